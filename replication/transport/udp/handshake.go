@@ -1,0 +1,91 @@
+package udp
+
+import (
+	"bytes"
+	"crypto/ecdh"
+	"crypto/rand"
+	"encoding/binary"
+	"errors"
+
+	"github.com/flynn/noise"
+)
+
+// The handshake is Noise_NX_25519_ChaChaPoly_SHA256, with a hello's preamble as
+// its prologue:
+//
+//	-> e              the offer, with the client's MTU
+//	<- e, ee, s, es   the answer, with the terms
+//
+// Both sides bring a new ephemeral key, so no two connections share a session key.
+func noiseConfig() noise.Config {
+	return noise.Config{
+		CipherSuite: noise.NewCipherSuite(noise.DH25519, noise.CipherChaChaPoly, noise.HashSHA256),
+		Pattern:     noise.HandshakeNX,
+		Prologue:    appendPreamble(nil, version),
+	}
+}
+
+// An initiator is the client's half of a handshake. It holds no Noise state,
+// since a forged answer would spoil that: the state is rebuilt for each answer.
+type initiator struct {
+	ephemeral [keySize]byte // private
+	mtu       int
+}
+
+func newInitiator(mtu int) initiator {
+	i := initiator{mtu: mtu}
+	rand.Read(i.ephemeral[:])
+	return i
+}
+
+// start gives the same state and offer every time.
+func (i *initiator) start() (*noise.HandshakeState, offer, error) {
+	config := noiseConfig()
+	config.Initiator, config.Random = true, bytes.NewReader(i.ephemeral[:])
+	state, err := noise.NewHandshakeState(config)
+	if err != nil {
+		return nil, offer{}, err
+	}
+	message, _, _, err := state.WriteMessage(nil, binary.BigEndian.AppendUint16(nil, uint16(i.mtu)))
+	if err != nil {
+		return nil, offer{}, err
+	}
+	return state, offer(message), nil
+}
+
+// finish returns the session that an answer opens and the public key that its sender proved.
+func (i *initiator) finish(answer []byte) (s *session, serverKey []byte, err error) {
+	state, _, err := i.start()
+	if err != nil {
+		return nil, nil, err
+	}
+	payload, up, down, err := state.ReadMessage(nil, answer)
+	if err != nil {
+		return nil, nil, err
+	}
+	t, ok := parseTerms(payload)
+	if !ok || t.mtu > i.mtu {
+		return nil, nil, errors.New("the server's terms do not fit the offer")
+	}
+	s, err = newSession(t, up.UnsafeKey(), down.UnsafeKey())
+	return s, state.PeerStatic(), err
+}
+
+// respond is the server's half of a handshake.
+func respond(key *ecdh.PrivateKey, o offer, t terms) (s *session, answer []byte, err error) {
+	config := noiseConfig()
+	config.StaticKeypair = noise.DHKey{Private: key.Bytes(), Public: key.PublicKey().Bytes()}
+	state, err := noise.NewHandshakeState(config)
+	if err != nil {
+		return nil, nil, err
+	}
+	if _, _, _, err = state.ReadMessage(nil, o[:]); err != nil {
+		return nil, nil, err
+	}
+	answer, up, down, err := state.WriteMessage(nil, t.append(nil))
+	if err != nil {
+		return nil, nil, err
+	}
+	s, err = newSession(t, down.UnsafeKey(), up.UnsafeKey())
+	return s, answer, err
+}

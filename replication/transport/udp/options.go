@@ -1,0 +1,64 @@
+package udp
+
+import (
+	"cmp"
+	"crypto/ecdh"
+	"fmt"
+	"time"
+
+	"github.com/oyako-net/oyako/replication/transport"
+)
+
+// ListenOptions tune a [Listener]. A zero field takes its default.
+type ListenOptions struct {
+	// Key is the server's X25519 identity. Keep one across restarts so that clients
+	// can pin it. The default is a new key for each listener.
+	Key *ecdh.PrivateKey
+	// MTU is the largest UDP payload in bytes, this package's own 24 included: 508
+	// to 9,000, by default 1,200. A connection uses the smaller of its two sides'.
+	MTU int
+	// Timeout is how long a client may go unheard before its connection ends: at
+	// least 500 ms, by default 10 s.
+	Timeout time.Duration
+	// Backlog is how many connections may be finishing their handshake or waiting
+	// for Accept: by default 1,024. Further clients retry until there is room.
+	Backlog int
+}
+
+// DialOptions tune [Dial]. A zero field takes its default.
+type DialOptions struct {
+	// ServerKey, if set, is the only identity that the server may prove: its
+	// [Listener.PublicKey]. By default any server is believed.
+	ServerKey *ecdh.PublicKey
+	// MTU is as in [ListenOptions].
+	MTU int
+	// Timeout is how long Dial waits, and afterwards how long the server may go
+	// unheard before the connection ends: at least 500 ms, by default 10 s.
+	Timeout time.Duration
+}
+
+const (
+	maxMTU         = 9000
+	defaultBacklog = 1024
+	defaultTimeout = 10 * time.Second
+	minTimeout     = 5 * tickInterval
+)
+
+// limits are the options that both sides have, checked and with defaults filled in.
+type limits struct {
+	mtu     int
+	timeout time.Duration
+}
+
+func newLimits(mtu int, timeout time.Duration) (limits, error) {
+	l := limits{cmp.Or(mtu, transport.DefaultMTU), cmp.Or(timeout, defaultTimeout)}
+	if !validMTU(l.mtu) {
+		return limits{}, fmt.Errorf("MTU is %d: give %d to %d bytes, or 0 for the default", mtu, transport.MinMTU, maxMTU)
+	}
+	if l.timeout < minTimeout {
+		return limits{}, fmt.Errorf("timeout is %v: give at least %v, or 0 for the default", timeout, minTimeout)
+	}
+	return l, nil
+}
+
+func validMTU(mtu int) bool { return transport.MinMTU <= mtu && mtu <= maxMTU }

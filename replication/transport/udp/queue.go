@@ -1,0 +1,39 @@
+package udp
+
+import "encoding/binary"
+
+// queueLimit is how many datagrams a queue holds before it drops new ones.
+const queueLimit = 256
+
+// A queue holds copies of datagrams, first in, first out. It fills one slab while
+// the other drains, so it is only as large as its worst burst and then stops allocating.
+type queue struct {
+	filling, draining []byte // each datagram after a 2-byte length
+	drained           int    // bytes of draining already popped
+	length            int    // datagrams
+}
+
+// push reports whether there was room.
+func (q *queue) push(datagram []byte) bool {
+	if q.length == queueLimit {
+		return false
+	}
+	q.filling = append(binary.BigEndian.AppendUint16(q.filling, uint16(len(datagram))), datagram...)
+	q.length++
+	return true
+}
+
+// pop returns nil if the queue is empty. The datagram is untouched until the next pop.
+func (q *queue) pop() []byte {
+	if q.length == 0 {
+		return nil
+	}
+	if q.drained == len(q.draining) {
+		q.filling, q.draining, q.drained = q.draining[:0], q.filling, 0
+	}
+	start := q.drained + 2
+	end := start + int(binary.BigEndian.Uint16(q.draining[q.drained:]))
+	q.drained = end
+	q.length--
+	return q.draining[start:end:end]
+}
