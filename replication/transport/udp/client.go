@@ -63,7 +63,7 @@ func (c *client) start(now time.Time, servers []netip.AddrPort) {
 func (c *client) sayHello(now time.Time) {
 	c.helloAt = now
 	for _, server := range c.servers {
-		c.hellos.send(route{remote: server}, c.hello.append(nil))
+		c.hellos.send(route{remote: server}, c.hello.bytes())
 	}
 }
 

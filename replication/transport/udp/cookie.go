@@ -19,7 +19,7 @@ type cookie [cookieSize]byte
 // A cookieMint makes and checks cookies without remembering any.
 type cookieMint struct {
 	mac     hash.Hash // keyed with a secret that dies with the listener
-	scratch []byte
+	scratch [8 + 16 + 2 + offerSize]byte
 }
 
 func newCookieMint() cookieMint {
@@ -28,20 +28,20 @@ func newCookieMint() cookieMint {
 	return cookieMint{mac: hmac.New(sha256.New, secret)}
 }
 
-func (m *cookieMint) make(now time.Time, from netip.AddrPort, o *offer) cookie {
+func (m *cookieMint) issue(now time.Time, from netip.AddrPort, o *offer) cookie {
 	ip := from.Addr().As16()
 	b := binary.BigEndian.AppendUint64(m.scratch[:0], uint64(now.UnixNano()/int64(cookieEpoch)))
 	b = binary.BigEndian.AppendUint16(append(b, ip[:]...), from.Port())
-	m.scratch = append(b, o[:]...)
+	b = append(b, o[:]...)
 	m.mac.Reset()
-	m.mac.Write(m.scratch)
-	return cookie(m.mac.Sum(m.scratch[:0]))
+	m.mac.Write(b)
+	return cookie(m.mac.Sum(b[:0]))
 }
 
 func (m *cookieMint) valid(now time.Time, from netip.AddrPort, h *hello) bool {
 	if h.cookie == (cookie{}) {
 		return false
 	}
-	current, previous := m.make(now, from, &h.offer), m.make(now.Add(-cookieEpoch), from, &h.offer)
+	current, previous := m.issue(now, from, &h.offer), m.issue(now.Add(-cookieEpoch), from, &h.offer)
 	return hmac.Equal(h.cookie[:], current[:]) || hmac.Equal(h.cookie[:], previous[:])
 }

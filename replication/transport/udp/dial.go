@@ -54,11 +54,11 @@ func dial(ctx context.Context, addr string, opts *DialOptions) (transport.Conn, 
 	if err != nil {
 		return nil, err
 	}
-	return connect(ctx, c, newPlainSocket(socket, c.mtu), servers)
+	return c.connect(ctx, newPlainSocket(socket, c.mtu), servers)
 }
 
 // connect runs the handshake. It takes over the socket, whatever the outcome.
-func connect(ctx context.Context, c *client, s socket, servers []netip.AddrPort) (transport.Conn, error) {
+func (c *client) connect(ctx context.Context, s socket, servers []netip.AddrPort) (transport.Conn, error) {
 	c.start(time.Now(), servers)
 	p := startPump(s, c, c.outbox)
 	select {

@@ -21,7 +21,7 @@ func noiseConfig() noise.Config {
 	return noise.Config{
 		CipherSuite: noise.NewCipherSuite(noise.DH25519, noise.CipherChaChaPoly, noise.HashSHA256),
 		Pattern:     noise.HandshakeNX,
-		Prologue:    appendPreamble(nil, version),
+		Prologue:    preamble(version),
 	}
 }
 
@@ -82,7 +82,7 @@ func respond(key *ecdh.PrivateKey, o offer, t terms) (s *session, answer []byte,
 	if _, _, _, err = state.ReadMessage(nil, o[:]); err != nil {
 		return nil, nil, err
 	}
-	answer, up, down, err := state.WriteMessage(nil, t.append(nil))
+	answer, up, down, err := state.WriteMessage(nil, t.bytes())
 	if err != nil {
 		return nil, nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/ecdh"
 	"crypto/rand"
+	"fmt"
 	"net"
 	"strconv"
 	"testing"
@@ -60,9 +61,9 @@ func requireGoodbye(tb testing.TB, err error, reason string) {
 	require.Equal(tb, reason, goodbye.Reason)
 }
 
-func mustListen(tb testing.TB, addr string, opts *ListenOptions) *Listener {
+func mustListen(tb testing.TB, addr string) *Listener {
 	tb.Helper()
-	l, err := Listen(addr, opts)
+	l, err := Listen(addr, nil)
 	require.NoError(tb, err)
 	tb.Cleanup(func() { assert.NoError(tb, l.Close()) })
 	return l
@@ -103,7 +104,7 @@ func TestLoopbackCarriesDatagramsAndGoodbyes(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			skipUnlessLocal(t, tc.listen)
 			skipUnlessLocal(t, tc.dial)
-			l := mustListen(t, net.JoinHostPort(tc.listen, "0"), nil)
+			l := mustListen(t, net.JoinHostPort(tc.listen, "0"))
 			near := mustDial(t, net.JoinHostPort(tc.dial, portOf(l.Addr())), &DialOptions{ServerKey: l.PublicKey()})
 			far := awaitConn(t, l)
 
@@ -121,7 +122,7 @@ func TestLoopbackCarriesDatagramsAndGoodbyes(t *testing.T) {
 }
 
 func TestClosingTheListenerFlushesAndFreesThePort(t *testing.T) {
-	l := mustListen(t, "127.0.0.1:0", nil)
+	l := mustListen(t, "127.0.0.1:0")
 	near := mustDial(t, l.Addr().String(), nil)
 	far := awaitConn(t, l)
 	unaccepted := mustDial(t, l.Addr().String(), nil)
@@ -143,13 +144,13 @@ func TestClosingTheListenerFlushesAndFreesThePort(t *testing.T) {
 }
 
 func TestDialRefusesAServerWithAnotherKey(t *testing.T) {
-	l, other := mustListen(t, "127.0.0.1:0", nil), mustListen(t, "127.0.0.1:0", nil)
+	l, other := mustListen(t, "127.0.0.1:0"), mustListen(t, "127.0.0.1:0")
 	c, err := Dial(t.Context(), l.Addr().String(), &DialOptions{ServerKey: other.PublicKey()})
 	assert.ErrorIs(t, err, ErrServerKey)
 	assert.Nil(t, c)
 }
 
-func TestDialEndsWithItsContext(t *testing.T) {
+func TestDialEndsWithItsContextOrTimeout(t *testing.T) {
 	mute, err := net.ListenPacket("udp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, mute.Close()) }()
@@ -157,12 +158,63 @@ func TestDialEndsWithItsContext(t *testing.T) {
 	cancel()
 	_, err = Dial(ctx, mute.LocalAddr().String(), nil)
 	assert.ErrorIs(t, err, context.Canceled)
+	_, err = Dial(t.Context(), mute.LocalAddr().String(), &DialOptions{Timeout: minTimeout})
+	assert.ErrorIs(t, err, context.DeadlineExceeded)
+}
+
+func TestLoopbackCarriesManyClientsAtOnce(t *testing.T) {
+	const clients, rounds = 20, 20
+	l := mustListen(t, "127.0.0.1:0")
+	var near, far []transport.Conn
+	for range clients {
+		near, far = append(near, mustDial(t, l.Addr().String(), nil)), append(far, awaitConn(t, l))
+	}
+	for round := range rounds {
+		for _, ends := range [][2][]transport.Conn{{near, far}, {far, near}} {
+			for i, c := range ends[0] {
+				require.NoError(t, c.Send(fmt.Append(nil, round, i)))
+			}
+			for i, c := range ends[1] {
+				got, err := awaitDatagram(t, c)
+				require.NoError(t, err)
+				require.Equal(t, fmt.Sprint(round, i), got)
+			}
+		}
+	}
+}
+
+func TestLoopbackFloodOfHellosLeavesMemoryFlat(t *testing.T) {
+	const hellos, inFlight = 100_000, 50
+	l := mustListen(t, "127.0.0.1:0")
+	near, far := mustDial(t, l.Addr().String(), nil), awaitConn(t, l)
+	stranger, err := net.Dial("udp", l.Addr().String())
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, stranger.Close()) }()
+
+	before, buffer := liveHeap(), make([]byte, helloSize)
+	for sent := 0; sent < hellos; sent += inFlight {
+		require.NoError(t, stranger.SetDeadline(time.Now().Add(patience)))
+		for i := range inFlight {
+			h := numberedHello(sent + i)
+			_, err = stranger.Write(h.bytes())
+			require.NoError(t, err)
+		}
+		if sent%5000 == 0 {
+			requireCarries(t, near, far, "up")
+			requireCarries(t, far, near, "down")
+		}
+		for range inFlight {
+			_, err = stranger.Read(buffer)
+			require.NoError(t, err)
+		}
+	}
+	assert.Less(t, liveHeap()-before, 512<<10)
 }
 
 func TestMistakesAreNamed(t *testing.T) {
 	p256, err := ecdh.P256().GenerateKey(rand.Reader)
 	require.NoError(t, err)
-	l := mustListen(t, "127.0.0.1:0", nil)
+	l := mustListen(t, "127.0.0.1:0")
 	taken := l.Addr().String()
 
 	for want, opts := range map[string]*ListenOptions{

@@ -48,7 +48,8 @@ func (p pktinfo) write(buffer []byte, local netip.Addr) []byte {
 	if !local.IsValid() {
 		return buffer[:0]
 	}
-	message, ip := append(buffer[:0], p.blank...), local.As16()
-	copy(message[p.offset:], ip[len(ip)-p.size:])
-	return message
+	ip := local.As16()
+	buffer = append(buffer[:0], p.blank...)
+	copy(buffer[p.offset:], ip[len(ip)-p.size:])
+	return buffer
 }

@@ -102,7 +102,7 @@ func (s *server) receiveHello(now time.Time, from route, h *hello) {
 		return
 	}
 	if !s.cookies.valid(now, from.remote, h) {
-		c := s.cookies.make(now, from.remote, &h.offer)
+		c := s.cookies.issue(now, from.remote, &h.offer)
 		say(kindRetry, c[:])
 		return
 	}

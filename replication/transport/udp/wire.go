@@ -76,12 +76,12 @@ type hello struct {
 
 var helloPadding [helloSize - preambleSize - offerSize - cookieSize]byte
 
-func appendPreamble(b []byte, version byte) []byte {
-	return append(append(append(b, byte(kindHello)), magic...), version)
+func preamble(version byte) []byte {
+	return append(append([]byte{byte(kindHello)}, magic...), version)
 }
 
-func (h *hello) append(b []byte) []byte {
-	b = appendPreamble(b, h.version)
+func (h *hello) bytes() []byte {
+	b := preamble(h.version)
 	b = append(b, h.offer[:]...)
 	b = append(b, h.cookie[:]...)
 	return append(b, helloPadding[:]...)
@@ -131,8 +131,8 @@ type terms struct {
 	mtu int
 }
 
-func (t terms) append(b []byte) []byte {
-	return binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint32(b, t.id), uint16(t.mtu))
+func (t terms) bytes() []byte {
+	return binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint32(nil, t.id), uint16(t.mtu))
 }
 
 func parseTerms(b []byte) (terms, bool) {

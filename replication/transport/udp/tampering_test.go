@@ -1,0 +1,155 @@
+package udp
+
+import (
+	"bytes"
+	"iter"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// damaged yields f cut at every length, with one bit of each byte flipped, and a byte too long.
+func damaged(f flight) iter.Seq[flight] {
+	return func(yield func(flight) bool) {
+		for i := range f.data {
+			flipped := bytes.Clone(f.data)
+			flipped[i] ^= 1 << (i % 8)
+			if !yield(flight{f.from, f.to, f.data[:i]}) || !yield(flight{f.from, f.to, flipped}) {
+				return
+			}
+		}
+		yield(flight{f.from, f.to, append(bytes.Clone(f.data), 0)})
+	}
+}
+
+// connState is all that a datagram could change in a connection.
+type connState struct {
+	window    replayWindow
+	route     route
+	keepAlive keepAlive
+	migration migration
+	waiting   int
+	scheduled bool
+	err       error
+}
+
+func stateOf(c *conn) connState {
+	s := connState{c.session.window, c.route, c.keepAlive, migration{}, c.in.length, c.scheduled, c.err}
+	if c.migration != nil {
+		s.migration = *c.migration
+	}
+	return s
+}
+
+// requireHarmless delivers datagrams from their own and from another address, a
+// little later, so that one which counts as a sign of life is caught.
+func (n *network) requireHarmless(h *host, far *conn, datagrams iter.Seq[flight]) {
+	n.tb.Helper()
+	before := []connState{stateOf(h.conn), stateOf(far)}
+	n.now = n.now.Add(time.Millisecond)
+	for f := range datagrams {
+		n.deliver(f)
+		n.deliver(flight{hostAddr(999), f.to, f.data})
+	}
+	require.Equal(n.tb, before, []connState{stateOf(h.conn), stateOf(far)})
+	require.Len(n.tb, n.server.byID, 1)
+	require.Empty(n.tb, n.server.backlog.ready)
+}
+
+func TestDamagedDatagramsChangeNothing(t *testing.T) {
+	n := newNetwork(t, nil)
+	h, far := n.connect(nil)
+	for from, to := range map[*conn]*conn{h.conn: far, far: h.conn} {
+		f := n.intercept(from, "whole")
+		n.requireHarmless(h, far, damaged(f))
+		n.deliver(f)
+		assert.Equal(t, []string{"whole"}, received(to))
+	}
+}
+
+func TestKindCannotBeSwapped(t *testing.T) {
+	n := newNetwork(t, nil)
+	h, far := n.connect(nil)
+	f := n.intercept(h.conn, "8 bytes.")
+	n.requireHarmless(h, far, func(yield func(flight) bool) {
+		for _, k := range []kind{kindPing, kindPong, kindGoodbye} {
+			f.data[0] = byte(k)
+			yield(f)
+		}
+	})
+}
+
+func TestDamagedDatagramsDoNotSpoilAHandshake(t *testing.T) {
+	n, seen := newNetwork(t, nil), map[kind]int{}
+	n.copies = func(f flight) int {
+		// Each step of the handshake is preceded by its damaged copies.
+		if seen[f.kind()]++; seen[f.kind()] <= 2 {
+			for d := range damaged(f) {
+				n.deliver(d)
+			}
+		}
+		return 1
+	}
+	h := n.dial(nil)
+	n.run(time.Second)
+	require.NoError(t, h.err)
+	require.Len(t, n.server.backlog.ready, 1)
+	n.requireWorks(h, n.accept())
+}
+
+func TestReplayedAndReflectedDatagramsChangeNothing(t *testing.T) {
+	n := newNetwork(t, nil)
+	h, far := n.connect(nil)
+	n.run(3 * time.Second)
+	n.requireWorks(h, far)
+	n.requireHarmless(h, far, func(yield func(flight) bool) {
+		for _, f := range n.log {
+			yield(f)
+			yield(flight{f.to, f.from, f.data})
+		}
+	})
+}
+
+func TestReplayOfAWholeConnectionIsNeverAccepted(t *testing.T) {
+	n := newNetwork(t, nil)
+	h, _ := n.connect(nil)
+	require.NoError(t, h.conn.Close(""))
+	n.run(time.Second)
+	for _, f := range n.log {
+		n.deliver(f)
+	}
+	n.run(defaultTimeout)
+	assert.Empty(t, n.server.backlog.ready)
+	assert.Empty(t, n.server.byID)
+}
+
+func TestRandomDatagramsChangeNothing(t *testing.T) {
+	n := newNetwork(t, nil)
+	h, far := n.connect(nil)
+	source := rand.NewChaCha8([32]byte{})
+	random := rand.New(source)
+	n.requireHarmless(h, far, func(yield func(flight) bool) {
+		for range 5000 {
+			data := make([]byte, random.IntN(200))
+			_, _ = source.Read(data)
+			// A real start gets it past the first checks.
+			model := n.log[random.IntN(len(n.log))]
+			copy(data, model.data[:random.IntN(headerSize+2)])
+			yield(flight{model.from, model.to, data})
+		}
+	})
+	n.requireWorks(h, far)
+}
+
+func TestPeerThatBreaksTheRulesIsIgnored(t *testing.T) {
+	n := newNetwork(t, nil)
+	h, far := n.connect(nil)
+	for k, size := range map[kind]int{kindData: 1177, kindPing: tokenSize - 1, kindPong: tokenSize + 1} {
+		n.deliver(flight{h.addr, serverAddr, h.conn.session.seal(nil, k, make([]byte, size))})
+	}
+	assert.Empty(t, drain(n.server.outbox, serverAddr))
+	n.requireWorks(h, far)
+}
