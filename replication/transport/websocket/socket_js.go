@@ -1,0 +1,114 @@
+package websocket
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"syscall/js"
+	"time"
+
+	"github.com/oyako-net/oyako/replication/transport"
+	"github.com/oyako-net/oyako/replication/transport/internal/browser"
+)
+
+// drainPoll is how often a full socket is looked at: no event says that it has drained.
+const drainPoll = 4 * time.Millisecond
+
+// browserSocket uses the browser's WebSocket directly. The library's wrapper
+// hides bufferedAmount, and queues incoming messages without a limit.
+type browserSocket struct {
+	ws    js.Value
+	alive context.Context // its cause is why the socket ended
+	end   context.CancelCauseFunc
+}
+
+func dialWire(ctx context.Context, url string, _ []byte, timeout time.Duration) (*wire, error) {
+	url, err := browser.Resolve(url)
+	if err != nil {
+		return nil, err
+	}
+	if rest, ok := strings.CutPrefix(url, "http"); ok {
+		url = "ws" + rest
+	}
+	ws, err := browser.New("WebSocket", url)
+	if err != nil {
+		return nil, err
+	}
+	ws.Set("binaryType", "arraybuffer")
+
+	s := &browserSocket{ws: ws}
+	s.alive, s.end = context.WithCancelCause(context.Background())
+	opened := make(chan struct{})
+	s.on(ws, "open", func(js.Value) { close(opened) })
+	s.on(ws, "close", func(event js.Value) { s.end(fmt.Errorf("socket closed with status %d", event.Get("code").Int())) })
+	// A page in the back/forward cache would keep its socket, and answer pings.
+	s.on(js.Global(), "pagehide", func(js.Value) { s.abort() })
+
+	select {
+	case <-opened:
+		host := js.Global().Get("URL").New(url).Get("host").String()
+		return newWire(s, host, strings.HasPrefix(url, "wss:"), timeout), nil
+	case <-s.alive.Done():
+		return nil, errors.New("the server is unreachable or refused this page; the browser's console says which")
+	case <-ctx.Done():
+		s.abort()
+		return nil, ctx.Err()
+	}
+}
+
+// on handles an event until the socket ends.
+func (s *browserSocket) on(target js.Value, event string, handle func(js.Value)) {
+	callback := js.FuncOf(func(_ js.Value, args []js.Value) any {
+		handle(args[0])
+		return nil
+	})
+	target.Call("addEventListener", event, callback)
+	context.AfterFunc(s.alive, func() {
+		target.Call("removeEventListener", event, callback)
+		callback.Release()
+	})
+}
+
+// run misses no message: Go gets here before it returns from the open event to the browser.
+func (s *browserSocket) run(handle func(text bool, message []byte)) error {
+	buffer := make([]byte, transport.DefaultMTU)
+	s.on(s.ws, "message", func(event js.Value) {
+		data := event.Get("data")
+		if data.Type() == js.TypeString {
+			handle(true, []byte(data.String()))
+		} else if message, ok := browser.Read(buffer, data); ok {
+			handle(false, message)
+		} else {
+			s.end(fmt.Errorf("the server sent a message of more than %d bytes", len(buffer)))
+		}
+	})
+	<-s.alive.Done()
+	return context.Cause(s.alive)
+}
+
+func (s *browserSocket) write(text bool, message []byte) {
+	if !s.open() { // sending would put an error on the console
+		return
+	}
+	if text {
+		s.ws.Call("send", string(message))
+	} else {
+		s.ws.Call("send", browser.Array(message))
+	}
+	for s.open() && s.ws.Get("bufferedAmount").Int() > maxUnsent {
+		time.Sleep(drainPoll)
+	}
+}
+
+func (s *browserSocket) open() bool { return s.ws.Get("readyState").Equal(s.ws.Get("OPEN")) }
+
+func (s *browserSocket) close() {
+	s.ws.Call("close")
+	<-s.alive.Done()
+}
+
+func (s *browserSocket) abort() {
+	s.ws.Call("close")
+	s.end(transport.ErrClosed)
+}

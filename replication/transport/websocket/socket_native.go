@@ -1,0 +1,89 @@
+//go:build !js
+
+package websocket
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"github.com/oyako-net/oyako/replication/transport"
+	"github.com/oyako-net/oyako/replication/transport/internal/link"
+)
+
+// nativeSocket passes the library no deadlines: closing tcp is what ends its calls.
+type nativeSocket struct {
+	ws     *websocket.Conn
+	tcp    net.Conn // beneath any TLS
+	secure bool
+}
+
+func dialWire(ctx context.Context, url string, rootCAs []byte, timeout time.Duration) (*wire, error) {
+	client, err := link.HTTPClient(rootCAs)
+	if err != nil {
+		return nil, err
+	}
+	return dialWith(ctx, client, url, timeout)
+}
+
+func dialWith(ctx context.Context, client *http.Client, url string, timeout time.Duration) (*wire, error) {
+	s := &nativeSocket{}
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GotConn: func(got httptrace.GotConnInfo) { s.adopt(got.Conn) },
+	})
+	var err error
+	s.ws, _, err = websocket.Dial(ctx, url, &websocket.DialOptions{HTTPClient: client}) //nolint:bodyclose // the library closes it
+	if err != nil {
+		return nil, err
+	}
+	return newWire(s, s.tcp.RemoteAddr().String(), s.secure, timeout), nil
+}
+
+// adopt takes the connection that is about to become a WebSocket.
+func (s *nativeSocket) adopt(conn net.Conn) {
+	encrypted, secure := conn.(*tls.Conn)
+	if secure {
+		conn = encrypted.NetConn()
+	}
+	s.tcp, s.secure = conn, secure
+	if tcp, ok := conn.(*net.TCPConn); ok {
+		limitUnsent(tcp)
+	}
+}
+
+func (s *nativeSocket) run(handle func(text bool, message []byte)) error {
+	s.ws.SetReadLimit(transport.DefaultMTU)
+	var message bytes.Buffer
+	for {
+		kind, reader, err := s.ws.Reader(context.Background())
+		if err != nil {
+			return err
+		}
+		message.Reset()
+		if _, err := message.ReadFrom(reader); err != nil {
+			return err
+		}
+		handle(kind == websocket.MessageText, message.Bytes())
+	}
+}
+
+func (s *nativeSocket) write(text bool, message []byte) {
+	kind := websocket.MessageBinary
+	if text {
+		kind = websocket.MessageText
+	}
+	_ = s.ws.Write(context.Background(), kind, message)
+}
+
+func (s *nativeSocket) close() { _ = s.ws.Close(websocket.StatusNormalClosure, "") }
+
+func (s *nativeSocket) abort() {
+	_ = s.tcp.Close()
+	_ = s.ws.CloseNow()
+}
