@@ -1,0 +1,112 @@
+//go:build !js
+
+package webtransport
+
+import (
+	"context"
+	"crypto/tls"
+	"net/http"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/quic-go/quic-go"
+	"github.com/quic-go/webtransport-go"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/oyako-net/oyako/replication/transport"
+	"github.com/oyako-net/oyako/replication/transport/internal/linktest"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func TestContract(t *testing.T) {
+	linktest.Contract(t, func(t *testing.T, backlog int) linktest.Network {
+		return listenOnPath(t, &Options{Backlog: backlog}).Network
+	})
+}
+
+// dialPage connects as a browser does: a bare session that names its page's origin.
+func (p *path) dialPage(t *testing.T, page string) (*webtransport.Session, error) {
+	dialer := webtransport.Transport{
+		DialAddr: func(context.Context, string, *tls.Config, *quic.Config) (*quic.Conn, error) { return p.dialBare(t) },
+	}
+	_, session, err := dialer.Dial(t.Context(), pathURL, http.Header{"Origin": {page}}) //nolint:bodyclose // the body is the session
+	return session, err
+}
+
+func TestOrigins(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := listenOnPath(t, &Options{Origins: []string{"https://portal.example"}})
+		for _, page := range []string{"https://game.example", "https://portal.example"} {
+			_, err := p.dialPage(t, page)
+			assert.NoError(t, err, page)
+		}
+		_, err := p.dialPage(t, "https://stranger.example")
+		assert.ErrorContains(t, err, "403")
+	})
+}
+
+func TestClosedTabIsNoGoodbye(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := listenOnPath(t, nil)
+		page, err := p.dialPage(t, "https://game.example")
+		require.NoError(t, err)
+		server := linktest.Accept(t, p)
+		require.NoError(t, page.CloseWithError(0, ""))
+		_, err = linktest.End(t, server)
+		assert.NotErrorAs(t, err, new(*transport.GoodbyeError))
+	})
+}
+
+func TestGoodbyeOutlastsABurstOfLoss(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := listenOnPath(t, nil)
+		client, server := p.Connect(t)
+		p.lose(1)
+		require.NoError(t, server.Close("kicked"))
+		time.Sleep(2 * latency)
+		p.lose(0)
+		assert.Equal(t, "kicked", linktest.Goodbye(t, client))
+	})
+}
+
+func TestConnectionsWithoutASessionAreCappedAndExpire(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const timeout, placesLeft = 5 * time.Second, 3
+		p := listenOnPath(t, &Options{Timeout: timeout})
+		client, server := p.Connect(t)
+		p.listener.pending.count.Add(maxHandshakes - placesLeft)
+		for range placesLeft {
+			_, err := p.dialBare(t)
+			require.NoError(t, err)
+		}
+		_, err := p.Dial()
+		require.ErrorContains(t, err, "CONNECTION_REFUSED")
+		linktest.Deliver(t, client, server, []byte("still playing"))
+
+		time.Sleep(timeout)
+		_, err = p.Dial()
+		assert.NoError(t, err)
+	})
+}
+
+func TestOnLoopback(t *testing.T) {
+	l, err := Listen("127.0.0.1:0", nil)
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, l.Close()) }()
+
+	_, err = Dial(t.Context(), l.Addr().String(), nil)
+	require.ErrorContains(t, err, "https://host:port")
+	client, err := Dial(t.Context(), "https://"+l.Addr().String(), &DialOptions{CertificateHashes: l.CertificateHashes()})
+	require.NoError(t, err)
+	server := linktest.Accept(t, l)
+
+	linktest.Deliver(t, client, server, []byte("up"))
+	linktest.Deliver(t, server, client, []byte("down"))
+	assert.Equal(t, "webtransport", server.Info().Transport)
+	require.NoError(t, client.Close("quit"))
+	assert.Equal(t, "quit", linktest.Goodbye(t, server))
+}

@@ -1,0 +1,143 @@
+//go:build !js
+
+package webtransport
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"math"
+	"time"
+
+	"github.com/quic-go/quic-go"
+	"github.com/quic-go/quic-go/http3"
+	"github.com/quic-go/quic-go/quicvarint"
+	"github.com/quic-go/webtransport-go"
+
+	"github.com/oyako-net/oyako/replication/transport"
+	"github.com/oyako-net/oyako/replication/transport/internal/link"
+)
+
+// nativeWire is the [link.Wire] over a session that has a QUIC connection to itself.
+type nativeWire struct {
+	conn    *quic.Conn
+	session *webtransport.Session
+	request *http3.Stream // that opened the session; nil on clients
+	left    departures
+	info    transport.Info
+}
+
+func quicConfig(timeout time.Duration) *quic.Config {
+	return &quic.Config{
+		EnableDatagrams:                  true,
+		EnableStreamResetPartialDelivery: true,
+		RequireStreamCreditRelease:       true,
+
+		MaxIdleTimeout:          timeout,
+		KeepAlivePeriod:         time.Second,
+		InitialPacketSize:       transport.DefaultMTU,
+		DisablePathMTUDiscovery: true,
+		Tracer:                  traceDepartures,
+
+		// Streams carry only HTTP/3's own set-up, so a peer can park little in them.
+		MaxIncomingStreams:             4,
+		MaxIncomingUniStreams:          8,
+		InitialConnectionReceiveWindow: 64 << 10,
+		MaxConnectionReceiveWindow:     64 << 10,
+	}
+}
+
+func newNativeWire(conn *quic.Conn, session *webtransport.Session, request *http3.Stream) *nativeWire {
+	return &nativeWire{conn, session, request, conn.QlogTrace().(departures), describe(conn.RemoteAddr().String())}
+}
+
+func (w *nativeWire) Run(deliver func([]byte)) error {
+	for {
+		datagram, err := w.session.ReceiveDatagram(context.Background())
+		if err != nil {
+			return w.whyEnded()
+		}
+		if len(datagram) <= transport.DefaultMTU {
+			deliver(datagram)
+		}
+	}
+}
+
+func (w *nativeWire) whyEnded() error {
+	<-w.session.Context().Done()
+	_, err := w.session.OpenUniStream() // fails, and is the library's way to say why
+	if closed, ok := errors.AsType[*webtransport.SessionError](err); ok {
+		if closed.ErrorCode == goodbyeCode {
+			return link.Goodbye(closed.Message)
+		}
+		return errNoGoodbye
+	}
+
+	w.Abort() // returns once the connection has a cause
+	cause := context.Cause(w.conn.Context())
+	if closed, ok := errors.AsType[*quic.ApplicationError](cause); ok && closed.ErrorCode == goodbyeCode {
+		return link.Goodbye(closed.ErrorMessage)
+	}
+	if _, ok := errors.AsType[*quic.IdleTimeoutError](cause); ok {
+		return link.ErrTimeout
+	}
+	return err
+}
+
+// Write waits until congestion control has let the datagram go, so that the
+// next ones wait where they can still be dropped.
+func (w *nativeWire) Write(datagram []byte) {
+	if w.session.SendDatagram(datagram) != nil {
+		return
+	}
+	select {
+	case <-w.left:
+	case <-w.session.Context().Done():
+	}
+}
+
+// Goodbye closes the session, which a browser understands and QUIC resends if
+// lost. A peer that hears it closes the connection; one that is saying goodbye
+// itself never will, and one that is slow finds the reason in our closing it.
+func (w *nativeWire) Goodbye(reason string) {
+	w.pause(goodbyeDelay)
+	w.closeSession(reason)
+	w.pause(100*time.Millisecond + 6*w.conn.ConnectionStats().SmoothedRTT)
+	_ = w.conn.CloseWithError(goodbyeCode, reason)
+}
+
+// closeSession writes a server's close message itself. The library would send
+// STOP_SENDING ahead of it, at which Chromium reports a lost connection and no reason.
+func (w *nativeWire) closeSession(reason string) {
+	if w.request == nil {
+		_ = w.session.CloseWithError(goodbyeCode, reason)
+		return
+	}
+	const closeSessionCapsule = 0x2843
+	message := append(binary.BigEndian.AppendUint32(nil, goodbyeCode), reason...)
+	_ = http3.WriteCapsule(quicvarint.NewWriter(w.request), closeSessionCapsule, message)
+	_ = w.request.Close()
+}
+
+func (w *nativeWire) pause(d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-w.conn.Context().Done():
+	}
+}
+
+func (w *nativeWire) Abort() { hangUp(w.conn) }
+
+func hangUp(conn *quic.Conn) {
+	_ = conn.CloseWithError(quic.ApplicationErrorCode(http3.ErrCodeNoError), "")
+}
+
+// Info budgets three quarters of a congestion window per round trip. The rest
+// is for headers, and for the window's shrinking by 30% at each loss.
+func (w *nativeWire) Info() transport.Info {
+	stats := w.conn.ConnectionStats()
+	roundTrip := max(stats.SmoothedRTT, time.Millisecond)
+	info := w.info
+	info.Budget = int(min(0.75*float64(stats.CongestionWindow)/roundTrip.Seconds(), math.MaxInt32))
+	return info
+}
