@@ -1,0 +1,49 @@
+//go:build js
+
+// The client of the browser test echoes datagrams. The page's query holds its
+// options, and it reports to the page how its connection ended.
+package main
+
+import (
+	"context"
+	"net/url"
+	"strings"
+	"syscall/js"
+	"time"
+
+	"github.com/oyako-net/oyako/replication/transport/web"
+)
+
+func main() {
+	js.Global().Call("report", echo().Error())
+	select {} // the goodbye may still be on its way
+}
+
+func echo() error {
+	query, err := url.ParseQuery(strings.TrimPrefix(js.Global().Get("location").Get("search").String(), "?"))
+	if err != nil {
+		return err
+	}
+	headStart, _ := time.ParseDuration(query.Get("headStart"))
+	conn, err := web.Dial(context.Background(), query.Get("url"), &web.DialOptions{
+		Transport: query.Get("transport"),
+		HeadStart: headStart,
+		Timeout:   time.Minute,
+	})
+	if err != nil {
+		return err
+	}
+	for {
+		datagram, err := conn.Receive()
+		if reason, quit := strings.CutPrefix(string(datagram), "quit:"); quit {
+			err = conn.Close(reason)
+		} else if datagram != nil {
+			err = conn.Send(datagram)
+		} else {
+			time.Sleep(time.Millisecond)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
