@@ -1,0 +1,239 @@
+package codec
+
+import (
+	"math"
+	"reflect"
+	"slices"
+	"unsafe"
+)
+
+// column is one field of many values, beside the lanes that it maps to. Going a
+// field at a time pays for the choice of method once, not once a value.
+type column struct {
+	values []unsafe.Pointer
+	offset uintptr
+	lanes  []uint32
+	stride int
+}
+
+type (
+	anyFloat interface{ float32 | float64 }
+	anyInt   interface {
+		int | int8 | int16 | int32 | int64 | uint | uint8 | uint16 | uint32 | uint64
+	}
+)
+
+func fieldAt[T any](value unsafe.Pointer, offset uintptr) *T { return (*T)(unsafe.Add(value, offset)) }
+
+func (n *number) capture(env *Env, c column) { n.move(env, c, true) }
+func (n *number) apply(env *Env, c column)   { n.move(env, c, false) }
+
+func (n *number) move(env *Env, c column, capture bool) {
+	switch n.kind {
+	case reflect.Float32:
+		moveFloats[float32](n, env, c, capture)
+	case reflect.Float64:
+		moveFloats[float64](n, env, c, capture)
+	case reflect.Int:
+		moveInts[int](n, env, c, capture)
+	case reflect.Int8:
+		moveInts[int8](n, env, c, capture)
+	case reflect.Int16:
+		moveInts[int16](n, env, c, capture)
+	case reflect.Int32:
+		moveInts[int32](n, env, c, capture)
+	case reflect.Int64:
+		moveInts[int64](n, env, c, capture)
+	case reflect.Uint:
+		moveInts[uint](n, env, c, capture)
+	case reflect.Uint8:
+		moveInts[uint8](n, env, c, capture)
+	case reflect.Uint16:
+		moveInts[uint16](n, env, c, capture)
+	case reflect.Uint32:
+		moveInts[uint32](n, env, c, capture)
+	default:
+		moveInts[uint64](n, env, c, capture)
+	}
+}
+
+func moveFloats[T anyFloat](n *number, env *Env, c column, capture bool) {
+	switch {
+	case n.method == onGrid && capture:
+		captureGrid[T](n, env, c)
+	case n.method == onCircle && capture:
+		captureCircle[T](n, env, c)
+	case n.method == onGrid, n.method == onCircle:
+		applySteps[T](n, c)
+	case n.method == floatBits && capture:
+		captureBits[T](n, env, c)
+	case n.method == floatBits:
+		applyBits[T](n, env, c)
+	case capture:
+		captureQuaternions[T](n, env, c)
+	default:
+		applyQuaternions[T](n, c)
+	}
+}
+
+// round returns the integer nearest to x, modulo 2^32: the sum has no room for a fraction.
+func round(x float64) uint32 { return uint32(math.Float64bits(x + 0x1.8p52)) }
+
+func captureGrid[T anyFloat](n *number, env *Env, c column) {
+	origin, over, low, high := n.origin, n.over, float64(n.low), float64(n.high)
+	for i, p := range c.values {
+		v := float64(*fieldAt[T](p, c.offset))
+		x := float64((v - origin) * over) // the conversion forbids fusing, which differs between machines
+		if !(x >= low && x <= high) {
+			x = min(max((n.guard(env, v)-origin)*over, low), high)
+		}
+		c.lanes[i*c.stride] = round(x)
+	}
+}
+
+func captureCircle[T anyFloat](n *number, env *Env, c column) {
+	over, shift := n.over, n.shift&31
+	for i, p := range c.values {
+		x := float64(float64(*fieldAt[T](p, c.offset)) * over)
+		if !finite(x) {
+			env.notFinite(n.name)
+			x = 0
+		}
+		c.lanes[i*c.stride] = uint32(int32(round(x)<<shift) >> shift)
+	}
+}
+
+func applySteps[T anyFloat](n *number, c column) {
+	origin, step, low, high := n.origin, n.step, int32(n.low), int32(n.high)
+	if n.method == onCircle {
+		low, high = math.MinInt32, math.MaxInt32
+	}
+	for i, p := range c.values {
+		steps := min(max(int32(c.lanes[i*c.stride]), low), high)
+		*fieldAt[T](p, c.offset) = T(origin + float64(float64(steps)*step))
+	}
+}
+
+// guard returns v, or the value in range that stands for it, and counts the fault.
+func (n *number) guard(env *Env, v float64) float64 {
+	switch {
+	case !finite(v):
+		env.notFinite(n.name)
+		if math.IsNaN(v) {
+			v = 0
+		}
+	case v >= n.min && v <= n.max:
+	case n.kind == reflect.Float32 && float32(v) >= float32(n.min) && float32(v) <= float32(n.max):
+		return v // as near to the bound as the type gets
+	default:
+		env.clamped(n.name)
+	}
+	return min(max(v, n.min), n.max)
+}
+
+func captureBits[T anyFloat](n *number, env *Env, c column) {
+	for i, p := range c.values {
+		v, lanes := *fieldAt[T](p, c.offset), c.lanes[i*c.stride:]
+		if n.guarded {
+			v = T(n.guard(env, float64(v)))
+		} else if v-v != 0 {
+			env.notFinite(n.name)
+		}
+		if n.wide {
+			word := math.Float64bits(float64(v))
+			lanes[0], lanes[1] = uint32(word>>32), uint32(word)
+		} else {
+			lanes[0] = math.Float32bits(float32(v))
+		}
+	}
+}
+
+func (n *number) fromBits(lanes []uint32) float64 {
+	if n.wide {
+		return math.Float64frombits(uint64(lanes[0])<<32 | uint64(lanes[1]))
+	}
+	return float64(math.Float32frombits(lanes[0]))
+}
+
+func applyBits[T anyFloat](n *number, env *Env, c column) {
+	for i, p := range c.values {
+		v := n.fromBits(c.lanes[i*c.stride:])
+		if n.guarded {
+			v = n.guard(env, v)
+		}
+		*fieldAt[T](p, c.offset) = T(v)
+	}
+}
+
+func moveInts[T anyInt](n *number, env *Env, c column, capture bool) {
+	switch {
+	case n.method == reference && capture:
+		for i, p := range c.values {
+			c.lanes[i*c.stride] = env.ToWire(*fieldAt[uint64](p, c.offset))
+		}
+	case n.method == reference:
+		for i, p := range c.values {
+			*fieldAt[uint64](p, c.offset) = env.FromWire(c.lanes[i*c.stride])
+		}
+	case capture:
+		captureInts[T](n, env, c)
+	default:
+		applyInts[T](n, c)
+	}
+}
+
+func captureInts[T anyInt](n *number, env *Env, c column) {
+	low, high, shift, clamps := T(n.low), T(n.high), n.shift&31, n.bounded && n.shift == 0
+	for i, p := range c.values {
+		v := *fieldAt[T](p, c.offset)
+		if clamps && (v < low || v > high) {
+			env.clamped(n.name)
+			v = min(max(v, low), high)
+		}
+		c.lanes[i*c.stride] = uint32(int32(uint32(v)<<shift) >> shift)
+		if n.wide {
+			// The upper lane is 0 for every value that fits an int32, negative ones too.
+			c.lanes[i*c.stride+1] = uint32((int64(v) - int64(int32(v))) >> 32)
+		}
+	}
+}
+
+func applyInts[T anyInt](n *number, c column) {
+	low, high := T(n.low), T(n.high)
+	for i, p := range c.values {
+		word := int64(int32(c.lanes[i*c.stride]))
+		if n.wide {
+			word += int64(c.lanes[i*c.stride+1]) << 32
+		}
+		v := T(word)
+		if n.shift > 0 {
+			v &= high
+		} else if n.bounded {
+			v = min(max(v, low), high)
+		}
+		*fieldAt[T](p, c.offset) = v
+	}
+}
+
+func (n *number) near(a, b []uint32) bool {
+	width := 1
+	if n.wide {
+		width = 2
+	} else if n.method == smallestThree {
+		width = 4
+	}
+	if slices.Equal(a[:width], b[:width]) {
+		return true
+	}
+	if n.method != floatBits {
+		return false
+	}
+	x, y := n.fromBits(a), n.fromBits(b)
+	switch {
+	case n.shift > 0:
+		return math.Abs(math.Remainder(x-y, math.Ldexp(n.step, 32-int(n.shift)))) <= n.step
+	case n.step > 0:
+		return math.Abs(x-y) <= n.step
+	}
+	return math.Abs(x-y) <= max(1, math.Abs(x))/(1<<16)
+}

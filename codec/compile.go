@@ -1,0 +1,186 @@
+package codec
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/oyako-net/oyako/internal/pack"
+)
+
+const (
+	maxLanes         = 1 << 16
+	maxBlob          = 16 << 20
+	defaultBlob      = 1 << 20
+	defaultUntrusted = 16 << 10
+	shortByteArray   = 16 // longer arrays of bytes travel as one blob
+)
+
+// Compile builds the schema of a type. The error names every field that is at
+// fault, and matches [ErrSchema]. The options may be nil.
+func Compile(t reflect.Type, opts *Options) (*Schema, error) {
+	c := compiler{schema: new(Schema)}
+	if opts != nil {
+		c.Options = *opts
+	}
+	c.Name = cmp.Or(c.Name, t.Name(), t.String())
+	c.unused = maps.Clone(c.Tags)
+	c.visit(place{typ: t, name: c.Name}, "", tag{})
+	for _, path := range slices.Sorted(maps.Keys(c.unused)) {
+		c.fail(c.Name+"."+path, errors.New("there is no such field to give a tag to; check the spelling"))
+	}
+	if len(c.schema.lanes) > maxLanes {
+		c.fail(c.Name, fmt.Errorf("it holds more than %d numbers; use a []byte or several components", maxLanes))
+	}
+	return c.schema, errors.Join(c.errs...)
+}
+
+type compiler struct {
+	Options
+	schema *Schema
+	unused map[string]string // the Tags that have matched no field yet
+	errs   []error
+}
+
+// place is where the compiler stands inside the type.
+type place struct {
+	typ    reflect.Type
+	offset uintptr
+	name   string // with array indices
+	path   string // without: a key of Options.Tags
+}
+
+func (c *compiler) fail(name string, err error) {
+	c.errs = append(c.errs, fmt.Errorf("%s %w: %w", name, ErrSchema, err))
+}
+
+// visit compiles a field, given its own tag and that of the struct around it.
+func (c *compiler) visit(at place, text string, outer tag) {
+	if override, ok := c.Tags[at.path]; ok {
+		text = override
+		delete(c.unused, at.path)
+	}
+	own, err := parseTag(text)
+	if err == nil && !own.skip {
+		err = c.compile(at, own, own.within(outer))
+	}
+	if err != nil {
+		c.fail(at.name, err)
+	}
+}
+
+// compile adds a field. What its own tag asks must fit it; what it inherits need not.
+func (c *compiler) compile(at place, own, t tag) error {
+	kind := at.typ.Kind()
+	if format, ok := c.blobFormat(at.typ, t); ok {
+		if own.precision != (precision{}) || own.summed {
+			return fmt.Errorf("a %s is not a number; keep only maxlen, owner, others or pressed in its tag", at.typ)
+		}
+		return c.addBlob(at, format, t)
+	}
+	switch {
+	case own.quat && !holdsQuaternions(at.typ):
+		return errors.New("quat needs a struct or array of four floats of one type")
+	case t.quat && isQuaternion(at.typ):
+		c.addQuaternion(at, t)
+	case kind == reflect.Struct:
+		return c.addStruct(at, t)
+	case kind == reflect.Array:
+		c.addArray(at, own, t)
+	case own.maxLen > 0:
+		return fmt.Errorf("maxlen does not apply to a %s; give min and max", at.typ)
+	case at.typ == c.Reference, kind == reflect.Bool:
+		if own.precision != (precision{}) || own.summed {
+			return fmt.Errorf("a %s is not a number; keep only owner, others or pressed in its tag", at.typ)
+		}
+		c.addPlain(at, t)
+	case kind == reflect.Float32, kind == reflect.Float64:
+		if own.enum {
+			return errors.New("a float cannot be an enum; use an integer type")
+		}
+		return c.addFloat(at, t)
+	case kind >= reflect.Int && kind <= reflect.Uint64:
+		if own.precision == (precision{}) && (t.step > 0 || t.turn > 0 || t.quat) {
+			t.precision = precision{} // meant for the floats beside it
+		}
+		return c.addInteger(at, t)
+	default:
+		return fmt.Errorf(`a %s cannot travel; skip the field with the tag net:"-", or tag plain data net:"msgpack"`, at.typ)
+	}
+	return nil
+}
+
+func (c *compiler) addStruct(at place, t tag) error {
+	exported := false
+	for f := range at.typ.Fields() {
+		if !f.IsExported() && (!f.Anonymous || f.Type.Kind() != reflect.Struct) {
+			continue
+		}
+		exported = true
+		path := strings.TrimPrefix(at.path+"."+f.Name, ".")
+		c.visit(place{f.Type, at.offset + f.Offset, at.name + "." + f.Name, path}, f.Tag.Get("net"), t)
+	}
+	if !exported && at.typ.Size() > 0 {
+		return errors.New(`it has no exported fields; export some, give it MarshalBinary and UnmarshalBinary, or skip it with net:"-"`)
+	}
+	return nil
+}
+
+func (c *compiler) addArray(at place, own, t tag) {
+	element, errs := at.typ.Elem(), len(c.errs)
+	for i := 0; i < at.typ.Len() && len(c.errs) == errs && len(c.schema.lanes) <= maxLanes; i++ {
+		name := fmt.Sprintf("%s[%d]", at.name, i)
+		if err := c.compile(place{element, at.offset + uintptr(i)*element.Size(), name, at.path}, own, t); err != nil {
+			c.fail(name, err)
+		}
+	}
+}
+
+// add lists a field and returns it, or nil if it is not for this audience.
+func (c *compiler) add(at place, t tag, encoding string) *Field {
+	if c.Audience != Everyone && t.audience != Everyone && t.audience != c.Audience {
+		return nil
+	}
+	for _, flag := range []struct {
+		set  bool
+		name string
+	}{{t.audience == Owner, "owner"}, {t.audience == Others, "others"}, {t.pressed, "pressed"}, {t.summed, "summed"}} {
+		if flag.set {
+			encoding += " " + flag.name
+		}
+	}
+	c.schema.fields = append(c.schema.fields, Field{
+		Name: at.name, Encoding: encoding, Audience: t.audience, Pressed: t.pressed, Summed: t.summed,
+		typ: at.typ, offset: at.offset,
+	})
+	return &c.schema.fields[len(c.schema.fields)-1]
+}
+
+func (c *compiler) addBlob(at place, format blobFormat, t tag) error {
+	b := blob{name: at.name, typ: at.typ, offset: at.offset, format: format, limit: cmp.Or(t.maxLen, defaultBlob)}
+	switch {
+	case format == byteArray:
+		b.limit = at.typ.Len()
+	case c.Untrusted && t.maxLen == 0:
+		b.limit = defaultUntrusted
+	}
+	encoding := format.String()
+	if format == freeForm {
+		var err error
+		if b.packed, err = pack.Inspect(at.typ, c.Reference); err != nil {
+			return err
+		}
+		encoding += " " + b.packed.String()
+	}
+	t.summed = false
+	if c.add(at, t, fmt.Sprintf("%s maxlen=%d", encoding, b.limit)) != nil {
+		c.schema.blobs = append(c.schema.blobs, b)
+		c.schema.limits = append(c.schema.limits, b.limit)
+		c.schema.refers = c.schema.refers || format == freeForm && b.packed.Refers()
+	}
+	return nil
+}

@@ -1,0 +1,154 @@
+package delta
+
+import (
+	"slices"
+
+	"github.com/oyako-net/oyako/internal/bitio"
+)
+
+const (
+	maxTrainedLanes = 128     // wider rows keep the default models
+	maxSamples      = 2048    // per format and context
+	maxSampleLanes  = 1 << 15 // fewer samples of wide rows, to bound memory
+	minSamples      = 32      // before the first fit
+	steadySamples   = 6       // per step, once a context has aged
+	lanesPerStep    = 4       // fitted in one step, which keeps it short
+)
+
+// Trainer learns a better [Book] from the records that are sent. The zero value is ready to use.
+type Trainer struct {
+	book    *Book
+	byID    []*[contexts]*samples
+	all     []*samples
+	turn    int // in all: where the search for something to fit resumes
+	fitting fitter
+	random  uint32
+}
+
+// samples are recent records of one format in one context.
+type samples struct {
+	format  *Format
+	context int
+	rows    []uint32 // per sample: age, reach, then the row and its newer and older baseline
+	room    int      // samples that rows may hold
+	next    int      // the sample to overwrite once it is full
+
+	skip, stride int // records until the next sample, and on average between two
+	seen         int // records in this step
+	total        int // records so far, halved at each change of model
+	steps        int
+	fresh        int // samples since the last fit
+	due          int // fresh samples that call for another
+}
+
+func (s *samples) size() int { return 2 + 3*len(s.format.lanes) }
+func (s *samples) len() int  { return len(s.rows) / s.size() }
+
+func (s *samples) at(i int) (row, newer, older []uint32, age, reach int64) {
+	n := len(s.format.lanes)
+	v := s.rows[i*(2+3*n):]
+	return v[2:][:n], v[2+n:][:n], v[2+2*n:][:n], int64(v[0]), int64(v[1])
+}
+
+// Book returns the best book so far.
+func (t *Trainer) Book() *Book { return t.book }
+
+// Encode is [Book.Encode], and learns from the record.
+func (t *Trainer) Encode(w *bitio.Writer, b *Book, f *Format, row Row, base *Baseline) {
+	context, newer, older, reach := f.inputs(base)
+	b.model(f, context).encode(w, row.Lanes, newer, older, int64(base.Age), reach)
+	if len(f.limits) > 0 {
+		encodeBlobs(w, row.Blobs, f.baseBlobs(base))
+	}
+	if f.id >= len(t.byID) || t.byID[f.id] == nil || t.byID[f.id][context] == nil {
+		if len(f.lanes) == 0 || len(f.lanes) > maxTrainedLanes {
+			return
+		}
+		t.open(f, context)
+	}
+	s := t.byID[f.id][context]
+	s.seen++
+	if s.skip--; s.skip < 0 && t.fitting.samples != s {
+		v := t.sample(s)
+		v[0], v[1] = uint32(base.Age), uint32(reach)
+		n := copy(v[2:], row.Lanes)
+		copy(v[2+n:], newer)
+		copy(v[2+2*n:], older)
+	}
+}
+
+func (t *Trainer) open(f *Format, context int) {
+	for f.id >= len(t.byID) {
+		t.byID = append(t.byID, nil)
+	}
+	if t.byID[f.id] == nil {
+		t.byID[f.id] = new([contexts]*samples)
+	}
+	s := &samples{format: f, context: context, room: min(maxSamples, maxSampleLanes/len(f.lanes)), due: minSamples}
+	t.byID[f.id][context] = s
+	t.all = append(t.all, s)
+}
+
+// sample returns the space for one more sample. The gap to the next is random,
+// lest it keep falling on the same entities.
+func (t *Trainer) sample(s *samples) []uint32 {
+	t.random = t.random*1664525 + 1013904223
+	s.skip = int(t.random>>8) % (2*s.stride + 1)
+	s.fresh++
+	if end := len(s.rows); s.len() < s.room {
+		if end+s.size() > cap(s.rows) {
+			s.rows = slices.Grow(s.rows, min(max(15*end, minSamples*s.size()), s.room*s.size()-end))
+		}
+		s.rows = s.rows[:end+s.size()]
+		return s.rows[end:]
+	}
+	s.next = (s.next + 1) % s.room
+	return s.rows[s.next*s.size():][:s.size()]
+}
+
+// Step does a bounded piece of learning. Call it once after each snapshot.
+func (t *Trainer) Step() {
+	for _, s := range t.all {
+		if s.seen > 0 {
+			// A young context samples eagerly, so that it soon has a model and soon forgets its start.
+			s.stride = s.seen / max(steadySamples, s.room/(4+s.steps))
+			s.total += s.seen
+			s.seen = 0
+			s.steps++
+		}
+	}
+	for range lanesPerStep {
+		if t.fitting.samples == nil && !t.beginFit() {
+			return
+		}
+		if t.fitting.step() {
+			t.endFit()
+		}
+	}
+}
+
+func (t *Trainer) beginFit() bool {
+	for range t.all {
+		t.turn = (t.turn + 1) % len(t.all)
+		if s := t.all[t.turn]; s.fresh >= s.due {
+			s.fresh, s.due = 0, s.len()
+			t.fitting.begin(s, t.book.model(s.format, s.context))
+			return true
+		}
+	}
+	return false
+}
+
+// endFit adopts the fitted model if it repays its own delivery, supposing that
+// as many records are to come as have passed.
+func (t *Trainer) endFit() {
+	f, s := &t.fitting, t.fitting.samples
+	f.samples = nil
+	size := f.size()
+	saved := f.oldBits - f.newBits - size/4 // a fit flatters the samples that it was made from
+	if saved*64 > f.oldBits && int64(saved)*int64(s.total) > int64(size)*int64(s.len()) {
+		d := &draft{slices.Clone(f.predictors), slices.Clone(f.residuals), slices.Clone(f.masks)}
+		t.book = t.book.with(s.format, s.context, d.build())
+		s.total /= 2
+	}
+}

@@ -1,0 +1,65 @@
+package codec
+
+import (
+	"reflect"
+	"unsafe"
+)
+
+// Class says what sort of thing a field holds.
+type Class uint8
+
+// The classes of field.
+const (
+	Discrete   Class = iota // a bool, integer, reference, string or free-form value
+	Float                   // a float on a line
+	Angle                   // a float on a circle
+	Quaternion              // four floats on a sphere
+)
+
+// Field is one value that travels: a leaf of the type's structs and arrays.
+type Field struct {
+	// Name is the full path, such as "Body.Pos.X" or "Grid.Cells[3]".
+	Name string
+	// Encoding describes how the field travels. Two sides agree on a field if they agree on this.
+	Encoding string
+	Class    Class
+	Audience Audience
+	// Turn is an angle's full circle.
+	Turn float64
+	// Pressed and Summed are the tags of those names.
+	Pressed, Summed bool
+
+	typ    reflect.Type
+	offset uintptr
+	double bool // its floats are float64
+}
+
+// Value returns the field inside value, settable.
+func (f *Field) Value(value unsafe.Pointer) reflect.Value {
+	return reflect.NewAt(f.typ, unsafe.Add(value, f.offset)).Elem()
+}
+
+// Float returns float i of the field inside value. Only a quaternion has more than one.
+func (f *Field) Float(value unsafe.Pointer, i int) float64 {
+	return loadFloat(unsafe.Add(value, f.offset), i, f.double)
+}
+
+// SetFloat sets what Float returns.
+func (f *Field) SetFloat(value unsafe.Pointer, i int, v float64) {
+	storeFloat(unsafe.Add(value, f.offset), i, f.double, v)
+}
+
+func loadFloat(p unsafe.Pointer, i int, double bool) float64 {
+	if double {
+		return *(*float64)(unsafe.Add(p, 8*i))
+	}
+	return float64(*(*float32)(unsafe.Add(p, 4*i)))
+}
+
+func storeFloat(p unsafe.Pointer, i int, double bool, v float64) {
+	if double {
+		*(*float64)(unsafe.Add(p, 8*i)) = v
+	} else {
+		*(*float32)(unsafe.Add(p, 4*i)) = float32(v)
+	}
+}

@@ -1,0 +1,121 @@
+package pack
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+const maxDepth = 32
+
+var (
+	errMalformed = errors.New("malformed MessagePack")
+	errTooDeep   = fmt.Errorf("MessagePack is nested more than %d deep", maxDepth)
+)
+
+// head reads the start of the value at data[at:]. It returns where the value's
+// own bytes end and how many values it contains, which follow there.
+func head(data []byte, at int) (end, children int, isMap bool, err error) {
+	if at >= len(data) {
+		return 0, 0, false, errMalformed
+	}
+	b := data[at]
+	var width, extra int // bytes of a length that follows, and bytes besides those that it counts
+	var n uint64
+	container := false
+	switch {
+	case b < 0x80, b >= 0xe0, b == 0xc0, b == 0xc2, b == 0xc3: // small integers, nil, bools
+	case b < 0xa0: // small maps and arrays
+		n, container, isMap = uint64(b&15), true, b < 0x90
+	case b < 0xc0: // short strings
+		n = uint64(b & 31)
+	case b == 0xc1:
+		return 0, 0, false, errMalformed
+	case b <= 0xc6: // bytes
+		width = 1 << (b - 0xc4)
+	case b <= 0xc9: // extensions
+		width, extra = 1<<(b-0xc7), 1
+	case b <= 0xcb: // floats
+		extra = 4 << (b - 0xca)
+	case b <= 0xd3: // integers
+		extra = 1 << ((b - 0xcc) % 4)
+	case b <= 0xd8: // extensions of a fixed size
+		extra = 1 + 1<<(b-0xd4)
+	case b <= 0xdb: // strings
+		width = 1 << (b - 0xd9)
+	default: // arrays and maps
+		width, container, isMap = 2<<(b%2), true, b >= 0xde
+	}
+	if end = at + 1 + width + extra; end > len(data) {
+		return 0, 0, false, errMalformed
+	}
+	for _, digit := range data[at+1:][:width] {
+		n = n<<8 | uint64(digit)
+	}
+	if isMap {
+		n *= 2
+	}
+	if n > uint64(len(data)-end) { // every value takes at least a byte
+		return 0, 0, false, errMalformed
+	}
+	if container {
+		return end, int(n), isMap, nil
+	}
+	return end + int(n), 0, false, nil
+}
+
+// check reports whether data is one value whose lengths are true and whose nesting is bounded.
+func check(data []byte) error { return (*sorter)(nil).sortMaps(data) }
+
+// sorter puts the entries of maps in the order of their bytes, since Go's own
+// order would make an unchanged map look changed.
+type sorter struct {
+	entries []span // a stack, with the entries of each open map
+	scratch []byte
+}
+
+type span struct{ from, to int }
+
+// sortMaps checks data and sorts it in place. A nil sorter only checks.
+func (s *sorter) sortMaps(data []byte) error {
+	if s != nil {
+		s.entries = s.entries[:0]
+	}
+	end, err := s.walk(data, 0, 0)
+	if err == nil && end != len(data) {
+		return errMalformed
+	}
+	return err
+}
+
+func (s *sorter) walk(data []byte, at, depth int) (int, error) {
+	if depth > maxDepth {
+		return 0, errTooDeep
+	}
+	at, children, isMap, err := head(data, at)
+	sorting := isMap && s != nil && children > 2
+	entry := at
+	for i := 0; i < children && err == nil; i++ {
+		if at, err = s.walk(data, at, depth+1); sorting && i%2 == 1 {
+			s.entries, entry = append(s.entries, span{entry, at}), at
+		}
+	}
+	if sorting && err == nil {
+		s.sortLast(data, children/2)
+	}
+	return at, err
+}
+
+// sortLast reorders the n entries on top of the stack and pops them.
+func (s *sorter) sortLast(data []byte, n int) {
+	entries := s.entries[len(s.entries)-n:]
+	start := entries[0].from
+	slices.SortFunc(entries, func(a, b span) int { return bytes.Compare(data[a.from:a.to], data[b.from:b.to]) })
+	s.scratch = s.scratch[:0]
+	for _, e := range entries {
+		s.scratch = append(s.scratch, data[e.from:e.to]...)
+	}
+	copy(data[start:], s.scratch)
+	s.entries = s.entries[:len(s.entries)-n]
+}
