@@ -1,0 +1,224 @@
+package ecs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/codec"
+	"github.com/oyako-net/oyako/internal/plan"
+)
+
+const maxTickRate = 240
+
+type compiler struct {
+	*plan.Plan
+	declared []*declaration // beside Plan.Components
+	errs     []error
+}
+
+// compile checks a game and gives wire ids to what it declares. They come from
+// sorted names, since the order of declaration may differ between two builds.
+func compile(g *Game) (*plan.Plan, error) {
+	c := &compiler{Plan: &plan.Plan{Name: g.name}}
+	c.setRates(g.rates.withDefaults())
+	c.addComponents(g.components)
+	c.addKinds(g.kinds)
+	if err := errors.Join(c.errs...); err != nil {
+		return nil, fmt.Errorf("%w %q:\n%w", ErrDeclaration, g.name, err)
+	}
+	c.describe()
+	return c.Plan, nil
+}
+
+func (c *compiler) failf(format string, args ...any) {
+	c.errs = append(c.errs, fmt.Errorf(format, args...))
+}
+
+func (r rates) withDefaults() rates {
+	r.tick = cmp.Or(r.tick, 60)
+	r.send = cmp.Or(r.send, min(30, r.tick))
+	r.clientSend = cmp.Or(r.clientSend, r.send)
+	return r
+}
+
+func (c *compiler) setRates(r rates) {
+	c.TickRate, c.SendRate, c.ClientSendRate = r.tick, r.send, r.clientSend
+	switch least := (r.tick + 11) / 12; {
+	case r.tick < 1 || r.tick > maxTickRate:
+		c.failf("TickRate(%d) must be from 1 to %d", r.tick, maxTickRate)
+	case r.send < 1 || r.send > r.tick:
+		c.failf("SendRate(%d) must be from 1 to the tick rate, %d", r.send, r.tick)
+	case r.clientSend < least || r.clientSend > r.tick:
+		c.failf("ClientSendRate(%d) must be from %d, a twelfth of the tick rate, to %d", r.clientSend, least, r.tick)
+	}
+}
+
+func (c *compiler) index(t donburi.IComponentType, d plan.Declared) {
+	if missing := int(t.Id()) + 1 - len(c.ByID); missing > 0 {
+		c.ByID = append(c.ByID, make([]plan.Declared, missing)...)
+	}
+	c.ByID[t.Id()] = d
+}
+
+func (c *compiler) addComponents(declared []*declaration) {
+	nameless := new(plan.Kind)
+	c.Kinds = []*plan.Kind{nameless}
+	c.declared = slices.SortedStableFunc(slices.Values(declared), func(a, b *declaration) int { return cmp.Compare(a.name, b.name) })
+	for i, d := range c.declared {
+		switch {
+		case c.Lookup(d.typ).Component != nil:
+			c.failf("%s is registered twice; keep one registration", d.name)
+		case d.name == "":
+			c.failf("a component of type %s has no name; give it one with ecs.Name", d.typ.Typ())
+		case i > 0 && c.declared[i-1].name == d.name:
+			c.failf("two components are called %s; give one of them another name with ecs.Name", d.name)
+		}
+		component := &plan.Component{Type: d.typ, Name: d.name, Index: i, Resource: d.resource}
+		c.Components = append(c.Components, component)
+		c.index(d.typ, plan.Declared{Component: component})
+		nameless.Parts = append(nameless.Parts, c.part(d.name, i, d.rules))
+	}
+}
+
+func (c *compiler) addKinds(kinds []*kind) {
+	for _, k := range slices.SortedStableFunc(slices.Values(kinds), func(a, b *kind) int { return cmp.Compare(a.Name, b.Name) }) {
+		if k.Name == c.Kinds[len(c.Kinds)-1].Name {
+			c.failf("kind %q needs a name of its own", k.Name)
+		}
+		k.Index, k.Parts = len(c.Kinds), slices.Clone(c.Kinds[0].Parts)
+		c.Kinds = append(c.Kinds, &k.Kind)
+		c.index(k.Tag, plan.Declared{Kind: &k.Kind})
+		for _, t := range k.Has {
+			if c.Lookup(t).Component == nil {
+				c.failf("kind %s has %s, which is not a component of this game; register it, "+
+					"or attach it with OnServer, OnOwner or OnObserver", k.Name, t.Name())
+			}
+		}
+		for _, t := range slices.Concat(k.Local[:]...) {
+			if c.Lookup(t).Component != nil {
+				c.failf("kind %s attaches %s as local, but it is replicated; list it in Has", k.Name, t.Name())
+			}
+		}
+		for _, o := range k.overrides {
+			if component := c.Lookup(o.component).Component; component != nil {
+				i := component.Index
+				k.Parts[i] = c.part(k.Name+": "+component.Name, i, c.declared[i].with(o.opts))
+			}
+		}
+	}
+}
+
+// part compiles component i under the given rules.
+func (c *compiler) part(label string, i int, r rules) *plan.Part {
+	d := c.declared[i]
+	p := &plan.Part{Component: c.Components[i], Authority: r.authority, Audience: r.audience, Predicted: r.predicted, Latest: r.latest}
+	if problem := d.contradiction(r); problem != "" {
+		c.failf("%s %s", label, problem)
+	}
+	if judge := r.validator.judge; judge != nil {
+		p.Validate = func(e *donburi.Entry, proposed unsafe.Pointer, seconds float32) bool {
+			return judge(d.typ, e, proposed, seconds)
+		}
+	}
+
+	t := d.typ.Typ()
+	if t == reflect.TypeFor[donburi.Tag]() {
+		t = reflect.TypeFor[struct{}]() // its text is only its name
+	}
+	failed := false
+	schema := func(o codec.Options) *codec.Schema {
+		o.Name, o.Tags, o.Reference = d.name, r.tags, reflect.TypeFor[donburi.Entity]()
+		s, err := codec.Compile(t, &o)
+		if err != nil && !failed {
+			c.errs, failed = append(c.errs, err), true
+		}
+		return s
+	}
+	p.Whole = schema(codec.Options{Exact: true})
+	p.Observed = schema(codec.Options{Audience: codec.Others})
+	switch r.authority {
+	case plan.Input:
+		p.Audience, p.Written = codec.Owner, schema(codec.Options{Untrusted: true})
+	case plan.Client:
+		p.Written = schema(codec.Options{Exact: true, Untrusted: true})
+		p.Owned = p.Written
+	default:
+		p.Owned = schema(codec.Options{Audience: codec.Owner, Exact: r.predicted})
+	}
+	for _, f := range p.Whole.Fields() {
+		switch {
+		case (f.Pressed || f.Summed) && !d.input:
+			c.failf("%s is tagged pressed or summed, which only an input's fields can be; declare %s with ecs.Input", f.Name, label)
+		case f.Audience != codec.Everyone && d.input, f.Audience == codec.Others && r.authority == plan.Client:
+			c.failf("%s is written by its owner, so it cannot take that audience; drop owner or others from its tag", f.Name)
+		}
+	}
+	return p
+}
+
+// contradiction says what is wrong with the rules for d, if anything.
+func (d *declaration) contradiction(r rules) string {
+	switch {
+	case r.ownerships > 1:
+		return "has more than one ownership; keep one"
+	case d.input && (r.ownerships > 0 || r.predicted || r.audience != codec.Everyone):
+		return "is an input, which takes only the options Name and Field"
+	case d.resource && (d.ownerships == 0 || r.authority != plan.Server || r.predicted || r.audience != codec.Everyone):
+		return "is a resource, which has no owner; give it no options to keep it local, or ServerAuthoritative to replicate it"
+	case r.predicted && r.authority != plan.Server:
+		return "is Predicted, which needs ServerAuthoritative; an owner already runs ahead with what it writes itself"
+	case r.audience == codec.Others && (r.predicted || r.authority == plan.Client):
+		return "is OthersOnly, but its owner must have it to predict or write it; drop OthersOnly"
+	case r.validator.judge != nil && r.authority != plan.Client:
+		return "has a validator, which needs ClientAuthoritative"
+	case r.validator.judge != nil && r.validator.typ != d.typ.Typ():
+		return fmt.Sprintf("has a validator for %s; it must take an ecs.Write[%s]", r.validator.typ, d.typ.Typ())
+	}
+	return ""
+}
+
+// describe lists what a server and a client must agree on. How things are shown is each side's own affair.
+func (c *compiler) describe() {
+	add := func(subject, detail string) {
+		c.Description = append(c.Description, plan.Term{Subject: subject, Detail: detail})
+	}
+	add("the game's name", c.Name)
+	add("the tick rate", fmt.Sprint(c.TickRate))
+	add("the send rate", fmt.Sprint(c.SendRate))
+	for _, k := range c.Kinds {
+		suffix := ""
+		if k.Index > 0 {
+			add("kind "+k.Name, "declared")
+			suffix = " in kind " + k.Name
+		}
+		for i, p := range k.Parts {
+			if k.Index > 0 && p == c.Kinds[0].Parts[i] {
+				continue
+			}
+			add("component "+p.Name+suffix, describePart(p))
+			for n, f := range p.Whole.Fields() {
+				add("field "+f.Name+suffix, fmt.Sprintf("%s, at position %d", f.Encoding, n+1))
+			}
+		}
+	}
+}
+
+func describePart(p *plan.Part) string {
+	text := [...]string{"ServerAuthoritative", "ClientAuthoritative", "ClientSimulated", "an input"}[p.Authority]
+	if p.Authority != plan.Input {
+		text += [...]string{"", ", OwnerOnly", ", OthersOnly"}[p.Audience]
+	}
+	if p.Predicted {
+		text += ", Predicted"
+	}
+	if p.Resource {
+		text += ", a resource"
+	}
+	return text
+}

@@ -1,0 +1,65 @@
+package ecs
+
+import (
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/internal/plan"
+)
+
+// PeerID names a player for as long as the server runs.
+type PeerID uint32
+
+// Nobody is the owner of an entity that belongs to no player.
+const Nobody PeerID = 0
+
+// NetID names an entity alike on the server and on every client. Zero names none.
+type NetID uint32
+
+// ID returns an entity's network id, or 0 if it is not replicated. The server
+// gives one at once to what it spawns, and by the next tick or snapshot to an
+// entity that was created directly in its world.
+func ID(e *donburi.Entry) NetID {
+	if m := plan.MetaOf(e); m != nil {
+		return NetID(m.ID)
+	}
+	return 0
+}
+
+// Owner returns the player who owns an entity.
+func Owner(e *donburi.Entry) PeerID {
+	if m := plan.MetaOf(e); m != nil {
+		return PeerID(m.Owner)
+	}
+	if e.HasComponent(plan.ClaimType) {
+		return PeerID(plan.ClaimType.GetValue(e))
+	}
+	return Nobody
+}
+
+// SetOwner hands an entity to a player, or takes it back with [Nobody]. On a client it does nothing.
+func SetOwner(e *donburi.Entry, owner PeerID) {
+	switch m := plan.MetaOf(e); {
+	case m == nil:
+		donburi.Add(e, plan.ClaimType, new(uint32(owner)))
+	case m.Site.IsServer:
+		m.Owner = uint32(owner)
+	}
+}
+
+// IsMine reports whether this side owns a replicated entity. The server owns what no player does.
+func IsMine(e *donburi.Entry) bool {
+	m := plan.MetaOf(e)
+	return m != nil && m.Mine()
+}
+
+// IsPredicted reports whether this side runs any of the entity's components ahead of the server.
+func IsPredicted(e *donburi.Entry) bool {
+	m := plan.MetaOf(e)
+	return m != nil && m.Predicted
+}
+
+// IsInterpolated reports whether this side shows any of the entity's components between snapshots.
+func IsInterpolated(e *donburi.Entry) bool {
+	m := plan.MetaOf(e)
+	return m != nil && m.Interpolated
+}

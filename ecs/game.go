@@ -1,0 +1,105 @@
+package ecs
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/oyako-net/oyako/internal/plan"
+)
+
+// ErrDeclaration matches every mistake in the declaration of a [Game].
+var ErrDeclaration = errors.New("mistake in the game's declaration")
+
+// Game is a declaration that a server and its clients share. It holds no state of play.
+type Game struct {
+	name       string
+	rates      rates
+	components []*declaration
+	resources  []*declaration // the ones that do not travel
+	kinds      []*kind
+	systems    []system
+
+	sealed  atomic.Bool
+	compile func() (*plan.Plan, error)
+}
+
+type rates struct{ tick, send, clientSend int }
+
+// GameOption is a setting of a [Game].
+type GameOption func(*rates)
+
+// TickRate sets how many times a second the systems run, up to 240. The default is 60.
+func TickRate(perSecond int) GameOption { return func(r *rates) { r.tick = perSecond } }
+
+// SendRate sets how many snapshots the server sends a second. The default is 30,
+// or the tick rate if that is lower.
+func SendRate(perSecond int) GameOption { return func(r *rates) { r.send = perSecond } }
+
+// ClientSendRate sets how many times a second a client sends its inputs. Its default is SendRate's.
+func ClientSendRate(perSecond int) GameOption { return func(r *rates) { r.clientSend = perSecond } }
+
+// NewGame starts a declaration. Mistakes in it are reported by [Game.Check].
+func NewGame(name string, opts ...GameOption) *Game {
+	g := &Game{name: name}
+	for _, set := range opts {
+		set(&g.rates)
+	}
+	g.compile = sync.OnceValues(func() (*plan.Plan, error) {
+		g.sealed.Store(true)
+		return compile(g)
+	})
+	return g
+}
+
+// Check ends the declaration and reports every mistake in it, each with its
+// place and its mend. Starting a server or a client calls it.
+func (g *Game) Check() error {
+	_, err := g.compile()
+	return err
+}
+
+// TickRate returns the number of ticks in a second.
+func (g *Game) TickRate() int { return g.rates.withDefaults().tick }
+
+func (g *Game) mustBeOpen(what string) {
+	if g.sealed.Load() {
+		panic(fmt.Sprintf("ecs: %s is declared after game %q has started; declare it before the first server or client", what, g.name))
+	}
+}
+
+type sort uint8
+
+const (
+	sharedSystem sort = iota
+	serverSystem
+	clientSystem
+	frameSystem
+)
+
+type system struct {
+	sort sort
+	run  func(*Tick)
+}
+
+// AddSystem adds shared systems. They run on the server; on a client, ahead of
+// the server, for what that client predicts; and again after a correction.
+// Systems of all sorts run in the order in which they were added.
+func (g *Game) AddSystem(systems ...func(*Tick)) { g.add(sharedSystem, systems) }
+
+// AddServerSystem adds systems that run on the server alone, once a tick.
+func (g *Game) AddServerSystem(systems ...func(*Tick)) { g.add(serverSystem, systems) }
+
+// AddClientSystem adds systems that run on each client once a tick, and are never replayed.
+func (g *Game) AddClientSystem(systems ...func(*Tick)) { g.add(clientSystem, systems) }
+
+// AddFrameSystem adds systems that run at the end of each client Update, on the values to be shown.
+func (g *Game) AddFrameSystem(systems ...func(*Tick)) { g.add(frameSystem, systems) }
+
+func (g *Game) add(s sort, systems []func(*Tick)) {
+	g.mustBeOpen("a system")
+	for _, run := range systems {
+		g.systems = append(g.systems, system{s, run})
+	}
+}

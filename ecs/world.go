@@ -1,0 +1,83 @@
+package ecs
+
+import (
+	"sync"
+
+	"github.com/yohamta/donburi"
+)
+
+// counters guards the globals that donburi bumps without a lock.
+var counters sync.Mutex
+
+func newType[T any]() *donburi.ComponentType[T] {
+	counters.Lock()
+	defer counters.Unlock()
+	return donburi.NewComponentType[T]()
+}
+
+func newTag(name string) *donburi.ComponentType[donburi.Tag] {
+	counters.Lock()
+	defer counters.Unlock()
+	return donburi.NewTag(name)
+}
+
+// NewWorld is donburi.NewWorld, but safe to call from several goroutines at once.
+// A server or client takes any donburi world, also one that is already in use.
+func NewWorld() donburi.World {
+	counters.Lock()
+	w := donburi.NewWorld()
+	counters.Unlock()
+	new(rowCounters).mend(w)
+	return w
+}
+
+// Entry returns the entry of a live entity. Unlike the world's own methods it
+// does no harm when e is stale, null or out of the world's range.
+//
+// Keep entities, not entries: donburi reuses an entry for the next entity.
+func Entry(w donburi.World, e donburi.Entity) (*donburi.Entry, bool) {
+	if !valid(w, e) {
+		return nil, false
+	}
+	return w.Entry(e), true
+}
+
+func valid(w donburi.World, e donburi.Entity) bool {
+	defer func() { _ = recover() }() // donburi indexes with the id unchecked
+	return w.Valid(e)
+}
+
+// rowCounters cures a fault in donburi: an archetype that is first reached by
+// adding or removing a component counts its rows from one too high, and the next
+// Create in it panics. Setting each counter before its archetype exists prevents that.
+type rowCounters struct {
+	mended int // archetype indices
+}
+
+// headroom is how many archetypes may appear between two calls of mend.
+const headroom = 128
+
+// mend sets the counters of all archetypes, and of some to come. It repairs a
+// world that is already at fault, and may be called on one that was mended before.
+func (c *rowCounters) mend(w donburi.World) {
+	storage := w.StorageAccessor()
+	if len(storage.Archetypes)+headroom <= c.mended {
+		return
+	}
+	for end := len(storage.Archetypes) + 2*headroom; c.mended < end; c.mended++ {
+		rows := 0
+		if c.mended < len(storage.Archetypes) {
+			rows = storage.Archetypes[c.mended].Count()
+		}
+		setCounter(storage.Components.PushComponents, storage.Components.Move, c.mended, rows-1)
+	}
+}
+
+// setCounter reads a counter by pushing no components, and lowers it by moving
+// rows to an archetype that never exists. It is generic only because donburi's
+// index types are internal.
+func setCounter[Archetype, Row ~int](push func([]donburi.IComponentType, Archetype) Row, move func(from, to Archetype), archetype, last int) {
+	for row := int(push(nil, Archetype(archetype))); row > last; row-- {
+		move(Archetype(archetype), -1)
+	}
+}
