@@ -82,10 +82,10 @@ func (f *Format) NewRow() Row {
 	return Row{make([]uint32, len(f.lanes)), make([]string, len(f.limits))}
 }
 
-// MaxBytes bounds the size of a record.
-func (f *Format) MaxBytes() int {
-	n := len(f.lanes)*maxLaneBits/8 + 1
-	for _, limit := range f.limits {
+// MaxBytes bounds the size of a record with the given lanes and blobs.
+func MaxBytes(lanes []Lane, blobLimits []int) int {
+	n := len(lanes)*maxLaneBits/8 + 1
+	for _, limit := range blobLimits {
 		n += limit + 24
 	}
 	return n

@@ -1,0 +1,137 @@
+// Package history keeps the recent rows of many entities.
+package history
+
+import (
+	"math/bits"
+
+	"github.com/oyako-net/oyako/codec/delta"
+)
+
+const (
+	// Depth is how many steps back from its newest a track answers for.
+	Depth = 32
+	// MaxAge is the oldest baseline that a sender may name.
+	MaxAge = 24
+	// MaxLag is how far behind the newest a datagram may arrive and still find its baseline.
+	MaxLag = Depth - 1 - MaxAge
+
+	pageRows  = 64
+	pageLanes = 1 << 10 // in one plane; wide rows get smaller pages
+)
+
+// Pool hands out tracks for rows of one format.
+type Pool struct {
+	format *delta.Format
+	free   []Track
+	made   int
+}
+
+// NewPool returns an empty pool.
+func NewPool(f *delta.Format) *Pool { return &Pool{format: f} }
+
+// page holds several tracks, a plane for each step, so that entities that
+// change together are read and written in the order in which they lie.
+type page struct {
+	pool               *Pool
+	lanes              []uint32
+	blobs              []string
+	rows, width, texts int
+}
+
+// New returns an empty track.
+func (p *Pool) New() Track {
+	if len(p.free) == 0 {
+		pg := &page{pool: p, width: len(p.format.Lanes()), texts: len(p.format.Blobs())}
+		pg.rows = max(1, min(p.made, pageRows, pageLanes/max(1, pg.width)))
+		pg.lanes, pg.blobs = make([]uint32, Depth*pg.rows*pg.width), make([]string, Depth*pg.rows*pg.texts)
+		for slot := pg.rows - 1; slot >= 0; slot-- {
+			p.free = append(p.free, Track{page: pg, slot: int32(slot)})
+		}
+		p.made += pg.rows
+	}
+	t := p.free[len(p.free)-1]
+	p.free = p.free[:len(p.free)-1]
+	return t
+}
+
+// Track is one entity's past. It stores a row only for the steps that it is
+// given one, so an entity at rest costs nothing.
+type Track struct {
+	page   *page
+	slot   int32
+	stored uint32 // bit n: there is a row for step newest-n
+	newest int64
+}
+
+// Release returns the track to its pool and leaves t zero. A zero track may be released.
+func (t *Track) Release() {
+	if t.page != nil {
+		t.Clear()
+		t.page.pool.free = append(t.page.pool.free, *t)
+		*t = Track{}
+	}
+}
+
+// Clear forgets every row.
+func (t *Track) Clear() {
+	for step := int64(0); step < Depth && t.page.texts > 0; step++ {
+		clear(t.row(step).Blobs)
+	}
+	t.stored, t.newest = 0, 0
+}
+
+// Empty reports whether there is no row.
+func (t *Track) Empty() bool { return t.stored == 0 }
+
+// Newest returns the step of the newest row.
+func (t *Track) Newest() int64 { return t.newest }
+
+// Last returns the newest row.
+func (t *Track) Last() delta.Row { return t.row(t.newest) }
+
+func (t *Track) row(step int64) delta.Row {
+	p := t.page
+	at := int(step&(Depth-1))*p.rows + int(t.slot)
+	return delta.Row{Lanes: p.lanes[at*p.width : (at+1)*p.width], Blobs: p.blobs[at*p.texts : (at+1)*p.texts]}
+}
+
+// Has reports whether there is a row for exactly this step.
+func (t *Track) Has(step int64) bool {
+	return step <= t.newest && t.stored>>uint64(t.newest-step)&1 != 0
+}
+
+// At sets row to the newest one that is not after step, and reports whether there is one.
+func (t *Track) At(step int64, row *delta.Row) bool {
+	step = min(step, t.newest)
+	older := t.stored >> uint64(t.newest-step)
+	if older == 0 {
+		return false
+	}
+	*row = t.row(step - int64(bits.TrailingZeros32(older)))
+	return true
+}
+
+// Put stores a copy of row, unless step is too far behind the newest.
+func (t *Track) Put(step int64, row delta.Row) {
+	if step > t.newest || t.stored == 0 {
+		t.advance(step)
+	}
+	if age := uint64(t.newest - step); age < Depth {
+		t.stored |= 1 << age
+		t.row(step).Set(row)
+	}
+}
+
+// advance moves the window on. The newest row that falls out of it becomes the
+// row of the window's first step, where it still holds, unless that has its own.
+func (t *Track) advance(step int64) {
+	ahead := min(uint64(step-t.newest), Depth)
+	lost := t.stored >> (Depth - ahead)
+	t.stored <<= ahead
+	if lost != 0 && t.stored>>(Depth-1) == 0 {
+		age := Depth - int64(ahead) + int64(bits.TrailingZeros32(lost))
+		t.row(step - (Depth - 1)).Set(t.row(t.newest - age))
+		t.stored |= 1 << (Depth - 1)
+	}
+	t.newest = step
+}

@@ -1,0 +1,198 @@
+// Package link numbers and acknowledges datagrams, and carries messages in the
+// room that state leaves in them. It is the same on both sides, and outlives a
+// connection: to a link, a resumed session is just an outage.
+//
+// A datagram is, in bits,
+//
+//	version    8
+//	sequence   16
+//	acks       1, and in the first datagram of a flush: newest (16), how long ago it
+//	           came (ms), then alternating runs of received and missing ones
+//	state      the caller's
+//	fragments  of messages, each behind a 1 bit; then a 0 bit
+package link
+
+import (
+	"errors"
+	"time"
+
+	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/replication/transport"
+)
+
+// Version is the first byte of every datagram. Bump it with any change of the wire encoding.
+const Version = 1
+
+const (
+	seqBits = 16
+	// MaxHeader bounds a datagram's own bytes, before the state.
+	MaxHeader = 12 + maxAckBits/8
+)
+
+var (
+	// ErrMalformed is for a datagram that no peer of this version would send.
+	ErrMalformed = errors.New("malformed datagram")
+	// ErrStale is for a datagram that came twice, or too late to be of use.
+	ErrStale = errors.New("stale datagram")
+)
+
+// Counts are a link's running totals. Bytes include the transport's overhead.
+type Counts struct {
+	DatagramsSent, DatagramsReceived int64
+	BytesSent, BytesReceived         int64
+	PayloadSent, PayloadReceived     int64
+	Resent                           int64 // fragments
+}
+
+// Link is one side of a session. Times are durations since any fixed moment.
+type Link struct {
+	Counts
+	Path
+	// OnAck hears once of each datagram that the other side has accepted.
+	OnAck func(seq int64)
+	// Sending and Receiving are how many channels, from the first, may be used so far.
+	Sending, Receiving int
+
+	flights  flights
+	arrivals arrivals
+	post     post
+
+	// The flush under way.
+	conn     transport.Conn
+	info     transport.Info
+	now      time.Duration
+	credit   float64 // bytes that may be sent; a last datagram may overdraw it
+	reserved float64 // of the credit, for messages
+	opened   int     // datagrams
+	w        bitio.Writer
+
+	// The datagram being read.
+	r   bitio.Reader
+	seq int64
+}
+
+// New returns a link whose datagrams and fragments are numbered from first on, as the other side's are.
+func New(channels []Channel, first int64) *Link {
+	l := &Link{Sending: len(channels), Receiving: len(channels)}
+	l.flights.log.start, l.flights.judged = first, first
+	l.arrivals.newest = first - 1
+	l.post.init(channels, first)
+	l.now = -time.Hour // so that the first flush has its full credit
+	return l
+}
+
+// Flush starts sending on conn, within a budget in bytes a second. Interval is the usual time between flushes.
+func (l *Link) Flush(conn transport.Conn, now, interval time.Duration, budget int) {
+	l.conn, l.info, l.opened = conn, conn.Info(), 0
+	if l.info.Budget > 0 {
+		budget = min(budget, l.info.Budget)
+	}
+	most := 1.5 * float64(budget) * interval.Seconds()
+	if l.flights.unanswered(now, l.Timeout()) {
+		most = 1 // nobody seems to listen: one datagram will do
+	}
+	l.credit = min(l.credit+float64(budget)*(now-l.now).Seconds(), most)
+	l.now = now
+	l.flights.expire(now, &l.Path)
+	l.post.forgetBefore(l.flights.log.start)
+	l.reserved = min(float64(l.post.prepare(now, l.Timeout(), l.Sending)), l.credit/2)
+}
+
+// Open starts a datagram for state, or returns nil if the budget is spent.
+func (l *Link) Open() *bitio.Writer {
+	if l.credit <= 0 || l.opened > 0 && l.credit <= l.reserved {
+		return nil
+	}
+	return l.begin()
+}
+
+func (l *Link) begin() *bitio.Writer {
+	l.w.Reset()
+	l.w.Write(Version, 8)
+	l.w.Write(uint64(l.Seq()), seqBits)
+	if l.w.Bool(l.opened == 0 && l.arrivals.any) {
+		l.arrivals.write(&l.w, l.now)
+	}
+	l.opened++
+	return &l.w
+}
+
+// Seq returns the number of the open datagram.
+func (l *Link) Seq() int64 { return l.flights.log.end() }
+
+// OldestSeq returns the number of the oldest datagram that may still be acknowledged.
+func (l *Link) OldestSeq() int64 { return l.flights.log.start }
+
+// Room returns how many more bits of state the open datagram takes; it is negative once overfull.
+func (l *Link) Room() int { return 8*l.info.MaxPayload - l.w.Len() - 1 }
+
+// Close fills the open datagram with messages and sends it.
+func (l *Link) Close() {
+	l.Resent += l.post.fill(&l.w, 8*l.info.MaxPayload, l.Seq(), l.now, l.Sending)
+	data := l.w.Bytes()
+	l.flights.add(l.now)
+	l.credit -= float64(len(data) + l.info.Overhead)
+	l.DatagramsSent++
+	l.PayloadSent += int64(len(data))
+	l.BytesSent += int64(len(data) + l.info.Overhead)
+	_ = l.conn.Send(data) // like a loss; a connection that has ended says so on Receive
+}
+
+// Finish ends a flush: it sends the messages that did not ride with state, and the
+// acks if nothing else went. The state of such a datagram is a single 0 bit.
+func (l *Link) Finish() {
+	for l.credit > 0 && (l.opened == 0 || l.post.ready(l.Sending)) {
+		l.begin().Bool(false)
+		l.Close()
+	}
+}
+
+// Busy reports whether there are messages under way or datagrams to acknowledge.
+func (l *Link) Busy() bool { return l.arrivals.owed || l.post.busy() }
+
+// Read starts on a datagram, takes its acks, and returns a reader that stands at its state.
+// The caller reads that, then calls ReadMessages, and Accept if all was well.
+func (l *Link) Read(data []byte, overhead int, now time.Duration) (*bitio.Reader, error) {
+	l.DatagramsReceived++
+	l.PayloadReceived += int64(len(data))
+	l.BytesReceived += int64(len(data) + overhead)
+	r := &l.r
+	r.Reset(data)
+	version := r.Read(8)
+	l.seq, l.Echo = bitio.Unwrap(r.Read(seqBits), seqBits, l.arrivals.newest), Echo{}
+	var acks acks
+	if r.Bool() {
+		acks.read(r, l.Seq())
+	}
+	if r.Failed() || version != Version {
+		return nil, ErrMalformed
+	}
+	if l.arrivals.has(l.seq) {
+		return nil, ErrStale
+	}
+	l.flights.settle(&acks, now, &l.Path, l.acked)
+	return r, nil
+}
+
+func (l *Link) acked(seq int64) {
+	l.post.acked(seq)
+	if l.OnAck != nil {
+		l.OnAck(seq)
+	}
+}
+
+// ReadMessages checks the rest of the datagram and returns how many messages end in it.
+func (l *Link) ReadMessages() (int, error) {
+	n := l.post.read(&l.r, l.Receiving)
+	if l.r.Failed() || l.r.Left() >= 8 {
+		return 0, ErrMalformed
+	}
+	return n, nil
+}
+
+// Accept promises to acknowledge the datagram, and hands the messages that it
+// completes to deliver, which may keep them. After an error the session cannot go on.
+func (l *Link) Accept(now time.Duration, deliver func(channel int, message []byte)) error {
+	l.arrivals.add(l.seq, now)
+	return l.post.accept(deliver)
+}

@@ -1,0 +1,277 @@
+package link
+
+import (
+	"errors"
+	"time"
+
+	"github.com/oyako-net/oyako/internal/bitio"
+)
+
+// A message travels as fragments, numbered per channel. A fragment is
+//
+//	follows  1 bit: it is the next on the same channel; otherwise channel and number (16)
+//	whole    1 bit; otherwise its index in the message, and how many come after
+//	length   8 bits, and that many bytes
+
+const (
+	// fragmentBytes lets one fragment fit the smallest datagram, and five nearly fill the usual one.
+	fragmentBytes = 224
+	fragmentCost  = 48   // bytes that keeping a fragment is reckoned to take besides
+	fragmentSpan  = 8192 // how far a channel may run ahead of its oldest missing fragment
+	// MaxQueued bounds the bytes of messages that wait on the game's channels of one link, on either side.
+	MaxQueued = 4 << 20
+)
+
+// ErrQueueFull is returned for a message beyond MaxQueued.
+var ErrQueueFull = errors.New("message queue is full")
+
+// Delivery is what a channel promises.
+type Delivery uint8
+
+// The deliveries.
+const (
+	Ordered    Delivery = iota // once, in order
+	Unordered                  // once
+	Unreliable                 // at most once
+	Newest                     // at most once, and never after a later one
+)
+
+func (d Delivery) reliable() bool { return d <= Unordered }
+
+// Channel describes one stream of messages.
+type Channel struct {
+	Delivery Delivery
+	// MaxIn is the longest message that may be received.
+	MaxIn int
+	// Paced channels belong to the framework, which keeps their queues short itself.
+	// They do not count towards MaxQueued, and may hold twice MaxIn and a margin.
+	Paced bool
+}
+
+// post is all the channels of a link.
+type post struct {
+	out    []outbox
+	in     []inbox
+	queued int // cost of what is in the game's outboxes
+	turn   int // the channel that goes first in the next datagram
+	ledger Ledger[fragmentID]
+
+	heldReliable, heldUnreliable int // cost of what is in the game's inboxes
+
+	arrived []arrival // fragments of the datagram being read
+	bytes   []byte    // their data
+}
+
+type fragmentID struct {
+	channel int
+	seq     int64
+}
+
+// arrival is a fragment that has been read but not yet accepted.
+type arrival struct {
+	fragmentID
+	index, after int
+	from, to     int // in post.bytes
+}
+
+func (p *post) init(channels []Channel, first int64) {
+	for _, c := range channels {
+		p.out = append(p.out, outbox{Channel: c, fragments: queue[fragment]{start: first}, fresh: first})
+		p.in = append(p.in, inbox{Channel: c, next: first})
+	}
+}
+
+// Send queues a message, which the link keeps. It returns a mark for Sent and Delivered.
+func (l *Link) Send(channel int, message []byte) (mark int64, err error) {
+	o, cost := &l.post.out[channel], costOf(len(message))
+	if !o.Paced {
+		if l.post.queued+cost > MaxQueued {
+			return 0, ErrQueueFull
+		}
+		l.post.queued += cost
+	}
+	o.push(message, cost)
+	return o.fragments.end(), nil
+}
+
+func costOf(bytes int) int { return bytes + fragmentCost*max(1, (bytes+fragmentBytes-1)/fragmentBytes) }
+
+// Sent reports whether a message, and all before it on its channel, have gone out at least once.
+func (l *Link) Sent(channel int, mark int64) bool { return l.post.out[channel].fresh >= mark }
+
+// Delivered reports whether the other side has a reliable message, and all before it on its channel.
+func (l *Link) Delivered(channel int, mark int64) bool {
+	return l.post.out[channel].fragments.start >= mark
+}
+
+// Backlog returns roughly the bytes on a channel that are not yet delivered.
+func (l *Link) Backlog(channel int) int { return l.post.out[channel].cost }
+
+// Undelivered counts the reliable messages on the game's channels that are not known to have arrived.
+func (l *Link) Undelivered() (n int) {
+	for i := range l.post.out {
+		if o := &l.post.out[i]; !o.Paced && o.Delivery.reliable() {
+			n += o.messages
+		}
+	}
+	return n
+}
+
+// prepare finds what is due, and returns roughly how many bytes that is.
+func (p *post) prepare(now, timeout time.Duration, channels int) (bytes int) {
+	for i := range p.out[:channels] {
+		o := &p.out[i]
+		o.expire(now, timeout)
+		p.release(o)
+		bytes += o.due() * fragmentBytes
+	}
+	return bytes
+}
+
+func (p *post) ready(channels int) bool {
+	for i := range p.out[:channels] {
+		if _, ok := p.out[i].peek(); ok {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *post) busy() bool {
+	for i := range p.out {
+		if p.out[i].fragments.count > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *post) release(o *outbox) {
+	if freed := o.trim(); !o.Paced {
+		p.queued -= freed
+	}
+}
+
+// fill adds fragments while w stays within limit bits. Channels take turns to
+// go first, so that a long message holds up no other channel.
+func (p *post) fill(w *bitio.Writer, limit int, datagram int64, now time.Duration, channels int) (resent int64) {
+	last, first := fragmentID{channel: -1}, p.turn
+	for n := range channels {
+		c := (first + n) % channels
+		o := &p.out[c]
+		for seq, ok := o.peek(); ok; seq, ok = o.peek() {
+			id, f, before := fragmentID{c, seq}, o.fragments.at(seq), w.Len()
+			if writeFragment(w, id, last, f); w.Len() >= limit {
+				w.Truncate(before)
+				break
+			}
+			if last.channel < 0 {
+				p.turn = c + 1
+			}
+			if last = id; o.sent(seq, now) {
+				resent++
+			}
+			if o.Delivery.reliable() {
+				p.ledger.Add(datagram, id)
+			}
+		}
+		p.release(o)
+	}
+	w.Bool(false)
+	return resent
+}
+
+func writeFragment(w *bitio.Writer, id, last fragmentID, f *fragment) {
+	w.Bool(true)
+	if !w.Bool(id == fragmentID{last.channel, last.seq + 1}) {
+		w.Uint(uint64(id.channel))
+		w.Write(uint64(id.seq), seqBits)
+	}
+	if !w.Bool(f.index == 0 && f.after == 0) {
+		w.Uint(uint64(f.index))
+		w.Uint(uint64(f.after))
+	}
+	w.Write(uint64(len(f.data)), 8)
+	bitio.Data(w, f.data)
+}
+
+// read undoes fill, and returns how many messages end among the fragments.
+func (p *post) read(r *bitio.Reader, channels int) (messages int) {
+	p.arrived, p.bytes = p.arrived[:0], p.bytes[:0]
+	a := arrival{fragmentID: fragmentID{channel: -1}}
+	for r.Bool() {
+		if a.seq++; !r.Bool() {
+			a.channel = r.Below(channels)
+			a.seq = bitio.Unwrap(r.Read(seqBits), seqBits, p.in[a.channel].next)
+		}
+		if a.channel < 0 {
+			r.Fail()
+			break
+		}
+		in := &p.in[a.channel]
+		if a.index, a.after = 0, 0; !r.Bool() {
+			most := in.MaxIn/fragmentBytes + 1
+			a.index = r.Below(most)
+			a.after = r.Below(most - a.index)
+		}
+		length := int(r.Read(8))
+		if length > fragmentBytes || a.after > 0 && length < fragmentBytes || a.index*fragmentBytes+length > in.MaxIn ||
+			in.Delivery.reliable() && a.seq >= in.next+fragmentSpan {
+			r.Fail()
+		}
+		a.from, p.bytes = len(p.bytes), r.Data(p.bytes, length)
+		a.to = len(p.bytes)
+		p.arrived = append(p.arrived, a)
+		if a.after == 0 {
+			messages++
+		}
+	}
+	return messages
+}
+
+func (p *post) accept(deliver func(channel int, message []byte)) error {
+	for _, a := range p.arrived {
+		in := &p.in[a.channel]
+		before := in.cost
+		err := in.take(a, p.bytes[a.from:a.to], func(message []byte) { deliver(a.channel, message) })
+		if err != nil {
+			return err
+		}
+		switch grown := in.cost - before; {
+		case in.Paced:
+			if in.cost > 2*costOf(in.MaxIn)+MaxQueued {
+				return ErrMalformed
+			}
+		case in.Delivery.reliable():
+			if p.heldReliable += grown; p.heldReliable > MaxQueued {
+				return ErrMalformed // more than the sender may have queued
+			}
+		default:
+			if p.heldUnreliable += grown; p.heldUnreliable > MaxQueued/2 {
+				p.dropUnreliable()
+			}
+		}
+	}
+	return nil
+}
+
+// dropUnreliable gives up on the messages that lost a fragment.
+func (p *post) dropUnreliable() {
+	for i := range p.in {
+		if in := &p.in[i]; !in.Delivery.reliable() {
+			in.pieces, in.counts, in.cost = nil, nil, 0
+		}
+	}
+	p.heldUnreliable = 0
+}
+
+func (p *post) acked(datagram int64) {
+	p.ledger.Each(datagram, func(id fragmentID) {
+		if o := &p.out[id.channel]; o.fragments.has(id.seq) {
+			o.fragments.at(id.seq).done = true
+			p.release(o)
+		}
+	})
+}
+
+func (p *post) forgetBefore(datagram int64) { p.ledger.ForgetBefore(datagram) }

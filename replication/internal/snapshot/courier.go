@@ -1,0 +1,128 @@
+package snapshot
+
+import (
+	"slices"
+
+	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/bitio"
+)
+
+// A message on Channel is one bit, then either the changes to the code tables, or a parcel:
+//
+//	snapshot, index
+//	chained   1 bit: the record builds on the entity's last parcel; otherwise a header follows
+//	record
+
+const (
+	bookInterval = 4         // snapshots between two editions, at least
+	maxBacklog   = 256 << 10 // bytes on the channel beyond which no parcel is added
+)
+
+// courier sends a client what must arrive and cannot ride in a snapshot's datagrams.
+type courier struct {
+	book     *delta.Book // the newest that the client is known to have
+	edition  int         // how many it has had
+	next     *delta.Book // on its way, or nil
+	nextMark int64
+	sentAt   int64
+
+	parcels map[uint32]*parcel // by index
+	flying  []shipment
+	w       bitio.Writer
+}
+
+// parcel is the last record of an entity that was too large for a datagram. The next builds on it.
+type parcel struct {
+	row      delta.Row
+	snapshot int64
+	mark     int64
+	// An ordinary record has overtaken the parcels before since. The client may drop them, so their arrival proves nothing.
+	since int64
+}
+
+type shipment struct {
+	segment
+	parcel *parcel
+	mark   int64
+}
+
+func (c *courier) reset() { c.parcels, c.flying = nil, nil }
+
+// update notes what has arrived, and sends new code tables.
+func (c *courier) update(s *Sender) {
+	arrived := 0
+	for _, f := range c.flying {
+		if !s.link.Delivered(Channel, f.mark) {
+			break
+		}
+		if arrived++; f.snapshot >= f.parcel.since {
+			s.confirm(f.segment)
+			f.view.need &^= f.members & f.view.held[plane(s.store.now)] &^ f.view.block.eager
+		}
+	}
+	c.flying = slices.Delete(c.flying, 0, arrived)
+
+	if c.next != nil && s.link.Delivered(Channel, c.nextMark) {
+		c.book, c.next = c.next, nil
+		c.edition++
+	}
+	if best := s.store.trainer.Book(); c.next == nil && best != c.book && s.store.now >= c.sentAt+bookInterval {
+		c.w.Reset()
+		c.w.Bool(false)
+		best.WriteChanges(&c.w, c.book, func(f *delta.Format) { s.store.shapes.all[f.ID()].write(&c.w) })
+		c.next, c.nextMark, c.sentAt = best, c.post(s), s.store.now
+	}
+}
+
+func (c *courier) post(s *Sender) (mark int64) {
+	mark, _ = s.link.Send(Channel, slices.Clone(c.w.Bytes())) // a paced channel is never full
+	return mark
+}
+
+// ship sends entity i as a parcel, unless one that is under way will do for now.
+func (c *courier) ship(s *Sender, v *view, i int) {
+	now, h, f := s.store.now, v.block.header(v.role(i), i), &v.block.faces[v.role(i)][i]
+	p, chained := c.parcels[Index(h.ID)]
+	if s.link.Backlog(Channel) > maxBacklog {
+		s.backlogged = true
+		return
+	}
+	if chained && (!s.link.Sent(Channel, p.mark) || p.snapshot >= p.since && f.track.Newest() <= p.snapshot) {
+		return
+	}
+	c.w.Reset()
+	c.w.Bool(true)
+	c.w.Uint(uint64(now))
+	c.w.Write(uint64(Index(h.ID)), indexBits)
+	var base delta.Baseline
+	if c.w.Bool(chained) {
+		base = delta.Baseline{Age: 1, Newer: p.row}
+	} else {
+		s.store.introduce(&c.w, h)
+		p = &parcel{row: h.Shape.Format.NewRow()}
+		if c.parcels == nil {
+			c.parcels = map[uint32]*parcel{}
+		}
+		c.parcels[Index(h.ID)] = p
+	}
+	(*delta.Book)(nil).Encode(&c.w, h.Shape.Format, f.track.Last(), &base)
+	p.row.Set(f.track.Last())
+	p.snapshot, p.mark = now, c.post(s)
+	c.flying = append(c.flying, shipment{segment{view: v, members: 1 << i, snapshot: now}, p, p.mark})
+	v.parked, v.known, v.served = v.parked|1<<i, v.known|1<<i, v.served|1<<i
+}
+
+// overtake notes that some entities have just gone in an ordinary segment.
+func (c *courier) overtake(v *view, members uint64, now int64) {
+	for i := range ones(members & v.parked) {
+		c.parcels[uint32(v.block.number*blockSize+i)].since = now
+	}
+}
+
+// drop forgets the parcels of entities that start afresh.
+func (c *courier) drop(v *view, members uint64) {
+	for i := range ones(members & v.parked) {
+		delete(c.parcels, uint32(v.block.number*blockSize+i))
+	}
+	v.parked &^= members
+}

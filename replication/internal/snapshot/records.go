@@ -1,0 +1,120 @@
+package snapshot
+
+import (
+	"math/bits"
+
+	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/plan"
+)
+
+// recipe is all that a record depends on, besides its entity.
+type recipe struct {
+	role  plan.Role
+	basis basis
+	book  *delta.Book
+}
+
+// records are those of one block and recipe that some client has needed in this snapshot.
+type records struct {
+	recipe
+	have     uint64
+	large    uint64           // of have: too large for a datagram, and not in the arena
+	batch    uint64           // of have: encoded in one go, so that they lie end to end
+	from, to [blockSize]int32 // bits of the store's arena
+}
+
+// records encodes what is missing of the wanted records.
+func (s *Store) records(b *block, how recipe, want uint64) *records {
+	c := b.find(how)
+	missing := want &^ c.have
+	if missing == 0 {
+		return c
+	}
+	w, base := &s.arena, &s.base
+	base.Age, base.Span = int(how.basis.age), 0
+	if how.basis.paired {
+		base.Span = pairSpan
+	}
+	for i := range ones(missing) {
+		f, from := &b.faces[how.role&1][i], w.Len()
+		row := f.track.Last()
+		if base.Age > 0 {
+			f.track.At(s.now-int64(base.Age), &base.Newer)
+			if base.Span > 0 {
+				f.track.At(s.now-int64(base.Age)-pairSpan, &base.Older)
+			}
+		} else if blobBits(row) > maxRecordBits {
+			c.large |= 1 << i
+			continue
+		} else {
+			s.introduce(w, b.header(how.role, i))
+		}
+		s.trainer.Encode(w, how.book, f.shape.Format, row, base)
+		if w.Len()-from > maxRecordBits {
+			w.Truncate(from)
+			c.large |= 1 << i
+		}
+		c.from[i], c.to[i] = int32(from), int32(w.Len())
+	}
+	if c.have == 0 {
+		c.batch = missing &^ c.large
+	}
+	c.have |= missing
+	return c
+}
+
+// introduce writes what precedes a row that has no baseline.
+func (s *Store) introduce(w *bitio.Writer, h Header) {
+	h.write(w)
+	if f := h.Shape.Initial; f != nil {
+		(*delta.Book)(nil).Encode(w, f, s.Initial(Index(h.ID), h.Shape), &delta.Baseline{})
+	}
+}
+
+func blobBits(row delta.Row) (n int) {
+	for _, blob := range row.Blobs {
+		n += 8 * len(blob)
+	}
+	return n
+}
+
+func (b *block) find(how recipe) *records {
+	for _, c := range b.cache[:b.cached] {
+		if c.recipe == how {
+			return c
+		}
+	}
+	if b.cached == len(b.cache) {
+		b.cache = append(b.cache, new(records))
+	}
+	c := b.cache[b.cached]
+	b.cached++
+	c.recipe, c.have, c.large, c.batch = how, 0, 0, 0
+	return c
+}
+
+// splice copies the members' records from the arena, in as few pieces as it can.
+func (c *records) splice(w, arena *bitio.Writer, members uint64) {
+	for members != 0 {
+		first := bits.TrailingZeros64(members)
+		piece := uint64(1) << first
+		if c.batch&piece != 0 {
+			// It runs until the members and the batch first differ.
+			differ := (members ^ c.batch) &^ (piece - 1)
+			piece = members & (differ&-differ - 1)
+		}
+		w.Splice(arena, int(c.from[first]), int(c.to[bits.Len64(piece)-1]))
+		members &^= piece
+	}
+}
+
+// fitting returns the first of the members, as many as take at most room bits.
+func (c *records) fitting(members uint64, room int) uint64 {
+	for i := range ones(members) {
+		if room -= int(c.to[i] - c.from[i]); room < 0 {
+			return members & (1<<i - 1)
+		}
+	}
+	return members
+}

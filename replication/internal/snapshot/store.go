@@ -1,0 +1,169 @@
+package snapshot
+
+import (
+	"math/bits"
+
+	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/replication/internal/history"
+)
+
+const (
+	roles = 2 // plan.Observer and plan.Owner
+	// quarantine is how many snapshots a freed index waits, so that a generation takes long to recur.
+	quarantine = history.Depth
+)
+
+// Store is the recent past of every entity on a server.
+type Store struct {
+	// Initial returns an entity's present values for shape.Initial.
+	Initial func(index uint32, shape *Shape) delta.Row
+	// Gone hears of each entity that a snapshot no longer has.
+	Gone func(index uint32)
+
+	shapes  *Shapes
+	now     int64
+	blocks  []*block
+	roomAt  int // no earlier block has a free index
+	trainer delta.Trainer
+	arena   bitio.Writer // the records of this snapshot
+	base    delta.Baseline
+}
+
+// block is 64 entities. Every mask has a bit for each.
+type block struct {
+	number int
+	taken  uint64                       // in use, or in quarantine
+	live   uint64                       // in use
+	seen   uint64                       // recorded in this snapshot
+	eager  uint64                       // sent to their owner even when unchanged, to check its prediction
+	reset  [roles]uint64                // their header is new in this snapshot
+	freed  [quarantine]uint64           // by snapshot
+	change [roles][history.Depth]uint64 // by snapshot: their row differs from the one before
+	cache  []*records
+	cached int // how many of cache belong to this snapshot
+
+	ids, owners [blockSize]uint32
+	faces       [roles][blockSize]face
+}
+
+// face is an entity as one role sees it.
+type face struct {
+	shape *Shape
+	track history.Track // has a row for each change
+}
+
+func (b *block) header(role plan.Role, i int) Header {
+	return Header{b.ids[i], b.owners[i], b.faces[role][i].shape}
+}
+
+func plane(snapshot int64) int64 { return snapshot & (history.Depth - 1) }
+
+// NewStore returns a store whose first snapshot will be the one after last.
+func NewStore(shapes *Shapes, last int64) *Store { return &Store{shapes: shapes, now: last} }
+
+// Now returns the number of the newest snapshot.
+func (s *Store) Now() int64 { return s.now }
+
+// Allocate returns the id for a new entity, or 0 beyond MaxEntities. It takes the lowest free index, to keep blocks full.
+func (s *Store) Allocate() uint32 {
+	for s.roomAt < len(s.blocks) && ^s.blocks[s.roomAt].taken == 0 {
+		s.roomAt++
+	}
+	if s.roomAt == MaxEntities/blockSize {
+		return 0
+	}
+	if s.roomAt == len(s.blocks) {
+		s.blocks = append(s.blocks, &block{number: s.roomAt})
+	}
+	b := s.blocks[s.roomAt]
+	i := bits.TrailingZeros64(^b.taken)
+	b.taken |= 1 << i
+	b.live |= 1 << i
+	generation := b.ids[i]>>indexBits%(generations-1) + 1
+	b.ids[i] = generation<<indexBits | uint32(b.number*blockSize+i)
+	return b.ids[i]
+}
+
+// Begin starts the next snapshot. Every entity that is not recorded before End has gone.
+func (s *Store) Begin() {
+	s.trainer.Step()
+	s.now++
+	s.arena.Reset()
+	for _, b := range s.blocks {
+		b.seen, b.reset, b.cached = 0, [roles]uint64{}, 0
+		b.change[plan.Observer][plane(s.now)], b.change[plan.Owner][plane(s.now)] = 0, 0
+	}
+}
+
+// Last returns an entity's newest row, and false if that was not in the given shape.
+func (s *Store) Last(index uint32, shape *Shape) (delta.Row, bool) {
+	if f := &s.blocks[index/blockSize].faces[shape.Role][index%blockSize]; f.shape == shape {
+		return f.track.Last(), true
+	}
+	return delta.Row{}, false
+}
+
+// Record notes an entity's row: first for observers, then for its owner if it has one.
+func (s *Store) Record(index, owner uint32, shape *Shape, row delta.Row) {
+	b, i := s.blocks[index/blockSize], index%blockSize
+	bit, role := uint64(1)<<i, shape.Role&1
+	f := &b.faces[role][i]
+	b.seen |= bit
+	if b.owners[i] != owner {
+		b.forget(int(i))
+		b.owners[i] = owner
+	}
+	if f.shape != shape {
+		f.track.Release()
+		f.shape, f.track = shape, shape.pool.New()
+		b.reset[role] |= bit
+		if shape.Predicts {
+			b.eager |= bit
+		} else if role == plan.Owner {
+			b.eager &^= bit
+		}
+	} else if f.track.Last().Equal(row) {
+		return
+	}
+	f.track.Put(s.now, row)
+	b.change[role][plane(s.now)] |= bit
+}
+
+func (b *block) forget(i int) {
+	for role := range b.faces {
+		f := &b.faces[role][i]
+		f.track.Release()
+		f.shape = nil
+	}
+	b.owners[i] = 0
+	b.eager &^= 1 << i
+}
+
+// End finishes the snapshot.
+func (s *Store) End() {
+	for _, b := range s.blocks {
+		gone, freed := b.live&^b.seen, &b.freed[s.now%quarantine]
+		if *freed != 0 {
+			b.taken &^= *freed
+			s.roomAt = min(s.roomAt, b.number)
+		}
+		b.live, *freed = b.seen, gone
+		for i := range ones(gone) {
+			b.forget(i)
+			s.Gone(Index(b.ids[i]))
+		}
+	}
+}
+
+// ones yields the positions of a mask's set bits, from the lowest.
+func ones(mask uint64) func(yield func(int) bool) {
+	return func(yield func(int) bool) {
+		for ; mask != 0; mask &= mask - 1 {
+			if !yield(bits.TrailingZeros64(mask) & (blockSize - 1)) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,120 @@
+package snapshot
+
+import (
+	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/replication/internal/history"
+)
+
+// view is what one client sees and holds of one block.
+type view struct {
+	block   *block
+	visible uint64
+	own     uint64 // of visible: seen in the owner's role
+	known   uint64 // the client may have them, so it must hear when they go
+	kept    uint64 // their removal waits for messages to them
+	parked  uint64 // they have a parcel
+	need    uint64 // still to be sent in this snapshot
+	served  uint64 // sent in this round; a round is over when every entity has had its turn
+
+	// held says, by snapshot, whose row as of that snapshot the client is known to
+	// have. An entity that has not changed is held without being sent again.
+	held [history.Depth]uint64
+
+	// An ack of a snapshot before since[i] is about an earlier life of entity i in this view.
+	latestSince int64
+	since       [blockSize]int64
+}
+
+// changed returns whose row, as this client sees it, is new in a recent snapshot.
+func (v *view) changed(snapshot int64) uint64 {
+	change := &v.block.change
+	return change[plan.Observer][plane(snapshot)]&^v.own | change[plan.Owner][plane(snapshot)]&v.own
+}
+
+func (v *view) role(i int) plan.Role { return plan.Role(v.own >> i & 1) }
+
+// advance moves on to snapshot now, and returns the entities that start afresh.
+func (v *view) advance(now int64, visible uint64, self uint32) (fresh uint64) {
+	b := v.block
+	fresh = visible ^ v.visible | visible&(b.reset[plan.Observer]&^v.own|b.reset[plan.Owner]&v.own)
+	// A new owner renews both faces, so a client that has just lost an entity sees only the other one's reset.
+	for i := range ones(v.own & visible & b.reset[plan.Observer]) {
+		if b.owners[i] != self {
+			fresh |= 1 << i
+		}
+	}
+	if fresh != 0 {
+		v.own &^= fresh
+		for i := range ones(fresh & visible) {
+			if b.owners[i] == self {
+				v.own |= 1 << i
+			}
+		}
+		v.restart(fresh, now)
+	}
+	v.visible = visible
+	v.held[plane(now)] = v.held[plane(now-1)] &^ v.changed(now)
+	v.need = visible&^v.held[plane(now)] | v.own&b.eager | v.known&^visible&^v.kept
+	return fresh
+}
+
+// restart forgets what the client holds of some entities, and any acks still to come for them.
+func (v *view) restart(entities uint64, now int64) {
+	for p := range v.held {
+		v.held[p] &^= entities
+	}
+	for i := range ones(entities) {
+		v.since[i] = now
+	}
+	v.latestSince = now
+}
+
+// confirm notes that the client has accepted a segment of an earlier snapshot.
+func (v *view) confirm(members uint64, removal bool, snapshot, now int64) {
+	if snapshot < v.latestSince {
+		for i := range ones(members) {
+			if snapshot < v.since[i] {
+				members &^= 1 << i
+			}
+		}
+	}
+	if removal {
+		v.known &^= members
+		return
+	}
+	if oldest := now - history.Depth + 1; snapshot < oldest {
+		// The round trip is longer than the history, so it helps only those that have not changed since.
+		for i := range ones(members) {
+			if v.block.faces[v.role(i)][i].track.Newest() > snapshot {
+				members &^= 1 << i
+			}
+		}
+		snapshot = oldest
+	}
+	for ; members != 0 && snapshot <= now; members &^= v.changed(snapshot) {
+		v.held[plane(snapshot)] |= members
+		snapshot++
+	}
+}
+
+// pairPatience is how much older than the newest held row a pair may be and still be the better baseline.
+const pairPatience = 3
+
+// choose returns the best basis for some of the wanted entities, and which those
+// are. Acked is the newest snapshot that the client has acknowledged anything of:
+// starting there gives most entities, and most clients, the same basis.
+func (v *view) choose(want uint64, now, acked int64) (basis, uint64) {
+	for age := max(1, now-acked); age <= history.MaxAge; age++ {
+		single := want & v.held[plane(now-age)]
+		if single == 0 {
+			continue
+		}
+		for a := age; a <= min(age+pairPatience, history.MaxAge-pairSpan); a++ {
+			if paired := want & v.held[plane(now-a)] & v.held[plane(now-a-pairSpan)]; paired&single != 0 {
+				return basis{age: uint8(a), paired: true}, paired
+			}
+		}
+		return basis{age: uint8(age)}, single
+	}
+	return basis{}, want
+}

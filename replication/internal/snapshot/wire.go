@@ -1,0 +1,137 @@
+package snapshot
+
+import (
+	"math/bits"
+
+	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/replication/internal/history"
+	"github.com/oyako-net/oyako/replication/internal/link"
+	"github.com/oyako-net/oyako/replication/transport"
+)
+
+const (
+	// Channel is the link's channel for code tables and parcels.
+	Channel = 1
+
+	indexBits   = 20
+	generations = 1 << (32 - indexBits)
+	// MaxEntities is how many entities a server can replicate at once.
+	MaxEntities = 1 << indexBits
+
+	blockSize    = 64
+	snapshotBits = 16
+	bookBits     = 4
+	ageBits      = 5
+	pairSpan     = 2 // snapshots between the two rows of a paired baseline
+
+	// maxRecordBits is the largest record that fits any datagram; a larger one goes as a parcel.
+	maxRecordBits = 8 * (transport.MinPayload - link.MaxHeader - 24)
+)
+
+// Index returns the place of an entity. It is reused, under another generation, once the entity has gone.
+func Index(id uint32) uint32 { return id & (MaxEntities - 1) }
+
+// Header is what an entity is. Rows are comparable only while it stays the same.
+type Header struct {
+	ID, Owner uint32
+	Shape     *Shape
+}
+
+func (h Header) write(w *bitio.Writer) {
+	w.Uint(uint64(h.ID>>indexBits - 1))
+	w.Uint(uint64(h.Owner))
+	h.Shape.write(w)
+}
+
+func readHeader(r *bitio.Reader, index uint32, shapes *Shapes) Header {
+	generation := uint32(r.Below(generations-1)) + 1
+	return Header{generation<<indexBits | index, uint32(r.Uint()), shapes.read(r)}
+}
+
+// basis is what the records of a segment build on. The zero basis is nothing.
+type basis struct {
+	removal bool // there are no records: the entities are gone
+	age     uint8
+	paired  bool
+}
+
+// cursor is the last segment of a datagram, against which the next is written.
+type cursor struct {
+	next  int // one past its block
+	basis basis
+}
+
+func (c *cursor) write(w *bitio.Writer, block int, b basis, members uint64) {
+	w.Bool(true)
+	w.Int(int64(block - c.next))
+	if !w.Bool(b == c.basis) && !w.Bool(b.removal) {
+		w.Write(uint64(b.age), ageBits)
+		w.Bool(b.paired)
+	}
+	writeMembers(w, members)
+	*c = cursor{block + 1, b}
+}
+
+// read undoes write, but for its first bit, which the caller has read.
+func (c *cursor) read(r *bitio.Reader) (block int, b basis, members uint64) {
+	at, b := int64(c.next)+r.Int(), c.basis
+	if !r.Bool() {
+		if b = (basis{removal: r.Bool()}); !b.removal {
+			b.age, b.paired = uint8(r.Read(ageBits)), r.Bool()
+		}
+	}
+	members = readMembers(r)
+	if r.Failed() || at < 0 || at >= MaxEntities/blockSize || b.age > history.MaxAge {
+		r.Fail()
+		return 0, b, 0
+	}
+	*c = cursor{int(at) + 1, b}
+	return int(at), b, members
+}
+
+// A set of members is one bit if it is the whole block. Otherwise it is its highest
+// member, how many others there are, and the set's rank among all that are alike in both.
+
+var binomial = func() (c [blockSize][blockSize + 1]uint64) {
+	for n := range c {
+		c[n][0] = 1
+		for k := 1; k <= n; k++ {
+			c[n][k] = c[n-1][k-1] + c[n-1][k]
+		}
+	}
+	return c
+}()
+
+func writeMembers(w *bitio.Writer, members uint64) {
+	if w.Bool(members == 1<<blockSize-1) {
+		return
+	}
+	top := bits.Len64(members) - 1
+	rank, k := uint64(0), 0
+	for others := members &^ (1 << top); others != 0; others &= others - 1 {
+		k++
+		rank += binomial[bits.TrailingZeros64(others)][k]
+	}
+	w.Write(uint64(top|k<<6), 6+bits.Len(uint(top)))
+	w.Wide(rank, bits.Len64(binomial[top][k]-1))
+}
+
+func readMembers(r *bitio.Reader) uint64 {
+	if r.Bool() {
+		return 1<<blockSize - 1
+	}
+	top := int(r.Read(6))
+	k := int(r.Read(bits.Len(uint(top))))
+	rank := r.Wide(bits.Len64(binomial[top][k] - 1))
+	if rank >= binomial[top][k] {
+		r.Fail()
+		return 0
+	}
+	members := uint64(1) << top
+	for n := top - 1; k > 0; n-- {
+		if c := binomial[n][k]; rank >= c {
+			members, rank, k = members|1<<n, rank-c, k-1
+		}
+	}
+	return members
+}
