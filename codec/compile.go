@@ -177,10 +177,11 @@ func (c *compiler) addBlob(at place, format blobFormat, t tag) error {
 		encoding += " " + b.packed.String()
 	}
 	t.summed = false
-	if c.add(at, t, fmt.Sprintf("%s maxlen=%d", encoding, b.limit)) != nil {
+	if f := c.add(at, t, fmt.Sprintf("%s maxlen=%d", encoding, b.limit)); f != nil {
 		c.schema.blobs = append(c.schema.blobs, b)
 		c.schema.limits = append(c.schema.limits, b.limit)
-		c.schema.refers = c.schema.refers || format == freeForm && b.packed.Refers()
+		f.Refers = format == freeForm && b.packed.Refers()
+		c.schema.refers = c.schema.refers || f.Refers
 	}
 	return nil
 }

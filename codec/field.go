@@ -28,6 +28,8 @@ type Field struct {
 	Turn float64
 	// Pressed and Summed are the tags of those names.
 	Pressed, Summed bool
+	// Refers says that the field is or holds an [Options.Reference].
+	Refers bool
 
 	typ    reflect.Type
 	offset uintptr

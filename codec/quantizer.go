@@ -66,9 +66,9 @@ func laneFor(low, high int64) delta.Lane {
 func (c *compiler) addPlain(at place, t tag) {
 	t.summed = false
 	if at.typ == c.Reference {
-		if c.add(at, t, "reference") != nil {
+		if f := c.add(at, t, "reference"); f != nil {
 			c.addNumber(newNumber(at, reference), delta.Lane{Bits: 32, Enum: true})
-			c.schema.refers = true
+			f.Refers, c.schema.refers = true, true
 		}
 	} else if c.add(at, t, "bool") != nil {
 		n := newNumber(at, integer)
