@@ -1,0 +1,109 @@
+package netsim
+
+import (
+	"math"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/oyako-net/oyako/replication/transport"
+)
+
+// Wrapped is a real [transport.Conn] with simulated faults in both directions.
+//
+// It runs on the wall clock and has no goroutine: datagrams move only inside
+// Send and Receive, so each delay is rounded up to the next of those calls.
+type Wrapped struct {
+	conn  transport.Conn
+	start time.Time
+
+	mu      sync.Mutex // also keeps conn's Send and Receive to one goroutine
+	in, out path
+}
+
+// Wrap adds faults to conn, and takes it over. Wrap only one end of a connection.
+// It panics if [Conditions.Check] fails.
+func Wrap(conn transport.Conn, seed uint64, c Conditions) *Wrapped {
+	c.mustCheck()
+	seeds := rand.NewPCG(seed, 0)
+	w := &Wrapped{conn: conn, start: time.Now()}
+	w.out.faults = newFaults(seeds, c)
+	w.in.faults = newFaults(seeds, c)
+	return w
+}
+
+// SetConditions applies to datagrams from now on, and is safe from any goroutine.
+// It panics if [Conditions.Check] fails.
+func (w *Wrapped) SetConditions(c Conditions) {
+	c.mustCheck()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.in.Conditions, w.out.Conditions = c, c
+}
+
+// Send implements [transport.Conn].
+func (w *Wrapped) Send(datagram []byte) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	now, info := time.Since(w.start), w.conn.Info()
+	w.fill(now, info.Overhead)
+	if err := w.in.ended(now); err != nil {
+		return err
+	}
+	if len(datagram) > info.MaxPayload {
+		return transport.ErrTooLarge
+	}
+	w.out.send(now, datagram, info.Overhead)
+	w.flush(now)
+	return nil
+}
+
+// Receive implements [transport.Conn].
+func (w *Wrapped) Receive() ([]byte, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	now := time.Since(w.start)
+	w.flush(now)
+	w.fill(now, w.conn.Info().Overhead)
+	return w.in.receive(now)
+}
+
+// Info is that of the real connection.
+func (w *Wrapped) Info() transport.Info { return w.conn.Info() }
+
+// Close implements [transport.Conn]. No later call would move the datagrams
+// still held back, so they leave at once, ahead of the goodbye.
+func (w *Wrapped) Close(reason string) error {
+	w.mu.Lock()
+	w.flush(math.MaxInt64)
+	w.in.end(time.Since(w.start), transport.ErrClosed)
+	w.mu.Unlock()
+	return w.conn.Close(reason)
+}
+
+// fill takes in what the real connection has received. It is bounded, so that a flood cannot hold it.
+func (w *Wrapped) fill(now time.Duration, overhead int) {
+	for i := 0; i < maxFlights && w.in.err == nil; i++ {
+		datagram, err := w.conn.Receive()
+		switch {
+		case err != nil:
+			w.in.sendEnd(now, err)
+		case datagram == nil:
+			return
+		default:
+			w.in.send(now, datagram, overhead)
+		}
+	}
+}
+
+// flush hands the real connection what is due.
+func (w *Wrapped) flush(now time.Duration) {
+	for {
+		datagram, _ := w.out.receive(now) // out never ends
+		if datagram == nil {
+			return
+		}
+		// A datagram that no longer fits is lost, and fill learns of an end.
+		_ = w.conn.Send(datagram)
+	}
+}
