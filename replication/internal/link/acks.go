@@ -10,8 +10,8 @@ const (
 	window     = 1024 // datagrams that are told from their duplicates
 	ackRepeats = 8    // flushes that repeat an ack
 	maxAckBits = 384
-	maxRuns    = maxAckBits / 2
-	maxHold    = 1<<12 - 1 // ms; a longer wait says nothing of the round trip
+	maxRuns    = maxAckBits * 2 / 3 // two runs take at least three bits
+	maxHold    = 1<<12 - 1          // ms; a longer wait says nothing of the round trip
 )
 
 // arrivals is which datagrams have been accepted.
@@ -113,6 +113,7 @@ func (a *acks) read(r *bitio.Reader, next int64) {
 type flights struct {
 	log     queue[flight]
 	judged  int64         // those before have been counted as arrived or lost
+	heard   int64         // the newest that has been acknowledged
 	waiting time.Duration // since when datagrams have gone unanswered
 	silent  bool          // whether any have
 }
@@ -133,20 +134,32 @@ func (f *flights) unanswered(now, timeout time.Duration) bool {
 	return f.silent && now-f.waiting > max(time.Second, 2*timeout)
 }
 
+// lead returns how far the next datagram's number is past the newest acknowledged.
+func (f *flights) lead() int64 { return f.log.end() - f.heard }
+
 func (f *flights) settle(a *acks, now time.Duration, path *Path, acked func(seq int64)) {
-	if a.count > 0 && f.log.has(a.newest) && !f.log.at(a.newest).acked && a.hold < maxHold*time.Millisecond {
-		path.measure(Echo{Valid: true, SentAt: f.log.at(a.newest).sentAt, Hold: a.hold}, now)
+	if a.count == 0 {
+		return
 	}
-	top := a.newest
+	// The datagram at maxLead is sent many times, so its ack times nothing.
+	timed := f.log.has(a.newest) && !f.log.at(a.newest).acked && a.hold < maxHold*time.Millisecond && a.newest-f.heard < maxLead
+	if a.newest > f.heard {
+		f.heard, f.silent = a.newest, false
+	}
+	top, earliest := a.newest, now
 	for i, run := range a.runs[:a.count] {
 		bottom := top - int64(run)
 		for seq := max(bottom+1, f.log.start); i%2 == 0 && seq <= top; seq++ {
 			if flight := f.log.at(seq); !flight.acked {
-				flight.acked, f.silent = true, false
+				flight.acked, f.silent, earliest = true, false, min(earliest, flight.sentAt)
 				acked(seq)
 			}
 		}
 		top = bottom
+	}
+	if timed {
+		sentAt := f.log.at(a.newest).sentAt
+		path.measure(Echo{Valid: true, SentAt: sentAt, Hold: a.hold}, sentAt-earliest, now)
 	}
 }
 

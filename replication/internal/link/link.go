@@ -25,6 +25,9 @@ const Version = 1
 
 const (
 	seqBits = 16
+	// maxLead is how far numbers may run past the newest acknowledged before either side
+	// could mistake them. The datagram there is empty, and is repeated until an ack comes.
+	maxLead = 1 << (seqBits - 2)
 	// MaxHeader bounds a datagram's own bytes, before the state.
 	MaxHeader = 12 + maxAckBits/8
 )
@@ -64,6 +67,8 @@ type Link struct {
 	credit   float64 // bytes that may be sent; a last datagram may overdraw it
 	reserved float64 // of the credit, for messages
 	opened   int     // datagrams
+	posted   bool    // one of them was for messages alone
+	starved  bool    // in the last flush that sent anything, state left no room for a message
 	w        bitio.Writer
 
 	// The datagram being read.
@@ -74,7 +79,7 @@ type Link struct {
 // New returns a link whose datagrams and fragments are numbered from first on, as the other side's are.
 func New(channels []Channel, first int64) *Link {
 	l := &Link{Sending: len(channels), Receiving: len(channels)}
-	l.flights.log.start, l.flights.judged = first, first
+	l.flights.log.start, l.flights.judged, l.flights.heard = first, first, first-1
 	l.arrivals.newest = first - 1
 	l.post.init(channels, first)
 	l.now = -time.Hour // so that the first flush has its full credit
@@ -83,7 +88,7 @@ func New(channels []Channel, first int64) *Link {
 
 // Flush starts sending on conn, within a budget in bytes a second. Interval is the usual time between flushes.
 func (l *Link) Flush(conn transport.Conn, now, interval time.Duration, budget int) {
-	l.conn, l.info, l.opened = conn, conn.Info(), 0
+	l.conn, l.info, l.opened, l.posted = conn, conn.Info(), 0, false
 	if l.info.Budget > 0 {
 		budget = min(budget, l.info.Budget)
 	}
@@ -100,16 +105,21 @@ func (l *Link) Flush(conn transport.Conn, now, interval time.Duration, budget in
 
 // Open starts a datagram for state, or returns nil if the budget is spent.
 func (l *Link) Open() *bitio.Writer {
-	if l.credit <= 0 || l.opened > 0 && l.credit <= l.reserved {
+	if l.starved && l.opened == 0 && l.mayOpen() && l.post.ready(l.Sending) {
+		l.sendMessages() // a budget of one datagram a flush goes to state and messages in turn
+	}
+	if !l.mayOpen() || l.opened > 0 && l.credit <= l.reserved {
 		return nil
 	}
-	return l.begin()
+	return l.begin(l.Seq())
 }
 
-func (l *Link) begin() *bitio.Writer {
+func (l *Link) mayOpen() bool { return l.credit > 0 && l.flights.lead() < maxLead }
+
+func (l *Link) begin(seq int64) *bitio.Writer {
 	l.w.Reset()
 	l.w.Write(Version, 8)
-	l.w.Write(uint64(l.Seq()), seqBits)
+	l.w.Write(uint64(seq), seqBits)
 	if l.w.Bool(l.opened == 0 && l.arrivals.any) {
 		l.arrivals.write(&l.w, l.now)
 	}
@@ -129,8 +139,12 @@ func (l *Link) Room() int { return 8*l.info.MaxPayload - l.w.Len() - 1 }
 // Close fills the open datagram with messages and sends it.
 func (l *Link) Close() {
 	l.Resent += l.post.fill(&l.w, 8*l.info.MaxPayload, l.Seq(), l.now, l.Sending)
-	data := l.w.Bytes()
 	l.flights.add(l.now)
+	l.send()
+}
+
+func (l *Link) send() {
+	data := l.w.Bytes()
 	l.credit -= float64(len(data) + l.info.Overhead)
 	l.DatagramsSent++
 	l.PayloadSent += int64(len(data))
@@ -141,10 +155,29 @@ func (l *Link) Close() {
 // Finish ends a flush: it sends the messages that did not ride with state, and the
 // acks if nothing else went. The state of such a datagram is a single 0 bit.
 func (l *Link) Finish() {
-	for l.credit > 0 && (l.opened == 0 || l.post.ready(l.Sending)) {
-		l.begin().Bool(false)
-		l.Close()
+	for l.mayOpen() && (l.opened == 0 || l.post.ready(l.Sending)) {
+		l.sendMessages()
 	}
+	if l.opened > 0 {
+		l.starved = !l.posted && l.post.ready(l.Sending)
+	} else if l.credit > 0 {
+		l.probe()
+	}
+}
+
+func (l *Link) sendMessages() {
+	l.begin(l.Seq()).Bool(false)
+	l.Close()
+	l.posted = true
+}
+
+// probe sends the datagram at maxLead, with neither state nor messages.
+func (l *Link) probe() {
+	if l.flights.lead() == maxLead {
+		l.flights.add(l.now)
+	}
+	l.begin(l.Seq()-1).Write(0, 2)
+	l.send()
 }
 
 // Busy reports whether there are messages under way or datagrams to acknowledge.
@@ -167,10 +200,10 @@ func (l *Link) Read(data []byte, overhead int, now time.Duration) (*bitio.Reader
 	if r.Failed() || version != Version {
 		return nil, ErrMalformed
 	}
+	l.flights.settle(&acks, now, &l.Path, l.acked) // a repeated probe has a stale number and fresh acks
 	if l.arrivals.has(l.seq) {
 		return nil, ErrStale
 	}
-	l.flights.settle(&acks, now, &l.Path, l.acked)
 	return r, nil
 }
 

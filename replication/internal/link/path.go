@@ -13,6 +13,7 @@ type Path struct {
 
 	samples, judged int
 	hold            time.Duration // the longest that the other side has lately sat on an ack
+	batch           time.Duration // the usual time from the first to the last datagram that one ack is news of
 }
 
 // Echo says when one of our datagrams was sent, and how long before answering the other side got it.
@@ -21,9 +22,13 @@ type Echo struct {
 	SentAt, Hold time.Duration
 }
 
-const firstTimeout = 250 * time.Millisecond
+const (
+	firstTimeout = 250 * time.Millisecond
+	// maxAckDelay keeps an outage from passing for the other side's pace.
+	maxAckDelay = 500 * time.Millisecond
+)
 
-func (p *Path) measure(e Echo, now time.Duration) {
+func (p *Path) measure(e Echo, batch, now time.Duration) {
 	p.Echo = e
 	sample := max(now-e.SentAt-e.Hold, 0)
 	if p.samples++; p.samples == 1 {
@@ -31,7 +36,8 @@ func (p *Path) measure(e Echo, now time.Duration) {
 	}
 	p.Jitter += ((sample - p.RTT).Abs() - p.Jitter) / time.Duration(min(p.samples, 16))
 	p.RTT += (sample - p.RTT) / time.Duration(min(p.samples, 8))
-	p.hold = max(e.Hold, p.hold-p.hold/16)
+	p.hold = max(min(e.Hold, maxAckDelay), p.hold-p.hold/16)
+	p.batch += (min(batch, maxAckDelay) - p.batch) / time.Duration(min(p.samples, 8))
 }
 
 func (p *Path) judge(arrived bool) {
@@ -48,5 +54,5 @@ func (p *Path) Timeout() time.Duration {
 	if p.samples == 0 {
 		return firstTimeout
 	}
-	return p.RTT + max(4*p.Jitter, 20*time.Millisecond) + p.hold
+	return p.RTT + max(4*p.Jitter, 20*time.Millisecond) + p.hold + p.batch
 }

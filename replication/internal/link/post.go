@@ -9,7 +9,7 @@ import (
 
 // A message travels as fragments, numbered per channel. A fragment is
 //
-//	follows  1 bit: it is the next on the same channel; otherwise channel and number (16)
+//	follows  1 bit: it is the next on the same channel; otherwise channel and number (24)
 //	whole    1 bit; otherwise its index in the message, and how many come after
 //	length   8 bits, and that many bytes
 
@@ -18,6 +18,8 @@ const (
 	fragmentBytes = 224
 	fragmentCost  = 48   // bytes that keeping a fragment is reckoned to take besides
 	fragmentSpan  = 8192 // how far a channel may run ahead of its oldest missing fragment
+	// fragmentBits tells a fragment from any other that a late datagram may carry, at hundreds a datagram.
+	fragmentBits = 24
 	// MaxQueued bounds the bytes of messages that wait on the game's channels of one link, on either side.
 	MaxQueued = 4 << 20
 )
@@ -56,7 +58,7 @@ type post struct {
 	turn   int // the channel that goes first in the next datagram
 	ledger Ledger[fragmentID]
 
-	heldReliable, heldUnreliable int // cost of what is in the game's inboxes
+	heldReliable, heldUnreliable int // cost of what is in the game's reliable inboxes, and in all unreliable ones
 
 	arrived []arrival // fragments of the datagram being read
 	bytes   []byte    // their data
@@ -123,7 +125,7 @@ func (p *post) prepare(now, timeout time.Duration, channels int) (bytes int) {
 		o := &p.out[i]
 		o.expire(now, timeout)
 		p.release(o)
-		bytes += o.due() * fragmentBytes
+		bytes += min(o.due()*fragmentBytes, o.cost)
 	}
 	return bytes
 }
@@ -185,7 +187,7 @@ func writeFragment(w *bitio.Writer, id, last fragmentID, f *fragment) {
 	w.Bool(true)
 	if !w.Bool(id == fragmentID{last.channel, last.seq + 1}) {
 		w.Uint(uint64(id.channel))
-		w.Write(uint64(id.seq), seqBits)
+		w.Write(uint64(id.seq), fragmentBits)
 	}
 	if !w.Bool(f.index == 0 && f.after == 0) {
 		w.Uint(uint64(f.index))
@@ -201,8 +203,10 @@ func (p *post) read(r *bitio.Reader, channels int) (messages int) {
 	a := arrival{fragmentID: fragmentID{channel: -1}}
 	for r.Bool() {
 		if a.seq++; !r.Bool() {
-			a.channel = r.Below(channels)
-			a.seq = bitio.Unwrap(r.Read(seqBits), seqBits, p.in[a.channel].next)
+			if a.channel = r.Below(channels); r.Failed() {
+				break
+			}
+			a.seq = bitio.Unwrap(r.Read(fragmentBits), fragmentBits, p.in[a.channel].next)
 		}
 		if a.channel < 0 {
 			r.Fail()
@@ -238,17 +242,17 @@ func (p *post) accept(deliver func(channel int, message []byte)) error {
 			return err
 		}
 		switch grown := in.cost - before; {
+		case !in.Delivery.reliable():
+			if p.heldUnreliable += grown; p.heldUnreliable > MaxQueued {
+				p.dropUnreliable()
+			}
 		case in.Paced:
 			if in.cost > 2*costOf(in.MaxIn)+MaxQueued {
 				return ErrMalformed
 			}
-		case in.Delivery.reliable():
+		default:
 			if p.heldReliable += grown; p.heldReliable > MaxQueued {
 				return ErrMalformed // more than the sender may have queued
-			}
-		default:
-			if p.heldUnreliable += grown; p.heldUnreliable > MaxQueued/2 {
-				p.dropUnreliable()
 			}
 		}
 	}
@@ -259,7 +263,7 @@ func (p *post) accept(deliver func(channel int, message []byte)) error {
 func (p *post) dropUnreliable() {
 	for i := range p.in {
 		if in := &p.in[i]; !in.Delivery.reliable() {
-			in.pieces, in.counts, in.cost = nil, nil, 0
+			in.pieces, in.partials, in.cost = nil, nil, 0
 		}
 	}
 	p.heldUnreliable = 0

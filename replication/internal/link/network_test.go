@@ -1,0 +1,201 @@
+package link
+
+import (
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/oyako-net/oyako/replication/transport"
+)
+
+const (
+	tick     = 10 * time.Millisecond
+	ms       = time.Millisecond
+	overhead = 28
+	plenty   = 8 << 20 // bytes a second
+	// nearWrap starts the numbers of datagrams and of fragments just before both wrap.
+	nearWrap = 1<<fragmentBits - 10
+)
+
+// everyDelivery has a channel for each delivery, numbered as that is.
+var everyDelivery = []Channel{
+	{Delivery: Ordered, MaxIn: 1 << 20},
+	{Delivery: Unordered, MaxIn: 1 << 20},
+	{Delivery: Unreliable, MaxIn: 1 << 20},
+	{Delivery: Newest, MaxIn: 1 << 20},
+}
+
+type faults struct {
+	delay, jitter time.Duration // one way; jitter adds up to that much, and so reorders
+	loss, doubled float64
+}
+
+var (
+	clean = faults{delay: 50 * ms}
+	awful = faults{delay: 30 * ms, jitter: 60 * ms, loss: 0.3, doubled: 0.3}
+)
+
+type packet struct {
+	due  time.Duration
+	data []byte
+}
+
+// wire is one direction of a network on virtual time.
+type wire struct {
+	faults
+	net     *network
+	info    transport.Info
+	packets []packet
+}
+
+func (w *wire) Send(data []byte) error {
+	if len(data) > w.info.MaxPayload {
+		require.Failf(w.net.t, "datagram too large", "%d bytes", len(data))
+	}
+	random := w.net.random
+	if random.Float64() < w.loss {
+		return nil
+	}
+	copies := 1
+	if random.Float64() < w.doubled {
+		copies = 2
+	}
+	for range copies {
+		due := w.net.now + w.delay + time.Duration(random.Float64()*float64(w.jitter))
+		w.packets = append(w.packets, packet{due, slices.Clone(data)})
+	}
+	return nil
+}
+
+func (w *wire) Receive() ([]byte, error) {
+	i := slices.IndexFunc(w.packets, func(p packet) bool { return p.due <= w.net.now })
+	if i < 0 {
+		return nil, nil
+	}
+	data := w.packets[i].data
+	w.packets = slices.Delete(w.packets, i, i+1)
+	return data, nil
+}
+
+func (w *wire) Info() transport.Info { return w.info }
+func (w *wire) Close(string) error   { return nil }
+
+// side is a link and what drives it.
+type side struct {
+	*Link
+	out      *wire
+	interval time.Duration
+	budget   int
+	state    int // datagrams that it would fill with state in each flush
+
+	got      [][][]byte // messages, by channel
+	accepted map[int64]bool
+	states   int // accepted datagrams that held state
+}
+
+type network struct {
+	t      testing.TB
+	now    time.Duration
+	random *rand.Rand
+	a, b   *side
+}
+
+func newNetwork(t testing.TB, f faults, channels ...Channel) *network {
+	if channels == nil {
+		channels = everyDelivery
+	}
+	n := &network{t: t, random: rand.New(rand.NewPCG(1, 2))}
+	for _, s := range []**side{&n.a, &n.b} {
+		*s = &side{
+			Link: New(channels, nearWrap), interval: tick, budget: plenty,
+			out: &wire{faults: f, net: n, info: transport.Info{MaxPayload: 1172, Overhead: overhead}},
+			got: make([][][]byte, len(channels)), accepted: map[int64]bool{},
+		}
+	}
+	return n
+}
+
+func (n *network) set(f faults) { n.a.out.faults, n.b.out.faults = f, f }
+
+func (n *network) run(d time.Duration) {
+	for range d / tick {
+		n.now += tick
+		n.a.update(n.b.out)
+		n.b.update(n.a.out)
+	}
+}
+
+// settle runs until every reliable message from a has been acknowledged.
+func (n *network) settle(limit time.Duration) {
+	n.t.Helper()
+	for end := n.now + limit; n.a.Undelivered() > 0 && n.now < end; {
+		n.run(tick)
+	}
+	require.Zero(n.t, n.a.Undelivered())
+}
+
+func (n *network) send(channel Delivery, message []byte) (mark int64) {
+	mark, err := n.a.Send(int(channel), message)
+	if err != nil {
+		require.NoError(n.t, err)
+	}
+	return mark
+}
+
+func (n *network) noise(size int) []byte {
+	data := make([]byte, size)
+	for i := range data {
+		data[i] = byte(n.random.Uint32())
+	}
+	return data
+}
+
+func (s *side) update(in *wire) {
+	now := in.net.now
+	for data, _ := in.Receive(); data != nil; data, _ = in.Receive() {
+		if err := s.receive(data, now); err != nil && !errors.Is(err, ErrStale) {
+			require.NoError(in.net.t, err)
+		}
+	}
+	if now%s.interval == 0 {
+		s.flush(now)
+	}
+}
+
+// flush writes state as a 1 bit, a length, and as many bits as fill the datagram.
+func (s *side) flush(now time.Duration) {
+	s.Flush(s.out, now, s.interval, s.budget)
+	for range s.state {
+		w := s.Open()
+		if w == nil {
+			break
+		}
+		w.Bool(true)
+		w.Write(uint64(s.Room()-16), 16)
+		for s.Room() > 0 {
+			w.Write(0, min(s.Room(), 32))
+		}
+		s.Close()
+	}
+	s.Finish()
+}
+
+func (s *side) receive(data []byte, now time.Duration) error {
+	r, err := s.Read(data, overhead, now)
+	if err != nil {
+		return err
+	}
+	if r.Bool() {
+		r.Skip(uint(r.Read(16)))
+		s.states++
+	}
+	if _, err := s.ReadMessages(); err != nil {
+		return err
+	}
+	s.accepted[s.seq] = true
+	return s.Accept(now, func(channel int, message []byte) { s.got[channel] = append(s.got[channel], message) })
+}
