@@ -1,0 +1,198 @@
+package recording
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+)
+
+const sample = "tick,id,x,yaw:angle9,gun:enum\n0,1,-5,511,2\n0,7,12,0,3\n2,1,1000,90,2\n"
+
+var sampleRecording = &Recording{
+	Fields: []Field{{Name: "x"}, {Name: "yaw", AngleBits: 9}, {Name: "gun", Enum: true}},
+	Frames: []Frame{
+		{Tick: 0, IDs: []int64{1, 7}, Values: []int32{-5, 511, 2, 12, 0, 3}},
+		{Tick: 2, IDs: []int64{1}, Values: []int32{1000, 90, 2}},
+	},
+}
+
+func edited(oldNew ...string) string { return strings.NewReplacer(oldNew...).Replace(sample) }
+
+func gzipped(t testing.TB, text string) string {
+	var b bytes.Buffer
+	w := gzip.NewWriter(&b)
+	_, err := io.WriteString(w, text)
+	require.NoError(t, err)
+	require.NoError(t, w.Close())
+	return b.String()
+}
+
+func inUTF16(t testing.TB, order unicode.Endianness, bom unicode.BOMPolicy) string {
+	text, err := unicode.UTF16(order, bom).NewEncoder().String(sample)
+	require.NoError(t, err)
+	return text
+}
+
+// spellings are the sample as people save it.
+func spellings(t testing.TB) map[string]string {
+	return map[string]string{
+		"plain":              sample,
+		"gzip":               gzipped(t, sample),
+		"two gzip members":   gzipped(t, sample[:40]) + gzipped(t, sample[40:]),
+		"BOM":                "\ufeff" + sample,
+		"UTF-16 LE in gzip":  gzipped(t, inUTF16(t, unicode.LittleEndian, unicode.UseBOM)),
+		"UTF-16 BE":          inUTF16(t, unicode.BigEndian, unicode.UseBOM),
+		"unmarked UTF-16 LE": inUTF16(t, unicode.LittleEndian, unicode.IgnoreBOM),
+		"unmarked UTF-16 BE": inUTF16(t, unicode.BigEndian, unicode.IgnoreBOM),
+		"Windows-1252":       edited("1000", "1\xa0000"),
+		"CRLF":               edited("\n", "\r\n"),
+		"CR":                 edited("\n", "\r"),
+		"no last line end":   strings.TrimSpace(sample),
+		"semicolons":         edited(",", ";", "12", "12,0"),
+		"tabs":               edited(",", "\t"),
+		"sep line":           "sep=~\n" + edited(",", "~"),
+		"title":              "Moves by tick and id\n\"Tuesday, 5\" wide\n\n" + sample,
+		"empty rows":         "\n" + edited("\n", "\n \n,,,,\n\u00a0\n"),
+		"comments":           "# " + sample + "# the end\n",
+		"Markdown fence":     "```csv\n" + sample + "```\n",
+		"spaces":             edited(",", " , ", "\n", " \n "),
+		"quotes and spaces":  `"` + edited(",", `" , "`, "\n", "\" \n\""),
+		"rows as one cell":   `"` + edited("\n", "\"\n\""),
+		"upper case":         strings.ToUpper(sample),
+		"trailing commas":    edited("\n", ",,\n"),
+		"row index":          edited("tick", ",tick", "\n0", "\n8,0", "\n2", "\n9,2"),
+		"joined files":       edited("\n2", "\n\ufefftick,id,x,yaw:angle9,gun:enum\n2"),
+		"floats":             edited("12", "12.0"),
+		"unwrapped angles":   edited("511", "-1", "90", "602"),
+		"any order":          "x,id,yaw:angle9,gun:enum,tick\n1000,1,90,2,2\n12,7,0,3,0\n-5,1,511,2,0\n",
+	}
+}
+
+func TestReadTakesFilesAsPeopleSaveThem(t *testing.T) {
+	for name, file := range spellings(t) {
+		t.Run(name, func(t *testing.T) {
+			for _, r := range []io.Reader{strings.NewReader(file), iotest.OneByteReader(strings.NewReader(file))} {
+				got, err := Read(r)
+				require.NoError(t, err)
+				assert.Equal(t, sampleRecording, got)
+			}
+		})
+	}
+}
+
+// mistakes maps part of a message to a file that earns it.
+func mistakes(t testing.TB) map[string]string {
+	zipped := gzipped(t, sample)
+	return map[string]string{
+		`the file is empty; start the table`:                       "\n\n",
+		`line 2: no rows follow the header; add`:                   "\ntick,id,x\n\n",
+		`line 1: "0,1,5" is no header, as it has no column "tick"`: "0,1,5\n1,1,6\n",
+		`line 2: "tick;who;x" is no header`:                        "Title\ntick;who;x\n0;1;5\n",
+		`line 1: the header has no fields`:                         "tick,id\n0,1\n",
+		`line 1: columns 3 and 5 are both called "x"; rename`:      edited("gun", "X"),
+		`line 1: columns 2 and 3 are both called "id"`:             edited("x", "id"),
+		`line 1: column "yaw:angle32" needs a width from 1 to 31`:  edited("angle9", "angle32"),
+		`line 1: column "yaw:angle0" needs a width`:                edited("angle9", "angle0"),
+		`line 1: column "yaw:angle" needs a width`:                 edited("angle9", "angle"),
+		`line 1: column "gun:text" is of an unknown kind; write`:   edited("enum", "text"),
+		`line 1: column ":enum" has no name`:                       edited("gun", ""),
+		`line 3: "1.5" in column "x" has a fraction; scale`:        edited("12", "1.5", "\n", "\r\n"),
+		`line 3: "1.234" in column "x" is ambiguous`:               edited("12", "1.234", "\n", "\r"),
+		`line 3: "2147483648" in column "x" does not fit`:          edited("12", "2147483648"),
+		`line 4: "#N/A" in column "tick" is not a plain number`:    edited("\n2", "\n#N/A"),
+		`line 3: column "x" is empty; fill`:                        edited("12", "", ",", "\t"),
+		`line 3: tick 0 and id 1 are also on line 2; keep one`:     edited("0,7", "0,1"),
+		`line 3: "0,7,0,3" has 4 of the 5 cells`:                   edited("12,", ""),
+		`line 3: "3" is in column 6, which has no name`:            edited("12", "1,234"),
+		`line 3: "0,7,\"12,0,3" has a stray or unclosed quote`:     edited("12", `"12`),
+		`cut short (unexpected EOF); copy`:                         zipped[:len(zipped)-15],
+		`the gzip file is cut short`:                               zipped[:4],
+		`the gzip file is damaged`:                                 zipped[:len(zipped)-8] + "checksum",
+		`the file is a zip archive or a workbook; unpack`:          "PK\x03\x04",
+		`line 1: the file is not text`:                             "\x7fELF\x00\x00",
+	}
+}
+
+func TestReadNamesLineValueCauseAndMend(t *testing.T) {
+	for want, file := range mistakes(t) {
+		_, err := Read(strings.NewReader(file))
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestReadPassesOnTheReadersError(t *testing.T) {
+	for _, good := range []int{0, 10, len(sample) - 4} {
+		_, err := Read(io.MultiReader(strings.NewReader(sample[:good]), iotest.ErrReader(assert.AnError)))
+		assert.ErrorIs(t, err, assert.AnError)
+	}
+}
+
+func TestReadKeepsToItsFieldLimit(t *testing.T) {
+	header := "tick,id"
+	for i := range maxFields {
+		header += fmt.Sprint(",f", i)
+	}
+	got, err := Read(strings.NewReader(header + "\n0,0" + strings.Repeat(",1", maxFields)))
+	require.NoError(t, err)
+	assert.Len(t, got.Fields, maxFields)
+	_, err = Read(strings.NewReader(header + ",more\n"))
+	assert.ErrorContains(t, err, "line 1: the header has more than the limit of 256 fields")
+}
+
+// endless repeats its text for ever.
+type endless string
+
+func (e endless) Read(p []byte) (int, error) {
+	return copy(p, strings.Repeat(string(e), max(1, len(p)/len(e)))), nil
+}
+
+func TestReadStopsAnEndlessFile(t *testing.T) {
+	for want, text := range map[string]endless{
+		"line 5: the line is longer than the limit of 64 KiB":           "1",
+		"line 5001: the file holds more than the limit of 5000 lines":   "\n",
+		"line 22: the file holds more than the limit of 100 cells":      "0,1,2,3,4\n",
+		"the file holds more than the limit of 1 MiB of text; keep few": endless(strings.Repeat(" ", 511) + "\n"),
+	} {
+		file := io.MultiReader(strings.NewReader(sample), text)
+		_, err := read(file, limits{bytes: 1 << 20, lines: 5000, cells: 100})
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestReadLimitsTheDecompressedSize(t *testing.T) {
+	file := gzipped(t, sample+strings.Repeat(strings.Repeat(" ", 1023)+"\n", 1024))
+	_, err := read(strings.NewReader(file), limits{bytes: 1 << 20, lines: 5000, cells: 100})
+	assert.ErrorContains(t, err, "limit of 1 MiB")
+}
+
+func FuzzRead(f *testing.F) {
+	for _, files := range []map[string]string{spellings(f), mistakes(f)} {
+		for _, file := range files {
+			f.Add(file)
+		}
+	}
+	f.Fuzz(func(t *testing.T, file string) {
+		got, err := read(strings.NewReader(file), limits{bytes: 1 << 20, lines: 1 << 12, cells: 1 << 14})
+		if err != nil {
+			require.Nil(t, got)
+			require.Contains(t, err.Error(), "; ", "every message has a mend")
+			return
+		}
+		require.NotEmpty(t, got.Fields)
+		require.NotEmpty(t, got.Frames)
+		for i, frame := range got.Frames {
+			require.True(t, i == 0 || got.Frames[i-1].Tick < frame.Tick)
+			require.NotEmpty(t, frame.IDs)
+			require.IsIncreasing(t, frame.IDs)
+			require.Len(t, frame.Values, len(frame.IDs)*len(got.Fields))
+		}
+	})
+}
