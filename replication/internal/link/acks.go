@@ -25,6 +25,14 @@ type arrivals struct {
 	flushes int
 }
 
+// init makes the numbers before first stale, so that newest is always one that has come.
+func (a *arrivals) init(first int64) {
+	a.newest = first - 1
+	for i := range a.seen {
+		a.seen[i] = ^uint64(0)
+	}
+}
+
 func (a *arrivals) bit(seq int64) (*uint64, uint64) {
 	return &a.seen[seq&(window-1)>>6], 1 << (seq & 63)
 }

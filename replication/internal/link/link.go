@@ -80,7 +80,7 @@ type Link struct {
 func New(channels []Channel, first int64) *Link {
 	l := &Link{Sending: len(channels), Receiving: len(channels)}
 	l.flights.log.start, l.flights.judged, l.flights.heard = first, first, first-1
-	l.arrivals.newest = first - 1
+	l.arrivals.init(first)
 	l.post.init(channels, first)
 	l.now = -time.Hour // so that the first flush has its full credit
 	return l

@@ -30,7 +30,7 @@ func TestAcksNameEachAcceptedDatagramOnce(t *testing.T) {
 func TestAcksOfAnyPatternFitTheHeader(t *testing.T) {
 	for _, period := range []int64{2, 3, 5, 64, 500} {
 		l := New(nil, 0)
-		for seq := int64(0); seq < 2*window; seq++ {
+		for seq := range int64(2 * window) {
 			if seq%period != 0 {
 				l.arrivals.add(seq, 0)
 			}
@@ -66,6 +66,14 @@ func TestDoubledAndAncientDatagramsAreStale(t *testing.T) {
 	require.ErrorIs(t, n.b.receive(second, 0), ErrStale)
 	n.run(2 * window * tick)
 	assert.ErrorIs(t, n.b.receive(first, n.now), ErrStale)
+}
+
+func TestDatagramFromBeforeTheFirstIsStale(t *testing.T) {
+	n := newNetwork(t, clean)
+	n.a.Link = New(everyDelivery, nearWrap-5)
+	n.a.flush(0)
+	require.ErrorIs(t, n.b.receive(n.a.out.packets[0].data, 0), ErrStale)
+	assert.NotPanics(t, func() { n.b.flush(0) })
 }
 
 func TestPathEstimates(t *testing.T) {
