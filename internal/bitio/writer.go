@@ -102,6 +102,9 @@ func Data[S ~string | ~[]byte](w *Writer, s S) {
 
 // Splice appends the bits of src in [from, to).
 func (w *Writer) Splice(src *Writer, from, to int) {
+	if from == to {
+		return // src may have no buffer
+	}
 	w.Reserve(to - from)
 	in, out, odd, tail := src.buf, w.buf, w.n&7, w.tail
 	at := w.n >> 3
