@@ -1,6 +1,10 @@
 // Package pack is MessagePack made fit for replication: equal values give equal
 // bytes, references are translated, and hostile input is refused before anything
 // is allocated for it.
+//
+// A struct is an array of its fields. The library reads and writes the leaves;
+// this package walks the containers, since the library would allocate whatever
+// a header asks for, and follow a cycle for ever.
 package pack
 
 import (
@@ -11,58 +15,59 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 )
 
+// A value's slices, maps and pointers may take this many bytes of memory. Only
+// elements that are mostly fields which do not travel come near it.
+const (
+	memoryPerByte = 32
+	memoryMargin  = 64 << 10
+)
+
+var errTooLarge = fmt.Errorf("the value takes more than %d times its encoded size in memory", memoryPerByte)
+
 // Packer holds one goroutine's buffers. The zero value is ready to use.
 type Packer struct {
 	encoder *msgpack.Encoder
 	decoder *msgpack.Decoder
 	out     bytes.Buffer
 	in      bytes.Reader
-	sorter  sorter
+	scanner scanner
+	spare   []reflect.Value // for the keys and values of maps
+
+	// The call under way.
+	toWire   func(uint64) uint32
+	fromWire func(uint32) uint64
+	memory   int64 // bytes that the value's containers have taken so far
 }
 
 // Marshal encodes what pointer points to. The result is valid until p is used again.
 func (p *Packer) Marshal(t *Type, pointer reflect.Value, toWire func(uint64) uint32) ([]byte, error) {
-	data, err := p.encode(pointer)
-	if err == nil && t.Refers() {
-		// The game's value must not change, so references are translated in a copy.
-		pointer = reflect.New(t.typ)
-		if err = p.decode(data, pointer); err == nil {
-			t.translate(pointer.Elem(), func(local uint64) uint64 { return uint64(toWire(local)) })
-			data, err = p.encode(pointer)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	return data, p.sorter.sortMaps(data)
-}
-
-// Unmarshal decodes data, which may be hostile, into the zero value that pointer points to.
-func (p *Packer) Unmarshal(t *Type, data []byte, pointer reflect.Value, fromWire func(uint32) uint64) error {
-	if err := check(data); err != nil {
-		return err
-	}
-	if err := p.decode(data, pointer); err != nil {
-		return err
-	}
-	t.translate(pointer.Elem(), func(wire uint64) uint64 { return fromWire(uint32(wire)) })
-	return nil
-}
-
-func (p *Packer) encode(pointer reflect.Value) ([]byte, error) {
 	if p.encoder == nil {
 		p.encoder = msgpack.NewEncoder(&p.out)
 		p.encoder.UseCompactInts(true)
 		p.encoder.UseArrayEncodedStructs(true)
 	}
 	p.out.Reset()
-	err := p.encoder.EncodeValue(pointer.Elem())
-	return p.out.Bytes(), err
+	p.toWire, p.memory = toWire, 0
+	if err := p.encode(t.root, pointer.Elem(), 0); err != nil {
+		return nil, err
+	}
+	data := p.out.Bytes()
+	if p.memory > allowance(int64(len(data))) {
+		return nil, errTooLarge // here, where the game hears of it
+	}
+	if err := p.scanner.scan(data, true, t.Finite); err != nil {
+		return nil, err
+	}
+	return data, nil
 }
 
-func (p *Packer) decode(data []byte, pointer reflect.Value) (err error) {
+// Unmarshal decodes data, which may be hostile, into the zero value that pointer points to.
+func (p *Packer) Unmarshal(t *Type, data []byte, pointer reflect.Value, fromWire func(uint32) uint64) (err error) {
+	if err := p.scanner.scan(data, false, t.Finite); err != nil {
+		return err
+	}
 	defer func() {
-		// The library panics on some input, such as a map whose key is an array.
+		// A type's own decoder may panic, and so does a map given a key that cannot be hashed.
 		if r := recover(); r != nil {
 			err = fmt.Errorf("%w: %v", errMalformed, r)
 		}
@@ -72,5 +77,17 @@ func (p *Packer) decode(data []byte, pointer reflect.Value) (err error) {
 	}
 	p.in.Reset(data)
 	p.decoder.Reset(&p.in)
-	return p.decoder.DecodeValue(pointer.Elem())
+	p.fromWire, p.memory = fromWire, 0
+	return p.decode(t.root, pointer.Elem())
+}
+
+func allowance(encoded int64) int64 { return memoryPerByte*encoded + memoryMargin }
+
+// charge counts the memory for some elements of the container n.
+func (p *Packer) charge(n *node, count int) {
+	size := n.elem.typ.Size()
+	if n.key != nil {
+		size += n.key.typ.Size()
+	}
+	p.memory += int64(count) * int64(size)
 }

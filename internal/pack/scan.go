@@ -11,6 +11,7 @@ const maxDepth = 32
 
 var (
 	errMalformed = errors.New("malformed MessagePack")
+	errNotFinite = errors.New("a number is NaN or infinite")
 	errTooDeep   = fmt.Errorf("MessagePack is nested more than %d deep", maxDepth)
 )
 
@@ -65,36 +66,39 @@ func head(data []byte, at int) (end, children int, isMap bool, err error) {
 	return end + int(n), 0, false, nil
 }
 
-// check reports whether data is one value whose lengths are true and whose nesting is bounded.
-func check(data []byte) error { return (*sorter)(nil).sortMaps(data) }
-
-// sorter puts the entries of maps in the order of their bytes, since Go's own
-// order would make an unchanged map look changed.
-type sorter struct {
-	entries []span // a stack, with the entries of each open map
-	scratch []byte
+// scanner checks encoded values, and puts the entries of maps in the order of
+// their bytes, since Go's own order would make an unchanged map look changed.
+type scanner struct {
+	sorts, finite bool
+	entries       []span // a stack, with the entries of each open map
+	scratch       []byte
 }
 
 type span struct{ from, to int }
 
-// sortMaps checks data and sorts it in place. A nil sorter only checks.
-func (s *sorter) sortMaps(data []byte) error {
-	if s != nil {
-		s.entries = s.entries[:0]
-	}
+// scan checks that data is one value whose lengths are true and whose nesting is
+// bounded. If asked, it sorts maps in place, and refuses NaN and infinities.
+func (s *scanner) scan(data []byte, sorts, finite bool) error {
+	s.sorts, s.finite, s.entries = sorts, finite, s.entries[:0]
 	end, err := s.walk(data, 0, 0)
-	if err == nil && end != len(data) {
-		return errMalformed
-	}
-	return err
+	return fits(end == len(data), err)
 }
 
-func (s *sorter) walk(data []byte, at, depth int) (int, error) {
+// notFinite reports whether a value is a float with every bit of its exponent set.
+func notFinite(value []byte) bool {
+	return value[0] == 0xca && value[1]&0x7f == 0x7f && value[2] >= 0x80 ||
+		value[0] == 0xcb && value[1]&0x7f == 0x7f && value[2] >= 0xf0
+}
+
+func (s *scanner) walk(data []byte, start, depth int) (int, error) {
 	if depth > maxDepth {
 		return 0, errTooDeep
 	}
-	at, children, isMap, err := head(data, at)
-	sorting := isMap && s != nil && children > 2
+	at, children, isMap, err := head(data, start)
+	if s.finite && err == nil && notFinite(data[start:at]) {
+		return 0, errNotFinite
+	}
+	sorting := isMap && s.sorts && children > 2
 	entry := at
 	for i := 0; i < children && err == nil; i++ {
 		if at, err = s.walk(data, at, depth+1); sorting && i%2 == 1 {
@@ -108,7 +112,7 @@ func (s *sorter) walk(data []byte, at, depth int) (int, error) {
 }
 
 // sortLast reorders the n entries on top of the stack and pops them.
-func (s *sorter) sortLast(data []byte, n int) {
+func (s *scanner) sortLast(data []byte, n int) {
 	entries := s.entries[len(s.entries)-n:]
 	start := entries[0].from
 	slices.SortFunc(entries, func(a, b span) int { return bytes.Compare(data[a.from:a.to], data[b.from:b.to]) })

@@ -12,16 +12,43 @@ import (
 
 // Type is a Go type that has been found fit for MessagePack.
 type Type struct {
-	typ, reference reflect.Type
-	outline        string
-	refers         bool
+	// Finite refuses values that hold NaN or an infinity. Set it before first use.
+	Finite bool
+
+	root      *node
+	reference reflect.Type
+	outline   string
+	refers    bool
+}
+
+// form is how values of one Go type travel.
+type form uint8
+
+const (
+	byKind    form = iota
+	asRef          // translated, as an unsigned integer
+	asBytes        // a slice or array of bytes
+	byLibrary      // an interface, or a type with its own encoding
+)
+
+// node is one type inside a Type. Those of a recursive type form a cycle.
+type node struct {
+	typ       reflect.Type
+	form      form
+	key, elem *node
+	fields    []field
+}
+
+type field struct {
+	index int
+	*node
 }
 
 // Inspect checks t, and looks for values of the type reference, which may be nil.
 func Inspect(t, reference reflect.Type) (*Type, error) {
-	result := &Type{typ: t, reference: reference}
+	result := &Type{reference: reference}
 	var err error
-	result.outline, err = result.inspect(t, nil)
+	result.root, result.outline, err = result.inspect(t, nil)
 	return result, err
 }
 
@@ -31,116 +58,87 @@ func (t *Type) String() string { return t.outline }
 // Refers reports whether the type holds references.
 func (t *Type) Refers() bool { return t.refers }
 
-func (t *Type) inspect(typ reflect.Type, open []reflect.Type) (string, error) {
-	if slices.Contains(open, typ) {
-		return "recursive", nil
+func (t *Type) inspect(typ reflect.Type, open []*node) (n *node, outline string, err error) {
+	if i := slices.IndexFunc(open, func(n *node) bool { return n.typ == typ }); i >= 0 {
+		return open[i], "recursive", nil
 	}
-	open = append(open, typ)
+	n = &node{typ: typ}
+	open = append(open, n)
 	switch kind := typ.Kind(); {
 	case typ == t.reference:
-		t.refers = true
-		return "reference", nil
+		n.form, t.refers = asRef, true
+		return n, "reference", nil
 	case encodesItself(typ):
-		return "own encoding", nil
+		n.form = byLibrary
+		return n, "own encoding", nil
+	case kind == reflect.Interface && typ.NumMethod() == 0:
+		n.form = byLibrary
+		return n, "interface", nil
+	case kind <= reflect.Float64 && kind != reflect.Uintptr, kind == reflect.String:
+		return n, kind.String(), nil
 	case kind == reflect.Struct:
-		return t.inspectStruct(typ, open)
+		outline, err = t.inspectStruct(n, open)
+		return n, outline, err
 	case kind == reflect.Map:
-		key, err := t.inspect(typ.Key(), open)
-		if err != nil {
-			return "", err
+		if n.key, outline, err = t.inspect(typ.Key(), open); err != nil {
+			return nil, "", err
 		}
-		element, err := t.inspect(typ.Elem(), open)
-		return "map[" + key + "]" + element, err
+		outline = "map[" + outline + "]"
 	case kind == reflect.Array:
-		element, err := t.inspect(typ.Elem(), open)
-		return fmt.Sprintf("[%d]%s", typ.Len(), element), err
+		outline = fmt.Sprintf("[%d]", typ.Len())
 	case kind == reflect.Slice:
-		element, err := t.inspect(typ.Elem(), open)
-		return "[]" + element, err
+		outline = "[]"
 	case kind == reflect.Pointer:
-		element, err := t.inspect(typ.Elem(), open)
-		return "*" + element, err
-	case kind <= reflect.Float64 && kind != reflect.Uintptr, kind == reflect.String,
-		kind == reflect.Interface && typ.NumMethod() == 0:
-		return kind.String(), nil
+		outline = "*"
+	default:
+		return nil, "", fmt.Errorf(`it holds a %s, which MessagePack cannot carry; skip that field with the tag net:"-"`, typ)
 	}
-	return "", fmt.Errorf(`it holds a %s, which MessagePack cannot carry; skip that field with the tag msgpack:"-"`, typ)
+	var element string
+	n.elem, element, err = t.inspect(typ.Elem(), open)
+	if element == "uint8" && (typ.Kind() == reflect.Slice || typ.Kind() == reflect.Array) {
+		n.form = asBytes
+	}
+	return n, outline + element, err
 }
 
-func (t *Type) inspectStruct(typ reflect.Type, open []reflect.Type) (string, error) {
-	var fields []string
+func (t *Type) inspectStruct(n *node, open []*node) (string, error) {
+	var outlines []string
 	hidden := false
-	for f := range typ.Fields() {
-		if !travels(f) {
-			hidden = hidden || !f.IsExported() && f.Type.Size() > 0
+	for f := range n.typ.Fields() {
+		tags := strings.Split(strings.ReplaceAll(f.Tag.Get("net"), " ", ""), ",")
+		switch {
+		case slices.Contains(tags, "-"), f.Tag.Get("msgpack") == "-":
 			continue
+		case !f.IsExported() && (!f.Anonymous || f.Type.Kind() != reflect.Struct):
+			hidden = hidden || f.Type.Size() > 0
+			continue
+		case slices.Contains(tags, "owner"), slices.Contains(tags, "others"):
+			return "", fmt.Errorf("%s.%s travels inside MessagePack, which has one audience; move owner or others to the field around it", n.typ, f.Name)
 		}
-		if f.Tag.Get("net") == "-" {
-			return "", fmt.Errorf(`%s.%s travels as MessagePack, which ignores net:"-"; add the tag msgpack:"-"`, typ, f.Name)
-		}
-		outline, err := t.inspect(f.Type, open)
+		inner, outline, err := t.inspect(f.Type, open)
 		if err != nil {
-			return "", err
+			return "", fmt.Errorf("%s: %w", f.Name, err)
 		}
-		fields = append(fields, f.Name+" "+outline)
+		n.fields = append(n.fields, field{f.Index[0], inner})
+		outlines = append(outlines, f.Name+" "+outline)
 	}
-	if len(fields) == 0 && hidden {
-		return "", fmt.Errorf("%s has no exported fields, so nothing of it would travel; export some", typ)
+	if len(outlines) == 0 && hidden {
+		return "", fmt.Errorf("%s has no exported fields, so nothing of it would travel; export some", n.typ)
 	}
-	return "{" + strings.Join(fields, "; ") + "}", nil
+	return "{" + strings.Join(outlines, "; ") + "}", nil
 }
 
-func travels(f reflect.StructField) bool {
-	return (f.IsExported() || f.Anonymous) && f.Tag.Get("msgpack") != "-"
-}
-
+// encodesItself reports whether the encoding that the library would pick for t can also be decoded.
 func encodesItself(t reflect.Type) bool {
-	return slices.ContainsFunc([]reflect.Type{
-		reflect.TypeFor[msgpack.CustomEncoder](),
-		reflect.TypeFor[msgpack.Marshaler](),
-		reflect.TypeFor[encoding.BinaryMarshaler](),
-		reflect.TypeFor[encoding.TextMarshaler](),
-	}, reflect.PointerTo(t).Implements)
-}
-
-// translate replaces every reference inside v, which is freshly decoded and so has no cycles.
-func (t *Type) translate(v reflect.Value, to func(uint64) uint64) {
-	if !t.refers {
-		return
-	}
-	switch kind := v.Kind(); {
-	case v.Type() == t.reference && v.CanSet():
-		v.SetUint(to(v.Uint()))
-	case kind == reflect.Pointer && !v.IsNil():
-		t.translate(v.Elem(), to)
-	case kind == reflect.Slice, kind == reflect.Array:
-		for i := range v.Len() {
-			t.translate(v.Index(i), to)
-		}
-	case kind == reflect.Struct && !encodesItself(v.Type()):
-		for f, field := range v.Fields() {
-			if travels(f) {
-				t.translate(field, to)
-			}
-		}
-	case kind == reflect.Map && !v.IsNil() && v.CanSet():
-		t.translateMap(v, to)
-	}
-}
-
-// translateMap rebuilds a map. An entry whose key refers to nothing is left
-// out, since all such entries would fall on one key.
-func (t *Type) translateMap(v reflect.Value, to func(uint64) uint64) {
-	result := reflect.MakeMapWithSize(v.Type(), v.Len())
-	key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
-	for entries := v.MapRange(); entries.Next(); {
-		key.SetIterKey(entries)
-		value.SetIterValue(entries)
-		t.translate(key, to)
-		t.translate(value, to)
-		if key.Type() != t.reference || !key.IsZero() {
-			result.SetMapIndex(key, value)
+	for _, pair := range [][2]reflect.Type{
+		{reflect.TypeFor[msgpack.CustomEncoder](), reflect.TypeFor[msgpack.CustomDecoder]()},
+		{reflect.TypeFor[msgpack.Marshaler](), reflect.TypeFor[msgpack.Unmarshaler]()},
+		{reflect.TypeFor[encoding.BinaryMarshaler](), reflect.TypeFor[encoding.BinaryUnmarshaler]()},
+		{reflect.TypeFor[encoding.TextMarshaler](), reflect.TypeFor[encoding.TextUnmarshaler]()},
+	} {
+		if p := reflect.PointerTo(t); p.Implements(pair[0]) {
+			return p.Implements(pair[1])
 		}
 	}
-	v.Set(result)
+	return false
 }

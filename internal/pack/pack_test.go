@@ -1,0 +1,287 @@
+package pack
+
+import (
+	"bytes"
+	"math"
+	"net/netip"
+	"reflect"
+	"runtime"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/vmihailenco/msgpack/v5"
+)
+
+type ref uint64
+
+// Local references 1 to 9 are 101 to 109 on the wire. The receiver knows those up to 105, as 11 to 15.
+func toWire(local uint64) uint32 {
+	if local == 0 || local > 9 {
+		return 0
+	}
+	return uint32(local) + 100
+}
+
+func fromWire(wire uint32) uint64 {
+	if wire <= 100 || wire > 105 {
+		return 0
+	}
+	return uint64(wire) - 90
+}
+
+func typeOf[T any](t testing.TB) *Type {
+	typ, err := Inspect(reflect.TypeFor[T](), reflect.TypeFor[ref]())
+	require.NoError(t, err)
+	return typ
+}
+
+func marshal[T any](t testing.TB, v T) ([]byte, error) {
+	return new(Packer).Marshal(typeOf[T](t), reflect.ValueOf(&v), toWire)
+}
+
+func unmarshal[T any](t testing.TB, data []byte) (v T, err error) {
+	err = new(Packer).Unmarshal(typeOf[T](t), data, reflect.ValueOf(&v), fromWire)
+	return v, err
+}
+
+func through[T any](t *testing.T, v T) T {
+	t.Helper()
+	data, err := marshal(t, v)
+	require.NoError(t, err)
+	v, err = unmarshal[T](t, data)
+	require.NoError(t, err)
+	return v
+}
+
+// label can be printed but not parsed.
+type label uint8
+
+func (label) MarshalText() ([]byte, error) { return []byte("label"), nil }
+
+// touchy has its own encoding on a pointer receiver, and panics on no input.
+type touchy struct{ b byte }
+
+func (o *touchy) MarshalBinary() ([]byte, error)    { return []byte{o.b}, nil }
+func (o *touchy) UnmarshalBinary(data []byte) error { o.b = data[0]; return nil }
+
+type embedded struct{ Inner int8 }
+
+type tree struct {
+	Next *tree
+	Kids []tree
+}
+
+type everything struct {
+	embedded
+	Bool    bool
+	Ints    []int64
+	Uint    uint64
+	Floats  [2]float32
+	Double  float64
+	Text    string
+	Bytes   []byte
+	Hash    [4]byte
+	Labels  []label
+	Map     map[[2]int]map[string]*int
+	Own     map[string]touchy
+	Address netip.Addr
+	Any     any
+	Keys    map[any]bool
+	Tree    tree
+	Ref     ref
+}
+
+func sample() everything {
+	return everything{
+		embedded{-5}, true, []int64{math.MinInt64, -1, 0, 300, math.MaxInt64}, math.MaxUint64, [2]float32{0.1, -2}, math.Pi,
+		"héllo", []byte{1, 2}, [4]byte{3, 4, 5, 6}, []label{7}, map[[2]int]map[string]*int{{1, 2}: {"a": new(3), "b": nil}, {3, 4}: {}, {}: nil},
+		map[string]touchy{"k": {9}}, netip.MustParseAddr("192.0.2.1"), []any{"x", 1.5}, map[any]bool{"k": true},
+		tree{Next: &tree{Kids: []tree{{}, {}}}}, 0,
+	}
+}
+
+func TestRoundTrip(t *testing.T) {
+	assert.Equal(t, sample(), through(t, sample()))
+	assert.Zero(t, through(t, everything{}))
+	assert.True(t, time.Unix(5, 6).Equal(through(t, []time.Time{time.Unix(5, 6)})[0]))
+}
+
+func TestBytesArePlainMessagePack(t *testing.T) {
+	data, err := marshal(t, struct {
+		N int
+		M map[string]bool
+	}{300, map[string]bool{"b": true, "a": false}})
+	require.NoError(t, err)
+	assert.Equal(t, []byte{0x92, 0xcd, 1, 44, 0x82, 0xa1, 'a', 0xc2, 0xa1, 'b', 0xc3}, data)
+}
+
+func TestSkippedFieldsDoNotTravel(t *testing.T) {
+	type local struct {
+		A int
+		B func()   `net:"-"`
+		C chan int `msgpack:"-"`
+		d int
+	}
+	assert.Equal(t, local{A: 1}, through(t, local{1, func() {}, make(chan int), 2}))
+	assert.Equal(t, "{A int}", typeOf[local](t).String())
+}
+
+func TestEqualMapsGiveEqualBytesWithoutAllocating(t *testing.T) {
+	v := map[int]map[float64]string{}
+	for i := range 40 {
+		v[i*77] = map[float64]string{1: "a", 2: "b", float64(i): "c"}
+	}
+	want, err := marshal(t, v)
+	require.NoError(t, err)
+	var p Packer
+	typ, same := typeOf[map[int]map[float64]string](t), true
+	assert.Zero(t, testing.AllocsPerRun(20, func() {
+		got, _ := p.Marshal(typ, reflect.ValueOf(&v), nil)
+		same = same && bytes.Equal(want, got)
+	}))
+	assert.True(t, same)
+	assert.Equal(t, v, through(t, v))
+}
+
+func TestReferencesAreTranslated(t *testing.T) {
+	type team struct {
+		Leader  *ref
+		Members []ref
+		Threat  map[ref][1]ref
+	}
+	build := func() team {
+		return team{new(ref(1)), []ref{2, 0, 7, 50}, map[ref][1]ref{3: {4}, 7: {1}, 50: {1}, 51: {1}}}
+	}
+	v := build()
+	assert.Equal(t, team{new(ref(11)), []ref{12, 0, 0, 0}, map[ref][1]ref{13: {14}}}, through(t, v))
+	assert.Equal(t, build(), v, "the sender's value is untouched")
+	assert.True(t, typeOf[team](t).Refers())
+	assert.False(t, typeOf[tree](t).Refers())
+}
+
+func TestInspectNamesTheMend(t *testing.T) {
+	for want, v := range map[string]any{
+		`F: it holds a func(), which MessagePack cannot carry; skip`: []struct{ F func() }{},
+		"holds a complex64":      map[complex64]int{},
+		"holds a error":          []error{},
+		"has no exported fields": []struct{ n int }{{n: 1}},
+		"move owner or others": []struct {
+			Secret int `net:"min=0, owner"`
+		}{},
+	} {
+		_, err := Inspect(reflect.TypeOf(v), nil)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestCycleIsAnError(t *testing.T) {
+	loop := &tree{}
+	loop.Next = loop
+	_, err := marshal(t, loop)
+	assert.ErrorIs(t, err, errTooDeep)
+}
+
+func TestFiniteRefusesNaNAndInfinities(t *testing.T) {
+	typ := typeOf[[]any](t)
+	typ.Finite = true
+	var p Packer
+	for v, want := range map[any]error{
+		math.NaN(): errNotFinite, math.Inf(-1): errNotFinite, float32(math.Inf(1)): errNotFinite,
+		math.MaxFloat64: nil, float32(-math.MaxFloat32): nil,
+	} {
+		_, err := p.Marshal(typ, reflect.ValueOf(&[]any{v}), nil)
+		require.ErrorIs(t, err, want)
+		data, err := marshal(t, []any{v})
+		require.NoError(t, err)
+		require.ErrorIs(t, p.Unmarshal(typ, data, reflect.ValueOf(new([]any)), nil), want)
+	}
+}
+
+func refuses[T any](t *testing.T, data ...byte) {
+	t.Helper()
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := unmarshal[T](t, data)
+	runtime.ReadMemStats(&after)
+	assert.Error(t, err)
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(1<<20))
+}
+
+func TestMalformedInputIsRefusedCheaply(t *testing.T) {
+	type large struct{ Cells [8192]int64 }
+	thousand := func(header byte, each ...byte) []byte {
+		return append([]byte{header, 4, 0}, bytes.Repeat(each, 1024)...)
+	}
+	refuses[[]large](t, thousand(0xdc, 0xc0)...)
+	refuses[[]*large](t, thousand(0xdc, 0x90)...)
+	refuses[map[int]large](t, thousand(0xde, 1, 0x90)...)
+	refuses[[]int](t, 0xdd, 0x7f, 0xff, 0xff, 0xff)
+	refuses[map[int]int](t, 0xdf, 0xff, 0xff, 0xff, 0xff)
+	refuses[string](t, 0xdb, 0x7f, 0xff, 0xff, 0xff)
+	refuses[[]byte](t, 0xc6, 0x7f, 0xff, 0xff, 0xff)
+	refuses[any](t, append(bytes.Repeat([]byte{0x91}, 100_000), 0)...)
+	refuses[int](t)
+	refuses[int](t, 1, 2)
+	refuses[int](t, 0xc1)
+	refuses[int8](t, 0xcd, 1, 0)
+	refuses[uint16](t, 0xff)
+	refuses[float32](t, 0xcb, 0x7f, 0xe0, 0, 0, 0, 0, 0, 0)
+	refuses[ref](t, 0xcf, 0, 0, 0, 1, 0, 0, 0, 101)
+	refuses[[2]int](t, 0x91, 1)
+	refuses[[2]byte](t, 0xc4, 1, 1)
+	refuses[embedded](t, 0x92, 1, 2)
+	refuses[touchy](t, 0xc4, 0)
+	refuses[map[any]int](t, 0x81, 0x90, 1)
+}
+
+func TestSenderHearsOfWhatTheReceiverWouldRefuse(t *testing.T) {
+	type hollow struct {
+		N     int
+		Cache [4096]byte `net:"-"`
+	}
+	assert.Len(t, through(t, make([]hollow, 10)), 10)
+	assert.Len(t, through(t, make([][]int, 100_000)), 100_000)
+	_, err := marshal(t, make([]hollow, 100))
+	assert.ErrorIs(t, err, errTooLarge)
+}
+
+func TestScanKnowsTheLengthOfEveryFormat(t *testing.T) {
+	values := []any{nil, true, int8(-100), int16(1), int32(1), int64(1), uint8(200), uint16(1), uint32(1), uint64(1), float32(1), 1.0,
+		time.Unix(1, 0), time.Unix(1, 1), time.Unix(1<<40, 1)}
+	for _, size := range []int{0, 15, 16, 31, 32, 255, 256, 1 << 16} {
+		entries := map[int]bool{}
+		for i := range size {
+			entries[i] = true
+		}
+		values = append(values, make([]byte, size), string(make([]byte, size)), make([]bool, size), entries)
+	}
+	var s scanner
+	for _, v := range values {
+		data, err := msgpack.Marshal(v)
+		require.NoError(t, err)
+		require.NoError(t, s.scan(data, false, true))
+		require.ErrorIs(t, s.scan(data[:len(data)-1], false, true), errMalformed)
+	}
+}
+
+func FuzzUnmarshal(f *testing.F) {
+	for _, v := range []everything{{}, sample()} {
+		data, err := marshal(f, v)
+		require.NoError(f, err)
+		f.Add(data)
+	}
+	typ := typeOf[everything](f)
+	var p Packer
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var v everything
+		given := slices.Clone(data)
+		if p.Unmarshal(typ, data, reflect.ValueOf(&v), fromWire) == nil {
+			_, err := p.Marshal(typ, reflect.ValueOf(&v), toWire)
+			require.NoError(t, err)
+		}
+		require.Equal(t, given, data)
+	})
+}
