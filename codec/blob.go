@@ -4,6 +4,7 @@ import (
 	"encoding"
 	"fmt"
 	"reflect"
+	"slices"
 	"unicode/utf8"
 	"unsafe"
 
@@ -29,7 +30,7 @@ func (c *compiler) blobFormat(t reflect.Type, tg tag) (blobFormat, bool) {
 	switch kind := t.Kind(); {
 	case tg.msgpack:
 		return freeForm, true
-	case encodesItself(t) && tg.precision == (precision{}):
+	case encodesItself(t) && (tg.precision == (precision{}) || !showsNumbers(t)):
 		return ownEncoding, true
 	case kind == reflect.String:
 		return text, true
@@ -40,6 +41,14 @@ func (c *compiler) blobFormat(t reflect.Type, tg tag) (blobFormat, bool) {
 	default:
 		return freeForm, kind == reflect.Slice || kind == reflect.Map
 	}
+}
+
+// showsNumbers reports whether a precision could apply to t, in place of its own encoding.
+func showsNumbers(t reflect.Type) bool {
+	if t.Kind() == reflect.Struct {
+		return slices.ContainsFunc(reflect.VisibleFields(t), reflect.StructField.IsExported)
+	}
+	return t.Kind() == reflect.Array || t.Kind() >= reflect.Int && t.Kind() <= reflect.Float64
 }
 
 func encodesItself(t reflect.Type) bool {

@@ -3,7 +3,6 @@ package codec
 import (
 	"math"
 	"reflect"
-	"slices"
 	"unsafe"
 )
 
@@ -105,12 +104,15 @@ func captureCircle[T anyFloat](n *number, env *Env, c column) {
 
 func applySteps[T anyFloat](n *number, c column) {
 	origin, step, low, high := n.origin, n.step, int32(n.low), int32(n.high)
-	if n.method == onCircle {
-		low, high = math.MinInt32, math.MaxInt32
-	}
 	for i, p := range c.values {
-		steps := min(max(int32(c.lanes[i*c.stride]), low), high)
-		*fieldAt[T](p, c.offset) = T(origin + float64(float64(steps)*step))
+		steps := int32(c.lanes[i*c.stride])
+		v := origin + float64(float64(steps)*step)
+		if steps <= low {
+			v = n.bottom
+		} else if steps >= high {
+			v = n.top
+		}
+		*fieldAt[T](p, c.offset) = T(v)
 	}
 }
 
@@ -136,7 +138,7 @@ func captureBits[T anyFloat](n *number, env *Env, c column) {
 		v, lanes := *fieldAt[T](p, c.offset), c.lanes[i*c.stride:]
 		if n.guarded {
 			v = T(n.guard(env, float64(v)))
-		} else if v-v != 0 {
+		} else if !finite(float64(v)) {
 			env.notFinite(n.name)
 		}
 		if n.wide {
@@ -213,27 +215,4 @@ func applyInts[T anyInt](n *number, c column) {
 		}
 		*fieldAt[T](p, c.offset) = v
 	}
-}
-
-func (n *number) near(a, b []uint32) bool {
-	width := 1
-	if n.wide {
-		width = 2
-	} else if n.method == smallestThree {
-		width = 4
-	}
-	if slices.Equal(a[:width], b[:width]) {
-		return true
-	}
-	if n.method != floatBits {
-		return false
-	}
-	x, y := n.fromBits(a), n.fromBits(b)
-	switch {
-	case n.shift > 0:
-		return math.Abs(math.Remainder(x-y, math.Ldexp(n.step, 32-int(n.shift)))) <= n.step
-	case n.step > 0:
-		return math.Abs(x-y) <= n.step
-	}
-	return math.Abs(x-y) <= max(1, math.Abs(x))/(1<<16)
 }

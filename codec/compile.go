@@ -174,6 +174,7 @@ func (c *compiler) addBlob(at place, format blobFormat, t tag) error {
 		if b.packed, err = pack.Inspect(at.typ, c.Reference); err != nil {
 			return err
 		}
+		b.packed.Finite = c.Untrusted
 		encoding += " " + b.packed.String()
 	}
 	t.summed = false

@@ -38,5 +38,6 @@
 // without a direction becomes (0, 0, 0, 1). An untagged float carries NaN and
 // infinities as they are. A string or []byte beyond maxlen is cut; any other
 // field that is too long, or fails to encode, keeps the value last sent. Each
-// case is counted as a [Fault] under the field's name.
+// case is counted as a [Fault] under the field's name, except a quaternion of
+// zeros, which is merely unset.
 package codec

@@ -40,6 +40,8 @@ type number struct {
 	// Floats. A guarded floatBits number keeps to [min, max] and is finite.
 	min, max           float64
 	origin, step, over float64 // over is 1/step
+	bottom, top        float64 // what the lowest and highest step stand for
+	turn               float64 // of an angle
 	guarded            bool
 
 	// Steps on a grid, or an integer's range. Bounded is false where a type's own range applies.
@@ -89,6 +91,12 @@ func (c *compiler) addInteger(at place, t tag) error {
 	if t.step > 0 || t.turn > 0 && (t.bits == 0 || t.bits == 32) {
 		return errors.New("an integer takes min and max, bits, enum, or angle with bits up to 31; it has no step")
 	}
+	if t.turn > 0 && t.turn != 2*math.Pi && t.turn != math.Ldexp(1, t.bits) {
+		return fmt.Errorf("an integer angle wraps at 2^bits, not at %g; use a float, or min and max", t.turn)
+	}
+	if t.hasMin && t.hasMax && math.Ceil(t.min) > t.max {
+		return errors.New("the range holds no whole number; widen it")
+	}
 	width := cmp.Or(t.bits, size)
 	if signed && t.turn == 0 {
 		n.low, n.high = -1<<(width-1), 1<<(width-1)-1
@@ -112,6 +120,9 @@ func (c *compiler) addInteger(at place, t tag) error {
 	n.bounded = (t.hasMin || t.hasMax || t.bits > 0) && (!c.Exact || c.Untrusted)
 	n.wide = size == 64 && (!n.bounded || n.low < math.MinInt32 || n.high > math.MaxInt32)
 	lane := laneFor(n.low, n.high)
+	if n.kind == reflect.Int {
+		n.low, n.high = max(n.low, math.MinInt), min(n.high, math.MaxInt) // narrower on a 32-bit machine
+	}
 	if lane.Enum = t.enum; t.enum {
 		encoding += " enum"
 	}
@@ -140,6 +151,9 @@ func (c *compiler) addFloat(at place, t tag) error {
 	if t.enum {
 		t.precision = precision{} // meant for the integers beside it
 	}
+	if max(math.Abs(t.min), math.Abs(t.max)) > n.max {
+		return fmt.Errorf("the range is more than a %s can hold; narrow it", at.typ)
+	}
 	if t.hasMin {
 		n.min = t.min
 	}
@@ -151,6 +165,8 @@ func (c *compiler) addFloat(at place, t tag) error {
 	case t.turn > 0:
 		width := cmp.Or(t.bits, defaultAngleBits)
 		n.method, n.step, n.shift = onCircle, math.Ldexp(t.turn, -width), uint8(32-width)
+		n.turn, n.low, n.high = t.turn, -1<<(width-1), 1<<(width-1)-1
+		n.bottom, n.top = float64(n.low)*n.step, float64(n.high)*n.step
 		class, lane = Angle, delta.Lane{Bits: uint8(width), Wraps: true}
 		encoding += fmt.Sprintf(" angle=%g bits=%d", t.turn, width)
 	case t.step > 0 || t.bits > 0:
@@ -209,9 +225,15 @@ func (n *number) layGrid(p precision) error {
 	}
 	const slack = 1e-4 // of a step, for a bound that is on the grid but for rounding
 	low, high := math.Ceil((n.min-n.origin)/n.step-slack), math.Floor((n.max-n.origin)/n.step+slack)
-	if low < math.MinInt32 || high > math.MaxInt32 {
-		return errors.New("the range holds more than 2^31 steps on one side; use a larger step, or none for a lossless float")
+	if !(low >= math.MinInt32 && high <= math.MaxInt32) { // NaN included
+		return errors.New("the range holds more than 2^31 steps on one side; use a larger step or fewer bits, or neither for a lossless float")
 	}
-	n.low, n.high = int64(low), int64(high)
+	end := func(steps, bound float64) float64 {
+		if v := n.origin + float64(steps*n.step); math.Abs(v-bound) > 2*slack*n.step {
+			return v
+		}
+		return bound // exactly, so that no value is decoded out of its range
+	}
+	n.low, n.high, n.bottom, n.top = int64(low), int64(high), end(low, n.min), end(high, n.max)
 	return nil
 }

@@ -95,6 +95,11 @@ func applyQuaternions[T anyFloat](n *number, c column) {
 			q[(largest+k)%4] = T(v)
 			rest -= float64(v * v)
 		}
-		q[largest] = T(math.Sqrt(max(rest, 0)))
+		if q[largest] = T(math.Sqrt(max(rest, 0))); rest < 0 {
+			// Coarse steps, or a lying sender, made the three too long.
+			for k := range q {
+				q[k] /= T(math.Sqrt(1 - rest))
+			}
+		}
 	}
 }

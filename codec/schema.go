@@ -35,7 +35,8 @@ type Options struct {
 	// Exact ignores precision and ranges, so that numbers travel without loss.
 	Exact bool
 	// Untrusted is for values that a client writes. Ranges hold even when Exact,
-	// NaN and infinities never pass, and maxlen defaults to 16 KiB instead of 1 MiB.
+	// NaN and infinities pass only inside a type's own encoding, and
+	// maxlen defaults to 16 KiB instead of 1 MiB.
 	Untrusted bool
 }
 
@@ -82,6 +83,9 @@ func (s *Schema) Apply(env *Env, value unsafe.Pointer, row delta.Row) {
 
 // CaptureLanes quantizes the numbers of many values, a field at a time. Value i goes to lanes[i*stride:].
 func (s *Schema) CaptureLanes(env *Env, values []unsafe.Pointer, lanes []uint32, stride int) {
+	if len(values) == 0 {
+		return
+	}
 	for i := range s.numbers {
 		n := &s.numbers[i]
 		n.capture(env, column{values, n.offset, lanes[n.lane:], stride})
@@ -90,6 +94,9 @@ func (s *Schema) CaptureLanes(env *Env, values []unsafe.Pointer, lanes []uint32,
 
 // ApplyLanes undoes CaptureLanes.
 func (s *Schema) ApplyLanes(env *Env, values []unsafe.Pointer, lanes []uint32, stride int) {
+	if len(values) == 0 {
+		return
+	}
 	for i := range s.numbers {
 		n := &s.numbers[i]
 		n.apply(env, column{values, n.offset, lanes[n.lane:], stride})
@@ -108,15 +115,4 @@ func (s *Schema) ApplyBlobs(env *Env, value unsafe.Pointer, blobs []string) {
 	for i := range s.blobs {
 		s.blobs[i].apply(env, value, blobs[i])
 	}
-}
-
-// Near reports whether two rows agree: their floats within one step, or within
-// a part in 65,536 where no step is declared, and all else exactly.
-func (s *Schema) Near(a, b delta.Row) bool {
-	for i := range s.numbers {
-		if n := &s.numbers[i]; !n.near(a.Lanes[n.lane:], b.Lanes[n.lane:]) {
-			return false
-		}
-	}
-	return delta.Row{Blobs: a.Blobs}.Equal(delta.Row{Blobs: b.Blobs})
 }

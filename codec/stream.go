@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"math"
 	"reflect"
 	"slices"
 	"unsafe"
@@ -17,6 +18,7 @@ import (
 //	number    16 bits
 //	age       of the baseline frame, or 0 for none
 //	paired    1 bit: the frame two before the baseline is held as well; with a baseline only
+//	era       the rest of the number, which a long outage would lose; without a baseline only
 //	schema    32 bits of checksum; without a baseline only
 //	book      the changes since the baseline's
 //	count
@@ -162,6 +164,7 @@ func (e *Encoder[T]) Encode(dst []byte, values []T) []byte {
 	if w.Uint(uint64(age)); age > 0 {
 		w.Bool(older != nil)
 	} else {
+		w.Uint(uint64(f.number >> 16))
 		w.Write(e.checksum, 32)
 	}
 	f.book.WriteChanges(w, known, func(*delta.Format) {})
@@ -211,7 +214,8 @@ func NewDecoder[T any]() (*Decoder[T], error) {
 }
 
 // Decode reads a frame into values, which it lengthens or shortens to fit and
-// returns. Fields that do not travel keep what they held. After an error nothing has changed.
+// returns. Fields that do not travel keep what they held. After an error
+// nothing has changed, and there is no receipt to acknowledge.
 func (d *Decoder[T]) Decode(values []T, data []byte) ([]T, Receipt, error) {
 	if err := d.read(data); err != nil {
 		return values, 0, err
@@ -240,8 +244,11 @@ func (d *Decoder[T]) Decode(values []T, data []byte) ([]T, Receipt, error) {
 func (d *Decoder[T]) read(data []byte) (err error) {
 	r, f := &d.r, &d.scratch
 	r.Reset(data)
-	f.number, f.held, f.book = bitio.Unwrap(r.Read(16), 16, d.newest), true, nil
-	age := r.Below(keptFrames)
+	low, age := r.Read(16), r.Below(keptFrames)
+	f.number, f.held, f.book = bitio.Unwrap(low, 16, d.newest), true, nil
+	if age == 0 {
+		f.number = int64(r.Below(math.MaxInt32))<<16 | int64(low)
+	}
 	if r.Failed() {
 		return ErrMalformed
 	}

@@ -62,9 +62,10 @@ func (b *Book) WriteChanges(w *bitio.Writer, old *Book, name func(*Format)) {
 // ReadChanges returns the book that WriteChanges described to a holder of b. It
 // calls named to read which format a change is for; nil means an unknown one.
 func (b *Book) ReadChanges(r *bitio.Reader, named func() *Format) (*Book, error) {
-	for r.Bool() {
+	for old := b; r.Bool(); {
 		f, context := named(), r.Below(contexts)
-		if f == nil || len(f.lanes) > maxTrainedLanes {
+		// A model takes far more memory than bits, so none may come twice.
+		if f == nil || len(f.lanes) > maxTrainedLanes || b.model(f, context) != old.model(f, context) {
 			return nil, ErrMalformed
 		}
 		d := readDraft(r, f.lanes)

@@ -17,12 +17,16 @@ type model struct {
 }
 
 // Encode appends the record that turns base into row. The book may be nil.
-func (b *Book) Encode(w *bitio.Writer, f *Format, row Row, base *Baseline) {
+func (b *Book) Encode(w *bitio.Writer, f *Format, row Row, base *Baseline) { b.encode(w, f, row, base) }
+
+// encode is Encode, and returns the context of the record.
+func (b *Book) encode(w *bitio.Writer, f *Format, row Row, base *Baseline) (context int) {
 	context, newer, older, reach := f.inputs(base)
 	b.model(f, context).encode(w, row.Lanes, newer, older, int64(base.Age), reach)
 	if len(f.limits) > 0 {
 		encodeBlobs(w, row.Blobs, f.baseBlobs(base))
 	}
+	return context
 }
 
 // Decode reads a record into row, which is none of base's. Malformed input fails r.

@@ -55,11 +55,7 @@ func (t *Trainer) Book() *Book { return t.book }
 
 // Encode is [Book.Encode], and learns from the record.
 func (t *Trainer) Encode(w *bitio.Writer, b *Book, f *Format, row Row, base *Baseline) {
-	context, newer, older, reach := f.inputs(base)
-	b.model(f, context).encode(w, row.Lanes, newer, older, int64(base.Age), reach)
-	if len(f.limits) > 0 {
-		encodeBlobs(w, row.Blobs, f.baseBlobs(base))
-	}
+	context := b.encode(w, f, row, base)
 	if f.id >= len(t.byID) || t.byID[f.id] == nil || t.byID[f.id][context] == nil {
 		if len(f.lanes) == 0 || len(f.lanes) > maxTrainedLanes {
 			return
@@ -69,6 +65,7 @@ func (t *Trainer) Encode(w *bitio.Writer, b *Book, f *Format, row Row, base *Bas
 	s := t.byID[f.id][context]
 	s.seen++
 	if s.skip--; s.skip < 0 && t.fitting.samples != s {
+		_, newer, older, reach := f.inputs(base)
 		v := t.sample(s)
 		v[0], v[1] = uint32(base.Age), uint32(reach)
 		n := copy(v[2:], row.Lanes)
