@@ -26,6 +26,8 @@ type Field struct {
 	Audience Audience
 	// Turn is an angle's full circle.
 	Turn float64
+	// Step is the declared precision of a Float or an Angle, or 0 if it has none.
+	Step float64
 	// Pressed and Summed are the tags of those names.
 	Pressed, Summed bool
 	// Refers says that the field is or holds an [Options.Reference].

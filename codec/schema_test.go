@@ -157,6 +157,7 @@ func TestFieldsDescribeTheType(t *testing.T) {
 	}, lines)
 	assert.True(t, fields[1].Summed && fields[2].Pressed && fields[2].Audience == Owner && fields[3].Turn == 360)
 	assert.Equal(t, []Class{Float, Discrete, Angle, Quaternion}, []Class{fields[1].Class, fields[2].Class, fields[3].Class, fields[4].Class})
+	assert.Equal(t, []float64{0.25, 0, 360.0 / 4096}, []float64{fields[1].Step, fields[2].Step, fields[3].Step})
 
 	var v keys
 	at := unsafe.Pointer(&v)
