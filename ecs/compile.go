@@ -19,7 +19,9 @@ const maxTickRate = 240
 type compiler struct {
 	*plan.Plan
 	declared []*declaration // beside Plan.Components
-	errs     []error
+	// unfinished is the work on parts that must wait until all of them are known.
+	unfinished []func()
+	errs       []error
 }
 
 // compile checks a game and gives wire ids to what it declares. They come from
@@ -29,6 +31,10 @@ func compile(g *Game) (*plan.Plan, error) {
 	c.setRates(g.rates.withDefaults())
 	c.addComponents(g.components)
 	c.addKinds(g.kinds)
+	for _, finish := range c.unfinished {
+		finish()
+	}
+	c.addMessages(g.messages)
 	if err := errors.Join(c.errs...); err != nil {
 		return nil, fmt.Errorf("%w %q:\n%w", ErrDeclaration, g.name, err)
 	}
@@ -91,6 +97,9 @@ func (c *compiler) addKinds(kinds []*kind) {
 		if k.Name == c.Kinds[len(c.Kinds)-1].Name {
 			c.failf("kind %q needs a name of its own", k.Name)
 		}
+		if k.ClientCap < 0 {
+			c.failf("kind %s is ClientSpawned(%d); give it a limit above 0", k.Name, k.ClientCap)
+		}
 		k.Index, k.Parts = len(c.Kinds), slices.Clone(c.Kinds[0].Parts)
 		c.Kinds = append(c.Kinds, &k.Kind)
 		c.index(k.Tag, plan.Declared{Kind: &k.Kind})
@@ -141,16 +150,22 @@ func (c *compiler) part(label string, i int, r rules) *plan.Part {
 		return s
 	}
 	p.Whole = schema(codec.Options{Exact: true})
-	p.Observed = schema(codec.Options{Audience: codec.Others})
-	switch r.authority {
-	case plan.Input:
-		p.Audience, p.Written = codec.Owner, schema(codec.Options{Untrusted: true})
-	case plan.Client:
-		p.Written = schema(codec.Options{Exact: true, Untrusted: true})
-		p.Owned = p.Written
-	default:
-		p.Owned = schema(codec.Options{Audience: codec.Owner, Exact: r.predicted})
-	}
+	p.Floats = plan.FloatsOf(p.Whole)
+	c.unfinished = append(c.unfinished, func() {
+		c.tune(label, p, r.tunes)
+		// Whoever may run a value forward must get it without loss.
+		anyone := p.Interactive || p.Step != nil
+		p.Observed = schema(codec.Options{Audience: codec.Others, Exact: anyone})
+		switch r.authority {
+		case plan.Input:
+			p.Audience, p.Written = codec.Owner, schema(codec.Options{Untrusted: true})
+		case plan.Client:
+			p.Written = schema(codec.Options{Exact: true, Untrusted: true})
+			p.Owned = p.Written
+		default:
+			p.Owned = schema(codec.Options{Audience: codec.Owner, Exact: anyone || p.Predicted})
+		}
+	})
 	for _, f := range p.Whole.Fields() {
 		switch {
 		case (f.Pressed || f.Summed) && !d.input:
@@ -162,17 +177,30 @@ func (c *compiler) part(label string, i int, r rules) *plan.Part {
 	return p
 }
 
+func (c *compiler) tune(label string, p *plan.Part, tunes []plan.Tune) {
+	for _, tune := range tunes {
+		if err := tune(c.Plan, p); err != nil {
+			c.failf("%s: %w", label, err)
+		}
+	}
+	switch {
+	case p.Predicted && p.Authority != plan.Server && p.Step == nil:
+		c.failf("%s is Predicted, which needs ServerAuthoritative or systems.Simulate; a client already runs ahead with what it writes itself", label)
+	case p.Rewind > 0 && (p.Latest || p.Follows || p.Authority == plan.Simulated && (p.Step == nil || p.Predicted)):
+		c.failf("%s is LagCompensated, but the server cannot know what clients show of it; leave it Interpolated", label)
+	}
+	c.Rewinds = c.Rewinds || p.Rewind > 0
+}
+
 // contradiction says what is wrong with the rules for d, if anything.
 func (d *declaration) contradiction(r rules) string {
 	switch {
 	case r.ownerships > 1:
 		return "has more than one ownership; keep one"
-	case d.input && (r.ownerships > 0 || r.predicted || r.audience != codec.Everyone):
+	case d.input && (r.ownerships > 0 || r.predicted || r.audience != codec.Everyone || len(r.tunes) > 0):
 		return "is an input, which takes only the options Name and Field"
 	case d.resource && (d.ownerships == 0 || r.authority != plan.Server || r.predicted || r.audience != codec.Everyone):
 		return "is a resource, which has no owner; give it no options to keep it local, or ServerAuthoritative to replicate it"
-	case r.predicted && r.authority != plan.Server:
-		return "is Predicted, which needs ServerAuthoritative; an owner already runs ahead with what it writes itself"
 	case r.audience == codec.Others && (r.predicted || r.authority == plan.Client):
 		return "is OthersOnly, but its owner must have it to predict or write it; drop OthersOnly"
 	case r.validator.judge != nil && r.authority != plan.Client:
@@ -181,44 +209,4 @@ func (d *declaration) contradiction(r rules) string {
 		return fmt.Sprintf("has a validator for %s; it must take an ecs.Write[%s]", r.validator.typ, d.typ.Typ())
 	}
 	return ""
-}
-
-// describe lists what a server and a client must agree on. How things are shown is each side's own affair.
-func (c *compiler) describe() {
-	add := func(subject, detail string) {
-		c.Description = append(c.Description, plan.Term{Subject: subject, Detail: detail})
-	}
-	add("the game's name", c.Name)
-	add("the tick rate", fmt.Sprint(c.TickRate))
-	add("the send rate", fmt.Sprint(c.SendRate))
-	for _, k := range c.Kinds {
-		suffix := ""
-		if k.Index > 0 {
-			add("kind "+k.Name, "declared")
-			suffix = " in kind " + k.Name
-		}
-		for i, p := range k.Parts {
-			if k.Index > 0 && p == c.Kinds[0].Parts[i] {
-				continue
-			}
-			add("component "+p.Name+suffix, describePart(p))
-			for n, f := range p.Whole.Fields() {
-				add("field "+f.Name+suffix, fmt.Sprintf("%s, at position %d", f.Encoding, n+1))
-			}
-		}
-	}
-}
-
-func describePart(p *plan.Part) string {
-	text := [...]string{"ServerAuthoritative", "ClientAuthoritative", "ClientSimulated", "an input"}[p.Authority]
-	if p.Authority != plan.Input {
-		text += [...]string{"", ", OwnerOnly", ", OthersOnly"}[p.Audience]
-	}
-	if p.Predicted {
-		text += ", Predicted"
-	}
-	if p.Resource {
-		text += ", a resource"
-	}
-	return text
 }

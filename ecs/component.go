@@ -3,6 +3,7 @@ package ecs
 import (
 	"maps"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/yohamta/donburi"
@@ -68,6 +69,7 @@ type rules struct {
 	latest     bool
 	tags       map[string]string
 	validator  validator
+	tunes      []plan.Tune
 }
 
 type validator struct {
@@ -76,7 +78,7 @@ type validator struct {
 }
 
 func (r rules) with(opts []Option) rules {
-	r.tags, r.ownerships = maps.Clone(r.tags), 0
+	r.tags, r.tunes, r.ownerships = maps.Clone(r.tags), slices.Clone(r.tunes), 0
 	// An ownership starts afresh, wherever it stands in the list.
 	for _, opt := range opts {
 		if _, ok := opt.(Ownership); ok {
@@ -84,12 +86,15 @@ func (r rules) with(opts []Option) rules {
 		}
 	}
 	for _, opt := range opts {
+		if tune, ok := opt.(plan.Doorway[plan.Tune]); ok {
+			r.tunes = append(r.tunes, plan.Open(tune))
+		}
 		opt.apply(&r)
 	}
 	return r
 }
 
-// Option is a setting of a component.
+// Option is a setting of a component. Package systems has more.
 type Option interface{ apply(*rules) }
 
 type optionFunc func(*rules)
@@ -109,7 +114,8 @@ const (
 	ClientAuthoritative = Ownership(plan.Client)
 
 	// ClientSimulated components are sent once, when the entity comes into view.
-	// From then on each client writes its own.
+	// From then on each client writes its own. With systems.Simulate they are
+	// corrected whenever the server's value departs from what clients compute.
 	ClientSimulated = Ownership(plan.Simulated)
 )
 
@@ -124,6 +130,7 @@ type Flag uint8
 const (
 	// Predicted makes the owner run a ServerAuthoritative component ahead of the
 	// server, through the shared systems, and correct it when the server disagrees.
+	// With systems.Simulate it makes every client do so.
 	Predicted Flag = iota + 1
 	// Interpolated shows a component slightly in the past, blended between snapshots. It is the default.
 	Interpolated
@@ -169,7 +176,7 @@ type Write[T any] struct {
 	Old T
 	// New is the owner's value, already within its declared ranges. The validator may change it.
 	New *T
-	// Seconds is the game time since the owner's last write or the last overrule.
+	// Seconds is the game time since the owner's last write or the last overrule, up to 1.
 	Seconds float32
 }
 

@@ -15,7 +15,10 @@ const Nobody PeerID = 0
 // NetID names an entity alike on the server and on every client. Zero names none.
 type NetID uint32
 
-// ID returns an entity's network id, or 0 if it is not replicated. The server
+// Local is a tag that keeps an entity in a server's world from being replicated, whatever else it has.
+var Local = plan.LocalType
+
+// ID returns an entity's network id, or 0 if it is not replicated or not yet confirmed. The server
 // gives one at once to what it spawns, and by the next tick or snapshot to an
 // entity that was created directly in its world.
 func ID(e *donburi.Entry) NetID {

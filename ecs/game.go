@@ -14,16 +14,20 @@ var ErrDeclaration = errors.New("mistake in the game's declaration")
 
 // Game is a declaration that a server and its clients share. It holds no state of play.
 type Game struct {
+	binder
 	name       string
 	rates      rates
 	components []*declaration
 	resources  []*declaration // the ones that do not travel
 	kinds      []*kind
+	messages   []*message
 	systems    []system
 
 	sealed  atomic.Bool
 	compile func() (*plan.Plan, error)
 }
+
+type binder = plan.Door[plan.Binder]
 
 type rates struct{ tick, send, clientSend int }
 
@@ -43,6 +47,7 @@ func ClientSendRate(perSecond int) GameOption { return func(r *rates) { r.client
 // NewGame starts a declaration. Mistakes in it are reported by [Game.Check].
 func NewGame(name string, opts ...GameOption) *Game {
 	g := &Game{name: name}
+	g.binder = plan.Behind[plan.Binder](g.bind)
 	for _, set := range opts {
 		set(&g.rates)
 	}
@@ -59,6 +64,9 @@ func (g *Game) Check() error {
 	_, err := g.compile()
 	return err
 }
+
+// Name returns the game's name.
+func (g *Game) Name() string { return g.name }
 
 // TickRate returns the number of ticks in a second.
 func (g *Game) TickRate() int { return g.rates.withDefaults().tick }

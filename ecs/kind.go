@@ -48,6 +48,17 @@ func With(component donburi.IComponentType, opts ...Option) KindOption {
 	}
 }
 
+// Reliable makes every client that could have seen one of the kind's entities see it,
+// even if it lived and died between two snapshots that the client got. Remove it with [Tick.Despawn].
+func Reliable() KindOption { return func(k *kind) { k.Reliable = true } }
+
+// ClientSpawned lets a client spawn and despawn the kind's entities, anywhere but in
+// a shared system, and have up to limit of them at a time. It owns them, and gives the
+// first values of their ClientAuthoritative components. The kind is also [Reliable].
+func ClientSpawned(limit int) KindOption {
+	return func(k *kind) { k.Reliable, k.ClientCap = true, limit }
+}
+
 // OnServer attaches local components on the server.
 func OnServer(components ...donburi.IComponentType) KindOption { return attach(plan.Host, components) }
 

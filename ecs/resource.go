@@ -1,6 +1,10 @@
 package ecs
 
-import "github.com/yohamta/donburi"
+import (
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/internal/plan"
+)
 
 // ResourceType is a value of which each world has exactly one.
 type ResourceType[T any] struct{ component *donburi.ComponentType[T] }
@@ -19,17 +23,9 @@ func Resource[T any](g *Game, opts ...Option) *ResourceType[T] {
 }
 
 // Get returns the world's value.
-func (r *ResourceType[T]) Get(w donburi.World) *T { return r.component.Get(holder(w, r.component)) }
+func (r *ResourceType[T]) Get(w donburi.World) *T {
+	return r.component.Get(plan.Holder(w, r.component))
+}
 
 // Component returns the component that holds the value, on an entity of its own.
 func (r *ResourceType[T]) Component() *donburi.ComponentType[T] { return r.component }
-
-// holder returns the entity that holds a resource, which it creates if need be.
-func holder(w donburi.World, c donburi.IComponentType) *donburi.Entry {
-	for _, a := range w.Archetypes() {
-		if a.Count() > 0 && a.ComponentTypes()[0] == c {
-			return w.Entry(a.Entities()[0])
-		}
-	}
-	return w.Entry(w.Create(c))
-}

@@ -4,6 +4,8 @@ import (
 	"sync"
 
 	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/internal/plan"
 )
 
 // counters guards the globals that donburi bumps without a lock.
@@ -36,15 +38,14 @@ func NewWorld() donburi.World {
 //
 // Keep entities, not entries: donburi reuses an entry for the next entity.
 func Entry(w donburi.World, e donburi.Entity) (*donburi.Entry, bool) {
-	if !valid(w, e) {
+	entry, ok := plan.Entry(w, e)
+	if !ok {
 		return nil, false
 	}
-	return w.Entry(e), true
-}
-
-func valid(w donburi.World, e donburi.Entity) bool {
-	defer func() { _ = recover() }() // donburi indexes with the id unchecked
-	return w.Valid(e)
+	if m := plan.MetaOf(entry); m != nil && m.Dormant {
+		return nil, false
+	}
+	return entry, true
 }
 
 // rowCounters cures a fault in donburi: an archetype that is first reached by

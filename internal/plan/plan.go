@@ -3,12 +3,10 @@
 package plan
 
 import (
+	"slices"
 	"time"
-	"unsafe"
 
 	"github.com/yohamta/donburi"
-
-	"github.com/oyako-net/oyako/codec"
 )
 
 // Plan is a Game, checked and compiled. It is immutable, and shared between worlds.
@@ -19,11 +17,15 @@ type Plan struct {
 
 	Components []*Component // by name
 	Kinds      []*Kind      // by name, after the nameless one of entities without a kind
+	Messages   []*Message   // by name
+	Channels   []Delivery   // those that Messages use
 	// Description lists all that two sides must agree on.
 	Description []Term
 
 	// ByID holds each declared component and kind under its donburi id.
 	ByID []Declared
+	// Rewinds says that some part is lag-compensated, so inputs carry what their player saw.
+	Rewinds bool
 }
 
 // Term is one line of a description.
@@ -43,8 +45,26 @@ func (p *Plan) Lookup(c donburi.IComponentType) Declared {
 	return Declared{}
 }
 
+// KindOf returns the kind of an entity with these components.
+func (p *Plan) KindOf(components []donburi.IComponentType) *Kind {
+	for _, c := range components {
+		if kind := p.Lookup(c).Kind; kind != nil {
+			return kind
+		}
+	}
+	return p.Kinds[0]
+}
+
 // Ticks converts a duration.
 func (p *Plan) Ticks(d time.Duration) float64 { return d.Seconds() * float64(p.TickRate) }
+
+// Duration undoes Ticks.
+func (p *Plan) Duration(ticks float64) time.Duration {
+	return time.Duration(ticks * float64(time.Second) / float64(p.TickRate))
+}
+
+// Seconds returns the length of a tick.
+func (p *Plan) Seconds() float32 { return 1 / float32(p.TickRate) }
 
 // TickOf returns the tick at whose end a snapshot is taken.
 func (p *Plan) TickOf(snapshot int64) int64 {
@@ -54,39 +74,18 @@ func (p *Plan) TickOf(snapshot int64) int64 {
 // SnapshotBy returns the newest snapshot that has been taken by the end of a tick.
 func (p *Plan) SnapshotBy(tick int64) int64 { return tick * int64(p.SendRate) / int64(p.TickRate) }
 
+// MaxLead returns how many ticks ahead of the server an input may arrive.
+func (p *Plan) MaxLead() int64 { return int64(max(32, p.TickRate/2)) }
+
+// Reach returns how many ticks a client may run ahead of the newest snapshot that it has.
+func (p *Plan) Reach() int64 { return int64(2*p.TickRate + 8) }
+
 // Component is a replicated component, input or resource.
 type Component struct {
 	Type     donburi.IComponentType
 	Name     string
 	Index    int // in Plan.Components, and so on the wire
 	Resource bool
-}
-
-// Authority says who writes a component.
-type Authority uint8
-
-// The authorities: the three ownership tags, and inputs.
-const (
-	Server Authority = iota
-	Client
-	Simulated
-	Input
-)
-
-// Part is a component as one kind of entity uses it.
-type Part struct {
-	*Component
-	Authority Authority
-	Audience  codec.Audience
-	Predicted bool
-	Latest    bool // shown as it arrives, without interpolation
-
-	// What others are sent, what the owner is sent, what the owner sends (nil
-	// unless it writes the component), and every field without loss.
-	Observed, Owned, Written, Whole *codec.Schema
-
-	// Validate, if set, judges an owner's write, and may change it.
-	Validate func(e *donburi.Entry, proposed unsafe.Pointer, seconds float32) bool
 }
 
 // Role is what a side is to an entity.
@@ -108,4 +107,20 @@ type Kind struct {
 
 	Has   []donburi.IComponentType           // what its entities start with on the server
 	Local [Host + 1][]donburi.IComponentType // what each role attaches
+
+	// Reliable entities are seen by all who could have seen them, however short their life.
+	Reliable bool
+	// ClientCap is how many of them one client may have spawned at a time.
+	ClientCap int
+}
+
+// Outfit lists, once each, the components with which a role creates one of the kind's entities.
+func (k *Kind) Outfit(role Role, components []donburi.IComponentType) []donburi.IComponentType {
+	var all []donburi.IComponentType
+	for _, c := range slices.Concat(components, k.Has, k.Local[role], []donburi.IComponentType{MetaType}) {
+		if !slices.Contains(all, c) {
+			all = append(all, c)
+		}
+	}
+	return all
 }

@@ -1,20 +1,56 @@
 package plan
 
 import (
+	"reflect"
+	"time"
+	"unsafe"
+
 	"github.com/yohamta/donburi"
 )
+
+// Binder prepares a world to run a game.
+type Binder func(donburi.World) (*Site, error)
 
 // Site is one world that runs a plan, as a server or as a client.
 type Site struct {
 	*Plan
 	World    donburi.World
 	IsServer bool
-	Self     uint32 // a client's peer id; 0 until it has joined
+	Self     uint32        // a client's peer id; 0 until it has joined
+	Now      time.Duration // since the first Update
+	// Paused keeps every system from running, so that a test can let a game come to rest.
+	Paused bool
 
-	// Run runs the systems of one step. Package ecs provides it.
-	Run func(Step)
+	// Step is the pass under way, or else the last tick.
+	Step Step
+	// Passes counts the runs of any system, and System is the running one's place.
+	Passes int64
+	System int
+	// Shared says that the running system is a shared one.
+	Shared bool
+	// Replays counts corrections.
+	Replays int64
+
+	// Run runs the systems of one step, and Upkeep what is due between steps. Package ecs provides them.
+	Run    func(Step)
+	Upkeep func()
 	// Driver is package replication's end.
 	Driver Driver
+
+	kept map[reflect.Type]any
+}
+
+// Kept returns the site's one value of type T, which starts as zero.
+func Kept[T any](s *Site) *T {
+	v, ok := s.kept[reflect.TypeFor[T]()].(*T)
+	if !ok {
+		if s.kept == nil {
+			s.kept = map[reflect.Type]any{}
+		}
+		v = new(T)
+		s.kept[reflect.TypeFor[T]()] = v
+	}
+	return v
 }
 
 // Step is one pass over the systems.
@@ -36,8 +72,8 @@ const (
 
 // Driver is what systems need from the server or client that runs them.
 type Driver interface {
-	// Spawn creates a replicated entity.
-	Spawn(components []donburi.IComponentType) *donburi.Entry
+	// Spawn creates a replicated entity. If its owner predicts it, both sides give the same key; otherwise 0.
+	Spawn(components []donburi.IComponentType, owner, key uint32) *donburi.Entry
 	// Despawn removes an entity.
 	Despawn(e *donburi.Entry)
 	// Touch says that a client's system has had a replicated entity in hand.
@@ -45,34 +81,45 @@ type Driver interface {
 	// EnterShared and LeaveShared surround each run of consecutive shared systems.
 	EnterShared()
 	LeaveShared()
+	// Interact says that the local player's input has reached an entity.
+	Interact(m *Meta)
+	// Teleport says that an entity's move in this tick is not to be blended.
+	Teleport(m *Meta)
+	// Recall writes what observers are shown of a component at a time, if that is still known.
+	Recall(m *Meta, p *Part, tick float64, value unsafe.Pointer) bool
+	// Confirmed writes the server's newest value of a component, if this is a client and has one.
+	Confirmed(m *Meta, p *Part, value unsafe.Pointer)
+	// Send queues the message that value points to.
+	Send(m *Message, to Address, value reflect.Value) error
 }
 
-// Meta is the component that marks an entity as replicated. It also keeps the
-// entity from ever losing its last component, which donburi cannot bear.
-type Meta struct {
-	Site  *Site
-	Kind  *Kind
-	ID    uint32
-	Owner uint32
-
-	// On a client: whether any of the entity's components is predicted, or interpolated.
-	Predicted, Interpolated bool
+// Overseer is a server's Driver.
+type Overseer interface {
+	// Serves reports whether a peer has been given the last snapshot.
+	Serves(peer uint32) bool
+	// Sees reports whether an entity was in a peer's view at the last snapshot.
+	Sees(peer, id uint32) bool
 }
 
-// Mine reports whether the entity belongs to this side: a client's own, or on the server nobody's.
-func (m *Meta) Mine() bool { return m.Owner == m.Site.Self }
-
-var (
-	// MetaType is the component type of Meta.
-	MetaType = donburi.NewComponentType[Meta]().SetName("oyako.Meta")
-	// ClaimType holds the owner of an entity that the server has yet to notice.
-	ClaimType = donburi.NewComponentType[uint32]().SetName("oyako.Claim")
-)
-
-// MetaOf returns an entity's Meta, or nil if it is not replicated.
-func MetaOf(e *donburi.Entry) *Meta {
-	if !e.HasComponent(MetaType) {
-		return nil
+// Holder returns the entity that holds a resource, which it creates if need be.
+func Holder(w donburi.World, c donburi.IComponentType) *donburi.Entry {
+	for _, a := range w.Archetypes() {
+		if a.Count() > 0 && a.ComponentTypes()[0] == c {
+			return w.Entry(a.Entities()[0])
+		}
 	}
-	return MetaType.Get(e)
+	return w.Entry(w.Create(c))
+}
+
+// Entry returns the entry of a live entity, and does no harm whatever e is.
+func Entry(w donburi.World, e donburi.Entity) (*donburi.Entry, bool) {
+	if !valid(w, e) {
+		return nil, false
+	}
+	return w.Entry(e), true
+}
+
+func valid(w donburi.World, e donburi.Entity) bool {
+	defer func() { _ = recover() }() // donburi indexes with the id unchecked
+	return w.Valid(e)
 }

@@ -3,7 +3,6 @@ package snapshot
 import (
 	"errors"
 	"math"
-	"slices"
 
 	"github.com/oyako-net/oyako/codec/delta"
 	"github.com/oyako-net/oyako/internal/bitio"
@@ -51,59 +50,6 @@ type pinned struct {
 	snapshot int64
 }
 
-// Batch is the records of one datagram or parcel.
-type Batch struct {
-	Snapshot int64
-	Records  []Record
-	// Rows holds the records' rows end to end.
-	Rows delta.Row
-
-	initial  delta.Row
-	part     int
-	complete bool
-}
-
-// Record is news of one entity.
-type Record struct {
-	Header // its Shape is nil for a removal
-	Index  uint32
-	// Lane and Blob are where its row starts in Batch.Rows.
-	Lane, Blob               int32
-	initialLane, initialBlob int32
-
-	// The rest is set by Commit.
-
-	// New says that the header is; Late that a newer record has come before; Void that this one is to be ignored.
-	New, Late, Void bool
-	// Rested is a snapshot at which the entity still had the row that it had before this one.
-	Rested int64
-}
-
-// Row returns a record's row.
-func (b *Batch) Row(r *Record) delta.Row { return cut(b.Rows, r.Shape.Format, r.Lane, r.Blob) }
-
-// Initial returns the initial row of a New record.
-func (b *Batch) Initial(r *Record) delta.Row {
-	if r.Shape.Initial == nil {
-		return delta.Row{}
-	}
-	return cut(b.initial, r.Shape.Initial, r.initialLane, r.initialBlob)
-}
-
-func cut(rows delta.Row, f *delta.Format, lane, blob int32) delta.Row {
-	return delta.Row{Lanes: rows.Lanes[lane:][:len(f.Lanes())], Blobs: rows.Blobs[blob:][:len(f.Blobs())]}
-}
-
-// extend adds a row to rows and returns where it starts.
-func extend(rows *delta.Row, f *delta.Format) (lane, blob int32) {
-	l, b := len(rows.Lanes), len(rows.Blobs)
-	rows.Lanes = slices.Grow(rows.Lanes, len(f.Lanes()))[:l+len(f.Lanes())]
-	if n := len(f.Blobs()); n > 0 {
-		rows.Blobs = slices.Grow(rows.Blobs, n)[:b+n]
-	}
-	return int32(l), int32(b)
-}
-
 // NewReceiver returns a receiver that takes nothing until it is Reset.
 func NewReceiver(shapes *Shapes) *Receiver {
 	return &Receiver{shapes: shapes, floor: math.MaxInt64, parcels: map[uint32]*pinned{}}
@@ -117,7 +63,7 @@ func (rc *Receiver) Reset(floor int64) {
 		}
 	}
 	clear(rc.parcels)
-	rc.blocks, rc.floor, rc.Newest = nil, floor, max(rc.Newest, floor-1)
+	rc.blocks, rc.floor, rc.Newest, rc.complete = nil, floor, max(rc.Newest, floor-1), floor-1
 }
 
 func (rc *Receiver) block(number int) *[blockSize]slot {
@@ -134,8 +80,17 @@ func (rc *Receiver) slot(index uint32) *slot {
 	return &rc.block(int(index / blockSize))[index%blockSize]
 }
 
-// Last returns the newest row of a live entity.
-func (rc *Receiver) Last(index uint32) delta.Row { return rc.slot(index).track.Last() }
+// Floor returns the first snapshot of the present level.
+func (rc *Receiver) Floor() int64 { return rc.floor }
+
+// Settled returns the newest snapshot in which every entity that has not been heard
+// of is taken to be unchanged. It is a guess only while the budget cuts every snapshot short.
+func (rc *Receiver) Settled() int64 {
+	if rc.Newest-rc.complete > history.MaxLag {
+		return rc.Newest - 1
+	}
+	return rc.complete
+}
 
 // Heard returns the newest snapshot that has spoken of an index.
 func (rc *Receiver) Heard(index uint32) int64 { return rc.slot(index).newest }
@@ -210,9 +165,9 @@ func (rc *Receiver) readSegment(r *bitio.Reader, book *delta.Book, block int, ba
 }
 
 func (rc *Receiver) readIntroduction(r *bitio.Reader, rec *Record) {
-	if rec.Header = readHeader(r, rec.Index, rc.shapes); !r.Failed() && rec.Shape.Initial != nil {
-		rec.initialLane, rec.initialBlob = extend(&rc.Batch.initial, rec.Shape.Initial)
-		(*delta.Book)(nil).Decode(r, rec.Shape.Initial, rc.Batch.Initial(rec), &delta.Baseline{})
+	if rec.Header = readHeader(r, rec.Index, rc.shapes); !r.Failed() && rec.Shape.Seed != nil {
+		rec.initialLane, rec.initialBlob = extend(&rc.Batch.initial, rec.Shape.Seed)
+		(*delta.Book)(nil).Decode(r, rec.Shape.Seed, rc.Batch.Initial(rec), &delta.Baseline{})
 	}
 }
 

@@ -67,7 +67,7 @@ func (s *Store) records(b *block, how recipe, want uint64) *records {
 // introduce writes what precedes a row that has no baseline.
 func (s *Store) introduce(w *bitio.Writer, h Header) {
 	h.write(w)
-	if f := h.Shape.Initial; f != nil {
+	if f := h.Shape.Seed; f != nil {
 		(*delta.Book)(nil).Encode(w, f, s.Initial(Index(h.ID), h.Shape), &delta.Baseline{})
 	}
 }

@@ -53,7 +53,12 @@ type Sender struct {
 	partial bool // something that has changed is not in this snapshot's datagrams
 
 	backlogged bool // a parcel had to wait
+
+	headerBits int64
 }
+
+// HeaderBytes returns what has been sent ahead of the segments: versions, numbers and acks.
+func (s *Sender) HeaderBytes() int64 { return s.headerBits / 8 }
 
 // segment is what a datagram said about one block.
 type segment struct {
@@ -111,10 +116,26 @@ func (s *Sender) find(index uint32) (int, bool) {
 	return slices.BinarySearchFunc(s.views, int(index/blockSize), func(v *view, block int) int { return v.block.number - block })
 }
 
-// Knows reports whether the client may have the entity at an index.
-func (s *Sender) Knows(index uint32) bool {
+// Standing is how a client stands to an entity, as of the last Advance.
+type Standing struct {
+	Sees  bool
+	Knows bool // it may have the entity
+	Holds bool // it certainly has
+}
+
+// Standing returns the client's standing to an entity.
+func (s *Sender) Standing(id uint32) Standing {
+	index := Index(id)
 	at, ok := s.find(index)
-	return ok && s.views[at].known>>(index%blockSize)&1 != 0
+	if !ok || s.views[at].block.ids[index%blockSize] != id {
+		return Standing{}
+	}
+	v, held := s.views[at], uint64(0)
+	for _, plane := range v.held {
+		held |= plane
+	}
+	bit := uint64(1) << (index % blockSize)
+	return Standing{v.visible&bit != 0, v.known&bit != 0, held&bit != 0}
 }
 
 // Promise ensures that some later snapshot tells the client of an entity, if only that it has gone.
@@ -135,6 +156,7 @@ func (s *Sender) Keep(index uint32, keep bool) {
 		v, bit := s.views[at], uint64(1)<<(index%blockSize)
 		if v.kept &^= bit; keep {
 			v.kept |= bit
+			v.need &^= bit &^ v.visible
 		}
 	}
 }
@@ -144,7 +166,7 @@ func (s *Sender) Keep(index uint32, keep bool) {
 func (s *Sender) Send() {
 	s.ledger.ForgetBefore(s.link.OldestSeq())
 	s.courier.update(s)
-	s.part, s.partial = 0, false
+	s.part, s.partial, s.backlogged = 0, false, false
 	s.open()
 	for _, v := range s.views {
 		s.send(v, plan.Owner, v.need&v.own)
@@ -156,7 +178,9 @@ func (s *Sender) Send() {
 		return
 	}
 	for _, v := range s.views {
-		v.served = 0
+		if !s.backlogged {
+			v.served = 0
+		}
 	}
 	for _, v := range s.views {
 		s.send(v, plan.Observer, v.need)
@@ -173,6 +197,7 @@ func (s *Sender) open() {
 		s.w.Write(uint64(s.courier.edition), bookBits)
 		s.w.Uint(uint64(s.part))
 		s.part++
+		s.headerBits += int64(s.w.Len())
 	}
 }
 

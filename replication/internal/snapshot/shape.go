@@ -13,45 +13,12 @@ import (
 // maxShapes bounds what a server can make a client remember.
 const maxShapes = 1 << 16
 
-// Use is what a client does with a component.
-type Use uint8
-
-// The uses.
-const (
-	Shown     Use = iota // it displays the server's value
-	Predicted            // it runs ahead, and checks against the server's value
-	Written              // it writes the value; the row holds the server's last overrule
-	Entered              // it writes the input; the row holds no value
-	Simulated            // it takes a first value from the initial row
-)
-
-// Member is one component in a shape's rows.
-type Member struct {
-	*plan.Part
-	Use Use
-	// Schema is nil for an input.
-	Schema *codec.Schema
-	// Lane and Blob are where its value starts: in the initial row if Simulated.
-	Lane, Blob int
-	// Epoch is the lane that counts handovers and overrules, if Written or Entered.
-	Epoch int
-}
-
-// In returns the member's share of a row.
-func (m *Member) In(row delta.Row) delta.Row {
-	return delta.Row{Lanes: row.Lanes[m.Lane:][:len(m.Schema.Lanes())], Blobs: row.Blobs[m.Blob:][:len(m.Schema.Blobs())]}
-}
-
-// Shape is the layout of an entity's rows for one role: its components side by side.
+// Shape is a layout, with what it takes to code and keep its rows.
 type Shape struct {
-	Kind    *plan.Kind
-	Role    plan.Role
-	Members []Member
-	Format  *delta.Format
-	// Initial is the format of what is sent only without a baseline, or nil.
-	Initial *delta.Format
-	// Predicts and Refers say that some member is predicted, or holds references.
-	Predicts, Refers bool
+	plan.Layout
+	Format *delta.Format
+	// Seed is the format of the initial row, or nil if there is none.
+	Seed *delta.Format
 
 	pool *history.Pool
 }
@@ -72,82 +39,44 @@ func NewShapes(p *plan.Plan) *Shapes { return &Shapes{plan: p, byKey: map[string
 func (s *Shapes) Get(kind *plan.Kind, role plan.Role, components []int) *Shape {
 	s.key = binary.AppendUvarint(append(s.key[:0], byte(role)), uint64(kind.Index))
 	for _, c := range components {
-		if sees(role, kind.Parts[c]) {
+		if role.Sees(kind.Parts[c].Audience) {
 			s.key = binary.AppendUvarint(s.key, uint64(c))
 		}
 	}
 	shape := s.byKey[string(s.key)]
 	if shape == nil {
-		shape = newShape(len(s.all), kind, role, components)
+		shape = newShape(len(s.all), plan.NewLayout(kind, role, components))
 		s.byKey[string(s.key)], s.all = shape, append(s.all, shape)
 	}
 	return shape
 }
 
-func sees(role plan.Role, p *plan.Part) bool {
-	return p.Audience == codec.Everyone || (p.Audience == codec.Owner) == (role == plan.Owner)
-}
-
-func newShape(id int, kind *plan.Kind, role plan.Role, components []int) *Shape {
-	s := &Shape{Kind: kind, Role: role}
-	var row, initial layout
-	for _, c := range components {
-		m := Member{Part: kind.Parts[c], Schema: kind.Parts[c].Observed}
-		if !sees(role, m.Part) {
-			continue
-		}
-		if role == plan.Owner {
-			m.Schema, m.Use = m.Owned, ownersUse(m.Part)
-		}
-		if m.Use == Written || m.Use == Entered {
-			m.Epoch, row.lanes = len(row.lanes), append(row.lanes, delta.Lane{Bits: 32})
-		}
-		if m.Authority == plan.Simulated {
-			m.Use = Simulated
-			initial.place(&m)
-		} else if m.Use != Entered {
-			row.place(&m)
-		}
-		s.Members = append(s.Members, m)
-		s.Predicts = s.Predicts || m.Use == Predicted
-		s.Refers = s.Refers || m.Schema != nil && m.Schema.Refers()
-	}
-	s.Format = delta.NewFormat(id, row.lanes, row.blobs)
-	if len(initial.lanes)+len(initial.blobs) > 0 {
-		s.Initial = delta.NewFormat(id, initial.lanes, initial.blobs)
+func newShape(id int, l *plan.Layout) *Shape {
+	s := &Shape{Layout: *l, Format: delta.NewFormat(id, l.Row.Lanes, l.Row.Blobs)}
+	if len(l.Initial.Lanes)+len(l.Initial.Blobs) > 0 {
+		s.Seed = delta.NewFormat(id, l.Initial.Lanes, l.Initial.Blobs)
 	}
 	s.pool = history.NewPool(s.Format)
 	return s
 }
 
-func ownersUse(p *plan.Part) Use {
-	switch {
-	case p.Authority == plan.Input:
-		return Entered
-	case p.Authority == plan.Client:
-		return Written
-	case p.Predicted:
-		return Predicted
-	}
-	return Shown
-}
-
-type layout struct {
-	lanes []delta.Lane
-	blobs []int
-}
-
-func (l *layout) place(m *Member) {
-	m.Lane, m.Blob = len(l.lanes), len(l.blobs)
-	l.lanes, l.blobs = append(l.lanes, m.Schema.Lanes()...), append(l.blobs, m.Schema.Blobs()...)
-}
-
 // MaxRecord bounds the bytes of any one entity of a game.
-func MaxRecord(p *plan.Plan) (most int) {
+func MaxRecord(p *plan.Plan) int {
+	return maxBytes(p, func(part *plan.Part) *codec.Schema { return part.Whole })
+}
+
+// MaxWritten bounds the bytes of all that a client may write of any one entity.
+func MaxWritten(p *plan.Plan) int {
+	return maxBytes(p, func(part *plan.Part) *codec.Schema { return part.Written })
+}
+
+func maxBytes(p *plan.Plan, schema func(*plan.Part) *codec.Schema) (most int) {
 	for _, kind := range p.Kinds {
 		size := 64
 		for _, part := range kind.Parts {
-			size += 16 + delta.MaxBytes(part.Whole.Lanes(), part.Whole.Blobs())
+			if s := schema(part); s != nil {
+				size += 32 + delta.MaxBytes(s.Lanes(), s.Blobs())
+			}
 		}
 		most = max(most, size)
 	}

@@ -13,11 +13,12 @@ const (
 	roles = 2 // plan.Observer and plan.Owner
 	// quarantine is how many snapshots a freed index waits, so that a generation takes long to recur.
 	quarantine = history.Depth
+	warpCycle  = 15 // keeps the count short on the wire
 )
 
 // Store is the recent past of every entity on a server.
 type Store struct {
-	// Initial returns an entity's present values for shape.Initial.
+	// Initial returns an entity's present values for shape.Seed.
 	Initial func(index uint32, shape *Shape) delta.Row
 	// Gone hears of each entity that a snapshot no longer has.
 	Gone func(index uint32)
@@ -44,8 +45,9 @@ type block struct {
 	cache  []*records
 	cached int // how many of cache belong to this snapshot
 
-	ids, owners [blockSize]uint32
-	faces       [roles][blockSize]face
+	ids, owners, keys [blockSize]uint32
+	warps             [blockSize]uint8
+	faces             [roles][blockSize]face
 }
 
 // face is an entity as one role sees it.
@@ -55,7 +57,11 @@ type face struct {
 }
 
 func (b *block) header(role plan.Role, i int) Header {
-	return Header{b.ids[i], b.owners[i], b.faces[role][i].shape}
+	h := Header{ID: b.ids[i], Owner: b.owners[i], Warps: b.warps[i], Shape: b.faces[role][i].shape}
+	if role == plan.Owner {
+		h.Key = b.keys[i]
+	}
+	return h
 }
 
 func plane(snapshot int64) int64 { return snapshot & (history.Depth - 1) }
@@ -67,7 +73,7 @@ func NewStore(shapes *Shapes, last int64) *Store { return &Store{shapes: shapes,
 func (s *Store) Now() int64 { return s.now }
 
 // Allocate returns the id for a new entity, or 0 beyond MaxEntities. It takes the lowest free index, to keep blocks full.
-func (s *Store) Allocate() uint32 {
+func (s *Store) Allocate(key uint32) uint32 {
 	for s.roomAt < len(s.blocks) && ^s.blocks[s.roomAt].taken == 0 {
 		s.roomAt++
 	}
@@ -83,7 +89,15 @@ func (s *Store) Allocate() uint32 {
 	b.live |= 1 << i
 	generation := b.ids[i]>>indexBits%(generations-1) + 1
 	b.ids[i] = generation<<indexBits | uint32(b.number*blockSize+i)
+	b.keys[i], b.warps[i] = key, 0
 	return b.ids[i]
+}
+
+// Warp notes that an entity has teleported since the last snapshot. Call it between Begin and Record.
+func (s *Store) Warp(index uint32) {
+	b, i := s.blocks[index/blockSize], int(index%blockSize)
+	b.forget(i)
+	b.warps[i] = (b.warps[i] + 1) % warpCycle
 }
 
 // Begin starts the next snapshot. Every entity that is not recorded before End has gone.
@@ -95,6 +109,12 @@ func (s *Store) Begin() {
 		b.seen, b.reset, b.cached = 0, [roles]uint64{}, 0
 		b.change[plan.Observer][plane(s.now)], b.change[plan.Owner][plane(s.now)] = 0, 0
 	}
+}
+
+// Has reports whether an entity is in the newest snapshot.
+func (s *Store) Has(id uint32) bool {
+	b, i := s.blocks[Index(id)/blockSize], Index(id)%blockSize
+	return b.ids[i] == id && b.seen>>i&1 != 0
 }
 
 // Last returns an entity's newest row, and false if that was not in the given shape.
@@ -119,7 +139,7 @@ func (s *Store) Record(index, owner uint32, shape *Shape, row delta.Row) {
 		f.track.Release()
 		f.shape, f.track = shape, shape.pool.New()
 		b.reset[role] |= bit
-		if shape.Predicts {
+		if role == plan.Owner && shape.Predicts {
 			b.eager |= bit
 		} else if role == plan.Owner {
 			b.eager &^= bit

@@ -34,18 +34,29 @@ func Index(id uint32) uint32 { return id & (MaxEntities - 1) }
 // Header is what an entity is. Rows are comparable only while it stays the same.
 type Header struct {
 	ID, Owner uint32
+	Key       uint32 // under which its owner has predicted it; only the owner is told
+	Warps     uint8  // counts its teleports
 	Shape     *Shape
 }
 
 func (h Header) write(w *bitio.Writer) {
 	w.Uint(uint64(h.ID>>indexBits - 1))
 	w.Uint(uint64(h.Owner))
+	if w.Bool(h.Key != 0) {
+		w.Write(uint64(h.Key), 32)
+	}
+	w.Uint(uint64(h.Warps))
 	h.Shape.write(w)
 }
 
 func readHeader(r *bitio.Reader, index uint32, shapes *Shapes) Header {
 	generation := uint32(r.Below(generations-1)) + 1
-	return Header{generation<<indexBits | index, uint32(r.Uint()), shapes.read(r)}
+	h := Header{ID: generation<<indexBits | index, Owner: uint32(r.Uint())}
+	if r.Bool() {
+		h.Key = uint32(r.Read(32))
+	}
+	h.Warps, h.Shape = uint8(r.Below(1<<8)), shapes.read(r)
+	return h
 }
 
 // basis is what the records of a segment build on. The zero basis is nothing.

@@ -1,0 +1,37 @@
+package ecs
+
+import (
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/internal/plan"
+)
+
+// Address says who gets a message. A client may use [ToServer] and [ToEntity], the server all but [ToServer].
+type Address struct{ address plan.Address }
+
+// ToServer addresses the server.
+func ToServer() Address { return Address{plan.Address{Reach: plan.ToServer}} }
+
+// ToPeer addresses one player.
+func ToPeer(id PeerID) Address { return Address{plan.Address{Reach: plan.ToPeer, Peer: uint32(id)}} }
+
+// ToOwner addresses the player who owns an entity.
+func ToOwner(e *donburi.Entry) Address { return ToPeer(Owner(e)) }
+
+// ToAll addresses every player.
+func ToAll() Address { return Address{plan.Address{Reach: plan.ToAllBut}} }
+
+// ToEntity addresses a replicated entity: from the server, on each client that
+// sees it, once it exists there and in step with how it is shown; from a client, on the server.
+func ToEntity(e *donburi.Entry) Address {
+	return Address{plan.Address{Reach: plan.ToEntity, Entity: e.Entity(), ID: uint32(ID(e))}}
+}
+
+// But leaves one player out of [ToAll] or [ToEntity]. With any other address the result reaches nobody.
+func (a Address) But(id PeerID) Address {
+	if a.address.Reach != plan.ToAllBut && a.address.Reach != plan.ToEntity {
+		return Address{}
+	}
+	a.address.Peer = uint32(id)
+	return a
+}

@@ -1,0 +1,59 @@
+package ecs
+
+import (
+	"fmt"
+
+	"github.com/oyako-net/oyako/internal/plan"
+)
+
+// describe lists what a server and a client must agree on. How things are shown is each side's own affair.
+func (c *compiler) describe() {
+	add := func(subject, detail string) {
+		c.Description = append(c.Description, plan.Term{Subject: subject, Detail: detail})
+	}
+	add("the game's name", c.Name)
+	add("the tick rate", fmt.Sprint(c.TickRate))
+	add("the send rate", fmt.Sprint(c.SendRate))
+	for _, k := range c.Kinds {
+		suffix := ""
+		if k.Index > 0 {
+			add("kind "+k.Name, fmt.Sprintf("declared, with %d for each client to spawn", k.ClientCap))
+			suffix = " in kind " + k.Name
+		}
+		for i, p := range k.Parts {
+			if k.Index > 0 && p == c.Kinds[0].Parts[i] {
+				continue
+			}
+			add("component "+p.Name+suffix, describePart(p))
+			for n, f := range p.Whole.Fields() {
+				add("field "+f.Name+suffix, fmt.Sprintf("%s, at position %d", f.Encoding, n+1))
+			}
+		}
+	}
+	for _, m := range c.Messages {
+		add("message "+m.Name, fmt.Sprintf("%s, %s on channel %d", m.Packed, Delivery(m.Delivery), m.Channel))
+	}
+}
+
+func describePart(p *plan.Part) string {
+	text := [...]string{"ServerAuthoritative", "ClientAuthoritative", "ClientSimulated", "an input"}[p.Authority]
+	if p.Authority != plan.Input {
+		text += [...]string{"", ", OwnerOnly", ", OthersOnly"}[p.Audience]
+	}
+	if p.Predicted {
+		text += ", Predicted"
+	}
+	if p.Interactive {
+		text += ", Interactive"
+	}
+	if p.Step != nil {
+		text += ", with a step function"
+	}
+	if p.Rewind > 0 {
+		text += ", LagCompensated"
+	}
+	if p.Resource {
+		text += ", a resource"
+	}
+	return text
+}

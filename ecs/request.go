@@ -1,0 +1,150 @@
+package ecs
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/oyako-net/oyako/internal/plan"
+)
+
+var (
+	// ErrTimeout says that a request was not answered in time. It may still have been carried out.
+	ErrTimeout = errors.New("request timed out")
+	// ErrRefused matches the error that the other side answered a request with. Only its text travels.
+	ErrRefused = errors.New("request refused")
+)
+
+// RequestType sends and answers requests of one type.
+type RequestType[Question, Answer any] struct {
+	question *MessageType[question[Question]]
+	answer   *MessageType[answer[Answer]]
+}
+
+type question[T any] struct {
+	ID   uint64
+	Body T
+}
+
+type answer[T any] struct {
+	ID      uint64
+	Body    T
+	Refusal *string
+}
+
+// Request declares a question, after which it is named, that either side may
+// put to the other. Questions and answers travel as [Ordered] messages.
+func Request[Question, Answer any](g *Game, opts ...MessageOption) *RequestType[Question, Answer] {
+	opts = append([]MessageOption{MessageName(reflect.TypeFor[Question]().Name())}, opts...)
+	r := &RequestType[Question, Answer]{question: Message[question[Question]](g, Ordered, opts...)}
+	r.answer = Message[answer[Answer]](g, Ordered, append(opts, MessageName(r.question.message.Name+" answer"))...)
+	settle := func(t *Tick, got Received[answer[Answer]]) {
+		done, _ := t.asked.take(got.Value.ID, got.From, r).(func(*Tick, Answer, error))
+		switch {
+		case done == nil: // it has timed out
+		case got.Value.Refusal != nil:
+			done(t, got.Value.Body, fmt.Errorf("%w: %s", ErrRefused, *got.Value.Refusal))
+		default:
+			done(t, got.Value.Body, nil)
+		}
+	}
+	r.answer.onServer, r.answer.onClient = settle, settle
+	r.question.onServer, r.question.onClient = r.answering(nil), r.answering(nil)
+	return r
+}
+
+// Ask puts a question to [ToServer], [ToPeer] or [ToOwner]. Unless Ask fails or the
+// tick is a replay, done is called once, inside a later Update: with the answer,
+// or with an error that matches [ErrRefused] or [ErrTimeout].
+func (r *RequestType[Question, Answer]) Ask(from Side, to Address, q Question, timeout time.Duration, done func(*Tick, Answer, error)) error {
+	t := plan.Kept[Tick](plan.Open(from))
+	if reach := to.address.Reach; reach != plan.ToServer && reach != plan.ToPeer {
+		return fmt.Errorf("asking %s: %w: a request goes to the server or to one player", r.question.message.Name, ErrUnreachable)
+	}
+	t.asked.last++
+	if err := r.question.Send(from, to, question[Question]{t.asked.last, q}); err != nil || t.IsReplay() {
+		return err
+	}
+	t.asked.open = append(t.asked.open, request{t.asked.last, PeerID(to.address.Peer), r, t.site.Now + timeout, done, func() {
+		var none Answer
+		done(t, none, ErrTimeout)
+	}})
+	return nil
+}
+
+// OnServer declares how every server of the game answers.
+func (r *RequestType[Question, Answer]) OnServer(respond func(*Tick, Received[Question]) (Answer, error)) {
+	r.question.OnServer(r.answering(respond))
+}
+
+// OnClient declares how every client of the game answers.
+func (r *RequestType[Question, Answer]) OnClient(respond func(*Tick, Received[Question]) (Answer, error)) {
+	r.question.OnClient(r.answering(respond))
+}
+
+// On sets how one server or client answers, in place of the declared way.
+func (r *RequestType[Question, Answer]) On(s Side, respond func(*Tick, Received[Question]) (Answer, error)) {
+	r.question.On(s, r.answering(respond))
+}
+
+func (r *RequestType[Question, Answer]) answering(respond func(*Tick, Received[Question]) (Answer, error)) func(*Tick, Received[question[Question]]) {
+	return func(t *Tick, got Received[question[Question]]) {
+		to, reply, err := ToServer(), answer[Answer]{ID: got.Value.ID}, errNoHandler
+		if t.IsServer() {
+			to = ToPeer(got.From)
+		}
+		if respond != nil {
+			reply.Body, err = respond(t, Received[Question]{Value: got.Value.Body, From: got.From})
+		}
+		if err == nil {
+			err = r.answer.Send(t, to, reply)
+		}
+		if err != nil {
+			// If this fails too, the asker's timeout tells it.
+			_ = r.answer.Send(t, to, answer[Answer]{ID: reply.ID, Refusal: new(err.Error())})
+		}
+	}
+}
+
+var errNoHandler = errors.New("the other side has no handler for it")
+
+// asked is one side's requests that await their answers.
+type asked struct {
+	last uint64
+	open []request // by id
+}
+
+type request struct {
+	id       uint64
+	of       PeerID
+	typ      any
+	deadline time.Duration
+	done     any
+	timeOut  func()
+}
+
+// take closes a request and returns its callback, if the answer is of its type and from whom it was asked.
+func (a *asked) take(id uint64, from PeerID, typ any) any {
+	i := slices.IndexFunc(a.open, func(r request) bool { return r.id == id })
+	if i < 0 || a.open[i].of != from || a.open[i].typ != typ {
+		return nil
+	}
+	done := a.open[i].done
+	a.open = slices.Delete(a.open, i, i+1)
+	return done
+}
+
+func (a *asked) expire(t *Tick) {
+	var overdue []request
+	a.open = slices.DeleteFunc(a.open, func(r request) bool {
+		if r.deadline <= t.site.Now {
+			overdue = append(overdue, r)
+		}
+		return r.deadline <= t.site.Now
+	})
+	for _, r := range overdue {
+		r.timeOut()
+	}
+}

@@ -1,0 +1,72 @@
+package replication
+
+import (
+	"slices"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/replication/internal/link"
+	"github.com/oyako-net/oyako/replication/internal/notice"
+	"github.com/oyako-net/oyako/replication/internal/uplink"
+)
+
+// claim is an entity that a client has spawned.
+type claim struct {
+	key    uint32
+	kind   *plan.Kind
+	entity donburi.Entity
+}
+
+// maxNotices bounds the bytes of notices that wait for a client that does not listen.
+const maxNotices = 1 << 20
+
+func (p *Peer) spawn(n *notice.Spawn) error {
+	site := p.server.site
+	if n.Kind < 0 || n.Kind >= len(site.Kinds) || !plan.IsClaimKey(n.Key) || p.link.Backlog(notice.Channel) > maxNotices {
+		return link.ErrMalformed
+	}
+	kind := site.Kinds[n.Kind]
+	values, err := uplink.ReadClaim(site.Plan, kind, n.Values)
+	if err == nil && (p.claimed(kind) >= kind.ClientCap || !p.grant(n.Key, kind, values)) {
+		notice.Send(p.link, &notice.Despawn{Key: n.Key})
+	}
+	return err
+}
+
+// claimed counts the client's entities of a kind. One that it has despawned counts until others have been sent it.
+func (p *Peer) claimed(kind *plan.Kind) (n int) {
+	p.claims = slices.DeleteFunc(p.claims, func(c claim) bool { return !p.server.site.World.Valid(c.entity) })
+	for _, c := range p.claims {
+		if c.kind == kind {
+			n++
+		}
+	}
+	return n
+}
+
+func (p *Peer) grant(key uint32, kind *plan.Kind, values []uplink.Claimed) bool {
+	source := p.server.source
+	e := source.Spawn([]donburi.IComponentType{kind.Tag}, p.id, key)
+	entity := e.Entity()
+	for _, v := range values {
+		proposed := v.Part.Type.New()
+		v.Part.Written.Apply(&source.Env, proposed, v.Row)
+		if v.Part.Validate != nil && !v.Part.Validate(e, proposed, 0) || !e.World.Valid(entity) {
+			e.World.Remove(entity)
+			return false
+		}
+		e.AddComponent(v.Part.Type, proposed)
+	}
+	p.claims = append(p.claims, claim{key, kind, entity})
+	return true
+}
+
+func (p *Peer) despawn(key uint32) {
+	for _, c := range p.claims {
+		if e, ok := ecs.Entry(p.server.site.World, c.entity); ok && c.key == key && ecs.Owner(e) == p.ID() {
+			p.server.source.Despawn(e)
+		}
+	}
+}

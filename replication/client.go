@@ -1,0 +1,238 @@
+package replication
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/codec"
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/replication/internal/link"
+	"github.com/oyako-net/oyako/replication/internal/mail"
+	"github.com/oyako-net/oyako/replication/internal/mirror"
+	"github.com/oyako-net/oyako/replication/internal/notice"
+	"github.com/oyako-net/oyako/replication/transport"
+)
+
+// Client keeps a world in step with a server's: predicted where it is the player's, and smoothed elsewhere.
+type Client struct {
+	side
+	session
+	site     *plan.Site
+	opts     ClientOptions
+	mirror   *mirror.Mirror
+	clerk    mail.Clerk
+	inbox    *mail.Inbox
+	timing   timing
+	disabled Technique
+
+	secret    notice.Secret
+	level     string
+	resuming  bool  // the server has yet to answer on this connection
+	err       error // why the session has ended, or is interrupted
+	arrived   []arrival
+	abandoned []transport.Conn // replaced by Resume, and not yet closed
+
+	onJoin  []func(ecs.PeerID)
+	onLevel []func(string)
+}
+
+// NewClient starts joining a game over a connection, which it takes over. It removes
+// what an earlier client has left in the world. The options may be nil.
+func NewClient(game *ecs.Game, world donburi.World, conn transport.Conn, opts *ClientOptions) (*Client, error) {
+	set, err := opts.withDefaults()
+	if len(set.Token) > notice.MaxToken {
+		err = fmt.Errorf("ClientOptions.Token is %d bytes long; %d is the most", len(set.Token), notice.MaxToken)
+	}
+	if err != nil {
+		return nil, err
+	}
+	site, err := plan.Open(game)(world)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{side: plan.Behind(site), site: site, opts: set, inbox: mail.NewInbox(site.Plan), timing: newTiming(site.Plan)}
+	c.session = session{link: link.New(channelsOf(site), firstSequence), conn: conn, info: conn.Info(), flushedAt: -time.Hour}
+	if c.mirror, err = mirror.New(site, c.link); err != nil {
+		return nil, err
+	}
+	c.mirror.Env.OnFault, c.mirror.Uplink.Parcel = logFaults(set.Log), c.sendParcel
+	c.clerk, site.Driver = mail.Clerk{Site: site, Env: &c.mirror.Env}, clientDriver{c.mirror, c}
+	c.link.Sending = 1
+	notice.Send(c.link, &notice.Hello{Digest: notice.Digest(site.Description), Token: set.Token})
+	return c, nil
+}
+
+// Update reads what the server has sent, runs the ticks that are due, sends the
+// player's inputs, and leaves in the world what is to be drawn. Call it once a frame.
+//
+// Once it fails it keeps failing, and the world stays as it was last shown. The error
+// matches [ErrRefused], [ErrInterrupted] or [ErrClosed], or is a [*transport.GoodbyeError].
+func (c *Client) Update(now time.Time) error {
+	c.site.Now = c.timing.watch.at(now)
+	if c.site.Upkeep(); c.err != nil {
+		return c.err
+	}
+	c.mirror.Begin()
+	c.receive()
+	if c.timing.running {
+		c.advance()
+	}
+	c.send()
+	if c.timing.running {
+		c.show()
+	}
+	return c.err
+}
+
+// ID returns this player's id, or [ecs.Nobody] until the server has admitted it.
+func (c *Client) ID() ecs.PeerID { return ecs.PeerID(c.site.Self) }
+
+// Tick returns the number of the last tick that has run.
+func (c *Client) Tick() int64 { return c.mirror.Predictor.Now }
+
+// ShownTick returns the moment, in the server's ticks, at which interpolated components are shown.
+func (c *Client) ShownTick() float64 { return c.timing.frame.Past }
+
+// World returns the client's world.
+func (c *Client) World() donburi.World { return c.site.World }
+
+// Level returns the name of the server's level.
+func (c *Client) Level() string { return c.level }
+
+// Mine returns an entity of this player's that has all the components.
+func (c *Client) Mine(components ...donburi.IComponentType) (*donburi.Entry, bool) {
+	return c.mirror.Mine(func(e *donburi.Entry) bool {
+		return !slices.ContainsFunc(components, func(t donburi.IComponentType) bool { return !e.HasComponent(t) })
+	})
+}
+
+// Entry returns the entity with a network id, if this client has it.
+func (c *Client) Entry(id ecs.NetID) (*donburi.Entry, bool) {
+	if e, ok := c.mirror.Entry(uint32(id)); ok && ecs.ID(e) == id {
+		return ecs.Entry(c.site.World, e.Entity())
+	}
+	return nil, false
+}
+
+// OnJoin adds a callback for when the server has admitted this player.
+func (c *Client) OnJoin(f func(ecs.PeerID)) { c.onJoin = append(c.onJoin, f) }
+
+// OnLevel adds a callback for each change of level, and for the level at joining if it has a name.
+// The old level's entities have gone by then, and none of the new one's has come.
+func (c *Client) OnLevel(f func(name string)) { c.onLevel = append(c.onLevel, f) }
+
+// OnSpawn adds a callback for each replicated entity that has entered the world, with its first values.
+func (c *Client) OnSpawn(f func(*donburi.Entry)) { c.mirror.OnSpawn = append(c.mirror.OnSpawn, f) }
+
+// OnDespawn adds a callback for each replicated entity that is about to leave the world.
+func (c *Client) OnDespawn(f func(*donburi.Entry)) {
+	c.mirror.OnDespawn = append(c.mirror.OnDespawn, f)
+}
+
+// OnChange adds a callback for when the server changes, adds or removes a component
+// of an entity in the world. It runs as the news arrives, with the newest value in
+// place, and once for all changes that one Update reads. It panics if the component is not the game's.
+func (c *Client) OnChange(component donburi.IComponentType, f func(*donburi.Entry)) {
+	declared := c.site.Lookup(component).Component
+	if declared == nil {
+		panic(fmt.Sprintf("replication: %s is not a replicated component of game %q; register it", component.Name(), c.site.Name))
+	}
+	c.mirror.Watch(declared, f)
+}
+
+// Stats describes the client's side of the connection.
+func (c *Client) Stats() Stats {
+	s, f := c.stats(), c.timing.frame
+	s.Corrections, s.ReplayedTicks = c.mirror.Predictor.Corrections, c.mirror.Predictor.Replayed
+	s.Lead, s.Delay = c.site.Duration(float64(c.Tick())+f.Fraction-f.Present), c.site.Duration(f.Present-f.Past)
+	return s
+}
+
+// Faults lists the fields whose values could not travel as they were.
+func (c *Client) Faults() []codec.Fault { return c.mirror.Env.Faults() }
+
+// Resume carries on over a new connection, of any transport, as the same player. It
+// may be called after Update has reported [ErrInterrupted], or before. If the server's
+// grace period is over, a later Update reports [ErrRefused].
+func (c *Client) Resume(conn transport.Conn) error {
+	if c.err != nil && !errors.Is(c.err, ErrInterrupted) {
+		return fmt.Errorf("the session cannot be resumed: %w", c.err)
+	}
+	if c.site.Self == 0 {
+		return errors.New("the session cannot be resumed: it has not begun; make a new client")
+	}
+	// The old connection is left for the server to close: a goodbye on it would end the session.
+	if c.conn != nil {
+		c.abandoned = append(c.abandoned, c.conn)
+	}
+	c.conn, c.info, c.resuming, c.err = conn, conn.Info(), true, nil
+	return nil
+}
+
+// Close leaves the game. The error matches [ErrUndelivered] if reliable messages were still on their way.
+func (c *Client) Close() error {
+	if c.conn != nil && !c.resuming {
+		c.flush(c.site.Now, time.Second, c.opts.Budget, nil)
+	}
+	c.fail("the player has left", ErrClosed)
+	c.err = ErrClosed
+	if n := c.link.Undelivered(); n > 0 {
+		return fmt.Errorf("%w: %d", ErrUndelivered, n)
+	}
+	return nil
+}
+
+// fail ends the connection.
+func (c *Client) fail(goodbye string, err error) {
+	if c.closeAbandoned(); c.conn != nil {
+		_ = c.conn.Close(goodbye)
+		c.conn, c.err = nil, err
+	}
+}
+
+func (c *Client) closeAbandoned() {
+	for _, conn := range c.abandoned {
+		_ = conn.Close("")
+	}
+	c.abandoned = nil
+}
+
+func (c *Client) sendParcel(record []byte) (arrived func() bool) {
+	mark := notice.Send(c.link, &notice.Write{Record: record})
+	return func() bool { return c.link.Delivered(notice.Channel, mark) }
+}
+
+// clientDriver is the client as its systems need it.
+type clientDriver struct {
+	*mirror.Mirror
+	client *Client
+}
+
+func (d clientDriver) Send(m *plan.Message, to plan.Address, value reflect.Value) error {
+	c, target := d.client, uint32(0)
+	switch {
+	case c.err != nil && !errors.Is(c.err, ErrInterrupted):
+		return fmt.Errorf("%w: %w", plan.ErrUnreachable, c.err)
+	case to.Reach == plan.ToEntity && to.Peer == 0:
+		if target = to.ID; target == 0 {
+			return fmt.Errorf("%w: the server does not have the entity", plan.ErrUnreachable)
+		}
+	case to.Reach != plan.ToServer:
+		return fmt.Errorf("%w: a client sends to the server and to entities", plan.ErrUnreachable)
+	}
+	l, err := c.clerk.Write(m, target, value)
+	if err != nil {
+		return err
+	}
+	l.Awaited = nil
+	if _, err := c.link.Send(l.Channel(), l.Bytes()); err != nil {
+		return plan.ErrQueueFull
+	}
+	return nil
+}

@@ -1,0 +1,184 @@
+package replication
+
+import (
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/oyako-net/oyako/replication/internal/link"
+	"github.com/oyako-net/oyako/replication/internal/mail"
+	"github.com/oyako-net/oyako/replication/internal/notice"
+	"github.com/oyako-net/oyako/replication/internal/snapshot"
+	"github.com/oyako-net/oyako/replication/internal/uplink"
+	"github.com/oyako-net/oyako/replication/transport"
+)
+
+const (
+	maxCallers    = 2048
+	callerTimeout = 10 * time.Second
+	callerBytes   = 128 << 10 // that a client may send before it is admitted
+	// versionRefusal starts the goodbye to a client with another wire version. It must never change.
+	versionRefusal = "wire version"
+)
+
+// door is the connections that are not yet a peer's.
+type door struct {
+	listeners []transport.Listener
+	callers   []*caller
+	channels  []link.Channel
+	digest    [16]byte
+}
+
+type caller struct {
+	session
+	since    time.Duration
+	answered bool // it has been told that its game is another, and is to hang up
+}
+
+// Accept takes a connection that did not come from one of the server's listeners.
+func (s *Server) Accept(conn transport.Conn) {
+	d := &s.door
+	if s.closed {
+		_ = conn.Close("the server has shut down")
+		return
+	}
+	if len(d.callers) == maxCallers {
+		_ = d.callers[0].conn.Close("the server is busy; try again")
+		d.callers = slices.Delete(d.callers, 0, 1)
+	}
+	d.callers = append(d.callers, &caller{session: session{conn: conn, info: conn.Info()}, since: s.site.Now})
+}
+
+func (d *door) close(reason string) {
+	for _, c := range d.callers {
+		_ = c.conn.Close(reason)
+	}
+	d.callers = nil
+}
+
+func (s *Server) answerDoor() {
+	s.door.listeners = slices.DeleteFunc(s.door.listeners, func(l transport.Listener) bool {
+		for range maxCallers / 2 {
+			conn, err := l.Accept()
+			if conn == nil {
+				return err != nil
+			}
+			s.Accept(conn)
+		}
+		return false
+	})
+	// The game's callbacks may add callers, or close the server.
+	callers := s.door.callers
+	s.door.callers = nil
+	callers = slices.DeleteFunc(callers, func(c *caller) bool { return s.closed && s.refuse(c, "the server has shut down") || s.hear(c) })
+	if s.door.callers = append(callers, s.door.callers...); s.closed {
+		s.door.close("the server has shut down")
+	}
+}
+
+// hear reads from a caller, and reports whether it has been dealt with.
+func (s *Server) hear(c *caller) (done bool) {
+	for range maxReads {
+		data, err := c.conn.Receive()
+		if err != nil {
+			_ = c.conn.Close("")
+			return true
+		}
+		if data == nil {
+			break
+		}
+		if secret, ok := notice.ReadResume(data); ok {
+			return s.resume(c, secret)
+		}
+		if len(data) > 0 && data[0]&0x7f != link.Version {
+			return s.refuse(c, fmt.Sprintf("%s %d here, and %d on the client; build both with the same release of Oyako", versionRefusal, link.Version, data[0]&0x7f))
+		}
+		if s.read(c, data) {
+			return true
+		}
+	}
+	if s.site.Now-c.since > callerTimeout {
+		return s.refuse(c, "the client did not introduce itself in time")
+	}
+	if c.link != nil && c.link.Busy() && s.site.Now-c.flushedAt >= messageInterval {
+		c.flush(s.site.Now, messageInterval, s.opts.Budget, nil)
+	}
+	return false
+}
+
+func (s *Server) read(c *caller, data []byte) (done bool) {
+	if c.link == nil {
+		c.link = link.New(s.door.channels, firstSequence)
+		c.link.Sending, c.link.Receiving = 1, 1
+	}
+	r, err := c.link.Read(data, c.info.Overhead, s.site.Now)
+	if c.link.PayloadReceived > callerBytes {
+		return s.refuse(c, "the client sent too much before it was admitted")
+	}
+	if err != nil || r.Bool() {
+		return false
+	}
+	if _, err := c.link.ReadMessages(); err != nil {
+		return false
+	}
+	if s.arrived, err = accept(c.link, s.site.Now, s.arrived); err == nil && (len(s.arrived) == 0 || c.answered) {
+		return false
+	}
+	var hello *notice.Hello
+	if err == nil {
+		n, _ := notice.Read(s.arrived[0].data)
+		hello, _ = n.(*notice.Hello)
+	}
+	switch {
+	case hello == nil || len(hello.Token) > notice.MaxToken:
+		return s.refuse(c, "the client's introduction is malformed")
+	case hello.Digest != s.door.digest:
+		s.opts.Log.Info("a client was built from another declaration", "remote", c.info.Remote)
+		notice.Send(c.link, &notice.Mismatch{Description: s.site.Description})
+		c.answered = true
+		return false
+	}
+	return s.admit(c, hello.Token)
+}
+
+func (s *Server) refuse(c *caller, reason string) (done bool) {
+	s.opts.Log.Info("a client was refused", "remote", c.info.Remote, "why", reason)
+	_ = c.conn.Close(reason)
+	return true
+}
+
+func (s *Server) admit(c *caller, token string) (done bool) {
+	if len(s.peers) >= s.opts.MaxPlayers {
+		return s.refuse(c, fmt.Sprintf("the game is full (%d players)", s.opts.MaxPlayers))
+	}
+	p := &Peer{session: c.session, server: s, heardAt: s.site.Now, limits: newLimiter(s.opts.Limits)}
+	if s.opts.Admit != nil {
+		var err error
+		if p.identity, err = s.opts.Admit(Applicant{token, c.info.Transport, c.info.Remote}); err != nil {
+			return s.refuse(c, err.Error())
+		}
+	}
+	s.lastID++
+	p.id, p.link.Receiving = s.lastID, len(s.door.channels)
+	_, _ = rand.Read(p.secret[:]) // it never fails
+	p.sender, p.inbox = snapshot.NewSender(s.source.Store, p.link, p.id), uplink.NewInbox(s.site, &s.source.Env, p.id)
+	p.outbox = mail.NewOutbox(s.site.Plan, p.link, p.sender)
+	p.pauseUntil(&notice.Welcome{Peer: p.id, Secret: p.secret, Level: s.levelNotice()})
+	s.peers, s.byID[p.id] = append(s.peers, p), p
+	call(s.onJoin, p)
+	return true
+}
+
+func (s *Server) resume(c *caller, secret notice.Secret) (done bool) {
+	i := slices.IndexFunc(s.peers, func(p *Peer) bool { return p.secret.Equal(secret) && p.left == nil })
+	if i < 0 {
+		return s.refuse(c, "the session has ended; join again")
+	}
+	p := s.peers[i]
+	if p.conn != nil {
+		_ = p.conn.Close("the session was resumed on another connection")
+	}
+	p.conn, p.info, p.heardAt = c.conn, c.info, s.site.Now
+	return true
+}

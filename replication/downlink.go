@@ -1,0 +1,142 @@
+package replication
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/oyako-net/oyako/replication/internal/link"
+	"github.com/oyako-net/oyako/replication/internal/mail"
+	"github.com/oyako-net/oyako/replication/internal/notice"
+	"github.com/oyako-net/oyako/replication/internal/snapshot"
+	"github.com/oyako-net/oyako/replication/transport"
+)
+
+// maxDifferences is how many of them the error of a mismatched client lists.
+const maxDifferences = 10
+
+func (c *Client) receive() {
+	for n := 0; n < maxReads && c.conn != nil; n++ {
+		data, err := c.conn.Receive()
+		if err != nil {
+			c.fail("", c.explain(err))
+		}
+		if data == nil {
+			return
+		}
+		if err := c.read(data); err != nil {
+			c.fail("the server broke the protocol", fmt.Errorf("%w: the server broke the protocol: %w", ErrClosed, err))
+		}
+	}
+}
+
+// explain says what the end of a connection means for the session.
+func (c *Client) explain(err error) error {
+	goodbye, said := errors.AsType[*transport.GoodbyeError](err)
+	switch {
+	case !said && c.site.Self == 0:
+		return fmt.Errorf("%w before the server had answered: %w", ErrClosed, err)
+	case !said:
+		return fmt.Errorf("%w: %w", ErrInterrupted, err)
+	case c.site.Self != 0 && !c.resuming:
+		return err
+	case strings.HasPrefix(goodbye.Reason, versionRefusal):
+		return fmt.Errorf("%w: %w: %s", ErrRefused, ErrMismatch, goodbye.Reason)
+	}
+	return fmt.Errorf("%w: %s", ErrRefused, goodbye.Reason)
+}
+
+// read takes a datagram whole or not at all. After an error the session cannot go on.
+func (c *Client) read(data []byte) error {
+	receiver := c.mirror.Receiver
+	r, err := c.link.Read(data, c.info.Overhead, c.site.Now)
+	hasState := err == nil && r.Bool()
+	if hasState {
+		err = receiver.Read(r, c.timing.expectedSnapshot(c.site.Now))
+	}
+	if err == nil {
+		_, err = c.link.ReadMessages()
+	}
+	if err != nil {
+		if !errors.Is(err, link.ErrStale) {
+			c.dropped++
+		}
+		return nil
+	}
+	c.resuming = false
+	c.closeAbandoned()
+	if hasState {
+		c.timing.hear(c.site.Now, receiver.Batch.Snapshot, &c.link.Path)
+		c.mirror.Commit()
+	}
+	c.arrived, err = accept(c.link, c.site.Now, c.arrived)
+	for i := 0; i < len(c.arrived) && err == nil && c.err == nil; i++ {
+		err = c.take(c.arrived[i])
+	}
+	return err
+}
+
+func (c *Client) take(a arrival) error {
+	switch a.channel {
+	case notice.Channel:
+		return c.takeNotice(a.data)
+	case snapshot.Channel:
+		err := c.mirror.Receiver.Unpack(a.data)
+		if err == nil {
+			c.mirror.Commit()
+		}
+		return err
+	}
+	l, err := mail.Read(c.site.Plan, a.channel, a.data)
+	if err != nil {
+		return err
+	}
+	return c.inbox.Take(l)
+}
+
+func (c *Client) takeNotice(data []byte) error {
+	n, err := notice.Read(data)
+	switch n := n.(type) {
+	case *notice.Welcome:
+		c.site.Self, c.secret, c.link.Sending = n.Peer, n.Secret, c.link.Receiving
+		c.enter(n.Level)
+		if call(c.onJoin, c.ID()); c.level != "" {
+			call(c.onLevel, c.level)
+		}
+	case *notice.Level:
+		c.deliverMail()
+		c.enter(*n)
+		call(c.onLevel, c.level)
+	case *notice.Mismatch:
+		lines := notice.Difference(n.Description, c.site.Description)
+		if more := len(lines) - maxDifferences; more > 0 {
+			lines = append(lines[:maxDifferences], fmt.Sprintf("and %d more", more))
+		}
+		c.fail("the client was built differently", fmt.Errorf("%w: %w:\n%s", ErrRefused, ErrMismatch, strings.Join(lines, "\n")))
+	case *notice.Ghost:
+		return c.mirror.Haunt(n, c.timing.frame.Past)
+	case *notice.Farewell:
+		c.inbox.TakeFarewell(*n)
+	case *notice.Despawn:
+		c.mirror.Refused(n.Key)
+	default:
+		return errors.Join(link.ErrMalformed, err)
+	}
+	return nil
+}
+
+func (c *Client) enter(level notice.Level) {
+	c.level = level.Name
+	c.mirror.Reset(level.Floor)
+	c.timing.enter(c.site.Now, level.Floor)
+}
+
+func (c *Client) deliverMail() {
+	past := c.timing.frame.Past
+	c.inbox.Deliver(func(l *mail.Letter) bool { return c.mirror.Ready(l, past) }, func(l *mail.Letter) {
+		c.mirror.Stage.RestoreSampled()
+		target, _ := c.mirror.Addressee(l.Target)
+		c.deliver(&c.clerk, c.opts.Log, l, 0, target)
+	})
+	c.inbox.Farewells(c.mirror.Farewell)
+}

@@ -1,0 +1,255 @@
+package mirror
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/replication/internal/snapshot"
+	"github.com/oyako-net/oyako/replication/internal/uplink"
+	"github.com/oyako-net/oyako/systems/predict"
+)
+
+// write is a component that this client writes.
+type write struct {
+	control *predict.Control
+	feed    *uplink.Feed
+	epoch   uint32
+}
+
+// install makes an entry what its header says, and hands it to prediction and
+// display. Old is the shape that it had, or nil if it is new to the world or was provisional.
+func (m *Mirror) install(r *replica, old *snapshot.Shape) {
+	if r.subject != nil {
+		r.subject.Reveal()
+		if !m.deservesSubject(r) {
+			m.unpredict(r)
+		}
+	}
+	m.dress(r)
+	m.apply(r, true)
+	if m.takeEpochs(r); old == nil {
+		r.claimed = nil
+	}
+	if r.subject == nil && m.deservesSubject(r) {
+		r.subject = m.Predictor.Add(r.entry, r.meta)
+	}
+	if r.subject != nil {
+		m.Predictor.Confirm(r.subject, r.tick, &r.Shape.Layout, r.row)
+	}
+	m.cast(r)
+}
+
+func (m *Mirror) cast(r *replica) {
+	if r.actor != nil {
+		m.Stage.Cast(r.actor, r.entry, r.meta)
+	}
+	m.classify(r)
+}
+
+func (m *Mirror) deservesSubject(r *replica) bool {
+	s := r.Shape
+	mayGain := s.Writes && slices.ContainsFunc(s.Kind.Parts, func(p *plan.Part) bool { return p.Predicted })
+	return s.Predicts || mayGain || r.meta.Touched || s.Role == plan.Owner && plan.IsPredictedKey(r.Key)
+}
+
+func (m *Mirror) unpredict(r *replica) {
+	if r.subject != nil {
+		r.subject.Reveal()
+		r.subject.Drop()
+		r.subject, r.meta.Dormant = nil, false
+	}
+}
+
+// undress takes off what an entity had for an owner or kind that it no longer has.
+func (m *Mirror) undress(r *replica, next *snapshot.Shape) {
+	m.unpredict(r)
+	kind, role := r.meta.Kind, plan.Observer
+	if r.meta.Mine() {
+		role = plan.Owner
+	}
+	for _, c := range kind.Local[role] {
+		if !slices.Contains(next.Kind.Local[next.Role], c) {
+			r.entry.RemoveComponent(c)
+		}
+	}
+	if kind.Tag != nil && kind != next.Kind {
+		r.entry.RemoveComponent(kind.Tag)
+	}
+	for _, member := range next.Members {
+		for i := range member.Whole.Fields() {
+			if f := &member.Whole.Fields()[i]; !next.Role.Sees(f.Audience) && r.entry.HasComponent(member.Type) {
+				f.Value(r.entry.Component(member.Type)).SetZero()
+			}
+		}
+	}
+	r.archetype = nil
+	for _, c := range next.Kind.Local[next.Role] {
+		r.entry.AddComponent(c)
+	}
+}
+
+// dress adds and removes replicated components until they are the shape's. Predicted ones are the predictor's affair.
+func (m *Mirror) dress(r *replica) {
+	e, s := r.entry, r.Shape
+	for _, c := range e.Archetype().ComponentTypes() {
+		if component := m.site.Lookup(c).Component; component != nil && s.Find(component) == nil && !r.meta.Predicts(s.Kind.Parts[component.Index]) {
+			e.RemoveComponent(c)
+		}
+	}
+	if s.Kind.Tag != nil {
+		e.AddComponent(s.Kind.Tag)
+	}
+	for i := range s.Members {
+		if member := &s.Members[i]; !e.HasComponent(member.Type) && !r.meta.Predicts(member.Part) {
+			if e.AddComponent(member.Type); member.Use == plan.Seeded {
+				m.applyOnce(r, member, r.initial)
+			}
+		}
+	}
+	r.archetype = e.Archetype()
+}
+
+// create puts an entity into the world.
+func (m *Mirror) create(r *replica) {
+	s, w := r.Shape, m.site.World
+	if len(s.Members) == 1 && s.Members[0].Resource {
+		r.entry = plan.Holder(w, s.Members[0].Type)
+	} else {
+		types := make([]donburi.IComponentType, 0, len(s.Members)+4)
+		for _, member := range s.Members {
+			types = append(types, member.Type)
+		}
+		if s.Kind.Tag != nil {
+			types = append(types, s.Kind.Tag)
+		}
+		for _, c := range s.Kind.Local[s.Role] {
+			if !slices.Contains(types, c) {
+				types = append(types, c)
+			}
+		}
+		r.entry = w.Entry(w.Create(append(types, plan.MetaType)...))
+		m.spawned = append(m.spawned, r)
+	}
+	r.entry.AddComponent(plan.MetaType, unsafe.Pointer(r.meta))
+	m.reshaped = true
+}
+
+// applyOnce writes a value that the client goes on to change by itself.
+func (m *Mirror) applyOnce(r *replica, member *plan.Member, row delta.Row) {
+	m.missed = false
+	member.Schema.Apply(&m.Env, r.entry.Component(member.Type), member.In(row))
+	if r.unresolved = r.unresolved || m.missed; member.Applied != nil {
+		member.Applied(r.entry)
+	}
+}
+
+// apply writes the server's newest values of what this client does not run itself.
+func (m *Mirror) apply(r *replica, news bool) {
+	if r.entry == nil || r.Shape == nil || r.subject != nil && r.subject.Hidden() {
+		return
+	}
+	if r.archetype != any(r.entry.Archetype()) {
+		m.dress(r)
+	}
+	for i := range r.Shape.Members {
+		if member := &r.Shape.Members[i]; member.Use == plan.Shown && !r.meta.Predicts(member.Part) {
+			member.Schema.Apply(&m.Env, r.entry.Component(member.Type), member.In(r.row))
+		}
+	}
+	for i := 0; news && i < len(r.Shape.Members) && r.entry != nil; i++ {
+		if member := &r.Shape.Members[i]; member.Applied != nil && member.Use == plan.Shown && !r.meta.Predicts(member.Part) {
+			member.Applied(r.entry)
+		}
+	}
+}
+
+// takeEpochs starts, restarts and ends the streams of what this client writes.
+func (m *Mirror) takeEpochs(r *replica) {
+	r.writes = slices.DeleteFunc(r.writes, func(w *write) bool {
+		member := r.Shape.Find(w.control.Part.Component)
+		ended := member == nil || member.Part != w.control.Part || r.Shape.Role != plan.Owner
+		if ended {
+			w.end()
+		}
+		return ended
+	})
+	for i := 0; i < len(r.Shape.Members) && r.entry != nil; i++ {
+		if member := &r.Shape.Members[i]; member.Use == plan.Written || member.Use == plan.Entered {
+			m.takeEpoch(r, member)
+		}
+	}
+}
+
+func (m *Mirror) takeEpoch(r *replica, member *plan.Member) {
+	epoch := r.row.Lanes[member.Stamp]
+	i := slices.IndexFunc(r.writes, func(w *write) bool { return w.control.Part == member.Part })
+	switch {
+	case i < 0:
+		i, r.writes = len(r.writes), append(r.writes, &write{control: m.Predictor.Control(r.entry, r.meta, member.Part)})
+	case r.writes[i].epoch == epoch:
+		return
+	default:
+		r.writes[i].feed.End()
+	}
+	w := r.writes[i]
+	w.epoch, w.control.Warps = epoch, 0
+	w.feed = m.Uplink.Feed(snapshot.Index(r.ID), w.control, epoch, m.Predictor.Now)
+	// A client that spawned the entity has moved on from the value that it announced.
+	if announced, ok := r.claimed[member.Part]; member.Use == plan.Entered || ok && announced.Equal(member.In(r.row)) {
+		return
+	}
+	if r.subject != nil {
+		r.subject.Reveal()
+	}
+	if m.overruled = true; r.actor != nil {
+		r.actor.Cut()
+	}
+	m.applyOnce(r, member, r.row)
+}
+
+func (w *write) end() {
+	w.control.Drop()
+	w.feed.End()
+}
+
+// resolve reads references again after entities have come or gone.
+func (m *Mirror) resolve() {
+	if !m.reshaped {
+		return
+	}
+	m.reshaped = false
+	m.referring = slices.DeleteFunc(m.referring, func(r *replica) bool { return r.gone || !r.Shape.Refers })
+	for _, r := range m.referring {
+		if m.apply(r, false); r.unresolved && r.entry != nil {
+			m.resolveOwn(r)
+		}
+	}
+}
+
+// resolveOwn sets the references, and nothing else, in components that this client changes by itself.
+func (m *Mirror) resolveOwn(r *replica) {
+	m.missed = false
+	for i := range r.Shape.Members {
+		member, row := &r.Shape.Members[i], r.row
+		if member.Use == plan.Seeded {
+			row = r.initial
+		} else if member.Use != plan.Written {
+			continue
+		}
+		if !member.Schema.Refers() || !r.entry.HasComponent(member.Type) {
+			continue
+		}
+		first := member.Type.New()
+		member.Schema.Apply(&m.Env, first, member.In(row))
+		for _, f := range member.Schema.Fields() {
+			if f.Refers {
+				f.Value(r.entry.Component(member.Type)).Set(f.Value(first))
+			}
+		}
+	}
+	r.unresolved = m.missed
+}

@@ -1,0 +1,214 @@
+// Package mirror is a client's side of a world: it turns what snapshots say into
+// entities and values, and hands each to prediction or display.
+package mirror
+
+import (
+	"errors"
+	"slices"
+	"unsafe"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/codec"
+	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/replication/internal/link"
+	"github.com/oyako-net/oyako/replication/internal/snapshot"
+	"github.com/oyako-net/oyako/replication/internal/uplink"
+	"github.com/oyako-net/oyako/systems/display"
+	"github.com/oyako-net/oyako/systems/predict"
+	"github.com/oyako-net/oyako/systems/reckon"
+)
+
+// ErrServersWorld is for a client on a world that a server replicates.
+var ErrServersWorld = errors.New("this world is a server's; give the client one of its own")
+
+// Mirror is the replicated entities of a client's world.
+type Mirror struct {
+	Events
+	Env       codec.Env
+	Shapes    *snapshot.Shapes
+	Receiver  *snapshot.Receiver
+	Stage     *display.Stage
+	Predictor *predict.Predictor
+	Uplink    *uplink.Writer
+	// Unpredicted shows the server's newest values in place of predictions.
+	Unpredicted bool
+
+	site  *plan.Site
+	link  *link.Link
+	slots []slot // by index
+
+	arriving, leaving []*replica // those that wait for the shown time to reach their spawn or despawn
+	own, referring    []*replica
+	reckoning         []*replica
+	reshaped          bool // an entity has come or gone since references were last resolved
+	missed            bool // a reference has just failed to resolve
+	removing          bool // the mirror itself is removing an entity
+
+	spawns
+	guard
+	overruled bool // a value that this client writes has been replaced
+
+	run      []*replica // whose rows lie end to end in the batch, and await applying
+	pointers []unsafe.Pointer
+	scratch  delta.Row
+}
+
+// slot is an index.
+type slot struct {
+	replica *replica
+	seen    uint32 // the last id that has been in the world, or is on its way there
+	dead    uint32 // an id whose records are to be ignored
+}
+
+// replica is a client's copy of one entity.
+type replica struct {
+	snapshot.Header                // zero while it is provisional
+	row, initial    delta.Row      // the newest; anchors are run forward to tick
+	entry           *donburi.Entry // nil until it appears, and once it has gone
+	archetype       any            // as the mirror last left it
+	plain           bool           // all that a record calls for is to be applied and shown
+	tick            int64
+	meta            *plan.Meta
+
+	actor   *display.Actor
+	subject *predict.Subject
+	writes  []*write
+	anchors delta.Row
+	shadows []*reckon.Shadow
+
+	appearAt, vanishAt float64
+	isLeaving, gone    bool
+	lingers            bool  // it waits for vanishAt even if it is not interpolated
+	announced          bool  // OnSpawn has heard of it
+	inHand             bool  // a system has had it in this tick
+	unresolved         bool  // a reference in a value that is set only once did not resolve
+	warped             bool  // it has teleported since the last correction
+	touchedAt          int64 // the last tick in which the player interacted with it
+	alias              uint32
+	changes            []int                    // components that OnChange has yet to hear of
+	claimed            map[*plan.Part]delta.Row // what a ClientSpawned one was announced with
+}
+
+// New returns an empty mirror. It removes what an earlier client has left in the world.
+func New(site *plan.Site, l *link.Link) (*Mirror, error) {
+	m := &Mirror{site: site, link: l, Shapes: snapshot.NewShapes(site.Plan), Uplink: uplink.NewWriter(l)}
+	m.Receiver, m.Stage = snapshot.NewReceiver(m.Shapes), display.NewStage(site.Plan, &m.Env)
+	m.Predictor = predict.New(site, &m.Env, m.step)
+	m.Env.ToWire, m.Env.FromWire = m.toWire, m.fromWire
+	m.OnChange = make([][]func(*donburi.Entry), len(site.Components))
+	m.keyed, m.aliases, m.dismissed = map[uint32]*replica{}, map[uint32]*replica{}, map[uint32]int64{}
+
+	var leftovers []donburi.Entity
+	for _, a := range site.World.Archetypes() {
+		if a.Count() == 0 || !slices.Contains(a.ComponentTypes(), donburi.IComponentType(plan.MetaType)) {
+			continue
+		}
+		if old := plan.MetaType.Get(site.World.Entry(a.Entities()[0])).Site; old != nil && old.IsServer {
+			return nil, ErrServersWorld
+		}
+		if c := site.Lookup(a.ComponentTypes()[0]).Component; c == nil || !c.Resource {
+			leftovers = append(leftovers, a.Entities()...)
+		}
+	}
+	for _, e := range leftovers {
+		site.World.Remove(e)
+	}
+	site.World.OnRemove(m.removed)
+	return m, nil
+}
+
+func (m *Mirror) slot(id uint32) *slot {
+	index := int(snapshot.Index(id))
+	if missing := index + 1 - len(m.slots); missing > 0 {
+		m.slots = append(m.slots, make([]slot, missing)...)
+	}
+	return &m.slots[index]
+}
+
+// find returns the replica with an id or alias, or nil.
+func (m *Mirror) find(id uint32) *replica {
+	index := int(snapshot.Index(id))
+	switch {
+	case id == uint32(index):
+		return m.aliases[id]
+	case index < len(m.slots) && m.slots[index].replica != nil && m.slots[index].replica.ID == id:
+		return m.slots[index].replica
+	}
+	for _, r := range m.leaving {
+		if r.ID == id && !r.gone {
+			return r
+		}
+	}
+	return nil
+}
+
+// Entry returns the entity with an id, if it is in the world.
+func (m *Mirror) Entry(id uint32) (*donburi.Entry, bool) {
+	if r := m.find(id); r != nil && r.entry != nil {
+		return r.entry, true
+	}
+	return nil, false
+}
+
+// Mine returns the first of this client's entities that matches.
+func (m *Mirror) Mine(matches func(*donburi.Entry) bool) (*donburi.Entry, bool) {
+	m.own = slices.DeleteFunc(m.own, func(r *replica) bool { return r.gone || !r.meta.Mine() })
+	for _, r := range m.own {
+		if r.entry != nil && !r.meta.Dormant && matches(r.entry) {
+			return r.entry, true
+		}
+	}
+	return nil, false
+}
+
+// enlist adds a replica to a list, and drops those that have gone whenever the list is full.
+func enlist(list []*replica, r *replica) []*replica {
+	if len(list) == cap(list) {
+		list = slices.DeleteFunc(list, func(r *replica) bool { return r.gone })
+	}
+	return append(list, r)
+}
+
+func (m *Mirror) replicaOf(e *donburi.Entry) *replica {
+	if meta := plan.MetaOf(e); meta != nil && meta.Site == m.site {
+		return meta.Record.(*replica)
+	}
+	return nil
+}
+
+func (m *Mirror) toWire(local uint64) uint32 {
+	if e, ok := plan.Entry(m.site.World, donburi.Entity(local)); ok {
+		if r := m.replicaOf(e); r != nil {
+			return max(r.ID, r.alias)
+		}
+	}
+	return 0
+}
+
+func (m *Mirror) fromWire(id uint32) uint64 {
+	if id != 0 {
+		if e, ok := m.Entry(id); ok {
+			return uint64(e.Entity())
+		}
+		m.missed = true
+	}
+	return uint64(donburi.Null)
+}
+
+// Reset removes every entity, for a level that starts at a snapshot.
+func (m *Mirror) Reset(floor int64) {
+	all := slices.Concat(m.leaving, m.provisional)
+	for _, s := range m.slots {
+		if s.replica != nil {
+			all = append(all, s.replica)
+		}
+	}
+	m.Announce()
+	for _, r := range all {
+		m.vanish(r)
+	}
+	m.slots = nil
+	m.Receiver.Reset(floor)
+}

@@ -1,0 +1,202 @@
+package mirror
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/systems/display"
+	"github.com/oyako-net/oyako/systems/predict"
+)
+
+const (
+	maxTouched   = 64  // entities that a client predicts by interaction at once
+	touchSeconds = 2   // after which one that is still moving goes back to being interpolated
+	sweepShare   = 256 // ticks in which every entity is looked at once, to undo writes from outside systems
+)
+
+// guard is what a client's ticks leave to be tidied.
+type guard struct {
+	inHand  []*replica
+	touched []*replica // predicted because the player has interacted with them
+	uncast  []*replica // spawned, and to be shown once they have their first values
+	sweepAt int
+}
+
+// Begin starts an Update: the game's writes since the last one are kept or undone.
+func (m *Mirror) Begin() {
+	m.Stage.RestoreTicked()
+	m.Predictor.Restore()
+	m.Predictor.Latch()
+}
+
+// Settle draws the conclusions from what the newest snapshots have left out.
+func (m *Mirror) Settle(past float64) {
+	settled := m.site.TickOf(m.Receiver.Settled())
+	m.reckon(m.site.TickOf(m.Receiver.Newest), settled)
+	m.expire(settled)
+	for _, s := range m.Predictor.Subjects() {
+		if !s.Meta.Record.(*replica).isLeaving {
+			s.Settle(settled)
+		}
+	}
+	m.touched = slices.DeleteFunc(m.touched, func(r *replica) bool { return !r.meta.Touched || m.release(r, past) })
+}
+
+// release stops predicting a touched entity once what others are shown of it has caught up, and reports whether it did.
+func (m *Mirror) release(r *replica, past float64) bool {
+	since := past - float64(r.touchedAt)
+	if since < 0 || float64(r.subject.ChangedAt) > past && since < touchSeconds*float64(m.site.TickRate) {
+		return false
+	}
+	r.meta.Touched = false
+	r.subject.Reconsider()
+	r.archetype = nil
+	m.install(r, r.Shape)
+	return true
+}
+
+// Interact implements plan.Driver.
+func (m *Mirror) Interact(meta *plan.Meta) {
+	r := meta.Record.(*replica)
+	r.touchedAt = max(r.touchedAt, m.site.Step.Tick)
+	if meta.Touched || r.Shape == nil || r.isLeaving || len(m.touched) == maxTouched {
+		return
+	}
+	meta.Touched, m.touched = true, append(m.touched, r)
+	if r.subject == nil {
+		r.subject = m.Predictor.Add(r.entry, meta)
+	}
+	r.subject.Reconsider()
+	m.Predictor.Confirm(r.subject, max(r.tick, m.site.TickOf(m.Receiver.Settled())), &r.Shape.Layout, r.row)
+	m.cast(r)
+}
+
+// Touch implements plan.Driver.
+func (m *Mirror) Touch(meta *plan.Meta) {
+	if r, ok := meta.Record.(*replica); ok && !r.inHand {
+		r.inHand, m.inHand = true, append(m.inHand, r)
+	}
+}
+
+// Teleport implements plan.Driver.
+func (m *Mirror) Teleport(meta *plan.Meta) {
+	r := meta.Record.(*replica)
+	if r.actor != nil {
+		r.actor.Cut()
+	}
+	for _, w := range r.writes {
+		if m.site.Step.Mode != plan.Replay {
+			w.control.Warps++
+		}
+	}
+}
+
+// Recall implements plan.Driver.
+func (m *Mirror) Recall(meta *plan.Meta, p *plan.Part, tick float64, value unsafe.Pointer) bool {
+	r := meta.Record.(*replica)
+	return r.actor != nil && m.Stage.Recall(&r.actor.Timeline, p, tick, value)
+}
+
+// EnterShared implements plan.Driver.
+func (m *Mirror) EnterShared() { m.Predictor.EnterShared() }
+
+// LeaveShared implements plan.Driver.
+func (m *Mirror) LeaveShared() { m.Predictor.LeaveShared() }
+
+// step runs one tick, live or again, and undoes what it should not have written.
+func (m *Mirror) step(step plan.Step) {
+	m.Stage.RestoreSampled()
+	if m.site.Step = step; !m.site.Paused {
+		for _, s := range m.Predictor.Subjects() {
+			m.simulate(s)
+		}
+	}
+	m.site.Run(step)
+	for _, r := range m.inHand {
+		r.inHand = false
+		m.apply(r, false)
+	}
+	for _, e := range m.fleeting {
+		m.site.World.Remove(e)
+	}
+	clear(m.inHand)
+	m.inHand, m.fleeting = m.inHand[:0], m.fleeting[:0]
+}
+
+// simulate runs the step functions of an entity on the predicted timeline.
+func (m *Mirror) simulate(s *predict.Subject) {
+	for _, p := range s.Parts() {
+		if p.Step != nil && !s.Meta.Dormant && s.Entry.HasComponent(p.Type) {
+			p.Step(s.Entry.Component(p.Type), m.site.Seconds())
+		}
+	}
+}
+
+// Tick runs the next tick. Lag is how many ticks behind it the player is looking.
+func (m *Mirror) Tick(lag float64) {
+	m.Predictor.Tick(lag)
+	m.castSpawned()
+	m.Stage.Ticked()
+	for n := len(m.slots)/sweepShare + 1; n > 0 && len(m.slots) > 0; n-- {
+		if m.sweepAt = (m.sweepAt + 1) % len(m.slots); m.slots[m.sweepAt].replica != nil {
+			m.apply(m.slots[m.sweepAt].replica, false)
+		}
+	}
+}
+
+func (m *Mirror) castSpawned() {
+	for _, r := range m.uncast {
+		if r.entry != nil {
+			m.cast(r)
+		}
+	}
+	clear(m.uncast)
+	m.uncast = m.uncast[:0]
+}
+
+// Reconcile corrects what has been predicted wrongly.
+func (m *Mirror) Reconcile() {
+	replayed := m.Predictor.Reconcile()
+	for _, s := range m.Predictor.Subjects() {
+		r := s.Meta.Record.(*replica)
+		if replayed {
+			m.apply(r, false)
+		}
+		// A teleport that this client foresaw has been shown already.
+		if replayed && r.warped && r.actor != nil {
+			r.actor.Cut()
+		}
+		r.warped = false
+	}
+	if m.castSpawned(); replayed || m.overruled {
+		m.Stage.Corrected()
+	}
+	m.overruled = false
+}
+
+// Show leaves in the world what is to be drawn.
+func (m *Mirror) Show(f display.Frame) {
+	for _, s := range m.Predictor.Subjects() {
+		s.Hide()
+	}
+	if m.Stage.Show(f); !m.Unpredicted {
+		return
+	}
+	for _, s := range m.Predictor.Subjects() {
+		for _, p := range s.Parts() {
+			if s.Entry.HasComponent(p.Type) {
+				m.Confirmed(s.Meta, p, s.Entry.Component(p.Type))
+			}
+		}
+	}
+}
+
+// Confirmed implements plan.Driver.
+func (m *Mirror) Confirmed(meta *plan.Meta, p *plan.Part, value unsafe.Pointer) {
+	if r := meta.Record.(*replica); r.Shape != nil {
+		if member := r.Shape.Find(p.Component); member != nil && member.Use == plan.Shown {
+			member.Schema.Apply(&m.Env, value, member.In(r.row))
+		}
+	}
+}

@@ -1,0 +1,60 @@
+package snapshot
+
+import (
+	"slices"
+
+	"github.com/oyako-net/oyako/codec/delta"
+)
+
+// Batch is the records of one datagram or parcel.
+type Batch struct {
+	Snapshot int64
+	Records  []Record
+	// Rows holds the records' rows end to end.
+	Rows delta.Row
+
+	initial  delta.Row
+	part     int
+	complete bool
+}
+
+// Record is news of one entity.
+type Record struct {
+	Header // its Shape is nil for a removal
+	Index  uint32
+	// Lane and Blob are where its row starts in Batch.Rows.
+	Lane, Blob               int32
+	initialLane, initialBlob int32
+
+	// The rest is set by Commit.
+
+	// New says that the header is; Late that a newer record has come before; Void that this one is to be ignored.
+	New, Late, Void bool
+	// Rested is a snapshot at which the entity still had the row that it had before this one.
+	Rested int64
+}
+
+// Row returns a record's row.
+func (b *Batch) Row(r *Record) delta.Row { return cut(b.Rows, r.Shape.Format, r.Lane, r.Blob) }
+
+// Initial returns the initial row of a New record.
+func (b *Batch) Initial(r *Record) delta.Row {
+	if r.Shape.Seed == nil {
+		return delta.Row{}
+	}
+	return cut(b.initial, r.Shape.Seed, r.initialLane, r.initialBlob)
+}
+
+func cut(rows delta.Row, f *delta.Format, lane, blob int32) delta.Row {
+	return delta.Row{Lanes: rows.Lanes[lane:][:len(f.Lanes())], Blobs: rows.Blobs[blob:][:len(f.Blobs())]}
+}
+
+// extend adds a row to rows and returns where it starts.
+func extend(rows *delta.Row, f *delta.Format) (lane, blob int32) {
+	l, b := len(rows.Lanes), len(rows.Blobs)
+	rows.Lanes = slices.Grow(rows.Lanes, len(f.Lanes()))[:l+len(f.Lanes())]
+	if n := len(f.Blobs()); n > 0 {
+		rows.Blobs = slices.Grow(rows.Blobs, n)[:b+n]
+	}
+	return int32(l), int32(b)
+}

@@ -1,0 +1,209 @@
+package uplink
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ring"
+	"github.com/oyako-net/oyako/systems/predict"
+)
+
+const none = math.MinInt32
+
+// Stream is one component of one entity that a client writes, as the server has it.
+type Stream struct {
+	Part *plan.Part
+	// Epoch and Frozen are what the owner is sent: the value at the start of the epoch.
+	Epoch  uint32
+	Frozen delta.Row
+
+	name
+	in     *Inbox
+	entity donburi.Entity
+	entry  *donburi.Entry
+	meta   *plan.Meta
+	epochs *uint32 // the last that any stream at this index has had
+	format *delta.Format
+	serial int // of the last datagram that named it
+	ended  bool
+
+	rows      *ring.Ring
+	due       int64 // the newest row that is not ahead of the server
+	appliedAt int64 // the tick at which a row last took effect
+	applied   int64 // and which that was
+	warps     uint32
+
+	accepted, spare delta.Row      // what the world held when last looked at
+	value           unsafe.Pointer // scratch
+	events          unsafe.Pointer // the presses and sums of late inputs
+}
+
+// Open starts a stream, or returns the one that stands. Epochs is a counter that outlives the entity.
+func (in *Inbox) Open(index uint32, e *donburi.Entry, m *plan.Meta, p *plan.Part, epochs *uint32) *Stream {
+	n := name{index, p.Index}
+	if s := in.byName[n]; s != nil && s.Stands() {
+		return s
+	}
+	s := &Stream{
+		Part: p, name: n, in: in, entity: e.Entity(), entry: e, meta: m, epochs: epochs, format: formatOf(p),
+		rows:   ring.New(p.Written, 2*in.site.MaxLead()+maxAge+maxRows),
+		Frozen: p.Written.NewRow(), accepted: p.Written.NewRow(), spare: p.Written.NewRow(), value: p.Type.New(),
+	}
+	if s.isInput() {
+		s.events = p.Type.New()
+		p.ClearEvents(s.events)
+	}
+	s.restart()
+	in.byName[n], in.streams = s, append(in.streams, s)
+	return s
+}
+
+func (s *Stream) isInput() bool { return s.Part.Authority == plan.Input }
+
+func (s *Stream) exists() bool {
+	return s.in.site.World.Valid(s.entity) && s.entry.HasComponent(s.Part.Type)
+}
+
+// Stands reports whether the client still writes the component, and ends the stream if not.
+func (s *Stream) Stands() bool {
+	if !s.ended && (!s.exists() || s.meta.Owner != s.in.peer || s.meta.Kind.Parts[s.Part.Index] != s.Part || s.meta.ID == 0) {
+		s.End()
+	}
+	return !s.ended
+}
+
+// End closes the stream. An input goes back to its default, lest the entity keep walking.
+func (s *Stream) End() {
+	if s.isInput() && s.exists() {
+		s.Part.Reset(s.current())
+	}
+	s.ended = true
+	delete(s.in.byName, s.name)
+}
+
+func (s *Stream) current() unsafe.Pointer { return s.entry.Component(s.Part.Type) }
+
+func (s *Stream) capture(value unsafe.Pointer, row delta.Row) {
+	copy(row.Blobs, s.accepted.Blobs)
+	s.Part.Written.Capture(s.in.env, value, row)
+}
+
+// restart begins an epoch with the value that the world holds.
+func (s *Stream) restart() {
+	*s.epochs++
+	s.Epoch, s.due, s.applied, s.appliedAt, s.warps = *s.epochs, none, none, s.in.site.Step.Tick, 0
+	s.rows.Clear()
+	s.capture(s.current(), s.accepted)
+	s.Frozen.Set(s.accepted)
+}
+
+func (s *Stream) overrule() {
+	s.in.Overruled++
+	s.restart()
+}
+
+func (s *Stream) changed() bool {
+	if s.isInput() {
+		return false
+	}
+	s.capture(s.current(), s.spare)
+	return !s.spare.Equal(s.accepted)
+}
+
+// Watch overrules the owner if the world holds something that it did not write.
+func (s *Stream) Watch() {
+	if s.changed() {
+		s.overrule()
+	}
+}
+
+func (s *Stream) undo() {
+	if s.changed() {
+		s.Part.Written.Apply(s.in.env, s.current(), s.accepted)
+	}
+}
+
+func (s *Stream) put(tick int64, row delta.Row) {
+	if _, had := s.rows.Get(tick); had {
+		return
+	}
+	s.rows.Put(tick).Set(row)
+	if now := s.in.site.Step.Tick; tick <= now {
+		if s.due = max(s.due, tick); s.isInput() && now-tick < int64(s.in.site.TickRate) {
+			s.Part.Written.Apply(s.in.env, s.value, row)
+			s.Part.MoveEvents(s.events, s.value)
+		}
+	}
+}
+
+func (s *Stream) apply(tick int64) {
+	if _, ok := s.rows.Get(tick); ok {
+		s.due = tick
+	}
+	row, ok := s.rows.Get(s.due)
+	if s.isInput() {
+		s.enter(tick, row, ok)
+	} else if s.Watch(); ok && s.due > s.applied {
+		s.write(tick, row)
+	}
+}
+
+// enter sets a tick's input. If that has not come, the last one's held fields stand in, for up to a second.
+func (s *Stream) enter(tick int64, row delta.Row, ok bool) {
+	site, value := s.in.site, s.current()
+	if s.due != none {
+		if s.in.Inputs++; s.due != tick {
+			s.in.Late++
+		}
+	}
+	if !ok || tick-s.due > int64(site.TickRate) {
+		s.Part.Reset(value)
+		return
+	}
+	s.meta.Lag = min(float64(*ring.Mark(row))/predict.LagSteps+float64(tick-s.due), site.Ticks(plan.MaxRewind))
+	if s.Part.Written.Apply(s.in.env, value, row); s.due != tick {
+		s.Part.ClearEvents(value)
+	}
+	if s.Part.MoveEvents(value, s.events) {
+		// A sum keeps to its range, however many ticks it makes up for.
+		s.capture(value, s.spare)
+		s.Part.Written.Apply(s.in.env, value, s.spare)
+	}
+}
+
+// write lets an owner's value take effect, as far as the validator allows.
+func (s *Stream) write(tick int64, row delta.Row) {
+	p, env := s.Part, s.in.env
+	seconds := min(float32(tick-s.appliedAt)*s.in.site.Seconds(), 1)
+	s.applied, s.appliedAt = s.due, tick
+	warped := *ring.Mark(row) != s.warps
+	s.warps = *ring.Mark(row)
+	if (delta.Row{Lanes: row.Lanes[:len(row.Lanes)-1], Blobs: row.Blobs}).Equal(s.accepted) {
+		return
+	}
+	p.Copy(s.value, s.current())
+	p.Written.Apply(env, s.value, row)
+	s.capture(s.value, s.spare)
+	if p.Validate != nil {
+		if accepted := p.Validate(s.entry, s.value, seconds); !s.Stands() {
+			return
+		} else if !accepted {
+			s.overrule()
+			return
+		}
+	}
+	p.Copy(s.current(), s.value)
+	if s.capture(s.value, s.accepted); !s.accepted.Equal(s.spare) {
+		s.overrule()
+	}
+	if warped {
+		s.in.site.Driver.Teleport(s.meta)
+	}
+	if p.Applied != nil {
+		p.Applied(s.entry)
+	}
+}

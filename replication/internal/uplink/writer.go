@@ -1,0 +1,147 @@
+package uplink
+
+import (
+	"math"
+	"slices"
+
+	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/replication/internal/link"
+	"github.com/oyako-net/oyako/replication/transport"
+	"github.com/oyako-net/oyako/systems/predict"
+)
+
+// maxRecordBits is the largest record that fits any datagram.
+const maxRecordBits = 8 * (transport.MinPayload - link.MaxHeader - 24)
+
+// Writer is a client's end.
+type Writer struct {
+	// Parcel sends a record that is too large for a datagram by a reliable
+	// channel, and returns a function that reports whether it has arrived.
+	Parcel func(record []byte) (arrived func() bool)
+
+	link   *link.Link
+	feeds  []*Feed
+	turn   int // the feed that goes first, should the budget not reach for all
+	ledger link.Ledger[receipt]
+	body   bitio.Writer
+}
+
+// Feed sends one control in one epoch.
+type Feed struct {
+	name
+	control *predict.Control // nil once it has ended
+	format  *delta.Format
+	epoch   uint32
+	first   int64       // older ticks belong to another epoch
+	acked   int64       // the newest tick that the server holds as a baseline
+	known   int64       // the newest that it has had in any way
+	parcel  func() bool // nil if there is none under way
+}
+
+type receipt struct {
+	feed *Feed
+	tick int64
+}
+
+// NewWriter takes over the link's OnAck.
+func NewWriter(l *link.Link) *Writer {
+	w := &Writer{link: l}
+	l.OnAck = func(seq int64) {
+		w.ledger.Each(seq, func(r receipt) { r.feed.acked, r.feed.known = max(r.feed.acked, r.tick), max(r.feed.known, r.tick) })
+	}
+	return w
+}
+
+// Feed starts sending a control, from the tick after now.
+func (w *Writer) Feed(index uint32, c *predict.Control, epoch uint32, now int64) *Feed {
+	f := &Feed{name: name{index, c.Part.Index}, control: c, format: formatOf(c.Part), epoch: epoch, first: now + 1}
+	f.acked, f.known = math.MinInt32, math.MinInt32
+	w.feeds = append(w.feeds, f)
+	return f
+}
+
+// End stops a feed.
+func (f *Feed) End() { f.control = nil }
+
+// Send writes up to window ticks of every feed into the link's flush.
+func (w *Writer) Send(now int64, window int) {
+	w.ledger.ForgetBefore(w.link.OldestSeq())
+	w.feeds = slices.DeleteFunc(w.feeds, func(f *Feed) bool { return f.control == nil })
+	var out *bitio.Writer
+	for n := range w.feeds {
+		f := w.feeds[(w.turn+n)%len(w.feeds)]
+		if c := f.control; c.Last != now || now < f.first || max(c.ChangedAt, f.first) <= f.known || !w.encode(f, now, window) {
+			continue
+		}
+		if out != nil && w.link.Room() < w.body.Len()+128 {
+			w.close(out)
+			out = nil
+		}
+		if out == nil {
+			if out = w.link.Open(); out == nil {
+				w.turn += n
+				return
+			}
+			out.Bool(true)
+			out.Write(uint64(now), tickBits)
+		}
+		w.record(out, f)
+		w.ledger.Add(w.link.Seq(), receipt{f, now})
+	}
+	if out != nil {
+		w.close(out)
+	}
+}
+
+func (w *Writer) close(out *bitio.Writer) {
+	out.Bool(false)
+	w.link.Close()
+}
+
+func (w *Writer) record(out *bitio.Writer, f *Feed) {
+	out.Bool(true)
+	f.write(out, f.epoch)
+	out.Uint(uint64(w.body.Len()))
+	out.Splice(&w.body, 0, w.body.Len())
+}
+
+// encode fills body, and reports false if the record has to go as a parcel instead.
+func (w *Writer) encode(f *Feed, now int64, window int) bool {
+	for rows := min(window, maxRows); rows > 0; rows /= 2 {
+		if w.encodeRows(f, now, int64(rows), true); w.body.Len() <= maxRecordBits {
+			return true
+		}
+	}
+	if f.parcel == nil || f.parcel() {
+		w.encodeRows(f, now, 1, false)
+		var out bitio.Writer
+		out.Write(uint64(now), tickBits)
+		w.record(&out, f)
+		out.Bool(false)
+		f.parcel, f.known = w.Parcel(out.Bytes()), now
+	}
+	return false
+}
+
+func (w *Writer) encodeRows(f *Feed, now, most int64, useBaseline bool) {
+	c, from := f.control, now
+	for from > max(f.first, f.acked+1, now-most+1) {
+		if _, ok := c.Rows.Get(from - 1); !ok {
+			break
+		}
+		from--
+	}
+	var base delta.Baseline
+	if row, ok := c.Rows.Get(f.acked); ok && useBaseline && f.acked < from && from-f.acked <= maxAge {
+		base = delta.Baseline{Age: int(from - f.acked), Newer: row}
+	}
+	w.body.Reset()
+	w.body.Uint(uint64(now - from))
+	w.body.Uint(uint64(base.Age))
+	for tick := from; tick <= now; tick++ {
+		row, _ := c.Rows.Get(tick)
+		(*delta.Book)(nil).Encode(&w.body, f.format, row, &base)
+		follow(&base, c.Part, row)
+	}
+}

@@ -1,0 +1,13 @@
+// Package netsim is a bad network for tests: seeded, on virtual time, and so both quick and repeatable.
+//
+// A [Match] runs a game's server and clients on it:
+//
+//	m := netsim.NewMatch(t, game, &netsim.Options{Conditions: netsim.Conditions{RTT: 200 * time.Millisecond, Loss: 0.1}})
+//	m.Server.OnJoin(func(p *replication.Peer) { m.Server.Spawn(p, body, keys) })
+//	alice, bob := m.Join(nil), m.Join(nil)
+//	m.Run(time.Minute)
+//	m.Converge()
+//
+// A [Network] is the same without a game, and [Wrap] puts its faults around a real connection.
+// Everything but Wrap belongs to one goroutine.
+package netsim

@@ -1,0 +1,174 @@
+package netsim
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
+)
+
+// patience is how much virtual time a match waits for something to come about.
+const patience = 2 * time.Minute
+
+// T is the part of *testing.T that a match needs. Fatal must not return.
+type T interface {
+	Helper()
+	Fatal(args ...any)
+}
+
+// Options adjust a match. The zero value is a perfect network.
+type Options struct {
+	Conditions
+	// Seed decides every fault, and when each player's frames fall.
+	Seed uint64
+	// FrameRate is how many times a second each player updates. The default is the tick rate.
+	FrameRate int
+	// Server adjusts the server, and World, if set, is its world.
+	Server *replication.ServerOptions
+	World  donburi.World
+}
+
+// Match is a server and its players on a simulated network. Time passes only inside its methods.
+type Match struct {
+	Server  *replication.Server
+	Network *Network
+	// Players are those that have joined and not left.
+	Players []*Player
+
+	t      T
+	game   *ecs.Game
+	opts   Options
+	random *rand.Rand
+	start  time.Time
+	ticks  int64
+	paused bool
+}
+
+// Player is a client in a match.
+type Player struct {
+	*replication.Client
+	// Conn is its connection, whose faults may be changed at any time.
+	Conn *Conn
+	// Input, if set, is called before each Update, and Draw after it.
+	Input, Draw func()
+	// FrameRate is how many times a second it updates.
+	FrameRate int
+	// Err is what Update last returned.
+	Err error
+
+	match *Match
+	next  time.Time // its next frame
+}
+
+// NewMatch starts a game's server, or fails t. The options may be nil.
+func NewMatch(t T, game *ecs.Game, opts *Options) *Match {
+	t.Helper()
+	m := &Match{t: t, game: game}
+	if opts != nil {
+		m.opts = *opts
+	}
+	if m.opts.World == nil {
+		m.opts.World = ecs.NewWorld()
+	}
+	err := m.opts.Check()
+	if m.opts.FrameRate < 0 {
+		err = fmt.Errorf("FrameRate is %d; it must be above 0, or 0 for the default", m.opts.FrameRate)
+	}
+	if err == nil {
+		m.Server, err = replication.NewServer(game, m.opts.World, m.opts.Server)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	m.Network, m.random = NewNetwork(m.opts.Seed, m.opts.Conditions), rand.New(rand.NewPCG(m.opts.Seed, 0))
+	m.start = m.Network.Now()
+	m.Server.Listen(m.Network.Listener())
+	return m
+}
+
+// Join connects a new player, with a world of its own. It is admitted once time has passed. The options may be nil.
+func (m *Match) Join(opts *replication.ClientOptions) *Player {
+	m.t.Helper()
+	p := &Player{match: m, Conn: m.Network.Dial(), FrameRate: cmp.Or(m.opts.FrameRate, m.game.TickRate())}
+	var err error
+	if p.Client, err = replication.NewClient(m.game, ecs.NewWorld(), p.Conn, opts); err != nil {
+		m.t.Fatal(err)
+	}
+	p.next = m.Network.Now().Add(time.Duration(m.random.Int64N(int64(p.frame()))))
+	m.Players = append(m.Players, p)
+	return p
+}
+
+func (p *Player) frame() time.Duration { return time.Second / time.Duration(p.FrameRate) }
+
+// Stall keeps the player from updating for a while, like a hidden tab.
+func (p *Player) Stall(d time.Duration) { p.next = p.match.Network.Now().Add(d) }
+
+// Reconnect resumes the player's session on a new connection.
+func (p *Player) Reconnect() {
+	p.match.t.Helper()
+	p.Conn, p.Err = p.match.Network.Dial(), nil
+	if err := p.Resume(p.Conn); err != nil {
+		p.match.t.Fatal(err)
+	}
+}
+
+// Leave closes the player's client, and takes it out of the match.
+func (p *Player) Leave() {
+	_ = p.Close() // a test that cares about undelivered messages closes the client itself
+	p.match.Players = slices.DeleteFunc(slices.Clone(p.match.Players), func(other *Player) bool { return other == p })
+}
+
+// Elapsed returns the virtual time since the match began.
+func (m *Match) Elapsed() time.Duration { return m.Network.Now().Sub(m.start) }
+
+// Run lets time pass.
+func (m *Match) Run(d time.Duration) {
+	end := m.Network.Now().Add(d)
+	for m.step(end) {
+	}
+}
+
+// Until lets time pass until a condition holds, which it asks after every Update. It fails the test after two minutes.
+func (m *Match) Until(holds func() bool) {
+	m.t.Helper()
+	for end := m.Network.Now().Add(patience); !holds(); {
+		if !m.step(end) {
+			m.t.Fatal(fmt.Sprintf("the condition did not come about in %v; seed %d", patience, m.opts.Seed))
+		}
+	}
+}
+
+// step runs the next Update, or reports false and moves to end if that comes first.
+func (m *Match) step(end time.Time) bool {
+	var player *Player
+	at := m.start.Add(time.Duration(m.ticks * int64(time.Second) / int64(m.game.TickRate())))
+	for _, p := range m.Players {
+		if p.next.Before(at) {
+			player, at = p, p.next
+		}
+	}
+	if !at.Before(end) {
+		m.Network.Advance(end.Sub(m.Network.Now()))
+		return false
+	}
+	m.Network.Advance(at.Sub(m.Network.Now()))
+	if player == nil {
+		m.ticks++
+		_ = m.Server.Update(at) // it fails only once the test has closed the server
+		return true
+	}
+	if player.next = at.Add(player.frame()); player.Input != nil && !m.paused {
+		player.Input()
+	}
+	if player.Err = player.Update(at); player.Draw != nil && !m.paused {
+		player.Draw()
+	}
+	return true
+}

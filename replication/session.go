@@ -1,0 +1,135 @@
+package replication
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/replication/internal/link"
+	"github.com/oyako-net/oyako/replication/internal/mail"
+	"github.com/oyako-net/oyako/replication/internal/notice"
+	"github.com/oyako-net/oyako/replication/internal/snapshot"
+	"github.com/oyako-net/oyako/replication/transport"
+)
+
+const (
+	// messageInterval is the longest that messages wait for a datagram, however low the send rate.
+	messageInterval = time.Second / 30
+	// maxReads bounds the datagrams taken from one connection in one Update.
+	maxReads = 4096
+	// tickSlack lets a tick run that is all but due, so that a loop at the tick rate runs one each time.
+	tickSlack = 1.0 / 16
+	// maxCatchUp is how much lost time is made up for by running ticks.
+	maxCatchUp = 250 * time.Millisecond
+	// firstSequence makes every session's 16-bit counters wrap in its first seconds, rather than only in long ones.
+	firstSequence = 1<<24 - 100
+)
+
+// side lets a server or client be an ecs.Side.
+type side = plan.Door[*plan.Site]
+
+// session is what a client and a peer have in common.
+type session struct {
+	link                 *link.Link
+	conn                 transport.Conn // nil while the session is interrupted
+	info                 transport.Info // as last seen
+	flushedAt            time.Duration
+	dropped, undelivered int64
+}
+
+// channelsOf lists the link's channels, as one side receives them.
+func channelsOf(site *plan.Site) []link.Channel {
+	record := snapshot.MaxRecord(site.Plan) + notice.MaxToken
+	channels := []link.Channel{
+		notice.Channel:   {Delivery: link.Ordered, Paced: true, MaxIn: record + 4<<20},
+		snapshot.Channel: {Delivery: link.Ordered, Paced: true, MaxIn: record + 4<<20},
+	}
+	if site.IsServer {
+		channels[notice.Channel].MaxIn, channels[snapshot.Channel].MaxIn = snapshot.MaxWritten(site.Plan)+notice.MaxToken+64, 0
+	}
+	for _, d := range site.Channels {
+		channels = append(channels, link.Channel{Delivery: link.Delivery(d), MaxIn: mail.MaxLetter})
+	}
+	return channels
+}
+
+// flush sends state, if there is any, and messages.
+func (s *session) flush(now, interval time.Duration, budget int, state func()) {
+	s.link.Flush(s.conn, now, interval, budget)
+	if state != nil {
+		state()
+	}
+	s.link.Finish()
+	s.flushedAt = now
+}
+
+// impatient reports whether messages or acks have waited long enough for state to ride with.
+func (s *session) impatient(now time.Duration, rate int) bool {
+	return time.Second/time.Duration(rate) > messageInterval && s.link.Busy() && now-s.flushedAt >= messageInterval
+}
+
+// deliver hands a letter to its handler. Its target is nil if it has none, or if that has gone.
+func (s *session) deliver(clerk *mail.Clerk, log *slog.Logger, l *mail.Letter, from uint32, target *donburi.Entry) {
+	value, err := clerk.Open(l)
+	var problem string
+	switch {
+	case err != nil:
+		problem = err.Error()
+	case l.Target != 0 && target == nil:
+		problem = "its entity has gone"
+	case !l.Message.Deliver(clerk.Site, from, target, value):
+		problem = "it has no handler on this side"
+	default:
+		return
+	}
+	// A peer must not be able to fill the log.
+	if s.undelivered++; s.undelivered&(s.undelivered-1) == 0 {
+		log.Warn("a message was not delivered", "message", l.Message.Name, "from", from, "why", problem, "so_far", s.undelivered)
+	}
+}
+
+func logFaults(log *slog.Logger) func(field, problem string) {
+	return func(field, problem string) {
+		log.Warn("a field cannot travel as it is", "field", field, "why", problem)
+	}
+}
+
+// stopwatch turns times into durations since the first, and never goes back.
+type stopwatch struct {
+	start   time.Time
+	elapsed time.Duration
+	started bool
+}
+
+func (w *stopwatch) at(now time.Time) time.Duration {
+	if !w.started {
+		w.start, w.started = now, true
+	}
+	if now.Sub(w.start) < w.elapsed {
+		w.start = now.Add(-w.elapsed)
+	}
+	w.elapsed = now.Sub(w.start)
+	return w.elapsed
+}
+
+func call[T any](callbacks []func(T), arg T) {
+	for _, f := range callbacks {
+		f(arg)
+	}
+}
+
+// arrival is a message that a link has put together.
+type arrival struct {
+	channel int
+	data    []byte
+}
+
+// accept ends the reading of a datagram, and returns the messages that it completes.
+func accept(l *link.Link, now time.Duration, space []arrival) ([]arrival, error) {
+	clear(space)
+	space = space[:0]
+	err := l.Accept(now, func(channel int, data []byte) { space = append(space, arrival{channel, data}) })
+	return space, err
+}

@@ -1,0 +1,47 @@
+package replication
+
+import "time"
+
+// Stats describes one side of a connection. Counts run from the start of the session.
+type Stats struct {
+	// Transport names the connection's sort, such as "udp".
+	Transport string
+	// RTT is the smoothed round trip, and Jitter its mean deviation.
+	RTT, Jitter time.Duration
+	// Loss is the share of this side's recent datagrams that did not arrive.
+	Loss float64
+
+	Sent, Received Traffic
+	// Dropped counts datagrams that were malformed, too far ahead or beyond the [Limits].
+	Dropped int64
+	// Undelivered counts messages that arrived, but had no handler, entity or valid body.
+	Undelivered int64
+
+	// On the server: the ticks at which one of the client's inputs was due, and those at which it had not come.
+	Inputs, LateInputs int64
+	// On the server: how often a value that the client writes was replaced.
+	Overruled int64
+	// On the server: the part of Sent.Payload that is versions, numbers and acks, ahead of state.
+	HeaderBytes int64
+
+	// On a client: how often the server proved a prediction wrong, and the ticks that were run again.
+	Corrections, ReplayedTicks int64
+	// On a client: how far its ticks run ahead of the snapshots that are arriving, and how far behind them others are shown.
+	Lead, Delay time.Duration
+}
+
+// Traffic counts one direction.
+type Traffic struct {
+	Datagrams int64
+	// Payload is the bytes handed to the transport. Bytes adds IP, UDP or TCP, and encryption.
+	Payload, Bytes int64
+}
+
+func (s *session) stats() Stats {
+	l := s.link
+	return Stats{
+		Transport: s.info.Transport, RTT: l.RTT, Jitter: l.Jitter, Loss: l.Loss, Dropped: s.dropped, Undelivered: s.undelivered,
+		Sent:     Traffic{l.DatagramsSent, l.PayloadSent, l.BytesSent},
+		Received: Traffic{l.DatagramsReceived, l.PayloadReceived, l.BytesReceived},
+	}
+}

@@ -1,0 +1,20 @@
+package replication
+
+// Technique is a set of ways in which a client hides the network.
+type Technique uint8
+
+const (
+	// Prediction shows the player's own entities ahead of the server.
+	Prediction Technique = 1 << iota
+	// Interpolation shows others between snapshots.
+	Interpolation
+	// LagCompensation tells the server what the player was looking at.
+	LagCompensation
+	// InputMargin sends each input early and more than once.
+	InputMargin
+)
+
+// Disable switches some techniques off and all others on, to show or measure what each is worth.
+func (c *Client) Disable(t Technique) {
+	c.disabled, c.mirror.Unpredicted, c.timing.lead.Tight = t, t&Prediction != 0, t&InputMargin != 0
+}

@@ -1,0 +1,123 @@
+package replication
+
+import (
+	"math"
+	"time"
+
+	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/replication/internal/clock"
+	"github.com/oyako-net/oyako/replication/internal/link"
+	"github.com/oyako-net/oyako/systems/display"
+)
+
+// timing is a client's sense of time.
+type timing struct {
+	plan    *plan.Plan
+	watch   stopwatch
+	lead    *clock.Lead
+	playout *clock.Playout
+	frame   display.Frame
+	running bool // a snapshot of this level has come
+
+	newest   int64 // snapshot
+	newestAt time.Duration
+	shownAt  time.Duration
+	sentTick int64
+}
+
+func newTiming(p *plan.Plan) timing {
+	return timing{plan: p, lead: clock.NewLead(p), playout: clock.NewPlayout(p)}
+}
+
+func (t *timing) enter(now time.Duration, floor int64) {
+	t.running, t.newest, t.newestAt = false, floor-1, now
+	t.playout.Restart()
+}
+
+func (t *timing) expectedSnapshot(now time.Duration) int64 {
+	return t.newest + int64((now-t.newestAt).Seconds()*float64(t.plan.SendRate))
+}
+
+// hear takes the clocks' samples from a datagram with state.
+func (t *timing) hear(now time.Duration, snapshot int64, path *link.Path) {
+	if snapshot > t.newest {
+		t.running, t.newest, t.newestAt = true, snapshot, now
+	}
+	tick := float64(t.plan.TickOf(snapshot))
+	if echo := path.Echo; echo.Valid {
+		t.lead.Sample(t.plan.Ticks(echo.SentAt), tick-t.plan.Ticks(echo.Hold))
+	} else if !t.lead.Ready() {
+		t.lead.Sample(t.plan.Ticks(now-path.RTT), tick)
+	}
+}
+
+// advance brings the world up to date with what has been received, and runs the ticks that are due.
+func (c *Client) advance() {
+	t, m, site := &c.timing, c.mirror, c.site
+	now, newest, seen := site.Ticks(site.Now), site.TickOf(t.newest), t.frame.Past
+	t.frame.Past, t.frame.Present = t.playout.Advance(now, float64(newest))
+	if c.disabled&Interpolation != 0 {
+		t.frame.Past = float64(newest)
+	}
+	t.frame.Settled = float64(site.TickOf(m.Receiver.Settled()))
+
+	ahead := t.lead.Advance(now, c.link.Loss) + tickSlack
+	due := min(max(int64(ahead), newest), newest+site.Reach()-1)
+	if most := int64(site.Ticks(maxCatchUp)) + 1; due-m.Predictor.Now > most || newest > m.Predictor.Now {
+		m.Predictor.Skip(max(due-1, newest, m.Predictor.Now))
+		site.Step.Tick = m.Predictor.Now
+	}
+	m.Settle(t.frame.Past)
+	m.Arrive(t.frame.Past)
+	m.Announce()
+	c.deliverMail()
+	m.Depart(t.frame.Past, c.inbox.Awaits)
+
+	m.Reconcile()
+	for m.Predictor.Now < due && c.err == nil {
+		lag := 0.0
+		if site.Rewinds && c.disabled&LagCompensation == 0 {
+			lag = min(float64(m.Predictor.Now+1)-seen, site.Ticks(plan.MaxRewind))
+		}
+		m.Tick(lag)
+	}
+	m.Reconcile()
+	m.Announce()
+	t.frame.Fraction = min(max(ahead-float64(m.Predictor.Now), 0), 1)
+}
+
+func (c *Client) send() {
+	if !c.timing.running {
+		c.deliverMail()
+	}
+	if c.mirror.SendClaims(); c.conn == nil {
+		return
+	}
+	t, site, tick := &c.timing, c.site, c.Tick()
+	now, interval := site.Now, time.Second/time.Duration(site.ClientSendRate)
+	turn := func(tick int64) int64 { return tick * int64(site.ClientSendRate) / int64(site.TickRate) }
+	switch waited := now - c.flushedAt; {
+	case c.resuming:
+		if waited >= messageInterval {
+			_ = c.conn.Send(c.secret.Resume()) // like a loss; a connection that has ended says so on Receive
+			c.flushedAt = now
+		}
+	case t.running && turn(tick) > turn(t.sentTick):
+		t.sentTick = tick
+		// Beyond those that can still be in time, it repeats a few for their presses.
+		window := int(math.Ceil(t.lead.Margin() + 2*site.Ticks(interval)))
+		if t.lead.Tight {
+			window = int(math.Ceil(site.Ticks(interval)))
+		}
+		c.flush(now, interval, c.opts.Budget, func() { c.mirror.Uplink.Send(tick, window) })
+	case waited >= 2*interval, !t.running && waited >= messageInterval, c.impatient(now, site.ClientSendRate):
+		c.flush(now, interval, c.opts.Budget, nil)
+	}
+}
+
+func (c *Client) show() {
+	t := &c.timing
+	t.frame.Seconds, t.shownAt = (c.site.Now - t.shownAt).Seconds(), c.site.Now
+	c.mirror.Show(t.frame)
+	c.site.Run(plan.Step{Tick: c.Tick(), Seconds: float32(t.frame.Seconds), Mode: plan.Frame})
+}

@@ -1,0 +1,157 @@
+package display
+
+import (
+	"cmp"
+	"math"
+	"time"
+	"unsafe"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/codec"
+	"github.com/oyako-net/oyako/internal/plan"
+)
+
+const (
+	defaultFade = 60 * time.Millisecond
+	fadeLives   = 12 // half-lives after which what is left of a jump is dropped
+)
+
+// pose is the looks of one component. What is shown is a raw value, which may
+// jump, plus an offset that takes up each jump and then fades.
+type pose struct {
+	*plan.Part
+	// A ticked pose comes from this client's last two ticks, in from and to; any other from the timeline.
+	segment
+	ticked bool
+
+	raw, offset, shown vector
+	fading             float64 // seconds until the offset is dropped
+
+	discrete  bool // it has fields that are not floats
+	loaded    bool // the segment is valid
+	seen      bool // shown is
+	displaced bool // the world holds shown, not the simulation value
+	bridge    bool // the source has changed, so the next frame starts from shown
+	cut       bool // the next tick is not blended with the last
+
+	lead lead // if it Follows
+}
+
+func newPose(part *plan.Part) *pose {
+	p, n := &pose{Part: part}, len(part.Floats)
+	space := p.resize(n, make(vector, 7*n))
+	p.raw, p.offset, p.shown = space[:n], space[n:2*n], space[2*n:]
+	for _, f := range part.Whole.Fields() {
+		p.discrete = p.discrete || f.Class == codec.Discrete
+	}
+	return p
+}
+
+func (p *pose) drawFrom(ticks bool, e *donburi.Entry) {
+	if ticks == p.ticked {
+		return
+	}
+	// A game may write on from what it is shown of its own component, so that must be the true value at once.
+	p.bridge = p.seen && (!ticks || p.Authority != plan.Client)
+	p.ticked, p.displaced, p.lead = ticks, false, lead{}
+	p.to.read(p.Floats, e.Component(p.Type))
+	copy(p.from, p.to)
+}
+
+func (p *pose) halfLife() float64 { return cmp.Or(p.Fade, defaultFade).Seconds() }
+
+// jump keeps what is shown in place while the raw value goes from one vector to another.
+func (p *pose) jump(from, to vector) {
+	p.offset.addGap(p.Floats, from, to)
+	p.fading = fadeLives * p.halfLife()
+}
+
+func (p *pose) fade(seconds float64) {
+	if p.bridge {
+		p.bridge = false
+		clear(p.offset)
+		p.jump(p.shown, p.raw)
+	}
+	if p.fading <= 0 {
+		return
+	}
+	p.offset.scale(math.Exp2(-seconds / p.halfLife()))
+	for _, s := range p.Stepped {
+		clear(p.offset.in(s))
+	}
+	if p.fading -= seconds; p.fading <= 0 || p.tooFar() {
+		p.settle()
+	}
+}
+
+func (p *pose) tooFar() bool {
+	for _, t := range p.Teleports {
+		if p.offset.in(t.Position).length() > t.Distance {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *pose) settle() {
+	clear(p.offset)
+	p.fading, p.bridge = 0, false
+}
+
+// write puts the raw value and the offset into the world.
+func (p *pose) write(a *Actor, value unsafe.Pointer) {
+	if p.fading <= 0 {
+		copy(p.shown, p.raw)
+	} else {
+		p.compose()
+	}
+	role := plan.Observer
+	if a.meta.Mine() {
+		role = plan.Owner
+	}
+	p.shown.write(p.Floats, value, role)
+	p.displaced, p.seen = true, true
+}
+
+func (p *pose) compose() {
+	for i, f := range p.Floats {
+		p.shown[i] = p.raw[i] + p.offset[i]
+		if f.Class == codec.Quaternion && f.Axis == 3 {
+			p.shown[i-3 : i+1].normalize()
+		}
+	}
+}
+
+func (p *pose) constrain(a *Actor, value unsafe.Pointer) {
+	if p.Constrain != nil {
+		p.Constrain(a.entry, value)
+		p.shown.read(p.Floats, value)
+	}
+}
+
+// showPast shows the timeline, from sample i on.
+func (s *Stage) showPast(a *Actor, p *pose, i int, stale bool) (active bool) {
+	if stale {
+		p.loaded = s.load(&p.segment, &a.Timeline, i, p.Part)
+	}
+	if !p.loaded {
+		return false
+	}
+	fraction := s.evaluate(&p.segment, &a.Timeline, p.Part, s.frame.Past, p.raw)
+	p.fade(s.frame.Seconds)
+	if i == a.count-1 && p.fading <= 0 && p.Constrain == nil {
+		copy(p.shown, p.raw)
+		p.seen = true
+		s.replace(a, p)
+		return false
+	}
+	value := a.entry.Component(p.Type)
+	if p.discrete {
+		p.startsAt.Schema.Apply(s.env, value, p.startsAt.In(a.ring[p.start].Row))
+	}
+	p.write(a, value)
+	s.blendOwn(&p.segment, &a.Timeline, p.Part, fraction, value)
+	p.constrain(a, value)
+	return true
+}

@@ -1,0 +1,149 @@
+package display
+
+import (
+	"math"
+	"slices"
+	"unsafe"
+
+	"github.com/oyako-net/oyako/codec"
+	"github.com/oyako-net/oyako/internal/plan"
+)
+
+// Reader works out what timelines hold between their samples. It belongs to one server or client.
+type Reader struct {
+	plan    *plan.Plan
+	env     *codec.Env
+	scratch [][2]unsafe.Pointer // values, by component
+	recall  segment
+	result  vector
+}
+
+// NewReader returns a reader that resolves references through env.
+func NewReader(p *plan.Plan, env *codec.Env) *Reader {
+	return &Reader{plan: p, env: env, scratch: make([][2]unsafe.Pointer, len(p.Components))}
+}
+
+// value decodes a sample's member into one of two scratch values.
+func (r *Reader) value(s *Sample, m *plan.Member, which int) unsafe.Pointer {
+	value := &r.scratch[m.Index][which]
+	if *value == nil {
+		*value = m.Type.New()
+	}
+	m.Schema.Apply(r.env, *value, m.In(s.Row))
+	return *value
+}
+
+// shown returns a component's member in a sample, if the sample holds its value.
+func shown(s *Sample, c *plan.Component) *plan.Member {
+	if m := s.Layout.Find(c); m != nil && m.Use == plan.Shown {
+		return m
+	}
+	return nil
+}
+
+// segment is one component between two samples.
+type segment struct {
+	from, to         vector
+	vFrom, vTo       vector // velocities, where a Motion gives them
+	start, end       int    // the samples' places in the timeline's ring
+	startsAt, endsAt *plan.Member
+	moves            bool
+}
+
+func (g *segment) resize(floats int, space vector) (rest vector) {
+	for _, v := range [...]*vector{&g.from, &g.to, &g.vFrom, &g.vTo} {
+		*v, space = space[:floats], space[floats:]
+	}
+	return space
+}
+
+// load sets g to a part from sample i on, and reports whether the timeline has the part from there.
+func (r *Reader) load(g *segment, t *Timeline, i int, p *plan.Part) bool {
+	first := i
+	for ; i < t.count && shown(t.at(i), p.Component) == nil; i++ {
+	}
+	if i == t.count {
+		return false
+	}
+	a := t.at(i)
+	g.start, g.startsAt, g.moves = (t.first+i)&(len(t.ring)-1), shown(a, p.Component), false
+	r.decode(a, g.startsAt, g.from, g.vFrom)
+	if i > first || i+1 == t.count || t.at(i+1).Jump {
+		return true
+	}
+	b := t.at(i + 1)
+	g.end, g.endsAt = (g.start+1)&(len(t.ring)-1), shown(b, p.Component)
+	if g.endsAt != nil && !g.startsAt.In(a.Row).Equal(g.endsAt.In(b.Row)) {
+		r.decode(b, g.endsAt, g.to, g.vTo)
+		g.moves = !teleports(p, g.from, g.to)
+	}
+	return true
+}
+
+func (r *Reader) decode(s *Sample, m *plan.Member, floats, velocity vector) {
+	if len(floats) == 0 {
+		return
+	}
+	value := r.value(s, m, 0)
+	floats.read(m.Floats[:len(floats)], value)
+	for _, motion := range m.Motions {
+		clear(velocity.in(motion.Position))
+		if motion.In == m.Component {
+			velocity.in(motion.Position).read(motion.Velocity, value)
+		} else if other := shown(s, motion.In); other != nil {
+			velocity.in(motion.Position).read(motion.Velocity, r.value(s, other, 0))
+		}
+	}
+}
+
+// evaluate sets out to the segment's floats at a time, and returns how far along it that is.
+func (r *Reader) evaluate(g *segment, t *Timeline, p *plan.Part, tick float64, out vector) (fraction float64) {
+	a, b := &t.ring[g.start], &t.ring[g.end]
+	if !g.moves || tick <= a.until {
+		copy(out, g.from)
+		return 0
+	}
+	fraction = min((tick-a.until)/(b.Tick-a.until), 1)
+	out.blend(p, g.from, g.to, fraction)
+	seconds := (b.Tick - a.until) / float64(r.plan.TickRate)
+	for _, motion := range p.Motions {
+		for i := motion.Position.From; i < motion.Position.To; i++ {
+			// A cubic Hermite curve, as its departure from the straight line.
+			d := gap(p.Floats[i], g.to[i], g.from[i])
+			out[i] += fraction * (1 - fraction) * ((1-fraction)*(g.vFrom[i]*seconds-d) - fraction*(g.vTo[i]*seconds-d))
+		}
+	}
+	for i, f := range p.Floats {
+		if f.Class == codec.Angle && math.Abs(out[i]) > f.Turn/2 {
+			out[i] = math.Remainder(out[i], f.Turn)
+		}
+	}
+	return fraction
+}
+
+// blendOwn runs the game's own interpolations on a value.
+func (r *Reader) blendOwn(g *segment, t *Timeline, p *plan.Part, fraction float64, value unsafe.Pointer) {
+	if len(p.Blends) == 0 || fraction == 0 {
+		return
+	}
+	from, to := r.value(&t.ring[g.start], g.startsAt, 0), r.value(&t.ring[g.end], g.endsAt, 1)
+	for _, blend := range p.Blends {
+		blend(value, from, to, float32(fraction))
+	}
+}
+
+// Recall writes a part as a timeline shows it at a time. It reports false if the entity did not have it yet.
+func (r *Reader) Recall(t *Timeline, p *plan.Part, tick float64, value unsafe.Pointer) bool {
+	g, n := &r.recall, len(p.Floats)
+	r.result = slices.Grow(r.result[:0], 5*n)[:5*n]
+	out := g.resize(n, r.result)
+	if t.count == 0 || tick < t.at(0).Tick && t.at(0).serial == 1 || !r.load(g, t, t.find(tick), p) {
+		return false
+	}
+	a := &t.ring[g.start]
+	g.startsAt.Schema.Apply(r.env, value, g.startsAt.In(a.Row))
+	fraction := r.evaluate(g, t, p, tick, out)
+	out.write(p.Floats, value, a.Layout.Role)
+	r.blendOwn(g, t, p, fraction, value)
+	return true
+}

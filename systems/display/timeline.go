@@ -1,0 +1,102 @@
+package display
+
+import (
+	"slices"
+
+	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/plan"
+)
+
+const (
+	firstSamples = 8
+	maxSamples   = 512
+)
+
+// Sample is an entity's row at one tick.
+type Sample struct {
+	Layout *plan.Layout
+	Row    delta.Row
+	Tick   float64
+	// Jump says that the entity did not travel here from the sample before.
+	Jump bool
+
+	until  float64 // the row is known to hold from Tick until then
+	serial uint32
+}
+
+// Timeline is the recent samples of one entity. The zero value is empty.
+type Timeline struct {
+	ring         []Sample
+	first, count int
+	serial       uint32
+	moved        bool // the samples have changed places in the ring
+}
+
+func (t *Timeline) at(i int) *Sample { return &t.ring[(t.first+i)&(len(t.ring)-1)] }
+func (t *Timeline) last() *Sample    { return t.at(t.count - 1) }
+
+// find returns the newest sample that is not after tick, or else the oldest.
+func (t *Timeline) find(tick float64) int {
+	i := t.count - 1
+	for i > 0 && t.at(i).Tick > tick {
+		i--
+	}
+	return i
+}
+
+// Add stores a copy of a sample that is newer than all others. The last row is
+// known to have held until rested, and times before horizon are no longer asked for.
+func (t *Timeline) Add(s Sample, rested, horizon float64) {
+	if t.count > 0 {
+		last := t.last()
+		if !s.Jump && last.Layout == s.Layout && last.Row.Equal(s.Row) {
+			last.until = max(last.until, s.Tick)
+			return
+		}
+		last.until = min(max(last.until, rested), s.Tick)
+	}
+	// One more than the horizon needs stays, to give a speed.
+	for t.count > 2 && t.at(2).Tick <= horizon || t.count == maxSamples {
+		t.first++
+		t.count--
+	}
+	t.push(s)
+}
+
+// insert stores a sample that has come late, unless what it would change has been shown.
+func (t *Timeline) insert(s Sample, shown float64) {
+	i := t.find(s.Tick)
+	if before := t.at(i); i == t.count-1 || t.count == maxSamples || s.Tick <= before.until || shown > before.until || t.at(i+1).Jump {
+		return
+	}
+	t.push(s)
+	for j := t.count - 1; j > i+1; j-- {
+		*t.at(j), *t.at(j - 1) = *t.at(j - 1), *t.at(j)
+	}
+	t.moved = true
+}
+
+func (t *Timeline) push(s Sample) {
+	if t.count == len(t.ring) {
+		t.grow(len(s.Row.Lanes))
+	}
+	t.count++
+	t.serial++
+	slot := t.last()
+	row := delta.Row{Lanes: append(slot.Row.Lanes[:0], s.Row.Lanes...), Blobs: append(slot.Row.Blobs[:0], s.Row.Blobs...)}
+	*slot = s
+	slot.Row, slot.until, slot.serial = row, s.Tick, t.serial
+}
+
+func (t *Timeline) grow(width int) {
+	ring := make([]Sample, max(firstSamples, 2*t.count))
+	lanes := make([]uint32, (len(ring)-t.count)*width)
+	for i := range ring {
+		if i < t.count {
+			ring[i] = *t.at(i)
+		} else {
+			ring[i].Row.Lanes, lanes = slices.Clip(lanes[:width]), lanes[width:]
+		}
+	}
+	t.ring, t.first, t.moved = ring, 0, true
+}

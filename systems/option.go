@@ -1,0 +1,55 @@
+package systems
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/plan"
+)
+
+// option is an ecs.Option that does nothing but carry a plan.Tune.
+type option struct {
+	ecs.Option
+	plan.Door[plan.Tune]
+}
+
+func newOption(name string, tune plan.Tune) ecs.Option {
+	return option{ecs.Flag(0), plan.Behind[plan.Tune](func(game *plan.Plan, p *plan.Part) error {
+		if err := tune(game, p); err != nil {
+			return fmt.Errorf("systems.%s: %w", name, err)
+		}
+		return nil
+	})}
+}
+
+func takes[T any](t reflect.Type) error {
+	if given := reflect.TypeFor[T](); given != t {
+		return fmt.Errorf("its function takes a %s; it must take a %s", given, t)
+	}
+	return nil
+}
+
+func positive[T ~int64 | ~float64](what string, v T) error {
+	if !(v > 0) {
+		return fmt.Errorf("its %s is %v; it must be above 0", what, v)
+	}
+	return nil
+}
+
+// locate returns the type and offset of the field at a path.
+func locate(t reflect.Type, path string) (_ reflect.Type, offset uintptr, err error) {
+	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '.' }) {
+		found := false
+		for i := 0; t.Kind() == reflect.Struct && i < t.NumField() && !found; i++ {
+			if f := t.Field(i); f.Name == name {
+				t, offset, found = f.Type, offset+f.Offset, true
+			}
+		}
+		if !found {
+			return nil, 0, fmt.Errorf("there is no field %s; check the spelling", path)
+		}
+	}
+	return t, offset, nil
+}

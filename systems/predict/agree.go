@@ -1,0 +1,46 @@
+package predict
+
+import (
+	"math"
+	"reflect"
+	"unsafe"
+
+	"github.com/oyako-net/oyako/codec"
+	"github.com/oyako-net/oyako/internal/plan"
+)
+
+// Agree reports whether two values are the same within their part's tolerance.
+func Agree(p *plan.Part, s *codec.Schema, a, b unsafe.Pointer) bool { return Differ(p, s, a, b) == nil }
+
+// Differ returns the first field in which two values do not agree, or nil.
+func Differ(p *plan.Part, s *codec.Schema, a, b unsafe.Pointer) *codec.Field {
+	for i := range s.Fields() {
+		if f := &s.Fields()[i]; !agree(f, p.Tolerance, a, b) {
+			return f
+		}
+	}
+	return nil
+}
+
+func agree(f *codec.Field, tolerance float64, a, b unsafe.Pointer) bool {
+	switch f.Class {
+	case codec.Discrete:
+		x, y := f.Value(a), f.Value(b)
+		if kind := x.Kind(); kind <= reflect.Uint64 || kind == reflect.String {
+			return x.Equal(y)
+		}
+		return reflect.DeepEqual(x.Interface(), y.Interface())
+	case codec.Quaternion:
+		same, opposite := 0.0, 0.0
+		for axis := range 4 {
+			x, y := f.Float(a, axis), f.Float(b, axis)
+			same, opposite = max(same, math.Abs(x-y)), max(opposite, math.Abs(x+y))
+		}
+		return min(same, opposite) <= tolerance
+	}
+	x, y := f.Float(a, 0), f.Float(b, 0)
+	if f.Class == codec.Angle {
+		return math.Abs(math.Remainder(x-y, f.Turn)) <= tolerance
+	}
+	return math.Abs(x-y) <= tolerance || math.Float64bits(x) == math.Float64bits(y)
+}

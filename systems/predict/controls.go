@@ -1,0 +1,197 @@
+package predict
+
+import (
+	"math"
+	"slices"
+	"unsafe"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/codec"
+	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ring"
+)
+
+// LagSteps is how many steps an input's mark divides a tick into.
+const LagSteps = 32
+
+// Control is an input or ClientAuthoritative component that this client writes.
+type Control struct {
+	Part *plan.Part
+	// Rows holds what each tick used. An input's mark is how far behind its player
+	// was looking, in LagSteps; any other's counts teleports.
+	Rows *ring.Ring
+	// First and Last are the oldest and newest tick in Rows, and ChangedAt the last whose row was new.
+	First, Last, ChangedAt int64
+	// Warps counts the entity's teleports.
+	Warps uint32
+
+	entry *donburi.Entry // nil once it is dropped
+	meta  *plan.Meta
+	kept  unsafe.Pointer // the game's value, while the world holds a row's
+
+	// Inputs only.
+	latched unsafe.Pointer // presses and sums that await a tick
+	sealed  unsafe.Pointer // the game's value when this tick's row was taken
+	snapped unsafe.Pointer
+}
+
+func (c *Control) isInput() bool { return c.Part.Authority == plan.Input }
+
+// Drop stops recording a control.
+func (c *Control) Drop() { c.entry = nil }
+
+// Controls is all that a client's player writes.
+type Controls struct {
+	site *plan.Site
+	env  *codec.Env
+	all  []*Control
+	tick int64 // the live tick under way
+	lag  float64
+}
+
+// Control starts recording a component.
+func (cs *Controls) Control(e *donburi.Entry, m *plan.Meta, part *plan.Part) *Control {
+	c := &Control{Part: part, Rows: ring.New(part.Written, cs.site.Reach()+2), entry: e, meta: m, kept: part.Type.New()}
+	c.First, c.Last = math.MaxInt64, never
+	if c.isInput() {
+		c.latched, c.sealed, c.snapped = part.Type.New(), part.Type.New(), part.Type.New()
+		part.ClearEvents(c.latched)
+	}
+	cs.all = append(slices.DeleteFunc(cs.all, func(c *Control) bool { return c.entry == nil }), c)
+	return c
+}
+
+func (cs *Controls) each(do func(c *Control, value unsafe.Pointer)) {
+	for _, c := range cs.all {
+		if c.entry != nil && c.entry.HasComponent(c.Part.Type) {
+			do(c, c.entry.Component(c.Part.Type))
+		}
+	}
+}
+
+// Latch takes the presses and sums that a frame has written, before the next frame can overwrite them.
+func (cs *Controls) Latch() {
+	cs.each(func(c *Control, value unsafe.Pointer) {
+		if c.isInput() {
+			c.Part.MoveEvents(c.latched, value)
+		}
+	})
+}
+
+func (cs *Controls) begin(tick int64, lag float64) {
+	cs.tick, cs.lag = tick, lag
+	cs.each(func(c *Control, value unsafe.Pointer) {
+		if c.isInput() {
+			c.Part.MoveEvents(value, c.latched)
+			c.meta.Lag = lag
+		}
+	})
+}
+
+// EnterShared gives shared systems each input just as the server will have it.
+func (cs *Controls) EnterShared() {
+	cs.each(func(c *Control, value unsafe.Pointer) {
+		if !c.isInput() || cs.site.Step.Mode != plan.Live {
+			return
+		}
+		if c.Last != cs.tick {
+			cs.seal(c, value)
+		}
+		c.Part.Copy(c.kept, value)
+		cs.apply(c, value, cs.tick)
+	})
+}
+
+// LeaveShared undoes EnterShared, or in a replay what shared systems wrote, as the server does.
+func (cs *Controls) LeaveShared() {
+	if cs.site.Step.Mode == plan.Replay {
+		cs.rewind(cs.site.Step.Tick)
+		return
+	}
+	cs.each(func(c *Control, value unsafe.Pointer) {
+		if c.isInput() {
+			c.Part.Copy(value, c.kept)
+		}
+	})
+}
+
+// seal takes this tick's row.
+func (cs *Controls) seal(c *Control, value unsafe.Pointer) {
+	row := c.Rows.Put(cs.tick)
+	c.Part.Written.Capture(cs.env, value, row)
+	if *ring.Mark(row) = c.Warps; c.isInput() {
+		*ring.Mark(row) = uint32(math.Round(max(cs.lag, 0) * LagSteps))
+		c.Part.Copy(c.sealed, value)
+	}
+	if last, ok := c.Rows.Get(c.Last); !ok || c.isInput() || !last.Equal(row) {
+		c.ChangedAt = cs.tick
+	}
+	c.First, c.Last = min(c.First, cs.tick), cs.tick
+}
+
+func (cs *Controls) end() {
+	cs.each(func(c *Control, value unsafe.Pointer) {
+		if c.Last != cs.tick {
+			cs.seal(c, value)
+		}
+		if c.isInput() {
+			cs.spend(c, value)
+		}
+	})
+}
+
+// spend clears the presses and sums that the tick has used. What rounding took off a sum waits for the next.
+func (cs *Controls) spend(c *Control, value unsafe.Pointer) {
+	schema, carried := c.Part.Written, false
+	for i := range schema.Fields() {
+		f := &schema.Fields()[i]
+		if !f.Pressed && !f.Summed || f.Value(c.sealed).IsZero() {
+			continue
+		}
+		if agree(f, 0, value, c.sealed) {
+			f.Value(value).SetZero()
+		}
+		if f.Summed && f.Class == codec.Float {
+			if !carried {
+				row, _ := c.Rows.Get(cs.tick)
+				schema.Apply(cs.env, c.snapped, row)
+				carried = true
+			}
+			if rest := f.Float(c.sealed, 0) - f.Float(c.snapped, 0); math.Abs(rest) <= f.Step {
+				f.SetFloat(c.latched, 0, rest)
+			}
+		}
+	}
+}
+
+// apply writes a tick's row into the world. A tick that was skipped repeats the held fields of the last.
+func (cs *Controls) apply(c *Control, value unsafe.Pointer, tick int64) {
+	row, exact := c.Rows.Get(tick)
+	if !exact {
+		if row, exact = c.Rows.Get(min(c.Last, max(c.First, tick))); exact {
+			c.Part.Written.Apply(cs.env, value, row)
+		}
+		if c.Part.ClearEvents(value); c.isInput() && tick < c.First {
+			c.Part.Reset(value)
+		}
+		return
+	}
+	if c.Part.Written.Apply(cs.env, value, row); c.isInput() {
+		c.meta.Lag = float64(*ring.Mark(row)) / LagSteps
+	}
+}
+
+// keep, rewind and resume surround a replay.
+
+func (cs *Controls) keep() {
+	cs.each(func(c *Control, value unsafe.Pointer) { c.Part.Copy(c.kept, value) })
+}
+
+func (cs *Controls) rewind(tick int64) {
+	cs.each(func(c *Control, value unsafe.Pointer) { cs.apply(c, value, tick) })
+}
+
+func (cs *Controls) resume() {
+	cs.each(func(c *Control, value unsafe.Pointer) { c.Part.Copy(value, c.kept) })
+}

@@ -1,0 +1,88 @@
+package predict
+
+import (
+	"unsafe"
+
+	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/ring"
+)
+
+type verdict uint8
+
+const (
+	right   verdict = iota
+	adopted         // close enough, and both sides are at rest: the world now holds the server's exact value
+	unknown         // the tick was not predicted
+	mistaken
+)
+
+// judge compares a subject's prediction with the truth, and then writes the truth over it.
+func (p *Predictor) judge(s *Subject) (v verdict) {
+	tick := s.truthAt
+	switch life, known := s.life.Get(tick); {
+	case !known:
+		v = unknown
+	case *ring.Mark(life) == 0:
+		v = p.mistake(Mistake{Subject: s, Tick: tick})
+	default:
+		for _, l := range s.lines {
+			v = max(v, p.judgeLine(s, l))
+		}
+	}
+	p.impose(s, tick)
+	return v
+}
+
+func (p *Predictor) judgeLine(s *Subject, l *line) verdict {
+	row, had := l.at(s.truthAt)
+	should := *ring.Mark(l.truth) == 1
+	switch {
+	case !had && !should, had && should && row.Equal(l.truth):
+		return right
+	case had != should || !p.near(l, row):
+		m := Mistake{Subject: s, Tick: s.truthAt, Part: l.Part}
+		if had {
+			m.Predicted = p.decode(l, row, 0)
+		}
+		if should {
+			m.Actual = p.decode(l, l.truth, 1)
+		}
+		return p.mistake(m)
+	}
+	now, has := l.at(p.Now)
+	if !l.steady || !has || s.Meta.Dormant || l.Step != nil || !now.Equal(row) {
+		return right
+	}
+	now.Set(l.truth)
+	if l.schema.Apply(p.env, s.Entry.Component(l.Type), now); l.Applied != nil {
+		l.Applied(s.Entry)
+	}
+	return adopted
+}
+
+func (p *Predictor) mistake(m Mistake) verdict {
+	if p.Mistaken != nil && !m.Subject.lost {
+		p.Mistaken(m)
+	}
+	return mistaken
+}
+
+func (p *Predictor) decode(l *line, row delta.Row, which int) unsafe.Pointer {
+	value := p.value(l.Part, which)
+	l.schema.Apply(p.env, value, row)
+	return value
+}
+
+// near reports whether a predicted row agrees with the truth.
+func (p *Predictor) near(l *line, row delta.Row) bool {
+	switch {
+	case l.Tolerance > 0:
+		return Agree(l.Part, l.schema, p.decode(l, row, 0), p.decode(l, l.truth, 1))
+	case l.schema.Refers():
+		// Two ids may mean the same here: a provisional one and the server's, or two that are out of sight.
+		l.schema.Capture(p.env, p.decode(l, row, 0), l.spare[0])
+		l.schema.Capture(p.env, p.decode(l, l.truth, 1), l.spare[1])
+		return l.schema.Near(l.spare[0], l.spare[1])
+	}
+	return l.schema.Near(row, l.truth)
+}

@@ -1,0 +1,196 @@
+package predict
+
+import (
+	"slices"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/codec"
+	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ring"
+)
+
+// Subject is one predicted entity.
+type Subject struct {
+	Entry *donburi.Entry // nil once it is dropped
+	Meta  *plan.Meta
+	// Born is the tick in which this client spawned it, if it did.
+	Born int64
+	// ChangedAt is the last tick in which its prediction changed.
+	ChangedAt int64
+
+	parts []*plan.Part // that it may have
+	lines []*line      // for those that it has had
+	life  *ring.Ring   // the mark says whether it existed
+
+	truthAt, judgedAt int64 // the newest tick that the server has confirmed, and that has been checked
+	lost              bool  // its recent ticks were not run, or not for all of its parts
+	hidden            []hiddenComponent
+}
+
+// line is one component of a subject. A row's mark says whether the entity had it.
+type line struct {
+	*plan.Part
+	schema *codec.Schema
+	rows   *ring.Ring
+	truth  delta.Row
+	spare  [2]delta.Row // if it holds references
+	steady bool         // the truth is what it was at the confirmation before
+}
+
+var noFields codec.Schema
+
+// Add starts predicting an entity.
+func (p *Predictor) Add(e *donburi.Entry, m *plan.Meta) *Subject {
+	s := &Subject{Entry: e, Meta: m, Born: never, truthAt: never, judgedAt: never, life: ring.New(&noFields, p.site.Reach()+2)}
+	p.subjects = append(p.Subjects(), s)
+	m.Predicted = true
+	s.Reconsider()
+	return s
+}
+
+// Drop stops predicting an entity, and leaves it as it is.
+func (s *Subject) Drop() { s.Entry, s.Meta.Predicted, s.Meta.Touched = nil, false, false }
+
+// Reconsider takes note that the entity's kind, owner or Touched has changed.
+func (s *Subject) Reconsider() {
+	s.parts = s.parts[:0]
+	for _, part := range s.Meta.Kind.Parts {
+		if s.Meta.Predicts(part) {
+			s.parts = append(s.parts, part)
+		}
+	}
+	s.lines = slices.DeleteFunc(s.lines, func(l *line) bool { return !slices.Contains(s.parts, l.Part) || l.schema != s.schema(l.Part) })
+	s.lost = s.truthAt != never
+}
+
+// Parts returns the components that are predicted whenever the entity has them.
+func (s *Subject) Parts() []*plan.Part { return s.parts }
+
+func (s *Subject) schema(part *plan.Part) *codec.Schema {
+	if s.Meta.Mine() {
+		return part.Owned
+	}
+	return part.Observed
+}
+
+func (s *Subject) knows(tick int64) bool {
+	_, ok := s.life.Get(tick)
+	return ok
+}
+
+// line returns a part's line. It makes one if the entity has, or should have, the part.
+func (p *Predictor) line(s *Subject, part *plan.Part, needed bool) *line {
+	for _, l := range s.lines {
+		if l.Part == part {
+			return l
+		}
+	}
+	if !needed {
+		return nil
+	}
+	schema := s.schema(part)
+	l := &line{Part: part, schema: schema, rows: ring.New(schema, p.site.Reach()+2), truth: ring.NewRow(schema)}
+	if schema.Refers() {
+		l.spare = [2]delta.Row{schema.NewRow(), schema.NewRow()}
+	}
+	s.lines = append(s.lines, l)
+	return l
+}
+
+// at returns a tick's row, and whether the entity had the component then.
+func (l *line) at(tick int64) (delta.Row, bool) {
+	row, ok := l.rows.Get(tick)
+	return row, ok && *ring.Mark(row) == 1
+}
+
+func mark(row delta.Row, set bool) {
+	if *ring.Mark(row) = 0; set {
+		*ring.Mark(row) = 1
+	}
+}
+
+// Confirm gives the server's row for a tick.
+func (p *Predictor) Confirm(s *Subject, tick int64, layout *plan.Layout, row delta.Row) {
+	s.truthAt, s.judgedAt = max(s.truthAt, tick), never
+	for _, part := range s.parts {
+		m := layout.Find(part.Component)
+		l := p.line(s, part, m != nil)
+		if l == nil {
+			continue
+		}
+		if mark(l.truth, m != nil); m != nil {
+			value := m.In(row)
+			l.steady = value.Equal(delta.Row{Lanes: l.truth.Lanes[:len(value.Lanes)], Blobs: l.truth.Blobs})
+			l.truth.Set(value)
+		}
+	}
+}
+
+// Settle says that the server's row for an entity is still the same at a later tick.
+func (s *Subject) Settle(tick int64) {
+	if s.truthAt == never || tick <= s.truthAt {
+		return
+	}
+	s.truthAt = tick
+	for _, l := range s.lines {
+		l.steady = true
+	}
+}
+
+func (p *Predictor) record(s *Subject, tick int64) {
+	if s.hidden != nil {
+		mark(s.life.Put(tick), false)
+		return
+	}
+	mark(s.life.Put(tick), !s.Meta.Dormant)
+	for _, part := range s.parts {
+		has := s.Entry.HasComponent(part.Type)
+		l := p.line(s, part, has)
+		if l == nil {
+			continue
+		}
+		row := l.rows.Put(tick)
+		if mark(row, has); has {
+			l.schema.Capture(p.env, s.Entry.Component(part.Type), row)
+		}
+		if last, ok := l.rows.Get(tick - 1); !ok || !last.Equal(row) {
+			s.ChangedAt = max(s.ChangedAt, tick)
+		}
+	}
+}
+
+// impose writes the truth over a tick's record. A shadow's value is only
+// within tolerance of the truth, so a prediction that agrees with it stands.
+func (p *Predictor) impose(s *Subject, tick int64) {
+	mark(s.life.Put(tick), true)
+	for _, l := range s.lines {
+		if row, had := l.at(tick); !had || l.Step == nil || *ring.Mark(l.truth) == 0 || !p.near(l, row) {
+			l.rows.Put(tick).Set(l.truth)
+		}
+	}
+}
+
+// restore gives the entity the state that it had at a tick, if that is known.
+func (p *Predictor) restore(s *Subject, tick int64, rewinding bool) {
+	life, known := s.life.Get(tick)
+	if rewinding {
+		s.Reveal()
+		s.Meta.Dormant = known && *ring.Mark(life) == 0 || tick < s.Born
+	}
+	if !known || s.Meta.Dormant {
+		return
+	}
+	for _, l := range s.lines {
+		row, had := l.at(tick)
+		if !had {
+			s.Entry.RemoveComponent(l.Type)
+			continue
+		}
+		s.Entry.AddComponent(l.Type)
+		if l.schema.Apply(p.env, s.Entry.Component(l.Type), row); rewinding && l.Applied != nil {
+			l.Applied(s.Entry)
+		}
+	}
+}

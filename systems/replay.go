@@ -1,0 +1,103 @@
+package systems
+
+import (
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/plan"
+)
+
+// ordinals counts the calls of one sort for each entity, in one run of one system.
+type ordinals[Sort any] struct {
+	pass   int64
+	counts map[uint32]uint64
+}
+
+type (
+	spawning struct{}
+	drawing  struct{}
+)
+
+// next returns a number for this call that both sides agree on, in every replay.
+func (o *ordinals[Sort]) next(site *plan.Site, e *donburi.Entry) uint64 {
+	if o.counts == nil {
+		o.counts = map[uint32]uint64{}
+	}
+	if o.pass != site.Passes {
+		o.pass = site.Passes
+		clear(o.counts)
+	}
+	name := uint32(0)
+	if m := plan.MetaOf(e); m != nil {
+		name = m.Name()
+	}
+	o.counts[name]++
+	return mix(mix(mix(uint64(name)<<32|uint64(site.System))^uint64(site.Step.Tick)) ^ o.counts[name])
+}
+
+// mix spreads every bit of x over all bits of the result.
+func mix(x uint64) uint64 {
+	x = (x ^ x>>32) * 0x9e3779b97f4a7c15
+	x = (x ^ x>>29) * 0x9e3779b97f4a7c15
+	return x ^ x>>32
+}
+
+type dice struct {
+	source rand.PCG
+	rand   *rand.Rand
+}
+
+// Rand returns random numbers for an entity that are the same on the server, on its
+// owner's client and in every replay. They are valid until the next call. A player can
+// foresee them, so draw what must stay secret in a server system, from another source.
+func Rand(t *ecs.Tick, e *donburi.Entry) *rand.Rand {
+	site := plan.Open(t)
+	d, seed := plan.Kept[dice](site), plan.Kept[ordinals[drawing]](site).next(site, e)
+	if d.source.Seed(seed, mix(seed)); d.rand == nil {
+		d.rand = rand.New(&d.source)
+	}
+	return d.rand
+}
+
+// drift is how far a replay may move an effect in time and leave it the same effect.
+const drift = 250 * time.Millisecond
+
+type effect struct {
+	entity donburi.Entity
+	name   string
+	tick   int64
+	replay int64 // the last in which it has come up
+}
+
+// Once reports whether an effect of an entity, such as a sound, is new. In a replay it
+// is not if an earlier run had it within a quarter of a second; so each plays exactly once.
+func Once(t *ecs.Tick, e *donburi.Entry, name string) bool {
+	site := plan.Open(t)
+	if site.IsServer {
+		return true
+	}
+	played, now := plan.Kept[[]effect](site), t.Number()
+	if !t.IsReplay() {
+		*played = slices.DeleteFunc(*played, func(old effect) bool { return now-old.tick > 2*site.Reach() })
+	} else if match := nearest(*played, effect{e.Entity(), name, now, site.Replays}, site); match != nil {
+		match.tick, match.replay = now, site.Replays
+		return false
+	}
+	*played = append(*played, effect{e.Entity(), name, now, site.Replays})
+	return true
+}
+
+// nearest returns the closest effect like e that this replay has not come upon yet, or nil.
+func nearest(played []effect, e effect, site *plan.Site) (match *effect) {
+	distance := int64(site.Ticks(drift)) + 1
+	for i, old := range played {
+		if d := max(old.tick-e.tick, e.tick-old.tick); old.entity == e.entity && old.name == e.name && old.replay != e.replay && d < distance {
+			match, distance = &played[i], d
+		}
+	}
+	return match
+}

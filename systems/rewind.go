@@ -1,0 +1,80 @@
+package systems
+
+import (
+	"fmt"
+	"time"
+	"unsafe"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/plan"
+)
+
+// LagCompensated keeps a component's past for [Seen] and [Raycast], which look back
+// no further than window, at most 1 s. A player needs its round trip and about 200 ms.
+func LagCompensated(window time.Duration) ecs.Option {
+	return newOption("LagCompensated", func(_ *plan.Plan, p *plan.Part) error {
+		if p.Rewind = window; window > plan.MaxRewind {
+			return fmt.Errorf("its window is %v; %v is the most", window, plan.MaxRewind)
+		}
+		return positive("window", window)
+	})
+}
+
+type recalled[T any] struct{ value T }
+
+// Seen returns a component of e as the viewer's player had it on screen when it gave
+// this tick's input. The answer is the same on the server and on that player's client.
+// It reports false if e had not appeared there yet.
+//
+// It is the present value for what is not [LagCompensated], for the viewer's own
+// entities, and for a viewer that has no input or no owner.
+func Seen[T any](t *ecs.Tick, viewer, e *donburi.Entry, c *donburi.ComponentType[T]) (T, bool) {
+	site, who, what := plan.Open(t), plan.MetaOf(viewer), plan.MetaOf(e)
+	component := site.Lookup(c).Component
+	if who == nil || what == nil || component == nil || who.Owner == 0 || who.Owner == what.Owner {
+		return c.GetValue(e), true
+	}
+	part := what.Kind.Parts[component.Index]
+	lag := min(who.Lag, site.Ticks(part.Rewind))
+	if lag == 0 || !site.IsServer && what.Runs(part) {
+		return c.GetValue(e), true
+	}
+	past := plan.Kept[recalled[T]](site)
+	past.value = c.GetValue(e)
+	ok := site.Driver.Recall(what, part, float64(t.Number())-lag, unsafe.Pointer(&past.value))
+	return past.value, ok
+}
+
+// Confirmed returns a component with the newest value that the server has sent, neither
+// predicted nor smoothed. For what this side writes itself, it is the present value.
+func Confirmed[T any](side ecs.Side, e *donburi.Entry, c *donburi.ComponentType[T]) T {
+	site := plan.Open(side)
+	newest := plan.Kept[recalled[T]](site)
+	newest.value = c.GetValue(e)
+	if m, component := plan.MetaOf(e), site.Lookup(c).Component; m != nil && component != nil {
+		site.Driver.Confirmed(m, m.Kind.Parts[component.Index], unsafe.Pointer(&newest.value))
+	}
+	return newest.value
+}
+
+// Raycast returns the nearest entity with a component that a shot hits, as [Seen] by
+// the shooter, and how far away that is; or nil and reach. Cast says where the shot meets one entity, if it does:
+//
+//	target, distance := systems.Raycast(t, me, body, 40, func(_ *donburi.Entry, b Body) (float32, bool) {
+//		return components.Circle{Center: b.Pos, Radius: 0.5}.Cast(ray)
+//	})
+func Raycast[T any](t *ecs.Tick, shooter *donburi.Entry, c *donburi.ComponentType[T], reach float32,
+	cast func(e *donburi.Entry, seen T) (distance float32, hit bool),
+) (target *donburi.Entry, distance float32) {
+	distance = reach
+	for e := range t.All(c) {
+		if seen, ok := Seen(t, shooter, e, c); ok && e != shooter {
+			if d, hit := cast(e, seen); hit && d < distance {
+				target, distance = e, d
+			}
+		}
+	}
+	return target, distance
+}
