@@ -1,0 +1,66 @@
+// Package kit says what a demo game is: rules, a host, a bot and a view. It is plain Go.
+// A view records its drawing and sounds in a [Canvas], which the page replays once a frame.
+package kit
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/components"
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
+)
+
+// Vec is a point or a size. On the screen X grows to the right and Y downward.
+type Vec = components.Vec2
+
+// V returns a Vec.
+func V(x, y float32) Vec { return Vec{X: x, Y: y} }
+
+// Game is one of the demo's games. It holds no state of play.
+type Game struct {
+	// Name is for flags and links; Title and Blurb are for the first page.
+	Name, Title, Blurb string
+	// Controls are shown on arrival.
+	Controls []Control
+	Rules    *ecs.Game
+	// MaxPlayers includes bots. Bots is how many play while nobody else does.
+	MaxPlayers, Bots int
+	// Host sets up the level and welcomes players, whose names are in Peer.Identity.
+	Host func(*replication.Server)
+	// Bot plays on an ordinary client. Frame is called before each Update.
+	Bot func(c *replication.Client, seed uint64) (frame func())
+	// View shows a client to a person.
+	View func(c *replication.Client) View
+}
+
+// Control tells a newcomer what some keys do.
+type Control struct{ Keys, Does string }
+
+// View stands between a person and a client. Both methods are called every frame, also before the player has joined.
+type View interface {
+	// Read turns keys and mouse into the game's inputs, before Update.
+	Read(in *Input)
+	// Draw shows the world, after Update.
+	Draw(c *Canvas)
+}
+
+// All yields the entities that have all the components, for views and bots, which have no tick.
+// Unlike donburi's queries it is safe while other goroutines use other worlds.
+func All(w donburi.World, with ...donburi.IComponentType) iter.Seq[*donburi.Entry] {
+	return func(yield func(*donburi.Entry) bool) {
+		for _, a := range w.Archetypes() {
+			lacks := func(c donburi.IComponentType) bool { return !slices.Contains(a.ComponentTypes(), c) }
+			if slices.ContainsFunc(with, lacks) {
+				continue
+			}
+			for _, entity := range a.Entities() {
+				if e, ok := ecs.Entry(w, entity); ok && !yield(e) {
+					return
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,42 @@
+package kit
+
+import "slices"
+
+// Key is a key's place on the keyboard, named as by KeyboardEvent.code ("KeyW", "Space"), or a mouse button.
+// The page keeps KeyM, KeyH and KeyL for itself.
+type Key string
+
+// The mouse's buttons.
+const (
+	MouseLeft  Key = "Mouse0"
+	MouseRight Key = "Mouse2"
+)
+
+// Input is the keyboard and mouse in one frame.
+type Input struct {
+	// Down are the keys that are held, and Struck those that went down since the last frame, however briefly.
+	Down, Struck []Key
+	// Mouse is in world units, by the last frame's camera.
+	Mouse Vec
+}
+
+// Held reports whether any of the keys is down, or has been since the last frame.
+func (in *Input) Held(keys ...Key) bool { return in.Pressed(keys...) || anyOf(in.Down, keys) }
+
+// Pressed reports whether any of the keys went down since the last frame.
+func (in *Input) Pressed(keys ...Key) bool { return anyOf(in.Struck, keys) }
+
+// Arrows returns -1, 0 or 1 on each axis, from WASD and the arrow keys. Up is negative.
+func (in *Input) Arrows() Vec {
+	pull := func(keys ...Key) float32 {
+		if in.Held(keys...) {
+			return 1
+		}
+		return 0
+	}
+	return V(pull("KeyD", "ArrowRight")-pull("KeyA", "ArrowLeft"), pull("KeyS", "ArrowDown")-pull("KeyW", "ArrowUp"))
+}
+
+func anyOf(have, wanted []Key) bool {
+	return slices.ContainsFunc(wanted, func(k Key) bool { return slices.Contains(have, k) })
+}
