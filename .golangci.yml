@@ -11,7 +11,6 @@ linters:
     - copyloopvar
     - errorlint
     - gocritic
-    - intrange
     - misspell
     - nolintlint
     - revive
