@@ -1,0 +1,128 @@
+// Package feel measures what a player notices of a bad network. Its players are
+// scripts that write inputs and read the world between Updates, as a game draws it.
+package feel
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"io"
+	"text/tabwriter"
+	"time"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/netsim"
+)
+
+const (
+	tickRate, sendRate, frameRate = 60, 30, 144
+	// warmUp is the time for players to join and get under way.
+	warmUp = 3 * time.Second
+)
+
+var network = netsim.Conditions{RTT: 200 * time.Millisecond, Jitter: 25 * time.Millisecond, Loss: 0.05}
+
+// figure is one measure, with its technique on and off.
+type figure struct {
+	key, goal, technique string
+	on, off              float64
+}
+
+// Run measures, and prints to out. Its flags are -json and -seed.
+func Run(args []string, out io.Writer) (err error) {
+	flags := flag.NewFlagSet("feel", flag.ContinueOnError)
+	asJSON := flags.Bool("json", false, "print one JSON object")
+	seed := flags.Uint64("seed", 1, "decides the network's faults and the players' moves")
+	if err := flags.Parse(args); err != nil {
+		return err
+	}
+	if flags.NArg() > 0 {
+		return fmt.Errorf("feel takes only flags, not %q", flags.Arg(0))
+	}
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case failure:
+			err = r.error
+		default:
+			panic(r)
+		}
+	}()
+	t := trial{seed: *seed, length: 5 * time.Minute}
+	if *asJSON {
+		return printJSON(out, t.figures(), t.modes())
+	}
+	return printTables(out, t.figures(), t.modes())
+}
+
+// failure carries a match's fatal error up to Run.
+type failure struct{ error }
+
+// trial is the circumstances of a measurement.
+type trial struct {
+	seed     uint64
+	length   time.Duration
+	disabled replication.Technique
+}
+
+func (trial) Helper()           {}
+func (trial) Fatal(args ...any) { panic(failure{fmt.Errorf("feel: %s", fmt.Sprint(args...))}) }
+
+func (t trial) without(technique replication.Technique) trial {
+	t.disabled = technique
+	return t
+}
+
+func (t trial) match(g *ecs.Game, c netsim.Conditions) *netsim.Match {
+	return netsim.NewMatch(t, g, &netsim.Options{Conditions: c, Seed: t.seed, FrameRate: frameRate})
+}
+
+func (t trial) figures() []figure {
+	smooth, stepped := t.walk(), t.without(replication.Interpolation).walk()
+	tight, blind := t.without(replication.InputMargin), t.without(replication.LagCompensation)
+	tightly := tight.walk()
+	flat, solid := t.shoot(plane, standing), t.shoot(space, standing)
+	flatOff, solidOff := blind.shoot(plane, standing), blind.shoot(space, standing)
+	const margin, lerp, rewind = "input margin", "interpolation", "lag compensation"
+	return []figure{
+		{"input_delay_ticks", "0", "prediction", t.inputDelay(), t.without(replication.Prediction).inputDelay()},
+		{"needless_corrections", "0", margin, t.corrections(), tight.corrections()},
+		{"late_inputs", "≤ 0.005", margin, smooth.late, tightly.late},
+		{"backward_frames", "0", lerp, smooth.backward, t.backwardWhenGuessed()},
+		{"worst_step_ratio", "≤ 1.5", lerp, smooth.worstStep, stepped.worstStep},
+		{"hit_agreement", "≥ 0.99", rewind, min(flat.agreement, solid.agreement), min(flatOff.agreement, solidOff.agreement)},
+		{"display_delay_ms", "≤ 120", lerp, smooth.delay, stepped.delay},
+		{"input_lead_ticks", "≤ 6", margin, smooth.lead, tightly.lead},
+		{"hit_agreement_2d", "", rewind, flat.agreement, flatOff.agreement},
+		{"hit_agreement_3d", "", rewind, solid.agreement, solidOff.agreement},
+		{"hit_agreement_running", "", rewind, t.shoot(plane, running).agreement, blind.shoot(plane, running).agreement},
+		{"hit_share_2d", "0.3-0.7", rewind, flat.hits, flatOff.hits},
+		{"hit_share_3d", "0.3-0.7", rewind, solid.hits, solidOff.hits},
+	}
+}
+
+func printJSON(out io.Writer, figures []figure, modes []mode) error {
+	off := map[string]float64{}
+	all := map[string]any{"switched_off": off, "modes": modes}
+	for _, f := range figures {
+		all[f.key], off[f.key] = f.on, f.off
+	}
+	return json.NewEncoder(out).Encode(all)
+}
+
+func printTables(out io.Writer, figures []figure, modes []mode) error {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(w, "%v round trip, ±%v, %v%% loss; %d ticks, %d packets and %d frames a second\n\n",
+		network.RTT, network.Jitter, 100*network.Loss, tickRate, sendRate, frameRate)
+	fmt.Fprintln(w, "figure\tmeasured\tgoal\tswitched off\ttechnique")
+	for _, f := range figures {
+		fmt.Fprintf(w, "%s\t%.4g\t%s\t%.4g\t%s\n", f.key, f.on, f.goal, f.off, f.technique)
+	}
+	fmt.Fprintf(w, "\nIn world units, at %d a second:\n\n", speed)
+	fmt.Fprintln(w, "display mode\tmean error\tpast a reversal\tabove a jump\tinto the floor")
+	for _, m := range modes {
+		fmt.Fprintf(w, "%s\t%.2f\t%.2f\t%.2f\t%.2f\n", m.Name, m.Error, m.Reversal, m.Apex, m.Floor)
+	}
+	return w.Flush()
+}
