@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -44,6 +45,11 @@ type Part struct {
 // Sees reports whether a role is sent what is meant for an audience.
 func (r Role) Sees(a codec.Audience) bool {
 	return a == codec.Everyone || (a == codec.Owner) == (r == Owner)
+}
+
+// DependsOnRole reports whether an owner is shown anything else of the part than an observer is.
+func (p *Part) DependsOnRole() bool {
+	return p.Predicted || p.Authority == Client || slices.ContainsFunc(p.Whole.Fields(), func(f codec.Field) bool { return f.Audience != codec.Everyone })
 }
 
 // Float is a float field, or one of a quaternion's four.

@@ -74,7 +74,7 @@ func (p *Plan) TickOf(snapshot int64) int64 {
 // SnapshotBy returns the newest snapshot that has been taken by the end of a tick.
 func (p *Plan) SnapshotBy(tick int64) int64 { return tick * int64(p.SendRate) / int64(p.TickRate) }
 
-// MaxLead returns how many ticks ahead of the server an input may arrive.
+// MaxLead returns how many ticks ahead of the server an input is meant to arrive, at most.
 func (p *Plan) MaxLead() int64 { return int64(max(32, p.TickRate/2)) }
 
 // Reach returns how many ticks a client may run ahead of the newest snapshot that it has.

@@ -11,7 +11,8 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
 
-// ErrEarly is for rows of a tick that is too far ahead.
+// ErrEarly is for rows of a tick further ahead than any client runs. One that is merely
+// too early must be acknowledged, or it would never learn to fall back.
 var ErrEarly = errors.New("input for a tick too far ahead")
 
 // Inbox is the server's end for one client.
@@ -51,7 +52,7 @@ func (in *Inbox) Read(r *bitio.Reader) error {
 	in.serial++
 	now := in.site.Step.Tick
 	tick := bitio.Unwrap(r.Read(tickBits), tickBits, now)
-	if tick > now+in.site.MaxLead() {
+	if tick > now+in.site.Reach() {
 		return ErrEarly
 	}
 	for r.Bool() {

@@ -50,7 +50,7 @@ func (in *Inbox) Open(index uint32, e *donburi.Entry, m *plan.Meta, p *plan.Part
 	}
 	s := &Stream{
 		Part: p, name: n, in: in, entity: e.Entity(), entry: e, meta: m, epochs: epochs, format: formatOf(p),
-		rows:   ring.New(p.Written, 2*in.site.MaxLead()+maxAge+maxRows),
+		rows:   ring.New(p.Written, in.site.Reach()+maxAge+maxRows),
 		Frozen: p.Written.NewRow(), accepted: p.Written.NewRow(), spare: p.Written.NewRow(), value: p.Type.New(),
 	}
 	if s.isInput() {
