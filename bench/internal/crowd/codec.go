@@ -1,0 +1,65 @@
+package crowd
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/oyako-net/oyako/codec"
+)
+
+// Codec is package codec without a world or a connection: from a slice of walkers
+// to a frame and back, against a baseline that is 3 frames old. It has one client.
+var Codec = Library{"Oyako's codec alone", func(s *Stage) (Session, error) {
+	encoder, err1 := codec.NewEncoder[Walker]()
+	decoder, err2 := codec.NewDecoder[Walker]()
+	return &bareCodec{stage: s, encoder: encoder, decoder: decoder}, errors.Join(err1, err2)
+}}
+
+type bareCodec struct {
+	stage            *Stage
+	encoder          *codec.Encoder[Walker]
+	decoder          *codec.Decoder[Walker]
+	walkers, decoded []Walker
+	frame            []byte
+	receipts         [3]codec.Receipt // on their way, by frame
+	frames           int
+	sent             int64
+}
+
+func (c *bareCodec) Prepare() error {
+	c.walkers = c.walkers[:0]
+	for _, e := range c.stage.Entries {
+		c.walkers = append(c.walkers, WalkerOf(e))
+	}
+	return nil
+}
+
+func (c *bareCodec) Serve() error {
+	if c.frames >= len(c.receipts) {
+		c.encoder.Ack(c.receipts[c.frames%len(c.receipts)])
+	}
+	c.frame = c.encoder.Encode(c.frame[:0], c.walkers)
+	c.sent += int64(len(c.frame))
+	return nil
+}
+
+func (c *bareCodec) Receive() (err error) {
+	c.decoded, c.receipts[c.frames%len(c.receipts)], err = c.decoder.Decode(c.decoded, c.frame)
+	c.frames++
+	return err
+}
+
+func (c *bareCodec) Check() error {
+	if len(c.decoded) != len(c.walkers) {
+		return fmt.Errorf("%d of %d walkers were decoded", len(c.decoded), len(c.walkers))
+	}
+	for i, w := range c.walkers {
+		if err := w.Check(c.decoded[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *bareCodec) Sent() int64  { return c.sent }
+func (c *bareCodec) Close() error { return nil }

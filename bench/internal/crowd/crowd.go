@@ -1,0 +1,122 @@
+// Package crowd is the benchmarks' workload, a thousand walkers, and the means
+// of timing libraries that replicate it.
+package crowd
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/yohamta/donburi"
+	"github.com/yohamta/donburi/filter"
+
+	"github.com/oyako-net/oyako/ecs"
+)
+
+const (
+	// Size is the number of entities.
+	Size = 1000
+	// Rate is the number of ticks, and of snapshots, in a second.
+	Rate = 30
+	// Steps is the number of steps in one unit of a position or velocity.
+	Steps = 64
+
+	border       = 512
+	headingSteps = 1024
+)
+
+// The five components' values.
+type (
+	PositionData struct {
+		X, Y float32 `net:"min=-512,max=512,step=1/64"`
+	}
+	VelocityData struct {
+		X, Y float32 `net:"min=-16,max=16,step=1/64"`
+	}
+	HeadingData struct {
+		Angle float32 `net:"angle,bits=10"`
+	}
+	HealthData struct {
+		Points uint8 `net:"min=0,max=100"`
+	}
+	AnimationData struct {
+		Clip uint8 `net:"enum=8"`
+	}
+)
+
+// The five components, which every entity has.
+var (
+	Position  = donburi.NewComponentType[PositionData]()
+	Velocity  = donburi.NewComponentType[VelocityData]()
+	Heading   = donburi.NewComponentType[HeadingData]()
+	Health    = donburi.NewComponentType[HealthData]()
+	Animation = donburi.NewComponentType[AnimationData]()
+
+	Components = []donburi.IComponentType{Position, Velocity, Heading, Health, Animation}
+)
+
+// NewQuery returns a query for the crowd's entities.
+func NewQuery() *donburi.Query { return donburi.NewQuery(filter.Contains(Components...)) }
+
+// Crowd is a world of walkers. Two with the same seed do the same.
+type Crowd struct {
+	World donburi.World
+	// Entries are the world's entities, whose donburi ids run from 1 to Size.
+	Entries []*donburi.Entry
+
+	gaits  []gait
+	every  int
+	random *rand.Rand
+}
+
+// gait is what a walker does not replicate.
+type gait struct{ speed, turn float64 }
+
+// New scatters a crowd in a new world. One entity in every so many moves.
+func New(seed uint64, every int) *Crowd {
+	c := &Crowd{World: ecs.NewWorld(), every: every, random: rand.New(rand.NewPCG(seed, 0))}
+	within := func(low, high float64) float64 { return low + (high-low)*c.random.Float64() }
+	for i := range Size {
+		e := c.World.Entry(c.World.Create(Components...))
+		Position.SetValue(e, PositionData{float32(within(-border, border)), float32(within(-border, border))})
+		Heading.Get(e).Angle = float32(within(-math.Pi, math.Pi))
+		Health.Get(e).Points, Animation.Get(e).Clip = 100, uint8(c.random.IntN(8))
+		c.Entries, c.gaits = append(c.Entries, e), append(c.gaits, gait{speed: within(4.5, 5.5)})
+		if i%every == 0 {
+			c.walk(e, &c.gaits[i])
+		}
+	}
+	return c
+}
+
+// Step plays one tick.
+func (c *Crowd) Step() {
+	for i := 0; i < Size; i += c.every {
+		c.walk(c.Entries[i], &c.gaits[i])
+	}
+	for range Size / 100 {
+		health, animation := Health.Get(c.Entries[c.random.IntN(Size)]), Animation.Get(c.Entries[c.random.IntN(Size)])
+		health.Points, animation.Clip = c.another(health.Points, 101), c.another(animation.Clip, 8)
+	}
+}
+
+// another draws any value below n but the old one.
+func (c *Crowd) another(old uint8, n int) uint8 {
+	return uint8((int(old) + 1 + c.random.IntN(n-1)) % n)
+}
+
+func (c *Crowd) walk(e *donburi.Entry, g *gait) {
+	position, heading := Position.Get(e), Heading.Get(e)
+	g.turn = min(max(0.95*g.turn+0.2*c.random.NormFloat64(), -2), 2)
+	angle := float64(heading.Angle) + g.turn/Rate
+	sin, cos := math.Sincos(angle)
+	vx, vy := g.speed*cos, g.speed*sin
+	x, y := float64(position.X)+vx/Rate, float64(position.Y)+vy/Rate
+	if math.Abs(x) > border {
+		x, vx, angle = math.Copysign(2*border, x)-x, -vx, math.Pi-angle
+	}
+	if math.Abs(y) > border {
+		y, vy, angle = math.Copysign(2*border, y)-y, -vy, -angle
+	}
+	*position, heading.Angle = PositionData{float32(x), float32(y)}, float32(math.Remainder(angle, 2*math.Pi))
+	Velocity.SetValue(e, VelocityData{float32(vx), float32(vy)})
+}
