@@ -9,6 +9,7 @@ import (
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/systems/predict"
 )
 
 // ordinals counts the calls of one sort for each entity, in one run of one system.
@@ -73,29 +74,34 @@ type effect struct {
 	replay int64 // the last in which it has come up
 }
 
-// Once reports whether an effect of an entity, such as a sound, is new. In a replay it
-// is not if an earlier run had it within a quarter of a second; so each plays exactly once.
+// Once reports whether an effect of an entity, such as a sound, is new. It is not if a run that has
+// since been rewound had it within a quarter of a second; so each plays exactly once.
 func Once(t *ecs.Tick, e *donburi.Entry, name string) bool {
 	site := plan.Open(t)
 	if site.IsServer {
 		return true
 	}
-	played, now := plan.Kept[[]effect](site), t.Number()
+	played, this := plan.Kept[[]effect](site), effect{e.Entity(), name, t.Number(), site.Replays}
+	after := this.tick - 2*site.Reach()
 	if !t.IsReplay() {
-		*played = slices.DeleteFunc(*played, func(old effect) bool { return now-old.tick > 2*site.Reach() })
-	} else if match := nearest(*played, effect{e.Entity(), name, now, site.Replays}, site); match != nil {
-		match.tick, match.replay = now, site.Replays
+		*played = slices.DeleteFunc(*played, func(old effect) bool { return old.tick <= after })
+		// It can be only one that the last replay has put off.
+		after = plan.Kept[predict.Rewind](site).To
+	}
+	if match := nearest(*played, this, after, site); match != nil {
+		*match = this
 		return false
 	}
-	*played = append(*played, effect{e.Entity(), name, now, site.Replays})
+	*played = append(*played, this)
 	return true
 }
 
-// nearest returns the closest effect like e that this replay has not come upon yet, or nil.
-func nearest(played []effect, e effect, site *plan.Site) (match *effect) {
+// nearest returns the closest effect like e, after a tick, that has not come up since the last rewind; or nil.
+func nearest(played []effect, e effect, after int64, site *plan.Site) (match *effect) {
 	distance := int64(site.Ticks(drift)) + 1
 	for i, old := range played {
-		if d := max(old.tick-e.tick, e.tick-old.tick); old.entity == e.entity && old.name == e.name && old.replay != e.replay && d < distance {
+		alike := old.entity == e.entity && old.name == e.name
+		if d := max(old.tick-e.tick, e.tick-old.tick); alike && old.replay != e.replay && old.tick > after && d < distance {
 			match, distance = &played[i], d
 		}
 	}

@@ -23,7 +23,7 @@ type mode struct {
 
 func (t trial) modes() []mode {
 	ahead, chase := systems.Extrapolate("Pos", "Vel", time.Second/5), systems.Chase("Pos", nil, 1)
-	floor := systems.Constrain(func(_ *donburi.Entry, b *Body) { b.Pos.Z = max(b.Pos.Z, 0) })
+	floor := systems.Constrain(func(_ *donburi.Entry, _ Body, b *Body) { b.Pos.Z = max(b.Pos.Z, 0) })
 	return []mode{
 		t.watch("Latest", ecs.Latest),
 		t.watch("Interpolated"),

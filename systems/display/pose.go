@@ -35,8 +35,12 @@ type pose struct {
 	bridge    bool // the source has changed, so the next frame starts from shown
 	cut       bool // the next tick is not blended with the last
 
-	lead lead // if it Follows
+	lead  lead  // if it Follows
+	guess Guess // if it has a Constrain
 }
+
+// Guess is what a part's Constrain is given: a value to be shown, and the true one that it set out from.
+type Guess struct{ Known, Shown unsafe.Pointer }
 
 func newPose(part *plan.Part) *pose {
 	p, n := &pose{Part: part}, len(part.Floats)
@@ -44,6 +48,9 @@ func newPose(part *plan.Part) *pose {
 	p.raw, p.offset, p.shown = space[:n], space[n:2*n], space[2*n:]
 	for _, f := range part.Whole.Fields() {
 		p.discrete = p.discrete || f.Class == codec.Discrete
+	}
+	if part.Constrain != nil {
+		p.guess.Known = part.Type.New()
 	}
 	return p
 }
@@ -106,11 +113,7 @@ func (p *pose) write(a *Actor, value unsafe.Pointer) {
 	} else {
 		p.compose()
 	}
-	role := plan.Observer
-	if a.meta.Mine() {
-		role = plan.Owner
-	}
-	p.shown.write(p.Floats, value, role)
+	p.shown.write(p.Floats, value, a.role())
 	p.displaced, p.seen = true, true
 }
 
@@ -124,10 +127,18 @@ func (p *pose) compose() {
 }
 
 func (p *pose) constrain(a *Actor, value unsafe.Pointer) {
-	if p.Constrain != nil {
-		p.Constrain(a.entry, value)
-		p.shown.read(p.Floats, value)
+	if p.Constrain == nil {
+		return
 	}
+	known := p.from
+	if p.ticked {
+		known = p.to
+	}
+	p.Copy(p.guess.Known, value)
+	known.write(p.Floats, p.guess.Known, a.role())
+	p.guess.Shown = value
+	p.Constrain(a.entry, unsafe.Pointer(&p.guess))
+	p.shown.read(p.Floats, value)
 }
 
 // showPast shows the timeline, from sample i on.

@@ -51,6 +51,13 @@ type Actor struct {
 	isActive, isTicked, isDisplaced bool // whether it is in the stage's lists
 }
 
+func (a *Actor) role() plan.Role {
+	if a.meta.Mine() {
+		return plan.Owner
+	}
+	return plan.Observer
+}
+
 // Take adds news from the server. The entity is known to have had its last row until rested.
 func (s *Stage) Take(a *Actor, sample Sample, rested float64) {
 	horizon := s.frame.Past
@@ -106,6 +113,9 @@ func (a *Actor) Cut() {
 		p.cut = p.ticked
 	}
 }
+
+// Notice follows what a replay has added to an actor's entity, or removed.
+func (s *Stage) Notice(a *Actor) { s.present(a) }
 
 // present reports whether an actor is on the stage, and follows what the game has added or removed.
 func (s *Stage) present(a *Actor) bool {

@@ -34,6 +34,7 @@ type Control struct {
 	latched unsafe.Pointer // presses and sums that await a tick
 	sealed  unsafe.Pointer // the game's value when this tick's row was taken
 	snapped unsafe.Pointer
+	press   press
 }
 
 func (c *Control) isInput() bool { return c.Part.Authority == plan.Input }
@@ -47,7 +48,6 @@ type Controls struct {
 	env  *codec.Env
 	all  []*Control
 	tick int64 // the live tick under way
-	lag  float64
 }
 
 // Control starts recording a component.
@@ -56,6 +56,7 @@ func (cs *Controls) Control(e *donburi.Entry, m *plan.Meta, part *plan.Part) *Co
 	c.First, c.Last = math.MaxInt64, never
 	if c.isInput() {
 		c.latched, c.sealed, c.snapped = part.Type.New(), part.Type.New(), part.Type.New()
+		c.press.value = part.Type.New()
 		part.ClearEvents(c.latched)
 	}
 	cs.all = append(slices.DeleteFunc(cs.all, func(c *Control) bool { return c.entry == nil }), c)
@@ -70,21 +71,27 @@ func (cs *Controls) each(do func(c *Control, value unsafe.Pointer)) {
 	}
 }
 
-// Latch takes the presses and sums that a frame has written, before the next frame can overwrite them.
-func (cs *Controls) Latch() {
+// Latch takes the presses and sums that a frame has written, before the next
+// frame can overwrite them. Seen is the tick that the frame's player had on screen.
+func (cs *Controls) Latch(seen float64) {
 	cs.each(func(c *Control, value unsafe.Pointer) {
 		if c.isInput() {
+			if cs.site.Rewinds {
+				c.press.notice(c.Part, value, seen)
+			}
 			c.Part.MoveEvents(c.latched, value)
 		}
 	})
 }
 
 func (cs *Controls) begin(tick int64, lag float64) {
-	cs.tick, cs.lag = tick, lag
+	cs.tick = tick
 	cs.each(func(c *Control, value unsafe.Pointer) {
 		if c.isInput() {
 			c.Part.MoveEvents(value, c.latched)
-			c.meta.Lag = lag
+			if c.meta.Lag = lag; c.press.pending && lag > 0 {
+				c.meta.Lag = min(float64(tick)-c.press.seen, cs.site.Ticks(plan.MaxRewind))
+			}
 		}
 	})
 }
@@ -119,11 +126,13 @@ func (cs *Controls) LeaveShared() {
 // seal takes this tick's row.
 func (cs *Controls) seal(c *Control, value unsafe.Pointer) {
 	row := c.Rows.Put(cs.tick)
-	c.Part.Written.Capture(cs.env, value, row)
 	if *ring.Mark(row) = c.Warps; c.isInput() {
-		*ring.Mark(row) = uint32(math.Round(max(cs.lag, 0) * LagSteps))
+		*ring.Mark(row) = uint32(math.Round(max(c.meta.Lag, 0) * LagSteps))
 		c.Part.Copy(c.sealed, value)
+		c.press.spend(c.Part, c.sealed)
+		value = c.sealed
 	}
+	c.Part.Written.Capture(cs.env, value, row)
 	if last, ok := c.Rows.Get(c.Last); !ok || c.isInput() || !last.Equal(row) {
 		c.ChangedAt = cs.tick
 	}
@@ -189,9 +198,21 @@ func (cs *Controls) keep() {
 }
 
 func (cs *Controls) rewind(tick int64) {
-	cs.each(func(c *Control, value unsafe.Pointer) { cs.apply(c, value, tick) })
+	cs.each(func(c *Control, value unsafe.Pointer) {
+		cs.apply(c, value, tick)
+		c.applied()
+	})
 }
 
 func (cs *Controls) resume() {
-	cs.each(func(c *Control, value unsafe.Pointer) { c.Part.Copy(value, c.kept) })
+	cs.each(func(c *Control, value unsafe.Pointer) {
+		c.Part.Copy(value, c.kept)
+		c.applied()
+	})
+}
+
+func (c *Control) applied() {
+	if c.Part.Applied != nil {
+		c.Part.Applied(c.entry)
+	}
 }

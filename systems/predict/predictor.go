@@ -45,6 +45,9 @@ type Mistake struct {
 	Predicted, Actual unsafe.Pointer
 }
 
+// Rewind is kept in a client's site: the tick after which its last replay began.
+type Rewind struct{ To int64 }
+
 // New returns a predictor that runs ticks through run.
 func New(site *plan.Site, env *codec.Env, run func(plan.Step)) *Predictor {
 	p := &Predictor{site: site, env: env, run: run, scratch: make([][2]unsafe.Pointer, len(site.Components))}
@@ -121,6 +124,7 @@ func (p *Predictor) Reconcile() (changed bool) {
 
 func (p *Predictor) replay(from int64) {
 	p.site.Replays++
+	plan.Kept[Rewind](p.site).To = from
 	p.keep()
 	p.each(func(s *Subject) {
 		if s.truthAt != never && s.truthAt <= from && !s.knows(from) {

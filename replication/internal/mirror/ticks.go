@@ -21,13 +21,14 @@ type guard struct {
 	touched []*replica // predicted because the player has interacted with them
 	uncast  []*replica // spawned, and to be shown once they have their first values
 	sweepAt int
+	shown   float64 // the tick that the last frame showed
 }
 
 // Begin starts an Update: the game's writes since the last one are kept or undone.
 func (m *Mirror) Begin() {
 	m.Stage.RestoreTicked()
 	m.Predictor.Restore()
-	m.Predictor.Latch()
+	m.Predictor.Latch(m.shown)
 }
 
 // Settle draws the conclusions from what the newest snapshots have left out.
@@ -163,6 +164,9 @@ func (m *Mirror) Reconcile() {
 		if replayed {
 			m.apply(r, false)
 		}
+		if replayed && r.actor != nil {
+			m.Stage.Notice(r.actor)
+		}
 		// A teleport that this client foresaw has been shown already.
 		if replayed && r.warped && r.actor != nil {
 			r.actor.Cut()
@@ -177,6 +181,7 @@ func (m *Mirror) Reconcile() {
 
 // Show leaves in the world what is to be drawn.
 func (m *Mirror) Show(f display.Frame) {
+	m.shown = f.Past
 	for _, s := range m.Predictor.Subjects() {
 		s.Hide()
 	}
