@@ -17,6 +17,9 @@ var (
 	ErrRefused = errors.New("request refused")
 )
 
+// forever caps a timeout, so that its deadline cannot overflow.
+const forever = 100 * 365 * 24 * time.Hour
+
 // RequestType sends and answers requests of one type.
 type RequestType[Question, Answer any] struct {
 	question *MessageType[question[Question]]
@@ -67,7 +70,7 @@ func (r *RequestType[Question, Answer]) Ask(from Side, to Address, q Question, t
 	if err := r.question.Send(from, to, question[Question]{t.asked.last, q}); err != nil || t.IsReplay() {
 		return err
 	}
-	t.asked.open = append(t.asked.open, request{t.asked.last, PeerID(to.address.Peer), r, t.site.Now + timeout, done, func() {
+	t.asked.open = append(t.asked.open, request{t.asked.last, PeerID(to.address.Peer), r, t.site.Now + min(timeout, forever), done, func() {
 		var none Answer
 		done(t, none, ErrTimeout)
 	}})

@@ -3,7 +3,6 @@ package replication
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"time"
 
@@ -31,9 +30,10 @@ type Client struct {
 	timing   timing
 	disabled Technique
 
-	secret    notice.Secret
+	secret    notice.Ticket
 	level     string
 	resuming  bool  // the server has yet to answer on this connection
+	closed    bool  // by the game, which then hears of no more messages
 	err       error // why the session has ended, or is interrupted
 	arrived   []arrival
 	abandoned []transport.Conn // replaced by Resume, and not yet closed
@@ -42,8 +42,8 @@ type Client struct {
 	onLevel []func(string)
 }
 
-// NewClient starts joining a game over a connection, which it takes over. It removes
-// what an earlier client has left in the world. The options may be nil.
+// NewClient starts joining a game over a connection, which it takes over unless it fails. It
+// removes what an earlier client has left in the world. The options may be nil.
 func NewClient(game *ecs.Game, world donburi.World, conn transport.Conn, opts *ClientOptions) (*Client, error) {
 	set, err := opts.withDefaults()
 	if len(set.Token) > notice.MaxToken {
@@ -82,6 +82,9 @@ func (c *Client) Update(now time.Time) error {
 	c.receive()
 	if c.timing.running {
 		c.advance()
+	}
+	if c.ended() {
+		c.drainMail()
 	}
 	c.send()
 	if c.timing.running {
@@ -161,7 +164,7 @@ func (c *Client) Faults() []codec.Fault { return c.mirror.Env.Faults() }
 // may be called after Update has reported [ErrInterrupted], or before. If the server's
 // grace period is over, a later Update reports [ErrRefused].
 func (c *Client) Resume(conn transport.Conn) error {
-	if c.err != nil && !errors.Is(c.err, ErrInterrupted) {
+	if c.ended() {
 		return fmt.Errorf("the session cannot be resumed: %w", c.err)
 	}
 	if c.site.Self == 0 {
@@ -172,8 +175,11 @@ func (c *Client) Resume(conn transport.Conn) error {
 		c.abandoned = append(c.abandoned, c.conn)
 	}
 	c.conn, c.info, c.resuming, c.err = conn, conn.Info(), true, nil
+	c.secret.Attempt++
 	return nil
 }
+
+func (c *Client) ended() bool { return c.err != nil && !errors.Is(c.err, ErrInterrupted) }
 
 // Close leaves the game. The error matches [ErrUndelivered] if reliable messages were still on their way.
 func (c *Client) Close() error {
@@ -181,7 +187,7 @@ func (c *Client) Close() error {
 		c.flush(c.site.Now, time.Second, c.opts.Budget, nil)
 	}
 	c.fail("the player has left", ErrClosed)
-	c.err = ErrClosed
+	c.err, c.closed = ErrClosed, true
 	if n := c.link.Undelivered(); n > 0 {
 		return fmt.Errorf("%w: %d", ErrUndelivered, n)
 	}
@@ -190,7 +196,10 @@ func (c *Client) Close() error {
 
 // fail ends the connection.
 func (c *Client) fail(goodbye string, err error) {
-	if c.closeAbandoned(); c.conn != nil {
+	if !errors.Is(err, ErrInterrupted) {
+		c.closeAbandoned()
+	}
+	if c.conn != nil {
 		_ = c.conn.Close(goodbye)
 		c.conn, c.err = nil, err
 	}
@@ -212,27 +221,4 @@ func (c *Client) sendParcel(record []byte) (arrived func() bool) {
 type clientDriver struct {
 	*mirror.Mirror
 	client *Client
-}
-
-func (d clientDriver) Send(m *plan.Message, to plan.Address, value reflect.Value) error {
-	c, target := d.client, uint32(0)
-	switch {
-	case c.err != nil && !errors.Is(c.err, ErrInterrupted):
-		return fmt.Errorf("%w: %w", plan.ErrUnreachable, c.err)
-	case to.Reach == plan.ToEntity && to.Peer == 0:
-		if target = to.ID; target == 0 {
-			return fmt.Errorf("%w: the server does not have the entity", plan.ErrUnreachable)
-		}
-	case to.Reach != plan.ToServer:
-		return fmt.Errorf("%w: a client sends to the server and to entities", plan.ErrUnreachable)
-	}
-	l, err := c.clerk.Write(m, target, value)
-	if err != nil {
-		return err
-	}
-	l.Awaited = nil
-	if _, err := c.link.Send(l.Channel(), l.Bytes()); err != nil {
-		return plan.ErrQueueFull
-	}
-	return nil
 }

@@ -20,6 +20,8 @@ const (
 	callerBytes   = 128 << 10 // that a client may send before it is admitted
 	// versionRefusal starts the goodbye to a client with another wire version. It must never change.
 	versionRefusal = "wire version"
+	shutDown       = "the server has shut down"
+	superseded     = "the session was resumed on another connection"
 )
 
 // door is the connections that are not yet a peer's.
@@ -32,7 +34,7 @@ type door struct {
 
 type caller struct {
 	session
-	since    time.Duration
+	waited   time.Duration
 	answered bool // it has been told that its game is another, and is to hang up
 }
 
@@ -40,14 +42,14 @@ type caller struct {
 func (s *Server) Accept(conn transport.Conn) {
 	d := &s.door
 	if s.closed {
-		_ = conn.Close("the server has shut down")
+		_ = conn.Close(shutDown)
 		return
 	}
-	if len(d.callers) == maxCallers {
+	if len(d.callers) >= maxCallers {
 		_ = d.callers[0].conn.Close("the server is busy; try again")
 		d.callers = slices.Delete(d.callers, 0, 1)
 	}
-	d.callers = append(d.callers, &caller{session: session{conn: conn, info: conn.Info()}, since: s.site.Now})
+	d.callers = append(d.callers, &caller{session: session{conn: conn, info: conn.Info()}})
 }
 
 func (d *door) close(reason string) {
@@ -71,9 +73,9 @@ func (s *Server) answerDoor() {
 	// The game's callbacks may add callers, or close the server.
 	callers := s.door.callers
 	s.door.callers = nil
-	callers = slices.DeleteFunc(callers, func(c *caller) bool { return s.closed && s.refuse(c, "the server has shut down") || s.hear(c) })
+	callers = slices.DeleteFunc(callers, func(c *caller) bool { return s.closed && s.refuse(c, shutDown) || s.hear(c) })
 	if s.door.callers = append(callers, s.door.callers...); s.closed {
-		s.door.close("the server has shut down")
+		s.door.close(shutDown)
 	}
 }
 
@@ -88,8 +90,8 @@ func (s *Server) hear(c *caller) (done bool) {
 		if data == nil {
 			break
 		}
-		if secret, ok := notice.ReadResume(data); ok {
-			return s.resume(c, secret)
+		if ticket, ok := notice.ReadResume(data); ok {
+			return s.resume(c, ticket)
 		}
 		if len(data) > 0 && data[0]&0x7f != link.Version {
 			return s.refuse(c, fmt.Sprintf("%s %d here, and %d on the client; build both with the same release of Oyako", versionRefusal, link.Version, data[0]&0x7f))
@@ -98,7 +100,7 @@ func (s *Server) hear(c *caller) (done bool) {
 			return true
 		}
 	}
-	if s.site.Now-c.since > callerTimeout {
+	if c.waited += s.passed; c.waited > callerTimeout {
 		return s.refuse(c, "the client did not introduce itself in time")
 	}
 	if c.link != nil && c.link.Busy() && s.site.Now-c.flushedAt >= messageInterval {
@@ -159,26 +161,32 @@ func (s *Server) admit(c *caller, token string) (done bool) {
 			return s.refuse(c, err.Error())
 		}
 	}
+	if s.closed { // by the hook
+		return s.refuse(c, shutDown)
+	}
 	s.lastID++
 	p.id, p.link.Receiving = s.lastID, len(s.door.channels)
-	_, _ = rand.Read(p.secret[:]) // it never fails
+	_, _ = rand.Read(p.ticket.Secret[:]) // it never fails
 	p.sender, p.inbox = snapshot.NewSender(s.source.Store, p.link, p.id), uplink.NewInbox(s.site, &s.source.Env, p.id)
 	p.outbox = mail.NewOutbox(s.site.Plan, p.link, p.sender)
-	p.pauseUntil(&notice.Welcome{Peer: p.id, Secret: p.secret, Level: s.levelNotice()})
+	p.pauseUntil(&notice.Welcome{Peer: p.id, Secret: p.ticket.Secret, Level: s.levelNotice()})
 	s.peers, s.byID[p.id] = append(s.peers, p), p
 	call(s.onJoin, p)
 	return true
 }
 
-func (s *Server) resume(c *caller, secret notice.Secret) (done bool) {
-	i := slices.IndexFunc(s.peers, func(p *Peer) bool { return p.secret.Equal(secret) && p.left == nil })
+func (s *Server) resume(c *caller, ticket notice.Ticket) (done bool) {
+	i := slices.IndexFunc(s.peers, func(p *Peer) bool { return p.ticket.Secret.Equal(ticket.Secret) && p.left == nil })
 	if i < 0 {
 		return s.refuse(c, "the session has ended; join again")
 	}
 	p := s.peers[i]
-	if p.conn != nil {
-		_ = p.conn.Close("the session was resumed on another connection")
+	if ticket.Attempt <= p.ticket.Attempt {
+		return s.refuse(c, superseded)
 	}
-	p.conn, p.info, p.heardAt = c.conn, c.info, s.site.Now
+	if p.conn != nil {
+		_ = p.conn.Close(superseded)
+	}
+	p.conn, p.info, p.ticket, p.heardAt, p.absent = c.conn, c.info, ticket, s.site.Now, 0
 	return true
 }

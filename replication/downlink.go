@@ -98,13 +98,13 @@ func (c *Client) takeNotice(data []byte) error {
 	n, err := notice.Read(data)
 	switch n := n.(type) {
 	case *notice.Welcome:
-		c.site.Self, c.secret, c.link.Sending = n.Peer, n.Secret, c.link.Receiving
+		c.site.Self, c.secret.Secret, c.link.Sending = n.Peer, n.Secret, c.link.Receiving
 		c.enter(n.Level)
 		if call(c.onJoin, c.ID()); c.level != "" {
 			call(c.onLevel, c.level)
 		}
 	case *notice.Level:
-		c.deliverMail()
+		c.drainMail()
 		c.enter(*n)
 		call(c.onLevel, c.level)
 	case *notice.Mismatch:
@@ -133,10 +133,17 @@ func (c *Client) enter(level notice.Level) {
 
 func (c *Client) deliverMail() {
 	past := c.timing.frame.Past
-	c.inbox.Deliver(func(l *mail.Letter) bool { return c.mirror.Ready(l, past) }, func(l *mail.Letter) {
-		c.mirror.Stage.RestoreSampled()
-		target, _ := c.mirror.Addressee(l.Target)
-		c.deliver(&c.clerk, c.opts.Log, l, 0, target)
-	})
+	c.inbox.Deliver(func(l *mail.Letter) bool { return !c.closed && c.mirror.Ready(l, past) }, c.deliverLetter)
 	c.inbox.Farewells(c.mirror.Farewell)
+}
+
+// drainMail delivers what still waits when a level or the session ends: its time would never come.
+func (c *Client) drainMail() {
+	c.inbox.Deliver(func(*mail.Letter) bool { return !c.closed }, c.deliverLetter)
+}
+
+func (c *Client) deliverLetter(l *mail.Letter) {
+	c.mirror.Stage.RestoreSampled()
+	target, _ := c.mirror.Addressee(l.Target)
+	c.deliver(&c.clerk, c.opts.Log, l, 0, target)
 }

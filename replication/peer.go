@@ -24,7 +24,7 @@ type Peer struct {
 	server   *Server
 	id       uint32
 	identity Identity
-	secret   notice.Secret
+	ticket   notice.Ticket // the last that was honoured
 
 	sender *snapshot.Sender
 	inbox  *uplink.Inbox
@@ -37,7 +37,8 @@ type Peer struct {
 	pausedFor int64
 	advanced  int64 // the last snapshot that its sender has been given
 
-	heardAt time.Duration // or when the connection broke
+	heardAt time.Duration
+	absent  time.Duration // since it was heard or its connection broke, without the server's own stalls
 	broke   error
 	left    error // why it has gone, or is about to
 }
@@ -80,7 +81,7 @@ func (p *Peer) pauseUntil(n any) {
 
 func (p *Peer) receive() {
 	s := p.server
-	now := s.site.Now
+	p.absent += s.passed
 	for n := 0; n < maxReads && p.conn != nil; n++ {
 		data, err := p.conn.Receive()
 		if err != nil {
@@ -89,13 +90,13 @@ func (p *Peer) receive() {
 		if data == nil {
 			break
 		}
-		p.heardAt = now
+		p.heardAt, p.absent = s.site.Now, 0
 		p.read(data)
 	}
-	switch silence := now - p.heardAt; {
-	case p.conn == nil && silence >= s.opts.Grace:
+	switch {
+	case p.conn == nil && p.absent >= s.opts.Grace:
 		p.end("", p.broke)
-	case p.conn != nil && silence > s.opts.IdleTimeout:
+	case p.conn != nil && p.absent > s.opts.IdleTimeout:
 		p.end("the client was silent for too long", fmt.Errorf("%w: silent for %v", transport.ErrClosed, s.opts.IdleTimeout))
 	}
 	if p.paused && p.link.Delivered(notice.Channel, p.pausedFor) {
@@ -105,7 +106,7 @@ func (p *Peer) receive() {
 
 func (p *Peer) disconnect(err error) {
 	_ = p.conn.Close("")
-	p.conn, p.broke, p.heardAt = nil, err, p.server.site.Now
+	p.conn, p.broke, p.absent = nil, err, 0
 	if _, goodbye := errors.AsType[*transport.GoodbyeError](err); goodbye {
 		p.end("", err)
 	}
@@ -113,11 +114,11 @@ func (p *Peer) disconnect(err error) {
 
 func (p *Peer) read(data []byte) {
 	s := p.server
-	if _, resuming := notice.ReadResume(data); resuming {
-		return
-	}
 	if !p.limits.allowDatagram(s.site.Now, len(data)) {
 		p.dropped++
+		return
+	}
+	if _, resuming := notice.ReadResume(data); resuming {
 		return
 	}
 	r, err := p.link.Read(data, p.info.Overhead, s.site.Now)

@@ -9,23 +9,31 @@ import (
 	"github.com/oyako-net/oyako/internal/plan"
 )
 
+func unreachable(why string) error { return fmt.Errorf("%w: %s", plan.ErrUnreachable, why) }
+
+// wants reports whether a message is worth queueing. An unreliable one would be stale by the time that a session resumes.
+func (s *session) wants(m *plan.Message) bool { return s.conn != nil || m.Delivery.Reliable() }
+
 func (d serverDriver) Send(m *plan.Message, to plan.Address, value reflect.Value) error {
 	s, target := d.server, uint32(0)
+	if s.closed {
+		return unreachable("the server is closed")
+	}
 	recipients := s.peers
 	switch to.Reach {
 	case plan.ToAllBut:
 	case plan.ToEntity:
 		if target = cmp.Or(to.ID, d.Env.ToWire(uint64(to.Entity))); target == 0 {
-			return fmt.Errorf("%w: the entity has gone or is not replicated", plan.ErrUnreachable)
+			return unreachable("the entity has gone or is not replicated")
 		}
 	case plan.ToPeer:
 		p := s.byID[to.Peer]
 		if p == nil || p.left != nil {
-			return fmt.Errorf("%w: there is no player %d", plan.ErrUnreachable, to.Peer)
+			return unreachable(fmt.Sprint("there is no player ", to.Peer))
 		}
 		recipients, to.Peer = []*Peer{p}, 0
 	default:
-		return fmt.Errorf("%w: the server sends to players and entities", plan.ErrUnreachable)
+		return unreachable("the server sends to players and entities")
 	}
 	l, err := s.clerk.Write(m, target, value)
 	if err != nil {
@@ -36,11 +44,34 @@ func (d serverDriver) Send(m *plan.Message, to plan.Address, value reflect.Value
 		plain = l.Bytes()
 	}
 	for _, p := range recipients {
-		if p.id != to.Peer && p.left == nil {
+		if p.id != to.Peer && p.left == nil && p.wants(m) {
 			if full := p.outbox.Post(l, plain); full != nil {
 				err = errors.Join(err, fmt.Errorf("player %d: %w", p.id, full))
 			}
 		}
 	}
 	return err
+}
+
+func (d clientDriver) Send(m *plan.Message, to plan.Address, value reflect.Value) error {
+	c, target := d.client, uint32(0)
+	switch {
+	case c.ended():
+		return fmt.Errorf("%w: %w", plan.ErrUnreachable, c.err)
+	case to.Reach == plan.ToEntity && to.Peer == 0:
+		if target = to.ID; target == 0 {
+			return unreachable("the server does not have the entity")
+		}
+	case to.Reach != plan.ToServer:
+		return unreachable("a client sends to the server and to entities")
+	}
+	l, err := c.clerk.Write(m, target, value)
+	if err != nil || !c.wants(m) {
+		return err
+	}
+	l.Awaited = nil
+	if _, err := c.link.Send(l.Channel(), l.Bytes()); err != nil {
+		return plan.ErrQueueFull
+	}
+	return nil
 }

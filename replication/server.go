@@ -44,9 +44,10 @@ type Server struct {
 	sights  []snapshot.Sight
 	arrived []arrival // the messages of the datagram being read
 
-	watch  stopwatch
-	offset int64 // the tick that is due at time 0
-	closed bool
+	watch            stopwatch
+	offset           int64         // the tick that is due at time 0
+	passed           time.Duration // since the last Update, up to maxStall
+	updating, closed bool
 }
 
 // NewServer prepares a world, which may be in use already, to serve a game. The options may be nil.
@@ -81,7 +82,8 @@ func (s *Server) Connect() transport.Conn {
 	return near
 }
 
-// Run calls Update at every tick until ctx is done, and then closes the server. It returns nil in that case.
+// Run calls Update at every tick until ctx is done; then it closes the server and
+// returns nil. If the game closes the server first, it returns [ErrClosed].
 func (s *Server) Run(ctx context.Context, listeners ...transport.Listener) error {
 	s.Listen(listeners...)
 	timer := time.NewTimer(0)
@@ -89,7 +91,7 @@ func (s *Server) Run(ctx context.Context, listeners ...transport.Listener) error
 	for {
 		select {
 		case <-ctx.Done():
-			_ = s.Close("the server has shut down") // it has logged what was undelivered
+			_ = s.Close(shutDown) // it has logged what was undelivered
 			return nil
 		case <-timer.C:
 		}
@@ -104,18 +106,27 @@ func (s *Server) Run(ctx context.Context, listeners ...transport.Listener) error
 // snapshot if one is. The first call runs the first tick. After a stall it makes up
 // for a quarter of a second at most. It fails only once the server is closed.
 func (s *Server) Update(now time.Time) error {
-	if s.closed {
+	site, before := s.site, s.site.Now
+	site.Now = s.watch.at(now)
+	s.passed = min(site.Now-before, maxStall)
+	if site.Upkeep(); s.closed {
 		return ErrClosed
 	}
-	site := s.site
-	site.Now = s.watch.at(now)
-	site.Upkeep()
+	s.updating = true
+	defer func() { s.updating = false }()
 	s.answerDoor()
 	for i := 0; i < len(s.peers); i++ {
 		s.peers[i].receive()
 	}
 	s.dismissLeavers()
+	if s.runTicks(); s.closed {
+		s.dismissLeavers()
+	}
+	return nil
+}
 
+func (s *Server) runTicks() {
+	site := s.site
 	due := s.offset + int64(site.Ticks(site.Now)+tickSlack)
 	if lost := due - site.Step.Tick - int64(site.Ticks(maxCatchUp)) - 1; lost > 0 {
 		s.offset, due = s.offset-lost, due-lost
@@ -135,7 +146,6 @@ func (s *Server) Update(now time.Time) error {
 	if !unsent {
 		s.send(false)
 	}
-	return nil
 }
 
 func (s *Server) tick() {
@@ -194,8 +204,9 @@ func (s *Server) Peer(id ecs.PeerID) (*Peer, bool) {
 // Faults lists the fields whose values could not travel as they were.
 func (s *Server) Faults() []codec.Fault { return s.source.Env.Faults() }
 
-// Close says goodbye to every client, with a reason, and calls OnLeave for each. The
-// error matches [ErrUndelivered] if reliable messages were still on their way.
+// Close says goodbye to every client, with a reason, and calls OnLeave for each: at once,
+// or from a system or callback, before that Update returns. The error matches
+// [ErrUndelivered] if reliable messages were still on their way.
 func (s *Server) Close(reason string) (err error) {
 	if s.closed {
 		return nil
@@ -207,6 +218,8 @@ func (s *Server) Close(reason string) (err error) {
 			err = errors.Join(err, fmt.Errorf("%w: %d to peer %d", ErrUndelivered, p.unconfirmed(), p.id))
 		}
 	}
-	s.dismissLeavers()
+	if !s.updating {
+		s.dismissLeavers()
+	}
 	return err
 }

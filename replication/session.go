@@ -23,6 +23,8 @@ const (
 	tickSlack = 1.0 / 16
 	// maxCatchUp is how much lost time is made up for by running ticks.
 	maxCatchUp = 250 * time.Millisecond
+	// maxStall is how much of the time between two Updates of a server counts against its clients.
+	maxStall = 2 * time.Second
 	// firstSequence makes every session's 16-bit counters wrap in its first seconds, rather than only in long ones.
 	firstSequence = 1<<24 - 100
 )

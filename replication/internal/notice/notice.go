@@ -4,7 +4,6 @@ package notice
 
 import (
 	"crypto/sha256"
-	"crypto/subtle"
 	"fmt"
 	"reflect"
 	"slices"
@@ -20,9 +19,6 @@ const Channel = 0
 
 // MaxToken is the longest token that a client may present.
 const MaxToken = 8 << 10
-
-// Secret lets a client resume its session.
-type Secret [16]byte
 
 // From a client.
 type (
@@ -129,21 +125,4 @@ func Difference(server, client []plan.Term) (lines []string) {
 		}
 	}
 	return lines
-}
-
-// A datagram that starts with resumeByte, in place of the version, holds a secret and nothing else.
-const resumeByte = link.Version | 0x80
-
-// Equal compares two secrets in constant time.
-func (s Secret) Equal(other Secret) bool { return subtle.ConstantTimeCompare(s[:], other[:]) == 1 }
-
-// Resume returns the datagram that asks for a session back.
-func (s Secret) Resume() []byte { return append([]byte{resumeByte}, s[:]...) }
-
-// ReadResume undoes Secret.Resume, and reports false for any other datagram.
-func ReadResume(datagram []byte) (s Secret, ok bool) {
-	if len(datagram) != 1+len(s) || datagram[0] != resumeByte {
-		return s, false
-	}
-	return Secret(datagram[1:]), true
 }
