@@ -2,7 +2,6 @@ package replication
 
 import (
 	"slices"
-	"time"
 	"unsafe"
 
 	"github.com/yohamta/donburi"
@@ -12,14 +11,6 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/replication/internal/source"
 )
-
-// silence is how long a client may say nothing before it is sent only one datagram in as long again.
-const silence = 2 * time.Second
-
-// SetView sets the rule for which entities each player is sent. It is asked about
-// every pair at every snapshot, and must not change the world. A player always
-// sees its own entities, and resources. With a nil rule everyone sees everything.
-func (s *Server) SetView(sees func(p *Peer, e *donburi.Entry) bool) { s.view = sees }
 
 // ChangeLevel despawns every replicated entity, but for resources and those that
 // have one of the components to keep. Each client removes all that it has, hears
@@ -49,48 +40,6 @@ func (s *Server) levelNotice() notice.Level {
 func (s *Server) isResource(e *donburi.Entry) bool {
 	c := s.site.Lookup(e.Archetype().ComponentTypes()[0]).Component
 	return c != nil && c.Resource
-}
-
-// capture takes a snapshot, and works out what each client needs of it.
-func (s *Server) capture() {
-	s.source.Capture()
-	if s.view == nil {
-		s.sights = s.source.Store.Everything(s.sights[:0])
-	}
-	for _, p := range s.peers {
-		if p.paused {
-			continue
-		}
-		if s.view != nil {
-			s.look(p)
-		}
-		p.sender.Advance(s.sights)
-		p.advanced = s.source.Store.Now()
-		p.outbox.Release(s.source.Store.Now(), s.source.Store.Has)
-	}
-}
-
-func (s *Server) look(p *Peer) {
-	s.sights = s.sights[:0]
-	s.source.Each(func(e *donburi.Entry, m *plan.Meta) {
-		if s.source.Store.Has(m.ID) && (m.Owner == p.id || s.isResource(e) || s.view(p, e)) {
-			s.sights = snapshot.See(s.sights, snapshot.Index(m.ID))
-		}
-	})
-}
-
-// send flushes every connection that is due, with the newest snapshot if that is fresh.
-func (s *Server) send(fresh bool) {
-	now, interval := s.site.Now, time.Second/time.Duration(s.site.SendRate)
-	for _, p := range s.peers {
-		switch {
-		case p.conn == nil, now-p.heardAt > silence && now-p.flushedAt < silence:
-		case fresh && !p.paused:
-			p.flush(now, interval, s.opts.Budget, p.sender.Send)
-		case fresh || p.impatient(now, s.site.SendRate):
-			p.flush(now, interval, s.opts.Budget, nil)
-		}
-	}
 }
 
 // sendGhost tells of an entity that has gone whoever saw it and may have missed it.

@@ -16,6 +16,12 @@ type ServerOptions struct {
 	MaxPlayers int
 	// Budget is the most bytes a second that one client is sent. The default is 256 KiB.
 	Budget int
+	// Workers is how many goroutines share the work of sending a snapshot. The default is 1, which suits
+	// all but crowds of hundreds, and is all that a netsim network bears. Game code never runs on them.
+	Workers int
+	// FixedCodes keeps the code tables from being learnt. That costs bytes, and
+	// removes the last trace that a player's packets bear of what only others see.
+	FixedCodes bool
 	// Limits bound what one client may send.
 	Limits Limits
 	// Grace is how long a peer whose connection broke keeps its place. The default is 15 s; a negative one is none.
@@ -71,8 +77,9 @@ func (o *ServerOptions) withDefaults() (ServerOptions, error) {
 	set.MaxPlayers, set.Budget = cmp.Or(set.MaxPlayers, 4096), cmp.Or(set.Budget, defaultBudget)
 	set.Grace, set.IdleTimeout = cmp.Or(set.Grace, 15*time.Second), cmp.Or(set.IdleTimeout, 5*time.Minute)
 	set.Limits = Limits{cmp.Or(set.Limits.Datagrams, 1000), cmp.Or(set.Limits.Bytes, 512<<10), cmp.Or(set.Limits.Messages, 2000)}
-	set.Log = cmp.Or(set.Log, slog.New(slog.DiscardHandler))
+	set.Workers, set.Log = cmp.Or(set.Workers, 1), cmp.Or(set.Log, slog.New(slog.DiscardHandler))
 	return set, cmp.Or(
+		atLeast("ServerOptions.Workers", set.Workers, 1),
 		atLeast("ServerOptions.MaxPlayers", set.MaxPlayers, 1),
 		atLeast("ServerOptions.Budget", set.Budget, minBudget),
 		atLeast("ServerOptions.IdleTimeout", set.IdleTimeout, time.Second),

@@ -16,6 +16,7 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/replication/internal/uplink"
 	"github.com/oyako-net/oyako/replication/transport"
+	"github.com/oyako-net/oyako/systems/interest"
 )
 
 // Peer is a player, as the server knows it. It lasts through a broken connection that is resumed.
@@ -30,6 +31,7 @@ type Peer struct {
 	inbox  *uplink.Inbox
 	outbox *mail.Outbox
 	limits limiter
+	viewer interest.Viewer
 	claims []claim
 
 	// While paused, the client is sent nothing but notices, until the one at pausedFor has arrived.

@@ -15,7 +15,6 @@ import (
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/mail"
 	"github.com/oyako-net/oyako/replication/internal/notice"
-	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/replication/internal/source"
 	"github.com/oyako-net/oyako/replication/internal/uplink"
 	"github.com/oyako-net/oyako/replication/transport"
@@ -41,7 +40,7 @@ type Server struct {
 	onJoin  []func(*Peer)
 	onLeave []func(*Peer, error)
 	view    func(*Peer, *donburi.Entry) bool
-	sights  []snapshot.Sight
+	fanout  fanout
 	arrived []arrival // the messages of the datagram being read
 
 	watch            stopwatch
@@ -63,6 +62,7 @@ func NewServer(game *ecs.Game, world donburi.World, opts *ServerOptions) (*Serve
 	s := &Server{side: plan.Behind(site), site: site, opts: set, byID: map[uint32]*Peer{}, offset: 1}
 	s.source = source.New(site, set.Log, 0)
 	s.source.Inbox, s.source.Gone, s.source.Env.OnFault = s.inbox, s.sendGhost, logFaults(set.Log)
+	s.fanout.init(s)
 	s.clerk = mail.Clerk{Site: site, Env: &s.source.Env}
 	site.IsServer, site.Driver = true, serverDriver{s.source, s}
 	s.door = door{channels: channelsOf(site), digest: notice.Digest(site.Description)}
@@ -131,20 +131,19 @@ func (s *Server) runTicks() {
 	if lost := due - site.Step.Tick - int64(site.Ticks(maxCatchUp)) - 1; lost > 0 {
 		s.offset, due = s.offset-lost, due-lost
 	}
-	unsent := false
+	captured := false
 	for site.Step.Tick < due && !s.closed {
 		s.tick()
 		if site.SnapshotBy(site.Step.Tick) > s.source.Store.Now() && !s.closed {
-			s.capture()
+			s.source.Capture()
 			// Of several snapshots in one Update only the last is worth sending.
-			if unsent = true; site.SnapshotBy(due) == s.source.Store.Now() {
-				s.send(true)
-			}
+			s.fanout.spread(site.SnapshotBy(due) == s.source.Store.Now())
 			s.source.Bury()
+			captured = true
 		}
 	}
-	if !unsent {
-		s.send(false)
+	if !captured {
+		s.fanout.nudge()
 	}
 }
 

@@ -12,6 +12,8 @@ type Stats struct {
 	Loss float64
 
 	Sent, Received Traffic
+	// Budget is how many bytes a second this side may send at present. Congestion lowers it.
+	Budget int
 	// Dropped counts datagrams that were malformed, too far ahead or beyond the [Limits].
 	Dropped int64
 	// Undelivered counts messages that arrived, but had no handler, entity or valid body.
@@ -40,7 +42,7 @@ type Traffic struct {
 func (s *session) stats() Stats {
 	l := s.link
 	return Stats{
-		Transport: s.info.Transport, RTT: l.RTT, Jitter: l.Jitter, Loss: l.Loss, Dropped: s.dropped, Undelivered: s.undelivered,
+		Transport: s.info.Transport, RTT: l.RTT, Jitter: l.Jitter, Loss: l.Loss, Budget: l.Budget, Dropped: s.dropped, Undelivered: s.undelivered,
 		Sent:     Traffic{l.DatagramsSent, l.PayloadSent, l.BytesSent},
 		Received: Traffic{l.DatagramsReceived, l.PayloadReceived, l.BytesReceived},
 	}

@@ -55,6 +55,8 @@ var (
 	ClaimType = donburi.NewComponentType[uint32]().SetName("oyako.Claim")
 	// LocalType keeps an entity from being replicated.
 	LocalType = donburi.NewTag("oyako.Local")
+	// AlwaysType shows an entity to everyone.
+	AlwaysType = donburi.NewTag("oyako.AlwaysRelevant")
 )
 
 // MetaOf returns an entity's Meta, or nil if it is not replicated.
@@ -79,3 +81,15 @@ func IsClaimKey(key uint32) bool { return key >= claimBit }
 
 // IsPredictedKey reports whether a key is from PredictedKey.
 func IsPredictedKey(key uint32) bool { return key != 0 && key < claimBit }
+
+// IndexBits is how many of an id's bits are its index. The others are its generation.
+const IndexBits = 20
+
+// Index returns the place of an entity. It is reused, under another generation, once the entity has gone.
+func Index(id uint32) uint32 { return id & (1<<IndexBits - 1) }
+
+// Sight is which of 64 consecutive indices a client may see.
+type Sight struct {
+	Block   int
+	Members uint64
+}

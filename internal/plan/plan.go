@@ -26,6 +26,8 @@ type Plan struct {
 	ByID []Declared
 	// Rewinds says that some part is lag-compensated, so inputs carry what their player saw.
 	Rewinds bool
+	// Selects says that some part has a say in who is sent its entity, or how often.
+	Selects bool
 }
 
 // Term is one line of a description.

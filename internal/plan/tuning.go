@@ -26,6 +26,15 @@ type Tuning struct {
 	// Rewind is how far back lag compensation may look, at most MaxRewind, or 0 if it may not.
 	Rewind time.Duration
 
+	// Position, Radius and Margin, Group and Parent say who is sent the entity.
+	Position       []Float
+	Radius, Margin float64
+	Group          func(value unsafe.Pointer) uint64
+	Parent         func(value unsafe.Pointer) donburi.Entity
+	// Importance is 0 by default. Every, if set, is the snapshots from one capture for observers to the next.
+	Importance float64
+	Every      int64
+
 	// Fade is the half-life of a jump in what is shown; 0 means the default.
 	Fade time.Duration
 	// Follows says that the newest value is shown, softened, rather than the past.

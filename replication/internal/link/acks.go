@@ -128,11 +128,12 @@ type flights struct {
 
 type flight struct {
 	sentAt time.Duration
+	bytes  int32
 	acked  bool
 }
 
-func (f *flights) add(now time.Duration) {
-	f.log.push(flight{sentAt: now})
+func (f *flights) add(now time.Duration, bytes int) {
+	f.log.push(flight{sentAt: now, bytes: int32(bytes)})
 	if !f.silent {
 		f.waiting, f.silent = now, true
 	}
@@ -160,6 +161,7 @@ func (f *flights) settle(a *acks, now time.Duration, path *Path, acked func(seq 
 		for seq := max(bottom+1, f.log.start); i%2 == 0 && seq <= top; seq++ {
 			if flight := f.log.at(seq); !flight.acked {
 				flight.acked, f.silent, earliest = true, false, min(earliest, flight.sentAt)
+				path.pace.delivered += int(flight.bytes)
 				acked(seq)
 			}
 		}

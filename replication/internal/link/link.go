@@ -55,6 +55,8 @@ type Link struct {
 	OnAck func(seq int64)
 	// Sending and Receiving are how many channels, from the first, may be used so far.
 	Sending, Receiving int
+	// Budget is the bytes a second of the last flush: less than it was given if the path or the transport is congested.
+	Budget int
 
 	flights  flights
 	arrivals arrivals
@@ -92,6 +94,8 @@ func (l *Link) Flush(conn transport.Conn, now, interval time.Duration, budget in
 	if l.info.Budget > 0 {
 		budget = min(budget, l.info.Budget)
 	}
+	budget = l.pace.allow(budget, now, &l.Path)
+	l.Budget = budget
 	most := 1.5 * float64(budget) * interval.Seconds()
 	if l.flights.unanswered(now, l.Timeout()) {
 		most = 1 // nobody seems to listen: one datagram will do
@@ -136,10 +140,15 @@ func (l *Link) OldestSeq() int64 { return l.flights.log.start }
 // Room returns how many more bits of state the open datagram takes; it is negative once overfull.
 func (l *Link) Room() int { return 8*l.info.MaxPayload - l.w.Len() - 1 }
 
+// Spare returns about how many more bits of state the budget has room for, in this datagram and further ones.
+func (l *Link) Spare() int {
+	return int(8*(l.credit-l.reserved-float64(l.info.Overhead))*float64(l.info.MaxPayload)/float64(l.info.MaxPayload+l.info.Overhead)) - l.w.Len()
+}
+
 // Close fills the open datagram with messages and sends it.
 func (l *Link) Close() {
 	l.Resent += l.post.fill(&l.w, 8*l.info.MaxPayload, l.Seq(), l.now, l.Sending)
-	l.flights.add(l.now)
+	l.flights.add(l.now, len(l.w.Bytes())+l.info.Overhead)
 	l.send()
 }
 
@@ -174,7 +183,7 @@ func (l *Link) sendMessages() {
 // probe sends the datagram at maxLead, with neither state nor messages.
 func (l *Link) probe() {
 	if l.flights.lead() == maxLead {
-		l.flights.add(l.now)
+		l.flights.add(l.now, 0)
 	}
 	l.begin(l.Seq()-1).Write(0, 2)
 	l.send()

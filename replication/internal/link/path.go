@@ -11,6 +11,7 @@ type Path struct {
 	// Echo is the measurement in the datagram being read.
 	Echo Echo
 
+	pace            pace
 	samples, judged int
 	hold            time.Duration // the longest that the other side has lately sat on an ack
 	batch           time.Duration // the usual time from the first to the last datagram that one ack is news of
@@ -31,6 +32,7 @@ const (
 func (p *Path) measure(e Echo, batch, now time.Duration) {
 	p.Echo = e
 	sample := max(now-e.SentAt-e.Hold, 0)
+	p.pace.sample(sample)
 	if p.samples++; p.samples == 1 {
 		p.RTT = sample
 	}

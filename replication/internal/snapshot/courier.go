@@ -26,9 +26,10 @@ type courier struct {
 	nextMark int64
 	sentAt   int64
 
-	parcels map[uint32]*parcel // by index
-	flying  []shipment
-	w       bitio.Writer
+	parcels                   map[uint32]*parcel // by index
+	flying                    []shipment
+	backlogged, wasBacklogged bool // a parcel has had to wait in this snapshot, and in the last
+	w                         bitio.Writer
 }
 
 // parcel is the last record of an entity that was too large for a datagram. The next builds on it.
@@ -50,6 +51,12 @@ func (c *courier) reset() { c.parcels, c.flying = nil, nil }
 
 // update notes what has arrived, and sends new code tables.
 func (c *courier) update(s *Sender) {
+	if c.wasBacklogged && !c.backlogged {
+		for _, v := range s.views {
+			v.served = 0
+		}
+	}
+	c.wasBacklogged, c.backlogged = c.backlogged, false
 	arrived := 0
 	for _, f := range c.flying {
 		if !s.link.Delivered(Channel, f.mark) {
@@ -57,7 +64,6 @@ func (c *courier) update(s *Sender) {
 		}
 		if arrived++; f.snapshot >= f.parcel.since {
 			s.confirm(f.segment)
-			f.view.need &^= f.members & f.view.held[plane(s.store.now)] &^ f.view.block.eager
 		}
 	}
 	c.flying = slices.Delete(c.flying, 0, arrived)
@@ -83,8 +89,11 @@ func (c *courier) post(s *Sender) (mark int64) {
 func (c *courier) ship(s *Sender, v *view, i int) {
 	now, h, f := s.store.now, v.block.header(v.role(i), i), &v.block.faces[v.role(i)][i]
 	p, chained := c.parcels[Index(h.ID)]
+	if c.wasBacklogged && v.served>>i&1 != 0 {
+		return
+	}
 	if s.link.Backlog(Channel) > maxBacklog {
-		s.backlogged = true
+		c.backlogged = true
 		return
 	}
 	if chained && (!s.link.Sent(Channel, p.mark) || p.snapshot >= p.since && f.track.Newest() <= p.snapshot) {
@@ -110,6 +119,7 @@ func (c *courier) ship(s *Sender, v *view, i int) {
 	p.snapshot, p.mark = now, c.post(s)
 	c.flying = append(c.flying, shipment{segment{view: v, members: 1 << i, snapshot: now}, p, p.mark})
 	v.parked, v.known, v.served = v.parked|1<<i, v.known|1<<i, v.served|1<<i
+	v.calm(1 << i)
 }
 
 // overtake notes that some entities have just gone in an ordinary segment.

@@ -8,6 +8,33 @@ import (
 	"github.com/oyako-net/oyako/internal/plan"
 )
 
+// Coder encodes a store's records for one goroutine, each at most once a snapshot.
+type Coder struct {
+	store   *Store
+	trainer *delta.Trainer // nil unless it learns
+	caches  []cache        // by block
+	arena   bitio.Writer   // the records of this snapshot
+	base    delta.Baseline
+}
+
+// NewCoder returns a coder. Those of one store may work at the same time, between End and
+// the next Begin. At most one may learn: the code tables improve by the records that it sees.
+func (s *Store) NewCoder(learns bool) *Coder {
+	c := &Coder{store: s}
+	if learns {
+		c.trainer = &s.trainer
+	}
+	s.coders = append(s.coders, c)
+	return c
+}
+
+// cache is the records of one block.
+type cache struct {
+	snapshot int64
+	recipes  []recipe
+	records  []*records // beside recipes, and spare ones after
+}
+
 // recipe is all that a record depends on, besides its entity.
 type recipe struct {
 	role  plan.Role
@@ -17,21 +44,20 @@ type recipe struct {
 
 // records are those of one block and recipe that some client has needed in this snapshot.
 type records struct {
-	recipe
 	have     uint64
 	large    uint64           // of have: too large for a datagram, and not in the arena
 	batch    uint64           // of have: encoded in one go, so that they lie end to end
-	from, to [blockSize]int32 // bits of the store's arena
+	from, to [blockSize]int32 // bits of the coder's arena
 }
 
 // records encodes what is missing of the wanted records.
-func (s *Store) records(b *block, how recipe, want uint64) *records {
-	c := b.find(how)
+func (k *Coder) records(b *block, how recipe, want uint64) *records {
+	s, c := k.store, k.find(b, how)
 	missing := want &^ c.have
 	if missing == 0 {
 		return c
 	}
-	w, base := &s.arena, &s.base
+	w, base := &k.arena, &k.base
 	base.Age, base.Span = int(how.basis.age), 0
 	if how.basis.paired {
 		base.Span = pairSpan
@@ -50,7 +76,11 @@ func (s *Store) records(b *block, how recipe, want uint64) *records {
 		} else {
 			s.introduce(w, b.header(how.role, i))
 		}
-		s.trainer.Encode(w, how.book, f.shape.Format, row, base)
+		if k.trainer != nil {
+			k.trainer.Encode(w, how.book, f.shape.Format, row, base)
+		} else {
+			how.book.Encode(w, f.shape.Format, row, base)
+		}
 		if w.Len()-from > maxRecordBits {
 			w.Truncate(from)
 			c.large |= 1 << i
@@ -68,6 +98,8 @@ func (s *Store) records(b *block, how recipe, want uint64) *records {
 func (s *Store) introduce(w *bitio.Writer, h Header) {
 	h.write(w)
 	if f := h.Shape.Seed; f != nil {
+		s.initial.Lock()
+		defer s.initial.Unlock()
 		(*delta.Book)(nil).Encode(w, f, s.Initial(Index(h.ID), h.Shape), &delta.Baseline{})
 	}
 }
@@ -79,18 +111,24 @@ func blobBits(row delta.Row) (n int) {
 	return n
 }
 
-func (b *block) find(how recipe) *records {
-	for _, c := range b.cache[:b.cached] {
-		if c.recipe == how {
-			return c
+func (k *Coder) find(b *block, how recipe) *records {
+	if missing := b.number + 1 - len(k.caches); missing > 0 {
+		k.caches = append(k.caches, make([]cache, missing)...)
+	}
+	cache := &k.caches[b.number]
+	if cache.snapshot != k.store.now {
+		cache.snapshot, cache.recipes = k.store.now, cache.recipes[:0]
+	}
+	for i := range cache.recipes {
+		if cache.recipes[i] == how {
+			return cache.records[i]
 		}
 	}
-	if b.cached == len(b.cache) {
-		b.cache = append(b.cache, new(records))
+	if len(cache.recipes) == len(cache.records) {
+		cache.records = append(cache.records, new(records))
 	}
-	c := b.cache[b.cached]
-	b.cached++
-	c.recipe, c.have, c.large, c.batch = how, 0, 0, 0
+	c := cache.records[len(cache.recipes)]
+	cache.recipes, c.have, c.large, c.batch = append(cache.recipes, how), 0, 0, 0
 	return c
 }
 

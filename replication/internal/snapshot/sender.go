@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/oyako-net/oyako/internal/bitio"
@@ -10,26 +9,11 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
 
-// Sight is which entities of one block a client may see.
-type Sight struct {
-	Block   int
-	Members uint64
-}
-
-// See adds an entity to a list of sights, which it keeps in order if entities come in order.
-func See(sights []Sight, index uint32) []Sight {
-	if n := len(sights); n == 0 || sights[n-1].Block != int(index/blockSize) {
-		sights = append(sights, Sight{Block: int(index / blockSize)})
-	}
-	sights[len(sights)-1].Members |= 1 << (index % blockSize)
-	return sights
-}
-
 // Everything appends the sights of a client that sees every entity.
-func (s *Store) Everything(sights []Sight) []Sight {
+func (s *Store) Everything(sights []plan.Sight) []plan.Sight {
 	for _, b := range s.blocks {
 		if b.live != 0 {
-			sights = append(sights, Sight{b.number, b.live})
+			sights = append(sights, plan.Sight{Block: b.number, Members: b.live})
 		}
 	}
 	return sights
@@ -37,22 +21,30 @@ func (s *Store) Everything(sights []Sight) []Sight {
 
 // Sender sends one client its view of a store.
 type Sender struct {
+	// Weight, if set, says how much an entity matters to the client.
+	Weight func(index uint32) float32
+
 	store *Store
 	link  *link.Link
 	self  uint32
 
 	views, spare []*view // by block: only those of which the client sees or has something
+	unused       []*view
+	acks         []int64 // datagrams that have been acknowledged since the last Advance
 	acked        int64   // the newest snapshot of which it has acknowledged a record
 	ledger       link.Ledger[segment]
 	courier      courier
 
+	recordBits float32 // what an entity has lately cost
+
 	// The datagram being filled.
+	coder   *Coder
 	w       *bitio.Writer // nil when the budget is spent
 	cursor  cursor
 	part    int
 	partial bool // something that has changed is not in this snapshot's datagrams
 
-	backlogged bool // a parcel had to wait
+	records, bits int // written for this snapshot
 
 	headerBits int64
 }
@@ -70,8 +62,13 @@ type segment struct {
 
 // NewSender returns the sender for the client with the given peer id. It takes over the link's OnAck.
 func NewSender(store *Store, l *link.Link, self uint32) *Sender {
-	s := &Sender{store: store, link: l, self: self, acked: math.MinInt32}
-	l.OnAck = func(seq int64) { s.ledger.Each(seq, s.confirm) }
+	s := &Sender{store: store, link: l, self: self, acked: math.MinInt32, recordBits: 64}
+	// Acks wait for the next Advance, which has each view in the cache anyway.
+	l.OnAck = func(seq int64) {
+		if len(s.views) > 0 {
+			s.acks = append(s.acks, seq)
+		}
+	}
 	return s
 }
 
@@ -88,7 +85,7 @@ func (s *Sender) Reset() {
 
 // Advance takes in the store's new snapshot and what the client sees of it, in
 // order of block. It must be called for every snapshot, sent or not.
-func (s *Sender) Advance(sights []Sight) {
+func (s *Sender) Advance(sights []plan.Sight) {
 	old := s.views
 	s.views = s.spare[:0]
 	for rest := old; len(rest) > 0 || len(sights) > 0; {
@@ -96,7 +93,7 @@ func (s *Sender) Advance(sights []Sight) {
 		if len(rest) > 0 && (len(sights) == 0 || rest[0].block.number <= sights[0].Block) {
 			v, rest = rest[0], rest[1:]
 		} else {
-			v = &view{block: s.store.blocks[sights[0].Block]}
+			v = s.newView(sights[0].Block)
 		}
 		visible := uint64(0)
 		if len(sights) > 0 && sights[0].Block == v.block.number {
@@ -107,9 +104,26 @@ func (s *Sender) Advance(sights []Sight) {
 		}
 		if v.visible|v.known != 0 {
 			s.views = append(s.views, v)
+		} else {
+			s.unused = append(s.unused, v)
 		}
 	}
-	s.spare = old
+	for _, seq := range s.acks {
+		s.ledger.Each(seq, s.confirm)
+	}
+	s.spare, s.acks = old, s.acks[:0]
+	s.ledger.ForgetBefore(s.link.OldestSeq())
+}
+
+// newView returns a view that holds nothing, and that no ack from before now is about.
+func (s *Sender) newView(block int) (v *view) {
+	if n := len(s.unused); n > 0 {
+		v, s.unused = s.unused[n-1], s.unused[:n-1]
+	} else {
+		v = new(view)
+	}
+	v.marks = marks{block: s.store.blocks[block], born: s.store.now}
+	return v
 }
 
 func (s *Sender) find(index uint32) (int, bool) {
@@ -142,7 +156,7 @@ func (s *Sender) Standing(id uint32) Standing {
 func (s *Sender) Promise(index uint32) {
 	at, ok := s.find(index)
 	if !ok {
-		s.views = slices.Insert(s.views, at, &view{block: s.store.blocks[index/blockSize]})
+		s.views = slices.Insert(s.views, at, s.newView(int(index/blockSize)))
 	}
 	v, bit := s.views[at], uint64(1)<<(index%blockSize)
 	if v.known |= bit; v.visible&bit == 0 {
@@ -156,112 +170,6 @@ func (s *Sender) Keep(index uint32, keep bool) {
 		v, bit := s.views[at], uint64(1)<<(index%blockSize)
 		if v.kept &^= bit; keep {
 			v.kept |= bit
-			v.need &^= bit &^ v.visible
 		}
 	}
-}
-
-// Send writes the snapshot into the link's flush, as far as its budget goes. The
-// client's own entities go first. The others take turns, so that none starves.
-func (s *Sender) Send() {
-	s.ledger.ForgetBefore(s.link.OldestSeq())
-	s.courier.update(s)
-	s.part, s.partial, s.backlogged = 0, false, false
-	s.open()
-	for _, v := range s.views {
-		s.send(v, plan.Owner, v.need&v.own)
-	}
-	for _, v := range s.views {
-		s.send(v, plan.Observer, v.need&^v.own&^v.served)
-	}
-	if s.w == nil {
-		return
-	}
-	for _, v := range s.views {
-		if !s.backlogged {
-			v.served = 0
-		}
-	}
-	for _, v := range s.views {
-		s.send(v, plan.Observer, v.need)
-	}
-	if s.w != nil {
-		s.close(!s.partial)
-	}
-}
-
-func (s *Sender) open() {
-	if s.w, s.cursor = s.link.Open(), (cursor{}); s.w != nil {
-		s.w.Bool(true)
-		s.w.Write(uint64(s.store.now), snapshotBits)
-		s.w.Write(uint64(s.courier.edition), bookBits)
-		s.w.Uint(uint64(s.part))
-		s.part++
-		s.headerBits += int64(s.w.Len())
-	}
-}
-
-const trailerBits = 2
-
-func (s *Sender) close(complete bool) {
-	s.w.Bool(false)
-	s.w.Bool(complete)
-	s.link.Close()
-}
-
-func (s *Sender) send(v *view, role plan.Role, want uint64) {
-	if want == 0 || s.w == nil {
-		return
-	}
-	v.need &^= want
-	s.write(v, basis{removal: true}, want&^v.visible, nil)
-	for want &= v.visible; want != 0 && s.w != nil; {
-		b, members := v.choose(want, s.store.now, s.acked)
-		want &^= members
-		c := s.store.records(v.block, recipe{role, b, s.courier.book}, members)
-		for i := range ones(members & c.large) {
-			s.courier.ship(s, v, i)
-			s.partial = true
-		}
-		s.write(v, b, members&^c.large, c)
-	}
-}
-
-// write puts the members into as many segments and datagrams as they take.
-func (s *Sender) write(v *view, b basis, members uint64, c *records) {
-	for members != 0 && s.w != nil {
-		fit := s.fit(v, b, members, c)
-		if fit != 0 {
-			s.ledger.Add(s.link.Seq(), segment{v, fit, s.store.now, b.removal})
-			v.known, v.served = v.known|fit, v.served|fit
-			if fit&v.parked != 0 {
-				s.courier.overtake(v, fit, s.store.now)
-			}
-		}
-		if members &^= fit; members != 0 {
-			s.close(false)
-			s.open()
-		}
-	}
-}
-
-// fit writes a segment of as many of the first members as the datagram has room for, and returns those.
-func (s *Sender) fit(v *view, b basis, members uint64, c *records) uint64 {
-	before, cursor := s.w.Len(), s.cursor
-	for members != 0 {
-		s.cursor.write(s.w, v.block.number, b, members)
-		room := s.link.Room() - trailerBits
-		if !b.removal {
-			c.splice(s.w, &s.store.arena, members)
-		}
-		if s.link.Room() >= trailerBits {
-			break
-		}
-		s.w.Truncate(before)
-		if s.cursor = cursor; b.removal {
-			return 0
-		}
-		members = c.fitting(members&^(1<<(bits.Len64(members)-1)), room)
-	}
-	return members
 }

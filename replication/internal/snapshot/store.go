@@ -2,9 +2,9 @@ package snapshot
 
 import (
 	"math/bits"
+	"sync"
 
 	"github.com/oyako-net/oyako/codec/delta"
-	"github.com/oyako-net/oyako/internal/bitio"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/history"
 )
@@ -28,8 +28,8 @@ type Store struct {
 	blocks  []*block
 	roomAt  int // no earlier block has a free index
 	trainer delta.Trainer
-	arena   bitio.Writer // the records of this snapshot
-	base    delta.Baseline
+	coders  []*Coder
+	initial sync.Mutex // held around Initial, which any coder may call
 }
 
 // block is 64 entities. Every mask has a bit for each.
@@ -42,8 +42,6 @@ type block struct {
 	reset  [roles]uint64                // their header is new in this snapshot
 	freed  [quarantine]uint64           // by snapshot
 	change [roles][history.Depth]uint64 // by snapshot: their row differs from the one before
-	cache  []*records
-	cached int // how many of cache belong to this snapshot
 
 	ids, owners, keys [blockSize]uint32
 	warps             [blockSize]uint8
@@ -104,9 +102,11 @@ func (s *Store) Warp(index uint32) {
 func (s *Store) Begin() {
 	s.trainer.Step()
 	s.now++
-	s.arena.Reset()
+	for _, c := range s.coders {
+		c.arena.Reset()
+	}
 	for _, b := range s.blocks {
-		b.seen, b.reset, b.cached = 0, [roles]uint64{}, 0
+		b.seen, b.reset = 0, [roles]uint64{}
 		b.change[plan.Observer][plane(s.now)], b.change[plan.Owner][plane(s.now)] = 0, 0
 	}
 }

@@ -7,22 +7,29 @@ import (
 
 // view is what one client sees and holds of one block.
 type view struct {
+	marks
+	// An ack of a snapshot before since[i] is about an earlier life of entity i in this view.
+	since   [blockSize]int64
+	urgency [blockSize]float32 // of the waiting
+}
+
+// marks is the part of a view that a new one must clear.
+type marks struct {
 	block   *block
 	visible uint64
 	own     uint64 // of visible: seen in the owner's role
 	known   uint64 // the client may have them, so it must hear when they go
 	kept    uint64 // their removal waits for messages to them
+	need    uint64 // to be sent in this snapshot
+	waiting uint64 // they have been passed over since they were last sent
 	parked  uint64 // they have a parcel
-	need    uint64 // still to be sent in this snapshot
-	served  uint64 // sent in this round; a round is over when every entity has had its turn
+	served  uint64 // they have had one in this round; a round is over when none has had to wait
+
+	born, latestSince int64
 
 	// held says, by snapshot, whose row as of that snapshot the client is known to
 	// have. An entity that has not changed is held without being sent again.
 	held [history.Depth]uint64
-
-	// An ack of a snapshot before since[i] is about an earlier life of entity i in this view.
-	latestSince int64
-	since       [blockSize]int64
 }
 
 // changed returns whose row, as this client sees it, is new in a recent snapshot.
@@ -54,8 +61,12 @@ func (v *view) advance(now int64, visible uint64, self uint32) (fresh uint64) {
 	}
 	v.visible = visible
 	v.held[plane(now)] = v.held[plane(now-1)] &^ v.changed(now)
-	v.need = visible&^v.held[plane(now)] | v.own&b.eager | v.known&^visible&^v.kept
 	return fresh
+}
+
+// needs returns the entities of which the client must be told.
+func (v *view) needs(now int64) uint64 {
+	return v.visible&^v.held[plane(now)] | v.own&v.block.eager | v.known&^v.visible&^v.kept
 }
 
 // restart forgets what the client holds of some entities, and any acks still to come for them.
@@ -66,11 +77,14 @@ func (v *view) restart(entities uint64, now int64) {
 	for i := range ones(entities) {
 		v.since[i] = now
 	}
-	v.latestSince = now
+	v.latestSince = max(v.latestSince, now)
 }
 
 // confirm notes that the client has accepted a segment of an earlier snapshot.
 func (v *view) confirm(members uint64, removal bool, snapshot, now int64) {
+	if snapshot < v.born {
+		return
+	}
 	if snapshot < v.latestSince {
 		for i := range ones(members) {
 			if snapshot < v.since[i] {

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/history"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/transport"
@@ -13,7 +14,7 @@ const (
 	// Channel is the link's channel for code tables and parcels.
 	Channel = 1
 
-	indexBits   = 20
+	indexBits   = plan.IndexBits
 	generations = 1 << (32 - indexBits)
 	// MaxEntities is how many entities a server can replicate at once.
 	MaxEntities = 1 << indexBits
@@ -28,8 +29,8 @@ const (
 	maxRecordBits = 8 * (transport.MinPayload - link.MaxHeader - 24)
 )
 
-// Index returns the place of an entity. It is reused, under another generation, once the entity has gone.
-func Index(id uint32) uint32 { return id & (MaxEntities - 1) }
+// Index is plan.Index.
+func Index(id uint32) uint32 { return plan.Index(id) }
 
 // Header is what an entity is. Rows are comparable only while it stays the same.
 type Header struct {

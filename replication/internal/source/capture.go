@@ -6,8 +6,8 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/column"
 	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/replication/internal/column"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/replication/internal/uplink"
 	"github.com/oyako-net/oyako/systems/display"
@@ -58,7 +58,8 @@ func (s *Source) newTable(types []donburi.IComponentType) *table {
 		t.shapes[role] = s.shapes.Get(t.kind, plan.Role(role), components)
 	}
 	seen := t.shapes[plan.Observer]
-	t.plain = len(seen.Row.Blobs) == 0 && !seen.Reckons && !seen.Rewinds && !t.kind.Reliable
+	t.plain = len(seen.Row.Blobs) == 0 && !seen.Reckons && !seen.Rewinds && !t.kind.Reliable &&
+		!slices.ContainsFunc(seen.Members, func(m plan.Member) bool { return m.Every > 0 })
 	return t
 }
 
@@ -143,6 +144,8 @@ func (s *Source) complete(e *entity, shape *snapshot.Shape, row delta.Row) {
 	for i := range shape.Members {
 		if m := &shape.Members[i]; m.Step != nil {
 			s.anchor(e, m, row)
+		} else if last, ok := s.heldBack(e, shape, m); ok {
+			m.In(row).Set(m.In(last))
 		} else if m.Use == plan.Shown && len(m.Schema.Blobs()) > 0 {
 			m.Schema.CaptureBlobs(&s.Env, e.entry.Component(m.Type), m.In(row).Blobs)
 		}
@@ -153,6 +156,15 @@ func (s *Source) complete(e *entity, shape *snapshot.Shape, row delta.Row) {
 	if shape.Rewinds {
 		s.keepPast(e, shape, row)
 	}
+}
+
+// heldBack returns an entity's last row if a member with a send rate is not due. Entities take turns, to spread the bytes.
+func (s *Source) heldBack(e *entity, shape *snapshot.Shape, m *plan.Member) (delta.Row, bool) {
+	index := snapshot.Index(e.id)
+	if m.Every == 0 || (s.Store.Now()+int64(index))%m.Every == 0 {
+		return delta.Row{}, false
+	}
+	return s.Store.Last(index, shape)
 }
 
 func (s *Source) shadow(e *entity, p *plan.Part) *reckon.Shadow {

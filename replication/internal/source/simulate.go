@@ -1,6 +1,6 @@
 package source
 
-import "github.com/oyako-net/oyako/replication/internal/column"
+import "github.com/oyako-net/oyako/internal/column"
 
 // Simulate runs every step function once. It comes before a tick's systems, as it does on a client.
 func (s *Source) Simulate() {

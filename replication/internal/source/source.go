@@ -77,6 +77,9 @@ func (s *Source) Entry(id uint32) (*donburi.Entry, bool) {
 	return s.entities[i].entry, true
 }
 
+// Limit returns a number that every entity's index is below.
+func (s *Source) Limit() int { return len(s.entities) }
+
 // Each visits the live entities in order of index.
 func (s *Source) Each(do func(*donburi.Entry, *plan.Meta)) {
 	for i := 0; i < len(s.entities); i++ {

@@ -1,0 +1,152 @@
+package replication
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/replication/internal/snapshot"
+	"github.com/oyako-net/oyako/systems/interest"
+)
+
+const (
+	// silence is how long a client may say nothing before it is sent only one datagram in as long again.
+	silence = 2 * time.Second
+	// share is how many peers a worker takes at a time.
+	share = 16
+)
+
+// SetView sets the game's own rule for which entities each player is sent. At every
+// snapshot it is asked about each entity that systems.Nearby and systems.Group would let
+// through, and must not change the world. A player always sees its own entities, and resources.
+func (s *Server) SetView(sees func(p *Peer, e *donburi.Entry) bool) { s.view = sees }
+
+// Watch makes the player see some entities, and what is near them, as if they were its own. It replaces the last call's.
+func (p *Peer) Watch(entities ...donburi.Entity) {
+	p.viewer.Watched = append(p.viewer.Watched[:0], entities...)
+}
+
+// fanout gives each peer its view of a snapshot.
+type fanout struct {
+	server  *Server
+	survey  *interest.Survey
+	workers []*worker
+	done    sync.WaitGroup
+	taken   atomic.Int64 // peers
+
+	// The snapshot under way.
+	everything []plan.Sight
+	selects    bool // peers see less than everything
+	looked     bool // and it is known what
+	sends      bool
+}
+
+type worker struct {
+	coder   *snapshot.Coder
+	scratch interest.Scratch
+	run     func()
+}
+
+func (f *fanout) init(s *Server) {
+	f.server = s
+	f.survey = interest.NewSurvey(s.site, func(id uint32) *interest.Viewer {
+		if p := s.byID[id]; p != nil {
+			return &p.viewer
+		}
+		return nil
+	})
+	for i := range s.opts.Workers {
+		w := &worker{coder: s.source.Store.NewCoder(i == 0 && !s.opts.FixedCodes)}
+		w.run = func() {
+			defer f.done.Done()
+			f.work(w)
+		}
+		f.workers = append(f.workers, w)
+	}
+}
+
+// spread takes the snapshot that has just been captured to every peer, and sends it if asked to.
+func (f *fanout) spread(send bool) {
+	s := f.server
+	f.selects, f.looked, f.sends = s.site.Selects || s.view != nil, s.view != nil, send
+	if f.selects {
+		f.look()
+	} else {
+		f.everything = s.source.Store.Everything(f.everything[:0])
+	}
+	f.taken.Store(0)
+	for _, w := range f.workers[1:min(len(f.workers), len(s.peers)/share+1)] {
+		f.done.Add(1)
+		go w.run()
+	}
+	f.work(f.workers[0])
+	f.done.Wait()
+}
+
+// look does the part of selecting that needs the world or the game's code.
+func (f *fanout) look() {
+	s := f.server
+	f.survey.Take(s.source.Limit())
+	for _, p := range s.peers {
+		if f.survey.Prepare(&p.viewer); f.looked && !p.paused {
+			f.survey.Look(&p.viewer, &f.workers[0].scratch, func(e donburi.Entity) bool { return s.view(p, s.site.World.Entry(e)) })
+		}
+	}
+}
+
+func (f *fanout) work(w *worker) {
+	peers := f.server.peers
+	for end := int(f.taken.Add(share)); end-share < len(peers); end = int(f.taken.Add(share)) {
+		for _, p := range peers[end-share : min(end, len(peers))] {
+			f.serve(p, w)
+		}
+	}
+}
+
+func (f *fanout) serve(p *Peer, w *worker) {
+	store := f.server.source.Store
+	if !p.paused {
+		p.sender.Advance(f.sights(p, w))
+		p.advanced = store.Now()
+		p.outbox.Release(store.Now(), store.Has)
+	}
+	switch {
+	case !f.sends:
+	case p.paused:
+		f.flush(p, nil)
+	default:
+		f.flush(p, func() { p.sender.Send(w.coder) })
+	}
+}
+
+func (f *fanout) sights(p *Peer, w *worker) []plan.Sight {
+	if !f.selects {
+		return f.everything
+	}
+	if !f.looked {
+		f.survey.Look(&p.viewer, &w.scratch, nil)
+	}
+	if f.server.site.Selects && p.sender.Weight == nil {
+		p.sender.Weight = func(index uint32) float32 { return f.survey.Weight(&p.viewer, index) }
+	}
+	return p.viewer.Sights
+}
+
+// nudge sends the messages that should not wait for the next snapshot.
+func (f *fanout) nudge() {
+	for _, p := range f.server.peers {
+		if p.impatient(f.server.site.Now, f.server.site.SendRate) {
+			f.flush(p, nil)
+		}
+	}
+}
+
+func (f *fanout) flush(p *Peer, state func()) {
+	s := f.server
+	if now := s.site.Now; p.conn != nil && (now-p.heardAt <= silence || now-p.flushedAt >= silence) {
+		p.flush(now, time.Second/time.Duration(s.site.SendRate), s.opts.Budget, state)
+	}
+}

@@ -1,0 +1,77 @@
+package link
+
+import (
+	"math"
+	"time"
+)
+
+const (
+	shortestRound = 200 * time.Millisecond
+	longQueue     = 40 * time.Millisecond // beyond jitter
+	leastPace     = 2 << 10               // bytes a second
+	backOff       = 0.7                   // of what got through, which leaves room to drain the queue
+	policedLoss   = 0.5                   // at which a path that keeps no queue is taken to be overrun
+	patience      = 3                     // rounds of backing off to no effect, after which the path has simply grown longer
+)
+
+// pace lowers the budget while datagrams queue up on the way, and raises it again after. It
+// goes by delay, since on a radio link loss says nothing of congestion. A round is a round trip or so.
+type pace struct {
+	limit float64 // bytes a second, or 0 while there is none
+
+	began     time.Duration // this round
+	delivered int
+	samples   int
+	quickest  time.Duration // round trip in this round
+
+	last, base time.Duration // the quickest of the last round, and of the path with no queue
+	capacity   float64       // what got through in the last round that was queued
+	queued     int           // rounds in a row
+	stuck      int           // of those, in which it has backed off
+	measured   bool
+}
+
+func (p *pace) sample(rtt time.Duration) {
+	if p.samples++; p.samples == 1 || rtt < p.quickest {
+		p.quickest = rtt
+	}
+}
+
+// allow returns how much of a budget the path takes.
+func (p *pace) allow(budget int, now time.Duration, path *Path) int {
+	if elapsed := now - p.began; elapsed >= max(shortestRound, p.base) && p.samples >= 2 {
+		p.endRound(float64(p.delivered)/elapsed.Seconds(), path)
+		p.began, p.delivered, p.samples, p.last = now, 0, 0, p.quickest
+	}
+	if p.limit == 0 || p.limit >= float64(budget) {
+		p.limit = 0
+		return budget
+	}
+	return int(p.limit)
+}
+
+func (p *pace) endRound(rate float64, path *Path) {
+	if !p.measured || p.quickest < p.base {
+		p.base, p.measured = p.quickest, true
+	}
+	if p.quickest-p.base <= longQueue+min(2*path.Jitter, 2*longQueue) {
+		// It probes gently where it last met the limit, and boldly once it is past that.
+		p.queued, p.stuck = 0, 0
+		if p.limit *= 1.04; p.limit > p.capacity {
+			p.limit *= 1 + math.Min(p.limit/p.capacity-1, 0.5)/2
+		}
+		if path.Loss > policedLoss && (p.limit == 0 || p.limit > 1.5*rate) {
+			p.limit, p.capacity = max(1.5*rate, leastPace), max(rate, leastPace)
+		}
+		return
+	}
+	if p.queued++; p.queued == 1 && p.limit == 0 || p.quickest < p.last-longQueue/4 {
+		return // one round may be a hiccup, and a queue that is draining needs no more help
+	}
+	if p.stuck++; p.stuck == 1 {
+		p.capacity = max(rate, leastPace)
+	}
+	if p.limit = max(backOff*rate, leastPace); p.stuck > patience {
+		p.base, p.limit = p.quickest, p.capacity
+	}
+}

@@ -1,0 +1,114 @@
+package snapshot
+
+import (
+	"math/bits"
+
+	"github.com/oyako-net/oyako/internal/plan"
+)
+
+// Send writes the snapshot into the link's flush, as far as its budget goes: first the
+// client's own entities, then the others, or as many of the most urgent as there is room for.
+func (s *Sender) Send(c *Coder) {
+	s.courier.update(s)
+	s.coder, s.part, s.partial = c, 0, false
+	s.open()
+	wanted := 0
+	for _, v := range s.views {
+		need := v.needs(s.store.now)
+		s.send(v, plan.Owner, need&v.own)
+		v.need = need &^ v.own
+		wanted += bits.OnesCount64(v.need)
+	}
+	if room := max(1, int(float32(s.link.Spare())/s.recordBits)); wanted > room {
+		s.partial = true
+		s.choose(room)
+	}
+	s.records, s.bits = 0, 0
+	for _, v := range s.views {
+		s.send(v, plan.Observer, v.need)
+	}
+	if s.records > 0 {
+		s.recordBits += (float32(s.bits)/float32(s.records) - s.recordBits) / 2
+	}
+	if s.w != nil {
+		s.close(!s.partial)
+	}
+}
+
+func (s *Sender) open() {
+	if s.w, s.cursor = s.link.Open(), (cursor{}); s.w != nil {
+		s.w.Bool(true)
+		s.w.Write(uint64(s.store.now), snapshotBits)
+		s.w.Write(uint64(s.courier.edition), bookBits)
+		s.w.Uint(uint64(s.part))
+		s.part++
+		s.headerBits += int64(s.w.Len())
+	}
+}
+
+const trailerBits = 2
+
+func (s *Sender) close(complete bool) {
+	s.w.Bool(false)
+	s.w.Bool(complete)
+	s.link.Close()
+}
+
+func (s *Sender) send(v *view, role plan.Role, want uint64) {
+	if want == 0 || s.w == nil {
+		return
+	}
+	s.write(v, basis{removal: true}, want&^v.visible, nil)
+	for want &= v.visible; want != 0 && s.w != nil; {
+		b, members := v.choose(want, s.store.now, s.acked)
+		want &^= members
+		c := s.coder.records(v.block, recipe{role, b, s.courier.book}, members)
+		for i := range ones(members & c.large) {
+			s.courier.ship(s, v, i)
+			s.partial = true
+		}
+		s.write(v, b, members&^c.large, c)
+	}
+}
+
+// write puts the members into as many segments and datagrams as they take.
+func (s *Sender) write(v *view, b basis, members uint64, c *records) {
+	for members != 0 && s.w != nil {
+		before := s.w.Len()
+		fit := s.fit(v, b, members, c)
+		if fit != 0 {
+			s.ledger.Add(s.link.Seq(), segment{v, fit, s.store.now, b.removal})
+			s.records, s.bits = s.records+bits.OnesCount64(fit), s.bits+s.w.Len()-before
+			v.known |= fit
+			v.calm(fit)
+			if fit&v.parked != 0 {
+				s.courier.overtake(v, fit, s.store.now)
+			}
+		}
+		if members &^= fit; members != 0 {
+			s.close(false)
+			s.open()
+		}
+	}
+}
+
+// fit writes a segment of as many of the first members as the datagram has room for, and returns those.
+func (s *Sender) fit(v *view, b basis, members uint64, c *records) uint64 {
+	before, cursor := s.w.Len(), s.cursor
+	for members != 0 {
+		s.cursor.write(s.w, v.block.number, b, members)
+		room := s.link.Room() - trailerBits
+		if !b.removal {
+			c.splice(s.w, &s.coder.arena, members)
+		}
+		if s.link.Room() >= trailerBits {
+			break
+		}
+		s.w.Truncate(before)
+		if s.cursor = cursor; b.removal {
+			return 0
+		}
+		members = c.fitting(members&^(1<<(bits.Len64(members)-1)), room)
+	}
+	return members
+}

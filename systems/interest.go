@@ -1,0 +1,97 @@
+package systems
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"time"
+	"unsafe"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/plan"
+)
+
+// AlwaysRelevant is a local tag that shows an entity to every player, whatever [Nearby] and [Group] say.
+var AlwaysRelevant = plan.AlwaysType
+
+// Nearby sends an entity only to the players that are within radius of a position
+// of two or three floats; it stays until they are a further margin away. A player
+// is wherever its own entities with such a position are, not counting those that it spawned.
+//
+// An entity with several of Nearby and [Group] is sent if any of them says so, and one with none is sent to everyone.
+func Nearby(position string, radius, margin float64) ecs.Option {
+	return newOption("Nearby", func(game *plan.Plan, p *plan.Part) error {
+		at, err := p.Span(position)
+		switch n := at.To - at.From; {
+		case err == nil && n != 2 && n != 3:
+			err = fmt.Errorf("%q has %d floats; a position has two or three", position, n)
+		case !(margin >= 0):
+			err = fmt.Errorf("its margin is %v; it must be 0 or more", margin)
+		}
+		game.Selects, p.Position, p.Radius, p.Margin = true, p.Floats[at.From:at.To], radius, margin
+		return cmp.Or(err, positive("radius", radius))
+	})
+}
+
+// Group sends an entity only to the players that own an entity with the same value in an integer field, such as a team.
+func Group(field string) ecs.Option {
+	return newOption("Group", func(game *plan.Plan, p *plan.Part) error {
+		t, offset, err := locate(p.Type.Typ(), field)
+		if err != nil {
+			return err
+		}
+		if t.Kind() < reflect.Int || t.Kind() > reflect.Uint64 {
+			return fmt.Errorf("%q is a %s; a group is named by an integer", field, t)
+		}
+		game.Selects, p.Group = true, func(value unsafe.Pointer) uint64 {
+			v := reflect.NewAt(t, unsafe.Add(value, offset)).Elem()
+			if v.CanInt() {
+				return uint64(v.Int())
+			}
+			return v.Uint()
+		}
+		return nil
+	})
+}
+
+// Parent links an entity to the one that a reference field names, while that lives.
+// A parent and all below it enter and leave a player's view in the same snapshot: the topmost one decides for all.
+func Parent(field string) ecs.Option {
+	return newOption("Parent", func(game *plan.Plan, p *plan.Part) error {
+		t, offset, err := locate(p.Type.Typ(), field)
+		if err == nil && t != reflect.TypeFor[donburi.Entity]() {
+			err = fmt.Errorf("%q is a %s; it must be a donburi.Entity", field, t)
+		}
+		game.Selects, p.Parent = true, func(value unsafe.Pointer) donburi.Entity { return *(*donburi.Entity)(unsafe.Add(value, offset)) }
+		return err
+	})
+}
+
+// Importance says how often an entity is sent, relative to others, while a player's budget
+// does not reach for all. The default is 1. One at the edge of [Nearby] counts a quarter of one at the centre.
+func Importance(weight float64) ecs.Option {
+	return newOption("Importance", func(game *plan.Plan, p *plan.Part) error {
+		game.Selects, p.Importance = true, weight
+		return positive("weight", weight)
+	})
+}
+
+// SendRate sends a component's changes to observers at most so many times a second.
+// Unless another option says how it is shown, it is shown as with [Smooth].
+func SendRate(perSecond float64) ecs.Option {
+	return newOption("SendRate", func(game *plan.Plan, p *plan.Part) error {
+		if p.Authority == plan.Simulated || p.Interactive {
+			return fmt.Errorf("clients run %s forward from what they are sent, so that cannot be held back", p.Name)
+		}
+		if err := positive("rate", perSecond); err != nil || perSecond >= float64(game.SendRate) {
+			return err
+		}
+		p.Every = int64(min(float64(game.SendRate)/perSecond+0.999, 1<<20))
+		if !p.Follows && len(p.Floats) > 0 {
+			p.Follows, p.Fade = true, cmp.Or(p.Fade, time.Duration(float64(time.Second)/perSecond/2))
+		}
+		return nil
+	})
+}

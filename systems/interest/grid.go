@@ -1,0 +1,93 @@
+package interest
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/oyako-net/oyako/internal/plan"
+)
+
+// point is a place; in the plane its last axis is 0.
+type point [3]float32
+
+func (p point) squaredDistance(o point) float32 {
+	x, y, z := p[0]-o[0], p[1]-o[1], p[2]-o[2]
+	return x*x + y*y + z*z
+}
+
+type placed struct {
+	at    point
+	index uint32
+}
+
+// grid finds the entities near a point. Its cells are hashed, so the world needs no
+// bounds, and it is sorted anew for each snapshot, so moving costs nothing more.
+type grid struct {
+	radius, reach float32 // to come into view, and to stay
+	solid         bool    // it has three dimensions
+	added, sorted []placed
+	buckets       []uint32 // beside added
+	ends          []uint32 // in sorted, by bucket
+}
+
+func newGrid(p *plan.Part) *grid {
+	return &grid{radius: float32(p.Radius), reach: float32(p.Radius + p.Margin), solid: len(p.Position) == 3}
+}
+
+// cell returns the cell of a point. A cell is as wide as the reach.
+func (g *grid) cell(p point) (c [3]int32) {
+	for axis, v := range p {
+		if v := math.Floor(float64(v / g.reach)); math.Abs(v) < 1<<30 {
+			c[axis] = int32(v)
+		}
+	}
+	return c
+}
+
+func (g *grid) bucket(x, y, z int32) uint32 {
+	return (uint32(x) + (uint32(y)*0x9e3779b1+uint32(z)*0x85ebca6b)>>7) & uint32(len(g.ends)-2)
+}
+
+func (g *grid) sort() {
+	size := 1<<bits.Len(uint(len(g.added)/2+1)) + 1
+	g.ends, g.buckets = slices.Grow(g.ends[:0], size)[:size], g.buckets[:0]
+	clear(g.ends)
+	for _, e := range g.added {
+		c := g.cell(e.at)
+		b := g.bucket(c[0], c[1], c[2])
+		g.buckets = append(g.buckets, b)
+		g.ends[b]++
+	}
+	for b := 1; b < size; b++ {
+		g.ends[b] += g.ends[b-1]
+	}
+	// Filling each bucket from its end leaves ends[b] at its start, and so ends[b+1] at its end.
+	g.sorted = slices.Grow(g.sorted[:0], len(g.added))[:len(g.added)]
+	for i, b := range g.buckets {
+		g.ends[b]--
+		g.sorted[g.ends[b]] = g.added[i]
+	}
+}
+
+// look adds to seen what is within the radius of eye, or within reach and seen before.
+func (g *grid) look(eye point, before, seen *set) {
+	depth := int32(1)
+	if !g.solid {
+		eye[2], depth = 0, 0
+	}
+	c, radius, reach := g.cell(eye), g.radius*g.radius, g.reach*g.reach
+	for z := c[2] - depth; z <= c[2]+depth; z++ {
+		for y := c[1] - 1; y <= c[1]+1; y++ {
+			for x := c[0] - 1; x <= c[0]+1; x++ {
+				b := g.bucket(x, y, z)
+				for i := g.ends[b]; i < g.ends[b+1]; i++ {
+					e := &g.sorted[i]
+					if d := e.at.squaredDistance(eye); d <= reach && (d <= radius || before.has(e.index)) {
+						seen.add(e.index)
+					}
+				}
+			}
+		}
+	}
+}
