@@ -1,0 +1,140 @@
+// Package docs holds the manual to the code that it shows.
+package docs
+
+import (
+	"errors"
+	"fmt"
+	"go/build"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// A page marks a block as taken from a compiled file with a comment on the line before it:
+//
+//	<!-- from: tutorial/race/game.go -->
+//	```go
+//
+// The path starts at the page. The block is whole lines of the file, indented alike
+// or not at all, and a line "// ..." stands for any that are left out.
+var (
+	mark   = regexp.MustCompile(`<!--\s*from:`)
+	marked = regexp.MustCompile("(?ms)^<!-- from: (\\S+) -->\n```go\n(.*?)^```$")
+	gap    = regexp.MustCompile(`(?m)^\s*// \.\.\.\n`)
+)
+
+type snippet struct{ file, code string }
+
+func snippets(page string) ([]snippet, error) {
+	text, err := read(page)
+	var found []snippet
+	for _, m := range marked.FindAllStringSubmatch(text, -1) {
+		found = append(found, snippet{filepath.Join(filepath.Dir(page), m[1]), m[2]})
+	}
+	if len(found) != len(mark.FindAllString(text, -1)) {
+		err = errors.New("a mark is not `<!-- from: FILE -->` on the line before a go block")
+	}
+	return found, err
+}
+
+func read(file string) (string, error) {
+	text, err := os.ReadFile(file)
+	return strings.ReplaceAll(string(text), "\r\n", "\n"), err
+}
+
+func (s snippet) check() error {
+	source, err := read(s.file)
+	if err != nil {
+		return err
+	}
+	if !compiled(s.file) {
+		return fmt.Errorf("%s is not compiled", s.file)
+	}
+	rest := strings.Split(source, "\n")
+	for _, piece := range gap.Split(s.code, -1) {
+		lines := unindented(strings.Split(strings.Trim(piece, "\n"), "\n"))
+		for len(rest) >= len(lines) && !slices.Equal(unindented(rest[:len(lines)]), lines) {
+			rest = rest[1:]
+		}
+		if len(rest) < len(lines) {
+			return fmt.Errorf("%s does not have these lines, or not in this order:\n%s", s.file, piece)
+		}
+		rest = rest[len(lines):]
+	}
+	return nil
+}
+
+func unindented(lines []string) []string {
+	lines = slices.Clone(lines)
+	atMargin := func(line string) bool { return line != "" && line[0] != '\t' }
+	for strings.Join(lines, "") != "" && !slices.ContainsFunc(lines, atMargin) {
+		for i := range lines {
+			lines[i] = strings.TrimPrefix(lines[i], "\t")
+		}
+	}
+	return lines
+}
+
+// compiled reports whether ./... takes in a file, here or for the browser.
+func compiled(file string) bool {
+	browser := build.Default
+	browser.GOOS, browser.GOARCH = "js", "wasm"
+	native, _ := build.Default.MatchFile(filepath.Split(file))
+	wasm, _ := browser.MatchFile(filepath.Split(file))
+	return (native || wasm) && filepath.Ext(file) == ".go" && !slices.Contains(strings.Split(filepath.ToSlash(file), "/"), "testdata")
+}
+
+func checkPage(page string) error {
+	found, err := snippets(page)
+	for _, s := range found {
+		err = errors.Join(err, s.check())
+	}
+	return err
+}
+
+func TestSnippetsAreCompiledCode(t *testing.T) {
+	assert.NoError(t, checkPage("../README.md"))
+	require.NoError(t, filepath.WalkDir(".", func(page string, _ fs.DirEntry, err error) error {
+		if filepath.Ext(page) == ".md" {
+			assert.NoError(t, checkPage(page), page)
+		}
+		return err
+	}))
+}
+
+func TestAStaleSnippetIsCaught(t *testing.T) {
+	const source = "package p\n\nfunc f() {\n\ta := 1\n\tif a > 0 {\n\t\ta++\n\t}\n\tprintln(a)\n}\n"
+	block := func(file, code string) string { return "<!-- from: " + file + " -->\n```go\n" + code + "```\n" }
+	for name, c := range map[string]struct{ page, fault string }{
+		"whole":          {block("p.go", source), ""},
+		"unindented":     {block("p.go", "if a > 0 {\n\ta++\n}\n"), ""},
+		"with a gap":     {block("p.go", "func f() {\n\t// ...\n\tprintln(a)\n"), ""},
+		"unmarked":       {"```go\nanything\n```\n", ""},
+		"changed":        {block("p.go", "a := 2\n"), "does not have"},
+		"part of a line": {block("p.go", "a :=\n"), "does not have"},
+		"silent gap":     {block("p.go", "a := 1\nprintln(a)\n"), "does not have"},
+		"out of order":   {block("p.go", "println(a)\n// ...\na := 1\n"), "does not have"},
+		"no file":        {block("q.go", source), "q.go"},
+		"ignored file":   {block("_p.go", source), "not compiled"},
+		"stray mark":     {"<!-- from: p.go -->\n\n```go\na := 2\n```\n", "a mark is not"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			for file, text := range map[string]string{"p.go": source, "_p.go": source, "page.md": c.page} {
+				require.NoError(t, os.WriteFile(filepath.Join(dir, file), []byte(text), 0o600))
+			}
+			if err := checkPage(filepath.Join(dir, "page.md")); c.fault == "" {
+				assert.NoError(t, err)
+			} else {
+				assert.ErrorContains(t, err, c.fault)
+			}
+		})
+	}
+}
