@@ -116,9 +116,10 @@ const pairPatience = 3
 
 // choose returns the best basis for some of the wanted entities, and which those
 // are. Acked is the newest snapshot that the client has acknowledged anything of:
-// starting there gives most entities, and most clients, the same basis.
+// starting there gives most entities, and most clients, the same basis. Where the
+// round trip is longer than the history, a row that has not changed since is still held.
 func (v *view) choose(want uint64, now, acked int64) (basis, uint64) {
-	for age := max(1, now-acked); age <= history.MaxAge; age++ {
+	for age := min(max(1, now-acked), history.MaxAge); age <= history.MaxAge; age++ {
 		single := want & v.held[plane(now-age)]
 		if single == 0 {
 			continue
