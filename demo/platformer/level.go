@@ -1,0 +1,80 @@
+package platformer
+
+import (
+	"slices"
+
+	"github.com/oyako-net/oyako/components"
+	"github.com/oyako-net/oyako/demo/internal/kit"
+)
+
+type box = components.Box2
+
+// The room, from its top left corner to the floor.
+const width, height = 40, 20
+
+// ledges can be stood on. Each tier is one jump above the last.
+var ledges = []box{
+	{Min: kit.V(0, height), Max: kit.V(width, height+8)},
+	ledge(3, 16, 7), ledge(15, 16, 10), ledge(30, 16, 7),
+	ledge(0, 12, 3), ledge(9, 12, 6), ledge(25, 12, 6), ledge(37, 12, 3),
+	ledge(3, 8, 5), ledge(16, 8, 8), ledge(32, 8, 5),
+	ledge(9, 4, 5), ledge(26, 4, 5),
+}
+
+// solids are the ledges and the walls.
+var solids = append(slices.Clone(ledges),
+	box{Min: kit.V(-8, -8), Max: kit.V(0, height+8)}, box{Min: kit.V(width, -8), Max: kit.V(width+8, height+8)})
+
+var (
+	starts = []vec{{X: 6, Y: 16}, {X: 34, Y: 16}, {X: 5, Y: 8}, {X: 35, Y: 8}}
+	lairs  = []uint8{0, 2, 9} // the ledges that have a monster
+	// hoards are the coins of the left half, which the right half mirrors.
+	hoards = []vec{
+		{X: 2, Y: 19}, {X: 9, Y: 19}, {X: 17, Y: 19}, {X: 18, Y: 15}, {X: 1.5, Y: 11}, {X: 12, Y: 11},
+		{X: 18, Y: 7}, {X: 10.5, Y: 3}, {X: 12.5, Y: 3}, {X: 17, Y: 2},
+	}
+)
+
+func ledge(x, y, length float32) box { return box{Min: kit.V(x, y), Max: kit.V(x+length, y+0.75)} }
+
+// standing returns the space that a player or a monster takes up.
+func standing(feet vec) box {
+	return box{Min: feet.Sub(kit.V(0.5, 1.25)), Max: feet.Add(kit.V(0.5, 0))}
+}
+
+func around(center vec, radius float32) box {
+	return box{Min: center.Sub(kit.V(radius, radius)), Max: center.Add(kit.V(radius, radius))}
+}
+
+// overlap is false for boxes that merely touch.
+func overlap(a, b box) bool {
+	return a.Min.X < b.Max.X && b.Min.X < a.Max.X && a.Min.Y < b.Max.Y && b.Min.Y < a.Max.Y
+}
+
+func blocked(b box) bool {
+	return slices.ContainsFunc(solids, func(s box) bool { return overlap(s, b) })
+}
+
+// travel returns how far feet get on their way to a point, sideways and then up or down, before something solid stops them.
+func travel(from, to vec) vec {
+	size := standing(vec{})
+	for _, s := range solids {
+		if from.Y > s.Min.Y-size.Max.Y && from.Y < s.Max.Y-size.Min.Y {
+			to.X = stop(from.X, to.X, s.Min.X-size.Max.X, s.Max.X-size.Min.X)
+		}
+	}
+	for _, s := range solids {
+		if to.X > s.Min.X-size.Max.X && to.X < s.Max.X-size.Min.X {
+			to.Y = stop(from.Y, to.Y, s.Min.Y-size.Max.Y, s.Max.Y-size.Min.Y)
+		}
+	}
+	return to
+}
+
+// stop ends a move along one axis where it would enter the span from low to high.
+func stop(from, to, low, high float32) float32 {
+	if from < (low+high)/2 {
+		return min(to, low)
+	}
+	return max(to, high)
+}
