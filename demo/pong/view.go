@@ -1,0 +1,163 @@
+package pong
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/demo/internal/kit"
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/systems"
+)
+
+const (
+	trailSeconds  = 0.22
+	rippleSeconds = 0.45
+)
+
+// corner is the court's bottom right.
+var corner = kit.V(goalX+0.9, wallY+radius)
+
+// mark is something that the ball has left behind.
+type mark struct {
+	at    vec
+	color kit.Color
+	time  float32
+}
+
+type view struct {
+	*replication.Client
+	colors         [2]kit.Color
+	last           Ball
+	points         [2]uint8
+	trail, ripples []mark
+}
+
+func newView(c *replication.Client) kit.View { return &view{Client: c} }
+
+func (v *view) Read(in *kit.Input) {
+	if me, ok := v.Mine(keys); ok {
+		keys.Get(me).Move = in.Arrows().Y
+	}
+}
+
+func (v *view) Draw(c *kit.Canvas) {
+	c.Camera(kit.V(0, 0), corner.Add(kit.V(1, 3.4)).Scale(2))
+	paddles, s := seats(v.World()), *score.Get(v.World())
+	v.colors = [2]kit.Color{kit.Cyan, kit.Pink}
+	if me, ok := v.Mine(paddle); ok {
+		v.colors[paddle.Get(me).Side] = kit.Yolk
+	}
+	v.drawCourt(c, s)
+	for _, e := range paddles {
+		if e != nil {
+			v.drawPaddle(c, e)
+		}
+	}
+	for e := range kit.All(v.World(), ball) {
+		v.notice(c, *ball.Get(e), s)
+		v.drawBall(c, e)
+	}
+	if winner := paddles[s.Scorer]; s.decided() && winner != nil {
+		c.RoundRect(kit.V(-10, -1.5), kit.V(20, 3), 0.5, kit.Fill(kit.Night).Alpha(0.9))
+		c.Text(holder(winner).Name+" wins", vec{}, 1.4, kit.Center, kit.Fill(v.colors[s.Scorer]).Glow(0.6))
+	}
+	c.Text(v.status(), kit.V(0, corner.Y+1.1), 0.6, kit.Center, kit.Fill(kit.Mist))
+}
+
+func (v *view) drawCourt(c *kit.Canvas, s Score) {
+	c.RoundRect(corner.Scale(-1), corner.Scale(2), 0.6, kit.Fill(kit.Floor))
+	c.Circle(vec{}, 3, kit.Stroke(kit.Grid, 0.14))
+	for y := float32(-8); y <= 8; y++ {
+		c.Line(kit.V(0, y-0.2), kit.V(0, y+0.2), kit.Stroke(kit.Wall, 0.14))
+	}
+	for side, color := range v.colors {
+		end := Paddle{Side: uint8(side)}.end()
+		c.Text(strconv.Itoa(int(s.Points[side])), kit.V(7.5*end, 0), 8, kit.Center, kit.Fill(color).Alpha(0.13))
+		c.Rect(kit.V(end*goalX-0.5, -wallY), kit.V(1, 2*wallY), kit.Fill(color).Alpha(0.07))
+		for point := range uint8(winningPoints) {
+			paint := kit.Fill(kit.Wall)
+			if point < s.Points[side] {
+				paint = kit.Fill(color).Glow(0.4)
+			}
+			c.Circle(kit.V(end*(1.2+0.9*float32(point)), -corner.Y-1), 0.26, paint)
+		}
+	}
+	c.RoundRect(corner.Scale(-1), corner.Scale(2), 0.6, kit.Stroke(kit.Edge, 0.12).Glow(0.5))
+}
+
+func (v *view) drawPaddle(c *kit.Canvas, e *donburi.Entry) {
+	bar := func(p Paddle, paint kit.Paint) {
+		c.RoundRect(kit.V(p.end()*(faceX+2*radius)-radius, p.Y-reach), kit.V(2*radius, 2*reach), radius, paint)
+	}
+	p := *paddle.Get(e)
+	color, align := v.colors[p.Side], [2]kit.Align{kit.Left, kit.Right}[p.Side]
+	bar(p, kit.Fill(color).Glow(0.7))
+	c.Text(holder(e).Name, kit.V(p.end()*(corner.X-0.4), -corner.Y-1), 0.85, align, kit.Fill(color))
+	if c.Ghosts {
+		bar(systems.Confirmed(v.Client, e, paddle), kit.Ghost(0.06))
+	}
+}
+
+// notice turns what the ball has done since the last frame into sounds and marks.
+func (v *view) notice(c *kit.Canvas, b Ball, s Score) {
+	here := mark{b.Pos, v.colors[uint8(1-sign(b.Vel.X))/2], c.Time}
+	switch {
+	case s.Points[s.Scorer] > v.points[s.Scorer]:
+		c.Play(kit.Score, 0.8)
+		v.ripples = append(v.ripples, mark{b.Pos, kit.Red, c.Time})
+	case b.Wait > 0:
+		v.trail = nil
+	case b.Vel.X*v.last.Vel.X < 0, b.Vel.Y*v.last.Vel.Y < 0:
+		c.Play(kit.Bounce, b.Vel.Len()/topSpeed)
+		v.ripples = append(v.ripples, here)
+	}
+	v.trail = append(recent(v.trail, c.Time-trailSeconds), here)
+	v.ripples = recent(v.ripples, c.Time-rippleSeconds)
+	v.last, v.points = b, s.Points
+}
+
+func recent(marks []mark, since float32) []mark {
+	for len(marks) > 0 && marks[0].time < since {
+		marks = marks[1:]
+	}
+	return marks
+}
+
+func (v *view) drawBall(c *kit.Canvas, e *donburi.Entry) {
+	for i, m := range v.trail[1:] {
+		fresh := 1 - (c.Time-m.time)/trailSeconds
+		c.Line(v.trail[i].at, m.at, kit.Stroke(kit.Floor.Mix(m.color, fresh), 0.02+1.8*radius*fresh))
+	}
+	for _, m := range v.ripples {
+		age := (c.Time - m.time) / rippleSeconds
+		c.Circle(m.at, radius+2*age, kit.Stroke(m.color, 0.12).Alpha(1-age))
+	}
+	b := ball.Get(e)
+	if b.Wait > 0 {
+		c.Circle(b.Pos, radius+2.7*float32(b.Wait)/beforeServe, kit.Stroke(kit.White, 0.06).Alpha(0.5))
+		c.Line(b.Vel.Unit().Scale(0.8), b.Vel.Unit().Scale(1.8), kit.Stroke(kit.Mist, 0.1))
+	}
+	c.Circle(b.Pos, radius, kit.Fill(kit.White).Glow(0.8))
+	if c.Ghosts {
+		c.Circle(systems.Confirmed(v.Client, e, ball).Pos, radius, kit.Ghost(0.06))
+	}
+}
+
+func (v *view) status() string {
+	waiting := queue(v.World())
+	for i, e := range waiting {
+		if ecs.IsMine(e) {
+			return fmt.Sprintf("You are watching, at number %d in the queue. The winner stays on.", i+1)
+		}
+	}
+	switch paddles := seats(v.World()); {
+	case paddles[0] == nil || paddles[1] == nil:
+		return "Waiting for a rival"
+	case len(waiting) > 0:
+		return guest.Get(waiting[0]).Name + " plays the winner"
+	}
+	return fmt.Sprintf("First to %d", winningPoints)
+}
