@@ -1,0 +1,43 @@
+package coop
+
+import (
+	"math/rand/v2"
+
+	"github.com/oyako-net/oyako/components"
+	"github.com/oyako-net/oyako/demo/internal/kit"
+	"github.com/oyako-net/oyako/replication"
+)
+
+// bot patrols, steps out from under most blows, and goes back to the lantern to heal.
+func bot(c *replication.Client, seed uint64) func() {
+	random := rand.New(rand.NewPCG(seed, 0))
+	var post vec
+	return func() {
+		me, ok := c.Mine(hero)
+		if !ok {
+			return
+		}
+		at, v := pose.Get(me).Pos, vitals.Get(me)
+		if random.IntN(120) == 0 {
+			post = components.Heading(random.Float32() * 6.28).Scale(3 + 5*random.Float32())
+		}
+		if v.Health < fullHealth/2 {
+			post = hearth(c.ID())
+		}
+
+		w, gap := Will{Move: post.Sub(at).Limit(0.7)}, float32(forever)
+		for e := range kit.All(c.World(), foe) {
+			m, there := mind.Get(e), spot.Get(e).Pos
+			if d := distance(at, there); m.alive() && d < gap {
+				w.Aim, gap = there, d
+			}
+			if m.State == windingUp && m.Time > 0.3 && distance(at, m.Mark) < breeds[m.Breed].splash+0.2 {
+				w.Move = w.Move.Add(at.Sub(there).Unit())
+			}
+		}
+		if skill := Skill(random.IntN(len(skills))); gap < skills[skill].reach+1 && random.IntN(8) == 0 {
+			w.Skill = skill
+		}
+		will.SetValue(me, w)
+	}
+}

@@ -1,0 +1,74 @@
+// Package coop is a game of up to four friends against a horde, in which players are trusted.
+//
+// A player owns its hero's movement, and what lands on its screen counts, both ways. The server
+// walks the foes and sends only where they are; each client makes them attack by what it shows.
+package coop
+
+import (
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/components"
+	"github.com/oyako-net/oyako/demo/internal/kit"
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/systems"
+)
+
+// Game is the game, as the demo lists it.
+var Game = &kit.Game{
+	Name:  "coop",
+	Title: "Lantern",
+	Blurb: "Four friends hold a lantern against the horde. What lands on your screen counts.",
+	Controls: []kit.Control{
+		{Keys: "WASD", Does: "move"},
+		{Keys: "Left click", Does: "slash"},
+		{Keys: "Right click", Does: "lance"},
+		{Keys: "Space", Does: "meteor"},
+	},
+	Rules:      rules,
+	MaxPlayers: 4,
+	Bots:       3,
+	Host:       host,
+	Bot:        bot,
+	View:       newView,
+}
+
+type vec = components.Vec2
+
+var (
+	rules = ecs.NewGame("coop", ecs.SendRate(20))
+
+	pose   = ecs.Component[Pose](rules, ecs.ClientAuthoritative)
+	badge  = ecs.Component[Badge](rules, ecs.Latest)
+	will   = donburi.NewComponentType[Will]()
+	vitals = donburi.NewComponentType[Vitals](Vitals{Health: fullHealth, SinceHurt: forever})
+	hero   = ecs.Kind(rules, "hero", ecs.Has(pose, badge), ecs.OnOwner(will, vitals))
+
+	hitbox = ecs.Component[Hitbox](rules, ecs.ClientAuthoritative)
+	blast  = donburi.NewComponentType[Blast]()
+	spell  = ecs.Kind(rules, "spell", ecs.Has(hitbox), ecs.ClientSpawned(32), ecs.OnOwner(blast), ecs.OnObserver(blast))
+	wounds = systems.Hits[vec, Wound](rules)
+
+	mind = ecs.Component[Mind](rules, ecs.ClientSimulated)
+	spot = ecs.Component[Spot](rules, systems.Chase("Pos", pace, 0.5), systems.TeleportBeyond("Pos", teleportGap))
+	foe  = ecs.Kind(rules, "foe", ecs.Has(spot, mind))
+
+	siege = ecs.Resource[Siege](rules, ecs.ServerAuthoritative)
+)
+
+func init() {
+	rules.AddServerSystem(muster, scheme, march, bury)
+	rules.AddClientSystem(walk, cast)
+	// Frame systems see what is on the screen, so that is what hits and is hit.
+	rules.AddFrameSystem(scheme, suffer, strike)
+	wounds.OnServer(score)
+	wounds.OnClient(bleed)
+}
+
+func host(srv *replication.Server) {
+	srv.OnJoin(func(p *replication.Peer) {
+		e := srv.Spawn(p, hero)
+		pose.Get(e).Pos = hearth(p.ID())
+		badge.Get(e).Name = p.Identity().Name
+	})
+}
