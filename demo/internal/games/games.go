@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/oyako-net/oyako/demo/coop"
 	"github.com/oyako-net/oyako/demo/internal/kit"
 )
 
 // All is in the order of the first page.
-var All = []*kit.Game{}
+var All = []*kit.Game{coop.Game}
 
 // Find returns the game with a name, or an error that lists the names.
 func Find(name string) (*kit.Game, error) {
