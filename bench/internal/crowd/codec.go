@@ -9,7 +9,7 @@ import (
 
 // Codec is package codec without a world or a connection: from a slice of walkers
 // to a frame and back, against a baseline that is 3 frames old. It has one client.
-var Codec = Library{"Oyako's codec alone", func(s *Stage) (Session, error) {
+var Codec = Library{Name: "Oyako's codec alone", Start: func(s *Stage) (Session, error) {
 	encoder, err1 := codec.NewEncoder[Walker]()
 	decoder, err2 := codec.NewDecoder[Walker]()
 	return &bareCodec{stage: s, encoder: encoder, decoder: decoder}, errors.Join(err1, err2)

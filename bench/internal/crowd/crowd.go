@@ -19,6 +19,8 @@ const (
 	Rate = 30
 	// Steps is the number of steps in one unit of a position or velocity.
 	Steps = 64
+	// StateBytes is the size of one entity's components: five float32 and two bytes.
+	StateBytes = 22
 
 	border       = 512
 	headingSteps = 1024

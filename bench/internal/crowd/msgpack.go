@@ -8,7 +8,7 @@ import (
 
 // Msgpack is vmihailenco/msgpack, with structs as arrays, compact integers, and its encoder and decoder reused.
 func Msgpack(sharing Sharing) Library {
-	return Library{"vmihailenco/msgpack", func(s *Stage) (Session, error) {
+	return Library{Name: "vmihailenco/msgpack", Start: func(s *Stage) (Session, error) {
 		f := new(msgpackFormat)
 		f.encoder, f.decoder = msgpack.NewEncoder(&f.out), msgpack.NewDecoder(&f.in)
 		f.encoder.UseArrayEncodedStructs(true)

@@ -12,8 +12,8 @@ import (
 
 // Oyako puts values into the client's world as they arrive, and Interpolated blends them.
 var (
-	Oyako        = Library{"Oyako", func(s *Stage) (Session, error) { return startOyako(s, ecs.Latest) }}
-	Interpolated = Library{"Oyako, interpolated", func(s *Stage) (Session, error) { return startOyako(s, ecs.Interpolated) }}
+	Oyako        = Library{Name: "Oyako", Start: func(s *Stage) (Session, error) { return startOyako(s, ecs.Latest) }}
+	Interpolated = Library{Name: "Oyako, interpolated", Start: func(s *Stage) (Session, error) { return startOyako(s, ecs.Interpolated) }}
 )
 
 // NewGame declares the crowd, shown as [ecs.Latest] or [ecs.Interpolated].
@@ -53,7 +53,7 @@ func startOyako(s *Stage, display ecs.Flag) (Session, error) {
 	if s.Tenth {
 		r.Server.SetView(func(p *replication.Peer, e *donburi.Entry) bool { return s.Sees(seat(p.ID()), uint32(e.Id())) })
 	}
-	err = r.Join(s.ages()...)
+	err = r.Join(s.Ages()...)
 	r.Lose(s.Loss)
 	return &oyako{Rig: r, stage: s, delayed: display == ecs.Interpolated}, err
 }

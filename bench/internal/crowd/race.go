@@ -21,8 +21,8 @@ func Race(scene Scene, ticks int, progress func(ticks int), libraries ...Library
 		runs = append(runs, r)
 	}
 	for left := ticks; left > 0; left -= turn {
-		for _, r := range runs {
-			if err := r.Play(min(left, turn)); err != nil {
+		for i, r := range runs {
+			if err := r.Play(libraries[i].share(min(left, turn))); err != nil {
 				return runs, err
 			}
 		}

@@ -15,6 +15,15 @@ const WarmUp, Ticks = 30, 300
 type Library struct {
 	Name  string
 	Start func(*Stage) (Session, error)
+	// Slow makes it play a tenth of the ticks that others do.
+	Slow bool
+}
+
+func (l Library) share(ticks int) int {
+	if l.Slow {
+		return (ticks + 9) / 10
+	}
+	return ticks
 }
 
 // Session is a library at work. Serve and Receive are timed. If it has a method
@@ -57,7 +66,7 @@ func Start(library Library, scene Scene) (*Run, error) {
 	if r.session, err = library.Start(r.stage); err != nil {
 		return nil, r.blame(err)
 	}
-	if err := r.Play(WarmUp); err != nil {
+	if err := r.Play(library.share(WarmUp)); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	r.server, r.client, r.warmBytes = nil, nil, r.session.Sent()

@@ -36,8 +36,8 @@ func (s Scene) Seeded(seed uint64) Scene {
 	return s
 }
 
-// ages gives the age of each client's newest baseline, in snapshots.
-func (s Scene) ages() []int {
+// Ages gives the age of each client's newest baseline, in snapshots.
+func (s Scene) Ages() []int {
 	if s.Clients == 1 {
 		return []int{3}
 	}

@@ -1,0 +1,164 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+
+	"github.com/oyako-net/oyako/bench/internal/cli"
+	"github.com/oyako-net/oyako/bench/internal/crowd"
+)
+
+// crowdReport holds bytes per tick and client, and nanoseconds per tick and entity.
+type crowdReport struct {
+	Seed  uint64 `json:"seed"`
+	Ticks int    `json:"ticks"`
+
+	CrowdBytes    float64 `json:"crowd_bytes"`
+	Crowd10Bytes  float64 `json:"crowd10_bytes"`
+	Server        float64 `json:"server_ns"`
+	Server64      float64 `json:"server64_ns"`
+	Client        float64 `json:"client_ns"`
+	Interpolated  float64 `json:"interpolated_client_ns"`
+	MsgpackServer float64 `json:"msgpack_server_ns"`
+	MsgpackClient float64 `json:"msgpack_client_ns"`
+	Allocs        float64 `json:"allocs_per_tick"`
+	ServerAllocs  float64 `json:"server_allocs_per_tick"`
+	ClientAllocs  float64 `json:"client_allocs_per_tick"`
+
+	Scenes     []sceneResult `json:"scenes"`
+	Throughput []throughput  `json:"throughput"`
+}
+
+// sceneResult has no client times where there are many clients.
+type sceneResult struct {
+	Name          string  `json:"name"`
+	Bytes         float64 `json:"bytes"`
+	Server        float64 `json:"server_ns"`
+	Client        float64 `json:"client_ns,omitzero"`
+	MsgpackBytes  float64 `json:"msgpack_bytes"`
+	MsgpackServer float64 `json:"msgpack_server_ns"`
+	MsgpackClient float64 `json:"msgpack_client_ns,omitzero"`
+}
+
+// throughput is one direction's speed on crowd.
+type throughput struct {
+	Name     string  `json:"name"`
+	Entities float64 `json:"entities_per_s"`
+	StateMB  float64 `json:"state_mb_per_s"` // of component values
+	WireMB   float64 `json:"wire_mb_per_s"`
+}
+
+func runCrowd(args []string, out io.Writer) error {
+	flags := flag.NewFlagSet("crowd", flag.ContinueOnError)
+	asJSON := flags.Bool("json", false, "print one JSON object")
+	seed := flags.Uint64("seed", 1, "decides the crowd's walk, the views and the losses")
+	ticks := flags.Int("ticks", crowd.Ticks, "how many ticks to measure")
+	operands, err := cli.Parse(flags, args, usage(), out)
+	switch {
+	case err != nil:
+		return err
+	case len(operands) > 0:
+		return fmt.Errorf("unexpected argument %q; a command comes before its flags\n\n%s", operands[0], usage())
+	case *ticks < 1:
+		return fmt.Errorf("-ticks is %d; make it at least 1", *ticks)
+	}
+	report, err := measureCrowd(*seed, *ticks)
+	if err != nil {
+		return err
+	}
+	if *asJSON {
+		return cli.JSON(out, report)
+	}
+	report.print(out)
+	return nil
+}
+
+func measureCrowd(seed uint64, ticks int) (*crowdReport, error) {
+	r := &crowdReport{Seed: seed, Ticks: ticks}
+	if err := r.countAllocations(); err != nil {
+		return nil, err
+	}
+	scenes := []crowd.Scene{crowd.Busy, crowd.Idle, crowd.Busy64, crowd.Idle64, crowd.Tenth64}
+	progress := cli.NewProgress(len(scenes) * ticks)
+	defer progress.Close()
+	for _, scene := range scenes {
+		libraries := []crowd.Library{crowd.Oyako, crowd.Msgpack(crowd.EachEncoded)}
+		if libraries[1].Slow = scene == crowd.Busy64; scene == crowd.Busy {
+			libraries = append(libraries, crowd.Interpolated, crowd.Codec)
+		}
+		progress.Describe(scene.Name)
+		runs, err := crowd.Race(scene.Seeded(seed), ticks, progress.Add, libraries...)
+		if err != nil {
+			return nil, err
+		}
+		ours, theirs := runs[0], runs[1]
+		r.addScene(scene.Name, ours, theirs)
+		switch scene {
+		case crowd.Busy:
+			r.CrowdBytes, r.Server, r.Client, r.Interpolated = ours.Bytes(), ours.Server(), ours.Client(), runs[2].Client()
+			r.MsgpackServer, r.MsgpackClient = theirs.Server(), theirs.Client()
+			r.addScene("crowd, interpolated", runs[2], theirs)
+			r.addThroughput(ours, runs[3], theirs)
+		case crowd.Idle:
+			r.Crowd10Bytes = ours.Bytes()
+		case crowd.Busy64:
+			r.Server64 = ours.Server()
+		}
+	}
+	return r, nil
+}
+
+func (r *crowdReport) countAllocations() error {
+	run, err := crowd.Start(crowd.Oyako, crowd.Busy.Seeded(r.Seed))
+	if err != nil {
+		return err
+	}
+	r.ServerAllocs, r.ClientAllocs, err = run.Allocations(r.Ticks)
+	r.Allocs = r.ServerAllocs + r.ClientAllocs
+	return errors.Join(err, run.Close())
+}
+
+func (r *crowdReport) addScene(name string, ours, theirs *crowd.Run) {
+	s := sceneResult{Name: name, Bytes: ours.Bytes(), Server: ours.Server(), MsgpackBytes: theirs.Bytes(), MsgpackServer: theirs.Server()}
+	if ours.Scene.Clients == 1 {
+		s.Client, s.MsgpackClient = ours.Client(), theirs.Client()
+	}
+	r.Scenes = append(r.Scenes, s)
+}
+
+func (r *crowdReport) addThroughput(runs ...*crowd.Run) {
+	for _, run := range runs {
+		add := func(direction string, nanoseconds float64) {
+			entities := 1e9 / nanoseconds
+			r.Throughput = append(r.Throughput, throughput{
+				run.Library + ", " + direction, entities, entities * crowd.StateBytes / 1e6, entities * run.Bytes() / crowd.Size / 1e6,
+			})
+		}
+		add("encoding", run.Server())
+		add("decoding", run.Client())
+	}
+}
+
+func (r *crowdReport) print(out io.Writer) {
+	f := cli.Figure
+	fmt.Fprintf(out, "1,000 entities, %d ticks, seed %d. Bytes are for a tick and client; times are median ns for a tick and entity.\n\n", r.Ticks, r.Seed)
+	rows := [][]string{{"Workload", "Bytes", "msgpack's", "Server", "÷ msgpack", "Client", "÷ msgpack"}}
+	for _, s := range r.Scenes {
+		clientRatio := 0.0
+		if s.Client > 0 {
+			clientRatio = s.Client / s.MsgpackClient
+		}
+		rows = append(rows, []string{s.Name, f(s.Bytes), f(s.MsgpackBytes), f(s.Server), f(s.Server / s.MsgpackServer), f(s.Client), f(clientRatio)})
+	}
+	cli.Table(out, rows...)
+
+	fmt.Fprintln(out)
+	rows = [][]string{{"Throughput on crowd", "Million entities/s", "MB/s of state", "MB/s on the wire"}}
+	for _, t := range r.Throughput {
+		rows = append(rows, []string{t.Name, f(t.Entities / 1e6), f(t.StateMB), f(t.WireMB)})
+	}
+	cli.Table(out, rows...)
+	fmt.Fprintf(out, "\nAllocations in a tick of crowd: %.3g on the server, %.3g on the client.\n", r.ServerAllocs, r.ClientAllocs)
+}

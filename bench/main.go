@@ -1,0 +1,52 @@
+// Bench measures what replication costs, in bytes and in time.
+// docs/performance.md describes the workloads and the method.
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/oyako-net/oyako/bench/feel"
+	"github.com/oyako-net/oyako/bench/internal/cli"
+)
+
+type command struct {
+	name, summary string
+	run           func(args []string, out io.Writer) error
+}
+
+// commands lists them, the default first.
+func commands() []command {
+	return []command{
+		{"crowd", "bytes, time and allocations for 1,000 walkers (the default)", runCrowd},
+		{"trace", "bytes for a recording of movement in a CSV file", runTrace},
+		{"feel", "what a player notices of a bad network", feel.Run},
+	}
+}
+
+func main() { cli.Main("bench", run) }
+
+func run(args []string, out io.Writer) error {
+	if len(args) == 0 || strings.HasPrefix(args[0], "-") {
+		return commands()[0].run(args, out)
+	}
+	for _, c := range commands() {
+		if c.name == args[0] {
+			return c.run(args[1:], out)
+		}
+	}
+	if args[0] == "help" {
+		_, err := fmt.Fprintln(out, usage())
+		return err
+	}
+	return fmt.Errorf("there is no command %q\n\n%s", args[0], usage())
+}
+
+func usage() string {
+	text := "Usage: go run ./bench [command] [flags]\n\nCommands, each with -h for its flags:"
+	for _, c := range commands() {
+		text += fmt.Sprintf("\n  %-6s %s", c.name, c.summary)
+	}
+	return text
+}
