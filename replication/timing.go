@@ -84,6 +84,7 @@ func (c *Client) advance() {
 	m.Reconcile()
 	m.Announce()
 	t.frame.Fraction = min(max(ahead-float64(m.Predictor.Now), 0), 1)
+	t.frame.Ahead = float64(m.Predictor.Now-1) + t.frame.Fraction
 }
 
 func (c *Client) send() {

@@ -27,6 +27,7 @@ type pose struct {
 
 	raw, offset, shown vector
 	fading             float64 // seconds until the offset is dropped
+	linger             float64 // the least half-life of this offset, in seconds
 
 	discrete  bool // it has fields that are not floats
 	loaded    bool // the segment is valid
@@ -61,12 +62,12 @@ func (p *pose) drawFrom(ticks bool, e *donburi.Entry) {
 	}
 	// A game may write on from what it is shown of its own component, so that must be the true value at once.
 	p.bridge = p.seen && (!ticks || p.Authority != plan.Client)
-	p.ticked, p.displaced, p.lead = ticks, false, lead{}
+	p.ticked, p.displaced, p.lead, p.linger = ticks, false, lead{}, 0
 	p.to.read(p.Floats, e.Component(p.Type))
 	copy(p.from, p.to)
 }
 
-func (p *pose) halfLife() float64 { return cmp.Or(p.Fade, defaultFade).Seconds() }
+func (p *pose) halfLife() float64 { return max(cmp.Or(p.Fade, defaultFade).Seconds(), p.linger) }
 
 // jump keeps what is shown in place while the raw value goes from one vector to another.
 func (p *pose) jump(from, to vector) {
@@ -103,7 +104,7 @@ func (p *pose) tooFar() bool {
 
 func (p *pose) settle() {
 	clear(p.offset)
-	p.fading, p.bridge = 0, false
+	p.fading, p.linger, p.bridge = 0, 0, false
 }
 
 // write puts the raw value and the offset into the world.
@@ -148,6 +149,10 @@ func (s *Stage) showPast(a *Actor, p *pose, i int, stale bool) (active bool) {
 	}
 	if !p.loaded {
 		return false
+	}
+	if p.bridge {
+		// What falls back from the present to the past must lose that time more slowly than it passes, or it turns round.
+		p.linger = 0.8 * (s.frame.Ahead - s.frame.Past) / float64(s.plan.TickRate)
 	}
 	fraction := s.evaluate(&p.segment, &a.Timeline, p.Part, s.frame.Past, p.raw)
 	p.fade(s.frame.Seconds)

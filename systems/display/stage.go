@@ -21,6 +21,8 @@ type Frame struct {
 	Present float64
 	// Settled is the newest tick at which an entity without news is known not to have changed.
 	Settled float64
+	// Ahead is the tick at which predicted components are shown.
+	Ahead float64
 	// Fraction is how much of the client's next tick has gone by.
 	Fraction float64
 	// Seconds is the time since the last frame.

@@ -29,7 +29,8 @@ type Timeline struct {
 	ring         []Sample
 	first, count int
 	serial       uint32
-	moved        bool // the samples have changed places in the ring
+	moved        bool    // the samples have changed places in the ring
+	turnedAt     float64 // the tick at which this client last gained or lost the entity
 }
 
 func (t *Timeline) at(i int) *Sample { return &t.ring[(t.first+i)&(len(t.ring)-1)] }
@@ -44,6 +45,13 @@ func (t *Timeline) find(tick float64) int {
 	return i
 }
 
+// outdated reports whether sample i is from before a change of role that matters to a part. It
+// would show what the client may no longer see, or take back what it has shown as the owner.
+func (t *Timeline) outdated(i int, p *plan.Part) bool {
+	s := t.at(i)
+	return (s.Tick < t.turnedAt || s.Layout.Role != t.last().Layout.Role) && p.DependsOnRole()
+}
+
 // Add stores a copy of a sample that is newer than all others. The last row is
 // known to have held until rested, and times before horizon are no longer asked for.
 func (t *Timeline) Add(s Sample, rested, horizon float64) {
@@ -52,6 +60,9 @@ func (t *Timeline) Add(s Sample, rested, horizon float64) {
 		if !s.Jump && last.Layout == s.Layout && last.Row.Equal(s.Row) {
 			last.until = max(last.until, s.Tick)
 			return
+		}
+		if last.Layout.Role != s.Layout.Role {
+			t.turnedAt = s.Tick
 		}
 		last.until = min(max(last.until, rested), s.Tick)
 	}
@@ -67,6 +78,10 @@ func (t *Timeline) Add(s Sample, rested, horizon float64) {
 func (t *Timeline) insert(s Sample, shown float64) {
 	i := t.find(s.Tick)
 	if before := t.at(i); i == t.count-1 || t.count == maxSamples || s.Tick <= before.until || shown > before.until || t.at(i+1).Jump {
+		return
+	}
+	// A component that the sample before lacks is being shown from a later one already.
+	if before := t.at(i); before.Layout != s.Layout || before.Tick < t.turnedAt {
 		return
 	}
 	t.push(s)

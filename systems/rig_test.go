@@ -1,0 +1,211 @@
+package systems_test
+
+import (
+	"math"
+	"testing"
+	"time"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/components"
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/netsim"
+)
+
+const (
+	ms = time.Millisecond
+	// speed is in units a second, and off every grid. Stride is what that makes in a frame.
+	speed     = 4.7
+	frameRate = 144
+	stride    = speed / frameRate
+)
+
+var (
+	far     = netsim.Conditions{RTT: 200 * ms}
+	jittery = netsim.Conditions{RTT: 200 * ms, Jitter: 25 * ms}
+	bad     = netsim.Conditions{RTT: 200 * ms, Jitter: 25 * ms, Loss: 0.05}
+)
+
+type Vec2 = components.Vec2
+
+type Body struct {
+	Pos, Vel Vec2 `net:"step=1/256"`
+}
+
+func (b *Body) glide(seconds float32) { b.Pos = b.Pos.Add(b.Vel.Scale(seconds)) }
+
+type Keys struct {
+	Move float32 `net:"min=-1,max=1,step=1/64"`
+	Aim  float32
+	Use  bool    `net:"pressed"`
+	Turn float32 `net:"summed,step=1/8"`
+}
+
+// rig is a game in which players walk along X. A test declares more, and starts it.
+type rig struct {
+	*ecs.Game
+	*netsim.Match
+	t    *testing.T
+	body *donburi.ComponentType[Body]
+	keys *donburi.ComponentType[Keys]
+}
+
+func newRig(t *testing.T, body ...ecs.Option) *rig {
+	g := ecs.NewGame("rig")
+	r := &rig{Game: g, t: t, body: ecs.Component[Body](g, append([]ecs.Option{ecs.Predicted}, body...)...), keys: ecs.Input[Keys](g)}
+	g.AddSystem(func(t *ecs.Tick) {
+		for e := range t.Each(r.body, r.keys) {
+			r.body.Get(e).Vel.X = speed * r.keys.Get(e).Move
+			r.body.Get(e).glide(t.Seconds())
+		}
+	})
+	return r
+}
+
+// each adds a shared system for the entities with a component.
+func (r *rig) each(c donburi.IComponentType, do func(*ecs.Tick, *donburi.Entry)) {
+	r.AddSystem(func(t *ecs.Tick) {
+		for e := range t.Each(c) {
+			do(t, e)
+		}
+	})
+}
+
+// onUse adds a shared system for the players who press Use.
+func (r *rig) onUse(do func(*ecs.Tick, *donburi.Entry)) {
+	r.each(r.keys, func(t *ecs.Tick, e *donburi.Entry) {
+		if r.keys.Get(e).Use {
+			do(t, e)
+		}
+	})
+}
+
+// glider declares a kind that the server moves by its velocity.
+func (r *rig) glider(shown ...ecs.Option) donburi.IComponentType {
+	kind := ecs.Kind(r.Game, "glider", ecs.With(r.body, shown...))
+	r.AddServerSystem(func(t *ecs.Tick) {
+		for e := range t.Each(kind) {
+			r.body.Get(e).glide(t.Seconds())
+		}
+	})
+	return kind
+}
+
+// start begins the match, and returns its first player.
+func (r *rig) start(c netsim.Conditions, more ...donburi.IComponentType) *player {
+	r.t.Helper()
+	r.Match = netsim.NewMatch(r.t, r.Game, &netsim.Options{Conditions: c, FrameRate: frameRate, Seed: 1})
+	return r.join(more...)
+}
+
+// spawn creates an entity that is nobody's.
+func (r *rig) spawn(kind donburi.IComponentType, b Body) *donburi.Entry {
+	e := r.Server.Spawn(nil, kind)
+	r.body.SetValue(e, b)
+	return e
+}
+
+func (r *rig) x(e *donburi.Entry) float64 { return float64(r.body.Get(e).Pos.X) }
+
+type player struct {
+	*netsim.Player
+	rig       *rig
+	peer      *replication.Peer
+	me, truth *donburi.Entry // on its client, and on the server
+}
+
+// join adds a player, with more components, and lets its clocks settle.
+func (r *rig) join(more ...donburi.IComponentType) *player {
+	r.t.Helper()
+	p := &player{Player: r.Join(nil), rig: r}
+	r.Until(func() bool { return p.ID() != ecs.Nobody })
+	p.peer, _ = r.Server.Peer(p.ID())
+	p.truth = r.Server.Spawn(p.peer, append(more, r.body, r.keys)...)
+	p.me = p.await(p.truth)
+	r.Run(2 * time.Second)
+	return p
+}
+
+// await returns the player's copy of a server's entity, as soon as it has one.
+func (p *player) await(e *donburi.Entry) (shown *donburi.Entry) {
+	p.rig.Until(func() (ok bool) {
+		shown, ok = p.Entry(ecs.ID(e))
+		return ok
+	})
+	return shown
+}
+
+func (p *player) keys() *Keys { return p.rig.keys.Get(p.me) }
+
+// frames lets so many of the player's frames pass.
+func (p *player) frames(n int) {
+	p.rig.Run(time.Duration(n) * (time.Second / time.Duration(p.FrameRate)))
+}
+
+// use presses Use, and waits just long enough for a tick to have it.
+func (p *player) use() {
+	p.keys().Use = true
+	p.frames(3)
+}
+
+// shove moves the player on the server alone, which its client cannot foresee.
+func (p *player) shove(by float32) { p.rig.body.Get(p.truth).Pos.Y += by }
+
+// all lists the entities with a component in the player's world, as a game's own query finds them.
+func (p *player) all(c donburi.IComponentType) (found []*donburi.Entry) {
+	for _, a := range p.World().Archetypes() {
+		for _, id := range a.Entities() {
+			if e := p.World().Entry(id); e.HasComponent(c) {
+				found = append(found, e)
+			}
+		}
+	}
+	return found
+}
+
+// film is a number in each frame.
+type film []float64
+
+// record films from now on.
+func (p *player) record(value func() float64) *film {
+	f, draw := &film{value()}, p.Draw
+	p.Draw = func() {
+		if *f = append(*f, value()); draw != nil {
+			draw()
+		}
+	}
+	return f
+}
+
+// follow films where along X the player is shown an entity.
+func (p *player) follow(e *donburi.Entry) *film {
+	return p.record(func() float64 { return p.rig.x(e) })
+}
+
+func (f film) last() float64 { return f[len(f)-1] }
+
+// steps returns the least and the most change from one frame to the next.
+func (f film) steps() (least, most float64) {
+	least, most = math.Inf(1), math.Inf(-1)
+	for i := 1; i < len(f); i++ {
+		least, most = min(least, f[i]-f[i-1]), max(most, f[i]-f[i-1])
+	}
+	return least, most
+}
+
+// leap returns the largest change either way.
+func (f film) leap() float64 {
+	least, most := f.steps()
+	return max(-least, most)
+}
+
+// between counts the frames strictly between two values.
+func (f film) between(low, high float64) (n int) {
+	for _, v := range f {
+		if v > low && v < high {
+			n++
+		}
+	}
+	return n
+}

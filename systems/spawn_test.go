@@ -1,0 +1,177 @@
+package systems_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/systems"
+)
+
+type Fuse struct {
+	Ticks int
+	Trail int `net:"-"`
+}
+
+// armed is a rig in which Use fires a bullet.
+type armed struct {
+	*rig
+	bullet donburi.IComponentType
+	fuse   *donburi.ComponentType[Fuse]
+	// The server alone acts on these.
+	jammed, immortal bool
+}
+
+func newArmed(t *testing.T, life int) *armed {
+	r := &armed{rig: newRig(t)}
+	r.fuse = ecs.Component[Fuse](r.Game, ecs.Predicted)
+	r.bullet = ecs.Kind(r.Game, "bullet", ecs.Has(r.body, r.fuse))
+	r.each(r.fuse, func(t *ecs.Tick, e *donburi.Entry) {
+		r.body.Get(e).glide(t.Seconds())
+		if r.fuse.Get(e).Ticks++; r.fuse.Get(e).Ticks == life && (!r.immortal || !t.IsServer()) {
+			t.Despawn(e)
+		}
+	})
+	r.onUse(func(t *ecs.Tick, e *donburi.Entry) {
+		if !r.jammed || !t.IsServer() {
+			r.body.SetValue(systems.Spawn(t, e, r.bullet), Body{Vel: Vec2{X: speed}})
+		}
+	})
+	return r
+}
+
+func (r *armed) fire(p *player) *donburi.Entry {
+	p.use()
+	require.Len(r.t, p.all(r.bullet), 1, "it appears at once")
+	return p.all(r.bullet)[0]
+}
+
+func (r *armed) count(p *player) *film {
+	return p.record(func() float64 { return float64(len(p.all(r.bullet))) })
+}
+
+func TestAPredictedSpawnKeepsItsPathAndEntityThroughACorrection(t *testing.T) {
+	r := newArmed(t, 600)
+	p, spawns := r.start(far), 0
+	p.OnSpawn(func(*donburi.Entry) { spawns++ })
+	bullet := r.fire(p)
+	entity := bullet.Entity()
+	r.fuse.Get(bullet).Trail = 7
+	p.shove(1)
+	p.frames(3)
+	path, count := p.follow(bullet), r.count(p)
+	r.Until(func() bool { return p.Stats().Corrections > 0 })
+	require.Zero(t, ecs.ID(bullet), "the correction is to come first")
+	r.Run(time.Second)
+
+	assert.NotZero(t, ecs.ID(bullet))
+	assert.Equal(t, entity, bullet.Entity())
+	assert.Equal(t, 7, r.fuse.Get(bullet).Trail)
+	assert.Zero(t, count.leap())
+	assert.Equal(t, 1, spawns)
+	assert.EqualValues(t, 1, p.Stats().Corrections)
+	least, most := path.steps()
+	assert.InEpsilon(t, stride, least, 0.05)
+	assert.InEpsilon(t, stride, most, 0.05)
+	r.Converge()
+}
+
+func TestAPredictedSpawnThatDiesUnconfirmedNeverComesBack(t *testing.T) {
+	for _, life := range []int{1, 2, 4, 9, 14} {
+		r := newArmed(t, life)
+		p, spawns, despawns := r.start(far), 0, 0
+		p.OnSpawn(func(*donburi.Entry) { spawns++ })
+		p.OnDespawn(func(*donburi.Entry) { despawns++ })
+		count := r.count(p)
+		p.use()
+		p.shove(1)
+		r.Run(2 * time.Second)
+
+		assert.Equal(t, film{0, 1, 0}, slices.Compact(*count), "life %d", life)
+		assert.Equal(t, [2]int{1, 1}, [2]int{spawns, despawns}, "life %d", life)
+		assert.Equal(t, 1, p.World().Len())
+	}
+}
+
+func TestASpawnThatTheServerDoesNotMakeVanishes(t *testing.T) {
+	r := newArmed(t, 600)
+	p := r.start(far)
+	r.jammed = true
+	r.fire(p)
+	r.Run(400 * ms)
+	assert.Equal(t, 1, p.World().Len())
+}
+
+func TestAWrongDespawnIsUndone(t *testing.T) {
+	r := newArmed(t, 60)
+	p := r.start(far)
+	r.immortal = true
+	bullet := r.fire(p)
+	entity, count := bullet.Entity(), r.count(p)
+	r.fuse.Get(bullet).Trail = 7
+	r.Run(3 * time.Second)
+
+	require.Equal(t, film{1, 0, 1}, slices.Compact(*count))
+	assert.Equal(t, entity, p.all(r.bullet)[0].Entity())
+	assert.Equal(t, 7, r.fuse.Get(bullet).Trail)
+	path := p.follow(bullet)
+	r.Run(time.Second)
+	assert.InEpsilon(t, stride, path.leap(), 0.05)
+	r.Converge()
+}
+
+func TestAStreamOfSpawnsOnABadNetworkLeavesNoTwins(t *testing.T) {
+	r := newArmed(t, 30)
+	lossy := bad
+	lossy.Loss, lossy.Burst, lossy.Duplicate, lossy.Reorder = 0.1, 2, 0.05, 0.05
+	p, other := r.start(lossy), r.join()
+	own, seen := r.count(p), r.count(other)
+	for range 200 {
+		p.use()
+		p.shove(0.1)
+		r.Run(190 * ms)
+	}
+	assert.LessOrEqual(t, slices.Max(*own), 4.0)
+	assert.InDelta(t, 3.5, slices.Max(*seen), 0.5)
+	r.Run(2 * time.Second)
+	assert.Equal(t, 2, p.World().Len())
+	r.Converge()
+}
+
+func TestAddsAndRemovesArePredictedAndUndone(t *testing.T) {
+	type Shield struct{ Power int }
+	r, refuses := newRig(t), false
+	shield := ecs.Component[Shield](r.Game, ecs.Predicted)
+	r.onUse(func(t *ecs.Tick, e *donburi.Entry) {
+		switch {
+		case refuses && t.IsServer():
+		case e.HasComponent(shield):
+			e.RemoveComponent(shield)
+		default:
+			donburi.Add(e, shield, &Shield{3})
+		}
+	})
+	p := r.start(far)
+	for _, step := range []struct {
+		refused bool
+		want    film
+	}{{true, film{3, 0}}, {false, film{3}}, {true, film{0, 3}}, {false, film{0}}} {
+		refuses = step.refused
+		before := p.Stats().Corrections
+		p.use()
+		power := p.record(func() float64 {
+			if !p.me.HasComponent(shield) {
+				return 0
+			}
+			return float64(shield.Get(p.me).Power)
+		})
+		r.Run(time.Second)
+		assert.Equal(t, step.want, slices.Compact(*power))
+		assert.Equal(t, step.refused, p.Stats().Corrections > before)
+	}
+}
