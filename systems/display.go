@@ -39,9 +39,12 @@ func Blend[F any](field string, blend func(from, to F, fraction float32) F) ecs.
 		if err != nil {
 			return err
 		}
+		if !travels(p, field) {
+			return fmt.Errorf("%s does not travel, so there is nothing to blend", field)
+		}
 		at := func(value unsafe.Pointer) *F { return (*F)(unsafe.Add(value, offset)) }
 		p.Blends = append(p.Blends, func(out, from, to unsafe.Pointer, fraction float32) { *at(out) = blend(*at(from), *at(to), fraction) })
-		return takes[F](t)
+		return takes[F](blend, t)
 	})
 }
 
@@ -92,7 +95,10 @@ func Smooth(halfLife time.Duration) ecs.Option {
 // Chase shows a position moving toward its newest value, or with [Extrapolate] toward
 // where that leads, at the entity's own speed per second. A nil speed is the one that
 // the last updates showed. It is never slower than least, so that a stopped entity
-// arrives, and it hurries when it is more than half a second behind.
+// arrives, and it hurries when it is more than half a second behind; add [TeleportBeyond]
+// for what is too far to walk. The speed may come from any of the entity's components.
+//
+// With [Simulate] and [ecs.Predicted] it follows the prediction, and so limits how fast a correction moves.
 func Chase(position string, speed func(*donburi.Entry) float32, least float64) ecs.Option {
 	return newOption("Chase", func(_ *plan.Plan, p *plan.Part) error {
 		at, err := p.Span(position)
@@ -109,7 +115,7 @@ func Constrain[T any](adjust func(e *donburi.Entry, known T, shown *T)) ecs.Opti
 			g := (*display.Guess)(guess)
 			adjust(e, *(*T)(g.Known), (*T)(g.Shown))
 		}
-		return takes[T](p.Type.Typ())
+		return takes[T](adjust, p.Type.Typ())
 	})
 }
 

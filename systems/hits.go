@@ -62,10 +62,12 @@ func Hits[P Point, T any](g *ecs.Game) *HitType[P, T] {
 // out. Onlookers hear of it if that returns true. Without it every claim is passed on.
 func (h *HitType[P, T]) OnServer(judge func(*ecs.Tick, Hit[P, T]) (accepted bool)) { h.judge = judge }
 
-// OnClient declares how a hit is shown: to its claimant at once, and to whoever sees the target in step with that.
+// OnClient declares how a hit is shown: to its claimant at once, and once to
+// each player who had the target in view by then, in step with how that is shown.
 func (h *HitType[P, T]) OnClient(show func(*ecs.Tick, Hit[P, T])) { h.show = show }
 
-// Claim tells the server of a hit. It is for a client system.
+// Claim tells the server of a hit. It belongs in a frame system, which sees what is on
+// screen. A claim on a target that the server has despawned meanwhile is dropped unjudged.
 func (h *HitType[P, T]) Claim(t *ecs.Tick, target *donburi.Entry, point P, detail T) error {
 	if t.IsServer() || t.IsReplay() {
 		return nil

@@ -1,10 +1,13 @@
 package systems
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
+	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/plan"
 )
@@ -24,7 +27,13 @@ func newOption(name string, tune plan.Tune) ecs.Option {
 	})}
 }
 
-func takes[T any](t reflect.Type) error {
+var errNilFunction = errors.New("its function is nil")
+
+// takes checks a game's function, which takes a T, against the type that it will be given.
+func takes[T any](function any, t reflect.Type) error {
+	if reflect.ValueOf(function).IsNil() {
+		return errNilFunction
+	}
 	if given := reflect.TypeFor[T](); given != t {
 		return fmt.Errorf("its function takes a %s; it must take a %s", given, t)
 	}
@@ -36,6 +45,16 @@ func positive[T ~int64 | ~float64](what string, v T) error {
 		return fmt.Errorf("its %s is %v; it must be above 0", what, v)
 	}
 	return nil
+}
+
+// travels reports whether a field that travels lies at a path, inside it, or around it.
+func travels(p *plan.Part, path string) bool {
+	within := func(inner, outer string) bool {
+		rest, ok := strings.CutPrefix(inner, outer)
+		return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
+	}
+	name := strings.TrimSuffix(p.Name+"."+path, ".")
+	return slices.ContainsFunc(p.Whole.Fields(), func(f codec.Field) bool { return within(f.Name, name) || within(name, f.Name) })
 }
 
 // locate returns the type and offset of the field at a path.

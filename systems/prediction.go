@@ -26,7 +26,9 @@ func Tolerance(within float64) ecs.Option {
 // outside physics engine can follow. It must not add or remove entities or components.
 func OnApply(follow func(*donburi.Entry)) ecs.Option {
 	return newOption("OnApply", func(_ *plan.Plan, p *plan.Part) error {
-		p.Applied = follow
+		if p.Applied = follow; follow == nil {
+			return errNilFunction
+		}
 		return nil
 	})
 }
@@ -44,7 +46,7 @@ func Simulate[T any](step func(value *T, seconds float32), tolerance float64) ec
 			return errors.New("it needs ClientSimulated")
 		}
 		p.Step, p.Tolerance = func(value unsafe.Pointer, seconds float32) { step((*T)(value), seconds) }, tolerance
-		return cmp.Or(takes[T](p.Type.Typ()), positive("tolerance", tolerance))
+		return cmp.Or(takes[T](step, p.Type.Typ()), positive("tolerance", tolerance))
 	})
 }
 

@@ -73,9 +73,9 @@ func (s *Stage) takeLead(a *Actor, p *pose, m *plan.Member, next lead) {
 	s.decode(last, m, p.from, p.vFrom)
 	if len(p.Chases) > 0 && a.count > 1 && old.serial != 0 {
 		at := p.Chases[0].Position
-		ticks := last.Tick - max(old.tick, a.at(a.count-2).until)
-		if old.serial+1 != last.serial {
-			ticks = last.Tick - old.tick
+		ticks := last.Tick - old.tick
+		if before := a.at(a.count - 2); before.serial == old.serial {
+			ticks = last.Tick - before.until
 		}
 		if moved := p.from.in(at).distance(p.raw.in(at)); moved > 0 && ticks > 0 {
 			next.speed = moved / ticks * float64(s.plan.TickRate)

@@ -80,6 +80,7 @@ func (p *pose) fade(seconds float64) {
 		p.bridge = false
 		clear(p.offset)
 		p.jump(p.shown, p.raw)
+		seconds = 0
 	}
 	if p.fading <= 0 {
 		return

@@ -28,7 +28,7 @@ func (p *pose) step(a *Actor) {
 	if p.cut || teleports(p.Part, p.from, p.to) {
 		copy(p.from, p.to)
 		p.settle()
-		p.cut = false
+		p.cut, p.seen = false, p.seen && !p.chases()
 	}
 }
 
@@ -53,10 +53,17 @@ func (s *Stage) showTicked(a *Actor, p *pose) (active bool) {
 	for _, span := range p.Stepped {
 		copy(p.raw.in(span), p.to.in(span))
 	}
-	p.fade(s.frame.Seconds)
+	if p.fade(s.frame.Seconds); p.chases() {
+		for _, c := range p.Chases {
+			s.chase(a, p, c)
+		}
+	}
 	value := a.entry.Component(p.Type)
 	p.write(a, value)
 	p.constrain(a, value)
 	p.shown.read(p.Floats, value) // as the component's type has rounded it
 	return true
 }
+
+// chases reports whether a ticked pose is subject to Chase. What only its owner runs is not: it must answer at once.
+func (p *pose) chases() bool { return p.Step != nil && len(p.Chases) > 0 }

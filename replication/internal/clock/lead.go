@@ -33,7 +33,9 @@ type Lead struct {
 }
 
 // NewLead returns a clock that starts with its first sample.
-func NewLead(p *plan.Plan) *Lead { return &Lead{plan: p, arrival: newWindow(64)} }
+func NewLead(p *plan.Plan) *Lead {
+	return &Lead{plan: p, arrival: newWindow(64, settleSeconds*float64(p.TickRate))}
+}
 
 // Sample notes the server's tick at the arrival of something that was sent at a given time.
 func (l *Lead) Sample(sentAt, arrivedAt float64) { l.arrival.add(sentAt - arrivedAt) }
@@ -44,7 +46,8 @@ func (l *Lead) Ready() bool { return l.arrival.count > 0 }
 // Margin returns how many ticks early the newest input in a datagram is meant to arrive.
 func (l *Lead) Margin() float64 { return l.margin }
 
-// Advance returns the client's tick at a time, given the share of its datagrams that are lost. It never goes back.
+// Advance returns the client's tick at a time, given the share of its datagrams that are lost.
+// It goes back only when the server could not keep inputs so early; the client then waits.
 func (l *Lead) Advance(now, loss float64) float64 {
 	elapsed, far := now-l.now, max(4, farSeconds*float64(l.plan.TickRate))
 	if l.started {
@@ -57,8 +60,8 @@ func (l *Lead) Advance(now, loss float64) float64 {
 	if l.Tight {
 		repeats = 0
 	}
-	interval := math.Ceil(float64(l.plan.TickRate) / float64(l.plan.ClientSendRate))
-	l.margin = min(interval*(1+repeats)-1+l.frame+0.1, float64(l.plan.MaxLead()-4))
+	interval := max(math.Ceil(float64(l.plan.TickRate)/float64(l.plan.ClientSendRate)), l.frame)
+	l.margin = min(interval*(1+repeats)-1+min(l.frame, interval/2)+0.1, float64(l.plan.MaxLead()-4))
 	target := l.margin - l.arrival.low()
 	if l.arrival.count < 16 {
 		target += firstDoubts
@@ -67,7 +70,7 @@ func (l *Lead) Advance(now, loss float64) float64 {
 	case !l.started || miss > far:
 		l.offset = target
 	case miss < -far:
-		l.offset += max(miss, -brake*elapsed)
+		l.offset = min(l.offset+max(miss, -brake*elapsed), target+float64(l.plan.MaxLead()))
 	default:
 		l.offset += min(max(miss, -stretch*elapsed), stretch*elapsed)
 	}

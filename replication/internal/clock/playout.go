@@ -1,6 +1,10 @@
 package clock
 
-import "github.com/oyako-net/oyako/internal/plan"
+import (
+	"math"
+
+	"github.com/oyako-net/oyako/internal/plan"
+)
 
 const (
 	slowest, fastest = -0.1, 0.2 // how much the playout may change its pace
@@ -21,7 +25,9 @@ type Playout struct {
 }
 
 // NewPlayout returns a clock that starts with its first Advance.
-func NewPlayout(p *plan.Plan) *Playout { return &Playout{plan: p, slack: newWindow(96)} }
+func NewPlayout(p *plan.Plan) *Playout {
+	return &Playout{plan: p, slack: newWindow(96, settleSeconds*float64(p.TickRate))}
+}
 
 // Restart makes the next Advance start at its newest tick.
 func (p *Playout) Restart() { p.started = false }
@@ -36,7 +42,11 @@ func (p *Playout) Advance(now, newest float64) (past, present float64) {
 	settle := settleSeconds * float64(p.plan.TickRate)
 	if newest > p.newest {
 		p.slack.add(p.newest - p.now)
-		p.arrival += (newest - now - p.arrival) / 16
+		if miss := newest - now - p.arrival; math.Abs(miss) > settle {
+			p.arrival, p.present = newest-now, newest-now
+		} else {
+			p.arrival += miss / 16
+		}
 	}
 	interval := float64(p.plan.TickRate) / float64(p.plan.SendRate)
 	target := p.slack.low() - interval/8

@@ -1,0 +1,132 @@
+package systems_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/systems"
+)
+
+type Slash struct{ Damage int }
+
+// later adds a client system, and returns a function that has it do something once for a player.
+func (r *rig) later() func(*player, func(*ecs.Tick)) {
+	jobs := map[ecs.PeerID]func(*ecs.Tick){}
+	r.AddClientSystem(func(t *ecs.Tick) {
+		if job := jobs[t.Self()]; job != nil {
+			delete(jobs, t.Self())
+			job(t)
+		}
+	})
+	return func(p *player, job func(*ecs.Tick)) {
+		jobs[p.ID()] = job
+		r.Until(func() bool { return len(jobs) == 0 })
+	}
+}
+
+func TestClaimedHitsAreCheckedAndShownOnce(t *testing.T) {
+	r := newRig(t)
+	kind, do, slash := r.glider(), r.later(), systems.Hits[Vec2, Slash](r.Game)
+	dealt, shown := 0, map[ecs.PeerID][]float32{}
+	slash.OnServer(func(t *ecs.Tick, h systems.Hit[Vec2, Slash]) bool {
+		if h.Detail.Damage > 10 {
+			return false
+		}
+		if dealt += h.Detail.Damage; dealt == 15 {
+			t.Despawn(h.Target)
+		}
+		return true
+	})
+	var p *player
+	slash.OnClient(func(tick *ecs.Tick, h systems.Hit[Vec2, Slash]) {
+		assert.Equal(t, p.ID(), h.By)
+		assert.True(t, h.Target.HasComponent(kind))
+		shown[tick.Self()] = append(shown[tick.Self()], h.Point.X)
+	})
+	p = r.start(bad)
+	onlooker := r.join()
+	enemy := p.await(r.spawn(kind, gliding))
+	for i, damage := range []int{5, 99, 10} {
+		do(p, func(tick *ecs.Tick) { assert.NoError(t, slash.Claim(tick, enemy, Vec2{X: float32(i)}, Slash{damage})) })
+		assert.Len(t, shown[p.ID()], i+1, "at once")
+		r.Run(time.Second)
+	}
+	assert.Equal(t, 15, dealt)
+	assert.Equal(t, map[ecs.PeerID][]float32{p.ID(): {0, 1, 2}, onlooker.ID(): {0, 2}}, shown, "the killing blow too")
+}
+
+func newHitboxes(t *testing.T, opts ...ecs.Option) (*rig, donburi.IComponentType, func(*player, func(*ecs.Tick))) {
+	r := newRig(t)
+	return r, ecs.Kind(r.Game, "hitbox", ecs.ClientSpawned(3), ecs.With(r.body, append(opts, ecs.ClientAuthoritative)...)), r.later()
+}
+
+func TestAClientsHitboxIsSeenByOthersHoweverBrief(t *testing.T) {
+	r, hitbox, do := newHitboxes(t)
+	p, onlooker := r.start(bad), r.join()
+	var seen, want []float64
+	onlooker.OnSpawn(func(e *donburi.Entry) {
+		if e.HasComponent(hitbox) {
+			assert.Equal(t, p.ID(), ecs.Owner(e))
+			seen = append(seen, r.x(e))
+		}
+	})
+	for i := range 40 {
+		var e *donburi.Entry
+		do(p, func(t *ecs.Tick) {
+			e = t.Spawn(hitbox)
+			r.body.Get(e).Pos.X, want = float32(i), append(want, float64(i))
+		})
+		r.Run(time.Duration(i) * 10 * ms)
+		require.Equal(t, []*donburi.Entry{e}, p.all(hitbox))
+		do(p, func(t *ecs.Tick) { t.Despawn(e) })
+		count := p.record(func() float64 { return float64(len(p.all(hitbox))) })
+		r.Run(time.Second)
+		assert.Zero(t, slices.Max(*count))
+		p.Draw = nil
+	}
+	assert.Equal(t, want, seen)
+	assert.Empty(t, onlooker.all(hitbox))
+}
+
+func TestAClientsHitboxMovesOnWhileTheServerConfirmsIt(t *testing.T) {
+	r, hitbox, do := newHitboxes(t)
+	r.AddClientSystem(func(t *ecs.Tick) {
+		for e := range t.Each(hitbox, r.body) {
+			r.body.Get(e).glide(t.Seconds())
+		}
+	})
+	p := r.start(far)
+	do(p, func(t *ecs.Tick) { r.body.SetValue(t.Spawn(hitbox), gliding) })
+	e := p.all(hitbox)[0]
+	p.frames(3)
+	path := p.follow(e)
+	r.Run(time.Second)
+	least, most := path.steps()
+	assert.InEpsilon(t, stride, least, 0.05)
+	assert.InEpsilon(t, stride, most, 0.05)
+	truth, _ := r.Server.Entry(ecs.ID(e))
+	assert.InDelta(t, r.x(e)-0.15*speed, r.x(truth), 0.05*speed)
+}
+
+func TestTheServerRefusesHitboxesBeyondTheCapOrTheCheck(t *testing.T) {
+	r, hitbox, do := newHitboxes(t, ecs.Validate(func(w ecs.Write[Body]) bool { return w.New.Pos.X > 0 }))
+	p := r.start(bad)
+	do(p, func(t *ecs.Tick) {
+		for x := range 10 {
+			r.body.Get(t.Spawn(hitbox)).Pos.X = float32(x)
+		}
+	})
+	r.Run(2 * time.Second)
+	var left []float64
+	for _, e := range p.all(hitbox) {
+		left = append(left, r.x(e))
+	}
+	assert.ElementsMatch(t, []float64{1, 2, 3}, left)
+	r.Converge()
+}

@@ -1,0 +1,118 @@
+package systems_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/components"
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication/netsim"
+	"github.com/oyako-net/oyako/systems"
+)
+
+func TestSeenIsWhatWasOnScreenAtThePress(t *testing.T) {
+	type look struct{ x, aim float64 }
+	for name, opts := range map[string][]ecs.Option{
+		"interpolated": nil,
+		"Hermite":      {systems.Hermite("Pos", "Vel")},
+		"simulated":    {ecs.ClientSimulated, systems.Simulate(func(*Body, float32) {}, 0.01)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			kind, looks := r.glider(append(opts, systems.LagCompensated(time.Second))...), map[bool][]look{}
+			r.onUse(func(t *ecs.Tick, e *donburi.Entry) {
+				for target := range t.All(kind) {
+					seen, ok := systems.Seen(t, e, target, r.body)
+					assert.True(r.t, ok)
+					looks[t.IsServer()] = append(looks[t.IsServer()], look{float64(seen.Pos.X), float64(r.keys.Get(e).Aim)})
+				}
+			})
+			p := r.start(jittery)
+			shown := p.await(r.spawn(kind, gliding))
+			r.Run(time.Second)
+			var screen []look
+			frame := 0
+			p.Input = func() {
+				frame++
+				if p.keys().Aim = float32(frame); frame%13 == 0 && len(screen) < 50 {
+					p.keys().Use, screen = true, append(screen, look{r.x(shown), float64(frame)})
+				}
+			}
+			r.Run(6 * time.Second)
+
+			for _, side := range []bool{true, false} {
+				require.Len(t, looks[side], 50)
+				for i, want := range screen {
+					assert.InDelta(t, want.x, looks[side][i].x, 0.005)
+					assert.Equal(t, want.aim, looks[side][i].aim)
+				}
+			}
+		})
+	}
+}
+
+func TestSeenLooksBackNoFurtherThanItsWindow(t *testing.T) {
+	r := newRig(t)
+	kind, back := r.glider(systems.LagCompensated(200*ms)), 0.0
+	r.onUse(func(t *ecs.Tick, e *donburi.Entry) {
+		for target := range t.All(kind) {
+			if seen, _ := systems.Seen(t, e, target, r.body); t.IsServer() {
+				back = (r.x(target) - float64(seen.Pos.X)) / speed
+			}
+		}
+	})
+	p := r.start(netsim.Conditions{RTT: 600 * ms})
+	r.spawn(kind, gliding)
+	r.Run(2 * time.Second)
+	p.use()
+	r.Run(time.Second)
+	assert.InDelta(t, 0.2, back, 0.002)
+}
+
+func TestRaycastHitsTheNearestThatTheShooterSaw(t *testing.T) {
+	// Each casts along Y, from x.
+	shapes := map[string]func(x float32, at Vec2) (float32, bool){
+		"circle": func(x float32, at Vec2) (float32, bool) {
+			return components.Circle{Center: at, Radius: 0.1}.Cast(components.Ray2{Origin: Vec2{X: x}, Direction: Vec2{Y: 1}})
+		},
+		"sphere": func(x float32, at Vec2) (float32, bool) {
+			ray := components.Ray3{Origin: components.Vec3{Z: x}, Direction: components.Vec3{Y: 1}}
+			return components.Sphere{Center: components.Vec3{Y: at.Y, Z: at.X}, Radius: 0.1}.Cast(ray)
+		},
+	}
+	for name, cast := range shapes {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			kind := r.glider(systems.LagCompensated(time.Second))
+			var hit *donburi.Entry
+			var distance float32
+			r.onUse(func(t *ecs.Tick, e *donburi.Entry) {
+				hit, distance = systems.Raycast(t, e, r.body, 40, func(_ *donburi.Entry, b Body) (float32, bool) { return cast(r.keys.Get(e).Aim, b.Pos) })
+			})
+			p := r.start(jittery)
+			shoot := func(x float64) {
+				p.keys().Aim = float32(x)
+				p.use()
+				r.Run(time.Second) // the server judges last
+			}
+			r.spawn(kind, Body{Pos: Vec2{Y: 9}, Vel: gliding.Vel})
+			near := r.spawn(kind, Body{Pos: Vec2{Y: 5}, Vel: gliding.Vel})
+			shown := p.await(near)
+			r.Run(time.Second)
+
+			shoot(r.x(shown))
+			assert.Same(t, near, hit)
+			assert.InDelta(t, 4.9, distance, 0.01)
+			shoot(r.x(near))
+			assert.Nil(t, hit, "it is shown elsewhere")
+			assert.EqualValues(t, 40, distance)
+			r.spawn(kind, Body{Pos: Vec2{Y: 2}})
+			shoot(0)
+			assert.Nil(t, hit, "neither the shooter nor what it has yet to see")
+		})
+	}
+}
