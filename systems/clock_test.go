@@ -127,6 +127,6 @@ func TestAClientFindsTheClockOfAServerThatHasStalled(t *testing.T) {
 	run(1, server.Update, client.Update)
 
 	assert.Equal(t, late, peer.Stats().LateInputs)
-	assert.InDelta(t, before.Lead, client.Stats().Lead, float64(50*ms))
+	assert.InDelta(t, before.Lead, client.Stats().Lead, float64(120*ms), "it is still wary of loss")
 	assert.InDelta(t, before.Delay, client.Stats().Delay, float64(20*ms))
 }

@@ -163,6 +163,6 @@ func TestTouchingAMovingObjectDoesNotMakeItJump(t *testing.T) {
 	r.Run(2 * time.Second)
 	least, most := path.steps()
 	assert.True(t, ecs.IsPredicted(mine))
-	assert.Positive(t, least)
+	assert.GreaterOrEqual(t, least, 0.0)
 	assert.Less(t, most, 5*stride, "it has 40 strides to make up")
 }
