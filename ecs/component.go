@@ -33,6 +33,7 @@ func Tag(g *Game, name string, opts ...Option) *donburi.ComponentType[donburi.Ta
 
 // Input declares what a player does each tick. The owner of an entity writes it,
 // the server and that owner's prediction read it, and nobody else has it.
+// Its fields need no tags; one with a step is rounded to it on both sides.
 //
 // A field is held unless its tag says pressed or summed. A pressed field is true
 // for exactly one tick after a frame set it, a summed one adds up what frames
@@ -114,7 +115,8 @@ const (
 	ClientAuthoritative = Ownership(plan.Client)
 
 	// ClientSimulated components are sent once, when the entity comes into view.
-	// From then on each client writes its own. With systems.Simulate they are
+	// From then on each client writes its own. The server has a copy too, which
+	// is what a later viewer starts from. With systems.Simulate they are
 	// corrected whenever the server's value departs from what clients compute.
 	ClientSimulated = Ownership(plan.Simulated)
 )

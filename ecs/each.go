@@ -29,14 +29,31 @@ func (t *Tick) All(components ...donburi.IComponentType) iter.Seq[*donburi.Entry
 	return func(yield func(*donburi.Entry) bool) { t.walk(components, true, yield) }
 }
 
-// walk goes by archetypes, not by a donburi.Query, whose cache all worlds share without a lock.
-func (t *Tick) walk(components []donburi.IComponentType, all bool, yield func(*donburi.Entry) bool) {
-	w, bottom := t.site.World, len(t.matches)
-	for _, a := range w.Archetypes() {
-		if a.Count() > 0 && hasAll(a.ComponentTypes(), components) {
-			t.matches = append(t.matches, a.Entities()...)
+// All is [Tick.All] for code outside systems, such as drawing. Unlike donburi's
+// queries, it may run on different worlds from different goroutines.
+func All(w donburi.World, components ...donburi.IComponentType) iter.Seq[*donburi.Entry] {
+	return func(yield func(*donburi.Entry) bool) {
+		for _, match := range appendMatches(nil, w, components) {
+			if e, ok := Entry(w, match); ok && hasAll(e.Archetype().ComponentTypes(), components) && !yield(e) {
+				return
+			}
 		}
 	}
+}
+
+// appendMatches goes by archetypes, not by a donburi.Query, whose cache all worlds share without a lock.
+func appendMatches(matches []donburi.Entity, w donburi.World, components []donburi.IComponentType) []donburi.Entity {
+	for _, a := range w.Archetypes() {
+		if a.Count() > 0 && hasAll(a.ComponentTypes(), components) {
+			matches = append(matches, a.Entities()...)
+		}
+	}
+	return matches
+}
+
+func (t *Tick) walk(components []donburi.IComponentType, all bool, yield func(*donburi.Entry) bool) {
+	w, bottom := t.site.World, len(t.matches)
+	t.matches = appendMatches(t.matches, w, components)
 	everything := all || t.site.IsServer && !t.site.Shared
 	var checked *donburi.IComponentType // identifies the archetype that was last found to match
 	replicated := false

@@ -103,6 +103,8 @@ func (g *Game) AddServerSystem(systems ...func(*Tick)) { g.add(serverSystem, sys
 func (g *Game) AddClientSystem(systems ...func(*Tick)) { g.add(clientSystem, systems) }
 
 // AddFrameSystem adds systems that run at the end of each client Update, on the values to be shown.
+// They may write what the game may write between Updates: local and ClientSimulated
+// components, and the player's own inputs and ClientAuthoritative components.
 func (g *Game) AddFrameSystem(systems ...func(*Tick)) { g.add(frameSystem, systems) }
 
 func (g *Game) add(s sort, systems []func(*Tick)) {

@@ -59,7 +59,7 @@ func ClientSpawned(limit int) KindOption {
 	return func(k *kind) { k.Reliable, k.ClientCap = true, limit }
 }
 
-// OnServer attaches local components on the server.
+// OnServer attaches local components on the server. Like those of OnOwner and OnObserver, they start at their donburi default.
 func OnServer(components ...donburi.IComponentType) KindOption { return attach(plan.Host, components) }
 
 // OnOwner attaches local components on the client that owns the entity, for as long as it does.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/transport"
 )
 
 // patience is how much virtual time a match waits for something to come about.
@@ -95,9 +96,23 @@ func NewMatch(t T, game *ecs.Game, opts *Options) *Match {
 // Join connects a new player, with a world of its own. It is admitted once time has passed. The options may be nil.
 func (m *Match) Join(opts *replication.ClientOptions) *Player {
 	m.t.Helper()
-	p := &Player{match: m, Conn: m.Network.Dial(), FrameRate: cmp.Or(m.opts.FrameRate, m.game.TickRate())}
+	conn := m.Network.Dial()
+	p := m.seat(conn, opts)
+	p.Conn = conn
+	return p
+}
+
+// Host is Join for a player in the server's own process, whom no fault touches. Its Conn is nil.
+func (m *Match) Host(opts *replication.ClientOptions) *Player {
+	m.t.Helper()
+	return m.seat(m.Server.Connect(), opts)
+}
+
+func (m *Match) seat(conn transport.Conn, opts *replication.ClientOptions) *Player {
+	m.t.Helper()
+	p := &Player{match: m, FrameRate: cmp.Or(m.opts.FrameRate, m.game.TickRate())}
 	var err error
-	if p.Client, err = replication.NewClient(m.game, ecs.NewWorld(), p.Conn, opts); err != nil {
+	if p.Client, err = replication.NewClient(m.game, ecs.NewWorld(), conn, opts); err != nil {
 		m.t.Fatal(err)
 	}
 	p.next = m.Network.Now().Add(time.Duration(m.random.Int64N(int64(p.frame()))))

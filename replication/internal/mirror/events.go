@@ -45,7 +45,7 @@ func (m *Mirror) noteChanges(r *replica, old *snapshot.Shape, oldRow, row delta.
 			continue
 		}
 		was := old.Find(member.Component)
-		if was == nil || member.Use <= plan.Written && was.Schema == member.Schema && !was.In(oldRow).Equal(member.In(row)) {
+		if was == nil || m.differs(was, oldRow, member, row) {
 			m.noteChange(r, member.Index)
 		}
 	}
@@ -54,6 +54,24 @@ func (m *Mirror) noteChanges(r *replica, old *snapshot.Shape, oldRow, row delta.
 			m.noteChange(r, was.Index)
 		}
 	}
+}
+
+// differs reports whether the server has sent another value. Two roles' values are compared as an observer would get them.
+func (m *Mirror) differs(was *plan.Member, oldRow delta.Row, is *plan.Member, row delta.Row) bool {
+	switch {
+	case was.Use > plan.Written || is.Use > plan.Written:
+		return false
+	case was.Schema == is.Schema:
+		overruled := is.Use == plan.Written && oldRow.Lanes[was.Stamp] != row.Lanes[is.Stamp]
+		return overruled || !was.In(oldRow).Equal(is.In(row))
+	}
+	observed := func(member *plan.Member, from delta.Row) delta.Row {
+		value, to := member.Type.New(), is.Observed.NewRow()
+		member.Schema.Apply(&m.Env, value, member.In(from))
+		is.Observed.Capture(&m.Env, value, to)
+		return to
+	}
+	return !observed(was, oldRow).Equal(observed(is, row))
 }
 
 func (m *Mirror) noteChange(r *replica, component int) {
