@@ -26,7 +26,7 @@ type Game struct {
 	// Controls are shown on arrival.
 	Controls []Control
 	Rules    *ecs.Game
-	// MaxPlayers includes bots. Bots is how many play while nobody else does.
+	// MaxPlayers includes bots. Bots is how many keep people company, as far as there is room.
 	MaxPlayers, Bots int
 	// Host sets up the level and welcomes players, whose names are in Peer.Identity.
 	Host func(*replication.Server)

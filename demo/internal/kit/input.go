@@ -3,7 +3,7 @@ package kit
 import "slices"
 
 // Key is a key's place on the keyboard, named as by KeyboardEvent.code ("KeyW", "Space"), or a mouse button.
-// The page keeps KeyM, KeyH and KeyL for itself.
+// The page keeps KeyM and KeyL for itself.
 type Key string
 
 // The mouse's buttons.

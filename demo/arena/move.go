@@ -1,0 +1,128 @@
+package arena
+
+import (
+	"iter"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/demo/internal/kit"
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/systems"
+)
+
+const (
+	playerRadius = 0.6
+	runSpeed     = 8  // metres a second
+	grip         = 60 // how much of that is gained or lost in a second
+	crateHalf    = 0.75
+	crateWeight  = 0.5 // the share of a push that a crate resists
+	doorReach    = 2.8
+	doorOpenFor  = 4 * second
+)
+
+func (c Crate) box() box { return around(c.Pos, kit.V(crateHalf, crateHalf)) }
+
+// box is the door's leaf, which slides up into the wall.
+func (d Door) box() box { return around(d.Pos.Sub(kit.V(0, 2*d.Gap)), kit.V(0.25, 1)) }
+
+// barriers yields what nothing passes: walls and doors.
+func barriers(doors iter.Seq[*donburi.Entry]) iter.Seq[box] {
+	return func(yield func(box) bool) {
+		for e := range doors {
+			if !yield(door.Get(e).box()) {
+				return
+			}
+		}
+		for _, wall := range walls {
+			if !yield(wall) {
+				return
+			}
+		}
+	}
+}
+
+func move(t *ecs.Tick) {
+	for e := range t.Each(body, keys) {
+		b := body.Get(e)
+		if b.Dead {
+			continue
+		}
+		wanted := keys.Get(e).Move.Limit(1).Scale(runSpeed)
+		b.Vel = b.Vel.Add(wanted.Sub(b.Vel).Limit(grip * t.Seconds()))
+		b.Pos = b.Pos.Add(b.Vel.Scale(t.Seconds()))
+
+		for c := range t.All(crate) {
+			if push := overlap(b.Pos, playerRadius, crate.Get(c).box()); push != (vec{}) && systems.Interact(t, e, c) {
+				shove(t, c, push.Scale(crateWeight-1))
+				b.yield(crate.Get(c).box())
+			}
+		}
+		for barrier := range barriers(t.All(door)) {
+			b.yield(barrier)
+		}
+	}
+}
+
+// yield moves a body out of a box, and lets it slide along the side.
+func (b *Body) yield(to box) {
+	out := overlap(b.Pos, playerRadius, to).Limit(playerRadius / 2) // never so far as to pass through a wall
+	normal := out.Unit()
+	b.Pos, b.Vel = b.Pos.Add(out), b.Vel.Sub(normal.Scale(min(b.Vel.Dot(normal), 0)*crateWeight))
+}
+
+// shove moves a crate, unless that takes it into something.
+func shove(t *ecs.Tick, e *donburi.Entry, by vec) {
+	c := crate.Get(e)
+	for _, step := range [...]vec{{X: by.X}, {Y: by.Y}} {
+		if to := c.Pos.Add(step); crateFits(t, e, to) {
+			c.Pos = to
+		}
+	}
+}
+
+func crateFits(t *ecs.Tick, e *donburi.Entry, at vec) bool {
+	fits := true
+	for barrier := range barriers(t.All(door)) {
+		fits = fits && escape(at, grown(barrier, crateHalf)) == vec{}
+	}
+	for other := range t.All(crate) {
+		fits = fits && (other == e || escape(at, grown(crate.Get(other).box(), crateHalf)) == vec{})
+	}
+	return fits
+}
+
+func openDoors(t *ecs.Tick) {
+	for e := range t.Each(body, keys) {
+		b := body.Get(e)
+		if !keys.Get(e).Use || b.Dead {
+			continue
+		}
+		for d := range t.All(door) {
+			if distance(b.Pos, door.Get(d).Pos) < doorReach && systems.Interact(t, e, d) {
+				door.Get(d).Until = t.Number() + doorOpenFor
+				act(t, e, Effect{What: opened, At: door.Get(d).Pos})
+			}
+		}
+	}
+}
+
+func slideDoors(t *ecs.Tick) {
+	for e := range t.Each(door) {
+		if d := door.Get(e); t.Number() < d.Until {
+			d.Gap = min(d.Gap+1.0/16, 1)
+		} else {
+			d.Gap = max(d.Gap-1.0/32, 0)
+		}
+	}
+}
+
+// walk moves everyone's feet, from what is on the screen.
+func walk(t *ecs.Tick) {
+	for e := range t.Each(body, gait) {
+		if g, velocity := gait.Get(e), body.Get(e).Vel; velocity.Len() > 0.5 {
+			g.Stride, g.Heading = g.Stride+velocity.Len()*t.Seconds(), velocity.Angle()
+		} else {
+			g.Stride = 0
+		}
+	}
+}

@@ -1,0 +1,183 @@
+// Package seat is a person's place in a game: it joins, comes back after a drop, and says plainly what is wrong.
+package seat
+
+import (
+	"errors"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/oyako-net/oyako/demo/internal/kit"
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/netsim"
+	"github.com/oyako-net/oyako/replication/transport"
+)
+
+const (
+	patience   = 15 * time.Second // with a server that was there before
+	redialWait = time.Second
+)
+
+// Phase is how far a seat has come.
+type Phase string
+
+// The phases of a seat.
+const (
+	Joining      Phase = "joining"
+	Playing      Phase = "playing"
+	Reconnecting Phase = "reconnecting"
+	Ended        Phase = "ended"
+)
+
+// Lesson is what a visitor does to the network, and to the means of hiding it.
+type Lesson struct {
+	netsim.Conditions
+	Off    replication.Technique
+	Ghosts bool
+}
+
+// Seat belongs to one goroutine.
+type Seat struct {
+	Phase Phase
+	// Why is a sentence that explains the phase Ended.
+	Why string
+	// Client is nil until the server has been reached.
+	Client *replication.Client
+
+	game   *kit.Game
+	name   string
+	dial   func() (transport.Conn, error)
+	view   kit.View
+	conn   *netsim.Wrapped // nil while there is none
+	lesson Lesson
+
+	dialing        chan dialed // nil unless a dial is under way
+	lostAt, dialAt time.Time
+}
+
+type dialed struct {
+	conn transport.Conn
+	err  error
+}
+
+// New starts joining. Dial may block, and is called again after a drop.
+func New(game *kit.Game, name string, dial func() (transport.Conn, error)) *Seat {
+	return &Seat{Phase: Joining, game: game, name: name, dial: dial}
+}
+
+// Teach applies a lesson, also to later connections.
+func (s *Seat) Teach(l Lesson) error {
+	if err := l.Check(); err != nil {
+		return err
+	}
+	if s.lesson = l; s.conn != nil {
+		s.conn.SetConditions(l.Conditions)
+		s.Client.Disable(l.Off)
+	}
+	return nil
+}
+
+// Frame plays and draws one frame. Without a connection it draws the world as it was last.
+func (s *Seat) Frame(now time.Time, in *kit.Input, c *kit.Canvas) {
+	if s.conn == nil && s.Phase != Ended {
+		s.connect(now)
+	}
+	if s.conn != nil {
+		s.view.Read(in)
+		if err := s.Client.Update(now); err != nil {
+			s.lose(now, err)
+		} else if s.Client.ID() != ecs.Nobody {
+			s.Phase = Playing
+		}
+	}
+	if c.Ghosts = s.lesson.Ghosts; s.view != nil {
+		s.view.Draw(c)
+	}
+}
+
+// Leave gives the seat up.
+func (s *Seat) Leave() {
+	if s.Client != nil {
+		_ = s.Client.Close() // the player is past caring about lost messages
+	}
+	if late := s.dialing; late != nil {
+		go func() {
+			if d := <-late; d.err == nil {
+				_ = d.conn.Close("")
+			}
+		}()
+	}
+	s.dialing = nil
+	s.end("You have left the game.")
+}
+
+func (s *Seat) connect(now time.Time) {
+	if s.dialing == nil && !now.Before(s.dialAt) {
+		result := make(chan dialed, 1)
+		s.dialing = result
+		go func() {
+			conn, err := s.dial()
+			result <- dialed{conn, err}
+		}()
+	}
+	select {
+	case d := <-s.dialing:
+		s.dialing, s.dialAt = nil, now.Add(redialWait)
+		switch {
+		case d.err == nil:
+			s.sit(netsim.Wrap(d.conn, rand.Uint64(), s.lesson.Conditions))
+		case s.Phase == Joining:
+			s.end("The server cannot be reached. Is it still running?")
+		case now.Sub(s.lostAt) > patience:
+			s.end("The connection to the server was lost.")
+		}
+	default:
+	}
+}
+
+// sit resumes the session if there is one to resume, and otherwise begins one.
+func (s *Seat) sit(conn *netsim.Wrapped) {
+	if s.Client == nil || s.Client.Resume(conn) != nil {
+		c, err := replication.NewClient(s.game.Rules, ecs.NewWorld(), conn, &replication.ClientOptions{Token: s.name})
+		if err != nil {
+			_ = conn.Close("")
+			s.end(sentence(err.Error()))
+			return
+		}
+		s.Client, s.view = c, s.game.View(c)
+	}
+	s.conn = conn
+	s.Client.Disable(s.lesson.Off)
+}
+
+func (s *Seat) lose(now time.Time, err error) {
+	goodbye, saidGoodbye := errors.AsType[*transport.GoodbyeError](err)
+	joined := s.Client.ID() != ecs.Nobody
+	switch {
+	case errors.Is(err, replication.ErrMismatch):
+		s.end("This page is from another build than the server. Reload it.")
+	case joined && (errors.Is(err, replication.ErrInterrupted) || errors.Is(err, replication.ErrRefused)):
+		// A refused resume means that the server has forgotten the player, who then joins anew.
+		s.Phase, s.conn, s.lostAt = Reconnecting, nil, now
+		if errors.Is(err, replication.ErrRefused) {
+			s.dialAt = now
+		}
+	case saidGoodbye:
+		s.end(sentence(goodbye.Reason))
+	case errors.Is(err, replication.ErrRefused):
+		s.end(sentence(strings.TrimPrefix(err.Error(), replication.ErrRefused.Error()+": ")))
+	default:
+		s.end("The connection to the server was lost.")
+	}
+}
+
+func (s *Seat) end(why string) { s.Phase, s.Why, s.conn = Ended, why, nil }
+
+func sentence(s string) string {
+	if s == "" {
+		return "The server ended the game."
+	}
+	letters := []rune(s)
+	return strings.ToUpper(string(letters[0])) + string(letters[1:]) + "."
+}

@@ -1,0 +1,31 @@
+//go:build !js
+
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+
+	"github.com/oyako-net/oyako/demo/internal/room"
+	"github.com/oyako-net/oyako/replication/transport/udp"
+)
+
+func serve(flags *flag.FlagSet) func(context.Context, io.Writer, io.Writer) error {
+	address := flags.String("addr", udpAddress, "UDP `host:port` to listen on; port 0 picks a free one")
+	game := chooseGame(flags, "the game")
+	return func(ctx context.Context, out, _ io.Writer) error {
+		listener, err := udp.Listen(*address, nil)
+		if err != nil {
+			return listenError("addr", *address, err)
+		}
+		defer listener.Close() //nolint:errcheck // the program is ending
+		r, err := room.New(game.Game, 0, journal(out), listener)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "Serving %s on UDP %s. Ctrl-C stops it.\nJoin with: %s\n", game.Name, listener.Addr(), botsCommand(game.Name, listener.Addr()))
+		return r.Run(ctx)
+	}
+}
