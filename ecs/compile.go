@@ -49,13 +49,15 @@ func (c *compiler) failf(format string, args ...any) {
 func (r rates) withDefaults() rates {
 	r.tick = cmp.Or(r.tick, 60)
 	r.send = cmp.Or(r.send, min(30, r.tick))
-	r.clientSend = cmp.Or(r.clientSend, r.send)
+	r.clientSend = cmp.Or(r.clientSend, max(r.send, r.leastClientSend()))
 	return r
 }
 
+func (r rates) leastClientSend() int { return (r.tick + 11) / 12 }
+
 func (c *compiler) setRates(r rates) {
 	c.TickRate, c.SendRate, c.ClientSendRate = r.tick, r.send, r.clientSend
-	switch least := (r.tick + 11) / 12; {
+	switch least := r.leastClientSend(); {
 	case r.tick < 1 || r.tick > maxTickRate:
 		c.failf("TickRate(%d) must be from 1 to %d", r.tick, maxTickRate)
 	case r.send < 1 || r.send > r.tick:

@@ -41,7 +41,8 @@ func TickRate(perSecond int) GameOption { return func(r *rates) { r.tick = perSe
 // or the tick rate if that is lower.
 func SendRate(perSecond int) GameOption { return func(r *rates) { r.send = perSecond } }
 
-// ClientSendRate sets how many times a second a client sends its inputs. Its default is SendRate's.
+// ClientSendRate sets how many times a second a client sends its inputs: at least a
+// twelfth of the tick rate. Within that, its default is SendRate's.
 func ClientSendRate(perSecond int) GameOption { return func(r *rates) { r.clientSend = perSecond } }
 
 // NewGame starts a declaration. Mistakes in it are reported by [Game.Check].

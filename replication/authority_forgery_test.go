@@ -1,0 +1,96 @@
+package replication_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/codec"
+	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/replication/internal/link"
+	"github.com/oyako-net/oyako/replication/internal/snapshot"
+	"github.com/oyako-net/oyako/replication/netsim"
+)
+
+// forger has taken over a player's connection, and makes its datagrams by hand.
+type forger struct {
+	scene
+	conn *netsim.Conn
+	seq  uint64
+}
+
+func (s scene) takeOver(p *netsim.Player) *forger {
+	f := &forger{scene: s, conn: p.Conn}
+	p.Conn.Filter(func(toServer bool, datagram []byte) bool {
+		if toServer {
+			f.seq = uint64(datagram[1]) | uint64(datagram[2])<<8
+		}
+		return true
+	})
+	s.Run(time.Second)
+	p.Stall(time.Hour)
+	return f
+}
+
+// write says, in each epoch that the server can have reached, that a dial is n at a tick.
+func (f *forger) write(e *donburi.Entry, c *donburi.ComponentType[dial], tick int64, n int32) {
+	site := plan.Open(f.Server)
+	part := site.Kinds[0].Parts[site.Lookup(c).Component.Index]
+	format := delta.NewFormat(0, append(slices.Clone(part.Written.Lanes()), delta.Lane{Bits: 8}), nil)
+	row, value := format.NewRow(), c.New()
+	(*dial)(value).N = n
+	part.Written.Capture(new(codec.Env), value, row)
+	var body bitio.Writer
+	body.Uint(0) // one row
+	body.Uint(0) // no baseline
+	(*delta.Book)(nil).Encode(&body, format, row, &delta.Baseline{})
+
+	for epoch := range uint64(4) {
+		var w bitio.Writer
+		w.Write(link.Version, 8)
+		w.Write(f.seq+1, 16)
+		w.Bool(false) // no acks
+		w.Bool(true)  // state
+		w.Write(uint64(tick), 16)
+		w.Bool(true)
+		w.Uint(uint64(snapshot.Index(uint32(ecs.ID(e)))))
+		w.Uint(uint64(part.Index))
+		w.Write(epoch, 12)
+		w.Uint(uint64(body.Len()))
+		w.Splice(&body, 0, body.Len())
+		w.Write(0, 2) // no more records, and no messages
+		require.NoError(f.t, f.conn.Send(w.Bytes()))
+	}
+	f.Run(300 * time.Millisecond)
+}
+
+func TestForgedWritesForOthersEntitiesOrFarTicksChangeNothing(t *testing.T) {
+	game := ecs.NewGame("forgery")
+	aim, keys := ecs.Component[dial](game, ecs.ClientAuthoritative), ecs.Input[dial](game, ecs.Name("Keys"))
+	for _, c := range []*donburi.ComponentType[dial]{aim, keys} {
+		s := newScene(t, game, netsim.Conditions{})
+		cheat, victim := s.admit(), s.admit()
+		own, others, nobodys := s.Server.Spawn(s.peer(cheat), c), s.Server.Spawn(s.peer(victim), c), s.Server.Spawn(nil, c)
+		f := s.takeOver(cheat)
+
+		for _, e := range []*donburi.Entry{others, nobodys} {
+			f.write(e, c, s.Server.Tick()+10, 7)
+			assert.Zero(t, c.Get(e).N)
+		}
+		far := s.Server.Tick() + 300
+		f.write(own, c, far, 7)
+		assert.EqualValues(t, 4, s.peer(cheat).Stats().Dropped)
+		s.Until(func() bool { return s.Server.Tick() > far })
+		assert.Zero(t, c.Get(own).N)
+
+		f.write(own, c, s.Server.Tick()+10, 7)
+		assert.EqualValues(t, 7, c.Get(own).N, "the same datagram counts for its own entity, in time")
+	}
+}

@@ -1,0 +1,182 @@
+package replication_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication/netsim"
+)
+
+type dial struct{ N int32 }
+
+// dialScene is an entity with a dial that its owner writes, and a watcher.
+type dialScene struct {
+	scene
+	dial           *donburi.ComponentType[dial]
+	owner, watcher *netsim.Player
+	entity         *donburi.Entry
+}
+
+func newDialScene(t *testing.T, c netsim.Conditions, opts ...ecs.Option) dialScene {
+	game := ecs.NewGame("dials")
+	s := dialScene{dial: ecs.Component[dial](game, append(opts, ecs.ClientAuthoritative)...)}
+	s.scene = newScene(t, game, c)
+	s.owner, s.watcher = s.admit(), s.admit()
+	s.entity = s.Server.Spawn(s.peer(s.owner), s.dial)
+	s.Converge()
+	return s
+}
+
+func (s dialScene) at(p *netsim.Player) *dial { return s.dial.Get(s.copyOf(p, s.entity)) }
+
+func (s dialScene) everyoneHas(n int32) {
+	s.t.Helper()
+	s.Run(2 * time.Second)
+	assert.Equal(s.t, []int32{n, n, n}, []int32{s.dial.Get(s.entity).N, s.at(s.owner).N, s.at(s.watcher).N}, "server, owner, watcher")
+}
+
+func TestAValidatorAcceptsAdjustsAndRejects(t *testing.T) {
+	var olds []int32
+	s := newDialScene(t, roughNet, ecs.Validate(func(w ecs.Write[dial]) bool {
+		olds, w.New.N = append(olds, w.Old.N), min(w.New.N, 100)
+		return w.New.N >= 0
+	}))
+	for _, step := range []struct{ written, held int32 }{{7, 7}, {500, 100}, {-1, 100}, {8, 8}} {
+		s.at(s.owner).N = step.written
+		s.everyoneHas(step.held)
+	}
+	assert.Equal(t, []int32{0, 7, 100, 100}, olds, "each write is judged once")
+	assert.EqualValues(t, 2, s.peer(s.owner).Stats().Overruled)
+}
+
+func TestTheServerOverrulesAnOwnerWhoThenGoesOn(t *testing.T) {
+	s := newDialScene(t, roughNet)
+	s.owner.Input = func() { s.at(s.owner).N++ }
+	s.Run(time.Second)
+	s.dial.Get(s.entity).N = 1000
+
+	s.Until(func() bool {
+		require.GreaterOrEqual(t, s.dial.Get(s.entity).N, int32(1000), "a write from before the overrule")
+		return s.at(s.watcher).N > 1060
+	})
+}
+
+func TestAnOwnersWriteIsNotEchoedBack(t *testing.T) {
+	s := newDialScene(t, roughNet)
+	n := int32(0)
+	s.owner.Input = func() {
+		require.Equal(t, n, s.at(s.owner).N)
+		n++
+		s.at(s.owner).N = n
+	}
+	s.Run(2 * time.Second)
+	s.owner.Input = nil
+	s.everyoneHas(n)
+}
+
+func TestOwnershipGoesToTheServerAndBack(t *testing.T) {
+	s := newDialScene(t, slowNet)
+	s.at(s.owner).N = 1
+	s.everyoneHas(1)
+	var held, watched []int32
+	s.watcher.Draw = func() { held, watched = append(held, s.dial.Get(s.entity).N), append(watched, s.at(s.watcher).N) }
+
+	s.at(s.owner).N = 99 // it is still on its way when the entity changes hands
+	s.Run(40 * time.Millisecond)
+	ecs.SetOwner(s.entity, ecs.Nobody)
+	s.dial.Get(s.entity).N = 2
+	s.Run(snapshotTime)
+	ecs.SetOwner(s.entity, s.owner.ID())
+	s.everyoneHas(2)
+	s.at(s.owner).N = 1 // the value that the server last had from it
+	s.everyoneHas(1)
+
+	assert.Equal(t, []int32{2, 1}, slices.Compact(held[3:]))
+	assert.Equal(t, []int32{1, 2, 1}, slices.Compact(watched))
+}
+
+func TestOwnershipGoesFromOnePlayerToAnother(t *testing.T) {
+	s := newDialScene(t, roughNet)
+	s.owner.Input = func() { s.at(s.owner).N = -1 }
+	s.Run(time.Second)
+	ecs.SetOwner(s.entity, s.watcher.ID())
+	s.Until(func() bool { return ecs.IsMine(s.copyOf(s.watcher, s.entity)) })
+	s.at(s.watcher).N = 5
+	s.Run(2 * time.Second)
+
+	assert.EqualValues(t, 5, s.dial.Get(s.entity).N)
+	s.owner.Input = nil
+	s.Converge()
+	assert.Equal(t, s.watcher.ID(), ecs.Owner(s.copyOf(s.owner, s.entity)))
+}
+
+func TestAnOwnerIsHeardThroughEveryEpoch(t *testing.T) {
+	s := newDialScene(t, netsim.Conditions{})
+	for n := range int32(4090) {
+		s.dial.Get(s.entity).N = -n
+		s.Run(time.Second / 60)
+	}
+	for n := range int32(12) {
+		s.dial.Get(s.entity).N = -n
+		s.everyoneHas(-n)
+		s.at(s.owner).N = n
+		s.everyoneHas(n)
+	}
+	assert.Greater(t, s.peer(s.owner).Stats().Overruled, int64(4096))
+}
+
+func TestAnOwnerIsHeardAfterItsLatencyFalls(t *testing.T) {
+	s := newDialScene(t, netsim.Conditions{RTT: 1500 * time.Millisecond})
+	s.owner.Input = func() { s.at(s.owner).N++ }
+	s.Run(3 * time.Second)
+	s.Network.SetConditions(netsim.Conditions{})
+	s.Run(5 * time.Second)
+	s.owner.Input = nil
+	s.everyoneHas(s.at(s.owner).N)
+}
+
+func TestWhatAClientDoesToOthersEntitiesIsUndone(t *testing.T) {
+	for name, meddle := range map[string]func(*donburi.Entry){
+		"write":           func(e *donburi.Entry) { yScore.Get(e).Stamp = 9 },
+		"write an aim":    func(e *donburi.Entry) { yAim.Get(e).Era = 9 },
+		"add an input":    func(e *donburi.Entry) { donburi.Add(e, yKeys, &yardKeys{9}) },
+		"remove":          func(e *donburi.Entry) { e.RemoveComponent(yScore) },
+		"despawn":         func(e *donburi.Entry) { e.Remove() },
+		"claim ownership": func(e *donburi.Entry) { ecs.SetOwner(e, 2) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t, yardGame, slowNet)
+			owner, meddler := s.admit(), s.admit()
+			e := s.Server.Spawn(s.peer(owner), yScore, yAim, yKeys)
+			s.Converge()
+
+			meddle(s.copyOf(meddler, e))
+			s.Converge()
+			assert.Zero(t, yScore.Get(e).Stamp+yAim.Get(e).Era+int32(yKeys.Get(e).Push))
+			assert.Equal(t, owner.ID(), ecs.Owner(e))
+		})
+	}
+}
+
+func TestASystemsWriteToWhatItOnlyReadsEndsWithTheTick(t *testing.T) {
+	game := ecs.NewGame("meddling")
+	level := ecs.Component[dial](game)
+	var read []int32
+	game.AddClientSystem(func(t *ecs.Tick) {
+		for e := range t.All(level) {
+			read = append(read, level.Get(e).N)
+			level.Get(e).N++
+		}
+	})
+	s := newScene(t, game, slowNet)
+	level.Get(s.Server.Spawn(nil, level)).N = 4
+	s.admit()
+	s.Run(time.Second)
+	assert.Equal(t, []int32{4}, slices.Compact(read))
+}

@@ -1,0 +1,73 @@
+package netsim_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication/netsim"
+)
+
+type gauge struct{ Level int32 }
+
+var (
+	gaugeGame = ecs.NewGame("gauges", ecs.TickRate(10))
+	gauges    = ecs.Component[gauge](gaugeGame)
+	alarm     = ecs.Tag(gaugeGame, "Alarm")
+)
+
+// failing turns a match's failure into a panic with its text.
+type failing struct{}
+
+func (failing) Helper()           {}
+func (failing) Fatal(args ...any) { panic(fmt.Sprint(args...)) }
+
+func failureOf(do func()) (text any) {
+	defer func() { text = recover() }()
+	do()
+	return nil
+}
+
+func TestConvergeFailsWithTheDifferenceAndTheSeed(t *testing.T) {
+	for mention, change := range map[string]func(*netsim.Match, *donburi.Entry){
+		"gauge.Level": func(_ *netsim.Match, e *donburi.Entry) { gauges.Get(e).Level = 7 },
+		"Alarm":       func(_ *netsim.Match, e *donburi.Entry) { e.AddComponent(alarm) },
+		"Owner":       func(_ *netsim.Match, e *donburi.Entry) { ecs.SetOwner(e, 1) },
+		"gauge":       func(_ *netsim.Match, e *donburi.Entry) { e.Remove() },
+		"player 1":    func(m *netsim.Match, _ *donburi.Entry) { m.Players[0].Conn.Break() },
+	} {
+		m := netsim.NewMatch(failing{}, gaugeGame, &netsim.Options{Seed: 42})
+		e, p := m.Server.Spawn(nil, gauges), m.Join(nil)
+		require.Nil(t, failureOf(m.Converge))
+
+		p.Conn.Outage(time.Hour)
+		change(m, e)
+		text := failureOf(m.Converge)
+		assert.Contains(t, text, mention)
+		assert.Contains(t, text, "seed 42")
+	}
+}
+
+func TestUntilGivesUpWithTheSeed(t *testing.T) {
+	m := netsim.NewMatch(failing{}, gaugeGame, &netsim.Options{Seed: 42})
+	assert.Contains(t, failureOf(func() { m.Until(func() bool { return false }) }), "seed 42")
+}
+
+func TestAMatchNamesAWrongOption(t *testing.T) {
+	for field, opts := range map[string]netsim.Options{"Loss": {Conditions: netsim.Conditions{Loss: 5}}, "FrameRate": {FrameRate: -1}} {
+		assert.Contains(t, failureOf(func() { netsim.NewMatch(failing{}, gaugeGame, &opts) }), field)
+	}
+}
+
+func TestAHostingPlayerKnowsNoFaults(t *testing.T) {
+	m := netsim.NewMatch(t, gaugeGame, &netsim.Options{Conditions: netsim.Conditions{Loss: 1}})
+	m.Server.Spawn(nil, gauges)
+	host := m.Host(nil)
+	m.Converge()
+	assert.Equal(t, 1, host.World().Len())
+}
