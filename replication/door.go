@@ -59,7 +59,7 @@ func (d *door) close(reason string) {
 	d.callers = nil
 }
 
-func (s *Server) answerDoor() {
+func (s *Server) acceptWaiting() {
 	s.door.listeners = slices.DeleteFunc(s.door.listeners, func(l transport.Listener) bool {
 		for range maxCallers / 2 {
 			conn, err := l.Accept()
@@ -70,6 +70,10 @@ func (s *Server) answerDoor() {
 		}
 		return false
 	})
+}
+
+func (s *Server) answerDoor() {
+	s.acceptWaiting()
 	// The game's callbacks may add callers, or close the server.
 	callers := s.door.callers
 	s.door.callers = nil

@@ -110,6 +110,7 @@ func (s *Server) Update(now time.Time) error {
 	site.Now = s.watch.at(now)
 	s.passed = min(site.Now-before, maxStall)
 	if site.Upkeep(); s.closed {
+		s.acceptWaiting() // to turn newcomers away
 		return ErrClosed
 	}
 	s.updating = true
@@ -212,6 +213,7 @@ func (s *Server) Close(reason string) (err error) {
 	}
 	s.closed = true
 	s.door.close(reason)
+	s.acceptWaiting()
 	for _, p := range s.peers {
 		if p.end(reason, fmt.Errorf("%w: %s", ErrClosed, reason)); p.unconfirmed() > 0 {
 			err = errors.Join(err, fmt.Errorf("%w: %d to peer %d", ErrUndelivered, p.unconfirmed(), p.id))

@@ -19,6 +19,7 @@ type Outbox struct {
 	cost    int // of waiting, no less than the link will reckon
 	counts  tally
 	kept    []*keep
+	keeps   map[uint32]*keep // the same, by id
 }
 
 type waiting struct {
@@ -47,7 +48,7 @@ func (t tally) add(id uint32) { t[snapshot.Index(id)] = struct{ id, count uint32
 
 // NewOutbox returns an empty outbox.
 func NewOutbox(p *plan.Plan, l *link.Link, s *snapshot.Sender) *Outbox {
-	return &Outbox{plan: p, link: l, sender: s, counts: tally{}}
+	return &Outbox{plan: p, link: l, sender: s, counts: tally{}, keeps: map[uint32]*keep{}}
 }
 
 // Post queues a letter. Plain is its bytes, which outboxes share, if it names no entity.
@@ -104,11 +105,12 @@ func (o *Outbox) Release(now int64, alive func(id uint32) bool) {
 }
 
 func (o *Outbox) hold(id uint32) *keep {
-	i := slices.IndexFunc(o.kept, func(k *keep) bool { return k.id == id })
-	if i < 0 {
-		i, o.kept = len(o.kept), append(o.kept, &keep{id: id, marks: map[int]int64{}})
+	k := o.keeps[id]
+	if k == nil {
+		k = &keep{id: id, marks: map[int]int64{}}
+		o.kept, o.keeps[id] = append(o.kept, k), k
 	}
-	return o.kept[i]
+	return k
 }
 
 // still reports whether an entity must be kept any longer.
@@ -120,6 +122,9 @@ func (o *Outbox) still(k *keep, tick int64, alive func(id uint32) bool) (pending
 	if pending && !k.warned && !alive(k.id) {
 		notice.Send(o.link, &notice.Farewell{ID: k.id, Messages: o.counts.of(k.id), Tick: tick})
 		k.warned = true
+	}
+	if !pending {
+		delete(o.keeps, k.id)
 	}
 	return pending
 }

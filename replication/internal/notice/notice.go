@@ -82,11 +82,15 @@ var packed = sync.OnceValue(func() (all []*pack.Type) {
 
 // Send queues the notice that n points to, and returns its mark on Channel.
 func Send(l *link.Link, n any) (mark int64) {
+	mark, _ = l.Send(Channel, encode(n)) // a paced channel is never full
+	return mark
+}
+
+func encode(n any) []byte {
 	v := reflect.ValueOf(n)
 	i := slices.Index(types, v.Type().Elem())
-	data, _ := new(pack.Packer).Marshal(packed()[i], v, nil)    // plain data always encodes
-	mark, _ = l.Send(Channel, append([]byte{byte(i)}, data...)) // a paced channel is never full
-	return mark
+	data, _ := new(pack.Packer).Marshal(packed()[i], v, nil) // plain data always encodes
+	return append([]byte{byte(i)}, data...)
 }
 
 // Read returns a pointer to a notice.
