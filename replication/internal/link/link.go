@@ -149,6 +149,7 @@ func (l *Link) Spare() int {
 func (l *Link) Close() {
 	l.Resent += l.post.fill(&l.w, 8*l.info.MaxPayload, l.Seq(), l.now, l.Sending)
 	l.flights.add(l.now, len(l.w.Bytes())+l.info.Overhead)
+	l.pace.sent += len(l.w.Bytes()) + l.info.Overhead
 	l.send()
 }
 

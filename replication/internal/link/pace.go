@@ -20,6 +20,7 @@ type pace struct {
 	limit float64 // bytes a second, or 0 while there is none
 
 	began     time.Duration // this round
+	sent      int
 	delivered int
 	samples   int
 	quickest  time.Duration // round trip in this round
@@ -28,6 +29,7 @@ type pace struct {
 	capacity   float64       // what got through in the last round that was queued
 	queued     int           // rounds in a row
 	stuck      int           // of those, in which it has backed off
+	starved    int           // rounds in a row in which most was lost; an outage is only one
 	measured   bool
 }
 
@@ -41,7 +43,7 @@ func (p *pace) sample(rtt time.Duration) {
 func (p *pace) allow(budget int, now time.Duration, path *Path) int {
 	if elapsed := now - p.began; elapsed >= max(shortestRound, p.base) && p.samples >= 2 {
 		p.endRound(float64(p.delivered)/elapsed.Seconds(), path)
-		p.began, p.delivered, p.samples, p.last = now, 0, 0, p.quickest
+		p.began, p.sent, p.delivered, p.samples, p.last = now, 0, 0, 0, p.quickest
 	}
 	if p.limit == 0 || p.limit >= float64(budget) {
 		p.limit = 0
@@ -51,6 +53,9 @@ func (p *pace) allow(budget int, now time.Duration, path *Path) int {
 }
 
 func (p *pace) endRound(rate float64, path *Path) {
+	if p.starved++; float64(p.delivered) > (1-policedLoss)*float64(p.sent) {
+		p.starved = 0
+	}
 	if !p.measured || p.quickest < p.base {
 		p.base, p.measured = p.quickest, true
 	}
@@ -60,7 +65,7 @@ func (p *pace) endRound(rate float64, path *Path) {
 		if p.limit *= 1.04; p.limit > p.capacity {
 			p.limit *= 1 + math.Min(p.limit/p.capacity-1, 0.5)/2
 		}
-		if path.Loss > policedLoss && (p.limit == 0 || p.limit > 1.5*rate) {
+		if p.starved >= patience && path.Loss > policedLoss && (p.limit == 0 || p.limit > 1.5*rate) {
 			p.limit, p.capacity = max(1.5*rate, leastPace), max(rate, leastPace)
 		}
 		return
