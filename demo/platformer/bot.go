@@ -4,7 +4,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/oyako-net/oyako/demo/internal/kit"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
 )
@@ -26,15 +25,15 @@ func newBot(c *replication.Client, seed uint64) func() {
 		b, k := *body.Get(me), Keys{}
 		if until = c.Tick() + moveTicks; dice.IntN(3) > 0 {
 			var coins []Coin
-			for e := range kit.All(c.World(), coin) {
+			for e := range ecs.All(c.World(), coin) {
 				coins = append(coins, *coin.Get(e))
 			}
 			k = route(b, slices.DeleteFunc(coins, func(it Coin) bool { return it.From > c.Tick() }), c.Tick())
 		}
-		for e := range kit.All(c.World(), body) {
+		for e := range ecs.All(c.World(), body) {
 			k.Fire = k.Fire || !ecs.IsMine(e) && b.aimsAt(body.Get(e).Pos)
 		}
-		for e := range kit.All(c.World(), monster) {
+		for e := range ecs.All(c.World(), monster) {
 			k.Fire = k.Fire || monster.Get(e).Down == 0 && b.aimsAt(monster.Get(e).feet())
 		}
 		keys.SetValue(me, k)

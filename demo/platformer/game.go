@@ -11,7 +11,7 @@ import (
 )
 
 // Game is the platformer.
-var Game = kit.Game{
+var Game = &kit.Game{
 	Name:  "platformer",
 	Title: "Coin Rush",
 	Blurb: "Race for coins past monsters and each other's guns. Your jumps are your own, and the server says who was first.",
@@ -22,7 +22,7 @@ var Game = kit.Game{
 	},
 	Rules:      game,
 	MaxPlayers: 16,
-	Bots:       4,
+	Bots:       3,
 	Host:       host,
 	Bot:        newBot,
 	View:       newView,

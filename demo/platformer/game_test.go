@@ -34,7 +34,7 @@ func addBots(m *netsim.Match, seed uint64) {
 
 // in returns a player's entity in any world.
 func in(w donburi.World, p *netsim.Player) *donburi.Entry {
-	for e := range kit.All(w, racer) {
+	for e := range ecs.All(w, racer) {
 		if ecs.Owner(e) == p.ID() {
 			return e
 		}
@@ -51,7 +51,7 @@ func stage(m *netsim.Match, places ...vec) {
 }
 
 func remove(m *netsim.Match, c donburi.IComponentType) {
-	for _, e := range slices.Collect(kit.All(m.Server.World(), c)) {
+	for _, e := range slices.Collect(ecs.All(m.Server.World(), c)) {
 		e.Remove()
 	}
 }
@@ -59,7 +59,7 @@ func remove(m *netsim.Match, c donburi.IComponentType) {
 func hold(p *netsim.Player, k Keys) { p.Input = func() { keys.SetValue(in(p.World(), p), k) } }
 
 func TestEveryCoinCanBeReachedFromEveryStart(t *testing.T) {
-	for e := range kit.All(open(t, 1, 0).Server.World(), coin) {
+	for e := range ecs.All(open(t, 1, 0).Server.World(), coin) {
 		for _, at := range starts {
 			assert.NotZero(t, route(Body{Pos: at, Grounded: true}, []Coin{*coin.Get(e)}, 0), "%v from %v", coin.Get(e).Pos, at)
 		}
@@ -123,7 +123,7 @@ func TestBotsRaceToAWinAndStartAgain(t *testing.T) {
 	m.Until(func() bool { return race.Get(seen).Winner != ecs.Nobody })
 	t.Log("won after", m.Elapsed())
 	m.Until(func() bool { return race.Get(seen).Winner == ecs.Nobody })
-	for e := range kit.All(seen, racer) {
+	for e := range ecs.All(seen, racer) {
 		require.Zero(t, racer.Get(e).Coins)
 	}
 	m.Converge()

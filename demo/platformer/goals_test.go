@@ -19,7 +19,7 @@ func TestNoFrameShowsAPlayerInsideTheFloor(t *testing.T) {
 		for _, p := range m.Players {
 			p.FrameRate = frameRate
 			p.Draw = func() {
-				for e := range kit.All(p.World(), body) {
+				for e := range ecs.All(p.World(), body) {
 					b := body.Get(e)
 					if shown++; blocked(standing(b.Pos)) {
 						inside++
@@ -56,7 +56,7 @@ func TestACoinReachedTogetherGoesToExactlyOne(t *testing.T) {
 				}
 			}
 			p.Draw = func() {
-				for e := range kit.All(p.World(), coin) {
+				for e := range ecs.All(p.World(), coin) {
 					took[i] = took[i] || coin.Get(e).From > 0 && systems.Confirmed(p.Client, e, coin).From == 0
 				}
 			}

@@ -47,7 +47,7 @@ func (v *view) Draw(c *kit.Canvas) {
 	clear(v.is)
 	c.Camera(kit.V(width/2, height/2), kit.V(width+1.5, height+7))
 	drawLevel(c)
-	for e := range kit.All(v.World(), coin) {
+	for e := range ecs.All(v.World(), coin) {
 		it := coin.Get(e)
 		if it.From <= v.Tick() {
 			drawCoin(c, it.Pos)
@@ -56,7 +56,7 @@ func (v *view) Draw(c *kit.Canvas) {
 			v.burst(c, it.Pos, kit.Yolk, kit.Pickup)
 		}
 	}
-	for e := range kit.All(v.World(), monster) {
+	for e := range ecs.All(v.World(), monster) {
 		m := *monster.Get(e)
 		if drawMonster(c, m); m.Down == 0 {
 			v.is[e.Entity()] = 1
@@ -64,14 +64,14 @@ func (v *view) Draw(c *kit.Canvas) {
 			v.burst(c, m.feet(), kit.Red, kit.Hit)
 		}
 	}
-	for e := range kit.All(v.World(), shot) {
+	for e := range ecs.All(v.World(), shot) {
 		s := shot.Get(e)
 		c.Line(s.Pos, s.Pos.Sub(s.Vel.Scale(0.02)), kit.Stroke(color(e), shotRadius).Glow(0.4))
 		if v.is[e.Entity()] = 1; v.was[e.Entity()] == 0 {
 			c.Play(kit.Shot, v.loudness(s.Pos)/2)
 		}
 	}
-	racers := slices.Collect(kit.All(v.World(), body, racer))
+	racers := slices.Collect(ecs.All(v.World(), body, racer))
 	for _, e := range racers {
 		v.drawPlayer(c, e)
 	}

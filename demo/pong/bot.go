@@ -3,7 +3,7 @@ package pong
 import (
 	"math/rand/v2"
 
-	"github.com/oyako-net/oyako/demo/internal/kit"
+	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
 )
 
@@ -20,7 +20,7 @@ func newBot(c *replication.Client, seed uint64) func() {
 			return
 		}
 		p, goal := paddle.Get(me), float32(0)
-		for e := range kit.All(c.World(), ball) {
+		for e := range ecs.All(c.World(), ball) {
 			b, was := *ball.Get(e), coming
 			if coming = b.Vel.X*p.end() > 0 && b.Wait == 0 && !b.out(); coming && !was {
 				slip = (2*dice.Float32() - 1) * b.Vel.Len() / 7

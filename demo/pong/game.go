@@ -11,14 +11,14 @@ import (
 )
 
 // Game is pong.
-var Game = kit.Game{
+var Game = &kit.Game{
 	Name:       "pong",
 	Title:      "Pong",
 	Blurb:      "First to five, and the winner stays on. Every screen flies the ball itself, so the server hardly says a word.",
 	Controls:   []kit.Control{{Keys: "W S", Does: "move; the paddle's tips send the ball off steeply"}},
 	Rules:      game,
 	MaxPlayers: 16,
-	Bots:       2,
+	Bots:       1,
 	Host:       host,
 	Bot:        newBot,
 	View:       newView,

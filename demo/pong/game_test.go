@@ -42,7 +42,7 @@ func hold(p *netsim.Player, move float32) {
 }
 
 func ballIn(w donburi.World) *Ball {
-	for e := range kit.All(w, ball) {
+	for e := range ecs.All(w, ball) {
 		return ball.Get(e)
 	}
 	return &Ball{}

@@ -7,7 +7,6 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/components"
-	"github.com/oyako-net/oyako/demo/internal/kit"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/systems"
@@ -31,7 +30,7 @@ func host(srv *replication.Server) {
 
 // seats returns the left and the right paddle, either of which may be nil.
 func seats(w donburi.World) (paddles [2]*donburi.Entry) {
-	for e := range kit.All(w, paddle) {
+	for e := range ecs.All(w, paddle) {
 		paddles[paddle.Get(e).Side] = e
 	}
 	return paddles
@@ -39,8 +38,8 @@ func seats(w donburi.World) (paddles [2]*donburi.Entry) {
 
 // queue returns the guests who have no paddle, the longest waiting first.
 func queue(w donburi.World) []*donburi.Entry {
-	waiting := slices.Collect(kit.All(w, guest))
-	for e := range kit.All(w, paddle) {
+	waiting := slices.Collect(ecs.All(w, guest))
+	for e := range ecs.All(w, paddle) {
 		waiting = slices.DeleteFunc(waiting, func(g *donburi.Entry) bool { return ecs.Owner(g) == ecs.Owner(e) })
 	}
 	slices.SortStableFunc(waiting, func(a, b *donburi.Entry) int { return cmp.Compare(guest.Get(a).Ticket, guest.Get(b).Ticket) })
@@ -49,7 +48,7 @@ func queue(w donburi.World) []*donburi.Entry {
 
 // holder returns the guest who plays a paddle.
 func holder(p *donburi.Entry) *Guest {
-	for e := range kit.All(p.World, guest) {
+	for e := range ecs.All(p.World, guest) {
 		if ecs.Owner(e) == ecs.Owner(p) {
 			return guest.Get(e)
 		}

@@ -56,7 +56,7 @@ func (v *view) Draw(c *kit.Canvas) {
 			v.drawPaddle(c, e)
 		}
 	}
-	for e := range kit.All(v.World(), ball) {
+	for e := range ecs.All(v.World(), ball) {
 		v.notice(c, *ball.Get(e), s)
 		v.drawBall(c, e)
 	}

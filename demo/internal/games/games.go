@@ -8,10 +8,12 @@ import (
 	"github.com/oyako-net/oyako/demo/arena"
 	"github.com/oyako-net/oyako/demo/coop"
 	"github.com/oyako-net/oyako/demo/internal/kit"
+	"github.com/oyako-net/oyako/demo/platformer"
+	"github.com/oyako-net/oyako/demo/pong"
 )
 
 // All is in the order of the first page.
-var All = []*kit.Game{arena.Game, coop.Game}
+var All = []*kit.Game{arena.Game, coop.Game, platformer.Game, pong.Game}
 
 // Find returns the game with a name, or an error that lists the names.
 func Find(name string) (*kit.Game, error) {
