@@ -104,7 +104,7 @@ func TestAClientsHitboxMovesOnWhileTheServerConfirmsIt(t *testing.T) {
 	p := r.start(far)
 	do(p, func(t *ecs.Tick) { r.body.SetValue(t.Spawn(hitbox), gliding) })
 	e := p.all(hitbox)[0]
-	p.frames(3)
+	p.frames(5)
 	path := p.follow(e)
 	r.Run(time.Second)
 	least, most := path.steps()

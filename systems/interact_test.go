@@ -153,6 +153,29 @@ func TestASeatIsRewoundWithItsPlayer(t *testing.T) {
 	r.Converge()
 }
 
+func TestADoorNeverFlickersShutAsItIsHandedBack(t *testing.T) {
+	type Door struct{ Swings int }
+	r := newRig(t)
+	door := ecs.Component[Door](r.Game, systems.Interactive())
+	r.onUse(func(t *ecs.Tick, e *donburi.Entry) {
+		for d := range t.All(door) {
+			if systems.Interact(t, e, d) {
+				door.Get(d).Swings++
+			}
+		}
+	})
+	p := r.start(jittery)
+	shown := p.await(r.Server.Spawn(nil, door))
+	swings := p.record(func() float64 { return float64(door.Get(shown).Swings) })
+	for range 20 {
+		p.use()
+		r.Run(710 * ms)
+		assert.False(t, ecs.IsPredicted(shown))
+	}
+	assert.True(t, slices.IsSorted(*swings))
+	assert.EqualValues(t, 20, swings.last())
+}
+
 func TestTouchingAMovingObjectDoesNotMakeItJump(t *testing.T) {
 	r, kind := newYard(t, 0)
 	p := r.start(far)

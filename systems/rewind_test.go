@@ -102,6 +102,7 @@ func TestRaycastHitsTheNearestThatTheShooterSaw(t *testing.T) {
 			r.spawn(kind, Body{Pos: Vec2{Y: 9}, Vel: gliding.Vel})
 			near := r.spawn(kind, Body{Pos: Vec2{Y: 5}, Vel: gliding.Vel})
 			shown := p.await(near)
+			r.spawn(kind, Body{Pos: Vec2{X: -5}}) // its past is far shorter than the others'
 			r.Run(time.Second)
 
 			shoot(r.x(shown))

@@ -45,7 +45,7 @@ func shown(s *Sample, c *plan.Component) *plan.Member {
 type segment struct {
 	from, to         vector
 	vFrom, vTo       vector // velocities, where a Motion gives them
-	start, end       int    // the samples' places in the timeline's ring
+	start, end       int    // the samples' places in the timeline's ring; end only if it moves
 	startsAt, endsAt *plan.Member
 	moves            bool
 }
@@ -98,11 +98,12 @@ func (r *Reader) decode(s *Sample, m *plan.Member, floats, velocity vector) {
 
 // evaluate sets out to the segment's floats at a time, and returns how far along it that is.
 func (r *Reader) evaluate(g *segment, t *Timeline, p *plan.Part, tick float64, out vector) (fraction float64) {
-	a, b := &t.ring[g.start], &t.ring[g.end]
+	a := &t.ring[g.start]
 	if !g.moves || tick <= a.until {
 		copy(out, g.from)
 		return 0
 	}
+	b := &t.ring[g.end]
 	fraction = min((tick-a.until)/(b.Tick-a.until), 1)
 	out.blend(p, g.from, g.to, fraction)
 	seconds := (b.Tick - a.until) / float64(r.plan.TickRate)

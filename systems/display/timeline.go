@@ -45,6 +45,12 @@ func (t *Timeline) find(tick float64) int {
 	return i
 }
 
+// Shows reports whether what the timeline shows at a time includes a change at a tick, as far as it has heard of one.
+func (t *Timeline) Shows(tick, at float64) bool {
+	i := t.find(at)
+	return i >= t.count-1 || t.at(i).Tick >= tick
+}
+
 // outdated reports whether sample i is from before a change of role that matters to a part. It
 // would show what the client may no longer see, or take back what it has shown as the owner.
 func (t *Timeline) outdated(i int, p *plan.Part) bool {

@@ -46,8 +46,9 @@ func (m *Mirror) Settle(past float64) {
 
 // release stops predicting a touched entity once what others are shown of it has caught up, and reports whether it did.
 func (m *Mirror) release(r *replica, past float64) bool {
-	since := past - float64(r.touchedAt)
-	if since < 0 || float64(r.subject.ChangedAt) > past && since < touchSeconds*float64(m.site.TickRate) {
+	since, changedAt := past-float64(r.touchedAt), float64(r.subject.ChangedAt)
+	shown := changedAt <= past && (r.actor == nil || r.actor.Shows(changedAt, past))
+	if since < 0 || !shown && since < touchSeconds*float64(m.site.TickRate) {
 		return false
 	}
 	r.meta.Touched = false
