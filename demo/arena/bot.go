@@ -8,6 +8,7 @@ import (
 
 	"github.com/oyako-net/oyako/components"
 	"github.com/oyako-net/oyako/demo/internal/kit"
+	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
 )
 
@@ -65,7 +66,7 @@ func (b *bot) frame() {
 	}
 	if now >= b.keysAt {
 		k.Move, b.keysAt = arrows(way), now+second/10
-		for d := range kit.All(me.World, door) {
+		for d := range ecs.All(me.World, door) {
 			k.Use = k.Use || door.Get(d).Gap == 0 && distance(pos, door.Get(d).Pos) < doorReach-1
 		}
 	}
@@ -80,12 +81,12 @@ func (b *bot) plan(me *donburi.Entry) {
 			goal, least, b.errand = p, cost, errand
 		}
 	}
-	for e := range kit.All(me.World, player) {
+	for e := range ecs.All(me.World, player) {
 		if other := body.Get(e); e != me && !other.Dead {
 			consider(other.Pos, 1, false)
 		}
 	}
-	for e := range kit.All(me.World, pickup) {
+	for e := range ecs.All(me.World, pickup) {
 		switch p := pickup.Get(e); {
 		case now < p.BackAt:
 		case p.Heals && health.Get(me).Current < fullHealth/2:
@@ -105,13 +106,13 @@ func (b *bot) plan(me *donburi.Entry) {
 // spot returns the nearest foe in sight, or nil. It favours the one that it is fighting.
 func (b *bot) spot(me *donburi.Entry) (foe *donburi.Entry) {
 	pos, least := body.Get(me).Pos, float32(botSight)
-	for e := range kit.All(me.World, player) {
+	for e := range ecs.All(me.World, player) {
 		other := body.Get(e)
 		d := distance(pos, other.Pos)
 		if e.Entity() == b.foe && d < botSight {
 			d /= 2
 		}
-		if e != me && !other.Dead && d < least && inSight(kit.All(me.World, door), pos, other.Pos) {
+		if e != me && !other.Dead && d < least && inSight(ecs.All(me.World, door), pos, other.Pos) {
 			foe, least = e, d
 		}
 	}

@@ -79,7 +79,7 @@ func (v *view) Draw(c *kit.Canvas) {
 }
 
 func (v *view) each(c donburi.IComponentType, draw func(*donburi.Entry)) {
-	for e := range kit.All(v.world, c) {
+	for e := range ecs.All(v.world, c) {
 		draw(e)
 	}
 }

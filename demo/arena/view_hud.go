@@ -67,7 +67,7 @@ func (v *view) drawDeath(me *donburi.Entry) {
 }
 
 func (v *view) drawTable() {
-	players := slices.SortedFunc(kit.All(v.world, player), func(a, b *donburi.Entry) int {
+	players := slices.SortedFunc(ecs.All(v.world, player), func(a, b *donburi.Entry) int {
 		x, y := record.Get(a), record.Get(b)
 		return cmp.Or(y.Kills-x.Kills, x.Deaths-y.Deaths, cmp.Compare(ecs.Owner(a), ecs.Owner(b)))
 	})
