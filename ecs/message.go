@@ -64,6 +64,9 @@ type Received[T any] struct {
 	From PeerID
 	// Entity is the one that it was addressed to with [ToEntity], or nil.
 	Entity *donburi.Entry
+	// Early says that the server sent it before this client's first copy of Entity,
+	// whose [ClientSimulated] components may therefore show its effect already.
+	Early bool
 }
 
 // MessageType sends and handles messages of one type.
@@ -136,7 +139,7 @@ func (m *MessageType[T]) OnEntity(e *donburi.Entry, handle func(*Tick, Received[
 	meta.Handlers[m.message.Index] = handle
 }
 
-func (m *MessageType[T]) deliver(site *plan.Site, from uint32, e *donburi.Entry, value reflect.Value) bool {
+func (m *MessageType[T]) deliver(site *plan.Site, from uint32, e *donburi.Entry, snapshot int64, value reflect.Value) bool {
 	t := plan.Kept[Tick](site)
 	handle := m.onClient
 	if site.IsServer {
@@ -151,7 +154,8 @@ func (m *MessageType[T]) deliver(site *plan.Site, from uint32, e *donburi.Entry,
 		prefer(plan.MetaOf(e).Handlers)
 	}
 	if handle != nil {
-		handle(t, Received[T]{*value.Interface().(*T), PeerID(from), e})
+		early := e != nil && !site.IsServer && site.TickOf(snapshot) <= plan.MetaOf(e).SeededAt
+		handle(t, Received[T]{*value.Interface().(*T), PeerID(from), e, early})
 	}
 	return handle != nil
 }

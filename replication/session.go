@@ -25,6 +25,9 @@ const (
 	maxCatchUp = 250 * time.Millisecond
 	// maxStall is how much of the time between two Updates of a server counts against its clients.
 	maxStall = 2 * time.Second
+	// maxGuess is how many snapshots a client may presume to have missed between two Updates. Its server
+	// may have slept as well, and their 16-bit numbers must still be told apart.
+	maxGuess = 1 << 14
 	// firstSequence makes every session's 16-bit counters wrap in its first seconds, rather than only in long ones.
 	firstSequence = 1<<24 - 100
 )
@@ -69,7 +72,7 @@ func (s *session) flush(now, interval time.Duration, budget int, state func()) {
 
 // impatient reports whether messages or acks have waited long enough for state to ride with.
 func (s *session) impatient(now time.Duration, rate int) bool {
-	return time.Second/time.Duration(rate) > messageInterval && s.link.Busy() && now-s.flushedAt >= messageInterval
+	return time.Second/time.Duration(rate) > messageInterval && now-s.flushedAt >= messageInterval && s.link.Urgent(now)
 }
 
 // deliver hands a letter to its handler. Its target is nil if it has none, or if that has gone.
@@ -81,7 +84,7 @@ func (s *session) deliver(clerk *mail.Clerk, log *slog.Logger, l *mail.Letter, f
 		problem = err.Error()
 	case l.Target != 0 && target == nil:
 		problem = "its entity has gone"
-	case !l.Message.Deliver(clerk.Site, from, target, value):
+	case !l.Message.Deliver(clerk.Site, from, target, l.Snapshot, value):
 		problem = "it has no handler on this side"
 	default:
 		return
@@ -105,14 +108,13 @@ type stopwatch struct {
 	started bool
 }
 
-func (w *stopwatch) at(now time.Time) time.Duration {
+// at leaves out whatever of the time since the last call is beyond longest.
+func (w *stopwatch) at(now time.Time, longest time.Duration) time.Duration {
 	if !w.started {
 		w.start, w.started = now, true
 	}
-	if now.Sub(w.start) < w.elapsed {
-		w.start = now.Add(-w.elapsed)
-	}
-	w.elapsed = now.Sub(w.start)
+	w.elapsed += min(max(now.Sub(w.start)-w.elapsed, 0), longest)
+	w.start = now.Add(-w.elapsed)
 	return w.elapsed
 }
 

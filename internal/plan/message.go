@@ -43,7 +43,8 @@ type Message struct {
 	// Packed is for what the server sends; Untrusted, for what clients do, takes no NaN or infinity.
 	Packed, Untrusted *pack.Type
 	// Deliver hands a pointer to a value to its handler, and reports whether there was one.
-	Deliver func(site *Site, from uint32, entity *donburi.Entry, value reflect.Value) bool
+	// Snapshot is the first that the server took after sending it.
+	Deliver func(site *Site, from uint32, entity *donburi.Entry, snapshot int64, value reflect.Value) bool
 }
 
 // Reach is a sort of address.

@@ -18,6 +18,8 @@ type Meta struct {
 	// On a client: whether any of its components is predicted, or interpolated, and
 	// whether its interactive ones are among the former.
 	Predicted, Interpolated, Touched bool
+	// SeededAt is, on a client, the tick of the snapshot that gave the entity its first values.
+	SeededAt int64
 	// Lag is how many ticks behind the present one its player was looking, if it has an input.
 	Lag float64
 

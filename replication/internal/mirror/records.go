@@ -122,6 +122,9 @@ func (m *Mirror) reshape(r *replica, h snapshot.Header, row, initial delta.Row, 
 	old, oldRow := r.Header, r.row
 	jump := old.Shape != nil && (old.Warps != h.Warps || r.isLeaving)
 	r.Header, r.row, r.initial, r.isLeaving, r.warped = h, clone(row), clone(initial), false, r.warped || jump
+	if r.entry == nil {
+		r.meta.SeededAt = tick
+	}
 	if r.meta.Kind != nil && r.entry != nil && (r.meta.Owner != h.Owner || r.meta.Kind != h.Shape.Kind) {
 		m.undress(r, h.Shape)
 	}
