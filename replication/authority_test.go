@@ -55,6 +55,15 @@ func TestAValidatorAcceptsAdjustsAndRejects(t *testing.T) {
 	assert.EqualValues(t, 2, s.peer(s.owner).Stats().Overruled)
 }
 
+func TestASpeedLimitNeverCatchesAnHonestOwner(t *testing.T) {
+	s := newDialScene(t, netsim.Conditions{RTT: 300 * time.Millisecond, Jitter: 80 * time.Millisecond, Loss: 0.2, Burst: 4},
+		ecs.Validate(func(w ecs.Write[dial]) bool { return w.Old.N == 0 || float32(w.New.N-w.Old.N) <= 60*w.Seconds+1.5 }))
+	s.owner.Input = func() { s.at(s.owner).N = int32(s.owner.Tick()) }
+	s.Run(100 * time.Second)
+	assert.Zero(t, s.peer(s.owner).Stats().Overruled)
+	assert.Greater(t, s.dial.Get(s.entity).N, int32(6000))
+}
+
 func TestTheServerOverrulesAnOwnerWhoThenGoesOn(t *testing.T) {
 	s := newDialScene(t, roughNet)
 	s.owner.Input = func() { s.at(s.owner).N++ }

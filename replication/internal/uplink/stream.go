@@ -33,8 +33,8 @@ type Stream struct {
 
 	rows      *ring.Ring
 	due       int64 // the newest row that is not ahead of the server
-	appliedAt int64 // the tick at which a row last took effect
-	applied   int64 // and which that was
+	startedAt int64 // the tick at which the epoch began
+	applied   int64 // the row that last took effect
 	warps     uint32
 
 	accepted, spare delta.Row      // what the world held when last looked at
@@ -95,7 +95,7 @@ func (s *Stream) capture(value unsafe.Pointer, row delta.Row) {
 // restart begins an epoch with the value that the world holds.
 func (s *Stream) restart() {
 	*s.epochs++
-	s.Epoch, s.due, s.applied, s.appliedAt, s.warps = *s.epochs, none, none, s.in.site.Step.Tick, 0
+	s.Epoch, s.due, s.applied, s.startedAt, s.warps = *s.epochs, none, none, s.in.site.Step.Tick, 0
 	s.rows.Clear()
 	s.capture(s.current(), s.accepted)
 	s.Frozen.Set(s.accepted)
@@ -148,7 +148,7 @@ func (s *Stream) apply(tick int64) {
 	if s.isInput() {
 		s.enter(tick, row, ok)
 	} else if s.Watch(); ok && s.due > s.applied {
-		s.write(tick, row)
+		s.write(row)
 	}
 }
 
@@ -176,10 +176,12 @@ func (s *Stream) enter(tick int64, row delta.Row, ok bool) {
 }
 
 // write lets an owner's value take effect, as far as the validator allows.
-func (s *Stream) write(tick int64, row delta.Row) {
+func (s *Stream) write(row delta.Row) {
 	p, env := s.Part, s.in.env
-	seconds := min(float32(tick-s.appliedAt)*s.in.site.Seconds(), 1)
-	s.applied, s.appliedAt = s.due, tick
+	// By the owner's ticks, since a row that follows a late one comes sooner than it was written.
+	ticks := max(s.due-max(s.applied, s.startedAt), 0)
+	seconds := min(float32(ticks)*s.in.site.Seconds(), 1)
+	s.applied = s.due
 	warped := *ring.Mark(row) != s.warps
 	s.warps = *ring.Mark(row)
 	if (delta.Row{Lanes: row.Lanes[:len(row.Lanes)-1], Blobs: row.Blobs}).Equal(s.accepted) {
