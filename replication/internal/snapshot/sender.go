@@ -164,12 +164,13 @@ func (s *Sender) Promise(index uint32) {
 	}
 }
 
-// Keep holds back the removal of an entity, or lets it go ahead.
+// Keep holds back the removal of an entity, or lets it go ahead. Its index is not reused while every snapshot keeps it.
 func (s *Sender) Keep(index uint32, keep bool) {
 	if at, ok := s.find(index); ok {
 		v, bit := s.views[at], uint64(1)<<(index%blockSize)
 		if v.kept &^= bit; keep {
 			v.kept |= bit
+			v.block.detained.Or(bit)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"math/bits"
 	"sync"
+	"sync/atomic"
 
 	"github.com/oyako-net/oyako/codec/delta"
 	"github.com/oyako-net/oyako/internal/plan"
@@ -42,6 +43,9 @@ type block struct {
 	reset  [roles]uint64                // their header is new in this snapshot
 	freed  [quarantine]uint64           // by snapshot
 	change [roles][history.Depth]uint64 // by snapshot: their row differs from the one before
+
+	// detained indices are not to be reused yet, since some client is owed messages to their last entity.
+	detained atomic.Uint64
 
 	ids, owners, keys [blockSize]uint32
 	warps             [blockSize]uint8
@@ -165,11 +169,12 @@ func (b *block) forget(i int) {
 func (s *Store) End() {
 	for _, b := range s.blocks {
 		gone, freed := b.live&^b.seen, &b.freed[s.now%quarantine]
+		detained := *freed & b.detained.Swap(0)
 		if *freed != 0 {
-			b.taken &^= *freed
+			b.taken &^= *freed &^ detained
 			s.roomAt = min(s.roomAt, b.number)
 		}
-		b.live, *freed = b.seen, gone
+		b.live, *freed = b.seen, gone|detained
 		for i := range ones(gone) {
 			b.forget(i)
 			s.Gone(Index(b.ids[i]))
