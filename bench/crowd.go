@@ -64,7 +64,7 @@ func runCrowd(args []string, out io.Writer) error {
 	case *ticks < 1:
 		return fmt.Errorf("-ticks is %d; make it at least 1", *ticks)
 	}
-	report, err := measureCrowd(*seed, *ticks)
+	report, err := measureCrowd(*seed, *ticks, crowd.Busy, crowd.Idle, crowd.Busy64, crowd.Idle64, crowd.Tenth64)
 	if err != nil {
 		return err
 	}
@@ -75,18 +75,20 @@ func runCrowd(args []string, out io.Writer) error {
 	return nil
 }
 
-func measureCrowd(seed uint64, ticks int) (*crowdReport, error) {
+func measureCrowd(seed uint64, ticks int, scenes ...crowd.Scene) (*crowdReport, error) {
 	r := &crowdReport{Seed: seed, Ticks: ticks}
 	if err := r.countAllocations(); err != nil {
 		return nil, err
 	}
-	scenes := []crowd.Scene{crowd.Busy, crowd.Idle, crowd.Busy64, crowd.Idle64, crowd.Tenth64}
 	progress := cli.NewProgress(len(scenes) * ticks)
 	defer progress.Close()
 	for _, scene := range scenes {
 		libraries := []crowd.Library{crowd.Oyako, crowd.Msgpack(crowd.EachEncoded)}
-		if libraries[1].Slow = scene == crowd.Busy64; scene == crowd.Busy {
+		switch scene {
+		case crowd.Busy:
 			libraries = append(libraries, crowd.Interpolated, crowd.Codec)
+		case crowd.Busy64:
+			libraries[1].Slow = true
 		}
 		progress.Describe(scene.Name)
 		runs, err := crowd.Race(scene.Seeded(seed), ticks, progress.Add, libraries...)
@@ -95,15 +97,15 @@ func measureCrowd(seed uint64, ticks int) (*crowdReport, error) {
 		}
 		ours, theirs := runs[0], runs[1]
 		r.addScene(scene.Name, ours, theirs)
-		switch scene {
-		case crowd.Busy:
+		switch scene.Name {
+		case crowd.Busy.Name:
 			r.CrowdBytes, r.Server, r.Client, r.Interpolated = ours.Bytes(), ours.Server(), ours.Client(), runs[2].Client()
 			r.MsgpackServer, r.MsgpackClient = theirs.Server(), theirs.Client()
 			r.addScene("crowd, interpolated", runs[2], theirs)
 			r.addThroughput(ours, runs[3], theirs)
-		case crowd.Idle:
+		case crowd.Idle.Name:
 			r.Crowd10Bytes = ours.Bytes()
-		case crowd.Busy64:
+		case crowd.Busy64.Name:
 			r.Server64 = ours.Server()
 		}
 	}

@@ -33,6 +33,8 @@ func runTrace(args []string, out io.Writer) error {
 		return fmt.Errorf("-age is %d; make it 1 to 60", *age)
 	case *hz < 1 || *hz > 240:
 		return fmt.Errorf("-hz is %d; make it 1 to 240", *hz)
+	case *age > 5**hz:
+		return fmt.Errorf("-age %d at -hz %d is a round trip of more than 5 s; lower the age", *age, *hz)
 	}
 	rec, err := readRecording(files[0])
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 // The chart's measures, in pixels.
 const (
 	margin      = 20
-	nameWidth   = 140
+	nameWidth   = 156
 	barWidth    = 200
 	panelWidth  = nameWidth + barWidth + 80
 	titleHeight = 40

@@ -77,7 +77,7 @@ func (s *oyakoSockets) join() (err error) {
 		s.server.Accept(s.net.servers[i])
 		s.clients, s.uplinks = append(s.clients, client), append(s.uplinks, up)
 	}
-	for i := 0; i < crowd.Rate && err == nil; i++ {
+	for i := 0; i < rig.SettleTicks+4*slices.Max(s.stage.Ages()) && err == nil; i++ {
 		err = errors.Join(s.Serve(), s.Receive())
 	}
 	return err
@@ -103,10 +103,8 @@ func (s *oyakoSockets) Receive() (err error) {
 
 func (s *oyakoSockets) Check() error { return s.stage.CompareClient(s.clients[s.tick%len(s.clients)]) }
 
-func (s *oyakoSockets) Sent() (payload int64) {
-	for p := range s.server.Peers() {
-		payload += p.Stats().Sent.Payload
-	}
+func (s *oyakoSockets) Sent() int64 {
+	payload, _ := rig.Sent(s.server)
 	return payload
 }
 

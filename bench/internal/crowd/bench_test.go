@@ -9,7 +9,8 @@ import (
 )
 
 // A tick takes both sides and the crowd's own step, but each benchmark reports the
-// median time of one side alone. In a profile, use -focus 'Server..Update' or 'Client..Update'.
+// median time of one side alone. In a profile, use -focus 'Server..Update' or 'Client..Update',
+// and with 64 clients -focus 'Double..Serve'.
 
 func BenchmarkServer(b *testing.B) {
 	b.Run("crowd", side(crowd.Oyako, crowd.Busy, (*crowd.Run).Server))

@@ -50,11 +50,11 @@ func (c *bareCodec) Receive() (err error) {
 }
 
 func (c *bareCodec) Check() error {
-	if len(c.decoded) != len(c.walkers) {
-		return fmt.Errorf("%d of %d walkers were decoded", len(c.decoded), len(c.walkers))
+	if len(c.decoded) != Size {
+		return fmt.Errorf("%d of %d walkers were decoded", len(c.decoded), Size)
 	}
-	for i, w := range c.walkers {
-		if err := w.Check(c.decoded[i]); err != nil {
+	for i, e := range c.stage.Entries {
+		if err := WalkerOf(e).Check(c.decoded[i]); err != nil {
 			return err
 		}
 	}

@@ -46,20 +46,39 @@ type oyako struct {
 }
 
 func startOyako(s *Stage, display ecs.Flag) (Session, error) {
+	if s.Clients > 1 {
+		return startDoubled(s, display)
+	}
+	o, err := newOyako(s, display)
+	if err != nil {
+		return nil, err
+	}
+	return o, o.join()
+}
+
+func newOyako(s *Stage, display ecs.Flag) (*oyako, error) {
 	r, err := rig.New(NewGame(display), s.World, s.Seed)
 	if err != nil {
 		return nil, err
 	}
+	s.limitViews(r.Server)
+	return &oyako{Rig: r, stage: s, delayed: display == ecs.Interpolated}, nil
+}
+
+func (s *Stage) limitViews(server *replication.Server) {
 	if s.Tenth {
-		r.Server.SetView(func(p *replication.Peer, e *donburi.Entry) bool { return s.Sees(seat(p.ID()), uint32(e.Id())) })
+		server.SetView(func(p *replication.Peer, e *donburi.Entry) bool { return s.Sees(seat(p.ID()), uint32(e.Id())) })
 	}
-	err = r.Join(s.Ages()...)
-	r.Lose(s.Loss)
-	return &oyako{Rig: r, stage: s, delayed: display == ecs.Interpolated}, err
+}
+
+func (o *oyako) join() error {
+	err := o.Join(o.stage.Ages()...)
+	o.Lose(o.stage.Loss)
+	return err
 }
 
 func (o *oyako) Sent() int64 {
-	payload, _ := o.Rig.Sent()
+	payload, _ := rig.Sent(o.Server)
 	return payload
 }
 

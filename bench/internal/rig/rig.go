@@ -9,6 +9,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/yohamta/donburi"
@@ -20,6 +21,9 @@ import (
 // Budget is so many bytes a second that no state is ever held back.
 const Budget = 1 << 30
 
+// SettleTicks is how long a client that has joined adjusts its clock, and so may skip an answer.
+const SettleTicks = 70
+
 // Rig is a server and its clients. The game must send a snapshot at every tick.
 type Rig struct {
 	Server  *replication.Server
@@ -28,6 +32,7 @@ type Rig struct {
 	game   *ecs.Game
 	random *rand.Rand
 	tick   int64
+	double *Double
 }
 
 // Client is a client in a rig.
@@ -41,28 +46,43 @@ type Client struct {
 
 // New starts a server on a world. The seed decides which datagrams are lost.
 func New(game *ecs.Game, world donburi.World, seed uint64) (*Rig, error) {
-	server, err := replication.NewServer(game, world, &replication.ServerOptions{Budget: Budget})
+	server, err := newServer(game, world)
 	return &Rig{Server: server, game: game, random: rand.New(rand.NewPCG(seed, 1))}, err
+}
+
+func newServer(game *ecs.Game, world donburi.World) (*replication.Server, error) {
+	return replication.NewServer(game, world, &replication.ServerOptions{Budget: Budget})
 }
 
 // Join adds a client for each age, in ticks, and runs until their clocks have settled.
 func (r *Rig) Join(ages ...int) error {
 	for _, age := range ages {
-		c := &Client{down: newLane(&r.tick, 0, r.random), up: newLane(&r.tick, age, r.random)}
+		random := rand.New(rand.NewPCG(r.random.Uint64(), 0))
+		c := &Client{down: newLane(&r.tick, 0, random), up: newLane(&r.tick, age, random)}
 		var closed, err error
 		if c.Client, err = replication.NewClient(r.game, ecs.NewWorld(), end{c.down, c.up, &closed}, nil); err != nil {
 			return err
 		}
 		c.OnSpawn(func(*donburi.Entry) { c.Entities++ })
 		c.OnDespawn(func(*donburi.Entry) { c.Entities-- })
-		r.Server.Accept(end{c.up, c.down, &closed})
+		if conn := (end{c.up, c.down, &closed}); r.double != nil {
+			r.Server.Accept(r.double.tap(conn))
+		} else {
+			r.Server.Accept(conn)
+		}
 		r.Clients = append(r.Clients, c)
 	}
-	if err := r.Run(r.game.TickRate() + 4*slices.Max(ages)); err != nil {
+	if err := r.Run(SettleTicks + 4*slices.Max(ages)); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(r.Clients, func(c *Client) bool { return c.ID() == ecs.Nobody }) {
 		return errors.New("a client was not admitted")
+	}
+	for r.double != nil && r.double.Behind() > 0 {
+		if err := r.double.Serve(); err != nil {
+			return err
+		}
+		_ = r.double.Check() // the welcomes differ in their secrets
 	}
 	return nil
 }
@@ -77,18 +97,22 @@ func (r *Rig) Lose(share float64) {
 // Serve runs the server's next tick: it reads acks, reads the world and writes payloads.
 func (r *Rig) Serve() error {
 	r.tick++
-	return r.Server.Update(r.now())
+	return r.Server.Update(r.timeOf(r.tick))
 }
 
-// Receive has every client put this tick's payloads into its world, and answer.
+// Receive has every client put this tick's payloads into its world, and answer. Several do so at once.
 func (r *Rig) Receive() error {
-	now := r.now()
-	for _, c := range r.Clients {
-		if err := c.Update(now); err != nil {
-			return err
-		}
+	now := r.timeOf(r.tick)
+	if len(r.Clients) == 1 {
+		return r.Clients[0].Update(now)
 	}
-	return nil
+	var all sync.WaitGroup
+	errs := make([]error, len(r.Clients))
+	for i, c := range r.Clients {
+		all.Go(func() { errs[i] = c.Update(now) })
+	}
+	all.Wait()
+	return errors.Join(errs...)
 }
 
 // Run lets ticks pass.
@@ -101,13 +125,13 @@ func (r *Rig) Run(ticks int) error {
 	return nil
 }
 
-func (r *Rig) now() time.Time {
-	return time.Unix(0, r.tick*int64(time.Second)/int64(r.game.TickRate()))
+func (r *Rig) timeOf(tick int64) time.Time {
+	return time.Unix(0, tick*int64(time.Second)/int64(r.game.TickRate()))
 }
 
-// Sent returns the payload bytes that the server has sent, and how many of them were headers and acks.
-func (r *Rig) Sent() (payload, headers int64) {
-	for p := range r.Server.Peers() {
+// Sent returns the payload bytes that a server has sent, and how many of them were headers and acks.
+func Sent(server *replication.Server) (payload, headers int64) {
+	for p := range server.Peers() {
 		stats := p.Stats()
 		payload, headers = payload+stats.Sent.Payload, headers+stats.HeaderBytes
 	}

@@ -38,16 +38,19 @@ func newLane(now *int64, delay int, random *rand.Rand) *lane {
 }
 
 func (l *lane) put(datagram []byte) {
+	if l.loss > 0 && l.random.Float64() < l.loss {
+		l.lostAt = *l.now
+		return
+	}
+	l.putAt(*l.now+l.delay, datagram)
+}
+
+func (l *lane) putAt(due int64, datagram []byte) {
 	var buffer []byte
 	if last := len(l.spare) - 1; last >= 0 {
 		buffer, l.spare = l.spare[last], l.spare[:last]
 	}
-	buffer = append(buffer[:0], datagram...)
-	if l.loss > 0 && l.random.Float64() < l.loss {
-		l.lostAt, l.spare = *l.now, append(l.spare, buffer)
-		return
-	}
-	l.queue = append(l.queue, parcel{*l.now + l.delay, buffer})
+	l.queue = append(l.queue, parcel{due, append(buffer[:0], datagram...)})
 }
 
 func (l *lane) take() []byte {

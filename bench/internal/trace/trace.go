@@ -49,7 +49,7 @@ func Replay(rec *recording.Recording, age, hz int, progress func(frames int)) (*
 	if err := p.rig.Join(age); err != nil {
 		return nil, err
 	}
-	joinPayload, joinHeaders := p.rig.Sent()
+	joinPayload, joinHeaders := rig.Sent(p.rig.Server)
 	for i, frame := range rec.Frames {
 		if i > 0 {
 			last := rec.Frames[i-1].Tick
@@ -64,7 +64,7 @@ func Replay(rec *recording.Recording, age, hz int, progress func(frames int)) (*
 		}
 		progress(1)
 	}
-	payload, headers := p.rig.Sent()
+	payload, headers := rig.Sent(p.rig.Server)
 	payload, headers = payload-joinPayload, headers-joinHeaders
 	ticks := float64(p.Ticks)
 	p.Bytes, p.HeaderBytes, p.Entities = float64(payload-headers)/ticks, float64(headers)/ticks, float64(p.rows)/ticks
