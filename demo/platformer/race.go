@@ -22,7 +22,7 @@ const (
 const (
 	reload    = tickRate / 3
 	safety    = tickRate
-	coinAway  = 8 * tickRate
+	coinAway  = 6 * tickRate
 	knockout  = 5 * tickRate
 	afterRace = 4 * tickRate
 )

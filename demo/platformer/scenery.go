@@ -17,7 +17,9 @@ func drawLevel(c *kit.Canvas) {
 		n := float32(i)
 		c.Circle(kit.V(20+19.5*sin(n*n*1.7), 5+6.5*sin(n*12.9)), 0.05, kit.Fill(kit.White).Alpha(0.35+0.25*sin(c.Time+n)))
 	}
-	c.Circle(kit.V(35, 2), 1.6, kit.Fill(kit.Mist).Alpha(0.25).Glow(2))
+	for _, halo := range []float32{2.6, 2, 1.4} {
+		c.Circle(kit.V(35, 1.5), halo, kit.Fill(kit.Mist).Alpha(0.5/(halo*halo*halo)))
+	}
 	for layer, color := range []kit.Color{kit.Grid, kit.Floor} {
 		n, ridge := float32(layer), []vec{{X: width, Y: height}, {Y: height}}
 		for x := float32(0); x <= width; x += 2 {
@@ -44,11 +46,12 @@ func drawCoin(c *kit.Canvas, at vec) {
 func drawMonster(c *kit.Canvas, m Monster) {
 	feet := m.feet()
 	if m.Down > 0 {
-		color := kit.Edge
+		color := kit.Red.Mix(kit.Wall, 0.6)
 		if m.Down < tickRate && m.Down/6%2 == 0 {
 			color = kit.Red
 		}
-		c.RoundRect(feet.Sub(kit.V(0.6, 0.3)), kit.V(1.2, 0.3), 0.15, kit.Fill(color))
+		c.RoundRect(feet.Sub(kit.V(0.6, 0.4)), kit.V(1.2, 0.4), 0.15, kit.Fill(color))
+		c.Text("x x", feet.Sub(kit.V(0, 0.2)), 0.4, kit.Center, kit.Fill(kit.White))
 		return
 	}
 	tall, look := 1.2+0.08*sin(5*m.X), m.Vel/patrolSpeed*0.12
@@ -73,5 +76,6 @@ func drawRacer(c *kit.Canvas, b Body, color kit.Color, alpha float32) {
 	for _, x := range []float32{0, 0.28} {
 		c.Line(at(x, 0.98), at(x, 0.84), kit.Stroke(kit.Night, 0.13).Alpha(alpha))
 	}
-	c.Line(at(0.15, 0.5), at(0.72, 0.5), kit.Stroke(kit.White, 0.18).Alpha(alpha))
+	c.Polygon(fill(kit.Edge), at(0.2, 0.64), at(0.85, 0.64), at(0.85, 0.4), at(0.46, 0.4), at(0.4, 0.18), at(0.16, 0.18))
+	c.Line(at(0.85, 0.6), at(0.85, 0.44), kit.Stroke(kit.White, 0.1).Alpha(alpha))
 }

@@ -139,7 +139,7 @@ func (v *view) drawStandings(c *kit.Canvas, racers []*donburi.Entry) {
 	racers = racers[:min(len(racers), shown)]
 	c.Text(fmt.Sprintf("First to %d coins", winningCoins), kit.V(width/2, -1.1), 0.6, kit.Center, kit.Fill(kit.Mist))
 	for i, e := range racers {
-		r, at := racer.Get(e), kit.V(slot*(float32(i)+float32(shown-len(racers))/2)+0.5, height+2)
+		r, at := racer.Get(e), kit.V(slot*(float32(i)+float32(shown-len(racers))/2)+0.5, height+2.2)
 		c.Text(fmt.Sprintf("%.16s", r.Name), at, 0.6, kit.Left, kit.Fill(color(e)))
 		c.Text(strconv.Itoa(r.Coins), at.Add(kit.V(slot-1, 0)), 0.7, kit.Right, kit.Fill(kit.White))
 		c.RoundRect(at.Add(kit.V(0, 0.5)), kit.V(slot-1, 0.25), 0.12, kit.Fill(kit.Grid))

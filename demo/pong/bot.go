@@ -23,14 +23,14 @@ func newBot(c *replication.Client, seed uint64) func() {
 		for e := range ecs.All(c.World(), ball) {
 			b, was := *ball.Get(e), coming
 			if coming = b.Vel.X*p.end() > 0 && b.Wait == 0 && !b.out(); coming && !was {
-				slip = (2*dice.Float32() - 1) * b.Vel.Len() / 7
+				slip = (2*dice.Float32() - 1) * b.Vel.Len() / 8.5
 			}
 			if coming {
 				goal = arrival(b, p.end()) + slip
 			}
 		}
 		keys.Get(me).Move = 0
-		if abs(goal-p.Y) > 0.5 {
+		if abs(goal-p.Y) > 0.4 {
 			keys.Get(me).Move = sign(goal - p.Y)
 		}
 	}

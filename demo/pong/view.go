@@ -76,7 +76,7 @@ func (v *view) drawCourt(c *kit.Canvas, s Score) {
 	for side, color := range v.colors {
 		end := Paddle{Side: uint8(side)}.end()
 		c.Text(strconv.Itoa(int(s.Points[side])), kit.V(7.5*end, 0), 8, kit.Center, kit.Fill(color).Alpha(0.13))
-		c.Rect(kit.V(end*goalX-0.5, -wallY), kit.V(1, 2*wallY), kit.Fill(color).Alpha(0.07))
+		c.Line(kit.V(end*(corner.X-0.4), 0.5-wallY), kit.V(end*(corner.X-0.4), wallY-0.5), kit.Stroke(color, 0.1).Alpha(0.45))
 		for point := range uint8(winningPoints) {
 			paint := kit.Fill(kit.Wall)
 			if point < s.Points[side] {
@@ -85,7 +85,8 @@ func (v *view) drawCourt(c *kit.Canvas, s Score) {
 			c.Circle(kit.V(end*(1.2+0.9*float32(point)), -corner.Y-1), 0.26, paint)
 		}
 	}
-	c.RoundRect(corner.Scale(-1), corner.Scale(2), 0.6, kit.Stroke(kit.Edge, 0.12).Glow(0.5))
+	c.RoundRect(corner.Scale(-1), corner.Scale(2), 0.6, kit.Stroke(kit.Edge, 0.45).Alpha(0.15))
+	c.RoundRect(corner.Scale(-1), corner.Scale(2), 0.6, kit.Stroke(kit.Edge, 0.12))
 }
 
 func (v *view) drawPaddle(c *kit.Canvas, e *donburi.Entry) {
