@@ -11,7 +11,6 @@ import (
 
 	"github.com/oyako-net/oyako/components"
 	"github.com/oyako-net/oyako/demo/internal/kit"
-	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication/netsim"
 )
 
@@ -140,6 +139,9 @@ func TestNoFrameMovesTheBallMoreThanTwiceItsStep(t *testing.T) {
 }
 
 func TestPlayersAndOnlookersSeeASmoothBallThroughWholeMatches(t *testing.T) {
+	if testing.Short() {
+		t.Skip("plays for minutes")
+	}
 	var seen sight
 	m := open(t, far, 1, 3)
 	addBots(m, 1)
@@ -151,5 +153,5 @@ func TestPlayersAndOnlookersSeeASmoothBallThroughWholeMatches(t *testing.T) {
 	assert.Greater(t, seen.step, float32(0.9))
 	assert.LessOrEqual(t, seen.step, float32(2))
 	assert.LessOrEqual(t, seen.depth, float32(wallY))
-	assert.NotEqual(t, [2]ecs.PeerID{m.Players[0].ID(), m.Players[1].ID()}, owners(m), "a match has ended")
+	assert.Greater(t, guest.Get(queue(m.Server.World())[0]).Ticket, int64(10*tickRate), "a loser has gone to the queue")
 }
