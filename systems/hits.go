@@ -51,7 +51,7 @@ func Hits[P Point, T any](g *ecs.Game) *HitType[P, T] {
 		}
 	})
 	h.message.OnClient(func(t *ecs.Tick, got ecs.Received[claim[P, T]]) {
-		if h.show != nil {
+		if h.show != nil && !got.Early {
 			h.show(t, Hit[P, T]{got.Value.By, got.Entity, got.Value.Point, got.Value.Detail})
 		}
 	})

@@ -41,10 +41,10 @@ func takes[T any](function any, t reflect.Type) error {
 }
 
 func positive[T ~int64 | ~float64](what string, v T) error {
-	if !(v > 0) {
-		return fmt.Errorf("its %s is %v; it must be above 0", what, v)
+	if v > 0 {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("its %s is %v; it must be above 0", what, v)
 }
 
 // travels reports whether a field that travels lies at a path, inside it, or around it.

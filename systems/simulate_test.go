@@ -115,6 +115,19 @@ func TestAPlayerReturnsAPredictedBallWithoutACorrection(t *testing.T) {
 	assert.Less(t, path.leap(), 1.05*stride)
 }
 
+func TestChaseCapsHowFastAPredictedBallIsCorrected(t *testing.T) {
+	r := newRig(t)
+	kind := r.ball(ecs.Predicted, systems.Chase("Pos", nil, 2*speed))
+	p := r.start(far)
+	ball := r.spawn(kind, gliding)
+	path := p.follow(p.await(ball))
+	r.Run(time.Second)
+	r.body.Get(ball).Vel.X = -speed
+	r.Run(time.Second)
+	assert.Less(t, path.leap(), 2.01*stride)
+	assert.InDelta(t, r.x(ball)-0.14*speed, path.last(), 0.2)
+}
+
 func TestAClientOnlySystemRunsFromReplicatedState(t *testing.T) {
 	type Gait struct{ Steps int }
 	r := newRig(t)

@@ -60,7 +60,8 @@ func (g *segment) resize(floats int, space vector) (rest vector) {
 // load sets g to a part from sample i on, and reports whether the timeline has the part from there.
 func (r *Reader) load(g *segment, t *Timeline, i int, p *plan.Part) bool {
 	first := i
-	for ; i < t.count && (shown(t.at(i), p.Component) == nil || t.outdated(i, p)); i++ {
+	for i < t.count && (shown(t.at(i), p.Component) == nil || t.outdated(i, p)) {
+		i++
 	}
 	if i == t.count {
 		return false
