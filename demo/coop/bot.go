@@ -1,32 +1,36 @@
 package coop
 
 import (
+	"math"
 	"math/rand/v2"
 
 	"github.com/oyako-net/oyako/components"
-	"github.com/oyako-net/oyako/demo/internal/kit"
+	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
 )
 
-// bot patrols, steps out from under most blows, and goes back to the lantern to heal.
+// bot patrols, hunts now and then, steps out from under most blows, and goes back to the lantern to heal.
 func bot(c *replication.Client, seed uint64) func() {
 	random := rand.New(rand.NewPCG(seed, 0))
-	var post vec
+	post := components.Heading(random.Float32() * 2 * math.Pi).Scale(5)
 	return func() {
 		me, ok := c.Mine(hero)
 		if !ok {
 			return
 		}
 		at, v := pose.Get(me).Pos, vitals.Get(me)
-		if random.IntN(120) == 0 {
-			post = components.Heading(random.Float32() * 6.28).Scale(3 + 5*random.Float32())
+		switch random.IntN(180) {
+		case 0:
+			post = components.Heading(random.Float32() * 2 * math.Pi).Scale(4 + 5*random.Float32())
+		case 1, 2:
+			post = will.Get(me).Aim.Limit(10)
 		}
 		if v.Health < fullHealth/2 {
 			post = hearth(c.ID())
 		}
 
 		w, gap := Will{Move: post.Sub(at).Limit(0.7)}, float32(forever)
-		for e := range kit.All(c.World(), foe) {
+		for e := range ecs.All(c.World(), foe) {
 			m, there := mind.Get(e), spot.Get(e).Pos
 			if d := distance(at, there); m.alive() && d < gap {
 				w.Aim, gap = there, d

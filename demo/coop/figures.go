@@ -45,7 +45,9 @@ func drawField(c *kit.Canvas) {
 	c.Circle(lantern, lightRadius, kit.Stroke(kit.Yolk, 0.05).Alpha(0.35))
 	c.Circle(lantern, 0.7, kit.Fill(kit.Night))
 	c.Circle(lantern, 0.7, kit.Stroke(kit.Orange, 0.08))
-	c.Polygon(kit.Fill(kit.Yolk).Glow(1.2), kit.V(0, -0.5*flicker), kit.V(0.27, 0.08), kit.V(0, 0.42), kit.V(-0.27, 0.08))
+	c.Polygon(kit.Fill(kit.Yolk).Glow(1.2), kit.V(0.1*sin(5*c.Time), -0.55*flicker),
+		kit.V(0.32, 0.1), kit.V(0.2, 0.38), kit.V(0, 0.45), kit.V(-0.2, 0.38), kit.V(-0.32, 0.1))
+	c.Circle(kit.V(0, 0.2), 0.15*flicker, kit.Fill(kit.White))
 }
 
 // drawGround draws the warning of a foe's blow, the blow, or what is left of the foe.
@@ -55,12 +57,13 @@ func drawGround(c *kit.Canvas, e *donburi.Entry) {
 	switch {
 	case m.State == windingUp:
 		c.Line(at, m.Mark, kit.Stroke(hide, 0.04).Alpha(0.3))
-		c.Circle(m.Mark, breed.splash, kit.Stroke(hide, 0.05).Alpha(0.7))
+		c.Circle(m.Mark, breed.splash, kit.Fill(hide).Alpha(0.08))
+		c.Circle(m.Mark, breed.splash, kit.Stroke(hide, 0.07))
 		c.Circle(m.Mark, breed.splash*m.Time/breed.windUp, kit.Fill(hide).Alpha(0.25))
 	case m.State == recovering && m.Time < 0.2:
 		c.Circle(m.Mark, breed.splash, kit.Fill(hide.Mix(kit.White, 0.4)).Alpha(0.7-3.5*m.Time))
 	case m.State == dead:
-		c.Circle(at, breed.radius*1.2, kit.Fill(hide).Alpha(0.12*(1-m.Time/3)))
+		c.Circle(at, breed.radius, kit.Fill(kit.Night).Alpha(0.6*(1-m.Time/4)))
 		for i := 0; i < 7 && m.Time < 0.4; i++ {
 			shard := around(at, float32(i)*goldenAngle+at.X, breed.radius+(3+float32(i%3))*m.Time*(1-m.Time))
 			c.Circle(shard, 0.4*(0.4-m.Time), kit.Fill(hide.Mix(kit.White, m.flash/flashFor)))

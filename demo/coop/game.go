@@ -18,11 +18,11 @@ import (
 var Game = &kit.Game{
 	Name:  "coop",
 	Title: "Lantern",
-	Blurb: "Four friends hold a lantern against the horde. What lands on your screen counts.",
+	Blurb: "Four friends, a healing lantern and a horde. What lands on your screen counts.",
 	Controls: []kit.Control{
-		{Keys: "WASD", Does: "move"},
-		{Keys: "Left click", Does: "slash"},
-		{Keys: "Right click", Does: "lance"},
+		{Keys: "W A S D", Does: "move"},
+		{Keys: "Click", Does: "slash"},
+		{Keys: "Right click / E", Does: "lance"},
 		{Keys: "Space", Does: "meteor"},
 	},
 	Rules:      rules,

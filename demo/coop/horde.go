@@ -11,6 +11,7 @@ const (
 	slainPerWave = 80
 	firstHorde   = 32
 	largestHorde = 60
+	elbowRoom    = 0.2
 	// A corpse lies for a while, and a blow that was struck before it fell still counts.
 	liesFor = 5
 	// goldenAngle spreads any run of newcomers evenly around the field.
@@ -49,15 +50,21 @@ func muster(t *ecs.Tick) {
 
 // march walks each foe to well within reach of its prey, and out of the others' way.
 func march(t *ecs.Tick) {
+	crowd := make([]components.Circle, 0, largestHorde)
+	for e := range t.All(spot, mind) {
+		if m := mind.Get(e); m.alive() {
+			crowd = append(crowd, components.Circle{Center: spot.Get(e).Pos, Radius: breeds[m.Breed].radius + elbowRoom})
+		}
+	}
 	for e := range t.Each(spot, mind) {
 		s, m := spot.Get(e), mind.Get(e)
 		var urge vec
 		if distance(m.prey, s.Pos) > 0.6*breeds[m.Breed].reach {
 			urge = m.prey.Sub(s.Pos).Unit()
 		}
-		for other := range t.All(spot, mind) {
-			away, o := s.Pos.Sub(spot.Get(other).Pos), mind.Get(other)
-			if overlap := breeds[m.Breed].radius + breeds[o.Breed].radius + 0.2 - away.Len(); overlap > 0 && o.alive() {
+		for _, other := range crowd {
+			away := s.Pos.Sub(other.Center)
+			if overlap := breeds[m.Breed].radius + other.Radius - away.Len(); overlap > 0 {
 				urge = urge.Add(away.Unit().Scale(3 * overlap))
 			}
 		}

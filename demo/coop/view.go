@@ -29,6 +29,8 @@ type view struct {
 	camera vec
 	wave   int
 	waveAt float32 // the canvas's time when it began
+
+	sinceHurt float32 // in the last frame
 }
 
 func newView(c *replication.Client) kit.View { return &view{client: c} }
@@ -58,15 +60,16 @@ func (v *view) Draw(c *kit.Canvas) {
 	}
 	c.Camera(v.camera.Add(shake), kit.V(26, 22))
 	drawField(c)
+	// Only the player's own hero has a will, and it goes on top.
 	for _, layer := range []struct {
 		kind donburi.IComponentType
 		draw func(*kit.Canvas, *donburi.Entry)
-	}{{foe, drawGround}, {will, drawCast}, {foe, drawFoe}, {spell, drawSpell}, {hero, drawHero}} {
-		for e := range kit.All(w, layer.kind) {
+	}{{foe, drawGround}, {will, drawCast}, {foe, drawFoe}, {spell, drawSpell}, {hero, drawHero}, {will, drawHero}} {
+		for e := range ecs.All(w, layer.kind) {
 			layer.draw(c, e)
 		}
 	}
-	for e := range kit.All(w, foe) {
+	for e := range ecs.All(w, foe) {
 		if m := mind.Get(e); c.Ghosts && m.alive() {
 			c.Circle(systems.Confirmed(v.client, e, spot).Pos, breeds[m.Breed].radius, kit.Ghost(0.04))
 		}
@@ -77,11 +80,16 @@ func (v *view) Draw(c *kit.Canvas) {
 	drawRoster(c, w)
 	if joined {
 		drawVitals(c, vitals.Get(me))
+		if vitals.Get(me).SinceHurt < v.sinceHurt {
+			c.Play(kit.Hurt, 0.7)
+		}
+		v.sinceHurt = vitals.Get(me).SinceHurt
 	}
 }
 
 func (v *view) drawSiege(c *kit.Canvas, s *Siege) {
 	middle := c.Size.X / 2
+	panel(c, kit.V(middle-126, 10), kit.V(252, 48))
 	c.Text(fmt.Sprintf("WAVE %d · %d slain", s.wave(), s.Slain), kit.V(middle, 26), 16, kit.Center, kit.Fill(kit.White))
 	bar(c, kit.V(middle-110, 42), kit.V(220, 5), float32(s.Slain%slainPerWave)/slainPerWave, kit.Yolk)
 	if s.wave() != v.wave {
@@ -94,25 +102,26 @@ func (v *view) drawSiege(c *kit.Canvas, s *Siege) {
 }
 
 func drawRoster(c *kit.Canvas, w donburi.World) {
-	heroes := slices.SortedFunc(kit.All(w, hero), func(a, b *donburi.Entry) int {
+	heroes := slices.SortedFunc(ecs.All(w, hero), func(a, b *donburi.Entry) int {
 		return cmp.Or(badge.Get(b).Hits-badge.Get(a).Hits, cmp.Compare(ecs.Owner(a), ecs.Owner(b)))
 	})
+	panel(c, kit.V(c.Size.X-190, 10), kit.V(180, 32+20*float32(len(heroes))))
+	c.Text("HITS", kit.V(c.Size.X-22, 25), 11, kit.Right, kit.Fill(kit.Mist))
 	for i, e := range heroes {
-		line := fmt.Sprintf("%.16s %4d hits", badge.Get(e).Name, badge.Get(e).Hits)
-		c.Text(line, kit.V(c.Size.X-20, 26+20*float32(i)), 14, kit.Right, kit.Fill(colorOf(e)))
+		y, ink := 44+20*float32(i), kit.Fill(colorOf(e))
+		c.Text(fmt.Sprintf("%.13s", badge.Get(e).Name), kit.V(c.Size.X-178, y), 14, kit.Left, ink)
+		c.Text(fmt.Sprint(badge.Get(e).Hits), kit.V(c.Size.X-22, y), 14, kit.Right, ink)
 	}
 }
 
 func drawVitals(c *kit.Canvas, v *Vitals) {
-	if v.SinceHurt == 0 {
-		c.Play(kit.Hurt, 0.7)
-	}
 	c.Rect(vec{}, c.Size, kit.Fill(kit.Red).Alpha(0.6*(0.25-v.SinceHurt)))
 	if v.Shield > 0 {
 		c.Text("You fell. The lantern brings you back.", kit.V(c.Size.X/2, c.Size.Y/3), 18, kit.Center, kit.Fill(kit.White).Alpha(v.Shield))
 	}
 
 	corner := kit.V(c.Size.X/2-126, c.Size.Y-64)
+	panel(c, corner.Sub(kit.V(10, 28)), kit.V(272, 82))
 	bar(c, corner.Sub(kit.V(0, 18)), kit.V(252, 10), v.Health/fullHealth, kit.Red.Mix(kit.Green, 1.5*v.Health/fullHealth-0.25))
 	for skill := slash; skill <= meteor; skill++ {
 		at, size, color := corner.Add(kit.V(86*float32(skill-slash), 0)), kit.V(80, 44), kit.Yolk
@@ -120,12 +129,15 @@ func drawVitals(c *kit.Canvas, v *Vitals) {
 		if ready < 1 {
 			color = kit.Edge
 		}
-		c.RoundRect(at, size, 8, kit.Fill(kit.Night).Alpha(0.85))
 		c.RoundRect(at, kit.V(size.X*ready, size.Y), 8, kit.Fill(color).Alpha(0.18))
 		c.RoundRect(at, size, 8, kit.Stroke(color, 1.5))
 		c.Text(buttons[skill].name, at.Add(kit.V(40, 16)), 14, kit.Center, kit.Fill(kit.White))
 		c.Text(buttons[skill].label, at.Add(kit.V(40, 32)), 11, kit.Center, kit.Fill(kit.Mist))
 	}
+}
+
+func panel(c *kit.Canvas, corner, size vec) {
+	c.RoundRect(corner, size, 10, kit.Fill(kit.Night).Alpha(0.82))
 }
 
 func bar(c *kit.Canvas, corner, size vec, full float32, color kit.Color) {
