@@ -74,7 +74,7 @@ func NewClient(game *ecs.Game, world donburi.World, conn transport.Conn, opts *C
 // Once it fails it keeps failing, and the world stays as it was last shown. The error
 // matches [ErrRefused], [ErrInterrupted] or [ErrClosed], or is a [*transport.GoodbyeError].
 func (c *Client) Update(now time.Time) error {
-	c.site.Now = c.timing.watch.at(now)
+	c.site.Now = c.timing.watch.at(now, c.longestFrame())
 	if c.site.Upkeep(); c.err != nil {
 		return c.err
 	}
@@ -91,6 +91,15 @@ func (c *Client) Update(now time.Time) error {
 		c.show()
 	}
 	return c.err
+}
+
+// longestFrame is how much of a stall the client's clock counts. A server in the
+// same process has most likely stalled too, and makes up for only so much.
+func (c *Client) longestFrame() time.Duration {
+	if c.info.Transport == "pipe" {
+		return maxCatchUp + c.site.Duration(1)
+	}
+	return maxGuess * time.Second / time.Duration(c.site.SendRate)
 }
 
 // ID returns this player's id, or [ecs.Nobody] until the server has admitted it.

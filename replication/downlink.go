@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/internal/mail"
@@ -12,8 +13,12 @@ import (
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
-// maxDifferences is how many of them the error of a mismatched client lists.
-const maxDifferences = 10
+const (
+	// maxDifferences is how many of them the error of a mismatched client lists.
+	maxDifferences = 10
+	// joinTimeout ends the wait for a server whose listener is open, but which does not update.
+	joinTimeout = 30 * time.Second
+)
 
 func (c *Client) receive() {
 	for n := 0; n < maxReads && c.conn != nil; n++ {
@@ -22,11 +27,14 @@ func (c *Client) receive() {
 			c.fail("", c.explain(err))
 		}
 		if data == nil {
-			return
+			break
 		}
 		if err := c.read(data); err != nil {
 			c.fail("the server broke the protocol", fmt.Errorf("%w: the server broke the protocol: %w", ErrClosed, err))
 		}
+	}
+	if c.site.Self == 0 && c.site.Now > joinTimeout {
+		c.fail("the server did not answer", fmt.Errorf("%w: the server did not answer in %v; is it calling Update?", ErrClosed, joinTimeout))
 	}
 }
 

@@ -150,6 +150,10 @@ func TestMessagesDoNotWaitForASlowSendRate(t *testing.T) {
 	p := planParty(t, ecs.SendRate(2), ecs.ClientSendRate(5)).begin(netsim.Options{})
 	g := p.guest()
 	p.ask.On(p.Server, func(*ecs.Tick, ecs.Received[memo]) (string, error) { return "", nil })
+	p.Run(5 * time.Second)
+	before := g.Stats().Received.Datagrams
+	p.Run(10 * time.Second)
+	assert.LessOrEqual(t, g.Stats().Received.Datagrams-before, int64(45), "acks alone go four times a second at most")
 	for range 5 {
 		asked, answered := p.Elapsed(), false
 		require.NoError(t, p.ask.Ask(g.Client, ecs.ToServer(), memo{}, time.Minute, func(*ecs.Tick, string, error) { answered = true }))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 	"time"
 
@@ -107,7 +108,7 @@ func (s *Server) Run(ctx context.Context, listeners ...transport.Listener) error
 // for a quarter of a second at most. It fails only once the server is closed.
 func (s *Server) Update(now time.Time) error {
 	site, before := s.site, s.site.Now
-	site.Now = s.watch.at(now)
+	site.Now = s.watch.at(now, math.MaxInt64)
 	s.passed = min(site.Now-before, maxStall)
 	if site.Upkeep(); s.closed {
 		s.acceptWaiting() // to turn newcomers away

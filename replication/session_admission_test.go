@@ -120,6 +120,16 @@ func TestMuteCallersAreDismissedAndKeepNobodyOut(t *testing.T) {
 	assert.ErrorContains(t, err, "in time")
 }
 
+func TestClientGivesUpOnAServerThatDoesNotAnswer(t *testing.T) {
+	p := throwParty(t, fairWeather)
+	conn, _ := transport.Pipe()
+	c, err := p.client(conn), error(nil)
+	p.drive(29*time.Second, func(now time.Time) { require.NoError(t, c.Update(now)) })
+	p.drive(2*time.Second, func(now time.Time) { err = c.Update(now) })
+	assert.ErrorIs(t, err, replication.ErrClosed)
+	assert.ErrorContains(t, err, "did not answer")
+}
+
 func TestSilentGameIsDismissed(t *testing.T) {
 	p := partyWith(t, replication.ServerOptions{IdleTimeout: 20 * time.Second})
 	g := p.guest()

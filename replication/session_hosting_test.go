@@ -1,6 +1,7 @@
 package replication_test
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -54,8 +55,8 @@ func TestSinglePlayerNeedsNoNetworkAndSurvivesSleep(t *testing.T) {
 	require.NoError(t, srv.Update(now))
 	c := p.client(srv.Connect())
 
-	// Loading takes a minute; later the whole process sleeps, at each phase of its sending.
-	for i, pause := range []time.Duration{time.Minute, time.Hour, time.Hour, time.Hour} {
+	// Loading takes a minute; later the whole process sleeps, at each phase of its sending, and hitches.
+	for _, pause := range []time.Duration{time.Minute, time.Hour, time.Hour, time.Second} {
 		now = now.Add(pause)
 		for range 121 {
 			now = now.Add(partyFrame)
@@ -63,8 +64,44 @@ func TestSinglePlayerNeedsNoNetworkAndSurvivesSleep(t *testing.T) {
 			require.NoError(t, srv.Update(now))
 			require.NoError(t, c.Update(now))
 		}
-		assert.InDelta(t, 125*(i+1), p.spot.Get(p.mine(c)).X, float64(20*(i+1)))
+		assert.InDelta(t, c.Tick()-20, p.spot.Get(p.mine(c)).X, 20)
+		assert.InDelta(t, srv.Tick(), c.Tick(), 8)
+		assert.Less(t, c.Stats().RTT, 50*time.Millisecond)
 	}
 	_, err = replication.NewClient(p.game, srv.World(), srv.Connect(), nil)
 	assert.ErrorContains(t, err, "one of its own")
+}
+
+func TestHostCatchesUpWithAServerThatDidNotStall(t *testing.T) {
+	p := throwParty(t, fairWeather)
+	host := p.client(p.Server.Connect())
+	frame := func(now time.Time) {
+		p.walk(host, float32(host.Tick()%2))
+		require.NoError(t, host.Update(now))
+	}
+	p.drive(2*time.Second, frame)
+	p.Run(30 * time.Second)
+	p.drive(time.Second, frame)
+	late := p.peer(host).Stats().LateInputs
+	p.drive(time.Second, frame)
+	assert.Equal(t, late, p.peer(host).Stats().LateInputs)
+	assert.InDelta(t, p.Server.Tick(), host.Tick(), 8)
+	assert.InDelta(t, p.Server.Tick(), host.ShownTick(), 10)
+}
+
+func TestClientAndServerThatSleptTogetherAgreeOnTheTick(t *testing.T) {
+	p := planParty(t)
+	srv, err := replication.NewServer(p.game, ecs.NewWorld(), nil)
+	require.NoError(t, err)
+	network := netsim.NewNetwork(0, netsim.Conditions{})
+	srv.Listen(network.Listener())
+	c := p.client(network.Dial())
+	for frame := range 900 {
+		if network.Advance(partyFrame); frame == 120 || frame == 241 {
+			network.Advance(time.Hour)
+		}
+		require.NoError(t, errors.Join(srv.Update(network.Now()), c.Update(network.Now())))
+	}
+	assert.InDelta(t, srv.Tick(), c.Tick(), 8)
+	assert.Less(t, c.Stats().RTT, 50*time.Millisecond)
 }

@@ -17,6 +17,7 @@ const (
 // arrivals is which datagrams have been accepted.
 type arrivals struct {
 	any, owed bool
+	awaited   bool // what is owed includes the ack of a message
 	newest    int64
 	newestAt  time.Duration
 	seen      [window / 64]uint64
@@ -68,7 +69,7 @@ func (a *arrivals) write(w *bitio.Writer, now time.Duration) {
 		floor = max(min(floor, seq), a.newest-window+1)
 	}
 	a.flushes++
-	a.oldest[a.flushes%ackRepeats], a.owed = a.newest+1, false
+	a.oldest[a.flushes%ackRepeats], a.owed, a.awaited = a.newest+1, false, false
 
 	w.Write(uint64(a.newest), seqBits)
 	w.Uint(uint64(min(max((now-a.newestAt).Milliseconds(), 0), maxHold)))
@@ -122,6 +123,7 @@ type flights struct {
 	log     queue[flight]
 	judged  int64         // those before have been counted as arrived or lost
 	heard   int64         // the newest that has been acknowledged
+	timely  int64         // those before were under way while this side stood still, so their acks time nothing
 	waiting time.Duration // since when datagrams have gone unanswered
 	silent  bool          // whether any have
 }
@@ -151,7 +153,7 @@ func (f *flights) settle(a *acks, now time.Duration, path *Path, acked func(seq 
 		return
 	}
 	// The datagram at maxLead is sent many times, so its ack times nothing.
-	timed := f.log.has(a.newest) && !f.log.at(a.newest).acked && a.hold < maxHold*time.Millisecond && a.newest-f.heard < maxLead
+	timed := a.newest >= f.timely && f.log.has(a.newest) && !f.log.at(a.newest).acked && a.hold < maxHold*time.Millisecond && a.newest-f.heard < maxLead
 	if a.newest > f.heard {
 		f.heard, f.silent = a.newest, false
 	}

@@ -28,6 +28,8 @@ const (
 	// maxLead is how far numbers may run past the newest acknowledged before either side
 	// could mistake them. The datagram there is empty, and is repeated until an ack comes.
 	maxLead = 1 << (seqBits - 2)
+	// stall is longer than the time between two flushes at any send rate.
+	stall = 1500 * time.Millisecond
 	// MaxHeader bounds a datagram's own bytes, before the state.
 	MaxHeader = 12 + maxAckBits/8
 )
@@ -96,6 +98,7 @@ func (l *Link) Flush(conn transport.Conn, now, interval time.Duration, budget in
 	}
 	budget = l.pace.allow(budget, now, &l.Path)
 	l.Budget = budget
+	l.noteStall(now)
 	most := 1.5 * float64(budget) * interval.Seconds()
 	if l.flights.unanswered(now, l.Timeout()) {
 		most = 1 // nobody seems to listen: one datagram will do
@@ -105,6 +108,12 @@ func (l *Link) Flush(conn transport.Conn, now, interval time.Duration, budget in
 	l.flights.expire(now, &l.Path)
 	l.post.forgetBefore(l.flights.log.start)
 	l.reserved = min(float64(l.post.prepare(now, l.Timeout(), l.Sending)), l.credit/2)
+}
+
+func (l *Link) noteStall(now time.Duration) {
+	if now-l.now > stall {
+		l.flights.timely = l.Seq()
+	}
 }
 
 // Open starts a datagram for state, or returns nil if the budget is spent.
@@ -193,6 +202,11 @@ func (l *Link) probe() {
 // Busy reports whether there are messages under way or datagrams to acknowledge.
 func (l *Link) Busy() bool { return l.arrivals.owed || l.post.busy() }
 
+// Urgent reports whether messages are due to go out, or an ack should not wait for the next state.
+func (l *Link) Urgent(now time.Duration) bool {
+	return l.arrivals.awaited || l.arrivals.owed && now-l.now >= maxAckDelay/2 || l.post.prepare(now, l.Timeout(), l.Sending) > 0
+}
+
 // Read starts on a datagram, takes its acks, and returns a reader that stands at its state.
 // The caller reads that, then calls ReadMessages, and Accept if all was well.
 func (l *Link) Read(data []byte, overhead int, now time.Duration) (*bitio.Reader, error) {
@@ -210,6 +224,7 @@ func (l *Link) Read(data []byte, overhead int, now time.Duration) (*bitio.Reader
 	if r.Failed() || version != Version {
 		return nil, ErrMalformed
 	}
+	l.noteStall(now)
 	l.flights.settle(&acks, now, &l.Path, l.acked) // a repeated probe has a stale number and fresh acks
 	if l.arrivals.has(l.seq) {
 		return nil, ErrStale
@@ -237,5 +252,6 @@ func (l *Link) ReadMessages() (int, error) {
 // completes to deliver, which may keep them. After an error the session cannot go on.
 func (l *Link) Accept(now time.Duration, deliver func(channel int, message []byte)) error {
 	l.arrivals.add(l.seq, now)
+	l.arrivals.awaited = l.arrivals.awaited || l.post.needsAck()
 	return l.post.accept(deliver)
 }

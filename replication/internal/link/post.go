@@ -2,6 +2,7 @@ package link
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/oyako-net/oyako/internal/bitio"
@@ -231,6 +232,11 @@ func (p *post) read(r *bitio.Reader, channels int) (messages int) {
 		}
 	}
 	return messages
+}
+
+// needsAck reports whether the datagram being read has a fragment that its sender would repeat.
+func (p *post) needsAck() bool {
+	return slices.ContainsFunc(p.arrived, func(a arrival) bool { return p.in[a.channel].Delivery.reliable() })
 }
 
 func (p *post) accept(deliver func(channel int, message []byte)) error {

@@ -64,7 +64,7 @@ type (
 	}
 )
 
-// Despawn, from a client, gives up an entity that it spawned. From the server it refuses one.
+// Despawn gives up, from a client, an entity that it spawned. From the server it refuses one.
 type Despawn struct{ Key uint32 }
 
 var types = []reflect.Type{
