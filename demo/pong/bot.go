@@ -23,7 +23,7 @@ func newBot(c *replication.Client, seed uint64) func() {
 		for e := range ecs.All(c.World(), ball) {
 			b, was := *ball.Get(e), coming
 			if coming = b.Vel.X*p.end() > 0 && b.Wait == 0 && !b.out(); coming && !was {
-				slip = (2*dice.Float32() - 1) * b.Vel.Len() / 8.5
+				slip = (2*dice.Float32() - 1) * (b.Vel.Len() - 4) / 5.5
 			}
 			if coming {
 				goal = arrival(b, p.end()) + slip
