@@ -42,7 +42,7 @@ func bots(flags *flag.FlagSet) func(context.Context, io.Writer, io.Writer) error
 			if err != nil {
 				return fmt.Errorf("cannot reach a server at %s; is demo serve running there? (%w)", *address, err)
 			}
-			b, err := room.NewBot(game.Game, conn, game.MaxPlayers-1-i, rand.Uint64())
+			b, err := room.NewBot(game.Game, conn, game.Bots+i, rand.Uint64())
 			if err != nil {
 				return err
 			}

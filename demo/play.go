@@ -33,7 +33,7 @@ func play(flags *flag.FlagSet) func(context.Context, io.Writer, io.Writer) error
 	return func(ctx context.Context, out, progress io.Writer) error {
 		pages, err := net.Listen("tcp", *address)
 		if err != nil {
-			return listenError("addr", *address, err)
+			return listenError(*address, err)
 		}
 		defer pages.Close() //nolint:errcheck // the program is ending
 		client, err := bundle.Load(ctx, progress)
@@ -44,7 +44,7 @@ func play(flags *flag.FlagSet) func(context.Context, io.Writer, io.Writer) error
 		anyPort := net.JoinHostPort(host, "0")
 		native, err := udp.Listen(anyPort, nil)
 		if err != nil {
-			return listenError("addr", anyPort, err)
+			return listenError(anyPort, err)
 		}
 		defer native.Close() //nolint:errcheck // likewise
 
@@ -53,7 +53,7 @@ func play(flags *flag.FlagSet) func(context.Context, io.Writer, io.Writer) error
 		for _, g := range games.All {
 			browsers, err := web.Listen(anyPort, nil)
 			if err != nil {
-				return listenError("addr", anyPort, err)
+				return listenError(anyPort, err)
 			}
 			defer browsers.Close() //nolint:errcheck // likewise
 			mux.Handle("/play/"+g.Name, browsers)

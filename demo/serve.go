@@ -18,7 +18,7 @@ func serve(flags *flag.FlagSet) func(context.Context, io.Writer, io.Writer) erro
 	return func(ctx context.Context, out, _ io.Writer) error {
 		listener, err := udp.Listen(*address, nil)
 		if err != nil {
-			return listenError("addr", *address, err)
+			return listenError(*address, err)
 		}
 		defer listener.Close() //nolint:errcheck // the program is ending
 		r, err := room.New(game.Game, 0, journal(out), listener)

@@ -87,7 +87,7 @@ func (v *view) each(c donburi.IComponentType, draw func(*donburi.Entry)) {
 // follow eases the camera after a point, but shows little of what lies outside the walls.
 func (v *view) follow(p vec) {
 	shown := v.Size.Scale(0.5 / min(v.Size.X/window.X, v.Size.Y/window.Y))
-	x, y := max(halfWidth+3-shown.X, 0), max(halfHeight+3-shown.Y, 0)
+	x, y := max(halfWidth+7-shown.X, 0), max(halfHeight+5-shown.Y, 0)
 	p = kit.V(min(max(p.X, -x), x), min(max(p.Y, -y), y))
 	v.camera = v.camera.Add(p.Sub(v.camera).Scale(1 - float32(math.Exp(float64(-10*v.Seconds)))))
 }

@@ -45,7 +45,7 @@ func (v *view) drawHUD(me *donburi.Entry, pointer vec) {
 	if body.Get(me).Dead && v.killer.ID != ecs.Nobody {
 		v.drawDeath(me)
 	}
-	v.drawTable()
+	v.drawTable(v.ToScreen(body.Get(me).Pos))
 	v.drawFeed()
 	v.drawSupplies(me)
 	for i := range 4 {
@@ -66,17 +66,20 @@ func (v *view) drawDeath(me *donburi.Entry) {
 	v.RoundRect(middle.Add(kit.V(-100*wait, 22)), kit.V(200*wait, 4), 2, kit.Fill(kit.Mist))
 }
 
-func (v *view) drawTable() {
+// drawTable fades while it would hide the player.
+func (v *view) drawTable(mine vec) {
 	players := slices.SortedFunc(ecs.All(v.world, player), func(a, b *donburi.Entry) int {
 		x, y := record.Get(a), record.Get(b)
 		return cmp.Or(y.Kills-x.Kills, x.Deaths-y.Deaths, cmp.Compare(ecs.Owner(a), ecs.Owner(b)))
 	})
 	const width = 216
-	v.RoundRect(kit.V(margin, margin), kit.V(width, float32(len(players)+2)*lineHeight), 10, card)
+	table := box{Min: kit.V(margin, margin), Max: kit.V(margin+width, margin+float32(len(players)+2)*lineHeight)}
+	alpha := 0.3 + distance(mine, table.Nearest(mine))/60
+	v.box(table, 10, card.Alpha(alpha))
 	line := func(i int, name, score string, color kit.Color) {
 		y := margin + float32(i+1)*lineHeight
-		v.Text(name, kit.V(margin+14, y), textSize, kit.Left, kit.Fill(color))
-		v.Text(score, kit.V(margin+width-14, y), textSize, kit.Right, kit.Fill(color.Mix(kit.White, 0.5)))
+		v.Text(name, kit.V(margin+14, y), textSize, kit.Left, kit.Fill(color).Alpha(alpha))
+		v.Text(score, kit.V(margin+width-14, y), textSize, kit.Right, kit.Fill(color.Mix(kit.White, 0.5)).Alpha(alpha))
 	}
 	line(0, "PLAYER", "K   D", kit.Edge)
 	for i, e := range players {

@@ -18,6 +18,8 @@ import (
 // keptFor is how long a client stays in the cache once another has been built.
 const keptFor = time.Hour
 
+var userCacheDir = os.UserCacheDir
+
 // archive returns the zipped client, from the cache if that has one of just this source and Go.
 func (s source) archive(ctx context.Context, progress io.Writer) ([]byte, error) {
 	goEnv, err := s.ask(ctx, "js", "wasm", "env", "GOROOT", "GOVERSION")
@@ -28,7 +30,7 @@ func (s source) archive(ctx context.Context, progress io.Writer) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	cache, noCache := os.UserCacheDir()
+	cache, noCache := userCacheDir()
 	file := filepath.Join(cache, "oyako", key+".zip")
 	if archive, err := os.ReadFile(file); noCache == nil && err == nil && intact(archive) {
 		return archive, nil

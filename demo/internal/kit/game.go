@@ -3,11 +3,6 @@
 package kit
 
 import (
-	"iter"
-	"slices"
-
-	"github.com/yohamta/donburi"
-
 	"github.com/oyako-net/oyako/components"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
@@ -45,22 +40,4 @@ type View interface {
 	Read(in *Input)
 	// Draw shows the world, after Update.
 	Draw(c *Canvas)
-}
-
-// All yields the entities that have all the components, for views and bots, which have no tick.
-// Unlike donburi's queries it is safe while other goroutines use other worlds.
-func All(w donburi.World, with ...donburi.IComponentType) iter.Seq[*donburi.Entry] {
-	return func(yield func(*donburi.Entry) bool) {
-		for _, a := range w.Archetypes() {
-			lacks := func(c donburi.IComponentType) bool { return !slices.Contains(a.ComponentTypes(), c) }
-			if slices.ContainsFunc(with, lacks) {
-				continue
-			}
-			for _, entity := range a.Entities() {
-				if e, ok := ecs.Entry(w, entity); ok && !yield(e) {
-					return
-				}
-			}
-		}
-	}
 }

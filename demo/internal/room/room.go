@@ -13,7 +13,7 @@ import (
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
-// seatHeld is how long a seat that a bot gave up waits for the caller to take it.
+// seatHeld is how long bots leave a seat free for a caller.
 const seatHeld = 5 * time.Second
 
 // Room is a server and its bots. It belongs to one goroutine.
@@ -24,9 +24,8 @@ type Room struct {
 	company   int
 	listeners []transport.Listener
 	bots      []*Bot
-	people    int       // at the last Update
-	made      uint64    // bots so far
-	heldUntil time.Time // no bot sits down before then
+	made      uint64      // bots so far
+	held      []time.Time // when each seat that is held for a caller is free again
 }
 
 // New opens a room. While anyone is in it, that many bots play too, as far as there are seats.
@@ -39,6 +38,7 @@ func New(game *kit.Game, bots int, log *slog.Logger, listeners ...transport.List
 	r := &Room{Server: srv, game: game, company: bots, listeners: listeners}
 	srv.OnJoin(func(p *replication.Peer) {
 		if !isBot(p) {
+			r.held = r.held[min(len(r.held), 1):]
 			log.Info("joined", "game", game.Name, "name", p.Identity().Name, "over", p.Stats().Transport)
 		}
 	})
@@ -71,10 +71,11 @@ func (r *Room) Run(ctx context.Context) error {
 // Update runs the server and the bots. A bot leaves before a caller who needs its seat is heard.
 func (r *Room) Update(now time.Time) error {
 	callers := r.callers()
-	if len(callers) > 0 {
-		r.heldUntil = now.Add(seatHeld)
+	for range callers {
+		r.held = append(r.held, now.Add(seatHeld))
 	}
-	if err := r.seatBots(now, len(callers)); err != nil {
+	r.held = slices.DeleteFunc(r.held, now.After)
+	if err := r.seatBots(); err != nil {
 		return err
 	}
 	if err := r.Server.Update(now); err != nil {
@@ -96,7 +97,7 @@ func (r *Room) callers() (all []transport.Conn) {
 	return all
 }
 
-func (r *Room) seatBots(now time.Time, callers int) error {
+func (r *Room) seatBots() error {
 	people := 0
 	for p := range r.Server.Peers() {
 		if !isBot(p) {
@@ -105,17 +106,13 @@ func (r *Room) seatBots(now time.Time, callers int) error {
 	}
 	wanted := 0
 	if people > 0 {
-		wanted = max(min(r.company, r.game.MaxPlayers-people-callers), 0)
+		wanted = max(min(r.company, r.game.MaxPlayers-people-len(r.held)), 0)
 	}
 	for len(r.bots) > wanted {
 		_ = r.bots[len(r.bots)-1].Close() // what a bot had left to say does not matter
 		r.bots = r.bots[:len(r.bots)-1]
 	}
-	if people > r.people {
-		r.heldUntil = now
-	}
-	r.people = people
-	for len(r.bots) < wanted && !now.Before(r.heldUntil) {
+	for len(r.bots) < wanted {
 		b, err := NewBot(r.game, r.Server.Connect(), len(r.bots), r.made)
 		if err != nil {
 			return err

@@ -16,6 +16,7 @@ import (
 
 const (
 	patience   = 15 * time.Second // with a server that was there before
+	silence    = 2 * time.Second  // after which the player is told
 	redialWait = time.Second
 )
 
@@ -26,6 +27,7 @@ type Phase string
 const (
 	Joining      Phase = "joining"
 	Playing      Phase = "playing"
+	Stalled      Phase = "stalled"
 	Reconnecting Phase = "reconnecting"
 	Ended        Phase = "ended"
 )
@@ -54,6 +56,8 @@ type Seat struct {
 
 	dialing        chan dialed // nil unless a dial is under way
 	lostAt, dialAt time.Time
+	heard          int64 // datagrams
+	heardAt        time.Time
 }
 
 type dialed struct {
@@ -88,7 +92,7 @@ func (s *Seat) Frame(now time.Time, in *kit.Input, c *kit.Canvas) {
 		if err := s.Client.Update(now); err != nil {
 			s.lose(now, err)
 		} else if s.Client.ID() != ecs.Nobody {
-			s.Phase = Playing
+			s.listen(now)
 		}
 	}
 	if c.Ghosts = s.lesson.Ghosts; s.view != nil {
@@ -110,6 +114,15 @@ func (s *Seat) Leave() {
 	}
 	s.dialing = nil
 	s.end("You have left the game.")
+}
+
+// listen notices a silent server long before the connection times out.
+func (s *Seat) listen(now time.Time) {
+	if heard := s.Client.Stats().Received.Datagrams; heard != s.heard {
+		s.Phase, s.heard, s.heardAt = Playing, heard, now
+	} else if s.Phase == Playing && now.Sub(s.heardAt) > silence {
+		s.Phase = Stalled
+	}
 }
 
 func (s *Seat) connect(now time.Time) {
@@ -145,7 +158,7 @@ func (s *Seat) sit(conn *netsim.Wrapped) {
 			s.end(sentence(err.Error()))
 			return
 		}
-		s.Client, s.view = c, s.game.View(c)
+		s.Client, s.view, s.heard = c, s.game.View(c), 0
 	}
 	s.conn = conn
 	s.Client.Disable(s.lesson.Off)
@@ -160,9 +173,6 @@ func (s *Seat) lose(now time.Time, err error) {
 	case joined && (errors.Is(err, replication.ErrInterrupted) || errors.Is(err, replication.ErrRefused)):
 		// A refused resume means that the server has forgotten the player, who then joins anew.
 		s.Phase, s.conn, s.lostAt = Reconnecting, nil, now
-		if errors.Is(err, replication.ErrRefused) {
-			s.dialAt = now
-		}
 	case saidGoodbye:
 		s.end(sentence(goodbye.Reason))
 	case errors.Is(err, replication.ErrRefused):

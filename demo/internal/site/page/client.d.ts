@@ -21,7 +21,7 @@ interface Controls { down: string; struck: string; x: number; y: number }
 interface Recording { ops: Uint8Array; texts: string[] }
 
 interface Status {
-  phase: "joining" | "playing" | "reconnecting" | "ended";
+  phase: "joining" | "playing" | "stalled" | "reconnecting" | "ended";
   why: string;
   transport: string;
   /** Milliseconds. */

@@ -8,7 +8,9 @@ import { allowSound, toggleMute } from "./sound.js";
 
 const query = new URLSearchParams(location.search), state = document.body.dataset;
 const screen = find("#screen", HTMLCanvasElement), readInput = watch(screen);
-const waiting = { joining: "Joining…", reconnecting: "The connection was lost. Reconnecting…", playing: "", ended: "" };
+const waiting = {
+  joining: "Joining…", playing: "", stalled: "The server is not answering…", reconnecting: "The connection was lost. Reconnecting…", ended: "",
+};
 let seated = false;
 
 const loaded = (async () => {

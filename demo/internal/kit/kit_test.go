@@ -1,0 +1,32 @@
+package kit
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestTheCameraFitsItsAreaAndMapsBothWays(t *testing.T) {
+	var c Canvas
+	c.Begin(V(800, 600), 0)
+	c.Camera(V(10, 10), V(20, 10))
+	assert.Equal(t, V(0, 300), c.ToScreen(V(0, 10)))
+	assert.Equal(t, V(20, 17.5), c.ToWorld(V(800, 600)))
+}
+
+func TestAPaintIsRecordedOnceAFrame(t *testing.T) {
+	var c Canvas
+	for range 2 {
+		c.Begin(V(800, 600), 0)
+		c.Rect(V(1, 2), V(3, 4), Fill(Red))
+		c.Text("hi", V(5, 6), 7, Right, Fill(Red))
+		assert.Equal(t, []float32{opPaint, float32(Red), 1, 0, 0, opRect, 1, 2, 3, 4, 0, opText, 5, 6, 7, 2}, c.Ops)
+		assert.Equal(t, []string{"hi"}, c.Texts)
+	}
+}
+
+func TestATapBetweenFramesCounts(t *testing.T) {
+	in := Input{Down: []Key{"ArrowUp"}, Struck: []Key{"KeyD"}}
+	assert.Equal(t, V(1, -1), in.Arrows())
+	assert.False(t, in.Pressed("ArrowUp"))
+}

@@ -1,0 +1,113 @@
+//go:build !js
+
+package main
+
+import (
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/require"
+
+	"github.com/oyako-net/oyako/demo/arena"
+	"github.com/oyako-net/oyako/demo/internal/games"
+	"github.com/oyako-net/oyako/demo/internal/room"
+	"github.com/oyako-net/oyako/replication/transport/udp"
+)
+
+// The first three to join stand in three corners, and the first has a clear run to the third on its left.
+func TestTwoPagesAndABotPlayTheArena(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it plays in real time")
+	}
+	const hunter, prey = "<img src=x>", "Prey"
+	chromium, server := startChromium(t), start(t, "-addr 127.0.0.1:0 -open=false -bots=false")
+	url, udpAddress := server.says(`http://\S+`), server.says(`bots .* -addr (\S+)`)
+	join := func(name, transport string) tab {
+		b := openTab(chromium, t, url+"/?transport="+transport)
+		b.do(chromedp.SendKeys(chromedp.CSS("#name"), name))
+		b.click("#play")
+		b.until(`painted.filter((p) => p.text === %q).length === 2`, name) // over its head, and in the table
+		return b
+	}
+
+	a := join(hunter, "webtransport")
+	awake := joinSleepingBot(t, udpAddress)
+	a.label(room.BotName(0))
+	b := join(prey, "websocket")
+	a.shows("#transport", "WebTransport")
+	b.shows("#transport", "WebSocket")
+
+	// Both pages show 25 pixels to the metre, and the players start 40 metres apart.
+	gap := fmt.Sprintf("label(%q).x - label(%q).x", hunter, prey)
+	b.until(gap + " > 900")
+	a.key(input.DispatchKeyEventTypeKeyDown, "KeyA")
+	a.until(gap + " < 550")
+	a.key(input.DispatchKeyEventTypeKeyUp, "KeyA")
+	b.until(gap + " < 550")
+
+	b.window(browser.WindowStateMinimized)
+	b.until("document.hidden")
+	chest := a.label(hunter).Y + 1.5*25
+	a.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, 5, chest), chromedp.MouseEvent(chromedp.MousePressed, 5, chest, chromedp.ButtonLeft))
+	a.until(`score(%q) === "1   0"`, hunter)
+	a.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseReleased, 5, chest, chromedp.ButtonLeft))
+	b.window(browser.WindowStateNormal)
+	b.until(`score(%q) === "1   0" && score(%q) === "0   1"`, hunter, prey)
+
+	bot := a.label(room.BotName(0))
+	awake.Store(true)
+	a.until(`Math.hypot(label(%q).x - %v, label(%[1]q).y - %[3]v) > 50`, room.BotName(0), bot.X, bot.Y)
+
+	a.click("[name=latency]") // its middle is 250 ms
+	a.until(`parseInt(document.querySelector("#rtt b").textContent) > 200`)
+
+	server.interrupt()
+	a.shows("#why", "The server has shut down.")
+	b.shows("#why", "The server has shut down.")
+}
+
+func TestEveryGameStartsFromTheFirstPage(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it plays in real time")
+	}
+	chromium, server := startChromium(t), start(t, "-addr 127.0.0.1:0 -open=false")
+	b := openTab(chromium, t, server.says(`http://\S+`))
+	for _, g := range games.All {
+		b.click(fmt.Sprintf("#games label:has([value=%s])", g.Name))
+		b.shows("#arrival .controls li", g.Controls[0].Keys+g.Controls[0].Does)
+		b.click("#play")
+		server.says("joined game=" + g.Name)
+		b.until(`document.body.dataset.phase === "playing" && painted.some((p) => p.text.includes("Miso"))`)
+		b.click("#back")
+		server.says("left game=" + g.Name)
+		b.until(`painted = []`)
+	}
+}
+
+// joinSleepingBot joins over UDP with a bot that stands still until it is woken.
+func joinSleepingBot(t *testing.T, address string) (awake *atomic.Bool) {
+	conn, err := udp.Dial(t.Context(), address, nil)
+	require.NoError(t, err)
+	bot, err := room.NewBot(arena.Game, conn, 0, 1)
+	require.NoError(t, err)
+	awake = new(atomic.Bool)
+	var playing sync.WaitGroup
+	playing.Go(func() {
+		for frames := time.Tick(time.Second / 60); t.Context().Err() == nil && err == nil; {
+			if awake.Load() {
+				err = bot.Play(<-frames)
+			} else {
+				err = bot.Update(<-frames)
+			}
+		}
+		_ = bot.Close()
+	})
+	t.Cleanup(playing.Wait)
+	return awake
+}

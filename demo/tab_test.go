@@ -1,0 +1,141 @@
+//go:build !js
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/require"
+)
+
+// spy keeps, in painted, where the last frame put each text on the canvas.
+const spy = `{
+	const context = CanvasRenderingContext2D.prototype, { clearRect, fillText } = context;
+	window.painted = [];
+	context.clearRect = function (...args) {
+		if (this.canvas.id === "screen") painted = [];
+		clearRect.apply(this, args);
+	};
+	context.fillText = function (text, x, y) {
+		painted.push({ text, x, y });
+		fillText.call(this, text, x, y);
+	};
+	window.label = (name) => painted.find((p) => p.text === name);
+	window.score = (name) => painted[painted.findIndex((p, i) => p.text === name && /^\d+ +\d+$/.test(painted[i + 1]?.text)) + 1].text;
+}`
+
+func startChromium(t *testing.T) context.Context {
+	var program string
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if program == "" {
+			program, _ = exec.LookPath(name)
+		}
+	}
+	if program == "" {
+		require.NotEqual(t, "true", os.Getenv("CI"), "CI must have chromium on PATH")
+		t.Skip("no chromium on PATH: install it to play the demo in a real browser")
+	}
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(program),
+		chromedp.WSURLReadTimeout(patience),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+	)...)
+	t.Cleanup(stop)
+	chromium, quit := chromedp.NewContext(allocator)
+	t.Cleanup(quit)
+	require.NoError(t, chromedp.Do(chromium))
+	return chromium
+}
+
+// A tab is a visitor's. Any error on its console fails the test.
+type tab struct {
+	ctx context.Context
+	t   *testing.T
+}
+
+func openTab(chromium context.Context, t *testing.T, url string) tab {
+	ctx, closeTab := chromedp.NewContext(chromium, chromedp.WithNewWindow(true))
+	console := chromedp.Console(ctx)
+	var listening sync.WaitGroup
+	listening.Go(func() {
+		for message, err := range console {
+			if err == nil && (message.Type == chromedp.ConsoleError || message.Type == chromedp.ConsoleException) {
+				t.Errorf("on the console: %v", message)
+			}
+		}
+	})
+	t.Cleanup(func() {
+		closeTab()
+		listening.Wait()
+	})
+	b := tab{ctx, t}
+	_, err := chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: spy})
+	require.NoError(t, err)
+	b.do(chromedp.EmulateViewport(920, 560), chromedp.Navigate(url))
+	b.until(`document.querySelector("#games input")`)
+	return b
+}
+
+func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	require.NoError(b.t, chromedp.Do(ctx, steps...))
+}
+
+func (b tab) click(selector string) { b.do(chromedp.Click(chromedp.CSS(selector))) }
+
+// until waits for an expression to be true. Its arguments are formatted as by fmt.
+func (b tab) until(expression string, args ...any) {
+	b.t.Helper()
+	expression = fmt.Sprintf(expression, args...)
+	_, err := chromedp.Run(b.ctx, chromedp.Poll[bool]("Boolean("+expression+")",
+		chromedp.WithPollingInterval(20*time.Millisecond), chromedp.WithPollingTimeout(time.Minute)))
+	if err != nil {
+		state, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("JSON.stringify([document.body.innerText, painted])"))
+		require.NoError(b.t, err, "waiting for %s in %s", expression, state)
+	}
+}
+
+func (b tab) shows(selector, text string) {
+	b.t.Helper()
+	b.until(`document.querySelector(%q).checkVisibility() && document.querySelector(%[1]q).textContent === %q`, selector, text)
+}
+
+type point struct {
+	X float64 `json:"x"`
+	Y float64 `json:"y"`
+}
+
+// label returns where a name floats over its player.
+func (b tab) label(name string) point {
+	b.t.Helper()
+	p, err := chromedp.Run(b.ctx, chromedp.Poll[point](fmt.Sprintf("label(%q)", name)))
+	require.NoError(b.t, err)
+	return p
+}
+
+func (b tab) key(event input.DispatchKeyEventType, code string) {
+	_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: event, Code: code})
+	require.NoError(b.t, err)
+}
+
+func (b tab) window(state browser.WindowState) {
+	w, err := chromedp.Call(b.ctx, browser.GetWindowForTarget, browser.GetWindowForTargetParams{})
+	require.NoError(b.t, err)
+	_, err = chromedp.Call(b.ctx, browser.SetWindowBounds, browser.SetWindowBoundsParams{WindowID: w.WindowID, Bounds: &browser.Bounds{WindowState: state}})
+	require.NoError(b.t, err)
+}
