@@ -107,11 +107,11 @@ func TestTicksSnapshotsAndInputsKeepTheirOwnRates(t *testing.T) {
 	s.Run(5 * time.Second)
 
 	tally := func() []int64 {
-		return []int64{s.Server.Tick(), p.Tick(), changes, p.Stats().Sent.Datagrams}
+		return []int64{s.Server.Tick(), p.Tick(), changes, p.Stats().Received.Datagrams, p.Stats().Sent.Datagrams}
 	}
 	before := tally()
 	s.Run(10 * time.Second)
-	for i, want := range []int{600, 600, 200, 300} {
+	for i, want := range []int{600, 600, 200, 200, 300} {
 		assert.InDelta(t, want, tally()[i]-before[i], 2, "count %d", i)
 	}
 }

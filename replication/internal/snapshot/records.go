@@ -65,15 +65,16 @@ func (k *Coder) records(b *block, how recipe, want uint64) *records {
 	for i := range ones(missing) {
 		f, from := &b.faces[how.role&1][i], w.Len()
 		row := f.track.Last()
-		if base.Age > 0 {
+		switch {
+		case base.Age > 0:
 			f.track.At(s.now-int64(base.Age), &base.Newer)
 			if base.Span > 0 {
 				f.track.At(s.now-int64(base.Age)-pairSpan, &base.Older)
 			}
-		} else if blobBits(row) > maxRecordBits {
+		case blobBits(row) > maxRecordBits:
 			c.large |= 1 << i
 			continue
-		} else {
+		default:
 			s.introduce(w, b.header(how.role, i))
 		}
 		if k.trainer != nil {
