@@ -71,6 +71,26 @@ func TestInputsAreInTimeAtAnyFrameRateAndLoss(t *testing.T) {
 	}
 }
 
+func TestTheClocksNeedNoTuningAtOtherRates(t *testing.T) {
+	for _, rates := range [][2]int{{15, 15}, {20, 2}, {60, 25}, {128, 64}, {240, 20}} {
+		for _, c := range []netsim.Conditions{{}, jittery} {
+			t.Run(fmt.Sprint(rates, c.RTT), func(t *testing.T) {
+				r := rigOn(t, ecs.NewGame("rates", ecs.TickRate(rates[0]), ecs.SendRate(rates[1])))
+				p, walker := r.start(c), r.join()
+				walker.keys().Move = 1
+				r.Run(10 * time.Second)
+				own, seen := walker.follow(walker.me), p.follow(p.await(walker.truth))
+				assert.Zero(t, walker.late(10*time.Second))
+				for _, path := range []*film{own, seen} {
+					least, most := path.steps()
+					assert.GreaterOrEqual(t, least, 0.0)
+					assert.Less(t, most, 1.5*stride)
+				}
+			})
+		}
+	}
+}
+
 func TestAClientRecoversFromAStallOrAnOutage(t *testing.T) {
 	for name, mishap := range map[string]func(*player){
 		"stall": func(p *player) { p.Stall(5 * time.Second) },

@@ -51,8 +51,9 @@ type rig struct {
 	keys *donburi.ComponentType[Keys]
 }
 
-func newRig(t *testing.T, body ...ecs.Option) *rig {
-	g := ecs.NewGame("rig")
+func newRig(t *testing.T, body ...ecs.Option) *rig { return rigOn(t, ecs.NewGame("rig"), body...) }
+
+func rigOn(t *testing.T, g *ecs.Game, body ...ecs.Option) *rig {
 	r := &rig{Game: g, t: t, body: ecs.Component[Body](g, append([]ecs.Option{ecs.Predicted}, body...)...), keys: ecs.Input[Keys](g)}
 	g.AddSystem(func(t *ecs.Tick) {
 		for e := range t.Each(r.body, r.keys) {
