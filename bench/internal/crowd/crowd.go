@@ -26,20 +26,24 @@ const (
 	headingSteps = 1024
 )
 
-// The five components' values.
 type (
+	// PositionData is in units.
 	PositionData struct {
 		X, Y float32 `net:"min=-512,max=512,step=1/64"`
 	}
+	// VelocityData is in units a second.
 	VelocityData struct {
 		X, Y float32 `net:"min=-16,max=16,step=1/64"`
 	}
+	// HeadingData is in radians.
 	HeadingData struct {
 		Angle float32 `net:"angle,bits=10"`
 	}
+	// HealthData is hit points.
 	HealthData struct {
 		Points uint8 `net:"min=0,max=100"`
 	}
+	// AnimationData is the clip that is playing.
 	AnimationData struct {
 		Clip uint8 `net:"enum=8"`
 	}

@@ -8,8 +8,12 @@ import (
 	"time"
 )
 
-// WarmUp is the number of ticks before any is measured, and Ticks the number measured.
-const WarmUp, Ticks = 30, 300
+const (
+	// WarmUp is the number of ticks before any is measured.
+	WarmUp = 30
+	// Ticks is the number that is measured.
+	Ticks = 300
+)
 
 // Library is one way of replicating a crowd.
 type Library struct {
