@@ -28,6 +28,8 @@ var (
 	mark   = regexp.MustCompile(`<!--\s*from:`)
 	marked = regexp.MustCompile("(?ms)^<!-- from: (\\S+) -->\n```go\n(.*?)^```$")
 	gap    = regexp.MustCompile(`(?m)^\s*// \.\.\.\n`)
+	// padding is gofmt's alignment, which depends on lines that the block may leave out.
+	padding = regexp.MustCompile(`  +`)
 )
 
 type snippet struct{ file, code string }
@@ -73,6 +75,9 @@ func (s snippet) check() error {
 
 func unindented(lines []string) []string {
 	lines = slices.Clone(lines)
+	for i := range lines {
+		lines[i] = padding.ReplaceAllString(lines[i], " ")
+	}
 	atMargin := func(line string) bool { return line != "" && line[0] != '\t' }
 	for strings.Join(lines, "") != "" && !slices.ContainsFunc(lines, atMargin) {
 		for i := range lines {
@@ -116,6 +121,7 @@ func TestAStaleSnippetIsCaught(t *testing.T) {
 		"whole":          {block("p.go", source), ""},
 		"unindented":     {block("p.go", "if a > 0 {\n\ta++\n}\n"), ""},
 		"with a gap":     {block("p.go", "func f() {\n\t// ...\n\tprintln(a)\n"), ""},
+		"realigned":      {block("p.go", "a   := 1\n"), ""},
 		"unmarked":       {"```go\nanything\n```\n", ""},
 		"changed":        {block("p.go", "a := 2\n"), "does not have"},
 		"part of a line": {block("p.go", "a :=\n"), "does not have"},
