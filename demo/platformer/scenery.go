@@ -9,8 +9,8 @@ import (
 func sin(x float32) float32 { return float32(math.Sin(float64(x))) }
 
 func drawLevel(c *kit.Canvas) {
-	const top = -2
-	for band := range 11 {
+	const top = -3
+	for band := range 12 {
 		c.Rect(kit.V(0, top+2*float32(band)), kit.V(width, 2.05), kit.Fill(kit.Floor.Mix(kit.Violet, float32(band*band)/700)))
 	}
 	for i := range 60 {

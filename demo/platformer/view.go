@@ -45,7 +45,7 @@ func (v *view) Read(in *kit.Input) {
 func (v *view) Draw(c *kit.Canvas) {
 	v.was, v.is = v.is, v.was
 	clear(v.is)
-	c.Camera(kit.V(width/2, height/2), kit.V(width+1.5, height+7))
+	c.Camera(kit.V(width/2, height/2), kit.V(width+1.5, height+7.5))
 	drawLevel(c)
 	for e := range ecs.All(v.World(), coin) {
 		it := coin.Get(e)
@@ -137,7 +137,7 @@ func (v *view) drawStandings(c *kit.Canvas, racers []*donburi.Entry) {
 		racers[shown-1] = racers[mine]
 	}
 	racers = racers[:min(len(racers), shown)]
-	c.Text(fmt.Sprintf("First to %d coins", winningCoins), kit.V(width/2, -1.1), 0.6, kit.Center, kit.Fill(kit.Mist))
+	c.Text(fmt.Sprintf("First to %d coins", winningCoins), kit.V(width/2, -2.1), 0.6, kit.Center, kit.Fill(kit.Mist))
 	for i, e := range racers {
 		r, at := racer.Get(e), kit.V(slot*(float32(i)+float32(shown-len(racers))/2)+0.5, height+2.2)
 		c.Text(fmt.Sprintf("%.16s", r.Name), at, 0.6, kit.Left, kit.Fill(color(e)))
