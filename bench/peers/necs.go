@@ -118,6 +118,8 @@ func (s *frameSink) upgrade() (*websocket.Conn, error) {
 	return websocket.Accept(s, request, nil)
 }
 
+var _ http.Hijacker = (*frameSink)(nil)
+
 func (s *frameSink) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	unused, _ := net.Pipe()
 	conn := sinkConn{unused, s}
