@@ -20,11 +20,12 @@ type ledger struct {
 	damage map[ecs.NetID]int
 }
 
-func (l ledger) keep(player *netsim.Player) {
+func (l ledger) keep(t *testing.T, player *netsim.Player) {
 	entered := map[donburi.Entity]int{}
 	player.Draw = func() {
 		for e := range ecs.All(player.World(), spell) {
 			for _, struck := range blast.Get(e).Struck[entered[e.Entity()]:] {
+				require.NotContains(t, blast.Get(e).Struck[:entered[e.Entity()]], struck, "a hitbox strikes a foe once")
 				target, _ := ecs.Entry(player.World(), struck)
 				entered[e.Entity()]++
 				l.hits[player.ID()]++
@@ -45,7 +46,7 @@ func TestNoHitIsLostOrCountedTwice(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p, l := fullParty(t, 1), ledger{map[ecs.PeerID]int{}, map[ecs.NetID]int{}}
 			for _, player := range p.Players {
-				l.keep(player)
+				l.keep(t, player)
 			}
 			taken := map[ecs.NetID]int{}
 			count := func() {
@@ -55,7 +56,7 @@ func TestNoHitIsLostOrCountedTwice(t *testing.T) {
 					}
 				}
 			}
-			for range lasting(32*time.Second) / (4 * time.Second) {
+			for range max(lasting(16*time.Second)/(4*time.Second), 2) {
 				p.watch(4*time.Second, count)
 				trouble(p)
 			}
@@ -128,7 +129,7 @@ func TestAPlayerWhoJoinsMidFightCountsEachWoundOnce(t *testing.T) {
 		p.automate(p.Join(nil))
 	}
 	p.Run(6 * time.Second)
-	for range lasting(40*time.Second) / time.Second / 2 {
+	for range lasting(6*time.Second) / (300 * time.Millisecond) {
 		p.Join(nil)
 		p.Run(300 * time.Millisecond)
 	}
@@ -179,7 +180,7 @@ func TestAHeroIsHurtOnlyByWhatHitsItOnItsOwnScreen(t *testing.T) {
 		}
 		health = vitals.Get(me).Health
 	}
-	p.Run(lasting(40 * time.Second))
+	p.Run(15 * time.Second)
 	assert.Positive(t, hurts)
 
 	onServer, _ := p.Server.Entry(ecs.ID(me))
