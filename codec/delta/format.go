@@ -51,6 +51,7 @@ type Format struct {
 	id       int
 	lanes    []Lane
 	limits   []int
+	groups   int
 	zero     Row
 	defaults [contexts]*model
 }
@@ -58,7 +59,7 @@ type Format struct {
 // NewFormat describes rows with the given lanes, and blobs of at most the given
 // sizes in bytes. Formats that share a [Book] have small, distinct ids.
 func NewFormat(id int, lanes []Lane, blobLimits []int) *Format {
-	f := &Format{id: id, lanes: lanes, limits: blobLimits}
+	f := &Format{id: id, lanes: lanes, limits: blobLimits, groups: max(1, (len(lanes)+groupLanes-1)/groupLanes)}
 	f.zero = f.NewRow()
 	absent, known := defaultModel(lanes, false), defaultModel(lanes, true)
 	for c := range f.defaults {
@@ -127,8 +128,10 @@ func (f *Format) inputs(b *Baseline) (context int, newer, older []uint32, reach 
 	case slices.Equal(b.Newer.Lanes, b.Older.Lanes):
 		return context + idle, b.Newer.Lanes, b.Newer.Lanes, 0
 	}
-	return context + moving, b.Newer.Lanes, b.Older.Lanes, int64(uint32(b.Age) << 8 / uint32(b.Span))
+	return context + moving, b.Newer.Lanes, b.Older.Lanes, reachOf(b.Age, b.Span)
 }
+
+func reachOf(age, span int) int64 { return int64(uint32(age) << 8 / uint32(span)) }
 
 func (f *Format) baseBlobs(b *Baseline) []string {
 	if b.Age == 0 {

@@ -14,6 +14,7 @@ type model struct {
 	residuals  []*code  // per lane
 	masks      []*code  // per group of lanes
 	source     *draft   // nil for a default model
+	kernels
 }
 
 // Encode appends the record that turns base into row. The book may be nil.

@@ -21,14 +21,20 @@ type predictor struct {
 	gain   int32
 }
 
+// scale returns v × gain / 2^16, rounded.
+func scale(v, gain int32) uint32 { return uint32((int64(v)*int64(gain) + 1<<15) >> 16) }
+
+// trendShift brings eighths of a gain, times 256ths of a span, to the unit of scale.
+const trendShift = 5
+
 // trend returns the distance that the linear rule expects.
 func (p predictor) trend(newer, older uint32, reach int64) uint32 {
-	return uint32((int64(p.wrap(newer-older))*int64(p.gain)*reach + 1<<10) >> 11)
+	return scale(p.wrap(newer-older), p.gain*int32(reach)<<trendShift)
 }
 
 // travel returns the distance that the driven rule expects.
 func (p predictor) travel(velocity, oldVelocity uint32, age int64) uint32 {
-	return uint32(((int64(int32(velocity))+int64(int32(oldVelocity)))*int64(p.gain)*age + 1<<15) >> 16)
+	return scale(int32(velocity+oldVelocity), p.gain*int32(age))
 }
 
 // miss returns the residual of a guess: 0, 1, 2, 3 for an error of 0, -1, 1, -2.

@@ -56,22 +56,22 @@ func (t *Trainer) Book() *Book { return t.book }
 // Encode is [Book.Encode], and learns from the record.
 func (t *Trainer) Encode(w *bitio.Writer, b *Book, f *Format, row Row, base *Baseline) {
 	context := b.encode(w, f, row, base)
-	if f.id >= len(t.byID) || t.byID[f.id] == nil || t.byID[f.id][context] == nil {
-		if len(f.lanes) == 0 || len(f.lanes) > maxTrainedLanes {
-			return
-		}
-		t.open(f, context)
+	if len(f.lanes) == 0 || len(f.lanes) > maxTrainedLanes {
+		return
 	}
-	s := t.byID[f.id][context]
+	s := t.samplesOf(f, context)
 	s.seen++
 	if s.skip--; s.skip < 0 && t.fitting.samples != s {
 		_, newer, older, reach := f.inputs(base)
-		v := t.sample(s)
-		v[0], v[1] = uint32(base.Age), uint32(reach)
-		n := copy(v[2:], row.Lanes)
-		copy(v[2+n:], newer)
-		copy(v[2+2*n:], older)
+		t.sample(s, row.Lanes, newer, older, base.Age, reach)
 	}
+}
+
+func (t *Trainer) samplesOf(f *Format, context int) *samples {
+	if f.id >= len(t.byID) || t.byID[f.id] == nil || t.byID[f.id][context] == nil {
+		t.open(f, context)
+	}
+	return t.byID[f.id][context]
 }
 
 func (t *Trainer) open(f *Format, context int) {
@@ -86,12 +86,20 @@ func (t *Trainer) open(f *Format, context int) {
 	t.all = append(t.all, s)
 }
 
-// sample returns the space for one more sample. The gap to the next is random,
-// lest it keep falling on the same entities.
-func (t *Trainer) sample(s *samples) []uint32 {
+// sample keeps a record. The gap to the next is random, lest it keep falling on the same entities.
+func (t *Trainer) sample(s *samples, row, newer, older []uint32, age int, reach int64) {
 	t.random = t.random*1664525 + 1013904223
 	s.skip = int(t.random>>8) % (2*s.stride + 1)
 	s.fresh++
+	v := s.space()
+	v[0], v[1] = uint32(age), uint32(reach)
+	n := copy(v[2:], row)
+	copy(v[2+n:], newer)
+	copy(v[2+2*n:], older)
+}
+
+// space returns the place for one more sample.
+func (s *samples) space() []uint32 {
 	if end := len(s.rows); s.len() < s.room {
 		if end+s.size() > cap(s.rows) {
 			s.rows = slices.Grow(s.rows, min(max(15*end, minSamples*s.size()), s.room*s.size()-end))

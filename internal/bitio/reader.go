@@ -34,6 +34,9 @@ func (r *Reader) Peek() uint64 {
 	return binary.LittleEndian.Uint64(r.buf[min(r.n>>3, r.size):]) >> (r.n & 7)
 }
 
+// Expose returns the buffer, the bits read and the bits in all, for assembly. A word may be loaded at any of them.
+func (r *Reader) Expose() (data *byte, at, limit uint) { return &r.buf[0], r.n, r.size * 8 }
+
 // Skip consumes n bits.
 func (r *Reader) Skip(n uint) { r.n += n }
 

@@ -117,3 +117,6 @@ func (w *Writer) Splice(src *Writer, from, to int) {
 	n := uint(to - from)
 	w.Put(binary.LittleEndian.Uint64(in[from>>3:])>>(from&7)&(1<<n-1), n)
 }
+
+// Expose returns the buffer and the length, for assembly to write into reserved room. Truncate then sets the new length.
+func (w *Writer) Expose() (data *byte, length uint) { return &w.buf[0], w.n }

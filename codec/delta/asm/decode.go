@@ -1,0 +1,105 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+const codeMask = 1<<9 - 1
+
+// read is model.readResiduals.
+func read() {
+	w := begin("readAVX2")
+	position, zero := load(at(w.job, jobAt)), zeros()
+	w.records(func() {
+		w.groups("group", func(vectors, offset reg.GPVirtual) {
+			build.CMPQ(position, at(w.job, jobLimit))
+			build.JA(operand.LabelRef("stop"))
+			bits, used, mask := build.GP64(), build.GP64(), build.GP64()
+			build.MOVQ(position, bits)
+			build.SHRQ(operand.U8(3), bits)
+			build.MOVQ(indexed(load(at(w.job, jobData)), bits, 1), bits)
+			build.MOVL(position.As32(), used.As32())
+			build.ANDL(operand.U8(7), used.As32())
+			build.SHRXQ(used, bits, bits)
+
+			build.MOVL(bits.As32(), mask.As32())
+			build.ANDL(operand.U32(codeMask), mask.As32())
+			build.MOVWLZX(indexed(load(at(vectors, masks)), mask, 2).Offset(maskDecode), mask.As32())
+			build.MOVL(mask.As32(), used.As32())
+			build.ANDL(operand.U8(15), used.As32())
+			build.SHRXQ(used, bits, bits)
+			build.SHRL(operand.U8(4), mask.As32())
+			build.CMPL(mask.As32(), operand.U32(255))
+			build.JA(operand.LabelRef("stop"))
+
+			row := w.row(jobRows)
+			build.ADDQ(offset, row)
+			build.VMOVDQU(zero, at(row, 0))
+			build.TESTL(mask.As32(), mask.As32())
+			build.JE(operand.LabelRef("done"))
+			build.Label("lane")
+			readLane(bits, used, mask, row, vectors)
+			build.BLSRL(mask.As32(), mask.As32())
+			build.JNE(operand.LabelRef("lane"))
+			build.Label("done")
+
+			build.CMPL(used.As32(), operand.U8(windowBits))
+			build.JA(operand.LabelRef("stop"))
+			build.ADDQ(used, position)
+		})
+		build.MOVQ(position, at(w.job, jobAt))
+	})
+}
+
+// readLane reads the residual of the mask's lowest lane.
+func readLane(bits, used, mask, row, vectors reg.GPVirtual) {
+	lane, entry, value, field := build.GP64(), build.GP64(), build.GP64(), build.GP64()
+	build.TZCNTL(mask.As32(), lane.As32())
+	build.RORXL(operand.U8(32-11), lane.As32(), field.As32())
+	build.ADDQ(at(vectors, reading), field)
+	build.MOVL(bits.As32(), entry.As32())
+	build.ANDL(operand.U32(codeMask), entry.As32())
+	build.MOVL(indexed(field, entry, 4), entry.As32())
+
+	build.RORXL(operand.U8(8), entry.As32(), field.As32())
+	build.SHRXQ(field, bits, value)
+	build.SHRXQ(entry, bits, bits)
+	build.MOVBLZX(entry.As8(), field.As32())
+	build.ADDL(field.As32(), used.As32())
+	build.RORXL(operand.U8(16), entry.As32(), field.As32())
+	build.BZHIL(field.As32(), value.As32(), value.As32())
+	build.SHRL(operand.U8(24), entry.As32())
+	build.SHLXL(field.As32(), entry.As32(), entry.As32())
+	build.ORL(entry.As32(), value.As32())
+	build.MOVL(value.As32(), indexed(row, lane, 4))
+}
+
+// reconstruct is model.reconstruct.
+func reconstruct() {
+	w := begin("reconstructAVX2")
+	age, reach, zero := broadcast(at(w.job, jobAge)), broadcast(at(w.job, jobReach)), zeros()
+	mend := func(residuals, guess reg.VecVirtual) reg.VecVirtual {
+		return add(guess, xor(op(build.VPSRLD, residuals, operand.U8(1)), sub(zero, and(residuals, one))))
+	}
+	w.records(func() {
+		rowAt, newerAt, olderAt := w.row(jobRows), w.row(jobNewer), w.row(jobOlder)
+		w.groups("undriven", func(vectors, offset reg.GPVirtual) {
+			residuals, newer := fetch(indexed(rowAt, offset, 1)), fetch(indexed(newerAt, offset, 1))
+			trend := scale(wrap(sub(newer, indexed(olderAt, offset, 1)), vectors), op(build.VPMULLD, reach, at(vectors, linearGain)))
+			row := pick(fetch(at(vectors, isToggled)), xor(residuals, newer), mend(residuals, add(newer, trend)))
+			row = wrap(pick(fetch(at(vectors, isReplaced)), swap(residuals, newer, zero), row), vectors)
+			build.VMOVDQU(pick(fetch(at(vectors, isDriven)), residuals, row), indexed(rowAt, offset, 1))
+		})
+		w.groups("driven", func(vectors, offset reg.GPVirtual) {
+			build.CMPQ(at(vectors, hasDriven), operand.U8(0))
+			build.JE(operand.LabelRef("skip"))
+			travel := scale(drivers(rowAt, newerAt, vectors), op(build.VPMULLD, age, at(vectors, drivenGain)))
+			residuals := fetch(indexed(rowAt, offset, 1))
+			row := wrap(mend(residuals, add(travel, indexed(newerAt, offset, 1))), vectors)
+			build.VMOVDQU(pick(fetch(at(vectors, isDriven)), row, residuals), indexed(rowAt, offset, 1))
+			build.Label("skip")
+		})
+	})
+}

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// op applies an instruction with two sources, in the order of Go's operators: op(VPSUBD, a, b) is a - b.
+func op(instruction func(...operand.Op), a reg.VecVirtual, b operand.Op) reg.VecVirtual {
+	out := build.YMM()
+	instruction(b, a, out)
+	return out
+}
+
+// fixed adapts the instructions that avo declares with exactly three operands.
+func fixed(instruction func(a, b, c operand.Op)) func(...operand.Op) {
+	return func(ops ...operand.Op) { instruction(ops[0], ops[1], ops[2]) }
+}
+
+func fetch(from operand.Mem) reg.VecVirtual {
+	out := build.YMM()
+	build.VMOVDQU(from, out)
+	return out
+}
+
+func broadcast(from operand.Mem) reg.VecVirtual {
+	out := build.YMM()
+	build.VPBROADCASTD(from, out)
+	return out
+}
+
+func zeros() reg.VecVirtual {
+	out := build.YMM()
+	build.VPXOR(out, out, out)
+	return out
+}
+
+func and(a reg.VecVirtual, b operand.Op) reg.VecVirtual    { return op(fixed(build.VPAND), a, b) }
+func andNot(a, b reg.VecVirtual) reg.VecVirtual            { return op(fixed(build.VPANDN), b, a) }
+func or(a reg.VecVirtual, b operand.Op) reg.VecVirtual     { return op(fixed(build.VPOR), a, b) }
+func xor(a reg.VecVirtual, b operand.Op) reg.VecVirtual    { return op(fixed(build.VPXOR), a, b) }
+func add(a reg.VecVirtual, b operand.Op) reg.VecVirtual    { return op(build.VPADDD, a, b) }
+func sub(a reg.VecVirtual, b operand.Op) reg.VecVirtual    { return op(build.VPSUBD, a, b) }
+func equals(a reg.VecVirtual, b operand.Op) reg.VecVirtual { return op(build.VPCMPEQD, a, b) }
+
+// pick takes yes in the lanes where the mask is set, and no in the others.
+func pick(mask, yes, no reg.VecVirtual) reg.VecVirtual {
+	out := build.YMM()
+	build.VBLENDVPS(mask, yes, no, out)
+	return out
+}
+
+// wrap is predictor.wrap.
+func wrap(v reg.VecVirtual, vectors reg.Register) reg.VecVirtual {
+	return op(build.VPSRAVD, op(build.VPSLLVD, v, at(vectors, shift)), at(vectors, shift))
+}
+
+// swap is swap of package delta.
+func swap(v, old, zero reg.VecVirtual) reg.VecVirtual {
+	return xor(v, and(old, or(equals(v, zero), equals(v, old))))
+}
+
+var half = constant("half", 1<<15, 0)
+
+// scale is scale of package delta.
+func scale(v, gain reg.VecVirtual) reg.VecVirtual {
+	product := func(a, b reg.VecVirtual) reg.VecVirtual { return op(build.VPADDQ, op(build.VPMULDQ, a, b), half) }
+	odd := func(a reg.VecVirtual) reg.VecVirtual { return op(build.VPSRLQ, a, operand.U8(32)) }
+	out := build.YMM()
+	build.VPBLENDD(operand.U8(0xaa), op(build.VPSLLQ, product(odd(v), odd(gain)), operand.U8(16)), op(build.VPSRLQ, product(v, gain), operand.U8(16)), out)
+	return out
+}
+
+// drivers returns, for each driven lane, the sum of its driver's new and old value.
+func drivers(row, newer, vectors reg.Register) reg.VecVirtual {
+	offset := load(at(vectors, window))
+	return op(build.VPERMD, fetch(at(vectors, driver)), add(fetch(indexed(row, offset, 1)), indexed(newer, offset, 1)))
+}

@@ -1,0 +1,186 @@
+//go:build !purego
+
+package delta
+
+import (
+	"math"
+	"sync"
+
+	"golang.org/x/sys/cpu"
+
+	"github.com/oyako-net/oyako/internal/bitio"
+)
+
+//go:generate go run -C asm . -out ../avx2_amd64.s -pkg delta
+
+// The kernels code a group of lanes in one AVX2 register. Each goes through a run until
+// it meets a record that it is not made for, such as a very long one, and leaves that to plain Go.
+// The layouts of job, vectors and the tables are known to the generator in asm.
+
+var useKernels = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2
+
+//go:noescape
+func encodeAVX2(j *job)
+
+//go:noescape
+func readAVX2(j *job)
+
+//go:noescape
+func reconstructAVX2(j *job)
+
+type job struct {
+	rows, newer, older *[MaxRun]*Group
+	ends               *[MaxRun]int32
+	models             [2]*vectors // each the first of its groups
+	idle               uint64
+	next, count        int // records
+	groups             int
+	data               *byte
+	at, limit          uint // bits
+	age, reach         int32
+}
+
+// vectors is one group of a model.
+type vectors struct {
+	linear, driven [groupLanes]int32 // gains
+	driver, shift  Group             // a driver is a lane of the window
+	isDriven       Group             // all ones or all zeros, like the next two
+	isToggled      Group
+	isReplaced     Group
+	window         int // bytes from the start of the row to eight lanes that hold all drivers
+	hasDriven      int
+	masks          *code
+	writing        *[groupLanes][classes]uint32          // code.encode, with 0 for class 0
+	reading        *[groupLanes][1 << maxCodeBits]uint32 // see readingEntry
+}
+
+// kernels is a model as the kernels need it, made on first use. It is empty if they cannot take the model.
+type kernels struct {
+	shared, writing, reading sync.Once
+	groups                   []vectors
+}
+
+func (m *model) vectorize() {
+	lanes := len(m.predictors)
+	groups := make([]vectors, len(m.masks))
+	for g := range groups {
+		v, predictors := &groups[g], m.predictors[g*groupLanes:min((g+1)*groupLanes, lanes)]
+		window := (len(groups) - 1) * groupLanes
+		for _, p := range predictors {
+			if p.rule == driven {
+				window, v.hasDriven = min(window, int(p.driver)), 1
+			}
+		}
+		v.window, v.masks = 4*window, m.masks[g]
+		for i, p := range predictors {
+			switch v.shift[i] = uint32(p.shift & 31); p.rule {
+			case linear:
+				v.linear[i] = p.gain
+			case driven:
+				if int(p.driver)-window >= groupLanes || m.predictors[p.driver].rule == driven {
+					return
+				}
+				v.driven[i], v.driver[i], v.isDriven[i] = p.gain, uint32(int(p.driver)-window), math.MaxUint32
+			case toggled:
+				v.isToggled[i] = math.MaxUint32
+			case replaced:
+				v.isReplaced[i] = math.MaxUint32
+			}
+		}
+	}
+	m.groups = groups
+}
+
+func (m *model) tabulateWriting() {
+	m.shared.Do(m.vectorize)
+	for g := range m.groups {
+		table := new([groupLanes][classes]uint32)
+		for i, c := range m.residuals[g*groupLanes : min((g+1)*groupLanes, len(m.residuals))] {
+			copy(table[i][1:], c.encode[1:classes])
+		}
+		m.groups[g].writing = table
+	}
+}
+
+func (m *model) tabulateReading() {
+	m.shared.Do(m.vectorize)
+	for g := range m.groups {
+		table := new([groupLanes][1 << maxCodeBits]uint32)
+		for i := range table {
+			for window := range table[i] {
+				if table[i][window] = tooLong; g*groupLanes+i < len(m.residuals) {
+					table[i][window] = readingEntry(m.residuals[g*groupLanes+i].decode[window])
+				}
+			}
+		}
+		m.groups[g].reading = table
+	}
+}
+
+// tooLong is an entry that takes more bits than the kernel has.
+const tooLong = 64
+
+// readingEntry returns, from the lowest byte: the bits of a residual in all, those of its code, its raw ones, and its leading bits.
+func readingEntry(entry uint16) uint32 {
+	if entry >= escape<<4 {
+		return tooLong
+	}
+	length, e := uint32(entry&15), extents[uint8(entry>>4)]
+	return length + uint32(e.raw) | length<<8 | uint32(e.raw)<<16 | uint32(e.top)<<24
+}
+
+// load reports whether the kernels can take a run.
+func (j *job) load(run *Run, groups, from int) bool {
+	a, b := run.models[0].groups, run.models[1].groups
+	if a == nil || b == nil {
+		return false
+	}
+	j.rows, j.newer, j.older, j.ends, j.models = &run.Rows, &run.Newer, &run.Older, &run.Ends, [2]*vectors{&a[0], &b[0]}
+	j.idle, j.next, j.count, j.groups, j.age, j.reach = run.idle, from, run.Count, groups, int32(run.Age), int32(run.reach)<<trendShift
+	return true
+}
+
+// encodeFast encodes records from the given one on, into reserved room, and returns the first that it has not.
+func encodeFast(w *bitio.Writer, run *Run, groups, from int) (next int) {
+	if !useKernels || from >= run.Count {
+		return from
+	}
+	for _, m := range run.models {
+		m.writing.Do(m.tabulateWriting)
+	}
+	var j job
+	if !j.load(run, groups, from) {
+		return from
+	}
+	j.data, j.at = w.Expose()
+	encodeAVX2(&j)
+	w.Truncate(int(j.at))
+	return j.next
+}
+
+// readFast reads the residuals of records from the given one on, and returns the first that it has not.
+func readFast(r *bitio.Reader, run *Run, groups, from int) (next int) {
+	if !useKernels || from >= run.Count {
+		return from
+	}
+	for _, m := range run.models {
+		m.reading.Do(m.tabulateReading)
+	}
+	var j job
+	if !j.load(run, groups, from) {
+		return from
+	}
+	j.data, j.at, j.limit = r.Expose()
+	before := j.at
+	readAVX2(&j)
+	r.Skip(j.at - before)
+	return j.next
+}
+
+func reconstructFast(run *Run, groups int) (done bool) {
+	var j job
+	if done = useKernels && run.Count > 0 && j.load(run, groups, 0); done {
+		reconstructAVX2(&j)
+	}
+	return done
+}
