@@ -24,10 +24,16 @@ type (
 
 func fieldAt[T any](value unsafe.Pointer, offset uintptr) *T { return (*T)(unsafe.Add(value, offset)) }
 
-func (n *number) capture(env *Env, c column) { n.move(env, c, true) }
-func (n *number) apply(env *Env, c column)   { n.move(env, c, false) }
+// lanes is a column's lanes without bounds checks, for the commonest fields.
+type lanes struct {
+	first  unsafe.Pointer
+	stride int // bytes
+}
 
-func (n *number) move(env *Env, c column, capture bool) {
+func (c *column) unchecked() lanes { return lanes{unsafe.Pointer(&c.lanes[0]), 4 * c.stride} }
+func (l lanes) at(i int) *uint32   { return (*uint32)(unsafe.Add(l.first, i*l.stride)) }
+
+func (n *number) move(env *Env, c *column, capture bool) {
 	switch n.kind {
 	case reflect.Float32:
 		moveFloats[float32](n, env, c, capture)
@@ -56,7 +62,7 @@ func (n *number) move(env *Env, c column, capture bool) {
 	}
 }
 
-func moveFloats[T anyFloat](n *number, env *Env, c column, capture bool) {
+func moveFloats[T anyFloat](n *number, env *Env, c *column, capture bool) {
 	switch {
 	case n.method == onGrid && capture:
 		captureGrid[T](n, env, c)
@@ -78,41 +84,44 @@ func moveFloats[T anyFloat](n *number, env *Env, c column, capture bool) {
 // round returns the integer nearest to x, modulo 2^32: the sum has no room for a fraction.
 func round(x float64) uint32 { return uint32(math.Float64bits(x + 0x1.8p52)) }
 
-func captureGrid[T anyFloat](n *number, env *Env, c column) {
+func captureGrid[T anyFloat](n *number, env *Env, c *column) {
 	origin, over, low, high := n.origin, n.over, float64(n.low), float64(n.high)
+	lanes, offset := c.unchecked(), c.offset
 	for i, p := range c.values {
-		v := float64(*fieldAt[T](p, c.offset))
+		v := float64(*fieldAt[T](p, offset))
 		x := float64((v - origin) * over) // the conversion forbids fusing, which differs between machines
 		if !(x >= low && x <= high) {
 			x = min(max((n.guard(env, v)-origin)*over, low), high)
 		}
-		c.lanes[i*c.stride] = round(x)
+		*lanes.at(i) = round(x)
 	}
 }
 
-func captureCircle[T anyFloat](n *number, env *Env, c column) {
+func captureCircle[T anyFloat](n *number, env *Env, c *column) {
 	over, shift := n.over, n.shift&31
+	lanes, offset := c.unchecked(), c.offset
 	for i, p := range c.values {
-		x := float64(float64(*fieldAt[T](p, c.offset)) * over)
+		x := float64(float64(*fieldAt[T](p, offset)) * over)
 		if !finite(x) {
 			env.notFinite(n.name)
 			x = 0
 		}
-		c.lanes[i*c.stride] = uint32(int32(round(x)<<shift) >> shift)
+		*lanes.at(i) = uint32(int32(round(x)<<shift) >> shift)
 	}
 }
 
-func applySteps[T anyFloat](n *number, c column) {
+func applySteps[T anyFloat](n *number, c *column) {
 	origin, step, low, high := n.origin, n.step, int32(n.low), int32(n.high)
+	lanes, offset := c.unchecked(), c.offset
 	for i, p := range c.values {
-		steps := int32(c.lanes[i*c.stride])
+		steps := int32(*lanes.at(i))
 		v := origin + float64(float64(steps)*step)
 		if steps <= low {
 			v = n.bottom
 		} else if steps >= high {
 			v = n.top
 		}
-		*fieldAt[T](p, c.offset) = T(v)
+		*fieldAt[T](p, offset) = T(v)
 	}
 }
 
@@ -133,7 +142,7 @@ func (n *number) guard(env *Env, v float64) float64 {
 	return min(max(v, n.min), n.max)
 }
 
-func captureBits[T anyFloat](n *number, env *Env, c column) {
+func captureBits[T anyFloat](n *number, env *Env, c *column) {
 	for i, p := range c.values {
 		v, lanes := *fieldAt[T](p, c.offset), c.lanes[i*c.stride:]
 		if n.guarded {
@@ -157,7 +166,7 @@ func (n *number) fromBits(lanes []uint32) float64 {
 	return float64(math.Float32frombits(lanes[0]))
 }
 
-func applyBits[T anyFloat](n *number, env *Env, c column) {
+func applyBits[T anyFloat](n *number, env *Env, c *column) {
 	for i, p := range c.values {
 		v := n.fromBits(c.lanes[i*c.stride:])
 		if n.guarded {
@@ -167,7 +176,7 @@ func applyBits[T anyFloat](n *number, env *Env, c column) {
 	}
 }
 
-func moveInts[T anyInt](n *number, env *Env, c column, capture bool) {
+func moveInts[T anyInt](n *number, env *Env, c *column, capture bool) {
 	switch {
 	case n.method == reference && capture:
 		for i, p := range c.values {
@@ -184,15 +193,16 @@ func moveInts[T anyInt](n *number, env *Env, c column, capture bool) {
 	}
 }
 
-func captureInts[T anyInt](n *number, env *Env, c column) {
+func captureInts[T anyInt](n *number, env *Env, c *column) {
 	low, high, shift, clamps := T(n.low), T(n.high), n.shift&31, n.bounded && n.shift == 0
+	lanes, offset := c.unchecked(), c.offset
 	for i, p := range c.values {
-		v := *fieldAt[T](p, c.offset)
+		v := *fieldAt[T](p, offset)
 		if clamps && (v < low || v > high) {
 			env.clamped(n.name)
 			v = min(max(v, low), high)
 		}
-		c.lanes[i*c.stride] = uint32(int32(uint32(v)<<shift) >> shift)
+		*lanes.at(i) = uint32(int32(uint32(v)<<shift) >> shift)
 		if n.wide {
 			// The upper lane is 0 for every value that fits an int32, negative ones too.
 			c.lanes[i*c.stride+1] = uint32((int64(v) - int64(int32(v))) >> 32)
@@ -200,10 +210,11 @@ func captureInts[T anyInt](n *number, env *Env, c column) {
 	}
 }
 
-func applyInts[T anyInt](n *number, c column) {
+func applyInts[T anyInt](n *number, c *column) {
 	low, high := T(n.low), T(n.high)
+	lanes, offset := c.unchecked(), c.offset
 	for i, p := range c.values {
-		word := int64(int32(c.lanes[i*c.stride]))
+		word := int64(int32(*lanes.at(i)))
 		if n.wide {
 			word += int64(c.lanes[i*c.stride+1]) << 32
 		}
@@ -213,6 +224,6 @@ func applyInts[T anyInt](n *number, c column) {
 		} else if n.bounded {
 			v = min(max(v, low), high)
 		}
-		*fieldAt[T](p, c.offset) = v
+		*fieldAt[T](p, offset) = v
 	}
 }

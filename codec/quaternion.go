@@ -60,7 +60,7 @@ func (c *compiler) addQuaternion(at place, t tag) {
 	}
 }
 
-func captureQuaternions[T anyFloat](n *number, env *Env, c column) {
+func captureQuaternions[T anyFloat](n *number, env *Env, c *column) {
 	for i, p := range c.values {
 		q, lanes := fieldAt[[4]T](p, c.offset), c.lanes[i*c.stride:][:4]
 		largest, square := 3, 0.0
@@ -86,7 +86,7 @@ func captureQuaternions[T anyFloat](n *number, env *Env, c column) {
 	}
 }
 
-func applyQuaternions[T anyFloat](n *number, c column) {
+func applyQuaternions[T anyFloat](n *number, c *column) {
 	for i, p := range c.values {
 		q, lanes := fieldAt[[4]T](p, c.offset), c.lanes[i*c.stride:][:4]
 		largest, rest := 3-int(lanes[0]&3), 1.0

@@ -83,23 +83,24 @@ func (s *Schema) Apply(env *Env, value unsafe.Pointer, row delta.Row) {
 
 // CaptureLanes quantizes the numbers of many values, a field at a time. Value i goes to lanes[i*stride:].
 func (s *Schema) CaptureLanes(env *Env, values []unsafe.Pointer, lanes []uint32, stride int) {
-	if len(values) == 0 {
-		return
-	}
-	for i := range s.numbers {
-		n := &s.numbers[i]
-		n.capture(env, column{values, n.offset, lanes[n.lane:], stride})
-	}
+	s.move(env, values, lanes, stride, true)
 }
 
 // ApplyLanes undoes CaptureLanes.
 func (s *Schema) ApplyLanes(env *Env, values []unsafe.Pointer, lanes []uint32, stride int) {
-	if len(values) == 0 {
+	s.move(env, values, lanes, stride, false)
+}
+
+func (s *Schema) move(env *Env, values []unsafe.Pointer, lanes []uint32, stride int, capture bool) {
+	if len(values) == 0 || len(s.lanes) == 0 {
 		return
 	}
+	_ = lanes[(len(values)-1)*stride+len(s.lanes)-1] // all that a column will reach
+	c := column{values: values, stride: stride}
 	for i := range s.numbers {
 		n := &s.numbers[i]
-		n.apply(env, column{values, n.offset, lanes[n.lane:], stride})
+		c.offset, c.lanes = n.offset, lanes[n.lane:]
+		n.move(env, &c, capture)
 	}
 }
 

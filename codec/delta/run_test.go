@@ -82,7 +82,11 @@ func TestARunIsItsRecordsOneByOne(t *testing.T) {
 		for range 10 {
 			run, lead := anyRun(random, f), random.IntN(20)
 			var whole, single bitio.Writer
-			whole.Write(0x55555, lead)
+			whole.Write(1<<bitio.MaxBits-1, bitio.MaxBits) // leaves the buffer dirty
+			whole.Reset()
+			if lead > 0 {
+				whole.Write(0x55555, lead)
+			}
 			single.Write(0x55555, lead)
 			book.EncodeRun(&whole, f, run)
 			for i := range run.Count {

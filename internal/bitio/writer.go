@@ -108,6 +108,11 @@ func (w *Writer) Splice(src *Writer, from, to int) {
 	w.Reserve(to - from)
 	in, out, odd, tail := src.buf, w.buf, w.n&7, w.tail
 	at := w.n >> 3
+	if words := (to - from) / 64; words > 1 {
+		// Whole words keep their place within a byte, so every step shifts alike.
+		tail = shiftWords(out[at:][:8*words], in[from>>3:][:8*words+8], uint(from&7), odd, tail)
+		from, at = from+64*words, at+8*uint(words)
+	}
 	for ; to-from >= MaxBits; from += MaxBits {
 		word := tail | binary.LittleEndian.Uint64(in[from>>3:])>>(from&7)&(1<<MaxBits-1)<<odd
 		binary.LittleEndian.PutUint64(out[at:], word)
@@ -118,5 +123,20 @@ func (w *Writer) Splice(src *Writer, from, to int) {
 	w.Put(binary.LittleEndian.Uint64(in[from>>3:])>>(from&7)&(1<<n-1), n)
 }
 
+// shiftWords fills out with the bits of in from bit skip on, behind the odd bits in tail, and returns the new tail.
+func shiftWords(out, in []byte, skip, odd uint, tail uint64) uint64 {
+	low := binary.LittleEndian.Uint64(in)
+	for in = in[8:]; len(out) >= 8 && len(in) >= 8; out, in = out[8:], in[8:] {
+		high := binary.LittleEndian.Uint64(in)
+		word := low>>(skip&63) | high<<1<<(^skip&63)
+		binary.LittleEndian.PutUint64(out, tail|word<<(odd&63))
+		low, tail = high, word>>1>>(^odd&63)
+	}
+	return tail
+}
+
 // Expose returns the buffer and the length, for assembly to write into reserved room. Truncate then sets the new length.
-func (w *Writer) Expose() (data *byte, length uint) { return &w.buf[0], w.n }
+func (w *Writer) Expose() (data *byte, length uint) {
+	w.buf[w.n/8] = byte(w.tail)
+	return &w.buf[0], w.n
+}

@@ -10,7 +10,11 @@ import (
 // Read returns the values of a component for as many rows of an archetype, from
 // the given one on, as space holds. The result may be space, and must not be changed.
 func Read(w donburi.World, c donburi.IComponentType, archetype, from int, space []unsafe.Pointer) []unsafe.Pointer {
-	return gather(w.StorageAccessor().Components.Storage(c).Component, archetype, from, space)
+	storage := w.StorageAccessor().Components.Storage(c)
+	if direct {
+		return valuesOf(unsafe.Pointer(storage), archetype)[from:][:len(space)]
+	}
+	return gather(storage.Component, archetype, from, space)
 }
 
 // gather is generic only because donburi's index types are internal.
@@ -19,4 +23,63 @@ func gather[Archetype, Row ~int](get func(Archetype, Row) unsafe.Pointer, archet
 		space[i] = get(Archetype(archetype), Row(from+i))
 	}
 	return space
+}
+
+// Archetype returns a number that two entries of a world share if they have the same components.
+func Archetype(e *donburi.Entry) int {
+	if direct {
+		return locate(e).archetype
+	}
+	for i, a := range e.World.Archetypes() {
+		if a == e.Archetype() {
+			return i
+		}
+	}
+	return -1
+}
+
+// Selection is up to 64 entries of one archetype. The zero value is empty.
+type Selection struct {
+	entries   [64]*donburi.Entry
+	rows      [64]int
+	values    [64]unsafe.Pointer
+	count     int
+	scattered bool
+}
+
+// Reset empties the selection.
+func (s *Selection) Reset() { s.count, s.scattered = 0, false }
+
+// Len returns the number of entries.
+func (s *Selection) Len() int { return s.count }
+
+// Add selects an entry. The world must keep its shape until Reset.
+func (s *Selection) Add(e *donburi.Entry) {
+	if !direct || s.count == 0 {
+		s.entries[s.count] = e
+	}
+	if direct {
+		s.rows[s.count] = locate(e).row
+		s.scattered = s.scattered || s.rows[s.count] != s.rows[0]+s.count
+	}
+	s.count++
+}
+
+// Read returns the entries' values of a component, until the next call. The result must not be changed.
+func (s *Selection) Read(c donburi.IComponentType) []unsafe.Pointer {
+	values, first := s.values[:s.count], s.entries[0]
+	if !direct {
+		for i := range values {
+			values[i] = s.entries[i].Component(c)
+		}
+		return values
+	}
+	all := valuesOf(unsafe.Pointer(first.World.StorageAccessor().Components.Storage(c)), locate(first).archetype)
+	if !s.scattered {
+		return all[s.rows[0]:][:s.count]
+	}
+	for i := range values {
+		values[i] = all[s.rows[i]]
+	}
+	return values
 }

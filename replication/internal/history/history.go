@@ -33,7 +33,6 @@ func NewPool(f *delta.Format) *Pool { return &Pool{format: f} }
 // change together are read and written in the order in which they lie.
 type page struct {
 	pool               *Pool
-	lanes              []uint32
 	blobs              []string
 	rows, width, texts int
 }
@@ -42,10 +41,12 @@ type page struct {
 func (p *Pool) New() Track {
 	if len(p.free) == 0 {
 		pg := &page{pool: p, width: len(p.format.Lanes()), texts: len(p.format.Blobs())}
-		pg.rows = max(1, min(p.made, pageRows, pageLanes/max(1, pg.width)))
-		pg.lanes, pg.blobs = make([]uint32, Depth*pg.rows*pg.width), make([]string, Depth*pg.rows*pg.texts)
+		groups := p.format.Groups()
+		pg.rows = max(1, min(p.made, pageRows, pageLanes/p.format.Stride()))
+		lanes := make([]delta.Group, Depth*pg.rows*groups)
+		pg.blobs = make([]string, Depth*pg.rows*pg.texts)
 		for slot := pg.rows - 1; slot >= 0; slot-- {
-			p.free = append(p.free, Track{page: pg, slot: int32(slot)})
+			p.free = append(p.free, Track{first: &lanes[slot*groups], page: pg, slot: uint8(slot), plane: int32(pg.rows * groups)})
 		}
 		p.made += pg.rows
 	}
@@ -57,10 +58,12 @@ func (p *Pool) New() Track {
 // Track is one entity's past. It stores a row only for the steps that it is
 // given one, so an entity at rest costs nothing.
 type Track struct {
-	page   *page
-	slot   int32
-	stored uint32 // bit n: there is a row for step newest-n
+	first  *delta.Group // its padded row in the first plane
 	newest int64
+	stored uint32 // bit n: there is a row for step newest-n
+	plane  int32  // groups in one
+	page   *page
+	slot   uint8
 }
 
 // Release returns the track to its pool and leaves t zero. A zero track may be released.
@@ -92,7 +95,35 @@ func (t *Track) Last() delta.Row { return t.row(t.newest) }
 func (t *Track) row(step int64) delta.Row {
 	p := t.page
 	at := int(step&(Depth-1))*p.rows + int(t.slot)
-	return delta.Row{Lanes: p.lanes[at*p.width : (at+1)*p.width], Blobs: p.blobs[at*p.texts : (at+1)*p.texts]}
+	return delta.Row{Lanes: t.padded(step).Lanes(p.width), Blobs: p.blobs[at*p.texts : (at+1)*p.texts]}
+}
+
+func (t *Track) padded(step int64) *delta.Group {
+	return t.first.Next(int(step&(Depth-1)) * int(t.plane))
+}
+
+// LastPadded is Last for a format without blobs.
+func (t *Track) LastPadded() *delta.Group { return t.padded(t.newest) }
+
+// AtPadded is At for a format without blobs. It returns nil if there is no such row.
+func (t *Track) AtPadded(step int64) *delta.Group {
+	age := uint64(max(t.newest-step, 0))
+	older := t.stored >> age
+	if older == 0 {
+		return nil
+	}
+	return t.padded(t.newest - int64(age) - int64(bits.TrailingZeros32(older)))
+}
+
+// PutPadded is Put for a format without blobs, and a step after the newest.
+func (t *Track) PutPadded(step int64, row *delta.Group, groups int) {
+	if step == t.newest+1 && t.stored>>(Depth-2) != 2 {
+		t.newest, t.stored = step, t.stored<<1 // no row that still holds falls out of the window
+	} else {
+		t.advance(step)
+	}
+	t.stored |= 1
+	t.padded(step).Set(row, groups)
 }
 
 // Has reports whether there is a row for exactly this step.

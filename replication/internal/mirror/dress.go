@@ -7,6 +7,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/column"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/replication/internal/uplink"
@@ -86,7 +87,7 @@ func (m *Mirror) undress(r *replica, next *snapshot.Shape) {
 			}
 		}
 	}
-	r.archetype = nil
+	r.archetype = -1
 	for _, c := range next.Kind.Local[next.Role] {
 		r.entry.AddComponent(c)
 	}
@@ -110,7 +111,7 @@ func (m *Mirror) dress(r *replica) {
 			}
 		}
 	}
-	r.archetype = e.Archetype()
+	r.archetype = column.Archetype(e)
 }
 
 // create puts an entity into the world.
@@ -152,7 +153,7 @@ func (m *Mirror) apply(r *replica, news bool) {
 	if r.entry == nil || r.Shape == nil || r.subject != nil && r.subject.Hidden() {
 		return
 	}
-	if r.archetype != any(r.entry.Archetype()) {
+	if r.archetype != column.Archetype(r.entry) {
 		m.dress(r)
 	}
 	for i := range r.Shape.Members {

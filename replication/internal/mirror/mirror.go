@@ -5,12 +5,12 @@ package mirror
 import (
 	"errors"
 	"slices"
-	"unsafe"
 
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/column"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
@@ -50,9 +50,8 @@ type Mirror struct {
 	guard
 	overruled bool // a value that this client writes has been replaced
 
-	run      []*replica // whose rows lie end to end in the batch, and await applying
-	pointers []unsafe.Pointer
-	scratch  delta.Row
+	run     column.Selection // entities whose rows lie end to end in the batch, and await applying
+	scratch delta.Row
 }
 
 // slot is an index.
@@ -64,15 +63,17 @@ type slot struct {
 
 // replica is a client's copy of one entity.
 type replica struct {
-	snapshot.Header                // zero while it is provisional
-	row, initial    delta.Row      // the newest; anchors are run forward to tick
+	// All that a plain record needs comes first.
 	entry           *donburi.Entry // nil until it appears, and once it has gone
-	archetype       any            // as the mirror last left it
+	archetype       int            // as the mirror last left it, or -1
 	plain           bool           // all that a record calls for is to be applied and shown
 	tick            int64
-	meta            *plan.Meta
+	actor           *display.Actor
+	snapshot.Header           // zero while it is provisional
+	row, initial    delta.Row // the newest; anchors are run forward to tick
 
-	actor   *display.Actor
+	meta *plan.Meta
+
 	subject *predict.Subject
 	writes  []*write
 	anchors delta.Row

@@ -1,63 +1,66 @@
 package mirror
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/column"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/systems/display"
 	"github.com/oyako-net/oyako/systems/reckon"
 )
 
-// maxRun is how many entities are applied in one go.
-const maxRun = 64
-
 // Commit takes in the batch that the receiver has just read.
 func (m *Mirror) Commit() {
 	m.Receiver.Commit()
 	b := &m.Receiver.Batch
-	tick, runAt := m.site.TickOf(b.Snapshot), 0
-	for i := range b.Records {
-		rec := &b.Records[i]
-		r := m.slot(rec.Index).replica
-		if r == nil || !r.plain || rec.Late || rec.Header != r.Header || r.archetype != any(r.entry.Archetype()) {
-			m.applyRun(b.Rows.Lanes[runAt:])
-			m.take(b, rec, tick)
-			continue
-		}
-		if n := len(m.run); n == maxRun || n > 0 && m.run[0].Shape != rec.Shape {
-			m.applyRun(b.Rows.Lanes[runAt:])
-		}
-		if len(m.run) == 0 {
-			runAt = int(rec.Lane)
-		}
-		m.run, r.tick = append(m.run, r), tick
-		if copy(r.row.Lanes, b.Rows.Lanes[rec.Lane:]); r.actor != nil {
-			m.Stage.Take(r.actor, display.Sample{Layout: &r.Shape.Layout, Row: r.row, Tick: float64(tick)}, float64(m.site.TickOf(rec.Rested)))
-		}
+	tick := m.site.TickOf(b.Snapshot)
+	for i := range b.Runs {
+		m.takeRun(b, &b.Runs[i], tick)
 	}
-	m.applyRun(b.Rows.Lanes[runAt:])
+	for i := range b.Records {
+		m.take(b, &b.Records[i], tick)
+	}
 }
 
-// applyRun writes the run's rows into the world, a field at a time.
-func (m *Mirror) applyRun(lanes []uint32) {
-	if len(m.run) == 0 {
-		return
-	}
-	shape := m.run[0].Shape
-	for i := range shape.Members {
-		member := &shape.Members[i]
-		if member.Use != plan.Shown || len(member.Schema.Lanes()) == 0 {
+// takeRun gathers the plain entities of a run whose rows lie end to end, and applies them together.
+func (m *Mirror) takeRun(b *snapshot.Batch, run *snapshot.Run, tick int64) {
+	shape, rested := run.Shape, float64(m.site.TickOf(run.Rested))
+	stride, groups, lanes := shape.Format.Stride(), shape.Format.Groups(), b.Rows.Lanes
+	m.slot(run.First + uint32(bits.Len64(run.Members)-1))
+	from, archetype := int(run.Lane), -1
+	for members, at := run.Members, from; members != 0; members, at = members&(members-1), at+stride {
+		index := run.First + uint32(bits.TrailingZeros64(members))
+		r := m.slots[index].replica
+		plain := r != nil && r.plain && r.Shape == shape && r.archetype == column.Archetype(r.entry)
+		if !plain || r.archetype != archetype {
+			m.applyRun(shape, lanes[from:])
+			from = at
+		}
+		if !plain {
+			m.take(b, &snapshot.Record{Header: m.Receiver.Header(index), Index: index, Lane: int32(at), Rested: run.Rested}, tick)
+			archetype = -1
 			continue
 		}
-		m.pointers = m.pointers[:0]
-		for _, r := range m.run {
-			m.pointers = append(m.pointers, r.entry.Component(member.Type))
+		m.run.Add(r.entry)
+		r.tick, archetype = tick, r.archetype
+		if delta.GroupAt(r.row.Lanes[:stride]).Set(delta.GroupAt(lanes[at:]), groups); r.actor != nil {
+			m.Stage.Take(r.actor, display.Sample{Layout: &shape.Layout, Row: r.row, Tick: float64(tick)}, rested)
 		}
-		member.Schema.ApplyLanes(&m.Env, m.pointers, lanes[member.Lane:], len(shape.Row.Lanes))
 	}
-	m.run = m.run[:0]
+	m.applyRun(shape, lanes[from:])
+}
+
+// applyRun writes the gathered rows into the world, a field at a time.
+func (m *Mirror) applyRun(shape *snapshot.Shape, lanes []uint32) {
+	for i := 0; i < len(shape.Members) && m.run.Len() > 0; i++ {
+		if member := &shape.Members[i]; member.Use == plan.Shown && len(member.Schema.Lanes()) > 0 {
+			member.Schema.ApplyLanes(&m.Env, m.run.Read(member.Type), lanes[member.Lane:], shape.Format.Stride())
+		}
+	}
+	m.run.Reset()
 }
 
 // classify decides whether an entity's records may take the short way.
@@ -91,6 +94,11 @@ func clone(row delta.Row) delta.Row {
 	return delta.Row{Lanes: slices.Clone(row.Lanes), Blobs: slices.Clone(row.Blobs)}
 }
 
+// padded is clone with room for the padding.
+func padded(row delta.Row, shape *snapshot.Shape) delta.Row {
+	return delta.Row{Lanes: append(make([]uint32, 0, shape.Format.Stride()), row.Lanes...), Blobs: slices.Clone(row.Blobs)}
+}
+
 // introduce deals with an entity that is new, or has a new owner, components or place.
 func (m *Mirror) introduce(h snapshot.Header, row, initial delta.Row, tick int64) {
 	s := m.slot(h.ID)
@@ -121,7 +129,7 @@ func (m *Mirror) newReplica(appearAt float64) *replica {
 func (m *Mirror) reshape(r *replica, h snapshot.Header, row, initial delta.Row, tick int64) {
 	old, oldRow := r.Header, r.row
 	jump := old.Shape != nil && (old.Warps != h.Warps || r.isLeaving)
-	r.Header, r.row, r.initial, r.isLeaving, r.warped = h, clone(row), clone(initial), false, r.warped || jump
+	r.Header, r.row, r.initial, r.isLeaving, r.warped = h, padded(row, h.Shape), clone(initial), false, r.warped || jump
 	if r.entry == nil {
 		r.meta.SeededAt = tick
 	}

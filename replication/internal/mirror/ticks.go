@@ -53,7 +53,7 @@ func (m *Mirror) release(r *replica, past float64) bool {
 	}
 	r.meta.Touched = false
 	r.subject.Reconsider()
-	r.archetype = nil
+	r.archetype = -1
 	m.install(r, r.Shape)
 	return true
 }

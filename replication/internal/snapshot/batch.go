@@ -9,13 +9,24 @@ import (
 // Batch is the records of one datagram or parcel.
 type Batch struct {
 	Snapshot int64
-	Records  []Record
+	// Runs are the commonest records, in bulk. Records are all the others.
+	Runs    []Run
+	Records []Record
 	// Rows holds the records' rows end to end.
 	Rows delta.Row
 
 	initial  delta.Row
 	part     int
 	complete bool
+}
+
+// Run is newer rows for some entities of one block, all in the shape that they had. They are padded, and lie end to end.
+type Run struct {
+	Shape   *Shape
+	First   uint32 // the block's first index
+	Members uint64
+	Lane    int32 // where the rows start in Batch.Rows
+	Rested  int64 // as in a Record
 }
 
 // Record is news of one entity.

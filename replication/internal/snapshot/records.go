@@ -15,6 +15,7 @@ type Coder struct {
 	caches  []cache        // by block
 	arena   bitio.Writer   // the records of this snapshot
 	base    delta.Baseline
+	run     delta.Run
 }
 
 // NewCoder returns a coder. Those of one store may work at the same time, between End and
@@ -52,47 +53,74 @@ type records struct {
 
 // records encodes what is missing of the wanted records.
 func (k *Coder) records(b *block, how recipe, want uint64) *records {
-	s, c := k.store, k.find(b, how)
+	c := k.find(b, how)
 	missing := want &^ c.have
-	if missing == 0 {
-		return c
-	}
-	w, base := &k.arena, &k.base
-	base.Age, base.Span = int(how.basis.age), 0
-	if how.basis.paired {
-		base.Span = pairSpan
-	}
-	for i := range ones(missing) {
-		f, from := &b.faces[how.role&1][i], w.Len()
-		row := f.track.Last()
-		switch {
-		case base.Age > 0:
-			f.track.At(s.now-int64(base.Age), &base.Newer)
-			if base.Span > 0 {
-				f.track.At(s.now-int64(base.Age)-pairSpan, &base.Older)
-			}
-		case blobBits(row) > maxRecordBits:
-			c.large |= 1 << i
-			continue
-		default:
-			s.introduce(w, b.header(how.role, i))
-		}
-		if k.trainer != nil {
-			k.trainer.Encode(w, how.book, f.shape.Format, row, base)
+	for rest := missing; rest != 0; {
+		if i := bits.TrailingZeros64(rest) % blockSize; how.basis.age > 0 && b.faces[how.role&1][i].shape.runs {
+			rest = k.encodeRun(c, &b.faces[how.role&1], how, rest)
 		} else {
-			how.book.Encode(w, f.shape.Format, row, base)
+			k.encode(c, b, how, i)
+			rest &= rest - 1
 		}
-		if w.Len()-from > maxRecordBits {
-			w.Truncate(from)
-			c.large |= 1 << i
-		}
-		c.from[i], c.to[i] = int32(from), int32(w.Len())
 	}
 	if c.have == 0 {
 		c.batch = missing &^ c.large
 	}
 	c.have |= missing
 	return c
+}
+
+// encodeRun encodes the first of some records and those after it that have its shape. It returns the others.
+func (k *Coder) encodeRun(c *records, faces *[blockSize]face, how recipe, members uint64) (rest uint64) {
+	run, shape := &k.run, faces[bits.TrailingZeros64(members)%blockSize].shape
+	run.Age, run.Span = int(how.basis.age), how.basis.span()
+	newer, n := k.store.now-int64(run.Age), 0
+	older := newer - int64(run.Span)
+	for rest = members; rest != 0; rest &= rest - 1 {
+		f := &faces[bits.TrailingZeros64(rest)%blockSize]
+		if f.shape != shape {
+			break
+		}
+		n &= blockSize - 1
+		run.Rows[n], run.Newer[n], run.Older[n] = f.track.LastPadded(), f.track.AtPadded(newer), f.track.AtPadded(older)
+		n++
+	}
+	at := int32(k.arena.Len())
+	if run.Count = n; k.trainer != nil {
+		k.trainer.EncodeRun(&k.arena, how.book, shape.Format, run)
+	} else {
+		how.book.EncodeRun(&k.arena, shape.Format, run)
+	}
+	for _, end := range run.Ends[:n] {
+		i := bits.TrailingZeros64(members) % blockSize
+		c.from[i], c.to[i], at, members = at, end, end, members&(members-1)
+	}
+	return rest
+}
+
+func (k *Coder) encode(c *records, b *block, how recipe, i int) {
+	w, base, f := &k.arena, &k.base, &b.faces[how.role&1][i]
+	from, row := w.Len(), f.track.Last()
+	switch base.Age, base.Span = int(how.basis.age), how.basis.span(); {
+	case base.Age > 0:
+		f.track.At(k.store.now-int64(base.Age), &base.Newer)
+		f.track.At(k.store.now-int64(base.Age+base.Span), &base.Older)
+	case blobBits(row) > maxRecordBits:
+		c.large |= 1 << i
+		return
+	default:
+		k.store.introduce(w, b.header(how.role, i))
+	}
+	if k.trainer != nil {
+		k.trainer.Encode(w, how.book, f.shape.Format, row, base)
+	} else {
+		how.book.Encode(w, f.shape.Format, row, base)
+	}
+	if w.Len()-from > maxRecordBits {
+		w.Truncate(from)
+		c.large |= 1 << i
+	}
+	c.from[i], c.to[i] = int32(from), int32(w.Len())
 }
 
 // introduce writes what precedes a row that has no baseline.

@@ -20,7 +20,9 @@ type Shape struct {
 	// Seed is the format of the initial row, or nil if there is none.
 	Seed *delta.Format
 
-	pool *history.Pool
+	pool   *history.Pool
+	groups int  // in a padded row
+	runs   bool // its records can go in a delta.Run
 }
 
 // Shapes makes each shape once. It belongs to one server or client.
@@ -56,7 +58,7 @@ func newShape(id int, l *plan.Layout) *Shape {
 	if len(l.Initial.Lanes)+len(l.Initial.Blobs) > 0 {
 		s.Seed = delta.NewFormat(id, l.Initial.Lanes, l.Initial.Blobs)
 	}
-	s.pool = history.NewPool(s.Format)
+	s.pool, s.groups, s.runs = history.NewPool(s.Format), s.Format.Groups(), s.Format.Runs()
 	return s
 }
 

@@ -155,6 +155,20 @@ func (s *Store) Record(index, owner uint32, shape *Shape, row delta.Row) {
 	b.change[role][plane(s.now)] |= bit
 }
 
+// RecordPadded is Record for an observer's shape without blobs.
+func (s *Store) RecordPadded(index, owner uint32, shape *Shape, row *delta.Group) {
+	b, i, groups := s.blocks[index/blockSize], index%blockSize, shape.groups
+	f := &b.faces[plan.Observer][i]
+	if f.shape != shape || b.owners[i] != owner {
+		s.Record(index, owner, shape, delta.Row{Lanes: row.Lanes(len(shape.Row.Lanes))})
+		return
+	}
+	if b.seen |= 1 << i; !f.track.LastPadded().Equal(row, groups) {
+		f.track.PutPadded(s.now, row, groups)
+		b.change[plan.Observer][plane(s.now)] |= 1 << i
+	}
+}
+
 func (b *block) forget(i int) {
 	for role := range b.faces {
 		f := &b.faces[role][i]

@@ -67,6 +67,13 @@ type basis struct {
 	paired  bool
 }
 
+func (b basis) span() int {
+	if b.paired {
+		return pairSpan
+	}
+	return 0
+}
+
 // cursor is the last segment of a datagram, against which the next is written.
 type cursor struct {
 	next  int // one past its block

@@ -86,15 +86,25 @@ func (s *Source) Capture() {
 	s.warped, s.busy = s.warped[:0], false
 }
 
-func resize(row *delta.Row, c *plan.Columns, count int) delta.Row {
-	row.Lanes = slices.Grow(row.Lanes[:0], count*len(c.Lanes))[:count*len(c.Lanes)]
+func resize(row *delta.Row, c *plan.Columns) delta.Row {
+	row.Lanes = slices.Grow(row.Lanes[:0], len(c.Lanes))[:len(c.Lanes)]
 	row.Blobs = slices.Grow(row.Blobs[:0], len(c.Blobs))[:len(c.Blobs)]
 	return *row
 }
 
+// paddedRows returns room for a chunk of rows, whose padding is zero.
+func (s *Source) paddedRows(shape *snapshot.Shape) delta.Row {
+	if n := chunk * shape.Format.Stride(); s.rowsFor != shape {
+		s.rowsFor, s.rows.Lanes = shape, slices.Grow(s.rows.Lanes[:0], n)[:n]
+		s.rows.Blobs = slices.Grow(s.rows.Blobs[:0], len(shape.Row.Blobs))[:len(shape.Row.Blobs)]
+		clear(s.rows.Lanes)
+	}
+	return s.rows
+}
+
 func (s *Source) captureChunk(t *table, archetype, from int, entities []donburi.Entity) {
 	w, shape := s.site.World, t.shapes[plan.Observer]
-	stride, rows := len(shape.Row.Lanes), resize(&s.rows, &shape.Row, len(entities))
+	stride, rows := shape.Format.Stride(), s.paddedRows(shape)
 	for i := range shape.Members {
 		if m := &shape.Members[i]; m.Use == plan.Shown && m.Step == nil && len(m.Schema.Lanes()) > 0 {
 			m.Schema.CaptureLanes(&s.Env, column.Read(w, m.Type, archetype, from, s.pointers[:len(entities)]), rows.Lanes[m.Lane:], stride)
@@ -107,11 +117,15 @@ func (s *Source) captureChunk(t *table, archetype, from int, entities []donburi.
 				continue
 			}
 		}
-		index, row := snapshot.Index(m.ID), delta.Row{Lanes: rows.Lanes[i*stride:][:stride], Blobs: rows.Blobs}
-		if !t.plain {
+		index := snapshot.Index(m.ID)
+		if t.plain {
+			s.Store.RecordPadded(index, m.Owner, shape, delta.GroupAt(rows.Lanes[i*stride:]))
+		} else {
+			row := delta.Row{Lanes: rows.Lanes[i*stride:][:len(shape.Row.Lanes)], Blobs: rows.Blobs}
 			s.complete(s.entities[index], shape, row)
+			s.Store.Record(index, m.Owner, shape, row)
 		}
-		if s.Store.Record(index, m.Owner, shape, row); m.Owner != 0 {
+		if m.Owner != 0 {
 			if inbox := s.Inbox(m.Owner); inbox != nil {
 				s.captureOwned(s.entities[index], t.shapes[plan.Owner], inbox)
 			}
@@ -200,7 +214,7 @@ func (s *Source) keepPast(e *entity, shape *snapshot.Shape, row delta.Row) {
 		e.past = new(display.Timeline)
 	}
 	if shape.Reckons {
-		shown := resize(&s.row, &shape.Row, 1)
+		shown := resize(&s.row, &shape.Row)
 		shown.Set(row)
 		for i := range shape.Members {
 			if m := &shape.Members[i]; m.Step != nil {
@@ -214,7 +228,7 @@ func (s *Source) keepPast(e *entity, shape *snapshot.Shape, row delta.Row) {
 }
 
 func (s *Source) captureOwned(e *entity, shape *snapshot.Shape, inbox *uplink.Inbox) {
-	index, row := snapshot.Index(e.id), resize(&s.row, &shape.Row, 1)
+	index, row := snapshot.Index(e.id), resize(&s.row, &shape.Row)
 	s.seed(e, shape, row)
 	for i := range shape.Members {
 		switch m := &shape.Members[i]; {
@@ -234,7 +248,7 @@ func (s *Source) captureOwned(e *entity, shape *snapshot.Shape, inbox *uplink.In
 }
 
 func (s *Source) captureInitial(index uint32, shape *snapshot.Shape) delta.Row {
-	e, row := s.entities[index], resize(&s.initial, &shape.Initial, 1)
+	e, row := s.entities[index], resize(&s.initial, &shape.Initial)
 	clear(row.Blobs)
 	for i := range shape.Members {
 		// A game's rule of sight, which runs between capturing and sending, may have changed the world.

@@ -41,6 +41,7 @@ type Source struct {
 	full     bool
 
 	rows, row, initial delta.Row // scratch
+	rowsFor            *snapshot.Shape
 	pointers           [chunk]unsafe.Pointer
 }
 

@@ -1,0 +1,185 @@
+package snapshot
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/replication/internal/history"
+	"github.com/oyako-net/oyako/replication/internal/link"
+)
+
+func (rc *Receiver) begin(snapshot int64) *Batch {
+	b := &rc.Batch
+	*b = Batch{
+		Snapshot: snapshot, Runs: b.Runs[:0], Records: b.Records[:0], part: -1,
+		Rows:    delta.Row{Lanes: b.Rows.Lanes[:0], Blobs: b.Rows.Blobs[:0]},
+		initial: delta.Row{Lanes: b.initial.Lanes[:0], Blobs: b.initial.Blobs[:0]},
+	}
+	rc.serial++
+	return b
+}
+
+// Read decodes a datagram's state into Batch, and changes nothing else that
+// shows. Expected is about what the server's newest snapshot is by now.
+func (rc *Receiver) Read(r *bitio.Reader, expected int64) error {
+	b := rc.begin(bitio.Unwrap(r.Read(snapshotBits), snapshotBits, expected))
+	edition := bitio.Unwrap(r.Read(bookBits), bookBits, rc.edition)
+	b.part = r.Below(math.MaxInt32)
+	if b.Snapshot < max(rc.floor, rc.Newest-history.MaxLag) || edition > rc.edition {
+		return link.ErrStale
+	}
+	book := rc.books[edition&(1<<bookBits-1)]
+	var c cursor
+	for r.Bool() {
+		block, basis, members := c.read(r)
+		if err := rc.readSegment(r, book, block, basis, members); err != nil {
+			return err
+		}
+	}
+	if b.complete = r.Bool(); r.Failed() {
+		return link.ErrMalformed
+	}
+	return nil
+}
+
+func (rc *Receiver) readSegment(r *bitio.Reader, book *delta.Book, number int, basis basis, members uint64) error {
+	block := rc.block(number)
+	if block.serial != rc.serial {
+		block.serial, block.named = rc.serial, 0
+	}
+	if block.named&members != 0 {
+		return link.ErrMalformed
+	}
+	for block.named |= members; members != 0 && !r.Failed(); {
+		if rest := rc.readRun(r, book, number, basis, members); rest != members {
+			members = rest
+			continue
+		}
+		if err := rc.readRecord(r, book, uint32(number*blockSize+bits.TrailingZeros64(members)), basis); err != nil {
+			return err
+		}
+		members &= members - 1
+	}
+	return nil
+}
+
+// readRun reads as many of the first members as make a Run, and returns the others.
+func (rc *Receiver) readRun(r *bitio.Reader, book *delta.Book, block int, basis basis, members uint64) (rest uint64) {
+	b, run, slots := &rc.Batch, &rc.run, &rc.blocks[block].slots
+	shape := slots[bits.TrailingZeros64(members)%blockSize].Shape
+	if basis.removal || basis.age == 0 || shape == nil || !shape.runs {
+		return members
+	}
+	run.Age, run.Span = int(basis.age), basis.span()
+	lane, stride := len(b.Rows.Lanes), shape.Format.Stride()
+	b.Rows.Lanes = slices.Grow(b.Rows.Lanes, stride*bits.OnesCount64(members))
+	rows, newer, n := delta.GroupAt(b.Rows.Lanes[lane:lane+stride]), b.Snapshot-int64(run.Age), 0
+	older := newer - int64(run.Span)
+	for rest = members; rest != 0; rest &= rest - 1 {
+		s := &slots[bits.TrailingZeros64(rest)%blockSize]
+		if s.Shape != shape || s.newest >= b.Snapshot {
+			break
+		}
+		n &= blockSize - 1
+		if run.Older[n] = s.track.AtPadded(older); run.Older[n] == nil {
+			break
+		}
+		run.Rows[n], run.Newer[n] = rows.Next(n*shape.groups), s.track.AtPadded(newer)
+		n++
+	}
+	if run.Count = n; n > 0 {
+		book.DecodeRun(r, shape.Format, run)
+		b.Rows.Lanes = b.Rows.Lanes[:lane+n*stride]
+		b.Runs = append(b.Runs, Run{shape, uint32(block * blockSize), members &^ rest, int32(lane), newer})
+	}
+	return rest
+}
+
+func (rc *Receiver) readRecord(r *bitio.Reader, book *delta.Book, index uint32, basis basis) error {
+	b, base, s := &rc.Batch, &rc.base, rc.slot(index)
+	base.Age, base.Span = int(basis.age), basis.span()
+	baseline := b.Snapshot - int64(basis.age)
+	b.Records = append(b.Records, Record{Index: index})
+	rec := &b.Records[len(b.Records)-1]
+	switch {
+	case basis.removal:
+		return nil
+	case basis.age == 0:
+		if rc.readIntroduction(r, rec); r.Failed() {
+			return link.ErrMalformed
+		}
+	case b.Snapshot < s.start:
+		return link.ErrStale // it is in a shape that the entity no longer has
+	case s.Shape == nil || !s.track.At(baseline, &base.Newer) || !s.track.At(baseline-int64(base.Span), &base.Older):
+		return ErrNoBaseline
+	default:
+		rec.Header, rec.Rested = s.Header, baseline
+	}
+	rec.Lane, rec.Blob = extend(&b.Rows, rec.Shape.Format)
+	book.Decode(r, rec.Shape.Format, b.Row(rec), base)
+	return nil
+}
+
+func (rc *Receiver) readIntroduction(r *bitio.Reader, rec *Record) {
+	if rec.Header = readHeader(r, rec.Index, rc.shapes); !r.Failed() && rec.Shape.Seed != nil {
+		rec.initialLane, rec.initialBlob = extend(&rc.Batch.initial, rec.Shape.Seed)
+		(*delta.Book)(nil).Decode(r, rec.Shape.Seed, rc.Batch.Initial(rec), &delta.Baseline{})
+	}
+}
+
+// Unpack reads a message from Channel into Batch, which is then to be committed.
+func (rc *Receiver) Unpack(message []byte) error {
+	r := &rc.r
+	r.Reset(message)
+	if r.Bool() {
+		return rc.unpackParcel(r)
+	}
+	rc.begin(0)
+	book, err := rc.books[rc.edition&(1<<bookBits-1)].ReadChanges(r, func() *delta.Format {
+		if shape := rc.shapes.read(r); shape != nil {
+			return shape.Format
+		}
+		return nil
+	})
+	if err != nil {
+		return link.ErrMalformed
+	}
+	rc.edition++
+	rc.books[rc.edition&(1<<bookBits-1)] = book
+	return nil
+}
+
+func (rc *Receiver) unpackParcel(r *bitio.Reader) error {
+	b := rc.begin(int64(r.Uint()))
+	rec := Record{Index: uint32(r.Read(indexBits))}
+	var base delta.Baseline
+	chained := r.Bool()
+	last := rc.parcels[rec.Index]
+	switch {
+	case b.Snapshot < rc.floor || chained && last == nil:
+		return nil // its entity has gone since
+	case chained:
+		rec.Header, base = last.Header, delta.Baseline{Age: 1, Newer: last.row}
+	default:
+		if rc.readIntroduction(r, &rec); r.Failed() {
+			return link.ErrMalformed
+		}
+	}
+	rec.Lane, rec.Blob = extend(&b.Rows, rec.Shape.Format)
+	if (*delta.Book)(nil).Decode(r, rec.Shape.Format, b.Row(&rec), &base); r.Failed() {
+		return link.ErrMalformed
+	}
+	if !chained {
+		last = &pinned{Header: rec.Header, row: rec.Shape.Format.NewRow()}
+		rc.parcels[rec.Index] = last
+	}
+	last.row.Set(b.Row(&rec))
+	last.snapshot = b.Snapshot
+	if s := rc.slot(rec.Index); b.Snapshot > s.newest && (!chained || s.Header == rec.Header) {
+		b.Records = append(b.Records, rec)
+	}
+	return nil
+}
