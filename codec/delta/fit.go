@@ -157,13 +157,13 @@ func (f *fitter) entropy(i int, p predictor) float64 {
 // samples, marks those in masks if given, and returns the raw bits that they take.
 func (f *fitter) count(h *histogram, i int, p predictor, every int, masks []uint8) (rawBits int) {
 	*h = histogram{}
-	var out [1]uint32
 	for k, n := 0, f.samples.len(); k < n; k += every {
 		row, newer, older, age, reach := f.samples.at(k)
-		if residuals(out[:], []predictor{p}, i, row, newer, older, age, reach); out[0] == 0 {
+		residual := p.residual(i, row, newer, older, age, reach)
+		if residual == 0 {
 			continue
 		}
-		class, raw := classify(out[0])
+		class, raw := classify(residual)
 		h[class]++
 		rawBits += int(raw)
 		if masks != nil {

@@ -46,8 +46,9 @@ func (m *model) encode(w *bitio.Writer, row, newer, older []uint32, age, reach i
 	for g, masks := range m.masks {
 		var group [groupLanes]uint32
 		first := g * groupLanes
-		out := group[:min(groupLanes, len(row)-first)]
-		residuals(out, m.predictors[first:], first, row, newer, older, age, reach)
+		for i, p := range m.predictors[first:min(first+groupLanes, len(row))] {
+			group[i%groupLanes] = p.residual(first+i, row, newer, older, age, reach)
+		}
 		mask := nonzero(&group)
 
 		// Bits gather in a register and go out once or twice a group.

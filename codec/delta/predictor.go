@@ -58,26 +58,20 @@ func swap(v, old uint32) uint32 {
 	return v
 }
 
-// residuals fills out with the residuals of the lanes from first on, which ps predict.
-func residuals(out []uint32, ps []predictor, first int, row, newer, older []uint32, age, reach int64) {
-	ps = ps[:len(out)]
-	values, was, before := row[first:][:len(out)], newer[first:][:len(out)], older[first:][:len(out)]
-	for i, p := range ps {
-		v, guess := values[i], was[i]
-		switch p.rule {
-		case toggled:
-			out[i] = v ^ guess
-			continue
-		case replaced:
-			out[i] = swap(v, guess)
-			continue
-		case linear:
-			guess += p.trend(guess, before[i], reach)
-		case driven:
-			guess += p.travel(row[p.driver], newer[p.driver], age)
-		}
-		out[i] = p.miss(v, guess)
+// residual returns what has to be sent of lane i.
+func (p predictor) residual(i int, row, newer, older []uint32, age, reach int64) uint32 {
+	v, guess := row[i], newer[i]
+	switch p.rule {
+	case toggled:
+		return v ^ guess
+	case replaced:
+		return swap(v, guess)
+	case linear:
+		guess += p.trend(guess, older[i], reach)
+	case driven:
+		guess += p.travel(row[p.driver], newer[p.driver], age)
 	}
+	return p.miss(v, guess)
 }
 
 // reconstruct turns a row of residuals into values.

@@ -12,7 +12,8 @@ const (
 	maxSampleLanes  = 1 << 15 // fewer samples of wide rows, to bound memory
 	minSamples      = 32      // before the first fit
 	steadySamples   = 6       // per step, once a context has aged
-	lanesPerStep    = 4       // fitted in one step, which keeps it short
+	maxVain         = 3       // each doubles the wait for the next
+	effortPerStep   = 1024    // samples of a lane that are fitted in one step, which keeps it short
 )
 
 // Trainer learns a better [Book] from the records that are sent. The zero value is ready to use.
@@ -38,6 +39,7 @@ type samples struct {
 	total        int // records so far, halved at each change of model
 	steps        int
 	fresh        int // samples since the last fit
+	vain         int // fits in a row that were not worth sending
 	due          int // fresh samples that call for another
 }
 
@@ -122,11 +124,12 @@ func (t *Trainer) Step() {
 			s.steps++
 		}
 	}
-	for range lanesPerStep {
+	// A first model is urgent, and quick to fit; a better one is neither.
+	for effort := 0; effort < effortPerStep; {
 		if t.fitting.samples == nil && !t.beginFit() {
 			return
 		}
-		if t.fitting.step() {
+		if effort += minSamples + t.fitting.samples.len(); t.fitting.step() {
 			t.endFit()
 		}
 	}
@@ -154,6 +157,9 @@ func (t *Trainer) endFit() {
 	if saved*64 > f.oldBits && int64(saved)*int64(s.total) > int64(size)*int64(s.len()) {
 		d := &draft{slices.Clone(f.predictors), slices.Clone(f.residuals), slices.Clone(f.masks)}
 		t.book = t.book.with(s.format, s.context, d.build())
-		s.total /= 2
+		s.total, s.vain = s.total/2, 0
+	} else if s.len() == s.room {
+		s.vain = min(s.vain+1, maxVain)
+		s.due <<= s.vain
 	}
 }

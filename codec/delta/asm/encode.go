@@ -42,7 +42,7 @@ func encode() {
 	})
 }
 
-// predict is residuals of package delta.
+// predict is predictor.residual.
 func predict(w walk, vectors, offset reg.GPVirtual, age, reach, zero reg.VecVirtual) reg.VecVirtual {
 	rowAt, newerAt := w.row(jobRows), w.row(jobNewer)
 	row, newer := fetch(indexed(rowAt, offset, 1)), fetch(indexed(newerAt, offset, 1))

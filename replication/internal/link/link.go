@@ -146,6 +146,9 @@ func (l *Link) Seq() int64 { return l.flights.log.end() }
 // OldestSeq returns the number of the oldest datagram that may still be acknowledged.
 func (l *Link) OldestSeq() int64 { return l.flights.log.start }
 
+// OldestAwaited returns the number of the oldest datagram that is neither acknowledged nor presumed lost.
+func (l *Link) OldestAwaited() int64 { return l.flights.judged }
+
 // Room returns how many more bits of state the open datagram takes; it is negative once overfull.
 func (l *Link) Room() int { return 8*l.info.MaxPayload - l.w.Len() - 1 }
 

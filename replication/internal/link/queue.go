@@ -18,7 +18,7 @@ func (q *queue[T]) front() *T        { return q.at(q.start) }
 func (q *queue[T]) push(item T) {
 	if q.count == len(q.items) {
 		old := *q
-		q.items = make([]T, max(16, 4*q.count))
+		q.items = make([]T, max(16, 2*q.count))
 		for n := q.start; n < q.end(); n++ {
 			*q.at(n) = *old.at(n)
 		}
@@ -36,29 +36,38 @@ func (q *queue[T]) pop() (item T) {
 
 // Ledger remembers what each datagram carried, until it is acknowledged or given up.
 type Ledger[T any] struct {
-	entries queue[entry[T]]
+	datagrams queue[extent] // those that carried anything
+	items     queue[T]
 }
 
-type entry[T any] struct {
-	seq  int64
-	item T
-}
+// extent is a datagram's items.
+type extent struct{ seq, from, to int64 }
 
 // Add notes an item. Datagrams come in order.
-func (l *Ledger[T]) Add(seq int64, item T) { l.entries.push(entry[T]{seq, item}) }
+func (l *Ledger[T]) Add(seq int64, item T) {
+	d := &l.datagrams
+	if d.count == 0 || d.at(d.end()-1).seq != seq {
+		d.push(extent{seq: seq, from: l.items.end()})
+	}
+	l.items.push(item)
+	d.at(d.end() - 1).to = l.items.end()
+}
 
 // Each calls f for the items of one datagram.
 func (l *Ledger[T]) Each(seq int64, f func(T)) {
-	q := &l.entries
-	n := q.start + int64(sort.Search(q.count, func(i int) bool { return q.at(q.start+int64(i)).seq >= seq }))
-	for ; n < q.end() && q.at(n).seq == seq; n++ {
-		f(q.at(n).item)
+	d := &l.datagrams
+	n := d.start + int64(sort.Search(d.count, func(i int) bool { return d.at(d.start+int64(i)).seq >= seq }))
+	if n < d.end() && d.at(n).seq == seq {
+		for e := *d.at(n); e.from < e.to; e.from++ {
+			f(*l.items.at(e.from))
+		}
 	}
 }
 
-// ForgetBefore drops the items of older datagrams.
+// ForgetBefore drops the items of older datagrams. What they point to is let go only as their room is reused.
 func (l *Ledger[T]) ForgetBefore(seq int64) {
-	for l.entries.count > 0 && l.entries.front().seq < seq {
-		l.entries.pop()
+	for l.datagrams.count > 0 && l.datagrams.front().seq < seq {
+		e := l.datagrams.pop()
+		l.items.start, l.items.count = e.to, l.items.count-int(e.to-e.from)
 	}
 }

@@ -10,12 +10,13 @@ import (
 
 // Coder encodes a store's records for one goroutine, each at most once a snapshot.
 type Coder struct {
-	store   *Store
-	trainer *delta.Trainer // nil unless it learns
-	caches  []cache        // by block
-	arena   bitio.Writer   // the records of this snapshot
-	base    delta.Baseline
-	run     delta.Run
+	store    *Store
+	trainer  *delta.Trainer // nil unless it learns
+	caches   []cache        // by block
+	arena    bitio.Writer   // the records of this snapshot
+	base     delta.Baseline
+	run      delta.Run
+	removals records // of which there are none, but for a roster
 }
 
 // NewCoder returns a coder. Those of one store may work at the same time, between End and
@@ -45,10 +46,11 @@ type recipe struct {
 
 // records are those of one block and recipe that some client has needed in this snapshot.
 type records struct {
-	have     uint64
-	large    uint64           // of have: too large for a datagram, and not in the arena
-	batch    uint64           // of have: encoded in one go, so that they lie end to end
-	from, to [blockSize]int32 // bits of the coder's arena
+	roster  roster // of the last segment that was made of them
+	have    uint64
+	large   uint64                              // of have: too large for a datagram, and not in the arena
+	batch   uint64                              // of have: encoded in one go, so that they lie end to end
+	extents [blockSize]struct{ from, to int32 } // bits of the coder's arena
 }
 
 // records encodes what is missing of the wanted records.
@@ -93,7 +95,7 @@ func (k *Coder) encodeRun(c *records, faces *[blockSize]face, how recipe, member
 	}
 	for _, end := range run.Ends[:n] {
 		i := bits.TrailingZeros64(members) % blockSize
-		c.from[i], c.to[i], at, members = at, end, end, members&(members-1)
+		c.extents[i].from, c.extents[i].to, at, members = at, end, end, members&(members-1)
 	}
 	return rest
 }
@@ -120,7 +122,7 @@ func (k *Coder) encode(c *records, b *block, how recipe, i int) {
 		w.Truncate(from)
 		c.large |= 1 << i
 	}
-	c.from[i], c.to[i] = int32(from), int32(w.Len())
+	c.extents[i].from, c.extents[i].to = int32(from), int32(w.Len())
 }
 
 // introduce writes what precedes a row that has no baseline.
@@ -171,7 +173,7 @@ func (c *records) splice(w, arena *bitio.Writer, members uint64) {
 			differ := (members ^ c.batch) &^ (piece - 1)
 			piece = members & (differ&-differ - 1)
 		}
-		w.Splice(arena, int(c.from[first]), int(c.to[bits.Len64(piece)-1]))
+		w.Splice(arena, int(c.extents[first].from), int(c.extents[bits.Len64(piece)-1].to))
 		members &^= piece
 	}
 }
@@ -179,7 +181,7 @@ func (c *records) splice(w, arena *bitio.Writer, members uint64) {
 // fitting returns the first of the members, as many as take at most room bits.
 func (c *records) fitting(members uint64, room int) uint64 {
 	for i := range ones(members) {
-		if room -= int(c.to[i] - c.from[i]); room < 0 {
+		if room -= int(c.extents[i].to - c.extents[i].from); room < 0 {
 			return members & (1<<i - 1)
 		}
 	}

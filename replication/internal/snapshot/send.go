@@ -58,7 +58,9 @@ func (s *Sender) send(v *view, role plan.Role, want uint64) {
 	if want == 0 || s.w == nil {
 		return
 	}
-	s.write(v, basis{removal: true}, want&^v.visible, nil)
+	if gone := want &^ v.visible; gone != 0 {
+		s.write(v, basis{removal: true}, gone, &s.coder.removals)
+	}
 	for want &= v.visible; want != 0 && s.w != nil; {
 		b, members := v.choose(want, s.store.now, s.acked)
 		want &^= members
@@ -96,7 +98,7 @@ func (s *Sender) write(v *view, b basis, members uint64, c *records) {
 func (s *Sender) fit(v *view, b basis, members uint64, c *records) uint64 {
 	before, cursor := s.w.Len(), s.cursor
 	for members != 0 {
-		s.cursor.write(s.w, v.block.number, b, members)
+		s.cursor.write(s.w, v.block.number, b, c.roster.set(members))
 		room := s.link.Room() - trailerBits
 		if !b.removal {
 			c.splice(s.w, &s.coder.arena, members)

@@ -112,7 +112,7 @@ func (s *Sender) Advance(sights []plan.Sight) {
 		s.ledger.Each(seq, s.confirm)
 	}
 	s.spare, s.acks = old, s.acks[:0]
-	s.ledger.ForgetBefore(s.link.OldestSeq())
+	s.ledger.ForgetBefore(s.link.OldestAwaited())
 }
 
 // newView returns a view that holds nothing, and that no ack from before now is about.

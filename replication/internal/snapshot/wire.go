@@ -80,14 +80,27 @@ type cursor struct {
 	basis basis
 }
 
-func (c *cursor) write(w *bitio.Writer, block int, b basis, members uint64) {
-	w.Bool(true)
-	w.Int(int64(block - c.next))
-	if !w.Bool(b == c.basis) && !w.Bool(b.removal) {
-		w.Write(uint64(b.age), ageBits)
-		w.Bool(b.paired)
+func (c *cursor) write(w *bitio.Writer, block int, b basis, members *roster) {
+	// There is a segment for every few entities of a sparse view, so all that can goes in one word.
+	gap := int64(block - c.next)
+	code := uint64(gap<<1^gap>>63) + 1
+	n := uint(bits.Len64(code))
+	word, n := 1|(1<<(n-1)|code&^(1<<(n-1))<<n)<<1, 2*n
+	switch {
+	case b == c.basis:
+		word, n = word|1<<n, n+1
+	case b.removal:
+		word, n = word|2<<n, n+2
+	default:
+		word, n = word|uint64(b.age|uint8(b.span()/pairSpan)<<ageBits)<<(n+2), n+2+ageBits+1
 	}
-	writeMembers(w, members)
+	w.Reserve(3 * bitio.MaxBits)
+	w.Put(word|uint64(members.head)<<n, n+uint(members.headBits))
+	if low := uint(members.rankBits); low <= bitio.MaxBits {
+		w.Put(members.rank, low)
+	} else {
+		w.Wide(members.rank, int(low))
+	}
 	*c = cursor{block + 1, b}
 }
 
@@ -111,28 +124,38 @@ func (c *cursor) read(r *bitio.Reader) (block int, b basis, members uint64) {
 // A set of members is one bit if it is the whole block. Otherwise it is its highest
 // member, how many others there are, and the set's rank among all that are alike in both.
 
-var binomial = func() (c [blockSize][blockSize + 1]uint64) {
-	for n := range c {
-		c[n][0] = 1
+// binomial[k][n] is n choose k. Sparse sets use only its first few rows.
+var binomial = func() (c [blockSize][blockSize]uint64) {
+	for n := range blockSize {
+		c[0][n] = 1
 		for k := 1; k <= n; k++ {
-			c[n][k] = c[n-1][k-1] + c[n-1][k]
+			c[k][n] = c[k-1][n-1] + c[k][n-1]
 		}
 	}
 	return c
 }()
 
-func writeMembers(w *bitio.Writer, members uint64) {
-	if w.Bool(members == 1<<blockSize-1) {
-		return
+// roster is a set of members with its encoding, which clients with the same view share.
+type roster struct {
+	members, rank      uint64
+	head               uint16
+	headBits, rankBits uint8
+}
+
+func (r *roster) set(members uint64) *roster {
+	switch {
+	case members == r.members:
+	case members == 1<<blockSize-1:
+		*r = roster{members: members, head: 1, headBits: 1}
+	default:
+		top, rank, k := bits.Len64(members)-1, uint64(0), 0
+		for others := members &^ (1 << top); others != 0; others &= others - 1 {
+			k++
+			rank += binomial[k][bits.TrailingZeros64(others)%blockSize]
+		}
+		*r = roster{members, rank, uint16(top|k<<6) << 1, uint8(7 + bits.Len(uint(top))), uint8(bits.Len64(binomial[k][top] - 1))}
 	}
-	top := bits.Len64(members) - 1
-	rank, k := uint64(0), 0
-	for others := members &^ (1 << top); others != 0; others &= others - 1 {
-		k++
-		rank += binomial[bits.TrailingZeros64(others)][k]
-	}
-	w.Write(uint64(top|k<<6), 6+bits.Len(uint(top)))
-	w.Wide(rank, bits.Len64(binomial[top][k]-1))
+	return r
 }
 
 func readMembers(r *bitio.Reader) uint64 {
@@ -141,14 +164,14 @@ func readMembers(r *bitio.Reader) uint64 {
 	}
 	top := int(r.Read(6))
 	k := int(r.Read(bits.Len(uint(top))))
-	rank := r.Wide(bits.Len64(binomial[top][k] - 1))
-	if rank >= binomial[top][k] {
+	rank := r.Wide(bits.Len64(binomial[k][top] - 1))
+	if rank >= binomial[k][top] {
 		r.Fail()
 		return 0
 	}
 	members := uint64(1) << top
 	for n := top - 1; k > 0; n-- {
-		if c := binomial[n][k]; rank >= c {
+		if c := binomial[k][n]; rank >= c {
 			members, rank, k = members|1<<n, rank-c, k-1
 		}
 	}
