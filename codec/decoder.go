@@ -1,0 +1,101 @@
+package codec
+
+import (
+	"fmt"
+	"math"
+	"unsafe"
+
+	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/bitio"
+)
+
+// Decoder reads an [Encoder]'s frames. It is not safe for concurrent use.
+type Decoder[T any] struct {
+	stream[T]
+	scratch frame
+	r       bitio.Reader
+}
+
+// NewDecoder compiles T's tags. The error matches [ErrSchema].
+func NewDecoder[T any]() (*Decoder[T], error) {
+	d := new(Decoder[T])
+	if err := d.init(); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// Decode reads a frame into values, which it lengthens or shortens to fit and
+// returns. Fields that do not travel keep what they held. After an error
+// nothing has changed, and there is no receipt to acknowledge.
+func (d *Decoder[T]) Decode(values []T, data []byte) ([]T, Receipt, error) {
+	if err := d.read(data); err != nil {
+		return values, 0, err
+	}
+	d.newest = d.scratch.number
+	f := &d.frames[d.newest&(keptFrames-1)]
+	*f, d.scratch = d.scratch, *f
+
+	if missing := f.count - len(values); missing > 0 {
+		values = append(values, make([]T, missing)...)
+	}
+	values = values[:f.count]
+	for first := 0; first < len(values); first += batch {
+		d.schema.ApplyLanes(&d.env, d.batchAt(values, first), f.rows.Lanes[first*d.stride:], d.stride)
+	}
+	if len(d.schema.blobs) > 0 {
+		for i := range values {
+			d.schema.ApplyBlobs(&d.env, unsafe.Pointer(&values[i]), d.row(f, i).Blobs)
+		}
+	}
+	return values, Receipt(f.number), nil
+}
+
+// read decodes a frame into scratch.
+func (d *Decoder[T]) read(data []byte) (err error) {
+	r, f := &d.r, &d.scratch
+	r.Reset(data)
+	low, age := r.Read(16), r.Below(keptFrames)
+	f.number, f.held, f.book = bitio.Unwrap(low, 16, d.newest), true, nil
+	if age == 0 {
+		f.number = int64(r.Below(math.MaxInt32))<<16 | int64(low)
+	}
+	if r.Failed() {
+		return ErrMalformed
+	}
+	if d.held(d.newest) != nil && f.number <= d.newest {
+		return ErrStale
+	}
+	var newer, older *frame
+	if age > 0 {
+		paired := r.Bool()
+		newer = d.held(f.number - int64(age))
+		if paired {
+			older = d.held(f.number - int64(age) - pairSpan)
+		}
+		if newer == nil || paired && older == nil {
+			return fmt.Errorf("%w: it builds on a frame that this decoder does not hold", ErrMalformed)
+		}
+		f.book = newer.book
+	} else if r.Read(32) != d.checksum {
+		return fmt.Errorf("%w: it was written for other fields or tags, or by another version", ErrMalformed)
+	}
+	if f.book, err = f.book.ReadChanges(r, func() *delta.Format { return d.format }); err != nil {
+		return err
+	}
+	leastBits := (len(d.schema.lanes)+7)/8 + len(d.schema.limits) // of a record
+	d.resize(f, r.Below(r.Left()/leastBits+1))
+	var base delta.Baseline
+	i := 0
+	for ; d.gather(f, i, age, newer, older); i += d.run.Count {
+		f.book.DecodeRun(r, d.format, &d.run)
+	}
+	for ; i < f.count; i++ {
+		d.baseline(&base, i, age, newer, older)
+		f.book.Decode(r, d.format, d.row(f, i), &base)
+	}
+	if r.Failed() || r.Left() >= 8 {
+		return ErrMalformed
+	}
+	return nil
+}

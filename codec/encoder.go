@@ -1,0 +1,88 @@
+package codec
+
+import (
+	"unsafe"
+
+	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/bitio"
+)
+
+// Encoder writes frames for one [Decoder]. Frames may be lost, doubled or
+// reordered on their way. It is not safe for concurrent use.
+type Encoder[T any] struct {
+	stream[T]
+	trainer delta.Trainer
+	w       bitio.Writer
+}
+
+// NewEncoder compiles T's tags. The error matches [ErrSchema].
+func NewEncoder[T any]() (*Encoder[T], error) {
+	e := new(Encoder[T])
+	if err := e.init(); err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+// Ack says that the decoder holds a frame, so that later ones may build on it.
+func (e *Encoder[T]) Ack(r Receipt) {
+	number := bitio.Unwrap(uint64(r), 16, e.newest)
+	if f := &e.frames[number&(keptFrames-1)]; f.number == number && number > 0 {
+		f.held = true
+	}
+}
+
+// Encode appends the next frame to dst. Each value is coded against the one that
+// had its index in an acknowledged frame, so keep things at the same index.
+func (e *Encoder[T]) Encode(dst []byte, values []T) []byte {
+	f := e.capture(values)
+	w := &e.w
+	w.Reset()
+	w.Write(uint64(f.number), 16)
+
+	var newer, older *frame
+	var known *delta.Book
+	age := 0
+	for a := 1; a < keptFrames && newer == nil; a++ {
+		if newer = e.held(f.number - int64(a)); newer != nil {
+			age, older, known = a, e.held(newer.number-pairSpan), newer.book
+		}
+	}
+	if w.Uint(uint64(age)); age > 0 {
+		w.Bool(older != nil)
+	} else {
+		w.Uint(uint64(f.number >> 16))
+		w.Write(e.checksum, 32)
+	}
+	f.book.WriteChanges(w, known, func(*delta.Format) {})
+	w.Uint(uint64(f.count))
+	var base delta.Baseline
+	i := 0
+	for ; e.gather(f, i, age, newer, older); i += e.run.Count {
+		e.trainer.EncodeRun(w, f.book, e.format, &e.run)
+	}
+	for ; i < f.count; i++ {
+		e.baseline(&base, i, age, newer, older)
+		e.trainer.Encode(w, f.book, e.format, e.row(f, i), &base)
+	}
+	e.trainer.Step()
+	return append(dst, w.Bytes()...)
+}
+
+func (e *Encoder[T]) capture(values []T) *frame {
+	last := &e.frames[e.newest&(keptFrames-1)]
+	e.newest++
+	f := &e.frames[e.newest&(keptFrames-1)]
+	f.number, f.held, f.book = e.newest, false, e.trainer.Book()
+	e.resize(f, len(values))
+	for first := 0; first < len(values); first += batch {
+		e.schema.CaptureLanes(&e.env, e.batchAt(values, first), f.rows.Lanes[first*e.stride:], e.stride)
+	}
+	if len(e.schema.blobs) > 0 {
+		clear(f.rows.Blobs[copy(f.rows.Blobs, last.rows.Blobs):])
+		for i := range values {
+			e.schema.CaptureBlobs(&e.env, unsafe.Pointer(&values[i]), e.row(f, i).Blobs)
+		}
+	}
+	return f
+}

@@ -1,0 +1,168 @@
+package systems_test
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/netsim"
+	"github.com/oyako-net/oyako/systems"
+)
+
+// Chatter changes at every tick, in a way that cannot be predicted.
+type Chatter struct {
+	At    Vec2  `net:"step=1/64"`
+	Tick  int32 // of the change
+	Noise uint32
+}
+
+// market is a game with more to say than a small budget carries.
+type market struct {
+	*ecs.Game
+	*netsim.Match
+	chatter *donburi.ComponentType[Chatter]
+	player  *netsim.Player
+	peer    *replication.Peer
+}
+
+func newMarket(opts ...ecs.Option) *market {
+	g, random := ecs.NewGame("market"), rand.New(rand.NewPCG(1, 1))
+	m := &market{Game: g, chatter: ecs.Component[Chatter](g, opts...)}
+	g.AddServerSystem(func(t *ecs.Tick) {
+		for e := range t.Each(m.chatter) {
+			m.chatter.Get(e).Tick, m.chatter.Get(e).Noise = int32(t.Number()), random.Uint32()
+		}
+	})
+	return m
+}
+
+func (m *market) open(t *testing.T, c netsim.Conditions, budget int) *market {
+	m.Match = netsim.NewMatch(t, m.Game, &netsim.Options{Conditions: c, Seed: 1, Server: &replication.ServerOptions{Budget: budget}})
+	m.Server.OnJoin(func(p *replication.Peer) { m.peer = p })
+	m.player = m.Join(nil)
+	m.Converge()
+	return m
+}
+
+func (m *market) stalls(n int, components ...donburi.IComponentType) (all []*donburi.Entry) {
+	for range n {
+		all = append(all, m.Server.Spawn(nil, append(components, m.chatter)...))
+	}
+	return all
+}
+
+// updates runs the match, and counts how often each entity changes on the client.
+func (m *market) updates(d time.Duration) map[ecs.NetID]int {
+	counts := map[ecs.NetID]int{}
+	m.Run(3 * time.Second)
+	m.player.OnChange(m.chatter, func(e *donburi.Entry) { counts[ecs.ID(e)]++ })
+	m.Run(d)
+	return counts
+}
+
+// pace runs the match, and returns the bytes a second that the server sends meanwhile.
+func (m *market) pace(d time.Duration) float64 {
+	before := m.peer.Stats().Sent.Bytes
+	m.Run(d)
+	return float64(m.peer.Stats().Sent.Bytes-before) / d.Seconds()
+}
+
+func TestASmallBudgetIsSharedByImportanceAndDistanceAndNothingStarves(t *testing.T) {
+	m := newMarket(ecs.Latest, systems.Nearby("At", 100, 0))
+	boss := ecs.Kind(m.Game, "boss", ecs.With(m.chatter, systems.Importance(4)))
+	m.open(t, netsim.Conditions{RTT: 100 * ms}, 10_000)
+	own, important := m.Server.Spawn(m.peer, m.chatter), m.stalls(1, boss)[0]
+	near, distant := m.stalls(200), m.stalls(200)
+	for _, e := range distant {
+		m.chatter.Get(e).At.X = 99
+	}
+
+	counts := m.updates(20 * time.Second)
+	least := func(entries []*donburi.Entry) float64 {
+		return float64(counts[ecs.ID(slices.MinFunc(entries, func(a, b *donburi.Entry) int { return counts[ecs.ID(a)] - counts[ecs.ID(b)] }))])
+	}
+	assert.InDelta(t, 600, counts[ecs.ID(own)], 3, "its own goes in every snapshot")
+	assert.Greater(t, least(distant), 8.0)
+	assert.InDelta(t, 4, least(near)/least(distant), 1)
+	assert.InDelta(t, 4, float64(counts[ecs.ID(important)])/least(near), 1)
+	assert.InEpsilon(t, 10_000, m.pace(5*time.Second), 0.03)
+	m.Converge()
+}
+
+func TestALinkThatSlowsDownAndRecoversBuildsNoQueue(t *testing.T) {
+	const narrow = 64_000 / 8
+	c := netsim.Conditions{RTT: 100 * ms, Jitter: 5 * ms}
+	m := newMarket(ecs.Latest).open(t, c, 0)
+	m.stalls(300)
+	m.Run(3 * time.Second)
+	wide := m.pace(2 * time.Second)
+	require.Greater(t, wide, 4.0*narrow)
+
+	c.Bandwidth = narrow
+	m.player.Conn.SetConditions(c)
+	m.Run(4 * time.Second)
+	var worst, total time.Duration
+	for range 300 {
+		m.Run(100 * ms)
+		worst, total = max(worst, m.peer.Stats().RTT), total+m.peer.Stats().RTT
+	}
+	t.Logf("round trip %v on average, %v at worst; %.0f bytes a second", total/300, worst, m.pace(10*time.Second))
+	assert.Less(t, total/300, 200*ms, "of which a datagram takes 30 ms to pass the link")
+	assert.Less(t, worst, 300*ms)
+	assert.Less(t, m.peer.Stats().Loss, 0.01)
+	assert.InDelta(t, 0.85, m.pace(10*time.Second)/narrow, 0.15)
+
+	c.Bandwidth = 0
+	m.player.Conn.SetConditions(c)
+	m.Run(5 * time.Second)
+	assert.InEpsilon(t, wide, m.pace(2*time.Second), 0.05)
+	m.Converge()
+}
+
+func TestLossJitterAndALongerRouteAreNotTakenForCongestion(t *testing.T) {
+	m := newMarket(ecs.Latest).open(t, netsim.Conditions{RTT: 20 * ms}, 0)
+	m.stalls(300)
+	m.Run(3 * time.Second)
+	wide := m.pace(2 * time.Second)
+	m.player.Conn.SetConditions(netsim.Conditions{RTT: 400 * ms, Jitter: 40 * ms, Loss: 0.3})
+	m.Run(10 * time.Second)
+	assert.Greater(t, m.pace(30*time.Second), 0.95*wide)
+}
+
+func TestASendRateHoldsBackAComponentForObserversAlone(t *testing.T) {
+	m := newMarket(ecs.Latest, systems.SendRate(5)).open(t, far, 0)
+	own, other := m.Server.Spawn(m.peer, m.chatter), m.stalls(1)[0]
+	counts := m.updates(10 * time.Second)
+	assert.InDelta(t, 300, counts[ecs.ID(own)], 1)
+	assert.InDelta(t, 50, counts[ecs.ID(other)], 1)
+	m.Converge()
+}
+
+func TestAnEntityThatIsSeldomSentStillMovesSmoothly(t *testing.T) {
+	m := newMarket()
+	m.AddServerSystem(func(t *ecs.Tick) {
+		for e := range t.Each(m.chatter) {
+			m.chatter.Get(e).At.X += speed * t.Seconds()
+		}
+	})
+	m.open(t, jittery, 10_000)
+	e := m.stalls(400)[123]
+	assert.Less(t, m.updates(5 * time.Second)[ecs.ID(e)], 5*4)
+
+	shown, _ := m.player.Entry(ecs.ID(e))
+	last, steps := m.chatter.Get(shown).At.X, []float32{}
+	m.player.Draw = func() {
+		x := m.chatter.Get(shown).At.X
+		last, steps = x, append(steps, (x-last)*60/speed)
+	}
+	m.Run(10 * time.Second)
+	assert.Greater(t, slices.Min(steps), float32(0.6))
+	assert.Less(t, slices.Max(steps), float32(1.4))
+}
