@@ -39,6 +39,9 @@ func (d serverDriver) Send(m *plan.Message, to plan.Address, value reflect.Value
 	if err != nil {
 		return err
 	}
+	for i := 0; i < len(s.site.Witnesses) && to.Reach != plan.ToPeer; i++ {
+		s.site.Witnesses[i].Sent(m, target, value)
+	}
 	var plain []byte
 	if len(l.Awaited) == 0 {
 		plain = l.Bytes()

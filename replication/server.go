@@ -140,6 +140,9 @@ func (s *Server) runTicks() {
 			s.source.Capture()
 			// Of several snapshots in one Update only the last is worth sending.
 			s.fanout.spread(site.SnapshotBy(due) == s.source.Store.Now())
+			for _, w := range site.Witnesses {
+				w.Captured()
+			}
 			s.source.Bury()
 			captured = true
 		}

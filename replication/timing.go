@@ -59,7 +59,7 @@ func (c *Client) advance() {
 	if c.disabled&Interpolation != 0 {
 		t.frame.Past = float64(newest)
 	}
-	t.frame.Settled = float64(site.TickOf(m.Receiver.Settled()))
+	t.frame.Settled, t.frame.Rationed = float64(site.TickOf(m.Receiver.Settled())), m.Receiver.Rationed()
 
 	ahead := t.lead.Advance(now, c.link.Loss) + tickSlack
 	due := min(max(int64(ahead), newest), newest+site.Reach()-1)

@@ -121,7 +121,7 @@ func TestALinkThatSlowsDownAndRecoversBuildsNoQueue(t *testing.T) {
 
 	c.Bandwidth = 0
 	m.player.Conn.SetConditions(c)
-	m.Run(5 * time.Second)
+	m.Run(6 * time.Second)
 	assert.InEpsilon(t, wide, m.pace(2*time.Second), 0.05)
 	m.Converge()
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/systems/display"
 )
 
 // Fade sets the half-life with which a correction, or any other jump, fades out of what is shown. The default is 60 ms.
@@ -111,10 +110,7 @@ func Chase(position string, speed func(*donburi.Entry) float32, least float64) e
 // player out of the floor. Known is the true value that it set out from. The simulation never sees the result.
 func Constrain[T any](adjust func(e *donburi.Entry, known T, shown *T)) ecs.Option {
 	return newOption("Constrain", func(_ *plan.Plan, p *plan.Part) error {
-		p.Constrain = func(e *donburi.Entry, guess unsafe.Pointer) {
-			g := (*display.Guess)(guess)
-			adjust(e, *(*T)(g.Known), (*T)(g.Shown))
-		}
+		p.Constrain = func(e *donburi.Entry, known, shown unsafe.Pointer) { adjust(e, *(*T)(known), (*T)(shown)) }
 		return takes[T](adjust, p.Type.Typ())
 	})
 }

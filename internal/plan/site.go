@@ -37,7 +37,18 @@ type Site struct {
 	// Driver is package replication's end.
 	Driver Driver
 
+	// Witnesses hear of what a server makes public.
+	Witnesses []Witness
+
 	kept map[reflect.Type]any
+}
+
+// Witness follows a server from inside its Update.
+type Witness interface {
+	// Captured is called after each snapshot, while the world holds just what that does.
+	Captured()
+	// Sent is called for each message to all players or to an entity, given by its id. The value is valid during the call.
+	Sent(m *Message, target uint32, value reflect.Value)
 }
 
 // Kept returns the site's one value of type T, which starts as zero.

@@ -44,7 +44,7 @@ type Tuning struct {
 	Motions   []Motion
 	Chases    []Chase
 	Teleports []Teleport
-	Constrain func(e *donburi.Entry, shown unsafe.Pointer)
+	Constrain func(e *donburi.Entry, known, shown unsafe.Pointer)
 }
 
 // Blend is a game's own interpolation of one field. Its pointers are to whole components.

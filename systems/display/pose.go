@@ -25,23 +25,24 @@ type pose struct {
 	segment
 	ticked bool
 
+	lanes uint64 // its own among a sample's differences
+
 	raw, offset, shown vector
 	fading             float64 // seconds until the offset is dropped
 	linger             float64 // the least half-life of this offset, in seconds
 
 	discrete  bool // it has fields that are not floats
+	stale     bool // the segment is to be loaded again
 	loaded    bool // the segment is valid
+	resting   bool // it shows its newest value, and needs no frames until that changes
 	seen      bool // shown is
 	displaced bool // the world holds shown, not the simulation value
 	bridge    bool // the source has changed, so the next frame starts from shown
 	cut       bool // the next tick is not blended with the last
 
-	lead  lead  // if it Follows
-	guess Guess // if it has a Constrain
+	lead  lead           // if it Follows
+	known unsafe.Pointer // scratch, if it has a Constrain
 }
-
-// Guess is what a part's Constrain is given: a value to be shown, and the true one that it set out from.
-type Guess struct{ Known, Shown unsafe.Pointer }
 
 func newPose(part *plan.Part) *pose {
 	p, n := &pose{Part: part}, len(part.Floats)
@@ -51,7 +52,7 @@ func newPose(part *plan.Part) *pose {
 		p.discrete = p.discrete || f.Class == codec.Discrete
 	}
 	if part.Constrain != nil {
-		p.guess.Known = part.Type.New()
+		p.known = part.Type.New()
 	}
 	return p
 }
@@ -136,17 +137,16 @@ func (p *pose) constrain(a *Actor, value unsafe.Pointer) {
 	if p.ticked {
 		known = p.to
 	}
-	p.Copy(p.guess.Known, value)
-	known.write(p.Floats, p.guess.Known, a.role())
-	p.guess.Shown = value
-	p.Constrain(a.entry, unsafe.Pointer(&p.guess))
+	p.Copy(p.known, value)
+	known.write(p.Floats, p.known, a.role())
+	p.Constrain(a.entry, p.known, value)
 	p.shown.read(p.Floats, value)
 }
 
 // showPast shows the timeline, from sample i on.
-func (s *Stage) showPast(a *Actor, p *pose, i int, stale bool) (active bool) {
-	if stale {
-		p.loaded = s.load(&p.segment, &a.Timeline, i, p.Part)
+func (s *Stage) showPast(a *Actor, p *pose, i int, still bool) (active bool) {
+	if p.stale {
+		p.loaded, p.stale = s.load(&p.segment, &a.Timeline, i, p.Part), false
 	}
 	if !p.loaded {
 		return false
@@ -155,9 +155,9 @@ func (s *Stage) showPast(a *Actor, p *pose, i int, stale bool) (active bool) {
 		// What falls back from the present to the past must lose that time more slowly than it passes, or it turns round.
 		p.linger = 0.8 * (s.frame.Ahead - s.frame.Past) / float64(s.plan.TickRate)
 	}
-	fraction := s.evaluate(&p.segment, &a.Timeline, p.Part, s.frame.Past, p.raw)
+	fraction := s.evaluate(&p.segment, &a.Timeline, p.Part, s.past(a), p.raw)
 	p.fade(s.frame.Seconds)
-	if i == a.count-1 && p.fading <= 0 && p.Constrain == nil {
+	if p.resting = still && p.fading <= 0 && p.Constrain == nil; p.resting {
 		copy(p.shown, p.raw)
 		p.seen = true
 		s.replace(a, p)

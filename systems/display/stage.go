@@ -21,6 +21,8 @@ type Frame struct {
 	Present float64
 	// Settled is the newest tick at which an entity without news is known not to have changed.
 	Settled float64
+	// Rationed says that the budget is cutting snapshots short.
+	Rationed bool
 	// Ahead is the tick at which predicted components are shown.
 	Ahead float64
 	// Fraction is how much of the client's next tick has gone by.
@@ -44,6 +46,7 @@ func NewStage(p *plan.Plan, env *codec.Env) *Stage { return &Stage{Reader: NewRe
 // Actor is the looks of one entity. The zero value is ready to be given samples.
 type Actor struct {
 	Timeline
+	spacing
 	entry     *donburi.Entry // nil while it is off the stage
 	meta      *plan.Meta
 	archetype any
@@ -62,15 +65,17 @@ func (a *Actor) role() plan.Role {
 
 // Take adds news from the server. The entity is known to have had its last row until rested.
 func (s *Stage) Take(a *Actor, sample Sample, rested float64) {
-	horizon := s.frame.Past
+	a.space(s, sample.Tick, rested)
+	past := s.past(a)
+	horizon := past
 	if sample.Layout.Rewinds {
 		horizon -= s.plan.Ticks(plan.MaxRewind)
 	}
 	if a.count == 0 || sample.Tick >= a.last().Tick {
 		// If the timeline ran dry, the entity sets out from where it has been shown to wait.
-		a.Add(sample, max(rested, s.frame.Past), horizon)
+		a.Add(sample, max(rested, past), horizon)
 	} else {
-		a.insert(sample, s.frame.Past)
+		a.insert(sample, past)
 	}
 	s.wake(a)
 }
@@ -99,6 +104,7 @@ func (s *Stage) Cast(a *Actor, e *donburi.Entry, m *plan.Meta) {
 		if i < 0 {
 			i, a.poses = len(a.poses), append(a.poses, newPose(part))
 		}
+		a.poses[i].resting, a.poses[i].lanes = false, a.lanesOf(part)
 		if a.poses[i].drawFrom(m.Runs(part), e); a.poses[i].ticked && !a.isTicked && len(part.Floats) > 0 {
 			a.isTicked, s.ticked = true, append(s.ticked, a)
 		}
@@ -159,6 +165,13 @@ func (s *Stage) RestoreSampled() {
 	s.displaced = s.displaced[:0]
 }
 
+// Replaced takes note that all of an actor's components have just been given the server's newest values.
+func (a *Actor) Replaced() {
+	for _, p := range a.poses {
+		p.displaced = p.displaced && p.ticked
+	}
+}
+
 // replace gives a displaced pose's component its newest value.
 func (s *Stage) replace(a *Actor, p *pose) {
 	if !p.displaced {
@@ -187,11 +200,11 @@ func (s *Stage) Show(f Frame) {
 
 // show reports whether the actor may look different in the next frame.
 func (s *Stage) show(a *Actor) (active bool) {
-	i, stale := 0, false
-	if a.count > 0 {
-		i = a.find(s.frame.Past)
+	i, stale, ahead := 0, false, uint64(0)
+	if a.pace(s); a.count > 0 {
+		i = a.find(s.past(a))
 		serials := [2]uint32{a.at(i).serial, a.at(min(i+1, a.count-1)).serial}
-		stale, a.loaded = serials != a.loaded || a.moved, serials
+		stale, a.loaded, ahead = serials != a.loaded || a.moved, serials, a.differencesAfter(i)
 		a.moved = false
 	}
 	for _, p := range a.poses {
@@ -204,11 +217,15 @@ func (s *Stage) show(a *Actor) (active bool) {
 		case p.Follows:
 			active = s.showFollowing(a, p) || active
 		default:
-			active = s.showPast(a, p, i, stale) || active
+			p.stale = p.stale || stale
+			if still := ahead&p.lanes == 0; !still || !p.resting || a.news&p.lanes != 0 {
+				active = s.showPast(a, p, i, still) || active
+			}
 		}
 		if p.displaced && !a.isDisplaced {
 			a.isDisplaced, s.displaced = true, append(s.displaced, a)
 		}
 	}
+	a.news = 0
 	return active
 }

@@ -1,6 +1,7 @@
 package display
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/oyako-net/oyako/codec/delta"
@@ -22,6 +23,20 @@ type Sample struct {
 
 	until  float64 // the row is known to hold from Tick until then
 	serial uint32
+	// differs has a bit for each lane, modulo 64, that is not as in the sample before; or all of them, if anything else is not.
+	differs uint64
+}
+
+const everything = ^uint64(0)
+
+func (s *Sample) differences(before *Sample) (lanes uint64) {
+	if s.Jump || s.Layout != before.Layout || !slices.Equal(s.Row.Blobs, before.Row.Blobs) {
+		return everything
+	}
+	for i, old := range before.Row.Lanes {
+		lanes |= -uint64(old^s.Row.Lanes[i]) >> 63 << (i % 64)
+	}
+	return lanes
 }
 
 // Timeline is the recent samples of one entity. The zero value is empty.
@@ -30,6 +45,7 @@ type Timeline struct {
 	first, count int
 	serial       uint32
 	moved        bool    // the samples have changed places in the ring
+	news         uint64  // what has differed since the last frame
 	turnedAt     float64 // the tick at which this client last gained or lost the entity
 }
 
@@ -43,6 +59,25 @@ func (t *Timeline) find(tick float64) int {
 		i--
 	}
 	return i
+}
+
+func (t *Timeline) differencesAfter(i int) (lanes uint64) {
+	for i++; i < t.count; i++ {
+		lanes |= t.at(i).differs
+	}
+	return lanes
+}
+
+// lanesOf returns a part's bits among the differences of samples like the newest.
+func (t *Timeline) lanesOf(p *plan.Part) uint64 {
+	if t.count == 0 {
+		return everything
+	}
+	m := shown(t.last(), p.Component)
+	if m == nil || len(m.Schema.Lanes()) == 0 || len(m.Schema.Lanes()) >= 64 || len(p.Motions) > 0 {
+		return everything
+	}
+	return bits.RotateLeft64(1<<len(m.Schema.Lanes())-1, m.Lane)
 }
 
 // Shows reports whether what the timeline shows at a time includes a change at a tick, as far as it has heard of one.
@@ -61,9 +96,9 @@ func (t *Timeline) outdated(i int, p *plan.Part) bool {
 // Add stores a copy of a sample that is newer than all others. The last row is
 // known to have held until rested, and times before horizon are no longer asked for.
 func (t *Timeline) Add(s Sample, rested, horizon float64) {
-	if t.count > 0 {
+	if s.differs = everything; t.count > 0 {
 		last := t.last()
-		if !s.Jump && last.Layout == s.Layout && last.Row.Equal(s.Row) {
+		if s.differs = s.differences(last); s.differs == 0 {
 			last.until = max(last.until, s.Tick)
 			return
 		}
@@ -90,6 +125,7 @@ func (t *Timeline) insert(s Sample, shown float64) {
 	if before := t.at(i); before.Layout != s.Layout || before.Tick < t.turnedAt {
 		return
 	}
+	s.differs, t.at(i+1).differs = everything, everything
 	t.push(s)
 	for j := t.count - 1; j > i+1; j-- {
 		*t.at(j), *t.at(j - 1) = *t.at(j - 1), *t.at(j)
@@ -103,6 +139,7 @@ func (t *Timeline) push(s Sample) {
 	}
 	t.count++
 	t.serial++
+	t.news |= s.differs
 	slot := t.last()
 	row := delta.Row{Lanes: append(slot.Row.Lanes[:0], s.Row.Lanes...), Blobs: append(slot.Row.Blobs[:0], s.Row.Blobs...)}
 	*slot = s

@@ -1,15 +1,14 @@
 package link
 
-import (
-	"math"
-	"time"
-)
+import "time"
 
 const (
 	shortestRound = 200 * time.Millisecond
 	longQueue     = 40 * time.Millisecond // beyond jitter
 	leastPace     = 2 << 10               // bytes a second
-	backOff       = 0.7                   // of what got through, which leaves room to drain the queue
+	backOff       = 0.8                   // of what got through, which leaves room to drain the queue
+	gentle, bold  = 1.03, 1.3             // growth in a round
+	wellPast      = 1.4                   // of the capacity, from where growth is bold
 	policedLoss   = 0.5                   // at which a path that keeps no queue is taken to be overrun
 	patience      = 3                     // rounds of backing off to no effect, after which the path has simply grown longer
 )
@@ -41,7 +40,7 @@ func (p *pace) sample(rtt time.Duration) {
 
 // allow returns how much of a budget the path takes.
 func (p *pace) allow(budget int, now time.Duration, path *Path) int {
-	if elapsed := now - p.began; elapsed >= max(shortestRound, p.base) && p.samples >= 2 {
+	if elapsed := now - p.began; elapsed >= max(shortestRound, p.last) && p.samples >= 2 {
 		p.endRound(float64(p.delivered)/elapsed.Seconds(), path)
 		p.began, p.sent, p.delivered, p.samples, p.last = now, 0, 0, 0, p.quickest
 	}
@@ -62,8 +61,8 @@ func (p *pace) endRound(rate float64, path *Path) {
 	if p.quickest-p.base <= longQueue+min(2*path.Jitter, 2*longQueue) {
 		// It probes gently where it last met the limit, and boldly once it is past that.
 		p.queued, p.stuck = 0, 0
-		if p.limit *= 1.04; p.limit > p.capacity {
-			p.limit *= 1 + math.Min(p.limit/p.capacity-1, 0.5)/2
+		if p.limit *= gentle; p.limit > wellPast*p.capacity {
+			p.limit *= bold
 		}
 		if p.starved >= patience && path.Loss > policedLoss && (p.limit == 0 || p.limit > 1.5*rate) {
 			p.limit, p.capacity = max(1.5*rate, leastPace), max(rate, leastPace)
@@ -73,10 +72,13 @@ func (p *pace) endRound(rate float64, path *Path) {
 	if p.queued++; p.queued == 1 && p.limit == 0 || p.quickest < p.last-longQueue/4 {
 		return // one round may be a hiccup, and a queue that is draining needs no more help
 	}
-	if p.stuck++; p.stuck == 1 {
+	if p.stuck++; p.stuck == 1 || rate > p.capacity {
 		p.capacity = max(rate, leastPace)
 	}
-	if p.limit = max(backOff*rate, leastPace); p.stuck > patience {
+	if p.stuck == 2 {
+		return // this round's samples left before it backed off
+	}
+	if p.limit = max(backOff*rate, leastPace); p.stuck > patience+1 {
 		p.base, p.limit = p.quickest, p.capacity
 	}
 }

@@ -48,6 +48,7 @@ func (m *Mirror) takeRun(b *snapshot.Batch, run *snapshot.Run, tick int64) {
 		r.tick, archetype = tick, r.archetype
 		if delta.GroupAt(r.row.Lanes[:stride]).Set(delta.GroupAt(lanes[at:]), groups); r.actor != nil {
 			m.Stage.Take(r.actor, display.Sample{Layout: &shape.Layout, Row: r.row, Tick: float64(tick)}, rested)
+			r.actor.Replaced()
 		}
 	}
 	m.applyRun(shape, lanes[from:])

@@ -54,9 +54,9 @@ func TestTheBytesOfAShortExchange(t *testing.T) {
 		server.Finish()
 
 		assert.Equal(t, step.bytes, hex.EncodeToString(accept(t, client, up, now, receiver)), step.what)
-		require.Len(t, receiver.Batch.Records, step.records, step.what)
+		require.Equal(t, step.records, len(receiver.Batch.Records)+len(receiver.Batch.Runs), step.what)
 		if step.records > 0 && step.lanes != nil {
-			assert.Equal(t, step.lanes, receiver.Batch.Row(&receiver.Batch.Records[0]).Lanes, step.what)
+			assert.Equal(t, step.lanes, receiver.Batch.Rows.Lanes[:len(step.lanes)], step.what)
 		}
 		client.Flush(up, now, time.Second, 1<<20)
 		client.Finish()

@@ -93,11 +93,14 @@ func (rc *Receiver) Floor() int64 { return rc.floor }
 // Settled returns the newest snapshot in which every entity that has not been heard
 // of is taken to be unchanged. It is a guess only while the budget cuts every snapshot short.
 func (rc *Receiver) Settled() int64 {
-	if rc.Newest-rc.complete > history.MaxLag {
+	if rc.Rationed() {
 		return rc.Newest - 1
 	}
 	return rc.complete
 }
+
+// Rationed reports whether no snapshot has been whole for a while, as when the budget cuts them short.
+func (rc *Receiver) Rationed() bool { return rc.Newest-rc.complete > history.MaxLag }
 
 // Heard returns the newest snapshot that has spoken of an index.
 func (rc *Receiver) Heard(index uint32) int64 { return rc.slot(index).newest }
