@@ -22,9 +22,6 @@ import (
 
 // The first three to join stand in three corners, and the first has a clear run to the third on its left.
 func TestTwoPagesAndABotPlayTheArena(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it plays in real time")
-	}
 	const hunter, prey = "<img src=x>", "Prey"
 	chromium, server := startChromium(t), start(t, "-addr 127.0.0.1:0 -open=false -bots=false")
 	url, udpAddress := server.says(`http://\S+`), server.says(`bots .* -addr (\S+)`)
@@ -73,9 +70,6 @@ func TestTwoPagesAndABotPlayTheArena(t *testing.T) {
 }
 
 func TestEveryGameStartsFromTheFirstPage(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it plays in real time")
-	}
 	chromium, server := startChromium(t), start(t, "-addr 127.0.0.1:0 -open=false")
 	b := openTab(chromium, t, server.says(`http://\S+`))
 	for _, g := range games.All {

@@ -35,6 +35,9 @@ const spy = `{
 }`
 
 func startChromium(t *testing.T) context.Context {
+	if testing.Short() {
+		t.Skip("a browser plays in real time")
+	}
 	var program string
 	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
 		if program == "" {

@@ -25,7 +25,7 @@ var Game = &kit.Game{
 	},
 	Rules:      game,
 	MaxPlayers: 16,
-	Bots:       5,
+	Bots:       6,
 	Host:       host,
 	Bot:        newBot,
 	View:       newView,
@@ -65,8 +65,8 @@ type Guns struct {
 	RifleAt, RocketAt int64
 }
 
-// Fate holds the tick at which a player last came to life, or will next.
-type Fate struct{ Born int64 }
+// Fate holds the ticks at which a dead player comes back, and at which its shield then ends.
+type Fate struct{ BackAt, SafeUntil int64 }
 
 // Record is a player's line in the table.
 type Record struct {

@@ -14,13 +14,15 @@ const (
 	fullHealth   = 100
 	deadFor      = 2 * second
 	shieldedFor  = 3 * second / 2
+	elbowRoom    = 14
+	welcomeFor   = 5 * second // a newcomer's shield
 	firstRockets = 2
 	mostRockets  = 5
 	pickupReach  = 1.2
 	pickupAway   = 12 * second
 )
 
-func (f Fate) shielded(tick int64) bool { return tick < f.Born+shieldedFor }
+func (f Fate) shielded(tick int64) bool { return tick < f.SafeUntil }
 
 func hurt(t *ecs.Tick, victim, attacker *donburi.Entry, points int32, how Sort) {
 	b, h := body.Get(victim), health.Get(victim)
@@ -31,7 +33,7 @@ func hurt(t *ecs.Tick, victim, attacker *donburi.Entry, points int32, how Sort) 
 		announce(t, victim, Effect{What: wounded, By: ecs.Owner(attacker), Points: points})
 		return
 	}
-	b.Dead, b.Vel, fate.Get(victim).Born = true, vec{}, t.Number()+deadFor
+	b.Dead, b.Vel, fate.Get(victim).BackAt = true, vec{}, t.Number()+deadFor
 	if record.Get(victim).Deaths++; attacker != victim {
 		record.Get(attacker).Kills++
 	}
@@ -41,24 +43,31 @@ func hurt(t *ecs.Tick, victim, attacker *donburi.Entry, points int32, how Sort) 
 
 func respawn(t *ecs.Tick) {
 	for e := range t.Each(body, fate) {
-		if body.Get(e).Dead && t.Number() >= fate.Get(e).Born {
-			body.SetValue(e, Body{Pos: loneliest(t)})
+		if body.Get(e).Dead && t.Number() >= fate.Get(e).BackAt {
+			newcomer, shield := record.Get(e).Deaths == 0, int64(shieldedFor)
+			if newcomer {
+				shield = welcomeFor
+			}
+			body.SetValue(e, Body{Pos: spawnPoint(t, newcomer)})
 			health.SetValue(e, components.Health{Current: fullHealth, Max: fullHealth})
-			guns.Get(e).Rockets, fate.Get(e).Born = firstRockets, t.Number()
+			guns.Get(e).Rockets, fate.Get(e).SafeUntil = firstRockets, t.Number()+shield
 			systems.Teleport(t, e)
 		}
 	}
 }
 
-// loneliest returns the spawn point that is furthest from the living.
-func loneliest(t *ecs.Tick) (best vec) {
-	most := float32(-1)
+// spawnPoint puts a newcomer furthest from the living, and anyone else just out of their sight.
+func spawnPoint(t *ecs.Tick, newcomer bool) (best vec) {
+	most := float32(-math.MaxFloat32)
 	for _, p := range spawnPoints {
-		room := float32(math.MaxFloat32)
+		room := float32(4 * halfWidth)
 		for e := range t.All(body) {
 			if b := body.Get(e); !b.Dead {
 				room = min(room, distance(p, b.Pos))
 			}
+		}
+		if !newcomer {
+			room = -abs(room - elbowRoom)
 		}
 		if room > most {
 			best, most = p, room

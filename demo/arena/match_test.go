@@ -36,7 +36,7 @@ type fighter struct {
 	shown       map[Sort]int
 }
 
-// enter puts a new player somewhere, and waits until its shield is gone. It aims to the right.
+// enter puts a new player somewhere, without its shield. It aims to the right.
 func (m match) enter(name string, at vec) *fighter {
 	f := &fighter{Player: m.Join(&replication.ClientOptions{Token: name}), shown: map[Sort]int{}}
 	watching.Get(f.World()).show = func(_ *donburi.Entry, fx Effect) { f.shown[fx.What]++ }
@@ -45,7 +45,7 @@ func (m match) enter(name string, at vec) *fighter {
 		return ok && !body.Get(f.self).Dead
 	})
 	f.truth, _ = m.Server.Entry(ecs.ID(f.self))
-	body.Get(f.truth).Pos = at
+	body.Get(f.truth).Pos, fate.Get(f.truth).SafeUntil = at, 0
 	systems.Teleport(m.Server, f.truth)
 	m.Run(2 * time.Second)
 	return f

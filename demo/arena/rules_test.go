@@ -59,6 +59,16 @@ func TestCoverStopsShots(t *testing.T) {
 	}
 }
 
+func TestAShieldStopsHarmUntilItEnds(t *testing.T) {
+	m := newMatch(t, slow)
+	shooter, target := m.enter("shooter", kit.V(-6, 12)), m.enter("target", kit.V(6, 12))
+	fate.Get(target.truth).SafeUntil = m.Server.Tick() + second
+	m.hold(shooter, Keys{Rifle: true}, 950*time.Millisecond)
+	assert.EqualValues(t, fullHealth, health.Get(target.truth).Current)
+	m.hold(shooter, Keys{Rifle: true}, 500*time.Millisecond)
+	assert.Less(t, health.Get(target.truth).Current, int32(fullHealth))
+}
+
 func TestAKillIsScoredReportedAndUndone(t *testing.T) {
 	m := newMatch(t, lossy)
 	shooter, victim := m.enter("shooter", kit.V(-6, 12)), m.enter("victim", kit.V(6, 12))

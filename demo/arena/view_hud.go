@@ -60,7 +60,7 @@ func (v *view) drawDeath(me *donburi.Entry) {
 	if v.killer.ID == v.client.ID() {
 		news = "Your own rocket got you"
 	}
-	wait := float32(max(fate.Get(me).Born-v.client.Tick(), 0)) / deadFor
+	wait := float32(max(fate.Get(me).BackAt-v.client.Tick(), 0)) / deadFor
 	v.Rect(kit.V(0, middle.Y-50), kit.V(v.Size.X, 100), card)
 	v.Text(news, middle.Sub(kit.V(0, 10)), 26, kit.Center, kit.Fill(v.colorOf(v.killer.ID)))
 	v.RoundRect(middle.Add(kit.V(-100*wait, 22)), kit.V(200*wait, 4), 2, kit.Fill(kit.Mist))
