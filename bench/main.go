@@ -22,6 +22,7 @@ func commands() []command {
 		{"crowd", "bytes, time and allocations for 1,000 walkers (the default)", runCrowd},
 		{"trace", "bytes for a recording of movement in a CSV file", runTrace},
 		{"feel", "what a player notices of a bad network", feel.Run},
+		{"load", "a server's tick, memory and traffic with 1,000 clients on real sockets", runLoad},
 	}
 }
 

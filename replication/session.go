@@ -27,9 +27,8 @@ const (
 	maxStall = 2 * time.Second
 	// maxGuess is how many snapshots a client may presume to have missed between two Updates. Its server
 	// may have slept as well, and their 16-bit numbers must still be told apart.
-	maxGuess = 1 << 14
-	// firstSequence makes every session's 16-bit counters wrap in its first seconds, rather than only in long ones.
-	firstSequence = 1<<24 - 100
+	maxGuess      = 1 << 14
+	firstSequence = link.FirstSequence
 )
 
 // side lets a server or client be an ecs.Side.
@@ -134,6 +133,12 @@ type arrival struct {
 func accept(l *link.Link, now time.Duration, space []arrival) ([]arrival, error) {
 	clear(space)
 	space = space[:0]
-	err := l.Accept(now, func(channel int, data []byte) { space = append(space, arrival{channel, data}) })
+	err := l.Accept(now, func(channel int, data []byte) {
+		if note, ok := notice.ReadNote(channel, data); !ok {
+			space = append(space, arrival{channel, data})
+		} else if l.Tap != nil {
+			l.Tap.Noted(note)
+		}
+	})
 	return space, err
 }

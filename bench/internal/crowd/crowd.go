@@ -21,8 +21,9 @@ const (
 	Steps = 64
 	// StateBytes is the size of one entity's components: five float32 and two bytes.
 	StateBytes = 22
+	// Border is how far from the centre a walker may go along each axis, in units.
+	Border = 512
 
-	border       = 512
 	headingSteps = 1024
 )
 
@@ -66,11 +67,12 @@ func NewQuery() *donburi.Query { return donburi.NewQuery(filter.Contains(Compone
 // Crowd is a world of walkers. Two with the same seed do the same.
 type Crowd struct {
 	World donburi.World
-	// Entries are the world's entities, whose donburi ids run from 1 to Size.
+	// Entries are the world's entities, whose donburi ids run from 1 up.
 	Entries []*donburi.Entry
 
 	gaits  []gait
 	every  int
+	border float64
 	random *rand.Rand
 }
 
@@ -78,10 +80,13 @@ type Crowd struct {
 type gait struct{ speed, turn float64 }
 
 // New scatters a crowd in a new world. One entity in every so many moves.
-func New(seed uint64, every int) *Crowd {
-	c := &Crowd{World: ecs.NewWorld(), every: every, random: rand.New(rand.NewPCG(seed, 0))}
+func New(seed uint64, every int) *Crowd { return Scatter(seed, every, Size, Border) }
+
+// Scatter is [New] for a crowd of another size, within another border.
+func Scatter(seed uint64, every, size int, border float64) *Crowd {
+	c := &Crowd{World: ecs.NewWorld(), every: every, border: border, random: rand.New(rand.NewPCG(seed, 0))}
 	within := func(low, high float64) float64 { return low + (high-low)*c.random.Float64() }
-	for i := range Size {
+	for i := range size {
 		e := c.World.Entry(c.World.Create(Components...))
 		Position.SetValue(e, PositionData{float32(within(-border, border)), float32(within(-border, border))})
 		Heading.Get(e).Angle = float32(within(-math.Pi, math.Pi))
@@ -96,11 +101,12 @@ func New(seed uint64, every int) *Crowd {
 
 // Step plays one tick.
 func (c *Crowd) Step() {
-	for i := 0; i < Size; i += c.every {
+	size := len(c.Entries)
+	for i := 0; i < size; i += c.every {
 		c.walk(c.Entries[i], &c.gaits[i])
 	}
-	for range Size / 100 {
-		health, animation := Health.Get(c.Entries[c.random.IntN(Size)]), Animation.Get(c.Entries[c.random.IntN(Size)])
+	for range size / 100 {
+		health, animation := Health.Get(c.Entries[c.random.IntN(size)]), Animation.Get(c.Entries[c.random.IntN(size)])
 		health.Points, animation.Clip = c.another(health.Points, 101), c.another(animation.Clip, 8)
 	}
 }
@@ -111,7 +117,7 @@ func (c *Crowd) another(old uint8, n int) uint8 {
 }
 
 func (c *Crowd) walk(e *donburi.Entry, g *gait) {
-	position, heading := Position.Get(e), Heading.Get(e)
+	position, heading, border := Position.Get(e), Heading.Get(e), c.border
 	g.turn = min(max(0.95*g.turn+0.2*c.random.NormFloat64(), -2), 2)
 	angle := float64(heading.Angle) + g.turn/Rate
 	sin, cos := math.Sincos(angle)

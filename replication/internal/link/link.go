@@ -23,6 +23,9 @@ import (
 // Version is the first byte of every datagram. Bump it with any change of the wire encoding.
 const Version = 1
 
+// FirstSequence makes every session's 16-bit counters wrap in its first seconds, rather than only in long ones.
+const FirstSequence = 1<<24 - 100
+
 const (
 	seqBits = 16
 	// maxLead is how far numbers may run past the newest acknowledged before either side
@@ -55,6 +58,8 @@ type Link struct {
 	Path
 	// OnAck hears once of each datagram that the other side has accepted.
 	OnAck func(seq int64)
+	// Tap is nil unless the link is being inspected.
+	Tap Tap
 	// Sending and Receiving are how many channels, from the first, may be used so far.
 	Sending, Receiving int
 	// Budget is the bytes a second of the last flush: less than it was given if the path or the transport is congested.
@@ -171,6 +176,9 @@ func (l *Link) send() {
 	l.DatagramsSent++
 	l.PayloadSent += int64(len(data))
 	l.BytesSent += int64(len(data) + l.info.Overhead)
+	if l.Tap != nil {
+		l.Tap.Sent(data)
+	}
 	_ = l.conn.Send(data) // like a loss; a connection that has ended says so on Receive
 }
 
@@ -216,6 +224,9 @@ func (l *Link) Read(data []byte, overhead int, now time.Duration) (*bitio.Reader
 	l.DatagramsReceived++
 	l.PayloadReceived += int64(len(data))
 	l.BytesReceived += int64(len(data) + overhead)
+	if l.Tap != nil {
+		l.Tap.Received(data)
+	}
 	r := &l.r
 	r.Reset(data)
 	version := r.Read(8)

@@ -74,6 +74,10 @@ func (l *Listener) Accept() (transport.Conn, error) {
 	}
 }
 
+// Flush waits until no connection has a datagram left that the system has not been handed.
+// They go out without it; it is for timing a tick to its very end.
+func (l *Listener) Flush() { l.pump.flush() }
+
 // Close sends what is queued, says goodbye on every connection, and frees the
 // port. It waits for no client. Closing twice does nothing.
 func (l *Listener) Close() error {

@@ -33,6 +33,8 @@ type pump struct {
 	protocol protocol
 	outbox   *outbox
 
+	flushing, flushed chan struct{} // unbuffered: the writer serves one flush at a time
+
 	stopOnce sync.Once
 	stopping chan struct{}
 	done     chan struct{} // closed after the socket, when both goroutines have finished
@@ -41,6 +43,7 @@ type pump struct {
 
 func startPump(s socket, p protocol, o *outbox) *pump {
 	pump := &pump{socket: s, protocol: p, outbox: o, stopping: make(chan struct{}), done: make(chan struct{})}
+	pump.flushing, pump.flushed = make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(pump.done)
 		var reader sync.WaitGroup
@@ -58,6 +61,18 @@ func (p *pump) stop() {
 		_ = p.socket.SetWriteDeadline(time.Now().Add(flushTimeout)) // fails only if already closed
 		close(p.stopping)
 	})
+}
+
+// flush waits until the socket has been given all that is in the outbox, or is closed.
+func (p *pump) flush() {
+	select {
+	case p.flushing <- struct{}{}:
+		select {
+		case <-p.flushed:
+		case <-p.done:
+		}
+	case <-p.done:
+	}
 }
 
 func (p *pump) read() {
@@ -90,12 +105,19 @@ func (p *pump) write() {
 	}
 	ticker := time.NewTicker(tickInterval)
 	defer ticker.Stop()
+	flushing := p.flushing // nil while a flush waits
 	for {
 		select {
+		case <-flushing:
+			flushing = nil
+			p.outbox.signal()
 		case <-p.outbox.wake:
 			// One batch at a time, so that steady traffic does not starve the timers.
 			if writeBatch() {
 				p.outbox.signal()
+			} else if flushing == nil {
+				flushing = p.flushing
+				p.flushed <- struct{}{}
 			}
 		case <-ticker.C:
 			if !p.protocol.tick(time.Now()) {

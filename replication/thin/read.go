@@ -1,0 +1,107 @@
+package thin
+
+import (
+	"fmt"
+
+	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/ring"
+	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/internal/notice"
+	"github.com/oyako-net/oyako/replication/internal/snapshot"
+	"github.com/oyako-net/oyako/systems/predict"
+)
+
+// snapshotBits is the width of the number that a datagram's state starts with.
+const snapshotBits = 16
+
+// noMessages stands in for the end of a datagram that is left unread.
+var noMessages = []byte{0}
+
+// read takes a datagram, or drops it. After an error the session cannot go on.
+func (c *Client[T]) read(data []byte) error {
+	r, err := c.link.Read(data, 0, c.now)
+	hasState := err == nil && r.Bool()
+	switch {
+	case err == nil && c.receiver == nil:
+		if hasState {
+			c.hear(bitio.Unwrap(r.Read(snapshotBits), snapshotBits, c.newest))
+		}
+		r.Reset(noMessages)
+	case hasState:
+		err = c.receiver.Read(r, c.newest)
+	}
+	if err == nil {
+		_, err = c.link.ReadMessages()
+	}
+	if err != nil {
+		return nil //nolint:nilerr // it is as good as lost
+	}
+	if hasState && c.receiver != nil {
+		c.hear(c.receiver.Batch.Snapshot)
+		c.search()
+	}
+	if broken := c.link.Accept(c.now, func(channel int, message []byte) {
+		if err == nil && c.receiver != nil {
+			err = c.take(channel, message)
+		}
+	}); broken != nil {
+		return broken
+	}
+	return err
+}
+
+// hear takes the clock's sample from a snapshot.
+func (c *Client[T]) hear(number int64) {
+	c.newest = max(c.newest, number)
+	tick := float64(c.plan.TickOf(number))
+	if echo := c.link.Echo; echo.Valid {
+		c.lead.Sample(c.plan.Ticks(echo.SentAt), tick-c.plan.Ticks(echo.Hold))
+	}
+}
+
+func (c *Client[T]) take(channel int, message []byte) error {
+	switch channel {
+	case snapshot.Channel:
+		err := c.receiver.Unpack(message)
+		if err == nil {
+			c.search()
+		}
+		return err
+	case notice.Channel:
+		n, err := notice.Read(message)
+		switch n := n.(type) {
+		case *notice.Welcome:
+			c.self = n.Peer
+			c.enter(n.Level)
+		case *notice.Level:
+			c.enter(*n)
+		case *notice.Mismatch:
+			return fmt.Errorf("%w: %w: %q", replication.ErrRefused, replication.ErrMismatch, notice.Difference(n.Description, c.plan.Description))
+		}
+		return err
+	}
+	return nil
+}
+
+func (c *Client[T]) enter(level notice.Level) {
+	c.receiver.Reset(level.Floor)
+	c.newest = level.Floor
+}
+
+// search takes what has been decoded, and stops decoding if that has an entity to steer.
+func (c *Client[T]) search() {
+	c.receiver.Commit()
+	batch := &c.receiver.Batch
+	for i := range batch.Records {
+		record := &batch.Records[i]
+		if record.Void || record.Shape == nil || record.Owner != c.self {
+			continue
+		}
+		if member := record.Shape.Find(c.input); member != nil {
+			c.control = &predict.Control{Part: member.Part, Rows: ring.New(member.Written, c.plan.Reach()+2)}
+			c.writer.Feed(record.Index, c.control, batch.Row(record).Lanes[member.Stamp], c.tick)
+			c.receiver = nil
+			return
+		}
+	}
+}

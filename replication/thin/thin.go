@@ -1,0 +1,130 @@
+// Package thin is a client for load tests, so cheap that one core runs thousands.
+//
+// To a server it is a player like any other: it joins, acknowledges what it is sent,
+// keeps its clock ahead and sends an input for every tick. But it has no world. It
+// decodes snapshots only until it has found an entity of its own with the input, and
+// is deaf from then on: to messages, to a change of level, and to losing that entity.
+package thin
+
+import (
+	"fmt"
+	"math"
+	"time"
+	"unsafe"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/codec"
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/replication/internal/clock"
+	"github.com/oyako-net/oyako/replication/internal/link"
+	"github.com/oyako-net/oyako/replication/internal/mail"
+	"github.com/oyako-net/oyako/replication/internal/notice"
+	"github.com/oyako-net/oyako/replication/internal/snapshot"
+	"github.com/oyako-net/oyako/replication/internal/uplink"
+	"github.com/oyako-net/oyako/replication/transport"
+	"github.com/oyako-net/oyako/systems/predict"
+)
+
+const (
+	budget    = 256 << 10 // bytes a second
+	maxNotice = 4 << 20   // bytes, beyond those of a record
+)
+
+// Client is a player whose input is a T. It belongs to one goroutine at a time.
+type Client[T any] struct {
+	// Input is sent, as it stands, for each tick that an Update runs.
+	Input T
+
+	plan     *plan.Plan
+	input    *plan.Component
+	conn     transport.Conn
+	link     *link.Link
+	lead     *clock.Lead
+	writer   *uplink.Writer
+	receiver *snapshot.Receiver // nil once there is a control
+	control  *predict.Control
+	env      codec.Env
+
+	self         uint32
+	newest, tick int64 // the newest snapshot heard of, and the last tick run
+	start        time.Time
+	now, sentAt  time.Duration
+	err          error
+}
+
+// NewClient starts joining a game over a connection, which it takes over unless it fails.
+func NewClient[T any](game *ecs.Game, input *donburi.ComponentType[T], conn transport.Conn, token string) (*Client[T], error) {
+	site, err := plan.Open(game)(ecs.NewWorld())
+	if err != nil {
+		return nil, err
+	}
+	c := &Client[T]{plan: site.Plan, input: site.Lookup(input).Component, conn: conn, lead: clock.NewLead(site.Plan), sentAt: -time.Hour}
+	if c.input == nil || site.Kinds[0].Parts[c.input.Index].Authority != plan.Input {
+		return nil, fmt.Errorf("thin: %s is not an input of game %q; declare it with ecs.Input", input.Name(), site.Name)
+	}
+	paced := link.Channel{Delivery: link.Ordered, Paced: true, MaxIn: snapshot.MaxRecord(site.Plan) + maxNotice}
+	channels := []link.Channel{notice.Channel: paced, snapshot.Channel: paced}
+	for _, d := range site.Channels {
+		channels = append(channels, link.Channel{Delivery: link.Delivery(d), MaxIn: mail.MaxLetter})
+	}
+	c.link = link.New(channels, link.FirstSequence)
+	c.writer, c.receiver = uplink.NewWriter(c.link), snapshot.NewReceiver(snapshot.NewShapes(site.Plan))
+	c.writer.Parcel = func(record []byte) func() bool {
+		mark := notice.Send(c.link, &notice.Write{Record: record})
+		return func() bool { return c.link.Delivered(notice.Channel, mark) }
+	}
+	c.env.ToWire = func(uint64) uint32 { return 0 }
+	notice.Send(c.link, &notice.Hello{Digest: notice.Digest(site.Description), Token: token})
+	return c, nil
+}
+
+// Update acknowledges what has come, and sends the inputs that are due. Call it
+// once a tick. It fails, and keeps failing, once the session has ended.
+func (c *Client[T]) Update(now time.Time) error {
+	if c.start.IsZero() {
+		c.start = now
+	}
+	c.now = max(c.now, now.Sub(c.start))
+	for c.err == nil {
+		var data []byte
+		if data, c.err = c.conn.Receive(); data == nil {
+			break
+		}
+		c.err = c.read(data)
+	}
+	if c.err == nil {
+		c.advance()
+		c.send()
+	}
+	return c.err
+}
+
+// Close leaves the game.
+func (c *Client[T]) Close() error { return c.conn.Close("the player has left") }
+
+func (c *Client[T]) advance() {
+	if !c.lead.Ready() {
+		return
+	}
+	newest := c.plan.TickOf(c.newest)
+	due := min(int64(c.lead.Advance(c.plan.Ticks(c.now), c.link.Loss)), newest+c.plan.Reach()-1)
+	for c.tick = max(c.tick, newest); c.tick < due; {
+		if c.tick++; c.control != nil {
+			c.control.Part.Written.Capture(&c.env, unsafe.Pointer(&c.Input), c.control.Rows.Put(c.tick))
+			c.control.Last, c.control.ChangedAt = c.tick, c.tick
+		}
+	}
+}
+
+func (c *Client[T]) send() {
+	interval := time.Second / time.Duration(c.plan.ClientSendRate)
+	if c.now-c.sentAt < interval-c.plan.Duration(0.5) {
+		return
+	}
+	c.sentAt = c.now
+	c.link.Flush(c.conn, c.now, interval, budget)
+	c.writer.Send(c.tick, int(math.Ceil(c.lead.Margin()+2*c.plan.Ticks(interval))))
+	c.link.Finish()
+}
