@@ -9,6 +9,13 @@ import (
 
 // decode reads into v, a zero value. The input has been scanned, so its lengths are true and its nesting is bounded.
 func (p *Packer) decode(n *node, v reflect.Value) error {
+	if p.named {
+		return p.decodeNamed(n, v)
+	}
+	return p.decodeCompact(n, v)
+}
+
+func (p *Packer) decodeCompact(n *node, v reflect.Value) error {
 	switch d, kind := p.decoder, v.Kind(); {
 	case n.form == asRef:
 		wire, err := d.DecodeUint64()

@@ -25,6 +25,8 @@ func (p *Packer) encode(n *node, v reflect.Value, depth int) (err error) {
 		return e.EncodeFloat64(v.Float())
 	case kind == reflect.String:
 		return e.EncodeString(v.String())
+	case kind == reflect.Struct && p.named:
+		return p.encodeFields(n, v, depth)
 	case kind == reflect.Struct:
 		err = e.EncodeArrayLen(len(n.fields))
 		for i := 0; i < len(n.fields) && err == nil; i++ {

@@ -36,6 +36,7 @@ type Packer struct {
 	// The call under way.
 	toWire   func(uint64) uint32
 	fromWire func(uint32) uint64
+	named    bool
 	memory   int64 // bytes that the value's containers have taken so far
 }
 
@@ -47,7 +48,7 @@ func (p *Packer) Marshal(t *Type, pointer reflect.Value, toWire func(uint64) uin
 		p.encoder.UseArrayEncodedStructs(true)
 	}
 	p.out.Reset()
-	p.toWire, p.memory = toWire, 0
+	p.toWire, p.named, p.memory = toWire, t.Named, 0
 	if err := p.encode(t.root, pointer.Elem(), 0); err != nil {
 		return nil, err
 	}
@@ -77,7 +78,7 @@ func (p *Packer) Unmarshal(t *Type, data []byte, pointer reflect.Value, fromWire
 	}
 	p.in.Reset(data)
 	p.decoder.Reset(&p.in)
-	p.fromWire, p.memory = fromWire, 0
+	p.fromWire, p.named, p.memory = fromWire, t.Named, 0
 	return p.decode(t.root, pointer.Elem())
 }
 

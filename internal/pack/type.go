@@ -14,6 +14,9 @@ import (
 type Type struct {
 	// Finite refuses values that hold NaN or an infinity. Set it before first use.
 	Finite bool
+	// Named is for other languages: a struct is a map by field name, of which any may be left out, a
+	// value must be of its own type, and an error says in which field it is. Set it before first use.
+	Named bool
 
 	root      *node
 	reference reflect.Type
@@ -41,6 +44,7 @@ type node struct {
 
 type field struct {
 	index int
+	name  string
 	*node
 }
 
@@ -119,7 +123,7 @@ func (t *Type) inspectStruct(n *node, open []*node) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("%s: %w", f.Name, err)
 		}
-		n.fields = append(n.fields, field{f.Index[0], inner})
+		n.fields = append(n.fields, field{f.Index[0], nameOf(f), inner})
 		outlines = append(outlines, f.Name+" "+outline)
 	}
 	if len(outlines) == 0 && hidden {

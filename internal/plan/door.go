@@ -9,6 +9,11 @@ type Doorway[T any] interface{ open() T }
 
 func (d Door[T]) open() T { return d.inside }
 
+func (d *Door[T]) put(inside T) { d.inside = inside }
+
+// Put replaces what is behind a door.
+func Put[T any](d interface{ put(T) }, inside T) { d.put(inside) }
+
 // Behind puts a value behind a door.
 func Behind[T any](inside T) Door[T] { return Door[T]{inside} }
 
