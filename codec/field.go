@@ -28,6 +28,8 @@ type Field struct {
 	Turn float64
 	// Step is the declared precision of a Float or an Angle, or 0 if it has none.
 	Step float64
+	// Origin is the value from which a Float's steps are counted.
+	Origin float64
 	// Pressed and Summed are the tags of those names.
 	Pressed, Summed bool
 	// Refers says that the field is or holds an [Options.Reference].

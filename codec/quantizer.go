@@ -183,7 +183,7 @@ func (c *compiler) addFloat(at place, t tag) error {
 	if f == nil {
 		return nil
 	}
-	f.Class, f.Turn, f.Step, f.double = class, t.turn, n.step, n.kind == reflect.Float64
+	f.Class, f.Turn, f.Step, f.Origin, f.double = class, t.turn, n.step, n.origin, n.kind == reflect.Float64
 	if n.over = 1 / n.step; c.Exact || n.method == floatBits {
 		c.addFloatBits(n)
 	} else {

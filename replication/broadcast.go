@@ -17,6 +17,11 @@ import (
 // the name in OnLevel, and only then is sent the new world and later messages.
 func (s *Server) ChangeLevel(name string, keep ...donburi.IComponentType) {
 	s.level = name
+	for _, w := range s.site.Witnesses {
+		if w, ok := w.(plan.LevelWitness); ok {
+			w.Entered(name)
+		}
+	}
 	s.source.Adopt()
 	s.source.Each(func(e *donburi.Entry, _ *plan.Meta) {
 		if !s.isResource(e) && !slices.ContainsFunc(keep, e.HasComponent) {

@@ -176,6 +176,9 @@ func (p *Peer) takeNotice(data []byte) error {
 			p.inbox.Commit()
 		}
 	case *notice.Spawn:
+		if p.watches() {
+			return p.refuseSpawn(n)
+		}
 		return p.spawn(n)
 	case *notice.Despawn:
 		p.despawn(n.Key)
@@ -188,7 +191,7 @@ func (p *Peer) takeNotice(data []byte) error {
 func (p *Peer) takeLetter(a arrival) error {
 	s := p.server
 	l, err := mail.Read(s.site.Plan, a.channel, a.data)
-	if err != nil {
+	if err != nil || p.watches() {
 		return err
 	}
 	target, _ := s.source.Entry(l.Target)

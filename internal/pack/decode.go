@@ -9,6 +9,9 @@ import (
 
 // decode reads into v, a zero value. The input has been scanned, so its lengths are true and its nesting is bounded.
 func (p *Packer) decode(n *node, v reflect.Value) error {
+	if p.lenient {
+		return p.decodeLeniently(n, v)
+	}
 	if p.named {
 		return p.decodeNamed(n, v)
 	}

@@ -37,6 +37,7 @@ type Packer struct {
 	toWire   func(uint64) uint32
 	fromWire func(uint32) uint64
 	named    bool
+	lenient  bool
 	memory   int64 // bytes that the value's containers have taken so far
 }
 
@@ -78,7 +79,7 @@ func (p *Packer) Unmarshal(t *Type, data []byte, pointer reflect.Value, fromWire
 	}
 	p.in.Reset(data)
 	p.decoder.Reset(&p.in)
-	p.fromWire, p.named, p.memory = fromWire, t.Named, 0
+	p.fromWire, p.named, p.lenient, p.memory = fromWire, t.Named, t.lenient, 0
 	return p.decode(t.root, pointer.Elem())
 }
 

@@ -22,6 +22,7 @@ type Type struct {
 	reference reflect.Type
 	outline   string
 	refers    bool
+	lenient   bool
 }
 
 // form is how values of one Go type travel.

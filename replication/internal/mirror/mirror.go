@@ -94,12 +94,9 @@ type replica struct {
 
 // New returns an empty mirror. It removes what an earlier client has left in the world.
 func New(site *plan.Site, l *link.Link) (*Mirror, error) {
-	m := &Mirror{site: site, link: l, Shapes: snapshot.NewShapes(site.Plan), Uplink: uplink.NewWriter(l)}
-	m.Receiver, m.Stage = snapshot.NewReceiver(m.Shapes), display.NewStage(site.Plan, &m.Env)
-	m.Predictor = predict.New(site, &m.Env, m.step)
-	m.Env.ToWire, m.Env.FromWire = m.toWire, m.fromWire
+	m := new(Mirror)
+	m.start(site, l)
 	m.OnChange = make([][]func(*donburi.Entry), len(site.Components))
-	m.keyed, m.aliases, m.dismissed = map[uint32]*replica{}, map[uint32]*replica{}, map[uint32]int64{}
 
 	var leftovers []donburi.Entity
 	for _, a := range site.World.Archetypes() {
@@ -118,6 +115,20 @@ func New(site *plan.Site, l *link.Link) (*Mirror, error) {
 	}
 	site.World.OnRemove(m.removed)
 	return m, nil
+}
+
+func (m *Mirror) start(site *plan.Site, l *link.Link) {
+	*m = Mirror{Events: m.Events, site: site, link: l, Shapes: snapshot.NewShapes(site.Plan), Uplink: uplink.NewWriter(l)}
+	m.Receiver, m.Stage = snapshot.NewReceiver(m.Shapes), display.NewStage(site.Plan, &m.Env)
+	m.Predictor = predict.New(site, &m.Env, m.step)
+	m.Env.ToWire, m.Env.FromWire = m.toWire, m.fromWire
+	m.keyed, m.aliases, m.dismissed = map[uint32]*replica{}, map[uint32]*replica{}, map[uint32]int64{}
+}
+
+// Restart removes every entity, and forgets all but the game's callbacks.
+func (m *Mirror) Restart(l *link.Link) {
+	m.Reset(0)
+	m.start(m.site, l)
 }
 
 func (m *Mirror) slot(id uint32) *slot {

@@ -24,6 +24,9 @@ type Store struct {
 	// Gone hears of each entity that a snapshot no longer has.
 	Gone func(index uint32)
 
+	// Wanted, unless 0, is the id that Allocate gives next if it can.
+	Wanted uint32
+
 	shapes  *Shapes
 	now     int64
 	blocks  []*block
@@ -76,6 +79,9 @@ func (s *Store) Now() int64 { return s.now }
 
 // Allocate returns the id for a new entity, or 0 beyond MaxEntities. It takes the lowest free index, to keep blocks full.
 func (s *Store) Allocate(key uint32) uint32 {
+	if id, ok := s.allocateWanted(); ok {
+		return id
+	}
 	for s.roomAt < len(s.blocks) && ^s.blocks[s.roomAt].taken == 0 {
 		s.roomAt++
 	}

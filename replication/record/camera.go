@@ -1,0 +1,195 @@
+package record
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/codec"
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/pack"
+	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/replication"
+)
+
+// camera is a witness that turns a server's snapshots into frames.
+type camera struct {
+	header Header
+	site   *plan.Site
+	driver plan.Restager
+	take   func(*Frame)
+
+	subjects map[*plan.Part]*subject
+	outfits  map[any][]*subject // by archetype
+	env      codec.Env
+	packer   pack.Packer
+
+	level      string
+	events     []Event
+	last, next map[ecs.NetID]sighting
+	scratch    Entity
+}
+
+// subject is a part that observers are sent.
+type subject struct {
+	*plan.Part
+	index  int // in the header's components
+	leaves []leaf
+	lanes  []uint32
+	shown  unsafe.Pointer // the numbers of a value, as they reach an observer
+}
+
+type sighting struct {
+	*Entity
+	warps uint8
+}
+
+// newCamera calls take with a frame after each of the server's snapshots, until it is removed.
+func newCamera(srv *replication.Server, take func(*Frame)) *camera {
+	site := plan.Open(srv)
+	c := &camera{
+		site: site, driver: site.Driver.(plan.Restager), take: take, level: srv.Level(),
+		subjects: map[*plan.Part]*subject{}, outfits: map[any][]*subject{},
+		last: map[ecs.NetID]sighting{}, next: map[ecs.NetID]sighting{},
+	}
+	c.env.ToWire, c.env.FromWire = c.idOf, func(id uint32) uint64 { return uint64(id) }
+	c.describe()
+	site.Witnesses = append(site.Witnesses, c)
+	return c
+}
+
+func (c *camera) describe() {
+	site, h := c.site, &c.header
+	h.Game, h.TickRate, h.SendRate = site.Name, site.TickRate, site.SendRate
+	for _, k := range site.Kinds {
+		kind := Kind{Name: k.Name}
+		for _, t := range k.Has {
+			kind.Has = append(kind.Has, site.Lookup(t).Component.Name)
+		}
+		h.Kinds = append(h.Kinds, kind)
+	}
+	for i := range site.Components {
+		for _, k := range site.Kinds {
+			if p := k.Parts[i]; observed(p) && c.subjects[p] == nil {
+				c.addSubject(p)
+			}
+		}
+	}
+	for _, m := range site.Messages {
+		h.Messages = append(h.Messages, Message{m.Name, m.Packed.String()})
+	}
+}
+
+func (c *camera) addSubject(p *plan.Part) {
+	s := &subject{Part: p, index: len(c.header.Components), leaves: leavesOf(p), lanes: p.Observed.NewRow().Lanes, shown: p.Type.New()}
+	component := Component{Name: p.Name, Simulated: p.Authority == plan.Simulated, Fields: []Field{}}
+	for _, l := range s.leaves {
+		component.Fields = append(component.Fields, l.Field)
+	}
+	c.subjects[p], c.header.Components = s, append(c.header.Components, component)
+}
+
+func (c *camera) remove() {
+	// A copy, since the server may be going through the list.
+	c.site.Witnesses = slices.DeleteFunc(slices.Clone(c.site.Witnesses), func(w plan.Witness) bool { return w == c })
+}
+
+func (c *camera) idOf(entity uint64) uint32 {
+	if e, ok := plan.Entry(c.site.World, donburi.Entity(entity)); ok {
+		return uint32(ecs.ID(e))
+	}
+	return 0
+}
+
+func (c *camera) Entered(level string) {
+	c.level, c.events = level, append(c.events, Event{Message: LevelChange, Body: level})
+}
+
+func (c *camera) Sent(m *plan.Message, target uint32, value reflect.Value) {
+	// The server has just encoded the same value.
+	if body, err := c.packer.Marshal(m.Packed.Lasting(), value, c.env.ToWire); err == nil {
+		c.events = append(c.events, Event{m.Index, ecs.NetID(target), string(body)})
+	}
+}
+
+func (c *camera) Captured() {
+	f := &Frame{Tick: c.site.Step.Tick, Level: c.level, Events: c.events, Entities: make([]*Entity, 0, len(c.last))}
+	c.driver.Each(func(e *donburi.Entry, m *plan.Meta) {
+		seen := c.see(e, m)
+		c.next[seen.ID], f.Entities = seen, append(f.Entities, seen.Entity)
+	})
+	slices.SortFunc(f.Entities, func(a, b *Entity) int { return cmp.Compare(a.ID, b.ID) })
+	clear(c.last)
+	c.last, c.next, c.events = c.next, c.last, nil
+	c.take(f)
+}
+
+// see returns the last frame's entity if nothing about it has changed.
+func (c *camera) see(entry *donburi.Entry, m *plan.Meta) sighting {
+	was, known := c.last[ecs.NetID(m.ID)]
+	e, warps := &c.scratch, c.driver.Warps(m.ID)
+	*e = Entity{ecs.NetID(m.ID), ecs.PeerID(m.Owner), m.Kind.Index, e.Components[:0], e.Values[:0], known && warps != was.warps}
+	outfit := c.outfit(entry)
+	for _, s := range outfit {
+		e.Components = append(e.Components, s.index)
+	}
+	var old []Value
+	alike := known && was.alike(e)
+	if alike {
+		old = was.Values
+	}
+	for _, s := range outfit {
+		e.Values = c.read(e.Values, old, s, entry.Component(s.Type))
+	}
+	if alike && !was.Teleported && !e.Teleported && slices.Equal(old, e.Values) {
+		return was
+	}
+	is := *e
+	if is.Values = slices.Clone(e.Values); alike {
+		is.Components = was.Components
+	} else {
+		is.Components = slices.Clone(e.Components)
+	}
+	return sighting{&is, warps}
+}
+
+func (c *camera) outfit(e *donburi.Entry) []*subject {
+	outfit, ok := c.outfits[e.Archetype()]
+	if !ok {
+		for _, p := range c.site.KindOf(e.Archetype().ComponentTypes()).Parts {
+			if observed(p) && e.HasComponent(p.Type) {
+				outfit = append(outfit, c.subjects[p])
+			}
+		}
+		c.outfits[e.Archetype()] = outfit
+	}
+	return outfit
+}
+
+// read appends a component's values. Old is the whole entity's in the last frame, or nil.
+func (c *camera) read(values, old []Value, s *subject, component unsafe.Pointer) []Value {
+	s.Observed.CaptureLanes(&c.env, []unsafe.Pointer{component}, s.lanes, 0)
+	s.Observed.ApplyLanes(&c.env, []unsafe.Pointer{s.shown}, s.lanes, 0)
+	for i := range s.leaves {
+		var v Value
+		switch l := &s.leaves[i]; {
+		case l.source.Class == codec.Quaternion:
+			v.Number = l.number(component) // rounding a rotation twice could move it
+		case l.Type.IsNumber():
+			v.Number = l.number(s.shown)
+		default:
+			if old != nil {
+				v = old[len(values)]
+			}
+			// As on the wire, what fails to encode keeps its last value.
+			if data, err := l.bytes(component, &c.packer, c.env.ToWire); err == nil && string(data) != v.Bytes {
+				v.Bytes = string(data)
+			}
+		}
+		values = append(values, v)
+	}
+	return values
+}

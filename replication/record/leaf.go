@@ -1,0 +1,182 @@
+package record
+
+import (
+	"encoding"
+	"math"
+	"reflect"
+	"strings"
+	"unsafe"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/codec"
+	"github.com/oyako-net/oyako/internal/pack"
+	"github.com/oyako-net/oyako/internal/plan"
+)
+
+// leaf is a field of this build's component, and how it is recorded.
+type leaf struct {
+	Field
+	source *codec.Field
+	axis   int        // of a quaternion
+	packed *pack.Type // if it is Packed
+}
+
+var referenceType = reflect.TypeFor[donburi.Entity]()
+
+// observed reports whether observers are sent a part.
+func observed(p *plan.Part) bool { return plan.Observer.Sees(p.Audience) }
+
+// leavesOf lists what observers are sent of a part.
+func leavesOf(p *plan.Part) (leaves []leaf) {
+	sample, exact := p.Type.New(), p.Interactive || p.Step != nil
+	for i := range p.Observed.Fields() {
+		f := &p.Observed.Fields()[i]
+		l := leaf{Field: Field{Name: strings.TrimPrefix(strings.TrimPrefix(f.Name, p.Name), ".")}, source: f}
+		t := f.Value(sample).Type()
+		switch l.Type = typeOf(f, t); {
+		case f.Class == codec.Quaternion:
+			for axis, name := range axesOf(t) {
+				leaves = append(leaves, leaf{Field: Field{Name: strings.TrimPrefix(l.Name+name, "."), Type: l.Type}, source: f, axis: axis})
+			}
+			continue
+		case l.Type == Packed:
+			packed, _ := pack.Inspect(t, referenceType) // the game's declaration has been checked
+			l.packed = packed.Lasting()
+		case f.Step > 0 && !exact:
+			l.Type, l.Origin, l.Step, l.Turn = Grid, f.Origin, f.Step, f.Turn
+		}
+		leaves = append(leaves, l)
+	}
+	return leaves
+}
+
+func axesOf(quaternion reflect.Type) [4]string {
+	names := [4]string{"[0]", "[1]", "[2]", "[3]"}
+	for i := 0; i < len(names) && quaternion.Kind() == reflect.Struct; i++ {
+		names[i] = "." + quaternion.Field(i).Name
+	}
+	return names
+}
+
+func typeOf(f *codec.Field, t reflect.Type) Type {
+	switch word, _, _ := strings.Cut(f.Encoding, " "); {
+	case word == "msgpack":
+		return Packed
+	case word == "own":
+		return Binary
+	case word == "float32":
+		return Float32
+	case word == "float64":
+		return Float64
+	case t == referenceType:
+		return Reference
+	case t.Kind() == reflect.Bool:
+		return Bool
+	case reflect.Zero(t).CanInt():
+		return Int
+	case reflect.Zero(t).CanUint():
+		return Uint
+	}
+	return Bytes
+}
+
+// number reads the leaf from a component in which a reference is an id.
+func (l *leaf) number(component unsafe.Pointer) int64 {
+	switch l.Type {
+	case Grid:
+		return int64(math.Round((l.source.Float(component, 0) - l.Origin) / l.Step))
+	case Float32:
+		return int64(math.Float32bits(float32(l.source.Float(component, l.axis))))
+	case Float64:
+		return int64(math.Float64bits(l.source.Float(component, l.axis)))
+	case Int:
+		return l.source.Value(component).Int()
+	case Bool:
+		if l.source.Value(component).Bool() {
+			return 1
+		}
+		return 0
+	}
+	return int64(l.source.Value(component).Uint())
+}
+
+// bytes encodes a leaf that is no number. The result is valid until the packer or the component is used again.
+func (l *leaf) bytes(component unsafe.Pointer, packer *pack.Packer, idOf func(uint64) uint32) ([]byte, error) {
+	switch v := l.source.Value(component); {
+	case l.Type == Packed:
+		return packer.Marshal(l.packed, v.Addr(), idOf)
+	case l.Type == Binary:
+		if appender, ok := v.Addr().Interface().(encoding.BinaryAppender); ok {
+			return appender.AppendBinary(nil)
+		}
+		return v.Addr().Interface().(encoding.BinaryMarshaler).MarshalBinary()
+	case v.Kind() == reflect.String:
+		return unsafe.Slice(unsafe.StringData(v.String()), v.Len()), nil
+	default:
+		return v.Bytes(), nil
+	}
+}
+
+// takes reports whether the leaf can be given a value of a type.
+func (l *leaf) takes(t Type) bool {
+	quantity := func(t Type) bool { return t.IsNumber() && t != Reference }
+	return l.Type == t || quantity(l.Type) && quantity(t)
+}
+
+// set gives the leaf a value that was recorded for a field whose type it takes. One that does not decode changes nothing.
+func (l *leaf) set(component unsafe.Pointer, from *Field, value Value, packer *pack.Packer, entityOf func(uint32) uint64) {
+	switch v := l.source.Value(component); l.Type {
+	case Grid, Float32, Float64:
+		l.source.SetFloat(component, l.axis, from.Float(value))
+	case Bool:
+		v.SetBool(from.Float(value) != 0)
+	case Int, Uint:
+		setInteger(v, from, value)
+	case Reference:
+		v.SetUint(entityOf(uint32(value.Number)))
+	case Bytes:
+		setBytes(v, value.Bytes)
+	case Binary:
+		defer func() { _ = recover() }() // the game's own decoder may not expect a hostile file
+		if fresh := reflect.New(v.Type()); fresh.Interface().(encoding.BinaryUnmarshaler).UnmarshalBinary([]byte(value.Bytes)) == nil {
+			v.Set(fresh.Elem())
+		}
+	case Packed:
+		if fresh := reflect.New(v.Type()); packer.Unmarshal(l.packed, []byte(value.Bytes), fresh, entityOf) == nil {
+			v.Set(fresh.Elem())
+		}
+	}
+}
+
+// setInteger stores the nearest value that v can hold.
+func setInteger(v reflect.Value, from *Field, value Value) {
+	n, x := value.Number, math.Round(from.Float(value))
+	if from.Type != Int && from.Type != Uint {
+		const edge = 1<<63 - 1024 // the largest float64 that an int64 holds
+		if n = 0; !math.IsNaN(x) {
+			n = int64(min(max(x, -edge), edge))
+		}
+	}
+	switch top := uint64(math.MaxUint64) >> (64 - v.Type().Bits()); {
+	case x < 0 && v.CanUint():
+		v.SetUint(0)
+	case x < 0:
+		v.SetInt(max(n, ^int64(top/2)))
+	case v.CanUint():
+		v.SetUint(min(uint64(n), top))
+	default:
+		v.SetInt(int64(min(uint64(n), top/2)))
+	}
+}
+
+func setBytes(v reflect.Value, data string) {
+	switch v.Kind() {
+	case reflect.String:
+		v.SetString(strings.Clone(data)) // or it would keep its whole block in memory
+	case reflect.Slice:
+		v.SetBytes(append([]byte(nil), data...))
+	default:
+		clear(v.Bytes()[copy(v.Bytes(), data):])
+	}
+}

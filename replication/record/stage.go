@@ -1,0 +1,182 @@
+package record
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/pack"
+	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/replication"
+)
+
+// stage is a server that runs no game code: at each tick its world takes on the frames that are due.
+type stage struct {
+	*cast
+	server *replication.Server
+	site   *plan.Site
+	driver plan.Restager
+	packer pack.Packer
+
+	queue    []*Frame
+	shown    []*Entity
+	entities map[ecs.NetID]donburi.Entity
+	err      error
+}
+
+// newStage returns an empty stage, whose last tick was the given one.
+func newStage(game *ecs.Game, h *Header, tick int64, level string, opts *replication.ServerOptions) (*stage, error) {
+	server, err := replication.NewServer(game, ecs.NewWorld(), opts)
+	if err != nil {
+		return nil, err
+	}
+	site := plan.Open(server)
+	site.Plan = atRates(site.Plan, h)
+	s := &stage{cast: newCast(site.Plan, h), server: server, site: site, driver: site.Driver.(plan.Restager), entities: map[ecs.NetID]donburi.Entity{}}
+	for _, c := range site.Components {
+		if c.Resource {
+			plan.Holder(site.World, c.Type).Remove() // frames bring their own
+		}
+	}
+	s.driver.Restage(tick)
+	server.ChangeLevel(level)
+	run := site.Run
+	site.Run = func(step plan.Step) {
+		for run(step); len(s.queue) > 0 && s.queue[0].Tick <= step.Tick; s.queue[0], s.queue = nil, s.queue[1:] {
+			s.show(s.queue[0])
+		}
+	}
+	return s, nil
+}
+
+// atRates returns a plan with a recording's rates, at which alone its tick numbers make sense.
+func atRates(p *plan.Plan, h *Header) *plan.Plan {
+	if p.TickRate == h.TickRate && p.SendRate == h.SendRate {
+		return p
+	}
+	p = new(*p)
+	p.TickRate, p.SendRate, p.ClientSendRate = h.TickRate, h.SendRate, h.TickRate
+	return p
+}
+
+func (s *stage) update(now time.Time, tick int64) error {
+	if err := s.driver.UpdateTo(now, tick); err != nil {
+		return err
+	}
+	return s.err
+}
+
+// show spawns first and despawns last, so that references and messages find their entities.
+func (s *stage) show(f *Frame) {
+	for was, is := range pairs(s.shown, f.Entities) {
+		if is != nil && is != was && (was == nil || !was.alike(is)) {
+			s.dress(is)
+		}
+	}
+	for was, is := range pairs(s.shown, f.Entities) {
+		if is != nil && is != was {
+			s.set(is)
+		}
+	}
+	for _, event := range f.Events {
+		s.play(event)
+	}
+	for was, is := range pairs(s.shown, f.Entities) {
+		if is == nil {
+			if e, ok := s.entry(was.ID); ok {
+				e.Remove()
+			}
+			delete(s.entities, was.ID)
+		}
+	}
+	s.shown = f.Entities
+}
+
+func (s *stage) entry(id ecs.NetID) (*donburi.Entry, bool) {
+	if entity, ok := s.entities[id]; ok {
+		return plan.Entry(s.site.World, entity)
+	}
+	return nil, false
+}
+
+func (s *stage) entityOf(id uint32) uint64 { return uint64(s.entities[ecs.NetID(id)]) }
+
+// dress gives an entity its components and its owner, and spawns it if need be.
+func (s *stage) dress(is *Entity) {
+	if len(s.site.World.Archetypes()) > maxArchetypes {
+		s.err = fmt.Errorf("tick %d: the entities have more than %d different sets of components", s.site.Step.Tick, maxArchetypes)
+		return
+	}
+	outfit := s.outfit(s.site.Plan, is)
+	e, ok := s.entry(is.ID)
+	if ok && (plan.MetaOf(e).Kind != s.site.KindOf(outfit) || s.resourceIn(outfit) != s.resourceIn(e.Archetype().ComponentTypes())) {
+		e.Remove()
+		ok = false
+	}
+	if !ok {
+		e = s.driver.Respawn(outfit, uint32(is.ID))
+		s.entities[is.ID] = e.Entity()
+	}
+	for _, t := range outfit {
+		s.site.Upkeep() // each step may make an archetype
+		e.AddComponent(t)
+	}
+	for _, t := range slices.Clone(e.Archetype().ComponentTypes()) {
+		if s.site.Lookup(t).Component != nil && !slices.Contains(outfit, t) {
+			s.site.Upkeep()
+			e.RemoveComponent(t)
+		}
+	}
+	ecs.SetOwner(e, is.Owner)
+}
+
+// resourceIn returns the resource that these are the components of, or nil.
+func (s *stage) resourceIn(types []donburi.IComponentType) *plan.Component {
+	if c := s.site.Lookup(types[0]).Component; c != nil && c.Resource {
+		return c
+	}
+	return nil
+}
+
+func (s *stage) set(is *Entity) {
+	e, ok := s.entry(is.ID)
+	if !ok {
+		return
+	}
+	meta, values := plan.MetaOf(e), is.Values
+	for _, i := range is.Components {
+		fields := s.header.Components[i].Fields
+		if own := s.components[i]; own != nil && e.HasComponent(own.Type) {
+			component, links := e.Component(own.Type), s.links(role{i, meta.Kind.Parts[own.Index]})
+			for n := range links {
+				l := &links[n]
+				l.set(component, &fields[l.field], values[l.field], &s.packer, s.entityOf)
+			}
+		}
+		values = values[len(fields):]
+	}
+	if is.Teleported {
+		s.driver.Teleport(meta)
+	}
+}
+
+func (s *stage) play(event Event) {
+	if event.Message == LevelChange {
+		s.server.ChangeLevel(event.Body, plan.MetaType) // the frame says what stays
+		return
+	}
+	m, to := s.messages[event.Message], plan.Address{Reach: plan.ToAllBut}
+	if m == nil {
+		return
+	}
+	if event.Target != 0 {
+		to = plan.Address{Reach: plan.ToEntity, Entity: s.entities[event.Target]}
+	}
+	if value := reflect.New(m.Type); s.packer.Unmarshal(m.Packed.Lasting(), []byte(event.Body), value, s.entityOf) == nil {
+		_ = s.driver.Send(m, to, value) // it fails for an entity that no snapshot held, and for a watcher who is megabytes behind
+	}
+}

@@ -1,0 +1,82 @@
+package replication
+
+import (
+	"math"
+	"time"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/replication/internal/link"
+	"github.com/oyako-net/oyako/replication/internal/mail"
+	"github.com/oyako-net/oyako/replication/internal/notice"
+	"github.com/oyako-net/oyako/replication/transport"
+)
+
+var _ plan.Restager = serverDriver{}
+
+// restaged is kept by the site of a server that shows another's game.
+type restaged bool
+
+// watches reports whether the peer may affect nothing.
+func (p *Peer) watches() bool { return bool(*plan.Kept[restaged](p.server.site)) }
+
+func (p *Peer) refuseSpawn(n *notice.Spawn) error {
+	if p.link.Backlog(notice.Channel) > maxNotices {
+		return link.ErrMalformed
+	}
+	notice.Send(p.link, &notice.Despawn{Key: n.Key})
+	return nil
+}
+
+func (d serverDriver) Warps(id uint32) uint8 { return d.Store.Warps(id) }
+
+func (d serverDriver) Closed() bool { return d.server.closed }
+
+func (d serverDriver) Restage(tick int64) {
+	s := d.server
+	*plan.Kept[restaged](s.site) = true
+	s.site.Paused, s.site.Step.Tick, s.lastID = true, tick, plan.FirstWatcher-1
+	d.Store.StartAfter(s.site.SnapshotBy(tick))
+}
+
+func (d serverDriver) Respawn(components []donburi.IComponentType, id uint32) *donburi.Entry {
+	d.Store.Wanted = id
+	return d.Spawn(components, 0, 0)
+}
+
+func (d serverDriver) UpdateTo(now time.Time, tick int64) error {
+	s, site := d.server, d.server.site
+	elapsed := int64(site.Ticks(s.watch.at(now, math.MaxInt64)) + tickSlack)
+	for again := true; again; again = site.Step.Tick < tick {
+		s.offset = min(tick, site.Step.Tick+int64(site.Ticks(maxCatchUp))+1) - elapsed
+		if err := s.Update(now); err != nil {
+			return err
+		}
+	}
+	// While no ticks run, clients must still be welcomed and acknowledged.
+	for _, p := range s.peers {
+		if site.Now-p.flushedAt >= 2*time.Second/time.Duration(site.SendRate) {
+			s.fanout.flush(p, nil)
+		}
+	}
+	return nil
+}
+
+// Rejoin starts the client afresh on another server of its game. Its callbacks and handlers stay.
+func (d clientDriver) Rejoin(conn transport.Conn) {
+	c, site := d.client, d.client.site
+	if c.ended() {
+		_ = conn.Close("")
+		return
+	}
+	_ = c.conn.Close("")
+	c.session = session{link: link.New(channelsOf(site), firstSequence), conn: conn, info: conn.Info(), flushedAt: -time.Hour}
+	c.mirror.Begin()
+	c.mirror.Restart(c.link)
+	c.mirror.Env.OnFault, c.mirror.Uplink.Parcel = logFaults(c.opts.Log), c.sendParcel
+	c.inbox, c.timing, c.link.Sending = mail.NewInbox(site.Plan), newTiming(site.Plan), 1
+	site.Self, site.Step.Tick = 0, 0
+	c.Disable(c.disabled)
+	notice.Send(c.link, &notice.Hello{Digest: notice.Digest(site.Description)})
+}
