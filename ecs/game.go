@@ -78,13 +78,13 @@ func (g *Game) mustBeOpen(what string) {
 	}
 }
 
-type sort uint8
+type sort = plan.Sort
 
 const (
-	sharedSystem sort = iota
-	serverSystem
-	clientSystem
-	frameSystem
+	sharedSystem = plan.SharedSystem
+	serverSystem = plan.ServerSystem
+	clientSystem = plan.ClientSystem
+	frameSystem  = plan.FrameSystem
 )
 
 type system struct {

@@ -32,6 +32,9 @@ func (g *Game) bind(w donburi.World) (*plan.Site, error) {
 	t := plan.Kept[Tick](site)
 	*t = Tick{side: plan.Behind(site), site: site, systems: g.systems, handlers: map[int]any{}}
 	site.Run, site.Upkeep = t.run, t.upkeep
+	for _, s := range g.systems {
+		site.Systems = append(site.Systems, plan.System{Sort: s.sort, Func: s.run})
+	}
 	t.rows.mend(w)
 	for _, d := range g.resources {
 		plan.Holder(w, d.typ)
@@ -58,7 +61,13 @@ func (t *Tick) run(step plan.Step) {
 			t.setShared(s.sort == sharedSystem)
 			site.System = i
 			site.Passes++
-			s.run(t)
+			if probe := site.Probe; probe != nil {
+				probe.Before(i)
+				s.run(t)
+				probe.After(i)
+			} else {
+				s.run(t)
+			}
 		}
 	}
 	t.setShared(false)

@@ -78,6 +78,7 @@ func (c *Client) Update(now time.Time) error {
 	if c.site.Upkeep(); c.err != nil {
 		return c.err
 	}
+	c.site.Enter(plan.Receiving)
 	c.mirror.Begin()
 	c.receive()
 	if c.timing.running {
@@ -86,9 +87,13 @@ func (c *Client) Update(now time.Time) error {
 	if c.ended() {
 		c.drainMail()
 	}
+	c.site.Enter(plan.Sending)
 	c.send()
 	if c.timing.running {
 		c.show()
+	}
+	if c.site.Enter(plan.Idle); c.ended() {
+		c.site.Enter(plan.Closed)
 	}
 	return c.err
 }
@@ -197,6 +202,7 @@ func (c *Client) Close() error {
 	}
 	c.fail("the player has left", ErrClosed)
 	c.err, c.closed = ErrClosed, true
+	c.site.Enter(plan.Closed)
 	if n := c.link.Undelivered(); n > 0 {
 		return fmt.Errorf("%w: %d", ErrUndelivered, n)
 	}

@@ -116,14 +116,18 @@ func (s *Server) Update(now time.Time) error {
 	}
 	s.updating = true
 	defer func() { s.updating = false }()
+	site.Enter(plan.Admitting)
 	s.answerDoor()
+	site.Enter(plan.Receiving)
 	for i := 0; i < len(s.peers); i++ {
 		s.peers[i].receive()
 	}
 	s.dismissLeavers()
 	if s.runTicks(); s.closed {
 		s.dismissLeavers()
+		site.Enter(plan.Closed)
 	}
+	site.Enter(plan.Idle)
 	return nil
 }
 
@@ -137,7 +141,9 @@ func (s *Server) runTicks() {
 	for site.Step.Tick < due && !s.closed {
 		s.tick()
 		if site.SnapshotBy(site.Step.Tick) > s.source.Store.Now() && !s.closed {
+			site.Enter(plan.Capturing)
 			s.source.Capture()
+			site.Enter(plan.Sending)
 			// Of several snapshots in one Update only the last is worth sending.
 			s.fanout.spread(site.SnapshotBy(due) == s.source.Store.Now())
 			for _, w := range site.Witnesses {
@@ -148,17 +154,20 @@ func (s *Server) runTicks() {
 		}
 	}
 	if !captured {
+		site.Enter(plan.Sending)
 		s.fanout.nudge()
 	}
 }
 
 func (s *Server) tick() {
 	site := s.site
+	site.Enter(plan.Applying)
 	s.source.Adopt()
 	for i := 0; i < len(s.peers); i++ {
 		s.source.Asker = s.peers[i].sender
 		s.peers[i].inbox.Apply(site.Step.Tick + 1)
 	}
+	site.Enter(plan.Ticking)
 	if s.source.Asker = nil; !site.Paused {
 		s.source.Simulate()
 	}
@@ -225,6 +234,7 @@ func (s *Server) Close(reason string) (err error) {
 	}
 	if !s.updating {
 		s.dismissLeavers()
+		s.site.Enter(plan.Closed)
 	}
 	return err
 }

@@ -67,13 +67,16 @@ func (c *Client) advance() {
 		m.Predictor.Skip(max(due-1, newest, m.Predictor.Now))
 		site.Step.Tick = m.Predictor.Now
 	}
+	site.Enter(plan.Applying)
 	m.Settle(t.frame.Past)
 	m.Arrive(t.frame.Past)
 	m.Announce()
 	c.deliverMail()
 	m.Depart(t.frame.Past, c.inbox.Awaits)
 
+	site.Enter(plan.Reconciling)
 	m.Reconcile()
+	site.Enter(plan.Ticking)
 	for m.Predictor.Now < due && c.err == nil {
 		lag := 0.0
 		if site.Rewinds && c.disabled&LagCompensation == 0 {
@@ -81,7 +84,9 @@ func (c *Client) advance() {
 		}
 		m.Tick(lag)
 	}
+	site.Enter(plan.Reconciling)
 	m.Reconcile()
+	site.Enter(plan.Checking)
 	m.Announce()
 	t.frame.Fraction = min(max(ahead-float64(m.Predictor.Now), 0), 1)
 	t.frame.Ahead = float64(m.Predictor.Now-1) + t.frame.Fraction
@@ -117,6 +122,7 @@ func (c *Client) send() {
 }
 
 func (c *Client) show() {
+	c.site.Enter(plan.Showing)
 	t := &c.timing
 	t.frame.Seconds, t.shownAt = (c.site.Now - t.shownAt).Seconds(), c.site.Now
 	c.mirror.Show(t.frame)

@@ -39,6 +39,9 @@ type Site struct {
 
 	// Witnesses hear of what a server makes public.
 	Witnesses []Witness
+	// Probe is nil unless the site is being inspected. Systems lists the game's, in order.
+	Probe   Probe
+	Systems []System
 
 	kept map[reflect.Type]any
 }

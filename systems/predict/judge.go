@@ -30,6 +30,7 @@ func (p *Predictor) judge(s *Subject) (v verdict) {
 		}
 	}
 	p.impose(s, tick)
+	s.checkedAt = tick
 	return v
 }
 
@@ -61,7 +62,8 @@ func (p *Predictor) judgeLine(s *Subject, l *line) verdict {
 }
 
 func (p *Predictor) mistake(m Mistake) verdict {
-	if p.Mistaken != nil && !m.Subject.lost {
+	if p.Mistaken != nil && !m.Subject.lost && !p.site.Paused {
+		m.Since = max(m.Subject.checkedAt, m.Tick-p.site.Reach())
 		p.Mistaken(m)
 	}
 	return mistaken

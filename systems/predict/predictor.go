@@ -38,7 +38,8 @@ type Predictor struct {
 // Mistake is a prediction that the server proved wrong.
 type Mistake struct {
 	Subject *Subject
-	Tick    int64
+	// Tick is the one that was wrong, and Since the last that had been checked before it.
+	Tick, Since int64
 	// Part is nil if the entity was wrongly taken to have gone.
 	Part *plan.Part
 	// Predicted and Actual are its values, valid during the call, or nil where it was absent.

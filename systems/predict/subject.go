@@ -25,6 +25,7 @@ type Subject struct {
 	life  *ring.Ring   // the mark says whether it existed
 
 	truthAt, judgedAt int64 // the newest tick that the server has confirmed, and that has been checked
+	checkedAt         int64 // the tick of the last verdict
 	lost              bool  // its recent ticks were not run, or not for all of its parts
 	hidden            []hiddenComponent
 }

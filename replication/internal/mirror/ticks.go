@@ -158,8 +158,15 @@ func (m *Mirror) castSpawned() {
 }
 
 // Reconcile corrects what has been predicted wrongly.
-func (m *Mirror) Reconcile() {
-	replayed := m.Predictor.Reconcile()
+func (m *Mirror) Reconcile() { m.mend(m.Predictor.Reconcile()) }
+
+// Repeat runs the last tick again, as after a correction.
+func (m *Mirror) Repeat() {
+	m.Predictor.Repeat()
+	m.mend(true)
+}
+
+func (m *Mirror) mend(replayed bool) {
 	for _, s := range m.Predictor.Subjects() {
 		r := s.Meta.Record.(*replica)
 		if replayed {

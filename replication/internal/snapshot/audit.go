@@ -1,0 +1,87 @@
+package snapshot
+
+import (
+	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/replication/internal/bill"
+	"github.com/oyako-net/oyako/replication/internal/history"
+)
+
+// Audit charges the state of the datagram that is being sent. The senders of a store must take turns at it.
+func (s *Sender) Audit(b *bill.Bill) {
+	b.Skip(snapshotBits + bookBits)
+	audit(b, s.store.shapes, s.courier.book, s.store.now, func(index uint32) (*Shape, *history.Track) {
+		at, _ := s.find(index)
+		v, i := s.views[at], int(index%blockSize)
+		f := &v.block.faces[v.role(i)][i]
+		return f.shape, &f.track
+	})
+}
+
+// Audit charges the state of a datagram that has yet to be read.
+func (rc *Receiver) Audit(b *bill.Bill) {
+	snapshot := bitio.Unwrap(b.Read(snapshotBits), snapshotBits, rc.Newest)
+	audit(b, rc.shapes, rc.books[b.Read(bookBits)], snapshot, func(index uint32) (*Shape, *history.Track) {
+		if s := rc.slot(index); snapshot >= s.start {
+			return s.Shape, &s.track
+		}
+		return nil, nil
+	})
+}
+
+func audit(b *bill.Bill, shapes *Shapes, book *delta.Book, snapshot int64, past func(index uint32) (*Shape, *history.Track)) {
+	b.Uint()
+	b.Charge(bill.Headers)
+	for c := (cursor{}); b.Bool() && !b.Failed(); {
+		block, basis, members := c.read(&b.Reader)
+		if basis.removal {
+			b.Charge(bill.Despawns)
+			continue
+		}
+		b.Charge(bill.Segments)
+		base := delta.Baseline{Age: int(basis.age), Span: basis.span()}
+		for i := range ones(members) {
+			var shape *Shape
+			var track *history.Track
+			index, newer := uint32(block*blockSize+i), snapshot-int64(base.Age)
+			if base.Age == 0 {
+				shape = auditIntroduction(b, shapes, index)
+			} else if shape, track = past(index); shape == nil || !track.At(newer, &base.Newer) || !track.At(newer-int64(base.Span), &base.Older) {
+				b.Fail()
+			}
+			if b.Failed() {
+				return
+			}
+			b.Record(book, shape.Format, &base, shape.columns(b, shape.Format))
+		}
+	}
+	b.Bool()
+}
+
+func auditIntroduction(b *bill.Bill, shapes *Shapes, index uint32) *Shape {
+	shape := readHeader(&b.Reader, index, shapes).Shape
+	if b.Charge(bill.Spawns); !b.Failed() && shape.Seed != nil {
+		b.Record(nil, shape.Seed, &delta.Baseline{}, shape.columns(b, shape.Seed))
+	}
+	return shape
+}
+
+// columns says whose each column of one of the shape's two formats is.
+func (s *Shape) columns(b *bill.Bill, f *delta.Format) []bill.Item {
+	return b.Columns(f, f, bill.Stamps, func(place bill.Place) {
+		for _, m := range s.Members {
+			if m.Use != plan.Entered && (m.Use == plan.Seeded) == (f == s.Seed) {
+				place(m.Name, m.Schema, m.Lane, m.Blob)
+			}
+		}
+	})
+}
+
+// ItemOf says what the message on Channel that starts with a byte is.
+func ItemOf(head byte) bill.Item {
+	if head&1 == 0 {
+		return bill.Tables
+	}
+	return bill.Parcels
+}
