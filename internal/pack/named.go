@@ -7,6 +7,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
@@ -55,6 +56,8 @@ func (p *Packer) decodeNamed(n *node, v reflect.Value) error {
 	case err != nil:
 		return err
 	case want == "", got == "nil" && (kind == reflect.Slice || kind == reflect.Map):
+	case n.isKey && got == "a string" && want == "a number": // the only keys that JavaScript's objects have
+		return p.decodeNumber(n, v)
 	case got != want:
 		return fmt.Errorf("it must be %s, not %s", want, got)
 	case want == "a number":
@@ -111,6 +114,11 @@ func (n *node) sort() string {
 // decodeNumber takes a number in any form that holds it, since some languages have only one sort.
 func (p *Packer) decodeNumber(n *node, v reflect.Value) error {
 	number, err := p.decoder.DecodeInterfaceLoose()
+	if digits, ok := number.(string); ok {
+		if number, err = strconv.ParseInt(digits, 10, 64); err != nil {
+			err = fmt.Errorf("the key %.64q must be a whole number", digits)
+		}
+	}
 	if err != nil {
 		return err
 	}

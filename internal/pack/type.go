@@ -41,6 +41,7 @@ type node struct {
 	form      form
 	key, elem *node
 	fields    []field
+	isKey     bool
 }
 
 type field struct {
@@ -88,7 +89,7 @@ func (t *Type) inspect(typ reflect.Type, open []*node) (n *node, outline string,
 		if n.key, outline, err = t.inspect(typ.Key(), open); err != nil {
 			return nil, "", err
 		}
-		outline = "map[" + outline + "]"
+		n.key.isKey, outline = true, "map["+outline+"]"
 	case kind == reflect.Array:
 		outline = fmt.Sprintf("[%d]", typ.Len())
 	case kind == reflect.Slice:

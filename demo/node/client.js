@@ -1,0 +1,192 @@
+// A client for the open protocol. Node 20 needs --experimental-websocket; later ones need nothing.
+
+import { EventEmitter } from "node:events";
+import { decode, encode } from "@msgpack/msgpack";
+
+/** @import { Entity, Events, Order, Schema, ServerEvent, Values } from "./protocol.js" */
+
+/** How many frames may be on their way here: half a second's worth, at 30 a second. */
+const WINDOW = 15;
+
+/** The decoder throws at the key "__proto__", which another player may have put in a map. */
+const keyDecoder = {
+  canBeCached: () => true,
+  /** @type {(bytes: Uint8Array, at: number, length: number) => string} */
+  decode: (bytes, at, length) => Buffer.from(bytes.subarray(at, at + length)).toString().replace(/^__proto__$/, "_proto_"),
+};
+
+/** @extends {EventEmitter<Events>} */
+export class Client extends EventEmitter {
+  /** @type {Schema | undefined} */
+  schema;
+  /** This player's id, or 0 before the welcome. */
+  peer = 0;
+  /** The server's tick that the entities show. */
+  tick = 0;
+  /** @type {Map<number, Entity>} */
+  entities = new Map();
+  /**
+   * Why the session has ended, once it has.
+   * @type {string | undefined}
+   */
+  ended;
+
+  #socket;
+  #frames = 0;
+
+  /**
+   * Starts joining. Await `until` for what is to follow.
+   * @param {string | URL} url
+   * @param {string} token a lobby's ticket, or whatever the game admits by
+   */
+  constructor(url, token = "") {
+    super();
+    this.#socket = new WebSocket(url);
+    this.#socket.binaryType = "arraybuffer";
+    this.#socket.onopen = () => this.#send({ type: "hello", version: 1, token, window: WINDOW });
+    this.#socket.onerror = () => this.#end(`the connection to ${url} has failed`);
+    this.#socket.onclose = () => this.#end("the connection has closed");
+    this.#socket.onmessage = ({ data }) => {
+      for (const event of /** @type {ServerEvent[]} */ (decode(data, { keyDecoder }))) this.#apply(event);
+      this.#send({ type: "ack" });
+    };
+  }
+
+  /**
+   * Waits until `find` returns something truthy, asking now and after every update. It rejects if the session ends first.
+   * @template T
+   * @param {() => T | undefined | false} find
+   * @returns {Promise<T>}
+   */
+  until(find) {
+    return new Promise((resolve, reject) => {
+      const look = () => {
+        const found = find();
+        if (!found && this.ended === undefined) return;
+        this.off("tick", look).off("close", look);
+        found ? resolve(found) : reject(new Error(this.ended));
+      };
+      this.on("tick", look).on("close", look);
+      look();
+    });
+  }
+
+  /**
+   * Lists the entities that have a component.
+   * @param {string} component
+   */
+  having(component) {
+    return [...this.entities.values()].filter((e) => component in e.components);
+  }
+
+  /**
+   * Returns an entity of this player's that has a component.
+   * @param {string} component
+   */
+  mine(component) {
+    return this.having(component).find((e) => e.owner === this.peer);
+  }
+
+  /**
+   * Sets fields of inputs and of client-authoritative components. Like the methods below, it returns the frame's number.
+   * @param {Entity} entity
+   * @param {Values} set
+   * @param {number} seen the tick that the player has on screen, for lag compensation
+   */
+  write(entity, set, seen = this.tick) {
+    const overrides = this.schema?.kinds[entity.kind]?.overrides;
+    for (const [name, fields] of Object.entries(set)) {
+      // The server does not send back what this client has written.
+      const writer = (overrides?.[name] ?? this.schema?.components[name])?.writer;
+      if (writer === "owner" && name in entity.components) Object.assign(entity.components[name], fields);
+    }
+    return this.#send({ type: "write", id: entity.id, set, seen });
+  }
+
+  /**
+   * Sends a message to the server, or to an entity there.
+   * @param {string} name
+   * @param {unknown} value
+   * @param {Entity} [entity]
+   */
+  send(name, value, entity) {
+    return this.#send({ type: "message", name, value, entity: entity?.id });
+  }
+
+  /**
+   * @param {string} kind one that clients may spawn
+   * @param {Values} set
+   */
+  spawn(kind, set = {}) {
+    return this.#send({ type: "spawn", kind, set });
+  }
+
+  /** @param {Entity} entity one that this client has spawned */
+  despawn(entity) {
+    return this.#send({ type: "despawn", id: entity.id });
+  }
+
+  /** Leaves the game. */
+  close() {
+    this.#end("the player has left");
+  }
+
+  /** @param {Order} order */
+  #send(order) {
+    if (this.ended === undefined) this.#socket.send(encode(order, { ignoreUndefined: true }));
+    return ++this.#frames;
+  }
+
+  /** @param {string} reason */
+  #end(reason) {
+    if (this.ended !== undefined) return;
+    this.ended = reason;
+    this.#socket.close();
+    this.emit("close", reason);
+  }
+
+  /** @param {ServerEvent} event */
+  #apply(event) {
+    switch (event.type) {
+      case "schema":
+        return void (this.schema = event);
+      case "welcome":
+        return void (this.peer = event.peer);
+      case "level":
+        return this.emit("level", event.name);
+      case "spawn": {
+        const entity = { id: event.id, kind: event.kind, owner: event.owner, components: event.set };
+        this.entities.set(entity.id, entity);
+        return this.emit("spawn", entity, event.frame);
+      }
+      case "owner":
+        return Object.assign(this.#entity(event.id), { owner: event.owner, components: event.set });
+      case "change": {
+        const { components } = this.#entity(event.id);
+        for (const name of event.remove ?? []) delete components[name];
+        for (const [name, fields] of Object.entries(event.set ?? {})) Object.assign((components[name] ??= {}), fields);
+        return;
+      }
+      case "despawn": {
+        const entity = this.#entity(event.id);
+        this.entities.delete(entity.id);
+        return this.emit("despawn", entity);
+      }
+      case "message":
+        return this.emit("message", event.name, event.value, this.entities.get(event.entity ?? 0));
+      case "tick":
+        return this.emit("tick", (this.tick = event.tick));
+      case "error":
+        return this.emit("mistake", event.text, event.frame);
+      case "bye":
+        return this.#end(event.reason);
+    }
+  }
+
+  /** @param {number} id */
+  #entity(id) {
+    const entity = this.entities.get(id);
+    if (!entity) throw new Error(`the server speaks of entity ${id}, which it has not spawned`);
+    return entity;
+  }
+}

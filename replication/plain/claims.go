@@ -1,0 +1,72 @@
+package plain
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/plan"
+)
+
+func (s *session) spawn(o *order) error {
+	i := slices.IndexFunc(s.site.Kinds, func(k *plan.Kind) bool { return k.Name == o.Kind })
+	if i < 0 || s.site.Kinds[i].ClientCap == 0 {
+		return wrong("kind", "the game has no kind %.64q that a client may spawn", o.Kind)
+	}
+	kind := s.site.Kinds[i]
+	if s.claimed(kind) >= kind.ClientCap {
+		return wrong("kind", "a client may have %d of %s at a time", kind.ClientCap, kind.Name)
+	}
+	drafts, err := s.draft(kind, o.Set, func(c *component) pointer {
+		if !slices.Contains(kind.Has, c.Type) {
+			return nil
+		}
+		return c.Type.New()
+	})
+	if err != nil {
+		return err
+	}
+	e := s.site.Driver.Spawn([]donburi.IComponentType{kind.Tag}, 0, 0)
+	for _, d := range drafts {
+		s.adopt(e, d)
+	}
+	s.claims[e.Entity()] = s.received
+	return nil
+}
+
+func isClaim(m *plan.Meta) bool { return m.Mine() && plan.IsClaimKey(m.Key) }
+
+func (s *session) claimed(kind *plan.Kind) (n int) {
+	for e := range s.entities() {
+		if m := plan.MetaOf(e); m.Kind == kind && isClaim(m) {
+			n++
+		}
+	}
+	return n
+}
+
+func (s *session) despawn(o *order) error {
+	e, err := s.own(o.ID)
+	switch {
+	case err != nil:
+		return err
+	case !isClaim(plan.MetaOf(e)):
+		return wrong("id", "entity %d is not one that this client has spawned", o.ID)
+	}
+	s.site.Driver.Despawn(e)
+	return nil
+}
+
+// settleClaims tells the client what has become of its spawns.
+func (s *session) settleClaims() {
+	for entity, frame := range s.claims {
+		if e, ok := ecs.Entry(s.site.World, entity); ok {
+			s.introduce(e)
+		} else {
+			delete(s.claims, entity)
+			s.report(frame, errors.New("the server has refused the spawn, or has removed the entity at once"))
+		}
+	}
+}

@@ -1,0 +1,108 @@
+package plain
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+	"strconv"
+	"strings"
+	"unsafe"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/codec"
+	"github.com/oyako-net/oyako/internal/pack"
+	"github.com/oyako-net/oyako/internal/plan"
+)
+
+// pointer is to a component's value.
+type pointer = unsafe.Pointer
+
+// field is a leaf of a component.
+type field struct {
+	*codec.Field
+	name string // without the component's
+	typ  reflect.Type
+	// named is its plain encoding, and compact the one in which a free-form value's maxlen counts.
+	named, compact *pack.Type
+	limits         map[string]float64 // min, max and maxlen, where it has them
+}
+
+// scalars are the types in which numbers and strings travel, whatever encodings their own types have.
+var scalars = []any{false, "", int(0), int8(0), int16(0), int32(0), int64(0), uint(0), uint8(0), uint16(0), uint32(0), uint64(0), float32(0), float64(0)}
+
+func newField(part *plan.Part, i int) (f *field, err error) {
+	f = &field{Field: &part.Whole.Fields()[i], limits: map[string]float64{}}
+	if part.Written != nil {
+		f.Field = &part.Written.Fields()[i]
+	}
+	f.name, f.typ = strings.TrimPrefix(strings.TrimPrefix(f.Name, part.Name), "."), f.Value(part.Type.New()).Type()
+	words := strings.Fields(f.Encoding)
+	for _, scalar := range scalars {
+		if t := reflect.TypeOf(scalar); t.Kind() == f.typ.Kind() && t.Name() == words[0] {
+			f.typ = t
+		}
+	}
+	for _, word := range words {
+		key, text, _ := strings.Cut(word, "=")
+		// A bound beyond what every language counts exactly is only its type's.
+		if v, err := strconv.ParseFloat(text, 64); err == nil && math.Abs(v) <= 1<<53 {
+			f.limits[key] = v
+		}
+	}
+	if words[0] == "msgpack" {
+		f.compact, _ = pack.Inspect(f.typ, reflect.TypeFor[donburi.Entity]()) // the game has checked it
+		f.compact.Finite = true
+	}
+	f.named, err = named(f.typ)
+	return f, err
+}
+
+// in returns the field inside a component's value, settable.
+func (f *field) in(value pointer) reflect.Value {
+	v := f.Value(value)
+	if v.Type() != f.typ {
+		return reflect.NewAt(f.typ, v.Addr().UnsafePointer()).Elem()
+	}
+	return v
+}
+
+// check refuses a client's value where the compact encoding would silently clamp, cut or skip it.
+func (f *field) check(v reflect.Value, encode func(*pack.Type) ([]byte, error)) error {
+	switch {
+	case f.compact != nil:
+		data, err := encode(f.compact)
+		if err != nil {
+			return err
+		}
+		return f.checkLength(len(data))
+	case v.Kind() == reflect.String, v.Kind() == reflect.Slice:
+		return f.checkLength(v.Len())
+	case v.CanFloat(), v.CanInt(), v.CanUint():
+		return f.checkRange(v.Convert(reflect.TypeFor[float64]()).Float())
+	}
+	return nil
+}
+
+func (f *field) checkLength(bytes int) error {
+	if most := int(f.limits["maxlen"]); bytes > most {
+		return fmt.Errorf("it takes %d bytes, and %d is the most", bytes, most)
+	}
+	return nil
+}
+
+func (f *field) checkRange(v float64) error {
+	held := func(bound float64) float64 {
+		if f.typ.Kind() == reflect.Float32 {
+			return float64(float32(bound))
+		}
+		return bound
+	}
+	if least, ok := f.limits["min"]; ok && v < held(least) {
+		return fmt.Errorf("%g is below the minimum, %g", v, least)
+	}
+	if most, ok := f.limits["max"]; ok && v > held(most) {
+		return fmt.Errorf("%g is above the maximum, %g", v, most)
+	}
+	return nil
+}

@@ -1,0 +1,121 @@
+package plain
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/vmihailenco/msgpack/v5"
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/pack"
+	"github.com/oyako-net/oyako/internal/plan"
+)
+
+// lexicon is a game as its plain clients know it. It is immutable.
+type lexicon struct {
+	// game speaks like the real one, but see [muted].
+	game       *ecs.Game
+	parts      [][]*component // by the index of the kind and of the component
+	components map[string]int // indices
+	messages   map[string]message
+	schema     msgpack.RawMessage
+}
+
+type component struct {
+	*plan.Part
+	fields []*field
+	byName map[string]int
+}
+
+type message struct {
+	*plan.Message
+	named *pack.Type
+}
+
+func named(t reflect.Type) (*pack.Type, error) {
+	packed, err := pack.Inspect(t, reflect.TypeFor[donburi.Entity]())
+	packed.Named = true
+	return packed, err
+}
+
+func newLexicon(game *ecs.Game) (*lexicon, error) {
+	bind := plan.Open(game)
+	site, err := bind(ecs.NewWorld())
+	if err != nil {
+		return nil, err
+	}
+	p := muted(site.Plan)
+	l := &lexicon{game: new(ecs.Game), components: map[string]int{}, messages: map[string]message{}}
+	plan.Put[plan.Binder](l.game, func(w donburi.World) (*plan.Site, error) {
+		site, err := bind(w)
+		if err == nil {
+			site.Plan = p
+		}
+		return site, err
+	})
+	for _, c := range p.Components {
+		l.components[c.Name] = c.Index
+	}
+	for _, kind := range p.Kinds {
+		parts := make([]*component, len(kind.Parts))
+		for i, part := range kind.Parts {
+			if kind.Index > 0 && part == p.Kinds[0].Parts[i] {
+				parts[i] = l.parts[0][i]
+			} else if parts[i], err = newComponent(part); err != nil {
+				return nil, err
+			}
+		}
+		l.parts = append(l.parts, parts)
+	}
+	for _, m := range p.Messages {
+		packed, _ := named(m.Type) // the game has checked it
+		l.messages[m.Name] = message{m, packed}
+	}
+	l.schema, err = l.describe(p)
+	return l, err
+}
+
+func newComponent(part *plan.Part) (*component, error) {
+	c := &component{Part: part, byName: map[string]int{}}
+	for i := range part.Whole.Fields() {
+		f, err := newField(part, i)
+		if err != nil {
+			return nil, fmt.Errorf("%s cannot travel in the plain encoding: %w", part.Whole.Fields()[i].Name, err)
+		}
+		c.fields, c.byName[f.name] = append(c.fields, f), i
+	}
+	return c, nil
+}
+
+// muted returns a plan that is the same on the wire, but under which a client predicts
+// and smooths nothing, calls no hook, and hands every message to its session.
+func muted(original *plan.Plan) *plan.Plan {
+	p := *original
+	p.Kinds, p.Messages, p.ByID = nil, nil, slices.Clone(p.ByID)
+	parts := map[*plan.Part]*plan.Part{}
+	for _, k := range original.Kinds {
+		kind := *k
+		kind.Parts, kind.Local = nil, [len(k.Local)][]donburi.IComponentType{}
+		for _, old := range k.Parts {
+			if parts[old] == nil {
+				part := *old
+				part.Predicted, part.Latest, part.Tuning = false, true, plan.Tuning{Step: old.Step, Rewind: old.Rewind, Every: old.Every}
+				parts[old] = &part
+			}
+			kind.Parts = append(kind.Parts, parts[old])
+		}
+		if p.Kinds = append(p.Kinds, &kind); kind.Tag != nil {
+			p.ByID[kind.Tag.Id()].Kind = &kind
+		}
+	}
+	for _, old := range original.Messages {
+		m := *old
+		m.Deliver = func(site *plan.Site, _ uint32, target *donburi.Entry, _ int64, value reflect.Value) bool {
+			return (*plan.Kept[*session](site)).deliver(&m, target, value)
+		}
+		p.Messages = append(p.Messages, &m)
+	}
+	return &p
+}

@@ -1,0 +1,115 @@
+package plain_test
+
+import (
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/plain"
+)
+
+func TestAdmitSeesTheRealCallerAndItsRefusalIsPassedOn(t *testing.T) {
+	var got replication.Applicant
+	admit := func(a replication.Applicant) (replication.Identity, error) {
+		got = a
+		return replication.Identity{}, errors.New("members only")
+	}
+	inYard(t, &replication.ServerOptions{Admit: admit}, nil, func(y *yard) {
+		v := y.joinWith(table{"token": "guest"})
+		assert.Equal(t, replication.Applicant{Token: "guest", Transport: "test", Remote: "192.0.2.7:9"}, got)
+		assert.Equal(t, []table{{"type": "bye", "reason": "refused by the server: members only"}}, v.events, "and no schema")
+	})
+}
+
+func TestEveryEndHasItsReason(t *testing.T) {
+	for want, end := range map[string]func(*yard) *visitor{
+		"must be a hello, not \"ack\"": func(y *yard) *visitor { v := y.dial(); v.send(table{"type": "ack"}); return v },
+		"version 2 of the protocol":    func(y *yard) *visitor { v := y.dial(); v.send(table{"type": "hello", "version": 2}); return v },
+		"8192 is the most":             func(y *yard) *visitor { return y.joinWith(table{"token": string(make([]byte, 9000))}) },
+		"did not say hello":            func(y *yard) *visitor { v := y.dial(); y.run(3 * time.Second); return v },
+		"sent nothing for 3s":          func(y *yard) *visitor { v := y.join(); y.run(3 * time.Second); return v },
+		"65536 is the most":            func(y *yard) *visitor { v := y.join(); v.up <- make([]byte, plain.MaxFrame+1); return v },
+		"stream has ended":             func(y *yard) *visitor { v := y.join(); close(v.up); return v },
+		"shut down":                    func(y *yard) *visitor { v := y.join(); _ = y.listener.Close(); return v },
+		"closing time":                 func(y *yard) *visitor { v := y.join(); _ = y.Close("closing time"); return v },
+		"no cheating":                  func(y *yard) *visitor { v := y.join(); p, _ := y.Peer(1); p.Kick("no cheating"); return v },
+		"gateway is full":              func(y *yard) *visitor { y.dial(); y.settle(); return y.join() },
+	} {
+		t.Run(want, func(t *testing.T) {
+			inYard(t, &replication.ServerOptions{Grace: -1}, &plain.Options{Timeout: 3 * time.Second, MaxClients: 1}, func(y *yard) {
+				v := end(y)
+				y.settle()
+				assert.Contains(t, v.bye(), want)
+				assert.Empty(t, slices.Collect(y.Peers()))
+			})
+		})
+	}
+}
+
+func TestAClientIsReadNoFasterThanItsLimits(t *testing.T) {
+	for name, c := range map[string]struct {
+		opts       plain.Options
+		size, read int
+	}{
+		"frames": {plain.Options{Frames: 50}, 1, 150},
+		"bytes":  {plain.Options{Bytes: 64 << 10}, 16 << 10, 13},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inYard(t, nil, &c.opts, func(y *yard) {
+				v := y.join()
+				for range 1000 {
+					v.up <- make([]byte, c.size)
+				}
+				y.run(2 * time.Second)
+				assert.InDelta(t, c.read, 1000-len(v.up), 2, "a burst and two seconds")
+			})
+		})
+	}
+}
+
+func TestAWebSocketJoinsABareServer(t *testing.T) {
+	applicants := make(chan replication.Applicant, 1)
+	srv, err := replication.NewServer(game, ecs.NewWorld(), &replication.ServerOptions{Admit: func(a replication.Applicant) (replication.Identity, error) {
+		applicants <- a
+		return replication.Identity{}, nil
+	}})
+	require.NoError(t, err)
+	listener, err := plain.NewListener(game, &plain.Options{Origins: []string{"https://*.game.example"}})
+	require.NoError(t, err)
+	go srv.Run(t.Context(), listener) //nolint:errcheck // it ends with the test
+	site := httptest.NewServer(listener)
+	defer site.Close()
+	dial := func(origin string) (*websocket.Conn, error) {
+		ws, _, err := websocket.Dial(t.Context(), site.URL, &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {origin}}}) //nolint:bodyclose // the library does
+		return ws, err
+	}
+	_, err = dial("https://elsewhere.example")
+	require.ErrorContains(t, err, "403")
+
+	ws, err := dial("https://www.game.example")
+	require.NoError(t, err)
+	hello, _ := msgpack.Marshal(table{"type": "hello", "version": 1})
+	require.NoError(t, ws.Write(t.Context(), websocket.MessageBinary, hello))
+	_, frame, err := ws.Read(t.Context())
+	require.NoError(t, err)
+	assert.Contains(t, string(frame), "welcome")
+	a := <-applicants
+	assert.Equal(t, "plain websocket", a.Transport)
+	assert.Contains(t, a.Remote, "127.0.0.1:")
+
+	require.NoError(t, ws.Write(t.Context(), websocket.MessageBinary, make([]byte, plain.MaxFrame+1)))
+	for err == nil {
+		_, _, err = ws.Read(t.Context())
+	}
+	assert.Equal(t, websocket.StatusMessageTooBig, websocket.CloseStatus(err))
+}
