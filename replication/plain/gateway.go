@@ -40,7 +40,7 @@ type Caller struct{ Transport, Remote string }
 // called from many goroutines. If it fails, the client is shown the error's text.
 type Route func(token string, conn transport.Conn) (*ecs.Game, error)
 
-// Options adjust a gateway. The zero value of each field selects its default.
+// Options adjust a gateway. Zero or less in a field selects its default.
 type Options struct {
 	// Origins lists whose pages may open a WebSocket besides the server's own:
 	// "https://game.example", "https://*.game.example", or "*" for all.
@@ -65,14 +65,11 @@ type Gateway struct {
 }
 
 // NewGateway returns a gateway to any number of servers. For one, [NewListener] is simpler. The options may be nil.
-func NewGateway(route Route, opts *Options) (*Gateway, error) {
+func NewGateway(route Route, opts *Options) *Gateway {
 	set := *cmp.Or(opts, new(Options))
-	if min(set.MaxClients, set.Frames, set.Bytes) < 0 || set.Timeout < 0 {
-		return nil, errors.New("plain: Options.MaxClients, Frames, Bytes and Timeout must not be negative; 0 selects the default")
-	}
-	set.MaxClients, set.Timeout = cmp.Or(set.MaxClients, 1024), cmp.Or(set.Timeout, 30*time.Second)
-	set.Frames, set.Bytes = cmp.Or(set.Frames, 1000), cmp.Or(set.Bytes, 512<<10)
-	return &Gateway{route: route, opts: set, seats: make(chan struct{}, set.MaxClients), lexicon: map[*ecs.Game]*lexicon{}}, nil
+	set.MaxClients, set.Timeout = cmp.Or(max(set.MaxClients, 0), 1024), cmp.Or(max(set.Timeout, 0), 30*time.Second)
+	set.Frames, set.Bytes = cmp.Or(max(set.Frames, 0), 1000), cmp.Or(max(set.Bytes, 0), 512<<10)
+	return &Gateway{route: route, opts: set, seats: make(chan struct{}, set.MaxClients), lexicon: map[*ecs.Game]*lexicon{}}
 }
 
 // Serve plays a client's part until it leaves, its server ends the session, or ctx is done.

@@ -2,7 +2,6 @@ package plain
 
 import (
 	"errors"
-	"maps"
 	"slices"
 	"sync"
 
@@ -23,13 +22,10 @@ type Listener struct {
 }
 
 // NewListener returns a listener for a server of the game. It opens no socket. The options may be nil.
-func NewListener(game *ecs.Game, opts *Options) (l *Listener, err error) {
-	l = &Listener{open: map[transport.Conn]bool{}}
-	l.Gateway, err = NewGateway(func(_ string, conn transport.Conn) (*ecs.Game, error) { return game, l.enqueue(conn) }, opts)
-	if err == nil {
-		_, err = l.lexiconOf(game)
-	}
-	if err != nil {
+func NewListener(game *ecs.Game, opts *Options) (*Listener, error) {
+	l := &Listener{open: map[transport.Conn]bool{}}
+	l.Gateway = NewGateway(func(_ string, conn transport.Conn) (*ecs.Game, error) { return game, l.enqueue(conn) }, opts)
+	if _, err := l.lexiconOf(game); err != nil {
 		return nil, err
 	}
 	return l, nil
@@ -67,7 +63,7 @@ func (l *Listener) Accept() (transport.Conn, error) {
 func (l *Listener) Close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for conn := range maps.Keys(l.open) {
+	for conn := range l.open {
 		_ = conn.Close(shutDown)
 	}
 	l.waiting, l.open, l.closed = nil, nil, true

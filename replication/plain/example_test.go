@@ -1,0 +1,25 @@
+package plain_test
+
+import (
+	"context"
+	"log"
+	"net/http"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/plain"
+)
+
+func ExampleNewListener() {
+	srv, err := replication.NewServer(game, ecs.NewWorld(), nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	gateway, err := plain.NewListener(game, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	http.Handle("/plain", gateway)
+	go func() { log.Fatal(http.ListenAndServe("localhost:8080", nil)) }()
+	log.Print(srv.Run(context.Background(), gateway)) // beside any other listeners
+}
