@@ -23,6 +23,7 @@ func commands() []command {
 		{"trace", "bytes for a recording of movement in a CSV file", runTrace},
 		{"feel", "what a player notices of a bad network", feel.Run},
 		{"load", "a server's tick, memory and traffic with 1,000 clients on real sockets", runLoad},
+		{"soak", "24 hours of virtual time under shifting faults, with every client checked", runSoak},
 	}
 }
 

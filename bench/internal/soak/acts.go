@@ -1,0 +1,97 @@
+package soak
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/components"
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/systems"
+)
+
+const maxCrates = 12
+
+// act does one random thing. There are about 300 in a round.
+func (s *soak) act() {
+	seat := s.random.IntN(len(s.players))
+	p, guest := s.players[seat], seat >= residents
+	switch n := s.random.IntN(1000); {
+	case n < 500:
+		s.meddle(p)
+	case n < 502:
+		s.Levels++
+		s.Server.ChangeLevel(fmt.Sprint("level ", s.Levels), avatar)
+	case n < 510 && len(s.players) < maxPlayers:
+		s.join()
+	case p.dropped:
+	case n < 535 && guest:
+		s.leave(p)
+	case n >= 535 && n < 545:
+		s.drop(p, guest)
+	case n >= 545 && n < 550:
+		p.Stall(s.upTo(4 * time.Second))
+	case n >= 550 && n < 555:
+		p.Conn.Outage(s.upTo(4 * time.Second))
+	default:
+		s.play(p)
+	}
+}
+
+// meddle is the server's doing.
+func (s *soak) meddle(p *player) {
+	crates := slices.Collect(ecs.All(s.Server.World(), crate))
+	if len(crates) <= s.random.IntN(maxCrates) {
+		s.place(s.Server.Spawn(nil, crate))
+		return
+	}
+	switch e := oneOf(s, crates...); s.random.IntN(8) {
+	case 0:
+		e.Remove()
+	case 1:
+		s.place(e)
+		systems.Teleport(s.Server, e)
+	case 2:
+		dial.Get(e).Value = s.random.Int32()
+	case 3:
+		if e.HasComponent(label) {
+			e.RemoveComponent(label)
+		} else {
+			donburi.Add(e, label, &labelData{strings.Repeat(fmt.Sprint(s.random.Int()), oneOf(s, 1, 1, 80))})
+		}
+	case 4:
+		s.must(knocks.Send(s.Server, ecs.ToEntity(e), knock{}))
+	case 5:
+		if !p.expired {
+			s.send(s.Server, ecs.ToPeer(p.ID()), &p.down)
+		}
+	default:
+		if _, present := s.Server.Peer(p.ID()); present {
+			ecs.SetOwner(e, oneOf(s, p.ID(), p.ID(), ecs.Nobody))
+			s.Handovers++
+		}
+	}
+}
+
+func (s *soak) place(e *donburi.Entry) {
+	body.Get(e).Pos = components.Heading(7 * s.random.Float32()).Scale(border * s.random.Float32())
+}
+
+// play is a client's doing.
+func (s *soak) play(p *player) {
+	switch s.random.IntN(4) {
+	case 0:
+		s.send(p.Client, ecs.ToServer(), &p.up)
+	case 1:
+		s.ask(p)
+	default:
+		for e := range ecs.All(p.World(), dial) {
+			if ecs.IsMine(e) {
+				dial.Get(e).Value = s.random.Int32()
+			}
+		}
+	}
+}

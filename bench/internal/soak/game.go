@@ -1,0 +1,103 @@
+package soak
+
+import (
+	"time"
+
+	"github.com/oyako-net/oyako/components"
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/systems"
+)
+
+const (
+	tickRate  = 20
+	border    = 40
+	sight     = 25
+	fuseTicks = 15
+	maxFlares = 3
+)
+
+type (
+	bodyData struct {
+		Pos components.Vec2 `net:"min=-64,max=64,step=1/64"`
+		Vel components.Vec2 `net:"min=-16,max=16,step=1/64"`
+	}
+	keysData struct {
+		Move components.Vec2 `net:"min=-1,max=1,step=1/64"`
+		Fire bool            `net:"pressed"`
+	}
+	fuseData  struct{ Ticks uint8 }
+	purseData struct{ Shots int64 }
+	dialData  struct{ Value int32 }
+	labelData struct{ Text string }
+
+	// letter is the Nth from one side of a session to the other.
+	letter struct {
+		N       int
+		Padding []byte
+	}
+	knock    struct{}
+	question struct{ N int }
+)
+
+// The game has a little of everything that keeps state between ticks.
+var (
+	game  = ecs.NewGame("soak", ecs.TickRate(tickRate), ecs.SendRate(tickRate/2))
+	body  = ecs.Component[bodyData](game, systems.Nearby("Pos", sight, 3), systems.LagCompensated(time.Second/2))
+	keys  = ecs.Input[keysData](game)
+	fuse  = ecs.Component[fuseData](game, ecs.Predicted)
+	purse = ecs.Component[purseData](game, ecs.OwnerOnly, ecs.Predicted)
+	dial  = ecs.Component[dialData](game, ecs.ClientAuthoritative)
+	label = ecs.Component[labelData](game)
+
+	avatar = ecs.Kind(game, "avatar", ecs.With(body, ecs.Predicted), ecs.Has(keys, purse))
+	bullet = ecs.Kind(game, "bullet", ecs.With(body, ecs.Predicted), ecs.Has(fuse), ecs.Reliable())
+	crate  = ecs.Kind(game, "crate", ecs.Has(body, dial))
+	flare  = ecs.Kind(game, "flare", ecs.Has(dial), ecs.ClientSpawned(maxFlares))
+
+	letters   = ecs.Message[letter](game, ecs.Ordered)
+	knocks    = ecs.Message[knock](game, ecs.Unordered)
+	questions = ecs.Request[question, int](game)
+)
+
+func init() {
+	game.AddSystem(walk, fly)
+	game.AddClientSystem(signal)
+	knocks.OnClient(func(*ecs.Tick, ecs.Received[knock]) {})
+	questions.OnServer(func(_ *ecs.Tick, q ecs.Received[question]) (int, error) { return -q.Value.N, nil })
+}
+
+func walk(t *ecs.Tick) {
+	for e := range t.Each(avatar, body, keys) {
+		b, k := body.Get(e), keys.Get(e)
+		b.Vel = k.Move.Scale(8)
+		if b.Pos = b.Pos.Add(b.Vel.Scale(t.Seconds())).Limit(border); k.Fire {
+			purse.Get(e).Shots++
+			shot := bodyData{b.Pos, components.Heading(6 * systems.Rand(t, e).Float32()).Scale(15)}
+			body.SetValue(systems.Spawn(t, e, bullet), shot)
+		}
+	}
+}
+
+func fly(t *ecs.Tick) {
+	for e := range t.Each(bullet, body, fuse) {
+		b, f := body.Get(e), fuse.Get(e)
+		b.Pos = b.Pos.Add(b.Vel.Scale(t.Seconds()))
+		if f.Ticks++; f.Ticks >= fuseTicks {
+			t.Despawn(e)
+		}
+	}
+}
+
+// signal has each client light flares of its own now and then, and put them out.
+func signal(t *ecs.Tick) {
+	switch beat := t.Number() + 7*int64(t.Self()); {
+	case beat%97 == 0:
+		t.Spawn(flare)
+	case beat%251 == 0:
+		for e := range t.All(flare) {
+			if ecs.IsMine(e) {
+				t.Despawn(e)
+			}
+		}
+	}
+}

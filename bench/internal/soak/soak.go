@@ -1,0 +1,127 @@
+// Package soak plays one match for many hours of virtual time, under shifting
+// faults, and checks that every client stays right and that memory stays flat.
+package soak
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/netsim"
+)
+
+const (
+	// Round is how long the match runs in one weather, between two checks.
+	Round = time.Minute
+	// residents is how many players stay from first to last, so that what a session leaks adds up.
+	residents  = 2
+	maxPlayers = 5
+	grace      = 30 * time.Second
+)
+
+// Report counts what has happened.
+type Report struct {
+	Seed      uint64  `json:"seed"`
+	Hours     float64 `json:"hours"`
+	Checks    int     `json:"client_checks"`
+	Joins     int     `json:"joins"`
+	Leaves    int     `json:"leaves"`
+	Resumes   int     `json:"resumes"`
+	Expiries  int     `json:"expiries"`
+	Handovers int     `json:"handovers"`
+	Shots     int     `json:"predicted_spawns"`
+	Messages  int     `json:"messages"`
+	Levels    int     `json:"levels"`
+	Heap      `json:"heap"`
+}
+
+// soak is a match and what it must remember to judge it.
+type soak struct {
+	*netsim.Match
+	Report
+	random  *rand.Rand
+	players []*player // the residents first
+	byID    map[ecs.PeerID]*player
+}
+
+// failure ends a run, from however deep.
+type failure struct{ error }
+
+func (*soak) Helper()           {}
+func (*soak) Fatal(args ...any) { panic(failure{fmt.Errorf("%s", fmt.Sprint(args...))}) }
+
+func (s *soak) must(err error) {
+	if err != nil {
+		panic(failure{err})
+	}
+}
+
+// Run plays for at least a length of virtual time, and tells progress how much has passed.
+// It stops at the first fault. The same seed plays the same match.
+func Run(seed uint64, length time.Duration, progress func(time.Duration)) (report Report, err error) {
+	s := &soak{Report: Report{Seed: seed}, random: rand.New(rand.NewPCG(seed, 1)), byID: map[ecs.PeerID]*player{}}
+	s.Match = netsim.NewMatch(s, game, &netsim.Options{Seed: seed, Server: &replication.ServerOptions{Grace: grace}})
+	defer func() {
+		cause := recover()
+		if f, ok := cause.(failure); ok {
+			err = fmt.Errorf("seed %d, after %v: %w", seed, s.Elapsed().Round(time.Second), f.error)
+		} else if cause != nil {
+			panic(cause)
+		}
+		s.Hours = s.Elapsed().Hours()
+		report = s.Report
+	}()
+	s.open()
+	for s.Elapsed() < length {
+		s.round()
+		if s.Elapsed() >= length*time.Duration(len(s.KB)+1)/heapSamples {
+			s.weigh()
+		}
+		progress(s.Elapsed())
+	}
+	return report, s.judge()
+}
+
+func (s *soak) open() {
+	s.KB = make([]int, 0, heapSamples+1)
+	s.Server.OnJoin(func(p *replication.Peer) { s.Server.Spawn(p, avatar) })
+	s.Server.OnLeave(func(p *replication.Peer, _ error) { delete(s.byID, p.ID()) })
+	letters.On(s.Server, func(_ *ecs.Tick, l ecs.Received[letter]) { s.receive(&s.byID[l.From].up, l.Value) })
+	for range residents {
+		s.join()
+	}
+}
+
+func (s *soak) round() {
+	s.Network.SetConditions(s.weather())
+	for end := s.Elapsed() + Round; s.Elapsed() < end; {
+		s.act()
+		s.Run(time.Duration(s.random.ExpFloat64() * float64(time.Second/5)))
+		s.attend()
+	}
+	s.check()
+}
+
+func (s *soak) weather() netsim.Conditions {
+	const ms = time.Millisecond
+	return netsim.Conditions{
+		RTT: oneOf(s, 0, 30*ms, 100*ms, 300*ms, 900*ms), Jitter: oneOf(s, 0, 10*ms, 80*ms),
+		Loss: oneOf(s, 0, 0.02, 0.1, 0.3), Burst: oneOf(s, 0.0, 0, 5),
+		Duplicate: oneOf(s, 0, 0.1), Reorder: oneOf(s, 0, 0.2), Bandwidth: oneOf(s, 0, 0, 0, 8000),
+	}
+}
+
+// weigh measures the heap with the residents alone, so that samples are alike.
+func (s *soak) weigh() {
+	for len(s.players) > residents {
+		s.leave(s.players[residents])
+	}
+	s.check()
+	s.sample()
+}
+
+func oneOf[T any](s *soak, choices ...T) T { return choices[s.random.IntN(len(choices))] }
+
+func (s *soak) upTo(d time.Duration) time.Duration { return time.Duration(s.random.Int64N(int64(d))) }
