@@ -21,6 +21,10 @@ const (
 	// versionRefusal starts the goodbye to a client with another wire version. It must never change.
 	versionRefusal = "wire version"
 	shutDown       = "the server has shut down"
+	busy           = "the server is busy; try again"
+	tooSilent      = "the client did not introduce itself in time"
+	sessionOver    = "the session has ended; join again"
+	tooTalkative   = "the client sent too much before it was admitted"
 	superseded     = "the session was resumed on another connection"
 )
 
@@ -35,18 +39,22 @@ type door struct {
 type caller struct {
 	session
 	waited   time.Duration
-	answered bool // it has been told that its game is another, and is to hang up
+	answered bool     // it has been told that its game is another, and is to hang up
+	heard    [][]byte // by a router, to be heard again by a server
 }
 
 // Accept takes a connection that did not come from one of the server's listeners.
 func (s *Server) Accept(conn transport.Conn) {
-	d := &s.door
 	if s.closed {
 		_ = conn.Close(shutDown)
 		return
 	}
+	s.door.add(conn)
+}
+
+func (d *door) add(conn transport.Conn) {
 	if len(d.callers) >= maxCallers {
-		_ = d.callers[0].conn.Close("the server is busy; try again")
+		_ = d.callers[0].conn.Close(busy)
 		d.callers = slices.Delete(d.callers, 0, 1)
 	}
 	d.callers = append(d.callers, &caller{session: session{conn: conn, info: conn.Info()}})
@@ -59,14 +67,17 @@ func (d *door) close(reason string) {
 	d.callers = nil
 }
 
-func (s *Server) acceptWaiting() {
-	s.door.listeners = slices.DeleteFunc(s.door.listeners, func(l transport.Listener) bool {
+func (s *Server) acceptWaiting() { s.door.poll(s.Accept) }
+
+// poll empties the listeners, and forgets those that have closed.
+func (d *door) poll(take func(transport.Conn)) {
+	d.listeners = slices.DeleteFunc(d.listeners, func(l transport.Listener) bool {
 		for range maxCallers / 2 {
 			conn, err := l.Accept()
 			if conn == nil {
 				return err != nil
 			}
-			s.Accept(conn)
+			take(conn)
 		}
 		return false
 	})
@@ -97,15 +108,12 @@ func (s *Server) hear(c *caller) (done bool) {
 		if ticket, ok := notice.ReadResume(data); ok {
 			return s.resume(c, ticket)
 		}
-		if len(data) > 0 && data[0]&0x7f != link.Version {
-			return s.refuse(c, fmt.Sprintf("%s %d here, and %d on the client; build both with the same release of Oyako", versionRefusal, link.Version, data[0]&0x7f))
-		}
 		if s.read(c, data) {
 			return true
 		}
 	}
 	if c.waited += s.passed; c.waited > callerTimeout {
-		return s.refuse(c, "the client did not introduce itself in time")
+		return s.refuse(c, tooSilent)
 	}
 	if c.link != nil && c.link.Busy() && s.site.Now-c.flushedAt >= messageInterval {
 		c.flush(s.site.Now, messageInterval, s.opts.Budget, nil)
@@ -113,32 +121,46 @@ func (s *Server) hear(c *caller) (done bool) {
 	return false
 }
 
-func (s *Server) read(c *caller, data []byte) (done bool) {
+// greet takes a datagram, and returns the caller's Hello if that completes it, or a reason to refuse the caller.
+func (c *caller) greet(data []byte, channels []link.Channel, now time.Duration) (hello *notice.Hello, refusal string) {
+	if len(data) > 0 && data[0]&0x7f != link.Version {
+		return nil, fmt.Sprintf("%s %d here, and %d on the client; build both with the same release of Oyako", versionRefusal, link.Version, data[0]&0x7f)
+	}
 	if c.link == nil {
-		c.link = link.New(s.door.channels, firstSequence)
+		c.link = link.New(channels, firstSequence)
 		c.link.Sending, c.link.Receiving = 1, 1
 	}
-	r, err := c.link.Read(data, c.info.Overhead, s.site.Now)
+	r, err := c.link.Read(data, c.info.Overhead, now)
 	if c.link.PayloadReceived > callerBytes {
-		return s.refuse(c, "the client sent too much before it was admitted")
+		return nil, tooTalkative
 	}
 	if err != nil || r.Bool() {
-		return false
+		return nil, ""
 	}
 	if _, err := c.link.ReadMessages(); err != nil {
-		return false
+		return nil, ""
 	}
-	if s.arrived, err = accept(c.link, s.site.Now, s.arrived); err == nil && (len(s.arrived) == 0 || c.answered) {
-		return false
+	arrived, err := accept(c.link, now, nil)
+	if err == nil && (len(arrived) == 0 || c.answered) {
+		return nil, ""
 	}
-	var hello *notice.Hello
 	if err == nil {
-		n, _ := notice.Read(s.arrived[0].data)
+		n, _ := notice.Read(arrived[0].data)
 		hello, _ = n.(*notice.Hello)
 	}
+	if hello == nil || len(hello.Token) > notice.MaxToken {
+		return nil, "the client's introduction is malformed"
+	}
+	return hello, ""
+}
+
+func (s *Server) read(c *caller, data []byte) (done bool) {
+	hello, refusal := c.greet(data, s.door.channels, s.site.Now)
 	switch {
-	case hello == nil || len(hello.Token) > notice.MaxToken:
-		return s.refuse(c, "the client's introduction is malformed")
+	case refusal != "":
+		return s.refuse(c, refusal)
+	case hello == nil:
+		return false
 	case hello.Digest != s.door.digest:
 		s.opts.Log.Info("a client was built from another declaration", "remote", c.info.Remote)
 		notice.Send(c.link, &notice.Mismatch{Description: s.site.Description})
@@ -182,7 +204,7 @@ func (s *Server) admit(c *caller, token string) (done bool) {
 func (s *Server) resume(c *caller, ticket notice.Ticket) (done bool) {
 	i := slices.IndexFunc(s.peers, func(p *Peer) bool { return p.ticket.Secret.Equal(ticket.Secret) && p.left == nil })
 	if i < 0 {
-		return s.refuse(c, "the session has ended; join again")
+		return s.refuse(c, sessionOver)
 	}
 	p := s.peers[i]
 	if ticket.Attempt <= p.ticket.Attempt {

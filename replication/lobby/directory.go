@@ -1,0 +1,61 @@
+package lobby
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"time"
+)
+
+// Directory is how the nodes of a lobby learn of each other's rooms, and pass requests to each other. It holds
+// nothing that the nodes do not publish again within a second. Its methods are called from many goroutines.
+type Directory interface {
+	// Attach has a node's questions put to answer, until detach, which also withdraws its report.
+	Attach(node string, answer func(question []byte) []byte) (detach func())
+	// Ask returns a node's answer to a question.
+	Ask(ctx context.Context, node string, question []byte) ([]byte, error)
+	// Publish replaces a node's report. It is to lapse after life, in case the node dies.
+	Publish(ctx context.Context, node string, report []byte, life time.Duration) error
+	// Reports returns the reports that have not lapsed, by node.
+	Reports(ctx context.Context) (map[string][]byte, error)
+}
+
+// NewMemoryDirectory returns a directory for lobbies in this process.
+func NewMemoryDirectory() Directory { return &memory{reports: map[string][]byte{}} }
+
+// memory lets no report lapse, since no node can die without it.
+type memory struct {
+	answers sync.Map // node to func([]byte) []byte
+	mu      sync.Mutex
+	reports map[string][]byte
+}
+
+func (m *memory) Attach(node string, answer func([]byte) []byte) (detach func()) {
+	m.answers.Store(node, answer)
+	return func() {
+		m.answers.Delete(node)
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		delete(m.reports, node)
+	}
+}
+
+func (m *memory) Ask(_ context.Context, node string, question []byte) ([]byte, error) {
+	if answer, ok := m.answers.Load(node); ok {
+		return answer.(func([]byte) []byte)(question), nil
+	}
+	return nil, ErrUnreachable
+}
+
+func (m *memory) Publish(_ context.Context, node string, report []byte, _ time.Duration) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.reports[node] = report
+	return nil
+}
+
+func (m *memory) Reports(context.Context) (map[string][]byte, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return maps.Clone(m.reports), nil
+}

@@ -1,0 +1,104 @@
+package lobby
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/record"
+)
+
+// Game is a game that a lobby has rooms of. It goes by the name of its Rules.
+type Game struct {
+	Rules *ecs.Game
+	// Seats is how many players a room holds. The default is 16.
+	Seats int
+	// Host sets up each new room, before its first tick. It may be nil.
+	Host func(*Room)
+	// Server adjusts each room's server, but for MaxPlayers. Its Admit is asked
+	// once a ticket has been honoured, with the player's or spectator's name as the token.
+	Server replication.ServerOptions
+	// Parallel lets the game's rooms run beside all others. Set it only if the game's code writes no package
+	// variable and never uses donburi's Query or a component type's Each, Iter or First, which share
+	// unlocked state across worlds. Rooms without it take turns, under one lock for the whole process.
+	Parallel bool
+	// Spectators is how many may watch a room. The default is 64; a negative number is none.
+	Spectators int
+	// Delay is how far behind the play spectators are kept, up to ten minutes.
+	Delay time.Duration
+}
+
+// Options adjust a lobby. The zero value of each field selects its default.
+type Options struct {
+	// Address is passed on with each of this node's rooms.
+	Address Address
+	// Directory is where nodes find each other. The default is one in memory, for this node alone.
+	Directory Directory
+	// MaxRooms is how many rooms this node runs at most. The default is 256.
+	MaxRooms int
+	// Rates bound how often rooms and tickets are made.
+	Rates Rates
+	// Linger is how long a room stays open with no player and no ticket out. The default is a minute.
+	Linger time.Duration
+	// TicketLife is how long a ticket holds its seat, rounded up to a whole second of the clock. The default is 30 s.
+	TicketLife time.Duration
+	// Log hears of rooms that open, close and panic, and of the directory. By default only panics are logged, by slog's default.
+	Log *slog.Logger
+}
+
+// Rates are per minute and per node, each with a burst of one minute's worth.
+type Rates struct {
+	// Rooms is how many rooms are opened for all callers together. The default is 600.
+	Rooms int
+	// CallerRooms and CallerJoins are how often one caller may create and join. The defaults are 10 and 60.
+	CallerRooms, CallerJoins int
+}
+
+// Address says where players reach a node. The lobby only passes it on.
+type Address struct {
+	// UDP is "host:port", Web the URL of a web.Listener, and API the base URL of the service.
+	UDP, Web, API string
+}
+
+func (o *Options) withDefaults() (Options, error) {
+	var set Options
+	if o != nil {
+		set = *o
+	}
+	if set.Directory == nil {
+		set.Directory = NewMemoryDirectory()
+	}
+	set.MaxRooms, set.Linger, set.TicketLife = cmp.Or(set.MaxRooms, 256), cmp.Or(set.Linger, time.Minute), cmp.Or(set.TicketLife, 30*time.Second)
+	set.Rates = Rates{cmp.Or(set.Rates.Rooms, 600), cmp.Or(set.Rates.CallerRooms, 10), cmp.Or(set.Rates.CallerJoins, 60)}
+	return set, errors.Join(
+		positive("Options.MaxRooms", set.MaxRooms), positive("Options.Linger", set.Linger), positive("Options.TicketLife", set.TicketLife),
+		positive("Rates.Rooms", set.Rates.Rooms), positive("Rates.CallerRooms", set.Rates.CallerRooms), positive("Rates.CallerJoins", set.Rates.CallerJoins),
+	)
+}
+
+func (g Game) withDefaults() (Game, error) {
+	if g.Rules == nil {
+		return g, errors.New("a Game has no Rules")
+	}
+	g.Seats, g.Spectators = cmp.Or(g.Seats, 16), max(cmp.Or(g.Spectators, 64), 0)
+	if err := errors.Join(positive("Game.Seats", g.Seats), positive("Game.Delay", g.Delay)); err != nil {
+		return g, fmt.Errorf("game %q: %w", g.Rules.Name(), err)
+	}
+	// A trial shows mistakes in the rules and the options now, rather than with the first room.
+	server, err := replication.NewServer(g.Rules, ecs.NewWorld(), &g.Server)
+	if err == nil && g.Spectators > 0 {
+		_, err = record.NewRelay(g.Rules, server, g.Delay, &g.Server)
+	}
+	return g, err
+}
+
+func positive[T int | time.Duration](name string, value T) error {
+	if value < 0 {
+		return fmt.Errorf("%s is %v; make it positive, or 0 for the default", name, value)
+	}
+	return nil
+}

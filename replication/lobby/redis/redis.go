@@ -1,0 +1,98 @@
+// Package redis is a lobby's directory in Redis or Valkey, which makes one lobby of several machines.
+//
+// It keeps one hash, of each node's report and when that lapses, and passes questions and answers by
+// publish and subscribe. None of it need be persisted. Whoever can write to the server can create and join rooms.
+package redis
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/url"
+	"sync"
+	"time"
+
+	goredis "github.com/redis/go-redis/v9"
+
+	"github.com/oyako-net/oyako/replication/lobby"
+)
+
+// timeout bounds each step that has no context of the lobby's.
+const timeout = time.Second
+
+// Directory is a [lobby.Directory].
+type Directory struct {
+	client *goredis.Client
+	// prefix starts every key and channel. It holds the database's number, which channels otherwise ignore.
+	prefix string
+	// Answers come on the channel inbox, and go to whoever awaits their question's id.
+	inbox      string
+	awaited    sync.Map // to chan []byte
+	closeInbox func()
+}
+
+var _ lobby.Directory = (*Directory)(nil)
+
+// Open returns the directory at a URL such as "redis://:password@host:6379/0", or "rediss://" for TLS.
+// Each database is a directory of its own. The server need not be up yet.
+func Open(address string) (*Directory, error) {
+	opts, err := goredis.ParseURL(address)
+	if err != nil {
+		if quoting, ok := errors.AsType[*url.Error](err); ok {
+			err = quoting.Err // the URL may hold a password
+		}
+		return nil, fmt.Errorf("the Redis URL is not of the form redis://host:port: %w", err)
+	}
+	// The lobby would rather hear of a failure, and carry on alone, than wait.
+	opts.ContextTimeoutEnabled, opts.DialTimeout, opts.DialerRetries, opts.MaxRetries = true, timeout, 1, -1
+	d := &Directory{client: goredis.NewClient(opts), prefix: fmt.Sprintf("oyako:%d:", opts.DB), inbox: rand.Text()}
+	d.closeInbox = d.subscribe(d.inbox, d.takeAnswer)
+	return d, nil
+}
+
+// Close ends the connections. Close the lobby first.
+func (d *Directory) Close() error {
+	d.closeInbox()
+	return d.client.Close()
+}
+
+// The scripts read the server's clock, so that the nodes' clocks need not agree.
+const clock = `local t = redis.call('TIME'); local now = t[1] * 1000 + math.floor(t[2] / 1000)
+`
+
+var (
+	publish = goredis.NewScript(clock + `
+redis.call('HSET', KEYS[1], ARGV[1], string.format('%.0f ', now + ARGV[3]) .. ARGV[2])
+return redis.call('PEXPIRE', KEYS[1], ARGV[3])`)
+
+	reports = goredis.NewScript(clock + `
+local all, live = redis.call('HGETALL', KEYS[1]), {}
+for i = 1, #all, 2 do
+  local lapses, report = string.match(all[i + 1], '^(%d+) (.*)$')
+  if lapses and tonumber(lapses) > now then
+    table.insert(live, all[i])
+    table.insert(live, report)
+  else
+    redis.call('HDEL', KEYS[1], all[i])
+  end
+end
+return live`)
+)
+
+func (d *Directory) hash() []string { return []string{d.prefix + "nodes"} }
+
+// Publish implements [lobby.Directory].
+func (d *Directory) Publish(ctx context.Context, node string, report []byte, life time.Duration) error {
+	return publish.Run(ctx, d.client, d.hash(), node, report, life.Milliseconds()).Err()
+}
+
+// Reports implements [lobby.Directory].
+func (d *Directory) Reports(ctx context.Context) (map[string][]byte, error) {
+	pairs, err := reports.Run(ctx, d.client, d.hash()).StringSlice()
+	all := map[string][]byte{}
+	for i := 0; i+1 < len(pairs); i += 2 {
+		all[pairs[i]] = []byte(pairs[i+1])
+	}
+	return all, err
+}

@@ -1,0 +1,141 @@
+package lobby
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	longestText = 64 // characters
+	// matchTries bounds the rooms that a quick match tries, in case others have just filled them.
+	matchTries = 4
+)
+
+// NewRoom asks for a room.
+type NewRoom struct {
+	Game, Title string
+	// Private keeps the room out of lists and quick matches.
+	Private bool
+	// Caller is as in [Guest].
+	Caller string
+}
+
+// Guest asks for a seat.
+type Guest struct {
+	// Name becomes the Name of the peer's Identity.
+	Name string
+	// Caller tells callers apart for [Rates], by an address or an account. The empty one is not limited.
+	Caller string
+}
+
+// List returns a game's public rooms on all nodes, or for "" every game's, the fullest first.
+// While the directory is out of reach it returns this node's, with [ErrUnreachable].
+func (l *Lobby) List(ctx context.Context, game string) (rooms []Listing, err error) {
+	nodes, err := l.survey(ctx)
+	if game != "" && err == nil && len(hosts(nodes, game)) == 0 {
+		return nil, l.refuse(ErrNoGame)
+	}
+	for _, n := range nodes {
+		rooms = append(rooms, slices.DeleteFunc(n.Rooms, func(r Listing) bool { return r.Private || game != "" && r.Game != game })...)
+	}
+	slices.SortFunc(rooms, func(a, b Listing) int { return cmp.Or(b.Players-a.Players, cmp.Compare(a.Code, b.Code)) })
+	return rooms, err
+}
+
+// Create opens a room on the least loaded node that will have it.
+func (l *Lobby) Create(ctx context.Context, r NewRoom) (Listing, error) {
+	if err := cmp.Or(checkText(r.Title), l.creates.take(r.Caller)); err != nil {
+		return Listing{}, l.refuse(err)
+	}
+	nodes, _ := l.survey(ctx) // this node can do without the others
+	t, err := l.place(ctx, nodes, question{Verb: create, Game: r.Game, Title: r.Title, Private: r.Private})
+	return t.Room, l.refuse(err)
+}
+
+// Join holds a seat in the room with a code, on whichever node.
+func (l *Lobby) Join(ctx context.Context, code string, g Guest) (Ticket, error) {
+	t, err := l.join(ctx, code, g, false)
+	return t, l.refuse(err)
+}
+
+// Watch is Join for a spectator, who sees all of the room, owns nothing and affects nothing.
+func (l *Lobby) Watch(ctx context.Context, code string, g Guest) (Ticket, error) {
+	t, err := l.join(ctx, code, g, true)
+	return t, l.refuse(err)
+}
+
+func (l *Lobby) join(ctx context.Context, code string, g Guest, watch bool) (Ticket, error) {
+	if err := cmp.Or(checkText(g.Name), l.joins.take(g.Caller)); err != nil {
+		return Ticket{}, err
+	}
+	q := question{Verb: join, Code: strings.ToUpper(strings.TrimSpace(code)), Name: g.Name, Watch: watch}
+	if l.room(q.Code) != nil {
+		return l.answer(q)
+	}
+	nodes, err := l.survey(ctx)
+	for _, n := range nodes {
+		if slices.ContainsFunc(n.Rooms, func(r Listing) bool { return r.Code == q.Code }) {
+			return l.ask(ctx, n.Node, q)
+		}
+	}
+	return Ticket{}, cmp.Or[error](err, ErrNoRoom)
+}
+
+// QuickMatch holds a seat in the fullest public room of a game that has one, or else in a new room.
+func (l *Lobby) QuickMatch(ctx context.Context, game string, g Guest) (Ticket, error) {
+	if err := cmp.Or(checkText(g.Name), l.joins.take(g.Caller)); err != nil {
+		return Ticket{}, l.refuse(err)
+	}
+	nodes, _ := l.survey(ctx) // this node can do without the others
+	rooms := vacancies(nodes, game)
+	for tries := 0; len(rooms) > 0 && tries < matchTries; tries++ {
+		best := rooms[0]
+		t, err := l.ask(ctx, best.node, question{Verb: join, Code: best.Code, Name: g.Name})
+		if err == nil {
+			return t, nil
+		}
+		if rooms = rooms[1:]; errors.Is(err, ErrUnreachable) {
+			nodes = slices.DeleteFunc(nodes, func(n report) bool { return n.Node == best.node })
+			rooms = slices.DeleteFunc(rooms, func(v vacancy) bool { return v.node == best.node })
+		}
+	}
+	if err := l.creates.take(g.Caller); err != nil {
+		return Ticket{}, l.refuse(err)
+	}
+	t, err := l.place(ctx, nodes, question{Verb: match, Game: game, Name: g.Name})
+	return t, l.refuse(err)
+}
+
+// place asks one node after another, from the least loaded up, and returns the first refusal if all refuse.
+func (l *Lobby) place(ctx context.Context, nodes []report, q question) (Ticket, error) {
+	if nodes = hosts(nodes, q.Game); len(nodes) == 0 {
+		return Ticket{}, ErrNoGame
+	}
+	nodes = slices.DeleteFunc(nodes, func(n report) bool { return n.Draining })
+	slices.SortFunc(nodes, func(a, b report) int { return cmp.Or(a.load()-b.load(), cmp.Compare(a.Node, b.Node)) })
+	var first error
+	for _, n := range nodes {
+		t, err := l.ask(ctx, n.Node, q)
+		if err == nil || errors.Is(err, ErrRoomFailed) {
+			return t, err
+		}
+		first = cmp.Or(first, err)
+	}
+	return Ticket{}, cmp.Or[error](first, ErrDraining)
+}
+
+func hosts(nodes []report, game string) []report {
+	return slices.DeleteFunc(slices.Clone(nodes), func(n report) bool { return !slices.Contains(n.Games, game) })
+}
+
+func checkText(s string) error {
+	if !utf8.ValidString(s) || utf8.RuneCountInString(s) > longestText || strings.ContainsFunc(s, unicode.IsControl) {
+		return ErrBadText
+	}
+	return nil
+}

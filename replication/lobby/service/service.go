@@ -1,0 +1,92 @@
+// Package service serves a lobby to Connect, gRPC and gRPC-Web clients, and so to curl, on one HTTP port.
+package service
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/netip"
+
+	"connectrpc.com/connect"
+	"connectrpc.com/grpchealth"
+	"connectrpc.com/grpcreflect"
+
+	"github.com/oyako-net/oyako/replication/lobby"
+	"github.com/oyako-net/oyako/replication/lobby/lobbypb"
+	"github.com/oyako-net/oyako/replication/plain"
+)
+
+// maxMessage bounds a request, or a frame from a client, in bytes.
+const maxMessage = plain.MaxFrame + 16
+
+// Options adjust the service. Nil means the defaults.
+type Options struct {
+	// Caller says who is calling, for [lobby.Rates], or refuses the call with an error whose text is shown.
+	// The default is the remote address, or for IPv6 its /64. Behind a proxy, read the proxy's header here.
+	Caller func(header http.Header, remote string) (string, error)
+	// Plain adjusts the gateway behind Play and the WebSocket at /oyako.lobby.v1.Lobby/Socket. It may be nil.
+	Plain *plain.Options
+}
+
+type server struct {
+	gateway *plain.Gateway
+	lobby   *lobby.Lobby
+	opts    Options
+}
+
+// Mount adds the lobby's service, gRPC reflection and gRPC health to a mux, with GET /healthz, which
+// succeeds as long as the process answers, and GET /readyz, which fails once the lobby is draining.
+func Mount(mux *http.ServeMux, l *lobby.Lobby, opts *Options) {
+	s := &server{lobby: l, opts: *cmp.Or(opts, &Options{})}
+	if s.opts.Caller == nil {
+		s.opts.Caller = byAddress
+	}
+	bounded := connect.WithReadMaxBytes(maxMessage)
+	s.gateway = plain.NewGateway(s.route, s.opts.Plain)
+	path, calls := lobbypb.NewLobbyHandler(s, bounded)
+	mux.Handle(path, withController(calls))
+	mux.Handle(path+"Socket", s.gateway)
+	mux.Handle(grpchealth.NewHandler(s, bounded))
+	reflector := grpcreflect.NewStaticReflector(lobbypb.LobbyName, grpchealth.HealthV1ServiceName)
+	mux.Handle(grpcreflect.NewHandlerV1(reflector, bounded))
+	mux.Handle(grpcreflect.NewHandlerV1Alpha(reflector, bounded))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if !l.Ready() {
+			http.Error(w, "draining", http.StatusServiceUnavailable)
+			return
+		}
+		_, _ = w.Write([]byte("ok\n"))
+	})
+}
+
+// Protocols is for [http.Server]: it adds HTTP/2 without TLS, which gRPC clients need on a plain port.
+func Protocols() *http.Protocols {
+	p := new(http.Protocols)
+	p.SetHTTP1(true)
+	p.SetHTTP2(true)
+	p.SetUnencryptedHTTP2(true)
+	return p
+}
+
+// Check is gRPC's health check. It follows /readyz.
+func (s *server) Check(_ context.Context, r *grpchealth.CheckRequest) (*grpchealth.CheckResponse, error) {
+	switch {
+	case r.Service != "" && r.Service != lobbypb.LobbyName:
+		return nil, connect.NewError(connect.CodeNotFound, errNoService)
+	case s.lobby.Ready():
+		return &grpchealth.CheckResponse{Status: grpchealth.StatusServing}, nil
+	}
+	return &grpchealth.CheckResponse{Status: grpchealth.StatusNotServing}, nil
+}
+
+func byAddress(_ http.Header, remote string) (string, error) {
+	at, err := netip.ParseAddrPort(remote)
+	if err != nil {
+		return "unknown", nil // such as a Unix socket's callers, who then share an allowance
+	}
+	if ip := at.Addr().Unmap(); ip.Is4() {
+		return ip.String(), nil
+	}
+	return netip.PrefixFrom(at.Addr(), 64).Masked().String(), nil
+}

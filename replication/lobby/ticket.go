@@ -1,0 +1,70 @@
+package lobby
+
+import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"encoding/base64"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+)
+
+// Ticket admits one client to one room, once.
+type Ticket struct {
+	// Token is for replication.ClientOptions.
+	Token   string
+	Room    Listing
+	Expires time.Time
+}
+
+// claims are what a token says. Its issuer is a node's public key, so that any node can tell another's
+// ticket from an altered one, and none need share a secret. Its subject is the room's code.
+type claims struct {
+	jwt.RegisteredClaims
+	Watch bool `json:"watch,omitempty"`
+}
+
+// notary signs and checks a node's tickets. Its key lasts as long as the node's rooms can.
+type notary struct {
+	node string
+	key  ed25519.PrivateKey
+}
+
+var tokenParser = jwt.NewParser(jwt.WithValidMethods([]string{jwt.SigningMethodEdDSA.Alg()}), jwt.WithStrictDecoding(), jwt.WithExpirationRequired())
+
+func newNotary() notary {
+	public, key, _ := ed25519.GenerateKey(nil) // it never fails
+	return notary{base64.RawURLEncoding.EncodeToString(public), key}
+}
+
+func (n notary) draft(room string, watch bool, life time.Duration) *claims {
+	expires := jwt.NewNumericDate(time.Now().Add(life + jwt.TimePrecision - 1))
+	return &claims{jwt.RegisteredClaims{Issuer: n.node, Subject: room, ID: rand.Text(), ExpiresAt: expires}, watch}
+}
+
+func (n notary) sign(c *claims) string {
+	token, _ := jwt.NewWithClaims(jwt.SigningMethodEdDSA, c).SignedString(n.key) // it fails only for another sort of key
+	return token
+}
+
+func (n notary) check(token string) (*claims, error) {
+	if strings.Count(token, ".") != 2 {
+		return nil, ErrNoTicket
+	}
+	c := new(claims)
+	_, err := tokenParser.ParseWithClaims(token, c, func(*jwt.Token) (any, error) {
+		key, err := base64.RawURLEncoding.DecodeString(c.Issuer)
+		return ed25519.PublicKey(key), err
+	})
+	switch {
+	case errors.Is(err, jwt.ErrTokenExpired):
+		return nil, ErrExpired
+	case err != nil:
+		return nil, ErrAltered
+	case c.Issuer != n.node:
+		return nil, ErrWrongRoom
+	}
+	return c, nil
+}
