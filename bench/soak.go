@@ -15,6 +15,7 @@ func runSoak(args []string, out io.Writer) error {
 	asJSON := flags.Bool("json", false, "print one JSON object")
 	seed := flags.Uint64("seed", 1, "decides all that happens")
 	hours := flags.Float64("hours", 24, "how much virtual time to play")
+	fixed := flags.Bool("fixedcodes", false, "keep the server from learning code tables, whose memory can hide a small leak")
 	operands, err := cli.Parse(flags, args, "Usage: go run ./bench soak [flags]", out)
 	switch {
 	case err != nil:
@@ -27,11 +28,11 @@ func runSoak(args []string, out io.Writer) error {
 	length, shown := time.Duration(*hours*float64(time.Hour)), 0
 	progress := cli.NewProgress(int(length.Minutes()))
 	progress.Describe(fmt.Sprint(*hours, " hours"))
-	report, err := soak.Run(*seed, length, func(passed time.Duration) {
+	report, err := soak.Run(soak.Options{Seed: *seed, Length: length, FixedCodes: *fixed, Progress: func(passed time.Duration) {
 		minutes := int(min(passed, length).Minutes())
 		progress.Add(minutes - shown)
 		shown = minutes
-	})
+	}})
 	if progress.Close(); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@
 package soak
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"time"
@@ -13,8 +14,8 @@ import (
 )
 
 const (
-	// Round is how long the match runs in one weather, between two checks.
-	Round = time.Minute
+	// roundLength is how long the match runs in one weather, between two checks.
+	roundLength = time.Minute
 	// residents is how many players stay from first to last, so that what a session leaks adds up.
 	residents  = 2
 	maxPlayers = 5
@@ -41,6 +42,7 @@ type Report struct {
 type soak struct {
 	*netsim.Match
 	Report
+	opts    Options
 	random  *rand.Rand
 	players []*player // the residents first
 	byID    map[ecs.PeerID]*player
@@ -50,7 +52,7 @@ type soak struct {
 type failure struct{ error }
 
 func (*soak) Helper()           {}
-func (*soak) Fatal(args ...any) { panic(failure{fmt.Errorf("%s", fmt.Sprint(args...))}) }
+func (*soak) Fatal(args ...any) { panic(failure{errors.New(fmt.Sprint(args...))}) }
 
 func (s *soak) must(err error) {
 	if err != nil {
@@ -58,30 +60,52 @@ func (s *soak) must(err error) {
 	}
 }
 
-// Run plays for at least a length of virtual time, and tells progress how much has passed.
-// It stops at the first fault. The same seed plays the same match.
-func Run(seed uint64, length time.Duration, progress func(time.Duration)) (report Report, err error) {
-	s := &soak{Report: Report{Seed: seed}, random: rand.New(rand.NewPCG(seed, 1)), byID: map[ecs.PeerID]*player{}}
-	s.Match = netsim.NewMatch(s, game, &netsim.Options{Seed: seed, Server: &replication.ServerOptions{Grace: grace}})
+// Options adjust a run.
+type Options struct {
+	// Seed decides all that happens.
+	Seed uint64
+	// Length is the least virtual time to play.
+	Length time.Duration
+	// FixedCodes is the server's. Without learning, the heap settles in minutes and a small leak shows.
+	FixedCodes bool
+	// Progress is told, after each round, how much time has passed.
+	Progress func(time.Duration)
+}
+
+// Run plays a match, and stops at its first fault.
+func Run(opts Options) (Report, error) {
+	s := newSoak(opts)
+	err := s.run()
+	if err == nil {
+		err = s.judge()
+	}
+	return s.Report, err
+}
+
+func newSoak(opts Options) *soak {
+	return &soak{opts: opts, Report: Report{Seed: opts.Seed}, random: rand.New(rand.NewPCG(opts.Seed, 1)), byID: map[ecs.PeerID]*player{}}
+}
+
+func (s *soak) run() (err error) {
+	s.Match = netsim.NewMatch(s, game, &netsim.Options{Seed: s.Seed, Server: &replication.ServerOptions{Grace: grace, FixedCodes: s.opts.FixedCodes}})
 	defer func() {
+		s.Hours = s.Elapsed().Hours()
 		cause := recover()
 		if f, ok := cause.(failure); ok {
-			err = fmt.Errorf("seed %d, after %v: %w", seed, s.Elapsed().Round(time.Second), f.error)
+			err = fmt.Errorf("seed %d, after %v: %w", s.Seed, s.Elapsed().Round(time.Second), f.error)
 		} else if cause != nil {
 			panic(cause)
 		}
-		s.Hours = s.Elapsed().Hours()
-		report = s.Report
 	}()
 	s.open()
-	for s.Elapsed() < length {
+	for s.Elapsed() < s.opts.Length {
 		s.round()
-		if s.Elapsed() >= length*time.Duration(len(s.KB)+1)/heapSamples {
+		if s.Elapsed() >= s.opts.Length/heapSamples*time.Duration(len(s.KB)+1) {
 			s.weigh()
 		}
-		progress(s.Elapsed())
+		s.opts.Progress(s.Elapsed())
 	}
-	return report, s.judge()
+	return nil
 }
 
 func (s *soak) open() {
@@ -96,7 +120,7 @@ func (s *soak) open() {
 
 func (s *soak) round() {
 	s.Network.SetConditions(s.weather())
-	for end := s.Elapsed() + Round; s.Elapsed() < end; {
+	for end := s.Elapsed() + roundLength; s.Elapsed() < end; {
 		s.act()
 		s.Run(time.Duration(s.random.ExpFloat64() * float64(time.Second/5)))
 		s.attend()
