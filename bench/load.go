@@ -14,7 +14,7 @@ import (
 	"github.com/oyako-net/oyako/bench/internal/load"
 )
 
-func runLoad(args []string, out io.Writer) error {
+func runLoad(args []string, out io.Writer) (err error) {
 	var (
 		scene load.Scene
 		opts  load.Options
@@ -44,11 +44,11 @@ func runLoad(args []string, out io.Writer) error {
 	}
 	scene.Sample, opts.Ticks = min(scene.Sample, scene.Clients), *seconds*crowd.Rate
 	if *profile != "" {
-		file, err := os.Create(*profile)
-		if err != nil {
+		var file *os.File
+		if file, err = os.Create(*profile); err != nil {
 			return err
 		}
-		defer file.Close()
+		defer func() { err = errors.Join(err, file.Close()) }()
 		opts.Profile = file
 	}
 	report, err := measureLoad(scene, opts)

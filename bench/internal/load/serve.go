@@ -55,7 +55,7 @@ type host struct {
 
 // Serve measures a server on loopback. Its clients are a [Play] that reads from to and writes to from.
 func Serve(scene Scene, opts Options, to io.WriteCloser, from io.Reader) (r Report, err error) {
-	defer to.Close()
+	defer func() { _ = to.Close() }() // after an error, it ends the clients
 	h := &host{due: time.Now()}
 	if h.stage, err = newStage(scene, opts.Workers); err != nil {
 		return r, err
@@ -63,7 +63,7 @@ func Serve(scene Scene, opts Options, to io.WriteCloser, from io.Reader) (r Repo
 	if h.listener, err = udp.Listen(netip.AddrPortFrom(loopback, 0).String(), nil); err != nil {
 		return r, err
 	}
-	defer h.listener.Close()
+	defer func() { err = errors.Join(err, h.listener.Close()) }()
 	h.server.Listen(h.listener)
 	if err := json.NewEncoder(to).Encode(orders{scene, h.listener.Addr().(*net.UDPAddr).AddrPort().Port()}); err != nil {
 		return r, err

@@ -16,7 +16,7 @@ const (
 type Heap struct {
 	// KB holds samples, spread evenly over the run.
 	KB []int `json:"kb"`
-	// GrowthKB is the median of the last quarter of them, less that of the second quarter.
+	// GrowthKB is by how much the lowest in their last quarter is above the highest in their second, or 0.
 	GrowthKB int `json:"growth_kb"`
 }
 
@@ -34,8 +34,7 @@ func (h *Heap) judge() error {
 	if quarter == 0 {
 		return fmt.Errorf("the heap was sampled %d times, which is too few to judge it; run for longer", len(h.KB))
 	}
-	median := func(kb []int) int { return slices.Sorted(slices.Values(kb))[len(kb)/2] }
-	if h.GrowthKB = median(h.KB[len(h.KB)-quarter:]) - median(h.KB[quarter:2*quarter]); h.GrowthKB > maxGrowthKB {
+	if h.GrowthKB = max(slices.Min(h.KB[len(h.KB)-quarter:])-slices.Max(h.KB[quarter:2*quarter]), 0); h.GrowthKB > maxGrowthKB {
 		return fmt.Errorf("the heap has grown by %d kB, and may by %d; its samples are %v", h.GrowthKB, maxGrowthKB, h.KB)
 	}
 	return nil

@@ -30,6 +30,6 @@ func TestALostLetterIsNoticed(t *testing.T) {
 
 func TestOnlyLateGrowthIsALeak(t *testing.T) {
 	assert.NoError(t, (&Heap{KB: []int{100, 900, 1000, 1010, 990, 1050, 1000, 1020}}).judge())
-	assert.ErrorContains(t, (&Heap{KB: []int{100, 200, 300, 400, 500, 600, 700, 800}}).judge(), "grown by 400 kB")
+	assert.ErrorContains(t, (&Heap{KB: []int{100, 200, 300, 400, 500, 600, 700, 800}}).judge(), "grown by 300 kB")
 	assert.ErrorContains(t, (&Heap{KB: []int{100}}).judge(), "too few")
 }
