@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bufio"
+	"bytes"
 	"errors"
 	"flag"
 	"fmt"
@@ -10,19 +12,25 @@ import (
 	"github.com/oyako-net/oyako/bench/internal/cli"
 	"github.com/oyako-net/oyako/bench/internal/recording"
 	"github.com/oyako-net/oyako/bench/internal/trace"
+	"github.com/oyako-net/oyako/replication/record"
 )
 
 const traceUsage = `Usage: go run ./bench trace [flags] FILE
 
-FILE is CSV, gzipped or not, or - for standard input. Its header is tick,id and the
-fields' names; each row is one entity at one tick, in whole numbers. A field called
-name:angleN wraps at 2^N, and name:enum is a label.`
+FILE is a game's recording, from package replication/record, or CSV, gzipped or not,
+or - for standard input. A CSV's header is tick,id and the fields' names; each row is one
+entity at one tick, in whole numbers. A field called name:angleN wraps at 2^N, and name:enum is a label.`
+
+const (
+	gameMagic   = "\x89OYAKO"
+	largestGame = 1 << 30 // bytes
+)
 
 func runTrace(args []string, out io.Writer) error {
 	flags := flag.NewFlagSet("trace", flag.ContinueOnError)
 	asJSON := flags.Bool("json", false, "print one JSON object")
 	age := flags.Int("age", 3, "how many ticks old the newest acknowledged snapshot is")
-	hz := flags.Int("hz", 30, "the recording's ticks in a second")
+	hz := flags.Int("hz", 30, "a CSV's ticks in a second; a game's recording has its own")
 	files, err := cli.Parse(flags, args, traceUsage, out)
 	switch {
 	case err != nil:
@@ -36,13 +44,8 @@ func runTrace(args []string, out io.Writer) error {
 	case *age > 5**hz:
 		return fmt.Errorf("-age %d at -hz %d is a round trip of more than 5 s; lower the age", *age, *hz)
 	}
-	rec, err := readRecording(files[0])
+	result, err := traceFile(files[0], *age, *hz)
 	if err != nil {
-		return err
-	}
-	progress := cli.NewProgress(len(rec.Frames))
-	result, err := trace.Replay(rec, *age, *hz, progress.Add)
-	if progress.Close(); err != nil {
 		return err
 	}
 	if *asJSON {
@@ -56,20 +59,58 @@ func runTrace(args []string, out io.Writer) error {
 	return err
 }
 
-func readRecording(name string) (*recording.Recording, error) {
+func traceFile(name string, age, hz int) (result *trace.Result, err error) {
 	file := os.Stdin
 	if name != "-" {
-		var err error
 		if file, err = os.Open(name); err != nil {
 			return nil, err
 		}
 		defer func() { _ = file.Close() }()
 	}
-	rec, err := recording.Read(file)
+	in := bufio.NewReader(file)
+	if start, _ := in.Peek(len(gameMagic)); string(start) == gameMagic {
+		result, err = traceGame(in, age)
+	} else {
+		result, err = traceCSV(in, age, hz)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return rec, nil
+	return result, nil
+}
+
+func traceCSV(in io.Reader, age, hz int) (*trace.Result, error) {
+	rec, err := recording.Read(in)
+	if err != nil {
+		return nil, err
+	}
+	progress := cli.NewProgress(len(rec.Frames))
+	defer progress.Close()
+	return trace.Replay(rec, age, hz, progress.Add)
+}
+
+func traceGame(in io.Reader, age int) (*trace.Result, error) {
+	data, err := io.ReadAll(io.LimitReader(in, largestGame+1))
+	if len(data) > largestGame {
+		err = errors.New("the recording is larger than 1 GiB; give the start of it, as with head -c")
+	}
+	if err != nil {
+		return nil, err
+	}
+	rec, err := record.Open(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		return nil, err
+	}
+	if age > 5*rec.SendRate {
+		return nil, fmt.Errorf("-age %d at %d snapshots a second is a round trip of more than 5 s; lower the age", age, rec.SendRate)
+	}
+	game, err := trace.Survey(rec)
+	if err != nil {
+		return nil, err
+	}
+	progress := cli.NewProgress(game.Frames)
+	defer progress.Close()
+	return game.Replay(age, progress.Add)
 }
 
 func printTrace(out io.Writer, r *trace.Result) {
@@ -78,6 +119,12 @@ func printTrace(out io.Writer, r *trace.Result) {
 		[]string{"Ticks", "Fields", "Entities, mean", "Spawns", "Age", "Bytes a tick", "Header bytes", "Exact"},
 		[]string{fmt.Sprint(r.Ticks), fmt.Sprint(r.Fields), f(r.Entities), fmt.Sprint(r.Spawns), fmt.Sprint(r.Age), f(r.Bytes), f(r.HeaderBytes), fmt.Sprint(r.Exact)},
 	)
+	if len(r.LeftOut) > 0 {
+		fmt.Fprintf(out, "\nClients simulate these components themselves, so their values are left out: %q.\n", r.LeftOut)
+	}
+	if r.CutShort {
+		fmt.Fprint(out, "\nThe recording is cut short. It was played to its last whole block.\n")
+	}
 	if r.Stride > 1 {
 		fmt.Fprintf(out, "\nThe file's ticks go up in steps of %d. Each step was played as one tick.\n", r.Stride)
 	}

@@ -50,6 +50,15 @@ type Event struct {
 	Body string
 }
 
+func (f *Frame) levelChanges() (n int) {
+	for _, e := range f.Events {
+		if e.Message == LevelChange {
+			n++
+		}
+	}
+	return n
+}
+
 // pairs yields the entities of two frames by id, with nil for one that a frame lacks.
 func pairs(before, after []*Entity) iter.Seq2[*Entity, *Entity] {
 	return func(yield func(was, is *Entity) bool) {

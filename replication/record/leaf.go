@@ -173,7 +173,7 @@ func setInteger(v reflect.Value, from *Field, value Value) {
 func setBytes(v reflect.Value, data string) {
 	switch v.Kind() {
 	case reflect.String:
-		v.SetString(strings.Clone(data)) // or it would keep its whole block in memory
+		v.SetString(data)
 	case reflect.Slice:
 		v.SetBytes(append([]byte(nil), data...))
 	default:

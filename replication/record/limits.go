@@ -10,6 +10,7 @@ const (
 	maxEntities = 1 << 17  // in a frame
 	maxValues   = 1 << 22  // in a frame, with each component counted as one more
 	maxEvents   = 1 << 16  // in a frame
+	maxLevels   = 64       // of those, changes of level
 )
 
 // maxArchetypes bounds the sets of components that frames may call for, each of which a world keeps for good.

@@ -21,19 +21,19 @@ type component struct {
 }
 
 // declare adds a component with room for the fields. The numbers left over do not travel.
-func declare(game *ecs.Game, fields []recording.Field) component {
+func declare(game *ecs.Game, name string, fields []recording.Field) component {
 	switch n := len(fields); {
 	case n <= 16:
-		return component{ecs.Component[four[four[int32]]](game, options(fields, 2)...), n}
+		return component{ecs.Component[four[four[int32]]](game, options(name, fields, 2)...), n}
 	case n <= 64:
-		return component{ecs.Component[four[four[four[int32]]]](game, options(fields, 3)...), n}
+		return component{ecs.Component[four[four[four[int32]]]](game, options(name, fields, 3)...), n}
 	default:
-		return component{ecs.Component[four[four[four[four[int32]]]]](game, options(fields, 4)...), n}
+		return component{ecs.Component[four[four[four[four[int32]]]]](game, options(name, fields, 4)...), n}
 	}
 }
 
-func options(fields []recording.Field, depth int) []ecs.Option {
-	opts := []ecs.Option{ecs.Name("Row"), ecs.Latest}
+func options(name string, fields []recording.Field, depth int) []ecs.Option {
+	opts := []ecs.Option{ecs.Name(name), ecs.Latest}
 	for i := range 1 << (2 * depth) {
 		switch at := path(i, depth); {
 		case i >= len(fields):

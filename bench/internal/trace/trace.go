@@ -32,6 +32,11 @@ type Result struct {
 	EmptyTicks  int     `json:"empty_ticks"`
 	// Stride is how far the file's numbers go up in one tick.
 	Stride uint64 `json:"stride"`
+
+	// LeftOut names a game's ClientSimulated components, whose cost only its code can tell.
+	LeftOut []string `json:"left_out,omitzero"`
+	// CutShort says that a game's recording was measured up to its last whole block.
+	CutShort bool `json:"cut_short,omitzero"`
 }
 
 // Replay plays a recording at hz ticks a second to one client, whose newest
@@ -39,7 +44,7 @@ type Result struct {
 func Replay(rec *recording.Recording, age, hz int, progress func(frames int)) (*Result, error) {
 	game := ecs.NewGame("trace", ecs.TickRate(hz), ecs.SendRate(hz))
 	p := &player{
-		fields: rec.Fields, row: declare(game, rec.Fields),
+		fields: rec.Fields, row: declare(game, "Row", rec.Fields),
 		Result: Result{Exact: true, Fields: len(rec.Fields), Age: age, Stride: stride(rec.Frames)},
 	}
 	var err error
@@ -65,10 +70,13 @@ func Replay(rec *recording.Recording, age, hz int, progress func(frames int)) (*
 		progress(1)
 	}
 	payload, headers := rig.Sent(p.rig.Server)
-	payload, headers = payload-joinPayload, headers-joinHeaders
-	ticks := float64(p.Ticks)
-	p.Bytes, p.HeaderBytes, p.Entities = float64(payload-headers)/ticks, float64(headers)/ticks, float64(p.rows)/ticks
+	p.average(payload-joinPayload, headers-joinHeaders, p.rows)
 	return &p.Result, nil
+}
+
+func (r *Result) average(payload, headers int64, rows int) {
+	ticks := float64(r.Ticks)
+	r.Bytes, r.HeaderBytes, r.Entities = float64(payload-headers)/ticks, float64(headers)/ticks, float64(rows)/ticks
 }
 
 // stride returns the greatest step that divides every gap between frames, once there are two gaps to go by.

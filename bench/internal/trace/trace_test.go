@@ -77,7 +77,7 @@ func TestTicksWithoutRows(t *testing.T) {
 
 func TestADifferenceIsNamed(t *testing.T) {
 	game, fields := ecs.NewGame("trace", ecs.TickRate(30)), []recording.Field{{Name: "x"}}
-	p := &player{fields: fields, row: declare(game, fields), Result: Result{Exact: true}}
+	p := &player{fields: fields, row: declare(game, "Row", fields), Result: Result{Exact: true}}
 	var err error
 	p.rig, err = rig.New(game, ecs.NewWorld(), 0)
 	require.NoError(t, err)

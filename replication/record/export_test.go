@@ -1,0 +1,19 @@
+package record
+
+// Forge returns a file with right checksums around any header and any one block of frames.
+func Forge(header, frames []byte, first, last int64) []byte {
+	file := append(signature(), label{sort: headerBlock}.enclose(header)...)
+	file = append(file, label{sort: 'x'}.enclose([]byte("a later release's block"))...)
+	return append(file, label{sort: framesBlock, first: first, last: last}.enclose(frames)...)
+}
+
+// Unpack returns the arguments with which Forge makes a recording's nth block again.
+func (r *Recording) Unpack(n int) (header, frames []byte, first, last int64) {
+	b, _ := r.blockAt(int64(signatureSize))
+	header, _ = r.content(b)
+	frames, _ = r.content(r.blocks[n])
+	return header, frames, r.blocks[n].first, r.blocks[n].last
+}
+
+// Signature returns the start of a file of some format.
+func Signature(format byte) []byte { return seal(append([]byte(magic), format, 0)) }

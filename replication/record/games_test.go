@@ -1,0 +1,111 @@
+package record_test
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/demo/arena"
+	"github.com/oyako-net/oyako/demo/pong"
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/netsim"
+	"github.com/oyako-net/oyako/replication/record"
+)
+
+// botMatch starts a demo game with bots, at a round trip of 60 ms.
+func botMatch(t testing.TB, game *ecs.Game, host func(*replication.Server), bot func(*replication.Client, uint64) func(), bots uint64) *netsim.Match {
+	m := netsim.NewMatch(t, game, &netsim.Options{Seed: 1, Conditions: netsim.Conditions{RTT: 60 * time.Millisecond}})
+	host(m.Server)
+	for seed := range bots {
+		p := m.Join(nil)
+		p.Input = bot(p.Client, seed)
+	}
+	return m
+}
+
+func recordArena(t testing.TB, length time.Duration) ([]byte, history) {
+	g, file := arena.Game, new(bytes.Buffer)
+	m := botMatch(t, g.Rules, g.Host, g.Bot, 8)
+	recorder, truth := record.Start(m.Server, file), follow(m.Server)
+	m.Run(length)
+	recorder.Stop()
+	require.NoError(t, recorder.Wait(t.Context()))
+	return file.Bytes(), truth
+}
+
+const mostForTenMinutes = 5_000_000 // bytes
+
+func TestArenaIsSmallAndReplaysAtEveryTick(t *testing.T) {
+	file, truth := recordArena(t, 15*time.Second)
+	assert.LessOrEqual(t, len(file), mostForTenMinutes/40)
+	watch(t, arena.Game.Rules, file).replaysAs(truth)
+}
+
+// BenchmarkTenMinutesOfArena first checks the size, and the replay at every tick.
+func BenchmarkTenMinutesOfArena(b *testing.B) {
+	file, truth := recordArena(b, 10*time.Minute)
+	require.LessOrEqual(b, len(file), mostForTenMinutes)
+	v := watch(b, arena.Game.Rules, file)
+	v.replaysAs(truth)
+	v.Client().Disable(0)
+	b.Run("seek", func(b *testing.B) {
+		random, slowest := rand.New(rand.NewPCG(1, 1)), time.Duration(0)
+		for b.Loop() {
+			began := time.Now()
+			require.NoError(b, v.SeekTo(random.Int64N(36000)))
+			slowest = max(slowest, time.Since(began))
+			b.StopTimer()
+			require.Equal(b, truth[v.Tick()], digest(v.Client()))
+			b.StartTimer()
+		}
+		b.ReportMetric(slowest.Seconds()*1000, "slowest-ms")
+		b.ReportMetric(float64(len(file)), "file-bytes")
+		b.ReportMetric(float64(len(truth)), "frames")
+	})
+}
+
+func ballIn(t *testing.T, side ecs.Side) pong.Ball {
+	site := plan.Open(side)
+	for _, c := range site.Components {
+		if ball, ok := c.Type.(*donburi.ComponentType[pong.Ball]); ok {
+			return ball.GetValue(first(t, site.World, ball))
+		}
+	}
+	panic("pong has no ball")
+}
+
+// Clients fly pong's ball themselves, ahead of the server, and are corrected only at a paddle.
+func TestPongsBallFliesForWatchersAndViewers(t *testing.T) {
+	g, file := pong.Game, new(bytes.Buffer)
+	m := botMatch(t, g.Rules, g.Host, g.Bot, 2)
+	recorder, s := record.Start(m.Server, file), newStands(t, g.Rules, m, 0)
+	truth, watched, viewed := map[int64]pong.Ball{}, map[int64]pong.Ball{}, map[int64]pong.Ball{}
+	s.run(60, nil)
+	s.run(1200, func() { truth[m.Server.Tick()], watched[s.watcher.Tick()] = ballIn(t, m.Server), ballIn(t, s.watcher) })
+	recorder.Stop()
+	require.NoError(t, recorder.Wait(t.Context()))
+	v := watch(t, g.Rules, file.Bytes())
+	require.NoError(t, v.SeekTo(60))
+	v.play(toTheEnd, func() { viewed[v.Client().Tick()] = ballIn(t, v.Client()) })
+
+	for name, shown := range map[string]map[int64]pong.Ball{"watcher": watched, "viewer": viewed} {
+		flying, near := 0, 0
+		for tick, want := range truth {
+			if got, ok := shown[tick]; ok && want.Wait == 0 && want.Vel.Len() > 0 {
+				if flying++; got.Pos.Sub(want.Pos).Len() <= 1.5*want.Vel.Len()/60 {
+					near++
+				}
+			}
+		}
+		t.Log(name, near, "of", flying)
+		assert.Greater(t, flying, 600, name)
+		assert.Greater(t, near, flying*9/10, name)
+	}
+}

@@ -1,0 +1,69 @@
+package record_test
+
+import (
+	"fmt"
+	"hash/maphash"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/codec"
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/replication"
+)
+
+// state describes a side's replicated entities in the wire codec's terms, which owe nothing to package record.
+// For a client it is the newest that it has been sent. Of what clients simulate, it has only the names.
+func state(side ecs.Side) string {
+	site := plan.Open(side)
+	env := codec.Env{ToWire: func(local uint64) uint32 {
+		if e, ok := plan.Entry(site.World, donburi.Entity(local)); ok {
+			return uint32(ecs.ID(e))
+		}
+		return 0
+	}}
+	var lines []string
+	for e := range ecs.All(site.World, plan.MetaType) {
+		m := plan.MetaOf(e)
+		line := fmt.Appendf(nil, "%d %q of %d:", m.ID, m.Kind.Name, m.Owner)
+		for _, p := range m.Kind.Parts {
+			if !plan.Observer.Sees(p.Audience) || !e.HasComponent(p.Type) {
+				continue
+			}
+			if line = append(line, " "+p.Name...); p.Authority != plan.Simulated {
+				value, row := p.Type.New(), p.Observed.NewRow()
+				p.Copy(value, e.Component(p.Type))
+				site.Driver.Confirmed(m, p, value)
+				p.Observed.Capture(&env, value, row)
+				line = fmt.Appendf(line, "%x%q", row.Lanes, row.Blobs)
+			}
+		}
+		lines = append(lines, string(line))
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, "\n")
+}
+
+// history is a digest of a server's state at each snapshot's tick.
+type history map[int64]uint64
+
+var seed = maphash.MakeSeed()
+
+func digest(side ecs.Side) uint64 { return maphash.String(seed, state(side)) }
+
+type historian struct {
+	history
+	server *replication.Server
+}
+
+func (h *historian) Captured()                               { h.history[h.server.Tick()] = digest(h.server) }
+func (*historian) Sent(*plan.Message, uint32, reflect.Value) {}
+
+func follow(srv *replication.Server) history {
+	h, site := &historian{history{}, srv}, plan.Open(srv)
+	site.Witnesses = append(site.Witnesses, h)
+	return h.history
+}
