@@ -6,10 +6,8 @@ import { join } from "./lobby.js";
 
 /** @import { Entity } from "./protocol.js" */
 
-const METRES = 2;
+const METRES = 3;
 
-/** @param {Entity} player */
-const alive = (player) => !player.components.Body.Dead;
 /** @param {Entity} player */
 const place = ({ components: { Body } }) => ({ x: Number(Body["Pos.X"]), y: Number(Body["Pos.Y"]) });
 
@@ -18,23 +16,22 @@ client.on("mistake", (text) => {
   throw new Error(text);
 });
 
-/** @type {Map<Entity, {x: number, y: number}>} where each player was first seen alive */
-const starts = new Map();
+/** @type {Map<Entity, {x: number, y: number, metres: number}>} where each living player is, and how far it has come */
+const trails = new Map();
 client.on("tick", () => {
   for (const player of client.having("Body")) {
-    if (!alive(player)) starts.delete(player);
-    else if (!starts.has(player)) starts.set(player, place(player));
+    const { x, y } = place(player);
+    const last = trails.get(player) ?? { x, y, metres: 0 };
+    if (player.components.Body.Dead) trails.delete(player);
+    else trails.set(player, { x, y, metres: last.metres + Math.hypot(x - last.x, y - last.y) });
   }
 });
 
 /** @param {Entity} player */
-function hasWalked(player) {
-  const from = starts.get(player);
-  return from !== undefined && Math.hypot(place(player).x - from.x, place(player).y - from.y) >= METRES;
-}
+const hasWalked = (player) => (trails.get(player)?.metres ?? 0) >= METRES;
 
 const me = await client.until(() => client.mine("Keys"));
-const { x, y } = await client.until(() => starts.get(me));
+const { x, y } = await client.until(() => trails.get(me));
 console.log(`joined ${client.schema?.game} as player ${client.peer}`);
 
 client.write(me, { Keys: { "Move.X": x > 0 ? -1 : 1, "Move.Y": y > 0 ? -1 : 1 }, Aim: { Angle: Math.atan2(-y, -x) } });

@@ -1,0 +1,116 @@
+// Package node tests the open protocol from outside: with the Node client, and over gRPC.
+package node
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/components"
+	"github.com/oyako-net/oyako/demo/arena"
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/lobby"
+	"github.com/oyako-net/oyako/replication/lobby/service"
+	"github.com/oyako-net/oyako/replication/transport"
+)
+
+// metres is how far a player must get to count as having walked.
+const metres = 3
+
+// venue is a lobby on loopback with one arena, where a Go client called Gopher paces up and down.
+type venue struct {
+	ctx        context.Context
+	url, code  string
+	applicants chan replication.Applicant
+	// walkers gets the name of each player whom Gopher has seen walk.
+	walkers chan string
+}
+
+func openVenue(t *testing.T) *venue {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	t.Cleanup(cancel)
+	v := &venue{ctx: ctx, applicants: make(chan replication.Applicant, 16), walkers: make(chan string, 16)}
+	admit := func(a replication.Applicant) (replication.Identity, error) {
+		v.applicants <- a
+		return replication.Identity{Name: a.Token}, nil
+	}
+	l, err := lobby.New(nil, lobby.Game{
+		Rules: arena.Game.Rules, Parallel: true, Server: replication.ServerOptions{Admit: admit},
+		Host: func(r *lobby.Room) { arena.Game.Host(r.Server()) },
+	})
+	require.NoError(t, err)
+	t.Cleanup(l.Close)
+
+	mux := http.NewServeMux()
+	service.Mount(mux, l, nil)
+	site := httptest.NewUnstartedServer(mux)
+	site.Config.Protocols = service.Protocols()
+	site.Start()
+	t.Cleanup(site.Close)
+
+	ticket, err := l.QuickMatch(ctx, "arena", lobby.Guest{Name: "Gopher"})
+	require.NoError(t, err)
+	near, far := transport.Pipe()
+	l.Accept(far)
+	gopher, err := replication.NewClient(arena.Game.Rules, ecs.NewWorld(), near, &replication.ClientOptions{Token: ticket.Token})
+	require.NoError(t, err)
+	go v.pace(gopher)
+	v.url, v.code = site.URL, ticket.Room.Code
+	receive(t, v, v.applicants)
+	return v
+}
+
+func (v *venue) pace(c *replication.Client) {
+	starts, walked := map[string]components.Vec2{}, map[string]bool{}
+	frames := time.NewTicker(time.Second / 60)
+	defer frames.Stop()
+	for v.ctx.Err() == nil && c.Update(<-frames.C) == nil {
+		for _, a := range c.World().Archetypes() {
+			for _, entity := range a.Entities() {
+				e := c.World().Entry(entity)
+				body, record := find[arena.Body](e), find[arena.Record](e)
+				if body == nil || body.Dead {
+					continue
+				}
+				start, known := starts[record.Name]
+				switch keys := find[arena.Keys](e); {
+				case !known:
+					starts[record.Name] = body.Pos
+				case keys != nil && c.Tick()%90 < 45:
+					keys.Move = start.Scale(-1).Unit()
+				case keys != nil:
+					keys.Move = start.Unit()
+				case !walked[record.Name] && body.Pos.Sub(start).Len() >= metres/2.0: // it is shown the past, and the other leaves at once
+					walked[record.Name] = true
+					v.walkers <- record.Name
+				}
+			}
+		}
+	}
+}
+
+// find returns an entity's component by its Go type, since the arena keeps its declarations to itself.
+func find[T any](e *donburi.Entry) *T {
+	for _, c := range e.Archetype().ComponentTypes() {
+		if typed, ok := c.(*donburi.ComponentType[T]); ok {
+			return typed.Get(e)
+		}
+	}
+	return nil
+}
+
+func receive[T any](t *testing.T, v *venue, from chan T) (got T) {
+	t.Helper()
+	select {
+	case got = <-from:
+	case <-v.ctx.Done():
+		t.Fatalf("no %T has come in time", got)
+	}
+	return got
+}

@@ -1,0 +1,148 @@
+package node
+
+import (
+	"io"
+	"maps"
+	"math"
+	"net/http"
+	"testing"
+
+	"connectrpc.com/connect"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/oyako-net/oyako/components"
+	"github.com/oyako-net/oyako/replication/lobby/lobbypb"
+)
+
+type table = map[string]any
+
+type event struct {
+	Type   string           `msgpack:"type"`
+	ID     uint32           `msgpack:"id"`
+	Set    map[string]table `msgpack:"set"`
+	Text   string           `msgpack:"text"`
+	Reason string           `msgpack:"reason"`
+}
+
+// streamer is a client of the Play stream, in gRPC's own protocol over HTTP/2.
+type streamer struct {
+	t       *testing.T
+	stream  *connect.BidiStreamForClientSimple[lobbypb.Frame, lobbypb.Frame]
+	players map[uint32]*player
+	bye     string
+}
+
+type player struct {
+	id     uint32
+	name   string
+	body   table
+	alive  bool
+	pos    components.Vec2
+	walked float32 // metres
+}
+
+func (p *player) hasWalked() bool { return p != nil && p.walked >= metres }
+
+func (v *venue) grpc(t *testing.T) lobbypb.LobbyClient {
+	h2c := &http.Transport{Protocols: new(http.Protocols)}
+	h2c.Protocols.SetUnencryptedHTTP2(true)
+	t.Cleanup(h2c.CloseIdleConnections)
+	return lobbypb.NewLobbyClient(&http.Client{Transport: h2c}, v.url, connect.WithGRPC())
+}
+
+func (v *venue) ticket(t *testing.T, watch bool) string {
+	ticket, err := v.grpc(t).JoinRoom(v.ctx, &lobbypb.JoinRoomRequest{Code: v.code, Name: "Streamer", Watch: watch})
+	require.NoError(t, err)
+	return ticket.Token
+}
+
+func (v *venue) play(t *testing.T, ticket string) *streamer {
+	stream, err := v.grpc(t).Play(v.ctx)
+	require.NoError(t, err)
+	t.Cleanup(func() { _, _ = stream.CloseRequest(), stream.CloseResponse() })
+	s := &streamer{t: t, stream: stream, players: map[uint32]*player{}}
+	s.send(table{"type": "hello", "version": 1, "token": ticket})
+	return s
+}
+
+func (s *streamer) send(frame table) {
+	data, err := msgpack.Marshal(frame)
+	require.NoError(s.t, err)
+	require.NoError(s.t, s.stream.Send(&lobbypb.Frame{Data: data}))
+}
+
+func (s *streamer) until(holds func() bool) {
+	for !holds() {
+		frame, err := s.stream.Receive()
+		require.NoError(s.t, err, s.bye)
+		var events []event
+		require.NoError(s.t, msgpack.Unmarshal(frame.Data, &events))
+		for _, e := range events {
+			s.apply(e)
+		}
+	}
+}
+
+func (s *streamer) apply(e event) {
+	require.NotEqual(s.t, "error", e.Type, e.Text)
+	if s.bye = e.Reason; e.Type == "spawn" && e.Set["Record"] != nil {
+		s.players[e.ID] = &player{id: e.ID, name: e.Set["Record"]["Name"].(string), body: table{}}
+	}
+	if p := s.players[e.ID]; p != nil {
+		maps.Copy(p.body, e.Set["Body"])
+		pos := components.Vec2{X: p.body["Pos.X"].(float32), Y: p.body["Pos.Y"].(float32)}
+		if p.alive {
+			p.walked += pos.Sub(p.pos).Len()
+		}
+		p.pos, p.alive = pos, p.body["Dead"] == false
+	}
+}
+
+func (s *streamer) named(name string) *player {
+	for _, p := range s.players {
+		if p.name == name && p.alive {
+			return p
+		}
+	}
+	return nil
+}
+
+// ends waits for a goodbye, and for the status OK.
+func (s *streamer) ends(reason string) {
+	s.until(func() bool { return s.bye != "" })
+	assert.Contains(s.t, s.bye, reason)
+	_, err := s.stream.Receive()
+	assert.ErrorIs(s.t, err, io.EOF)
+}
+
+func TestAGRPCStreamMovesAndSeesAGoClientMove(t *testing.T) {
+	t.Parallel()
+	v := openVenue(t)
+	ticket := v.ticket(t, false)
+	s := v.play(t, ticket)
+	s.until(func() bool { return s.named("Streamer") != nil })
+	me := s.named("Streamer")
+	s.send(table{"type": "write", "id": me.id, "set": table{"Keys": table{
+		"Move.X": -math.Copysign(1, float64(me.pos.X)), "Move.Y": -math.Copysign(1, float64(me.pos.Y)),
+	}}})
+	s.until(me.hasWalked)
+	s.until(func() bool { return s.named("Gopher").hasWalked() })
+	assert.Equal(t, "Streamer", receive(t, v, v.walkers))
+	applicant := receive(t, v, v.applicants)
+	assert.Equal(t, "plain grpc", applicant.Transport)
+	assert.Contains(t, applicant.Remote, "127.0.0.1:")
+
+	v.play(t, ticket).ends("used")
+	require.NoError(t, s.stream.CloseRequest())
+	s.ends("stream has ended")
+}
+
+func TestAGRPCStreamWatches(t *testing.T) {
+	t.Parallel()
+	v := openVenue(t)
+	s := v.play(t, v.ticket(t, true))
+	s.until(func() bool { return s.named("Gopher").hasWalked() })
+	assert.Len(t, s.players, 1)
+}
