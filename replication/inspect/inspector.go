@@ -1,0 +1,127 @@
+package inspect
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/oyako-net/oyako/codec"
+	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/replication"
+)
+
+// Inspector follows one server or client. Like that, it belongs to the goroutine that calls Update.
+type Inspector struct {
+	site   *plan.Site
+	side   side
+	began  time.Duration
+	ledger *ledger
+	ranges *ranges
+	clock  clock
+
+	errands chan func()   // from other goroutines, to be run at the end of an Update
+	stopped chan struct{} // closed by Stop
+}
+
+// side is what differs between a server's inspector and a client's.
+type side interface {
+	plan.Probe
+	// lines returns the sessions: the living ones in order of id, then some that have ended.
+	lines() []*line
+	stop()
+}
+
+// Options adjust a client's inspector.
+type Options struct {
+	// CheckSystems looks for systems that break the rules of prediction, and lists them in
+	// [Report.Offences]. In each Update it replays the last tick twice, and it compares
+	// the world before and after each client or frame system. It is slow in a large world.
+	CheckSystems bool
+}
+
+// Server starts inspecting a server, in place of any earlier inspector. It stops when the server closes.
+func Server(s *replication.Server) *Inspector {
+	in := newInspector(plan.Open(s), s.Faults)
+	return in.start(newHost(in, s))
+}
+
+// Client starts inspecting a client, in place of any earlier inspector. It stops when the session ends.
+// The client tells its server what it finds; if that is inspected too, it shows the
+// findings and answers whether inputs were late. The options may be nil.
+func Client(c *replication.Client, opts *Options) *Inspector {
+	in := newInspector(plan.Open(c), c.Faults)
+	return in.start(newGuest(in, c, opts != nil && opts.CheckSystems))
+}
+
+func newInspector(site *plan.Site, faults func() []codec.Fault) *Inspector {
+	if earlier, ok := site.Probe.(follower); ok {
+		earlier.Stop()
+	}
+	return &Inspector{
+		site: site, began: site.Now, ledger: newLedger(site.Plan), ranges: newRanges(site.Plan, faults), clock: newClock(site),
+		errands: make(chan func(), 8), stopped: make(chan struct{}),
+	}
+}
+
+func (in *Inspector) start(s side) *Inspector {
+	in.side, in.site.Probe = s, follower{in}
+	return in
+}
+
+// Stop ends the inspection, and its cost. The report stays as it is.
+func (in *Inspector) Stop() {
+	if in.hasStopped() {
+		return
+	}
+	in.side.stop()
+	in.ranges.freeze()
+	in.site.Probe = nil
+	close(in.stopped)
+}
+
+func (in *Inspector) hasStopped() bool {
+	select {
+	case <-in.stopped:
+		return true
+	default:
+		return false
+	}
+}
+
+// Report returns what has been found so far. It shares nothing with the inspector.
+func (in *Inspector) Report() Report {
+	r := Report{Elapsed: in.clock.now - in.began, Ranges: in.ranges.list()}
+	r.Sent, r.Received = in.ledger.costs()
+	r.Stages, r.Systems = in.clock.timings()
+	for _, l := range in.side.lines() {
+		r.Mispredictions, r.Offences = append(r.Mispredictions, l.mispredictions...), append(r.Offences, l.offences...)
+	}
+	slices.SortStableFunc(r.Mispredictions, func(a, b Misprediction) int { return cmp.Compare(a.Tick, b.Tick) })
+	return r
+}
+
+// follower is an inspector as its site's probe. What it does itself counts as a stage of its own.
+type follower struct{ *Inspector }
+
+func (f follower) Enter(stage plan.Stage) {
+	f.clock.enter(inspecting, f.ledger.takeTime())
+	f.side.Enter(stage)
+	switch stage {
+	case plan.Closed:
+		f.Stop()
+	case plan.Idle:
+		for range len(f.errands) {
+			(<-f.errands)()
+		}
+	}
+	f.clock.enter(stage, 0)
+}
+
+func (f follower) Before(system int) {
+	f.clock.aside(f.side.Before, system)
+}
+
+func (f follower) After(system int) {
+	f.clock.ran(system)
+	f.clock.aside(f.side.After, system)
+}

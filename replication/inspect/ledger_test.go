@@ -1,0 +1,188 @@
+package inspect
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/internal/bill"
+	"github.com/oyako-net/oyako/replication/netsim"
+)
+
+func byName(costs []Cost) (bits map[string]int64, total int64) {
+	bits = map[string]int64{}
+	for _, c := range costs {
+		bits[c.Name], total = c.Bits, total+c.Bits
+	}
+	return bits, total
+}
+
+// busy plays a match with all that a datagram can hold.
+func busy(t *testing.T, c netsim.Conditions) (y *yard, server *Inspector, players []walker) {
+	y = newYard()
+	server = y.open(t, c)
+	players = []walker{y.enter("a", nil), y.enter("b", nil)}
+	for range 300 {
+		y.Server.Spawn(nil, y.body, y.gait)
+	}
+	random := rand.New(rand.NewPCG(1, 1))
+	y.life.Get(players[0].truth).Motto = strings.Repeat("long", 900)
+	require.NoError(t, y.chat.Send(y.Server, ecs.ToAll(), Chat{strings.Repeat("x", 3000)}))
+	require.NoError(t, y.chat.Send(players[1].Client, ecs.ToServer(), Chat{"hello"}))
+	for i := range 240 {
+		for e := range ecs.All(y.Server.World(), y.body) {
+			if ecs.Owner(e) == ecs.Nobody && random.IntN(3) > 0 {
+				y.body.Get(e).Pos.X += random.Float32() / 8
+			}
+		}
+		y.life.Get(players[1].truth).Motto = strings.Repeat("m", i/20)
+		y.Run(time.Second / 30)
+	}
+	return y, server, players
+}
+
+func TestCostsAddUpToThePayload(t *testing.T) {
+	for name, c := range map[string]netsim.Conditions{"clean": slow, "foul": foul} {
+		t.Run(name, func(t *testing.T) {
+			y, server, players := busy(t, c)
+			check := func(in *Inspector, sent, received int64) {
+				r := in.Report()
+				out, total := byName(r.Sent)
+				assert.Equal(t, 8*sent, total)
+				assert.NotContains(t, out, "stale or malformed", "every datagram that was sent is read back to its end")
+				_, total = byName(r.Received)
+				assert.Equal(t, 8*received, total)
+			}
+			var sent, received int64
+			for p := range y.Server.Peers() {
+				sent, received = sent+p.Stats().Sent.Payload, received+p.Stats().Received.Payload
+			}
+			check(server, sent, received)
+			for _, p := range players {
+				check(p.Inspector, p.Stats().Sent.Payload, p.Stats().Received.Payload)
+			}
+
+			down, _ := byName(server.Report().Sent)
+			for _, name := range []string{
+				"Body.Pos.X", "Aim.Angle", "Life.Motto", "Shot.Age", "Chat", "datagram headers", "acks", "segment headers", "change masks",
+				"spawns", "despawns", "code tables", "entities too large for a datagram", "message headers", "session notices", "padding",
+			} {
+				assert.Positive(t, down[name], name)
+			}
+			up, _ := byName(server.Report().Received)
+			for _, name := range []string{"Keys.Move.X", "Keys.Fire", "Aim.Angle", "Chat", "handshake"} {
+				assert.Positive(t, up[name], name)
+			}
+			assert.GreaterOrEqual(t, down["Chat"], int64(2*8*3000), "later fragments count too")
+			assert.Greater(t, down["Body.Pos.X"], 10*down["Body.Pos.Y"])
+			assert.NotContains(t, down, "Life.Points", "it never changed from 0")
+		})
+	}
+}
+
+func TestBothEndsChargeAlike(t *testing.T) {
+	_, server, players := busy(t, netsim.Conditions{})
+	sent, _ := byName(server.Report().Sent)
+	a, _ := byName(players[0].Report().Received)
+	b, _ := byName(players[1].Report().Received)
+	for name, bits := range sent {
+		// The last snapshot may be on its way.
+		assert.InDelta(t, bits, a[name]+b[name], float64(bits)/50, name)
+	}
+	assert.NotContains(t, a, "stale or malformed")
+}
+
+func TestAFieldIsChargedItsEntropy(t *testing.T) {
+	type Noise struct {
+		Still, Wide uint16
+		Narrow      uint8 `net:"bits=4"`
+	}
+	game, random := ecs.NewGame("noise"), rand.New(rand.NewPCG(1, 2))
+	noise := ecs.Component[Noise](game)
+	game.AddServerSystem(func(t *ecs.Tick) {
+		for e := range t.Each(noise) {
+			noise.SetValue(e, Noise{7, uint16(random.Uint32()), uint8(random.IntN(16))})
+		}
+	})
+	m := netsim.NewMatch(t, game, nil)
+	for range 50 {
+		m.Server.Spawn(nil, noise)
+	}
+	m.Join(nil)
+	m.Run(2 * time.Second)
+	in := Server(m.Server)
+	m.Run(2 * time.Second)
+
+	bits, _ := byName(in.Report().Sent)
+	const records = 50 * 60
+	assert.InDelta(t, 16.5, float64(bits["Noise.Wide"])/records, 1)
+	assert.InDelta(t, 4.2, float64(bits["Noise.Narrow"])/records, 0.8)
+	assert.Zero(t, bits["Noise.Still"])
+	assert.Zero(t, bits["handshake"], "it was before the inspection")
+}
+
+func TestWorkersShareALedger(t *testing.T) {
+	y := newYard()
+	srv, err := replication.NewServer(y.Game, ecs.NewWorld(), &replication.ServerOptions{Workers: 3})
+	require.NoError(t, err)
+	srv.OnJoin(func(p *replication.Peer) { srv.Spawn(p, y.body, y.keys, y.aim, y.gait) })
+	in, clients := Server(srv), make([]*replication.Client, 40)
+	for i := range clients {
+		clients[i], err = replication.NewClient(y.Game, ecs.NewWorld(), srv.Connect(), nil)
+		require.NoError(t, err)
+	}
+	for tick := range 30 {
+		now := time.Unix(0, 0).Add(time.Duration(tick) * time.Second / 60)
+		for _, c := range clients {
+			require.NoError(t, c.Update(now))
+		}
+		require.NoError(t, srv.Update(now))
+	}
+	bits, total := byName(in.Report().Sent)
+	for p := range srv.Peers() {
+		total -= 8 * p.Stats().Sent.Payload
+	}
+	assert.Zero(t, total)
+	assert.Positive(t, bits["Aim.Angle"])
+	assert.NotContains(t, bits, "stale or malformed")
+}
+
+// recorder keeps the datagrams that a line receives.
+type recorder struct {
+	*line
+	datagrams *[][]byte
+}
+
+func (r recorder) Received(d []byte) { *r.datagrams = append(*r.datagrams, append([]byte{}, d...)) }
+
+func TestDamagedDatagramsStillAddUp(t *testing.T) {
+	y, server, players := busy(t, slow)
+	random := rand.New(rand.NewPCG(3, 4))
+	for _, l := range []*line{server.side.lines()[0], players[0].side.lines()[0]} {
+		var datagrams [][]byte
+		l.link.Tap = recorder{l, &datagrams}
+		y.life.Get(players[1].truth).Motto += "!"
+		y.Run(time.Second)
+		l.received.Bill = bill.New()
+		var bytes int64
+		for range 5000 {
+			d := append([]byte{}, datagrams[random.IntN(len(datagrams))]...)
+			for range 1 + random.IntN(3) {
+				d[random.IntN(len(d))] = byte(random.Uint32())
+			}
+			d = d[:len(d)-random.IntN(2)*random.IntN(len(d))]
+			l.Received(d)
+			bytes += int64(len(d))
+		}
+		costs := costsOf(l.received.Bill)
+		bits, total := byName(costs)
+		assert.Equal(t, 8*bytes, total)
+		assert.Positive(t, bits["stale or malformed"])
+	}
+}

@@ -1,0 +1,163 @@
+//go:build !js
+
+package inspect
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/require"
+
+	"github.com/oyako-net/oyako/ecs"
+)
+
+var screenshots = flag.String("screenshots", "", "a folder for a picture of each of the inspector's tabs")
+
+const hostile = `<img src=x onerror=alert(1)>"'&amp;</script>`
+
+// A tab fails the test on any error on its console.
+type tab struct {
+	ctx context.Context
+	t   *testing.T
+}
+
+func openTab(t *testing.T) tab {
+	if testing.Short() {
+		t.Skip("it starts a browser")
+	}
+	var program string
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if program == "" {
+			program, _ = exec.LookPath(name)
+		}
+	}
+	if program == "" {
+		require.NotEqual(t, "true", os.Getenv("CI"), "CI must have chromium on PATH")
+		t.Skip("no chromium on PATH: install it to test the page in a real browser")
+	}
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(program), chromedp.WSURLReadTimeout(2*time.Minute),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("no-proxy-server", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+	)...)
+	ctx, quit := chromedp.NewContext(allocator)
+	var listening sync.WaitGroup
+	t.Cleanup(func() {
+		quit()
+		listening.Wait()
+		stop()
+	})
+	require.NoError(t, chromedp.Do(ctx))
+	console := chromedp.Console(ctx)
+	listening.Go(func() {
+		for message, err := range console {
+			if err == nil && (message.Type == chromedp.ConsoleError || message.Type == chromedp.ConsoleException) {
+				t.Errorf("on the console: %v", message)
+			}
+		}
+	})
+	return tab{ctx, t}
+}
+
+func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, time.Minute)
+	defer cancel()
+	require.NoError(b.t, chromedp.Do(ctx, steps...))
+}
+
+func (b tab) click(selector string) { b.do(chromedp.Click(chromedp.CSS(selector))) }
+
+func (b tab) until(expression string) {
+	b.t.Helper()
+	_, err := chromedp.Run(b.ctx, chromedp.Poll[bool](expression, chromedp.WithPollingInterval(20*time.Millisecond), chromedp.WithPollingTimeout(time.Minute)))
+	if err != nil {
+		text, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("document.body.innerText"))
+		require.NoError(b.t, err, "waiting for %s in %s", expression, text)
+	}
+}
+
+// shows waits for texts inside an element, none of which may have become markup.
+func (b tab) shows(selector string, texts ...string) {
+	b.t.Helper()
+	for _, text := range texts {
+		b.until(fmt.Sprintf(`document.querySelector(%q).textContent.includes(%q) && !document.querySelector("img")`, selector, text))
+	}
+}
+
+func (b tab) photograph(name string) {
+	if *screenshots != "" {
+		picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
+		require.NoError(b.t, err)
+		require.NoError(b.t, os.WriteFile(filepath.Join(*screenshots, name+".png"), picture, 0o600))
+	}
+}
+
+// keepPlaying runs a match on a goroutine of its own, at about its real pace, until the test ends.
+func (y *yard) keepPlaying(t *testing.T) {
+	var playing sync.WaitGroup
+	t.Cleanup(playing.Wait)
+	playing.Go(func() {
+		for pace := time.Tick(20 * time.Millisecond); t.Context().Err() == nil; <-pace {
+			y.Run(20 * time.Millisecond)
+		}
+	})
+}
+
+func TestThePageInChromium(t *testing.T) {
+	b, y, h := openTab(t), newYard(), new(Handler)
+	y.AddClientSystem(y.heal)
+	y.AddSystem(func(t *ecs.Tick) {
+		if t.Number()%600 == 0 {
+			y.burn(t)
+		}
+	})
+	h.Add("yard", y.open(t, slow))
+	a, rival := y.enter("Ann", checked), y.enter(hostile, nil)
+	h.Add(hostile, rival.Inspector)
+	y.enter("Cy", nil).Leave()
+	y.life.SetValue(a.truth, Life{Points: 130, Motto: "<img src=x>", Foe: rival.truth.Entity()})
+	y.Run(25 * time.Second)
+	rival.Conn.SetConditions(foul)
+	y.Run(25 * time.Second)
+	y.keepPlaying(t)
+	mux := http.NewServeMux()
+	mux.Handle("/debug/oyako/", h)
+	site := httptest.NewServer(mux)
+	defer site.Close()
+	defer b.do(chromedp.Navigate("about:blank"))
+
+	b.do(chromedp.EmulateViewport(1280, 720), chromedp.Navigate(site.URL+"/debug/oyako"))
+	b.shows("#rooms", "yard", hostile)
+	b.shows("#view", "Ann", hostile, "left")
+	b.until(`document.querySelectorAll("polyline").length === 12 && document.querySelector("polyline").points.length > 90`)
+	b.photograph("peers")
+	for _, visit := range [][]string{
+		{"bytes", "Body.Pos.X", "Keys.Move.Y", "acks"},
+		{"ranges", "Life.Points0 to 130"},
+		{"corrections", "inspect.(*yard).heal", "is not repeatable", "Body.Fuel"},
+		{"time", "capture", "inspect.(*yard).move"},
+		{"entities", hostile, "Ann #1"},
+	} {
+		b.click(`#tabs a[href*="tab=` + visit[0] + `"]`)
+		b.shows("#view", visit[1:]...)
+		b.photograph(visit[0])
+	}
+	b.click(`#view a[href*="open=1048576"]`)
+	b.shows("#view", `"<img src=x>"`, fmt.Sprint("entity ", 1048577))
+	b.photograph("entity")
+	b.do(chromedp.SendKeys(chromedp.CSS("#find"), "onerror life"))
+	b.shows("#view", "Entities (1)", hostile)
+	b.click("#rooms a:last-child")
+	b.shows("#title", hostile)
+}

@@ -1,0 +1,134 @@
+package inspect
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/codec"
+	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/plan"
+)
+
+// photo is some components of a world at one moment, without loss.
+type photo struct {
+	world donburi.World
+	env   *codec.Env
+	// frame returns the schema in which a component is in the picture, or nil if it is not.
+	frame func(*plan.Meta, *plan.Part) *codec.Schema
+
+	shots []shot
+	rows  delta.Row // of the shots, end to end
+	spare delta.Row
+}
+
+type shot struct {
+	entity     donburi.Entity
+	id         uint32
+	part       *plan.Part
+	schema     *codec.Schema
+	lane, blob int
+}
+
+// change is a difference between a photo and the world.
+type change struct {
+	id                     uint32
+	component, field       string
+	photographed, existing string
+}
+
+// newEnv returns an env of its own, so that photos count no faults. References stay in one world, so any numbering will do.
+func newEnv() *codec.Env {
+	entities, numbers := []uint64{uint64(donburi.Null)}, map[uint64]uint32{uint64(donburi.Null): 0}
+	return &codec.Env{
+		FromWire: func(n uint32) uint64 { return entities[n] },
+		ToWire: func(entity uint64) uint32 {
+			if _, ok := numbers[entity]; !ok {
+				numbers[entity], entities = uint32(len(entities)), append(entities, entity)
+			}
+			return numbers[entity]
+		},
+	}
+}
+
+func (p *photo) framed() iter.Seq2[*donburi.Entry, shot] {
+	return func(yield func(*donburi.Entry, shot) bool) {
+		for e := range replicated(p.world) {
+			m := plan.MetaType.Get(e)
+			for part := range partsOf(e) {
+				if s := p.frame(m, part); s != nil && !yield(e, shot{entity: e.Entity(), id: m.ID, part: part, schema: s}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (p *photo) take(env *codec.Env) {
+	p.env, p.shots, p.rows.Lanes, p.rows.Blobs = env, p.shots[:0], p.rows.Lanes[:0], p.rows.Blobs[:0]
+	for e, s := range p.framed() {
+		s.lane, s.blob = len(p.rows.Lanes), len(p.rows.Blobs)
+		row := p.capture(e, s)
+		p.shots, p.rows.Lanes, p.rows.Blobs = append(p.shots, s), append(p.rows.Lanes, row.Lanes...), append(p.rows.Blobs, row.Blobs...)
+	}
+}
+
+func (p *photo) capture(e *donburi.Entry, s shot) delta.Row {
+	lanes, blobs := len(s.schema.Lanes()), len(s.schema.Blobs())
+	p.spare = delta.Row{Lanes: slices.Grow(p.spare.Lanes[:0], lanes)[:lanes], Blobs: slices.Grow(p.spare.Blobs[:0], blobs)[:blobs]}
+	s.schema.Capture(p.env, e.Component(s.part.Type), p.spare)
+	return p.spare
+}
+
+func (p *photo) row(s shot) delta.Row {
+	return delta.Row{Lanes: p.rows.Lanes[s.lane:][:len(s.schema.Lanes())], Blobs: p.rows.Blobs[s.blob:][:len(s.schema.Blobs())]}
+}
+
+// changes lists what has become of the photo's components. If undo is set, values are put back.
+func (p *photo) changes(undo bool) (changes []change) {
+	for _, s := range p.shots {
+		e, ok := plan.Entry(p.world, s.entity)
+		if !ok || plan.MetaOf(e) == nil || plan.MetaOf(e).Dormant {
+			changes = append(changes, change{s.id, "", "", present, absent})
+		} else if !e.HasComponent(s.part.Type) {
+			changes = append(changes, change{s.id, s.part.Name, "", present, absent})
+		} else if now := p.capture(e, s); !now.Equal(p.row(s)) {
+			if changes = append(changes, p.fieldChanges(e, s, now)...); undo {
+				s.schema.Apply(p.env, e.Component(s.part.Type), p.row(s))
+			}
+		}
+	}
+	return slices.Compact(changes)
+}
+
+func (p *photo) fieldChanges(e *donburi.Entry, s shot, now delta.Row) (changes []change) {
+	then, old, lane, blob := p.row(s), s.part.Type.New(), 0, 0
+	s.schema.Apply(p.env, old, then)
+	for i, extent := range s.schema.Extents() {
+		same := slices.Equal(then.Lanes[lane:lane+extent.Lanes], now.Lanes[lane:lane+extent.Lanes])
+		if lane += extent.Lanes; extent.Lanes == 0 {
+			same, blob = then.Blobs[blob] == now.Blobs[blob], blob+1
+		}
+		if f := &s.schema.Fields()[i]; !same {
+			changes = append(changes, change{s.id, s.part.Name, f.Name, show(p.world, f.Value(old)), show(p.world, f.Value(e.Component(s.part.Type)))})
+		}
+	}
+	return changes
+}
+
+// additions lists the components that the photo lacks, though they would be in it now.
+func (p *photo) additions() (changes []change) {
+	next := 0 // where the shot is, if the order has not changed
+	for _, s := range p.framed() {
+		same := func(old shot) bool { return old.entity == s.entity && old.part == s.part }
+		if next < len(p.shots) && same(p.shots[next]) {
+			next++
+		} else if i := slices.IndexFunc(p.shots, same); i >= 0 {
+			next = i + 1
+		} else {
+			changes = append(changes, change{s.id, s.part.Name, "", absent, present})
+		}
+	}
+	return changes
+}

@@ -1,0 +1,136 @@
+package inspect
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/oyako-net/oyako/ecs"
+)
+
+// Report is what an inspector has found since it started. It prints as tables.
+type Report struct {
+	// Elapsed is the time that it covers, by the clock that Update is given.
+	Elapsed time.Duration
+	// Sent and Received each add up to exactly the payload of the datagrams in that direction. The dearest come first.
+	Sent, Received []Cost
+	// Ranges has the fields that this side writes, by name. A server's include what inspected clients write.
+	Ranges []Range
+	// Mispredictions are each client's last 128, in order of tick.
+	Mispredictions []Misprediction
+	// Offences are found by [Options.CheckSystems].
+	Offences []Offence
+	// Stages add up to the time spent in Update. Systems, in their order, are part of them.
+	Stages, Systems []Timing
+}
+
+// Cost is the bits that one thing has taken.
+type Cost struct {
+	// Group is a field's component, "messages" for a message, and empty for the protocol's own bits.
+	Group string
+	// Name is a field's, such as "Body.Pos.X", or a message's, or says what the protocol needed the bits for.
+	Name string
+	Bits int64
+}
+
+// Range is the values that a field has had, before any clamping.
+type Range struct {
+	Field string
+	// Min and Max are the extremes, if Numeric. That is false for a string, say, which can be cut all the same.
+	Min, Max float64
+	Numeric  bool
+	// Low and High are what its tags allow, in the kind that allows least; infinite where they set no bound.
+	Low, High float64 `json:"-"`
+	// Clamped counts the times that a value was clamped or cut on its way out, and Invalid those
+	// that it was NaN, infinite or could not be encoded. A value that lasts counts at every snapshot.
+	Clamped, Invalid uint64
+}
+
+// Misprediction is one field that a client predicted wrongly.
+type Misprediction struct {
+	Peer   ecs.PeerID
+	Tick   int64
+	Entity ecs.NetID
+	// Component is empty if the client took the entity to have gone.
+	// Field is empty if only one side had the component.
+	Component, Field  string
+	Predicted, Actual string
+	// Input is about the ticks since the entity's prediction was last checked.
+	Input Punctuality
+}
+
+// Punctuality says whether a client's inputs reached the server in time.
+type Punctuality uint8
+
+const (
+	// Unknown means that the server has not said: it is not inspected, or its answer is on the way.
+	Unknown Punctuality = iota
+	// OnTime means that the server ran with the inputs that the client did. The cause lies in the game.
+	OnTime
+	// Late means that it had to run without one, or made up for one that had been late.
+	Late
+)
+
+func (p Punctuality) String() string {
+	return [...]string{"unknown", "on time", "late"}[min(p, Late)]
+}
+
+func (m Misprediction) String() string {
+	return fmt.Sprintf("peer %d, tick %d, %s: predicted %s, server had %s (input %v)",
+		m.Peer, m.Tick, subject(m.Entity, m.Component, m.Field), m.Predicted, m.Actual, m.Input)
+}
+
+// Rule is something that prediction needs systems to keep to.
+type Rule uint8
+
+const (
+	// Repeatable is that a shared system, given the same state and inputs, does the same.
+	Repeatable Rule = iota
+	// Ownership is that a client or frame system writes only what its client owns or simulates.
+	Ownership
+)
+
+// Offence is a system that has broken a rule, on one client and one field.
+type Offence struct {
+	Peer ecs.PeerID
+	Rule Rule
+	// System is its function's name, and Source the file and line of that.
+	System, Source string
+	// Count is how often. The rest is about the first time.
+	Count  int64
+	Tick   int64
+	Entity ecs.NetID
+	// Component and Field are as in a [Misprediction].
+	Component, Field string
+	// First and Second are the results of the two runs, or the values before and after the system.
+	First, Second string
+}
+
+func (o Offence) String() string {
+	format := "%s (%s) is not repeatable: two runs of tick %d left %s at %s and at %s"
+	if o.Rule == Ownership {
+		format = "%s (%s) writes what its client does not own: in tick %d it changed %s from %s to %s"
+	}
+	return fmt.Sprintf(format+" (peer %d, count %d)", o.System, o.Source, o.Tick, subject(o.Entity, o.Component, o.Field), o.First, o.Second, o.Peer, o.Count)
+}
+
+func subject(entity ecs.NetID, component, field string) string {
+	if field == "" {
+		field = component
+	}
+	if field == "" {
+		return fmt.Sprint("entity ", entity)
+	}
+	return fmt.Sprint(field, " of entity ", entity)
+}
+
+// Timing is the wall-clock time of a stage or system.
+type Timing struct {
+	Name string
+	// Runs counts the Updates in which a stage came up, or the runs of a system, replays included.
+	Runs           int64
+	Total, Longest time.Duration
+}
+
+func (t *Timing) add(d time.Duration) {
+	t.Runs, t.Total, t.Longest = t.Runs+1, t.Total+d, max(t.Longest, d)
+}

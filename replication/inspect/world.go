@@ -1,0 +1,39 @@
+package inspect
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/internal/plan"
+)
+
+// replicated yields the replicated entities that exist at present. The loop may change values alone.
+func replicated(w donburi.World) iter.Seq[*donburi.Entry] {
+	return func(yield func(*donburi.Entry) bool) {
+		for _, a := range w.Archetypes() {
+			if !slices.Contains(a.ComponentTypes(), donburi.IComponentType(plan.MetaType)) {
+				continue
+			}
+			for _, id := range a.Entities() {
+				e := w.Entry(id)
+				if m := plan.MetaType.Get(e); m.Site != nil && m.Kind != nil && !m.Dormant && !yield(e) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// partsOf yields the replicated components of a replicated entity.
+func partsOf(e *donburi.Entry) iter.Seq[*plan.Part] {
+	return func(yield func(*plan.Part) bool) {
+		m := plan.MetaType.Get(e)
+		for _, c := range e.Archetype().ComponentTypes() {
+			if component := m.Site.Lookup(c).Component; component != nil && !yield(m.Kind.Parts[component.Index]) {
+				return
+			}
+		}
+	}
+}
