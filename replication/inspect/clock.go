@@ -47,12 +47,12 @@ func newClock(site *plan.Site) clock {
 // describe returns the name of a system's function, and where that is.
 func describe(s plan.System) (name, source string) {
 	f := runtime.FuncForPC(reflect.ValueOf(s.Func).Pointer())
-	if f == nil {
-		return "unknown", "unknown"
+	name, isMethod := strings.CutSuffix(path.Base(f.Name()), "-fm")
+	if isMethod {
+		return name, "" // the compiler has wrapped it, in no file
 	}
 	file, line := f.FileLine(f.Entry())
-	// Only the package's path has slashes, and a method value's name has a suffix.
-	return strings.TrimSuffix(path.Base(f.Name()), "-fm"), fmt.Sprintf("%s:%d", path.Base(file), line)
+	return name, fmt.Sprintf("%s:%d", path.Base(file), line)
 }
 
 // lap charges the time since the last lap to a stage, and returns it.

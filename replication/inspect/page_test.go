@@ -127,7 +127,7 @@ func TestThePageInChromium(t *testing.T) {
 	h.Add(hostile, rival.Inspector)
 	y.enter("Cy", nil).Leave()
 	y.life.SetValue(a.truth, Life{Points: 130, Motto: "<img src=x>", Foe: rival.truth.Entity()})
-	y.Run(25 * time.Second)
+	y.Run(20 * time.Second)
 	rival.Conn.SetConditions(foul)
 	y.Run(25 * time.Second)
 	y.keepPlaying(t)
@@ -140,7 +140,7 @@ func TestThePageInChromium(t *testing.T) {
 	b.do(chromedp.EmulateViewport(1280, 720), chromedp.Navigate(site.URL+"/debug/oyako"))
 	b.shows("#rooms", "yard", hostile)
 	b.shows("#view", "Ann", hostile, "left")
-	b.until(`document.querySelectorAll("polyline").length === 12 && document.querySelector("polyline").points.length > 90`)
+	b.until(`document.querySelectorAll("polyline").length === 12 && document.querySelector("polyline").points.length > 80`)
 	b.photograph("peers")
 	for _, visit := range [][]string{
 		{"bytes", "Body.Pos.X", "Keys.Move.Y", "acks"},

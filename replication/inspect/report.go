@@ -41,7 +41,8 @@ type Range struct {
 	// Low and High are what its tags allow, in the kind that allows least; infinite where they set no bound.
 	Low, High float64 `json:"-"`
 	// Clamped counts the times that a value was clamped or cut on its way out, and Invalid those
-	// that it was NaN, infinite or could not be encoded. A value that lasts counts at every snapshot.
+	// that it was NaN, infinite or could not be encoded. A value that lasts counts at every
+	// snapshot, once for its owner and once for all others.
 	Clamped, Invalid uint64
 }
 
@@ -64,7 +65,8 @@ type Punctuality uint8
 const (
 	// Unknown means that the server has not said: it is not inspected, or its answer is on the way.
 	Unknown Punctuality = iota
-	// OnTime means that the server ran with the inputs that the client did. The cause lies in the game.
+	// OnTime means that the server ran with the inputs that the client did.
+	// The cause lies in the game, or in what another player did.
 	OnTime
 	// Late means that it had to run without one, or made up for one that had been late.
 	Late
@@ -93,7 +95,7 @@ const (
 type Offence struct {
 	Peer ecs.PeerID
 	Rule Rule
-	// System is its function's name, and Source the file and line of that.
+	// System is its function's name, and Source the file and line of that, unless it is a method.
 	System, Source string
 	// Count is how often. The rest is about the first time.
 	Count  int64
@@ -106,11 +108,15 @@ type Offence struct {
 }
 
 func (o Offence) String() string {
-	format := "%s (%s) is not repeatable: two runs of tick %d left %s at %s and at %s"
+	format := "%s is not repeatable: two runs of tick %d left %s at %s and at %s"
 	if o.Rule == Ownership {
-		format = "%s (%s) writes what its client does not own: in tick %d it changed %s from %s to %s"
+		format = "%s writes what its client does not own: in tick %d it changed %s from %s to %s"
 	}
-	return fmt.Sprintf(format+" (peer %d, count %d)", o.System, o.Source, o.Tick, subject(o.Entity, o.Component, o.Field), o.First, o.Second, o.Peer, o.Count)
+	system := o.System
+	if o.Source != "" {
+		system += " (" + o.Source + ")"
+	}
+	return fmt.Sprintf(format+" (peer %d, count %d)", system, o.Tick, subject(o.Entity, o.Component, o.Field), o.First, o.Second, o.Peer, o.Count)
 }
 
 func subject(entity ecs.NetID, component, field string) string {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"strings"
 	"time"
 	"unsafe"
 
@@ -41,8 +42,12 @@ func (m *Match) Settle() (err error) {
 	for i, p := range m.Players {
 		if p.Err != nil {
 			err = errors.Join(err, fmt.Errorf("player %d of the match: %w", i+1, p.Err))
-		} else if want, got := p.views(); p.ID() == 0 || !reflect.DeepEqual(want, got) {
-			err = errors.Join(err, fmt.Errorf("peer %d (-server +client):\n%.4000s", p.ID(), cmp.Diff(want, got, comparison...)))
+		} else if want, got := p.views(); p.ID() == 0 {
+			err = errors.Join(err, fmt.Errorf("player %d of the match has not been admitted", i+1))
+		} else if lines := differences(want, got); len(lines) > 0 {
+			err = errors.Join(err, fmt.Errorf("peer %d:\n\t%s", p.ID(), strings.Join(lines, "\n\t")))
+		} else if !server.Driver.(plan.Overseer).Serves(uint32(p.ID())) {
+			err = errors.Join(err, fmt.Errorf("peer %d has not been sent the last snapshot", p.ID()))
 		}
 	}
 	return fmt.Errorf("the match has not converged; seed %d\n%w", m.opts.Seed, err)

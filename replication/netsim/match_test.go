@@ -35,11 +35,11 @@ func failureOf(do func()) (text any) {
 
 func TestConvergeFailsWithTheDifferenceAndTheSeed(t *testing.T) {
 	for mention, change := range map[string]func(*netsim.Match, *donburi.Entry){
-		"gauge.Level": func(_ *netsim.Match, e *donburi.Entry) { gauges.Get(e).Level = 7 },
-		"Alarm":       func(_ *netsim.Match, e *donburi.Entry) { e.AddComponent(alarm) },
-		"Owner":       func(_ *netsim.Match, e *donburi.Entry) { ecs.SetOwner(e, 1) },
-		"gauge":       func(_ *netsim.Match, e *donburi.Entry) { e.Remove() },
-		"player 1":    func(m *netsim.Match, _ *donburi.Entry) { m.Players[0].Conn.Break() },
+		"gauge.Level is 7 on the server and 0 on the client": func(_ *netsim.Match, e *donburi.Entry) { gauges.Get(e).Level = 7 },
+		"Alarm is missing on the client":                     func(_ *netsim.Match, e *donburi.Entry) { e.AddComponent(alarm) },
+		"its owner is 1 on the server and 0 on the client":   func(_ *netsim.Match, e *donburi.Entry) { ecs.SetOwner(e, 1) },
+		"(gauge) should not be on the client":                func(_ *netsim.Match, e *donburi.Entry) { e.Remove() },
+		"player 1":                                           func(m *netsim.Match, _ *donburi.Entry) { m.Players[0].Conn.Break() },
 	} {
 		m := netsim.NewMatch(failing{}, gaugeGame, &netsim.Options{Seed: 42})
 		e, p := m.Server.Spawn(nil, gauges), m.Join(nil)

@@ -37,7 +37,7 @@ function clocked(title, timings, ticks) {
   if (!timings?.length || !ticks) return card(title, "", empty("None has run."));
   const most = Math.max(1, ...timings.map((t) => t.Total)), total = timings.reduce((sum, t) => sum + t.Total, 0);
   return card(title, `${time(total / ticks)} a tick`, table(["Name", "", ">A tick", ">Longest"], timings.map((t) =>
-    el("tr", el("td.code", t.Name), bar(0, t.Total / most, t.Name === "inspector" ? "own" : "rtt"),
+    el("tr", el("td.code.long", t.Name), bar(0, t.Total / most, t.Name === "inspector" ? "own" : "rtt"),
       el("td.number", time(t.Total / ticks)), el("td.number", time(t.Longest))))));
 }
 
@@ -72,7 +72,7 @@ export function corrections(r) {
     card("Systems at fault", "From clients that check their systems.", r.Offences?.length
       ? table(["System", "Fault", ...place, "Values", ">Count"], r.Offences.map(offence))
       : empty("None reported. A client looks for them with inspect.Options{CheckSystems: true}.")),
-    card("Mispredictions", "The newest first. If the input was on time, the cause lies in the game.", r.Mispredictions?.length
+    card("Mispredictions", "The newest first. If the input was on time, the cause lies in the game or with another player.", r.Mispredictions?.length
       ? table([...place, "Predicted", "Server had", "Input"], r.Mispredictions.map(misprediction).reverse())
       : empty("None reported. A client opts in with inspect.Client."))];
 }
