@@ -35,7 +35,8 @@ func (g *Game) bind(w donburi.World) (*plan.Site, error) {
 	for _, s := range g.systems {
 		site.Systems = append(site.Systems, plan.System{Sort: s.sort, Func: s.run})
 	}
-	t.rows.mend(w)
+	site.Mend = t.mend
+	t.mend()
 	for _, d := range g.resources {
 		plan.Holder(w, d.typ)
 	}
@@ -48,13 +49,13 @@ func (g *Game) bind(w donburi.World) (*plan.Site, error) {
 }
 
 func (t *Tick) upkeep() {
-	t.rows.mend(t.site.World)
+	t.mend()
 	t.asked.expire(t)
 }
 
 func (t *Tick) run(step plan.Step) {
 	site := t.site
-	t.rows.mend(site.World)
+	t.mend()
 	site.Step, t.matches = step, t.matches[:0]
 	for i, s := range t.systems {
 		if t.runs(s.sort) && !site.Paused {

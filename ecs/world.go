@@ -1,7 +1,9 @@
 package ecs
 
 import (
+	"slices"
 	"sync"
+	"unsafe"
 
 	"github.com/yohamta/donburi"
 
@@ -72,6 +74,42 @@ func (c *rowCounters) mend(w donburi.World) {
 		}
 		setCounter(storage.Components.PushComponents, storage.Components.Move, c.mended, rows-1)
 	}
+}
+
+// firstRoom is how many archetypes a component's storage starts with room for. Donburi doubles
+// that only once when it needs more, so it panics on a component that first comes much later.
+const firstRoom = 256
+
+// mend keeps the world fit for headroom more archetypes.
+func (t *Tick) mend() {
+	site, before := t.site, t.rows.mended
+	if t.rows.mend(site.World); t.rows.mended == before || t.rows.mended <= 2*firstRoom {
+		return
+	}
+	types := []donburi.IComponentType{plan.MetaType, plan.ClaimType, plan.LocalType, plan.AlwaysType}
+	for _, c := range site.Components {
+		types = append(types, c.Type)
+	}
+	for _, k := range site.Kinds[1:] {
+		types = append(append(types, k.Tag), slices.Concat(k.Local[:]...)...)
+	}
+	for _, c := range types {
+		storage := site.World.StorageAccessor().Components.Storage(c)
+		for archetype := firstRoom; archetype < t.rows.mended; archetype *= 2 {
+			visit(storage.PushComponent, storage.Contains, storage.SwapRemove, c, archetype)
+		}
+	}
+}
+
+// visit adds a value to an archetype's column and takes it out again, which makes the storage grow.
+func visit[Archetype, Row ~int](push func(donburi.IComponentType, Archetype), has func(Archetype, Row) bool,
+	remove func(Archetype, Row) unsafe.Pointer, c donburi.IComponentType, archetype int,
+) {
+	var last Row
+	for push(c, Archetype(archetype)); has(Archetype(archetype), last+1); {
+		last++
+	}
+	remove(Archetype(archetype), last)
 }
 
 // setCounter reads a counter by pushing no components, and lowers it by moving

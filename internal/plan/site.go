@@ -34,6 +34,8 @@ type Site struct {
 	// Run runs the systems of one step, and Upkeep what is due between steps. Package ecs provides them.
 	Run    func(Step)
 	Upkeep func()
+	// Mend readies the world for some more archetypes, on which donburi would otherwise panic.
+	Mend func()
 	// Driver is package replication's end.
 	Driver Driver
 

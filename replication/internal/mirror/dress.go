@@ -96,6 +96,7 @@ func (m *Mirror) undress(r *replica, next *snapshot.Shape) {
 // dress adds and removes replicated components until they are the shape's. Predicted ones are the predictor's affair.
 func (m *Mirror) dress(r *replica) {
 	e, s := r.entry, r.Shape
+	m.site.Mend()
 	for _, c := range e.Archetype().ComponentTypes() {
 		if component := m.site.Lookup(c).Component; component != nil && s.Find(component) == nil && !r.meta.Predicts(s.Kind.Parts[component.Index]) {
 			e.RemoveComponent(c)
@@ -117,6 +118,7 @@ func (m *Mirror) dress(r *replica) {
 // create puts an entity into the world.
 func (m *Mirror) create(r *replica) {
 	s, w := r.Shape, m.site.World
+	m.site.Mend()
 	if len(s.Members) == 1 && s.Members[0].Resource {
 		r.entry = plan.Holder(w, s.Members[0].Type)
 	} else {

@@ -117,6 +117,7 @@ func (s *Source) fromWire(id uint32) uint64 {
 func (s *Source) Spawn(components []donburi.IComponentType, owner, key uint32) *donburi.Entry {
 	kind := s.site.KindOf(components)
 	w := s.site.World
+	s.site.Mend()
 	e := w.Entry(w.Create(kind.Outfit(plan.Host, components)...))
 	m := plan.MetaType.Get(e)
 	*m = plan.Meta{Owner: owner, Key: key, Kind: kind}
