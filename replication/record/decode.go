@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/plan"
 )
 
 // decoder reads the frames of one block, which may be hostile. After an error it reads only zeros.
@@ -146,7 +145,7 @@ func (d *decoder) change(id ecs.NetID, was *Entity) (is *Entity) {
 
 func (d *decoder) description(id ecs.NetID) *Entity {
 	h, values := d.header, 0
-	e := &Entity{ID: id, Owner: ecs.PeerID(d.number("an owner", plan.FirstWatcher)), Kind: d.index("a kind", len(h.Kinds))}
+	e := &Entity{ID: id, Owner: ecs.PeerID(d.number("an owner", math.MaxUint32+1)), Kind: d.index("a kind", len(h.Kinds))}
 	for n := d.index("the number of components", len(h.Components)+1); n > 0 && d.err == nil; n-- {
 		c := d.index("a component", len(h.Components))
 		if len(e.Components) > 0 && c <= e.Components[len(e.Components)-1] {

@@ -94,9 +94,10 @@ func march(t *ecs.Tick) {
 			p.Pos.X += 100
 			systems.Teleport(t, e)
 		}
-		if n%150 == 0 {
+		switch n % 150 {
+		case 0:
 			e.RemoveComponent(hat)
-		} else if n%150 == 75 {
+		case 75:
 			e.AddComponent(hat)
 		}
 		s := n / 30

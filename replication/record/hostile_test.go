@@ -40,7 +40,7 @@ func TestAFileThatLiesIsRefused(t *testing.T) {
 		"it ends inside a frame":           {plain, varints(1 << 20)},
 		"the number of changes is missing": {plain, varints(0, 0, 1<<40)},
 		"changes before it exists":         {plain, varints(0, 0, 1, 5, 0, 0)},
-		"an owner is missing":              {plain, varints(0, 0, 1, 5, 2, 1<<30, 0, 0, 0)},
+		"an owner is missing":              {plain, varints(0, 0, 1, 5, 2, 1<<32, 0, 0, 0)},
 		"a component is missing":           {plain, varints(0, 0, 1, 5, 2, 0, 0, 1, 1, 0)},
 		"a message is missing":             {plain, varints(0, 0, 0, 1, 1, 0, 0)},
 		"do not match its ticks":           {plain, varints(0, 0, 0, 0, 0, 0, 0)},

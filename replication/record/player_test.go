@@ -166,6 +166,25 @@ func TestALargeWorldLateInAGameIsWholeAfterASeek(t *testing.T) {
 	assert.Equal(t, truth[v.Tick()], digest(v.Client()))
 }
 
+func TestAnEntityOfAReliableKindIsSeenHoweverShortItsLife(t *testing.T) {
+	game := ecs.NewGame("sparks", ecs.SendRate(10))
+	spark := ecs.Kind(game, "spark", ecs.Reliable())
+	game.AddServerSystem(func(t *ecs.Tick) {
+		if t.Number()%30 == 15 {
+			t.Despawn(t.Spawn(spark))
+		}
+	})
+	m, file := netsim.NewMatch(t, game, nil), new(bytes.Buffer)
+	recorder := record.Start(m.Server, file)
+	m.Run(5 * time.Second)
+	recorder.Stop()
+	require.NoError(t, recorder.Wait(t.Context()))
+	v, seen := watch(t, game, file.Bytes()), 0
+	v.Client().OnSpawn(func(*donburi.Entry) { seen++ })
+	v.play(toTheEnd, nil)
+	assert.Equal(t, 10, seen)
+}
+
 func TestAnotherGamesRecordingIsRefused(t *testing.T) {
 	file, _ := recordParade(t)
 	_, err := record.NewPlayer(ecs.NewGame("chess"), ecs.NewWorld(), open(t, file), nil)

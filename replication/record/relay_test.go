@@ -78,6 +78,8 @@ func TestAWatcherAffectsNothing(t *testing.T) {
 		}
 	})
 	assert.Equal(t, []int64{50, 103, 140}, heard[len(heard)-3:])
+	ecs.SetOwner(first(t, s.Server.World(), marcher), s.watcher.ID())
+	s.run(30, nil)
 	_, owns := s.watcher.Mine()
 	assert.False(t, owns)
 	_, known := s.Server.Peer(s.watcher.ID())

@@ -122,16 +122,20 @@ func (s *stage) dress(is *Entity) {
 		s.entities[is.ID] = e.Entity()
 	}
 	for _, t := range outfit {
-		s.site.Upkeep() // each step may make an archetype
+		s.site.Mend()
 		e.AddComponent(t)
 	}
 	for _, t := range slices.Clone(e.Archetype().ComponentTypes()) {
 		if s.site.Lookup(t).Component != nil && !slices.Contains(outfit, t) {
-			s.site.Upkeep()
+			s.site.Mend()
 			e.RemoveComponent(t)
 		}
 	}
-	ecs.SetOwner(e, is.Owner)
+	owner := is.Owner
+	if owner/plan.FirstWatcher == 1 { // a made-up id, which could be a watcher's
+		owner += 2 * plan.FirstWatcher
+	}
+	ecs.SetOwner(e, owner)
 }
 
 // resourceIn returns the resource that these are the components of, or nil.
