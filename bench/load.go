@@ -112,6 +112,7 @@ func printLoad(out io.Writer, scene load.Scene, r load.Report) {
 		[]string{fmt.Sprintf("%d clients, %d entities", scene.Clients, scene.Entities), ""},
 		[]string{"Clients held", fmt.Sprint(r.Held)},
 		[]string{"Clients checked", fmt.Sprint(r.Checked)},
+		[]string{"Checked after a rest of, s", fmt.Sprint(r.Rest)},
 		[]string{"Entities in view, mean", cli.Figure(r.MeanView)},
 		[]string{"Tick, median, ms", cli.Figure(r.P50)},
 		[]string{"Tick, 99th percentile, ms", cli.Figure(r.P99)},

@@ -30,16 +30,21 @@ type orders struct {
 	Port uint16
 }
 
-// Play is the clients' process. It reads its orders from in, plays until that ends, and writes its verdict to out.
+// Play is the clients' process. It reads its orders from in, and plays until that
+// ends. For each further value that it reads, it writes a verdict to out.
 func Play(in io.Reader, out io.Writer) error {
 	var o orders
-	if err := json.NewDecoder(in).Decode(&o); err != nil {
+	decoder := json.NewDecoder(in)
+	if err := decoder.Decode(&o); err != nil {
 		return fmt.Errorf("reading the server's orders: %w", err)
 	}
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
+	asked := make(chan struct{}, 1) // the server waits for each answer
 	go func() {
-		_, _ = io.Copy(io.Discard, in)
+		for decoder.Decode(new(struct{})) == nil {
+			asked <- struct{}{}
+		}
 		stop(io.EOF)
 	}()
 	conns := make(chan transport.Conn, o.Clients)
@@ -60,12 +65,17 @@ func Play(in io.Reader, out io.Writer) error {
 				return err
 			}
 		}
-		a.frame(time.Now(), n%phases, phases)
+		if a.frame(time.Now(), n%phases, phases); len(asked) > 0 {
+			<-asked
+			if err := json.NewEncoder(out).Encode(a.verdict()); err != nil {
+				return err
+			}
+		}
 	}
 	if err := context.Cause(ctx); !errors.Is(err, io.EOF) {
 		return err
 	}
-	return json.NewEncoder(out).Encode(a.verdict())
+	return nil
 }
 
 func dial(ctx context.Context, o orders, conns chan<- transport.Conn) error {

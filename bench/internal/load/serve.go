@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,7 +19,7 @@ import (
 const (
 	warmTicks     = 3 * crowd.Rate  // between the last join and the measurement
 	restTicks     = 2 * crowd.Rate  // for which the crowd stands before the check
-	patienceTicks = 15 * crowd.Rate // without a join
+	patienceTicks = 30 * crowd.Rate // without a join, or for the sample to catch up
 )
 
 // Options adjust a run on sockets.
@@ -34,6 +35,7 @@ type Options struct {
 type Report struct {
 	Held     int     `json:"clients_held"`
 	Checked  int     `json:"clients_checked"`
+	Rest     int     `json:"checked_after_s"` // of the crowd standing
 	P50      float64 `json:"tick_p50_ms"`
 	P99      float64 `json:"tick_p99_ms"`
 	Update   float64 `json:"update_p50_ms"` // without the wait for the socket
@@ -55,7 +57,7 @@ type host struct {
 
 // Serve measures a server on loopback. Its clients are a [Play] that reads from to and writes to from.
 func Serve(scene Scene, opts Options, to io.WriteCloser, from io.Reader) (r Report, err error) {
-	defer func() { _ = to.Close() }() // after an error, it ends the clients
+	defer func() { _ = to.Close() }() // which ends the clients
 	h := &host{due: time.Now()}
 	if h.stage, err = newStage(scene, opts.Workers); err != nil {
 		return r, err
@@ -80,19 +82,31 @@ func Serve(scene Scene, opts Options, to io.WriteCloser, from io.Reader) (r Repo
 		return r, err
 	}
 	r.Held = h.rest()
-
-	var v verdict
-	if err := errors.Join(to.Close(), json.NewDecoder(from).Decode(&v)); err != nil {
-		return r, fmt.Errorf("reading the clients' verdict: %w", err)
-	}
-	r.Held, r.Checked, r.MeanView = min(r.Held, scene.Clients-len(v.Errors)), len(v.Views), v.MeanView
-	if len(v.Views) < scene.Sample {
-		return r, fmt.Errorf("only %d of %d full clients are left to check: %q", len(v.Views), scene.Sample, slices.Compact(v.Errors))
-	}
-	for _, view := range v.Views {
-		err = errors.Join(err, h.check(view))
-	}
+	err = h.examine(&r, json.NewEncoder(to), json.NewDecoder(from))
 	return r, err
+}
+
+// examine checks the sample. After an overload its budgets take a while to recover, so it may ask again.
+func (h *host) examine(r *Report, ask *json.Encoder, answers *json.Decoder) (wrong error) {
+	for rested := restTicks; rested <= patienceTicks; rested += restTicks {
+		var v verdict
+		if err := errors.Join(ask.Encode(struct{}{}), answers.Decode(&v)); err != nil {
+			return fmt.Errorf("reading the clients' verdict: %w", err)
+		}
+		if len(v.Views) < h.Sample {
+			return fmt.Errorf("only %d of %d full clients are left to check: %q", len(v.Views), h.Sample, slices.Compact(v.Errors))
+		}
+		r.Held, r.Checked, r.MeanView, r.Rest = min(r.Held, h.Clients-len(v.Errors)), len(v.Views), v.MeanView, rested/crowd.Rate
+		wrong = nil
+		for _, view := range v.Views {
+			wrong = cmp.Or(wrong, h.check(view))
+		}
+		if wrong == nil {
+			return nil
+		}
+		h.run(restTicks, nil)
+	}
+	return fmt.Errorf("the crowd has stood for %d s, after ticks of %.0f ms, and still %w", r.Rest, r.P50, wrong)
 }
 
 // update waits for the next tick. It returns how long Update took, and how long until the system had every datagram.
