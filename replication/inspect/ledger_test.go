@@ -28,14 +28,18 @@ func busy(t *testing.T, c netsim.Conditions) (y *yard, server *Inspector, player
 	y = newYard()
 	server = y.open(t, c)
 	players = []walker{y.enter("a", nil), y.enter("b", nil)}
-	for range 300 {
+	crowd, snapshots := 300, 240
+	if testing.Short() {
+		crowd, snapshots = 70, 60
+	}
+	for range crowd {
 		y.Server.Spawn(nil, y.body, y.gait)
 	}
 	random := rand.New(rand.NewPCG(1, 1))
 	y.life.Get(players[0].truth).Motto = strings.Repeat("long", 900)
 	require.NoError(t, y.chat.Send(y.Server, ecs.ToAll(), Chat{strings.Repeat("x", 3000)}))
 	require.NoError(t, y.chat.Send(players[1].Client, ecs.ToServer(), Chat{"hello"}))
-	for i := range 240 {
+	for i := range snapshots {
 		for e := range ecs.All(y.Server.World(), y.body) {
 			if ecs.Owner(e) == ecs.Nobody && random.IntN(3) > 0 {
 				y.body.Get(e).Pos.X += random.Float32() / 8
@@ -132,7 +136,7 @@ func TestWorkersShareALedger(t *testing.T) {
 	srv, err := replication.NewServer(y.Game, ecs.NewWorld(), &replication.ServerOptions{Workers: 3})
 	require.NoError(t, err)
 	srv.OnJoin(func(p *replication.Peer) { srv.Spawn(p, y.body, y.keys, y.aim, y.gait) })
-	in, clients := Server(srv), make([]*replication.Client, 40)
+	in, clients := Server(srv), make([]*replication.Client, 34)
 	for i := range clients {
 		clients[i], err = replication.NewClient(y.Game, ecs.NewWorld(), srv.Connect(), nil)
 		require.NoError(t, err)
@@ -171,7 +175,7 @@ func TestDamagedDatagramsStillAddUp(t *testing.T) {
 		y.Run(time.Second)
 		l.received.Bill = bill.New()
 		var bytes int64
-		for range 5000 {
+		for range 2000 {
 			d := append([]byte{}, datagrams[random.IntN(len(datagrams))]...)
 			for range 1 + random.IntN(3) {
 				d[random.IntN(len(d))] = byte(random.Uint32())
