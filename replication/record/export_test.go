@@ -17,3 +17,13 @@ func (r *Recording) Unpack(n int) (header, frames []byte, first, last int64) {
 
 // Signature returns the start of a file of some format.
 func Signature(format byte) []byte { return seal(append([]byte(magic), format, 0)) }
+
+// Rewrite returns a file of any frames under a recording's header.
+func (r *Recording) Rewrite(frames []*Frame) []byte {
+	header, _, _, _ := r.Unpack(0)
+	e := newEncoder(&r.Header, frames[0])
+	for _, f := range frames {
+		_ = e.add(f)
+	}
+	return Forge(header, e.data, e.first, e.last)
+}

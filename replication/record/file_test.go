@@ -34,6 +34,7 @@ func readAll(file []byte) (last int64, err error) {
 }
 
 func TestAFileCutAnywherePlaysToItsLastWholeBlock(t *testing.T) {
+	skipIfShort(t)
 	file, _ := recordParade(t)
 	var reached []int64
 	for size := range len(file) {
@@ -55,6 +56,7 @@ func TestAFileCutAnywherePlaysToItsLastWholeBlock(t *testing.T) {
 }
 
 func TestAnyFlippedBitIsFoundAndPlaced(t *testing.T) {
+	skipIfShort(t)
 	file, _ := recordParade(t)
 	for at := range file {
 		file[at] ^= 1 << (at % 8)
@@ -69,6 +71,7 @@ func TestAnyFlippedBitIsFoundAndPlaced(t *testing.T) {
 }
 
 func TestPlayStopsAtDamageAndSeekingGetsPastIt(t *testing.T) {
+	skipIfShort(t)
 	file, truth := recordParade(t)
 	var from, to int
 	for to = len(file); ; to-- {

@@ -43,6 +43,7 @@ func recordArena(t testing.TB, length time.Duration) ([]byte, history) {
 const mostForTenMinutes = 5_000_000 // bytes
 
 func TestArenaIsSmallAndReplaysAtEveryTick(t *testing.T) {
+	skipIfShort(t)
 	file, truth := recordArena(t, 15*time.Second)
 	assert.LessOrEqual(t, len(file), mostForTenMinutes/40)
 	watch(t, arena.Game.Rules, file).replaysAs(truth)

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"math"
 	"math/bits"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -24,6 +26,7 @@ func varints(numbers ...uint64) (data []byte) {
 }
 
 func TestAFileThatLiesIsRefused(t *testing.T) {
+	skipIfShort(t)
 	header := func(fields string) string {
 		return `{"game":"parade","tick_rate":60,"send_rate":20,"kinds":[{}],"components":[{"name":"Kit","fields":[` + fields + `]}]}`
 	}
@@ -57,6 +60,7 @@ func TestAFileThatLiesIsRefused(t *testing.T) {
 }
 
 func TestEndlessSetsOfComponentsAreRefused(t *testing.T) {
+	skipIfShort(t)
 	game, header := ecs.NewGame("tags"), `{"game":"tags","tick_rate":60,"send_rate":30,"kinds":[{}],"components":[{}`
 	for i := range 13 {
 		ecs.Tag(game, fmt.Sprint(i))
@@ -108,4 +112,50 @@ func FuzzContent(f *testing.F) {
 	f.Fuzz(func(_ *testing.T, header, frames []byte, first, last int64) {
 		playAnything(record.Forge(header, frames, first, last))
 	})
+}
+
+// nonsense is a frame that the format allows and no server would make: ids share places, resources come twice, kinds change.
+func nonsense(random *rand.Rand, h *record.Header, tick int64) *record.Frame {
+	f := &record.Frame{Tick: tick}
+	ids := []ecs.NetID{1, 2, 1 << 20, 1<<20 + 1, 1<<20 + 70, 2 << 20, 2<<20 + 1, math.MaxUint32}
+	for _, id := range ids {
+		if random.IntN(4) == 0 {
+			continue
+		}
+		e := &record.Entity{ID: id, Owner: ecs.PeerID(random.IntN(4) << 30), Kind: random.IntN(len(h.Kinds)), Teleported: random.IntN(4) == 0}
+		for i, c := range h.Components {
+			if random.IntN(3) > 0 {
+				continue
+			}
+			e.Components = append(e.Components, i)
+			for range c.Fields {
+				number := []int64{random.Int64(), int64(ids[random.IntN(len(ids))]), -1}[random.IntN(3)]
+				e.Values = append(e.Values, record.Value{Number: number, Bytes: string(varints(random.Uint64()))})
+			}
+		}
+		f.Entities = append(f.Entities, e)
+	}
+	for range random.IntN(3) {
+		f.Events = append(f.Events, record.Event{Message: random.IntN(len(h.Messages)), Target: ids[random.IntN(len(ids))], Body: "\x80"})
+	}
+	if random.IntN(20) == 0 {
+		f.Events = append(f.Events, record.Event{Message: record.LevelChange})
+	}
+	return f
+}
+
+func TestNonsensePlaysWithoutHarm(t *testing.T) {
+	recording := open(t, formatOne(t))
+	for seed := range uint64(20) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		frames := []*record.Frame{nonsense(random, &recording.Header, 1+random.Int64N(1<<(seed%40)))}
+		for i := range 60 {
+			frames = append(frames, nonsense(random, &recording.Header, frames[i].Tick+1+random.Int64N(5)))
+		}
+		v := watch(t, parade, recording.Rewrite(frames))
+		v.play(40, nil)
+		require.NoError(t, v.SeekTo(frames[10].Tick))
+		v.play(1000, nil)
+		require.True(t, v.Ended(), "seed %d", seed)
+	}
 }

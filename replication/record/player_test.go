@@ -17,7 +17,15 @@ import (
 	"github.com/oyako-net/oyako/replication/record"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("runtime.handleEvent")) // js/wasm's own
+}
+
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is heavy")
+	}
+}
 
 // replaysAs plays to the end, and holds the client against the truth at every recorded tick.
 func (v *viewer) replaysAs(truth history, but ...int64) {
@@ -50,6 +58,7 @@ func TestPlayShowsWhatTheServerHeld(t *testing.T) {
 }
 
 func TestSeekingReachesEveryFrameInAnyOrder(t *testing.T) {
+	skipIfShort(t)
 	file, truth := recordParade(t)
 	v := watch(t, parade, file)
 	for tick, want := range truth {
@@ -152,6 +161,7 @@ func TestTheViewerOwnsNothingAndLearnsNoSecrets(t *testing.T) {
 }
 
 func TestALargeWorldLateInAGameIsWholeAfterASeek(t *testing.T) {
+	skipIfShort(t)
 	m, file := netsim.NewMatch(t, parade, nil), new(bytes.Buffer)
 	m.Run(40 * time.Second)
 	for i := range 5000 {
