@@ -49,7 +49,7 @@ func (l *Lobby) List(ctx context.Context, game string) (rooms []Listing, err err
 
 // Create opens a room on the least loaded node that will have it.
 func (l *Lobby) Create(ctx context.Context, r NewRoom) (Listing, error) {
-	if err := cmp.Or(checkText(r.Title), l.creates.take(r.Caller)); err != nil {
+	if err := vet(r.Title, r.Caller, l.creates); err != nil {
 		return Listing{}, l.refuse(err)
 	}
 	nodes, _ := l.survey(ctx) // this node can do without the others
@@ -70,7 +70,7 @@ func (l *Lobby) Watch(ctx context.Context, code string, g Guest) (Ticket, error)
 }
 
 func (l *Lobby) join(ctx context.Context, code string, g Guest, watch bool) (Ticket, error) {
-	if err := cmp.Or(checkText(g.Name), l.joins.take(g.Caller)); err != nil {
+	if err := vet(g.Name, g.Caller, l.joins); err != nil {
 		return Ticket{}, err
 	}
 	q := question{Verb: join, Code: strings.ToUpper(strings.TrimSpace(code)), Name: g.Name, Watch: watch}
@@ -88,7 +88,7 @@ func (l *Lobby) join(ctx context.Context, code string, g Guest, watch bool) (Tic
 
 // QuickMatch holds a seat in the fullest public room of a game that has one, or else in a new room.
 func (l *Lobby) QuickMatch(ctx context.Context, game string, g Guest) (Ticket, error) {
-	if err := cmp.Or(checkText(g.Name), l.joins.take(g.Caller)); err != nil {
+	if err := vet(g.Name, g.Caller, l.joins); err != nil {
 		return Ticket{}, l.refuse(err)
 	}
 	nodes, _ := l.survey(ctx) // this node can do without the others
@@ -133,9 +133,10 @@ func hosts(nodes []report, game string) []report {
 	return slices.DeleteFunc(slices.Clone(nodes), func(n report) bool { return !slices.Contains(n.Games, game) })
 }
 
-func checkText(s string) error {
+// vet checks a request's text, and only then charges its caller.
+func vet(s, caller string, allowance *limit) error {
 	if !utf8.ValidString(s) || utf8.RuneCountInString(s) > longestText || strings.ContainsFunc(s, unicode.IsControl) {
 		return ErrBadText
 	}
-	return nil
+	return allowance.take(caller)
 }

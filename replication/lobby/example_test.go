@@ -1,0 +1,79 @@
+package lobby_test
+
+import (
+	"context"
+	"log"
+	"net/http"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/lobby"
+	"github.com/oyako-net/oyako/replication/lobby/lobbypb"
+	"github.com/oyako-net/oyako/replication/lobby/metrics"
+	"github.com/oyako-net/oyako/replication/lobby/redis"
+	"github.com/oyako-net/oyako/replication/lobby/service"
+	"github.com/oyako-net/oyako/replication/transport/udp"
+)
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func Example() {
+	game := lobby.Game{Rules: walk, Seats: 4, Host: func(r *lobby.Room) {
+		srv := r.Server()
+		srv.OnJoin(func(p *replication.Peer) { srv.Spawn(p, spot, stride) })
+	}}
+	l, err := lobby.New(&lobby.Options{Address: lobby.Address{UDP: "game.example:7777"}}, game)
+	check(err)
+	listener, err := udp.Listen(":7777", nil)
+	check(err)
+	l.Listen(listener)
+
+	mux := http.NewServeMux()
+	service.Mount(mux, l, nil)
+	mux.Handle("GET /metrics", metrics.Handler(l))
+	server := &http.Server{Addr: ":8080", Handler: mux, Protocols: service.Protocols(), ReadHeaderTimeout: 10 * time.Second}
+	go func() { check(server.ListenAndServe()) }()
+
+	terminated, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	defer stop()
+	<-terminated.Done()
+	patience, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	defer cancel()
+	if l.Drain(patience) != nil {
+		log.Print("some matches were cut short")
+	}
+	check(listener.Close())
+}
+
+func Example_player() {
+	ctx, world := context.Background(), ecs.NewWorld()
+
+	api := lobbypb.NewLobbyClient(http.DefaultClient, "http://game.example:8080")
+	ticket, err := api.QuickMatch(ctx, &lobbypb.QuickMatchRequest{Game: "walk", Name: "Ann"})
+	check(err)
+	conn, err := udp.Dial(ctx, ticket.Room.Address.Udp, nil)
+	check(err)
+	client, err := replication.NewClient(walk, world, conn, &replication.ClientOptions{Token: ticket.Token})
+	check(err)
+
+	check(client.Update(time.Now()))
+}
+
+func Example_severalMachines() {
+	game := walking(4)
+
+	directory, err := redis.Open("redis://redis.internal:6379")
+	check(err)
+	l, err := lobby.New(&lobby.Options{Directory: directory, Address: lobby.Address{UDP: "one.game.example:7777"}}, game)
+	check(err)
+
+	l.Close()
+	check(directory.Close())
+}

@@ -1,0 +1,169 @@
+//go:build unix
+
+package redis
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/lobby"
+	"github.com/oyako-net/oyako/replication/lobby/lobbypb"
+	"github.com/oyako-net/oyako/replication/lobby/service"
+	"github.com/oyako-net/oyako/replication/transport/udp"
+)
+
+// asNode, in the environment, makes the test's program a node with that Redis URL.
+const asNode = "OYAKO_TEST_AS_NODE"
+
+type Count struct{ Ticks int32 }
+
+var (
+	game  = ecs.NewGame("count")
+	count = ecs.Component[Count](game, ecs.ServerAuthoritative)
+)
+
+func TestMain(m *testing.M) {
+	game.AddServerSystem(func(t *ecs.Tick) {
+		for e := range t.Each(count) {
+			count.Get(e).Ticks++
+		}
+	})
+	if url := os.Getenv(asNode); url != "" {
+		runNode(url)
+		return
+	}
+	m.Run()
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return value
+}
+
+// runNode prints its service's URL, and runs until its input ends.
+func runNode(url string) {
+	players, api := must(udp.Listen("127.0.0.1:0", nil)), must(net.Listen("tcp", "127.0.0.1:0"))
+	address := lobby.Address{UDP: players.Addr().String(), API: "http://" + api.Addr().String()}
+	l := must(lobby.New(&lobby.Options{Directory: must(Open(url)), Address: address, Rates: lobby.Rates{CallerRooms: 100, CallerJoins: 1000}},
+		lobby.Game{Rules: game, Seats: 2, Host: func(r *lobby.Room) { r.Server().Spawn(nil, count) }}))
+	l.Listen(players)
+	mux := http.NewServeMux()
+	service.Mount(mux, l, nil)
+	go func() { log.Fatal(http.Serve(api, mux)) }()
+	fmt.Println(address.API)
+	_, _ = io.Copy(io.Discard, os.Stdin)
+	l.Close()
+}
+
+// launch starts a process, and returns the first line of its output that has some text.
+func launch(t *testing.T, c *exec.Cmd, text string) (line string, kill func()) {
+	out, err := c.StdoutPipe()
+	require.NoError(t, err)
+	_, err = c.StdinPipe()
+	require.NoError(t, err)
+	require.NoError(t, c.Start())
+	kill = func() {
+		_ = c.Process.Kill()
+		_ = c.Wait()
+	}
+	t.Cleanup(kill)
+	for lines := bufio.NewScanner(out); lines.Scan(); {
+		if strings.Contains(lines.Text(), text) {
+			return lines.Text(), kill
+		}
+	}
+	require.FailNow(t, c.Path+" never said "+text)
+	return "", nil
+}
+
+func startRedis(t *testing.T, port string) (kill func()) {
+	_, kill = launch(t, exec.Command("redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", t.TempDir()), "Ready to accept")
+	return kill
+}
+
+func portForRedis(t *testing.T) string {
+	if _, err := exec.LookPath("redis-server"); err != nil {
+		require.NotEqual(t, "true", os.Getenv("CI"), "CI must have redis-server on PATH")
+		t.Skip("no redis-server on PATH")
+	}
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	require.NoError(t, free.Close())
+	return fmt.Sprint(free.Addr().(*net.TCPAddr).Port)
+}
+
+type node struct {
+	lobbypb.LobbyClient
+	url  string
+	kill func()
+}
+
+func startNode(t *testing.T, redisPort string) node {
+	c := exec.Command(os.Args[0])
+	c.Env, c.Stderr = append(os.Environ(), asNode+"=redis://127.0.0.1:"+redisPort), t.Output()
+	url, kill := launch(t, c, "http://")
+	return node{lobbypb.NewLobbyClient(&http.Client{Timeout: 10 * time.Second}, url), url, kill}
+}
+
+// lists returns how many rooms the node lists, or -1 if it says that it cannot list all.
+func (n node) lists(t *testing.T) int {
+	list, err := n.ListRooms(t.Context(), &lobbypb.ListRoomsRequest{})
+	require.NoError(t, err)
+	if list.Partial {
+		return -1
+	}
+	return len(list.Rooms)
+}
+
+func play(t *testing.T, ticket *lobbypb.Ticket) *replication.Client {
+	conn, err := udp.Dial(context.Background(), ticket.Room.Address.Udp, nil)
+	require.NoError(t, err)
+	c, err := replication.NewClient(game, ecs.NewWorld(), conn, &replication.ClientOptions{Token: ticket.Token})
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = c.Close() })
+	return c
+}
+
+// until keeps the players playing until something holds, which it must within 10 s.
+func until(t *testing.T, players []*replication.Client, what string, holds func() bool) {
+	t.Helper()
+	began := time.Now()
+	for ; !holds(); time.Sleep(20 * time.Millisecond) {
+		require.Less(t, time.Since(began), 10*time.Second, what)
+		for _, c := range players {
+			require.NoError(t, c.Update(time.Now()), what)
+		}
+	}
+	t.Logf("%s: %v", what, time.Since(began).Round(time.Millisecond))
+}
+
+// playOn waits for each player to be shown half a second more of its match.
+func playOn(t *testing.T, players []*replication.Client) {
+	t.Helper()
+	shown := func(c *replication.Client) (ticks int32) {
+		for e := range ecs.All(c.World(), count) {
+			ticks = count.Get(e).Ticks
+		}
+		return ticks
+	}
+	for _, c := range players {
+		from := shown(c)
+		until(t, players, "a match goes on", func() bool { return shown(c) > from+30 })
+	}
+}

@@ -1,0 +1,102 @@
+package service
+
+import (
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+
+	"connectrpc.com/connect"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication/lobby"
+	"github.com/oyako-net/oyako/replication/lobby/lobbypb"
+)
+
+func serve(t *testing.T, opts *Options) (*lobby.Lobby, *httptest.Server) {
+	l, err := lobby.New(&lobby.Options{Rates: lobby.Rates{CallerRooms: 2}}, lobby.Game{Rules: ecs.NewGame("arena"), Seats: 1})
+	require.NoError(t, err)
+	mux := http.NewServeMux()
+	Mount(mux, l, opts)
+	server := httptest.NewUnstartedServer(mux)
+	server.Config.Protocols = Protocols()
+	server.Start()
+	t.Cleanup(server.Close)
+	t.Cleanup(l.Close)
+	return l, server
+}
+
+func TestTheManualsCommandsListCreateAndJoin(t *testing.T) {
+	manual, err := os.ReadFile("../../../docs/lobby.md")
+	require.NoError(t, err)
+	for _, tool := range []string{"curl", "grpcurl"} {
+		t.Run(tool, func(t *testing.T) {
+			if _, err := exec.LookPath(tool); err != nil {
+				require.NotEqual(t, "true", os.Getenv("CI"), "CI must have %s on PATH", tool)
+				t.Skipf("no %s on PATH", tool)
+			}
+			l, server := serve(t, nil)
+			var said, code string
+			for _, command := range regexp.MustCompile(`(?m)^`+tool+` .*`).FindAllString(string(manual), -1) {
+				command = strings.NewReplacer("localhost:8080", server.Listener.Addr().String(), "K7QM2XPD", code).Replace(command)
+				out, err := exec.CommandContext(t.Context(), "sh", "-c", command).CombinedOutput()
+				require.NoError(t, err, "%s\n%s", command, out)
+				if found := regexp.MustCompile(`"code": ?"(\w{8})"`).FindSubmatch(out); found != nil {
+					code = string(found[1])
+				}
+				said += string(out)
+			}
+			assert.Regexp(t, `(?s)"rooms":.*"Friday"`, said)
+			token := regexp.MustCompile(`"token": ?"(.*?)"`).FindStringSubmatch(said)
+			require.NotNil(t, token, said)
+			room, err := l.Find(token[1])
+			require.NoError(t, err)
+			assert.Equal(t, code, room.Listing().Code)
+			if tool == "grpcurl" {
+				assert.Contains(t, said, `"SERVING"`)
+				assert.Contains(t, said, "oyako.lobby.v1.Lobby.Play")
+			}
+		})
+	}
+}
+
+func TestARefusalHasAStatusAndAReason(t *testing.T) {
+	_, server := serve(t, nil)
+	h2c := &http.Transport{Protocols: new(http.Protocols)}
+	h2c.Protocols.SetUnencryptedHTTP2(true)
+	defer h2c.CloseIdleConnections()
+	api, ctx := lobbypb.NewLobbyClient(&http.Client{Transport: h2c}, server.URL, connect.WithGRPC()), t.Context()
+	outcome := func(_ any, err error) string {
+		if failure, ok := errors.AsType[*connect.Error](err); ok {
+			return failure.Code().String() + " " + failure.Meta().Get("oyako-refusal")
+		}
+		return "ok"
+	}
+	ticket, err := api.QuickMatch(ctx, &lobbypb.QuickMatchRequest{Game: "arena"})
+	require.NoError(t, err)
+	assert.InDelta(t, 30, ticket.ExpiresIn, 5)
+	assert.Equal(t, "failed_precondition full", outcome(api.JoinRoom(ctx, &lobbypb.JoinRoomRequest{Code: ticket.Room.Code})))
+	assert.Equal(t, "ok", outcome(api.JoinRoom(ctx, &lobbypb.JoinRoomRequest{Code: ticket.Room.Code, Watch: true})))
+	assert.Equal(t, "not_found no_room", outcome(api.JoinRoom(ctx, &lobbypb.JoinRoomRequest{})))
+	assert.Equal(t, "not_found no_game", outcome(api.ListRooms(ctx, &lobbypb.ListRoomsRequest{Game: "chess"})))
+	assert.Equal(t, "invalid_argument bad_text", outcome(api.CreateRoom(ctx, &lobbypb.CreateRoomRequest{Game: "arena", Title: "\x1b"})))
+	assert.Equal(t, "ok", outcome(api.CreateRoom(ctx, &lobbypb.CreateRoomRequest{Game: "arena"})))
+	assert.Equal(t, "resource_exhausted too_often", outcome(api.CreateRoom(ctx, &lobbypb.CreateRoomRequest{Game: "arena"})))
+}
+
+func TestTheProgramMaySayWhoCalls(t *testing.T) {
+	_, server := serve(t, &Options{Caller: func(http.Header, string) (string, error) { return "", errors.New("log in first") }})
+	_, err := lobbypb.NewLobbyClient(server.Client(), server.URL).ListRooms(t.Context(), &lobbypb.ListRoomsRequest{})
+	assert.EqualError(t, err, "unauthenticated: log in first")
+
+	for remote, want := range map[string]string{"192.0.2.1:5": "192.0.2.1", "[::ffff:192.0.2.1]:6": "192.0.2.1", "[2001:db8::7]:5": "2001:db8::/64", "@": "unknown"} {
+		caller, _ := byAddress(nil, remote)
+		assert.Equal(t, want, caller)
+	}
+}
