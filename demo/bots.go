@@ -9,21 +9,20 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"net"
 	"text/tabwriter"
 	"time"
 
 	"github.com/oyako-net/oyako/demo/internal/room"
 	"github.com/oyako-net/oyako/replication/transport"
-	"github.com/oyako-net/oyako/replication/transport/udp"
 )
 
-func botsCommand(game string, server net.Addr) string {
-	return fmt.Sprintf("go run ./demo bots -game %s -addr %s", game, reachable(server))
+func botsCommand(game, address string) string {
+	return fmt.Sprintf("go run ./demo bots -game %s -addr %s", game, address)
 }
 
 func bots(flags *flag.FlagSet) func(context.Context, io.Writer, io.Writer) error {
-	address := flags.String("addr", udpAddress, "the server's UDP `host:port`")
+	address := flags.String("addr", udpAddress, "the UDP `host:port` of demo serve, or the URL of the demo's page")
+	code := flags.String("room", "", "with a URL, the `code` of a room; by default a quick match")
 	game := chooseGame(flags, "the game that it serves")
 	count := flags.Int("n", 4, "how many bots")
 	seconds := flags.Float64("seconds", 0, "how long they play; 0 is until Ctrl-C")
@@ -38,11 +37,11 @@ func bots(flags *flag.FlagSet) func(context.Context, io.Writer, io.Writer) error
 			}
 		}()
 		for i := range *count {
-			conn, err := udp.Dial(ctx, *address, &udp.DialOptions{Timeout: 5 * time.Second})
+			conn, token, err := destination{*address, game.Name, *code}.dial(ctx, room.BotName(game.Bots+i))
 			if err != nil {
-				return fmt.Errorf("cannot reach a server at %s; is demo serve running there? (%w)", *address, err)
+				return err
 			}
-			b, err := room.NewBot(game.Game, conn, game.Bots+i, rand.Uint64())
+			b, err := room.NewBot(game.Game, conn, token, rand.Uint64())
 			if err != nil {
 				return err
 			}

@@ -71,13 +71,13 @@ func within[T int | float64 | time.Duration](name string, value, least, most T) 
 
 func duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
 
-// listenError explains why the address in -addr could not be opened.
-func listenError(address string, err error) error {
+// listenError explains why the address from a flag could not be opened.
+func listenError(name, address string, err error) error {
 	const windowsInUse = syscall.Errno(10048)
 	if errors.Is(err, syscall.EADDRINUSE) || errors.Is(err, windowsInUse) {
-		return fmt.Errorf("%s is in use, perhaps by another demo; choose another port with -addr, or port 0 for any free one", address)
+		return fmt.Errorf("%s is in use, perhaps by another demo; choose another port with -%s, or port 0 for any free one", address, name)
 	}
-	return fmt.Errorf("cannot listen on -addr %q: %w", address, err)
+	return fmt.Errorf("cannot listen on -%s %q: %w", name, address, err)
 }
 
 // journal logs lines such as: msg=joined game=arena name=Guest.

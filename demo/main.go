@@ -16,9 +16,9 @@ import (
 )
 
 const usage = `Usage:
-  demo [flags]        play in the browser
-  demo serve [flags]  run a game's server on UDP
-  demo bots [flags]   join such a server with bots
+  demo [flags]        run the lobby, and play in the browser
+  demo serve [flags]  run one game's server on UDP
+  demo bots [flags]   join such a server, or the lobby, with bots
   demo sim [flags]    play bots on a simulated network, and measure it
   demo pack [flags]   build a program that holds the browser's client
 `

@@ -17,14 +17,13 @@ import (
 	"github.com/oyako-net/oyako/demo/arena"
 	"github.com/oyako-net/oyako/demo/internal/games"
 	"github.com/oyako-net/oyako/demo/internal/room"
-	"github.com/oyako-net/oyako/replication/transport/udp"
 )
 
 // The first three to join stand in three corners, and the first has a clear run to the third on its left.
 func TestTwoPagesAndABotPlayTheArena(t *testing.T) {
 	const hunter, prey = "<img src=x>", "Prey"
 	chromium, server := startChromium(t), start(t, "-addr 127.0.0.1:0 -open=false -bots=false")
-	url, udpAddress := server.says(`http://\S+`), server.says(`bots .* -addr (\S+)`)
+	url := server.says(`http://\S+`)
 	join := func(name, transport string) tab {
 		b := openTab(chromium, t, url+"/?transport="+transport)
 		b.do(chromedp.SendKeys(chromedp.CSS("#name"), name))
@@ -34,7 +33,7 @@ func TestTwoPagesAndABotPlayTheArena(t *testing.T) {
 	}
 
 	a := join(hunter, "webtransport")
-	awake := joinSleepingBot(t, udpAddress)
+	awake := joinSleepingBot(t, url)
 	a.label(room.BotName(0))
 	b := join(prey, "websocket")
 	a.shows("#transport", "WebTransport")
@@ -85,10 +84,10 @@ func TestEveryGameStartsFromTheFirstPage(t *testing.T) {
 }
 
 // joinSleepingBot joins over UDP with a bot that stands still until it is woken.
-func joinSleepingBot(t *testing.T, address string) (awake *atomic.Bool) {
-	conn, err := udp.Dial(t.Context(), address, nil)
+func joinSleepingBot(t *testing.T, url string) (awake *atomic.Bool) {
+	conn, token, err := destination{address: url, game: "arena"}.dial(t.Context(), room.BotName(0))
 	require.NoError(t, err)
-	bot, err := room.NewBot(arena.Game, conn, 0, 1)
+	bot, err := room.NewBot(arena.Game, conn, token, 1)
 	require.NoError(t, err)
 	awake = new(atomic.Bool)
 	var playing sync.WaitGroup

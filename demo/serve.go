@@ -9,6 +9,8 @@ import (
 	"io"
 
 	"github.com/oyako-net/oyako/demo/internal/room"
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/transport/udp"
 )
 
@@ -18,14 +20,15 @@ func serve(flags *flag.FlagSet) func(context.Context, io.Writer, io.Writer) erro
 	return func(ctx context.Context, out, _ io.Writer) error {
 		listener, err := udp.Listen(*address, nil)
 		if err != nil {
-			return listenError(*address, err)
+			return listenError("addr", *address, err)
 		}
 		defer listener.Close() //nolint:errcheck // the program is ending
-		r, err := room.New(game.Game, 0, journal(out), listener)
+		srv, err := replication.NewServer(game.Rules, ecs.NewWorld(), room.Options(game.Game))
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "Serving %s on UDP %s. Ctrl-C stops it.\nJoin with: %s\n", game.Name, listener.Addr(), botsCommand(game.Name, listener.Addr()))
-		return r.Run(ctx)
+		room.Host(game.Game, srv, journal(out))
+		fmt.Fprintf(out, "Serving %s on UDP %s. Ctrl-C stops it.\nJoin with: %s\n", game.Name, listener.Addr(), botsCommand(game.Name, reachable(listener.Addr())))
+		return srv.Run(ctx, listener)
 	}
 }

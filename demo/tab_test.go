@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -75,7 +76,8 @@ func openTab(chromium context.Context, t *testing.T, url string) tab {
 	var listening sync.WaitGroup
 	listening.Go(func() {
 		for message, err := range console {
-			if err == nil && (message.Type == chromedp.ConsoleError || message.Type == chromedp.ConsoleException) {
+			refusal := strings.Contains(message.URL, "oyako.lobby.v1.Lobby") // the browser logs its status
+			if err == nil && !refusal && (message.Type == chromedp.ConsoleError || message.Type == chromedp.ConsoleException) {
 				t.Errorf("on the console: %v", message)
 			}
 		}
@@ -115,7 +117,7 @@ func (b tab) until(expression string, args ...any) {
 
 func (b tab) shows(selector, text string) {
 	b.t.Helper()
-	b.until(`document.querySelector(%q).checkVisibility() && document.querySelector(%[1]q).textContent === %q`, selector, text)
+	b.until(`document.querySelector(%q)?.checkVisibility() && document.querySelector(%[1]q).textContent === %q`, selector, text)
 }
 
 type point struct {

@@ -15,9 +15,9 @@ type Bot struct {
 	frame func()
 }
 
-// NewBot starts joining a game. Its number gives it its name.
-func NewBot(game *kit.Game, conn transport.Conn, number int, seed uint64) (*Bot, error) {
-	c, err := replication.NewClient(game.Rules, ecs.NewWorld(), conn, &replication.ClientOptions{Token: BotName(number)})
+// NewBot starts joining a game. Its token is its name, or a ticket.
+func NewBot(game *kit.Game, conn transport.Conn, token string, seed uint64) (*Bot, error) {
+	c, err := replication.NewClient(game.Rules, ecs.NewWorld(), conn, &replication.ClientOptions{Token: token})
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -12,56 +13,67 @@ import (
 	"github.com/oyako-net/oyako/demo/arena"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
-	"github.com/oyako-net/oyako/replication/netsim"
+	"github.com/oyako-net/oyako/replication/lobby"
+	"github.com/oyako-net/oyako/replication/transport"
 )
 
 func TestBotsKeepCompanyAndGiveUpTheirSeats(t *testing.T) {
-	game := *arena.Game
-	game.MaxPlayers = 3
-	network := netsim.NewNetwork(1, netsim.Conditions{RTT: 200 * time.Millisecond})
-	r, err := New(&game, 5, slog.New(slog.DiscardHandler), network.Listener())
-	require.NoError(t, err)
-
-	people := map[*replication.Client]error{}
-	run := func(frames int) (names []string) {
-		for range frames {
-			network.Advance(time.Second / 60)
-			require.NoError(t, r.Update(network.Now()))
-			for c := range people {
-				people[c] = c.Update(network.Now())
-			}
-		}
-		for p := range r.Server.Peers() {
-			names = append(names, p.Identity().Name)
-		}
-		return names
-	}
-	join := func(name string) *replication.Client {
-		c, err := replication.NewClient(game.Rules, ecs.NewWorld(), network.Dial(), &replication.ClientOptions{Token: name})
+	synctest.Test(t, func(t *testing.T) {
+		game := *arena.Game
+		game.MaxPlayers = 3
+		var r *lobby.Room
+		l, err := lobby.New(nil, Hosted(&game, 5, slog.New(slog.DiscardHandler), func(opened *lobby.Room) { r = opened }))
 		require.NoError(t, err)
-		people[c] = nil
-		return c
-	}
+		defer l.Close()
+		listing, err := l.Create(t.Context(), lobby.NewRoom{Game: game.Name})
+		require.NoError(t, err)
 
-	assert.Empty(t, run(60))
-	join("first")
-	assert.Equal(t, []string{"first", "Miso bot", "Nori bot"}, run(60))
+		var people []*replication.Client
+		second := func() (names []string) {
+			for range 60 {
+				time.Sleep(time.Second / 60)
+				for _, c := range people {
+					_ = c.Update(time.Now())
+				}
+			}
+			require.NoError(t, r.Do(func() {
+				for p := range r.Server().Peers() {
+					names = append(names, p.Identity().Name)
+				}
+			}))
+			return names
+		}
+		join := func(name string) {
+			ticket, err := l.Join(t.Context(), listing.Code, lobby.Guest{Name: name})
+			require.NoError(t, err)
+			near, far := transport.Pipe()
+			l.Accept(remote{far})
+			c, err := replication.NewClient(game.Rules, ecs.NewWorld(), near, &replication.ClientOptions{Token: ticket.Token})
+			require.NoError(t, err)
+			require.NoError(t, c.Update(time.Now()))
+			people = append(people, c)
+		}
 
-	join("second")
-	run(1)
-	third := join("third")
-	assert.Equal(t, []string{"first", "second", "third"}, run(60))
+		assert.Empty(t, second())
+		join("first")
+		assert.Equal(t, []string{"first", "Miso bot", "Nori bot"}, second())
+		join("second")
+		join("third")
+		assert.Equal(t, []string{"first", "second", "third"}, second())
+		require.NoError(t, people[2].Close())
+		assert.Equal(t, []string{"first", "second", "Miso bot"}, second())
+		for _, c := range people {
+			_ = c.Close()
+		}
+		assert.Empty(t, second())
+	})
+}
 
-	fourth := join("fourth")
-	run(60)
-	assert.ErrorContains(t, people[fourth], "the game is full")
+// remote is a pipe that does not pass for a bot's.
+type remote struct{ transport.Conn }
 
-	require.NoError(t, third.Close())
-	assert.Equal(t, []string{"first", "second", "Miso bot"}, run(6*60))
-	for c := range people {
-		_ = c.Close()
-	}
-	assert.Empty(t, run(60))
+func (remote) Info() transport.Info {
+	return transport.Info{Transport: "test", MaxPayload: transport.MinPayload}
 }
 
 func TestANameIsOneShortVisibleLine(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/oyako-net/oyako/demo/internal/kit"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/inspect"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/replication/transport"
 )
@@ -39,6 +40,14 @@ type Lesson struct {
 	Ghosts bool
 }
 
+// Dial returns a connection, and if the session is to begin anew a token for it. It may block.
+type Dial func(anew bool) (conn transport.Conn, token string, err error)
+
+// Refusal is an error of a Dial that is not worth trying again. It is a sentence for the player.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
 // Seat belongs to one goroutine.
 type Seat struct {
 	Phase Phase
@@ -46,10 +55,12 @@ type Seat struct {
 	Why string
 	// Client is nil until the server has been reached.
 	Client *replication.Client
+	// Inspected makes the client tell the server's inspector of its mispredictions.
+	Inspected bool
 
 	game   *kit.Game
-	name   string
-	dial   func() (transport.Conn, error)
+	dial   Dial
+	anew   bool // there is no session to resume
 	view   kit.View
 	conn   *netsim.Wrapped // nil while there is none
 	lesson Lesson
@@ -61,13 +72,14 @@ type Seat struct {
 }
 
 type dialed struct {
-	conn transport.Conn
-	err  error
+	conn  transport.Conn
+	token string
+	err   error
 }
 
-// New starts joining. Dial may block, and is called again after a drop.
-func New(game *kit.Game, name string, dial func() (transport.Conn, error)) *Seat {
-	return &Seat{Phase: Joining, game: game, name: name, dial: dial}
+// New starts joining. Dial is called again after a drop.
+func New(game *kit.Game, dial Dial) *Seat {
+	return &Seat{Phase: Joining, game: game, dial: dial, anew: true}
 }
 
 // Teach applies a lesson, also to later connections.
@@ -129,17 +141,19 @@ func (s *Seat) connect(now time.Time) {
 	if s.dialing == nil && !now.Before(s.dialAt) {
 		result := make(chan dialed, 1)
 		s.dialing = result
-		go func() {
-			conn, err := s.dial()
-			result <- dialed{conn, err}
-		}()
+		go func(anew bool) {
+			conn, token, err := s.dial(anew)
+			result <- dialed{conn, token, err}
+		}(s.anew)
 	}
 	select {
 	case d := <-s.dialing:
 		s.dialing, s.dialAt = nil, now.Add(redialWait)
-		switch {
+		switch refusal, refused := errors.AsType[Refusal](d.err); {
 		case d.err == nil:
-			s.sit(netsim.Wrap(d.conn, rand.Uint64(), s.lesson.Conditions))
+			s.sit(netsim.Wrap(d.conn, rand.Uint64(), s.lesson.Conditions), d.token)
+		case refused:
+			s.end(string(refusal))
 		case s.Phase == Joining:
 			s.end("The server cannot be reached. Is it still running?")
 		case now.Sub(s.lostAt) > patience:
@@ -150,15 +164,18 @@ func (s *Seat) connect(now time.Time) {
 }
 
 // sit resumes the session if there is one to resume, and otherwise begins one.
-func (s *Seat) sit(conn *netsim.Wrapped) {
-	if s.Client == nil || s.Client.Resume(conn) != nil {
-		c, err := replication.NewClient(s.game.Rules, ecs.NewWorld(), conn, &replication.ClientOptions{Token: s.name})
+func (s *Seat) sit(conn *netsim.Wrapped, token string) {
+	if s.anew || s.Client.Resume(conn) != nil {
+		c, err := replication.NewClient(s.game.Rules, ecs.NewWorld(), conn, &replication.ClientOptions{Token: token})
 		if err != nil {
 			_ = conn.Close("")
 			s.end(sentence(err.Error()))
 			return
 		}
-		s.Client, s.view, s.heard = c, s.game.View(c), 0
+		if s.Inspected {
+			inspect.Client(c, nil)
+		}
+		s.Client, s.view, s.heard, s.anew = c, s.game.View(c), 0, false
 	}
 	s.conn = conn
 	s.Client.Disable(s.lesson.Off)
@@ -172,7 +189,7 @@ func (s *Seat) lose(now time.Time, err error) {
 		s.end("This page is from another build than the server. Reload it.")
 	case joined && (errors.Is(err, replication.ErrInterrupted) || errors.Is(err, replication.ErrRefused)):
 		// A refused resume means that the server has forgotten the player, who then joins anew.
-		s.Phase, s.conn, s.lostAt = Reconnecting, nil, now
+		s.Phase, s.conn, s.lostAt, s.anew = Reconnecting, nil, now, errors.Is(err, replication.ErrRefused)
 	case saidGoodbye:
 		s.end(sentence(goodbye.Reason))
 	case errors.Is(err, replication.ErrRefused):

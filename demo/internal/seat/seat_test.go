@@ -31,12 +31,12 @@ func story(t *testing.T, name string, tell func(*testing.T, *visit)) {
 		synctest.Test(t, func(t *testing.T) {
 			v := &visit{match: netsim.NewMatch(t, arena.Game.Rules, &netsim.Options{Server: &replication.ServerOptions{MaxPlayers: 1, Grace: 3 * time.Second}})}
 			arena.Game.Host(v.match.Server)
-			v.Seat = New(arena.Game, "visitor", func() (transport.Conn, error) {
+			v.Seat = New(arena.Game, func(bool) (transport.Conn, string, error) {
 				if v.offline {
-					return nil, errors.New("offline")
+					return nil, "", errors.New("offline")
 				}
 				v.line = v.match.Network.Dial()
-				return v.line, nil
+				return v.line, "visitor", nil
 			})
 			tell(t, v)
 		})

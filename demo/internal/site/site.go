@@ -23,29 +23,49 @@ type card struct {
 	First              bool
 }
 
-// New serves the page, the files of the client, and the list of games, of which one is
-// offered first. The page expects each game's listener at /play/NAME.
-func New(client fs.FS, games []*kit.Game, first string) *http.ServeMux {
+// Content is what the page offers.
+type Content struct {
+	// Client holds the wasm client's files.
+	Client fs.FS
+	Games  []*kit.Game
+	// First names the game that is chosen on arrival.
+	First string
+	// Recordings is a folder, and Inspector is for visitors from this machine. Either may be left out.
+	Recordings string
+	Inspector  http.Handler
+}
+
+// New serves the page and its content. The page expects the lobby's service beside it.
+func New(c Content) *http.ServeMux {
 	page, _ := fs.Sub(files, "page") // it fails only for a malformed name
 	var cards []card
-	for _, g := range games {
-		cards = append(cards, card{g.Name, g.Title, g.Blurb, g.Controls, g.Name == first})
+	for _, g := range c.Games {
+		cards = append(cards, card{g.Name, g.Title, g.Blurb, g.Controls, g.Name == c.First})
 	}
 	mux := http.NewServeMux()
 	mux.Handle("/", guarded(http.FileServerFS(page)))
-	mux.Handle("GET /client.wasm", compressed(client, "client.wasm", "application/wasm"))
-	mux.Handle("GET /wasm_exec.js", compressed(client, "wasm_exec.js", "text/javascript"))
-	mux.HandleFunc("GET /games.json", func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(cards) // it fails only if the browser has gone
+	mux.Handle("GET /client.wasm", compressed(c.Client, "client.wasm", "application/wasm"))
+	mux.Handle("GET /wasm_exec.js", compressed(c.Client, "wasm_exec.js", "text/javascript"))
+	mux.HandleFunc("GET /site.json", func(w http.ResponseWriter, r *http.Request) {
+		writeJSON(w, map[string]any{"Games": cards, "Inspector": c.Inspector != nil && local(r)})
 	})
+	mux.HandleFunc("GET /recordings/{$}", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, recordings(c.Recordings).newest()) })
+	mux.Handle("GET /recordings/{name}", recordings(c.Recordings))
+	if c.Inspector != nil {
+		mux.Handle(InspectorPath, localOnly(c.Inspector))
+	}
 	return mux
+}
+
+func writeJSON(w http.ResponseWriter, value any) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(value) // it fails only if the browser has gone
 }
 
 // guarded lets a page run no script but the server's own.
 func guarded(next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Security-Policy", "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; connect-src 'self' https: ws: wss:")
+		w.Header().Set("Content-Security-Policy", "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; connect-src 'self' http: https: ws: wss:")
 		next.ServeHTTP(w, r)
 	}
 }

@@ -4,7 +4,6 @@
 package main
 
 import (
-	"context"
 	"encoding/binary"
 	"strings"
 	"syscall/js"
@@ -15,12 +14,11 @@ import (
 	"github.com/oyako-net/oyako/demo/internal/seat"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/netsim"
-	"github.com/oyako-net/oyako/replication/transport"
-	"github.com/oyako-net/oyako/replication/transport/web"
 )
 
 type page struct {
 	seat   *seat.Seat
+	replay *replay // shown in place of the seat, unless it is nil
 	canvas kit.Canvas
 	last   time.Duration // the page's clock at the last frame
 	bytes  []byte
@@ -28,7 +26,9 @@ type page struct {
 
 func main() {
 	p, exports := &page{}, map[string]any{}
-	for name, method := range map[string]func(js.Value) any{"join": p.join, "leave": p.leave, "teach": p.teach, "frame": p.frame, "status": p.status} {
+	for name, method := range map[string]func(js.Value) any{
+		"replay": p.startReplay, "steer": p.steer, "join": p.join, "leave": p.leave, "teach": p.teach, "frame": p.frame, "status": p.status,
+	} {
 		exports[name] = js.FuncOf(func(_ js.Value, args []js.Value) any { return method(append(args, js.Undefined())[0]) })
 	}
 	js.Global().Set("oyako", exports)
@@ -41,15 +41,13 @@ func (p *page) join(options js.Value) any {
 		return err.Error()
 	}
 	p.leave(js.Undefined())
-	how := &web.DialOptions{Transport: options.Get("transport").String()}
-	p.seat = seat.New(game, options.Get("name").String(), func() (transport.Conn, error) {
-		return web.Dial(context.Background(), "play/"+game.Name, how)
-	})
+	p.seat = seat.New(game, dialer(options))
+	p.seat.Inspected = options.Get("inspected").Bool()
 	return ""
 }
 
 func (p *page) leave(js.Value) any {
-	if p.seat != nil {
+	if p.replay = nil; p.seat != nil {
 		p.seat.Leave()
 	}
 	return nil
@@ -77,7 +75,11 @@ func (p *page) frame(f js.Value) any {
 	in := kit.Input{Down: keys(f.Get("down")), Struck: keys(f.Get("struck")), Mouse: p.canvas.ToWorld(vec(f, "x", "y"))}
 	p.canvas.Begin(vec(f, "width", "height"), float32((now - p.last).Seconds()))
 	p.last = now
-	p.seat.Frame(time.Unix(0, 0).Add(now), &in, &p.canvas)
+	if at := time.Unix(0, 0).Add(now); p.replay != nil {
+		p.replay.frame(at, &p.canvas)
+	} else {
+		p.seat.Frame(at, &in, &p.canvas)
+	}
 
 	p.bytes, _ = binary.Append(p.bytes[:0], binary.LittleEndian, p.canvas.Ops) // floats have a fixed size
 	ops, texts := js.Global().Get("Uint8Array").New(len(p.bytes)), make([]any, len(p.canvas.Texts))

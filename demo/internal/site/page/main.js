@@ -1,9 +1,12 @@
 // Starts the Go client, and gives it a frame whenever the browser has one.
-import { offer } from "./arrival.js";
+import { invite, offer, showControls } from "./arrival.js";
 import { find } from "./dom.js";
 import { watch } from "./input.js";
 import { clearGraphs, panel, plot, settings } from "./lesson.js";
+import { explain, getTicket } from "./lobby.js";
 import { paint } from "./paint.js";
+import { showProgress, startReplay } from "./replay.js";
+import { share } from "./share.js";
 import { allowSound, toggleMute } from "./sound.js";
 
 const query = new URLSearchParams(location.search), state = document.body.dataset;
@@ -12,6 +15,10 @@ const waiting = {
   joining: "Joining…", playing: "", stalled: "The server is not answering…", reconnecting: "The connection was lost. Reconnecting…", ended: "",
 };
 let seated = false;
+/** @type {Site} */
+let site;
+/** What leads back to the room or replay that was entered last. @type {Wish} */
+let again;
 
 const loaded = (async () => {
   const go = new Go(), { instance } = await WebAssembly.instantiateStreaming(fetch("client.wasm"), go.importObject);
@@ -35,30 +42,59 @@ function announce(phase, why) {
   if (notice.textContent !== why) notice.textContent = why;
 }
 
-/**
- * @param {string} game
- * @param {string} name
- */
-async function play(game, name) {
+/** @param {Wish} wish */
+async function play(wish) {
   allowSound();
+  seated = false;
+  again = wish;
+  state.role = wish.replay ? "replay" : wish.watch ? "spectator" : "player";
   announce("joining", "Loading…");
   try {
     await loaded;
-    const error = oyako.join({ game, name, transport: query.get("transport") ?? "" }) || oyako.teach(settings());
-    if (error) throw new Error(error);
+    await (wish.replay ? startReplay(wish.replay) : join(wish));
   } catch (error) {
-    return fail(`The game could not start (${error}). Reload the page.`);
+    invite(null);
+    return fail(explain(error));
   }
-  query.set("game", game);
-  history.replaceState(null, "", `?${query}`);
+  if (state.phase === "arrival") return oyako.leave(); // the visitor has turned back meanwhile
   seated = true;
   clearGraphs();
   screen.focus();
 }
 
+/** @param {Wish} wish */
+async function join(wish) {
+  const { token, room } = await getTicket(wish), unused = [token], back = { ...wish, code: room.code, create: undefined };
+  const ticket = async () => (unused.length ? { token: unused.pop() } : getTicket(back).catch((error) => ({ why: explain(error) })));
+  const error = oyako.join({ game: room.game, url: room.address.web, transport: query.get("transport") ?? "", inspected: site.Inspector, ticket })
+    || oyako.teach(settings());
+  if (error) throw new Error(`The game could not start (${error}). Reload the page.`);
+  again = back;
+  share(room);
+  showControls(site.Games.find((c) => c.Name === room.game));
+  remember({ game: room.game, [wish.watch ? "watch" : "room"]: room.code });
+}
+
+/**
+ * Puts in the address where the visitor is, so that it can be shared.
+ * @param {Record<string, string>} place
+ */
+function remember(place) {
+  for (const key of ["name", "room", "watch"]) query.delete(key);
+  for (const [key, value] of Object.entries(place)) query.set(key, value);
+  history.replaceState(null, "", `?${query}`);
+}
+
 function leave() {
   if (seated) oyako.leave();
   fail("");
+}
+
+function backToLobby() {
+  leave();
+  invite(null);
+  remember({});
+  showControls(site.Games.find((c) => c.Name === find("#games :checked", HTMLInputElement).value));
 }
 
 /** @param {number} time */
@@ -71,6 +107,10 @@ requestAnimationFrame(function frame(time) {
 
 setInterval(() => {
   if (!seated) return;
+  if (state.role === "replay") {
+    const why = showProgress();
+    return announce(why ? "stalled" : "playing", why);
+  }
   // A hidden tab gets no frames. These unseen ones keep its session alive, and its world current.
   if (document.hidden) step(performance.now());
   const status = oyako.status();
@@ -82,8 +122,8 @@ setInterval(() => {
 const buttons = {
   "#mute": () => (find("#sound", HTMLElement).textContent = toggleMute() ? "unmute" : "mute"),
   "#panel": () => (panel.hidden = !panel.hidden),
-  "#back": leave,
-  "#again": () => find("#arrival", HTMLFormElement).requestSubmit(),
+  "#back": backToLobby,
+  "#again": () => play(again),
 };
 for (const [id, action] of Object.entries(buttons)) find(id, HTMLElement).addEventListener("click", action);
 
@@ -93,7 +133,7 @@ addEventListener("keydown", (e) => {
   if (e.code === "KeyL") buttons["#panel"]();
 });
 // After a click on the panel or the footer, the keys are the game's again.
-addEventListener("click", (e) => seated && e.detail > 0 && setTimeout(() => screen.focus()));
+addEventListener("click", (e) => seated && e.detail > 0 && !(e.target instanceof HTMLSelectElement) && setTimeout(() => screen.focus()));
 addEventListener("pagehide", leave);
 panel.addEventListener("input", () => {
   const lesson = settings();
@@ -103,7 +143,7 @@ panel.hidden = innerWidth < 900;
 settings();
 
 try {
-  offer(await (await fetch("games.json")).json(), query, play);
+  offer((site = await (await fetch("site.json")).json()), query, play);
   await loaded;
 } catch (error) {
   fail(`The game could not be loaded (${error}). Is the server still running?`);

@@ -1,0 +1,37 @@
+package site
+
+import (
+	"io/fs"
+	"net/http"
+	"os"
+	"slices"
+)
+
+// shownRecordings is how many of the newest the page offers.
+const shownRecordings = 8
+
+// recordings is a folder of them, or empty for none. Their names start with their date.
+type recordings string
+
+func (r recordings) all() (names []string) {
+	if r != "" {
+		names, _ = fs.Glob(os.DirFS(string(r)), "*.oyako") // it fails only for a malformed pattern
+	}
+	slices.Reverse(names)
+	return names
+}
+
+func (r recordings) newest() []string {
+	names := r.all()
+	return names[:min(len(names), shownRecordings)]
+}
+
+func (r recordings) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	if name := req.PathValue("name"); slices.Contains(r.all(), name) {
+		w.Header().Set("Content-Type", "application/octet-stream")
+		w.Header().Set("Cache-Control", "no-cache") // it may still be growing
+		http.ServeFileFS(w, req, os.DirFS(string(r)), name)
+		return
+	}
+	http.NotFound(w, req)
+}
