@@ -4,15 +4,15 @@
 
 #include "textflag.h"
 
-DATA tooLarge<>+0(SB)/4, $0xfffc0000
-DATA tooLarge<>+4(SB)/4, $0xfffc0000
-DATA tooLarge<>+8(SB)/4, $0xfffc0000
-DATA tooLarge<>+12(SB)/4, $0xfffc0000
-DATA tooLarge<>+16(SB)/4, $0xfffc0000
-DATA tooLarge<>+20(SB)/4, $0xfffc0000
-DATA tooLarge<>+24(SB)/4, $0xfffc0000
-DATA tooLarge<>+28(SB)/4, $0xfffc0000
-GLOBL tooLarge<>(SB), RODATA|NOPTR, $32
+DATA largest<>+0(SB)/4, $0x0003ffff
+DATA largest<>+4(SB)/4, $0x0003ffff
+DATA largest<>+8(SB)/4, $0x0003ffff
+DATA largest<>+12(SB)/4, $0x0003ffff
+DATA largest<>+16(SB)/4, $0x0003ffff
+DATA largest<>+20(SB)/4, $0x0003ffff
+DATA largest<>+24(SB)/4, $0x0003ffff
+DATA largest<>+28(SB)/4, $0x0003ffff
+GLOBL largest<>(SB), RODATA|NOPTR, $32
 
 DATA fifteen<>+0(SB)/4, $0x0000000f
 DATA fifteen<>+4(SB)/4, $0x0000000f
@@ -94,165 +94,232 @@ DATA half<>+24(SB)/4, $0x00008000
 DATA half<>+28(SB)/4, $0x00000000
 GLOBL half<>(SB), RODATA|NOPTR, $32
 
-// func encodeAVX2(j *byte)
+// func predictAVX2(j *byte)
 // Requires: AVX, AVX2, BMI2
-TEXT ·encodeAVX2(SB), NOSPLIT, $0-8
+TEXT ·predictAVX2(SB), NOSPLIT, $0-8
 	MOVQ         j+0(FP), AX
 	MOVQ         56(AX), CX
-	VPBROADCASTD 104(AX), Y0
-	VPBROADCASTD 108(AX), Y1
+	VPBROADCASTD 112(AX), Y0
+	VPBROADCASTD 116(AX), Y1
 	VPXOR        Y2, Y2, Y2
-	MOVQ         88(AX), DX
-	MOVQ         80(AX), BX
-	MOVQ         DX, SI
-	SHRQ         $0x03, SI
-	MOVBQZX      (BX)(SI*1), BX
+	MOVQ         72(AX), DX
+	IMULQ        CX, DX
+	IMUL3Q       $0x40, DX, DX
+	ADDQ         80(AX), DX
 
 record:
-	SHRXQ CX, 48(AX), SI
-	ANDL  $0x01, SI
-	MOVQ  32(AX)(SI*8), SI
-	XORL  DI, DI
+	SHRXQ CX, 48(AX), BX
+	ANDL  $0x01, BX
+	MOVQ  32(AX)(BX*8), BX
+	XORL  SI, SI
 
 group:
-	MOVQ         (AX), R8
-	MOVQ         (R8)(CX*8), R8
-	MOVQ         8(AX), R9
-	MOVQ         (R9)(CX*8), R9
-	VMOVDQU      (R8)(DI*1), Y3
-	VMOVDQU      (R9)(DI*1), Y4
-	MOVQ         16(AX), R10
-	MOVQ         (R10)(CX*8), R10
-	VPSUBD       (R10)(DI*1), Y4, Y5
-	VPSLLVD      96(SI), Y5, Y5
-	VPSRAVD      96(SI), Y5, Y5
-	VMOVDQU      128(SI), Y6
-	MOVQ         224(SI), R10
-	VMOVDQU      64(SI), Y7
-	VMOVDQU      (R8)(R10*1), Y8
-	VPADDD       (R9)(R10*1), Y8, Y8
-	VPERMD       Y8, Y7, Y7
-	VBLENDVPS    Y6, Y7, Y5, Y5
-	VPMULLD      (SI), Y1, Y6
-	VPMULLD      32(SI), Y0, Y7
-	VPADDD       Y7, Y6, Y6
-	VPSUBD       Y4, Y3, Y7
-	VPSRLQ       $0x20, Y5, Y8
-	VPSRLQ       $0x20, Y6, Y9
-	VPMULDQ      Y9, Y8, Y8
-	VPADDQ       half<>+0(SB), Y8, Y8
-	VPSLLQ       $0x10, Y8, Y8
-	VPMULDQ      Y6, Y5, Y5
-	VPADDQ       half<>+0(SB), Y5, Y5
-	VPSRLQ       $0x10, Y5, Y5
-	VPBLENDD     $0xaa, Y8, Y5, Y5
-	VPSUBD       Y5, Y7, Y5
-	VPSLLVD      96(SI), Y5, Y5
-	VPSRAVD      96(SI), Y5, Y5
-	VPADDD       Y5, Y5, Y6
-	VPSRAD       $0x1f, Y5, Y5
-	VPXOR        Y5, Y6, Y5
-	VMOVDQU      160(SI), Y6
-	VPXOR        Y4, Y3, Y7
-	VBLENDVPS    Y6, Y7, Y5, Y5
-	VMOVDQU      192(SI), Y6
-	VPCMPEQD     Y2, Y3, Y7
-	VPCMPEQD     Y4, Y3, Y8
-	VPOR         Y8, Y7, Y7
-	VPAND        Y7, Y4, Y4
-	VPXOR        Y4, Y3, Y3
-	VBLENDVPS    Y6, Y3, Y5, Y3
-	VPTEST       tooLarge<>+0(SB), Y3
-	JNE          stop
-	VPCMPGTD     Y2, Y3, Y4
-	VMOVMSKPS    Y4, R8
-	VPCMPGTD     fifteen<>+0(SB), Y3, Y5
-	VCVTDQ2PS    Y3, Y4
-	VPSRLD       $0x16, Y4, Y6
-	VPSUBD       classBias<>+0(SB), Y6, Y6
-	VBLENDVPS    Y5, Y6, Y3, Y6
-	VPSRLD       $0x17, Y4, Y4
-	VPSUBD       rawBias<>+0(SB), Y4, Y4
-	VPAND        Y4, Y5, Y4
-	VPXOR        Y5, Y5, Y5
-	VPXOR        Y7, Y7, Y7
-	VPCMPEQD     Y7, Y7, Y7
-	VPADDD       laneTables<>+0(SB), Y6, Y6
-	MOVQ         248(SI), R9
-	VPGATHERDD   Y7, (R9)(Y6*4), Y5
-	VPOR         Y6, Y7, Y7
-	VPAND        lowByte<>+0(SB), Y5, Y6
-	VMOVDQU      one<>+0(SB), Y7
-	VPSLLVD      Y4, Y7, Y7
-	VPSUBD       one<>+0(SB), Y7, Y7
-	VPAND        Y7, Y3, Y3
-	VPSRLD       $0x08, Y5, Y5
-	VPSLLVD      Y6, Y3, Y3
-	VPOR         Y3, Y5, Y3
-	VPADDD       Y4, Y6, Y4
-	VPAND        lowHalf<>+0(SB), Y4, Y5
-	VPAND        lowHalf<>+0(SB), Y3, Y6
-	VPSRLQ       $0x20, Y3, Y3
-	VPSLLVQ      Y5, Y3, Y3
-	VPOR         Y3, Y6, Y3
-	VPSRLQ       $0x20, Y4, Y4
-	VPADDQ       Y4, Y5, Y4
-	VPSRLDQ      $0x08, Y3, Y5
-	VPSLLVQ      Y4, Y5, Y5
-	VPOR         Y5, Y3, Y3
-	VPSRLDQ      $0x08, Y4, Y5
-	VPADDQ       Y5, Y4, Y4
-	MOVQ         240(SI), R9
-	MOVL         (R9)(R8*4), R8
-	VMOVQ        X3, R9
-	VMOVQ        X4, R10
-	SHLXQ        R8, R9, R9
-	ADDB         R8, R10
-	SHRL         $0x08, R8
-	ORQ          R8, R9
-	CMPQ         R10, $0x38
-	JA           stop
-	MOVQ         DX, R8
-	ANDL         $0x07, R8
-	SHLXQ        R8, R9, R9
-	ORQ          BX, R9
-	MOVQ         DX, BX
-	SHRQ         $0x03, BX
-	ADDQ         80(AX), BX
-	MOVQ         R9, (BX)
-	ADDQ         R10, DX
-	ADDL         R10, R8
-	ANDL         $0x38, R8
-	SHRXQ        R8, R9, BX
-	VEXTRACTI128 $0x01, Y3, X3
-	VEXTRACTI128 $0x01, Y4, X4
-	VMOVQ        X3, R9
-	VMOVQ        X4, R10
-	CMPQ         R10, $0x38
-	JA           stop
-	MOVQ         DX, R8
-	ANDL         $0x07, R8
-	SHLXQ        R8, R9, R9
-	ORQ          BX, R9
-	MOVQ         DX, BX
-	SHRQ         $0x03, BX
-	ADDQ         80(AX), BX
-	MOVQ         R9, (BX)
-	ADDQ         R10, DX
-	ADDL         R10, R8
-	ANDL         $0x38, R8
-	SHRXQ        R8, R9, BX
-	ADDQ         $0x00000108, SI
-	ADDQ         $0x20, DI
-	RORXQ        $0x05, DI, R8
-	CMPQ         R8, 72(AX)
-	JB           group
-	MOVQ         DX, 88(AX)
-	MOVQ         24(AX), SI
-	MOVL         DX, (SI)(CX*4)
-	INCQ         CX
-	CMPQ         CX, 64(AX)
-	JB           record
+	MOVQ      (AX), DI
+	MOVQ      (DI)(CX*8), DI
+	MOVQ      8(AX), R8
+	MOVQ      (R8)(CX*8), R8
+	VMOVDQU   (DI)(SI*1), Y3
+	VMOVDQU   (R8)(SI*1), Y4
+	MOVQ      16(AX), R9
+	MOVQ      (R9)(CX*8), R9
+	VPSUBD    (R9)(SI*1), Y4, Y5
+	VPSLLVD   96(BX), Y5, Y5
+	VPSRAVD   96(BX), Y5, Y5
+	VMOVDQU   128(BX), Y6
+	MOVQ      224(BX), R9
+	VMOVDQU   64(BX), Y7
+	VMOVDQU   (DI)(R9*1), Y8
+	VPADDD    (R8)(R9*1), Y8, Y8
+	VPERMD    Y8, Y7, Y7
+	VBLENDVPS Y6, Y7, Y5, Y5
+	VPMULLD   (BX), Y1, Y6
+	VPMULLD   32(BX), Y0, Y7
+	VPADDD    Y7, Y6, Y6
+	VPSUBD    Y4, Y3, Y7
+	VPSRLQ    $0x20, Y5, Y8
+	VPSRLQ    $0x20, Y6, Y9
+	VPMULDQ   Y9, Y8, Y8
+	VPADDQ    half<>+0(SB), Y8, Y8
+	VPSLLQ    $0x10, Y8, Y8
+	VPMULDQ   Y6, Y5, Y5
+	VPADDQ    half<>+0(SB), Y5, Y5
+	VPSRLQ    $0x10, Y5, Y5
+	VPBLENDD  $0xaa, Y8, Y5, Y5
+	VPSUBD    Y5, Y7, Y5
+	VPSLLVD   96(BX), Y5, Y5
+	VPSRAVD   96(BX), Y5, Y5
+	VPADDD    Y5, Y5, Y6
+	VPSRAD    $0x1f, Y5, Y5
+	VPXOR     Y5, Y6, Y5
+	VMOVDQU   160(BX), Y6
+	VPXOR     Y4, Y3, Y7
+	VBLENDVPS Y6, Y7, Y5, Y5
+	VMOVDQU   192(BX), Y6
+	VPCMPEQD  Y2, Y3, Y7
+	VPCMPEQD  Y4, Y3, Y8
+	VPOR      Y8, Y7, Y7
+	VPAND     Y7, Y4, Y4
+	VPXOR     Y4, Y3, Y3
+	VBLENDVPS Y6, Y3, Y5, Y3
+	VMOVDQU   Y3, (DX)
+	ADDQ      $0x40, DX
+	ADDQ      $0x00000108, BX
+	ADDQ      $0x20, SI
+	RORXQ     $0x05, SI, DI
+	CMPQ      DI, 72(AX)
+	JB        group
+	INCQ      CX
+	CMPQ      CX, 64(AX)
+	JB        record
+	MOVQ      CX, 56(AX)
+	VZEROUPPER
+	RET
+
+// func codeAVX2(j *byte)
+// Requires: AVX, AVX2, BMI2
+TEXT ·codeAVX2(SB), NOSPLIT, $0-8
+	MOVQ   j+0(FP), AX
+	MOVQ   56(AX), CX
+	VPXOR  Y0, Y0, Y0
+	MOVQ   72(AX), DX
+	IMULQ  CX, DX
+	IMUL3Q $0x40, DX, DX
+	ADDQ   80(AX), DX
+
+record:
+	SHRXQ CX, 48(AX), BX
+	ANDL  $0x01, BX
+	MOVQ  32(AX)(BX*8), BX
+	XORL  SI, SI
+
+group:
+	VMOVDQU     (DX), Y1
+	VPCMPEQD    Y0, Y1, Y2
+	VMOVMSKPS   Y2, DI
+	XORL        $0x000000ff, DI
+	MOVQ        240(BX), R8
+	MOVL        (R8)(DI*4), DI
+	MOVL        DI, 32(DX)
+	VPMINUD     largest<>+0(SB), Y1, Y2
+	VPCMPGTD    fifteen<>+0(SB), Y2, Y4
+	VCVTDQ2PS   Y2, Y3
+	VPSRLD      $0x16, Y3, Y5
+	VPSUBD      classBias<>+0(SB), Y5, Y5
+	VBLENDVPS   Y4, Y5, Y2, Y5
+	VPSRLD      $0x17, Y3, Y3
+	VPSUBD      rawBias<>+0(SB), Y3, Y3
+	VPAND       Y3, Y4, Y3
+	VPXOR       Y4, Y4, Y4
+	VPXOR       Y6, Y6, Y6
+	VPCMPEQD    Y6, Y6, Y6
+	VPADDD      laneTables<>+0(SB), Y5, Y5
+	MOVQ        248(BX), DI
+	VPGATHERDD  Y6, (DI)(Y5*4), Y4
+	VPOR        Y5, Y6, Y6
+	VPAND       lowByte<>+0(SB), Y4, Y5
+	VMOVDQU     one<>+0(SB), Y6
+	VPSLLVD     Y3, Y6, Y6
+	VPSUBD      one<>+0(SB), Y6, Y6
+	VPAND       Y6, Y2, Y2
+	VPSRLD      $0x08, Y4, Y4
+	VPSLLVD     Y5, Y2, Y2
+	VPOR        Y2, Y4, Y2
+	VPADDD      Y3, Y5, Y3
+	VMOVDQU     lowByte<>+0(SB), Y4
+	VMOVDQU     largest<>+0(SB), Y5
+	VPANDN      Y1, Y5, Y1
+	VPCMPEQD    Y0, Y1, Y1
+	VPANDN      Y4, Y1, Y1
+	VPOR        Y1, Y3, Y1
+	VPAND       lowHalf<>+0(SB), Y1, Y3
+	VPAND       lowHalf<>+0(SB), Y2, Y4
+	VPSRLQ      $0x20, Y2, Y2
+	VPSLLVQ     Y3, Y2, Y2
+	VPOR        Y2, Y4, Y2
+	VPSRLQ      $0x20, Y1, Y1
+	VPADDQ      Y1, Y3, Y1
+	VPSRLDQ     $0x08, Y2, Y3
+	VPSLLVQ     Y1, Y3, Y3
+	VPOR        Y3, Y2, Y2
+	VPSRLDQ     $0x08, Y1, Y3
+	VPADDQ      Y3, Y1, Y1
+	VPUNPCKLQDQ Y1, Y2, Y1
+	VMOVDQU     Y1, (DX)
+	ADDQ        $0x40, DX
+	ADDQ        $0x00000108, BX
+	ADDQ        $0x20, SI
+	RORXQ       $0x05, SI, DI
+	CMPQ        DI, 72(AX)
+	JB          group
+	INCQ        CX
+	CMPQ        CX, 64(AX)
+	JB          record
+	MOVQ        CX, 56(AX)
+	VZEROUPPER
+	RET
+
+// func writeAVX2(j *byte)
+// Requires: AVX, BMI2
+TEXT ·writeAVX2(SB), NOSPLIT, $0-8
+	MOVQ    j+0(FP), AX
+	MOVQ    56(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    96(AX), BX
+	MOVQ    BX, SI
+	SHRQ    $0x03, SI
+	MOVBQZX (DX)(SI*1), SI
+	MOVQ    72(AX), DI
+	IMULQ   CX, DI
+	IMUL3Q  $0x40, DI, DI
+	ADDQ    80(AX), DI
+	MOVQ    24(AX), R8
+
+record:
+	MOVQ 72(AX), R9
+
+group:
+	MOVL    32(DI), R10
+	SHLXQ   R10, (DI), R11
+	MOVBLZX R10, R12
+	ADDQ    8(DI), R12
+	SHRL    $0x08, R10
+	ORQ     R10, R11
+	CMPQ    R12, $0x38
+	JA      stop
+	MOVQ    BX, R10
+	ANDL    $0x07, R10
+	SHLXQ   R10, R11, R11
+	ORQ     SI, R11
+	MOVQ    BX, SI
+	SHRQ    $0x03, SI
+	MOVQ    R11, (DX)(SI*1)
+	ADDQ    R12, BX
+	ADDL    R12, R10
+	ANDL    $0x38, R10
+	SHRXQ   R10, R11, SI
+	MOVQ    16(DI), R10
+	MOVQ    24(DI), R11
+	CMPQ    R11, $0x38
+	JA      stop
+	MOVQ    BX, R12
+	ANDL    $0x07, R12
+	SHLXQ   R12, R10, R10
+	ORQ     SI, R10
+	MOVQ    BX, SI
+	SHRQ    $0x03, SI
+	MOVQ    R10, (DX)(SI*1)
+	ADDQ    R11, BX
+	ADDL    R11, R12
+	ANDL    $0x38, R12
+	SHRXQ   R12, R10, SI
+	ADDQ    $0x40, DI
+	DECQ    R9
+	JNE     group
+	MOVQ    BX, 96(AX)
+	MOVL    BX, (R8)(CX*4)
+	INCQ    CX
+	CMPQ    CX, 64(AX)
+	JB      record
 
 stop:
 	MOVQ CX, 56(AX)
@@ -264,7 +331,7 @@ stop:
 TEXT ·readAVX2(SB), NOSPLIT, $0-8
 	MOVQ  j+0(FP), AX
 	MOVQ  56(AX), CX
-	MOVQ  88(AX), DX
+	MOVQ  96(AX), DX
 	VPXOR Y0, Y0, Y0
 
 record:
@@ -274,11 +341,11 @@ record:
 	XORL  SI, SI
 
 group:
-	CMPQ    DX, 96(AX)
+	CMPQ    DX, 104(AX)
 	JA      stop
 	MOVQ    DX, DI
 	SHRQ    $0x03, DI
-	MOVQ    80(AX), R8
+	MOVQ    88(AX), R8
 	MOVQ    (R8)(DI*1), DI
 	MOVL    DX, R8
 	ANDL    $0x07, R8
@@ -330,7 +397,7 @@ done:
 	RORXQ $0x05, SI, DI
 	CMPQ  DI, 72(AX)
 	JB    group
-	MOVQ  DX, 88(AX)
+	MOVQ  DX, 96(AX)
 	INCQ  CX
 	CMPQ  CX, 64(AX)
 	JB    record
@@ -345,9 +412,8 @@ stop:
 TEXT ·reconstructAVX2(SB), NOSPLIT, $0-8
 	MOVQ         j+0(FP), AX
 	MOVQ         56(AX), CX
-	VPBROADCASTD 104(AX), Y0
-	VPBROADCASTD 108(AX), Y1
-	VPXOR        Y2, Y2, Y2
+	VPBROADCASTD 116(AX), Y0
+	VPXOR        Y1, Y1, Y1
 
 record:
 	MOVQ  (AX), DX
@@ -362,82 +428,102 @@ record:
 	XORL  R8, R8
 
 undriven:
-	VMOVDQU   (DX)(R8*1), Y3
-	VMOVDQU   (BX)(R8*1), Y4
-	VPSUBD    (SI)(R8*1), Y4, Y5
-	VPSLLVD   96(DI), Y5, Y5
-	VPSRAVD   96(DI), Y5, Y5
-	VPMULLD   (DI), Y1, Y6
-	VPSRLQ    $0x20, Y5, Y7
-	VPSRLQ    $0x20, Y6, Y8
-	VPMULDQ   Y8, Y7, Y7
-	VPADDQ    half<>+0(SB), Y7, Y7
-	VPSLLQ    $0x10, Y7, Y7
-	VPMULDQ   Y6, Y5, Y5
-	VPADDQ    half<>+0(SB), Y5, Y5
-	VPSRLQ    $0x10, Y5, Y5
-	VPBLENDD  $0xaa, Y7, Y5, Y5
-	VMOVDQU   160(DI), Y6
-	VPXOR     Y4, Y3, Y7
-	VPADDD    Y5, Y4, Y5
-	VPSRLD    $0x01, Y3, Y8
-	VPAND     one<>+0(SB), Y3, Y9
-	VPSUBD    Y9, Y2, Y9
-	VPXOR     Y9, Y8, Y8
-	VPADDD    Y8, Y5, Y5
-	VBLENDVPS Y6, Y7, Y5, Y5
-	VMOVDQU   192(DI), Y6
-	VPCMPEQD  Y2, Y3, Y7
-	VPCMPEQD  Y4, Y3, Y8
-	VPOR      Y8, Y7, Y7
-	VPAND     Y7, Y4, Y4
-	VPXOR     Y4, Y3, Y4
-	VBLENDVPS Y6, Y4, Y5, Y4
+	VMOVDQU   (DX)(R8*1), Y2
+	VMOVDQU   (BX)(R8*1), Y3
+	VPSUBD    (SI)(R8*1), Y3, Y4
 	VPSLLVD   96(DI), Y4, Y4
 	VPSRAVD   96(DI), Y4, Y4
-	VMOVDQU   128(DI), Y5
+	VPMULLD   (DI), Y0, Y5
+	VPSRLQ    $0x20, Y4, Y6
+	VPSRLQ    $0x20, Y5, Y7
+	VPMULDQ   Y7, Y6, Y6
+	VPADDQ    half<>+0(SB), Y6, Y6
+	VPSLLQ    $0x10, Y6, Y6
+	VPMULDQ   Y5, Y4, Y4
+	VPADDQ    half<>+0(SB), Y4, Y4
+	VPSRLQ    $0x10, Y4, Y4
+	VPBLENDD  $0xaa, Y6, Y4, Y4
+	VMOVDQU   160(DI), Y5
+	VPXOR     Y3, Y2, Y6
+	VPADDD    Y4, Y3, Y4
+	VPSRLD    $0x01, Y2, Y7
+	VPAND     one<>+0(SB), Y2, Y8
+	VPSUBD    Y8, Y1, Y8
+	VPXOR     Y8, Y7, Y7
+	VPADDD    Y7, Y4, Y4
+	VBLENDVPS Y5, Y6, Y4, Y4
+	VMOVDQU   192(DI), Y5
+	VPCMPEQD  Y1, Y2, Y6
+	VPCMPEQD  Y3, Y2, Y7
+	VPOR      Y7, Y6, Y6
+	VPAND     Y6, Y3, Y3
+	VPXOR     Y3, Y2, Y3
 	VBLENDVPS Y5, Y3, Y4, Y3
-	VMOVDQU   Y3, (DX)(R8*1)
+	VPSLLVD   96(DI), Y3, Y3
+	VPSRAVD   96(DI), Y3, Y3
+	VMOVDQU   128(DI), Y4
+	VBLENDVPS Y4, Y2, Y3, Y2
+	VMOVDQU   Y2, (DX)(R8*1)
 	ADDQ      $0x00000108, DI
 	ADDQ      $0x20, R8
 	RORXQ     $0x05, R8, R9
 	CMPQ      R9, 72(AX)
 	JB        undriven
-	SHRXQ     CX, 48(AX), SI
-	ANDL      $0x01, SI
-	MOVQ      32(AX)(SI*8), SI
-	XORL      DI, DI
+	INCQ      CX
+	CMPQ      CX, 64(AX)
+	JB        record
+	MOVQ      CX, 56(AX)
+	VZEROUPPER
+	RET
+
+// func driveAVX2(j *byte)
+// Requires: AVX, AVX2, BMI2
+TEXT ·driveAVX2(SB), NOSPLIT, $0-8
+	MOVQ         j+0(FP), AX
+	MOVQ         56(AX), CX
+	VPBROADCASTD 112(AX), Y0
+	VPXOR        Y1, Y1, Y1
+
+record:
+	MOVQ  (AX), DX
+	MOVQ  (DX)(CX*8), DX
+	MOVQ  8(AX), BX
+	MOVQ  (BX)(CX*8), BX
+	SHRXQ CX, 48(AX), SI
+	ANDL  $0x01, SI
+	MOVQ  32(AX)(SI*8), SI
+	XORL  DI, DI
 
 driven:
 	CMPQ      232(SI), $0x00
 	JE        skip
 	MOVQ      224(SI), R8
-	VMOVDQU   64(SI), Y3
-	VMOVDQU   (DX)(R8*1), Y4
-	VPADDD    (BX)(R8*1), Y4, Y4
-	VPERMD    Y4, Y3, Y3
-	VPMULLD   32(SI), Y0, Y4
+	VMOVDQU   64(SI), Y2
+	VMOVDQU   (DX)(R8*1), Y3
+	VPADDD    (BX)(R8*1), Y3, Y3
+	VPERMD    Y3, Y2, Y2
+	VPMULLD   32(SI), Y0, Y3
+	VPSRLQ    $0x20, Y2, Y4
 	VPSRLQ    $0x20, Y3, Y5
-	VPSRLQ    $0x20, Y4, Y6
-	VPMULDQ   Y6, Y5, Y5
-	VPADDQ    half<>+0(SB), Y5, Y5
-	VPSLLQ    $0x10, Y5, Y5
-	VPMULDQ   Y4, Y3, Y3
-	VPADDQ    half<>+0(SB), Y3, Y3
-	VPSRLQ    $0x10, Y3, Y3
-	VPBLENDD  $0xaa, Y5, Y3, Y3
-	VMOVDQU   (DX)(DI*1), Y4
-	VPADDD    (BX)(DI*1), Y3, Y3
-	VPSRLD    $0x01, Y4, Y5
-	VPAND     one<>+0(SB), Y4, Y6
-	VPSUBD    Y6, Y2, Y6
-	VPXOR     Y6, Y5, Y5
-	VPADDD    Y5, Y3, Y3
-	VPSLLVD   96(SI), Y3, Y3
-	VPSRAVD   96(SI), Y3, Y3
-	VMOVDQU   128(SI), Y5
-	VBLENDVPS Y5, Y3, Y4, Y3
-	VMOVDQU   Y3, (DX)(DI*1)
+	VPMULDQ   Y5, Y4, Y4
+	VPADDQ    half<>+0(SB), Y4, Y4
+	VPSLLQ    $0x10, Y4, Y4
+	VPMULDQ   Y3, Y2, Y2
+	VPADDQ    half<>+0(SB), Y2, Y2
+	VPSRLQ    $0x10, Y2, Y2
+	VPBLENDD  $0xaa, Y4, Y2, Y2
+	VMOVDQU   (DX)(DI*1), Y3
+	VPADDD    (BX)(DI*1), Y2, Y2
+	VPSRLD    $0x01, Y3, Y4
+	VPAND     one<>+0(SB), Y3, Y5
+	VPSUBD    Y5, Y1, Y5
+	VPXOR     Y5, Y4, Y4
+	VPADDD    Y4, Y2, Y2
+	VPSLLVD   96(SI), Y2, Y2
+	VPSRAVD   96(SI), Y2, Y2
+	VMOVDQU   128(SI), Y4
+	VBLENDVPS Y4, Y2, Y3, Y2
+	VMOVDQU   Y2, (DX)(DI*1)
 
 skip:
 	ADDQ  $0x00000108, SI

@@ -20,13 +20,22 @@ import (
 var useKernels = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2
 
 //go:noescape
-func encodeAVX2(j *job)
+func predictAVX2(j *job)
+
+//go:noescape
+func codeAVX2(j *job)
+
+//go:noescape
+func writeAVX2(j *job)
 
 //go:noescape
 func readAVX2(j *job)
 
 //go:noescape
 func reconstructAVX2(j *job)
+
+//go:noescape
+func driveAVX2(j *job)
 
 type job struct {
 	rows, newer, older *[MaxRun]*Group
@@ -35,10 +44,14 @@ type job struct {
 	idle               uint64
 	next, count        int // records
 	groups             int
+	pieces             *scratch
 	data               *byte
 	at, limit          uint // bits
 	age, reach         int32
 }
+
+// scratch has a piece for each group of each record: its residuals, and later their bits and the code of their mask.
+type scratch [MaxRun * maxRunLanes / groupLanes][2]Group
 
 // vectors is one group of a model.
 type vectors struct {
@@ -140,7 +153,7 @@ func (j *job) load(run *Run, groups, from int) bool {
 	return true
 }
 
-// encodeFast encodes records from the given one on, into reserved room, and returns the first that it has not.
+// encodeFast encodes records from the given one on, which is 0 at first, into reserved room, and returns the first that it has not.
 func encodeFast(w *bitio.Writer, run *Run, groups, from int) (next int) {
 	if !useKernels || from >= run.Count {
 		return from
@@ -152,8 +165,14 @@ func encodeFast(w *bitio.Writer, run *Run, groups, from int) (next int) {
 	if !j.load(run, groups, from) {
 		return from
 	}
+	if j.pieces = &run.scratch; from == 0 {
+		predictAVX2(&j)
+		j.next = 0
+		codeAVX2(&j)
+		j.next = 0
+	}
 	j.data, j.at = w.Expose()
-	encodeAVX2(&j)
+	writeAVX2(&j)
 	w.Truncate(int(j.at))
 	return j.next
 }
@@ -181,6 +200,8 @@ func reconstructFast(run *Run, groups int) (done bool) {
 	var j job
 	if done = useKernels && run.Count > 0 && j.load(run, groups, 0); done {
 		reconstructAVX2(&j)
+		j.next = 0
+		driveAVX2(&j)
 	}
 	return done
 }

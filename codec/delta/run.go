@@ -65,6 +65,8 @@ func (f *Format) Runs() bool {
 // Run is consecutive records of one format, with baselines of one age and span. It
 // makes the same bits as coding them one by one, several times faster.
 type Run struct {
+	scratch scratch
+
 	Count int
 	// Age, above 0, and Span are as in a [Baseline]. Older is not looked at without a span.
 	Age, Span          int

@@ -79,27 +79,35 @@ func readLane(bits, used, mask, row, vectors reg.GPVirtual) {
 // reconstruct is model.reconstruct.
 func reconstruct() {
 	w := begin("reconstructAVX2")
-	age, reach, zero := broadcast(at(w.job, jobAge)), broadcast(at(w.job, jobReach)), zeros()
-	mend := func(residuals, guess reg.VecVirtual) reg.VecVirtual {
-		return add(guess, xor(op(build.VPSRLD, residuals, operand.U8(1)), sub(zero, and(residuals, one))))
-	}
+	reach, zero := broadcast(at(w.job, jobReach)), zeros()
 	w.records(func() {
 		rowAt, newerAt, olderAt := w.row(jobRows), w.row(jobNewer), w.row(jobOlder)
 		w.groups("undriven", func(vectors, offset reg.GPVirtual) {
 			residuals, newer := fetch(indexed(rowAt, offset, 1)), fetch(indexed(newerAt, offset, 1))
 			trend := scale(wrap(sub(newer, indexed(olderAt, offset, 1)), vectors), op(build.VPMULLD, reach, at(vectors, linearGain)))
-			row := pick(fetch(at(vectors, isToggled)), xor(residuals, newer), mend(residuals, add(newer, trend)))
+			row := pick(fetch(at(vectors, isToggled)), xor(residuals, newer), mend(residuals, add(newer, trend), zero))
 			row = wrap(pick(fetch(at(vectors, isReplaced)), swap(residuals, newer, zero), row), vectors)
 			build.VMOVDQU(pick(fetch(at(vectors, isDriven)), residuals, row), indexed(rowAt, offset, 1))
 		})
+	})
+
+	w = begin("driveAVX2")
+	age, zero := broadcast(at(w.job, jobAge)), zeros()
+	w.records(func() {
+		rowAt, newerAt := w.row(jobRows), w.row(jobNewer)
 		w.groups("driven", func(vectors, offset reg.GPVirtual) {
 			build.CMPQ(at(vectors, hasDriven), operand.U8(0))
 			build.JE(operand.LabelRef("skip"))
 			travel := scale(drivers(rowAt, newerAt, vectors), op(build.VPMULLD, age, at(vectors, drivenGain)))
 			residuals := fetch(indexed(rowAt, offset, 1))
-			row := wrap(mend(residuals, add(travel, indexed(newerAt, offset, 1))), vectors)
+			row := wrap(mend(residuals, add(travel, indexed(newerAt, offset, 1)), zero), vectors)
 			build.VMOVDQU(pick(fetch(at(vectors, isDriven)), row, residuals), indexed(rowAt, offset, 1))
 			build.Label("skip")
 		})
 	})
+}
+
+// mend is predictor.mend, but for its wrapping.
+func mend(residuals, guess, zero reg.VecVirtual) reg.VecVirtual {
+	return add(guess, xor(op(build.VPSRLD, residuals, operand.U8(1)), sub(zero, and(residuals, one))))
 }

@@ -7,7 +7,7 @@ import (
 )
 
 var (
-	tooLarge   = constant("tooLarge", 0xfffc0000) // residuals whose code and raw bits may not fit a lane
+	largest    = constant("largest", 1<<18-1) // of the residuals whose code and raw bits are sure to fit a lane
 	fifteen    = constant("fifteen", 15)
 	classBias  = constant("classBias", 246) // a float's exponent and first bit, less this, is its class
 	rawBias    = constant("rawBias", 128)
@@ -17,28 +17,62 @@ var (
 	laneTables = constant("laneTables", 0, classes, 2*classes, 3*classes, 4*classes, 5*classes, 6*classes, 7*classes)
 )
 
-// encode is model.encode.
+// encode is model.encode, in three passes over the run. One long chain of dependent
+// instructions would leave the processor idle; it overlaps the turns of a short one.
 func encode() {
-	w := begin("encodeAVX2")
+	w := begin("predictAVX2")
 	age, reach, zero := broadcast(at(w.job, jobAge)), broadcast(at(w.job, jobReach)), zeros()
-	out := writer{job: w.job, length: load(at(w.job, jobAt)), tail: load(at(w.job, jobData))}
-	bytes := build.GP64()
-	build.MOVQ(out.length, bytes)
-	build.SHRQ(operand.U8(3), bytes)
-	build.MOVBQZX(indexed(out.tail, bytes, 1), out.tail)
+	w.pieces(func(vectors, offset, piece reg.GPVirtual) {
+		build.VMOVDQU(predict(w, vectors, offset, age, reach, zero), at(piece, 0))
+	})
 
+	w = begin("codeAVX2")
+	zero = zeros()
+	w.pieces(func(vectors, _, piece reg.GPVirtual) {
+		residuals, mask := fetch(at(piece, 0)), build.GP64()
+		build.VMOVMSKPS(equals(residuals, zero), mask.As32())
+		build.XORL(operand.U32(0xff), mask.As32())
+		build.MOVL(indexed(load(at(vectors, masks)), mask, 4), mask.As32())
+		build.MOVL(mask.As32(), at(piece, groupBytes))
+		bits, lengths := codes(op(build.VPMINUD, residuals, largest), vectors)
+		// A residual that is too large takes 255 bits, which the next pass will not write.
+		build.VMOVDQU(join(bits, or(lengths, andNot(fetch(lowByte), op(build.VPCMPEQD, andNot(residuals, fetch(largest)), zero)))), at(piece, 0))
+	})
+
+	w = begin("writeAVX2")
+	out := writer{data: load(at(w.job, jobData)), length: load(at(w.job, jobAt)), tail: build.GP64()}
+	build.MOVQ(out.length, out.tail)
+	build.SHRQ(operand.U8(3), out.tail)
+	build.MOVBQZX(indexed(out.data, out.tail, 1), out.tail)
+	piece, ends := w.firstPiece(), load(at(w.job, jobEnds))
+	w.records(func() {
+		left := load(at(w.job, jobGroups))
+		build.Label("group")
+		out.piece(piece)
+		build.ADDQ(operand.U8(pieceBytes), piece)
+		build.DECQ(left)
+		build.JNE(operand.LabelRef("group"))
+		build.MOVQ(out.length, at(w.job, jobAt))
+		build.MOVL(out.length.As32(), indexed(ends, w.record, 4))
+	})
+}
+
+func (w walk) firstPiece() reg.GPVirtual {
+	piece := load(at(w.job, jobGroups))
+	build.IMULQ(w.record, piece)
+	build.IMUL3Q(operand.U8(pieceBytes), piece, piece)
+	build.ADDQ(at(w.job, jobPieces), piece)
+	return piece
+}
+
+// pieces runs body for each group of each record, with its piece.
+func (w walk) pieces(body func(vectors, offset, piece reg.GPVirtual)) {
+	piece := w.firstPiece()
 	w.records(func() {
 		w.groups("group", func(vectors, offset reg.GPVirtual) {
-			residuals := predict(w, vectors, offset, age, reach, zero)
-			build.VPTEST(tooLarge, residuals)
-			build.JNE(operand.LabelRef("stop"))
-			mask := build.GP64()
-			build.VMOVMSKPS(op(build.VPCMPGTD, residuals, zero), mask.As32())
-			bits, lengths := codes(residuals, vectors)
-			out.group(mask, bits, lengths, vectors)
+			body(vectors, offset, piece)
+			build.ADDQ(operand.U8(pieceBytes), piece)
 		})
-		build.MOVQ(out.length, at(w.job, jobAt))
-		build.MOVL(out.length.As32(), indexed(load(at(w.job, jobEnds)), w.record, 4))
 	})
 }
 
@@ -74,34 +108,31 @@ func codes(residuals reg.VecVirtual, vectors reg.GPVirtual) (bits, lengths reg.V
 	return or(op(build.VPSRLD, entries, operand.U8(8)), op(build.VPSLLVD, low, length)), add(length, raw)
 }
 
-// writer is a bitio.Writer in registers.
-type writer struct {
-	job, length, tail reg.GPVirtual
-}
-
-// group joins the lanes' bits in pairs and then in fours, and writes the mask's code with the first four, and the rest.
-func (out writer) group(mask reg.GPVirtual, bits, lengths reg.VecVirtual, vectors reg.GPVirtual) {
+// join joins the lanes' bits in pairs and then in fours. The result is 64 bits and their length, twice.
+func join(bits, lengths reg.VecVirtual) reg.VecVirtual {
 	high := func(v reg.VecVirtual) reg.VecVirtual { return op(build.VPSRLQ, v, operand.U8(32)) }
 	first := and(lengths, lowHalf)
 	bits, lengths = or(and(bits, lowHalf), op(build.VPSLLVQ, high(bits), first)), op(build.VPADDQ, first, high(lengths))
 	next := func(v reg.VecVirtual) reg.VecVirtual { return op(fixed(build.VPSRLDQ), v, operand.U8(8)) }
-	bits, lengths = or(bits, op(build.VPSLLVQ, next(bits), lengths)), op(build.VPADDQ, lengths, next(lengths))
+	return op(build.VPUNPCKLQDQ, or(bits, op(build.VPSLLVQ, next(bits), lengths)), op(build.VPADDQ, lengths, next(lengths)))
+}
 
-	word, n := build.GP64(), build.GP64()
-	build.MOVL(indexed(load(at(vectors, masks)), mask, 4), mask.As32())
-	build.VMOVQ(bits.AsX(), word)
-	build.VMOVQ(lengths.AsX(), n)
-	build.SHLXQ(mask, word, word)
-	build.ADDB(mask.As8(), n.As8())
+// writer is a bitio.Writer in registers.
+type writer struct {
+	data, length, tail reg.GPVirtual
+}
+
+// piece writes the mask's code with the first four lanes, and then the others.
+func (out writer) piece(piece reg.GPVirtual) {
+	mask, word, n := build.GP64(), build.GP64(), build.GP64()
+	build.MOVL(at(piece, groupBytes), mask.As32())
+	build.SHLXQ(mask, at(piece, 0), word)
+	build.MOVBLZX(mask.As8(), n.As32())
+	build.ADDQ(at(piece, 8), n)
 	build.SHRL(operand.U8(8), mask.As32())
 	build.ORQ(mask, word)
 	out.put(word, n)
-
-	build.VEXTRACTI128(operand.U8(1), bits, bits.AsX())
-	build.VEXTRACTI128(operand.U8(1), lengths, lengths.AsX())
-	build.VMOVQ(bits.AsX(), word)
-	build.VMOVQ(lengths.AsX(), n)
-	out.put(word, n)
+	out.put(load(at(piece, 16)), load(at(piece, 24)))
 }
 
 // put is bitio.Writer.Put. It gives up on the record if there are too many bits.
@@ -115,8 +146,7 @@ func (out writer) put(word, n reg.GPVirtual) {
 	build.ORQ(out.tail, word)
 	build.MOVQ(out.length, to)
 	build.SHRQ(operand.U8(3), to)
-	build.ADDQ(at(out.job, jobData), to)
-	build.MOVQ(word, at(to, 0))
+	build.MOVQ(word, indexed(out.data, to, 1))
 	build.ADDQ(n, out.length)
 	build.ADDL(n.As32(), odd.As32())
 	build.ANDL(operand.U8(56), odd.As32())

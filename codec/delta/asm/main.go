@@ -19,6 +19,7 @@ const (
 	jobNext
 	jobCount
 	jobGroups
+	jobPieces
 	jobData
 	jobAt
 	jobLimit
@@ -45,6 +46,7 @@ const (
 
 const (
 	groupBytes = 32
+	pieceBytes = 2 * groupBytes
 	classes    = 72
 	maskDecode = 256 * 4 // the offset of code.decode
 	windowBits = 56
