@@ -13,7 +13,7 @@ const (
 	minSamples      = 32      // before the first fit
 	steadySamples   = 6       // per step, once a context has aged
 	maxVain         = 3       // each doubles the wait for the next
-	effortPerStep   = 1024    // samples of a lane that are fitted in one step, which keeps it short
+	effortPerStep   = 1024    // samples of a lane that are fitted in one step, which keeps it short; a few times more in a busy one
 )
 
 // Trainer learns a better [Book] from the records that are sent. The zero value is ready to use.
@@ -21,7 +21,6 @@ type Trainer struct {
 	book    *Book
 	byID    []*[contexts]*samples
 	all     []*samples
-	turn    int // in all: where the search for something to fit resumes
 	fitting fitter
 	random  uint32
 }
@@ -37,6 +36,7 @@ type samples struct {
 	skip, stride int // records until the next sample, and on average between two
 	seen         int // records in this step
 	total        int // records so far, halved at each change of model
+	unfitted     int // records since the last fit
 	steps        int
 	fresh        int // samples since the last fit
 	vain         int // fits in a row that were not worth sending
@@ -115,17 +115,18 @@ func (s *samples) space() []uint32 {
 
 // Step does a bounded piece of learning. Call it once after each snapshot.
 func (t *Trainer) Step() {
+	records := 0
 	for _, s := range t.all {
 		if s.seen > 0 {
 			// A young context samples eagerly, so that it soon has a model and soon forgets its start.
 			s.stride = s.seen / max(steadySamples, s.room/(4+s.steps))
-			s.total += s.seen
+			s.total, s.unfitted, records = s.total+s.seen, s.unfitted+s.seen, records+s.seen
 			s.seen = 0
 			s.steps++
 		}
 	}
 	// A first model is urgent, and quick to fit; a better one is neither.
-	for effort := 0; effort < effortPerStep; {
+	for effort := 0; effort < max(effortPerStep, min(records/2, 4*effortPerStep)); {
 		if t.fitting.samples == nil && !t.beginFit() {
 			return
 		}
@@ -135,16 +136,20 @@ func (t *Trainer) Step() {
 	}
 }
 
+// beginFit picks, of the contexts that are due, the one with the most to gain: many records since its last fit, and few before.
 func (t *Trainer) beginFit() bool {
-	for range t.all {
-		t.turn = (t.turn + 1) % len(t.all)
-		if s := t.all[t.turn]; s.fresh >= s.due {
-			s.fresh, s.due = 0, s.len()
-			t.fitting.begin(s, t.book.model(s.format, s.context))
-			return true
+	var best *samples
+	gain := func(s *samples) float64 { return float64(s.unfitted) * float64(s.fresh) / float64(s.due*s.len()) }
+	for _, s := range t.all {
+		if s.fresh >= s.due && (best == nil || gain(s) > gain(best)) {
+			best = s
 		}
 	}
-	return false
+	if best != nil {
+		best.fresh, best.due, best.unfitted = 0, best.len(), 0
+		t.fitting.begin(best, t.book.model(best.format, best.context))
+	}
+	return best != nil
 }
 
 // endFit adopts the fitted model if it repays its own delivery, supposing that

@@ -107,12 +107,12 @@ func (t *Track) LastPadded() *delta.Group { return t.padded(t.newest) }
 
 // AtPadded is At for a format without blobs. It returns nil if there is no such row.
 func (t *Track) AtPadded(step int64) *delta.Group {
-	age := uint64(max(t.newest-step, 0))
-	older := t.stored >> age
+	step = min(step, t.newest)
+	older := t.stored >> uint64(t.newest-step)
 	if older == 0 {
 		return nil
 	}
-	return t.padded(t.newest - int64(age) - int64(bits.TrailingZeros32(older)))
+	return t.padded(step - int64(bits.TrailingZeros32(older)))
 }
 
 // PutPadded is Put for a format without blobs, and a step after the newest.

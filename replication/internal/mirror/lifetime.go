@@ -47,7 +47,7 @@ func (m *Mirror) Arrive(past float64) {
 // leave notes that an entity has gone from the server's view for this client.
 func (m *Mirror) leave(r *replica, tick float64) {
 	if !r.isLeaving {
-		r.isLeaving, r.vanishAt, r.plain = true, tick, false
+		r.isLeaving, r.vanishAt, r.plain = true, tick, nil
 		m.leaving = append(m.leaving, r)
 	}
 }
@@ -124,7 +124,7 @@ func (m *Mirror) detach(r *replica) {
 	if r.actor != nil {
 		r.actor.Remove()
 	}
-	r.entry, r.subject, r.writes, r.plain, r.meta.Dormant, m.reshaped = nil, nil, nil, false, false, true
+	r.entry, r.subject, r.writes, r.plain, r.meta.Dormant, m.reshaped = nil, nil, nil, nil, false, true
 }
 
 func (m *Mirror) forget(r *replica) {

@@ -64,11 +64,13 @@ type slot struct {
 // replica is a client's copy of one entity.
 type replica struct {
 	// All that a plain record needs comes first.
-	entry           *donburi.Entry // nil until it appears, and once it has gone
-	archetype       int            // as the mirror last left it, or -1
-	plain           bool           // all that a record calls for is to be applied and shown
-	tick            int64
-	actor           *display.Actor
+	entry     *donburi.Entry  // nil until it appears, and once it has gone
+	archetype int             // as the mirror last left it, or -1
+	plain     *snapshot.Shape // its own, if all that a record calls for is to be applied and shown
+	tick      int64
+	actor     *display.Actor
+	short     delta.Group
+
 	snapshot.Header           // zero while it is provisional
 	row, initial    delta.Row // the newest; anchors are run forward to tick
 

@@ -34,7 +34,7 @@ func (m *Mirror) takeRun(b *snapshot.Batch, run *snapshot.Run, tick int64) {
 	for members, at := run.Members, from; members != 0; members, at = members&(members-1), at+stride {
 		index := run.First + uint32(bits.TrailingZeros64(members))
 		r := m.slots[index].replica
-		plain := r != nil && r.plain && r.Shape == shape && r.archetype == column.Archetype(r.entry)
+		plain := r != nil && r.plain == shape && r.archetype == column.Archetype(r.entry)
 		if !plain || r.archetype != archetype {
 			m.applyRun(shape, lanes[from:])
 			from = at
@@ -46,7 +46,12 @@ func (m *Mirror) takeRun(b *snapshot.Batch, run *snapshot.Run, tick int64) {
 		}
 		m.run.Add(r.entry)
 		r.tick, archetype = tick, r.archetype
-		if delta.GroupAt(r.row.Lanes[:stride]).Set(delta.GroupAt(lanes[at:]), groups); r.actor != nil {
+		if row := delta.GroupAt(lanes[at:]); groups == 1 {
+			r.short.Set(row, 1)
+		} else {
+			copy(r.row.Lanes, lanes[at:])
+		}
+		if r.actor != nil {
 			m.Stage.Take(r.actor, display.Sample{Layout: &shape.Layout, Row: r.row, Tick: float64(tick)}, rested)
 			r.actor.Replaced()
 		}
@@ -67,8 +72,11 @@ func (m *Mirror) applyRun(shape *snapshot.Shape, lanes []uint32) {
 // classify decides whether an entity's records may take the short way.
 func (m *Mirror) classify(r *replica) {
 	s := r.Shape
-	r.plain = s != nil && r.entry != nil && !r.isLeaving && r.subject == nil && !s.Writes && !s.Reckons && len(s.Row.Blobs) == 0 &&
+	plain := s != nil && r.entry != nil && !r.isLeaving && r.subject == nil && !s.Writes && !s.Reckons && len(s.Row.Blobs) == 0 &&
 		!slices.ContainsFunc(s.Members, func(member plan.Member) bool { return member.Applied != nil || len(m.OnChange[member.Index]) > 0 })
+	if r.plain = nil; plain {
+		r.plain = s
+	}
 }
 
 // take deals with any record.
@@ -95,9 +103,13 @@ func clone(row delta.Row) delta.Row {
 	return delta.Row{Lanes: slices.Clone(row.Lanes), Blobs: slices.Clone(row.Blobs)}
 }
 
-// padded is clone with room for the padding.
-func padded(row delta.Row, shape *snapshot.Shape) delta.Row {
-	return delta.Row{Lanes: append(make([]uint32, 0, shape.Format.Stride()), row.Lanes...), Blobs: slices.Clone(row.Blobs)}
+// padded is clone with room for the padding. A short row lies inside its replica, which saves a cache miss.
+func (r *replica) padded(row delta.Row, shape *snapshot.Shape) delta.Row {
+	lanes := r.short[:]
+	if clear(lanes); shape.Format.Groups() > 1 {
+		lanes = make([]uint32, shape.Format.Stride())
+	}
+	return delta.Row{Lanes: append(lanes[:0], row.Lanes...), Blobs: slices.Clone(row.Blobs)}
 }
 
 // introduce deals with an entity that is new, or has a new owner, components or place.
@@ -128,9 +140,9 @@ func (m *Mirror) newReplica(appearAt float64) *replica {
 }
 
 func (m *Mirror) reshape(r *replica, h snapshot.Header, row, initial delta.Row, tick int64) {
-	old, oldRow := r.Header, r.row
+	old, oldRow := r.Header, clone(r.row)
 	jump := old.Shape != nil && (old.Warps != h.Warps || r.isLeaving)
-	r.Header, r.row, r.initial, r.isLeaving, r.warped = h, padded(row, h.Shape), clone(initial), false, r.warped || jump
+	r.Header, r.row, r.initial, r.isLeaving, r.warped = h, r.padded(row, h.Shape), clone(initial), false, r.warped || jump
 	if r.entry == nil {
 		r.meta.SeededAt = tick
 	}

@@ -163,8 +163,8 @@ func (k *Coder) find(b *block, how recipe) *records {
 	return c
 }
 
-// splice copies the members' records from the arena, in as few pieces as it can.
-func (c *records) splice(w, arena *bitio.Writer, members uint64) {
+// splice copies the members' records from the arena, in as few pieces as it can. It reports false once they are more than room bits.
+func (c *records) splice(w, arena *bitio.Writer, members uint64, room int) bool {
 	for members != 0 {
 		first := bits.TrailingZeros64(members)
 		piece := uint64(1) << first
@@ -173,9 +173,14 @@ func (c *records) splice(w, arena *bitio.Writer, members uint64) {
 			differ := (members ^ c.batch) &^ (piece - 1)
 			piece = members & (differ&-differ - 1)
 		}
-		w.Splice(arena, int(c.extents[first].from), int(c.extents[bits.Len64(piece)-1].to))
+		from, to := int(c.extents[first].from), int(c.extents[bits.Len64(piece)-1].to)
+		if room -= to - from; room < 0 {
+			return false
+		}
+		w.Splice(arena, from, to)
 		members &^= piece
 	}
+	return true
 }
 
 // fitting returns the first of the members, as many as take at most room bits.

@@ -100,10 +100,7 @@ func (s *Sender) fit(v *view, b basis, members uint64, c *records) uint64 {
 	for members != 0 {
 		s.cursor.write(s.w, v.block.number, b, c.roster.set(members))
 		room := s.link.Room() - trailerBits
-		if !b.removal {
-			c.splice(s.w, &s.coder.arena, members)
-		}
-		if s.link.Room() >= trailerBits {
+		if room >= 0 && (b.removal || c.splice(s.w, &s.coder.arena, members, room)) {
 			break
 		}
 		s.w.Truncate(before)

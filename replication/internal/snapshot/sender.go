@@ -120,7 +120,7 @@ func (s *Sender) newView(block int) (v *view) {
 	if n := len(s.unused); n > 0 {
 		v, s.unused = s.unused[n-1], s.unused[:n-1]
 	} else {
-		v = new(view)
+		v = &view{details: new(details)}
 	}
 	v.marks = marks{block: s.store.blocks[block], born: s.store.now}
 	return v

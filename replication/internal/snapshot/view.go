@@ -8,6 +8,11 @@ import (
 // view is what one client sees and holds of one block.
 type view struct {
 	marks
+	*details
+}
+
+// details is the part of a view that few snapshots need. It lies apart, to keep the rest dense.
+type details struct {
 	// An ack of a snapshot before since[i] is about an earlier life of entity i in this view.
 	since   [blockSize]int64
 	urgency [blockSize]float32 // of the waiting
