@@ -140,12 +140,15 @@ func (s *Server) runTicks() {
 	captured := false
 	for site.Step.Tick < due && !s.closed {
 		s.tick()
-		if site.SnapshotBy(site.Step.Tick) > s.source.Store.Now() && !s.closed {
+		// Of several snapshots in one Update only the last is worth sending, and only a witness
+		// has a use for the others. Leaving them out lets an overloaded server catch up.
+		snapshot := site.SnapshotBy(site.Step.Tick)
+		last := snapshot == site.SnapshotBy(due)
+		if snapshot > s.source.Store.Now() && (last || len(site.Witnesses) > 0) && !s.closed {
 			site.Enter(plan.Capturing)
 			s.source.Capture()
 			site.Enter(plan.Sending)
-			// Of several snapshots in one Update only the last is worth sending.
-			s.fanout.spread(site.SnapshotBy(due) == s.source.Store.Now())
+			s.fanout.spread(last)
 			for _, w := range site.Witnesses {
 				w.Captured()
 			}

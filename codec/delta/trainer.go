@@ -12,6 +12,8 @@ const (
 	maxSampleLanes  = 1 << 15 // fewer samples of wide rows, to bound memory
 	minSamples      = 32      // before the first fit
 	steadySamples   = 6       // per step, once a context has aged
+	seasonSteps     = 4096    // after which a context that has been rare forgets its samples
+	rareRecords     = 2048    // in a season
 	maxVain         = 3       // each doubles the wait for the next
 	effortPerStep   = 1024    // samples of a lane that are fitted in one step, which keeps it short; a few times more in a busy one
 )
@@ -23,6 +25,7 @@ type Trainer struct {
 	all     []*samples
 	fitting fitter
 	random  uint32
+	steps   int
 }
 
 // samples are recent records of one format in one context.
@@ -36,6 +39,7 @@ type samples struct {
 	skip, stride int // records until the next sample, and on average between two
 	seen         int // records in this step
 	total        int // records so far, halved at each change of model
+	season       int // records in this season
 	unfitted     int // records since the last fit
 	steps        int
 	fresh        int // samples since the last fit
@@ -115,13 +119,16 @@ func (s *samples) space() []uint32 {
 
 // Step does a bounded piece of learning. Call it once after each snapshot.
 func (t *Trainer) Step() {
+	if t.steps++; t.steps%seasonSteps == 0 {
+		t.forgetRare()
+	}
 	records := 0
 	for _, s := range t.all {
 		if s.seen > 0 {
 			// A young context samples eagerly, so that it soon has a model and soon forgets its start.
 			s.stride = s.seen / max(steadySamples, s.room/(4+s.steps))
 			s.total, s.unfitted, records = s.total+s.seen, s.unfitted+s.seen, records+s.seen
-			s.seen = 0
+			s.season, s.seen = s.season+s.seen, 0
 			s.steps++
 		}
 	}
@@ -133,6 +140,16 @@ func (t *Trainer) Step() {
 		if effort += minSamples + t.fitting.samples.len(); t.fitting.step() {
 			t.endFit()
 		}
+	}
+}
+
+// forgetRare keeps contexts that are seldom used from gathering samples, and models, for days.
+func (t *Trainer) forgetRare() {
+	for _, s := range t.all {
+		if s.season < rareRecords && s != t.fitting.samples {
+			*s = samples{format: s.format, context: s.context, room: s.room, due: minSamples}
+		}
+		s.season = 0
 	}
 }
 

@@ -76,18 +76,37 @@ func (g *grid) look(eye point, before, seen *set) {
 	if !g.solid {
 		eye[2], depth = 0, 0
 	}
-	c, radius, reach := g.cell(eye), g.radius*g.radius, g.reach*g.reach
+	c := g.cell(eye)
 	for z := c[2] - depth; z <= c[2]+depth; z++ {
 		for y := c[1] - 1; y <= c[1]+1; y++ {
-			for x := c[0] - 1; x <= c[0]+1; x++ {
-				b := g.bucket(x, y, z)
-				for i := g.ends[b]; i < g.ends[b+1]; i++ {
-					e := &g.sorted[i]
-					if d := e.at.squaredDistance(eye); d <= reach && (d <= radius || before.has(e.index)) {
-						seen.add(e.index)
-					}
+			// Cells that are neighbours along X have consecutive buckets, unless those wrap around.
+			first, last := g.bucket(c[0]-1, y, z), g.bucket(c[0]+1, y, z)
+			if last != first+2 {
+				for x := c[0] - 1; x < c[0]+1; x++ {
+					b := g.bucket(x, y, z)
+					g.sift(g.sorted[g.ends[b]:g.ends[b+1]], eye, before, seen)
 				}
+				first = last
 			}
+			g.sift(g.sorted[g.ends[first]:g.ends[last+1]], eye, before, seen)
 		}
 	}
+}
+
+// sift does not branch on distance, which the processor would guess wrong for a third of the candidates.
+func (g *grid) sift(candidates []placed, eye point, before, seen *set) {
+	radius, reach := g.radius*g.radius, g.reach*g.reach
+	for i := range candidates {
+		e := &candidates[i]
+		x, y, z := e.at[0]-eye[0], e.at[1]-eye[1], e.at[2]-eye[2]
+		d := x*x + y*y + z*z
+		seen.addIf(e.index, bit(d <= radius)|bit(d <= reach)&before.bit(e.index))
+	}
+}
+
+func bit(b bool) uint64 {
+	if b {
+		return 1
+	}
+	return 0
 }

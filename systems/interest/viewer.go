@@ -77,7 +77,11 @@ func (s *Survey) Look(v *Viewer, scratch *Scratch, rule func(donburi.Entity) boo
 			s.addFamily(seen, root)
 		}
 	}
-	v.Sights = seen.drain(v.Sights[:0])
+	scratch.spare = seen.drain(scratch.spare[:0])
+	if len(scratch.spare) > cap(v.Sights) {
+		v.Sights = make([]plan.Sight, 2*len(scratch.spare))
+	}
+	v.Sights = append(v.Sights[:0], scratch.spare...)
 }
 
 func (s *Survey) addFamily(seen *set, root uint32) {

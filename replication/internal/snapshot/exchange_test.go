@@ -44,7 +44,7 @@ func TestTheBytesOfAShortExchange(t *testing.T) {
 		{"a despawn", nil, 1, "016700cd00c0690900e00204"},
 	} {
 		now := time.Duration(i) * 50 * time.Millisecond
-		if store.Begin(); step.lanes != nil {
+		if store.Begin(store.Now() + 1); step.lanes != nil {
 			store.Record(index, 0, shape, delta.Row{Lanes: step.lanes})
 		}
 		store.End()

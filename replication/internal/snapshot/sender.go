@@ -30,6 +30,7 @@ type Sender struct {
 
 	views, spare []*view // by block: only those of which the client sees or has something
 	unused       []*view
+	made         int     // views
 	acks         []int64 // datagrams that have been acknowledged since the last Advance
 	acked        int64   // the newest snapshot of which it has acknowledged a record
 	ledger       link.Ledger[segment]
@@ -47,6 +48,7 @@ type Sender struct {
 	records, bits int // written for this snapshot
 
 	headerBits int64
+	prefetched uint64 // keeps the compiler from dropping prefetch
 }
 
 // HeaderBytes returns what has been sent ahead of the segments: versions, numbers and acks.
@@ -79,15 +81,16 @@ func (s *Sender) confirm(seg segment) {
 
 // Reset forgets all that the client has. The client must forget it too.
 func (s *Sender) Reset() {
-	s.views = nil
+	s.views, s.unused, s.made = nil, nil, 0
 	s.courier.reset()
 }
 
 // Advance takes in the store's new snapshot and what the client sees of it, in
 // order of block. It must be called for every snapshot, sent or not.
 func (s *Sender) Advance(sights []plan.Sight) {
+	s.prefetch()
 	old := s.views
-	s.views = s.spare[:0]
+	s.views = slices.Grow(s.spare[:0], s.made)
 	for rest := old; len(rest) > 0 || len(sights) > 0; {
 		var v *view
 		if len(rest) > 0 && (len(sights) == 0 || rest[0].block.number <= sights[0].Block) {
@@ -99,7 +102,7 @@ func (s *Sender) Advance(sights []plan.Sight) {
 		if len(sights) > 0 && sights[0].Block == v.block.number {
 			visible, sights = sights[0].Members, sights[1:]
 		}
-		if fresh := v.advance(s.store.now, visible, s.self); fresh&v.parked != 0 {
+		if fresh := v.advance(s.store.last, s.store.now, visible, s.self); fresh&v.parked != 0 {
 			s.courier.drop(v, fresh)
 		}
 		if v.visible|v.known != 0 {
@@ -115,13 +118,30 @@ func (s *Sender) Advance(sights []plan.Sight) {
 	s.ledger.ForgetBefore(s.link.OldestAwaited())
 }
 
+// prefetch reads what Advance and Send will need of each view. These loads wait for nothing,
+// so their cache misses overlap; left to the real work they would come one after another.
+func (s *Sender) prefetch() {
+	now, acked, sum := s.store.now, s.acked, uint64(0)
+	for _, v := range s.views {
+		sum += v.visible + uint64(v.latestSince) + v.held[plane(now)] + v.held[plane(acked-pairSpan)]
+	}
+	s.prefetched = sum
+}
+
 // newView returns a view that holds nothing, and that no ack from before now is about.
 func (s *Sender) newView(block int) (v *view) {
-	if n := len(s.unused); n > 0 {
-		v, s.unused = s.unused[n-1], s.unused[:n-1]
-	} else {
-		v = &view{details: new(details)}
+	if len(s.unused) == 0 {
+		// They come in slabs, which lie densely, and leave room for a view that varies.
+		n := len(s.views)/2 + 4
+		views, rest := make([]view, n), make([]details, n)
+		for i := n - 1; i >= 0; i-- {
+			views[i].details, s.unused = &rest[i], append(s.unused, &views[i])
+		}
+		s.made += n
+		s.unused = slices.Grow(s.unused, s.made-len(s.unused))
+		s.views = slices.Grow(s.views, max(s.made-len(s.views), 0))
 	}
+	v, s.unused = s.unused[len(s.unused)-1], s.unused[:len(s.unused)-1]
 	v.marks = marks{block: s.store.blocks[block], born: s.store.now}
 	return v
 }
@@ -156,7 +176,8 @@ func (s *Sender) Standing(id uint32) Standing {
 func (s *Sender) Promise(index uint32) {
 	at, ok := s.find(index)
 	if !ok {
-		s.views = slices.Insert(s.views, at, s.newView(int(index/blockSize)))
+		v := s.newView(int(index / blockSize))
+		s.views = slices.Insert(s.views, at, v)
 	}
 	v, bit := s.views[at], uint64(1)<<(index%blockSize)
 	if v.known |= bit; v.visible&bit == 0 {

@@ -28,6 +28,8 @@ type Store struct {
 	Wanted uint32
 
 	shapes  *Shapes
+	taken   int64 // snapshots
+	last    int64 // the snapshot before now that was taken
 	now     int64
 	blocks  []*block
 	roomAt  int // no earlier block has a free index
@@ -77,6 +79,9 @@ func NewStore(shapes *Shapes, last int64) *Store { return &Store{shapes: shapes,
 // Now returns the number of the newest snapshot.
 func (s *Store) Now() int64 { return s.now }
 
+// Taken counts the snapshots that have been finished.
+func (s *Store) Taken() int64 { return s.taken }
+
 // Allocate returns the id for a new entity, or 0 beyond MaxEntities. It takes the lowest free index, to keep blocks full.
 func (s *Store) Allocate(key uint32) uint32 {
 	if id, ok := s.allocateWanted(); ok {
@@ -108,16 +113,18 @@ func (s *Store) Warp(index uint32) {
 	b.warps[i] = (b.warps[i] + 1) % warpCycle
 }
 
-// Begin starts the next snapshot. Every entity that is not recorded before End has gone.
-func (s *Store) Begin() {
+// Begin starts a later snapshot; in any before it, nothing changed. Every entity that is not recorded before End has gone.
+func (s *Store) Begin(snapshot int64) {
 	s.trainer.Step()
-	s.now++
+	s.last, s.now = s.now, snapshot
 	for _, c := range s.coders {
 		c.arena.Reset()
 	}
 	for _, b := range s.blocks {
 		b.seen, b.reset = 0, [roles]uint64{}
-		b.change[plan.Observer][plane(s.now)], b.change[plan.Owner][plane(s.now)] = 0, 0
+		for n := s.last + 1; n <= s.now; n++ {
+			b.change[plan.Observer][plane(n)], b.change[plan.Owner][plane(n)] = 0, 0
+		}
 	}
 }
 
@@ -187,8 +194,9 @@ func (b *block) forget(i int) {
 
 // End finishes the snapshot.
 func (s *Store) End() {
+	s.taken++
 	for _, b := range s.blocks {
-		gone, freed := b.live&^b.seen, &b.freed[s.now%quarantine]
+		gone, freed := b.live&^b.seen, &b.freed[s.taken%quarantine]
 		detained := *freed & b.detained.Swap(0)
 		if *freed != 0 {
 			b.taken &^= *freed &^ detained

@@ -45,8 +45,8 @@ func (v *view) changed(snapshot int64) uint64 {
 
 func (v *view) role(i int) plan.Role { return plan.Role(v.own >> i & 1) }
 
-// advance moves on to snapshot now, and returns the entities that start afresh.
-func (v *view) advance(now int64, visible uint64, self uint32) (fresh uint64) {
+// advance moves on from snapshot last to now, and returns the entities that start afresh.
+func (v *view) advance(last, now int64, visible uint64, self uint32) (fresh uint64) {
 	b := v.block
 	fresh = visible ^ v.visible | visible&(b.reset[plan.Observer]&^v.own|b.reset[plan.Owner]&v.own)
 	// A new owner renews both faces, so a client that has just lost an entity sees only the other one's reset.
@@ -65,7 +65,10 @@ func (v *view) advance(now int64, visible uint64, self uint32) (fresh uint64) {
 		v.restart(fresh, now)
 	}
 	v.visible = visible
-	v.held[plane(now)] = v.held[plane(now-1)] &^ v.changed(now)
+	for n := last + 1; n <= now; n++ {
+		v.held[plane(n)] = v.held[plane(last)]
+	}
+	v.held[plane(now)] &^= v.changed(now)
 	return fresh
 }
 

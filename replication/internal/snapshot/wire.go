@@ -143,9 +143,9 @@ type roster struct {
 }
 
 func (r *roster) set(members uint64) *roster {
-	switch {
-	case members == r.members:
-	case members == 1<<blockSize-1:
+	switch members {
+	case r.members:
+	case 1<<blockSize - 1:
 		*r = roster{members: members, head: 1, headBits: 1}
 	default:
 		top, rank, k := bits.Len64(members)-1, uint64(0), 0

@@ -67,7 +67,7 @@ func (s *Source) newTable(types []donburi.IComponentType) *table {
 func (s *Source) Capture() {
 	s.Adopt()
 	s.busy = true
-	s.Store.Begin()
+	s.Store.Begin(s.site.SnapshotBy(s.site.Step.Tick))
 	for _, e := range s.warped {
 		s.Store.Warp(snapshot.Index(e.id))
 	}
@@ -175,7 +175,7 @@ func (s *Source) complete(e *entity, shape *snapshot.Shape, row delta.Row) {
 // heldBack returns an entity's last row if a member with a send rate is not due. Entities take turns, to spread the bytes.
 func (s *Source) heldBack(e *entity, shape *snapshot.Shape, m *plan.Member) (delta.Row, bool) {
 	index := snapshot.Index(e.id)
-	if m.Every == 0 || (s.Store.Now()+int64(index))%m.Every == 0 {
+	if m.Every == 0 || (s.Store.Taken()+int64(index))%m.Every == 0 {
 		return delta.Row{}, false
 	}
 	return s.Store.Last(index, shape)

@@ -15,9 +15,7 @@ type batchSocket struct {
 	batches *ipv4.PacketConn // its batch calls serve IPv6 as well
 	pktinfo pktinfo
 
-	// These belong to the reader.
-	in       [datagramsPerCall]ipv4.Message
-	received [datagramsPerCall]packet
+	reader *batchReader
 
 	// These belong to the writer.
 	out [datagramsPerCall]ipv4.Message
@@ -25,25 +23,14 @@ type batchSocket struct {
 
 func newServerSocket(c *net.UDPConn, mtu int) socket {
 	s := &batchSocket{UDPConn: c, batches: ipv4.NewPacketConn(c), pktinfo: enablePktinfo(c)}
+	s.reader = newBatchReader(c, mtu, s.pktinfo)
 	for i := range datagramsPerCall {
-		s.in[i] = ipv4.Message{Buffers: [][]byte{make([]byte, mtu)}, OOB: make([]byte, len(s.pktinfo.blank))}
 		s.out[i] = ipv4.Message{Buffers: make([][]byte, 1), Addr: new(net.UDPAddr)}
 	}
 	return s
 }
 
-func (s *batchSocket) read() ([]packet, error) {
-	n, err := s.batches.ReadBatch(s.in[:], 0)
-	if err != nil {
-		return nil, err
-	}
-	for i := range n {
-		m := &s.in[i]
-		from := route{unmap(m.Addr.(*net.UDPAddr).AddrPort()), s.pktinfo.parse(m.OOB[:m.NN])}
-		s.received[i] = packet{from, m.Buffers[0][:m.N]}
-	}
-	return s.received[:n], nil
-}
+func (s *batchSocket) read() ([]packet, error) { return s.reader.read() }
 
 func (s *batchSocket) write(packets []packet) {
 	for i, p := range packets {

@@ -1,0 +1,88 @@
+package udp
+
+import (
+	"encoding/binary"
+	"net"
+	"net/netip"
+	"strconv"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// A batchReader calls recvmmsg itself, since x/net allocates an address for every datagram.
+type batchReader struct {
+	raw     syscall.RawConn
+	pktinfo pktinfo
+	attempt func(fd uintptr) (done bool) // try, bound once
+
+	headers  [datagramsPerCall]mmsghdr
+	slots    [datagramsPerCall]readSlot
+	received [datagramsPerCall]packet
+	count    int
+	errno    syscall.Errno
+}
+
+type mmsghdr struct {
+	unix.Msghdr
+	length uint32
+}
+
+// A readSlot is what one header points to.
+type readSlot struct {
+	name          [unix.SizeofSockaddrInet6]byte
+	vector        unix.Iovec
+	data, control []byte
+}
+
+func newBatchReader(c *net.UDPConn, mtu int, info pktinfo) *batchReader {
+	raw, _ := c.SyscallConn() // fails only for a nil connection
+	r := &batchReader{raw: raw, pktinfo: info}
+	r.attempt = r.try
+	for i := range r.slots {
+		s := &r.slots[i]
+		s.data, s.control = make([]byte, mtu), make([]byte, len(info.blank))
+		s.vector.Base = &s.data[0]
+		s.vector.SetLen(mtu)
+		r.headers[i].Msghdr = unix.Msghdr{Name: &s.name[0], Iov: &s.vector, Iovlen: 1, Control: unsafe.SliceData(s.control)}
+	}
+	return r
+}
+
+func (r *batchReader) read() ([]packet, error) {
+	for i := range r.headers {
+		r.headers[i].Namelen = unix.SizeofSockaddrInet6
+		r.headers[i].SetControllen(len(r.pktinfo.blank))
+	}
+	if err := r.raw.Read(r.attempt); err != nil {
+		return nil, err
+	}
+	if r.errno != 0 {
+		return nil, r.errno
+	}
+	for i := range r.count {
+		h, s := &r.headers[i], &r.slots[i]
+		r.received[i] = packet{route{s.sender(), r.pktinfo.parse(s.control[:h.Controllen])}, s.data[:h.length]}
+	}
+	return r.received[:r.count], nil
+}
+
+func (r *batchReader) try(fd uintptr) (done bool) {
+	n, _, errno := unix.Syscall6(unix.SYS_RECVMMSG, fd, uintptr(unsafe.Pointer(&r.headers[0])), datagramsPerCall, 0, 0, 0)
+	r.count, r.errno = int(n), errno
+	return errno != unix.EAGAIN
+}
+
+// sender reads a sockaddr_in or a sockaddr_in6.
+func (s *readSlot) sender() netip.AddrPort {
+	port := binary.BigEndian.Uint16(s.name[2:])
+	if binary.NativeEndian.Uint16(s.name[:]) == unix.AF_INET {
+		return netip.AddrPortFrom(netip.AddrFrom4([4]byte(s.name[4:])), port)
+	}
+	ip := netip.AddrFrom16([16]byte(s.name[8:])).Unmap()
+	if scope := binary.NativeEndian.Uint32(s.name[24:]); scope != 0 {
+		ip = ip.WithZone(strconv.FormatUint(uint64(scope), 10))
+	}
+	return netip.AddrPortFrom(ip, port)
+}
