@@ -33,3 +33,26 @@ func TestALateServerLooksAtViewsOnceAnUpdateAndItsClientsFollow(t *testing.T) {
 	}
 	assert.Zero(t, client.Stats().Dropped)
 }
+
+func TestAServersOwnSlownessIsNotTakenForCongestion(t *testing.T) {
+	srv, err := replication.NewServer(yardGame, ecs.NewWorld(), nil)
+	require.NoError(t, err)
+	client, err := replication.NewClient(yardGame, ecs.NewWorld(), srv.Connect(), nil)
+	require.NoError(t, err)
+	var peer *replication.Peer
+	srv.OnJoin(func(p *replication.Peer) { peer = p })
+
+	now := time.Unix(0, 0)
+	for i := range 200 {
+		busy := time.Second / 30
+		if i >= 100 {
+			busy = 150 * time.Millisecond
+		}
+		require.NoError(t, srv.Update(now))
+		now = now.Add(busy) // what it has sent leaves only now
+		require.NoError(t, client.Update(now))
+		if i > 10 {
+			require.Equal(t, 256<<10, peer.Stats().Budget)
+		}
+	}
+}

@@ -101,6 +101,9 @@ func (l *Link) Flush(conn transport.Conn, now, interval time.Duration, budget in
 	if l.info.Budget > 0 {
 		budget = min(budget, l.info.Budget)
 	}
+	if l.DatagramsSent > 0 {
+		l.pace.late = max(l.pace.late, min(now-l.now-interval, maxAckDelay))
+	}
 	budget = l.pace.allow(budget, now, &l.Path)
 	l.Budget = budget
 	l.noteStall(now)

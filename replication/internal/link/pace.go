@@ -23,6 +23,8 @@ type pace struct {
 	delivered int
 	samples   int
 	quickest  time.Duration // round trip in this round
+	// late is how far this side has lately fallen behind with its flushes. That much of a round trip is its own doing, each way.
+	late time.Duration
 
 	last, base time.Duration // the quickest of the last round, and of the path with no queue
 	capacity   float64       // what got through in the last round that was queued
@@ -43,6 +45,7 @@ func (p *pace) allow(budget int, now time.Duration, path *Path) int {
 	if elapsed := now - p.began; elapsed >= max(shortestRound, p.last) && p.samples >= 2 {
 		p.endRound(float64(p.delivered)/elapsed.Seconds(), path)
 		p.began, p.sent, p.delivered, p.samples, p.last = now, 0, 0, 0, p.quickest
+		p.late /= 2
 	}
 	if p.limit == 0 || p.limit >= float64(budget) {
 		p.limit = 0
@@ -58,7 +61,7 @@ func (p *pace) endRound(rate float64, path *Path) {
 	if !p.measured || p.quickest < p.base {
 		p.base, p.measured = p.quickest, true
 	}
-	if p.quickest-p.base <= longQueue+min(2*path.Jitter, 2*longQueue) {
+	if p.quickest-p.base <= longQueue+min(2*path.Jitter, 2*longQueue)+2*p.late {
 		// It probes gently where it last met the limit, and boldly once it is past that.
 		p.queued, p.stuck = 0, 0
 		if p.limit *= gentle; p.limit > wellPast*p.capacity {
