@@ -122,3 +122,13 @@ func TestSpawnsDespawnsAndMessagesKeepStepWithWhatIsShown(t *testing.T) {
 	assert.InDeltaSlice(t, []float64{0, 0.5, 1}, at, 0.034)
 	assert.Len(t, at, 3)
 }
+
+func TestAPredictedRotationThatHasDriftedOffUnitLengthRestsOnTheServersValue(t *testing.T) {
+	r := newRig(t)
+	pose := ecs.Component[components.Transform3D](r.Game, ecs.Predicted)
+	p := r.start(bad, pose)
+	drifted := components.Quat{Y: 0.6, W: 0.8001}
+	pose.Get(p.truth).Rotation = drifted
+	r.Converge()
+	assert.Equal(t, drifted, pose.Get(p.me).Rotation)
+}

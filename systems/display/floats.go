@@ -2,6 +2,7 @@ package display
 
 import (
 	"math"
+	"slices"
 	"unsafe"
 
 	"github.com/oyako-net/oyako/codec"
@@ -92,6 +93,10 @@ func (v vector) blend(p *plan.Part, from, to vector, fraction float64) {
 }
 
 func (v vector) slerp(from, to vector, fraction float64) {
+	if slices.Equal(from, to) {
+		copy(v, to) // at rest it is the true value, even if rounding has taken that off unit length
+		return
+	}
 	cos := from.dot(to)
 	a, b := 1-fraction, fraction
 	if angle := math.Acos(min(math.Abs(cos), 1)); angle > 1e-3 {
