@@ -14,6 +14,7 @@ import (
 )
 
 // AlwaysRelevant is a local tag that shows an entity to every player, whatever [Nearby] and [Group] say.
+// The server's own rule may still hide it, and so may a [Parent].
 var AlwaysRelevant = plan.AlwaysType
 
 // Nearby sends an entity only to the players that are within radius of a position
@@ -58,6 +59,7 @@ func Group(field string) ecs.Option {
 
 // Parent links an entity to the one that a reference field names, while that lives.
 // A parent and all below it enter and leave a player's view in the same snapshot: the topmost one decides for all.
+// Under loss they may still arrive apart. It neither moves nor despawns a child.
 func Parent(field string) ecs.Option {
 	return newOption("Parent", func(game *plan.Plan, p *plan.Part) error {
 		t, offset, err := locate(p.Type.Typ(), field)
