@@ -54,11 +54,13 @@ func (v *view) Draw(c *kit.Canvas) {
 	v.Canvas = c
 	pointer := c.ToScreen(v.mouse)
 	me, joined := v.client.Mine(player)
+	shown := kit.V(2*halfWidth+4, 2*halfHeight+4) // a spectator sees all
 	if joined {
+		shown = window
 		v.follow(body.Get(me).Pos)
 	}
 	v.decay()
-	v.Camera(v.camera.Add(kit.V(rand.Float32()-0.5, rand.Float32()-0.5).Scale(v.shake*v.shake*0.7)), window)
+	v.Camera(v.camera.Add(kit.V(rand.Float32()-0.5, rand.Float32()-0.5).Scale(v.shake*v.shake*0.7)), shown)
 	v.startClips()
 
 	v.drawFloor()
@@ -75,6 +77,9 @@ func (v *view) Draw(c *kit.Canvas) {
 	v.Screen()
 	if joined {
 		v.drawHUD(me, pointer)
+	} else {
+		v.drawTable(v.Size)
+		v.drawFeed()
 	}
 }
 
