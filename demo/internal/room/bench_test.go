@@ -1,8 +1,10 @@
 package room
 
 import (
+	"cmp"
 	"log/slog"
 	"math"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -14,8 +16,8 @@ import (
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
-// BenchmarkRooms plays 200 rooms of 4 bots in real time; an iteration is a second. The bots are whole
-// clients in this process, with tickets, over pipes. A room that falls behind for good shows fewer ticks.
+// BenchmarkRooms plays 200 rooms of 4 bots in real time; an iteration is a second. The bots are whole clients in
+// this process, with tickets, over pipes. A room that is late runs several ticks in one update, or in the end fewer.
 func BenchmarkRooms(b *testing.B) {
 	for _, game := range games.All {
 		b.Run(game.Name+"/parallel", func(b *testing.B) { playRooms(b, game, true) })
@@ -23,18 +25,38 @@ func BenchmarkRooms(b *testing.B) {
 	}
 }
 
+// The phases of a run. Bots wait until all are seated, as seating is slow among rooms that are overloaded.
+const (
+	seating = iota
+	warming
+	measuring
+)
+
 // A table is a room and its bots, which play on the room's goroutine.
 type table struct {
 	*lobby.Room
-	bots []*Bot
-	err  error
+	phase *atomic.Int32
+	bots  []*Bot
+	err   error
+
+	first, last mark
+}
+
+type mark struct {
+	at   time.Time
+	tick int64
 }
 
 func (t *table) play(now time.Time) {
+	phase := t.phase.Load()
+	if phase == seating {
+		return
+	}
+	if t.last = (mark{now, t.Server().Tick()}); phase == warming {
+		t.first = t.last
+	}
 	for _, bot := range t.bots {
-		if err := bot.Play(now); err != nil {
-			t.err = err
-		}
+		t.err = cmp.Or(t.err, bot.Play(now))
 	}
 }
 
@@ -51,8 +73,9 @@ func (t *table) seat(b *testing.B, l *lobby.Lobby, game *kit.Game, seed int) {
 func playRooms(b *testing.B, game *kit.Game, parallel bool) {
 	const rooms, bots = 200, 4
 	var tables []*table
+	var phase atomic.Int32
 	hosted := Hosted(game, 0, slog.New(slog.DiscardHandler), func(r *lobby.Room) {
-		tables = append(tables, &table{Room: r})
+		tables = append(tables, &table{Room: r, phase: &phase})
 		r.OnUpdate(tables[len(tables)-1].play)
 	})
 	hosted.Parallel = parallel
@@ -66,27 +89,21 @@ func playRooms(b *testing.B, game *kit.Game, parallel bool) {
 			tables[i].seat(b, l, game, i*bots+j)
 		}
 	}
+	phase.Store(warming)
 	time.Sleep(2 * time.Second)
-
-	ticks, times := make([]int64, rooms), make([]time.Time, rooms)
-	for i, t := range tables {
-		require.NoError(b, t.Do(func() { ticks[i], times[i] = t.Server().Tick(), time.Now() }))
-	}
+	phase.Store(measuring)
 	before := l.Stats().Games[game.Name]
 	for b.Loop() {
 		time.Sleep(time.Second)
 	}
 	after, slowest := l.Stats().Games[game.Name], math.Inf(1)
-	for i, t := range tables {
-		joined := 0
-		require.NoError(b, t.Do(func() {
-			slowest, err = min(slowest, float64(t.Server().Tick()-ticks[i])/time.Since(times[i]).Seconds()), t.err
-			for range t.Server().Peers() {
-				joined++
-			}
-		}))
-		require.NoError(b, err)
-		require.Equal(b, bots, joined)
+	l.Close()
+	for _, t := range tables {
+		require.NoError(b, t.err)
+		for _, bot := range t.bots {
+			require.NotZero(b, bot.ID(), "a bot was never admitted")
+		}
+		slowest = min(slowest, float64(t.last.tick-t.first.tick)/t.last.at.Sub(t.first.at).Seconds())
 	}
 	updates := float64(after.Ticks - before.Ticks)
 	b.ReportMetric(0, "ns/op")
