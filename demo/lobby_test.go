@@ -48,6 +48,10 @@ func TestAListedRoomIsJoinedAndItsRecordingReplayed(t *testing.T) {
 	second.shows("#rooms span", "<b>Ann</b>'s room")
 	second.click("#rooms button")
 	first.until(`label("Bob")`)
+	second.until(`label("Bob") && document.querySelector("#rtt b").textContent`)
+	for _, b := range []tab{first, second} {
+		b.do(chromedp.Navigate("about:blank"))
+	}
 	server.interrupt()
 
 	viewer := openTab(chromium, t, start(t, flags).says(`http://\S+`))
