@@ -24,7 +24,7 @@ const (
 // through, and must not change the world. A player always sees its own entities, and resources.
 func (s *Server) SetView(sees func(p *Peer, e *donburi.Entry) bool) { s.view = sees }
 
-// Watch makes the player see some entities, and what is near them, as if they were its own. It replaces the last call's.
+// Watch makes the player see some entities and what is near them, as an observer. It replaces the last call's.
 func (p *Peer) Watch(entities ...donburi.Entity) {
 	p.viewer.Watched = append(p.viewer.Watched[:0], entities...)
 }

@@ -1,6 +1,7 @@
 package replication_test
 
 import (
+	"cmp"
 	"testing"
 	"time"
 
@@ -42,4 +43,38 @@ func TestWorkersGiveEveryPlayerItsView(t *testing.T) {
 			require.InDelta(t, int(c.ID()), int(ecs.Owner(e)), 5)
 		}
 	}
+}
+
+func TestASteadyTickAllocatesNothingOnEitherSide(t *testing.T) {
+	type Spot struct {
+		X, Y float32 `net:"step=1/64"`
+	}
+	game := ecs.NewGame("steady", ecs.TickRate(30))
+	spot, keys := ecs.Component[Spot](game, ecs.Predicted, systems.Nearby("", 1000, 0)), ecs.Input[yardKeys](game)
+	game.AddSystem(func(t *ecs.Tick) {
+		for e := range t.Each(spot) {
+			spot.Get(e).X += t.Seconds()
+		}
+	})
+	srv, err := replication.NewServer(game, ecs.NewWorld(), nil)
+	require.NoError(t, err)
+	srv.OnJoin(func(p *replication.Peer) { srv.Spawn(p, spot, keys) })
+	client, err := replication.NewClient(game, ecs.NewWorld(), srv.Connect(), nil)
+	require.NoError(t, err)
+	for range 300 {
+		srv.Spawn(nil, spot)
+	}
+
+	ticks := int64(0)
+	play := func() {
+		for range 300 {
+			ticks++
+			now := time.Unix(0, ticks*int64(time.Second)/30)
+			err = cmp.Or(err, srv.Update(now), client.Update(now))
+		}
+	}
+	play() // joining, and learning the codes
+	require.Zero(t, testing.AllocsPerRun(1, play))
+	require.NoError(t, err)
+	require.Equal(t, 301, client.World().Len())
 }
