@@ -1,3 +1,5 @@
+//go:build !js
+
 // Package room fits the demo's games to a lobby, with bots for company.
 package room
 

@@ -1,3 +1,5 @@
+//go:build !js
+
 // Package service serves a lobby to Connect, gRPC and gRPC-Web clients, and so to curl, on one HTTP port.
 package service
 
