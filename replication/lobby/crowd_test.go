@@ -1,7 +1,9 @@
 package lobby_test
 
 import (
+	"runtime"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -12,11 +14,21 @@ import (
 	"github.com/oyako-net/oyako/replication/lobby"
 )
 
-// Under the race detector this fails if rooms whose game uses donburi's queries do not take turns.
-func TestManyRoomsPlayAtOnce(t *testing.T) {
+func TestManyRoomsPlayInTurns(t *testing.T) {
 	const rooms, seats = 8, 4
 	story(t, func(t *town) {
-		l := t.open(lobby.Options{}, walking(seats))
+		var running atomic.Int32
+		var overlapped atomic.Bool
+		game := walking(seats)
+		game.Host = func(r *lobby.Room) {
+			walking(seats).Host(r)
+			r.OnUpdate(func(time.Time) {
+				overlapped.CompareAndSwap(false, running.Add(1) > 1)
+				runtime.Gosched()
+				running.Add(-1)
+			})
+		}
+		l := t.open(lobby.Options{}, game)
 		var asking sync.WaitGroup
 		tickets, errs := make([]lobby.Ticket, rooms*seats), make([]error, rooms*seats)
 		for i := range tickets {
@@ -31,6 +43,7 @@ func TestManyRoomsPlayAtOnce(t *testing.T) {
 			v.walk(1)
 		}
 		t.pass(time.Second)
+		assert.False(t, overlapped.Load(), "two rooms ran at once")
 		assert.Len(t, t.list(l), rooms)
 		for _, v := range t.visitors {
 			walkers, distance := v.sees()
