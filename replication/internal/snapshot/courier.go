@@ -13,10 +13,8 @@ import (
 //	chained   1 bit: the record builds on the entity's last parcel; otherwise a header follows
 //	record
 
-const (
-	bookInterval = 4         // snapshots between two editions, at least
-	maxBacklog   = 256 << 10 // bytes on the channel beyond which no parcel is added
-)
+// maxBacklog is the bytes on the channel beyond which no parcel is added.
+const maxBacklog = 256 << 10
 
 // courier sends a client what must arrive and cannot ride in a snapshot's datagrams.
 type courier struct {
@@ -24,7 +22,6 @@ type courier struct {
 	edition  int         // how many it has had
 	next     *delta.Book // on its way, or nil
 	nextMark int64
-	sentAt   int64
 
 	parcels                   map[uint32]*parcel // by index
 	flying                    []shipment
@@ -72,11 +69,11 @@ func (c *courier) update(s *Sender) {
 		c.book, c.next = c.next, nil
 		c.edition++
 	}
-	if best := s.store.trainer.Book(); c.next == nil && best != c.book && s.store.now >= c.sentAt+bookInterval {
+	if best := s.store.book; c.next == nil && best != c.book {
 		c.w.Reset()
 		c.w.Bool(false)
 		best.WriteChanges(&c.w, c.book, func(f *delta.Format) { s.store.shapes.all[f.ID()].write(&c.w) })
-		c.next, c.nextMark, c.sentAt = best, c.post(s), s.store.now
+		c.next, c.nextMark = best, c.post(s)
 	}
 }
 

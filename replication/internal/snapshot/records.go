@@ -47,6 +47,7 @@ type recipe struct {
 // records are those of one block and recipe that some client has needed in this snapshot.
 type records struct {
 	roster  roster // of the last segment that was made of them
+	misses  int    // times that some were missing
 	have    uint64
 	large   uint64                              // of have: too large for a datagram, and not in the arena
 	batch   uint64                              // of have: encoded in one go, so that they lie end to end
@@ -59,7 +60,7 @@ func (k *Coder) records(b *block, how recipe, want uint64) *records {
 	missing := want &^ c.have
 	for rest := missing; rest != 0; {
 		if i := bits.TrailingZeros64(rest) % blockSize; how.basis.age > 0 && b.faces[how.role&1][i].shape.runs {
-			rest = k.encodeRun(c, &b.faces[how.role&1], how, rest)
+			rest = k.encodeRun(c, &b.faces[how.role&1], how, rest, k.trainer)
 		} else {
 			k.encode(c, b, how, i)
 			rest &= rest - 1
@@ -68,12 +69,37 @@ func (k *Coder) records(b *block, how recipe, want uint64) *records {
 	if c.have == 0 {
 		c.batch = missing &^ c.large
 	}
-	c.have |= missing
+	if c.have |= missing; missing != 0 {
+		if c.misses++; c.misses == popular && how.role == plan.Observer && how.basis.age > 0 {
+			k.encodeAhead(c, b, how)
+		}
+	}
 	return c
 }
 
+// popular is how many clients must have wanted further records of a recipe for the rest to be encoded ahead.
+const popular = 4
+
+// encodeAhead encodes a block's other changed entities, since one run costs less than a few
+// single records. Nothing is learnt from them: nobody may be sent them.
+func (k *Coder) encodeAhead(c *records, b *block, how recipe) {
+	faces, newer, ahead := &b.faces[plan.Observer], k.store.now-int64(how.basis.age), uint64(0)
+	for n := newer + 1; n <= k.store.now; n++ {
+		ahead |= b.change[plan.Observer][plane(n)]
+	}
+	ahead &= b.seen &^ c.have
+	for i := range ones(ahead) {
+		if f := &faces[i]; !f.shape.runs || f.track.AtPadded(newer-int64(how.basis.span())) == nil {
+			ahead &^= 1 << i
+		}
+	}
+	for c.have |= ahead; ahead != 0; {
+		ahead = k.encodeRun(c, faces, how, ahead, nil)
+	}
+}
+
 // encodeRun encodes the first of some records and those after it that have its shape. It returns the others.
-func (k *Coder) encodeRun(c *records, faces *[blockSize]face, how recipe, members uint64) (rest uint64) {
+func (k *Coder) encodeRun(c *records, faces *[blockSize]face, how recipe, members uint64, trainer *delta.Trainer) (rest uint64) {
 	run, shape := &k.run, faces[bits.TrailingZeros64(members)%blockSize].shape
 	run.Age, run.Span = int(how.basis.age), how.basis.span()
 	newer, n := k.store.now-int64(run.Age), 0
@@ -88,8 +114,8 @@ func (k *Coder) encodeRun(c *records, faces *[blockSize]face, how recipe, member
 		n++
 	}
 	at := int32(k.arena.Len())
-	if run.Count = n; k.trainer != nil {
-		k.trainer.EncodeRun(&k.arena, how.book, shape.Format, run)
+	if run.Count = n; trainer != nil {
+		trainer.EncodeRun(&k.arena, how.book, shape.Format, run)
 	} else {
 		how.book.EncodeRun(&k.arena, shape.Format, run)
 	}
@@ -159,7 +185,7 @@ func (k *Coder) find(b *block, how recipe) *records {
 		cache.records = append(cache.records, new(records))
 	}
 	c := cache.records[len(cache.recipes)]
-	cache.recipes, c.have, c.large, c.batch = append(cache.recipes, how), 0, 0, 0
+	cache.recipes, c.misses, c.have, c.large, c.batch = append(cache.recipes, how), 0, 0, 0, 0
 	return c
 }
 

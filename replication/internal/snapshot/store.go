@@ -13,8 +13,9 @@ import (
 const (
 	roles = 2 // plan.Observer and plan.Owner
 	// quarantine is how many snapshots a freed index waits, so that a generation takes long to recur.
-	quarantine = history.Depth
-	warpCycle  = 15 // keeps the count short on the wire
+	quarantine                = history.Depth
+	leastBookGap, mostBookGap = 4, 128 // snapshots
+	warpCycle                 = 15     // keeps the count short on the wire
 )
 
 // Store is the recent past of every entity on a server.
@@ -34,6 +35,8 @@ type Store struct {
 	blocks  []*block
 	roomAt  int // no earlier block has a free index
 	trainer delta.Trainer
+	book    *delta.Book // the trainer's, as last published
+	bookAt  int64       // in snapshots taken
 	coders  []*Coder
 	initial sync.Mutex // held around Initial, which any coder may call
 }
@@ -115,7 +118,7 @@ func (s *Store) Warp(index uint32) {
 
 // Begin starts a later snapshot; in any before it, nothing changed. Every entity that is not recorded before End has gone.
 func (s *Store) Begin(snapshot int64) {
-	s.trainer.Step()
+	s.learn()
 	s.last, s.now = s.now, snapshot
 	for _, c := range s.coders {
 		c.arena.Reset()
@@ -125,6 +128,15 @@ func (s *Store) Begin(snapshot int64) {
 		for n := s.last + 1; n <= s.now; n++ {
 			b.change[plan.Observer][plane(n)], b.change[plan.Owner][plane(n)] = 0, 0
 		}
+	}
+}
+
+// learn improves the code tables. Clients share records only while they have the same
+// tables, so new ones go out to all at once, and more seldom as the match goes on.
+func (s *Store) learn() {
+	s.trainer.Step()
+	if best := s.trainer.Book(); best != s.book && s.taken >= s.bookAt+min(max(s.taken/8, leastBookGap), mostBookGap) {
+		s.book, s.bookAt = best, s.taken
 	}
 }
 
