@@ -15,7 +15,6 @@ import (
 	"github.com/oyako-net/oyako/internal/bitio"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/link"
-	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/replication/netsim"
 )
 
@@ -60,7 +59,7 @@ func (f *forger) write(e *donburi.Entry, c *donburi.ComponentType[dial], tick in
 		w.Bool(true)  // state
 		w.Write(uint64(tick), 16)
 		w.Bool(true)
-		w.Uint(uint64(snapshot.Index(uint32(ecs.ID(e)))))
+		w.Uint(uint64(plan.Index(uint32(ecs.ID(e)))))
 		w.Uint(uint64(part.Index))
 		w.Write(epoch, 12)
 		w.Uint(uint64(body.Len()))

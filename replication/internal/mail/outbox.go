@@ -38,13 +38,13 @@ type keep struct {
 type tally map[uint32]struct{ id, count uint32 }
 
 func (t tally) of(id uint32) uint32 {
-	if entry := t[snapshot.Index(id)]; entry.id == id {
+	if entry := t[plan.Index(id)]; entry.id == id {
 		return entry.count
 	}
 	return 0
 }
 
-func (t tally) add(id uint32) { t[snapshot.Index(id)] = struct{ id, count uint32 }{id, t.of(id) + 1} }
+func (t tally) add(id uint32) { t[plan.Index(id)] = struct{ id, count uint32 }{id, t.of(id) + 1} }
 
 // NewOutbox returns an empty outbox.
 func NewOutbox(p *plan.Plan, l *link.Link, s *snapshot.Sender) *Outbox {
@@ -91,7 +91,7 @@ func (o *Outbox) Release(now int64, alive func(id uint32) bool) {
 		w.Snapshot = now
 		w.Awaited = slices.DeleteFunc(slices.Clone(w.Awaited), func(id uint32) bool { return id != w.Target && !sees(id) })
 		for _, id := range w.Awaited {
-			o.sender.Promise(snapshot.Index(id))
+			o.sender.Promise(plan.Index(id))
 		}
 		mark, _ := o.link.Send(w.Channel(), w.Bytes()) // Post has seen to the room
 		if w.Target != 0 && w.Message.Delivery.Reliable() {
@@ -118,7 +118,7 @@ func (o *Outbox) still(k *keep, tick int64, alive func(id uint32) bool) (pending
 	for channel, mark := range k.marks {
 		pending = pending || !o.link.Delivered(channel, mark)
 	}
-	o.sender.Keep(snapshot.Index(k.id), pending)
+	o.sender.Keep(plan.Index(k.id), pending)
 	if pending && !k.warned && !alive(k.id) {
 		notice.Send(o.link, &notice.Farewell{ID: k.id, Messages: o.counts.of(k.id), Tick: tick})
 		k.warned = true

@@ -200,7 +200,7 @@ func (m *Mirror) takeEpoch(r *replica, member *plan.Member) {
 	}
 	w := r.writes[i]
 	w.epoch, w.control.Warps = epoch, 0
-	w.feed = m.Uplink.Feed(snapshot.Index(r.ID), w.control, epoch, m.Predictor.Now)
+	w.feed = m.Uplink.Feed(plan.Index(r.ID), w.control, epoch, m.Predictor.Now)
 	// A client that spawned the entity has moved on from the value that it announced.
 	if announced, ok := r.claimed[member.Part]; member.Use == plan.Entered || ok && announced.Equal(member.In(r.row)) {
 		return

@@ -8,7 +8,6 @@ import (
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/mail"
 	"github.com/oyako-net/oyako/replication/internal/notice"
-	"github.com/oyako-net/oyako/replication/internal/snapshot"
 )
 
 // inStep reports whether an entity comes and goes with the shown past, rather than at once.
@@ -129,7 +128,7 @@ func (m *Mirror) detach(r *replica) {
 
 func (m *Mirror) forget(r *replica) {
 	r.gone = true
-	if index := int(snapshot.Index(r.ID)); index < len(m.slots) && m.slots[index].replica == r {
+	if index := int(plan.Index(r.ID)); index < len(m.slots) && m.slots[index].replica == r {
 		m.slots[index].replica = nil
 	}
 	if m.keyed[r.meta.Key] == r {
@@ -164,7 +163,7 @@ func (m *Mirror) Ready(l *mail.Letter, past float64) bool {
 	for _, id := range l.Awaited {
 		switch r := m.find(id); {
 		case r == nil:
-			if l.Snapshot >= m.Receiver.Floor() && m.Receiver.Heard(snapshot.Index(id)) < l.Snapshot && m.slot(id).dead != id {
+			if l.Snapshot >= m.Receiver.Floor() && m.Receiver.Heard(plan.Index(id)) < l.Snapshot && m.slot(id).dead != id {
 				return false
 			}
 		case r.entry == nil, id == l.Target && r.inStep() && float64(l.Tick) > past:

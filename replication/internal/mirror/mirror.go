@@ -134,7 +134,7 @@ func (m *Mirror) Restart(l *link.Link) {
 }
 
 func (m *Mirror) slot(id uint32) *slot {
-	index := int(snapshot.Index(id))
+	index := int(plan.Index(id))
 	if missing := index + 1 - len(m.slots); missing > 0 {
 		m.slots = append(m.slots, make([]slot, missing)...)
 	}
@@ -143,7 +143,7 @@ func (m *Mirror) slot(id uint32) *slot {
 
 // find returns the replica with an id or alias, or nil.
 func (m *Mirror) find(id uint32) *replica {
-	index := int(snapshot.Index(id))
+	index := int(plan.Index(id))
 	switch {
 	case id == uint32(index):
 		return m.aliases[id]

@@ -5,6 +5,7 @@ import (
 
 	"github.com/oyako-net/oyako/codec/delta"
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/plan"
 )
 
 // A message on Channel is one bit, then either the changes to the code tables, or a parcel:
@@ -85,7 +86,7 @@ func (c *courier) post(s *Sender) (mark int64) {
 // ship sends entity i as a parcel, unless one that is under way will do for now.
 func (c *courier) ship(s *Sender, v *view, i int) {
 	now, h, f := s.store.now, v.block.header(v.role(i), i), &v.block.faces[v.role(i)][i]
-	p, chained := c.parcels[Index(h.ID)]
+	p, chained := c.parcels[plan.Index(h.ID)]
 	if c.wasBacklogged && v.served>>i&1 != 0 {
 		return
 	}
@@ -99,7 +100,7 @@ func (c *courier) ship(s *Sender, v *view, i int) {
 	c.w.Reset()
 	c.w.Bool(true)
 	c.w.Uint(uint64(now))
-	c.w.Write(uint64(Index(h.ID)), indexBits)
+	c.w.Write(uint64(plan.Index(h.ID)), indexBits)
 	var base delta.Baseline
 	if c.w.Bool(chained) {
 		base = delta.Baseline{Age: 1, Newer: p.row}
@@ -109,7 +110,7 @@ func (c *courier) ship(s *Sender, v *view, i int) {
 		if c.parcels == nil {
 			c.parcels = map[uint32]*parcel{}
 		}
-		c.parcels[Index(h.ID)] = p
+		c.parcels[plan.Index(h.ID)] = p
 	}
 	(*delta.Book)(nil).Encode(&c.w, h.Shape.Format, f.track.Last(), &base)
 	p.row.Set(f.track.Last())

@@ -30,7 +30,7 @@ func TestTheBytesOfAShortExchange(t *testing.T) {
 	store.Gone = func(uint32) {}
 	sender, receiver := snapshot.NewSender(store, server, 1), snapshot.NewReceiver(snapshot.NewShapes(site.Plan))
 	receiver.Reset(1)
-	index, coder := snapshot.Index(store.Allocate(0)), store.NewCoder(false)
+	index, coder := plan.Index(store.Allocate(0)), store.NewCoder(false)
 
 	for i, step := range []struct {
 		what    string

@@ -157,7 +157,7 @@ func (s *Store) introduce(w *bitio.Writer, h Header) {
 	if f := h.Shape.Seed; f != nil {
 		s.initial.Lock()
 		defer s.initial.Unlock()
-		(*delta.Book)(nil).Encode(w, f, s.Initial(Index(h.ID), h.Shape), &delta.Baseline{})
+		(*delta.Book)(nil).Encode(w, f, s.Initial(plan.Index(h.ID), h.Shape), &delta.Baseline{})
 	}
 }
 

@@ -1,5 +1,7 @@
 package snapshot
 
+import "github.com/oyako-net/oyako/internal/plan"
+
 // maxWanted bounds the indices that can be asked for, since all below one take memory.
 const maxWanted = 1 << 17
 
@@ -8,12 +10,12 @@ func (s *Store) StartAfter(last int64) { s.now = last }
 
 // Warps returns a number that changes whenever an entity teleports.
 func (s *Store) Warps(id uint32) uint8 {
-	return s.blocks[Index(id)/blockSize].warps[Index(id)%blockSize]
+	return s.blocks[plan.Index(id)/blockSize].warps[plan.Index(id)%blockSize]
 }
 
 func (s *Store) allocateWanted() (id uint32, ok bool) {
 	id, s.Wanted = s.Wanted, 0
-	index := int(Index(id))
+	index := int(plan.Index(id))
 	if id>>indexBits == 0 || index >= maxWanted {
 		return 0, false
 	}

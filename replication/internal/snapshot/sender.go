@@ -159,7 +159,7 @@ type Standing struct {
 
 // Standing returns the client's standing to an entity.
 func (s *Sender) Standing(id uint32) Standing {
-	index := Index(id)
+	index := plan.Index(id)
 	at, ok := s.find(index)
 	if !ok || s.views[at].block.ids[index%blockSize] != id {
 		return Standing{}

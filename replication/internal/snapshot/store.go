@@ -142,7 +142,7 @@ func (s *Store) learn() {
 
 // Has reports whether an entity is in the newest snapshot.
 func (s *Store) Has(id uint32) bool {
-	b, i := s.blocks[Index(id)/blockSize], Index(id)%blockSize
+	b, i := s.blocks[plan.Index(id)/blockSize], plan.Index(id)%blockSize
 	return b.ids[i] == id && b.seen>>i&1 != 0
 }
 
@@ -217,7 +217,7 @@ func (s *Store) End() {
 		b.live, *freed = b.seen, gone|detained
 		for i := range ones(gone) {
 			b.forget(i)
-			s.Gone(Index(b.ids[i]))
+			s.Gone(plan.Index(b.ids[i]))
 		}
 	}
 }

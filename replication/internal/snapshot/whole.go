@@ -3,6 +3,7 @@ package snapshot
 import (
 	"github.com/oyako-net/oyako/codec/delta"
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
 
@@ -15,7 +16,7 @@ type Whole struct {
 // Bytes encodes the entity as an observer may know it.
 func (e *Whole) Bytes() []byte {
 	var w bitio.Writer
-	w.Write(uint64(Index(e.ID)), indexBits)
+	w.Write(uint64(plan.Index(e.ID)), indexBits)
 	Header{ID: e.ID, Owner: e.Owner, Shape: e.Shape}.write(&w)
 	if e.Shape.Seed != nil {
 		(*delta.Book)(nil).Encode(&w, e.Shape.Seed, e.Initial, &delta.Baseline{})

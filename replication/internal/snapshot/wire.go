@@ -29,9 +29,6 @@ const (
 	maxRecordBits = 8 * (transport.MinPayload - link.MaxHeader - 24)
 )
 
-// Index is plan.Index.
-func Index(id uint32) uint32 { return plan.Index(id) }
-
 // Header is what an entity is. Rows are comparable only while it stays the same.
 type Header struct {
 	ID, Owner uint32

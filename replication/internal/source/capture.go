@@ -69,7 +69,7 @@ func (s *Source) Capture() {
 	s.busy = true
 	s.Store.Begin(s.site.SnapshotBy(s.site.Step.Tick))
 	for _, e := range s.warped {
-		s.Store.Warp(snapshot.Index(e.id))
+		s.Store.Warp(plan.Index(e.id))
 	}
 	for i, a := range s.site.World.Archetypes() {
 		if a.Count() == 0 || s.table(i).kind == nil {
@@ -117,7 +117,7 @@ func (s *Source) captureChunk(t *table, archetype, from int, entities []donburi.
 				continue
 			}
 		}
-		index := snapshot.Index(m.ID)
+		index := plan.Index(m.ID)
 		if t.plain {
 			s.Store.RecordPadded(index, m.Owner, shape, delta.GroupAt(rows.Lanes[i*stride:]))
 		} else {
@@ -147,7 +147,7 @@ func (s *Source) renew(e *donburi.Entry, m *plan.Meta, kind *plan.Kind) bool {
 // seed starts a row's blobs as the last snapshot's, so that capturing unchanged ones allocates nothing.
 func (s *Source) seed(e *entity, shape *snapshot.Shape, row delta.Row) {
 	if len(row.Blobs) > 0 {
-		last, _ := s.Store.Last(snapshot.Index(e.id), shape)
+		last, _ := s.Store.Last(plan.Index(e.id), shape)
 		clear(row.Blobs[copy(row.Blobs, last.Blobs):])
 	}
 }
@@ -174,7 +174,7 @@ func (s *Source) complete(e *entity, shape *snapshot.Shape, row delta.Row) {
 
 // heldBack returns an entity's last row if a member with a send rate is not due. Entities take turns, to spread the bytes.
 func (s *Source) heldBack(e *entity, shape *snapshot.Shape, m *plan.Member) (delta.Row, bool) {
-	index := snapshot.Index(e.id)
+	index := plan.Index(e.id)
 	if m.Every == 0 || (s.Store.Taken()+int64(index))%m.Every == 0 {
 		return delta.Row{}, false
 	}
@@ -201,7 +201,7 @@ func (s *Source) keepWhole(e *entity, shape *snapshot.Shape, row delta.Row) {
 		e.whole = &snapshot.Whole{Row: shape.Format.NewRow()}
 		if shape.Seed != nil {
 			e.whole.Initial = shape.Seed.NewRow()
-			e.whole.Initial.Set(s.captureInitial(snapshot.Index(e.id), shape))
+			e.whole.Initial.Set(s.captureInitial(plan.Index(e.id), shape))
 		}
 	}
 	e.whole.Header = snapshot.Header{ID: e.id, Owner: e.meta.Owner, Key: e.meta.Key, Shape: shape}
@@ -228,7 +228,7 @@ func (s *Source) keepPast(e *entity, shape *snapshot.Shape, row delta.Row) {
 }
 
 func (s *Source) captureOwned(e *entity, shape *snapshot.Shape, inbox *uplink.Inbox) {
-	index, row := snapshot.Index(e.id), resize(&s.row, &shape.Row)
+	index, row := plan.Index(e.id), resize(&s.row, &shape.Row)
 	s.seed(e, shape, row)
 	for i := range shape.Members {
 		switch m := &shape.Members[i]; {

@@ -71,7 +71,7 @@ func New(site *plan.Site, log *slog.Logger, last int64) *Source {
 
 // Entry returns the live entity with an id.
 func (s *Source) Entry(id uint32) (*donburi.Entry, bool) {
-	i := int(snapshot.Index(id))
+	i := int(plan.Index(id))
 	if id == 0 || i >= len(s.entities) || s.entities[i].id != id || !s.site.World.Valid(s.entities[i].entity) {
 		return nil, false
 	}
@@ -209,7 +209,7 @@ func (s *Source) register(e *donburi.Entry, m *plan.Meta) {
 		s.full = true
 		return
 	}
-	index := int(snapshot.Index(m.ID))
+	index := int(plan.Index(m.ID))
 	for len(s.entities) <= index {
 		s.entities = append(s.entities, new(entity))
 	}
