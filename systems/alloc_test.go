@@ -2,6 +2,8 @@ package systems_test
 
 import (
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"testing"
 	"time"
 
@@ -13,6 +15,9 @@ import (
 )
 
 func TestAClientsUpdateAllocatesNothingEvenInAReplay(t *testing.T) {
+	if build, ok := debug.ReadBuildInfo(); ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("with the race detector the compiler does not inline these systems' loops over Each, which then allocate")
+	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	r := newRig(t, systems.LagCompensated(time.Second), systems.Tolerance(0.01))
 	var kinds []donburi.IComponentType
