@@ -121,6 +121,11 @@ func (m *Mirror) create(r *replica) {
 	m.site.Mend()
 	if len(s.Members) == 1 && s.Members[0].Resource {
 		r.entry = plan.Holder(w, s.Members[0].Type)
+		// An entry belongs to one replica, so a later entity with the resource takes it over.
+		if earlier := m.replicaOf(r.entry); earlier != nil && earlier != r {
+			m.detach(earlier)
+			m.forget(earlier)
+		}
 	} else {
 		types := make([]donburi.IComponentType, 0, len(s.Members)+4)
 		for _, member := range s.Members {
