@@ -164,7 +164,7 @@ func (s *Source) complete(e *entity, shape *snapshot.Shape, row delta.Row) {
 			m.Schema.CaptureBlobs(&s.Env, e.entry.Component(m.Type), m.In(row).Blobs)
 		}
 	}
-	if shape.Kind.Reliable {
+	if e.owner = e.meta.Owner; shape.Kind.Reliable {
 		s.keepWhole(e, shape, row)
 	}
 	if shape.Rewinds {
@@ -173,9 +173,10 @@ func (s *Source) complete(e *entity, shape *snapshot.Shape, row delta.Row) {
 }
 
 // heldBack returns an entity's last row if a member with a send rate is not due. Entities take turns, to spread the bytes.
+// A handover makes it due, since the former owner has had every value and is now an observer.
 func (s *Source) heldBack(e *entity, shape *snapshot.Shape, m *plan.Member) (delta.Row, bool) {
 	index := plan.Index(e.id)
-	if m.Every == 0 || (s.Store.Taken()+int64(index))%m.Every == 0 {
+	if m.Every == 0 || e.owner != e.meta.Owner || (s.Store.Taken()+int64(index))%m.Every == 0 {
 		return delta.Row{}, false
 	}
 	return s.Store.Last(index, shape)

@@ -53,6 +53,7 @@ type entity struct {
 	meta   *plan.Meta
 	born   int64
 	epochs uint32
+	owner  uint32 // as of the last row that was completed
 	warped bool
 
 	shadows []*reckon.Shadow
