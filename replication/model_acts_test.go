@@ -2,71 +2,75 @@ package replication_test
 
 import (
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
-	"time"
 
 	"github.com/yohamta/donburi"
 
+	"github.com/oyako-net/oyako/components"
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/replication/netsim"
+	"github.com/oyako-net/oyako/systems"
 )
 
-func (m *model) weather() netsim.Conditions {
-	const ms = time.Millisecond
-	return netsim.Conditions{
-		RTT: oneOf(m.random, 0, 30*ms, 100*ms, 400*ms, 1200*ms), Jitter: oneOf(m.random, 0, 10*ms, 80*ms, 200*ms),
-		Loss: oneOf(m.random, 0, 0.05, 0.3), Burst: oneOf(m.random, 0.0, 0, 6),
-		Duplicate: oneOf(m.random, 0, 0.2), Reorder: oneOf(m.random, 0, 0.3),
-	}
-}
+// maxArchetypes keeps the server's world, and with it each client's, well below donburi's limit.
+const maxArchetypes = 160
 
 // act does one random thing, to the match and to the model.
 func (m *model) act() {
-	if len(m.things) == 0 {
+	if len(m.live) == 0 {
 		m.spawn()
 	}
-	// Most acts fall on a few entities, so that they meet within a round trip.
-	names := slices.Sorted(maps.Keys(m.things))
-	name := names[m.random.IntN(min(len(names), oneOf(m.random, 3, len(names))))]
-	th, c, player := m.things[name], oneOf(m.random, modelled...), oneOf(m.random, m.Players...)
+	th, c, player := m.pick(), oneOf(m.random, m.palette...), oneOf(m.random, m.Players...)
 	switch n := m.random.IntN(200); {
-	case n < 16:
+	case n < 14:
 		m.spawn()
-	case n < 26:
-		th.entry.Remove()
-		delete(m.things, name)
-	case n < 46:
+	case n < 24:
+		m.despawn(th)
+	case n < 40:
 		m.write(th, c)
-	case n < 58:
+	case n < 50 && m.roomy():
 		th.entry.RemoveComponent(c)
 		delete(th.values, c)
-	case n < 72:
-		m.handOver(th, oneOf(m.random, ecs.Nobody, player.ID()))
-	case n < 92 && m.hidden != nil && player.ID() != ecs.Nobody:
-		m.hidden[sighting{player.ID(), name}] = !m.hidden[sighting{player.ID(), name}]
-	case n < 96 && ecs.ID(th.entry) != 0:
-		plan.Open(m.Server).Driver.Teleport(plan.MetaOf(th.entry))
-	case n < 120:
-		m.aim(player)
-	case n < 122 && len(m.Players) < 4:
-		m.join()
-	case n == 122 && len(m.Players) > 1:
-		m.leave(player)
-	case n == 123:
-		player.Stall(time.Duration(m.random.IntN(1500)) * time.Millisecond)
-	case n == 124 && m.random.IntN(3) == 0:
-		m.changeLevel()
-	default:
-		for _, c := range modelled {
-			if th.entry.HasComponent(c) && m.random.IntN(3) == 0 {
-				m.write(th, c)
-			}
+	case n < 64:
+		m.handOver(th, oneOf(m.random, ecs.Nobody, player.ID(), player.ID()))
+	case n < 80 && m.hidden != nil && player.ID() != ecs.Nobody:
+		m.hidden[sighting{player.ID(), th.name}] = !m.hidden[sighting{player.ID(), th.name}]
+	case n < 92:
+		m.travel(player.ID())
+	case n < 96:
+		m.watch(player.ID())
+	case n < 99 && m.roomy():
+		if th.always = !th.always; th.always {
+			th.entry.AddComponent(systems.AlwaysRelevant)
+		} else {
+			th.entry.RemoveComponent(systems.AlwaysRelevant)
 		}
+	case n < 103:
+		systems.Teleport(m.Server, th.entry)
+	case n < 123:
+		m.aim(player)
+	case n < 135:
+		m.press(player)
+	case n < 141:
+		m.upset(player)
+	case n == 141:
+		m.turnOver()
+	case n < 148:
+		for range m.things / 4 {
+			m.rewrite(m.live[oneOf(m.random, m.names...)])
+		}
+	default:
+		m.rewrite(th)
 	}
 }
+
+// pick favours a few things, so that acts meet within a round trip.
+func (m *model) pick() *thing {
+	few := min(len(m.names), 3)
+	return m.live[oneOf(m.random, oneOf(m.random, m.names, m.names[:few], m.names[:few], m.names[len(m.names)-few:])...)]
+}
+
+func (m *model) roomy() bool { return len(m.Server.World().Archetypes()) < maxArchetypes }
 
 func (m *model) tick() int32 {
 	m.clock++
@@ -74,78 +78,158 @@ func (m *model) tick() int32 {
 }
 
 func (m *model) spawn() {
-	th, name := &thing{values: map[donburi.IComponentType]any{}}, m.tick()
-	if len(m.Players) > 0 && m.random.IntN(2) == 0 {
+	g := m.game
+	th := &thing{name: m.tick(), kind: oneOf(m.random, nil, nil, nil, g.runner, g.beacon, g.spark), values: map[donburi.IComponentType]any{}}
+	if len(m.Players) > 0 && m.random.IntN(2+m.things/30) == 0 {
 		th.owner = oneOf(m.random, m.Players...).ID()
 	}
-	if w := m.Server.World(); m.random.IntN(2) == 0 {
-		th.entry = w.Entry(w.Create(yName))
+	outfit := slices.DeleteFunc(slices.Clone(oneOf(m.random, m.outfits...)), func(c donburi.IComponentType) bool { return !th.bears(c) })
+	switch th.kind {
+	case g.runner:
+		outfit = append(outfit, mPulse)
+	case g.beacon:
+		outfit = append(outfit, yScore, mDrift)
+	}
+	all := []donburi.IComponentType{yName}
+	for _, c := range outfit {
+		if !slices.Contains(all, c) {
+			all = append(all, c)
+		}
+	}
+	if w := m.Server.World(); th.kind == nil && m.random.IntN(2) == 0 {
+		th.entry = w.Entry(w.Create(all...))
 		ecs.SetOwner(th.entry, th.owner)
 	} else {
+		if th.kind != nil {
+			all = append(all, th.kind)
+		}
 		peer, _ := m.Server.Peer(th.owner)
-		th.entry = m.Server.Spawn(peer, yName)
+		th.entry = m.Server.Spawn(peer, all...)
 	}
-	yName.SetValue(th.entry, yardName{name})
-	m.things[name] = th
-	// donburi bears only so many archetypes, so entities start from a few sets.
-	for _, c := range modelled[m.random.IntN(4)*2:][:oneOf(m.random, 0, 2, 5)] {
+	yName.SetValue(th.entry, yardName{th.name})
+	m.live[th.name], m.names, m.owned[sighting{th.owner, th.name}] = th, append(m.names, th.name), true
+	for _, c := range outfit {
 		m.write(th, c)
 	}
 }
 
+// bears keeps a thing to one position, in two dimensions or in three.
+func (th *thing) bears(c donburi.IComponentType) bool {
+	return c != []donburi.IComponentType{mFlat, mSolid}[th.name%2]
+}
+
+func (m *model) despawn(th *thing) {
+	if doomed := m.game.doomed.Get(m.Server.World()); th.kind == m.game.spark {
+		doomed.Entities = append(doomed.Entities, th.entry.Entity())
+	} else {
+		th.entry.Remove()
+	}
+	delete(m.live, th.name)
+	m.names = slices.DeleteFunc(m.names, func(name int32) bool { return name == th.name })
+}
+
+// turnOver replaces a run of things at once, which empties whole ranges of ids and fills others.
+func (m *model) turnOver() {
+	from := m.random.IntN(len(m.names))
+	gone := slices.Clone(m.names[from:min(len(m.names), from+m.things/3)])
+	for _, name := range gone {
+		m.despawn(m.live[name])
+	}
+	for range gone {
+		m.spawn()
+	}
+}
+
+// blob is now and then too large for a datagram, but seldom in a large world, which would take minutes to send.
 func (m *model) blob(seed int32, most int) []byte {
-	return noiseOf(seed, m.random.IntN(oneOf(m.random, 1, 20, 20, 20, 600, most)))
+	if m.random.IntN(m.things) >= 20 {
+		most = 20
+	}
+	return noiseOf(seed, m.random.IntN(min(most, oneOf(m.random, 1, 20, 20, 20, 600, most))))
+}
+
+func (m *model) rewrite(th *thing) {
+	for _, c := range modelled {
+		if th.entry.HasComponent(c) && m.random.IntN(3) == 0 {
+			m.write(th, c)
+		}
+	}
 }
 
 // write gives a component a new value on the server, and adds it if need be.
 func (m *model) write(th *thing, c donburi.IComponentType) {
-	if !th.entry.HasComponent(c) && len(m.Server.World().Archetypes()) > 300 {
+	if !th.bears(c) || !th.entry.HasComponent(c) && !m.roomy() {
 		return
 	}
-	n := m.tick()
-	var value any = stampOf(n)
-	switch c {
-	case ySpot:
-		value = yardSpot{stampOf(n), float32(m.random.IntN(4000)) / 4}
-	case yText:
-		value = yardText{stampOf(n), fmt.Sprint("line ", n), m.blob(n, 5000)}
-	case yLink:
-		name := oneOf(m.random, slices.Sorted(maps.Keys(m.things))...)
-		value = yardLink{stampOf(n), m.things[name].entry.Entity(), name}
-	case yHand:
-		value = yardHand{stampOf(n), n + 1, n + 2}
-	case yAim:
-		value = yardAim{Era: n, Stamped: stampOf(0), Data: m.blob(n, 1500)}
-	case yFlag, yKeys:
-		value = nil
-	}
+	value := m.invent(th, c)
 	if th.entry.AddComponent(c); value != nil {
 		reflect.NewAt(c.Typ(), th.entry.Component(c)).Elem().Set(reflect.ValueOf(value))
+	}
+	if pulse, ok := value.(modelPulse); ok {
+		pulse.Beats = m.metronome().Beats // from which the model counts
+		value = pulse
 	}
 	th.values[c] = value
 }
 
-func readValue(e *donburi.Entry, c donburi.IComponentType) any {
-	if c == yFlag || c == yKeys {
+func (m *model) invent(th *thing, c donburi.IComponentType) any {
+	n := m.tick()
+	coordinate := func() float32 { return float32(m.random.IntN(41) - 20) }
+	switch c {
+	case ySpot:
+		return yardSpot{stampOf(n), float32(m.random.IntN(4000)) / 4}
+	case yText:
+		return yardText{stampOf(n), fmt.Sprint("line ", n), m.blob(n, 5000)}
+	case yLink, mSeat:
+		target := m.live[oneOf(m.random, m.names...)]
+		return yardLink{stampOf(n), target.entry.Entity(), target.name}
+	case yHand:
+		return yardHand{stampOf(n), n + 1, n + 2}
+	case yAim:
+		return yardAim{Era: n, Stamped: stampOf(0), Data: m.blob(n, 1500)}
+	case yFlag:
 		return nil
+	case mFlat:
+		return modelFlat{stampOf(n), components.Vec2{X: coordinate(), Y: coordinate()}}
+	case mSolid:
+		return modelSolid{stampOf(n), components.Vec3{X: coordinate(), Y: coordinate(), Z: coordinate()}}
+	case mTeam:
+		return modelTeam{stampOf(n), uint8(m.random.IntN(5))}
+	case mPulse:
+		return pulseOf(stampOf(n), 0)
+	case mDrift:
+		return modelDrift{stampOf(n), m.random.Int32N(20), coordinate()}
+	case mSeed:
+		return stampOf(th.name) // clients are not told of a change
 	}
-	return reflect.NewAt(c.Typ(), e.Component(c)).Elem().Interface()
+	return stampOf(n)
 }
 
-// aim has a player write the aim of all that it takes to be its own. That counts only if the server has not written since.
-func (m *model) aim(p *netsim.Player) {
-	for _, e := range entriesWith(p.World(), yAim) {
-		th, aim := m.things[yName.Get(e).N], yAim.Get(e)
-		if th == nil || th.handed || !ecs.IsMine(e) {
-			continue
-		}
-		if aim.Stamped = stampOf(m.tick()); m.random.IntN(8) == 0 {
-			aim.Data = m.blob(m.clock, 1500)
-		}
-		if current, ok := th.values[yAim].(yardAim); ok && current.Era == aim.Era {
-			th.values[yAim], th.aimed = *aim, true
+// travel moves all that a player looks from, and so changes much of its view at once.
+func (m *model) travel(viewer ecs.PeerID) {
+	for _, name := range m.names {
+		if th := m.live[name]; viewer != ecs.Nobody && th.owner == viewer || slices.Contains(m.watched[viewer], name) {
+			for _, c := range []donburi.IComponentType{mFlat, mSolid, mTeam} {
+				if th.entry.HasComponent(c) {
+					m.write(th, c)
+				}
+			}
 		}
 	}
+}
+
+func (m *model) watch(viewer ecs.PeerID) {
+	peer, ok := m.Server.Peer(viewer)
+	if !ok {
+		return
+	}
+	var entities []donburi.Entity
+	m.watched[viewer] = nil
+	for range m.random.IntN(3) {
+		th := m.pick()
+		entities, m.watched[viewer] = append(entities, th.entry.Entity()), append(m.watched[viewer], th.name)
+	}
+	peer.Watch(entities...)
 }
 
 // settleAim overrules an owner whose writes may be in flight, since no model could say which of them arrive.
@@ -158,32 +242,20 @@ func (m *model) settleAim(th *thing) {
 
 func (m *model) handOver(th *thing, to ecs.PeerID) {
 	ecs.SetOwner(th.entry, to)
-	th.owner = to
+	th.owner, m.owned[sighting{to, th.name}] = to, true
 	m.settleAim(th)
 }
 
 func (m *model) changeLevel() {
-	m.Server.ChangeLevel(fmt.Sprint("level ", m.tick()), yFlag, yAim)
-	for _, name := range slices.Sorted(maps.Keys(m.things)) {
-		th := m.things[name]
-		if _, flagged := th.values[yFlag]; flagged || th.values[yAim] != nil {
-			m.settleAim(th)
-		} else {
-			delete(m.things, name)
-		}
+	keep := []donburi.IComponentType{yFlag, yAim, mPulse}
+	m.Server.ChangeLevel(fmt.Sprint("level ", m.tick()), keep...)
+	m.forget(func(th *thing) bool {
+		return !slices.ContainsFunc(keep, func(c donburi.IComponentType) bool { _, has := th.values[c]; return has })
+	})
+	for _, name := range m.names {
+		m.settleAim(m.live[name])
 	}
-}
-
-func (m *model) join() {
-	m.Network.SetMTU(oneOf(m.random, 508, 700, 1200))
-	p := m.Join(nil)
-	p.FrameRate = oneOf(m.random, 20, 60, 60, 90)
-	watchGuarantees(m.t, p)
-}
-
-func (m *model) leave(p *netsim.Player) {
-	if peer, ok := m.Server.Peer(p.ID()); ok {
-		peer.Kick("its turn is over")
-		p.Leave()
+	for len(m.live) < m.things {
+		m.spawn()
 	}
 }

@@ -3,7 +3,6 @@ package replication_test
 import (
 	"flag"
 	"fmt"
-	"hash/crc32"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -18,42 +17,76 @@ import (
 	"github.com/oyako-net/oyako/replication/netsim"
 )
 
-var modelSeeds = flag.Int("seeds", 6, "how many random histories to compare with the model")
+var (
+	modelSeeds = flag.Int("seeds", 2*len(modelScales), "how many random histories to compare with the model")
+	firstSeed  = flag.Int("firstseed", 0, "the seed of the first of them")
+)
 
 func TestRandomHistoriesMatchAModel(t *testing.T) {
 	seeds := *modelSeeds
 	if testing.Short() {
-		seeds = 1
+		seeds = min(seeds, 3)
 	}
-	for seed := range seeds {
+	for i := range seeds {
+		seed := *firstSeed + i
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			m := newModel(t, uint64(seed))
-			for range 4 {
-				m.Network.SetConditions(m.weather())
-				for range 150 {
-					m.act()
-					m.Run(time.Duration(m.random.ExpFloat64() * float64(15*time.Millisecond)))
-				}
+			for range m.rounds {
+				m.play()
 				m.compare()
 			}
 		})
 	}
 }
 
+// modelScale is the size of a history. Seeds take them in turn.
+type modelScale struct {
+	things int
+	// scatter is how many ids there are for each thing at the start.
+	scatter         int
+	players, rounds int
+	workers         int // with several, a seed does not play the same way twice
+}
+
+var modelScales = []modelScale{
+	{things: 3, scatter: 1, players: 2, rounds: 4},
+	{things: 10, scatter: 40, players: 2, rounds: 4},
+	{things: 80, scatter: 1, players: 2, rounds: 3},
+	{things: 400, scatter: 6, players: 2, rounds: 2},
+	{things: 10, scatter: 1, players: 2, rounds: 4},
+	{things: 40, scatter: 10, players: 2, rounds: 3},
+	{things: 20, scatter: 8, players: 20, rounds: 1, workers: 3}, // a worker takes 16 peers at a time
+}
+
 // model keeps in plain maps what it has done to a match, and knows nothing of how that travels.
 type model struct {
 	*netsim.Match
-	t      *testing.T
-	random *rand.Rand
-	clock  int32 // counts names and writes
-	things map[int32]*thing
-	hidden map[sighting]bool
+	modelScale
+	game    *modelGame
+	t       *testing.T
+	random  *rand.Rand
+	palette []donburi.IComponentType   // the components that this history uses
+	outfits [][]donburi.IComponentType // donburi bears only so many archetypes, so entities start from a few sets
+	weather netsim.Conditions
+
+	clock   int32 // counts names and writes
+	live    map[int32]*thing
+	names   []int32           // of the live, in order
+	hidden  map[sighting]bool // nil if the server has no rule
+	flicker int64             // if above 0, the rule hides another third of the world every so many ticks
+	watched map[ecs.PeerID][]int32
+	owned   map[sighting]bool // at any time
+	away    map[*netsim.Player]time.Duration
 }
 
 type thing struct {
+	name   int32
 	entry  *donburi.Entry
+	kind   *donburi.ComponentType[donburi.Tag] // or nil
 	owner  ecs.PeerID
 	values map[donburi.IComponentType]any
+	always bool
+	paid   int32 // by all its owners; not every input arrives
 	// Since the last comparison: its owner has written its aim; it was handed over with the aim as it stood.
 	aimed, handed bool
 }
@@ -63,137 +96,104 @@ type sighting struct {
 	name int32
 }
 
-var modelled = []donburi.IComponentType{ySpot, yText, yLink, yHand, yAim, yScore, yAhead, ySecret, yMask, yFlag, yKeys}
-
 func newModel(t *testing.T, seed uint64) *model {
-	m := &model{t: t, random: rand.New(rand.NewPCG(seed, 1)), things: map[int32]*thing{}, hidden: map[sighting]bool{}}
-	budget := oneOf(m.random, 0, 0, 6<<10, 30<<10)
-	m.Match = netsim.NewMatch(t, yardGame, &netsim.Options{Seed: seed, Server: &replication.ServerOptions{Budget: budget}})
-	if m.random.IntN(4) > 0 {
-		m.Server.SetView(func(p *replication.Peer, e *donburi.Entry) bool { return !m.hidden[sighting{p.ID(), yName.Get(e).N}] })
-	} else {
-		m.hidden = nil
+	m := &model{
+		modelScale: modelScales[seed%uint64(len(modelScales))], t: t, random: rand.New(rand.NewPCG(seed, 1)),
+		live: map[int32]*thing{}, watched: map[ecs.PeerID][]int32{}, owned: map[sighting]bool{}, away: map[*netsim.Player]time.Duration{},
+	}
+	rules := oneOf(m.random, modelRules{60, 30, true}, modelRules{30, 30, true}, modelRules{20, 10, true}, modelRules{50, 20, true})
+	rules.selects = m.random.IntN(4) > 0
+	opts := &replication.ServerOptions{Budget: oneOf(m.random, 0, 0, 3<<10, 8<<10, 30<<10), Workers: m.workers, FixedCodes: m.random.IntN(8) == 0}
+	if m.things > 100 {
+		opts.Budget *= 3
+	}
+	m.game = modelGameOf(rules)
+	m.Match = netsim.NewMatch(t, m.game.Game, &netsim.Options{Seed: seed, Server: opts})
+	if m.random.IntN(3) > 0 {
+		m.hidden = map[sighting]bool{}
+		m.Server.SetView(m.rule)
 	}
 	m.Server.OnLeave(func(p *replication.Peer, _ error) {
-		maps.DeleteFunc(m.things, func(_ int32, th *thing) bool { return th.owner == p.ID() })
+		m.forget(func(th *thing) bool { return th.owner == p.ID() })
 	})
-	for range oneOf(m.random, 3, 10, 80) {
-		m.spawn()
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("after %v of %+v, %+v, budget %d, %+v", m.Elapsed(), m.modelScale, rules, opts.Budget, m.weather)
+		}
+	})
+	m.choosePalette()
+	m.populate()
+	for range m.players {
+		m.join()
 	}
-	m.join()
-	m.join()
 	return m
 }
 
 func oneOf[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
 
-// picture is entities by name, and for each its owner and its components as text.
-type picture map[int32]map[string]string
-
-// expected returns what a player should have, or with Nobody the server.
-func (m *model) expected(viewer ecs.PeerID) picture {
-	sees := func(name int32) bool {
-		th := m.things[name]
-		return th != nil && (th.owner == viewer || !m.hidden[sighting{viewer, name}])
+// choosePalette leaves some components out, so that the others meet more often.
+func (m *model) choosePalette() {
+	some := func(all []donburi.IComponentType, percent int) []donburi.IComponentType {
+		return slices.DeleteFunc(slices.Clone(all), func(donburi.IComponentType) bool { return m.random.IntN(100) >= percent })
 	}
-	all := picture{}
-	for name, th := range m.things {
-		if !sees(name) {
-			continue
-		}
-		owner, other := viewer == ecs.Nobody || viewer == th.owner, viewer == ecs.Nobody || viewer != th.owner
-		all[name] = map[string]string{"owner": fmt.Sprint(th.owner)}
-		for c, value := range th.values {
-			if (c == ySecret || c == yKeys) && !owner || c == yMask && !other {
-				continue
-			}
-			switch v := value.(type) {
-			case yardHand:
-				if !owner {
-					v.Cards = 0
-				} else if !other {
-					v.Bluff = 0
-				}
-				value = v
-			case yardLink:
-				value = []any{v.Stamped, v.Name, sees(v.Name)}
-			}
-			all[name][modelName(c)] = modelText(value)
-		}
+	m.palette = append(some(modelled, oneOf(m.random, 30, 60, 100)), mPulse, oneOf[donburi.IComponentType](m.random, mFlat, mSolid, mTeam))
+	for range 6 {
+		m.outfits = append(m.outfits, some(m.palette, oneOf(m.random, 10, 30, 60)))
 	}
-	return all
 }
 
-func pictureOf(w donburi.World) picture {
-	all := picture{}
-	for _, e := range entriesWith(w, yName) {
-		has := map[string]string{"owner": fmt.Sprint(ecs.Owner(e))}
-		for _, c := range modelled {
-			if !e.HasComponent(c) {
-				continue
-			}
-			value := readValue(e, c)
-			if v, ok := value.(yardLink); ok {
-				_, resolves := ecs.Entry(w, v.To)
-				value = []any{v.Stamped, v.Name, resolves}
-			}
-			has[modelName(c)] = modelText(value)
+// populate spawns the first things, with gaps of uneven length between their ids.
+func (m *model) populate() {
+	var fillers []*donburi.Entry
+	for range m.things {
+		m.spawn()
+		for range int(m.random.ExpFloat64() * float64(m.scatter-1)) {
+			fillers = append(fillers, m.Server.Spawn(nil, yFlag))
 		}
-		if all[yName.Get(e).N] != nil {
-			has["copies"] = "several"
-		}
-		all[yName.Get(e).N] = has
 	}
-	return all
+	for _, e := range fillers {
+		e.Remove()
+	}
 }
 
-func modelName(c donburi.IComponentType) string {
-	return []string{"spot", "text", "link", "hand", "aim", "score", "ahead", "secret", "mask", "flag", "keys"}[slices.Index(modelled, c)]
+// forget drops from the model the things that have gone from the server.
+func (m *model) forget(gone func(*thing) bool) {
+	maps.DeleteFunc(m.live, func(_ int32, th *thing) bool { return gone(th) })
+	m.names = slices.Sorted(maps.Keys(m.live))
 }
 
-func modelText(value any) string {
-	switch v := value.(type) {
-	case yardText:
-		return fmt.Sprint(v.Stamped, v.Line, len(v.Data), crc32.ChecksumIEEE(v.Data))
-	case yardAim:
-		return fmt.Sprint(v.Era, v.Stamped, len(v.Data), crc32.ChecksumIEEE(v.Data))
-	}
-	return fmt.Sprint(value)
-}
+func (m *model) metronome() *modelMetronome { return m.game.metronome.Get(m.Server.World()) }
 
-// differences lists where any side departs from the model.
-func (m *model) differences() (lines []string) {
-	check := func(viewer ecs.PeerID, w donburi.World) {
-		want, got := m.expected(viewer), pictureOf(w)
-		either := maps.Clone(want)
-		maps.Copy(either, got)
-		for name := range either {
-			if !maps.Equal(want[name], got[name]) {
-				lines = append(lines, fmt.Sprintf("peer %d, entity %d: %v, not %v", viewer, name, got[name], want[name]))
-			}
-		}
+// play is one round of acts, in one weather.
+func (m *model) play() {
+	const ms = time.Millisecond
+	m.weather = netsim.Conditions{
+		RTT: oneOf(m.random, 0, 30*ms, 100*ms, 100*ms, 400*ms, 1200*ms, 3000*ms), Jitter: oneOf(m.random, 0, 10*ms, 80*ms, 200*ms),
+		Loss: oneOf(m.random, 0, 0.05, 0.3), Burst: oneOf(m.random, 0.0, 0, 6),
+		Duplicate: oneOf(m.random, 0, 0.2), Reorder: oneOf(m.random, 0, 0.3),
 	}
-	check(ecs.Nobody, m.Server.World())
-	for _, p := range m.Players {
-		if p.ID() == ecs.Nobody {
-			return append(lines, "a player has not been admitted")
-		}
-		check(p.ID(), p.World())
+	m.Network.SetConditions(m.weather)
+	m.metronome().Running, m.flicker = m.random.IntN(4) > 0, oneOf[int64](m.random, 0, 0, 0, 1, 4, 15)
+	for end := m.Elapsed() + 2*time.Second + m.weather.RTT; m.Elapsed() < end; {
+		m.act()
+		m.Run(time.Duration(m.random.ExpFloat64() * float64(15*ms)))
+		m.resume(m.Elapsed())
 	}
-	return lines
+	m.metronome().Running, m.flicker = false, 0
+	m.resume(m.Elapsed() + time.Hour)
 }
 
 // compare waits, under the faults as they are, until every side has agreed with the model for a while.
 func (m *model) compare() {
 	for began, agreed := m.Elapsed(), 0; agreed < 3; agreed++ {
-		m.Run(700 * time.Millisecond)
+		m.Run(250*time.Millisecond + m.weather.RTT/3 + m.weather.Jitter + (m.Elapsed()-began)/16)
 		if lines := m.differences(); len(lines) > 0 {
-			if agreed = -1; m.Elapsed()-began > time.Minute {
-				m.t.Fatal(strings.Join(lines[:min(len(lines), 5)], "\n"))
+			if agreed = -1; m.Elapsed()-began > 3*time.Minute {
+				m.t.Fatal(strings.Join(lines, "\n"))
 			}
 		}
 	}
-	for _, th := range m.things {
+	for _, th := range m.live {
 		th.aimed, th.handed = false, false
 	}
 }

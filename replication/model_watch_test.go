@@ -1,49 +1,94 @@
 package replication_test
 
 import (
-	"reflect"
+	"errors"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/netsim"
 )
 
-// watchGuarantees checks at each of a player's frames in the yard what must hold at every moment.
-func watchGuarantees(t *testing.T, p *netsim.Player) {
-	type slot struct {
-		name      int32
-		component donburi.IComponentType
+// watcher checks at each of a player's frames what must hold at every moment, for the entities that have a name.
+type watcher struct {
+	*netsim.Player
+	t *testing.T
+	// owned reports whether an entity has ever been the player's.
+	owned func(name int32) bool
+	// guesses reports whether the player may have shown a prediction, which a correction can take back.
+	guesses func(*donburi.Entry, donburi.IComponentType) bool
+
+	announced map[donburi.Entity]bool
+	pasts     map[int32]*past // by name
+	frame     int
+}
+
+// past is what a player has been shown of an entity, through all its stays in the view.
+type past struct {
+	frame  int
+	newest []int64 // beside modelled
+}
+
+func watchGuarantees(t *testing.T, p *netsim.Player) *watcher {
+	w := &watcher{
+		Player: p, t: t, announced: map[donburi.Entity]bool{}, pasts: map[int32]*past{},
+		owned: func(int32) bool { return true }, guesses: func(*donburi.Entry, donburi.IComponentType) bool { return false },
 	}
-	newest, announced := map[slot]int64{}, map[donburi.Entity]bool{}
 	p.OnSpawn(func(e *donburi.Entry) {
-		require.False(t, announced[e.Entity()], "OnSpawn was called twice")
-		announced[e.Entity()] = true
+		require.False(t, w.announced[e.Entity()], "OnSpawn was called twice")
+		w.announced[e.Entity()] = true
 	})
 	p.OnDespawn(func(e *donburi.Entry) {
-		require.True(t, announced[e.Entity()], "OnDespawn was called without OnSpawn")
-		delete(announced, e.Entity())
+		require.True(t, w.announced[e.Entity()], "OnDespawn was called without OnSpawn")
+		delete(w.announced, e.Entity())
 	})
-	p.Draw = func() {
-		entries := entriesWith(p.World(), yName)
-		if dropped := p.Stats().Dropped; p.Err != nil || dropped > 0 || len(entries) != len(announced) {
-			t.Fatalf("peer %d: error %v, %d datagrams dropped, %d entities, %d announced", p.ID(), p.Err, dropped, len(entries), len(announced))
+	p.Draw = w.look
+	return w
+}
+
+func (w *watcher) look() {
+	if dropped := w.Stats().Dropped; dropped > 0 || w.Err != nil && !errors.Is(w.Err, replication.ErrInterrupted) {
+		w.t.Fatalf("peer %d: error %v, %d datagrams dropped", w.ID(), w.Err, dropped)
+	}
+	for entity := range w.announced {
+		if !w.World().Valid(entity) {
+			w.t.Fatalf("peer %d: an entity has gone without OnDespawn", w.ID())
 		}
-		for _, e := range entries {
-			name := yName.Get(e).N
-			for _, c := range e.Archetype().ComponentTypes() {
-				age, whole := ageOf(e, c)
-				if !whole || age < newest[slot{name, c}] {
-					t.Fatalf("peer %d, entity %d of peer %d: %s is %v after write %d", p.ID(), name, ecs.Owner(e),
-						modelName(c), modelText(readValue(e, c)), newest[slot{name, c}])
-				}
-				if age > 0 {
-					newest[slot{name, c}] = age
-				}
-			}
+	}
+	w.frame++
+	for e := range ecs.All(w.World(), yName) {
+		name := yName.Get(e).N
+		if w.pasts[name] == nil {
+			w.pasts[name] = &past{newest: make([]int64, len(modelled))}
 		}
+		if past := w.pasts[name]; past.frame == w.frame || !w.announced[e.Entity()] {
+			w.t.Fatalf("peer %d: entity %d is there twice, or without OnSpawn", w.ID(), name)
+		} else {
+			past.frame = w.frame
+			w.lookAt(e, name, past)
+		}
+	}
+}
+
+func (w *watcher) lookAt(e *donburi.Entry, name int32, past *past) {
+	for _, c := range e.Archetype().ComponentTypes() {
+		i := slices.Index(modelled, c)
+		if i < 0 {
+			continue
+		}
+		age, whole := ageOf(e, c)
+		if secret := c == ySecret || c == yHand && yHand.Get(e).Cards != 0; secret && !w.owned(name) {
+			w.t.Fatalf("peer %d has the %s of entity %d, which it has never owned", w.ID(), modelNames[c], name)
+		}
+		if !whole || age < past.newest[i] && !w.guesses(e, c) {
+			w.t.Fatalf("peer %d, entity %d of peer %d: %s is %v after write %d", w.ID(), name, ecs.Owner(e),
+				modelNames[c], digestOf(readValue(e, c)), past.newest[i])
+		}
+		past.newest[i] = age
 	}
 }
 
@@ -52,22 +97,21 @@ func ageOf(e *donburi.Entry, c donburi.IComponentType) (age int64, whole bool) {
 	var s stamped
 	whole = true
 	switch c {
-	case ySpot:
-		s = ySpot.Get(e).Stamped
-	case yText:
-		s = yText.Get(e).Stamped
+	case yFlag:
 	case yAim:
 		s, age = yAim.Get(e).Stamped, int64(yAim.Get(e).Era)*1e6
+	case mPulse:
+		p := mPulse.Get(e)
+		s, age, whole = p.Beats, int64(p.Stamped.Stamp)*1e6, p.Stamped == stampOf(p.Stamped.Stamp)
 	case yHand:
 		h := yHand.Get(e)
 		s, whole = h.Stamped, (h.Cards == 0 || h.Cards == h.Stamped.Stamp+1) && (h.Bluff == 0 || h.Bluff == h.Stamped.Stamp+2)
-	case yLink:
-		target, ok := ecs.Entry(e.World, yLink.Get(e).To)
-		s, whole = yLink.Get(e).Stamped, !ok || yName.Get(target).N == yLink.Get(e).Name
+	case yLink, mSeat:
+		link := donburi.Get[yardLink](e, c)
+		target, ok := ecs.Entry(e.World, link.To)
+		s, whole = link.Stamped, !ok || yName.Get(target).N == link.Name
 	default:
-		if c.Typ() == reflect.TypeFor[stamped]() {
-			s = donburi.GetValue[stamped](e, c)
-		}
+		s = *donburi.Get[stamped](e, c) // each of the others starts with one
 	}
 	return age + int64(s.Stamp), whole && s == stampOf(s.Stamp)
 }

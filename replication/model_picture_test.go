@@ -1,0 +1,160 @@
+package replication_test
+
+import (
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/ecs"
+)
+
+// modelled are the components that the model adds, writes and removes at will.
+var modelled = []donburi.IComponentType{
+	ySpot, yText, yLink, yHand, yAim, yScore, yAhead, ySecret, yMask, yFlag, mFlat, mSolid, mTeam, mSeat, mPulse, mDrift, mSeed, mSlow,
+}
+
+var modelNames = map[donburi.IComponentType]string{
+	ySpot: "spot", yText: "text", yLink: "link", yHand: "hand", yAim: "aim", yScore: "score", yAhead: "ahead", ySecret: "secret",
+	yMask: "mask", yFlag: "flag", mFlat: "flat", mSolid: "solid", mTeam: "team", mSeat: "seat", mPulse: "pulse", mDrift: "drift",
+	mSeed: "seed", mSlow: "slow", mPurse: "purse", mFuse: "fuse", mOnServer: "on server", mOnOwner: "on owner", mOnObserver: "on observer",
+}
+
+// picture is entities by name, and for each its owner, its kind and its components, as comparable values.
+// Shells have no name and go by their negated ids. The metronome is at 0.
+type picture map[int32]map[string]any
+
+// expected returns what a player should have, or with Nobody the server.
+func (m *model) expected(viewer ecs.PeerID, has picture) picture {
+	all, view := picture{0: {"metronome": *m.metronome()}}, m.view(viewer, has)
+	for name, th := range m.live {
+		if view[name] {
+			all[name] = m.expect(th, viewer, view)
+		}
+	}
+	// Not every input arrives, so for what follows from inputs the server is the model.
+	for _, e := range entriesWith(m.Server.World(), m.game.shell) {
+		all[-int32(ecs.ID(e))] = map[string]any{"owner": ecs.Owner(e), "kind": "shell", "fuse": modelFuse{Dud: true}}
+	}
+	return all
+}
+
+func (m *model) expect(th *thing, viewer ecs.PeerID, view map[int32]bool) map[string]any {
+	owner, other := viewer == ecs.Nobody || viewer == th.owner, viewer == ecs.Nobody || viewer != th.owner
+	has := map[string]any{"owner": th.owner}
+	if th.kind != nil {
+		has["kind"] = th.kind.Name()
+	}
+	if th.kind == m.game.runner {
+		has["purse"] = modelPurse{min(mPurse.Get(th.entry).Paid, th.paid)}
+		for name, there := range map[string]bool{"pad": owner, "on server": owner && other, "on owner": !other, "on observer": !owner} {
+			if there {
+				has[name] = nil
+			}
+		}
+	}
+	for c, value := range th.values {
+		if (c == ySecret || c == yScore && th.kind == m.game.beacon) && !owner || c == yMask && !other {
+			continue
+		}
+		switch v := value.(type) {
+		case yardHand:
+			if !owner {
+				v.Cards = 0
+			} else if !other {
+				v.Bluff = 0
+			}
+			value = v
+		case yardLink:
+			value = [...]any{v.Stamped, v.Name, view[v.Name]}
+		case modelPulse:
+			value = pulseOf(v.Stamped, m.metronome().Beats.Stamp-v.Beats.Stamp)
+		case modelDrift:
+			value = modelDrift{v.Stamped, 0, v.X + float32(v.Left)}
+		}
+		has[modelNames[c]] = digestOf(value)
+	}
+	return has
+}
+
+func (m *model) pictureOf(w donburi.World) picture {
+	all := picture{0: {"metronome": *m.game.metronome.Get(w)}}
+	for _, e := range slices.Concat(entriesWith(w, yName), entriesWith(w, m.game.shell)) {
+		name, has := -int32(ecs.ID(e)), map[string]any{"owner": ecs.Owner(e)}
+		for _, c := range e.Archetype().ComponentTypes() {
+			switch c {
+			case yName:
+				name = yName.Get(e).N
+			case m.game.runner, m.game.beacon, m.game.spark, m.game.shell:
+				has["kind"] = c.Name()
+			case m.game.pad:
+				has["pad"] = nil
+			case yLink, mSeat:
+				link := donburi.GetValue[yardLink](e, c)
+				_, resolves := ecs.Entry(w, link.To)
+				has[modelNames[c]] = [...]any{link.Stamped, link.Name, resolves}
+			default:
+				if modelNames[c] != "" {
+					has[modelNames[c]] = digestOf(readValue(e, c))
+				}
+			}
+		}
+		if all[name] != nil {
+			has["copies"] = "several"
+		}
+		all[name] = has
+	}
+	return all
+}
+
+func readValue(e *donburi.Entry, c donburi.IComponentType) any {
+	if c.Typ() == yFlag.Typ() {
+		return nil
+	}
+	return reflect.NewAt(c.Typ(), e.Component(c)).Elem().Interface()
+}
+
+func digestOf(value any) any {
+	switch v := value.(type) {
+	case yardText:
+		return [...]any{v.Stamped, v.Line, len(v.Data), crc32.ChecksumIEEE(v.Data)}
+	case yardAim:
+		return [...]any{v.Era, v.Stamped, len(v.Data), crc32.ChecksumIEEE(v.Data)}
+	}
+	return value
+}
+
+// differences lists where the first side that departs from the model does so.
+func (m *model) differences() []string {
+	lines := m.differencesOf(ecs.Nobody, m.Server.World())
+	for _, p := range m.Players {
+		switch {
+		case len(lines) > 0:
+		case p.ID() == ecs.Nobody:
+			lines = []string{"a player has not been admitted"}
+		case p.Level() != m.Server.Level():
+			lines = []string{fmt.Sprintf("peer %d is in %q, not %q", p.ID(), p.Level(), m.Server.Level())}
+		default:
+			lines = m.differencesOf(p.ID(), p.World())
+		}
+	}
+	return lines
+}
+
+func (m *model) differencesOf(viewer ecs.PeerID, w donburi.World) (lines []string) {
+	got := m.pictureOf(w)
+	want := m.expected(viewer, got)
+	either := maps.Clone(want)
+	maps.Copy(either, got)
+	for _, name := range slices.Sorted(maps.Keys(either)) {
+		if !maps.Equal(want[name], got[name]) && len(lines) < maxModelLines {
+			lines = append(lines, fmt.Sprintf("peer %d, entity %d:\n has  %v\n want %v", viewer, name, got[name], want[name]))
+		}
+	}
+	return lines
+}
+
+const maxModelLines = 4

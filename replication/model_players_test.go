@@ -1,0 +1,86 @@
+package replication_test
+
+import (
+	"time"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication/netsim"
+)
+
+func (m *model) join() {
+	m.Network.SetMTU(oneOf(m.random, 508, 700, 1200))
+	p := m.Join(nil)
+	if p.FrameRate = oneOf(m.random, 20, 30, 60, 90); m.things*m.players > 200 {
+		p.FrameRate = oneOf(m.random, 15, 20, 35)
+	}
+	w := watchGuarantees(m.t, p)
+	w.owned = func(name int32) bool { return m.owned[sighting{p.ID(), name}] }
+	w.guesses = func(e *donburi.Entry, c donburi.IComponentType) bool {
+		return c == mPulse && e.HasComponent(m.game.runner) && w.owned(yName.Get(e).N)
+	}
+}
+
+// upset does something to a player's session, or to all of them.
+func (m *model) upset(p *netsim.Player) {
+	peer, admitted := m.Server.Peer(p.ID())
+	_, away := m.away[p]
+	switch n := m.random.IntN(12); {
+	case n < 2 && len(m.Players) < m.players+2:
+		m.join()
+	case n == 2:
+		m.changeLevel()
+	case n < 5:
+		p.Stall(m.upTo(1500 * time.Millisecond))
+	case n < 7:
+		p.Conn.Outage(m.upTo(2500 * time.Millisecond))
+	case !admitted || away:
+	case n < 8 && len(m.Players) > 1:
+		peer.Kick("its turn is over")
+		p.Leave()
+	case n < 9:
+		p.Reconnect()
+	case n < 11:
+		p.Conn.Break()
+		m.away[p] = m.Elapsed() + m.upTo(1500*time.Millisecond)
+	}
+}
+
+func (m *model) upTo(d time.Duration) time.Duration { return time.Duration(m.random.Int64N(int64(d))) }
+
+// resume brings back the players who are to be away no longer than until then.
+func (m *model) resume(until time.Duration) {
+	for _, p := range m.Players {
+		if back, away := m.away[p]; away && back <= until {
+			p.Reconnect()
+			delete(m.away, p)
+		}
+	}
+}
+
+// aim has a player write the aim of all that it takes to be its own. That counts only if the server has not written since.
+func (m *model) aim(p *netsim.Player) {
+	for _, e := range entriesWith(p.World(), yAim) {
+		th, aim := m.live[yName.Get(e).N], yAim.Get(e)
+		if th == nil || th.handed || !ecs.IsMine(e) {
+			continue
+		}
+		if aim.Stamped = stampOf(m.tick()); m.random.IntN(8) == 0 {
+			aim.Data = m.blob(m.clock, 1500)
+		}
+		if current, ok := th.values[yAim].(yardAim); ok && current.Era == aim.Era {
+			th.values[yAim], th.aimed = *aim, true
+		}
+	}
+}
+
+// press has a player pay a coin, and perhaps fire, with some of its runners.
+func (m *model) press(p *netsim.Player) {
+	for _, e := range entriesWith(p.World(), m.game.pad) {
+		if th := m.live[yName.Get(e).N]; th != nil && m.random.IntN(2) == 0 {
+			m.game.pad.SetValue(e, modelPad{1, m.random.IntN(3) == 0})
+			th.paid++
+		}
+	}
+}
