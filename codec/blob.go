@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/oyako-net/oyako/internal/pack"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // blobFormat is how a field that is not a number becomes a string of bytes.
@@ -69,19 +70,19 @@ type blob struct {
 
 // capture returns the field's bytes. It returns last itself where that is still
 // right, so that an unchanged field allocates nothing.
-func (b *blob) capture(env *Env, value unsafe.Pointer, last string) string {
+func (b *blob) capture(env *schema.Env, value unsafe.Pointer, last string) string {
 	if b.format == text {
 		return b.cut(env, *fieldAt[string](value, b.offset))
 	}
 	data, err := b.bytes(env, value)
 	if len(data) > b.limit && b.format == byteSlice {
-		env.clamped(b.name)
+		countClamped(env, b.name)
 		data = data[:b.limit]
 	} else if len(data) > b.limit {
 		err = fmt.Errorf("its %d bytes are more than maxlen=%d", len(data), b.limit)
 	}
 	if err != nil {
-		env.refused(b.name, err)
+		countRefused(env, b.name, err)
 		return last
 	}
 	if string(data) == last {
@@ -91,11 +92,11 @@ func (b *blob) capture(env *Env, value unsafe.Pointer, last string) string {
 }
 
 // cut shortens s to the limit without splitting a character.
-func (b *blob) cut(env *Env, s string) string {
+func (b *blob) cut(env *schema.Env, s string) string {
 	if len(s) <= b.limit {
 		return s
 	}
-	env.clamped(b.name)
+	countClamped(env, b.name)
 	n := b.limit
 	for n > max(0, b.limit-utf8.UTFMax+1) && !utf8.RuneStart(s[n]) {
 		n--
@@ -104,7 +105,7 @@ func (b *blob) cut(env *Env, s string) string {
 }
 
 // bytes encodes the field. The result is valid until env is used again.
-func (b *blob) bytes(env *Env, value unsafe.Pointer) (data []byte, err error) {
+func (b *blob) bytes(env *schema.Env, value unsafe.Pointer) (data []byte, err error) {
 	switch b.format {
 	case byteSlice:
 		return *fieldAt[[]byte](value, b.offset), nil
@@ -113,17 +114,17 @@ func (b *blob) bytes(env *Env, value unsafe.Pointer) (data []byte, err error) {
 	}
 	field := reflect.NewAt(b.typ, unsafe.Add(value, b.offset))
 	if b.format == freeForm {
-		return env.packer.Marshal(b.packed, field, env.ToWire)
+		return env.Packer.Marshal(b.packed, field, env.ToWire)
 	}
 	if appender, ok := field.Interface().(encoding.BinaryAppender); ok {
-		env.scratch, err = appender.AppendBinary(env.scratch[:0])
-		return env.scratch, err
+		env.Scratch, err = appender.AppendBinary(env.Scratch[:0])
+		return env.Scratch, err
 	}
 	return field.Interface().(encoding.BinaryMarshaler).MarshalBinary()
 }
 
 // apply sets the field. Slices and maps are replaced, never written into, as the game may share them.
-func (b *blob) apply(env *Env, value unsafe.Pointer, data string) {
+func (b *blob) apply(env *schema.Env, value unsafe.Pointer, data string) {
 	if b.format == text {
 		*fieldAt[string](value, b.offset) = data
 		return
@@ -143,19 +144,19 @@ func (b *blob) apply(env *Env, value unsafe.Pointer, data string) {
 	default:
 		fresh := reflect.New(b.typ)
 		if err := b.decode(env, fresh, data); err != nil {
-			env.refused(b.name, err)
+			countRefused(env, b.name, err)
 			return
 		}
 		reflect.NewAt(b.typ, unsafe.Add(value, b.offset)).Elem().Set(fresh.Elem())
 	}
 }
 
-func (b *blob) decode(env *Env, into reflect.Value, data string) (err error) {
+func (b *blob) decode(env *schema.Env, into reflect.Value, data string) (err error) {
 	if b.format == freeForm {
 		if data == "" {
 			return nil // the sender has had no value that it could encode
 		}
-		return env.packer.Unmarshal(b.packed, []byte(data), into, env.FromWire)
+		return env.Packer.Unmarshal(b.packed, []byte(data), into, env.FromWire)
 	}
 	defer func() {
 		if r := recover(); r != nil {

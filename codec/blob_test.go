@@ -10,7 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // version has its own encoding, which fails for a major of 255 and panics on short input.
@@ -49,9 +50,9 @@ func TestStringsAndBytes(t *testing.T) {
 }
 
 func TestDefaultLimits(t *testing.T) {
-	assert.Equal(t, []int{1 << 20}, newTrip[string](t, Options{}).Blobs())
-	assert.Equal(t, []int{16 << 10}, newTrip[[]int](t, Options{Untrusted: true}).Blobs())
-	assert.Equal(t, []int{50_000}, newTrip[string](t, Options{Untrusted: true, Tags: whole("maxlen=50000")}).Blobs())
+	assert.Equal(t, []int{1 << 20}, newTrip[string](t, schema.Options{}).Blobs())
+	assert.Equal(t, []int{16 << 10}, newTrip[[]int](t, schema.Options{Untrusted: true}).Blobs())
+	assert.Equal(t, []int{50_000}, newTrip[string](t, schema.Options{Untrusted: true, Tags: whole("maxlen=50000")}).Blobs())
 }
 
 func TestFreeFormValues(t *testing.T) {
@@ -79,12 +80,12 @@ func TestRefusedValueLeavesTheLastOne(t *testing.T) {
 	own := tagged[version](t, "")
 	own.carry(version{1, 2})
 	assert.Equal(t, version{1, 2}, own.carry(version{255, 0}))
-	assert.Equal(t, []Fault{refused}, own.env.Faults())
+	assert.Equal(t, []Fault{refused}, own.faults())
 
 	list := tagged[[]int](t, "maxlen=3")
 	list.carry([]int{1})
 	assert.Equal(t, []int{1}, list.carry([]int{1, 2, 3}))
-	assert.Equal(t, []Fault{refused}, list.env.Faults())
+	assert.Equal(t, []Fault{refused}, list.faults())
 }
 
 func TestUndecodableBlobChangesNothing(t *testing.T) {
@@ -92,17 +93,17 @@ func TestUndecodableBlobChangesNothing(t *testing.T) {
 		Own  version
 		List []int
 	}
-	p, v := newTrip[state](t, Options{}), state{version{1, 2}, []int{3}}
+	p, v := newTrip[state](t, schema.Options{}), state{version{1, 2}, []int{3}}
 	p.Apply(&p.env, unsafe.Pointer(&v), delta.Row{Blobs: []string{"x", "\x92\x01\xa1x"}})
 	assert.Equal(t, state{version{1, 2}, []int{3}}, v)
-	assert.Equal(t, []Fault{{Field: "V.List", Refused: 1}, {Field: "V.Own", Refused: 1}}, p.env.Faults())
+	assert.Equal(t, []Fault{{Field: "V.List", Refused: 1}, {Field: "V.Own", Refused: 1}}, p.faults())
 }
 
 func TestUntrustedFreeFormIsFinite(t *testing.T) {
 	row := tagged[[]vec](t, "").rowOf([]vec{{X: float32(math.NaN())}})
-	p := newTrip[[]vec](t, Options{Untrusted: true})
+	p := newTrip[[]vec](t, schema.Options{Untrusted: true})
 	assert.Nil(t, p.valueOf(row))
-	assert.Equal(t, []Fault{refused}, p.env.Faults())
+	assert.Equal(t, []Fault{refused}, p.faults())
 }
 
 func TestUnchangedMapDoesNotLookChanged(t *testing.T) {
@@ -123,7 +124,7 @@ func TestApplyNeverWritesIntoWhatTheGameMayShare(t *testing.T) {
 		Map   map[int]int
 	}
 	build := func(n int) state { return state{[]byte{byte(n)}, []int{n}, map[int]int{n: n}} }
-	p, v := newTrip[state](t, Options{}), build(1)
+	p, v := newTrip[state](t, schema.Options{}), build(1)
 	shared := v
 	p.Apply(&p.env, unsafe.Pointer(&v), p.rowOf(build(2)))
 	assert.Equal(t, build(2), v)

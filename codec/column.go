@@ -4,6 +4,8 @@ import (
 	"math"
 	"reflect"
 	"unsafe"
+
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // column is one field of many values, beside the lanes that it maps to. Going a
@@ -33,7 +35,7 @@ type lanes struct {
 func (c *column) unchecked() lanes { return lanes{unsafe.Pointer(&c.lanes[0]), 4 * c.stride} }
 func (l lanes) at(i int) *uint32   { return (*uint32)(unsafe.Add(l.first, i*l.stride)) }
 
-func (n *number) move(env *Env, c *column, capture bool) {
+func (n *number) move(env *schema.Env, c *column, capture bool) {
 	switch n.kind {
 	case reflect.Float32:
 		moveFloats[float32](n, env, c, capture)
@@ -62,7 +64,7 @@ func (n *number) move(env *Env, c *column, capture bool) {
 	}
 }
 
-func moveFloats[T anyFloat](n *number, env *Env, c *column, capture bool) {
+func moveFloats[T anyFloat](n *number, env *schema.Env, c *column, capture bool) {
 	switch {
 	case n.method == onGrid && capture:
 		captureGrid[T](n, env, c)
@@ -84,7 +86,7 @@ func moveFloats[T anyFloat](n *number, env *Env, c *column, capture bool) {
 // round returns the integer nearest to x, modulo 2^32: the sum has no room for a fraction.
 func round(x float64) uint32 { return uint32(math.Float64bits(x + 0x1.8p52)) }
 
-func captureGrid[T anyFloat](n *number, env *Env, c *column) {
+func captureGrid[T anyFloat](n *number, env *schema.Env, c *column) {
 	origin, over, low, high := n.origin, n.over, float64(n.low), float64(n.high)
 	lanes, offset := c.unchecked(), c.offset
 	for i, p := range c.values {
@@ -97,13 +99,13 @@ func captureGrid[T anyFloat](n *number, env *Env, c *column) {
 	}
 }
 
-func captureCircle[T anyFloat](n *number, env *Env, c *column) {
+func captureCircle[T anyFloat](n *number, env *schema.Env, c *column) {
 	over, shift := n.over, n.shift&31
 	lanes, offset := c.unchecked(), c.offset
 	for i, p := range c.values {
 		x := float64(float64(*fieldAt[T](p, offset)) * over)
 		if !finite(x) {
-			env.notFinite(n.name)
+			countNotFinite(env, n.name)
 			x = 0
 		}
 		*lanes.at(i) = uint32(int32(round(x)<<shift) >> shift)
@@ -126,10 +128,10 @@ func applySteps[T anyFloat](n *number, c *column) {
 }
 
 // guard returns v, or the value in range that stands for it, and counts the fault.
-func (n *number) guard(env *Env, v float64) float64 {
+func (n *number) guard(env *schema.Env, v float64) float64 {
 	switch {
 	case !finite(v):
-		env.notFinite(n.name)
+		countNotFinite(env, n.name)
 		if math.IsNaN(v) {
 			v = 0
 		}
@@ -137,18 +139,18 @@ func (n *number) guard(env *Env, v float64) float64 {
 	case n.kind == reflect.Float32 && float32(v) >= float32(n.min) && float32(v) <= float32(n.max):
 		return v // as near to the bound as the type gets
 	default:
-		env.clamped(n.name)
+		countClamped(env, n.name)
 	}
 	return min(max(v, n.min), n.max)
 }
 
-func captureBits[T anyFloat](n *number, env *Env, c *column) {
+func captureBits[T anyFloat](n *number, env *schema.Env, c *column) {
 	for i, p := range c.values {
 		v, lanes := *fieldAt[T](p, c.offset), c.lanes[i*c.stride:]
 		if n.guarded {
 			v = T(n.guard(env, float64(v)))
 		} else if !finite(float64(v)) {
-			env.notFinite(n.name)
+			countNotFinite(env, n.name)
 		}
 		if n.wide {
 			word := math.Float64bits(float64(v))
@@ -166,7 +168,7 @@ func (n *number) fromBits(lanes []uint32) float64 {
 	return float64(math.Float32frombits(lanes[0]))
 }
 
-func applyBits[T anyFloat](n *number, env *Env, c *column) {
+func applyBits[T anyFloat](n *number, env *schema.Env, c *column) {
 	for i, p := range c.values {
 		v := n.fromBits(c.lanes[i*c.stride:])
 		if n.guarded {
@@ -176,7 +178,7 @@ func applyBits[T anyFloat](n *number, env *Env, c *column) {
 	}
 }
 
-func moveInts[T anyInt](n *number, env *Env, c *column, capture bool) {
+func moveInts[T anyInt](n *number, env *schema.Env, c *column, capture bool) {
 	switch {
 	case n.method == reference && capture:
 		for i, p := range c.values {
@@ -193,13 +195,13 @@ func moveInts[T anyInt](n *number, env *Env, c *column, capture bool) {
 	}
 }
 
-func captureInts[T anyInt](n *number, env *Env, c *column) {
+func captureInts[T anyInt](n *number, env *schema.Env, c *column) {
 	low, high, shift, clamps := T(n.low), T(n.high), n.shift&31, n.bounded && n.shift == 0
 	lanes, offset := c.unchecked(), c.offset
 	for i, p := range c.values {
 		v := *fieldAt[T](p, offset)
 		if clamps && (v < low || v > high) {
-			env.clamped(n.name)
+			countClamped(env, n.name)
 			v = min(max(v, low), high)
 		}
 		*lanes.at(i) = uint32(int32(uint32(v)<<shift) >> shift)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/oyako-net/oyako/internal/pack"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 const (
@@ -20,28 +21,27 @@ const (
 	shortByteArray   = 16 // longer arrays of bytes travel as one blob
 )
 
-// Compile builds the schema of a type. The error names every field that is at
-// fault, and matches [ErrSchema]. The options may be nil.
-func Compile(t reflect.Type, opts *Options) (*Schema, error) {
-	c := compiler{schema: new(Schema)}
-	if opts != nil {
-		c.Options = *opts
-	}
+// ErrSchema matches every mistake in a type's declaration.
+var ErrSchema = errors.New("cannot be encoded")
+
+// compile builds the table of a type. The error names every field that is at fault.
+func compile(t reflect.Type, opts schema.Options) (*table, error) {
+	c := compiler{Options: opts, table: new(table)}
 	c.Name = cmp.Or(c.Name, t.Name(), t.String())
 	c.unused = maps.Clone(c.Tags)
 	c.visit(place{typ: t, name: c.Name}, "", tag{})
 	for _, path := range slices.Sorted(maps.Keys(c.unused)) {
 		c.fail(c.Name+"."+path, errors.New("there is no such field to give a tag to; check the spelling"))
 	}
-	if len(c.schema.lanes) > maxLanes {
+	if len(c.table.lanes) > maxLanes {
 		c.fail(c.Name, fmt.Errorf("it holds more than %d numbers; use a []byte or several components", maxLanes))
 	}
-	return c.schema, errors.Join(c.errs...)
+	return c.table, errors.Join(c.errs...)
 }
 
 type compiler struct {
-	Options
-	schema *Schema
+	schema.Options
+	table  *table
 	unused map[string]string // the Tags that have matched no field yet
 	errs   []error
 }
@@ -132,7 +132,7 @@ func (c *compiler) addStruct(at place, t tag) error {
 
 func (c *compiler) addArray(at place, own, t tag) {
 	element, errs := at.typ.Elem(), len(c.errs)
-	for i := 0; i < at.typ.Len() && len(c.errs) == errs && len(c.schema.lanes) <= maxLanes; i++ {
+	for i := 0; i < at.typ.Len() && len(c.errs) == errs && len(c.table.lanes) <= maxLanes; i++ {
 		name := fmt.Sprintf("%s[%d]", at.name, i)
 		if err := c.compile(place{element, at.offset + uintptr(i)*element.Size(), name, at.path}, own, t); err != nil {
 			c.fail(name, err)
@@ -141,23 +141,23 @@ func (c *compiler) addArray(at place, own, t tag) {
 }
 
 // add lists a field and returns it, or nil if it is not for this audience.
-func (c *compiler) add(at place, t tag, encoding string) *Field {
-	if c.Audience != Everyone && t.audience != Everyone && t.audience != c.Audience {
+func (c *compiler) add(at place, t tag, encoding string) *schema.Field {
+	if c.Audience != schema.Everyone && t.audience != schema.Everyone && t.audience != c.Audience {
 		return nil
 	}
 	for _, flag := range []struct {
 		set  bool
 		name string
-	}{{t.audience == Owner, "owner"}, {t.audience == Others, "others"}, {t.pressed, "pressed"}, {t.summed, "summed"}} {
+	}{{t.audience == schema.Owner, "owner"}, {t.audience == schema.Others, "others"}, {t.pressed, "pressed"}, {t.summed, "summed"}} {
 		if flag.set {
 			encoding += " " + flag.name
 		}
 	}
-	c.schema.fields = append(c.schema.fields, Field{
+	c.table.fields = append(c.table.fields, schema.Field{
 		Name: at.name, Encoding: encoding, Audience: t.audience, Pressed: t.pressed, Summed: t.summed,
-		typ: at.typ, offset: at.offset,
+		Type: at.typ, Offset: at.offset,
 	})
-	return &c.schema.fields[len(c.schema.fields)-1]
+	return &c.table.fields[len(c.table.fields)-1]
 }
 
 func (c *compiler) addBlob(at place, format blobFormat, t tag) error {
@@ -179,10 +179,9 @@ func (c *compiler) addBlob(at place, format blobFormat, t tag) error {
 	}
 	t.summed = false
 	if f := c.add(at, t, fmt.Sprintf("%s maxlen=%d", encoding, b.limit)); f != nil {
-		c.schema.blobs = append(c.schema.blobs, b)
-		c.schema.limits = append(c.schema.limits, b.limit)
+		c.table.blobs = append(c.table.blobs, b)
+		c.table.limits = append(c.table.limits, b.limit)
 		f.Refers = format == freeForm && b.packed.Refers()
-		c.schema.refers = c.schema.refers || f.Refers
 	}
 	return nil
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 func TestMistakesNameTheFieldAndTheMend(t *testing.T) {
@@ -53,7 +55,7 @@ func TestMistakesNameTheFieldAndTheMend(t *testing.T) {
 		{struct{ n int }{n: 1}, "", "export some"},
 	} {
 		typ := reflect.StructOf([]reflect.StructField{{Name: "Field", Type: reflect.TypeOf(c.value), Tag: reflect.StructTag(`net:"` + c.tag + `"`)}})
-		_, err := Compile(typ, &Options{Name: "Body"})
+		_, err := compile(typ, schema.Options{Name: "Body"})
 		require.ErrorIs(t, err, ErrSchema, c.tag)
 		assert.ErrorContains(t, err, "Body.Field")
 		assert.ErrorContains(t, err, c.want)
@@ -65,14 +67,14 @@ func TestEveryMistakeIsReported(t *testing.T) {
 		A [100]float32 `net:"bits=8"`
 		B chan int
 	}
-	_, err := Compile(reflect.TypeFor[body](), &Options{Tags: map[string]string{"C": "-"}})
+	_, err := compile(reflect.TypeFor[body](), schema.Options{Tags: map[string]string{"C": "-"}})
 	assert.EqualError(t, err, `body.A[0] cannot be encoded: bits needs a range; add min and max, or use step
 body.B cannot be encoded: a chan int cannot travel; skip the field with the tag net:"-", or tag plain data net:"msgpack"
 body.C cannot be encoded: there is no such field to give a tag to; check the spelling`)
 }
 
 func TestTooManyNumbers(t *testing.T) {
-	_, err := Compile(reflect.TypeFor[[1000][1000]int16](), nil)
+	_, err := compile(reflect.TypeFor[[1000][1000]int16](), schema.Options{})
 	assert.ErrorContains(t, err, "more than 65536 numbers; use a []byte")
 }
 

@@ -5,8 +5,9 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/oyako-net/oyako/codec/delta"
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // Decoder reads an [Encoder]'s frames. It is not safe for concurrent use.
@@ -14,6 +15,7 @@ type Decoder[T any] struct {
 	stream[T]
 	scratch frame
 	r       bitio.Reader
+	named   func() *delta.Format // made once, since it escapes
 }
 
 // NewDecoder compiles T's tags. The error matches [ErrSchema].
@@ -22,6 +24,7 @@ func NewDecoder[T any]() (*Decoder[T], error) {
 	if err := d.init(); err != nil {
 		return nil, err
 	}
+	d.named = func() *delta.Format { return d.format }
 	return d, nil
 }
 
@@ -41,22 +44,25 @@ func (d *Decoder[T]) Decode(values []T, data []byte) ([]T, Receipt, error) {
 	}
 	values = values[:f.count]
 	for first := 0; first < len(values); first += batch {
-		d.schema.ApplyLanes(&d.env, d.batchAt(values, first), f.rows.Lanes[first*d.stride:], d.stride)
+		d.table.ApplyLanes(&d.env, d.batchAt(values, first), f.rows.Lanes[first*d.stride:], d.stride)
 	}
-	if len(d.schema.blobs) > 0 {
+	if len(d.table.blobs) > 0 {
 		for i := range values {
-			d.schema.ApplyBlobs(&d.env, unsafe.Pointer(&values[i]), d.row(f, i).Blobs)
+			d.table.ApplyBlobs(&d.env, unsafe.Pointer(&values[i]), d.row(f, i).Blobs)
 		}
 	}
 	return values, Receipt(f.number), nil
 }
+
+// Faults lists the fields whose values could not be taken as they came.
+func (d *Decoder[T]) Faults() []Fault { return schema.Faults[Fault](&d.env) }
 
 // read decodes a frame into scratch.
 func (d *Decoder[T]) read(data []byte) (err error) {
 	r, f := &d.r, &d.scratch
 	r.Reset(data)
 	low, age := r.Read(16), r.Below(keptFrames)
-	f.number, f.held, f.book = bitio.Unwrap(low, 16, d.newest), true, nil
+	f.number, f.held, f.book = bitio.Unwrap(low, 16, d.newest), true, delta.FirstBook
 	if age == 0 {
 		f.number = int64(r.Below(math.MaxInt32))<<16 | int64(low)
 	}
@@ -80,10 +86,10 @@ func (d *Decoder[T]) read(data []byte) (err error) {
 	} else if r.Read(32) != d.checksum {
 		return fmt.Errorf("%w: it was written for other fields or tags, or by another version", ErrMalformed)
 	}
-	if f.book, err = f.book.ReadChanges(r, func() *delta.Format { return d.format }); err != nil {
-		return err
+	if f.book, err = f.book.ReadChanges(r, d.named); err != nil {
+		return ErrMalformed
 	}
-	leastBits := (len(d.schema.lanes)+7)/8 + len(d.schema.limits) // of a record
+	leastBits := (len(d.table.lanes)+7)/8 + len(d.table.limits) // of a record
 	d.resize(f, r.Below(r.Left()/leastBits+1))
 	var base delta.Baseline
 	i := 0
@@ -92,7 +98,7 @@ func (d *Decoder[T]) read(data []byte) (err error) {
 	}
 	for ; i < f.count; i++ {
 		d.baseline(&base, i, age, newer, older)
-		f.book.Decode(r, d.format, d.row(f, i), &base)
+		f.book.Decode(r, d.format, d.row(f, i), base)
 	}
 	if r.Failed() || r.Left() >= 8 {
 		return ErrMalformed

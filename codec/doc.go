@@ -9,8 +9,7 @@
 //	}
 //
 // An [Encoder] sends a slice of such values again and again, each time as the
-// difference from what its [Decoder] has acknowledged. [Schema] is the layer
-// below, which replication shares.
+// difference from what its [Decoder] has acknowledged.
 //
 // # Tags
 //

@@ -3,15 +3,17 @@ package codec
 import (
 	"unsafe"
 
-	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/codec/internal/entropy"
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // Encoder writes frames for one [Decoder]. Frames may be lost, doubled or
 // reordered on their way. It is not safe for concurrent use.
 type Encoder[T any] struct {
 	stream[T]
-	trainer delta.Trainer
+	trainer entropy.Trainer
 	w       bitio.Writer
 }
 
@@ -41,8 +43,7 @@ func (e *Encoder[T]) Encode(dst []byte, values []T) []byte {
 	w.Write(uint64(f.number), 16)
 
 	var newer, older *frame
-	var known *delta.Book
-	age := 0
+	age, known := 0, delta.FirstBook
 	for a := 1; a < keptFrames && newer == nil; a++ {
 		if newer = e.held(f.number - int64(a)); newer != nil {
 			age, older, known = a, e.held(newer.number-pairSpan), newer.book
@@ -54,7 +55,7 @@ func (e *Encoder[T]) Encode(dst []byte, values []T) []byte {
 		w.Uint(uint64(f.number >> 16))
 		w.Write(e.checksum, 32)
 	}
-	f.book.WriteChanges(w, known, func(*delta.Format) {})
+	f.book.WriteChanges(w, known, nameNothing)
 	w.Uint(uint64(f.count))
 	var base delta.Baseline
 	i := 0
@@ -63,11 +64,17 @@ func (e *Encoder[T]) Encode(dst []byte, values []T) []byte {
 	}
 	for ; i < f.count; i++ {
 		e.baseline(&base, i, age, newer, older)
-		e.trainer.Encode(w, f.book, e.format, e.row(f, i), &base)
+		e.trainer.Encode(w, f.book, e.format, e.row(f, i), base)
 	}
 	e.trainer.Step()
 	return append(dst, w.Bytes()...)
 }
+
+// nameNothing names a stream's one format.
+func nameNothing(*delta.Format) {}
+
+// Faults lists the fields whose values could not travel as they were.
+func (e *Encoder[T]) Faults() []Fault { return schema.Faults[Fault](&e.env) }
 
 func (e *Encoder[T]) capture(values []T) *frame {
 	last := &e.frames[e.newest&(keptFrames-1)]
@@ -76,12 +83,12 @@ func (e *Encoder[T]) capture(values []T) *frame {
 	f.number, f.held, f.book = e.newest, false, e.trainer.Book()
 	e.resize(f, len(values))
 	for first := 0; first < len(values); first += batch {
-		e.schema.CaptureLanes(&e.env, e.batchAt(values, first), f.rows.Lanes[first*e.stride:], e.stride)
+		e.table.CaptureLanes(&e.env, e.batchAt(values, first), f.rows.Lanes[first*e.stride:], e.stride)
 	}
-	if len(e.schema.blobs) > 0 {
+	if len(e.table.blobs) > 0 {
 		clear(f.rows.Blobs[copy(f.rows.Blobs, last.rows.Blobs):])
 		for i := range values {
-			e.schema.CaptureBlobs(&e.env, unsafe.Pointer(&values[i]), e.row(f, i).Blobs)
+			e.table.CaptureBlobs(&e.env, unsafe.Pointer(&values[i]), e.row(f, i).Blobs)
 		}
 	}
 	return f

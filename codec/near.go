@@ -4,14 +4,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/delta"
 )
 
-// Near reports whether two rows agree: their floats within one step, or within
-// a part in 65,536 where no step is declared, and all else exactly.
-func (s *Schema) Near(a, b delta.Row) bool {
-	for i := range s.numbers {
-		if n := &s.numbers[i]; !n.near(a.Lanes[n.lane:], b.Lanes[n.lane:]) {
+func (t *table) Near(a, b delta.Row) bool {
+	for i := range t.numbers {
+		if n := &t.numbers[i]; !n.near(a.Lanes[n.lane:], b.Lanes[n.lane:]) {
 			return false
 		}
 	}

@@ -8,7 +8,8 @@ import (
 	"math/bits"
 	"reflect"
 
-	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 const (
@@ -51,9 +52,9 @@ type number struct {
 }
 
 func (c *compiler) addNumber(n number, lanes ...delta.Lane) {
-	n.lane = len(c.schema.lanes)
-	c.schema.numbers = append(c.schema.numbers, n)
-	c.schema.lanes = append(c.schema.lanes, lanes...)
+	n.lane = len(c.table.lanes)
+	c.table.numbers = append(c.table.numbers, n)
+	c.table.lanes = append(c.table.lanes, lanes...)
 }
 
 func newNumber(at place, m method) number {
@@ -70,7 +71,7 @@ func (c *compiler) addPlain(at place, t tag) {
 	if at.typ == c.Reference {
 		if f := c.add(at, t, "reference"); f != nil {
 			c.addNumber(newNumber(at, reference), delta.Lane{Bits: 32, Enum: true})
-			f.Refers, c.schema.refers = true, true
+			f.Refers = true
 		}
 	} else if c.add(at, t, "bool") != nil {
 		n := newNumber(at, integer)
@@ -160,14 +161,14 @@ func (c *compiler) addFloat(at place, t tag) error {
 	if t.hasMax {
 		n.max = t.max
 	}
-	class, encoding, lane := Float, n.kind.String(), delta.Lane{}
+	class, encoding, lane := schema.Float, n.kind.String(), delta.Lane{}
 	switch {
 	case t.turn > 0:
 		width := cmp.Or(t.bits, defaultAngleBits)
 		n.method, n.step, n.shift = onCircle, math.Ldexp(t.turn, -width), uint8(32-width)
 		n.turn, n.low, n.high = t.turn, -1<<(width-1), 1<<(width-1)-1
 		n.bottom, n.top = float64(n.low)*n.step, float64(n.high)*n.step
-		class, lane = Angle, delta.Lane{Bits: uint8(width), Wraps: true}
+		class, lane = schema.Angle, delta.Lane{Bits: uint8(width), Wraps: true}
 		encoding += fmt.Sprintf(" angle=%g bits=%d", t.turn, width)
 	case t.step > 0 || t.bits > 0:
 		if err := n.layGrid(t.precision); err != nil {
@@ -183,7 +184,7 @@ func (c *compiler) addFloat(at place, t tag) error {
 	if f == nil {
 		return nil
 	}
-	f.Class, f.Turn, f.Step, f.Origin, f.double = class, t.turn, n.step, n.origin, n.kind == reflect.Float64
+	f.Class, f.Turn, f.Step, f.Origin, f.Double = class, t.turn, n.step, n.origin, n.kind == reflect.Float64
 	if n.over = 1 / n.step; c.Exact || n.method == floatBits {
 		c.addFloatBits(n)
 	} else {

@@ -8,7 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 func lossless[T comparable](t *testing.T, values ...T) {
@@ -17,7 +18,7 @@ func lossless[T comparable](t *testing.T, values ...T) {
 	for _, v := range values {
 		assert.Equal(t, v, p.carry(v))
 	}
-	assert.Empty(t, p.env.Faults())
+	assert.Empty(t, p.faults())
 }
 
 func TestUntaggedNumbersAreLossless(t *testing.T) {
@@ -43,9 +44,9 @@ func becomes[T any](t *testing.T, tag string, v, want T, fault Fault) {
 	p := tagged[T](t, tag)
 	assert.Equal(t, want, p.carry(v), tag)
 	if fault == fine {
-		assert.Empty(t, p.env.Faults(), tag)
+		assert.Empty(t, p.faults(), tag)
 	} else {
-		assert.Equal(t, []Fault{fault}, p.env.Faults(), tag)
+		assert.Equal(t, []Fault{fault}, p.faults(), tag)
 	}
 }
 
@@ -123,7 +124,7 @@ func TestQuantizingErrsByHalfAStepAndOnlyOnce(t *testing.T) {
 			require.InDelta(t, 0, math.Remainder(got-v, 2*math.Pi), step/2*1.001, tag)
 			require.Equal(t, got, p.carry(got), tag)
 		}
-		assert.Empty(t, p.env.Faults())
+		assert.Empty(t, p.faults())
 	}
 }
 
@@ -154,7 +155,7 @@ func TestAnyLanesGiveValuesInRange(t *testing.T) {
 		Pose  [4]float64 `net:"quat"`
 		On    bool
 	}
-	random, p := rand.New(rand.NewPCG(1, 2)), newTrip[state](t, Options{Untrusted: true})
+	random, p := rand.New(rand.NewPCG(1, 2)), newTrip[state](t, schema.Options{Untrusted: true})
 	for range 500 {
 		row := delta.Row{}
 		for range p.Lanes() {
@@ -165,7 +166,7 @@ func TestAnyLanesGiveValuesInRange(t *testing.T) {
 		require.InDelta(t, 1, dot(v.Pose, v.Pose), 1e-9)
 		p.rowOf(v)
 	}
-	assert.Empty(t, p.env.Faults())
+	assert.Empty(t, p.faults())
 }
 
 func TestFaultsAreCountedByFieldAndReportedOnce(t *testing.T) {
@@ -174,7 +175,7 @@ func TestFaultsAreCountedByFieldAndReportedOnce(t *testing.T) {
 	p.env.OnFault = func(field, problem string) { heard = append(heard, field+": "+problem) }
 	p.carry(vec{0, 5})
 	p.carry(vec{float32(math.NaN()), 5})
-	assert.Equal(t, []Fault{{Field: "V.X", NotFinite: 1}, {Field: "V.Y", Clamped: 2}}, p.env.Faults())
+	assert.Equal(t, []Fault{{Field: "V.X", NotFinite: 1}, {Field: "V.Y", Clamped: 2}}, p.faults())
 	assert.Equal(t, []string{
 		"V.Y: a value is out of range and was clamped; widen min, max or maxlen",
 		"V.X: a value is NaN or infinite",

@@ -6,7 +6,8 @@ import (
 	"math"
 	"reflect"
 
-	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // quaternionPart returns the type of t's floats if it is four of one type, else nil.
@@ -42,7 +43,7 @@ func (c *compiler) addQuaternion(at place, t tag) {
 	if f == nil {
 		return
 	}
-	f.Class, f.double = Quaternion, part.Kind() == reflect.Float64
+	f.Class, f.Double = schema.Quaternion, part.Kind() == reflect.Float64
 
 	// No part but the largest can exceed 1/√2.
 	n := newNumber(at, smallestThree)
@@ -60,7 +61,7 @@ func (c *compiler) addQuaternion(at place, t tag) {
 	}
 }
 
-func captureQuaternions[T anyFloat](n *number, env *Env, c *column) {
+func captureQuaternions[T anyFloat](n *number, env *schema.Env, c *column) {
 	for i, p := range c.values {
 		q, lanes := fieldAt[[4]T](p, c.offset), c.lanes[i*c.stride:][:4]
 		largest, square := 3, 0.0
@@ -72,7 +73,7 @@ func captureQuaternions[T anyFloat](n *number, env *Env, c *column) {
 		}
 		if square == 0 || !finite(square) {
 			if square != 0 {
-				env.notFinite(n.name)
+				countNotFinite(env, n.name)
 			}
 			clear(lanes)
 			continue

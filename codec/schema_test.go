@@ -9,21 +9,22 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/oyako-net/oyako/codec/delta"
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // trip carries values of one type through a schema and a record.
 type trip[T any] struct {
-	*Schema
-	env Env
+	*schema.Schema
+	env schema.Env
 	row delta.Row
 }
 
-func newTrip[T any](t *testing.T, opts Options) *trip[T] {
+func newTrip[T any](t *testing.T, opts schema.Options) *trip[T] {
 	t.Helper()
 	opts.Name = "V"
-	s, err := Compile(reflect.TypeFor[T](), &opts)
+	s, err := compileSchema(reflect.TypeFor[T](), opts)
 	require.NoError(t, err)
 	return &trip[T]{Schema: s, row: s.NewRow()}
 }
@@ -31,10 +32,12 @@ func newTrip[T any](t *testing.T, opts Options) *trip[T] {
 // tagged is a trip for a T that has the given tag.
 func tagged[T any](t *testing.T, tag string) *trip[T] {
 	t.Helper()
-	return newTrip[T](t, Options{Tags: whole(tag)})
+	return newTrip[T](t, schema.Options{Tags: whole(tag)})
 }
 
 func whole(tag string) map[string]string { return map[string]string{"": tag} }
+
+func (p *trip[T]) faults() []Fault { return schema.Faults[Fault](&p.env) }
 
 func (p *trip[T]) rowOf(v T) delta.Row {
 	row := p.NewRow()
@@ -50,12 +53,11 @@ func (p *trip[T]) valueOf(row delta.Row) (v T) {
 func (p *trip[T]) carry(v T) T {
 	var w bitio.Writer
 	var r bitio.Reader
-	var book *delta.Book
 	format, received := delta.NewFormat(0, p.Lanes(), p.Blobs()), p.NewRow()
 	p.Capture(&p.env, unsafe.Pointer(&v), p.row)
-	book.Encode(&w, format, p.row, &delta.Baseline{})
+	delta.FirstBook.Encode(&w, format, p.row, delta.Baseline{})
 	r.Reset(w.Bytes())
-	book.Decode(&r, format, received, &delta.Baseline{})
+	delta.FirstBook.Decode(&r, format, received, delta.Baseline{})
 	return p.valueOf(received)
 }
 
@@ -80,7 +82,7 @@ func TestLocalFieldsAreLeftAlone(t *testing.T) {
 		cache int
 		Tag   struct{}
 	}
-	p, image := newTrip[state](t, Options{}), new(1)
+	p, image := newTrip[state](t, schema.Options{}), new(1)
 	v := state{Image: image, cache: 2}
 	p.Apply(&p.env, unsafe.Pointer(&v), p.rowOf(state{vec: vec{3, 4}, cache: 5}))
 	assert.Equal(t, state{vec: vec{3, 4}, Image: image, cache: 2}, v)
@@ -91,7 +93,7 @@ func TestOptionsReplaceTags(t *testing.T) {
 		Path   [2]vec `net:"step=100"`
 		Parent *vec
 	}
-	p := newTrip[foreign](t, Options{Tags: map[string]string{"Path": "step=1", "Path.Y": "step=1/2", "Parent": "-"}})
+	p := newTrip[foreign](t, schema.Options{Tags: map[string]string{"Path": "step=1", "Path.Y": "step=1/2", "Parent": "-"}})
 	assert.Equal(t, foreign{Path: [2]vec{{1, 1.5}, {2, 2.5}}}, p.carry(foreign{[2]vec{{1.4, 1.4}, {2.4, 2.4}}, &vec{}}))
 }
 
@@ -104,9 +106,9 @@ func TestAudience(t *testing.T) {
 		Seen  bool       `net:"others"`
 	}
 	v := player{1, vec{2, 3}, "x", [4]float32{1, 0, 0, 0}, true}
-	assert.Equal(t, v, newTrip[player](t, Options{}).carry(v))
-	assert.Equal(t, player{All: 1, Aim: v.Aim, Notes: "x"}, newTrip[player](t, Options{Audience: Owner}).carry(v))
-	assert.Equal(t, player{All: 1, Pose: v.Pose, Seen: true}, newTrip[player](t, Options{Audience: Others}).carry(v))
+	assert.Equal(t, v, newTrip[player](t, schema.Options{}).carry(v))
+	assert.Equal(t, player{All: 1, Aim: v.Aim, Notes: "x"}, newTrip[player](t, schema.Options{Audience: schema.Owner}).carry(v))
+	assert.Equal(t, player{All: 1, Pose: v.Pose, Seen: true}, newTrip[player](t, schema.Options{Audience: schema.Others}).carry(v))
 }
 
 func TestExactAndUntrusted(t *testing.T) {
@@ -120,12 +122,12 @@ func TestExactAndUntrusted(t *testing.T) {
 	within := state{0.123, 100.5, [4]float32{0.1, 0.2, 0.3, -0.9}, 3, 1e300}
 	beyond := state{7, math.NaN(), [4]float32{9}, 1 << 30, math.Inf(1)}
 
-	exact := newTrip[state](t, Options{Exact: true})
+	exact := newTrip[state](t, schema.Options{Exact: true})
 	assert.Equal(t, within, exact.carry(within))
 	assert.Equal(t, exact.rowOf(beyond), exact.rowOf(exact.carry(beyond)))
 	assert.Equal(t, 1<<30, exact.carry(beyond).Level)
 
-	guarded, tamed := newTrip[state](t, Options{Exact: true, Untrusted: true}), state{1, 0, [4]float32{2}, 9, math.MaxFloat64}
+	guarded, tamed := newTrip[state](t, schema.Options{Exact: true, Untrusted: true}), state{1, 0, [4]float32{2}, 9, math.MaxFloat64}
 	assert.Equal(t, within, guarded.carry(within))
 	assert.Equal(t, tamed, guarded.carry(beyond))
 
@@ -143,7 +145,7 @@ func TestFieldsDescribeTheType(t *testing.T) {
 		Aim  float64    `net:"angle=360"`
 		Pose [4]float64 `net:"quat"`
 	}
-	fields := newTrip[keys](t, Options{}).Fields()
+	fields := newTrip[keys](t, schema.Options{}).Fields()
 	var lines []string
 	for _, f := range fields {
 		lines = append(lines, f.Name+": "+f.Encoding)
@@ -155,8 +157,8 @@ func TestFieldsDescribeTheType(t *testing.T) {
 		"V.Aim: float64 angle=360 bits=12",
 		"V.Pose: float64 quat bits=10",
 	}, lines)
-	assert.True(t, fields[1].Summed && fields[2].Pressed && fields[2].Audience == Owner && fields[3].Turn == 360)
-	assert.Equal(t, []Class{Float, Discrete, Angle, Quaternion}, []Class{fields[1].Class, fields[2].Class, fields[3].Class, fields[4].Class})
+	assert.True(t, fields[1].Summed && fields[2].Pressed && fields[2].Audience == schema.Owner && fields[3].Turn == 360)
+	assert.Equal(t, []schema.Class{schema.Float, schema.Discrete, schema.Angle, schema.Quaternion}, []schema.Class{fields[1].Class, fields[2].Class, fields[3].Class, fields[4].Class})
 	assert.Equal(t, []float64{0.25, 0, 360.0 / 4096}, []float64{fields[1].Step, fields[2].Step, fields[3].Step})
 
 	var v keys
@@ -174,7 +176,7 @@ func TestReferencesAreTranslated(t *testing.T) {
 		Leader  entity
 		Members []entity
 	}
-	p := newTrip[squad](t, Options{Reference: reflect.TypeFor[entity]()})
+	p := newTrip[squad](t, schema.Options{Reference: reflect.TypeFor[entity]()})
 	offset := uint64(1 << 40)
 	p.env.ToWire = func(local uint64) uint32 { return uint32(local) }
 	p.env.FromWire = func(wire uint32) uint64 { return uint64(wire) + offset }
@@ -207,7 +209,7 @@ func TestNear(t *testing.T) {
 		{"", math.NaN(), math.NaN(), true},
 	} {
 		for _, exact := range []bool{false, true} {
-			p := newTrip[float64](t, Options{Tags: whole(c.tag), Exact: exact})
+			p := newTrip[float64](t, schema.Options{Tags: whole(c.tag), Exact: exact})
 			assert.Equal(t, c.want, p.Near(p.rowOf(c.a), p.rowOf(c.b)), "%v, exact %v", c, exact)
 			assert.Equal(t, c.want, p.Near(p.rowOf(c.b), p.rowOf(c.a)), "%v, exact %v", c, exact)
 		}
@@ -219,7 +221,7 @@ func TestNear(t *testing.T) {
 		Pose [4]float64 `net:"quat"`
 	}
 	for _, exact := range []bool{false, true} {
-		p := newTrip[rest](t, Options{Exact: exact})
+		p := newTrip[rest](t, schema.Options{Exact: exact})
 		near := func(v rest) bool { return p.Near(p.rowOf(rest{Pose: [4]float64{3: 1}}), p.rowOf(v)) }
 		assert.True(t, near(rest{Pose: [4]float64{0.001, 0, 0, 1}}))
 		assert.False(t, near(rest{Pose: [4]float64{0.01, 0, 0, 1}}))
@@ -229,7 +231,7 @@ func TestNear(t *testing.T) {
 }
 
 func TestNoValuesNeedNoLanes(t *testing.T) {
-	p := newTrip[vec](t, Options{})
+	p := newTrip[vec](t, schema.Options{})
 	assert.NotPanics(t, func() {
 		p.CaptureLanes(&p.env, nil, nil, 2)
 		p.ApplyLanes(&p.env, nil, nil, 2)
@@ -244,7 +246,7 @@ func TestOneValueMovesWithoutAllocating(t *testing.T) {
 		Items map[string]int
 		Own   version
 	}
-	p, v := newTrip[state](t, Options{}), &state{vec{1, 2}, "a", []byte{1}, map[string]int{"a": 1, "b": 2}, version{1, 2}}
+	p, v := newTrip[state](t, schema.Options{}), &state{vec{1, 2}, "a", []byte{1}, map[string]int{"a": 1, "b": 2}, version{1, 2}}
 	assert.Zero(t, testing.AllocsPerRun(10, func() {
 		p.Capture(&p.env, unsafe.Pointer(v), p.row)
 		p.Apply(&p.env, unsafe.Pointer(v), p.row)

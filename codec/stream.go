@@ -8,7 +8,8 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // A frame is
@@ -34,7 +35,7 @@ var (
 	// On a network that reorders or doubles, it is no cause for alarm.
 	ErrStale = errors.New("frame is stale")
 	// ErrMalformed is returned for bytes that no matching [Encoder] wrote.
-	ErrMalformed = delta.ErrMalformed
+	ErrMalformed = errors.New("malformed encoding")
 )
 
 // Receipt names a frame that a [Decoder] holds, for [Encoder.Ack].
@@ -45,15 +46,15 @@ type frame struct {
 	held   bool // by the decoder
 	count  int
 	rows   delta.Row // of all values, end to end
-	book   *delta.Book
+	book   delta.Book
 }
 
 // stream is the history that an encoder and its decoder keep alike.
 type stream[T any] struct {
-	schema   *Schema
+	table    *table
 	format   *delta.Format
 	checksum uint64
-	env      Env
+	env      schema.Env
 	frames   [keptFrames]frame
 	newest   int64
 	stride   int // lanes from one row to the next
@@ -62,18 +63,18 @@ type stream[T any] struct {
 }
 
 func (s *stream[T]) init() (err error) {
-	if s.schema, err = Compile(reflect.TypeFor[T](), nil); err != nil {
+	if s.table, err = compile(reflect.TypeFor[T](), schema.Options{}); err != nil {
 		return err
 	}
-	if len(s.schema.fields) == 0 {
+	if len(s.table.fields) == 0 {
 		return fmt.Errorf("%s %w: none of its fields travels", reflect.TypeFor[T](), ErrSchema)
 	}
-	s.format = delta.NewFormat(0, s.schema.lanes, s.schema.limits)
-	if s.stride = len(s.schema.lanes); s.format.Runs() {
+	s.format = delta.NewFormat(0, s.table.lanes, s.table.limits)
+	if s.stride = len(s.table.lanes); s.format.Runs() {
 		s.stride = s.format.Stride()
 	}
 	description := []byte{streamVersion}
-	for _, f := range s.schema.fields {
+	for _, f := range s.table.fields {
 		description = fmt.Appendln(description, f.Encoding)
 	}
 	s.checksum = uint64(crc32.ChecksumIEEE(description))
@@ -89,14 +90,14 @@ func (s *stream[T]) held(number int64) *frame {
 }
 
 func (s *stream[T]) resize(f *frame, count int) {
-	lanes, blobs := count*s.stride, count*len(s.schema.limits)
+	lanes, blobs := count*s.stride, count*len(s.table.limits)
 	f.count = count
 	f.rows.Lanes = slices.Grow(f.rows.Lanes[:0], lanes)[:lanes]
 	f.rows.Blobs = slices.Grow(f.rows.Blobs[:0], blobs)[:blobs]
 }
 
 func (s *stream[T]) row(f *frame, i int) delta.Row {
-	lanes, blobs := len(s.schema.lanes), len(s.schema.limits)
+	lanes, blobs := len(s.table.lanes), len(s.table.limits)
 	return delta.Row{Lanes: f.rows.Lanes[i*s.stride:][:lanes], Blobs: f.rows.Blobs[i*blobs:][:blobs]}
 }
 
@@ -136,6 +137,3 @@ func (s *stream[T]) batchAt(values []T, first int) []unsafe.Pointer {
 	}
 	return pointers
 }
-
-// Faults lists the fields whose values could not travel as they were.
-func (s *stream[T]) Faults() []Fault { return s.env.Faults() }

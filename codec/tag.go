@@ -6,6 +6,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // tag is a parsed `net` struct tag.
@@ -13,7 +15,7 @@ type tag struct {
 	precision
 	skip, msgpack   bool
 	maxLen          int
-	audience        Audience
+	audience        schema.Audience
 	pressed, summed bool
 }
 
@@ -69,9 +71,9 @@ func (t *tag) setFlag(key string) error {
 	case "msgpack":
 		t.msgpack = true
 	case "owner":
-		t.audience = Owner
+		t.audience = schema.Owner
 	case "others":
-		t.audience = Others
+		t.audience = schema.Others
 	case "pressed":
 		t.pressed = true
 	case "summed":
@@ -163,7 +165,7 @@ func (t tag) within(outer tag) tag {
 	if t.precision == (precision{}) {
 		t.precision = outer.precision
 	}
-	if t.audience == Everyone {
+	if t.audience == schema.Everyone {
 		t.audience = outer.audience
 	}
 	if t.maxLen == 0 {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 const maxTickRate = 240
@@ -143,36 +143,36 @@ func (c *compiler) part(label string, i int, r rules) *plan.Part {
 		t = reflect.TypeFor[struct{}]() // its text is only its name
 	}
 	failed := false
-	schema := func(o codec.Options) *codec.Schema {
+	compile := func(o schema.Options) *schema.Schema {
 		o.Name, o.Tags, o.Reference = d.name, r.tags, reflect.TypeFor[donburi.Entity]()
-		s, err := codec.Compile(t, &o)
+		s, err := schema.Compile(t, o)
 		if err != nil && !failed {
 			c.errs, failed = append(c.errs, err), true
 		}
 		return s
 	}
-	p.Whole = schema(codec.Options{Exact: true})
+	p.Whole = compile(schema.Options{Exact: true})
 	p.Floats = plan.FloatsOf(p.Whole)
 	c.unfinished = append(c.unfinished, func() {
 		c.tune(label, p, r.tunes)
 		// Whoever may run a value forward must get it without loss.
 		anyone := p.Interactive || p.Step != nil
-		p.Observed = schema(codec.Options{Audience: codec.Others, Exact: anyone})
+		p.Observed = compile(schema.Options{Audience: schema.Others, Exact: anyone})
 		switch r.authority {
 		case plan.Input:
-			p.Audience, p.Written = codec.Owner, schema(codec.Options{Untrusted: true})
+			p.Audience, p.Written = schema.Owner, compile(schema.Options{Untrusted: true})
 		case plan.Client:
-			p.Written = schema(codec.Options{Exact: true, Untrusted: true})
+			p.Written = compile(schema.Options{Exact: true, Untrusted: true})
 			p.Owned = p.Written
 		default:
-			p.Owned = schema(codec.Options{Audience: codec.Owner, Exact: anyone || p.Predicted})
+			p.Owned = compile(schema.Options{Audience: schema.Owner, Exact: anyone || p.Predicted})
 		}
 	})
 	for _, f := range p.Whole.Fields() {
 		switch {
 		case (f.Pressed || f.Summed) && !d.input:
 			c.failf("%s is tagged pressed or summed, which only an input's fields can be; declare %s with ecs.Input", f.Name, label)
-		case f.Audience != codec.Everyone && d.input, f.Audience == codec.Others && r.authority == plan.Client:
+		case f.Audience != schema.Everyone && d.input, f.Audience == schema.Others && r.authority == plan.Client:
 			c.failf("%s is written by its owner, so it cannot take that audience; drop owner or others from its tag", f.Name)
 		}
 	}
@@ -199,11 +199,11 @@ func (d *declaration) contradiction(r rules) string {
 	switch {
 	case r.ownerships > 1:
 		return "has more than one ownership; keep one"
-	case d.input && (r.ownerships > 0 || r.predicted || r.audience != codec.Everyone || len(r.tunes) > 0):
+	case d.input && (r.ownerships > 0 || r.predicted || r.audience != schema.Everyone || len(r.tunes) > 0):
 		return "is an input, which takes only the options Name and Field"
-	case d.resource && (d.ownerships == 0 || r.authority != plan.Server || r.predicted || r.audience != codec.Everyone):
+	case d.resource && (d.ownerships == 0 || r.authority != plan.Server || r.predicted || r.audience != schema.Everyone):
 		return "is a resource, which has no owner; give it no options to keep it local, or ServerAuthoritative to replicate it"
-	case r.audience == codec.Others && (r.predicted || r.authority == plan.Client):
+	case r.audience == schema.Others && (r.predicted || r.authority == plan.Client):
 		return "is OthersOnly, but its owner must have it to predict or write it; drop OthersOnly"
 	case r.validator.judge != nil && r.authority != plan.Client:
 		return "has a validator, which needs ClientAuthoritative"

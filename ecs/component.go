@@ -8,8 +8,8 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // Component declares a new replicated component, named after T. Its exported
@@ -65,7 +65,7 @@ type rules struct {
 	name       string
 	authority  plan.Authority
 	ownerships int // how many were given
-	audience   codec.Audience
+	audience   schema.Audience
 	predicted  bool
 	latest     bool
 	tags       map[string]string
@@ -151,9 +151,9 @@ func (f Flag) apply(r *rules) {
 	case Interpolated, Latest:
 		r.latest = f == Latest
 	case OwnerOnly:
-		r.audience = codec.Owner
+		r.audience = schema.Owner
 	case OthersOnly:
-		r.audience = codec.Others
+		r.audience = schema.Others
 	}
 }
 

@@ -9,11 +9,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/codec"
-	"github.com/oyako-net/oyako/codec/delta"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/netsim"
 )
@@ -45,11 +45,11 @@ func (f *forger) write(e *donburi.Entry, c *donburi.ComponentType[dial], tick in
 	format := delta.NewFormat(0, append(slices.Clone(part.Written.Lanes()), delta.Lane{Bits: 8}), nil)
 	row, value := format.NewRow(), c.New()
 	(*dial)(value).N = n
-	part.Written.Capture(new(codec.Env), value, row)
+	part.Written.Capture(new(schema.Env), value, row)
 	var body bitio.Writer
 	body.Uint(0) // one row
 	body.Uint(0) // no baseline
-	(*delta.Book)(nil).Encode(&body, format, row, &delta.Baseline{})
+	delta.FirstBook.Encode(&body, format, row, delta.Baseline{})
 
 	for epoch := range uint64(4) {
 		var w bitio.Writer

@@ -11,6 +11,7 @@ import (
 	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/internal/mail"
 	"github.com/oyako-net/oyako/replication/internal/mirror"
@@ -172,7 +173,7 @@ func (c *Client) Stats() Stats {
 }
 
 // Faults lists the fields whose values could not travel as they were.
-func (c *Client) Faults() []codec.Fault { return c.mirror.Env.Faults() }
+func (c *Client) Faults() []codec.Fault { return schema.Faults[codec.Fault](&c.mirror.Env) }
 
 // Resume carries on over a new connection, of any transport, as the same player. It
 // may be called after Update has reported [ErrInterrupted], or before. If the server's

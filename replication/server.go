@@ -14,6 +14,7 @@ import (
 	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 	"github.com/oyako-net/oyako/replication/internal/mail"
 	"github.com/oyako-net/oyako/replication/internal/notice"
 	"github.com/oyako-net/oyako/replication/internal/source"
@@ -218,7 +219,7 @@ func (s *Server) Peer(id ecs.PeerID) (*Peer, bool) {
 }
 
 // Faults lists the fields whose values could not travel as they were.
-func (s *Server) Faults() []codec.Fault { return s.source.Env.Faults() }
+func (s *Server) Faults() []codec.Fault { return schema.Faults[codec.Fault](&s.source.Env) }
 
 // Close says goodbye to every client, with a reason, and calls OnLeave for each: at once,
 // or from a system or callback, before that Update returns. The error matches

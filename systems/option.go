@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // option is an ecs.Option that does nothing but carry a plan.Tune.
@@ -54,7 +54,7 @@ func travels(p *plan.Part, path string) bool {
 		return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
 	}
 	name := strings.TrimSuffix(p.Name+"."+path, ".")
-	return slices.ContainsFunc(p.Whole.Fields(), func(f codec.Field) bool { return within(f.Name, name) || within(name, f.Name) })
+	return slices.ContainsFunc(p.Whole.Fields(), func(f schema.Field) bool { return within(f.Name, name) || within(name, f.Name) })
 }
 
 // locate returns the type and offset of the field at a path.

@@ -1,8 +1,8 @@
 package plan
 
 import (
-	"github.com/oyako-net/oyako/codec"
-	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // Use is what a client does with a component.
@@ -21,7 +21,7 @@ type Member struct {
 	*Part
 	Use Use
 	// Schema is nil for an input.
-	Schema *codec.Schema
+	Schema *schema.Schema
 	// Lane and Blob are where its value starts: in the initial row if Seeded.
 	Lane, Blob int
 	// Stamp is a lane of its own. If Written or Entered it counts handovers and
@@ -103,7 +103,7 @@ func (l *Layout) Find(c *Component) *Member {
 }
 
 // SchemaFor returns what a role is sent.
-func (p *Part) SchemaFor(role Role) *codec.Schema {
+func (p *Part) SchemaFor(role Role) *schema.Schema {
 	if role == Owner {
 		return p.Owned
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/codec"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // Authority says who writes a component.
@@ -28,13 +28,13 @@ type Part struct {
 	*Component
 	Tuning
 	Authority Authority
-	Audience  codec.Audience
+	Audience  schema.Audience
 	Predicted bool
 	Latest    bool // shown as it arrives, without interpolation
 
 	// What others are sent, what the owner is sent, what the owner sends (nil
 	// unless it writes the component), and every field without loss.
-	Observed, Owned, Written, Whole *codec.Schema
+	Observed, Owned, Written, Whole *schema.Schema
 	// Floats lists the floats that travel, in order.
 	Floats []Float
 
@@ -43,18 +43,18 @@ type Part struct {
 }
 
 // Sees reports whether a role is sent what is meant for an audience.
-func (r Role) Sees(a codec.Audience) bool {
-	return a == codec.Everyone || (a == codec.Owner) == (r == Owner)
+func (r Role) Sees(a schema.Audience) bool {
+	return a == schema.Everyone || (a == schema.Owner) == (r == Owner)
 }
 
 // DependsOnRole reports whether an owner is shown anything else of the part than an observer is.
 func (p *Part) DependsOnRole() bool {
-	return p.Predicted || p.Authority == Client || slices.ContainsFunc(p.Whole.Fields(), func(f codec.Field) bool { return f.Audience != codec.Everyone })
+	return p.Predicted || p.Authority == Client || slices.ContainsFunc(p.Whole.Fields(), func(f schema.Field) bool { return f.Audience != schema.Everyone })
 }
 
 // Float is a float field, or one of a quaternion's four.
 type Float struct {
-	*codec.Field
+	*schema.Field
 	Axis int
 }
 
@@ -65,12 +65,12 @@ func (f Float) Get(value unsafe.Pointer) float64 { return f.Float(value, f.Axis)
 func (f Float) Set(value unsafe.Pointer, v float64) { f.SetFloat(value, f.Axis, v) }
 
 // FloatsOf lists a schema's floats.
-func FloatsOf(s *codec.Schema) (floats []Float) {
+func FloatsOf(s *schema.Schema) (floats []Float) {
 	for i := range s.Fields() {
 		switch f := &s.Fields()[i]; f.Class {
-		case codec.Quaternion:
+		case schema.Quaternion:
 			floats = append(floats, Float{f, 0}, Float{f, 1}, Float{f, 2}, Float{f, 3})
-		case codec.Float, codec.Angle:
+		case schema.Float, schema.Angle:
 			floats = append(floats, Float{Field: f})
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/yohamta/donburi"
+
+	_ "github.com/oyako-net/oyako/codec" // fulfils the contracts in schema and delta, for all who use a plan
 )
 
 // Plan is a Game, checked and compiled. It is immutable, and shared between worlds.

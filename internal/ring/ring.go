@@ -4,8 +4,8 @@ package ring
 import (
 	"math"
 
-	"github.com/oyako-net/oyako/codec"
-	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // Ring holds the rows of recent ticks. Each has one lane beyond its schema's, the mark, for the holder's own use.
@@ -17,7 +17,7 @@ type Ring struct {
 }
 
 // New returns an empty ring for so many consecutive ticks.
-func New(s *codec.Schema, ticks int64) *Ring {
+func New(s *schema.Schema, ticks int64) *Ring {
 	r := &Ring{ticks: make([]int64, ticks), width: len(s.Lanes()) + 1, texts: len(s.Blobs())}
 	r.lanes, r.blobs = make([]uint32, len(r.ticks)*r.width), make([]string, len(r.ticks)*r.texts)
 	r.Clear()
@@ -25,7 +25,7 @@ func New(s *codec.Schema, ticks int64) *Ring {
 }
 
 // NewRow returns a row like those of a ring.
-func NewRow(s *codec.Schema) delta.Row {
+func NewRow(s *schema.Schema) delta.Row {
 	return delta.Row{Lanes: make([]uint32, len(s.Lanes())+1), Blobs: make([]string, len(s.Blobs()))}
 }
 

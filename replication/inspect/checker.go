@@ -1,9 +1,9 @@
 package inspect
 
 import (
-	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // checker finds the systems that break a [Rule].
@@ -12,7 +12,7 @@ import (
 // replays, so no sound plays again, and no entity or message is doubled.
 type checker struct {
 	*guest
-	env     *codec.Env
+	env     *schema.Env
 	foreign photo   // before the client or frame system that is running
 	start   photo   // before the first replay's systems
 	results []photo // after each of them
@@ -40,7 +40,7 @@ func newChecker(g *guest) *checker {
 }
 
 // predicted frames what a replay works out.
-func predicted(m *plan.Meta, p *plan.Part) *codec.Schema {
+func predicted(m *plan.Meta, p *plan.Part) *schema.Schema {
 	switch {
 	case !m.Predicts(p):
 		return nil
@@ -51,7 +51,7 @@ func predicted(m *plan.Meta, p *plan.Part) *codec.Schema {
 }
 
 // foreign frames what only shared systems may write on this client. What it has just spawned is still its own.
-func foreign(m *plan.Meta, p *plan.Part) *codec.Schema {
+func foreign(m *plan.Meta, p *plan.Part) *schema.Schema {
 	if m.ID == 0 || m.Runs(p) && !m.Predicts(p) {
 		return nil
 	}

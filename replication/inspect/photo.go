@@ -6,17 +6,17 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/codec"
-	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // photo is some components of a world at one moment, without loss.
 type photo struct {
 	world donburi.World
-	env   *codec.Env
+	env   *schema.Env
 	// frame returns the schema in which a component is in the picture, or nil if it is not.
-	frame func(*plan.Meta, *plan.Part) *codec.Schema
+	frame func(*plan.Meta, *plan.Part) *schema.Schema
 
 	shots []shot
 	rows  delta.Row // of the shots, end to end
@@ -27,7 +27,7 @@ type shot struct {
 	entity     donburi.Entity
 	id         uint32
 	part       *plan.Part
-	schema     *codec.Schema
+	schema     *schema.Schema
 	lane, blob int
 }
 
@@ -39,9 +39,9 @@ type change struct {
 }
 
 // newEnv returns an env of its own, so that photos count no faults. References stay in one world, so any numbering will do.
-func newEnv() *codec.Env {
+func newEnv() *schema.Env {
 	entities, numbers := []uint64{uint64(donburi.Null)}, map[uint64]uint32{uint64(donburi.Null): 0}
-	return &codec.Env{
+	return &schema.Env{
 		FromWire: func(n uint32) uint64 { return entities[n] },
 		ToWire: func(entity uint64) uint32 {
 			if _, ok := numbers[entity]; !ok {
@@ -65,7 +65,7 @@ func (p *photo) framed() iter.Seq2[*donburi.Entry, shot] {
 	}
 }
 
-func (p *photo) take(env *codec.Env) {
+func (p *photo) take(env *schema.Env) {
 	p.env, p.shots, p.rows.Lanes, p.rows.Blobs = env, p.shots[:0], p.rows.Lanes[:0], p.rows.Blobs[:0]
 	for e, s := range p.framed() {
 		s.lane, s.blob = len(p.rows.Lanes), len(p.rows.Blobs)

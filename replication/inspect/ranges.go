@@ -11,6 +11,7 @@ import (
 
 	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // ranges follows the values in the world, where nothing has been clamped yet.
@@ -39,7 +40,7 @@ type usage struct {
 
 // gauge reads one number of a component.
 type gauge struct {
-	*codec.Field
+	*schema.Field
 	into *extremes
 }
 
@@ -72,7 +73,7 @@ func (r *ranges) declare(part *plan.Part) {
 			r.gauges[part] = append(r.gauges[part], gauge{f, e})
 		}
 	}
-	for _, s := range []*codec.Schema{part.Observed, part.Owned, part.Written} {
+	for _, s := range []*schema.Schema{part.Observed, part.Owned, part.Written} {
 		if s == nil {
 			continue
 		}
@@ -84,7 +85,7 @@ func (r *ranges) declare(part *plan.Part) {
 }
 
 func (g gauge) read(component unsafe.Pointer) float64 {
-	if g.Class != codec.Discrete {
+	if g.Class != schema.Discrete {
 		return g.Float(component, 0)
 	}
 	switch v := g.Value(component); {

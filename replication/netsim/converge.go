@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // Converge is [Match.Settle], and fails the test with the difference and the seed.
@@ -95,7 +95,7 @@ func (p *Player) views() (want, got view) {
 
 // look describes a side's world as one peer is to have it. Where a value may be off a little, it takes the one from near.
 func look(site *plan.Site, peer uint32, sees func(id uint32) bool, near view) view {
-	env := &codec.Env{FromWire: func(id uint32) uint64 { return uint64(id) }}
+	env := &schema.Env{FromWire: func(id uint32) uint64 { return uint64(id) }}
 	env.ToWire = func(local uint64) uint32 {
 		if e, ok := plan.Entry(site.World, donburi.Entity(local)); ok && plan.MetaOf(e) != nil && sees(plan.MetaOf(e).ID) {
 			return plan.MetaOf(e).ID
@@ -114,7 +114,7 @@ func look(site *plan.Site, peer uint32, sees func(id uint32) bool, near view) vi
 	return v
 }
 
-func valuesOf(e *donburi.Entry, m *plan.Meta, peer uint32, env *codec.Env, near map[string]any) map[string]any {
+func valuesOf(e *donburi.Entry, m *plan.Meta, peer uint32, env *schema.Env, near map[string]any) map[string]any {
 	values, role := map[string]any{}, plan.Observer
 	if m.Owner == peer {
 		role = plan.Owner
@@ -129,27 +129,27 @@ func valuesOf(e *donburi.Entry, m *plan.Meta, peer uint32, env *codec.Env, near 
 			continue
 		}
 		// The server's value goes through what the player is sent, and the player's through what loses nothing.
-		schema := part.SchemaFor(role)
-		through := schema
-		if !m.Site.IsServer && schema != part.Written {
+		form := part.SchemaFor(role)
+		through := form
+		if !m.Site.IsServer && form != part.Written {
 			through = part.Whole
 		}
 		row, value := through.NewRow(), c.New()
 		through.Capture(env, e.Component(c), row)
 		through.Apply(env, value, row)
-		for _, f := range schema.Fields() {
+		for _, f := range form.Fields() {
 			values[f.Name] = valueOf(&f, value, part, near[f.Name])
 		}
 	}
 	return values
 }
 
-func valueOf(f *codec.Field, value unsafe.Pointer, part *plan.Part, near any) any {
-	if part.Step == nil || f.Class == codec.Discrete {
+func valueOf(f *schema.Field, value unsafe.Pointer, part *plan.Part, near any) any {
+	if part.Step == nil || f.Class == schema.Discrete {
 		return f.Value(value).Interface()
 	}
 	floats := make([]float64, 1, 4)
-	if f.Class == codec.Quaternion {
+	if f.Class == schema.Quaternion {
 		floats = floats[:4]
 	}
 	shown, _ := near.([]float64)
@@ -160,7 +160,7 @@ func valueOf(f *codec.Field, value unsafe.Pointer, part *plan.Part, near any) an
 			continue
 		}
 		miss := floats[i] - shown[i]
-		if f.Class == codec.Angle {
+		if f.Class == schema.Angle {
 			miss = math.Remainder(miss, f.Turn)
 		}
 		if math.Abs(miss) <= 2*part.Tolerance {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/internal/pack"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // pointer is to a component's value.
@@ -20,7 +20,7 @@ type pointer = unsafe.Pointer
 
 // field is a leaf of a component.
 type field struct {
-	*codec.Field
+	*schema.Field
 	name string // without the component's
 	typ  reflect.Type
 	// named is its plain encoding, and compact the one in which a free-form value's maxlen counts.

@@ -3,16 +3,16 @@ package plain
 import (
 	"github.com/vmihailenco/msgpack/v5"
 
-	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/internal/pack"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 type table = map[string]any
 
 var (
 	writers    = [...]string{plan.Server: "server", plan.Client: "owner", plan.Simulated: "simulated", plan.Input: "input"}
-	audiences  = [...]string{codec.Everyone: "everyone", codec.Owner: "owner", codec.Others: "others"}
+	audiences  = [...]string{schema.Everyone: "everyone", schema.Owner: "owner", schema.Others: "others"}
 	deliveries = [...]string{plan.Ordered: "ordered", plan.Unordered: "unordered", plan.Unreliable: "unreliable", plan.Newest: "newest"}
 )
 
@@ -62,7 +62,7 @@ func (c *component) describe() table {
 	for _, f := range c.fields {
 		s := fieldSchema{
 			Outline: *f.named.Outline(), Step: f.Step, Turn: f.Turn, MaxLen: int(f.limits["maxlen"]),
-			Quaternion: f.Class == codec.Quaternion, Pressed: f.Pressed, Summed: f.Summed,
+			Quaternion: f.Class == schema.Quaternion, Pressed: f.Pressed, Summed: f.Summed,
 		}
 		if least, ok := f.limits["min"]; ok {
 			s.Min = &least
@@ -70,7 +70,7 @@ func (c *component) describe() table {
 		if most, ok := f.limits["max"]; ok {
 			s.Max = &most
 		}
-		if f.Audience != codec.Everyone {
+		if f.Audience != schema.Everyone {
 			s.Audience = audiences[f.Audience]
 		}
 		fields[f.name] = s

@@ -8,10 +8,10 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/pack"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 	"github.com/oyako-net/oyako/replication"
 )
 
@@ -24,7 +24,8 @@ type camera struct {
 
 	subjects map[*plan.Part]*subject
 	outfits  map[any][]*subject // by archetype
-	env      codec.Env
+	env      schema.Env
+	column   [1]unsafe.Pointer // of one value; a literal would be allocated each time
 	packer   pack.Packer
 
 	level      string
@@ -171,12 +172,14 @@ func (c *camera) outfit(e *donburi.Entry) []*subject {
 
 // read appends a component's values. Old is the whole entity's in the last frame, or nil.
 func (c *camera) read(values, old []Value, s *subject, component unsafe.Pointer) []Value {
-	s.Observed.CaptureLanes(&c.env, []unsafe.Pointer{component}, s.lanes, 0)
-	s.Observed.ApplyLanes(&c.env, []unsafe.Pointer{s.shown}, s.lanes, 0)
+	c.column[0] = component
+	s.Observed.CaptureLanes(&c.env, c.column[:], s.lanes, 0)
+	c.column[0] = s.shown
+	s.Observed.ApplyLanes(&c.env, c.column[:], s.lanes, 0)
 	for i := range s.leaves {
 		var v Value
 		switch l := &s.leaves[i]; {
-		case l.source.Class == codec.Quaternion:
+		case l.source.Class == schema.Quaternion:
 			v.Number = l.number(component) // rounding a rotation twice could move it
 		case l.Type.IsNumber():
 			v.Number = l.number(s.shown)

@@ -9,15 +9,15 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/internal/pack"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // leaf is a field of this build's component, and how it is recorded.
 type leaf struct {
 	Field
-	source *codec.Field
+	source *schema.Field
 	axis   int        // of a quaternion
 	packed *pack.Type // if it is Packed
 }
@@ -35,7 +35,7 @@ func leavesOf(p *plan.Part) (leaves []leaf) {
 		l := leaf{Field: Field{Name: strings.TrimPrefix(strings.TrimPrefix(f.Name, p.Name), ".")}, source: f}
 		t := f.Value(sample).Type()
 		switch l.Type = typeOf(f, t); {
-		case f.Class == codec.Quaternion:
+		case f.Class == schema.Quaternion:
 			for axis, name := range axesOf(t) {
 				leaves = append(leaves, leaf{Field: Field{Name: strings.TrimPrefix(l.Name+name, "."), Type: l.Type}, source: f, axis: axis})
 			}
@@ -59,7 +59,7 @@ func axesOf(quaternion reflect.Type) [4]string {
 	return names
 }
 
-func typeOf(f *codec.Field, t reflect.Type) Type {
+func typeOf(f *schema.Field, t reflect.Type) Type {
 	switch word, _, _ := strings.Cut(f.Encoding, " "); {
 	case word == "msgpack":
 		return Packed

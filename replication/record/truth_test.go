@@ -9,9 +9,9 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 	"github.com/oyako-net/oyako/replication"
 )
 
@@ -19,7 +19,7 @@ import (
 // For a client it is the newest that it has been sent. Of what clients simulate, it has only the names.
 func state(side ecs.Side) string {
 	site := plan.Open(side)
-	env := codec.Env{ToWire: func(local uint64) uint32 {
+	env := schema.Env{ToWire: func(local uint64) uint32 {
 		if e, ok := plan.Entry(site.World, donburi.Entity(local)); ok {
 			return uint32(ecs.ID(e))
 		}

@@ -14,9 +14,9 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 	"github.com/oyako-net/oyako/replication/internal/clock"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/internal/mail"
@@ -45,7 +45,7 @@ type Client[T any] struct {
 	writer   *uplink.Writer
 	receiver *snapshot.Receiver // nil once there is a control
 	control  *predict.Control
-	env      codec.Env
+	env      schema.Env
 
 	self         uint32
 	newest, tick int64 // the newest snapshot heard of, and the last tick run

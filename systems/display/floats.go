@@ -5,8 +5,8 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // A vector is a component's floats, in the order of its part's Floats.
@@ -55,7 +55,7 @@ func (v vector) scale(k float64) {
 func (v vector) addGap(floats []plan.Float, a, b vector) {
 	sign := 1.0
 	for i, f := range floats {
-		if f.Class != codec.Quaternion {
+		if f.Class != schema.Quaternion {
 			sign = 1
 		} else if f.Axis == 0 {
 			sign = math.Copysign(1, a[i:i+4].dot(b[i:i+4]))
@@ -67,7 +67,7 @@ func (v vector) addGap(floats []plan.Float, a, b vector) {
 }
 
 func gap(f plan.Float, a, b float64) float64 {
-	if f.Class == codec.Angle && math.Abs(a-b) > f.Turn/2 {
+	if f.Class == schema.Angle && math.Abs(a-b) > f.Turn/2 {
 		return math.Remainder(a-b, f.Turn)
 	}
 	return a - b
@@ -77,7 +77,7 @@ func gap(f plan.Float, a, b float64) float64 {
 // shorter arc, or on the sphere, as each field's class says.
 func (v vector) blend(p *plan.Part, from, to vector, fraction float64) {
 	for i, f := range p.Floats {
-		if f.Class == codec.Quaternion {
+		if f.Class == schema.Quaternion {
 			if f.Axis == 0 {
 				v[i:i+4].slerp(from[i:i+4], to[i:i+4], fraction)
 			}

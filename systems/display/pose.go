@@ -8,8 +8,8 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 const (
@@ -49,7 +49,7 @@ func newPose(part *plan.Part) *pose {
 	space := p.resize(n, make(vector, 7*n))
 	p.raw, p.offset, p.shown = space[:n], space[n:2*n], space[2*n:]
 	for _, f := range part.Whole.Fields() {
-		p.discrete = p.discrete || f.Class == codec.Discrete
+		p.discrete = p.discrete || f.Class == schema.Discrete
 	}
 	if part.Constrain != nil {
 		p.known = part.Type.New()
@@ -123,7 +123,7 @@ func (p *pose) write(a *Actor, value unsafe.Pointer) {
 func (p *pose) compose() {
 	for i, f := range p.Floats {
 		p.shown[i] = p.raw[i] + p.offset[i]
-		if f.Class == codec.Quaternion && f.Axis == 3 {
+		if f.Class == schema.Quaternion && f.Axis == 3 {
 			p.shown[i-3 : i+1].normalize()
 		}
 	}

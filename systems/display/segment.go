@@ -5,21 +5,21 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // Reader works out what timelines hold between their samples. It belongs to one server or client.
 type Reader struct {
 	plan    *plan.Plan
-	env     *codec.Env
+	env     *schema.Env
 	scratch [][2]unsafe.Pointer // values, by component
 	recall  segment
 	result  vector
 }
 
 // NewReader returns a reader that resolves references through env.
-func NewReader(p *plan.Plan, env *codec.Env) *Reader {
+func NewReader(p *plan.Plan, env *schema.Env) *Reader {
 	return &Reader{plan: p, env: env, scratch: make([][2]unsafe.Pointer, len(p.Components))}
 }
 
@@ -116,7 +116,7 @@ func (r *Reader) evaluate(g *segment, t *Timeline, p *plan.Part, tick float64, o
 		}
 	}
 	for i, f := range p.Floats {
-		if f.Class == codec.Angle && math.Abs(out[i]) > f.Turn/2 {
+		if f.Class == schema.Angle && math.Abs(out[i]) > f.Turn/2 {
 			out[i] = math.Remainder(out[i], f.Turn)
 		}
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // Frame says what time it is.
@@ -41,7 +41,7 @@ type Stage struct {
 }
 
 // NewStage returns an empty stage.
-func NewStage(p *plan.Plan, env *codec.Env) *Stage { return &Stage{Reader: NewReader(p, env)} }
+func NewStage(p *plan.Plan, env *schema.Env) *Stage { return &Stage{Reader: NewReader(p, env)} }
 
 // Actor is the looks of one entity. The zero value is ready to be given samples.
 type Actor struct {

@@ -5,15 +5,17 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // Agree reports whether two values are the same within their part's tolerance.
-func Agree(p *plan.Part, s *codec.Schema, a, b unsafe.Pointer) bool { return Differ(p, s, a, b) == nil }
+func Agree(p *plan.Part, s *schema.Schema, a, b unsafe.Pointer) bool {
+	return Differ(p, s, a, b) == nil
+}
 
 // Differ returns the first field in which two values do not agree, or nil.
-func Differ(p *plan.Part, s *codec.Schema, a, b unsafe.Pointer) *codec.Field {
+func Differ(p *plan.Part, s *schema.Schema, a, b unsafe.Pointer) *schema.Field {
 	for i := range s.Fields() {
 		if f := &s.Fields()[i]; !agree(f, p.Tolerance, a, b) {
 			return f
@@ -22,15 +24,15 @@ func Differ(p *plan.Part, s *codec.Schema, a, b unsafe.Pointer) *codec.Field {
 	return nil
 }
 
-func agree(f *codec.Field, tolerance float64, a, b unsafe.Pointer) bool {
+func agree(f *schema.Field, tolerance float64, a, b unsafe.Pointer) bool {
 	switch f.Class {
-	case codec.Discrete:
+	case schema.Discrete:
 		x, y := f.Value(a), f.Value(b)
 		if kind := x.Kind(); kind <= reflect.Uint64 || kind == reflect.String {
 			return x.Equal(y)
 		}
 		return reflect.DeepEqual(x.Interface(), y.Interface())
-	case codec.Quaternion:
+	case schema.Quaternion:
 		same, opposite := 0.0, 0.0
 		for axis := range 4 {
 			x, y := f.Float(a, axis), f.Float(b, axis)
@@ -39,7 +41,7 @@ func agree(f *codec.Field, tolerance float64, a, b unsafe.Pointer) bool {
 		return min(same, opposite) <= tolerance
 	}
 	x, y := f.Float(a, 0), f.Float(b, 0)
-	if f.Class == codec.Angle {
+	if f.Class == schema.Angle {
 		return math.Abs(math.Remainder(x-y, f.Turn)) <= tolerance
 	}
 	return math.Abs(x-y) <= tolerance || math.Float64bits(x) == math.Float64bits(y)

@@ -7,9 +7,9 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/internal/ring"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // LagSteps is how many steps an input's mark divides a tick into.
@@ -45,7 +45,7 @@ func (c *Control) Drop() { c.entry = nil }
 // Controls is all that a client's player writes.
 type Controls struct {
 	site *plan.Site
-	env  *codec.Env
+	env  *schema.Env
 	all  []*Control
 	tick int64 // the live tick under way
 }
@@ -152,19 +152,19 @@ func (cs *Controls) end() {
 
 // spend clears the presses and sums that the tick has used. What rounding took off a sum waits for the next.
 func (cs *Controls) spend(c *Control, value unsafe.Pointer) {
-	schema, carried := c.Part.Written, false
-	for i := range schema.Fields() {
-		f := &schema.Fields()[i]
+	form, carried := c.Part.Written, false
+	for i := range form.Fields() {
+		f := &form.Fields()[i]
 		if !f.Pressed && !f.Summed || f.Value(c.sealed).IsZero() {
 			continue
 		}
 		if agree(f, 0, value, c.sealed) {
 			f.Value(value).SetZero()
 		}
-		if f.Summed && f.Class == codec.Float {
+		if f.Summed && f.Class == schema.Float {
 			if !carried {
 				row, _ := c.Rows.Get(cs.tick)
-				schema.Apply(cs.env, c.snapped, row)
+				form.Apply(cs.env, c.snapped, row)
 				carried = true
 			}
 			if rest := f.Float(c.sealed, 0) - f.Float(c.snapped, 0); math.Abs(rest) <= f.Step {

@@ -3,7 +3,7 @@ package predict
 import (
 	"unsafe"
 
-	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/ring"
 )
 

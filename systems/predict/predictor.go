@@ -11,8 +11,8 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 const never = math.MinInt64
@@ -29,7 +29,7 @@ type Predictor struct {
 	Controls
 
 	site     *plan.Site
-	env      *codec.Env
+	env      *schema.Env
 	run      func(plan.Step)
 	subjects []*Subject
 	scratch  [][2]unsafe.Pointer // values, by component
@@ -50,7 +50,7 @@ type Mistake struct {
 type Rewind struct{ To int64 }
 
 // New returns a predictor that runs ticks through run.
-func New(site *plan.Site, env *codec.Env, run func(plan.Step)) *Predictor {
+func New(site *plan.Site, env *schema.Env, run func(plan.Step)) *Predictor {
 	p := &Predictor{site: site, env: env, run: run, scratch: make([][2]unsafe.Pointer, len(site.Components))}
 	p.Controls = Controls{site: site, env: env}
 	return p

@@ -4,7 +4,7 @@ import (
 	"iter"
 	"math"
 
-	"github.com/oyako-net/oyako/codec"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // Repeat runs the last tick again, as a replay that no figure counts.
@@ -15,26 +15,26 @@ func (p *Predictor) Repeat() {
 }
 
 // Fields yields those that were too far off, of a mistake that has both values.
-func (m Mistake) Fields() iter.Seq[*codec.Field] {
-	return func(yield func(*codec.Field) bool) {
-		schema, found := m.Subject.schema(m.Part), false
-		for i := range schema.Fields() {
-			if f := &schema.Fields()[i]; !agree(f, m.tolerance(f), m.Predicted, m.Actual) {
+func (m Mistake) Fields() iter.Seq[*schema.Field] {
+	return func(yield func(*schema.Field) bool) {
+		form, found := m.Subject.schema(m.Part), false
+		for i := range form.Fields() {
+			if f := &form.Fields()[i]; !agree(f, m.tolerance(f), m.Predicted, m.Actual) {
 				if found = true; !yield(f) {
 					return
 				}
 			}
 		}
 		// Rounding may put a field that is at the very edge on the other side of it.
-		if f := Differ(m.Part, schema, m.Predicted, m.Actual); !found && f != nil {
+		if f := Differ(m.Part, form, m.Predicted, m.Actual); !found && f != nil {
 			yield(f)
 		}
 	}
 }
 
-func (m Mistake) tolerance(f *codec.Field) float64 {
+func (m Mistake) tolerance(f *schema.Field) float64 {
 	switch {
-	case m.Part.Tolerance > 0 || f.Class == codec.Discrete:
+	case m.Part.Tolerance > 0 || f.Class == schema.Discrete:
 		return m.Part.Tolerance
 	case f.Step > 0:
 		return f.Step

@@ -5,10 +5,10 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/codec"
-	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/internal/ring"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // Subject is one predicted entity.
@@ -33,14 +33,14 @@ type Subject struct {
 // line is one component of a subject. A row's mark says whether the entity had it.
 type line struct {
 	*plan.Part
-	schema *codec.Schema
+	schema *schema.Schema
 	rows   *ring.Ring
 	truth  delta.Row
 	spare  [2]delta.Row // if it holds references
 	steady bool         // the truth is what it was at the confirmation before
 }
 
-var noFields codec.Schema
+var noFields schema.Schema
 
 // Add starts predicting an entity.
 func (p *Predictor) Add(e *donburi.Entry, m *plan.Meta) *Subject {
@@ -69,7 +69,7 @@ func (s *Subject) Reconsider() {
 // Parts returns the components that are predicted whenever the entity has them.
 func (s *Subject) Parts() []*plan.Part { return s.parts }
 
-func (s *Subject) schema(part *plan.Part) *codec.Schema {
+func (s *Subject) schema(part *plan.Part) *schema.Schema {
 	if s.Meta.Mine() {
 		return part.Owned
 	}
@@ -91,10 +91,10 @@ func (p *Predictor) line(s *Subject, part *plan.Part, needed bool) *line {
 	if !needed {
 		return nil
 	}
-	schema := s.schema(part)
-	l := &line{Part: part, schema: schema, rows: ring.New(schema, p.site.Reach()+2), truth: ring.NewRow(schema)}
-	if schema.Refers() {
-		l.spare = [2]delta.Row{schema.NewRow(), schema.NewRow()}
+	form := s.schema(part)
+	l := &line{Part: part, schema: form, rows: ring.New(form, p.site.Reach()+2), truth: ring.NewRow(form)}
+	if form.Refers() {
+		l.spare = [2]delta.Row{form.NewRow(), form.NewRow()}
 	}
 	s.lines = append(s.lines, l)
 	return l

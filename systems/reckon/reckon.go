@@ -10,10 +10,10 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/oyako-net/oyako/codec"
-	"github.com/oyako-net/oyako/codec/delta"
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 	"github.com/oyako-net/oyako/systems/predict"
 )
 
@@ -47,7 +47,7 @@ func (s *Shadow) advance(p *plan.Plan, tick int64) {
 }
 
 // Watch is the server's side: it takes a new anchor if the truth has left the shadow, or a refresh is due.
-func (s *Shadow) Watch(p *plan.Plan, env *codec.Env, truth unsafe.Pointer, tick int64) {
+func (s *Shadow) Watch(p *plan.Plan, env *schema.Env, truth unsafe.Pointer, tick int64) {
 	whole := s.Part.Whole
 	if !s.started {
 		s.Anchor, s.row, s.last, s.tick = s.Part.Type.New(), whole.NewRow(), whole.NewRow(), tick
@@ -69,7 +69,7 @@ func (s *Shadow) Watch(p *plan.Plan, env *codec.Env, truth unsafe.Pointer, tick 
 }
 
 // rests reports whether the shadow stands on its anchor and a step leaves it there.
-func (s *Shadow) rests(p *plan.Plan, env *codec.Env) bool {
+func (s *Shadow) rests(p *plan.Plan, env *schema.Env) bool {
 	s.Part.Whole.Apply(env, s.value, s.last)
 	s.Part.Step(s.value, p.Seconds())
 	s.Part.Whole.Capture(env, s.value, s.row)
@@ -79,7 +79,7 @@ func (s *Shadow) rests(p *plan.Plan, env *codec.Env) bool {
 }
 
 // Follow is a client's side: it replaces the anchor in a row with the value at a tick.
-func (s *Shadow) Follow(p *plan.Plan, env *codec.Env, m *plan.Member, row delta.Row, tick int64) {
+func (s *Shadow) Follow(p *plan.Plan, env *schema.Env, m *plan.Member, row delta.Row, tick int64) {
 	anchor, anchoredAt := m.In(row), bitio.Unwrap(uint64(row.Lanes[m.Stamp]), 32, tick)
 	if !s.started || anchoredAt != s.AnchoredAt || tick < s.tick || !anchor.Equal(s.last) {
 		m.Schema.Apply(env, s.value, anchor)

@@ -5,9 +5,9 @@ package bill
 import (
 	"iter"
 
-	"github.com/oyako-net/oyako/codec"
-	"github.com/oyako-net/oyako/codec/delta"
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/schema"
 )
 
 // Label names an item. Overhead has no group.
@@ -53,6 +53,9 @@ type Bill struct {
 	totals, pending []int64
 	columns         map[any][]Item
 	size, left      int // bits of the datagram, and those not yet charged
+
+	record []Item           // the columns of the one being skimmed
+	passed func(column int) // chargeColumn, bound once since it escapes
 }
 
 // New returns an empty bill.
@@ -114,7 +117,7 @@ func (b *Bill) Totals() iter.Seq2[Label, int64] {
 }
 
 // Place says that a component's value starts at a lane and a blob.
-type Place func(component string, s *codec.Schema, lane, blob int)
+type Place func(component string, s *schema.Schema, lane, blob int)
 
 // Columns returns the item of each lane and blob of a format, which it remembers under key.
 // Lay places the components; the lanes that are left over are rest's.
@@ -126,7 +129,7 @@ func (b *Bill) Columns(key any, f *delta.Format, rest Item, lay func(Place)) []I
 	for i := range columns {
 		columns[i] = rest
 	}
-	lay(func(component string, s *codec.Schema, lane, blob int) {
+	lay(func(component string, s *schema.Schema, lane, blob int) {
 		for i, e := range s.Extents() {
 			item := b.Item(Label{component, s.Fields()[i].Name})
 			if e.Lanes == 0 {
@@ -144,12 +147,17 @@ func (b *Bill) Columns(key any, f *delta.Format, rest Item, lay func(Place)) []I
 }
 
 // Record passes over a record, and charges each of its columns.
-func (b *Bill) Record(book *delta.Book, f *delta.Format, base *delta.Baseline, columns []Item) {
-	book.Skim(&b.Reader, f, base, func(column int) {
-		if column == delta.Mask {
-			b.Charge(Masks)
-		} else {
-			b.Charge(columns[column])
-		}
-	})
+func (b *Bill) Record(book delta.Book, f *delta.Format, base delta.Baseline, columns []Item) {
+	if b.record = columns; b.passed == nil {
+		b.passed = b.chargeColumn
+	}
+	book.Skim(&b.Reader, f, base, b.passed)
+}
+
+func (b *Bill) chargeColumn(column int) {
+	if column == delta.Mask {
+		b.Charge(Masks)
+	} else {
+		b.Charge(b.record[column])
+	}
 }

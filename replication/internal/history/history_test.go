@@ -10,7 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/oyako-net/oyako/codec/delta"
+	_ "github.com/oyako-net/oyako/codec" // for delta.NewFormat
+	"github.com/oyako-net/oyako/internal/delta"
 )
 
 func newPool(lanes, blobs int) *Pool {

@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/transport"
 )
@@ -27,7 +27,7 @@ func TestTheBytesOfAMessage(t *testing.T) {
 	site, err := plan.Open(game)(ecs.NewWorld())
 	require.NoError(t, err)
 	site.Step.Tick = 18
-	clerk := Clerk{Site: site, Env: new(codec.Env)}
+	clerk := Clerk{Site: site, Env: new(schema.Env)}
 	write := func(target uint32) Letter {
 		l, err := clerk.Write(site.Messages[0], target, reflect.ValueOf(&Chat{"hi", true}))
 		require.NoError(t, err)

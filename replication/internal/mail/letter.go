@@ -15,9 +15,9 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/internal/pack"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
 
@@ -42,7 +42,7 @@ type Letter struct {
 // Clerk turns values into letters and back. It belongs to one server or client.
 type Clerk struct {
 	Site   *plan.Site
-	Env    *codec.Env
+	Env    *schema.Env
 	packer pack.Packer
 }
 

@@ -8,10 +8,10 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/codec"
-	"github.com/oyako-net/oyako/codec/delta"
 	"github.com/oyako-net/oyako/internal/column"
+	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/replication/internal/uplink"
@@ -26,7 +26,7 @@ var ErrServersWorld = errors.New("this world is a server's; give the client one 
 // Mirror is the replicated entities of a client's world.
 type Mirror struct {
 	Events
-	Env       codec.Env
+	Env       schema.Env
 	Shapes    *snapshot.Shapes
 	Receiver  *snapshot.Receiver
 	Stage     *display.Stage

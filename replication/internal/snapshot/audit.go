@@ -1,8 +1,8 @@
 package snapshot
 
 import (
-	"github.com/oyako-net/oyako/codec/delta"
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/bill"
 	"github.com/oyako-net/oyako/replication/internal/history"
@@ -30,7 +30,7 @@ func (rc *Receiver) Audit(b *bill.Bill) {
 	})
 }
 
-func audit(b *bill.Bill, shapes *Shapes, book *delta.Book, snapshot int64, past func(index uint32) (*Shape, *history.Track)) {
+func audit(b *bill.Bill, shapes *Shapes, book delta.Book, snapshot int64, past func(index uint32) (*Shape, *history.Track)) {
 	b.Uint()
 	b.Charge(bill.Headers)
 	for c := (cursor{}); b.Bool() && !b.Failed(); {
@@ -53,7 +53,7 @@ func audit(b *bill.Bill, shapes *Shapes, book *delta.Book, snapshot int64, past 
 			if b.Failed() {
 				return
 			}
-			b.Record(book, shape.Format, &base, shape.columns(b, shape.Format))
+			b.Record(book, shape.Format, base, shape.columns(b, shape.Format))
 		}
 	}
 	b.Bool()
@@ -62,7 +62,7 @@ func audit(b *bill.Bill, shapes *Shapes, book *delta.Book, snapshot int64, past 
 func auditIntroduction(b *bill.Bill, shapes *Shapes, index uint32) *Shape {
 	shape := readHeader(&b.Reader, index, shapes).Shape
 	if b.Charge(bill.Spawns); !b.Failed() && shape.Seed != nil {
-		b.Record(nil, shape.Seed, &delta.Baseline{}, shape.columns(b, shape.Seed))
+		b.Record(delta.FirstBook, shape.Seed, delta.Baseline{}, shape.columns(b, shape.Seed))
 	}
 	return shape
 }

@@ -3,8 +3,8 @@ package snapshot
 import (
 	"slices"
 
-	"github.com/oyako-net/oyako/codec/delta"
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/plan"
 )
 
@@ -19,9 +19,9 @@ const maxBacklog = 256 << 10
 
 // courier sends a client what must arrive and cannot ride in a snapshot's datagrams.
 type courier struct {
-	book     *delta.Book // the newest that the client is known to have
-	edition  int         // how many it has had
-	next     *delta.Book // on its way, or nil
+	book     delta.Book // the newest that the client is known to have
+	edition  int        // how many it has had
+	next     delta.Book // on its way, or nil
 	nextMark int64
 
 	parcels                   map[uint32]*parcel // by index
@@ -112,7 +112,7 @@ func (c *courier) ship(s *Sender, v *view, i int) {
 		}
 		c.parcels[plan.Index(h.ID)] = p
 	}
-	(*delta.Book)(nil).Encode(&c.w, h.Shape.Format, f.track.Last(), &base)
+	delta.FirstBook.Encode(&c.w, h.Shape.Format, f.track.Last(), base)
 	p.row.Set(f.track.Last())
 	p.snapshot, p.mark = now, c.post(s)
 	c.flying = append(c.flying, shipment{segment{view: v, members: 1 << i, snapshot: now}, p, p.mark})

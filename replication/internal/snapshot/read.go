@@ -5,8 +5,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/oyako-net/oyako/codec/delta"
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/replication/internal/history"
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
@@ -45,7 +45,7 @@ func (rc *Receiver) Read(r *bitio.Reader, expected int64) error {
 	return nil
 }
 
-func (rc *Receiver) readSegment(r *bitio.Reader, book *delta.Book, number int, basis basis, members uint64) error {
+func (rc *Receiver) readSegment(r *bitio.Reader, book delta.Book, number int, basis basis, members uint64) error {
 	block := rc.block(number)
 	if block.serial != rc.serial {
 		block.serial, block.named = rc.serial, 0
@@ -67,7 +67,7 @@ func (rc *Receiver) readSegment(r *bitio.Reader, book *delta.Book, number int, b
 }
 
 // readRun reads as many of the first members as make a Run, and returns the others.
-func (rc *Receiver) readRun(r *bitio.Reader, book *delta.Book, block int, basis basis, members uint64) (rest uint64) {
+func (rc *Receiver) readRun(r *bitio.Reader, book delta.Book, block int, basis basis, members uint64) (rest uint64) {
 	b, run, slots := &rc.Batch, &rc.run, &rc.blocks[block].slots
 	shape := slots[bits.TrailingZeros64(members)%blockSize].Shape
 	if basis.removal || basis.age == 0 || shape == nil || !shape.runs {
@@ -98,7 +98,7 @@ func (rc *Receiver) readRun(r *bitio.Reader, book *delta.Book, block int, basis 
 	return rest
 }
 
-func (rc *Receiver) readRecord(r *bitio.Reader, book *delta.Book, index uint32, basis basis) error {
+func (rc *Receiver) readRecord(r *bitio.Reader, book delta.Book, index uint32, basis basis) error {
 	b, base, s := &rc.Batch, &rc.base, rc.slot(index)
 	base.Age, base.Span = int(basis.age), basis.span()
 	baseline := b.Snapshot - int64(basis.age)
@@ -119,14 +119,14 @@ func (rc *Receiver) readRecord(r *bitio.Reader, book *delta.Book, index uint32, 
 		rec.Header, rec.Rested = s.Header, baseline
 	}
 	rec.Lane, rec.Blob = extend(&b.Rows, rec.Shape.Format)
-	book.Decode(r, rec.Shape.Format, b.Row(rec), base)
+	book.Decode(r, rec.Shape.Format, b.Row(rec), *base)
 	return nil
 }
 
 func (rc *Receiver) readIntroduction(r *bitio.Reader, rec *Record) {
 	if rec.Header = readHeader(r, rec.Index, rc.shapes); !r.Failed() && rec.Shape.Seed != nil {
 		rec.initialLane, rec.initialBlob = extend(&rc.Batch.initial, rec.Shape.Seed)
-		(*delta.Book)(nil).Decode(r, rec.Shape.Seed, rc.Batch.Initial(rec), &delta.Baseline{})
+		delta.FirstBook.Decode(r, rec.Shape.Seed, rc.Batch.Initial(rec), delta.Baseline{})
 	}
 }
 
@@ -169,7 +169,7 @@ func (rc *Receiver) unpackParcel(r *bitio.Reader) error {
 		}
 	}
 	rec.Lane, rec.Blob = extend(&b.Rows, rec.Shape.Format)
-	if (*delta.Book)(nil).Decode(r, rec.Shape.Format, b.Row(&rec), &base); r.Failed() {
+	if delta.FirstBook.Decode(r, rec.Shape.Format, b.Row(&rec), base); r.Failed() {
 		return link.ErrMalformed
 	}
 	if !chained {

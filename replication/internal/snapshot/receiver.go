@@ -5,8 +5,8 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/oyako-net/oyako/codec/delta"
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/replication/internal/history"
 )
 
@@ -23,7 +23,7 @@ type Receiver struct {
 	shapes   *Shapes
 	blocks   []*slots
 	floor    int64 // snapshots before it are of another level
-	books    [1 << bookBits]*delta.Book
+	books    [1 << bookBits]delta.Book
 	edition  int64
 	parcels  map[uint32]*pinned
 	serial   uint32 // of the batch
@@ -59,7 +59,11 @@ type pinned struct {
 
 // NewReceiver returns a receiver that takes nothing until it is Reset.
 func NewReceiver(shapes *Shapes) *Receiver {
-	return &Receiver{shapes: shapes, floor: math.MaxInt64, parcels: map[uint32]*pinned{}}
+	rc := &Receiver{shapes: shapes, floor: math.MaxInt64, parcels: map[uint32]*pinned{}}
+	for i := range rc.books {
+		rc.books[i] = delta.FirstBook
+	}
+	return rc
 }
 
 // Reset forgets every entity, and takes only snapshots from floor on.

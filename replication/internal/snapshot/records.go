@@ -3,17 +3,17 @@ package snapshot
 import (
 	"math/bits"
 
-	"github.com/oyako-net/oyako/codec/delta"
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/plan"
 )
 
 // Coder encodes a store's records for one goroutine, each at most once a snapshot.
 type Coder struct {
 	store    *Store
-	trainer  *delta.Trainer // nil unless it learns
-	caches   []cache        // by block
-	arena    bitio.Writer   // the records of this snapshot
+	trainer  delta.Trainer // nil unless it learns
+	caches   []cache       // by block
+	arena    bitio.Writer  // the records of this snapshot
 	base     delta.Baseline
 	run      delta.Run
 	removals records // of which there are none, but for a roster
@@ -24,7 +24,7 @@ type Coder struct {
 func (s *Store) NewCoder(learns bool) *Coder {
 	c := &Coder{store: s}
 	if learns {
-		c.trainer = &s.trainer
+		c.trainer = s.trainer
 	}
 	s.coders = append(s.coders, c)
 	return c
@@ -41,7 +41,7 @@ type cache struct {
 type recipe struct {
 	role  plan.Role
 	basis basis
-	book  *delta.Book
+	book  delta.Book
 }
 
 // records are those of one block and recipe that some client has needed in this snapshot.
@@ -99,7 +99,7 @@ func (k *Coder) encodeAhead(c *records, b *block, how recipe) {
 }
 
 // encodeRun encodes the first of some records and those after it that have its shape. It returns the others.
-func (k *Coder) encodeRun(c *records, faces *[blockSize]face, how recipe, members uint64, trainer *delta.Trainer) (rest uint64) {
+func (k *Coder) encodeRun(c *records, faces *[blockSize]face, how recipe, members uint64, trainer delta.Trainer) (rest uint64) {
 	run, shape := &k.run, faces[bits.TrailingZeros64(members)%blockSize].shape
 	run.Age, run.Span = int(how.basis.age), how.basis.span()
 	newer, n := k.store.now-int64(run.Age), 0
@@ -140,9 +140,9 @@ func (k *Coder) encode(c *records, b *block, how recipe, i int) {
 		k.store.introduce(w, b.header(how.role, i))
 	}
 	if k.trainer != nil {
-		k.trainer.Encode(w, how.book, f.shape.Format, row, base)
+		k.trainer.Encode(w, how.book, f.shape.Format, row, *base)
 	} else {
-		how.book.Encode(w, f.shape.Format, row, base)
+		how.book.Encode(w, f.shape.Format, row, *base)
 	}
 	if w.Len()-from > maxRecordBits {
 		w.Truncate(from)
@@ -157,7 +157,7 @@ func (s *Store) introduce(w *bitio.Writer, h Header) {
 	if f := h.Shape.Seed; f != nil {
 		s.initial.Lock()
 		defer s.initial.Unlock()
-		(*delta.Book)(nil).Encode(w, f, s.Initial(plan.Index(h.ID), h.Shape), &delta.Baseline{})
+		delta.FirstBook.Encode(w, f, s.Initial(plan.Index(h.ID), h.Shape), delta.Baseline{})
 	}
 }
 

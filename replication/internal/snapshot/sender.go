@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
@@ -65,6 +66,7 @@ type segment struct {
 // NewSender returns the sender for the client with the given peer id. It takes over the link's OnAck.
 func NewSender(store *Store, l *link.Link, self uint32) *Sender {
 	s := &Sender{store: store, link: l, self: self, acked: math.MinInt32, recordBits: 64}
+	s.courier.book = delta.FirstBook
 	// Acks wait for the next Advance, which has each view in the cache anyway.
 	l.OnAck = func(seq int64) {
 		if len(s.views) > 0 {

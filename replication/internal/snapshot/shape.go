@@ -3,10 +3,10 @@ package snapshot
 import (
 	"encoding/binary"
 
-	"github.com/oyako-net/oyako/codec"
-	"github.com/oyako-net/oyako/codec/delta"
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 	"github.com/oyako-net/oyako/replication/internal/history"
 )
 
@@ -64,19 +64,19 @@ func newShape(id int, l *plan.Layout) *Shape {
 
 // MaxRecord bounds the bytes of any one entity of a game.
 func MaxRecord(p *plan.Plan) int {
-	return maxBytes(p, func(part *plan.Part) *codec.Schema { return part.Whole })
+	return maxBytes(p, func(part *plan.Part) *schema.Schema { return part.Whole })
 }
 
 // MaxWritten bounds the bytes of all that a client may write of any one entity.
 func MaxWritten(p *plan.Plan) int {
-	return maxBytes(p, func(part *plan.Part) *codec.Schema { return part.Written })
+	return maxBytes(p, func(part *plan.Part) *schema.Schema { return part.Written })
 }
 
-func maxBytes(p *plan.Plan, schema func(*plan.Part) *codec.Schema) (most int) {
+func maxBytes(p *plan.Plan, of func(*plan.Part) *schema.Schema) (most int) {
 	for _, kind := range p.Kinds {
 		size := 64
 		for _, part := range kind.Parts {
-			if s := schema(part); s != nil {
+			if s := of(part); s != nil {
 				size += 32 + delta.MaxBytes(s.Lanes(), s.Blobs())
 			}
 		}

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/history"
 )
@@ -35,8 +35,8 @@ type Store struct {
 	blocks  []*block
 	roomAt  int // no earlier block has a free index
 	trainer delta.Trainer
-	book    *delta.Book // the trainer's, as last published
-	bookAt  int64       // in snapshots taken
+	book    delta.Book // the trainer's, as last published
+	bookAt  int64      // in snapshots taken
 	coders  []*Coder
 	initial sync.Mutex // held around Initial, which any coder may call
 }
@@ -77,7 +77,9 @@ func (b *block) header(role plan.Role, i int) Header {
 func plane(snapshot int64) int64 { return snapshot & (history.Depth - 1) }
 
 // NewStore returns a store whose first snapshot will be the one after last.
-func NewStore(shapes *Shapes, last int64) *Store { return &Store{shapes: shapes, now: last} }
+func NewStore(shapes *Shapes, last int64) *Store {
+	return &Store{shapes: shapes, now: last, trainer: delta.NewTrainer(), book: delta.FirstBook}
+}
 
 // Now returns the number of the newest snapshot.
 func (s *Store) Now() int64 { return s.now }

@@ -1,8 +1,8 @@
 package snapshot
 
 import (
-	"github.com/oyako-net/oyako/codec/delta"
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
@@ -19,9 +19,9 @@ func (e *Whole) Bytes() []byte {
 	w.Write(uint64(plan.Index(e.ID)), indexBits)
 	Header{ID: e.ID, Owner: e.Owner, Shape: e.Shape}.write(&w)
 	if e.Shape.Seed != nil {
-		(*delta.Book)(nil).Encode(&w, e.Shape.Seed, e.Initial, &delta.Baseline{})
+		delta.FirstBook.Encode(&w, e.Shape.Seed, e.Initial, delta.Baseline{})
 	}
-	(*delta.Book)(nil).Encode(&w, e.Shape.Format, e.Row, &delta.Baseline{})
+	delta.FirstBook.Encode(&w, e.Shape.Format, e.Row, delta.Baseline{})
 	return w.Bytes()
 }
 
@@ -34,10 +34,10 @@ func (s *Shapes) ReadWhole(data []byte) (e Whole, err error) {
 	}
 	if e.Shape.Seed != nil {
 		e.Initial = e.Shape.Seed.NewRow()
-		(*delta.Book)(nil).Decode(&r, e.Shape.Seed, e.Initial, &delta.Baseline{})
+		delta.FirstBook.Decode(&r, e.Shape.Seed, e.Initial, delta.Baseline{})
 	}
 	e.Row = e.Shape.Format.NewRow()
-	if (*delta.Book)(nil).Decode(&r, e.Shape.Format, e.Row, &delta.Baseline{}); r.Failed() {
+	if delta.FirstBook.Decode(&r, e.Shape.Format, e.Row, delta.Baseline{}); r.Failed() {
 		return e, link.ErrMalformed
 	}
 	return e, nil

@@ -9,9 +9,9 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/codec"
-	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/replication/internal/uplink"
 	"github.com/oyako-net/oyako/systems/display"
@@ -20,7 +20,7 @@ import (
 
 // Source is the replicated entities of a server's world.
 type Source struct {
-	Env   codec.Env
+	Env   schema.Env
 	Store *snapshot.Store
 	// Inbox returns a peer's inbox, or nil if there is no such peer.
 	Inbox func(peer uint32) *uplink.Inbox

@@ -3,9 +3,9 @@ package uplink
 import (
 	"slices"
 
-	"github.com/oyako-net/oyako/codec"
-	"github.com/oyako-net/oyako/codec/delta"
+	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 	"github.com/oyako-net/oyako/replication/internal/bill"
 )
 
@@ -45,7 +45,7 @@ func audit(b *bill.Bill, stream func(n name, epoch uint32) (*plan.Part, *delta.F
 		b.Charge(bill.Segments)
 		columns := b.Columns(part, format, bill.Lag, func(place bill.Place) { place(part.Name, part.Written, 0, 0) })
 		for range rows {
-			b.Record(nil, format, &base, columns)
+			b.Record(delta.FirstBook, format, base, columns)
 			base.Age = 1 // the first book's codes are the same for every baseline
 		}
 	}
@@ -59,7 +59,7 @@ func (in *Inbox) Misses(tick int64) bool {
 			return false
 		}
 		_, arrived := s.rows.Get(tick)
-		return !arrived || slices.ContainsFunc(s.Part.Whole.Fields(), func(f codec.Field) bool {
+		return !arrived || slices.ContainsFunc(s.Part.Whole.Fields(), func(f schema.Field) bool {
 			return (f.Pressed || f.Summed) && !f.Value(s.events).IsZero()
 		})
 	})

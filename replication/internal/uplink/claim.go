@@ -1,8 +1,8 @@
 package uplink
 
 import (
-	"github.com/oyako-net/oyako/codec/delta"
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
@@ -23,7 +23,7 @@ func eachClaimed(p *plan.Plan, kind *plan.Kind, do func(*plan.Part, *delta.Forma
 // WriteClaim encodes the rows that it is given.
 func WriteClaim(p *plan.Plan, kind *plan.Kind, row func(*plan.Part) delta.Row) []byte {
 	var w bitio.Writer
-	eachClaimed(p, kind, func(part *plan.Part, f *delta.Format) { (*delta.Book)(nil).Encode(&w, f, row(part), &delta.Baseline{}) })
+	eachClaimed(p, kind, func(part *plan.Part, f *delta.Format) { delta.FirstBook.Encode(&w, f, row(part), delta.Baseline{}) })
 	return w.Bytes()
 }
 
@@ -39,7 +39,7 @@ func ReadClaim(p *plan.Plan, kind *plan.Kind, data []byte) (all []Claimed, err e
 	r.Reset(data)
 	eachClaimed(p, kind, func(part *plan.Part, f *delta.Format) {
 		all = append(all, Claimed{part, f.NewRow()})
-		(*delta.Book)(nil).Decode(&r, f, all[len(all)-1].Row, &delta.Baseline{})
+		delta.FirstBook.Decode(&r, f, all[len(all)-1].Row, delta.Baseline{})
 	})
 	if r.Failed() {
 		return nil, link.ErrMalformed

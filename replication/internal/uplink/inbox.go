@@ -4,10 +4,10 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/oyako-net/oyako/codec"
-	"github.com/oyako-net/oyako/codec/delta"
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
 
@@ -23,7 +23,7 @@ type Inbox struct {
 	Overruled int64
 
 	site    *plan.Site
-	env     *codec.Env
+	env     *schema.Env
 	peer    uint32
 	streams []*Stream
 	byName  map[name]*Stream
@@ -42,7 +42,7 @@ type arrival struct {
 }
 
 // NewInbox returns the inbox for a peer.
-func NewInbox(site *plan.Site, env *codec.Env, peer uint32) *Inbox {
+func NewInbox(site *plan.Site, env *schema.Env, peer uint32) *Inbox {
 	return &Inbox{site: site, env: env, peer: peer, byName: map[name]*Stream{}}
 }
 
@@ -96,7 +96,7 @@ func (in *Inbox) readRows(r *bitio.Reader, s *Stream, last int64) error {
 		a := arrival{s, tick, len(in.rows.Lanes), len(in.rows.Blobs)}
 		in.rows.Lanes, in.rows.Blobs = in.rows.Lanes[:a.lane+lanes], in.rows.Blobs[:a.blob+blobs]
 		row := in.row(a)
-		(*delta.Book)(nil).Decode(r, s.format, row, &base)
+		delta.FirstBook.Decode(r, s.format, row, base)
 		follow(&base, s.Part, row)
 		in.arrived = append(in.arrived, a)
 	}

@@ -7,11 +7,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/codec"
-	"github.com/oyako-net/oyako/codec/delta"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/schema"
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
 
@@ -41,7 +41,7 @@ func newBench(t testing.TB) bench {
 	site, err := plan.Open(game)(ecs.NewWorld())
 	require.NoError(t, err)
 	site.Step.Tick, site.Driver = 1000, stillDriver{}
-	b := bench{Inbox: NewInbox(site, new(codec.Env), 1), entry: site.World.Entry(site.World.Create(levers))}
+	b := bench{Inbox: NewInbox(site, new(schema.Env), 1), entry: site.World.Entry(site.World.Create(levers))}
 	b.stream = b.Open(3, b.entry, &plan.Meta{ID: 3, Owner: 1, Kind: site.Kinds[0]}, site.Kinds[0].Parts[0], new(uint32))
 	return b
 }
@@ -64,7 +64,7 @@ func (b bench) datagram(tick int64, records ...record) []byte {
 		body.Reset()
 		body.Uint(0)
 		body.Uint(r.age)
-		(*delta.Book)(nil).Encode(&body, b.stream.format, row, &delta.Baseline{})
+		delta.FirstBook.Encode(&body, b.stream.format, row, delta.Baseline{})
 		w.Bool(true)
 		r.write(&w, r.epoch)
 		w.Uint(uint64(body.Len() + r.padding))
@@ -131,7 +131,7 @@ func FuzzClaim(f *testing.F) {
 		claimed, _ := ReadClaim(p, p.Kinds[1], data)
 		for _, c := range claimed {
 			value := levers.New()
-			c.Part.Written.Apply(new(codec.Env), value, c.Row)
+			c.Part.Written.Apply(new(schema.Env), value, c.Row)
 			require.InDelta(t, 2.5, (*lever)(value).N, 2.5)
 		}
 	})

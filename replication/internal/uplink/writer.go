@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/oyako-net/oyako/codec/delta"
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/transport"
 	"github.com/oyako-net/oyako/systems/predict"
@@ -141,7 +141,7 @@ func (w *Writer) encodeRows(f *Feed, now, most int64, useBaseline bool) {
 	w.body.Uint(uint64(base.Age))
 	for tick := from; tick <= now; tick++ {
 		row, _ := c.Rows.Get(tick)
-		(*delta.Book)(nil).Encode(&w.body, f.format, row, &base)
+		delta.FirstBook.Encode(&w.body, f.format, row, base)
 		follow(&base, c.Part, row)
 	}
 }

@@ -1,4 +1,4 @@
-package delta
+package entropy
 
 import (
 	"math/rand/v2"
@@ -8,18 +8,19 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
 )
 
 // anyBook returns a format, and a book with a random model for every context of it.
-func anyBook(random *rand.Rand) (*Format, *Book) {
-	lanes := make([]Lane, 1+random.IntN([]int{8, maxRunLanes}[random.IntN(2)]))
+func anyBook(random *rand.Rand) (*delta.Format, *Book) {
+	lanes := make([]delta.Lane, 1+random.IntN([]int{8, delta.MaxRunLanes}[random.IntN(2)]))
 	for i := range lanes {
-		lanes[i] = Lane{Bits: uint8(1 + random.IntN(32)), Wraps: random.IntN(4) == 0}
+		lanes[i] = delta.Lane{Bits: uint8(1 + random.IntN(32)), Wraps: random.IntN(4) == 0}
 	}
-	f := NewFormat(0, lanes, nil)
+	f := delta.NewFormat(0, lanes, nil)
 	var book *Book
 	for context := range contexts {
-		d := &draft{make([]predictor, len(lanes)), make([]lengths, len(lanes)), make([]lengths, f.groups)}
+		d := &draft{make([]predictor, len(lanes)), make([]lengths, len(lanes)), make([]lengths, f.Groups())}
 		fit := func(l *lengths, symbols int) {
 			var h histogram
 			for range 4 * symbols {
@@ -50,29 +51,29 @@ func anyBook(random *rand.Rand) (*Format, *Book) {
 }
 
 // anyRun returns rows that stray from their baselines by anything from nothing to all 32 bits.
-func anyRun(random *rand.Rand, f *Format) *Run {
-	run := &Run{Count: 1 + random.IntN(MaxRun), Age: 1 + random.IntN(24), Span: 2 * random.IntN(2)}
+func anyRun(random *rand.Rand, f *delta.Format) *delta.Run {
+	run := &delta.Run{Count: 1 + random.IntN(delta.MaxRun), Age: 1 + random.IntN(24), Span: 2 * random.IntN(2)}
 	size := 1 + random.IntN(32)
-	stray := func(from *Group) *Group {
-		row := GroupAt(slices.Clone(from.Lanes(f.Stride())))
-		for i, n := 0, random.IntN(3); i < len(f.lanes) && n > 0; i++ {
-			if lane := &row.Lanes(len(f.lanes))[i]; random.IntN(2) == 0 {
-				*lane = uint32(predictor{shift: shiftOf(f.lanes[i])}.wrap(*lane + uint32(int32(random.Uint32())>>(32-size)>>random.IntN(8))))
+	stray := func(from *delta.Group) *delta.Group {
+		row := delta.GroupAt(slices.Clone(from.Lanes(f.Stride())))
+		for i, n := 0, random.IntN(3); i < len(f.Lanes()) && n > 0; i++ {
+			if lane := &row.Lanes(len(f.Lanes()))[i]; random.IntN(2) == 0 {
+				*lane = uint32(predictor{shift: shiftOf(f.Lanes()[i])}.wrap(*lane + uint32(int32(random.Uint32())>>(32-size)>>random.IntN(8))))
 			}
 		}
 		return row
 	}
 	for i := range run.Count {
-		run.Older[i] = stray(GroupAt(make([]uint32, f.Stride())))
+		run.Older[i] = stray(delta.GroupAt(make([]uint32, f.Stride())))
 		run.Newer[i] = stray(run.Older[i])
 		run.Rows[i] = stray(run.Newer[i])
 	}
 	return run
 }
 
-func baselineOf(run *Run, f *Format, i int) *Baseline {
-	n := len(f.lanes)
-	return &Baseline{run.Age, run.Span, Row{Lanes: run.Newer[i].Lanes(n)}, Row{Lanes: run.Older[i].Lanes(n)}}
+func baselineOf(run *delta.Run, f *delta.Format, i int) delta.Baseline {
+	n := len(f.Lanes())
+	return delta.Baseline{Age: run.Age, Span: run.Span, Newer: delta.Row{Lanes: run.Newer[i].Lanes(n)}, Older: delta.Row{Lanes: run.Older[i].Lanes(n)}}
 }
 
 func TestARunIsItsRecordsOneByOne(t *testing.T) {
@@ -90,7 +91,7 @@ func TestARunIsItsRecordsOneByOne(t *testing.T) {
 			single.Write(0x55555, lead)
 			book.EncodeRun(&whole, f, run)
 			for i := range run.Count {
-				book.Encode(&single, f, Row{Lanes: run.Rows[i].Lanes(len(f.lanes))}, baselineOf(run, f, i))
+				book.Encode(&single, f, delta.Row{Lanes: run.Rows[i].Lanes(len(f.Lanes()))}, baselineOf(run, f, i))
 				require.Equal(t, single.Len(), int(run.Ends[i]), "seed %d, record %d", seed, i)
 			}
 			require.Equal(t, single.Bytes(), whole.Bytes(), "seed %d", seed)
@@ -116,19 +117,19 @@ func TestARunReadsNoiseAsItsRecordsDo(t *testing.T) {
 	}
 }
 
-func decodeBothWays(t *testing.T, book *Book, f *Format, run *Run, data []byte, lead int) {
+func decodeBothWays(t *testing.T, book *Book, f *delta.Format, run *delta.Run, data []byte, lead int) {
 	var whole, single bitio.Reader
 	whole.Reset(data)
 	single.Reset(data)
 	whole.Skip(uint(lead))
 	single.Skip(uint(lead))
 	for i := range run.Count {
-		run.Rows[i] = GroupAt(slices.Repeat([]uint32{7}, f.Stride()))
+		run.Rows[i] = delta.GroupAt(slices.Repeat([]uint32{7}, f.Stride()))
 	}
 	book.DecodeRun(&whole, f, run)
 	for i := range run.Count {
 		row := make([]uint32, f.Stride())
-		book.Decode(&single, f, Row{Lanes: row[:len(f.lanes)]}, baselineOf(run, f, i))
+		book.Decode(&single, f, delta.Row{Lanes: row[:len(f.Lanes())]}, baselineOf(run, f, i))
 		require.Equal(t, row, run.Rows[i].Lanes(f.Stride()))
 	}
 	require.Equal(t, single.Left(), whole.Left())

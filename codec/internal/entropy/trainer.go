@@ -1,9 +1,10 @@
-package delta
+package entropy
 
 import (
 	"slices"
 
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 	effortPerStep   = 1024    // samples of a lane that are fitted in one step, which keeps it short; a few times more in a busy one
 )
 
-// Trainer learns a better [Book] from the records that are sent. The zero value is ready to use.
+// Trainer is a [delta.Trainer]. The zero value is ready to use.
 type Trainer struct {
 	book    *Book
 	byID    []*[contexts]*samples
@@ -30,7 +31,7 @@ type Trainer struct {
 
 // samples are recent records of one format in one context.
 type samples struct {
-	format  *Format
+	format  *delta.Format
 	context int
 	rows    []uint32 // per sample: age, reach, then the row and its newer and older baseline
 	room    int      // samples that rows may hold
@@ -47,48 +48,48 @@ type samples struct {
 	due          int // fresh samples that call for another
 }
 
-func (s *samples) size() int { return 2 + 3*len(s.format.lanes) }
+func (s *samples) size() int { return 2 + 3*len(s.format.Lanes()) }
 func (s *samples) len() int  { return len(s.rows) / s.size() }
 
 func (s *samples) at(i int) (row, newer, older []uint32, age, reach int64) {
-	n := len(s.format.lanes)
+	n := len(s.format.Lanes())
 	v := s.rows[i*(2+3*n):]
 	return v[2:][:n], v[2+n:][:n], v[2+2*n:][:n], int64(v[0]), int64(v[1])
 }
 
-// Book returns the best book so far.
-func (t *Trainer) Book() *Book { return t.book }
+// Book implements [delta.Trainer].
+func (t *Trainer) Book() delta.Book { return t.book }
 
-// Encode is [Book.Encode], and learns from the record.
-func (t *Trainer) Encode(w *bitio.Writer, b *Book, f *Format, row Row, base *Baseline) {
-	context := b.encode(w, f, row, base)
-	if len(f.lanes) == 0 || len(f.lanes) > maxTrainedLanes {
+// Encode implements [delta.Trainer].
+func (t *Trainer) Encode(w *bitio.Writer, b delta.Book, f *delta.Format, row delta.Row, base delta.Baseline) {
+	context := b.(*Book).encode(w, f, row, &base)
+	if len(f.Lanes()) == 0 || len(f.Lanes()) > maxTrainedLanes {
 		return
 	}
 	s := t.samplesOf(f, context)
 	s.seen++
 	if s.skip--; s.skip < 0 && t.fitting.samples != s {
-		_, newer, older, reach := f.inputs(base)
+		_, newer, older, reach := inputs(f, &base)
 		t.sample(s, row.Lanes, newer, older, base.Age, reach)
 	}
 }
 
-func (t *Trainer) samplesOf(f *Format, context int) *samples {
-	if f.id >= len(t.byID) || t.byID[f.id] == nil || t.byID[f.id][context] == nil {
+func (t *Trainer) samplesOf(f *delta.Format, context int) *samples {
+	if f.ID() >= len(t.byID) || t.byID[f.ID()] == nil || t.byID[f.ID()][context] == nil {
 		t.open(f, context)
 	}
-	return t.byID[f.id][context]
+	return t.byID[f.ID()][context]
 }
 
-func (t *Trainer) open(f *Format, context int) {
-	for f.id >= len(t.byID) {
+func (t *Trainer) open(f *delta.Format, context int) {
+	for f.ID() >= len(t.byID) {
 		t.byID = append(t.byID, nil)
 	}
-	if t.byID[f.id] == nil {
-		t.byID[f.id] = new([contexts]*samples)
+	if t.byID[f.ID()] == nil {
+		t.byID[f.ID()] = new([contexts]*samples)
 	}
-	s := &samples{format: f, context: context, room: min(maxSamples, maxSampleLanes/len(f.lanes)), due: minSamples}
-	t.byID[f.id][context] = s
+	s := &samples{format: f, context: context, room: min(maxSamples, maxSampleLanes/len(f.Lanes())), due: minSamples}
+	t.byID[f.ID()][context] = s
 	t.all = append(t.all, s)
 }
 
@@ -117,7 +118,7 @@ func (s *samples) space() []uint32 {
 	return s.rows[s.next*s.size():][:s.size()]
 }
 
-// Step does a bounded piece of learning. Call it once after each snapshot.
+// Step implements [delta.Trainer].
 func (t *Trainer) Step() {
 	if t.steps++; t.steps%seasonSteps == 0 {
 		t.forgetRare()

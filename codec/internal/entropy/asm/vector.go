@@ -56,14 +56,14 @@ func wrap(v reg.VecVirtual, vectors reg.Register) reg.VecVirtual {
 	return op(build.VPSRAVD, op(build.VPSLLVD, v, at(vectors, shift)), at(vectors, shift))
 }
 
-// swap is swap of package delta.
+// swap is swap of package entropy.
 func swap(v, old, zero reg.VecVirtual) reg.VecVirtual {
 	return xor(v, and(old, or(equals(v, zero), equals(v, old))))
 }
 
 var half = constant("half", 1<<15, 0)
 
-// scale is scale of package delta.
+// scale is scale of package entropy.
 func scale(v, gain reg.VecVirtual) reg.VecVirtual {
 	product := func(a, b reg.VecVirtual) reg.VecVirtual { return op(build.VPADDQ, op(build.VPMULDQ, a, b), half) }
 	odd := func(a reg.VecVirtual) reg.VecVirtual { return op(build.VPSRLQ, a, operand.U8(32)) }

@@ -1,4 +1,4 @@
-package codec
+package schema
 
 import (
 	"reflect"
@@ -14,6 +14,16 @@ const (
 	Float                   // a float on a line
 	Angle                   // a float on a circle
 	Quaternion              // four floats on a sphere
+)
+
+// Audience says who is sent a field.
+type Audience uint8
+
+// The audiences, which the tags owner and others select.
+const (
+	Everyone Audience = iota
+	Owner
+	Others
 )
 
 // Field is one value that travels: a leaf of the type's structs and arrays.
@@ -35,24 +45,33 @@ type Field struct {
 	// Refers says that the field is or holds an [Options.Reference].
 	Refers bool
 
-	typ    reflect.Type
-	offset uintptr
-	double bool // its floats are float64
+	// Type and Offset place the field inside a value. Double says that its floats are float64.
+	Type   reflect.Type
+	Offset uintptr
+	Double bool
+}
+
+// Extent is what a field takes of a row, and which numbers fit there.
+type Extent struct {
+	// Lanes is 0 for a field that is a blob.
+	Lanes int
+	// Min and Max are infinite where nothing is clamped.
+	Min, Max float64
 }
 
 // Value returns the field inside value, settable.
 func (f *Field) Value(value unsafe.Pointer) reflect.Value {
-	return reflect.NewAt(f.typ, unsafe.Add(value, f.offset)).Elem()
+	return reflect.NewAt(f.Type, unsafe.Add(value, f.Offset)).Elem()
 }
 
 // Float returns float i of the field inside value. Only a quaternion has more than one.
 func (f *Field) Float(value unsafe.Pointer, i int) float64 {
-	return loadFloat(unsafe.Add(value, f.offset), i, f.double)
+	return loadFloat(unsafe.Add(value, f.Offset), i, f.Double)
 }
 
 // SetFloat sets what Float returns.
 func (f *Field) SetFloat(value unsafe.Pointer, i int, v float64) {
-	storeFloat(unsafe.Add(value, f.offset), i, f.double, v)
+	storeFloat(unsafe.Add(value, f.Offset), i, f.Double, v)
 }
 
 func loadFloat(p unsafe.Pointer, i int, double bool) float64 {

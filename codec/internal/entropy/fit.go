@@ -1,4 +1,4 @@
-package delta
+package entropy
 
 import (
 	"math"
@@ -26,7 +26,7 @@ type fitter struct {
 }
 
 func (f *fitter) begin(s *samples, old *model) {
-	n := len(s.format.lanes)
+	n := len(s.format.Lanes())
 	f.samples, f.old, f.lane, f.oldBits, f.newBits = s, old, 0, 0, 0
 	f.predictors = slices.Grow(f.predictors[:0], n)[:n]
 	f.residuals = slices.Grow(f.residuals[:0], n)[:n]
@@ -71,7 +71,7 @@ func (f *fitter) size() int {
 
 // choose returns the predictor under which lane i has the least entropy.
 func (f *fitter) choose(i int) predictor {
-	shift := shiftOf(f.samples.format.lanes[i])
+	shift := shiftOf(f.samples.format.Lanes()[i])
 	best := predictor{shift: shift}
 	least := f.entropy(i, best)
 	try := func(p predictor) {
@@ -82,7 +82,7 @@ func (f *fitter) choose(i int) predictor {
 	}
 	try(predictor{rule: toggled})
 	try(predictor{rule: replaced})
-	if f.samples.context == 0 || f.samples.format.lanes[i].Enum {
+	if f.samples.context == 0 || f.samples.format.Lanes()[i].Enum {
 		return best
 	}
 	if (f.samples.context-1)%states == moving {
@@ -106,7 +106,7 @@ func (f *fitter) findDriver(i int, shift uint8) (best predictor, found bool) {
 	if slices.ContainsFunc(f.predictors[:i], func(p predictor) bool { return p.rule == driven && int(p.driver) == i }) {
 		return best, false
 	}
-	s, lanes := f.samples, f.samples.format.lanes
+	s, lanes := f.samples, f.samples.format.Lanes()
 	least := 0.25 // the spread of the ratios, relative to their median
 	for j := max(0, i-driverReach); j < min(len(lanes), i+driverReach+1); j++ {
 		if j == i || lanes[j].Enum || f.predictors[j].rule == driven {

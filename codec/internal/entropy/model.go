@@ -1,10 +1,11 @@
-package delta
+package entropy
 
 import (
 	"math/bits"
 	"sync"
 
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
 )
 
 // model is how one format is coded in one context. It is immutable.
@@ -17,27 +18,38 @@ type model struct {
 	kernels
 }
 
-// Encode appends the record that turns base into row. The book may be nil.
-func (b *Book) Encode(w *bitio.Writer, f *Format, row Row, base *Baseline) { b.encode(w, f, row, base) }
+// MaxBytes bounds the size of a record with the given lanes and blobs.
+func MaxBytes(lanes []delta.Lane, blobLimits []int) int {
+	n := len(lanes)*maxLaneBits/8 + 1
+	for _, limit := range blobLimits {
+		n += limit + 24
+	}
+	return n
+}
+
+// Encode implements [delta.Book].
+func (b *Book) Encode(w *bitio.Writer, f *delta.Format, row delta.Row, base delta.Baseline) {
+	b.encode(w, f, row, &base)
+}
 
 // encode is Encode, and returns the context of the record.
-func (b *Book) encode(w *bitio.Writer, f *Format, row Row, base *Baseline) (context int) {
-	context, newer, older, reach := f.inputs(base)
+func (b *Book) encode(w *bitio.Writer, f *delta.Format, row delta.Row, base *delta.Baseline) (context int) {
+	context, newer, older, reach := inputs(f, base)
 	b.model(f, context).encode(w, row.Lanes, newer, older, int64(base.Age), reach)
-	if len(f.limits) > 0 {
-		encodeBlobs(w, row.Blobs, f.baseBlobs(base))
+	if len(f.Blobs()) > 0 {
+		encodeBlobs(w, row.Blobs, baseBlobs(f, base))
 	}
 	return context
 }
 
-// Decode reads a record into row, which is none of base's. Malformed input fails r.
-func (b *Book) Decode(r *bitio.Reader, f *Format, row Row, base *Baseline) {
-	context, newer, older, reach := f.inputs(base)
+// Decode implements [delta.Book].
+func (b *Book) Decode(r *bitio.Reader, f *delta.Format, row delta.Row, base delta.Baseline) {
+	context, newer, older, reach := inputs(f, &base)
 	m := b.model(f, context)
 	m.readResiduals(r, row.Lanes)
 	m.reconstruct(row.Lanes, newer, older, int64(base.Age), reach)
-	if len(f.limits) > 0 {
-		decodeBlobs(r, row.Blobs, f.baseBlobs(base), f.limits)
+	if len(f.Blobs()) > 0 {
+		decodeBlobs(r, row.Blobs, baseBlobs(f, &base), f.Blobs())
 	}
 }
 
@@ -103,7 +115,7 @@ func nonzero(g *[groupLanes]uint32) uint8 {
 }
 
 // defaultModel serves until there are samples to learn from.
-func defaultModel(lanes []Lane, hasBaseline bool) *model {
+func defaultModel(lanes []delta.Lane, hasBaseline bool) *model {
 	m := new(model)
 	for i, lane := range lanes {
 		p := predictor{shift: shiftOf(lane)}
@@ -122,7 +134,7 @@ func defaultModel(lanes []Lane, hasBaseline bool) *model {
 	return m
 }
 
-func shiftOf(lane Lane) uint8 {
+func shiftOf(lane delta.Lane) uint8 {
 	if lane.Wraps {
 		return 32 - lane.Bits
 	}

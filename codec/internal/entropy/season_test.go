@@ -1,4 +1,4 @@
-package delta
+package entropy
 
 import (
 	"testing"
@@ -6,16 +6,17 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
 )
 
 func TestARareContextGathersNoSamples(t *testing.T) {
 	var trainer Trainer
 	var w bitio.Writer
-	f := NewFormat(0, []Lane{{Bits: 16}}, nil)
+	f := delta.NewFormat(0, []delta.Lane{{Bits: 16}}, nil)
 	for step := range 3 * seasonSteps {
 		if step%16 == 0 {
 			w.Reset()
-			trainer.Encode(&w, nil, f, f.NewRow(), &Baseline{})
+			trainer.Encode(&w, (*Book)(nil), f, f.NewRow(), delta.Baseline{})
 		}
 		trainer.Step()
 	}

@@ -1,4 +1,4 @@
-// Asm generates package delta's AVX2 kernels. It is a module of its own, so that users need no avo.
+// Asm generates package entropy's AVX2 kernels. It is a module of its own, so that users need no avo.
 package main
 
 import (

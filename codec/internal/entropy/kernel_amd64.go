@@ -1,6 +1,6 @@
 //go:build !purego
 
-package delta
+package entropy
 
 import (
 	"math"
@@ -9,9 +9,10 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
 )
 
-//go:generate go run -C asm . -out ../avx2_amd64.s -pkg delta
+//go:generate go run -C asm . -out ../avx2_amd64.s -pkg entropy
 
 // The kernels code a group of lanes in one AVX2 register. Each goes through a run until
 // it meets a record that it is not made for, such as a very long one, and leaves that to plain Go.
@@ -38,28 +39,25 @@ func reconstructAVX2(j *job)
 func driveAVX2(j *job)
 
 type job struct {
-	rows, newer, older *[MaxRun]*Group
-	ends               *[MaxRun]int32
+	rows, newer, older *[delta.MaxRun]*delta.Group
+	ends               *[delta.MaxRun]int32
 	models             [2]*vectors // each the first of its groups
 	idle               uint64
 	next, count        int // records
 	groups             int
-	pieces             *scratch
+	pieces             *delta.Scratch // for each group of each record: its residuals, and later their bits and the code of their mask
 	data               *byte
 	at, limit          uint // bits
 	age, reach         int32
 }
 
-// scratch has a piece for each group of each record: its residuals, and later their bits and the code of their mask.
-type scratch [MaxRun * maxRunLanes / groupLanes][2]Group
-
 // vectors is one group of a model.
 type vectors struct {
 	linear, driven [groupLanes]int32 // gains
-	driver, shift  Group             // a driver is a lane of the window
-	isDriven       Group             // all ones or all zeros, like the next two
-	isToggled      Group
-	isReplaced     Group
+	driver, shift  delta.Group       // a driver is a lane of the window
+	isDriven       delta.Group       // all ones or all zeros, like the next two
+	isToggled      delta.Group
+	isReplaced     delta.Group
 	window         int // bytes from the start of the row to eight lanes that hold all drivers
 	hasDriven      int
 	masks          *code
@@ -143,7 +141,7 @@ func readingEntry(entry uint16) uint32 {
 }
 
 // load reports whether the kernels can take a run.
-func (j *job) load(run *Run, groups, from int) bool {
+func (j *job) load(run *batch, groups, from int) bool {
 	a, b := run.models[0].groups, run.models[1].groups
 	if a == nil || b == nil {
 		return false
@@ -154,7 +152,7 @@ func (j *job) load(run *Run, groups, from int) bool {
 }
 
 // encodeFast encodes records from the given one on, which is 0 at first, into reserved room, and returns the first that it has not.
-func encodeFast(w *bitio.Writer, run *Run, groups, from int) (next int) {
+func encodeFast(w *bitio.Writer, run *batch, groups, from int) (next int) {
 	if !useKernels || from >= run.Count {
 		return from
 	}
@@ -165,7 +163,7 @@ func encodeFast(w *bitio.Writer, run *Run, groups, from int) (next int) {
 	if !j.load(run, groups, from) {
 		return from
 	}
-	if j.pieces = &run.scratch; from == 0 {
+	if j.pieces = &run.Scratch; from == 0 {
 		predictAVX2(&j)
 		j.next = 0
 		codeAVX2(&j)
@@ -178,7 +176,7 @@ func encodeFast(w *bitio.Writer, run *Run, groups, from int) (next int) {
 }
 
 // readFast reads the residuals of records from the given one on, and returns the first that it has not.
-func readFast(r *bitio.Reader, run *Run, groups, from int) (next int) {
+func readFast(r *bitio.Reader, run *batch, groups, from int) (next int) {
 	if !useKernels || from >= run.Count {
 		return from
 	}
@@ -196,7 +194,7 @@ func readFast(r *bitio.Reader, run *Run, groups, from int) (next int) {
 	return j.next
 }
 
-func reconstructFast(run *Run, groups int) (done bool) {
+func reconstructFast(run *batch, groups int) (done bool) {
 	var j job
 	if done = useKernels && run.Count > 0 && j.load(run, groups, 0); done {
 		reconstructAVX2(&j)

@@ -1,4 +1,4 @@
-package delta
+package entropy
 
 // rule is a way to guess a lane from its past.
 type rule uint8

@@ -1,4 +1,4 @@
-package delta
+package entropy
 
 import "github.com/oyako-net/oyako/internal/bitio"
 

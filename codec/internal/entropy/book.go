@@ -1,53 +1,57 @@
-package delta
+package entropy
 
-import "github.com/oyako-net/oyako/internal/bitio"
+import (
+	"errors"
 
-// Book holds the predictors and codes for every format and context. Both sides
-// must use the same book for a record. A book is immutable, and a nil *Book is
-// the one that everyone starts with.
+	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
+)
+
+var errMalformed = errors.New("malformed encoding")
+
+// Book is a [delta.Book]: a model for every format and context. A nil *Book is the one that everyone starts with.
 type Book struct {
 	pages []*page // by format id; nil where nothing has been learnt
 }
 
 type page struct {
-	format *Format
+	format *delta.Format
 	models [contexts]*model
 }
 
-func (b *Book) model(f *Format, context int) *model {
-	if b != nil && f.id < len(b.pages) && b.pages[f.id] != nil {
-		return b.pages[f.id].models[context]
+func (b *Book) model(f *delta.Format, context int) *model {
+	if b != nil && f.ID() < len(b.pages) && b.pages[f.ID()] != nil {
+		return b.pages[f.ID()].models[context]
 	}
-	return f.defaults[context]
+	return defaultsOf(f).models[context]
 }
 
 // with returns a copy of b with one model replaced.
-func (b *Book) with(f *Format, context int, m *model) *Book {
+func (b *Book) with(f *delta.Format, context int, m *model) *Book {
 	var pages []*page
 	if b != nil {
 		pages = b.pages
 	}
-	next := &Book{make([]*page, max(len(pages), f.id+1))}
+	next := &Book{make([]*page, max(len(pages), f.ID()+1))}
 	copy(next.pages, pages)
-	p := &page{f, f.defaults}
-	if old := next.pages[f.id]; old != nil {
+	p := &page{f, defaultsOf(f).models}
+	if old := next.pages[f.ID()]; old != nil {
 		p.models = old.models
 	}
 	p.models[context] = m
-	next.pages[f.id] = p
+	next.pages[f.ID()] = p
 	return next
 }
 
-// WriteChanges appends what a holder of old, an ancestor of b, lacks. It calls
-// name to write which format a change is for.
-func (b *Book) WriteChanges(w *bitio.Writer, old *Book, name func(*Format)) {
+// WriteChanges implements [delta.Book].
+func (b *Book) WriteChanges(w *bitio.Writer, old delta.Book, name func(*delta.Format)) {
 	if b != nil {
 		for _, p := range b.pages {
 			if p == nil {
 				continue
 			}
 			for context, m := range p.models {
-				if m != old.model(p.format, context) {
+				if m != old.(*Book).model(p.format, context) {
 					w.Bool(true)
 					name(p.format)
 					w.Uint(uint64(context))
@@ -59,23 +63,22 @@ func (b *Book) WriteChanges(w *bitio.Writer, old *Book, name func(*Format)) {
 	w.Bool(false)
 }
 
-// ReadChanges returns the book that WriteChanges described to a holder of b. It
-// calls named to read which format a change is for; nil means an unknown one.
-func (b *Book) ReadChanges(r *bitio.Reader, named func() *Format) (*Book, error) {
+// ReadChanges implements [delta.Book].
+func (b *Book) ReadChanges(r *bitio.Reader, named func() *delta.Format) (delta.Book, error) {
 	for old := b; r.Bool(); {
 		f, context := named(), r.Below(contexts)
 		// A model takes far more memory than bits, so none may come twice.
-		if f == nil || len(f.lanes) > maxTrainedLanes || b.model(f, context) != old.model(f, context) {
-			return nil, ErrMalformed
+		if f == nil || len(f.Lanes()) > maxTrainedLanes || b.model(f, context) != old.model(f, context) {
+			return nil, errMalformed
 		}
-		d := readDraft(r, f.lanes)
+		d := readDraft(r, f.Lanes())
 		if r.Failed() {
-			return nil, ErrMalformed
+			return nil, errMalformed
 		}
 		b = b.with(f, context, d.build())
 	}
 	if r.Failed() {
-		return nil, ErrMalformed
+		return nil, errMalformed
 	}
 	return b, nil
 }
@@ -103,7 +106,7 @@ func (d *draft) write(w *bitio.Writer) {
 	}
 }
 
-func readDraft(r *bitio.Reader, lanes []Lane) *draft {
+func readDraft(r *bitio.Reader, lanes []delta.Lane) *draft {
 	d := &draft{
 		predictors: make([]predictor, len(lanes)),
 		residuals:  make([]lengths, len(lanes)),

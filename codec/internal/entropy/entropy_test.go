@@ -1,4 +1,4 @@
-package delta
+package entropy
 
 import (
 	"math/rand/v2"
@@ -10,7 +10,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
 )
+
+// Package codec does this for everyone else.
+func init() { delta.NewDefaults = NewDefaults }
 
 func readerOf(w *bitio.Writer) *bitio.Reader {
 	r := new(bitio.Reader)
@@ -18,19 +22,19 @@ func readerOf(w *bitio.Writer) *bitio.Reader {
 	return r
 }
 
-func randomFormat(random *rand.Rand, id, lanes int) *Format {
-	list := make([]Lane, lanes)
+func randomFormat(random *rand.Rand, id, lanes int) *delta.Format {
+	list := make([]delta.Lane, lanes)
 	for i := range list {
-		list[i] = Lane{Bits: uint8(1 + random.IntN(32)), Wraps: random.IntN(4) == 0, Enum: random.IntN(4) == 0}
+		list[i] = delta.Lane{Bits: uint8(1 + random.IntN(32)), Wraps: random.IntN(4) == 0, Enum: random.IntN(4) == 0}
 	}
-	return NewFormat(id, list, slices.Repeat([]int{12}, random.IntN(3)))
+	return delta.NewFormat(id, list, slices.Repeat([]int{12}, random.IntN(3)))
 }
 
 // follow returns the row after last. Lanes differ in habit, so that every rule finds a use.
-func follow(random *rand.Rand, f *Format, last Row) Row {
+func follow(random *rand.Rand, f *delta.Format, last delta.Row) delta.Row {
 	row := f.NewRow()
 	row.Set(last)
-	for i, lane := range f.lanes {
+	for i, lane := range f.Lanes() {
 		switch v := &row.Lanes[i]; {
 		case random.IntN(100) == 0:
 			*v = random.Uint32() >> random.IntN(32)
@@ -55,44 +59,44 @@ func follow(random *rand.Rand, f *Format, last Row) Row {
 
 func TestRecordsSurviveEveryBook(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	var formats []*Format
-	var pasts [][]Row
+	var formats []*delta.Format
+	var pasts [][]delta.Row
 	for id, lanes := range []int{0, 1, 7, 8, 9, 30, maxTrainedLanes + 1} {
 		formats = append(formats, randomFormat(random, id, lanes))
-		pasts = append(pasts, slices.Repeat([]Row{formats[id].NewRow()}, 30))
+		pasts = append(pasts, slices.Repeat([]delta.Row{formats[id].NewRow()}, 30))
 	}
 	var trainer Trainer
-	var sent, received *Book
+	sent, received := trainer.Book(), trainer.Book()
 	var w bitio.Writer
 	for range 400 {
 		w.Reset()
-		trainer.Book().WriteChanges(&w, sent, func(f *Format) { w.Uint(uint64(f.ID())) })
+		trainer.Book().WriteChanges(&w, sent, func(f *delta.Format) { w.Uint(uint64(f.ID())) })
 		r, err := readerOf(&w), error(nil)
-		received, err = received.ReadChanges(r, func() *Format { return formats[r.Uint()] })
+		received, err = received.ReadChanges(r, func() *delta.Format { return formats[r.Uint()] })
 		require.NoError(t, err)
 		sent = trainer.Book()
 
 		for i := range 10 * len(formats) {
 			f, past := formats[i%len(formats)], &pasts[i%len(formats)]
 			row, got := follow(random, f, (*past)[0]), f.NewRow()
-			base := Baseline{Age: []int{0, 1, 1, 1, 3, 24}[random.IntN(6)], Span: 2 * random.IntN(2)}
+			base := delta.Baseline{Age: []int{0, 1, 1, 1, 3, 24}[random.IntN(6)], Span: 2 * random.IntN(2)}
 			if base.Age > 0 {
 				base.Newer, base.Older = (*past)[base.Age-1], (*past)[base.Age+1]
 			}
 			w.Reset()
-			trainer.Encode(&w, sent, f, row, &base)
+			trainer.Encode(&w, sent, f, row, base)
 			r := readerOf(&w)
-			received.Decode(r, f, got, &base)
+			received.Decode(r, f, got, base)
 			require.True(t, row.Equal(got))
 			require.Equal(t, -w.Len()&7, r.Left())
 			require.LessOrEqual(t, len(w.Bytes()), MaxBytes(f.Lanes(), f.Blobs()))
-			*past = append([]Row{row}, (*past)[:29]...)
+			*past = append([]delta.Row{row}, (*past)[:29]...)
 		}
 		trainer.Step()
 	}
 
 	used := map[rule]bool{}
-	for _, m := range received.pages[5].models {
+	for _, m := range received.(*Book).pages[5].models {
 		for _, p := range m.predictors {
 			used[p.rule] = used[p.rule] || m.source != nil
 		}
@@ -101,10 +105,10 @@ func TestRecordsSurviveEveryBook(t *testing.T) {
 }
 
 func TestUnchangedRowTakesABitAGroupAndBlob(t *testing.T) {
-	f := NewFormat(0, slices.Repeat([]Lane{{Bits: 16}}, 9), []int{10})
+	f := delta.NewFormat(0, slices.Repeat([]delta.Lane{{Bits: 16}}, 9), []int{10})
 	row := follow(rand.New(rand.NewPCG(1, 2)), f, f.NewRow())
 	var w bitio.Writer
-	(*Book)(nil).Encode(&w, f, row, &Baseline{Age: 1, Newer: row})
+	(*Book)(nil).Encode(&w, f, row, delta.Baseline{Age: 1, Newer: row})
 	assert.Equal(t, 3, w.Len())
 }
 
@@ -158,8 +162,8 @@ func TestFittedCodesCarryEverySymbol(t *testing.T) {
 }
 
 func TestFalseChangesAreMalformed(t *testing.T) {
-	f := NewFormat(0, []Lane{{Bits: 8}}, nil)
-	read := func(f *Format, drafts ...draft) error {
+	f := delta.NewFormat(0, []delta.Lane{{Bits: 8}}, nil)
+	read := func(f *delta.Format, drafts ...draft) error {
 		var w bitio.Writer
 		for _, d := range drafts {
 			w.Bool(true)
@@ -167,7 +171,7 @@ func TestFalseChangesAreMalformed(t *testing.T) {
 			d.write(&w)
 		}
 		w.Bool(false)
-		_, err := (*Book)(nil).ReadChanges(readerOf(&w), func() *Format { return f })
+		_, err := (*Book)(nil).ReadChanges(readerOf(&w), func() *delta.Format { return f })
 		return err
 	}
 	plain := []lengths{{escape: 1}}
@@ -181,6 +185,6 @@ func TestFalseChangesAreMalformed(t *testing.T) {
 		"overfull code":  read(f, draft{good.predictors, []lengths{{0: 1, 1: 1, escape: 1}}, plain}),
 		"mask too wide":  read(f, draft{good.predictors, plain, []lengths{{2: 1, escape: 1}}}),
 	} {
-		assert.ErrorIs(t, err, ErrMalformed, name)
+		assert.ErrorIs(t, err, errMalformed, name)
 	}
 }

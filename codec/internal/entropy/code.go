@@ -1,10 +1,11 @@
-package delta
+package entropy
 
 import (
 	"math/bits"
 	"slices"
 
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
 )
 
 const (
@@ -12,7 +13,7 @@ const (
 	escape      = 256 // stands for every symbol without a code, which then follows raw
 	classes     = 72
 	classBits   = 7
-	groupLanes  = 8
+	groupLanes  = delta.GroupLanes
 	maxLaneBits = (maxCodeBits + groupLanes) + (maxCodeBits + classBits) + 30
 )
 
