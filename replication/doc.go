@@ -13,3 +13,5 @@
 // A server or client, with its world and peers, belongs to one goroutine at a
 // time. Update never blocks; only it touches the world, and every callback runs inside it.
 package replication
+
+import _ "github.com/oyako-net/oyako/systems" // fulfils the contract in package drive

@@ -180,7 +180,7 @@ func (s *Server) admit(c *caller, token string) (done bool) {
 	if len(s.peers) >= s.opts.MaxPlayers {
 		return s.refuse(c, fmt.Sprintf("the game is full (%d players)", s.opts.MaxPlayers))
 	}
-	p := &Peer{session: c.session, server: s, heardAt: s.site.Now, limits: newLimiter(s.opts.Limits)}
+	p := &Peer{session: c.session, server: s, heardAt: s.site.Now, limits: newLimiter(s.opts.Limits), viewer: s.fanout.survey.NewViewer()}
 	if s.opts.Admit != nil {
 		var err error
 		if p.identity, err = s.opts.Admit(Applicant{token, c.info.Transport, c.info.Remote}); err != nil {

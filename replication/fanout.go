@@ -7,9 +7,9 @@ import (
 
 	"github.com/yohamta/donburi"
 
+	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
-	"github.com/oyako-net/oyako/systems/interest"
 )
 
 const (
@@ -25,15 +25,15 @@ const (
 func (s *Server) SetView(sees func(p *Peer, e *donburi.Entry) bool) { s.view = sees }
 
 // Watch makes the player see some entities and what is near them, as an observer. It replaces the last call's.
-func (p *Peer) Watch(entities ...donburi.Entity) {
-	p.viewer.Watched = append(p.viewer.Watched[:0], entities...)
-}
+func (p *Peer) Watch(entities ...donburi.Entity) { p.viewer.Watch(entities) }
 
 // fanout gives each peer its view of a snapshot.
 type fanout struct {
 	server  *Server
-	survey  *interest.Survey
+	survey  drive.Survey
 	workers []*worker
+	asking  *Peer                     // whose view is being looked for
+	rule    func(donburi.Entity) bool // the game's, for that peer; made once, since it escapes
 	done    sync.WaitGroup
 	taken   atomic.Int64 // peers
 
@@ -45,21 +45,22 @@ type fanout struct {
 }
 
 type worker struct {
-	coder   *snapshot.Coder
-	scratch interest.Scratch
-	run     func()
+	index int
+	coder *snapshot.Coder
+	run   func()
 }
 
 func (f *fanout) init(s *Server) {
 	f.server = s
-	f.survey = interest.NewSurvey(s.site, func(id uint32) *interest.Viewer {
+	f.survey = drive.NewSurvey(s.site, s.opts.Workers, func(id uint32) drive.Viewer {
 		if p := s.byID[id]; p != nil {
-			return &p.viewer
+			return p.viewer
 		}
 		return nil
 	})
+	f.rule = func(e donburi.Entity) bool { return s.view(f.asking, s.site.World.Entry(e)) }
 	for i := range s.opts.Workers {
-		w := &worker{coder: s.source.Store.NewCoder(i == 0 && !s.opts.FixedCodes)}
+		w := &worker{index: i, coder: s.source.Store.NewCoder(i == 0 && !s.opts.FixedCodes)}
 		w.run = func() {
 			defer f.done.Done()
 			f.work(w)
@@ -91,10 +92,12 @@ func (f *fanout) look() {
 	s := f.server
 	f.survey.Take(s.source.Limit())
 	for _, p := range s.peers {
-		if f.survey.Prepare(&p.viewer); f.looked && !p.paused {
-			f.survey.Look(&p.viewer, &f.workers[0].scratch, func(e donburi.Entity) bool { return s.view(p, s.site.World.Entry(e)) })
+		if p.viewer.Prepare(); f.looked && !p.paused {
+			f.asking = p
+			p.viewer.Look(0, f.rule)
 		}
 	}
+	f.asking = nil
 }
 
 func (f *fanout) work(w *worker) {
@@ -127,12 +130,12 @@ func (f *fanout) sights(p *Peer, w *worker) []plan.Sight {
 		return f.everything
 	}
 	if !f.looked {
-		f.survey.Look(&p.viewer, &w.scratch, nil)
+		p.viewer.Look(w.index, nil)
 	}
 	if f.server.site.Selects && p.sender.Weight == nil {
-		p.sender.Weight = func(index uint32) float32 { return f.survey.Weight(&p.viewer, index) }
+		p.sender.Weight = p.viewer.Weight
 	}
-	return p.viewer.Sights
+	return p.viewer.Sights()
 }
 
 // nudge sends the messages that should not wait for the next snapshot.

@@ -9,6 +9,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/internal/mail"
@@ -16,7 +17,6 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/replication/internal/uplink"
 	"github.com/oyako-net/oyako/replication/transport"
-	"github.com/oyako-net/oyako/systems/interest"
 )
 
 // Peer is a player, as the server knows it. It lasts through a broken connection that is resumed.
@@ -31,7 +31,7 @@ type Peer struct {
 	inbox  *uplink.Inbox
 	outbox *mail.Outbox
 	limits limiter
-	viewer interest.Viewer
+	viewer drive.Viewer
 	claims []claim
 
 	// While paused, the client is sent nothing but notices, until the one at pausedFor has arrived.

@@ -1,7 +1,5 @@
 // Package interest works out which entities each player is sent, and how much each matters to it.
-//
-// It is the machinery behind package systems, for package replication to drive.
-// Games cannot use it, and it is no part of the stable API.
+// It fulfils a contract in package drive.
 package interest
 
 import (
@@ -12,6 +10,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/internal/column"
+	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
 )
 
@@ -20,10 +19,11 @@ const (
 	maxDepth = 64 // of parents; a longer chain is taken for a circle, and ignored
 )
 
-// Survey is where a server's entities are and how they hang together, as of one snapshot.
-type Survey struct {
+// survey is a [drive.Survey].
+type survey struct {
 	site     *plan.Site
-	viewer   func(peer uint32) *Viewer
+	viewer   func(peer uint32) drive.Viewer
+	desks    []*desk  // by worker
 	tables   []*table // by archetype
 	entities []entity // by index
 	serial   int64
@@ -61,12 +61,18 @@ type table struct {
 	parts                      []*plan.Part // those with a position, group or parent
 }
 
-// NewSurvey returns a survey that finds each owner's viewer through a function, which may return nil.
-func NewSurvey(site *plan.Site, viewer func(peer uint32) *Viewer) *Survey {
-	return &Survey{site: site, viewer: viewer, byPart: map[*plan.Part]*grid{}, groups: map[group]*[]uint32{}}
+// NewSurvey is [drive.NewSurvey].
+func NewSurvey(site *plan.Site, workers int, viewer func(peer uint32) drive.Viewer) drive.Survey {
+	s := &survey{site: site, viewer: viewer, byPart: map[*plan.Part]*grid{}, groups: map[group]*[]uint32{}}
+	for range workers {
+		s.desks = append(s.desks, new(desk))
+	}
+	return s
 }
 
-func (s *Survey) newTable(types []donburi.IComponentType) *table {
+func (s *survey) NewViewer() drive.Viewer { return &viewer{survey: s} }
+
+func (s *survey) newTable(types []donburi.IComponentType) *table {
 	has := func(c donburi.IComponentType) bool { return slices.Contains(types, c) }
 	t, kind := &table{replicated: has(plan.MetaType) && !has(plan.LocalType), open: true}, s.site.KindOf(types)
 	for _, c := range types {
@@ -88,8 +94,7 @@ func (s *Survey) newTable(types []donburi.IComponentType) *table {
 	return t
 }
 
-// Take surveys a world whose entities have indices below a limit.
-func (s *Survey) Take(limit int) {
+func (s *survey) Take(limit int) {
 	s.serial++
 	s.entities, s.linked = slices.Grow(s.entities[:0], limit)[:limit], s.linked[:0]
 	s.scratch.fit(limit)
@@ -117,10 +122,10 @@ func (s *Survey) Take(limit int) {
 	}
 }
 
-func (s *Survey) takeChunk(archetype, from int, entities []donburi.Entity) {
+func (s *survey) takeChunk(archetype, from int, entities []donburi.Entity) {
 	w, t := s.site.World, s.tables[archetype]
 	metas := column.Read(w, plan.MetaType, archetype, from, s.metas[:len(entities)])
-	var viewers [chunk]*Viewer
+	var viewers [chunk]*viewer
 	for i, pointer := range metas {
 		m := (*plan.Meta)(pointer)
 		if m.ID == 0 {
@@ -131,7 +136,7 @@ func (s *Survey) takeChunk(archetype, from int, entities []donburi.Entity) {
 			s.scratch.add(index)
 		}
 		if m.Owner != 0 {
-			if viewers[i] = s.viewer(m.Owner); viewers[i] != nil {
+			if viewers[i], _ = s.viewer(m.Owner).(*viewer); viewers[i] != nil {
 				viewers[i].refresh(s.serial)
 				viewers[i].own = append(viewers[i].own, index)
 			}
@@ -147,7 +152,7 @@ func (s *Survey) takeChunk(archetype, from int, entities []donburi.Entity) {
 	}
 }
 
-func (s *Survey) takePart(p *plan.Part, g *grid, value unsafe.Pointer, m *plan.Meta, owner *Viewer) {
+func (s *survey) takePart(p *plan.Part, g *grid, value unsafe.Pointer, m *plan.Meta, owner *viewer) {
 	index := plan.Index(m.ID)
 	e := &s.entities[index]
 	if g != nil {
@@ -175,7 +180,7 @@ func (s *Survey) takePart(p *plan.Part, g *grid, value unsafe.Pointer, m *plan.M
 }
 
 // find returns the index of an entity that has been surveyed.
-func (s *Survey) find(e donburi.Entity) (uint32, bool) {
+func (s *survey) find(e donburi.Entity) (uint32, bool) {
 	entry, ok := plan.Entry(s.site.World, e)
 	if !ok {
 		return 0, false
@@ -188,7 +193,7 @@ func (s *Survey) find(e donburi.Entity) (uint32, bool) {
 }
 
 // link finds each family's root, and chains its members to it.
-func (s *Survey) link() {
+func (s *survey) link() {
 	for _, index := range s.linked {
 		root, depth := index, 0
 		for ; depth < maxDepth; depth++ {

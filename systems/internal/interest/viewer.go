@@ -8,12 +8,11 @@ import (
 	"github.com/oyako-net/oyako/internal/plan"
 )
 
-// Viewer is one player's point of view. The zero value is ready to use.
-type Viewer struct {
-	// Sights is what it saw at the last Look.
-	Sights []plan.Sight
-	// Watched are entities that it sees, and looks from, besides its own.
-	Watched []donburi.Entity
+// viewer is a [drive.Viewer].
+type viewer struct {
+	survey  *survey
+	sights  []plan.Sight
+	watched []donburi.Entity
 
 	serial int64 // of the survey that the rest is from
 	own    []uint32
@@ -21,16 +20,20 @@ type Viewer struct {
 	groups []*[]uint32
 }
 
-func (v *Viewer) refresh(serial int64) {
+func (v *viewer) refresh(serial int64) {
 	if v.serial != serial {
 		v.serial, v.own, v.eyes, v.groups = serial, v.own[:0], v.eyes[:0], v.groups[:0]
 	}
 }
 
-// Prepare completes a viewer after Take. It reads the world, which Look does only for a rule.
-func (s *Survey) Prepare(v *Viewer) {
+func (v *viewer) Watch(entities []donburi.Entity) { v.watched = append(v.watched[:0], entities...) }
+
+func (v *viewer) Sights() []plan.Sight { return v.sights }
+
+func (v *viewer) Prepare() {
+	s := v.survey
 	v.refresh(s.serial)
-	for _, watched := range v.Watched {
+	for _, watched := range v.watched {
 		if index, ok := s.find(watched); ok {
 			if v.own = append(v.own, index); s.entities[index].radius > 0 {
 				v.eyes = append(v.eyes, s.entities[index].at)
@@ -39,18 +42,18 @@ func (s *Survey) Prepare(v *Viewer) {
 	}
 }
 
-// Scratch is one goroutine's room for Look. The zero value is ready to use.
-type Scratch struct {
+// desk is one worker's room for Look.
+type desk struct {
 	before, seen set
 	spare        []plan.Sight
 }
 
-// Look sets a viewer's Sights. The rule, which may be nil, is asked about each family that would be seen otherwise.
-func (s *Survey) Look(v *Viewer, scratch *Scratch, rule func(donburi.Entity) bool) {
-	before, seen := &scratch.before, &scratch.seen
+func (v *viewer) Look(worker int, rule func(donburi.Entity) bool) {
+	s, desk := v.survey, v.survey.desks[worker]
+	before, seen := &desk.before, &desk.seen
 	before.fit(len(s.entities))
 	seen.fit(len(s.entities))
-	before.addAll(v.Sights)
+	before.addAll(v.sights)
 	seen.addAll(s.open)
 	for _, members := range v.groups {
 		for _, index := range *members {
@@ -62,11 +65,11 @@ func (s *Survey) Look(v *Viewer, scratch *Scratch, rule func(donburi.Entity) boo
 			g.look(eye, before, seen)
 		}
 	}
-	scratch.spare = before.drain(scratch.spare[:0])
+	desk.spare = before.drain(desk.spare[:0])
 
 	if rule != nil || len(s.linked) > 0 {
-		scratch.spare = seen.drain(scratch.spare[:0])
-		each(scratch.spare, func(index uint32) {
+		desk.spare = seen.drain(desk.spare[:0])
+		each(desk.spare, func(index uint32) {
 			if e := &s.entities[index]; e.root == index && (rule == nil || e.resource || rule(e.entity)) {
 				s.addFamily(seen, index)
 			}
@@ -77,21 +80,21 @@ func (s *Survey) Look(v *Viewer, scratch *Scratch, rule func(donburi.Entity) boo
 			s.addFamily(seen, root)
 		}
 	}
-	scratch.spare = seen.drain(scratch.spare[:0])
-	if len(scratch.spare) > cap(v.Sights) {
-		v.Sights = make([]plan.Sight, 2*len(scratch.spare))
+	desk.spare = seen.drain(desk.spare[:0])
+	if len(desk.spare) > cap(v.sights) {
+		v.sights = make([]plan.Sight, 2*len(desk.spare))
 	}
-	v.Sights = append(v.Sights[:0], scratch.spare...)
+	v.sights = append(v.sights[:0], desk.spare...)
 }
 
-func (s *Survey) addFamily(seen *set, root uint32) {
+func (s *survey) addFamily(seen *set, root uint32) {
 	for next := root + 1; next != 0; next = s.entities[next-1].next {
 		seen.add(next - 1)
 	}
 }
 
-// Weight returns how much an entity matters to a viewer.
-func (s *Survey) Weight(v *Viewer, index uint32) float32 {
+func (v *viewer) Weight(index uint32) float32 {
+	s := v.survey
 	e := &s.entities[index]
 	root := &s.entities[e.root]
 	if root.radius == 0 || len(v.eyes) == 0 {
