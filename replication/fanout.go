@@ -112,7 +112,7 @@ func (f *fanout) work(w *worker) {
 func (f *fanout) serve(p *Peer, w *worker) {
 	store := f.server.source.Store
 	if !p.paused {
-		p.sender.Advance(f.sights(p, w))
+		p.sender.Advance(f.sights(p, w), w.coder)
 		p.advanced = store.Now()
 		p.outbox.Release(store.Now(), store.Has)
 	}

@@ -100,6 +100,11 @@ func Data[S ~string | ~[]byte](w *Writer, s S) {
 	}
 }
 
+// At returns n of the bits that have been written, n being at most MaxBits.
+func (w *Writer) At(from, n uint) uint64 {
+	return binary.LittleEndian.Uint64(w.buf[from>>3:]) >> (from & 7) & (1<<(n&63) - 1)
+}
+
 // Splice appends the bits of src in [from, to).
 func (w *Writer) Splice(src *Writer, from, to int) {
 	if from == to {

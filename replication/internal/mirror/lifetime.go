@@ -163,7 +163,7 @@ func (m *Mirror) Ready(l *mail.Letter, past float64) bool {
 	for _, id := range l.Awaited {
 		switch r := m.find(id); {
 		case r == nil:
-			if l.Snapshot >= m.Receiver.Floor() && m.Receiver.Heard(plan.Index(id)) < l.Snapshot && m.slot(id).dead != id {
+			if l.Snapshot >= m.Receiver.Floor() && m.slot(id).heard < l.Snapshot && m.slot(id).dead != id {
 				return false
 			}
 		case r.entry == nil, id == l.Target && r.inStep() && float64(l.Tick) > past:

@@ -59,6 +59,7 @@ type slot struct {
 	replica *replica
 	seen    uint32 // the last id that has been in the world, or is on its way there
 	dead    uint32 // an id whose records are to be ignored
+	heard   int64  // no older than the newest snapshot that has brought a header or a removal
 }
 
 // replica is a client's copy of one entity.

@@ -29,18 +29,17 @@ func (m *Mirror) Commit() {
 func (m *Mirror) takeRun(b *snapshot.Batch, run *snapshot.Run, tick int64) {
 	shape, rested := run.Shape, float64(m.site.TickOf(run.Rested))
 	stride, groups, lanes := shape.Format.Stride(), shape.Format.Groups(), b.Rows.Lanes
-	m.slot(run.First + uint32(bits.Len64(run.Members)-1))
 	from, archetype := int(run.Lane), -1
 	for members, at := run.Members, from; members != 0; members, at = members&(members-1), at+stride {
-		index := run.First + uint32(bits.TrailingZeros64(members))
-		r := m.slots[index].replica
+		bit := bits.TrailingZeros64(members) % len(run.Indices)
+		r := m.slots[run.Indices[bit]].replica
 		plain := r != nil && r.plain == shape && r.archetype == column.Archetype(r.entry)
 		if !plain || r.archetype != archetype {
 			m.applyRun(shape, lanes[from:])
 			from = at
 		}
 		if !plain {
-			m.take(b, &snapshot.Record{Header: m.Receiver.Header(index), Index: index, Lane: int32(at), Rested: run.Rested}, tick)
+			m.take(b, new(run.Record(bit, at)), tick)
 			archetype = -1
 			continue
 		}
@@ -83,7 +82,7 @@ func (m *Mirror) classify(r *replica) {
 func (m *Mirror) take(b *snapshot.Batch, rec *snapshot.Record, tick int64) {
 	s := m.slot(rec.Index)
 	r := s.replica
-	switch {
+	switch s.heard = max(s.heard, b.Snapshot); {
 	case rec.Void || rec.Shape != nil && rec.ID == s.dead:
 	case rec.Shape == nil:
 		if r != nil {

@@ -11,10 +11,10 @@ import (
 // Audit charges the state of the datagram that is being sent. The senders of a store must take turns at it.
 func (s *Sender) Audit(b *bill.Bill) {
 	b.Skip(snapshotBits + bookBits)
-	audit(b, s.store.shapes, s.courier.book, s.store.now, func(index uint32) (*Shape, *history.Track) {
-		at, _ := s.find(index)
-		v, i := s.views[at], int(index%blockSize)
-		f := &v.block.faces[v.role(i)][i]
+	audit(b, s.store.shapes, s.courier.book, s.store.now, func(at seat) (*Shape, *history.Track) {
+		found, _ := s.search(at.view())
+		v := s.views[found]
+		f := v.face(v.role(at.place()), at.place())
 		return f.shape, &f.track
 	})
 }
@@ -22,20 +22,23 @@ func (s *Sender) Audit(b *bill.Bill) {
 // Audit charges the state of a datagram that has yet to be read.
 func (rc *Receiver) Audit(b *bill.Bill) {
 	snapshot := bitio.Unwrap(b.Read(snapshotBits), snapshotBits, rc.Newest)
-	audit(b, rc.shapes, rc.books[b.Read(bookBits)], snapshot, func(index uint32) (*Shape, *history.Track) {
-		if s := rc.slot(index); snapshot >= s.start {
+	audit(b, rc.shapes, rc.books[b.Read(bookBits)], snapshot, func(at seat) (*Shape, *history.Track) {
+		if s := rc.slot(at); snapshot >= s.start {
 			return s.Shape, &s.track
 		}
 		return nil, nil
 	})
 }
 
-func audit(b *bill.Bill, shapes *Shapes, book delta.Book, snapshot int64, past func(index uint32) (*Shape, *history.Track)) {
+func audit(b *bill.Bill, shapes *Shapes, book delta.Book, snapshot int64, past func(at seat) (*Shape, *history.Track)) {
 	b.Uint()
 	b.Charge(bill.Headers)
 	for c := (cursor{}); b.Bool() && !b.Failed(); {
-		block, basis, members := c.read(&b.Reader)
+		view, basis, members := c.read(&b.Reader)
 		if basis.removal {
+			for i := range ones(members) {
+				readIndex(&b.Reader, seatOf(view, i))
+			}
 			b.Charge(bill.Despawns)
 			continue
 		}
@@ -44,10 +47,10 @@ func audit(b *bill.Bill, shapes *Shapes, book delta.Book, snapshot int64, past f
 		for i := range ones(members) {
 			var shape *Shape
 			var track *history.Track
-			index, newer := uint32(block*blockSize+i), snapshot-int64(base.Age)
+			at, newer := seatOf(view, i), snapshot-int64(base.Age)
 			if base.Age == 0 {
-				shape = auditIntroduction(b, shapes, index)
-			} else if shape, track = past(index); shape == nil || !track.At(newer, &base.Newer) || !track.At(newer-int64(base.Span), &base.Older) {
+				shape = auditIntroduction(b, shapes, readIndex(&b.Reader, at))
+			} else if shape, track = past(at); shape == nil || !track.At(newer, &base.Newer) || !track.At(newer-int64(base.Span), &base.Older) {
 				b.Fail()
 			}
 			if b.Failed() {

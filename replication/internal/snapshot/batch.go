@@ -20,13 +20,20 @@ type Batch struct {
 	complete bool
 }
 
-// Run is newer rows for some entities of one block, all in the shape that they had. They are padded, and lie end to end.
+// Run is newer rows for some entities of one view, all in the shape that they had. They are padded, and lie end to end.
 type Run struct {
 	Shape   *Shape
-	First   uint32 // the block's first index
 	Members uint64
-	Lane    int32 // where the rows start in Batch.Rows
-	Rested  int64 // as in a Record
+	Indices *[blockSize]uint32 // of the entities, by their bit in Members
+	Lane    int32              // where the rows start in Batch.Rows
+	Rested  int64              // as in a Record
+
+	slots *slots
+}
+
+// Record returns the member at a bit, whose row starts at a lane, as a record of its own.
+func (run *Run) Record(bit, lane int) Record {
+	return Record{Header: run.slots.slots[bit].Header, Index: run.Indices[bit], Lane: int32(lane), Rested: run.Rested}
 }
 
 // Record is news of one entity.
@@ -36,10 +43,11 @@ type Record struct {
 	// Lane and Blob are where its row starts in Batch.Rows.
 	Lane, Blob               int32
 	initialLane, initialBlob int32
+	seat                     seat
 
 	// The rest is set by Commit.
 
-	// New says that the header is; Late that a newer record has come before; Void that this one is to be ignored.
+	// New says that the header is; Late that a newer record has come before; Void that this one changes nothing.
 	New, Late, Void bool
 	// Rested is a snapshot at which the entity still had the row that it had before this one.
 	Rested int64

@@ -5,13 +5,12 @@ import (
 
 	"github.com/oyako-net/oyako/internal/bitio"
 	"github.com/oyako-net/oyako/internal/delta"
-	"github.com/oyako-net/oyako/internal/plan"
 )
 
 // A message on Channel is one bit, then either the changes to the code tables, or a parcel:
 //
-//	snapshot, index
-//	chained   1 bit: the record builds on the entity's last parcel; otherwise a header follows
+//	snapshot, seat
+//	chained   1 bit: the record builds on the seat's last parcel; otherwise an introduction follows
 //	record
 
 // maxBacklog is the bytes on the channel beyond which no parcel is added.
@@ -24,7 +23,7 @@ type courier struct {
 	next     delta.Book // on its way, or nil
 	nextMark int64
 
-	parcels                   map[uint32]*parcel // by index
+	parcels                   map[seat]*parcel
 	flying                    []shipment
 	backlogged, wasBacklogged bool // a parcel has had to wait in this snapshot, and in the last
 	w                         bitio.Writer
@@ -85,8 +84,8 @@ func (c *courier) post(s *Sender) (mark int64) {
 
 // ship sends entity i as a parcel, unless one that is under way will do for now.
 func (c *courier) ship(s *Sender, v *view, i int) {
-	now, h, f := s.store.now, v.block.header(v.role(i), i), &v.block.faces[v.role(i)][i]
-	p, chained := c.parcels[plan.Index(h.ID)]
+	now, h, f := s.store.now, v.header(v.role(i), i), v.face(v.role(i), i)
+	p, chained := c.parcels[seatOf(v.number, i)]
 	if c.wasBacklogged && v.served>>i&1 != 0 {
 		return
 	}
@@ -100,17 +99,18 @@ func (c *courier) ship(s *Sender, v *view, i int) {
 	c.w.Reset()
 	c.w.Bool(true)
 	c.w.Uint(uint64(now))
-	c.w.Write(uint64(plan.Index(h.ID)), indexBits)
+	c.w.Int(int64(seatOf(v.number, i)))
 	var base delta.Baseline
 	if c.w.Bool(chained) {
 		base = delta.Baseline{Age: 1, Newer: p.row}
 	} else {
+		v.writeIndex(&c.w, i)
 		s.store.introduce(&c.w, h)
 		p = &parcel{row: h.Shape.Format.NewRow()}
 		if c.parcels == nil {
-			c.parcels = map[uint32]*parcel{}
+			c.parcels = map[seat]*parcel{}
 		}
-		c.parcels[plan.Index(h.ID)] = p
+		c.parcels[seatOf(v.number, i)] = p
 	}
 	delta.FirstBook.Encode(&c.w, h.Shape.Format, f.track.Last(), base)
 	p.row.Set(f.track.Last())
@@ -123,14 +123,14 @@ func (c *courier) ship(s *Sender, v *view, i int) {
 // overtake notes that some entities have just gone in an ordinary segment.
 func (c *courier) overtake(v *view, members uint64, now int64) {
 	for i := range ones(members & v.parked) {
-		c.parcels[uint32(v.block.number*blockSize+i)].since = now
+		c.parcels[seatOf(v.number, i)].since = now
 	}
 }
 
 // drop forgets the parcels of entities that start afresh.
 func (c *courier) drop(v *view, members uint64) {
 	for i := range ones(members & v.parked) {
-		delete(c.parcels, uint32(v.block.number*blockSize+i))
+		delete(c.parcels, seatOf(v.number, i))
 	}
 	v.parked &^= members
 }

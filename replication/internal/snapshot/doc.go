@@ -3,8 +3,8 @@
 //
 // The server captures each entity once into a [Store]. A [Sender] per client
 // knows which snapshots of which entities that client holds, and a [Receiver]
-// holds them. Entities go by blocks of 64, a bit each, so that choosing what to
-// send and against which baseline takes a few word operations a block. Records
+// holds them. A client's entities sit in views of 64, a bit each, so that choosing what
+// to send and against which baseline takes a few word operations a view. Records
 // hold nothing that depends on the client, so each is encoded once and spliced.
 //
 // The state in a datagram is, in bits,
@@ -18,10 +18,11 @@
 //
 // and a segment is
 //
-//	block     the distance from the one after the last segment's
+//	view      the distance from the one after the last segment's
 //	basis     1 bit if it is the last segment's; else removal, or baseline age and whether paired
-//	members   which of the block's entities
+//	members   which of the view's seats
 //	records   one for each; without a baseline it starts with the entity's header
 //
+// In a mixed view, a removal and a header each follow their entity's index.
 // Code tables and records that are too large for a datagram go by a reliable channel.
 package snapshot

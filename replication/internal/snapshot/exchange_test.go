@@ -48,7 +48,7 @@ func TestTheBytesOfAShortExchange(t *testing.T) {
 			store.Record(index, 0, shape, delta.Row{Lanes: step.lanes})
 		}
 		store.End()
-		sender.Advance(store.Everything(nil))
+		sender.Advance(store.Everything(nil), coder)
 		server.Flush(down, now, time.Second, 1<<20)
 		sender.Send(coder)
 		server.Finish()

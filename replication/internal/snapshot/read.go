@@ -7,6 +7,7 @@ import (
 
 	"github.com/oyako-net/oyako/internal/bitio"
 	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/history"
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
@@ -34,8 +35,8 @@ func (rc *Receiver) Read(r *bitio.Reader, expected int64) error {
 	book := rc.books[edition&(1<<bookBits-1)]
 	var c cursor
 	for r.Bool() {
-		block, basis, members := c.read(r)
-		if err := rc.readSegment(r, book, block, basis, members); err != nil {
+		view, basis, members := c.read(r)
+		if err := rc.readSegment(r, book, view, basis, members); err != nil {
 			return err
 		}
 	}
@@ -46,19 +47,19 @@ func (rc *Receiver) Read(r *bitio.Reader, expected int64) error {
 }
 
 func (rc *Receiver) readSegment(r *bitio.Reader, book delta.Book, number int, basis basis, members uint64) error {
-	block := rc.block(number)
-	if block.serial != rc.serial {
-		block.serial, block.named = rc.serial, 0
+	view := rc.view(number)
+	if view.serial != rc.serial {
+		view.serial, view.named = rc.serial, 0
 	}
-	if block.named&members != 0 {
+	if view.named&members != 0 {
 		return link.ErrMalformed
 	}
-	for block.named |= members; members != 0 && !r.Failed(); {
-		if rest := rc.readRun(r, book, number, basis, members); rest != members {
+	for view.named |= members; members != 0 && !r.Failed(); {
+		if rest := rc.readRun(r, book, view, basis, members); rest != members {
 			members = rest
 			continue
 		}
-		if err := rc.readRecord(r, book, uint32(number*blockSize+bits.TrailingZeros64(members)), basis); err != nil {
+		if err := rc.readRecord(r, book, seatOf(number, bits.TrailingZeros64(members)), basis); err != nil {
 			return err
 		}
 		members &= members - 1
@@ -67,8 +68,8 @@ func (rc *Receiver) readSegment(r *bitio.Reader, book delta.Book, number int, ba
 }
 
 // readRun reads as many of the first members as make a Run, and returns the others.
-func (rc *Receiver) readRun(r *bitio.Reader, book delta.Book, block int, basis basis, members uint64) (rest uint64) {
-	b, run, slots := &rc.Batch, &rc.run, &rc.blocks[block].slots
+func (rc *Receiver) readRun(r *bitio.Reader, book delta.Book, view *slots, basis basis, members uint64) (rest uint64) {
+	b, run, slots := &rc.Batch, &rc.run, &view.slots
 	shape := slots[bits.TrailingZeros64(members)%blockSize].Shape
 	if basis.removal || basis.age == 0 || shape == nil || !shape.runs {
 		return members
@@ -93,19 +94,20 @@ func (rc *Receiver) readRun(r *bitio.Reader, book delta.Book, block int, basis b
 	if run.Count = n; n > 0 {
 		book.DecodeRun(r, shape.Format, run)
 		b.Rows.Lanes = b.Rows.Lanes[:lane+n*stride]
-		b.Runs = append(b.Runs, Run{shape, uint32(block * blockSize), members &^ rest, int32(lane), newer})
+		b.Runs = append(b.Runs, Run{shape, members &^ rest, &view.indices, int32(lane), newer, view})
 	}
 	return rest
 }
 
-func (rc *Receiver) readRecord(r *bitio.Reader, book delta.Book, index uint32, basis basis) error {
-	b, base, s := &rc.Batch, &rc.base, rc.slot(index)
+func (rc *Receiver) readRecord(r *bitio.Reader, book delta.Book, at seat, basis basis) error {
+	b, base, s := &rc.Batch, &rc.base, rc.slot(at)
 	base.Age, base.Span = int(basis.age), basis.span()
 	baseline := b.Snapshot - int64(basis.age)
-	b.Records = append(b.Records, Record{Index: index})
+	b.Records = append(b.Records, Record{seat: at})
 	rec := &b.Records[len(b.Records)-1]
 	switch {
 	case basis.removal:
+		rec.Index = readIndex(r, at)
 		return nil
 	case basis.age == 0:
 		if rc.readIntroduction(r, rec); r.Failed() {
@@ -116,7 +118,7 @@ func (rc *Receiver) readRecord(r *bitio.Reader, book delta.Book, index uint32, b
 	case s.Shape == nil || !s.track.At(baseline, &base.Newer) || !s.track.At(baseline-int64(base.Span), &base.Older):
 		return ErrNoBaseline
 	default:
-		rec.Header, rec.Rested = s.Header, baseline
+		rec.Header, rec.Index, rec.Rested = s.Header, plan.Index(s.ID), baseline
 	}
 	rec.Lane, rec.Blob = extend(&b.Rows, rec.Shape.Format)
 	book.Decode(r, rec.Shape.Format, b.Row(rec), *base)
@@ -124,6 +126,7 @@ func (rc *Receiver) readRecord(r *bitio.Reader, book delta.Book, index uint32, b
 }
 
 func (rc *Receiver) readIntroduction(r *bitio.Reader, rec *Record) {
+	rec.Index = readIndex(r, rec.seat)
 	if rec.Header = readHeader(r, rec.Index, rc.shapes); !r.Failed() && rec.Shape.Seed != nil {
 		rec.initialLane, rec.initialBlob = extend(&rc.Batch.initial, rec.Shape.Seed)
 		delta.FirstBook.Decode(r, rec.Shape.Seed, rc.Batch.Initial(rec), delta.Baseline{})
@@ -154,15 +157,19 @@ func (rc *Receiver) Unpack(message []byte) error {
 
 func (rc *Receiver) unpackParcel(r *bitio.Reader) error {
 	b := rc.begin(int64(r.Uint()))
-	rec := Record{Index: uint32(r.Read(indexBits))}
+	at := r.Int()
+	if at < -maxMixed*blockSize || at >= MaxEntities {
+		return link.ErrMalformed
+	}
+	rec := Record{seat: seat(at)}
 	var base delta.Baseline
 	chained := r.Bool()
-	last := rc.parcels[rec.Index]
+	last := rc.parcels[rec.seat]
 	switch {
 	case b.Snapshot < rc.floor || chained && last == nil:
 		return nil // its entity has gone since
 	case chained:
-		rec.Header, base = last.Header, delta.Baseline{Age: 1, Newer: last.row}
+		rec.Header, rec.Index, base = last.Header, plan.Index(last.ID), delta.Baseline{Age: 1, Newer: last.row}
 	default:
 		if rc.readIntroduction(r, &rec); r.Failed() {
 			return link.ErrMalformed
@@ -174,11 +181,11 @@ func (rc *Receiver) unpackParcel(r *bitio.Reader) error {
 	}
 	if !chained {
 		last = &pinned{Header: rec.Header, row: rec.Shape.Format.NewRow()}
-		rc.parcels[rec.Index] = last
+		rc.parcels[rec.seat] = last
 	}
 	last.row.Set(b.Row(&rec))
 	last.snapshot = b.Snapshot
-	if s := rc.slot(rec.Index); b.Snapshot > s.newest && (!chained || s.Header == rec.Header) {
+	if s := rc.slot(rec.seat); b.Snapshot > s.newest && (!chained || s.Header == rec.Header) {
 		b.Records = append(b.Records, rec)
 	}
 	return nil

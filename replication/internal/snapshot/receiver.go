@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/oyako-net/oyako/internal/bitio"
 	"github.com/oyako-net/oyako/internal/delta"
@@ -21,11 +22,11 @@ type Receiver struct {
 	Batch Batch
 
 	shapes   *Shapes
-	blocks   []*slots
-	floor    int64 // snapshots before it are of another level
+	views    [2][]*slots // aligned and mixed
+	floor    int64       // snapshots before it are of another level
 	books    [1 << bookBits]delta.Book
 	edition  int64
-	parcels  map[uint32]*pinned
+	parcels  map[seat]*pinned
 	serial   uint32 // of the batch
 	base     delta.Baseline
 	run      delta.Run
@@ -35,19 +36,20 @@ type Receiver struct {
 	total    int   // that Newest has, or 0 if that is not known
 }
 
-// slots is one block.
+// slots is one view.
 type slots struct {
-	slots  [blockSize]slot
-	serial uint32 // the last batch that named any of them
-	named  uint64 // and which
+	slots   [blockSize]slot
+	indices [blockSize]uint32
+	serial  uint32 // the last batch that named any of them
+	named   uint64 // and which
 }
 
-// slot is the entity at one index.
+// slot is the entity in one seat.
 type slot struct {
 	Header // zero while there is none
 	track  history.Track
 	start  int64 // the snapshot that brought this header, or the removal
-	newest int64 // the newest snapshot that has spoken of this index
+	newest int64 // the newest snapshot that has spoken of this seat
 }
 
 // pinned is an entity's last parcel.
@@ -59,7 +61,7 @@ type pinned struct {
 
 // NewReceiver returns a receiver that takes nothing until it is Reset.
 func NewReceiver(shapes *Shapes) *Receiver {
-	rc := &Receiver{shapes: shapes, floor: math.MaxInt64, parcels: map[uint32]*pinned{}}
+	rc := &Receiver{shapes: shapes, floor: math.MaxInt64, parcels: map[seat]*pinned{}}
 	for i := range rc.books {
 		rc.books[i] = delta.FirstBook
 	}
@@ -68,28 +70,30 @@ func NewReceiver(shapes *Shapes) *Receiver {
 
 // Reset forgets every entity, and takes only snapshots from floor on.
 func (rc *Receiver) Reset(floor int64) {
-	for _, b := range rc.blocks {
+	for _, b := range slices.Concat(rc.views[:]...) {
 		for i := 0; b != nil && i < blockSize; i++ {
 			b.slots[i].track.Release()
 		}
 	}
 	clear(rc.parcels)
-	rc.blocks, rc.floor, rc.Newest, rc.complete = nil, floor, max(rc.Newest, floor-1), floor-1
+	rc.views, rc.floor, rc.Newest, rc.complete = [2][]*slots{}, floor, max(rc.Newest, floor-1), floor-1
 }
 
-func (rc *Receiver) block(number int) *slots {
-	if missing := number + 1 - len(rc.blocks); missing > 0 {
-		rc.blocks = append(rc.blocks, make([]*slots, missing)...)
+func (rc *Receiver) view(number int) *slots {
+	views := &rc.views[0]
+	if number < 0 {
+		views, number = &rc.views[1], -1-number
 	}
-	if rc.blocks[number] == nil {
-		rc.blocks[number] = new(slots)
+	if missing := number + 1 - len(*views); missing > 0 {
+		*views = append(*views, make([]*slots, missing)...)
 	}
-	return rc.blocks[number]
+	if (*views)[number] == nil {
+		(*views)[number] = new(slots)
+	}
+	return (*views)[number]
 }
 
-func (rc *Receiver) slot(index uint32) *slot {
-	return &rc.block(int(index / blockSize)).slots[index%blockSize]
-}
+func (rc *Receiver) slot(at seat) *slot { return &rc.view(at.view()).slots[at.place()] }
 
 // Floor returns the first snapshot of the present level.
 func (rc *Receiver) Floor() int64 { return rc.floor }
@@ -106,9 +110,6 @@ func (rc *Receiver) Settled() int64 {
 // Rationed reports whether no snapshot has been whole for a while, as when the budget cuts them short.
 func (rc *Receiver) Rationed() bool { return rc.Newest-rc.complete > history.MaxLag }
 
-// Heard returns the newest snapshot that has spoken of an index.
-func (rc *Receiver) Heard(index uint32) int64 { return rc.slot(index).newest }
-
 // Commit makes Batch part of the past, and marks in its records what each means.
 func (rc *Receiver) Commit() {
 	b := &rc.Batch
@@ -117,13 +118,15 @@ func (rc *Receiver) Commit() {
 	}
 	for i := range b.Records {
 		rec := &b.Records[i]
-		s := rc.slot(rec.Index)
+		s := rc.slot(rec.seat)
 		rec.Late = b.Snapshot <= s.newest
 		if rec.Header != s.Header || rec.Shape == nil {
 			// Of two headers the newer wins. The server has seen the change, so it will not build on the loser.
 			if rec.Void = rec.Late; rec.Void {
 				continue
 			}
+			// A removal is repeated until it is acknowledged, by when its entity may be back in another seat.
+			rec.Void = rec.Shape == nil && s.Shape == nil
 			rc.replace(s, rec)
 		}
 		if s.newest = max(s.newest, b.Snapshot); rec.Shape != nil {
@@ -137,7 +140,7 @@ func (rc *Receiver) Commit() {
 }
 
 func (rc *Receiver) commitRun(run *Run) {
-	b, slots, groups := &rc.Batch, &rc.blocks[run.First/blockSize].slots, run.Shape.groups
+	b, slots, groups := &rc.Batch, &run.slots.slots, run.Shape.groups
 	run.Rested = max(run.Rested, min(rc.complete, b.Snapshot-1))
 	rows := delta.GroupAt(b.Rows.Lanes[run.Lane:])
 	for members, n := run.Members, 0; members != 0; members, n = members&(members-1), n+groups {
@@ -147,17 +150,15 @@ func (rc *Receiver) commitRun(run *Run) {
 	}
 }
 
-// Header returns the header of a live entity.
-func (rc *Receiver) Header(index uint32) Header { return rc.slot(index).Header }
-
 func (rc *Receiver) replace(s *slot, rec *Record) {
 	s.track.Release()
 	s.Header, s.start = rec.Header, rc.Batch.Snapshot
+	rc.view(rec.seat.view()).indices[rec.seat.place()] = rec.Index
 	if rec.New = rec.Shape != nil; rec.New {
 		s.track = rec.Shape.pool.New()
 	}
-	if p := rc.parcels[rec.Index]; p != nil && p.snapshot < s.start && p.Header != s.Header {
-		delete(rc.parcels, rec.Index)
+	if p := rc.parcels[rec.seat]; p != nil && p.snapshot < s.start && p.Header != s.Header {
+		delete(rc.parcels, rec.seat)
 	}
 }
 

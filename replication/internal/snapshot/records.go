@@ -8,15 +8,17 @@ import (
 	"github.com/oyako-net/oyako/internal/plan"
 )
 
-// Coder encodes a store's records for one goroutine, each at most once a snapshot.
+// Coder is one goroutine's room for serving clients. It encodes each of a store's records at most once a snapshot.
 type Coder struct {
-	store    *Store
-	trainer  delta.Trainer // nil unless it learns
-	caches   []cache       // by block
-	arena    bitio.Writer  // the records of this snapshot
+	store   *Store
+	trainer delta.Trainer // nil unless it learns
+	arena   bitio.Writer  // the records of this snapshot
+	cache
 	base     delta.Baseline
 	run      delta.Run
-	removals records // of which there are none, but for a roster
+	mixed    records  // those of the mixed view at hand, by place
+	removals records  // of which there are none, but for a roster
+	unseated []uint64 // by block; all zero between two clients
 }
 
 // NewCoder returns a coder. Those of one store may work at the same time, between End and
@@ -24,88 +26,68 @@ type Coder struct {
 func (s *Store) NewCoder(learns bool) *Coder {
 	c := &Coder{store: s}
 	if learns {
-		c.trainer = s.trainer
+		c.trainer, s.ahead.trainer = s.trainer, s.trainer
 	}
 	s.coders = append(s.coders, c)
 	return c
 }
 
-// cache is the records of one block.
-type cache struct {
-	snapshot int64
-	recipes  []recipe
-	records  []*records // beside recipes, and spare ones after
+// start forgets the last snapshot's records, and takes those of a coder that has finished, if there is one.
+func (k *Coder) start(from *Coder) {
+	k.arena.Reset()
+	if k.recipes, k.used = k.recipes[:0], 0; from == nil {
+		return
+	}
+	k.arena.Splice(&from.arena, 0, from.arena.Len())
+	for i, d := range from.recipes {
+		copy(k.sheet(d.recipe, len(from.sheets[i]), 0), from.sheets[i])
+	}
 }
 
-// recipe is all that a record depends on, besides its entity.
-type recipe struct {
-	role  plan.Role
-	basis basis
-	book  delta.Book
+// records returns the wanted records of a view, and encodes those that no client has needed yet.
+func (k *Coder) records(v *view, how recipe, want uint64) *records {
+	if v.guests == nil {
+		c := k.of(k.sheet(how, len(k.store.blocks), 0), v.number)
+		k.complete(c, v, how, want&^c.have)
+		return c
+	}
+	sheet := k.sheet(how, len(k.store.blocks), bits.OnesCount64(want))
+	k.mixed.borrow(sheet, v.guests, want)
+	missing := want &^ k.mixed.have
+	k.complete(&k.mixed, v, how, missing)
+	for place := range ones(missing) {
+		index := v.guests.index[place]
+		k.of(sheet, int(index/blockSize)).adopt(int(index%blockSize), &k.mixed, place)
+	}
+	return &k.mixed
 }
 
-// records are those of one block and recipe that some client has needed in this snapshot.
-type records struct {
-	roster  roster // of the last segment that was made of them
-	misses  int    // times that some were missing
-	have    uint64
-	large   uint64                              // of have: too large for a datagram, and not in the arena
-	batch   uint64                              // of have: encoded in one go, so that they lie end to end
-	extents [blockSize]struct{ from, to int32 } // bits of the coder's arena
-}
-
-// records encodes what is missing of the wanted records.
-func (k *Coder) records(b *block, how recipe, want uint64) *records {
-	c := k.find(b, how)
-	missing := want &^ c.have
+func (k *Coder) complete(c *records, v *view, how recipe, missing uint64) {
+	if missing == 0 {
+		return
+	}
 	for rest := missing; rest != 0; {
-		if i := bits.TrailingZeros64(rest) % blockSize; how.basis.age > 0 && b.faces[how.role&1][i].shape.runs {
-			rest = k.encodeRun(c, &b.faces[how.role&1], how, rest, k.trainer)
+		if i := bits.TrailingZeros64(rest); how.basis.age > 0 && v.face(how.role, i).shape.runs {
+			rest = k.encodeRun(c, v, how, rest)
 		} else {
-			k.encode(c, b, how, i)
+			k.encode(c, v, how, i)
 			rest &= rest - 1
 		}
 	}
 	if c.have == 0 {
 		c.batch = missing &^ c.large
 	}
-	if c.have |= missing; missing != 0 {
-		if c.misses++; c.misses == popular && how.role == plan.Observer && how.basis.age > 0 {
-			k.encodeAhead(c, b, how)
-		}
-	}
-	return c
-}
-
-// popular is how many clients must have wanted further records of a recipe for the rest to be encoded ahead.
-const popular = 4
-
-// encodeAhead encodes a block's other changed entities, since one run costs less than a few
-// single records. Nothing is learnt from them: nobody may be sent them.
-func (k *Coder) encodeAhead(c *records, b *block, how recipe) {
-	faces, newer, ahead := &b.faces[plan.Observer], k.store.now-int64(how.basis.age), uint64(0)
-	for n := newer + 1; n <= k.store.now; n++ {
-		ahead |= b.change[plan.Observer][plane(n)]
-	}
-	ahead &= b.seen &^ c.have
-	for i := range ones(ahead) {
-		if f := &faces[i]; !f.shape.runs || f.track.AtPadded(newer-int64(how.basis.span())) == nil {
-			ahead &^= 1 << i
-		}
-	}
-	for c.have |= ahead; ahead != 0; {
-		ahead = k.encodeRun(c, faces, how, ahead, nil)
-	}
+	c.have |= missing
 }
 
 // encodeRun encodes the first of some records and those after it that have its shape. It returns the others.
-func (k *Coder) encodeRun(c *records, faces *[blockSize]face, how recipe, members uint64, trainer delta.Trainer) (rest uint64) {
-	run, shape := &k.run, faces[bits.TrailingZeros64(members)%blockSize].shape
+func (k *Coder) encodeRun(c *records, v *view, how recipe, members uint64) (rest uint64) {
+	run, shape := &k.run, v.face(how.role, bits.TrailingZeros64(members)).shape
 	run.Age, run.Span = int(how.basis.age), how.basis.span()
 	newer, n := k.store.now-int64(run.Age), 0
 	older := newer - int64(run.Span)
 	for rest = members; rest != 0; rest &= rest - 1 {
-		f := &faces[bits.TrailingZeros64(rest)%blockSize]
+		f := v.face(how.role, bits.TrailingZeros64(rest))
 		if f.shape != shape {
 			break
 		}
@@ -114,8 +96,8 @@ func (k *Coder) encodeRun(c *records, faces *[blockSize]face, how recipe, member
 		n++
 	}
 	at := int32(k.arena.Len())
-	if run.Count = n; trainer != nil {
-		trainer.EncodeRun(&k.arena, how.book, shape.Format, run)
+	if run.Count = n; k.trainer != nil {
+		k.trainer.EncodeRun(&k.arena, how.book, shape.Format, run)
 	} else {
 		how.book.EncodeRun(&k.arena, shape.Format, run)
 	}
@@ -126,8 +108,8 @@ func (k *Coder) encodeRun(c *records, faces *[blockSize]face, how recipe, member
 	return rest
 }
 
-func (k *Coder) encode(c *records, b *block, how recipe, i int) {
-	w, base, f := &k.arena, &k.base, &b.faces[how.role&1][i]
+func (k *Coder) encode(c *records, v *view, how recipe, i int) {
+	w, base, f := &k.arena, &k.base, v.face(how.role, i)
 	from, row := w.Len(), f.track.Last()
 	switch base.Age, base.Span = int(how.basis.age), how.basis.span(); {
 	case base.Age > 0:
@@ -137,7 +119,7 @@ func (k *Coder) encode(c *records, b *block, how recipe, i int) {
 		c.large |= 1 << i
 		return
 	default:
-		k.store.introduce(w, b.header(how.role, i))
+		k.store.introduce(w, v.header(how.role, i))
 	}
 	if k.trainer != nil {
 		k.trainer.Encode(w, how.book, f.shape.Format, row, *base)
@@ -166,55 +148,4 @@ func blobBits(row delta.Row) (n int) {
 		n += 8 * len(blob)
 	}
 	return n
-}
-
-func (k *Coder) find(b *block, how recipe) *records {
-	if missing := b.number + 1 - len(k.caches); missing > 0 {
-		k.caches = append(k.caches, make([]cache, missing)...)
-	}
-	cache := &k.caches[b.number]
-	if cache.snapshot != k.store.now {
-		cache.snapshot, cache.recipes = k.store.now, cache.recipes[:0]
-	}
-	for i := range cache.recipes {
-		if cache.recipes[i] == how {
-			return cache.records[i]
-		}
-	}
-	if len(cache.recipes) == len(cache.records) {
-		cache.records = append(cache.records, new(records))
-	}
-	c := cache.records[len(cache.recipes)]
-	cache.recipes, c.misses, c.have, c.large, c.batch = append(cache.recipes, how), 0, 0, 0, 0
-	return c
-}
-
-// splice copies the members' records from the arena, in as few pieces as it can. It reports false once they are more than room bits.
-func (c *records) splice(w, arena *bitio.Writer, members uint64, room int) bool {
-	for members != 0 {
-		first := bits.TrailingZeros64(members)
-		piece := uint64(1) << first
-		if c.batch&piece != 0 {
-			// It runs until the members and the batch first differ.
-			differ := (members ^ c.batch) &^ (piece - 1)
-			piece = members & (differ&-differ - 1)
-		}
-		from, to := int(c.extents[first].from), int(c.extents[bits.Len64(piece)-1].to)
-		if room -= to - from; room < 0 {
-			return false
-		}
-		w.Splice(arena, from, to)
-		members &^= piece
-	}
-	return true
-}
-
-// fitting returns the first of the members, as many as take at most room bits.
-func (c *records) fitting(members uint64, room int) uint64 {
-	for i := range ones(members) {
-		if room -= int(c.extents[i].to - c.extents[i].from); room < 0 {
-			return members & (1<<i - 1)
-		}
-	}
-	return members
 }

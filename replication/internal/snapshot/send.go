@@ -64,7 +64,7 @@ func (s *Sender) send(v *view, role plan.Role, want uint64) {
 	for want &= v.visible; want != 0 && s.w != nil; {
 		b, members := v.choose(want, s.store.now, s.acked)
 		want &^= members
-		c := s.coder.records(v.block, recipe{role, b, s.courier.book}, members)
+		c := s.coder.records(v, recipe{role, b, s.courier.book}, members)
 		for i := range ones(members & c.large) {
 			s.courier.ship(s, v, i)
 			s.partial = true
@@ -97,17 +97,36 @@ func (s *Sender) write(v *view, b basis, members uint64, c *records) {
 // fit writes a segment of as many of the first members as the datagram has room for, and returns those.
 func (s *Sender) fit(v *view, b basis, members uint64, c *records) uint64 {
 	before, cursor := s.w.Len(), s.cursor
+	named := 0 // bits of each record's index
+	if v.guests != nil && b.age == 0 {
+		named = indexBits
+	}
 	for members != 0 {
-		s.cursor.write(s.w, v.block.number, b, c.roster.set(members))
+		s.cursor.write(s.w, v.number, b, c.roster.set(members))
 		room := s.link.Room() - trailerBits
-		if room >= 0 && (b.removal || c.splice(s.w, &s.coder.arena, members, room)) {
+		if room >= 0 && s.splice(v, b, members, c, room-named*bits.OnesCount64(members)) {
 			break
 		}
 		s.w.Truncate(before)
-		if s.cursor = cursor; b.removal {
-			return 0
-		}
-		members = c.fitting(members&^(1<<(bits.Len64(members)-1)), room)
+		s.cursor = cursor
+		members = c.fitting(members&^(1<<(bits.Len64(members)-1)), room, named)
 	}
 	return members
+}
+
+// splice writes the members' records, and reports false if they are more than room bits.
+func (s *Sender) splice(v *view, b basis, members uint64, c *records, room int) bool {
+	switch {
+	case v.guests == nil:
+		return b.removal || c.spliceRuns(s.w, &s.coder.arena, members, room)
+	case b.age > 0:
+		return c.spliceEach(s.w, &s.coder.arena, members, room)
+	case c.fitting(members, room, 0) != members:
+		return false
+	}
+	for i := range ones(members) {
+		v.writeIndex(s.w, i)
+		s.w.Splice(&s.coder.arena, int(c.extents[i].from), int(c.extents[i].to))
+	}
+	return true
 }

@@ -29,13 +29,15 @@ type Sender struct {
 	link  *link.Link
 	self  uint32
 
-	views, spare []*view // by block: only those of which the client sees or has something
-	unused       []*view
-	made         int     // views
-	acks         []int64 // datagrams that have been acknowledged since the last Advance
-	acked        int64   // the newest snapshot of which it has acknowledged a record
-	ledger       link.Ledger[segment]
-	courier      courier
+	views   []*view // by number: only those of which the client sees or has something
+	acks    []int64 // datagrams that have been acknowledged since the last Advance
+	acked   int64   // the newest snapshot of which it has acknowledged a record
+	ledger  link.Ledger[segment]
+	courier courier
+
+	spareViews   spares[view]
+	spareDetails spares[details]
+	spareGuests  spares[guests]
 
 	recordBits float32 // what an entity has lately cost
 
@@ -55,7 +57,7 @@ type Sender struct {
 // HeaderBytes returns what has been sent ahead of the segments: versions, numbers and acks.
 func (s *Sender) HeaderBytes() int64 { return s.headerBits / 8 }
 
-// segment is what a datagram said about one block.
+// segment is what a datagram said about one view.
 type segment struct {
 	view     *view
 	members  uint64
@@ -83,40 +85,25 @@ func (s *Sender) confirm(seg segment) {
 
 // Reset forgets all that the client has. The client must forget it too.
 func (s *Sender) Reset() {
-	s.views, s.unused, s.made = nil, nil, 0
+	s.views, s.spareViews, s.spareDetails, s.spareGuests = nil, spares[view]{}, spares[details]{}, spares[guests]{}
 	s.courier.reset()
 }
 
 // Advance takes in the store's new snapshot and what the client sees of it, in
 // order of block. It must be called for every snapshot, sent or not.
-func (s *Sender) Advance(sights []plan.Sight) {
+func (s *Sender) Advance(sights []plan.Sight, c *Coder) {
 	s.prefetch()
-	old := s.views
-	s.views = slices.Grow(s.spare[:0], s.made)
-	for rest := old; len(rest) > 0 || len(sights) > 0; {
-		var v *view
-		if len(rest) > 0 && (len(sights) == 0 || rest[0].block.number <= sights[0].Block) {
-			v, rest = rest[0], rest[1:]
-		} else {
-			v = s.newView(sights[0].Block)
-		}
-		visible := uint64(0)
-		if len(sights) > 0 && sights[0].Block == v.block.number {
-			visible, sights = sights[0].Members, sights[1:]
-		}
-		if fresh := v.advance(s.store.last, s.store.now, visible, s.self); fresh&v.parked != 0 {
+	s.look(sights, c)
+	s.views = slices.DeleteFunc(s.views, func(v *view) bool {
+		if fresh := v.advance(s.store.last, s.store.now, s.self); fresh&v.parked != 0 {
 			s.courier.drop(v, fresh)
 		}
-		if v.visible|v.known != 0 {
-			s.views = append(s.views, v)
-		} else {
-			s.unused = append(s.unused, v)
-		}
-	}
+		return s.vacate(v)
+	})
 	for _, seq := range s.acks {
 		s.ledger.Each(seq, s.confirm)
 	}
-	s.spare, s.acks = old, s.acks[:0]
+	s.acks = s.acks[:0]
 	s.ledger.ForgetBefore(s.link.OldestAwaited())
 }
 
@@ -125,31 +112,9 @@ func (s *Sender) Advance(sights []plan.Sight) {
 func (s *Sender) prefetch() {
 	now, acked, sum := s.store.now, s.acked, uint64(0)
 	for _, v := range s.views {
-		sum += v.visible + uint64(v.latestSince) + v.held[plane(now)] + v.held[plane(acked-pairSpan)]
+		sum += v.visible + uint64(v.number) + uint64(v.born) + v.held[plane(now)] + v.held[plane(acked-pairSpan)]
 	}
 	s.prefetched = sum
-}
-
-// newView returns a view that holds nothing, and that no ack from before now is about.
-func (s *Sender) newView(block int) (v *view) {
-	if len(s.unused) == 0 {
-		// They come in slabs, which lie densely, and leave room for a view that varies.
-		n := len(s.views)/2 + 4
-		views, rest := make([]view, n), make([]details, n)
-		for i := n - 1; i >= 0; i-- {
-			views[i].details, s.unused = &rest[i], append(s.unused, &views[i])
-		}
-		s.made += n
-		s.unused = slices.Grow(s.unused, s.made-len(s.unused))
-		s.views = slices.Grow(s.views, max(s.made-len(s.views), 0))
-	}
-	v, s.unused = s.unused[len(s.unused)-1], s.unused[:len(s.unused)-1]
-	v.marks = marks{block: s.store.blocks[block], born: s.store.now}
-	return v
-}
-
-func (s *Sender) find(index uint32) (int, bool) {
-	return slices.BinarySearchFunc(s.views, int(index/blockSize), func(v *view, block int) int { return v.block.number - block })
 }
 
 // Standing is how a client stands to an entity, as of the last Advance.
@@ -161,27 +126,25 @@ type Standing struct {
 
 // Standing returns the client's standing to an entity.
 func (s *Sender) Standing(id uint32) Standing {
-	index := plan.Index(id)
-	at, ok := s.find(index)
-	if !ok || s.views[at].block.ids[index%blockSize] != id {
+	v, place := s.find(plan.Index(id))
+	if v == nil || v.header(plan.Observer, place).ID != id {
 		return Standing{}
 	}
-	v, held := s.views[at], uint64(0)
+	held := uint64(0)
 	for _, plane := range v.held {
 		held |= plane
 	}
-	bit := uint64(1) << (index % blockSize)
+	bit := uint64(1) << place
 	return Standing{v.visible&bit != 0, v.known&bit != 0, held&bit != 0}
 }
 
 // Promise ensures that some later snapshot tells the client of an entity, if only that it has gone.
 func (s *Sender) Promise(index uint32) {
-	at, ok := s.find(index)
-	if !ok {
-		v := s.newView(int(index / blockSize))
-		s.views = slices.Insert(s.views, at, v)
+	v, place := s.find(index)
+	if v == nil {
+		v, place = s.aligned(int(index/blockSize)), int(index%blockSize)
 	}
-	v, bit := s.views[at], uint64(1)<<(index%blockSize)
+	bit := uint64(1) << place
 	if v.known |= bit; v.visible&bit == 0 {
 		v.restart(bit, s.store.now+1)
 	}
@@ -189,11 +152,11 @@ func (s *Sender) Promise(index uint32) {
 
 // Keep holds back the removal of an entity, or lets it go ahead. Its index is not reused while every snapshot keeps it.
 func (s *Sender) Keep(index uint32, keep bool) {
-	if at, ok := s.find(index); ok {
-		v, bit := s.views[at], uint64(1)<<(index%blockSize)
-		if v.kept &^= bit; keep {
-			v.kept |= bit
-			v.block.detained.Or(bit)
+	if v, place := s.find(index); v != nil {
+		if v.kept &^= 1 << place; keep {
+			b, i := v.home(place)
+			v.kept |= 1 << place
+			b.detained.Or(1 << i)
 		}
 	}
 }

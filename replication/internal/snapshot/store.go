@@ -33,24 +33,28 @@ type Store struct {
 	last    int64 // the snapshot before now that was taken
 	now     int64
 	blocks  []*block
-	roomAt  int // no earlier block has a free index
+	latest  []latest // beside blocks
+	roomAt  int      // no earlier block has a free index
 	trainer delta.Trainer
 	book    delta.Book // the trainer's, as last published
 	bookAt  int64      // in snapshots taken
 	coders  []*Coder
+	ahead   *Coder
+	demands []demand
+	whole   view       // of the block that is being encoded ahead
 	initial sync.Mutex // held around Initial, which any coder may call
 }
 
 // block is 64 entities. Every mask has a bit for each.
 type block struct {
-	number int
-	taken  uint64                       // in use, or in quarantine
-	live   uint64                       // in use
-	seen   uint64                       // recorded in this snapshot
-	eager  uint64                       // sent to their owner even when unchanged, to check its prediction
-	reset  [roles]uint64                // their header is new in this snapshot
-	freed  [quarantine]uint64           // by snapshot
-	change [roles][history.Depth]uint64 // by snapshot: their row differs from the one before
+	number  int
+	taken   uint64             // in use, or in quarantine
+	live    uint64             // in use
+	seen    uint64             // recorded in this snapshot
+	runs    uint64             // their observers' records can go in a delta.Run
+	renewed int64              // the last snapshot in which an observer's track began
+	freed   [quarantine]uint64 // by snapshot
+	news
 
 	// detained indices are not to be reused yet, since some client is owed messages to their last entity.
 	detained atomic.Uint64
@@ -59,6 +63,16 @@ type block struct {
 	warps             [blockSize]uint8
 	faces             [roles][blockSize]face
 }
+
+// news is what has lately happened to 64 entities.
+type news struct {
+	eager  uint64                       // sent to their owner even when unchanged, to check its prediction
+	reset  [roles]uint64                // their header is new in this snapshot
+	change [roles][history.Depth]uint64 // by snapshot: their row differs from the one before
+}
+
+// latest is a block's news of the newest snapshot for observers. Those of all blocks lie together, for mixed views.
+type latest struct{ changed, reset uint64 }
 
 // face is an entity as one role sees it.
 type face struct {
@@ -78,7 +92,9 @@ func plane(snapshot int64) int64 { return snapshot & (history.Depth - 1) }
 
 // NewStore returns a store whose first snapshot will be the one after last.
 func NewStore(shapes *Shapes, last int64) *Store {
-	return &Store{shapes: shapes, now: last, trainer: delta.NewTrainer(), book: delta.FirstBook}
+	s := &Store{shapes: shapes, now: last, trainer: delta.NewTrainer(), book: delta.FirstBook}
+	s.ahead = &Coder{store: s}
+	return s
 }
 
 // Now returns the number of the newest snapshot.
@@ -122,9 +138,6 @@ func (s *Store) Warp(index uint32) {
 func (s *Store) Begin(snapshot int64) {
 	s.learn()
 	s.last, s.now = s.now, snapshot
-	for _, c := range s.coders {
-		c.arena.Reset()
-	}
 	for _, b := range s.blocks {
 		b.seen, b.reset = 0, [roles]uint64{}
 		for n := s.last + 1; n <= s.now; n++ {
@@ -169,11 +182,11 @@ func (s *Store) Record(index, owner uint32, shape *Shape, row delta.Row) {
 	if f.shape != shape {
 		f.track.Release()
 		f.shape, f.track = shape, shape.pool.New()
-		b.reset[role] |= bit
-		if role == plan.Owner && shape.Predicts {
-			b.eager |= bit
-		} else if role == plan.Owner {
-			b.eager &^= bit
+		if b.reset[role] |= bit; role == plan.Owner {
+			mark(&b.eager, bit, shape.Predicts)
+		} else {
+			mark(&b.runs, bit, shape.runs)
+			b.renewed = s.now
 		}
 	} else if f.track.Last().Equal(row) {
 		return
@@ -209,7 +222,9 @@ func (b *block) forget(i int) {
 // End finishes the snapshot.
 func (s *Store) End() {
 	s.taken++
+	s.latest = s.latest[:0]
 	for _, b := range s.blocks {
+		s.latest = append(s.latest, latest{b.change[plan.Observer][plane(s.now)], b.reset[plan.Observer]})
 		gone, freed := b.live&^b.seen, &b.freed[s.taken%quarantine]
 		detained := *freed & b.detained.Swap(0)
 		if *freed != 0 {
@@ -221,6 +236,13 @@ func (s *Store) End() {
 			b.forget(i)
 			s.Gone(plan.Index(b.ids[i]))
 		}
+	}
+	s.encodeAhead()
+}
+
+func mark(mask *uint64, bit uint64, set bool) {
+	if *mask &^= bit; set {
+		*mask |= bit
 	}
 }
 

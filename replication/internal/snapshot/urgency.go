@@ -23,7 +23,7 @@ func (s *Sender) choose(room int) {
 			if v.visible>>i&1 == 0 {
 				weight = removalWeight
 			} else if s.Weight != nil {
-				weight = s.Weight(uint32(v.block.number*blockSize + i))
+				weight = s.Weight(v.index(i))
 			}
 			if v.waiting>>i&1 == 0 {
 				v.urgency[i] = 0

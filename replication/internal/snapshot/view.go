@@ -5,7 +5,7 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/history"
 )
 
-// view is what one client sees and holds of one block.
+// view is what one client sees and holds of 64 seats. Every mask has a bit for each.
 type view struct {
 	marks
 	*details
@@ -13,14 +13,20 @@ type view struct {
 
 // details is the part of a view that few snapshots need. It lies apart, to keep the rest dense.
 type details struct {
-	// An ack of a snapshot before since[i] is about an earlier life of entity i in this view.
+	// An ack of a snapshot before since[i] is about an earlier life of seat i.
 	since   [blockSize]int64
 	urgency [blockSize]float32 // of the waiting
 }
 
 // marks is the part of a view that a new one must clear.
 type marks struct {
-	block   *block
+	number int
+	block  *block  // if it is aligned
+	guests *guests // if it is mixed
+	news   *news   // of either
+	blocks *[]*block
+
+	sees    uint64 // what is about to be visible
 	visible uint64
 	own     uint64 // of visible: seen in the owner's role
 	known   uint64 // the client may have them, so it must hear when they go
@@ -29,36 +35,71 @@ type marks struct {
 	waiting uint64 // they have been passed over since they were last sent
 	parked  uint64 // they have a parcel
 	served  uint64 // they have had one in this round; a round is over when none has had to wait
+	young   uint64 // their since may be after settled
 
-	born, latestSince int64
+	born, settled int64
 
 	// held says, by snapshot, whose row as of that snapshot the client is known to
 	// have. An entity that has not changed is held without being sent again.
 	held [history.Depth]uint64
 }
 
+// home returns where the store has the entity in a place.
+func (v *view) home(place int) (b *block, i int) {
+	if v.guests == nil {
+		return v.block, place
+	}
+	index := v.guests.index[place%blockSize]
+	return (*v.blocks)[index/blockSize], int(index % blockSize)
+}
+
+func (v *view) index(place int) uint32 {
+	if v.guests == nil {
+		return uint32(seatOf(v.number, place))
+	}
+	return v.guests.index[place%blockSize]
+}
+
+func (v *view) face(role plan.Role, place int) *face {
+	b, i := v.home(place)
+	return &b.faces[role&1][i%blockSize]
+}
+
+func (v *view) header(role plan.Role, place int) Header {
+	b, i := v.home(place)
+	return b.header(role, i)
+}
+
+func (v *view) belongsTo(peer uint32, place int) bool {
+	b, i := v.home(place)
+	return b.owners[i] == peer
+}
+
 // changed returns whose row, as this client sees it, is new in a recent snapshot.
 func (v *view) changed(snapshot int64) uint64 {
-	change := &v.block.change
+	change := &v.news.change
 	return change[plan.Observer][plane(snapshot)]&^v.own | change[plan.Owner][plane(snapshot)]&v.own
 }
 
 func (v *view) role(i int) plan.Role { return plan.Role(v.own >> i & 1) }
 
 // advance moves on from snapshot last to now, and returns the entities that start afresh.
-func (v *view) advance(last, now int64, visible uint64, self uint32) (fresh uint64) {
-	b := v.block
+func (v *view) advance(last, now int64, self uint32) (fresh uint64) {
+	if v.guests != nil {
+		v.gather(last, now)
+	}
+	b, visible := v.news, v.sees
 	fresh = visible ^ v.visible | visible&(b.reset[plan.Observer]&^v.own|b.reset[plan.Owner]&v.own)
 	// A new owner renews both faces, so a client that has just lost an entity sees only the other one's reset.
 	for i := range ones(v.own & visible & b.reset[plan.Observer]) {
-		if b.owners[i] != self {
+		if !v.belongsTo(self, i) {
 			fresh |= 1 << i
 		}
 	}
 	if fresh != 0 {
 		v.own &^= fresh
 		for i := range ones(fresh & visible) {
-			if b.owners[i] == self {
+			if v.belongsTo(self, i) {
 				v.own |= 1 << i
 			}
 		}
@@ -74,7 +115,7 @@ func (v *view) advance(last, now int64, visible uint64, self uint32) (fresh uint
 
 // needs returns the entities of which the client must be told.
 func (v *view) needs(now int64) uint64 {
-	return v.visible&^v.held[plane(now)] | v.own&v.block.eager | v.known&^v.visible&^v.kept
+	return v.visible&^v.held[plane(now)] | v.own&v.news.eager | v.known&^v.visible&^v.kept
 }
 
 // restart forgets what the client holds of some entities, and any acks still to come for them.
@@ -85,7 +126,7 @@ func (v *view) restart(entities uint64, now int64) {
 	for i := range ones(entities) {
 		v.since[i] = now
 	}
-	v.latestSince = max(v.latestSince, now)
+	v.young |= entities
 }
 
 // confirm notes that the client has accepted a segment of an earlier snapshot.
@@ -93,11 +134,15 @@ func (v *view) confirm(members uint64, removal bool, snapshot, now int64) {
 	if snapshot < v.born {
 		return
 	}
-	if snapshot < v.latestSince {
-		for i := range ones(members) {
-			if snapshot < v.since[i] {
-				members &^= 1 << i
-			}
+	doubtful := members & v.young
+	if snapshot < v.settled {
+		doubtful = members
+	}
+	for i := range ones(doubtful) {
+		if snapshot < v.since[i] {
+			members &^= 1 << i
+		} else {
+			v.young, v.settled = v.young&^(1<<i), max(v.settled, v.since[i])
 		}
 	}
 	if removal {
@@ -107,7 +152,7 @@ func (v *view) confirm(members uint64, removal bool, snapshot, now int64) {
 	if oldest := now - history.Depth + 1; snapshot < oldest {
 		// The round trip is longer than the history, so it helps only those that have not changed since.
 		for i := range ones(members) {
-			if v.block.faces[v.role(i)][i].track.Newest() > snapshot {
+			if v.face(v.role(i), i).track.Newest() > snapshot {
 				members &^= 1 << i
 			}
 		}

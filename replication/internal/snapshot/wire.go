@@ -19,14 +19,15 @@ const (
 	// MaxEntities is how many entities a server can replicate at once.
 	MaxEntities = 1 << indexBits
 
-	blockSize    = 64
+	blockBits    = 6
+	blockSize    = 1 << blockBits
 	snapshotBits = 16
 	bookBits     = 4
 	ageBits      = 5
 	pairSpan     = 2 // snapshots between the two rows of a paired baseline
 
 	// maxRecordBits is the largest record that fits any datagram; a larger one goes as a parcel.
-	maxRecordBits = 8 * (transport.MinPayload - link.MaxHeader - 24)
+	maxRecordBits = 8 * (transport.MinPayload - link.MaxHeader - 28)
 )
 
 // Header is what an entity is. Rows are comparable only while it stays the same.
@@ -57,6 +58,20 @@ func readHeader(r *bitio.Reader, index uint32, shapes *Shapes) Header {
 	return h
 }
 
+// writeIndex says who sits in a place, unless that goes without saying.
+func (v *view) writeIndex(w *bitio.Writer, place int) {
+	if v.guests != nil {
+		w.Write(uint64(v.guests.index[place]), indexBits)
+	}
+}
+
+func readIndex(r *bitio.Reader, at seat) uint32 {
+	if at < 0 {
+		return uint32(r.Read(indexBits))
+	}
+	return uint32(at)
+}
+
 // basis is what the records of a segment build on. The zero basis is nothing.
 type basis struct {
 	removal bool // there are no records: the entities are gone
@@ -73,13 +88,13 @@ func (b basis) span() int {
 
 // cursor is the last segment of a datagram, against which the next is written.
 type cursor struct {
-	next  int // one past its block
+	next  int // one past its view
 	basis basis
 }
 
-func (c *cursor) write(w *bitio.Writer, block int, b basis, members *roster) {
-	// There is a segment for every few entities of a sparse view, so all that can goes in one word.
-	gap := int64(block - c.next)
+func (c *cursor) write(w *bitio.Writer, view int, b basis, members *roster) {
+	// All that can goes in one word.
+	gap := int64(view - c.next)
 	code := uint64(gap<<1^gap>>63) + 1
 	n := uint(bits.Len64(code))
 	word, n := 1|(1<<(n-1)|code&^(1<<(n-1))<<n)<<1, 2*n
@@ -98,11 +113,11 @@ func (c *cursor) write(w *bitio.Writer, block int, b basis, members *roster) {
 	} else {
 		w.Wide(members.rank, int(low))
 	}
-	*c = cursor{block + 1, b}
+	*c = cursor{view + 1, b}
 }
 
 // read undoes write, but for its first bit, which the caller has read.
-func (c *cursor) read(r *bitio.Reader) (block int, b basis, members uint64) {
+func (c *cursor) read(r *bitio.Reader) (view int, b basis, members uint64) {
 	at, b := int64(c.next)+r.Int(), c.basis
 	if !r.Bool() {
 		if b = (basis{removal: r.Bool()}); !b.removal {
@@ -110,7 +125,7 @@ func (c *cursor) read(r *bitio.Reader) (block int, b basis, members uint64) {
 		}
 	}
 	members = readMembers(r)
-	if r.Failed() || at < 0 || at >= MaxEntities/blockSize || b.age > history.MaxAge {
+	if r.Failed() || at < -maxMixed || at >= MaxEntities/blockSize || b.age > history.MaxAge {
 		r.Fail()
 		return 0, b, 0
 	}
@@ -118,7 +133,7 @@ func (c *cursor) read(r *bitio.Reader) (block int, b basis, members uint64) {
 	return int(at), b, members
 }
 
-// A set of members is one bit if it is the whole block. Otherwise it is its highest
+// A set of members is one bit if it is the whole view. Otherwise it is its highest
 // member, how many others there are, and the set's rank among all that are alike in both.
 
 // binomial[k][n] is n choose k. Sparse sets use only its first few rows.
