@@ -25,7 +25,7 @@ const (
 func (s *Server) SetView(sees func(p *Peer, e *donburi.Entry) bool) { s.view = sees }
 
 // Watch makes the player see some entities and what is near them, as an observer. It replaces the last call's.
-func (p *Peer) Watch(entities ...donburi.Entity) { p.viewer.Watch(entities) }
+func (p *Peer) Watch(entities ...donburi.Entity) { p.watched = append(p.watched[:0], entities...) }
 
 // fanout gives each peer its view of a snapshot.
 type fanout struct {
@@ -92,7 +92,7 @@ func (f *fanout) look() {
 	s := f.server
 	f.survey.Take(s.source.Limit())
 	for _, p := range s.peers {
-		if p.viewer.Prepare(); f.looked && !p.paused {
+		if p.viewer.Prepare(p.watched); f.looked && !p.paused {
 			f.asking = p
 			p.viewer.Look(0, f.rule)
 		}

@@ -27,12 +27,13 @@ type Peer struct {
 	identity Identity
 	ticket   notice.Ticket // the last that was honoured
 
-	sender *snapshot.Sender
-	inbox  *uplink.Inbox
-	outbox *mail.Outbox
-	limits limiter
-	viewer drive.Viewer
-	claims []claim
+	sender  *snapshot.Sender
+	inbox   *uplink.Inbox
+	outbox  *mail.Outbox
+	limits  limiter
+	viewer  drive.Viewer
+	watched []donburi.Entity
+	claims  []claim
 
 	// While paused, the client is sent nothing but notices, until the one at pausedFor has arrived.
 	paused    bool

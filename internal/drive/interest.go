@@ -19,10 +19,9 @@ type Survey interface {
 
 // Viewer is one player's point of view. Once all viewers are prepared, each may be used by another worker.
 type Viewer interface {
-	// Watch replaces the entities that it sees, and looks from, besides its own.
-	Watch(entities []donburi.Entity)
-	// Prepare follows each Take. It reads the world, which Look does only through a rule.
-	Prepare()
+	// Prepare follows each Take. The viewer sees the watched entities, and looks from them, besides
+	// its own. Prepare reads the world, which Look does only through a rule.
+	Prepare(watched []donburi.Entity)
 	// Look works out Sights. The rule, which may be nil, is asked about each family that would be seen otherwise.
 	Look(worker int, rule func(donburi.Entity) bool)
 	// Sights returns what it saw at the last Look.

@@ -10,9 +10,8 @@ import (
 
 // viewer is a [drive.Viewer].
 type viewer struct {
-	survey  *survey
-	sights  []plan.Sight
-	watched []donburi.Entity
+	survey *survey
+	sights []plan.Sight
 
 	serial int64 // of the survey that the rest is from
 	own    []uint32
@@ -26,15 +25,13 @@ func (v *viewer) refresh(serial int64) {
 	}
 }
 
-func (v *viewer) Watch(entities []donburi.Entity) { v.watched = append(v.watched[:0], entities...) }
-
 func (v *viewer) Sights() []plan.Sight { return v.sights }
 
-func (v *viewer) Prepare() {
+func (v *viewer) Prepare(watched []donburi.Entity) {
 	s := v.survey
 	v.refresh(s.serial)
-	for _, watched := range v.watched {
-		if index, ok := s.find(watched); ok {
+	for _, e := range watched {
+		if index, ok := s.find(e); ok {
 			if v.own = append(v.own, index); s.entities[index].radius > 0 {
 				v.eyes = append(v.eyes, s.entities[index].at)
 			}
