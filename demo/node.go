@@ -66,7 +66,7 @@ func (n *node) check() error {
 
 func (n *node) open(address string, pages net.Addr, log *slog.Logger) error {
 	host, _, _ := net.SplitHostPort(address)
-	opts, browsers, public := &lobby.Options{Log: log}, &web.Options{}, strings.TrimSuffix(n.public, "/")
+	opts, browsers, public := &lobby.Options{Log: log}, &web.ListenOptions{}, strings.TrimSuffix(n.public, "/")
 	if n.redis != "" {
 		if public == "" && pages.(*net.TCPAddr).IP.IsUnspecified() {
 			return errors.New("with -redis, other machines send players to this one; say where with -public")

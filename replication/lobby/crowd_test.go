@@ -60,7 +60,7 @@ func TestAParallelRoomWaitsForNoOther(t *testing.T) {
 	story(t, func(t *town) {
 		l := t.open(lobby.Options{}, lobby.Game{Rules: ecs.NewGame("free"), Parallel: true})
 		find := func() *lobby.Room {
-			listing, err := l.Create(t.Context(), lobby.NewRoom{Game: "free"})
+			listing, err := l.Create(t.Context(), lobby.RoomRequest{Game: "free"})
 			require.NoError(t, err)
 			room, err := l.Find(t.ticket(l, listing))
 			require.NoError(t, err)

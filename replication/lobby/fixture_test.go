@@ -74,7 +74,7 @@ func (t *town) open(opts lobby.Options, games ...lobby.Game) *lobby.Lobby {
 }
 
 func (t *town) create(l *lobby.Lobby) lobby.Listing {
-	room, err := l.Create(t.Context(), lobby.NewRoom{Game: "walk"})
+	room, err := l.Create(t.Context(), lobby.RoomRequest{Game: "walk"})
 	require.NoError(t, err)
 	return room
 }

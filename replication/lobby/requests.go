@@ -16,8 +16,8 @@ const (
 	matchTries = 4
 )
 
-// NewRoom asks for a room.
-type NewRoom struct {
+// RoomRequest asks for a room.
+type RoomRequest struct {
 	Game, Title string
 	// Private keeps the room out of lists and quick matches.
 	Private bool
@@ -48,7 +48,7 @@ func (l *Lobby) List(ctx context.Context, game string) (rooms []Listing, err err
 }
 
 // Create opens a room on the least loaded node that will have it.
-func (l *Lobby) Create(ctx context.Context, r NewRoom) (Listing, error) {
+func (l *Lobby) Create(ctx context.Context, r RoomRequest) (Listing, error) {
 	if err := vet(r.Title, r.Caller, l.creates); err != nil {
 		return Listing{}, l.refuse(err)
 	}

@@ -89,7 +89,7 @@ func TestAnEmptyRoomCloses(t *testing.T) {
 func TestQuickMatchFillsPublicRoomsAndAPrivateOneNeedsItsCode(t *testing.T) {
 	story(t, func(t *town) {
 		l := t.open(lobby.Options{}, walking(2))
-		secret, err := l.Create(t.Context(), lobby.NewRoom{Game: "walk", Private: true})
+		secret, err := l.Create(t.Context(), lobby.RoomRequest{Game: "walk", Private: true})
 		require.NoError(t, err)
 		for range 3 {
 			assert.NotEqual(t, secret.Code, t.must(l.QuickMatch(t.Context(), "walk", lobby.Guest{})).Room.Code)
@@ -105,7 +105,7 @@ func TestRoomsAreLimitedInNumberAndRate(t *testing.T) {
 	story(t, func(t *town) {
 		l := t.open(lobby.Options{MaxRooms: 4, Linger: time.Hour, Rates: lobby.Rates{Rooms: 3, CallerRooms: 2, CallerJoins: 1}}, walking(2))
 		create := func(caller string) error {
-			_, err := l.Create(t.Context(), lobby.NewRoom{Game: "walk", Caller: caller})
+			_, err := l.Create(t.Context(), lobby.RoomRequest{Game: "walk", Caller: caller})
 			return err
 		}
 		assert.Equal(t, []error{nil, nil, lobby.ErrTooOften, nil, lobby.ErrTooOften}, []error{create("a"), create("a"), create("a"), create("b"), create("c")})
@@ -197,7 +197,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	}
 	story(t, func(t *town) {
 		l := t.open(lobby.Options{}, lobby.Game{Rules: walk, Spectators: -1})
-		for request, want := range map[lobby.NewRoom]error{
+		for request, want := range map[lobby.RoomRequest]error{
 			{Game: "chess"}: lobby.ErrNoGame, {Game: "walk", Title: "a\nb"}: lobby.ErrBadText, {Game: "walk", Title: strings.Repeat("親", 65)}: lobby.ErrBadText,
 		} {
 			_, err := l.Create(t.Context(), request)

@@ -4,37 +4,43 @@
 // A datagram may be lost, doubled or reordered, but it arrives whole and
 // unaltered or not at all. Reliability lives above this package, so a
 // transport under pressure drops datagrams instead of queueing them.
+//
+// Games get their connections from package udp for native clients, package web
+// for browsers, or [Pipe] within one process, and hand them to a server or client.
+// To use another network, implement [Conn] and [Listener]. Neither will gain methods.
 package transport
 
 import "errors"
 
-// Conn is a connection to one remote side. Its methods never block. Send and
-// Receive each belong to one goroutine at a time; Info and Close are safe from any.
+// Conn is a connection to one remote side. Its methods never wait for that side. Send
+// and Receive each belong to one goroutine at a time; Info and Close are safe from any.
 type Conn interface {
 	// Send queues a copy of datagram, or drops it if the queue is full. It fails
 	// with [ErrTooLarge] beyond [Info.MaxPayload], and once the connection has ended.
 	Send(datagram []byte) error
 
 	// Receive returns the next datagram, valid until the next call, or nil if none
-	// is waiting. Once the connection has ended and its datagrams have been read,
-	// the error matches [ErrClosed].
+	// is waiting; an empty datagram is not nil. Once the connection has ended and
+	// its datagrams have been read, the error matches [ErrClosed].
 	Receive() ([]byte, error)
 
 	// Info describes the connection as it is now. It does not allocate.
 	Info() Info
 
 	// Close ends the connection and tries to tell the remote side why. A reason
-	// is cut to [MaxReason] bytes. Closing twice does nothing.
+	// is cut to [MaxReason] bytes of valid UTF-8. Closing twice does nothing.
 	Close(reason string) error
 }
 
-// Listener yields the connections that clients open.
+// Listener yields the connections that clients open. Accept belongs to one
+// goroutine at a time; Close is safe from any.
 type Listener interface {
 	// Accept returns the next new connection, or nil if none is waiting. It never
 	// blocks. After Close the error matches [ErrClosed].
 	Accept() (Conn, error)
 
-	// Close stops listening and ends every connection of this listener.
+	// Close stops listening and ends every connection of this listener. It may
+	// wait briefly for its goodbyes to leave. Closing twice does nothing.
 	Close() error
 }
 
@@ -61,7 +67,7 @@ const (
 	DefaultMTU = 1200
 	// MinMTU is the smallest MTU that a transport may be given.
 	MinMTU = 508
-	// MinPayload is what is left of MinMTU after a transport's own bytes.
+	// MinPayload is the least that a connection's [Info.MaxPayload] may be.
 	MinPayload = MinMTU - 28
 	// MaxReason is the longest reason that Close passes on.
 	MaxReason = 400
@@ -81,6 +87,7 @@ type GoodbyeError struct {
 	Reason string
 }
 
+// Error quotes the reason.
 func (e *GoodbyeError) Error() string {
 	if e.Reason == "" {
 		return "closed by the other side"

@@ -85,7 +85,7 @@ func playRooms(b *testing.B, game *kit.Game, parallel bool) {
 	require.NoError(b, err)
 	defer l.Close()
 	for i := range rooms {
-		_, err := l.Create(b.Context(), lobby.NewRoom{Game: game.Name})
+		_, err := l.Create(b.Context(), lobby.RoomRequest{Game: game.Name})
 		require.NoError(b, err)
 		for j := range bots {
 			tables[i].seat(b, l, game, i*bots+j)

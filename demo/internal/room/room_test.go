@@ -27,7 +27,7 @@ func TestBotsKeepCompanyAndGiveUpTheirSeats(t *testing.T) {
 		l, err := lobby.New(nil, Hosted(&game, 5, slog.New(slog.DiscardHandler), func(opened *lobby.Room) { r = opened }))
 		require.NoError(t, err)
 		defer l.Close()
-		listing, err := l.Create(t.Context(), lobby.NewRoom{Game: game.Name})
+		listing, err := l.Create(t.Context(), lobby.RoomRequest{Game: game.Name})
 		require.NoError(t, err)
 
 		var people []*replication.Client

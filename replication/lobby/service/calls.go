@@ -65,7 +65,7 @@ func (s *server) CreateRoom(ctx context.Context, r *lobbypb.CreateRoomRequest) (
 	if err != nil {
 		return nil, err
 	}
-	listing, err := s.lobby.Create(ctx, lobby.NewRoom{Game: r.Game, Title: r.Title, Private: r.Private, Caller: caller})
+	listing, err := s.lobby.Create(ctx, lobby.RoomRequest{Game: r.Game, Title: r.Title, Private: r.Private, Caller: caller})
 	if err != nil {
 		return nil, refused(err)
 	}

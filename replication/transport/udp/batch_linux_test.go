@@ -1,6 +1,7 @@
 package udp
 
 import (
+	"encoding/binary"
 	"net"
 	"net/netip"
 	"testing"
@@ -53,6 +54,20 @@ func TestRefusedDatagramDoesNotLoseItsBatch(t *testing.T) {
 		}
 	}
 	assert.ElementsMatch(t, []string{"a", "b"}, got)
+}
+
+func TestALinkLocalSenderNamesItsInterface(t *testing.T) {
+	links, err := net.Interfaces()
+	require.NoError(t, err)
+	c, _ := mustListenUDP(t, "udp4", net.IPv4(127, 0, 0, 1))
+	r, slot := newBatchReader(c, 1200, pktinfo{}), new(readSlot)
+	binary.NativeEndian.PutUint16(slot.name[:], unix.AF_INET6)
+	copy(slot.name[8:], net.ParseIP("fe80::1"))
+	for index, zone := range map[int]string{links[0].Index: links[0].Name, 1 << 30: "1073741824"} {
+		binary.NativeEndian.PutUint32(slot.name[24:], uint32(index))
+		assert.Equal(t, "fe80::1%"+zone, r.sender(slot).Addr().String())
+		assert.Zero(t, testing.AllocsPerRun(10, func() { r.sender(slot) }))
+	}
 }
 
 func FuzzPktinfo(f *testing.F) {

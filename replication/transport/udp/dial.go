@@ -26,7 +26,7 @@ const closeWait = 20 * time.Millisecond
 //
 // It blocks until the handshake is done, ctx ends, or [DialOptions.Timeout] has
 // passed, which matches [context.DeadlineExceeded]. Once Dial has returned, ctx no
-// longer matters.
+// longer matters. Any number of goroutines may dial at once.
 //
 // Closing the connection hands its goodbye to the system first, so a program may
 // exit right after. That waits for no reply, and never longer than 20 ms.

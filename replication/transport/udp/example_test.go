@@ -10,25 +10,39 @@ import (
 	"github.com/oyako-net/oyako/replication/transport/udp"
 )
 
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func Example() {
+	ctx := context.Background()
+
+	listener, err := udp.Listen("127.0.0.1:0", nil) // ":7777" is that port on every IPv4 and IPv6 address
+	check(err)
+	conn, err := udp.Dial(ctx, listener.Addr().String(), nil) // blocks for two round trips
+	check(err)
+
+	fmt.Println(conn.Info().MaxPayload, "bytes a datagram")
+	check(conn.Close("quit"))
+	check(listener.Close())
+	// Output: 1176 bytes a datagram
+}
+
 // A server with a lasting key, and a client that believes no other.
 func Example_pinnedKey() {
-	// Make the key once and store key.Bytes(); ecdh.X25519().NewPrivateKey reads it back.
-	key, err := ecdh.X25519().GenerateKey(rand.Reader)
-	if err != nil {
-		log.Fatal(err)
-	}
-	listener, err := udp.Listen("127.0.0.1:0", &udp.ListenOptions{Key: key})
-	if err != nil {
-		log.Fatal(err)
-	}
+	ctx, address := context.Background(), "127.0.0.1:0"
 
-	conn, err := udp.Dial(context.Background(), listener.Addr().String(), &udp.DialOptions{ServerKey: key.PublicKey()})
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println(conn.Info().MaxPayload, "bytes a datagram")
+	key, err := ecdh.X25519().GenerateKey(rand.Reader) // once; store key.Bytes(), and read it with NewPrivateKey
+	check(err)
+	listener, err := udp.Listen(address, &udp.ListenOptions{Key: key})
+	check(err)
+	conn, err := udp.Dial(ctx, listener.Addr().String(), &udp.DialOptions{ServerKey: key.PublicKey()})
+	check(err)
 
-	_ = conn.Close("quit")
-	_ = listener.Close()
-	// Output: 1176 bytes a datagram
+	fmt.Println("connected over", conn.Info().Transport)
+	check(conn.Close("quit"))
+	check(listener.Close())
+	// Output: connected over udp
 }

@@ -1,7 +1,7 @@
 package udp
 
 import (
-	"unicode/utf8"
+	"strings"
 
 	"github.com/oyako-net/oyako/replication/transport"
 )
@@ -38,14 +38,7 @@ func (f *farewell) take() []byte {
 
 func (f *farewell) pending() bool { return f.due+f.held > 0 }
 
-// cutReason shortens a reason to its limit without splitting a character.
+// cutReason leaves at most [transport.MaxReason] bytes, all of whole characters.
 func cutReason(reason string) string {
-	if len(reason) <= transport.MaxReason {
-		return reason
-	}
-	end := transport.MaxReason
-	for end > transport.MaxReason-utf8.UTFMax+1 && !utf8.RuneStart(reason[end]) {
-		end--
-	}
-	return reason[:end]
+	return strings.ToValidUTF8(reason[:min(len(reason), transport.MaxReason)], "")
 }

@@ -74,8 +74,8 @@ func (l *Listener) Accept() (transport.Conn, error) {
 	}
 }
 
-// Flush waits until no connection has a datagram left that the system has not been handed.
-// They go out without it; it is for timing a tick to its very end.
+// Flush waits until the system has been handed every datagram that was sent before
+// the call. They go out without it; it is for timing a tick to its very end.
 func (l *Listener) Flush() { l.pump.flush() }
 
 // Close sends what is queued, says goodbye on every connection, and frees the

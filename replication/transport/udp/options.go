@@ -9,8 +9,10 @@ import (
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
-// ListenOptions tune a [Listener]. A zero field takes its default.
+// ListenOptions adjust a [Listener]. Nil, or a zero field, means the default.
 type ListenOptions struct {
+	_ [0]func() // lets it gain fields of any type
+
 	// Key is the server's X25519 identity. Keep one across restarts so that clients
 	// can pin it. The default is a new key for each listener.
 	Key *ecdh.PrivateKey
@@ -25,8 +27,10 @@ type ListenOptions struct {
 	Backlog int
 }
 
-// DialOptions tune [Dial]. A zero field takes its default.
+// DialOptions adjust [Dial]. Nil, or a zero field, means the default.
 type DialOptions struct {
+	_ [0]func() // lets it gain fields of any type
+
 	// ServerKey, if set, is the only identity that the server may prove: its
 	// [Listener.PublicKey]. By default any server is believed.
 	ServerKey *ecdh.PublicKey

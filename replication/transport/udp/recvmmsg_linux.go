@@ -20,6 +20,7 @@ type batchReader struct {
 	headers  [datagramsPerCall]mmsghdr
 	slots    [datagramsPerCall]readSlot
 	received [datagramsPerCall]packet
+	zones    map[uint32]string // by the index of an interface
 	count    int
 	errno    syscall.Errno
 }
@@ -38,7 +39,7 @@ type readSlot struct {
 
 func newBatchReader(c *net.UDPConn, mtu int, info pktinfo) *batchReader {
 	raw, _ := c.SyscallConn() // fails only for a nil connection
-	r := &batchReader{raw: raw, pktinfo: info}
+	r := &batchReader{raw: raw, pktinfo: info, zones: map[uint32]string{}}
 	r.attempt = r.try
 	for i := range r.slots {
 		s := &r.slots[i]
@@ -63,7 +64,7 @@ func (r *batchReader) read() ([]packet, error) {
 	}
 	for i := range r.count {
 		h, s := &r.headers[i], &r.slots[i]
-		r.received[i] = packet{route{s.sender(), r.pktinfo.parse(s.control[:h.Controllen])}, s.data[:h.length]}
+		r.received[i] = packet{route{r.sender(s), r.pktinfo.parse(s.control[:h.Controllen])}, s.data[:h.length]}
 	}
 	return r.received[:r.count], nil
 }
@@ -75,14 +76,25 @@ func (r *batchReader) try(fd uintptr) (done bool) {
 }
 
 // sender reads a sockaddr_in or a sockaddr_in6.
-func (s *readSlot) sender() netip.AddrPort {
+func (r *batchReader) sender(s *readSlot) netip.AddrPort {
 	port := binary.BigEndian.Uint16(s.name[2:])
 	if binary.NativeEndian.Uint16(s.name[:]) == unix.AF_INET {
 		return netip.AddrPortFrom(netip.AddrFrom4([4]byte(s.name[4:])), port)
 	}
 	ip := netip.AddrFrom16([16]byte(s.name[8:])).Unmap()
 	if scope := binary.NativeEndian.Uint32(s.name[24:]); scope != 0 {
-		ip = ip.WithZone(strconv.FormatUint(uint64(scope), 10))
+		ip = ip.WithZone(r.zone(scope))
 	}
 	return netip.AddrPortFrom(ip, port)
+}
+
+// zone names an interface. Given its number, x/net would list all interfaces for each datagram that it sends there.
+func (r *batchReader) zone(index uint32) string {
+	if r.zones[index] == "" {
+		r.zones[index] = strconv.FormatUint(uint64(index), 10)
+		if link, err := net.InterfaceByIndex(int(index)); err == nil {
+			r.zones[index] = link.Name
+		}
+	}
+	return r.zones[index]
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/flynn/noise"
 	"github.com/stretchr/testify/assert"
@@ -121,6 +122,7 @@ func FuzzSealedBody(f *testing.F) {
 	for k := kindData; k <= kindGoodbye; k++ {
 		f.Add(byte(k), []byte("8 bytes."), true)
 	}
+	f.Add(byte(kindGoodbye), []byte("not \xff text"), false)
 	f.Fuzz(func(t *testing.T, k byte, body []byte, moved bool) {
 		n := newNetwork(t, nil)
 		h, far := n.connect(nil)
@@ -139,5 +141,8 @@ func FuzzSealedBody(f *testing.F) {
 		require.Equal(t, want, received(far))
 		require.Equal(t, kind(k) == kindGoodbye && fits, ended(far) != nil)
 		require.Equal(t, h.addr.String(), far.Info().Remote)
+		if err := ended(far); err != nil {
+			require.True(t, utf8.ValidString(err.Error()))
+		}
 	})
 }

@@ -26,7 +26,7 @@ const insecureHost = "lan.test"
 
 func TestChromium(t *testing.T) {
 	tab := startChromium(t)
-	l := listen(t, &Options{Timeout: linktest.Patience})
+	l := listen(t, &ListenOptions{Timeout: linktest.Patience})
 	blocked := listen(t, behindFirewall(t))
 	mux := clientPages(t)
 	mux.Handle("/play", l)

@@ -1,5 +1,6 @@
 // Package web connects browsers, and native clients too, through one URL:
 // over WebTransport where that works, and over WebSocket everywhere else.
+// A server calls Listen, which the wasm build lacks, and a client calls [Dial].
 package web
 
 import (
@@ -22,8 +23,10 @@ const (
 
 const defaultHeadStart = 500 * time.Millisecond
 
-// DialOptions adjust [Dial]. Nil means the defaults.
+// DialOptions adjust [Dial]. Nil, or a zero field, means the default.
 type DialOptions struct {
+	_ [0]func() // lets it gain fields of any type
+
 	// Transport forces [WebTransport] or [WebSocket]. Empty means whichever works.
 	Transport string
 	// HeadStart is how long WebTransport may try before WebSocket tries beside it. The default is 500 ms.
@@ -38,14 +41,19 @@ type DialOptions struct {
 // Dial connects to the http or https URL where a [Listener] is mounted, which in
 // a browser may be relative to the page. The context bounds only the dialing.
 //
-// In a browser Dial waits for the event loop, so a JavaScript callback must
-// call it on a new goroutine.
+// It blocks, and any number of goroutines may call it at once. In a browser it waits for
+// the event loop, so a JavaScript callback must call it on a new goroutine.
 func Dial(ctx context.Context, url string, opts *DialOptions) (transport.Conn, error) {
-	if opts == nil {
-		opts = &DialOptions{}
+	opts = cmp.Or(opts, &DialOptions{})
+	timeout, err := link.Timeout(opts.Timeout)
+	if err != nil {
+		return nil, fmt.Errorf("web: %w", err)
+	}
+	if opts.HeadStart < 0 {
+		return nil, fmt.Errorf("web: HeadStart is %v: make it positive, or 0 for the default", opts.HeadStart)
 	}
 	overWebTransport := func(ctx context.Context) (transport.Conn, error) {
-		ctx, cancel := context.WithTimeout(ctx, link.Timeout(opts.Timeout))
+		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
 		target, hashes, err := fetchOffer(ctx, url, opts.RootCAs)
 		if err != nil {

@@ -3,6 +3,7 @@
 package web
 
 import (
+	"cmp"
 	"crypto/tls"
 	"encoding/json"
 	"fmt"
@@ -19,8 +20,10 @@ import (
 	"github.com/oyako-net/oyako/replication/transport/webtransport"
 )
 
-// Options adjust a [Listener]. Nil means the defaults.
-type Options struct {
+// ListenOptions adjust a [Listener]. Nil, or a zero field, means the default.
+type ListenOptions struct {
+	_ [0]func() // lets it gain fields of any type
+
 	// Origins lists whose pages may connect besides the server's own:
 	// "https://game.example", "https://*.game.example", or "*" for all.
 	Origins []string
@@ -39,6 +42,7 @@ type Options struct {
 
 // Listener is a [transport.Listener] for both transports, and the [http.Handler]
 // that [Dial] asks. Mount it on any path of the game's own server.
+// It is safe from any goroutine.
 type Listener struct {
 	sockets    *websocket.Listener
 	sessions   *webtransport.Listener
@@ -48,10 +52,8 @@ type Listener struct {
 
 // Listen opens a UDP address such as ":4433" for WebTransport. It may have the
 // number of the HTTP server's TCP port; port 0 picks a free one.
-func Listen(udpAddress string, opts *Options) (*Listener, error) {
-	if opts == nil {
-		opts = &Options{}
-	}
+func Listen(udpAddress string, opts *ListenOptions) (*Listener, error) {
+	opts = cmp.Or(opts, &ListenOptions{})
 	if opts.PublicAddr != "" {
 		if u, err := url.Parse("//" + opts.PublicAddr); err != nil || u.Host != opts.PublicAddr || u.Hostname() == "" || u.Port() == "" {
 			return nil, fmt.Errorf(`web: PublicAddr %q must have the form "game.example:4433"`, opts.PublicAddr)
@@ -61,13 +63,13 @@ func Listen(udpAddress string, opts *Options) (*Listener, error) {
 	if err != nil {
 		return nil, fmt.Errorf("web: %w", err)
 	}
-	sockets, err := websocket.NewListener(&websocket.Options{
+	sockets, err := websocket.NewListener(&websocket.ListenOptions{
 		Origins: opts.Origins, Backlog: opts.Backlog, Timeout: opts.Timeout,
 	})
 	if err != nil {
 		return nil, err
 	}
-	sessions, err := webtransport.Listen(udpAddress, &webtransport.Options{
+	sessions, err := webtransport.Listen(udpAddress, &webtransport.ListenOptions{
 		Origins: opts.Origins, Backlog: opts.Backlog, Timeout: opts.Timeout, TLS: opts.TLS,
 	})
 	if err != nil {

@@ -20,7 +20,7 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func listen(t *testing.T, opts *Options) *Listener {
+func listen(t *testing.T, opts *ListenOptions) *Listener {
 	l, err := Listen("127.0.0.1:0", opts)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, l.Close()) })
@@ -34,11 +34,11 @@ func serve(t *testing.T, handler http.Handler) string {
 }
 
 // behindFirewall sends WebTransport clients to a socket that never answers.
-func behindFirewall(t *testing.T) *Options {
+func behindFirewall(t *testing.T) *ListenOptions {
 	hole, err := net.ListenPacket("udp", "127.0.0.1:0")
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = hole.Close() })
-	return &Options{PublicAddr: hole.LocalAddr().String()}
+	return &ListenOptions{PublicAddr: hole.LocalAddr().String()}
 }
 
 // play dials, exchanges datagrams and a goodbye, and returns the transport that it got.
@@ -76,7 +76,7 @@ func TestSuppliedCertificate(t *testing.T) {
 	mux := http.NewServeMux()
 	site := httptest.NewTLSServer(mux)
 	defer site.Close()
-	l := listen(t, &Options{TLS: site.TLS})
+	l := listen(t, &ListenOptions{TLS: site.TLS})
 	mux.Handle("/", l)
 
 	roots := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: site.Certificate().Raw})
@@ -85,7 +85,7 @@ func TestSuppliedCertificate(t *testing.T) {
 }
 
 func TestOffer(t *testing.T) {
-	l := listen(t, &Options{Origins: []string{"https://portal.example"}})
+	l := listen(t, &ListenOptions{Origins: []string{"https://portal.example"}})
 	ask := func(url, page string) *httptest.ResponseRecorder {
 		r, w := httptest.NewRequest(http.MethodGet, url, nil), httptest.NewRecorder()
 		r.Header.Set("Origin", page)
@@ -109,17 +109,31 @@ func TestOffer(t *testing.T) {
 }
 
 func TestMistakesAreNamed(t *testing.T) {
-	_, err := Listen("127.0.0.1:0", &Options{PublicAddr: "https://game.example:4433"})
+	_, err := Listen("127.0.0.1:0", &ListenOptions{PublicAddr: "https://game.example:4433"})
 	assert.ErrorContains(t, err, "PublicAddr")
-	_, err = Listen("127.0.0.1:0", &Options{Origins: []string{"game.example"}})
+	_, err = Listen("127.0.0.1:0", &ListenOptions{Origins: []string{"game.example"}})
 	assert.ErrorContains(t, err, "is not an origin")
+	_, err = Listen("127.0.0.1:0", &ListenOptions{Timeout: time.Second})
+	assert.ErrorContains(t, err, "timeout is 1s")
+	_, err = Listen("127.0.0.1:0", &ListenOptions{Backlog: -1})
+	assert.ErrorContains(t, err, "backlog is -1")
 
 	url := serve(t, http.NotFoundHandler())
+	_, err = Dial(t.Context(), url, &DialOptions{Timeout: time.Second})
+	assert.ErrorContains(t, err, "timeout is 1s")
+	_, err = Dial(t.Context(), url, &DialOptions{HeadStart: -time.Second})
+	assert.ErrorContains(t, err, "HeadStart is -1s")
 	_, err = Dial(t.Context(), url, &DialOptions{Transport: "udp"})
 	assert.ErrorContains(t, err, `no transport is called "udp"`)
 	_, err = Dial(t.Context(), url, nil)
 	assert.ErrorContains(t, err, "where WebTransport is: status 404")
 	assert.ErrorContains(t, err, "websocket: dial")
+}
+
+func TestARedirectIsNotFollowed(t *testing.T) {
+	_, err := Dial(t.Context(), serve(t, http.RedirectHandler("/", http.StatusFound)), nil)
+	assert.ErrorContains(t, err, "where WebTransport is: status 302")
+	assert.ErrorContains(t, err, "but got 302")
 }
 
 func FuzzParseOffer(f *testing.F) {

@@ -2,10 +2,12 @@
 //
 // TCP delivers everything, however late, so this package keeps little in the
 // socket and drops what has gone stale while waiting for it. Most games want
-// package web, which tries WebTransport first.
+// package web, which tries WebTransport first; this one alone suits a host that
+// lets no UDP in, and links no QUIC.
 package websocket
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -14,8 +16,10 @@ import (
 	"github.com/oyako-net/oyako/replication/transport/internal/link"
 )
 
-// DialOptions adjust [Dial]. Nil means the defaults.
+// DialOptions adjust [Dial]. Nil, or a zero field, means the default.
 type DialOptions struct {
+	_ [0]func() // lets it gain fields of any type
+
 	// Timeout is how long the server may be silent, from the first attempt to
 	// reach it on. The default is 10 s, the least 3 s.
 	Timeout time.Duration
@@ -26,13 +30,14 @@ type DialOptions struct {
 // Dial connects to a [Listener] at a ws, wss, http or https URL, which in a
 // browser may be relative to the page. The context bounds only the dialing.
 //
-// In a browser Dial waits for the event loop, so a JavaScript callback must
-// call it on a new goroutine.
+// It blocks, and any number of goroutines may call it at once. In a browser it waits for
+// the event loop, so a JavaScript callback must call it on a new goroutine.
 func Dial(ctx context.Context, url string, opts *DialOptions) (transport.Conn, error) {
-	if opts == nil {
-		opts = &DialOptions{}
+	opts = cmp.Or(opts, &DialOptions{})
+	timeout, err := link.Timeout(opts.Timeout)
+	if err != nil {
+		return nil, fmt.Errorf("websocket: %w", err)
 	}
-	timeout := link.Timeout(opts.Timeout)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 

@@ -40,7 +40,7 @@ func (w *wire) pingIfSilent() {
 	}
 }
 
-// speakIfQuiet shows a client that the server lives, since a page cannot see pings.
+// speakIfQuiet shows that this side lives, since a page cannot see pings, and a native side may skip a pong.
 func (w *wire) speakIfQuiet() {
 	if !w.spoke.Swap(false) {
 		w.socket.write(true, nil)

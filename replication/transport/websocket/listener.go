@@ -3,10 +3,9 @@
 package websocket
 
 import (
-	"bufio"
+	"cmp"
 	"context"
 	"fmt"
-	"net"
 	"net/http"
 	"time"
 
@@ -17,8 +16,10 @@ import (
 	"github.com/oyako-net/oyako/replication/transport/internal/origin"
 )
 
-// Options adjust a [Listener]. Nil means the defaults.
-type Options struct {
+// ListenOptions adjust a [Listener]. Nil, or a zero field, means the default.
+type ListenOptions struct {
+	_ [0]func() // lets it gain fields of any type
+
 	// Origins lists whose pages may connect besides the server's own:
 	// "https://game.example", "https://*.game.example", or "*" for all.
 	Origins []string
@@ -29,6 +30,7 @@ type Options struct {
 }
 
 // Listener is a [transport.Listener] and an [http.Handler], to mount on any path of a game's own server.
+// It is safe from any goroutine.
 type Listener struct {
 	origins origin.Policy
 	backlog *link.Backlog
@@ -36,15 +38,15 @@ type Listener struct {
 }
 
 // NewListener returns a listener that waits to be mounted. It opens no socket.
-func NewListener(opts *Options) (*Listener, error) {
-	if opts == nil {
-		opts = &Options{}
-	}
-	origins, err := origin.NewPolicy(opts.Origins)
-	if err != nil {
+func NewListener(opts *ListenOptions) (*Listener, error) {
+	opts = cmp.Or(opts, &ListenOptions{})
+	origins, badOrigin := origin.NewPolicy(opts.Origins)
+	backlog, badBacklog := link.NewBacklog(opts.Backlog)
+	timeout, badTimeout := link.Timeout(opts.Timeout)
+	if err := cmp.Or(badOrigin, badBacklog, badTimeout); err != nil {
 		return nil, fmt.Errorf("websocket: %w", err)
 	}
-	return &Listener{origins: origins, backlog: link.NewBacklog(opts.Backlog), timeout: link.Timeout(opts.Timeout)}, nil
+	return &Listener{origins: origins, backlog: backlog, timeout: timeout}, nil
 }
 
 // ServeHTTP turns a request into a connection, which outlives the call.
@@ -70,28 +72,15 @@ func (l *Listener) upgrade(w http.ResponseWriter, r *http.Request) (link.Wire, e
 		upgraded *wire
 		err      error
 	)
-	s.ws, err = websocket.Accept(hijacker{w, s.adopt}, r, &websocket.AcceptOptions{
+	s.ws, err = websocket.Accept(watchHijack(w, s.adopt), r, &websocket.AcceptOptions{
 		InsecureSkipVerify: true, // of the origin, which ServeHTTP has checked
+		OnPingReceived:     s.mayPong,
 		OnPongReceived:     func(context.Context, []byte) { upgraded.silence.Store(0) },
 	})
 	if err != nil {
 		return nil, err
 	}
 	upgraded = newWire(&s, r.RemoteAddr, s.secure, l.timeout)
-	upgraded.ping = func() { _ = s.ws.Ping(context.Background()) }
+	upgraded.speaks, upgraded.ping = true, func() { _ = s.ws.Ping(context.Background()) }
 	return upgraded, nil
-}
-
-// hijacker shows the connection that the library takes from a response.
-type hijacker struct {
-	http.ResponseWriter
-	show func(net.Conn)
-}
-
-func (h hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
-	conn, buffers, err := http.NewResponseController(h.ResponseWriter).Hijack()
-	if err == nil {
-		h.show(conn)
-	}
-	return conn, buffers, err
 }

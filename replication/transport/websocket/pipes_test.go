@@ -27,18 +27,25 @@ type pipes struct {
 	cut, closed chan struct{}
 }
 
-func listenOnPipes(t *testing.T, opts *Options) *pipes {
-	l, err := NewListener(opts)
-	require.NoError(t, err)
+func servePipes(t *testing.T, handler http.Handler) *pipes {
 	p := &pipes{dialed: make(chan net.Conn), cut: make(chan struct{}), closed: make(chan struct{})}
 	p.client = &http.Client{Transport: &http.Transport{DialContext: p.dial, DisableKeepAlives: true}}
+	go func() { _ = http.Serve(pipeListener{p}, handler) }()
+	t.Cleanup(func() { close(p.closed) })
+	return p
+}
+
+func listenOnPipes(t *testing.T, opts *ListenOptions) *pipes {
+	l, err := NewListener(opts)
+	require.NoError(t, err)
+	p := servePipes(t, l)
 
 	var clients []transport.Conn
 	p.Network = linktest.Network{
 		Listener: l,
 		Cut:      func() { close(p.cut) },
 		Dial: func() (transport.Conn, error) {
-			w, err := dialWith(t.Context(), p.client, pipeURL, link.Timeout(0))
+			w, err := dialWith(t.Context(), p.client, pipeURL, link.DefaultTimeout)
 			if err != nil {
 				return nil, err
 			}
@@ -46,13 +53,11 @@ func listenOnPipes(t *testing.T, opts *Options) *pipes {
 			return clients[len(clients)-1], nil
 		},
 	}
-	go func() { _ = http.Serve(pipeListener{p}, l) }()
 	t.Cleanup(func() {
 		require.NoError(t, l.Close())
 		for _, client := range clients {
 			_, _ = linktest.End(t, client)
 		}
-		close(p.closed)
 	})
 	return p
 }

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
+	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
@@ -22,6 +23,8 @@ type nativeSocket struct {
 	ws     *websocket.Conn
 	tcp    net.Conn // beneath any TLS
 	secure bool
+
+	writing atomic.Int32 // calls of write under way
 }
 
 func dialWire(ctx context.Context, url string, rootCAs []byte, timeout time.Duration) (*wire, error) {
@@ -37,12 +40,16 @@ func dialWith(ctx context.Context, client *http.Client, url string, timeout time
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GotConn: func(got httptrace.GotConnInfo) { s.adopt(got.Conn) },
 	})
+	strict := *client
+	strict.Transport = strictTransport{client.Transport}
 	var err error
-	s.ws, _, err = websocket.Dial(ctx, url, &websocket.DialOptions{HTTPClient: client}) //nolint:bodyclose // the library closes it
+	s.ws, _, err = websocket.Dial(ctx, url, &websocket.DialOptions{HTTPClient: &strict, OnPingReceived: s.mayPong}) //nolint:bodyclose // the library closes it
 	if err != nil {
 		return nil, err
 	}
-	return newWire(s, s.tcp.RemoteAddr().String(), s.secure, timeout), nil
+	w := newWire(s, s.tcp.RemoteAddr().String(), s.secure, timeout)
+	w.speaks = true
+	return w, nil
 }
 
 // adopt takes the connection that is about to become a WebSocket.
@@ -78,8 +85,14 @@ func (s *nativeSocket) write(text bool, message []byte) {
 	if text {
 		kind = websocket.MessageText
 	}
+	s.writing.Add(1)
+	defer s.writing.Add(-1)
 	_ = s.ws.Write(context.Background(), kind, message)
 }
+
+// mayPong lets a message that is on its way stand for the pong. Behind a stalled one, the
+// library would stop reading, and end the connection after 5 s whatever its timeout.
+func (s *nativeSocket) mayPong(context.Context, []byte) bool { return s.writing.Load() == 0 }
 
 func (s *nativeSocket) close() { _ = s.ws.Close(websocket.StatusNormalClosure, "") }
 

@@ -25,7 +25,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func TestContract(t *testing.T) {
 	linktest.Contract(t, func(t *testing.T, backlog int) linktest.Network {
-		return listenOnPipes(t, &Options{Backlog: backlog}).Network
+		return listenOnPipes(t, &ListenOptions{Backlog: backlog}).Network
 	})
 }
 
@@ -50,7 +50,7 @@ func connectPage(t *testing.T) (page *websocket.Conn, server transport.Conn) {
 
 func TestOrigins(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := listenOnPipes(t, &Options{Origins: []string{"https://portal.example"}})
+		p := listenOnPipes(t, &ListenOptions{Origins: []string{"https://portal.example"}})
 		_, err := p.dialPage(t, "https://portal.example")
 		assert.NoError(t, err)
 		_, err = p.dialPage(t, "https://stranger.example")
@@ -127,7 +127,7 @@ func TestClosedTabIsNoGoodbye(t *testing.T) {
 
 func TestFailedUpgradeFreesItsPlace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := listenOnPipes(t, &Options{Backlog: 1})
+		p := listenOnPipes(t, &ListenOptions{Backlog: 1})
 		response := httptest.NewRecorder()
 		p.Listener.(*Listener).ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/", nil))
 		assert.Equal(t, http.StatusUpgradeRequired, response.Code)

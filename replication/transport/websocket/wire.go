@@ -44,6 +44,7 @@ type wire struct {
 	info    transport.Info
 	timeout time.Duration
 	ping    func() // nil on clients
+	speaks  bool   // sends signs of life; a page leaves that to its browser's pongs
 
 	spoke   atomic.Bool  // since the last beat
 	silence atomic.Int64 // beats since the last message or pong
@@ -67,6 +68,8 @@ func (w *wire) Run(deliver func([]byte)) error {
 	go everyBeat(stop, w.countSilence)
 	if w.ping != nil {
 		go everyBeat(stop, w.pingIfSilent)
+	}
+	if w.speaks {
 		go everyBeat(stop, w.speakIfQuiet)
 	}
 

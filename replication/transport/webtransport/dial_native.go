@@ -24,7 +24,18 @@ import (
 type dialQUIC func(ctx context.Context, address string, trust *tls.Config, config *quic.Config) (*quic.Conn, error)
 
 func dialWire(ctx context.Context, target string, opts *DialOptions) (link.Wire, error) {
-	return dialWith(ctx, quic.DialAddr, target, opts)
+	return dialWith(ctx, dialHost, target, opts)
+}
+
+// dialHost looks the name up itself: the library would do so without the context, and leave its socket open on failure.
+func dialHost(ctx context.Context, address string, trust *tls.Config, config *quic.Config) (*quic.Conn, error) {
+	host, port, _ := net.SplitHostPort(address) // dialWith has joined them
+	ips, err := net.DefaultResolver.LookupIPAddr(ctx, host)
+	if err != nil {
+		return nil, err
+	}
+	ip := ips[max(0, slices.IndexFunc(ips, func(ip net.IPAddr) bool { return ip.IP.To4() != nil }))]
+	return quic.DialAddr(ctx, net.JoinHostPort(ip.String(), port), trust, config)
 }
 
 func dialWith(ctx context.Context, dial dialQUIC, target string, opts *DialOptions) (link.Wire, error) {
@@ -36,13 +47,13 @@ func dialWith(ctx context.Context, dial dialQUIC, target string, opts *DialOptio
 	if err != nil {
 		return nil, err
 	}
-	trust.NextProtos = []string{http3.NextProtoH3}
+	trust.ServerName, trust.NextProtos = u.Hostname(), []string{http3.NextProtoH3}
 	if len(opts.CertificateHashes) > 0 {
 		pin(trust, opts.CertificateHashes)
 	}
 
 	address := net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "443"))
-	conn, err := dial(ctx, address, trust, quicConfig(link.Timeout(opts.Timeout)))
+	conn, err := dial(ctx, address, trust, quicConfig(cmp.Or(opts.Timeout, link.DefaultTimeout)))
 	if err != nil {
 		return nil, err
 	}

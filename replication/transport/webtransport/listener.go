@@ -3,6 +3,7 @@
 package webtransport
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -21,8 +22,10 @@ import (
 	"github.com/oyako-net/oyako/replication/transport/internal/origin"
 )
 
-// Options adjust a [Listener]. Nil means the defaults.
-type Options struct {
+// ListenOptions adjust a [Listener]. Nil, or a zero field, means the default.
+type ListenOptions struct {
+	_ [0]func() // lets it gain fields of any type
+
 	// TLS supplies certificates from an authority that clients trust. Without it the
 	// listener makes and rotates its own, and clients need [Listener.CertificateHashes].
 	TLS *tls.Config
@@ -35,7 +38,7 @@ type Options struct {
 	Timeout time.Duration
 }
 
-// Listener is a [transport.Listener] on a UDP socket of its own.
+// Listener is a [transport.Listener] on a UDP socket of its own. It is safe from any goroutine.
 type Listener struct {
 	origins  origin.Policy
 	pending  handshakes
@@ -50,7 +53,7 @@ type Listener struct {
 }
 
 // Listen opens a UDP address such as ":4433". Port 0 picks a free one.
-func Listen(address string, opts *Options) (*Listener, error) {
+func Listen(address string, opts *ListenOptions) (*Listener, error) {
 	socket, err := net.ListenPacket("udp", address)
 	if err != nil {
 		return nil, fmt.Errorf("webtransport: %w", err)
@@ -63,15 +66,15 @@ func Listen(address string, opts *Options) (*Listener, error) {
 	return l, nil
 }
 
-func listenOn(socket net.PacketConn, opts *Options) (*Listener, error) {
-	if opts == nil {
-		opts = &Options{}
-	}
-	origins, err := origin.NewPolicy(opts.Origins)
-	if err != nil {
+func listenOn(socket net.PacketConn, opts *ListenOptions) (*Listener, error) {
+	opts = cmp.Or(opts, &ListenOptions{})
+	origins, badOrigin := origin.NewPolicy(opts.Origins)
+	backlog, badBacklog := link.NewBacklog(opts.Backlog)
+	timeout, badTimeout := link.Timeout(opts.Timeout)
+	if err := cmp.Or(badOrigin, badBacklog, badTimeout); err != nil {
 		return nil, err
 	}
-	l := &Listener{origins: origins, backlog: link.NewBacklog(opts.Backlog), timeout: link.Timeout(opts.Timeout)}
+	l := &Listener{origins: origins, backlog: backlog, timeout: timeout}
 
 	identity := opts.TLS
 	if identity == nil {

@@ -37,7 +37,7 @@ type path struct {
 	chance *rand.Rand
 }
 
-func listenOnPath(t *testing.T, opts *Options) *path {
+func listenOnPath(t *testing.T, opts *ListenOptions) *path {
 	p := &path{chance: rand.New(rand.NewPCG(1, 2))}
 	network := &simnet.Simnet{Router: p}
 	endpoint := func(host byte) net.PacketConn {
@@ -73,8 +73,7 @@ func (p *path) dial(t *testing.T, opts *DialOptions) (transport.Conn, error) {
 	return link.Open(wire), nil
 }
 
-func (p *path) dialQUIC(ctx context.Context, address string, trust *tls.Config, config *quic.Config) (*quic.Conn, error) {
-	trust.ServerName, _, _ = net.SplitHostPort(address)
+func (p *path) dialQUIC(ctx context.Context, _ string, trust *tls.Config, config *quic.Config) (*quic.Conn, error) {
 	return p.clients.Dial(ctx, p.listener.Addr(), trust, config)
 }
 

@@ -60,6 +60,6 @@ func TestUnpinnedCertificateIsRefused(t *testing.T) {
 }
 
 func TestSuppliedTLSNeedsACertificate(t *testing.T) {
-	_, err := Listen("127.0.0.1:0", &Options{TLS: &tls.Config{}})
+	_, err := Listen("127.0.0.1:0", &ListenOptions{TLS: &tls.Config{}})
 	assert.ErrorContains(t, err, "no certificate")
 }

@@ -5,6 +5,8 @@ package webtransport
 import (
 	"context"
 	"crypto/tls"
+	"errors"
+	"net"
 	"net/http"
 	"testing"
 	"testing/synctest"
@@ -24,7 +26,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func TestContract(t *testing.T) {
 	linktest.Contract(t, func(t *testing.T, backlog int) linktest.Network {
-		return listenOnPath(t, &Options{Backlog: backlog}).Network
+		return listenOnPath(t, &ListenOptions{Backlog: backlog}).Network
 	})
 }
 
@@ -39,7 +41,7 @@ func (p *path) dialPage(t *testing.T, page string) (*webtransport.Session, error
 
 func TestOrigins(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := listenOnPath(t, &Options{Origins: []string{"https://portal.example"}})
+		p := listenOnPath(t, &ListenOptions{Origins: []string{"https://portal.example"}})
 		for _, page := range []string{"https://game.example", "https://portal.example"} {
 			_, err := p.dialPage(t, page)
 			assert.NoError(t, err, page)
@@ -76,7 +78,7 @@ func TestGoodbyeOutlastsABurstOfLoss(t *testing.T) {
 func TestConnectionsWithoutASessionAreCappedAndExpire(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const timeout, placesLeft = 5 * time.Second, 3
-		p := listenOnPath(t, &Options{Timeout: timeout})
+		p := listenOnPath(t, &ListenOptions{Timeout: timeout})
 		client, server := p.Connect(t)
 		p.listener.pending.count.Add(maxHandshakes - placesLeft)
 		for range placesLeft {
@@ -91,6 +93,37 @@ func TestConnectionsWithoutASessionAreCappedAndExpire(t *testing.T) {
 		_, err = p.Dial()
 		assert.NoError(t, err)
 	})
+}
+
+func TestDialingOutlastsSilenceUpToItsTimeout(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := listenOnPath(t, nil)
+		p.lose(1)
+		time.AfterFunc(8*time.Second, func() { p.lose(0) })
+		_, err := p.dial(t, &DialOptions{CertificateHashes: p.listener.CertificateHashes(), Timeout: time.Minute})
+		assert.NoError(t, err)
+	})
+}
+
+func TestTheContextEndsALookUp(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer func(system *net.Resolver) { net.DefaultResolver = system }(net.DefaultResolver)
+	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: func(asking context.Context, _, _ string) (net.Conn, error) {
+		cancel()
+		<-asking.Done()
+		return nil, errors.New("the name server is silent")
+	}}
+	_, err := Dial(ctx, pathURL, nil)
+	assert.ErrorIs(t, err, context.Canceled)
+}
+
+func TestMistakesAreNamed(t *testing.T) {
+	for want, opts := range map[string]*ListenOptions{"backlog is -1": {Backlog: -1}, "timeout is 1s": {Timeout: time.Second}} {
+		_, err := Listen("127.0.0.1:0", opts)
+		assert.ErrorContains(t, err, want)
+	}
+	_, err := Dial(t.Context(), "", &DialOptions{Timeout: -time.Second})
+	assert.ErrorContains(t, err, "timeout is -1s")
 }
 
 func TestOnLoopback(t *testing.T) {

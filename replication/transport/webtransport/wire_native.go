@@ -33,6 +33,7 @@ func quicConfig(timeout time.Duration) *quic.Config {
 		EnableStreamResetPartialDelivery: true,
 		RequireStreamCreditRelease:       true,
 
+		HandshakeIdleTimeout:    timeout,
 		MaxIdleTimeout:          timeout,
 		KeepAlivePeriod:         time.Second,
 		InitialPacketSize:       transport.DefaultMTU,

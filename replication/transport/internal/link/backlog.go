@@ -3,6 +3,8 @@
 package link
 
 import (
+	"cmp"
+	"fmt"
 	"net/http"
 	"slices"
 	"sync"
@@ -10,7 +12,10 @@ import (
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
-const defaultBacklog = 128
+const (
+	defaultBacklog = 128
+	stopped        = "the server has stopped"
+)
 
 // Backlog is the [transport.Listener] behind an HTTP handler. It caps the
 // connections that wait for Accept, and keeps track of the rest to close them.
@@ -23,12 +28,12 @@ type Backlog struct {
 	running sync.WaitGroup
 }
 
-// NewBacklog returns a backlog with that many places, or the default if there are none.
-func NewBacklog(places int) *Backlog {
-	if places <= 0 {
-		places = defaultBacklog
+// NewBacklog checks a Backlog option, and returns a backlog with that many places.
+func NewBacklog(places int) (*Backlog, error) {
+	if places < 0 {
+		return nil, fmt.Errorf("backlog is %d: give at least 1, or 0 for the default", places)
 	}
-	return &Backlog{free: places, open: map[*Conn]struct{}{}}
+	return &Backlog{free: cmp.Or(places, defaultBacklog), open: map[*Conn]struct{}{}}, nil
 }
 
 // Admit calls upgrade if there is a place for its connection, and answers 503
@@ -49,7 +54,7 @@ func (b *Backlog) Admit(w http.ResponseWriter, upgrade func() (Wire, error)) {
 	}
 	conn := Open(wire)
 	if b.closed {
-		_ = conn.Close("")
+		_ = conn.Close(stopped)
 	} else {
 		b.waiting = append(b.waiting, conn)
 		b.open[conn] = struct{}{}
@@ -97,7 +102,7 @@ func (b *Backlog) Close() {
 	b.mu.Lock()
 	b.closed, b.waiting = true, nil
 	for conn := range b.open {
-		_ = conn.Close("")
+		_ = conn.Close(stopped)
 	}
 	b.mu.Unlock()
 	b.running.Wait()

@@ -17,21 +17,10 @@ const (
 	StaleAfter = 50 * time.Millisecond
 	// Linger is how long a closed connection may spend on its last datagrams and its goodbye.
 	Linger = time.Second
-
-	defaultTimeout = 10 * time.Second
-	minTimeout     = 3 * time.Second // leaves room for a keep-alive and its answer
 )
 
 // ErrTimeout ends a connection whose other side has gone silent.
 var ErrTimeout = errors.New("the other side stopped answering")
-
-// Timeout applies the default and the lower limit to a Timeout option.
-func Timeout(option time.Duration) time.Duration {
-	if option <= 0 {
-		return defaultTimeout
-	}
-	return max(option, minTimeout)
-}
 
 // Wire is the blocking connection under a [Conn]. Run has one goroutine, Write
 // and Goodbye share another, and the rest may be called from any.

@@ -23,14 +23,14 @@ func Trusting(rootCAs []byte) (*tls.Config, error) {
 }
 
 // HTTPClient returns a client that trusts as [Trusting] does, and leaves no idle connection behind.
+// Like a browser's WebSocket it follows no redirect, which could lead out of TLS, or round for ever.
 func HTTPClient(rootCAs []byte) (*http.Client, error) {
 	config, err := Trusting(rootCAs)
 	if err != nil {
 		return nil, err
 	}
-	return &http.Client{Transport: &http.Transport{
-		Proxy:             http.ProxyFromEnvironment,
-		TLSClientConfig:   config,
-		DisableKeepAlives: true,
-	}}, nil
+	return &http.Client{
+		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, DisableKeepAlives: true},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}, nil
 }

@@ -122,8 +122,8 @@ func Contract(t *testing.T, listen func(t *testing.T, backlog int) Network) {
 		require.NoError(t, err)
 		require.NoError(t, n.Close())
 
-		assert.Empty(t, Goodbye(t, accepted))
-		assert.Empty(t, Goodbye(t, waiting))
+		assert.Equal(t, "the server has stopped", Goodbye(t, accepted))
+		assert.Equal(t, "the server has stopped", Goodbye(t, waiting))
 		_, err = n.Accept()
 		assert.ErrorIs(t, err, transport.ErrClosed)
 		_, err = n.Dial()
