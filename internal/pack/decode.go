@@ -18,6 +18,7 @@ func (p *Packer) decode(n *node, v reflect.Value) error {
 	return p.decodeCompact(n, v)
 }
 
+// decodeCompact checks the signs of numbers, since the library wraps one that its result cannot hold.
 func (p *Packer) decodeCompact(n *node, v reflect.Value) error {
 	switch d, kind := p.decoder, v.Kind(); {
 	case n.form == asRef:
@@ -26,8 +27,10 @@ func (p *Packer) decodeCompact(n *node, v reflect.Value) error {
 			v.SetUint(p.fromWire(uint32(wire)))
 		}
 		return err
-	case n.form == byLibrary:
+	case n.form == asAny:
 		return d.DecodeValue(v)
+	case n.form == byLibrary:
+		return p.decodeOwn(v)
 	case n.form == asBytes:
 		data, err := d.DecodeBytes()
 		if kind == reflect.Slice {
@@ -41,13 +44,19 @@ func (p *Packer) decodeCompact(n *node, v reflect.Value) error {
 		v.SetBool(b)
 		return err
 	case v.CanInt():
+		unsigned := p.peek() == msgpcode.Uint64
 		i, err := d.DecodeInt64()
 		v.SetInt(i)
-		return fits(!v.OverflowInt(i), err)
+		return fits(!v.OverflowInt(i) && (i >= 0 || !unsigned), err)
 	case v.CanUint():
+		unsigned := p.peek() == msgpcode.Uint64
 		u, err := d.DecodeUint64()
 		v.SetUint(u)
-		return fits(!v.OverflowUint(u), err)
+		return fits(!v.OverflowUint(u) && (int64(u) >= 0 || unsigned), err)
+	case v.CanFloat() && p.peek() == msgpcode.Uint64:
+		u, err := d.DecodeUint64()
+		v.SetFloat(float64(u))
+		return err
 	case v.CanFloat():
 		f, err := d.DecodeFloat64()
 		v.SetFloat(f)
@@ -62,6 +71,31 @@ func (p *Packer) decodeCompact(n *node, v reflect.Value) error {
 		return p.decodeMap(n, v)
 	}
 	return p.decodeArray(n, v)
+}
+
+// decodeOwn holds a type's own decoder to one value, so that reading goes on where the scan has been.
+func (p *Packer) decodeOwn(v reflect.Value) error {
+	end, err := p.scanner.walk(p.data, p.offset(), 0)
+	if err == nil {
+		err = p.decoder.DecodeValue(v)
+	}
+	return fits(p.offset() == end, err)
+}
+
+// mapLen refuses an extension. The library would look for the map inside it, where nothing has been scanned.
+func (p *Packer) mapLen() (int, error) {
+	if msgpcode.IsExt(p.peek()) {
+		return 0, errMalformed
+	}
+	return p.decoder.DecodeMapLen()
+}
+
+func (p *Packer) offset() int { return len(p.data) - p.in.Len() }
+
+// peek returns the next byte. At the end it is zero, and the next read fails.
+func (p *Packer) peek() byte {
+	code, _ := p.decoder.PeekCode()
+	return code
 }
 
 // fits returns err, or failing that whether what was read suits its type.
@@ -81,7 +115,7 @@ func (p *Packer) afford(n *node, count int) error {
 }
 
 func (p *Packer) decodePointer(n *node, v reflect.Value) error {
-	if code, err := p.decoder.PeekCode(); err != nil || code == msgpcode.Nil {
+	if p.peek() == msgpcode.Nil {
 		return p.decoder.DecodeNil()
 	}
 	if err := p.afford(n, 1); err != nil {
@@ -116,7 +150,7 @@ func (p *Packer) decodeArray(n *node, v reflect.Value) error {
 
 // decodeMap leaves out an entry whose key refers to nothing on this side.
 func (p *Packer) decodeMap(n *node, v reflect.Value) error {
-	count, err := p.decoder.DecodeMapLen()
+	count, err := p.mapLen()
 	if err != nil || count < 0 {
 		return err
 	}

@@ -9,6 +9,8 @@ func (p *Packer) encode(n *node, v reflect.Value, depth int) (err error) {
 		return errTooDeep
 	case n.form == asRef:
 		return e.EncodeUint(uint64(p.toWire(v.Uint())))
+	case n.form == asAny:
+		return p.encodeAny(n, v, depth)
 	case n.form == byLibrary:
 		return e.EncodeValue(v)
 	case n.form == asBytes:
@@ -25,7 +27,7 @@ func (p *Packer) encode(n *node, v reflect.Value, depth int) (err error) {
 		return e.EncodeFloat64(v.Float())
 	case kind == reflect.String:
 		return e.EncodeString(v.String())
-	case kind == reflect.Struct && p.named:
+	case kind == reflect.Struct && p.named && !p.insideAny:
 		return p.encodeFields(n, v, depth)
 	case kind == reflect.Struct:
 		err = e.EncodeArrayLen(len(n.fields))
@@ -58,6 +60,9 @@ func (p *Packer) encodeMap(n *node, v reflect.Value, depth int) error {
 	}
 	key, value := p.borrow(n.key.typ), p.borrow(n.elem.typ)
 	defer p.giveBack(key, value)
+	if p.insideAny && n.key.form != asAny && !n.key.isText() {
+		return errAnyMap
+	}
 	dangles := func() bool { return n.key.form == asRef && p.toWire(key.Uint()) == 0 }
 	for entries := v.MapRange(); n.key.form == asRef && entries.Next(); {
 		if key.SetIterKey(entries); dangles() {
@@ -90,8 +95,9 @@ func (p *Packer) borrow(t reflect.Type) reflect.Value {
 	return reflect.New(t).Elem()
 }
 
-func (p *Packer) giveBack(key, value reflect.Value) {
-	key.SetZero()
-	value.SetZero()
-	p.spare = append(p.spare, key, value)
+func (p *Packer) giveBack(borrowed ...reflect.Value) {
+	for _, v := range borrowed {
+		v.SetZero()
+		p.spare = append(p.spare, v)
+	}
 }

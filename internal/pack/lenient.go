@@ -18,13 +18,13 @@ func (p *Packer) decodeLeniently(n *node, v reflect.Value) error {
 	if n.form != byKind || v.Kind() != reflect.Struct {
 		return p.decodeCompact(n, v)
 	}
-	count, err := p.decoder.DecodeMapLen()
+	count, err := p.mapLen()
 	for ; count > 0 && err == nil; count-- {
 		var name string
 		if name, err = p.decoder.DecodeString(); err != nil {
 			break
 		}
-		start := p.in.Size() - int64(p.in.Len())
+		start := p.offset()
 		if i := slices.IndexFunc(n.fields, func(f field) bool { return f.name == name }); i >= 0 {
 			into := v.Field(n.fields[i].index)
 			if p.decode(n.fields[i].node, into) == nil {
@@ -34,7 +34,7 @@ func (p *Packer) decodeLeniently(n *node, v reflect.Value) error {
 				into.SetZero()
 			}
 		}
-		_, _ = p.in.Seek(start, io.SeekStart) // it has been there
+		_, _ = p.in.Seek(int64(start), io.SeekStart) // it has been there
 		err = p.decoder.Skip()
 	}
 	return err

@@ -95,7 +95,7 @@ func sortOf(code byte) string {
 // sort returns the sortOf a node's values, or "" if they may be of several.
 func (n *node) sort() string {
 	switch kind := n.typ.Kind(); {
-	case n.form == byLibrary, kind == reflect.Pointer:
+	case n.form == byLibrary, n.form == asAny, kind == reflect.Pointer:
 		return ""
 	case n.form == asBytes:
 		return "bytes"
@@ -152,7 +152,7 @@ func (p *Packer) decodeNumber(n *node, v reflect.Value) error {
 }
 
 func (p *Packer) decodeFields(n *node, v reflect.Value) error {
-	count, err := p.decoder.DecodeMapLen()
+	count, err := p.mapLen()
 	for ; count > 0 && err == nil; count-- {
 		var name string
 		if name, err = p.decoder.DecodeString(); err != nil {

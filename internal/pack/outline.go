@@ -39,7 +39,7 @@ func (n *node) outline(open []*node) *Outline {
 		o.Type = "entity"
 	case n.typ == reflect.TypeFor[time.Time]():
 		o.Type = "time"
-	case n.form == byLibrary:
+	case n.form == byLibrary, n.form == asAny:
 		o.Type = "any"
 	case n.form == asBytes:
 		o.Type = "bytes"

@@ -31,14 +31,17 @@ type Packer struct {
 	out     bytes.Buffer
 	in      bytes.Reader
 	scanner scanner
-	spare   []reflect.Value // for the keys and values of maps
+	spare   []reflect.Value        // for the keys and values of maps, and what interfaces hold
+	seen    map[reflect.Type]*node // in interfaces
 
 	// The call under way.
-	toWire   func(uint64) uint32
-	fromWire func(uint32) uint64
-	named    bool
-	lenient  bool
-	memory   int64 // bytes that the value's containers have taken so far
+	toWire    func(uint64) uint32
+	fromWire  func(uint32) uint64
+	named     bool
+	lenient   bool
+	insideAny bool
+	data      []byte // what in reads
+	memory    int64  // bytes that the value's containers have taken so far
 }
 
 // Marshal encodes what pointer points to. The result is valid until p is used again.
@@ -49,7 +52,7 @@ func (p *Packer) Marshal(t *Type, pointer reflect.Value, toWire func(uint64) uin
 		p.encoder.UseArrayEncodedStructs(true)
 	}
 	p.out.Reset()
-	p.toWire, p.named, p.memory = toWire, t.Named, 0
+	p.toWire, p.named, p.insideAny, p.memory = toWire, t.Named, false, 0
 	if err := p.encode(t.root, pointer.Elem(), 0); err != nil {
 		return nil, err
 	}
@@ -69,6 +72,7 @@ func (p *Packer) Unmarshal(t *Type, data []byte, pointer reflect.Value, fromWire
 		return err
 	}
 	defer func() {
+		p.data = nil
 		// A type's own decoder may panic, and so does a map given a key that cannot be hashed.
 		if r := recover(); r != nil {
 			err = fmt.Errorf("%w: %v", errMalformed, r)
@@ -77,6 +81,7 @@ func (p *Packer) Unmarshal(t *Type, data []byte, pointer reflect.Value, fromWire
 	if p.decoder == nil {
 		p.decoder = msgpack.NewDecoder(&p.in)
 	}
+	p.data = data
 	p.in.Reset(data)
 	p.decoder.Reset(&p.in)
 	p.fromWire, p.named, p.lenient, p.memory = fromWire, t.Named, t.lenient, 0

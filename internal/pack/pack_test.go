@@ -2,6 +2,7 @@ package pack
 
 import (
 	"bytes"
+	"errors"
 	"math"
 	"net/netip"
 	"reflect"
@@ -182,6 +183,13 @@ func TestCycleIsAnError(t *testing.T) {
 	loop.Next = loop
 	_, err := marshal(t, loop)
 	assert.ErrorIs(t, err, errTooDeep)
+
+	list, self := make([]any, 1), new(any)
+	list[0], *self = list, self
+	for _, v := range []any{loop, list, self} {
+		_, err = marshal(t, v)
+		assert.ErrorIs(t, err, errTooDeep)
+	}
 }
 
 func TestFiniteRefusesNaNAndInfinities(t *testing.T) {
@@ -235,6 +243,67 @@ func TestMalformedInputIsRefusedCheaply(t *testing.T) {
 	refuses[embedded](t, 0x92, 1, 2)
 	refuses[touchy](t, 0xc4, 0)
 	refuses[map[any]int](t, 0x81, 0x90, 1)
+	refuses[uint64](t, 0xff)
+	refuses[int64](t, 0xcf, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff)
+	refuses[[2]hasty](t, 0x92, 0x91, 0x90, 0x90)
+}
+
+// hasty reads the head of an array, and none of its elements.
+type hasty struct{}
+
+func (hasty) EncodeMsgpack(e *msgpack.Encoder) error { return e.EncodeArrayLen(0) }
+
+func (*hasty) DecodeMsgpack(d *msgpack.Decoder) error {
+	_, err := d.DecodeArrayLen()
+	return err
+}
+
+func TestNothingHidesFromTheScanInsideAnExtension(t *testing.T) {
+	refuses[map[int][]byte](t, 0xd7, 1, 0x81, 1, 0xc6, 0x01, 0, 0, 0, 0) // claims 16 MiB
+	refuses[map[int]float32](t, 0xd7, 1, 0x81, 1, 0xca, 0x7f, 0xc0, 0, 0, 0)
+	lasting := typeOf[struct{ A int }](t).Lasting()
+	assert.Error(t, new(Packer).Unmarshal(lasting, []byte{0xd6, 1, 0x81, 0xa1, 'A', 1}, reflect.ValueOf(new(struct{ A int })), nil))
+}
+
+func TestANumberKeepsItsSign(t *testing.T) {
+	data, err := marshal(t, uint64(math.MaxUint64))
+	require.NoError(t, err)
+	f, err := unmarshal[float64](t, data)
+	require.NoError(t, err)
+	assert.InEpsilon(t, float64(math.MaxUint64), f, 1e-9)
+}
+
+// torn would be encoded as text, and decoded as binary.
+type torn struct{ N int }
+
+func (torn) MarshalText() ([]byte, error)    { return []byte("text"), nil }
+func (*torn) MarshalBinary() ([]byte, error) { return nil, nil }
+func (*torn) UnmarshalText([]byte) error     { return nil }
+func (*torn) UnmarshalBinary([]byte) error   { return errors.New("that was text") }
+
+func TestATypeWhoseEncodingsDoNotPairTravelsByItsFields(t *testing.T) {
+	assert.Equal(t, torn{7}, through(t, torn{7}))
+}
+
+func TestAnAnyKeepsBackWhatTagsDo(t *testing.T) {
+	type note struct {
+		Text   string
+		Secret string `net:"-"`
+		Own    touchy
+	}
+	assert.Equal(t, []any{"hi", []byte{9}}, through[any](t, note{"hi", "hidden", touchy{9}}))
+}
+
+func TestAnAnyRefusesWhatCouldNotArrive(t *testing.T) {
+	for _, v := range []any{map[int]int{1: 2}, []any{map[any]int{1: 2}}} {
+		_, err := marshal(t, v)
+		assert.ErrorIs(t, err, errAnyMap)
+	}
+	_, err := marshal(t, map[any]int{[2]int{}: 1})
+	assert.ErrorIs(t, err, errAnyKey)
+	_, err = marshal[any](t, func() {})
+	assert.ErrorContains(t, err, "the func() in an any")
+	assert.Equal(t, map[string]any{"k": true}, through[any](t, map[any]bool{"k": true}))
 }
 
 func TestSenderHearsOfWhatTheReceiverWouldRefuse(t *testing.T) {

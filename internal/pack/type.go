@@ -32,7 +32,8 @@ const (
 	byKind    form = iota
 	asRef          // translated, as an unsigned integer
 	asBytes        // a slice or array of bytes
-	byLibrary      // an interface, or a type with its own encoding
+	asAny          // an empty interface
+	byLibrary      // a type with its own encoding
 )
 
 // node is one type inside a Type. Those of a recursive type form a cycle.
@@ -78,7 +79,7 @@ func (t *Type) inspect(typ reflect.Type, open []*node) (n *node, outline string,
 		n.form = byLibrary
 		return n, "own encoding", nil
 	case kind == reflect.Interface && typ.NumMethod() == 0:
-		n.form = byLibrary
+		n.form = asAny
 		return n, "interface", nil
 	case kind <= reflect.Float64 && kind != reflect.Uintptr, kind == reflect.String:
 		return n, kind.String(), nil
@@ -134,17 +135,26 @@ func (t *Type) inspectStruct(n *node, open []*node) (string, error) {
 	return "{" + strings.Join(outlines, "; ") + "}", nil
 }
 
-// encodesItself reports whether the encoding that the library would pick for t can also be decoded.
+// ownEncodings are the methods that the library looks for, in its order: to encode, and to decode.
+var ownEncodings = [...][2]reflect.Type{
+	{reflect.TypeFor[msgpack.CustomEncoder](), reflect.TypeFor[msgpack.CustomDecoder]()},
+	{reflect.TypeFor[msgpack.Marshaler](), reflect.TypeFor[msgpack.Unmarshaler]()},
+	{reflect.TypeFor[encoding.BinaryMarshaler](), reflect.TypeFor[encoding.BinaryUnmarshaler]()},
+	{reflect.TypeFor[encoding.TextMarshaler](), reflect.TypeFor[encoding.TextUnmarshaler]()},
+}
+
+// encodesItself reports whether the library would decode t as it encodes it. It
+// picks each direction's method apart, and prefers any on t to those on its pointer.
 func encodesItself(t reflect.Type) bool {
-	for _, pair := range [][2]reflect.Type{
-		{reflect.TypeFor[msgpack.CustomEncoder](), reflect.TypeFor[msgpack.CustomDecoder]()},
-		{reflect.TypeFor[msgpack.Marshaler](), reflect.TypeFor[msgpack.Unmarshaler]()},
-		{reflect.TypeFor[encoding.BinaryMarshaler](), reflect.TypeFor[encoding.BinaryUnmarshaler]()},
-		{reflect.TypeFor[encoding.TextMarshaler](), reflect.TypeFor[encoding.TextUnmarshaler]()},
-	} {
-		if p := reflect.PointerTo(t); p.Implements(pair[0]) {
-			return p.Implements(pair[1])
+	pick := func(direction int) int {
+		for _, receiver := range []reflect.Type{t, reflect.PointerTo(t)} {
+			for i, methods := range ownEncodings {
+				if receiver.Implements(methods[direction]) {
+					return i
+				}
+			}
 		}
+		return -1
 	}
-	return false
+	return t.Kind() != reflect.Pointer && t.Kind() != reflect.Interface && pick(0) >= 0 && pick(0) == pick(1)
 }
