@@ -9,10 +9,13 @@ import (
 
 // Directory is how the nodes of a lobby learn of each other's rooms, and pass requests to each other. It holds
 // nothing that the nodes do not publish again within a second. Its methods are called from many goroutines.
+//
+// Package redis has one. The bytes that it carries are the lobby's own affair, so it will gain no methods.
 type Directory interface {
-	// Attach has a node's questions put to answer, until detach, which also withdraws its report.
+	// Attach has a node's questions put to answer, which is safe from any goroutine, until
+	// detach, which also withdraws its report. The name is printable ASCII without spaces.
 	Attach(node string, answer func(question []byte) []byte) (detach func())
-	// Ask returns a node's answer to a question.
+	// Ask returns a node's answer to a question. It must put the question at most once, and give up when ctx is done.
 	Ask(ctx context.Context, node string, question []byte) ([]byte, error)
 	// Publish replaces a node's report. It is to lapse after life, in case the node dies.
 	Publish(ctx context.Context, node string, report []byte, life time.Duration) error
@@ -20,8 +23,7 @@ type Directory interface {
 	Reports(ctx context.Context) (map[string][]byte, error)
 }
 
-// NewMemoryDirectory returns a directory for lobbies in this process.
-func NewMemoryDirectory() Directory { return &memory{reports: map[string][]byte{}} }
+func newMemoryDirectory() Directory { return &memory{reports: map[string][]byte{}} }
 
 // memory lets no report lapse, since no node can die without it.
 type memory struct {

@@ -4,4 +4,6 @@
 // is given a [Ticket]. An ordinary replication.Client with that ticket as its token then reaches the room.
 //
 // Lobbies that share a [Directory] are the nodes of one: each lists, creates and joins for all.
+//
+// Whenever a request or a ticket is turned down, the error is a [Refusal].
 package lobby

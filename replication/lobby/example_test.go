@@ -2,6 +2,7 @@ package lobby_test
 
 import (
 	"context"
+	"fmt"
 	"log"
 	"net/http"
 	"os/signal"
@@ -13,8 +14,8 @@ import (
 	"github.com/oyako-net/oyako/replication/lobby"
 	"github.com/oyako-net/oyako/replication/lobby/lobbypb"
 	"github.com/oyako-net/oyako/replication/lobby/metrics"
-	"github.com/oyako-net/oyako/replication/lobby/redis"
 	"github.com/oyako-net/oyako/replication/lobby/service"
+	"github.com/oyako-net/oyako/replication/transport"
 	"github.com/oyako-net/oyako/replication/transport/udp"
 )
 
@@ -24,7 +25,28 @@ func check(err error) {
 	}
 }
 
+// A player is matched to a room, and shows the ticket on a connection within this process.
 func Example() {
+	l, err := lobby.New(nil, lobby.Game{Rules: walk, Seats: 4})
+	check(err)
+	defer l.Close()
+
+	ticket, err := l.QuickMatch(context.Background(), "walk", lobby.Guest{Name: "Ann"})
+	check(err)
+	near, far := transport.Pipe()
+	l.Accept(far)
+	client, err := replication.NewClient(walk, ecs.NewWorld(), near, &replication.ClientOptions{Token: ticket.Token})
+	check(err)
+	for frames := time.Tick(time.Second / 60); client.ID() == 0; {
+		check(client.Update(<-frames))
+	}
+
+	fmt.Printf("%d of %d seats\n", ticket.Room.Players, ticket.Room.Seats)
+	// Output: 1 of 4 seats
+}
+
+// A node that serves players until it is told to stop.
+func Example_node() {
 	game := lobby.Game{Rules: walk, Seats: 4, Host: func(r *lobby.Room) {
 		srv := r.Server()
 		srv.OnJoin(func(p *replication.Peer) { srv.Spawn(p, spot, stride) })
@@ -64,16 +86,4 @@ func Example_player() {
 	check(err)
 
 	check(client.Update(time.Now()))
-}
-
-func Example_severalMachines() {
-	game := walking(4)
-
-	directory, err := redis.Open("redis://redis.internal:6379")
-	check(err)
-	l, err := lobby.New(&lobby.Options{Directory: directory, Address: lobby.Address{UDP: "one.game.example:7777"}}, game)
-	check(err)
-
-	l.Close()
-	check(directory.Close())
 }

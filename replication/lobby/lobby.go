@@ -21,7 +21,8 @@ import (
 // routeInterval is how often new connections are heard.
 const routeInterval = 5 * time.Millisecond
 
-// Lobby is one node: its rooms, and the way into them. It is safe from any goroutine.
+// Lobby is one node: its rooms, and the way into them. It is safe from any goroutine,
+// but a room's own code must not call the methods that take a context, nor Close: they may wait for that room.
 type Lobby struct {
 	opts   Options
 	alarm  *slog.Logger // for what must be heard even without Options.Log
@@ -95,6 +96,7 @@ func (l *Lobby) Listen(listeners ...transport.Listener) { l.router.Listen(listen
 func (l *Lobby) Accept(conn transport.Conn) { l.router.Accept(conn) }
 
 // Find returns the room on this node that a ticket's token would admit to, and leaves the ticket unused.
+// Its error is a [Refusal].
 func (l *Lobby) Find(token string) (*Room, error) {
 	s, err := l.find(token)
 	if err != nil {
@@ -168,7 +170,7 @@ func (l *Lobby) Drain(ctx context.Context) error {
 	return nil
 }
 
-// Close ends every room, says goodbye to every client, and leaves the directory.
+// Close ends every room, says goodbye to every client, and leaves the directory. Closing twice does nothing.
 func (l *Lobby) Close() {
 	l.stopOpening()
 	l.end()

@@ -10,6 +10,7 @@ import (
 )
 
 // A question is a request as one node puts it to another, which alone knows its rooms' seats for sure.
+// Nodes of different releases share a lobby, so the JSON of questions, answers and reports only gains fields.
 type question struct {
 	Verb                    verb
 	Game, Title, Code, Name string

@@ -14,6 +14,7 @@ import (
 
 // Game is a game that a lobby has rooms of. It goes by the name of its Rules.
 type Game struct {
+	// Rules is the declaration that all of its rooms share.
 	Rules *ecs.Game
 	// Seats is how many players a room holds. The default is 16.
 	Seats int
@@ -32,8 +33,10 @@ type Game struct {
 	Delay time.Duration
 }
 
-// Options adjust a lobby. The zero value of each field selects its default.
+// Options adjust a lobby. Nil, or a zero field, means the default.
 type Options struct {
+	_ [0]func() // lets it gain fields of any type
+
 	// Address is passed on with each of this node's rooms.
 	Address Address
 	// Directory is where nodes find each other. The default is one in memory, for this node alone.
@@ -70,7 +73,7 @@ func (o *Options) withDefaults() (Options, error) {
 		set = *o
 	}
 	if set.Directory == nil {
-		set.Directory = NewMemoryDirectory()
+		set.Directory = newMemoryDirectory()
 	}
 	set.MaxRooms, set.Linger, set.TicketLife = cmp.Or(set.MaxRooms, 256), cmp.Or(set.Linger, time.Minute), cmp.Or(set.TicketLife, 30*time.Second)
 	set.Rates = Rates{cmp.Or(set.Rates.Rooms, 600), cmp.Or(set.Rates.CallerRooms, 10), cmp.Or(set.Rates.CallerJoins, 60)}

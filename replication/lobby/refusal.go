@@ -3,29 +3,30 @@ package lobby
 import "cmp"
 
 // Refusal is why the lobby would not do something. Its value is a name for programs; its Error is for people.
+// Later releases may add values.
 type Refusal string
 
 // Why a request is refused.
 const (
-	ErrNoGame      Refusal = "no_game"
-	ErrNoRoom      Refusal = "no_room"
-	ErrBadText     Refusal = "bad_text"
-	ErrFull        Refusal = "full"
-	ErrNoWatching  Refusal = "no_watching"
-	ErrTooOften    Refusal = "too_often"
-	ErrRoomLimit   Refusal = "room_limit"
-	ErrDraining    Refusal = "draining"
-	ErrUnreachable Refusal = "unreachable"
-	ErrRoomFailed  Refusal = "room_failed"
+	ErrNoGame      Refusal = "no_game"     // no node hosts the game
+	ErrNoRoom      Refusal = "no_room"     // no room has the code
+	ErrBadText     Refusal = "bad_text"    // a name or title is too long, or has a control character
+	ErrFull        Refusal = "full"        // every seat is taken or held
+	ErrNoWatching  Refusal = "no_watching" // the game allows no spectators
+	ErrTooOften    Refusal = "too_often"   // one of the Rates is used up
+	ErrRoomLimit   Refusal = "room_limit"  // every node has its MaxRooms
+	ErrDraining    Refusal = "draining"    // every node is shutting down
+	ErrUnreachable Refusal = "unreachable" // the directory or another node has not answered
+	ErrRoomFailed  Refusal = "room_failed" // the game's code has panicked
 )
 
 // Why a ticket is refused. A client's error matches replication.ErrRefused, and ends in the refusal's text.
 const (
-	ErrNoTicket  Refusal = "no_ticket"
-	ErrExpired   Refusal = "expired"
-	ErrAltered   Refusal = "altered"
-	ErrReused    Refusal = "reused"
-	ErrWrongRoom Refusal = "wrong_room"
+	ErrNoTicket  Refusal = "no_ticket"  // the token is not a ticket at all
+	ErrExpired   Refusal = "expired"    // its TicketLife has passed
+	ErrAltered   Refusal = "altered"    // its signature does not hold
+	ErrReused    Refusal = "reused"     // it has admitted a client already
+	ErrWrongRoom Refusal = "wrong_room" // its room is on another node, or has closed
 )
 
 var explanations = map[Refusal]string{
@@ -46,4 +47,5 @@ var explanations = map[Refusal]string{
 	ErrWrongRoom:   "the ticket is for a room that is not on this server",
 }
 
+// Error explains the refusal to a player.
 func (r Refusal) Error() string { return cmp.Or(explanations[r], string(r)) }

@@ -18,7 +18,12 @@ const (
 
 // RoomRequest asks for a room.
 type RoomRequest struct {
-	Game, Title string
+	_ [0]func() // lets it gain fields of any type
+
+	// Game is the name of its rules.
+	Game string
+	// Title may be empty, and has up to 64 characters.
+	Title string
 	// Private keeps the room out of lists and quick matches.
 	Private bool
 	// Caller is as in [Guest].
@@ -27,7 +32,9 @@ type RoomRequest struct {
 
 // Guest asks for a seat.
 type Guest struct {
-	// Name becomes the Name of the peer's Identity.
+	_ [0]func() // lets it gain fields of any type
+
+	// Name becomes the Name of the peer's Identity. It has up to 64 characters.
 	Name string
 	// Caller tells callers apart for [Rates], by an address or an account. The empty one is not limited.
 	Caller string

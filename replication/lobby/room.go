@@ -17,7 +17,8 @@ import (
 // process's, because so are the caches in donburi's component types.
 var turn sync.Mutex
 
-// Room is one match: a server, a world and a goroutine.
+// Room is one match: a server, a world and a goroutine. Its own code is [Game.Host], its callbacks,
+// the game's systems and whatever is given to [Room.Do]; no two pieces of that run at once.
 type Room struct {
 	lobby           *Lobby
 	game            *hosted
@@ -35,13 +36,19 @@ type Room struct {
 
 // Listing describes a room.
 type Listing struct {
+	_ [0]func() // lets it gain fields of any type
+
 	// Code names the room. A private room's is known only to whoever created it.
-	Code        string
+	Code string
+	// Game, Title and Private are as in [RoomRequest].
 	Game, Title string
 	Private     bool
+	// Seats is how many players the room holds.
+	Seats int
 	// Players and Spectators count those who hold a ticket too, but not the room's own clients.
-	Seats, Players, Spectators int
-	Address                    Address
+	Players, Spectators int
+	// Address is that of the node that runs the room.
+	Address Address
 }
 
 func newRoom(l *Lobby, g *hosted, title string, private bool) *Room {
@@ -144,5 +151,5 @@ func (r *Room) issue(name string, watch bool) (Ticket, error) {
 		return Ticket{}, ErrNoRoom
 	}
 	l.touch()
-	return Ticket{l.notary.sign(ticket), r.Listing(), ticket.ExpiresAt.Time}, nil
+	return Ticket{Token: l.notary.sign(ticket), Room: r.Listing(), Expires: ticket.ExpiresAt.Time}, nil
 }

@@ -197,10 +197,10 @@ func TestMistakesAreNamed(t *testing.T) {
 	}
 	story(t, func(t *town) {
 		l := t.open(lobby.Options{}, lobby.Game{Rules: walk, Spectators: -1})
-		for request, want := range map[lobby.RoomRequest]error{
+		for request, want := range map[*lobby.RoomRequest]error{
 			{Game: "chess"}: lobby.ErrNoGame, {Game: "walk", Title: "a\nb"}: lobby.ErrBadText, {Game: "walk", Title: strings.Repeat("親", 65)}: lobby.ErrBadText,
 		} {
-			_, err := l.Create(t.Context(), request)
+			_, err := l.Create(t.Context(), *request)
 			assert.ErrorIs(t, err, want)
 		}
 		_, err := l.Watch(t.Context(), t.create(l).Code, lobby.Guest{})

@@ -21,6 +21,7 @@ type Stats struct {
 
 // GameStats describes the rooms of one game. Traffic is that of ticket holders, counted once a second.
 type GameStats struct {
+	// Rooms counts the open ones, and Players and Spectators add up their listings.
 	Rooms, Players, Spectators int
 	// Panics counts the rooms that one has ended.
 	Panics int64
@@ -31,6 +32,7 @@ type GameStats struct {
 	// TicksWithin counts those that took no longer than each of several times.
 	TicksWithin map[time.Duration]int64
 
+	// Sent and Received are seen from the node.
 	Sent, Received replication.Traffic
 	// Lost estimates how many of the datagrams sent did not arrive.
 	Lost float64

@@ -13,9 +13,13 @@ import (
 
 // Ticket admits one client to one room, once.
 type Ticket struct {
+	_ [0]func() // lets it gain fields of any type
+
 	// Token is for replication.ClientOptions.
-	Token   string
-	Room    Listing
+	Token string
+	// Room is where the seat is held. The client dials its Address.
+	Room Listing
+	// Expires is when the seat is given up, unless the ticket has been used.
 	Expires time.Time
 }
 
@@ -52,6 +56,9 @@ func (n notary) sign(c *claims) string {
 func (n notary) check(token string) (*claims, error) {
 	if strings.Count(token, ".") != 2 {
 		return nil, ErrNoTicket
+	}
+	if strings.ContainsAny(token, "\r\n") { // which base64 skips, even when strict
+		return nil, ErrAltered
 	}
 	c := new(claims)
 	_, err := tokenParser.ParseWithClaims(token, c, func(*jwt.Token) (any, error) {

@@ -1,4 +1,8 @@
 // Package lobbypb is generated from lobby.proto: the messages, and Connect's client and handler.
+// A game in Go asks for tickets with [NewLobbyClient], which is safe from any goroutine.
+//
+// Messages may gain fields. The service gains no methods, so neither do [LobbyClient] and
+// [LobbyHandler]: a new call goes in a service of its own.
 package lobbypb
 
 // Generating needs protoc, which Debian packages as protobuf-compiler.

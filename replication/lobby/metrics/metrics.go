@@ -1,4 +1,5 @@
-// Package metrics shows a lobby's node to Prometheus.
+// Package metrics shows a lobby's node to Prometheus. The names and labels are listed in
+// docs/deployment.md. Everything here is safe from any goroutine.
 package metrics
 
 import (

@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -16,6 +17,36 @@ import (
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/replication/transport"
 )
+
+func TestTheNamesAndLabelsArePinned(t *testing.T) {
+	l, err := lobby.New(nil, lobby.Game{Rules: ecs.NewGame("idle")})
+	require.NoError(t, err)
+	defer l.Close()
+	registry := prometheus.NewPedanticRegistry()
+	require.NoError(t, registry.Register(Collector(l)))
+	families, err := registry.Gather()
+	require.NoError(t, err)
+	var got []string
+	for _, f := range families {
+		line := f.GetName() + " " + f.GetType().String()
+		for _, label := range f.Metric[0].Label {
+			line += " " + label.GetName()
+		}
+		got = append(got, line)
+	}
+	assert.Equal(t, []string{
+		"oyako_bytes_total COUNTER direction game",
+		"oyako_datagrams_total COUNTER direction game",
+		"oyako_directory_up GAUGE",
+		"oyako_lost_datagrams_total COUNTER game",
+		"oyako_peers GAUGE game role",
+		"oyako_ready GAUGE",
+		"oyako_refusals_total COUNTER reason",
+		"oyako_room_panics_total COUNTER game",
+		"oyako_rooms GAUGE game",
+		"oyako_tick_seconds HISTOGRAM game",
+	}, got)
+}
 
 func TestALossyPlayerAndARefusalShow(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {

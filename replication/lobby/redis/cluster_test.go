@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -28,6 +29,9 @@ import (
 
 // asNode, in the environment, makes the test's program a node with that Redis URL.
 const asNode = "OYAKO_TEST_AS_NODE"
+
+// patience only ends a test that has already failed.
+const patience = time.Minute
 
 type Count struct{ Ticks int32 }
 
@@ -58,7 +62,7 @@ func must[T any](value T, err error) T {
 
 // runNode prints its service's URL, and runs until its input ends.
 func runNode(url string) {
-	players, api := must(udp.Listen("127.0.0.1:0", nil)), must(net.Listen("tcp", "127.0.0.1:0"))
+	players, api := must(udp.Listen("127.0.0.1:0", &udp.ListenOptions{Timeout: patience})), must(net.Listen("tcp", "127.0.0.1:0"))
 	address := lobby.Address{UDP: players.Addr().String(), API: "http://" + api.Addr().String()}
 	l := must(lobby.New(&lobby.Options{Directory: must(Open(url)), Address: address, Rates: lobby.Rates{CallerRooms: 100, CallerJoins: 1000}},
 		lobby.Game{Rules: game, Seats: 2, Host: func(r *lobby.Room) { r.Server().Spawn(nil, count) }}))
@@ -92,20 +96,21 @@ func launch(t *testing.T, c *exec.Cmd, text string) (line string, kill func()) {
 	return "", nil
 }
 
-func startRedis(t *testing.T, port string) (kill func()) {
-	_, kill = launch(t, exec.Command("redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", t.TempDir()), "Ready to accept")
+func startRedis(t *testing.T, socket string) (kill func()) {
+	_, kill = launch(t, exec.Command("redis-server", "--port", "0", "--unixsocket", socket, "--save", "", "--dir", t.TempDir()), "eady to accept")
 	return kill
 }
 
-func portForRedis(t *testing.T) string {
+// socketForRedis returns a path which, unlike a free port, nothing else can take while Redis is down.
+func socketForRedis(t *testing.T) string {
 	if _, err := exec.LookPath("redis-server"); err != nil {
 		require.NotEqual(t, "true", os.Getenv("CI"), "CI must have redis-server on PATH")
 		t.Skip("no redis-server on PATH")
 	}
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	short, err := os.MkdirTemp("", "") // the test's own is too long a name for a socket
 	require.NoError(t, err)
-	require.NoError(t, free.Close())
-	return fmt.Sprint(free.Addr().(*net.TCPAddr).Port)
+	t.Cleanup(func() { _ = os.RemoveAll(short) })
+	return filepath.Join(short, "redis")
 }
 
 type node struct {
@@ -114,11 +119,11 @@ type node struct {
 	kill func()
 }
 
-func startNode(t *testing.T, redisPort string) node {
+func startNode(t *testing.T, socket string) node {
 	c := exec.Command(os.Args[0])
-	c.Env, c.Stderr = append(os.Environ(), asNode+"=redis://127.0.0.1:"+redisPort), t.Output()
+	c.Env, c.Stderr = append(os.Environ(), asNode+"=unix://"+socket), t.Output()
 	url, kill := launch(t, c, "http://")
-	return node{lobbypb.NewLobbyClient(&http.Client{Timeout: 10 * time.Second}, url), url, kill}
+	return node{lobbypb.NewLobbyClient(&http.Client{Timeout: patience}, url), url, kill}
 }
 
 // lists returns how many rooms the node lists, or -1 if it says that it cannot list all.
@@ -132,7 +137,7 @@ func (n node) lists(t *testing.T) int {
 }
 
 func play(t *testing.T, ticket *lobbypb.Ticket) *replication.Client {
-	conn, err := udp.Dial(context.Background(), ticket.Room.Address.Udp, nil)
+	conn, err := udp.Dial(context.Background(), ticket.Room.Address.Udp, &udp.DialOptions{Timeout: patience})
 	require.NoError(t, err)
 	c, err := replication.NewClient(game, ecs.NewWorld(), conn, &replication.ClientOptions{Token: ticket.Token})
 	require.NoError(t, err)
@@ -140,12 +145,12 @@ func play(t *testing.T, ticket *lobbypb.Ticket) *replication.Client {
 	return c
 }
 
-// until keeps the players playing until something holds, which it must within 10 s.
+// until keeps the players playing until something holds, or patience runs out.
 func until(t *testing.T, players []*replication.Client, what string, holds func() bool) {
 	t.Helper()
 	began := time.Now()
 	for ; !holds(); time.Sleep(20 * time.Millisecond) {
-		require.Less(t, time.Since(began), 10*time.Second, what)
+		require.Less(t, time.Since(began), patience, what)
 		for _, c := range players {
 			require.NoError(t, c.Update(time.Now()), what)
 		}

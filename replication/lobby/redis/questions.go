@@ -6,8 +6,6 @@ import (
 	"errors"
 	"strings"
 	"sync"
-
-	goredis "github.com/redis/go-redis/v9"
 )
 
 // A question is published on its node's channel as "inbox id body", and answered on that inbox as "id body".
@@ -65,24 +63,5 @@ func (d *Directory) Attach(node string, answer func([]byte) []byte) (detach func
 		ctx, cancel := context.WithTimeout(context.Background(), timeout)
 		defer cancel()
 		d.client.HDel(ctx, d.hash()[0], node) // if it fails, the report lapses
-	}
-}
-
-// subscribe passes a channel's messages to take, until stop. It subscribes again whenever the connection is lost.
-func (d *Directory) subscribe(channel string, take func(string)) (stop func()) {
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
-	defer cancel()
-	sub := d.client.Subscribe(ctx, d.prefix+channel)
-	_, _ = sub.Receive(ctx) // the confirmation, if the server is up
-	var reading sync.WaitGroup
-	messages := sub.Channel(goredis.WithChannelHealthCheckInterval(timeout))
-	reading.Go(func() {
-		for m := range messages {
-			take(m.Payload)
-		}
-	})
-	return func() {
-		_ = sub.Close()
-		reading.Wait()
 	}
 }

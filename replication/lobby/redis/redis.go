@@ -9,7 +9,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net/url"
+	"strings"
 	"sync"
 	"time"
 
@@ -21,7 +21,7 @@ import (
 // timeout bounds each step that has no context of the lobby's.
 const timeout = time.Second
 
-// Directory is a [lobby.Directory].
+// Directory is a [lobby.Directory]. It is safe from any goroutine.
 type Directory struct {
 	client *goredis.Client
 	// prefix starts every key and channel. It holds the database's number, which channels otherwise ignore.
@@ -35,20 +35,32 @@ type Directory struct {
 var _ lobby.Directory = (*Directory)(nil)
 
 // Open returns the directory at a URL such as "redis://:password@host:6379/0", or "rediss://" for TLS.
-// Each database is a directory of its own. The server need not be up yet.
+// Each database is a directory of its own. The server need not be up yet; Open waits a few seconds at most.
 func Open(address string) (*Directory, error) {
 	opts, err := goredis.ParseURL(address)
 	if err != nil {
-		if quoting, ok := errors.AsType[*url.Error](err); ok {
-			err = quoting.Err // the URL may hold a password
-		}
-		return nil, fmt.Errorf("the Redis URL is not of the form redis://host:port: %w", err)
+		return nil, fmt.Errorf("the Redis URL is not of the form redis://host:port: %w", mistakeIn(address))
 	}
 	// The lobby would rather hear of a failure, and carry on alone, than wait.
 	opts.ContextTimeoutEnabled, opts.DialTimeout, opts.DialerRetries, opts.MaxRetries = true, timeout, 1, -1
 	d := &Directory{client: goredis.NewClient(opts), prefix: fmt.Sprintf("oyako:%d:", opts.DB), inbox: rand.Text()}
 	d.closeInbox = d.subscribe(d.inbox, d.takeAnswer)
 	return d, nil
+}
+
+// mistakeIn says what is wrong with a URL, without its password, of which the parser's errors quote parts.
+func mistakeIn(address string) error {
+	if at := strings.LastIndex(address, "@"); at >= 0 {
+		scheme, _, found := strings.Cut(address[:at], "://")
+		if !found {
+			return errors.New("it has no scheme")
+		}
+		address = scheme + "://" + address[at+1:]
+	}
+	if _, err := goredis.ParseURL(address); err != nil {
+		return err
+	}
+	return errors.New("its user or password has a character that must be percent-encoded")
 }
 
 // Close ends the connections. Close the lobby first.
@@ -64,7 +76,7 @@ const clock = `local t = redis.call('TIME'); local now = t[1] * 1000 + math.floo
 var (
 	publish = goredis.NewScript(clock + `
 redis.call('HSET', KEYS[1], ARGV[1], string.format('%.0f ', now + ARGV[3]) .. ARGV[2])
-return redis.call('PEXPIRE', KEYS[1], ARGV[3])`)
+return redis.call('PEXPIRE', KEYS[1], math.max(tonumber(ARGV[3]), redis.call('PTTL', KEYS[1])))`)
 
 	reports = goredis.NewScript(clock + `
 local all, live = redis.call('HGETALL', KEYS[1]), {}

@@ -3,7 +3,12 @@
 package redis
 
 import (
+	"context"
+	"io"
+	"net"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -17,9 +22,10 @@ func TestThreeNodesOutliveOneOfThemAndRedis(t *testing.T) {
 	if testing.Short() {
 		t.Skip("a report lapses in real time")
 	}
-	port, ctx := portForRedis(t), t.Context()
-	killRedis := startRedis(t, port)
-	a, b, c := startNode(t, port), startNode(t, port), startNode(t, port)
+	t.Parallel()
+	socket, ctx := socketForRedis(t), t.Context()
+	killRedis := startRedis(t, socket)
+	a, b, c := startNode(t, socket), startNode(t, socket), startNode(t, socket)
 
 	rooms := map[string]string{} // by node
 	for range 3 {
@@ -35,7 +41,7 @@ func TestThreeNodesOutliveOneOfThemAndRedis(t *testing.T) {
 		players = append(players, play(t, ticket))
 	}
 	playOn(t, players)
-	require.Equal(t, []int{3, 3, 3}, []int{a.lists(t), b.lists(t), c.lists(t)})
+	until(t, players, "every node lists every room", func() bool { return a.lists(t) == 3 && b.lists(t) == 3 && c.lists(t) == 3 })
 
 	c.kill()
 	until(t, players, "the killed node's room leaves the list", func() bool { return a.lists(t) == 2 && b.lists(t) == 2 })
@@ -47,7 +53,7 @@ func TestThreeNodesOutliveOneOfThemAndRedis(t *testing.T) {
 	alone, err := a.CreateRoom(ctx, &lobbypb.CreateRoomRequest{Game: "count"})
 	require.NoError(t, err, "a node still opens rooms of its own")
 
-	startRedis(t, port)
+	startRedis(t, socket)
 	until(t, players, "the list returns", func() bool { return a.lists(t) == 3 && b.lists(t) == 3 })
 	until(t, players, "one node joins another's room again", func() bool {
 		_, err := b.JoinRoom(ctx, &lobbypb.JoinRoomRequest{Code: alone.Code})
@@ -57,9 +63,9 @@ func TestThreeNodesOutliveOneOfThemAndRedis(t *testing.T) {
 }
 
 func TestRacingJoinsNeverShareTheLastSeat(t *testing.T) {
-	port, ctx := portForRedis(t), t.Context()
-	startRedis(t, port)
-	nodes := []node{startNode(t, port), startNode(t, port), startNode(t, port)}
+	socket, ctx := socketForRedis(t), t.Context()
+	startRedis(t, socket)
+	nodes := []node{startNode(t, socket), startNode(t, socket), startNode(t, socket)}
 	for range 20 {
 		room, err := nodes[0].CreateRoom(ctx, &lobbypb.CreateRoomRequest{Game: "count"})
 		require.NoError(t, err)
@@ -86,9 +92,9 @@ func TestRacingJoinsNeverShareTheLastSeat(t *testing.T) {
 }
 
 func TestALobbyThatClosesLeavesAtOnce(t *testing.T) {
-	port := portForRedis(t)
-	startRedis(t, port)
-	directory, err := Open("redis://127.0.0.1:" + port)
+	socket := socketForRedis(t)
+	startRedis(t, socket)
+	directory, err := Open("unix://" + socket)
 	require.NoError(t, err)
 	l, err := lobby.New(&lobby.Options{Directory: directory})
 	require.NoError(t, err)
@@ -101,8 +107,86 @@ func TestALobbyThatClosesLeavesAtOnce(t *testing.T) {
 	assert.NoError(t, directory.Close())
 }
 
+func openFor(t *testing.T, socket string) *Directory {
+	d, err := Open("unix://" + socket)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, d.Close()) })
+	return d
+}
+
+func TestAShortLivedReportDoesNotTakeTheOthersWithIt(t *testing.T) {
+	socket := socketForRedis(t)
+	startRedis(t, socket)
+	d := openFor(t, socket)
+	require.NoError(t, d.Publish(t.Context(), "long", []byte("a"), time.Hour))
+	require.NoError(t, d.Publish(t.Context(), "short", []byte("b"), time.Millisecond))
+	var live map[string][]byte
+	until(t, nil, "a report lapses", func() bool {
+		var err error
+		live, err = d.Reports(t.Context())
+		return err == nil && live["short"] == nil
+	})
+	assert.Equal(t, map[string][]byte{"long": []byte("a")}, live)
+}
+
+// relay passes connections on to Redis. After forget, those that were open stay so, and carry nothing to their clients.
+func relay(t *testing.T, socket string) (path string, forget func()) {
+	l, err := net.Listen("unix", socket+"-relay")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = l.Close() })
+	var era atomic.Int32
+	go func() {
+		for near, err := l.Accept(); err == nil; near, err = l.Accept() {
+			born := era.Load()
+			far, err := net.Dial("unix", socket)
+			if err != nil {
+				_ = near.Close()
+				continue
+			}
+			go func() {
+				_, _ = io.Copy(far, near)
+				_, _ = far.Close(), near.Close()
+			}()
+			go func() {
+				b := make([]byte, 4096)
+				for n, err := far.Read(b); err == nil; n, err = far.Read(b) {
+					if era.Load() == born {
+						_, _ = near.Write(b[:n])
+					}
+				}
+			}()
+		}
+	}()
+	return l.Addr().String(), func() { era.Add(1) }
+}
+
+func TestASubscriptionThatFallsSilentIsReplaced(t *testing.T) {
+	t.Parallel()
+	socket := socketForRedis(t)
+	startRedis(t, socket)
+	relayed, forget := relay(t, socket)
+	asker := openFor(t, socket)
+	defer openFor(t, relayed).Attach("echo", func(question []byte) []byte { return question })()
+	answers := func() bool {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second/2)
+		defer cancel()
+		answer, _ := asker.Ask(ctx, "echo", []byte("two words"))
+		return string(answer) == "two words"
+	}
+	until(t, nil, "the node answers", answers)
+	forget()
+	until(t, nil, "the node answers again", answers)
+}
+
 func TestABadURLIsNamedWithoutItsPassword(t *testing.T) {
-	_, err := Open("redis://:hunter2@host:port")
-	require.ErrorContains(t, err, "invalid port")
-	assert.NotContains(t, err.Error(), "hunter2")
+	for address, want := range map[string]string{
+		"redis://:hunter2@host:port": "invalid port",
+		"redis://:hunter/2@host":     "percent-encoded",
+		"redis://:2/hunter@host":     "percent-encoded",
+		"user:hunter2@host":          "no scheme",
+	} {
+		_, err := Open(address)
+		require.ErrorContains(t, err, want)
+		assert.NotContains(t, err.Error(), "hunter")
+	}
 }

@@ -18,13 +18,11 @@ import (
 	"github.com/oyako-net/oyako/replication/plain"
 )
 
-// maxMessage bounds a request, or a frame from a client, in bytes.
-const maxMessage = plain.MaxFrame + 16
-
-// Options adjust the service. Nil means the defaults.
+// Options adjust the service. Nil, or a zero field, means the default.
 type Options struct {
 	// Caller says who is calling, for [lobby.Rates], or refuses the call with an error whose text is shown.
 	// The default is the remote address, or for IPv6 its /64. Behind a proxy, read the proxy's header here.
+	// It is called from many goroutines, and not for Play or the WebSocket, where the ticket admits.
 	Caller func(header http.Header, remote string) (string, error)
 	// Plain adjusts the gateway behind Play and the WebSocket at /oyako.lobby.v1.Lobby/Socket. It may be nil.
 	Plain *plain.Options
@@ -38,20 +36,22 @@ type server struct {
 
 // Mount adds the lobby's service, gRPC reflection and gRPC health to a mux, with GET /healthz, which
 // succeeds as long as the process answers, and GET /readyz, which fails once the lobby is draining.
+// Like any use of a mux, it panics if one of those paths is taken. The options may be nil.
 func Mount(mux *http.ServeMux, l *lobby.Lobby, opts *Options) {
 	s := &server{lobby: l, opts: *cmp.Or(opts, &Options{})}
 	if s.opts.Caller == nil {
 		s.opts.Caller = byAddress
 	}
-	bounded := connect.WithReadMaxBytes(maxMessage)
+	bounded := boundMessages()
 	s.gateway = plain.NewGateway(s.route, s.opts.Plain)
 	path, calls := lobbypb.NewLobbyHandler(s, bounded)
-	mux.Handle(path, withController(calls))
+	mux.Handle(boundBody(path, calls))
+	mux.Handle(lobbypb.LobbyPlayProcedure, withController(calls))
 	mux.Handle(path+"Socket", s.gateway)
-	mux.Handle(grpchealth.NewHandler(s, bounded))
+	mux.Handle(boundBody(grpchealth.NewHandler(s, bounded)))
 	reflector := grpcreflect.NewStaticReflector(lobbypb.LobbyName, grpchealth.HealthV1ServiceName)
-	mux.Handle(grpcreflect.NewHandlerV1(reflector, bounded))
-	mux.Handle(grpcreflect.NewHandlerV1Alpha(reflector, bounded))
+	mux.Handle(boundBody(grpcreflect.NewHandlerV1(reflector, bounded)))
+	mux.Handle(boundBody(grpcreflect.NewHandlerV1Alpha(reflector, bounded)))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		if !l.Ready() {

@@ -3,7 +3,10 @@
 package service
 
 import (
+	"bytes"
+	"compress/gzip"
 	"errors"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -82,7 +85,7 @@ func TestARefusalHasAStatusAndAReason(t *testing.T) {
 	}
 	ticket, err := api.QuickMatch(ctx, &lobbypb.QuickMatchRequest{Game: "arena"})
 	require.NoError(t, err)
-	assert.InDelta(t, 30, ticket.ExpiresIn, 5)
+	assert.InDelta(t, 16, ticket.ExpiresIn, 15, "what is left of 30 s, in seconds")
 	assert.Equal(t, "failed_precondition full", outcome(api.JoinRoom(ctx, &lobbypb.JoinRoomRequest{Code: ticket.Room.Code})))
 	assert.Equal(t, "ok", outcome(api.JoinRoom(ctx, &lobbypb.JoinRoomRequest{Code: ticket.Room.Code, Watch: true})))
 	assert.Equal(t, "not_found no_room", outcome(api.JoinRoom(ctx, &lobbypb.JoinRoomRequest{})))
@@ -90,6 +93,35 @@ func TestARefusalHasAStatusAndAReason(t *testing.T) {
 	assert.Equal(t, "invalid_argument bad_text", outcome(api.CreateRoom(ctx, &lobbypb.CreateRoomRequest{Game: "arena", Title: "\x1b"})))
 	assert.Equal(t, "ok", outcome(api.CreateRoom(ctx, &lobbypb.CreateRoomRequest{Game: "arena"})))
 	assert.Equal(t, "resource_exhausted too_often", outcome(api.CreateRoom(ctx, &lobbypb.CreateRoomRequest{Game: "arena"})))
+}
+
+func post(t *testing.T, path, encoding string, body io.Reader) *httptest.ResponseRecorder {
+	_, server := serve(t, nil)
+	r, w := httptest.NewRequest(http.MethodPost, path, body), httptest.NewRecorder()
+	r.Header.Set("Content-Type", "application/json")
+	r.Header.Set("Content-Encoding", encoding)
+	server.Config.Handler.ServeHTTP(w, r)
+	return w
+}
+
+func TestALargeRequestIsNotReadToItsEnd(t *testing.T) {
+	for _, path := range []string{lobbypb.LobbyListRoomsProcedure, "/grpc.health.v1.Health/Check"} {
+		body := bytes.NewReader(make([]byte, 10*maxMessage))
+		assert.Contains(t, post(t, path, "identity", body).Body.String(), "resource_exhausted")
+		assert.Greater(t, body.Len(), 8*maxMessage, path)
+	}
+}
+
+func TestACompressedRequestIsInflatedOnlyUpToTheLimit(t *testing.T) {
+	padded := func(size int) string {
+		var body bytes.Buffer
+		z := gzip.NewWriter(&body)
+		_, err := io.WriteString(z, "{}"+strings.Repeat(" ", size-2))
+		require.NoError(t, errors.Join(err, z.Close()))
+		return post(t, lobbypb.LobbyListRoomsProcedure, "gzip", &body).Body.String()
+	}
+	assert.JSONEq(t, `{"games":["arena"]}`, padded(maxMessage))
+	assert.Regexp(t, "resource_exhausted.*"+errInflated.Error(), padded(10*maxMessage))
 }
 
 func TestTheProgramMaySayWhoCalls(t *testing.T) {

@@ -4,6 +4,7 @@ package service
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -49,6 +50,9 @@ type call struct {
 
 func (c call) Receive() ([]byte, error) {
 	frame, err := c.stream.Receive()
+	if len(frame.GetData()) > plain.MaxFrame {
+		return nil, fmt.Errorf("a frame may have up to %d bytes", plain.MaxFrame)
+	}
 	return frame.GetData(), err
 }
 

@@ -1,0 +1,69 @@
+package lobby
+
+import (
+	"crypto/ed25519"
+	"encoding/base64"
+	"encoding/json"
+	"maps"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/oyako-net/oyako/ecs"
+)
+
+func TestWhatNodesSayToEachOtherIsPinned(t *testing.T) {
+	room := Listing{Code: "C", Game: "g", Title: "t", Private: true, Seats: 3, Players: 2, Spectators: 1, Address: Address{"u", "w", "a"}}
+	const listed = `{"Code":"C","Game":"g","Title":"t","Private":true,"Seats":3,"Players":2,"Spectators":1,"Address":{"UDP":"u","Web":"w","API":"a"}}`
+	for want, said := range map[string]any{
+		`{"Node":"n","Games":["g"],"Rooms":[` + listed + `],"Draining":true}`:                              report{"n", []string{"g"}, []Listing{room}, true},
+		`{"Verb":"join","Game":"g","Title":"t","Code":"C","Name":"Ann","Private":true,"Watch":true}`:       question{join, "g", "t", "C", "Ann", true, true},
+		`{"Ticket":{"Token":"k","Room":` + listed + `,"Expires":"1970-01-01T00:00:01Z"},"Refusal":"full"}`: answer{Ticket{Token: "k", Room: room, Expires: time.Unix(1, 0).UTC()}, ErrFull},
+		`["create","match"]`: []verb{create, match},
+		`["altered","bad_text","draining","expired","full","no_game","no_room","no_ticket","no_watching",
+		"reused","room_failed","room_limit","too_often","unreachable","wrong_room"]`: slices.Sorted(maps.Keys(explanations)),
+	} {
+		got, err := json.Marshal(said)
+		require.NoError(t, err)
+		assert.JSONEq(t, want, string(got))
+	}
+}
+
+// Whatever another node asks, it gets a room or a known refusal.
+func FuzzQuestion(f *testing.F) {
+	for _, seed := range []string{`{"Verb":"create","Game":"idle"}`, `{"Verb":"match","Game":"idle"}`, `{"Verb":"join","Watch":true}`, `{"Verb":"dance","Game":"idle"}`, `[`} {
+		f.Add([]byte(seed))
+	}
+	game := Game{Rules: ecs.NewGame("idle"), Spectators: -1}
+	f.Fuzz(func(t *testing.T, asked []byte) {
+		synctest.Test(t, func(t *testing.T) {
+			l, err := New(nil, game)
+			require.NoError(t, err)
+			defer l.Close()
+			var a answer
+			require.NoError(t, json.Unmarshal(l.answerRemote(asked), &a))
+			if l.room(a.Ticket.Room.Code) == nil {
+				assert.Contains(t, explanations, a.Refusal)
+			}
+		})
+	})
+}
+
+// No token passes but the one that was signed.
+func FuzzToken(f *testing.F) {
+	signer := notary{key: ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))} // the same in every worker
+	signer.node = base64.RawURLEncoding.EncodeToString(signer.key.Public().(ed25519.PublicKey))
+	genuine := signer.sign(&claims{RegisteredClaims: jwt.RegisteredClaims{Issuer: signer.node, ExpiresAt: jwt.NewNumericDate(time.Unix(1<<33, 0))}})
+	f.Add(genuine)
+	f.Add(genuine + "\n")
+	f.Add(signer.sign(&claims{RegisteredClaims: jwt.RegisteredClaims{Issuer: "short"}}))
+	f.Fuzz(func(t *testing.T, token string) {
+		_, err := signer.check(token)
+		assert.Equal(t, token == genuine, err == nil, "%v", err)
+	})
+}
