@@ -8,9 +8,10 @@ import (
 	"github.com/oyako-net/oyako/replication/transport/internal/link"
 )
 
-// A session carries each datagram as it is, and opens no streams. A goodbye is
-// the session's close message with goodbyeCode, which tells it from a tab that
-// went away.
+// A session carries each datagram as it is. A goodbye is the session's close message
+// with goodbyeCode, which tells it from a tab that went away. A server first sends the
+// reason as a unidirectional stream, at whose end the client hangs up: Chromium now
+// and then reports a close message as a lost connection.
 const goodbyeCode = 0x6f79
 
 var errNoGoodbye = errors.New("the session ended without a goodbye")

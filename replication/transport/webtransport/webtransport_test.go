@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"io"
 	"net"
 	"net/http"
 	"testing"
@@ -60,6 +61,23 @@ func TestClosedTabIsNoGoodbye(t *testing.T) {
 		require.NoError(t, page.CloseWithError(0, ""))
 		_, err = linktest.End(t, server)
 		assert.NotErrorAs(t, err, new(*transport.GoodbyeError))
+	})
+}
+
+func TestAPageGetsTheReasonAsAStreamAndThenAsTheCloseMessage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := listenOnPath(t, nil)
+		page, err := p.dialPage(t, "https://game.example")
+		require.NoError(t, err)
+		require.NoError(t, linktest.Accept(t, p).Close("kicked"))
+
+		stream, err := page.AcceptUniStream(t.Context())
+		require.NoError(t, err)
+		reason, err := io.ReadAll(stream)
+		require.NoError(t, err)
+		assert.Equal(t, "kicked", string(reason))
+		_, err = page.AcceptUniStream(t.Context())
+		assert.Equal(t, &webtransport.SessionError{Remote: true, ErrorCode: goodbyeCode, Message: "kicked"}, err)
 	})
 }
 

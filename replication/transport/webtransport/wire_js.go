@@ -48,6 +48,7 @@ func dialWire(ctx context.Context, url string, opts *DialOptions) (link.Wire, er
 		return nil, err
 	}
 	w.openDatagrams()
+	go w.awaitGoodbye()
 	return w, nil
 }
 
@@ -79,6 +80,29 @@ func (w *browserWire) awaitEnd() error {
 		return errNoGoodbye
 	}
 	return link.Goodbye(closed.Get("reason").String())
+}
+
+// awaitGoodbye ends the wire once the server has streamed its reason.
+func (w *browserWire) awaitGoodbye() {
+	first, err := browser.Await(w.alive, w.session.Get("incomingUnidirectionalStreams").Call("getReader").Call("read"))
+	if err != nil || first.Get("done").Bool() {
+		return
+	}
+	reader, reason := first.Get("value").Call("getReader"), make([]byte, transport.MaxReason)
+	for length := 0; ; {
+		next, err := browser.Await(w.alive, reader.Call("read"))
+		if err != nil {
+			return
+		}
+		done := next.Get("done").Bool()
+		if !done {
+			length += js.CopyBytesToGo(reason[length:], next.Get("value"))
+		}
+		if done || length == len(reason) {
+			w.end(link.Goodbye(string(reason[:length])))
+			return
+		}
+	}
 }
 
 func (w *browserWire) Run(deliver func([]byte)) error {

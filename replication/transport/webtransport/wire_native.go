@@ -4,14 +4,13 @@ package webtransport
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/quic-go/quic-go"
 	"github.com/quic-go/quic-go/http3"
-	"github.com/quic-go/quic-go/quicvarint"
 	"github.com/quic-go/webtransport-go"
 
 	"github.com/oyako-net/oyako/replication/transport"
@@ -25,6 +24,8 @@ type nativeWire struct {
 	request *http3.Stream // that opened the session; nil on clients
 	left    departures
 	info    transport.Info
+
+	goodbye atomic.Pointer[error] // from a server's stream
 }
 
 func quicConfig(timeout time.Duration) *quic.Config {
@@ -49,10 +50,13 @@ func quicConfig(timeout time.Duration) *quic.Config {
 }
 
 func newNativeWire(conn *quic.Conn, session *webtransport.Session, request *http3.Stream) *nativeWire {
-	return &nativeWire{conn, session, request, conn.QlogTrace().(departures), describe(conn.RemoteAddr().String())}
+	return &nativeWire{conn: conn, session: session, request: request, left: conn.QlogTrace().(departures), info: describe(conn.RemoteAddr().String())}
 }
 
 func (w *nativeWire) Run(deliver func([]byte)) error {
+	if w.request == nil {
+		go w.awaitGoodbye()
+	}
 	for {
 		datagram, err := w.session.ReceiveDatagram(context.Background())
 		if err != nil {
@@ -66,6 +70,9 @@ func (w *nativeWire) Run(deliver func([]byte)) error {
 
 func (w *nativeWire) whyEnded() error {
 	<-w.session.Context().Done()
+	if goodbye := w.goodbye.Load(); goodbye != nil {
+		return *goodbye
+	}
 	_, err := w.session.OpenUniStream() // fails, and is the library's way to say why
 	if closed, ok := errors.AsType[*webtransport.SessionError](err); ok {
 		if closed.ErrorCode == goodbyeCode {
@@ -94,36 +101,6 @@ func (w *nativeWire) Write(datagram []byte) {
 	select {
 	case <-w.left:
 	case <-w.session.Context().Done():
-	}
-}
-
-// Goodbye closes the session, which a browser understands and QUIC resends if
-// lost. A peer that hears it closes the connection; one that is saying goodbye
-// itself never will, and one that is slow finds the reason in our closing it.
-func (w *nativeWire) Goodbye(reason string) {
-	w.pause(goodbyeDelay)
-	w.closeSession(reason)
-	w.pause(100*time.Millisecond + 6*w.conn.ConnectionStats().SmoothedRTT)
-	_ = w.conn.CloseWithError(goodbyeCode, reason)
-}
-
-// closeSession writes a server's close message itself. The library would send
-// STOP_SENDING ahead of it, at which Chromium reports a lost connection and no reason.
-func (w *nativeWire) closeSession(reason string) {
-	if w.request == nil {
-		_ = w.session.CloseWithError(goodbyeCode, reason)
-		return
-	}
-	const closeSessionCapsule = 0x2843
-	message := append(binary.BigEndian.AppendUint32(nil, goodbyeCode), reason...)
-	_ = http3.WriteCapsule(quicvarint.NewWriter(w.request), closeSessionCapsule, message)
-	_ = w.request.Close()
-}
-
-func (w *nativeWire) pause(d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-w.conn.Context().Done():
 	}
 }
 
