@@ -112,7 +112,7 @@ func (c *Client) longestFrame() time.Duration {
 func (c *Client) ID() ecs.PeerID { return ecs.PeerID(c.site.Self) }
 
 // Tick returns the number of the last tick that has run.
-func (c *Client) Tick() int64 { return c.mirror.Predictor.Now }
+func (c *Client) Tick() int64 { return c.mirror.Predictor.Now() }
 
 // ShownTick returns the moment, in the server's ticks, at which interpolated components are shown.
 func (c *Client) ShownTick() float64 { return c.timing.frame.Past }
@@ -167,7 +167,7 @@ func (c *Client) OnChange(component donburi.IComponentType, f func(*donburi.Entr
 // Stats describes the client's side of the connection.
 func (c *Client) Stats() Stats {
 	s, f := c.stats(), c.timing.frame
-	s.Corrections, s.ReplayedTicks = c.mirror.Predictor.Corrections, c.mirror.Predictor.Replayed
+	s.Corrections, s.ReplayedTicks = c.mirror.Predictor.Counts()
 	s.Lead, s.Delay = c.site.Duration(float64(c.Tick())+f.Fraction-f.Present), c.site.Duration(f.Present-f.Past)
 	return s
 }

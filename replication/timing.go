@@ -4,10 +4,10 @@ import (
 	"math"
 	"time"
 
+	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/clock"
 	"github.com/oyako-net/oyako/replication/internal/link"
-	"github.com/oyako-net/oyako/systems/display"
 )
 
 // timing is a client's sense of time.
@@ -16,7 +16,7 @@ type timing struct {
 	watch   stopwatch
 	lead    *clock.Lead
 	playout *clock.Playout
-	frame   display.Frame
+	frame   drive.Frame
 	running bool // a snapshot of this level has come
 
 	newest   int64 // snapshot
@@ -63,9 +63,9 @@ func (c *Client) advance() {
 
 	ahead := t.lead.Advance(now, c.link.Loss) + tickSlack
 	due := min(max(int64(ahead), newest), newest+site.Reach()-1)
-	if most := int64(site.Ticks(maxCatchUp)) + 1; due-m.Predictor.Now > most || newest > m.Predictor.Now {
-		m.Predictor.Skip(max(due-1, newest, m.Predictor.Now))
-		site.Step.Tick = m.Predictor.Now
+	if most := int64(site.Ticks(maxCatchUp)) + 1; due-m.Predictor.Now() > most || newest > m.Predictor.Now() {
+		m.Predictor.Skip(max(due-1, newest, m.Predictor.Now()))
+		site.Step.Tick = m.Predictor.Now()
 	}
 	site.Enter(plan.Applying)
 	m.Settle(t.frame.Past)
@@ -77,10 +77,10 @@ func (c *Client) advance() {
 	site.Enter(plan.Reconciling)
 	m.Reconcile()
 	site.Enter(plan.Ticking)
-	for m.Predictor.Now < due && c.err == nil {
+	for m.Predictor.Now() < due && c.err == nil {
 		lag := 0.0
 		if site.Rewinds && c.disabled&LagCompensation == 0 {
-			lag = min(float64(m.Predictor.Now+1)-seen, site.Ticks(plan.MaxRewind))
+			lag = min(float64(m.Predictor.Now()+1)-seen, site.Ticks(plan.MaxRewind))
 		}
 		m.Tick(lag)
 	}
@@ -88,8 +88,8 @@ func (c *Client) advance() {
 	m.Reconcile()
 	site.Enter(plan.Checking)
 	m.Announce()
-	t.frame.Fraction = min(max(ahead-float64(m.Predictor.Now), 0), 1)
-	t.frame.Ahead = float64(m.Predictor.Now-1) + t.frame.Fraction
+	t.frame.Fraction = min(max(ahead-float64(m.Predictor.Now()), 0), 1)
+	t.frame.Ahead = float64(m.Predictor.Now()-1) + t.frame.Fraction
 }
 
 func (c *Client) send() {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/systems/predict"
+	"github.com/oyako-net/oyako/systems/internal/predict"
 )
 
 // ordinals counts the calls of one sort for each entity, in one run of one system.

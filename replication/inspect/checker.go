@@ -59,11 +59,11 @@ func foreign(m *plan.Meta, p *plan.Part) *schema.Schema {
 }
 
 func (c *checker) repeat() {
-	predictor := c.mirror.Predictor
-	if c.env = newEnv(); predictor.Now == c.checked || len(predictor.Subjects()) == 0 {
+	now := c.mirror.Predictor.Now()
+	if c.env = newEnv(); now == c.checked || !c.mirror.Predicts() {
 		return
 	}
-	c.checked = predictor.Now
+	c.checked = now
 	for _, c.run = range []run{first, second} {
 		c.fresh = true
 		c.mirror.Repeat()

@@ -6,11 +6,11 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/internal/mirror"
 	"github.com/oyako-net/oyako/replication/internal/probe"
-	"github.com/oyako-net/oyako/systems/predict"
 )
 
 const (
@@ -40,7 +40,8 @@ type guest struct {
 func newGuest(in *Inspector, c *replication.Client, check bool) *guest {
 	l, m := in.site.Driver.(probe.Client).Session()
 	g := &guest{Inspector: in, client: c, mirror: m, line: newLine(in, l, m.Uplink.Audit, m.Receiver.Audit)}
-	g.line.Name, g.line.State, m.Predictor.Mistaken = "this client", "connected", g.mistaken
+	g.line.Name, g.line.State = "this client", "connected"
+	m.Predictor.OnMistake(g.mistaken)
 	if check {
 		g.checker = newChecker(g)
 	}
@@ -85,9 +86,9 @@ func (g *guest) sampleRanges() {
 	})
 }
 
-func (g *guest) mistaken(m predict.Mistake) {
+func (g *guest) mistaken(m drive.Mistake) {
 	found := func(component, field, predicted, actual string) {
-		d := doubt{Misprediction{g.client.ID(), m.Tick, ecs.NetID(m.Subject.Meta.ID), component, field, predicted, actual, Unknown}, m.Since}
+		d := doubt{Misprediction{g.client.ID(), m.Tick, ecs.NetID(m.Meta.ID), component, field, predicted, actual, Unknown}, m.Since}
 		d.tidy()
 		g.line.mispredicted(d.Misprediction)
 		g.count, g.untold = g.count+1, keepLast(append(g.untold, d), maxMispredictions)
@@ -101,7 +102,7 @@ func (g *guest) mistaken(m predict.Mistake) {
 	case m.Actual == nil:
 		found(m.Part.Name, "", present, absent)
 	default:
-		for f := range m.Fields() {
+		for _, f := range m.Fields {
 			found(m.Part.Name, f.Name, show(g.site.World, f.Value(m.Predicted)), show(g.site.World, f.Value(m.Actual)))
 		}
 	}
@@ -150,5 +151,5 @@ func (g *guest) lines() []*line { return []*line{g.line} }
 
 func (g *guest) stop() {
 	g.line.end()
-	g.mirror.Predictor.Mistaken = nil
+	g.mirror.Predictor.OnMistake(nil)
 }

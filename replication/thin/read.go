@@ -4,11 +4,11 @@ import (
 	"fmt"
 
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/ring"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/internal/notice"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
-	"github.com/oyako-net/oyako/systems/predict"
 )
 
 // snapshotBits is the width of the number that a datagram's state starts with.
@@ -98,7 +98,7 @@ func (c *Client[T]) search() {
 			continue
 		}
 		if member := record.Shape.Find(c.input); member != nil {
-			c.control = &predict.Control{Part: member.Part, Rows: ring.New(member.Written, c.plan.Reach()+2)}
+			c.control = &drive.Control{Part: member.Part, Rows: ring.New(member.Written, c.plan.Reach()+2)}
 			c.writer.Feed(record.Index, c.control, batch.Row(record).Lanes[member.Stamp], c.tick)
 			c.receiver = nil
 			return

@@ -15,6 +15,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/internal/schema"
 	"github.com/oyako-net/oyako/replication/internal/clock"
@@ -24,7 +25,6 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/replication/internal/uplink"
 	"github.com/oyako-net/oyako/replication/transport"
-	"github.com/oyako-net/oyako/systems/predict"
 )
 
 const (
@@ -44,7 +44,7 @@ type Client[T any] struct {
 	lead     *clock.Lead
 	writer   *uplink.Writer
 	receiver *snapshot.Receiver // nil once there is a control
-	control  *predict.Control
+	control  *drive.Control
 	env      schema.Env
 
 	self         uint32

@@ -8,15 +8,15 @@ import (
 
 	"github.com/oyako-net/oyako/internal/column"
 	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/replication/internal/uplink"
-	"github.com/oyako-net/oyako/systems/predict"
 )
 
 // write is a component that this client writes.
 type write struct {
-	control *predict.Control
+	control *drive.Control
 	feed    *uplink.Feed
 	epoch   uint32
 }
@@ -36,17 +36,17 @@ func (m *Mirror) install(r *replica, old *snapshot.Shape) {
 		r.claimed = nil
 	}
 	if r.subject == nil && m.deservesSubject(r) {
-		r.subject = m.Predictor.Add(r.entry, r.meta)
+		m.predict(r, drive.Never)
 	}
 	if r.subject != nil {
-		m.Predictor.Confirm(r.subject, r.tick, &r.Shape.Layout, r.row)
+		r.subject.Confirm(r.tick, &r.Shape.Layout, r.row)
 	}
 	m.cast(r)
 }
 
 func (m *Mirror) cast(r *replica) {
 	if r.actor != nil {
-		m.Stage.Cast(r.actor, r.entry, r.meta)
+		r.actor.Cast(r.entry, r.meta)
 	}
 	m.classify(r)
 }
@@ -56,6 +56,21 @@ func (m *Mirror) deservesSubject(r *replica) bool {
 	mayGain := s.Writes && slices.ContainsFunc(s.Kind.Parts, func(p *plan.Part) bool { return p.Predicted })
 	return s.Predicts || mayGain || r.meta.Touched || s.Role == plan.Owner && plan.IsPredictedKey(r.Key)
 }
+
+// predict hands an entity to the predictor. Born is as for [drive.Predictor.Add].
+func (m *Mirror) predict(r *replica, born int64) {
+	m.subjects = append(m.predicted(), r)
+	r.subject = m.Predictor.Add(r.entry, r.meta, born)
+}
+
+// predicted returns the entities that have a subject, until the next change.
+func (m *Mirror) predicted() []*replica {
+	m.subjects = slices.DeleteFunc(m.subjects, func(r *replica) bool { return r.subject == nil })
+	return m.subjects
+}
+
+// Predicts reports whether any entity is being predicted.
+func (m *Mirror) Predicts() bool { return len(m.predicted()) > 0 }
 
 func (m *Mirror) unpredict(r *replica) {
 	if r.subject != nil {
@@ -205,7 +220,7 @@ func (m *Mirror) takeEpoch(r *replica, member *plan.Member) {
 	}
 	w := r.writes[i]
 	w.epoch, w.control.Warps = epoch, 0
-	w.feed = m.Uplink.Feed(plan.Index(r.ID), w.control, epoch, m.Predictor.Now)
+	w.feed = m.Uplink.Feed(plan.Index(r.ID), w.control, epoch, m.Predictor.Now())
 	// A client that spawned the entity has moved on from the value that it announced.
 	if announced, ok := r.claimed[member.Part]; member.Use == plan.Entered || ok && announced.Equal(member.In(r.row)) {
 		return
@@ -220,7 +235,7 @@ func (m *Mirror) takeEpoch(r *replica, member *plan.Member) {
 }
 
 func (w *write) end() {
-	w.control.Drop()
+	w.control.Dropped = true
 	w.feed.End()
 }
 

@@ -9,11 +9,12 @@ import (
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/internal/mirror"
 	"github.com/oyako-net/oyako/replication/internal/notice"
-	"github.com/oyako-net/oyako/systems/display"
+	_ "github.com/oyako-net/oyako/systems" // fulfils the contract in package drive
 )
 
 type value struct {
@@ -93,7 +94,7 @@ func FuzzMirror(f *testing.F) {
 			m.Reconcile()
 			m.Tick(0)
 			m.Tick(0)
-			m.Show(display.Frame{Past: past, Present: past + 2, Seconds: 0.03})
+			m.Show(drive.Frame{Past: past, Present: past + 2, Seconds: 0.03})
 			require.LessOrEqual(t, site.World.Len(), 64*int(n))
 		}
 	})

@@ -10,14 +10,12 @@ import (
 
 	"github.com/oyako-net/oyako/internal/column"
 	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/internal/schema"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/replication/internal/uplink"
-	"github.com/oyako-net/oyako/systems/display"
-	"github.com/oyako-net/oyako/systems/predict"
-	"github.com/oyako-net/oyako/systems/reckon"
 )
 
 // ErrServersWorld is for a client on a world that a server replicates.
@@ -29,8 +27,8 @@ type Mirror struct {
 	Env       schema.Env
 	Shapes    *snapshot.Shapes
 	Receiver  *snapshot.Receiver
-	Stage     *display.Stage
-	Predictor *predict.Predictor
+	Stage     drive.Stage
+	Predictor drive.Predictor
 	Uplink    *uplink.Writer
 	// Unpredicted shows the server's newest values in place of predictions.
 	Unpredicted bool
@@ -42,9 +40,10 @@ type Mirror struct {
 	arriving, leaving []*replica // those that wait for the shown time to reach their spawn or despawn
 	own, referring    []*replica
 	reckoning         []*replica
-	reshaped          bool // an entity has come or gone since references were last resolved
-	missed            bool // a reference has just failed to resolve
-	removing          bool // the mirror itself is removing an entity
+	subjects          []*replica // see predicted
+	reshaped          bool       // an entity has come or gone since references were last resolved
+	missed            bool       // a reference has just failed to resolve
+	removing          bool       // the mirror itself is removing an entity
 
 	spawns
 	guard
@@ -69,7 +68,7 @@ type replica struct {
 	archetype int             // as the mirror last left it, or -1
 	plain     *snapshot.Shape // its own, if all that a record calls for is to be applied and shown
 	tick      int64
-	actor     *display.Actor
+	actor     drive.Actor
 	short     delta.Group
 
 	snapshot.Header           // zero while it is provisional
@@ -77,10 +76,10 @@ type replica struct {
 
 	meta *plan.Meta
 
-	subject *predict.Subject
+	subject drive.Subject
 	writes  []*write
 	anchors delta.Row
-	shadows []*reckon.Shadow
+	shadows []drive.Shadow
 
 	appearAt, vanishAt float64
 	isLeaving, gone    bool
@@ -122,8 +121,8 @@ func New(site *plan.Site, l *link.Link) (*Mirror, error) {
 
 func (m *Mirror) start(site *plan.Site, l *link.Link) {
 	*m = Mirror{Events: m.Events, site: site, link: l, Shapes: snapshot.NewShapes(site.Plan), Uplink: uplink.NewWriter(l)}
-	m.Receiver, m.Stage = snapshot.NewReceiver(m.Shapes), display.NewStage(site.Plan, &m.Env)
-	m.Predictor = predict.New(site, &m.Env, m.step)
+	m.Receiver, m.Stage = snapshot.NewReceiver(m.Shapes), drive.NewStage(site.Plan, &m.Env)
+	m.Predictor = drive.NewPredictor(site, &m.Env, m.step)
 	m.Env.ToWire, m.Env.FromWire = m.toWire, m.fromWire
 	m.keyed, m.aliases, m.dismissed = map[uint32]*replica{}, map[uint32]*replica{}, map[uint32]int64{}
 }

@@ -6,10 +6,9 @@ import (
 
 	"github.com/oyako-net/oyako/internal/column"
 	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
-	"github.com/oyako-net/oyako/systems/display"
-	"github.com/oyako-net/oyako/systems/reckon"
 )
 
 // Commit takes in the batch that the receiver has just read.
@@ -51,7 +50,7 @@ func (m *Mirror) takeRun(b *snapshot.Batch, run *snapshot.Run, tick int64) {
 			copy(r.row.Lanes, lanes[at:])
 		}
 		if r.actor != nil {
-			m.Stage.Take(r.actor, display.Sample{Layout: &shape.Layout, Row: r.row, Tick: float64(tick)}, rested)
+			r.actor.Take(drive.Sample{Layout: &shape.Layout, Row: r.row, Tick: float64(tick)}, rested)
 			r.actor.Replaced()
 		}
 	}
@@ -94,7 +93,7 @@ func (m *Mirror) take(b *snapshot.Batch, rec *snapshot.Record, tick int64) {
 	case !rec.Late:
 		m.update(r, b.Row(rec), tick, m.site.TickOf(rec.Rested))
 	case r.actor != nil && !r.Shape.Reckons && tick < r.tick:
-		m.Stage.Take(r.actor, display.Sample{Layout: &r.Shape.Layout, Row: b.Row(rec), Tick: float64(tick)}, 0)
+		r.actor.Take(drive.Sample{Layout: &r.Shape.Layout, Row: b.Row(rec), Tick: float64(tick)}, 0)
 	}
 }
 
@@ -159,17 +158,17 @@ func (m *Mirror) reshape(r *replica, h snapshot.Header, row, initial delta.Row, 
 		m.referring = append(m.referring, r)
 	}
 	if h.Shape.Reckons {
-		r.anchors, r.shadows = clone(row), make([]*reckon.Shadow, len(h.Shape.Members))
+		r.anchors, r.shadows = clone(row), make([]drive.Shadow, len(h.Shape.Members))
 		if old.Shape == nil || !old.Shape.Reckons && !slices.Contains(m.reckoning, r) {
 			m.reckoning = append(m.reckoning, r)
 		}
 		m.runForward(r, r.row, max(tick, r.tick))
 	}
 	if r.tick = max(tick, r.tick); h.Shape.Smooths && r.actor == nil {
-		r.actor = new(display.Actor)
+		r.actor = m.Stage.NewActor()
 	}
 	if r.actor != nil {
-		m.Stage.Take(r.actor, display.Sample{Layout: &h.Shape.Layout, Row: r.row, Tick: float64(r.tick), Jump: jump}, 0)
+		r.actor.Take(drive.Sample{Layout: &h.Shape.Layout, Row: r.row, Tick: float64(r.tick), Jump: jump}, 0)
 	}
 	if r.entry != nil {
 		m.noteChanges(r, old.Shape, oldRow, r.row)
@@ -191,7 +190,7 @@ func (m *Mirror) update(r *replica, row delta.Row, tick, rested int64) {
 	}
 	r.row.Set(row)
 	if r.tick = tick; r.actor != nil {
-		m.Stage.Take(r.actor, display.Sample{Layout: &r.Shape.Layout, Row: r.row, Tick: float64(tick)}, float64(rested))
+		r.actor.Take(drive.Sample{Layout: &r.Shape.Layout, Row: r.row, Tick: float64(tick)}, float64(rested))
 	}
 	if r.entry == nil {
 		return
@@ -201,7 +200,7 @@ func (m *Mirror) update(r *replica, row delta.Row, tick, rested int64) {
 		m.takeEpochs(r)
 	}
 	if r.subject != nil {
-		m.Predictor.Confirm(r.subject, tick, &r.Shape.Layout, r.row)
+		r.subject.Confirm(tick, &r.Shape.Layout, r.row)
 	}
 }
 
@@ -210,9 +209,9 @@ func (m *Mirror) runForward(r *replica, row delta.Row, tick int64) {
 	for i := range r.Shape.Members {
 		if member := &r.Shape.Members[i]; member.Step != nil {
 			if r.shadows[i] == nil {
-				r.shadows[i] = reckon.New(member.Part)
+				r.shadows[i] = drive.NewShadow(m.site.Plan, &m.Env, member.Part)
 			}
-			r.shadows[i].Follow(m.site.Plan, &m.Env, member, row, tick)
+			r.shadows[i].Follow(member, row, tick)
 		}
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/notice"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/replication/internal/uplink"
-	"github.com/oyako-net/oyako/systems/display"
 )
 
 // spawns is the entities that this client has made. One is provisional until the
@@ -37,8 +36,7 @@ func (m *Mirror) Spawn(components []donburi.IComponentType, owner, key uint32) *
 		return m.respawn(r, components)
 	case key != 0 && owner == site.Self && r == nil && !m.Unpredicted:
 		r = m.provide(kind, components, key)
-		r.subject = m.Predictor.Add(r.entry, r.meta)
-		r.subject.Born = site.Step.Tick
+		m.predict(r, site.Step.Tick)
 		return r.entry
 	case key == 0 && kind.ClientCap > 0 && !site.Shared && site.Self != 0:
 		r = m.provide(kind, components, plan.ClaimKey(m.made))
@@ -54,7 +52,7 @@ func (m *Mirror) Spawn(components []donburi.IComponentType, owner, key uint32) *
 func (m *Mirror) provide(kind *plan.Kind, components []donburi.IComponentType, key uint32) *replica {
 	m.made++
 	w := m.site.World
-	r := &replica{actor: new(display.Actor), alias: m.made%(snapshot.MaxEntities-1) + 1}
+	r := &replica{actor: m.Stage.NewActor(), alias: m.made%(snapshot.MaxEntities-1) + 1}
 	r.meta = &plan.Meta{Site: m.site, Record: r, Owner: m.site.Self, Key: key, Kind: kind}
 	r.entry = w.Entry(w.Create(kind.Outfit(plan.Owner, components)...))
 	r.entry.SetComponent(plan.MetaType, unsafe.Pointer(r.meta))
@@ -91,7 +89,7 @@ func (m *Mirror) confirm(key uint32) *replica {
 // expire removes the predicted spawns that the server, as of a tick, has not made or has already removed.
 func (m *Mirror) expire(settled int64) {
 	for i := 0; i < len(m.provisional); i++ {
-		if r := m.provisional[i]; r.Shape == nil && r.subject != nil && r.subject.Born <= settled {
+		if r := m.provisional[i]; r.Shape == nil && r.subject != nil && r.subject.Born() <= settled {
 			m.vanish(r)
 		}
 	}
@@ -122,7 +120,7 @@ func (m *Mirror) dismiss(r *replica) {
 		m.slot(r.ID).dead = r.ID
 		return
 	}
-	now := m.Predictor.Now
+	now := m.Predictor.Now()
 	maps.DeleteFunc(m.dismissed, func(_ uint32, at int64) bool { return now-at > 30*m.site.Reach() })
 	m.dismissed[r.meta.Key] = now
 }

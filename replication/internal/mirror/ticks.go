@@ -4,9 +4,8 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/systems/display"
-	"github.com/oyako-net/oyako/systems/predict"
 )
 
 const (
@@ -27,8 +26,7 @@ type guard struct {
 // Begin starts an Update: the game's writes since the last one are kept or undone.
 func (m *Mirror) Begin() {
 	m.Stage.RestoreTicked()
-	m.Predictor.Restore()
-	m.Predictor.Latch(m.shown)
+	m.Predictor.Begin(m.shown)
 }
 
 // Settle draws the conclusions from what the newest snapshots have left out.
@@ -36,9 +34,9 @@ func (m *Mirror) Settle(past float64) {
 	settled := m.site.TickOf(m.Receiver.Settled())
 	m.reckon(m.site.TickOf(m.Receiver.Newest), settled)
 	m.expire(settled)
-	for _, s := range m.Predictor.Subjects() {
-		if !s.Meta.Record.(*replica).isLeaving {
-			s.Settle(settled)
+	for _, r := range m.predicted() {
+		if !r.isLeaving {
+			r.subject.Settle(settled)
 		}
 	}
 	m.touched = slices.DeleteFunc(m.touched, func(r *replica) bool { return !r.meta.Touched || m.release(r, past) })
@@ -46,7 +44,7 @@ func (m *Mirror) Settle(past float64) {
 
 // release stops predicting a touched entity once what others are shown of it has caught up, and reports whether it did.
 func (m *Mirror) release(r *replica, past float64) bool {
-	since, changedAt := past-float64(r.touchedAt), float64(r.subject.ChangedAt)
+	since, changedAt := past-float64(r.touchedAt), float64(r.subject.ChangedAt())
 	shown := changedAt <= past && (r.actor == nil || r.actor.Shows(changedAt, past))
 	if since < 0 || !shown && since < touchSeconds*float64(m.site.TickRate) {
 		return false
@@ -67,10 +65,10 @@ func (m *Mirror) Interact(meta *plan.Meta) {
 	}
 	meta.Touched, m.touched = true, append(m.touched, r)
 	if r.subject == nil {
-		r.subject = m.Predictor.Add(r.entry, meta)
+		m.predict(r, drive.Never)
 	}
 	r.subject.Reconsider()
-	m.Predictor.Confirm(r.subject, max(r.tick, m.site.TickOf(m.Receiver.Settled())), &r.Shape.Layout, r.row)
+	r.subject.Confirm(max(r.tick, m.site.TickOf(m.Receiver.Settled())), &r.Shape.Layout, r.row)
 	m.cast(r)
 }
 
@@ -97,7 +95,7 @@ func (m *Mirror) Teleport(meta *plan.Meta) {
 // Recall implements plan.Driver.
 func (m *Mirror) Recall(meta *plan.Meta, p *plan.Part, tick float64, value unsafe.Pointer) bool {
 	r := meta.Record.(*replica)
-	return r.actor != nil && m.Stage.Recall(&r.actor.Timeline, p, tick, value)
+	return r.actor != nil && r.actor.Recall(p, tick, value)
 }
 
 // EnterShared implements plan.Driver.
@@ -110,8 +108,8 @@ func (m *Mirror) LeaveShared() { m.Predictor.LeaveShared() }
 func (m *Mirror) step(step plan.Step) {
 	m.Stage.RestoreSampled()
 	if m.site.Step = step; !m.site.Paused {
-		for _, s := range m.Predictor.Subjects() {
-			m.simulate(s)
+		for _, r := range m.predicted() {
+			m.simulate(r)
 		}
 	}
 	m.site.Run(step)
@@ -127,10 +125,10 @@ func (m *Mirror) step(step plan.Step) {
 }
 
 // simulate runs the step functions of an entity on the predicted timeline.
-func (m *Mirror) simulate(s *predict.Subject) {
-	for _, p := range s.Parts() {
-		if p.Step != nil && !s.Meta.Dormant && s.Entry.HasComponent(p.Type) {
-			p.Step(s.Entry.Component(p.Type), m.site.Seconds())
+func (m *Mirror) simulate(r *replica) {
+	for _, p := range r.subject.Parts() {
+		if p.Step != nil && !r.meta.Dormant && r.entry.HasComponent(p.Type) {
+			p.Step(r.entry.Component(p.Type), m.site.Seconds())
 		}
 	}
 }
@@ -167,13 +165,12 @@ func (m *Mirror) Repeat() {
 }
 
 func (m *Mirror) mend(replayed bool) {
-	for _, s := range m.Predictor.Subjects() {
-		r := s.Meta.Record.(*replica)
+	for _, r := range m.predicted() {
 		if replayed {
 			m.apply(r, false)
 		}
 		if replayed && r.actor != nil {
-			m.Stage.Notice(r.actor)
+			r.actor.Notice()
 		}
 		// A teleport that this client foresaw has been shown already.
 		if replayed && r.warped && r.actor != nil {
@@ -188,18 +185,18 @@ func (m *Mirror) mend(replayed bool) {
 }
 
 // Show leaves in the world what is to be drawn.
-func (m *Mirror) Show(f display.Frame) {
+func (m *Mirror) Show(f drive.Frame) {
 	m.shown = f.Past
-	for _, s := range m.Predictor.Subjects() {
-		s.Hide()
+	for _, r := range m.predicted() {
+		r.subject.Hide()
 	}
 	if m.Stage.Show(f); !m.Unpredicted {
 		return
 	}
-	for _, s := range m.Predictor.Subjects() {
-		for _, p := range s.Parts() {
-			if s.Entry.HasComponent(p.Type) {
-				m.Confirmed(s.Meta, p, s.Entry.Component(p.Type))
+	for _, r := range m.predicted() {
+		for _, p := range r.subject.Parts() {
+			if r.entry.HasComponent(p.Type) {
+				m.Confirmed(r.meta, p, r.entry.Component(p.Type))
 			}
 		}
 	}

@@ -7,11 +7,10 @@ import (
 
 	"github.com/oyako-net/oyako/internal/column"
 	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/replication/internal/uplink"
-	"github.com/oyako-net/oyako/systems/display"
-	"github.com/oyako-net/oyako/systems/reckon"
 )
 
 // chunk is how many entities are quantized in one go: few enough that their rows stay in the nearest cache.
@@ -182,19 +181,16 @@ func (s *Source) heldBack(e *entity, shape *snapshot.Shape, m *plan.Member) (del
 	return s.Store.Last(index, shape)
 }
 
-func (s *Source) shadow(e *entity, p *plan.Part) *reckon.Shadow {
-	i := slices.IndexFunc(e.shadows, func(shadow *reckon.Shadow) bool { return shadow.Part == p })
+func (s *Source) shadow(e *entity, p *plan.Part) drive.Shadow {
+	i := slices.IndexFunc(e.shadows, func(shadow drive.Shadow) bool { return shadow.Part() == p })
 	if i < 0 {
-		i, e.shadows = len(e.shadows), append(e.shadows, reckon.New(p))
+		i, e.shadows = len(e.shadows), append(e.shadows, drive.NewShadow(s.site.Plan, &s.Env, p))
 	}
 	return e.shadows[i]
 }
 
 func (s *Source) anchor(e *entity, m *plan.Member, row delta.Row) {
-	shadow := s.shadow(e, m.Part)
-	shadow.Watch(s.site.Plan, &s.Env, e.entry.Component(m.Type), s.site.Step.Tick)
-	row.Lanes[m.Stamp] = uint32(shadow.AnchoredAt)
-	m.Schema.Capture(&s.Env, shadow.Anchor, m.In(row))
+	s.shadow(e, m.Part).Anchor(m, row, e.entry.Component(m.Type), s.site.Step.Tick)
 }
 
 func (s *Source) keepWhole(e *entity, shape *snapshot.Shape, row delta.Row) {
@@ -209,23 +205,22 @@ func (s *Source) keepWhole(e *entity, shape *snapshot.Shape, row delta.Row) {
 	e.whole.Row.Set(row)
 }
 
-// keepPast gives an entity's timeline the row that an observer's gets.
+// keepPast gives an entity's past the row that an observer gets.
 func (s *Source) keepPast(e *entity, shape *snapshot.Shape, row delta.Row) {
 	if e.past == nil {
-		e.past = new(display.Timeline)
+		e.past = s.archive.NewPast()
 	}
 	if shape.Reckons {
 		shown := resize(&s.row, &shape.Row)
 		shown.Set(row)
 		for i := range shape.Members {
 			if m := &shape.Members[i]; m.Step != nil {
-				m.Schema.Capture(&s.Env, s.shadow(e, m.Part).Value(), m.In(shown))
+				s.shadow(e, m.Part).Capture(m, shown)
 			}
 		}
 		row = shown
 	}
-	tick := float64(s.site.Step.Tick)
-	e.past.Add(display.Sample{Layout: &shape.Layout, Row: row, Tick: tick, Jump: e.warped}, 0, tick-s.site.Ticks(plan.MaxRewind))
+	e.past.Add(drive.Sample{Layout: &shape.Layout, Row: row, Tick: float64(s.site.Step.Tick), Jump: e.warped})
 }
 
 func (s *Source) captureOwned(e *entity, shape *snapshot.Shape, inbox *uplink.Inbox) {

@@ -10,12 +10,11 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/internal/schema"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/replication/internal/uplink"
-	"github.com/oyako-net/oyako/systems/display"
-	"github.com/oyako-net/oyako/systems/reckon"
 )
 
 // Source is the replicated entities of a server's world.
@@ -32,7 +31,7 @@ type Source struct {
 	site     *plan.Site
 	log      *slog.Logger
 	shapes   *snapshot.Shapes
-	reader   *display.Reader
+	archive  drive.Archive
 	entities []*entity // by index
 	tables   []*table  // by archetype
 	warped   []*entity
@@ -56,15 +55,15 @@ type entity struct {
 	owner  uint32 // as of the last row that was completed
 	warped bool
 
-	shadows []*reckon.Shadow
-	past    *display.Timeline // if it is lag-compensated
-	whole   *snapshot.Whole   // as last captured, if its kind is reliable
+	shadows []drive.Shadow
+	past    drive.Past      // if it is lag-compensated
+	whole   *snapshot.Whole // as last captured, if its kind is reliable
 }
 
 // New returns a source whose first snapshot will be the one after last.
 func New(site *plan.Site, log *slog.Logger, last int64) *Source {
 	s := &Source{site: site, log: log, shapes: snapshot.NewShapes(site.Plan)}
-	s.Store, s.reader = snapshot.NewStore(s.shapes, last), display.NewReader(site.Plan, &s.Env)
+	s.Store, s.archive = snapshot.NewStore(s.shapes, last), drive.NewArchive(site.Plan, &s.Env)
 	s.Store.Initial, s.Store.Gone = s.captureInitial, s.forget
 	s.Env.ToWire, s.Env.FromWire = s.toWire, s.fromWire
 	return s
@@ -165,7 +164,7 @@ func (s *Source) Teleport(m *plan.Meta) {
 // Recall implements plan.Driver.
 func (s *Source) Recall(m *plan.Meta, p *plan.Part, tick float64, value unsafe.Pointer) bool {
 	e, ok := recordOf(m)
-	return ok && e.past != nil && s.reader.Recall(e.past, p, tick, value)
+	return ok && e.past != nil && e.past.Recall(p, tick, value)
 }
 
 func (s *Source) replicable(components []donburi.IComponentType) bool {

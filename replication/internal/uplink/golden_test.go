@@ -8,10 +8,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/ring"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/transport"
-	"github.com/oyako-net/oyako/systems/predict"
 )
 
 // A change to these bytes needs a new link.Version.
@@ -19,7 +19,7 @@ func TestTheBytesOfAFewWrites(t *testing.T) {
 	b := newBench(t)
 	client, server := link.New(nil, 100), link.New(nil, 100)
 	up, down := transport.Pipe()
-	control, value := &predict.Control{Part: b.stream.Part, Rows: ring.New(b.stream.Part.Written, 8)}, levers.New()
+	control, value := &drive.Control{Part: b.stream.Part, Rows: ring.New(b.stream.Part.Written, 8)}, levers.New()
 	w := NewWriter(client)
 	w.Feed(3, control, b.stream.Epoch, 1000)
 

@@ -7,9 +7,9 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/internal/ring"
-	"github.com/oyako-net/oyako/systems/predict"
 )
 
 const none = math.MinInt32
@@ -164,7 +164,7 @@ func (s *Stream) enter(tick int64, row delta.Row, ok bool) {
 		s.Part.Reset(value)
 		return
 	}
-	s.meta.Lag = min(float64(*ring.Mark(row))/predict.LagSteps+float64(tick-s.due), site.Ticks(plan.MaxRewind))
+	s.meta.Lag = min(float64(*ring.Mark(row))/drive.LagSteps+float64(tick-s.due), site.Ticks(plan.MaxRewind))
 	if s.Part.Written.Apply(s.in.env, value, row); s.due != tick {
 		s.Part.ClearEvents(value)
 	}

@@ -1,51 +1,36 @@
 // Package display turns a client's simulation values into what is shown, and back.
-//
-// It is the machinery behind package systems, for package replication to drive.
-// Games cannot use it, and it is no part of the stable API.
+// It fulfils a contract in package drive.
 package display
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/yohamta/donburi"
 
+	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/internal/schema"
 )
 
-// Frame says what time it is.
-type Frame struct {
-	// Past is the tick at which interpolated components are shown.
-	Past float64
-	// Present is the tick that a snapshot arriving now would have.
-	Present float64
-	// Settled is the newest tick at which an entity without news is known not to have changed.
-	Settled float64
-	// Rationed says that the budget is cutting snapshots short.
-	Rationed bool
-	// Ahead is the tick at which predicted components are shown.
-	Ahead float64
-	// Fraction is how much of the client's next tick has gone by.
-	Fraction float64
-	// Seconds is the time since the last frame.
-	Seconds float64
+// stage is a [drive.Stage].
+type stage struct {
+	*reader
+	frame     drive.Frame
+	active    []*actor // those whose looks may change in the next frame
+	ticked    []*actor // those with a component that this client's ticks move
+	displaced []*actor // those that hold a value from their timeline's past
 }
 
-// Stage shows the actors of one client.
-type Stage struct {
-	*Reader
-	frame     Frame
-	active    []*Actor // those whose looks may change in the next frame
-	ticked    []*Actor // those with a component that this client's ticks move
-	displaced []*Actor // those that hold a value from their timeline's past
-}
+// NewStage is [drive.NewStage].
+func NewStage(p *plan.Plan, env *schema.Env) drive.Stage { return &stage{reader: newReader(p, env)} }
 
-// NewStage returns an empty stage.
-func NewStage(p *plan.Plan, env *schema.Env) *Stage { return &Stage{Reader: NewReader(p, env)} }
+func (s *stage) NewActor() drive.Actor { return &actor{stage: s} }
 
-// Actor is the looks of one entity. The zero value is ready to be given samples.
-type Actor struct {
-	Timeline
+// actor is a [drive.Actor].
+type actor struct {
+	stage *stage
+	timeline
 	spacing
 	entry     *donburi.Entry // nil while it is off the stage
 	meta      *plan.Meta
@@ -56,39 +41,38 @@ type Actor struct {
 	isActive, isTicked, isDisplaced bool // whether it is in the stage's lists
 }
 
-func (a *Actor) role() plan.Role {
+func (a *actor) role() plan.Role {
 	if a.meta.Mine() {
 		return plan.Owner
 	}
 	return plan.Observer
 }
 
-// Take adds news from the server. The entity is known to have had its last row until rested.
-func (s *Stage) Take(a *Actor, sample Sample, rested float64) {
-	a.space(s, sample.Tick, rested)
+func (a *actor) Take(news drive.Sample, rested float64) {
+	s := a.stage
+	a.space(s, news.Tick, rested)
 	past := s.past(a)
 	horizon := past
-	if sample.Layout.Rewinds {
+	if news.Layout.Rewinds {
 		horizon -= s.plan.Ticks(plan.MaxRewind)
 	}
-	if a.count == 0 || sample.Tick >= a.last().Tick {
+	if a.count == 0 || news.Tick >= a.last().Tick {
 		// If the timeline ran dry, the entity sets out from where it has been shown to wait.
-		a.Add(sample, max(rested, past), horizon)
+		a.add(sample{Sample: news}, max(rested, past), horizon)
 	} else {
-		a.insert(sample, past)
+		a.insert(sample{Sample: news}, past)
 	}
 	s.wake(a)
 }
 
-func (s *Stage) wake(a *Actor) {
+func (s *stage) wake(a *actor) {
 	if !a.isActive && a.entry != nil {
 		a.isActive, s.active = true, append(s.active, a)
 	}
 }
 
-// Cast puts an actor on the stage, or takes note that its components or their
-// sources have changed. Its entry must hold simulation values.
-func (s *Stage) Cast(a *Actor, e *donburi.Entry, m *plan.Meta) {
+func (a *actor) Cast(e *donburi.Entry, m *plan.Meta) {
+	s := a.stage
 	a.entry, a.meta, a.archetype, a.loaded = e, m, e.Archetype(), [2]uint32{}
 	a.poses = slices.DeleteFunc(a.poses, func(p *pose) bool { return !e.HasComponent(p.Type) || m.Kind.Parts[p.Index] != p.Part })
 	for _, c := range e.Archetype().ComponentTypes() {
@@ -112,31 +96,32 @@ func (s *Stage) Cast(a *Actor, e *donburi.Entry, m *plan.Meta) {
 	s.wake(a)
 }
 
-// Remove takes an actor off the stage. It keeps its timeline.
-func (a *Actor) Remove() { a.entry, a.poses = nil, nil }
+func (a *actor) Remove() { a.entry, a.poses = nil, nil }
 
-// Cut makes what this client's ticks move jump to its new place, rather than travel there.
-func (a *Actor) Cut() {
+func (a *actor) Cut() {
 	for _, p := range a.poses {
 		p.cut = p.ticked
 	}
 }
 
-// Notice follows what a replay has added to an actor's entity, or removed.
-func (s *Stage) Notice(a *Actor) { s.present(a) }
+func (a *actor) Notice() { a.present() }
+
+func (a *actor) Recall(p *plan.Part, tick float64, value unsafe.Pointer) bool {
+	return a.stage.recall(&a.timeline, p, tick, value)
+}
 
 // present reports whether an actor is on the stage, and follows what the game has added or removed.
-func (s *Stage) present(a *Actor) bool {
+func (a *actor) present() bool {
 	if a.entry != nil && a.archetype != any(a.entry.Archetype()) {
-		s.Cast(a, a.entry, a.meta)
+		a.Cast(a.entry, a.meta)
 	}
 	return a.entry != nil
 }
 
-func (s *Stage) eachTicked(do func(*pose, *Actor)) {
-	s.ticked = slices.DeleteFunc(s.ticked, func(a *Actor) bool {
+func (s *stage) eachTicked(do func(*pose, *actor)) {
+	s.ticked = slices.DeleteFunc(s.ticked, func(a *actor) bool {
 		ticked := false
-		if s.present(a) {
+		if a.present() {
 			for _, p := range a.poses {
 				if p.ticked {
 					ticked = true
@@ -149,13 +134,11 @@ func (s *Stage) eachTicked(do func(*pose, *Actor)) {
 	})
 }
 
-// RestoreTicked brings back the simulation values of what this client's ticks move.
-func (s *Stage) RestoreTicked() { s.eachTicked((*pose).restore) }
+func (s *stage) RestoreTicked() { s.eachTicked((*pose).restore) }
 
-// RestoreSampled brings back the server's newest values of everything else.
-func (s *Stage) RestoreSampled() {
+func (s *stage) RestoreSampled() {
 	for _, a := range s.displaced {
-		if a.isDisplaced = false; s.present(a) {
+		if a.isDisplaced = false; a.present() {
 			for _, p := range a.poses {
 				s.replace(a, p)
 			}
@@ -165,15 +148,14 @@ func (s *Stage) RestoreSampled() {
 	s.displaced = s.displaced[:0]
 }
 
-// Replaced takes note that all of an actor's components have just been given the server's newest values.
-func (a *Actor) Replaced() {
+func (a *actor) Replaced() {
 	for _, p := range a.poses {
 		p.displaced = p.displaced && p.ticked
 	}
 }
 
 // replace gives a displaced pose's component its newest value.
-func (s *Stage) replace(a *Actor, p *pose) {
+func (s *stage) replace(a *actor, p *pose) {
 	if !p.displaced {
 		return
 	}
@@ -183,23 +165,20 @@ func (s *Stage) replace(a *Actor, p *pose) {
 	}
 }
 
-// Ticked takes note of a live tick that has just run.
-func (s *Stage) Ticked() { s.eachTicked((*pose).step) }
+func (s *stage) Ticked() { s.eachTicked((*pose).step) }
 
-// Corrected takes note of a replay: what it changed is to be reached gradually.
-func (s *Stage) Corrected() { s.eachTicked((*pose).absorb) }
+func (s *stage) Corrected() { s.eachTicked((*pose).absorb) }
 
-// Show writes display values into the world.
-func (s *Stage) Show(f Frame) {
+func (s *stage) Show(f drive.Frame) {
 	s.frame = f
-	s.active = slices.DeleteFunc(s.active, func(a *Actor) bool {
-		a.isActive = s.present(a) && s.show(a)
+	s.active = slices.DeleteFunc(s.active, func(a *actor) bool {
+		a.isActive = a.present() && s.show(a)
 		return !a.isActive
 	})
 }
 
 // show reports whether the actor may look different in the next frame.
-func (s *Stage) show(a *Actor) (active bool) {
+func (s *stage) show(a *actor) (active bool) {
 	i, stale, ahead := 0, false, uint64(0)
 	if a.pace(s); a.count > 0 {
 		i = a.find(s.past(a))

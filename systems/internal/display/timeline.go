@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
 )
 
@@ -13,14 +14,8 @@ const (
 	maxSamples   = 512
 )
 
-// Sample is an entity's row at one tick.
-type Sample struct {
-	Layout *plan.Layout
-	Row    delta.Row
-	Tick   float64
-	// Jump says that the entity did not travel here from the sample before.
-	Jump bool
-
+type sample struct {
+	drive.Sample
 	until  float64 // the row is known to hold from Tick until then
 	serial uint32
 	// differs has a bit for each lane, modulo 64, that is not as in the sample before; or all of them, if anything else is not.
@@ -29,7 +24,7 @@ type Sample struct {
 
 const everything = ^uint64(0)
 
-func (s *Sample) differences(before *Sample) (lanes uint64) {
+func (s *sample) differences(before *sample) (lanes uint64) {
 	if s.Jump || s.Layout != before.Layout || !slices.Equal(s.Row.Blobs, before.Row.Blobs) {
 		return everything
 	}
@@ -39,9 +34,9 @@ func (s *Sample) differences(before *Sample) (lanes uint64) {
 	return lanes
 }
 
-// Timeline is the recent samples of one entity. The zero value is empty.
-type Timeline struct {
-	ring         []Sample
+// timeline is the recent samples of one entity. The zero value is empty.
+type timeline struct {
+	ring         []sample
 	first, count int
 	serial       uint32
 	moved        bool    // the samples have changed places in the ring
@@ -49,11 +44,11 @@ type Timeline struct {
 	turnedAt     float64 // the tick at which this client last gained or lost the entity
 }
 
-func (t *Timeline) at(i int) *Sample { return &t.ring[(t.first+i)&(len(t.ring)-1)] }
-func (t *Timeline) last() *Sample    { return t.at(t.count - 1) }
+func (t *timeline) at(i int) *sample { return &t.ring[(t.first+i)&(len(t.ring)-1)] }
+func (t *timeline) last() *sample    { return t.at(t.count - 1) }
 
 // find returns the newest sample that is not after tick, or else the oldest.
-func (t *Timeline) find(tick float64) int {
+func (t *timeline) find(tick float64) int {
 	i := t.count - 1
 	for i > 0 && t.at(i).Tick > tick {
 		i--
@@ -61,7 +56,7 @@ func (t *Timeline) find(tick float64) int {
 	return i
 }
 
-func (t *Timeline) differencesAfter(i int) (lanes uint64) {
+func (t *timeline) differencesAfter(i int) (lanes uint64) {
 	for i++; i < t.count; i++ {
 		lanes |= t.at(i).differs
 	}
@@ -69,7 +64,7 @@ func (t *Timeline) differencesAfter(i int) (lanes uint64) {
 }
 
 // lanesOf returns a part's bits among the differences of samples like the newest.
-func (t *Timeline) lanesOf(p *plan.Part) uint64 {
+func (t *timeline) lanesOf(p *plan.Part) uint64 {
 	if t.count == 0 {
 		return everything
 	}
@@ -80,22 +75,21 @@ func (t *Timeline) lanesOf(p *plan.Part) uint64 {
 	return bits.RotateLeft64(1<<len(m.Schema.Lanes())-1, m.Lane)
 }
 
-// Shows reports whether what the timeline shows at a time includes a change at a tick, as far as it has heard of one.
-func (t *Timeline) Shows(tick, at float64) bool {
+func (t *timeline) Shows(tick, at float64) bool {
 	i := t.find(at)
 	return i >= t.count-1 || t.at(i).Tick >= tick
 }
 
 // outdated reports whether sample i is from before a change of role that matters to a part. It
 // would show what the client may no longer see, or take back what it has shown as the owner.
-func (t *Timeline) outdated(i int, p *plan.Part) bool {
+func (t *timeline) outdated(i int, p *plan.Part) bool {
 	s := t.at(i)
 	return (s.Tick < t.turnedAt || s.Layout.Role != t.last().Layout.Role) && p.DependsOnRole()
 }
 
-// Add stores a copy of a sample that is newer than all others. The last row is
+// add stores a copy of a sample that is newer than all others. The last row is
 // known to have held until rested, and times before horizon are no longer asked for.
-func (t *Timeline) Add(s Sample, rested, horizon float64) {
+func (t *timeline) add(s sample, rested, horizon float64) {
 	if s.differs = everything; t.count > 0 {
 		last := t.last()
 		if s.differs = s.differences(last); s.differs == 0 {
@@ -116,7 +110,7 @@ func (t *Timeline) Add(s Sample, rested, horizon float64) {
 }
 
 // insert stores a sample that has come late, unless what it would change has been shown.
-func (t *Timeline) insert(s Sample, shown float64) {
+func (t *timeline) insert(s sample, shown float64) {
 	i := t.find(s.Tick)
 	if before := t.at(i); i == t.count-1 || t.count == maxSamples || s.Tick <= before.until || shown > before.until || t.at(i+1).Jump {
 		return
@@ -133,7 +127,7 @@ func (t *Timeline) insert(s Sample, shown float64) {
 	t.moved = true
 }
 
-func (t *Timeline) push(s Sample) {
+func (t *timeline) push(s sample) {
 	if t.count == len(t.ring) {
 		t.grow(len(s.Row.Lanes))
 	}
@@ -146,8 +140,8 @@ func (t *Timeline) push(s Sample) {
 	slot.Row, slot.until, slot.serial = row, s.Tick, t.serial
 }
 
-func (t *Timeline) grow(width int) {
-	ring := make([]Sample, max(firstSamples, 2*t.count))
+func (t *timeline) grow(width int) {
+	ring := make([]sample, max(firstSamples, 2*t.count))
 	lanes := make([]uint32, (len(ring)-t.count)*width)
 	for i := range ring {
 		if i < t.count {

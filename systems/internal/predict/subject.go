@@ -6,19 +6,18 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/internal/ring"
 	"github.com/oyako-net/oyako/internal/schema"
 )
 
-// Subject is one predicted entity.
-type Subject struct {
-	Entry *donburi.Entry // nil once it is dropped
-	Meta  *plan.Meta
-	// Born is the tick in which this client spawned it, if it did.
-	Born int64
-	// ChangedAt is the last tick in which its prediction changed.
-	ChangedAt int64
+// subject is a [drive.Subject].
+type subject struct {
+	predictor       *predictor
+	entry           *donburi.Entry // nil once it is dropped
+	meta            *plan.Meta
+	born, changedAt int64
 
 	parts []*plan.Part // that it may have
 	lines []*line      // for those that it has had
@@ -42,47 +41,46 @@ type line struct {
 
 var noFields schema.Schema
 
-// Add starts predicting an entity.
-func (p *Predictor) Add(e *donburi.Entry, m *plan.Meta) *Subject {
-	s := &Subject{Entry: e, Meta: m, Born: never, truthAt: never, judgedAt: never, life: ring.New(&noFields, p.site.Reach()+2)}
-	p.subjects = append(p.Subjects(), s)
+func (p *predictor) Add(e *donburi.Entry, m *plan.Meta, born int64) drive.Subject {
+	s := &subject{predictor: p, entry: e, meta: m, born: born, truthAt: drive.Never, judgedAt: drive.Never}
+	s.life = ring.New(&noFields, p.site.Reach()+2)
+	p.subjects = append(p.subjects, s)
 	m.Predicted = true
 	s.Reconsider()
 	return s
 }
 
-// Drop stops predicting an entity, and leaves it as it is.
-func (s *Subject) Drop() { s.Entry, s.Meta.Predicted, s.Meta.Touched = nil, false, false }
+func (s *subject) Drop() { s.entry, s.meta.Predicted, s.meta.Touched = nil, false, false }
 
-// Reconsider takes note that the entity's kind, owner or Touched has changed.
-func (s *Subject) Reconsider() {
+func (s *subject) Reconsider() {
 	s.parts = s.parts[:0]
-	for _, part := range s.Meta.Kind.Parts {
-		if s.Meta.Predicts(part) {
+	for _, part := range s.meta.Kind.Parts {
+		if s.meta.Predicts(part) {
 			s.parts = append(s.parts, part)
 		}
 	}
 	s.lines = slices.DeleteFunc(s.lines, func(l *line) bool { return !slices.Contains(s.parts, l.Part) || l.schema != s.schema(l.Part) })
-	s.lost = s.truthAt != never
+	s.lost = s.truthAt != drive.Never
 }
 
-// Parts returns the components that are predicted whenever the entity has them.
-func (s *Subject) Parts() []*plan.Part { return s.parts }
+func (s *subject) Parts() []*plan.Part { return s.parts }
+func (s *subject) Born() int64         { return s.born }
+func (s *subject) ChangedAt() int64    { return s.changedAt }
 
-func (s *Subject) schema(part *plan.Part) *schema.Schema {
-	if s.Meta.Mine() {
+func (s *subject) schema(part *plan.Part) *schema.Schema {
+	if s.meta.Mine() {
 		return part.Owned
 	}
 	return part.Observed
 }
 
-func (s *Subject) knows(tick int64) bool {
+func (s *subject) knows(tick int64) bool {
 	_, ok := s.life.Get(tick)
 	return ok
 }
 
 // line returns a part's line. It makes one if the entity has, or should have, the part.
-func (p *Predictor) line(s *Subject, part *plan.Part, needed bool) *line {
+func (p *predictor) line(s *subject, part *plan.Part, needed bool) *line {
 	for _, l := range s.lines {
 		if l.Part == part {
 			return l
@@ -112,12 +110,11 @@ func mark(row delta.Row, set bool) {
 	}
 }
 
-// Confirm gives the server's row for a tick.
-func (p *Predictor) Confirm(s *Subject, tick int64, layout *plan.Layout, row delta.Row) {
-	s.truthAt, s.judgedAt = max(s.truthAt, tick), never
+func (s *subject) Confirm(tick int64, layout *plan.Layout, row delta.Row) {
+	s.truthAt, s.judgedAt = max(s.truthAt, tick), drive.Never
 	for _, part := range s.parts {
 		m := layout.Find(part.Component)
-		l := p.line(s, part, m != nil)
+		l := s.predictor.line(s, part, m != nil)
 		if l == nil {
 			continue
 		}
@@ -129,9 +126,8 @@ func (p *Predictor) Confirm(s *Subject, tick int64, layout *plan.Layout, row del
 	}
 }
 
-// Settle says that the server's row for an entity is still the same at a later tick.
-func (s *Subject) Settle(tick int64) {
-	if s.truthAt == never || tick <= s.truthAt {
+func (s *subject) Settle(tick int64) {
+	if s.truthAt == drive.Never || tick <= s.truthAt {
 		return
 	}
 	s.truthAt = tick
@@ -140,31 +136,31 @@ func (s *Subject) Settle(tick int64) {
 	}
 }
 
-func (p *Predictor) record(s *Subject, tick int64) {
+func (p *predictor) record(s *subject, tick int64) {
 	if s.hidden != nil {
 		mark(s.life.Put(tick), false)
 		return
 	}
-	mark(s.life.Put(tick), !s.Meta.Dormant)
+	mark(s.life.Put(tick), !s.meta.Dormant)
 	for _, part := range s.parts {
-		has := s.Entry.HasComponent(part.Type)
+		has := s.entry.HasComponent(part.Type)
 		l := p.line(s, part, has)
 		if l == nil {
 			continue
 		}
 		row := l.rows.Put(tick)
 		if mark(row, has); has {
-			l.schema.Capture(p.env, s.Entry.Component(part.Type), row)
+			l.schema.Capture(p.env, s.entry.Component(part.Type), row)
 		}
 		if last, ok := l.rows.Get(tick - 1); !ok || !last.Equal(row) {
-			s.ChangedAt = max(s.ChangedAt, tick)
+			s.changedAt = max(s.changedAt, tick)
 		}
 	}
 }
 
 // impose writes the truth over a tick's record. A shadow's value is only
 // within tolerance of the truth, so a prediction that agrees with it stands.
-func (p *Predictor) impose(s *Subject, tick int64) {
+func (p *predictor) impose(s *subject, tick int64) {
 	mark(s.life.Put(tick), true)
 	for _, l := range s.lines {
 		if row, had := l.at(tick); !had || l.Step == nil || *ring.Mark(l.truth) == 0 || !p.near(l, row) {
@@ -174,24 +170,24 @@ func (p *Predictor) impose(s *Subject, tick int64) {
 }
 
 // restore gives the entity the state that it had at a tick, if that is known.
-func (p *Predictor) restore(s *Subject, tick int64, rewinding bool) {
+func (p *predictor) restore(s *subject, tick int64, rewinding bool) {
 	life, known := s.life.Get(tick)
 	if rewinding {
 		s.Reveal()
-		s.Meta.Dormant = known && *ring.Mark(life) == 0 || tick < s.Born
+		s.meta.Dormant = known && *ring.Mark(life) == 0 || tick < s.born
 	}
-	if !known || s.Meta.Dormant {
+	if !known || s.meta.Dormant {
 		return
 	}
 	for _, l := range s.lines {
 		row, had := l.at(tick)
 		if !had {
-			s.Entry.RemoveComponent(l.Type)
+			s.entry.RemoveComponent(l.Type)
 			continue
 		}
-		s.Entry.AddComponent(l.Type)
-		if l.schema.Apply(p.env, s.Entry.Component(l.Type), row); rewinding && l.Applied != nil {
-			l.Applied(s.Entry)
+		s.entry.AddComponent(l.Type)
+		if l.schema.Apply(p.env, s.entry.Component(l.Type), row); rewinding && l.Applied != nil {
+			l.Applied(s.entry)
 		}
 	}
 }

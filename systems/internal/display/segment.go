@@ -9,22 +9,21 @@ import (
 	"github.com/oyako-net/oyako/internal/schema"
 )
 
-// Reader works out what timelines hold between their samples. It belongs to one server or client.
-type Reader struct {
-	plan    *plan.Plan
-	env     *schema.Env
-	scratch [][2]unsafe.Pointer // values, by component
-	recall  segment
-	result  vector
+// reader works out what timelines hold between their samples. It belongs to one server or client.
+type reader struct {
+	plan     *plan.Plan
+	env      *schema.Env
+	scratch  [][2]unsafe.Pointer // values, by component
+	recalled segment
+	result   vector
 }
 
-// NewReader returns a reader that resolves references through env.
-func NewReader(p *plan.Plan, env *schema.Env) *Reader {
-	return &Reader{plan: p, env: env, scratch: make([][2]unsafe.Pointer, len(p.Components))}
+func newReader(p *plan.Plan, env *schema.Env) *reader {
+	return &reader{plan: p, env: env, scratch: make([][2]unsafe.Pointer, len(p.Components))}
 }
 
 // value decodes a sample's member into one of two scratch values.
-func (r *Reader) value(s *Sample, m *plan.Member, which int) unsafe.Pointer {
+func (r *reader) value(s *sample, m *plan.Member, which int) unsafe.Pointer {
 	value := &r.scratch[m.Index][which]
 	if *value == nil {
 		*value = m.Type.New()
@@ -34,7 +33,7 @@ func (r *Reader) value(s *Sample, m *plan.Member, which int) unsafe.Pointer {
 }
 
 // shown returns a component's member in a sample, if the sample holds its value.
-func shown(s *Sample, c *plan.Component) *plan.Member {
+func shown(s *sample, c *plan.Component) *plan.Member {
 	if m := s.Layout.Find(c); m != nil && m.Use == plan.Shown {
 		return m
 	}
@@ -58,7 +57,7 @@ func (g *segment) resize(floats int, space vector) (rest vector) {
 }
 
 // load sets g to a part from sample i on, and reports whether the timeline has the part from there.
-func (r *Reader) load(g *segment, t *Timeline, i int, p *plan.Part) bool {
+func (r *reader) load(g *segment, t *timeline, i int, p *plan.Part) bool {
 	first := i
 	for i < t.count && (shown(t.at(i), p.Component) == nil || t.outdated(i, p)) {
 		i++
@@ -81,7 +80,7 @@ func (r *Reader) load(g *segment, t *Timeline, i int, p *plan.Part) bool {
 	return true
 }
 
-func (r *Reader) decode(s *Sample, m *plan.Member, floats, velocity vector) {
+func (r *reader) decode(s *sample, m *plan.Member, floats, velocity vector) {
 	if len(floats) == 0 {
 		return
 	}
@@ -98,7 +97,7 @@ func (r *Reader) decode(s *Sample, m *plan.Member, floats, velocity vector) {
 }
 
 // evaluate sets out to the segment's floats at a time, and returns how far along it that is.
-func (r *Reader) evaluate(g *segment, t *Timeline, p *plan.Part, tick float64, out vector) (fraction float64) {
+func (r *reader) evaluate(g *segment, t *timeline, p *plan.Part, tick float64, out vector) (fraction float64) {
 	a := &t.ring[g.start]
 	if !g.moves || tick <= a.until {
 		copy(out, g.from)
@@ -124,7 +123,7 @@ func (r *Reader) evaluate(g *segment, t *Timeline, p *plan.Part, tick float64, o
 }
 
 // blendOwn runs the game's own interpolations on a value.
-func (r *Reader) blendOwn(g *segment, t *Timeline, p *plan.Part, fraction float64, value unsafe.Pointer) {
+func (r *reader) blendOwn(g *segment, t *timeline, p *plan.Part, fraction float64, value unsafe.Pointer) {
 	if len(p.Blends) == 0 || fraction == 0 {
 		return
 	}
@@ -134,9 +133,9 @@ func (r *Reader) blendOwn(g *segment, t *Timeline, p *plan.Part, fraction float6
 	}
 }
 
-// Recall writes a part as a timeline shows it at a time. It reports false if the entity did not have it yet.
-func (r *Reader) Recall(t *Timeline, p *plan.Part, tick float64, value unsafe.Pointer) bool {
-	g, n := &r.recall, len(p.Floats)
+// recall writes a part as a timeline shows it at a time. It reports false if the entity did not have it yet.
+func (r *reader) recall(t *timeline, p *plan.Part, tick float64, value unsafe.Pointer) bool {
+	g, n := &r.recalled, len(p.Floats)
 	r.result = slices.Grow(r.result[:0], 5*n)[:5*n]
 	out := g.resize(n, r.result)
 	if t.count == 0 || tick < t.at(0).Tick && t.at(0).serial == 1 || !r.load(g, t, t.find(tick), p) {

@@ -14,10 +14,10 @@ type spacing struct {
 	gaps          [3]float64 // between recent samples, while it was changing
 }
 
-func (s *Stage) past(a *Actor) float64 { return max(s.frame.Past-a.delay, a.floor) }
+func (s *stage) past(a *actor) float64 { return max(s.frame.Past-a.delay, a.floor) }
 
 // space takes note of a sample's tick, before it is added.
-func (a *Actor) space(s *Stage, tick, rested float64) {
+func (a *actor) space(s *stage, tick, rested float64) {
 	if a.count == 0 || tick <= a.last().Tick || !s.frame.Rationed && a.delay == 0 {
 		return
 	}
@@ -33,7 +33,7 @@ func (a *Actor) space(s *Stage, tick, rested float64) {
 	}
 }
 
-func (a *Actor) pace(s *Stage) {
+func (a *actor) pace(s *stage) {
 	if a.delay != a.wanted {
 		most := spacingSlew * s.frame.Seconds * float64(s.plan.TickRate)
 		a.delay += min(max(a.wanted-a.delay, -most), most)

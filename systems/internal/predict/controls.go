@@ -7,26 +7,18 @@ import (
 
 	"github.com/yohamta/donburi"
 
+	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/internal/ring"
 	"github.com/oyako-net/oyako/internal/schema"
 )
 
-// LagSteps is how many steps an input's mark divides a tick into.
-const LagSteps = 32
+// control is the recording of a [drive.Control].
+type control struct {
+	drive.Control
+	first int64 // the oldest tick in Rows
 
-// Control is an input or ClientAuthoritative component that this client writes.
-type Control struct {
-	Part *plan.Part
-	// Rows holds what each tick used. An input's mark is how far behind its player
-	// was looking, in LagSteps; any other's counts teleports.
-	Rows *ring.Ring
-	// First and Last are the oldest and newest tick in Rows, and ChangedAt the last whose row was new.
-	First, Last, ChangedAt int64
-	// Warps counts the entity's teleports.
-	Warps uint32
-
-	entry *donburi.Entry // nil once it is dropped
+	entry *donburi.Entry
 	meta  *plan.Meta
 	kept  unsafe.Pointer // the game's value, while the world holds a row's
 
@@ -37,44 +29,40 @@ type Control struct {
 	press   press
 }
 
-func (c *Control) isInput() bool { return c.Part.Authority == plan.Input }
+func (c *control) isInput() bool { return c.Part.Authority == plan.Input }
 
-// Drop stops recording a control.
-func (c *Control) Drop() { c.entry = nil }
-
-// Controls is all that a client's player writes.
-type Controls struct {
+// controls is all that a client's player writes.
+type controls struct {
 	site *plan.Site
 	env  *schema.Env
-	all  []*Control
+	all  []*control
 	tick int64 // the live tick under way
 }
 
-// Control starts recording a component.
-func (cs *Controls) Control(e *donburi.Entry, m *plan.Meta, part *plan.Part) *Control {
-	c := &Control{Part: part, Rows: ring.New(part.Written, cs.site.Reach()+2), entry: e, meta: m, kept: part.Type.New()}
-	c.First, c.Last = math.MaxInt64, never
+func (cs *controls) Control(e *donburi.Entry, m *plan.Meta, part *plan.Part) *drive.Control {
+	c := &control{first: math.MaxInt64, entry: e, meta: m, kept: part.Type.New()}
+	c.Part, c.Rows, c.Last = part, ring.New(part.Written, cs.site.Reach()+2), drive.Never
 	if c.isInput() {
 		c.latched, c.sealed, c.snapped = part.Type.New(), part.Type.New(), part.Type.New()
 		c.press.value = part.Type.New()
 		part.ClearEvents(c.latched)
 	}
-	cs.all = append(slices.DeleteFunc(cs.all, func(c *Control) bool { return c.entry == nil }), c)
-	return c
+	cs.all = append(slices.DeleteFunc(cs.all, func(c *control) bool { return c.Dropped }), c)
+	return &c.Control
 }
 
-func (cs *Controls) each(do func(c *Control, value unsafe.Pointer)) {
+func (cs *controls) each(do func(c *control, value unsafe.Pointer)) {
 	for _, c := range cs.all {
-		if c.entry != nil && c.entry.HasComponent(c.Part.Type) {
+		if !c.Dropped && c.entry.HasComponent(c.Part.Type) {
 			do(c, c.entry.Component(c.Part.Type))
 		}
 	}
 }
 
-// Latch takes the presses and sums that a frame has written, before the next
+// latch takes the presses and sums that a frame has written, before the next
 // frame can overwrite them. Seen is the tick that the frame's player had on screen.
-func (cs *Controls) Latch(seen float64) {
-	cs.each(func(c *Control, value unsafe.Pointer) {
+func (cs *controls) latch(seen float64) {
+	cs.each(func(c *control, value unsafe.Pointer) {
 		if c.isInput() {
 			if cs.site.Rewinds {
 				c.press.notice(c.Part, value, seen)
@@ -84,9 +72,9 @@ func (cs *Controls) Latch(seen float64) {
 	})
 }
 
-func (cs *Controls) begin(tick int64, lag float64) {
+func (cs *controls) begin(tick int64, lag float64) {
 	cs.tick = tick
-	cs.each(func(c *Control, value unsafe.Pointer) {
+	cs.each(func(c *control, value unsafe.Pointer) {
 		if c.isInput() {
 			c.Part.MoveEvents(value, c.latched)
 			if c.meta.Lag = lag; c.press.pending && lag > 0 {
@@ -96,9 +84,8 @@ func (cs *Controls) begin(tick int64, lag float64) {
 	})
 }
 
-// EnterShared gives shared systems each input just as the server will have it.
-func (cs *Controls) EnterShared() {
-	cs.each(func(c *Control, value unsafe.Pointer) {
+func (cs *controls) EnterShared() {
+	cs.each(func(c *control, value unsafe.Pointer) {
 		if !c.isInput() || cs.site.Step.Mode != plan.Live {
 			return
 		}
@@ -110,13 +97,12 @@ func (cs *Controls) EnterShared() {
 	})
 }
 
-// LeaveShared undoes EnterShared, or in a replay what shared systems wrote, as the server does.
-func (cs *Controls) LeaveShared() {
+func (cs *controls) LeaveShared() {
 	if cs.site.Step.Mode == plan.Replay {
 		cs.rewind(cs.site.Step.Tick)
 		return
 	}
-	cs.each(func(c *Control, value unsafe.Pointer) {
+	cs.each(func(c *control, value unsafe.Pointer) {
 		if c.isInput() {
 			c.Part.Copy(value, c.kept)
 		}
@@ -124,10 +110,10 @@ func (cs *Controls) LeaveShared() {
 }
 
 // seal takes this tick's row.
-func (cs *Controls) seal(c *Control, value unsafe.Pointer) {
+func (cs *controls) seal(c *control, value unsafe.Pointer) {
 	row := c.Rows.Put(cs.tick)
 	if *ring.Mark(row) = c.Warps; c.isInput() {
-		*ring.Mark(row) = uint32(math.Round(max(c.meta.Lag, 0) * LagSteps))
+		*ring.Mark(row) = uint32(math.Round(max(c.meta.Lag, 0) * drive.LagSteps))
 		c.Part.Copy(c.sealed, value)
 		c.press.spend(c.Part, c.sealed)
 		value = c.sealed
@@ -136,11 +122,11 @@ func (cs *Controls) seal(c *Control, value unsafe.Pointer) {
 	if last, ok := c.Rows.Get(c.Last); !ok || c.isInput() || !last.Equal(row) {
 		c.ChangedAt = cs.tick
 	}
-	c.First, c.Last = min(c.First, cs.tick), cs.tick
+	c.first, c.Last = min(c.first, cs.tick), cs.tick
 }
 
-func (cs *Controls) end() {
-	cs.each(func(c *Control, value unsafe.Pointer) {
+func (cs *controls) end() {
+	cs.each(func(c *control, value unsafe.Pointer) {
 		if c.Last != cs.tick {
 			cs.seal(c, value)
 		}
@@ -151,7 +137,7 @@ func (cs *Controls) end() {
 }
 
 // spend clears the presses and sums that the tick has used. What rounding took off a sum waits for the next.
-func (cs *Controls) spend(c *Control, value unsafe.Pointer) {
+func (cs *controls) spend(c *control, value unsafe.Pointer) {
 	form, carried := c.Part.Written, false
 	for i := range form.Fields() {
 		f := &form.Fields()[i]
@@ -175,43 +161,43 @@ func (cs *Controls) spend(c *Control, value unsafe.Pointer) {
 }
 
 // apply writes a tick's row into the world. A tick that was skipped repeats the held fields of the last.
-func (cs *Controls) apply(c *Control, value unsafe.Pointer, tick int64) {
+func (cs *controls) apply(c *control, value unsafe.Pointer, tick int64) {
 	row, exact := c.Rows.Get(tick)
 	if !exact {
-		if row, exact = c.Rows.Get(min(c.Last, max(c.First, tick))); exact {
+		if row, exact = c.Rows.Get(min(c.Last, max(c.first, tick))); exact {
 			c.Part.Written.Apply(cs.env, value, row)
 		}
-		if c.Part.ClearEvents(value); c.isInput() && tick < c.First {
+		if c.Part.ClearEvents(value); c.isInput() && tick < c.first {
 			c.Part.Reset(value)
 		}
 		return
 	}
 	if c.Part.Written.Apply(cs.env, value, row); c.isInput() {
-		c.meta.Lag = float64(*ring.Mark(row)) / LagSteps
+		c.meta.Lag = float64(*ring.Mark(row)) / drive.LagSteps
 	}
 }
 
 // keep, rewind and resume surround a replay.
 
-func (cs *Controls) keep() {
-	cs.each(func(c *Control, value unsafe.Pointer) { c.Part.Copy(c.kept, value) })
+func (cs *controls) keep() {
+	cs.each(func(c *control, value unsafe.Pointer) { c.Part.Copy(c.kept, value) })
 }
 
-func (cs *Controls) rewind(tick int64) {
-	cs.each(func(c *Control, value unsafe.Pointer) {
+func (cs *controls) rewind(tick int64) {
+	cs.each(func(c *control, value unsafe.Pointer) {
 		cs.apply(c, value, tick)
 		c.applied()
 	})
 }
 
-func (cs *Controls) resume() {
-	cs.each(func(c *Control, value unsafe.Pointer) {
+func (cs *controls) resume() {
+	cs.each(func(c *control, value unsafe.Pointer) {
 		c.Part.Copy(value, c.kept)
 		c.applied()
 	})
 }
 
-func (c *Control) applied() {
+func (c *control) applied() {
 	if c.Part.Applied != nil {
 		c.Part.Applied(c.entry)
 	}

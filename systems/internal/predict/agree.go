@@ -11,11 +11,11 @@ import (
 
 // Agree reports whether two values are the same within their part's tolerance.
 func Agree(p *plan.Part, s *schema.Schema, a, b unsafe.Pointer) bool {
-	return Differ(p, s, a, b) == nil
+	return differ(p, s, a, b) == nil
 }
 
-// Differ returns the first field in which two values do not agree, or nil.
-func Differ(p *plan.Part, s *schema.Schema, a, b unsafe.Pointer) *schema.Field {
+// differ returns the first field in which two values do not agree, or nil.
+func differ(p *plan.Part, s *schema.Schema, a, b unsafe.Pointer) *schema.Field {
 	for i := range s.Fields() {
 		if f := &s.Fields()[i]; !agree(f, p.Tolerance, a, b) {
 			return f

@@ -6,7 +6,7 @@ import "github.com/oyako-net/oyako/internal/plan"
 // that it is smooth at any frame rate.
 
 // restore undoes showTicked. A float that the game has set since keeps that value.
-func (p *pose) restore(a *Actor) {
+func (p *pose) restore(a *actor) {
 	value := a.entry.Component(p.Type)
 	for i, f := range p.Floats {
 		was := p.to[i]
@@ -22,7 +22,7 @@ func (p *pose) restore(a *Actor) {
 	p.displaced = false
 }
 
-func (p *pose) step(a *Actor) {
+func (p *pose) step(a *actor) {
 	copy(p.from, p.to)
 	p.to.read(p.Floats, a.entry.Component(p.Type))
 	if p.cut || teleports(p.Part, p.from, p.to) {
@@ -33,7 +33,7 @@ func (p *pose) step(a *Actor) {
 }
 
 // absorb moves both ticks by what a replay has changed, and the offset the other way.
-func (p *pose) absorb(a *Actor) {
+func (p *pose) absorb(a *actor) {
 	p.raw.read(p.Floats, a.entry.Component(p.Type))
 	if p.raw.distance(p.to) != 0 && p.seen {
 		p.jump(p.to, p.raw)
@@ -45,7 +45,7 @@ func (p *pose) absorb(a *Actor) {
 	}
 }
 
-func (s *Stage) showTicked(a *Actor, p *pose) (active bool) {
+func (s *stage) showTicked(a *actor, p *pose) (active bool) {
 	if len(p.Floats) == 0 {
 		return false
 	}

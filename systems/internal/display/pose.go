@@ -110,7 +110,7 @@ func (p *pose) settle() {
 }
 
 // write puts the raw value and the offset into the world.
-func (p *pose) write(a *Actor, value unsafe.Pointer) {
+func (p *pose) write(a *actor, value unsafe.Pointer) {
 	if p.fading <= 0 {
 		copy(p.shown, p.raw)
 	} else {
@@ -129,7 +129,7 @@ func (p *pose) compose() {
 	}
 }
 
-func (p *pose) constrain(a *Actor, value unsafe.Pointer) {
+func (p *pose) constrain(a *actor, value unsafe.Pointer) {
 	if p.Constrain == nil {
 		return
 	}
@@ -144,9 +144,9 @@ func (p *pose) constrain(a *Actor, value unsafe.Pointer) {
 }
 
 // showPast shows the timeline, from sample i on.
-func (s *Stage) showPast(a *Actor, p *pose, i int, still bool) (active bool) {
+func (s *stage) showPast(a *actor, p *pose, i int, still bool) (active bool) {
 	if p.stale {
-		p.loaded, p.stale = s.load(&p.segment, &a.Timeline, i, p.Part), false
+		p.loaded, p.stale = s.load(&p.segment, &a.timeline, i, p.Part), false
 	}
 	if !p.loaded {
 		return false
@@ -155,7 +155,7 @@ func (s *Stage) showPast(a *Actor, p *pose, i int, still bool) (active bool) {
 		// What falls back from the present to the past must lose that time more slowly than it passes, or it turns round.
 		p.linger = 0.8 * (s.frame.Ahead - s.frame.Past) / float64(s.plan.TickRate)
 	}
-	fraction := s.evaluate(&p.segment, &a.Timeline, p.Part, s.past(a), p.raw)
+	fraction := s.evaluate(&p.segment, &a.timeline, p.Part, s.past(a), p.raw)
 	p.fade(s.frame.Seconds)
 	if p.resting = still && p.fading <= 0 && p.Constrain == nil; p.resting {
 		copy(p.shown, p.raw)
@@ -168,7 +168,7 @@ func (s *Stage) showPast(a *Actor, p *pose, i int, still bool) (active bool) {
 		p.startsAt.Schema.Apply(s.env, value, p.startsAt.In(a.ring[p.start].Row))
 	}
 	p.write(a, value)
-	s.blendOwn(&p.segment, &a.Timeline, p.Part, fraction, value)
+	s.blendOwn(&p.segment, &a.timeline, p.Part, fraction, value)
 	p.constrain(a, value)
 	return true
 }

@@ -18,7 +18,7 @@ type lead struct {
 }
 
 // showFollowing shows the newest sample, extrapolated, smoothed or chased.
-func (s *Stage) showFollowing(a *Actor, p *pose) (active bool) {
+func (s *stage) showFollowing(a *actor, p *pose) (active bool) {
 	last := a.last()
 	m := shown(last, p.Component)
 	if m == nil {
@@ -46,7 +46,7 @@ func (s *Stage) showFollowing(a *Actor, p *pose) (active bool) {
 	return true
 }
 
-func (s *Stage) rests(p *pose, last *Sample) bool {
+func (s *stage) rests(p *pose, last *sample) bool {
 	limit := 0.0
 	for _, m := range p.Motions {
 		limit = max(limit, s.plan.Ticks(m.Limit))
@@ -56,7 +56,7 @@ func (s *Stage) rests(p *pose, last *Sample) bool {
 }
 
 // aim sets out to where the lead puts the entity now.
-func (s *Stage) aim(p *pose, out vector) {
+func (s *stage) aim(p *pose, out vector) {
 	copy(out, p.from)
 	for _, m := range p.Motions {
 		seconds := min((s.frame.Present-p.lead.tick)/float64(s.plan.TickRate), m.Limit.Seconds())
@@ -67,7 +67,7 @@ func (s *Stage) aim(p *pose, out vector) {
 }
 
 // takeLead changes to another lead. The old one's aim is in to.
-func (s *Stage) takeLead(a *Actor, p *pose, m *plan.Member, next lead) {
+func (s *stage) takeLead(a *actor, p *pose, m *plan.Member, next lead) {
 	last, old := a.last(), p.lead
 	copy(p.raw, p.from)
 	s.decode(last, m, p.from, p.vFrom)
@@ -94,7 +94,7 @@ func (s *Stage) takeLead(a *Actor, p *pose, m *plan.Member, next lead) {
 }
 
 // chase replaces a position's offset with what is left of its gap after a frame's travel.
-func (s *Stage) chase(a *Actor, p *pose, c plan.Chase) {
+func (s *stage) chase(a *actor, p *pose, c plan.Chase) {
 	offset := p.offset.in(c.Position)
 	if clear(offset); p.seen {
 		offset.addGap(p.Floats[c.Position.From:c.Position.To], p.shown.in(c.Position), p.raw.in(c.Position))

@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/ring"
 )
 
@@ -17,13 +18,13 @@ const (
 )
 
 // judge compares a subject's prediction with the truth, and then writes the truth over it.
-func (p *Predictor) judge(s *Subject) (v verdict) {
+func (p *predictor) judge(s *subject) (v verdict) {
 	tick := s.truthAt
 	switch life, known := s.life.Get(tick); {
 	case !known:
 		v = unknown
 	case *ring.Mark(life) == 0:
-		v = p.mistake(Mistake{Subject: s, Tick: tick})
+		v = p.mistake(s, drive.Mistake{})
 	default:
 		for _, l := range s.lines {
 			v = max(v, p.judgeLine(s, l))
@@ -34,49 +35,41 @@ func (p *Predictor) judge(s *Subject) (v verdict) {
 	return v
 }
 
-func (p *Predictor) judgeLine(s *Subject, l *line) verdict {
+func (p *predictor) judgeLine(s *subject, l *line) verdict {
 	row, had := l.at(s.truthAt)
 	should := *ring.Mark(l.truth) == 1
 	switch {
 	case !had && !should, had && should && row.Equal(l.truth):
 		return right
 	case had != should || !p.near(l, row):
-		m := Mistake{Subject: s, Tick: s.truthAt, Part: l.Part}
+		m := drive.Mistake{Part: l.Part}
 		if had {
 			m.Predicted = p.decode(l, row, 0)
 		}
 		if should {
 			m.Actual = p.decode(l, l.truth, 1)
 		}
-		return p.mistake(m)
+		return p.mistake(s, m)
 	}
-	now, has := l.at(p.Now)
-	if !l.steady || !has || s.Meta.Dormant || l.Step != nil || !now.Equal(row) {
+	now, has := l.at(p.now)
+	if !l.steady || !has || s.meta.Dormant || l.Step != nil || !now.Equal(row) {
 		return right
 	}
 	now.Set(l.truth)
-	if l.schema.Apply(p.env, s.Entry.Component(l.Type), now); l.Applied != nil {
-		l.Applied(s.Entry)
+	if l.schema.Apply(p.env, s.entry.Component(l.Type), now); l.Applied != nil {
+		l.Applied(s.entry)
 	}
 	return adopted
 }
 
-func (p *Predictor) mistake(m Mistake) verdict {
-	if p.Mistaken != nil && !m.Subject.lost && !p.site.Paused {
-		m.Since = max(m.Subject.checkedAt, m.Tick-p.site.Reach())
-		p.Mistaken(m)
-	}
-	return mistaken
-}
-
-func (p *Predictor) decode(l *line, row delta.Row, which int) unsafe.Pointer {
+func (p *predictor) decode(l *line, row delta.Row, which int) unsafe.Pointer {
 	value := p.value(l.Part, which)
 	l.schema.Apply(p.env, value, row)
 	return value
 }
 
 // near reports whether a predicted row agrees with the truth.
-func (p *Predictor) near(l *line, row delta.Row) bool {
+func (p *predictor) near(l *line, row delta.Row) bool {
 	switch {
 	case l.Tolerance > 0:
 		return Agree(l.Part, l.schema, p.decode(l, row, 0), p.decode(l, l.truth, 1))
