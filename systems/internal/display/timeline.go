@@ -14,6 +14,7 @@ const (
 	maxSamples   = 512
 )
 
+// sample is one that a timeline holds.
 type sample struct {
 	drive.Sample
 	until  float64 // the row is known to hold from Tick until then

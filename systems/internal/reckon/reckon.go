@@ -27,10 +27,11 @@ type shadow struct {
 
 	anchor     unsafe.Pointer // the value that was last sent; only a server's shadow has it
 	anchoredAt int64
-	value      unsafe.Pointer
-	tick       int64 // of value
-	row, last  delta.Row
-	started    bool
+
+	value     unsafe.Pointer
+	tick      int64 // of value
+	row, last delta.Row
+	started   bool
 }
 
 // New is [drive.NewShadow].
