@@ -137,7 +137,7 @@ func (m *model) choosePalette() {
 		return slices.DeleteFunc(slices.Clone(all), func(donburi.IComponentType) bool { return m.random.IntN(100) >= percent })
 	}
 	m.palette = append(some(modelled, oneOf(m.random, 30, 60, 100)), mPulse, oneOf[donburi.IComponentType](m.random, mFlat, mSolid, mTeam))
-	for range 6 {
+	for range oneOf(m.random, 1, 2, 6) {
 		m.outfits = append(m.outfits, some(m.palette, oneOf(m.random, 10, 30, 60)))
 	}
 }
