@@ -15,7 +15,6 @@ func runSoak(args []string, out io.Writer) error {
 	asJSON := flags.Bool("json", false, "print one JSON object")
 	seed := flags.Uint64("seed", 1, "decides all that happens")
 	hours := flags.Float64("hours", 24, "how much virtual time to play")
-	fixed := flags.Bool("fixedcodes", false, "keep the server from learning code tables, whose memory can hide a small leak")
 	operands, err := cli.Parse(flags, args, "Usage: go run ./bench soak [flags]", out)
 	switch {
 	case err != nil:
@@ -28,7 +27,7 @@ func runSoak(args []string, out io.Writer) error {
 	length, shown := time.Duration(*hours*float64(time.Hour)), 0
 	progress := cli.NewProgress(int(length.Minutes()))
 	progress.Describe(fmt.Sprint(*hours, " hours"))
-	report, err := soak.Run(soak.Options{Seed: *seed, Length: length, FixedCodes: *fixed, Progress: func(passed time.Duration) {
+	report, err := soak.Run(soak.Options{Seed: *seed, Length: length, Progress: func(passed time.Duration) {
 		minutes := int(min(passed, length).Minutes())
 		progress.Add(minutes - shown)
 		shown = minutes
@@ -55,8 +54,10 @@ func printSoak(out io.Writer, r soak.Report) {
 		row("Handovers", r.Handovers),
 		row("Predicted spawns", r.Shots),
 		row("Ordered messages", r.Messages),
+		row("Entries into a view", r.Sightings),
 		row("Levels", r.Levels),
 		row("Heap at the end, kB", r.KB[len(r.KB)-1]),
 		row("Heap's growth, kB", r.GrowthKB),
+		row("Most growth from one line of code, kB", r.LineGrowthKB),
 	)
 }

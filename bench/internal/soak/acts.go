@@ -18,20 +18,21 @@ const maxCrates = 12
 // act does one random thing. There are about 300 in a round.
 func (s *soak) act() {
 	seat := s.random.IntN(len(s.players))
-	p, guest := s.players[seat], seat >= residents
+	p := s.players[seat]
+	mayGo := seat >= residents && p.checked
 	switch n := s.random.IntN(1000); {
 	case n < 500:
 		s.meddle(p)
 	case n < 502:
 		s.Levels++
 		s.Server.ChangeLevel(fmt.Sprint("level ", s.Levels), avatar)
-	case n < 510 && len(s.players) < maxPlayers:
+	case n < 520 && len(s.players) < maxPlayers:
 		s.join()
 	case p.dropped:
-	case n < 535 && guest:
+	case n < 535 && mayGo:
 		s.leave(p)
 	case n >= 535 && n < 545:
-		s.drop(p, guest)
+		s.drop(p, mayGo)
 	case n >= 545 && n < 550:
 		p.Stall(s.upTo(4 * time.Second))
 	case n >= 550 && n < 555:
@@ -48,7 +49,7 @@ func (s *soak) meddle(p *player) {
 		s.place(s.Server.Spawn(nil, crate))
 		return
 	}
-	switch e := oneOf(s, crates...); s.random.IntN(8) {
+	switch e := oneOf(s, crates...); s.random.IntN(10) {
 	case 0:
 		e.Remove()
 	case 1:
@@ -68,12 +69,25 @@ func (s *soak) meddle(p *player) {
 		if !p.expired {
 			s.send(s.Server, ecs.ToPeer(p.ID()), &p.down)
 		}
+	case 6:
+		if peer, present := s.Server.Peer(p.ID()); present {
+			p.watched = oneOf(s, e.Entity(), donburi.Null)
+			peer.Watch(p.watched)
+		}
+	case 7:
+		s.enlist(oneOf(s, slices.Collect(ecs.All(s.Server.World(), avatar))...))
 	default:
 		if _, present := s.Server.Peer(p.ID()); present {
 			ecs.SetOwner(e, oneOf(s, p.ID(), p.ID(), ecs.Nobody))
 			s.Handovers++
 		}
 	}
+}
+
+// enlist puts an avatar into the newest team, or into one that has never been.
+func (s *soak) enlist(e *donburi.Entry) {
+	s.teams += oneOf[uint32](s, 0, 1)
+	team.Get(e).Number = s.teams
 }
 
 func (s *soak) place(e *donburi.Entry) {

@@ -3,8 +3,11 @@ package soak
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
+
+	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
 )
@@ -24,6 +27,7 @@ func (s *soak) check() {
 	s.must(s.Settle())
 	for _, p := range s.players {
 		s.must(s.checkSight(p))
+		p.checked = true
 		s.Checks++
 	}
 }
@@ -46,16 +50,25 @@ func (s *soak) owed() (err error) {
 	return err
 }
 
-// checkSight asks by distance what Settle leaves to the server: whether a player has all that is near its avatar.
+// checkSight works out what Settle leaves to the server: which bodies a player must have, and which it must not.
 func (s *soak) checkSight(p *player) error {
 	me, ok := p.Mine(avatar)
 	if !ok {
 		return fmt.Errorf("player %d has no avatar", p.ID())
 	}
-	for e := range ecs.All(s.Server.World(), body) {
-		distance := body.Get(e).Pos.Sub(body.Get(me).Pos).Len()
-		if _, has := p.Entry(ecs.ID(e)); !has && distance < sight-0.1 {
-			return fmt.Errorf("player %d lacks entity %d, which is %.1f units away", p.ID(), ecs.ID(e), distance)
+	bodies := slices.Collect(ecs.All(s.Server.World(), body))
+	own := func(e *donburi.Entry) bool { return ecs.Owner(e) == p.ID() || e.Entity() == p.watched }
+	for _, e := range bodies {
+		distance := float32(math.Inf(1))
+		for _, eye := range bodies {
+			if own(eye) && !eye.HasComponent(bullet) {
+				distance = min(distance, body.Get(e).Pos.Sub(body.Get(eye).Pos).Len())
+			}
+		}
+		teammate := e.HasComponent(team) && team.GetValue(e) == team.GetValue(me)
+		within := func(reach float32) bool { return own(e) || !hidden(p.ID(), e) && (teammate || distance < reach) }
+		if _, has := p.Entry(ecs.ID(e)); has && !within(sight+margin+0.1) || !has && within(sight-0.1) {
+			return fmt.Errorf("player %d: entity %d is %.1f units away, and in its world is %t", p.ID(), ecs.ID(e), distance, has)
 		}
 	}
 	return nil

@@ -3,6 +3,8 @@ package soak
 import (
 	"time"
 
+	"github.com/yohamta/donburi"
+
 	"github.com/oyako-net/oyako/components"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/systems"
@@ -12,6 +14,7 @@ const (
 	tickRate  = 20
 	border    = 40
 	sight     = 25
+	margin    = 3
 	fuseTicks = 15
 	maxFlares = 3
 )
@@ -29,6 +32,7 @@ type (
 	purseData struct{ Shots int64 }
 	dialData  struct{ Value int32 }
 	labelData struct{ Text string }
+	teamData  struct{ Number uint32 }
 
 	// letter is the Nth from one side of a session to the other.
 	letter struct {
@@ -42,14 +46,15 @@ type (
 // The game has a little of everything that keeps state between ticks.
 var (
 	game  = ecs.NewGame("soak", ecs.TickRate(tickRate), ecs.SendRate(tickRate/2))
-	body  = ecs.Component[bodyData](game, systems.Nearby("Pos", sight, 3), systems.LagCompensated(time.Second/2))
+	body  = ecs.Component[bodyData](game, systems.Nearby("Pos", sight, margin), systems.LagCompensated(time.Second/2))
 	keys  = ecs.Input[keysData](game)
 	fuse  = ecs.Component[fuseData](game, ecs.Predicted)
 	purse = ecs.Component[purseData](game, ecs.OwnerOnly, ecs.Predicted)
 	dial  = ecs.Component[dialData](game, ecs.ClientAuthoritative)
 	label = ecs.Component[labelData](game)
+	team  = ecs.Component[teamData](game, systems.Group("Number"))
 
-	avatar = ecs.Kind(game, "avatar", ecs.With(body, ecs.Predicted), ecs.Has(keys, purse))
+	avatar = ecs.Kind(game, "avatar", ecs.With(body, ecs.Predicted), ecs.Has(keys, purse, team))
 	bullet = ecs.Kind(game, "bullet", ecs.With(body, ecs.Predicted), ecs.Has(fuse), ecs.Reliable())
 	crate  = ecs.Kind(game, "crate", ecs.Has(body, dial))
 	flare  = ecs.Kind(game, "flare", ecs.Has(dial), ecs.ClientSpawned(maxFlares))
@@ -64,6 +69,11 @@ func init() {
 	game.AddClientSystem(signal)
 	knocks.OnClient(func(*ecs.Tick, ecs.Received[knock]) {})
 	questions.OnServer(func(_ *ecs.Tick, q ecs.Received[question]) (int, error) { return -q.Value.N, nil })
+}
+
+// hidden is the server's own rule. It turns on a crate's dial, and so changes whenever that is written.
+func hidden(viewer ecs.PeerID, e *donburi.Entry) bool {
+	return e.HasComponent(crate) && (uint32(dial.Get(e).Value)+uint32(viewer))%8 == 0
 }
 
 func walk(t *ecs.Tick) {

@@ -1,41 +1,111 @@
 package soak
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"maps"
+	"math"
+	"path"
 	"runtime"
 	"slices"
+	"strings"
 )
 
 const (
 	heapSamples = 24
-	// maxGrowthKB leaves room for buffers that meet a worse burst late in a run.
-	maxGrowthKB = 128
+	// profileRate is the mean of bytes between the allocations that the runtime records. Recording all takes ten times as long.
+	profileRate = 2048
+	// Memory may grow by slackKB and by a slackShare-th of itself, for buffers that meet a worse burst late in a run.
+	slackKB, slackShare = 24, 4
 )
 
-// Heap is the live heap of the server and its clients together.
+// Heap is the live heap of the server and its clients together. The whole swings by megabytes as
+// code tables are learnt and forgotten, so what each line of code has allocated is judged apart too.
 type Heap struct {
 	// KB holds samples, spread evenly over the run.
-	KB []int `json:"kb"`
-	// GrowthKB is by how much the lowest in their last quarter is above the highest in their second, or 0.
-	GrowthKB int `json:"growth_kb"`
+	KB       []int `json:"kb"`
+	GrowthKB int   `json:"growth_kb"`
+	// Line is the one whose live allocations have grown the most, if any have.
+	Line         string `json:"line"`
+	LineGrowthKB int    `json:"line_growth_kb"`
+
+	lines map[string]*[heapSamples]int // in kB, beside KB
+}
+
+// profile has the runtime record allocations for sample, until stop is called.
+func profile() (stop func()) {
+	usual := runtime.MemProfileRate
+	runtime.MemProfileRate = profileRate
+	return func() { runtime.MemProfileRate = usual }
 }
 
 func (h *Heap) sample() {
-	runtime.GC()
-	runtime.GC() // the first only sets aside what pools hold
-	var m runtime.MemStats
-	runtime.ReadMemStats(&m)
-	h.KB = append(h.KB, int(m.HeapAlloc/1000))
+	for range 3 { // the first only sets aside what pools hold, and the profile lags
+		runtime.GC()
+	}
+	var whole runtime.MemStats
+	runtime.ReadMemStats(&whole)
+	var records []runtime.MemProfileRecord
+	n, complete := runtime.MemProfile(nil, false)
+	for !complete {
+		records = make([]runtime.MemProfileRecord, n+64)
+		n, complete = runtime.MemProfile(records, false)
+	}
+	bytes := map[string]float64{}
+	for _, r := range records[:n] {
+		if line, ok := lineOf(r.Stack()); ok {
+			recorded := 1 - math.Exp(-float64(r.InUseBytes())/float64(r.InUseObjects())/profileRate) // the share of its objects
+			bytes[line] += float64(r.InUseBytes()) / recorded
+		}
+	}
+	if h.lines == nil {
+		h.lines = map[string]*[heapSamples]int{}
+	}
+	for line, n := range bytes {
+		if h.lines[line] == nil {
+			h.lines[line] = new([heapSamples]int)
+		}
+		h.lines[line][len(h.KB)] = int(n / 1000)
+	}
+	h.KB = append(h.KB, int(whole.HeapAlloc/1000))
 }
 
-// judge returns an error if the heap has grown. The first quarter is for buffers to find their size.
-func (h *Heap) judge() error {
-	quarter := len(h.KB) / 4
-	if quarter == 0 {
+// lineOf names the innermost line of a stack that is outside the standard library. It reports false for the samples' own memory.
+func lineOf(stack []uintptr) (line string, ok bool) {
+	for frames, more := runtime.CallersFrames(stack), true; more; {
+		var f runtime.Frame
+		if f, more = frames.Next(); strings.Contains(f.Function, "soak.(*Heap)") {
+			return "", false
+		}
+		if host, _, nested := strings.Cut(f.Function, "/"); line == "" && nested && strings.Contains(host, ".") {
+			line = fmt.Sprintf("%s/%s:%d", path.Base(path.Dir(f.File)), path.Base(f.File), f.Line)
+		}
+	}
+	return cmp.Or(line, "the standard library"), true
+}
+
+// growth returns by how much the lowest sample of the last sixth is above the highest of the first third, and an error if that
+// is too much. The one is over twice as late as the other, so a leak shows even in a slice or map that grows by doubling.
+func growth(what string, kb []int) (int, error) {
+	early, late := slices.Max(kb[:len(kb)/3]), slices.Min(kb[len(kb)-len(kb)/6:])
+	if allowed := slackKB + early/slackShare; late-early > allowed {
+		return late - early, fmt.Errorf("%s has grown by %d kB, and may by %d; its samples are %v", what, late-early, allowed, kb)
+	}
+	return max(late-early, 0), nil
+}
+
+// judge returns an error if the heap has grown, as a whole or at one line.
+func (h *Heap) judge() (err error) {
+	if len(h.KB) < 6 {
 		return fmt.Errorf("the heap was sampled %d times, which is too few to judge it; run for longer", len(h.KB))
 	}
-	if h.GrowthKB = max(slices.Min(h.KB[len(h.KB)-quarter:])-slices.Max(h.KB[quarter:2*quarter]), 0); h.GrowthKB > maxGrowthKB {
-		return fmt.Errorf("the heap has grown by %d kB, and may by %d; its samples are %v", h.GrowthKB, maxGrowthKB, h.KB)
+	h.GrowthKB, err = growth("the heap", h.KB)
+	for _, line := range slices.Sorted(maps.Keys(h.lines)) {
+		grown, leak := growth("the memory from "+line, h.lines[line][:len(h.KB)])
+		if err = errors.Join(err, leak); grown > h.LineGrowthKB {
+			h.Line, h.LineGrowthKB = line, grown
+		}
 	}
-	return nil
+	return err
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/yohamta/donburi"
+
 	"github.com/oyako-net/oyako/components"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
@@ -17,6 +19,8 @@ type player struct {
 	*netsim.Player
 	up, down post
 	asked    int // questions that are still open
+	watched  donburi.Entity
+	checked  bool // at least once
 
 	dropped bool          // its connection has been broken
 	backAt  time.Duration // when it then resumes
@@ -31,6 +35,7 @@ func (s *soak) join() {
 	p := &player{Player: s.Join(nil)}
 	p.FrameRate = oneOf(s, 10, tickRate, 30)
 	p.OnJoin(func(id ecs.PeerID) { s.byID[id] = p })
+	p.OnSpawn(func(*donburi.Entry) { s.Sightings++ })
 	letters.On(p.Client, func(_ *ecs.Tick, l ecs.Received[letter]) { s.receive(&p.down, l.Value) })
 	p.Input = func() {
 		if me, ok := p.Mine(keys); ok && s.random.IntN(p.FrameRate) == 0 {
@@ -59,10 +64,10 @@ func (s *soak) forget(p *player) {
 }
 
 // drop breaks a player's connection. Some guests stay away for longer than the server waits.
-func (s *soak) drop(p *player, guest bool) {
+func (s *soak) drop(p *player, mayGo bool) {
 	p.Conn.Break()
 	p.dropped, p.backAt = true, s.Elapsed()+s.upTo(grace/6)
-	if p.expired = guest && s.random.IntN(4) == 0; p.expired {
+	if p.expired = mayGo && s.random.IntN(4) == 0; p.expired {
 		p.backAt += grace + time.Second
 	}
 }

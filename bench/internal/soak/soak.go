@@ -8,6 +8,8 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/yohamta/donburi"
+
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/netsim"
@@ -34,6 +36,7 @@ type Report struct {
 	Handovers int     `json:"handovers"`
 	Shots     int     `json:"predicted_spawns"`
 	Messages  int     `json:"messages"`
+	Sightings int     `json:"view_entries"`
 	Levels    int     `json:"levels"`
 	Heap      `json:"heap"`
 }
@@ -46,6 +49,7 @@ type soak struct {
 	random  *rand.Rand
 	players []*player // the residents first
 	byID    map[ecs.PeerID]*player
+	teams   uint32 // so far
 }
 
 // failure ends a run, from however deep.
@@ -66,14 +70,13 @@ type Options struct {
 	Seed uint64
 	// Length is the least virtual time to play.
 	Length time.Duration
-	// FixedCodes is the server's. Without learning, the heap settles in minutes and a small leak shows.
-	FixedCodes bool
 	// Progress is told, after each round, how much time has passed.
 	Progress func(time.Duration)
 }
 
-// Run plays a match, and stops at its first fault.
+// Run plays a match, and stops at its first fault. Meanwhile it changes runtime.MemProfileRate.
 func Run(opts Options) (Report, error) {
+	defer profile()()
 	s := newSoak(opts)
 	err := s.run()
 	if err == nil {
@@ -87,7 +90,7 @@ func newSoak(opts Options) *soak {
 }
 
 func (s *soak) run() (err error) {
-	s.Match = netsim.NewMatch(s, game, &netsim.Options{Seed: s.Seed, Server: &replication.ServerOptions{Grace: grace, FixedCodes: s.opts.FixedCodes}})
+	s.Match = netsim.NewMatch(s, game, &netsim.Options{Seed: s.Seed, Server: &replication.ServerOptions{Grace: grace}})
 	defer func() {
 		s.Hours = s.Elapsed().Hours()
 		cause := recover()
@@ -100,7 +103,7 @@ func (s *soak) run() (err error) {
 	s.open()
 	for s.Elapsed() < s.opts.Length {
 		s.round()
-		if s.Elapsed() >= s.opts.Length/heapSamples*time.Duration(len(s.KB)+1) {
+		if len(s.KB) < heapSamples && s.Elapsed() >= s.opts.Length/heapSamples*time.Duration(len(s.KB)+1) {
 			s.weigh()
 		}
 		s.opts.Progress(s.Elapsed())
@@ -109,8 +112,8 @@ func (s *soak) run() (err error) {
 }
 
 func (s *soak) open() {
-	s.KB = make([]int, 0, heapSamples+1)
-	s.Server.OnJoin(func(p *replication.Peer) { s.Server.Spawn(p, avatar) })
+	s.Server.OnJoin(func(p *replication.Peer) { s.enlist(s.Server.Spawn(p, avatar)) })
+	s.Server.SetView(func(p *replication.Peer, e *donburi.Entry) bool { return !hidden(p.ID(), e) })
 	s.Server.OnLeave(func(p *replication.Peer, _ error) { delete(s.byID, p.ID()) })
 	letters.On(s.Server, func(_ *ecs.Tick, l ecs.Received[letter]) { s.receive(&s.byID[l.From].up, l.Value) })
 	for range residents {
