@@ -108,6 +108,9 @@ func (m *model) spawn() {
 	}
 	yName.SetValue(th.entry, yardName{th.name})
 	m.live[th.name], m.names, m.owned[sighting{th.owner, th.name}] = th, append(m.names, th.name), true
+	if th.kind == g.spark {
+		m.sparks = append(m.sparks, th.name)
+	}
 	for _, c := range outfit {
 		m.write(th, c)
 	}
@@ -182,6 +185,9 @@ func (m *model) invent(th *thing, c donburi.IComponentType) any {
 		return yardText{stampOf(n), fmt.Sprint("line ", n), m.blob(n, 5000)}
 	case yLink, mSeat:
 		target := m.live[oneOf(m.random, m.names...)]
+		if c == mSeat && m.game.selects {
+			m.exposed[th.name], m.exposed[target.name] = true, true
+		}
 		return yardLink{stampOf(n), target.entry.Entity(), target.name}
 	case yHand:
 		return yardHand{stampOf(n), n + 1, n + 2}
@@ -227,6 +233,7 @@ func (m *model) watch(viewer ecs.PeerID) {
 	m.watched[viewer] = nil
 	for range m.random.IntN(3) {
 		th := m.pick()
+		m.exposed[th.name] = true
 		entities, m.watched[viewer] = append(entities, th.entry.Entity()), append(m.watched[viewer], th.name)
 	}
 	peer.Watch(entities...)
@@ -242,13 +249,14 @@ func (m *model) settleAim(th *thing) {
 
 func (m *model) handOver(th *thing, to ecs.PeerID) {
 	ecs.SetOwner(th.entry, to)
-	th.owner, m.owned[sighting{to, th.name}] = to, true
+	th.owner, th.traded, m.owned[sighting{to, th.name}] = to, true, true
 	m.settleAim(th)
 }
 
 func (m *model) changeLevel() {
 	keep := []donburi.IComponentType{yFlag, yAim, mPulse}
-	m.Server.ChangeLevel(fmt.Sprint("level ", m.tick()), keep...)
+	m.level = m.tick()
+	m.Server.ChangeLevel(fmt.Sprint("level ", m.level), keep...)
 	m.forget(func(th *thing) bool {
 		return !slices.ContainsFunc(keep, func(c donburi.IComponentType) bool { _, has := th.values[c]; return has })
 	})

@@ -1,6 +1,7 @@
 package replication_test
 
 import (
+	"slices"
 	"time"
 
 	"github.com/yohamta/donburi"
@@ -18,7 +19,40 @@ func (m *model) join() {
 	w := watchGuarantees(m.t, p)
 	w.owned = func(name int32) bool { return m.owned[sighting{p.ID(), name}] }
 	w.guesses = func(e *donburi.Entry, c donburi.IComponentType) bool {
-		return c == mPulse && e.HasComponent(m.game.runner) && w.owned(yName.Get(e).N)
+		name := nameOf(e)
+		return c == mPulse && e.HasComponent(m.game.runner) && w.owned(name) || c == yAim && m.futile[sighting{p.ID(), name}]
+	}
+	p.OnSpawn(func(e *donburi.Entry) {
+		name := nameOf(e)
+		if m.shown[sighting{p.ID(), name}] = true; name != 0 && m.classified(name) && !m.exposed[name] && !w.owned(name) {
+			m.t.Fatalf("peer %d is shown entity %d, which has never been in its view", p.ID(), name)
+		}
+	})
+	p.OnDespawn(func(e *donburi.Entry) {
+		if th := m.live[nameOf(e)]; th != nil && th.name > m.level && (m.open() || th.owner == p.ID() && !th.traded) {
+			m.t.Fatalf("peer %d loses entity %d, which has never left its view", p.ID(), th.name)
+		}
+	})
+}
+
+func nameOf(e *donburi.Entry) int32 {
+	if !e.HasComponent(yName) {
+		return 0
+	}
+	return yName.Get(e).N
+}
+
+// checkSparks fails unless the players who have been there since a moment have seen each later spark, however short its life.
+func (m *model) checkSparks(since int32, present []*netsim.Player) {
+	for _, p := range present {
+		if !m.open() || m.level > since || !slices.Contains(m.Players, p) {
+			continue
+		}
+		for _, name := range m.sparks {
+			if name > since && !m.shown[sighting{p.ID(), name}] {
+				m.t.Fatalf("peer %d has missed entity %d, whose kind is reliable", p.ID(), name)
+			}
+		}
 	}
 }
 
@@ -71,6 +105,8 @@ func (m *model) aim(p *netsim.Player) {
 		}
 		if current, ok := th.values[yAim].(yardAim); ok && current.Era == aim.Era {
 			th.values[yAim], th.aimed = *aim, true
+		} else {
+			m.futile[sighting{p.ID(), th.name}] = true
 		}
 	}
 }

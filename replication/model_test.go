@@ -32,8 +32,11 @@ func TestRandomHistoriesMatchAModel(t *testing.T) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			m := newModel(t, uint64(seed))
 			for range m.rounds {
+				began := m.clock
+				present := slices.DeleteFunc(slices.Clone(m.Players), func(p *netsim.Player) bool { return p.ID() == ecs.Nobody })
 				m.play()
 				m.compare()
+				m.checkSparks(began, present)
 			}
 		})
 	}
@@ -49,11 +52,11 @@ type modelScale struct {
 }
 
 var modelScales = []modelScale{
-	{things: 3, scatter: 1, players: 2, rounds: 4},
-	{things: 10, scatter: 40, players: 2, rounds: 4},
+	{things: 3, scatter: 1, players: 2, rounds: 3},
+	{things: 10, scatter: 40, players: 2, rounds: 3},
 	{things: 80, scatter: 1, players: 2, rounds: 3},
 	{things: 400, scatter: 6, players: 2, rounds: 2},
-	{things: 10, scatter: 1, players: 2, rounds: 4},
+	{things: 10, scatter: 1, players: 2, rounds: 3},
 	{things: 40, scatter: 10, players: 2, rounds: 3},
 	{things: 20, scatter: 8, players: 20, rounds: 1, workers: 3}, // a worker takes 16 peers at a time
 }
@@ -70,13 +73,19 @@ type model struct {
 	weather netsim.Conditions
 
 	clock   int32 // counts names and writes
+	level   int32 // the clock at the last change of level
 	live    map[int32]*thing
 	names   []int32           // of the live, in order
 	hidden  map[sighting]bool // nil if the server has no rule
 	flicker int64             // if above 0, the rule hides another third of the world every so many ticks
 	watched map[ecs.PeerID][]int32
-	owned   map[sighting]bool // at any time
-	away    map[*netsim.Player]time.Duration
+	away    map[*netsim.Player]time.Duration // until when
+
+	// What has been so at any time.
+	sparks       []int32        // but for those that went with their owner or their level
+	exposed      map[int32]bool // watched, or in a family
+	owned, shown map[sighting]bool
+	futile       map[sighting]bool // the player has written an aim that the server had overruled
 }
 
 type thing struct {
@@ -86,6 +95,7 @@ type thing struct {
 	owner  ecs.PeerID
 	values map[donburi.IComponentType]any
 	always bool
+	traded bool  // it has been handed over
 	paid   int32 // by all its owners; not every input arrives
 	// Since the last comparison: its owner has written its aim; it was handed over with the aim as it stood.
 	aimed, handed bool
@@ -100,16 +110,17 @@ func newModel(t *testing.T, seed uint64) *model {
 	m := &model{
 		modelScale: modelScales[seed%uint64(len(modelScales))], t: t, random: rand.New(rand.NewPCG(seed, 1)),
 		live: map[int32]*thing{}, watched: map[ecs.PeerID][]int32{}, owned: map[sighting]bool{}, away: map[*netsim.Player]time.Duration{},
+		exposed: map[int32]bool{}, shown: map[sighting]bool{}, futile: map[sighting]bool{},
 	}
 	rules := oneOf(m.random, modelRules{60, 30, true}, modelRules{30, 30, true}, modelRules{20, 10, true}, modelRules{50, 20, true})
-	rules.selects = m.random.IntN(4) > 0
+	rules.selects = m.random.IntN(3) > 0
 	opts := &replication.ServerOptions{Budget: oneOf(m.random, 0, 0, 3<<10, 8<<10, 30<<10), Workers: m.workers, FixedCodes: m.random.IntN(8) == 0}
 	if m.things > 100 {
 		opts.Budget *= 3
 	}
 	m.game = modelGameOf(rules)
 	m.Match = netsim.NewMatch(t, m.game.Game, &netsim.Options{Seed: seed, Server: opts})
-	if m.random.IntN(3) > 0 {
+	if m.random.IntN(2) > 0 {
 		m.hidden = map[sighting]bool{}
 		m.Server.SetView(m.rule)
 	}
@@ -158,6 +169,7 @@ func (m *model) populate() {
 
 // forget drops from the model the things that have gone from the server.
 func (m *model) forget(gone func(*thing) bool) {
+	m.sparks = slices.DeleteFunc(m.sparks, func(name int32) bool { return m.live[name] != nil && gone(m.live[name]) })
 	maps.DeleteFunc(m.live, func(_ int32, th *thing) bool { return gone(th) })
 	m.names = slices.Sorted(maps.Keys(m.live))
 }
@@ -167,8 +179,9 @@ func (m *model) metronome() *modelMetronome { return m.game.metronome.Get(m.Serv
 // play is one round of acts, in one weather.
 func (m *model) play() {
 	const ms = time.Millisecond
+	beyondHistory := 36 * time.Second / time.Duration(m.game.sendRate)
 	m.weather = netsim.Conditions{
-		RTT: oneOf(m.random, 0, 30*ms, 100*ms, 100*ms, 400*ms, 1200*ms, 3000*ms), Jitter: oneOf(m.random, 0, 10*ms, 80*ms, 200*ms),
+		RTT: oneOf(m.random, 0, 30*ms, 100*ms, 100*ms, 400*ms, 800*ms, beyondHistory), Jitter: oneOf(m.random, 0, 10*ms, 80*ms, 200*ms),
 		Loss: oneOf(m.random, 0, 0.05, 0.3), Burst: oneOf(m.random, 0.0, 0, 6),
 		Duplicate: oneOf(m.random, 0, 0.2), Reorder: oneOf(m.random, 0, 0.3),
 	}

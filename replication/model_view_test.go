@@ -19,8 +19,18 @@ func (m *model) rule(p *replication.Peer, e *donburi.Entry) bool {
 	if m.flicker > 0 && (int64(name)+int64(p.ID())+m.Server.Tick()/m.flicker)%3 == 0 {
 		return false
 	}
-	return !m.hidden[sighting{p.ID(), name}]
+	return !m.hides(p.ID(), name)
 }
+
+func (m *model) hides(viewer ecs.PeerID, name int32) bool {
+	return m.classified(name) || m.hidden[sighting{viewer, name}]
+}
+
+// classified reports whether the rule hides a thing from everyone, for all its life.
+func (m *model) classified(name int32) bool { return m.hidden != nil && name%7 == 0 }
+
+// open reports whether every player sees everything.
+func (m *model) open() bool { return m.hidden == nil && !m.game.selects }
 
 // view returns the names that a player should have, by the rules of docs/interest.md.
 // Within the margin of Nearby either answer is right, and there it takes the one from has.
@@ -57,7 +67,7 @@ func (m *model) view(viewer ecs.PeerID, has picture) map[int32]bool {
 	view := map[int32]bool{}
 	for name, th := range m.live {
 		root := m.root(th)
-		view[name] = viewer == ecs.Nobody || families[root.name] || !m.hidden[sighting{viewer, root.name}] && relevant(root)
+		view[name] = viewer == ecs.Nobody || families[root.name] || !m.hides(viewer, root.name) && relevant(root)
 	}
 	return view
 }

@@ -19,7 +19,7 @@ type watcher struct {
 	t *testing.T
 	// owned reports whether an entity has ever been the player's.
 	owned func(name int32) bool
-	// guesses reports whether the player may have shown a prediction, which a correction can take back.
+	// guesses reports whether the player may have shown a value of its own, which the server can take back.
 	guesses func(*donburi.Entry, donburi.IComponentType) bool
 
 	announced map[donburi.Entity]bool
