@@ -7,7 +7,9 @@ import (
 )
 
 // Side is a place from which messages are sent: a [*Tick], or package replication's server or client.
-type Side interface{ plan.Doorway[*plan.Site] }
+type Side interface{ doorway }
+
+type doorway = plan.Doorway[*plan.Site]
 
 type side = plan.Door[*plan.Site]
 
