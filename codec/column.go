@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/oyako-net/oyako/codec/internal/quantize"
 	"github.com/oyako-net/oyako/internal/schema"
 )
 
@@ -65,6 +66,12 @@ func (n *number) move(env *schema.Env, c *column, capture bool) {
 }
 
 func moveFloats[T anyFloat](n *number, env *schema.Env, c *column, capture bool) {
+	if n.scale != nil && len(c.values) >= quantize.Width {
+		rest := vectorize[T](n, c, capture)
+		if c = &rest; len(c.values) == 0 {
+			return
+		}
+	}
 	switch {
 	case n.method == onGrid && capture:
 		captureGrid[T](n, env, c)
@@ -81,6 +88,31 @@ func moveFloats[T anyFloat](n *number, env *schema.Env, c *column, capture bool)
 	default:
 		applyQuaternions[T](n, c)
 	}
+}
+
+// vectorize lets the kernels do what they can of a column, and returns what is left.
+func vectorize[T anyFloat](n *number, c *column, capture bool) column {
+	q, done := quantize.Column{Values: c.values, Offset: c.offset, Lanes: &c.lanes[0], Stride: 4 * uintptr(c.stride), Scale: n.scale}, 0
+	if capture {
+		done = quantize.Capture[T](&q)
+	} else {
+		done = quantize.Apply[T](&q)
+	}
+	return column{c.values[done:], c.offset, c.lanes[min(done*c.stride, len(c.lanes)):], c.stride}
+}
+
+// newScale describes a float on a grid or a circle to the kernels. It returns nil for any other number.
+func (n *number) newScale() *quantize.Scale {
+	s := &quantize.Scale{Origin: n.origin, Step: n.step, Over: n.over, Low: float64(n.low), High: float64(n.high), Bottom: n.bottom, Top: n.top}
+	switch n.method {
+	case onGrid:
+		s.Least, s.Most = s.Low, s.High
+	case onCircle:
+		s.Least, s.Most, s.Shift = math.MinInt32, math.MaxInt32, uint64(n.shift&31)
+	default:
+		return nil
+	}
+	return s
 }
 
 // round returns the integer nearest to x, modulo 2^32: the sum has no room for a fraction.
@@ -195,11 +227,21 @@ func moveInts[T anyInt](n *number, env *schema.Env, c *column, capture bool) {
 	}
 }
 
+// plain reports whether an integer that is in its range is its one lane, as it is.
+func (n *number) plain() bool { return n.bounded && n.shift == 0 && !n.wide }
+
 func captureInts[T anyInt](n *number, env *schema.Env, c *column) {
 	low, high, shift, clamps := T(n.low), T(n.high), n.shift&31, n.bounded && n.shift == 0
-	lanes, offset := c.unchecked(), c.offset
-	for i, p := range c.values {
-		v := *fieldAt[T](p, offset)
+	lanes, offset, i := c.unchecked(), c.offset, 0
+	for plain := n.plain(); plain && i < len(c.values); i++ {
+		v := *fieldAt[T](c.values[i], offset)
+		if v < low || v > high {
+			break
+		}
+		*lanes.at(i) = uint32(v)
+	}
+	for ; i < len(c.values); i++ {
+		v := *fieldAt[T](c.values[i], offset)
 		if clamps && (v < low || v > high) {
 			countClamped(env, n.name)
 			v = min(max(v, low), high)
@@ -215,6 +257,12 @@ func captureInts[T anyInt](n *number, env *schema.Env, c *column) {
 func applyInts[T anyInt](n *number, c *column) {
 	low, high := T(n.low), T(n.high)
 	lanes, offset := c.unchecked(), c.offset
+	if n.plain() {
+		for i, p := range c.values {
+			*fieldAt[T](p, offset) = min(max(T(int32(*lanes.at(i))), low), high)
+		}
+		return
+	}
 	for i, p := range c.values {
 		word := int64(int32(*lanes.at(i)))
 		if n.wide {

@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"reflect"
 
+	"github.com/oyako-net/oyako/codec/internal/quantize"
 	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/schema"
 )
@@ -44,6 +45,7 @@ type number struct {
 	bottom, top        float64 // what the lowest and highest step stand for
 	turn               float64 // of an angle
 	guarded            bool
+	scale              *quantize.Scale
 
 	// Steps on a grid, or an integer's range. Bounded is false where a type's own range applies.
 	low, high int64
@@ -52,7 +54,7 @@ type number struct {
 }
 
 func (c *compiler) addNumber(n number, lanes ...delta.Lane) {
-	n.lane = len(c.table.lanes)
+	n.lane, n.scale = len(c.table.lanes), n.newScale()
 	c.table.numbers = append(c.table.numbers, n)
 	c.table.lanes = append(c.table.lanes, lanes...)
 }

@@ -38,39 +38,45 @@ func Archetype(e *donburi.Entry) int {
 	return -1
 }
 
-// Selection is up to 64 entries of one archetype. The zero value is empty.
+// Selection is up to 64 entries of one archetype.
 type Selection struct {
-	entries   [64]*donburi.Entry
+	// Entries is where the caller puts those to select.
+	Entries [64]*donburi.Entry
+
 	rows      [64]int
 	values    [64]unsafe.Pointer
 	count     int
 	scattered bool
 }
 
-// Reset empties the selection.
-func (s *Selection) Reset() { s.count, s.scattered = 0, false }
-
-// Len returns the number of entries.
-func (s *Selection) Len() int { return s.count }
-
-// Add selects an entry. The world must keep its shape until Reset.
-func (s *Selection) Add(e *donburi.Entry) {
-	if !direct || s.count == 0 {
-		s.entries[s.count] = e
+// Select selects the first n entries, up to one of another archetype, and returns how many that is.
+// The world must keep its shape while they are read.
+func (s *Selection) Select(n, archetype int) int {
+	if !direct {
+		for s.count = 0; s.count < n && Archetype(s.Entries[s.count]) == archetype; {
+			s.count++
+		}
+		return s.count
 	}
-	if direct {
-		s.rows[s.count] = locate(e).row
-		s.scattered = s.scattered || s.rows[s.count] != s.rows[0]+s.count
+	next, scattered := locate(s.Entries[0]).row, 0
+	for i, e := range s.Entries[:n] {
+		at := locate(e)
+		if at.archetype != archetype {
+			n = i
+			break
+		}
+		s.rows[i], scattered, next = at.row, scattered|(at.row^next), next+1
 	}
-	s.count++
+	s.count, s.scattered = n, scattered != 0
+	return n
 }
 
 // Read returns the entries' values of a component, until the next call. The result must not be changed.
 func (s *Selection) Read(c donburi.IComponentType) []unsafe.Pointer {
-	values, first := s.values[:s.count], s.entries[0]
+	values, first := s.values[:s.count], s.Entries[0]
 	if !direct {
 		for i := range values {
-			values[i] = s.entries[i].Component(c)
+			values[i] = s.Entries[i].Component(c)
 		}
 		return values
 	}

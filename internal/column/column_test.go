@@ -29,10 +29,12 @@ func TestBothWaysFindWhatEntriesDo(t *testing.T) {
 		}
 		for _, rows := range [][]int{{7, 8, 9}, random.Perm(40)} {
 			var s Selection
-			for _, row := range rows {
+			for i, row := range rows {
 				require.Equal(t, 1, Archetype(w.Entry(entities[row])))
-				s.Add(w.Entry(entities[row]))
+				s.Entries[i] = w.Entry(entities[row])
 			}
+			s.Entries[len(rows)] = w.Entry(w.Archetypes()[0].Entities()[0])
+			require.Equal(t, len(rows), s.Select(len(rows)+1, 1), "it stops at another archetype")
 			require.Len(t, s.Read(number), len(rows))
 			for i, value := range s.Read(number) {
 				require.Equal(t, w.Entry(entities[rows[i]]).Component(number), value)

@@ -5,6 +5,7 @@ package entropy
 import (
 	"math"
 	"sync"
+	"unsafe"
 
 	"golang.org/x/sys/cpu"
 
@@ -12,13 +13,16 @@ import (
 	"github.com/oyako-net/oyako/internal/delta"
 )
 
-//go:generate go run -C asm . -out ../avx2_amd64.s -pkg entropy
+//go:generate go run -C ../asm . -out ../entropy/avx2_amd64.s
 
 // The kernels code a group of lanes in one AVX2 register. Each goes through a run until
 // it meets a record that it is not made for, such as a very long one, and leaves that to plain Go.
 // The layouts of job, vectors and the tables are known to the generator in asm.
 
 var useKernels = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2
+
+//go:noescape
+func findIdleAVX2(j *job)
 
 //go:noescape
 func predictAVX2(j *job)
@@ -46,6 +50,7 @@ type job struct {
 	next, count        int // records
 	groups             int
 	pieces             *delta.Scratch // for each group of each record: its residuals, and later their bits and the code of their mask
+	pieceStride        int            // bytes from one record's to the next
 	data               *byte
 	at, limit          uint // bits
 	age, reach         int32
@@ -151,6 +156,15 @@ func (j *job) load(run *batch, groups, from int) bool {
 	return true
 }
 
+func findIdleFast(run *delta.Run, groups int) (idle uint64) {
+	if !useKernels || run.Count == 0 {
+		return findIdle(run, groups)
+	}
+	j := job{newer: &run.Newer, older: &run.Older, count: run.Count, groups: groups}
+	findIdleAVX2(&j)
+	return j.idle
+}
+
 // encodeFast encodes records from the given one on, which is 0 at first, into reserved room, and returns the first that it has not.
 func encodeFast(w *bitio.Writer, run *batch, groups, from int) (next int) {
 	if !useKernels || from >= run.Count {
@@ -163,11 +177,9 @@ func encodeFast(w *bitio.Writer, run *batch, groups, from int) (next int) {
 	if !j.load(run, groups, from) {
 		return from
 	}
-	if j.pieces = &run.Scratch; from == 0 {
+	if j.pieces, j.pieceStride = &run.Scratch, groups*int(unsafe.Sizeof(run.Scratch[0])); from == 0 {
 		predictAVX2(&j)
-		j.next = 0
 		codeAVX2(&j)
-		j.next = 0
 	}
 	j.data, j.at = w.Expose()
 	writeAVX2(&j)
@@ -198,7 +210,6 @@ func reconstructFast(run *batch, groups int) (done bool) {
 	var j job
 	if done = useKernels && run.Count > 0 && j.load(run, groups, 0); done {
 		reconstructAVX2(&j)
-		j.next = 0
 		driveAVX2(&j)
 	}
 	return done

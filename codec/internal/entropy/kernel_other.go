@@ -2,7 +2,10 @@
 
 package entropy
 
-import "github.com/oyako-net/oyako/internal/bitio"
+import (
+	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/delta"
+)
 
 // Without kernels, every record is left to plain Go.
 
@@ -11,3 +14,5 @@ type kernels struct{}
 func encodeFast(_ *bitio.Writer, _ *batch, _, from int) (next int) { return from }
 func readFast(_ *bitio.Reader, _ *batch, _, from int) (next int)   { return from }
 func reconstructFast(*batch, int) (done bool)                      { return false }
+
+func findIdleFast(run *delta.Run, groups int) uint64 { return findIdle(run, groups) }

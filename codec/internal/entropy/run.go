@@ -23,7 +23,7 @@ func (run *batch) prepare(b *Book, f *delta.Format) {
 		copy(run.Older[:run.Count], run.Newer[:])
 	} else {
 		run.context, run.reach = first+moving, reachOf(run.Age, run.Span)
-		run.idle = findIdle(run.Run, f.Groups())
+		run.idle = findIdleFast(run.Run, f.Groups())
 	}
 	run.models = [2]*model{b.model(f, run.context), b.model(f, first+idle)}
 }

@@ -35,7 +35,11 @@ type page struct {
 	pool               *Pool
 	blobs              []string
 	rows, width, texts int
+	plane              int // groups in one
 }
+
+// offset returns how many groups a track's row for a step lies after its first.
+func (p *page) offset(step int64) int { return int(step&(Depth-1)) * p.plane }
 
 // New returns an empty track.
 func (p *Pool) New() Track {
@@ -43,10 +47,11 @@ func (p *Pool) New() Track {
 		pg := &page{pool: p, width: len(p.format.Lanes()), texts: len(p.format.Blobs())}
 		groups := p.format.Groups()
 		pg.rows = max(1, min(p.made, pageRows, pageLanes/p.format.Stride()))
-		lanes := make([]delta.Group, Depth*pg.rows*groups)
+		pg.plane = pg.rows * groups
+		lanes := make([]delta.Group, Depth*pg.plane)
 		pg.blobs = make([]string, Depth*pg.rows*pg.texts)
 		for slot := pg.rows - 1; slot >= 0; slot-- {
-			p.free = append(p.free, Track{first: &lanes[slot*groups], page: pg, slot: uint8(slot), plane: int32(pg.rows * groups)})
+			p.free = append(p.free, Track{first: &lanes[slot*groups], page: pg, slot: uint8(slot)})
 		}
 		p.made += pg.rows
 	}
@@ -61,9 +66,8 @@ type Track struct {
 	first  *delta.Group // its padded row in the first plane
 	newest int64
 	stored uint32 // bit n: there is a row for step newest-n
-	plane  int32  // groups in one
-	page   *page
 	slot   uint8
+	page   *page
 }
 
 // Release returns the track to its pool and leaves t zero. A zero track may be released.
@@ -99,7 +103,7 @@ func (t *Track) row(step int64) delta.Row {
 }
 
 func (t *Track) padded(step int64) *delta.Group {
-	return t.first.Next(int(step&(Depth-1)) * int(t.plane))
+	return t.first.Next(t.page.offset(step))
 }
 
 // LastPadded is Last for a format without blobs.
@@ -107,18 +111,28 @@ func (t *Track) LastPadded() *delta.Group { return t.padded(t.newest) }
 
 // AtPadded is At for a format without blobs. It returns nil if there is no such row.
 func (t *Track) AtPadded(step int64) *delta.Group {
+	if offset, ok := t.offsetAt(step); ok {
+		return t.first.Next(offset)
+	}
+	return nil
+}
+
+func (t *Track) offsetAt(step int64) (offset int, ok bool) {
 	step = min(step, t.newest)
 	older := t.stored >> uint64(t.newest-step)
 	if older == 0 {
-		return nil
+		return 0, false
 	}
-	return t.padded(step - int64(bits.TrailingZeros32(older)))
+	return t.page.offset(step - int64(bits.TrailingZeros32(older))), true
 }
+
+// slides reports whether a step is the next, and no row that still holds falls out of the window with it.
+func (t *Track) slides(step int64) bool { return step == t.newest+1 && t.stored>>(Depth-2) != 2 }
 
 // PutPadded is Put for a format without blobs, and a step after the newest.
 func (t *Track) PutPadded(step int64, row *delta.Group, groups int) {
-	if step == t.newest+1 && t.stored>>(Depth-2) != 2 {
-		t.newest, t.stored = step, t.stored<<1 // no row that still holds falls out of the window
+	if t.slides(step) {
+		t.newest, t.stored = step, t.stored<<1
 	} else {
 		t.advance(step)
 	}

@@ -49,8 +49,9 @@ type Mirror struct {
 	guard
 	overruled bool // a value that this client writes has been replaced
 
-	run     column.Selection // entities whose rows lie end to end in the batch, and await applying
-	scratch delta.Row
+	run      column.Selection       // entities whose rows lie end to end in the batch, and await applying
+	gathered [delta.MaxRun]*replica // beside it
+	scratch  delta.Row
 }
 
 // slot is an index.

@@ -4,7 +4,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/oyako-net/oyako/internal/column"
 	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
@@ -24,47 +23,66 @@ func (m *Mirror) Commit() {
 	}
 }
 
-// takeRun gathers the plain entities of a run whose rows lie end to end, and applies them together.
+// takeRun applies together the plain entities of a run whose rows lie end to end, and takes the others one by one.
 func (m *Mirror) takeRun(b *snapshot.Batch, run *snapshot.Run, tick int64) {
-	shape, rested := run.Shape, float64(m.site.TickOf(run.Rested))
-	stride, groups, lanes := shape.Format.Stride(), shape.Format.Groups(), b.Rows.Lanes
-	from, archetype := int(run.Lane), -1
-	for members, at := run.Members, from; members != 0; members, at = members&(members-1), at+stride {
-		bit := bits.TrailingZeros64(members) % len(run.Indices)
-		r := m.slots[run.Indices[bit]].replica
-		plain := r != nil && r.plain == shape && r.archetype == column.Archetype(r.entry)
-		if !plain || r.archetype != archetype {
-			m.applyRun(shape, lanes[from:])
-			from = at
-		}
-		if !plain {
-			m.take(b, new(run.Record(bit, at)), tick)
-			archetype = -1
-			continue
-		}
-		m.run.Add(r.entry)
-		r.tick, archetype = tick, r.archetype
-		if row := delta.GroupAt(lanes[at:]); groups == 1 {
-			r.short.Set(row, 1)
+	for members, at := run.Members, int(run.Lane); members != 0; {
+		rest := m.gather(run, members)
+		if rest == members {
+			m.take(b, new(run.Record(bits.TrailingZeros64(members), at)), tick)
+			rest &= rest - 1
 		} else {
-			copy(r.row.Lanes, lanes[at:])
+			m.applyRun(run, bits.OnesCount64(members&^rest), b.Rows.Lanes[at:], tick)
 		}
-		if r.actor != nil {
+		members, at = rest, at+bits.OnesCount64(members&^rest)*run.Shape.Format.Stride()
+	}
+}
+
+// gather selects the first members, as long as they are plain and alike, and returns the others.
+func (m *Mirror) gather(run *snapshot.Run, members uint64) (rest uint64) {
+	slots, indices, shape, n := m.slots, run.Indices, run.Shape, 0
+	first := slots[indices[bits.TrailingZeros64(members)%delta.MaxRun]].replica
+	for rest = members; rest != 0; rest &= rest - 1 {
+		r := slots[indices[bits.TrailingZeros64(rest)%delta.MaxRun]].replica
+		if r == nil || r.plain != shape || r.archetype != first.archetype {
+			break
+		}
+		n %= delta.MaxRun
+		m.gathered[n], m.run.Entries[n] = r, r.entry
+		n++
+	}
+	if n > 0 {
+		// The game may have changed what components an entity has.
+		if selected := m.run.Select(n, first.archetype); selected < n {
+			for rest = members; selected > 0; selected-- {
+				rest &= rest - 1
+			}
+		}
+	}
+	return rest
+}
+
+// applyRun gives so many gathered entities their rows, and writes those into the world a field at a time.
+func (m *Mirror) applyRun(run *snapshot.Run, count int, lanes []uint32, tick int64) {
+	shape, rested, rows := run.Shape, float64(m.site.TickOf(run.Rested)), delta.GroupAt(lanes)
+	stride, gathered, acts := shape.Format.Stride(), m.gathered[:count], false
+	for n, r := range gathered {
+		if r.tick, acts = tick, acts || r.actor != nil; stride == len(r.short) {
+			r.short.Set(rows.Next(n), 1)
+		} else {
+			copy(r.row.Lanes, lanes[n*stride:])
+		}
+	}
+	for i := 0; acts && i < count; i++ {
+		if r := gathered[i]; r.actor != nil {
 			r.actor.Take(drive.Sample{Layout: &shape.Layout, Row: r.row, Tick: float64(tick)}, rested)
 			r.actor.Replaced()
 		}
 	}
-	m.applyRun(shape, lanes[from:])
-}
-
-// applyRun writes the gathered rows into the world, a field at a time.
-func (m *Mirror) applyRun(shape *snapshot.Shape, lanes []uint32) {
-	for i := 0; i < len(shape.Members) && m.run.Len() > 0; i++ {
+	for i := range shape.Members {
 		if member := &shape.Members[i]; member.Use == plan.Shown && len(member.Schema.Lanes()) > 0 {
-			member.Schema.ApplyLanes(&m.Env, m.run.Read(member.Type), lanes[member.Lane:], shape.Format.Stride())
+			member.Schema.ApplyLanes(&m.Env, m.run.Read(member.Type), lanes[member.Lane:], stride)
 		}
 	}
-	m.run.Reset()
 }
 
 // classify decides whether an entity's records may take the short way.

@@ -72,7 +72,7 @@ func (s *Store) buildable(b *block, on basis) uint64 {
 		return moved
 	}
 	for i := range ones(moved) {
-		if b.faces[plan.Observer][i].track.AtPadded(oldest) == nil {
+		if b.tracks[plan.Observer][i].AtPadded(oldest) == nil {
 			moved &^= 1 << i
 		}
 	}

@@ -15,7 +15,7 @@ func (s *Sender) Audit(b *bill.Bill) {
 		found, _ := s.search(at.view())
 		v := s.views[found]
 		f := v.face(v.role(at.place()), at.place())
-		return f.shape, &f.track
+		return f.shape, f.track
 	})
 }
 
@@ -24,7 +24,7 @@ func (rc *Receiver) Audit(b *bill.Bill) {
 	snapshot := bitio.Unwrap(b.Read(snapshotBits), snapshotBits, rc.Newest)
 	audit(b, rc.shapes, rc.books[b.Read(bookBits)], snapshot, func(at seat) (*Shape, *history.Track) {
 		if s := rc.slot(at); snapshot >= s.start {
-			return s.Shape, &s.track
+			return s.Shape, rc.track(at)
 		}
 		return nil, nil
 	})

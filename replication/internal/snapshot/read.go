@@ -69,38 +69,27 @@ func (rc *Receiver) readSegment(r *bitio.Reader, book delta.Book, number int, ba
 
 // readRun reads as many of the first members as make a Run, and returns the others.
 func (rc *Receiver) readRun(r *bitio.Reader, book delta.Book, view *slots, basis basis, members uint64) (rest uint64) {
-	b, run, slots := &rc.Batch, &rc.run, &view.slots
-	shape := slots[bits.TrailingZeros64(members)%blockSize].Shape
+	b, run := &rc.Batch, &rc.run
+	shape := view.slots[bits.TrailingZeros64(members)%blockSize].Shape
 	if basis.removal || basis.age == 0 || shape == nil || !shape.runs {
 		return members
 	}
 	run.Age, run.Span = int(basis.age), basis.span()
-	lane, stride := len(b.Rows.Lanes), shape.Format.Stride()
-	b.Rows.Lanes = slices.Grow(b.Rows.Lanes, stride*bits.OnesCount64(members))
-	rows, newer, n := delta.GroupAt(b.Rows.Lanes[lane:lane+stride]), b.Snapshot-int64(run.Age), 0
-	older := newer - int64(run.Span)
-	for rest = members; rest != 0; rest &= rest - 1 {
-		s := &slots[bits.TrailingZeros64(rest)%blockSize]
-		if s.Shape != shape || s.newest >= b.Snapshot {
-			break
+	if rest = view.tracks.Gather(run, members, shape.pool, b.Snapshot, b.Snapshot-1); run.Count > 0 {
+		lane, lanes := len(b.Rows.Lanes), run.Count*shape.Format.Stride()
+		b.Rows.Lanes = slices.Grow(b.Rows.Lanes, lanes)[:lane+lanes]
+		rows, groups := delta.GroupAt(b.Rows.Lanes[lane:]), shape.groups
+		for n := range run.Rows[:run.Count] {
+			run.Rows[n] = rows.Next(n * groups)
 		}
-		n &= blockSize - 1
-		if run.Older[n] = s.track.AtPadded(older); run.Older[n] == nil {
-			break
-		}
-		run.Rows[n], run.Newer[n] = rows.Next(n*shape.groups), s.track.AtPadded(newer)
-		n++
-	}
-	if run.Count = n; n > 0 {
 		book.DecodeRun(r, shape.Format, run)
-		b.Rows.Lanes = b.Rows.Lanes[:lane+n*stride]
-		b.Runs = append(b.Runs, Run{shape, members &^ rest, &view.indices, int32(lane), newer, view})
+		b.Runs = append(b.Runs, Run{shape, members &^ rest, &view.indices, int32(lane), b.Snapshot - int64(run.Age), view})
 	}
 	return rest
 }
 
 func (rc *Receiver) readRecord(r *bitio.Reader, book delta.Book, at seat, basis basis) error {
-	b, base, s := &rc.Batch, &rc.base, rc.slot(at)
+	b, base, s, track := &rc.Batch, &rc.base, rc.slot(at), rc.track(at)
 	base.Age, base.Span = int(basis.age), basis.span()
 	baseline := b.Snapshot - int64(basis.age)
 	b.Records = append(b.Records, Record{seat: at})
@@ -115,7 +104,7 @@ func (rc *Receiver) readRecord(r *bitio.Reader, book delta.Book, at seat, basis 
 		}
 	case b.Snapshot < s.start:
 		return link.ErrStale // it is in a shape that the entity no longer has
-	case s.Shape == nil || !s.track.At(baseline, &base.Newer) || !s.track.At(baseline-int64(base.Span), &base.Older):
+	case s.Shape == nil || !track.At(baseline, &base.Newer) || !track.At(baseline-int64(base.Span), &base.Older):
 		return ErrNoBaseline
 	default:
 		rec.Header, rec.Index, rec.Rested = s.Header, plan.Index(s.ID), baseline
@@ -185,7 +174,7 @@ func (rc *Receiver) unpackParcel(r *bitio.Reader) error {
 	}
 	last.row.Set(b.Row(&rec))
 	last.snapshot = b.Snapshot
-	if s := rc.slot(rec.seat); b.Snapshot > s.newest && (!chained || s.Header == rec.Header) {
+	if b.Snapshot > rc.heard(rec.seat) && (!chained || rc.slot(rec.seat).Header == rec.Header) {
 		b.Records = append(b.Records, rec)
 	}
 	return nil

@@ -3,7 +3,6 @@ package snapshot
 import (
 	"errors"
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/oyako-net/oyako/internal/bitio"
@@ -38,6 +37,7 @@ type Receiver struct {
 
 // slots is one view.
 type slots struct {
+	tracks  history.Tracks
 	slots   [blockSize]slot
 	indices [blockSize]uint32
 	serial  uint32 // the last batch that named any of them
@@ -46,10 +46,8 @@ type slots struct {
 
 // slot is the entity in one seat.
 type slot struct {
-	Header // zero while there is none
-	track  history.Track
-	start  int64 // the snapshot that brought this header, or the removal
-	newest int64 // the newest snapshot that has spoken of this seat
+	Header       // zero while there is none
+	start  int64 // the snapshot that brought this header, or the last removal
 }
 
 // pinned is an entity's last parcel.
@@ -72,7 +70,7 @@ func NewReceiver(shapes *Shapes) *Receiver {
 func (rc *Receiver) Reset(floor int64) {
 	for _, b := range slices.Concat(rc.views[:]...) {
 		for i := 0; b != nil && i < blockSize; i++ {
-			b.slots[i].track.Release()
+			b.tracks[i].Release()
 		}
 	}
 	clear(rc.parcels)
@@ -94,6 +92,11 @@ func (rc *Receiver) view(number int) *slots {
 }
 
 func (rc *Receiver) slot(at seat) *slot { return &rc.view(at.view()).slots[at.place()] }
+
+func (rc *Receiver) track(at seat) *history.Track { return &rc.view(at.view()).tracks[at.place()] }
+
+// heard returns the newest snapshot that has spoken of a seat.
+func (rc *Receiver) heard(at seat) int64 { return max(rc.slot(at).start, rc.track(at).Newest()) }
 
 // Floor returns the first snapshot of the present level.
 func (rc *Receiver) Floor() int64 { return rc.floor }
@@ -119,7 +122,7 @@ func (rc *Receiver) Commit() {
 	for i := range b.Records {
 		rec := &b.Records[i]
 		s := rc.slot(rec.seat)
-		rec.Late = b.Snapshot <= s.newest
+		rec.Late = b.Snapshot <= rc.heard(rec.seat)
 		if rec.Header != s.Header || rec.Shape == nil {
 			// Of two headers the newer wins. The server has seen the change, so it will not build on the loser.
 			if rec.Void = rec.Late; rec.Void {
@@ -129,9 +132,9 @@ func (rc *Receiver) Commit() {
 			rec.Void = rec.Shape == nil && s.Shape == nil
 			rc.replace(s, rec)
 		}
-		if s.newest = max(s.newest, b.Snapshot); rec.Shape != nil {
+		if rec.Shape != nil {
 			rec.Rested = max(rec.Rested, min(rc.complete, b.Snapshot-1))
-			s.track.Put(b.Snapshot, b.Row(rec))
+			rc.track(rec.seat).Put(b.Snapshot, b.Row(rec))
 		}
 	}
 	if b.part >= 0 {
@@ -140,22 +143,18 @@ func (rc *Receiver) Commit() {
 }
 
 func (rc *Receiver) commitRun(run *Run) {
-	b, slots, groups := &rc.Batch, &run.slots.slots, run.Shape.groups
+	b := &rc.Batch
 	run.Rested = max(run.Rested, min(rc.complete, b.Snapshot-1))
-	rows := delta.GroupAt(b.Rows.Lanes[run.Lane:])
-	for members, n := run.Members, 0; members != 0; members, n = members&(members-1), n+groups {
-		s := &slots[bits.TrailingZeros64(members)%blockSize]
-		s.newest = b.Snapshot
-		s.track.PutPadded(b.Snapshot, rows.Next(n), groups)
-	}
+	run.slots.tracks.Put(run.Members, b.Snapshot, delta.GroupAt(b.Rows.Lanes[run.Lane:]), run.Shape.groups)
 }
 
 func (rc *Receiver) replace(s *slot, rec *Record) {
-	s.track.Release()
+	track := rc.track(rec.seat)
+	track.Release()
 	s.Header, s.start = rec.Header, rc.Batch.Snapshot
 	rc.view(rec.seat.view()).indices[rec.seat.place()] = rec.Index
 	if rec.New = rec.Shape != nil; rec.New {
-		s.track = rec.Shape.pool.New()
+		*track = rec.Shape.pool.New()
 	}
 	if p := rc.parcels[rec.seat]; p != nil && p.snapshot < s.start && p.Header != s.Header {
 		delete(rc.parcels, rec.seat)

@@ -6,6 +6,7 @@ import (
 	"github.com/oyako-net/oyako/internal/bitio"
 	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/replication/internal/history"
 )
 
 // Coder is one goroutine's room for serving clients. It encodes each of a store's records at most once a snapshot.
@@ -16,9 +17,10 @@ type Coder struct {
 	cache
 	base     delta.Baseline
 	run      delta.Run
-	mixed    records  // those of the mixed view at hand, by place
-	removals records  // of which there are none, but for a roster
-	unseated []uint64 // by block; all zero between two clients
+	mixed    records        // those of the mixed view at hand, by place
+	tracks   history.Tracks // and copies of their tracks
+	removals records        // of which there are none, but for a roster
+	unseated []uint64       // by block; all zero between two clients
 }
 
 // NewCoder returns a coder. Those of one store may work at the same time, between End and
@@ -84,24 +86,21 @@ func (k *Coder) complete(c *records, v *view, how recipe, missing uint64) {
 func (k *Coder) encodeRun(c *records, v *view, how recipe, members uint64) (rest uint64) {
 	run, shape := &k.run, v.face(how.role, bits.TrailingZeros64(members)).shape
 	run.Age, run.Span = int(how.basis.age), how.basis.span()
-	newer, n := k.store.now-int64(run.Age), 0
-	older := newer - int64(run.Span)
-	for rest = members; rest != 0; rest &= rest - 1 {
-		f := v.face(how.role, bits.TrailingZeros64(rest))
-		if f.shape != shape {
-			break
+	if v.guests == nil {
+		rest = v.block.tracks[how.role&1].Gather(run, members, shape.pool, k.store.now, k.store.now)
+	} else {
+		for place := range ones(members) {
+			k.tracks[place] = *v.face(how.role, place).track
 		}
-		n &= blockSize - 1
-		run.Rows[n], run.Newer[n], run.Older[n] = f.track.LastPadded(), f.track.AtPadded(newer), f.track.AtPadded(older)
-		n++
+		rest = k.tracks.Gather(run, members, shape.pool, k.store.now, k.store.now)
 	}
 	at := int32(k.arena.Len())
-	if run.Count = n; k.trainer != nil {
+	if k.trainer != nil {
 		k.trainer.EncodeRun(&k.arena, how.book, shape.Format, run)
 	} else {
 		how.book.EncodeRun(&k.arena, shape.Format, run)
 	}
-	for _, end := range run.Ends[:n] {
+	for _, end := range run.Ends[:run.Count] {
 		i := bits.TrailingZeros64(members) % blockSize
 		c.extents[i].from, c.extents[i].to, at, members = at, end, end, members&(members-1)
 	}

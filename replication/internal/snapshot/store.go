@@ -61,7 +61,8 @@ type block struct {
 
 	ids, owners, keys [blockSize]uint32
 	warps             [blockSize]uint8
-	faces             [roles][blockSize]face
+	shapes            [roles][blockSize]*Shape
+	tracks            [roles]history.Tracks // have a row for each change
 }
 
 // news is what has lately happened to 64 entities.
@@ -77,11 +78,15 @@ type latest struct{ changed, reset uint64 }
 // face is an entity as one role sees it.
 type face struct {
 	shape *Shape
-	track history.Track // has a row for each change
+	track *history.Track
+}
+
+func (b *block) face(role plan.Role, i int) face {
+	return face{b.shapes[role&1][i%blockSize], &b.tracks[role&1][i%blockSize]}
 }
 
 func (b *block) header(role plan.Role, i int) Header {
-	h := Header{ID: b.ids[i], Owner: b.owners[i], Warps: b.warps[i], Shape: b.faces[role][i].shape}
+	h := Header{ID: b.ids[i], Owner: b.owners[i], Warps: b.warps[i], Shape: b.shapes[role][i]}
 	if role == plan.Owner {
 		h.Key = b.keys[i]
 	}
@@ -163,7 +168,7 @@ func (s *Store) Has(id uint32) bool {
 
 // Last returns an entity's newest row, and false if that was not in the given shape.
 func (s *Store) Last(index uint32, shape *Shape) (delta.Row, bool) {
-	if f := &s.blocks[index/blockSize].faces[shape.Role][index%blockSize]; f.shape == shape {
+	if f := s.blocks[index/blockSize].face(shape.Role, int(index%blockSize)); f.shape == shape {
 		return f.track.Last(), true
 	}
 	return delta.Row{}, false
@@ -173,32 +178,32 @@ func (s *Store) Last(index uint32, shape *Shape) (delta.Row, bool) {
 func (s *Store) Record(index, owner uint32, shape *Shape, row delta.Row) {
 	b, i := s.blocks[index/blockSize], index%blockSize
 	bit, role := uint64(1)<<i, shape.Role&1
-	f := &b.faces[role][i]
+	track := &b.tracks[role][i]
 	b.seen |= bit
 	if b.owners[i] != owner {
 		b.forget(int(i))
 		b.owners[i] = owner
 	}
-	if f.shape != shape {
-		f.track.Release()
-		f.shape, f.track = shape, shape.pool.New()
+	if b.shapes[role][i] != shape {
+		track.Release()
+		b.shapes[role][i], *track = shape, shape.pool.New()
 		if b.reset[role] |= bit; role == plan.Owner {
 			mark(&b.eager, bit, shape.Predicts)
 		} else {
 			mark(&b.runs, bit, shape.runs)
 			b.renewed = s.now
 		}
-	} else if f.track.Last().Equal(row) {
+	} else if track.Last().Equal(row) {
 		return
 	}
-	f.track.Put(s.now, row)
+	track.Put(s.now, row)
 	b.change[role][plane(s.now)] |= bit
 }
 
 // RecordPadded is Record for an observer's shape without blobs.
 func (s *Store) RecordPadded(index, owner uint32, shape *Shape, row *delta.Group) {
 	b, i, groups := s.blocks[index/blockSize], index%blockSize, shape.groups
-	f := &b.faces[plan.Observer][i]
+	f := b.face(plan.Observer, int(i))
 	if f.shape != shape || b.owners[i] != owner {
 		s.Record(index, owner, shape, delta.Row{Lanes: row.Lanes(len(shape.Row.Lanes))})
 		return
@@ -210,10 +215,9 @@ func (s *Store) RecordPadded(index, owner uint32, shape *Shape, row *delta.Group
 }
 
 func (b *block) forget(i int) {
-	for role := range b.faces {
-		f := &b.faces[role][i]
-		f.track.Release()
-		f.shape = nil
+	for role := range roles {
+		b.tracks[role][i].Release()
+		b.shapes[role][i] = nil
 	}
 	b.owners[i] = 0
 	b.eager &^= 1 << i

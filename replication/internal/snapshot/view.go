@@ -60,9 +60,9 @@ func (v *view) index(place int) uint32 {
 	return v.guests.index[place%blockSize]
 }
 
-func (v *view) face(role plan.Role, place int) *face {
+func (v *view) face(role plan.Role, place int) face {
 	b, i := v.home(place)
-	return &b.faces[role&1][i%blockSize]
+	return b.face(role, i)
 }
 
 func (v *view) header(role plan.Role, place int) Header {

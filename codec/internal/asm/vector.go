@@ -61,11 +61,11 @@ func swap(v, old, zero reg.VecVirtual) reg.VecVirtual {
 	return xor(v, and(old, or(equals(v, zero), equals(v, old))))
 }
 
-var half = constant("half", 1<<15, 0)
-
 // scale is scale of package entropy.
 func scale(v, gain reg.VecVirtual) reg.VecVirtual {
-	product := func(a, b reg.VecVirtual) reg.VecVirtual { return op(build.VPADDQ, op(build.VPMULDQ, a, b), half) }
+	product := func(a, b reg.VecVirtual) reg.VecVirtual {
+		return op(build.VPADDQ, op(build.VPMULDQ, a, b), constant("half", 1<<15, 0))
+	}
 	odd := func(a reg.VecVirtual) reg.VecVirtual { return op(build.VPSRLQ, a, operand.U8(32)) }
 	out := build.YMM()
 	build.VPBLENDD(operand.U8(0xaa), op(build.VPSLLQ, product(odd(v), odd(gain)), operand.U8(16)), op(build.VPSRLQ, product(v, gain), operand.U8(16)), out)

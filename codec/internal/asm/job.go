@@ -1,4 +1,3 @@
-// Asm generates package entropy's AVX2 kernels. It is a module of its own, so that users need no avo.
 package main
 
 import (
@@ -20,6 +19,7 @@ const (
 	jobCount
 	jobGroups
 	jobPieces
+	jobPieceStride
 	jobData
 	jobAt
 	jobLimit
@@ -52,35 +52,6 @@ const (
 	windowBits = 56
 )
 
-func main() {
-	build.ConstraintExpr("!purego")
-	encode()
-	read()
-	reconstruct()
-	build.Generate()
-}
-
-func at(base reg.Register, offset int) operand.Mem { return operand.Mem{Base: base, Disp: offset} }
-
-func indexed(base, index reg.Register, scale uint8) operand.Mem {
-	return operand.Mem{Base: base, Index: index, Scale: scale}
-}
-
-func load(from operand.Mem) reg.GPVirtual {
-	r := build.GP64()
-	build.MOVQ(from, r)
-	return r
-}
-
-// constant defines eight 32-bit values, or one value eight times.
-func constant(name string, values ...uint32) operand.Mem {
-	m := build.GLOBL(name, build.RODATA|build.NOPTR)
-	for i := range 8 {
-		build.DATA(4*i, operand.U32(values[i%len(values)]))
-	}
-	return m
-}
-
 // walk is a kernel's loop over the records of a job, and over each record's groups.
 type walk struct {
 	job, record reg.GPVirtual
@@ -94,19 +65,58 @@ func begin(name string) walk {
 	return w
 }
 
-// row returns the present record's entry in one of the job's arrays of rows.
-func (w walk) row(array int) reg.GPVirtual {
-	r := load(at(w.job, array))
-	build.MOVQ(indexed(r, w.record, 8), r)
-	return r
+// rows returns a function for the present record's entry in one of the job's arrays of rows.
+func (w walk) rows(array int) func() reg.GPVirtual {
+	first := load(at(w.job, array))
+	return func() reg.GPVirtual { return load(indexed(first, w.record, 8)) }
+}
+
+// cell is one group of one record.
+type cell struct {
+	vectors reg.GPVirtual
+	offset  reg.GPVirtual // of the group in a row
+	piece   reg.GPVirtual
+}
+
+// cells runs body for each group of each record, a group at a time, which keeps the inner loop short.
+// It starts anew for each kernel, whatever the job's next record.
+func (w walk) cells(body func(cell)) {
+	c, shift, done := cell{offset: build.GP64()}, build.GP64(), build.GP64()
+	build.XORL(c.offset.As32(), c.offset.As32())
+	build.XORL(shift.As32(), shift.As32())
+	build.Label("group")
+	c.piece = load(at(w.job, jobPieces))
+	build.LEAQ(indexed(c.piece, c.offset, pieceBytes/groupBytes), c.piece)
+	build.XORL(w.record.As32(), w.record.As32())
+	build.Label("record")
+	c.vectors = w.vectors()
+	build.ADDQ(shift, c.vectors)
+	body(c)
+	build.ADDQ(at(w.job, jobPieceStride), c.piece)
+	build.INCQ(w.record)
+	build.CMPQ(w.record, at(w.job, jobCount))
+	build.JB(operand.LabelRef("record"))
+	build.ADDQ(operand.U32(vectorBytes), shift)
+	build.ADDQ(operand.U8(groupBytes), c.offset)
+	build.RORXQ(operand.U8(5), c.offset, done)
+	build.CMPQ(done, at(w.job, jobGroups))
+	build.JB(operand.LabelRef("group"))
+	build.VZEROUPPER()
+	build.RET()
+}
+
+// vectors returns the first group of the present record's model.
+func (w walk) vectors() reg.GPVirtual {
+	vectors := build.GP64()
+	build.SHRXQ(w.record, at(w.job, jobIdle), vectors)
+	build.ANDL(operand.U8(1), vectors.As32())
+	build.MOVQ(indexed(w.job, vectors, 8).Offset(jobModels), vectors)
+	return vectors
 }
 
 // groups runs body for each group of the present record, with its vectors and its offset in a row.
 func (w walk) groups(label string, body func(vectors, offset reg.GPVirtual)) {
-	vectors, offset := build.GP64(), build.GP64()
-	build.SHRXQ(w.record, at(w.job, jobIdle), vectors)
-	build.ANDL(operand.U8(1), vectors.As32())
-	build.MOVQ(indexed(w.job, vectors, 8).Offset(jobModels), vectors)
+	vectors, offset := w.vectors(), build.GP64()
 	build.XORL(offset.As32(), offset.As32())
 	build.Label(label)
 	body(vectors, offset)

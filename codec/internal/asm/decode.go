@@ -11,7 +11,7 @@ const codeMask = 1<<9 - 1
 // read is model.readResiduals.
 func read() {
 	w := begin("readAVX2")
-	position, zero := load(at(w.job, jobAt)), zeros()
+	position, zero, rows := load(at(w.job, jobAt)), zeros(), w.rows(jobRows)
 	w.records(func() {
 		w.groups("group", func(vectors, offset reg.GPVirtual) {
 			build.CMPQ(position, at(w.job, jobLimit))
@@ -34,7 +34,7 @@ func read() {
 			build.CMPL(mask.As32(), operand.U32(255))
 			build.JA(operand.LabelRef("stop"))
 
-			row := w.row(jobRows)
+			row := rows()
 			build.ADDQ(offset, row)
 			build.VMOVDQU(zero, at(row, 0))
 			build.TESTL(mask.As32(), mask.As32())
@@ -80,34 +80,32 @@ func readLane(bits, used, mask, row, vectors reg.GPVirtual) {
 func reconstruct() {
 	w := begin("reconstructAVX2")
 	reach, zero := broadcast(at(w.job, jobReach)), zeros()
-	w.records(func() {
-		rowAt, newerAt, olderAt := w.row(jobRows), w.row(jobNewer), w.row(jobOlder)
-		w.groups("undriven", func(vectors, offset reg.GPVirtual) {
-			residuals, newer := fetch(indexed(rowAt, offset, 1)), fetch(indexed(newerAt, offset, 1))
-			trend := scale(wrap(sub(newer, indexed(olderAt, offset, 1)), vectors), op(build.VPMULLD, reach, at(vectors, linearGain)))
-			row := pick(fetch(at(vectors, isToggled)), xor(residuals, newer), mend(residuals, add(newer, trend), zero))
-			row = wrap(pick(fetch(at(vectors, isReplaced)), swap(residuals, newer, zero), row), vectors)
-			build.VMOVDQU(pick(fetch(at(vectors, isDriven)), residuals, row), indexed(rowAt, offset, 1))
-		})
+	rows, newers, olders := w.rows(jobRows), w.rows(jobNewer), w.rows(jobOlder)
+	w.cells(func(c cell) {
+		rowAt, newerAt, olderAt, vectors, offset := rows(), newers(), olders(), c.vectors, c.offset
+		residuals, newer := fetch(indexed(rowAt, offset, 1)), fetch(indexed(newerAt, offset, 1))
+		trend := scale(wrap(sub(newer, indexed(olderAt, offset, 1)), vectors), op(build.VPMULLD, reach, at(vectors, linearGain)))
+		row := pick(fetch(at(vectors, isToggled)), xor(residuals, newer), mend(residuals, add(newer, trend), zero))
+		row = wrap(pick(fetch(at(vectors, isReplaced)), swap(residuals, newer, zero), row), vectors)
+		build.VMOVDQU(pick(fetch(at(vectors, isDriven)), residuals, row), indexed(rowAt, offset, 1))
 	})
 
 	w = begin("driveAVX2")
 	age, zero := broadcast(at(w.job, jobAge)), zeros()
-	w.records(func() {
-		rowAt, newerAt := w.row(jobRows), w.row(jobNewer)
-		w.groups("driven", func(vectors, offset reg.GPVirtual) {
-			build.CMPQ(at(vectors, hasDriven), operand.U8(0))
-			build.JE(operand.LabelRef("skip"))
-			travel := scale(drivers(rowAt, newerAt, vectors), op(build.VPMULLD, age, at(vectors, drivenGain)))
-			residuals := fetch(indexed(rowAt, offset, 1))
-			row := wrap(mend(residuals, add(travel, indexed(newerAt, offset, 1)), zero), vectors)
-			build.VMOVDQU(pick(fetch(at(vectors, isDriven)), row, residuals), indexed(rowAt, offset, 1))
-			build.Label("skip")
-		})
+	rows, newers = w.rows(jobRows), w.rows(jobNewer)
+	w.cells(func(c cell) {
+		rowAt, newerAt, vectors, offset := rows(), newers(), c.vectors, c.offset
+		build.CMPQ(at(vectors, hasDriven), operand.U8(0))
+		build.JE(operand.LabelRef("skip"))
+		travel := scale(drivers(rowAt, newerAt, vectors), op(build.VPMULLD, age, at(vectors, drivenGain)))
+		residuals := fetch(indexed(rowAt, offset, 1))
+		row := wrap(mend(residuals, add(travel, indexed(newerAt, offset, 1)), zero), vectors)
+		build.VMOVDQU(pick(fetch(at(vectors, isDriven)), row, residuals), indexed(rowAt, offset, 1))
+		build.Label("skip")
 	})
 }
 
 // mend is predictor.mend, but for its wrapping.
 func mend(residuals, guess, zero reg.VecVirtual) reg.VecVirtual {
-	return add(guess, xor(op(build.VPSRLD, residuals, operand.U8(1)), sub(zero, and(residuals, one))))
+	return add(guess, xor(op(build.VPSRLD, residuals, operand.U8(1)), sub(zero, and(residuals, one()))))
 }

@@ -1,4 +1,4 @@
-module github.com/oyako-net/oyako/codec/internal/entropy/asm
+module github.com/oyako-net/oyako/codec/internal/asm
 
 go 1.26.0
 

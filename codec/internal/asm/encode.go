@@ -6,37 +6,63 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-var (
-	largest    = constant("largest", 1<<18-1) // of the residuals whose code and raw bits are sure to fit a lane
-	fifteen    = constant("fifteen", 15)
-	classBias  = constant("classBias", 246) // a float's exponent and first bit, less this, is its class
-	rawBias    = constant("rawBias", 128)
-	lowByte    = constant("lowByte", 0xff)
-	one        = constant("one", 1)
-	lowHalf    = constant("lowHalf", 0xffffffff, 0)
-	laneTables = constant("laneTables", 0, classes, 2*classes, 3*classes, 4*classes, 5*classes, 6*classes, 7*classes)
-)
+func largest() operand.Mem   { return constant("largest", 1<<18-1) } // of the residuals whose code and raw bits are sure to fit a lane
+func fifteen() operand.Mem   { return constant("fifteen", 15) }
+func classBias() operand.Mem { return constant("classBias", 246) } // a float's exponent and first bit, less this, is its class
+func rawBias() operand.Mem   { return constant("rawBias", 128) }
+func lowByte() operand.Mem   { return constant("lowByte", 0xff) }
+func one() operand.Mem       { return constant("one", 1) }
+func lowHalf() operand.Mem   { return constant("lowHalf", 0xffffffff, 0) }
+func laneTables() operand.Mem {
+	return constant("laneTables", 0, classes, 2*classes, 3*classes, 4*classes, 5*classes, 6*classes, 7*classes)
+}
+
+// findIdle is findIdle of package entropy.
+func findIdle() {
+	w := begin("findIdleAVX2")
+	newer, older, idle, offset := w.rows(jobNewer), w.rows(jobOlder), build.GP64(), build.GP64()
+	build.MOVQ(at(w.job, jobCount), w.record)
+	build.XORL(idle.As32(), idle.As32())
+	build.Label("record")
+	build.DECQ(w.record)
+	a, b, difference := newer(), older(), zeros()
+	build.IMUL3Q(operand.U8(groupBytes), at(w.job, jobGroups), offset)
+	build.Label("group")
+	build.VPOR(xor(fetch(indexed(a, offset, 1).Offset(-groupBytes)), indexed(b, offset, 1).Offset(-groupBytes)), difference, difference)
+	build.SUBQ(operand.U8(groupBytes), offset)
+	build.JNE(operand.LabelRef("group"))
+	build.VPTEST(difference, difference)
+	build.SETEQ(offset.As8())
+	build.LEAQ(indexed(offset, idle, 2), idle)
+	build.TESTQ(w.record, w.record)
+	build.JNE(operand.LabelRef("record"))
+	build.MOVQ(idle, at(w.job, jobIdle))
+	build.VZEROUPPER()
+	build.RET()
+}
 
 // encode is model.encode, in three passes over the run. One long chain of dependent
 // instructions would leave the processor idle; it overlaps the turns of a short one.
 func encode() {
 	w := begin("predictAVX2")
 	age, reach, zero := broadcast(at(w.job, jobAge)), broadcast(at(w.job, jobReach)), zeros()
-	w.pieces(func(vectors, offset, piece reg.GPVirtual) {
-		build.VMOVDQU(predict(w, vectors, offset, age, reach, zero), at(piece, 0))
+	row, newer, older := w.rows(jobRows), w.rows(jobNewer), w.rows(jobOlder)
+	w.cells(func(c cell) {
+		build.VMOVDQU(predict(c, row(), newer(), older(), age, reach, zero), at(c.piece, 0))
 	})
 
 	w = begin("codeAVX2")
 	zero = zeros()
-	w.pieces(func(vectors, _, piece reg.GPVirtual) {
+	w.cells(func(c cell) {
+		vectors, piece := c.vectors, c.piece
 		residuals, mask := fetch(at(piece, 0)), build.GP64()
 		build.VMOVMSKPS(equals(residuals, zero), mask.As32())
 		build.XORL(operand.U32(0xff), mask.As32())
 		build.MOVL(indexed(load(at(vectors, masks)), mask, 4), mask.As32())
 		build.MOVL(mask.As32(), at(piece, groupBytes))
-		bits, lengths := codes(op(build.VPMINUD, residuals, largest), vectors)
+		bits, lengths := codes(op(build.VPMINUD, residuals, largest()), vectors)
 		// A residual that is too large takes 255 bits, which the next pass will not write.
-		build.VMOVDQU(join(bits, or(lengths, andNot(fetch(lowByte), op(build.VPCMPEQD, andNot(residuals, fetch(largest)), zero)))), at(piece, 0))
+		build.VMOVDQU(join(bits, or(lengths, andNot(fetch(lowByte()), op(build.VPCMPEQD, andNot(residuals, fetch(largest())), zero)))), at(piece, 0))
 	})
 
 	w = begin("writeAVX2")
@@ -44,7 +70,9 @@ func encode() {
 	build.MOVQ(out.length, out.tail)
 	build.SHRQ(operand.U8(3), out.tail)
 	build.MOVBQZX(indexed(out.data, out.tail, 1), out.tail)
-	piece, ends := w.firstPiece(), load(at(w.job, jobEnds))
+	piece, ends := load(at(w.job, jobPieceStride)), load(at(w.job, jobEnds))
+	build.IMULQ(w.record, piece)
+	build.ADDQ(at(w.job, jobPieces), piece)
 	w.records(func() {
 		left := load(at(w.job, jobGroups))
 		build.Label("group")
@@ -57,30 +85,11 @@ func encode() {
 	})
 }
 
-func (w walk) firstPiece() reg.GPVirtual {
-	piece := load(at(w.job, jobGroups))
-	build.IMULQ(w.record, piece)
-	build.IMUL3Q(operand.U8(pieceBytes), piece, piece)
-	build.ADDQ(at(w.job, jobPieces), piece)
-	return piece
-}
-
-// pieces runs body for each group of each record, with its piece.
-func (w walk) pieces(body func(vectors, offset, piece reg.GPVirtual)) {
-	piece := w.firstPiece()
-	w.records(func() {
-		w.groups("group", func(vectors, offset reg.GPVirtual) {
-			body(vectors, offset, piece)
-			build.ADDQ(operand.U8(pieceBytes), piece)
-		})
-	})
-}
-
 // predict is predictor.residual.
-func predict(w walk, vectors, offset reg.GPVirtual, age, reach, zero reg.VecVirtual) reg.VecVirtual {
-	rowAt, newerAt := w.row(jobRows), w.row(jobNewer)
+func predict(c cell, rowAt, newerAt, olderAt reg.GPVirtual, age, reach, zero reg.VecVirtual) reg.VecVirtual {
+	vectors, offset := c.vectors, c.offset
 	row, newer := fetch(indexed(rowAt, offset, 1)), fetch(indexed(newerAt, offset, 1))
-	trend := wrap(sub(newer, indexed(w.row(jobOlder), offset, 1)), vectors)
+	trend := wrap(sub(newer, indexed(olderAt, offset, 1)), vectors)
 	source := pick(fetch(at(vectors, isDriven)), drivers(rowAt, newerAt, vectors), trend)
 	gain := add(op(build.VPMULLD, reach, at(vectors, linearGain)), op(build.VPMULLD, age, at(vectors, drivenGain)))
 	miss := wrap(sub(sub(row, newer), scale(source, gain)), vectors)
@@ -91,28 +100,28 @@ func predict(w walk, vectors, offset reg.GPVirtual, age, reach, zero reg.VecVirt
 
 // codes returns each residual's code followed by its raw bits, and how many bits that is.
 func codes(residuals reg.VecVirtual, vectors reg.GPVirtual) (bits, lengths reg.VecVirtual) {
-	float, large := build.YMM(), op(build.VPCMPGTD, residuals, fifteen)
+	float, large := build.YMM(), op(build.VPCMPGTD, residuals, fifteen())
 	build.VCVTDQ2PS(residuals, float)
-	class := pick(large, sub(op(build.VPSRLD, float, operand.U8(22)), classBias), residuals)
-	raw := and(large, sub(op(build.VPSRLD, float, operand.U8(23)), rawBias))
+	class := pick(large, sub(op(build.VPSRLD, float, operand.U8(22)), classBias()), residuals)
+	raw := and(large, sub(op(build.VPSRLD, float, operand.U8(23)), rawBias()))
 
 	entries, all := zeros(), zeros()
 	build.VPCMPEQD(all, all, all)
-	index := add(class, laneTables)
+	index := add(class, laneTables())
 	build.VPGATHERDD(all, operand.Mem{Base: load(at(vectors, writing)), Index: index, Scale: 4}, entries)
 	// A gather must not share a register between its index and its result; this keeps both alive.
 	build.VPOR(index, all, all)
 
-	length := and(entries, lowByte)
-	low := and(residuals, sub(op(build.VPSLLVD, fetch(one), raw), one))
+	length := and(entries, lowByte())
+	low := and(residuals, sub(op(build.VPSLLVD, fetch(one()), raw), one()))
 	return or(op(build.VPSRLD, entries, operand.U8(8)), op(build.VPSLLVD, low, length)), add(length, raw)
 }
 
 // join joins the lanes' bits in pairs and then in fours. The result is 64 bits and their length, twice.
 func join(bits, lengths reg.VecVirtual) reg.VecVirtual {
 	high := func(v reg.VecVirtual) reg.VecVirtual { return op(build.VPSRLQ, v, operand.U8(32)) }
-	first := and(lengths, lowHalf)
-	bits, lengths = or(and(bits, lowHalf), op(build.VPSLLVQ, high(bits), first)), op(build.VPADDQ, first, high(lengths))
+	first := and(lengths, lowHalf())
+	bits, lengths = or(and(bits, lowHalf()), op(build.VPSLLVQ, high(bits), first)), op(build.VPADDQ, first, high(lengths))
 	next := func(v reg.VecVirtual) reg.VecVirtual { return op(fixed(build.VPSRLDQ), v, operand.U8(8)) }
 	return op(build.VPUNPCKLQDQ, or(bits, op(build.VPSLLVQ, next(bits), lengths)), op(build.VPADDQ, lengths, next(lengths)))
 }

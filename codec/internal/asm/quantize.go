@@ -1,0 +1,161 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// Offsets in a quantize.Column.
+const (
+	columnValues = 8 * iota
+	columnCount
+	_
+	columnOffset
+	columnLanes
+	columnStride
+	columnScale
+)
+
+// Offsets in a quantize.Scale.
+const (
+	scaleOrigin = 8 * iota
+	scaleStep
+	scaleOver
+	scaleLow
+	scaleHigh
+	scaleBottom
+	scaleTop
+	scaleLeast
+	scaleMost
+	scaleShift
+)
+
+// Predicates of VCMPPD, which are false for NaN.
+const atMost, atLeast = operand.U8(0x12), operand.U8(0x1d)
+
+// column is a kernel's loop over four values at a time.
+type column struct {
+	column, scale reg.GPVirtual
+}
+
+func beginColumn(name string, size int) column {
+	build.TEXT(fmt.Sprint(name, 8*size), build.NOSPLIT, "func(c *byte) int")
+	c := column{column: build.GP64()}
+	build.Load(build.Param("c"), c.column)
+	c.scale = load(at(c.column, columnScale))
+	return c
+}
+
+func (c column) float(offset int) reg.VecVirtual {
+	out := build.YMM()
+	build.VBROADCASTSD(at(c.scale, offset), out)
+	return out
+}
+
+// fours runs body for each four values and their lanes. It may jump to "stop".
+func (c column) fours(body func(values, lanes [4]operand.Mem)) {
+	pointers, count, offset := load(at(c.column, columnValues)), load(at(c.column, columnCount)), load(at(c.column, columnOffset))
+	lane, stride, triple, done := load(at(c.column, columnLanes)), load(at(c.column, columnStride)), build.GP64(), build.GP64()
+	build.LEAQ(indexed(stride, stride, 2), triple)
+	build.XORL(done.As32(), done.As32())
+	build.ANDQ(operand.I8(-4), count)
+	build.JE(operand.LabelRef("stop"))
+	build.Label("four")
+	var values [4]operand.Mem
+	for i := range values {
+		values[i] = indexed(load(indexed(pointers, done, 8).Offset(8*i)), offset, 1)
+	}
+	body(values, [4]operand.Mem{at(lane, 0), indexed(lane, stride, 1), indexed(lane, stride, 2), indexed(lane, triple, 1)})
+	build.LEAQ(indexed(lane, stride, 4), lane)
+	build.ADDQ(operand.U8(4), done)
+	build.CMPQ(done, count)
+	build.JB(operand.LabelRef("four"))
+	build.Label("stop")
+	build.VZEROUPPER()
+	build.Store(done, build.ReturnIndex(0))
+	build.RET()
+}
+
+// captureFloats is captureGrid and captureCircle of package codec, for floats of a size in bytes.
+func captureFloats(size int) {
+	c := beginColumn("capture", size)
+	origin, over, least, most, shift := c.float(scaleOrigin), c.float(scaleOver), c.float(scaleLeast), c.float(scaleMost), build.XMM()
+	build.VMOVQ(at(c.scale, scaleShift), shift)
+	c.fours(func(values, lanes [4]operand.Mem) {
+		x, inside, steps := op(build.VMULPD, op(build.VSUBPD, gatherFloats(values, size), origin), over), build.GP32(), build.XMM()
+		build.VMOVMSKPD(and(compare(x, atLeast, least), compare(x, atMost, most)), inside)
+		build.CMPL(inside, operand.U8(15))
+		build.JNE(operand.LabelRef("stop"))
+		build.VCVTPD2DQY(x, steps)
+		build.VPSLLD(shift, steps, steps)
+		build.VPSRAD(shift, steps, steps)
+		scatterWords(steps, lanes)
+	})
+}
+
+// applyFloats is applySteps of package codec.
+func applyFloats(size int) {
+	c := beginColumn("apply", size)
+	origin, step := c.float(scaleOrigin), c.float(scaleStep)
+	low, high, bottom, top := c.float(scaleLow), c.float(scaleHigh), c.float(scaleBottom), c.float(scaleTop)
+	c.fours(func(values, lanes [4]operand.Mem) {
+		steps := build.YMM()
+		build.VCVTDQ2PD(gatherWords(lanes), steps)
+		v := pick(compare(steps, atLeast, high), top, op(build.VADDPD, op(build.VMULPD, steps, step), origin))
+		scatterFloats(pick(compare(steps, atMost, low), bottom, v), values, size)
+	})
+}
+
+func compare(a reg.VecVirtual, predicate operand.U8, b reg.VecVirtual) reg.VecVirtual {
+	out := build.YMM()
+	build.VCMPPD(predicate, b, a, out)
+	return out
+}
+
+func gatherWords(from [4]operand.Mem) reg.VecVirtual {
+	out := build.XMM()
+	build.VMOVSS(from[0], out)
+	for i := 1; i < len(from); i++ {
+		build.VINSERTPS(operand.U8(i<<4), from[i], out, out)
+	}
+	return out
+}
+
+func scatterWords(v reg.VecVirtual, to [4]operand.Mem) {
+	build.VMOVSS(v, to[0])
+	for i := 1; i < len(to); i++ {
+		build.VEXTRACTPS(operand.U8(i), v, to[i])
+	}
+}
+
+func gatherFloats(from [4]operand.Mem, size int) reg.VecVirtual {
+	out := build.YMM()
+	if size == 4 {
+		build.VCVTPS2PD(gatherWords(from), out)
+		return out
+	}
+	halves := [2]reg.VecVirtual{build.XMM(), build.XMM()}
+	for i, half := range halves {
+		build.VMOVSD(from[2*i], half)
+		build.VMOVHPD(from[2*i+1], half, half)
+	}
+	build.VINSERTF128(operand.U8(1), halves[1], halves[0].AsY(), out)
+	return out
+}
+
+func scatterFloats(v reg.VecVirtual, to [4]operand.Mem, size int) {
+	other := build.XMM()
+	if size == 4 {
+		build.VCVTPD2PSY(v, other)
+		scatterWords(other, to)
+		return
+	}
+	build.VEXTRACTF128(operand.U8(1), v, other)
+	for i, half := range []reg.Register{v.AsX(), other} {
+		build.VMOVSD(half, to[2*i])
+		build.VMOVHPD(half, to[2*i+1])
+	}
+}
