@@ -7,6 +7,7 @@ import (
 
 	"github.com/yohamta/donburi"
 
+	"github.com/oyako-net/oyako/internal/bitio"
 	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
@@ -45,9 +46,10 @@ type fanout struct {
 }
 
 type worker struct {
-	index int
-	coder *snapshot.Coder
-	run   func()
+	index    int
+	coder    *snapshot.Coder
+	datagram bitio.Writer
+	run      func()
 }
 
 func (f *fanout) init(s *Server) {
@@ -111,6 +113,7 @@ func (f *fanout) work(w *worker) {
 
 func (f *fanout) serve(p *Peer, w *worker) {
 	store := f.server.source.Store
+	p.link.Borrow(&w.datagram)
 	if !p.paused {
 		p.sender.Advance(f.sights(p, w), w.coder)
 		p.advanced = store.Now()

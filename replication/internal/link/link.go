@@ -78,7 +78,7 @@ type Link struct {
 	opened   int     // datagrams
 	posted   bool    // one of them was for messages alone
 	starved  bool    // in the last flush that sent anything, state left no room for a message
-	w        bitio.Writer
+	w        *bitio.Writer
 
 	// The datagram being read.
 	r   bitio.Reader
@@ -87,13 +87,16 @@ type Link struct {
 
 // New returns a link whose datagrams and fragments are numbered from first on, as the other side's are.
 func New(channels []Channel, first int64) *Link {
-	l := &Link{Sending: len(channels), Receiving: len(channels)}
+	l := &Link{Sending: len(channels), Receiving: len(channels), w: new(bitio.Writer)}
 	l.flights.log.start, l.flights.judged, l.flights.heard = first, first, first-1
 	l.arrivals.init(first)
 	l.post.init(channels, first)
 	l.now = -time.Hour // so that the first flush has its full credit
 	return l
 }
+
+// Borrow makes the link build its datagrams in a writer that it shares with others, and that so stays in the cache.
+func (l *Link) Borrow(w *bitio.Writer) { l.w = w }
 
 // Flush starts sending on conn, within a budget in bytes a second. Interval is the usual time between flushes.
 func (l *Link) Flush(conn transport.Conn, now, interval time.Duration, budget int) {
@@ -142,10 +145,10 @@ func (l *Link) begin(seq int64) *bitio.Writer {
 	l.w.Write(Version, 8)
 	l.w.Write(uint64(seq), seqBits)
 	if l.w.Bool(l.opened == 0 && l.arrivals.any) {
-		l.arrivals.write(&l.w, l.now)
+		l.arrivals.write(l.w, l.now)
 	}
 	l.opened++
-	return &l.w
+	return l.w
 }
 
 // Seq returns the number of the open datagram.
@@ -167,7 +170,7 @@ func (l *Link) Spare() int {
 
 // Close fills the open datagram with messages and sends it.
 func (l *Link) Close() {
-	l.Resent += l.post.fill(&l.w, 8*l.info.MaxPayload, l.Seq(), l.now, l.Sending)
+	l.Resent += l.post.fill(l.w, 8*l.info.MaxPayload, l.Seq(), l.now, l.Sending)
 	l.flights.add(l.now, len(l.w.Bytes())+l.info.Overhead)
 	l.pace.sent += len(l.w.Bytes()) + l.info.Overhead
 	l.send()

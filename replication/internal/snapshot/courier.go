@@ -70,16 +70,24 @@ func (c *courier) update(s *Sender) {
 		c.edition++
 	}
 	if best := s.store.book; c.next == nil && best != c.book {
-		c.w.Reset()
-		c.w.Bool(false)
-		best.WriteChanges(&c.w, c.book, func(f *delta.Format) { s.store.shapes.all[f.ID()].write(&c.w) })
-		c.next, c.nextMark = best, c.post(s)
+		c.next, c.nextMark = best, post(s, s.coder.changes(c.book, best))
 	}
 }
 
-func (c *courier) post(s *Sender) (mark int64) {
-	mark, _ = s.link.Send(Channel, slices.Clone(c.w.Bytes())) // a paced channel is never full
+func post(s *Sender, message []byte) (mark int64) {
+	mark, _ = s.link.Send(Channel, message) // a paced channel is never full
 	return mark
+}
+
+// changes returns the message that takes a client from one book to another. Most clients need the same one.
+func (k *Coder) changes(from, to delta.Book) []byte {
+	if t := &k.tables; t.message == nil || t.from != from || t.to != to {
+		var w bitio.Writer
+		w.Bool(false)
+		to.WriteChanges(&w, from, func(f *delta.Format) { k.store.shapes.all[f.ID()].write(&w) })
+		t.from, t.to, t.message = from, to, w.Bytes()
+	}
+	return k.tables.message
 }
 
 // ship sends entity i as a parcel, unless one that is under way will do for now.
@@ -114,7 +122,7 @@ func (c *courier) ship(s *Sender, v *view, i int) {
 	}
 	delta.FirstBook.Encode(&c.w, h.Shape.Format, f.track.Last(), base)
 	p.row.Set(f.track.Last())
-	p.snapshot, p.mark = now, c.post(s)
+	p.snapshot, p.mark = now, post(s, slices.Clone(c.w.Bytes()))
 	c.flying = append(c.flying, shipment{segment{view: v, members: 1 << i, snapshot: now}, p, p.mark})
 	v.parked, v.known, v.served = v.parked|1<<i, v.known|1<<i, v.served|1<<i
 	v.calm(1 << i)

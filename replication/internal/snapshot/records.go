@@ -20,7 +20,11 @@ type Coder struct {
 	mixed    records        // those of the mixed view at hand, by place
 	tracks   history.Tracks // and copies of their tracks
 	removals records        // of which there are none, but for a roster
-	unseated []uint64       // by block; all zero between two clients
+	tables   struct {
+		from, to delta.Book
+		message  []byte
+	}
+	unseated []uint64 // by block; all zero between two clients
 }
 
 // NewCoder returns a coder. Those of one store may work at the same time, between End and

@@ -9,8 +9,8 @@ import (
 // Send writes the snapshot into the link's flush, as far as its budget goes: first the
 // client's own entities, then the others, or as many of the most urgent as there is room for.
 func (s *Sender) Send(c *Coder) {
-	s.courier.update(s)
 	s.coder, s.part, s.partial = c, 0, false
+	s.courier.update(s)
 	s.open()
 	wanted := 0
 	for _, v := range s.views {

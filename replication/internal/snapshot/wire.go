@@ -161,9 +161,14 @@ func (r *roster) set(members uint64) *roster {
 		*r = roster{members: members, head: 1, headBits: 1}
 	default:
 		top, rank, k := bits.Len64(members)-1, uint64(0), 0
-		for others := members &^ (1 << top); others != 0; others &= others - 1 {
-			k++
-			rank += binomial[k][bits.TrailingZeros64(others)%blockSize]
+		if members&(members+members&-members) == 0 { // a range, as at a datagram's end, is the last of its kind
+			k = bits.OnesCount64(members) - 1
+			rank = binomial[k][top] - 1
+		} else {
+			for others := members &^ (1 << top); others != 0; others &= others - 1 {
+				k++
+				rank += binomial[k][bits.TrailingZeros64(others)%blockSize]
+			}
 		}
 		*r = roster{members, rank, uint16(top|k<<6) << 1, uint8(7 + bits.Len(uint(top))), uint8(bits.Len64(binomial[k][top] - 1))}
 	}

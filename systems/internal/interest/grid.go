@@ -70,8 +70,8 @@ func (g *grid) sort() {
 	}
 }
 
-// look adds to seen what is within the radius of eye, or within reach and seen before.
-func (g *grid) look(eye point, before, seen *set) {
+// look adds to what a desk has seen all that is within the radius of eye, or within reach and seen before.
+func (g *grid) look(eye point, d *desk) {
 	depth := int32(1)
 	if !g.solid {
 		eye[2], depth = 0, 0
@@ -84,24 +84,43 @@ func (g *grid) look(eye point, before, seen *set) {
 			if last != first+2 {
 				for x := c[0] - 1; x < c[0]+1; x++ {
 					b := g.bucket(x, y, z)
-					g.sift(g.sorted[g.ends[b]:g.ends[b+1]], eye, before, seen)
+					g.sift(g.sorted[g.ends[b]:g.ends[b+1]], eye, d)
 				}
 				first = last
 			}
-			g.sift(g.sorted[g.ends[first]:g.ends[last+1]], eye, before, seen)
+			g.sift(g.sorted[g.ends[first]:g.ends[last+1]], eye, d)
 		}
 	}
 }
 
-// sift does not branch on distance, which the processor would guess wrong for a third of the candidates.
-func (g *grid) sift(candidates []placed, eye point, before, seen *set) {
-	radius, reach := g.radius*g.radius, g.reach*g.reach
-	for i := range candidates {
-		e := &candidates[i]
-		x, y, z := e.at[0]-eye[0], e.at[1]-eye[1], e.at[2]-eye[2]
-		d := x*x + y*y + z*z
-		seen.addIf(e.index, bit(d <= radius)|bit(d <= reach)&before.bit(e.index))
+func (g *grid) sift(candidates []placed, eye point, d *desk) {
+	radius := g.radius * g.radius
+	for len(candidates) > 0 {
+		some := candidates[:min(len(candidates), len(d.near))]
+		candidates = candidates[len(some):]
+		for _, e := range d.near[:within(some, eye, g.reach*g.reach, &d.near)] {
+			d.seen.addIf(e.index, bit(e.squared <= radius)|d.before[e.index/64]>>(e.index%64)&1)
+		}
 	}
+}
+
+// neighbours are entities with the square of their distance.
+type neighbours [256]struct {
+	index   uint32
+	squared float32
+}
+
+// within lists the candidates that are near enough, and returns how many. It does not
+// branch on distance, which the processor would guess wrong for a third of them.
+func within(candidates []placed, eye point, squared float32, near *neighbours) (n uint) {
+	ex, ey, ez := eye[0], eye[1], eye[2]
+	for i := range candidates {
+		e, to := &candidates[i], &near[uint8(n)]
+		x, y, z := e.at[0]-ex, e.at[1]-ey, e.at[2]-ez
+		d := x*x + y*y + z*z
+		to.index, to.squared, n = e.index, d, n+uint(bit(d <= squared))
+	}
+	return n
 }
 
 func bit(b bool) uint64 {

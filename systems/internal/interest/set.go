@@ -19,9 +19,8 @@ func (s *set) fit(entities int) {
 	}
 }
 
-func (s *set) has(index uint32) bool   { return s.bit(index) != 0 }
-func (s *set) bit(index uint32) uint64 { return s.blocks[index/64] >> (index % 64) & 1 }
-func (s *set) add(index uint32)        { s.addIf(index, 1) }
+func (s *set) has(index uint32) bool { return s.blocks[index/64]>>(index%64)&1 != 0 }
+func (s *set) add(index uint32)      { s.addIf(index, 1) }
 
 func (s *set) addIf(index uint32, bit uint64) {
 	s.blocks[index/64] |= bit << (index % 64)

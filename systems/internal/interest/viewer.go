@@ -41,16 +41,21 @@ func (v *viewer) Prepare(watched []donburi.Entity) {
 
 // desk is one worker's room for Look.
 type desk struct {
-	before, seen set
-	spare        []plan.Sight
+	before []uint64 // by block: what the viewer saw last time
+	seen   set
+	near   neighbours
+	spare  []plan.Sight
 }
 
 func (v *viewer) Look(worker int, rule func(donburi.Entity) bool) {
 	s, desk := v.survey, v.survey.desks[worker]
-	before, seen := &desk.before, &desk.seen
-	before.fit(len(s.entities))
-	seen.fit(len(s.entities))
-	before.addAll(v.sights)
+	seen := &desk.seen
+	if seen.fit(len(s.entities)); len(desk.before) < len(seen.blocks) {
+		desk.before = make([]uint64, cap(seen.blocks))
+	}
+	for _, sight := range v.sights {
+		desk.before[sight.Block] = sight.Members
+	}
 	seen.addAll(s.open)
 	for _, members := range v.groups {
 		for _, index := range *members {
@@ -59,10 +64,12 @@ func (v *viewer) Look(worker int, rule func(donburi.Entity) bool) {
 	}
 	for _, eye := range v.eyes {
 		for _, g := range s.grids {
-			g.look(eye, before, seen)
+			g.look(eye, desk)
 		}
 	}
-	desk.spare = before.drain(desk.spare[:0])
+	for _, sight := range v.sights {
+		desk.before[sight.Block] = 0
+	}
 
 	if rule != nil || len(s.linked) > 0 {
 		desk.spare = seen.drain(desk.spare[:0])
