@@ -49,14 +49,15 @@ type Mirror struct {
 	guard
 	overruled bool // a value that this client writes has been replaced
 
-	run      column.Selection       // entities whose rows lie end to end in the batch, and await applying
-	gathered [delta.MaxRun]*replica // beside it
+	run      column.Selection    // entities whose rows lie end to end in the batch, and await applying
+	gathered [delta.MaxRun]*core // beside it
 	scratch  delta.Row
 }
 
 // slot is an index.
 type slot struct {
 	replica *replica
+	core    *core  // of the last replica here that was plain
 	seen    uint32 // the last id that has been in the world, or is on its way there
 	dead    uint32 // an id whose records are to be ignored
 	heard   int64  // no older than the newest snapshot that has brought a header or a removal
@@ -64,14 +65,7 @@ type slot struct {
 
 // replica is a client's copy of one entity.
 type replica struct {
-	// All that a plain record needs comes first.
-	entry     *donburi.Entry  // nil until it appears, and once it has gone
-	archetype int             // as the mirror last left it, or -1
-	plain     *snapshot.Shape // its own, if all that a record calls for is to be applied and shown
-	tick      int64
-	actor     drive.Actor
-	short     delta.Group
-
+	*core
 	snapshot.Header           // zero while it is provisional
 	row, initial    delta.Row // the newest; anchors are run forward to tick
 

@@ -1,7 +1,6 @@
 package mirror
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/oyako-net/oyako/internal/delta"
@@ -20,78 +19,6 @@ func (m *Mirror) Commit() {
 	}
 	for i := range b.Records {
 		m.take(b, &b.Records[i], tick)
-	}
-}
-
-// takeRun applies together the plain entities of a run whose rows lie end to end, and takes the others one by one.
-func (m *Mirror) takeRun(b *snapshot.Batch, run *snapshot.Run, tick int64) {
-	for members, at := run.Members, int(run.Lane); members != 0; {
-		rest := m.gather(run, members)
-		if rest == members {
-			m.take(b, new(run.Record(bits.TrailingZeros64(members), at)), tick)
-			rest &= rest - 1
-		} else {
-			m.applyRun(run, bits.OnesCount64(members&^rest), b.Rows.Lanes[at:], tick)
-		}
-		members, at = rest, at+bits.OnesCount64(members&^rest)*run.Shape.Format.Stride()
-	}
-}
-
-// gather selects the first members, as long as they are plain and alike, and returns the others.
-func (m *Mirror) gather(run *snapshot.Run, members uint64) (rest uint64) {
-	slots, indices, shape, n := m.slots, run.Indices, run.Shape, 0
-	first := slots[indices[bits.TrailingZeros64(members)%delta.MaxRun]].replica
-	for rest = members; rest != 0; rest &= rest - 1 {
-		r := slots[indices[bits.TrailingZeros64(rest)%delta.MaxRun]].replica
-		if r == nil || r.plain != shape || r.archetype != first.archetype {
-			break
-		}
-		n %= delta.MaxRun
-		m.gathered[n], m.run.Entries[n] = r, r.entry
-		n++
-	}
-	if n > 0 {
-		// The game may have changed what components an entity has.
-		if selected := m.run.Select(n, first.archetype); selected < n {
-			for rest = members; selected > 0; selected-- {
-				rest &= rest - 1
-			}
-		}
-	}
-	return rest
-}
-
-// applyRun gives so many gathered entities their rows, and writes those into the world a field at a time.
-func (m *Mirror) applyRun(run *snapshot.Run, count int, lanes []uint32, tick int64) {
-	shape, rested, rows := run.Shape, float64(m.site.TickOf(run.Rested)), delta.GroupAt(lanes)
-	stride, gathered, acts := shape.Format.Stride(), m.gathered[:count], false
-	for n, r := range gathered {
-		if r.tick, acts = tick, acts || r.actor != nil; stride == len(r.short) {
-			r.short.Set(rows.Next(n), 1)
-		} else {
-			copy(r.row.Lanes, lanes[n*stride:])
-		}
-	}
-	for i := 0; acts && i < count; i++ {
-		if r := gathered[i]; r.actor != nil {
-			r.actor.Take(drive.Sample{Layout: &shape.Layout, Row: r.row, Tick: float64(tick)}, rested)
-			r.actor.Replaced()
-		}
-	}
-	for i := range shape.Members {
-		if member := &shape.Members[i]; member.Use == plan.Shown && len(member.Schema.Lanes()) > 0 {
-			member.Schema.ApplyLanes(&m.Env, m.run.Read(member.Type), lanes[member.Lane:], stride)
-		}
-	}
-}
-
-// classify decides whether an entity's records may take the short way.
-func (m *Mirror) classify(r *replica) {
-	s := r.Shape
-	plain := s != nil && r.entry != nil && !r.isLeaving && r.subject == nil && !s.Writes && !s.Reckons && len(s.Row.Blobs) == 0 &&
-		!slices.ContainsFunc(s.Members, func(member plan.Member) bool { return member.Applied != nil || len(m.OnChange[member.Index]) > 0 })
-	if r.plain = nil; plain {
-		r.plain = s
 	}
 }
 
@@ -119,12 +46,13 @@ func clone(row delta.Row) delta.Row {
 	return delta.Row{Lanes: slices.Clone(row.Lanes), Blobs: slices.Clone(row.Blobs)}
 }
 
-// padded is clone with room for the padding. A short row lies inside its replica, which saves a cache miss.
+// padded is clone with room for the padding. A short row lies inside its core, which saves a cache miss.
 func (r *replica) padded(row delta.Row, shape *snapshot.Shape) delta.Row {
 	lanes := r.short[:]
 	if clear(lanes); shape.Format.Groups() > 1 {
 		lanes = make([]uint32, shape.Format.Stride())
 	}
+	r.lanes = delta.GroupAt(lanes)
 	return delta.Row{Lanes: append(lanes[:0], row.Lanes...), Blobs: slices.Clone(row.Blobs)}
 }
 
@@ -149,7 +77,7 @@ func (m *Mirror) introduce(h snapshot.Header, row, initial delta.Row, tick int64
 }
 
 func (m *Mirror) newReplica(appearAt float64) *replica {
-	r := &replica{appearAt: appearAt}
+	r := &replica{core: new(core), appearAt: appearAt}
 	r.meta = &plan.Meta{Site: m.site, Record: r}
 	m.arriving = append(m.arriving, r)
 	return r
