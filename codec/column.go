@@ -67,10 +67,11 @@ func (n *number) move(env *schema.Env, c *column, capture bool) {
 
 func moveFloats[T anyFloat](n *number, env *schema.Env, c *column, capture bool) {
 	if n.scale != nil && len(c.values) >= quantize.Width {
-		rest := vectorize[T](n, c, capture)
-		if c = &rest; len(c.values) == 0 {
+		done := vectorize[T](n, c, capture)
+		if done == len(c.values) {
 			return
 		}
+		c = &column{c.values[done:], c.offset, c.lanes[done*c.stride:], c.stride}
 	}
 	switch {
 	case n.method == onGrid && capture:
@@ -90,15 +91,14 @@ func moveFloats[T anyFloat](n *number, env *schema.Env, c *column, capture bool)
 	}
 }
 
-// vectorize lets the kernels do what they can of a column, and returns what is left.
-func vectorize[T anyFloat](n *number, c *column, capture bool) column {
-	q, done := quantize.Column{Values: c.values, Offset: c.offset, Lanes: &c.lanes[0], Stride: 4 * uintptr(c.stride), Scale: n.scale}, 0
+// vectorize lets the kernels do what they can of a column, and returns how many values that was.
+func vectorize[T anyFloat](n *number, c *column, capture bool) int {
+	var q quantize.Column
+	q.Values, q.Offset, q.Lanes, q.Stride, q.Scale = c.values, c.offset, &c.lanes[0], 4*uintptr(c.stride), n.scale
 	if capture {
-		done = quantize.Capture[T](&q)
-	} else {
-		done = quantize.Apply[T](&q)
+		return quantize.Capture[T](&q)
 	}
-	return column{c.values[done:], c.offset, c.lanes[min(done*c.stride, len(c.lanes)):], c.stride}
+	return quantize.Apply[T](&q)
 }
 
 // newScale describes a float on a grid or a circle to the kernels. It returns nil for any other number.

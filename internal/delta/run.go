@@ -28,6 +28,9 @@ type Run struct {
 	Rows, Newer, Older [MaxRun]*Group
 	// Ends is set by encoding: the writer's length after each record.
 	Ends [MaxRun]int32
+	// Soon are the starts of rows that the caller is about to need. Reading bits leaves
+	// the memory idle, so decoding asks for a group of each with every record. Any may be nil.
+	Soon [3]*Group
 }
 
 // Scratch is the coder's room to work on a run: two groups for each group of each record.

@@ -13,6 +13,11 @@ func read() {
 	w := begin("readAVX2")
 	position, zero, rows := load(at(w.job, jobAt)), zeros(), w.rows(jobRows)
 	w.records(func() {
+		ahead := build.GP64()
+		build.IMUL3Q(operand.U8(groupBytes), w.record, ahead)
+		for i := range 3 {
+			build.PREFETCHT0(indexed(load(at(w.job, jobSoon+8*i)), ahead, 1))
+		}
 		w.groups("group", func(vectors, offset reg.GPVirtual) {
 			build.CMPQ(position, at(w.job, jobLimit))
 			build.JA(operand.LabelRef("stop"))

@@ -23,6 +23,9 @@ const (
 	jobData
 	jobAt
 	jobLimit
+	jobSoon
+	_
+	_
 	jobAge
 	jobReach = jobAge + 4
 )

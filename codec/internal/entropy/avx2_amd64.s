@@ -41,8 +41,8 @@ group:
 TEXT ·predictAVX2(SB), NOSPLIT, $0-8
 	MOVQ         j+0(FP), AX
 	MOVQ         56(AX), CX
-	VPBROADCASTD 120(AX), Y0
-	VPBROADCASTD 124(AX), Y1
+	VPBROADCASTD 144(AX), Y0
+	VPBROADCASTD 148(AX), Y1
 	VPXOR        Y2, Y2, Y2
 	MOVQ         (AX), DX
 	MOVQ         8(AX), BX
@@ -358,7 +358,7 @@ stop:
 	RET
 
 // func readAVX2(j *byte)
-// Requires: AVX, AVX2, BMI, BMI2
+// Requires: AVX, AVX2, BMI, BMI2, MMX+
 TEXT ·readAVX2(SB), NOSPLIT, $0-8
 	MOVQ  j+0(FP), AX
 	MOVQ  56(AX), CX
@@ -367,10 +367,17 @@ TEXT ·readAVX2(SB), NOSPLIT, $0-8
 	MOVQ  (AX), BX
 
 record:
-	SHRXQ CX, 48(AX), SI
-	ANDL  $0x01, SI
-	MOVQ  32(AX)(SI*8), SI
-	XORL  DI, DI
+	IMUL3Q     $0x20, CX, SI
+	MOVQ       120(AX), DI
+	PREFETCHT0 (DI)(SI*1)
+	MOVQ       128(AX), DI
+	PREFETCHT0 (DI)(SI*1)
+	MOVQ       136(AX), DI
+	PREFETCHT0 (DI)(SI*1)
+	SHRXQ      CX, 48(AX), SI
+	ANDL       $0x01, SI
+	MOVQ       32(AX)(SI*8), SI
+	XORL       DI, DI
 
 group:
 	CMPQ    DX, 112(AX)
@@ -443,7 +450,7 @@ stop:
 TEXT ·reconstructAVX2(SB), NOSPLIT, $0-8
 	MOVQ         j+0(FP), AX
 	MOVQ         56(AX), CX
-	VPBROADCASTD 124(AX), Y0
+	VPBROADCASTD 148(AX), Y0
 	VPXOR        Y1, Y1, Y1
 	MOVQ         (AX), DX
 	MOVQ         8(AX), BX
@@ -517,7 +524,7 @@ record:
 TEXT ·driveAVX2(SB), NOSPLIT, $0-8
 	MOVQ         j+0(FP), AX
 	MOVQ         56(AX), CX
-	VPBROADCASTD 120(AX), Y0
+	VPBROADCASTD 144(AX), Y0
 	VPXOR        Y1, Y1, Y1
 	MOVQ         (AX), DX
 	MOVQ         8(AX), BX

@@ -3,6 +3,7 @@
 package entropy
 
 import (
+	"cmp"
 	"math"
 	"sync"
 	"unsafe"
@@ -53,6 +54,7 @@ type job struct {
 	pieceStride        int            // bytes from one record's to the next
 	data               *byte
 	at, limit          uint // bits
+	soon               [3]*delta.Group
 	age, reach         int32
 }
 
@@ -200,6 +202,9 @@ func readFast(r *bitio.Reader, run *batch, groups, from int) (next int) {
 		return from
 	}
 	j.data, j.at, j.limit = r.Expose()
+	for i, rows := range run.Soon {
+		j.soon[i] = cmp.Or(rows, run.Newer[0])
+	}
 	before := j.at
 	readAVX2(&j)
 	r.Skip(j.at - before)

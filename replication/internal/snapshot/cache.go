@@ -13,6 +13,7 @@ import (
 type cache struct {
 	recipes []demand
 	sheets  []sheet // beside recipes, and spare ones after
+	last    int     // the recipe that was asked for last
 	spare   spares[records]
 	made    []*records // the first few are in use
 	used    int
@@ -43,13 +44,16 @@ type extent struct{ from, to int32 }
 
 // sheet returns a recipe's sheet, and adds to its demand.
 func (c *cache) sheet(how recipe, blocks, wanted int) sheet {
-	for i := range c.recipes {
-		if d := &c.recipes[i]; d.recipe == how {
-			d.records += wanted
-			return c.sheets[i]
+	i := c.last
+	if i >= len(c.recipes) || c.recipes[i].recipe != how {
+		for i = 0; i < len(c.recipes) && c.recipes[i].recipe != how; {
+			i++
 		}
 	}
-	i := len(c.recipes)
+	if c.last = i; i < len(c.recipes) {
+		c.recipes[i].records += wanted
+		return c.sheets[i]
+	}
 	if c.recipes = append(c.recipes, demand{how, wanted}); i == len(c.sheets) {
 		c.sheets = append(c.sheets, nil)
 	}

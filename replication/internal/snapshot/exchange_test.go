@@ -2,6 +2,7 @@ package snapshot_test
 
 import (
 	"encoding/hex"
+	"slices"
 	"testing"
 	"time"
 
@@ -16,67 +17,132 @@ import (
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
-// A change to these bytes needs a new link.Version.
-func TestTheBytesOfAShortExchange(t *testing.T) {
+// exchange is a store with one client, and entities of two numbers each.
+type exchange struct {
+	t              *testing.T
+	now            time.Duration
+	shape          *snapshot.Shape
+	store          *snapshot.Store
+	coder          *snapshot.Coder
+	sender         *snapshot.Sender
+	receiver       *snapshot.Receiver
+	server, client *link.Link
+	down, up       transport.Conn
+}
+
+func newExchange(t *testing.T, entities int) *exchange {
 	game := ecs.NewGame("golden")
 	ecs.Component[struct{ X, Y int16 }](game, ecs.Name("Place"))
 	site, err := plan.Open(game)(ecs.NewWorld())
 	require.NoError(t, err)
 	channels := []link.Channel{{Delivery: link.Ordered}, snapshot.Channel: {Delivery: link.Ordered, Paced: true, MaxIn: 1 << 16}}
-	server, client := link.New(channels, 100), link.New(channels, 100)
-	down, up := transport.Pipe()
 	shapes := snapshot.NewShapes(site.Plan)
-	shape, store := shapes.Get(site.Kinds[0], plan.Observer, []int{0}), snapshot.NewStore(shapes, 0)
-	store.Gone = func(uint32) {}
-	sender, receiver := snapshot.NewSender(store, server, 1), snapshot.NewReceiver(snapshot.NewShapes(site.Plan))
-	receiver.Reset(1)
-	index, coder := plan.Index(store.Allocate(0)), store.NewCoder(false)
+	x := &exchange{t: t, server: link.New(channels, 100), client: link.New(channels, 100), store: snapshot.NewStore(shapes, 0)}
+	x.down, x.up = transport.Pipe()
+	x.shape, x.coder, x.store.Gone = shapes.Get(site.Kinds[0], plan.Observer, []int{0}), x.store.NewCoder(false), func(uint32) {}
+	x.sender, x.receiver = snapshot.NewSender(x.store, x.server, 1), snapshot.NewReceiver(snapshot.NewShapes(site.Plan))
+	x.receiver.Reset(1)
+	for range entities {
+		x.store.Allocate(0)
+	}
+	return x
+}
 
-	for i, step := range []struct {
-		what    string
-		lanes   []uint32
-		records int
-		bytes   string
+// send takes a snapshot of the first entities, all alike, and returns the datagram for a client that sees some of them.
+func (x *exchange) send(entities int, lanes []uint32, seen uint64) []byte {
+	x.store.Begin(x.store.Now() + 1)
+	for index := range uint32(entities) {
+		x.store.Record(index, 0, x.shape, delta.Row{Lanes: lanes})
+	}
+	x.store.End()
+	x.sender.Advance([]plan.Sight{{Members: seen}}, x.coder)
+	x.server.Flush(x.down, x.now, time.Second, 1<<20)
+	x.sender.Send(x.coder)
+	x.server.Finish()
+	data, err := x.up.Receive()
+	require.NoError(x.t, err)
+	return slices.Clone(data)
+}
+
+// deliver gives the client a datagram, and the server the client's answer.
+func (x *exchange) deliver(data []byte) *snapshot.Batch {
+	x.accept(x.client, data)
+	x.client.Flush(x.up, x.now, time.Second, 1<<20)
+	x.client.Finish()
+	answer, err := x.down.Receive()
+	require.NoError(x.t, err)
+	x.accept(x.server, answer)
+	x.now += 50 * time.Millisecond
+	return &x.receiver.Batch
+}
+
+func (x *exchange) accept(l *link.Link, data []byte) {
+	r, err := l.Read(data, 0, x.now)
+	require.NoError(x.t, err)
+	if r.Bool() {
+		require.NoError(x.t, x.receiver.Read(r, 0))
+		x.receiver.Commit()
+	}
+	_, err = l.ReadMessages()
+	require.NoError(x.t, err)
+	require.NoError(x.t, l.Accept(x.now, func(int, []byte) {}))
+}
+
+// A change to these bytes needs a new link.Version.
+func TestTheBytesOfAShortExchange(t *testing.T) {
+	x := newExchange(t, 1)
+	for _, step := range []struct {
+		what              string
+		lanes             []uint32
+		entities, records int
+		bytes             string
 	}{
-		{"a spawn", []uint32{5, 7}, 1, "0164000600c00336fdf32b"},
-		{"rest", []uint32{5, 7}, 0, "016500c900c059010028"},
-		{"a change", []uint32{6, 7}, 1, "016600cb00c0290700e008806d02"},
-		{"a despawn", nil, 1, "016700cd00c0690900e00204"},
+		{"a spawn", []uint32{5, 7}, 1, 1, "0164000600c00336fdf32b"},
+		{"rest", []uint32{5, 7}, 1, 0, "016500c900c059010028"},
+		{"a change", []uint32{6, 7}, 1, 1, "016600cb00c0290700e008806d02"},
+		{"a despawn", nil, 0, 1, "016700cd00c0690900e00204"},
 	} {
-		now := time.Duration(i) * 50 * time.Millisecond
-		if store.Begin(store.Now() + 1); step.lanes != nil {
-			store.Record(index, 0, shape, delta.Row{Lanes: step.lanes})
-		}
-		store.End()
-		sender.Advance(store.Everything(nil), coder)
-		server.Flush(down, now, time.Second, 1<<20)
-		sender.Send(coder)
-		server.Finish()
-
-		assert.Equal(t, step.bytes, hex.EncodeToString(accept(t, client, up, now, receiver)), step.what)
-		require.Equal(t, step.records, len(receiver.Batch.Records)+len(receiver.Batch.Runs), step.what)
+		data := x.send(step.entities, step.lanes, uint64(step.entities))
+		assert.Equal(t, step.bytes, hex.EncodeToString(data), step.what)
+		batch := x.deliver(data)
+		require.Equal(t, step.records, len(batch.Records)+len(batch.Runs), step.what)
 		if step.records > 0 && step.lanes != nil {
-			assert.Equal(t, step.lanes, receiver.Batch.Rows.Lanes[:len(step.lanes)], step.what)
+			assert.Equal(t, step.lanes, batch.Rows.Lanes[:len(step.lanes)], step.what)
 		}
-		client.Flush(up, now, time.Second, 1<<20)
-		client.Finish()
-		accept(t, server, down, now, nil)
 	}
 }
 
-// accept takes the next datagram, and returns its bytes. The receiver is nil on the server.
-func accept(t *testing.T, l *link.Link, conn transport.Conn, now time.Duration, receiver *snapshot.Receiver) []byte {
-	t.Helper()
-	data, err := conn.Receive()
-	require.NoError(t, err)
-	r, err := l.Read(data, 0, now)
-	require.NoError(t, err)
-	if r.Bool() {
-		require.NoError(t, receiver.Read(r, 0))
-		receiver.Commit()
+func TestTheBytesOfAMixedView(t *testing.T) {
+	x := newExchange(t, 64)
+	for _, step := range []struct {
+		what  string
+		lanes []uint32
+		seen  uint64
+		bytes string
+	}{
+		{"two come into view", []uint32{5, 7}, 1<<9 | 1<<40, "0164000600c02a9800009bfef94501804dfffc0a"},
+		{"both change", []uint32{6, 7}, 1<<9 | 1<<40, "016500c900c0590100580482dbb609"},
+		{"one goes", []uint32{6, 7}, 1 << 9, "016600cb00c0290700602980020002"},
+	} {
+		data := x.send(64, step.lanes, step.seen)
+		assert.Equal(t, step.bytes, hex.EncodeToString(data), step.what)
+		x.deliver(data)
 	}
-	_, err = l.ReadMessages()
-	require.NoError(t, err)
-	require.NoError(t, l.Accept(now, func(int, []byte) {}))
-	return data
+	require.Len(t, x.receiver.Batch.Records, 1)
+	assert.EqualValues(t, 40, x.receiver.Batch.Records[0].Index)
+}
+
+func TestALateRemovalSparesAnEntityThatIsBackInAnotherSeat(t *testing.T) {
+	x, row := newExchange(t, 64), []uint32{5, 7}
+	const first, second = 1 << 9, 1 << 40
+	x.deliver(x.send(64, row, first|second))
+	removal, repeat := x.send(64, row, 0), x.send(64, row, 0)
+	assert.False(t, x.deliver(removal).Records[1].Void)
+	x.deliver(x.send(64, row, 0)) // in which the server takes the ack
+	x.deliver(x.send(64, row, 0)) // and frees the seats
+	assert.True(t, x.deliver(x.send(64, row, second)).Records[0].New)
+
+	late := x.deliver(repeat).Records[1]
+	assert.EqualValues(t, 40, late.Index)
+	assert.True(t, late.Void)
 }

@@ -82,6 +82,7 @@ func (rc *Receiver) readRun(r *bitio.Reader, book delta.Book, view *slots, basis
 		for n := range run.Rows[:run.Count] {
 			run.Rows[n] = rows.Next(n * groups)
 		}
+		view.tracks.Ahead(run, bits.TrailingZeros64(members), view.next, b.Snapshot)
 		book.DecodeRun(r, shape.Format, run)
 		b.Runs = append(b.Runs, Run{shape, members &^ rest, &view.indices, int32(lane), b.Snapshot - int64(run.Age), view})
 	}

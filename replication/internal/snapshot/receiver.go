@@ -38,6 +38,7 @@ type Receiver struct {
 // slots is one view.
 type slots struct {
 	tracks  history.Tracks
+	next    *history.Tracks // of the view after it, if that was made later
 	slots   [blockSize]slot
 	indices [blockSize]uint32
 	serial  uint32 // the last batch that named any of them
@@ -87,6 +88,9 @@ func (rc *Receiver) view(number int) *slots {
 	}
 	if (*views)[number] == nil {
 		(*views)[number] = new(slots)
+		if number > 0 && (*views)[number-1] != nil {
+			(*views)[number-1].next = &(*views)[number].tracks
+		}
 	}
 	return (*views)[number]
 }
