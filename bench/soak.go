@@ -21,8 +21,8 @@ func runSoak(args []string, out io.Writer) error {
 		return err
 	case len(operands) > 0:
 		return fmt.Errorf("unexpected argument %q; soak takes only flags", operands[0])
-	case !(*hours >= 0.25 && *hours <= 10_000):
-		return fmt.Errorf("-hours is %v; make it 0.25 to 10000", *hours)
+	case !(*hours >= 2 && *hours <= 10_000):
+		return fmt.Errorf("-hours is %v; make it 2 to 10000, since memory takes a while to settle", *hours)
 	}
 	length, shown := time.Duration(*hours*float64(time.Hour)), 0
 	progress := cli.NewProgress(int(length.Minutes()))
