@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"unsafe"
 
 	"github.com/yohamta/donburi"
@@ -27,7 +28,7 @@ type compiler struct {
 // compile checks a game and gives wire ids to what it declares. They come from
 // sorted names, since the order of declaration may differ between two builds.
 func compile(g *Game) (*plan.Plan, error) {
-	c := &compiler{Plan: &plan.Plan{Name: g.name}}
+	c := &compiler{Plan: &plan.Plan{Name: g.name}, errs: slices.Clone(g.mistakes)}
 	c.setRates(g.rates.withDefaults())
 	c.addComponents(g.components)
 	c.addKinds(g.kinds)
@@ -147,6 +148,9 @@ func (c *compiler) part(label string, i int, r rules) *plan.Part {
 		o.Name, o.Tags, o.Reference = d.name, r.tags, reflect.TypeFor[donburi.Entity]()
 		s, err := schema.Compile(t, o)
 		if err != nil && !failed {
+			if d.registered && strings.Contains(err.Error(), `net:"-"`) {
+				err = fmt.Errorf(`%w; where the type cannot be edited, give the tag with ecs.Field(path, "-")`, err)
+			}
 			c.errs, failed = append(c.errs, err), true
 		}
 		return s
@@ -197,12 +201,14 @@ func (c *compiler) tune(label string, p *plan.Part, tunes []plan.Tune) {
 // contradiction says what is wrong with the rules for d, if anything.
 func (d *declaration) contradiction(r rules) string {
 	switch {
+	case r.misgiven != "":
+		return r.misgiven
 	case r.ownerships > 1:
 		return "has more than one ownership; keep one"
 	case d.input && (r.ownerships > 0 || r.predicted || r.audience != schema.Everyone || len(r.tunes) > 0):
 		return "is an input, which takes only the options Name and Field"
-	case d.resource && (d.ownerships == 0 || r.authority != plan.Server || r.predicted || r.audience != schema.Everyone):
-		return "is a resource, which has no owner; give it no options to keep it local, or ServerAuthoritative to replicate it"
+	case d.resource && (r.authority != plan.Server || r.predicted || r.audience != schema.Everyone):
+		return "is a resource, which has no owner; leave it ServerAuthoritative and for everyone, or declare it with ecs.LocalResource"
 	case r.audience == schema.Others && (r.predicted || r.authority == plan.Client):
 		return "is OthersOnly, but its owner must have it to predict or write it; drop OthersOnly"
 	case r.validator.judge != nil && r.authority != plan.Client:

@@ -14,6 +14,7 @@ import (
 type (
 	Place struct{ X float32 }
 	Count struct{ N int32 }
+	Model struct{ Mesh *Place }
 )
 
 func TestEachMistakeInADeclarationIsNamed(t *testing.T) {
@@ -22,17 +23,35 @@ func TestEachMistakeInADeclarationIsNamed(t *testing.T) {
 	}
 	accept := ecs.Validate(func(ecs.Write[Count]) bool { return true })
 	for message, declare := range map[string]func(*ecs.Game){
-		"Place has more than one ownership":        place(ecs.ServerAuthoritative, ecs.ClientSimulated),
-		"Place is Predicted, which needs":          place(ecs.ClientAuthoritative, ecs.Predicted),
-		"Place is OthersOnly, but":                 place(ecs.Predicted, ecs.OthersOnly),
-		"Place has a validator, which needs":       place(accept),
-		"must take an ecs.Write[ecs_test.Place]":   place(ecs.ClientAuthoritative, accept),
-		"Place.X is tagged pressed or summed":      place(ecs.Field("X", "summed")),
-		"Place.X is written by its owner":          place(ecs.ClientAuthoritative, ecs.Field("X", "others")),
-		"Place.X":                                  place(ecs.Field("X", "step=fine")),
-		"Nowhere":                                  place(ecs.Field("Nowhere", "-")),
-		"Place is an input, which takes only":      func(g *ecs.Game) { ecs.Input[Place](g, ecs.Predicted) },
-		"Place is a resource, which has no owner":  func(g *ecs.Game) { ecs.Resource[Place](g, ecs.ClientAuthoritative) },
+		"Place has more than one ownership":       place(ecs.ServerAuthoritative, ecs.ClientSimulated),
+		"Place is Predicted, which needs":         place(ecs.ClientAuthoritative, ecs.Predicted),
+		"Place is OthersOnly, but":                place(ecs.Predicted, ecs.OthersOnly),
+		"Place has a validator, which needs":      place(accept),
+		"must take an ecs.Write[ecs_test.Place]":  place(ecs.ClientAuthoritative, accept),
+		"Place.X is tagged pressed or summed":     place(ecs.Field("X", "summed")),
+		"Place.X is written by its owner":         place(ecs.ClientAuthoritative, ecs.Field("X", "others")),
+		"Place.X":                                 place(ecs.Field("X", "step=fine")),
+		"Nowhere":                                 place(ecs.Field("Nowhere", "-")),
+		"Place is an input, which takes only":     func(g *ecs.Game) { ecs.Input[Place](g, ecs.Predicted) },
+		"Place is a resource, which has no owner": func(g *ecs.Game) { ecs.Resource[Place](g, ecs.ClientAuthoritative) },
+		"Place has more than one ownership; keep": place(ecs.ServerAuthoritative | ecs.ClientAuthoritative),
+		"Place has the unknown Ownership(9)":      place(ecs.Ownership(9)),
+		"Place has the unknown Ownership(0)":      place(ecs.Ownership(0)),
+		"Place has the unknown Flag(33)":          place(ecs.Flag(33)),
+		"Place is both Interpolated and Latest":   place(ecs.Interpolated, ecs.Latest),
+		"Place is both OwnerOnly and OthersOnly":  place(ecs.OwnerOnly | ecs.OthersOnly),
+		"Place has an option that is nil":         place(nil),
+		"kind ball has an option that is nil":     func(g *ecs.Game) { ecs.Kind(g, "ball", nil) },
+		"message Place has an option that is nil": func(g *ecs.Game) { ecs.Message[Place](g, ecs.Ordered, nil) },
+		"request Place has an option that is nil": func(g *ecs.Game) { ecs.Request[Place, int](g, nil) },
+		"system 1 is nil":                         func(g *ecs.Game) { g.AddSystem(nil) },
+		"message Place has Delivery(5)":           func(g *ecs.Game) { ecs.Message[Place](g, ecs.Ordered|ecs.Unreliable) },
+		`give the tag with ecs.Field(path, "-")`:  func(g *ecs.Game) { ecs.Register(g, donburi.NewComponentType[Model]()) },
+		"Place is given two handlers with OnServer": func(g *ecs.Game) {
+			m, ignore := ecs.Message[Place](g, ecs.Ordered), func(*ecs.Tick, ecs.Received[Place]) {}
+			m.OnServer(ignore)
+			m.OnServer(ignore)
+		},
 		"Place is registered twice":                func(g *ecs.Game) { ecs.Register(g, ecs.Component[Place](g)) },
 		"two components are called Place":          func(g *ecs.Game) { ecs.Component[Place](g); ecs.Tag(g, "Place") },
 		"has no name; give it one with ecs.Name":   func(g *ecs.Game) { ecs.Component[struct{ N int }](g) },
@@ -52,6 +71,7 @@ func TestEachMistakeInADeclarationIsNamed(t *testing.T) {
 
 func TestARateOutOfRangeIsNamed(t *testing.T) {
 	for message, rate := range map[string]ecs.GameOption{
+		"the game has an option that is nil":       nil,
 		"TickRate(241) must be from 1 to 240":      ecs.TickRate(241),
 		"SendRate(61) must be from 1 to the tick":  ecs.SendRate(61),
 		"ClientSendRate(4) must be from 5, a twel": ecs.ClientSendRate(4),
@@ -89,4 +109,17 @@ func TestTheOrderOfDeclarationDoesNotReachTheWire(t *testing.T) {
 	}
 	assert.Equal(t, describe("a", "b", "c"), describe("c", "a", "b"))
 	assert.NotEqual(t, describe("a", "b", "c"), describe("a", "b", "d"))
+}
+
+func TestFlagsMeanTheSameJoinedAsListed(t *testing.T) {
+	describe := func(opts ...ecs.Option) []plan.Term {
+		g := ecs.NewGame("flags")
+		ecs.Component[Place](g, opts...)
+		site, err := plan.Open(g)(ecs.NewWorld())
+		require.NoError(t, err)
+		return site.Description
+	}
+	joined := describe(ecs.Predicted | ecs.OwnerOnly)
+	assert.Equal(t, describe(ecs.Predicted, ecs.OwnerOnly), joined)
+	assert.Contains(t, joined, plan.Term{Subject: "component Place", Detail: "ServerAuthoritative, OwnerOnly, Predicted"})
 }

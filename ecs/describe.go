@@ -31,7 +31,7 @@ func (c *compiler) describe() {
 		}
 	}
 	for _, m := range c.Messages {
-		add("message "+m.Name, fmt.Sprintf("%s, %s on channel %d", m.Packed, Delivery(m.Delivery), m.Channel))
+		add("message "+m.Name, fmt.Sprintf("%s, %s on channel %d", m.Packed, deliveries[m.Delivery], m.Channel))
 	}
 }
 

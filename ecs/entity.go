@@ -6,7 +6,7 @@ import (
 	"github.com/oyako-net/oyako/internal/plan"
 )
 
-// PeerID names a player for as long as the server runs.
+// PeerID names a player for as long as the server runs. A server never gives the same one twice.
 type PeerID uint32
 
 // Nobody is the owner of an entity that belongs to no player.
@@ -15,8 +15,10 @@ const Nobody PeerID = 0
 // NetID names an entity alike on the server and on every client. Zero names none.
 type NetID uint32
 
-// Local is a tag that keeps an entity in a server's world from being replicated, whatever else it has.
-var Local = plan.LocalType
+// Local is a tag that keeps an entity in a server's world from being replicated, whatever else it has. Do not assign to it.
+var Local *donburi.ComponentType[donburi.Tag] = localTag
+
+var localTag = plan.LocalType
 
 // ID returns an entity's network id, or 0 if it is not replicated or not yet confirmed. The server
 // gives one at once to what it spawns, and by the next tick or snapshot to an
@@ -28,8 +30,11 @@ func ID(e *donburi.Entry) NetID {
 	return 0
 }
 
-// Owner returns the player who owns an entity.
+// Owner returns the player who owns an entity, or [Nobody], also if e is nil.
 func Owner(e *donburi.Entry) PeerID {
+	if e == nil {
+		return Nobody
+	}
 	if m := plan.MetaOf(e); m != nil {
 		return PeerID(m.Owner)
 	}
@@ -40,6 +45,9 @@ func Owner(e *donburi.Entry) PeerID {
 }
 
 // SetOwner hands an entity to a player, or takes it back with [Nobody]. On a client it does nothing.
+//
+// The entity is despawned when its owner leaves the game, unless its kind [OutlivesOwner].
+// The same happens at the next snapshot if the server has no such player.
 func SetOwner(e *donburi.Entry, owner PeerID) {
 	switch m := plan.MetaOf(e); {
 	case m == nil:

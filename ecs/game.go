@@ -3,6 +3,7 @@ package ecs
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -13,6 +14,9 @@ import (
 var ErrDeclaration = errors.New("mistake in the game's declaration")
 
 // Game is a declaration that a server and its clients share. It holds no state of play.
+//
+// Declare everything from one goroutine. Declaring anything, a system or a handler too, panics once
+// [Game.Check] has run. From then on the game is safe from any goroutine.
 type Game struct {
 	binder
 	name       string
@@ -22,6 +26,7 @@ type Game struct {
 	kinds      []*kind
 	messages   []*message
 	systems    []system
+	mistakes   []error // those that show as they are declared
 
 	sealed  atomic.Bool
 	compile func() (*plan.Plan, error)
@@ -32,25 +37,35 @@ type binder = plan.Door[plan.Binder]
 type rates struct{ tick, send, clientSend int }
 
 // GameOption is a setting of a [Game].
-type GameOption func(*rates)
+type GameOption interface{ applyToGame(*rates) }
+
+type gameOption func(*rates)
+
+func (f gameOption) applyToGame(r *rates) { f(r) }
 
 // TickRate sets how many times a second the systems run, up to 240. The default is 60.
-func TickRate(perSecond int) GameOption { return func(r *rates) { r.tick = perSecond } }
+func TickRate(perSecond int) GameOption {
+	return gameOption(func(r *rates) { r.tick = perSecond })
+}
 
 // SendRate sets how many snapshots the server sends a second. The default is 30,
 // or the tick rate if that is lower.
-func SendRate(perSecond int) GameOption { return func(r *rates) { r.send = perSecond } }
+func SendRate(perSecond int) GameOption {
+	return gameOption(func(r *rates) { r.send = perSecond })
+}
 
 // ClientSendRate sets how many times a second a client sends its inputs: at least a
 // twelfth of the tick rate. Within that, its default is SendRate's.
-func ClientSendRate(perSecond int) GameOption { return func(r *rates) { r.clientSend = perSecond } }
+func ClientSendRate(perSecond int) GameOption {
+	return gameOption(func(r *rates) { r.clientSend = perSecond })
+}
 
 // NewGame starts a declaration. Mistakes in it are reported by [Game.Check].
 func NewGame(name string, opts ...GameOption) *Game {
 	g := &Game{name: name}
 	g.binder = plan.Behind[plan.Binder](g.bind)
-	for _, set := range opts {
-		set(&g.rates)
+	for _, opt := range given(g, "the game", opts) {
+		opt.applyToGame(&g.rates)
 	}
 	g.compile = sync.OnceValues(func() (*plan.Plan, error) {
 		g.sealed.Store(true)
@@ -71,6 +86,15 @@ func (g *Game) Name() string { return g.name }
 
 // TickRate returns the number of ticks in a second.
 func (g *Game) TickRate() int { return g.rates.withDefaults().tick }
+
+// given returns the options that are not nil, and notes any other as a mistake.
+func given[O comparable](g *Game, subject string, opts []O) []O {
+	var none O
+	if slices.Contains(opts, none) {
+		g.mistakes = append(g.mistakes, fmt.Errorf("%s %s", subject, nilOption))
+	}
+	return slices.DeleteFunc(slices.Clone(opts), func(opt O) bool { return opt == none })
+}
 
 func (g *Game) mustBeOpen(what string) {
 	if g.sealed.Load() {
@@ -111,6 +135,9 @@ func (g *Game) AddFrameSystem(systems ...func(*Tick)) { g.add(frameSystem, syste
 func (g *Game) add(s sort, systems []func(*Tick)) {
 	g.mustBeOpen("a system")
 	for _, run := range systems {
+		if run == nil {
+			g.mistakes = append(g.mistakes, fmt.Errorf("system %d is nil; drop it", len(g.systems)+1))
+		}
 		g.systems = append(g.systems, system{s, run})
 	}
 }

@@ -1,6 +1,8 @@
 package ecs
 
 import (
+	"slices"
+
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/internal/plan"
@@ -10,16 +12,28 @@ import (
 // copy of such an entity carries: spawn with it, and query by it. An entity has
 // at most one kind, for life.
 //
-//	paddle = ecs.Kind(game, "paddle", ecs.Has(keys), ecs.With(place, ecs.Predicted), ecs.OnOwner(camera))
+// In a server's world, donburi's Create gives the entity the kind's components too. In a world
+// that has no server yet it cannot, and they come with the server; [Create] gives them at once.
 func Kind(g *Game, name string, opts ...KindOption) *donburi.ComponentType[donburi.Tag] {
 	g.mustBeOpen("kind " + name)
 	tag := newTag(name)
 	k := &kind{Kind: plan.Kind{Name: name, Tag: tag}}
-	for _, set := range opts {
-		set(k)
+	for _, opt := range given(g, "kind "+name, opts) {
+		opt.applyToKind(k)
 	}
 	g.kinds = append(g.kinds, k)
 	return tag
+}
+
+// Create makes an entity from a [Kind], components, or both, in a world that is to be a server's, such
+// as a level that is being loaded. The server replicates it like any other. It belongs to the world's goroutine.
+func Create(g *Game, w donburi.World, components ...donburi.IComponentType) *donburi.Entry {
+	k := new(plan.Kind)
+	if i := slices.IndexFunc(g.kinds, func(k *kind) bool { return slices.Contains(components, k.Tag) }); i >= 0 {
+		k = &g.kinds[i].Kind
+	}
+	outfit := slices.DeleteFunc(k.Outfit(plan.Host, components), func(c donburi.IComponentType) bool { return c == plan.MetaType })
+	return w.Entry(w.Create(outfit...))
 }
 
 type kind struct {
@@ -33,30 +47,38 @@ type override struct {
 }
 
 // KindOption is a setting of a [Kind].
-type KindOption func(*kind)
+type KindOption interface{ applyToKind(*kind) }
+
+type kindOption func(*kind)
+
+func (f kindOption) applyToKind(k *kind) { f(k) }
 
 // Has lists replicated components and inputs that the kind's entities start with.
 func Has(components ...donburi.IComponentType) KindOption {
-	return func(k *kind) { k.Has = append(k.Has, components...) }
+	return kindOption(func(k *kind) { k.Has = append(k.Has, components...) })
 }
 
 // With is [Has] for one component, with options that override those of its declaration.
+// An [Ownership] among them starts afresh: it takes off the declaration's [Predicted] and [Validate].
 func With(component donburi.IComponentType, opts ...Option) KindOption {
-	return func(k *kind) {
+	return kindOption(func(k *kind) {
 		k.Has = append(k.Has, component)
 		k.overrides = append(k.overrides, override{component, opts})
-	}
+	})
 }
 
 // Reliable makes every client that could have seen one of the kind's entities see it,
-// even if it lived and died between two snapshots that the client got. Remove it with [Tick.Despawn].
-func Reliable() KindOption { return func(k *kind) { k.Reliable = true } }
+// even if it lived and died between two snapshots that the client got. Remove it with [Tick.Despawn] or the server's Despawn.
+func Reliable() KindOption { return kindOption(func(k *kind) { k.Reliable = true }) }
+
+// OutlivesOwner hands the kind's entities to [Nobody] when their owner leaves the game. Others are despawned then.
+func OutlivesOwner() KindOption { return kindOption(func(k *kind) { k.OutlivesOwner = true }) }
 
 // ClientSpawned lets a client spawn and despawn the kind's entities, anywhere but in
 // a shared system, and have up to limit of them at a time. It owns them, and gives the
 // first values of their ClientAuthoritative components. The kind is also [Reliable].
 func ClientSpawned(limit int) KindOption {
-	return func(k *kind) { k.Reliable, k.ClientCap = true, limit }
+	return kindOption(func(k *kind) { k.Reliable, k.ClientCap = true, limit })
 }
 
 // OnServer attaches local components on the server. Like those of OnOwner and OnObserver, they start at their donburi default.
@@ -71,5 +93,5 @@ func OnObserver(components ...donburi.IComponentType) KindOption {
 }
 
 func attach(role plan.Role, components []donburi.IComponentType) KindOption {
-	return func(k *kind) { k.Local[role] = append(k.Local[role], components...) }
+	return kindOption(func(k *kind) { k.Local[role] = append(k.Local[role], components...) })
 }

@@ -2,6 +2,7 @@ package ecs
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -15,46 +16,52 @@ import (
 // The errors of sending a message.
 var (
 	// ErrQueueFull says that 4 MiB of messages already wait for a recipient. The others have got it.
-	ErrQueueFull = plan.ErrQueueFull
+	ErrQueueFull = errors.New("message queue is full")
 	// ErrTooLarge says that a message encodes to more than 1 MiB.
-	ErrTooLarge = plan.ErrTooLarge
+	ErrTooLarge = errors.New("message is too large")
 	// ErrUnreachable says that the recipient has gone, or that this side cannot use the address.
-	ErrUnreachable = plan.ErrUnreachable
+	ErrUnreachable = errors.New("message cannot reach its address")
 )
 
-// Delivery is what is promised for a type of message.
-type Delivery uint8
+// Delivery is what is promised for a type of message. A type has exactly one.
+type Delivery uint32
 
 const (
 	// Ordered messages arrive once, in the order in which they were sent on their [Channel].
-	Ordered = Delivery(plan.Ordered)
+	Ordered Delivery = 1 << iota
 	// Unordered messages arrive once, each as soon as it can.
-	Unordered = Delivery(plan.Unordered)
+	Unordered
 	// Unreliable messages arrive at most once.
-	Unreliable = Delivery(plan.Unreliable)
+	Unreliable
 	// Newest messages arrive at most once, and never after a later one of their type.
-	Newest = Delivery(plan.Newest)
+	Newest
 )
 
+// deliveries is indexed by plan.Delivery.
+var deliveries = []Delivery{Ordered, Unordered, Unreliable, Newest}
+
+// String returns the constant's name.
 func (d Delivery) String() string {
-	if d > Newest {
-		return fmt.Sprintf("Delivery(%d)", uint8(d))
+	if i := slices.Index(deliveries, d); i >= 0 {
+		return [...]string{"Ordered", "Unordered", "Unreliable", "Newest"}[i]
 	}
-	return [...]string{"Ordered", "Unordered", "Unreliable", "Newest"}[d]
+	return fmt.Sprintf("Delivery(%d)", uint32(d))
 }
 
-// MessageOption is a setting of a message or request.
-type MessageOption func(*message)
+// MessageOption is a setting of a message or request: [Name] or [Channel].
+type MessageOption interface{ applyToMessage(*message) }
 
 // Channel puts an [Ordered] message on a channel of that name. Channels do not wait for each other.
-func Channel(name string) MessageOption { return func(m *message) { m.channel = name } }
+func Channel(name string) MessageOption { return channel(name) }
 
-// MessageName sets the name under which both sides know a message, where its type's name will not do.
-func MessageName(name string) MessageOption { return func(m *message) { m.Name = name } }
+type channel string
+
+func (c channel) applyToMessage(m *message) { m.channel = string(c) }
 
 type message struct {
 	plan.Message
-	channel string
+	delivery Delivery
+	channel  string
 }
 
 // Received is a message at its handler.
@@ -69,23 +76,25 @@ type Received[T any] struct {
 	Early bool
 }
 
-// MessageType sends and handles messages of one type.
+// MessageType sends and handles messages of one type. A method that takes a [Side] or an entry belongs to that one's goroutine.
 type MessageType[T any] struct {
 	game               *Game
 	message            *message
 	onServer, onClient func(*Tick, Received[T])
+	otherwise          func(*Tick, Received[T]) // for a side that has no handler
 }
 
 // Message declares a type of message, named after T, that either side may send. It
 // travels as MessagePack, and each side reads a donburi.Entity in it as its own.
 func Message[T any](g *Game, d Delivery, opts ...MessageOption) *MessageType[T] {
 	t := reflect.TypeFor[T]()
-	m := &MessageType[T]{game: g, message: &message{Message: plan.Message{Name: t.Name(), Type: t, Delivery: plan.Delivery(d)}}}
+	m := &MessageType[T]{game: g, message: &message{Message: plan.Message{Name: t.Name(), Type: t}, delivery: d}}
+	m.message.Delivery = plan.Delivery(max(slices.Index(deliveries, d), 0))
 	m.message.Deliver = m.deliver
-	for _, set := range opts {
-		set(m.message)
-	}
 	g.mustBeOpen("message " + m.message.Name)
+	for _, opt := range given(g, "message "+m.message.Name, opts) {
+		opt.applyToMessage(m.message)
+	}
 	g.messages = append(g.messages, m.message)
 	return m
 }
@@ -110,16 +119,22 @@ func (m *MessageType[T]) siteOf(s Side) *plan.Site {
 	return site
 }
 
-// OnServer declares the handler on every server of the game. Handlers run inside Update, between ticks.
+// OnServer declares the one handler on every server of the game; a second is a mistake. Handlers run inside Update, between ticks.
 func (m *MessageType[T]) OnServer(handle func(*Tick, Received[T])) {
-	m.game.mustBeOpen("a handler of " + m.message.Name)
-	m.onServer = handle
+	m.declare("OnServer", &m.onServer, handle)
 }
 
-// OnClient declares the handler on every client of the game.
+// OnClient declares the one handler on every client of the game.
 func (m *MessageType[T]) OnClient(handle func(*Tick, Received[T])) {
-	m.game.mustBeOpen("a handler of " + m.message.Name)
-	m.onClient = handle
+	m.declare("OnClient", &m.onClient, handle)
+}
+
+func (m *MessageType[T]) declare(method string, place *func(*Tick, Received[T]), handle func(*Tick, Received[T])) {
+	g := m.game
+	if g.mustBeOpen("a handler of " + m.message.Name); *place != nil {
+		g.mistakes = append(g.mistakes, fmt.Errorf("message %s is given two handlers with %s; join them into one", m.message.Name, method))
+	}
+	*place = handle
 }
 
 // On sets the handler of one server or client, in place of the declared one.
@@ -128,6 +143,7 @@ func (m *MessageType[T]) On(s Side, handle func(*Tick, Received[T])) {
 }
 
 // OnEntity sets the handler for what is addressed to one replicated entity, in place of any other.
+// It panics if the entity is not replicated.
 func (m *MessageType[T]) OnEntity(e *donburi.Entry, handle func(*Tick, Received[T])) {
 	meta := plan.MetaOf(e)
 	if meta == nil {
@@ -153,6 +169,9 @@ func (m *MessageType[T]) deliver(site *plan.Site, from uint32, e *donburi.Entry,
 	if prefer(t.handlers); e != nil {
 		prefer(plan.MetaOf(e).Handlers)
 	}
+	if handle == nil {
+		handle = m.otherwise
+	}
 	if handle != nil {
 		early := e != nil && !site.IsServer && site.TickOf(snapshot) <= plan.MetaOf(e).SeededAt
 		handle(t, Received[T]{*value.Interface().(*T), PeerID(from), e, early})
@@ -174,15 +193,15 @@ func (c *compiler) addMessages(messages []*message) {
 		}
 		switch {
 		case m.Name == "":
-			c.failf("a message of type %s has no name; give it one with ecs.MessageName", m.Type)
+			c.failf("a message of type %s has no name; give it one with ecs.Name", m.Type)
 		case i > 0 && c.Messages[i-1].Name == m.Name:
-			c.failf("two messages are called %s; give one of them another name with ecs.MessageName", m.Name)
+			c.failf("two messages are called %s; give one of them another name with ecs.Name", m.Name)
 		case err != nil:
 			c.failf("message %s cannot be encoded: %w", m.Name, err)
-		case m.Delivery > plan.Newest:
-			c.failf("message %s has %s; use Ordered, Unordered, Unreliable or Newest", m.Name, Delivery(m.Delivery))
+		case !slices.Contains(deliveries, m.delivery):
+			c.failf("message %s has %s; use one of Ordered, Unordered, Unreliable or Newest", m.Name, m.delivery)
 		case m.channel != "" && m.Delivery != plan.Ordered:
-			c.failf("message %s is %s, so it waits for no other; drop its Channel", m.Name, Delivery(m.Delivery))
+			c.failf("message %s is %s, so it waits for no other; drop its Channel", m.Name, m.delivery)
 		}
 		r := route{m.Delivery, m.channel}
 		if m.Delivery == plan.Newest {

@@ -13,14 +13,14 @@ import (
 var (
 	// ErrTimeout says that a request was not answered in time. It may still have been carried out.
 	ErrTimeout = errors.New("request timed out")
-	// ErrRefused matches the error that the other side answered a request with. Only its text travels.
+	// ErrRefused matches the error of a request that the other side has refused, or has no handler for. Its text ends with the reason.
 	ErrRefused = errors.New("request refused")
 )
 
 // forever caps a timeout, so that its deadline cannot overflow.
 const forever = 100 * 365 * 24 * time.Hour
 
-// RequestType sends and answers requests of one type.
+// RequestType sends and answers requests of one type. A method that takes a [Side] belongs to that side's goroutine.
 type RequestType[Question, Answer any] struct {
 	question *MessageType[question[Question]]
 	answer   *MessageType[answer[Answer]]
@@ -40,9 +40,10 @@ type answer[T any] struct {
 // Request declares a question, after which it is named, that either side may
 // put to the other. Questions and answers travel as [Ordered] messages.
 func Request[Question, Answer any](g *Game, opts ...MessageOption) *RequestType[Question, Answer] {
-	opts = append([]MessageOption{MessageName(reflect.TypeFor[Question]().Name())}, opts...)
+	name := reflect.TypeFor[Question]().Name()
+	opts = append([]MessageOption{Name(name)}, given(g, "request "+name, opts)...)
 	r := &RequestType[Question, Answer]{question: Message[question[Question]](g, Ordered, opts...)}
-	r.answer = Message[answer[Answer]](g, Ordered, append(opts, MessageName(r.question.message.Name+" answer"))...)
+	r.answer = Message[answer[Answer]](g, Ordered, append(opts, Name(r.question.message.Name+" answer"))...)
 	settle := func(t *Tick, got Received[answer[Answer]]) {
 		done, _ := t.asked.take(got.Value.ID, got.From, r).(func(*Tick, Answer, error))
 		switch {
@@ -53,18 +54,21 @@ func Request[Question, Answer any](g *Game, opts ...MessageOption) *RequestType[
 			done(t, got.Value.Body, nil)
 		}
 	}
-	r.answer.onServer, r.answer.onClient = settle, settle
-	r.question.onServer, r.question.onClient = r.answering(nil), r.answering(nil)
+	r.answer.otherwise, r.question.otherwise = settle, r.answering(nil)
 	return r
 }
 
 // Ask puts a question to [ToServer], [ToPeer] or [ToOwner]. Unless Ask fails or the
 // tick is a replay, done is called once, inside a later Update: with the answer,
 // or with an error that matches [ErrRefused] or [ErrTimeout].
+// Ask fails if the timeout is not above 0, or done is nil.
 func (r *RequestType[Question, Answer]) Ask(from Side, to Address, q Question, timeout time.Duration, done func(*Tick, Answer, error)) error {
 	t := plan.Kept[Tick](plan.Open(from))
 	if reach := to.address.Reach; reach != plan.ToServer && reach != plan.ToPeer {
 		return fmt.Errorf("asking %s: %w: a request goes to the server or to one player", r.question.message.Name, ErrUnreachable)
+	}
+	if timeout <= 0 || done == nil {
+		return fmt.Errorf("asking %s: a request needs a timeout above 0 and a function for its outcome; send a message if no answer is wanted", r.question.message.Name)
 	}
 	t.asked.last++
 	if err := r.question.Send(from, to, question[Question]{t.asked.last, q}); err != nil || t.IsReplay() {
@@ -77,41 +81,34 @@ func (r *RequestType[Question, Answer]) Ask(from Side, to Address, q Question, t
 	return nil
 }
 
-// OnServer declares how every server of the game answers.
-func (r *RequestType[Question, Answer]) OnServer(respond func(*Tick, Received[Question]) (Answer, error)) {
-	r.question.OnServer(r.answering(respond))
+// OnServer declares the one handler on every server of the game. It answers through the reply, at once or later.
+func (r *RequestType[Question, Answer]) OnServer(handle func(*Tick, Received[Question], *Reply[Answer])) {
+	r.question.OnServer(r.answering(handle))
 }
 
-// OnClient declares how every client of the game answers.
-func (r *RequestType[Question, Answer]) OnClient(respond func(*Tick, Received[Question]) (Answer, error)) {
-	r.question.OnClient(r.answering(respond))
+// OnClient declares the one handler on every client of the game.
+func (r *RequestType[Question, Answer]) OnClient(handle func(*Tick, Received[Question], *Reply[Answer])) {
+	r.question.OnClient(r.answering(handle))
 }
 
-// On sets how one server or client answers, in place of the declared way.
-func (r *RequestType[Question, Answer]) On(s Side, respond func(*Tick, Received[Question]) (Answer, error)) {
-	r.question.On(s, r.answering(respond))
+// On sets the handler of one server or client, in place of the declared one.
+func (r *RequestType[Question, Answer]) On(s Side, handle func(*Tick, Received[Question], *Reply[Answer])) {
+	r.question.On(s, r.answering(handle))
 }
 
-func (r *RequestType[Question, Answer]) answering(respond func(*Tick, Received[Question]) (Answer, error)) func(*Tick, Received[question[Question]]) {
+func (r *RequestType[Question, Answer]) answering(handle func(*Tick, Received[Question], *Reply[Answer])) func(*Tick, Received[question[Question]]) {
 	return func(t *Tick, got Received[question[Question]]) {
-		to, reply, err := ToServer(), answer[Answer]{ID: got.Value.ID}, errNoHandler
+		reply := &Reply[Answer]{site: t.site, message: r.answer.message, to: ToServer(), id: got.Value.ID}
 		if t.IsServer() {
-			to = ToPeer(got.From)
+			reply.to = ToPeer(got.From)
 		}
-		if respond != nil {
-			reply.Body, err = respond(t, Received[Question]{Value: got.Value.Body, From: got.From})
+		if handle == nil {
+			reply.Refuse("the other side has no handler for it")
+			return
 		}
-		if err == nil {
-			err = r.answer.Send(t, to, reply)
-		}
-		if err != nil {
-			// If this fails too, the asker's timeout tells it.
-			_ = r.answer.Send(t, to, answer[Answer]{ID: reply.ID, Refusal: new(err.Error())})
-		}
+		handle(t, Received[Question]{Value: got.Value.Body, From: got.From}, reply)
 	}
 }
-
-var errNoHandler = errors.New("the other side has no handler for it")
 
 // asked is one side's requests that await their answers.
 type asked struct {

@@ -9,20 +9,23 @@ import (
 // ResourceType is a value of which each world has exactly one.
 type ResourceType[T any] struct{ component *donburi.ComponentType[T] }
 
-// Resource declares a value of which each world has one, starting as zero. It
-// stays local unless the options include [ServerAuthoritative]; then every client sees the server's.
+// Resource declares a value of which each world has one, starting as zero. The server writes it, and every client
+// sees the server's. It takes the options of a [Component] that say how it travels and is shown, but has no owner.
 func Resource[T any](g *Game, opts ...Option) *ResourceType[T] {
-	c, r := newType[T](), rules{}.with(opts)
-	if len(opts) > 0 {
-		g.declare(c, r).resource = true
-	} else {
-		g.mustBeOpen("resource " + c.Name())
-		g.resources = append(g.resources, &declaration{typ: c})
-	}
+	c := newType[T]()
+	g.declare(c, rules{}.with(opts)).resource = true
 	return &ResourceType[T]{c}
 }
 
-// Get returns the world's value.
+// LocalResource declares a value of which each world has its own, starting as zero. It never travels, so T may be any type.
+func LocalResource[T any](g *Game) *ResourceType[T] {
+	c := newType[T]()
+	g.mustBeOpen("resource " + c.Name())
+	g.resources = append(g.resources, &declaration{typ: c})
+	return &ResourceType[T]{c}
+}
+
+// Get returns the world's value. It belongs to that world's goroutine.
 func (r *ResourceType[T]) Get(w donburi.World) *T {
 	return r.component.Get(plan.Holder(w, r.component))
 }

@@ -9,11 +9,12 @@ import (
 // Side is a place from which messages are sent: a [*Tick], or package replication's server or client.
 type Side interface{ doorway }
 
-type doorway = plan.Doorway[*plan.Site]
+type (
+	doorway = plan.Doorway[*plan.Site]
+	side    = plan.Door[*plan.Site]
+)
 
-type side = plan.Door[*plan.Site]
-
-// Tick is what a system or a message handler is given. It is valid until that returns.
+// Tick is what a system or a message handler is given. It is valid until that returns, on that goroutine.
 type Tick struct {
 	side
 	site    *plan.Site
@@ -119,9 +120,9 @@ func (t *Tick) Self() PeerID { return PeerID(t.site.Self) }
 // IsReplay reports whether this tick has run before and is running again after a correction.
 func (t *Tick) IsReplay() bool { return t.site.Step.Mode == plan.Replay }
 
-// Spawn creates a replicated entity from a [Kind], components, or both. On a client
-// it lasts only until the end of the tick, unless its kind is [ClientSpawned];
-// systems.Spawn makes one that a client predicts.
+// Spawn creates a replicated entity from a [Kind], components, or both. On the server it is nobody's.
+// On a client it lasts only until the end of the tick, unless its kind is [ClientSpawned], which makes it that player's.
+// For a projectile in a shared system, use systems.Spawn.
 func (t *Tick) Spawn(components ...donburi.IComponentType) *donburi.Entry {
 	return t.site.Driver.Spawn(components, 0, 0)
 }

@@ -85,7 +85,7 @@ func TestAReplicatedEntityMayLoseItsLastComponent(t *testing.T) {
 
 func TestWorldsOnTheirOwnGoroutinesShareAGame(t *testing.T) {
 	g := ecs.NewGame("rooms")
-	count, total := ecs.Component[Count](g), ecs.Resource[Count](g)
+	count, total := ecs.Component[Count](g), ecs.LocalResource[Count](g)
 	g.AddServerSystem(func(t *ecs.Tick) {
 		t.Spawn(count)
 		for range t.Each(count) {

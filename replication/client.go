@@ -20,6 +20,7 @@ import (
 )
 
 // Client keeps a world in step with a server's: predicted where it is the player's, and smoothed elsewhere.
+// It belongs, with its world, to the goroutine that calls Update.
 type Client struct {
 	side
 	session
@@ -123,7 +124,8 @@ func (c *Client) World() donburi.World { return c.site.World }
 // Level returns the name of the server's level.
 func (c *Client) Level() string { return c.level }
 
-// Mine returns an entity of this player's that has all the components.
+// Mine returns an entity of this player's that has all the components: of several, the one that has been its own on this client for longest.
+// An input belongs to an entity, so a player who has been handed a vehicle has two: name the kind too, as in Mine(truck, keys).
 func (c *Client) Mine(components ...donburi.IComponentType) (*donburi.Entry, bool) {
 	return c.mirror.Mine(func(e *donburi.Entry) bool {
 		return !slices.ContainsFunc(components, func(t donburi.IComponentType) bool { return !e.HasComponent(t) })
@@ -148,9 +150,16 @@ func (c *Client) OnLevel(f func(name string)) { c.onLevel = append(c.onLevel, f)
 // OnSpawn adds a callback for each replicated entity that has entered the world, with its first values.
 func (c *Client) OnSpawn(f func(*donburi.Entry)) { c.mirror.OnSpawn = append(c.mirror.OnSpawn, f) }
 
+// Departure is a replicated entity that is about to leave a client's world. The client is not
+// told whether it was despawned or only left the view; send the entity a last message where that matters.
+type Departure struct {
+	// Entry still has all its components.
+	Entry *donburi.Entry
+}
+
 // OnDespawn adds a callback for each replicated entity that is about to leave the world.
-func (c *Client) OnDespawn(f func(*donburi.Entry)) {
-	c.mirror.OnDespawn = append(c.mirror.OnDespawn, f)
+func (c *Client) OnDespawn(f func(Departure)) {
+	c.mirror.OnDespawn = append(c.mirror.OnDespawn, func(e *donburi.Entry) { f(Departure{Entry: e}) })
 }
 
 // OnChange adds a callback for when the server changes, adds or removes a component

@@ -10,8 +10,11 @@
 // Neither opens a socket or, but for [Server.Run], reads a clock: connections come
 // from package transport or netsim, and time is an argument.
 //
-// A server or client, with its world and peers, belongs to one goroutine at a
-// time. Update never blocks; only it touches the world, and every callback runs inside it.
+// A server or client, with its world and peers, belongs to one goroutine at a time; only [Server.Do]
+// is for others. Update never blocks. The world is touched, and callbacks run, only inside
+// the calls that the game makes: nothing goes on in the background.
+//
+// Structs here and in the packages below may gain fields, so write their literals with keys.
 package replication
 
 import _ "github.com/oyako-net/oyako/systems" // fulfils the contract in package drive

@@ -13,6 +13,7 @@ var (
 	ErrKicked = errors.New("kicked")
 	// ErrUndelivered matches the error of a Close that left reliable messages unconfirmed.
 	ErrUndelivered = errors.New("reliable messages may not have arrived")
-	// ErrClosed is the error of a server or client that has been closed.
+	// ErrClosed is the error of a server or client that has been closed. It does not match
+	// transport.ErrClosed, which is about a connection or a listener.
 	ErrClosed = errors.New("closed")
 )

@@ -104,11 +104,12 @@ func Example_messages() {
 		}
 	})
 	chat.OnClient(func(_ *ecs.Tick, m ecs.Received[Chat]) { fmt.Println(m.Value.Text) })
-	buy.OnServer(func(_ *ecs.Tick, m ecs.Received[Buy]) (int, error) {
-		if m.Value.Item != "rice" {
-			return 0, errors.New("sold out")
+	buy.OnServer(func(_ *ecs.Tick, m ecs.Received[Buy], reply *ecs.Reply[int]) {
+		if m.Value.Item == "rice" {
+			reply.Send(3)
+		} else {
+			reply.Refuse("sold out")
 		}
-		return 3, nil
 	})
 
 	srv, err := replication.NewServer(game, ecs.NewWorld(), nil)

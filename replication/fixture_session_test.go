@@ -63,11 +63,11 @@ func planParty(t testing.TB, opts ...ecs.GameOption) *party {
 		spot:       ecs.Component[guestSpot](g, ecs.ServerAuthoritative, ecs.Predicted),
 		stride:     ecs.Input[guestStride](g),
 		ask:        ecs.Request[memo, string](g),
-		ordered:    ecs.Message[memo](g, ecs.Ordered, ecs.MessageName("ordered")),
-		aside:      ecs.Message[memo](g, ecs.Ordered, ecs.MessageName("aside"), ecs.Channel("aside")),
-		unordered:  ecs.Message[memo](g, ecs.Unordered, ecs.MessageName("unordered")),
-		unreliable: ecs.Message[memo](g, ecs.Unreliable, ecs.MessageName("unreliable")),
-		newest:     ecs.Message[memo](g, ecs.Newest, ecs.MessageName("newest")),
+		ordered:    ecs.Message[memo](g, ecs.Ordered, ecs.Name("ordered")),
+		aside:      ecs.Message[memo](g, ecs.Ordered, ecs.Name("aside"), ecs.Channel("aside")),
+		unordered:  ecs.Message[memo](g, ecs.Unordered, ecs.Name("unordered")),
+		unreliable: ecs.Message[memo](g, ecs.Unreliable, ecs.Name("unreliable")),
+		newest:     ecs.Message[memo](g, ecs.Newest, ecs.Name("newest")),
 	}
 	g.AddSystem(func(t *ecs.Tick) {
 		for e := range t.Each(p.spot, p.stride) {

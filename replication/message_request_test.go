@@ -1,7 +1,6 @@
 package replication_test
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -34,11 +33,11 @@ func TestRequestIsAnsweredOrRefused(t *testing.T) {
 		assert.ErrorIs(t, err, ecs.ErrRefused)
 		assert.ErrorContains(t, err, "no handler")
 
-		r.ask.On(r.to, func(_ *ecs.Tick, q ecs.Received[memo]) (string, error) {
+		r.ask.On(r.to, func(_ *ecs.Tick, q ecs.Received[memo], reply *ecs.Reply[string]) {
 			if q.Value.N < 0 {
-				return "", errors.New("out of stock")
+				reply.Refuse("out of stock")
 			}
-			return strings.Repeat("x", q.Value.N), nil
+			reply.Send(strings.Repeat("x", max(q.Value.N, 0)))
 		})
 		answer, err := r.await(3, math.MaxInt64)
 		assert.NoError(t, err)
@@ -54,7 +53,7 @@ func TestRequestIsAnsweredOrRefused(t *testing.T) {
 func TestRequestTimesOutAndItsLateAnswerIsIgnored(t *testing.T) {
 	eachMemoRoute(t, netsim.Options{Conditions: fairWeather}, func(t *testing.T, r memoRoute) {
 		served := 0
-		r.ask.On(r.to, func(*ecs.Tick, ecs.Received[memo]) (string, error) { served++; return "late", nil })
+		r.ask.On(r.to, func(_ *ecs.Tick, _ ecs.Received[memo], reply *ecs.Reply[string]) { served++; reply.Send("late") })
 		r.player.Conn.Outage(1500 * time.Millisecond)
 		asked := r.Elapsed()
 		_, err := r.await(0, time.Second)
@@ -74,7 +73,9 @@ func TestRequestTimesOutAfterTheSessionHasEnded(t *testing.T) {
 
 func TestConcurrentRequestsGetTheirOwnAnswers(t *testing.T) {
 	p := planParty(t)
-	p.ask.OnClient(func(t *ecs.Tick, q ecs.Received[memo]) (string, error) { return fmt.Sprint(t.Self(), q.Value.N), nil })
+	p.ask.OnClient(func(t *ecs.Tick, q ecs.Received[memo], reply *ecs.Reply[string]) {
+		reply.Send(fmt.Sprint(t.Self(), q.Value.N))
+	})
 	p.begin(netsim.Options{Conditions: foulWeather})
 	guests, answered := []*netsim.Player{p.guest(), p.guest()}, 0
 	for n := range 100 {
@@ -87,4 +88,33 @@ func TestConcurrentRequestsGetTheirOwnAnswers(t *testing.T) {
 	}
 	p.Until(func() bool { return answered == 100 })
 	assert.ErrorIs(t, p.ask.Ask(p.Server, ecs.ToAll(), memo{}, time.Second, nil), ecs.ErrUnreachable)
+}
+
+func TestATradeWaitsForAThirdPartysAnswer(t *testing.T) {
+	p := planParty(t)
+	p.ask.OnServer(func(tick *ecs.Tick, q ecs.Received[memo], reply *ecs.Reply[string]) {
+		require.NoError(t, p.ask.Ask(tick, ecs.ToPeer(ecs.PeerID(q.Value.N)), memo{}, time.Minute, func(_ *ecs.Tick, answer string, _ error) { reply.Send(answer) }))
+	})
+	var offer *ecs.Reply[string]
+	p.ask.OnClient(func(_ *ecs.Tick, _ ecs.Received[memo], reply *ecs.Reply[string]) { offer = reply })
+	p.begin(netsim.Options{Conditions: foulWeather})
+	buyer, seller := p.guest(), p.guest()
+	var answers []string
+	require.NoError(t, p.ask.Ask(buyer.Client, ecs.ToServer(), memo{N: int(seller.ID())}, time.Minute, func(_ *ecs.Tick, answer string, err error) {
+		assert.NoError(t, err)
+		answers = append(answers, answer)
+	}))
+	p.Run(10 * time.Second)
+	require.Empty(t, answers)
+	offer.Send("deal")
+	offer.Refuse("second thoughts")
+	p.Run(10 * time.Second)
+	assert.Equal(t, []string{"deal"}, answers)
+}
+
+func TestARequestNeedsATimeoutAndACallback(t *testing.T) {
+	p := throwParty(t, fairWeather)
+	c := p.guest().Client
+	assert.ErrorContains(t, p.ask.Ask(c, ecs.ToServer(), memo{}, 0, func(*ecs.Tick, string, error) {}), "a timeout above 0")
+	assert.ErrorContains(t, p.ask.Ask(c, ecs.ToServer(), memo{}, time.Second, nil), "a function for its outcome")
 }

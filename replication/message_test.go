@@ -149,7 +149,7 @@ func TestAcksTakeNoDatagramsOfTheirOwn(t *testing.T) {
 func TestMessagesDoNotWaitForASlowSendRate(t *testing.T) {
 	p := planParty(t, ecs.SendRate(2), ecs.ClientSendRate(5)).begin(netsim.Options{})
 	g := p.guest()
-	p.ask.On(p.Server, func(*ecs.Tick, ecs.Received[memo]) (string, error) { return "", nil })
+	p.ask.On(p.Server, func(_ *ecs.Tick, _ ecs.Received[memo], reply *ecs.Reply[string]) { reply.Send("") })
 	p.Run(5 * time.Second)
 	before := g.Stats().Received.Datagrams
 	p.Run(10 * time.Second)
@@ -346,7 +346,7 @@ func TestMistakesInMessagesAreNamed(t *testing.T) {
 	ecs.Message[[]int](g, ecs.Ordered)
 	ecs.Message[guestSpot](g, ecs.Newest, ecs.Channel("chat"))
 	ecs.Message[guestStride](g, 9)
-	ecs.Message[struct{ C chan int }](g, ecs.Ordered, ecs.MessageName("pipe"))
+	ecs.Message[struct{ C chan int }](g, ecs.Ordered, ecs.Name("pipe"))
 	for _, want := range []string{"two messages are called memo", "[]int has no name", "drop its Channel", "Delivery(9)", "pipe cannot be encoded"} {
 		assert.ErrorContains(t, g.Check(), want)
 	}

@@ -100,7 +100,7 @@ func modelGameOf(rules modelRules) *modelGame {
 		g.beacon = ecs.Kind(g.Game, "beacon", ecs.With(yScore, ecs.OwnerOnly), ecs.With(mDrift, ecs.Predicted))
 		g.spark = ecs.Kind(g.Game, "spark", ecs.Reliable())
 		g.shell = ecs.Kind(g.Game, "shell", ecs.Has(mFuse))
-		g.metronome, g.doomed = ecs.Resource[modelMetronome](g.Game, ecs.ServerAuthoritative), ecs.Resource[modelDoomed](g.Game)
+		g.metronome, g.doomed = ecs.Resource[modelMetronome](g.Game), ecs.LocalResource[modelDoomed](g.Game)
 		g.AddSystem(g.pulse, g.obey, g.burn)
 		g.AddServerSystem(g.beat, g.reap)
 		modelGames[rules] = g

@@ -7,6 +7,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/netsim"
 )
 
@@ -28,7 +29,8 @@ func (m *model) join() {
 			m.t.Fatalf("peer %d is shown entity %d, which has never been in its view", p.ID(), name)
 		}
 	})
-	p.OnDespawn(func(e *donburi.Entry) {
+	p.OnDespawn(func(gone replication.Departure) {
+		e := gone.Entry
 		if th := m.live[nameOf(e)]; th != nil && th.name > m.level && (m.open() || th.owner == p.ID() && !th.traded) {
 			m.t.Fatalf("peer %d loses entity %d, which has never left its view", p.ID(), th.name)
 		}

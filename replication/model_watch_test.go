@@ -42,7 +42,8 @@ func watchGuarantees(t *testing.T, p *netsim.Player) *watcher {
 		require.False(t, w.announced[e.Entity()], "OnSpawn was called twice")
 		w.announced[e.Entity()] = true
 	})
-	p.OnDespawn(func(e *donburi.Entry) {
+	p.OnDespawn(func(gone replication.Departure) {
+		e := gone.Entry
 		require.True(t, w.announced[e.Entity()], "OnDespawn was called without OnSpawn")
 		delete(w.announced, e.Entity())
 	})

@@ -49,6 +49,7 @@ type Applicant struct {
 
 // Identity is who the game takes a player to be.
 type Identity struct {
+	// Name is what to call the player. Oyako sends it to nobody.
 	Name string
 	// Data is for the game's own use.
 	Data any

@@ -20,6 +20,7 @@ import (
 )
 
 // Peer is a player, as the server knows it. It lasts through a broken connection that is resumed.
+// It belongs to its server's goroutine.
 type Peer struct {
 	session
 	server   *Server
@@ -221,11 +222,27 @@ func (s *Server) dismissLeavers() {
 		for _, f := range s.onLeave {
 			f(p, p.left)
 		}
-		s.source.Adopt()
-		s.source.Each(func(e *donburi.Entry, m *plan.Meta) {
-			if m.Owner == p.id {
-				s.source.Despawn(e)
-			}
-		})
+		s.disown(func(owner uint32) bool { return owner == p.id })
 	}
+}
+
+// disownStrays deals with the entities that were given to someone who is not in the game. Another's game has its own players.
+func (s *Server) disownStrays() {
+	if s.source.Orphans && !bool(*plan.Kept[restaged](s.site)) {
+		s.disown(func(owner uint32) bool { return owner != 0 && s.byID[owner] == nil })
+	}
+	s.source.Orphans = false
+}
+
+func (s *Server) disown(gone func(owner uint32) bool) {
+	s.source.Adopt()
+	s.source.Each(func(e *donburi.Entry, m *plan.Meta) {
+		switch {
+		case !gone(m.Owner):
+		case m.Kind.OutlivesOwner:
+			m.Owner = 0
+		default:
+			s.source.Despawn(e)
+		}
+	})
 }

@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/plan"
 )
 
-func unreachable(why string) error { return fmt.Errorf("%w: %s", plan.ErrUnreachable, why) }
+func unreachable(why string) error { return fmt.Errorf("%w: %s", ecs.ErrUnreachable, why) }
 
 // wants reports whether a message is worth queueing. An unreliable one would be stale by the time that a session resumes.
 func (s *session) wants(m *plan.Message) bool { return s.conn != nil || m.Delivery.Reliable() }
@@ -60,7 +61,7 @@ func (d clientDriver) Send(m *plan.Message, to plan.Address, value reflect.Value
 	c, target := d.client, uint32(0)
 	switch {
 	case c.ended():
-		return fmt.Errorf("%w: %w", plan.ErrUnreachable, c.err)
+		return fmt.Errorf("%w: %w", ecs.ErrUnreachable, c.err)
 	case to.Reach == plan.ToEntity && to.Peer == 0:
 		if target = to.ID; target == 0 {
 			return unreachable("the server does not have the entity")
@@ -74,7 +75,7 @@ func (d clientDriver) Send(m *plan.Message, to plan.Address, value reflect.Value
 	}
 	l.Awaited = nil
 	if _, err := c.link.Send(l.Channel(), l.Bytes()); err != nil {
-		return plan.ErrQueueFull
+		return ecs.ErrQueueFull
 	}
 	return nil
 }

@@ -26,13 +26,16 @@ import (
 //
 // It replicates every entity that has a declared component or kind, however it
 // was created, unless that is tagged [ecs.Local].
+//
+// It belongs, with its world and its peers, to the goroutine that calls Update or Run. Others reach it through [Server.Do].
 type Server struct {
 	side
-	site   *plan.Site
-	opts   ServerOptions
-	source *source.Source
-	clerk  mail.Clerk
-	door   door
+	site    *plan.Site
+	opts    ServerOptions
+	source  *source.Source
+	clerk   mail.Clerk
+	door    door
+	errands errands
 
 	peers  []*Peer // by id
 	byID   map[uint32]*Peer
@@ -69,6 +72,12 @@ func NewServer(game *ecs.Game, world donburi.World, opts *ServerOptions) (*Serve
 	site.IsServer, site.Driver = true, serverDriver{s.source, s}
 	s.door = door{channels: channelsOf(site), digest: notice.Digest(site.Description)}
 	return s, nil
+}
+
+// ServerOf returns the server that a system or handler is running on, or false on a client.
+func ServerOf(t *ecs.Tick) (*Server, bool) {
+	d, ok := plan.Open(t).Driver.(serverDriver)
+	return d.server, ok
 }
 
 // Listen makes the server accept clients from more listeners. They stay the caller's to close.
@@ -118,6 +127,7 @@ func (s *Server) Update(now time.Time) error {
 	s.updating = true
 	defer func() { s.updating = false }()
 	site.Enter(plan.Admitting)
+	s.errands.run()
 	s.answerDoor()
 	site.Enter(plan.Receiving)
 	for i := 0; i < len(s.peers); i++ {
@@ -154,6 +164,7 @@ func (s *Server) runTicks() {
 				w.Captured()
 			}
 			s.source.Bury()
+			s.disownStrays()
 			captured = true
 		}
 	}
@@ -167,6 +178,7 @@ func (s *Server) tick() {
 	site := s.site
 	site.Enter(plan.Applying)
 	s.source.Adopt()
+	s.source.Unlink()
 	for i := 0; i < len(s.peers); i++ {
 		s.source.Asker = s.peers[i].sender
 		s.peers[i].inbox.Apply(site.Step.Tick + 1)
@@ -185,19 +197,23 @@ func (s *Server) inbox(id uint32) *uplink.Inbox {
 	return nil
 }
 
-// Tick returns the number of the last tick that has run.
+// Tick returns the number of the last tick that has run, as [ecs.Tick.Number] counts.
 func (s *Server) Tick() int64 { return s.site.Step.Tick }
 
 // World returns the server's world.
 func (s *Server) World() donburi.World { return s.site.World }
 
 // Spawn creates a replicated entity from a kind, components, or both. The owner may be nil.
+// The entity is despawned when its owner leaves, or at the next snapshot if that has left already, unless its kind is [ecs.OutlivesOwner].
 func (s *Server) Spawn(owner *Peer, components ...donburi.IComponentType) *donburi.Entry {
 	if owner == nil {
 		return s.source.Spawn(components, 0, 0)
 	}
 	return s.source.Spawn(components, owner.id, 0)
 }
+
+// Despawn removes an entity. Unlike donburi's Remove, it lets clients see one of an [ecs.Reliable] kind that has yet to be sent.
+func (s *Server) Despawn(e *donburi.Entry) { s.source.Despawn(e) }
 
 // Entry returns the entity with a network id.
 func (s *Server) Entry(id ecs.NetID) (*donburi.Entry, bool) { return s.source.Entry(uint32(id)) }
@@ -206,7 +222,7 @@ func (s *Server) Entry(id ecs.NetID) (*donburi.Entry, bool) { return s.source.En
 func (s *Server) OnJoin(f func(*Peer)) { s.onJoin = append(s.onJoin, f) }
 
 // OnLeave adds a callback for each player who has gone for good, with the reason.
-// The entities that the player still owns afterwards are despawned.
+// The entities that the player still owns afterwards are despawned, but for those of a kind that is [ecs.OutlivesOwner].
 func (s *Server) OnLeave(f func(p *Peer, why error)) { s.onLeave = append(s.onLeave, f) }
 
 // Peers yields the players in the order in which they joined, those waiting to resume included.
@@ -228,7 +244,8 @@ func (s *Server) Close(reason string) (err error) {
 	if s.closed {
 		return nil
 	}
-	s.closed = true
+	s.closed, s.source.Closed = true, true
+	s.errands.close()
 	s.door.close(reason)
 	s.acceptWaiting()
 	for _, p := range s.peers {

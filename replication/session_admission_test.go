@@ -95,7 +95,7 @@ func TestOtherWireVersionIsRefusedByName(t *testing.T) {
 
 func TestOtherDeclarationIsRefusedWithTheDifference(t *testing.T) {
 	p, other := throwParty(t, foulWeather), planParty(t)
-	ecs.Message[string](other.game, ecs.Ordered, ecs.MessageName("novelty"))
+	ecs.Message[string](other.game, ecs.Ordered, ecs.Name("novelty"))
 	c := other.client(p.Network.Dial())
 	var err error
 	p.drive(5*time.Second, func(now time.Time) { err = c.Update(now) })

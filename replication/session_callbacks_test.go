@@ -51,7 +51,7 @@ func busyParty(t *testing.T, hook func(p *party, place string)) (*party, []*nets
 		}
 		g.OnJoin(func(ecs.PeerID) { at("client's OnJoin") })
 		g.OnSpawn(func(*donburi.Entry) { at("client's OnSpawn") })
-		g.OnDespawn(func(*donburi.Entry) { at("client's OnDespawn") })
+		g.OnDespawn(func(replication.Departure) { at("client's OnDespawn") })
 		return g
 	}
 	players := []*netsim.Player{join(), join(), join()}

@@ -23,7 +23,7 @@ func TestResumeLeavesNoGhostsAndNoDuplicates(t *testing.T) {
 	for _, c := range p.Players {
 		c.OnJoin(func(ecs.PeerID) { assert.Fail(t, "a player joined twice") })
 		c.OnSpawn(func(*donburi.Entry) { spawns++ })
-		c.OnDespawn(func(*donburi.Entry) { despawns++ })
+		c.OnDespawn(func(replication.Departure) { despawns++ })
 	}
 
 	g.Conn.Break()

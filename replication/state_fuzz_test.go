@@ -46,7 +46,7 @@ func FuzzDamagedStateHarmsNobodyElse(f *testing.F) {
 		ecs.Register(game, ySpot), ecs.Register(game, yText), ecs.Register(game, yLink, ecs.ClientSimulated), ecs.Register(game, yHand, ecs.Predicted),
 		ecs.Register(game, yAim, ecs.ClientAuthoritative), ecs.Input[yardKeys](game), ecs.Register(game, yFlag),
 	}
-	ecs.Resource[dial](game, ecs.ServerAuthoritative)
+	ecs.Resource[dial](game)
 	marker := ecs.Kind(game, "marker", ecs.Has(yAim, ySpot), ecs.ClientSpawned(3))
 	game.AddClientSystem(func(t *ecs.Tick) {
 		for e := range t.Each(yAim) {

@@ -44,7 +44,7 @@ func TestAKindOverridesOwnershipAndAttachesLocalsByRole(t *testing.T) {
 
 func TestAResourceTravelsOnlyIfDeclaredSoAndOutlivesLevelsAndViews(t *testing.T) {
 	game := ecs.NewGame("resources")
-	round, private := ecs.Resource[dial](game, ecs.ServerAuthoritative), ecs.Resource[stamped](game)
+	round, private := ecs.Resource[dial](game), ecs.LocalResource[stamped](game)
 	s := newScene(t, game, roughNet)
 	s.Server.SetView(func(*replication.Peer, *donburi.Entry) bool { return false })
 	round.Get(s.Server.World()).N, private.Get(s.Server.World()).Stamp = 3, 4
@@ -149,7 +149,7 @@ func TestEachCallbackRunsOncePerEvent(t *testing.T) {
 	p.OnJoin(func(ecs.PeerID) { heard = append(heard, "join") })
 	p.OnLevel(func(name string) { heard = append(heard, name) })
 	p.OnSpawn(hear("spawn"))
-	p.OnDespawn(hear("despawn"))
+	p.OnDespawn(func(gone replication.Departure) { hear("despawn")(gone.Entry) })
 	p.OnChange(yScore, hear("score"))
 	p.OnChange(yFlag, hear("flag"))
 	expect("admit", "join")

@@ -1,7 +1,7 @@
 package replication
 
 // Technique is a set of ways in which a client hides the network.
-type Technique uint8
+type Technique uint32
 
 const (
 	// Prediction shows the player's own entities ahead of the server.

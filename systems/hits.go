@@ -38,7 +38,7 @@ type HitType[P Point, T any] struct {
 
 // Hits declares a sort of hit, named after T. Each claim reaches the server once.
 func Hits[P Point, T any](g *ecs.Game) *HitType[P, T] {
-	h := &HitType[P, T]{message: ecs.Message[claim[P, T]](g, ecs.Unordered, ecs.MessageName("hit "+reflect.TypeFor[T]().Name()))}
+	h := &HitType[P, T]{message: ecs.Message[claim[P, T]](g, ecs.Unordered, ecs.Name("hit "+reflect.TypeFor[T]().Name()))}
 	h.message.OnServer(func(t *ecs.Tick, got ecs.Received[claim[P, T]]) {
 		if got.Entity == nil {
 			return

@@ -15,7 +15,9 @@ import (
 
 // AlwaysRelevant is a local tag that shows an entity to every player, whatever [Nearby] and [Group] say.
 // The server's own rule may still hide it, and so may a [Parent].
-var AlwaysRelevant = plan.AlwaysType
+var AlwaysRelevant *donburi.ComponentType[donburi.Tag] = alwaysTag
+
+var alwaysTag = plan.AlwaysType
 
 // Nearby sends an entity only to the players that are within radius of a position
 // of two or three floats; it stays until they are a further margin away. A player

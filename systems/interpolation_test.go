@@ -11,6 +11,7 @@ import (
 
 	"github.com/oyako-net/oyako/components"
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/systems"
 )
@@ -114,7 +115,7 @@ func TestSpawnsDespawnsAndMessagesKeepStepWithWhatIsShown(t *testing.T) {
 	p, x := r.start(jittery), 0.0
 	p.OnSpawn(func(*donburi.Entry) { at = append(at, x) })
 	flash.On(p.Client, func(*ecs.Tick, ecs.Received[Flash]) { at = append(at, x) })
-	p.OnDespawn(func(*donburi.Entry) { at = append(at, x) })
+	p.OnDespawn(func(replication.Departure) { at = append(at, x) })
 	r.spawn(kind, Body{Vel: Vec2{X: speed}})
 	born := float64(r.Server.Tick())
 	p.Draw = func() { x = (p.ShownTick() - born) / 60 }

@@ -10,6 +10,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/systems"
 )
 
@@ -86,7 +87,7 @@ func TestAPredictedSpawnThatDiesUnconfirmedNeverComesBack(t *testing.T) {
 		r := newArmed(t, life)
 		p, spawns, despawns := r.start(far), 0, 0
 		p.OnSpawn(func(*donburi.Entry) { spawns++ })
-		p.OnDespawn(func(*donburi.Entry) { despawns++ })
+		p.OnDespawn(func(replication.Departure) { despawns++ })
 		count := r.count(p)
 		p.use()
 		p.shove(1)

@@ -53,7 +53,7 @@ type audience struct {
 var (
 	effects  = ecs.Message[Effect](game, ecs.Unordered)
 	kills    = ecs.Message[Kill](game, ecs.Ordered)
-	watching = ecs.Resource[audience](game)
+	watching = ecs.LocalResource[audience](game)
 )
 
 func init() {

@@ -53,7 +53,7 @@ var (
 	spot = ecs.Component[Spot](rules, systems.Chase("Pos", pace, 0.5), systems.TeleportBeyond("Pos", teleportGap))
 	foe  = ecs.Kind(rules, "foe", ecs.Has(spot, mind))
 
-	siege = ecs.Resource[Siege](rules, ecs.ServerAuthoritative)
+	siege = ecs.Resource[Siege](rules)
 )
 
 func init() {

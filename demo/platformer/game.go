@@ -91,7 +91,7 @@ var (
 	shot    = ecs.Component[Shot](game, ecs.Predicted, systems.Extrapolate("Pos", "Vel", 200*time.Millisecond))
 	coin    = ecs.Component[Coin](game, ecs.Latest, systems.Interactive())
 	monster = ecs.Component[Monster](game, ecs.ClientSimulated, ecs.Predicted, systems.Simulate(patrol, 1.0/64))
-	race    = ecs.Resource[Race](game, ecs.ServerAuthoritative, ecs.Latest)
+	race    = ecs.Resource[Race](game, ecs.Latest)
 )
 
 func init() {

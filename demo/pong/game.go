@@ -69,7 +69,7 @@ var (
 	paddle = ecs.Component[Paddle](game, ecs.ClientSimulated, ecs.Predicted, systems.Simulate(slide, tolerance))
 	keys   = ecs.Input[Keys](game)
 	guest  = ecs.Component[Guest](game)
-	score  = ecs.Resource[Score](game, ecs.ServerAuthoritative, ecs.Latest)
+	score  = ecs.Resource[Score](game, ecs.Latest)
 
 	matchBall = ecs.Kind(game, "match ball", ecs.With(ball, systems.Chase("Pos", hurry, serveSpeed)))
 )

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"errors"
 	"reflect"
 
 	"github.com/yohamta/donburi"
@@ -11,13 +10,6 @@ import (
 
 // MaxMessage is the most bytes that a message may encode to.
 const MaxMessage = 1 << 20
-
-// The errors of sending, which package ecs exports.
-var (
-	ErrQueueFull   = errors.New("message queue is full")
-	ErrTooLarge    = errors.New("message is too large")
-	ErrUnreachable = errors.New("message cannot reach its address")
-)
 
 // Delivery is what a channel promises, in the order of package link's.
 type Delivery uint8

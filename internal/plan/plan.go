@@ -114,6 +114,8 @@ type Kind struct {
 
 	// Reliable entities are seen by all who could have seen them, however short their life.
 	Reliable bool
+	// OutlivesOwner entities stay, as nobody's, when their owner leaves.
+	OutlivesOwner bool
 	// ClientCap is how many of them one client may have spawned at a time.
 	ClientCap int
 }

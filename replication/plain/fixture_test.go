@@ -63,7 +63,7 @@ var (
 	badge  = ecs.Component[Badge](game, ecs.ClientAuthoritative, ecs.Validate(judge))
 	drift  = ecs.Component[Drift](game, ecs.ClientSimulated, systems.Simulate(func(d *Drift, seconds float32) { d.X += seconds }, 0.01))
 	frozen = ecs.Tag(game, "Frozen")
-	score  = ecs.Resource[Score](game, ecs.ServerAuthoritative)
+	score  = ecs.Resource[Score](game)
 	player = ecs.Kind(game, "player", ecs.Has(keys, body, badge))
 	sign   = ecs.Kind(game, "sign", ecs.Has(badge), ecs.ClientSpawned(1))
 	spark  = ecs.Kind(game, "spark", ecs.With(body, ecs.OthersOnly, ecs.ServerAuthoritative), ecs.Reliable())
@@ -71,7 +71,7 @@ var (
 	puff   = ecs.Message[Puff](game, ecs.Unreliable)
 	sum    = ecs.Request[Sum, int](game)
 	// sighted is how far along X the last player to jump saw a frozen body.
-	sighted = ecs.Resource[float32](game)
+	sighted = ecs.LocalResource[float32](game)
 )
 
 func init() {
@@ -93,7 +93,7 @@ func init() {
 	game.AddClientSystem(func(*ecs.Tick) { serverOnly(false) })
 	game.AddFrameSystem(func(*ecs.Tick) { serverOnly(false) })
 	chat.OnClient(func(*ecs.Tick, ecs.Received[Chat]) { serverOnly(false) })
-	sum.OnServer(func(_ *ecs.Tick, q ecs.Received[Sum]) (int, error) { return q.Value.A + q.Value.B, nil })
+	sum.OnServer(func(_ *ecs.Tick, q ecs.Received[Sum], reply *ecs.Reply[int]) { reply.Send(q.Value.A + q.Value.B) })
 }
 
 // serverOnly fails whichever test runs the game's code in a gateway, which is the only client that this game has.

@@ -21,7 +21,7 @@ func check(err error) {
 func Example() {
 	type Score struct{ Points int }
 	game := ecs.NewGame("count")
-	score := ecs.Resource[Score](game, ecs.ServerAuthoritative)
+	score := ecs.Resource[Score](game)
 	game.AddServerSystem(func(t *ecs.Tick) { score.Get(t.World()).Points++ })
 	srv, err := replication.NewServer(game, ecs.NewWorld(), nil)
 	check(err)

@@ -60,7 +60,7 @@ var (
 	kit      = ecs.Component[Kit](parade, ecs.Latest)
 	plans    = ecs.Component[Plan](parade, ecs.OwnerOnly)
 	hat      = ecs.Tag(parade, "hat")
-	clock    = ecs.Resource[Clock](parade, ecs.ServerAuthoritative, ecs.Latest)
+	clock    = ecs.Resource[Clock](parade, ecs.Latest)
 	marcher  = ecs.Kind(parade, "marcher", ecs.Has(place, kit, plans, hat))
 	confetti = ecs.Kind(parade, "confetti", ecs.With(place, ecs.Field("Pos", "step=1/2")), ecs.ClientSpawned(4))
 	cheers   = ecs.Message[Cheer](parade, ecs.Ordered)

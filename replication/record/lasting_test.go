@@ -90,9 +90,9 @@ func TestALaterBuildPlaysWhatItStillKnows(t *testing.T) {
 	game := ecs.NewGame("parade", ecs.TickRate(30))
 	kit := ecs.Register(game, donburi.NewComponentType[Kit](Kit{Sheen: 3, Name: 4}))
 	place, shoes := ecs.Component[Place](game), ecs.Register(game, donburi.NewComponentType[Shoes](Shoes{44}))
-	weather := ecs.Resource[Weather](game, ecs.ServerAuthoritative)
+	weather := ecs.Resource[Weather](game)
 	ecs.Kind(game, "banner")
-	ecs.Message[Weather](game, ecs.Unreliable, ecs.MessageName("Alarm"))
+	ecs.Message[Weather](game, ecs.Unreliable, ecs.Name("Alarm"))
 	marcher, cheers := ecs.Kind(game, "marcher", ecs.Has(kit, place, shoes)), ecs.Message[Cheer](game, ecs.Unordered)
 
 	v := watch(t, game, formatOne(t))

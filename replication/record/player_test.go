@@ -82,7 +82,7 @@ func TestCallbacksAndMessagesComeAsInALiveGame(t *testing.T) {
 		var toAll, toEntity []int64
 		var levels []string
 		c.OnSpawn(func(*donburi.Entry) { alive++ })
-		c.OnDespawn(func(*donburi.Entry) { alive-- })
+		c.OnDespawn(func(replication.Departure) { alive-- })
 		c.OnLevel(func(name string) { levels = append(levels, name) })
 		cheers.On(c, func(_ *ecs.Tick, m ecs.Received[Cheer]) {
 			if m.Entity != nil {

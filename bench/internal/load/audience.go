@@ -45,7 +45,7 @@ func (a *audience) join(conn transport.Conn) (err error) {
 		s.thin, err = thin.NewClient(a.Game, a.steer, conn, "")
 	} else if s.full, err = replication.NewClient(a.Game, ecs.NewWorld(), conn, nil); err == nil {
 		s.full.OnSpawn(func(*donburi.Entry) { s.entities++ })
-		s.full.OnDespawn(func(*donburi.Entry) { s.entities-- })
+		s.full.OnDespawn(func(replication.Departure) { s.entities-- })
 	}
 	if err == nil {
 		a.seats = append(a.seats, s)

@@ -64,7 +64,7 @@ func (r *Rig) Join(ages ...int) error {
 			return err
 		}
 		c.OnSpawn(func(*donburi.Entry) { c.Entities++ })
-		c.OnDespawn(func(*donburi.Entry) { c.Entities-- })
+		c.OnDespawn(func(replication.Departure) { c.Entities-- })
 		if conn := (end{c.up, c.down, &closed}); r.double != nil {
 			r.Server.Accept(r.double.tap(conn))
 		} else {

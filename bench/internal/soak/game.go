@@ -68,7 +68,7 @@ func init() {
 	game.AddSystem(walk, fly)
 	game.AddClientSystem(signal)
 	knocks.OnClient(func(*ecs.Tick, ecs.Received[knock]) {})
-	questions.OnServer(func(_ *ecs.Tick, q ecs.Received[question]) (int, error) { return -q.Value.N, nil })
+	questions.OnServer(func(_ *ecs.Tick, q ecs.Received[question], reply *ecs.Reply[int]) { reply.Send(-q.Value.N) })
 }
 
 // hidden is the server's own rule. It turns on a crate's dial, and so changes whenever that is written.

@@ -15,6 +15,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/pack"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/internal/schema"
@@ -58,7 +59,7 @@ func (c *Clerk) Write(m *plan.Message, target uint32, value reflect.Value) (l Le
 	note(target)
 	body, err := c.packer.Marshal(typeOf(m, c.Site.IsServer), value, func(local uint64) uint32 { return note(c.Env.ToWire(local)) })
 	if len(body) > plan.MaxMessage {
-		err = fmt.Errorf("%w: it encodes to %d bytes, and %d is the most", plan.ErrTooLarge, len(body), plan.MaxMessage)
+		err = fmt.Errorf("%w: it encodes to %d bytes, and %d is the most", ecs.ErrTooLarge, len(body), plan.MaxMessage)
 	}
 	if err == nil {
 		l.Body = slices.Clone(body)

@@ -3,6 +3,7 @@ package mail
 import (
 	"slices"
 
+	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/internal/notice"
@@ -55,7 +56,7 @@ func NewOutbox(p *plan.Plan, l *link.Link, s *snapshot.Sender) *Outbox {
 func (o *Outbox) Post(l Letter, plain []byte) error {
 	if plain != nil && len(o.waiting) == 0 {
 		if _, err := o.link.Send(l.Channel(), plain); err != nil {
-			return plan.ErrQueueFull
+			return ecs.ErrQueueFull
 		}
 		return nil
 	}
@@ -64,7 +65,7 @@ func (o *Outbox) Post(l Letter, plain []byte) error {
 		queued += o.link.Backlog(FirstChannel + c)
 	}
 	if queued+cost > link.MaxQueued {
-		return plan.ErrQueueFull
+		return ecs.ErrQueueFull
 	}
 	o.cost += cost
 	o.waiting = append(o.waiting, waiting{l, l.Target != 0 && o.sender.Standing(l.Target).Sees})

@@ -29,7 +29,7 @@ func everySort() *ecs.Game {
 	ecs.Component[value](game, ecs.Name("b"), ecs.ClientAuthoritative)
 	ecs.Component[value](game, ecs.Name("c"), ecs.ClientSimulated)
 	ecs.Input[struct{ On bool }](game, ecs.Name("d"))
-	ecs.Resource[int8](game, ecs.Name("e"), ecs.ServerAuthoritative)
+	ecs.Resource[int8](game, ecs.Name("e"))
 	ecs.Kind(game, "spark", ecs.With(shown, ecs.Latest), ecs.Reliable(), ecs.OnOwner(donburi.NewTag("camera")))
 	return game
 }

@@ -18,10 +18,11 @@ const chunk = 64
 
 // table is what an archetype is to replication.
 type table struct {
-	adoptable bool // its entities are to be replicated, and have no Meta yet
-	kind      *plan.Kind
-	shapes    [plan.Host]*snapshot.Shape // by role; nil unless its entities are replicated
-	stepped   []*plan.Part               // those with a step function
+	adoptable  bool // its entities are to be replicated, and have no Meta yet
+	kind       *plan.Kind
+	shapes     [plan.Host]*snapshot.Shape // by role; nil unless its entities are replicated
+	stepped    []*plan.Part               // those with a step function
+	references []reference
 	// plain says that an observer's row is numbers alone, and that nothing else is kept of it.
 	plain bool
 }
@@ -52,6 +53,7 @@ func (s *Source) newTable(types []donburi.IComponentType) *table {
 		if p := t.kind.Parts[c]; p.Step != nil {
 			t.stepped = append(t.stepped, p)
 		}
+		t.references = appendReferences(t.references, t.kind.Parts[c])
 	}
 	for role := range t.shapes {
 		t.shapes[role] = s.shapes.Get(t.kind, plan.Role(role), components)
@@ -127,6 +129,8 @@ func (s *Source) captureChunk(t *table, archetype, from int, entities []donburi.
 		if m.Owner != 0 {
 			if inbox := s.Inbox(m.Owner); inbox != nil {
 				s.captureOwned(s.entities[index], t.shapes[plan.Owner], inbox)
+			} else {
+				s.Orphans = true
 			}
 		}
 	}

@@ -27,6 +27,10 @@ type Source struct {
 	Gone func(e *snapshot.Whole, ticks int64)
 	// Asker is the client whose references are being read, or nil. It may name only what it has been sent.
 	Asker *snapshot.Sender
+	// Orphans says that a capture has met an entity whose owner is no peer.
+	Orphans bool
+	// Closed says that the world is no longer the server's.
+	Closed bool
 
 	site     *plan.Site
 	log      *slog.Logger
@@ -38,6 +42,7 @@ type Source struct {
 	doomed   []donburi.Entity // to be removed once they have been captured
 	busy     bool             // capturing, so the world must keep its shape
 	full     bool
+	dangling *bool // a reference may have lost its target; the world holds on to this, and not to the source
 
 	rows, row, initial delta.Row // scratch
 	rowsFor            *snapshot.Shape
@@ -62,10 +67,11 @@ type entity struct {
 
 // New returns a source whose first snapshot will be the one after last.
 func New(site *plan.Site, log *slog.Logger, last int64) *Source {
-	s := &Source{site: site, log: log, shapes: snapshot.NewShapes(site.Plan)}
+	s := &Source{site: site, log: log, shapes: snapshot.NewShapes(site.Plan), dangling: watchRemovals(site.World)}
 	s.Store, s.archive = snapshot.NewStore(s.shapes, last), drive.NewArchive(site.Plan, &s.Env)
 	s.Store.Initial, s.Store.Gone = s.captureInitial, s.forget
 	s.Env.ToWire, s.Env.FromWire = s.toWire, s.fromWire
+	s.completeKinds()
 	return s
 }
 
@@ -93,6 +99,9 @@ func (s *Source) Each(do func(*donburi.Entry, *plan.Meta)) {
 func (s *Source) toWire(local uint64) uint32 {
 	e, ok := plan.Entry(s.site.World, donburi.Entity(local))
 	if !ok {
+		if donburi.Entity(local) != donburi.Null {
+			*s.dangling = true
+		}
 		return 0
 	}
 	m := plan.MetaOf(e)
