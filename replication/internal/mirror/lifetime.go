@@ -62,7 +62,7 @@ func (m *Mirror) Farewell(id uint32, tick int64) {
 // Haunt shows an entity that has gone, for as long as it lived, unless this client has seen it.
 func (m *Mirror) Haunt(g *notice.Ghost, past float64) error {
 	e, err := m.Shapes.ReadWhole(g.Entity)
-	if err != nil || m.slot(e.ID).seen == e.ID {
+	if err != nil || m.slot(e.ID).seen.has(e.ID) {
 		return err
 	}
 	if m.slot(e.ID).dead = e.ID; e.Owner == m.site.Self {

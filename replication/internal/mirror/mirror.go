@@ -58,7 +58,7 @@ type Mirror struct {
 type slot struct {
 	replica *replica
 	core    *core  // of the last replica here that was plain
-	seen    uint32 // the last id that has been in the world, or is on its way there
+	seen    lives  // the ids that have been in the world, or are on their way there
 	dead    uint32 // an id whose records are to be ignored
 	heard   int64  // no older than the newest snapshot that has brought a header or a removal
 }

@@ -63,7 +63,7 @@ func (m *Mirror) introduce(h snapshot.Header, row, initial delta.Row, tick int64
 		m.leave(s.replica, float64(tick))
 		s.replica = nil
 	}
-	if s.seen = h.ID; m.wasDismissed(h.Key) {
+	if s.seen.add(h.ID); m.wasDismissed(h.Key) {
 		s.dead = h.ID
 		return
 	}
