@@ -53,7 +53,7 @@ func (m *model) view(viewer ecs.PeerID, has picture) map[int32]bool {
 	relevant := func(th *thing) bool {
 		at, placed := th.place()
 		team, grouped := th.values[mTeam].(modelTeam)
-		if !m.game.selects || th.always || !placed && !grouped || grouped && slices.Contains(sides, team.Side) {
+		if !m.game.selects || !placed && !grouped || grouped && slices.Contains(sides, team.Side) {
 			return true
 		}
 		return placed && slices.ContainsFunc(eyes, func(eye components.Vec3) bool {
@@ -64,10 +64,15 @@ func (m *model) view(viewer ecs.PeerID, has picture) map[int32]bool {
 			return eye.Sub(at).Len() <= flatRadius || eye.Sub(at).Len() <= flatRadius+flatMargin && has[th.name] != nil
 		})
 	}
-	view := map[int32]bool{}
+	view, always := map[int32]bool{}, map[int32]bool{}
+	for _, th := range m.live {
+		if th.always {
+			always[m.root(th).name] = true
+		}
+	}
 	for name, th := range m.live {
 		root := m.root(th)
-		view[name] = viewer == ecs.Nobody || families[root.name] || !m.hides(viewer, root.name) && relevant(root)
+		view[name] = viewer == ecs.Nobody || families[root.name] || !m.hides(viewer, root.name) && (always[root.name] || relevant(root))
 	}
 	return view
 }

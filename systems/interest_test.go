@@ -122,6 +122,19 @@ func TestWhatIsAlwaysRelevantOrHasNoPlaceIsSeenFromAnywhere(t *testing.T) {
 	assert.Equal(t, []bool{true, true, false}, c.sees(p, c.at(99, systems.AlwaysRelevant), c.Server.Spawn(nil, ledger), c.at(0)))
 }
 
+func TestAnAlwaysRelevantMemberShowsItsFamilyUnlessTheRuleHidesIt(t *testing.T) {
+	c := newCountry(t, bad, nil)
+	p, _ := c.settler(flat)
+	ship, bearer, mate, flag := c.at(99), c.at(99, mount), c.at(99, mount), c.at(99, mount, systems.AlwaysRelevant)
+	mount.Get(bearer).On, mount.Get(mate).On, mount.Get(flag).On = ship.Entity(), ship.Entity(), bearer.Entity()
+	assert.Equal(t, []bool{true, true, true, true}, c.sees(p, ship, bearer, mate, flag))
+	c.Server.SetView(func(_ *replication.Peer, e *donburi.Entry) bool { return e != ship })
+	assert.Equal(t, []bool{false, false, false, false}, c.sees(p, ship, bearer, mate, flag))
+	c.Server.SetView(nil)
+	mount.Get(flag).On = donburi.Null
+	assert.Equal(t, []bool{false, false, false, true}, c.sees(p, ship, bearer, mate, flag))
+}
+
 func TestAWatcherLooksFromWhatItWatches(t *testing.T) {
 	c := newCountry(t, bad, nil)
 	p, _ := c.settler(ledger)

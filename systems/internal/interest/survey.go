@@ -47,6 +47,7 @@ type entity struct {
 	next       uint32 // one more than the index of the next in its root's family, or 0
 	parent     donburi.Entity
 	resource   bool
+	always     bool
 }
 
 type group struct {
@@ -56,9 +57,9 @@ type group struct {
 
 // table is what an archetype's components say of interest.
 type table struct {
-	replicated, open, resource bool
-	importance                 float32
-	parts                      []*plan.Part // those with a position, group or parent
+	replicated, open, resource, always bool
+	importance                         float32
+	parts                              []*plan.Part // those with a position, group or parent
 }
 
 // NewSurvey is [drive.NewSurvey].
@@ -90,7 +91,8 @@ func (s *survey) newTable(types []donburi.IComponentType) *table {
 			s.grids = append(s.grids, s.byPart[p])
 		}
 	}
-	t.open, t.importance = t.open || t.resource || has(plan.AlwaysType), cmp.Or(t.importance, 1)
+	t.always = has(plan.AlwaysType)
+	t.open, t.importance = t.open || t.resource || t.always, cmp.Or(t.importance, 1)
 	return t
 }
 
@@ -132,7 +134,7 @@ func (s *survey) takeChunk(archetype, from int, entities []donburi.Entity) {
 			continue
 		}
 		index := plan.Index(m.ID)
-		if s.entities[index] = (entity{entity: entities[i], importance: t.importance, root: index, resource: t.resource}); t.open {
+		if s.entities[index] = (entity{entity: entities[i], importance: t.importance, root: index, resource: t.resource, always: t.always}); t.open {
 			s.scratch.add(index)
 		}
 		if m.Owner != 0 {
@@ -204,7 +206,9 @@ func (s *survey) link() {
 			root = parent
 		}
 		if e, top := &s.entities[index], &s.entities[root]; root != index && depth < maxDepth {
-			e.root, e.next, top.next = root, top.next, index+1
+			if e.root, e.next, top.next = root, top.next, index+1; e.always {
+				s.scratch.add(root)
+			}
 		}
 	}
 }
