@@ -188,6 +188,7 @@ func (s *Server) tick() {
 		s.source.Simulate()
 	}
 	site.Run(plan.Step{Tick: site.Step.Tick + 1, Seconds: site.Seconds()})
+	s.source.Carry()
 }
 
 func (s *Server) inbox(id uint32) *uplink.Inbox {

@@ -27,6 +27,7 @@ func TestAClientsUpdateAllocatesNothingEvenInAReplay(t *testing.T) {
 		kinds = append(kinds, c)
 	}
 	ball := ecs.Component[Body](r.Game, ecs.Name("ball"), ecs.ClientSimulated, ecs.Predicted, systems.Simulate(fly, 0.1))
+	saddle := ecs.Component[Saddle](r.Game, systems.Attach("On", r.body, sit))
 	r.onUse(func(t *ecs.Tick, e *donburi.Entry) {
 		systems.Once(t, e, "bang")
 		systems.Rand(t, e)
@@ -35,6 +36,9 @@ func TestAClientsUpdateAllocatesNothingEvenInAReplay(t *testing.T) {
 	p, other := r.start(far), r.join()
 	for _, c := range append(kinds, ball) {
 		r.Server.Spawn(nil, c)
+	}
+	for _, owner := range []*player{p, other} {
+		saddle.Get(r.Server.Spawn(owner.peer, r.body, saddle)).On = other.truth.Entity()
 	}
 	other.keys().Move = 1
 

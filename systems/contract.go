@@ -2,6 +2,7 @@ package systems
 
 import (
 	"github.com/oyako-net/oyako/internal/drive"
+	"github.com/oyako-net/oyako/systems/internal/attach"
 	"github.com/oyako-net/oyako/systems/internal/display"
 	"github.com/oyako-net/oyako/systems/internal/interest"
 	"github.com/oyako-net/oyako/systems/internal/predict"
@@ -14,6 +15,7 @@ func init() {
 	drive.NewPredictor = predict.New
 	drive.NewStage = display.NewStage
 	drive.NewArchive = display.NewArchive
+	drive.NewCarrier = attach.NewCarrier
 	drive.NewShadow = reckon.New
 	drive.NewSurvey = interest.NewSurvey
 }

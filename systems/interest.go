@@ -13,8 +13,8 @@ import (
 	"github.com/oyako-net/oyako/internal/plan"
 )
 
-// AlwaysRelevant is a local tag that shows an entity to every player, whatever [Nearby] and [Group] say.
-// The server's own rule may still hide it, and so may a [Parent].
+// AlwaysRelevant is a local tag that shows an entity and its whole family (see [Parent]) to every
+// player, whatever [Nearby] and [Group] say. The server's own rule may still hide them.
 var AlwaysRelevant *donburi.ComponentType[donburi.Tag] = alwaysTag
 
 var alwaysTag = plan.AlwaysType
@@ -61,16 +61,24 @@ func Group(field string) ecs.Option {
 
 // Parent links an entity to the one that a reference field names, while that lives.
 // A parent and all below it enter and leave a player's view in the same snapshot: the topmost one decides for all.
-// Under loss they may still arrive apart. It neither moves nor despawns a child.
+// Under loss they may still arrive apart. It neither despawns a child nor moves it; [Attach] does the latter.
 func Parent(field string) ecs.Option {
-	return newOption("Parent", func(game *plan.Plan, p *plan.Part) error {
-		t, offset, err := locate(p.Type.Typ(), field)
-		if err == nil && t != reflect.TypeFor[donburi.Entity]() {
-			err = fmt.Errorf("%q is a %s; it must be a donburi.Entity", field, t)
-		}
-		game.Selects, p.Parent = true, func(value unsafe.Pointer) donburi.Entity { return *(*donburi.Entity)(unsafe.Add(value, offset)) }
+	return newOption("Parent", func(game *plan.Plan, p *plan.Part) error { return setParent(game, p, field) })
+}
+
+func setParent(game *plan.Plan, p *plan.Part, field string) error {
+	t, offset, err := locate(p.Type.Typ(), field)
+	switch {
+	case err != nil:
 		return err
-	})
+	case t != reflect.TypeFor[donburi.Entity]():
+		return fmt.Errorf("%q is a %s; it must be a donburi.Entity", field, t)
+	case p.Parent != nil && p.ParentField != field:
+		return fmt.Errorf("%q and %q both name a parent; a component can name only one", p.ParentField, field)
+	}
+	game.Selects, p.ParentField = true, field
+	p.Parent = func(value unsafe.Pointer) donburi.Entity { return *(*donburi.Entity)(unsafe.Add(value, offset)) }
+	return nil
 }
 
 // Importance says how often an entity is sent, relative to others, while a player's budget

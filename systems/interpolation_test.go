@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/components"
@@ -122,6 +123,67 @@ func TestSpawnsDespawnsAndMessagesKeepStepWithWhatIsShown(t *testing.T) {
 	r.Run(2 * time.Second)
 	assert.InDeltaSlice(t, []float64{0, 0.5, 1}, at, 0.034)
 	assert.Len(t, at, 3)
+}
+
+func TestComponentsComeAndGoWithTheValuesOfTheirTick(t *testing.T) {
+	type Phase struct{ N int }
+	type Shield struct {
+		N    int
+		Mesh string `net:"-"`
+	}
+	r := newRig(t)
+	phase, shield := ecs.Component[Phase](r.Game), ecs.Component[Shield](r.Game)
+	dead, alarm := ecs.Tag(r.Game, "dead"), ecs.Tag(r.Game, "alarm", ecs.Latest)
+	r.AddServerSystem(func(t *ecs.Tick) {
+		for e := range t.Each(phase) {
+			if t.Number()%23 > 2 && t.Number()%23 != 9 {
+				continue
+			}
+			if phase.Get(e).N++; phase.Get(e).N%2 == 0 {
+				donburi.Add(e, shield, &Shield{N: phase.Get(e).N})
+				e.RemoveComponent(dead)
+				e.RemoveComponent(alarm)
+			} else {
+				e.RemoveComponent(shield)
+				e.AddComponent(dead)
+				e.AddComponent(alarm)
+			}
+		}
+	})
+	check := func(e *donburi.Entry) {
+		n := phase.Get(e).N
+		require.Equal(t, []bool{n%2 == 0, n%2 == 1}, []bool{e.HasComponent(shield), e.HasComponent(dead)}, "phase %d", n)
+		if n%2 == 0 {
+			require.Equal(t, Shield{n, "bubble"}, shield.GetValue(e))
+		}
+	}
+	var shown *donburi.Entry
+	r.AddClientSystem(func(tick *ecs.Tick) {
+		if shown != nil {
+			check(shown)
+			require.Equal(t, systems.Confirmed(tick, shown, phase), phase.GetValue(shown), "systems see the newest")
+		}
+	})
+	p := r.start(bad)
+	p.OnChange(shield, func(e *donburi.Entry) {
+		if e.HasComponent(shield) {
+			shield.Get(e).Mesh = "bubble"
+		}
+	})
+	e := p.await(r.Server.Spawn(nil, phase, shield))
+	r.Run(time.Second)
+	shown = e
+	behind := 0
+	p.Draw = func() {
+		check(shown)
+		require.Equal(t, systems.Confirmed(p.Client, shown, phase).N%2 == 1, shown.HasComponent(alarm), "what is Latest does not wait")
+		if shown.HasComponent(alarm) != shown.HasComponent(dead) {
+			behind++
+		}
+	}
+	r.Run(20 * time.Second)
+	assert.Greater(t, behind, 100)
+	r.Converge()
 }
 
 func TestAPredictedRotationThatHasDriftedOffUnitLengthRestsOnTheServersValue(t *testing.T) {

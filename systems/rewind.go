@@ -9,6 +9,7 @@ import (
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/systems/internal/attach"
 )
 
 // LagCompensated keeps a component's past for [Seen] and [Raycast], which look back
@@ -22,28 +23,27 @@ func LagCompensated(window time.Duration) ecs.Option {
 	})
 }
 
-type recalled[T any] struct{ value T }
+type recalled[T any] struct {
+	value T
+	sight attach.Sight
+}
 
 // Seen returns a component of e as the viewer's player had it on screen when it gave
 // this tick's input. The answer is the same on the server and on that player's client.
 // It reports false if e had not appeared there yet.
 //
 // It is the present value for what is not [LagCompensated], for the viewer's own
-// entities, and for a viewer that has no input or no owner.
+// entities, and for a viewer that has no input or no owner. But a pose that
+// follows a lag-compensated parent by [Attach] is derived from how that was seen, even the viewer's own.
 func Seen[T any](t *ecs.Tick, viewer, e *donburi.Entry, c *donburi.ComponentType[T]) (T, bool) {
-	site, who, what := plan.Open(t), plan.MetaOf(viewer), plan.MetaOf(e)
+	site, who := plan.Open(t), plan.MetaOf(viewer)
 	component := site.Lookup(c).Component
-	if who == nil || what == nil || component == nil || who.Owner == 0 || who.Owner == what.Owner {
-		return c.GetValue(e), true
-	}
-	part := what.Kind.Parts[component.Index]
-	lag := min(who.Lag, site.Ticks(part.Rewind))
-	if lag == 0 || !site.IsServer && what.Runs(part) {
+	if who == nil || component == nil || who.Owner == 0 {
 		return c.GetValue(e), true
 	}
 	past := plan.Kept[recalled[T]](site)
 	past.value = c.GetValue(e)
-	ok := site.Driver.Recall(what, part, float64(t.Number())-lag, unsafe.Pointer(&past.value))
+	ok := past.sight.Recall(site, who, e, component, unsafe.Pointer(&past.value))
 	return past.value, ok
 }
 

@@ -12,7 +12,7 @@ import (
 
 var (
 	// NewStage returns an empty stage that resolves references through env.
-	NewStage func(p *plan.Plan, env *schema.Env) Stage
+	NewStage func(site *plan.Site, env *schema.Env) Stage
 	// NewArchive returns an archive that resolves references through env.
 	NewArchive func(p *plan.Plan, env *schema.Env) Archive
 )
@@ -46,9 +46,10 @@ type Sample struct {
 
 // Stage turns a client's simulation values into what is shown, and back.
 type Stage interface {
+	Carrier
 	// NewActor returns an actor that is off the stage, and ready to be given samples.
 	NewActor() Actor
-	// RestoreTicked brings back the simulation values of what this client's ticks move.
+	// RestoreTicked brings back the simulation values of what this client's ticks move, and each entity's newest set of components.
 	RestoreTicked()
 	// RestoreSampled brings back the server's newest values of everything else.
 	RestoreSampled()
@@ -69,6 +70,8 @@ type Actor interface {
 	// Cast puts it on the stage, or takes note that its components or their
 	// sources have changed. The entry must hold simulation values.
 	Cast(e *donburi.Entry, m *plan.Meta)
+	// Shed takes note that a component is about to be removed, so that it can be shown until the time of that.
+	Shed(c *plan.Component)
 	// Notice follows what a replay has added to its entity, or removed.
 	Notice()
 	// Cut makes what this client's ticks move jump to its new place, rather than travel there.

@@ -90,6 +90,8 @@ type Component struct {
 	Name     string
 	Index    int // in Plan.Components, and so on the wire
 	Resource bool
+	// Seats are the components that attach this one in some kind, by index.
+	Seats []*Component
 }
 
 // Role is what a side is to an entity.

@@ -31,6 +31,9 @@ type Tuning struct {
 	Radius, Margin float64
 	Group          func(value unsafe.Pointer) uint64
 	Parent         func(value unsafe.Pointer) donburi.Entity
+	// ParentField is the path that Parent reads, and Attachments what follows that entity.
+	ParentField string
+	Attachments []Attachment
 	// Importance is 0 by default. Every, if set, is the snapshots from one capture for observers to the next.
 	Importance float64
 	Every      int64

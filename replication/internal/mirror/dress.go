@@ -114,6 +114,9 @@ func (m *Mirror) dress(r *replica) {
 	m.site.Mend()
 	for _, c := range e.Archetype().ComponentTypes() {
 		if component := m.site.Lookup(c).Component; component != nil && s.Find(component) == nil && !r.meta.Predicts(s.Kind.Parts[component.Index]) {
+			if r.actor != nil {
+				r.actor.Shed(component)
+			}
 			e.RemoveComponent(c)
 		}
 	}

@@ -116,7 +116,7 @@ func New(site *plan.Site, l *link.Link) (*Mirror, error) {
 
 func (m *Mirror) start(site *plan.Site, l *link.Link) {
 	*m = Mirror{Events: m.Events, site: site, link: l, Shapes: snapshot.NewShapes(site.Plan), Uplink: uplink.NewWriter(l)}
-	m.Receiver, m.Stage = snapshot.NewReceiver(m.Shapes), drive.NewStage(site.Plan, &m.Env)
+	m.Receiver, m.Stage = snapshot.NewReceiver(m.Shapes), drive.NewStage(site, &m.Env)
 	m.Predictor = drive.NewPredictor(site, &m.Env, m.step)
 	m.Env.ToWire, m.Env.FromWire = m.toWire, m.fromWire
 	m.keyed, m.aliases, m.dismissed = map[uint32]*replica{}, map[uint32]*replica{}, map[uint32]int64{}

@@ -112,6 +112,7 @@ func (m *Mirror) step(step plan.Step) {
 			m.simulate(r)
 		}
 	}
+	m.Stage.Carry()
 	m.site.Run(step)
 	for _, r := range m.inHand {
 		r.inHand = false
@@ -120,6 +121,7 @@ func (m *Mirror) step(step plan.Step) {
 	for _, e := range m.fleeting {
 		m.site.World.Remove(e)
 	}
+	m.Stage.Carry()
 	clear(m.inHand)
 	m.inHand, m.fleeting = m.inHand[:0], m.fleeting[:0]
 }

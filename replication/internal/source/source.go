@@ -21,6 +21,7 @@ import (
 type Source struct {
 	Env   schema.Env
 	Store *snapshot.Store
+	drive.Carrier
 	// Inbox returns a peer's inbox, or nil if there is no such peer.
 	Inbox func(peer uint32) *uplink.Inbox
 	// Gone hears of each entity of a reliable kind that a snapshot no longer has, and how many ticks it lived.
@@ -69,6 +70,7 @@ type entity struct {
 func New(site *plan.Site, log *slog.Logger, last int64) *Source {
 	s := &Source{site: site, log: log, shapes: snapshot.NewShapes(site.Plan), dangling: watchRemovals(site.World)}
 	s.Store, s.archive = snapshot.NewStore(s.shapes, last), drive.NewArchive(site.Plan, &s.Env)
+	s.Carrier = drive.NewCarrier(site)
 	s.Store.Initial, s.Store.Gone = s.captureInitial, s.forget
 	s.Env.ToWire, s.Env.FromWire = s.toWire, s.fromWire
 	s.completeKinds()

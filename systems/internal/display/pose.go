@@ -38,8 +38,10 @@ type pose struct {
 	seen      bool // shown is
 	displaced bool // the world holds shown, not the simulation value
 	bridge    bool // the source has changed, so the next frame starts from shown
+	handed    bool // the bridge is between this client's ticks and the timeline
 	cut       bool // the next tick is not blended with the last
 
+	ride
 	lead  lead           // if it Follows
 	known unsafe.Pointer // scratch, if it has a Constrain
 }
@@ -63,7 +65,7 @@ func (p *pose) drawFrom(ticks bool, e *donburi.Entry) {
 	}
 	// A game may write on from what it is shown of its own component, so that must be the true value at once.
 	p.bridge = p.seen && (!ticks || p.Authority != plan.Client)
-	p.ticked, p.displaced, p.lead, p.linger = ticks, false, lead{}, 0
+	p.ticked, p.handed, p.displaced, p.lead, p.linger = ticks, true, false, lead{}, 0
 	p.to.read(p.Floats, e.Component(p.Type))
 	copy(p.from, p.to)
 }
@@ -151,7 +153,7 @@ func (s *stage) showPast(a *actor, p *pose, i int, still bool) (active bool) {
 	if !p.loaded {
 		return false
 	}
-	if p.bridge {
+	if p.bridge && p.handed {
 		// What falls back from the present to the past must lose that time more slowly than it passes, or it turns round.
 		p.linger = 0.8 * (s.frame.Ahead - s.frame.Past) / float64(s.plan.TickRate)
 	}

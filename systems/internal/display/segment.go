@@ -75,7 +75,7 @@ func (r *reader) load(g *segment, t *timeline, i int, p *plan.Part) bool {
 	g.end, g.endsAt = (g.start+1)&(len(t.ring)-1), shown(b, p.Component)
 	if g.endsAt != nil && !g.startsAt.In(a.Row).Equal(g.endsAt.In(b.Row)) {
 		r.decode(b, g.endsAt, g.to, g.vTo)
-		g.moves = !teleports(p, g.from, g.to)
+		g.moves = !teleports(p, g.from, g.to) && !r.changesSeat(a, b, p)
 	}
 	return true
 }

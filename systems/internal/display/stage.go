@@ -11,19 +11,25 @@ import (
 	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/internal/schema"
+	"github.com/oyako-net/oyako/systems/internal/attach"
 )
 
 // stage is a [drive.Stage].
 type stage struct {
 	*reader
+	rides
+	site      *plan.Site
 	frame     drive.Frame
 	active    []*actor // those whose looks may change in the next frame
 	ticked    []*actor // those with a component that this client's ticks move
 	displaced []*actor // those that hold a value from their timeline's past
+	backdated []*actor // those that hold its components
 }
 
 // NewStage is [drive.NewStage].
-func NewStage(p *plan.Plan, env *schema.Env) drive.Stage { return &stage{reader: newReader(p, env)} }
+func NewStage(site *plan.Site, env *schema.Env) drive.Stage {
+	return &stage{reader: newReader(site.Plan, env), rides: rides{carrier: attach.New(site), riders: map[*donburi.Entry]*actor{}}, site: site}
+}
 
 func (s *stage) NewActor() drive.Actor { return &actor{stage: s} }
 
@@ -32,11 +38,15 @@ type actor struct {
 	stage *stage
 	timeline
 	spacing
-	entry     *donburi.Entry // nil while it is off the stage
-	meta      *plan.Meta
-	archetype any
-	poses     []*pose
-	loaded    [2]uint32 // the serials of the samples that the poses' segments come from
+	outfit
+	entry       *donburi.Entry // nil while it is off the stage
+	meta        *plan.Meta
+	archetype   any
+	poses       []*pose
+	loaded      [2]uint32 // the serials of the samples that the poses' segments come from
+	reached     int       // the sample that this frame sets out from
+	ahead       uint64    // what differs in the samples after that
+	before, now progress  // of the last frame, and of this
 
 	isActive, isTicked, isDisplaced bool // whether it is in the stage's lists
 }
@@ -89,6 +99,9 @@ func (a *actor) Cast(e *donburi.Entry, m *plan.Meta) {
 			i, a.poses = len(a.poses), append(a.poses, newPose(part))
 		}
 		a.poses[i].resting, a.poses[i].lanes = false, a.lanesOf(part)
+		if a.poses[i].seated = attach.Seated(component, e.Archetype().ComponentTypes()); a.poses[i].seated {
+			s.riders[e] = a
+		}
 		if a.poses[i].drawFrom(m.Runs(part), e); a.poses[i].ticked && !a.isTicked && len(part.Floats) > 0 {
 			a.isTicked, s.ticked = true, append(s.ticked, a)
 		}
@@ -96,7 +109,10 @@ func (a *actor) Cast(e *donburi.Entry, m *plan.Meta) {
 	s.wake(a)
 }
 
-func (a *actor) Remove() { a.entry, a.poses = nil, nil }
+func (a *actor) Remove() {
+	delete(a.stage.riders, a.entry)
+	a.entry, a.poses, a.outfit = nil, nil, outfit{}
+}
 
 func (a *actor) Cut() {
 	for _, p := range a.poses {
@@ -134,7 +150,10 @@ func (s *stage) eachTicked(do func(*pose, *actor)) {
 	})
 }
 
-func (s *stage) RestoreTicked() { s.eachTicked((*pose).restore) }
+func (s *stage) RestoreTicked() {
+	s.update()
+	s.eachTicked((*pose).restore)
+}
 
 func (s *stage) RestoreSampled() {
 	for _, a := range s.displaced {
@@ -175,36 +194,54 @@ func (s *stage) Show(f drive.Frame) {
 		a.isActive = a.present() && s.show(a)
 		return !a.isActive
 	})
+	s.carrier.Walk(s.shownSeat, s.showRider)
 }
 
 // show reports whether the actor may look different in the next frame.
 func (s *stage) show(a *actor) (active bool) {
-	i, stale, ahead := 0, false, uint64(0)
+	stale := false
 	if a.pace(s); a.count > 0 {
-		i = a.find(s.past(a))
+		i := a.find(s.past(a))
+		if a.at(i).Layout != a.last().Layout {
+			s.backdate(a, a.at(i))
+		}
 		serials := [2]uint32{a.at(i).serial, a.at(min(i+1, a.count-1)).serial}
-		stale, a.loaded, ahead = serials != a.loaded || a.moved, serials, a.differencesAfter(i)
-		a.moved = false
+		stale, a.loaded, a.reached, a.ahead = serials != a.loaded || a.moved, serials, i, a.differencesAfter(i)
+		a.moved, a.before, a.now = false, a.now, progress{serials[0], a.serial}
+		if active = a.ahead == everything; !active {
+			a.shed = nil
+		}
 	}
 	for _, p := range a.poses {
-		switch {
-		case p.ticked:
-			active = s.showTicked(a, p) || active
-			continue
-		case a.count == 0:
-			continue
-		case p.Follows:
-			active = s.showFollowing(a, p) || active
-		default:
-			p.stale = p.stale || stale
-			if still := ahead&p.lanes == 0; !still || !p.resting || a.news&p.lanes != 0 {
-				active = s.showPast(a, p, i, still) || active
-			}
+		p.stale, p.resting = p.stale || stale, p.resting && a.news&p.lanes == 0
+		if !p.seated && p.parent != donburi.Null {
+			s.reseat(a, p, donburi.Null)
 		}
-		if p.displaced && !a.isDisplaced {
-			a.isDisplaced, s.displaced = true, append(s.displaced, a)
-		}
+		active = p.seated || s.showPose(a, p) || active
 	}
 	a.news = 0
 	return active
+}
+
+func (s *stage) showPose(a *actor, p *pose) (active bool) {
+	switch still := a.ahead&p.lanes == 0; {
+	case p.ticked:
+		return s.showTicked(a, p)
+	case a.count == 0:
+		return false
+	case p.Follows:
+		active = s.showFollowing(a, p)
+	case !still || !p.resting:
+		active = s.showPast(a, p, a.reached, still)
+	}
+	if p.displaced {
+		s.displace(a)
+	}
+	return active
+}
+
+func (s *stage) displace(a *actor) {
+	if !a.isDisplaced {
+		a.isDisplaced, s.displaced = true, append(s.displaced, a)
+	}
 }

@@ -1,6 +1,10 @@
 package display
 
-import "github.com/oyako-net/oyako/internal/plan"
+import (
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/internal/plan"
+)
 
 // What a client's own ticks move is shown between the last two of them, so
 // that it is smooth at any frame rate.
@@ -25,9 +29,10 @@ func (p *pose) restore(a *actor) {
 func (p *pose) step(a *actor) {
 	copy(p.from, p.to)
 	p.to.read(p.Floats, a.entry.Component(p.Type))
-	if p.cut || teleports(p.Part, p.from, p.to) {
+	if p.noticeParent(a.entry.Component(p.Type)); p.cut || teleports(p.Part, p.from, p.to) {
 		copy(p.from, p.to)
 		p.settle()
+		p.warped = p.warped || p.cut && (p.seated || p.parent != donburi.Null)
 		p.cut, p.seen = false, p.seen && !p.chases()
 	}
 }
@@ -35,12 +40,12 @@ func (p *pose) step(a *actor) {
 // absorb moves both ticks by what a replay has changed, and the offset the other way.
 func (p *pose) absorb(a *actor) {
 	p.raw.read(p.Floats, a.entry.Component(p.Type))
-	if p.raw.distance(p.to) != 0 && p.seen {
+	if p.raw.distance(p.to) != 0 && p.seen && p.parent == donburi.Null {
 		p.jump(p.to, p.raw)
 	}
 	p.from.addGap(p.Floats, p.raw, p.to)
 	copy(p.to, p.raw)
-	if p.cut {
+	if p.noticeParent(a.entry.Component(p.Type)); p.cut {
 		p.step(a)
 	}
 }

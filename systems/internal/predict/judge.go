@@ -6,6 +6,7 @@ import (
 	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/ring"
+	"github.com/oyako-net/oyako/systems/internal/attach"
 )
 
 type verdict uint8
@@ -38,8 +39,12 @@ func (p *predictor) judge(s *subject) (v verdict) {
 func (p *predictor) judgeLine(s *subject, l *line) verdict {
 	row, had := l.at(s.truthAt)
 	should := *ring.Mark(l.truth) == 1
+	rode := l.rides
+	l.rides = had && should && p.rides(s, l)
 	switch {
-	case !had && !should, had && should && row.Equal(l.truth):
+	case l.rides && !rode:
+		return unknown
+	case l.rides, !had && !should, had && should && row.Equal(l.truth):
 		return right
 	case had != should || !p.near(l, row):
 		m := drive.Mistake{Part: l.Part}
@@ -60,6 +65,11 @@ func (p *predictor) judgeLine(s *subject, l *line) verdict {
 		l.Applied(s.entry)
 	}
 	return adopted
+}
+
+// rides reports whether the server has derived a line's truth from a parent that this client has too.
+func (p *predictor) rides(s *subject, l *line) bool {
+	return len(l.Seats) > 0 && !p.site.Paused && attach.Depth(p.site, s.entry, l.Component, p.seats.Confirmed) > 0
 }
 
 func (p *predictor) decode(l *line, row delta.Row, which int) unsafe.Pointer {

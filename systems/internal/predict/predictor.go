@@ -12,6 +12,7 @@ import (
 	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/internal/schema"
+	"github.com/oyako-net/oyako/systems/internal/attach"
 )
 
 // predictor is a [drive.Predictor].
@@ -27,6 +28,7 @@ type predictor struct {
 	run      func(plan.Step)
 	subjects []*subject
 	scratch  [][2]unsafe.Pointer // values, by component
+	seats    attach.Values
 }
 
 // Rewind is kept in a client's site: the tick after which its last replay began.

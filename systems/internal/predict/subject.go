@@ -37,6 +37,7 @@ type line struct {
 	truth  delta.Row
 	spare  [2]delta.Row // if it holds references
 	steady bool         // the truth is what it was at the confirmation before
+	rides  bool         // at the last verdict the truth was derived from a parent
 }
 
 var noFields schema.Schema
