@@ -4,6 +4,9 @@
 //	place = ecs.Component[components.Transform2D](game, ecs.Field("Position", "min=-512,max=512,step=1/64"))
 //
 // A tag on a vector applies to each of its axes.
+//
+// All are plain values with no state behind them, so the rules for goroutines are those of whatever holds one.
+// Their fields are what travels and is recorded, so none will be added or changed.
 package components
 
 import "math"

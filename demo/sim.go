@@ -79,7 +79,7 @@ func (t trial) run(ctx context.Context, bar *progressbar.ProgressBar) (o outcome
 	m := netsim.NewMatch(exiter{}, t.game.Rules, &netsim.Options{Conditions: t.Conditions, Seed: t.seed, Server: room.Options(t.game)})
 	t.game.Host(m.Server)
 	for i := range t.players {
-		p := m.Join(&replication.ClientOptions{Token: room.BotName(i)})
+		p := m.Join(&netsim.PlayerOptions{Client: &replication.ClientOptions{Token: room.BotName(i)}})
 		p.Input = t.game.Bot(p.Client, t.seed<<8+uint64(i))
 	}
 	for left := t.length; left > 0; left -= time.Second {

@@ -3,13 +3,15 @@ package replication
 import (
 	"sync"
 
+	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/notice"
+	"github.com/oyako-net/oyako/replication/internal/routing"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
-// Branch is the [transport.Listener] through which one server hears from a [Router].
-type Branch struct {
-	router *Router
+// branch implements routing.Branch.
+type branch struct {
+	router *router
 
 	mu      sync.Mutex
 	waiting []*routed
@@ -17,9 +19,9 @@ type Branch struct {
 	secrets map[notice.Secret]struct{}
 }
 
-// Branch returns a listener for a server, on whose goroutine it must be called.
-func (r *Router) Branch(s *Server) *Branch {
-	b := &Branch{router: r, open: map[*routed]struct{}{}, secrets: map[notice.Secret]struct{}{}}
+func (r *router) Branch(server plan.Doorway[*plan.Site]) routing.Branch {
+	s := plan.Open(server).Driver.(serverDriver).server
+	b := &branch{router: r, open: map[*routed]struct{}{}, secrets: map[notice.Secret]struct{}{}}
 	s.OnJoin(func(p *Peer) {
 		b.mu.Lock()
 		defer b.mu.Unlock()
@@ -37,7 +39,7 @@ func (r *Router) Branch(s *Server) *Branch {
 	return b
 }
 
-func (b *Branch) take(c *caller) (refusal string) {
+func (b *branch) take(c *caller) (refusal string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	switch {
@@ -51,8 +53,7 @@ func (b *Branch) take(c *caller) (refusal string) {
 	return ""
 }
 
-// Accept implements [transport.Listener].
-func (b *Branch) Accept() (transport.Conn, error) {
+func (b *branch) Accept() (transport.Conn, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.open == nil {
@@ -66,8 +67,7 @@ func (b *Branch) Accept() (transport.Conn, error) {
 	return conn, nil
 }
 
-// Close implements [transport.Listener]. It does not touch the server, which may be past use.
-func (b *Branch) Close() error {
+func (b *branch) Close() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for conn := range b.open {
@@ -83,7 +83,7 @@ func (b *Branch) Close() error {
 // routed is a connection that first repeats what the router has heard on it.
 type routed struct {
 	transport.Conn
-	branch *Branch
+	branch *branch
 	heard  [][]byte
 }
 

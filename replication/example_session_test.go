@@ -1,6 +1,7 @@
 package replication_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/transport"
 )
 
 // playSecond is a game's loop, for a second of made-up time.
@@ -90,25 +92,31 @@ func ExampleClient() {
 	// lit: true
 }
 
-// The server passes chat on to everyone, and answers a request.
-func Example_messages() {
-	type Chat struct{ Text string }
-	type Buy struct{ Item string }
-	game := ecs.NewGame("shop")
-	chat := ecs.Message[Chat](game, ecs.Ordered)
-	buy := ecs.Request[Buy, int](game)
+// Run keeps the server to its own goroutine, and others reach it through Do.
+func ExampleServer_Do() {
+	srv, err := replication.NewServer(ecs.NewGame("tour"), ecs.NewWorld(), nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	stopped := make(chan error)
+	go func() { stopped <- srv.Run(ctx) }() // a real server is given its listeners here
 
-	chat.OnServer(func(t *ecs.Tick, m ecs.Received[Chat]) {
-		if err := chat.Send(t, ecs.ToAll(), Chat{fmt.Sprint(m.From, ": ", m.Value.Text)}); err != nil {
-			log.Print(err)
-		}
-	})
-	chat.OnClient(func(_ *ecs.Tick, m ecs.Received[Chat]) { fmt.Println(m.Value.Text) })
-	buy.OnServer(func(_ *ecs.Tick, m ecs.Received[Buy], reply *ecs.Reply[int]) {
-		if m.Value.Item == "rice" {
-			reply.Send(3)
-		} else {
-			reply.Refuse("sold out")
+	err = srv.Do(ctx, func() { srv.ChangeLevel("harbour") })
+	stop()
+	fmt.Println(err, <-stopped, srv.Level())
+	// Output: <nil> <nil> harbour
+}
+
+// A declared handler serves every room of its game, and asks which one it is running in.
+func ExampleServerOf() {
+	type Shout struct{ Text string }
+	game := ecs.NewGame("library")
+	shout := ecs.Message[Shout](game, ecs.Ordered)
+	shout.OnServer(func(t *ecs.Tick, m ecs.Received[Shout]) {
+		srv, _ := replication.ServerOf(t)
+		if p, ok := srv.Peer(m.From); ok {
+			p.Kick("no shouting")
 		}
 	})
 
@@ -116,22 +124,18 @@ func Example_messages() {
 	if err != nil {
 		log.Fatal(err)
 	}
+	srv.OnLeave(func(_ *replication.Peer, why error) { fmt.Println(errors.Is(why, replication.ErrKicked)) })
 	client, err := replication.NewClient(game, ecs.NewWorld(), srv.Connect(), nil)
 	if err != nil {
 		log.Fatal(err)
 	}
-	bought := func(_ *ecs.Tick, price int, err error) { fmt.Println(price, err) }
-	err = errors.Join(
-		chat.Send(client, ecs.ToServer(), Chat{"hello"}),
-		buy.Ask(client, ecs.ToServer(), Buy{"rice"}, time.Second, bought),
-		buy.Ask(client, ecs.ToServer(), Buy{"egg"}, time.Second, bought),
-		playSecond(new(time.Now()), srv, client),
-	)
-	if err != nil {
+	if err := shout.Send(client, ecs.ToServer(), Shout{"hello"}); err != nil {
 		log.Fatal(err)
 	}
+	if goodbye, ok := errors.AsType[*transport.GoodbyeError](playSecond(new(time.Now()), srv, client)); ok {
+		fmt.Println(goodbye.Reason)
+	}
 	// Output:
-	// 1: hello
-	// 3 <nil>
-	// 0 request refused: sold out
+	// true
+	// no shouting
 }

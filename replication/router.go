@@ -9,6 +9,7 @@ import (
 
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/internal/notice"
+	"github.com/oyako-net/oyako/replication/internal/routing"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
@@ -20,11 +21,14 @@ const (
 
 var helloChannels = []link.Channel{notice.Channel: {Delivery: link.Ordered, Paced: true, MaxIn: notice.MaxToken + 64}}
 
-// Router lets many servers share listeners. It sends a new client where its token leads,
-// and one that resumes to the server that it had. It is safe from any goroutine.
-type Router struct {
-	route    func(Applicant) (*Branch, error)
-	sessions sync.Map // notice.Secret to *Branch
+func init() {
+	routing.New = func(route routing.Route) routing.Router { return &router{route: route} }
+}
+
+// router implements routing.Router.
+type router struct {
+	route    routing.Route
+	sessions sync.Map // notice.Secret to *branch
 
 	mu     sync.Mutex
 	door   door
@@ -32,19 +36,13 @@ type Router struct {
 	closed bool
 }
 
-// NewRouter returns a router that asks route where each client belongs. The client is shown the text of
-// an error. Route runs inside [Router.Update], and must neither block nor call the router.
-func NewRouter(route func(Applicant) (*Branch, error)) *Router { return &Router{route: route} }
-
-// Listen makes the router accept clients from more listeners. They stay the caller's to close.
-func (r *Router) Listen(listeners ...transport.Listener) {
+func (r *router) Listen(listeners ...transport.Listener) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.door.listeners = append(r.door.listeners, listeners...)
 }
 
-// Accept takes a connection that did not come from one of the router's listeners.
-func (r *Router) Accept(conn transport.Conn) {
+func (r *router) Accept(conn transport.Conn) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.door.add(conn); r.closed {
@@ -52,9 +50,7 @@ func (r *Router) Accept(conn transport.Conn) {
 	}
 }
 
-// Update routes the clients that have introduced themselves, and turns away
-// those that have not within 10 s. Of more than 2,048 that wait, the oldest go.
-func (r *Router) Update(now time.Time) {
+func (r *router) Update(now time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	before := r.watch.elapsed
@@ -76,7 +72,7 @@ func (r *Router) Update(now time.Time) {
 }
 
 // hear returns where a caller belongs, or why it belongs nowhere, or neither if it has yet to say.
-func (r *Router) hear(c *caller) (to *Branch, refusal string) {
+func (r *router) hear(c *caller) (to *branch, refusal string) {
 	for {
 		data, err := c.conn.Receive()
 		switch {
@@ -88,7 +84,7 @@ func (r *Router) hear(c *caller) (to *Branch, refusal string) {
 		c.heard = append(c.heard, bytes.Clone(data))
 		if ticket, ok := notice.ReadResume(data); ok {
 			if b, ok := r.sessions.Load(ticket.Secret); ok {
-				return b.(*Branch), ""
+				return b.(*branch), ""
 			}
 			return nil, sessionOver
 		}
@@ -97,18 +93,18 @@ func (r *Router) hear(c *caller) (to *Branch, refusal string) {
 		case refusal != "":
 			return nil, refusal
 		case hello != nil:
-			if to, err = r.route(Applicant{hello.Token, c.info.Transport, c.info.Remote}); err != nil {
+			b, err := r.route(hello.Token)
+			if err != nil {
 				return nil, err.Error()
 			}
-			return to, ""
+			return b.(*branch), ""
 		case c.link.PayloadReceived > routerBytes || len(c.heard) >= routerDatagrams:
 			return nil, tooTalkative
 		}
 	}
 }
 
-// Close turns away the clients that wait, and all later ones. It leaves the branches open.
-func (r *Router) Close() {
+func (r *router) Close() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.closed = true

@@ -11,6 +11,7 @@ import (
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/internal/routing"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/replication/transport"
 )
@@ -18,9 +19,9 @@ import (
 func TestARouterLeadsToAServerAndBackOnABadNetwork(t *testing.T) {
 	for _, token := range []string{"in", strings.Repeat("in", 4<<10)} {
 		p := throwParty(t, fairWeather)
-		var branch *replication.Branch
-		router := replication.NewRouter(func(a replication.Applicant) (*replication.Branch, error) {
-			if a.Token != token {
+		var branch routing.Branch
+		router := routing.New(func(shown string) (routing.Branch, error) {
+			if shown != token {
 				return nil, errors.New("no such party")
 			}
 			return branch, nil
@@ -59,7 +60,7 @@ func TestARouterLeadsToAServerAndBackOnABadNetwork(t *testing.T) {
 }
 
 func TestARouterKeepsLittleOfThoseWhoNeverIntroduceThemselves(t *testing.T) {
-	router, now := replication.NewRouter(nil), time.Unix(0, 0)
+	router, now := routing.New(nil), time.Unix(0, 0)
 	call := func() transport.Conn {
 		near, far := transport.Pipe()
 		router.Accept(far)

@@ -135,8 +135,7 @@ func (s *Server) Update(now time.Time) error {
 	}
 	s.dismissLeavers()
 	if s.runTicks(); s.closed {
-		s.dismissLeavers()
-		site.Enter(plan.Closed)
+		s.finish()
 	}
 	site.Enter(plan.Idle)
 	return nil
@@ -255,8 +254,18 @@ func (s *Server) Close(reason string) (err error) {
 		}
 	}
 	if !s.updating {
-		s.dismissLeavers()
-		s.site.Enter(plan.Closed)
+		s.finish()
 	}
 	return err
+}
+
+// finish ends a server that has been closed.
+func (s *Server) finish() {
+	s.dismissLeavers()
+	for _, w := range s.site.Witnesses {
+		if w, ok := w.(plan.LevelWitness); ok {
+			w.Closed()
+		}
+	}
+	s.site.Enter(plan.Closed)
 }

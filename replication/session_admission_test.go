@@ -35,13 +35,13 @@ func TestAdmissionHookSaysWhoOrWhyNot(t *testing.T) {
 		return replication.Identity{Name: "first", Data: 7}, nil
 	}})
 	p.Network.SetConditions(foulWeather)
-	crasher := p.Join(&replication.ClientOptions{Token: "please"})
+	crasher := p.Join(&netsim.PlayerOptions{Client: &replication.ClientOptions{Token: "please"}})
 	assert.ErrorIs(t, p.failure(crasher), replication.ErrRefused)
 	assert.ErrorContains(t, crasher.Err, "not on the list")
 	assert.Zero(t, crasher.World().Len())
 	assert.Empty(t, p.left)
 
-	invited := p.Join(&replication.ClientOptions{Token: token})
+	invited := p.Join(&netsim.PlayerOptions{Client: &replication.ClientOptions{Token: token}})
 	p.Until(func() bool { return invited.ID() != ecs.Nobody })
 	assert.Equal(t, replication.Identity{Name: "first", Data: 7}, p.peer(invited.Client).Identity())
 	assert.Equal(t, []replication.Applicant{

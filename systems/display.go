@@ -98,10 +98,10 @@ func Smooth(halfLife time.Duration) ecs.Option {
 // for what is too far to walk. The speed may come from any of the entity's components.
 //
 // With [Simulate] and [ecs.Predicted] it follows the prediction, and so limits how fast a correction moves.
-func Chase(position string, speed func(*donburi.Entry) float32, least float64) ecs.Option {
+func Chase(position string, speed func(*donburi.Entry) float32, least float32) ecs.Option {
 	return newOption("Chase", func(_ *plan.Plan, p *plan.Part) error {
 		at, err := p.Span(position)
-		p.Follows, p.Chases = true, append(p.Chases, plan.Chase{Position: at, Speed: speed, Least: least})
+		p.Follows, p.Chases = true, append(p.Chases, plan.Chase{Position: at, Speed: speed, Least: float64(least)})
 		return cmp.Or(err, positive("least speed", least))
 	})
 }

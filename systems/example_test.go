@@ -133,20 +133,20 @@ func ExampleRaycast() {
 func ExampleHits() {
 	game := ecs.NewGame("co-op")
 	keys, health := ecs.Input[Keys](game), ecs.Component[components.Health](game)
-	slash := systems.Hits[components.Vec2, Slash](game)
-	slash.OnServer(func(_ *ecs.Tick, h systems.Hit[components.Vec2, Slash]) bool {
-		fair := h.Detail.Damage > 0 && h.Detail.Damage <= 10 && h.Target.HasComponent(health)
+	slash := systems.Hits[Slash](game)
+	slash.OnServer(func(_ *ecs.Tick, h systems.Hit[Slash]) bool {
+		fair := h.Value.Damage > 0 && h.Value.Damage <= 10 && h.Target.HasComponent(health)
 		if fair {
-			health.Get(h.Target).Change(-int32(h.Detail.Damage))
+			health.Get(h.Target).Change(-int32(h.Value.Damage))
 		}
 		return fair
 	})
-	slash.OnClient(func(_ *ecs.Tick, h systems.Hit[components.Vec2, Slash]) { fmt.Println("sparks at", h.Point) })
+	slash.OnClient(func(_ *ecs.Tick, h systems.Hit[Slash]) { fmt.Println("sparks at", h.Value.At) })
 	swinging := true
 	game.AddFrameSystem(func(t *ecs.Tick) {
 		for foe := range t.All(health) {
 			if swinging {
-				swinging = slash.Claim(t, foe, components.Vec2{X: 1, Y: 2}, Slash{Damage: 7}) != nil
+				swinging = slash.Claim(t, foe, Slash{Damage: 7, At: components.Vec2{X: 1, Y: 2}}) != nil
 			}
 		}
 	})

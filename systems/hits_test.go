@@ -13,7 +13,10 @@ import (
 	"github.com/oyako-net/oyako/systems"
 )
 
-type Slash struct{ Damage int }
+type Slash struct {
+	Damage int
+	At     Vec2
+}
 
 // later adds a client system, and returns a function that has it do something once for a player.
 func (r *rig) later() func(*player, func(*ecs.Tick)) {
@@ -32,28 +35,28 @@ func (r *rig) later() func(*player, func(*ecs.Tick)) {
 
 func TestClaimedHitsAreCheckedAndShownOnce(t *testing.T) {
 	r := newRig(t)
-	kind, do, slash := r.glider(), r.later(), systems.Hits[Vec2, Slash](r.Game)
+	kind, do, slash := r.glider(), r.later(), systems.Hits[Slash](r.Game)
 	dealt, shown := 0, map[ecs.PeerID][]float32{}
-	slash.OnServer(func(t *ecs.Tick, h systems.Hit[Vec2, Slash]) bool {
-		if h.Detail.Damage > 10 {
+	slash.OnServer(func(t *ecs.Tick, h systems.Hit[Slash]) bool {
+		if h.Value.Damage > 10 {
 			return false
 		}
-		if dealt += h.Detail.Damage; dealt == 15 {
+		if dealt += h.Value.Damage; dealt == 15 {
 			t.Despawn(h.Target)
 		}
 		return true
 	})
 	var p *player
-	slash.OnClient(func(tick *ecs.Tick, h systems.Hit[Vec2, Slash]) {
-		assert.Equal(t, p.ID(), h.By)
+	slash.OnClient(func(tick *ecs.Tick, h systems.Hit[Slash]) {
+		assert.Equal(t, p.ID(), h.From)
 		assert.True(t, h.Target.HasComponent(kind))
-		shown[tick.Self()] = append(shown[tick.Self()], h.Point.X)
+		shown[tick.Self()] = append(shown[tick.Self()], h.Value.At.X)
 	})
 	p = r.start(bad)
 	onlooker := r.join()
 	enemy := p.await(r.spawn(kind, gliding))
 	for i, damage := range []int{5, 99, 10} {
-		do(p, func(tick *ecs.Tick) { assert.NoError(t, slash.Claim(tick, enemy, Vec2{X: float32(i)}, Slash{damage})) })
+		do(p, func(tick *ecs.Tick) { assert.NoError(t, slash.Claim(tick, enemy, Slash{damage, Vec2{X: float32(i)}})) })
 		assert.Len(t, shown[p.ID()], i+1, "at once")
 		r.Run(time.Second)
 	}

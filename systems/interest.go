@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"strings"
 	"time"
 	"unsafe"
 
@@ -23,17 +24,25 @@ var alwaysTag = plan.AlwaysType
 // of two or three floats; it stays until they are a further margin away. A player
 // is wherever its own entities with such a position are, not counting those that it spawned.
 //
+// All of a game's positions share one space, and one of two floats is compared with the first two of any
+// other. The position may list its axes: where Y is up, "Pos.X,Pos.Z" measures along the ground.
+//
 // An entity with several of Nearby and [Group] is sent if any of them says so, and one with none is sent to everyone.
 func Nearby(position string, radius, margin float64) ecs.Option {
 	return newOption("Nearby", func(game *plan.Plan, p *plan.Part) error {
-		at, err := p.Span(position)
-		switch n := at.To - at.From; {
+		var axes []plan.Float
+		var err error
+		for path := range strings.SplitSeq(position, ",") {
+			at, missing := p.Span(strings.TrimSpace(path))
+			axes, err = append(axes, p.Floats[at.From:at.To]...), cmp.Or(err, missing)
+		}
+		switch n := len(axes); {
 		case err == nil && n != 2 && n != 3:
 			err = fmt.Errorf("%q has %d floats; a position has two or three", position, n)
 		case !(margin >= 0):
 			err = fmt.Errorf("its margin is %v; it must be 0 or more", margin)
 		}
-		game.Selects, p.Position, p.Radius, p.Margin = true, p.Floats[at.From:at.To], radius, margin
+		game.Selects, p.Position, p.Radius, p.Margin = true, axes, radius, margin
 		return cmp.Or(err, positive("radius", radius))
 	})
 }

@@ -40,7 +40,7 @@ func takes[T any](function any, t reflect.Type) error {
 	return nil
 }
 
-func positive[T ~int64 | ~float64](what string, v T) error {
+func positive[T ~int64 | ~float32 | ~float64](what string, v T) error {
 	if v > 0 {
 		return nil
 	}

@@ -38,7 +38,7 @@ type fighter struct {
 
 // enter puts a new player somewhere, without its shield. It aims to the right.
 func (m match) enter(name string, at vec) *fighter {
-	f := &fighter{Player: m.Join(&replication.ClientOptions{Token: name}), shown: map[Sort]int{}}
+	f := &fighter{Player: m.Join(&netsim.PlayerOptions{Client: &replication.ClientOptions{Token: name}}), shown: map[Sort]int{}}
 	watching.Get(f.World()).show = func(_ *donburi.Entry, fx Effect) { f.shown[fx.What]++ }
 	m.Until(func() (ok bool) {
 		f.self, ok = f.Mine(player)

@@ -47,7 +47,7 @@ var (
 	hitbox = ecs.Component[Hitbox](rules, ecs.ClientAuthoritative)
 	blast  = donburi.NewComponentType[Blast]()
 	spell  = ecs.Kind(rules, "spell", ecs.Has(hitbox), ecs.ClientSpawned(32), ecs.OnOwner(blast), ecs.OnObserver(blast))
-	wounds = systems.Hits[vec, Wound](rules)
+	wounds = systems.Hits[Wound](rules)
 
 	mind = ecs.Component[Mind](rules, ecs.ClientSimulated)
 	spot = ecs.Component[Spot](rules, systems.Chase("Pos", pace, 0.5), systems.TeleportBeyond("Pos", teleportGap))

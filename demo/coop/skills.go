@@ -94,7 +94,7 @@ func strike(t *ecs.Tick) {
 				at, m := spot.Get(f).Pos, mind.Get(f)
 				if m.alive() && box.touches(at, breeds[m.Breed].radius) && !slices.Contains(b.Struck, f.Entity()) {
 					b.Struck = append(b.Struck, f.Entity())
-					_ = wounds.Claim(t, f, at, Wound{skills[box.Skill].damage}) // it fails only once the game is over
+					_ = wounds.Claim(t, f, Wound{skills[box.Skill].damage}) // it fails only once the game is over
 				}
 			}
 		}
@@ -105,20 +105,20 @@ func strike(t *ecs.Tick) {
 }
 
 // score is a wound on the server.
-func score(t *ecs.Tick, hit systems.Hit[vec, Wound]) bool {
+func score(t *ecs.Tick, hit systems.Hit[Wound]) bool {
 	if !hit.Target.HasComponent(mind) {
 		return false
 	}
 	for e := range t.All(badge) {
-		if ecs.Owner(e) == hit.By {
+		if ecs.Owner(e) == hit.From {
 			badge.Get(e).Hits++
 		}
 	}
-	if mind.Get(hit.Target).wound(hit.Detail.Damage) {
+	if mind.Get(hit.Target).wound(hit.Value.Damage) {
 		siege.Get(t.World()).Slain++
 	}
 	return true
 }
 
 // bleed is a wound on a screen.
-func bleed(_ *ecs.Tick, hit systems.Hit[vec, Wound]) { mind.Get(hit.Target).wound(hit.Detail.Damage) }
+func bleed(_ *ecs.Tick, hit systems.Hit[Wound]) { mind.Get(hit.Target).wound(hit.Value.Damage) }

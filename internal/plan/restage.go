@@ -9,10 +9,11 @@ import (
 // FirstWatcher is the first peer id on a server that shows another's game, and beyond those of that game's players.
 const FirstWatcher = 1 << 30
 
-// LevelWitness is a Witness that also hears of each change of level.
+// LevelWitness is a Witness that also hears of each change of level, and of the end of the last.
 type LevelWitness interface {
 	Witness
 	Entered(level string)
+	Closed()
 }
 
 // Restager is a server's Driver, as recordings and relays need it.

@@ -29,7 +29,7 @@ func BenchmarkServer(b *testing.B) {
 				require.NoError(b, err)
 			}
 			if inspected {
-				Server(srv)
+				Server(srv, nil)
 			}
 			now := time.Unix(0, 0)
 			for b.Loop() {

@@ -39,7 +39,7 @@ func Example() {
 	t := new(testing.T) // a test has its own
 	m := netsim.NewMatch(t, game, &netsim.Options{Conditions: netsim.Conditions{RTT: 100 * time.Millisecond}})
 	m.Server.OnJoin(func(p *replication.Peer) { m.Server.Spawn(p, kite) })
-	server := inspect.Server(m.Server)
+	server := inspect.Server(m.Server, nil)
 	inspect.Client(m.Join(nil).Client, &inspect.Options{CheckSystems: true})
 	m.Run(3 * time.Second)
 
@@ -58,7 +58,7 @@ func ExampleHandler() {
 		log.Fatal(err)
 	}
 	var page inspect.Handler
-	page.Add("main room", inspect.Server(srv))
+	page.Add("main room", inspect.Server(srv, nil))
 	mux := http.NewServeMux()
 	mux.Handle("/debug/oyako/", &page)
 	go func() { log.Println(http.ListenAndServe("localhost:6060", mux)) }()

@@ -112,7 +112,7 @@ func (y *yard) open(t *testing.T, c netsim.Conditions) *Inspector {
 	}
 	y.Match = netsim.NewMatch(t, y.Game, &netsim.Options{Conditions: c, Seed: 1, Server: &replication.ServerOptions{Admit: named}})
 	y.Server.OnJoin(func(p *replication.Peer) { y.Server.Spawn(p, y.body, y.keys, y.aim, y.life, y.gait) })
-	return Server(y.Server)
+	return Server(y.Server, nil)
 }
 
 // walker is an inspected player, who walks in circles and fires now and then.
@@ -123,7 +123,7 @@ type walker struct {
 }
 
 func (y *yard) enter(name string, opts *Options) walker {
-	p, frame := y.Join(&replication.ClientOptions{Token: name}), 0
+	p, frame := y.Join(&netsim.PlayerOptions{Client: &replication.ClientOptions{Token: name}}), 0
 	w := walker{Player: p, Inspector: Client(p.Client, opts)}
 	y.Until(func() bool {
 		me, ok := p.Mine(y.keys)

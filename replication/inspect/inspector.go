@@ -31,16 +31,17 @@ type side interface {
 	stop()
 }
 
-// Options adjust a client's inspector.
+// Options adjust an inspector.
 type Options struct {
-	// CheckSystems looks for systems that break the rules of prediction, and lists them in
+	// CheckSystems, on a client, looks for systems that break the rules of prediction, and lists them in
 	// [Report.Offences]. In each Update it replays the last tick twice, and it compares
 	// the world before and after each client or frame system. It is slow in a large world.
 	CheckSystems bool
 }
 
 // Server starts inspecting a server, in place of any earlier inspector. It stops when the server closes.
-func Server(s *replication.Server) *Inspector {
+// The options may be nil; those that are for a client do nothing here.
+func Server(s *replication.Server, _ *Options) *Inspector {
 	in := newInspector(plan.Open(s), s.Faults)
 	return in.start(newHost(in, s))
 }

@@ -46,7 +46,7 @@ func TestAStoppedInspectorLetsGo(t *testing.T) {
 	y := newYard()
 	first := y.open(t, slow)
 	a := y.enter("a", nil)
-	second := Server(y.Server)
+	second := Server(y.Server, nil)
 	a.Stop()
 	server, client := first.Report(), a.Report()
 	y.body.Get(a.truth).Pos.X = 1000

@@ -120,7 +120,7 @@ func TestAFieldIsChargedItsEntropy(t *testing.T) {
 	}
 	m.Join(nil)
 	m.Run(2 * time.Second)
-	in := Server(m.Server)
+	in := Server(m.Server, nil)
 	m.Run(2 * time.Second)
 
 	bits, _ := byName(in.Report().Sent)
@@ -136,7 +136,7 @@ func TestWorkersShareALedger(t *testing.T) {
 	srv, err := replication.NewServer(y.Game, ecs.NewWorld(), &replication.ServerOptions{Workers: 3})
 	require.NoError(t, err)
 	srv.OnJoin(func(p *replication.Peer) { srv.Spawn(p, y.body, y.keys, y.aim, y.gait) })
-	in, clients := Server(srv), make([]*replication.Client, 34)
+	in, clients := Server(srv, nil), make([]*replication.Client, 34)
 	for i := range clients {
 		clients[i], err = replication.NewClient(y.Game, ecs.NewWorld(), srv.Connect(), nil)
 		require.NoError(t, err)

@@ -94,7 +94,7 @@ func (g Game) withDefaults() (Game, error) {
 	// A trial shows mistakes in the rules and the options now, rather than with the first room.
 	server, err := replication.NewServer(g.Rules, ecs.NewWorld(), &g.Server)
 	if err == nil && g.Spectators > 0 {
-		_, err = record.NewRelay(g.Rules, server, g.Delay, &g.Server)
+		_, err = record.NewRelay(g.Rules, server, &record.RelayOptions{Delay: g.Delay, Server: &g.Server})
 	}
 	return g, err
 }

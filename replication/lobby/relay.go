@@ -11,7 +11,7 @@ func (r *Room) startRelay() {
 	if r.relay != nil || r.closing.Load() {
 		return
 	}
-	relay, err := record.NewRelay(r.game.Rules, r.players.server, r.game.Delay, r.spectators.options())
+	relay, err := record.NewRelay(r.game.Rules, r.players.server, &record.RelayOptions{Delay: r.game.Delay, Server: r.spectators.options()})
 	if err != nil {
 		panic(err) // New has tried the same rules, delay and options
 	}

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/internal/routing"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
@@ -13,7 +14,7 @@ import (
 type stand struct {
 	room   *Room
 	seats  *seats
-	branch atomic.Pointer[replication.Branch]
+	branch atomic.Pointer[routing.Branch]
 	server *replication.Server
 
 	ticketed bool                                     // the applicant that was admitted last had a ticket
@@ -45,7 +46,7 @@ func (s *stand) attach(server *replication.Server) {
 			s.room.lobby.touch()
 		}
 	})
-	s.branch.Store(s.room.lobby.router.Branch(server))
+	s.branch.Store(new(s.room.lobby.router.Branch(server)))
 }
 
 func (s *stand) admit(a replication.Applicant) (who replication.Identity, err error) {
@@ -72,7 +73,7 @@ func (s *stand) admit(a replication.Applicant) (who replication.Identity, err er
 }
 
 func (s *stand) callers() (all []transport.Conn) {
-	b := s.branch.Load()
+	b := *s.branch.Load()
 	for conn, _ := b.Accept(); conn != nil; conn, _ = b.Accept() {
 		all = append(all, conn)
 	}
@@ -92,6 +93,6 @@ func (s *stand) close(reason string) {
 		}
 	})
 	if b := s.branch.Load(); b != nil {
-		_ = b.Close()
+		_ = (*b).Close()
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 	"unsafe"
@@ -27,21 +28,21 @@ func (m *Match) Converge() {
 
 // Settle stops every system and the players' Input and Draw, lets time pass with the faults
 // as they are until each player shows exactly the server's view for it, and then lets the game go on.
-// After two minutes it gives up, and returns what still differs.
+// After two minutes it gives up, and returns what still differs; at once if a player's Update has failed.
 //
 // A ClientSimulated component need only be there, or be within its tolerance if it has one.
 func (m *Match) Settle() (err error) {
 	m.pause(true)
 	defer m.pause(false)
 	server := plan.Open(m.Server)
-	for wait, began := 2*time.Second/time.Duration(server.SendRate), m.Elapsed(); m.Elapsed()-began < patience; wait += wait / 8 {
+	for wait, began := 2*time.Second/time.Duration(server.SendRate), m.Elapsed(); m.Elapsed()-began < patience && !slices.ContainsFunc(m.Players, (*Player).failed); wait += wait / 8 {
 		if m.Run(wait); m.agrees() {
 			return nil
 		}
 	}
 	for i, p := range m.Players {
 		if p.Err != nil {
-			err = errors.Join(err, fmt.Errorf("player %d of the match: %w", i+1, p.Err))
+			err = errors.Join(err, fmt.Errorf("player %d of the match: %w; call its Leave or Reconnect first", i+1, p.Err))
 		} else if want, got := p.views(); p.ID() == 0 {
 			err = errors.Join(err, fmt.Errorf("player %d of the match has not been admitted", i+1))
 		} else if lines := differences(want, got); len(lines) > 0 {
@@ -52,6 +53,8 @@ func (m *Match) Settle() (err error) {
 	}
 	return fmt.Errorf("the match has not converged; seed %d\n%w", m.opts.Seed, err)
 }
+
+func (p *Player) failed() bool { return p.Err != nil }
 
 func (m *Match) pause(paused bool) {
 	m.paused, plan.Open(m.Server).Paused = paused, paused

@@ -9,5 +9,5 @@
 //	m.Converge()
 //
 // A [Network] is the same without a game, and [Wrap] puts its faults around a real connection.
-// Everything but Wrap belongs to one goroutine.
+// A match and its players belong to one goroutine; networks and connections are safe from any.
 package netsim

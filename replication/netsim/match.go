@@ -17,7 +17,7 @@ import (
 // patience is how much virtual time a match waits for something to come about.
 const patience = 2 * time.Minute
 
-// T is the part of *testing.T that a match needs. Fatal must not return.
+// T is the part of *testing.T that a match needs, and will never have more methods. Fatal must not return.
 type T interface {
 	Helper()
 	Fatal(args ...any)
@@ -35,9 +35,19 @@ type Options struct {
 	World  donburi.World
 }
 
+// PlayerOptions adjust a player.
+type PlayerOptions struct {
+	// Client adjusts its client, and World, if set, is that one's world.
+	Client *replication.ClientOptions
+	World  donburi.World
+}
+
 // Match is a server and its players on a simulated network. Time passes only inside its methods.
+// It belongs to one goroutine, and its fields are to be read.
 type Match struct {
-	Server  *replication.Server
+	// Server is updated by the match, at the tick rate.
+	Server *replication.Server
+	// Network is for changing everyone's faults. Leave its Advance to the match.
 	Network *Network
 	// Players are those that have joined and not left.
 	Players []*Player
@@ -93,8 +103,8 @@ func NewMatch(t T, game *ecs.Game, opts *Options) *Match {
 	return m
 }
 
-// Join connects a new player, with a world of its own. It is admitted once time has passed. The options may be nil.
-func (m *Match) Join(opts *replication.ClientOptions) *Player {
+// Join connects a new player. It is admitted once time has passed. The options may be nil.
+func (m *Match) Join(opts *PlayerOptions) *Player {
 	m.t.Helper()
 	conn := m.Network.Dial()
 	p := m.seat(conn, opts)
@@ -103,16 +113,20 @@ func (m *Match) Join(opts *replication.ClientOptions) *Player {
 }
 
 // Host is Join for a player in the server's own process, whom no fault touches. Its Conn is nil.
-func (m *Match) Host(opts *replication.ClientOptions) *Player {
+func (m *Match) Host(opts *PlayerOptions) *Player {
 	m.t.Helper()
 	return m.seat(m.Server.Connect(), opts)
 }
 
-func (m *Match) seat(conn transport.Conn, opts *replication.ClientOptions) *Player {
+func (m *Match) seat(conn transport.Conn, opts *PlayerOptions) *Player {
 	m.t.Helper()
 	p := &Player{match: m, FrameRate: cmp.Or(m.opts.FrameRate, m.game.TickRate())}
+	set := *cmp.Or(opts, new(PlayerOptions))
+	if set.World == nil {
+		set.World = ecs.NewWorld()
+	}
 	var err error
-	if p.Client, err = replication.NewClient(m.game, ecs.NewWorld(), conn, opts); err != nil {
+	if p.Client, err = replication.NewClient(m.game, set.World, conn, set.Client); err != nil {
 		m.t.Fatal(err)
 	}
 	p.next = m.Network.Now().Add(time.Duration(m.random.Int64N(int64(p.frame()))))

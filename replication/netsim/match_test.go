@@ -71,3 +71,24 @@ func TestAHostingPlayerKnowsNoFaults(t *testing.T) {
 	m.Converge()
 	assert.Equal(t, 1, host.World().Len())
 }
+
+func TestConvergeFailsAtOnceForAPlayerWhoHasBeenKicked(t *testing.T) {
+	m := netsim.NewMatch(failing{}, gaugeGame, nil)
+	p := m.Join(nil)
+	m.Converge()
+	peer, _ := m.Server.Peer(p.ID())
+	peer.Kick("out")
+	assert.Contains(t, failureOf(m.Converge), "call its Leave")
+	assert.Less(t, m.Elapsed(), 5*time.Second)
+	p.Leave()
+	assert.Nil(t, failureOf(m.Converge))
+}
+
+func TestAPlayerMayBringItsWorld(t *testing.T) {
+	m, world := netsim.NewMatch(t, gaugeGame, nil), donburi.NewWorld()
+	world.Create(donburi.NewTag("camera"))
+	m.Server.Spawn(nil, gauges)
+	m.Join(&netsim.PlayerOptions{World: world})
+	m.Converge()
+	assert.Equal(t, 2, world.Len())
+}

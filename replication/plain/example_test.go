@@ -11,6 +11,7 @@ import (
 )
 
 func ExampleNewListener() {
+	game := ecs.NewGame("open")
 	srv, err := replication.NewServer(game, ecs.NewWorld(), nil)
 	if err != nil {
 		log.Fatal(err)

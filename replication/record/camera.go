@@ -13,14 +13,16 @@ import (
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/internal/schema"
 	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/record/format"
 )
 
 // camera is a witness that turns a server's snapshots into frames.
 type camera struct {
-	header Header
+	header format.Header
 	site   *plan.Site
 	driver plan.Restager
-	take   func(*Frame)
+	take   func(*format.Frame)
+	closed func() // may be nil
 
 	subjects map[*plan.Part]*subject
 	outfits  map[any][]*subject // by archetype
@@ -29,9 +31,9 @@ type camera struct {
 	packer   pack.Packer
 
 	level      string
-	events     []Event
+	events     []format.Event
 	last, next map[ecs.NetID]sighting
-	scratch    Entity
+	scratch    format.Entity
 }
 
 // subject is a part that observers are sent.
@@ -44,12 +46,12 @@ type subject struct {
 }
 
 type sighting struct {
-	*Entity
+	*format.Entity
 	warps uint8
 }
 
 // newCamera calls take with a frame after each of the server's snapshots, until it is removed.
-func newCamera(srv *replication.Server, take func(*Frame)) *camera {
+func newCamera(srv *replication.Server, take func(*format.Frame)) *camera {
 	site := plan.Open(srv)
 	c := &camera{
 		site: site, driver: site.Driver.(plan.Restager), take: take, level: srv.Level(),
@@ -66,7 +68,7 @@ func (c *camera) describe() {
 	site, h := c.site, &c.header
 	h.Game, h.TickRate, h.SendRate = site.Name, site.TickRate, site.SendRate
 	for _, k := range site.Kinds {
-		kind := Kind{Name: k.Name}
+		kind := format.Kind{Name: k.Name}
 		for _, t := range k.Has {
 			kind.Has = append(kind.Has, site.Lookup(t).Component.Name)
 		}
@@ -80,13 +82,13 @@ func (c *camera) describe() {
 		}
 	}
 	for _, m := range site.Messages {
-		h.Messages = append(h.Messages, Message{m.Name, m.Packed.String()})
+		h.Messages = append(h.Messages, format.Message{Name: m.Name, Outline: m.Packed.String()})
 	}
 }
 
 func (c *camera) addSubject(p *plan.Part) {
 	s := &subject{Part: p, index: len(c.header.Components), leaves: leavesOf(p), lanes: p.Observed.NewRow().Lanes, shown: p.Type.New()}
-	component := Component{Name: p.Name, Simulated: p.Authority == plan.Simulated, Fields: []Field{}}
+	component := format.Component{Name: p.Name, Simulated: p.Authority == plan.Simulated, Fields: []format.Field{}}
 	for _, l := range s.leaves {
 		component.Fields = append(component.Fields, l.Field)
 	}
@@ -106,23 +108,29 @@ func (c *camera) idOf(entity uint64) uint32 {
 }
 
 func (c *camera) Entered(level string) {
-	c.level, c.events = level, append(c.events, Event{Message: LevelChange, Body: level})
+	c.level, c.events = level, append(c.events, format.Event{Message: format.LevelChange, Body: level})
 }
 
 func (c *camera) Sent(m *plan.Message, target uint32, value reflect.Value) {
 	// The server has just encoded the same value.
 	if body, err := c.packer.Marshal(m.Packed.Lasting(), value, c.env.ToWire); err == nil {
-		c.events = append(c.events, Event{m.Index, ecs.NetID(target), string(body)})
+		c.events = append(c.events, format.Event{Message: m.Index, Target: ecs.NetID(target), Body: string(body)})
+	}
+}
+
+func (c *camera) Closed() {
+	if c.closed != nil {
+		c.closed()
 	}
 }
 
 func (c *camera) Captured() {
-	f := &Frame{Tick: c.site.Step.Tick, Level: c.level, Events: c.events, Entities: make([]*Entity, 0, len(c.last))}
+	f := &format.Frame{Tick: c.site.Step.Tick, Level: c.level, Events: c.events, Entities: make([]*format.Entity, 0, len(c.last))}
 	c.driver.Each(func(e *donburi.Entry, m *plan.Meta) {
 		seen := c.see(e, m)
 		c.next[seen.ID], f.Entities = seen, append(f.Entities, seen.Entity)
 	})
-	slices.SortFunc(f.Entities, func(a, b *Entity) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(f.Entities, func(a, b *format.Entity) int { return cmp.Compare(a.ID, b.ID) })
 	clear(c.last)
 	c.last, c.next, c.events = c.next, c.last, nil
 	c.take(f)
@@ -132,24 +140,27 @@ func (c *camera) Captured() {
 func (c *camera) see(entry *donburi.Entry, m *plan.Meta) sighting {
 	was, known := c.last[ecs.NetID(m.ID)]
 	e, warps := &c.scratch, c.driver.Warps(m.ID)
-	*e = Entity{ecs.NetID(m.ID), ecs.PeerID(m.Owner), m.Kind.Index, e.Components[:0], e.Values[:0], known && warps != was.warps}
+	*e = format.Entity{
+		ID: ecs.NetID(m.ID), Owner: ecs.PeerID(m.Owner), Kind: m.Kind.Index,
+		Components: e.Components[:0], Values: e.Values[:0], Teleported: known && warps != was.warps,
+	}
 	outfit := c.outfit(entry)
 	for _, s := range outfit {
 		e.Components = append(e.Components, s.index)
 	}
-	var old []Value
-	alike := known && was.alike(e)
-	if alike {
+	var old []format.Value
+	same := known && alike(was.Entity, e)
+	if same {
 		old = was.Values
 	}
 	for _, s := range outfit {
 		e.Values = c.read(e.Values, old, s, entry.Component(s.Type))
 	}
-	if alike && !was.Teleported && !e.Teleported && slices.Equal(old, e.Values) {
+	if same && !was.Teleported && !e.Teleported && slices.Equal(old, e.Values) {
 		return was
 	}
 	is := *e
-	if is.Values = slices.Clone(e.Values); alike {
+	if is.Values = slices.Clone(e.Values); same {
 		is.Components = was.Components
 	} else {
 		is.Components = slices.Clone(e.Components)
@@ -171,13 +182,13 @@ func (c *camera) outfit(e *donburi.Entry) []*subject {
 }
 
 // read appends a component's values. Old is the whole entity's in the last frame, or nil.
-func (c *camera) read(values, old []Value, s *subject, component unsafe.Pointer) []Value {
+func (c *camera) read(values, old []format.Value, s *subject, component unsafe.Pointer) []format.Value {
 	c.column[0] = component
 	s.Observed.CaptureLanes(&c.env, c.column[:], s.lanes, 0)
 	c.column[0] = s.shown
 	s.Observed.ApplyLanes(&c.env, c.column[:], s.lanes, 0)
 	for i := range s.leaves {
-		var v Value
+		var v format.Value
 		switch l := &s.leaves[i]; {
 		case l.source.Class == schema.Quaternion:
 			v.Number = l.number(component) // rounding a rotation twice could move it

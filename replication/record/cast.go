@@ -6,11 +6,12 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/replication/record/format"
 )
 
 // cast matches what a header names to what this build declares.
 type cast struct {
-	header     *Header
+	header     *format.Header
 	kinds      []*plan.Kind      // by the header's index; the nameless one for those that have gone
 	components []*plan.Component // the same, but nil
 	messages   []*plan.Message
@@ -30,7 +31,7 @@ type link struct {
 	leaf
 }
 
-func newCast(p *plan.Plan, h *Header) *cast {
+func newCast(p *plan.Plan, h *format.Header) *cast {
 	c := &cast{header: h, recorded: map[*plan.Component]bool{}, roles: map[role][]link{}}
 	for _, k := range h.Kinds {
 		c.kinds = append(c.kinds, p.Kinds[max(0, slices.IndexFunc(p.Kinds, func(own *plan.Kind) bool { return own.Name == k.Name }))])
@@ -72,7 +73,7 @@ func (c *cast) links(r role) []link {
 }
 
 // outfit lists what an entity is to have: what it was recorded with, and what its kind has gained since.
-func (c *cast) outfit(p *plan.Plan, e *Entity) (types []donburi.IComponentType) {
+func (c *cast) outfit(p *plan.Plan, e *format.Entity) (types []donburi.IComponentType) {
 	for _, i := range e.Components {
 		if own := c.components[i]; own != nil && own.Resource {
 			return []donburi.IComponentType{own.Type, plan.MetaType}

@@ -1,6 +1,10 @@
 package record
 
-import "sort"
+import (
+	"sort"
+
+	"github.com/oyako-net/oyako/replication/record/format"
+)
 
 // cursor reads a recording's frames in order, with one block in memory.
 type cursor struct {
@@ -15,7 +19,7 @@ func (r *Recording) cursorAt(tick int64) cursor {
 }
 
 // next returns neither a frame nor an error at a proper end.
-func (c *cursor) next() (*Frame, error) {
+func (c *cursor) next() (*format.Frame, error) {
 	r := c.recording
 	if c.decoder == nil || c.decoder.done() {
 		if c.block == len(r.blocks) {

@@ -7,29 +7,30 @@ import (
 	"slices"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication/record/format"
 )
 
 // decoder reads the frames of one block, which may be hostile. After an error it reads only zeros.
 type decoder struct {
-	header *Header
+	header *format.Header
 	label
 	data []byte
 	err  error
 
-	frame  Frame // the last that was read
+	frame  format.Frame // the last that was read
 	frames int
 	values int // that the frame under way has, or has made
 }
 
-func newDecoder(h *Header, l label, data []byte) *decoder {
-	d := &decoder{header: h, label: l, data: data, frame: Frame{Tick: l.first}}
+func newDecoder(h *format.Header, l label, data []byte) *decoder {
+	d := &decoder{header: h, label: l, data: data, frame: format.Frame{Tick: l.first}}
 	d.frame.Level = d.text()
 	return d
 }
 
-func (d *decoder) fail(format string, args ...any) {
+func (d *decoder) fail(text string, args ...any) {
 	if d.err == nil {
-		d.err, d.data = fmt.Errorf(format, args...), nil
+		d.err, d.data = fmt.Errorf(text, args...), nil
 	}
 }
 
@@ -59,16 +60,16 @@ func (d *decoder) text() string { return string(d.take(d.index("a length", maxBl
 
 func (d *decoder) done() bool { return d.frames > 0 && len(d.data) == 0 }
 
-func (d *decoder) next() (*Frame, error) {
+func (d *decoder) next() (*format.Frame, error) {
 	gap := int64(d.number("a frame's tick", uint64(d.last-d.frame.Tick+1)))
-	f := &Frame{Tick: d.frame.Tick + gap, Level: d.frame.Level, Entities: d.entities()}
+	f := &format.Frame{Tick: d.frame.Tick + gap, Level: d.frame.Level, Entities: d.entities()}
 	for n := d.index("the number of events", maxEvents+1); n > 0 && d.err == nil; n-- {
-		event := Event{d.index("a message", len(d.header.Messages)+1) - 1, ecs.NetID(d.number("a target", math.MaxUint32+1)), d.text()}
-		if f.Events = append(f.Events, event); event.Message == LevelChange {
+		event := format.Event{Message: d.index("a message", len(d.header.Messages)+1) - 1, Target: ecs.NetID(d.number("a target", math.MaxUint32+1)), Body: d.text()}
+		if f.Events = append(f.Events, event); event.Message == format.LevelChange {
 			f.Level = event.Body
 		}
 	}
-	if f.levelChanges() > maxLevels {
+	if levelChanges(f) > maxLevels {
 		d.fail("a frame has more than %d changes of level", maxLevels)
 	}
 	if (gap == 0) != (d.frames == 0) || (len(d.data) == 0) != (f.Tick == d.last) || d.frames == maxFrames {
@@ -78,11 +79,11 @@ func (d *decoder) next() (*Frame, error) {
 	return f, d.err
 }
 
-func (d *decoder) entities() []*Entity {
+func (d *decoder) entities() []*format.Entity {
 	before, id := d.frame.Entities, uint64(0)
-	after := make([]*Entity, 0, len(before))
+	after := make([]*format.Entity, 0, len(before))
 	d.values = 0
-	keep := func(e *Entity) {
+	keep := func(e *format.Entity) {
 		if e.Teleported {
 			e = new(*e)
 			e.Teleported = false
@@ -98,7 +99,7 @@ func (d *decoder) entities() []*Entity {
 		for len(before) > 0 && uint64(before[0].ID) < id {
 			keep(before[0])
 		}
-		var was *Entity
+		var was *format.Entity
 		if len(before) > 0 && uint64(before[0].ID) == id {
 			was, before = before[0], before[1:]
 		}
@@ -122,7 +123,7 @@ func (d *decoder) count(values int) {
 }
 
 // change returns what has become of an entity: nil if it has gone.
-func (d *decoder) change(id ecs.NetID, was *Entity) (is *Entity) {
+func (d *decoder) change(id ecs.NetID, was *format.Entity) (is *format.Entity) {
 	flags := d.index("a change's flags", 2*teleported)
 	switch {
 	case flags&gone != 0:
@@ -143,9 +144,9 @@ func (d *decoder) change(id ecs.NetID, was *Entity) (is *Entity) {
 	return is
 }
 
-func (d *decoder) description(id ecs.NetID) *Entity {
+func (d *decoder) description(id ecs.NetID) *format.Entity {
 	h, values := d.header, 0
-	e := &Entity{ID: id, Owner: ecs.PeerID(d.number("an owner", math.MaxUint32+1)), Kind: d.index("a kind", len(h.Kinds))}
+	e := &format.Entity{ID: id, Owner: ecs.PeerID(d.number("an owner", math.MaxUint32+1)), Kind: d.index("a kind", len(h.Kinds))}
 	for n := d.index("the number of components", len(h.Components)+1); n > 0 && d.err == nil; n-- {
 		c := d.index("a component", len(h.Components))
 		if len(e.Components) > 0 && c <= e.Components[len(e.Components)-1] {
@@ -154,14 +155,14 @@ func (d *decoder) description(id ecs.NetID) *Entity {
 		e.Components, values = append(e.Components, c), values+len(h.Components[c].Fields)
 	}
 	if d.count(len(e.Components) + values); d.err == nil {
-		e.Values = make([]Value, values)
+		e.Values = make([]format.Value, values)
 	}
 	return e
 }
 
-func (d *decoder) update(e *Entity) {
+func (d *decoder) update(e *format.Entity) {
 	mask := d.take((len(e.Values) + 7) / 8)
-	for i, field := range d.header.fieldsOf(e) {
+	for i, field := range fieldsOf(d.header, e) {
 		switch {
 		case d.err != nil:
 			return

@@ -2,19 +2,20 @@
 //
 // A [Recorder] writes what a server's observers are sent:
 //
-//	recorder := record.Start(srv, file)
+//	recorder := record.Start(srv, file, nil)
 //	...
 //	recorder.Stop()
 //	err := recorder.Wait(ctx)
 //
-// A [Player] plays that into an ordinary client, so drawing, callbacks and messages work as in a live game:
+// A [Playback] plays that into an ordinary client, so drawing, callbacks and messages work as in a live game:
 //
 //	recording, err := record.Open(file, size)
-//	player, err := record.NewPlayer(game, world, recording, nil)
-//	err = player.Update(time.Now()) // once a frame, and then draw the world
+//	playback, err := record.NewPlayback(game, world, recording, nil)
+//	err = playback.Update(time.Now()) // once a frame, and then draw the world
 //
 // A [Relay] does the same without a file, for any number of clients, with an optional delay.
 //
 // A file describes itself, and opens in every later release and in later builds of its game.
-// The manual's page on recordings specifies it.
+// It is specified in
+// https://github.com/oyako-net/oyako/blob/main/docs/recordings.md.
 package record

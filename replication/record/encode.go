@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
+
+	"github.com/oyako-net/oyako/replication/record/format"
 )
 
 // What a change says of its entity.
@@ -15,17 +17,17 @@ const (
 
 // encoder writes the frames of one block, each as its difference from the one before.
 type encoder struct {
-	header *Header
+	header *format.Header
 	label
 	data    []byte
 	frames  int
 	keySize int // bytes of the first frame
 
-	entities []*Entity
+	entities []*format.Entity
 	changes  []byte
 }
 
-func newEncoder(h *Header, first *Frame) *encoder {
+func newEncoder(h *format.Header, first *format.Frame) *encoder {
 	return &encoder{header: h, label: label{sort: framesBlock, first: first.Tick, last: first.Tick}, data: appendString(nil, first.Level)}
 }
 
@@ -39,7 +41,7 @@ func appendNumbers(data []byte, numbers ...int) []byte {
 func appendString(data []byte, s string) []byte { return append(appendNumbers(data, len(s)), s...) }
 
 // add appends a frame, unless the block or the frame would be beyond a limit.
-func (e *encoder) add(f *Frame) error {
+func (e *encoder) add(f *format.Frame) error {
 	count, values, id := 0, 0, uint64(0)
 	e.changes = e.changes[:0]
 	for was, is := range pairs(e.entities, f.Entities) {
@@ -62,7 +64,7 @@ func (e *encoder) add(f *Frame) error {
 		has, limit int
 	}{
 		{"bytes in its block", len(data), maxBlock}, {"entities", len(f.Entities), maxEntities}, {"values", values, maxValues},
-		{"messages", len(f.Events), maxEvents}, {"changes of level", f.levelChanges(), maxLevels},
+		{"messages", len(f.Events), maxEvents}, {"changes of level", levelChanges(f), maxLevels},
 	} {
 		if size.has > size.limit {
 			return fmt.Errorf("tick %d is too much to record: it has %d %s, and %d is the most", f.Tick, size.has, size.what, size.limit)
@@ -75,14 +77,14 @@ func (e *encoder) add(f *Frame) error {
 	return nil
 }
 
-func idOfEither(was, is *Entity) uint64 {
+func idOfEither(was, is *format.Entity) uint64 {
 	if is != nil {
 		return uint64(is.ID)
 	}
 	return uint64(was.ID)
 }
 
-func (e *encoder) appendChange(data []byte, was, is *Entity) []byte {
+func (e *encoder) appendChange(data []byte, was, is *format.Entity) []byte {
 	if is == nil {
 		return append(data, gone)
 	}
@@ -90,7 +92,7 @@ func (e *encoder) appendChange(data []byte, was, is *Entity) []byte {
 	if is.Teleported {
 		flags = teleported
 	}
-	if was != nil && was.alike(is) {
+	if was != nil && alike(was, is) {
 		data = append(data, flags)
 	} else {
 		was = nil
@@ -99,8 +101,8 @@ func (e *encoder) appendChange(data []byte, was, is *Entity) []byte {
 	}
 	mask := len(data)
 	data = append(data, make([]byte, (len(is.Values)+7)/8)...)
-	for i, field := range e.header.fieldsOf(is) {
-		var old Value
+	for i, field := range fieldsOf(e.header, is) {
+		var old format.Value
 		if was != nil {
 			old = was.Values[i]
 		}
@@ -117,8 +119,8 @@ func (e *encoder) appendChange(data []byte, was, is *Entity) []byte {
 }
 
 // fieldsOf yields the field of each of an entity's values.
-func (h *Header) fieldsOf(e *Entity) iter.Seq2[int, *Field] {
-	return func(yield func(int, *Field) bool) {
+func fieldsOf(h *format.Header, e *format.Entity) iter.Seq2[int, *format.Field] {
+	return func(yield func(int, *format.Field) bool) {
 		n := 0
 		for _, c := range e.Components {
 			for i := range h.Components[c].Fields {

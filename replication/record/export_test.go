@@ -1,5 +1,7 @@
 package record
 
+import "github.com/oyako-net/oyako/replication/record/format"
+
 // Forge returns a file with right checksums around any header and any one block of frames.
 func Forge(header, frames []byte, first, last int64) []byte {
 	file := append(signature(), label{sort: headerBlock}.enclose(header)...)
@@ -16,10 +18,10 @@ func (r *Recording) Unpack(n int) (header, frames []byte, first, last int64) {
 }
 
 // Signature returns the start of a file of some format.
-func Signature(format byte) []byte { return seal(append([]byte(magic), format, 0)) }
+func Signature(number byte) []byte { return seal(append([]byte(magic), number, 0)) }
 
 // Rewrite returns a file of any frames under a recording's header.
-func (r *Recording) Rewrite(frames []*Frame) []byte {
+func (r *Recording) Rewrite(frames []*format.Frame) []byte {
 	header, _, _, _ := r.Unpack(0)
 	e := newEncoder(&r.Header, frames[0])
 	for _, f := range frames {

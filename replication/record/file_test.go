@@ -111,7 +111,7 @@ func TestAFullDiskStopsTheRecordingAndNotTheGame(t *testing.T) {
 			return room, syscall.ENOSPC
 		}
 		return disk.Write(data)
-	}))
+	}), nil)
 	m.Run(12 * time.Second)
 	require.ErrorIs(t, recorder.Wait(t.Context()), syscall.ENOSPC)
 	m.Run(12 * time.Second)
@@ -128,7 +128,7 @@ func TestAStuckWriterStopsTheRecordingAndNotTheGame(t *testing.T) {
 		recorder := record.Start(m.Server, writerFunc(func(data []byte) (int, error) {
 			<-freed
 			return disk.Write(data)
-		}))
+		}), nil)
 		m.Run(6 * time.Minute)
 		require.ErrorIs(t, recorder.Err(), record.ErrTooSlow)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
@@ -145,7 +145,7 @@ func TestAStuckWriterStopsTheRecordingAndNotTheGame(t *testing.T) {
 
 func TestAFrameBeyondTheLimitsStopsTheRecording(t *testing.T) {
 	m := newParade(t)
-	recorder := record.Start(m.Server, io.Discard)
+	recorder := record.Start(m.Server, io.Discard, nil)
 	for range 1<<16 + 1 {
 		require.NoError(t, heckles.Send(m.Server, ecs.ToAll(), Heckle{}))
 	}
@@ -158,9 +158,28 @@ func TestWhatIsNoRecording(t *testing.T) {
 	require.EqualError(t, err, "the recording cannot be opened: it does not start as a recording does")
 
 	file := new(bytes.Buffer)
-	recorder := record.Start(newParade(t).Server, file)
+	recorder := record.Start(newParade(t).Server, file, nil)
 	recorder.Stop()
 	require.NoError(t, recorder.Wait(t.Context()))
 	_, err = readAll(file.Bytes())
 	assert.EqualError(t, err, "the recording cannot be opened: it was stopped before its first snapshot")
+}
+
+func TestARecordingEndsWithItsServer(t *testing.T) {
+	writes := map[time.Duration]int{}
+	for _, length := range []time.Duration{0, time.Second} {
+		m, file := newParade(t), new(bytes.Buffer)
+		recorder := record.Start(m.Server, writerFunc(func(data []byte) (int, error) {
+			writes[length]++
+			return file.Write(data)
+		}), &record.RecorderOptions{BlockLength: length})
+		m.Run(3 * time.Second)
+		require.NoError(t, m.Server.Close(""))
+		require.NoError(t, recorder.Wait(t.Context()))
+		last, err := readAll(file.Bytes())
+		require.NoError(t, err)
+		assert.Equal(t, m.Server.Tick(), last)
+		require.NoError(t, record.Start(m.Server, io.Discard, nil).Wait(t.Context()), "one that starts too late")
+	}
+	assert.Equal(t, map[time.Duration]int{0: 3, time.Second: 5}, writes, "the header, the blocks and the end")
 }

@@ -124,7 +124,7 @@ func newParade(t testing.TB) *netsim.Match {
 // recordParade records 11 s, which is three blocks, and what the server held at each snapshot.
 func recordParade(t testing.TB) ([]byte, history) {
 	m, file := newParade(t), new(bytes.Buffer)
-	recorder, truth := record.Start(m.Server, file), follow(m.Server)
+	recorder, truth := record.Start(m.Server, file, nil), follow(m.Server)
 	m.Until(func() bool { return m.Server.Tick() == levelTick })
 	m.Server.ChangeLevel("square", marcher)
 	m.Until(func() bool { return m.Server.Tick() == 660 })
@@ -142,7 +142,7 @@ func open(t testing.TB, file []byte) *record.Recording {
 
 // viewer is a player on virtual time.
 type viewer struct {
-	*record.Player
+	*record.Playback
 	t   testing.TB
 	now time.Time
 }
@@ -151,9 +151,9 @@ const frameTime = time.Second / 60
 
 func watch(t testing.TB, game *ecs.Game, file []byte) *viewer {
 	t.Helper()
-	p, err := record.NewPlayer(game, ecs.NewWorld(), open(t, file), nil)
+	p, err := record.NewPlayback(game, ecs.NewWorld(), open(t, file), nil)
 	require.NoError(t, err)
-	return &viewer{Player: p, t: t}
+	return &viewer{Playback: p, t: t}
 }
 
 func (v *viewer) frame() error {

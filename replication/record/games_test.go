@@ -33,7 +33,7 @@ func botMatch(t testing.TB, game *ecs.Game, host func(*replication.Server), bot 
 func recordArena(t testing.TB, length time.Duration) ([]byte, history) {
 	g, file := arena.Game, new(bytes.Buffer)
 	m := botMatch(t, g.Rules, g.Host, g.Bot, 8)
-	recorder, truth := record.Start(m.Server, file), follow(m.Server)
+	recorder, truth := record.Start(m.Server, file, nil), follow(m.Server)
 	m.Run(length)
 	recorder.Stop()
 	require.NoError(t, recorder.Wait(t.Context()))
@@ -86,7 +86,7 @@ func ballIn(t *testing.T, side ecs.Side) pong.Ball {
 func TestPongsBallFliesForWatchersAndViewers(t *testing.T) {
 	g, file := pong.Game, new(bytes.Buffer)
 	m := botMatch(t, g.Rules, g.Host, g.Bot, 2)
-	recorder, s := record.Start(m.Server, file), newStands(t, g.Rules, m, 0)
+	recorder, s := record.Start(m.Server, file, nil), newStands(t, g.Rules, m, 0)
 	truth, watched, viewed := map[int64]pong.Ball{}, map[int64]pong.Ball{}, map[int64]pong.Ball{}
 	s.run(60, nil)
 	s.run(1200, func() { truth[m.Server.Tick()], watched[s.watcher.Tick()] = ballIn(t, m.Server), ballIn(t, s.watcher) })

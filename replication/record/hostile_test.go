@@ -16,6 +16,7 @@ import (
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication/record"
+	"github.com/oyako-net/oyako/replication/record/format"
 )
 
 func varints(numbers ...uint64) (data []byte) {
@@ -85,11 +86,11 @@ func playAnything(file []byte) {
 	if err != nil {
 		return
 	}
-	p, err := record.NewPlayer(parade, ecs.NewWorld(), recording, nil)
+	p, err := record.NewPlayback(parade, ecs.NewWorld(), recording, nil)
 	if err != nil {
 		return
 	}
-	v := &viewer{Player: p}
+	v := &viewer{Playback: p}
 	v.SetSpeed(16)
 	for i := 0; i < 8 && err == nil; i++ {
 		err = v.frame()
@@ -115,14 +116,14 @@ func FuzzContent(f *testing.F) {
 }
 
 // nonsense is a frame that the format allows and no server would make: ids share places, resources come twice, kinds change.
-func nonsense(random *rand.Rand, h *record.Header, tick int64) *record.Frame {
-	f := &record.Frame{Tick: tick}
+func nonsense(random *rand.Rand, h *format.Header, tick int64) *format.Frame {
+	f := &format.Frame{Tick: tick}
 	ids := []ecs.NetID{1, 2, 1 << 20, 1<<20 + 1, 1<<20 + 70, 2 << 20, 2<<20 + 1, math.MaxUint32}
 	for _, id := range ids {
 		if random.IntN(4) == 0 {
 			continue
 		}
-		e := &record.Entity{ID: id, Owner: ecs.PeerID(random.IntN(4) << 30), Kind: random.IntN(len(h.Kinds)), Teleported: random.IntN(4) == 0}
+		e := &format.Entity{ID: id, Owner: ecs.PeerID(random.IntN(4) << 30), Kind: random.IntN(len(h.Kinds)), Teleported: random.IntN(4) == 0}
 		for i, c := range h.Components {
 			if random.IntN(3) > 0 {
 				continue
@@ -130,16 +131,16 @@ func nonsense(random *rand.Rand, h *record.Header, tick int64) *record.Frame {
 			e.Components = append(e.Components, i)
 			for range c.Fields {
 				number := []int64{random.Int64(), int64(ids[random.IntN(len(ids))]), -1}[random.IntN(3)]
-				e.Values = append(e.Values, record.Value{Number: number, Bytes: string(varints(random.Uint64()))})
+				e.Values = append(e.Values, format.Value{Number: number, Bytes: string(varints(random.Uint64()))})
 			}
 		}
 		f.Entities = append(f.Entities, e)
 	}
 	for range random.IntN(3) {
-		f.Events = append(f.Events, record.Event{Message: random.IntN(len(h.Messages)), Target: ids[random.IntN(len(ids))], Body: "\x80"})
+		f.Events = append(f.Events, format.Event{Message: random.IntN(len(h.Messages)), Target: ids[random.IntN(len(ids))], Body: "\x80"})
 	}
 	if random.IntN(20) == 0 {
-		f.Events = append(f.Events, record.Event{Message: record.LevelChange})
+		f.Events = append(f.Events, format.Event{Message: format.LevelChange})
 	}
 	return f
 }
@@ -148,7 +149,7 @@ func TestNonsensePlaysWithoutHarm(t *testing.T) {
 	recording := open(t, formatOne(t))
 	for seed := range uint64(20) {
 		random := rand.New(rand.NewPCG(seed, 1))
-		frames := []*record.Frame{nonsense(random, &recording.Header, 1+random.Int64N(1<<(seed%40)))}
+		frames := []*format.Frame{nonsense(random, &recording.Header, 1+random.Int64N(1<<(seed%40)))}
 		for i := range 60 {
 			frames = append(frames, nonsense(random, &recording.Header, frames[i].Tick+1+random.Int64N(5)))
 		}

@@ -12,11 +12,12 @@ import (
 	"github.com/oyako-net/oyako/internal/pack"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/internal/schema"
+	"github.com/oyako-net/oyako/replication/record/format"
 )
 
 // leaf is a field of this build's component, and how it is recorded.
 type leaf struct {
-	Field
+	format.Field
 	source *schema.Field
 	axis   int        // of a quaternion
 	packed *pack.Type // if it is Packed
@@ -32,19 +33,19 @@ func leavesOf(p *plan.Part) (leaves []leaf) {
 	sample, exact := p.Type.New(), p.Interactive || p.Step != nil
 	for i := range p.Observed.Fields() {
 		f := &p.Observed.Fields()[i]
-		l := leaf{Field: Field{Name: strings.TrimPrefix(strings.TrimPrefix(f.Name, p.Name), ".")}, source: f}
+		l := leaf{Field: format.Field{Name: strings.TrimPrefix(strings.TrimPrefix(f.Name, p.Name), ".")}, source: f}
 		t := f.Value(sample).Type()
 		switch l.Type = typeOf(f, t); {
 		case f.Class == schema.Quaternion:
 			for axis, name := range axesOf(t) {
-				leaves = append(leaves, leaf{Field: Field{Name: strings.TrimPrefix(l.Name+name, "."), Type: l.Type}, source: f, axis: axis})
+				leaves = append(leaves, leaf{Field: format.Field{Name: strings.TrimPrefix(l.Name+name, "."), Type: l.Type}, source: f, axis: axis})
 			}
 			continue
-		case l.Type == Packed:
+		case l.Type == format.MessagePack:
 			packed, _ := pack.Inspect(t, referenceType) // the game's declaration has been checked
 			l.packed = packed.Lasting()
 		case f.Step > 0 && !exact:
-			l.Type, l.Origin, l.Step, l.Turn = Grid, f.Origin, f.Step, f.Turn
+			l.Type, l.Origin, l.Step, l.Turn = format.Grid, f.Origin, f.Step, f.Turn
 		}
 		leaves = append(leaves, l)
 	}
@@ -59,40 +60,40 @@ func axesOf(quaternion reflect.Type) [4]string {
 	return names
 }
 
-func typeOf(f *schema.Field, t reflect.Type) Type {
+func typeOf(f *schema.Field, t reflect.Type) format.Type {
 	switch word, _, _ := strings.Cut(f.Encoding, " "); {
 	case word == "msgpack":
-		return Packed
+		return format.MessagePack
 	case word == "own":
-		return Binary
+		return format.Binary
 	case word == "float32":
-		return Float32
+		return format.Float32
 	case word == "float64":
-		return Float64
+		return format.Float64
 	case t == referenceType:
-		return Reference
+		return format.Reference
 	case t.Kind() == reflect.Bool:
-		return Bool
+		return format.Bool
 	case reflect.Zero(t).CanInt():
-		return Int
+		return format.Int
 	case reflect.Zero(t).CanUint():
-		return Uint
+		return format.Uint
 	}
-	return Bytes
+	return format.Bytes
 }
 
 // number reads the leaf from a component in which a reference is an id.
 func (l *leaf) number(component unsafe.Pointer) int64 {
 	switch l.Type {
-	case Grid:
+	case format.Grid:
 		return int64(math.Round((l.source.Float(component, 0) - l.Origin) / l.Step))
-	case Float32:
+	case format.Float32:
 		return int64(math.Float32bits(float32(l.source.Float(component, l.axis))))
-	case Float64:
+	case format.Float64:
 		return int64(math.Float64bits(l.source.Float(component, l.axis)))
-	case Int:
+	case format.Int:
 		return l.source.Value(component).Int()
-	case Bool:
+	case format.Bool:
 		if l.source.Value(component).Bool() {
 			return 1
 		}
@@ -104,9 +105,9 @@ func (l *leaf) number(component unsafe.Pointer) int64 {
 // bytes encodes a leaf that is no number. The result is valid until the packer or the component is used again.
 func (l *leaf) bytes(component unsafe.Pointer, packer *pack.Packer, idOf func(uint64) uint32) ([]byte, error) {
 	switch v := l.source.Value(component); {
-	case l.Type == Packed:
+	case l.Type == format.MessagePack:
 		return packer.Marshal(l.packed, v.Addr(), idOf)
-	case l.Type == Binary:
+	case l.Type == format.Binary:
 		if appender, ok := v.Addr().Interface().(encoding.BinaryAppender); ok {
 			return appender.AppendBinary(nil)
 		}
@@ -119,30 +120,30 @@ func (l *leaf) bytes(component unsafe.Pointer, packer *pack.Packer, idOf func(ui
 }
 
 // takes reports whether the leaf can be given a value of a type.
-func (l *leaf) takes(t Type) bool {
-	quantity := func(t Type) bool { return t.IsNumber() && t != Reference }
+func (l *leaf) takes(t format.Type) bool {
+	quantity := func(t format.Type) bool { return t.IsNumber() && t != format.Reference }
 	return l.Type == t || quantity(l.Type) && quantity(t)
 }
 
 // set gives the leaf a value that was recorded for a field whose type it takes. One that does not decode changes nothing.
-func (l *leaf) set(component unsafe.Pointer, from *Field, value Value, packer *pack.Packer, entityOf func(uint32) uint64) {
+func (l *leaf) set(component unsafe.Pointer, from *format.Field, value format.Value, packer *pack.Packer, entityOf func(uint32) uint64) {
 	switch v := l.source.Value(component); l.Type {
-	case Grid, Float32, Float64:
+	case format.Grid, format.Float32, format.Float64:
 		l.source.SetFloat(component, l.axis, from.Float(value))
-	case Bool:
+	case format.Bool:
 		v.SetBool(from.Float(value) != 0)
-	case Int, Uint:
+	case format.Int, format.Uint:
 		setInteger(v, from, value)
-	case Reference:
+	case format.Reference:
 		v.SetUint(entityOf(uint32(value.Number)))
-	case Bytes:
+	case format.Bytes:
 		setBytes(v, value.Bytes)
-	case Binary:
+	case format.Binary:
 		defer func() { _ = recover() }() // the game's own decoder may not expect a hostile file
 		if fresh := reflect.New(v.Type()); fresh.Interface().(encoding.BinaryUnmarshaler).UnmarshalBinary([]byte(value.Bytes)) == nil {
 			v.Set(fresh.Elem())
 		}
-	case Packed:
+	case format.MessagePack:
 		if fresh := reflect.New(v.Type()); packer.Unmarshal(l.packed, []byte(value.Bytes), fresh, entityOf) == nil {
 			v.Set(fresh.Elem())
 		}
@@ -150,9 +151,9 @@ func (l *leaf) set(component unsafe.Pointer, from *Field, value Value, packer *p
 }
 
 // setInteger stores the nearest value that v can hold.
-func setInteger(v reflect.Value, from *Field, value Value) {
+func setInteger(v reflect.Value, from *format.Field, value format.Value) {
 	n, x := value.Number, math.Round(from.Float(value))
-	if from.Type != Int && from.Type != Uint {
+	if from.Type != format.Int && from.Type != format.Uint {
 		const edge = 1<<63 - 1024 // the largest float64 that an int64 holds
 		if n = 0; !math.IsNaN(x) {
 			n = int64(min(max(x, -edge), edge))

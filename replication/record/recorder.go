@@ -1,19 +1,23 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"sync/atomic"
+	"time"
 
 	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/record/format"
 )
 
 const (
-	// A block ends after blockSeconds, or sooner once blockBytes have followed its key frame.
-	blockSeconds = 5
+	// A block ends after longestBlock, or sooner once blockBytes have followed its key frame.
+	longestBlock = 5 * time.Second
 	blockBytes   = 1 << 20
 	// What may wait for a slow writer.
 	queuedBlocks = 64
@@ -26,9 +30,10 @@ var ErrTooSlow = errors.New("the writer does not keep up with the game")
 // Recorder writes a server's game to a stream. It compresses and writes on a goroutine
 // of its own, so a stream that is slow or fails ends the recording and never holds up the game.
 type Recorder struct {
-	camera  *camera
-	block   *encoder // nil until the next frame
-	stopped bool
+	camera     *camera
+	block      *encoder // nil until the next frame
+	blockTicks int64
+	stopped    bool
 
 	queue  chan *encoder
 	queued atomic.Int64 // bytes
@@ -36,11 +41,23 @@ type Recorder struct {
 	done   chan struct{}
 }
 
-// Start records a server from its next snapshot on. Call it on the server's goroutine, at any time.
-// The stream stays the caller's to flush and close, once [Recorder.Wait] has returned.
-func Start(srv *replication.Server, w io.Writer) *Recorder {
+// RecorderOptions adjust a recorder.
+type RecorderOptions struct {
+	// BlockLength is how much of the game goes into one Write, and so is lost if the process dies.
+	// Shorter blocks make a larger file. It is kept from 1 s to 5 s, which is the default.
+	BlockLength time.Duration
+}
+
+// Start records a server from its next snapshot on, until it closes. Call it on the server's goroutine, at any time.
+// The stream stays the caller's to flush and close, once [Recorder.Wait] has returned. The options may be nil.
+func Start(srv *replication.Server, w io.Writer, opts *RecorderOptions) *Recorder {
 	r := &Recorder{queue: make(chan *encoder, queuedBlocks), done: make(chan struct{})}
 	r.camera = newCamera(srv, r.take)
+	length := cmp.Or(cmp.Or(opts, new(RecorderOptions)).BlockLength, longestBlock)
+	r.blockTicks = int64(math.Round(r.camera.site.Ticks(min(max(length, time.Second), longestBlock))))
+	if r.camera.closed = r.Stop; r.camera.driver.Closed() {
+		r.Stop()
+	}
 	go func() {
 		defer close(r.done)
 		r.fail(r.write(w))
@@ -48,8 +65,8 @@ func Start(srv *replication.Server, w io.Writer) *Recorder {
 	return r
 }
 
-// Stop ends the recording, without waiting for the stream. Call it on
-// the server's goroutine, or once that has ended, whether the server is closed or not.
+// Stop ends the recording before the server closes, without waiting for the stream. Call it on
+// the server's goroutine, or once that has ended. A second call does nothing.
 func (r *Recorder) Stop() {
 	if !r.stopped {
 		r.stopped = true
@@ -85,9 +102,9 @@ func (r *Recorder) fail(err error) {
 	}
 }
 
-func (r *Recorder) take(f *Frame) {
+func (r *Recorder) take(f *format.Frame) {
 	h := &r.camera.header
-	if b := r.block; b != nil && (f.Tick-b.first >= int64(blockSeconds*h.TickRate) || len(b.data)-b.keySize > blockBytes) {
+	if b := r.block; b != nil && (f.Tick-b.first >= r.blockTicks || len(b.data)-b.keySize > blockBytes) {
 		r.endBlock()
 	}
 	if r.block == nil {

@@ -8,11 +8,13 @@ import (
 	"io"
 	"iter"
 	"slices"
+
+	"github.com/oyako-net/oyako/replication/record/format"
 )
 
 // Recording is a file that has been opened. It is safe from any goroutine.
 type Recording struct {
-	Header
+	format.Header
 	file   io.ReaderAt
 	size   int64
 	blocks []block // those with frames: at least one
@@ -144,7 +146,7 @@ func (r *Recording) readHeader(b block) error {
 	if b.sort != headerBlock || len(data) > maxHeader {
 		err = fmt.Errorf("a header of at most %d bytes belongs there", maxHeader)
 	} else if err = json.Unmarshal(data, &r.Header); err == nil {
-		err = r.check()
+		err = checkHeader(&r.Header)
 	}
 	if err != nil {
 		return b.damaged(err)
@@ -180,8 +182,8 @@ func (r *Recording) Ticks() (first, last int64) {
 
 // Frames yields every frame, with no need of the game's code. It
 // ends with an error where the file is damaged or cut short.
-func (r *Recording) Frames() iter.Seq2[*Frame, error] {
-	return func(yield func(*Frame, error) bool) {
+func (r *Recording) Frames() iter.Seq2[*format.Frame, error] {
+	return func(yield func(*format.Frame, error) bool) {
 		for c := (cursor{recording: r}); ; {
 			f, err := c.next()
 			if f == nil && err == nil || !yield(f, err) || err != nil {

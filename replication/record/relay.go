@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/record/format"
 )
 
 // maxDelay bounds the frames that a relay holds.
@@ -31,9 +33,18 @@ type mark struct {
 	tick int64
 }
 
-// NewRelay starts following a server of the game, with a delay of up to ten minutes. Until
-// that has passed, watchers can join but see nothing. The options, which may be nil, are the relay's own.
-func NewRelay(game *ecs.Game, live *replication.Server, delay time.Duration, opts *replication.ServerOptions) (*Relay, error) {
+// RelayOptions adjust a relay.
+type RelayOptions struct {
+	// Delay is how much later watchers see the game, up to ten minutes. Until it has first passed, they can join but see nothing.
+	Delay time.Duration
+	// Server adjusts the server that watchers join. It may be nil.
+	Server *replication.ServerOptions
+}
+
+// NewRelay starts following a server of the game. The options may be nil.
+func NewRelay(game *ecs.Game, live *replication.Server, opts *RelayOptions) (*Relay, error) {
+	opts = cmp.Or(opts, new(RelayOptions))
+	delay := opts.Delay
 	if delay < 0 || delay > maxDelay {
 		return nil, fmt.Errorf("a relay's delay is %v; make it from 0 to %v", delay, maxDelay)
 	}
@@ -43,9 +54,9 @@ func NewRelay(game *ecs.Game, live *replication.Server, delay time.Duration, opt
 	}
 	// Half a tick of slack keeps a loop's jitter from making ticks run in pairs.
 	r := &Relay{live: live, delay: site.Duration(math.Round(site.Ticks(delay)) - 0.5), due: live.Tick()}
-	r.camera = newCamera(live, func(f *Frame) { r.stage.queue = append(r.stage.queue, f) })
+	r.camera = newCamera(live, func(f *format.Frame) { r.stage.queue = append(r.stage.queue, f) })
 	var err error
-	if r.stage, err = newStage(game, &r.camera.header, live.Tick(), live.Level(), opts); err != nil {
+	if r.stage, err = newStage(game, &r.camera.header, live.Tick(), live.Level(), opts.Server); err != nil {
 		r.camera.remove()
 		return nil, err
 	}

@@ -22,7 +22,7 @@ type stands struct {
 }
 
 func newStands(t *testing.T, game *ecs.Game, m *netsim.Match, delay time.Duration) *stands {
-	relay, err := record.NewRelay(game, m.Server, delay, nil)
+	relay, err := record.NewRelay(game, m.Server, &record.RelayOptions{Delay: delay})
 	require.NoError(t, err)
 	watcher, err := replication.NewClient(game, ecs.NewWorld(), relay.Server().Connect(), nil)
 	require.NoError(t, err)
@@ -100,10 +100,10 @@ func TestARelayPlaysOutItsDelayBeforeItEnds(t *testing.T) {
 
 func TestARelayNamesABadArgument(t *testing.T) {
 	live := newParade(t).Server
-	_, err := record.NewRelay(parade, live, -time.Second, nil)
+	_, err := record.NewRelay(parade, live, &record.RelayOptions{Delay: -time.Second})
 	require.EqualError(t, err, "a relay's delay is -1s; make it from 0 to 10m0s")
-	_, err = record.NewRelay(ecs.NewGame("chess"), live, 0, nil)
+	_, err = record.NewRelay(ecs.NewGame("chess"), live, nil)
 	require.EqualError(t, err, `the server runs game "parade", not "chess"`)
-	_, err = record.NewRelay(parade, live, 0, &replication.ServerOptions{MaxPlayers: -1})
+	_, err = record.NewRelay(parade, live, &record.RelayOptions{Server: &replication.ServerOptions{MaxPlayers: -1}})
 	assert.ErrorContains(t, err, "MaxPlayers")
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/record/format"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
@@ -24,7 +25,7 @@ var unlimited = replication.ServerOptions{Budget: math.MaxInt32, Limits: replica
 // To the client's callbacks it is like leaving and joining again: every entity despawns, OnJoin and
 // OnLevel follow, and the frame's entities spawn. The messages in between are skipped. If the
 // frame is damaged, nothing changes. Do not call it from a callback or system.
-func (p *Player) SeekTo(tick int64) error {
+func (p *Playback) SeekTo(tick int64) error {
 	cursor := p.recording.cursorAt(tick)
 	frame, err := cursor.next()
 	if err != nil {
@@ -42,11 +43,11 @@ func (p *Player) SeekTo(tick int64) error {
 	}
 	p.stage, p.cursor, p.next, p.ending = stage, cursor, next, ending
 	p.last, p.position = frame.Tick, float64(frame.Tick)
-	stage.queue = []*Frame{{Entities: frame.Entities}}
+	stage.queue = []*format.Frame{{Entities: frame.Entities}}
 	if first, _ := p.recording.Ticks(); frame.Tick == first {
 		// No frame comes before it, from which play could reach its messages.
-		messages := slices.DeleteFunc(slices.Clone(frame.Events), func(e Event) bool { return e.Message == LevelChange })
-		stage.queue = append(stage.queue, &Frame{Tick: first, Entities: frame.Entities, Events: messages})
+		messages := slices.DeleteFunc(slices.Clone(frame.Events), func(e format.Event) bool { return e.Message == format.LevelChange })
+		stage.queue = append(stage.queue, &format.Frame{Tick: first, Entities: frame.Entities, Events: messages})
 	}
 	if err := p.join(start, frame.Tick); err != nil {
 		return err
@@ -55,7 +56,7 @@ func (p *Player) SeekTo(tick int64) error {
 }
 
 // join takes the client to a new stage, and runs that from one tick to another while the client's systems rest.
-func (p *Player) join(from, to int64) (err error) {
+func (p *Playback) join(from, to int64) (err error) {
 	p.site.Driver.(interface{ Rejoin(transport.Conn) }).Rejoin(p.stage.server.Connect())
 	p.site.Paused = true
 	defer func() { p.site.Paused = false }()

@@ -12,6 +12,7 @@ import (
 	"github.com/oyako-net/oyako/internal/pack"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/record/format"
 )
 
 // stage is a server that runs no game code: at each tick its world takes on the frames that are due.
@@ -22,14 +23,14 @@ type stage struct {
 	driver plan.Restager
 	packer pack.Packer
 
-	queue    []*Frame
-	shown    []*Entity
+	queue    []*format.Frame
+	shown    []*format.Entity
 	entities map[ecs.NetID]donburi.Entity
 	err      error
 }
 
 // newStage returns an empty stage, whose last tick was the given one.
-func newStage(game *ecs.Game, h *Header, tick int64, level string, opts *replication.ServerOptions) (*stage, error) {
+func newStage(game *ecs.Game, h *format.Header, tick int64, level string, opts *replication.ServerOptions) (*stage, error) {
 	server, err := replication.NewServer(game, ecs.NewWorld(), opts)
 	if err != nil {
 		return nil, err
@@ -54,7 +55,7 @@ func newStage(game *ecs.Game, h *Header, tick int64, level string, opts *replica
 }
 
 // atRates returns a plan with a recording's rates, at which alone its tick numbers make sense.
-func atRates(p *plan.Plan, h *Header) *plan.Plan {
+func atRates(p *plan.Plan, h *format.Header) *plan.Plan {
 	if p.TickRate == h.TickRate && p.SendRate == h.SendRate {
 		return p
 	}
@@ -71,9 +72,9 @@ func (s *stage) update(now time.Time, tick int64) error {
 }
 
 // show spawns first and despawns last, so that references and messages find their entities.
-func (s *stage) show(f *Frame) {
+func (s *stage) show(f *format.Frame) {
 	for was, is := range pairs(s.shown, f.Entities) {
-		if is != nil && is != was && (was == nil || !was.alike(is)) {
+		if is != nil && is != was && (was == nil || !alike(was, is)) {
 			s.dress(is)
 		}
 	}
@@ -106,7 +107,7 @@ func (s *stage) entry(id ecs.NetID) (*donburi.Entry, bool) {
 func (s *stage) entityOf(id uint32) uint64 { return uint64(s.entities[ecs.NetID(id)]) }
 
 // dress gives an entity its components and its owner, and spawns it if need be.
-func (s *stage) dress(is *Entity) {
+func (s *stage) dress(is *format.Entity) {
 	if len(s.site.World.Archetypes()) > maxArchetypes {
 		s.err = fmt.Errorf("tick %d: the entities have more than %d different sets of components", s.site.Step.Tick, maxArchetypes)
 		return
@@ -146,7 +147,7 @@ func (s *stage) resourceIn(types []donburi.IComponentType) *plan.Component {
 	return nil
 }
 
-func (s *stage) set(is *Entity) {
+func (s *stage) set(is *format.Entity) {
 	e, ok := s.entry(is.ID)
 	if !ok {
 		return
@@ -168,8 +169,8 @@ func (s *stage) set(is *Entity) {
 	}
 }
 
-func (s *stage) play(event Event) {
-	if event.Message == LevelChange {
+func (s *stage) play(event format.Event) {
+	if event.Message == format.LevelChange {
 		s.server.ChangeLevel(event.Body, plan.MetaType) // the frame says what stays
 		return
 	}

@@ -7,6 +7,7 @@
 package thin
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"time"
@@ -54,8 +55,14 @@ type Client[T any] struct {
 	err          error
 }
 
-// NewClient starts joining a game over a connection, which it takes over unless it fails.
-func NewClient[T any](game *ecs.Game, input *donburi.ComponentType[T], conn transport.Conn, token string) (*Client[T], error) {
+// Options adjust a client.
+type Options struct {
+	// Token is shown to the server's Admit.
+	Token string
+}
+
+// NewClient starts joining a game over a connection, which it takes over unless it fails. The options may be nil.
+func NewClient[T any](game *ecs.Game, input *donburi.ComponentType[T], conn transport.Conn, opts *Options) (*Client[T], error) {
 	site, err := plan.Open(game)(ecs.NewWorld())
 	if err != nil {
 		return nil, err
@@ -76,7 +83,7 @@ func NewClient[T any](game *ecs.Game, input *donburi.ComponentType[T], conn tran
 		return func() bool { return c.link.Delivered(notice.Channel, mark) }
 	}
 	c.env.ToWire = func(uint64) uint32 { return 0 }
-	notice.Send(c.link, &notice.Hello{Digest: notice.Digest(site.Description), Token: token})
+	notice.Send(c.link, &notice.Hello{Digest: notice.Digest(site.Description), Token: cmp.Or(opts, new(Options)).Token})
 	return c, nil
 }
 

@@ -42,7 +42,7 @@ func newAudience(scene Scene) *audience {
 func (a *audience) join(conn transport.Conn) (err error) {
 	s := new(seat)
 	if len(a.seats) < a.Clients-a.Sample {
-		s.thin, err = thin.NewClient(a.Game, a.steer, conn, "")
+		s.thin, err = thin.NewClient(a.Game, a.steer, conn, nil)
 	} else if s.full, err = replication.NewClient(a.Game, ecs.NewWorld(), conn, nil); err == nil {
 		s.full.OnSpawn(func(*donburi.Entry) { s.entities++ })
 		s.full.OnDespawn(func(replication.Departure) { s.entities-- })

@@ -9,7 +9,7 @@ import (
 
 	"github.com/oyako-net/oyako/bench/internal/rig"
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/replication/record"
+	"github.com/oyako-net/oyako/replication/record/format"
 )
 
 // actor is the server's entity for a recorded one.
@@ -31,7 +31,7 @@ func (g *Game) Replay(age int, progress func(frames int)) (*Result, error) {
 	result.Exact, result.Age, result.Stride = true, age, 1
 	joinPayload, joinHeaders := rig.Sent(r.Server)
 	var actors map[ecs.NetID]actor
-	var last []*record.Entity
+	var last []*format.Entity
 	for frame, err := range g.recording.Frames() {
 		if result.Ticks == g.Frames {
 			break // at the cut
@@ -74,8 +74,8 @@ func (g *Game) typesOf(components []int) (types []donburi.IComponentType) {
 }
 
 // parts yields each of an entity's components, by its index, with its values.
-func (g *Game) parts(e *record.Entity) iter.Seq2[int, []record.Value] {
-	return func(yield func(int, []record.Value) bool) {
+func (g *Game) parts(e *format.Entity) iter.Seq2[int, []format.Value] {
+	return func(yield func(int, []format.Value) bool) {
 		values := e.Values
 		for _, i := range e.Components {
 			n := len(g.recording.Components[i].Fields)
@@ -87,7 +87,7 @@ func (g *Game) parts(e *record.Entity) iter.Seq2[int, []record.Value] {
 	}
 }
 
-func (g *Game) dress(a actor, e *record.Entity) actor {
+func (g *Game) dress(a actor, e *format.Entity) actor {
 	if !slices.Equal(a.components, e.Components) {
 		types := g.typesOf(e.Components)
 		for _, t := range types {
@@ -105,7 +105,7 @@ func (g *Game) dress(a actor, e *record.Entity) actor {
 	return actor{a.entry, e.Components}
 }
 
-func (g *Game) compare(client *rig.Client, frame *record.Frame, actors map[ecs.NetID]actor) error {
+func (g *Game) compare(client *rig.Client, frame *format.Frame, actors map[ecs.NetID]actor) error {
 	for _, e := range frame.Entities {
 		entry, ok := client.Entry(ecs.ID(actors[e.ID].entry))
 		if !ok {

@@ -33,7 +33,7 @@ func TestAGamesRecordingCostsWhatTheGameDoes(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, live.Join(3))
 	file := new(bytes.Buffer)
-	recorder := record.Start(live.Server, file)
+	recorder := record.Start(live.Server, file, nil)
 	joinPayload, joinHeaders := rig.Sent(live.Server)
 	for range 50 {
 		name.SetValue(live.Server.Spawn(nil, orbit, name, glow), "satellite")

@@ -11,6 +11,7 @@ import (
 	"github.com/oyako-net/oyako/bench/internal/recording"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication/record"
+	"github.com/oyako-net/oyako/replication/record/format"
 )
 
 const (
@@ -33,7 +34,7 @@ type Game struct {
 
 // standIn is the components that hold one recorded one.
 type standIn struct {
-	fields []record.Field // none if it is left out
+	fields []format.Field // none if it is left out
 	wide   []bool         // by field: it takes two numbers
 	pieces []component
 	texts  []*donburi.ComponentType[string]
@@ -70,7 +71,7 @@ func Survey(rec *record.Recording) (*Game, error) {
 }
 
 // survey notes an entity's components and which of its numbers are wide. It returns how many components and fields are new.
-func (g *Game) survey(e *record.Entity) (added int) {
+func (g *Game) survey(e *format.Entity) (added int) {
 	values := e.Values
 	for _, i := range e.Components {
 		c, s := &g.recording.Components[i], g.standIns[i]
@@ -82,7 +83,7 @@ func (g *Game) survey(e *record.Entity) (added int) {
 		}
 		for n, f := range s.fields {
 			v := values[n].Number
-			s.wide[n] = s.wide[n] || f.Type != record.Float32 && f.Type != record.Reference && angleBits(f) == 0 && v != int64(int32(v))
+			s.wide[n] = s.wide[n] || f.Type != format.Float32 && f.Type != format.Reference && angleBits(f) == 0 && v != int64(int32(v))
 		}
 		values = values[len(c.Fields):]
 	}
@@ -90,8 +91,8 @@ func (g *Game) survey(e *record.Entity) (added int) {
 }
 
 // angleBits returns the width at which a field wraps, or 0 if it does not, or does as any 32 bits do.
-func angleBits(f record.Field) int {
-	if bits := math.Round(math.Log2(f.Turn / f.Step)); f.Type == record.Grid && bits >= 1 && bits <= 31 {
+func angleBits(f format.Field) int {
+	if bits := math.Round(math.Log2(f.Turn / f.Step)); f.Type == format.Grid && bits >= 1 && bits <= 31 {
 		return int(bits)
 	}
 	return 0
@@ -106,7 +107,7 @@ func (s *standIn) declare(game *ecs.Game, index int) {
 			s.texts, s.types = append(s.texts, text), append(s.types, text)
 			continue
 		}
-		if lanes = append(lanes, recording.Field{AngleBits: angleBits(f), Enum: f.Type == record.Bool || f.Type == record.Reference}); s.wide[n] {
+		if lanes = append(lanes, recording.Field{AngleBits: angleBits(f), Enum: f.Type == format.Bool || f.Type == format.Reference}); s.wide[n] {
 			lanes = append(lanes, recording.Field{})
 		}
 	}
@@ -117,7 +118,7 @@ func (s *standIn) declare(game *ecs.Game, index int) {
 }
 
 // split turns a component's values into what its stand-in holds.
-func (s *standIn) split(values []record.Value) (numbers []int32, texts []string) {
+func (s *standIn) split(values []format.Value) (numbers []int32, texts []string) {
 	for n, f := range s.fields {
 		switch v, bits := values[n].Number, angleBits(f); {
 		case !f.Type.IsNumber():
@@ -133,7 +134,7 @@ func (s *standIn) split(values []record.Value) (numbers []int32, texts []string)
 	return numbers, texts
 }
 
-func (s *standIn) set(e *donburi.Entry, values []record.Value) {
+func (s *standIn) set(e *donburi.Entry, values []format.Value) {
 	numbers, texts := s.split(values)
 	for i, piece := range s.pieces {
 		copy(piece.values(e), numbers[i*pieceLanes:])
@@ -143,7 +144,7 @@ func (s *standIn) set(e *donburi.Entry, values []record.Value) {
 	}
 }
 
-func (s *standIn) holds(e *donburi.Entry, values []record.Value) bool {
+func (s *standIn) holds(e *donburi.Entry, values []format.Value) bool {
 	if slices.ContainsFunc(s.types, func(t donburi.IComponentType) bool { return !e.HasComponent(t) }) {
 		return false
 	}

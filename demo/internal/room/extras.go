@@ -18,7 +18,7 @@ import (
 
 // Inspected shows a room on the inspector's page.
 func Inspected(page *inspect.Handler) func(*lobby.Room) {
-	return func(r *lobby.Room) { page.Add(r.Listing().Game+" "+r.Listing().Code, inspect.Server(r.Server())) }
+	return func(r *lobby.Room) { page.Add(r.Listing().Game+" "+r.Listing().Code, inspect.Server(r.Server(), nil)) }
 }
 
 // Recorded records a room, unless it is private, to a file in a folder. Writing counts the files that are still open.
@@ -34,7 +34,7 @@ func Recorded(folder string, writing *sync.WaitGroup, log *slog.Logger) func(*lo
 			log.Warn("not recording", "why", err)
 			return
 		}
-		recorder := record.Start(r.Server(), file)
+		recorder := record.Start(r.Server(), file, nil)
 		r.OnClose(recorder.Stop)
 		writing.Go(func() {
 			if err := errors.Join(recorder.Wait(context.Background()), file.Close()); err != nil {

@@ -16,7 +16,7 @@ import (
 // A replay shows a recording through its game's ordinary view.
 type replay struct {
 	recording *record.Recording
-	player    *record.Player
+	player    *record.Playback
 	view      kit.View
 	err       error // why it has stopped, until the next seek
 }
@@ -32,7 +32,7 @@ func openReplay(file js.Value) (r *replay, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.player, err = record.NewPlayer(game.Rules, ecs.NewWorld(), r.recording, nil); err != nil {
+	if r.player, err = record.NewPlayback(game.Rules, ecs.NewWorld(), r.recording, nil); err != nil {
 		return nil, err
 	}
 	r.view = game.View(r.player.Client())

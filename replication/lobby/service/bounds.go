@@ -10,7 +10,7 @@ import (
 
 	"connectrpc.com/connect"
 
-	"github.com/oyako-net/oyako/replication/plain"
+	"github.com/oyako-net/oyako/replication/internal/gateway"
 )
 
 // Connect keeps no message beyond its limit, but reads and inflates all of it to report its size. This file stops that.
@@ -18,7 +18,7 @@ import (
 // Sizes in bytes.
 const (
 	// maxMessage holds the largest frame in JSON's base64.
-	maxMessage = plain.MaxFrame*4/3 + 64
+	maxMessage = gateway.MaxFrame*4/3 + 64
 	// minCompressed spares most frames and tickets a compressor.
 	minCompressed = 1024
 )

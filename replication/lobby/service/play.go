@@ -11,8 +11,8 @@ import (
 	"connectrpc.com/connect"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication/internal/gateway"
 	"github.com/oyako-net/oyako/replication/lobby/lobbypb"
-	"github.com/oyako-net/oyako/replication/plain"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
@@ -29,7 +29,7 @@ func (s *server) route(ticket string, conn transport.Conn) (*ecs.Game, error) {
 func (s *server) Play(ctx context.Context, stream *connect.BidiStream[lobbypb.Frame, lobbypb.Frame]) error {
 	c := call{stream, ctx.Value(controllerKey{}).(*http.ResponseController)}
 	c.setDeadlines(time.Time{}, time.Time{}) // an http.Server's are meant for short calls
-	s.gateway.Serve(ctx, c, plain.Caller{Transport: "plain grpc", Remote: stream.Peer().Addr})
+	s.gateway.Serve(ctx, c, gateway.Caller{Transport: "plain grpc", Remote: stream.Peer().Addr})
 	return nil
 }
 
@@ -42,7 +42,7 @@ func withController(next http.Handler) http.Handler {
 	})
 }
 
-// call is a [plain.Stream].
+// call is a [gateway.Stream].
 type call struct {
 	stream     *connect.BidiStream[lobbypb.Frame, lobbypb.Frame]
 	controller *http.ResponseController
@@ -50,8 +50,8 @@ type call struct {
 
 func (c call) Receive() ([]byte, error) {
 	frame, err := c.stream.Receive()
-	if len(frame.GetData()) > plain.MaxFrame {
-		return nil, fmt.Errorf("a frame may have up to %d bytes", plain.MaxFrame)
+	if len(frame.GetData()) > gateway.MaxFrame {
+		return nil, fmt.Errorf("a frame may have up to %d bytes", gateway.MaxFrame)
 	}
 	return frame.GetData(), err
 }

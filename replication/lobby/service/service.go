@@ -13,6 +13,7 @@ import (
 	"connectrpc.com/grpchealth"
 	"connectrpc.com/grpcreflect"
 
+	"github.com/oyako-net/oyako/replication/internal/gateway"
 	"github.com/oyako-net/oyako/replication/lobby"
 	"github.com/oyako-net/oyako/replication/lobby/lobbypb"
 	"github.com/oyako-net/oyako/replication/plain"
@@ -29,7 +30,7 @@ type Options struct {
 }
 
 type server struct {
-	gateway *plain.Gateway
+	gateway *gateway.Gateway
 	lobby   *lobby.Lobby
 	opts    Options
 }
@@ -43,7 +44,7 @@ func Mount(mux *http.ServeMux, l *lobby.Lobby, opts *Options) {
 		s.opts.Caller = byAddress
 	}
 	bounded := boundMessages()
-	s.gateway = plain.NewGateway(s.route, s.opts.Plain)
+	s.gateway = gateway.NewGateway(s.route, (*gateway.Options)(s.opts.Plain))
 	path, calls := lobbypb.NewLobbyHandler(s, bounded)
 	mux.Handle(boundBody(path, calls))
 	mux.Handle(lobbypb.LobbyPlayProcedure, withController(calls))

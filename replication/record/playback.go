@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -11,6 +12,7 @@ import (
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/record/format"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
@@ -20,8 +22,8 @@ const (
 	longestFrame = 250 * time.Millisecond
 )
 
-// Player plays a recording into an ordinary client, which owns nothing. It belongs to one goroutine.
-type Player struct {
+// Playback plays a recording into an ordinary client, which owns nothing. It belongs to one goroutine.
+type Playback struct {
 	recording *Recording
 	game      *ecs.Game
 	client    *replication.Client
@@ -29,9 +31,9 @@ type Player struct {
 	stage     *stage     // nil until the first Update or SeekTo
 
 	cursor cursor
-	next   *Frame // to be staged, or nil at the end
-	last   int64  // the tick of the last frame that has been
-	ending error  // what the cursor met instead of next
+	next   *format.Frame // to be staged, or nil at the end
+	last   int64         // the tick of the last frame that has been
+	ending error         // what the cursor met instead of next
 
 	clock    time.Time // virtual: it runs at the speed of play
 	position float64   // in ticks
@@ -39,28 +41,34 @@ type Player struct {
 	speed    float64
 }
 
-// NewPlayer prepares to play a recording of the game, or of an earlier build of it, into a world, at the
-// speed 1. Nothing enters the world before the first Update or SeekTo. The options, which may be nil, are the client's.
-func NewPlayer(game *ecs.Game, world donburi.World, recording *Recording, opts *replication.ClientOptions) (*Player, error) {
+// PlaybackOptions adjust a playback.
+type PlaybackOptions struct {
+	// Client adjusts its client. It may be nil.
+	Client *replication.ClientOptions
+}
+
+// NewPlayback prepares to play a recording of the game, or of an earlier build of it, into a world, at the
+// speed 1. Nothing enters the world before the first Update or SeekTo. The options may be nil.
+func NewPlayback(game *ecs.Game, world donburi.World, recording *Recording, opts *PlaybackOptions) (*Playback, error) {
 	if recording.Game != game.Name() {
 		return nil, fmt.Errorf("the recording is of game %.60q, not of %q", recording.Game, game.Name())
 	}
 	unused, _ := transport.Pipe()
-	client, err := replication.NewClient(game, world, unused, opts)
+	client, err := replication.NewClient(game, world, unused, cmp.Or(opts, new(PlaybackOptions)).Client)
 	if err != nil {
 		return nil, err
 	}
 	site := plan.Open(client)
 	site.Plan = atRates(site.Plan, &recording.Header)
 	first, _ := recording.Ticks()
-	return &Player{recording: recording, game: game, client: client, site: site, last: first, position: float64(first), speed: 1}, nil
+	return &Playback{recording: recording, game: game, client: client, site: site, last: first, position: float64(first), speed: 1}, nil
 }
 
-// Client returns the client, for callbacks, handlers and drawing. It is the same after a SeekTo. Leave its Update to the player.
-func (p *Player) Client() *replication.Client { return p.client }
+// Client returns the client, for callbacks, handlers and drawing. It is the same after a SeekTo. Leave its Update to the playback.
+func (p *Playback) Client() *replication.Client { return p.client }
 
 // Tick returns the recording's tick that play has reached. As in a live game, interpolated components are shown a little earlier.
-func (p *Player) Tick() int64 {
+func (p *Playback) Tick() int64 {
 	if p.next == nil {
 		return min(int64(p.position), p.last)
 	}
@@ -68,15 +76,15 @@ func (p *Player) Tick() int64 {
 }
 
 // Ended reports whether the last frame has been shown, or the last before some damage.
-func (p *Player) Ended() bool {
+func (p *Playback) Ended() bool {
 	return p.stage != nil && p.next == nil && p.client.ShownTick() >= float64(p.last)
 }
 
 // Speed returns what SetSpeed has set.
-func (p *Player) Speed() float64 { return p.speed }
+func (p *Playback) Speed() float64 { return p.speed }
 
 // SetSpeed sets how many recorded seconds are played in a second, from 0, which pauses, to 64.
-func (p *Player) SetSpeed(speed float64) {
+func (p *Playback) SetSpeed(speed float64) {
 	if !math.IsNaN(speed) {
 		p.speed = min(max(speed, 0), maxSpeed)
 	}
@@ -86,7 +94,7 @@ func (p *Player) SetSpeed(speed float64) {
 //
 // Where play meets damage it ends, with an error that matches [ErrDamaged]; SeekTo may
 // still get past that. A file that is cut short just ends after its last whole block.
-func (p *Player) Update(now time.Time) error {
+func (p *Playback) Update(now time.Time) error {
 	passed := min(max(now.Sub(p.updated), 0), longestFrame)
 	if p.updated = now; p.stage == nil {
 		return p.SeekTo(0)
@@ -109,7 +117,7 @@ func (p *Player) Update(now time.Time) error {
 }
 
 // advance lets some ticks' worth of time pass.
-func (p *Player) advance(ticks float64) error {
+func (p *Playback) advance(ticks float64) error {
 	const slack = 1e-3 // keeps rounding from putting off a tick that is due
 	p.position += ticks
 	due := int64(p.position + slack)
@@ -127,7 +135,7 @@ func (p *Player) advance(ticks float64) error {
 	return p.exchange(p.site.Duration(ticks), due)
 }
 
-func (p *Player) exchange(passed time.Duration, tick int64) error {
+func (p *Playback) exchange(passed time.Duration, tick int64) error {
 	p.clock = p.clock.Add(passed)
 	if err := p.stage.update(p.clock, tick); err != nil {
 		return err

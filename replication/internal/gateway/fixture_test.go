@@ -1,4 +1,4 @@
-package plain_test
+package gateway_test
 
 import (
 	"bytes"
@@ -19,7 +19,7 @@ import (
 	"github.com/oyako-net/oyako/components"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
-	"github.com/oyako-net/oyako/replication/plain"
+	"github.com/oyako-net/oyako/replication/internal/gateway"
 	"github.com/oyako-net/oyako/systems"
 )
 
@@ -114,16 +114,16 @@ type (
 type yard struct {
 	*replication.Server
 	t        testing.TB
-	listener *plain.Listener
+	listener *gateway.Listener
 	visitors []*visitor
 }
 
-func inYard(t *testing.T, server *replication.ServerOptions, opts *plain.Options, story func(*yard)) {
+func inYard(t *testing.T, server *replication.ServerOptions, opts *gateway.Options, story func(*yard)) {
 	synctest.Test(t, func(t *testing.T) {
 		srv, err := replication.NewServer(game, ecs.NewWorld(), server)
 		require.NoError(t, err)
 		y := &yard{Server: srv, t: t}
-		y.listener, err = plain.NewListener(game, opts)
+		y.listener, err = gateway.NewListener(game, opts)
 		require.NoError(t, err)
 		srv.Listen(y.listener)
 		srv.OnJoin(func(p *replication.Peer) { srv.Spawn(p, player) })
@@ -148,7 +148,7 @@ func (y *yard) dial() *visitor {
 	v := &visitor{yard: y, wire: wire{up: make(chan []byte, 4096), down: make(chan []byte), closed: make(chan struct{})}, world: map[int64]table{}}
 	var served sync.WaitGroup
 	ctx, stop := context.WithCancel(context.Background())
-	served.Go(func() { y.listener.Serve(ctx, v.wire, plain.Caller{Transport: "test", Remote: "192.0.2.7:9"}) })
+	served.Go(func() { y.listener.Serve(ctx, v.wire, gateway.Caller{Transport: "test", Remote: "192.0.2.7:9"}) })
 	y.t.Cleanup(served.Wait)
 	y.t.Cleanup(stop)
 	y.visitors = append(y.visitors, v)

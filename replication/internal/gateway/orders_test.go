@@ -1,4 +1,4 @@
-package plain_test
+package gateway_test
 
 import (
 	"bytes"
@@ -14,7 +14,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/replication/plain"
+	"github.com/oyako-net/oyako/replication/internal/gateway"
 )
 
 func TestInputsAreHeldPressedAndSummed(t *testing.T) {
@@ -196,7 +196,7 @@ func FuzzFrames(f *testing.F) {
 		inYard(t, nil, nil, func(y *yard) {
 			v := y.join()
 			require.EqualValues(t, me, v.me())
-			v.up <- bytes.Clone(frame[:min(len(frame), plain.MaxFrame)])
+			v.up <- bytes.Clone(frame[:min(len(frame), gateway.MaxFrame)])
 			y.dial().up <- frame
 			y.run(time.Second / 5)
 			assert.Empty(t, v.take("bye"), "a mistake does not end a session")

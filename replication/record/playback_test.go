@@ -15,6 +15,7 @@ import (
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/replication/record"
+	"github.com/oyako-net/oyako/replication/record/format"
 )
 
 func TestMain(m *testing.M) {
@@ -156,7 +157,7 @@ func TestTheViewerOwnsNothingAndLearnsNoSecrets(t *testing.T) {
 	assert.False(t, ecs.IsMine(e))
 	for _, c := range open(t, file).Components {
 		assert.NotEqual(t, "Plan", c.Name)
-		assert.NotContains(t, c.Fields, record.Field{Name: "Purse", Type: record.Int})
+		assert.NotContains(t, c.Fields, format.Field{Name: "Purse", Type: format.Int})
 	}
 }
 
@@ -167,7 +168,7 @@ func TestALargeWorldLateInAGameIsWholeAfterASeek(t *testing.T) {
 	for i := range 5000 {
 		place.Get(m.Server.Spawn(nil, place)).Pos.X = float32(i) / 10
 	}
-	recorder, truth := record.Start(m.Server, file), follow(m.Server)
+	recorder, truth := record.Start(m.Server, file, nil), follow(m.Server)
 	m.Run(time.Second / 10)
 	recorder.Stop()
 	require.NoError(t, recorder.Wait(t.Context()))
@@ -185,7 +186,7 @@ func TestAnEntityOfAReliableKindIsSeenHoweverShortItsLife(t *testing.T) {
 		}
 	})
 	m, file := netsim.NewMatch(t, game, nil), new(bytes.Buffer)
-	recorder := record.Start(m.Server, file)
+	recorder := record.Start(m.Server, file, nil)
 	m.Run(5 * time.Second)
 	recorder.Stop()
 	require.NoError(t, recorder.Wait(t.Context()))
@@ -197,6 +198,6 @@ func TestAnEntityOfAReliableKindIsSeenHoweverShortItsLife(t *testing.T) {
 
 func TestAnotherGamesRecordingIsRefused(t *testing.T) {
 	file, _ := recordParade(t)
-	_, err := record.NewPlayer(ecs.NewGame("chess"), ecs.NewWorld(), open(t, file), nil)
+	_, err := record.NewPlayback(ecs.NewGame("chess"), ecs.NewWorld(), open(t, file), nil)
 	assert.EqualError(t, err, `the recording is of game "parade", not of "chess"`)
 }

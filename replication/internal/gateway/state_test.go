@@ -1,4 +1,4 @@
-package plain_test
+package gateway_test
 
 import (
 	"encoding/json"

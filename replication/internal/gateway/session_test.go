@@ -1,4 +1,4 @@
-package plain_test
+package gateway_test
 
 import (
 	"errors"
@@ -15,6 +15,7 @@ import (
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/internal/gateway"
 	"github.com/oyako-net/oyako/replication/plain"
 )
 
@@ -38,7 +39,7 @@ func TestEveryEndHasItsReason(t *testing.T) {
 		"8192 is the most":             func(y *yard) *visitor { return y.joinWith(table{"token": string(make([]byte, 9000))}) },
 		"did not say hello":            func(y *yard) *visitor { v := y.dial(); y.run(3 * time.Second); return v },
 		"sent nothing for 3s":          func(y *yard) *visitor { v := y.join(); y.run(3 * time.Second); return v },
-		"65536 is the most":            func(y *yard) *visitor { v := y.join(); v.up <- make([]byte, plain.MaxFrame+1); return v },
+		"65536 is the most":            func(y *yard) *visitor { v := y.join(); v.up <- make([]byte, gateway.MaxFrame+1); return v },
 		"stream has ended":             func(y *yard) *visitor { v := y.join(); close(v.up); return v },
 		"shut down":                    func(y *yard) *visitor { v := y.join(); _ = y.listener.Close(); return v },
 		"closing time":                 func(y *yard) *visitor { v := y.join(); _ = y.Close("closing time"); return v },
@@ -46,7 +47,7 @@ func TestEveryEndHasItsReason(t *testing.T) {
 		"gateway is full":              func(y *yard) *visitor { y.dial(); y.settle(); return y.join() },
 	} {
 		t.Run(want, func(t *testing.T) {
-			inYard(t, &replication.ServerOptions{Grace: -1}, &plain.Options{Timeout: 3 * time.Second, MaxClients: 1}, func(y *yard) {
+			inYard(t, &replication.ServerOptions{Grace: -1}, &gateway.Options{Timeout: 3 * time.Second, MaxClients: 1}, func(y *yard) {
 				v := end(y)
 				y.settle()
 				assert.Contains(t, v.bye(), want)
@@ -58,11 +59,11 @@ func TestEveryEndHasItsReason(t *testing.T) {
 
 func TestAClientIsReadNoFasterThanItsLimits(t *testing.T) {
 	for name, c := range map[string]struct {
-		opts       plain.Options
+		opts       gateway.Options
 		size, read int
 	}{
-		"frames": {plain.Options{Frames: 50}, 1, 150},
-		"bytes":  {plain.Options{Bytes: 64 << 10}, 16 << 10, 13},
+		"frames": {gateway.Options{Frames: 50}, 1, 150},
+		"bytes":  {gateway.Options{Bytes: 64 << 10}, 16 << 10, 13},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inYard(t, nil, &c.opts, func(y *yard) {
@@ -107,7 +108,7 @@ func TestAWebSocketJoinsABareServer(t *testing.T) {
 	assert.Equal(t, "plain websocket", a.Transport)
 	assert.Contains(t, a.Remote, "127.0.0.1:")
 
-	require.NoError(t, ws.Write(t.Context(), websocket.MessageBinary, make([]byte, plain.MaxFrame+1)))
+	require.NoError(t, ws.Write(t.Context(), websocket.MessageBinary, make([]byte, gateway.MaxFrame+1)))
 	for err == nil {
 		_, _, err = ws.Read(t.Context())
 	}

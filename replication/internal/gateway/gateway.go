@@ -1,12 +1,5 @@
-// Package plain lets clients in other languages play and watch, over a WebSocket or any
-// other stream of frames. They are sent the game's schema, and then what changes, in
-// MessagePack and by name. The protocol is specified in docs/open-protocol.md.
-//
-// A [Gateway] gives each such client an ordinary replication.Client in this process, so a
-// server admits, limits and informs it like any other. That client has a world and a goroutine
-// of its own, and runs none of the game's systems, handlers or hooks: only the pure step
-// functions of systems.Simulate, and the encodings of types that have their own.
-package plain
+// Package gateway speaks the open protocol over any stream of frames, for package plain and the lobby's service.
+package gateway
 
 import (
 	"cmp"
@@ -40,18 +33,12 @@ type Caller struct{ Transport, Remote string }
 // called from many goroutines. If it fails, the client is shown the error's text.
 type Route func(token string, conn transport.Conn) (*ecs.Game, error)
 
-// Options adjust a gateway. Zero or less in a field selects its default.
+// Options are package plain's, which describes them.
 type Options struct {
-	// Origins lists whose pages may open a WebSocket besides the server's own:
-	// "https://game.example", "https://*.game.example", or "*" for all.
-	Origins []string
-	// MaxClients is how many streams there may be at once, admitted or not. The default is 1,024.
-	MaxClients int
-	// Frames and Bytes are how much is read from a client in a second, with a burst
-	// of one second's worth. The rest has to wait. The defaults are 1,000 and 512 KiB.
+	Origins       []string
+	MaxClients    int
 	Frames, Bytes int
-	// Timeout is how long a client may send nothing. The default is 30 s.
-	Timeout time.Duration
+	Timeout       time.Duration
 }
 
 // Gateway translates between servers and plain clients. It is safe for concurrent use.

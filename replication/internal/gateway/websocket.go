@@ -1,0 +1,35 @@
+//go:build !js
+
+package gateway
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/coder/websocket"
+)
+
+// ServeHTTP serves a client over a WebSocket, on any path of a game's own server.
+// Admit sees the transport "plain websocket".
+func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{OriginPatterns: g.opts.Origins})
+	if err != nil {
+		return // it has answered
+	}
+	ws.SetReadLimit(MaxFrame)
+	g.Serve(r.Context(), socket{ws}, Caller{"plain websocket", r.RemoteAddr})
+}
+
+type socket struct{ ws *websocket.Conn }
+
+func (s socket) Receive() ([]byte, error) {
+	_, frame, err := s.ws.Read(context.Background())
+	return frame, err
+}
+
+func (s socket) Send(frame []byte) error {
+	return s.ws.Write(context.Background(), websocket.MessageBinary, frame)
+}
+
+// Close gives up on the closing handshake after some seconds.
+func (s socket) Close() { _ = s.ws.Close(websocket.StatusNormalClosure, "") }

@@ -1,0 +1,50 @@
+// Package plain lets clients in other languages play and watch over a WebSocket. They are sent the
+// game's schema, and then what changes, in MessagePack and by name. The protocol is specified in
+// https://github.com/oyako-net/oyako/blob/main/docs/open-protocol.md. A lobby's service speaks it too, also over gRPC.
+//
+// A [Listener] gives each such client an ordinary replication.Client in this process, so a
+// server admits, limits and informs it like any other. That client has a world and a goroutine
+// of its own, and runs none of the game's systems, handlers or hooks: only the pure step
+// functions of systems.Simulate, and the encodings of types that have their own.
+package plain
+
+import (
+	"time"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication/internal/gateway"
+	"github.com/oyako-net/oyako/replication/transport"
+)
+
+// Options adjust how plain clients are served. Zero or less in a field selects its default.
+type Options struct {
+	// Origins lists whose pages may open a WebSocket besides the server's own:
+	// "https://game.example", "https://*.game.example", or "*" for all.
+	Origins []string
+	// MaxClients is how many connections there may be at once, admitted or not. The default is 1,024.
+	MaxClients int
+	// Frames and Bytes are how much is read from a client in a second, with a burst
+	// of one second's worth. The rest has to wait. The defaults are 1,000 and 512 KiB.
+	Frames, Bytes int
+	// Timeout is how long a client may send nothing. The default is 30 s.
+	Timeout time.Duration
+}
+
+// Listener is an HTTP handler for plain clients, and the [transport.Listener] through which
+// one server gets them. It is safe from any goroutine.
+type Listener struct{ inner *gateway.Listener }
+
+// NewListener returns a listener for a server of the game. It opens no socket. The options may be nil.
+func NewListener(game *ecs.Game, opts *Options) (*Listener, error) {
+	inner, err := gateway.NewListener(game, (*gateway.Options)(opts))
+	if err != nil {
+		return nil, err
+	}
+	return &Listener{inner}, nil
+}
+
+// Accept implements [transport.Listener].
+func (l *Listener) Accept() (transport.Conn, error) { return l.inner.Accept() }
+
+// Close implements [transport.Listener]. Each client hears of it within a tick.
+func (l *Listener) Close() error { return l.inner.Close() }
