@@ -20,30 +20,30 @@ const (
 // pose is the looks of one component. What is shown is a raw value, which may
 // jump, plus an offset that takes up each jump and then fades.
 type pose struct {
+	// All that a frame reads of a resting pose comes first.
 	*plan.Part
-	// A ticked pose comes from this client's last two ticks, in from and to; any other from the timeline.
-	segment
-	ticked bool
-
 	lanes uint64 // its own among a sample's differences
+	ride
 
-	raw, offset, shown vector
-	fading             float64 // seconds until the offset is dropped
-	linger             float64 // the least half-life of this offset, in seconds
-
+	ticked    bool // it comes from this client's last two ticks, in from and to, rather than the timeline
 	discrete  bool // it has fields that are not floats
 	stale     bool // the segment is to be loaded again
 	loaded    bool // the segment is valid
 	resting   bool // it shows its newest value, and needs no frames until that changes
 	seen      bool // shown is
-	displaced bool // the world holds shown, not the simulation value
+	displaced bool // the world may hold shown, not the simulation value
 	bridge    bool // the source has changed, so the next frame starts from shown
 	handed    bool // the bridge is between this client's ticks and the timeline
 	cut       bool // the next tick is not blended with the last
 
-	ride
-	lead  lead           // if it Follows
-	known unsafe.Pointer // scratch, if it has a Constrain
+	fading     float64 // seconds until the offset is dropped
+	raw, shown vector
+	segment
+
+	offset vector
+	linger float64        // the least half-life of this offset, in seconds
+	lead   lead           // if it Follows
+	known  unsafe.Pointer // scratch, if it has a Constrain
 }
 
 func newPose(part *plan.Part) *pose {
@@ -66,6 +66,7 @@ func (p *pose) drawFrom(ticks bool, e *donburi.Entry) {
 	// A game may write on from what it is shown of its own component, so that must be the true value at once.
 	p.bridge = p.seen && (!ticks || p.Authority != plan.Client)
 	p.ticked, p.handed, p.displaced, p.lead, p.linger = ticks, true, false, lead{}, 0
+	p.decoded = decoded{}
 	p.to.read(p.Floats, e.Component(p.Type))
 	copy(p.from, p.to)
 }

@@ -21,10 +21,10 @@ type rides struct {
 
 // ride is a pose's.
 type ride struct {
-	seated bool
 	parent donburi.Entity // that the last frame derived it from, or null
-	warped bool           // a tick has teleported it since the last frame
 	named  donburi.Entity // if it is itself a ticked seat, its parent at the last tick
+	seated bool           // its entity has a seat for it
+	warped bool           // a tick has teleported it since the last frame
 }
 
 // progress is the serials of the sample that a frame had reached, and of the newest.

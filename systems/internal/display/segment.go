@@ -43,11 +43,20 @@ func shown(s *sample, c *plan.Component) *plan.Member {
 // segment is one component between two samples.
 type segment struct {
 	from, to         vector
-	vFrom, vTo       vector // velocities, where a Motion gives them
-	start, end       int    // the samples' places in the timeline's ring; end only if it moves
+	start, end       int // the samples' places in the timeline's ring; end only if it moves
 	startsAt, endsAt *plan.Member
 	moves            bool
+	decoded
+
+	layout   *plan.Layout // the last that it has met, with its member there and that one's lanes
+	inLayout *plan.Member
+	bits     uint64
+
+	vFrom, vTo vector // velocities, where a Motion gives them
 }
+
+// decoded is the serials of the samples whose values a segment's vectors hold, or 0.
+type decoded struct{ inFrom, likeFrom, inTo uint32 }
 
 func (g *segment) resize(floats int, space vector) (rest vector) {
 	for _, v := range [...]*vector{&g.from, &g.to, &g.vFrom, &g.vTo} {
@@ -56,26 +65,48 @@ func (g *segment) resize(floats int, space vector) (rest vector) {
 	return space
 }
 
+// member is shown, with a memory of the last layout.
+func (g *segment) member(s *sample, c *plan.Component) *plan.Member {
+	if s.Layout != g.layout {
+		g.layout, g.inLayout = s.Layout, shown(s, c)
+		g.bits = lanesOf(g.inLayout)
+	}
+	return g.inLayout
+}
+
 // load sets g to a part from sample i on, and reports whether the timeline has the part from there.
 func (r *reader) load(g *segment, t *timeline, i int, p *plan.Part) bool {
 	first := i
-	for i < t.count && (shown(t.at(i), p.Component) == nil || t.outdated(i, p)) {
+	for i < t.count && (g.member(t.at(i), p.Component) == nil || t.outdated(i, p)) {
 		i++
 	}
 	if i == t.count {
 		return false
 	}
 	a := t.at(i)
-	g.start, g.startsAt, g.moves = (t.first+i)&(len(t.ring)-1), shown(a, p.Component), false
-	r.decode(a, g.startsAt, g.from, g.vFrom)
-	if i > first || i+1 == t.count || t.at(i+1).Jump {
+	g.start, g.startsAt, g.moves = (t.first+i)&(len(t.ring)-1), g.inLayout, false
+	switch a.serial {
+	case g.inFrom, g.likeFrom:
+	case g.inTo:
+		if copy(g.from, g.to); len(p.Motions) > 0 {
+			copy(g.vFrom, g.vTo)
+		}
+	default:
+		r.decode(a, g.startsAt, g.from, g.vFrom)
+	}
+	if g.decoded = (decoded{inFrom: a.serial}); i > first || i+1 == t.count || t.at(i+1).Jump {
 		return true
 	}
 	b := t.at(i + 1)
-	g.end, g.endsAt = (g.start+1)&(len(t.ring)-1), shown(b, p.Component)
-	if g.endsAt != nil && !g.startsAt.In(a.Row).Equal(g.endsAt.In(b.Row)) {
+	if b.differs&g.bits == 0 {
+		g.likeFrom = b.serial
+		return true
+	}
+	g.end, g.endsAt = (g.start+1)&(len(t.ring)-1), g.member(b, p.Component)
+	exact := b.differs != everything && g.bits != everything && len(b.Row.Lanes) <= 64
+	if exact || g.endsAt != nil && !g.startsAt.In(a.Row).Equal(g.endsAt.In(b.Row)) {
 		r.decode(b, g.endsAt, g.to, g.vTo)
-		g.moves = !teleports(p, g.from, g.to) && !r.changesSeat(a, b, p)
+		g.inTo, g.moves = b.serial, !teleports(p, g.from, g.to) && !r.changesSeat(a, b, p)
 	}
 	return true
 }
@@ -137,6 +168,7 @@ func (r *reader) blendOwn(g *segment, t *timeline, p *plan.Part, fraction float6
 func (r *reader) recall(t *timeline, p *plan.Part, tick float64, value unsafe.Pointer) bool {
 	g, n := &r.recalled, len(p.Floats)
 	r.result = slices.Grow(r.result[:0], 5*n)[:5*n]
+	g.decoded, g.layout = decoded{}, nil
 	out := g.resize(n, r.result)
 	if t.count == 0 || tick < t.at(0).Tick && t.at(0).serial == 1 || !r.load(g, t, t.find(tick), p) {
 		return false

@@ -38,7 +38,6 @@ type actor struct {
 	stage *stage
 	timeline
 	spacing
-	outfit
 	entry       *donburi.Entry // nil while it is off the stage
 	meta        *plan.Meta
 	archetype   any
@@ -49,6 +48,8 @@ type actor struct {
 	before, now progress  // of the last frame, and of this
 
 	isActive, isTicked, isDisplaced bool // whether it is in the stage's lists
+	intact                          bool // no pose has been displaced since all got their newest values
+	outfit
 }
 
 func (a *actor) role() plan.Role {
@@ -157,7 +158,7 @@ func (s *stage) RestoreTicked() {
 
 func (s *stage) RestoreSampled() {
 	for _, a := range s.displaced {
-		if a.isDisplaced = false; a.present() {
+		if a.isDisplaced = false; !a.intact && a.present() {
 			for _, p := range a.poses {
 				s.replace(a, p)
 			}
@@ -167,11 +168,7 @@ func (s *stage) RestoreSampled() {
 	s.displaced = s.displaced[:0]
 }
 
-func (a *actor) Replaced() {
-	for _, p := range a.poses {
-		p.displaced = p.displaced && p.ticked
-	}
-}
+func (a *actor) Replaced() { a.intact = true }
 
 // replace gives a displaced pose's component its newest value.
 func (s *stage) replace(a *actor, p *pose) {
@@ -241,7 +238,7 @@ func (s *stage) showPose(a *actor, p *pose) (active bool) {
 }
 
 func (s *stage) displace(a *actor) {
-	if !a.isDisplaced {
+	if a.intact = false; !a.isDisplaced {
 		a.isDisplaced, s.displaced = true, append(s.displaced, a)
 	}
 }

@@ -69,8 +69,11 @@ func (t *timeline) lanesOf(p *plan.Part) uint64 {
 	if t.count == 0 {
 		return everything
 	}
-	m := shown(t.last(), p.Component)
-	if m == nil || len(m.Schema.Lanes()) == 0 || len(m.Schema.Lanes()) >= 64 || len(p.Motions) > 0 {
+	return lanesOf(shown(t.last(), p.Component))
+}
+
+func lanesOf(m *plan.Member) uint64 {
+	if m == nil || len(m.Schema.Lanes()) == 0 || len(m.Schema.Lanes()) >= 64 || len(m.Motions) > 0 {
 		return everything
 	}
 	return bits.RotateLeft64(1<<len(m.Schema.Lanes())-1, m.Lane)
