@@ -233,12 +233,14 @@ func (n *number) plain() bool { return n.bounded && n.shift == 0 && !n.wide }
 func captureInts[T anyInt](n *number, env *schema.Env, c *column) {
 	low, high, shift, clamps := T(n.low), T(n.high), n.shift&31, n.bounded && n.shift == 0
 	lanes, offset, i := c.unchecked(), c.offset, 0
-	for plain := n.plain(); plain && i < len(c.values); i++ {
-		v := *fieldAt[T](c.values[i], offset)
-		if v < low || v > high {
-			break
+	if n.plain() {
+		for ; i < len(c.values); i++ {
+			v := *fieldAt[T](c.values[i], offset)
+			if v < low || v > high {
+				break
+			}
+			*lanes.at(i) = uint32(v)
 		}
-		*lanes.at(i) = uint32(v)
 	}
 	for ; i < len(c.values); i++ {
 		v := *fieldAt[T](c.values[i], offset)
