@@ -206,6 +206,9 @@ func (m *model) compare() {
 			}
 		}
 	}
+	if len(m.live) == 0 {
+		m.Converge() // an empty world agrees even with a player that has yet to enter the level
+	}
 	for _, th := range m.live {
 		th.aimed, th.handed = false, false
 	}
