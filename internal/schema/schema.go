@@ -5,6 +5,7 @@ package schema
 import (
 	"reflect"
 	"slices"
+	"sync"
 	"unsafe"
 
 	"github.com/oyako-net/oyako/internal/delta"
@@ -41,6 +42,7 @@ type Schema struct {
 	lanes  []delta.Lane
 	limits []int
 	refers bool
+	marked func() *delta.Format
 }
 
 // Converter moves values to and from rows. Its methods take pointers
@@ -65,8 +67,14 @@ type Converter interface {
 
 // New is for [Compile].
 func New(c Converter, fields []Field, lanes []delta.Lane, blobLimits []int) *Schema {
-	return &Schema{c, fields, lanes, blobLimits, slices.ContainsFunc(fields, func(f Field) bool { return f.Refers })}
+	marked := sync.OnceValue(func() *delta.Format {
+		return delta.NewFormat(0, append(slices.Clone(lanes), delta.Lane{Bits: 8}), blobLimits)
+	})
+	return &Schema{c, fields, lanes, blobLimits, slices.ContainsFunc(fields, func(f Field) bool { return f.Refers }), marked}
 }
+
+// Marked returns the format of a row with one lane more, as package ring keeps them. All clients' streams share it.
+func (s *Schema) Marked() *delta.Format { return s.marked() }
 
 // Fields lists the fields that travel, in order. The list must not be changed.
 func (s *Schema) Fields() []Field { return s.fields }

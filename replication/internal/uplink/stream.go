@@ -49,7 +49,7 @@ func (in *Inbox) Open(index uint32, e *donburi.Entry, m *plan.Meta, p *plan.Part
 		return s
 	}
 	s := &Stream{
-		Part: p, name: n, in: in, entity: e.Entity(), entry: e, meta: m, epochs: epochs, format: formatOf(p),
+		Part: p, name: n, in: in, entity: e.Entity(), entry: e, meta: m, epochs: epochs, format: p.Written.Marked(),
 		rows:   ring.New(p.Written, in.site.Reach()+maxAge+maxRows),
 		Frozen: p.Written.NewRow(), accepted: p.Written.NewRow(), spare: p.Written.NewRow(), value: p.Type.New(),
 	}

@@ -21,8 +21,6 @@
 package uplink
 
 import (
-	"slices"
-
 	"github.com/oyako-net/oyako/internal/bitio"
 	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/plan"
@@ -50,10 +48,6 @@ func (n name) write(w *bitio.Writer, epoch uint32) {
 func readName(r *bitio.Reader) (n name, epoch uint32) {
 	n = name{uint32(r.Below(1 << 30)), r.Below(1 << 30)}
 	return n, uint32(r.Read(epochBits))
-}
-
-func formatOf(p *plan.Part) *delta.Format {
-	return delta.NewFormat(0, append(slices.Clone(p.Written.Lanes()), delta.Lane{Bits: 8}), p.Written.Blobs())
 }
 
 // follow makes row the baseline of the next tick's. An owner's values have a trend worth following; inputs do not.

@@ -55,7 +55,7 @@ func NewWriter(l *link.Link) *Writer {
 
 // Feed starts sending a control, from the tick after now.
 func (w *Writer) Feed(index uint32, c *drive.Control, epoch uint32, now int64) *Feed {
-	f := &Feed{name: name{index, c.Part.Index}, control: c, format: formatOf(c.Part), epoch: epoch, first: now + 1}
+	f := &Feed{name: name{index, c.Part.Index}, control: c, format: c.Part.Written.Marked(), epoch: epoch, first: now + 1}
 	f.acked, f.known = math.MinInt32, math.MinInt32
 	w.feeds = append(w.feeds, f)
 	return f
