@@ -99,7 +99,7 @@ func (t trial) run(ctx context.Context, bar *progressbar.ProgressBar) (o outcome
 		s := p.Stats()
 		o.Up, o.Corrections = o.Up+kbps(s.Sent.Bytes, clientTime), o.Corrections+s.Corrections
 	}
-	o.difference = m.Settle()
+	o.difference = m.TryConverge()
 	o.Converged = o.difference == nil
 	return o, nil
 }

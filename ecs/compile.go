@@ -109,7 +109,7 @@ func (c *compiler) addKinds(kinds []*kind) {
 		for _, t := range k.Has {
 			if c.Lookup(t).Component == nil {
 				c.failf("kind %s has %s, which is not a component of this game; register it, "+
-					"or attach it with OnServer, OnOwner or OnObserver", k.Name, t.Name())
+					"or attach it with ServerHas, OwnerHas or OthersHave", k.Name, t.Name())
 			}
 		}
 		for _, t := range slices.Concat(k.Local[:]...) {

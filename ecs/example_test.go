@@ -92,7 +92,7 @@ func ExampleKind() {
 		keys   = ecs.Input[Keys](game)
 		camera = donburi.NewTag("camera")
 
-		paddle = ecs.Kind(game, "paddle", ecs.Has(keys), ecs.With(place, ecs.Predicted), ecs.OnOwner(camera))
+		paddle = ecs.Kind(game, "paddle", ecs.Has(keys), ecs.With(place, ecs.Predicted), ecs.OwnerHas(camera))
 	)
 	e := ecs.Create(game, ecs.NewWorld(), paddle)
 	fmt.Println("for a server:", e.HasComponent(place), e.HasComponent(camera))

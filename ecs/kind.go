@@ -81,14 +81,14 @@ func ClientSpawned(limit int) KindOption {
 	return kindOption(func(k *kind) { k.Reliable, k.ClientCap = true, limit })
 }
 
-// OnServer attaches local components on the server. Like those of OnOwner and OnObserver, they start at their donburi default.
-func OnServer(components ...donburi.IComponentType) KindOption { return attach(plan.Host, components) }
+// ServerHas attaches local components on the server. Like those of OwnerHas and OthersHave, they start at their donburi default.
+func ServerHas(components ...donburi.IComponentType) KindOption { return attach(plan.Host, components) }
 
-// OnOwner attaches local components on the client that owns the entity, for as long as it does.
-func OnOwner(components ...donburi.IComponentType) KindOption { return attach(plan.Owner, components) }
+// OwnerHas attaches local components on the client that owns the entity, for as long as it does.
+func OwnerHas(components ...donburi.IComponentType) KindOption { return attach(plan.Owner, components) }
 
-// OnObserver attaches local components on the clients that do not own the entity.
-func OnObserver(components ...donburi.IComponentType) KindOption {
+// OthersHave attaches local components on the clients that do not own the entity.
+func OthersHave(components ...donburi.IComponentType) KindOption {
 	return attach(plan.Observer, components)
 }
 

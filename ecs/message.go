@@ -33,17 +33,17 @@ const (
 	Unordered
 	// Unreliable messages arrive at most once.
 	Unreliable
-	// Newest messages arrive at most once, and never after a later one of their type.
-	Newest
+	// Sequenced messages arrive at most once, and never after a later one of their type.
+	Sequenced
 )
 
 // deliveries is indexed by plan.Delivery.
-var deliveries = []Delivery{Ordered, Unordered, Unreliable, Newest}
+var deliveries = []Delivery{Ordered, Unordered, Unreliable, Sequenced}
 
 // String returns the constant's name.
 func (d Delivery) String() string {
 	if i := slices.Index(deliveries, d); i >= 0 {
-		return [...]string{"Ordered", "Unordered", "Unreliable", "Newest"}[i]
+		return [...]string{"Ordered", "Unordered", "Unreliable", "Sequenced"}[i]
 	}
 	return fmt.Sprintf("Delivery(%d)", uint32(d))
 }
@@ -69,9 +69,9 @@ type Received[T any] struct {
 	Value T
 	// From is the player who sent it, or [Nobody] for the server.
 	From PeerID
-	// Entity is the one that it was addressed to with [ToEntity], or nil.
-	Entity *donburi.Entry
-	// Early says that the server sent it before this client's first copy of Entity,
+	// Entry is the entity that it was addressed to with [ToEntity], or nil.
+	Entry *donburi.Entry
+	// Early says that the server sent it before this client's first copy of the entity,
 	// whose [ClientSimulated] components may therefore show its effect already.
 	Early bool
 }
@@ -199,12 +199,12 @@ func (c *compiler) addMessages(messages []*message) {
 		case err != nil:
 			c.failf("message %s cannot be encoded: %w", m.Name, err)
 		case !slices.Contains(deliveries, m.delivery):
-			c.failf("message %s has %s; use one of Ordered, Unordered, Unreliable or Newest", m.Name, m.delivery)
+			c.failf("message %s has %s; use one of Ordered, Unordered, Unreliable or Sequenced", m.Name, m.delivery)
 		case m.channel != "" && m.Delivery != plan.Ordered:
 			c.failf("message %s is %s, so it waits for no other; drop its Channel", m.Name, m.delivery)
 		}
 		r := route{m.Delivery, m.channel}
-		if m.Delivery == plan.Newest {
+		if m.Delivery == plan.Sequenced {
 			r.name = m.Name
 		}
 		if m.Index, m.Channel = i, slices.Index(routes, r); m.Channel < 0 {

@@ -122,7 +122,7 @@ func (t *Tick) IsReplay() bool { return t.site.Step.Mode == plan.Replay }
 
 // Spawn creates a replicated entity from a [Kind], components, or both. On the server it is nobody's.
 // On a client it lasts only until the end of the tick, unless its kind is [ClientSpawned], which makes it that player's.
-// For a projectile in a shared system, use systems.Spawn.
+// For a projectile in a shared system, use systems.SpawnPredicted.
 func (t *Tick) Spawn(components ...donburi.IComponentType) *donburi.Entry {
 	return t.site.Driver.Spawn(components, 0, 0)
 }

@@ -86,7 +86,7 @@ func (t *Tick) mend() {
 	if t.rows.mend(site.World); t.rows.mended == before || t.rows.mended <= 2*firstRoom {
 		return
 	}
-	types := []donburi.IComponentType{plan.MetaType, plan.ClaimType, plan.LocalType, plan.AlwaysType}
+	types := []donburi.IComponentType{plan.MetaType, plan.ClaimType, plan.LocalType, plan.GlobalType}
 	for _, c := range site.Components {
 		types = append(types, c.Type)
 	}

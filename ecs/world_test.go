@@ -98,7 +98,7 @@ func TestWorldsOnTheirOwnGoroutinesShareAGame(t *testing.T) {
 			m := netsim.NewMatch(t, g, nil)
 			m.Join(nil)
 			m.Run(time.Second)
-			assert.NoError(t, m.Settle())
+			assert.NoError(t, m.TryConverge())
 			assert.EqualValues(t, 60*61/2, total.Get(m.Server.World()).N)
 		})
 	}

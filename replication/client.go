@@ -74,7 +74,7 @@ func NewClient(game *ecs.Game, world donburi.World, conn transport.Conn, opts *C
 // player's inputs, and leaves in the world what is to be drawn. Call it once a frame.
 //
 // Once it fails it keeps failing, and the world stays as it was last shown. The error
-// matches [ErrRefused], [ErrInterrupted] or [ErrClosed], or is a [*transport.GoodbyeError].
+// matches [ErrNotAdmitted], [ErrInterrupted] or [ErrClosed], or is a [*transport.GoodbyeError].
 func (c *Client) Update(now time.Time) error {
 	c.site.Now = c.timing.watch.at(now, c.longestFrame())
 	if c.site.Upkeep(); c.err != nil {
@@ -186,7 +186,7 @@ func (c *Client) Faults() []codec.Fault { return schema.Faults[codec.Fault](&c.m
 
 // Resume carries on over a new connection, of any transport, as the same player. It
 // may be called after Update has reported [ErrInterrupted], or before. If the server's
-// grace period is over, a later Update reports [ErrRefused].
+// grace period is over, a later Update reports [ErrNotAdmitted].
 func (c *Client) Resume(conn transport.Conn) error {
 	if c.ended() {
 		return fmt.Errorf("the session cannot be resumed: %w", c.err)

@@ -49,9 +49,9 @@ func (c *Client) explain(err error) error {
 	case c.site.Self != 0 && !c.resuming:
 		return err
 	case strings.HasPrefix(goodbye.Reason, versionRefusal):
-		return fmt.Errorf("%w: %w: %s", ErrRefused, ErrMismatch, goodbye.Reason)
+		return fmt.Errorf("%w: %w: %s", ErrNotAdmitted, ErrMismatch, goodbye.Reason)
 	}
-	return fmt.Errorf("%w: %s", ErrRefused, goodbye.Reason)
+	return fmt.Errorf("%w: %s", ErrNotAdmitted, goodbye.Reason)
 }
 
 // read takes a datagram whole or not at all. After an error the session cannot go on.
@@ -120,7 +120,7 @@ func (c *Client) takeNotice(data []byte) error {
 		if more := len(lines) - maxDifferences; more > 0 {
 			lines = append(lines[:maxDifferences], fmt.Sprintf("and %d more", more))
 		}
-		c.fail("the client was built differently", fmt.Errorf("%w: %w:\n%s", ErrRefused, ErrMismatch, strings.Join(lines, "\n")))
+		c.fail("the client was built differently", fmt.Errorf("%w: %w:\n%s", ErrNotAdmitted, ErrMismatch, strings.Join(lines, "\n")))
 	case *notice.Ghost:
 		return c.mirror.Haunt(n, c.timing.frame.Past)
 	case *notice.Farewell:

@@ -3,8 +3,8 @@ package replication
 import "errors"
 
 var (
-	// ErrRefused matches the error of a client that the server would not have.
-	ErrRefused = errors.New("refused by the server")
+	// ErrNotAdmitted matches the error of a client that the server would not have.
+	ErrNotAdmitted = errors.New("refused by the server")
 	// ErrMismatch matches, besides, that of one built from another declaration or version than the server.
 	ErrMismatch = errors.New("the client and the server were built differently")
 	// ErrInterrupted matches the error of a client whose connection broke. [Client.Resume] may mend it.

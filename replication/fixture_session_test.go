@@ -67,7 +67,7 @@ func planParty(t testing.TB, opts ...ecs.GameOption) *party {
 		aside:      ecs.Message[memo](g, ecs.Ordered, ecs.Name("aside"), ecs.Channel("aside")),
 		unordered:  ecs.Message[memo](g, ecs.Unordered, ecs.Name("unordered")),
 		unreliable: ecs.Message[memo](g, ecs.Unreliable, ecs.Name("unreliable")),
-		newest:     ecs.Message[memo](g, ecs.Newest, ecs.Name("newest")),
+		newest:     ecs.Message[memo](g, ecs.Sequenced, ecs.Name("newest")),
 	}
 	g.AddSystem(func(t *ecs.Tick) {
 		for e := range t.Each(p.spot, p.stride) {

@@ -21,7 +21,7 @@ func TestMessageNeverPrecedesItsEntities(t *testing.T) {
 	p.unordered.On(g.Client, func(t *ecs.Tick, r ecs.Received[memo]) {
 		about, ok := t.Entry(r.Value.About)
 		require.True(p.t, ok)
-		assert.Equal(p.t, ids[r.Value.N], [2]ecs.NetID{ecs.ID(r.Entity), ecs.ID(about)})
+		assert.Equal(p.t, ids[r.Value.N], [2]ecs.NetID{ecs.ID(r.Entry), ecs.ID(about)})
 		got++
 	})
 	for n := range 200 {
@@ -66,7 +66,7 @@ func TestLastMessageToAnEntityArrivesBeforeItGoes(t *testing.T) {
 			p.Converge()
 			var got []int
 			p.ordered.On(g.Client, func(_ *ecs.Tick, r ecs.Received[memo]) {
-				assert.Equal(t, ids[r.Value.N], ecs.ID(r.Entity))
+				assert.Equal(t, ids[r.Value.N], ecs.ID(r.Entry))
 				got = append(got, r.Value.N)
 			})
 			g.Conn.Outage(outage)
@@ -136,7 +136,7 @@ func TestClientNamesOnlyEntitiesThatItSees(t *testing.T) {
 	require.NoError(t, p.ordered.Send(g.Client, address, memo{About: copyOf.Entity()}))
 	p.Run(time.Second)
 	require.Len(t, got, 1)
-	assert.Equal(t, prop, got[0].Entity)
+	assert.Equal(t, prop, got[0].Entry)
 	assert.Equal(t, prop.Entity(), got[0].Value.About)
 
 	// This one is written while the entity is in view, and waits behind a long message until it is not.

@@ -344,7 +344,7 @@ func TestMistakesInMessagesAreNamed(t *testing.T) {
 	ecs.Message[memo](g, ecs.Ordered)
 	ecs.Message[memo](g, ecs.Unordered, ecs.Channel("chat"))
 	ecs.Message[[]int](g, ecs.Ordered)
-	ecs.Message[guestSpot](g, ecs.Newest, ecs.Channel("chat"))
+	ecs.Message[guestSpot](g, ecs.Sequenced, ecs.Channel("chat"))
 	ecs.Message[guestStride](g, 9)
 	ecs.Message[struct{ C chan int }](g, ecs.Ordered, ecs.Name("pipe"))
 	for _, want := range []string{"two messages are called memo", "[]int has no name", "drop its Channel", "Delivery(9)", "pipe cannot be encoded"} {

@@ -41,9 +41,9 @@ func (m *model) act() {
 		m.watch(player.ID())
 	case n < 99 && m.roomy():
 		if th.always = !th.always; th.always {
-			th.entry.AddComponent(systems.AlwaysRelevant)
+			th.entry.AddComponent(systems.Global)
 		} else {
-			th.entry.RemoveComponent(systems.AlwaysRelevant)
+			th.entry.RemoveComponent(systems.Global)
 		}
 	case n < 103:
 		systems.Teleport(m.Server, th.entry)

@@ -96,7 +96,7 @@ func modelGameOf(rules modelRules) *modelGame {
 		g := &modelGame{Game: ecs.NewGame("model", ecs.TickRate(rules.tickRate), ecs.SendRate(rules.sendRate)), modelRules: rules}
 		g.declareComponents()
 		g.runner = ecs.Kind(g.Game, "runner", ecs.Has(g.pad, mPurse), ecs.With(mPulse, ecs.Predicted),
-			ecs.OnServer(mOnServer), ecs.OnOwner(mOnOwner), ecs.OnObserver(mOnObserver))
+			ecs.ServerHas(mOnServer), ecs.OwnerHas(mOnOwner), ecs.OthersHave(mOnObserver))
 		g.beacon = ecs.Kind(g.Game, "beacon", ecs.With(yScore, ecs.OwnerOnly), ecs.With(mDrift, ecs.Predicted))
 		g.spark = ecs.Kind(g.Game, "spark", ecs.Reliable())
 		g.shell = ecs.Kind(g.Game, "shell", ecs.Has(mFuse))
@@ -133,7 +133,7 @@ func (g *modelGame) declareComponents() {
 	ecs.Register(g.Game, mPulse)
 	ecs.Register(g.Game, mDrift, ecs.ClientSimulated, systems.Simulate(drift, 0.01))
 	ecs.Register(g.Game, mSeed, ecs.Name("Seed"), ecs.ClientSimulated)
-	ecs.Register(g.Game, mSlow, ecs.Name("Slow"), systems.SendRate(3))
+	ecs.Register(g.Game, mSlow, ecs.Name("Slow"), systems.Throttle(3))
 	ecs.Register(g.Game, mPurse, ecs.Predicted)
 	ecs.Register(g.Game, mFuse, ecs.Predicted)
 	g.pad = ecs.Input[modelPad](g.Game)
@@ -163,7 +163,7 @@ func (g *modelGame) obey(t *ecs.Tick) {
 		pad := g.pad.GetValue(e)
 		if mPurse.Get(e).Paid += int32(pad.Pay); pad.Fire {
 			fuse := modelFuse{int8(1 + systems.Rand(t, e).IntN(30)), t.Number()%3 == 0}
-			mFuse.SetValue(systems.Spawn(t, e, g.shell), fuse)
+			mFuse.SetValue(systems.SpawnPredicted(t, e, g.shell), fuse)
 		}
 	}
 }

@@ -77,6 +77,6 @@ func (d clientDriver) Rejoin(conn transport.Conn) {
 	c.mirror.Env.OnFault, c.mirror.Uplink.Parcel = logFaults(c.opts.Log), c.sendParcel
 	c.inbox, c.timing, c.link.Sending = mail.NewInbox(site.Plan), newTiming(site.Plan), 1
 	site.Self, site.Step.Tick = 0, 0
-	c.Disable(c.disabled)
+	c.SetDisabled(c.disabled)
 	notice.Send(c.link, &notice.Hello{Digest: notice.Digest(site.Description)})
 }

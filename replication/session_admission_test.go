@@ -36,7 +36,7 @@ func TestAdmissionHookSaysWhoOrWhyNot(t *testing.T) {
 	}})
 	p.Network.SetConditions(foulWeather)
 	crasher := p.Join(&netsim.PlayerOptions{Client: &replication.ClientOptions{Token: "please"}})
-	assert.ErrorIs(t, p.failure(crasher), replication.ErrRefused)
+	assert.ErrorIs(t, p.failure(crasher), replication.ErrNotAdmitted)
 	assert.ErrorContains(t, crasher.Err, "not on the list")
 	assert.Zero(t, crasher.World().Len())
 	assert.Empty(t, p.left)
@@ -54,7 +54,7 @@ func TestPlayerLimitCountsThoseWhoMayResume(t *testing.T) {
 	a, b := p.guest(), p.guest()
 	a.Conn.Break()
 	err := p.failure(p.Join(nil))
-	assert.ErrorIs(t, err, replication.ErrRefused)
+	assert.ErrorIs(t, err, replication.ErrNotAdmitted)
 	assert.ErrorContains(t, err, "full (2 players)")
 	a.Reconnect()
 	b.Leave()
@@ -88,7 +88,7 @@ func TestOtherWireVersionIsRefusedByName(t *testing.T) {
 	c := p.client(forgingConn{p.Network.Dial(), func(datagram []byte) []byte { return append([]byte{99}, datagram[1:]...) }})
 	var err error
 	p.drive(time.Second, func(now time.Time) { err = c.Update(now) })
-	assert.ErrorIs(t, err, replication.ErrRefused)
+	assert.ErrorIs(t, err, replication.ErrNotAdmitted)
 	assert.ErrorIs(t, err, replication.ErrMismatch)
 	assert.ErrorContains(t, err, "99 on the client")
 }

@@ -135,7 +135,7 @@ func TestNobodyElseCanTakeAPlace(t *testing.T) {
 		datagram[7] ^= 1
 		return datagram
 	}}))
-	assert.ErrorIs(t, p.failure(g), replication.ErrRefused)
+	assert.ErrorIs(t, p.failure(g), replication.ErrNotAdmitted)
 	assert.False(t, peer.Connected())
 	assert.NotEqual(t, g.ID(), p.guest().ID())
 
@@ -163,7 +163,7 @@ func TestResumeIsRefusedOnceThePlaceHasGone(t *testing.T) {
 			}
 			p.Run(tc.away)
 			g.Reconnect()
-			assert.ErrorIs(t, p.failure(g), replication.ErrRefused)
+			assert.ErrorIs(t, p.failure(g), replication.ErrNotAdmitted)
 			assert.Contains(t, p.left, g.ID())
 			assert.Zero(t, p.Server.World().Len())
 

@@ -79,7 +79,7 @@ func TestOnlyAKindThatSaysSoOutlivesItsOwner(t *testing.T) {
 
 func TestAKindIsCompleteAsEarlyAsCanBe(t *testing.T) {
 	p, brain := planParty(t), donburi.NewTag("brain")
-	crate, world := ecs.Kind(p.game, "crate", ecs.Has(p.spot), ecs.OnServer(brain)), donburi.NewWorld()
+	crate, world := ecs.Kind(p.game, "crate", ecs.Has(p.spot), ecs.ServerHas(brain)), donburi.NewWorld()
 	complete := func(e *donburi.Entry) bool { return e.HasComponent(p.spot) && e.HasComponent(brain) }
 	made, bare := ecs.Create(p.game, world, crate), world.Entry(world.Create(crate))
 	require.True(t, complete(made), "on a bare world")

@@ -10,9 +10,9 @@ import (
 	"github.com/oyako-net/oyako/systems"
 )
 
-func TestASendRateDoesNotTakeAFormerOwnerBack(t *testing.T) {
+func TestAThrottleDoesNotTakeAFormerOwnerBack(t *testing.T) {
 	game := ecs.NewGame("rare")
-	gauge := ecs.Component[stamped](game, systems.SendRate(1))
+	gauge := ecs.Component[stamped](game, systems.Throttle(1))
 	game.AddServerSystem(func(t *ecs.Tick) {
 		for e := range t.Each(gauge) {
 			gauge.Get(e).Stamp++

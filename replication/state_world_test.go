@@ -20,7 +20,7 @@ func TestAKindOverridesOwnershipAndAttachesLocalsByRole(t *testing.T) {
 	game := ecs.NewGame("kinds")
 	level := ecs.Component[dial](game)
 	brain, camera, label := donburi.NewTag("brain"), donburi.NewTag("camera"), donburi.NewTag("label")
-	cursor := ecs.Kind(game, "cursor", ecs.With(level, ecs.ClientAuthoritative), ecs.OnServer(brain), ecs.OnOwner(camera), ecs.OnObserver(label))
+	cursor := ecs.Kind(game, "cursor", ecs.With(level, ecs.ClientAuthoritative), ecs.ServerHas(brain), ecs.OwnerHas(camera), ecs.OthersHave(label))
 	locals := func(e *donburi.Entry) [4]bool {
 		return [4]bool{e.HasComponent(cursor), e.HasComponent(brain), e.HasComponent(camera), e.HasComponent(label)}
 	}

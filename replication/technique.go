@@ -14,7 +14,7 @@ const (
 	InputMargin
 )
 
-// Disable switches some techniques off and all others on, to show or measure what each is worth.
-func (c *Client) Disable(t Technique) {
+// SetDisabled switches some techniques off and all others on, to show or measure what each is worth.
+func (c *Client) SetDisabled(t Technique) {
 	c.disabled, c.mirror.Unpredicted, c.timing.lead.Tight = t, t&Prediction != 0, t&InputMargin != 0
 }

@@ -136,8 +136,8 @@ func TestLossJitterAndALongerRouteAreNotTakenForCongestion(t *testing.T) {
 	assert.Greater(t, m.pace(30*time.Second), 0.95*wide)
 }
 
-func TestASendRateHoldsBackAComponentForObserversAlone(t *testing.T) {
-	m := newMarket(ecs.Latest, systems.SendRate(5)).open(t, far, 0)
+func TestAThrottleHoldsBackAComponentForObserversAlone(t *testing.T) {
+	m := newMarket(ecs.Latest, systems.Throttle(5)).open(t, far, 0)
 	own, other := m.Server.Spawn(m.peer, m.chatter), m.stalls(1)[0]
 	counts := m.updates(10 * time.Second)
 	assert.InDelta(t, 300, counts[ecs.ID(own)], 1)

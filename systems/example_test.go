@@ -28,7 +28,7 @@ func play(game *ecs.Game, outfit ...donburi.IComponentType) (*netsim.Match, *net
 	return match, player, me
 }
 
-func ExampleSpawn() {
+func ExampleSpawnPredicted() {
 	game := ecs.NewGame("bullets")
 	body, keys := ecs.Component[Body](game, ecs.Predicted), ecs.Input[Keys](game)
 	bullet := ecs.Kind(game, "bullet", ecs.Has(body))
@@ -36,7 +36,7 @@ func ExampleSpawn() {
 		for e := range t.Each(body, keys) {
 			if keys.Get(e).Use {
 				spread := systems.Rand(t, e).Float32() / 10
-				body.SetValue(systems.Spawn(t, e, bullet), Body{body.Get(e).Pos, components.Heading(spread)})
+				body.SetValue(systems.SpawnPredicted(t, e, bullet), Body{body.Get(e).Pos, components.Heading(spread)})
 				if !t.IsServer() && systems.Once(t, e, "shot") {
 					fmt.Println("bang")
 				}

@@ -36,11 +36,11 @@ func Hits[T any](g *ecs.Game, opts ...ecs.MessageOption) *HitType[T] {
 	opts = append([]ecs.MessageOption{ecs.Name("hit " + reflect.TypeFor[T]().Name())}, opts...)
 	h := &HitType[T]{message: ecs.Message[claim[T]](g, ecs.Unordered, opts...)}
 	h.message.OnServer(func(t *ecs.Tick, got ecs.Received[claim[T]]) {
-		if got.Entity == nil {
+		if got.Entry == nil {
 			return
 		}
 		// The address is made first, since the judge may despawn the target.
-		hit, onlookers := Hit[T]{got.Value.Value, got.From, got.Entity}, ecs.ToEntity(got.Entity).But(got.From)
+		hit, onlookers := Hit[T]{got.Value.Value, got.From, got.Entry}, ecs.ToEntity(got.Entry).But(got.From)
 		if h.judge == nil || h.judge(t, hit) {
 			// An onlooker with a full queue misses only a spark.
 			_ = h.message.Send(t, onlookers, claim[T]{hit.From, hit.Value})
@@ -48,7 +48,7 @@ func Hits[T any](g *ecs.Game, opts ...ecs.MessageOption) *HitType[T] {
 	})
 	h.message.OnClient(func(t *ecs.Tick, got ecs.Received[claim[T]]) {
 		if h.show != nil && !got.Early {
-			h.show(t, Hit[T]{got.Value.Value, got.Value.From, got.Entity})
+			h.show(t, Hit[T]{got.Value.Value, got.Value.From, got.Entry})
 		}
 	})
 	return h

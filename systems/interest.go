@@ -14,11 +14,11 @@ import (
 	"github.com/oyako-net/oyako/internal/plan"
 )
 
-// AlwaysRelevant is a local tag that shows an entity and its whole family (see [Parent]) to every
+// Global is a local tag that shows an entity and its whole family (see [Parent]) to every
 // player, whatever [Nearby] and [Group] say. The server's own rule may still hide them.
-var AlwaysRelevant *donburi.ComponentType[donburi.Tag] = alwaysTag
+var Global *donburi.ComponentType[donburi.Tag] = globalTag
 
-var alwaysTag = plan.AlwaysType
+var globalTag = plan.GlobalType
 
 // Nearby sends an entity only to the players that are within radius of a position
 // of two or three floats; it stays until they are a further margin away. A player
@@ -99,10 +99,10 @@ func Importance(weight float64) ecs.Option {
 	})
 }
 
-// SendRate sends a component's changes to observers at most so many times a second.
+// Throttle sends a component's changes to observers at most so many times a second.
 // Unless another option says how it is shown, it is shown as with [Smooth].
-func SendRate(perSecond float64) ecs.Option {
-	return newOption("SendRate", func(game *plan.Plan, p *plan.Part) error {
+func Throttle(perSecond float64) ecs.Option {
+	return newOption("Throttle", func(game *plan.Plan, p *plan.Part) error {
 		if p.Authority == plan.Simulated || p.Interactive {
 			return fmt.Errorf("clients run %s forward from what they are sent, so that cannot be held back", p.Name)
 		}

@@ -116,16 +116,16 @@ func TestATeamSeesItsOwnAnywhereAndOthersNearby(t *testing.T) {
 	assert.Equal(t, []bool{false, true, true, false, true}, c.sees(p, farAlly, nearFoe, farFoe, plan, foesPlan))
 }
 
-func TestWhatIsAlwaysRelevantOrHasNoPlaceIsSeenFromAnywhere(t *testing.T) {
+func TestWhatIsGlobalOrHasNoPlaceIsSeenFromAnywhere(t *testing.T) {
 	c := newCountry(t, bad, nil)
 	p, _ := c.settler(ledger)
-	assert.Equal(t, []bool{true, true, false}, c.sees(p, c.at(99, systems.AlwaysRelevant), c.Server.Spawn(nil, ledger), c.at(0)))
+	assert.Equal(t, []bool{true, true, false}, c.sees(p, c.at(99, systems.Global), c.Server.Spawn(nil, ledger), c.at(0)))
 }
 
-func TestAnAlwaysRelevantMemberShowsItsFamilyUnlessTheRuleHidesIt(t *testing.T) {
+func TestAGlobalMemberShowsItsFamilyUnlessTheRuleHidesIt(t *testing.T) {
 	c := newCountry(t, bad, nil)
 	p, _ := c.settler(flat)
-	ship, bearer, mate, flag := c.at(99), c.at(99, mount), c.at(99, mount), c.at(99, mount, systems.AlwaysRelevant)
+	ship, bearer, mate, flag := c.at(99), c.at(99, mount), c.at(99, mount), c.at(99, mount, systems.Global)
 	mount.Get(bearer).On, mount.Get(mate).On, mount.Get(flag).On = ship.Entity(), ship.Entity(), bearer.Entity()
 	assert.Equal(t, []bool{true, true, true, true}, c.sees(p, ship, bearer, mate, flag))
 	c.Server.SetView(func(_ *replication.Peer, e *donburi.Entry) bool { return e != ship })
@@ -283,7 +283,7 @@ func TestWhatIsHiddenLeavesNoTraceInThePackets(t *testing.T) {
 
 func TestMistakesInInterestNameTheirMend(t *testing.T) {
 	g := ecs.NewGame("wrong")
-	ecs.Component[Ledger](g, systems.Parent("Public"), systems.Importance(0), systems.SendRate(-1))
+	ecs.Component[Ledger](g, systems.Parent("Public"), systems.Importance(0), systems.Throttle(-1))
 	ecs.Component[Flat](g, systems.Nearby("At.X", 1, 0), systems.Nearby("At", 0, 0), systems.Nearby("At", 1, -1), systems.Group("At"))
 	for _, want := range []string{
 		"must be a donburi.Entity", "weight is 0", "rate is -1", "a position has two or three", "radius is 0", "margin is -1", "named by an integer",

@@ -82,10 +82,10 @@ func hasInput(m *plan.Meta, e *donburi.Entry) bool {
 	})
 }
 
-// Spawn creates an entity that belongs to the spawner's owner, such as a projectile.
+// SpawnPredicted creates an entity that belongs to the spawner's owner, such as a projectile.
 // In a shared system that owner has it at once, keeps the same donburi entity through
 // replays, and later merges it with the server's, or removes it if the server made none.
-func Spawn(t *ecs.Tick, spawner *donburi.Entry, components ...donburi.IComponentType) *donburi.Entry {
+func SpawnPredicted(t *ecs.Tick, spawner *donburi.Entry, components ...donburi.IComponentType) *donburi.Entry {
 	site, owner, key := plan.Open(t), uint32(ecs.Owner(spawner)), uint32(0)
 	if owner != 0 && site.Shared && plan.MetaOf(spawner) != nil {
 		key = plan.PredictedKey(plan.Kept[ordinals[spawning]](site).next(site, spawner))

@@ -40,7 +40,7 @@ func newArmed(t *testing.T, life int) *armed {
 	})
 	r.onUse(func(t *ecs.Tick, e *donburi.Entry) {
 		if !r.jammed || !t.IsServer() {
-			r.body.SetValue(systems.Spawn(t, e, r.bullet), Body{Vel: Vec2{X: speed}})
+			r.body.SetValue(systems.SpawnPredicted(t, e, r.bullet), Body{Vel: Vec2{X: speed}})
 		}
 	})
 	return r

@@ -76,7 +76,7 @@ type player struct {
 // join returns as soon as the player has its body.
 func (t trial) join(m *netsim.Match, r rules, at components.Vec3) *player {
 	p := &player{Player: m.Join(nil), random: rand.New(rand.NewPCG(t.seed, uint64(len(m.Players))))}
-	p.Disable(t.disabled)
+	p.SetDisabled(t.disabled)
 	m.Until(func() bool { return p.ID() != ecs.Nobody })
 	p.peer, _ = m.Server.Peer(p.ID())
 	e := m.Server.Spawn(p.peer, r.body, r.keys)

@@ -57,7 +57,7 @@ var (
 )
 
 func init() {
-	effects.OnClient(func(t *ecs.Tick, m ecs.Received[Effect]) { show(t, m.Entity, m.Value) })
+	effects.OnClient(func(t *ecs.Tick, m ecs.Received[Effect]) { show(t, m.Entry, m.Value) })
 	kills.OnClient(func(*ecs.Tick, ecs.Received[Kill]) {})
 }
 

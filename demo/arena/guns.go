@@ -47,7 +47,7 @@ func launchRockets(t *ecs.Tick) {
 		g.Rockets, g.RocketAt = g.Rockets-1, t.Number()+rocketPause
 		launch := Flight{Pos: b.Pos, Vel: components.Heading(aim.Get(e).Angle).Scale(rocketSpeed), By: e.Entity()}
 		act(t, e, Effect{What: launched, At: b.Pos})
-		flight.SetValue(systems.Spawn(t, e, flight), launch)
+		flight.SetValue(systems.SpawnPredicted(t, e, flight), launch)
 	}
 }
 

@@ -37,7 +37,7 @@ func TestTheRifleHitsWhatThePlayerSees(t *testing.T) {
 	for off, damage := range map[replication.Technique]int32{0: 2 * rifleDamage, replication.LagCompensation: 0} {
 		m := newMatch(t, slow)
 		shooter, target := m.enter("shooter", kit.V(17, 0)), m.enter("target", kit.V(21, -6))
-		shooter.Disable(off)
+		shooter.SetDisabled(off)
 		shooter.Input = func() {
 			aim.Get(shooter.self).Angle = body.Get(shooter.sees(target)).Pos.Sub(body.Get(shooter.self).Pos).Angle()
 		}

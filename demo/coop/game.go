@@ -42,11 +42,11 @@ var (
 	badge  = ecs.Component[Badge](rules, ecs.Latest)
 	will   = donburi.NewComponentType[Will]()
 	vitals = donburi.NewComponentType[Vitals](Vitals{Health: fullHealth, SinceHurt: forever})
-	hero   = ecs.Kind(rules, "hero", ecs.Has(pose, badge), ecs.OnOwner(will, vitals))
+	hero   = ecs.Kind(rules, "hero", ecs.Has(pose, badge), ecs.OwnerHas(will, vitals))
 
 	hitbox = ecs.Component[Hitbox](rules, ecs.ClientAuthoritative)
 	blast  = donburi.NewComponentType[Blast]()
-	spell  = ecs.Kind(rules, "spell", ecs.Has(hitbox), ecs.ClientSpawned(32), ecs.OnOwner(blast), ecs.OnObserver(blast))
+	spell  = ecs.Kind(rules, "spell", ecs.Has(hitbox), ecs.ClientSpawned(32), ecs.OwnerHas(blast), ecs.OthersHave(blast))
 	wounds = systems.Hits[Wound](rules)
 
 	mind = ecs.Component[Mind](rules, ecs.ClientSimulated)

@@ -45,7 +45,7 @@ export interface Schema {
   clientSendRate: number;
   components: Record<string, Component>;
   kinds: Record<string, { has: string[]; overrides: Record<string, Component>; reliable: boolean; clientSpawns: number }>;
-  messages: Record<string, { delivery: "ordered" | "unordered" | "unreliable" | "newest"; value: Type }>;
+  messages: Record<string, { delivery: "ordered" | "unordered" | "unreliable" | "sequenced"; value: Type }>;
 }
 
 /** A frame from the server is an array of these. */

@@ -53,7 +53,7 @@ func shoot(t *ecs.Tick) {
 		if b, g := *body.Get(e), gun.Get(e); keys.Get(e).Fire && t.Number() >= g.Ready {
 			g.Ready = t.Number() + reload
 			muzzle := b.Pos.Add(kit.V(b.facing()/2, -0.5))
-			shot.SetValue(systems.Spawn(t, e, shot), Shot{Pos: muzzle, Vel: kit.V(b.facing()*shotSpeed, 0)})
+			shot.SetValue(systems.SpawnPredicted(t, e, shot), Shot{Pos: muzzle, Vel: kit.V(b.facing()*shotSpeed, 0)})
 		}
 	}
 }

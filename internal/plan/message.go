@@ -19,7 +19,7 @@ const (
 	Ordered Delivery = iota
 	Unordered
 	Unreliable
-	Newest
+	Sequenced
 )
 
 // Reliable reports whether every message arrives.

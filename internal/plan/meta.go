@@ -57,8 +57,8 @@ var (
 	ClaimType = donburi.NewComponentType[uint32]().SetName("oyako.Claim")
 	// LocalType keeps an entity from being replicated.
 	LocalType = donburi.NewTag("oyako.Local")
-	// AlwaysType shows an entity to everyone.
-	AlwaysType = donburi.NewTag("oyako.AlwaysRelevant")
+	// GlobalType shows an entity to everyone.
+	GlobalType = donburi.NewTag("oyako.Global")
 )
 
 // MetaOf returns an entity's Meta, or nil if it is not replicated.

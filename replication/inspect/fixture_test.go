@@ -87,7 +87,7 @@ func (y *yard) fire(t *ecs.Tick) {
 		if !y.keys.Get(e).Fire {
 			continue
 		}
-		y.shot.Get(systems.Spawn(t, e, y.shot)).Age = systems.Rand(t, e).IntN(5)
+		y.shot.Get(systems.SpawnPredicted(t, e, y.shot)).Age = systems.Rand(t, e).IntN(5)
 		if t.IsServer() {
 			y.shots++
 		} else if systems.Once(t, e, "bang") {

@@ -20,7 +20,7 @@ const (
 	ErrRoomFailed  Refusal = "room_failed" // the game's code has panicked
 )
 
-// Why a ticket is refused. A client's error matches replication.ErrRefused, and ends in the refusal's text.
+// Why a ticket is refused. A client's error matches replication.ErrNotAdmitted, and ends in the refusal's text.
 const (
 	ErrNoTicket  Refusal = "no_ticket"  // the token is not a ticket at all
 	ErrExpired   Refusal = "expired"    // its TicketLife has passed

@@ -39,7 +39,7 @@ func TestABadTicketIsRefusedWithItsReason(t *testing.T) {
 			story(t, func(t *town) {
 				l := t.open(lobby.Options{TicketLife: 2 * time.Second}, walking(2))
 				v := t.present(l, spoil(t, l, t.ticket(l, t.create(l))))
-				assert.ErrorIs(t, v.err, replication.ErrRefused)
+				assert.ErrorIs(t, v.err, replication.ErrNotAdmitted)
 				assert.ErrorContains(t, v.err, reason.Error())
 				assert.EqualValues(t, 1, l.Stats().Refusals[reason])
 			})

@@ -18,20 +18,20 @@ import (
 	"github.com/oyako-net/oyako/internal/schema"
 )
 
-// Converge is [Match.Settle], and fails the test with the difference and the seed.
+// Converge is [Match.TryConverge], and fails the test with the difference and the seed.
 func (m *Match) Converge() {
 	m.t.Helper()
-	if err := m.Settle(); err != nil {
+	if err := m.TryConverge(); err != nil {
 		m.t.Fatal(err)
 	}
 }
 
-// Settle stops every system and the players' Input and Draw, lets time pass with the faults
+// TryConverge stops every system and the players' Input and Draw, lets time pass with the faults
 // as they are until each player shows exactly the server's view for it, and then lets the game go on.
 // After two minutes it gives up, and returns what still differs; at once if a player's Update has failed.
 //
 // A ClientSimulated component need only be there, or be within its tolerance if it has one.
-func (m *Match) Settle() (err error) {
+func (m *Match) TryConverge() (err error) {
 	m.pause(true)
 	defer m.pause(false)
 	server := plan.Open(m.Server)

@@ -91,5 +91,5 @@ func (c *cast) outfit(p *plan.Plan, e *format.Entity) (types []donburi.IComponen
 		types = append(types, kind.Tag)
 	}
 	// Watchers own nothing from which to look.
-	return append(types, plan.AlwaysType, plan.MetaType)
+	return append(types, plan.GlobalType, plan.MetaType)
 }

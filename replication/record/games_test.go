@@ -55,7 +55,7 @@ func BenchmarkTenMinutesOfArena(b *testing.B) {
 	require.LessOrEqual(b, len(file), mostForTenMinutes)
 	v := watch(b, arena.Game.Rules, file)
 	v.replaysAs(truth)
-	v.Client().Disable(0)
+	v.Client().SetDisabled(0)
 	b.Run("seek", func(b *testing.B) {
 		random, slowest := rand.New(rand.NewPCG(1, 1)), time.Duration(0)
 		for b.Loop() {

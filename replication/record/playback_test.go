@@ -31,7 +31,7 @@ func skipIfShort(t *testing.T) {
 // replaysAs plays to the end, and holds the client against the truth at every recorded tick.
 func (v *viewer) replaysAs(truth history, but ...int64) {
 	v.t.Helper()
-	v.Client().Disable(replication.Interpolation) // which would keep entities from coming and going at once
+	v.Client().SetDisabled(replication.Interpolation) // which would keep entities from coming and going at once
 	replayed := history{}
 	note := func() {
 		if _, again := replayed[v.Tick()]; !again && truth[v.Tick()] != 0 {
@@ -86,7 +86,7 @@ func TestCallbacksAndMessagesComeAsInALiveGame(t *testing.T) {
 		c.OnDespawn(func(replication.Departure) { alive-- })
 		c.OnLevel(func(name string) { levels = append(levels, name) })
 		cheers.On(c, func(_ *ecs.Tick, m ecs.Received[Cheer]) {
-			if m.Entity != nil {
+			if m.Entry != nil {
 				toEntity = append(toEntity, m.Value.Tick)
 			} else if assert.Equal(t, first(t, c.World(), marcher).Entity(), m.Value.For) {
 				toAll = append(toAll, m.Value.Tick)

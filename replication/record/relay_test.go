@@ -47,7 +47,7 @@ func TestAWatcherSeesTheGameAfterTheDelay(t *testing.T) {
 		m.Run(time.Second)
 		m.Server.ChangeLevel("square", marcher)
 		s, truth, compared := newStands(t, parade, m, time.Duration(seconds)*time.Second), follow(m.Server), 0
-		s.watcher.Disable(replication.Interpolation)
+		s.watcher.SetDisabled(replication.Interpolation)
 		s.run(60*seconds, func() { require.Empty(t, state(s.watcher)) })
 		s.run(30, nil)
 		s.run(300, func() {

@@ -76,7 +76,7 @@ func (c *Client[T]) take(channel int, message []byte) error {
 		case *notice.Level:
 			c.enter(*n)
 		case *notice.Mismatch:
-			return fmt.Errorf("%w: %w: %q", replication.ErrRefused, replication.ErrMismatch, notice.Difference(n.Description, c.plan.Description))
+			return fmt.Errorf("%w: %w: %q", replication.ErrNotAdmitted, replication.ErrMismatch, notice.Difference(n.Description, c.plan.Description))
 		}
 		return err
 	}

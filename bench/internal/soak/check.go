@@ -24,7 +24,7 @@ func (s *soak) check() {
 		}
 		s.Run(time.Second / 2)
 	}
-	s.must(s.Settle())
+	s.must(s.TryConverge())
 	for _, p := range s.players {
 		s.must(s.checkSight(p))
 		p.checked = true

@@ -83,7 +83,7 @@ func walk(t *ecs.Tick) {
 		if b.Pos = b.Pos.Add(b.Vel.Scale(t.Seconds())).Limit(border); k.Fire {
 			purse.Get(e).Shots++
 			shot := bodyData{b.Pos, components.Heading(6 * systems.Rand(t, e).Float32()).Scale(15)}
-			body.SetValue(systems.Spawn(t, e, bullet), shot)
+			body.SetValue(systems.SpawnPredicted(t, e, bullet), shot)
 		}
 	}
 }

@@ -79,7 +79,7 @@ func (s *soak) attend() {
 		case p.dropped && s.Elapsed() >= p.backAt:
 			p.Reconnect()
 			if p.dropped = false; p.expired {
-				s.Until(func() bool { return errors.Is(p.Err, replication.ErrRefused) })
+				s.Until(func() bool { return errors.Is(p.Err, replication.ErrNotAdmitted) })
 				s.forget(p)
 				s.Expiries++
 			} else {

@@ -44,7 +44,7 @@ func TestEveryGameBearsARestlessVisitor(t *testing.T) {
 				}
 				in.Down = slices.DeleteFunc(slices.Clone(all), func(kit.Key) bool { return random.IntN(2) == 0 })
 				in.Struck, in.Mouse = in.Down, canvas.ToWorld(kit.V(800*random.Float32(), 600*random.Float32()))
-				visitor.Disable(replication.Technique(random.IntN(int(replication.InputMargin))))
+				visitor.SetDisabled(replication.Technique(random.IntN(int(replication.InputMargin))))
 				visitor.Conn.SetConditions(netsim.Conditions{
 					RTT: time.Duration(random.IntN(500)) * time.Millisecond, Jitter: time.Duration(random.IntN(100)) * time.Millisecond, Loss: random.Float64() / 2,
 				})

@@ -89,7 +89,7 @@ func (s *Seat) Teach(l Lesson) error {
 	}
 	if s.lesson = l; s.conn != nil {
 		s.conn.SetConditions(l.Conditions)
-		s.Client.Disable(l.Off)
+		s.Client.SetDisabled(l.Off)
 	}
 	return nil
 }
@@ -178,7 +178,7 @@ func (s *Seat) sit(conn *netsim.Wrapped, token string) {
 		s.Client, s.view, s.heard, s.anew = c, s.game.View(c), 0, false
 	}
 	s.conn = conn
-	s.Client.Disable(s.lesson.Off)
+	s.Client.SetDisabled(s.lesson.Off)
 }
 
 func (s *Seat) lose(now time.Time, err error) {
@@ -187,13 +187,13 @@ func (s *Seat) lose(now time.Time, err error) {
 	switch {
 	case errors.Is(err, replication.ErrMismatch):
 		s.end("This page is from another build than the server. Reload it.")
-	case joined && (errors.Is(err, replication.ErrInterrupted) || errors.Is(err, replication.ErrRefused)):
+	case joined && (errors.Is(err, replication.ErrInterrupted) || errors.Is(err, replication.ErrNotAdmitted)):
 		// A refused resume means that the server has forgotten the player, who then joins anew.
-		s.Phase, s.conn, s.lostAt, s.anew = Reconnecting, nil, now, errors.Is(err, replication.ErrRefused)
+		s.Phase, s.conn, s.lostAt, s.anew = Reconnecting, nil, now, errors.Is(err, replication.ErrNotAdmitted)
 	case saidGoodbye:
 		s.end(sentence(goodbye.Reason))
-	case errors.Is(err, replication.ErrRefused):
-		s.end(sentence(strings.TrimPrefix(err.Error(), replication.ErrRefused.Error()+": ")))
+	case errors.Is(err, replication.ErrNotAdmitted):
+		s.end(sentence(strings.TrimPrefix(err.Error(), replication.ErrNotAdmitted.Error()+": ")))
 	default:
 		s.end("The connection to the server was lost.")
 	}

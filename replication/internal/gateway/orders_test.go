@@ -68,7 +68,7 @@ func TestMessagesAndRequestsGoBothWays(t *testing.T) {
 		v := y.join()
 		chat.On(y, func(tick *ecs.Tick, m ecs.Received[Chat]) {
 			assert.Equal(t, Chat{"hi", v.avatar().Entity(), []Item{{Count: 2}}}, m.Value)
-			assert.NoError(t, chat.Send(tick, ecs.ToEntity(m.Entity), m.Value))
+			assert.NoError(t, chat.Send(tick, ecs.ToEntity(m.Entry), m.Value))
 		})
 		v.send(table{"type": "message", "name": "Chat", "entity": v.me(), "value": table{"Text": "hi", "About": v.me(), "Items": list{table{"Count": 2}}}})
 		v.send(table{"type": "message", "name": "Sum", "value": table{"ID": 9, "Body": table{"A": 2, "B": 3}}})

@@ -13,7 +13,7 @@ type table = map[string]any
 var (
 	writers    = [...]string{plan.Server: "server", plan.Client: "owner", plan.Simulated: "simulated", plan.Input: "input"}
 	audiences  = [...]string{schema.Everyone: "everyone", schema.Owner: "owner", schema.Others: "others"}
-	deliveries = [...]string{plan.Ordered: "ordered", plan.Unordered: "unordered", plan.Unreliable: "unreliable", plan.Newest: "newest"}
+	deliveries = [...]string{plan.Ordered: "ordered", plan.Unordered: "unordered", plan.Unreliable: "unreliable", plan.Sequenced: "sequenced"}
 )
 
 // describe encodes the schema event.

@@ -100,7 +100,7 @@ func (s *session) join(frame []byte, dial dialer) error {
 	s.words, s.site, s.window, s.received, s.heardAt = words, plan.Open(s.client), int(hello.Window), 1, time.Now()
 	s.told, s.claims = map[uint32]*portrait{}, map[donburi.Entity]int64{}
 	*plan.Kept[*session](s.site), s.site.Run = s, s.step
-	s.client.Disable(replication.Interpolation)
+	s.client.SetDisabled(replication.Interpolation)
 	s.client.OnJoin(func(id ecs.PeerID) {
 		s.out.add(words.schema)
 		s.out.add(welcomeEvent{"welcome", uint32(id)})

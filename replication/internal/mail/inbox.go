@@ -67,7 +67,7 @@ func (in *Inbox) Deliver(ready func(*Letter) bool, deliver func(*Letter)) {
 	for i := range in.held {
 		l := &in.held[i]
 		if m := l.Message; in.blocked[m.Channel] || !ready(l) {
-			in.blocked[m.Channel] = m.Delivery == plan.Ordered || m.Delivery == plan.Newest
+			in.blocked[m.Channel] = m.Delivery == plan.Ordered || m.Delivery == plan.Sequenced
 			in.held[kept] = *l
 			kept++
 			continue

@@ -30,7 +30,7 @@ func everySort() *ecs.Game {
 	ecs.Component[value](game, ecs.Name("c"), ecs.ClientSimulated)
 	ecs.Input[struct{ On bool }](game, ecs.Name("d"))
 	ecs.Resource[int8](game, ecs.Name("e"))
-	ecs.Kind(game, "spark", ecs.With(shown, ecs.Latest), ecs.Reliable(), ecs.OnOwner(donburi.NewTag("camera")))
+	ecs.Kind(game, "spark", ecs.With(shown, ecs.Latest), ecs.Reliable(), ecs.OwnerHas(donburi.NewTag("camera")))
 	return game
 }
 

@@ -91,7 +91,7 @@ func (s *survey) newTable(types []donburi.IComponentType) *table {
 			s.grids = append(s.grids, s.byPart[p])
 		}
 	}
-	t.always = has(plan.AlwaysType)
+	t.always = has(plan.GlobalType)
 	t.open, t.importance = t.open || t.resource || t.always, cmp.Or(t.importance, 1)
 	return t
 }
