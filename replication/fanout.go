@@ -34,7 +34,7 @@ type fanout struct {
 	survey  drive.Survey
 	workers []*worker
 	asking  *Peer                     // whose view is being looked for
-	rule    func(donburi.Entity) bool // the game's, for that peer; made once, since it escapes
+	rule    func(*donburi.Entry) bool // the game's, for that peer; made once, since it escapes
 	done    sync.WaitGroup
 	taken   atomic.Int64 // peers
 
@@ -60,7 +60,7 @@ func (f *fanout) init(s *Server) {
 		}
 		return nil
 	})
-	f.rule = func(e donburi.Entity) bool { return s.view(f.asking, s.site.World.Entry(e)) }
+	f.rule = func(e *donburi.Entry) bool { return s.view(f.asking, e) }
 	for i := range s.opts.Workers {
 		w := &worker{index: i, coder: s.source.Store.NewCoder(i == 0 && !s.opts.FixedCodes)}
 		w.run = func() {

@@ -193,3 +193,24 @@ func TestAClientBuiltFromAnotherSchemaIsToldWhichFieldDiffers(t *testing.T) {
 	assert.ErrorContains(t, err, "Spot.X")
 	assert.NotContains(t, err.Error(), "Stamp")
 }
+
+func TestAClientSurvivesRemovalsThatCascadeInItsWorld(t *testing.T) {
+	game := ecs.NewGame("cascade")
+	level := ecs.Component[dial](game)
+	s := newScene(t, game, slowNet)
+	p := s.admit()
+	parent, child := s.Server.Spawn(nil, level), s.Server.Spawn(nil, level)
+	s.Converge()
+	first, second := s.copyOf(p, parent).Entity(), s.copyOf(p, child).Entity()
+	p.World().OnRemove(func(w donburi.World, e donburi.Entity) {
+		if e == first {
+			w.Remove(second)
+		}
+	})
+	parent.Remove()
+	s.Run(time.Second)
+
+	level.Get(child).N = 99
+	s.Converge()
+	assert.EqualValues(t, 99, level.Get(s.copyOf(p, child)).N, "it has come back")
+}

@@ -23,7 +23,7 @@ type Viewer interface {
 	// its own. Prepare reads the world, which Look does only through a rule.
 	Prepare(watched []donburi.Entity)
 	// Look works out Sights. The rule, which may be nil, is asked about each family that would be seen otherwise.
-	Look(worker int, rule func(donburi.Entity) bool)
+	Look(worker int, rule func(*donburi.Entry) bool)
 	// Sights returns what it saw at the last Look.
 	Sights() []plan.Sight
 	// Weight returns how much the entity with an index matters to it.

@@ -99,9 +99,8 @@ func (m *Mirror) vanish(r *replica) {
 	} else if e != nil {
 		m.despawning(r)
 		if r.entry != nil {
-			m.removing = true
+			r.removing = true
 			e.Remove()
-			m.removing = false
 		}
 	}
 	m.detach(r)
@@ -138,14 +137,17 @@ func (m *Mirror) forget(r *replica) {
 }
 
 // removed hears of every removal from the world. If the game removes an entity that is not its to remove, it comes back.
-func (m *Mirror) removed(w donburi.World, e donburi.Entity) {
-	if m.removing {
+// A world never forgets a callback, so this one holds no mirror.
+func removed(w donburi.World, e donburi.Entity) {
+	meta := plan.MetaOf(w.Entry(e))
+	if meta == nil {
 		return
 	}
-	r := m.replicaOf(w.Entry(e))
-	if r == nil || r.entry == nil {
+	r, ok := meta.Record.(*replica)
+	if !ok || r.entry == nil || r.removing {
 		return
 	}
+	m := r.mirror
 	m.detach(r)
 	switch {
 	case r.isClaim():

@@ -43,7 +43,6 @@ type Mirror struct {
 	subjects          []*replica // see predicted
 	reshaped          bool       // an entity has come or gone since references were last resolved
 	missed            bool       // a reference has just failed to resolve
-	removing          bool       // the mirror itself is removing an entity
 
 	spawns
 	guard
@@ -69,7 +68,8 @@ type replica struct {
 	snapshot.Header           // zero while it is provisional
 	row, initial    delta.Row // the newest; anchors are run forward to tick
 
-	meta *plan.Meta
+	mirror *Mirror
+	meta   *plan.Meta
 
 	subject drive.Subject
 	writes  []*write
@@ -78,6 +78,7 @@ type replica struct {
 
 	appearAt, vanishAt float64
 	isLeaving, gone    bool
+	removing           bool  // by the mirror itself
 	lingers            bool  // it waits for vanishAt even if it is not interpolated
 	announced          bool  // OnSpawn has heard of it
 	inHand             bool  // a system has had it in this tick
@@ -110,7 +111,7 @@ func New(site *plan.Site, l *link.Link) (*Mirror, error) {
 	for _, e := range leftovers {
 		site.World.Remove(e)
 	}
-	site.World.OnRemove(m.removed)
+	site.World.OnRemove(removed)
 	return m, nil
 }
 

@@ -77,7 +77,7 @@ func (m *Mirror) introduce(h snapshot.Header, row, initial delta.Row, tick int64
 }
 
 func (m *Mirror) newReplica(appearAt float64) *replica {
-	r := &replica{core: new(core), appearAt: appearAt}
+	r := &replica{core: new(core), mirror: m, appearAt: appearAt}
 	r.meta = &plan.Meta{Site: m.site, Record: r}
 	m.arriving = append(m.arriving, r)
 	return r

@@ -52,7 +52,7 @@ func (m *Mirror) Spawn(components []donburi.IComponentType, owner, key uint32) *
 func (m *Mirror) provide(kind *plan.Kind, components []donburi.IComponentType, key uint32) *replica {
 	m.made++
 	w := m.site.World
-	r := &replica{core: &core{actor: m.Stage.NewActor()}, alias: m.made%(snapshot.MaxEntities-1) + 1}
+	r := &replica{core: &core{actor: m.Stage.NewActor()}, mirror: m, alias: m.made%(snapshot.MaxEntities-1) + 1}
 	r.meta = &plan.Meta{Site: m.site, Record: r, Owner: m.site.Self, Key: key, Kind: kind}
 	r.entry = w.Entry(w.Create(kind.Outfit(plan.Owner, components)...))
 	r.entry.SetComponent(plan.MetaType, unsafe.Pointer(r.meta))

@@ -48,12 +48,3 @@ func (s *set) drain(sights []plan.Sight) []plan.Sight {
 	}
 	return sights
 }
-
-// each visits the indices in some sights.
-func each(sights []plan.Sight, do func(index uint32)) {
-	for _, sight := range sights {
-		for members := sight.Members; members != 0; members &= members - 1 {
-			do(uint32(sight.Block*64 + bits.TrailingZeros64(members)))
-		}
-	}
-}

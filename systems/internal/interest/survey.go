@@ -40,6 +40,7 @@ type survey struct {
 
 type entity struct {
 	entity     donburi.Entity
+	entry      *donburi.Entry // once a rule has been asked
 	at         point
 	radius     float32 // 0 if it has no position
 	importance float32

@@ -2,6 +2,7 @@ package interest
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/yohamta/donburi"
 
@@ -47,7 +48,7 @@ type desk struct {
 	spare  []plan.Sight
 }
 
-func (v *viewer) Look(worker int, rule func(donburi.Entity) bool) {
+func (v *viewer) Look(worker int, rule func(*donburi.Entry) bool) {
 	s, desk := v.survey, v.survey.desks[worker]
 	seen := &desk.seen
 	if seen.fit(len(s.entities)); len(desk.before) < len(seen.blocks) {
@@ -73,11 +74,9 @@ func (v *viewer) Look(worker int, rule func(donburi.Entity) bool) {
 
 	if rule != nil || len(s.linked) > 0 {
 		desk.spare = seen.drain(desk.spare[:0])
-		each(desk.spare, func(index uint32) {
-			if e := &s.entities[index]; e.root == index && (rule == nil || e.resource || rule(e.entity)) {
-				s.addFamily(seen, index)
-			}
-		})
+		for _, sight := range desk.spare {
+			s.admit(seen, sight, rule)
+		}
 	}
 	for _, index := range v.own {
 		if root := s.entities[index].root; !seen.has(root) {
@@ -89,6 +88,23 @@ func (v *viewer) Look(worker int, rule func(donburi.Entity) bool) {
 		v.sights = make([]plan.Sight, 2*len(desk.spare))
 	}
 	v.sights = append(v.sights[:0], desk.spare...)
+}
+
+// admit adds the families of those roots in a sight that the rule, if there is one, lets through.
+func (s *survey) admit(seen *set, sight plan.Sight, rule func(*donburi.Entry) bool) {
+	for members := sight.Members; members != 0; members &= members - 1 {
+		index := uint32(sight.Block*64 + bits.TrailingZeros64(members))
+		e := &s.entities[index]
+		if e.root != index {
+			continue
+		}
+		if rule != nil && e.entry == nil {
+			e.entry = s.site.World.Entry(e.entity)
+		}
+		if rule == nil || e.resource || rule(e.entry) {
+			s.addFamily(seen, index)
+		}
+	}
 }
 
 func (s *survey) addFamily(seen *set, root uint32) {
