@@ -50,7 +50,9 @@ func play(flags *flag.FlagSet) func(context.Context, io.Writer, io.Writer) error
 		mux := site.New(site.Content{Client: client, Games: games.All, First: game.Name, Recordings: n.recordings, Inspector: n.inspector})
 		mux.Handle("/play", n.browsers)
 		mux.Handle("GET /metrics", metrics.Handler(n.lobby))
-		service.Mount(mux, n.lobby, nil)
+		if err := service.Mount(mux, n.lobby, nil); err != nil {
+			return err
+		}
 		server := &http.Server{Handler: mux, Protocols: service.Protocols(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
 		ctx, fail := context.WithCancelCause(ctx)
 		go func() { fail(server.Serve(pages)) }()

@@ -48,7 +48,7 @@ func openVenue(t *testing.T) *venue {
 	t.Cleanup(l.Close)
 
 	mux := http.NewServeMux()
-	service.Mount(mux, l, nil)
+	require.NoError(t, service.Mount(mux, l, nil))
 	site := httptest.NewUnstartedServer(mux)
 	site.Config.Protocols = service.Protocols()
 	site.Start()

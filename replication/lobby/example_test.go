@@ -58,7 +58,7 @@ func Example_node() {
 	l.Listen(listener)
 
 	mux := http.NewServeMux()
-	service.Mount(mux, l, nil)
+	check(service.Mount(mux, l, nil))
 	mux.Handle("GET /metrics", metrics.Handler(l))
 	server := &http.Server{Addr: ":8080", Handler: mux, Protocols: service.Protocols(), ReadHeaderTimeout: 10 * time.Second}
 	go func() { check(server.ListenAndServe()) }()

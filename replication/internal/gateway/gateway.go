@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication/internal/origin"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
@@ -43,20 +44,25 @@ type Options struct {
 
 // Gateway translates between servers and plain clients. It is safe for concurrent use.
 type Gateway struct {
-	route Route
-	opts  Options
-	seats chan struct{}
+	route   Route
+	opts    Options
+	origins origin.Policy
+	seats   chan struct{}
 
 	mu      sync.Mutex
 	lexicon map[*ecs.Game]*lexicon
 }
 
 // NewGateway returns a gateway to any number of servers. For one, [NewListener] is simpler. The options may be nil.
-func NewGateway(route Route, opts *Options) *Gateway {
+func NewGateway(route Route, opts *Options) (*Gateway, error) {
 	set := *cmp.Or(opts, new(Options))
 	set.MaxClients, set.Timeout = cmp.Or(max(set.MaxClients, 0), 1024), cmp.Or(max(set.Timeout, 0), 30*time.Second)
 	set.Frames, set.Bytes = cmp.Or(max(set.Frames, 0), 1000), cmp.Or(max(set.Bytes, 0), 512<<10)
-	return &Gateway{route: route, opts: set, seats: make(chan struct{}, set.MaxClients), lexicon: map[*ecs.Game]*lexicon{}}
+	origins, err := origin.NewPolicy(set.Origins)
+	if err != nil {
+		return nil, fmt.Errorf("plain.Options.Origins: %w", err)
+	}
+	return &Gateway{route: route, opts: set, origins: origins, seats: make(chan struct{}, set.MaxClients), lexicon: map[*ecs.Game]*lexicon{}}, nil
 }
 
 // Serve plays a client's part until it leaves, its server ends the session, or ctx is done.

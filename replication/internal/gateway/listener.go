@@ -24,8 +24,12 @@ type Listener struct {
 // NewListener returns a listener for a server of the game. It opens no socket. The options may be nil.
 func NewListener(game *ecs.Game, opts *Options) (*Listener, error) {
 	l := &Listener{open: map[transport.Conn]bool{}}
-	l.Gateway = NewGateway(func(_ string, conn transport.Conn) (*ecs.Game, error) { return game, l.enqueue(conn) }, opts)
-	if _, err := l.lexiconOf(game); err != nil {
+	var err error
+	l.Gateway, err = NewGateway(func(_ string, conn transport.Conn) (*ecs.Game, error) { return game, l.enqueue(conn) }, opts)
+	if err == nil {
+		_, err = l.lexiconOf(game)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return l, nil

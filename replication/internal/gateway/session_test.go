@@ -114,3 +114,8 @@ func TestAWebSocketJoinsABareServer(t *testing.T) {
 	}
 	assert.Equal(t, websocket.StatusMessageTooBig, websocket.CloseStatus(err))
 }
+
+func TestWhatIsNoOriginIsRefusedAtTheStart(t *testing.T) {
+	_, err := plain.NewListener(game, &plain.Options{Origins: []string{"https://game.example/"}})
+	assert.ErrorContains(t, err, `Origins: "https://game.example/" is not an origin`)
+}

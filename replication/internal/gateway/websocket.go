@@ -12,7 +12,10 @@ import (
 // ServeHTTP serves a client over a WebSocket, on any path of a game's own server.
 // Admit sees the transport "plain websocket".
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{OriginPatterns: g.opts.Origins})
+	if !g.origins.AdmitSameOrigin(w, r) {
+		return
+	}
+	ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true}) // of the origin, which has been checked
 	if err != nil {
 		return // it has answered
 	}

@@ -68,7 +68,9 @@ func runNode(url string) {
 		lobby.Game{Rules: game, Seats: 2, Host: func(r *lobby.Room) { r.Server().Spawn(nil, count) }}))
 	l.Listen(players)
 	mux := http.NewServeMux()
-	service.Mount(mux, l, nil)
+	if err := service.Mount(mux, l, nil); err != nil {
+		log.Fatal(err)
+	}
 	go func() { log.Fatal(http.Serve(api, mux)) }()
 	fmt.Println(address.API)
 	_, _ = io.Copy(io.Discard, os.Stdin)

@@ -26,7 +26,7 @@ func ExampleMount() {
 	check(err)
 	defer l.Close()
 	mux := http.NewServeMux()
-	service.Mount(mux, l, nil)
+	check(service.Mount(mux, l, nil))
 	site := httptest.NewServer(mux)
 	defer site.Close()
 

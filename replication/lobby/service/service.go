@@ -37,14 +37,17 @@ type server struct {
 
 // Mount adds the lobby's service, gRPC reflection and gRPC health to a mux, with GET /healthz, which
 // succeeds as long as the process answers, and GET /readyz, which fails once the lobby is draining.
-// Like any use of a mux, it panics if one of those paths is taken. The options may be nil.
-func Mount(mux *http.ServeMux, l *lobby.Lobby, opts *Options) {
+// Like any use of a mux, it panics if one of those paths is taken. The options may be nil;
+// if they are wrong, it fails and adds nothing.
+func Mount(mux *http.ServeMux, l *lobby.Lobby, opts *Options) (err error) {
 	s := &server{lobby: l, opts: *cmp.Or(opts, &Options{})}
 	if s.opts.Caller == nil {
 		s.opts.Caller = byAddress
 	}
 	bounded := boundMessages()
-	s.gateway = gateway.NewGateway(s.route, (*gateway.Options)(s.opts.Plain))
+	if s.gateway, err = gateway.NewGateway(s.route, (*gateway.Options)(s.opts.Plain)); err != nil {
+		return err
+	}
 	path, calls := lobbypb.NewLobbyHandler(s, bounded)
 	mux.Handle(boundBody(path, calls))
 	mux.Handle(lobbypb.LobbyPlayProcedure, withController(calls))
@@ -61,6 +64,7 @@ func Mount(mux *http.ServeMux, l *lobby.Lobby, opts *Options) {
 		}
 		_, _ = w.Write([]byte("ok\n"))
 	})
+	return nil
 }
 
 // Protocols is for [http.Server]: it adds HTTP/2 without TLS, which gRPC clients need on a plain port.

@@ -28,7 +28,7 @@ func serve(t *testing.T, opts *Options) (*lobby.Lobby, *httptest.Server) {
 	l, err := lobby.New(&lobby.Options{Rates: lobby.Rates{CallerRooms: 2}}, lobby.Game{Rules: ecs.NewGame("arena"), Seats: 1})
 	require.NoError(t, err)
 	mux := http.NewServeMux()
-	Mount(mux, l, opts)
+	require.NoError(t, Mount(mux, l, opts))
 	server := httptest.NewUnstartedServer(mux)
 	server.Config.Protocols = Protocols()
 	server.Start()

@@ -14,8 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/oyako-net/oyako/replication/internal/origin"
 	"github.com/oyako-net/oyako/replication/transport"
-	"github.com/oyako-net/oyako/replication/transport/internal/origin"
 	"github.com/oyako-net/oyako/replication/transport/websocket"
 	"github.com/oyako-net/oyako/replication/transport/webtransport"
 )

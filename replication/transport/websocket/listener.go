@@ -11,9 +11,9 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/oyako-net/oyako/replication/internal/origin"
 	"github.com/oyako-net/oyako/replication/transport"
 	"github.com/oyako-net/oyako/replication/transport/internal/link"
-	"github.com/oyako-net/oyako/replication/transport/internal/origin"
 )
 
 // ListenOptions adjust a [Listener]. Nil, or a zero field, means the default.

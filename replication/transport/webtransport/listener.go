@@ -17,9 +17,9 @@ import (
 	"github.com/quic-go/quic-go/http3"
 	"github.com/quic-go/webtransport-go"
 
+	"github.com/oyako-net/oyako/replication/internal/origin"
 	"github.com/oyako-net/oyako/replication/transport"
 	"github.com/oyako-net/oyako/replication/transport/internal/link"
-	"github.com/oyako-net/oyako/replication/transport/internal/origin"
 )
 
 // ListenOptions adjust a [Listener]. Nil, or a zero field, means the default.
