@@ -16,12 +16,7 @@ func ToServer() Address { return Address{plan.Address{Reach: plan.ToServer}} }
 func ToPeer(id PeerID) Address { return Address{plan.Address{Reach: plan.ToPeer, Peer: uint32(id)}} }
 
 // ToOwner addresses the player who owns an entity.
-func ToOwner(e *donburi.Entry) Address {
-	if !e.Valid() {
-		return ToPeer(Nobody)
-	}
-	return ToPeer(Owner(e))
-}
+func ToOwner(e *donburi.Entry) Address { return ToPeer(Owner(e)) }
 
 // ToAll addresses every player.
 func ToAll() Address { return Address{plan.Address{Reach: plan.ToAllBut}} }

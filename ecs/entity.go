@@ -20,19 +20,19 @@ var Local *donburi.ComponentType[donburi.Tag] = localTag
 
 var localTag = plan.LocalType
 
-// ID returns an entity's network id, or 0 if it is not replicated or not yet confirmed. The server
+// ID returns an entity's network id, or 0 if it is not replicated, not yet confirmed or removed. The server
 // gives one at once to what it spawns, and by the next tick or snapshot to an
 // entity that was created directly in its world.
 func ID(e *donburi.Entry) NetID {
-	if m := plan.MetaOf(e); m != nil {
+	if m := liveMeta(e); m != nil {
 		return NetID(m.ID)
 	}
 	return 0
 }
 
-// Owner returns the player who owns an entity, or [Nobody], also if e is nil.
+// Owner returns the player who owns an entity, or [Nobody], also if e is nil or has been removed.
 func Owner(e *donburi.Entry) PeerID {
-	if e == nil {
+	if e == nil || !e.Valid() {
 		return Nobody
 	}
 	if m := plan.MetaOf(e); m != nil {
@@ -44,11 +44,14 @@ func Owner(e *donburi.Entry) PeerID {
 	return Nobody
 }
 
-// SetOwner hands an entity to a player, or takes it back with [Nobody]. On a client it does nothing.
+// SetOwner hands an entity to a player, or takes it back with [Nobody]. On a client, or to a removed entity, it does nothing.
 //
 // The entity is despawned when its owner leaves the game, unless its kind [OutlivesOwner].
-// The same happens at the next snapshot if the server has no such player.
+// If that player has left already, this happens at the next snapshot. An id that no player has had becomes Nobody then.
 func SetOwner(e *donburi.Entry, owner PeerID) {
+	if !e.Valid() {
+		return
+	}
 	switch m := plan.MetaOf(e); {
 	case m == nil:
 		donburi.Add(e, plan.ClaimType, new(uint32(owner)))
@@ -59,18 +62,26 @@ func SetOwner(e *donburi.Entry, owner PeerID) {
 
 // IsMine reports whether this side owns a replicated entity. The server owns what no player does.
 func IsMine(e *donburi.Entry) bool {
-	m := plan.MetaOf(e)
+	m := liveMeta(e)
 	return m != nil && m.Mine()
 }
 
 // IsPredicted reports whether this side runs any of the entity's components ahead of the server.
 func IsPredicted(e *donburi.Entry) bool {
-	m := plan.MetaOf(e)
+	m := liveMeta(e)
 	return m != nil && m.Predicted
 }
 
 // IsInterpolated reports whether this side shows any of the entity's components between snapshots.
 func IsInterpolated(e *donburi.Entry) bool {
-	m := plan.MetaOf(e)
+	m := liveMeta(e)
 	return m != nil && m.Interpolated
+}
+
+// liveMeta does not read the row of a removed entity, which is another's or none.
+func liveMeta(e *donburi.Entry) *plan.Meta {
+	if e == nil || !e.Valid() {
+		return nil
+	}
+	return plan.MetaOf(e)
 }

@@ -239,7 +239,7 @@ func (s *Server) disown(gone func(owner uint32) bool) {
 	s.source.Each(func(e *donburi.Entry, m *plan.Meta) {
 		switch {
 		case !gone(m.Owner):
-		case m.Kind.OutlivesOwner:
+		case m.Kind.OutlivesOwner, m.Owner > s.lastID:
 			m.Owner = 0
 		default:
 			s.source.Despawn(e)

@@ -53,11 +53,6 @@ func TestOnlyAKindThatSaysSoOutlivesItsOwner(t *testing.T) {
 			leave()
 			return s.Server.Spawn(owner, kind)
 		},
-		"who never was": func(s scene, _ *replication.Peer, _ func(), kind donburi.IComponentType) *donburi.Entry {
-			e := s.Server.Spawn(nil, kind)
-			ecs.SetOwner(e, 77)
-			return e
-		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			game := ecs.NewGame("garage")
@@ -74,6 +69,30 @@ func TestOnlyAKindThatSaysSoOutlivesItsOwner(t *testing.T) {
 			require.Len(t, trucks, 1)
 			assert.Equal(t, ecs.Nobody, ecs.Owner(trucks[0]))
 		})
+	}
+}
+
+func TestWhatIsGivenToNoPlayerIsNobodys(t *testing.T) {
+	p := throwParty(t, fairWeather)
+	e := p.prop()
+	ecs.SetOwner(e, 77)
+	p.Run(time.Second)
+	require.True(t, e.Valid())
+	assert.Equal(t, ecs.Nobody, ecs.Owner(e))
+}
+
+func TestARemovedEntityIsNotTakenForTheOneInItsRow(t *testing.T) {
+	p := throwParty(t, fairWeather)
+	gone, g := p.prop(), p.guest()
+	gone.AddComponent(p.stride)
+	heir := p.Server.Spawn(p.peer(g.Client), p.spot, p.stride)
+	gone.Remove()
+	ecs.SetOwner(gone, 77)
+	assert.Equal(t, g.ID(), ecs.Owner(heir))
+	for _, e := range []*donburi.Entry{gone, nil} {
+		assert.Zero(t, ecs.Owner(e))
+		assert.Zero(t, ecs.ID(e))
+		assert.False(t, ecs.IsMine(e) || ecs.IsPredicted(e) || ecs.IsInterpolated(e))
 	}
 }
 
