@@ -35,9 +35,12 @@ func (m *Match) TryConverge() (err error) {
 	m.pause(true)
 	defer m.pause(false)
 	server := plan.Open(m.Server)
-	for wait, began := 2*time.Second/time.Duration(server.SendRate), m.Elapsed(); m.Elapsed()-began < patience && !slices.ContainsFunc(m.Players, (*Player).failed); wait += wait / 8 {
+	for wait, began := 2*time.Second/time.Duration(server.SendRate), m.Elapsed(); m.Elapsed()-began < patience; wait += wait / 8 {
 		if m.Run(wait); m.agrees() {
 			return nil
+		}
+		if slices.ContainsFunc(m.Players, (*Player).failed) {
+			break
 		}
 	}
 	for i, p := range m.Players {
