@@ -227,23 +227,24 @@ func moveInts[T anyInt](n *number, env *schema.Env, c *column, capture bool) {
 	}
 }
 
-// plain reports whether an integer that is in its range is its one lane, as it is.
-func (n *number) plain() bool { return n.bounded && n.shift == 0 && !n.wide }
+// clamps reports whether an integer keeps to its range by stopping at the ends.
+func (n *number) clamps() bool { return n.bounded && n.shift == 0 }
 
 func captureInts[T anyInt](n *number, env *schema.Env, c *column) {
-	low, high, shift, clamps := T(n.low), T(n.high), n.shift&31, n.bounded && n.shift == 0
-	lanes, offset, i := c.unchecked(), c.offset, 0
-	if n.plain() {
-		for ; i < len(c.values); i++ {
-			v := *fieldAt[T](c.values[i], offset)
-			if v < low || v > high {
+	low, high, shift, clamps := T(n.low), T(n.high), n.shift&31, n.clamps()
+	lanes, offset, values, i := c.unchecked(), c.offset, c.values, 0
+	if !n.wide {
+		// A loop without calls keeps to registers. It leaves a value out of range to the next.
+		for ; i < len(values); i++ {
+			v := *fieldAt[T](values[i], offset)
+			if clamps && (v < low || v > high) {
 				break
 			}
-			*lanes.at(i) = uint32(v)
+			*lanes.at(i) = uint32(int32(uint32(v)<<shift) >> shift)
 		}
 	}
-	for ; i < len(c.values); i++ {
-		v := *fieldAt[T](c.values[i], offset)
+	for ; i < len(values); i++ {
+		v := *fieldAt[T](values[i], offset)
 		if clamps && (v < low || v > high) {
 			countClamped(env, n.name)
 			v = min(max(v, low), high)
@@ -259,23 +260,25 @@ func captureInts[T anyInt](n *number, env *schema.Env, c *column) {
 func applyInts[T anyInt](n *number, c *column) {
 	low, high := T(n.low), T(n.high)
 	lanes, offset := c.unchecked(), c.offset
-	if n.plain() {
+	switch {
+	case n.wide:
+		for i, p := range c.values {
+			v := T(int64(int32(*lanes.at(i))) + int64(c.lanes[i*c.stride+1])<<32)
+			if n.clamps() {
+				v = min(max(v, low), high)
+			}
+			*fieldAt[T](p, offset) = v
+		}
+	case n.clamps():
 		for i, p := range c.values {
 			*fieldAt[T](p, offset) = min(max(T(int32(*lanes.at(i))), low), high)
 		}
-		return
-	}
-	for i, p := range c.values {
-		word := int64(int32(*lanes.at(i)))
-		if n.wide {
-			word += int64(c.lanes[i*c.stride+1]) << 32
+	default:
+		if n.shift == 0 {
+			high = ^T(0)
 		}
-		v := T(word)
-		if n.shift > 0 {
-			v &= high
-		} else if n.bounded {
-			v = min(max(v, low), high)
+		for i, p := range c.values {
+			*fieldAt[T](p, offset) = T(int32(*lanes.at(i))) & high
 		}
-		*fieldAt[T](p, offset) = v
 	}
 }

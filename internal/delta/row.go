@@ -67,8 +67,10 @@ func (g *Group) Equal(o *Group, groups int) bool {
 
 // Set copies a padded row of so many groups.
 func (g *Group) Set(o *Group, groups int) {
-	for i := range groups {
-		row := *o.Next(i) // by way of a copy, which cannot overlap
+	row := *o // by way of a copy, which cannot overlap
+	*g = row
+	for i := 1; i < groups; i++ {
+		row = *o.Next(i)
 		*g.Next(i) = row
 	}
 }

@@ -6,12 +6,18 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-const codeMask = 1<<9 - 1
+const (
+	codeBits = 9
+	// Where the fields of an entry for reading start.
+	entryLength, entryBase = 10, 16
+)
 
 // read is model.readResiduals.
 func read() {
 	w := begin("readAVX2")
 	position, zero, rows := load(at(w.job, jobAt)), zeros(), w.rows(jobRows)
+	width := build.GP64()
+	build.MOVL(operand.U32(codeBits), width.As32())
 	w.records(func() {
 		ahead := build.GP64()
 		build.IMUL3Q(operand.U8(groupBytes), w.record, ahead)
@@ -29,15 +35,19 @@ func read() {
 			build.ANDL(operand.U8(7), used.As32())
 			build.SHRXQ(used, bits, bits)
 
-			build.MOVL(bits.As32(), mask.As32())
-			build.ANDL(operand.U32(codeMask), mask.As32())
+			build.BZHIL(width.As32(), bits.As32(), mask.As32())
 			build.MOVWLZX(indexed(load(at(vectors, masks)), mask, 2).Offset(maskDecode), mask.As32())
 			build.MOVL(mask.As32(), used.As32())
 			build.ANDL(operand.U8(15), used.As32())
 			build.SHRXQ(used, bits, bits)
 			build.SHRL(operand.U8(4), mask.As32())
 			build.CMPL(mask.As32(), operand.U32(255))
-			build.JA(operand.LabelRef("stop"))
+			build.JBE(operand.LabelRef("coded"))
+			size := load(at(vectors, groupSize)) // an escaped mask follows raw
+			build.BZHIL(size.As32(), bits.As32(), mask.As32())
+			build.SHRXQ(size, bits, bits)
+			build.ADDL(size.As32(), used.As32())
+			build.Label("coded")
 
 			row := rows()
 			build.ADDQ(offset, row)
@@ -45,11 +55,12 @@ func read() {
 			build.TESTL(mask.As32(), mask.As32())
 			build.JE(operand.LabelRef("done"))
 			build.Label("lane")
-			readLane(bits, used, mask, row, vectors)
+			readLane(bits, used, mask, row, vectors, width)
 			build.BLSRL(mask.As32(), mask.As32())
 			build.JNE(operand.LabelRef("lane"))
 			build.Label("done")
 
+			build.ANDL(operand.U32(1<<entryLength-1), used.As32())
 			build.CMPL(used.As32(), operand.U8(windowBits))
 			build.JA(operand.LabelRef("stop"))
 			build.ADDQ(used, position)
@@ -59,25 +70,21 @@ func read() {
 }
 
 // readLane reads the residual of the mask's lowest lane.
-func readLane(bits, used, mask, row, vectors reg.GPVirtual) {
+func readLane(bits, used, mask, row, vectors, width reg.GPVirtual) {
 	lane, entry, value, field := build.GP64(), build.GP64(), build.GP64(), build.GP64()
 	build.TZCNTL(mask.As32(), lane.As32())
-	build.RORXL(operand.U8(32-11), lane.As32(), field.As32())
+	build.RORXL(operand.U8(32-codeBits-2), lane.As32(), field.As32())
 	build.ADDQ(at(vectors, reading), field)
-	build.MOVL(bits.As32(), entry.As32())
-	build.ANDL(operand.U32(codeMask), entry.As32())
+	build.BZHIL(width.As32(), bits.As32(), entry.As32())
 	build.MOVL(indexed(field, entry, 4), entry.As32())
 
-	build.RORXL(operand.U8(8), entry.As32(), field.As32())
-	build.SHRXQ(field, bits, value)
+	build.BZHIQ(entry, bits, value)
 	build.SHRXQ(entry, bits, bits)
-	build.MOVBLZX(entry.As8(), field.As32())
-	build.ADDL(field.As32(), used.As32())
-	build.RORXL(operand.U8(16), entry.As32(), field.As32())
-	build.BZHIL(field.As32(), value.As32(), value.As32())
-	build.SHRL(operand.U8(24), entry.As32())
-	build.SHLXL(field.As32(), entry.As32(), entry.As32())
-	build.ORL(entry.As32(), value.As32())
+	build.ADDL(entry.As32(), used.As32())
+	build.RORXL(operand.U8(entryLength), entry.As32(), field.As32())
+	build.SHRXQ(field, value, value)
+	build.SHRL(operand.U8(entryBase), entry.As32())
+	build.ADDL(entry.As32(), value.As32())
 	build.MOVL(value.As32(), indexed(row, lane, 4))
 }
 

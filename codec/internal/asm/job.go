@@ -44,7 +44,8 @@ const (
 	masks       = window + 16
 	writing     = window + 24
 	reading     = window + 32
-	vectorBytes = window + 40
+	groupSize   = window + 40
+	vectorBytes = window + 48
 )
 
 const (

@@ -109,7 +109,7 @@ record:
 	INCQ      CX
 	CMPQ      CX, 64(AX)
 	JB        record
-	ADDQ      $0x00000108, R8
+	ADDQ      $0x00000110, R8
 	ADDQ      $0x20, DI
 	RORXQ     $0x05, DI, CX
 	CMPQ      CX, 72(AX)
@@ -202,7 +202,7 @@ record:
 	INCQ        CX
 	CMPQ        CX, 64(AX)
 	JB          record
-	ADDQ        $0x00000108, BX
+	ADDQ        $0x00000110, BX
 	ADDQ        $0x20, DX
 	RORXQ       $0x05, DX, CX
 	CMPQ        CX, 72(AX)
@@ -359,81 +359,84 @@ stop:
 
 // func readAVX2(j *byte)
 // Requires: AVX, AVX2, BMI, BMI2, MMX+
-TEXT ·readAVX2(SB), NOSPLIT, $0-8
+TEXT ·readAVX2(SB), NOSPLIT, $8-8
 	MOVQ  j+0(FP), AX
 	MOVQ  56(AX), CX
 	MOVQ  104(AX), DX
 	VPXOR Y0, Y0, Y0
 	MOVQ  (AX), BX
+	MOVL  $0x00000009, SI
 
 record:
-	IMUL3Q     $0x20, CX, SI
-	MOVQ       120(AX), DI
-	PREFETCHT0 (DI)(SI*1)
-	MOVQ       128(AX), DI
-	PREFETCHT0 (DI)(SI*1)
-	MOVQ       136(AX), DI
-	PREFETCHT0 (DI)(SI*1)
-	SHRXQ      CX, 48(AX), SI
-	ANDL       $0x01, SI
-	MOVQ       32(AX)(SI*8), SI
-	XORL       DI, DI
+	IMUL3Q     $0x20, CX, DI
+	MOVQ       120(AX), R8
+	PREFETCHT0 (R8)(DI*1)
+	MOVQ       128(AX), R8
+	PREFETCHT0 (R8)(DI*1)
+	MOVQ       136(AX), R8
+	PREFETCHT0 (R8)(DI*1)
+	SHRXQ      CX, 48(AX), DI
+	ANDL       $0x01, DI
+	MOVQ       32(AX)(DI*8), DI
+	XORL       R8, R8
 
 group:
 	CMPQ    DX, 112(AX)
 	JA      stop
-	MOVQ    DX, R8
-	SHRQ    $0x03, R8
-	MOVQ    96(AX), R9
-	MOVQ    (R9)(R8*1), R8
-	MOVL    DX, R9
-	ANDL    $0x07, R9
-	SHRXQ   R9, R8, R8
-	MOVL    R8, R10
-	ANDL    $0x000001ff, R10
-	MOVQ    240(SI), R9
-	MOVWLZX 1024(R9)(R10*2), R10
-	MOVL    R10, R9
-	ANDL    $0x0f, R9
-	SHRXQ   R9, R8, R8
-	SHRL    $0x04, R10
-	CMPL    R10, $0x000000ff
-	JA      stop
-	MOVQ    (BX)(CX*8), R11
-	ADDQ    DI, R11
-	VMOVDQU Y0, (R11)
-	TESTL   R10, R10
+	MOVQ    DX, R9
+	SHRQ    $0x03, R9
+	MOVQ    96(AX), R10
+	MOVQ    (R10)(R9*1), R9
+	MOVL    DX, R10
+	ANDL    $0x07, R10
+	SHRXQ   R10, R9, R9
+	BZHIL   SI, R9, R11
+	MOVQ    240(DI), R10
+	MOVWLZX 1024(R10)(R11*2), R11
+	MOVL    R11, R10
+	ANDL    $0x0f, R10
+	SHRXQ   R10, R9, R9
+	SHRL    $0x04, R11
+	CMPL    R11, $0x000000ff
+	JBE     coded
+	MOVQ    264(DI), R12
+	BZHIL   R12, R9, R11
+	SHRXQ   R12, R9, R9
+	ADDL    R12, R10
+
+coded:
+	MOVQ    (BX)(CX*8), R12
+	ADDQ    R8, R12
+	VMOVDQU Y0, (R12)
+	TESTL   R11, R11
 	JE      done
 
 lane:
-	TZCNTL  R10, R12
-	RORXL   $0x15, R12, R15
-	ADDQ    256(SI), R15
-	MOVL    R8, R13
-	ANDL    $0x000001ff, R13
-	MOVL    (R15)(R13*4), R13
-	RORXL   $0x08, R13, R15
-	SHRXQ   R15, R8, R14
-	SHRXQ   R13, R8, R8
-	MOVBLZX R13, R15
-	ADDL    R15, R9
-	RORXL   $0x10, R13, R15
-	BZHIL   R15, R14, R14
-	SHRL    $0x18, R13
-	SHLXL   R15, R13, R13
-	ORL     R13, R14
-	MOVL    R14, (R11)(R12*4)
-	BLSRL   R10, R10
-	JNE     lane
+	TZCNTL R11, R13
+	RORXL  $0x15, R13, BP
+	ADDQ   256(DI), BP
+	BZHIL  SI, R9, R14
+	MOVL   (BP)(R14*4), R14
+	BZHIQ  R14, R9, R15
+	SHRXQ  R14, R9, R9
+	ADDL   R14, R10
+	RORXL  $0x0a, R14, BP
+	SHRXQ  BP, R15, R15
+	SHRL   $0x10, R14
+	ADDL   R14, R15
+	MOVL   R15, (R12)(R13*4)
+	BLSRL  R11, R11
+	JNE    lane
 
 done:
-	CMPL  R9, $0x38
+	ANDL  $0x000003ff, R10
+	CMPL  R10, $0x38
 	JA    stop
-	ADDQ  R9, DX
-	ADDQ  $0x00000108, SI
-	ADDQ  $0x20, DI
-	RORXQ $0x05, DI, R8
-	CMPQ  R8, 72(AX)
+	ADDQ  R10, DX
+	ADDQ  $0x00000110, DI
+	ADDQ  $0x20, R8
+	RORXQ $0x05, R8, R9
+	CMPQ  R9, 72(AX)
 	JB    group
 	MOVQ  DX, 104(AX)
 	INCQ  CX
@@ -511,7 +514,7 @@ record:
 	INCQ      CX
 	CMPQ      CX, 64(AX)
 	JB        record
-	ADDQ      $0x00000108, R8
+	ADDQ      $0x00000110, R8
 	ADDQ      $0x20, DI
 	RORXQ     $0x05, DI, CX
 	CMPQ      CX, 72(AX)
@@ -578,7 +581,7 @@ skip:
 	INCQ  CX
 	CMPQ  CX, 64(AX)
 	JB    record
-	ADDQ  $0x00000108, DI
+	ADDQ  $0x00000110, DI
 	ADDQ  $0x20, SI
 	RORXQ $0x05, SI, CX
 	CMPQ  CX, 72(AX)

@@ -70,6 +70,7 @@ type vectors struct {
 	masks          *code
 	writing        *[groupLanes][classes]uint32          // code.encode, with 0 for class 0
 	reading        *[groupLanes][1 << maxCodeBits]uint32 // see readingEntry
+	size           int                                   // lanes
 }
 
 // kernels is a model as the kernels need it, made on first use. It is empty if they cannot take the model.
@@ -89,7 +90,7 @@ func (m *model) vectorize() {
 				window, v.hasDriven = min(window, int(p.driver)), 1
 			}
 		}
-		v.window, v.masks = 4*window, m.masks[g]
+		v.window, v.masks, v.size = 4*window, m.masks[g], len(predictors)
 		for i, p := range predictors {
 			switch v.shift[i] = uint32(p.shift & 31); p.rule {
 			case linear:
@@ -138,13 +139,16 @@ func (m *model) tabulateReading() {
 // tooLong is an entry that takes more bits than the kernel has.
 const tooLong = 64
 
-// readingEntry returns, from the lowest byte: the bits of a residual in all, those of its code, its raw ones, and its leading bits.
+// readingEntry returns, from the lowest bit: the bits of a residual in all (10), those of its code (6), and the least of its class (16).
 func readingEntry(entry uint16) uint32 {
 	if entry >= escape<<4 {
 		return tooLong
 	}
 	length, e := uint32(entry&15), extents[uint8(entry>>4)]
-	return length + uint32(e.raw) | length<<8 | uint32(e.raw)<<16 | uint32(e.top)<<24
+	if least := uint64(e.top) << e.raw; least <= math.MaxUint16 {
+		return length + uint32(e.raw) | length<<10 | uint32(least)<<16
+	}
+	return tooLong
 }
 
 // load reports whether the kernels can take a run.

@@ -29,7 +29,7 @@ func (ts *Tracks) Gather(run *delta.Run, members uint64, pool *Pool, step, lates
 		newer, _ := model.offsetAt(step - int64(run.Age))
 		last := model.page.offset(model.newest)
 		for t := model; t.like(model); t = &ts[bits.TrailingZeros64(members)%delta.MaxRun] {
-			n %= delta.MaxRun
+			n &= delta.MaxRun - 1
 			run.Rows[n], run.Newer[n], run.Older[n] = t.first.Next(last), t.first.Next(newer), t.first.Next(older)
 			if n, members = n+1, members&(members-1); members == 0 {
 				break

@@ -18,7 +18,7 @@ func (q *queue[T]) front() *T        { return q.at(q.start) }
 func (q *queue[T]) push(item T) {
 	if q.count == len(q.items) {
 		old := *q
-		q.items = make([]T, max(16, 2*q.count))
+		q.items = make([]T, max(32, 2*q.count))
 		for n := q.start; n < q.end(); n++ {
 			*q.at(n) = *old.at(n)
 		}

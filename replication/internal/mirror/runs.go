@@ -46,7 +46,7 @@ func (m *Mirror) gather(run *snapshot.Run, members uint64) (rest uint64) {
 		if r == nil || r.plain != shape || r.archetype != first.archetype {
 			break
 		}
-		n %= delta.MaxRun
+		n &= delta.MaxRun - 1
 		m.gathered[n], m.run.Entries[n] = r, r.entry
 		n++
 	}
@@ -66,8 +66,11 @@ func (m *Mirror) applyRun(run *snapshot.Run, count int, lanes []uint32, tick int
 	shape, rested, rows := run.Shape, float64(m.site.TickOf(run.Rested)), delta.GroupAt(lanes)
 	groups, gathered, acts := shape.Format.Groups(), m.gathered[:count], false
 	for n, r := range gathered {
-		r.tick, acts = tick, acts || r.actor != nil
-		r.lanes.Set(rows.Next(n*groups), groups)
+		if r.tick, acts = tick, acts || r.actor != nil; groups == 1 {
+			r.short.Set(rows.Next(n), 1)
+		} else {
+			r.lanes.Set(rows.Next(n*groups), groups)
+		}
 	}
 	for i := 0; acts && i < count; i++ {
 		if r := gathered[i]; r.actor != nil {

@@ -85,10 +85,10 @@ func (c *records) borrow(s sheet, g *guests, want uint64) {
 	var have, large uint64
 	first, end := bits.TrailingZeros64(want), bits.Len64(want)
 	for place := end - 1; place >= first; place-- {
-		index := g.index[place%blockSize]
+		index := g.index[place&(blockSize-1)]
 		have, large = have<<1, large<<1
 		if from, i := s[index/blockSize], index%blockSize; from != nil {
-			c.extents[place%blockSize], have, large = from.extents[i], have|from.have>>i&1, large|from.large>>i&1
+			c.extents[place&(blockSize-1)], have, large = from.extents[i], have|from.have>>i&1, large|from.large>>i&1
 		}
 	}
 	c.have, c.large = have<<first&want, large<<first&want

@@ -70,7 +70,7 @@ func (g *guests) claim(unseated []uint64, latest []latest, now int64) (seen uint
 	g.change[plan.Observer][now], g.reset[plan.Observer] = changed, reset
 	seen &= g.taken
 	for place, index := range guests {
-		unseated[index/blockSize] &^= seen >> (place % blockSize) & 1 << (index % blockSize)
+		unseated[index/blockSize] &^= seen >> (place & (blockSize - 1)) & 1 << (index % blockSize)
 	}
 	return seen
 }

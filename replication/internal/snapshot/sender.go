@@ -67,7 +67,7 @@ type segment struct {
 
 // NewSender returns the sender for the client with the given peer id. It takes over the link's OnAck.
 func NewSender(store *Store, l *link.Link, self uint32) *Sender {
-	s := &Sender{store: store, link: l, self: self, acked: math.MinInt32, recordBits: 64}
+	s := &Sender{store: store, link: l, self: self, acked: math.MinInt32, recordBits: 64, acks: make([]int64, 0, 16), views: make([]*view, 0, 8)}
 	s.courier.book = delta.FirstBook
 	// Acks wait for the next Advance, which has each view in the cache anyway.
 	l.OnAck = func(seq int64) {

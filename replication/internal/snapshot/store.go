@@ -82,7 +82,7 @@ type face struct {
 }
 
 func (b *block) face(role plan.Role, i int) face {
-	return face{b.shapes[role&1][i%blockSize], &b.tracks[role&1][i%blockSize]}
+	return face{b.shapes[role&1][i&(blockSize-1)], &b.tracks[role&1][i&(blockSize-1)]}
 }
 
 func (b *block) header(role plan.Role, i int) Header {

@@ -49,7 +49,7 @@ func (v *view) home(place int) (b *block, i int) {
 	if v.guests == nil {
 		return v.block, place
 	}
-	index := v.guests.index[place%blockSize]
+	index := v.guests.index[place&(blockSize-1)]
 	return (*v.blocks)[index/blockSize], int(index % blockSize)
 }
 
@@ -57,7 +57,7 @@ func (v *view) index(place int) uint32 {
 	if v.guests == nil {
 		return uint32(seatOf(v.number, place))
 	}
-	return v.guests.index[place%blockSize]
+	return v.guests.index[place&(blockSize-1)]
 }
 
 func (v *view) face(role plan.Role, place int) face {

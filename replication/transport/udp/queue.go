@@ -1,12 +1,18 @@
 package udp
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // queueLimit is how many datagrams a queue holds before it drops new ones.
 const queueLimit = 256
 
+// queueSlack is for how many more like it a datagram that does not fit makes room, so that a hiccup allocates nothing.
+const queueSlack = 6
+
 // A queue holds copies of datagrams, first in, first out. It fills one slab while
-// the other drains, so it is only as large as its worst burst and then stops allocating.
+// the other drains, so it is little larger than its worst burst and then stops allocating.
 type queue struct {
 	filling, draining []byte // each datagram after a 2-byte length
 	drained           int    // bytes of draining already popped
@@ -17,6 +23,9 @@ type queue struct {
 func (q *queue) push(datagram []byte) bool {
 	if q.length == queueLimit {
 		return false
+	}
+	if need := 2 + len(datagram); cap(q.filling)-len(q.filling) < need {
+		q.filling = slices.Grow(q.filling, queueSlack*need)
 	}
 	q.filling = append(binary.BigEndian.AppendUint16(q.filling, uint16(len(datagram))), datagram...)
 	q.length++
