@@ -2,6 +2,7 @@
 package column
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/yohamta/donburi"
@@ -38,50 +39,62 @@ func Archetype(e *donburi.Entry) int {
 	return -1
 }
 
-// Selection is up to 64 entries of one archetype.
-type Selection struct {
-	// Entries is where the caller puts those to select.
-	Entries [64]*donburi.Entry
+// MaxSelection is the most entries in a [Selection].
+const MaxSelection = 256
 
-	rows      [64]int
-	values    [64]unsafe.Pointer
+// Selection is entries of one archetype. The zero value is empty.
+type Selection struct {
+	entries   [MaxSelection]*donburi.Entry
+	rows      [MaxSelection]int
+	values    [MaxSelection]unsafe.Pointer
 	count     int
-	scattered bool
+	scattered int // not 0 if a row does not follow the one before
 }
 
-// Select selects the first n entries, up to one of another archetype, and returns how many that is.
-// The world must keep its shape while they are read.
-func (s *Selection) Select(n, archetype int) int {
+// Reset empties the selection.
+func (s *Selection) Reset() { s.count, s.scattered = 0, 0 }
+
+// Len returns the number of entries.
+func (s *Selection) Len() int { return s.count }
+
+// Room returns where to put further entries, for Add.
+func (s *Selection) Room() []*donburi.Entry { return s.entries[s.count:] }
+
+// Add selects the first n entries in Room, up to one of another archetype, and returns
+// how many that is. The world must keep its shape until Reset.
+func (s *Selection) Add(n, archetype int) int {
+	entries := s.Room()[:n]
 	if !direct {
-		for s.count = 0; s.count < n && Archetype(s.Entries[s.count]) == archetype; {
-			s.count++
+		if other := slices.IndexFunc(entries, func(e *donburi.Entry) bool { return Archetype(e) != archetype }); other >= 0 {
+			n = other
 		}
-		return s.count
+		s.count += n
+		return n
 	}
-	next, scattered := locate(s.Entries[0]).row, 0
-	for i, e := range s.Entries[:n] {
+	rows, next, scattered := s.rows[s.count:][:n], locate(s.entries[0]).row+s.count, s.scattered
+	for i, e := range entries {
 		at := locate(e)
 		if at.archetype != archetype {
 			n = i
 			break
 		}
-		s.rows[i], scattered, next = at.row, scattered|(at.row^next), next+1
+		rows[i], scattered, next = at.row, scattered|(at.row^next), next+1
 	}
-	s.count, s.scattered = n, scattered != 0
+	s.count, s.scattered = s.count+n, scattered
 	return n
 }
 
 // Read returns the entries' values of a component, until the next call. The result must not be changed.
 func (s *Selection) Read(c donburi.IComponentType) []unsafe.Pointer {
-	values, first := s.values[:s.count], s.Entries[0]
+	values, first := s.values[:s.count], s.entries[0]
 	if !direct {
 		for i := range values {
-			values[i] = s.Entries[i].Component(c)
+			values[i] = s.entries[i].Component(c)
 		}
 		return values
 	}
 	all := valuesOf(unsafe.Pointer(first.World.StorageAccessor().Components.Storage(c)), locate(first).archetype)
-	if !s.scattered {
+	if s.scattered == 0 {
 		return all[s.rows[0]:][:s.count]
 	}
 	for i := range values {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/internal/column"
 	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
@@ -48,9 +47,8 @@ type Mirror struct {
 	guard
 	overruled bool // a value that this client writes has been replaced
 
-	run      column.Selection    // entities whose rows lie end to end in the batch, and await applying
-	gathered [delta.MaxRun]*core // beside it
-	scratch  delta.Row
+	backlog backlog
+	scratch delta.Row
 }
 
 // slot is an index.

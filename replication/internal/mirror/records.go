@@ -14,9 +14,7 @@ func (m *Mirror) Commit() {
 	m.Receiver.Commit()
 	b := &m.Receiver.Batch
 	tick := m.site.TickOf(b.Snapshot)
-	for i := range b.Runs {
-		m.takeRun(b, &b.Runs[i], tick)
-	}
+	m.takeRuns(b, tick)
 	for i := range b.Records {
 		m.take(b, &b.Records[i], tick)
 	}

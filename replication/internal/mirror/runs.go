@@ -6,6 +6,7 @@ import (
 
 	"github.com/yohamta/donburi"
 
+	"github.com/oyako-net/oyako/internal/column"
 	"github.com/oyako-net/oyako/internal/delta"
 	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
@@ -23,66 +24,99 @@ type core struct {
 	short     delta.Group
 }
 
-// takeRun applies together the plain entities of a run whose rows lie end to end, and takes the others one by one.
-func (m *Mirror) takeRun(b *snapshot.Batch, run *snapshot.Run, tick int64) {
-	for members, at := run.Members, int(run.Lane); members != 0; {
-		rest := m.gather(run, members)
-		if rest == members {
-			m.take(b, new(run.Record(bits.TrailingZeros64(members), at)), tick)
-			rest &= rest - 1
-		} else {
-			m.applyRun(run, bits.OnesCount64(members&^rest), b.Rows.Lanes[at:], tick)
-		}
-		members, at = rest, at+bits.OnesCount64(members&^rest)*run.Shape.Format.Stride()
-	}
+// backlog is plain entities whose rows lie end to end in a batch, and have yet to be written into the world.
+type backlog struct {
+	column.Selection
+	shape     *snapshot.Shape
+	archetype int
+	from, to  int                 // lanes of the batch
+	cores     [delta.MaxRun]*core // of those that were added last
 }
 
-// gather selects the first members, as long as they are plain and alike, and returns the others.
-func (m *Mirror) gather(run *snapshot.Run, members uint64) (rest uint64) {
-	slots, indices, shape, n := m.slots, run.Indices, run.Shape, 0
-	first := slots[indices[bits.TrailingZeros64(members)%delta.MaxRun]].core
-	for rest = members; rest != 0; rest &= rest - 1 {
-		r := slots[indices[bits.TrailingZeros64(rest)%delta.MaxRun]].core
-		if r == nil || r.plain != shape || r.archetype != first.archetype {
-			break
-		}
-		n &= delta.MaxRun - 1
-		m.gathered[n], m.run.Entries[n] = r, r.entry
-		n++
-	}
-	if n > 0 {
-		// The game may have changed what components an entity has.
-		if selected := m.run.Select(n, first.archetype); selected < n {
-			for rest = members; selected > 0; selected-- {
+// takeRuns takes plain entities together, and the others one by one.
+func (m *Mirror) takeRuns(b *snapshot.Batch, tick int64) {
+	for i := range b.Runs {
+		run := &b.Runs[i]
+		for members, at := run.Members, int(run.Lane); members != 0; {
+			rest := m.gather(b, run, members, at)
+			if rest == members {
+				m.applyBacklog(b)
+				m.take(b, new(run.Record(bits.TrailingZeros64(members), at)), tick)
 				rest &= rest - 1
+			} else {
+				m.keepRows(run, m.backlog.cores[:bits.OnesCount64(members&^rest)], delta.GroupAt(b.Rows.Lanes[at:]), tick)
 			}
+			members, at = rest, at+bits.OnesCount64(members&^rest)*run.Shape.Format.Stride()
+		}
+	}
+	m.applyBacklog(b)
+}
+
+// gather adds the first members to the backlog, as long as they are plain and alike, and returns the others.
+func (m *Mirror) gather(b *snapshot.Batch, run *snapshot.Run, members uint64, at int) (rest uint64) {
+	first, l := m.slots[run.Indices[bits.TrailingZeros64(members)%delta.MaxRun]].core, &m.backlog
+	if first == nil || first.plain != run.Shape {
+		return members
+	}
+	if l.Len() == 0 || l.shape != run.Shape || l.archetype != first.archetype || l.to != at || len(l.Room()) < delta.MaxRun {
+		m.applyBacklog(b)
+		l.shape, l.archetype, l.from = run.Shape, first.archetype, at
+	}
+	rest, found := l.find(m.slots, run.Indices, members)
+	added := l.Add(found, l.archetype)
+	if l.to = at + added*run.Shape.Format.Stride(); added < found { // the game has changed what components an entity has
+		for rest = members; added > 0; added-- {
+			rest &= rest - 1
 		}
 	}
 	return rest
 }
 
-// applyRun gives so many gathered entities their rows, and writes those into the world a field at a time.
-func (m *Mirror) applyRun(run *snapshot.Run, count int, lanes []uint32, tick int64) {
-	shape, rested, rows := run.Shape, float64(m.site.TickOf(run.Rested)), delta.GroupAt(lanes)
-	groups, gathered, acts := shape.Format.Groups(), m.gathered[:count], false
-	for n, r := range gathered {
-		if r.tick, acts = tick, acts || r.actor != nil; groups == 1 {
-			r.short.Set(rows.Next(n), 1)
+func (l *backlog) find(slots []slot, indices *[delta.MaxRun]uint32, members uint64) (rest uint64, found int) {
+	entries := (*[delta.MaxRun]*donburi.Entry)(l.Room())
+	for ; members != 0; members &= members - 1 {
+		c := slots[indices[bits.TrailingZeros64(members)%delta.MaxRun]].core
+		if c == nil || c.plain != l.shape || c.archetype != l.archetype {
+			break
+		}
+		found &= delta.MaxRun - 1
+		l.cores[found], entries[found] = c, c.entry
+		found++
+	}
+	return members, found
+}
+
+// keepRows gives cores their rows, and those that are shown smoothly a sample.
+func (m *Mirror) keepRows(run *snapshot.Run, cores []*core, rows *delta.Group, tick int64) {
+	shape, groups, acts := run.Shape, run.Shape.Format.Groups(), false
+	for n, c := range cores {
+		if c.tick, acts = tick, acts || c.actor != nil; groups == 1 {
+			c.short.Set(rows.Next(n), 1)
 		} else {
-			r.lanes.Set(rows.Next(n*groups), groups)
+			c.lanes.Set(rows.Next(n*groups), groups)
 		}
 	}
-	for i := 0; acts && i < count; i++ {
-		if r := gathered[i]; r.actor != nil {
-			r.actor.Take(drive.Sample{Layout: &shape.Layout, Row: delta.Row{Lanes: r.lanes.Lanes(len(shape.Row.Lanes))}, Tick: float64(tick)}, rested)
-			r.actor.Replaced()
+	if !acts {
+		return
+	}
+	rested := float64(m.site.TickOf(run.Rested))
+	for _, c := range cores {
+		if c.actor != nil {
+			c.actor.Take(drive.Sample{Layout: &shape.Layout, Row: delta.Row{Lanes: c.lanes.Lanes(len(shape.Row.Lanes))}, Tick: float64(tick)}, rested)
+			c.actor.Replaced()
 		}
 	}
-	for i := range shape.Members {
-		if member := &shape.Members[i]; member.Use == plan.Shown && len(member.Schema.Lanes()) > 0 {
-			member.Schema.ApplyLanes(&m.Env, m.run.Read(member.Type), lanes[member.Lane:], shape.Format.Stride())
+}
+
+// applyBacklog writes the backlog into the world, a field at a time.
+func (m *Mirror) applyBacklog(b *snapshot.Batch) {
+	l := &m.backlog
+	for i := 0; l.Len() > 0 && i < len(l.shape.Members); i++ {
+		if member := &l.shape.Members[i]; member.Use == plan.Shown && len(member.Schema.Lanes()) > 0 {
+			member.Schema.ApplyLanes(&m.Env, l.Read(member.Type), b.Rows.Lanes[l.from+member.Lane:], l.shape.Format.Stride())
 		}
 	}
+	l.Reset()
 }
 
 // classify decides whether an entity's records may take the short way.
