@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"go/build"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -17,7 +16,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// A page marks a block as taken from a compiled file with a comment on the line before it:
+const readme = "../README.md"
+
+// A page marks every Go block as taken from a compiled file with a comment on the line before it:
 //
 //	<!-- from: tutorial/race/game.go -->
 //	```go
@@ -27,10 +28,13 @@ import (
 var (
 	mark   = regexp.MustCompile(`<!--\s*from:`)
 	marked = regexp.MustCompile("(?ms)^<!-- from: (\\S+) -->\n```go\n(.*?)^```$")
+	opener = regexp.MustCompile("(?mi)^[ \t>]*(```|~~~)+ *go(lang)?\\b")
 	gap    = regexp.MustCompile(`(?m)^\s*// \.\.\.\n`)
 	// padding is gofmt's alignment, which depends on lines that the block may leave out.
 	padding = regexp.MustCompile(`  +`)
 )
+
+var errUnmarked = errors.New("a go block has no `<!-- from: FILE -->` on the line before it")
 
 type snippet struct{ file, code string }
 
@@ -42,6 +46,8 @@ func snippets(page string) ([]snippet, error) {
 	}
 	if len(found) != len(mark.FindAllString(text, -1)) {
 		err = errors.New("a mark is not `<!-- from: FILE -->` on the line before a go block")
+	} else if len(found) != len(opener.FindAllString(text, -1)) {
+		err = errUnmarked
 	}
 	return found, err
 }
@@ -104,14 +110,39 @@ func checkPage(page string) error {
 	return err
 }
 
+// pages returns the README, and then the manual.
+func pages(t *testing.T) []string {
+	manual, err := filepath.Glob("*.md")
+	require.NoError(t, err)
+	require.NotEmpty(t, manual)
+	return append([]string{readme}, manual...)
+}
+
+func folder(t *testing.T, files map[string]string) string {
+	dir := t.TempDir()
+	for file, text := range files {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, file), []byte(text), 0o600))
+	}
+	return dir
+}
+
+func assertFault(t *testing.T, err error, fault string) {
+	t.Helper()
+	if fault == "" {
+		assert.NoError(t, err)
+	} else {
+		assert.ErrorContains(t, err, fault)
+	}
+}
+
 func TestSnippetsAreCompiledCode(t *testing.T) {
-	assert.NoError(t, checkPage("../README.md"))
-	require.NoError(t, filepath.WalkDir(".", func(page string, _ fs.DirEntry, err error) error {
-		if filepath.Ext(page) == ".md" {
-			assert.NoError(t, checkPage(page), page)
+	for _, page := range pages(t) {
+		err := checkPage(page)
+		if page == "performance.md" && errors.Is(err, errUnmarked) {
+			continue // a test in bench holds its block to the source
 		}
-		return err
-	}))
+		assert.NoError(t, err, page)
+	}
 }
 
 func TestAStaleSnippetIsCaught(t *testing.T) {
@@ -122,7 +153,9 @@ func TestAStaleSnippetIsCaught(t *testing.T) {
 		"unindented":     {block("p.go", "if a > 0 {\n\ta++\n}\n"), ""},
 		"with a gap":     {block("p.go", "func f() {\n\t// ...\n\tprintln(a)\n"), ""},
 		"realigned":      {block("p.go", "a   := 1\n"), ""},
-		"unmarked":       {"```go\nanything\n```\n", ""},
+		"unmarked":       {"```go\nanything\n```\n", "has no"},
+		"in a list":      {"- Item\n  ```go\n  anything\n  ```\n", "has no"},
+		"not Go":         {"```sh\ngo test\n```\n", ""},
 		"changed":        {block("p.go", "a := 2\n"), "does not have"},
 		"part of a line": {block("p.go", "a :=\n"), "does not have"},
 		"silent gap":     {block("p.go", "a := 1\nprintln(a)\n"), "does not have"},
@@ -132,15 +165,8 @@ func TestAStaleSnippetIsCaught(t *testing.T) {
 		"stray mark":     {"<!-- from: p.go -->\n\n```go\na := 2\n```\n", "a mark is not"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			dir := t.TempDir()
-			for file, text := range map[string]string{"p.go": source, "_p.go": source, "page.md": c.page} {
-				require.NoError(t, os.WriteFile(filepath.Join(dir, file), []byte(text), 0o600))
-			}
-			if err := checkPage(filepath.Join(dir, "page.md")); c.fault == "" {
-				assert.NoError(t, err)
-			} else {
-				assert.ErrorContains(t, err, c.fault)
-			}
+			dir := folder(t, map[string]string{"p.go": source, "_p.go": source, "page.md": c.page})
+			assertFault(t, checkPage(filepath.Join(dir, "page.md")), c.fault)
 		})
 	}
 }

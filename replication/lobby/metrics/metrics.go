@@ -1,5 +1,5 @@
 // Package metrics shows a lobby's node to Prometheus. The names and labels are listed in
-// docs/deployment.md. Everything here is safe from any goroutine.
+// docs/lobby.md. Everything here is safe from any goroutine.
 package metrics
 
 import (
