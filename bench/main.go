@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/oyako-net/oyako/bench/feel"
+	"github.com/oyako-net/oyako/bench/internal/feel"
 	"github.com/oyako-net/oyako/bench/internal/cli"
 )
 

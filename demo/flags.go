@@ -24,7 +24,7 @@ const (
 type gameFlag struct{ *kit.Game }
 
 func chooseGame(flags *flag.FlagSet, meaning string) *gameFlag {
-	g := &gameFlag{games.All[0]}
+	g := &gameFlag{games.Arena}
 	flags.Var(g, "game", fmt.Sprintf("`name` of %s: %s", meaning, games.Names()))
 	return g
 }

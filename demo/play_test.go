@@ -14,7 +14,6 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
 
-	"github.com/oyako-net/oyako/demo/arena"
 	"github.com/oyako-net/oyako/demo/internal/games"
 	"github.com/oyako-net/oyako/demo/internal/room"
 )
@@ -87,7 +86,7 @@ func TestEveryGameStartsFromTheFirstPage(t *testing.T) {
 func joinSleepingBot(t *testing.T, url string) (awake *atomic.Bool) {
 	conn, token, err := destination{address: url, game: "arena"}.dial(t.Context(), room.BotName(0))
 	require.NoError(t, err)
-	bot, err := room.NewBot(arena.Game, conn, token, 1)
+	bot, err := room.NewBot(games.Arena, conn, token, 1)
 	require.NoError(t, err)
 	awake = new(atomic.Bool)
 	var playing sync.WaitGroup

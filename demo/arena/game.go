@@ -1,4 +1,6 @@
 // Package arena is a top-down shooter. The server has the last word on everything but where players aim.
+//
+// It is a sample, and no part of the library's API. It exports only the types that travel.
 package arena
 
 import (
@@ -12,23 +14,24 @@ import (
 	"github.com/oyako-net/oyako/systems"
 )
 
-// Game is the arena.
-var Game = &kit.Game{
-	Name:  "arena",
-	Title: "Arena",
-	Blurb: "A shooter for up to 16. The server decides, and your own moves and shots are predicted.",
-	Controls: []kit.Control{
-		{Keys: "W A S D", Does: "move"},
-		{Keys: "Click", Does: "rifle"},
-		{Keys: "Space", Does: "rocket"},
-		{Keys: "E", Does: "open a door"},
-	},
-	Rules:      game,
-	MaxPlayers: 16,
-	Bots:       6,
-	Host:       host,
-	Bot:        newBot,
-	View:       newView,
+func init() {
+	kit.Add(&kit.Game{
+		Name:  "arena",
+		Title: "Arena",
+		Blurb: "A shooter for up to 16. The server decides, and your own moves and shots are predicted.",
+		Controls: []kit.Control{
+			{Keys: "W A S D", Does: "move"},
+			{Keys: "Click", Does: "rifle"},
+			{Keys: "Space", Does: "rocket"},
+			{Keys: "E", Does: "open a door"},
+		},
+		Rules:      game,
+		MaxPlayers: 16,
+		Bots:       6,
+		Host:       host,
+		Bot:        newBot,
+		View:       newView,
+	})
 }
 
 // second is in ticks, as are all times in the rules. Lengths are in metres.

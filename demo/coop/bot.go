@@ -29,7 +29,7 @@ func bot(c *replication.Client, seed uint64) func() {
 			post = hearth(c.ID())
 		}
 
-		w, gap := Will{Move: post.Sub(at).Limit(0.7)}, float32(forever)
+		w, gap := willData{Move: post.Sub(at).Limit(0.7)}, float32(forever)
 		for e := range ecs.All(c.World(), foe) {
 			m, there := mind.Get(e), spot.Get(e).Pos
 			if d := distance(at, there); m.alive() && d < gap {

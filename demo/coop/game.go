@@ -2,6 +2,8 @@
 //
 // A player owns its hero's movement, and what lands on its screen counts, both ways. The server
 // walks the foes and sends only where they are; each client makes them attack by what it shows.
+//
+// It is a sample, and no part of the library's API. It exports only the types that travel.
 package coop
 
 import (
@@ -14,23 +16,24 @@ import (
 	"github.com/oyako-net/oyako/systems"
 )
 
-// Game is the game, as the demo lists it.
-var Game = &kit.Game{
-	Name:  "coop",
-	Title: "Lantern",
-	Blurb: "Four friends, a healing lantern and a horde. What lands on your screen counts.",
-	Controls: []kit.Control{
-		{Keys: "W A S D", Does: "move"},
-		{Keys: "Click", Does: "slash"},
-		{Keys: "Right click / E", Does: "lance"},
-		{Keys: "Space", Does: "meteor"},
-	},
-	Rules:      rules,
-	MaxPlayers: 4,
-	Bots:       3,
-	Host:       host,
-	Bot:        bot,
-	View:       newView,
+func init() {
+	kit.Add(&kit.Game{
+		Name:  "coop",
+		Title: "Lantern",
+		Blurb: "Four friends, a healing lantern and a horde. What lands on your screen counts.",
+		Controls: []kit.Control{
+			{Keys: "W A S D", Does: "move"},
+			{Keys: "Click", Does: "slash"},
+			{Keys: "Right click / E", Does: "lance"},
+			{Keys: "Space", Does: "meteor"},
+		},
+		Rules:      rules,
+		MaxPlayers: 4,
+		Bots:       3,
+		Host:       host,
+		Bot:        bot,
+		View:       newView,
+	})
 }
 
 type vec = components.Vec2
@@ -40,12 +43,12 @@ var (
 
 	pose   = ecs.Component[Pose](rules, ecs.ClientAuthoritative)
 	badge  = ecs.Component[Badge](rules, ecs.Latest)
-	will   = donburi.NewComponentType[Will]()
-	vitals = donburi.NewComponentType[Vitals](Vitals{Health: fullHealth, SinceHurt: forever})
+	will   = donburi.NewComponentType[willData]()
+	vitals = donburi.NewComponentType[vitalsData](vitalsData{Health: fullHealth, SinceHurt: forever})
 	hero   = ecs.Kind(rules, "hero", ecs.Has(pose, badge), ecs.OwnerHas(will, vitals))
 
 	hitbox = ecs.Component[Hitbox](rules, ecs.ClientAuthoritative)
-	blast  = donburi.NewComponentType[Blast]()
+	blast  = donburi.NewComponentType[blastData]()
 	spell  = ecs.Kind(rules, "spell", ecs.Has(hitbox), ecs.ClientSpawned(32), ecs.OwnerHas(blast), ecs.OthersHave(blast))
 	wounds = systems.Hits[Wound](rules)
 

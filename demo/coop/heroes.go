@@ -32,14 +32,14 @@ type Badge struct {
 	Hits int
 }
 
-// Will is what a player is asking for.
-type Will struct {
+// willData is what a player is asking for.
+type willData struct {
 	Move, Aim vec
 	Skill     Skill
 }
 
-// Vitals are known to the hero's player alone.
-type Vitals struct {
+// vitalsData is known to the hero's player alone.
+type vitalsData struct {
 	Health, Shield, SinceHurt float32
 	Casting                   Skill
 	CastFor                   float32

@@ -145,7 +145,7 @@ func TestASkillReachesOthersAsAHitboxOnceItIsCast(t *testing.T) {
 	spellsOf := func(player *netsim.Player) []*donburi.Entry { return slices.Collect(ecs.All(player.World(), spell)) }
 
 	for skill := slash; skill <= meteor; skill++ {
-		will.SetValue(me, Will{Aim: kit.V(5, -3), Skill: skill})
+		will.SetValue(me, willData{Aim: kit.V(5, -3), Skill: skill})
 		began := p.Elapsed()
 		p.Until(func() bool { return len(spellsOf(caster))+len(spellsOf(friend)) > 0 })
 		assert.InDelta(t, skills[skill].castTime, (p.Elapsed() - began).Seconds(), 0.06)

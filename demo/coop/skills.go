@@ -40,8 +40,8 @@ type Hitbox struct {
 	From, To vec   `net:"min=-32,max=32,step=1/32"`
 }
 
-// Blast is a hitbox's life on one screen.
-type Blast struct {
+// blastData is a hitbox's life on one screen.
+type blastData struct {
 	Age    float32
 	Struck []donburi.Entity
 	heard  bool

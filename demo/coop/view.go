@@ -114,7 +114,7 @@ func drawRoster(c *kit.Canvas, w donburi.World) {
 	}
 }
 
-func drawVitals(c *kit.Canvas, v *Vitals) {
+func drawVitals(c *kit.Canvas, v *vitalsData) {
 	c.Rect(vec{}, c.Size, kit.Fill(kit.Red).Alpha(0.6*(0.25-v.SinceHurt)))
 	if v.Shield > 0 {
 		c.Text("You fell. The lantern brings you back.", kit.V(c.Size.X/2, c.Size.Y/3), 18, kit.Center, kit.Fill(kit.White).Alpha(v.Shield))

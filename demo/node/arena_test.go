@@ -13,6 +13,7 @@ import (
 
 	"github.com/oyako-net/oyako/components"
 	"github.com/oyako-net/oyako/demo/arena"
+	"github.com/oyako-net/oyako/demo/internal/games"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/lobby"
@@ -41,8 +42,8 @@ func openVenue(t *testing.T) *venue {
 		return replication.Identity{Name: a.Token}, nil
 	}
 	l, err := lobby.New(nil, lobby.Game{
-		Rules: arena.Game.Rules, Parallel: true, Server: replication.ServerOptions{Admit: admit},
-		Host: func(r *lobby.Room) { arena.Game.Host(r.Server()) },
+		Rules: games.Arena.Rules, Parallel: true, Server: replication.ServerOptions{Admit: admit},
+		Host: func(r *lobby.Room) { games.Arena.Host(r.Server()) },
 	})
 	require.NoError(t, err)
 	t.Cleanup(l.Close)
@@ -58,7 +59,7 @@ func openVenue(t *testing.T) *venue {
 	require.NoError(t, err)
 	near, far := transport.Pipe()
 	l.Accept(far)
-	gopher, err := replication.NewClient(arena.Game.Rules, ecs.NewWorld(), near, &replication.ClientOptions{Token: ticket.Token})
+	gopher, err := replication.NewClient(games.Arena.Rules, ecs.NewWorld(), near, &replication.ClientOptions{Token: ticket.Token})
 	require.NoError(t, err)
 	go v.pace(gopher)
 	v.url, v.code = site.URL, ticket.Room.Code

@@ -1,5 +1,7 @@
 // Package platformer is a race for coins in which each player owns its movement. Others
 // see that extrapolated from its velocity, and the server decides who gets what.
+//
+// It is a sample, and no part of the library's API. It exports only the types that travel.
 package platformer
 
 import (
@@ -10,22 +12,23 @@ import (
 	"github.com/oyako-net/oyako/systems"
 )
 
-// Game is the platformer.
-var Game = &kit.Game{
-	Name:  "platformer",
-	Title: "Coin Rush",
-	Blurb: "Race for coins past monsters and each other's guns. Your jumps are your own, and the server says who was first.",
-	Controls: []kit.Control{
-		{Keys: "A D", Does: "run"},
-		{Keys: "W / Space", Does: "jump; hold to go higher"},
-		{Keys: "F / Click", Does: "shoot"},
-	},
-	Rules:      game,
-	MaxPlayers: 16,
-	Bots:       3,
-	Host:       host,
-	Bot:        newBot,
-	View:       newView,
+func init() {
+	kit.Add(&kit.Game{
+		Name:  "platformer",
+		Title: "Coin Rush",
+		Blurb: "Race for coins past monsters and each other's guns. Your jumps are your own, and the server says who was first.",
+		Controls: []kit.Control{
+			{Keys: "A D", Does: "run"},
+			{Keys: "W / Space", Does: "jump; hold to go higher"},
+			{Keys: "F / Click", Does: "shoot"},
+		},
+		Rules:      game,
+		MaxPlayers: 16,
+		Bots:       3,
+		Host:       host,
+		Bot:        newBot,
+		View:       newView,
+	})
 }
 
 type vec = kit.Vec

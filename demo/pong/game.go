@@ -1,5 +1,7 @@
 // Package pong is a duel in which the server decides everything, yet sends next to
 // nothing: every client flies the ball and both paddles itself, in its own present.
+//
+// It is a sample, and no part of the library's API. It exports only the types that travel.
 package pong
 
 import (
@@ -10,18 +12,19 @@ import (
 	"github.com/oyako-net/oyako/systems"
 )
 
-// Game is pong.
-var Game = &kit.Game{
-	Name:       "pong",
-	Title:      "Pong",
-	Blurb:      "First to five, and the winner stays on. Every screen flies the ball itself, so the server hardly says a word.",
-	Controls:   []kit.Control{{Keys: "W S", Does: "move; the paddle's tips send the ball off steeply"}},
-	Rules:      game,
-	MaxPlayers: 16,
-	Bots:       1,
-	Host:       host,
-	Bot:        newBot,
-	View:       newView,
+func init() {
+	kit.Add(&kit.Game{
+		Name:       "pong",
+		Title:      "Pong",
+		Blurb:      "First to five, and the winner stays on. Every screen flies the ball itself, so the server hardly says a word.",
+		Controls:   []kit.Control{{Keys: "W S", Does: "move; the paddle's tips send the ball off steeply"}},
+		Rules:      game,
+		MaxPlayers: 16,
+		Bots:       1,
+		Host:       host,
+		Bot:        newBot,
+		View:       newView,
+	})
 }
 
 type vec = kit.Vec

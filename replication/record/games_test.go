@@ -10,29 +10,29 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/demo/arena"
+	_ "github.com/oyako-net/oyako/demo/arena" // adds itself to the samples
 	"github.com/oyako-net/oyako/demo/pong"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/internal/sample"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/replication/record"
 )
 
 // botMatch starts a demo game with bots, at a round trip of 60 ms.
-func botMatch(t testing.TB, game *ecs.Game, host func(*replication.Server), bot func(*replication.Client, uint64) func(), bots uint64) *netsim.Match {
-	m := netsim.NewMatch(t, game, &netsim.Options{Seed: 1, Conditions: netsim.Conditions{RTT: 60 * time.Millisecond}})
-	host(m.Server)
+func botMatch(t testing.TB, g sample.Game, bots uint64) *netsim.Match {
+	m := netsim.NewMatch(t, g.Rules, &netsim.Options{Seed: 1, Conditions: netsim.Conditions{RTT: 60 * time.Millisecond}})
+	g.Host(m.Server)
 	for seed := range bots {
 		p := m.Join(nil)
-		p.Input = bot(p.Client, seed)
+		p.Input = g.Bot(p.Client, seed)
 	}
 	return m
 }
 
 func recordArena(t testing.TB, length time.Duration) ([]byte, history) {
-	g, file := arena.Game, new(bytes.Buffer)
-	m := botMatch(t, g.Rules, g.Host, g.Bot, 8)
+	g, file := sample.Games["arena"], new(bytes.Buffer)
+	m := botMatch(t, g, 8)
 	recorder, truth := record.Start(m.Server, file, nil), follow(m.Server)
 	m.Run(length)
 	recorder.Stop()
@@ -46,14 +46,14 @@ func TestArenaIsSmallAndReplaysAtEveryTick(t *testing.T) {
 	skipIfShort(t)
 	file, truth := recordArena(t, 15*time.Second)
 	assert.LessOrEqual(t, len(file), mostForTenMinutes/40)
-	watch(t, arena.Game.Rules, file).replaysAs(truth)
+	watch(t, sample.Games["arena"].Rules, file).replaysAs(truth)
 }
 
 // BenchmarkTenMinutesOfArena first checks the size, and the replay at every tick.
 func BenchmarkTenMinutesOfArena(b *testing.B) {
 	file, truth := recordArena(b, 10*time.Minute)
 	require.LessOrEqual(b, len(file), mostForTenMinutes)
-	v := watch(b, arena.Game.Rules, file)
+	v := watch(b, sample.Games["arena"].Rules, file)
 	v.replaysAs(truth)
 	v.Client().SetDisabled(0)
 	b.Run("seek", func(b *testing.B) {
@@ -84,8 +84,8 @@ func ballIn(t *testing.T, side ecs.Side) pong.Ball {
 
 // Clients fly pong's ball themselves, ahead of the server, and are corrected only at a paddle.
 func TestPongsBallFliesForWatchersAndViewers(t *testing.T) {
-	g, file := pong.Game, new(bytes.Buffer)
-	m := botMatch(t, g.Rules, g.Host, g.Bot, 2)
+	g, file := sample.Games["pong"], new(bytes.Buffer)
+	m := botMatch(t, g, 2)
 	recorder, s := record.Start(m.Server, file, nil), newStands(t, g.Rules, m, 0)
 	truth, watched, viewed := map[int64]pong.Ball{}, map[int64]pong.Ball{}, map[int64]pong.Ball{}
 	s.run(60, nil)

@@ -5,22 +5,23 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/oyako-net/oyako/demo/arena"
-	"github.com/oyako-net/oyako/demo/coop"
+	_ "github.com/oyako-net/oyako/demo/arena" // adds itself
+	_ "github.com/oyako-net/oyako/demo/coop" // adds itself
 	"github.com/oyako-net/oyako/demo/internal/kit"
-	"github.com/oyako-net/oyako/demo/platformer"
-	"github.com/oyako-net/oyako/demo/pong"
+	_ "github.com/oyako-net/oyako/demo/platformer" // adds itself
+	_ "github.com/oyako-net/oyako/demo/pong" // adds itself
 )
 
 // All is in the order of the first page.
-var All = []*kit.Game{arena.Game, coop.Game, platformer.Game, pong.Game}
+var All = []*kit.Game{Arena, kit.Games["coop"], kit.Games["platformer"], kit.Games["pong"]}
+
+// Arena is the game that is played unless another is chosen.
+var Arena = kit.Games["arena"]
 
 // Find returns the game with a name, or an error that lists the names.
 func Find(name string) (*kit.Game, error) {
-	for _, g := range All {
-		if g.Name == name {
-			return g, nil
-		}
+	if g := kit.Games[name]; g != nil {
+		return g, nil
 	}
 	return nil, fmt.Errorf("there is no game %q: choose from %s", name, Names())
 }

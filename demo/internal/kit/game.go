@@ -5,6 +5,7 @@ package kit
 import (
 	"github.com/oyako-net/oyako/components"
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/sample"
 	"github.com/oyako-net/oyako/replication"
 )
 
@@ -29,6 +30,14 @@ type Game struct {
 	Bot func(c *replication.Client, seed uint64) (frame func())
 	// View shows a client to a person.
 	View func(c *replication.Client) View
+}
+
+// Games holds, by name, those whose packages have been imported.
+var Games = map[string]*Game{}
+
+// Add lists a game. Its package calls it while that is initialized.
+func Add(g *Game) {
+	Games[g.Name], sample.Games[g.Name] = g, sample.Game{Rules: g.Rules, Host: g.Host, Bot: g.Bot}
 }
 
 // Control tells a newcomer what some keys do.

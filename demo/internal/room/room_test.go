@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/oyako-net/oyako/demo/arena"
+	"github.com/oyako-net/oyako/demo/internal/games"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/lobby"
@@ -21,7 +21,7 @@ import (
 
 func TestBotsKeepCompanyAndGiveUpTheirSeats(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		game := *arena.Game
+		game := *games.Arena
 		game.MaxPlayers = 3
 		var r *lobby.Room
 		l, err := lobby.New(nil, Hosted(&game, 5, slog.New(slog.DiscardHandler), func(opened *lobby.Room) { r = opened }))

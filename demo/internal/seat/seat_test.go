@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/oyako-net/oyako/demo/arena"
+	"github.com/oyako-net/oyako/demo/internal/games"
 	"github.com/oyako-net/oyako/demo/internal/kit"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
@@ -29,9 +29,9 @@ type visit struct {
 func story(t *testing.T, name string, tell func(*testing.T, *visit)) {
 	t.Run(name, func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
-			v := &visit{match: netsim.NewMatch(t, arena.Game.Rules, &netsim.Options{Server: &replication.ServerOptions{MaxPlayers: 1, Grace: 3 * time.Second}})}
-			arena.Game.Host(v.match.Server)
-			v.Seat = New(arena.Game, func(bool) (transport.Conn, string, error) {
+			v := &visit{match: netsim.NewMatch(t, games.Arena.Rules, &netsim.Options{Server: &replication.ServerOptions{MaxPlayers: 1, Grace: 3 * time.Second}})}
+			games.Arena.Host(v.match.Server)
+			v.Seat = New(games.Arena, func(bool) (transport.Conn, string, error) {
 				if v.offline {
 					return nil, "", errors.New("offline")
 				}
@@ -97,7 +97,7 @@ func TestASeatSaysWhyItEnded(t *testing.T) {
 			v.offline = true
 		},
 		"This page is from another build than the server. Reload it.": func(v *visit) {
-			other := *arena.Game
+			other := *games.Arena
 			other.Rules, other.View = ecs.NewGame("other"), func(*replication.Client) kit.View { return blank{} }
 			v.game = &other
 		},

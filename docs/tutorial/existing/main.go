@@ -6,7 +6,7 @@ import (
 	"flag"
 	"log"
 
-	"github.com/oyako-net/oyako/docs/tutorial/existing/ebiten"
+	"github.com/oyako-net/oyako/docs/tutorial/existing/internal/ebiten"
 	"github.com/oyako-net/oyako/replication/transport/udp"
 )
 

@@ -4,7 +4,7 @@ import (
 	"github.com/yohamta/donburi"
 	"github.com/yohamta/donburi/features/transform"
 
-	"github.com/oyako-net/oyako/docs/tutorial/existing/ebiten"
+	"github.com/oyako-net/oyako/docs/tutorial/existing/internal/ebiten"
 	"github.com/oyako-net/oyako/ecs"
 )
 

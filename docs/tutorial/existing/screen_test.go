@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/oyako-net/oyako/docs/tutorial/existing/ebiten"
+	"github.com/oyako-net/oyako/docs/tutorial/existing/internal/ebiten"
 	"github.com/oyako-net/oyako/replication/netsim"
 )
 
