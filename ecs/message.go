@@ -78,11 +78,14 @@ type Received[T any] struct {
 
 // MessageType sends and handles messages of one type. A method that takes a [Side] or an entry belongs to that one's goroutine.
 type MessageType[T any] struct {
+	fallback[T]
 	game               *Game
 	message            *message
 	onServer, onClient func(*Tick, Received[T])
-	otherwise          func(*Tick, Received[T]) // for a side that has no handler
 }
+
+// fallback holds the handler for a side that has no other, or nil.
+type fallback[T any] = plan.Door[func(*Tick, Received[T])]
 
 // Message declares a type of message, named after T, that either side may send. It
 // travels as MessagePack, and each side reads a donburi.Entity in it as its own.
@@ -170,7 +173,7 @@ func (m *MessageType[T]) deliver(site *plan.Site, from uint32, e *donburi.Entry,
 		prefer(plan.MetaOf(e).Handlers)
 	}
 	if handle == nil {
-		handle = m.otherwise
+		handle = plan.Open(m)
 	}
 	if handle != nil {
 		early := e != nil && !site.IsServer && site.TickOf(snapshot) <= plan.MetaOf(e).SeededAt

@@ -54,7 +54,8 @@ func Request[Question, Answer any](g *Game, opts ...MessageOption) *RequestType[
 			done(t, got.Value.Body, nil)
 		}
 	}
-	r.answer.otherwise, r.question.otherwise = settle, r.answering(nil)
+	plan.Put(r.answer, settle)
+	plan.Put(r.question, r.answering(nil))
 	return r
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/plan"
 )
 
 // Hit is what a player says has landed on its screen.
@@ -24,10 +25,9 @@ type claim[T any] struct {
 }
 
 // HitType is a sort of hit that clients decide on, for games whose players trust each other.
-// Declare its handlers with the rest of the game, before that first runs.
+// Declare its handlers with the rest of the game, before that first runs. A second one for a side is a mistake.
 type HitType[T any] struct {
 	message *ecs.MessageType[claim[T]]
-	judge   func(*ecs.Tick, Hit[T]) bool
 	show    func(*ecs.Tick, Hit[T])
 }
 
@@ -35,20 +35,9 @@ type HitType[T any] struct {
 func Hits[T any](g *ecs.Game, opts ...ecs.MessageOption) *HitType[T] {
 	opts = append([]ecs.MessageOption{ecs.Name("hit " + reflect.TypeFor[T]().Name())}, opts...)
 	h := &HitType[T]{message: ecs.Message[claim[T]](g, ecs.Unordered, opts...)}
-	h.message.OnServer(func(t *ecs.Tick, got ecs.Received[claim[T]]) {
-		if got.Entry == nil {
-			return
-		}
-		// The address is made first, since the judge may despawn the target.
-		hit, onlookers := Hit[T]{got.Value.Value, got.From, got.Entry}, ecs.ToEntity(got.Entry).But(got.From)
-		if h.judge == nil || h.judge(t, hit) {
-			// An onlooker with a full queue misses only a spark.
-			_ = h.message.Send(t, onlookers, claim[T]{hit.From, hit.Value})
-		}
-	})
-	h.message.OnClient(func(t *ecs.Tick, got ecs.Received[claim[T]]) {
-		if h.show != nil && !got.Early {
-			h.show(t, Hit[T]{got.Value.Value, got.Value.From, got.Entry})
+	plan.Put(h.message, func(t *ecs.Tick, got ecs.Received[claim[T]]) {
+		if t.IsServer() {
+			h.settle(t, got, nil)
 		}
 	})
 	return h
@@ -56,11 +45,32 @@ func Hits[T any](g *ecs.Game, opts ...ecs.MessageOption) *HitType[T] {
 
 // OnServer declares what the server does with a claim: it may check it, and carries it
 // out. Onlookers hear of it if that returns true. Without it every claim is passed on.
-func (h *HitType[T]) OnServer(judge func(*ecs.Tick, Hit[T]) (accepted bool)) { h.judge = judge }
+func (h *HitType[T]) OnServer(judge func(*ecs.Tick, Hit[T]) (accepted bool)) {
+	h.message.OnServer(func(t *ecs.Tick, got ecs.Received[claim[T]]) { h.settle(t, got, judge) })
+}
+
+func (h *HitType[T]) settle(t *ecs.Tick, got ecs.Received[claim[T]], judge func(*ecs.Tick, Hit[T]) bool) {
+	if got.Entry == nil {
+		return
+	}
+	// The address is made first, since the judge may despawn the target.
+	hit, onlookers := Hit[T]{got.Value.Value, got.From, got.Entry}, ecs.ToEntity(got.Entry).But(got.From)
+	if judge == nil || judge(t, hit) {
+		// An onlooker with a full queue misses only a spark.
+		_ = h.message.Send(t, onlookers, claim[T]{hit.From, hit.Value})
+	}
+}
 
 // OnClient declares how a hit is shown: to its claimant at once, and once to
 // each player who had the target in view by then, in step with how that is shown.
-func (h *HitType[T]) OnClient(show func(*ecs.Tick, Hit[T])) { h.show = show }
+func (h *HitType[T]) OnClient(show func(*ecs.Tick, Hit[T])) {
+	h.message.OnClient(func(t *ecs.Tick, got ecs.Received[claim[T]]) {
+		if show != nil && !got.Early {
+			show(t, Hit[T]{got.Value.Value, got.Value.From, got.Entry})
+		}
+	})
+	h.show = show
+}
 
 // Claim tells the server of a hit. It belongs in a frame system, which sees what is on
 // screen. A claim on a target that the server has despawned meanwhile is dropped unjudged.

@@ -64,6 +64,32 @@ func TestClaimedHitsAreCheckedAndShownOnce(t *testing.T) {
 	assert.Equal(t, map[ecs.PeerID][]float32{p.ID(): {0, 1, 2}, onlooker.ID(): {0, 2}}, shown, "the killing blow too")
 }
 
+func TestWithoutAJudgeEveryClaimIsPassedOn(t *testing.T) {
+	r := newRig(t)
+	kind, do, slash := r.glider(), r.later(), systems.Hits[Slash](r.Game)
+	var shownTo []ecs.PeerID
+	slash.OnClient(func(t *ecs.Tick, _ systems.Hit[Slash]) { shownTo = append(shownTo, t.Self()) })
+	p, onlooker := r.start(bad), r.join()
+	enemy := p.await(r.spawn(kind, gliding))
+	do(p, func(tick *ecs.Tick) { assert.NoError(t, slash.Claim(tick, enemy, Slash{})) })
+	r.Run(time.Second)
+	assert.Equal(t, []ecs.PeerID{p.ID(), onlooker.ID()}, shownTo)
+}
+
+func TestASecondOrLateHandlerOfAHitIsAMistake(t *testing.T) {
+	for method, declare := range map[string]func(*systems.HitType[Slash]){
+		"OnServer": func(h *systems.HitType[Slash]) { h.OnServer(func(*ecs.Tick, systems.Hit[Slash]) bool { return true }) },
+		"OnClient": func(h *systems.HitType[Slash]) { h.OnClient(func(*ecs.Tick, systems.Hit[Slash]) {}) },
+	} {
+		g := ecs.NewGame("brawl")
+		slash, late := systems.Hits[Slash](g), systems.Hits[Slash](g, ecs.Name("late"))
+		declare(slash)
+		declare(slash)
+		assert.ErrorContains(t, g.Check(), "hit Slash is given two handlers with "+method)
+		assert.Panics(t, func() { declare(late) })
+	}
+}
+
 func newHitboxes(t *testing.T, opts ...ecs.Option) (*rig, donburi.IComponentType, func(*player, func(*ecs.Tick))) {
 	r := newRig(t)
 	return r, ecs.Kind(r.Game, "hitbox", ecs.ClientSpawned(3), ecs.With(r.body, append(opts, ecs.ClientAuthoritative)...)), r.later()
