@@ -24,7 +24,7 @@ var localTag = plan.LocalType
 // gives one at once to what it spawns, and by the next tick or snapshot to an
 // entity that was created directly in its world.
 func ID(e *donburi.Entry) NetID {
-	if m := liveMeta(e); m != nil {
+	if m := plan.LiveMeta(e); m != nil {
 		return NetID(m.ID)
 	}
 	return 0
@@ -55,33 +55,25 @@ func SetOwner(e *donburi.Entry, owner PeerID) {
 	switch m := plan.MetaOf(e); {
 	case m == nil:
 		donburi.Add(e, plan.ClaimType, new(uint32(owner)))
-	case m.Site.IsServer:
+	case m.Site == nil || m.Site.IsServer: // it has no site yet in donburi's OnCreate
 		m.Owner = uint32(owner)
 	}
 }
 
 // IsMine reports whether this side owns a replicated entity. The server owns what no player does.
 func IsMine(e *donburi.Entry) bool {
-	m := liveMeta(e)
+	m := plan.LiveMeta(e)
 	return m != nil && m.Mine()
 }
 
 // IsPredicted reports whether this side runs any of the entity's components ahead of the server.
 func IsPredicted(e *donburi.Entry) bool {
-	m := liveMeta(e)
+	m := plan.LiveMeta(e)
 	return m != nil && m.Predicted
 }
 
 // IsInterpolated reports whether this side shows any of the entity's components between snapshots.
 func IsInterpolated(e *donburi.Entry) bool {
-	m := liveMeta(e)
+	m := plan.LiveMeta(e)
 	return m != nil && m.Interpolated
-}
-
-// liveMeta does not read the row of a removed entity, which is another's or none.
-func liveMeta(e *donburi.Entry) *plan.Meta {
-	if e == nil || !e.Valid() {
-		return nil
-	}
-	return plan.MetaOf(e)
 }

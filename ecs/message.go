@@ -148,7 +148,7 @@ func (m *MessageType[T]) On(s Side, handle func(*Tick, Received[T])) {
 // OnEntity sets the handler for what is addressed to one replicated entity, in place of any other.
 // It panics if the entity is not replicated.
 func (m *MessageType[T]) OnEntity(e *donburi.Entry, handle func(*Tick, Received[T])) {
-	meta := plan.MetaOf(e)
+	meta := plan.LiveMeta(e)
 	if meta == nil {
 		panic(fmt.Sprintf("ecs: an entity that is not replicated cannot handle %s; create it with Spawn", m.message.Name))
 	}

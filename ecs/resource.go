@@ -17,7 +17,7 @@ func Resource[T any](g *Game, opts ...Option) *ResourceType[T] {
 	return &ResourceType[T]{c}
 }
 
-// LocalResource declares a value of which each world has its own, starting as zero. It never travels, so T may be any type.
+// LocalResource declares a value of which each world has its own, starting as zero. It never travels, so T may be any type but an interface.
 func LocalResource[T any](g *Game) *ResourceType[T] {
 	c := newType[T]()
 	g.mustBeOpen("resource " + c.Name())

@@ -1,6 +1,8 @@
 package ecs
 
 import (
+	"fmt"
+	"reflect"
 	"slices"
 	"sync"
 	"unsafe"
@@ -14,6 +16,9 @@ import (
 var counters sync.Mutex
 
 func newType[T any]() *donburi.ComponentType[T] {
+	if t := reflect.TypeFor[T](); t.Kind() == reflect.Interface {
+		panic(fmt.Sprintf("ecs: %s is an interface, which donburi cannot hold; put it in a struct", t))
+	}
 	counters.Lock()
 	defer counters.Unlock()
 	return donburi.NewComponentType[T]()

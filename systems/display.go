@@ -127,7 +127,7 @@ func TeleportBeyond(position string, distance float64) ecs.Option {
 // Teleport shows an entity jumping to the values that it has after this tick, however near. It is
 // called where those are written. The entity is sent whole again, so it is not for every tick.
 func Teleport(side ecs.Side, e *donburi.Entry) {
-	if m := plan.MetaOf(e); m != nil {
+	if m := plan.LiveMeta(e); m != nil && m.Site != nil {
 		plan.Open(side).Driver.Teleport(m)
 	}
 }

@@ -67,7 +67,7 @@ func Interactive() ecs.Option {
 // player's behalf. It may if the player has an input; on a client it must also be
 // that client's, and the object's [Interactive] components are predicted from then on.
 func Interact(t *ecs.Tick, player, object *donburi.Entry) bool {
-	site, who, what := plan.Open(t), plan.MetaOf(player), plan.MetaOf(object)
+	site, who, what := plan.Open(t), plan.LiveMeta(player), plan.LiveMeta(object)
 	if who == nil || what == nil || !site.IsServer && !who.Mine() || !hasInput(who, player) {
 		return false
 	}

@@ -33,7 +33,7 @@ func (o *ordinals[Sort]) next(site *plan.Site, e *donburi.Entry) uint64 {
 		clear(o.counts)
 	}
 	name := uint32(0)
-	if m := plan.MetaOf(e); m != nil {
+	if m := plan.LiveMeta(e); m != nil {
 		name = m.Name()
 	}
 	o.counts[name]++

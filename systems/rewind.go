@@ -30,13 +30,16 @@ type recalled[T any] struct {
 
 // Seen returns a component of e as the viewer's player had it on screen when it gave
 // this tick's input. The answer is the same on the server and on that player's client.
-// It reports false if e had not appeared there yet.
+// It reports false if e had not appeared there yet, or has been removed.
 //
 // It is the present value for what is not [LagCompensated], for the viewer's own
 // entities, and for a viewer that has no input or no owner. But a pose that
 // follows a lag-compensated parent by [Attach] is derived from how that was seen, even the viewer's own.
 func Seen[T any](t *ecs.Tick, viewer, e *donburi.Entry, c *donburi.ComponentType[T]) (T, bool) {
-	site, who := plan.Open(t), plan.MetaOf(viewer)
+	if !e.Valid() {
+		return *new(T), false
+	}
+	site, who := plan.Open(t), plan.LiveMeta(viewer)
 	component := site.Lookup(c).Component
 	if who == nil || component == nil || who.Owner == 0 {
 		return c.GetValue(e), true

@@ -69,6 +69,14 @@ func MetaOf(e *donburi.Entry) *Meta {
 	return MetaType.Get(e)
 }
 
+// LiveMeta is MetaOf for an entry that a game has given. It does not read the row of a removed entity, which is another's or none.
+func LiveMeta(e *donburi.Entry) *Meta {
+	if e == nil || !e.Valid() {
+		return nil
+	}
+	return MetaOf(e)
+}
+
 // A key's top bit says whether a client chose it, or both sides worked it out.
 const claimBit = 1 << 31
 

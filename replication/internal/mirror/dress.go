@@ -2,7 +2,6 @@ package mirror
 
 import (
 	"slices"
-	"unsafe"
 
 	"github.com/yohamta/donburi"
 
@@ -138,12 +137,13 @@ func (m *Mirror) create(r *replica) {
 	s, w := r.Shape, m.site.World
 	m.site.Mend()
 	if len(s.Members) == 1 && s.Members[0].Resource {
-		r.entry = plan.Holder(w, s.Members[0].Type)
+		holder := plan.Holder(w, s.Members[0].Type)
 		// An entry belongs to one replica, so a later entity with the resource takes it over.
-		if earlier := m.replicaOf(r.entry); earlier != nil && earlier != r {
+		if earlier := m.replicaOf(holder); earlier != nil && earlier != r {
 			m.detach(earlier)
 			m.forget(earlier)
 		}
+		r.enter(holder)
 	} else {
 		types := make([]donburi.IComponentType, 0, len(s.Members)+4)
 		for _, member := range s.Members {
@@ -157,10 +157,9 @@ func (m *Mirror) create(r *replica) {
 				types = append(types, c)
 			}
 		}
-		r.entry = w.Entry(w.Create(append(types, plan.MetaType)...))
+		r.enter(w.Entry(w.Create(append(types, plan.MetaType)...)))
 		m.spawned = append(m.spawned, r)
 	}
-	r.entry.AddComponent(plan.MetaType, unsafe.Pointer(r.meta))
 	m.reshaped = true
 }
 
@@ -169,7 +168,7 @@ func (m *Mirror) applyOnce(r *replica, member *plan.Member, row delta.Row) {
 	m.missed = false
 	member.Schema.Apply(&m.Env, r.entry.Component(member.Type), member.In(row))
 	if r.unresolved = r.unresolved || m.missed; member.Applied != nil {
-		member.Applied(r.entry)
+		member.Applied(r.live())
 	}
 }
 
@@ -188,7 +187,7 @@ func (m *Mirror) apply(r *replica, news bool) {
 	}
 	for i := 0; news && i < len(r.Shape.Members) && r.entry != nil; i++ {
 		if member := &r.Shape.Members[i]; member.Applied != nil && member.Use == plan.Shown && !r.meta.Predicts(member.Part) {
-			member.Applied(r.entry)
+			member.Applied(r.live())
 		}
 	}
 }

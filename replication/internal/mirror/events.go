@@ -85,7 +85,7 @@ func (r *replica) tell(callbacks []func(*donburi.Entry)) {
 		if r.subject != nil {
 			r.subject.Reveal()
 		}
-		callbacks[i](r.entry)
+		callbacks[i](r.live())
 	}
 }
 

@@ -100,7 +100,7 @@ func (m *Mirror) vanish(r *replica) {
 		m.despawning(r)
 		if r.entry != nil {
 			r.removing = true
-			e.Remove()
+			e.World.Remove(r.entity)
 		}
 	}
 	m.detach(r)

@@ -67,6 +67,7 @@ type replica struct {
 	row, initial    delta.Row // the newest; anchors are run forward to tick
 
 	mirror *Mirror
+	entity donburi.Entity // of entry
 	meta   *plan.Meta
 
 	subject drive.Subject
@@ -86,6 +87,18 @@ type replica struct {
 	alias              uint32
 	changes            []int                    // components that OnChange has yet to hear of
 	claimed            map[*plan.Part]delta.Row // what a ClientSpawned one was announced with
+}
+
+// live returns the entry as the game is to have it. Looking up a former entity of its slot makes it pass for that.
+func (r *replica) live() *donburi.Entry { return r.entry.World.Entry(r.entity) }
+
+// enter gives the replica an entity of the world, and keeps the handlers that the world's OnCreate has set.
+func (r *replica) enter(e *donburi.Entry) {
+	if early := plan.MetaOf(e); early != nil && early.Site == nil && early.Handlers != nil {
+		r.meta.Handlers = early.Handlers
+	}
+	r.entry, r.entity = e, e.Entity()
+	donburi.Add(e, plan.MetaType, r.meta)
 }
 
 // New returns an empty mirror. It removes what an earlier client has left in the world.
@@ -155,7 +168,7 @@ func (m *Mirror) find(id uint32) *replica {
 // Entry returns the entity with an id, if it is in the world.
 func (m *Mirror) Entry(id uint32) (*donburi.Entry, bool) {
 	if r := m.find(id); r != nil && r.entry != nil {
-		return r.entry, true
+		return r.live(), true
 	}
 	return nil, false
 }
@@ -164,7 +177,7 @@ func (m *Mirror) Entry(id uint32) (*donburi.Entry, bool) {
 func (m *Mirror) Mine(matches func(*donburi.Entry) bool) (*donburi.Entry, bool) {
 	m.own = slices.DeleteFunc(m.own, func(r *replica) bool { return r.gone || !r.meta.Mine() })
 	for _, r := range m.own {
-		if r.entry != nil && !r.meta.Dormant && matches(r.entry) {
+		if r.entry != nil && !r.meta.Dormant && matches(r.live()) {
 			return r.entry, true
 		}
 	}

@@ -3,7 +3,6 @@ package mirror
 import (
 	"maps"
 	"slices"
-	"unsafe"
 
 	"github.com/yohamta/donburi"
 
@@ -43,10 +42,10 @@ func (m *Mirror) Spawn(components []donburi.IComponentType, owner, key uint32) *
 		m.unannounced = append(m.unannounced, r)
 		return r.entry
 	}
-	types := kind.Outfit(plan.Observer, components)
-	types[slices.Index(types, donburi.IComponentType(plan.MetaType))] = plan.LocalType
-	m.fleeting = append(m.fleeting, site.World.Create(slices.Compact(types)...))
-	return site.World.Entry(m.fleeting[len(m.fleeting)-1])
+	types := kind.Outfit(plan.Observer, append(slices.Clip(components), plan.LocalType))
+	e := site.World.Create(slices.DeleteFunc(types, func(c donburi.IComponentType) bool { return c == plan.MetaType })...)
+	m.fleeting = append(m.fleeting, e)
+	return site.World.Entry(e)
 }
 
 func (m *Mirror) provide(kind *plan.Kind, components []donburi.IComponentType, key uint32) *replica {
@@ -54,8 +53,7 @@ func (m *Mirror) provide(kind *plan.Kind, components []donburi.IComponentType, k
 	w := m.site.World
 	r := &replica{core: &core{actor: m.Stage.NewActor()}, mirror: m, alias: m.made%(snapshot.MaxEntities-1) + 1}
 	r.meta = &plan.Meta{Site: m.site, Record: r, Owner: m.site.Self, Key: key, Kind: kind}
-	r.entry = w.Entry(w.Create(kind.Outfit(plan.Owner, components)...))
-	r.entry.SetComponent(plan.MetaType, unsafe.Pointer(r.meta))
+	r.enter(w.Entry(w.Create(kind.Outfit(plan.Owner, components)...)))
 	m.keyed[key], m.aliases[r.alias], m.own = r, r, enlist(m.own, r)
 	m.provisional, m.spawned, m.uncast = append(m.provisional, r), append(m.spawned, r), append(m.uncast, r)
 	return r
@@ -75,7 +73,7 @@ func (m *Mirror) respawn(r *replica, components []donburi.IComponentType) *donbu
 		}
 	}
 	m.Touch(r.meta)
-	return r.entry
+	return r.live()
 }
 
 // confirm returns the provisional entity with a key, or nil.

@@ -237,7 +237,7 @@ func (s *Source) captureOwned(e *entity, shape *snapshot.Shape, inbox *uplink.In
 		case m.Use == plan.Shown:
 			m.Schema.Capture(&s.Env, e.entry.Component(m.Type), m.In(row))
 		case m.Use != plan.Seeded:
-			stream := inbox.Open(index, e.entry, e.meta, m.Part, &e.epochs)
+			stream := inbox.Open(index, e.entity, e.meta, m.Part, &e.epochs)
 			stream.Watch()
 			if row.Lanes[m.Stamp] = stream.Epoch; m.Use == plan.Written {
 				m.In(row).Set(stream.Frozen)

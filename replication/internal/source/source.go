@@ -3,6 +3,7 @@
 package source
 
 import (
+	"cmp"
 	"log/slog"
 	"slices"
 	"unsafe"
@@ -54,7 +55,7 @@ type Source struct {
 type entity struct {
 	id     uint32 // 0 while the index is free
 	entity donburi.Entity
-	entry  *donburi.Entry
+	entry  *donburi.Entry // for its components alone: looking up a former entity of its slot makes it pass for that
 	meta   *plan.Meta
 	born   int64
 	epochs uint32
@@ -83,7 +84,7 @@ func (s *Source) Entry(id uint32) (*donburi.Entry, bool) {
 	if id == 0 || i >= len(s.entities) || s.entities[i].id != id || !s.site.World.Valid(s.entities[i].entity) {
 		return nil, false
 	}
-	return s.entities[i].entry, true
+	return s.site.World.Entry(s.entities[i].entity), true
 }
 
 // Limit returns a number that every entity's index is below.
@@ -93,7 +94,7 @@ func (s *Source) Limit() int { return len(s.entities) }
 func (s *Source) Each(do func(*donburi.Entry, *plan.Meta)) {
 	for i := 0; i < len(s.entities); i++ {
 		if e := s.entities[i]; e.id != 0 && s.site.World.Valid(e.entity) {
-			do(e.entry, e.meta)
+			do(s.site.World.Entry(e.entity), e.meta)
 		}
 	}
 }
@@ -131,7 +132,7 @@ func (s *Source) Spawn(components []donburi.IComponentType, owner, key uint32) *
 	s.site.Mend()
 	e := w.Entry(w.Create(kind.Outfit(plan.Host, components)...))
 	m := plan.MetaType.Get(e)
-	*m = plan.Meta{Owner: owner, Key: key, Kind: kind}
+	m.Owner, m.Key, m.Kind = cmp.Or(m.Owner, owner), key, kind // the world's OnCreate may have set an owner, and handlers
 	s.register(e, m)
 	return e
 }
@@ -159,10 +160,11 @@ func recordOf(m *plan.Meta) (*entity, bool) {
 
 // Bury removes the entities that were despawned before their first snapshot, now that it has been sent.
 func (s *Source) Bury() {
-	for _, e := range s.doomed {
+	sent := len(s.doomed) // the world's OnRemove may add more
+	for _, e := range s.doomed[:sent] {
 		s.site.World.Remove(e)
 	}
-	s.doomed = s.doomed[:0]
+	s.doomed = slices.Delete(s.doomed, 0, sent)
 }
 
 // Teleport implements plan.Driver.

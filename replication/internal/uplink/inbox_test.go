@@ -42,7 +42,7 @@ func newBench(t testing.TB) bench {
 	require.NoError(t, err)
 	site.Step.Tick, site.Driver = 1000, stillDriver{}
 	b := bench{Inbox: NewInbox(site, new(schema.Env), 1), entry: site.World.Entry(site.World.Create(levers))}
-	b.stream = b.Open(3, b.entry, &plan.Meta{ID: 3, Owner: 1, Kind: site.Kinds[0]}, site.Kinds[0].Parts[0], new(uint32))
+	b.stream = b.Open(3, b.entry.Entity(), &plan.Meta{ID: 3, Owner: 1, Kind: site.Kinds[0]}, site.Kinds[0].Parts[0], new(uint32))
 	return b
 }
 

@@ -43,13 +43,13 @@ type Stream struct {
 }
 
 // Open starts a stream, or returns the one that stands. Epochs is a counter that outlives the entity.
-func (in *Inbox) Open(index uint32, e *donburi.Entry, m *plan.Meta, p *plan.Part, epochs *uint32) *Stream {
+func (in *Inbox) Open(index uint32, entity donburi.Entity, m *plan.Meta, p *plan.Part, epochs *uint32) *Stream {
 	n := name{index, p.Index}
 	if s := in.byName[n]; s != nil && s.Stands() {
 		return s
 	}
 	s := &Stream{
-		Part: p, name: n, in: in, entity: e.Entity(), entry: e, meta: m, epochs: epochs, format: p.Written.Marked(),
+		Part: p, name: n, in: in, entity: entity, entry: in.site.World.Entry(entity), meta: m, epochs: epochs, format: p.Written.Marked(),
 		rows:   ring.New(p.Written, in.site.Reach()+maxAge+maxRows),
 		Frozen: p.Written.NewRow(), accepted: p.Written.NewRow(), spare: p.Written.NewRow(), value: p.Type.New(),
 	}
@@ -191,7 +191,7 @@ func (s *Stream) write(row delta.Row) {
 	p.Written.Apply(env, s.value, row)
 	s.capture(s.value, s.spare)
 	if p.Validate != nil {
-		if accepted := p.Validate(s.entry, s.value, seconds); !s.Stands() {
+		if accepted := p.Validate(s.in.site.World.Entry(s.entity), s.value, seconds); !s.Stands() {
 			return
 		} else if !accepted {
 			s.overrule()
@@ -206,6 +206,6 @@ func (s *Stream) write(row delta.Row) {
 		s.in.site.Driver.Teleport(s.meta)
 	}
 	if p.Applied != nil {
-		p.Applied(s.entry)
+		p.Applied(s.in.site.World.Entry(s.entity))
 	}
 }
