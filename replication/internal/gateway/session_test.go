@@ -2,6 +2,8 @@ package gateway_test
 
 import (
 	"errors"
+	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -113,6 +115,24 @@ func TestAWebSocketJoinsABareServer(t *testing.T) {
 		_, _, err = ws.Read(t.Context())
 	}
 	assert.Equal(t, websocket.StatusMessageTooBig, websocket.CloseStatus(err))
+}
+
+func TestAFrameCutShortIsTheEndOfTheStream(t *testing.T) {
+	listener, err := plain.NewListener(game, nil)
+	require.NoError(t, err)
+	site := httptest.NewServer(listener)
+	defer site.Close()
+	conn, err := net.Dial("tcp", site.Listener.Addr().String())
+	require.NoError(t, err)
+	defer func() { _ = conn.Close() }()
+	const upgrade = "GET / HTTP/1.1\r\nHost: game\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n" +
+		"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n"
+	const headerOfFiveBytes = "\x82\x85\x00\x00\x00\x00"
+	_, err = io.WriteString(conn, upgrade+headerOfFiveBytes)
+	require.NoError(t, err)
+	require.NoError(t, conn.(*net.TCPConn).CloseWrite())
+	answer, _ := io.ReadAll(conn)
+	assert.Contains(t, string(answer), "the client's stream has ended")
 }
 
 func TestWhatIsNoOriginIsRefusedAtTheStart(t *testing.T) {

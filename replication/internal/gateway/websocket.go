@@ -4,9 +4,12 @@ package gateway
 
 import (
 	"context"
+	"net"
 	"net/http"
 
 	"github.com/coder/websocket"
+
+	"github.com/oyako-net/oyako/replication/internal/beneath"
 )
 
 // ServeHTTP serves a client over a WebSocket, on any path of a game's own server.
@@ -15,7 +18,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !g.origins.AdmitSameOrigin(w, r) {
 		return
 	}
-	ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true}) // of the origin, which has been checked
+	ws, err := websocket.Accept(beneath.Response(w, func(net.Conn) {}), r, &websocket.AcceptOptions{InsecureSkipVerify: true}) // of the origin, which has been checked
 	if err != nil {
 		return // it has answered
 	}
