@@ -102,37 +102,28 @@ func (g *Game) mustBeOpen(what string) {
 	}
 }
 
-type sort = plan.Sort
-
-const (
-	sharedSystem = plan.SharedSystem
-	serverSystem = plan.ServerSystem
-	clientSystem = plan.ClientSystem
-	frameSystem  = plan.FrameSystem
-)
-
 type system struct {
-	sort sort
+	sort plan.Sort
 	run  func(*Tick)
 }
 
 // AddSystem adds shared systems. They run on the server; on a client, ahead of
 // the server, for what that client predicts; and again after a correction.
 // Systems of all sorts run in the order in which they were added.
-func (g *Game) AddSystem(systems ...func(*Tick)) { g.add(sharedSystem, systems) }
+func (g *Game) AddSystem(systems ...func(*Tick)) { g.add(plan.SharedSystem, systems) }
 
 // AddServerSystem adds systems that run on the server alone, once a tick.
-func (g *Game) AddServerSystem(systems ...func(*Tick)) { g.add(serverSystem, systems) }
+func (g *Game) AddServerSystem(systems ...func(*Tick)) { g.add(plan.ServerSystem, systems) }
 
 // AddClientSystem adds systems that run on each client once a tick, and are never replayed.
-func (g *Game) AddClientSystem(systems ...func(*Tick)) { g.add(clientSystem, systems) }
+func (g *Game) AddClientSystem(systems ...func(*Tick)) { g.add(plan.ClientSystem, systems) }
 
 // AddFrameSystem adds systems that run at the end of each client Update, on the values to be shown.
 // They may write what the game may write between Updates: local and ClientSimulated
 // components, and the player's own inputs and ClientAuthoritative components.
-func (g *Game) AddFrameSystem(systems ...func(*Tick)) { g.add(frameSystem, systems) }
+func (g *Game) AddFrameSystem(systems ...func(*Tick)) { g.add(plan.FrameSystem, systems) }
 
-func (g *Game) add(s sort, systems []func(*Tick)) {
+func (g *Game) add(s plan.Sort, systems []func(*Tick)) {
 	g.mustBeOpen("a system")
 	for _, run := range systems {
 		if run == nil {

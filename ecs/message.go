@@ -1,7 +1,6 @@
 package ecs
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/internal/pack"
 	"github.com/oyako-net/oyako/internal/plan"
 )
 
@@ -182,37 +180,3 @@ func (m *MessageType[T]) deliver(site *plan.Site, from uint32, e *donburi.Entry,
 	return handle != nil
 }
 
-func (c *compiler) addMessages(messages []*message) {
-	type route struct {
-		plan.Delivery
-		name string
-	}
-	var routes []route
-	for i, m := range slices.SortedStableFunc(slices.Values(messages), func(a, b *message) int { return cmp.Compare(a.Name, b.Name) }) {
-		var err error
-		if m.Packed, err = pack.Inspect(m.Type, reflect.TypeFor[donburi.Entity]()); err == nil {
-			m.Untrusted = new(*m.Packed)
-			m.Untrusted.Finite = true
-		}
-		switch {
-		case m.Name == "":
-			c.failf("a message of type %s has no name; give it one with ecs.Name", m.Type)
-		case i > 0 && c.Messages[i-1].Name == m.Name:
-			c.failf("two messages are called %s; give one of them another name with ecs.Name", m.Name)
-		case err != nil:
-			c.failf("message %s cannot be encoded: %w", m.Name, err)
-		case !slices.Contains(deliveries, m.delivery):
-			c.failf("message %s has %s; use one of Ordered, Unordered, Unreliable or Sequenced", m.Name, m.delivery)
-		case m.channel != "" && m.Delivery != plan.Ordered:
-			c.failf("message %s is %s, so it waits for no other; drop its Channel", m.Name, m.delivery)
-		}
-		r := route{m.Delivery, m.channel}
-		if m.Delivery == plan.Sequenced {
-			r.name = m.Name
-		}
-		if m.Index, m.Channel = i, slices.Index(routes, r); m.Channel < 0 {
-			m.Channel, routes, c.Channels = len(routes), append(routes, r), append(c.Channels, m.Delivery)
-		}
-		c.Messages = append(c.Messages, &m.Message)
-	}
-}

@@ -62,7 +62,7 @@ func (t *Tick) run(step plan.Step) {
 	site.Step, t.matches = step, t.matches[:0]
 	for i, s := range t.systems {
 		if t.runs(s.sort) && !site.Paused {
-			t.setShared(s.sort == sharedSystem)
+			t.setShared(s.sort == plan.SharedSystem)
 			site.System = i
 			site.Passes++
 			if probe := site.Probe; probe != nil {
@@ -89,13 +89,13 @@ func (t *Tick) setShared(shared bool) {
 	}
 }
 
-func (t *Tick) runs(s sort) bool {
+func (t *Tick) runs(s plan.Sort) bool {
 	switch mode := t.site.Step.Mode; s {
-	case sharedSystem:
+	case plan.SharedSystem:
 		return mode != plan.Frame
-	case serverSystem:
+	case plan.ServerSystem:
 		return t.site.IsServer
-	case clientSystem:
+	case plan.ClientSystem:
 		return !t.site.IsServer && mode == plan.Live
 	default:
 		return mode == plan.Frame

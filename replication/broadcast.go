@@ -2,14 +2,12 @@ package replication
 
 import (
 	"slices"
-	"unsafe"
 
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/notice"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
-	"github.com/oyako-net/oyako/replication/internal/source"
 )
 
 // ChangeLevel despawns every replicated entity, but for resources and those that
@@ -62,34 +60,3 @@ func (s *Server) sendGhost(e *snapshot.Whole, ticks int64) {
 	}
 }
 
-// serverDriver is the server as its systems need it.
-type serverDriver struct {
-	*source.Source
-	server *Server
-}
-
-func (serverDriver) Touch(*plan.Meta)                                 {}
-func (serverDriver) Interact(*plan.Meta)                              {}
-func (serverDriver) Confirmed(*plan.Meta, *plan.Part, unsafe.Pointer) {}
-
-func (d serverDriver) Serves(peer uint32) bool {
-	p := d.server.byID[peer]
-	return p != nil && !p.paused && p.advanced == d.Store.Now()
-}
-
-func (d serverDriver) Sees(peer, id uint32) bool {
-	p := d.server.byID[peer]
-	return p != nil && p.sender.Standing(id).Sees
-}
-
-func (d serverDriver) EnterShared() {
-	for _, p := range d.server.peers {
-		p.inbox.Watch()
-	}
-}
-
-func (d serverDriver) LeaveShared() {
-	for _, p := range d.server.peers {
-		p.inbox.Undo()
-	}
-}

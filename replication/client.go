@@ -12,7 +12,6 @@ import (
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/internal/schema"
-	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/internal/mail"
 	"github.com/oyako-net/oyako/replication/internal/mirror"
 	"github.com/oyako-net/oyako/replication/internal/notice"
@@ -59,13 +58,12 @@ func NewClient(game *ecs.Game, world donburi.World, conn transport.Conn, opts *C
 		return nil, err
 	}
 	c := &Client{side: plan.Behind(site), site: site, opts: set, inbox: mail.NewInbox(site.Plan), timing: newTiming(site.Plan)}
-	c.session = session{link: link.New(channelsOf(site), firstSequence), conn: conn, info: conn.Info(), flushedAt: -time.Hour}
+	c.session = clientSession(site, conn)
 	if c.mirror, err = mirror.New(site, c.link); err != nil {
 		return nil, err
 	}
 	c.mirror.Env.OnFault, c.mirror.Uplink.Parcel = logFaults(set.Log), c.sendParcel
 	c.clerk, site.Driver = mail.Clerk{Site: site, Env: &c.mirror.Env}, clientDriver{c.mirror, c}
-	c.link.Sending = 1
 	notice.Send(c.link, &notice.Hello{Digest: notice.Digest(site.Description), Token: set.Token})
 	return c, nil
 }
@@ -140,39 +138,6 @@ func (c *Client) Entry(id ecs.NetID) (*donburi.Entry, bool) {
 	return nil, false
 }
 
-// OnJoin adds a callback for when the server has admitted this player.
-func (c *Client) OnJoin(f func(ecs.PeerID)) { c.onJoin = append(c.onJoin, f) }
-
-// OnLevel adds a callback for each change of level, and for the level at joining if it has a name.
-// The old level's entities have gone by then, and none of the new one's has come.
-func (c *Client) OnLevel(f func(name string)) { c.onLevel = append(c.onLevel, f) }
-
-// OnSpawn adds a callback for each replicated entity that has entered the world, with its first values.
-func (c *Client) OnSpawn(f func(*donburi.Entry)) { c.mirror.OnSpawn = append(c.mirror.OnSpawn, f) }
-
-// Departure is a replicated entity that is about to leave a client's world. The client is not
-// told whether it was despawned or only left the view; send the entity a last message where that matters.
-type Departure struct {
-	// Entry still has all its components.
-	Entry *donburi.Entry
-}
-
-// OnDespawn adds a callback for each replicated entity that is about to leave the world.
-func (c *Client) OnDespawn(f func(Departure)) {
-	c.mirror.OnDespawn = append(c.mirror.OnDespawn, func(e *donburi.Entry) { f(Departure{Entry: e}) })
-}
-
-// OnChange adds a callback for when the server changes, adds or removes a component
-// of an entity in the world. It runs as the news arrives, with the newest value in
-// place, and once for all changes that one Update reads. It panics if the component is not the game's.
-func (c *Client) OnChange(component donburi.IComponentType, f func(*donburi.Entry)) {
-	declared := c.site.Lookup(component).Component
-	if declared == nil {
-		panic(fmt.Sprintf("replication: %s is not a replicated component of game %q; register it", component.Name(), c.site.Name))
-	}
-	c.mirror.Watch(declared, f)
-}
-
 // Stats describes the client's side of the connection.
 func (c *Client) Stats() Stats {
 	s, f := c.stats(), c.timing.frame
@@ -242,8 +207,3 @@ func (c *Client) sendParcel(record []byte) (arrived func() bool) {
 	return func() bool { return c.link.Delivered(notice.Channel, mark) }
 }
 
-// clientDriver is the client as its systems need it.
-type clientDriver struct {
-	*mirror.Mirror
-	client *Client
-}

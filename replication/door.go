@@ -127,7 +127,7 @@ func (c *caller) greet(data []byte, channels []link.Channel, now time.Duration) 
 		return nil, fmt.Sprintf("%s %d here, and %d on the client; build both with the same release of Oyako", versionRefusal, link.Version, data[0]&0x7f)
 	}
 	if c.link == nil {
-		c.link = link.New(channels, firstSequence)
+		c.link = link.New(channels, link.FirstSequence)
 		c.link.Sending, c.link.Receiving = 1, 1
 	}
 	r, err := c.link.Read(data, c.info.Overhead, now)

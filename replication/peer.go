@@ -3,14 +3,12 @@ package replication
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/drive"
-	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/internal/mail"
 	"github.com/oyako-net/oyako/replication/internal/notice"
@@ -204,45 +202,3 @@ func (p *Peer) takeLetter(a arrival) error {
 	return nil
 }
 
-// dismissLeavers sees off the peers that have gone.
-func (s *Server) dismissLeavers() {
-	for {
-		i := slices.IndexFunc(s.peers, func(p *Peer) bool { return p.left != nil })
-		if i < 0 {
-			return
-		}
-		p := s.peers[i]
-		s.peers = slices.Delete(s.peers, i, i+1)
-		delete(s.byID, p.id)
-		p.inbox.Close()
-		if n := p.unconfirmed(); n > 0 {
-			p.left = fmt.Errorf("%w (%w: %d)", p.left, ErrUndelivered, n)
-		}
-		s.opts.Log.Info("a player has left", "peer", p.id, "why", p.left)
-		for _, f := range s.onLeave {
-			f(p, p.left)
-		}
-		s.disown(func(owner uint32) bool { return owner == p.id })
-	}
-}
-
-// disownStrays deals with the entities that were given to someone who is not in the game. Another's game has its own players.
-func (s *Server) disownStrays() {
-	if s.source.Orphans && !bool(*plan.Kept[restaged](s.site)) {
-		s.disown(func(owner uint32) bool { return owner != 0 && s.byID[owner] == nil })
-	}
-	s.source.Orphans = false
-}
-
-func (s *Server) disown(gone func(owner uint32) bool) {
-	s.source.Adopt()
-	s.source.Each(func(e *donburi.Entry, m *plan.Meta) {
-		switch {
-		case !gone(m.Owner):
-		case m.Kind.OutlivesOwner, m.Owner > s.lastID:
-			m.Owner = 0
-		default:
-			s.source.Despawn(e)
-		}
-	})
-}

@@ -71,11 +71,11 @@ func (d clientDriver) Rejoin(conn transport.Conn) {
 		return
 	}
 	_ = c.conn.Close("")
-	c.session = session{link: link.New(channelsOf(site), firstSequence), conn: conn, info: conn.Info(), flushedAt: -time.Hour}
+	c.session = clientSession(site, conn)
 	c.mirror.Begin()
 	c.mirror.Restart(c.link)
 	c.mirror.Env.OnFault, c.mirror.Uplink.Parcel = logFaults(c.opts.Log), c.sendParcel
-	c.inbox, c.timing, c.link.Sending = mail.NewInbox(site.Plan), newTiming(site.Plan), 1
+	c.inbox, c.timing = mail.NewInbox(site.Plan), newTiming(site.Plan)
 	site.Self, site.Step.Tick = 0, 0
 	c.SetDisabled(c.disabled)
 	notice.Send(c.link, &notice.Hello{Digest: notice.Digest(site.Description)})

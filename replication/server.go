@@ -65,7 +65,7 @@ func NewServer(game *ecs.Game, world donburi.World, opts *ServerOptions) (*Serve
 		return nil, err
 	}
 	s := &Server{side: plan.Behind(site), site: site, opts: set, byID: map[uint32]*Peer{}, offset: 1}
-	s.source = source.New(site, set.Log, 0)
+	s.source = source.New(site, set.Log)
 	s.source.Inbox, s.source.Gone, s.source.Env.OnFault = s.inbox, s.sendGhost, logFaults(set.Log)
 	s.fanout.init(s)
 	s.clerk = mail.Clerk{Site: site, Env: &s.source.Env}

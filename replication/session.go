@@ -27,8 +27,7 @@ const (
 	maxStall = 2 * time.Second
 	// maxGuess is how many snapshots a client may presume to have missed between two Updates. Its server
 	// may have slept as well, and their 16-bit numbers must still be told apart.
-	maxGuess      = 1 << 14
-	firstSequence = link.FirstSequence
+	maxGuess = 1 << 14
 )
 
 // side lets a server or client be an ecs.Side.
@@ -43,6 +42,13 @@ type session struct {
 	dropped, undelivered int64
 }
 
+// clientSession returns one that sends notices alone, until its client has been admitted.
+func clientSession(site *plan.Site, conn transport.Conn) session {
+	s := session{link: link.New(channelsOf(site), link.FirstSequence), conn: conn, info: conn.Info(), flushedAt: -time.Hour}
+	s.link.Sending = 1
+	return s
+}
+
 // channelsOf lists the link's channels, as one side receives them.
 func channelsOf(site *plan.Site) []link.Channel {
 	record := snapshot.MaxRecord(site.Plan) + notice.MaxToken
@@ -53,10 +59,7 @@ func channelsOf(site *plan.Site) []link.Channel {
 	if site.IsServer {
 		channels[notice.Channel].MaxIn, channels[snapshot.Channel].MaxIn = snapshot.MaxWritten(site.Plan)+notice.MaxToken+64, 0
 	}
-	for _, d := range site.Channels {
-		channels = append(channels, link.Channel{Delivery: link.Delivery(d), MaxIn: mail.MaxLetter})
-	}
-	return channels
+	return append(channels, mail.Channels(site.Plan)...)
 }
 
 // flush sends state, if there is any, and messages.
@@ -98,23 +101,6 @@ func logFaults(log *slog.Logger) func(field, problem string) {
 	return func(field, problem string) {
 		log.Warn("a field cannot travel as it is", "field", field, "why", problem)
 	}
-}
-
-// stopwatch turns times into durations since the first, and never goes back.
-type stopwatch struct {
-	start   time.Time
-	elapsed time.Duration
-	started bool
-}
-
-// at leaves out whatever of the time since the last call is beyond longest.
-func (w *stopwatch) at(now time.Time, longest time.Duration) time.Duration {
-	if !w.started {
-		w.start, w.started = now, true
-	}
-	w.elapsed += min(max(now.Sub(w.start)-w.elapsed, 0), longest)
-	w.start = now.Add(-w.elapsed)
-	return w.elapsed
 }
 
 func call[T any](callbacks []func(T), arg T) {

@@ -20,7 +20,7 @@ type leaf struct {
 	format.Field
 	source *schema.Field
 	axis   int        // of a quaternion
-	packed *pack.Type // if it is Packed
+	packed *pack.Type // if its type is MessagePack
 }
 
 var referenceType = reflect.TypeFor[donburi.Entity]()

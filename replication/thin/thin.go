@@ -73,10 +73,7 @@ func NewClient[T any](game *ecs.Game, input *donburi.ComponentType[T], conn tran
 	}
 	paced := link.Channel{Delivery: link.Ordered, Paced: true, MaxIn: snapshot.MaxRecord(site.Plan) + maxNotice}
 	channels := []link.Channel{notice.Channel: paced, snapshot.Channel: paced}
-	for _, d := range site.Channels {
-		channels = append(channels, link.Channel{Delivery: link.Delivery(d), MaxIn: mail.MaxLetter})
-	}
-	c.link = link.New(channels, link.FirstSequence)
+	c.link = link.New(append(channels, mail.Channels(site.Plan)...), link.FirstSequence)
 	c.writer, c.receiver = uplink.NewWriter(c.link), snapshot.NewReceiver(snapshot.NewShapes(site.Plan))
 	c.writer.Parcel = func(record []byte) func() bool {
 		mark := notice.Send(c.link, &notice.Write{Record: record})

@@ -30,6 +30,14 @@ const (
 	MaxLetter = plan.MaxMessage + 64 + binary.MaxVarintLen32*maxAwaited
 )
 
+// Channels lists the link's channels for a game's messages, from FirstChannel on.
+func Channels(p *plan.Plan) (channels []link.Channel) {
+	for _, d := range p.Channels {
+		channels = append(channels, link.Channel{Delivery: link.Delivery(d), MaxIn: MaxLetter})
+	}
+	return channels
+}
+
 // Letter is one message on its way.
 type Letter struct {
 	Message *plan.Message

@@ -10,15 +10,7 @@ import (
 	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
-	"github.com/oyako-net/oyako/replication/internal/uplink"
 )
-
-// write is a component that this client writes.
-type write struct {
-	control *drive.Control
-	feed    *uplink.Feed
-	epoch   uint32
-}
 
 // install makes an entry what its header says, and hands it to prediction and
 // display. Old is the shape that it had, or nil if it is new to the world or was provisional.
@@ -192,89 +184,3 @@ func (m *Mirror) apply(r *replica, news bool) {
 	}
 }
 
-// takeEpochs starts, restarts and ends the streams of what this client writes.
-func (m *Mirror) takeEpochs(r *replica) {
-	r.writes = slices.DeleteFunc(r.writes, func(w *write) bool {
-		member := r.Shape.Find(w.control.Part.Component)
-		ended := member == nil || member.Part != w.control.Part || r.Shape.Role != plan.Owner
-		if ended {
-			w.end()
-		}
-		return ended
-	})
-	for i := 0; i < len(r.Shape.Members) && r.entry != nil; i++ {
-		if member := &r.Shape.Members[i]; member.Use == plan.Written || member.Use == plan.Entered {
-			m.takeEpoch(r, member)
-		}
-	}
-}
-
-func (m *Mirror) takeEpoch(r *replica, member *plan.Member) {
-	epoch := r.row.Lanes[member.Stamp]
-	i := slices.IndexFunc(r.writes, func(w *write) bool { return w.control.Part == member.Part })
-	switch {
-	case i < 0:
-		i, r.writes = len(r.writes), append(r.writes, &write{control: m.Predictor.Control(r.entry, r.meta, member.Part)})
-	case r.writes[i].epoch == epoch:
-		return
-	default:
-		r.writes[i].feed.End()
-	}
-	w := r.writes[i]
-	w.epoch, w.control.Warps = epoch, 0
-	w.feed = m.Uplink.Feed(plan.Index(r.ID), w.control, epoch, m.Predictor.Now())
-	// A client that spawned the entity has moved on from the value that it announced.
-	if announced, ok := r.claimed[member.Part]; member.Use == plan.Entered || ok && announced.Equal(member.In(r.row)) {
-		return
-	}
-	if r.subject != nil {
-		r.subject.Reveal()
-	}
-	if m.overruled = true; r.actor != nil {
-		r.actor.Cut()
-	}
-	m.applyOnce(r, member, r.row)
-}
-
-func (w *write) end() {
-	w.control.Dropped = true
-	w.feed.End()
-}
-
-// resolve reads references again after entities have come or gone.
-func (m *Mirror) resolve() {
-	if !m.reshaped {
-		return
-	}
-	m.reshaped = false
-	m.referring = slices.DeleteFunc(m.referring, func(r *replica) bool { return r.gone || !r.Shape.Refers })
-	for _, r := range m.referring {
-		if m.apply(r, false); r.unresolved && r.entry != nil {
-			m.resolveOwn(r)
-		}
-	}
-}
-
-// resolveOwn sets the references, and nothing else, in components that this client changes by itself.
-func (m *Mirror) resolveOwn(r *replica) {
-	m.missed = false
-	for i := range r.Shape.Members {
-		member, row := &r.Shape.Members[i], r.row
-		if member.Use == plan.Seeded {
-			row = r.initial
-		} else if member.Use != plan.Written {
-			continue
-		}
-		if !member.Schema.Refers() || !r.entry.HasComponent(member.Type) {
-			continue
-		}
-		first := member.Type.New()
-		member.Schema.Apply(&m.Env, first, member.In(row))
-		for _, f := range member.Schema.Fields() {
-			if f.Refers {
-				f.Value(r.entry.Component(member.Type)).Set(f.Value(first))
-			}
-		}
-	}
-	r.unresolved = m.missed
-}

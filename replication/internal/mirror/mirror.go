@@ -199,25 +199,6 @@ func (m *Mirror) replicaOf(e *donburi.Entry) *replica {
 	return nil
 }
 
-func (m *Mirror) toWire(local uint64) uint32 {
-	if e, ok := plan.Entry(m.site.World, donburi.Entity(local)); ok {
-		if r := m.replicaOf(e); r != nil {
-			return max(r.ID, r.alias)
-		}
-	}
-	return 0
-}
-
-func (m *Mirror) fromWire(id uint32) uint64 {
-	if id != 0 {
-		if e, ok := m.Entry(id); ok {
-			return uint64(e.Entity())
-		}
-		m.missed = true
-	}
-	return uint64(donburi.Null)
-}
-
 // Reset removes every entity, for a level that starts at a snapshot.
 func (m *Mirror) Reset(floor int64) {
 	all := slices.Concat(m.leaving, m.provisional)

@@ -67,10 +67,10 @@ type entity struct {
 	whole   *snapshot.Whole // as last captured, if its kind is reliable
 }
 
-// New returns a source whose first snapshot will be the one after last.
-func New(site *plan.Site, log *slog.Logger, last int64) *Source {
+// New returns a source that has taken no snapshot.
+func New(site *plan.Site, log *slog.Logger) *Source {
 	s := &Source{site: site, log: log, shapes: snapshot.NewShapes(site.Plan), dangling: watchRemovals(site.World)}
-	s.Store, s.archive = snapshot.NewStore(s.shapes, last), drive.NewArchive(site.Plan, &s.Env)
+	s.Store, s.archive = snapshot.NewStore(s.shapes, 0), drive.NewArchive(site.Plan, &s.Env)
 	s.Carrier = drive.NewCarrier(site)
 	s.Store.Initial, s.Store.Gone = s.captureInitial, s.forget
 	s.Env.ToWire, s.Env.FromWire = s.toWire, s.fromWire
