@@ -5,8 +5,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
-	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -17,6 +15,8 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
+
+	"github.com/oyako-net/oyako/internal/chromium"
 )
 
 // spy keeps, in painted, where the last frame put each text on the canvas.
@@ -39,29 +39,7 @@ func startChromium(t *testing.T) context.Context {
 	if testing.Short() {
 		t.Skip("a browser plays in real time")
 	}
-	var program string
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if program == "" {
-			program, _ = exec.LookPath(name)
-		}
-	}
-	if program == "" {
-		require.NotEqual(t, "true", os.Getenv("CI"), "CI must have chromium on PATH")
-		t.Skip("no chromium on PATH: install it to play the demo in a real browser")
-	}
-	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(program),
-		chromedp.WSURLReadTimeout(patience),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-		chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-	)...)
-	t.Cleanup(stop)
-	chromium, quit := chromedp.NewContext(allocator)
-	t.Cleanup(quit)
-	require.NoError(t, chromedp.Do(chromium))
-	return chromium
+	return chromium.Start(t)
 }
 
 // A tab is a visitor's. Any error on its console fails the test.

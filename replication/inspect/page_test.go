@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"sync"
 	"testing"
@@ -19,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/chromium"
 )
 
 var screenshots = flag.String("screenshots", "", "a folder for a picture of each of the inspector's tabs")
@@ -35,29 +35,9 @@ func openTab(t *testing.T) tab {
 	if testing.Short() {
 		t.Skip("it starts a browser")
 	}
-	var program string
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if program == "" {
-			program, _ = exec.LookPath(name)
-		}
-	}
-	if program == "" {
-		require.NotEqual(t, "true", os.Getenv("CI"), "CI must have chromium on PATH")
-		t.Skip("no chromium on PATH: install it to test the page in a real browser")
-	}
-	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(program), chromedp.WSURLReadTimeout(2*time.Minute),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("no-proxy-server", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-	)...)
-	ctx, quit := chromedp.NewContext(allocator)
 	var listening sync.WaitGroup
-	t.Cleanup(func() {
-		quit()
-		listening.Wait()
-		stop()
-	})
-	require.NoError(t, chromedp.Do(ctx))
+	t.Cleanup(listening.Wait) // once the browser has gone
+	ctx := chromium.Start(t)
 	console := chromedp.Console(ctx)
 	listening.Go(func() {
 		for message, err := range console {

@@ -1,0 +1,44 @@
+//go:build !js
+
+// Package chromium starts a real browser for a test.
+package chromium
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/require"
+)
+
+// Start returns the first tab of a browser that reaches loopback alone, and ends with the test.
+// Without a browser it skips the test, or in CI fails it.
+func Start(t *testing.T, more ...chromedp.ExecAllocatorOption) context.Context {
+	var program string
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if program == "" {
+			program, _ = exec.LookPath(name)
+		}
+	}
+	if program == "" {
+		require.NotEqual(t, "true", os.Getenv("CI"), "CI must have chromium on PATH")
+		t.Skip("no chromium on PATH: install it to test in a real browser")
+	}
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(program),
+		chromedp.WSURLReadTimeout(3*time.Minute),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+	)
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(options, more...)...)
+	t.Cleanup(stop)
+	tab, quit := chromedp.NewContext(allocator)
+	t.Cleanup(quit)
+	require.NoError(t, chromedp.Do(tab))
+	return tab
+}
