@@ -7,8 +7,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/oyako-net/oyako/bench/internal/feel"
 	"github.com/oyako-net/oyako/bench/internal/cli"
+	"github.com/oyako-net/oyako/bench/internal/feel"
 )
 
 type command struct {

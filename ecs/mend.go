@@ -9,7 +9,6 @@ import (
 	"github.com/oyako-net/oyako/internal/plan"
 )
 
-
 // rowCounters cures a fault in donburi: an archetype that is first reached by
 // adding or removing a component counts its rows from one too high, and the next
 // Create in it panics. Setting each counter before its archetype exists prevents that.

@@ -179,4 +179,3 @@ func (m *MessageType[T]) deliver(site *plan.Site, from uint32, e *donburi.Entry,
 	}
 	return handle != nil
 }
-

@@ -52,4 +52,3 @@ func Entry(w donburi.World, e donburi.Entity) (*donburi.Entry, bool) {
 	}
 	return entry, true
 }
-

@@ -59,4 +59,3 @@ func (s *Server) sendGhost(e *snapshot.Whole, ticks int64) {
 		notice.Send(p.link, ghost)
 	}
 }
-

@@ -8,7 +8,6 @@ import (
 	"github.com/oyako-net/oyako/ecs"
 )
 
-
 // OnJoin adds a callback for when the server has admitted this player.
 func (c *Client) OnJoin(f func(ecs.PeerID)) { c.onJoin = append(c.onJoin, f) }
 
@@ -41,4 +40,3 @@ func (c *Client) OnChange(component donburi.IComponentType, f func(*donburi.Entr
 	}
 	c.mirror.Watch(declared, f)
 }
-

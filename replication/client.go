@@ -206,4 +206,3 @@ func (c *Client) sendParcel(record []byte) (arrived func() bool) {
 	mark := notice.Send(c.link, &notice.Write{Record: record})
 	return func() bool { return c.link.Delivered(notice.Channel, mark) }
 }
-

@@ -6,11 +6,9 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/probe"
 	"unsafe"
 
-
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/source"
 )
-
 
 // serverDriver is the server as its systems need it.
 type serverDriver struct {
@@ -50,7 +48,6 @@ func (d serverDriver) Sessions(all []probe.Peer) []probe.Peer {
 	}
 	return all
 }
-
 
 // clientDriver is the client as its systems need it.
 type clientDriver struct {

@@ -9,7 +9,6 @@ import (
 	"github.com/oyako-net/oyako/internal/plan"
 )
 
-
 // dismissLeavers sees off the peers that have gone.
 func (s *Server) dismissLeavers() {
 	for {

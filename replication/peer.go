@@ -201,4 +201,3 @@ func (p *Peer) takeLetter(a arrival) error {
 	p.deliver(&s.clerk, s.opts.Log, &l, p.id, target)
 	return nil
 }
-

@@ -2,7 +2,6 @@ package replication
 
 import "time"
 
-
 // stopwatch turns times into durations since the first, and never goes back.
 type stopwatch struct {
 	start   time.Time
@@ -19,4 +18,3 @@ func (w *stopwatch) at(now time.Time, longest time.Duration) time.Duration {
 	w.start = now.Add(-w.elapsed)
 	return w.elapsed
 }
-

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	_ "github.com/oyako-net/oyako/demo/arena" // adds itself
-	_ "github.com/oyako-net/oyako/demo/coop" // adds itself
+	_ "github.com/oyako-net/oyako/demo/coop"  // adds itself
 	"github.com/oyako-net/oyako/demo/internal/kit"
 	_ "github.com/oyako-net/oyako/demo/platformer" // adds itself
-	_ "github.com/oyako-net/oyako/demo/pong" // adds itself
+	_ "github.com/oyako-net/oyako/demo/pong"       // adds itself
 )
 
 // All is in the order of the first page.

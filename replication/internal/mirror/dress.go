@@ -183,4 +183,3 @@ func (m *Mirror) apply(r *replica, news bool) {
 		}
 	}
 }
-

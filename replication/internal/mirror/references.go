@@ -8,7 +8,6 @@ import (
 	"github.com/oyako-net/oyako/internal/plan"
 )
 
-
 func (m *Mirror) toWire(local uint64) uint32 {
 	if e, ok := plan.Entry(m.site.World, donburi.Entity(local)); ok {
 		if r := m.replicaOf(e); r != nil {
@@ -27,7 +26,6 @@ func (m *Mirror) fromWire(id uint32) uint64 {
 	}
 	return uint64(donburi.Null)
 }
-
 
 // resolve reads references again after entities have come or gone.
 func (m *Mirror) resolve() {

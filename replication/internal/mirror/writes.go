@@ -3,12 +3,10 @@ package mirror
 import (
 	"slices"
 
-
 	"github.com/oyako-net/oyako/internal/drive"
 	"github.com/oyako-net/oyako/internal/plan"
 	"github.com/oyako-net/oyako/replication/internal/uplink"
 )
-
 
 // write is a component that this client writes.
 type write struct {
@@ -16,7 +14,6 @@ type write struct {
 	feed    *uplink.Feed
 	epoch   uint32
 }
-
 
 // takeEpochs starts, restarts and ends the streams of what this client writes.
 func (m *Mirror) takeEpochs(r *replica) {
@@ -66,4 +63,3 @@ func (w *write) end() {
 	w.control.Dropped = true
 	w.feed.End()
 }
-
