@@ -7,9 +7,11 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/netsim"
 )
 
@@ -133,4 +135,38 @@ func TestStatsMeasureTheNetwork(t *testing.T) {
 	assert.Equal(t, payload, map[bool]int64{true: client.Sent.Payload, false: server.Sent.Payload})
 	assert.Equal(t, server.Sent.Payload+52*server.Sent.Datagrams, server.Sent.Bytes)
 	assert.InEpsilon(t, 0.9*float64(server.Sent.Bytes), client.Received.Bytes, 0.05)
+}
+
+func TestAChangeDuringAStallLongerThanTheHistoryArrives(t *testing.T) {
+	const rate = 240
+	game := ecs.NewGame("fast", ecs.TickRate(rate), ecs.SendRate(rate))
+	score := ecs.Component[stamped](game, ecs.Latest)
+	srv, err := replication.NewServer(game, ecs.NewWorld(), nil)
+	require.NoError(t, err)
+	client, err := replication.NewClient(game, ecs.NewWorld(), srv.Connect(), nil)
+	require.NoError(t, err)
+	var scattered *donburi.Entry
+	for range 64 {
+		scattered = srv.Spawn(nil, score)
+	}
+	together := srv.Spawn(nil, score) // its block is seen whole
+	srv.SetView(func(_ *replication.Peer, e *donburi.Entry) bool { return e == scattered || e == together })
+	now := time.Unix(0, 0)
+	play := func() {
+		for range rate {
+			now = now.Add(time.Second / rate)
+			require.NoError(t, srv.Update(now))
+			require.NoError(t, client.Update(now))
+		}
+	}
+	play()
+	score.SetValue(scattered, stampOf(1))
+	score.SetValue(together, stampOf(1))
+	now = now.Add(300 * time.Millisecond)
+	play()
+	for _, e := range []*donburi.Entry{scattered, together} {
+		seen, ok := client.Entry(ecs.ID(e))
+		require.True(t, ok)
+		require.Equal(t, stampOf(1), score.GetValue(seen))
+	}
 }

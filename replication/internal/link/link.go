@@ -96,6 +96,7 @@ func New(channels []Channel, first int64) *Link {
 }
 
 // Borrow makes the link build its datagrams in a writer that it shares with others, and that so stays in the cache.
+// Links that share one must not flush at the same time.
 func (l *Link) Borrow(w *bitio.Writer) { l.w = w }
 
 // Flush starts sending on conn, within a budget in bytes a second. Interval is the usual time between flushes.

@@ -39,8 +39,11 @@ func parcel(snapshot int64, index, generation, owner, kind, components byte, row
 	var w bitio.Writer
 	w.Bool(true)
 	w.Uint(uint64(snapshot))
-	w.Write(uint64(index%4), 20)
-	w.Bool(false)
+	seat := int64(index/4%4) - 2 // two of a mixed view, and two of an aligned one
+	w.Int(seat)
+	if w.Bool(false); seat < 0 {
+		w.Write(uint64(index%4), 20)
+	}
 	w.Uint(uint64(generation % 2))
 	w.Uint(uint64(owner % 3))
 	if w.Bool(owner >= 128) {
@@ -122,3 +125,16 @@ type driver struct {
 }
 
 type unused struct{ plan.Driver }
+
+// A fuzzer whose input stopped at the first check would find nothing.
+func TestTheFuzzersParcelsAreWellFormed(t *testing.T) {
+	for i := range byte(16) {
+		site, err := plan.Open(everySort())(ecs.NewWorld())
+		require.NoError(t, err)
+		m, err := mirror.New(site, link.New([]link.Channel{{Delivery: link.Ordered}}, 0))
+		require.NoError(t, err)
+		m.Reset(0)
+		require.NoError(t, m.Receiver.Unpack(parcel(1, i, i, i, 0, 1, make([]byte, 26))))
+		require.Len(t, m.Receiver.Batch.Records, 1)
+	}
+}

@@ -2,6 +2,7 @@ package snapshot_test
 
 import (
 	"encoding/hex"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -21,7 +22,9 @@ import (
 type exchange struct {
 	t              *testing.T
 	now            time.Duration
-	shape          *snapshot.Shape
+	tables         int             // times that the client has been sent any
+	shape, last    *snapshot.Shape // of every entity but the 64th, and of that
+	heard          *snapshot.Shapes
 	store          *snapshot.Store
 	coder          *snapshot.Coder
 	sender         *snapshot.Sender
@@ -30,17 +33,19 @@ type exchange struct {
 	down, up       transport.Conn
 }
 
-func newExchange(t *testing.T, entities int) *exchange {
+func newExchange(t *testing.T, entities int, learns bool) *exchange {
 	game := ecs.NewGame("golden")
 	ecs.Component[struct{ X, Y int16 }](game, ecs.Name("Place"))
+	ecs.Component[struct{ X, Y int16 }](game, ecs.Name("Secret"))
 	site, err := plan.Open(game)(ecs.NewWorld())
 	require.NoError(t, err)
 	channels := []link.Channel{{Delivery: link.Ordered}, snapshot.Channel: {Delivery: link.Ordered, Paced: true, MaxIn: 1 << 16}}
 	shapes := snapshot.NewShapes(site.Plan)
 	x := &exchange{t: t, server: link.New(channels, 100), client: link.New(channels, 100), store: snapshot.NewStore(shapes, 0)}
 	x.down, x.up = transport.Pipe()
-	x.shape, x.coder, x.store.Gone = shapes.Get(site.Kinds[0], plan.Observer, []int{0}), x.store.NewCoder(false), func(uint32) {}
-	x.sender, x.receiver = snapshot.NewSender(x.store, x.server, 1), snapshot.NewReceiver(snapshot.NewShapes(site.Plan))
+	x.shape, x.coder, x.store.Gone = shapes.Get(site.Kinds[0], plan.Observer, []int{0}), x.store.NewCoder(learns), func(uint32) {}
+	x.last, x.heard = shapes.Get(site.Kinds[0], plan.Observer, []int{1}), snapshot.NewShapes(site.Plan)
+	x.sender, x.receiver = snapshot.NewSender(x.store, x.server, 1), snapshot.NewReceiver(x.heard)
 	x.receiver.Reset(1)
 	for range entities {
 		x.store.Allocate(0)
@@ -52,7 +57,11 @@ func newExchange(t *testing.T, entities int) *exchange {
 func (x *exchange) send(entities int, lanes []uint32, seen uint64) []byte {
 	x.store.Begin(x.store.Now() + 1)
 	for index := range uint32(entities) {
-		x.store.Record(index, 0, x.shape, delta.Row{Lanes: lanes})
+		shape := x.shape
+		if index == 63 {
+			shape = x.last
+		}
+		x.store.Record(index, 0, shape, delta.Row{Lanes: lanes})
 	}
 	x.store.End()
 	x.sender.Advance([]plan.Sight{{Members: seen}}, x.coder)
@@ -85,12 +94,15 @@ func (x *exchange) accept(l *link.Link, data []byte) {
 	}
 	_, err = l.ReadMessages()
 	require.NoError(x.t, err)
-	require.NoError(x.t, l.Accept(x.now, func(int, []byte) {}))
+	require.NoError(x.t, l.Accept(x.now, func(_ int, message []byte) {
+		x.tables++
+		require.NoError(x.t, x.receiver.Unpack(message))
+	}))
 }
 
 // A change to these bytes needs a new link.Version.
 func TestTheBytesOfAShortExchange(t *testing.T) {
-	x := newExchange(t, 1)
+	x := newExchange(t, 1, false)
 	for _, step := range []struct {
 		what              string
 		lanes             []uint32
@@ -113,7 +125,7 @@ func TestTheBytesOfAShortExchange(t *testing.T) {
 }
 
 func TestTheBytesOfAMixedView(t *testing.T) {
-	x := newExchange(t, 64)
+	x := newExchange(t, 64, false)
 	for _, step := range []struct {
 		what  string
 		lanes []uint32
@@ -133,7 +145,7 @@ func TestTheBytesOfAMixedView(t *testing.T) {
 }
 
 func TestALateRemovalSparesAnEntityThatIsBackInAnotherSeat(t *testing.T) {
-	x, row := newExchange(t, 64), []uint32{5, 7}
+	x, row := newExchange(t, 64, false), []uint32{5, 7}
 	const first, second = 1 << 9, 1 << 40
 	x.deliver(x.send(64, row, first|second))
 	removal, repeat := x.send(64, row, 0), x.send(64, row, 0)
@@ -145,4 +157,13 @@ func TestALateRemovalSparesAnEntityThatIsBackInAnotherSeat(t *testing.T) {
 	late := x.deliver(repeat).Records[1]
 	assert.EqualValues(t, 40, late.Index)
 	assert.True(t, late.Void)
+}
+
+func TestCodeTablesNameNoShapeThatNobodySees(t *testing.T) {
+	x, random := newExchange(t, 64, true), rand.New(rand.NewPCG(1, 2))
+	for range 600 {
+		x.deliver(x.send(64, []uint32{random.Uint32N(1 << 14), 64 * random.Uint32N(4)}, 1<<20-1))
+	}
+	assert.Positive(t, x.tables)
+	assert.Equal(t, 1, x.heard.Len())
 }

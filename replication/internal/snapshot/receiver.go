@@ -132,7 +132,7 @@ func (rc *Receiver) Commit() {
 			if rec.Void = rec.Late; rec.Void {
 				continue
 			}
-			// A removal is repeated until it is acknowledged, by when its entity may be back in another seat.
+			// A removal from an empty seat changes nothing: it is a repeat, and its entity may be back in another.
 			rec.Void = rec.Shape == nil && s.Shape == nil
 			rc.replace(s, rec)
 		}

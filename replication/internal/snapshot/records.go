@@ -98,8 +98,11 @@ func (k *Coder) encodeRun(c *records, v *view, how recipe, members uint64) (rest
 		}
 		rest = k.tracks.Gather(run, members, shape.pool, k.store.now, k.store.now)
 	}
+	if run.Count == 0 {
+		panic("snapshot: a client holds a baseline that the history lacks")
+	}
 	at := int32(k.arena.Len())
-	if k.trainer != nil {
+	if k.trainer != nil && shape.told.Load() {
 		k.trainer.EncodeRun(&k.arena, how.book, shape.Format, run)
 	} else {
 		how.book.EncodeRun(&k.arena, shape.Format, run)
@@ -139,6 +142,7 @@ func (k *Coder) encode(c *records, v *view, how recipe, i int) {
 // introduce writes what precedes a row that has no baseline.
 func (s *Store) introduce(w *bitio.Writer, h Header) {
 	h.write(w)
+	h.Shape.told.Store(true)
 	if f := h.Shape.Seed; f != nil {
 		s.initial.Lock()
 		defer s.initial.Unlock()

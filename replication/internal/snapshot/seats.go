@@ -26,8 +26,9 @@ func (s seat) place() int         { return int(s & (blockSize - 1)) }
 
 // guests is who sits in a mixed view.
 type guests struct {
-	taken uint64
-	index [blockSize]uint32
+	taken  uint64
+	index  [blockSize]uint32
+	latest latest // as claim has found it
 	news
 }
 
@@ -42,7 +43,7 @@ func (s *Sender) look(sights []plan.Sight, c *Coder) {
 	}
 	for _, v := range s.views { // the mixed ones come first
 		if v.guests != nil {
-			v.sees = v.guests.claim(unseated, s.store.latest, plane(s.store.now))
+			v.sees = v.guests.claim(unseated, s.store.latest)
 		} else {
 			v.sees, unseated[v.number] = unseated[v.number], 0
 		}
@@ -50,13 +51,13 @@ func (s *Sender) look(sights []plan.Sight, c *Coder) {
 	for _, sight := range sights {
 		if entering := unseated[sight.Block]; entering != 0 {
 			unseated[sight.Block] = 0
-			s.seat(s.store.blocks[sight.Block], entering)
+			s.place(s.store.blocks[sight.Block], entering)
 		}
 	}
 }
 
 // claim takes the guests out of unseated, returns which of them were there, and gathers what observers are to know of them.
-func (g *guests) claim(unseated []uint64, latest []latest, now int64) (seen uint64) {
+func (g *guests) claim(unseated []uint64, latest []latest) (seen uint64) {
 	// Short loops over all seats keep to registers, and leave the processor nothing to guess.
 	guests := g.index[:bits.Len64(g.taken)]
 	for _, index := range slices.Backward(guests) {
@@ -67,7 +68,7 @@ func (g *guests) claim(unseated []uint64, latest []latest, now int64) (seen uint
 		news := &latest[index/blockSize]
 		changed, reset = changed<<1|news.changed>>(index%blockSize)&1, reset<<1|news.reset>>(index%blockSize)&1
 	}
-	g.change[plan.Observer][now], g.reset[plan.Observer] = changed, reset
+	g.latest.changed, g.latest.reset = changed, reset
 	seen &= g.taken
 	for place, index := range guests {
 		unseated[index/blockSize] &^= seen >> (place & (blockSize - 1)) & 1 << (index % blockSize)
@@ -75,12 +76,13 @@ func (g *guests) claim(unseated []uint64, latest []latest, now int64) (seen uint
 	return seen
 }
 
-// gather completes a mixed view's news, for the guests that the client owns or may have come to own.
+// gather brings a mixed view's news up to date. It looks up an owner's only for guests that are or may have become the client's.
 func (v *view) gather(last, now int64) {
 	g := v.guests
 	for n := last + 1; n < now; n++ {
 		g.change[plan.Observer][plane(n)], g.change[plan.Owner][plane(n)] = 0, 0
 	}
+	g.change[plan.Observer][plane(now)], g.reset[plan.Observer] = g.latest.changed, g.latest.reset
 	var changed, reset, eager uint64
 	for place := range ones(v.sees & (v.own | ^v.visible | g.reset[plan.Observer])) {
 		b, i := v.home(place)
@@ -91,7 +93,8 @@ func (v *view) gather(last, now int64) {
 	g.change[plan.Owner][plane(now)], g.reset[plan.Owner], g.eager = changed, reset, eager
 }
 
-func (s *Sender) seat(b *block, entering uint64) {
+// place seats entities of a block in mixed views if they are few, and otherwise in its own.
+func (s *Sender) place(b *block, entering uint64) {
 	for ; entering != 0 && 2*bits.OnesCount64(entering) < bits.OnesCount64(b.live); entering &= entering - 1 {
 		v := s.vacancy()
 		if v == nil {
@@ -155,7 +158,7 @@ func (s *Sender) insert(at, number int) *view {
 	if v.details == nil {
 		v.details = s.spareDetails.take()
 	}
-	v.marks = marks{number: number, blocks: &s.store.blocks, born: s.store.now, settled: s.store.now}
+	v.marks = marks{number: number, blocks: &s.store.blocks, born: s.store.now, grown: s.store.now}
 	if number >= 0 {
 		v.block = s.store.blocks[number]
 		v.news = &v.block.news
@@ -172,7 +175,7 @@ func (s *Sender) vacate(v *view) (empty bool) {
 	used := v.visible | v.known
 	if v.guests != nil {
 		v.guests.taken &= used
-		v.kept &= used
+		v.kept, v.waiting, v.served = v.kept&used, v.waiting&used, v.served&used
 	}
 	if used != 0 {
 		return false

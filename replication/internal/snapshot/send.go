@@ -21,7 +21,7 @@ func (s *Sender) Send(c *Coder) {
 	}
 	if room := max(1, int(float32(s.link.Spare())/s.recordBits)); wanted > room {
 		s.partial = true
-		s.choose(room)
+		s.ration(room)
 	}
 	s.records, s.bits = 0, 0
 	for _, v := range s.views {

@@ -90,7 +90,7 @@ func (s *Sender) Reset() {
 }
 
 // Advance takes in the store's new snapshot and what the client sees of it, in
-// order of block. It must be called for every snapshot, sent or not.
+// order of block. While the client has anything, it must be called for every snapshot, sent or not.
 func (s *Sender) Advance(sights []plan.Sight, c *Coder) {
 	s.prefetch()
 	s.look(sights, c)

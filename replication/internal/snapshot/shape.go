@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"encoding/binary"
+	"sync/atomic"
 
 	"github.com/oyako-net/oyako/internal/bitio"
 	"github.com/oyako-net/oyako/internal/delta"
@@ -23,6 +24,8 @@ type Shape struct {
 	pool   *history.Pool
 	groups int  // in a padded row
 	runs   bool // its records can go in a delta.Run
+	// told says that some client has been sent an entity of this shape. Code tables name shapes, so no other is learnt from.
+	told atomic.Bool
 }
 
 // Shapes makes each shape once. It belongs to one server or client.

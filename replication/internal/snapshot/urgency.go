@@ -14,8 +14,8 @@ func rankOf(urgency float32) int {
 	return min(max(int(math.Float32bits(urgency)>>20)-(127-8)*8, 0), ranks-1)
 }
 
-// choose leaves in the views' needs only so many of the most urgent entities.
-func (s *Sender) choose(room int) {
+// ration leaves in the views' needs only so many of the most urgent entities.
+func (s *Sender) ration(room int) {
 	var counts [ranks]int32
 	for _, v := range s.views {
 		for i := range ones(v.need) {

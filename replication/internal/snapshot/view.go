@@ -35,9 +35,10 @@ type marks struct {
 	waiting uint64 // they have been passed over since they were last sent
 	parked  uint64 // they have a parcel
 	served  uint64 // they have had one in this round; a round is over when none has had to wait
-	young   uint64 // their since may be after settled
+	young   uint64 // their since may be after grown
 
-	born, settled int64
+	born  int64
+	grown int64 // no since is later, but those of the young
 
 	// held says, by snapshot, whose row as of that snapshot the client is known to
 	// have. An entity that has not changed is held without being sent again.
@@ -135,14 +136,14 @@ func (v *view) confirm(members uint64, removal bool, snapshot, now int64) {
 		return
 	}
 	doubtful := members & v.young
-	if snapshot < v.settled {
+	if snapshot < v.grown {
 		doubtful = members
 	}
 	for i := range ones(doubtful) {
 		if snapshot < v.since[i] {
 			members &^= 1 << i
 		} else {
-			v.young, v.settled = v.young&^(1<<i), max(v.settled, v.since[i])
+			v.young, v.grown = v.young&^(1<<i), max(v.grown, v.since[i])
 		}
 	}
 	if removal {
