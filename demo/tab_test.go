@@ -20,7 +20,10 @@ import (
 )
 
 // spy keeps, in painted, where the last frame put each text on the canvas.
+// It also spaces the frames out, since painting without a GPU is most of what a test costs.
 const spy = `{
+	const nextFrame = requestAnimationFrame;
+	window.requestAnimationFrame = (draw) => setTimeout(() => nextFrame(draw), 50);
 	const context = CanvasRenderingContext2D.prototype, { clearRect, fillText } = context;
 	window.painted = [];
 	context.clearRect = function (...args) {

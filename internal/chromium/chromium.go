@@ -33,6 +33,8 @@ func Start(t *testing.T, more ...chromedp.ExecAllocatorOption) context.Context {
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("disable-component-update", true),
+		// The parts of a window that are web pages themselves cost as much as a test does.
+		chromedp.Flag("disable-features", "Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton"),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	)
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(options, more...)...)
