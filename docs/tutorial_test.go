@@ -76,7 +76,12 @@ func TestTheTutorialsGameRunsOverUDP(t *testing.T) {
 	}
 
 	start("serve")
-	keyboard, _ := start("join")
+	keyboard, own := start("join")
+	go func() {
+		for own.Scan() { // a full pipe would stop the player
+			continue
+		}
+	}()
 	_, rival := start("join")
 	await(rival, "o_o")
 	_, err = io.WriteString(keyboard, "\n")

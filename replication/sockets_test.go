@@ -31,13 +31,14 @@ type venue struct {
 	web     *web.Listener
 	url     string
 	clients []*replication.Client
-	serving bool // Server.Run is updating the server
+	now     func() time.Time // of each frame
+	serving bool             // Server.Run is updating the server
 }
 
 func openVenue(t *testing.T, opts *replication.ServerOptions) *venue {
 	before := goleak.IgnoreCurrent()
 	t.Cleanup(func() { goleak.VerifyNone(t, before) })
-	v := &venue{party: planParty(t)}
+	v := &venue{party: planParty(t), now: time.Now}
 	var err error
 	v.server, err = replication.NewServer(v.game, ecs.NewWorld(), opts)
 	require.NoError(t, err)
@@ -82,12 +83,13 @@ func (v *venue) join(way string) *replication.Client {
 }
 
 func (v *venue) frame() {
+	now := v.now()
 	if !v.serving {
-		require.NoError(v.t, v.server.Update(time.Now()))
+		require.NoError(v.t, v.server.Update(now))
 	}
 	for _, c := range v.clients {
 		v.walk(c, 1)
-		_ = c.Update(time.Now()) // a failed client meets no condition
+		_ = c.Update(now) // a failed client meets no condition
 	}
 }
 
@@ -187,7 +189,9 @@ func TestUnfinishedHandshakesLeaveAMatchAlone(t *testing.T) {
 	if testing.Short() {
 		handshakes = 5000
 	}
-	v := openVenue(t, nil)
+	// The game's time goes by frames, so that a machine which stalls loses no steps.
+	v, clock := openVenue(t, nil), time.Now()
+	v.now = func() time.Time { clock = clock.Add(2 * time.Millisecond); return clock }
 	v.join("udp")
 	v.join("udp")
 	v.untilAllWalk()
