@@ -20,11 +20,12 @@ import (
 )
 
 // spy keeps, in painted, where the last frame put each text on the canvas.
-// It also spaces the frames out, since painting without a GPU is most of what a test costs.
+// It also spaces the frames out and drops their halos, since painting without a GPU is most of what a test costs.
 const spy = `{
 	const nextFrame = requestAnimationFrame;
 	window.requestAnimationFrame = (draw) => setTimeout(() => nextFrame(draw), 50);
 	const context = CanvasRenderingContext2D.prototype, { clearRect, fillText } = context;
+	Object.defineProperty(context, "shadowBlur", { set() {} });
 	window.painted = [];
 	context.clearRect = function (...args) {
 		if (this.canvas.id === "screen") painted = [];
@@ -42,7 +43,7 @@ func startChromium(t *testing.T) context.Context {
 	if testing.Short() {
 		t.Skip("a browser plays in real time")
 	}
-	return chromium.Start(t)
+	return chromium.Start(t, chromedp.Flag("process-per-site", true)) // so that tabs share the compiled client
 }
 
 // A tab is a visitor's. Any error on its console fails the test.

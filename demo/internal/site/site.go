@@ -2,13 +2,14 @@
 package site
 
 import (
+	"bytes"
 	"compress/gzip"
 	"embed"
 	"encoding/json"
-	"io"
 	"io/fs"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/oyako-net/oyako/demo/internal/kit"
 )
@@ -70,23 +71,32 @@ func guarded(next http.Handler) http.HandlerFunc {
 	}
 }
 
+// compressed packs a file once, when it is first asked for.
 func compressed(dir fs.FS, name, contentType string) http.HandlerFunc {
+	plain := func() ([]byte, error) { return fs.ReadFile(dir, name) }
+	gzipped := sync.OnceValues(func() ([]byte, error) {
+		data, err := plain()
+		var packed bytes.Buffer
+		packer, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
+		_, _ = packer.Write(data) // a buffer cannot fail
+		_ = packer.Close()
+		return packed.Bytes(), err
+	})
 	return func(w http.ResponseWriter, r *http.Request) {
-		file, err := dir.Open(name)
+		read, packs := plain, strings.Contains(r.Header.Get("Accept-Encoding"), "gzip")
+		if packs {
+			read = gzipped
+		}
+		body, err := read()
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return
 		}
-		defer file.Close() //nolint:errcheck // it was only read
 		w.Header().Set("Content-Type", contentType)
 		w.Header().Set("Vary", "Accept-Encoding")
-		var body io.Writer = w
-		if strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+		if packs {
 			w.Header().Set("Content-Encoding", "gzip")
-			packer, _ := gzip.NewWriterLevel(w, gzip.BestSpeed)
-			defer packer.Close() //nolint:errcheck // it fails only if the browser has gone
-			body = packer
 		}
-		_, _ = io.Copy(body, file) // likewise
+		_, _ = w.Write(body) // it fails only if the browser has gone
 	}
 }
