@@ -40,6 +40,7 @@ func TestTwoPagesAndABotPlayTheArena(t *testing.T) {
 
 	// Both pages show 25 pixels to the metre, and the players start 40 metres apart.
 	gap := fmt.Sprintf("label(%q).x - label(%q).x", hunter, prey)
+	a.until(gap + " > 900")
 	b.until(gap + " > 900")
 	a.key(input.DispatchKeyEventTypeKeyDown, "KeyA")
 	a.until(gap + " < 550")

@@ -85,11 +85,12 @@ func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
 
 func (b tab) click(selector string) { b.do(chromedp.Click(chromedp.CSS(selector))) }
 
-// until waits for an expression to be true. Its arguments are formatted as by fmt.
+// until waits for an expression to be true, and bears one that throws meanwhile, as for a label that is yet to be painted.
+// Its arguments are formatted as by fmt.
 func (b tab) until(expression string, args ...any) {
 	b.t.Helper()
 	expression = fmt.Sprintf(expression, args...)
-	_, err := chromedp.Run(b.ctx, chromedp.Poll[bool]("Boolean("+expression+")",
+	_, err := chromedp.Run(b.ctx, chromedp.Poll[bool]("(() => { try { return Boolean("+expression+") } catch { return false } })()",
 		chromedp.WithPollingInterval(20*time.Millisecond), chromedp.WithPollingTimeout(time.Minute)))
 	if err != nil {
 		state, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("JSON.stringify([document.body.innerText, painted])"))
