@@ -171,7 +171,7 @@ func (m *MessageType[T]) deliver(site *plan.Site, from uint32, e *donburi.Entry,
 		prefer(plan.MetaOf(e).Handlers)
 	}
 	if handle == nil {
-		handle = plan.Open(m)
+		handle = plan.Open(m.fallback)
 	}
 	if handle != nil {
 		early := e != nil && !site.IsServer && site.TickOf(snapshot) <= plan.MetaOf(e).SeededAt
