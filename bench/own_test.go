@@ -1,12 +1,9 @@
 package main
 
 import (
-	"os"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/ecs"
@@ -48,15 +45,4 @@ func BenchmarkShips(b *testing.B) {
 		tick()
 	}
 	b.ReportMetric(float64(client.Stats().Received.Payload-before)/float64(b.N), "bytes/tick")
-}
-
-func TestTheManualQuotesThisBenchmark(t *testing.T) {
-	manual, err := os.ReadFile("../docs/performance.md")
-	require.NoError(t, err)
-	source, err := os.ReadFile("own_test.go")
-	require.NoError(t, err)
-	_, quote, found := strings.Cut(strings.ReplaceAll(string(manual), "\r", ""), "```go\n")
-	require.True(t, found)
-	quote, _, _ = strings.Cut(quote, "```")
-	assert.Contains(t, strings.ReplaceAll(string(source), "\r", ""), quote)
 }

@@ -137,11 +137,7 @@ func assertFault(t *testing.T, err error, fault string) {
 
 func TestSnippetsAreCompiledCode(t *testing.T) {
 	for _, page := range pages(t) {
-		err := checkPage(page)
-		if page == "performance.md" && errors.Is(err, errUnmarked) {
-			continue // a test in bench holds its block to the source
-		}
-		assert.NoError(t, err, page)
+		assert.NoError(t, checkPage(page), page)
 	}
 }
 
