@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/oyako-net/oyako/internal/chromium"
 	"github.com/oyako-net/oyako/replication/transport"
 	"github.com/oyako-net/oyako/replication/transport/internal/linktest"
 )
@@ -25,7 +26,7 @@ import (
 const insecureHost = "lan.test"
 
 func TestChromium(t *testing.T) {
-	tab := startChromium(t)
+	tab := chromium.Start(t, chromedp.Flag("host-resolver-rules", "MAP "+insecureHost+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"))
 	l := listen(t, &ListenOptions{Timeout: linktest.Patience})
 	blocked := listen(t, behindFirewall(t))
 	mux := clientPages(t)
@@ -90,32 +91,6 @@ func TestWasmBuildStaysSmall(t *testing.T) {
 	for _, heavy := range []string{"github.com/quic-go/quic-go", "net/http", "crypto/tls"} {
 		assert.False(t, slices.Contains(linked, heavy), "links %s", heavy)
 	}
-}
-
-func startChromium(t *testing.T) (tab context.Context) {
-	var program string
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if program == "" {
-			program, _ = exec.LookPath(name)
-		}
-	}
-	if program == "" {
-		require.NotEqual(t, "true", os.Getenv("CI"), "CI must have chromium on PATH")
-		t.Skip("no chromium on PATH: install it to test in a real browser")
-	}
-	browser, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(program),
-		chromedp.WSURLReadTimeout(linktest.Patience),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-		chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP "+insecureHost+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
-	)...)
-	t.Cleanup(stop)
-	tab, closeTab := chromedp.NewContext(browser)
-	t.Cleanup(closeTab)
-	require.NoError(t, chromedp.Do(tab))
-	return tab
 }
 
 // clientPages builds the wasm client and serves it.

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/oyako-net/oyako/replication/internal/beneath"
 	"github.com/oyako-net/oyako/replication/transport"
 	"github.com/oyako-net/oyako/replication/transport/internal/link"
 	"github.com/oyako-net/oyako/replication/transport/internal/linktest"
@@ -26,7 +27,7 @@ func dialBare(t *testing.T) (client transport.Conn, server *nativeSocket) {
 	accepted := make(chan *nativeSocket, 1)
 	p := servePipes(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s := new(nativeSocket)
-		s.ws, _ = websocket.Accept(watchHijack(w, s.adopt), r, nil)
+		s.ws, _ = websocket.Accept(beneath.Response(w, s.adopt), r, nil)
 		accepted <- s
 	}))
 	w, err := dialWith(t.Context(), p.client, pipeURL, link.DefaultTimeout)

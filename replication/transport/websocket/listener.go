@@ -11,6 +11,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/oyako-net/oyako/replication/internal/beneath"
 	"github.com/oyako-net/oyako/replication/internal/origin"
 	"github.com/oyako-net/oyako/replication/transport"
 	"github.com/oyako-net/oyako/replication/transport/internal/link"
@@ -72,7 +73,7 @@ func (l *Listener) upgrade(w http.ResponseWriter, r *http.Request) (link.Wire, e
 		upgraded *wire
 		err      error
 	)
-	s.ws, err = websocket.Accept(watchHijack(w, s.adopt), r, &websocket.AcceptOptions{
+	s.ws, err = websocket.Accept(beneath.Response(w, s.adopt), r, &websocket.AcceptOptions{
 		InsecureSkipVerify: true, // of the origin, which ServeHTTP has checked
 		OnPingReceived:     s.mayPong,
 		OnPongReceived:     func(context.Context, []byte) { upgraded.silence.Store(0) },

@@ -14,6 +14,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/oyako-net/oyako/replication/internal/beneath"
 	"github.com/oyako-net/oyako/replication/transport"
 	"github.com/oyako-net/oyako/replication/transport/internal/link"
 )
@@ -41,7 +42,7 @@ func dialWith(ctx context.Context, client *http.Client, url string, timeout time
 		GotConn: func(got httptrace.GotConnInfo) { s.adopt(got.Conn) },
 	})
 	strict := *client
-	strict.Transport = strictTransport{client.Transport}
+	strict.Transport = beneath.Transport{RoundTripper: client.Transport}
 	var err error
 	s.ws, _, err = websocket.Dial(ctx, url, &websocket.DialOptions{HTTPClient: &strict, OnPingReceived: s.mayPong}) //nolint:bodyclose // the library closes it
 	if err != nil {
