@@ -2,7 +2,7 @@ package main
 
 import (
 	"github.com/oyako-net/oyako/bench/internal/crowd"
-	"github.com/oyako-net/oyako/bench/peers/tuple"
+	"github.com/oyako-net/oyako/bench/peers/internal/tuple"
 )
 
 func msgp(sharing crowd.Sharing) crowd.Library {

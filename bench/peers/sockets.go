@@ -7,7 +7,7 @@ import (
 
 	"github.com/oyako-net/oyako/bench/internal/crowd"
 	"github.com/oyako-net/oyako/bench/internal/rig"
-	"github.com/oyako-net/oyako/bench/peers/tuple"
+	"github.com/oyako-net/oyako/bench/peers/internal/tuple"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
 )

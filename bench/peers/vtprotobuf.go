@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/oyako-net/oyako/bench/internal/crowd"
-	"github.com/oyako-net/oyako/bench/peers/proto"
+	"github.com/oyako-net/oyako/bench/peers/internal/proto"
 )
 
 func vtprotobuf(sharing crowd.Sharing) crowd.Library {

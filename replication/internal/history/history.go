@@ -87,9 +87,6 @@ func (t *Track) Clear() {
 	t.stored, t.newest = 0, 0
 }
 
-// Empty reports whether there is no row.
-func (t *Track) Empty() bool { return t.stored == 0 }
-
 // Newest returns the step of the newest row.
 func (t *Track) Newest() int64 { return t.newest }
 
@@ -138,11 +135,6 @@ func (t *Track) PutPadded(step int64, row *delta.Group, groups int) {
 	}
 	t.stored |= 1
 	t.padded(step).Set(row, groups)
-}
-
-// Has reports whether there is a row for exactly this step.
-func (t *Track) Has(step int64) bool {
-	return step <= t.newest && t.stored>>uint64(t.newest-step)&1 != 0
 }
 
 // At sets row to the newest one that is not after step, and reports whether there is one.

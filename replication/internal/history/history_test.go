@@ -64,7 +64,7 @@ func TestTracksAgreeWithAModel(t *testing.T) {
 			if m.rows == nil || random.IntN(40) == 0 {
 				track.Release()
 				*track, *m = pool.New(), model{map[int64]uint32{}, random.Int64N(200) - 100}
-				require.True(t, track.Empty())
+				require.Nil(t, track.AtPadded(m.newest))
 			}
 			reach := []int64{2, 8, Depth + 2, 3 * Depth}[random.IntN(4)]
 			step, v := m.newest+random.Int64N(2*reach+1)-reach, random.Uint32()
@@ -78,9 +78,6 @@ func TestTracksAgreeWithAModel(t *testing.T) {
 				want, ok := m.at(step)
 				require.Equal(t, ok, track.At(step, &row))
 				require.True(t, !ok || rowOf(pool, want).Equal(row))
-				if _, exact := m.rows[step]; step != m.newest-Depth+1 { // which may have inherited a row
-					require.Equal(t, exact && ok, track.Has(step))
-				}
 			}
 		}
 	}

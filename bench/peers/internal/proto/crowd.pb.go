@@ -182,7 +182,7 @@ const file_crowd_proto_rawDesc = "" +
 	"\tanimation\x18\b \x01(\rR\tanimation\"&\n" +
 	"\x04Tick\x12\x1e\n" +
 	"\x04rows\x18\x01 \x03(\v2\n" +
-	".crowd.RowR\x04rowsB.Z,github.com/oyako-net/oyako/bench/peers/protob\x06proto3"
+	".crowd.RowR\x04rowsB7Z5github.com/oyako-net/oyako/bench/peers/internal/protob\x06proto3"
 
 var (
 	file_crowd_proto_rawDescOnce sync.Once
