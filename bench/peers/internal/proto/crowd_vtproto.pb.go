@@ -9,6 +9,7 @@ import (
 	protohelpers "github.com/planetscale/vtprotobuf/protohelpers"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	io "io"
+	sync "sync"
 )
 
 const (
@@ -136,6 +137,52 @@ func (m *Tick) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	return len(dAtA) - i, nil
 }
 
+var vtprotoPool_Row = sync.Pool{
+	New: func() interface{} {
+		return &Row{}
+	},
+}
+
+func (m *Row) ResetVT() {
+	if m != nil {
+		m.Reset()
+	}
+}
+func (m *Row) ReturnToVTPool() {
+	if m != nil {
+		m.ResetVT()
+		vtprotoPool_Row.Put(m)
+	}
+}
+func RowFromVTPool() *Row {
+	return vtprotoPool_Row.Get().(*Row)
+}
+
+var vtprotoPool_Tick = sync.Pool{
+	New: func() interface{} {
+		return &Tick{}
+	},
+}
+
+func (m *Tick) ResetVT() {
+	if m != nil {
+		for _, mm := range m.Rows {
+			mm.ResetVT()
+		}
+		f0 := m.Rows[:0]
+		m.Reset()
+		m.Rows = f0
+	}
+}
+func (m *Tick) ReturnToVTPool() {
+	if m != nil {
+		m.ResetVT()
+		vtprotoPool_Tick.Put(m)
+	}
+}
+func TickFromVTPool() *Tick {
+	return vtprotoPool_Tick.Get().(*Tick)
+}
 func (m *Row) SizeVT() (n int) {
 	if m == nil {
 		return 0
@@ -455,7 +502,14 @@ func (m *Tick) UnmarshalVT(dAtA []byte) error {
 			if postIndex > l {
 				return io.ErrUnexpectedEOF
 			}
-			m.Rows = append(m.Rows, &Row{})
+			if len(m.Rows) == cap(m.Rows) {
+				m.Rows = append(m.Rows, &Row{})
+			} else {
+				m.Rows = m.Rows[:len(m.Rows)+1]
+				if m.Rows[len(m.Rows)-1] == nil {
+					m.Rows[len(m.Rows)-1] = &Row{}
+				}
+			}
 			if err := m.Rows[len(m.Rows)-1].UnmarshalVT(dAtA[iNdEx:postIndex]); err != nil {
 				return err
 			}

@@ -2,4 +2,4 @@
 package proto
 
 // Generating needs protoc, which Debian packages as protobuf-compiler.
-//go:generate sh -c "protoc --plugin=protoc-gen-go=$(go tool -n protoc-gen-go) --plugin=protoc-gen-go-vtproto=$(go tool -n protoc-gen-go-vtproto) --go_out=paths=source_relative:. --go-vtproto_out=paths=source_relative,features=marshal+unmarshal+size+pool,pool=github.com/oyako-net/oyako/bench/peers/proto.Tick,pool=github.com/oyako-net/oyako/bench/peers/proto.Row:. crowd.proto"
+//go:generate sh -c "protoc --plugin=protoc-gen-go=$(go tool -n protoc-gen-go) --plugin=protoc-gen-go-vtproto=$(go tool -n protoc-gen-go-vtproto) --go_out=paths=source_relative:. --go-vtproto_out=paths=source_relative,features=marshal+unmarshal+size+pool,pool=github.com/oyako-net/oyako/bench/peers/internal/proto.Tick,pool=github.com/oyako-net/oyako/bench/peers/internal/proto.Row:. crowd.proto"
