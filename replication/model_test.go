@@ -27,8 +27,11 @@ func TestRandomHistoriesMatchAModel(t *testing.T) {
 	if testing.Short() {
 		seeds = min(seeds, 3)
 	}
+	chosen := []int{757} // it removes a predicted component while the shown time is behind
 	for i := range seeds {
-		seed := *firstSeed + i
+		chosen = append(chosen, *firstSeed+i)
+	}
+	for _, seed := range chosen {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			m := newModel(t, uint64(seed))
 			for range m.rounds {

@@ -35,7 +35,8 @@ func waits(m *plan.Member) bool { return m.Use == plan.Shown && !m.Latest && !m.
 // backdate gives an entity the components of the sample that is shown.
 func (s *stage) backdate(a *actor, at *sample) {
 	was, is := at.Layout, a.last().Layout
-	if a.meta.Predicted || is.Role != plan.Observer || was.Role != is.Role || was.Kind != is.Kind || at.Tick < a.turnedAt ||
+	// What was predicted has been shown ahead, and must not go back to the past.
+	if a.meta.Predicted || was.Predicts || is.Role != plan.Observer || was.Role != is.Role || was.Kind != is.Kind || at.Tick < a.turnedAt ||
 		!was.Interpolates && !is.Interpolates {
 		return
 	}
