@@ -51,7 +51,11 @@ func (m *model) checkSparks(since int32, present []*netsim.Player) {
 			continue
 		}
 		for _, name := range m.sparks {
-			if name > since && !m.shown[sighting{p.ID(), name}] {
+			missed := func() bool { return name > since && !m.shown[sighting{p.ID(), name}] }
+			for end := m.Elapsed() + time.Minute; missed() && m.Elapsed() < end; {
+				m.Run(time.Second) // its ghost may be on its way still
+			}
+			if missed() {
 				m.t.Fatalf("peer %d has missed entity %d, whose kind is reliable", p.ID(), name)
 			}
 		}

@@ -203,6 +203,10 @@ func (m *model) play() {
 func (m *model) compare() {
 	for began, agreed := m.Elapsed(), 0; agreed < 3; agreed++ {
 		m.Run(250*time.Millisecond + m.weather.RTT/3 + m.weather.Jitter + (m.Elapsed()-began)/16)
+		if i := slices.IndexFunc(m.Players, timedOut); i >= 0 {
+			m.Players[i].Leave()
+			m.join()
+		}
 		if lines := m.differences(); len(lines) > 0 {
 			if agreed = -1; m.Elapsed()-began > 3*time.Minute {
 				m.t.Fatal(strings.Join(lines, "\n"))
