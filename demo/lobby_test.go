@@ -4,6 +4,7 @@ package main
 
 import (
 	"net/http"
+	"runtime"
 	"syscall"
 	"testing"
 
@@ -87,9 +88,12 @@ func TestSIGTERMLetsAMatchEnd(t *testing.T) {
 
 	require.NoError(t, server.Process.Signal(syscall.SIGTERM))
 	server.says("Draining")
+	for status(t, url+"/readyz", "") == http.StatusOK { // it says so just before it begins
+		runtime.Gosched()
+	}
+	assert.Equal(t, http.StatusServiceUnavailable, status(t, url+"/readyz", ""))
 	_, err := demo(t, "bots -n 1 -addr "+url)
 	assert.ErrorContains(t, err, "shutting down")
-	assert.Equal(t, http.StatusServiceUnavailable, status(t, url+"/readyz", ""))
 	assert.Equal(t, http.StatusOK, status(t, url+"/healthz", ""))
 
 	team.interrupt()
