@@ -128,7 +128,11 @@ func TestAFrameCutShortIsTheEndOfTheStream(t *testing.T) {
 	const upgrade = "GET / HTTP/1.1\r\nHost: game\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n" +
 		"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n"
 	const headerOfFiveBytes = "\x82\x85\x00\x00\x00\x00"
-	_, err = io.WriteString(conn, upgrade+headerOfFiveBytes)
+	_, err = io.WriteString(conn, upgrade)
+	require.NoError(t, err)
+	_, err = conn.Read(make([]byte, 1)) // before its answer, net/http would take the end for a cancelled request
+	require.NoError(t, err)
+	_, err = io.WriteString(conn, headerOfFiveBytes)
 	require.NoError(t, err)
 	require.NoError(t, conn.(*net.TCPConn).CloseWrite())
 	answer, _ := io.ReadAll(conn)
