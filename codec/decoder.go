@@ -3,11 +3,10 @@ package codec
 import (
 	"fmt"
 	"math"
-	"unsafe"
 
-	"github.com/oyako-net/oyako/internal/bitio"
-	"github.com/oyako-net/oyako/internal/delta"
-	"github.com/oyako-net/oyako/internal/schema"
+	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/codec/schema"
 )
 
 // Decoder reads an [Encoder]'s frames. It is not safe for concurrent use.
@@ -46,9 +45,9 @@ func (d *Decoder[T]) Decode(values []T, data []byte) ([]T, Receipt, error) {
 	for first := 0; first < len(values); first += batch {
 		d.table.ApplyLanes(&d.env, d.batchAt(values, first), f.rows.Lanes[first*d.stride:], d.stride)
 	}
-	if len(d.table.blobs) > 0 {
+	if len(d.table.Blobs()) > 0 {
 		for i := range values {
-			d.table.ApplyBlobs(&d.env, unsafe.Pointer(&values[i]), d.row(f, i).Blobs)
+			d.table.ApplyBlobs(&d.env, schema.ValueOf(&values[i]), d.row(f, i).Blobs)
 		}
 	}
 	return values, Receipt(f.number), nil
@@ -89,7 +88,7 @@ func (d *Decoder[T]) read(data []byte) (err error) {
 	if f.book, err = f.book.ReadChanges(r, d.named); err != nil {
 		return ErrMalformed
 	}
-	leastBits := (len(d.table.lanes)+7)/8 + len(d.table.limits) // of a record
+	leastBits := (len(d.table.Lanes())+7)/8 + len(d.table.Blobs()) // of a record
 	d.resize(f, r.Below(r.Left()/leastBits+1))
 	var base delta.Baseline
 	i := 0

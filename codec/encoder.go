@@ -1,19 +1,16 @@
 package codec
 
 import (
-	"unsafe"
-
-	"github.com/oyako-net/oyako/codec/internal/entropy"
-	"github.com/oyako-net/oyako/internal/bitio"
-	"github.com/oyako-net/oyako/internal/delta"
-	"github.com/oyako-net/oyako/internal/schema"
+	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/codec/schema"
 )
 
 // Encoder writes frames for one [Decoder]. Frames may be lost, doubled or
 // reordered on their way. It is not safe for concurrent use.
 type Encoder[T any] struct {
 	stream[T]
-	trainer entropy.Trainer
+	trainer delta.Trainer
 	w       bitio.Writer
 }
 
@@ -85,10 +82,10 @@ func (e *Encoder[T]) capture(values []T) *frame {
 	for first := 0; first < len(values); first += batch {
 		e.table.CaptureLanes(&e.env, e.batchAt(values, first), f.rows.Lanes[first*e.stride:], e.stride)
 	}
-	if len(e.table.blobs) > 0 {
+	if len(e.table.Blobs()) > 0 {
 		clear(f.rows.Blobs[copy(f.rows.Blobs, last.rows.Blobs):])
 		for i := range values {
-			e.table.CaptureBlobs(&e.env, unsafe.Pointer(&values[i]), e.row(f, i).Blobs)
+			e.table.CaptureBlobs(&e.env, schema.ValueOf(&values[i]), e.row(f, i).Blobs)
 		}
 	}
 	return f

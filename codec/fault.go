@@ -1,7 +1,5 @@
 package codec
 
-import "github.com/oyako-net/oyako/internal/schema"
-
 // Fault counts the values of one field that could not travel as they were. A
 // value is counted each time that it is read, so a lasting one keeps counting.
 type Fault struct {
@@ -13,16 +11,4 @@ type Fault struct {
 	NotFinite uint64
 	// Refused counts free-form values that were too long or failed to encode or decode.
 	Refused uint64
-}
-
-func countClamped(env *schema.Env, field string) {
-	env.Fault(field, "a value is out of range and was clamped; widen min, max or maxlen").Clamped++
-}
-
-func countNotFinite(env *schema.Env, field string) {
-	env.Fault(field, "a value is NaN or infinite").NotFinite++
-}
-
-func countRefused(env *schema.Env, field string, err error) {
-	env.Fault(field, "a value was refused: "+err.Error()).Refused++
 }

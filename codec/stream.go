@@ -6,10 +6,9 @@ import (
 	"hash/crc32"
 	"reflect"
 	"slices"
-	"unsafe"
 
-	"github.com/oyako-net/oyako/internal/delta"
-	"github.com/oyako-net/oyako/internal/schema"
+	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/codec/schema"
 )
 
 // A frame is
@@ -31,6 +30,8 @@ const (
 )
 
 var (
+	// ErrSchema matches every mistake in a type's declaration.
+	ErrSchema = schema.ErrSchema
 	// ErrStale is returned for a frame that is no newer than one already decoded.
 	// On a network that reorders or doubles, it is no cause for alarm.
 	ErrStale = errors.New("frame is stale")
@@ -46,35 +47,35 @@ type frame struct {
 	held   bool // by the decoder
 	count  int
 	rows   delta.Row // of all values, end to end
-	book   delta.Book
+	book   *delta.Book
 }
 
 // stream is the history that an encoder and its decoder keep alike.
 type stream[T any] struct {
-	table    *table
+	table    *schema.Schema
 	format   *delta.Format
 	checksum uint64
 	env      schema.Env
 	frames   [keptFrames]frame
 	newest   int64
 	stride   int // lanes from one row to the next
-	pointers [batch]unsafe.Pointer
+	pointers [batch]*schema.Value
 	run      delta.Run
 }
 
 func (s *stream[T]) init() (err error) {
-	if s.table, err = compile(reflect.TypeFor[T](), schema.Options{}); err != nil {
+	if s.table, err = schema.Compile(reflect.TypeFor[T](), schema.Options{}); err != nil {
 		return err
 	}
-	if len(s.table.fields) == 0 {
+	if len(s.table.Fields()) == 0 {
 		return fmt.Errorf("%s %w: none of its fields travels", reflect.TypeFor[T](), ErrSchema)
 	}
-	s.format = delta.NewFormat(0, s.table.lanes, s.table.limits)
-	if s.stride = len(s.table.lanes); s.format.Runs() {
+	s.format = delta.NewFormat(0, s.table.Lanes(), s.table.Blobs())
+	if s.stride = len(s.table.Lanes()); s.format.Runs() {
 		s.stride = s.format.Stride()
 	}
 	description := []byte{streamVersion}
-	for _, f := range s.table.fields {
+	for _, f := range s.table.Fields() {
 		description = fmt.Appendln(description, f.Encoding)
 	}
 	s.checksum = uint64(crc32.ChecksumIEEE(description))
@@ -90,14 +91,14 @@ func (s *stream[T]) held(number int64) *frame {
 }
 
 func (s *stream[T]) resize(f *frame, count int) {
-	lanes, blobs := count*s.stride, count*len(s.table.limits)
+	lanes, blobs := count*s.stride, count*len(s.table.Blobs())
 	f.count = count
 	f.rows.Lanes = slices.Grow(f.rows.Lanes[:0], lanes)[:lanes]
 	f.rows.Blobs = slices.Grow(f.rows.Blobs[:0], blobs)[:blobs]
 }
 
 func (s *stream[T]) row(f *frame, i int) delta.Row {
-	lanes, blobs := len(s.table.lanes), len(s.table.limits)
+	lanes, blobs := len(s.table.Lanes()), len(s.table.Blobs())
 	return delta.Row{Lanes: f.rows.Lanes[i*s.stride:][:lanes], Blobs: f.rows.Blobs[i*blobs:][:blobs]}
 }
 
@@ -130,10 +131,10 @@ func (s *stream[T]) gather(f *frame, first, age int, newer, older *frame) bool {
 }
 
 // batchAt returns pointers to the values from first on, as many as fit a batch.
-func (s *stream[T]) batchAt(values []T, first int) []unsafe.Pointer {
+func (s *stream[T]) batchAt(values []T, first int) []*schema.Value {
 	pointers := s.pointers[:min(batch, len(values)-first)]
 	for i := range pointers {
-		pointers[i] = unsafe.Pointer(&values[first+i])
+		pointers[i] = schema.ValueOf(&values[first+i])
 	}
 	return pointers
 }

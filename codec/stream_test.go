@@ -267,3 +267,12 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestStreamsRefuseUnfitTypes(t *testing.T) {
+	_, err := NewEncoder[struct{}]()
+	require.ErrorIs(t, err, ErrSchema)
+	_, err = NewDecoder[struct{ F func() }]()
+	require.ErrorIs(t, err, ErrSchema)
+}
+
+type vec struct{ X, Y float32 }

@@ -3,7 +3,7 @@ package ecs
 import (
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // Address says who gets a message. A client may use [ToServer] and [ToEntity], the server all but [ToServer].

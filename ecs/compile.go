@@ -7,13 +7,12 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/internal/pack"
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/internal/schema"
+	"github.com/oyako-net/oyako/internal/codec/pack"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 const maxTickRate = 240
@@ -135,7 +134,7 @@ func (c *compiler) part(label string, i int, r rules) *plan.Part {
 		c.failf("%s %s", label, problem)
 	}
 	if judge := r.validator.judge; judge != nil {
-		p.Validate = func(e *donburi.Entry, proposed unsafe.Pointer, seconds float32) bool {
+		p.Validate = func(e *donburi.Entry, proposed *schema.Value, seconds float32) bool {
 			return judge(d.typ, e, proposed, seconds)
 		}
 	}

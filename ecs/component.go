@@ -4,12 +4,11 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"unsafe"
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/internal/schema"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // Component declares a new replicated component, named after T. Its exported fields travel as their
@@ -82,7 +81,7 @@ type rules struct {
 
 type validator struct {
 	typ   reflect.Type
-	judge func(c donburi.IComponentType, e *donburi.Entry, proposed unsafe.Pointer, seconds float32) bool
+	judge func(c donburi.IComponentType, e *donburi.Entry, proposed *schema.Value, seconds float32) bool
 }
 
 func (r rules) with(opts []Option) rules {
@@ -120,8 +119,8 @@ type Write[T any] struct {
 // Validate has the server judge each write to a ClientAuthoritative component.
 // Returning false rejects the write. After a rejection or a change to New, the owner is overruled.
 func Validate[T any](accept func(Write[T]) bool) Option {
-	judge := func(c donburi.IComponentType, e *donburi.Entry, proposed unsafe.Pointer, seconds float32) bool {
-		return accept(Write[T]{e, donburi.GetValue[T](e, c), (*T)(proposed), seconds})
+	judge := func(c donburi.IComponentType, e *donburi.Entry, proposed *schema.Value, seconds float32) bool {
+		return accept(Write[T]{e, donburi.GetValue[T](e, c), schema.As[T](proposed), seconds})
 	}
 	return optionFunc(func(r *rules) { r.validator = validator{reflect.TypeFor[T](), judge} })
 }

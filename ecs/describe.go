@@ -3,7 +3,7 @@ package ecs
 import (
 	"fmt"
 
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // describe lists what a server and a client must agree on. How things are shown is each side's own affair.

@@ -3,7 +3,7 @@ package ecs
 import (
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // PeerID names a player for as long as the server runs. A server never gives the same one twice.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // The errors of sending a message.

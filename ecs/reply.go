@@ -3,7 +3,7 @@ package ecs
 import (
 	"reflect"
 
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // Reply answers one request. It may be kept, and used from any later system or callback of the side that was

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 var (

@@ -3,7 +3,7 @@ package ecs
 import (
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // ResourceType is a value of which each world has exactly one.

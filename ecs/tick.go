@@ -3,7 +3,8 @@ package ecs
 import (
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/column"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // Side is a place from which messages are sent: a [*Tick], or package replication's server or client.
@@ -19,7 +20,7 @@ type Tick struct {
 	side
 	site    *plan.Site
 	systems []system
-	rows    rowCounters
+	rows    column.Reservation
 	matches []donburi.Entity // a stack, with the entities of each loop under way
 
 	handlers map[int]any // this side's own, by the index of their message
@@ -139,3 +140,5 @@ func (t *Tick) Entry(e donburi.Entity) (*donburi.Entry, bool) {
 	}
 	return entry, ok
 }
+
+func (t *Tick) mend() { t.rows.Reserve(t.site.World, nil) }

@@ -7,7 +7,8 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/column"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // counters guards the globals that donburi bumps without a lock.
@@ -34,7 +35,7 @@ func NewWorld() donburi.World {
 	counters.Lock()
 	w := donburi.NewWorld()
 	counters.Unlock()
-	new(rowCounters).mend(w)
+	new(column.Reservation).Reserve(w, nil)
 	return w
 }
 

@@ -10,10 +10,11 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/bitio"
-	"github.com/oyako-net/oyako/internal/delta"
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/internal/schema"
+	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/column"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/netsim"
 )
@@ -43,8 +44,8 @@ func (f *forger) write(e *donburi.Entry, c *donburi.ComponentType[dial], tick in
 	site := plan.Open(f.Server)
 	part := site.Kinds[0].Parts[site.Lookup(c).Component.Index]
 	format := delta.NewFormat(0, append(slices.Clone(part.Written.Lanes()), delta.Lane{Bits: 8}), nil)
-	row, value := format.NewRow(), c.New()
-	(*dial)(value).N = n
+	row, value := format.NewRow(), column.New(c)
+	schema.As[dial](value).N = n
 	part.Written.Capture(new(schema.Env), value, row)
 	var body bitio.Writer
 	body.Uint(0) // one row

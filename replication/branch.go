@@ -3,8 +3,8 @@ package replication
 import (
 	"sync"
 
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/replication/internal/notice"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/routing"
 	"github.com/oyako-net/oyako/replication/transport"
 )
@@ -16,12 +16,12 @@ type branch struct {
 	mu      sync.Mutex
 	waiting []*routed
 	open    map[*routed]struct{} // nil once the branch is closed
-	secrets map[notice.Secret]struct{}
+	secrets map[control.Secret]struct{}
 }
 
 func (r *router) Branch(server plan.Doorway[*plan.Site]) routing.Branch {
 	s := plan.Open(server).Driver.(serverDriver).server
-	b := &branch{router: r, open: map[*routed]struct{}{}, secrets: map[notice.Secret]struct{}{}}
+	b := &branch{router: r, open: map[*routed]struct{}{}, secrets: map[control.Secret]struct{}{}}
 	s.OnJoin(func(p *Peer) {
 		b.mu.Lock()
 		defer b.mu.Unlock()

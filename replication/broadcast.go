@@ -5,8 +5,8 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/replication/internal/notice"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 )
 
@@ -36,8 +36,8 @@ func (s *Server) ChangeLevel(name string, keep ...donburi.IComponentType) {
 // Level returns the name that ChangeLevel was last given.
 func (s *Server) Level() string { return s.level }
 
-func (s *Server) levelNotice() notice.Level {
-	return notice.Level{Name: s.level, Floor: s.source.Store.Now() + 1}
+func (s *Server) levelNotice() control.Level {
+	return control.Level{Name: s.level, Floor: s.source.Store.Now() + 1}
 }
 
 func (s *Server) isResource(e *donburi.Entry) bool {
@@ -47,15 +47,15 @@ func (s *Server) isResource(e *donburi.Entry) bool {
 
 // sendGhost tells of an entity that has gone whoever saw it and may have missed it.
 func (s *Server) sendGhost(e *snapshot.Whole, ticks int64) {
-	var ghost *notice.Ghost
+	var ghost *control.Ghost
 	for _, p := range s.peers {
 		if standing := p.sender.Standing(e.ID); !standing.Sees || standing.Holds || e.Key != 0 && e.Owner == p.id ||
-			p.link.Backlog(notice.Channel) > maxNotices/2 {
+			p.link.Backlog(control.Channel) > maxNotices/2 {
 			continue
 		}
 		if ghost == nil {
-			ghost = &notice.Ghost{Entity: e.Bytes(), Ticks: ticks}
+			ghost = &control.Ghost{Entity: e.Bytes(), Ticks: ticks}
 		}
-		notice.Send(p.link, ghost)
+		control.Send(p.link, ghost)
 	}
 }

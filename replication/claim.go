@@ -6,9 +6,10 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/column"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/link"
-	"github.com/oyako-net/oyako/replication/internal/notice"
 	"github.com/oyako-net/oyako/replication/internal/uplink"
 )
 
@@ -22,15 +23,15 @@ type claim struct {
 // maxNotices bounds the bytes of notices that wait for a client that does not listen.
 const maxNotices = 1 << 20
 
-func (p *Peer) spawn(n *notice.Spawn) error {
+func (p *Peer) spawn(n *control.Spawn) error {
 	site := p.server.site
-	if n.Kind < 0 || n.Kind >= len(site.Kinds) || !plan.IsClaimKey(n.Key) || p.link.Backlog(notice.Channel) > maxNotices {
+	if n.Kind < 0 || n.Kind >= len(site.Kinds) || !plan.IsClaimKey(n.Key) || p.link.Backlog(control.Channel) > maxNotices {
 		return link.ErrMalformed
 	}
 	kind := site.Kinds[n.Kind]
 	values, err := uplink.ReadClaim(site.Plan, kind, n.Values)
 	if err == nil && (p.claimed(kind) >= kind.ClientCap || !p.grant(n.Key, kind, values)) {
-		notice.Send(p.link, &notice.Despawn{Key: n.Key})
+		control.Send(p.link, &control.Despawn{Key: n.Key})
 	}
 	return err
 }
@@ -51,13 +52,13 @@ func (p *Peer) grant(key uint32, kind *plan.Kind, values []uplink.Claimed) bool 
 	e := source.Spawn([]donburi.IComponentType{kind.Tag}, p.id, key)
 	entity := e.Entity()
 	for _, v := range values {
-		proposed := v.Part.Type.New()
+		proposed := v.Part.NewValue()
 		v.Part.Written.Apply(&source.Env, proposed, v.Row)
 		if v.Part.Validate != nil && !v.Part.Validate(e, proposed, 0) || !e.World.Valid(entity) {
 			e.World.Remove(entity)
 			return false
 		}
-		e.AddComponent(v.Part.Type, proposed)
+		column.Add(e, v.Part.Type, proposed)
 	}
 	p.claims = append(p.claims, claim{key, kind, entity})
 	return true

@@ -10,11 +10,11 @@ import (
 
 	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/internal/schema"
-	"github.com/oyako-net/oyako/replication/internal/mail"
-	"github.com/oyako-net/oyako/replication/internal/mirror"
-	"github.com/oyako-net/oyako/replication/internal/notice"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/clientworld"
+	"github.com/oyako-net/oyako/replication/internal/control"
+	"github.com/oyako-net/oyako/replication/internal/message"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
@@ -25,13 +25,13 @@ type Client struct {
 	session
 	site     *plan.Site
 	opts     ClientOptions
-	mirror   *mirror.Mirror
-	clerk    mail.Clerk
-	inbox    *mail.Inbox
+	mirror   *clientworld.Mirror
+	clerk    message.Clerk
+	inbox    *message.Inbox
 	timing   timing
 	disabled Technique
 
-	secret    notice.Ticket
+	secret    control.Ticket
 	level     string
 	resuming  bool  // the server has yet to answer on this connection
 	closed    bool  // by the game, which then hears of no more messages
@@ -47,8 +47,8 @@ type Client struct {
 // removes what an earlier client has left in the world. The options may be nil.
 func NewClient(game *ecs.Game, world donburi.World, conn transport.Conn, opts *ClientOptions) (*Client, error) {
 	set, err := opts.withDefaults()
-	if len(set.Token) > notice.MaxToken {
-		err = fmt.Errorf("ClientOptions.Token is %d bytes long; %d is the most", len(set.Token), notice.MaxToken)
+	if len(set.Token) > control.MaxToken {
+		err = fmt.Errorf("ClientOptions.Token is %d bytes long; %d is the most", len(set.Token), control.MaxToken)
 	}
 	if err != nil {
 		return nil, err
@@ -57,14 +57,14 @@ func NewClient(game *ecs.Game, world donburi.World, conn transport.Conn, opts *C
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{side: plan.Behind(site), site: site, opts: set, inbox: mail.NewInbox(site.Plan), timing: newTiming(site.Plan)}
+	c := &Client{side: plan.Behind(site), site: site, opts: set, inbox: message.NewInbox(site.Plan), timing: newTiming(site.Plan)}
 	c.session = clientSession(site, conn)
-	if c.mirror, err = mirror.New(site, c.link); err != nil {
+	if c.mirror, err = clientworld.New(site, c.link); err != nil {
 		return nil, err
 	}
 	c.mirror.Env.OnFault, c.mirror.Uplink.Parcel = logFaults(set.Log), c.sendParcel
-	c.clerk, site.Driver = mail.Clerk{Site: site, Env: &c.mirror.Env}, clientDriver{c.mirror, c}
-	notice.Send(c.link, &notice.Hello{Digest: notice.Digest(site.Description), Token: set.Token})
+	c.clerk, site.Driver = message.Clerk{Site: site, Env: &c.mirror.Env}, clientDriver{c.mirror, c}
+	control.Send(c.link, &control.Hello{Digest: control.Digest(site.Description), Token: set.Token})
 	return c, nil
 }
 
@@ -203,6 +203,6 @@ func (c *Client) closeAbandoned() {
 }
 
 func (c *Client) sendParcel(record []byte) (arrived func() bool) {
-	mark := notice.Send(c.link, &notice.Write{Record: record})
-	return func() bool { return c.link.Delivered(notice.Channel, mark) }
+	mark := control.Send(c.link, &control.Write{Record: record})
+	return func() bool { return c.link.Delivered(control.Channel, mark) }
 }

@@ -16,5 +16,3 @@
 //
 // Structs here and in the packages below may gain fields, so write their literals with keys.
 package replication
-
-import _ "github.com/oyako-net/oyako/systems" // fulfils the contract in package drive

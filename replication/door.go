@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/link"
-	"github.com/oyako-net/oyako/replication/internal/mail"
-	"github.com/oyako-net/oyako/replication/internal/notice"
+	"github.com/oyako-net/oyako/replication/internal/message"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/replication/internal/uplink"
 	"github.com/oyako-net/oyako/replication/transport"
@@ -105,7 +105,7 @@ func (s *Server) hear(c *caller) (done bool) {
 		if data == nil {
 			break
 		}
-		if ticket, ok := notice.ReadResume(data); ok {
+		if ticket, ok := control.ReadResume(data); ok {
 			return s.resume(c, ticket)
 		}
 		if s.read(c, data) {
@@ -122,7 +122,7 @@ func (s *Server) hear(c *caller) (done bool) {
 }
 
 // greet takes a datagram, and returns the caller's Hello if that completes it, or a reason to refuse the caller.
-func (c *caller) greet(data []byte, channels []link.Channel, now time.Duration) (hello *notice.Hello, refusal string) {
+func (c *caller) greet(data []byte, channels []link.Channel, now time.Duration) (hello *control.Hello, refusal string) {
 	if len(data) > 0 && data[0]&0x7f != link.Version {
 		return nil, fmt.Sprintf("%s %d here, and %d on the client; build both with the same release of Oyako", versionRefusal, link.Version, data[0]&0x7f)
 	}
@@ -145,10 +145,10 @@ func (c *caller) greet(data []byte, channels []link.Channel, now time.Duration) 
 		return nil, ""
 	}
 	if err == nil {
-		n, _ := notice.Read(arrived[0].data)
-		hello, _ = n.(*notice.Hello)
+		n, _ := control.Read(arrived[0].data)
+		hello, _ = n.(*control.Hello)
 	}
-	if hello == nil || len(hello.Token) > notice.MaxToken {
+	if hello == nil || len(hello.Token) > control.MaxToken {
 		return nil, "the client's introduction is malformed"
 	}
 	return hello, ""
@@ -163,7 +163,7 @@ func (s *Server) read(c *caller, data []byte) (done bool) {
 		return false
 	case hello.Digest != s.door.digest:
 		s.opts.Log.Info("a client was built from another declaration", "remote", c.info.Remote)
-		notice.Send(c.link, &notice.Mismatch{Description: s.site.Description})
+		control.Send(c.link, &control.Mismatch{Description: s.site.Description})
 		c.answered = true
 		return false
 	}
@@ -194,14 +194,14 @@ func (s *Server) admit(c *caller, token string) (done bool) {
 	p.id, p.link.Receiving = s.lastID, len(s.door.channels)
 	_, _ = rand.Read(p.ticket.Secret[:]) // it never fails
 	p.sender, p.inbox = snapshot.NewSender(s.source.Store, p.link, p.id), uplink.NewInbox(s.site, &s.source.Env, p.id)
-	p.outbox = mail.NewOutbox(s.site.Plan, p.link, p.sender)
-	p.pauseUntil(&notice.Welcome{Peer: p.id, Secret: p.ticket.Secret, Level: s.levelNotice()})
+	p.outbox = message.NewOutbox(s.site.Plan, p.link, p.sender)
+	p.pauseUntil(&control.Welcome{Peer: p.id, Secret: p.ticket.Secret, Level: s.levelNotice()})
 	s.peers, s.byID[p.id] = append(s.peers, p), p
 	call(s.onJoin, p)
 	return true
 }
 
-func (s *Server) resume(c *caller, ticket notice.Ticket) (done bool) {
+func (s *Server) resume(c *caller, ticket control.Ticket) (done bool) {
 	i := slices.IndexFunc(s.peers, func(p *Peer) bool { return p.ticket.Secret.Equal(ticket.Secret) && p.left == nil })
 	if i < 0 {
 		return s.refuse(c, sessionOver)

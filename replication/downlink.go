@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/link"
-	"github.com/oyako-net/oyako/replication/internal/mail"
-	"github.com/oyako-net/oyako/replication/internal/notice"
+	"github.com/oyako-net/oyako/replication/internal/message"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/replication/transport"
 )
@@ -86,7 +86,7 @@ func (c *Client) read(data []byte) error {
 
 func (c *Client) take(a arrival) error {
 	switch a.channel {
-	case notice.Channel:
+	case control.Channel:
 		return c.takeNotice(a.data)
 	case snapshot.Channel:
 		err := c.mirror.Receiver.Unpack(a.data)
@@ -95,7 +95,7 @@ func (c *Client) take(a arrival) error {
 		}
 		return err
 	}
-	l, err := mail.Read(c.site.Plan, a.channel, a.data)
+	l, err := message.Read(c.site.Plan, a.channel, a.data)
 	if err != nil {
 		return err
 	}
@@ -103,29 +103,29 @@ func (c *Client) take(a arrival) error {
 }
 
 func (c *Client) takeNotice(data []byte) error {
-	n, err := notice.Read(data)
+	n, err := control.Read(data)
 	switch n := n.(type) {
-	case *notice.Welcome:
+	case *control.Welcome:
 		c.site.Self, c.secret.Secret, c.link.Sending = n.Peer, n.Secret, c.link.Receiving
 		c.enter(n.Level)
 		if call(c.onJoin, c.ID()); c.level != "" {
 			call(c.onLevel, c.level)
 		}
-	case *notice.Level:
+	case *control.Level:
 		c.drainMail()
 		c.enter(*n)
 		call(c.onLevel, c.level)
-	case *notice.Mismatch:
-		lines := notice.Difference(n.Description, c.site.Description)
+	case *control.Mismatch:
+		lines := control.Difference(n.Description, c.site.Description)
 		if more := len(lines) - maxDifferences; more > 0 {
 			lines = append(lines[:maxDifferences], fmt.Sprintf("and %d more", more))
 		}
 		c.fail("the client was built differently", fmt.Errorf("%w: %w:\n%s", ErrNotAdmitted, ErrMismatch, strings.Join(lines, "\n")))
-	case *notice.Ghost:
+	case *control.Ghost:
 		return c.mirror.Haunt(n, c.timing.frame.Past)
-	case *notice.Farewell:
+	case *control.Farewell:
 		c.inbox.TakeFarewell(*n)
-	case *notice.Despawn:
+	case *control.Despawn:
 		c.mirror.Refused(n.Key)
 	default:
 		return errors.Join(link.ErrMalformed, err)
@@ -133,7 +133,7 @@ func (c *Client) takeNotice(data []byte) error {
 	return nil
 }
 
-func (c *Client) enter(level notice.Level) {
+func (c *Client) enter(level control.Level) {
 	c.level = level.Name
 	c.mirror.Reset(level.Floor)
 	c.timing.enter(c.site.Now, level.Floor)
@@ -141,16 +141,16 @@ func (c *Client) enter(level notice.Level) {
 
 func (c *Client) deliverMail() {
 	past := c.timing.frame.Past
-	c.inbox.Deliver(func(l *mail.Letter) bool { return !c.closed && c.mirror.Ready(l, past) }, c.deliverLetter)
+	c.inbox.Deliver(func(l *message.Letter) bool { return !c.closed && c.mirror.Ready(l, past) }, c.deliverLetter)
 	c.inbox.Farewells(c.mirror.Farewell)
 }
 
 // drainMail delivers what still waits when a level or the session ends: its time would never come.
 func (c *Client) drainMail() {
-	c.inbox.Deliver(func(*mail.Letter) bool { return !c.closed }, c.deliverLetter)
+	c.inbox.Deliver(func(*message.Letter) bool { return !c.closed }, c.deliverLetter)
 }
 
-func (c *Client) deliverLetter(l *mail.Letter) {
+func (c *Client) deliverLetter(l *message.Letter) {
 	c.mirror.Stage.RestoreSampled()
 	target, _ := c.mirror.Addressee(l.Target)
 	c.deliver(&c.clerk, c.opts.Log, l, 0, target)

@@ -1,24 +1,24 @@
 package replication
 
 import (
+	"github.com/oyako-net/oyako/replication/internal/clientworld"
 	"github.com/oyako-net/oyako/replication/internal/link"
-	"github.com/oyako-net/oyako/replication/internal/mirror"
 	"github.com/oyako-net/oyako/replication/internal/probe"
-	"unsafe"
 
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/replication/internal/source"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/serverworld"
 )
 
 // serverDriver is the server as its systems need it.
 type serverDriver struct {
-	*source.Source
+	*serverworld.Source
 	server *Server
 }
 
-func (serverDriver) Touch(*plan.Meta)                                 {}
-func (serverDriver) Interact(*plan.Meta)                              {}
-func (serverDriver) Confirmed(*plan.Meta, *plan.Part, unsafe.Pointer) {}
+func (serverDriver) Touch(*plan.Meta)                                {}
+func (serverDriver) Interact(*plan.Meta)                             {}
+func (serverDriver) Confirmed(*plan.Meta, *plan.Part, *schema.Value) {}
 
 func (d serverDriver) Serves(peer uint32) bool {
 	p := d.server.byID[peer]
@@ -51,8 +51,8 @@ func (d serverDriver) Sessions(all []probe.Peer) []probe.Peer {
 
 // clientDriver is the client as its systems need it.
 type clientDriver struct {
-	*mirror.Mirror
+	*clientworld.Mirror
 	client *Client
 }
 
-func (d clientDriver) Session() (*link.Link, *mirror.Mirror) { return d.client.link, d.Mirror }
+func (d clientDriver) Session() (*link.Link, *clientworld.Mirror) { return d.client.link, d.Mirror }

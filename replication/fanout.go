@@ -7,9 +7,9 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/internal/bitio"
-	"github.com/oyako-net/oyako/internal/drive"
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/systems/interest"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 )
 
@@ -31,7 +31,7 @@ func (p *Peer) Watch(entities ...donburi.Entity) { p.watched = append(p.watched[
 // fanout gives each peer its view of a snapshot.
 type fanout struct {
 	server  *Server
-	survey  drive.Survey
+	survey  *interest.Survey
 	workers []*worker
 	asking  *Peer                     // whose view is being looked for
 	rule    func(*donburi.Entry) bool // the game's, for that peer; made once, since it escapes
@@ -54,7 +54,7 @@ type worker struct {
 
 func (f *fanout) init(s *Server) {
 	f.server = s
-	f.survey = drive.NewSurvey(s.site, s.opts.Workers, func(id uint32) drive.Viewer {
+	f.survey = interest.NewSurvey(s.site, s.opts.Workers, func(id uint32) *interest.Viewer {
 		if p := s.byID[id]; p != nil {
 			return p.viewer
 		}

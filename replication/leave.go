@@ -6,7 +6,7 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // dismissLeavers sees off the peers that have gone.

@@ -8,10 +8,10 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/drive"
+	"github.com/oyako-net/oyako/internal/systems/interest"
+	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/link"
-	"github.com/oyako-net/oyako/replication/internal/mail"
-	"github.com/oyako-net/oyako/replication/internal/notice"
+	"github.com/oyako-net/oyako/replication/internal/message"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/replication/internal/uplink"
 	"github.com/oyako-net/oyako/replication/transport"
@@ -24,13 +24,13 @@ type Peer struct {
 	server   *Server
 	id       uint32
 	identity Identity
-	ticket   notice.Ticket // the last that was honoured
+	ticket   control.Ticket // the last that was honoured
 
 	sender  *snapshot.Sender
 	inbox   *uplink.Inbox
-	outbox  *mail.Outbox
+	outbox  *message.Outbox
 	limits  limiter
-	viewer  drive.Viewer
+	viewer  *interest.Viewer
 	watched []donburi.Entity
 	claims  []claim
 
@@ -78,7 +78,7 @@ func (p *Peer) end(goodbye string, why error) {
 func (p *Peer) unconfirmed() int { return p.link.Undelivered() + p.outbox.Waiting() }
 
 func (p *Peer) pauseUntil(n any) {
-	p.paused, p.pausedFor, p.link.Sending = true, notice.Send(p.link, n), 1
+	p.paused, p.pausedFor, p.link.Sending = true, control.Send(p.link, n), 1
 }
 
 func (p *Peer) receive() {
@@ -101,7 +101,7 @@ func (p *Peer) receive() {
 	case p.conn != nil && p.absent > s.opts.IdleTimeout:
 		p.end("the client was silent for too long", fmt.Errorf("%w: silent for %v", transport.ErrClosed, s.opts.IdleTimeout))
 	}
-	if p.paused && p.link.Delivered(notice.Channel, p.pausedFor) {
+	if p.paused && p.link.Delivered(control.Channel, p.pausedFor) {
 		p.paused, p.link.Sending = false, len(s.door.channels)
 	}
 }
@@ -120,7 +120,7 @@ func (p *Peer) read(data []byte) {
 		p.dropped++
 		return
 	}
-	if _, resuming := notice.ReadResume(data); resuming {
+	if _, resuming := control.ReadResume(data); resuming {
 		return
 	}
 	r, err := p.link.Read(data, p.info.Overhead, s.site.Now)
@@ -156,7 +156,7 @@ func (p *Peer) takeMessages() {
 	var err error
 	s.arrived, err = accept(p.link, s.site.Now, s.arrived)
 	for i := 0; i < len(s.arrived) && err == nil && p.left == nil; i++ {
-		if a := s.arrived[i]; a.channel == notice.Channel {
+		if a := s.arrived[i]; a.channel == control.Channel {
 			err = p.takeNotice(a.data)
 		} else {
 			err = p.takeLetter(a)
@@ -168,19 +168,19 @@ func (p *Peer) takeMessages() {
 }
 
 func (p *Peer) takeNotice(data []byte) error {
-	n, err := notice.Read(data)
+	n, err := control.Read(data)
 	switch n := n.(type) {
-	case *notice.Write:
+	case *control.Write:
 		// One that is too early or too old is no worse than a lost datagram.
 		if p.inbox.ReadParcel(n.Record) == nil {
 			p.inbox.Commit()
 		}
-	case *notice.Spawn:
+	case *control.Spawn:
 		if p.watches() {
 			return p.refuseSpawn(n)
 		}
 		return p.spawn(n)
-	case *notice.Despawn:
+	case *control.Despawn:
 		p.despawn(n.Key)
 	default:
 		return errors.Join(link.ErrMalformed, err)
@@ -190,7 +190,7 @@ func (p *Peer) takeNotice(data []byte) error {
 
 func (p *Peer) takeLetter(a arrival) error {
 	s := p.server
-	l, err := mail.Read(s.site.Plan, a.channel, a.data)
+	l, err := message.Read(s.site.Plan, a.channel, a.data)
 	if err != nil || p.watches() {
 		return err
 	}

@@ -7,7 +7,7 @@ import (
 	"reflect"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 func unreachable(why string) error { return fmt.Errorf("%w: %s", ecs.ErrUnreachable, why) }

@@ -6,10 +6,10 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/link"
-	"github.com/oyako-net/oyako/replication/internal/mail"
-	"github.com/oyako-net/oyako/replication/internal/notice"
+	"github.com/oyako-net/oyako/replication/internal/message"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
@@ -21,11 +21,11 @@ type restaged bool
 // watches reports whether the peer may affect nothing.
 func (p *Peer) watches() bool { return bool(*plan.Kept[restaged](p.server.site)) }
 
-func (p *Peer) refuseSpawn(n *notice.Spawn) error {
-	if p.link.Backlog(notice.Channel) > maxNotices {
+func (p *Peer) refuseSpawn(n *control.Spawn) error {
+	if p.link.Backlog(control.Channel) > maxNotices {
 		return link.ErrMalformed
 	}
-	notice.Send(p.link, &notice.Despawn{Key: n.Key})
+	control.Send(p.link, &control.Despawn{Key: n.Key})
 	return nil
 }
 
@@ -75,8 +75,8 @@ func (d clientDriver) Rejoin(conn transport.Conn) {
 	c.mirror.Begin()
 	c.mirror.Restart(c.link)
 	c.mirror.Env.OnFault, c.mirror.Uplink.Parcel = logFaults(c.opts.Log), c.sendParcel
-	c.inbox, c.timing = mail.NewInbox(site.Plan), newTiming(site.Plan)
+	c.inbox, c.timing = message.NewInbox(site.Plan), newTiming(site.Plan)
 	site.Self, site.Step.Tick = 0, 0
 	c.SetDisabled(c.disabled)
-	notice.Send(c.link, &notice.Hello{Digest: notice.Digest(site.Description)})
+	control.Send(c.link, &control.Hello{Digest: control.Digest(site.Description)})
 }

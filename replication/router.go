@@ -7,19 +7,19 @@ import (
 	"sync"
 	"time"
 
+	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/link"
-	"github.com/oyako-net/oyako/replication/internal/notice"
 	"github.com/oyako-net/oyako/replication/internal/routing"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
 // What a router keeps of a caller that has not finished its Hello: room for the longest to come thrice.
 const (
-	routerBytes     = 4 * notice.MaxToken
+	routerBytes     = 4 * control.MaxToken
 	routerDatagrams = 128
 )
 
-var helloChannels = []link.Channel{notice.Channel: {Delivery: link.Ordered, Paced: true, MaxIn: notice.MaxToken + 64}}
+var helloChannels = []link.Channel{control.Channel: {Delivery: link.Ordered, Paced: true, MaxIn: control.MaxToken + 64}}
 
 func init() {
 	routing.New = func(route routing.Route) routing.Router { return &router{route: route} }
@@ -28,7 +28,7 @@ func init() {
 // router implements routing.Router.
 type router struct {
 	route    routing.Route
-	sessions sync.Map // notice.Secret to *branch
+	sessions sync.Map // control.Secret to *branch
 
 	mu     sync.Mutex
 	door   door
@@ -82,7 +82,7 @@ func (r *router) hear(c *caller) (to *branch, refusal string) {
 			return nil, ""
 		}
 		c.heard = append(c.heard, bytes.Clone(data))
-		if ticket, ok := notice.ReadResume(data); ok {
+		if ticket, ok := control.ReadResume(data); ok {
 			if b, ok := r.sessions.Load(ticket.Secret); ok {
 				return b.(*branch), ""
 			}

@@ -13,11 +13,11 @@ import (
 
 	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/internal/schema"
-	"github.com/oyako-net/oyako/replication/internal/mail"
-	"github.com/oyako-net/oyako/replication/internal/notice"
-	"github.com/oyako-net/oyako/replication/internal/source"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/control"
+	"github.com/oyako-net/oyako/replication/internal/message"
+	"github.com/oyako-net/oyako/replication/internal/serverworld"
 	"github.com/oyako-net/oyako/replication/internal/uplink"
 	"github.com/oyako-net/oyako/replication/transport"
 )
@@ -32,8 +32,8 @@ type Server struct {
 	side
 	site    *plan.Site
 	opts    ServerOptions
-	source  *source.Source
-	clerk   mail.Clerk
+	source  *serverworld.Source
+	clerk   message.Clerk
 	door    door
 	errands errands
 
@@ -65,12 +65,12 @@ func NewServer(game *ecs.Game, world donburi.World, opts *ServerOptions) (*Serve
 		return nil, err
 	}
 	s := &Server{side: plan.Behind(site), site: site, opts: set, byID: map[uint32]*Peer{}, offset: 1}
-	s.source = source.New(site, set.Log)
+	s.source = serverworld.New(site, set.Log)
 	s.source.Inbox, s.source.Gone, s.source.Env.OnFault = s.inbox, s.sendGhost, logFaults(set.Log)
 	s.fanout.init(s)
-	s.clerk = mail.Clerk{Site: site, Env: &s.source.Env}
+	s.clerk = message.Clerk{Site: site, Env: &s.source.Env}
 	site.IsServer, site.Driver = true, serverDriver{s.source, s}
-	s.door = door{channels: channelsOf(site), digest: notice.Digest(site.Description)}
+	s.door = door{channels: channelsOf(site), digest: control.Digest(site.Description)}
 	return s, nil
 }
 

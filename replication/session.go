@@ -6,10 +6,10 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/link"
-	"github.com/oyako-net/oyako/replication/internal/mail"
-	"github.com/oyako-net/oyako/replication/internal/notice"
+	"github.com/oyako-net/oyako/replication/internal/message"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/replication/transport"
 )
@@ -51,15 +51,15 @@ func clientSession(site *plan.Site, conn transport.Conn) session {
 
 // channelsOf lists the link's channels, as one side receives them.
 func channelsOf(site *plan.Site) []link.Channel {
-	record := snapshot.MaxRecord(site.Plan) + notice.MaxToken
+	record := snapshot.MaxRecord(site.Plan) + control.MaxToken
 	channels := []link.Channel{
-		notice.Channel:   {Delivery: link.Ordered, Paced: true, MaxIn: record + 4<<20},
+		control.Channel:  {Delivery: link.Ordered, Paced: true, MaxIn: record + 4<<20},
 		snapshot.Channel: {Delivery: link.Ordered, Paced: true, MaxIn: record + 4<<20},
 	}
 	if site.IsServer {
-		channels[notice.Channel].MaxIn, channels[snapshot.Channel].MaxIn = snapshot.MaxWritten(site.Plan)+notice.MaxToken+64, 0
+		channels[control.Channel].MaxIn, channels[snapshot.Channel].MaxIn = snapshot.MaxWritten(site.Plan)+control.MaxToken+64, 0
 	}
-	return append(channels, mail.Channels(site.Plan)...)
+	return append(channels, message.Channels(site.Plan)...)
 }
 
 // flush sends state, if there is any, and messages.
@@ -78,7 +78,7 @@ func (s *session) impatient(now time.Duration, rate int) bool {
 }
 
 // deliver hands a letter to its handler. Its target is nil if it has none, or if that has gone.
-func (s *session) deliver(clerk *mail.Clerk, log *slog.Logger, l *mail.Letter, from uint32, target *donburi.Entry) {
+func (s *session) deliver(clerk *message.Clerk, log *slog.Logger, l *message.Letter, from uint32, target *donburi.Entry) {
 	value, err := clerk.Open(l)
 	var problem string
 	switch {
@@ -120,7 +120,7 @@ func accept(l *link.Link, now time.Duration, space []arrival) ([]arrival, error)
 	clear(space)
 	space = space[:0]
 	err := l.Accept(now, func(channel int, data []byte) {
-		if note, ok := notice.ReadNote(channel, data); !ok {
+		if note, ok := control.ReadNote(channel, data); !ok {
 			space = append(space, arrival{channel, data})
 		} else if l.Tap != nil {
 			l.Tap.Noted(note)

@@ -4,8 +4,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/oyako-net/oyako/internal/drive"
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/systems/interp"
 	"github.com/oyako-net/oyako/replication/internal/clock"
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
@@ -16,7 +16,7 @@ type timing struct {
 	watch   stopwatch
 	lead    *clock.Lead
 	playout *clock.Playout
-	frame   drive.Frame
+	frame   interp.Frame
 	running bool // a snapshot of this level has come
 
 	newest   int64 // snapshot

@@ -6,13 +6,12 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"unsafe"
 
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/internal/schema"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // Attach makes an entity ride on another. It is an option of the component, a seat, whose reference
@@ -39,8 +38,8 @@ func Attach[Pose, Seat any](field string, pose *donburi.ComponentType[Pose], pla
 		}
 		// A kind's own Attach replaces the component's.
 		p.Attachments = slices.DeleteFunc(p.Attachments, func(a plan.Attachment) bool { return a.Pose == follower })
-		p.Attachments = append(p.Attachments, plan.Attachment{Pose: follower, Place: func(out, parent, seat unsafe.Pointer) {
-			*(*Pose)(out) = place(*(*Pose)(parent), *(*Seat)(seat))
+		p.Attachments = append(p.Attachments, plan.Attachment{Pose: follower, Place: func(out, parent, seat *schema.Value) {
+			*schema.As[Pose](out) = place(*schema.As[Pose](parent), *schema.As[Seat](seat))
 		}})
 		if at, found := slices.BinarySearchFunc(follower.Seats, p.Index, func(c *plan.Component, i int) int { return c.Index - i }); !found {
 			follower.Seats = slices.Insert(follower.Seats, at, p.Component)

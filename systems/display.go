@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unsafe"
 
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // Fade sets the half-life with which a correction, or any other jump, fades out of what is shown. The default is 60 ms.
@@ -41,8 +41,8 @@ func Blend[F any](field string, blend func(from, to F, fraction float32) F) ecs.
 		if !travels(p, field) {
 			return fmt.Errorf("%s does not travel, so there is nothing to blend", field)
 		}
-		at := func(value unsafe.Pointer) *F { return (*F)(unsafe.Add(value, offset)) }
-		p.Blends = append(p.Blends, func(out, from, to unsafe.Pointer, fraction float32) { *at(out) = blend(*at(from), *at(to), fraction) })
+		at := func(value *schema.Value) *F { return schema.As[F](value.At(offset)) }
+		p.Blends = append(p.Blends, func(out, from, to *schema.Value, fraction float32) { *at(out) = blend(*at(from), *at(to), fraction) })
 		return takes[F](blend, t)
 	})
 }
@@ -110,7 +110,9 @@ func Chase(position string, speed func(*donburi.Entry) float32, least float32) e
 // player out of the floor. Known is the true value that it set out from. The simulation never sees the result.
 func Constrain[T any](adjust func(e *donburi.Entry, known T, shown *T)) ecs.Option {
 	return newOption("Constrain", func(_ *plan.Plan, p *plan.Part) error {
-		p.Constrain = func(e *donburi.Entry, known, shown unsafe.Pointer) { adjust(e, *(*T)(known), (*T)(shown)) }
+		p.Constrain = func(e *donburi.Entry, known, shown *schema.Value) {
+			adjust(e, *schema.As[T](known), schema.As[T](shown))
+		}
 		return takes[T](adjust, p.Type.Typ())
 	})
 }

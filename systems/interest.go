@@ -6,12 +6,12 @@ import (
 	"reflect"
 	"strings"
 	"time"
-	"unsafe"
 
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // Global is a local tag that shows an entity and its whole family (see [Parent]) to every
@@ -57,8 +57,8 @@ func Group(field string) ecs.Option {
 		if t.Kind() < reflect.Int || t.Kind() > reflect.Uint64 {
 			return fmt.Errorf("%q is a %s; a group is named by an integer", field, t)
 		}
-		game.Selects, p.Group = true, func(value unsafe.Pointer) uint64 {
-			v := reflect.NewAt(t, unsafe.Add(value, offset)).Elem()
+		game.Selects, p.Group = true, func(value *schema.Value) uint64 {
+			v := value.At(offset).Reflect(t)
 			if v.CanInt() {
 				return uint64(v.Int())
 			}
@@ -86,7 +86,7 @@ func setParent(game *plan.Plan, p *plan.Part, field string) error {
 		return fmt.Errorf("%q and %q both name a parent; a component can name only one", p.ParentField, field)
 	}
 	game.Selects, p.ParentField = true, field
-	p.Parent = func(value unsafe.Pointer) donburi.Entity { return *(*donburi.Entity)(unsafe.Add(value, offset)) }
+	p.Parent = func(value *schema.Value) donburi.Entity { return *schema.As[donburi.Entity](value.At(offset)) }
 	return nil
 }
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/internal/schema"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // option is an ecs.Option that does nothing but carry a plan.Tune.

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"unsafe"
 
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // Tolerance sets how far each predicted float may be off before it is corrected.
@@ -45,7 +45,7 @@ func Simulate[T any](step func(value *T, seconds float32), tolerance float64) ec
 		if p.Authority != plan.Simulated {
 			return errors.New("it needs ClientSimulated")
 		}
-		p.Step, p.Tolerance = func(value unsafe.Pointer, seconds float32) { step((*T)(value), seconds) }, tolerance
+		p.Step, p.Tolerance = func(value *schema.Value, seconds float32) { step(schema.As[T](value), seconds) }, tolerance
 		return cmp.Or(takes[T](step, p.Type.Typ()), positive("tolerance", tolerance))
 	})
 }

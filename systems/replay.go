@@ -8,8 +8,8 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/systems/internal/predict"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/systems/predict"
 )
 
 // ordinals counts the calls of one sort for each entity, in one run of one system.

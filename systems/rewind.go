@@ -3,13 +3,13 @@ package systems
 import (
 	"fmt"
 	"time"
-	"unsafe"
 
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/systems/internal/attach"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/systems/attach"
 )
 
 // LagCompensated keeps a component's past for [Seen] and [Raycast], which look back
@@ -46,7 +46,7 @@ func Seen[T any](t *ecs.Tick, viewer, e *donburi.Entry, c *donburi.ComponentType
 	}
 	past := plan.Kept[recalled[T]](site)
 	past.value = c.GetValue(e)
-	ok := past.sight.Recall(site, who, e, component, unsafe.Pointer(&past.value))
+	ok := past.sight.Recall(site, who, e, component, schema.ValueOf(&past.value))
 	return past.value, ok
 }
 
@@ -57,7 +57,7 @@ func Confirmed[T any](side ecs.Side, e *donburi.Entry, c *donburi.ComponentType[
 	newest := plan.Kept[recalled[T]](site)
 	newest.value = c.GetValue(e)
 	if m, component := plan.MetaOf(e), site.Lookup(c).Component; m != nil && component != nil {
-		site.Driver.Confirmed(m, m.Kind.Parts[component.Index], unsafe.Pointer(&newest.value))
+		site.Driver.Confirmed(m, m.Kind.Parts[component.Index], schema.ValueOf(&newest.value))
 	}
 	return newest.value
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // inspecting is the stage of the inspector's own work.

@@ -6,10 +6,10 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/drive"
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/systems/predict"
 	"github.com/oyako-net/oyako/replication"
-	"github.com/oyako-net/oyako/replication/internal/mirror"
+	"github.com/oyako-net/oyako/replication/internal/clientworld"
 	"github.com/oyako-net/oyako/replication/internal/probe"
 )
 
@@ -26,7 +26,7 @@ const (
 type guest struct {
 	*Inspector
 	client  *replication.Client
-	mirror  *mirror.Mirror
+	mirror  *clientworld.Mirror
 	line    *line
 	checker *checker // nil unless systems are checked
 
@@ -86,7 +86,7 @@ func (g *guest) sampleRanges() {
 	})
 }
 
-func (g *guest) mistaken(m drive.Mistake) {
+func (g *guest) mistaken(m predict.Mistake) {
 	found := func(component, field, predicted, actual string) {
 		d := doubt{Misprediction{g.client.ID(), m.Tick, ecs.NetID(m.Meta.ID), component, field, predicted, actual, Unknown}, m.Since}
 		d.tidy()

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication"
-	"github.com/oyako-net/oyako/replication/internal/bill"
+	"github.com/oyako-net/oyako/replication/internal/bitstats"
 	"github.com/oyako-net/oyako/replication/internal/probe"
 )
 
@@ -48,8 +48,8 @@ func (h *host) Enter(stage plan.Stage) {
 	switch stage {
 	case plan.Receiving:
 		for _, v := range h.greet() {
-			h.ledger.sent.Add(bill.Handshake, 8*v.link.PayloadSent)
-			h.ledger.received.Add(bill.Handshake, 8*v.link.PayloadReceived)
+			h.ledger.sent.Add(bitstats.Handshake, 8*v.link.PayloadSent)
+			h.ledger.received.Add(bitstats.Handshake, 8*v.link.PayloadReceived)
 		}
 	case plan.Applying:
 		tick := h.site.Step.Tick + 1

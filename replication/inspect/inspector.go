@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/oyako-net/oyako/codec"
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication"
 )
 

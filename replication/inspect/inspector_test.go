@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/replication/internal/notice"
+	"github.com/oyako-net/oyako/replication/internal/control"
 )
 
 func names(timings []Timing) (all []string) {
@@ -78,7 +78,7 @@ func TestAServerBoundsWhatClientsTellIt(t *testing.T) {
 			Offences: []Offence{{Peer: 9, Rule: 77, System: string(rune('a'+i)) + text}},
 			Ranges:   []usage{{Field: "Life.Points", Max: 999, Numeric: true, Clamped: 5}, {Field: text, Clamped: 1}},
 		}).send(l)
-		notice.SendNote(l, []byte{0xc1, byte(i)})
+		control.SendNote(l, []byte{0xc1, byte(i)})
 		y.Run(10 * time.Millisecond)
 	}
 	y.Run(time.Second)

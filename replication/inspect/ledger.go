@@ -7,10 +7,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/replication/internal/bill"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/bitstats"
+	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/link"
-	"github.com/oyako-net/oyako/replication/internal/notice"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 )
 
@@ -20,11 +20,13 @@ type ledger struct {
 	plan *plan.Plan
 
 	mu             sync.Mutex // a server's workers send at the same time
-	sent, received *bill.Bill
+	sent, received *bitstats.Bill
 	spent          time.Duration // on reading back, since takeTime
 }
 
-func newLedger(p *plan.Plan) *ledger { return &ledger{plan: p, sent: bill.New(), received: bill.New()} }
+func newLedger(p *plan.Plan) *ledger {
+	return &ledger{plan: p, sent: bitstats.New(), received: bitstats.New()}
+}
 
 func (l *ledger) audit(a *link.Auditor, datagram []byte) {
 	l.mu.Lock()
@@ -40,25 +42,25 @@ func (l *ledger) takeTime() (spent time.Duration) {
 }
 
 // message returns the item of the message that starts with head. That is empty if its first fragment has not been seen.
-func (l *ledger) message(b *bill.Bill, channel int, head []byte) bill.Item {
-	if _, ok := notice.ReadNote(channel, head); ok {
-		return bill.Notes
+func (l *ledger) message(b *bitstats.Bill, channel int, head []byte) bitstats.Item {
+	if _, ok := control.ReadNote(channel, head); ok {
+		return bitstats.Notes
 	}
 	index, n := binary.Uvarint(head)
 	switch {
-	case channel == notice.Channel:
-		return bill.Notices
+	case channel == control.Channel:
+		return bitstats.Notices
 	case channel == snapshot.Channel && len(head) > 0:
 		return snapshot.ItemOf(head[0])
 	case channel != snapshot.Channel && n > 0 && index < uint64(len(l.plan.Messages)):
-		return b.Item(bill.Label{Group: "messages", Name: l.plan.Messages[index].Name})
+		return b.Item(bitstats.Label{Group: "messages", Name: l.plan.Messages[index].Name})
 	}
-	return b.Item(bill.Label{Name: "stray fragments of long messages"})
+	return b.Item(bitstats.Label{Name: "stray fragments of long messages"})
 }
 
 func (l *ledger) costs() (sent, received []Cost) { return costsOf(l.sent), costsOf(l.received) }
 
-func costsOf(b *bill.Bill) (costs []Cost) {
+func costsOf(b *bitstats.Bill) (costs []Cost) {
 	for label, bits := range b.Totals() {
 		costs = append(costs, Cost{label.Group, label.Name, bits})
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
-	"github.com/oyako-net/oyako/replication/internal/bill"
+	"github.com/oyako-net/oyako/replication/internal/bitstats"
 	"github.com/oyako-net/oyako/replication/netsim"
 )
 
@@ -173,7 +173,7 @@ func TestDamagedDatagramsStillAddUp(t *testing.T) {
 		l.link.Tap = recorder{l, &datagrams}
 		y.life.Get(players[1].truth).Motto += "!"
 		y.Run(time.Second)
-		l.received.Bill = bill.New()
+		l.received.Bill = bitstats.New()
 		var bytes int64
 		for range 2000 {
 			d := append([]byte{}, datagrams[random.IntN(len(datagrams))]...)

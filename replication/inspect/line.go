@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/oyako-net/oyako/replication"
-	"github.com/oyako-net/oyako/replication/internal/bill"
+	"github.com/oyako-net/oyako/replication/internal/bitstats"
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
 
@@ -46,7 +46,7 @@ type sample struct {
 }
 
 // newLine taps a link. Sent and received charge the state in its datagrams.
-func newLine(in *Inspector, l *link.Link, sent, received func(*bill.Bill)) *line {
+func newLine(in *Inspector, l *link.Link, sent, received func(*bitstats.Bill)) *line {
 	ln := &line{
 		ledger: in.ledger, link: l, sampledAt: in.site.Now,
 		sent:     link.Auditor{Bill: in.ledger.sent, State: sent, Message: in.ledger.message},

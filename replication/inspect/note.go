@@ -7,9 +7,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/oyako-net/oyako/internal/pack"
+	"github.com/oyako-net/oyako/internal/codec/pack"
+	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/link"
-	"github.com/oyako-net/oyako/replication/internal/notice"
 )
 
 const (
@@ -43,11 +43,11 @@ var noteType = sync.OnceValue(func() *pack.Type {
 	return t
 })
 
-func congested(l *link.Link) bool { return l.Backlog(notice.Channel) > maxBacklog }
+func congested(l *link.Link) bool { return l.Backlog(control.Channel) > maxBacklog }
 
 func (n *note) send(l *link.Link) {
 	if data, err := new(pack.Packer).Marshal(noteType(), reflect.ValueOf(n), nil); err == nil && len(data) <= maxNoteBytes {
-		notice.SendNote(l, data)
+		control.SendNote(l, data)
 	}
 }
 

@@ -6,9 +6,9 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/internal/delta"
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/internal/schema"
+	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // photo is some components of a world at one moment, without loss.
@@ -77,7 +77,7 @@ func (p *photo) take(env *schema.Env) {
 func (p *photo) capture(e *donburi.Entry, s shot) delta.Row {
 	lanes, blobs := len(s.schema.Lanes()), len(s.schema.Blobs())
 	p.spare = delta.Row{Lanes: slices.Grow(p.spare.Lanes[:0], lanes)[:lanes], Blobs: slices.Grow(p.spare.Blobs[:0], blobs)[:blobs]}
-	s.schema.Capture(p.env, e.Component(s.part.Type), p.spare)
+	s.schema.Capture(p.env, s.part.ValueIn(e), p.spare)
 	return p.spare
 }
 
@@ -95,7 +95,7 @@ func (p *photo) changes(undo bool) (changes []change) {
 			changes = append(changes, change{s.id, s.part.Name, "", present, absent})
 		} else if now := p.capture(e, s); !now.Equal(p.row(s)) {
 			if changes = append(changes, p.fieldChanges(e, s, now)...); undo {
-				s.schema.Apply(p.env, e.Component(s.part.Type), p.row(s))
+				s.schema.Apply(p.env, s.part.ValueIn(e), p.row(s))
 			}
 		}
 	}
@@ -103,7 +103,7 @@ func (p *photo) changes(undo bool) (changes []change) {
 }
 
 func (p *photo) fieldChanges(e *donburi.Entry, s shot, now delta.Row) (changes []change) {
-	then, old, lane, blob := p.row(s), s.part.Type.New(), 0, 0
+	then, old, lane, blob := p.row(s), s.part.NewValue(), 0, 0
 	s.schema.Apply(p.env, old, then)
 	for i, extent := range s.schema.Extents() {
 		same := slices.Equal(then.Lanes[lane:lane+extent.Lanes], now.Lanes[lane:lane+extent.Lanes])
@@ -111,7 +111,7 @@ func (p *photo) fieldChanges(e *donburi.Entry, s shot, now delta.Row) (changes [
 			same, blob = then.Blobs[blob] == now.Blobs[blob], blob+1
 		}
 		if f := &s.schema.Fields()[i]; !same {
-			changes = append(changes, change{s.id, s.part.Name, f.Name, show(p.world, f.Value(old)), show(p.world, f.Value(e.Component(s.part.Type)))})
+			changes = append(changes, change{s.id, s.part.Name, f.Name, show(p.world, f.Value(old)), show(p.world, f.Value(s.part.ValueIn(e)))})
 		}
 	}
 	return changes

@@ -5,13 +5,12 @@ import (
 	"math"
 	"reflect"
 	"slices"
-	"unsafe"
 
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/codec"
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/internal/schema"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // ranges follows the values in the world, where nothing has been clamped yet.
@@ -60,7 +59,7 @@ func (r *ranges) declare(part *plan.Part) {
 		return
 	}
 	r.gauges[part] = nil
-	zero := part.Type.New()
+	zero := part.NewValue()
 	for i := range part.Whole.Fields() {
 		f := &part.Whole.Fields()[i]
 		e := r.byName[f.Name]
@@ -84,7 +83,7 @@ func (r *ranges) declare(part *plan.Part) {
 	}
 }
 
-func (g gauge) read(component unsafe.Pointer) float64 {
+func (g gauge) read(component *schema.Value) float64 {
 	if g.Class != schema.Discrete {
 		return g.Float(component, 0)
 	}
@@ -111,7 +110,7 @@ func (e *extremes) include(v float64) {
 func (r *ranges) sample(e *donburi.Entry, wanted func(*plan.Part) bool) {
 	for part := range partsOf(e) {
 		if gauges := r.gauges[part]; len(gauges) > 0 && wanted(part) {
-			value := e.Component(part.Type)
+			value := part.ValueIn(e)
 			for _, g := range gauges {
 				g.into.include(g.read(value))
 			}

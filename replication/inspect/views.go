@@ -12,7 +12,7 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // pageSize is how many peers or entities one answer holds.
@@ -108,7 +108,7 @@ func viewEntities(in *Inspector, query url.Values) any {
 			c := componentView{Name: part.Name, Authority: authorityOf(part)}
 			for i := 0; i < len(part.Whole.Fields()) && open == strconv.FormatUint(uint64(m.ID), 10); i++ {
 				f := &part.Whole.Fields()[i]
-				c.Fields = append(c.Fields, [2]string{f.Name, show(in.site.World, f.Value(e.Component(part.Type)))})
+				c.Fields = append(c.Fields, [2]string{f.Name, show(in.site.World, f.Value(part.ValueIn(e)))})
 			}
 			view.Components = append(view.Components, c)
 		}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // replicated yields the replicated entities that exist at present. The loop may change values alone.

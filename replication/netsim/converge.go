@@ -8,14 +8,14 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unsafe"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/internal/schema"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/column"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // Converge is [Match.TryConverge], and fails the test with the difference and the seed.
@@ -140,8 +140,8 @@ func valuesOf(e *donburi.Entry, m *plan.Meta, peer uint32, env *schema.Env, near
 		if !m.Site.IsServer && form != part.Written {
 			through = part.Whole
 		}
-		row, value := through.NewRow(), c.New()
-		through.Capture(env, e.Component(c), row)
+		row, value := through.NewRow(), column.New(c)
+		through.Capture(env, column.Get(e, c), row)
 		through.Apply(env, value, row)
 		for _, f := range form.Fields() {
 			values[f.Name] = valueOf(&f, value, part, near[f.Name])
@@ -150,7 +150,7 @@ func valuesOf(e *donburi.Entry, m *plan.Meta, peer uint32, env *schema.Env, near
 	return values
 }
 
-func valueOf(f *schema.Field, value unsafe.Pointer, part *plan.Part, near any) any {
+func valueOf(f *schema.Field, value *schema.Value, part *plan.Part, near any) any {
 	if part.Step == nil || f.Class == schema.Discrete {
 		return f.Value(value).Interface()
 	}

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
-	"unsafe"
 
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/pack"
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/internal/schema"
+	"github.com/oyako-net/oyako/internal/codec/pack"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/record/format"
 )
@@ -27,7 +26,7 @@ type camera struct {
 	subjects map[*plan.Part]*subject
 	outfits  map[any][]*subject // by archetype
 	env      schema.Env
-	column   [1]unsafe.Pointer // of one value; a literal would be allocated each time
+	column   [1]*schema.Value // of one value; a literal would be allocated each time
 	packer   pack.Packer
 
 	level      string
@@ -42,7 +41,7 @@ type subject struct {
 	index  int // in the header's components
 	leaves []leaf
 	lanes  []uint32
-	shown  unsafe.Pointer // the numbers of a value, as they reach an observer
+	shown  *schema.Value // the numbers of a value, as they reach an observer
 }
 
 type sighting struct {
@@ -87,7 +86,7 @@ func (c *camera) describe() {
 }
 
 func (c *camera) addSubject(p *plan.Part) {
-	s := &subject{Part: p, index: len(c.header.Components), leaves: leavesOf(p), lanes: p.Observed.NewRow().Lanes, shown: p.Type.New()}
+	s := &subject{Part: p, index: len(c.header.Components), leaves: leavesOf(p), lanes: p.Observed.NewRow().Lanes, shown: p.NewValue()}
 	component := format.Component{Name: p.Name, Simulated: p.Authority == plan.Simulated, Fields: []format.Field{}}
 	for _, l := range s.leaves {
 		component.Fields = append(component.Fields, l.Field)
@@ -154,7 +153,7 @@ func (c *camera) see(entry *donburi.Entry, m *plan.Meta) sighting {
 		old = was.Values
 	}
 	for _, s := range outfit {
-		e.Values = c.read(e.Values, old, s, entry.Component(s.Type))
+		e.Values = c.read(e.Values, old, s, s.ValueIn(entry))
 	}
 	if same && !was.Teleported && !e.Teleported && slices.Equal(old, e.Values) {
 		return was
@@ -182,7 +181,7 @@ func (c *camera) outfit(e *donburi.Entry) []*subject {
 }
 
 // read appends a component's values. Old is the whole entity's in the last frame, or nil.
-func (c *camera) read(values, old []format.Value, s *subject, component unsafe.Pointer) []format.Value {
+func (c *camera) read(values, old []format.Value, s *subject, component *schema.Value) []format.Value {
 	c.column[0] = component
 	s.Observed.CaptureLanes(&c.env, c.column[:], s.lanes, 0)
 	c.column[0] = s.shown

@@ -13,7 +13,7 @@ import (
 	_ "github.com/oyako-net/oyako/demo/arena" // adds itself to the samples
 	"github.com/oyako-net/oyako/demo/pong"
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/internal/sample"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/replication/record"

@@ -9,9 +9,9 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/internal/pack"
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/internal/schema"
+	"github.com/oyako-net/oyako/internal/codec/pack"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/record/format"
 )
 
@@ -30,7 +30,7 @@ func observed(p *plan.Part) bool { return plan.Observer.Sees(p.Audience) }
 
 // leavesOf lists what observers are sent of a part.
 func leavesOf(p *plan.Part) (leaves []leaf) {
-	sample, exact := p.Type.New(), p.Interactive || p.Step != nil
+	sample, exact := p.NewValue(), p.Interactive || p.Step != nil
 	for i := range p.Observed.Fields() {
 		f := &p.Observed.Fields()[i]
 		l := leaf{Field: format.Field{Name: strings.TrimPrefix(strings.TrimPrefix(f.Name, p.Name), ".")}, source: f}
@@ -83,7 +83,7 @@ func typeOf(f *schema.Field, t reflect.Type) format.Type {
 }
 
 // number reads the leaf from a component in which a reference is an id.
-func (l *leaf) number(component unsafe.Pointer) int64 {
+func (l *leaf) number(component *schema.Value) int64 {
 	switch l.Type {
 	case format.Grid:
 		return int64(math.Round((l.source.Float(component, 0) - l.Origin) / l.Step))
@@ -103,7 +103,7 @@ func (l *leaf) number(component unsafe.Pointer) int64 {
 }
 
 // bytes encodes a leaf that is no number. The result is valid until the packer or the component is used again.
-func (l *leaf) bytes(component unsafe.Pointer, packer *pack.Packer, idOf func(uint64) uint32) ([]byte, error) {
+func (l *leaf) bytes(component *schema.Value, packer *pack.Packer, idOf func(uint64) uint32) ([]byte, error) {
 	switch v := l.source.Value(component); {
 	case l.Type == format.MessagePack:
 		return packer.Marshal(l.packed, v.Addr(), idOf)
@@ -126,7 +126,7 @@ func (l *leaf) takes(t format.Type) bool {
 }
 
 // set gives the leaf a value that was recorded for a field whose type it takes. One that does not decode changes nothing.
-func (l *leaf) set(component unsafe.Pointer, from *format.Field, value format.Value, packer *pack.Packer, entityOf func(uint32) uint64) {
+func (l *leaf) set(component *schema.Value, from *format.Field, value format.Value, packer *pack.Packer, entityOf func(uint32) uint64) {
 	switch v := l.source.Value(component); l.Type {
 	case format.Grid, format.Float32, format.Float64:
 		l.source.SetFloat(component, l.axis, from.Float(value))

@@ -9,8 +9,8 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/pack"
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/codec/pack"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/record/format"
 )
@@ -156,7 +156,7 @@ func (s *stage) set(is *format.Entity) {
 	for _, i := range is.Components {
 		fields := s.header.Components[i].Fields
 		if own := s.components[i]; own != nil && e.HasComponent(own.Type) {
-			component, links := e.Component(own.Type), s.links(role{i, meta.Kind.Parts[own.Index]})
+			component, links := own.ValueIn(e), s.links(role{i, meta.Kind.Parts[own.Index]})
 			for n := range links {
 				l := &links[n]
 				l.set(component, &fields[l.field], values[l.field], &s.packer, s.entityOf)

@@ -10,8 +10,8 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/internal/schema"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication"
 )
 
@@ -34,8 +34,8 @@ func state(side ecs.Side) string {
 				continue
 			}
 			if line = append(line, " "+p.Name...); p.Authority != plan.Simulated {
-				value, row := p.Type.New(), p.Observed.NewRow()
-				p.Copy(value, e.Component(p.Type))
+				value, row := p.NewValue(), p.Observed.NewRow()
+				p.Copy(value, p.ValueIn(e))
 				site.Driver.Confirmed(m, p, value)
 				p.Observed.Capture(&env, value, row)
 				line = fmt.Appendf(line, "%x%q", row.Lanes, row.Blobs)

@@ -3,11 +3,10 @@ package thin
 import (
 	"fmt"
 
-	"github.com/oyako-net/oyako/internal/bitio"
-	"github.com/oyako-net/oyako/internal/drive"
-	"github.com/oyako-net/oyako/internal/ring"
+	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/systems/predict"
 	"github.com/oyako-net/oyako/replication"
-	"github.com/oyako-net/oyako/replication/internal/notice"
+	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 )
 
@@ -67,23 +66,23 @@ func (c *Client[T]) take(channel int, message []byte) error {
 			c.search()
 		}
 		return err
-	case notice.Channel:
-		n, err := notice.Read(message)
+	case control.Channel:
+		n, err := control.Read(message)
 		switch n := n.(type) {
-		case *notice.Welcome:
+		case *control.Welcome:
 			c.self = n.Peer
 			c.enter(n.Level)
-		case *notice.Level:
+		case *control.Level:
 			c.enter(*n)
-		case *notice.Mismatch:
-			return fmt.Errorf("%w: %w: %q", replication.ErrNotAdmitted, replication.ErrMismatch, notice.Difference(n.Description, c.plan.Description))
+		case *control.Mismatch:
+			return fmt.Errorf("%w: %w: %q", replication.ErrNotAdmitted, replication.ErrMismatch, control.Difference(n.Description, c.plan.Description))
 		}
 		return err
 	}
 	return nil
 }
 
-func (c *Client[T]) enter(level notice.Level) {
+func (c *Client[T]) enter(level control.Level) {
 	c.receiver.Reset(level.Floor)
 	c.newest = level.Floor
 }
@@ -98,7 +97,7 @@ func (c *Client[T]) search() {
 			continue
 		}
 		if member := record.Shape.Find(c.input); member != nil {
-			c.control = &drive.Control{Part: member.Part, Rows: ring.New(member.Written, c.plan.Reach()+2)}
+			c.control = &predict.Control{Part: member.Part, Rows: member.Written.NewRing(c.plan.Reach() + 2)}
 			c.writer.Feed(record.Index, c.control, batch.Row(record).Lanes[member.Stamp], c.tick)
 			c.receiver = nil
 			return

@@ -11,18 +11,17 @@ import (
 	"fmt"
 	"math"
 	"time"
-	"unsafe"
 
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/drive"
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/internal/schema"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/systems/predict"
 	"github.com/oyako-net/oyako/replication/internal/clock"
+	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/link"
-	"github.com/oyako-net/oyako/replication/internal/mail"
-	"github.com/oyako-net/oyako/replication/internal/notice"
+	"github.com/oyako-net/oyako/replication/internal/message"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/replication/internal/uplink"
 	"github.com/oyako-net/oyako/replication/transport"
@@ -45,7 +44,7 @@ type Client[T any] struct {
 	lead     *clock.Lead
 	writer   *uplink.Writer
 	receiver *snapshot.Receiver // nil once there is a control
-	control  *drive.Control
+	control  *predict.Control
 	env      schema.Env
 
 	self         uint32
@@ -72,15 +71,15 @@ func NewClient[T any](game *ecs.Game, input *donburi.ComponentType[T], conn tran
 		return nil, fmt.Errorf("thin: %s is not an input of game %q; declare it with ecs.Input", input.Name(), site.Name)
 	}
 	paced := link.Channel{Delivery: link.Ordered, Paced: true, MaxIn: snapshot.MaxRecord(site.Plan) + maxNotice}
-	channels := []link.Channel{notice.Channel: paced, snapshot.Channel: paced}
-	c.link = link.New(append(channels, mail.Channels(site.Plan)...), link.FirstSequence)
+	channels := []link.Channel{control.Channel: paced, snapshot.Channel: paced}
+	c.link = link.New(append(channels, message.Channels(site.Plan)...), link.FirstSequence)
 	c.writer, c.receiver = uplink.NewWriter(c.link), snapshot.NewReceiver(snapshot.NewShapes(site.Plan))
 	c.writer.Parcel = func(record []byte) func() bool {
-		mark := notice.Send(c.link, &notice.Write{Record: record})
-		return func() bool { return c.link.Delivered(notice.Channel, mark) }
+		mark := control.Send(c.link, &control.Write{Record: record})
+		return func() bool { return c.link.Delivered(control.Channel, mark) }
 	}
 	c.env.ToWire = func(uint64) uint32 { return 0 }
-	notice.Send(c.link, &notice.Hello{Digest: notice.Digest(site.Description), Token: cmp.Or(opts, new(Options)).Token})
+	control.Send(c.link, &control.Hello{Digest: control.Digest(site.Description), Token: cmp.Or(opts, new(Options)).Token})
 	return c, nil
 }
 
@@ -116,7 +115,7 @@ func (c *Client[T]) advance() {
 	due := min(int64(c.lead.Advance(c.plan.Ticks(c.now), c.link.Loss)), newest+c.plan.Reach()-1)
 	for c.tick = max(c.tick, newest); c.tick < due; {
 		if c.tick++; c.control != nil {
-			c.control.Part.Written.Capture(&c.env, unsafe.Pointer(&c.Input), c.control.Rows.Put(c.tick))
+			c.control.Part.Written.Capture(&c.env, schema.ValueOf(&c.Input), c.control.Rows.Put(c.tick))
 			c.control.Last, c.control.ChangedAt = c.tick, c.tick
 		}
 	}

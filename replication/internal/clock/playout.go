@@ -3,7 +3,7 @@ package clock
 import (
 	"math"
 
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 func (s *session) spawn(o *order) error {
@@ -23,7 +23,7 @@ func (s *session) spawn(o *order) error {
 		if !slices.Contains(kind.Has, c.Type) {
 			return nil
 		}
-		return c.Type.New()
+		return c.NewValue()
 	})
 	if err != nil {
 		return err

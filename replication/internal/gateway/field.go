@@ -6,17 +6,16 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
-	"unsafe"
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/internal/pack"
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/internal/schema"
+	"github.com/oyako-net/oyako/internal/codec/pack"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // pointer is to a component's value.
-type pointer = unsafe.Pointer
+type pointer = *schema.Value
 
 // field is a leaf of a component.
 type field struct {
@@ -36,7 +35,7 @@ func newField(part *plan.Part, i int) (f *field, err error) {
 	if part.Written != nil {
 		f.Field = &part.Written.Fields()[i]
 	}
-	f.name, f.typ = strings.TrimPrefix(strings.TrimPrefix(f.Name, part.Name), "."), f.Value(part.Type.New()).Type()
+	f.name, f.typ = strings.TrimPrefix(strings.TrimPrefix(f.Name, part.Name), "."), f.Value(part.NewValue()).Type()
 	words := strings.Fields(f.Encoding)
 	for _, scalar := range scalars {
 		if t := reflect.TypeOf(scalar); t.Kind() == f.typ.Kind() && t.Name() == words[0] {

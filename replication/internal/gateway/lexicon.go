@@ -9,8 +9,8 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/pack"
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/codec/pack"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // lexicon is a game as its plain clients know it. It is immutable.

@@ -13,8 +13,8 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/pack"
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/codec/pack"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // order is any frame from a client.
@@ -88,7 +88,7 @@ func (s *session) write(o *order) error {
 		if !e.HasComponent(c.Type) {
 			return nil
 		}
-		return e.Component(c.Type)
+		return c.ValueIn(e)
 	})
 	if err != nil {
 		return err
@@ -125,7 +125,7 @@ func (s *session) draft(kind *plan.Kind, set values, held func(*component) point
 		if old == nil {
 			return nil, wrong(name, "the entity does not have it")
 		}
-		d := draft{component: c, value: c.Type.New()}
+		d := draft{component: c, value: c.NewValue()}
 		c.Copy(d.value, old)
 		c.ClearEvents(d.value)
 		for _, key := range slices.Sorted(maps.Keys(set[name])) {
@@ -161,7 +161,7 @@ func (s *session) decode(t *pack.Type, data msgpack.RawMessage, into reflect.Val
 
 // adopt makes a draft the entity's value. The client is not told what it has written itself.
 func (s *session) adopt(e *donburi.Entry, d draft) {
-	value := e.Component(d.Type)
+	value := d.ValueIn(e)
 	d.MoveEvents(d.value, value) // presses and sums that no tick has taken yet
 	d.Copy(value, d.value)
 	if p := s.told[uint32(ecs.ID(e))]; p != nil && p.fields[d.Index] != nil && d.Authority == plan.Client {

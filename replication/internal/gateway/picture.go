@@ -9,7 +9,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication"
 )
 
@@ -112,7 +112,7 @@ func (s *session) compare(e *donburi.Entry, p *portrait) (set values, remove []s
 		if p.fields[i] == nil {
 			p.fields[i], changed = make([]msgpack.RawMessage, len(c.fields)), map[string]msgpack.RawMessage{}
 		}
-		value := e.Component(c.Type)
+		value := c.ValueIn(e)
 		for j, f := range c.fields {
 			if c.Authority == plan.Input || !role.Sees(f.Audience) || !s.note(&p.fields[i][j], f, value) {
 				continue

@@ -4,7 +4,7 @@ package history
 import (
 	"math/bits"
 
-	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/codec/delta"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	_ "github.com/oyako-net/oyako/codec" // for delta.NewFormat
-	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/codec/delta"
 )
 
 func newPool(lanes, blobs int) *Pool {

@@ -3,7 +3,7 @@ package history
 import (
 	"math/bits"
 
-	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/codec/delta"
 )
 
 // Tracks are those of 64 entities. A mask of members has a bit for each.

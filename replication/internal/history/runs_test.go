@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/codec/delta"
 )
 
 func TestTracksTogetherAreTracksOneByOne(t *testing.T) {

@@ -3,7 +3,7 @@ package link
 import (
 	"time"
 
-	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/codec/bitio"
 )
 
 const (

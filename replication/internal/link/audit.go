@@ -3,7 +3,7 @@ package link
 import (
 	"math"
 
-	"github.com/oyako-net/oyako/replication/internal/bill"
+	"github.com/oyako-net/oyako/replication/internal/bitstats"
 )
 
 // Tap follows a link for an inspector. It may not keep a datagram.
@@ -17,16 +17,16 @@ type Tap interface {
 
 // Auditor charges the datagrams of one direction of a link.
 type Auditor struct {
-	Bill *bill.Bill
+	Bill *bitstats.Bill
 	// State charges a datagram's state, after its first bit.
-	State func(*bill.Bill)
+	State func(*bitstats.Bill)
 	// Message returns the item of the message that starts with some bytes.
-	Message func(b *bill.Bill, channel int, head []byte) bill.Item
+	Message func(b *bitstats.Bill, channel int, head []byte) bitstats.Item
 
 	// The latest messages of several fragments: only the first of those says what it is.
 	long [32]struct {
 		first fragmentID
-		item  bill.Item
+		item  bitstats.Item
 	}
 	longs int
 	data  []byte
@@ -41,18 +41,18 @@ func (a *Auditor) Audit(datagram []byte) {
 		return
 	}
 	b.Skip(seqBits)
-	if b.Charge(bill.Headers); b.Bool() {
+	if b.Charge(bitstats.Headers); b.Bool() {
 		// Its 16-bit number is taken to lie just before the next, whatever that is.
 		new(acks).read(&b.Reader, int64(b.Peek()&(1<<seqBits-1))+1)
 	}
-	if b.Charge(bill.Acks); b.Bool() {
+	if b.Charge(bitstats.Acks); b.Bool() {
 		a.State(b)
 	}
-	b.Charge(bill.Headers)
+	b.Charge(bitstats.Headers)
 	for id := (fragmentID{}); b.Bool() && !b.Failed(); {
 		a.fragment(&id)
 	}
-	b.Charge(bill.Headers)
+	b.Charge(bitstats.Headers)
 }
 
 func (a *Auditor) fragment(id *fragmentID) {
@@ -64,7 +64,7 @@ func (a *Auditor) fragment(id *fragmentID) {
 		index, after = b.Uint(), b.Uint()
 	}
 	length := int(b.Read(8))
-	b.Charge(bill.Fragments)
+	b.Charge(bitstats.Fragments)
 	a.data = b.Data(a.data[:0], length)
 	first := fragmentID{id.channel, (id.seq - int64(index)) & (1<<fragmentBits - 1)}
 	for _, m := range a.long[:min(a.longs, len(a.long))] {

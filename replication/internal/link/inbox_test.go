@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/codec/bitio"
 )
 
 // claim is a fragment as a peer may write it, true or not. Its number counts from the channel's first.

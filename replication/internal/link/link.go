@@ -16,7 +16,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/codec/bitio"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 

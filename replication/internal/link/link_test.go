@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/codec/bitio"
 )
 
 func TestAcksNameEachAcceptedDatagramOnce(t *testing.T) {

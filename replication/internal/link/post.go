@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/oyako-net/oyako/internal/bitio"
+	"github.com/oyako-net/oyako/internal/codec/bitio"
 )
 
 // A message travels as fragments, numbered per channel. A fragment is

@@ -2,8 +2,8 @@
 package probe
 
 import (
+	"github.com/oyako-net/oyako/replication/internal/clientworld"
 	"github.com/oyako-net/oyako/replication/internal/link"
-	"github.com/oyako-net/oyako/replication/internal/mirror"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/replication/internal/uplink"
 )
@@ -24,5 +24,5 @@ type Server interface {
 
 // Client is a client's plan.Driver.
 type Client interface {
-	Session() (*link.Link, *mirror.Mirror)
+	Session() (*link.Link, *clientworld.Mirror)
 }

@@ -4,7 +4,7 @@ package routing
 import (
 	"time"
 
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 

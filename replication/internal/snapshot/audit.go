@@ -1,15 +1,15 @@
 package snapshot
 
 import (
-	"github.com/oyako-net/oyako/internal/bitio"
-	"github.com/oyako-net/oyako/internal/delta"
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/replication/internal/bill"
+	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/bitstats"
 	"github.com/oyako-net/oyako/replication/internal/history"
 )
 
 // Audit charges the state of the datagram that is being sent. The senders of a store must take turns at it.
-func (s *Sender) Audit(b *bill.Bill) {
+func (s *Sender) Audit(b *bitstats.Bill) {
 	b.Skip(snapshotBits + bookBits)
 	audit(b, s.store.shapes, s.courier.book, s.store.now, func(at seat) (*Shape, *history.Track) {
 		found, _ := s.search(at.view())
@@ -20,7 +20,7 @@ func (s *Sender) Audit(b *bill.Bill) {
 }
 
 // Audit charges the state of a datagram that has yet to be read.
-func (rc *Receiver) Audit(b *bill.Bill) {
+func (rc *Receiver) Audit(b *bitstats.Bill) {
 	snapshot := bitio.Unwrap(b.Read(snapshotBits), snapshotBits, rc.Newest)
 	audit(b, rc.shapes, rc.books[b.Read(bookBits)], snapshot, func(at seat) (*Shape, *history.Track) {
 		if s := rc.slot(at); snapshot >= s.start {
@@ -30,19 +30,19 @@ func (rc *Receiver) Audit(b *bill.Bill) {
 	})
 }
 
-func audit(b *bill.Bill, shapes *Shapes, book delta.Book, snapshot int64, past func(at seat) (*Shape, *history.Track)) {
+func audit(b *bitstats.Bill, shapes *Shapes, book *delta.Book, snapshot int64, past func(at seat) (*Shape, *history.Track)) {
 	b.Uint()
-	b.Charge(bill.Headers)
+	b.Charge(bitstats.Headers)
 	for c := (cursor{}); b.Bool() && !b.Failed(); {
 		view, basis, members := c.read(&b.Reader)
 		if basis.removal {
 			for i := range ones(members) {
 				readIndex(&b.Reader, seatOf(view, i))
 			}
-			b.Charge(bill.Despawns)
+			b.Charge(bitstats.Despawns)
 			continue
 		}
-		b.Charge(bill.Segments)
+		b.Charge(bitstats.Segments)
 		base := delta.Baseline{Age: int(basis.age), Span: basis.span()}
 		for i := range ones(members) {
 			var shape *Shape
@@ -62,17 +62,17 @@ func audit(b *bill.Bill, shapes *Shapes, book delta.Book, snapshot int64, past f
 	b.Bool()
 }
 
-func auditIntroduction(b *bill.Bill, shapes *Shapes, index uint32) *Shape {
+func auditIntroduction(b *bitstats.Bill, shapes *Shapes, index uint32) *Shape {
 	shape := readHeader(&b.Reader, index, shapes).Shape
-	if b.Charge(bill.Spawns); !b.Failed() && shape.Seed != nil {
+	if b.Charge(bitstats.Spawns); !b.Failed() && shape.Seed != nil {
 		b.Record(delta.FirstBook, shape.Seed, delta.Baseline{}, shape.columns(b, shape.Seed))
 	}
 	return shape
 }
 
 // columns says whose each column of one of the shape's two formats is.
-func (s *Shape) columns(b *bill.Bill, f *delta.Format) []bill.Item {
-	return b.Columns(f, f, bill.Stamps, func(place bill.Place) {
+func (s *Shape) columns(b *bitstats.Bill, f *delta.Format) []bitstats.Item {
+	return b.Columns(f, f, bitstats.Stamps, func(place bitstats.Place) {
 		for _, m := range s.Members {
 			if m.Use != plan.Entered && (m.Use == plan.Seeded) == (f == s.Seed) {
 				place(m.Name, m.Schema, m.Lane, m.Blob)
@@ -82,9 +82,9 @@ func (s *Shape) columns(b *bill.Bill, f *delta.Format) []bill.Item {
 }
 
 // ItemOf says what the message on Channel that starts with a byte is.
-func ItemOf(head byte) bill.Item {
+func ItemOf(head byte) bitstats.Item {
 	if head&1 == 0 {
-		return bill.Tables
+		return bitstats.Tables
 	}
-	return bill.Parcels
+	return bitstats.Parcels
 }

@@ -3,7 +3,7 @@ package snapshot
 import (
 	"slices"
 
-	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/codec/delta"
 )
 
 // Batch is the records of one datagram or parcel.

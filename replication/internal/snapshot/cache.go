@@ -4,9 +4,9 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/oyako-net/oyako/internal/bitio"
-	"github.com/oyako-net/oyako/internal/delta"
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // cache says where in a coder's arena the records of this snapshot lie.
@@ -23,7 +23,7 @@ type cache struct {
 type recipe struct {
 	role  plan.Role
 	basis basis
-	book  delta.Book
+	book  *delta.Book
 }
 
 // sheet is the records of one recipe, by block. It has nil where no client has needed any.

@@ -3,8 +3,8 @@ package snapshot
 import (
 	"slices"
 
-	"github.com/oyako-net/oyako/internal/bitio"
-	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/codec/delta"
 )
 
 // A message on Channel is one bit, then either the changes to the code tables, or a parcel:
@@ -18,9 +18,9 @@ const maxBacklog = 256 << 10
 
 // courier sends a client what must arrive and cannot ride in a snapshot's datagrams.
 type courier struct {
-	book     delta.Book // the newest that the client is known to have
-	edition  int        // how many it has had
-	next     delta.Book // on its way, or nil
+	book     *delta.Book // the newest that the client is known to have
+	edition  int         // how many it has had
+	next     *delta.Book // on its way, or nil
 	nextMark int64
 
 	parcels                   map[seat]*parcel
@@ -80,7 +80,7 @@ func post(s *Sender, message []byte) (mark int64) {
 }
 
 // changes returns the message that takes a client from one book to another. Most clients need the same one.
-func (k *Coder) changes(from, to delta.Book) []byte {
+func (k *Coder) changes(from, to *delta.Book) []byte {
 	if t := &k.tables; t.message == nil || t.from != from || t.to != to {
 		var w bitio.Writer
 		w.Bool(false)

@@ -5,9 +5,9 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/oyako-net/oyako/internal/bitio"
-	"github.com/oyako-net/oyako/internal/delta"
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/internal/history"
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
@@ -46,7 +46,7 @@ func (rc *Receiver) Read(r *bitio.Reader, expected int64) error {
 	return nil
 }
 
-func (rc *Receiver) readSegment(r *bitio.Reader, book delta.Book, number int, basis basis, members uint64) error {
+func (rc *Receiver) readSegment(r *bitio.Reader, book *delta.Book, number int, basis basis, members uint64) error {
 	view := rc.view(number)
 	if view.serial != rc.serial {
 		view.serial, view.named = rc.serial, 0
@@ -68,7 +68,7 @@ func (rc *Receiver) readSegment(r *bitio.Reader, book delta.Book, number int, ba
 }
 
 // readRun reads as many of the first members as make a Run, and returns the others.
-func (rc *Receiver) readRun(r *bitio.Reader, book delta.Book, view *slots, basis basis, members uint64) (rest uint64) {
+func (rc *Receiver) readRun(r *bitio.Reader, book *delta.Book, view *slots, basis basis, members uint64) (rest uint64) {
 	b, run := &rc.Batch, &rc.run
 	shape := view.slots[bits.TrailingZeros64(members)%blockSize].Shape
 	if basis.removal || basis.age == 0 || shape == nil || !shape.runs {
@@ -89,7 +89,7 @@ func (rc *Receiver) readRun(r *bitio.Reader, book delta.Book, view *slots, basis
 	return rest
 }
 
-func (rc *Receiver) readRecord(r *bitio.Reader, book delta.Book, at seat, basis basis) error {
+func (rc *Receiver) readRecord(r *bitio.Reader, book *delta.Book, at seat, basis basis) error {
 	b, base, s, track := &rc.Batch, &rc.base, rc.slot(at), rc.track(at)
 	base.Age, base.Span = int(basis.age), basis.span()
 	baseline := b.Snapshot - int64(basis.age)

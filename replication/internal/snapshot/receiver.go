@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/oyako-net/oyako/internal/bitio"
-	"github.com/oyako-net/oyako/internal/delta"
+	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/codec/delta"
 	"github.com/oyako-net/oyako/replication/internal/history"
 )
 
@@ -23,7 +23,7 @@ type Receiver struct {
 	shapes   *Shapes
 	views    [2][]*slots // aligned and mixed
 	floor    int64       // snapshots before it are of another level
-	books    [1 << bookBits]delta.Book
+	books    [1 << bookBits]*delta.Book
 	edition  int64
 	parcels  map[seat]*pinned
 	serial   uint32 // of the batch

@@ -3,17 +3,17 @@ package snapshot
 import (
 	"math/bits"
 
-	"github.com/oyako-net/oyako/internal/bitio"
-	"github.com/oyako-net/oyako/internal/delta"
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/internal/history"
 )
 
 // Coder is one goroutine's room for serving clients. It encodes each of a store's records at most once a snapshot.
 type Coder struct {
 	store   *Store
-	trainer delta.Trainer // nil unless it learns
-	arena   bitio.Writer  // the records of this snapshot
+	trainer *delta.Trainer // nil unless it learns
+	arena   bitio.Writer   // the records of this snapshot
 	cache
 	base     delta.Baseline
 	run      delta.Run
@@ -21,7 +21,7 @@ type Coder struct {
 	tracks   history.Tracks // and copies of their tracks
 	removals records        // of which there are none, but for a roster
 	tables   struct {
-		from, to delta.Book
+		from, to *delta.Book
 		message  []byte
 	}
 	unseated []uint64 // by block; all zero between two clients

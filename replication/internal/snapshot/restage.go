@@ -1,6 +1,6 @@
 package snapshot
 
-import "github.com/oyako-net/oyako/internal/plan"
+import "github.com/oyako-net/oyako/internal/ecs/plan"
 
 // maxWanted bounds the indices that can be asked for, since all below one take memory.
 const maxWanted = 1 << 17

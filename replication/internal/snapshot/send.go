@@ -3,7 +3,7 @@ package snapshot
 import (
 	"math/bits"
 
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // Send writes the snapshot into the link's flush, as far as its budget goes: first the

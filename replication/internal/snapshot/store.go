@@ -5,8 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/oyako-net/oyako/internal/delta"
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/internal/history"
 )
 
@@ -35,9 +35,9 @@ type Store struct {
 	blocks  []*block
 	latest  []latest // beside blocks
 	roomAt  int      // no earlier block has a free index
-	trainer delta.Trainer
-	book    delta.Book // the trainer's, as last published
-	bookAt  int64      // in snapshots taken
+	trainer *delta.Trainer
+	book    *delta.Book // the trainer's, as last published
+	bookAt  int64       // in snapshots taken
 	coders  []*Coder
 	ahead   *Coder
 	demands []demand
@@ -97,7 +97,7 @@ func plane(snapshot int64) int64 { return snapshot & (history.Depth - 1) }
 
 // NewStore returns a store whose first snapshot will be the one after last.
 func NewStore(shapes *Shapes, last int64) *Store {
-	s := &Store{shapes: shapes, now: last, trainer: delta.NewTrainer(), book: delta.FirstBook}
+	s := &Store{shapes: shapes, now: last, trainer: new(delta.Trainer), book: delta.FirstBook}
 	s.ahead = &Coder{store: s}
 	return s
 }

@@ -1,7 +1,7 @@
 package snapshot
 
 import (
-	"github.com/oyako-net/oyako/internal/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/internal/history"
 )
 

@@ -8,8 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/oyako-net/oyako/internal/drive"
-	"github.com/oyako-net/oyako/internal/ring"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/column"
+	"github.com/oyako-net/oyako/internal/systems/predict"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/transport"
 )
@@ -19,7 +20,7 @@ func TestTheBytesOfAFewWrites(t *testing.T) {
 	b := newBench(t)
 	client, server := link.New(nil, 100), link.New(nil, 100)
 	up, down := transport.Pipe()
-	control, value := &drive.Control{Part: b.stream.Part, Rows: ring.New(b.stream.Part.Written, 8)}, levers.New()
+	control, value := &predict.Control{Part: b.stream.Part, Rows: b.stream.Part.Written.NewRing(8)}, column.New(levers)
 	w := NewWriter(client)
 	w.Feed(3, control, b.stream.Epoch, 1000)
 
@@ -34,7 +35,7 @@ func TestTheBytesOfAFewWrites(t *testing.T) {
 		{"a row on a baseline", lever{3, "up"}, true, "016600c900c0d9f5816400206b06"},
 	} {
 		tick, now := int64(1001+i), time.Duration(i)*50*time.Millisecond
-		*(*lever)(value), control.Last, control.ChangedAt = step.lever, tick, tick
+		*schema.As[lever](value), control.Last, control.ChangedAt = step.lever, tick, tick
 		control.Part.Written.Capture(b.env, value, control.Rows.Put(tick))
 		client.Flush(up, now, time.Second, 1<<20)
 		w.Send(tick, 4)

@@ -8,10 +8,10 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/bitio"
-	"github.com/oyako-net/oyako/internal/delta"
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/internal/schema"
+	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
 

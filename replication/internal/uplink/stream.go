@@ -2,14 +2,13 @@ package uplink
 
 import (
 	"math"
-	"unsafe"
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/internal/delta"
-	"github.com/oyako-net/oyako/internal/drive"
-	"github.com/oyako-net/oyako/internal/plan"
-	"github.com/oyako-net/oyako/internal/ring"
+	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/systems/predict"
 )
 
 const none = math.MinInt32
@@ -31,15 +30,15 @@ type Stream struct {
 	serial int // of the last datagram that named it
 	ended  bool
 
-	rows      *ring.Ring
+	rows      *schema.Ring
 	due       int64 // the newest row that is not ahead of the server
 	startedAt int64 // the tick at which the epoch began
 	applied   int64 // the row that last took effect
 	warps     uint32
 
-	accepted, spare delta.Row      // what the world held when last looked at
-	value           unsafe.Pointer // scratch
-	events          unsafe.Pointer // the presses and sums of late inputs
+	accepted, spare delta.Row     // what the world held when last looked at
+	value           *schema.Value // scratch
+	events          *schema.Value // the presses and sums of late inputs
 }
 
 // Open starts a stream, or returns the one that stands. Epochs is a counter that outlives the entity.
@@ -50,11 +49,11 @@ func (in *Inbox) Open(index uint32, entity donburi.Entity, m *plan.Meta, p *plan
 	}
 	s := &Stream{
 		Part: p, name: n, in: in, entity: entity, entry: in.site.World.Entry(entity), meta: m, epochs: epochs, format: p.Written.Marked(),
-		rows:   ring.New(p.Written, in.site.Reach()+maxAge+maxRows),
-		Frozen: p.Written.NewRow(), accepted: p.Written.NewRow(), spare: p.Written.NewRow(), value: p.Type.New(),
+		rows:   p.Written.NewRing(in.site.Reach() + maxAge + maxRows),
+		Frozen: p.Written.NewRow(), accepted: p.Written.NewRow(), spare: p.Written.NewRow(), value: p.NewValue(),
 	}
 	if s.isInput() {
-		s.events = p.Type.New()
+		s.events = p.NewValue()
 		p.ClearEvents(s.events)
 	}
 	s.restart()
@@ -85,9 +84,9 @@ func (s *Stream) End() {
 	delete(s.in.byName, s.name)
 }
 
-func (s *Stream) current() unsafe.Pointer { return s.entry.Component(s.Part.Type) }
+func (s *Stream) current() *schema.Value { return s.Part.ValueIn(s.entry) }
 
-func (s *Stream) capture(value unsafe.Pointer, row delta.Row) {
+func (s *Stream) capture(value *schema.Value, row delta.Row) {
 	copy(row.Blobs, s.accepted.Blobs)
 	s.Part.Written.Capture(s.in.env, value, row)
 }
@@ -164,7 +163,7 @@ func (s *Stream) enter(tick int64, row delta.Row, ok bool) {
 		s.Part.Reset(value)
 		return
 	}
-	s.meta.Lag = min(float64(*ring.Mark(row))/drive.LagSteps+float64(tick-s.due), site.Ticks(plan.MaxRewind))
+	s.meta.Lag = min(float64(*schema.Mark(row))/predict.LagSteps+float64(tick-s.due), site.Ticks(plan.MaxRewind))
 	if s.Part.Written.Apply(s.in.env, value, row); s.due != tick {
 		s.Part.ClearEvents(value)
 	}
@@ -182,8 +181,8 @@ func (s *Stream) write(row delta.Row) {
 	ticks := max(s.due-max(s.applied, s.startedAt), 0)
 	seconds := min(float32(ticks)*s.in.site.Seconds(), 1)
 	s.applied = s.due
-	warped := *ring.Mark(row) != s.warps
-	s.warps = *ring.Mark(row)
+	warped := *schema.Mark(row) != s.warps
+	s.warps = *schema.Mark(row)
 	if (delta.Row{Lanes: row.Lanes[:len(row.Lanes)-1], Blobs: row.Blobs}).Equal(s.accepted) {
 		return
 	}

@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/oyako-net/oyako/internal/bitio"
-	"github.com/oyako-net/oyako/internal/delta"
-	"github.com/oyako-net/oyako/internal/drive"
+	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/systems/predict"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/transport"
 )
@@ -30,7 +30,7 @@ type Writer struct {
 // Feed sends one control in one epoch.
 type Feed struct {
 	name
-	control *drive.Control // nil once it has ended
+	control *predict.Control // nil once it has ended
 	format  *delta.Format
 	epoch   uint32
 	first   int64       // older ticks belong to another epoch
@@ -54,7 +54,7 @@ func NewWriter(l *link.Link) *Writer {
 }
 
 // Feed starts sending a control, from the tick after now.
-func (w *Writer) Feed(index uint32, c *drive.Control, epoch uint32, now int64) *Feed {
+func (w *Writer) Feed(index uint32, c *predict.Control, epoch uint32, now int64) *Feed {
 	f := &Feed{name: name{index, c.Part.Index}, control: c, format: c.Part.Written.Marked(), epoch: epoch, first: now + 1}
 	f.acked, f.known = math.MinInt32, math.MinInt32
 	w.feeds = append(w.feeds, f)

@@ -1,0 +1,194 @@
+package delta
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/oyako-net/oyako/internal/codec/bitio"
+)
+
+const (
+	maxCodeBits = 9   // one table lookup decodes any code
+	escape      = 256 // stands for every symbol without a code, which then follows raw
+	classes     = 72
+	classBits   = 7
+	maxLaneBits = (maxCodeBits + GroupLanes) + (maxCodeBits + classBits) + 30
+)
+
+// classify splits a nonzero residual into a size class and a number of raw low
+// bits. Residuals below 16 are classes of their own; above, a class is half an octave.
+func classify(residual uint32) (class uint8, raw uint) {
+	n := bits.Len32(residual)
+	s := octaves[n]
+	return s.first + uint8(residual>>(s.raw&31)), uint(s.raw)
+}
+
+// extent returns a class's leading bits and how many raw bits follow them.
+func extent(class uint8) (top uint32, raw uint) {
+	if class < 16 {
+		return uint32(class), 0
+	}
+	return 2 | uint32(class&1), uint(class-10) / 2
+}
+
+var octaves = func() (t [33]struct{ first, raw uint8 }) {
+	for n := uint8(5); n <= 32; n++ {
+		t[n].first, t[n].raw = 2*n+4, n-2
+	}
+	return t
+}()
+
+// histogram counts symbols, the escape last.
+type histogram [escape + 1]uint32
+
+// lengths holds the bits in each symbol's code, 0 where it has none. The escape always has one.
+type lengths [escape + 1]uint8
+
+// code is a canonical prefix code, ready for both directions.
+type code struct {
+	encode [escape]uint32           // bits<<8 | length, with any escape spelled out
+	decode [1 << maxCodeBits]uint16 // symbol<<4 | length
+}
+
+// newCode builds the code for symbols that take rawBits bits when escaped.
+func newCode(l *lengths, rawBits int) *code {
+	c := new(code)
+	for i := range c.decode {
+		c.decode[i] = escape<<4 | maxCodeBits // what an incomplete code leaves over
+	}
+	var words [escape + 1]uint32
+	next := uint16(0)
+	for n := uint8(1); n <= maxCodeBits; n++ {
+		next <<= 1
+		for symbol, length := range l {
+			if length != n {
+				continue
+			}
+			word := bits.Reverse16(next) >> (16 - n)
+			next++
+			words[symbol] = uint32(word)
+			for i := int(word); i < len(c.decode); i += 1 << n {
+				c.decode[i] = uint16(symbol)<<4 | uint16(n)
+			}
+		}
+	}
+	for symbol := range c.encode {
+		if n := l[symbol]; n > 0 {
+			c.encode[symbol] = words[symbol]<<8 | uint32(n)
+		} else {
+			c.encode[symbol] = (words[escape]|uint32(symbol)<<l[escape])<<8 | uint32(int(l[escape])+rawBits)
+		}
+	}
+	return c
+}
+
+// next decodes the symbol at the start of window and returns its length in bits.
+func (c *code) next(window uint64, rawBits uint) (symbol uint8, n uint) {
+	entry := c.decode[window&(1<<maxCodeBits-1)]
+	n = uint(entry & 15)
+	if entry >= escape<<4 {
+		return uint8(window >> n & (1<<rawBits - 1)), n + rawBits
+	}
+	return uint8(entry >> 4), n
+}
+
+// fit sets l to a Huffman code for h, leaving the rarest symbols to the escape.
+func (l *lengths) fit(h *histogram) {
+	total := uint32(0)
+	for _, n := range h {
+		total += n
+	}
+	var space [escape + 1]uint64
+	leaves, escaped := space[:0], uint32(1) // count<<16 | symbol
+	for symbol, n := range h[:escape] {
+		if n < 2 || n < total>>(maxCodeBits+1) {
+			escaped += n
+		} else {
+			leaves = append(leaves, uint64(n)<<16|uint64(symbol))
+		}
+	}
+	leaves = append(leaves, uint64(escaped)<<16|escape)
+	slices.Sort(leaves)
+	for floor := uint64(total>>maxCodeBits + 1); !l.huffman(leaves, floor); {
+		floor += floor/2 + 1
+	}
+}
+
+// huffman builds the code for sorted leaves, each weighing at least floor, and
+// reports whether it is short enough.
+func (l *lengths) huffman(leaves []uint64, floor uint64) bool {
+	var weight [2 * (escape + 1)]uint64
+	var parent [2 * (escape + 1)]uint16
+	var depth [2 * (escape + 1)]uint8
+	n := len(leaves)
+	for i, leaf := range leaves {
+		weight[i] = max(leaf>>16, floor)
+	}
+	leaf, branch := 0, n
+	for node := n; node < 2*n-1; node++ {
+		for range 2 {
+			lightest := &branch
+			if leaf < n && (branch == node || weight[leaf] <= weight[branch]) {
+				lightest = &leaf
+			}
+			weight[node] += weight[*lightest]
+			parent[*lightest] = uint16(node)
+			*lightest++
+		}
+	}
+	for node := 2*n - 3; node >= 0; node-- {
+		depth[node] = depth[parent[node]] + 1
+	}
+	*l = lengths{}
+	for i, leaf := range leaves {
+		l[uint16(leaf)] = max(depth[i], 1)
+	}
+	return slices.Max(depth[:n]) <= maxCodeBits
+}
+
+// cost returns the bits that the symbols in h take under l.
+func (l *lengths) cost(h *histogram, rawBits int) (total int) {
+	for symbol, n := range h[:escape] {
+		if l[symbol] > 0 {
+			total += int(n) * int(l[symbol])
+		} else {
+			total += int(n) * (int(l[escape]) + rawBits)
+		}
+	}
+	return total
+}
+
+// write lists the symbols that have a code, each as a gap and a change of length.
+func (l *lengths) write(w *bitio.Writer) {
+	w.Uint(uint64(maxCodeBits - l[escape]))
+	next, previous := 0, l[escape]
+	for symbol, n := range l[:escape] {
+		if n > 0 {
+			w.Bool(true)
+			w.Uint(uint64(symbol - next))
+			w.Int(int64(n) - int64(previous))
+			next, previous = symbol+1, n
+		}
+	}
+	w.Bool(false)
+}
+
+// read undoes write for an alphabet of the given size, and fails r if the lengths make no code.
+func (l *lengths) read(r *bitio.Reader, symbols int) {
+	*l = lengths{escape: uint8(maxCodeBits - r.Below(maxCodeBits))}
+	next, n := 0, int64(l[escape])
+	room := 1<<maxCodeBits - 1<<(maxCodeBits-n)
+	for r.Bool() {
+		next += r.Below(symbols - next)
+		if n += r.Int(); r.Failed() || n < 1 || n > maxCodeBits {
+			r.Fail()
+			return
+		}
+		if room -= 1 << (maxCodeBits - n); room < 0 {
+			r.Fail()
+			return
+		}
+		l[next] = uint8(n)
+		next++
+	}
+}

@@ -1,0 +1,36 @@
+//go:build !purego
+
+package delta
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/oyako-net/oyako/internal/codec/bitio"
+)
+
+// Were the kernels to leave every record to plain Go, every other test would still pass.
+func TestKernelsTakeOrdinaryRecords(t *testing.T) {
+	if !useKernels {
+		t.Skip("this processor has no AVX2")
+	}
+	f := NewFormat(0, []Lane{{Bits: 16}, {Bits: 16}}, nil)
+	d := &draft{make([]predictor, 2), []lengths{{2: 1, escape: 1}, {2: 1, escape: 1}}, []lengths{{3: 1, escape: 1}}}
+	book := (*Book)(nil).with(f, 1+single, d.build())
+	run := &batch{Run: &Run{Count: MaxRun, Age: 1}}
+	for i := range MaxRun {
+		run.Rows[i], run.Newer[i] = &Group{1, 1}, &Group{}
+	}
+	run.prepare(book, f)
+
+	var w bitio.Writer
+	w.Reserve(MaxRun * 2 * maxLaneBits)
+	require.Equal(t, MaxRun, encodeFast(&w, run, 1, 0))
+	require.Equal(t, 3*MaxRun, w.Len())
+	var r bitio.Reader
+	r.Reset(w.Bytes())
+	require.Equal(t, MaxRun, readFast(&r, run, 1, 0))
+	require.True(t, reconstructFast(run, 1))
+	require.Equal(t, Group{1, 1}, *run.Rows[MaxRun-1])
+}

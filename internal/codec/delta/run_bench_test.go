@@ -1,0 +1,61 @@
+package delta
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/oyako-net/oyako/internal/codec/bitio"
+)
+
+// walkers returns runs of entities that turn and move, and the book that has been learnt from them.
+func walkers() (*Format, *Book, []*Run) {
+	f := NewFormat(0, []Lane{{Bits: 16}, {Bits: 16}, {Bits: 11}, {Bits: 11}, {Bits: 10, Wraps: true}, {Bits: 7}}, nil)
+	random, runs := rand.New(rand.NewPCG(1, 1)), make([]*Run, 32)
+	for i := range runs {
+		runs[i] = &Run{Count: MaxRun, Age: 3, Span: 2}
+		for j := range MaxRun {
+			x, y, angle, turn := 9000*random.Float64(), 9000*random.Float64(), random.Float64(), 0.02*random.NormFloat64()
+			step := func(ticks int) *Group {
+				var vx, vy float64
+				for range ticks {
+					turn += 0.007 * random.NormFloat64()
+					angle += turn
+					vx, vy = 320*math.Cos(angle), 320*math.Sin(angle)
+					x, y = x+vx/30, y+vy/30
+				}
+				return &Group{uint32(int32(x)), uint32(int32(y)), uint32(int32(vx)), uint32(int32(vy)), uint32(int32(163 * angle)), 100}
+			}
+			runs[i].Older[j], runs[i].Newer[j], runs[i].Rows[j] = step(1), step(2), step(3)
+		}
+	}
+	var t Trainer
+	for range 100 {
+		var w bitio.Writer
+		for _, run := range runs {
+			t.EncodeRun(&w, t.Book(), f, run)
+		}
+		t.Step()
+	}
+	return f, t.Book(), runs
+}
+
+// With -tags purego these measure plain Go.
+func BenchmarkRuns(b *testing.B) {
+	f, book, runs := walkers()
+	var w bitio.Writer
+	var r bitio.Reader
+	each := func(begin func(), code func(*Run)) func(*testing.B) {
+		return func(b *testing.B) {
+			for b.Loop() {
+				begin()
+				for _, run := range runs {
+					code(run)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(runs)*MaxRun), "ns/record")
+		}
+	}
+	b.Run("encode", each(w.Reset, func(run *Run) { book.EncodeRun(&w, f, run) }))
+	b.Run("decode", each(func() { r.Reset(w.Bytes()) }, func(run *Run) { book.DecodeRun(&r, f, run) }))
+}

@@ -1,0 +1,135 @@
+package delta
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/oyako-net/oyako/internal/codec/bitio"
+)
+
+// anyBook returns a format, and a book with a random model for every context of it.
+func anyBook(random *rand.Rand) (*Format, *Book) {
+	lanes := make([]Lane, 1+random.IntN([]int{8, MaxRunLanes}[random.IntN(2)]))
+	for i := range lanes {
+		lanes[i] = Lane{Bits: uint8(1 + random.IntN(32)), Wraps: random.IntN(4) == 0}
+	}
+	f := NewFormat(0, lanes, nil)
+	var book *Book
+	for context := range contexts {
+		d := &draft{make([]predictor, len(lanes)), make([]lengths, len(lanes)), make([]lengths, f.Groups())}
+		fit := func(l *lengths, symbols int) {
+			var h histogram
+			for range 4 * symbols {
+				h[random.IntN(1+random.IntN(symbols))] += 3
+			}
+			l.fit(&h)
+		}
+		for i, lane := range lanes {
+			d.predictors[i] = predictor{rule: rule(random.IntN(int(rules))), shift: shiftOf(lane), gain: random.Int32N(9)}
+			if p := &d.predictors[i]; p.rule == driven {
+				p.driver, p.gain = uint16(min(i+1+random.IntN(3), len(lanes)-1)), int32(random.Uint32())>>random.IntN(32)
+			}
+			fit(&d.residuals[i], classes)
+		}
+		for i, p := range d.predictors {
+			if p.rule == driven && d.predictors[p.driver].rule == driven {
+				d.predictors[i].rule = constant
+			}
+		}
+		for g := range d.masks {
+			fit(&d.masks[g], 1<<d.groupSize(g))
+		}
+		if random.IntN(10) > 0 {
+			book = book.with(f, context, d.build())
+		}
+	}
+	return f, book
+}
+
+// anyRun returns rows that stray from their baselines by anything from nothing to all 32 bits.
+func anyRun(random *rand.Rand, f *Format) *Run {
+	run := &Run{Count: 1 + random.IntN(MaxRun), Age: 1 + random.IntN(24), Span: 2 * random.IntN(2)}
+	size := 1 + random.IntN(32)
+	stray := func(from *Group) *Group {
+		row := GroupAt(slices.Clone(from.Lanes(f.Stride())))
+		for i, n := 0, random.IntN(3); i < len(f.Lanes()) && n > 0; i++ {
+			if lane := &row.Lanes(len(f.Lanes()))[i]; random.IntN(2) == 0 {
+				*lane = uint32(predictor{shift: shiftOf(f.Lanes()[i])}.wrap(*lane + uint32(int32(random.Uint32())>>(32-size)>>random.IntN(8))))
+			}
+		}
+		return row
+	}
+	for i := range run.Count {
+		run.Older[i] = stray(GroupAt(make([]uint32, f.Stride())))
+		run.Newer[i] = stray(run.Older[i])
+		run.Rows[i] = stray(run.Newer[i])
+	}
+	return run
+}
+
+func baselineOf(run *Run, f *Format, i int) Baseline {
+	n := len(f.Lanes())
+	return Baseline{Age: run.Age, Span: run.Span, Newer: Row{Lanes: run.Newer[i].Lanes(n)}, Older: Row{Lanes: run.Older[i].Lanes(n)}}
+}
+
+func TestARunIsItsRecordsOneByOne(t *testing.T) {
+	for seed := range uint64(150) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		f, book := anyBook(random)
+		for range 10 {
+			run, lead := anyRun(random, f), random.IntN(20)
+			var whole, single bitio.Writer
+			whole.Write(1<<bitio.MaxBits-1, bitio.MaxBits) // leaves the buffer dirty
+			whole.Reset()
+			if lead > 0 {
+				whole.Write(0x55555, lead)
+			}
+			single.Write(0x55555, lead)
+			book.EncodeRun(&whole, f, run)
+			for i := range run.Count {
+				book.Encode(&single, f, Row{Lanes: run.Rows[i].Lanes(len(f.Lanes()))}, baselineOf(run, f, i))
+				require.Equal(t, single.Len(), int(run.Ends[i]), "seed %d, record %d", seed, i)
+			}
+			require.Equal(t, single.Bytes(), whole.Bytes(), "seed %d", seed)
+
+			sent := run.Rows
+			decodeBothWays(t, book, f, run, whole.Bytes(), lead)
+			for i := range run.Count {
+				require.Equal(t, sent[i].Lanes(f.Stride()), run.Rows[i].Lanes(f.Stride()), "seed %d, record %d", seed, i)
+			}
+		}
+	}
+}
+
+func TestARunReadsNoiseAsItsRecordsDo(t *testing.T) {
+	for seed := range uint64(150) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		f, book := anyBook(random)
+		noise := make([]byte, random.IntN(400))
+		for i := range noise {
+			noise[i] = byte(random.Uint32())
+		}
+		decodeBothWays(t, book, f, anyRun(random, f), noise, 0)
+	}
+}
+
+func decodeBothWays(t *testing.T, book *Book, f *Format, run *Run, data []byte, lead int) {
+	var whole, single bitio.Reader
+	whole.Reset(data)
+	single.Reset(data)
+	whole.Skip(uint(lead))
+	single.Skip(uint(lead))
+	for i := range run.Count {
+		run.Rows[i] = GroupAt(slices.Repeat([]uint32{7}, f.Stride()))
+	}
+	book.DecodeRun(&whole, f, run)
+	for i := range run.Count {
+		row := make([]uint32, f.Stride())
+		book.Decode(&single, f, Row{Lanes: row[:len(f.Lanes())]}, baselineOf(run, f, i))
+		require.Equal(t, row, run.Rows[i].Lanes(f.Stride()))
+	}
+	require.Equal(t, single.Left(), whole.Left())
+}

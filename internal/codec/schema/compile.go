@@ -1,0 +1,212 @@
+package schema
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/codec/pack"
+)
+
+const (
+	maxLanes         = 1 << 16
+	maxBlob          = 16 << 20
+	defaultBlob      = 1 << 20
+	defaultUntrusted = 16 << 10
+	shortByteArray   = 16 // longer arrays of bytes travel as one blob
+)
+
+// ErrSchema matches every mistake in a type's declaration.
+var ErrSchema = errors.New("cannot be encoded")
+
+// Options adjust how a type is compiled.
+type Options struct {
+	// Name starts every field's name. It defaults to the type's.
+	Name string
+	// Tags replace struct tags. A key is a path such as "Pos" or "Pos.X", without
+	// array indices; the empty path is the whole value.
+	Tags map[string]string
+	// Reference is a type, of kind uint64, whose values [Env] translates on their way.
+	Reference reflect.Type
+	// Audience leaves out the fields that are for the other audience.
+	Audience Audience
+	// Exact ignores precision and ranges, so that numbers travel without loss.
+	Exact bool
+	// Untrusted is for values that a client writes. Ranges hold even when Exact,
+	// NaN and infinities pass only inside a type's own encoding, and
+	// maxlen defaults to 16 KiB instead of 1 MiB.
+	Untrusted bool
+}
+
+// Compile builds the schema of a type. The error names every field that is at fault, and matches [ErrSchema].
+func Compile(t reflect.Type, opts Options) (*Schema, error) {
+	c := compiler{Options: opts, table: new(Schema)}
+	c.Name = cmp.Or(c.Name, t.Name(), t.String())
+	c.unused = maps.Clone(c.Tags)
+	c.visit(place{typ: t, name: c.Name}, "", tag{})
+	for _, path := range slices.Sorted(maps.Keys(c.unused)) {
+		c.fail(c.Name+"."+path, errors.New("there is no such field to give a tag to; check the spelling"))
+	}
+	if len(c.table.lanes) > maxLanes {
+		c.fail(c.Name, fmt.Errorf("it holds more than %d numbers; use a []byte or several components", maxLanes))
+	}
+	s := c.table
+	s.refers = slices.ContainsFunc(s.fields, func(f Field) bool { return f.Refers })
+	s.marked = sync.OnceValue(func() *delta.Format {
+		return delta.NewFormat(0, append(slices.Clone(s.lanes), delta.Lane{Bits: 8}), s.limits)
+	})
+	return s, errors.Join(c.errs...)
+}
+
+type compiler struct {
+	Options
+	table  *Schema
+	unused map[string]string // the Tags that have matched no field yet
+	errs   []error
+}
+
+// place is where the compiler stands inside the type.
+type place struct {
+	typ    reflect.Type
+	offset uintptr
+	name   string // with array indices
+	path   string // without: a key of Options.Tags
+}
+
+func (c *compiler) fail(name string, err error) {
+	c.errs = append(c.errs, fmt.Errorf("%s %w: %w", name, ErrSchema, err))
+}
+
+// visit compiles a field, given its own tag and that of the struct around it.
+func (c *compiler) visit(at place, text string, outer tag) {
+	if override, ok := c.Tags[at.path]; ok {
+		text = override
+		delete(c.unused, at.path)
+	}
+	own, err := parseTag(text)
+	if err == nil && !own.skip {
+		err = c.compile(at, own, own.within(outer))
+	}
+	if err != nil {
+		c.fail(at.name, err)
+	}
+}
+
+// compile adds a field. What its own tag asks must fit it; what it inherits need not.
+func (c *compiler) compile(at place, own, t tag) error {
+	kind := at.typ.Kind()
+	if format, ok := c.blobFormat(at.typ, t); ok {
+		if own.precision != (precision{}) || own.summed {
+			return fmt.Errorf("a %s is not a number; keep only maxlen, owner, others or pressed in its tag", at.typ)
+		}
+		return c.addBlob(at, format, t)
+	}
+	switch {
+	case own.quat && !holdsQuaternions(at.typ):
+		return errors.New("quat needs a struct or array of four floats of one type")
+	case t.quat && isQuaternion(at.typ):
+		c.addQuaternion(at, t)
+	case kind == reflect.Struct:
+		return c.addStruct(at, t)
+	case kind == reflect.Array:
+		c.addArray(at, own, t)
+	case own.maxLen > 0:
+		return fmt.Errorf("maxlen does not apply to a %s; give min and max", at.typ)
+	case at.typ == c.Reference, kind == reflect.Bool:
+		if own.precision != (precision{}) || own.summed {
+			return fmt.Errorf("a %s is not a number; keep only owner, others or pressed in its tag", at.typ)
+		}
+		c.addPlain(at, t)
+	case kind == reflect.Float32, kind == reflect.Float64:
+		if own.enum {
+			return errors.New("a float cannot be an enum; use an integer type")
+		}
+		return c.addFloat(at, t)
+	case kind >= reflect.Int && kind <= reflect.Uint64:
+		if own.precision == (precision{}) && (t.step > 0 || t.turn > 0 || t.quat) {
+			t.precision = precision{} // meant for the floats beside it
+		}
+		return c.addInteger(at, t)
+	default:
+		return fmt.Errorf(`a %s cannot travel; skip the field with the tag net:"-", or tag plain data net:"msgpack"`, at.typ)
+	}
+	return nil
+}
+
+func (c *compiler) addStruct(at place, t tag) error {
+	exported := false
+	for f := range at.typ.Fields() {
+		if !f.IsExported() && (!f.Anonymous || f.Type.Kind() != reflect.Struct) {
+			continue
+		}
+		exported = true
+		path := strings.TrimPrefix(at.path+"."+f.Name, ".")
+		c.visit(place{f.Type, at.offset + f.Offset, at.name + "." + f.Name, path}, f.Tag.Get("net"), t)
+	}
+	if !exported && at.typ.Size() > 0 {
+		return errors.New(`it has no exported fields; export some, give it MarshalBinary and UnmarshalBinary, or skip it with net:"-"`)
+	}
+	return nil
+}
+
+func (c *compiler) addArray(at place, own, t tag) {
+	element, errs := at.typ.Elem(), len(c.errs)
+	for i := 0; i < at.typ.Len() && len(c.errs) == errs && len(c.table.lanes) <= maxLanes; i++ {
+		name := fmt.Sprintf("%s[%d]", at.name, i)
+		if err := c.compile(place{element, at.offset + uintptr(i)*element.Size(), name, at.path}, own, t); err != nil {
+			c.fail(name, err)
+		}
+	}
+}
+
+// add lists a field and returns it, or nil if it is not for this audience.
+func (c *compiler) add(at place, t tag, encoding string) *Field {
+	if c.Audience != Everyone && t.audience != Everyone && t.audience != c.Audience {
+		return nil
+	}
+	for _, flag := range []struct {
+		set  bool
+		name string
+	}{{t.audience == Owner, "owner"}, {t.audience == Others, "others"}, {t.pressed, "pressed"}, {t.summed, "summed"}} {
+		if flag.set {
+			encoding += " " + flag.name
+		}
+	}
+	c.table.fields = append(c.table.fields, Field{
+		Name: at.name, Encoding: encoding, Audience: t.audience, Pressed: t.pressed, Summed: t.summed,
+		Type: at.typ, Offset: at.offset,
+	})
+	return &c.table.fields[len(c.table.fields)-1]
+}
+
+func (c *compiler) addBlob(at place, format blobFormat, t tag) error {
+	b := blob{name: at.name, typ: at.typ, offset: at.offset, format: format, limit: cmp.Or(t.maxLen, defaultBlob)}
+	switch {
+	case format == byteArray:
+		b.limit = at.typ.Len()
+	case c.Untrusted && t.maxLen == 0:
+		b.limit = defaultUntrusted
+	}
+	encoding := format.String()
+	if format == freeForm {
+		var err error
+		if b.packed, err = pack.Inspect(at.typ, c.Reference); err != nil {
+			return err
+		}
+		b.packed.Finite = c.Untrusted
+		encoding += " " + b.packed.String()
+	}
+	t.summed = false
+	if f := c.add(at, t, fmt.Sprintf("%s maxlen=%d", encoding, b.limit)); f != nil {
+		c.table.blobs = append(c.table.blobs, b)
+		c.table.limits = append(c.table.limits, b.limit)
+		f.Refers = format == freeForm && b.packed.Refers()
+	}
+	return nil
+}

@@ -1,0 +1,66 @@
+package schema
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/oyako-net/oyako/internal/codec/pack"
+)
+
+// Env is what one goroutine lends to the schemas that it uses. The zero value is ready to use.
+type Env struct {
+	// ToWire and FromWire translate references.
+	ToWire   func(local uint64) uint32
+	FromWire func(wire uint32) uint64
+	// OnFault, if set, hears of each field's first fault.
+	OnFault func(field, problem string)
+
+	// Packer and Scratch are a converter's room to encode blobs.
+	Packer  pack.Packer
+	Scratch []byte
+
+	faults map[string]*Fault
+}
+
+// Fault has the fields of codec.Fault, which says what they count.
+type Fault = struct {
+	Field                       string
+	Clamped, NotFinite, Refused uint64
+}
+
+// fault returns a field's counts, for the caller to add to. It reports the field's first problem.
+func (e *Env) fault(field, problem string) *Fault {
+	f := e.faults[field]
+	if f == nil {
+		if e.faults == nil {
+			e.faults = map[string]*Fault{}
+		}
+		f = &Fault{Field: field}
+		e.faults[field] = f
+		if e.OnFault != nil {
+			e.OnFault(field, problem)
+		}
+	}
+	return f
+}
+
+// Faults lists the fields that have had a fault, by name. F is codec.Fault.
+func Faults[F ~Fault](e *Env) (list []F) {
+	for _, f := range e.faults {
+		list = append(list, F(*f))
+	}
+	slices.SortFunc(list, func(a, b F) int { return cmp.Compare(Fault(a).Field, Fault(b).Field) })
+	return list
+}
+
+func countClamped(env *Env, field string) {
+	env.fault(field, "a value is out of range and was clamped; widen min, max or maxlen").Clamped++
+}
+
+func countNotFinite(env *Env, field string) {
+	env.fault(field, "a value is NaN or infinite").NotFinite++
+}
+
+func countRefused(env *Env, field string, err error) {
+	env.fault(field, "a value was refused: "+err.Error()).Refused++
+}

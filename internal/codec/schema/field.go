@@ -1,0 +1,71 @@
+package schema
+
+import (
+	"reflect"
+)
+
+// Class says what sort of thing a field holds.
+type Class uint8
+
+// The classes of field.
+const (
+	Discrete   Class = iota // a bool, integer, reference, string or free-form value
+	Float                   // a float on a line
+	Angle                   // a float on a circle
+	Quaternion              // four floats on a sphere
+)
+
+// Audience says who is sent a field.
+type Audience uint8
+
+// The audiences, which the tags owner and others select.
+const (
+	Everyone Audience = iota
+	Owner
+	Others
+)
+
+// Field is one value that travels: a leaf of the type's structs and arrays.
+type Field struct {
+	// Name is the full path, such as "Body.Pos.X" or "Grid.Cells[3]".
+	Name string
+	// Encoding describes how the field travels. Two sides agree on a field if they agree on this.
+	Encoding string
+	Class    Class
+	Audience Audience
+	// Turn is an angle's full circle.
+	Turn float64
+	// Step is the declared precision of a Float or an Angle, or 0 if it has none.
+	Step float64
+	// Origin is the value from which a Float's steps are counted.
+	Origin float64
+	// Pressed and Summed are the tags of those names.
+	Pressed, Summed bool
+	// Refers says that the field is or holds an [Options.Reference].
+	Refers bool
+
+	// Type and Offset place the field inside a value. Double says that its floats are float64.
+	Type   reflect.Type
+	Offset uintptr
+	Double bool
+}
+
+// Value returns the field inside value, settable.
+func (f *Field) Value(value *Value) reflect.Value { return value.At(f.Offset).Reflect(f.Type) }
+
+// Float returns float i of the field inside value. Only a quaternion has more than one.
+func (f *Field) Float(value *Value, i int) float64 {
+	if f.Double {
+		return *fieldAt[float64](value, f.Offset+8*uintptr(i))
+	}
+	return float64(*fieldAt[float32](value, f.Offset+4*uintptr(i)))
+}
+
+// SetFloat sets what Float returns.
+func (f *Field) SetFloat(value *Value, i int, v float64) {
+	if f.Double {
+		*fieldAt[float64](value, f.Offset+8*uintptr(i)) = v
+	} else {
+		*fieldAt[float32](value, f.Offset+4*uintptr(i)) = float32(v)
+	}
+}

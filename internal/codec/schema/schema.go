@@ -1,0 +1,84 @@
+package schema
+
+import "github.com/oyako-net/oyako/internal/codec/delta"
+
+// Schema describes the rows of one type, and converts its values. It is immutable.
+// Its methods take values of that type, and rows with room for its lanes and blobs.
+type Schema struct {
+	fields  []Field
+	numbers []number // the fields that travel as lanes
+	blobs   []blob   // those that travel as byte strings
+	lanes   []delta.Lane
+	limits  []int // of each blob, in bytes
+	refers  bool
+	marked  func() *delta.Format // made on first use
+}
+
+// Marked returns the format of a row with one lane more, as a [Ring] keeps them. All clients' streams share it.
+func (s *Schema) Marked() *delta.Format { return s.marked() }
+
+// Fields lists the fields that travel, in order. The list must not be changed.
+func (s *Schema) Fields() []Field { return s.fields }
+
+// Lanes describes the integers in a row. The list must not be changed.
+func (s *Schema) Lanes() []delta.Lane { return s.lanes }
+
+// Blobs gives the size limit of each byte string in a row. The list must not be changed.
+func (s *Schema) Blobs() []int { return s.limits }
+
+// Refers reports whether the type holds any [Options.Reference].
+func (s *Schema) Refers() bool { return s.refers }
+
+// NewRow returns a row of zeros.
+func (s *Schema) NewRow() delta.Row {
+	return delta.Row{Lanes: make([]uint32, len(s.lanes)), Blobs: make([]string, len(s.limits))}
+}
+
+// Capture quantizes a value into row. The blobs that row held are kept where they are still right.
+func (s *Schema) Capture(env *Env, value *Value, row delta.Row) {
+	s.CaptureLanes(env, []*Value{value}, row.Lanes, 0)
+	s.CaptureBlobs(env, value, row.Blobs)
+}
+
+// Apply writes row into a value, and leaves alone the fields that do not travel.
+func (s *Schema) Apply(env *Env, value *Value, row delta.Row) {
+	s.ApplyLanes(env, []*Value{value}, row.Lanes, 0)
+	s.ApplyBlobs(env, value, row.Blobs)
+}
+
+// CaptureLanes quantizes the numbers of many values, a field at a time. Value i goes to lanes[i*stride:].
+func (s *Schema) CaptureLanes(env *Env, values []*Value, lanes []uint32, stride int) {
+	s.move(env, values, lanes, stride, true)
+}
+
+// ApplyLanes undoes CaptureLanes.
+func (s *Schema) ApplyLanes(env *Env, values []*Value, lanes []uint32, stride int) {
+	s.move(env, values, lanes, stride, false)
+}
+
+func (s *Schema) move(env *Env, values []*Value, lanes []uint32, stride int, capture bool) {
+	if len(values) == 0 || len(s.lanes) == 0 {
+		return
+	}
+	_ = lanes[(len(values)-1)*stride+len(s.lanes)-1] // all that a column will reach
+	c := column{values: values, stride: stride}
+	for i := range s.numbers {
+		n := &s.numbers[i]
+		c.offset, c.lanes = n.offset, lanes[n.lane:]
+		n.move(env, &c, capture)
+	}
+}
+
+// CaptureBlobs is the part of Capture that CaptureLanes leaves.
+func (s *Schema) CaptureBlobs(env *Env, value *Value, blobs []string) {
+	for i := range s.blobs {
+		blobs[i] = s.blobs[i].capture(env, value, blobs[i])
+	}
+}
+
+// ApplyBlobs undoes CaptureBlobs.
+func (s *Schema) ApplyBlobs(env *Env, value *Value, blobs []string) {
+	for i := range s.blobs {
+		s.blobs[i].apply(env, value, blobs[i])
+	}
+}

@@ -1,0 +1,43 @@
+package schema
+
+import (
+	"reflect"
+	"unsafe"
+)
+
+// Value stands for a Go value of any type. A *Value is an untyped pointer: its holder knows the real type from a
+// [Schema] or a component. It has no contents of its own, and only the functions in this file convert it.
+type Value struct{ _ struct{} }
+
+// ValueOf forgets the type of a pointer.
+func ValueOf[T any](p *T) *Value { return (*Value)(unsafe.Pointer(p)) }
+
+// As undoes ValueOf. The value must be a T.
+func As[T any](v *Value) *T { return (*T)(unsafe.Pointer(v)) }
+
+// At returns the field that lies offset bytes into the value.
+func (v *Value) At(offset uintptr) *Value { return (*Value)(unsafe.Add(unsafe.Pointer(v), offset)) }
+
+// Reflect returns the value, which must be of type t, as a settable reflect.Value.
+func (v *Value) Reflect(t reflect.Type) reflect.Value {
+	return reflect.NewAt(t, unsafe.Pointer(v)).Elem()
+}
+
+func fieldAt[T any](v *Value, offset uintptr) *T { return (*T)(unsafe.Add(unsafe.Pointer(v), offset)) }
+
+// bytes returns the value, which must be an array of n bytes, as a slice.
+func (v *Value) bytes(n int) []byte { return unsafe.Slice(As[byte](v), n) }
+
+// rawPointers returns the same list in the type that the kernels take.
+func rawPointers(values []*Value) []unsafe.Pointer {
+	return *(*[]unsafe.Pointer)(unsafe.Pointer(&values))
+}
+
+// lanes is a column's lanes without bounds checks, for the commonest fields.
+type lanes struct {
+	first  unsafe.Pointer
+	stride int // bytes
+}
+
+func (c *column) unchecked() lanes { return lanes{unsafe.Pointer(&c.lanes[0]), 4 * c.stride} }
+func (l lanes) at(i int) *uint32   { return (*uint32)(unsafe.Add(l.first, i*l.stride)) }

@@ -1,0 +1,62 @@
+package column
+
+import (
+	"reflect"
+	"unsafe"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/internal/codec/schema"
+)
+
+// Get returns the value of a component that an entry has.
+func Get(e *donburi.Entry, c donburi.IComponentType) *schema.Value {
+	return (*schema.Value)(e.Component(c))
+}
+
+// New returns a component's default value, outside any world.
+func New(c donburi.IComponentType) *schema.Value { return (*schema.Value)(c.New()) }
+
+// Add gives an entry a component, whose storage is value from then on.
+func Add(e *donburi.Entry, c donburi.IComponentType, value *schema.Value) {
+	e.AddComponent(c, unsafe.Pointer(value))
+}
+
+// Donburi exports neither an entry's location nor a storage's slices, so this package reads its private
+// fields. Direct says that they are laid out as expected. If not, it goes by donburi's methods, and warns.
+var direct, locationOffset = checkLayout()
+
+// location is the start of donburi's Location.
+type location struct{ archetype, row int }
+
+func checkLayout() (ok bool, offset uintptr) {
+	loc, ok := reflect.TypeFor[donburi.Entry]().FieldByName("loc")
+	if !ok || loc.Type.Kind() != reflect.Pointer {
+		return false, 0
+	}
+	isInt := func(name string, offset uintptr) bool {
+		f, ok := loc.Type.Elem().FieldByName(name)
+		return ok && f.Type.Kind() == reflect.Int && f.Offset == offset
+	}
+	storage := reflect.TypeOf(donburi.StorageAccessor{}.Components.Storage).Out(0).Elem()
+	return isInt("Archetype", 0) && isInt("Component", unsafe.Offsetof(location{}.row)) &&
+		storage.NumField() == 1 && storage.Field(0).Type == reflect.TypeFor[[][]unsafe.Pointer](), loc.Offset
+}
+
+func locate(e *donburi.Entry) *location {
+	return *(**location)(unsafe.Add(unsafe.Pointer(e), locationOffset))
+}
+
+// valuesOf returns one archetype's column in a component's storage. This function and the next
+// are generic only because donburi's types are internal.
+func valuesOf[Storage any](storage *Storage, archetype int) []*schema.Value {
+	return (*(*[][]*schema.Value)(unsafe.Pointer(storage)))[archetype]
+}
+
+// gather is the slow way to part of a column: one call of get for each row.
+func gather[Archetype, Row ~int](get func(Archetype, Row) unsafe.Pointer, archetype, from int, space []*schema.Value) []*schema.Value {
+	for i := range space {
+		space[i] = (*schema.Value)(get(Archetype(archetype), Row(from+i)))
+	}
+	return space
+}

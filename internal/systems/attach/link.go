@@ -1,0 +1,110 @@
+// Package attach derives the poses of attached entities from their parents'.
+package attach
+
+import (
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+)
+
+// MaxDepth is the chain of parents that is taken for a circle, and ignored.
+const MaxDepth = 64
+
+// View returns the value by which one of an entity's seats is to be judged. It is valid until the next call.
+type View func(e *donburi.Entry, seat, pose *plan.Part) *schema.Value
+
+// InWorld is the view of what the world holds.
+func InWorld(e *donburi.Entry, seat, _ *plan.Part) *schema.Value { return seat.ValueIn(e) }
+
+// Link is what one pose of an entity hangs on. Without a Parent it is free.
+type Link struct {
+	Parent *donburi.Entry
+	// Seat is the value that names the parent, as a view gave it.
+	Seat *schema.Value
+	*plan.Attachment
+}
+
+// KindOf returns an entity's kind, even if it is not replicated.
+func KindOf(site *plan.Site, e *donburi.Entry) *plan.Kind {
+	if m := plan.MetaOf(e); m != nil && m.Kind != nil {
+		return m.Kind
+	}
+	return site.KindOf(e.Archetype().ComponentTypes())
+}
+
+// Find returns the first of an entity's seats that names a live entity with the pose.
+func Find(site *plan.Site, e *donburi.Entry, pose *plan.Component, view View) Link {
+	kind := KindOf(site, e)
+	for _, c := range pose.Seats {
+		seat := kind.Parts[c.Index]
+		by := seat.Attachment(pose)
+		if by == nil || !e.HasComponent(c.Type) {
+			continue
+		}
+		value := view(e, seat, kind.Parts[pose.Index])
+		if parent := live(site.World, seat.Parent(value)); parent != nil && parent.HasComponent(pose.Type) {
+			return Link{parent, value, by}
+		}
+	}
+	return Link{}
+}
+
+func live(w donburi.World, entity donburi.Entity) *donburi.Entry {
+	if entity == donburi.Null {
+		return nil
+	}
+	if e, ok := plan.Entry(w, entity); ok {
+		if m := plan.MetaOf(e); m == nil || !m.Dormant {
+			return e
+		}
+	}
+	return nil
+}
+
+// Depth returns how many entities a pose hangs below. It is 0 for one that is free, or hangs on a circle.
+func Depth(site *plan.Site, e *donburi.Entry, pose *plan.Component, view View) int {
+	for depth := range MaxDepth {
+		if e = Find(site, e, pose, view).Parent; e == nil {
+			return depth
+		}
+	}
+	return 0
+}
+
+// Values is one spare value of each component. The zero value is ready.
+type Values []*schema.Value
+
+// Of returns a component's.
+func (v *Values) Of(c *plan.Component) *schema.Value {
+	if missing := c.Index + 1 - len(*v); missing > 0 {
+		*v = append(*v, make(Values, missing)...)
+	}
+	if (*v)[c.Index] == nil {
+		(*v)[c.Index] = c.NewValue()
+	}
+	return (*v)[c.Index]
+}
+
+// Confirmed is the view of the server's newest values, which it puts into v.
+func (v *Values) Confirmed(e *donburi.Entry, seat, _ *plan.Part) *schema.Value {
+	value := v.Of(seat.Component)
+	seat.Copy(value, seat.ValueIn(e))
+	if m := plan.MetaOf(e); m != nil {
+		m.Site.Driver.Confirmed(m, seat, value)
+	}
+	return value
+}
+
+// Assign copies the fields of a pose that travel, and leaves the local ones.
+func Assign(pose *plan.Part, to, from *schema.Value) {
+	for i := range pose.Whole.Fields() {
+		f := &pose.Whole.Fields()[i]
+		if f.Class == schema.Discrete {
+			f.Value(to).Set(f.Value(from))
+		}
+	}
+	for _, f := range pose.Floats {
+		f.Set(to, f.Get(from))
+	}
+}

@@ -1,0 +1,215 @@
+// Package interest works out which entities each player is sent, and how much each matters to it.
+package interest
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/column"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+)
+
+const (
+	chunk    = 64
+	maxDepth = 64 // of parents; a longer chain is taken for a circle, and ignored
+)
+
+// Survey is where a server's entities are and how they hang together, as of one snapshot.
+type Survey struct {
+	site     *plan.Site
+	viewer   func(peer uint32) *Viewer
+	desks    []*desk  // by worker
+	tables   []*table // by archetype
+	entities []entity // by index
+	serial   int64
+
+	grids   []*grid
+	byPart  map[*plan.Part]*grid
+	groups  map[group]*[]uint32
+	open    []plan.Sight // the roots that everyone sees
+	scratch set
+	linked  []uint32 // the entities that name a parent
+
+	metas, values [chunk]*schema.Value
+}
+
+type entity struct {
+	entity     donburi.Entity
+	entry      *donburi.Entry // once a rule has been asked
+	at         point
+	radius     float32 // 0 if it has no position
+	importance float32
+	root       uint32 // the index of its topmost parent, or its own
+	next       uint32 // one more than the index of the next in its root's family, or 0
+	parent     donburi.Entity
+	resource   bool
+	always     bool
+}
+
+type group struct {
+	component *plan.Component
+	name      uint64
+}
+
+// table is what an archetype's components say of interest.
+type table struct {
+	replicated, open, resource, always bool
+	importance                         float32
+	parts                              []*plan.Part // those with a position, group or parent
+}
+
+// NewSurvey returns a survey for so many workers. It finds each owner's viewer through a function, which may return nil.
+func NewSurvey(site *plan.Site, workers int, viewer func(peer uint32) *Viewer) *Survey {
+	s := &Survey{site: site, viewer: viewer, byPart: map[*plan.Part]*grid{}, groups: map[group]*[]uint32{}}
+	for range workers {
+		s.desks = append(s.desks, new(desk))
+	}
+	return s
+}
+
+// NewViewer returns a viewer that has seen nothing yet.
+func (s *Survey) NewViewer() *Viewer { return &Viewer{survey: s} }
+
+func (s *Survey) newTable(types []donburi.IComponentType) *table {
+	has := func(c donburi.IComponentType) bool { return slices.Contains(types, c) }
+	t, kind := &table{replicated: has(plan.MetaType) && !has(plan.LocalType), open: true}, s.site.KindOf(types)
+	for _, c := range types {
+		component := s.site.Lookup(c).Component
+		if component == nil {
+			continue
+		}
+		p := kind.Parts[component.Index]
+		t.resource, t.importance = component.Resource, max(t.importance, float32(p.Importance))
+		if p.Position != nil || p.Group != nil || p.Parent != nil {
+			t.parts, t.open = append(t.parts, p), t.open && p.Position == nil && p.Group == nil
+		}
+		if p.Position != nil && s.byPart[p] == nil {
+			s.byPart[p] = newGrid(p)
+			s.grids = append(s.grids, s.byPart[p])
+		}
+	}
+	t.always = has(plan.GlobalType)
+	t.open, t.importance = t.open || t.resource || t.always, cmp.Or(t.importance, 1)
+	return t
+}
+
+// Take surveys a world whose entities have indices below a limit.
+func (s *Survey) Take(limit int) {
+	s.serial++
+	s.entities, s.linked = slices.Grow(s.entities[:0], limit)[:limit], s.linked[:0]
+	s.scratch.fit(limit)
+	for _, g := range s.grids {
+		g.added = g.added[:0]
+	}
+	for key, members := range s.groups {
+		if len(*members) == 0 {
+			delete(s.groups, key)
+		}
+		*members = (*members)[:0]
+	}
+	for i, a := range s.site.World.Archetypes() {
+		if i == len(s.tables) {
+			s.tables = append(s.tables, s.newTable(a.ComponentTypes()))
+		}
+		for from := 0; from < a.Count() && s.tables[i].replicated; from += chunk {
+			s.takeChunk(i, from, a.Entities()[from:min(from+chunk, a.Count())])
+		}
+	}
+	s.link()
+	s.open = s.scratch.drain(s.open[:0])
+	for _, g := range s.grids {
+		g.sort()
+	}
+}
+
+func (s *Survey) takeChunk(archetype, from int, entities []donburi.Entity) {
+	w, t := s.site.World, s.tables[archetype]
+	metas := column.Read(w, plan.MetaType, archetype, from, s.metas[:len(entities)])
+	var viewers [chunk]*Viewer
+	for i, pointer := range metas {
+		m := schema.As[plan.Meta](pointer)
+		if m.ID == 0 {
+			continue
+		}
+		index := plan.Index(m.ID)
+		if s.entities[index] = (entity{entity: entities[i], importance: t.importance, root: index, resource: t.resource, always: t.always}); t.open {
+			s.scratch.add(index)
+		}
+		if m.Owner != 0 {
+			if viewers[i] = s.viewer(m.Owner); viewers[i] != nil {
+				viewers[i].refresh(s.serial)
+				viewers[i].own = append(viewers[i].own, index)
+			}
+		}
+	}
+	for _, p := range t.parts {
+		g := s.byPart[p]
+		for i, value := range column.Read(w, p.Type, archetype, from, s.values[:len(entities)]) {
+			if m := schema.As[plan.Meta](metas[i]); m.ID != 0 {
+				s.takePart(p, g, value, m, viewers[i])
+			}
+		}
+	}
+}
+
+func (s *Survey) takePart(p *plan.Part, g *grid, value *schema.Value, m *plan.Meta, owner *Viewer) {
+	index := plan.Index(m.ID)
+	e := &s.entities[index]
+	if g != nil {
+		for axis, f := range p.Position {
+			e.at[axis] = float32(f.Get(value))
+		}
+		if e.radius, g.added = g.radius, append(g.added, placed{e.at, index}); owner != nil && m.Key == 0 {
+			owner.eyes = append(owner.eyes, e.at)
+		}
+	}
+	if p.Group != nil {
+		key := group{p.Component, p.Group(value)}
+		members := s.groups[key]
+		if members == nil {
+			members = new([]uint32)
+			s.groups[key] = members
+		}
+		if *members = append(*members, index); owner != nil && !slices.Contains(owner.groups, members) {
+			owner.groups = append(owner.groups, members)
+		}
+	}
+	if p.Parent != nil && e.parent == donburi.Null && p.Parent(value) != donburi.Null {
+		e.parent, s.linked = p.Parent(value), append(s.linked, index)
+	}
+}
+
+// find returns the index of an entity that has been surveyed.
+func (s *Survey) find(e donburi.Entity) (uint32, bool) {
+	entry, ok := plan.Entry(s.site.World, e)
+	if !ok {
+		return 0, false
+	}
+	m := plan.MetaOf(entry)
+	if m == nil || m.ID == 0 || int(plan.Index(m.ID)) >= len(s.entities) {
+		return 0, false
+	}
+	return plan.Index(m.ID), s.entities[plan.Index(m.ID)].entity == e
+}
+
+// link finds each family's root, and chains its members to it.
+func (s *Survey) link() {
+	for _, index := range s.linked {
+		root, depth := index, 0
+		for ; depth < maxDepth; depth++ {
+			parent, ok := s.find(s.entities[root].parent)
+			if !ok {
+				break
+			}
+			root = parent
+		}
+		if e, top := &s.entities[index], &s.entities[root]; root != index && depth < maxDepth {
+			if e.root, e.next, top.next = root, top.next, index+1; e.always {
+				s.scratch.add(root)
+			}
+		}
+	}
+}

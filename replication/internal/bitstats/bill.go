@@ -1,0 +1,163 @@
+// Package bitstats says what each bit of a datagram was spent on. The packages that own
+// a piece of the wire format read it back, and charge what they pass to an item.
+package bitstats
+
+import (
+	"iter"
+
+	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+)
+
+// Label names an item. Overhead has no group.
+type Label struct{ Group, Name string }
+
+// Item is something that bits are spent on.
+type Item int
+
+// The items of overhead.
+const (
+	Headers Item = iota
+	Acks
+	Segments
+	Masks
+	Spawns
+	Despawns
+	Stamps
+	Lag
+	Tables
+	Parcels
+	Fragments
+	Notices
+	Notes
+	Padding
+	Handshake
+	Discarded
+)
+
+var overhead = [...]string{
+	Headers: "datagram headers", Acks: "acks", Segments: "segment headers", Masks: "change masks", Spawns: "spawns",
+	Despawns: "despawns", Stamps: "epochs and anchor ticks", Lag: "view times and teleport counts", Tables: "code tables",
+	Parcels: "entities too large for a datagram", Fragments: "message headers", Notices: "session notices",
+	Notes: "inspector's notes", Padding: "padding", Handshake: "handshake", Discarded: "stale or malformed",
+}
+
+// Bill is the bits of one direction. It is not safe for concurrent use.
+type Bill struct {
+	// Reader stands in the datagram that is being charged.
+	bitio.Reader
+
+	labels          []Label
+	items           map[Label]Item
+	totals, pending []int64
+	columns         map[any][]Item
+	size, left      int // bits of the datagram, and those not yet charged
+
+	record []Item           // the columns of the one being skimmed
+	passed func(column int) // chargeColumn, bound once since it escapes
+}
+
+// New returns an empty bill.
+func New() *Bill {
+	b := &Bill{items: map[Label]Item{}, columns: map[any][]Item{}}
+	for _, name := range overhead {
+		b.Item(Label{Name: name})
+	}
+	return b
+}
+
+// Item returns the item with a label.
+func (b *Bill) Item(l Label) Item {
+	item, ok := b.items[l]
+	if !ok {
+		item = Item(len(b.labels))
+		b.items[l], b.labels, b.totals, b.pending = item, append(b.labels, l), append(b.totals, 0), append(b.pending, 0)
+	}
+	return item
+}
+
+// Open starts on a datagram.
+func (b *Bill) Open(data []byte) {
+	b.Reset(data)
+	b.size, b.left = b.Left(), b.Left()
+}
+
+// Charge puts down to an item what has been read since the last charge.
+func (b *Bill) Charge(item Item) {
+	b.pending[item] += int64(b.left - b.Left())
+	b.left = b.Left()
+}
+
+// Close ends a datagram. One that was not read to its last byte counts as Discarded, all of it.
+func (b *Bill) Close() {
+	if b.Failed() || b.left >= 8 {
+		b.Add(Discarded, int64(b.size))
+	} else {
+		b.pending[Padding] += int64(b.left)
+		for item, bits := range b.pending {
+			b.totals[item] += bits
+		}
+	}
+	clear(b.pending)
+}
+
+// Add charges bits that were not read.
+func (b *Bill) Add(item Item, bits int64) { b.totals[item] += bits }
+
+// Totals yields the items that have cost something.
+func (b *Bill) Totals() iter.Seq2[Label, int64] {
+	return func(yield func(Label, int64) bool) {
+		for item, bits := range b.totals {
+			if bits > 0 && !yield(b.labels[item], bits) {
+				return
+			}
+		}
+	}
+}
+
+// Place says that a component's value starts at a lane and a blob.
+type Place func(component string, s *schema.Schema, lane, blob int)
+
+// Columns returns the item of each lane and blob of a format, which it remembers under key.
+// Lay places the components; the lanes that are left over are rest's.
+func (b *Bill) Columns(key any, f *delta.Format, rest Item, lay func(Place)) []Item {
+	if columns, ok := b.columns[key]; ok {
+		return columns
+	}
+	columns := make([]Item, len(f.Lanes())+len(f.Blobs()))
+	for i := range columns {
+		columns[i] = rest
+	}
+	lay(func(component string, s *schema.Schema, lane, blob int) {
+		for i, e := range s.Extents() {
+			item := b.Item(Label{component, s.Fields()[i].Name})
+			if e.Lanes == 0 {
+				columns[len(f.Lanes())+blob] = item
+				blob++
+			}
+			for range e.Lanes {
+				columns[lane] = item
+				lane++
+			}
+		}
+	})
+	b.columns[key] = columns
+	return columns
+}
+
+// Record passes over a record, and charges each of its columns.
+func (b *Bill) Record(book *delta.Book, f *delta.Format, base delta.Baseline, columns []Item) {
+	if b.record = columns; b.passed == nil {
+		b.passed = b.chargeColumn
+	}
+	book.DecodeAndReport(&b.Reader, f, f.NewRow(), &base, b.passed)
+}
+
+func (b *Bill) chargeColumn(column int) {
+	if column == delta.Mask {
+		b.Charge(Masks)
+	} else {
+		b.Charge(b.record[column])
+	}
+}

@@ -1,0 +1,67 @@
+package control
+
+import (
+	"reflect"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/link"
+)
+
+var samples = []any{
+	&Hello{Digest: [16]byte{1}, Token: "token"},
+	&Welcome{Peer: 1, Secret: Secret{2}, Level: Level{"cellar", 3}},
+	&Mismatch{[]plan.Term{{Subject: "a", Detail: "b"}}},
+	&Level{"attic", 4},
+	&Write{[]byte{5}},
+	&Spawn{1, 2, []byte{3}},
+	&Despawn{6},
+	&Ghost{[]byte{7}, 8},
+	&Farewell{1, 2, 3},
+}
+
+func TestEveryNoticeComesBack(t *testing.T) {
+	require.Len(t, samples, len(types))
+	for _, n := range samples {
+		data := encode(n)
+		got, err := Read(data)
+		require.NoError(t, err)
+		assert.Equal(t, n, got)
+		for cut := range data {
+			_, err = Read(data[:cut])
+			assert.ErrorIs(t, err, link.ErrMalformed)
+		}
+	}
+}
+
+func TestDifferenceNamesEachSide(t *testing.T) {
+	server := []plan.Term{{Subject: "same"}, {Subject: "old"}, {Subject: "rate", Detail: "60"}}
+	client := []plan.Term{{Subject: "same"}, {Subject: "new"}, {Subject: "rate", Detail: "30"}}
+	assert.Equal(t, []string{
+		"new is missing on the server", `rate is "60" on the server and "30" on the client`, "old is missing on the client",
+	}, Difference(server, client))
+	assert.NotEqual(t, Digest(server), Digest(client))
+}
+
+func FuzzRead(f *testing.F) {
+	for _, n := range samples {
+		f.Add(encode(n))
+	}
+	f.Add(Ticket{Secret{1}, 2}.Resume())
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if ticket, ok := ReadResume(data); ok {
+			require.Equal(t, data, ticket.Resume())
+		}
+		n, err := Read(data)
+		if err != nil {
+			require.ErrorIs(t, err, link.ErrMalformed)
+			return
+		}
+		again, err := Read(encode(n))
+		require.NoError(t, err)
+		require.True(t, reflect.DeepEqual(n, again))
+	})
+}

@@ -1,0 +1,132 @@
+// Package message carries a game's messages over a link, and keeps each from
+// arriving before the entities that it is addressed or refers to.
+//
+// A letter is, in unsigned varints,
+//
+//	message  its index
+//	target   an entity's id, or 0
+//	awaited  a count; if it is not 0, the snapshot and tick of sending, and so many ids
+//	body     MessagePack
+package message
+
+import (
+	"encoding/binary"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/codec/pack"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/link"
+)
+
+const (
+	// FirstChannel is the link's channel for the plan's first.
+	FirstChannel = 2
+	maxAwaited   = 1024 // further references are not waited for
+	// MaxLetter bounds a letter's bytes.
+	MaxLetter = plan.MaxMessage + 64 + binary.MaxVarintLen32*maxAwaited
+)
+
+// Channels lists the link's channels for a game's messages, from FirstChannel on.
+func Channels(p *plan.Plan) (channels []link.Channel) {
+	for _, d := range p.Channels {
+		channels = append(channels, link.Channel{Delivery: link.Delivery(d), MaxIn: MaxLetter})
+	}
+	return channels
+}
+
+// Letter is one message on its way.
+type Letter struct {
+	Message *plan.Message
+	Target  uint32
+	// Awaited are the entities that the recipient is to have first, or else learn to have gone by Snapshot.
+	Awaited        []uint32
+	Snapshot, Tick int64
+	Body           []byte
+}
+
+// Clerk turns values into letters and back. It belongs to one server or client.
+type Clerk struct {
+	Site   *plan.Site
+	Env    *schema.Env
+	packer pack.Packer
+}
+
+// Write encodes the message that value points to. Awaited lists every entity that it is addressed or refers to.
+func (c *Clerk) Write(m *plan.Message, target uint32, value reflect.Value) (l Letter, err error) {
+	l = Letter{Message: m, Target: target, Tick: c.Site.Step.Tick}
+	note := func(id uint32) uint32 {
+		if id != 0 && len(l.Awaited) < maxAwaited && !slices.Contains(l.Awaited, id) {
+			l.Awaited = append(l.Awaited, id)
+		}
+		return id
+	}
+	note(target)
+	body, err := c.packer.Marshal(typeOf(m, c.Site.IsServer), value, func(local uint64) uint32 { return note(c.Env.ToWire(local)) })
+	if len(body) > plan.MaxMessage {
+		err = fmt.Errorf("%w: it encodes to %d bytes, and %d is the most", ecs.ErrTooLarge, len(body), plan.MaxMessage)
+	}
+	if err == nil {
+		l.Body = slices.Clone(body)
+	}
+	return l, err
+}
+
+// Open decodes a letter's body.
+func (c *Clerk) Open(l *Letter) (reflect.Value, error) {
+	value := reflect.New(l.Message.Type)
+	return value, c.packer.Unmarshal(typeOf(l.Message, !c.Site.IsServer), l.Body, value, c.Env.FromWire)
+}
+
+func typeOf(m *plan.Message, fromServer bool) *pack.Type {
+	if fromServer {
+		return m.Packed
+	}
+	return m.Untrusted
+}
+
+// Channel returns the link's channel for the letter.
+func (l *Letter) Channel() int { return FirstChannel + l.Message.Channel }
+
+// Bytes encodes the letter.
+func (l *Letter) Bytes() []byte {
+	data := make([]byte, 0, len(l.Body)+8)
+	for _, v := range [...]int{l.Message.Index, int(l.Target), len(l.Awaited)} {
+		data = binary.AppendUvarint(data, uint64(uint32(v)))
+	}
+	if len(l.Awaited) > 0 {
+		data = binary.AppendUvarint(binary.AppendUvarint(data, uint64(l.Snapshot)), uint64(l.Tick))
+	}
+	for _, id := range l.Awaited {
+		data = binary.AppendUvarint(data, uint64(id))
+	}
+	return append(data, l.Body...)
+}
+
+// Read undoes Letter.Bytes. The letter keeps data.
+func Read(p *plan.Plan, channel int, data []byte) (l Letter, err error) {
+	next := func(limit uint64) uint64 {
+		v, n := binary.Uvarint(data)
+		if n <= 0 || v >= limit {
+			err = link.ErrMalformed
+			return 0
+		}
+		data = data[n:]
+		return v
+	}
+	index, target, count := next(uint64(len(p.Messages))), next(1<<32), next(maxAwaited+1)
+	if count > 0 {
+		l.Snapshot, l.Tick = int64(next(1<<53)), int64(next(1<<53))
+	}
+	for ; count > 0 && err == nil; count-- {
+		l.Awaited = append(l.Awaited, uint32(next(1<<32)))
+	}
+	if err != nil || FirstChannel+p.Messages[index].Channel != channel {
+		return l, link.ErrMalformed
+	}
+	l.Message, l.Target, l.Body = p.Messages[index], uint32(target), data
+	return l, nil
+}
