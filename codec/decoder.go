@@ -43,11 +43,11 @@ func (d *Decoder[T]) Decode(values []T, data []byte) ([]T, Receipt, error) {
 	}
 	values = values[:f.count]
 	for first := 0; first < len(values); first += batch {
-		d.table.ApplyLanes(&d.env, d.batchAt(values, first), f.rows.Lanes[first*d.stride:], d.stride)
+		d.schema.ApplyLanes(&d.env, d.batchAt(values, first), f.rows.Lanes[first*d.stride:], d.stride)
 	}
-	if len(d.table.Blobs()) > 0 {
+	if len(d.schema.BlobLimits()) > 0 {
 		for i := range values {
-			d.table.ApplyBlobs(&d.env, schema.ValueOf(&values[i]), d.row(f, i).Blobs)
+			d.schema.ApplyBlobs(&d.env, schema.ValueOf(&values[i]), d.row(f, i).Blobs)
 		}
 	}
 	return values, Receipt(f.number), nil
@@ -61,7 +61,7 @@ func (d *Decoder[T]) read(data []byte) (err error) {
 	r, f := &d.r, &d.scratch
 	r.Reset(data)
 	low, age := r.Read(16), r.Below(keptFrames)
-	f.number, f.held, f.book = bitio.Unwrap(low, 16, d.newest), true, delta.FirstBook
+	f.number, f.held, f.tables = bitio.Unwrap(low, 16, d.newest), true, delta.DefaultTables
 	if age == 0 {
 		f.number = int64(r.Below(math.MaxInt32))<<16 | int64(low)
 	}
@@ -81,23 +81,23 @@ func (d *Decoder[T]) read(data []byte) (err error) {
 		if newer == nil || paired && older == nil {
 			return fmt.Errorf("%w: it builds on a frame that this decoder does not hold", ErrMalformed)
 		}
-		f.book = newer.book
+		f.tables = newer.tables
 	} else if r.Read(32) != d.checksum {
 		return fmt.Errorf("%w: it was written for other fields or tags, or by another version", ErrMalformed)
 	}
-	if f.book, err = f.book.ReadChanges(r, d.named); err != nil {
+	if f.tables, err = f.tables.ReadChanges(r, d.named); err != nil {
 		return ErrMalformed
 	}
-	leastBits := (len(d.table.Lanes())+7)/8 + len(d.table.Blobs()) // of a record
+	leastBits := (len(d.schema.Lanes())+7)/8 + len(d.schema.BlobLimits()) // of a record
 	d.resize(f, r.Below(r.Left()/leastBits+1))
 	var base delta.Baseline
 	i := 0
 	for ; d.gather(f, i, age, newer, older); i += d.run.Count {
-		f.book.DecodeRun(r, d.format, &d.run)
+		f.tables.DecodeRun(r, d.format, &d.run)
 	}
 	for ; i < f.count; i++ {
 		d.baseline(&base, i, age, newer, older)
-		f.book.Decode(r, d.format, d.row(f, i), base)
+		f.tables.Decode(r, d.format, d.row(f, i), base)
 	}
 	if r.Failed() || r.Left() >= 8 {
 		return ErrMalformed

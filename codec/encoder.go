@@ -40,10 +40,10 @@ func (e *Encoder[T]) Encode(dst []byte, values []T) []byte {
 	w.Write(uint64(f.number), 16)
 
 	var newer, older *frame
-	age, known := 0, delta.FirstBook
+	age, known := 0, delta.DefaultTables
 	for a := 1; a < keptFrames && newer == nil; a++ {
 		if newer = e.held(f.number - int64(a)); newer != nil {
-			age, older, known = a, e.held(newer.number-pairSpan), newer.book
+			age, older, known = a, e.held(newer.number-pairSpan), newer.tables
 		}
 	}
 	if w.Uint(uint64(age)); age > 0 {
@@ -52,16 +52,16 @@ func (e *Encoder[T]) Encode(dst []byte, values []T) []byte {
 		w.Uint(uint64(f.number >> 16))
 		w.Write(e.checksum, 32)
 	}
-	f.book.WriteChanges(w, known, nameNothing)
+	f.tables.WriteChanges(w, known, nameNothing)
 	w.Uint(uint64(f.count))
 	var base delta.Baseline
 	i := 0
 	for ; e.gather(f, i, age, newer, older); i += e.run.Count {
-		e.trainer.EncodeRun(w, f.book, e.format, &e.run)
+		e.trainer.EncodeRun(w, f.tables, e.format, &e.run)
 	}
 	for ; i < f.count; i++ {
 		e.baseline(&base, i, age, newer, older)
-		e.trainer.Encode(w, f.book, e.format, e.row(f, i), base)
+		e.trainer.Encode(w, f.tables, e.format, e.row(f, i), base)
 	}
 	e.trainer.Step()
 	return append(dst, w.Bytes()...)
@@ -77,15 +77,15 @@ func (e *Encoder[T]) capture(values []T) *frame {
 	last := &e.frames[e.newest&(keptFrames-1)]
 	e.newest++
 	f := &e.frames[e.newest&(keptFrames-1)]
-	f.number, f.held, f.book = e.newest, false, e.trainer.Book()
+	f.number, f.held, f.tables = e.newest, false, e.trainer.Tables()
 	e.resize(f, len(values))
 	for first := 0; first < len(values); first += batch {
-		e.table.CaptureLanes(&e.env, e.batchAt(values, first), f.rows.Lanes[first*e.stride:], e.stride)
+		e.schema.CaptureLanes(&e.env, e.batchAt(values, first), f.rows.Lanes[first*e.stride:], e.stride)
 	}
-	if len(e.table.Blobs()) > 0 {
+	if len(e.schema.BlobLimits()) > 0 {
 		clear(f.rows.Blobs[copy(f.rows.Blobs, last.rows.Blobs):])
 		for i := range values {
-			e.table.CaptureBlobs(&e.env, schema.ValueOf(&values[i]), e.row(f, i).Blobs)
+			e.schema.CaptureBlobs(&e.env, schema.ValueOf(&values[i]), e.row(f, i).Blobs)
 		}
 	}
 	return f

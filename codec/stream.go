@@ -47,12 +47,12 @@ type frame struct {
 	held   bool // by the decoder
 	count  int
 	rows   delta.Row // of all values, end to end
-	book   *delta.Book
+	tables *delta.CodeTables
 }
 
 // stream is the history that an encoder and its decoder keep alike.
 type stream[T any] struct {
-	table    *schema.Schema
+	schema   *schema.Schema
 	format   *delta.Format
 	checksum uint64
 	env      schema.Env
@@ -64,18 +64,18 @@ type stream[T any] struct {
 }
 
 func (s *stream[T]) init() (err error) {
-	if s.table, err = schema.Compile(reflect.TypeFor[T](), schema.Options{}); err != nil {
+	if s.schema, err = schema.Compile(reflect.TypeFor[T](), schema.Options{}); err != nil {
 		return err
 	}
-	if len(s.table.Fields()) == 0 {
+	if len(s.schema.Fields()) == 0 {
 		return fmt.Errorf("%s %w: none of its fields travels", reflect.TypeFor[T](), ErrSchema)
 	}
-	s.format = delta.NewFormat(0, s.table.Lanes(), s.table.Blobs())
-	if s.stride = len(s.table.Lanes()); s.format.Runs() {
+	s.format = delta.NewFormat(0, s.schema.Lanes(), s.schema.BlobLimits())
+	if s.stride = len(s.schema.Lanes()); s.format.AllowsRuns() {
 		s.stride = s.format.Stride()
 	}
 	description := []byte{streamVersion}
-	for _, f := range s.table.Fields() {
+	for _, f := range s.schema.Fields() {
 		description = fmt.Appendln(description, f.Encoding)
 	}
 	s.checksum = uint64(crc32.ChecksumIEEE(description))
@@ -91,14 +91,14 @@ func (s *stream[T]) held(number int64) *frame {
 }
 
 func (s *stream[T]) resize(f *frame, count int) {
-	lanes, blobs := count*s.stride, count*len(s.table.Blobs())
+	lanes, blobs := count*s.stride, count*len(s.schema.BlobLimits())
 	f.count = count
 	f.rows.Lanes = slices.Grow(f.rows.Lanes[:0], lanes)[:lanes]
 	f.rows.Blobs = slices.Grow(f.rows.Blobs[:0], blobs)[:blobs]
 }
 
 func (s *stream[T]) row(f *frame, i int) delta.Row {
-	lanes, blobs := len(s.table.Lanes()), len(s.table.Blobs())
+	lanes, blobs := len(s.schema.Lanes()), len(s.schema.BlobLimits())
 	return delta.Row{Lanes: f.rows.Lanes[i*s.stride:][:lanes], Blobs: f.rows.Blobs[i*blobs:][:blobs]}
 }
 
@@ -115,7 +115,7 @@ func (s *stream[T]) baseline(b *delta.Baseline, i, age int, newer, older *frame)
 
 // gather sets run to as many values from first on as it can take, and reports whether that is any.
 func (s *stream[T]) gather(f *frame, first, age int, newer, older *frame) bool {
-	if newer == nil || !s.format.Runs() {
+	if newer == nil || !s.format.AllowsRuns() {
 		return false
 	}
 	run := &s.run
@@ -125,7 +125,7 @@ func (s *stream[T]) gather(f *frame, first, age int, newer, older *frame) bool {
 	run.Count = min(delta.MaxRun, min(f.count, newer.count, older.count)-first)
 	for i := range run.Count {
 		at := (first + i) * s.stride
-		run.Rows[i], run.Newer[i], run.Older[i] = delta.GroupAt(f.rows.Lanes[at:]), delta.GroupAt(newer.rows.Lanes[at:]), delta.GroupAt(older.rows.Lanes[at:])
+		run.Rows[i], run.Newer[i], run.Older[i] = delta.VectorAt(f.rows.Lanes[at:]), delta.VectorAt(newer.rows.Lanes[at:]), delta.VectorAt(older.rows.Lanes[at:])
 	}
 	return run.Count > 0
 }

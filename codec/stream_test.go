@@ -148,7 +148,7 @@ func TestDecoderShowsWholeFramesInOrderUnderFaults(t *testing.T) {
 			}
 		}
 		assert.Greater(t, shown, 350)
-		assert.NotNil(t, p.encoder.trainer.Book(), "code tables were exchanged")
+		assert.NotNil(t, p.encoder.trainer.Tables(), "code tables were exchanged")
 	}
 }
 
@@ -251,7 +251,7 @@ func FuzzDecode(f *testing.F) {
 	for range 100 {
 		p.encoder.Encode(nil, next())
 	}
-	require.NotNil(f, p.encoder.trainer.Book())
+	require.NotNil(f, p.encoder.trainer.Tables())
 	require.NoError(f, p.pass(next()))
 	f.Add(p.frame, p.encoder.Encode(nil, next()))
 	f.Fuzz(func(t *testing.T, first, second []byte) {

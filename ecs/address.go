@@ -10,30 +10,30 @@ import (
 type Address struct{ address plan.Address }
 
 // ToServer addresses the server.
-func ToServer() Address { return Address{plan.Address{Reach: plan.ToServer}} }
+func ToServer() Address { return Address{plan.Address{Type: plan.ToServer}} }
 
 // ToPeer addresses one player.
-func ToPeer(id PeerID) Address { return Address{plan.Address{Reach: plan.ToPeer, Peer: uint32(id)}} }
+func ToPeer(id PeerID) Address { return Address{plan.Address{Type: plan.ToPeer, Peer: uint32(id)}} }
 
 // ToOwner addresses the player who owns an entity.
 func ToOwner(e *donburi.Entry) Address { return ToPeer(Owner(e)) }
 
 // ToAll addresses every player.
-func ToAll() Address { return Address{plan.Address{Reach: plan.ToAllBut}} }
+func ToAll() Address { return Address{plan.Address{Type: plan.ToAllBut}} }
 
 // ToEntity addresses a replicated entity: from the server, on each client that
 // sees it, once it exists there and in step with how it is shown; from a client, on the server.
 // To send an entity its last message, make the address before despawning it.
 func ToEntity(e *donburi.Entry) Address {
 	if !e.Valid() { // its row is another entity's by now
-		return Address{plan.Address{Reach: plan.ToEntity}}
+		return Address{plan.Address{Type: plan.ToEntity}}
 	}
-	return Address{plan.Address{Reach: plan.ToEntity, Entity: e.Entity(), ID: uint32(ID(e))}}
+	return Address{plan.Address{Type: plan.ToEntity, Entity: e.Entity(), ID: uint32(ID(e))}}
 }
 
 // But leaves one player out of [ToAll] or [ToEntity]. With any other address, sending fails.
 func (a Address) But(id PeerID) Address {
-	if a.address.Reach != plan.ToAllBut && a.address.Reach != plan.ToEntity {
+	if a.address.Type != plan.ToAllBut && a.address.Type != plan.ToEntity {
 		return Address{}
 	}
 	a.address.Peer = uint32(id)

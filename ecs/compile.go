@@ -91,7 +91,7 @@ func (c *compiler) addComponents(declared []*declaration) {
 		component := &plan.Component{Type: d.typ, Name: d.name, Index: i, Resource: d.resource}
 		c.Components = append(c.Components, component)
 		c.index(d.typ, plan.Declared{Component: component})
-		nameless.Parts = append(nameless.Parts, c.part(d.name, i, d.rules))
+		nameless.Specs = append(nameless.Specs, c.spec(d.name, i, d.rules))
 	}
 }
 
@@ -100,10 +100,10 @@ func (c *compiler) addKinds(kinds []*kind) {
 		if k.Name == c.Kinds[len(c.Kinds)-1].Name {
 			c.failf("kind %q needs a name of its own", k.Name)
 		}
-		if k.ClientCap < 0 {
-			c.failf("kind %s is ClientSpawned(%d); give it a limit above 0", k.Name, k.ClientCap)
+		if k.ClientSpawnLimit < 0 {
+			c.failf("kind %s is ClientSpawned(%d); give it a limit above 0", k.Name, k.ClientSpawnLimit)
 		}
-		k.Index, k.Parts = len(c.Kinds), slices.Clone(c.Kinds[0].Parts)
+		k.Index, k.Specs = len(c.Kinds), slices.Clone(c.Kinds[0].Specs)
 		c.Kinds = append(c.Kinds, &k.Kind)
 		c.index(k.Tag, plan.Declared{Kind: &k.Kind})
 		for _, t := range k.Has {
@@ -120,16 +120,16 @@ func (c *compiler) addKinds(kinds []*kind) {
 		for _, o := range k.overrides {
 			if component := c.Lookup(o.component).Component; component != nil {
 				i := component.Index
-				k.Parts[i] = c.part(k.Name+": "+component.Name, i, c.declared[i].with(o.opts))
+				k.Specs[i] = c.spec(k.Name+": "+component.Name, i, c.declared[i].with(o.opts))
 			}
 		}
 	}
 }
 
-// part compiles component i under the given rules.
-func (c *compiler) part(label string, i int, r rules) *plan.Part {
+// spec compiles component i under the given rules.
+func (c *compiler) spec(label string, i int, r rules) *plan.ComponentSpec {
 	d := c.declared[i]
-	p := &plan.Part{Component: c.Components[i], Authority: r.authority, Audience: r.audience, Predicted: r.predicted, Latest: r.latest}
+	p := &plan.ComponentSpec{Component: c.Components[i], Authority: r.authority, Audience: r.audience, Predicted: r.predicted, Latest: r.latest}
 	if problem := d.contradiction(r); problem != "" {
 		c.failf("%s %s", label, problem)
 	}
@@ -155,24 +155,24 @@ func (c *compiler) part(label string, i int, r rules) *plan.Part {
 		}
 		return s
 	}
-	p.Whole = compile(schema.Options{Exact: true})
-	p.Floats = plan.FloatsOf(p.Whole)
+	p.Lossless = compile(schema.Options{Exact: true})
+	p.Floats = plan.FloatsOf(p.Lossless)
 	c.unfinished = append(c.unfinished, func() {
 		c.tune(label, p, r.tunes)
 		// Whoever may run a value forward must get it without loss.
-		anyone := p.Interactive || p.Step != nil
-		p.Observed = compile(schema.Options{Audience: schema.Others, Exact: anyone})
+		anyone := p.Interactive || p.Simulate != nil
+		p.ToObservers = compile(schema.Options{Audience: schema.Others, Exact: anyone})
 		switch r.authority {
 		case plan.Input:
-			p.Audience, p.Written = schema.Owner, compile(schema.Options{Untrusted: true})
+			p.Audience, p.FromOwner = schema.Owner, compile(schema.Options{Untrusted: true})
 		case plan.Client:
-			p.Written = compile(schema.Options{Exact: true, Untrusted: true})
-			p.Owned = p.Written
+			p.FromOwner = compile(schema.Options{Exact: true, Untrusted: true})
+			p.ToOwner = p.FromOwner
 		default:
-			p.Owned = compile(schema.Options{Audience: schema.Owner, Exact: anyone || p.Predicted})
+			p.ToOwner = compile(schema.Options{Audience: schema.Owner, Exact: anyone || p.Predicted})
 		}
 	})
-	for _, f := range p.Whole.Fields() {
+	for _, f := range p.Lossless.Fields() {
 		switch {
 		case (f.Pressed || f.Summed) && !d.input:
 			c.failf("%s is tagged pressed or summed, which only an input's fields can be; declare %s with ecs.Input", f.Name, label)
@@ -183,19 +183,19 @@ func (c *compiler) part(label string, i int, r rules) *plan.Part {
 	return p
 }
 
-func (c *compiler) tune(label string, p *plan.Part, tunes []plan.Tune) {
+func (c *compiler) tune(label string, p *plan.ComponentSpec, tunes []plan.Option) {
 	for _, tune := range tunes {
 		if err := tune(c.Plan, p); err != nil {
 			c.failf("%s: %w", label, err)
 		}
 	}
 	switch {
-	case p.Predicted && p.Authority != plan.Server && p.Step == nil:
+	case p.Predicted && p.Authority != plan.Server && p.Simulate == nil:
 		c.failf("%s is Predicted, which needs ServerAuthoritative or systems.Simulate; a client already runs ahead with what it writes itself", label)
-	case p.Rewind > 0 && (p.Latest || p.Follows || p.Authority == plan.Simulated && (p.Step == nil || p.Predicted)):
+	case p.RewindWindow > 0 && (p.Latest || p.ShowsNewest || p.Authority == plan.Simulated && (p.Simulate == nil || p.Predicted)):
 		c.failf("%s is LagCompensated, but the server cannot know what clients show of it; leave it Interpolated", label)
 	}
-	c.Rewinds = c.Rewinds || p.Rewind > 0
+	c.LagCompensated = c.LagCompensated || p.RewindWindow > 0
 }
 
 // contradiction says what is wrong with the rules for d, if anything.

@@ -98,28 +98,28 @@ func TestDeclaringAfterTheStartPanicsWithTheMend(t *testing.T) {
 }
 
 func TestTheOrderOfDeclarationDoesNotReachTheWire(t *testing.T) {
-	describe := func(names ...string) []plan.Term {
+	describe := func(names ...string) []plan.DescriptionLine {
 		g := ecs.NewGame("order")
 		for _, name := range names {
 			ecs.Kind(g, name, ecs.Has(ecs.Tag(g, name)))
 		}
-		site, err := plan.Open(g)(ecs.NewWorld())
+		inst, err := plan.Unwrap(g)(ecs.NewWorld())
 		require.NoError(t, err)
-		return site.Description
+		return inst.Description
 	}
 	assert.Equal(t, describe("a", "b", "c"), describe("c", "a", "b"))
 	assert.NotEqual(t, describe("a", "b", "c"), describe("a", "b", "d"))
 }
 
 func TestFlagsMeanTheSameJoinedAsListed(t *testing.T) {
-	describe := func(opts ...ecs.Option) []plan.Term {
+	describe := func(opts ...ecs.Option) []plan.DescriptionLine {
 		g := ecs.NewGame("flags")
 		ecs.Component[Place](g, opts...)
-		site, err := plan.Open(g)(ecs.NewWorld())
+		inst, err := plan.Unwrap(g)(ecs.NewWorld())
 		require.NoError(t, err)
-		return site.Description
+		return inst.Description
 	}
 	joined := describe(ecs.Predicted | ecs.OwnerOnly)
 	assert.Equal(t, describe(ecs.Predicted, ecs.OwnerOnly), joined)
-	assert.Contains(t, joined, plan.Term{Subject: "component Place", Detail: "ServerAuthoritative, OwnerOnly, Predicted"})
+	assert.Contains(t, joined, plan.DescriptionLine{Subject: "component Place", Detail: "ServerAuthoritative, OwnerOnly, Predicted"})
 }

@@ -76,7 +76,7 @@ type rules struct {
 	latest     bool
 	tags       map[string]string
 	validator  validator
-	tunes      []plan.Tune
+	tunes      []plan.Option
 }
 
 type validator struct {
@@ -97,8 +97,8 @@ func (r rules) with(opts []Option) rules {
 			r.misgiven = nilOption
 			continue
 		}
-		if tune, ok := opt.(plan.Doorway[plan.Tune]); ok {
-			r.tunes = append(r.tunes, plan.Open(tune))
+		if tune, ok := opt.(plan.HasPrivate[plan.Option]); ok {
+			r.tunes = append(r.tunes, plan.Unwrap(tune))
 		}
 		opt.apply(&r)
 	}

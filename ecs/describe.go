@@ -9,7 +9,7 @@ import (
 // describe lists what a server and a client must agree on. How things are shown is each side's own affair.
 func (c *compiler) describe() {
 	add := func(subject, detail string) {
-		c.Description = append(c.Description, plan.Term{Subject: subject, Detail: detail})
+		c.Description = append(c.Description, plan.DescriptionLine{Subject: subject, Detail: detail})
 	}
 	add("the game's name", c.Name)
 	add("the tick rate", fmt.Sprint(c.TickRate))
@@ -17,15 +17,15 @@ func (c *compiler) describe() {
 	for _, k := range c.Kinds {
 		suffix := ""
 		if k.Index > 0 {
-			add("kind "+k.Name, fmt.Sprintf("declared, with %d for each client to spawn", k.ClientCap))
+			add("kind "+k.Name, fmt.Sprintf("declared, with %d for each client to spawn", k.ClientSpawnLimit))
 			suffix = " in kind " + k.Name
 		}
-		for i, p := range k.Parts {
-			if k.Index > 0 && p == c.Kinds[0].Parts[i] {
+		for i, p := range k.Specs {
+			if k.Index > 0 && p == c.Kinds[0].Specs[i] {
 				continue
 			}
-			add("component "+p.Name+suffix, describePart(p))
-			for n, f := range p.Whole.Fields() {
+			add("component "+p.Name+suffix, describeSpec(p))
+			for n, f := range p.Lossless.Fields() {
 				add("field "+f.Name+suffix, fmt.Sprintf("%s, at position %d", f.Encoding, n+1))
 			}
 		}
@@ -35,7 +35,7 @@ func (c *compiler) describe() {
 	}
 }
 
-func describePart(p *plan.Part) string {
+func describeSpec(p *plan.ComponentSpec) string {
 	text := [...]string{"ServerAuthoritative", "ClientAuthoritative", "ClientSimulated", "an input"}[p.Authority]
 	if p.Authority != plan.Input {
 		text += [...]string{"", ", OwnerOnly", ", OthersOnly"}[p.Audience]
@@ -46,10 +46,10 @@ func describePart(p *plan.Part) string {
 	if p.Interactive {
 		text += ", Interactive"
 	}
-	if p.Step != nil {
+	if p.Simulate != nil {
 		text += ", with a step function"
 	}
-	if p.Rewind > 0 {
+	if p.RewindWindow > 0 {
 		text += ", LagCompensated"
 	}
 	if p.Resource {

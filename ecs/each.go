@@ -52,9 +52,9 @@ func appendMatches(matches []donburi.Entity, w donburi.World, components []donbu
 }
 
 func (t *Tick) walk(components []donburi.IComponentType, all bool, yield func(*donburi.Entry) bool) {
-	w, bottom := t.site.World, len(t.matches)
+	w, bottom := t.inst.World, len(t.matches)
 	t.matches = appendMatches(t.matches, w, components)
-	everything := all || t.site.IsServer && !t.site.Shared
+	everything := all || t.inst.IsServer && !t.inst.InSharedSystem
 	var checked *donburi.IComponentType // identifies the archetype that was last found to match
 	replicated := false
 	for i, top := bottom, len(t.matches); i < top; i++ {
@@ -72,7 +72,7 @@ func (t *Tick) walk(components []donburi.IComponentType, all bool, yield func(*d
 		if replicated {
 			m = plan.MetaType.Get(e)
 		}
-		if m != nil && m.Dormant || !everything && !t.simulates(m, components) {
+		if m != nil && m.PendingDespawn || !everything && !t.simulates(m, components) {
 			continue
 		}
 		if t.touch(m); !yield(e) {
@@ -96,8 +96,8 @@ next:
 }
 
 func (t *Tick) touch(m *plan.Meta) {
-	if m != nil && !t.site.IsServer && t.site.Step.Mode != plan.Frame {
-		t.site.Driver.Touch(m)
+	if m != nil && !t.inst.IsServer && t.inst.Pass.Mode != plan.Frame {
+		t.inst.Driver.MarkAccessed(m)
 	}
 }
 
@@ -106,29 +106,29 @@ func (t *Tick) simulates(m *plan.Meta, components []donburi.IComponentType) bool
 	switch {
 	case m == nil:
 		return !t.IsReplay() // it is not rewound, so it must not step twice
-	case t.site.IsServer && m.Mine():
+	case t.inst.IsServer && m.Mine():
 		return true
 	}
 	asked := false
 	for _, c := range components {
-		component := t.site.Lookup(c).Component
+		component := t.inst.Lookup(c).Component
 		if component == nil {
 			continue
 		}
-		if t.writes(m, m.Kind.Parts[component.Index]) {
+		if t.writes(m, m.Kind.Specs[component.Index]) {
 			return true
 		}
 		asked = true
 	}
-	return !asked && (t.site.IsServer || !t.site.Shared || m.Mine())
+	return !asked && (t.inst.IsServer || !t.inst.InSharedSystem || m.Mine())
 }
 
-func (t *Tick) writes(m *plan.Meta, p *plan.Part) bool {
+func (t *Tick) writes(m *plan.Meta, p *plan.ComponentSpec) bool {
 	switch {
-	case t.site.IsServer:
+	case t.inst.IsServer:
 		return p.Authority != plan.Client
-	case p.Authority == plan.Simulated && p.Step == nil:
+	case p.Authority == plan.Simulated && p.Simulate == nil:
 		return !t.IsReplay() // it is not rewound either
 	}
-	return m.Runs(p)
+	return m.RunsLocally(p)
 }

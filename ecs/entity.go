@@ -38,8 +38,8 @@ func Owner(e *donburi.Entry) PeerID {
 	if m := plan.MetaOf(e); m != nil {
 		return PeerID(m.Owner)
 	}
-	if e.HasComponent(plan.ClaimType) {
-		return PeerID(plan.ClaimType.GetValue(e))
+	if e.HasComponent(plan.PendingOwnerType) {
+		return PeerID(plan.PendingOwnerType.GetValue(e))
 	}
 	return Nobody
 }
@@ -54,8 +54,8 @@ func SetOwner(e *donburi.Entry, owner PeerID) {
 	}
 	switch m := plan.MetaOf(e); {
 	case m == nil:
-		donburi.Add(e, plan.ClaimType, new(uint32(owner)))
-	case m.Site == nil || m.Site.IsServer: // it has no site yet in donburi's OnCreate
+		donburi.Add(e, plan.PendingOwnerType, new(uint32(owner)))
+	case m.Instance == nil || m.Instance.IsServer: // it has no site yet in donburi's OnCreate
 		m.Owner = uint32(owner)
 	}
 }

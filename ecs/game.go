@@ -32,7 +32,7 @@ type Game struct {
 	compile func() (*plan.Plan, error)
 }
 
-type binder = plan.Door[plan.Binder]
+type binder = plan.Private[plan.Binder]
 
 type rates struct{ tick, send, clientSend int }
 
@@ -63,7 +63,7 @@ func ClientSendRate(perSecond int) GameOption {
 // NewGame starts a declaration. Mistakes in it are reported by [Game.Check].
 func NewGame(name string, opts ...GameOption) *Game {
 	g := &Game{name: name}
-	g.binder = plan.Behind[plan.Binder](g.bind)
+	g.binder = plan.Wrap[plan.Binder](g.bind)
 	for _, opt := range given(g, "the game", opts) {
 		opt.applyToGame(&g.rates)
 	}
@@ -103,7 +103,7 @@ func (g *Game) mustBeOpen(what string) {
 }
 
 type system struct {
-	sort plan.Sort
+	sort plan.SystemType
 	run  func(*Tick)
 }
 
@@ -123,7 +123,7 @@ func (g *Game) AddClientSystem(systems ...func(*Tick)) { g.add(plan.ClientSystem
 // components, and the player's own inputs and ClientAuthoritative components.
 func (g *Game) AddFrameSystem(systems ...func(*Tick)) { g.add(plan.FrameSystem, systems) }
 
-func (g *Game) add(s plan.Sort, systems []func(*Tick)) {
+func (g *Game) add(s plan.SystemType, systems []func(*Tick)) {
 	g.mustBeOpen("a system")
 	for _, run := range systems {
 		if run == nil {

@@ -32,7 +32,7 @@ func Create(g *Game, w donburi.World, components ...donburi.IComponentType) *don
 	if i := slices.IndexFunc(g.kinds, func(k *kind) bool { return slices.Contains(components, k.Tag) }); i >= 0 {
 		k = &g.kinds[i].Kind
 	}
-	outfit := slices.DeleteFunc(k.Outfit(plan.Host, components), func(c donburi.IComponentType) bool { return c == plan.MetaType })
+	outfit := slices.DeleteFunc(k.ComponentsFor(plan.ServerRole, components), func(c donburi.IComponentType) bool { return c == plan.MetaType })
 	return w.Entry(w.Create(outfit...))
 }
 
@@ -78,11 +78,13 @@ func OutlivesOwner() KindOption { return kindOption(func(k *kind) { k.OutlivesOw
 // a shared system, and have up to limit of them at a time. It owns them, and gives the
 // first values of their ClientAuthoritative components. The kind is also [Reliable].
 func ClientSpawned(limit int) KindOption {
-	return kindOption(func(k *kind) { k.Reliable, k.ClientCap = true, limit })
+	return kindOption(func(k *kind) { k.Reliable, k.ClientSpawnLimit = true, limit })
 }
 
 // ServerHas attaches local components on the server. Like those of OwnerHas and OthersHave, they start at their donburi default.
-func ServerHas(components ...donburi.IComponentType) KindOption { return attach(plan.Host, components) }
+func ServerHas(components ...donburi.IComponentType) KindOption {
+	return attach(plan.ServerRole, components)
+}
 
 // OwnerHas attaches local components on the client that owns the entity, for as long as it does.
 func OwnerHas(components ...donburi.IComponentType) KindOption { return attach(plan.Owner, components) }

@@ -83,7 +83,7 @@ type MessageType[T any] struct {
 }
 
 // fallback holds the handler for a side that has no other, or nil.
-type fallback[T any] = plan.Door[func(*Tick, Received[T])]
+type fallback[T any] = plan.Private[func(*Tick, Received[T])]
 
 // Message declares a type of message, named after T, that either side may send. It
 // travels as MessagePack, and each side reads a donburi.Entity in it as its own.
@@ -102,22 +102,22 @@ func Message[T any](g *Game, d Delivery, opts ...MessageOption) *MessageType[T] 
 
 // Send queues a message. In a replayed tick it does nothing, since that tick has sent it already.
 func (m *MessageType[T]) Send(from Side, to Address, value T) error {
-	site := m.siteOf(from)
-	if site.Step.Mode == plan.Replay {
+	inst := m.siteOf(from)
+	if inst.Pass.Mode == plan.Replay {
 		return nil
 	}
-	if err := site.Driver.Send(&m.message.Message, to.address, reflect.ValueOf(&value)); err != nil {
+	if err := inst.Driver.Send(&m.message.Message, to.address, reflect.ValueOf(&value)); err != nil {
 		return fmt.Errorf("sending %s: %w", m.message.Name, err)
 	}
 	return nil
 }
 
-func (m *MessageType[T]) siteOf(s Side) *plan.Site {
-	site := plan.Open(s)
-	if i := m.message.Index; i >= len(site.Messages) || site.Messages[i] != &m.message.Message {
-		panic(fmt.Sprintf("ecs: message %s belongs to game %q, not to %q", m.message.Name, m.game.name, site.Name))
+func (m *MessageType[T]) siteOf(s Side) *plan.Instance {
+	inst := plan.Unwrap(s)
+	if i := m.message.Index; i >= len(inst.Messages) || inst.Messages[i] != &m.message.Message {
+		panic(fmt.Sprintf("ecs: message %s belongs to game %q, not to %q", m.message.Name, m.game.name, inst.Name))
 	}
-	return site
+	return inst
 }
 
 // OnServer declares the one handler on every server of the game; a second is a mistake. Handlers run inside Update, between ticks.
@@ -156,10 +156,10 @@ func (m *MessageType[T]) OnEntity(e *donburi.Entry, handle func(*Tick, Received[
 	meta.Handlers[m.message.Index] = handle
 }
 
-func (m *MessageType[T]) deliver(site *plan.Site, from uint32, e *donburi.Entry, snapshot int64, value reflect.Value) bool {
-	t := plan.Kept[Tick](site)
+func (m *MessageType[T]) deliver(inst *plan.Instance, from uint32, e *donburi.Entry, snapshot int64, value reflect.Value) bool {
+	t := plan.Kept[Tick](inst)
 	handle := m.onClient
-	if site.IsServer {
+	if inst.IsServer {
 		handle = m.onServer
 	}
 	prefer := func(handlers map[int]any) {
@@ -171,10 +171,10 @@ func (m *MessageType[T]) deliver(site *plan.Site, from uint32, e *donburi.Entry,
 		prefer(plan.MetaOf(e).Handlers)
 	}
 	if handle == nil {
-		handle = plan.Open(m.fallback)
+		handle = plan.Unwrap(m.fallback)
 	}
 	if handle != nil {
-		early := e != nil && !site.IsServer && site.TickOf(snapshot) <= plan.MetaOf(e).SeededAt
+		early := e != nil && !inst.IsServer && inst.TickOf(snapshot) <= plan.MetaOf(e).FirstTick
 		handle(t, Received[T]{*value.Interface().(*T), PeerID(from), e, early})
 	}
 	return handle != nil

@@ -11,7 +11,7 @@ import (
 //
 // A reply that is dropped costs nothing: the asker times out. So it does if the answer comes too late, or cannot be sent.
 type Reply[Answer any] struct {
-	site    *plan.Site
+	inst    *plan.Instance
 	message *message
 	to      Address
 	id      uint64
@@ -32,7 +32,7 @@ func (r *Reply[Answer]) settle(a answer[Answer]) {
 	r.used = true
 	send := func(a answer[Answer]) error {
 		a.ID = r.id
-		return r.site.Driver.Send(&r.message.Message, r.to.address, reflect.ValueOf(&a))
+		return r.inst.Driver.Send(&r.message.Message, r.to.address, reflect.ValueOf(&a))
 	}
 	if err := send(a); err != nil {
 		_ = send(answer[Answer]{Refusal: new(err.Error())}) // if this fails too, the asker's timeout tells it

@@ -54,8 +54,8 @@ func Request[Question, Answer any](g *Game, opts ...MessageOption) *RequestType[
 			done(t, got.Value.Body, nil)
 		}
 	}
-	plan.Put(r.answer, settle)
-	plan.Put(r.question, r.answering(nil))
+	plan.SetPrivate(r.answer, settle)
+	plan.SetPrivate(r.question, r.answering(nil))
 	return r
 }
 
@@ -64,8 +64,8 @@ func Request[Question, Answer any](g *Game, opts ...MessageOption) *RequestType[
 // or with an error that matches [ErrRefused] or [ErrTimeout].
 // Ask fails if the timeout is not above 0, or done is nil.
 func (r *RequestType[Question, Answer]) Ask(from Side, to Address, q Question, timeout time.Duration, done func(*Tick, Answer, error)) error {
-	t := plan.Kept[Tick](plan.Open(from))
-	if reach := to.address.Reach; reach != plan.ToServer && reach != plan.ToPeer {
+	t := plan.Kept[Tick](plan.Unwrap(from))
+	if reach := to.address.Type; reach != plan.ToServer && reach != plan.ToPeer {
 		return fmt.Errorf("asking %s: %w: a request goes to the server or to one player", r.question.message.Name, ErrUnreachable)
 	}
 	if timeout <= 0 || done == nil {
@@ -75,7 +75,7 @@ func (r *RequestType[Question, Answer]) Ask(from Side, to Address, q Question, t
 	if err := r.question.Send(from, to, question[Question]{t.asked.last, q}); err != nil || t.IsReplay() {
 		return err
 	}
-	t.asked.open = append(t.asked.open, request{t.asked.last, PeerID(to.address.Peer), r, t.site.Now + min(timeout, forever), done, func() {
+	t.asked.open = append(t.asked.open, request{t.asked.last, PeerID(to.address.Peer), r, t.inst.Now + min(timeout, forever), done, func() {
 		var none Answer
 		done(t, none, ErrTimeout)
 	}})
@@ -99,7 +99,7 @@ func (r *RequestType[Question, Answer]) On(s Side, handle func(*Tick, Received[Q
 
 func (r *RequestType[Question, Answer]) answering(handle func(*Tick, Received[Question], *Reply[Answer])) func(*Tick, Received[question[Question]]) {
 	return func(t *Tick, got Received[question[Question]]) {
-		reply := &Reply[Answer]{site: t.site, message: r.answer.message, to: ToServer(), id: got.Value.ID}
+		reply := &Reply[Answer]{inst: t.inst, message: r.answer.message, to: ToServer(), id: got.Value.ID}
 		if t.IsServer() {
 			reply.to = ToPeer(got.From)
 		}
@@ -140,10 +140,10 @@ func (a *asked) take(id uint64, from PeerID, typ any) any {
 func (a *asked) expire(t *Tick) {
 	var overdue []request
 	a.open = slices.DeleteFunc(a.open, func(r request) bool {
-		if r.deadline <= t.site.Now {
+		if r.deadline <= t.inst.Now {
 			overdue = append(overdue, r)
 		}
-		return r.deadline <= t.site.Now
+		return r.deadline <= t.inst.Now
 	})
 	for _, r := range overdue {
 		r.timeOut()

@@ -27,7 +27,7 @@ func LocalResource[T any](g *Game) *ResourceType[T] {
 
 // Get returns the world's value. It belongs to that world's goroutine.
 func (r *ResourceType[T]) Get(w donburi.World) *T {
-	return r.component.Get(plan.Holder(w, r.component))
+	return r.component.Get(plan.ResourceEntry(w, r.component))
 }
 
 // Component returns the component that holds the value, on an entity of its own.

@@ -11,14 +11,14 @@ import (
 type Side interface{ doorway }
 
 type (
-	doorway = plan.Doorway[*plan.Site]
-	side    = plan.Door[*plan.Site]
+	doorway = plan.HasPrivate[*plan.Instance]
+	side    = plan.Private[*plan.Instance]
 )
 
 // Tick is what a system or a message handler is given. It is valid until that returns, on that goroutine.
 type Tick struct {
 	side
-	site    *plan.Site
+	inst    *plan.Instance
 	systems []system
 	rows    column.Reservation
 	matches []donburi.Entity // a stack, with the entities of each loop under way
@@ -27,29 +27,29 @@ type Tick struct {
 	asked    asked
 }
 
-func (g *Game) bind(w donburi.World) (*plan.Site, error) {
+func (g *Game) bind(w donburi.World) (*plan.Instance, error) {
 	p, err := g.compile()
 	if err != nil {
 		return nil, err
 	}
-	site := &plan.Site{Plan: p, World: w, Step: plan.Step{Seconds: p.Seconds()}}
-	t := plan.Kept[Tick](site)
-	*t = Tick{side: plan.Behind(site), site: site, systems: g.systems, handlers: map[int]any{}}
-	site.Run, site.Upkeep = t.run, t.upkeep
+	inst := &plan.Instance{Plan: p, World: w, Pass: plan.Pass{Seconds: p.Seconds()}}
+	t := plan.Kept[Tick](inst)
+	*t = Tick{side: plan.Wrap(inst), inst: inst, systems: g.systems, handlers: map[int]any{}}
+	inst.RunSystems, inst.Upkeep = t.run, t.upkeep
 	for _, s := range g.systems {
-		site.Systems = append(site.Systems, plan.System{Sort: s.sort, Func: s.run})
+		inst.Systems = append(inst.Systems, plan.System{Type: s.sort, Func: s.run})
 	}
-	site.Mend = t.mend
+	inst.ReserveArchetypes = t.mend
 	t.mend()
 	for _, d := range g.resources {
-		plan.Holder(w, d.typ)
+		plan.ResourceEntry(w, d.typ)
 	}
 	for _, c := range p.Components {
 		if c.Resource {
-			plan.Holder(w, c.Type)
+			plan.ResourceEntry(w, c.Type)
 		}
 	}
-	return site, nil
+	return inst, nil
 }
 
 func (t *Tick) upkeep() {
@@ -57,16 +57,16 @@ func (t *Tick) upkeep() {
 	t.asked.expire(t)
 }
 
-func (t *Tick) run(step plan.Step) {
-	site := t.site
+func (t *Tick) run(step plan.Pass) {
+	inst := t.inst
 	t.mend()
-	site.Step, t.matches = step, t.matches[:0]
+	inst.Pass, t.matches = step, t.matches[:0]
 	for i, s := range t.systems {
-		if t.runs(s.sort) && !site.Paused {
+		if t.runs(s.sort) && !inst.Paused {
 			t.setShared(s.sort == plan.SharedSystem)
-			site.System = i
-			site.Passes++
-			if probe := site.Probe; probe != nil {
+			inst.SystemIndex = i
+			inst.SystemRuns++
+			if probe := inst.Probe; probe != nil {
 				probe.Before(i)
 				s.run(t)
 				probe.After(i)
@@ -76,69 +76,69 @@ func (t *Tick) run(step plan.Step) {
 		}
 	}
 	t.setShared(false)
-	site.Step = plan.Step{Tick: step.Tick, Seconds: site.Seconds()}
+	inst.Pass = plan.Pass{Tick: step.Tick, Seconds: inst.Seconds()}
 }
 
 func (t *Tick) setShared(shared bool) {
-	if shared == t.site.Shared {
+	if shared == t.inst.InSharedSystem {
 		return
 	}
-	if t.site.Shared = shared; shared {
-		t.site.Driver.EnterShared()
+	if t.inst.InSharedSystem = shared; shared {
+		t.inst.Driver.EnterShared()
 	} else {
-		t.site.Driver.LeaveShared()
+		t.inst.Driver.LeaveShared()
 	}
 }
 
-func (t *Tick) runs(s plan.Sort) bool {
-	switch mode := t.site.Step.Mode; s {
+func (t *Tick) runs(s plan.SystemType) bool {
+	switch mode := t.inst.Pass.Mode; s {
 	case plan.SharedSystem:
 		return mode != plan.Frame
 	case plan.ServerSystem:
-		return t.site.IsServer
+		return t.inst.IsServer
 	case plan.ClientSystem:
-		return !t.site.IsServer && mode == plan.Live
+		return !t.inst.IsServer && mode == plan.Live
 	default:
 		return mode == plan.Frame
 	}
 }
 
 // World returns the world that the system runs on.
-func (t *Tick) World() donburi.World { return t.site.World }
+func (t *Tick) World() donburi.World { return t.inst.World }
 
 // Number returns the tick's number, which both sides count alike. Between ticks it is the last one's.
-func (t *Tick) Number() int64 { return t.site.Step.Tick }
+func (t *Tick) Number() int64 { return t.inst.Pass.Tick }
 
 // Seconds returns the length of a tick, or in a frame system the time since the last frame.
-func (t *Tick) Seconds() float32 { return t.site.Step.Seconds }
+func (t *Tick) Seconds() float32 { return t.inst.Pass.Seconds }
 
 // IsServer reports whether the system runs on the server.
-func (t *Tick) IsServer() bool { return t.site.IsServer }
+func (t *Tick) IsServer() bool { return t.inst.IsServer }
 
 // Self returns the player whose client the system runs on, or [Nobody] on the server.
-func (t *Tick) Self() PeerID { return PeerID(t.site.Self) }
+func (t *Tick) Self() PeerID { return PeerID(t.inst.Self) }
 
 // IsReplay reports whether this tick has run before and is running again after a correction.
-func (t *Tick) IsReplay() bool { return t.site.Step.Mode == plan.Replay }
+func (t *Tick) IsReplay() bool { return t.inst.Pass.Mode == plan.Replay }
 
 // Spawn creates a replicated entity from a [Kind], components, or both. On the server it is nobody's.
 // On a client it lasts only until the end of the tick, unless its kind is [ClientSpawned], which makes it that player's.
 // For a projectile in a shared system, use systems.SpawnPredicted.
 func (t *Tick) Spawn(components ...donburi.IComponentType) *donburi.Entry {
-	return t.site.Driver.Spawn(components, 0, 0)
+	return t.inst.Driver.Spawn(components, 0, 0)
 }
 
 // Despawn removes an entity. A client removes a replicated one only if it spawned
 // it, or for the time being if it predicts it; any other it leaves to the server.
-func (t *Tick) Despawn(e *donburi.Entry) { t.site.Driver.Despawn(e) }
+func (t *Tick) Despawn(e *donburi.Entry) { t.inst.Driver.Despawn(e) }
 
 // Entry follows a reference. It reports false if this side does not have the entity.
 func (t *Tick) Entry(e donburi.Entity) (*donburi.Entry, bool) {
-	entry, ok := Entry(t.site.World, e)
+	entry, ok := Entry(t.inst.World, e)
 	if ok {
 		t.touch(plan.MetaOf(entry))
 	}
 	return entry, ok
 }
 
-func (t *Tick) mend() { t.rows.Reserve(t.site.World, nil) }
+func (t *Tick) mend() { t.rows.Reserve(t.inst.World, nil) }

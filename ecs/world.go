@@ -48,7 +48,7 @@ func Entry(w donburi.World, e donburi.Entity) (*donburi.Entry, bool) {
 	if !ok {
 		return nil, false
 	}
-	if m := plan.MetaOf(entry); m != nil && m.Dormant {
+	if m := plan.MetaOf(entry); m != nil && m.PendingDespawn {
 		return nil, false
 	}
 	return entry, true

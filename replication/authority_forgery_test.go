@@ -41,16 +41,16 @@ func (s scene) takeOver(p *netsim.Player) *forger {
 
 // write says, in each epoch that the server can have reached, that a dial is n at a tick.
 func (f *forger) write(e *donburi.Entry, c *donburi.ComponentType[dial], tick int64, n int32) {
-	site := plan.Open(f.Server)
-	part := site.Kinds[0].Parts[site.Lookup(c).Component.Index]
-	format := delta.NewFormat(0, append(slices.Clone(part.Written.Lanes()), delta.Lane{Bits: 8}), nil)
+	inst := plan.Unwrap(f.Server)
+	part := inst.Kinds[0].Specs[inst.Lookup(c).Component.Index]
+	format := delta.NewFormat(0, append(slices.Clone(part.FromOwner.Lanes()), delta.Lane{Bits: 8}), nil)
 	row, value := format.NewRow(), column.New(c)
 	schema.As[dial](value).N = n
-	part.Written.Capture(new(schema.Env), value, row)
+	part.FromOwner.Capture(new(schema.Env), value, row)
 	var body bitio.Writer
 	body.Uint(0) // one row
 	body.Uint(0) // no baseline
-	delta.FirstBook.Encode(&body, format, row, delta.Baseline{})
+	delta.DefaultTables.Encode(&body, format, row, delta.Baseline{})
 
 	for epoch := range uint64(4) {
 		var w bitio.Writer

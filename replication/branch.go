@@ -19,8 +19,8 @@ type branch struct {
 	secrets map[control.Secret]struct{}
 }
 
-func (r *router) Branch(server plan.Doorway[*plan.Site]) routing.Branch {
-	s := plan.Open(server).Driver.(serverDriver).server
+func (r *router) Branch(server plan.HasPrivate[*plan.Instance]) routing.Branch {
+	s := plan.Unwrap(server).Driver.(serverDriver).server
 	b := &branch{router: r, open: map[*routed]struct{}{}, secrets: map[control.Secret]struct{}{}}
 	s.OnJoin(func(p *Peer) {
 		b.mu.Lock()

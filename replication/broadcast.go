@@ -15,13 +15,13 @@ import (
 // the name in OnLevel, and only then is sent the new world and later messages.
 func (s *Server) ChangeLevel(name string, keep ...donburi.IComponentType) {
 	s.level = name
-	for _, w := range s.site.Witnesses {
+	for _, w := range s.inst.Witnesses {
 		if w, ok := w.(plan.LevelWitness); ok {
 			w.Entered(name)
 		}
 	}
-	s.source.Adopt()
-	s.source.Each(func(e *donburi.Entry, _ *plan.Meta) {
+	s.world.Adopt()
+	s.world.Each(func(e *donburi.Entry, _ *plan.Meta) {
 		if !s.isResource(e) && !slices.ContainsFunc(keep, e.HasComponent) {
 			e.Remove()
 		}
@@ -37,24 +37,24 @@ func (s *Server) ChangeLevel(name string, keep ...donburi.IComponentType) {
 func (s *Server) Level() string { return s.level }
 
 func (s *Server) levelNotice() control.Level {
-	return control.Level{Name: s.level, Floor: s.source.Store.Now() + 1}
+	return control.Level{Name: s.level, FirstSnapshot: s.world.Store.Now() + 1}
 }
 
 func (s *Server) isResource(e *donburi.Entry) bool {
-	c := s.site.Lookup(e.Archetype().ComponentTypes()[0]).Component
+	c := s.inst.Lookup(e.Archetype().ComponentTypes()[0]).Component
 	return c != nil && c.Resource
 }
 
 // sendGhost tells of an entity that has gone whoever saw it and may have missed it.
-func (s *Server) sendGhost(e *snapshot.Whole, ticks int64) {
-	var ghost *control.Ghost
+func (s *Server) sendGhost(e *snapshot.FullEntity, ticks int64) {
+	var ghost *control.ShortLived
 	for _, p := range s.peers {
-		if standing := p.sender.Standing(e.ID); !standing.Sees || standing.Holds || e.Key != 0 && e.Owner == p.id ||
+		if standing := p.sender.Status(e.ID); !standing.Visible || standing.Acked || e.SpawnKey != 0 && e.Owner == p.id ||
 			p.link.Backlog(control.Channel) > maxNotices/2 {
 			continue
 		}
 		if ghost == nil {
-			ghost = &control.Ghost{Entity: e.Bytes(), Ticks: ticks}
+			ghost = &control.ShortLived{Entity: e.Bytes(), Ticks: ticks}
 		}
 		control.Send(p.link, ghost)
 	}

@@ -34,9 +34,9 @@ func (c *Client) OnDespawn(f func(Departure)) {
 // of an entity in the world. It runs as the news arrives, with the newest value in
 // place, and once for all changes that one Update reads. It panics if the component is not the game's.
 func (c *Client) OnChange(component donburi.IComponentType, f func(*donburi.Entry)) {
-	declared := c.site.Lookup(component).Component
+	declared := c.inst.Lookup(component).Component
 	if declared == nil {
-		panic(fmt.Sprintf("replication: %s is not a replicated component of game %q; register it", component.Name(), c.site.Name))
+		panic(fmt.Sprintf("replication: %s is not a replicated component of game %q; register it", component.Name(), c.inst.Name))
 	}
 	c.mirror.Watch(declared, f)
 }

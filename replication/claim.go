@@ -24,13 +24,13 @@ type claim struct {
 const maxNotices = 1 << 20
 
 func (p *Peer) spawn(n *control.Spawn) error {
-	site := p.server.site
-	if n.Kind < 0 || n.Kind >= len(site.Kinds) || !plan.IsClaimKey(n.Key) || p.link.Backlog(control.Channel) > maxNotices {
+	inst := p.server.inst
+	if n.Kind < 0 || n.Kind >= len(inst.Kinds) || !plan.IsClientSpawnKey(n.Key) || p.link.Backlog(control.Channel) > maxNotices {
 		return link.ErrMalformed
 	}
-	kind := site.Kinds[n.Kind]
-	values, err := uplink.ReadClaim(site.Plan, kind, n.Values)
-	if err == nil && (p.claimed(kind) >= kind.ClientCap || !p.grant(n.Key, kind, values)) {
+	kind := inst.Kinds[n.Kind]
+	values, err := uplink.ReadSpawnValues(inst.Plan, kind, n.Values)
+	if err == nil && (p.claimed(kind) >= kind.ClientSpawnLimit || !p.grant(n.Key, kind, values)) {
 		control.Send(p.link, &control.Despawn{Key: n.Key})
 	}
 	return err
@@ -38,7 +38,7 @@ func (p *Peer) spawn(n *control.Spawn) error {
 
 // claimed counts the client's entities of a kind. One that it has despawned counts until others have been sent it.
 func (p *Peer) claimed(kind *plan.Kind) (n int) {
-	p.claims = slices.DeleteFunc(p.claims, func(c claim) bool { return !p.server.site.World.Valid(c.entity) })
+	p.claims = slices.DeleteFunc(p.claims, func(c claim) bool { return !p.server.inst.World.Valid(c.entity) })
 	for _, c := range p.claims {
 		if c.kind == kind {
 			n++
@@ -47,18 +47,18 @@ func (p *Peer) claimed(kind *plan.Kind) (n int) {
 	return n
 }
 
-func (p *Peer) grant(key uint32, kind *plan.Kind, values []uplink.Claimed) bool {
-	source := p.server.source
+func (p *Peer) grant(key uint32, kind *plan.Kind, values []uplink.SpawnValue) bool {
+	source := p.server.world
 	e := source.Spawn([]donburi.IComponentType{kind.Tag}, p.id, key)
 	entity := e.Entity()
 	for _, v := range values {
-		proposed := v.Part.NewValue()
-		v.Part.Written.Apply(&source.Env, proposed, v.Row)
-		if v.Part.Validate != nil && !v.Part.Validate(e, proposed, 0) || !e.World.Valid(entity) {
+		proposed := v.Spec.NewValue()
+		v.Spec.FromOwner.Apply(&source.Env, proposed, v.Row)
+		if v.Spec.Validate != nil && !v.Spec.Validate(e, proposed, 0) || !e.World.Valid(entity) {
 			e.World.Remove(entity)
 			return false
 		}
-		column.Add(e, v.Part.Type, proposed)
+		column.Add(e, v.Spec.Type, proposed)
 	}
 	p.claims = append(p.claims, claim{key, kind, entity})
 	return true
@@ -66,8 +66,8 @@ func (p *Peer) grant(key uint32, kind *plan.Kind, values []uplink.Claimed) bool 
 
 func (p *Peer) despawn(key uint32) {
 	for _, c := range p.claims {
-		if e, ok := ecs.Entry(p.server.site.World, c.entity); ok && c.key == key && ecs.Owner(e) == p.ID() {
-			p.server.source.Despawn(e)
+		if e, ok := ecs.Entry(p.server.inst.World, c.entity); ok && c.key == key && ecs.Owner(e) == p.ID() {
+			p.server.world.Despawn(e)
 		}
 	}
 }

@@ -23,15 +23,15 @@ import (
 type Client struct {
 	side
 	session
-	site     *plan.Site
+	inst     *plan.Instance
 	opts     ClientOptions
-	mirror   *clientworld.Mirror
-	clerk    message.Clerk
+	mirror   *clientworld.World
+	clerk    message.Dispatcher
 	inbox    *message.Inbox
 	timing   timing
 	disabled Technique
 
-	secret    control.Ticket
+	secret    control.ResumeRequest
 	level     string
 	resuming  bool  // the server has yet to answer on this connection
 	closed    bool  // by the game, which then hears of no more messages
@@ -53,18 +53,18 @@ func NewClient(game *ecs.Game, world donburi.World, conn transport.Conn, opts *C
 	if err != nil {
 		return nil, err
 	}
-	site, err := plan.Open(game)(world)
+	inst, err := plan.Unwrap(game)(world)
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{side: plan.Behind(site), site: site, opts: set, inbox: message.NewInbox(site.Plan), timing: newTiming(site.Plan)}
-	c.session = clientSession(site, conn)
-	if c.mirror, err = clientworld.New(site, c.link); err != nil {
+	c := &Client{side: plan.Wrap(inst), inst: inst, opts: set, inbox: message.NewInbox(inst.Plan), timing: newTiming(inst.Plan)}
+	c.session = clientSession(inst, conn)
+	if c.mirror, err = clientworld.New(inst, c.link); err != nil {
 		return nil, err
 	}
 	c.mirror.Env.OnFault, c.mirror.Uplink.Parcel = logFaults(set.Log), c.sendParcel
-	c.clerk, site.Driver = message.Clerk{Site: site, Env: &c.mirror.Env}, clientDriver{c.mirror, c}
-	control.Send(c.link, &control.Hello{Digest: control.Digest(site.Description), Token: set.Token})
+	c.clerk, inst.Driver = message.Dispatcher{Instance: inst, Env: &c.mirror.Env}, clientDriver{c.mirror, c}
+	control.Send(c.link, &control.Hello{Digest: control.Digest(inst.Description), Token: set.Token})
 	return c, nil
 }
 
@@ -74,11 +74,11 @@ func NewClient(game *ecs.Game, world donburi.World, conn transport.Conn, opts *C
 // Once it fails it keeps failing, and the world stays as it was last shown. The error
 // matches [ErrNotAdmitted], [ErrInterrupted] or [ErrClosed], or is a [*transport.GoodbyeError].
 func (c *Client) Update(now time.Time) error {
-	c.site.Now = c.timing.watch.at(now, c.longestFrame())
-	if c.site.Upkeep(); c.err != nil {
+	c.inst.Now = c.timing.watch.at(now, c.longestFrame())
+	if c.inst.Upkeep(); c.err != nil {
 		return c.err
 	}
-	c.site.Enter(plan.Receiving)
+	c.inst.EnterStage(plan.Receiving)
 	c.mirror.Begin()
 	c.receive()
 	if c.timing.running {
@@ -87,13 +87,13 @@ func (c *Client) Update(now time.Time) error {
 	if c.ended() {
 		c.drainMail()
 	}
-	c.site.Enter(plan.Sending)
+	c.inst.EnterStage(plan.Sending)
 	c.send()
 	if c.timing.running {
 		c.show()
 	}
-	if c.site.Enter(plan.Idle); c.ended() {
-		c.site.Enter(plan.Closed)
+	if c.inst.EnterStage(plan.Idle); c.ended() {
+		c.inst.EnterStage(plan.Closed)
 	}
 	return c.err
 }
@@ -102,22 +102,22 @@ func (c *Client) Update(now time.Time) error {
 // same process has most likely stalled too, and makes up for only so much.
 func (c *Client) longestFrame() time.Duration {
 	if c.info.Transport == "pipe" {
-		return maxCatchUp + c.site.Duration(1)
+		return maxCatchUp + c.inst.Duration(1)
 	}
-	return maxGuess * time.Second / time.Duration(c.site.SendRate)
+	return maxGuess * time.Second / time.Duration(c.inst.SendRate)
 }
 
 // ID returns this player's id, or [ecs.Nobody] until the server has admitted it.
-func (c *Client) ID() ecs.PeerID { return ecs.PeerID(c.site.Self) }
+func (c *Client) ID() ecs.PeerID { return ecs.PeerID(c.inst.Self) }
 
 // Tick returns the number of the last tick that has run.
 func (c *Client) Tick() int64 { return c.mirror.Predictor.Now() }
 
 // ShownTick returns the moment, in the server's ticks, at which interpolated components are shown.
-func (c *Client) ShownTick() float64 { return c.timing.frame.Past }
+func (c *Client) ShownTick() float64 { return c.timing.frame.RenderTick }
 
 // World returns the client's world.
-func (c *Client) World() donburi.World { return c.site.World }
+func (c *Client) World() donburi.World { return c.inst.World }
 
 // Level returns the name of the server's level.
 func (c *Client) Level() string { return c.level }
@@ -133,7 +133,7 @@ func (c *Client) Mine(components ...donburi.IComponentType) (*donburi.Entry, boo
 // Entry returns the entity with a network id, if this client has it.
 func (c *Client) Entry(id ecs.NetID) (*donburi.Entry, bool) {
 	if e, ok := c.mirror.Entry(uint32(id)); ok && ecs.ID(e) == id {
-		return ecs.Entry(c.site.World, e.Entity())
+		return ecs.Entry(c.inst.World, e.Entity())
 	}
 	return nil, false
 }
@@ -142,7 +142,7 @@ func (c *Client) Entry(id ecs.NetID) (*donburi.Entry, bool) {
 func (c *Client) Stats() Stats {
 	s, f := c.stats(), c.timing.frame
 	s.Corrections, s.ReplayedTicks = c.mirror.Predictor.Counts()
-	s.Lead, s.Delay = c.site.Duration(float64(c.Tick())+f.Fraction-f.Present), c.site.Duration(f.Present-f.Past)
+	s.Lead, s.Delay = c.inst.Duration(float64(c.Tick())+f.Fraction-f.ServerTick), c.inst.Duration(f.ServerTick-f.RenderTick)
 	return s
 }
 
@@ -156,7 +156,7 @@ func (c *Client) Resume(conn transport.Conn) error {
 	if c.ended() {
 		return fmt.Errorf("the session cannot be resumed: %w", c.err)
 	}
-	if c.site.Self == 0 {
+	if c.inst.Self == 0 {
 		return errors.New("the session cannot be resumed: it has not begun; make a new client")
 	}
 	// The old connection is left for the server to close: a goodbye on it would end the session.
@@ -173,11 +173,11 @@ func (c *Client) ended() bool { return c.err != nil && !errors.Is(c.err, ErrInte
 // Close leaves the game. The error matches [ErrUndelivered] if reliable messages were still on their way.
 func (c *Client) Close() error {
 	if c.conn != nil && !c.resuming {
-		c.flush(c.site.Now, time.Second, c.opts.Budget, nil)
+		c.flush(c.inst.Now, time.Second, c.opts.Budget, nil)
 	}
 	c.fail("the player has left", ErrClosed)
 	c.err, c.closed = ErrClosed, true
-	c.site.Enter(plan.Closed)
+	c.inst.EnterStage(plan.Closed)
 	if n := c.link.Undelivered(); n > 0 {
 		return fmt.Errorf("%w: %d", ErrUndelivered, n)
 	}
@@ -203,6 +203,6 @@ func (c *Client) closeAbandoned() {
 }
 
 func (c *Client) sendParcel(record []byte) (arrived func() bool) {
-	mark := control.Send(c.link, &control.Write{Record: record})
+	mark := control.Send(c.link, &control.OversizeWrite{Record: record})
 	return func() bool { return c.link.Delivered(control.Channel, mark) }
 }

@@ -115,8 +115,8 @@ func (s *Server) hear(c *caller) (done bool) {
 	if c.waited += s.passed; c.waited > callerTimeout {
 		return s.refuse(c, tooSilent)
 	}
-	if c.link != nil && c.link.Busy() && s.site.Now-c.flushedAt >= messageInterval {
-		c.flush(s.site.Now, messageInterval, s.opts.Budget, nil)
+	if c.link != nil && c.link.Busy() && s.inst.Now-c.flushedAt >= messageInterval {
+		c.flush(s.inst.Now, messageInterval, s.opts.Budget, nil)
 	}
 	return false
 }
@@ -155,7 +155,7 @@ func (c *caller) greet(data []byte, channels []link.Channel, now time.Duration) 
 }
 
 func (s *Server) read(c *caller, data []byte) (done bool) {
-	hello, refusal := c.greet(data, s.door.channels, s.site.Now)
+	hello, refusal := c.greet(data, s.door.channels, s.inst.Now)
 	switch {
 	case refusal != "":
 		return s.refuse(c, refusal)
@@ -163,7 +163,7 @@ func (s *Server) read(c *caller, data []byte) (done bool) {
 		return false
 	case hello.Digest != s.door.digest:
 		s.opts.Log.Info("a client was built from another declaration", "remote", c.info.Remote)
-		control.Send(c.link, &control.Mismatch{Description: s.site.Description})
+		control.Send(c.link, &control.Mismatch{Description: s.inst.Description})
 		c.answered = true
 		return false
 	}
@@ -180,7 +180,7 @@ func (s *Server) admit(c *caller, token string) (done bool) {
 	if len(s.peers) >= s.opts.MaxPlayers {
 		return s.refuse(c, fmt.Sprintf("the game is full (%d players)", s.opts.MaxPlayers))
 	}
-	p := &Peer{session: c.session, server: s, heardAt: s.site.Now, limits: newLimiter(s.opts.Limits), viewer: s.fanout.survey.NewViewer()}
+	p := &Peer{session: c.session, server: s, heardAt: s.inst.Now, limits: newLimiter(s.opts.Limits), viewer: s.fanout.survey.NewViewer()}
 	if s.opts.Admit != nil {
 		var err error
 		if p.identity, err = s.opts.Admit(Applicant{token, c.info.Transport, c.info.Remote}); err != nil {
@@ -193,15 +193,15 @@ func (s *Server) admit(c *caller, token string) (done bool) {
 	s.lastID++
 	p.id, p.link.Receiving = s.lastID, len(s.door.channels)
 	_, _ = rand.Read(p.ticket.Secret[:]) // it never fails
-	p.sender, p.inbox = snapshot.NewSender(s.source.Store, p.link, p.id), uplink.NewInbox(s.site, &s.source.Env, p.id)
-	p.outbox = message.NewOutbox(s.site.Plan, p.link, p.sender)
+	p.sender, p.inbox = snapshot.NewSender(s.world.Store, p.link, p.id), uplink.NewReceiver(s.inst, &s.world.Env, p.id)
+	p.outbox = message.NewOutbox(s.inst.Plan, p.link, p.sender)
 	p.pauseUntil(&control.Welcome{Peer: p.id, Secret: p.ticket.Secret, Level: s.levelNotice()})
 	s.peers, s.byID[p.id] = append(s.peers, p), p
 	call(s.onJoin, p)
 	return true
 }
 
-func (s *Server) resume(c *caller, ticket control.Ticket) (done bool) {
+func (s *Server) resume(c *caller, ticket control.ResumeRequest) (done bool) {
 	i := slices.IndexFunc(s.peers, func(p *Peer) bool { return p.ticket.Secret.Equal(ticket.Secret) && p.left == nil })
 	if i < 0 {
 		return s.refuse(c, sessionOver)
@@ -213,6 +213,6 @@ func (s *Server) resume(c *caller, ticket control.Ticket) (done bool) {
 	if p.conn != nil {
 		_ = p.conn.Close(superseded)
 	}
-	p.conn, p.info, p.ticket, p.heardAt, p.absent = c.conn, c.info, ticket, s.site.Now, 0
+	p.conn, p.info, p.ticket, p.heardAt, p.absent = c.conn, c.info, ticket, s.inst.Now, 0
 	return true
 }

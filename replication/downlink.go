@@ -33,7 +33,7 @@ func (c *Client) receive() {
 			c.fail("the server broke the protocol", fmt.Errorf("%w: the server broke the protocol: %w", ErrClosed, err))
 		}
 	}
-	if c.site.Self == 0 && c.site.Now > joinTimeout {
+	if c.inst.Self == 0 && c.inst.Now > joinTimeout {
 		c.fail("the server did not answer", fmt.Errorf("%w: the server did not answer in %v; is it calling Update?", ErrClosed, joinTimeout))
 	}
 }
@@ -42,11 +42,11 @@ func (c *Client) receive() {
 func (c *Client) explain(err error) error {
 	goodbye, said := errors.AsType[*transport.GoodbyeError](err)
 	switch {
-	case !said && c.site.Self == 0:
+	case !said && c.inst.Self == 0:
 		return fmt.Errorf("%w before the server had answered: %w", ErrClosed, err)
 	case !said:
 		return fmt.Errorf("%w: %w", ErrInterrupted, err)
-	case c.site.Self != 0 && !c.resuming:
+	case c.inst.Self != 0 && !c.resuming:
 		return err
 	case strings.HasPrefix(goodbye.Reason, versionRefusal):
 		return fmt.Errorf("%w: %w: %s", ErrNotAdmitted, ErrMismatch, goodbye.Reason)
@@ -57,10 +57,10 @@ func (c *Client) explain(err error) error {
 // read takes a datagram whole or not at all. After an error the session cannot go on.
 func (c *Client) read(data []byte) error {
 	receiver := c.mirror.Receiver
-	r, err := c.link.Read(data, c.info.Overhead, c.site.Now)
+	r, err := c.link.Read(data, c.info.Overhead, c.inst.Now)
 	hasState := err == nil && r.Bool()
 	if hasState {
-		err = receiver.Read(r, c.timing.expectedSnapshot(c.site.Now))
+		err = receiver.Read(r, c.timing.expectedSnapshot(c.inst.Now))
 	}
 	if err == nil {
 		_, err = c.link.ReadMessages()
@@ -74,10 +74,10 @@ func (c *Client) read(data []byte) error {
 	c.resuming = false
 	c.closeAbandoned()
 	if hasState {
-		c.timing.hear(c.site.Now, receiver.Batch.Snapshot, &c.link.Path)
+		c.timing.hear(c.inst.Now, receiver.Batch.Snapshot, &c.link.Path)
 		c.mirror.Commit()
 	}
-	c.arrived, err = accept(c.link, c.site.Now, c.arrived)
+	c.arrived, err = accept(c.link, c.inst.Now, c.arrived)
 	for i := 0; i < len(c.arrived) && err == nil && c.err == nil; i++ {
 		err = c.take(c.arrived[i])
 	}
@@ -89,24 +89,24 @@ func (c *Client) take(a arrival) error {
 	case control.Channel:
 		return c.takeNotice(a.data)
 	case snapshot.Channel:
-		err := c.mirror.Receiver.Unpack(a.data)
+		err := c.mirror.Receiver.ReadReliable(a.data)
 		if err == nil {
 			c.mirror.Commit()
 		}
 		return err
 	}
-	l, err := message.Read(c.site.Plan, a.channel, a.data)
+	l, err := message.Read(c.inst.Plan, a.channel, a.data)
 	if err != nil {
 		return err
 	}
-	return c.inbox.Take(l)
+	return c.inbox.Add(l)
 }
 
 func (c *Client) takeNotice(data []byte) error {
 	n, err := control.Read(data)
 	switch n := n.(type) {
 	case *control.Welcome:
-		c.site.Self, c.secret.Secret, c.link.Sending = n.Peer, n.Secret, c.link.Receiving
+		c.inst.Self, c.secret.Secret, c.link.Sending = n.Peer, n.Secret, c.link.Receiving
 		c.enter(n.Level)
 		if call(c.onJoin, c.ID()); c.level != "" {
 			call(c.onLevel, c.level)
@@ -116,15 +116,15 @@ func (c *Client) takeNotice(data []byte) error {
 		c.enter(*n)
 		call(c.onLevel, c.level)
 	case *control.Mismatch:
-		lines := control.Difference(n.Description, c.site.Description)
+		lines := control.Difference(n.Description, c.inst.Description)
 		if more := len(lines) - maxDifferences; more > 0 {
 			lines = append(lines[:maxDifferences], fmt.Sprintf("and %d more", more))
 		}
 		c.fail("the client was built differently", fmt.Errorf("%w: %w:\n%s", ErrNotAdmitted, ErrMismatch, strings.Join(lines, "\n")))
-	case *control.Ghost:
-		return c.mirror.Haunt(n, c.timing.frame.Past)
-	case *control.Farewell:
-		c.inbox.TakeFarewell(*n)
+	case *control.ShortLived:
+		return c.mirror.Haunt(n, c.timing.frame.RenderTick)
+	case *control.EntityGone:
+		c.inbox.AddGone(*n)
 	case *control.Despawn:
 		c.mirror.Refused(n.Key)
 	default:
@@ -135,22 +135,22 @@ func (c *Client) takeNotice(data []byte) error {
 
 func (c *Client) enter(level control.Level) {
 	c.level = level.Name
-	c.mirror.Reset(level.Floor)
-	c.timing.enter(c.site.Now, level.Floor)
+	c.mirror.Reset(level.FirstSnapshot)
+	c.timing.enter(c.inst.Now, level.FirstSnapshot)
 }
 
 func (c *Client) deliverMail() {
-	past := c.timing.frame.Past
-	c.inbox.Deliver(func(l *message.Letter) bool { return !c.closed && c.mirror.Ready(l, past) }, c.deliverLetter)
-	c.inbox.Farewells(c.mirror.Farewell)
+	past := c.timing.frame.RenderTick
+	c.inbox.Deliver(func(l *message.Envelope) bool { return !c.closed && c.mirror.Ready(l, past) }, c.deliverLetter)
+	c.inbox.EachGone(c.mirror.Farewell)
 }
 
 // drainMail delivers what still waits when a level or the session ends: its time would never come.
 func (c *Client) drainMail() {
-	c.inbox.Deliver(func(*message.Letter) bool { return !c.closed }, c.deliverLetter)
+	c.inbox.Deliver(func(*message.Envelope) bool { return !c.closed }, c.deliverLetter)
 }
 
-func (c *Client) deliverLetter(l *message.Letter) {
+func (c *Client) deliverLetter(l *message.Envelope) {
 	c.mirror.Stage.RestoreSampled()
 	target, _ := c.mirror.Addressee(l.Target)
 	c.deliver(&c.clerk, c.opts.Log, l, 0, target)

@@ -12,13 +12,13 @@ import (
 
 // serverDriver is the server as its systems need it.
 type serverDriver struct {
-	*serverworld.Source
+	*serverworld.World
 	server *Server
 }
 
-func (serverDriver) Touch(*plan.Meta)                                {}
-func (serverDriver) Interact(*plan.Meta)                             {}
-func (serverDriver) Confirmed(*plan.Meta, *plan.Part, *schema.Value) {}
+func (serverDriver) MarkAccessed(*plan.Meta)                                         {}
+func (serverDriver) Interact(*plan.Meta)                                      {}
+func (serverDriver) Confirmed(*plan.Meta, *plan.ComponentSpec, *schema.Value) {}
 
 func (d serverDriver) Serves(peer uint32) bool {
 	p := d.server.byID[peer]
@@ -27,18 +27,18 @@ func (d serverDriver) Serves(peer uint32) bool {
 
 func (d serverDriver) Sees(peer, id uint32) bool {
 	p := d.server.byID[peer]
-	return p != nil && p.sender.Standing(id).Sees
+	return p != nil && p.sender.Status(id).Visible
 }
 
 func (d serverDriver) EnterShared() {
 	for _, p := range d.server.peers {
-		p.inbox.Watch()
+		p.inbox.DetectOverrules()
 	}
 }
 
 func (d serverDriver) LeaveShared() {
 	for _, p := range d.server.peers {
-		p.inbox.Undo()
+		p.inbox.UndoSharedWrites()
 	}
 }
 
@@ -51,8 +51,8 @@ func (d serverDriver) Sessions(all []probe.Peer) []probe.Peer {
 
 // clientDriver is the client as its systems need it.
 type clientDriver struct {
-	*clientworld.Mirror
+	*clientworld.World
 	client *Client
 }
 
-func (d clientDriver) Session() (*link.Link, *clientworld.Mirror) { return d.client.link, d.Mirror }
+func (d clientDriver) Session() (*link.Link, *clientworld.World) { return d.client.link, d.World }

@@ -31,7 +31,7 @@ func (p *Peer) Watch(entities ...donburi.Entity) { p.watched = append(p.watched[
 // fanout gives each peer its view of a snapshot.
 type fanout struct {
 	server  *Server
-	survey  *interest.Survey
+	survey  *interest.Index
 	workers []*worker
 	asking  *Peer                     // whose view is being looked for
 	rule    func(*donburi.Entry) bool // the game's, for that peer; made once, since it escapes
@@ -39,7 +39,7 @@ type fanout struct {
 	taken   atomic.Int64 // peers
 
 	// The snapshot under way.
-	everything []plan.Sight
+	everything []plan.VisibleMask
 	selects    bool // peers see less than everything
 	looked     bool // and it is known what
 	sends      bool
@@ -47,14 +47,14 @@ type fanout struct {
 
 type worker struct {
 	index    int
-	coder    *snapshot.Coder
+	coder    *snapshot.Encoder
 	datagram bitio.Writer
 	run      func()
 }
 
 func (f *fanout) init(s *Server) {
 	f.server = s
-	f.survey = interest.NewSurvey(s.site, s.opts.Workers, func(id uint32) *interest.Viewer {
+	f.survey = interest.NewIndex(s.inst, s.opts.Workers, func(id uint32) *interest.Viewer {
 		if p := s.byID[id]; p != nil {
 			return p.viewer
 		}
@@ -62,7 +62,7 @@ func (f *fanout) init(s *Server) {
 	})
 	f.rule = func(e *donburi.Entry) bool { return s.view(f.asking, e) }
 	for i := range s.opts.Workers {
-		w := &worker{index: i, coder: s.source.Store.NewCoder(i == 0 && !s.opts.FixedCodes)}
+		w := &worker{index: i, coder: s.world.Store.NewEncoder(i == 0 && !s.opts.FixedCodes)}
 		w.run = func() {
 			defer f.done.Done()
 			f.work(w)
@@ -74,11 +74,11 @@ func (f *fanout) init(s *Server) {
 // spread takes the snapshot that has just been captured to every peer, and sends it if asked to.
 func (f *fanout) spread(send bool) {
 	s := f.server
-	f.selects, f.looked, f.sends = s.site.Selects || s.view != nil, s.view != nil, send
+	f.selects, f.looked, f.sends = s.inst.HasInterestRules || s.view != nil, s.view != nil, send
 	if f.selects {
 		f.look()
 	} else {
-		f.everything = s.source.Store.Everything(f.everything[:0])
+		f.everything = s.world.Store.AllVisible(f.everything[:0])
 	}
 	f.taken.Store(0)
 	for _, w := range f.workers[1:min(len(f.workers), len(s.peers)/share+1)] {
@@ -92,11 +92,11 @@ func (f *fanout) spread(send bool) {
 // look does the part of selecting that needs the world or the game's code.
 func (f *fanout) look() {
 	s := f.server
-	f.survey.Take(s.source.Limit())
+	f.survey.Rebuild(s.world.IndexLimit())
 	for _, p := range s.peers {
 		if p.viewer.Prepare(p.watched); f.looked && !p.paused {
 			f.asking = p
-			p.viewer.Look(0, f.rule)
+			p.viewer.Select(0, f.rule)
 		}
 	}
 	f.asking = nil
@@ -112,8 +112,8 @@ func (f *fanout) work(w *worker) {
 }
 
 func (f *fanout) serve(p *Peer, w *worker) {
-	store := f.server.source.Store
-	p.link.Borrow(&w.datagram)
+	store := f.server.world.Store
+	p.link.UseWriter(&w.datagram)
 	if !p.paused {
 		p.sender.Advance(f.sights(p, w), w.coder)
 		p.advanced = store.Now()
@@ -128,23 +128,23 @@ func (f *fanout) serve(p *Peer, w *worker) {
 	}
 }
 
-func (f *fanout) sights(p *Peer, w *worker) []plan.Sight {
+func (f *fanout) sights(p *Peer, w *worker) []plan.VisibleMask {
 	if !f.selects {
 		return f.everything
 	}
 	if !f.looked {
-		p.viewer.Look(w.index, nil)
+		p.viewer.Select(w.index, nil)
 	}
-	if f.server.site.Selects && p.sender.Weight == nil {
+	if f.server.inst.HasInterestRules && p.sender.Weight == nil {
 		p.sender.Weight = p.viewer.Weight
 	}
-	return p.viewer.Sights()
+	return p.viewer.Visible()
 }
 
 // nudge sends the messages that should not wait for the next snapshot.
 func (f *fanout) nudge() {
 	for _, p := range f.server.peers {
-		if p.impatient(f.server.site.Now, f.server.site.SendRate) {
+		if p.impatient(f.server.inst.Now, f.server.inst.SendRate) {
 			f.flush(p, nil)
 		}
 	}
@@ -152,7 +152,7 @@ func (f *fanout) nudge() {
 
 func (f *fanout) flush(p *Peer, state func()) {
 	s := f.server
-	if now := s.site.Now; p.conn != nil && (now-p.heardAt <= silence || now-p.flushedAt >= silence) {
-		p.flush(now, time.Second/time.Duration(s.site.SendRate), s.opts.Budget, state)
+	if now := s.inst.Now; p.conn != nil && (now-p.heardAt <= silence || now-p.flushedAt >= silence) {
+		p.flush(now, time.Second/time.Duration(s.inst.SendRate), s.opts.Budget, state)
 	}
 }

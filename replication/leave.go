@@ -33,21 +33,21 @@ func (s *Server) dismissLeavers() {
 
 // disownStrays deals with the entities that were given to someone who is not in the game. Another's game has its own players.
 func (s *Server) disownStrays() {
-	if s.source.Orphans && !bool(*plan.Kept[restaged](s.site)) {
+	if s.world.Orphans && !bool(*plan.Kept[restaged](s.inst)) {
 		s.disown(func(owner uint32) bool { return owner != 0 && s.byID[owner] == nil })
 	}
-	s.source.Orphans = false
+	s.world.Orphans = false
 }
 
 func (s *Server) disown(gone func(owner uint32) bool) {
-	s.source.Adopt()
-	s.source.Each(func(e *donburi.Entry, m *plan.Meta) {
+	s.world.Adopt()
+	s.world.Each(func(e *donburi.Entry, m *plan.Meta) {
 		switch {
 		case !gone(m.Owner):
 		case m.Kind.OutlivesOwner, m.Owner > s.lastID:
 			m.Owner = 0
 		default:
-			s.source.Despawn(e)
+			s.world.Despawn(e)
 		}
 	})
 }

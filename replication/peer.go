@@ -24,10 +24,10 @@ type Peer struct {
 	server   *Server
 	id       uint32
 	identity Identity
-	ticket   control.Ticket // the last that was honoured
+	ticket   control.ResumeRequest // the last that was honoured
 
 	sender  *snapshot.Sender
-	inbox   *uplink.Inbox
+	inbox   *uplink.Receiver
 	outbox  *message.Outbox
 	limits  limiter
 	viewer  *interest.Viewer
@@ -69,7 +69,7 @@ func (p *Peer) end(goodbye string, why error) {
 		return
 	}
 	if p.conn != nil {
-		p.flush(p.server.site.Now, time.Second, p.server.opts.Budget, nil)
+		p.flush(p.server.inst.Now, time.Second, p.server.opts.Budget, nil)
 		_ = p.conn.Close(goodbye)
 	}
 	p.conn, p.left = nil, why
@@ -92,7 +92,7 @@ func (p *Peer) receive() {
 		if data == nil {
 			break
 		}
-		p.heardAt, p.absent = s.site.Now, 0
+		p.heardAt, p.absent = s.inst.Now, 0
 		p.read(data)
 	}
 	switch {
@@ -116,14 +116,14 @@ func (p *Peer) disconnect(err error) {
 
 func (p *Peer) read(data []byte) {
 	s := p.server
-	if !p.limits.allowDatagram(s.site.Now, len(data)) {
+	if !p.limits.allowDatagram(s.inst.Now, len(data)) {
 		p.dropped++
 		return
 	}
 	if _, resuming := control.ReadResume(data); resuming {
 		return
 	}
-	r, err := p.link.Read(data, p.info.Overhead, s.site.Now)
+	r, err := p.link.Read(data, p.info.Overhead, s.inst.Now)
 	hasState := err == nil && r.Bool()
 	if hasState {
 		err = p.inbox.Read(r)
@@ -138,23 +138,23 @@ func (p *Peer) read(data []byte) {
 		}
 		return
 	}
-	s.source.Asker = p.sender
+	s.world.Reading = p.sender
 	if hasState {
 		p.inbox.Commit()
 	}
 	// Beyond its limit a client still moves; only its messages have to come again.
-	if p.limits.allowMessages(s.site.Now, messages) {
+	if p.limits.allowMessages(s.inst.Now, messages) {
 		p.takeMessages()
 	} else {
 		p.dropped++
 	}
-	s.source.Asker = nil
+	s.world.Reading = nil
 }
 
 func (p *Peer) takeMessages() {
 	s := p.server
 	var err error
-	s.arrived, err = accept(p.link, s.site.Now, s.arrived)
+	s.arrived, err = accept(p.link, s.inst.Now, s.arrived)
 	for i := 0; i < len(s.arrived) && err == nil && p.left == nil; i++ {
 		if a := s.arrived[i]; a.channel == control.Channel {
 			err = p.takeNotice(a.data)
@@ -170,9 +170,9 @@ func (p *Peer) takeMessages() {
 func (p *Peer) takeNotice(data []byte) error {
 	n, err := control.Read(data)
 	switch n := n.(type) {
-	case *control.Write:
+	case *control.OversizeWrite:
 		// One that is too early or too old is no worse than a lost datagram.
-		if p.inbox.ReadParcel(n.Record) == nil {
+		if p.inbox.ReadOversize(n.Record) == nil {
 			p.inbox.Commit()
 		}
 	case *control.Spawn:
@@ -190,12 +190,12 @@ func (p *Peer) takeNotice(data []byte) error {
 
 func (p *Peer) takeLetter(a arrival) error {
 	s := p.server
-	l, err := message.Read(s.site.Plan, a.channel, a.data)
+	l, err := message.Read(s.inst.Plan, a.channel, a.data)
 	if err != nil || p.watches() {
 		return err
 	}
-	target, _ := s.source.Entry(l.Target)
-	if !p.sender.Standing(l.Target).Knows {
+	target, _ := s.world.Entry(l.Target)
+	if !p.sender.Status(l.Target).MayHave {
 		target = nil
 	}
 	p.deliver(&s.clerk, s.opts.Log, &l, p.id, target)

@@ -21,7 +21,7 @@ func (d serverDriver) Send(m *plan.Message, to plan.Address, value reflect.Value
 		return unreachable("the server is closed")
 	}
 	recipients := s.peers
-	switch to.Reach {
+	switch to.Type {
 	case plan.ToAllBut:
 	case plan.ToEntity:
 		if target = cmp.Or(to.ID, d.Env.ToWire(uint64(to.Entity))); target == 0 {
@@ -36,12 +36,12 @@ func (d serverDriver) Send(m *plan.Message, to plan.Address, value reflect.Value
 	default:
 		return unreachable("the server sends to players and entities")
 	}
-	l, err := s.clerk.Write(m, target, value)
+	l, err := s.clerk.Encode(m, target, value)
 	if err != nil {
 		return err
 	}
-	for i := 0; i < len(s.site.Witnesses) && to.Reach != plan.ToPeer; i++ {
-		s.site.Witnesses[i].Sent(m, target, value)
+	for i := 0; i < len(s.inst.Witnesses) && to.Type != plan.ToPeer; i++ {
+		s.inst.Witnesses[i].Sent(m, target, value)
 	}
 	var plain []byte
 	if len(l.Awaited) == 0 {
@@ -49,7 +49,7 @@ func (d serverDriver) Send(m *plan.Message, to plan.Address, value reflect.Value
 	}
 	for _, p := range recipients {
 		if p.id != to.Peer && p.left == nil && p.wants(m) {
-			if full := p.outbox.Post(l, plain); full != nil {
+			if full := p.outbox.Add(l, plain); full != nil {
 				err = errors.Join(err, fmt.Errorf("player %d: %w", p.id, full))
 			}
 		}
@@ -62,14 +62,14 @@ func (d clientDriver) Send(m *plan.Message, to plan.Address, value reflect.Value
 	switch {
 	case c.ended():
 		return fmt.Errorf("%w: %w", ecs.ErrUnreachable, c.err)
-	case to.Reach == plan.ToEntity && to.Peer == 0:
+	case to.Type == plan.ToEntity && to.Peer == 0:
 		if target = to.ID; target == 0 {
 			return unreachable("the server does not have the entity")
 		}
-	case to.Reach != plan.ToServer:
+	case to.Type != plan.ToServer:
 		return unreachable("a client sends to the server and to entities")
 	}
-	l, err := c.clerk.Write(m, target, value)
+	l, err := c.clerk.Encode(m, target, value)
 	if err != nil || !c.wants(m) {
 		return err
 	}

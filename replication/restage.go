@@ -19,7 +19,7 @@ var _ plan.Restager = serverDriver{}
 type restaged bool
 
 // watches reports whether the peer may affect nothing.
-func (p *Peer) watches() bool { return bool(*plan.Kept[restaged](p.server.site)) }
+func (p *Peer) watches() bool { return bool(*plan.Kept[restaged](p.server.inst)) }
 
 func (p *Peer) refuseSpawn(n *control.Spawn) error {
 	if p.link.Backlog(control.Channel) > maxNotices {
@@ -29,34 +29,34 @@ func (p *Peer) refuseSpawn(n *control.Spawn) error {
 	return nil
 }
 
-func (d serverDriver) Warps(id uint32) uint8 { return d.Store.Warps(id) }
+func (d serverDriver) Warps(id uint32) uint8 { return d.Store.Teleports(id) }
 
 func (d serverDriver) Closed() bool { return d.server.closed }
 
 func (d serverDriver) Restage(tick int64) {
 	s := d.server
-	*plan.Kept[restaged](s.site) = true
-	s.site.Paused, s.site.Step.Tick, s.lastID = true, tick, plan.FirstWatcher-1
-	d.Store.StartAfter(s.site.SnapshotBy(tick))
+	*plan.Kept[restaged](s.inst) = true
+	s.inst.Paused, s.inst.Pass.Tick, s.lastID = true, tick, plan.FirstSpectatorID-1
+	d.Store.StartAfter(s.inst.LastSnapshotAt(tick))
 }
 
 func (d serverDriver) Respawn(components []donburi.IComponentType, id uint32) *donburi.Entry {
-	d.Store.Wanted = id
+	d.Store.NextID = id
 	return d.Spawn(components, 0, 0)
 }
 
 func (d serverDriver) UpdateTo(now time.Time, tick int64) error {
-	s, site := d.server, d.server.site
-	elapsed := int64(site.Ticks(s.watch.at(now, math.MaxInt64)) + tickSlack)
-	for again := true; again; again = site.Step.Tick < tick {
-		s.offset = min(tick, site.Step.Tick+int64(site.Ticks(maxCatchUp))+1) - elapsed
+	s, inst := d.server, d.server.inst
+	elapsed := int64(inst.Ticks(s.watch.at(now, math.MaxInt64)) + tickSlack)
+	for again := true; again; again = inst.Pass.Tick < tick {
+		s.offset = min(tick, inst.Pass.Tick+int64(inst.Ticks(maxCatchUp))+1) - elapsed
 		if err := s.Update(now); err != nil {
 			return err
 		}
 	}
 	// While no ticks run, clients must still be welcomed and acknowledged.
 	for _, p := range s.peers {
-		if site.Now-p.flushedAt >= 2*time.Second/time.Duration(site.SendRate) {
+		if inst.Now-p.flushedAt >= 2*time.Second/time.Duration(inst.SendRate) {
 			s.fanout.flush(p, nil)
 		}
 	}
@@ -65,18 +65,18 @@ func (d serverDriver) UpdateTo(now time.Time, tick int64) error {
 
 // Rejoin starts the client afresh on another server of its game. Its callbacks and handlers stay.
 func (d clientDriver) Rejoin(conn transport.Conn) {
-	c, site := d.client, d.client.site
+	c, inst := d.client, d.client.inst
 	if c.ended() {
 		_ = conn.Close("")
 		return
 	}
 	_ = c.conn.Close("")
-	c.session = clientSession(site, conn)
+	c.session = clientSession(inst, conn)
 	c.mirror.Begin()
 	c.mirror.Restart(c.link)
 	c.mirror.Env.OnFault, c.mirror.Uplink.Parcel = logFaults(c.opts.Log), c.sendParcel
-	c.inbox, c.timing = message.NewInbox(site.Plan), newTiming(site.Plan)
-	site.Self, site.Step.Tick = 0, 0
+	c.inbox, c.timing = message.NewInbox(inst.Plan), newTiming(inst.Plan)
+	inst.Self, inst.Pass.Tick = 0, 0
 	c.SetDisabled(c.disabled)
-	control.Send(c.link, &control.Hello{Digest: control.Digest(site.Description)})
+	control.Send(c.link, &control.Hello{Digest: control.Digest(inst.Description)})
 }

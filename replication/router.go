@@ -19,7 +19,7 @@ const (
 	routerDatagrams = 128
 )
 
-var helloChannels = []link.Channel{control.Channel: {Delivery: link.Ordered, Paced: true, MaxIn: control.MaxToken + 64}}
+var helloChannels = []link.Channel{control.Channel: {Delivery: link.Ordered, Internal: true, MaxIn: control.MaxToken + 64}}
 
 func init() {
 	routing.New = func(route routing.Route) routing.Router { return &router{route: route} }

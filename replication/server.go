@@ -30,10 +30,10 @@ import (
 // It belongs, with its world and its peers, to the goroutine that calls Update or Run. Others reach it through [Server.Do].
 type Server struct {
 	side
-	site    *plan.Site
+	inst    *plan.Instance
 	opts    ServerOptions
-	source  *serverworld.Source
-	clerk   message.Clerk
+	world   *serverworld.World
+	clerk   message.Dispatcher
 	door    door
 	errands errands
 
@@ -60,23 +60,23 @@ func NewServer(game *ecs.Game, world donburi.World, opts *ServerOptions) (*Serve
 	if err != nil {
 		return nil, err
 	}
-	site, err := plan.Open(game)(world)
+	inst, err := plan.Unwrap(game)(world)
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{side: plan.Behind(site), site: site, opts: set, byID: map[uint32]*Peer{}, offset: 1}
-	s.source = serverworld.New(site, set.Log)
-	s.source.Inbox, s.source.Gone, s.source.Env.OnFault = s.inbox, s.sendGhost, logFaults(set.Log)
+	s := &Server{side: plan.Wrap(inst), inst: inst, opts: set, byID: map[uint32]*Peer{}, offset: 1}
+	s.world = serverworld.New(inst, set.Log)
+	s.world.Inbox, s.world.Gone, s.world.Env.OnFault = s.inbox, s.sendGhost, logFaults(set.Log)
 	s.fanout.init(s)
-	s.clerk = message.Clerk{Site: site, Env: &s.source.Env}
-	site.IsServer, site.Driver = true, serverDriver{s.source, s}
-	s.door = door{channels: channelsOf(site), digest: control.Digest(site.Description)}
+	s.clerk = message.Dispatcher{Instance: inst, Env: &s.world.Env}
+	inst.IsServer, inst.Driver = true, serverDriver{s.world, s}
+	s.door = door{channels: channelsOf(inst), digest: control.Digest(inst.Description)}
 	return s, nil
 }
 
 // ServerOf returns the server that a system or handler is running on, or false on a client.
 func ServerOf(t *ecs.Tick) (*Server, bool) {
-	d, ok := plan.Open(t).Driver.(serverDriver)
+	d, ok := plan.Unwrap(t).Driver.(serverDriver)
 	return d.server, ok
 }
 
@@ -109,7 +109,7 @@ func (s *Server) Run(ctx context.Context, listeners ...transport.Listener) error
 		if err := s.Update(time.Now()); err != nil {
 			return err
 		}
-		timer.Reset(time.Until(s.watch.start.Add(s.site.Duration(float64(s.site.Step.Tick + 1 - s.offset)))))
+		timer.Reset(time.Until(s.watch.start.Add(s.inst.Duration(float64(s.inst.Pass.Tick + 1 - s.offset)))))
 	}
 }
 
@@ -117,19 +117,19 @@ func (s *Server) Run(ctx context.Context, listeners ...transport.Listener) error
 // snapshot if one is. The first call runs the first tick. After a stall it makes up
 // for a quarter of a second at most. It fails only once the server is closed.
 func (s *Server) Update(now time.Time) error {
-	site, before := s.site, s.site.Now
-	site.Now = s.watch.at(now, math.MaxInt64)
-	s.passed = min(site.Now-before, maxStall)
-	if site.Upkeep(); s.closed {
+	inst, before := s.inst, s.inst.Now
+	inst.Now = s.watch.at(now, math.MaxInt64)
+	s.passed = min(inst.Now-before, maxStall)
+	if inst.Upkeep(); s.closed {
 		s.acceptWaiting() // to turn newcomers away
 		return ErrClosed
 	}
 	s.updating = true
 	defer func() { s.updating = false }()
-	site.Enter(plan.Admitting)
+	inst.EnterStage(plan.Admitting)
 	s.errands.run()
 	s.answerDoor()
-	site.Enter(plan.Receiving)
+	inst.EnterStage(plan.Receiving)
 	for i := 0; i < len(s.peers); i++ {
 		s.peers[i].receive()
 	}
@@ -137,60 +137,60 @@ func (s *Server) Update(now time.Time) error {
 	if s.runTicks(); s.closed {
 		s.finish()
 	}
-	site.Enter(plan.Idle)
+	inst.EnterStage(plan.Idle)
 	return nil
 }
 
 func (s *Server) runTicks() {
-	site := s.site
-	due := s.offset + int64(site.Ticks(site.Now)+tickSlack)
-	if lost := due - site.Step.Tick - int64(site.Ticks(maxCatchUp)) - 1; lost > 0 {
+	inst := s.inst
+	due := s.offset + int64(inst.Ticks(inst.Now)+tickSlack)
+	if lost := due - inst.Pass.Tick - int64(inst.Ticks(maxCatchUp)) - 1; lost > 0 {
 		s.offset, due = s.offset-lost, due-lost
 	}
 	captured := false
-	for site.Step.Tick < due && !s.closed {
+	for inst.Pass.Tick < due && !s.closed {
 		s.tick()
 		// Of several snapshots in one Update only the last is worth sending, and only a witness
 		// has a use for the others. Leaving them out lets an overloaded server catch up.
-		snapshot := site.SnapshotBy(site.Step.Tick)
-		last := snapshot == site.SnapshotBy(due)
-		if snapshot > s.source.Store.Now() && (last || len(site.Witnesses) > 0) && !s.closed {
-			site.Enter(plan.Capturing)
-			s.source.Capture()
-			site.Enter(plan.Sending)
+		snapshot := inst.LastSnapshotAt(inst.Pass.Tick)
+		last := snapshot == inst.LastSnapshotAt(due)
+		if snapshot > s.world.Store.Now() && (last || len(inst.Witnesses) > 0) && !s.closed {
+			inst.EnterStage(plan.Capturing)
+			s.world.Capture()
+			inst.EnterStage(plan.Sending)
 			s.fanout.spread(last)
-			for _, w := range site.Witnesses {
+			for _, w := range inst.Witnesses {
 				w.Captured()
 			}
-			s.source.Bury()
+			s.world.RemoveShortLived()
 			s.disownStrays()
 			captured = true
 		}
 	}
 	if !captured {
-		site.Enter(plan.Sending)
+		inst.EnterStage(plan.Sending)
 		s.fanout.nudge()
 	}
 }
 
 func (s *Server) tick() {
-	site := s.site
-	site.Enter(plan.Applying)
-	s.source.Adopt()
-	s.source.Unlink()
+	inst := s.inst
+	inst.EnterStage(plan.Applying)
+	s.world.Adopt()
+	s.world.ClearDeadReferences()
 	for i := 0; i < len(s.peers); i++ {
-		s.source.Asker = s.peers[i].sender
-		s.peers[i].inbox.Apply(site.Step.Tick + 1)
+		s.world.Reading = s.peers[i].sender
+		s.peers[i].inbox.Apply(inst.Pass.Tick + 1)
 	}
-	site.Enter(plan.Ticking)
-	if s.source.Asker = nil; !site.Paused {
-		s.source.Simulate()
+	inst.EnterStage(plan.Ticking)
+	if s.world.Reading = nil; !inst.Paused {
+		s.world.Simulate()
 	}
-	site.Run(plan.Step{Tick: site.Step.Tick + 1, Seconds: site.Seconds()})
-	s.source.Carry()
+	inst.RunSystems(plan.Pass{Tick: inst.Pass.Tick + 1, Seconds: inst.Seconds()})
+	s.world.Solve()
 }
 
-func (s *Server) inbox(id uint32) *uplink.Inbox {
+func (s *Server) inbox(id uint32) *uplink.Receiver {
 	if p := s.byID[id]; p != nil {
 		return p.inbox
 	}
@@ -198,25 +198,25 @@ func (s *Server) inbox(id uint32) *uplink.Inbox {
 }
 
 // Tick returns the number of the last tick that has run, as [ecs.Tick.Number] counts.
-func (s *Server) Tick() int64 { return s.site.Step.Tick }
+func (s *Server) Tick() int64 { return s.inst.Pass.Tick }
 
 // World returns the server's world.
-func (s *Server) World() donburi.World { return s.site.World }
+func (s *Server) World() donburi.World { return s.inst.World }
 
 // Spawn creates a replicated entity from a kind, components, or both. The owner may be nil.
 // The entity is despawned when its owner leaves, or at the next snapshot if that has left already, unless its kind is [ecs.OutlivesOwner].
 func (s *Server) Spawn(owner *Peer, components ...donburi.IComponentType) *donburi.Entry {
 	if owner == nil {
-		return s.source.Spawn(components, 0, 0)
+		return s.world.Spawn(components, 0, 0)
 	}
-	return s.source.Spawn(components, owner.id, 0)
+	return s.world.Spawn(components, owner.id, 0)
 }
 
 // Despawn removes an entity. Unlike donburi's Remove, it lets clients see one of an [ecs.Reliable] kind that has yet to be sent.
-func (s *Server) Despawn(e *donburi.Entry) { s.source.Despawn(e) }
+func (s *Server) Despawn(e *donburi.Entry) { s.world.Despawn(e) }
 
 // Entry returns the entity with a network id.
-func (s *Server) Entry(id ecs.NetID) (*donburi.Entry, bool) { return s.source.Entry(uint32(id)) }
+func (s *Server) Entry(id ecs.NetID) (*donburi.Entry, bool) { return s.world.Entry(uint32(id)) }
 
 // OnJoin adds a callback for each player who has been admitted.
 func (s *Server) OnJoin(f func(*Peer)) { s.onJoin = append(s.onJoin, f) }
@@ -235,7 +235,7 @@ func (s *Server) Peer(id ecs.PeerID) (*Peer, bool) {
 }
 
 // Faults lists the fields whose values could not travel as they were.
-func (s *Server) Faults() []codec.Fault { return schema.Faults[codec.Fault](&s.source.Env) }
+func (s *Server) Faults() []codec.Fault { return schema.Faults[codec.Fault](&s.world.Env) }
 
 // Close says goodbye to every client, with a reason, and calls OnLeave for each: at once,
 // or from a system or callback, before that Update returns. The error matches
@@ -244,7 +244,7 @@ func (s *Server) Close(reason string) (err error) {
 	if s.closed {
 		return nil
 	}
-	s.closed, s.source.Closed = true, true
+	s.closed, s.world.Closed = true, true
 	s.errands.close()
 	s.door.close(reason)
 	s.acceptWaiting()
@@ -262,10 +262,10 @@ func (s *Server) Close(reason string) (err error) {
 // finish ends a server that has been closed.
 func (s *Server) finish() {
 	s.dismissLeavers()
-	for _, w := range s.site.Witnesses {
+	for _, w := range s.inst.Witnesses {
 		if w, ok := w.(plan.LevelWitness); ok {
 			w.Closed()
 		}
 	}
-	s.site.Enter(plan.Closed)
+	s.inst.EnterStage(plan.Closed)
 }

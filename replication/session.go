@@ -31,7 +31,7 @@ const (
 )
 
 // side lets a server or client be an ecs.Side.
-type side = plan.Door[*plan.Site]
+type side = plan.Private[*plan.Instance]
 
 // session is what a client and a peer have in common.
 type session struct {
@@ -43,32 +43,32 @@ type session struct {
 }
 
 // clientSession returns one that sends notices alone, until its client has been admitted.
-func clientSession(site *plan.Site, conn transport.Conn) session {
-	s := session{link: link.New(channelsOf(site), link.FirstSequence), conn: conn, info: conn.Info(), flushedAt: -time.Hour}
+func clientSession(inst *plan.Instance, conn transport.Conn) session {
+	s := session{link: link.New(channelsOf(inst), link.FirstSequence), conn: conn, info: conn.Info(), flushedAt: -time.Hour}
 	s.link.Sending = 1
 	return s
 }
 
 // channelsOf lists the link's channels, as one side receives them.
-func channelsOf(site *plan.Site) []link.Channel {
-	record := snapshot.MaxRecord(site.Plan) + control.MaxToken
+func channelsOf(inst *plan.Instance) []link.Channel {
+	record := snapshot.MaxRecord(inst.Plan) + control.MaxToken
 	channels := []link.Channel{
-		control.Channel:  {Delivery: link.Ordered, Paced: true, MaxIn: record + 4<<20},
-		snapshot.Channel: {Delivery: link.Ordered, Paced: true, MaxIn: record + 4<<20},
+		control.Channel:  {Delivery: link.Ordered, Internal: true, MaxIn: record + 4<<20},
+		snapshot.Channel: {Delivery: link.Ordered, Internal: true, MaxIn: record + 4<<20},
 	}
-	if site.IsServer {
-		channels[control.Channel].MaxIn, channels[snapshot.Channel].MaxIn = snapshot.MaxWritten(site.Plan)+control.MaxToken+64, 0
+	if inst.IsServer {
+		channels[control.Channel].MaxIn, channels[snapshot.Channel].MaxIn = snapshot.MaxWritten(inst.Plan)+control.MaxToken+64, 0
 	}
-	return append(channels, message.Channels(site.Plan)...)
+	return append(channels, message.Channels(inst.Plan)...)
 }
 
 // flush sends state, if there is any, and messages.
 func (s *session) flush(now, interval time.Duration, budget int, state func()) {
-	s.link.Flush(s.conn, now, interval, budget)
+	s.link.BeginFlush(s.conn, now, interval, budget)
 	if state != nil {
 		state()
 	}
-	s.link.Finish()
+	s.link.EndFlush()
 	s.flushedAt = now
 }
 
@@ -78,15 +78,15 @@ func (s *session) impatient(now time.Duration, rate int) bool {
 }
 
 // deliver hands a letter to its handler. Its target is nil if it has none, or if that has gone.
-func (s *session) deliver(clerk *message.Clerk, log *slog.Logger, l *message.Letter, from uint32, target *donburi.Entry) {
-	value, err := clerk.Open(l)
+func (s *session) deliver(clerk *message.Dispatcher, log *slog.Logger, l *message.Envelope, from uint32, target *donburi.Entry) {
+	value, err := clerk.Decode(l)
 	var problem string
 	switch {
 	case err != nil:
 		problem = err.Error()
 	case l.Target != 0 && target == nil:
 		problem = "its entity has gone"
-	case !l.Message.Deliver(clerk.Site, from, target, l.Snapshot, value):
+	case !l.Message.Deliver(clerk.Instance, from, target, l.Snapshot, value):
 		problem = "it has no handler on this side"
 	default:
 		return

@@ -47,8 +47,8 @@ func openVenue(t *testing.T, opts *replication.ServerOptions) *venue {
 	require.NoError(t, err)
 	v.web, err = web.Listen("127.0.0.1:0", nil)
 	require.NoError(t, err)
-	site := httptest.NewServer(v.web)
-	v.url = site.URL
+	inst := httptest.NewServer(v.web)
+	v.url = inst.URL
 	v.server.Listen(v.udp, v.web)
 	t.Cleanup(func() {
 		for _, c := range v.clients {
@@ -57,7 +57,7 @@ func openVenue(t *testing.T, opts *replication.ServerOptions) *venue {
 		_ = v.server.Close("")
 		assert.NoError(t, v.udp.Close())
 		assert.NoError(t, v.web.Close())
-		site.Close()
+		inst.Close()
 	})
 	return v
 }

@@ -53,43 +53,43 @@ func (t *timing) hear(now time.Duration, snapshot int64, path *link.Path) {
 
 // advance brings the world up to date with what has been received, and runs the ticks that are due.
 func (c *Client) advance() {
-	t, m, site := &c.timing, c.mirror, c.site
-	now, newest, seen := site.Ticks(site.Now), site.TickOf(t.newest), t.frame.Past
-	t.frame.Past, t.frame.Present = t.playout.Advance(now, float64(newest))
+	t, m, inst := &c.timing, c.mirror, c.inst
+	now, newest, seen := inst.Ticks(inst.Now), inst.TickOf(t.newest), t.frame.RenderTick
+	t.frame.RenderTick, t.frame.ServerTick = t.playout.Advance(now, float64(newest))
 	if c.disabled&Interpolation != 0 {
-		t.frame.Past = float64(newest)
+		t.frame.RenderTick = float64(newest)
 	}
-	t.frame.Settled, t.frame.Rationed = float64(site.TickOf(m.Receiver.Settled())), m.Receiver.Rationed()
+	t.frame.SettledTick, t.frame.BudgetLimited = float64(inst.TickOf(m.Receiver.Settled())), m.Receiver.BudgetLimited()
 
 	ahead := t.lead.Advance(now, c.link.Loss) + tickSlack
-	due := min(max(int64(ahead), newest), newest+site.Reach()-1)
-	if most := int64(site.Ticks(maxCatchUp)) + 1; due-m.Predictor.Now() > most || newest > m.Predictor.Now() {
+	due := min(max(int64(ahead), newest), newest+inst.MaxPredictionTicks()-1)
+	if most := int64(inst.Ticks(maxCatchUp)) + 1; due-m.Predictor.Now() > most || newest > m.Predictor.Now() {
 		m.Predictor.Skip(max(due-1, newest, m.Predictor.Now()))
-		site.Step.Tick = m.Predictor.Now()
+		inst.Pass.Tick = m.Predictor.Now()
 	}
-	site.Enter(plan.Applying)
-	m.Settle(t.frame.Past)
-	m.Arrive(t.frame.Past)
+	inst.EnterStage(plan.Applying)
+	m.Settle(t.frame.RenderTick)
+	m.Arrive(t.frame.RenderTick)
 	m.Announce()
 	c.deliverMail()
-	m.Depart(t.frame.Past, c.inbox.Awaits)
+	m.Depart(t.frame.RenderTick, c.inbox.Awaits)
 
-	site.Enter(plan.Reconciling)
+	inst.EnterStage(plan.Reconciling)
 	m.Reconcile()
-	site.Enter(plan.Ticking)
+	inst.EnterStage(plan.Ticking)
 	for m.Predictor.Now() < due && c.err == nil {
 		lag := 0.0
-		if site.Rewinds && c.disabled&LagCompensation == 0 {
-			lag = min(float64(m.Predictor.Now()+1)-seen, site.Ticks(plan.MaxRewind))
+		if inst.LagCompensated && c.disabled&LagCompensation == 0 {
+			lag = min(float64(m.Predictor.Now()+1)-seen, inst.Ticks(plan.MaxRewind))
 		}
 		m.Tick(lag)
 	}
-	site.Enter(plan.Reconciling)
+	inst.EnterStage(plan.Reconciling)
 	m.Reconcile()
-	site.Enter(plan.Checking)
+	inst.EnterStage(plan.Checking)
 	m.Announce()
 	t.frame.Fraction = min(max(ahead-float64(m.Predictor.Now()), 0), 1)
-	t.frame.Ahead = float64(m.Predictor.Now()-1) + t.frame.Fraction
+	t.frame.PredictedTick = float64(m.Predictor.Now()-1) + t.frame.Fraction
 }
 
 func (c *Client) send() {
@@ -99,32 +99,32 @@ func (c *Client) send() {
 	if c.mirror.SendClaims(); c.conn == nil {
 		return
 	}
-	t, site, tick := &c.timing, c.site, c.Tick()
-	now, interval := site.Now, time.Second/time.Duration(site.ClientSendRate)
-	turn := func(tick int64) int64 { return tick * int64(site.ClientSendRate) / int64(site.TickRate) }
+	t, inst, tick := &c.timing, c.inst, c.Tick()
+	now, interval := inst.Now, time.Second/time.Duration(inst.ClientSendRate)
+	turn := func(tick int64) int64 { return tick * int64(inst.ClientSendRate) / int64(inst.TickRate) }
 	switch waited := now - c.flushedAt; {
 	case c.resuming:
 		if waited >= messageInterval {
-			_ = c.conn.Send(c.secret.Resume()) // like a loss; a connection that has ended says so on Receive
+			_ = c.conn.Send(c.secret.Bytes()) // like a loss; a connection that has ended says so on Receive
 			c.flushedAt = now
 		}
 	case t.running && turn(tick) > turn(t.sentTick):
 		t.sentTick = tick
 		// Beyond those that can still be in time, it repeats a few for their presses.
-		window := int(math.Ceil(t.lead.Margin() + 2*site.Ticks(interval)))
+		window := int(math.Ceil(t.lead.Margin() + 2*inst.Ticks(interval)))
 		if t.lead.Tight {
-			window = int(math.Ceil(site.Ticks(interval)))
+			window = int(math.Ceil(inst.Ticks(interval)))
 		}
 		c.flush(now, interval, c.opts.Budget, func() { c.mirror.Uplink.Send(tick, window) })
-	case waited >= 2*interval, !t.running && waited >= messageInterval, c.impatient(now, site.ClientSendRate):
+	case waited >= 2*interval, !t.running && waited >= messageInterval, c.impatient(now, inst.ClientSendRate):
 		c.flush(now, interval, c.opts.Budget, nil)
 	}
 }
 
 func (c *Client) show() {
-	c.site.Enter(plan.Showing)
+	c.inst.EnterStage(plan.Showing)
 	t := &c.timing
-	t.frame.Seconds, t.shownAt = (c.site.Now - t.shownAt).Seconds(), c.site.Now
+	t.frame.Seconds, t.shownAt = (c.inst.Now - t.shownAt).Seconds(), c.inst.Now
 	c.mirror.Show(t.frame)
-	c.site.Run(plan.Step{Tick: c.Tick(), Seconds: float32(t.frame.Seconds), Mode: plan.Frame})
+	c.inst.RunSystems(plan.Pass{Tick: c.Tick(), Seconds: float32(t.frame.Seconds), Mode: plan.Frame})
 }

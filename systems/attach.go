@@ -25,7 +25,7 @@ import (
 // Place must be pure: it is called at any time, from the Update of each of the game's worlds. A parent may
 // ride in turn; a circle attaches nothing. A seat may attach several components, each with its own Attach.
 func Attach[Pose, Seat any](field string, pose *donburi.ComponentType[Pose], place func(parent Pose, seat Seat) Pose) ecs.Option {
-	return newOption("Attach", func(game *plan.Plan, p *plan.Part) error {
+	return newOption("Attach", func(game *plan.Plan, p *plan.ComponentSpec) error {
 		if pose == nil {
 			return errors.New("its pose is nil; declare that component before the seat")
 		}
@@ -48,7 +48,7 @@ func Attach[Pose, Seat any](field string, pose *donburi.ComponentType[Pose], pla
 	})
 }
 
-func checkSeat(seat *plan.Part, field string) error {
+func checkSeat(seat *plan.ComponentSpec, field string) error {
 	switch {
 	case seat.Resource:
 		return errors.New("a resource cannot ride; put it on a component")
@@ -60,16 +60,16 @@ func checkSeat(seat *plan.Part, field string) error {
 	return checkPublic(seat)
 }
 
-func checkPose(game *plan.Plan, seat *plan.Part, pose *plan.Component) error {
+func checkPose(game *plan.Plan, seat *plan.ComponentSpec, pose *plan.Component) error {
 	for _, kind := range game.Kinds {
-		p := kind.Parts[pose.Index]
+		p := kind.Specs[pose.Index]
 		switch {
 		case pose == seat.Component:
 			return fmt.Errorf("%s cannot be both seat and pose; move the reference to a component of its own", p.Name)
 		case p.Resource || p.Authority == plan.Input:
 			return fmt.Errorf("%s is an input or a resource; a pose must be a component", p.Name)
 		}
-		for _, f := range p.Whole.Fields() {
+		for _, f := range p.Lossless.Fields() {
 			if k := f.Type.Kind(); k == reflect.Map || k == reflect.Slice || k == reflect.Pointer || k == reflect.Interface {
 				return fmt.Errorf("%s is a %s, which a rider would share with its parent; move it to another component", f.Name, k)
 			}
@@ -82,8 +82,8 @@ func checkPose(game *plan.Plan, seat *plan.Part, pose *plan.Component) error {
 }
 
 // checkPublic keeps every side's result the same, and a parent's secret from its rider's owner.
-func checkPublic(p *plan.Part) error {
-	for _, f := range p.Whole.Fields() {
+func checkPublic(p *plan.ComponentSpec) error {
+	for _, f := range p.Lossless.Fields() {
 		if f.Audience != schema.Everyone {
 			return fmt.Errorf("%s is not sent to everyone, as all of a seat and a pose must be; move it to another component", f.Name)
 		}

@@ -35,7 +35,7 @@ type HitType[T any] struct {
 func Hits[T any](g *ecs.Game, opts ...ecs.MessageOption) *HitType[T] {
 	opts = append([]ecs.MessageOption{ecs.Name("hit " + reflect.TypeFor[T]().Name())}, opts...)
 	h := &HitType[T]{message: ecs.Message[claim[T]](g, ecs.Unordered, opts...)}
-	plan.Put(h.message, func(t *ecs.Tick, got ecs.Received[claim[T]]) {
+	plan.SetPrivate(h.message, func(t *ecs.Tick, got ecs.Received[claim[T]]) {
 		if t.IsServer() {
 			h.settle(t, got, nil)
 		}

@@ -15,11 +15,11 @@ import (
 // option is an ecs.Option that does nothing but carry a plan.Tune.
 type option struct {
 	ecs.Option
-	plan.Door[plan.Tune]
+	plan.Private[plan.Option]
 }
 
-func newOption(name string, tune plan.Tune) ecs.Option {
-	return option{ecs.Flag(0), plan.Behind[plan.Tune](func(game *plan.Plan, p *plan.Part) error {
+func newOption(name string, tune plan.Option) ecs.Option {
+	return option{ecs.Flag(0), plan.Wrap[plan.Option](func(game *plan.Plan, p *plan.ComponentSpec) error {
 		if err := tune(game, p); err != nil {
 			return fmt.Errorf("systems.%s: %w", name, err)
 		}
@@ -48,13 +48,13 @@ func positive[T ~int64 | ~float32 | ~float64](what string, v T) error {
 }
 
 // travels reports whether a field that travels lies at a path, inside it, or around it.
-func travels(p *plan.Part, path string) bool {
+func travels(p *plan.ComponentSpec, path string) bool {
 	within := func(inner, outer string) bool {
 		rest, ok := strings.CutPrefix(inner, outer)
 		return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
 	}
 	name := strings.TrimSuffix(p.Name+"."+path, ".")
-	return slices.ContainsFunc(p.Whole.Fields(), func(f schema.Field) bool { return within(f.Name, name) || within(name, f.Name) })
+	return slices.ContainsFunc(p.Lossless.Fields(), func(f schema.Field) bool { return within(f.Name, name) || within(name, f.Name) })
 }
 
 // locate returns the type and offset of the field at a path.

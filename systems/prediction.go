@@ -15,7 +15,7 @@ import (
 // Tolerance sets how far each predicted float may be off before it is corrected.
 // The default is one step of its tag, or a part in 65,536 where it has none.
 func Tolerance(within float64) ecs.Option {
-	return newOption("Tolerance", func(_ *plan.Plan, p *plan.Part) error {
+	return newOption("Tolerance", func(_ *plan.Plan, p *plan.ComponentSpec) error {
 		p.Tolerance = within
 		return positive("tolerance", within)
 	})
@@ -25,8 +25,8 @@ func Tolerance(within float64) ecs.Option {
 // simulation value: from a snapshot, from its owner, or in a rewind. With it an
 // outside physics engine can follow. It must not add or remove entities or components.
 func OnApply(follow func(*donburi.Entry)) ecs.Option {
-	return newOption("OnApply", func(_ *plan.Plan, p *plan.Part) error {
-		if p.Applied = follow; follow == nil {
+	return newOption("OnApply", func(_ *plan.Plan, p *plan.ComponentSpec) error {
+		if p.OnApply = follow; follow == nil {
 			return errNilFunction
 		}
 		return nil
@@ -41,11 +41,11 @@ func OnApply(follow func(*donburi.Entry)) ecs.Option {
 // Clients show the component in the past, with all that is interpolated. With
 // [ecs.Predicted] they run it in their own present, and through the shared systems.
 func Simulate[T any](step func(value *T, seconds float32), tolerance float64) ecs.Option {
-	return newOption("Simulate", func(_ *plan.Plan, p *plan.Part) error {
+	return newOption("Simulate", func(_ *plan.Plan, p *plan.ComponentSpec) error {
 		if p.Authority != plan.Simulated {
 			return errors.New("it needs ClientSimulated")
 		}
-		p.Step, p.Tolerance = func(value *schema.Value, seconds float32) { step(schema.As[T](value), seconds) }, tolerance
+		p.Simulate, p.Tolerance = func(value *schema.Value, seconds float32) { step(schema.As[T](value), seconds) }, tolerance
 		return cmp.Or(takes[T](step, p.Type.Typ()), positive("tolerance", tolerance))
 	})
 }
@@ -54,7 +54,7 @@ func Simulate[T any](step func(value *T, seconds float32), tolerance float64) ec
 // that it does not own, from when its player touches that with [Interact] until the
 // server has caught up. The component travels without loss, to everyone.
 func Interactive() ecs.Option {
-	return newOption("Interactive", func(_ *plan.Plan, p *plan.Part) error {
+	return newOption("Interactive", func(_ *plan.Plan, p *plan.ComponentSpec) error {
 		if p.Authority != plan.Server || p.Resource {
 			return errors.New("it needs a ServerAuthoritative component")
 		}
@@ -67,18 +67,18 @@ func Interactive() ecs.Option {
 // player's behalf. It may if the player has an input; on a client it must also be
 // that client's, and the object's [Interactive] components are predicted from then on.
 func Interact(t *ecs.Tick, player, object *donburi.Entry) bool {
-	site, who, what := plan.Open(t), plan.LiveMeta(player), plan.LiveMeta(object)
-	if who == nil || what == nil || !site.IsServer && !who.Mine() || !hasInput(who, player) {
+	inst, who, what := plan.Unwrap(t), plan.LiveMeta(player), plan.LiveMeta(object)
+	if who == nil || what == nil || !inst.IsServer && !who.Mine() || !hasInput(who, player) {
 		return false
 	}
-	site.Driver.Interact(what)
-	return site.IsServer || what.Touched
+	inst.Driver.Interact(what)
+	return inst.IsServer || what.Interacting
 }
 
 func hasInput(m *plan.Meta, e *donburi.Entry) bool {
 	return slices.ContainsFunc(e.Archetype().ComponentTypes(), func(c donburi.IComponentType) bool {
-		component := m.Site.Lookup(c).Component
-		return component != nil && m.Kind.Parts[component.Index].Authority == plan.Input
+		component := m.Instance.Lookup(c).Component
+		return component != nil && m.Kind.Specs[component.Index].Authority == plan.Input
 	})
 }
 
@@ -86,9 +86,9 @@ func hasInput(m *plan.Meta, e *donburi.Entry) bool {
 // In a shared system that owner has it at once, keeps the same donburi entity through
 // replays, and later merges it with the server's, or removes it if the server made none.
 func SpawnPredicted(t *ecs.Tick, spawner *donburi.Entry, components ...donburi.IComponentType) *donburi.Entry {
-	site, owner, key := plan.Open(t), uint32(ecs.Owner(spawner)), uint32(0)
-	if owner != 0 && site.Shared && plan.MetaOf(spawner) != nil {
-		key = plan.PredictedKey(plan.Kept[ordinals[spawning]](site).next(site, spawner))
+	inst, owner, key := plan.Unwrap(t), uint32(ecs.Owner(spawner)), uint32(0)
+	if owner != 0 && inst.InSharedSystem && plan.MetaOf(spawner) != nil {
+		key = plan.PredictedSpawnKey(plan.Kept[ordinals[spawning]](inst).next(inst, spawner))
 	}
-	return site.Driver.Spawn(components, owner, key)
+	return inst.Driver.Spawn(components, owner, key)
 }

@@ -24,20 +24,20 @@ type (
 )
 
 // next returns a number for this call that both sides agree on, in every replay.
-func (o *ordinals[Sort]) next(site *plan.Site, e *donburi.Entry) uint64 {
+func (o *ordinals[Sort]) next(inst *plan.Instance, e *donburi.Entry) uint64 {
 	if o.counts == nil {
 		o.counts = map[uint32]uint64{}
 	}
-	if o.pass != site.Passes {
-		o.pass = site.Passes
+	if o.pass != inst.SystemRuns {
+		o.pass = inst.SystemRuns
 		clear(o.counts)
 	}
 	name := uint32(0)
 	if m := plan.LiveMeta(e); m != nil {
-		name = m.Name()
+		name = m.SharedID()
 	}
 	o.counts[name]++
-	return mix(mix(mix(uint64(name)<<32|uint64(site.System))^uint64(site.Step.Tick)) ^ o.counts[name])
+	return mix(mix(mix(uint64(name)<<32|uint64(inst.SystemIndex))^uint64(inst.Pass.Tick)) ^ o.counts[name])
 }
 
 // mix spreads every bit of x over all bits of the result.
@@ -56,8 +56,8 @@ type dice struct {
 // owner's client and in every replay. They are valid until the next call. A player can
 // foresee them, so draw what must stay secret in a server system, from another source.
 func Rand(t *ecs.Tick, e *donburi.Entry) *rand.Rand {
-	site := plan.Open(t)
-	d, seed := plan.Kept[dice](site), plan.Kept[ordinals[drawing]](site).next(site, e)
+	inst := plan.Unwrap(t)
+	d, seed := plan.Kept[dice](inst), plan.Kept[ordinals[drawing]](inst).next(inst, e)
 	if d.source.Seed(seed, mix(seed)); d.rand == nil {
 		d.rand = rand.New(&d.source)
 	}
@@ -77,18 +77,18 @@ type effect struct {
 // Once reports whether an effect of an entity, such as a sound, is new. It is not if a run that has
 // since been rewound had it within a quarter of a second; so each plays exactly once.
 func Once(t *ecs.Tick, e *donburi.Entry, name string) bool {
-	site := plan.Open(t)
-	if site.IsServer {
+	inst := plan.Unwrap(t)
+	if inst.IsServer {
 		return true
 	}
-	played, this := plan.Kept[[]effect](site), effect{e.Entity(), name, t.Number(), site.Replays}
-	after := this.tick - 2*site.Reach()
+	played, this := plan.Kept[[]effect](inst), effect{e.Entity(), name, t.Number(), inst.Replays}
+	after := this.tick - 2*inst.MaxPredictionTicks()
 	if !t.IsReplay() {
 		*played = slices.DeleteFunc(*played, func(old effect) bool { return old.tick <= after })
 		// It can be only one that the last replay has put off.
-		after = plan.Kept[predict.Rewind](site).To
+		after = plan.Kept[predict.Rewind](inst).To
 	}
-	if match := nearest(*played, this, after, site); match != nil {
+	if match := nearest(*played, this, after, inst); match != nil {
 		*match = this
 		return false
 	}
@@ -97,8 +97,8 @@ func Once(t *ecs.Tick, e *donburi.Entry, name string) bool {
 }
 
 // nearest returns the closest effect like e, after a tick, that has not come up since the last rewind; or nil.
-func nearest(played []effect, e effect, after int64, site *plan.Site) (match *effect) {
-	distance := int64(site.Ticks(drift)) + 1
+func nearest(played []effect, e effect, after int64, inst *plan.Instance) (match *effect) {
+	distance := int64(inst.Ticks(drift)) + 1
 	for i, old := range played {
 		alike := old.entity == e.entity && old.name == e.name
 		if d := max(old.tick-e.tick, e.tick-old.tick); alike && old.replay != e.replay && old.tick > after && d < distance {

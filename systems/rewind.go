@@ -15,8 +15,8 @@ import (
 // LagCompensated keeps a component's past for [Seen] and [Raycast], which look back
 // no further than window, at most 1 s. A player needs its round trip and about 200 ms.
 func LagCompensated(window time.Duration) ecs.Option {
-	return newOption("LagCompensated", func(_ *plan.Plan, p *plan.Part) error {
-		if p.Rewind = window; window > plan.MaxRewind {
+	return newOption("LagCompensated", func(_ *plan.Plan, p *plan.ComponentSpec) error {
+		if p.RewindWindow = window; window > plan.MaxRewind {
 			return fmt.Errorf("its window is %v; %v is the most", window, plan.MaxRewind)
 		}
 		return positive("window", window)
@@ -25,7 +25,7 @@ func LagCompensated(window time.Duration) ecs.Option {
 
 type recalled[T any] struct {
 	value T
-	sight attach.Sight
+	sight attach.Rewinder
 }
 
 // Seen returns a component of e as the viewer's player had it on screen when it gave
@@ -39,25 +39,25 @@ func Seen[T any](t *ecs.Tick, viewer, e *donburi.Entry, c *donburi.ComponentType
 	if !e.Valid() {
 		return *new(T), false
 	}
-	site, who := plan.Open(t), plan.LiveMeta(viewer)
-	component := site.Lookup(c).Component
+	inst, who := plan.Unwrap(t), plan.LiveMeta(viewer)
+	component := inst.Lookup(c).Component
 	if who == nil || component == nil || who.Owner == 0 {
 		return c.GetValue(e), true
 	}
-	past := plan.Kept[recalled[T]](site)
+	past := plan.Kept[recalled[T]](inst)
 	past.value = c.GetValue(e)
-	ok := past.sight.Recall(site, who, e, component, schema.ValueOf(&past.value))
+	ok := past.sight.Recall(inst, who, e, component, schema.ValueOf(&past.value))
 	return past.value, ok
 }
 
 // Confirmed returns a component with the newest value that the server has sent, neither
 // predicted nor smoothed. For what this side writes itself, it is the present value.
 func Confirmed[T any](side ecs.Side, e *donburi.Entry, c *donburi.ComponentType[T]) T {
-	site := plan.Open(side)
-	newest := plan.Kept[recalled[T]](site)
+	inst := plan.Unwrap(side)
+	newest := plan.Kept[recalled[T]](inst)
 	newest.value = c.GetValue(e)
-	if m, component := plan.MetaOf(e), site.Lookup(c).Component; m != nil && component != nil {
-		site.Driver.Confirmed(m, m.Kind.Parts[component.Index], schema.ValueOf(&newest.value))
+	if m, component := plan.MetaOf(e), inst.Lookup(c).Component; m != nil && component != nil {
+		inst.Driver.Confirmed(m, m.Kind.Specs[component.Index], schema.ValueOf(&newest.value))
 	}
 	return newest.value
 }

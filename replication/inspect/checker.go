@@ -32,30 +32,30 @@ const (
 )
 
 func newChecker(g *guest) *checker {
-	c := &checker{guest: g, env: newEnv(), foreign: photo{world: g.site.World, frame: foreign}, start: photo{world: g.site.World, frame: predicted}}
-	for range g.site.Systems {
+	c := &checker{guest: g, env: newEnv(), foreign: photo{world: g.inst.World, frame: foreign}, start: photo{world: g.inst.World, frame: predicted}}
+	for range g.inst.Systems {
 		c.results = append(c.results, c.start)
 	}
 	return c
 }
 
 // predicted frames what a replay works out.
-func predicted(m *plan.Meta, p *plan.Part) *schema.Schema {
+func predicted(m *plan.Meta, p *plan.ComponentSpec) *schema.Schema {
 	switch {
 	case !m.Predicts(p):
 		return nil
 	case m.Mine():
-		return p.Owned
+		return p.ToOwner
 	}
-	return p.Observed
+	return p.ToObservers
 }
 
 // foreign frames what only shared systems may write on this client. What it has just spawned is still its own.
-func foreign(m *plan.Meta, p *plan.Part) *schema.Schema {
-	if m.ID == 0 || m.Runs(p) && !m.Predicts(p) {
+func foreign(m *plan.Meta, p *plan.ComponentSpec) *schema.Schema {
+	if m.ID == 0 || m.RunsLocally(p) && !m.Predicts(p) {
 		return nil
 	}
-	return p.Whole
+	return p.Lossless
 }
 
 func (c *checker) repeat() {
@@ -73,7 +73,7 @@ func (c *checker) repeat() {
 
 func (c *checker) before(system int) {
 	switch {
-	case c.site.Systems[system].Sort != plan.SharedSystem:
+	case c.inst.Systems[system].Type != plan.SharedSystem:
 		c.foreign.take(c.env)
 	case c.fresh && c.run == first:
 		c.start.take(c.env)
@@ -85,7 +85,7 @@ func (c *checker) before(system int) {
 
 func (c *checker) after(system int) {
 	switch result := &c.results[system]; {
-	case c.site.Systems[system].Sort != plan.SharedSystem:
+	case c.inst.Systems[system].Type != plan.SharedSystem:
 		for _, found := range append(c.foreign.changes(false), c.foreign.additions()...) {
 			if found.component != "" { // a client may give up what it has spawned, and cannot despawn anything else
 				c.accuse(Ownership, system, found)
@@ -105,10 +105,10 @@ func (c *checker) after(system int) {
 
 func (c *checker) accuse(rule Rule, system int, found change) {
 	o := Offence{
-		Peer: c.client.ID(), Rule: rule, Tick: c.site.Step.Tick, Entity: ecs.NetID(found.id),
+		Peer: c.client.ID(), Rule: rule, Tick: c.inst.Pass.Tick, Entity: ecs.NetID(found.id),
 		Component: found.component, Field: found.field, First: found.photographed, Second: found.existing,
 	}
-	o.System, o.Source = describe(c.site.Systems[system])
+	o.System, o.Source = describe(c.inst.Systems[system])
 	o.tidy()
 	if entry := c.line.offence(o); entry != nil {
 		entry.Count++

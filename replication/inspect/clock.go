@@ -22,7 +22,7 @@ var stageNames = [...]string{
 
 // clock times stages and systems.
 type clock struct {
-	site *plan.Site
+	inst *plan.Instance
 	now  time.Duration // the site's, at its last Update
 
 	stage   plan.Stage
@@ -32,12 +32,12 @@ type clock struct {
 	systems []Timing
 }
 
-func newClock(site *plan.Site) clock {
-	c := clock{site: site, now: site.Now, since: time.Now()}
+func newClock(inst *plan.Instance) clock {
+	c := clock{inst: inst, now: inst.Now, since: time.Now()}
 	for stage, name := range stageNames {
 		c.stages[stage].Name = name
 	}
-	for _, s := range site.Systems {
+	for _, s := range inst.Systems {
 		name, _ := describe(s)
 		c.systems = append(c.systems, Timing{Name: name})
 	}
@@ -69,7 +69,7 @@ func (c *clock) enter(stage plan.Stage, inspected time.Duration) {
 	inspected = min(inspected, c.spent[c.stage])
 	c.spent[c.stage] -= inspected
 	c.spent[inspecting] += inspected
-	if c.stage, c.now = stage, c.site.Now; stage != plan.Idle {
+	if c.stage, c.now = stage, c.inst.Now; stage != plan.Idle {
 		return
 	}
 	for s, d := range c.spent {

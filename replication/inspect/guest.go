@@ -26,7 +26,7 @@ const (
 type guest struct {
 	*Inspector
 	client  *replication.Client
-	mirror  *clientworld.Mirror
+	mirror  *clientworld.World
 	line    *line
 	checker *checker // nil unless systems are checked
 
@@ -38,10 +38,10 @@ type guest struct {
 }
 
 func newGuest(in *Inspector, c *replication.Client, check bool) *guest {
-	l, m := in.site.Driver.(probe.Client).Session()
+	l, m := in.inst.Driver.(probe.Client).Session()
 	g := &guest{Inspector: in, client: c, mirror: m, line: newLine(in, l, m.Uplink.Audit, m.Receiver.Audit)}
 	g.line.Name, g.line.State = "this client", "connected"
-	m.Predictor.OnMistake(g.mistaken)
+	m.Predictor.OnMisprediction(g.mistaken)
 	if check {
 		g.checker = newChecker(g)
 	}
@@ -55,7 +55,7 @@ func (g *guest) Before(system int) {
 }
 
 func (g *guest) After(system int) {
-	if g.site.Systems[system].Sort == plan.ClientSystem {
+	if g.inst.Systems[system].Type == plan.ClientSystem {
 		g.sampleRanges()
 	}
 	if g.checker != nil {
@@ -67,13 +67,13 @@ func (g *guest) Enter(stage plan.Stage) {
 	switch {
 	case stage == plan.Receiving:
 		g.sampleRanges()
-	case stage == plan.Checking && g.site.Paused:
+	case stage == plan.Checking && g.inst.Paused:
 		g.pausedAt = g.client.Tick()
 	case stage == plan.Checking && g.checker != nil:
 		g.checker.repeat()
-	case stage == plan.Idle && g.site.Self != 0:
-		g.line.Peer = g.site.Self
-		g.line.sample(g.site.Now, g.client.Stats)
+	case stage == plan.Idle && g.inst.Self != 0:
+		g.line.Peer = g.inst.Self
+		g.line.sample(g.inst.Now, g.client.Stats)
 		g.line.readNotes(g.take)
 		g.tell()
 	}
@@ -86,7 +86,7 @@ func (g *guest) sampleRanges() {
 	})
 }
 
-func (g *guest) mistaken(m predict.Mistake) {
+func (g *guest) mistaken(m predict.Misprediction) {
 	found := func(component, field, predicted, actual string) {
 		d := doubt{Misprediction{g.client.ID(), m.Tick, ecs.NetID(m.Meta.ID), component, field, predicted, actual, Unknown}, m.Since}
 		d.tidy()
@@ -95,22 +95,22 @@ func (g *guest) mistaken(m predict.Mistake) {
 	}
 	switch {
 	case m.Since < g.pausedAt:
-	case m.Part == nil:
+	case m.Spec == nil:
 		found("", "", absent, present)
 	case m.Predicted == nil:
-		found(m.Part.Name, "", absent, present)
+		found(m.Spec.Name, "", absent, present)
 	case m.Actual == nil:
-		found(m.Part.Name, "", present, absent)
+		found(m.Spec.Name, "", present, absent)
 	default:
 		for _, f := range m.Fields {
-			found(m.Part.Name, f.Name, show(g.site.World, f.Value(m.Predicted)), show(g.site.World, f.Value(m.Actual)))
+			found(m.Spec.Name, f.Name, show(g.inst.World, f.Value(m.Predicted)), show(g.inst.World, f.Value(m.Actual)))
 		}
 	}
 }
 
 // tell sends the server what it has not been told.
 func (g *guest) tell() {
-	now, l := g.site.Now, g.line.link
+	now, l := g.inst.Now, g.line.link
 	if now-g.notedAt < noteInterval || congested(l) {
 		return
 	}
@@ -151,5 +151,5 @@ func (g *guest) lines() []*line { return []*line{g.line} }
 
 func (g *guest) stop() {
 	g.line.end()
-	g.mirror.Predictor.OnMistake(nil)
+	g.mirror.Predictor.OnMisprediction(nil)
 }

@@ -52,14 +52,14 @@ func (h *host) Enter(stage plan.Stage) {
 			h.ledger.received.Add(bitstats.Handshake, 8*v.link.PayloadReceived)
 		}
 	case plan.Applying:
-		tick := h.site.Step.Tick + 1
+		tick := h.inst.Pass.Tick + 1
 		for _, v := range h.present {
-			if v.inputs[tick%memory] = OnTime; v.session.Inbox.Misses(tick) {
+			if v.inputs[tick%memory] = OnTime; v.session.Inbox.InputDiffers(tick) {
 				v.inputs[tick%memory] = Late
 			}
 		}
 	case plan.Capturing:
-		h.ranges.sampleWorld(h.site)
+		h.ranges.sampleWorld(h.inst)
 	case plan.Idle, plan.Closed:
 		h.present = slices.DeleteFunc(h.present, h.attend)
 	}
@@ -71,10 +71,10 @@ func (h *host) greet() []*visit {
 	if known > 0 {
 		newest = h.present[known-1].Peer
 	}
-	h.sessions = h.site.Driver.(probe.Server).Sessions(h.sessions[:0])
+	h.sessions = h.inst.Driver.(probe.Server).Sessions(h.sessions[:0])
 	for _, s := range h.sessions {
 		if s.ID > newest {
-			v := &visit{line: newLine(h.Inspector, s.Link, s.Sender.Audit, s.Inbox.Audit), session: s, since: h.site.Step.Tick + 1}
+			v := &visit{line: newLine(h.Inspector, s.Link, s.Sender.Audit, s.Inbox.Audit), session: s, since: h.inst.Pass.Tick + 1}
 			v.peer, _ = h.server.Peer(ecs.PeerID(s.ID))
 			v.Peer, v.Name, v.Transport, v.State = s.ID, v.peer.Identity().Name, v.peer.Stats().Transport, "connected"
 			tidy(&v.Name)
@@ -88,7 +88,7 @@ func (h *host) greet() []*visit {
 // attend does what is due for a peer, and reports whether that has left.
 func (h *host) attend(v *visit) (left bool) {
 	v.readNotes(func(n *note) { h.take(v, n) })
-	v.sample(h.site.Now, v.peer.Stats)
+	v.sample(h.inst.Now, v.peer.Stats)
 	switch _, stays := h.server.Peer(v.peer.ID()); {
 	case !stays:
 		v.State = "left"
@@ -106,7 +106,7 @@ func (h *host) attend(v *visit) (left bool) {
 func (h *host) take(v *visit, n *note) {
 	answer := note{First: n.First}
 	for _, d := range n.Doubts[:min(len(n.Doubts), doubtsPerNote)] {
-		d.Peer, d.Input = v.peer.ID(), v.judge(d, h.site.Step.Tick)
+		d.Peer, d.Input = v.peer.ID(), v.judge(d, h.inst.Pass.Tick)
 		d.tidy()
 		v.mispredicted(d.Misprediction)
 		answer.Inputs = append(answer.Inputs, d.Input)

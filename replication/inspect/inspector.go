@@ -12,7 +12,7 @@ import (
 
 // Inspector follows one server or client. Like that, it belongs to the goroutine that calls Update.
 type Inspector struct {
-	site   *plan.Site
+	inst   *plan.Instance
 	side   side
 	began  time.Duration
 	ledger *ledger
@@ -42,7 +42,7 @@ type Options struct {
 // Server starts inspecting a server, in place of any earlier inspector. It stops when the server closes.
 // The options may be nil; those that are for a client do nothing here.
 func Server(s *replication.Server, _ *Options) *Inspector {
-	in := newInspector(plan.Open(s), s.Faults)
+	in := newInspector(plan.Unwrap(s), s.Faults)
 	return in.start(newHost(in, s))
 }
 
@@ -50,22 +50,22 @@ func Server(s *replication.Server, _ *Options) *Inspector {
 // The client tells its server what it finds; if that is inspected too, it shows the
 // findings and answers whether inputs were late. The options may be nil.
 func Client(c *replication.Client, opts *Options) *Inspector {
-	in := newInspector(plan.Open(c), c.Faults)
+	in := newInspector(plan.Unwrap(c), c.Faults)
 	return in.start(newGuest(in, c, opts != nil && opts.CheckSystems))
 }
 
-func newInspector(site *plan.Site, faults func() []codec.Fault) *Inspector {
-	if earlier, ok := site.Probe.(follower); ok {
+func newInspector(inst *plan.Instance, faults func() []codec.Fault) *Inspector {
+	if earlier, ok := inst.Probe.(follower); ok {
 		earlier.Stop()
 	}
 	return &Inspector{
-		site: site, began: site.Now, ledger: newLedger(site.Plan), ranges: newRanges(site.Plan, faults), clock: newClock(site),
+		inst: inst, began: inst.Now, ledger: newLedger(inst.Plan), ranges: newRanges(inst.Plan, faults), clock: newClock(inst),
 		errands: make(chan func(), 8), stopped: make(chan struct{}),
 	}
 }
 
 func (in *Inspector) start(s side) *Inspector {
-	in.side, in.site.Probe = s, follower{in}
+	in.side, in.inst.Probe = s, follower{in}
 	return in
 }
 
@@ -76,7 +76,7 @@ func (in *Inspector) Stop() {
 	}
 	in.side.stop()
 	in.ranges.freeze()
-	in.site.Probe = nil
+	in.inst.Probe = nil
 	close(in.stopped)
 }
 

@@ -20,7 +20,7 @@ type ledger struct {
 	plan *plan.Plan
 
 	mu             sync.Mutex // a server's workers send at the same time
-	sent, received *bitstats.Bill
+	sent, received *bitstats.Meter
 	spent          time.Duration // on reading back, since takeTime
 }
 
@@ -42,14 +42,14 @@ func (l *ledger) takeTime() (spent time.Duration) {
 }
 
 // message returns the item of the message that starts with head. That is empty if its first fragment has not been seen.
-func (l *ledger) message(b *bitstats.Bill, channel int, head []byte) bitstats.Item {
+func (l *ledger) message(b *bitstats.Meter, channel int, head []byte) bitstats.Item {
 	if _, ok := control.ReadNote(channel, head); ok {
-		return bitstats.Notes
+		return bitstats.InspectorNotes
 	}
 	index, n := binary.Uvarint(head)
 	switch {
 	case channel == control.Channel:
-		return bitstats.Notices
+		return bitstats.Control
 	case channel == snapshot.Channel && len(head) > 0:
 		return snapshot.ItemOf(head[0])
 	case channel != snapshot.Channel && n > 0 && index < uint64(len(l.plan.Messages)):
@@ -60,7 +60,7 @@ func (l *ledger) message(b *bitstats.Bill, channel int, head []byte) bitstats.It
 
 func (l *ledger) costs() (sent, received []Cost) { return costsOf(l.sent), costsOf(l.received) }
 
-func costsOf(b *bitstats.Bill) (costs []Cost) {
+func costsOf(b *bitstats.Meter) (costs []Cost) {
 	for label, bits := range b.Totals() {
 		costs = append(costs, Cost{label.Group, label.Name, bits})
 	}

@@ -46,9 +46,9 @@ type sample struct {
 }
 
 // newLine taps a link. Sent and received charge the state in its datagrams.
-func newLine(in *Inspector, l *link.Link, sent, received func(*bitstats.Bill)) *line {
+func newLine(in *Inspector, l *link.Link, sent, received func(*bitstats.Meter)) *line {
 	ln := &line{
-		ledger: in.ledger, link: l, sampledAt: in.site.Now,
+		ledger: in.ledger, link: l, sampledAt: in.inst.Now,
 		sent:     link.Auditor{Bill: in.ledger.sent, State: sent, Message: in.ledger.message},
 		received: link.Auditor{Bill: in.ledger.received, State: received, Message: in.ledger.message},
 	}

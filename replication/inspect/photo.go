@@ -16,7 +16,7 @@ type photo struct {
 	world donburi.World
 	env   *schema.Env
 	// frame returns the schema in which a component is in the picture, or nil if it is not.
-	frame func(*plan.Meta, *plan.Part) *schema.Schema
+	frame func(*plan.Meta, *plan.ComponentSpec) *schema.Schema
 
 	shots []shot
 	rows  delta.Row // of the shots, end to end
@@ -26,7 +26,7 @@ type photo struct {
 type shot struct {
 	entity     donburi.Entity
 	id         uint32
-	part       *plan.Part
+	spec       *plan.ComponentSpec
 	schema     *schema.Schema
 	lane, blob int
 }
@@ -56,8 +56,8 @@ func (p *photo) framed() iter.Seq2[*donburi.Entry, shot] {
 	return func(yield func(*donburi.Entry, shot) bool) {
 		for e := range replicated(p.world) {
 			m := plan.MetaType.Get(e)
-			for part := range partsOf(e) {
-				if s := p.frame(m, part); s != nil && !yield(e, shot{entity: e.Entity(), id: m.ID, part: part, schema: s}) {
+			for spec := range partsOf(e) {
+				if s := p.frame(m, spec); s != nil && !yield(e, shot{entity: e.Entity(), id: m.ID, spec: spec, schema: s}) {
 					return
 				}
 			}
@@ -75,27 +75,27 @@ func (p *photo) take(env *schema.Env) {
 }
 
 func (p *photo) capture(e *donburi.Entry, s shot) delta.Row {
-	lanes, blobs := len(s.schema.Lanes()), len(s.schema.Blobs())
+	lanes, blobs := len(s.schema.Lanes()), len(s.schema.BlobLimits())
 	p.spare = delta.Row{Lanes: slices.Grow(p.spare.Lanes[:0], lanes)[:lanes], Blobs: slices.Grow(p.spare.Blobs[:0], blobs)[:blobs]}
-	s.schema.Capture(p.env, s.part.ValueIn(e), p.spare)
+	s.schema.Capture(p.env, s.spec.ValueIn(e), p.spare)
 	return p.spare
 }
 
 func (p *photo) row(s shot) delta.Row {
-	return delta.Row{Lanes: p.rows.Lanes[s.lane:][:len(s.schema.Lanes())], Blobs: p.rows.Blobs[s.blob:][:len(s.schema.Blobs())]}
+	return delta.Row{Lanes: p.rows.Lanes[s.lane:][:len(s.schema.Lanes())], Blobs: p.rows.Blobs[s.blob:][:len(s.schema.BlobLimits())]}
 }
 
 // changes lists what has become of the photo's components. If undo is set, values are put back.
 func (p *photo) changes(undo bool) (changes []change) {
 	for _, s := range p.shots {
 		e, ok := plan.Entry(p.world, s.entity)
-		if !ok || plan.MetaOf(e) == nil || plan.MetaOf(e).Dormant {
+		if !ok || plan.MetaOf(e) == nil || plan.MetaOf(e).PendingDespawn {
 			changes = append(changes, change{s.id, "", "", present, absent})
-		} else if !e.HasComponent(s.part.Type) {
-			changes = append(changes, change{s.id, s.part.Name, "", present, absent})
+		} else if !e.HasComponent(s.spec.Type) {
+			changes = append(changes, change{s.id, s.spec.Name, "", present, absent})
 		} else if now := p.capture(e, s); !now.Equal(p.row(s)) {
 			if changes = append(changes, p.fieldChanges(e, s, now)...); undo {
-				s.schema.Apply(p.env, s.part.ValueIn(e), p.row(s))
+				s.schema.Apply(p.env, s.spec.ValueIn(e), p.row(s))
 			}
 		}
 	}
@@ -103,7 +103,7 @@ func (p *photo) changes(undo bool) (changes []change) {
 }
 
 func (p *photo) fieldChanges(e *donburi.Entry, s shot, now delta.Row) (changes []change) {
-	then, old, lane, blob := p.row(s), s.part.NewValue(), 0, 0
+	then, old, lane, blob := p.row(s), s.spec.NewValue(), 0, 0
 	s.schema.Apply(p.env, old, then)
 	for i, extent := range s.schema.Extents() {
 		same := slices.Equal(then.Lanes[lane:lane+extent.Lanes], now.Lanes[lane:lane+extent.Lanes])
@@ -111,7 +111,7 @@ func (p *photo) fieldChanges(e *donburi.Entry, s shot, now delta.Row) (changes [
 			same, blob = then.Blobs[blob] == now.Blobs[blob], blob+1
 		}
 		if f := &s.schema.Fields()[i]; !same {
-			changes = append(changes, change{s.id, s.part.Name, f.Name, show(p.world, f.Value(old)), show(p.world, f.Value(s.part.ValueIn(e)))})
+			changes = append(changes, change{s.id, s.spec.Name, f.Name, show(p.world, f.Value(old)), show(p.world, f.Value(s.spec.ValueIn(e)))})
 		}
 	}
 	return changes
@@ -121,13 +121,13 @@ func (p *photo) fieldChanges(e *donburi.Entry, s shot, now delta.Row) (changes [
 func (p *photo) additions() (changes []change) {
 	next := 0 // where the shot is, if the order has not changed
 	for _, s := range p.framed() {
-		same := func(old shot) bool { return old.entity == s.entity && old.part == s.part }
+		same := func(old shot) bool { return old.entity == s.entity && old.spec == s.spec }
 		if next < len(p.shots) && same(p.shots[next]) {
 			next++
 		} else if i := slices.IndexFunc(p.shots, same); i >= 0 {
 			next = i + 1
 		} else {
-			changes = append(changes, change{s.id, s.part.Name, "", absent, present})
+			changes = append(changes, change{s.id, s.spec.Name, "", absent, present})
 		}
 	}
 	return changes

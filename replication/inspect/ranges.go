@@ -17,7 +17,7 @@ import (
 type ranges struct {
 	fields []*extremes // by name
 	byName map[string]*extremes
-	gauges map[*plan.Part][]gauge
+	gauges map[*plan.ComponentSpec][]gauge
 
 	faults func() []codec.Fault
 	before []codec.Fault // when the inspection started
@@ -44,35 +44,35 @@ type gauge struct {
 }
 
 func newRanges(p *plan.Plan, faults func() []codec.Fault) *ranges {
-	r := &ranges{byName: map[string]*extremes{}, gauges: map[*plan.Part][]gauge{}, faults: faults, before: faults()}
+	r := &ranges{byName: map[string]*extremes{}, gauges: map[*plan.ComponentSpec][]gauge{}, faults: faults, before: faults()}
 	for _, kind := range p.Kinds {
-		for _, part := range kind.Parts {
-			r.declare(part)
+		for _, spec := range kind.Specs {
+			r.declare(spec)
 		}
 	}
 	slices.SortFunc(r.fields, func(a, b *extremes) int { return cmp.Compare(a.Field, b.Field) })
 	return r
 }
 
-func (r *ranges) declare(part *plan.Part) {
-	if _, known := r.gauges[part]; known {
+func (r *ranges) declare(spec *plan.ComponentSpec) {
+	if _, known := r.gauges[spec]; known {
 		return
 	}
-	r.gauges[part] = nil
-	zero := part.NewValue()
-	for i := range part.Whole.Fields() {
-		f := &part.Whole.Fields()[i]
+	r.gauges[spec] = nil
+	zero := spec.NewValue()
+	for i := range spec.Lossless.Fields() {
+		f := &spec.Lossless.Fields()[i]
 		e := r.byName[f.Name]
 		if e == nil {
 			e = &extremes{Range: Range{Field: f.Name, Low: math.Inf(-1), High: math.Inf(1)}}
 			r.byName[f.Name], r.fields = e, append(r.fields, e)
 		}
-		e.written = e.written || part.Written != nil
-		if v := f.Value(zero); !f.Refers && (v.CanFloat() || v.CanInt() || v.CanUint()) {
-			r.gauges[part] = append(r.gauges[part], gauge{f, e})
+		e.written = e.written || spec.FromOwner != nil
+		if v := f.Value(zero); !f.HasReferences && (v.CanFloat() || v.CanInt() || v.CanUint()) {
+			r.gauges[spec] = append(r.gauges[spec], gauge{f, e})
 		}
 	}
-	for _, s := range []*schema.Schema{part.Observed, part.Owned, part.Written} {
+	for _, s := range []*schema.Schema{spec.ToObservers, spec.ToOwner, spec.FromOwner} {
 		if s == nil {
 			continue
 		}
@@ -107,10 +107,10 @@ func (e *extremes) include(v float64) {
 	}
 }
 
-func (r *ranges) sample(e *donburi.Entry, wanted func(*plan.Part) bool) {
-	for part := range partsOf(e) {
-		if gauges := r.gauges[part]; len(gauges) > 0 && wanted(part) {
-			value := part.ValueIn(e)
+func (r *ranges) sample(e *donburi.Entry, wanted func(*plan.ComponentSpec) bool) {
+	for spec := range partsOf(e) {
+		if gauges := r.gauges[spec]; len(gauges) > 0 && wanted(spec) {
+			value := spec.ValueIn(e)
 			for _, g := range gauges {
 				g.into.include(g.read(value))
 			}
@@ -118,14 +118,14 @@ func (r *ranges) sample(e *donburi.Entry, wanted func(*plan.Part) bool) {
 	}
 }
 
-func (r *ranges) sampleWorld(site *plan.Site) {
-	for e := range replicated(site.World) {
-		r.sample(e, func(*plan.Part) bool { return true })
+func (r *ranges) sampleWorld(inst *plan.Instance) {
+	for e := range replicated(inst.World) {
+		r.sample(e, func(*plan.ComponentSpec) bool { return true })
 	}
 }
 
 func (r *ranges) sampleWritten(e *donburi.Entry) {
-	r.sample(e, func(p *plan.Part) bool { return p.Written != nil })
+	r.sample(e, func(p *plan.ComponentSpec) bool { return p.FromOwner != nil })
 }
 
 func (r *ranges) freeze() {

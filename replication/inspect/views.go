@@ -42,7 +42,7 @@ func viewReport(in *Inspector, _ url.Values) any {
 		ranges = append(ranges, bounded{found, finite(found.Low), finite(found.High)})
 	}
 	return map[string]any{
-		"Game": in.site.Name, "Tick": in.site.Step.Tick, "TickRate": in.site.TickRate, "Seconds": r.Elapsed.Seconds(),
+		"Game": in.inst.Name, "Tick": in.inst.Pass.Tick, "TickRate": in.inst.TickRate, "Seconds": r.Elapsed.Seconds(),
 		"Sent": grouped(r.Sent), "Received": grouped(r.Received), "Ranges": ranges, "Stages": r.Stages, "Systems": r.Systems,
 		"Mispredictions": keepLast(r.Mispredictions, maxMispredictions), "Offences": keepLast(r.Offences, maxMispredictions),
 	}
@@ -93,7 +93,7 @@ func viewEntities(in *Inspector, query url.Values) any {
 	}
 	words, open := strings.Fields(strings.ToLower(query.Get("find"))), query.Get("open")
 	var found []*donburi.Entry
-	for e := range replicated(in.site.World) {
+	for e := range replicated(in.inst.World) {
 		if !slices.ContainsFunc(words[:min(len(words), 8)], func(word string) bool { return !matches(e, names, word) }) {
 			found = append(found, e)
 		}
@@ -104,11 +104,11 @@ func viewEntities(in *Inspector, query url.Values) any {
 	return paged(found, query, func(e *donburi.Entry) entityView {
 		m := plan.MetaType.Get(e)
 		view := entityView{ID: m.ID, Owner: m.Owner, Kind: m.Kind.Name, OwnerName: names[m.Owner], Components: []componentView{}}
-		for part := range partsOf(e) {
-			c := componentView{Name: part.Name, Authority: authorityOf(part)}
-			for i := 0; i < len(part.Whole.Fields()) && open == strconv.FormatUint(uint64(m.ID), 10); i++ {
-				f := &part.Whole.Fields()[i]
-				c.Fields = append(c.Fields, [2]string{f.Name, show(in.site.World, f.Value(part.ValueIn(e)))})
+		for spec := range partsOf(e) {
+			c := componentView{Name: spec.Name, Authority: authorityOf(spec)}
+			for i := 0; i < len(spec.Lossless.Fields()) && open == strconv.FormatUint(uint64(m.ID), 10); i++ {
+				f := &spec.Lossless.Fields()[i]
+				c.Fields = append(c.Fields, [2]string{f.Name, show(in.inst.World, f.Value(spec.ValueIn(e)))})
 			}
 			view.Components = append(view.Components, c)
 		}
@@ -120,15 +120,15 @@ func viewEntities(in *Inspector, query url.Values) any {
 func matches(e *donburi.Entry, names map[uint32]string, word string) bool {
 	m := plan.MetaType.Get(e)
 	has := func(name string) bool { return strings.Contains(strings.ToLower(name), word) }
-	for part := range partsOf(e) {
-		if has(part.Name) {
+	for spec := range partsOf(e) {
+		if has(spec.Name) {
 			return true
 		}
 	}
 	return word == strconv.FormatUint(uint64(m.ID), 10) || has(m.Kind.Name) || m.Owner != 0 && has(names[m.Owner])
 }
 
-func authorityOf(p *plan.Part) string {
+func authorityOf(p *plan.ComponentSpec) string {
 	if p.Predicted {
 		return "predicted"
 	}

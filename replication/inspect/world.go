@@ -18,7 +18,7 @@ func replicated(w donburi.World) iter.Seq[*donburi.Entry] {
 			}
 			for _, id := range a.Entities() {
 				e := w.Entry(id)
-				if m := plan.MetaType.Get(e); m.Site != nil && m.Kind != nil && !m.Dormant && !yield(e) {
+				if m := plan.MetaType.Get(e); m.Instance != nil && m.Kind != nil && !m.PendingDespawn && !yield(e) {
 					return
 				}
 			}
@@ -27,11 +27,11 @@ func replicated(w donburi.World) iter.Seq[*donburi.Entry] {
 }
 
 // partsOf yields the replicated components of a replicated entity.
-func partsOf(e *donburi.Entry) iter.Seq[*plan.Part] {
-	return func(yield func(*plan.Part) bool) {
+func partsOf(e *donburi.Entry) iter.Seq[*plan.ComponentSpec] {
+	return func(yield func(*plan.ComponentSpec) bool) {
 		m := plan.MetaType.Get(e)
 		for _, c := range e.Archetype().ComponentTypes() {
-			if component := m.Site.Lookup(c).Component; component != nil && !yield(m.Kind.Parts[component.Index]) {
+			if component := m.Instance.Lookup(c).Component; component != nil && !yield(m.Kind.Specs[component.Index]) {
 				return
 			}
 		}

@@ -34,7 +34,7 @@ func (m *Match) Converge() {
 func (m *Match) TryConverge() (err error) {
 	m.pause(true)
 	defer m.pause(false)
-	server := plan.Open(m.Server)
+	server := plan.Unwrap(m.Server)
 	for wait, began := 2*time.Second/time.Duration(server.SendRate), m.Elapsed(); m.Elapsed()-began < patience; wait += wait / 8 {
 		if m.Run(wait); m.agrees() {
 			return nil
@@ -60,9 +60,9 @@ func (m *Match) TryConverge() (err error) {
 func (p *Player) failed() bool { return p.Err != nil }
 
 func (m *Match) pause(paused bool) {
-	m.paused, plan.Open(m.Server).Paused = paused, paused
+	m.paused, plan.Unwrap(m.Server).Paused = paused, paused
 	for _, p := range m.Players {
-		plan.Open(p.Client).Paused = paused
+		plan.Unwrap(p.Client).Paused = paused
 	}
 }
 
@@ -70,7 +70,7 @@ var comparison = []cmp.Option{cmpopts.EquateNaNs(), cmpopts.EquateEmpty(), cmp.E
 
 func (m *Match) agrees() bool {
 	for _, p := range m.Players {
-		if p.Err != nil || !plan.Open(m.Server).Driver.(plan.Overseer).Serves(uint32(p.ID())) {
+		if p.Err != nil || !plan.Unwrap(m.Server).Driver.(plan.Overseer).Serves(uint32(p.ID())) {
 			return false
 		}
 		if want, got := p.views(); len(want) != len(got) || !reflect.DeepEqual(want, got) && !cmp.Equal(want, got, comparison...) {
@@ -93,14 +93,14 @@ type entity struct {
 
 // views returns what the player should show, and what it does.
 func (p *Player) views() (want, got view) {
-	server, client := plan.Open(p.match.Server), plan.Open(p.Client)
+	server, client := plan.Unwrap(p.match.Server), plan.Unwrap(p.Client)
 	sees := func(id uint32) bool { return server.Driver.(plan.Overseer).Sees(client.Self, id) }
 	got = look(client, client.Self, func(uint32) bool { return true }, nil)
 	return look(server, client.Self, sees, got), got
 }
 
 // look describes a side's world as one peer is to have it. Where a value may be off a little, it takes the one from near.
-func look(site *plan.Site, peer uint32, sees func(id uint32) bool, near view) view {
+func look(site *plan.Instance, peer uint32, sees func(id uint32) bool, near view) view {
 	env := &schema.Env{FromWire: func(id uint32) uint64 { return uint64(id) }}
 	env.ToWire = func(local uint64) uint32 {
 		if e, ok := plan.Entry(site.World, donburi.Entity(local)); ok && plan.MetaOf(e) != nil && sees(plan.MetaOf(e).ID) {
@@ -126,32 +126,32 @@ func valuesOf(e *donburi.Entry, m *plan.Meta, peer uint32, env *schema.Env, near
 		role = plan.Owner
 	}
 	for _, c := range e.Archetype().ComponentTypes() {
-		component := m.Site.Lookup(c).Component
-		if component == nil || m.Site.IsServer && !role.Sees(m.Kind.Parts[component.Index].Audience) {
+		component := m.Instance.Lookup(c).Component
+		if component == nil || m.Instance.IsServer && !role.Receives(m.Kind.Specs[component.Index].Audience) {
 			continue
 		}
-		part := m.Kind.Parts[component.Index]
-		if values[part.Name] = nil; part.Authority == plan.Input || part.Authority == plan.Simulated && part.Step == nil {
+		spec := m.Kind.Specs[component.Index]
+		if values[spec.Name] = nil; spec.Authority == plan.Input || spec.Authority == plan.Simulated && spec.Simulate == nil {
 			continue
 		}
 		// The server's value goes through what the player is sent, and the player's through what loses nothing.
-		form := part.SchemaFor(role)
+		form := spec.SchemaFor(role)
 		through := form
-		if !m.Site.IsServer && form != part.Written {
-			through = part.Whole
+		if !m.Instance.IsServer && form != spec.FromOwner {
+			through = spec.Lossless
 		}
 		row, value := through.NewRow(), column.New(c)
 		through.Capture(env, column.Get(e, c), row)
 		through.Apply(env, value, row)
 		for _, f := range form.Fields() {
-			values[f.Name] = valueOf(&f, value, part, near[f.Name])
+			values[f.Name] = valueOf(&f, value, spec, near[f.Name])
 		}
 	}
 	return values
 }
 
-func valueOf(f *schema.Field, value *schema.Value, part *plan.Part, near any) any {
-	if part.Step == nil || f.Class == schema.Discrete {
+func valueOf(f *schema.Field, value *schema.Value, spec *plan.ComponentSpec, near any) any {
+	if spec.Simulate == nil || f.Class == schema.Discrete {
 		return f.Value(value).Interface()
 	}
 	floats := make([]float64, 1, 4)
@@ -169,7 +169,7 @@ func valueOf(f *schema.Field, value *schema.Value, part *plan.Part, near any) an
 		if f.Class == schema.Angle {
 			miss = math.Remainder(miss, f.Turn)
 		}
-		if math.Abs(miss) <= 2*part.Tolerance {
+		if math.Abs(miss) <= 2*spec.Tolerance {
 			floats[i] = shown[i]
 		}
 	}

@@ -18,12 +18,12 @@ import (
 // camera is a witness that turns a server's snapshots into frames.
 type camera struct {
 	header format.Header
-	site   *plan.Site
+	inst   *plan.Instance
 	driver plan.Restager
 	take   func(*format.Frame)
 	closed func() // may be nil
 
-	subjects map[*plan.Part]*subject
+	subjects map[*plan.ComponentSpec]*subject
 	outfits  map[any][]*subject // by archetype
 	env      schema.Env
 	column   [1]*schema.Value // of one value; a literal would be allocated each time
@@ -37,7 +37,7 @@ type camera struct {
 
 // subject is a part that observers are sent.
 type subject struct {
-	*plan.Part
+	*plan.ComponentSpec
 	index  int // in the header's components
 	leaves []leaf
 	lanes  []uint32
@@ -51,42 +51,42 @@ type sighting struct {
 
 // newCamera calls take with a frame after each of the server's snapshots, until it is removed.
 func newCamera(srv *replication.Server, take func(*format.Frame)) *camera {
-	site := plan.Open(srv)
+	inst := plan.Unwrap(srv)
 	c := &camera{
-		site: site, driver: site.Driver.(plan.Restager), take: take, level: srv.Level(),
-		subjects: map[*plan.Part]*subject{}, outfits: map[any][]*subject{},
+		inst: inst, driver: inst.Driver.(plan.Restager), take: take, level: srv.Level(),
+		subjects: map[*plan.ComponentSpec]*subject{}, outfits: map[any][]*subject{},
 		last: map[ecs.NetID]sighting{}, next: map[ecs.NetID]sighting{},
 	}
 	c.env.ToWire, c.env.FromWire = c.idOf, func(id uint32) uint64 { return uint64(id) }
 	c.describe()
-	site.Witnesses = append(site.Witnesses, c)
+	inst.Witnesses = append(inst.Witnesses, c)
 	return c
 }
 
 func (c *camera) describe() {
-	site, h := c.site, &c.header
-	h.Game, h.TickRate, h.SendRate = site.Name, site.TickRate, site.SendRate
-	for _, k := range site.Kinds {
+	inst, h := c.inst, &c.header
+	h.Game, h.TickRate, h.SendRate = inst.Name, inst.TickRate, inst.SendRate
+	for _, k := range inst.Kinds {
 		kind := format.Kind{Name: k.Name}
 		for _, t := range k.Has {
-			kind.Has = append(kind.Has, site.Lookup(t).Component.Name)
+			kind.Has = append(kind.Has, inst.Lookup(t).Component.Name)
 		}
 		h.Kinds = append(h.Kinds, kind)
 	}
-	for i := range site.Components {
-		for _, k := range site.Kinds {
-			if p := k.Parts[i]; observed(p) && c.subjects[p] == nil {
+	for i := range inst.Components {
+		for _, k := range inst.Kinds {
+			if p := k.Specs[i]; observed(p) && c.subjects[p] == nil {
 				c.addSubject(p)
 			}
 		}
 	}
-	for _, m := range site.Messages {
+	for _, m := range inst.Messages {
 		h.Messages = append(h.Messages, format.Message{Name: m.Name, Outline: m.Packed.String()})
 	}
 }
 
-func (c *camera) addSubject(p *plan.Part) {
-	s := &subject{Part: p, index: len(c.header.Components), leaves: leavesOf(p), lanes: p.Observed.NewRow().Lanes, shown: p.NewValue()}
+func (c *camera) addSubject(p *plan.ComponentSpec) {
+	s := &subject{ComponentSpec: p, index: len(c.header.Components), leaves: leavesOf(p), lanes: p.ToObservers.NewRow().Lanes, shown: p.NewValue()}
 	component := format.Component{Name: p.Name, Simulated: p.Authority == plan.Simulated, Fields: []format.Field{}}
 	for _, l := range s.leaves {
 		component.Fields = append(component.Fields, l.Field)
@@ -96,11 +96,11 @@ func (c *camera) addSubject(p *plan.Part) {
 
 func (c *camera) remove() {
 	// A copy, since the server may be going through the list.
-	c.site.Witnesses = slices.DeleteFunc(slices.Clone(c.site.Witnesses), func(w plan.Witness) bool { return w == c })
+	c.inst.Witnesses = slices.DeleteFunc(slices.Clone(c.inst.Witnesses), func(w plan.Witness) bool { return w == c })
 }
 
 func (c *camera) idOf(entity uint64) uint32 {
-	if e, ok := plan.Entry(c.site.World, donburi.Entity(entity)); ok {
+	if e, ok := plan.Entry(c.inst.World, donburi.Entity(entity)); ok {
 		return uint32(ecs.ID(e))
 	}
 	return 0
@@ -124,7 +124,7 @@ func (c *camera) Closed() {
 }
 
 func (c *camera) Captured() {
-	f := &format.Frame{Tick: c.site.Step.Tick, Level: c.level, Events: c.events, Entities: make([]*format.Entity, 0, len(c.last))}
+	f := &format.Frame{Tick: c.inst.Pass.Tick, Level: c.level, Events: c.events, Entities: make([]*format.Entity, 0, len(c.last))}
 	c.driver.Each(func(e *donburi.Entry, m *plan.Meta) {
 		seen := c.see(e, m)
 		c.next[seen.ID], f.Entities = seen, append(f.Entities, seen.Entity)
@@ -170,7 +170,7 @@ func (c *camera) see(entry *donburi.Entry, m *plan.Meta) sighting {
 func (c *camera) outfit(e *donburi.Entry) []*subject {
 	outfit, ok := c.outfits[e.Archetype()]
 	if !ok {
-		for _, p := range c.site.KindOf(e.Archetype().ComponentTypes()).Parts {
+		for _, p := range c.inst.KindOf(e.Archetype().ComponentTypes()).Specs {
 			if observed(p) && e.HasComponent(p.Type) {
 				outfit = append(outfit, c.subjects[p])
 			}
@@ -183,9 +183,9 @@ func (c *camera) outfit(e *donburi.Entry) []*subject {
 // read appends a component's values. Old is the whole entity's in the last frame, or nil.
 func (c *camera) read(values, old []format.Value, s *subject, component *schema.Value) []format.Value {
 	c.column[0] = component
-	s.Observed.CaptureLanes(&c.env, c.column[:], s.lanes, 0)
+	s.ToObservers.CaptureLanes(&c.env, c.column[:], s.lanes, 0)
 	c.column[0] = s.shown
-	s.Observed.ApplyLanes(&c.env, c.column[:], s.lanes, 0)
+	s.ToObservers.ApplyLanes(&c.env, c.column[:], s.lanes, 0)
 	for i := range s.leaves {
 		var v format.Value
 		switch l := &s.leaves[i]; {

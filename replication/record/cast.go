@@ -22,7 +22,7 @@ type cast struct {
 // role is a recorded component, played as a part.
 type role struct {
 	component int
-	part      *plan.Part
+	spec      *plan.ComponentSpec
 }
 
 // link leads from a recorded field, by its index, to a leaf.
@@ -56,14 +56,14 @@ func find[T any](list []*T, matches func(*T) bool) *T {
 // links pairs the fields that have the same name, and types that agree.
 func (c *cast) links(r role) []link {
 	links, ok := c.roles[r]
-	if ok || !observed(r.part) {
+	if ok || !observed(r.spec) {
 		return links
 	}
 	fields, named := c.header.Components[r.component].Fields, map[string]int{}
 	for i, f := range fields {
 		named[f.Name] = i
 	}
-	for _, l := range leavesOf(r.part) {
+	for _, l := range leavesOf(r.spec) {
 		if i, ok := named[l.Name]; ok && l.takes(fields[i].Type) {
 			links = append(links, link{i, l})
 		}

@@ -73,10 +73,10 @@ func BenchmarkTenMinutesOfArena(b *testing.B) {
 }
 
 func ballIn(t *testing.T, side ecs.Side) pong.Ball {
-	site := plan.Open(side)
-	for _, c := range site.Components {
+	inst := plan.Unwrap(side)
+	for _, c := range inst.Components {
 		if ball, ok := c.Type.(*donburi.ComponentType[pong.Ball]); ok {
-			return ball.GetValue(first(t, site.World, ball))
+			return ball.GetValue(first(t, inst.World, ball))
 		}
 	}
 	panic("pong has no ball")

@@ -26,13 +26,13 @@ type leaf struct {
 var referenceType = reflect.TypeFor[donburi.Entity]()
 
 // observed reports whether observers are sent a part.
-func observed(p *plan.Part) bool { return plan.Observer.Sees(p.Audience) }
+func observed(p *plan.ComponentSpec) bool { return plan.Observer.Receives(p.Audience) }
 
 // leavesOf lists what observers are sent of a part.
-func leavesOf(p *plan.Part) (leaves []leaf) {
-	sample, exact := p.NewValue(), p.Interactive || p.Step != nil
-	for i := range p.Observed.Fields() {
-		f := &p.Observed.Fields()[i]
+func leavesOf(p *plan.ComponentSpec) (leaves []leaf) {
+	sample, exact := p.NewValue(), p.Interactive || p.Simulate != nil
+	for i := range p.ToObservers.Fields() {
+		f := &p.ToObservers.Fields()[i]
 		l := leaf{Field: format.Field{Name: strings.TrimPrefix(strings.TrimPrefix(f.Name, p.Name), ".")}, source: f}
 		t := f.Value(sample).Type()
 		switch l.Type = typeOf(f, t); {

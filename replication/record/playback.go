@@ -27,8 +27,8 @@ type Playback struct {
 	recording *Recording
 	game      *ecs.Game
 	client    *replication.Client
-	site      *plan.Site // the client's
-	stage     *stage     // nil until the first Update or SeekTo
+	inst      *plan.Instance // the client's
+	stage     *stage         // nil until the first Update or SeekTo
 
 	cursor cursor
 	next   *format.Frame // to be staged, or nil at the end
@@ -58,10 +58,10 @@ func NewPlayback(game *ecs.Game, world donburi.World, recording *Recording, opts
 	if err != nil {
 		return nil, err
 	}
-	site := plan.Open(client)
-	site.Plan = atRates(site.Plan, &recording.Header)
+	inst := plan.Unwrap(client)
+	inst.Plan = atRates(inst.Plan, &recording.Header)
 	first, _ := recording.Ticks()
-	return &Playback{recording: recording, game: game, client: client, site: site, last: first, position: float64(first), speed: 1}, nil
+	return &Playback{recording: recording, game: game, client: client, inst: inst, last: first, position: float64(first), speed: 1}, nil
 }
 
 // Client returns the client, for callbacks, handlers and drawing. It is the same after a SeekTo. Leave its Update to the playback.
@@ -100,7 +100,7 @@ func (p *Playback) Update(now time.Time) error {
 		return p.SeekTo(0)
 	}
 	// In steps of a snapshot at most, so that the client misses none.
-	ticks, step := p.site.Ticks(passed)*p.speed, float64(p.site.TickRate/p.site.SendRate)
+	ticks, step := p.inst.Ticks(passed)*p.speed, float64(p.inst.TickRate/p.inst.SendRate)
 	for again := true; again; again = ticks > 0 {
 		if p.Ended() {
 			ticks = 0
@@ -132,7 +132,7 @@ func (p *Playback) advance(ticks float64) error {
 		p.next, p.ending = p.cursor.next()
 	}
 	p.position = max(p.position, float64(due))
-	return p.exchange(p.site.Duration(ticks), due)
+	return p.exchange(p.inst.Duration(ticks), due)
 }
 
 func (p *Playback) exchange(passed time.Duration, tick int64) error {

@@ -54,7 +54,7 @@ func Start(srv *replication.Server, w io.Writer, opts *RecorderOptions) *Recorde
 	r := &Recorder{queue: make(chan *encoder, queuedBlocks), done: make(chan struct{})}
 	r.camera = newCamera(srv, r.take)
 	length := cmp.Or(cmp.Or(opts, new(RecorderOptions)).BlockLength, longestBlock)
-	r.blockTicks = int64(math.Round(r.camera.site.Ticks(min(max(length, time.Second), longestBlock))))
+	r.blockTicks = int64(math.Round(r.camera.inst.Ticks(min(max(length, time.Second), longestBlock))))
 	if r.camera.closed = r.Stop; r.camera.driver.Closed() {
 		r.Stop()
 	}

@@ -48,12 +48,12 @@ func NewRelay(game *ecs.Game, live *replication.Server, opts *RelayOptions) (*Re
 	if delay < 0 || delay > maxDelay {
 		return nil, fmt.Errorf("a relay's delay is %v; make it from 0 to %v", delay, maxDelay)
 	}
-	site := plan.Open(live)
-	if site.Name != game.Name() {
-		return nil, fmt.Errorf("the server runs game %q, not %q", site.Name, game.Name())
+	inst := plan.Unwrap(live)
+	if inst.Name != game.Name() {
+		return nil, fmt.Errorf("the server runs game %q, not %q", inst.Name, game.Name())
 	}
 	// Half a tick of slack keeps a loop's jitter from making ticks run in pairs.
-	r := &Relay{live: live, delay: site.Duration(math.Round(site.Ticks(delay)) - 0.5), due: live.Tick()}
+	r := &Relay{live: live, delay: inst.Duration(math.Round(inst.Ticks(delay)) - 0.5), due: live.Tick()}
 	r.camera = newCamera(live, func(f *format.Frame) { r.stage.queue = append(r.stage.queue, f) })
 	var err error
 	if r.stage, err = newStage(game, &r.camera.header, live.Tick(), live.Level(), opts.Server); err != nil {

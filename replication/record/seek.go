@@ -36,7 +36,7 @@ func (p *Playback) SeekTo(tick int64) error {
 		frame = next
 		next, ending = cursor.next()
 	}
-	start := p.site.TickOf(max(0, p.site.SnapshotBy(frame.Tick)-leadIn))
+	start := p.inst.TickOf(max(0, p.inst.LastSnapshotAt(frame.Tick)-leadIn))
 	stage, err := newStage(p.game, &p.recording.Header, start, frame.Level, &unlimited)
 	if err != nil {
 		return err
@@ -57,14 +57,14 @@ func (p *Playback) SeekTo(tick int64) error {
 
 // join takes the client to a new stage, and runs that from one tick to another while the client's systems rest.
 func (p *Playback) join(from, to int64) (err error) {
-	p.site.Driver.(interface{ Rejoin(transport.Conn) }).Rejoin(p.stage.server.Connect())
-	p.site.Paused = true
-	defer func() { p.site.Paused = false }()
+	p.inst.Driver.(interface{ Rejoin(transport.Conn) }).Rejoin(p.stage.server.Connect())
+	p.inst.Paused = true
+	defer func() { p.inst.Paused = false }()
 	for i := 0; i < handshake && err == nil; i++ {
-		err = p.exchange(2*time.Second/time.Duration(p.site.SendRate), from)
+		err = p.exchange(2*time.Second/time.Duration(p.inst.SendRate), from)
 	}
 	for tick := from + 1; tick <= to && err == nil; tick++ {
-		err = p.exchange(p.site.Duration(1), tick)
+		err = p.exchange(p.inst.Duration(1), tick)
 	}
 	return err
 }

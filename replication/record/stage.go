@@ -19,7 +19,7 @@ import (
 type stage struct {
 	*cast
 	server *replication.Server
-	site   *plan.Site
+	inst   *plan.Instance
 	driver plan.Restager
 	packer pack.Packer
 
@@ -35,18 +35,18 @@ func newStage(game *ecs.Game, h *format.Header, tick int64, level string, opts *
 	if err != nil {
 		return nil, err
 	}
-	site := plan.Open(server)
-	site.Plan = atRates(site.Plan, h)
-	s := &stage{cast: newCast(site.Plan, h), server: server, site: site, driver: site.Driver.(plan.Restager), entities: map[ecs.NetID]donburi.Entity{}}
-	for _, c := range site.Components {
+	inst := plan.Unwrap(server)
+	inst.Plan = atRates(inst.Plan, h)
+	s := &stage{cast: newCast(inst.Plan, h), server: server, inst: inst, driver: inst.Driver.(plan.Restager), entities: map[ecs.NetID]donburi.Entity{}}
+	for _, c := range inst.Components {
 		if c.Resource {
-			plan.Holder(site.World, c.Type).Remove() // frames bring their own
+			plan.ResourceEntry(inst.World, c.Type).Remove() // frames bring their own
 		}
 	}
 	s.driver.Restage(tick)
 	server.ChangeLevel(level)
-	run := site.Run
-	site.Run = func(step plan.Step) {
+	run := inst.RunSystems
+	inst.RunSystems = func(step plan.Pass) {
 		for run(step); len(s.queue) > 0 && s.queue[0].Tick <= step.Tick; s.queue[0], s.queue = nil, s.queue[1:] {
 			s.show(s.queue[0])
 		}
@@ -99,7 +99,7 @@ func (s *stage) show(f *format.Frame) {
 
 func (s *stage) entry(id ecs.NetID) (*donburi.Entry, bool) {
 	if entity, ok := s.entities[id]; ok {
-		return plan.Entry(s.site.World, entity)
+		return plan.Entry(s.inst.World, entity)
 	}
 	return nil, false
 }
@@ -108,13 +108,13 @@ func (s *stage) entityOf(id uint32) uint64 { return uint64(s.entities[ecs.NetID(
 
 // dress gives an entity its components and its owner, and spawns it if need be.
 func (s *stage) dress(is *format.Entity) {
-	if len(s.site.World.Archetypes()) > maxArchetypes {
-		s.err = fmt.Errorf("tick %d: the entities have more than %d different sets of components", s.site.Step.Tick, maxArchetypes)
+	if len(s.inst.World.Archetypes()) > maxArchetypes {
+		s.err = fmt.Errorf("tick %d: the entities have more than %d different sets of components", s.inst.Pass.Tick, maxArchetypes)
 		return
 	}
-	outfit := s.outfit(s.site.Plan, is)
+	outfit := s.outfit(s.inst.Plan, is)
 	e, ok := s.entry(is.ID)
-	if ok && (plan.MetaOf(e).Kind != s.site.KindOf(outfit) || s.resourceIn(outfit) != s.resourceIn(e.Archetype().ComponentTypes())) {
+	if ok && (plan.MetaOf(e).Kind != s.inst.KindOf(outfit) || s.resourceIn(outfit) != s.resourceIn(e.Archetype().ComponentTypes())) {
 		e.Remove()
 		ok = false
 	}
@@ -123,25 +123,25 @@ func (s *stage) dress(is *format.Entity) {
 		s.entities[is.ID] = e.Entity()
 	}
 	for _, t := range outfit {
-		s.site.Mend()
+		s.inst.ReserveArchetypes()
 		e.AddComponent(t)
 	}
 	for _, t := range slices.Clone(e.Archetype().ComponentTypes()) {
-		if s.site.Lookup(t).Component != nil && !slices.Contains(outfit, t) {
-			s.site.Mend()
+		if s.inst.Lookup(t).Component != nil && !slices.Contains(outfit, t) {
+			s.inst.ReserveArchetypes()
 			e.RemoveComponent(t)
 		}
 	}
 	owner := is.Owner
-	if owner/plan.FirstWatcher == 1 { // a made-up id, which could be a watcher's
-		owner += 2 * plan.FirstWatcher
+	if owner/plan.FirstSpectatorID == 1 { // a made-up id, which could be a watcher's
+		owner += 2 * plan.FirstSpectatorID
 	}
 	ecs.SetOwner(e, owner)
 }
 
 // resourceIn returns the resource that these are the components of, or nil.
 func (s *stage) resourceIn(types []donburi.IComponentType) *plan.Component {
-	if c := s.site.Lookup(types[0]).Component; c != nil && c.Resource {
+	if c := s.inst.Lookup(types[0]).Component; c != nil && c.Resource {
 		return c
 	}
 	return nil
@@ -156,7 +156,7 @@ func (s *stage) set(is *format.Entity) {
 	for _, i := range is.Components {
 		fields := s.header.Components[i].Fields
 		if own := s.components[i]; own != nil && e.HasComponent(own.Type) {
-			component, links := own.ValueIn(e), s.links(role{i, meta.Kind.Parts[own.Index]})
+			component, links := own.ValueIn(e), s.links(role{i, meta.Kind.Specs[own.Index]})
 			for n := range links {
 				l := &links[n]
 				l.set(component, &fields[l.field], values[l.field], &s.packer, s.entityOf)
@@ -174,12 +174,12 @@ func (s *stage) play(event format.Event) {
 		s.server.ChangeLevel(event.Body, plan.MetaType) // the frame says what stays
 		return
 	}
-	m, to := s.messages[event.Message], plan.Address{Reach: plan.ToAllBut}
+	m, to := s.messages[event.Message], plan.Address{Type: plan.ToAllBut}
 	if m == nil {
 		return
 	}
 	if event.Target != 0 {
-		to = plan.Address{Reach: plan.ToEntity, Entity: s.entities[event.Target]}
+		to = plan.Address{Type: plan.ToEntity, Entity: s.entities[event.Target]}
 	}
 	if value := reflect.New(m.Type); s.packer.Unmarshal(m.Packed.Lasting(), []byte(event.Body), value, s.entityOf) == nil {
 		_ = s.driver.Send(m, to, value) // it fails for an entity that no snapshot held, and for a watcher who is megabytes behind

@@ -18,26 +18,26 @@ import (
 // state describes a side's replicated entities in the wire codec's terms, which owe nothing to package record.
 // For a client it is the newest that it has been sent. Of what clients simulate, it has only the names.
 func state(side ecs.Side) string {
-	site := plan.Open(side)
+	inst := plan.Unwrap(side)
 	env := schema.Env{ToWire: func(local uint64) uint32 {
-		if e, ok := plan.Entry(site.World, donburi.Entity(local)); ok {
+		if e, ok := plan.Entry(inst.World, donburi.Entity(local)); ok {
 			return uint32(ecs.ID(e))
 		}
 		return 0
 	}}
 	var lines []string
-	for e := range ecs.All(site.World, plan.MetaType) {
+	for e := range ecs.All(inst.World, plan.MetaType) {
 		m := plan.MetaOf(e)
 		line := fmt.Appendf(nil, "%d %q of %d:", m.ID, m.Kind.Name, m.Owner)
-		for _, p := range m.Kind.Parts {
-			if !plan.Observer.Sees(p.Audience) || !e.HasComponent(p.Type) {
+		for _, p := range m.Kind.Specs {
+			if !plan.Observer.Receives(p.Audience) || !e.HasComponent(p.Type) {
 				continue
 			}
 			if line = append(line, " "+p.Name...); p.Authority != plan.Simulated {
-				value, row := p.NewValue(), p.Observed.NewRow()
+				value, row := p.NewValue(), p.ToObservers.NewRow()
 				p.Copy(value, p.ValueIn(e))
-				site.Driver.Confirmed(m, p, value)
-				p.Observed.Capture(&env, value, row)
+				inst.Driver.Confirmed(m, p, value)
+				p.ToObservers.Capture(&env, value, row)
 				line = fmt.Appendf(line, "%x%q", row.Lanes, row.Blobs)
 			}
 		}
@@ -63,7 +63,7 @@ func (h *historian) Captured()                               { h.history[h.serve
 func (*historian) Sent(*plan.Message, uint32, reflect.Value) {}
 
 func follow(srv *replication.Server) history {
-	h, site := &historian{history{}, srv}, plan.Open(srv)
-	site.Witnesses = append(site.Witnesses, h)
+	h, inst := &historian{history{}, srv}, plan.Unwrap(srv)
+	inst.Witnesses = append(inst.Witnesses, h)
 	return h.history
 }

@@ -61,7 +61,7 @@ func (c *Client[T]) hear(number int64) {
 func (c *Client[T]) take(channel int, message []byte) error {
 	switch channel {
 	case snapshot.Channel:
-		err := c.receiver.Unpack(message)
+		err := c.receiver.ReadReliable(message)
 		if err == nil {
 			c.search()
 		}
@@ -83,8 +83,8 @@ func (c *Client[T]) take(channel int, message []byte) error {
 }
 
 func (c *Client[T]) enter(level control.Level) {
-	c.receiver.Reset(level.Floor)
-	c.newest = level.Floor
+	c.receiver.Reset(level.FirstSnapshot)
+	c.newest = level.FirstSnapshot
 }
 
 // search takes what has been decoded, and stops decoding if that has an entity to steer.
@@ -93,12 +93,12 @@ func (c *Client[T]) search() {
 	batch := &c.receiver.Batch
 	for i := range batch.Records {
 		record := &batch.Records[i]
-		if record.Void || record.Shape == nil || record.Owner != c.self {
+		if record.Ignored || record.Shape == nil || record.Owner != c.self {
 			continue
 		}
 		if member := record.Shape.Find(c.input); member != nil {
-			c.control = &predict.Control{Part: member.Part, Rows: member.Written.NewRing(c.plan.Reach() + 2)}
-			c.writer.Feed(record.Index, c.control, batch.Row(record).Lanes[member.Stamp], c.tick)
+			c.control = &predict.OwnedComponent{Spec: member.ComponentSpec, Rows: member.FromOwner.NewRing(c.plan.MaxPredictionTicks() + 2)}
+			c.writer.Open(record.Index, c.control, batch.Row(record).Lanes[member.StampLane], c.tick)
 			c.receiver = nil
 			return
 		}

@@ -42,9 +42,9 @@ type Client[T any] struct {
 	conn     transport.Conn
 	link     *link.Link
 	lead     *clock.Lead
-	writer   *uplink.Writer
+	writer   *uplink.Sender
 	receiver *snapshot.Receiver // nil once there is a control
-	control  *predict.Control
+	control  *predict.OwnedComponent
 	env      schema.Env
 
 	self         uint32
@@ -62,24 +62,24 @@ type Options struct {
 
 // NewClient starts joining a game over a connection, which it takes over unless it fails. The options may be nil.
 func NewClient[T any](game *ecs.Game, input *donburi.ComponentType[T], conn transport.Conn, opts *Options) (*Client[T], error) {
-	site, err := plan.Open(game)(ecs.NewWorld())
+	inst, err := plan.Unwrap(game)(ecs.NewWorld())
 	if err != nil {
 		return nil, err
 	}
-	c := &Client[T]{plan: site.Plan, input: site.Lookup(input).Component, conn: conn, lead: clock.NewLead(site.Plan), sentAt: -time.Hour}
-	if c.input == nil || site.Kinds[0].Parts[c.input.Index].Authority != plan.Input {
-		return nil, fmt.Errorf("thin: %s is not an input of game %q; declare it with ecs.Input", input.Name(), site.Name)
+	c := &Client[T]{plan: inst.Plan, input: inst.Lookup(input).Component, conn: conn, lead: clock.NewLead(inst.Plan), sentAt: -time.Hour}
+	if c.input == nil || inst.Kinds[0].Specs[c.input.Index].Authority != plan.Input {
+		return nil, fmt.Errorf("thin: %s is not an input of game %q; declare it with ecs.Input", input.Name(), inst.Name)
 	}
-	paced := link.Channel{Delivery: link.Ordered, Paced: true, MaxIn: snapshot.MaxRecord(site.Plan) + maxNotice}
+	paced := link.Channel{Delivery: link.Ordered, Internal: true, MaxIn: snapshot.MaxRecord(inst.Plan) + maxNotice}
 	channels := []link.Channel{control.Channel: paced, snapshot.Channel: paced}
-	c.link = link.New(append(channels, message.Channels(site.Plan)...), link.FirstSequence)
-	c.writer, c.receiver = uplink.NewWriter(c.link), snapshot.NewReceiver(snapshot.NewShapes(site.Plan))
+	c.link = link.New(append(channels, message.Channels(inst.Plan)...), link.FirstSequence)
+	c.writer, c.receiver = uplink.NewSender(c.link), snapshot.NewReceiver(snapshot.NewShapes(inst.Plan))
 	c.writer.Parcel = func(record []byte) func() bool {
-		mark := control.Send(c.link, &control.Write{Record: record})
+		mark := control.Send(c.link, &control.OversizeWrite{Record: record})
 		return func() bool { return c.link.Delivered(control.Channel, mark) }
 	}
 	c.env.ToWire = func(uint64) uint32 { return 0 }
-	control.Send(c.link, &control.Hello{Digest: control.Digest(site.Description), Token: cmp.Or(opts, new(Options)).Token})
+	control.Send(c.link, &control.Hello{Digest: control.Digest(inst.Description), Token: cmp.Or(opts, new(Options)).Token})
 	return c, nil
 }
 
@@ -112,10 +112,10 @@ func (c *Client[T]) advance() {
 		return
 	}
 	newest := c.plan.TickOf(c.newest)
-	due := min(int64(c.lead.Advance(c.plan.Ticks(c.now), c.link.Loss)), newest+c.plan.Reach()-1)
+	due := min(int64(c.lead.Advance(c.plan.Ticks(c.now), c.link.Loss)), newest+c.plan.MaxPredictionTicks()-1)
 	for c.tick = max(c.tick, newest); c.tick < due; {
 		if c.tick++; c.control != nil {
-			c.control.Part.Written.Capture(&c.env, schema.ValueOf(&c.Input), c.control.Rows.Put(c.tick))
+			c.control.Spec.FromOwner.Capture(&c.env, schema.ValueOf(&c.Input), c.control.Rows.Put(c.tick))
 			c.control.Last, c.control.ChangedAt = c.tick, c.tick
 		}
 	}
@@ -127,7 +127,7 @@ func (c *Client[T]) send() {
 		return
 	}
 	c.sentAt = c.now
-	c.link.Flush(c.conn, c.now, interval, budget)
+	c.link.BeginFlush(c.conn, c.now, interval, budget)
 	c.writer.Send(c.tick, int(math.Ceil(c.lead.Margin()+2*c.plan.Ticks(interval))))
-	c.link.Finish()
+	c.link.EndFlush()
 }

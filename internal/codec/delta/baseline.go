@@ -25,13 +25,13 @@ type Run struct {
 	Count int
 	// Age, above 0, and Span are as in a [Baseline]. Older is not looked at without a span.
 	Age, Span          int
-	Rows, Newer, Older [MaxRun]*Group
+	Rows, Newer, Older [MaxRun]*Vector
 	// Ends is set by encoding: the writer's length after each record.
 	Ends [MaxRun]int32
-	// Soon are the starts of rows that the caller is about to need. Reading bits leaves
+	// Prefetch are the starts of rows that the caller is about to need. Reading bits leaves
 	// the memory idle, so decoding asks for a group of each with every record. Any may be nil.
-	Soon [3]*Group
+	Prefetch [3]*Vector
 }
 
 // Scratch is the coder's room to work on a run: two groups for each group of each record.
-type Scratch [MaxRun * MaxRunLanes / GroupLanes][2]Group
+type Scratch [MaxRun * MaxRunLanes / VectorLanes][2]Vector

@@ -8,12 +8,12 @@ import (
 
 var errMalformed = errors.New("malformed encoding")
 
-// FirstBook is the code tables that both sides start with. Its methods work on the nil pointer.
-var FirstBook *Book
+// DefaultTables is the code tables that both sides start with. Its methods work on the nil pointer.
+var DefaultTables *CodeTables
 
-// Book holds the predictors and prefix codes for every format and context. Both sides must use the same
+// CodeTables holds the predictors and prefix codes for every format and context. Both sides must use the same
 // tables for a record. It is immutable, so equal pointers mean equal tables. Malformed input fails the reader.
-type Book struct {
+type CodeTables struct {
 	pages []*page // by format id; nil where nothing has been learnt
 }
 
@@ -22,7 +22,7 @@ type page struct {
 	models [contexts]*model
 }
 
-func (b *Book) model(f *Format, context int) *model {
+func (b *CodeTables) model(f *Format, context int) *model {
 	if b != nil && f.ID() < len(b.pages) && b.pages[f.ID()] != nil {
 		return b.pages[f.ID()].models[context]
 	}
@@ -30,12 +30,12 @@ func (b *Book) model(f *Format, context int) *model {
 }
 
 // with returns a copy of b with one model replaced.
-func (b *Book) with(f *Format, context int, m *model) *Book {
+func (b *CodeTables) with(f *Format, context int, m *model) *CodeTables {
 	var pages []*page
 	if b != nil {
 		pages = b.pages
 	}
-	next := &Book{make([]*page, max(len(pages), f.ID()+1))}
+	next := &CodeTables{make([]*page, max(len(pages), f.ID()+1))}
 	copy(next.pages, pages)
 	p := &page{f, f.defaults.models}
 	if old := next.pages[f.ID()]; old != nil {
@@ -48,7 +48,7 @@ func (b *Book) with(f *Format, context int, m *model) *Book {
 
 // WriteChanges appends what a holder of old, an ancestor of these tables, lacks.
 // It calls name to write which format a change is for.
-func (b *Book) WriteChanges(w *bitio.Writer, old *Book, name func(*Format)) {
+func (b *CodeTables) WriteChanges(w *bitio.Writer, old *CodeTables, name func(*Format)) {
 	if b != nil {
 		for _, p := range b.pages {
 			if p == nil {
@@ -69,7 +69,7 @@ func (b *Book) WriteChanges(w *bitio.Writer, old *Book, name func(*Format)) {
 
 // ReadChanges returns the tables that WriteChanges described to a holder of these.
 // It calls named to read which format a change is for; nil means an unknown one.
-func (b *Book) ReadChanges(r *bitio.Reader, named func() *Format) (*Book, error) {
+func (b *CodeTables) ReadChanges(r *bitio.Reader, named func() *Format) (*CodeTables, error) {
 	for old := b; r.Bool(); {
 		f, context := named(), r.Below(contexts)
 		// A model takes far more memory than bits, so none may come twice.
@@ -115,7 +115,7 @@ func readDraft(r *bitio.Reader, lanes []Lane) *draft {
 	d := &draft{
 		predictors: make([]predictor, len(lanes)),
 		residuals:  make([]lengths, len(lanes)),
-		masks:      make([]lengths, (len(lanes)+GroupLanes-1)/GroupLanes),
+		masks:      make([]lengths, (len(lanes)+VectorLanes-1)/VectorLanes),
 	}
 	for i, lane := range lanes {
 		p := predictor{rule: rule(r.Below(int(rules))), shift: shiftOf(lane)}
@@ -134,7 +134,7 @@ func readDraft(r *bitio.Reader, lanes []Lane) *draft {
 	return d
 }
 
-func (d *draft) groupSize(g int) int { return min(GroupLanes, len(d.predictors)-g*GroupLanes) }
+func (d *draft) groupSize(g int) int { return min(VectorLanes, len(d.predictors)-g*VectorLanes) }
 
 // build makes the model, which keeps d.
 func (d *draft) build() *model {

@@ -12,7 +12,7 @@ const (
 	escape      = 256 // stands for every symbol without a code, which then follows raw
 	classes     = 72
 	classBits   = 7
-	maxLaneBits = (maxCodeBits + GroupLanes) + (maxCodeBits + classBits) + 30
+	maxLaneBits = (maxCodeBits + VectorLanes) + (maxCodeBits + classBits) + 30
 )
 
 // classify splits a nonzero residual into a size class and a number of raw low

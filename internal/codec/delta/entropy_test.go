@@ -62,15 +62,15 @@ func TestRecordsSurviveEveryBook(t *testing.T) {
 		pasts = append(pasts, slices.Repeat([]Row{formats[id].NewRow()}, 30))
 	}
 	var trainer Trainer
-	sent, received := trainer.Book(), trainer.Book()
+	sent, received := trainer.Tables(), trainer.Tables()
 	var w bitio.Writer
 	for range 400 {
 		w.Reset()
-		trainer.Book().WriteChanges(&w, sent, func(f *Format) { w.Uint(uint64(f.ID())) })
+		trainer.Tables().WriteChanges(&w, sent, func(f *Format) { w.Uint(uint64(f.ID())) })
 		r, err := readerOf(&w), error(nil)
 		received, err = received.ReadChanges(r, func() *Format { return formats[r.Uint()] })
 		require.NoError(t, err)
-		sent = trainer.Book()
+		sent = trainer.Tables()
 
 		for i := range 10 * len(formats) {
 			f, past := formats[i%len(formats)], &pasts[i%len(formats)]
@@ -85,7 +85,7 @@ func TestRecordsSurviveEveryBook(t *testing.T) {
 			received.Decode(r, f, got, base)
 			require.True(t, row.Equal(got))
 			require.Equal(t, -w.Len()&7, r.Left())
-			require.LessOrEqual(t, len(w.Bytes()), MaxBytes(f.Lanes(), f.Blobs()))
+			require.LessOrEqual(t, len(w.Bytes()), MaxBytes(f.Lanes(), f.BlobLimits()))
 			*past = append([]Row{row}, (*past)[:29]...)
 		}
 		trainer.Step()
@@ -104,7 +104,7 @@ func TestUnchangedRowTakesABitAGroupAndBlob(t *testing.T) {
 	f := NewFormat(0, slices.Repeat([]Lane{{Bits: 16}}, 9), []int{10})
 	row := follow(rand.New(rand.NewPCG(1, 2)), f, f.NewRow())
 	var w bitio.Writer
-	(*Book)(nil).Encode(&w, f, row, Baseline{Age: 1, Newer: row})
+	(*CodeTables)(nil).Encode(&w, f, row, Baseline{Age: 1, Newer: row})
 	assert.Equal(t, 3, w.Len())
 }
 
@@ -115,7 +115,7 @@ func TestBlobSendsOnlyItsChangedMiddle(t *testing.T) {
 	encodeBlobs(&w, blobs, old)
 	assert.Less(t, len(w.Bytes()), 12)
 	decode := func(r *bitio.Reader, limit int) {
-		FirstBook.Decode(r, NewFormat(0, nil, []int{limit}), Row{Blobs: got}, Baseline{Age: 1, Newer: Row{Blobs: old}})
+		DefaultTables.Decode(r, NewFormat(0, nil, []int{limit}), Row{Blobs: got}, Baseline{Age: 1, Newer: Row{Blobs: old}})
 	}
 	decode(readerOf(&w), 1005)
 	assert.Equal(t, blobs, got)
@@ -170,7 +170,7 @@ func TestFalseChangesAreMalformed(t *testing.T) {
 			d.write(&w)
 		}
 		w.Bool(false)
-		_, err := (*Book)(nil).ReadChanges(readerOf(&w), func() *Format { return f })
+		_, err := (*CodeTables)(nil).ReadChanges(readerOf(&w), func() *Format { return f })
 		return err
 	}
 	plain := []lengths{{escape: 1}}

@@ -37,7 +37,7 @@ func (f *fitter) begin(s *samples, old *model) {
 // step fits the next lane and reports whether it was the last.
 func (f *fitter) step() (done bool) {
 	i, n := f.lane, f.samples.len()
-	if i%GroupLanes == 0 {
+	if i%VectorLanes == 0 {
 		clear(f.oldMasks[:n])
 		clear(f.newMasks[:n])
 	}
@@ -52,7 +52,7 @@ func (f *fitter) step() (done bool) {
 
 	f.lane++
 	done = f.lane == len(f.predictors)
-	if g := i / GroupLanes; done || f.lane%GroupLanes == 0 {
+	if g := i / VectorLanes; done || f.lane%VectorLanes == 0 {
 		h.tally(f.newMasks[:n])
 		f.masks[g].fit(&h)
 		f.newBits += f.masks[g].cost(&h, f.groupSize(g))
@@ -167,7 +167,7 @@ func (f *fitter) count(h *histogram, i int, p predictor, every int, masks []uint
 		h[class]++
 		rawBits += int(raw)
 		if masks != nil {
-			masks[k] |= 1 << (i % GroupLanes)
+			masks[k] |= 1 << (i % VectorLanes)
 		}
 	}
 	return rawBits

@@ -43,7 +43,7 @@ func reconstructAVX2(j *job)
 func driveAVX2(j *job)
 
 type job struct {
-	rows, newer, older *[MaxRun]*Group
+	rows, newer, older *[MaxRun]*Vector
 	ends               *[MaxRun]int32
 	models             [2]*vectors // each the first of its groups
 	idle               uint64
@@ -53,23 +53,23 @@ type job struct {
 	pieceStride        int      // bytes from one record's to the next
 	data               *byte
 	at, limit          uint // bits
-	soon               [3]*Group
+	soon               [3]*Vector
 	age, reach         int32
 }
 
 // vectors is one group of a model.
 type vectors struct {
-	linear, driven [GroupLanes]int32 // gains
-	driver, shift  Group             // a driver is a lane of the window
-	isDriven       Group             // all ones or all zeros, like the next two
-	isToggled      Group
-	isReplaced     Group
+	linear, driven [VectorLanes]int32 // gains
+	driver, shift  Vector             // a driver is a lane of the window
+	isDriven       Vector             // all ones or all zeros, like the next two
+	isToggled      Vector
+	isReplaced     Vector
 	window         int // bytes from the start of the row to eight lanes that hold all drivers
 	hasDriven      int
 	masks          *code
-	writing        *[GroupLanes][classes]uint32          // code.encode, with 0 for class 0
-	reading        *[GroupLanes][1 << maxCodeBits]uint32 // see readingEntry
-	size           int                                   // lanes
+	writing        *[VectorLanes][classes]uint32          // code.encode, with 0 for class 0
+	reading        *[VectorLanes][1 << maxCodeBits]uint32 // see readingEntry
+	size           int                                    // lanes
 }
 
 // kernels is a model as the kernels need it, made on first use. It is empty if they cannot take the model.
@@ -82,8 +82,8 @@ func (m *model) vectorize() {
 	lanes := len(m.predictors)
 	groups := make([]vectors, len(m.masks))
 	for g := range groups {
-		v, predictors := &groups[g], m.predictors[g*GroupLanes:min((g+1)*GroupLanes, lanes)]
-		window := (len(groups) - 1) * GroupLanes
+		v, predictors := &groups[g], m.predictors[g*VectorLanes:min((g+1)*VectorLanes, lanes)]
+		window := (len(groups) - 1) * VectorLanes
 		for _, p := range predictors {
 			if p.rule == driven {
 				window, v.hasDriven = min(window, int(p.driver)), 1
@@ -95,7 +95,7 @@ func (m *model) vectorize() {
 			case linear:
 				v.linear[i] = p.gain
 			case driven:
-				if int(p.driver)-window >= GroupLanes || m.predictors[p.driver].rule == driven {
+				if int(p.driver)-window >= VectorLanes || m.predictors[p.driver].rule == driven {
 					return
 				}
 				v.driven[i], v.driver[i], v.isDriven[i] = p.gain, uint32(int(p.driver)-window), math.MaxUint32
@@ -112,8 +112,8 @@ func (m *model) vectorize() {
 func (m *model) tabulateWriting() {
 	m.shared.Do(m.vectorize)
 	for g := range m.groups {
-		table := new([GroupLanes][classes]uint32)
-		for i, c := range m.residuals[g*GroupLanes : min((g+1)*GroupLanes, len(m.residuals))] {
+		table := new([VectorLanes][classes]uint32)
+		for i, c := range m.residuals[g*VectorLanes : min((g+1)*VectorLanes, len(m.residuals))] {
 			copy(table[i][1:], c.encode[1:classes])
 		}
 		m.groups[g].writing = table
@@ -123,11 +123,11 @@ func (m *model) tabulateWriting() {
 func (m *model) tabulateReading() {
 	m.shared.Do(m.vectorize)
 	for g := range m.groups {
-		table := new([GroupLanes][1 << maxCodeBits]uint32)
+		table := new([VectorLanes][1 << maxCodeBits]uint32)
 		for i := range table {
 			for window := range table[i] {
-				if table[i][window] = tooLong; g*GroupLanes+i < len(m.residuals) {
-					table[i][window] = readingEntry(m.residuals[g*GroupLanes+i].decode[window])
+				if table[i][window] = tooLong; g*VectorLanes+i < len(m.residuals) {
+					table[i][window] = readingEntry(m.residuals[g*VectorLanes+i].decode[window])
 				}
 			}
 		}
@@ -205,7 +205,7 @@ func readFast(r *bitio.Reader, run *batch, groups, from int) (next int) {
 		return from
 	}
 	j.data, j.at, j.limit = r.Expose()
-	for i, rows := range run.Soon {
+	for i, rows := range run.Prefetch {
 		j.soon[i] = cmp.Or(rows, run.Newer[0])
 	}
 	before := j.at

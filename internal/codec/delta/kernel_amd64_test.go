@@ -17,12 +17,12 @@ func TestKernelsTakeOrdinaryRecords(t *testing.T) {
 	}
 	f := NewFormat(0, []Lane{{Bits: 16}, {Bits: 16}}, nil)
 	d := &draft{make([]predictor, 2), []lengths{{2: 1, escape: 1}, {2: 1, escape: 1}}, []lengths{{3: 1, escape: 1}}}
-	book := (*Book)(nil).with(f, 1+single, d.build())
+	tables := (*CodeTables)(nil).with(f, 1+single, d.build())
 	run := &batch{Run: &Run{Count: MaxRun, Age: 1}}
 	for i := range MaxRun {
-		run.Rows[i], run.Newer[i] = &Group{1, 1}, &Group{}
+		run.Rows[i], run.Newer[i] = &Vector{1, 1}, &Vector{}
 	}
-	run.prepare(book, f)
+	run.prepare(tables, f)
 
 	var w bitio.Writer
 	w.Reserve(MaxRun * 2 * maxLaneBits)
@@ -32,5 +32,5 @@ func TestKernelsTakeOrdinaryRecords(t *testing.T) {
 	r.Reset(w.Bytes())
 	require.Equal(t, MaxRun, readFast(&r, run, 1, 0))
 	require.True(t, reconstructFast(run, 1))
-	require.Equal(t, Group{1, 1}, *run.Rows[MaxRun-1])
+	require.Equal(t, Vector{1, 1}, *run.Rows[MaxRun-1])
 }

@@ -27,22 +27,22 @@ func MaxBytes(lanes []Lane, blobLimits []int) int {
 }
 
 // Encode appends the record that turns base into row.
-func (b *Book) Encode(w *bitio.Writer, f *Format, row Row, base Baseline) {
+func (b *CodeTables) Encode(w *bitio.Writer, f *Format, row Row, base Baseline) {
 	b.encode(w, f, row, &base)
 }
 
 // encode is Encode, and returns the context of the record.
-func (b *Book) encode(w *bitio.Writer, f *Format, row Row, base *Baseline) (context int) {
+func (b *CodeTables) encode(w *bitio.Writer, f *Format, row Row, base *Baseline) (context int) {
 	context, newer, older, reach := inputs(f, base)
 	b.model(f, context).encode(w, row.Lanes, newer, older, int64(base.Age), reach)
-	if len(f.Blobs()) > 0 {
+	if len(f.BlobLimits()) > 0 {
 		encodeBlobs(w, row.Blobs, baseBlobs(f, base))
 	}
 	return context
 }
 
 // Decode reads a record into row, which must not be one of base's.
-func (b *Book) Decode(r *bitio.Reader, f *Format, row Row, base Baseline) {
+func (b *CodeTables) Decode(r *bitio.Reader, f *Format, row Row, base Baseline) {
 	b.DecodeAndReport(r, f, row, &base, nil)
 }
 
@@ -51,7 +51,7 @@ const Mask = -1
 
 // DecodeAndReport is Decode, and calls report, unless that is nil, after each piece of the record that it
 // has read. The column is a lane's index, a blob's (numbered on from the lanes), or [Mask].
-func (b *Book) DecodeAndReport(r *bitio.Reader, f *Format, row Row, base *Baseline, report func(column int)) {
+func (b *CodeTables) DecodeAndReport(r *bitio.Reader, f *Format, row Row, base *Baseline, report func(column int)) {
 	context, newer, older, reach := inputs(f, base)
 	m := b.model(f, context)
 	m.readResiduals(r, row.Lanes, report)
@@ -72,17 +72,17 @@ func (b *Book) DecodeAndReport(r *bitio.Reader, f *Format, row Row, base *Baseli
 func (m *model) encode(w *bitio.Writer, row, newer, older []uint32, age, reach int64) {
 	w.Reserve(len(row) * maxLaneBits)
 	for g, masks := range m.masks {
-		var group [GroupLanes]uint32
-		first := g * GroupLanes
-		for i, p := range m.predictors[first:min(first+GroupLanes, len(row))] {
-			group[i%GroupLanes] = p.residual(first+i, row, newer, older, age, reach)
+		var group [VectorLanes]uint32
+		first := g * VectorLanes
+		for i, p := range m.predictors[first:min(first+VectorLanes, len(row))] {
+			group[i%VectorLanes] = p.residual(first+i, row, newer, older, age, reach)
 		}
 		mask := nonzero(&group)
 
 		// Bits gather in a register and go out once or twice a group.
 		word, n := uint64(masks.encode[mask]>>8), uint(uint8(masks.encode[mask]))
 		for ; mask != 0; mask &= mask - 1 {
-			i := bits.TrailingZeros8(mask) & (GroupLanes - 1)
+			i := bits.TrailingZeros8(mask) & (VectorLanes - 1)
 			class, raw := classify(group[i])
 			entry := m.residuals[first+i].encode[class]
 			length := uint(uint8(entry))
@@ -100,8 +100,8 @@ func (m *model) encode(w *bitio.Writer, row, newer, older []uint32, age, reach i
 func (m *model) readResiduals(r *bitio.Reader, row []uint32, report func(column int)) {
 	clear(row)
 	for g, masks := range m.masks {
-		first := g * GroupLanes
-		mask, n := masks.next(r.Peek(), uint(min(GroupLanes, len(row)-first)))
+		first := g * VectorLanes
+		mask, n := masks.next(r.Peek(), uint(min(VectorLanes, len(row)-first)))
 		r.Skip(n)
 		if report != nil {
 			report(Mask)
@@ -130,7 +130,7 @@ var extents = func() (t [256]struct{ top, raw uint8 }) {
 }()
 
 // nonzero returns a bit for each residual that is not 0, without branching.
-func nonzero(g *[GroupLanes]uint32) uint8 {
+func nonzero(g *[VectorLanes]uint32) uint8 {
 	bit := func(v uint32) uint64 { return -uint64(v) >> 63 }
 	return uint8(bit(g[0]) | bit(g[1])<<1 | bit(g[2])<<2 | bit(g[3])<<3 |
 		bit(g[4])<<4 | bit(g[5])<<5 | bit(g[6])<<6 | bit(g[7])<<7)
@@ -149,8 +149,8 @@ func defaultModel(lanes []Lane, hasBaseline bool) *model {
 		}
 		m.predictors = append(m.predictors, p)
 		m.residuals = append(m.residuals, defaultCodes().residuals[lane.Bits])
-		if i%GroupLanes == 0 {
-			m.masks = append(m.masks, defaultCodes().masks[min(GroupLanes, len(lanes)-i)])
+		if i%VectorLanes == 0 {
+			m.masks = append(m.masks, defaultCodes().masks[min(VectorLanes, len(lanes)-i)])
 		}
 	}
 	return m
@@ -164,8 +164,8 @@ func shiftOf(lane Lane) uint8 {
 }
 
 type codeSet struct {
-	residuals [33]*code             // by the bits of a lane; every octave is as likely
-	masks     [GroupLanes + 1]*code // by the lanes in a group; one bit for no change
+	residuals [33]*code              // by the bits of a lane; every octave is as likely
+	masks     [VectorLanes + 1]*code // by the lanes in a group; one bit for no change
 }
 
 var defaultCodes = sync.OnceValue(func() (set *codeSet) {

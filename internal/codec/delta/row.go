@@ -32,31 +32,31 @@ func (r Row) Set(src Row) {
 	copy(r.Blobs, src.Blobs)
 }
 
-// GroupLanes is the size of a [Group].
-const GroupLanes = 8
+// VectorLanes is the size of a [Group].
+const VectorLanes = 8
 
-// Group is eight lanes. A pointer to one also stands for a padded row: as many groups as its format has, ending in zeros.
-type Group [GroupLanes]uint32
+// Vector is eight lanes. A pointer to one also stands for a padded row: as many groups as its format has, ending in zeros.
+type Vector [VectorLanes]uint32
 
-// GroupAt returns the padded row that starts a slice of lanes.
-func GroupAt(lanes []uint32) *Group { return (*Group)(lanes) }
+// VectorAt returns the padded row that starts a slice of lanes.
+func VectorAt(lanes []uint32) *Vector { return (*Vector)(lanes) }
 
 // Next returns the group that lies n further on.
-func (g *Group) Next(n int) *Group {
-	return (*Group)(unsafe.Add(unsafe.Pointer(g), n*int(unsafe.Sizeof(*g))))
+func (g *Vector) Next(n int) *Vector {
+	return (*Vector)(unsafe.Add(unsafe.Pointer(g), n*int(unsafe.Sizeof(*g))))
 }
 
 // Lanes returns the first n lanes of a padded row.
-func (g *Group) Lanes(n int) []uint32 { return unsafe.Slice(&g[0], n) }
+func (g *Vector) Lanes(n int) []uint32 { return unsafe.Slice(&g[0], n) }
 
 // Differs compares two single groups.
-func (g *Group) Differs(o *Group) bool {
+func (g *Vector) Differs(o *Vector) bool {
 	a, b := (*[4]uint64)(unsafe.Pointer(g)), (*[4]uint64)(unsafe.Pointer(o))
 	return (a[0]^b[0])|(a[1]^b[1])|(a[2]^b[2])|(a[3]^b[3]) != 0
 }
 
 // Equal reports whether two padded rows of so many groups hold the same.
-func (g *Group) Equal(o *Group, groups int) bool {
+func (g *Vector) Equal(o *Vector, groups int) bool {
 	for i := range groups {
 		if g.Next(i).Differs(o.Next(i)) {
 			return false
@@ -66,7 +66,7 @@ func (g *Group) Equal(o *Group, groups int) bool {
 }
 
 // Set copies a padded row of so many groups.
-func (g *Group) Set(o *Group, groups int) {
+func (g *Vector) Set(o *Vector, groups int) {
 	row := *o // by way of a copy, which cannot overlap
 	*g = row
 	for i := 1; i < groups; i++ {

@@ -15,14 +15,14 @@ type batch struct {
 	models  [2]*model // for the others, and for those
 }
 
-func (run *batch) prepare(b *Book, f *Format) {
+func (run *batch) prepare(b *CodeTables, f *Format) {
 	first := 1 + states*int(ageBuckets[min(run.Age, len(ageBuckets)-1)])
 	run.idle, run.context, run.reach = 0, first+single, 0
 	if run.Span == 0 {
 		copy(run.Older[:run.Count], run.Newer[:])
 	} else {
 		run.context, run.reach = first+moving, reachOf(run.Age, run.Span)
-		run.idle = findIdleFast(run.Run, f.Groups())
+		run.idle = findIdleFast(run.Run, f.Vectors())
 	}
 	run.models = [2]*model{b.model(f, run.context), b.model(f, first+idle)}
 }
@@ -39,33 +39,33 @@ func findIdle(run *Run, groups int) (idle uint64) {
 func (run *batch) model(i int) *model { return run.models[run.idle>>i&1] }
 
 // EncodeRun is Encode for a run.
-func (b *Book) EncodeRun(w *bitio.Writer, f *Format, run *Run) {
+func (b *CodeTables) EncodeRun(w *bitio.Writer, f *Format, run *Run) {
 	b.encodeRun(w, f, &batch{Run: run})
 }
 
-func (b *Book) encodeRun(w *bitio.Writer, f *Format, run *batch) {
+func (b *CodeTables) encodeRun(w *bitio.Writer, f *Format, run *batch) {
 	run.prepare(b, f)
 	n := len(f.Lanes())
 	w.Reserve(run.Count * n * maxLaneBits)
-	for i := encodeFast(w, run, f.Groups(), 0); i < run.Count; i = encodeFast(w, run, f.Groups(), i+1) {
+	for i := encodeFast(w, run, f.Vectors(), 0); i < run.Count; i = encodeFast(w, run, f.Vectors(), i+1) {
 		run.model(i).encode(w, run.Rows[i].Lanes(n), run.Newer[i].Lanes(n), run.Older[i].Lanes(n), int64(run.Age), run.reach)
 		run.Ends[i] = int32(w.Len())
 	}
 }
 
 // DecodeRun is Decode for a run. It pads the rows.
-func (b *Book) DecodeRun(r *bitio.Reader, f *Format, run *Run) {
+func (b *CodeTables) DecodeRun(r *bitio.Reader, f *Format, run *Run) {
 	b.decodeRun(r, f, &batch{Run: run})
 }
 
-func (b *Book) decodeRun(r *bitio.Reader, f *Format, run *batch) {
+func (b *CodeTables) decodeRun(r *bitio.Reader, f *Format, run *batch) {
 	run.prepare(b, f)
 	n := len(f.Lanes())
-	for i := readFast(r, run, f.Groups(), 0); i < run.Count; i = readFast(r, run, f.Groups(), i+1) {
-		*run.Rows[i].Next(f.Groups() - 1) = Group{}
+	for i := readFast(r, run, f.Vectors(), 0); i < run.Count; i = readFast(r, run, f.Vectors(), i+1) {
+		*run.Rows[i].Next(f.Vectors() - 1) = Vector{}
 		run.model(i).readResiduals(r, run.Rows[i].Lanes(n), nil)
 	}
-	if reconstructFast(run, f.Groups()) {
+	if reconstructFast(run, f.Vectors()) {
 		return
 	}
 	for i := range run.Count {
@@ -74,7 +74,7 @@ func (b *Book) decodeRun(r *bitio.Reader, f *Format, run *batch) {
 }
 
 // EncodeRun is [Book.EncodeRun], and learns from the records.
-func (t *Trainer) EncodeRun(w *bitio.Writer, b *Book, f *Format, run *Run) {
+func (t *Trainer) EncodeRun(w *bitio.Writer, b *CodeTables, f *Format, run *Run) {
 	coded := batch{Run: run}
 	b.encodeRun(w, f, &coded)
 	t.observe(f, run, coded.context, (1<<run.Count-1)&^coded.idle, coded.reach)

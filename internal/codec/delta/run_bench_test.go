@@ -9,14 +9,14 @@ import (
 )
 
 // walkers returns runs of entities that turn and move, and the book that has been learnt from them.
-func walkers() (*Format, *Book, []*Run) {
+func walkers() (*Format, *CodeTables, []*Run) {
 	f := NewFormat(0, []Lane{{Bits: 16}, {Bits: 16}, {Bits: 11}, {Bits: 11}, {Bits: 10, Wraps: true}, {Bits: 7}}, nil)
 	random, runs := rand.New(rand.NewPCG(1, 1)), make([]*Run, 32)
 	for i := range runs {
 		runs[i] = &Run{Count: MaxRun, Age: 3, Span: 2}
 		for j := range MaxRun {
 			x, y, angle, turn := 9000*random.Float64(), 9000*random.Float64(), random.Float64(), 0.02*random.NormFloat64()
-			step := func(ticks int) *Group {
+			step := func(ticks int) *Vector {
 				var vx, vy float64
 				for range ticks {
 					turn += 0.007 * random.NormFloat64()
@@ -24,7 +24,7 @@ func walkers() (*Format, *Book, []*Run) {
 					vx, vy = 320*math.Cos(angle), 320*math.Sin(angle)
 					x, y = x+vx/30, y+vy/30
 				}
-				return &Group{uint32(int32(x)), uint32(int32(y)), uint32(int32(vx)), uint32(int32(vy)), uint32(int32(163 * angle)), 100}
+				return &Vector{uint32(int32(x)), uint32(int32(y)), uint32(int32(vx)), uint32(int32(vy)), uint32(int32(163 * angle)), 100}
 			}
 			runs[i].Older[j], runs[i].Newer[j], runs[i].Rows[j] = step(1), step(2), step(3)
 		}
@@ -33,16 +33,16 @@ func walkers() (*Format, *Book, []*Run) {
 	for range 100 {
 		var w bitio.Writer
 		for _, run := range runs {
-			t.EncodeRun(&w, t.Book(), f, run)
+			t.EncodeRun(&w, t.Tables(), f, run)
 		}
 		t.Step()
 	}
-	return f, t.Book(), runs
+	return f, t.Tables(), runs
 }
 
 // With -tags purego these measure plain Go.
 func BenchmarkRuns(b *testing.B) {
-	f, book, runs := walkers()
+	f, tables, runs := walkers()
 	var w bitio.Writer
 	var r bitio.Reader
 	each := func(begin func(), code func(*Run)) func(*testing.B) {
@@ -56,6 +56,6 @@ func BenchmarkRuns(b *testing.B) {
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(runs)*MaxRun), "ns/record")
 		}
 	}
-	b.Run("encode", each(w.Reset, func(run *Run) { book.EncodeRun(&w, f, run) }))
-	b.Run("decode", each(func() { r.Reset(w.Bytes()) }, func(run *Run) { book.DecodeRun(&r, f, run) }))
+	b.Run("encode", each(w.Reset, func(run *Run) { tables.EncodeRun(&w, f, run) }))
+	b.Run("decode", each(func() { r.Reset(w.Bytes()) }, func(run *Run) { tables.DecodeRun(&r, f, run) }))
 }

@@ -11,15 +11,15 @@ import (
 )
 
 // anyBook returns a format, and a book with a random model for every context of it.
-func anyBook(random *rand.Rand) (*Format, *Book) {
+func anyBook(random *rand.Rand) (*Format, *CodeTables) {
 	lanes := make([]Lane, 1+random.IntN([]int{8, MaxRunLanes}[random.IntN(2)]))
 	for i := range lanes {
 		lanes[i] = Lane{Bits: uint8(1 + random.IntN(32)), Wraps: random.IntN(4) == 0}
 	}
 	f := NewFormat(0, lanes, nil)
-	var book *Book
+	var tables *CodeTables
 	for context := range contexts {
-		d := &draft{make([]predictor, len(lanes)), make([]lengths, len(lanes)), make([]lengths, f.Groups())}
+		d := &draft{make([]predictor, len(lanes)), make([]lengths, len(lanes)), make([]lengths, f.Vectors())}
 		fit := func(l *lengths, symbols int) {
 			var h histogram
 			for range 4 * symbols {
@@ -43,18 +43,18 @@ func anyBook(random *rand.Rand) (*Format, *Book) {
 			fit(&d.masks[g], 1<<d.groupSize(g))
 		}
 		if random.IntN(10) > 0 {
-			book = book.with(f, context, d.build())
+			tables = tables.with(f, context, d.build())
 		}
 	}
-	return f, book
+	return f, tables
 }
 
 // anyRun returns rows that stray from their baselines by anything from nothing to all 32 bits.
 func anyRun(random *rand.Rand, f *Format) *Run {
 	run := &Run{Count: 1 + random.IntN(MaxRun), Age: 1 + random.IntN(24), Span: 2 * random.IntN(2)}
 	size := 1 + random.IntN(32)
-	stray := func(from *Group) *Group {
-		row := GroupAt(slices.Clone(from.Lanes(f.Stride())))
+	stray := func(from *Vector) *Vector {
+		row := VectorAt(slices.Clone(from.Lanes(f.Stride())))
 		for i, n := 0, random.IntN(3); i < len(f.Lanes()) && n > 0; i++ {
 			if lane := &row.Lanes(len(f.Lanes()))[i]; random.IntN(2) == 0 {
 				*lane = uint32(predictor{shift: shiftOf(f.Lanes()[i])}.wrap(*lane + uint32(int32(random.Uint32())>>(32-size)>>random.IntN(8))))
@@ -63,7 +63,7 @@ func anyRun(random *rand.Rand, f *Format) *Run {
 		return row
 	}
 	for i := range run.Count {
-		run.Older[i] = stray(GroupAt(make([]uint32, f.Stride())))
+		run.Older[i] = stray(VectorAt(make([]uint32, f.Stride())))
 		run.Newer[i] = stray(run.Older[i])
 		run.Rows[i] = stray(run.Newer[i])
 	}
@@ -78,7 +78,7 @@ func baselineOf(run *Run, f *Format, i int) Baseline {
 func TestARunIsItsRecordsOneByOne(t *testing.T) {
 	for seed := range uint64(150) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		f, book := anyBook(random)
+		f, tables := anyBook(random)
 		for range 10 {
 			run, lead := anyRun(random, f), random.IntN(20)
 			var whole, single bitio.Writer
@@ -88,15 +88,15 @@ func TestARunIsItsRecordsOneByOne(t *testing.T) {
 				whole.Write(0x55555, lead)
 			}
 			single.Write(0x55555, lead)
-			book.EncodeRun(&whole, f, run)
+			tables.EncodeRun(&whole, f, run)
 			for i := range run.Count {
-				book.Encode(&single, f, Row{Lanes: run.Rows[i].Lanes(len(f.Lanes()))}, baselineOf(run, f, i))
+				tables.Encode(&single, f, Row{Lanes: run.Rows[i].Lanes(len(f.Lanes()))}, baselineOf(run, f, i))
 				require.Equal(t, single.Len(), int(run.Ends[i]), "seed %d, record %d", seed, i)
 			}
 			require.Equal(t, single.Bytes(), whole.Bytes(), "seed %d", seed)
 
 			sent := run.Rows
-			decodeBothWays(t, book, f, run, whole.Bytes(), lead)
+			decodeBothWays(t, tables, f, run, whole.Bytes(), lead)
 			for i := range run.Count {
 				require.Equal(t, sent[i].Lanes(f.Stride()), run.Rows[i].Lanes(f.Stride()), "seed %d, record %d", seed, i)
 			}
@@ -107,28 +107,28 @@ func TestARunIsItsRecordsOneByOne(t *testing.T) {
 func TestARunReadsNoiseAsItsRecordsDo(t *testing.T) {
 	for seed := range uint64(150) {
 		random := rand.New(rand.NewPCG(seed, 1))
-		f, book := anyBook(random)
+		f, tables := anyBook(random)
 		noise := make([]byte, random.IntN(400))
 		for i := range noise {
 			noise[i] = byte(random.Uint32())
 		}
-		decodeBothWays(t, book, f, anyRun(random, f), noise, 0)
+		decodeBothWays(t, tables, f, anyRun(random, f), noise, 0)
 	}
 }
 
-func decodeBothWays(t *testing.T, book *Book, f *Format, run *Run, data []byte, lead int) {
+func decodeBothWays(t *testing.T, tables *CodeTables, f *Format, run *Run, data []byte, lead int) {
 	var whole, single bitio.Reader
 	whole.Reset(data)
 	single.Reset(data)
 	whole.Skip(uint(lead))
 	single.Skip(uint(lead))
 	for i := range run.Count {
-		run.Rows[i] = GroupAt(slices.Repeat([]uint32{7}, f.Stride()))
+		run.Rows[i] = VectorAt(slices.Repeat([]uint32{7}, f.Stride()))
 	}
-	book.DecodeRun(&whole, f, run)
+	tables.DecodeRun(&whole, f, run)
 	for i := range run.Count {
 		row := make([]uint32, f.Stride())
-		book.Decode(&single, f, Row{Lanes: row[:len(f.Lanes())]}, baselineOf(run, f, i))
+		tables.Decode(&single, f, Row{Lanes: row[:len(f.Lanes())]}, baselineOf(run, f, i))
 		require.Equal(t, row, run.Rows[i].Lanes(f.Stride()))
 	}
 	require.Equal(t, single.Left(), whole.Left())

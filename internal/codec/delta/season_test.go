@@ -15,7 +15,7 @@ func TestARareContextGathersNoSamples(t *testing.T) {
 	for step := range 3 * seasonSteps {
 		if step%16 == 0 {
 			w.Reset()
-			trainer.Encode(&w, (*Book)(nil), f, f.NewRow(), Baseline{})
+			trainer.Encode(&w, (*CodeTables)(nil), f, f.NewRow(), Baseline{})
 		}
 		trainer.Step()
 	}

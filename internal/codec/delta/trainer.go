@@ -21,7 +21,7 @@ const (
 // Trainer learns better code tables from the records that are sent. The zero value is ready to use.
 // It is not safe for concurrent use.
 type Trainer struct {
-	book    *Book
+	tables  *CodeTables
 	byID    []*[contexts]*samples
 	all     []*samples
 	fitting fitter
@@ -57,11 +57,11 @@ func (s *samples) at(i int) (row, newer, older []uint32, age, reach int64) {
 	return v[2:][:n], v[2+n:][:n], v[2+2*n:][:n], int64(v[0]), int64(v[1])
 }
 
-// Book returns the best tables so far.
-func (t *Trainer) Book() *Book { return t.book }
+// Tables returns the best tables so far.
+func (t *Trainer) Tables() *CodeTables { return t.tables }
 
 // Encode is [Book.Encode], and learns from the record.
-func (t *Trainer) Encode(w *bitio.Writer, b *Book, f *Format, row Row, base Baseline) {
+func (t *Trainer) Encode(w *bitio.Writer, b *CodeTables, f *Format, row Row, base Baseline) {
 	context := b.encode(w, f, row, &base)
 	if len(f.Lanes()) == 0 || len(f.Lanes()) > maxTrainedLanes {
 		return
@@ -165,7 +165,7 @@ func (t *Trainer) beginFit() bool {
 	}
 	if best != nil {
 		best.fresh, best.due, best.unfitted = 0, best.len(), 0
-		t.fitting.begin(best, t.book.model(best.format, best.context))
+		t.fitting.begin(best, t.tables.model(best.format, best.context))
 	}
 	return best != nil
 }
@@ -179,7 +179,7 @@ func (t *Trainer) endFit() {
 	saved := f.oldBits - f.newBits - size/4 // a fit flatters the samples that it was made from
 	if saved*64 > f.oldBits && int64(saved)*int64(s.total) > int64(size)*int64(s.len()) {
 		d := &draft{slices.Clone(f.predictors), slices.Clone(f.residuals), slices.Clone(f.masks)}
-		t.book = t.book.with(s.format, s.context, d.build())
+		t.tables = t.tables.with(s.format, s.context, d.build())
 		s.total, s.vain = s.total/2, 0
 	} else if s.len() == s.room {
 		s.vain = min(s.vain+1, maxVain)

@@ -159,8 +159,8 @@ func TestReferencesAreTranslated(t *testing.T) {
 	v := build()
 	assert.Equal(t, team{new(ref(11)), []ref{12, 0, 0, 0}, map[ref][1]ref{13: {14}}}, through(t, v))
 	assert.Equal(t, build(), v, "the sender's value is untouched")
-	assert.True(t, typeOf[team](t).Refers())
-	assert.False(t, typeOf[tree](t).Refers())
+	assert.True(t, typeOf[team](t).HasReferences())
+	assert.False(t, typeOf[tree](t).HasReferences())
 }
 
 func TestInspectNamesTheMend(t *testing.T) {

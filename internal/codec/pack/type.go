@@ -62,8 +62,8 @@ func Inspect(t, reference reflect.Type) (*Type, error) {
 // String outlines the type. Two sides that agree on it understand each other.
 func (t *Type) String() string { return t.outline }
 
-// Refers reports whether the type holds references.
-func (t *Type) Refers() bool { return t.refers }
+// HasReferences reports whether the type holds references.
+func (t *Type) HasReferences() bool { return t.refers }
 
 func (t *Type) inspect(typ reflect.Type, open []*node) (n *node, outline string, err error) {
 	if i := slices.IndexFunc(open, func(n *node) bool { return n.typ == typ }); i >= 0 {

@@ -128,7 +128,7 @@ func (b *blob) apply(env *Env, value *Value, data string) {
 		return
 	}
 	// An equal encoding of references may hide that one of them has since come or gone.
-	if b.format != freeForm || !b.packed.Refers() {
+	if b.format != freeForm || !b.packed.HasReferences() {
 		if held, err := b.bytes(env, value); err == nil && string(held) == data {
 			return
 		}

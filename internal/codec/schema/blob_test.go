@@ -48,9 +48,9 @@ func TestStringsAndBytes(t *testing.T) {
 }
 
 func TestDefaultLimits(t *testing.T) {
-	assert.Equal(t, []int{1 << 20}, newTrip[string](t, Options{}).Blobs())
-	assert.Equal(t, []int{16 << 10}, newTrip[[]int](t, Options{Untrusted: true}).Blobs())
-	assert.Equal(t, []int{50_000}, newTrip[string](t, Options{Untrusted: true, Tags: whole("maxlen=50000")}).Blobs())
+	assert.Equal(t, []int{1 << 20}, newTrip[string](t, Options{}).BlobLimits())
+	assert.Equal(t, []int{16 << 10}, newTrip[[]int](t, Options{Untrusted: true}).BlobLimits())
+	assert.Equal(t, []int{50_000}, newTrip[string](t, Options{Untrusted: true, Tags: whole("maxlen=50000")}).BlobLimits())
 }
 
 func TestFreeFormValues(t *testing.T) {

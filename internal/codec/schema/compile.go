@@ -46,19 +46,19 @@ type Options struct {
 
 // Compile builds the schema of a type. The error names every field that is at fault, and matches [ErrSchema].
 func Compile(t reflect.Type, opts Options) (*Schema, error) {
-	c := compiler{Options: opts, table: new(Schema)}
+	c := compiler{Options: opts, schema: new(Schema)}
 	c.Name = cmp.Or(c.Name, t.Name(), t.String())
 	c.unused = maps.Clone(c.Tags)
 	c.visit(place{typ: t, name: c.Name}, "", tag{})
 	for _, path := range slices.Sorted(maps.Keys(c.unused)) {
 		c.fail(c.Name+"."+path, errors.New("there is no such field to give a tag to; check the spelling"))
 	}
-	if len(c.table.lanes) > maxLanes {
+	if len(c.schema.lanes) > maxLanes {
 		c.fail(c.Name, fmt.Errorf("it holds more than %d numbers; use a []byte or several components", maxLanes))
 	}
-	s := c.table
-	s.refers = slices.ContainsFunc(s.fields, func(f Field) bool { return f.Refers })
-	s.marked = sync.OnceValue(func() *delta.Format {
+	s := c.schema
+	s.hasReferences = slices.ContainsFunc(s.fields, func(f Field) bool { return f.HasReferences })
+	s.markedFormat = sync.OnceValue(func() *delta.Format {
 		return delta.NewFormat(0, append(slices.Clone(s.lanes), delta.Lane{Bits: 8}), s.limits)
 	})
 	return s, errors.Join(c.errs...)
@@ -66,7 +66,7 @@ func Compile(t reflect.Type, opts Options) (*Schema, error) {
 
 type compiler struct {
 	Options
-	table  *Schema
+	schema *Schema
 	unused map[string]string // the Tags that have matched no field yet
 	errs   []error
 }
@@ -157,7 +157,7 @@ func (c *compiler) addStruct(at place, t tag) error {
 
 func (c *compiler) addArray(at place, own, t tag) {
 	element, errs := at.typ.Elem(), len(c.errs)
-	for i := 0; i < at.typ.Len() && len(c.errs) == errs && len(c.table.lanes) <= maxLanes; i++ {
+	for i := 0; i < at.typ.Len() && len(c.errs) == errs && len(c.schema.lanes) <= maxLanes; i++ {
 		name := fmt.Sprintf("%s[%d]", at.name, i)
 		if err := c.compile(place{element, at.offset + uintptr(i)*element.Size(), name, at.path}, own, t); err != nil {
 			c.fail(name, err)
@@ -178,11 +178,11 @@ func (c *compiler) add(at place, t tag, encoding string) *Field {
 			encoding += " " + flag.name
 		}
 	}
-	c.table.fields = append(c.table.fields, Field{
+	c.schema.fields = append(c.schema.fields, Field{
 		Name: at.name, Encoding: encoding, Audience: t.audience, Pressed: t.pressed, Summed: t.summed,
 		Type: at.typ, Offset: at.offset,
 	})
-	return &c.table.fields[len(c.table.fields)-1]
+	return &c.schema.fields[len(c.schema.fields)-1]
 }
 
 func (c *compiler) addBlob(at place, format blobFormat, t tag) error {
@@ -204,9 +204,9 @@ func (c *compiler) addBlob(at place, format blobFormat, t tag) error {
 	}
 	t.summed = false
 	if f := c.add(at, t, fmt.Sprintf("%s maxlen=%d", encoding, b.limit)); f != nil {
-		c.table.blobs = append(c.table.blobs, b)
-		c.table.limits = append(c.table.limits, b.limit)
-		f.Refers = format == freeForm && b.packed.Refers()
+		c.schema.blobs = append(c.schema.blobs, b)
+		c.schema.limits = append(c.schema.limits, b.limit)
+		f.HasReferences = format == freeForm && b.packed.HasReferences()
 	}
 	return nil
 }

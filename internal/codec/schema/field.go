@@ -41,8 +41,8 @@ type Field struct {
 	Origin float64
 	// Pressed and Summed are the tags of those names.
 	Pressed, Summed bool
-	// Refers says that the field is or holds an [Options.Reference].
-	Refers bool
+	// HasReferences says that the field is or holds an [Options.Reference].
+	HasReferences bool
 
 	// Type and Offset place the field inside a value. Double says that its floats are float64.
 	Type   reflect.Type

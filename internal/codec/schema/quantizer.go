@@ -53,9 +53,9 @@ type number struct {
 }
 
 func (c *compiler) addNumber(n number, lanes ...delta.Lane) {
-	n.lane, n.scale = len(c.table.lanes), n.newScale()
-	c.table.numbers = append(c.table.numbers, n)
-	c.table.lanes = append(c.table.lanes, lanes...)
+	n.lane, n.scale = len(c.schema.lanes), n.newScale()
+	c.schema.numbers = append(c.schema.numbers, n)
+	c.schema.lanes = append(c.schema.lanes, lanes...)
 }
 
 func newNumber(at place, m method) number {
@@ -72,7 +72,7 @@ func (c *compiler) addPlain(at place, t tag) {
 	if at.typ == c.Reference {
 		if f := c.add(at, t, "reference"); f != nil {
 			c.addNumber(newNumber(at, reference), delta.Lane{Bits: 32, Enum: true})
-			f.Refers = true
+			f.HasReferences = true
 		}
 	} else if c.add(at, t, "bool") != nil {
 		n := newNumber(at, integer)

@@ -16,7 +16,7 @@ type Ring struct {
 
 // NewRing returns an empty ring for so many consecutive ticks.
 func (s *Schema) NewRing(ticks int64) *Ring {
-	r := &Ring{ticks: make([]int64, ticks), width: len(s.Lanes()) + 1, texts: len(s.Blobs())}
+	r := &Ring{ticks: make([]int64, ticks), width: len(s.Lanes()) + 1, texts: len(s.BlobLimits())}
 	r.lanes, r.blobs = make([]uint32, len(r.ticks)*r.width), make([]string, len(r.ticks)*r.texts)
 	r.Clear()
 	return r
@@ -24,7 +24,7 @@ func (s *Schema) NewRing(ticks int64) *Ring {
 
 // NewMarkedRow returns a row like those of a ring.
 func (s *Schema) NewMarkedRow() delta.Row {
-	return delta.Row{Lanes: make([]uint32, len(s.Lanes())+1), Blobs: make([]string, len(s.Blobs()))}
+	return delta.Row{Lanes: make([]uint32, len(s.Lanes())+1), Blobs: make([]string, len(s.BlobLimits()))}
 }
 
 // Mark returns a row's last lane.
@@ -59,8 +59,8 @@ func (r *Ring) Put(tick int64) delta.Row {
 	return row
 }
 
-// Outdated reports whether a tick's place has been taken by a later one.
-func (r *Ring) Outdated(tick int64) bool {
+// Overwritten reports whether a tick's place has been taken by a later one.
+func (r *Ring) Overwritten(tick int64) bool {
 	i, _ := r.slot(tick)
 	return r.ticks[i] > tick
 }

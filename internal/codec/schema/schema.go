@@ -5,17 +5,17 @@ import "github.com/oyako-net/oyako/internal/codec/delta"
 // Schema describes the rows of one type, and converts its values. It is immutable.
 // Its methods take values of that type, and rows with room for its lanes and blobs.
 type Schema struct {
-	fields  []Field
-	numbers []number // the fields that travel as lanes
-	blobs   []blob   // those that travel as byte strings
-	lanes   []delta.Lane
-	limits  []int // of each blob, in bytes
-	refers  bool
-	marked  func() *delta.Format // made on first use
+	fields        []Field
+	numbers       []number // the fields that travel as lanes
+	blobs         []blob   // those that travel as byte strings
+	lanes         []delta.Lane
+	limits        []int // of each blob, in bytes
+	hasReferences bool
+	markedFormat  func() *delta.Format // made on first use
 }
 
-// Marked returns the format of a row with one lane more, as a [Ring] keeps them. All clients' streams share it.
-func (s *Schema) Marked() *delta.Format { return s.marked() }
+// MarkedFormat returns the format of a row with one lane more, as a [Ring] keeps them. All clients' streams share it.
+func (s *Schema) MarkedFormat() *delta.Format { return s.markedFormat() }
 
 // Fields lists the fields that travel, in order. The list must not be changed.
 func (s *Schema) Fields() []Field { return s.fields }
@@ -23,11 +23,11 @@ func (s *Schema) Fields() []Field { return s.fields }
 // Lanes describes the integers in a row. The list must not be changed.
 func (s *Schema) Lanes() []delta.Lane { return s.lanes }
 
-// Blobs gives the size limit of each byte string in a row. The list must not be changed.
-func (s *Schema) Blobs() []int { return s.limits }
+// BlobLimits gives the size limit of each byte string in a row. The list must not be changed.
+func (s *Schema) BlobLimits() []int { return s.limits }
 
-// Refers reports whether the type holds any [Options.Reference].
-func (s *Schema) Refers() bool { return s.refers }
+// HasReferences reports whether the type holds any [Options.Reference].
+func (s *Schema) HasReferences() bool { return s.hasReferences }
 
 // NewRow returns a row of zeros.
 func (s *Schema) NewRow() delta.Row {

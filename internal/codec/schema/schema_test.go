@@ -51,11 +51,11 @@ func (p *trip[T]) valueOf(row delta.Row) (v T) {
 func (p *trip[T]) carry(v T) T {
 	var w bitio.Writer
 	var r bitio.Reader
-	format, received := delta.NewFormat(0, p.Lanes(), p.Blobs()), p.NewRow()
+	format, received := delta.NewFormat(0, p.Lanes(), p.BlobLimits()), p.NewRow()
 	p.Capture(&p.env, ValueOf(&v), p.row)
-	delta.FirstBook.Encode(&w, format, p.row, delta.Baseline{})
+	delta.DefaultTables.Encode(&w, format, p.row, delta.Baseline{})
 	r.Reset(w.Bytes())
-	delta.FirstBook.Decode(&r, format, received, delta.Baseline{})
+	delta.DefaultTables.Decode(&r, format, received, delta.Baseline{})
 	return p.valueOf(received)
 }
 
@@ -180,7 +180,7 @@ func TestReferencesAreTranslated(t *testing.T) {
 	p.env.FromWire = func(wire uint32) uint64 { return uint64(wire) + offset }
 	v := p.carry(squad{1, []entity{2}})
 	assert.Equal(t, squad{1<<40 + 1, []entity{1<<40 + 2}}, v)
-	assert.True(t, p.Refers() && p.Fields()[0].Refers && p.Fields()[1].Refers)
+	assert.True(t, p.HasReferences() && p.Fields()[0].HasReferences && p.Fields()[1].HasReferences)
 
 	offset = 1 << 41
 	p.Apply(&p.env, ValueOf(&v), p.row)

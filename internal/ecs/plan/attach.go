@@ -10,7 +10,7 @@ type Attachment struct {
 }
 
 // Attachment returns how a seat derives a pose, or nil if it does not.
-func (p *Part) Attachment(pose *Component) *Attachment {
+func (p *ComponentSpec) Attachment(pose *Component) *Attachment {
 	for i := range p.Attachments {
 		if p.Attachments[i].Pose == pose {
 			return &p.Attachments[i]

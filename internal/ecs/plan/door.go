@@ -1,21 +1,21 @@
 package plan
 
-// Door lets a public type carry something that only this module can take out.
+// Private lets a public type carry something that only this module can take out.
 // Embed it under an unexported alias, and nothing shows in the type's API.
-type Door[T any] struct{ inside T }
+type Private[T any] struct{ value T }
 
-// Doorway is a type that embeds a Door.
-type Doorway[T any] interface{ open() T }
+// HasPrivate is a type that embeds a Door.
+type HasPrivate[T any] interface{ unwrap() T }
 
-func (d Door[T]) open() T { return d.inside }
+func (d Private[T]) unwrap() T { return d.value }
 
-func (d *Door[T]) put(inside T) { d.inside = inside }
+func (d *Private[T]) put(inside T) { d.value = inside }
 
-// Put replaces what is behind a door.
-func Put[T any](d interface{ put(T) }, inside T) { d.put(inside) }
+// SetPrivate replaces what is behind a door.
+func SetPrivate[T any](d interface{ put(T) }, inside T) { d.put(inside) }
 
-// Behind puts a value behind a door.
-func Behind[T any](inside T) Door[T] { return Door[T]{inside} }
+// Wrap puts a value behind a door.
+func Wrap[T any](inside T) Private[T] { return Private[T]{inside} }
 
-// Open returns what is behind a door.
-func Open[T any](d Doorway[T]) T { return d.open() }
+// Unwrap returns what is behind a door.
+func Unwrap[T any](d HasPrivate[T]) T { return d.unwrap() }

@@ -36,15 +36,15 @@ type Message struct {
 	Packed, Untrusted *pack.Type
 	// Deliver hands a pointer to a value to its handler, and reports whether there was one.
 	// Snapshot is the first that the server took after sending it.
-	Deliver func(site *Site, from uint32, entity *donburi.Entry, snapshot int64, value reflect.Value) bool
+	Deliver func(inst *Instance, from uint32, entity *donburi.Entry, snapshot int64, value reflect.Value) bool
 }
 
-// Reach is a sort of address.
-type Reach uint8
+// AddressType is a sort of address.
+type AddressType uint8
 
 // The sorts of address. The zero one is none.
 const (
-	ToServer Reach = iota + 1
+	ToServer AddressType = iota + 1
 	ToPeer
 	ToAllBut // all, if the peer is 0
 	ToEntity // whoever sees it, but the peer
@@ -52,7 +52,7 @@ const (
 
 // Address says who gets a message.
 type Address struct {
-	Reach  Reach
+	Type   AddressType
 	Peer   uint32
 	Entity donburi.Entity
 	ID     uint32 // the entity's, if it had one when the address was made

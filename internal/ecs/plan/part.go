@@ -21,10 +21,10 @@ const (
 	Input
 )
 
-// Part is a component as one kind of entity uses it.
-type Part struct {
+// ComponentSpec is a component as one kind of entity uses it.
+type ComponentSpec struct {
 	*Component
-	Tuning
+	ComponentOptions
 	Authority Authority
 	Audience  schema.Audience
 	Predicted bool
@@ -32,7 +32,7 @@ type Part struct {
 
 	// What others are sent, what the owner is sent, what the owner sends (nil
 	// unless it writes the component), and every field without loss.
-	Observed, Owned, Written, Whole *schema.Schema
+	ToObservers, ToOwner, FromOwner, Lossless *schema.Schema
 	// Floats lists the floats that travel, in order.
 	Floats []Float
 
@@ -40,14 +40,14 @@ type Part struct {
 	Validate func(e *donburi.Entry, proposed *schema.Value, seconds float32) bool
 }
 
-// Sees reports whether a role is sent what is meant for an audience.
-func (r Role) Sees(a schema.Audience) bool {
+// Receives reports whether a role is sent what is meant for an audience.
+func (r Role) Receives(a schema.Audience) bool {
 	return a == schema.Everyone || (a == schema.Owner) == (r == Owner)
 }
 
 // DependsOnRole reports whether an owner is shown anything else of the part than an observer is.
-func (p *Part) DependsOnRole() bool {
-	return p.Predicted || p.Authority == Client || slices.ContainsFunc(p.Whole.Fields(), func(f schema.Field) bool { return f.Audience != schema.Everyone })
+func (p *ComponentSpec) DependsOnRole() bool {
+	return p.Predicted || p.Authority == Client || slices.ContainsFunc(p.Lossless.Fields(), func(f schema.Field) bool { return f.Audience != schema.Everyone })
 }
 
 // Float is a float field, or one of a quaternion's four.
@@ -75,11 +75,11 @@ func FloatsOf(s *schema.Schema) (floats []Float) {
 	return floats
 }
 
-// Span is a run of a part's Floats.
-type Span struct{ From, To int }
+// FloatRange is a run of a part's Floats.
+type FloatRange struct{ From, To int }
 
-// Span returns the floats inside the field at a path such as "Pos", or all of them if it is empty.
-func (p *Part) Span(path string) (s Span, err error) {
+// FloatsAt returns the floats inside the field at a path such as "Pos", or all of them if it is empty.
+func (p *ComponentSpec) FloatsAt(path string) (s FloatRange, err error) {
 	name := strings.TrimSuffix(p.Name+"."+path, ".")
 	for i, f := range p.Floats {
 		if rest, ok := strings.CutPrefix(f.Name, name); ok && (rest == "" || rest[0] == '.' || rest[0] == '[') {
@@ -96,21 +96,21 @@ func (p *Part) Span(path string) (s Span, err error) {
 }
 
 // Reset gives a value the component's default.
-func (p *Part) Reset(value *schema.Value) {
+func (p *ComponentSpec) Reset(value *schema.Value) {
 	t := p.Type.Typ()
 	value.Reflect(t).Set(p.NewValue().Reflect(t))
 }
 
 // Copy copies a value of the component, as an assignment does.
-func (p *Part) Copy(to, from *schema.Value) {
+func (p *ComponentSpec) Copy(to, from *schema.Value) {
 	t := p.Type.Typ()
 	to.Reflect(t).Set(from.Reflect(t))
 }
 
 // ClearEvents zeroes the pressed and summed fields of an input.
-func (p *Part) ClearEvents(value *schema.Value) {
-	for i := range p.Whole.Fields() {
-		if f := &p.Whole.Fields()[i]; f.Pressed || f.Summed {
+func (p *ComponentSpec) ClearEvents(value *schema.Value) {
+	for i := range p.Lossless.Fields() {
+		if f := &p.Lossless.Fields()[i]; f.Pressed || f.Summed {
 			f.Value(value).SetZero()
 		}
 	}
@@ -118,9 +118,9 @@ func (p *Part) ClearEvents(value *schema.Value) {
 
 // MoveEvents adds the pressed and summed fields of one input to those of another,
 // and zeroes them in the first. It reports whether there were any.
-func (p *Part) MoveEvents(to, from *schema.Value) (moved bool) {
-	for i := range p.Whole.Fields() {
-		f := &p.Whole.Fields()[i]
+func (p *ComponentSpec) MoveEvents(to, from *schema.Value) (moved bool) {
+	for i := range p.Lossless.Fields() {
+		f := &p.Lossless.Fields()[i]
 		if !f.Pressed && !f.Summed || f.Value(from).IsZero() {
 			continue
 		}

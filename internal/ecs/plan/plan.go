@@ -23,18 +23,18 @@ type Plan struct {
 	Messages   []*Message   // by name
 	Channels   []Delivery   // those that Messages use
 	// Description lists all that two sides must agree on.
-	Description []Term
+	Description []DescriptionLine
 
 	// ByID holds each declared component and kind under its donburi id.
 	ByID []Declared
-	// Rewinds says that some part is lag-compensated, so inputs carry what their player saw.
-	Rewinds bool
-	// Selects says that some part has a say in who is sent its entity, or how often.
-	Selects bool
+	// LagCompensated says that some part is lag-compensated, so inputs carry what their player saw.
+	LagCompensated bool
+	// HasInterestRules says that some part has a say in who is sent its entity, or how often.
+	HasInterestRules bool
 }
 
-// Term is one line of a description.
-type Term struct{ Subject, Detail string }
+// DescriptionLine is one line of a description.
+type DescriptionLine struct{ Subject, Detail string }
 
 // Declared is what a donburi component type is to a game: at most one of these.
 type Declared struct {
@@ -76,14 +76,14 @@ func (p *Plan) TickOf(snapshot int64) int64 {
 	return (snapshot*int64(p.TickRate) + int64(p.SendRate) - 1) / int64(p.SendRate)
 }
 
-// SnapshotBy returns the newest snapshot that has been taken by the end of a tick.
-func (p *Plan) SnapshotBy(tick int64) int64 { return tick * int64(p.SendRate) / int64(p.TickRate) }
+// LastSnapshotAt returns the newest snapshot that has been taken by the end of a tick.
+func (p *Plan) LastSnapshotAt(tick int64) int64 { return tick * int64(p.SendRate) / int64(p.TickRate) }
 
-// MaxLead returns how many ticks ahead of the server an input is meant to arrive, at most.
-func (p *Plan) MaxLead() int64 { return int64(max(32, p.TickRate/2)) }
+// MaxInputLead returns how many ticks ahead of the server an input is meant to arrive, at most.
+func (p *Plan) MaxInputLead() int64 { return int64(max(32, p.TickRate/2)) }
 
-// Reach returns how many ticks a client may run ahead of the newest snapshot that it has.
-func (p *Plan) Reach() int64 { return int64(2*p.TickRate + 8) }
+// MaxPredictionTicks returns how many ticks a client may run ahead of the newest snapshot that it has.
+func (p *Plan) MaxPredictionTicks() int64 { return int64(2*p.TickRate + 8) }
 
 // Component is a replicated component, input or resource.
 type Component struct {
@@ -108,7 +108,7 @@ type Role uint8
 const (
 	Observer Role = iota
 	Owner
-	Host
+	ServerRole
 )
 
 // Kind is a named sort of entity.
@@ -116,21 +116,21 @@ type Kind struct {
 	Name  string
 	Index int
 	Tag   donburi.IComponentType // nil for the nameless kind
-	Parts []*Part                // for every component, by its index
+	Specs []*ComponentSpec       // for every component, by its index
 
-	Has   []donburi.IComponentType           // what its entities start with on the server
-	Local [Host + 1][]donburi.IComponentType // what each role attaches
+	Has   []donburi.IComponentType                 // what its entities start with on the server
+	Local [ServerRole + 1][]donburi.IComponentType // what each role attaches
 
 	// Reliable entities are seen by all who could have seen them, however short their life.
 	Reliable bool
 	// OutlivesOwner entities stay, as nobody's, when their owner leaves.
 	OutlivesOwner bool
-	// ClientCap is how many of them one client may have spawned at a time.
-	ClientCap int
+	// ClientSpawnLimit is how many of them one client may have spawned at a time.
+	ClientSpawnLimit int
 }
 
-// Outfit lists, once each, the components with which a role creates one of the kind's entities.
-func (k *Kind) Outfit(role Role, components []donburi.IComponentType) []donburi.IComponentType {
+// ComponentsFor lists, once each, the components with which a role creates one of the kind's entities.
+func (k *Kind) ComponentsFor(role Role, components []donburi.IComponentType) []donburi.IComponentType {
 	var all []donburi.IComponentType
 	for _, c := range slices.Concat(components, k.Has, k.Local[role], []donburi.IComponentType{MetaType}) {
 		if !slices.Contains(all, c) {

@@ -27,19 +27,19 @@ const (
 	Closed // the session is over
 )
 
-// Enter tells the probe, if there is one.
-func (s *Site) Enter(stage Stage) {
+// EnterStage tells the probe, if there is one.
+func (s *Instance) EnterStage(stage Stage) {
 	if s.Probe != nil {
 		s.Probe.Enter(stage)
 	}
 }
 
-// Sort says where and when a system runs.
-type Sort uint8
+// SystemType says where and when a system runs.
+type SystemType uint8
 
 // The sorts.
 const (
-	SharedSystem Sort = iota
+	SharedSystem SystemType = iota
 	ServerSystem
 	ClientSystem
 	FrameSystem
@@ -47,6 +47,6 @@ const (
 
 // System is one of a game's systems.
 type System struct {
-	Sort Sort
+	Type SystemType
 	Func any
 }

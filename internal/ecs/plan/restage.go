@@ -6,8 +6,8 @@ import (
 	"github.com/yohamta/donburi"
 )
 
-// FirstWatcher is the first peer id on a server that shows another's game, and beyond those of that game's players.
-const FirstWatcher = 1 << 30
+// FirstSpectatorID is the first peer id on a server that shows another's game, and beyond those of that game's players.
+const FirstSpectatorID = 1 << 30
 
 // LevelWitness is a Witness that also hears of each change of level, and of the end of the last.
 type LevelWitness interface {

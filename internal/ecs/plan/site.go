@@ -10,10 +10,10 @@ import (
 )
 
 // Binder prepares a world to run a game.
-type Binder func(donburi.World) (*Site, error)
+type Binder func(donburi.World) (*Instance, error)
 
-// Site is one world that runs a plan, as a server or as a client.
-type Site struct {
+// Instance is one world that runs a plan, as a server or as a client.
+type Instance struct {
 	*Plan
 	World    donburi.World
 	IsServer bool
@@ -22,21 +22,21 @@ type Site struct {
 	// Paused keeps every system from running, so that a test can let a game come to rest.
 	Paused bool
 
-	// Step is the pass under way, or else the last tick.
-	Step Step
-	// Passes counts the runs of any system, and System is the running one's place.
-	Passes int64
-	System int
-	// Shared says that the running system is a shared one.
-	Shared bool
+	// Pass is the pass under way, or else the last tick.
+	Pass Pass
+	// SystemRuns counts the runs of any system, and System is the running one's place.
+	SystemRuns  int64
+	SystemIndex int
+	// InSharedSystem says that the running system is a shared one.
+	InSharedSystem bool
 	// Replays counts corrections.
 	Replays int64
 
-	// Run runs the systems of one step, and Upkeep what is due between steps. Package ecs provides them.
-	Run    func(Step)
-	Upkeep func()
-	// Mend readies the world for some more archetypes, on which donburi would otherwise panic.
-	Mend func()
+	// RunSystems runs the systems of one step, and Upkeep what is due between steps. Package ecs provides them.
+	RunSystems func(Pass)
+	Upkeep     func()
+	// ReserveArchetypes readies the world for some more archetypes, on which donburi would otherwise panic.
+	ReserveArchetypes func()
 	// Driver is package replication's end.
 	Driver Driver
 
@@ -58,7 +58,7 @@ type Witness interface {
 }
 
 // Kept returns the site's one value of type T, which starts as zero.
-func Kept[T any](s *Site) *T {
+func Kept[T any](s *Instance) *T {
 	v, ok := s.kept[reflect.TypeFor[T]()].(*T)
 	if !ok {
 		if s.kept == nil {
@@ -70,8 +70,8 @@ func Kept[T any](s *Site) *T {
 	return v
 }
 
-// Step is one pass over the systems.
-type Step struct {
+// Pass is one pass over the systems.
+type Pass struct {
 	Tick    int64
 	Seconds float32
 	Mode    Mode
@@ -93,8 +93,8 @@ type Driver interface {
 	Spawn(components []donburi.IComponentType, owner, key uint32) *donburi.Entry
 	// Despawn removes an entity.
 	Despawn(e *donburi.Entry)
-	// Touch says that a client's system has had a replicated entity in hand.
-	Touch(m *Meta)
+	// MarkAccessed says that a client's system has had a replicated entity in hand.
+	MarkAccessed(m *Meta)
 	// EnterShared and LeaveShared surround each run of consecutive shared systems.
 	EnterShared()
 	LeaveShared()
@@ -103,9 +103,9 @@ type Driver interface {
 	// Teleport says that an entity's move in this tick is not to be blended.
 	Teleport(m *Meta)
 	// Recall writes what observers are shown of a component at a time, if that is still known.
-	Recall(m *Meta, p *Part, tick float64, value *schema.Value) bool
+	Recall(m *Meta, p *ComponentSpec, tick float64, value *schema.Value) bool
 	// Confirmed writes the server's newest value of a component, if this is a client and has one.
-	Confirmed(m *Meta, p *Part, value *schema.Value)
+	Confirmed(m *Meta, p *ComponentSpec, value *schema.Value)
 	// Send queues the message that value points to.
 	Send(m *Message, to Address, value reflect.Value) error
 }
@@ -118,8 +118,8 @@ type Overseer interface {
 	Sees(peer, id uint32) bool
 }
 
-// Holder returns the entity that holds a resource, which it creates if need be.
-func Holder(w donburi.World, c donburi.IComponentType) *donburi.Entry {
+// ResourceEntry returns the entity that holds a resource, which it creates if need be.
+func ResourceEntry(w donburi.World, c donburi.IComponentType) *donburi.Entry {
 	for _, a := range w.Archetypes() {
 		if a.Count() > 0 && a.ComponentTypes()[0] == c {
 			return w.Entry(a.Entities()[0])

@@ -11,11 +11,11 @@ import (
 // MaxDepth is the chain of parents that is taken for a circle, and ignored.
 const MaxDepth = 64
 
-// View returns the value by which one of an entity's seats is to be judged. It is valid until the next call.
-type View func(e *donburi.Entry, seat, pose *plan.Part) *schema.Value
+// SeatSource returns the value by which one of an entity's seats is to be judged. It is valid until the next call.
+type SeatSource func(e *donburi.Entry, seat, pose *plan.ComponentSpec) *schema.Value
 
 // InWorld is the view of what the world holds.
-func InWorld(e *donburi.Entry, seat, _ *plan.Part) *schema.Value { return seat.ValueIn(e) }
+func InWorld(e *donburi.Entry, seat, _ *plan.ComponentSpec) *schema.Value { return seat.ValueIn(e) }
 
 // Link is what one pose of an entity hangs on. Without a Parent it is free.
 type Link struct {
@@ -26,24 +26,24 @@ type Link struct {
 }
 
 // KindOf returns an entity's kind, even if it is not replicated.
-func KindOf(site *plan.Site, e *donburi.Entry) *plan.Kind {
+func KindOf(inst *plan.Instance, e *donburi.Entry) *plan.Kind {
 	if m := plan.MetaOf(e); m != nil && m.Kind != nil {
 		return m.Kind
 	}
-	return site.KindOf(e.Archetype().ComponentTypes())
+	return inst.KindOf(e.Archetype().ComponentTypes())
 }
 
 // Find returns the first of an entity's seats that names a live entity with the pose.
-func Find(site *plan.Site, e *donburi.Entry, pose *plan.Component, view View) Link {
-	kind := KindOf(site, e)
+func Find(inst *plan.Instance, e *donburi.Entry, pose *plan.Component, view SeatSource) Link {
+	kind := KindOf(inst, e)
 	for _, c := range pose.Seats {
-		seat := kind.Parts[c.Index]
+		seat := kind.Specs[c.Index]
 		by := seat.Attachment(pose)
 		if by == nil || !e.HasComponent(c.Type) {
 			continue
 		}
-		value := view(e, seat, kind.Parts[pose.Index])
-		if parent := live(site.World, seat.Parent(value)); parent != nil && parent.HasComponent(pose.Type) {
+		value := view(e, seat, kind.Specs[pose.Index])
+		if parent := live(inst.World, seat.Parent(value)); parent != nil && parent.HasComponent(pose.Type) {
 			return Link{parent, value, by}
 		}
 	}
@@ -55,7 +55,7 @@ func live(w donburi.World, entity donburi.Entity) *donburi.Entry {
 		return nil
 	}
 	if e, ok := plan.Entry(w, entity); ok {
-		if m := plan.MetaOf(e); m == nil || !m.Dormant {
+		if m := plan.MetaOf(e); m == nil || !m.PendingDespawn {
 			return e
 		}
 	}
@@ -63,9 +63,9 @@ func live(w donburi.World, entity donburi.Entity) *donburi.Entry {
 }
 
 // Depth returns how many entities a pose hangs below. It is 0 for one that is free, or hangs on a circle.
-func Depth(site *plan.Site, e *donburi.Entry, pose *plan.Component, view View) int {
+func Depth(inst *plan.Instance, e *donburi.Entry, pose *plan.Component, view SeatSource) int {
 	for depth := range MaxDepth {
-		if e = Find(site, e, pose, view).Parent; e == nil {
+		if e = Find(inst, e, pose, view).Parent; e == nil {
 			return depth
 		}
 	}
@@ -87,19 +87,19 @@ func (v *Values) Of(c *plan.Component) *schema.Value {
 }
 
 // Confirmed is the view of the server's newest values, which it puts into v.
-func (v *Values) Confirmed(e *donburi.Entry, seat, _ *plan.Part) *schema.Value {
+func (v *Values) Confirmed(e *donburi.Entry, seat, _ *plan.ComponentSpec) *schema.Value {
 	value := v.Of(seat.Component)
 	seat.Copy(value, seat.ValueIn(e))
 	if m := plan.MetaOf(e); m != nil {
-		m.Site.Driver.Confirmed(m, seat, value)
+		m.Instance.Driver.Confirmed(m, seat, value)
 	}
 	return value
 }
 
 // Assign copies the fields of a pose that travel, and leaves the local ones.
-func Assign(pose *plan.Part, to, from *schema.Value) {
-	for i := range pose.Whole.Fields() {
-		f := &pose.Whole.Fields()[i]
+func Assign(pose *plan.ComponentSpec, to, from *schema.Value) {
+	for i := range pose.Lossless.Fields() {
+		f := &pose.Lossless.Fields()[i]
 		if f.Class == schema.Discrete {
 			f.Value(to).Set(f.Value(from))
 		}

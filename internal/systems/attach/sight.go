@@ -7,38 +7,38 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// Sight works out what a player had on screen. The zero value is ready.
-type Sight struct {
-	site          *plan.Site
+// Rewinder works out what a player had on screen. The zero value is ready.
+type Rewinder struct {
+	inst          *plan.Instance
 	viewer        *plan.Meta
 	seats, placed Values
 }
 
 // Recall turns the present value of an entity's component into the one that a viewer saw at this tick's input.
 // It reports false if the entity had not appeared there yet.
-func (s *Sight) Recall(site *plan.Site, viewer *plan.Meta, e *donburi.Entry, c *plan.Component, value *schema.Value) bool {
-	s.site, s.viewer = site, viewer
-	part := KindOf(site, e).Parts[c.Index]
-	if !s.past(e, part, part, value) {
+func (s *Rewinder) Recall(inst *plan.Instance, viewer *plan.Meta, e *donburi.Entry, c *plan.Component, value *schema.Value) bool {
+	s.inst, s.viewer = inst, viewer
+	spec := KindOf(inst, e).Specs[c.Index]
+	if !s.past(e, spec, spec, value) {
 		return false
 	}
-	if len(c.Seats) > 0 && part.Rewind > 0 && Depth(site, e, c, s.seat) > 0 {
-		s.derive(e, part, value)
+	if len(c.Seats) > 0 && spec.RewindWindow > 0 && Depth(inst, e, c, s.seat) > 0 {
+		s.derive(e, spec, value)
 	}
 	return true
 }
 
 // past recalls a part from as long ago as the viewer saw a pose.
-func (s *Sight) past(e *donburi.Entry, part, pose *plan.Part, value *schema.Value) bool {
-	site, m := s.site, plan.MetaOf(e)
-	lag := min(s.viewer.Lag, site.Ticks(pose.Rewind))
-	if m == nil || m.Owner == s.viewer.Owner || lag == 0 || !site.IsServer && m.Runs(pose) {
+func (s *Rewinder) past(e *donburi.Entry, spec, pose *plan.ComponentSpec, value *schema.Value) bool {
+	inst, m := s.inst, plan.MetaOf(e)
+	lag := min(s.viewer.ViewLag, inst.Ticks(pose.RewindWindow))
+	if m == nil || m.Owner == s.viewer.Owner || lag == 0 || !inst.IsServer && m.RunsLocally(pose) {
 		return true
 	}
-	return site.Driver.Recall(m, part, float64(site.Step.Tick)-lag, value)
+	return inst.Driver.Recall(m, spec, float64(inst.Pass.Tick)-lag, value)
 }
 
-func (s *Sight) seat(e *donburi.Entry, seat, pose *plan.Part) *schema.Value {
+func (s *Rewinder) seat(e *donburi.Entry, seat, pose *plan.ComponentSpec) *schema.Value {
 	value := s.seats.Of(seat.Component)
 	seat.Copy(value, seat.ValueIn(e))
 	s.past(e, seat, pose, value)
@@ -46,18 +46,18 @@ func (s *Sight) seat(e *donburi.Entry, seat, pose *plan.Part) *schema.Value {
 }
 
 // derive replaces a pose's own past with what its parent's gives, if that has one. The chain must have an end.
-func (s *Sight) derive(e *donburi.Entry, pose *plan.Part, value *schema.Value) {
-	parent := Find(s.site, e, pose.Component, s.seat).Parent
+func (s *Rewinder) derive(e *donburi.Entry, pose *plan.ComponentSpec, value *schema.Value) {
+	parent := Find(s.inst, e, pose.Component, s.seat).Parent
 	if parent == nil {
 		return
 	}
-	above, placed := KindOf(s.site, parent).Parts[pose.Index], s.placed.Of(pose.Component)
-	if pose.Copy(placed, pose.ValueIn(parent)); above.Rewind == 0 || !s.past(parent, above, above, placed) {
+	above, placed := KindOf(s.inst, parent).Specs[pose.Index], s.placed.Of(pose.Component)
+	if pose.Copy(placed, pose.ValueIn(parent)); above.RewindWindow == 0 || !s.past(parent, above, above, placed) {
 		return
 	}
 	Assign(pose, value, placed)
 	s.derive(parent, above, value)
-	link := Find(s.site, e, pose.Component, s.seat) // the parent's seat has taken the place of this one
+	link := Find(s.inst, e, pose.Component, s.seat) // the parent's seat has taken the place of this one
 	link.Place(placed, value, link.Seat)
 	Assign(pose, value, placed)
 }

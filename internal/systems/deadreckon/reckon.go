@@ -16,12 +16,12 @@ import (
 // refresh bounds both how far machines that round differently drift apart, and how many steps a newcomer takes.
 const refresh = 3 * time.Second
 
-// Shadow is what clients compute for one simulated component of one entity.
+// DeadReckoner is what clients compute for one simulated component of one entity.
 // Its methods take the entity's whole row, and the component's member in it.
-type Shadow struct {
+type DeadReckoner struct {
 	plan *plan.Plan
 	env  *schema.Env
-	part *plan.Part
+	spec *plan.ComponentSpec
 
 	anchor     *schema.Value // the value that was last sent; only a server's shadow has it
 	anchoredAt int64
@@ -33,42 +33,44 @@ type Shadow struct {
 }
 
 // New returns a shadow that has no anchor yet.
-func New(p *plan.Plan, env *schema.Env, part *plan.Part) *Shadow {
-	return &Shadow{plan: p, env: env, part: part, value: part.NewValue()}
+func New(p *plan.Plan, env *schema.Env, spec *plan.ComponentSpec) *DeadReckoner {
+	return &DeadReckoner{plan: p, env: env, spec: spec, value: spec.NewValue()}
 }
 
-// Part returns what NewShadow was given.
-func (s *Shadow) Part() *plan.Part { return s.part }
+// Spec returns what NewShadow was given.
+func (s *DeadReckoner) Spec() *plan.ComponentSpec { return s.spec }
 
 // Capture writes into a row the value at the last tick that the shadow was given.
-func (s *Shadow) Capture(m *plan.Member, row delta.Row) { m.Schema.Capture(s.env, s.value, m.In(row)) }
+func (s *DeadReckoner) Capture(m *plan.Member, row delta.Row) {
+	m.Schema.Capture(s.env, s.value, m.RowIn(row))
+}
 
-func (s *Shadow) advance(tick int64) {
+func (s *DeadReckoner) advance(tick int64) {
 	for n := min(tick-s.tick, int64(2*s.plan.Ticks(refresh))); n > 0; n-- {
-		s.part.Step(s.value, s.plan.Seconds())
+		s.spec.Simulate(s.value, s.plan.Seconds())
 	}
 	s.tick = max(s.tick, tick)
 }
 
-// Anchor is the server's side: it writes the anchor into a row. It takes a
+// WriteAnchor is the server's side: it writes the anchor into a row. It takes a
 // new one first if the truth has left the shadow, or a refresh is due.
-func (s *Shadow) Anchor(m *plan.Member, row delta.Row, truth *schema.Value, tick int64) {
+func (s *DeadReckoner) WriteAnchor(m *plan.Member, row delta.Row, truth *schema.Value, tick int64) {
 	s.watch(truth, tick)
-	row.Lanes[m.Stamp] = uint32(s.anchoredAt)
-	m.Schema.Capture(s.env, s.anchor, m.In(row))
+	row.Lanes[m.StampLane] = uint32(s.anchoredAt)
+	m.Schema.Capture(s.env, s.anchor, m.RowIn(row))
 }
 
 // watch takes a new anchor if the truth has left the shadow, or a refresh is due.
-func (s *Shadow) watch(truth *schema.Value, tick int64) {
-	whole := s.part.Whole
+func (s *DeadReckoner) watch(truth *schema.Value, tick int64) {
+	whole := s.spec.Lossless
 	if !s.started {
-		s.anchor, s.row, s.last, s.tick = s.part.NewValue(), whole.NewRow(), whole.NewRow(), tick
+		s.anchor, s.row, s.last, s.tick = s.spec.NewValue(), whole.NewRow(), whole.NewRow(), tick
 	} else if tick == s.tick {
 		return
 	}
 	s.advance(tick)
 	whole.Capture(s.env, truth, s.row)
-	if s.started && predict.Agree(s.part, whole, s.value, truth) {
+	if s.started && predict.WithinTolerance(s.spec, whole, s.value, truth) {
 		// What has come to rest on its anchor needs no refresh.
 		if float64(tick-s.anchoredAt) < s.plan.Ticks(refresh) || s.row.Equal(s.last) && s.rests() {
 			return
@@ -81,18 +83,18 @@ func (s *Shadow) watch(truth *schema.Value, tick int64) {
 }
 
 // rests reports whether the shadow stands on its anchor and a step leaves it there.
-func (s *Shadow) rests() bool {
-	s.part.Whole.Apply(s.env, s.value, s.last)
-	s.part.Step(s.value, s.plan.Seconds())
-	s.part.Whole.Capture(s.env, s.value, s.row)
+func (s *DeadReckoner) rests() bool {
+	s.spec.Lossless.Apply(s.env, s.value, s.last)
+	s.spec.Simulate(s.value, s.plan.Seconds())
+	s.spec.Lossless.Capture(s.env, s.value, s.row)
 	rests := s.row.Equal(s.last)
 	s.row.Set(s.last)
 	return rests
 }
 
-// Follow is a client's side: it replaces the anchor in a row with the value at a tick.
-func (s *Shadow) Follow(m *plan.Member, row delta.Row, tick int64) {
-	anchor, anchoredAt := m.In(row), bitio.Unwrap(uint64(row.Lanes[m.Stamp]), 32, tick)
+// RunForward is a client's side: it replaces the anchor in a row with the value at a tick.
+func (s *DeadReckoner) RunForward(m *plan.Member, row delta.Row, tick int64) {
+	anchor, anchoredAt := m.RowIn(row), bitio.Unwrap(uint64(row.Lanes[m.StampLane]), 32, tick)
 	if !s.started || anchoredAt != s.anchoredAt || tick < s.tick || !anchor.Equal(s.last) {
 		m.Schema.Apply(s.env, s.value, anchor)
 		s.last = delta.Row{Lanes: append(s.last.Lanes[:0], anchor.Lanes...), Blobs: slices.Clone(anchor.Blobs)}

@@ -31,7 +31,7 @@ type grid struct {
 	ends          []uint32 // in sorted, by bucket
 }
 
-func newGrid(p *plan.Part) *grid {
+func newGrid(p *plan.ComponentSpec) *grid {
 	return &grid{radius: float32(p.Radius), reach: float32(p.Radius + p.Margin), solid: len(p.Position) == 3}
 }
 

@@ -27,20 +27,20 @@ func (s *set) addIf(index uint32, bit uint64) {
 	s.used[index/64/64] |= bit << (index / 64 % 64)
 }
 
-func (s *set) addAll(sights []plan.Sight) {
+func (s *set) addAll(sights []plan.VisibleMask) {
 	for _, sight := range sights {
-		s.blocks[sight.Block] |= sight.Members
+		s.blocks[sight.Block] |= sight.Bits
 		s.used[sight.Block/64] |= 1 << (sight.Block % 64)
 	}
 }
 
 // drain empties the set into a list, in order.
-func (s *set) drain(sights []plan.Sight) []plan.Sight {
+func (s *set) drain(sights []plan.VisibleMask) []plan.VisibleMask {
 	for i, used := range s.used {
 		for ; used != 0; used &= used - 1 {
 			b := i*64 + bits.TrailingZeros64(used)
 			if s.blocks[b] != 0 {
-				sights = append(sights, plan.Sight{Block: b, Members: s.blocks[b]})
+				sights = append(sights, plan.VisibleMask{Block: b, Bits: s.blocks[b]})
 			}
 			s.blocks[b] = 0
 		}

@@ -17,9 +17,9 @@ const (
 	maxDepth = 64 // of parents; a longer chain is taken for a circle, and ignored
 )
 
-// Survey is where a server's entities are and how they hang together, as of one snapshot.
-type Survey struct {
-	site     *plan.Site
+// Index is where a server's entities are and how they hang together, as of one snapshot.
+type Index struct {
+	inst     *plan.Instance
 	viewer   func(peer uint32) *Viewer
 	desks    []*desk  // by worker
 	tables   []*table // by archetype
@@ -27,9 +27,9 @@ type Survey struct {
 	serial   int64
 
 	grids   []*grid
-	byPart  map[*plan.Part]*grid
+	byPart  map[*plan.ComponentSpec]*grid
 	groups  map[group]*[]uint32
-	open    []plan.Sight // the roots that everyone sees
+	open    []plan.VisibleMask // the roots that everyone sees
 	scratch set
 	linked  []uint32 // the entities that name a parent
 
@@ -58,12 +58,12 @@ type group struct {
 type table struct {
 	replicated, open, resource, always bool
 	importance                         float32
-	parts                              []*plan.Part // those with a position, group or parent
+	parts                              []*plan.ComponentSpec // those with a position, group or parent
 }
 
-// NewSurvey returns a survey for so many workers. It finds each owner's viewer through a function, which may return nil.
-func NewSurvey(site *plan.Site, workers int, viewer func(peer uint32) *Viewer) *Survey {
-	s := &Survey{site: site, viewer: viewer, byPart: map[*plan.Part]*grid{}, groups: map[group]*[]uint32{}}
+// NewIndex returns a survey for so many workers. It finds each owner's viewer through a function, which may return nil.
+func NewIndex(inst *plan.Instance, workers int, viewer func(peer uint32) *Viewer) *Index {
+	s := &Index{inst: inst, viewer: viewer, byPart: map[*plan.ComponentSpec]*grid{}, groups: map[group]*[]uint32{}}
 	for range workers {
 		s.desks = append(s.desks, new(desk))
 	}
@@ -71,17 +71,17 @@ func NewSurvey(site *plan.Site, workers int, viewer func(peer uint32) *Viewer) *
 }
 
 // NewViewer returns a viewer that has seen nothing yet.
-func (s *Survey) NewViewer() *Viewer { return &Viewer{survey: s} }
+func (s *Index) NewViewer() *Viewer { return &Viewer{index: s} }
 
-func (s *Survey) newTable(types []donburi.IComponentType) *table {
+func (s *Index) newTable(types []donburi.IComponentType) *table {
 	has := func(c donburi.IComponentType) bool { return slices.Contains(types, c) }
-	t, kind := &table{replicated: has(plan.MetaType) && !has(plan.LocalType), open: true}, s.site.KindOf(types)
+	t, kind := &table{replicated: has(plan.MetaType) && !has(plan.LocalType), open: true}, s.inst.KindOf(types)
 	for _, c := range types {
-		component := s.site.Lookup(c).Component
+		component := s.inst.Lookup(c).Component
 		if component == nil {
 			continue
 		}
-		p := kind.Parts[component.Index]
+		p := kind.Specs[component.Index]
 		t.resource, t.importance = component.Resource, max(t.importance, float32(p.Importance))
 		if p.Position != nil || p.Group != nil || p.Parent != nil {
 			t.parts, t.open = append(t.parts, p), t.open && p.Position == nil && p.Group == nil
@@ -96,8 +96,8 @@ func (s *Survey) newTable(types []donburi.IComponentType) *table {
 	return t
 }
 
-// Take surveys a world whose entities have indices below a limit.
-func (s *Survey) Take(limit int) {
+// Rebuild surveys a world whose entities have indices below a limit.
+func (s *Index) Rebuild(limit int) {
 	s.serial++
 	s.entities, s.linked = slices.Grow(s.entities[:0], limit)[:limit], s.linked[:0]
 	s.scratch.fit(limit)
@@ -110,7 +110,7 @@ func (s *Survey) Take(limit int) {
 		}
 		*members = (*members)[:0]
 	}
-	for i, a := range s.site.World.Archetypes() {
+	for i, a := range s.inst.World.Archetypes() {
 		if i == len(s.tables) {
 			s.tables = append(s.tables, s.newTable(a.ComponentTypes()))
 		}
@@ -125,8 +125,8 @@ func (s *Survey) Take(limit int) {
 	}
 }
 
-func (s *Survey) takeChunk(archetype, from int, entities []donburi.Entity) {
-	w, t := s.site.World, s.tables[archetype]
+func (s *Index) takeChunk(archetype, from int, entities []donburi.Entity) {
+	w, t := s.inst.World, s.tables[archetype]
 	metas := column.Read(w, plan.MetaType, archetype, from, s.metas[:len(entities)])
 	var viewers [chunk]*Viewer
 	for i, pointer := range metas {
@@ -155,14 +155,14 @@ func (s *Survey) takeChunk(archetype, from int, entities []donburi.Entity) {
 	}
 }
 
-func (s *Survey) takePart(p *plan.Part, g *grid, value *schema.Value, m *plan.Meta, owner *Viewer) {
+func (s *Index) takePart(p *plan.ComponentSpec, g *grid, value *schema.Value, m *plan.Meta, owner *Viewer) {
 	index := plan.Index(m.ID)
 	e := &s.entities[index]
 	if g != nil {
 		for axis, f := range p.Position {
 			e.at[axis] = float32(f.Get(value))
 		}
-		if e.radius, g.added = g.radius, append(g.added, placed{e.at, index}); owner != nil && m.Key == 0 {
+		if e.radius, g.added = g.radius, append(g.added, placed{e.at, index}); owner != nil && m.SpawnKey == 0 {
 			owner.eyes = append(owner.eyes, e.at)
 		}
 	}
@@ -183,8 +183,8 @@ func (s *Survey) takePart(p *plan.Part, g *grid, value *schema.Value, m *plan.Me
 }
 
 // find returns the index of an entity that has been surveyed.
-func (s *Survey) find(e donburi.Entity) (uint32, bool) {
-	entry, ok := plan.Entry(s.site.World, e)
+func (s *Index) find(e donburi.Entity) (uint32, bool) {
+	entry, ok := plan.Entry(s.inst.World, e)
 	if !ok {
 		return 0, false
 	}
@@ -196,7 +196,7 @@ func (s *Survey) find(e donburi.Entity) (uint32, bool) {
 }
 
 // link finds each family's root, and chains its members to it.
-func (s *Survey) link() {
+func (s *Index) link() {
 	for _, index := range s.linked {
 		root, depth := index, 0
 		for ; depth < maxDepth; depth++ {

@@ -11,8 +11,8 @@ import (
 
 // Viewer is one player's point of view. Once all viewers are prepared, each may be used by another worker.
 type Viewer struct {
-	survey *Survey
-	sights []plan.Sight
+	index   *Index
+	visible []plan.VisibleMask
 
 	serial int64 // of the survey that the rest is from
 	own    []uint32
@@ -26,13 +26,13 @@ func (v *Viewer) refresh(serial int64) {
 	}
 }
 
-// Sights returns what it saw at the last Look.
-func (v *Viewer) Sights() []plan.Sight { return v.sights }
+// Visible returns what it saw at the last Look.
+func (v *Viewer) Visible() []plan.VisibleMask { return v.visible }
 
 // Prepare follows each Take. The viewer sees the watched entities, and looks from them, besides
 // its own. Prepare reads the world, which Look does only through a rule.
 func (v *Viewer) Prepare(watched []donburi.Entity) {
-	s := v.survey
+	s := v.index
 	v.refresh(s.serial)
 	for _, e := range watched {
 		if index, ok := s.find(e); ok {
@@ -48,18 +48,18 @@ type desk struct {
 	before []uint64 // by block: what the viewer saw last time
 	seen   set
 	near   neighbours
-	spare  []plan.Sight
+	spare  []plan.VisibleMask
 }
 
-// Look works out Sights. The rule, which may be nil, is asked about each family that would be seen otherwise.
-func (v *Viewer) Look(worker int, rule func(*donburi.Entry) bool) {
-	s, desk := v.survey, v.survey.desks[worker]
+// Select works out Sights. The rule, which may be nil, is asked about each family that would be seen otherwise.
+func (v *Viewer) Select(worker int, rule func(*donburi.Entry) bool) {
+	s, desk := v.index, v.index.desks[worker]
 	seen := &desk.seen
 	if seen.fit(len(s.entities)); len(desk.before) < len(seen.blocks) {
 		desk.before = make([]uint64, cap(seen.blocks))
 	}
-	for _, sight := range v.sights {
-		desk.before[sight.Block] = sight.Members
+	for _, sight := range v.visible {
+		desk.before[sight.Block] = sight.Bits
 	}
 	seen.addAll(s.open)
 	for _, members := range v.groups {
@@ -72,7 +72,7 @@ func (v *Viewer) Look(worker int, rule func(*donburi.Entry) bool) {
 			g.look(eye, desk)
 		}
 	}
-	for _, sight := range v.sights {
+	for _, sight := range v.visible {
 		desk.before[sight.Block] = 0
 	}
 
@@ -88,22 +88,22 @@ func (v *Viewer) Look(worker int, rule func(*donburi.Entry) bool) {
 		}
 	}
 	desk.spare = seen.drain(desk.spare[:0])
-	if len(desk.spare) > cap(v.sights) {
-		v.sights = make([]plan.Sight, 2*len(desk.spare))
+	if len(desk.spare) > cap(v.visible) {
+		v.visible = make([]plan.VisibleMask, 2*len(desk.spare))
 	}
-	v.sights = append(v.sights[:0], desk.spare...)
+	v.visible = append(v.visible[:0], desk.spare...)
 }
 
 // admit adds the families of those roots in a sight that the rule, if there is one, lets through.
-func (s *Survey) admit(seen *set, sight plan.Sight, rule func(*donburi.Entry) bool) {
-	for members := sight.Members; members != 0; members &= members - 1 {
+func (s *Index) admit(seen *set, sight plan.VisibleMask, rule func(*donburi.Entry) bool) {
+	for members := sight.Bits; members != 0; members &= members - 1 {
 		index := uint32(sight.Block*64 + bits.TrailingZeros64(members))
 		e := &s.entities[index]
 		if e.root != index {
 			continue
 		}
 		if rule != nil && e.entry == nil {
-			e.entry = s.site.World.Entry(e.entity)
+			e.entry = s.inst.World.Entry(e.entity)
 		}
 		if rule == nil || e.resource || rule(e.entry) {
 			s.addFamily(seen, index)
@@ -111,7 +111,7 @@ func (s *Survey) admit(seen *set, sight plan.Sight, rule func(*donburi.Entry) bo
 	}
 }
 
-func (s *Survey) addFamily(seen *set, root uint32) {
+func (s *Index) addFamily(seen *set, root uint32) {
 	for next := root + 1; next != 0; next = s.entities[next-1].next {
 		seen.add(next - 1)
 	}
@@ -119,7 +119,7 @@ func (s *Survey) addFamily(seen *set, root uint32) {
 
 // Weight returns how much the entity with an index matters to it.
 func (v *Viewer) Weight(index uint32) float32 {
-	s := v.survey
+	s := v.index
 	e := &s.entities[index]
 	root := &s.entities[e.root]
 	if root.radius == 0 || len(v.eyes) == 0 {

@@ -20,13 +20,13 @@ func (v vector) read(floats []plan.Float, value *schema.Value) {
 // write leaves alone the fields that the role is not sent.
 func (v vector) write(floats []plan.Float, value *schema.Value, role plan.Role) {
 	for i, f := range floats {
-		if role.Sees(f.Audience) {
+		if role.Receives(f.Audience) {
 			f.Set(value, v[i])
 		}
 	}
 }
 
-func (v vector) in(s plan.Span) vector { return v[s.From:s.To] }
+func (v vector) in(s plan.FloatRange) vector { return v[s.From:s.To] }
 
 func (v vector) length() float64 { return math.Sqrt(v.dot(v)) }
 
@@ -74,7 +74,7 @@ func gap(f plan.Float, a, b float64) float64 {
 
 // blend sets v to a fraction of the way between two values: straight, by the
 // shorter arc, or on the sphere, as each field's class says.
-func (v vector) blend(p *plan.Part, from, to vector, fraction float64) {
+func (v vector) blend(p *plan.ComponentSpec, from, to vector, fraction float64) {
 	for i, f := range p.Floats {
 		if f.Class == schema.Quaternion {
 			if f.Axis == 0 {
@@ -114,7 +114,7 @@ func (v vector) normalize() {
 }
 
 // teleports reports whether two values lie too far apart to be blended.
-func teleports(p *plan.Part, a, b vector) bool {
+func teleports(p *plan.ComponentSpec, a, b vector) bool {
 	for _, t := range p.Teleports {
 		if a.in(t.Position).distance(b.in(t.Position)) > t.Distance {
 			return true

@@ -18,7 +18,7 @@ type lead struct {
 }
 
 // showFollowing shows the newest sample, extrapolated, smoothed or chased.
-func (s *Stage) showFollowing(a *Actor, p *pose) (active bool) {
+func (s *Interpolator) showFollowing(a *EntityInterp, p *componentInterp) (active bool) {
 	last := a.last()
 	m := shown(last, p.Component)
 	if m == nil {
@@ -46,20 +46,20 @@ func (s *Stage) showFollowing(a *Actor, p *pose) (active bool) {
 	return true
 }
 
-func (s *Stage) rests(p *pose, last *sample) bool {
+func (s *Interpolator) rests(p *componentInterp, last *sample) bool {
 	limit := 0.0
 	for _, m := range p.Motions {
 		limit = max(limit, s.plan.Ticks(m.Limit))
 	}
 	// At its limit it waits as long again for news before it goes back.
-	return limit == 0 || max(s.frame.Settled, last.until) > last.Tick || s.frame.Present > last.Tick+2*limit
+	return limit == 0 || max(s.frame.SettledTick, last.until) > last.Tick || s.frame.ServerTick > last.Tick+2*limit
 }
 
 // aim sets out to where the lead puts the entity now.
-func (s *Stage) aim(p *pose, out vector) {
+func (s *Interpolator) aim(p *componentInterp, out vector) {
 	copy(out, p.from)
 	for _, m := range p.Motions {
-		seconds := min((s.frame.Present-p.lead.tick)/float64(s.plan.TickRate), m.Limit.Seconds())
+		seconds := min((s.frame.ServerTick-p.lead.tick)/float64(s.plan.TickRate), m.Limit.Seconds())
 		for i := m.Position.From; i < m.Position.To && !p.lead.resting; i++ {
 			out[i] += p.vFrom[i] * seconds
 		}
@@ -67,7 +67,7 @@ func (s *Stage) aim(p *pose, out vector) {
 }
 
 // takeLead changes to another lead. The old one's aim is in to.
-func (s *Stage) takeLead(a *Actor, p *pose, m *plan.Member, next lead) {
+func (s *Interpolator) takeLead(a *EntityInterp, p *componentInterp, m *plan.Member, next lead) {
 	last, old := a.last(), p.lead
 	copy(p.raw, p.from)
 	s.decode(last, m, p.from, p.vFrom)
@@ -86,7 +86,7 @@ func (s *Stage) takeLead(a *Actor, p *pose, m *plan.Member, next lead) {
 		p.jump(p.to, p.raw)
 	}
 	for i := a.count - 1; i >= 0 && a.at(i).serial > old.serial; i-- {
-		if a.at(i).Jump {
+		if a.at(i).Teleported {
 			p.settle()
 			p.seen = false
 		}
@@ -94,7 +94,7 @@ func (s *Stage) takeLead(a *Actor, p *pose, m *plan.Member, next lead) {
 }
 
 // chase replaces a position's offset with what is left of its gap after a frame's travel.
-func (s *Stage) chase(a *Actor, p *pose, c plan.Chase) {
+func (s *Interpolator) chase(a *EntityInterp, p *componentInterp, c plan.Chase) {
 	offset := p.offset.in(c.Position)
 	if clear(offset); p.seen {
 		offset.addGap(p.Floats[c.Position.From:c.Position.To], p.shown.in(c.Position), p.raw.in(c.Position))
@@ -104,7 +104,7 @@ func (s *Stage) chase(a *Actor, p *pose, c plan.Chase) {
 		speed = math.Abs(float64(c.Speed(a.entry)))
 	}
 	gap := offset.length()
-	if travel := max(speed, c.Least, gap/catchUp) * s.frame.Seconds; !(gap > travel) || p.tooFar() {
+	if travel := max(speed, c.MinSpeed, gap/catchUp) * s.frame.Seconds; !(gap > travel) || p.tooFar() {
 		clear(offset)
 	} else {
 		offset.scale(1 - travel/gap)

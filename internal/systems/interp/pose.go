@@ -16,11 +16,11 @@ const (
 	fadeLives   = 12 // half-lives after which what is left of a jump is dropped
 )
 
-// pose is the looks of one component. What is shown is a raw value, which may
+// componentInterp is the looks of one component. What is shown is a raw value, which may
 // jump, plus an offset that takes up each jump and then fades.
-type pose struct {
+type componentInterp struct {
 	// All that a frame reads of a resting pose comes first.
-	*plan.Part
+	*plan.ComponentSpec
 	lanes uint64 // its own among a sample's differences
 	ride
 
@@ -45,20 +45,20 @@ type pose struct {
 	known  *schema.Value // scratch, if it has a Constrain
 }
 
-func newPose(part *plan.Part) *pose {
-	p, n := &pose{Part: part}, len(part.Floats)
+func newPose(spec *plan.ComponentSpec) *componentInterp {
+	p, n := &componentInterp{ComponentSpec: spec}, len(spec.Floats)
 	space := p.resize(n, make(vector, 7*n))
 	p.raw, p.offset, p.shown = space[:n], space[n:2*n], space[2*n:]
-	for _, f := range part.Whole.Fields() {
+	for _, f := range spec.Lossless.Fields() {
 		p.discrete = p.discrete || f.Class == schema.Discrete
 	}
-	if part.Constrain != nil {
-		p.known = part.NewValue()
+	if spec.Constrain != nil {
+		p.known = spec.NewValue()
 	}
 	return p
 }
 
-func (p *pose) drawFrom(ticks bool, e *donburi.Entry) {
+func (p *componentInterp) drawFrom(ticks bool, e *donburi.Entry) {
 	if ticks == p.ticked {
 		return
 	}
@@ -70,15 +70,17 @@ func (p *pose) drawFrom(ticks bool, e *donburi.Entry) {
 	copy(p.from, p.to)
 }
 
-func (p *pose) halfLife() float64 { return max(cmp.Or(p.Fade, defaultFade).Seconds(), p.linger) }
+func (p *componentInterp) halfLife() float64 {
+	return max(cmp.Or(p.Fade, defaultFade).Seconds(), p.linger)
+}
 
 // jump keeps what is shown in place while the raw value goes from one vector to another.
-func (p *pose) jump(from, to vector) {
+func (p *componentInterp) jump(from, to vector) {
 	p.offset.addGap(p.Floats, from, to)
 	p.fading = fadeLives * p.halfLife()
 }
 
-func (p *pose) fade(seconds float64) {
+func (p *componentInterp) fade(seconds float64) {
 	if p.bridge {
 		p.bridge = false
 		clear(p.offset)
@@ -97,7 +99,7 @@ func (p *pose) fade(seconds float64) {
 	}
 }
 
-func (p *pose) tooFar() bool {
+func (p *componentInterp) tooFar() bool {
 	for _, t := range p.Teleports {
 		if p.offset.in(t.Position).length() > t.Distance {
 			return true
@@ -106,13 +108,13 @@ func (p *pose) tooFar() bool {
 	return false
 }
 
-func (p *pose) settle() {
+func (p *componentInterp) settle() {
 	clear(p.offset)
 	p.fading, p.linger, p.bridge = 0, 0, false
 }
 
 // write puts the raw value and the offset into the world.
-func (p *pose) write(a *Actor, value *schema.Value) {
+func (p *componentInterp) write(a *EntityInterp, value *schema.Value) {
 	if p.fading <= 0 {
 		copy(p.shown, p.raw)
 	} else {
@@ -122,7 +124,7 @@ func (p *pose) write(a *Actor, value *schema.Value) {
 	p.displaced, p.seen = true, true
 }
 
-func (p *pose) compose() {
+func (p *componentInterp) compose() {
 	for i, f := range p.Floats {
 		p.shown[i] = p.raw[i] + p.offset[i]
 		if f.Class == schema.Quaternion && f.Axis == 3 {
@@ -131,7 +133,7 @@ func (p *pose) compose() {
 	}
 }
 
-func (p *pose) constrain(a *Actor, value *schema.Value) {
+func (p *componentInterp) constrain(a *EntityInterp, value *schema.Value) {
 	if p.Constrain == nil {
 		return
 	}
@@ -146,18 +148,18 @@ func (p *pose) constrain(a *Actor, value *schema.Value) {
 }
 
 // showPast shows the timeline, from sample i on.
-func (s *Stage) showPast(a *Actor, p *pose, i int, still bool) (active bool) {
+func (s *Interpolator) showPast(a *EntityInterp, p *componentInterp, i int, still bool) (active bool) {
 	if p.stale {
-		p.loaded, p.stale = s.load(&p.segment, &a.timeline, i, p.Part), false
+		p.loaded, p.stale = s.load(&p.segment, &a.timeline, i, p.ComponentSpec), false
 	}
 	if !p.loaded {
 		return false
 	}
 	if p.bridge && p.handed {
 		// What falls back from the present to the past must lose that time more slowly than it passes, or it turns round.
-		p.linger = 0.8 * (s.frame.Ahead - s.frame.Past) / float64(s.plan.TickRate)
+		p.linger = 0.8 * (s.frame.PredictedTick - s.frame.RenderTick) / float64(s.plan.TickRate)
 	}
-	fraction := s.evaluate(&p.segment, &a.timeline, p.Part, s.past(a), p.raw)
+	fraction := s.evaluate(&p.segment, &a.timeline, p.ComponentSpec, s.past(a), p.raw)
 	p.fade(s.frame.Seconds)
 	if p.resting = still && p.fading <= 0 && p.Constrain == nil; p.resting {
 		copy(p.shown, p.raw)
@@ -167,10 +169,10 @@ func (s *Stage) showPast(a *Actor, p *pose, i int, still bool) (active bool) {
 	}
 	value := p.ValueIn(a.entry)
 	if p.discrete {
-		p.startsAt.Schema.Apply(s.env, value, p.startsAt.In(a.ring[p.start].Row))
+		p.startsAt.Schema.Apply(s.env, value, p.startsAt.RowIn(a.ring[p.start].Row))
 	}
 	p.write(a, value)
-	s.blendOwn(&p.segment, &a.timeline, p.Part, fraction, value)
+	s.blendOwn(&p.segment, &a.timeline, p.ComponentSpec, fraction, value)
 	p.constrain(a, value)
 	return true
 }

@@ -13,9 +13,9 @@ import (
 
 // rides is the stage's share of that.
 type rides struct {
-	carrier *attach.Carrier
-	riders  map[*donburi.Entry]*Actor
-	seats   attach.Values
+	solver *attach.Solver
+	riders map[*donburi.Entry]*EntityInterp
+	seats  attach.Values
 }
 
 // ride is a pose's.
@@ -29,10 +29,10 @@ type ride struct {
 // progress is the serials of the sample that a frame had reached, and of the newest.
 type progress struct{ reached, newest uint32 }
 
-func (s *Stage) rider(e *donburi.Entry, part *plan.Part) (*Actor, *pose) {
+func (s *Interpolator) rider(e *donburi.Entry, spec *plan.ComponentSpec) (*EntityInterp, *componentInterp) {
 	if a := s.riders[e]; a != nil && a.present() {
-		for _, p := range a.poses {
-			if p.Part == part {
+		for _, p := range a.components {
+			if p.ComponentSpec == spec {
 				return a, p
 			}
 		}
@@ -40,37 +40,37 @@ func (s *Stage) rider(e *donburi.Entry, part *plan.Part) (*Actor, *pose) {
 	return nil, nil
 }
 
-// Carry leaves a paused world as the server sent it, so that the two can be compared.
-func (s *Stage) Carry() {
-	if s.site.Paused {
+// SolveAttachments leaves a paused world as the server sent it, so that the two can be compared.
+func (s *Interpolator) SolveAttachments() {
+	if s.inst.Paused {
 		return
 	}
-	s.carrier.Walk(attach.InWorld, func(e *donburi.Entry, part *plan.Part, parent donburi.Entity) {
+	s.solver.Walk(attach.InWorld, func(e *donburi.Entry, spec *plan.ComponentSpec, parent donburi.Entity) {
 		if parent == donburi.Null {
 			return
 		}
-		if a, p := s.rider(e, part); p != nil && !p.ticked {
+		if a, p := s.rider(e, spec); p != nil && !p.ticked {
 			p.displaced, p.resting = true, false
 			s.displace(a)
 		}
-		if part.Applied != nil {
-			part.Applied(e)
+		if spec.OnApply != nil {
+			spec.OnApply(e)
 		}
 	})
 }
 
 // shownSeat is the view by which a pose boards and leaves in its own time, past or present, whichever its seat is shown in.
-func (s *Stage) shownSeat(e *donburi.Entry, seat, pose *plan.Part) *schema.Value {
+func (s *Interpolator) shownSeat(e *donburi.Entry, seat, pose *plan.ComponentSpec) *schema.Value {
 	value, m := seat.ValueIn(e), plan.MetaOf(e)
 	timely := value
 	switch {
-	case s.site.Paused:
+	case s.inst.Paused:
 		timely = s.seats.Of(seat.Component)
 		seat.Reset(timely)
-	case m == nil || m.Runs(seat):
-	case m.Runs(pose) || pose.Follows || pose.Latest:
+	case m == nil || m.RunsLocally(seat):
+	case m.RunsLocally(pose) || pose.ShowsNewest || pose.Latest:
 		timely = s.seats.Confirmed(e, seat, pose)
-	case seat.Follows || seat.Latest:
+	case seat.ShowsNewest || seat.Latest:
 		if a := s.riders[e]; a != nil && a.count > 0 {
 			if member := shown(a.at(a.reached), seat.Component); member != nil {
 				timely = s.value(a.at(a.reached), member, 0)
@@ -84,8 +84,8 @@ func (s *Stage) shownSeat(e *donburi.Entry, seat, pose *plan.Part) *schema.Value
 }
 
 // showRider follows the derivation of a pose, if it has a parent.
-func (s *Stage) showRider(e *donburi.Entry, part *plan.Part, parent donburi.Entity) {
-	a, p := s.rider(e, part)
+func (s *Interpolator) showRider(e *donburi.Entry, spec *plan.ComponentSpec, parent donburi.Entity) {
+	a, p := s.rider(e, spec)
 	if p == nil {
 		return
 	}
@@ -103,7 +103,7 @@ func (s *Stage) showRider(e *donburi.Entry, part *plan.Part, parent donburi.Enti
 }
 
 // reseat starts a fade if a pose's parent is not the last frame's.
-func (s *Stage) reseat(a *Actor, p *pose, parent donburi.Entity) {
+func (s *Interpolator) reseat(a *EntityInterp, p *componentInterp, parent donburi.Entity) {
 	if warped := s.warped(a, p); parent != p.parent {
 		p.settle()
 		p.parent, p.bridge, p.handed, p.resting = parent, p.seen && !warped, false, false
@@ -116,29 +116,29 @@ func (s *Stage) reseat(a *Actor, p *pose, parent donburi.Entity) {
 }
 
 // warped reports whether a pose's own source has teleported since the last frame.
-func (s *Stage) warped(a *Actor, p *pose) (warped bool) {
+func (s *Interpolator) warped(a *EntityInterp, p *componentInterp) (warped bool) {
 	if warped, p.warped = p.warped, false; p.ticked || a.count == 0 {
 		return warped
 	}
 	reached, since := a.reached, a.before.reached
-	if p.Follows {
+	if p.ShowsNewest {
 		reached, since = a.count-1, a.before.newest
 	}
 	for i := reached; i >= 0 && a.at(i).serial > since; i-- {
-		warped = warped || a.at(i).Jump
+		warped = warped || a.at(i).Teleported
 	}
 	return warped
 }
 
 // noticeParent keeps a ticked seat's floats from blending between two parents.
-func (p *pose) noticeParent(value *schema.Value) {
+func (p *componentInterp) noticeParent(value *schema.Value) {
 	if len(p.Attachments) > 0 && p.named != p.Parent(value) {
 		p.named, p.cut = p.Parent(value), true
 	}
 }
 
 // changesSeat reports whether a part jumps between two samples: a seat to another parent, or a pose into a seat.
-func (r *Reader) changesSeat(a, b *sample, p *plan.Part) bool {
+func (r *Sampler) changesSeat(a, b *sample, p *plan.ComponentSpec) bool {
 	parent := func(s *sample, seat *plan.Component) donburi.Entity {
 		if m := shown(s, seat); m != nil && len(m.Attachments) > 0 {
 			return m.Parent(r.value(s, m, 0))

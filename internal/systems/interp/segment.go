@@ -8,8 +8,8 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// Reader works out what timelines hold between their samples. It belongs to one server or client.
-type Reader struct {
+// Sampler works out what timelines hold between their samples. It belongs to one server or client.
+type Sampler struct {
 	plan     *plan.Plan
 	env      *schema.Env
 	scratch  [][2]*schema.Value // values, by component
@@ -17,24 +17,24 @@ type Reader struct {
 	result   vector
 }
 
-// NewReader returns a reader that resolves references through env.
-func NewReader(p *plan.Plan, env *schema.Env) *Reader {
-	return &Reader{plan: p, env: env, scratch: make([][2]*schema.Value, len(p.Components))}
+// NewSampler returns a reader that resolves references through env.
+func NewSampler(p *plan.Plan, env *schema.Env) *Sampler {
+	return &Sampler{plan: p, env: env, scratch: make([][2]*schema.Value, len(p.Components))}
 }
 
 // value decodes a sample's member into one of two scratch values.
-func (r *Reader) value(s *sample, m *plan.Member, which int) *schema.Value {
+func (r *Sampler) value(s *sample, m *plan.Member, which int) *schema.Value {
 	value := &r.scratch[m.Index][which]
 	if *value == nil {
 		*value = m.NewValue()
 	}
-	m.Schema.Apply(r.env, *value, m.In(s.Row))
+	m.Schema.Apply(r.env, *value, m.RowIn(s.Row))
 	return *value
 }
 
 // shown returns a component's member in a sample, if the sample holds its value.
 func shown(s *sample, c *plan.Component) *plan.Member {
-	if m := s.Layout.Find(c); m != nil && m.Use == plan.Shown {
+	if m := s.Layout.Find(c); m != nil && m.Usage == plan.Received {
 		return m
 	}
 	return nil
@@ -75,7 +75,7 @@ func (g *segment) member(s *sample, c *plan.Component) *plan.Member {
 }
 
 // load sets g to a part from sample i on, and reports whether the timeline has the part from there.
-func (r *Reader) load(g *segment, t *timeline, i int, p *plan.Part) bool {
+func (r *Sampler) load(g *segment, t *timeline, i int, p *plan.ComponentSpec) bool {
 	first := i
 	for i < t.count && (g.member(t.at(i), p.Component) == nil || t.outdated(i, p)) {
 		i++
@@ -94,7 +94,7 @@ func (r *Reader) load(g *segment, t *timeline, i int, p *plan.Part) bool {
 	default:
 		r.decode(a, g.startsAt, g.from, g.vFrom)
 	}
-	if g.decoded = (decoded{inFrom: a.serial}); i > first || i+1 == t.count || t.at(i+1).Jump {
+	if g.decoded = (decoded{inFrom: a.serial}); i > first || i+1 == t.count || t.at(i+1).Teleported {
 		return true
 	}
 	b := t.at(i + 1)
@@ -104,14 +104,14 @@ func (r *Reader) load(g *segment, t *timeline, i int, p *plan.Part) bool {
 	}
 	g.end, g.endsAt = (g.start+1)&(len(t.ring)-1), g.member(b, p.Component)
 	exact := b.differs != everything && g.bits != everything && len(b.Row.Lanes) <= 64
-	if exact || g.endsAt != nil && !g.startsAt.In(a.Row).Equal(g.endsAt.In(b.Row)) {
+	if exact || g.endsAt != nil && !g.startsAt.RowIn(a.Row).Equal(g.endsAt.RowIn(b.Row)) {
 		r.decode(b, g.endsAt, g.to, g.vTo)
 		g.inTo, g.moves = b.serial, !teleports(p, g.from, g.to) && !r.changesSeat(a, b, p)
 	}
 	return true
 }
 
-func (r *Reader) decode(s *sample, m *plan.Member, floats, velocity vector) {
+func (r *Sampler) decode(s *sample, m *plan.Member, floats, velocity vector) {
 	if len(floats) == 0 {
 		return
 	}
@@ -119,16 +119,16 @@ func (r *Reader) decode(s *sample, m *plan.Member, floats, velocity vector) {
 	floats.read(m.Floats[:len(floats)], value)
 	for _, motion := range m.Motions {
 		clear(velocity.in(motion.Position))
-		if motion.In == m.Component {
+		if motion.VelocityIn == m.Component {
 			velocity.in(motion.Position).read(motion.Velocity, value)
-		} else if other := shown(s, motion.In); other != nil {
+		} else if other := shown(s, motion.VelocityIn); other != nil {
 			velocity.in(motion.Position).read(motion.Velocity, r.value(s, other, 0))
 		}
 	}
 }
 
 // evaluate sets out to the segment's floats at a time, and returns how far along it that is.
-func (r *Reader) evaluate(g *segment, t *timeline, p *plan.Part, tick float64, out vector) (fraction float64) {
+func (r *Sampler) evaluate(g *segment, t *timeline, p *plan.ComponentSpec, tick float64, out vector) (fraction float64) {
 	a := &t.ring[g.start]
 	if !g.moves || tick <= a.until {
 		copy(out, g.from)
@@ -154,7 +154,7 @@ func (r *Reader) evaluate(g *segment, t *timeline, p *plan.Part, tick float64, o
 }
 
 // blendOwn runs the game's own interpolations on a value.
-func (r *Reader) blendOwn(g *segment, t *timeline, p *plan.Part, fraction float64, value *schema.Value) {
+func (r *Sampler) blendOwn(g *segment, t *timeline, p *plan.ComponentSpec, fraction float64, value *schema.Value) {
 	if len(p.Blends) == 0 || fraction == 0 {
 		return
 	}
@@ -165,7 +165,7 @@ func (r *Reader) blendOwn(g *segment, t *timeline, p *plan.Part, fraction float6
 }
 
 // recall writes a part as a timeline shows it at a time. It reports false if the entity did not have it yet.
-func (r *Reader) recall(t *timeline, p *plan.Part, tick float64, value *schema.Value) bool {
+func (r *Sampler) recall(t *timeline, p *plan.ComponentSpec, tick float64, value *schema.Value) bool {
 	g, n := &r.recalled, len(p.Floats)
 	r.result = slices.Grow(r.result[:0], 5*n)[:5*n]
 	g.decoded, g.layout = decoded{}, nil
@@ -174,7 +174,7 @@ func (r *Reader) recall(t *timeline, p *plan.Part, tick float64, value *schema.V
 		return false
 	}
 	a := &t.ring[g.start]
-	g.startsAt.Schema.Apply(r.env, value, g.startsAt.In(a.Row))
+	g.startsAt.Schema.Apply(r.env, value, g.startsAt.RowIn(a.Row))
 	fraction := r.evaluate(g, t, p, tick, out)
 	out.write(p.Floats, value, a.Layout.Role)
 	r.blendOwn(g, t, p, fraction, value)

@@ -14,26 +14,26 @@ type spacing struct {
 	gaps          [3]float64 // between recent samples, while it was changing
 }
 
-func (s *Stage) past(a *Actor) float64 { return max(s.frame.Past-a.delay, a.floor) }
+func (s *Interpolator) past(a *EntityInterp) float64 { return max(s.frame.RenderTick-a.delay, a.floor) }
 
 // space takes note of a sample's tick, before it is added.
-func (a *Actor) space(s *Stage, tick, rested float64) {
-	if a.count == 0 || tick <= a.last().Tick || !s.frame.Rationed && a.delay == 0 {
+func (a *EntityInterp) space(s *Interpolator, tick, rested float64) {
+	if a.count == 0 || tick <= a.last().Tick || !s.frame.BudgetLimited && a.delay == 0 {
 		return
 	}
 	until := max(a.last().until, rested)
 	a.gaps, a.wanted = [...]float64{tick - until, a.gaps[0], a.gaps[1]}, 0
-	if s.frame.Rationed {
+	if s.frame.BudgetLimited {
 		a.wanted = min(spacingSpare*max(a.gaps[0], a.gaps[1], a.gaps[2]), maxSpacing*float64(s.plan.TickRate))
 		a.wanted = max(a.wanted-float64(s.plan.TickRate)/float64(s.plan.SendRate), 0)
 	}
 	// While it waits on its last sample, its time can be set back unseen.
 	if s.past(a) >= a.last().Tick {
-		a.delay, a.floor = min(a.wanted, s.frame.Past-a.last().Tick), a.last().Tick
+		a.delay, a.floor = min(a.wanted, s.frame.RenderTick-a.last().Tick), a.last().Tick
 	}
 }
 
-func (a *Actor) pace(s *Stage) {
+func (a *EntityInterp) pace(s *Interpolator) {
 	if a.delay != a.wanted {
 		most := spacingSlew * s.frame.Seconds * float64(s.plan.TickRate)
 		a.delay += min(max(a.wanted-a.delay, -most), most)

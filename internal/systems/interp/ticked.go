@@ -10,14 +10,14 @@ import (
 // that it is smooth at any frame rate.
 
 // restore undoes showTicked. A float that the game has set since keeps that value.
-func (p *pose) restore(a *Actor) {
+func (p *componentInterp) restore(a *EntityInterp) {
 	value := p.ValueIn(a.entry)
 	for i, f := range p.Floats {
 		was := p.to[i]
 		if p.displaced {
 			was = p.shown[i]
 		}
-		if now := f.Get(value); now == was || p.Authority == plan.Server || p.Step != nil {
+		if now := f.Get(value); now == was || p.Authority == plan.Server || p.Simulate != nil {
 			f.Set(value, p.to[i])
 		} else {
 			p.from[i], p.to[i], p.offset[i] = now, now, 0
@@ -26,10 +26,10 @@ func (p *pose) restore(a *Actor) {
 	p.displaced = false
 }
 
-func (p *pose) step(a *Actor) {
+func (p *componentInterp) step(a *EntityInterp) {
 	copy(p.from, p.to)
 	p.to.read(p.Floats, p.ValueIn(a.entry))
-	if p.noticeParent(p.ValueIn(a.entry)); p.cut || teleports(p.Part, p.from, p.to) {
+	if p.noticeParent(p.ValueIn(a.entry)); p.cut || teleports(p.ComponentSpec, p.from, p.to) {
 		copy(p.from, p.to)
 		p.settle()
 		p.warped = p.warped || p.cut && (p.seated || p.parent != donburi.Null)
@@ -38,7 +38,7 @@ func (p *pose) step(a *Actor) {
 }
 
 // absorb moves both ticks by what a replay has changed, and the offset the other way.
-func (p *pose) absorb(a *Actor) {
+func (p *componentInterp) absorb(a *EntityInterp) {
 	p.raw.read(p.Floats, p.ValueIn(a.entry))
 	if p.raw.distance(p.to) != 0 && p.seen && p.parent == donburi.Null {
 		p.jump(p.to, p.raw)
@@ -50,11 +50,11 @@ func (p *pose) absorb(a *Actor) {
 	}
 }
 
-func (s *Stage) showTicked(a *Actor, p *pose) (active bool) {
+func (s *Interpolator) showTicked(a *EntityInterp, p *componentInterp) (active bool) {
 	if len(p.Floats) == 0 {
 		return false
 	}
-	p.raw.blend(p.Part, p.from, p.to, s.frame.Fraction)
+	p.raw.blend(p.ComponentSpec, p.from, p.to, s.frame.Fraction)
 	for _, span := range p.Stepped {
 		copy(p.raw.in(span), p.to.in(span))
 	}
@@ -71,4 +71,4 @@ func (s *Stage) showTicked(a *Actor, p *pose) (active bool) {
 }
 
 // chases reports whether a ticked pose is subject to Chase. What only its owner runs is not: it must answer at once.
-func (p *pose) chases() bool { return p.Step != nil && len(p.Chases) > 0 }
+func (p *componentInterp) chases() bool { return p.Simulate != nil && len(p.Chases) > 0 }

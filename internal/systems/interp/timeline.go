@@ -18,8 +18,8 @@ type Sample struct {
 	Layout *plan.Layout
 	Row    delta.Row
 	Tick   float64
-	// Jump says that the entity did not travel here from the sample before.
-	Jump bool
+	// Teleported says that the entity did not travel here from the sample before.
+	Teleported bool
 }
 
 // sample is one that a timeline holds.
@@ -34,7 +34,7 @@ type sample struct {
 const everything = ^uint64(0)
 
 func (s *sample) differences(before *sample) (lanes uint64) {
-	if s.Jump || s.Layout != before.Layout || !slices.Equal(s.Row.Blobs, before.Row.Blobs) {
+	if s.Teleported || s.Layout != before.Layout || !slices.Equal(s.Row.Blobs, before.Row.Blobs) {
 		return everything
 	}
 	for i, old := range before.Row.Lanes {
@@ -73,7 +73,7 @@ func (t *timeline) differencesAfter(i int) (lanes uint64) {
 }
 
 // lanesOf returns a part's bits among the differences of samples like the newest.
-func (t *timeline) lanesOf(p *plan.Part) uint64 {
+func (t *timeline) lanesOf(p *plan.ComponentSpec) uint64 {
 	if t.count == 0 {
 		return everything
 	}
@@ -95,7 +95,7 @@ func (t *timeline) Shows(tick, at float64) bool {
 
 // outdated reports whether sample i is from before a change of role that matters to a part. It
 // would show what the client may no longer see, or take back what it has shown as the owner.
-func (t *timeline) outdated(i int, p *plan.Part) bool {
+func (t *timeline) outdated(i int, p *plan.ComponentSpec) bool {
 	s := t.at(i)
 	return (s.Tick < t.turnedAt || s.Layout.Role != t.last().Layout.Role) && p.DependsOnRole()
 }
@@ -125,7 +125,7 @@ func (t *timeline) add(s sample, rested, horizon float64) {
 // insert stores a sample that has come late, unless what it would change has been shown.
 func (t *timeline) insert(s sample, shown float64) {
 	i := t.find(s.Tick)
-	if before := t.at(i); i == t.count-1 || t.count == maxSamples || s.Tick <= before.until || shown > before.until || t.at(i+1).Jump {
+	if before := t.at(i); i == t.count-1 || t.count == maxSamples || s.Tick <= before.until || shown > before.until || t.at(i+1).Teleported {
 		return
 	}
 	// A component that the sample before lacks is being shown from a later one already.

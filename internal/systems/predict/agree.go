@@ -8,13 +8,13 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// Agree reports whether two values are the same within their part's tolerance.
-func Agree(p *plan.Part, s *schema.Schema, a, b *schema.Value) bool {
+// WithinTolerance reports whether two values are the same within their part's tolerance.
+func WithinTolerance(p *plan.ComponentSpec, s *schema.Schema, a, b *schema.Value) bool {
 	return differ(p, s, a, b) == nil
 }
 
 // differ returns the first field in which two values do not agree, or nil.
-func differ(p *plan.Part, s *schema.Schema, a, b *schema.Value) *schema.Field {
+func differ(p *plan.ComponentSpec, s *schema.Schema, a, b *schema.Value) *schema.Field {
 	for i := range s.Fields() {
 		if f := &s.Fields()[i]; !agree(f, p.Tolerance, a, b) {
 			return f

@@ -19,8 +19,8 @@ type hiddenComponent struct {
 }
 
 // Hide takes away the components of a dormant entity, and Reveal brings them back.
-func (s *Subject) Hide() {
-	if !s.meta.Dormant || s.hidden != nil {
+func (s *PredictedEntity) Hide() {
+	if !s.meta.PendingDespawn || s.hidden != nil {
 		return
 	}
 	s.hidden = []hiddenComponent{}
@@ -33,10 +33,10 @@ func (s *Subject) Hide() {
 }
 
 // Hidden reports whether the entity is without its components.
-func (s *Subject) Hidden() bool { return s.hidden != nil }
+func (s *PredictedEntity) Hidden() bool { return s.hidden != nil }
 
 // Reveal goes backwards, through the archetypes that Hide has made already.
-func (s *Subject) Reveal() {
+func (s *PredictedEntity) Reveal() {
 	for _, c := range slices.Backward(s.hidden) {
 		column.Add(s.entry, c.typ, c.value)
 	}

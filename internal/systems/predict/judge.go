@@ -16,13 +16,13 @@ const (
 )
 
 // judge compares a subject's prediction with the truth, and then writes the truth over it.
-func (p *Predictor) judge(s *Subject) (v verdict) {
+func (p *Predictor) judge(s *PredictedEntity) (v verdict) {
 	tick := s.truthAt
 	switch life, known := s.life.Get(tick); {
 	case !known:
 		v = unknown
 	case *schema.Mark(life) == 0:
-		v = p.mistake(s, Mistake{})
+		v = p.mistake(s, Misprediction{})
 	default:
 		for _, l := range s.lines {
 			v = max(v, p.judgeLine(s, l))
@@ -33,7 +33,7 @@ func (p *Predictor) judge(s *Subject) (v verdict) {
 	return v
 }
 
-func (p *Predictor) judgeLine(s *Subject, l *line) verdict {
+func (p *Predictor) judgeLine(s *PredictedEntity, l *line) verdict {
 	row, had := l.at(s.truthAt)
 	should := *schema.Mark(l.truth) == 1
 	rode := l.rides
@@ -44,7 +44,7 @@ func (p *Predictor) judgeLine(s *Subject, l *line) verdict {
 	case l.rides, !had && !should, had && should && row.Equal(l.truth):
 		return right
 	case had != should || !p.near(l, row):
-		m := Mistake{Part: l.Part}
+		m := Misprediction{Spec: l.ComponentSpec}
 		if had {
 			m.Predicted = p.decode(l, row, 0)
 		}
@@ -54,23 +54,23 @@ func (p *Predictor) judgeLine(s *Subject, l *line) verdict {
 		return p.mistake(s, m)
 	}
 	now, has := l.at(p.now)
-	if !l.steady || !has || s.meta.Dormant || l.Step != nil || !now.Equal(row) {
+	if !l.steady || !has || s.meta.PendingDespawn || l.Simulate != nil || !now.Equal(row) {
 		return right
 	}
 	now.Set(l.truth)
-	if l.schema.Apply(p.env, l.ValueIn(s.entry), now); l.Applied != nil {
-		l.Applied(s.entry)
+	if l.schema.Apply(p.env, l.ValueIn(s.entry), now); l.OnApply != nil {
+		l.OnApply(s.entry)
 	}
 	return adopted
 }
 
 // rides reports whether the server has derived a line's truth from a parent that this client has too.
-func (p *Predictor) rides(s *Subject, l *line) bool {
-	return len(l.Seats) > 0 && !p.site.Paused && attach.Depth(p.site, s.entry, l.Component, p.seats.Confirmed) > 0
+func (p *Predictor) rides(s *PredictedEntity, l *line) bool {
+	return len(l.Seats) > 0 && !p.inst.Paused && attach.Depth(p.inst, s.entry, l.Component, p.seats.Confirmed) > 0
 }
 
 func (p *Predictor) decode(l *line, row delta.Row, which int) *schema.Value {
-	value := p.value(l.Part, which)
+	value := p.value(l.ComponentSpec, which)
 	l.schema.Apply(p.env, value, row)
 	return value
 }
@@ -79,8 +79,8 @@ func (p *Predictor) decode(l *line, row delta.Row, which int) *schema.Value {
 func (p *Predictor) near(l *line, row delta.Row) bool {
 	switch {
 	case l.Tolerance > 0:
-		return Agree(l.Part, l.schema, p.decode(l, row, 0), p.decode(l, l.truth, 1))
-	case l.schema.Refers():
+		return WithinTolerance(l.ComponentSpec, l.schema, p.decode(l, row, 0), p.decode(l, l.truth, 1))
+	case l.schema.HasReferences():
 		// Two ids may mean the same here: a provisional one and the server's, or two that are out of sight.
 		l.schema.Capture(p.env, p.decode(l, row, 0), l.spare[0])
 		l.schema.Capture(p.env, p.decode(l, l.truth, 1), l.spare[1])

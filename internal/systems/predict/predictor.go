@@ -20,13 +20,13 @@ type Predictor struct {
 	controls
 	now                   int64
 	corrections, replayed int64
-	mistaken              func(Mistake)
+	mistaken              func(Misprediction)
 	wrong                 []*schema.Field // of the last mistake
 
-	site     *plan.Site
+	inst     *plan.Instance
 	env      *schema.Env
-	run      func(plan.Step)
-	subjects []*Subject
+	run      func(plan.Pass)
+	subjects []*PredictedEntity
 	scratch  [][2]*schema.Value // values, by component
 	seats    attach.Values
 }
@@ -35,9 +35,9 @@ type Predictor struct {
 type Rewind struct{ To int64 }
 
 // New returns a predictor that runs ticks through run.
-func New(site *plan.Site, env *schema.Env, run func(plan.Step)) *Predictor {
-	p := &Predictor{site: site, env: env, run: run, scratch: make([][2]*schema.Value, len(site.Components))}
-	p.controls = controls{site: site, env: env}
+func New(inst *plan.Instance, env *schema.Env, run func(plan.Pass)) *Predictor {
+	p := &Predictor{inst: inst, env: env, run: run, scratch: make([][2]*schema.Value, len(inst.Components))}
+	p.controls = controls{inst: inst, env: env}
 	return p
 }
 
@@ -47,16 +47,16 @@ func (p *Predictor) Now() int64 { return p.now }
 // Counts returns the times that the server has proved a prediction wrong, and the ticks run again.
 func (p *Predictor) Counts() (corrections, replayed int64) { return p.corrections, p.replayed }
 
-func (p *Predictor) value(part *plan.Part, which int) *schema.Value {
-	value := &p.scratch[part.Index][which]
+func (p *Predictor) value(spec *plan.ComponentSpec, which int) *schema.Value {
+	value := &p.scratch[spec.Index][which]
 	if *value == nil {
-		*value = part.NewValue()
+		*value = spec.NewValue()
 	}
 	return *value
 }
 
 // each visits the subjects, also those that join meanwhile.
-func (p *Predictor) each(do func(*Subject)) {
+func (p *Predictor) each(do func(*PredictedEntity)) {
 	for i := 0; i < len(p.subjects); i++ {
 		if s := p.subjects[i]; s.entry != nil {
 			do(s)
@@ -67,8 +67,8 @@ func (p *Predictor) each(do func(*Subject)) {
 // Begin starts an Update: it undoes what the game has written to predicted components, and takes
 // the presses and sums that it has written to inputs. Seen is the tick that the player had on screen.
 func (p *Predictor) Begin(seen float64) {
-	p.subjects = slices.DeleteFunc(p.subjects, func(s *Subject) bool { return s.entry == nil })
-	p.each(func(s *Subject) { p.restore(s, p.now, false) })
+	p.subjects = slices.DeleteFunc(p.subjects, func(s *PredictedEntity) bool { return s.entry == nil })
+	p.each(func(s *PredictedEntity) { p.restore(s, p.now, false) })
 	p.latch(seen)
 }
 
@@ -76,21 +76,21 @@ func (p *Predictor) Begin(seen float64) {
 func (p *Predictor) Tick(lag float64) {
 	p.now++
 	p.begin(p.now, lag)
-	p.run(plan.Step{Tick: p.now, Seconds: p.site.Seconds(), Mode: plan.Live})
+	p.run(plan.Pass{Tick: p.now, Seconds: p.inst.Seconds(), Mode: plan.Live})
 	p.end()
-	p.each(func(s *Subject) { p.record(s, p.now) })
+	p.each(func(s *PredictedEntity) { p.record(s, p.now) })
 }
 
 // Skip moves on to a later tick without running those between. The next Reconcile makes up for them.
 func (p *Predictor) Skip(to int64) {
 	p.now = to
-	p.each(func(s *Subject) { s.lost = true })
+	p.each(func(s *PredictedEntity) { s.lost = true })
 }
 
 // Reconcile checks what the server has confirmed, replays if it must, and reports whether it changed the world.
 func (p *Predictor) Reconcile() (changed bool) {
 	from, wrong := int64(math.MaxInt64), false
-	p.each(func(s *Subject) {
+	p.each(func(s *PredictedEntity) {
 		if s.truthAt == Never || s.truthAt > p.now || s.truthAt == s.judgedAt && !s.lost {
 			return
 		}
@@ -103,28 +103,28 @@ func (p *Predictor) Reconcile() (changed bool) {
 		}
 		s.lost = false
 	})
-	if wrong && !p.site.Paused {
+	if wrong && !p.inst.Paused {
 		p.corrections++
 	}
 	if from > p.now {
 		return changed
 	}
-	p.replay(max(from, p.now-p.site.Reach()))
+	p.replay(max(from, p.now-p.inst.MaxPredictionTicks()))
 	return true
 }
 
-// Repeat runs the last tick again, as a replay that no figure counts.
-func (p *Predictor) Repeat() {
+// ReplayLastTick runs the last tick again, as a replay that no figure counts.
+func (p *Predictor) ReplayLastTick() {
 	replayed := p.replayed
 	p.replay(p.now - 1)
 	p.replayed = replayed
 }
 
 func (p *Predictor) replay(from int64) {
-	p.site.Replays++
-	plan.Kept[Rewind](p.site).To = from
+	p.inst.Replays++
+	plan.Kept[Rewind](p.inst).To = from
 	p.keep()
-	p.each(func(s *Subject) {
+	p.each(func(s *PredictedEntity) {
 		if s.truthAt != Never && s.truthAt <= from && !s.knows(from) {
 			p.impose(s, from)
 		}
@@ -132,9 +132,9 @@ func (p *Predictor) replay(from int64) {
 	})
 	for tick := from + 1; tick <= p.now; tick++ {
 		p.rewind(tick)
-		p.run(plan.Step{Tick: tick, Seconds: p.site.Seconds(), Mode: plan.Replay})
+		p.run(plan.Pass{Tick: tick, Seconds: p.inst.Seconds(), Mode: plan.Replay})
 		p.replayed++
-		p.each(func(s *Subject) {
+		p.each(func(s *PredictedEntity) {
 			if p.record(s, tick); tick == s.truthAt {
 				p.impose(s, tick)
 				p.restore(s, tick, true)

@@ -14,19 +14,19 @@ type press struct {
 }
 
 // notice takes a frame's input, if that holds a press.
-func (p *press) notice(part *plan.Part, value *schema.Value, seen float64) {
-	for i := range part.Whole.Fields() {
-		if f := &part.Whole.Fields()[i]; f.Pressed && !f.Value(value).IsZero() {
+func (p *press) notice(spec *plan.ComponentSpec, value *schema.Value, seen float64) {
+	for i := range spec.Lossless.Fields() {
+		if f := &spec.Lossless.Fields()[i]; f.Pressed && !f.Value(value).IsZero() {
 			p.pending, p.seen = true, seen
-			part.Copy(p.value, value)
+			spec.Copy(p.value, value)
 			return
 		}
 	}
 }
 
 // spend gives a tick's input the held floats that it had at the press.
-func (p *press) spend(part *plan.Part, value *schema.Value) {
-	for _, f := range part.Floats {
+func (p *press) spend(spec *plan.ComponentSpec, value *schema.Value) {
+	for _, f := range spec.Floats {
 		if p.pending && !f.Pressed && !f.Summed {
 			f.Set(value, f.Get(p.value))
 		}

@@ -27,10 +27,10 @@ const (
 	Stamps
 	Lag
 	Tables
-	Parcels
+	Oversize
 	Fragments
-	Notices
-	Notes
+	Control
+	InspectorNotes
 	Padding
 	Handshake
 	Discarded
@@ -39,12 +39,12 @@ const (
 var overhead = [...]string{
 	Headers: "datagram headers", Acks: "acks", Segments: "segment headers", Masks: "change masks", Spawns: "spawns",
 	Despawns: "despawns", Stamps: "epochs and anchor ticks", Lag: "view times and teleport counts", Tables: "code tables",
-	Parcels: "entities too large for a datagram", Fragments: "message headers", Notices: "session notices",
-	Notes: "inspector's notes", Padding: "padding", Handshake: "handshake", Discarded: "stale or malformed",
+	Oversize: "entities too large for a datagram", Fragments: "message headers", Control: "session notices",
+	InspectorNotes: "inspector's notes", Padding: "padding", Handshake: "handshake", Discarded: "stale or malformed",
 }
 
-// Bill is the bits of one direction. It is not safe for concurrent use.
-type Bill struct {
+// Meter is the bits of one direction. It is not safe for concurrent use.
+type Meter struct {
 	// Reader stands in the datagram that is being charged.
 	bitio.Reader
 
@@ -59,8 +59,8 @@ type Bill struct {
 }
 
 // New returns an empty bill.
-func New() *Bill {
-	b := &Bill{items: map[Label]Item{}, columns: map[any][]Item{}}
+func New() *Meter {
+	b := &Meter{items: map[Label]Item{}, columns: map[any][]Item{}}
 	for _, name := range overhead {
 		b.Item(Label{Name: name})
 	}
@@ -68,7 +68,7 @@ func New() *Bill {
 }
 
 // Item returns the item with a label.
-func (b *Bill) Item(l Label) Item {
+func (b *Meter) Item(l Label) Item {
 	item, ok := b.items[l]
 	if !ok {
 		item = Item(len(b.labels))
@@ -78,19 +78,19 @@ func (b *Bill) Item(l Label) Item {
 }
 
 // Open starts on a datagram.
-func (b *Bill) Open(data []byte) {
+func (b *Meter) Open(data []byte) {
 	b.Reset(data)
 	b.size, b.left = b.Left(), b.Left()
 }
 
 // Charge puts down to an item what has been read since the last charge.
-func (b *Bill) Charge(item Item) {
+func (b *Meter) Charge(item Item) {
 	b.pending[item] += int64(b.left - b.Left())
 	b.left = b.Left()
 }
 
 // Close ends a datagram. One that was not read to its last byte counts as Discarded, all of it.
-func (b *Bill) Close() {
+func (b *Meter) Close() {
 	if b.Failed() || b.left >= 8 {
 		b.Add(Discarded, int64(b.size))
 	} else {
@@ -103,10 +103,10 @@ func (b *Bill) Close() {
 }
 
 // Add charges bits that were not read.
-func (b *Bill) Add(item Item, bits int64) { b.totals[item] += bits }
+func (b *Meter) Add(item Item, bits int64) { b.totals[item] += bits }
 
 // Totals yields the items that have cost something.
-func (b *Bill) Totals() iter.Seq2[Label, int64] {
+func (b *Meter) Totals() iter.Seq2[Label, int64] {
 	return func(yield func(Label, int64) bool) {
 		for item, bits := range b.totals {
 			if bits > 0 && !yield(b.labels[item], bits) {
@@ -121,11 +121,11 @@ type Place func(component string, s *schema.Schema, lane, blob int)
 
 // Columns returns the item of each lane and blob of a format, which it remembers under key.
 // Lay places the components; the lanes that are left over are rest's.
-func (b *Bill) Columns(key any, f *delta.Format, rest Item, lay func(Place)) []Item {
+func (b *Meter) Columns(key any, f *delta.Format, rest Item, lay func(Place)) []Item {
 	if columns, ok := b.columns[key]; ok {
 		return columns
 	}
-	columns := make([]Item, len(f.Lanes())+len(f.Blobs()))
+	columns := make([]Item, len(f.Lanes())+len(f.BlobLimits()))
 	for i := range columns {
 		columns[i] = rest
 	}
@@ -147,14 +147,14 @@ func (b *Bill) Columns(key any, f *delta.Format, rest Item, lay func(Place)) []I
 }
 
 // Record passes over a record, and charges each of its columns.
-func (b *Bill) Record(book *delta.Book, f *delta.Format, base delta.Baseline, columns []Item) {
+func (b *Meter) Record(book *delta.CodeTables, f *delta.Format, base delta.Baseline, columns []Item) {
 	if b.record = columns; b.passed == nil {
 		b.passed = b.chargeColumn
 	}
 	book.DecodeAndReport(&b.Reader, f, f.NewRow(), &base, b.passed)
 }
 
-func (b *Bill) chargeColumn(column int) {
+func (b *Meter) chargeColumn(column int) {
 	if column == delta.Mask {
 		b.Charge(Masks)
 	} else {

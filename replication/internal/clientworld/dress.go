@@ -14,7 +14,7 @@ import (
 
 // install makes an entry what its header says, and hands it to prediction and
 // display. Old is the shape that it had, or nil if it is new to the world or was provisional.
-func (m *Mirror) install(r *replica, old *snapshot.Shape) {
+func (m *World) install(r *replica, old *snapshot.Shape) {
 	if r.subject != nil {
 		r.subject.Reveal()
 		if !m.deservesSubject(r) {
@@ -35,44 +35,44 @@ func (m *Mirror) install(r *replica, old *snapshot.Shape) {
 	m.cast(r)
 }
 
-func (m *Mirror) cast(r *replica) {
+func (m *World) cast(r *replica) {
 	if r.actor != nil {
-		r.actor.Cast(r.entry, r.meta)
+		r.actor.Bind(r.entry, r.meta)
 	}
 	m.classify(r)
 }
 
-func (m *Mirror) deservesSubject(r *replica) bool {
+func (m *World) deservesSubject(r *replica) bool {
 	s := r.Shape
-	mayGain := s.Writes && slices.ContainsFunc(s.Kind.Parts, func(p *plan.Part) bool { return p.Predicted })
-	return s.Predicts || mayGain || r.meta.Touched || s.Role == plan.Owner && plan.IsPredictedKey(r.Key)
+	mayGain := s.OwnerWrites && slices.ContainsFunc(s.Kind.Specs, func(p *plan.ComponentSpec) bool { return p.Predicted })
+	return s.Predicted || mayGain || r.meta.Interacting || s.Role == plan.Owner && plan.IsPredictedSpawnKey(r.SpawnKey)
 }
 
 // predict hands an entity to the predictor. Born is as for [predict.Predictor.Add].
-func (m *Mirror) predict(r *replica, born int64) {
+func (m *World) predict(r *replica, born int64) {
 	m.subjects = append(m.predicted(), r)
 	r.subject = m.Predictor.Add(r.entry, r.meta, born)
 }
 
 // predicted returns the entities that have a subject, until the next change.
-func (m *Mirror) predicted() []*replica {
+func (m *World) predicted() []*replica {
 	m.subjects = slices.DeleteFunc(m.subjects, func(r *replica) bool { return r.subject == nil })
 	return m.subjects
 }
 
 // Predicts reports whether any entity is being predicted.
-func (m *Mirror) Predicts() bool { return len(m.predicted()) > 0 }
+func (m *World) Predicts() bool { return len(m.predicted()) > 0 }
 
-func (m *Mirror) unpredict(r *replica) {
+func (m *World) unpredict(r *replica) {
 	if r.subject != nil {
 		r.subject.Reveal()
 		r.subject.Drop()
-		r.subject, r.meta.Dormant = nil, false
+		r.subject, r.meta.PendingDespawn = nil, false
 	}
 }
 
 // undress takes off what an entity had for an owner or kind that it no longer has.
-func (m *Mirror) undress(r *replica, next *snapshot.Shape) {
+func (m *World) undress(r *replica, next *snapshot.Shape) {
 	m.unpredict(r)
 	kind, role := r.meta.Kind, plan.Observer
 	if r.meta.Mine() {
@@ -87,8 +87,8 @@ func (m *Mirror) undress(r *replica, next *snapshot.Shape) {
 		r.entry.RemoveComponent(kind.Tag)
 	}
 	for _, member := range next.Members {
-		for i := range member.Whole.Fields() {
-			if f := &member.Whole.Fields()[i]; !next.Role.Sees(f.Audience) && r.entry.HasComponent(member.Type) {
+		for i := range member.Lossless.Fields() {
+			if f := &member.Lossless.Fields()[i]; !next.Role.Receives(f.Audience) && r.entry.HasComponent(member.Type) {
 				f.Value(member.ValueIn(r.entry)).SetZero()
 			}
 		}
@@ -100,13 +100,13 @@ func (m *Mirror) undress(r *replica, next *snapshot.Shape) {
 }
 
 // dress adds and removes replicated components until they are the shape's. Predicted ones are the predictor's affair.
-func (m *Mirror) dress(r *replica) {
+func (m *World) dress(r *replica) {
 	e, s := r.entry, r.Shape
-	m.site.Mend()
+	m.site.ReserveArchetypes()
 	for _, c := range e.Archetype().ComponentTypes() {
-		if component := m.site.Lookup(c).Component; component != nil && s.Find(component) == nil && !r.meta.Predicts(s.Kind.Parts[component.Index]) {
+		if component := m.site.Lookup(c).Component; component != nil && s.Find(component) == nil && !r.meta.Predicts(s.Kind.Specs[component.Index]) {
 			if r.actor != nil {
-				r.actor.Shed(component)
+				r.actor.KeepRemoved(component)
 			}
 			e.RemoveComponent(c)
 		}
@@ -115,8 +115,8 @@ func (m *Mirror) dress(r *replica) {
 		e.AddComponent(s.Kind.Tag)
 	}
 	for i := range s.Members {
-		if member := &s.Members[i]; !e.HasComponent(member.Type) && !r.meta.Predicts(member.Part) {
-			if e.AddComponent(member.Type); member.Use == plan.Seeded {
+		if member := &s.Members[i]; !e.HasComponent(member.Type) && !r.meta.Predicts(member.ComponentSpec) {
+			if e.AddComponent(member.Type); member.Usage == plan.InitialOnly {
 				m.applyOnce(r, member, r.initial)
 			}
 		}
@@ -125,11 +125,11 @@ func (m *Mirror) dress(r *replica) {
 }
 
 // create puts an entity into the world.
-func (m *Mirror) create(r *replica) {
+func (m *World) create(r *replica) {
 	s, w := r.Shape, m.site.World
-	m.site.Mend()
+	m.site.ReserveArchetypes()
 	if len(s.Members) == 1 && s.Members[0].Resource {
-		holder := plan.Holder(w, s.Members[0].Type)
+		holder := plan.ResourceEntry(w, s.Members[0].Type)
 		// An entry belongs to one replica, so a later entity with the resource takes it over.
 		if earlier := m.replicaOf(holder); earlier != nil && earlier != r {
 			m.detach(earlier)
@@ -156,16 +156,16 @@ func (m *Mirror) create(r *replica) {
 }
 
 // applyOnce writes a value that the client goes on to change by itself.
-func (m *Mirror) applyOnce(r *replica, member *plan.Member, row delta.Row) {
+func (m *World) applyOnce(r *replica, member *plan.Member, row delta.Row) {
 	m.missed = false
-	member.Schema.Apply(&m.Env, member.ValueIn(r.entry), member.In(row))
-	if r.unresolved = r.unresolved || m.missed; member.Applied != nil {
-		member.Applied(r.live())
+	member.Schema.Apply(&m.Env, member.ValueIn(r.entry), member.RowIn(row))
+	if r.unresolved = r.unresolved || m.missed; member.OnApply != nil {
+		member.OnApply(r.live())
 	}
 }
 
 // apply writes the server's newest values of what this client does not run itself.
-func (m *Mirror) apply(r *replica, news bool) {
+func (m *World) apply(r *replica, news bool) {
 	if r.entry == nil || r.Shape == nil || r.subject != nil && r.subject.Hidden() {
 		return
 	}
@@ -173,13 +173,13 @@ func (m *Mirror) apply(r *replica, news bool) {
 		m.dress(r)
 	}
 	for i := range r.Shape.Members {
-		if member := &r.Shape.Members[i]; member.Use == plan.Shown && !r.meta.Predicts(member.Part) {
-			member.Schema.Apply(&m.Env, member.ValueIn(r.entry), member.In(r.row))
+		if member := &r.Shape.Members[i]; member.Usage == plan.Received && !r.meta.Predicts(member.ComponentSpec) {
+			member.Schema.Apply(&m.Env, member.ValueIn(r.entry), member.RowIn(r.row))
 		}
 	}
 	for i := 0; news && i < len(r.Shape.Members) && r.entry != nil; i++ {
-		if member := &r.Shape.Members[i]; member.Applied != nil && member.Use == plan.Shown && !r.meta.Predicts(member.Part) {
-			member.Applied(r.live())
+		if member := &r.Shape.Members[i]; member.OnApply != nil && member.Usage == plan.Received && !r.meta.Predicts(member.ComponentSpec) {
+			member.OnApply(r.live())
 		}
 	}
 }

@@ -25,7 +25,7 @@ type change struct {
 }
 
 // Watch adds a callback for a component's changes.
-func (m *Mirror) Watch(c *plan.Component, f func(*donburi.Entry)) {
+func (m *World) Watch(c *plan.Component, f func(*donburi.Entry)) {
 	m.OnChange[c.Index] = append(m.OnChange[c.Index], f)
 	for _, s := range m.slots {
 		if s.replica != nil {
@@ -35,7 +35,7 @@ func (m *Mirror) Watch(c *plan.Component, f func(*donburi.Entry)) {
 }
 
 // noteChanges compares an entity's next row, in its present shape, with the last.
-func (m *Mirror) noteChanges(r *replica, old *snapshot.Shape, oldRow, row delta.Row) {
+func (m *World) noteChanges(r *replica, old *snapshot.Shape, oldRow, row delta.Row) {
 	if old == nil {
 		return
 	}
@@ -57,24 +57,24 @@ func (m *Mirror) noteChanges(r *replica, old *snapshot.Shape, oldRow, row delta.
 }
 
 // differs reports whether the server has sent another value. Two roles' values are compared as an observer would get them.
-func (m *Mirror) differs(was *plan.Member, oldRow delta.Row, is *plan.Member, row delta.Row) bool {
+func (m *World) differs(was *plan.Member, oldRow delta.Row, is *plan.Member, row delta.Row) bool {
 	switch {
-	case was.Use > plan.Written || is.Use > plan.Written:
+	case was.Usage > plan.OwnerWritten || is.Usage > plan.OwnerWritten:
 		return false
 	case was.Schema == is.Schema:
-		overruled := is.Use == plan.Written && oldRow.Lanes[was.Stamp] != row.Lanes[is.Stamp]
-		return overruled || !was.In(oldRow).Equal(is.In(row))
+		overruled := is.Usage == plan.OwnerWritten && oldRow.Lanes[was.StampLane] != row.Lanes[is.StampLane]
+		return overruled || !was.RowIn(oldRow).Equal(is.RowIn(row))
 	}
 	observed := func(member *plan.Member, from delta.Row) delta.Row {
-		value, to := member.NewValue(), is.Observed.NewRow()
-		member.Schema.Apply(&m.Env, value, member.In(from))
-		is.Observed.Capture(&m.Env, value, to)
+		value, to := member.NewValue(), is.ToObservers.NewRow()
+		member.Schema.Apply(&m.Env, value, member.RowIn(from))
+		is.ToObservers.Capture(&m.Env, value, to)
 		return to
 	}
 	return !observed(was, oldRow).Equal(observed(is, row))
 }
 
-func (m *Mirror) noteChange(r *replica, component int) {
+func (m *World) noteChange(r *replica, component int) {
 	if !slices.Contains(r.changes, component) {
 		r.changes, m.changed = append(r.changes, component), append(m.changed, change{r, component})
 	}
@@ -90,7 +90,7 @@ func (r *replica) tell(callbacks []func(*donburi.Entry)) {
 }
 
 // Announce calls the callbacks for what has been spawned and changed.
-func (m *Mirror) Announce() {
+func (m *World) Announce() {
 	for i := 0; i < len(m.spawned); i++ {
 		m.spawned[i].announced = true
 		m.spawned[i].tell(m.OnSpawn)
@@ -105,7 +105,7 @@ func (m *Mirror) Announce() {
 }
 
 // despawning calls the callbacks for an entity that is about to go, if they have heard of it.
-func (m *Mirror) despawning(r *replica) {
+func (m *World) despawning(r *replica) {
 	if r.announced {
 		r.announced = false
 		r.tell(m.OnDespawn)

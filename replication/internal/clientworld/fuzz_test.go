@@ -78,11 +78,11 @@ func FuzzMirror(f *testing.F) {
 		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		site, err := plan.Open(game)(ecs.NewWorld())
+		site, err := plan.Unwrap(game)(ecs.NewWorld())
 		require.NoError(t, err)
 		m, err := clientworld.New(site, link.New([]link.Channel{{Delivery: link.Ordered}}, 0))
 		require.NoError(t, err)
-		site.Self, site.Driver = 1, driver{Mirror: m}
+		site.Self, site.Driver = 1, driver{World: m}
 		m.Reset(0)
 		for n := int64(1); len(data) >= 32; n, data = n+1, data[32:] {
 			m.Begin()
@@ -97,30 +97,30 @@ func FuzzMirror(f *testing.F) {
 			m.Reconcile()
 			m.Tick(0)
 			m.Tick(0)
-			m.Show(interp.Frame{Past: past, Present: past + 2, Seconds: 0.03})
+			m.Show(interp.Frame{RenderTick: past, ServerTick: past + 2, Seconds: 0.03})
 			require.LessOrEqual(t, site.World.Len(), 64*int(n))
 		}
 	})
 }
 
-func feed(m *clientworld.Mirror, snapshot int64, piece []byte) error {
+func feed(m *clientworld.World, snapshot int64, piece []byte) error {
 	switch piece[0] % 8 {
 	case 0:
 		var r bitio.Reader
 		r.Reset(append([]byte{byte(snapshot), byte(snapshot >> 8)}, piece[1:]...))
 		return m.Receiver.Read(&r, snapshot)
 	case 1:
-		return m.Receiver.Unpack(piece[1:])
+		return m.Receiver.ReadReliable(piece[1:])
 	case 2:
-		_ = m.Haunt(&control.Ghost{Entity: piece[1:], Ticks: 3}, float64(2*snapshot))
+		_ = m.Haunt(&control.ShortLived{Entity: piece[1:], Ticks: 3}, float64(2*snapshot))
 		return link.ErrStale // there is no batch
 	}
-	return m.Receiver.Unpack(parcel(snapshot, piece[1], piece[2], piece[3], piece[4], piece[5], piece[6:]))
+	return m.Receiver.ReadReliable(parcel(snapshot, piece[1], piece[2], piece[3], piece[4], piece[5], piece[6:]))
 }
 
 // driver leaves out what only a whole client can do.
 type driver struct {
-	*clientworld.Mirror
+	*clientworld.World
 	unused
 }
 
@@ -129,12 +129,12 @@ type unused struct{ plan.Driver }
 // A fuzzer whose input stopped at the first check would find nothing.
 func TestTheFuzzersParcelsAreWellFormed(t *testing.T) {
 	for i := range byte(16) {
-		site, err := plan.Open(everySort())(ecs.NewWorld())
+		site, err := plan.Unwrap(everySort())(ecs.NewWorld())
 		require.NoError(t, err)
 		m, err := clientworld.New(site, link.New([]link.Channel{{Delivery: link.Ordered}}, 0))
 		require.NoError(t, err)
 		m.Reset(0)
-		require.NoError(t, m.Receiver.Unpack(parcel(1, i, i, i, 0, 1, make([]byte, 26))))
+		require.NoError(t, m.Receiver.ReadReliable(parcel(1, i, i, i, 0, 1, make([]byte, 26))))
 		require.Len(t, m.Receiver.Batch.Records, 1)
 	}
 }

@@ -13,11 +13,11 @@ import (
 // inStep reports whether an entity comes and goes with the shown past, rather than at once.
 func (r *replica) inStep() bool {
 	s := r.Shape
-	return s != nil && s.Interpolates && s.Role == plan.Observer && !s.Predicts && !r.meta.Touched && !s.Members[0].Resource
+	return s != nil && s.Interpolated && s.Role == plan.Observer && !s.Predicted && !r.meta.Interacting && !s.Members[0].Resource
 }
 
 // Arrive puts into the world the entities whose time has come.
-func (m *Mirror) Arrive(past float64) {
+func (m *World) Arrive(past float64) {
 	var due []*replica
 	m.arriving = slices.DeleteFunc(m.arriving, func(r *replica) bool {
 		waits := !r.gone && r.inStep() && r.appearAt > past
@@ -32,7 +32,7 @@ func (m *Mirror) Arrive(past float64) {
 	}
 	for _, r := range due {
 		for i := 0; i < len(r.Shape.Members) && r.entry != nil; i++ {
-			if member := &r.Shape.Members[i]; member.Use == plan.Seeded {
+			if member := &r.Shape.Members[i]; member.Usage == plan.InitialOnly {
 				m.applyOnce(r, member, r.initial)
 			}
 		}
@@ -44,7 +44,7 @@ func (m *Mirror) Arrive(past float64) {
 }
 
 // leave notes that an entity has gone from the server's view for this client.
-func (m *Mirror) leave(r *replica, tick float64) {
+func (m *World) leave(r *replica, tick float64) {
 	if !r.isLeaving {
 		r.isLeaving, r.vanishAt, r.plain = true, tick, nil
 		m.leaving = append(m.leaving, r)
@@ -52,7 +52,7 @@ func (m *Mirror) leave(r *replica, tick float64) {
 }
 
 // Farewell is leave for an entity that is gone for good, ahead of its removal in a snapshot.
-func (m *Mirror) Farewell(id uint32, tick int64) {
+func (m *World) Farewell(id uint32, tick int64) {
 	if r := m.find(id); r != nil && r.ID == id {
 		m.leave(r, float64(tick))
 		m.slot(id).dead = id
@@ -60,8 +60,8 @@ func (m *Mirror) Farewell(id uint32, tick int64) {
 }
 
 // Haunt shows an entity that has gone, for as long as it lived, unless this client has seen it.
-func (m *Mirror) Haunt(g *control.Ghost, past float64) error {
-	e, err := m.Shapes.ReadWhole(g.Entity)
+func (m *World) Haunt(g *control.ShortLived, past float64) error {
+	e, err := m.Shapes.ReadFullEntity(g.Entity)
 	if err != nil || m.slot(e.ID).seen.has(e.ID) {
 		return err
 	}
@@ -70,13 +70,13 @@ func (m *Mirror) Haunt(g *control.Ghost, past float64) error {
 	}
 	r := m.newReplica(past)
 	m.reshape(r, e.Header, e.Row, e.Initial, int64(past))
-	m.leave(r, past+float64(min(max(g.Ticks, 1), m.site.Reach())))
+	m.leave(r, past+float64(min(max(g.Ticks, 1), m.site.MaxPredictionTicks())))
 	r.lingers = true
 	return nil
 }
 
 // Depart removes the entities whose time is up, and that are owed no message.
-func (m *Mirror) Depart(past float64, owed func(id uint32) bool) {
+func (m *World) Depart(past float64, owed func(id uint32) bool) {
 	for i := 0; i < len(m.leaving); i++ {
 		r := m.leaving[i]
 		waits := (r.inStep() || r.lingers) && r.vanishAt > past || owed(r.ID)
@@ -89,7 +89,7 @@ func (m *Mirror) Depart(past float64, owed func(id uint32) bool) {
 }
 
 // vanish removes an entity for good.
-func (m *Mirror) vanish(r *replica) {
+func (m *World) vanish(r *replica) {
 	if r.gone {
 		return
 	}
@@ -112,7 +112,7 @@ func (r *replica) isResource() bool {
 }
 
 // detach lets go of an entry.
-func (m *Mirror) detach(r *replica) {
+func (m *World) detach(r *replica) {
 	if r.subject != nil {
 		r.subject.Drop()
 	}
@@ -120,18 +120,18 @@ func (m *Mirror) detach(r *replica) {
 		w.end()
 	}
 	if r.actor != nil {
-		r.actor.Remove()
+		r.actor.Unbind()
 	}
-	r.entry, r.subject, r.writes, r.plain, r.meta.Dormant, m.reshaped = nil, nil, nil, nil, false, true
+	r.entry, r.subject, r.writes, r.plain, r.meta.PendingDespawn, m.reshaped = nil, nil, nil, nil, false, true
 }
 
-func (m *Mirror) forget(r *replica) {
+func (m *World) forget(r *replica) {
 	r.gone = true
 	if index := int(plan.Index(r.ID)); index < len(m.slots) && m.slots[index].replica == r {
 		m.slots[index].replica = nil
 	}
-	if m.keyed[r.meta.Key] == r {
-		delete(m.keyed, r.meta.Key)
+	if m.keyed[r.meta.SpawnKey] == r {
+		delete(m.keyed, r.meta.SpawnKey)
 	}
 	delete(m.aliases, r.alias)
 }
@@ -143,7 +143,7 @@ func removed(w donburi.World, e donburi.Entity) {
 	if meta == nil {
 		return
 	}
-	r, ok := meta.Record.(*replica)
+	r, ok := meta.State.(*replica)
 	if !ok || r.entry == nil || r.removing {
 		return
 	}
@@ -161,11 +161,11 @@ func removed(w donburi.World, e donburi.Entity) {
 }
 
 // Ready reports whether a letter's entities are in the world or known to have gone, and its time has come.
-func (m *Mirror) Ready(l *message.Letter, past float64) bool {
+func (m *World) Ready(l *message.Envelope, past float64) bool {
 	for _, id := range l.Awaited {
 		switch r := m.find(id); {
 		case r == nil:
-			if l.Snapshot >= m.Receiver.Floor() && m.slot(id).heard < l.Snapshot && m.slot(id).dead != id {
+			if l.Snapshot >= m.Receiver.LevelStart() && m.slot(id).heard < l.Snapshot && m.slot(id).dead != id {
 				return false
 			}
 		case r.entry == nil, id == l.Target && r.inStep() && float64(l.Tick) > past:
@@ -176,7 +176,7 @@ func (m *Mirror) Ready(l *message.Letter, past float64) bool {
 }
 
 // Addressee returns a letter's target with all its components, even if its despawn has been predicted.
-func (m *Mirror) Addressee(id uint32) (*donburi.Entry, bool) {
+func (m *World) Addressee(id uint32) (*donburi.Entry, bool) {
 	if r := m.find(id); r != nil && r.subject != nil {
 		r.subject.Reveal()
 	}

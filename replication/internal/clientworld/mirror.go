@@ -22,19 +22,19 @@ import (
 // ErrServersWorld is for a client on a world that a server replicates.
 var ErrServersWorld = errors.New("this world is a server's; give the client one of its own")
 
-// Mirror is the replicated entities of a client's world.
-type Mirror struct {
+// World is the replicated entities of a client's world.
+type World struct {
 	Events
 	Env       schema.Env
 	Shapes    *snapshot.Shapes
 	Receiver  *snapshot.Receiver
-	Stage     *interp.Stage
+	Stage     *interp.Interpolator
 	Predictor *predict.Predictor
-	Uplink    *uplink.Writer
+	Uplink    *uplink.Sender
 	// Unpredicted shows the server's newest values in place of predictions.
 	Unpredicted bool
 
-	site  *plan.Site
+	site  *plan.Instance
 	link  *link.Link
 	slots []slot // by index
 
@@ -68,14 +68,14 @@ type replica struct {
 	snapshot.Header           // zero while it is provisional
 	row, initial    delta.Row // the newest; anchors are run forward to tick
 
-	mirror *Mirror
+	mirror *World
 	entity donburi.Entity // of entry
 	meta   *plan.Meta
 
-	subject *predict.Subject
+	subject *predict.PredictedEntity
 	writes  []*write
 	anchors delta.Row
-	shadows []*deadreckon.Shadow
+	shadows []*deadreckon.DeadReckoner
 
 	appearAt, vanishAt float64
 	isLeaving, gone    bool
@@ -87,8 +87,8 @@ type replica struct {
 	warped             bool  // it has teleported since the last correction
 	touchedAt          int64 // the last tick in which the player interacted with it
 	alias              uint32
-	changes            []int                    // components that OnChange has yet to hear of
-	claimed            map[*plan.Part]delta.Row // what a ClientSpawned one was announced with
+	changes            []int                             // components that OnChange has yet to hear of
+	claimed            map[*plan.ComponentSpec]delta.Row // what a ClientSpawned one was announced with
 }
 
 // live returns the entry as the game is to have it. Looking up a former entity of its slot makes it pass for that.
@@ -96,7 +96,7 @@ func (r *replica) live() *donburi.Entry { return r.entry.World.Entry(r.entity) }
 
 // enter gives the replica an entity of the world, and keeps the handlers that the world's OnCreate has set.
 func (r *replica) enter(e *donburi.Entry) {
-	if early := plan.MetaOf(e); early != nil && early.Site == nil && early.Handlers != nil {
+	if early := plan.MetaOf(e); early != nil && early.Instance == nil && early.Handlers != nil {
 		r.meta.Handlers = early.Handlers
 	}
 	r.entry, r.entity = e, e.Entity()
@@ -104,8 +104,8 @@ func (r *replica) enter(e *donburi.Entry) {
 }
 
 // New returns an empty mirror. It removes what an earlier client has left in the world.
-func New(site *plan.Site, l *link.Link) (*Mirror, error) {
-	m := new(Mirror)
+func New(site *plan.Instance, l *link.Link) (*World, error) {
+	m := new(World)
 	m.start(site, l)
 	m.OnChange = make([][]func(*donburi.Entry), len(site.Components))
 
@@ -114,7 +114,7 @@ func New(site *plan.Site, l *link.Link) (*Mirror, error) {
 		if a.Count() == 0 || !slices.Contains(a.ComponentTypes(), donburi.IComponentType(plan.MetaType)) {
 			continue
 		}
-		if old := plan.MetaType.Get(site.World.Entry(a.Entities()[0])).Site; old != nil && old.IsServer {
+		if old := plan.MetaType.Get(site.World.Entry(a.Entities()[0])).Instance; old != nil && old.IsServer {
 			return nil, ErrServersWorld
 		}
 		if c := site.Lookup(a.ComponentTypes()[0]).Component; c == nil || !c.Resource {
@@ -128,21 +128,21 @@ func New(site *plan.Site, l *link.Link) (*Mirror, error) {
 	return m, nil
 }
 
-func (m *Mirror) start(site *plan.Site, l *link.Link) {
-	*m = Mirror{Events: m.Events, site: site, link: l, Shapes: snapshot.NewShapes(site.Plan), Uplink: uplink.NewWriter(l)}
-	m.Receiver, m.Stage = snapshot.NewReceiver(m.Shapes), interp.NewStage(site, &m.Env)
+func (m *World) start(site *plan.Instance, l *link.Link) {
+	*m = World{Events: m.Events, site: site, link: l, Shapes: snapshot.NewShapes(site.Plan), Uplink: uplink.NewSender(l)}
+	m.Receiver, m.Stage = snapshot.NewReceiver(m.Shapes), interp.New(site, &m.Env)
 	m.Predictor = predict.New(site, &m.Env, m.step)
 	m.Env.ToWire, m.Env.FromWire = m.toWire, m.fromWire
 	m.keyed, m.aliases, m.dismissed = map[uint32]*replica{}, map[uint32]*replica{}, map[uint32]int64{}
 }
 
 // Restart removes every entity, and forgets all but the game's callbacks.
-func (m *Mirror) Restart(l *link.Link) {
+func (m *World) Restart(l *link.Link) {
 	m.Reset(0)
 	m.start(m.site, l)
 }
 
-func (m *Mirror) slot(id uint32) *slot {
+func (m *World) slot(id uint32) *slot {
 	index := int(plan.Index(id))
 	if missing := index + 1 - len(m.slots); missing > 0 {
 		m.slots = append(m.slots, make([]slot, missing)...)
@@ -151,7 +151,7 @@ func (m *Mirror) slot(id uint32) *slot {
 }
 
 // find returns the replica with an id or alias, or nil.
-func (m *Mirror) find(id uint32) *replica {
+func (m *World) find(id uint32) *replica {
 	index := int(plan.Index(id))
 	switch {
 	case id == uint32(index):
@@ -168,7 +168,7 @@ func (m *Mirror) find(id uint32) *replica {
 }
 
 // Entry returns the entity with an id, if it is in the world.
-func (m *Mirror) Entry(id uint32) (*donburi.Entry, bool) {
+func (m *World) Entry(id uint32) (*donburi.Entry, bool) {
 	if r := m.find(id); r != nil && r.entry != nil {
 		return r.live(), true
 	}
@@ -176,10 +176,10 @@ func (m *Mirror) Entry(id uint32) (*donburi.Entry, bool) {
 }
 
 // Mine returns the first of this client's entities that matches.
-func (m *Mirror) Mine(matches func(*donburi.Entry) bool) (*donburi.Entry, bool) {
+func (m *World) Mine(matches func(*donburi.Entry) bool) (*donburi.Entry, bool) {
 	m.own = slices.DeleteFunc(m.own, func(r *replica) bool { return r.gone || !r.meta.Mine() })
 	for _, r := range m.own {
-		if r.entry != nil && !r.meta.Dormant && matches(r.live()) {
+		if r.entry != nil && !r.meta.PendingDespawn && matches(r.live()) {
 			return r.entry, true
 		}
 	}
@@ -194,15 +194,15 @@ func enlist(list []*replica, r *replica) []*replica {
 	return append(list, r)
 }
 
-func (m *Mirror) replicaOf(e *donburi.Entry) *replica {
-	if meta := plan.MetaOf(e); meta != nil && meta.Site == m.site {
-		return meta.Record.(*replica)
+func (m *World) replicaOf(e *donburi.Entry) *replica {
+	if meta := plan.MetaOf(e); meta != nil && meta.Instance == m.site {
+		return meta.State.(*replica)
 	}
 	return nil
 }
 
 // Reset removes every entity, for a level that starts at a snapshot.
-func (m *Mirror) Reset(floor int64) {
+func (m *World) Reset(floor int64) {
 	all := slices.Concat(m.leaving, m.provisional)
 	for _, s := range m.slots {
 		if s.replica != nil {

@@ -11,7 +11,7 @@ import (
 )
 
 // Commit takes in the batch that the receiver has just read.
-func (m *Mirror) Commit() {
+func (m *World) Commit() {
 	m.Receiver.Commit()
 	b := &m.Receiver.Batch
 	tick := m.site.TickOf(b.Snapshot)
@@ -22,11 +22,11 @@ func (m *Mirror) Commit() {
 }
 
 // take deals with any record.
-func (m *Mirror) take(b *snapshot.Batch, rec *snapshot.Record, tick int64) {
+func (m *World) take(b *snapshot.Batch, rec *snapshot.Record, tick int64) {
 	s := m.slot(rec.Index)
 	r := s.replica
 	switch s.heard = max(s.heard, b.Snapshot); {
-	case rec.Void || rec.Shape != nil && rec.ID == s.dead:
+	case rec.Ignored || rec.Shape != nil && rec.ID == s.dead:
 	case rec.Shape == nil:
 		if r != nil {
 			m.leave(r, float64(tick))
@@ -35,9 +35,9 @@ func (m *Mirror) take(b *snapshot.Batch, rec *snapshot.Record, tick int64) {
 		m.introduce(rec.Header, b.Row(rec), b.Initial(rec), tick)
 	case r == nil || r.Header != rec.Header:
 	case !rec.Late:
-		m.update(r, b.Row(rec), tick, m.site.TickOf(rec.Rested))
-	case r.actor != nil && !r.Shape.Reckons && tick < r.tick:
-		r.actor.Take(interp.Sample{Layout: &r.Shape.Layout, Row: b.Row(rec), Tick: float64(tick)}, 0)
+		m.update(r, b.Row(rec), tick, m.site.TickOf(rec.UnchangedAt))
+	case r.actor != nil && !r.Shape.DeadReckoned && tick < r.tick:
+		r.actor.AddSample(interp.Sample{Layout: &r.Shape.Layout, Row: b.Row(rec), Tick: float64(tick)}, 0)
 	}
 }
 
@@ -48,26 +48,26 @@ func clone(row delta.Row) delta.Row {
 // padded is clone with room for the padding. A short row lies inside its core, which saves a cache miss.
 func (r *replica) padded(row delta.Row, shape *snapshot.Shape) delta.Row {
 	lanes := r.short[:]
-	if clear(lanes); shape.Format.Groups() > 1 {
+	if clear(lanes); shape.Format.Vectors() > 1 {
 		lanes = make([]uint32, shape.Format.Stride())
 	}
-	r.lanes = delta.GroupAt(lanes)
+	r.lanes = delta.VectorAt(lanes)
 	return delta.Row{Lanes: append(lanes[:0], row.Lanes...), Blobs: slices.Clone(row.Blobs)}
 }
 
 // introduce deals with an entity that is new, or has a new owner, components or place.
-func (m *Mirror) introduce(h snapshot.Header, row, initial delta.Row, tick int64) {
+func (m *World) introduce(h snapshot.Header, row, initial delta.Row, tick int64) {
 	s := m.slot(h.ID)
 	if s.replica != nil && s.replica.ID != h.ID {
 		m.leave(s.replica, float64(tick))
 		s.replica = nil
 	}
-	if s.seen.add(h.ID); m.wasDismissed(h.Key) {
+	if s.seen.add(h.ID); m.wasDismissed(h.SpawnKey) {
 		s.dead = h.ID
 		return
 	}
 	if s.replica == nil {
-		s.replica = m.confirm(h.Key)
+		s.replica = m.confirm(h.SpawnKey)
 	}
 	if s.replica == nil {
 		s.replica = m.newReplica(float64(tick))
@@ -75,45 +75,45 @@ func (m *Mirror) introduce(h snapshot.Header, row, initial delta.Row, tick int64
 	m.reshape(s.replica, h, row, initial, tick)
 }
 
-func (m *Mirror) newReplica(appearAt float64) *replica {
+func (m *World) newReplica(appearAt float64) *replica {
 	r := &replica{core: new(core), mirror: m, appearAt: appearAt}
-	r.meta = &plan.Meta{Site: m.site, Record: r}
+	r.meta = &plan.Meta{Instance: m.site, State: r}
 	m.arriving = append(m.arriving, r)
 	return r
 }
 
-func (m *Mirror) reshape(r *replica, h snapshot.Header, row, initial delta.Row, tick int64) {
+func (m *World) reshape(r *replica, h snapshot.Header, row, initial delta.Row, tick int64) {
 	old, oldRow := r.Header, clone(r.row)
-	jump := old.Shape != nil && (old.Warps != h.Warps || r.isLeaving)
+	jump := old.Shape != nil && (old.Teleports != h.Teleports || r.isLeaving)
 	r.Header, r.row, r.initial, r.isLeaving, r.warped = h, r.padded(row, h.Shape), clone(initial), false, r.warped || jump
 	if r.entry == nil {
-		r.meta.SeededAt = tick
+		r.meta.FirstTick = tick
 	}
 	if r.meta.Kind != nil && r.entry != nil && (r.meta.Owner != h.Owner || r.meta.Kind != h.Shape.Kind) {
 		m.undress(r, h.Shape)
 	}
-	r.meta.ID, r.meta.Owner, r.meta.Kind, r.meta.Interpolated = h.ID, h.Owner, h.Shape.Kind, h.Shape.Interpolates
-	if r.meta.Key == 0 {
-		r.meta.Key = h.Key
+	r.meta.ID, r.meta.Owner, r.meta.Kind, r.meta.Interpolated = h.ID, h.Owner, h.Shape.Kind, h.Shape.Interpolated
+	if r.meta.SpawnKey == 0 {
+		r.meta.SpawnKey = h.SpawnKey
 	}
 	if fresh := old.Shape == nil && r.alias == 0; h.Shape.Role == plan.Owner && (fresh || !slices.Contains(m.own, r)) {
 		m.own = enlist(m.own, r)
 	}
-	if h.Shape.Refers && (old.Shape == nil || !old.Shape.Refers && !slices.Contains(m.referring, r)) {
+	if h.Shape.HasReferences && (old.Shape == nil || !old.Shape.HasReferences && !slices.Contains(m.referring, r)) {
 		m.referring = append(m.referring, r)
 	}
-	if h.Shape.Reckons {
-		r.anchors, r.shadows = clone(row), make([]*deadreckon.Shadow, len(h.Shape.Members))
-		if old.Shape == nil || !old.Shape.Reckons && !slices.Contains(m.reckoning, r) {
+	if h.Shape.DeadReckoned {
+		r.anchors, r.shadows = clone(row), make([]*deadreckon.DeadReckoner, len(h.Shape.Members))
+		if old.Shape == nil || !old.Shape.DeadReckoned && !slices.Contains(m.reckoning, r) {
 			m.reckoning = append(m.reckoning, r)
 		}
 		m.runForward(r, r.row, max(tick, r.tick))
 	}
-	if r.tick = max(tick, r.tick); h.Shape.Smooths && r.actor == nil {
-		r.actor = m.Stage.NewActor()
+	if r.tick = max(tick, r.tick); h.Shape.Smoothed && r.actor == nil {
+		r.actor = m.Stage.NewEntity()
 	}
 	if r.actor != nil {
-		r.actor.Take(interp.Sample{Layout: &h.Shape.Layout, Row: r.row, Tick: float64(r.tick), Jump: jump}, 0)
+		r.actor.AddSample(interp.Sample{Layout: &h.Shape.Layout, Row: r.row, Tick: float64(r.tick), Teleported: jump}, 0)
 	}
 	if r.entry != nil {
 		m.noteChanges(r, old.Shape, oldRow, r.row)
@@ -122,8 +122,8 @@ func (m *Mirror) reshape(r *replica, h snapshot.Header, row, initial delta.Row, 
 }
 
 // update deals with a newer row in the same shape.
-func (m *Mirror) update(r *replica, row delta.Row, tick, rested int64) {
-	if tick = max(tick, r.tick); r.Shape.Reckons {
+func (m *World) update(r *replica, row delta.Row, tick, rested int64) {
+	if tick = max(tick, r.tick); r.Shape.DeadReckoned {
 		r.anchors.Set(row)
 		m.scratch = delta.Row{Lanes: append(m.scratch.Lanes[:0], row.Lanes...), Blobs: append(m.scratch.Blobs[:0], row.Blobs...)}
 		row, rested = m.scratch, 0
@@ -135,7 +135,7 @@ func (m *Mirror) update(r *replica, row delta.Row, tick, rested int64) {
 	}
 	r.row.Set(row)
 	if r.tick = tick; r.actor != nil {
-		r.actor.Take(interp.Sample{Layout: &r.Shape.Layout, Row: r.row, Tick: float64(tick)}, float64(rested))
+		r.actor.AddSample(interp.Sample{Layout: &r.Shape.Layout, Row: r.row, Tick: float64(tick)}, float64(rested))
 	}
 	if r.entry == nil {
 		return
@@ -150,24 +150,24 @@ func (m *Mirror) update(r *replica, row delta.Row, tick, rested int64) {
 }
 
 // runForward replaces the anchors in a row with the values at a tick.
-func (m *Mirror) runForward(r *replica, row delta.Row, tick int64) {
+func (m *World) runForward(r *replica, row delta.Row, tick int64) {
 	for i := range r.Shape.Members {
-		if member := &r.Shape.Members[i]; member.Step != nil {
+		if member := &r.Shape.Members[i]; member.Simulate != nil {
 			if r.shadows[i] == nil {
-				r.shadows[i] = deadreckon.New(m.site.Plan, &m.Env, member.Part)
+				r.shadows[i] = deadreckon.New(m.site.Plan, &m.Env, member.ComponentSpec)
 			}
-			r.shadows[i].Follow(member, row, tick)
+			r.shadows[i].RunForward(member, row, tick)
 		}
 	}
 }
 
 // reckon gives each simulated entity the record that the server has had no need to send.
-func (m *Mirror) reckon(newest, settled int64) {
-	m.reckoning = slices.DeleteFunc(m.reckoning, func(r *replica) bool { return r.gone || !r.Shape.Reckons })
+func (m *World) reckon(newest, settled int64) {
+	m.reckoning = slices.DeleteFunc(m.reckoning, func(r *replica) bool { return r.gone || !r.Shape.DeadReckoned })
 	for _, r := range m.reckoning {
 		// A prediction is checked only against what is certain; what is merely shown cannot wait for that.
 		tick := newest
-		if r.Shape.Predicts {
+		if r.Shape.Predicted {
 			tick = settled
 		}
 		if r.isLeaving {

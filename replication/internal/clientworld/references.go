@@ -8,7 +8,7 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-func (m *Mirror) toWire(local uint64) uint32 {
+func (m *World) toWire(local uint64) uint32 {
 	if e, ok := plan.Entry(m.site.World, donburi.Entity(local)); ok {
 		if r := m.replicaOf(e); r != nil {
 			return max(r.ID, r.alias)
@@ -17,7 +17,7 @@ func (m *Mirror) toWire(local uint64) uint32 {
 	return 0
 }
 
-func (m *Mirror) fromWire(id uint32) uint64 {
+func (m *World) fromWire(id uint32) uint64 {
 	if id != 0 {
 		if e, ok := m.Entry(id); ok {
 			return uint64(e.Entity())
@@ -28,12 +28,12 @@ func (m *Mirror) fromWire(id uint32) uint64 {
 }
 
 // resolve reads references again after entities have come or gone.
-func (m *Mirror) resolve() {
+func (m *World) resolve() {
 	if !m.reshaped {
 		return
 	}
 	m.reshaped = false
-	m.referring = slices.DeleteFunc(m.referring, func(r *replica) bool { return r.gone || !r.Shape.Refers })
+	m.referring = slices.DeleteFunc(m.referring, func(r *replica) bool { return r.gone || !r.Shape.HasReferences })
 	for _, r := range m.referring {
 		if m.apply(r, false); r.unresolved && r.entry != nil {
 			m.resolveOwn(r)
@@ -42,22 +42,22 @@ func (m *Mirror) resolve() {
 }
 
 // resolveOwn sets the references, and nothing else, in components that this client changes by itself.
-func (m *Mirror) resolveOwn(r *replica) {
+func (m *World) resolveOwn(r *replica) {
 	m.missed = false
 	for i := range r.Shape.Members {
 		member, row := &r.Shape.Members[i], r.row
-		if member.Use == plan.Seeded {
+		if member.Usage == plan.InitialOnly {
 			row = r.initial
-		} else if member.Use != plan.Written {
+		} else if member.Usage != plan.OwnerWritten {
 			continue
 		}
-		if !member.Schema.Refers() || !r.entry.HasComponent(member.Type) {
+		if !member.Schema.HasReferences() || !r.entry.HasComponent(member.Type) {
 			continue
 		}
 		first := member.NewValue()
-		member.Schema.Apply(&m.Env, first, member.In(row))
+		member.Schema.Apply(&m.Env, first, member.RowIn(row))
 		for _, f := range member.Schema.Fields() {
-			if f.Refers {
+			if f.HasReferences {
 				f.Value(member.ValueIn(r.entry)).Set(f.Value(first))
 			}
 		}

@@ -19,9 +19,9 @@ type core struct {
 	archetype int             // as the mirror last left it, or -1
 	plain     *snapshot.Shape // its own, if all that a record calls for is to be applied and shown
 	tick      int64
-	actor     *interp.Actor
-	lanes     *delta.Group // of its row: short, unless they are more
-	short     delta.Group
+	actor     *interp.EntityInterp
+	lanes     *delta.Vector // of its row: short, unless they are more
+	short     delta.Vector
 }
 
 // backlog is plain entities whose rows lie end to end in a batch, and have yet to be written into the world.
@@ -34,7 +34,7 @@ type backlog struct {
 }
 
 // takeRuns takes plain entities together, and the others one by one.
-func (m *Mirror) takeRuns(b *snapshot.Batch, tick int64) {
+func (m *World) takeRuns(b *snapshot.Batch, tick int64) {
 	for i := range b.Runs {
 		run := &b.Runs[i]
 		for members, at := run.Members, int(run.Lane); members != 0; {
@@ -44,7 +44,7 @@ func (m *Mirror) takeRuns(b *snapshot.Batch, tick int64) {
 				m.take(b, new(run.Record(bits.TrailingZeros64(members), at)), tick)
 				rest &= rest - 1
 			} else {
-				m.keepRows(run, m.backlog.cores[:bits.OnesCount64(members&^rest)], delta.GroupAt(b.Rows.Lanes[at:]), tick)
+				m.keepRows(run, m.backlog.cores[:bits.OnesCount64(members&^rest)], delta.VectorAt(b.Rows.Lanes[at:]), tick)
 			}
 			members, at = rest, at+bits.OnesCount64(members&^rest)*run.Shape.Format.Stride()
 		}
@@ -53,7 +53,7 @@ func (m *Mirror) takeRuns(b *snapshot.Batch, tick int64) {
 }
 
 // gather adds the first members to the backlog, as long as they are plain and alike, and returns the others.
-func (m *Mirror) gather(b *snapshot.Batch, run *snapshot.Run, members uint64, at int) (rest uint64) {
+func (m *World) gather(b *snapshot.Batch, run *snapshot.Run, members uint64, at int) (rest uint64) {
 	first, l := m.slots[run.Indices[bits.TrailingZeros64(members)%delta.MaxRun]].core, &m.backlog
 	if first == nil || first.plain != run.Shape {
 		return members
@@ -87,8 +87,8 @@ func (l *backlog) find(slots []slot, indices *[delta.MaxRun]uint32, members uint
 }
 
 // keepRows gives cores their rows, and those that are shown smoothly a sample.
-func (m *Mirror) keepRows(run *snapshot.Run, cores []*core, rows *delta.Group, tick int64) {
-	shape, groups, acts := run.Shape, run.Shape.Format.Groups(), false
+func (m *World) keepRows(run *snapshot.Run, cores []*core, rows *delta.Vector, tick int64) {
+	shape, groups, acts := run.Shape, run.Shape.Format.Vectors(), false
 	for n, c := range cores {
 		if c.tick, acts = tick, acts || c.actor != nil; groups == 1 {
 			c.short.Set(rows.Next(n), 1)
@@ -99,20 +99,20 @@ func (m *Mirror) keepRows(run *snapshot.Run, cores []*core, rows *delta.Group, t
 	if !acts {
 		return
 	}
-	rested := float64(m.site.TickOf(run.Rested))
+	rested := float64(m.site.TickOf(run.UnchangedAt))
 	for _, c := range cores {
 		if c.actor != nil {
-			c.actor.Take(interp.Sample{Layout: &shape.Layout, Row: delta.Row{Lanes: c.lanes.Lanes(len(shape.Row.Lanes))}, Tick: float64(tick)}, rested)
-			c.actor.Replaced()
+			c.actor.AddSample(interp.Sample{Layout: &shape.Layout, Row: delta.Row{Lanes: c.lanes.Lanes(len(shape.Row.Lanes))}, Tick: float64(tick)}, rested)
+			c.actor.MarkRestored()
 		}
 	}
 }
 
 // applyBacklog writes the backlog into the world, a field at a time.
-func (m *Mirror) applyBacklog(b *snapshot.Batch) {
+func (m *World) applyBacklog(b *snapshot.Batch) {
 	l := &m.backlog
 	for i := 0; l.Len() > 0 && i < len(l.shape.Members); i++ {
-		if member := &l.shape.Members[i]; member.Use == plan.Shown && len(member.Schema.Lanes()) > 0 {
+		if member := &l.shape.Members[i]; member.Usage == plan.Received && len(member.Schema.Lanes()) > 0 {
 			member.Schema.ApplyLanes(&m.Env, l.Read(member.Type), b.Rows.Lanes[l.from+member.Lane:], l.shape.Format.Stride())
 		}
 	}
@@ -120,10 +120,10 @@ func (m *Mirror) applyBacklog(b *snapshot.Batch) {
 }
 
 // classify decides whether an entity's records may take the short way.
-func (m *Mirror) classify(r *replica) {
+func (m *World) classify(r *replica) {
 	s := r.Shape
-	plain := s != nil && r.entry != nil && !r.isLeaving && r.subject == nil && !s.Writes && !s.Reckons && len(s.Row.Blobs) == 0 &&
-		!slices.ContainsFunc(s.Members, func(member plan.Member) bool { return member.Applied != nil || len(m.OnChange[member.Index]) > 0 })
+	plain := s != nil && r.entry != nil && !r.isLeaving && r.subject == nil && !s.OwnerWrites && !s.DeadReckoned && len(s.Row.Blobs) == 0 &&
+		!slices.ContainsFunc(s.Members, func(member plan.Member) bool { return member.OnApply != nil || len(m.OnChange[member.Index]) > 0 })
 	if r.plain = nil; plain {
 		r.plain, m.slot(r.ID).core = s, r.core
 	}

@@ -25,96 +25,96 @@ type guard struct {
 }
 
 // Begin starts an Update: the game's writes since the last one are kept or undone.
-func (m *Mirror) Begin() {
+func (m *World) Begin() {
 	m.Stage.RestoreTicked()
 	m.Predictor.Begin(m.shown)
 }
 
 // Settle draws the conclusions from what the newest snapshots have left out.
-func (m *Mirror) Settle(past float64) {
+func (m *World) Settle(past float64) {
 	settled := m.site.TickOf(m.Receiver.Settled())
 	m.reckon(m.site.TickOf(m.Receiver.Newest), settled)
 	m.expire(settled)
 	for _, r := range m.predicted() {
 		if !r.isLeaving {
-			r.subject.Settle(settled)
+			r.subject.ConfirmUnchanged(settled)
 		}
 	}
-	m.touched = slices.DeleteFunc(m.touched, func(r *replica) bool { return !r.meta.Touched || m.release(r, past) })
+	m.touched = slices.DeleteFunc(m.touched, func(r *replica) bool { return !r.meta.Interacting || m.release(r, past) })
 }
 
 // release stops predicting a touched entity once what others are shown of it has caught up, and reports whether it did.
-func (m *Mirror) release(r *replica, past float64) bool {
+func (m *World) release(r *replica, past float64) bool {
 	since, changedAt := past-float64(r.touchedAt), float64(r.subject.ChangedAt())
 	shown := changedAt <= past && (r.actor == nil || r.actor.Shows(changedAt, past))
 	if since < 0 || !shown && since < touchSeconds*float64(m.site.TickRate) {
 		return false
 	}
-	r.meta.Touched = false
-	r.subject.Reconsider()
+	r.meta.Interacting = false
+	r.subject.Refresh()
 	r.archetype = -1
 	m.install(r, r.Shape)
 	return true
 }
 
 // Interact implements plan.Driver.
-func (m *Mirror) Interact(meta *plan.Meta) {
-	r := meta.Record.(*replica)
-	r.touchedAt = max(r.touchedAt, m.site.Step.Tick)
-	if meta.Touched || r.Shape == nil || r.isLeaving || len(m.touched) == maxTouched {
+func (m *World) Interact(meta *plan.Meta) {
+	r := meta.State.(*replica)
+	r.touchedAt = max(r.touchedAt, m.site.Pass.Tick)
+	if meta.Interacting || r.Shape == nil || r.isLeaving || len(m.touched) == maxTouched {
 		return
 	}
-	meta.Touched, m.touched = true, append(m.touched, r)
+	meta.Interacting, m.touched = true, append(m.touched, r)
 	if r.subject == nil {
 		m.predict(r, predict.Never)
 	}
-	r.subject.Reconsider()
+	r.subject.Refresh()
 	r.subject.Confirm(max(r.tick, m.site.TickOf(m.Receiver.Settled())), &r.Shape.Layout, r.row)
 	m.cast(r)
 }
 
 // Touch implements plan.Driver.
-func (m *Mirror) Touch(meta *plan.Meta) {
-	if r, ok := meta.Record.(*replica); ok && !r.inHand {
+func (m *World) MarkAccessed(meta *plan.Meta) {
+	if r, ok := meta.State.(*replica); ok && !r.inHand {
 		r.inHand, m.inHand = true, append(m.inHand, r)
 	}
 }
 
 // Teleport implements plan.Driver.
-func (m *Mirror) Teleport(meta *plan.Meta) {
-	r := meta.Record.(*replica)
+func (m *World) Teleport(meta *plan.Meta) {
+	r := meta.State.(*replica)
 	if r.actor != nil {
-		r.actor.Cut()
+		r.actor.Teleport()
 	}
 	for _, w := range r.writes {
-		if m.site.Step.Mode != plan.Replay {
-			w.control.Warps++
+		if m.site.Pass.Mode != plan.Replay {
+			w.control.Teleports++
 		}
 	}
 }
 
 // Recall implements plan.Driver.
-func (m *Mirror) Recall(meta *plan.Meta, p *plan.Part, tick float64, value *schema.Value) bool {
-	r := meta.Record.(*replica)
+func (m *World) Recall(meta *plan.Meta, p *plan.ComponentSpec, tick float64, value *schema.Value) bool {
+	r := meta.State.(*replica)
 	return r.actor != nil && r.actor.Recall(p, tick, value)
 }
 
 // EnterShared implements plan.Driver.
-func (m *Mirror) EnterShared() { m.Predictor.EnterShared() }
+func (m *World) EnterShared() { m.Predictor.EnterShared() }
 
 // LeaveShared implements plan.Driver.
-func (m *Mirror) LeaveShared() { m.Predictor.LeaveShared() }
+func (m *World) LeaveShared() { m.Predictor.LeaveShared() }
 
 // step runs one tick, live or again, and undoes what it should not have written.
-func (m *Mirror) step(step plan.Step) {
+func (m *World) step(step plan.Pass) {
 	m.Stage.RestoreSampled()
-	if m.site.Step = step; !m.site.Paused {
+	if m.site.Pass = step; !m.site.Paused {
 		for _, r := range m.predicted() {
 			m.simulate(r)
 		}
 	}
-	m.Stage.Carry()
-	m.site.Run(step)
+	m.Stage.SolveAttachments()
+	m.site.RunSystems(step)
 	for _, r := range m.inHand {
 		r.inHand = false
 		m.apply(r, false)
@@ -122,22 +122,22 @@ func (m *Mirror) step(step plan.Step) {
 	for _, e := range m.fleeting {
 		m.site.World.Remove(e)
 	}
-	m.Stage.Carry()
+	m.Stage.SolveAttachments()
 	clear(m.inHand)
 	m.inHand, m.fleeting = m.inHand[:0], m.fleeting[:0]
 }
 
 // simulate runs the step functions of an entity on the predicted timeline.
-func (m *Mirror) simulate(r *replica) {
-	for _, p := range r.subject.Parts() {
-		if p.Step != nil && !r.meta.Dormant && r.entry.HasComponent(p.Type) {
-			p.Step(p.ValueIn(r.entry), m.site.Seconds())
+func (m *World) simulate(r *replica) {
+	for _, p := range r.subject.Specs() {
+		if p.Simulate != nil && !r.meta.PendingDespawn && r.entry.HasComponent(p.Type) {
+			p.Simulate(p.ValueIn(r.entry), m.site.Seconds())
 		}
 	}
 }
 
 // Tick runs the next tick. Lag is how many ticks behind it the player is looking.
-func (m *Mirror) Tick(lag float64) {
+func (m *World) Tick(lag float64) {
 	m.Predictor.Tick(lag)
 	m.castSpawned()
 	m.Stage.Ticked()
@@ -148,7 +148,7 @@ func (m *Mirror) Tick(lag float64) {
 	}
 }
 
-func (m *Mirror) castSpawned() {
+func (m *World) castSpawned() {
 	for _, r := range m.uncast {
 		if r.entry != nil {
 			m.cast(r)
@@ -159,25 +159,25 @@ func (m *Mirror) castSpawned() {
 }
 
 // Reconcile corrects what has been predicted wrongly.
-func (m *Mirror) Reconcile() { m.mend(m.Predictor.Reconcile()) }
+func (m *World) Reconcile() { m.mend(m.Predictor.Reconcile()) }
 
 // Repeat runs the last tick again, as after a correction.
-func (m *Mirror) Repeat() {
-	m.Predictor.Repeat()
+func (m *World) Repeat() {
+	m.Predictor.ReplayLastTick()
 	m.mend(true)
 }
 
-func (m *Mirror) mend(replayed bool) {
+func (m *World) mend(replayed bool) {
 	for _, r := range m.predicted() {
 		if replayed {
 			m.apply(r, false)
 		}
 		if replayed && r.actor != nil {
-			r.actor.Notice()
+			r.actor.Rebind()
 		}
 		// A teleport that this client foresaw has been shown already.
 		if replayed && r.warped && r.actor != nil {
-			r.actor.Cut()
+			r.actor.Teleport()
 		}
 		r.warped = false
 	}
@@ -188,8 +188,8 @@ func (m *Mirror) mend(replayed bool) {
 }
 
 // Show leaves in the world what is to be drawn.
-func (m *Mirror) Show(f interp.Frame) {
-	m.shown = f.Past
+func (m *World) Show(f interp.Frame) {
+	m.shown = f.RenderTick
 	for _, r := range m.predicted() {
 		r.subject.Hide()
 	}
@@ -197,7 +197,7 @@ func (m *Mirror) Show(f interp.Frame) {
 		return
 	}
 	for _, r := range m.predicted() {
-		for _, p := range r.subject.Parts() {
+		for _, p := range r.subject.Specs() {
 			if r.entry.HasComponent(p.Type) {
 				m.Confirmed(r.meta, p, p.ValueIn(r.entry))
 			}
@@ -206,10 +206,10 @@ func (m *Mirror) Show(f interp.Frame) {
 }
 
 // Confirmed implements plan.Driver.
-func (m *Mirror) Confirmed(meta *plan.Meta, p *plan.Part, value *schema.Value) {
-	if r := meta.Record.(*replica); r.Shape != nil {
-		if member := r.Shape.Find(p.Component); member != nil && member.Use == plan.Shown {
-			member.Schema.Apply(&m.Env, value, member.In(r.row))
+func (m *World) Confirmed(meta *plan.Meta, p *plan.ComponentSpec, value *schema.Value) {
+	if r := meta.State.(*replica); r.Shape != nil {
+		if member := r.Shape.Find(p.Component); member != nil && member.Usage == plan.Received {
+			member.Schema.Apply(&m.Env, value, member.RowIn(r.row))
 		}
 	}
 }

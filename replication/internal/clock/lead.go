@@ -61,7 +61,7 @@ func (l *Lead) Advance(now, loss float64) float64 {
 		repeats = 0
 	}
 	interval := max(math.Ceil(float64(l.plan.TickRate)/float64(l.plan.ClientSendRate)), l.frame)
-	l.margin = min(interval*(1+repeats)-1+min(l.frame, interval/2)+0.1, float64(l.plan.MaxLead()-4))
+	l.margin = min(interval*(1+repeats)-1+min(l.frame, interval/2)+0.1, float64(l.plan.MaxInputLead()-4))
 	target := l.margin - l.arrival.low()
 	if l.arrival.count < 16 {
 		target += firstDoubts
@@ -70,7 +70,7 @@ func (l *Lead) Advance(now, loss float64) float64 {
 	case !l.started || miss > far:
 		l.offset = target
 	case miss < -far:
-		l.offset = min(l.offset+max(miss, -brake*elapsed), target+float64(l.plan.MaxLead()))
+		l.offset = min(l.offset+max(miss, -brake*elapsed), target+float64(l.plan.MaxInputLead()))
 	default:
 		l.offset += min(max(miss, -stretch*elapsed), stretch*elapsed)
 	}

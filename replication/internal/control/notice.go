@@ -27,8 +27,8 @@ type (
 		Digest [16]byte
 		Token  string
 	}
-	// Write is an uplink record that is too large for a datagram.
-	Write struct{ Record []byte }
+	// OversizeWrite is an uplink record that is too large for a datagram.
+	OversizeWrite struct{ Record []byte }
 	// Spawn asks for an entity of a ClientSpawned kind. Values holds its ClientAuthoritative components.
 	Spawn struct {
 		Kind   int
@@ -46,19 +46,19 @@ type (
 		Level  Level
 	}
 	// Mismatch answers a Hello with another digest.
-	Mismatch struct{ Description []plan.Term }
+	Mismatch struct{ Description []plan.DescriptionLine }
 	// Level says that only snapshots from Floor on count.
 	Level struct {
-		Name  string
-		Floor int64
+		Name          string
+		FirstSnapshot int64
 	}
-	// Ghost is an entity of a reliable kind that has gone, and that the client may have missed.
-	Ghost struct {
+	// ShortLived is an entity of a reliable kind that has gone, and that the client may have missed.
+	ShortLived struct {
 		Entity []byte
 		Ticks  int64
 	}
-	// Farewell says that an entity has gone at Tick, after so many reliable messages to it.
-	Farewell struct {
+	// EntityGone says that an entity has gone at Tick, after so many reliable messages to it.
+	EntityGone struct {
 		ID, Messages uint32
 		Tick         int64
 	}
@@ -68,8 +68,8 @@ type (
 type Despawn struct{ Key uint32 }
 
 var types = []reflect.Type{
-	reflect.TypeFor[Hello](), reflect.TypeFor[Welcome](), reflect.TypeFor[Mismatch](), reflect.TypeFor[Level](), reflect.TypeFor[Write](),
-	reflect.TypeFor[Spawn](), reflect.TypeFor[Despawn](), reflect.TypeFor[Ghost](), reflect.TypeFor[Farewell](),
+	reflect.TypeFor[Hello](), reflect.TypeFor[Welcome](), reflect.TypeFor[Mismatch](), reflect.TypeFor[Level](), reflect.TypeFor[OversizeWrite](),
+	reflect.TypeFor[Spawn](), reflect.TypeFor[Despawn](), reflect.TypeFor[ShortLived](), reflect.TypeFor[EntityGone](),
 }
 
 var packed = sync.OnceValue(func() (all []*pack.Type) {
@@ -106,15 +106,15 @@ func Read(data []byte) (any, error) {
 }
 
 // Digest sums up a description.
-func Digest(description []plan.Term) [16]byte {
+func Digest(description []plan.DescriptionLine) [16]byte {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", description))
 	return [16]byte(sum[:16])
 }
 
 // Difference says in what a client's description departs from the server's.
-func Difference(server, client []plan.Term) (lines []string) {
-	find := func(terms []plan.Term, subject string) int {
-		return slices.IndexFunc(terms, func(t plan.Term) bool { return t.Subject == subject })
+func Difference(server, client []plan.DescriptionLine) (lines []string) {
+	find := func(terms []plan.DescriptionLine, subject string) int {
+		return slices.IndexFunc(terms, func(t plan.DescriptionLine) bool { return t.Subject == subject })
 	}
 	for _, ours := range client {
 		if i := find(server, ours.Subject); i < 0 {

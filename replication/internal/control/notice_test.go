@@ -14,13 +14,13 @@ import (
 var samples = []any{
 	&Hello{Digest: [16]byte{1}, Token: "token"},
 	&Welcome{Peer: 1, Secret: Secret{2}, Level: Level{"cellar", 3}},
-	&Mismatch{[]plan.Term{{Subject: "a", Detail: "b"}}},
+	&Mismatch{[]plan.DescriptionLine{{Subject: "a", Detail: "b"}}},
 	&Level{"attic", 4},
-	&Write{[]byte{5}},
+	&OversizeWrite{[]byte{5}},
 	&Spawn{1, 2, []byte{3}},
 	&Despawn{6},
-	&Ghost{[]byte{7}, 8},
-	&Farewell{1, 2, 3},
+	&ShortLived{[]byte{7}, 8},
+	&EntityGone{1, 2, 3},
 }
 
 func TestEveryNoticeComesBack(t *testing.T) {
@@ -38,8 +38,8 @@ func TestEveryNoticeComesBack(t *testing.T) {
 }
 
 func TestDifferenceNamesEachSide(t *testing.T) {
-	server := []plan.Term{{Subject: "same"}, {Subject: "old"}, {Subject: "rate", Detail: "60"}}
-	client := []plan.Term{{Subject: "same"}, {Subject: "new"}, {Subject: "rate", Detail: "30"}}
+	server := []plan.DescriptionLine{{Subject: "same"}, {Subject: "old"}, {Subject: "rate", Detail: "60"}}
+	client := []plan.DescriptionLine{{Subject: "same"}, {Subject: "new"}, {Subject: "rate", Detail: "30"}}
 	assert.Equal(t, []string{
 		"new is missing on the server", `rate is "60" on the server and "30" on the client`, "old is missing on the client",
 	}, Difference(server, client))
@@ -50,10 +50,10 @@ func FuzzRead(f *testing.F) {
 	for _, n := range samples {
 		f.Add(encode(n))
 	}
-	f.Add(Ticket{Secret{1}, 2}.Resume())
+	f.Add(ResumeRequest{Secret{1}, 2}.Bytes())
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if ticket, ok := ReadResume(data); ok {
-			require.Equal(t, data, ticket.Resume())
+			require.Equal(t, data, ticket.Bytes())
 		}
 		n, err := Read(data)
 		if err != nil {

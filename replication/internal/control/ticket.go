@@ -16,22 +16,22 @@ type Secret [16]byte
 // Equal compares two secrets in constant time.
 func (s Secret) Equal(other Secret) bool { return subtle.ConstantTimeCompare(s[:], other[:]) == 1 }
 
-// Ticket asks for a session back.
-type Ticket struct {
+// ResumeRequest asks for a session back.
+type ResumeRequest struct {
 	Secret Secret
 	// Attempt counts the client's connections, so that one which it has given up cannot displace a later one.
 	Attempt uint32
 }
 
-// Resume returns the ticket's datagram.
-func (t Ticket) Resume() []byte {
+// Bytes returns the ticket's datagram.
+func (t ResumeRequest) Bytes() []byte {
 	return binary.BigEndian.AppendUint32(append([]byte{resumeByte}, t.Secret[:]...), t.Attempt)
 }
 
 // ReadResume undoes Ticket.Resume, and reports false for any other datagram.
-func ReadResume(datagram []byte) (t Ticket, ok bool) {
+func ReadResume(datagram []byte) (t ResumeRequest, ok bool) {
 	if len(datagram) != 1+len(t.Secret)+4 || datagram[0] != resumeByte {
 		return t, false
 	}
-	return Ticket{Secret(datagram[1:]), binary.BigEndian.Uint32(datagram[1+len(t.Secret):])}, true
+	return ResumeRequest{Secret(datagram[1:]), binary.BigEndian.Uint32(datagram[1+len(t.Secret):])}, true
 }

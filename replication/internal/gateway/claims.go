@@ -11,13 +11,13 @@ import (
 )
 
 func (s *session) spawn(o *order) error {
-	i := slices.IndexFunc(s.site.Kinds, func(k *plan.Kind) bool { return k.Name == o.Kind })
-	if i < 0 || s.site.Kinds[i].ClientCap == 0 {
+	i := slices.IndexFunc(s.inst.Kinds, func(k *plan.Kind) bool { return k.Name == o.Kind })
+	if i < 0 || s.inst.Kinds[i].ClientSpawnLimit == 0 {
 		return wrong("kind", "the game has no kind %.64q that a client may spawn", o.Kind)
 	}
-	kind := s.site.Kinds[i]
-	if s.claimed(kind) >= kind.ClientCap {
-		return wrong("kind", "a client may have %d of %s at a time", kind.ClientCap, kind.Name)
+	kind := s.inst.Kinds[i]
+	if s.claimed(kind) >= kind.ClientSpawnLimit {
+		return wrong("kind", "a client may have %d of %s at a time", kind.ClientSpawnLimit, kind.Name)
 	}
 	drafts, err := s.draft(kind, o.Set, func(c *component) pointer {
 		if !slices.Contains(kind.Has, c.Type) {
@@ -28,7 +28,7 @@ func (s *session) spawn(o *order) error {
 	if err != nil {
 		return err
 	}
-	e := s.site.Driver.Spawn([]donburi.IComponentType{kind.Tag}, 0, 0)
+	e := s.inst.Driver.Spawn([]donburi.IComponentType{kind.Tag}, 0, 0)
 	for _, d := range drafts {
 		s.adopt(e, d)
 	}
@@ -36,7 +36,7 @@ func (s *session) spawn(o *order) error {
 	return nil
 }
 
-func isClaim(m *plan.Meta) bool { return m.Mine() && plan.IsClaimKey(m.Key) }
+func isClaim(m *plan.Meta) bool { return m.Mine() && plan.IsClientSpawnKey(m.SpawnKey) }
 
 func (s *session) claimed(kind *plan.Kind) (n int) {
 	for e := range s.entities() {
@@ -55,14 +55,14 @@ func (s *session) despawn(o *order) error {
 	case !isClaim(plan.MetaOf(e)):
 		return wrong("id", "entity %d is not one that this client has spawned", o.ID)
 	}
-	s.site.Driver.Despawn(e)
+	s.inst.Driver.Despawn(e)
 	return nil
 }
 
 // settleClaims tells the client what has become of its spawns.
 func (s *session) settleClaims() {
 	for entity, frame := range s.claims {
-		if e, ok := ecs.Entry(s.site.World, entity); ok {
+		if e, ok := ecs.Entry(s.inst.World, entity); ok {
 			s.introduce(e)
 		} else {
 			delete(s.claims, entity)

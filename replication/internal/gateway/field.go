@@ -30,12 +30,12 @@ type field struct {
 // scalars are the types in which numbers and strings travel, whatever encodings their own types have.
 var scalars = []any{false, "", int(0), int8(0), int16(0), int32(0), int64(0), uint(0), uint8(0), uint16(0), uint32(0), uint64(0), float32(0), float64(0)}
 
-func newField(part *plan.Part, i int) (f *field, err error) {
-	f = &field{Field: &part.Whole.Fields()[i], limits: map[string]float64{}}
-	if part.Written != nil {
-		f.Field = &part.Written.Fields()[i]
+func newField(spec *plan.ComponentSpec, i int) (f *field, err error) {
+	f = &field{Field: &spec.Lossless.Fields()[i], limits: map[string]float64{}}
+	if spec.FromOwner != nil {
+		f.Field = &spec.FromOwner.Fields()[i]
 	}
-	f.name, f.typ = strings.TrimPrefix(strings.TrimPrefix(f.Name, part.Name), "."), f.Value(part.NewValue()).Type()
+	f.name, f.typ = strings.TrimPrefix(strings.TrimPrefix(f.Name, spec.Name), "."), f.Value(spec.NewValue()).Type()
 	words := strings.Fields(f.Encoding)
 	for _, scalar := range scalars {
 		if t := reflect.TypeOf(scalar); t.Kind() == f.typ.Kind() && t.Name() == words[0] {

@@ -24,7 +24,7 @@ type lexicon struct {
 }
 
 type component struct {
-	*plan.Part
+	*plan.ComponentSpec
 	fields []*field
 	byName map[string]int
 }
@@ -41,29 +41,29 @@ func named(t reflect.Type) (*pack.Type, error) {
 }
 
 func newLexicon(game *ecs.Game) (*lexicon, error) {
-	bind := plan.Open(game)
-	site, err := bind(ecs.NewWorld())
+	bind := plan.Unwrap(game)
+	inst, err := bind(ecs.NewWorld())
 	if err != nil {
 		return nil, err
 	}
-	p := muted(site.Plan)
+	p := muted(inst.Plan)
 	l := &lexicon{game: new(ecs.Game), components: map[string]int{}, messages: map[string]message{}}
-	plan.Put[plan.Binder](l.game, func(w donburi.World) (*plan.Site, error) {
-		site, err := bind(w)
+	plan.SetPrivate[plan.Binder](l.game, func(w donburi.World) (*plan.Instance, error) {
+		inst, err := bind(w)
 		if err == nil {
-			site.Plan = p
+			inst.Plan = p
 		}
-		return site, err
+		return inst, err
 	})
 	for _, c := range p.Components {
 		l.components[c.Name] = c.Index
 	}
 	for _, kind := range p.Kinds {
-		parts := make([]*component, len(kind.Parts))
-		for i, part := range kind.Parts {
-			if kind.Index > 0 && part == p.Kinds[0].Parts[i] {
+		parts := make([]*component, len(kind.Specs))
+		for i, spec := range kind.Specs {
+			if kind.Index > 0 && spec == p.Kinds[0].Specs[i] {
 				parts[i] = l.parts[0][i]
-			} else if parts[i], err = newComponent(part); err != nil {
+			} else if parts[i], err = newComponent(spec); err != nil {
 				return nil, err
 			}
 		}
@@ -77,12 +77,12 @@ func newLexicon(game *ecs.Game) (*lexicon, error) {
 	return l, err
 }
 
-func newComponent(part *plan.Part) (*component, error) {
-	c := &component{Part: part, byName: map[string]int{}}
-	for i := range part.Whole.Fields() {
-		f, err := newField(part, i)
+func newComponent(spec *plan.ComponentSpec) (*component, error) {
+	c := &component{ComponentSpec: spec, byName: map[string]int{}}
+	for i := range spec.Lossless.Fields() {
+		f, err := newField(spec, i)
 		if err != nil {
-			return nil, fmt.Errorf("%s cannot travel in the plain encoding: %w", part.Whole.Fields()[i].Name, err)
+			return nil, fmt.Errorf("%s cannot travel in the plain encoding: %w", spec.Lossless.Fields()[i].Name, err)
 		}
 		c.fields, c.byName[f.name] = append(c.fields, f), i
 	}
@@ -94,17 +94,17 @@ func newComponent(part *plan.Part) (*component, error) {
 func muted(original *plan.Plan) *plan.Plan {
 	p := *original
 	p.Kinds, p.Messages, p.ByID = nil, nil, slices.Clone(p.ByID)
-	parts := map[*plan.Part]*plan.Part{}
+	parts := map[*plan.ComponentSpec]*plan.ComponentSpec{}
 	for _, k := range original.Kinds {
 		kind := *k
-		kind.Parts, kind.Local = nil, [len(k.Local)][]donburi.IComponentType{}
-		for _, old := range k.Parts {
+		kind.Specs, kind.Local = nil, [len(k.Local)][]donburi.IComponentType{}
+		for _, old := range k.Specs {
 			if parts[old] == nil {
-				part := *old
-				part.Predicted, part.Latest, part.Tuning = false, true, plan.Tuning{Step: old.Step, Rewind: old.Rewind, Every: old.Every}
-				parts[old] = &part
+				spec := *old
+				spec.Predicted, spec.Latest, spec.ComponentOptions = false, true, plan.ComponentOptions{Simulate: old.Simulate, RewindWindow: old.RewindWindow, SendEvery: old.SendEvery}
+				parts[old] = &spec
 			}
-			kind.Parts = append(kind.Parts, parts[old])
+			kind.Specs = append(kind.Specs, parts[old])
 		}
 		if p.Kinds = append(p.Kinds, &kind); kind.Tag != nil {
 			p.ByID[kind.Tag.Id()].Kind = &kind
@@ -112,8 +112,8 @@ func muted(original *plan.Plan) *plan.Plan {
 	}
 	for _, old := range original.Messages {
 		m := *old
-		m.Deliver = func(site *plan.Site, _ uint32, target *donburi.Entry, _ int64, value reflect.Value) bool {
-			return (*plan.Kept[*session](site)).deliver(&m, target, value)
+		m.Deliver = func(inst *plan.Instance, _ uint32, target *donburi.Entry, _ int64, value reflect.Value) bool {
+			return (*plan.Kept[*session](inst)).deliver(&m, target, value)
 		}
 		p.Messages = append(p.Messages, &m)
 	}

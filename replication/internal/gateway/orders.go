@@ -57,7 +57,7 @@ func (s *session) obey(frame []byte) error {
 	case o.Type == "ack":
 		s.unacked = max(s.unacked-1, 0)
 		return nil
-	case s.site.Self == 0:
+	case s.inst.Self == 0:
 		return errors.New("the client has not been admitted yet; wait for the welcome")
 	case o.Type == "write":
 		return s.write(o)
@@ -96,8 +96,8 @@ func (s *session) write(o *order) error {
 	for _, d := range drafts {
 		s.adopt(e, d)
 	}
-	if o.Seen > 0 && s.site.Rewinds {
-		s.lag = min(max(float64(s.client.Tick()+1)-o.Seen, 1), s.site.Ticks(plan.MaxRewind))
+	if o.Seen > 0 && s.inst.LagCompensated {
+		s.lag = min(max(float64(s.client.Tick()+1)-o.Seen, 1), s.inst.Ticks(plan.MaxRewind))
 	}
 	return nil
 }
@@ -118,7 +118,7 @@ func (s *session) draft(kind *plan.Kind, set values, held func(*component) point
 			return nil, wrong(name, "the game has no such component")
 		}
 		c := s.words.parts[kind.Index][index]
-		if c.Written == nil {
+		if c.FromOwner == nil {
 			return nil, wrong(name, "a client writes only inputs and what is client-authoritative")
 		}
 		old := held(c)
@@ -176,17 +176,17 @@ func (s *session) send(o *order) error {
 	if !ok {
 		return wrong("name", "the game has no message %.64q", o.Name)
 	}
-	to := plan.Address{Reach: plan.ToServer}
+	to := plan.Address{Type: plan.ToServer}
 	if o.Entity != 0 {
 		e, ok := s.client.Entry(ecs.NetID(o.Entity))
 		if !ok {
 			return wrong("entity", "this client sees no entity %d", o.Entity)
 		}
-		to = plan.Address{Reach: plan.ToEntity, Entity: e.Entity(), ID: o.Entity}
+		to = plan.Address{Type: plan.ToEntity, Entity: e.Entity(), ID: o.Entity}
 	}
 	value := reflect.New(m.Type)
 	if err := s.decode(m.named, o.Value, value); err != nil {
 		return pack.Within(m.Name, err)
 	}
-	return pack.Within(m.Name, s.site.Driver.Send(m.Message, to, value))
+	return pack.Within(m.Name, s.inst.Driver.Send(m.Message, to, value))
 }

@@ -31,12 +31,12 @@ type portrait struct {
 // entities yields the replicated entities, without a query: those share a cache between worlds.
 func (s *session) entities() iter.Seq[*donburi.Entry] {
 	return func(yield func(*donburi.Entry) bool) {
-		for _, a := range s.site.World.Archetypes() {
+		for _, a := range s.inst.World.Archetypes() {
 			if !slices.Contains(a.ComponentTypes(), donburi.IComponentType(plan.MetaType)) {
 				continue
 			}
 			for _, e := range a.Entities() {
-				if !yield(s.site.World.Entry(e)) {
+				if !yield(s.inst.World.Entry(e)) {
 					return
 				}
 			}
@@ -87,7 +87,7 @@ func (s *session) tell(e *donburi.Entry) {
 		event.Type, event.Frame = "spawn", s.claims[e.Entity()]
 		delete(s.claims, e.Entity())
 	}
-	p = &portrait{owner: m.Owner, fields: make([][]msgpack.RawMessage, len(s.site.Components))}
+	p = &portrait{owner: m.Owner, fields: make([][]msgpack.RawMessage, len(s.inst.Components))}
 	if set, _ := s.compare(e, p); set != nil {
 		event.Set = set
 	}
@@ -114,7 +114,7 @@ func (s *session) compare(e *donburi.Entry, p *portrait) (set values, remove []s
 		}
 		value := c.ValueIn(e)
 		for j, f := range c.fields {
-			if c.Authority == plan.Input || !role.Sees(f.Audience) || !s.note(&p.fields[i][j], f, value) {
+			if c.Authority == plan.Input || !role.Receives(f.Audience) || !s.note(&p.fields[i][j], f, value) {
 				continue
 			}
 			if changed == nil {
@@ -143,7 +143,7 @@ func (s *session) note(told *msgpack.RawMessage, f *field, value pointer) bool {
 }
 
 func (s *session) toWire(local uint64) uint32 {
-	if e, ok := ecs.Entry(s.site.World, donburi.Entity(local)); ok {
+	if e, ok := ecs.Entry(s.inst.World, donburi.Entity(local)); ok {
 		return uint32(ecs.ID(e))
 	}
 	return 0

@@ -32,7 +32,7 @@ func (l *lexicon) describe(p *plan.Plan) (msgpack.RawMessage, error) {
 				overrides[c.Name] = c.describe()
 			}
 		}
-		kinds[k.Name] = table{"has": has, "overrides": overrides, "reliable": k.Reliable, "clientSpawns": k.ClientCap}
+		kinds[k.Name] = table{"has": has, "overrides": overrides, "reliable": k.Reliable, "clientSpawns": k.ClientSpawnLimit}
 	}
 	for name, m := range l.messages {
 		messages[name] = table{"delivery": deliveries[m.Delivery], "value": m.named.Outline()}

@@ -38,7 +38,7 @@ type session struct {
 
 	words  *lexicon
 	client *replication.Client
-	site   *plan.Site
+	inst   *plan.Instance
 	picture
 	claims map[donburi.Entity]int64 // spawned and not yet confirmed, with the frame that asked
 	lag    float64                  // how many ticks behind its inputs the client last said that it was looking, or 0
@@ -60,7 +60,7 @@ func (s *session) run(ctx context.Context, dial dialer) error {
 	}
 	defer func() { _ = s.client.Close() }() // nobody is left to hear of lost messages
 
-	ticks := time.NewTicker(s.site.Duration(1))
+	ticks := time.NewTicker(s.inst.Duration(1))
 	defer ticks.Stop()
 	for {
 		select {
@@ -97,9 +97,9 @@ func (s *session) join(frame []byte, dial dialer) error {
 		_ = conn.Close("")
 		return err
 	}
-	s.words, s.site, s.window, s.received, s.heardAt = words, plan.Open(s.client), int(hello.Window), 1, time.Now()
+	s.words, s.inst, s.window, s.received, s.heardAt = words, plan.Unwrap(s.client), int(hello.Window), 1, time.Now()
 	s.told, s.claims = map[uint32]*portrait{}, map[donburi.Entity]int64{}
-	*plan.Kept[*session](s.site), s.site.Run = s, s.step
+	*plan.Kept[*session](s.inst), s.inst.RunSystems = s, s.step
 	s.client.SetDisabled(replication.Interpolation)
 	s.client.OnJoin(func(id ecs.PeerID) {
 		s.out.add(words.schema)
@@ -118,12 +118,12 @@ func (s *session) join(frame []byte, dial dialer) error {
 }
 
 // step takes the place of the game's systems.
-func (s *session) step(step plan.Step) {
-	s.site.Step = plan.Step{Tick: step.Tick, Seconds: s.site.Seconds()}
+func (s *session) step(step plan.Pass) {
+	s.inst.Pass = plan.Pass{Tick: step.Tick, Seconds: s.inst.Seconds()}
 	if step.Mode == plan.Live && s.lag > 0 {
 		for e := range s.entities() {
 			if m := plan.MetaOf(e); m.Mine() {
-				m.Lag = s.lag
+				m.ViewLag = s.lag
 			}
 		}
 	}
@@ -152,7 +152,7 @@ func (s *session) update(now time.Time) error {
 
 // flush works out the changes only now that they can be sent, so a slow reader gets the newest values and none before.
 func (s *session) flush(now time.Time) [][]byte {
-	if s.site.Self == 0 {
+	if s.inst.Self == 0 {
 		return s.out.take()
 	}
 	news, due := s.client.Stats().Received, now.Sub(s.sentAt) >= heartbeat
@@ -184,7 +184,7 @@ func (s *session) deliver(m *plan.Message, target *donburi.Entry, value reflect.
 	}
 	var named []*donburi.Entry
 	body, err := s.packer.Marshal(s.words.messages[m.Name].named, value, func(local uint64) uint32 {
-		if e, ok := ecs.Entry(s.site.World, donburi.Entity(local)); ok {
+		if e, ok := ecs.Entry(s.inst.World, donburi.Entity(local)); ok {
 			named = append(named, e)
 		}
 		return s.toWire(local)

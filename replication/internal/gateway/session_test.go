@@ -90,10 +90,10 @@ func TestAWebSocketJoinsABareServer(t *testing.T) {
 	listener, err := plain.NewListener(game, &plain.Options{Origins: []string{"https://*.game.example"}})
 	require.NoError(t, err)
 	go srv.Run(t.Context(), listener) //nolint:errcheck // it ends with the test
-	site := httptest.NewServer(listener)
-	defer site.Close()
+	inst := httptest.NewServer(listener)
+	defer inst.Close()
 	dial := func(origin string) (*websocket.Conn, error) {
-		ws, _, err := websocket.Dial(t.Context(), site.URL, &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {origin}}}) //nolint:bodyclose // the library does
+		ws, _, err := websocket.Dial(t.Context(), inst.URL, &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {origin}}}) //nolint:bodyclose // the library does
 		return ws, err
 	}
 	_, err = dial("https://elsewhere.example")
@@ -120,9 +120,9 @@ func TestAWebSocketJoinsABareServer(t *testing.T) {
 func TestAFrameCutShortIsTheEndOfTheStream(t *testing.T) {
 	listener, err := plain.NewListener(game, nil)
 	require.NoError(t, err)
-	site := httptest.NewServer(listener)
-	defer site.Close()
-	conn, err := net.Dial("tcp", site.Listener.Addr().String())
+	inst := httptest.NewServer(listener)
+	defer inst.Close()
+	conn, err := net.Dial("tcp", inst.Listener.Addr().String())
 	require.NoError(t, err)
 	defer func() { _ = conn.Close() }()
 	const upgrade = "GET / HTTP/1.1\r\nHost: game\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n" +

@@ -44,11 +44,11 @@ func (p *page) offset(step int64) int { return int(step&(Depth-1)) * p.plane }
 // New returns an empty track.
 func (p *Pool) New() Track {
 	if len(p.free) == 0 {
-		pg := &page{pool: p, width: len(p.format.Lanes()), texts: len(p.format.Blobs())}
-		groups := p.format.Groups()
+		pg := &page{pool: p, width: len(p.format.Lanes()), texts: len(p.format.BlobLimits())}
+		groups := p.format.Vectors()
 		pg.rows = max(1, min(p.made, pageRows, pageLanes/p.format.Stride()))
 		pg.plane = pg.rows * groups
-		lanes := make([]delta.Group, Depth*pg.plane)
+		lanes := make([]delta.Vector, Depth*pg.plane)
 		pg.blobs = make([]string, Depth*pg.rows*pg.texts)
 		for slot := pg.rows - 1; slot >= 0; slot-- {
 			p.free = append(p.free, Track{first: &lanes[slot*groups], page: pg, slot: uint8(slot)})
@@ -63,7 +63,7 @@ func (p *Pool) New() Track {
 // Track is one entity's past. It stores a row only for the steps that it is
 // given one, so an entity at rest costs nothing.
 type Track struct {
-	first  *delta.Group // its padded row in the first plane
+	first  *delta.Vector // its padded row in the first plane
 	newest int64
 	stored uint32 // bit n: there is a row for step newest-n
 	slot   uint8
@@ -99,15 +99,15 @@ func (t *Track) row(step int64) delta.Row {
 	return delta.Row{Lanes: t.padded(step).Lanes(p.width), Blobs: p.blobs[at*p.texts : (at+1)*p.texts]}
 }
 
-func (t *Track) padded(step int64) *delta.Group {
+func (t *Track) padded(step int64) *delta.Vector {
 	return t.first.Next(t.page.offset(step))
 }
 
 // LastPadded is Last for a format without blobs.
-func (t *Track) LastPadded() *delta.Group { return t.padded(t.newest) }
+func (t *Track) LastPadded() *delta.Vector { return t.padded(t.newest) }
 
 // AtPadded is At for a format without blobs. It returns nil if there is no such row.
-func (t *Track) AtPadded(step int64) *delta.Group {
+func (t *Track) AtPadded(step int64) *delta.Vector {
 	if offset, ok := t.offsetAt(step); ok {
 		return t.first.Next(offset)
 	}
@@ -127,7 +127,7 @@ func (t *Track) offsetAt(step int64) (offset int, ok bool) {
 func (t *Track) slides(step int64) bool { return step == t.newest+1 && t.stored>>(Depth-2) != 2 }
 
 // PutPadded is Put for a format without blobs, and a step after the newest.
-func (t *Track) PutPadded(step int64, row *delta.Group, groups int) {
+func (t *Track) PutPadded(step int64, row *delta.Vector, groups int) {
 	if t.slides(step) {
 		t.newest, t.stored = step, t.stored<<1
 	} else {

@@ -43,14 +43,14 @@ func (ts *Tracks) Gather(run *delta.Run, members uint64, pool *Pool, step, lates
 // Ahead names the rows that will be needed once a gathered run has been decoded: where
 // it is to be put, and the baselines of the next tracks, if those are not nil.
 func (ts *Tracks) Ahead(run *delta.Run, first int, next *Tracks, step int64) {
-	run.Soon = [3]*delta.Group{ts[first].padded(step)}
+	run.Prefetch = [3]*delta.Vector{ts[first].padded(step)}
 	if next != nil {
-		run.Soon[1], run.Soon[2] = next[0].AtPadded(step-int64(run.Age)), next[0].AtPadded(step-int64(run.Age+run.Span))
+		run.Prefetch[1], run.Prefetch[2] = next[0].AtPadded(step-int64(run.Age)), next[0].AtPadded(step-int64(run.Age+run.Span))
 	}
 }
 
 // Put is [Track.PutPadded] for members whose rows lie end to end.
-func (ts *Tracks) Put(members uint64, step int64, rows *delta.Group, groups int) {
+func (ts *Tracks) Put(members uint64, step int64, rows *delta.Vector, groups int) {
 	for n := 0; members != 0; {
 		t := &ts[bits.TrailingZeros64(members)%delta.MaxRun]
 		if groups > 1 || !t.slides(step) {

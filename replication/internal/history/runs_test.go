@@ -13,12 +13,12 @@ import (
 func TestTracksTogetherAreTracksOneByOne(t *testing.T) {
 	for _, lanes := range []int{3, 11} {
 		random, pool := rand.New(rand.NewPCG(1, 2)), newPool(lanes, 0)
-		groups := pool.format.Groups()
+		groups := pool.format.Vectors()
 		var together, alone Tracks
 		for i := range together {
 			together[i], alone[i] = pool.New(), pool.New()
 		}
-		rows := make([]delta.Group, delta.MaxRun*groups)
+		rows := make([]delta.Vector, delta.MaxRun*groups)
 		for step := int64(1); step < 400; step++ {
 			// A quarter always move, and the rest more and more seldom.
 			members := uint64(0xffff) | random.Uint64()&(1<<32-1) | random.Uint64()&random.Uint64()&random.Uint64()&random.Uint64()&random.Uint64()

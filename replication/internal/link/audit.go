@@ -17,11 +17,11 @@ type Tap interface {
 
 // Auditor charges the datagrams of one direction of a link.
 type Auditor struct {
-	Bill *bitstats.Bill
+	Bill *bitstats.Meter
 	// State charges a datagram's state, after its first bit.
-	State func(*bitstats.Bill)
+	State func(*bitstats.Meter)
 	// Message returns the item of the message that starts with some bytes.
-	Message func(b *bitstats.Bill, channel int, head []byte) bitstats.Item
+	Message func(b *bitstats.Meter, channel int, head []byte) bitstats.Item
 
 	// The latest messages of several fragments: only the first of those says what it is.
 	long [32]struct {

@@ -26,7 +26,7 @@ func (in *inbox) take(a arrival, data []byte, deliver func([]byte)) error {
 	if !in.Delivery.reliable() {
 		// Such a fragment is sent once, and a doubled datagram does not get this far.
 		in.next = max(in.next, a.seq+1)
-		if in.Delivery == Newest && a.seq < in.newest {
+		if in.Delivery == Sequenced && a.seq < in.newest {
 			return nil
 		}
 		return in.complete(a, data, deliver)

@@ -31,7 +31,7 @@ func forge(s *side, claims ...claim) []byte {
 	return w.Bytes()
 }
 
-var smallChannels = []Channel{{Ordered, 500, false}, {Unordered, 500, false}, {Unreliable, 500, false}, {Newest, 500, false}}
+var smallChannels = []Channel{{Ordered, 500, false}, {Unordered, 500, false}, {Unreliable, 500, false}, {Sequenced, 500, false}}
 
 func TestFalseFragmentsAreMalformed(t *testing.T) {
 	const full = fragmentBytes
@@ -43,7 +43,7 @@ func TestFalseFragmentsAreMalformed(t *testing.T) {
 		"too long a message":     {{Unordered, 2, 2, 0, 53}},
 		"too far ahead":          {{Ordered, fragmentSpan, 0, 0, 1}},
 		"repeated number":        {{Unreliable, 0, 0, 2, full}, {Unreliable, 0, 0, 2, full}},
-		"number in two messages": {{Newest, 1, 0, 1, full}, {Newest, 1, 1, 1, full}},
+		"number in two messages": {{Sequenced, 1, 0, 1, full}, {Sequenced, 1, 1, 1, full}},
 		"changed count":          {{Unordered, 0, 0, 2, full}, {Unordered, 1, 1, 0, 1}},
 		"endless message":        {{Ordered, 0, 0, 1, full}, {Ordered, 1, 0, 1, full}, {Ordered, 2, 0, 1, full}},
 		"understated index":      {{Ordered, 0, 0, 1, full}, {Ordered, 1, 0, 1, full}, {Ordered, 2, 0, 0, 53}},
@@ -82,7 +82,7 @@ func TestFragmentForALinkWithoutChannelsIsMalformed(t *testing.T) {
 func assertAccounted(t *testing.T, l *Link) {
 	t.Helper()
 	total := 0
-	for _, in := range l.post.in {
+	for _, in := range l.channels.in {
 		cost := 0
 		for _, piece := range in.pieces {
 			cost += len(piece) + fragmentCost
@@ -92,8 +92,8 @@ func assertAccounted(t *testing.T, l *Link) {
 		assert.LessOrEqual(t, len(in.early), fragmentSpan)
 		total += cost
 	}
-	assert.Equal(t, total, l.post.heldReliable+l.post.heldUnreliable)
-	assert.LessOrEqual(t, max(l.post.heldReliable, l.post.heldUnreliable), MaxQueued)
+	assert.Equal(t, total, l.channels.heldReliable+l.channels.heldUnreliable)
+	assert.LessOrEqual(t, max(l.channels.heldReliable, l.channels.heldUnreliable), MaxQueued)
 }
 
 func TestUnfinishedUnreliableMessagesAreGivenUp(t *testing.T) {
@@ -136,7 +136,7 @@ func TestRandomClaimsAreAccountedFor(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	n := newNetwork(f, faults{}, smallChannels...)
 	n.run(3 * tick)
-	for channel := range Newest + 1 {
+	for channel := range Sequenced + 1 {
 		n.send(channel, make([]byte, 500))
 	}
 	n.a.flush(n.now + tick)
@@ -157,6 +157,6 @@ func FuzzRead(f *testing.F) {
 		for _, message := range slices.Concat(n.b.got...) {
 			assert.LessOrEqual(t, len(message), 500)
 		}
-		assert.LessOrEqual(t, len(n.b.post.bytes), max(len(first), len(second), len(third)))
+		assert.LessOrEqual(t, len(n.b.channels.bytes), max(len(first), len(second), len(third)))
 	})
 }

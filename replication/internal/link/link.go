@@ -67,7 +67,7 @@ type Link struct {
 
 	flights  flights
 	arrivals arrivals
-	post     post
+	channels channels
 
 	// The flush under way.
 	conn     transport.Conn
@@ -90,17 +90,17 @@ func New(channels []Channel, first int64) *Link {
 	l := &Link{Sending: len(channels), Receiving: len(channels), w: new(bitio.Writer)}
 	l.flights.log.start, l.flights.judged, l.flights.heard = first, first, first-1
 	l.arrivals.init(first)
-	l.post.init(channels, first)
+	l.channels.init(channels, first)
 	l.now = -time.Hour // so that the first flush has its full credit
 	return l
 }
 
-// Borrow makes the link build its datagrams in a writer that it shares with others, and that so stays in the cache.
+// UseWriter makes the link build its datagrams in a writer that it shares with others, and that so stays in the cache.
 // Links that share one must not flush at the same time.
-func (l *Link) Borrow(w *bitio.Writer) { l.w = w }
+func (l *Link) UseWriter(w *bitio.Writer) { l.w = w }
 
-// Flush starts sending on conn, within a budget in bytes a second. Interval is the usual time between flushes.
-func (l *Link) Flush(conn transport.Conn, now, interval time.Duration, budget int) {
+// BeginFlush starts sending on conn, within a budget in bytes a second. Interval is the usual time between flushes.
+func (l *Link) BeginFlush(conn transport.Conn, now, interval time.Duration, budget int) {
 	l.conn, l.info, l.opened, l.posted = conn, conn.Info(), 0, false
 	if l.info.Budget > 0 {
 		budget = min(budget, l.info.Budget)
@@ -118,8 +118,8 @@ func (l *Link) Flush(conn transport.Conn, now, interval time.Duration, budget in
 	l.credit = min(l.credit+float64(budget)*(now-l.now).Seconds(), most)
 	l.now = now
 	l.flights.expire(now, &l.Path)
-	l.post.forgetBefore(l.flights.log.start)
-	l.reserved = min(float64(l.post.prepare(now, l.Timeout(), l.Sending)), l.credit/2)
+	l.channels.forgetBefore(l.flights.log.start)
+	l.reserved = min(float64(l.channels.prepare(now, l.Timeout(), l.Sending)), l.credit/2)
 }
 
 func (l *Link) noteStall(now time.Duration) {
@@ -128,9 +128,9 @@ func (l *Link) noteStall(now time.Duration) {
 	}
 }
 
-// Open starts a datagram for state, or returns nil if the budget is spent.
-func (l *Link) Open() *bitio.Writer {
-	if l.starved && l.opened == 0 && l.mayOpen() && l.post.ready(l.Sending) {
+// OpenDatagram starts a datagram for state, or returns nil if the budget is spent.
+func (l *Link) OpenDatagram() *bitio.Writer {
+	if l.starved && l.opened == 0 && l.mayOpen() && l.channels.ready(l.Sending) {
 		l.sendMessages() // a budget of one datagram a flush goes to state and messages in turn
 	}
 	if !l.mayOpen() || l.opened > 0 && l.credit <= l.reserved {
@@ -169,9 +169,9 @@ func (l *Link) Spare() int {
 	return int(8*(l.credit-l.reserved-float64(l.info.Overhead))*float64(l.info.MaxPayload)/float64(l.info.MaxPayload+l.info.Overhead)) - l.w.Len()
 }
 
-// Close fills the open datagram with messages and sends it.
-func (l *Link) Close() {
-	l.Resent += l.post.fill(l.w, 8*l.info.MaxPayload, l.Seq(), l.now, l.Sending)
+// SendDatagram fills the open datagram with messages and sends it.
+func (l *Link) SendDatagram() {
+	l.Resent += l.channels.fill(l.w, 8*l.info.MaxPayload, l.Seq(), l.now, l.Sending)
 	l.flights.add(l.now, len(l.w.Bytes())+l.info.Overhead)
 	l.pace.sent += len(l.w.Bytes()) + l.info.Overhead
 	l.send()
@@ -189,14 +189,14 @@ func (l *Link) send() {
 	_ = l.conn.Send(data) // like a loss; a connection that has ended says so on Receive
 }
 
-// Finish ends a flush: it sends the messages that did not ride with state, and the
+// EndFlush ends a flush: it sends the messages that did not ride with state, and the
 // acks if nothing else went. The state of such a datagram is a single 0 bit.
-func (l *Link) Finish() {
-	for l.mayOpen() && (l.opened == 0 || l.post.ready(l.Sending)) {
+func (l *Link) EndFlush() {
+	for l.mayOpen() && (l.opened == 0 || l.channels.ready(l.Sending)) {
 		l.sendMessages()
 	}
 	if l.opened > 0 {
-		l.starved = !l.posted && l.post.ready(l.Sending)
+		l.starved = !l.posted && l.channels.ready(l.Sending)
 	} else if l.credit > 0 {
 		l.probe()
 	}
@@ -204,7 +204,7 @@ func (l *Link) Finish() {
 
 func (l *Link) sendMessages() {
 	l.begin(l.Seq()).Bool(false)
-	l.Close()
+	l.SendDatagram()
 	l.posted = true
 }
 
@@ -218,11 +218,11 @@ func (l *Link) probe() {
 }
 
 // Busy reports whether there are messages under way or datagrams to acknowledge.
-func (l *Link) Busy() bool { return l.arrivals.owed || l.post.busy() }
+func (l *Link) Busy() bool { return l.arrivals.owed || l.channels.busy() }
 
 // Urgent reports whether messages are due to go out, or an ack should not wait for the next state.
 func (l *Link) Urgent(now time.Duration) bool {
-	return l.arrivals.awaited || l.arrivals.owed && now-l.now >= maxAckDelay/2 || l.post.prepare(now, l.Timeout(), l.Sending) > 0
+	return l.arrivals.awaited || l.arrivals.owed && now-l.now >= maxAckDelay/2 || l.channels.prepare(now, l.Timeout(), l.Sending) > 0
 }
 
 // Read starts on a datagram, takes its acks, and returns a reader that stands at its state.
@@ -254,7 +254,7 @@ func (l *Link) Read(data []byte, overhead int, now time.Duration) (*bitio.Reader
 }
 
 func (l *Link) acked(seq int64) {
-	l.post.acked(seq)
+	l.channels.acked(seq)
 	if l.OnAck != nil {
 		l.OnAck(seq)
 	}
@@ -262,7 +262,7 @@ func (l *Link) acked(seq int64) {
 
 // ReadMessages checks the rest of the datagram and returns how many messages end in it.
 func (l *Link) ReadMessages() (int, error) {
-	n := l.post.read(&l.r, l.Receiving)
+	n := l.channels.read(&l.r, l.Receiving)
 	if l.r.Failed() || l.r.Left() >= 8 {
 		return 0, ErrMalformed
 	}
@@ -273,6 +273,6 @@ func (l *Link) ReadMessages() (int, error) {
 // completes to deliver, which may keep them. After an error the session cannot go on.
 func (l *Link) Accept(now time.Duration, deliver func(channel int, message []byte)) error {
 	l.arrivals.add(l.seq, now)
-	l.arrivals.awaited = l.arrivals.awaited || l.post.needsAck()
-	return l.post.accept(deliver)
+	l.arrivals.awaited = l.arrivals.awaited || l.channels.needsAck()
+	return l.channels.accept(deliver)
 }

@@ -198,10 +198,10 @@ func TestSteadyFlushAllocatesNothing(t *testing.T) {
 	n := newNetwork(t, clean)
 	conn, failures := &lastDatagram{wire: n.a.out}, 0
 	pass := func(from, to *Link) {
-		from.Flush(conn, n.now, tick, plenty)
-		from.Open().Bool(false)
-		from.Close()
-		from.Finish()
+		from.BeginFlush(conn, n.now, tick, plenty)
+		from.OpenDatagram().Bool(false)
+		from.SendDatagram()
+		from.EndFlush()
 		r, err := to.Read(conn.data, overhead, n.now)
 		r.Bool()
 		if _, err2 := to.ReadMessages(); err != nil || err2 != nil || to.Accept(n.now, nil) != nil {
@@ -219,7 +219,7 @@ func TestSteadyFlushAllocatesNothing(t *testing.T) {
 }
 
 func TestLedger(t *testing.T) {
-	var l Ledger[int]
+	var l SentLog[int]
 	for i := range 100 {
 		l.Add(int64(i/2*3), i)
 	}

@@ -26,7 +26,7 @@ var everyDelivery = []Channel{
 	{Delivery: Ordered, MaxIn: 1 << 20},
 	{Delivery: Unordered, MaxIn: 1 << 20},
 	{Delivery: Unreliable, MaxIn: 1 << 20},
-	{Delivery: Newest, MaxIn: 1 << 20},
+	{Delivery: Sequenced, MaxIn: 1 << 20},
 }
 
 type faults struct {
@@ -168,9 +168,9 @@ func (s *side) update(in *wire) {
 
 // flush writes state as a 1 bit, a length, and as many bits as fill the datagram.
 func (s *side) flush(now time.Duration) {
-	s.Flush(s.out, now, s.interval, s.budget)
+	s.BeginFlush(s.out, now, s.interval, s.budget)
 	for range s.state {
-		w := s.Open()
+		w := s.OpenDatagram()
 		if w == nil {
 			break
 		}
@@ -179,9 +179,9 @@ func (s *side) flush(now time.Duration) {
 		for s.Room() > 0 {
 			w.Write(0, min(s.Room(), 32))
 		}
-		s.Close()
+		s.SendDatagram()
 	}
-	s.Finish()
+	s.EndFlush()
 }
 
 func (s *side) receive(data []byte, now time.Duration) error {

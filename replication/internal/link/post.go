@@ -36,7 +36,7 @@ const (
 	Ordered    Delivery = iota // once, in order
 	Unordered                  // once
 	Unreliable                 // at most once
-	Newest                     // at most once, and never after a later one
+	Sequenced                  // at most once, and never after a later one
 )
 
 func (d Delivery) reliable() bool { return d <= Unordered }
@@ -46,18 +46,18 @@ type Channel struct {
 	Delivery Delivery
 	// MaxIn is the longest message that may be received.
 	MaxIn int
-	// Paced channels belong to the framework, which keeps their queues short itself.
+	// Internal channels belong to the framework, which keeps their queues short itself.
 	// They do not count towards MaxQueued, and may hold twice MaxIn and a margin.
-	Paced bool
+	Internal bool
 }
 
-// post is all the channels of a link.
-type post struct {
+// channels is all the channels of a link.
+type channels struct {
 	out    []outbox
 	in     []inbox
 	queued int // cost of what is in the game's outboxes
 	turn   int // the channel that goes first in the next datagram
-	ledger Ledger[fragmentID]
+	ledger SentLog[fragmentID]
 
 	heldReliable, heldUnreliable int // cost of what is in the game's reliable inboxes, and in all unreliable ones
 
@@ -77,7 +77,7 @@ type arrival struct {
 	from, to     int // in post.bytes
 }
 
-func (p *post) init(channels []Channel, first int64) {
+func (p *channels) init(channels []Channel, first int64) {
 	for _, c := range channels {
 		p.out = append(p.out, outbox{Channel: c, fragments: queue[fragment]{start: first}, fresh: first})
 		p.in = append(p.in, inbox{Channel: c, next: first})
@@ -86,12 +86,12 @@ func (p *post) init(channels []Channel, first int64) {
 
 // Send queues a message, which the link keeps. It returns a mark for Sent and Delivered.
 func (l *Link) Send(channel int, message []byte) (mark int64, err error) {
-	o, cost := &l.post.out[channel], costOf(len(message))
-	if !o.Paced {
-		if l.post.queued+cost > MaxQueued {
+	o, cost := &l.channels.out[channel], costOf(len(message))
+	if !o.Internal {
+		if l.channels.queued+cost > MaxQueued {
 			return 0, ErrQueueFull
 		}
-		l.post.queued += cost
+		l.channels.queued += cost
 	}
 	o.push(message, cost)
 	return o.fragments.end(), nil
@@ -100,20 +100,20 @@ func (l *Link) Send(channel int, message []byte) (mark int64, err error) {
 func costOf(bytes int) int { return bytes + fragmentCost*max(1, (bytes+fragmentBytes-1)/fragmentBytes) }
 
 // Sent reports whether a message, and all before it on its channel, have gone out at least once.
-func (l *Link) Sent(channel int, mark int64) bool { return l.post.out[channel].fresh >= mark }
+func (l *Link) Sent(channel int, mark int64) bool { return l.channels.out[channel].fresh >= mark }
 
 // Delivered reports whether the other side has a reliable message, and all before it on its channel.
 func (l *Link) Delivered(channel int, mark int64) bool {
-	return l.post.out[channel].fragments.start >= mark
+	return l.channels.out[channel].fragments.start >= mark
 }
 
 // Backlog returns roughly the bytes on a channel that are not yet delivered.
-func (l *Link) Backlog(channel int) int { return l.post.out[channel].cost }
+func (l *Link) Backlog(channel int) int { return l.channels.out[channel].cost }
 
 // Undelivered counts the reliable messages on the game's channels that are not known to have arrived.
 func (l *Link) Undelivered() (n int) {
-	for i := range l.post.out {
-		if o := &l.post.out[i]; !o.Paced && o.Delivery.reliable() {
+	for i := range l.channels.out {
+		if o := &l.channels.out[i]; !o.Internal && o.Delivery.reliable() {
 			n += o.messages
 		}
 	}
@@ -121,7 +121,7 @@ func (l *Link) Undelivered() (n int) {
 }
 
 // prepare finds what is due, and returns roughly how many bytes that is.
-func (p *post) prepare(now, timeout time.Duration, channels int) (bytes int) {
+func (p *channels) prepare(now, timeout time.Duration, channels int) (bytes int) {
 	for i := range p.out[:channels] {
 		o := &p.out[i]
 		o.expire(now, timeout)
@@ -131,7 +131,7 @@ func (p *post) prepare(now, timeout time.Duration, channels int) (bytes int) {
 	return bytes
 }
 
-func (p *post) ready(channels int) bool {
+func (p *channels) ready(channels int) bool {
 	for i := range p.out[:channels] {
 		if _, ok := p.out[i].peek(); ok {
 			return true
@@ -140,7 +140,7 @@ func (p *post) ready(channels int) bool {
 	return false
 }
 
-func (p *post) busy() bool {
+func (p *channels) busy() bool {
 	for i := range p.out {
 		if p.out[i].fragments.count > 0 {
 			return true
@@ -149,15 +149,15 @@ func (p *post) busy() bool {
 	return false
 }
 
-func (p *post) release(o *outbox) {
-	if freed := o.trim(); !o.Paced {
+func (p *channels) release(o *outbox) {
+	if freed := o.trim(); !o.Internal {
 		p.queued -= freed
 	}
 }
 
 // fill adds fragments while w stays within limit bits. Channels take turns to
 // go first, so that a long message holds up no other channel.
-func (p *post) fill(w *bitio.Writer, limit int, datagram int64, now time.Duration, channels int) (resent int64) {
+func (p *channels) fill(w *bitio.Writer, limit int, datagram int64, now time.Duration, channels int) (resent int64) {
 	last, first := fragmentID{channel: -1}, p.turn
 	for n := range channels {
 		c := (first + n) % channels
@@ -199,7 +199,7 @@ func writeFragment(w *bitio.Writer, id, last fragmentID, f *fragment) {
 }
 
 // read undoes fill, and returns how many messages end among the fragments.
-func (p *post) read(r *bitio.Reader, channels int) (messages int) {
+func (p *channels) read(r *bitio.Reader, channels int) (messages int) {
 	p.arrived, p.bytes = p.arrived[:0], p.bytes[:0]
 	a := arrival{fragmentID: fragmentID{channel: -1}}
 	for r.Bool() {
@@ -235,11 +235,11 @@ func (p *post) read(r *bitio.Reader, channels int) (messages int) {
 }
 
 // needsAck reports whether the datagram being read has a fragment that its sender would repeat.
-func (p *post) needsAck() bool {
+func (p *channels) needsAck() bool {
 	return slices.ContainsFunc(p.arrived, func(a arrival) bool { return p.in[a.channel].Delivery.reliable() })
 }
 
-func (p *post) accept(deliver func(channel int, message []byte)) error {
+func (p *channels) accept(deliver func(channel int, message []byte)) error {
 	for _, a := range p.arrived {
 		in := &p.in[a.channel]
 		before := in.cost
@@ -252,7 +252,7 @@ func (p *post) accept(deliver func(channel int, message []byte)) error {
 			if p.heldUnreliable += grown; p.heldUnreliable > MaxQueued {
 				p.dropUnreliable()
 			}
-		case in.Paced:
+		case in.Internal:
 			if in.cost > 2*costOf(in.MaxIn)+MaxQueued {
 				return ErrMalformed
 			}
@@ -266,7 +266,7 @@ func (p *post) accept(deliver func(channel int, message []byte)) error {
 }
 
 // dropUnreliable gives up on the messages that lost a fragment.
-func (p *post) dropUnreliable() {
+func (p *channels) dropUnreliable() {
 	for i := range p.in {
 		if in := &p.in[i]; !in.Delivery.reliable() {
 			in.pieces, in.partials, in.cost = nil, nil, 0
@@ -275,7 +275,7 @@ func (p *post) dropUnreliable() {
 	p.heldUnreliable = 0
 }
 
-func (p *post) acked(datagram int64) {
+func (p *channels) acked(datagram int64) {
 	p.ledger.Each(datagram, func(id fragmentID) {
 		if o := &p.out[id.channel]; o.fragments.has(id.seq) {
 			o.fragments.at(id.seq).done = true
@@ -284,4 +284,4 @@ func (p *post) acked(datagram int64) {
 	})
 }
 
-func (p *post) forgetBefore(datagram int64) { p.ledger.ForgetBefore(datagram) }
+func (p *channels) forgetBefore(datagram int64) { p.ledger.ForgetBefore(datagram) }

@@ -59,19 +59,19 @@ func TestEveryDeliveryKeepsItsPromise(t *testing.T) {
 	assertEachOnce(t, unordered, count)
 	assert.False(t, slices.IsSorted(unordered))
 
-	unreliable, newest := numbers(t, n.b.got[Unreliable]), numbers(t, n.b.got[Newest])
+	unreliable, newest := numbers(t, n.b.got[Unreliable]), numbers(t, n.b.got[Sequenced])
 	assertEachOnce(t, unreliable, len(unreliable))
 	assert.InEpsilon(t, 0.7*count, len(unreliable), 0.05)
 	assertEachOnce(t, newest, len(newest))
 	assert.True(t, slices.IsSorted(newest))
 	assert.Greater(t, len(newest), count/10)
 
-	assert.Zero(t, n.a.post.queued)
-	assert.Zero(t, n.b.post.heldReliable)
+	assert.Zero(t, n.a.channels.queued)
+	assert.Zero(t, n.b.channels.heldReliable)
 }
 
 func TestMessagesOfEverySize(t *testing.T) {
-	for channel := range Newest + 1 {
+	for channel := range Sequenced + 1 {
 		f := clean
 		if channel.reliable() {
 			f = awful
@@ -92,10 +92,10 @@ func TestMessagesOfEverySize(t *testing.T) {
 func TestLongUnreliableMessagesMayOverlap(t *testing.T) {
 	n := newNetwork(t, clean)
 	n.send(Unreliable, make([]byte, 1<<20))
-	n.send(Newest, make([]byte, 1<<20))
+	n.send(Sequenced, make([]byte, 1<<20))
 	n.run(time.Second)
 	assert.Equal(t, 1, len(n.b.got[Unreliable]))
-	assert.Equal(t, 1, len(n.b.got[Newest]))
+	assert.Equal(t, 1, len(n.b.got[Sequenced]))
 }
 
 func TestLongMessageDelaysNoOtherChannel(t *testing.T) {
@@ -160,7 +160,7 @@ func TestFullQueueIsAnErrorUntilItDrains(t *testing.T) {
 }
 
 func TestPacedChannelIsNeverFull(t *testing.T) {
-	n := newNetwork(t, clean, Channel{MaxIn: 2 * MaxQueued, Paced: true})
+	n := newNetwork(t, clean, Channel{MaxIn: 2 * MaxQueued, Internal: true})
 	mark := n.send(0, make([]byte, 2*MaxQueued))
 	assert.Zero(t, n.a.Undelivered())
 	n.run(3 * time.Second)
@@ -202,22 +202,22 @@ func TestUnreliableMessagesExpireInTheQueue(t *testing.T) {
 	n.run(2 * shelfLife)
 	assert.Zero(t, n.a.Backlog(int(Unreliable)))
 	assert.InDelta(t, 5, len(n.b.got[Unreliable]), 2)
-	assert.Zero(t, n.b.post.heldUnreliable, "no message was cut short")
+	assert.Zero(t, n.b.channels.heldUnreliable, "no message was cut short")
 }
 
 func TestNewestResumesAfterManyLosses(t *testing.T) {
 	n := newNetwork(t, clean)
-	n.send(Newest, numbered(1))
+	n.send(Sequenced, numbered(1))
 	n.run(tick)
 	n.a.out.loss = 1
 	for range 40_000 {
-		n.send(Newest, nil)
+		n.send(Sequenced, nil)
 	}
 	n.run(time.Second)
 	n.set(clean)
-	n.send(Newest, numbered(2))
+	n.send(Sequenced, numbered(2))
 	n.run(time.Second)
-	assert.Equal(t, []int{1, 2}, numbers(t, n.b.got[Newest]))
+	assert.Equal(t, []int{1, 2}, numbers(t, n.b.got[Sequenced]))
 }
 
 func TestLateDatagramIsNotTakenForNewMessages(t *testing.T) {

@@ -34,8 +34,8 @@ func (q *queue[T]) pop() (item T) {
 	return item
 }
 
-// Ledger remembers what each datagram carried, until it is acknowledged or given up.
-type Ledger[T any] struct {
+// SentLog remembers what each datagram carried, until it is acknowledged or given up.
+type SentLog[T any] struct {
 	datagrams queue[extent] // those that carried anything
 	items     queue[T]
 }
@@ -44,7 +44,7 @@ type Ledger[T any] struct {
 type extent struct{ seq, from, to int64 }
 
 // Add notes an item. Datagrams come in order.
-func (l *Ledger[T]) Add(seq int64, item T) {
+func (l *SentLog[T]) Add(seq int64, item T) {
 	d := &l.datagrams
 	if d.count == 0 || d.at(d.end()-1).seq != seq {
 		d.push(extent{seq: seq, from: l.items.end()})
@@ -54,7 +54,7 @@ func (l *Ledger[T]) Add(seq int64, item T) {
 }
 
 // Each calls f for the items of one datagram.
-func (l *Ledger[T]) Each(seq int64, f func(T)) {
+func (l *SentLog[T]) Each(seq int64, f func(T)) {
 	d := &l.datagrams
 	n := d.start + int64(sort.Search(d.count, func(i int) bool { return d.at(d.start+int64(i)).seq >= seq }))
 	if n < d.end() && d.at(n).seq == seq {
@@ -65,7 +65,7 @@ func (l *Ledger[T]) Each(seq int64, f func(T)) {
 }
 
 // ForgetBefore drops the items of older datagrams. What they point to is let go only as their room is reused.
-func (l *Ledger[T]) ForgetBefore(seq int64) {
+func (l *SentLog[T]) ForgetBefore(seq int64) {
 	for l.datagrams.count > 0 && l.datagrams.front().seq < seq {
 		e := l.datagrams.pop()
 		l.items.start, l.items.count = e.to, l.items.count-int(e.to-e.from)

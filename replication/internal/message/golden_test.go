@@ -24,12 +24,12 @@ func TestTheBytesOfAMessage(t *testing.T) {
 	}
 	game := ecs.NewGame("golden")
 	ecs.Message[Chat](game, ecs.Ordered)
-	site, err := plan.Open(game)(ecs.NewWorld())
+	inst, err := plan.Unwrap(game)(ecs.NewWorld())
 	require.NoError(t, err)
-	site.Step.Tick = 18
-	clerk := Clerk{Site: site, Env: new(schema.Env)}
-	write := func(target uint32) Letter {
-		l, err := clerk.Write(site.Messages[0], target, reflect.ValueOf(&Chat{"hi", true}))
+	inst.Pass.Tick = 18
+	clerk := Dispatcher{Instance: inst, Env: new(schema.Env)}
+	write := func(target uint32) Envelope {
+		l, err := clerk.Encode(inst.Messages[0], target, reflect.ValueOf(&Chat{"hi", true}))
 		require.NoError(t, err)
 		l.Snapshot = 9
 		return l
@@ -42,8 +42,8 @@ func TestTheBytesOfAMessage(t *testing.T) {
 	near, far := transport.Pipe()
 	_, err = l.Send(toAll.Channel(), toAll.Bytes())
 	require.NoError(t, err)
-	l.Flush(near, 0, time.Second, 1<<20)
-	l.Finish()
+	l.BeginFlush(near, 0, time.Second, 1<<20)
+	l.EndFlush()
 	datagram, err := far.Receive()
 	require.NoError(t, err)
 	assert.Equal(t, "016400643200800800000092a26869c300", hex.EncodeToString(datagram))

@@ -15,10 +15,10 @@ var errHeld = errors.New("too many messages wait for entities that have not come
 
 // Inbox is a client's letters that have arrived and are not yet delivered.
 type Inbox struct {
-	held      []Letter
+	held      []Envelope
 	cost      int
 	counts    tally
-	farewells []control.Farewell
+	farewells []control.EntityGone
 	blocked   []bool // by the plan's channel
 }
 
@@ -27,10 +27,10 @@ func NewInbox(p *plan.Plan) *Inbox {
 	return &Inbox{counts: tally{}, blocked: make([]bool, len(p.Channels))}
 }
 
-func (l *Letter) cost() int { return len(l.Body) + 4*len(l.Awaited) + 96 }
+func (l *Envelope) cost() int { return len(l.Body) + 4*len(l.Awaited) + 96 }
 
-// Take files a letter.
-func (in *Inbox) Take(l Letter) error {
+// Add files a letter.
+func (in *Inbox) Add(l Envelope) error {
 	if in.cost += l.cost(); in.cost > maxHeld {
 		return errHeld
 	}
@@ -41,17 +41,17 @@ func (in *Inbox) Take(l Letter) error {
 	return nil
 }
 
-// TakeFarewell files word that an entity has gone.
-func (in *Inbox) TakeFarewell(f control.Farewell) {
+// AddGone files word that an entity has gone.
+func (in *Inbox) AddGone(f control.EntityGone) {
 	// It only saves time: the removal follows anyway.
 	if in.farewells = append(in.farewells, f); len(in.farewells) > 1024 {
 		in.farewells = slices.Delete(in.farewells, 0, 512)
 	}
 }
 
-// Farewells hands over the entities that have gone and are owed no more letters.
-func (in *Inbox) Farewells(gone func(id uint32, tick int64)) {
-	in.farewells = slices.DeleteFunc(in.farewells, func(f control.Farewell) bool {
+// EachGone hands over the entities that have gone and are owed no more letters.
+func (in *Inbox) EachGone(gone func(id uint32, tick int64)) {
+	in.farewells = slices.DeleteFunc(in.farewells, func(f control.EntityGone) bool {
 		due := in.counts.of(f.ID) >= f.Messages
 		if due {
 			gone(f.ID, f.Tick)
@@ -61,7 +61,7 @@ func (in *Inbox) Farewells(gone func(id uint32, tick int64)) {
 }
 
 // Deliver hands over the letters that are ready, and keeps the order of channels that have one.
-func (in *Inbox) Deliver(ready func(*Letter) bool, deliver func(*Letter)) {
+func (in *Inbox) Deliver(ready func(*Envelope) bool, deliver func(*Envelope)) {
 	clear(in.blocked)
 	kept := 0
 	for i := range in.held {
@@ -81,5 +81,5 @@ func (in *Inbox) Deliver(ready func(*Letter) bool, deliver func(*Letter)) {
 
 // Awaits reports whether a letter to an entity is held.
 func (in *Inbox) Awaits(id uint32) bool {
-	return slices.ContainsFunc(in.held, func(l Letter) bool { return l.Target == id })
+	return slices.ContainsFunc(in.held, func(l Envelope) bool { return l.Target == id })
 }

@@ -26,20 +26,20 @@ const (
 	// FirstChannel is the link's channel for the plan's first.
 	FirstChannel = 2
 	maxAwaited   = 1024 // further references are not waited for
-	// MaxLetter bounds a letter's bytes.
-	MaxLetter = plan.MaxMessage + 64 + binary.MaxVarintLen32*maxAwaited
+	// MaxEnvelope bounds a letter's bytes.
+	MaxEnvelope = plan.MaxMessage + 64 + binary.MaxVarintLen32*maxAwaited
 )
 
 // Channels lists the link's channels for a game's messages, from FirstChannel on.
 func Channels(p *plan.Plan) (channels []link.Channel) {
 	for _, d := range p.Channels {
-		channels = append(channels, link.Channel{Delivery: link.Delivery(d), MaxIn: MaxLetter})
+		channels = append(channels, link.Channel{Delivery: link.Delivery(d), MaxIn: MaxEnvelope})
 	}
 	return channels
 }
 
-// Letter is one message on its way.
-type Letter struct {
+// Envelope is one message on its way.
+type Envelope struct {
 	Message *plan.Message
 	Target  uint32
 	// Awaited are the entities that the recipient is to have first, or else learn to have gone by Snapshot.
@@ -48,16 +48,16 @@ type Letter struct {
 	Body           []byte
 }
 
-// Clerk turns values into letters and back. It belongs to one server or client.
-type Clerk struct {
-	Site   *plan.Site
-	Env    *schema.Env
-	packer pack.Packer
+// Dispatcher turns values into letters and back. It belongs to one server or client.
+type Dispatcher struct {
+	Instance *plan.Instance
+	Env      *schema.Env
+	packer   pack.Packer
 }
 
-// Write encodes the message that value points to. Awaited lists every entity that it is addressed or refers to.
-func (c *Clerk) Write(m *plan.Message, target uint32, value reflect.Value) (l Letter, err error) {
-	l = Letter{Message: m, Target: target, Tick: c.Site.Step.Tick}
+// Encode encodes the message that value points to. Awaited lists every entity that it is addressed or refers to.
+func (c *Dispatcher) Encode(m *plan.Message, target uint32, value reflect.Value) (l Envelope, err error) {
+	l = Envelope{Message: m, Target: target, Tick: c.Instance.Pass.Tick}
 	note := func(id uint32) uint32 {
 		if id != 0 && len(l.Awaited) < maxAwaited && !slices.Contains(l.Awaited, id) {
 			l.Awaited = append(l.Awaited, id)
@@ -65,7 +65,7 @@ func (c *Clerk) Write(m *plan.Message, target uint32, value reflect.Value) (l Le
 		return id
 	}
 	note(target)
-	body, err := c.packer.Marshal(typeOf(m, c.Site.IsServer), value, func(local uint64) uint32 { return note(c.Env.ToWire(local)) })
+	body, err := c.packer.Marshal(typeOf(m, c.Instance.IsServer), value, func(local uint64) uint32 { return note(c.Env.ToWire(local)) })
 	if len(body) > plan.MaxMessage {
 		err = fmt.Errorf("%w: it encodes to %d bytes, and %d is the most", ecs.ErrTooLarge, len(body), plan.MaxMessage)
 	}
@@ -75,10 +75,10 @@ func (c *Clerk) Write(m *plan.Message, target uint32, value reflect.Value) (l Le
 	return l, err
 }
 
-// Open decodes a letter's body.
-func (c *Clerk) Open(l *Letter) (reflect.Value, error) {
+// Decode decodes a letter's body.
+func (c *Dispatcher) Decode(l *Envelope) (reflect.Value, error) {
 	value := reflect.New(l.Message.Type)
-	return value, c.packer.Unmarshal(typeOf(l.Message, !c.Site.IsServer), l.Body, value, c.Env.FromWire)
+	return value, c.packer.Unmarshal(typeOf(l.Message, !c.Instance.IsServer), l.Body, value, c.Env.FromWire)
 }
 
 func typeOf(m *plan.Message, fromServer bool) *pack.Type {
@@ -89,10 +89,10 @@ func typeOf(m *plan.Message, fromServer bool) *pack.Type {
 }
 
 // Channel returns the link's channel for the letter.
-func (l *Letter) Channel() int { return FirstChannel + l.Message.Channel }
+func (l *Envelope) Channel() int { return FirstChannel + l.Message.Channel }
 
 // Bytes encodes the letter.
-func (l *Letter) Bytes() []byte {
+func (l *Envelope) Bytes() []byte {
 	data := make([]byte, 0, len(l.Body)+8)
 	for _, v := range [...]int{l.Message.Index, int(l.Target), len(l.Awaited)} {
 		data = binary.AppendUvarint(data, uint64(uint32(v)))
@@ -107,7 +107,7 @@ func (l *Letter) Bytes() []byte {
 }
 
 // Read undoes Letter.Bytes. The letter keeps data.
-func Read(p *plan.Plan, channel int, data []byte) (l Letter, err error) {
+func Read(p *plan.Plan, channel int, data []byte) (l Envelope, err error) {
 	next := func(limit uint64) uint64 {
 		v, n := binary.Uvarint(data)
 		if n <= 0 || v >= limit {

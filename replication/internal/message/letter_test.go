@@ -11,7 +11,7 @@ import (
 
 func FuzzRead(f *testing.F) {
 	p := &plan.Plan{Messages: []*plan.Message{{Index: 0, Channel: 0}, {Index: 1, Channel: 1}}}
-	for _, l := range []Letter{
+	for _, l := range []Envelope{
 		{Message: p.Messages[0], Body: []byte{1}},
 		{Message: p.Messages[1], Target: 1 << 31, Awaited: []uint32{1 << 31, 5}, Snapshot: 9, Tick: 18, Body: []byte{}},
 	} {

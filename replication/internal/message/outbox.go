@@ -24,7 +24,7 @@ type Outbox struct {
 }
 
 type waiting struct {
-	Letter
+	Envelope
 	saw bool // the client saw the target when the letter was posted
 }
 
@@ -52,8 +52,8 @@ func NewOutbox(p *plan.Plan, l *link.Link, s *snapshot.Sender) *Outbox {
 	return &Outbox{plan: p, link: l, sender: s, counts: tally{}, keeps: map[uint32]*keep{}}
 }
 
-// Post queues a letter. Plain is its bytes, which outboxes share, if it names no entity.
-func (o *Outbox) Post(l Letter, plain []byte) error {
+// Add queues a letter. Plain is its bytes, which outboxes share, if it names no entity.
+func (o *Outbox) Add(l Envelope, plain []byte) error {
 	if plain != nil && len(o.waiting) == 0 {
 		if _, err := o.link.Send(l.Channel(), plain); err != nil {
 			return ecs.ErrQueueFull
@@ -68,7 +68,7 @@ func (o *Outbox) Post(l Letter, plain []byte) error {
 		return ecs.ErrQueueFull
 	}
 	o.cost += cost
-	o.waiting = append(o.waiting, waiting{l, l.Target != 0 && o.sender.Standing(l.Target).Sees})
+	o.waiting = append(o.waiting, waiting{l, l.Target != 0 && o.sender.Status(l.Target).Visible})
 	return nil
 }
 
@@ -84,7 +84,7 @@ func (o *Outbox) Waiting() (n int) {
 
 // Release sends what has waited. Call it once the sender has advanced to snapshot now.
 func (o *Outbox) Release(now int64, alive func(id uint32) bool) {
-	sees := func(id uint32) bool { return alive(id) && o.sender.Standing(id).Sees }
+	sees := func(id uint32) bool { return alive(id) && o.sender.Status(id).Visible }
 	for _, w := range o.waiting {
 		if w.Target != 0 && !w.saw && !sees(w.Target) {
 			continue
@@ -92,7 +92,7 @@ func (o *Outbox) Release(now int64, alive func(id uint32) bool) {
 		w.Snapshot = now
 		w.Awaited = slices.DeleteFunc(slices.Clone(w.Awaited), func(id uint32) bool { return id != w.Target && !sees(id) })
 		for _, id := range w.Awaited {
-			o.sender.Promise(plan.Index(id))
+			o.sender.EnsureMentioned(plan.Index(id))
 		}
 		mark, _ := o.link.Send(w.Channel(), w.Bytes()) // Post has seen to the room
 		if w.Target != 0 && w.Message.Delivery.Reliable() {
@@ -119,9 +119,9 @@ func (o *Outbox) still(k *keep, tick int64, alive func(id uint32) bool) (pending
 	for channel, mark := range k.marks {
 		pending = pending || !o.link.Delivered(channel, mark)
 	}
-	o.sender.Keep(plan.Index(k.id), pending)
+	o.sender.DelayRemoval(plan.Index(k.id), pending)
 	if pending && !k.warned && !alive(k.id) {
-		control.Send(o.link, &control.Farewell{ID: k.id, Messages: o.counts.of(k.id), Tick: tick})
+		control.Send(o.link, &control.EntityGone{ID: k.id, Messages: o.counts.of(k.id), Tick: tick})
 		k.warned = true
 	}
 	if !pending {

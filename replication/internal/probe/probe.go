@@ -13,7 +13,7 @@ type Peer struct {
 	ID     uint32
 	Link   *link.Link
 	Sender *snapshot.Sender
-	Inbox  *uplink.Inbox
+	Inbox  *uplink.Receiver
 }
 
 // Server is a server's plan.Driver.
@@ -24,5 +24,5 @@ type Server interface {
 
 // Client is a client's plan.Driver.
 type Client interface {
-	Session() (*link.Link, *clientworld.Mirror)
+	Session() (*link.Link, *clientworld.World)
 }

@@ -23,7 +23,7 @@ type Router interface {
 	// Accept takes a connection that did not come from one of them.
 	Accept(transport.Conn)
 	// Branch returns a listener for a server, on whose goroutine it must be called.
-	Branch(server plan.Doorway[*plan.Site]) Branch
+	Branch(server plan.HasPrivate[*plan.Instance]) Branch
 	// Update routes the clients that have introduced themselves, and turns away
 	// those that have not within 10 s. Of more than 2,048 that wait, the oldest go.
 	Update(now time.Time)

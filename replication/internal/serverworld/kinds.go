@@ -11,11 +11,11 @@ import (
 
 // completeKinds gives a kind's components to the entities that the game has created
 // in the world directly, and to each later one as it is created.
-func (s *Source) completeKinds() {
-	if len(s.site.Kinds) == 1 {
+func (s *World) completeKinds() {
+	if len(s.inst.Kinds) == 1 {
 		return
 	}
-	w := s.site.World
+	w := s.inst.World
 	for i := 0; i < len(w.Archetypes()); i++ {
 		for _, e := range slices.Clone(w.Archetypes()[i].Entities()) {
 			s.completeKind(w.Entry(e))
@@ -29,13 +29,13 @@ func (s *Source) completeKinds() {
 	})
 }
 
-func (s *Source) completeKind(e *donburi.Entry) {
+func (s *World) completeKind(e *donburi.Entry) {
 	if e.HasComponent(plan.MetaType) || e.HasComponent(plan.LocalType) {
 		return
 	}
-	kind := s.site.KindOf(e.Archetype().ComponentTypes())
-	for _, c := range slices.Concat(kind.Has, kind.Local[plan.Host]) {
-		s.site.Mend()
+	kind := s.inst.KindOf(e.Archetype().ComponentTypes())
+	for _, c := range slices.Concat(kind.Has, kind.Local[plan.ServerRole]) {
+		s.inst.ReserveArchetypes()
 		e.AddComponent(c)
 	}
 }

@@ -18,9 +18,9 @@ type reference struct {
 	packed *pack.Type
 }
 
-func appendReferences(all []reference, p *plan.Part) []reference {
-	for i := range p.Whole.Fields() {
-		if f := &p.Whole.Fields()[i]; f.Refers {
+func appendReferences(all []reference, p *plan.ComponentSpec) []reference {
+	for i := range p.Lossless.Fields() {
+		if f := &p.Lossless.Fields()[i]; f.HasReferences {
 			packed, _ := pack.Inspect(f.Type, reflect.TypeFor[donburi.Entity]()) // the schema has found it fit
 			all = append(all, reference{p.Type, f, packed})
 		}
@@ -35,13 +35,13 @@ func watchRemovals(w donburi.World) *bool {
 	return removed
 }
 
-// Unlink nulls the references to entities that have gone, so that a system reads them as it does on a client.
-func (s *Source) Unlink() {
+// ClearDeadReferences nulls the references to entities that have gone, so that a system reads them as it does on a client.
+func (s *World) ClearDeadReferences() {
 	if !*s.dangling {
 		return
 	}
 	*s.dangling = false
-	w := s.site.World
+	w := s.inst.World
 	dead := func(reference uint64) bool {
 		_, alive := plan.Entry(w, donburi.Entity(reference))
 		return !alive

@@ -19,33 +19,33 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/uplink"
 )
 
-// Source is the replicated entities of a server's world.
-type Source struct {
+// World is the replicated entities of a server's world.
+type World struct {
 	Env   schema.Env
 	Store *snapshot.Store
-	*attach.Carrier
+	*attach.Solver
 	// Inbox returns a peer's inbox, or nil if there is no such peer.
-	Inbox func(peer uint32) *uplink.Inbox
+	Inbox func(peer uint32) *uplink.Receiver
 	// Gone hears of each entity of a reliable kind that a snapshot no longer has, and how many ticks it lived.
-	Gone func(e *snapshot.Whole, ticks int64)
-	// Asker is the client whose references are being read, or nil. It may name only what it has been sent.
-	Asker *snapshot.Sender
+	Gone func(e *snapshot.FullEntity, ticks int64)
+	// Reading is the client whose references are being read, or nil. It may name only what it has been sent.
+	Reading *snapshot.Sender
 	// Orphans says that a capture has met an entity whose owner is no peer.
 	Orphans bool
 	// Closed says that the world is no longer the server's.
 	Closed bool
 
-	site     *plan.Site
-	log      *slog.Logger
-	shapes   *snapshot.Shapes
-	archive  *interp.Reader
-	entities []*entity // by index
-	tables   []*table  // by archetype
-	warped   []*entity
-	doomed   []donburi.Entity // to be removed once they have been captured
-	busy     bool             // capturing, so the world must keep its shape
-	full     bool
-	dangling *bool // a reference may have lost its target; the world holds on to this, and not to the source
+	inst       *plan.Instance
+	log        *slog.Logger
+	shapes     *snapshot.Shapes
+	sampler    *interp.Sampler
+	entities   []*entity // by index
+	tables     []*table  // by archetype
+	teleported []*entity
+	shortLived []donburi.Entity // to be removed once they have been captured
+	busy       bool             // capturing, so the world must keep its shape
+	full       bool
+	dangling   *bool // a reference may have lost its target; the world holds on to this, and not to the source
 
 	rows, row, initial delta.Row // scratch
 	rowsFor            *snapshot.Shape
@@ -54,25 +54,25 @@ type Source struct {
 
 // entity is what the server keeps for an index.
 type entity struct {
-	id     uint32 // 0 while the index is free
-	entity donburi.Entity
-	entry  *donburi.Entry // for its components alone: looking up a former entity of its slot makes it pass for that
-	meta   *plan.Meta
-	born   int64
-	epochs uint32
-	owner  uint32 // as of the last row that was completed
-	warped bool
+	id         uint32 // 0 while the index is free
+	entity     donburi.Entity
+	entry      *donburi.Entry // for its components alone: looking up a former entity of its slot makes it pass for that
+	meta       *plan.Meta
+	born       int64
+	epochs     uint32
+	owner      uint32 // as of the last row that was completed
+	teleported bool
 
-	shadows []*deadreckon.Shadow
-	past    *interp.Past    // if it is lag-compensated
-	whole   *snapshot.Whole // as last captured, if its kind is reliable
+	reckoners []*deadreckon.DeadReckoner
+	rewind    *interp.RewindHistory // if it is lag-compensated
+	full      *snapshot.FullEntity  // as last captured, if its kind is reliable
 }
 
 // New returns a source that has taken no snapshot.
-func New(site *plan.Site, log *slog.Logger) *Source {
-	s := &Source{site: site, log: log, shapes: snapshot.NewShapes(site.Plan), dangling: watchRemovals(site.World)}
-	s.Store, s.archive = snapshot.NewStore(s.shapes, 0), interp.NewReader(site.Plan, &s.Env)
-	s.Carrier = attach.New(site)
+func New(inst *plan.Instance, log *slog.Logger) *World {
+	s := &World{inst: inst, log: log, shapes: snapshot.NewShapes(inst.Plan), dangling: watchRemovals(inst.World)}
+	s.Store, s.sampler = snapshot.NewStore(s.shapes, 0), interp.NewSampler(inst.Plan, &s.Env)
+	s.Solver = attach.NewSolver(inst)
 	s.Store.Initial, s.Store.Gone = s.captureInitial, s.forget
 	s.Env.ToWire, s.Env.FromWire = s.toWire, s.fromWire
 	s.completeKinds()
@@ -80,28 +80,28 @@ func New(site *plan.Site, log *slog.Logger) *Source {
 }
 
 // Entry returns the live entity with an id.
-func (s *Source) Entry(id uint32) (*donburi.Entry, bool) {
+func (s *World) Entry(id uint32) (*donburi.Entry, bool) {
 	i := int(plan.Index(id))
-	if id == 0 || i >= len(s.entities) || s.entities[i].id != id || !s.site.World.Valid(s.entities[i].entity) {
+	if id == 0 || i >= len(s.entities) || s.entities[i].id != id || !s.inst.World.Valid(s.entities[i].entity) {
 		return nil, false
 	}
-	return s.site.World.Entry(s.entities[i].entity), true
+	return s.inst.World.Entry(s.entities[i].entity), true
 }
 
-// Limit returns a number that every entity's index is below.
-func (s *Source) Limit() int { return len(s.entities) }
+// IndexLimit returns a number that every entity's index is below.
+func (s *World) IndexLimit() int { return len(s.entities) }
 
 // Each visits the live entities in order of index.
-func (s *Source) Each(do func(*donburi.Entry, *plan.Meta)) {
+func (s *World) Each(do func(*donburi.Entry, *plan.Meta)) {
 	for i := 0; i < len(s.entities); i++ {
-		if e := s.entities[i]; e.id != 0 && s.site.World.Valid(e.entity) {
-			do(s.site.World.Entry(e.entity), e.meta)
+		if e := s.entities[i]; e.id != 0 && s.inst.World.Valid(e.entity) {
+			do(s.inst.World.Entry(e.entity), e.meta)
 		}
 	}
 }
 
-func (s *Source) toWire(local uint64) uint32 {
-	e, ok := plan.Entry(s.site.World, donburi.Entity(local))
+func (s *World) toWire(local uint64) uint32 {
+	e, ok := plan.Entry(s.inst.World, donburi.Entity(local))
 	if !ok {
 		if donburi.Entity(local) != donburi.Null {
 			*s.dangling = true
@@ -112,40 +112,40 @@ func (s *Source) toWire(local uint64) uint32 {
 	if m == nil && !s.busy && s.replicable(e.Archetype().ComponentTypes()) {
 		m = s.adopt(e)
 	}
-	if m == nil || m.Site != s.site {
+	if m == nil || m.Instance != s.inst {
 		return 0
 	}
 	return m.ID
 }
 
-func (s *Source) fromWire(id uint32) uint64 {
+func (s *World) fromWire(id uint32) uint64 {
 	e, ok := s.Entry(id)
-	if !ok || s.Asker != nil && !s.Asker.Standing(id).Knows {
+	if !ok || s.Reading != nil && !s.Reading.Status(id).MayHave {
 		return uint64(donburi.Null)
 	}
 	return uint64(e.Entity())
 }
 
 // Spawn implements plan.Driver.
-func (s *Source) Spawn(components []donburi.IComponentType, owner, key uint32) *donburi.Entry {
-	kind := s.site.KindOf(components)
-	w := s.site.World
-	s.site.Mend()
-	e := w.Entry(w.Create(kind.Outfit(plan.Host, components)...))
+func (s *World) Spawn(components []donburi.IComponentType, owner, key uint32) *donburi.Entry {
+	kind := s.inst.KindOf(components)
+	w := s.inst.World
+	s.inst.ReserveArchetypes()
+	e := w.Entry(w.Create(kind.ComponentsFor(plan.ServerRole, components)...))
 	m := plan.MetaType.Get(e)
-	m.Owner, m.Key, m.Kind = cmp.Or(m.Owner, owner), key, kind // the world's OnCreate may have set an owner, and handlers
+	m.Owner, m.SpawnKey, m.Kind = cmp.Or(m.Owner, owner), key, kind // the world's OnCreate may have set an owner, and handlers
 	s.register(e, m)
 	return e
 }
 
 // Despawn implements plan.Driver.
-func (s *Source) Despawn(e *donburi.Entry) {
+func (s *World) Despawn(e *donburi.Entry) {
 	if !e.Valid() {
 		return
 	}
 	m := plan.MetaOf(e)
-	if record, ok := recordOf(m); ok && m.Kind.Reliable && record.whole == nil {
-		m.Dormant, s.doomed = true, append(s.doomed, e.Entity())
+	if record, ok := recordOf(m); ok && m.Kind.Reliable && record.full == nil {
+		m.PendingDespawn, s.shortLived = true, append(s.shortLived, e.Entity())
 		return
 	}
 	e.Remove()
@@ -155,42 +155,42 @@ func recordOf(m *plan.Meta) (*entity, bool) {
 	if m == nil || m.ID == 0 {
 		return nil, false
 	}
-	e, ok := m.Record.(*entity)
+	e, ok := m.State.(*entity)
 	return e, ok
 }
 
-// Bury removes the entities that were despawned before their first snapshot, now that it has been sent.
-func (s *Source) Bury() {
-	sent := len(s.doomed) // the world's OnRemove may add more
-	for _, e := range s.doomed[:sent] {
-		s.site.World.Remove(e)
+// RemoveShortLived removes the entities that were despawned before their first snapshot, now that it has been sent.
+func (s *World) RemoveShortLived() {
+	sent := len(s.shortLived) // the world's OnRemove may add more
+	for _, e := range s.shortLived[:sent] {
+		s.inst.World.Remove(e)
 	}
-	s.doomed = slices.Delete(s.doomed, 0, sent)
+	s.shortLived = slices.Delete(s.shortLived, 0, sent)
 }
 
 // Teleport implements plan.Driver.
-func (s *Source) Teleport(m *plan.Meta) {
-	if e, ok := recordOf(m); ok && !e.warped {
-		e.warped, s.warped = true, append(s.warped, e)
+func (s *World) Teleport(m *plan.Meta) {
+	if e, ok := recordOf(m); ok && !e.teleported {
+		e.teleported, s.teleported = true, append(s.teleported, e)
 	}
 }
 
 // Recall implements plan.Driver.
-func (s *Source) Recall(m *plan.Meta, p *plan.Part, tick float64, value *schema.Value) bool {
+func (s *World) Recall(m *plan.Meta, p *plan.ComponentSpec, tick float64, value *schema.Value) bool {
 	e, ok := recordOf(m)
-	return ok && e.past != nil && e.past.Recall(p, tick, value)
+	return ok && e.rewind != nil && e.rewind.Recall(p, tick, value)
 }
 
-func (s *Source) replicable(components []donburi.IComponentType) bool {
+func (s *World) replicable(components []donburi.IComponentType) bool {
 	return !slices.Contains(components, donburi.IComponentType(plan.LocalType)) &&
 		slices.ContainsFunc(components, func(c donburi.IComponentType) bool {
-			return c == plan.MetaType || s.site.Lookup(c) != plan.Declared{}
+			return c == plan.MetaType || s.inst.Lookup(c) != plan.Declared{}
 		})
 }
 
 // Adopt starts replicating the entities that the game has created in the world directly.
-func (s *Source) Adopt() {
-	w := s.site.World
+func (s *World) Adopt() {
+	w := s.inst.World
 	for i := 0; i < len(w.Archetypes()); i++ {
 		a := w.Archetypes()[i]
 		if a.Count() > 0 && s.table(i).adoptable {
@@ -201,22 +201,22 @@ func (s *Source) Adopt() {
 	}
 }
 
-func (s *Source) adopt(e *donburi.Entry) *plan.Meta {
-	m := &plan.Meta{Kind: s.site.KindOf(e.Archetype().ComponentTypes())}
-	if e.HasComponent(plan.ClaimType) {
-		m.Owner = plan.ClaimType.GetValue(e)
+func (s *World) adopt(e *donburi.Entry) *plan.Meta {
+	m := &plan.Meta{Kind: s.inst.KindOf(e.Archetype().ComponentTypes())}
+	if e.HasComponent(plan.PendingOwnerType) {
+		m.Owner = plan.PendingOwnerType.GetValue(e)
 	}
 	donburi.Add(e, plan.MetaType, m)
-	e.RemoveComponent(plan.ClaimType)
-	for _, c := range m.Kind.Outfit(plan.Host, nil) {
+	e.RemoveComponent(plan.PendingOwnerType)
+	for _, c := range m.Kind.ComponentsFor(plan.ServerRole, nil) {
 		e.AddComponent(c)
 	}
 	s.register(e, m)
 	return m
 }
 
-func (s *Source) register(e *donburi.Entry, m *plan.Meta) {
-	if m.Site, m.ID = s.site, s.Store.Allocate(m.Key); m.ID == 0 {
+func (s *World) register(e *donburi.Entry, m *plan.Meta) {
+	if m.Instance, m.ID = s.inst, s.Store.Allocate(m.SpawnKey); m.ID == 0 {
 		if !s.full {
 			s.log.Error("too many entities; further ones are not replicated until some go", "limit", snapshot.MaxEntities)
 		}
@@ -228,14 +228,14 @@ func (s *Source) register(e *donburi.Entry, m *plan.Meta) {
 		s.entities = append(s.entities, new(entity))
 	}
 	record := s.entities[index]
-	*record = entity{id: m.ID, entity: e.Entity(), entry: e, meta: m, born: s.site.Step.Tick, epochs: record.epochs}
-	m.Record = record
+	*record = entity{id: m.ID, entity: e.Entity(), entry: e, meta: m, born: s.inst.Pass.Tick, epochs: record.epochs}
+	m.State = record
 }
 
-func (s *Source) forget(index uint32) {
+func (s *World) forget(index uint32) {
 	e := s.entities[index]
-	if e.whole != nil {
-		s.Gone(e.whole, s.site.Step.Tick-e.born)
+	if e.full != nil {
+		s.Gone(e.full, s.inst.Pass.Tick-e.born)
 	}
 	e.meta.ID = 0
 	*e = entity{epochs: e.epochs}

@@ -9,20 +9,20 @@ import (
 )
 
 // Audit charges the state of the datagram that is being sent. The senders of a store must take turns at it.
-func (s *Sender) Audit(b *bitstats.Bill) {
-	b.Skip(snapshotBits + bookBits)
-	audit(b, s.store.shapes, s.courier.book, s.store.now, func(at seat) (*Shape, *history.Track) {
-		found, _ := s.search(at.view())
-		v := s.views[found]
+func (s *Sender) Audit(b *bitstats.Meter) {
+	b.Skip(snapshotBits + versionBits)
+	audit(b, s.store.shapes, s.reliable.tables, s.store.now, func(at slot) (*Shape, *history.Track) {
+		found, _ := s.search(at.group())
+		v := s.groups[found]
 		f := v.face(v.role(at.place()), at.place())
 		return f.shape, f.track
 	})
 }
 
 // Audit charges the state of a datagram that has yet to be read.
-func (rc *Receiver) Audit(b *bitstats.Bill) {
+func (rc *Receiver) Audit(b *bitstats.Meter) {
 	snapshot := bitio.Unwrap(b.Read(snapshotBits), snapshotBits, rc.Newest)
-	audit(b, rc.shapes, rc.books[b.Read(bookBits)], snapshot, func(at seat) (*Shape, *history.Track) {
+	audit(b, rc.shapes, rc.tables[b.Read(versionBits)], snapshot, func(at slot) (*Shape, *history.Track) {
 		if s := rc.slot(at); snapshot >= s.start {
 			return s.Shape, rc.track(at)
 		}
@@ -30,14 +30,14 @@ func (rc *Receiver) Audit(b *bitstats.Bill) {
 	})
 }
 
-func audit(b *bitstats.Bill, shapes *Shapes, book *delta.Book, snapshot int64, past func(at seat) (*Shape, *history.Track)) {
+func audit(b *bitstats.Meter, shapes *Shapes, tables *delta.CodeTables, snapshot int64, past func(at slot) (*Shape, *history.Track)) {
 	b.Uint()
 	b.Charge(bitstats.Headers)
 	for c := (cursor{}); b.Bool() && !b.Failed(); {
 		view, basis, members := c.read(&b.Reader)
 		if basis.removal {
 			for i := range ones(members) {
-				readIndex(&b.Reader, seatOf(view, i))
+				readIndex(&b.Reader, slotOf(view, i))
 			}
 			b.Charge(bitstats.Despawns)
 			continue
@@ -47,7 +47,7 @@ func audit(b *bitstats.Bill, shapes *Shapes, book *delta.Book, snapshot int64, p
 		for i := range ones(members) {
 			var shape *Shape
 			var track *history.Track
-			at, newer := seatOf(view, i), snapshot-int64(base.Age)
+			at, newer := slotOf(view, i), snapshot-int64(base.Age)
 			if base.Age == 0 {
 				shape = auditIntroduction(b, shapes, readIndex(&b.Reader, at))
 			} else if shape, track = past(at); shape == nil || !track.At(newer, &base.Newer) || !track.At(newer-int64(base.Span), &base.Older) {
@@ -56,25 +56,25 @@ func audit(b *bitstats.Bill, shapes *Shapes, book *delta.Book, snapshot int64, p
 			if b.Failed() {
 				return
 			}
-			b.Record(book, shape.Format, base, shape.columns(b, shape.Format))
+			b.Record(tables, shape.Format, base, shape.columns(b, shape.Format))
 		}
 	}
 	b.Bool()
 }
 
-func auditIntroduction(b *bitstats.Bill, shapes *Shapes, index uint32) *Shape {
+func auditIntroduction(b *bitstats.Meter, shapes *Shapes, index uint32) *Shape {
 	shape := readHeader(&b.Reader, index, shapes).Shape
-	if b.Charge(bitstats.Spawns); !b.Failed() && shape.Seed != nil {
-		b.Record(delta.FirstBook, shape.Seed, delta.Baseline{}, shape.columns(b, shape.Seed))
+	if b.Charge(bitstats.Spawns); !b.Failed() && shape.InitialFormat != nil {
+		b.Record(delta.DefaultTables, shape.InitialFormat, delta.Baseline{}, shape.columns(b, shape.InitialFormat))
 	}
 	return shape
 }
 
 // columns says whose each column of one of the shape's two formats is.
-func (s *Shape) columns(b *bitstats.Bill, f *delta.Format) []bitstats.Item {
+func (s *Shape) columns(b *bitstats.Meter, f *delta.Format) []bitstats.Item {
 	return b.Columns(f, f, bitstats.Stamps, func(place bitstats.Place) {
 		for _, m := range s.Members {
-			if m.Use != plan.Entered && (m.Use == plan.Seeded) == (f == s.Seed) {
+			if m.Usage != plan.OwnerInput && (m.Usage == plan.InitialOnly) == (f == s.InitialFormat) {
 				place(m.Name, m.Schema, m.Lane, m.Blob)
 			}
 		}
@@ -86,5 +86,5 @@ func ItemOf(head byte) bitstats.Item {
 	if head&1 == 0 {
 		return bitstats.Tables
 	}
-	return bitstats.Parcels
+	return bitstats.Oversize
 }

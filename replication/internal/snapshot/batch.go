@@ -22,18 +22,18 @@ type Batch struct {
 
 // Run is newer rows for some entities of one view, all in the shape that they had. They are padded, and lie end to end.
 type Run struct {
-	Shape   *Shape
-	Members uint64
-	Indices *[blockSize]uint32 // of the entities, by their bit in Members
-	Lane    int32              // where the rows start in Batch.Rows
-	Rested  int64              // as in a Record
+	Shape       *Shape
+	Members     uint64
+	Indices     *[blockSize]uint32 // of the entities, by their bit in Members
+	Lane        int32              // where the rows start in Batch.Rows
+	UnchangedAt int64              // as in a Record
 
-	slots *slots
+	group *receivedGroup
 }
 
 // Record returns the member at a bit, whose row starts at a lane, as a record of its own.
 func (run *Run) Record(bit, lane int) Record {
-	return Record{Header: run.slots.slots[bit].Header, Index: run.Indices[bit], Lane: int32(lane), Rested: run.Rested}
+	return Record{Header: run.group.slots[bit].Header, Index: run.Indices[bit], Lane: int32(lane), UnchangedAt: run.UnchangedAt}
 }
 
 // Record is news of one entity.
@@ -43,14 +43,14 @@ type Record struct {
 	// Lane and Blob are where its row starts in Batch.Rows.
 	Lane, Blob               int32
 	initialLane, initialBlob int32
-	seat                     seat
+	slot                     slot
 
 	// The rest is set by Commit.
 
 	// New says that the header is; Late that a newer record has come before; Void that this one changes nothing.
-	New, Late, Void bool
-	// Rested is a snapshot at which the entity still had the row that it had before this one.
-	Rested int64
+	New, Late, Ignored bool
+	// UnchangedAt is a snapshot at which the entity still had the row that it had before this one.
+	UnchangedAt int64
 }
 
 // Row returns a record's row.
@@ -58,21 +58,21 @@ func (b *Batch) Row(r *Record) delta.Row { return cut(b.Rows, r.Shape.Format, r.
 
 // Initial returns the initial row of a New record.
 func (b *Batch) Initial(r *Record) delta.Row {
-	if r.Shape.Seed == nil {
+	if r.Shape.InitialFormat == nil {
 		return delta.Row{}
 	}
-	return cut(b.initial, r.Shape.Seed, r.initialLane, r.initialBlob)
+	return cut(b.initial, r.Shape.InitialFormat, r.initialLane, r.initialBlob)
 }
 
 func cut(rows delta.Row, f *delta.Format, lane, blob int32) delta.Row {
-	return delta.Row{Lanes: rows.Lanes[lane:][:len(f.Lanes())], Blobs: rows.Blobs[blob:][:len(f.Blobs())]}
+	return delta.Row{Lanes: rows.Lanes[lane:][:len(f.Lanes())], Blobs: rows.Blobs[blob:][:len(f.BlobLimits())]}
 }
 
 // extend adds a row to rows and returns where it starts.
 func extend(rows *delta.Row, f *delta.Format) (lane, blob int32) {
 	l, b := len(rows.Lanes), len(rows.Blobs)
 	rows.Lanes = slices.Grow(rows.Lanes, len(f.Lanes()))[:l+len(f.Lanes())]
-	if n := len(f.Blobs()); n > 0 {
+	if n := len(f.BlobLimits()); n > 0 {
 		rows.Blobs = slices.Grow(rows.Blobs, n)[:b+n]
 	}
 	return int32(l), int32(b)

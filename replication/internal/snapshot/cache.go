@@ -21,9 +21,9 @@ type cache struct {
 
 // recipe is all that a record depends on, besides its entity.
 type recipe struct {
-	role  plan.Role
-	basis basis
-	book  *delta.Book
+	role   plan.Role
+	basis  basis
+	tables *delta.CodeTables
 }
 
 // sheet is the records of one recipe, by block. It has nil where no client has needed any.
@@ -81,7 +81,7 @@ func (c *cache) of(s sheet, block int) *records {
 }
 
 // borrow makes c those of the wanted guests' records that a sheet has.
-func (c *records) borrow(s sheet, g *guests, want uint64) {
+func (c *records) borrow(s sheet, g *sparseGroup, want uint64) {
 	var have, large uint64
 	first, end := bits.TrailingZeros64(want), bits.Len64(want)
 	for place := end - 1; place >= first; place-- {

@@ -16,21 +16,21 @@ import (
 // maxBacklog is the bytes on the channel beyond which no parcel is added.
 const maxBacklog = 256 << 10
 
-// courier sends a client what must arrive and cannot ride in a snapshot's datagrams.
-type courier struct {
-	book     *delta.Book // the newest that the client is known to have
-	edition  int         // how many it has had
-	next     *delta.Book // on its way, or nil
+// reliableSender sends a client what must arrive and cannot ride in a snapshot's datagrams.
+type reliableSender struct {
+	tables   *delta.CodeTables // the newest that the client is known to have
+	version  int               // how many it has had
+	next     *delta.CodeTables // on its way, or nil
 	nextMark int64
 
-	parcels                   map[seat]*parcel
+	oversize                  map[slot]*oversizeRecord
 	flying                    []shipment
 	backlogged, wasBacklogged bool // a parcel has had to wait in this snapshot, and in the last
 	w                         bitio.Writer
 }
 
-// parcel is the last record of an entity that was too large for a datagram. The next builds on it.
-type parcel struct {
+// oversizeRecord is the last record of an entity that was too large for a datagram. The next builds on it.
+type oversizeRecord struct {
 	row      delta.Row
 	snapshot int64
 	mark     int64
@@ -40,16 +40,16 @@ type parcel struct {
 
 type shipment struct {
 	segment
-	parcel *parcel
+	parcel *oversizeRecord
 	mark   int64
 }
 
-func (c *courier) reset() { c.parcels, c.flying = nil, nil }
+func (c *reliableSender) reset() { c.oversize, c.flying = nil, nil }
 
 // update notes what has arrived, and sends new code tables.
-func (c *courier) update(s *Sender) {
+func (c *reliableSender) update(s *Sender) {
 	if c.wasBacklogged && !c.backlogged {
-		for _, v := range s.views {
+		for _, v := range s.groups {
 			v.served = 0
 		}
 	}
@@ -66,11 +66,11 @@ func (c *courier) update(s *Sender) {
 	c.flying = slices.Delete(c.flying, 0, arrived)
 
 	if c.next != nil && s.link.Delivered(Channel, c.nextMark) {
-		c.book, c.next = c.next, nil
-		c.edition++
+		c.tables, c.next = c.next, nil
+		c.version++
 	}
-	if best := s.store.book; c.next == nil && best != c.book {
-		c.next, c.nextMark = best, post(s, s.coder.changes(c.book, best))
+	if best := s.store.tables; c.next == nil && best != c.tables {
+		c.next, c.nextMark = best, post(s, s.coder.changes(c.tables, best))
 	}
 }
 
@@ -80,7 +80,7 @@ func post(s *Sender, message []byte) (mark int64) {
 }
 
 // changes returns the message that takes a client from one book to another. Most clients need the same one.
-func (k *Coder) changes(from, to *delta.Book) []byte {
+func (k *Encoder) changes(from, to *delta.CodeTables) []byte {
 	if t := &k.tables; t.message == nil || t.from != from || t.to != to {
 		var w bitio.Writer
 		w.Bool(false)
@@ -91,9 +91,9 @@ func (k *Coder) changes(from, to *delta.Book) []byte {
 }
 
 // ship sends entity i as a parcel, unless one that is under way will do for now.
-func (c *courier) ship(s *Sender, v *view, i int) {
+func (c *reliableSender) ship(s *Sender, v *group, i int) {
 	now, h, f := s.store.now, v.header(v.role(i), i), v.face(v.role(i), i)
-	p, chained := c.parcels[seatOf(v.number, i)]
+	p, chained := c.oversize[slotOf(v.number, i)]
 	if c.wasBacklogged && v.served>>i&1 != 0 {
 		return
 	}
@@ -107,38 +107,38 @@ func (c *courier) ship(s *Sender, v *view, i int) {
 	c.w.Reset()
 	c.w.Bool(true)
 	c.w.Uint(uint64(now))
-	c.w.Int(int64(seatOf(v.number, i)))
+	c.w.Int(int64(slotOf(v.number, i)))
 	var base delta.Baseline
 	if c.w.Bool(chained) {
 		base = delta.Baseline{Age: 1, Newer: p.row}
 	} else {
 		v.writeIndex(&c.w, i)
 		s.store.introduce(&c.w, h)
-		p = &parcel{row: h.Shape.Format.NewRow()}
-		if c.parcels == nil {
-			c.parcels = map[seat]*parcel{}
+		p = &oversizeRecord{row: h.Shape.Format.NewRow()}
+		if c.oversize == nil {
+			c.oversize = map[slot]*oversizeRecord{}
 		}
-		c.parcels[seatOf(v.number, i)] = p
+		c.oversize[slotOf(v.number, i)] = p
 	}
-	delta.FirstBook.Encode(&c.w, h.Shape.Format, f.track.Last(), base)
+	delta.DefaultTables.Encode(&c.w, h.Shape.Format, f.track.Last(), base)
 	p.row.Set(f.track.Last())
 	p.snapshot, p.mark = now, post(s, slices.Clone(c.w.Bytes()))
-	c.flying = append(c.flying, shipment{segment{view: v, members: 1 << i, snapshot: now}, p, p.mark})
+	c.flying = append(c.flying, shipment{segment{group: v, members: 1 << i, snapshot: now}, p, p.mark})
 	v.parked, v.known, v.served = v.parked|1<<i, v.known|1<<i, v.served|1<<i
 	v.calm(1 << i)
 }
 
 // overtake notes that some entities have just gone in an ordinary segment.
-func (c *courier) overtake(v *view, members uint64, now int64) {
+func (c *reliableSender) overtake(v *group, members uint64, now int64) {
 	for i := range ones(members & v.parked) {
-		c.parcels[seatOf(v.number, i)].since = now
+		c.oversize[slotOf(v.number, i)].since = now
 	}
 }
 
 // drop forgets the parcels of entities that start afresh.
-func (c *courier) drop(v *view, members uint64) {
+func (c *reliableSender) drop(v *group, members uint64) {
 	for i := range ones(members & v.parked) {
-		delete(c.parcels, seatOf(v.number, i))
+		delete(c.oversize, slotOf(v.number, i))
 	}
 	v.parked &^= members
 }

@@ -26,7 +26,7 @@ type exchange struct {
 	shape, last    *snapshot.Shape // of every entity but the 64th, and of that
 	heard          *snapshot.Shapes
 	store          *snapshot.Store
-	coder          *snapshot.Coder
+	coder          *snapshot.Encoder
 	sender         *snapshot.Sender
 	receiver       *snapshot.Receiver
 	server, client *link.Link
@@ -37,13 +37,13 @@ func newExchange(t *testing.T, entities int, learns bool) *exchange {
 	game := ecs.NewGame("golden")
 	ecs.Component[struct{ X, Y int16 }](game, ecs.Name("Place"))
 	ecs.Component[struct{ X, Y int16 }](game, ecs.Name("Secret"))
-	site, err := plan.Open(game)(ecs.NewWorld())
+	site, err := plan.Unwrap(game)(ecs.NewWorld())
 	require.NoError(t, err)
-	channels := []link.Channel{{Delivery: link.Ordered}, snapshot.Channel: {Delivery: link.Ordered, Paced: true, MaxIn: 1 << 16}}
+	channels := []link.Channel{{Delivery: link.Ordered}, snapshot.Channel: {Delivery: link.Ordered, Internal: true, MaxIn: 1 << 16}}
 	shapes := snapshot.NewShapes(site.Plan)
 	x := &exchange{t: t, server: link.New(channels, 100), client: link.New(channels, 100), store: snapshot.NewStore(shapes, 0)}
 	x.down, x.up = transport.Pipe()
-	x.shape, x.coder, x.store.Gone = shapes.Get(site.Kinds[0], plan.Observer, []int{0}), x.store.NewCoder(learns), func(uint32) {}
+	x.shape, x.coder, x.store.Gone = shapes.Get(site.Kinds[0], plan.Observer, []int{0}), x.store.NewEncoder(learns), func(uint32) {}
 	x.last, x.heard = shapes.Get(site.Kinds[0], plan.Observer, []int{1}), snapshot.NewShapes(site.Plan)
 	x.sender, x.receiver = snapshot.NewSender(x.store, x.server, 1), snapshot.NewReceiver(x.heard)
 	x.receiver.Reset(1)
@@ -64,10 +64,10 @@ func (x *exchange) send(entities int, lanes []uint32, seen uint64) []byte {
 		x.store.Record(index, 0, shape, delta.Row{Lanes: lanes})
 	}
 	x.store.End()
-	x.sender.Advance([]plan.Sight{{Members: seen}}, x.coder)
-	x.server.Flush(x.down, x.now, time.Second, 1<<20)
+	x.sender.Advance([]plan.VisibleMask{{Bits: seen}}, x.coder)
+	x.server.BeginFlush(x.down, x.now, time.Second, 1<<20)
 	x.sender.Send(x.coder)
-	x.server.Finish()
+	x.server.EndFlush()
 	data, err := x.up.Receive()
 	require.NoError(x.t, err)
 	return slices.Clone(data)
@@ -76,8 +76,8 @@ func (x *exchange) send(entities int, lanes []uint32, seen uint64) []byte {
 // deliver gives the client a datagram, and the server the client's answer.
 func (x *exchange) deliver(data []byte) *snapshot.Batch {
 	x.accept(x.client, data)
-	x.client.Flush(x.up, x.now, time.Second, 1<<20)
-	x.client.Finish()
+	x.client.BeginFlush(x.up, x.now, time.Second, 1<<20)
+	x.client.EndFlush()
 	answer, err := x.down.Receive()
 	require.NoError(x.t, err)
 	x.accept(x.server, answer)
@@ -96,7 +96,7 @@ func (x *exchange) accept(l *link.Link, data []byte) {
 	require.NoError(x.t, err)
 	require.NoError(x.t, l.Accept(x.now, func(_ int, message []byte) {
 		x.tables++
-		require.NoError(x.t, x.receiver.Unpack(message))
+		require.NoError(x.t, x.receiver.ReadReliable(message))
 	}))
 }
 
@@ -149,14 +149,14 @@ func TestALateRemovalSparesAnEntityThatIsBackInAnotherSeat(t *testing.T) {
 	const first, second = 1 << 9, 1 << 40
 	x.deliver(x.send(64, row, first|second))
 	removal, repeat := x.send(64, row, 0), x.send(64, row, 0)
-	assert.False(t, x.deliver(removal).Records[1].Void)
+	assert.False(t, x.deliver(removal).Records[1].Ignored)
 	x.deliver(x.send(64, row, 0)) // in which the server takes the ack
 	x.deliver(x.send(64, row, 0)) // and frees the seats
 	assert.True(t, x.deliver(x.send(64, row, second)).Records[0].New)
 
 	late := x.deliver(repeat).Records[1]
 	assert.EqualValues(t, 40, late.Index)
-	assert.True(t, late.Void)
+	assert.True(t, late.Ignored)
 }
 
 func TestCodeTablesNameNoShapeThatNobodySees(t *testing.T) {

@@ -27,16 +27,16 @@ func (rc *Receiver) begin(snapshot int64) *Batch {
 // shows. Expected is about what the server's newest snapshot is by now.
 func (rc *Receiver) Read(r *bitio.Reader, expected int64) error {
 	b := rc.begin(bitio.Unwrap(r.Read(snapshotBits), snapshotBits, expected))
-	edition := bitio.Unwrap(r.Read(bookBits), bookBits, rc.edition)
+	version := bitio.Unwrap(r.Read(versionBits), versionBits, rc.version)
 	b.part = r.Below(math.MaxInt32)
-	if b.Snapshot < max(rc.floor, rc.Newest-history.MaxLag) || edition > rc.edition {
+	if b.Snapshot < max(rc.levelStart, rc.Newest-history.MaxLag) || version > rc.version {
 		return link.ErrStale
 	}
-	book := rc.books[edition&(1<<bookBits-1)]
+	tables := rc.tables[version&(1<<versionBits-1)]
 	var c cursor
 	for r.Bool() {
 		view, basis, members := c.read(r)
-		if err := rc.readSegment(r, book, view, basis, members); err != nil {
+		if err := rc.readSegment(r, tables, view, basis, members); err != nil {
 			return err
 		}
 	}
@@ -46,8 +46,8 @@ func (rc *Receiver) Read(r *bitio.Reader, expected int64) error {
 	return nil
 }
 
-func (rc *Receiver) readSegment(r *bitio.Reader, book *delta.Book, number int, basis basis, members uint64) error {
-	view := rc.view(number)
+func (rc *Receiver) readSegment(r *bitio.Reader, tables *delta.CodeTables, number int, basis basis, members uint64) error {
+	view := rc.group(number)
 	if view.serial != rc.serial {
 		view.serial, view.named = rc.serial, 0
 	}
@@ -55,11 +55,11 @@ func (rc *Receiver) readSegment(r *bitio.Reader, book *delta.Book, number int, b
 		return link.ErrMalformed
 	}
 	for view.named |= members; members != 0 && !r.Failed(); {
-		if rest := rc.readRun(r, book, view, basis, members); rest != members {
+		if rest := rc.readRun(r, tables, view, basis, members); rest != members {
 			members = rest
 			continue
 		}
-		if err := rc.readRecord(r, book, seatOf(number, bits.TrailingZeros64(members)), basis); err != nil {
+		if err := rc.readRecord(r, tables, slotOf(number, bits.TrailingZeros64(members)), basis); err != nil {
 			return err
 		}
 		members &= members - 1
@@ -68,7 +68,7 @@ func (rc *Receiver) readSegment(r *bitio.Reader, book *delta.Book, number int, b
 }
 
 // readRun reads as many of the first members as make a Run, and returns the others.
-func (rc *Receiver) readRun(r *bitio.Reader, book *delta.Book, view *slots, basis basis, members uint64) (rest uint64) {
+func (rc *Receiver) readRun(r *bitio.Reader, tables *delta.CodeTables, view *receivedGroup, basis basis, members uint64) (rest uint64) {
 	b, run := &rc.Batch, &rc.run
 	shape := view.slots[bits.TrailingZeros64(members)%blockSize].Shape
 	if basis.removal || basis.age == 0 || shape == nil || !shape.runs {
@@ -78,22 +78,22 @@ func (rc *Receiver) readRun(r *bitio.Reader, book *delta.Book, view *slots, basi
 	if rest = view.tracks.Gather(run, members, shape.pool, b.Snapshot, b.Snapshot-1); run.Count > 0 {
 		lane, lanes := len(b.Rows.Lanes), run.Count*shape.Format.Stride()
 		b.Rows.Lanes = slices.Grow(b.Rows.Lanes, lanes)[:lane+lanes]
-		rows, groups := delta.GroupAt(b.Rows.Lanes[lane:]), shape.groups
+		rows, groups := delta.VectorAt(b.Rows.Lanes[lane:]), shape.groups
 		for n := range run.Rows[:run.Count] {
 			run.Rows[n] = rows.Next(n * groups)
 		}
 		view.tracks.Ahead(run, bits.TrailingZeros64(members), view.next, b.Snapshot)
-		book.DecodeRun(r, shape.Format, run)
+		tables.DecodeRun(r, shape.Format, run)
 		b.Runs = append(b.Runs, Run{shape, members &^ rest, &view.indices, int32(lane), b.Snapshot - int64(run.Age), view})
 	}
 	return rest
 }
 
-func (rc *Receiver) readRecord(r *bitio.Reader, book *delta.Book, at seat, basis basis) error {
+func (rc *Receiver) readRecord(r *bitio.Reader, tables *delta.CodeTables, at slot, basis basis) error {
 	b, base, s, track := &rc.Batch, &rc.base, rc.slot(at), rc.track(at)
 	base.Age, base.Span = int(basis.age), basis.span()
 	baseline := b.Snapshot - int64(basis.age)
-	b.Records = append(b.Records, Record{seat: at})
+	b.Records = append(b.Records, Record{slot: at})
 	rec := &b.Records[len(b.Records)-1]
 	switch {
 	case basis.removal:
@@ -108,30 +108,30 @@ func (rc *Receiver) readRecord(r *bitio.Reader, book *delta.Book, at seat, basis
 	case s.Shape == nil || !track.At(baseline, &base.Newer) || !track.At(baseline-int64(base.Span), &base.Older):
 		return ErrNoBaseline
 	default:
-		rec.Header, rec.Index, rec.Rested = s.Header, plan.Index(s.ID), baseline
+		rec.Header, rec.Index, rec.UnchangedAt = s.Header, plan.Index(s.ID), baseline
 	}
 	rec.Lane, rec.Blob = extend(&b.Rows, rec.Shape.Format)
-	book.Decode(r, rec.Shape.Format, b.Row(rec), *base)
+	tables.Decode(r, rec.Shape.Format, b.Row(rec), *base)
 	return nil
 }
 
 func (rc *Receiver) readIntroduction(r *bitio.Reader, rec *Record) {
-	rec.Index = readIndex(r, rec.seat)
-	if rec.Header = readHeader(r, rec.Index, rc.shapes); !r.Failed() && rec.Shape.Seed != nil {
-		rec.initialLane, rec.initialBlob = extend(&rc.Batch.initial, rec.Shape.Seed)
-		delta.FirstBook.Decode(r, rec.Shape.Seed, rc.Batch.Initial(rec), delta.Baseline{})
+	rec.Index = readIndex(r, rec.slot)
+	if rec.Header = readHeader(r, rec.Index, rc.shapes); !r.Failed() && rec.Shape.InitialFormat != nil {
+		rec.initialLane, rec.initialBlob = extend(&rc.Batch.initial, rec.Shape.InitialFormat)
+		delta.DefaultTables.Decode(r, rec.Shape.InitialFormat, rc.Batch.Initial(rec), delta.Baseline{})
 	}
 }
 
-// Unpack reads a message from Channel into Batch, which is then to be committed.
-func (rc *Receiver) Unpack(message []byte) error {
+// ReadReliable reads a message from Channel into Batch, which is then to be committed.
+func (rc *Receiver) ReadReliable(message []byte) error {
 	r := &rc.r
 	r.Reset(message)
 	if r.Bool() {
-		return rc.unpackParcel(r)
+		return rc.readOversize(r)
 	}
 	rc.begin(0)
-	book, err := rc.books[rc.edition&(1<<bookBits-1)].ReadChanges(r, func() *delta.Format {
+	tables, err := rc.tables[rc.version&(1<<versionBits-1)].ReadChanges(r, func() *delta.Format {
 		if shape := rc.shapes.read(r); shape != nil {
 			return shape.Format
 		}
@@ -140,23 +140,23 @@ func (rc *Receiver) Unpack(message []byte) error {
 	if err != nil {
 		return link.ErrMalformed
 	}
-	rc.edition++
-	rc.books[rc.edition&(1<<bookBits-1)] = book
+	rc.version++
+	rc.tables[rc.version&(1<<versionBits-1)] = tables
 	return nil
 }
 
-func (rc *Receiver) unpackParcel(r *bitio.Reader) error {
+func (rc *Receiver) readOversize(r *bitio.Reader) error {
 	b := rc.begin(int64(r.Uint()))
 	at := r.Int()
-	if at < -maxMixed*blockSize || at >= MaxEntities {
+	if at < -maxSparseGroups*blockSize || at >= MaxEntities {
 		return link.ErrMalformed
 	}
-	rec := Record{seat: seat(at)}
+	rec := Record{slot: slot(at)}
 	var base delta.Baseline
 	chained := r.Bool()
-	last := rc.parcels[rec.seat]
+	last := rc.oversize[rec.slot]
 	switch {
-	case b.Snapshot < rc.floor || chained && last == nil:
+	case b.Snapshot < rc.levelStart || chained && last == nil:
 		return nil // its entity has gone since
 	case chained:
 		rec.Header, rec.Index, base = last.Header, plan.Index(last.ID), delta.Baseline{Age: 1, Newer: last.row}
@@ -166,16 +166,16 @@ func (rc *Receiver) unpackParcel(r *bitio.Reader) error {
 		}
 	}
 	rec.Lane, rec.Blob = extend(&b.Rows, rec.Shape.Format)
-	if delta.FirstBook.Decode(r, rec.Shape.Format, b.Row(&rec), base); r.Failed() {
+	if delta.DefaultTables.Decode(r, rec.Shape.Format, b.Row(&rec), base); r.Failed() {
 		return link.ErrMalformed
 	}
 	if !chained {
 		last = &pinned{Header: rec.Header, row: rec.Shape.Format.NewRow()}
-		rc.parcels[rec.seat] = last
+		rc.oversize[rec.slot] = last
 	}
 	last.row.Set(b.Row(&rec))
 	last.snapshot = b.Snapshot
-	if b.Snapshot > rc.heard(rec.seat) && (!chained || rc.slot(rec.seat).Header == rec.Header) {
+	if b.Snapshot > rc.heard(rec.slot) && (!chained || rc.slot(rec.slot).Header == rec.Header) {
 		b.Records = append(b.Records, rec)
 	}
 	return nil

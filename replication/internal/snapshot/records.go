@@ -9,8 +9,8 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/history"
 )
 
-// Coder is one goroutine's room for serving clients. It encodes each of a store's records at most once a snapshot.
-type Coder struct {
+// Encoder is one goroutine's room for serving clients. It encodes each of a store's records at most once a snapshot.
+type Encoder struct {
 	store   *Store
 	trainer *delta.Trainer // nil unless it learns
 	arena   bitio.Writer   // the records of this snapshot
@@ -21,16 +21,16 @@ type Coder struct {
 	tracks   history.Tracks // and copies of their tracks
 	removals records        // of which there are none, but for a roster
 	tables   struct {
-		from, to *delta.Book
+		from, to *delta.CodeTables
 		message  []byte
 	}
 	unseated []uint64 // by block; all zero between two clients
 }
 
-// NewCoder returns a coder. Those of one store may work at the same time, between End and
+// NewEncoder returns a coder. Those of one store may work at the same time, between End and
 // the next Begin. At most one may learn: the code tables improve by the records that it sees.
-func (s *Store) NewCoder(learns bool) *Coder {
-	c := &Coder{store: s}
+func (s *Store) NewEncoder(learns bool) *Encoder {
+	c := &Encoder{store: s}
 	if learns {
 		c.trainer, s.ahead.trainer = s.trainer, s.trainer
 	}
@@ -39,7 +39,7 @@ func (s *Store) NewCoder(learns bool) *Coder {
 }
 
 // start forgets the last snapshot's records, and takes those of a coder that has finished, if there is one.
-func (k *Coder) start(from *Coder) {
+func (k *Encoder) start(from *Encoder) {
 	k.arena.Reset()
 	if k.recipes, k.used = k.recipes[:0], 0; from == nil {
 		return
@@ -51,24 +51,24 @@ func (k *Coder) start(from *Coder) {
 }
 
 // records returns the wanted records of a view, and encodes those that no client has needed yet.
-func (k *Coder) records(v *view, how recipe, want uint64) *records {
-	if v.guests == nil {
+func (k *Encoder) records(v *group, how recipe, want uint64) *records {
+	if v.sparse == nil {
 		c := k.of(k.sheet(how, len(k.store.blocks), 0), v.number)
 		k.complete(c, v, how, want&^c.have)
 		return c
 	}
 	sheet := k.sheet(how, len(k.store.blocks), bits.OnesCount64(want))
-	k.mixed.borrow(sheet, v.guests, want)
+	k.mixed.borrow(sheet, v.sparse, want)
 	missing := want &^ k.mixed.have
 	k.complete(&k.mixed, v, how, missing)
 	for place := range ones(missing) {
-		index := v.guests.index[place]
+		index := v.sparse.index[place]
 		k.of(sheet, int(index/blockSize)).adopt(int(index%blockSize), &k.mixed, place)
 	}
 	return &k.mixed
 }
 
-func (k *Coder) complete(c *records, v *view, how recipe, missing uint64) {
+func (k *Encoder) complete(c *records, v *group, how recipe, missing uint64) {
 	if missing == 0 {
 		return
 	}
@@ -87,10 +87,10 @@ func (k *Coder) complete(c *records, v *view, how recipe, missing uint64) {
 }
 
 // encodeRun encodes the first of some records and those after it that have its shape. It returns the others.
-func (k *Coder) encodeRun(c *records, v *view, how recipe, members uint64) (rest uint64) {
+func (k *Encoder) encodeRun(c *records, v *group, how recipe, members uint64) (rest uint64) {
 	run, shape := &k.run, v.face(how.role, bits.TrailingZeros64(members)).shape
 	run.Age, run.Span = int(how.basis.age), how.basis.span()
-	if v.guests == nil {
+	if v.sparse == nil {
 		rest = v.block.tracks[how.role&1].Gather(run, members, shape.pool, k.store.now, k.store.now)
 	} else {
 		for place := range ones(members) {
@@ -103,9 +103,9 @@ func (k *Coder) encodeRun(c *records, v *view, how recipe, members uint64) (rest
 	}
 	at := int32(k.arena.Len())
 	if k.trainer != nil && shape.told.Load() {
-		k.trainer.EncodeRun(&k.arena, how.book, shape.Format, run)
+		k.trainer.EncodeRun(&k.arena, how.tables, shape.Format, run)
 	} else {
-		how.book.EncodeRun(&k.arena, shape.Format, run)
+		how.tables.EncodeRun(&k.arena, shape.Format, run)
 	}
 	for _, end := range run.Ends[:run.Count] {
 		i := bits.TrailingZeros64(members) % blockSize
@@ -114,7 +114,7 @@ func (k *Coder) encodeRun(c *records, v *view, how recipe, members uint64) (rest
 	return rest
 }
 
-func (k *Coder) encode(c *records, v *view, how recipe, i int) {
+func (k *Encoder) encode(c *records, v *group, how recipe, i int) {
 	w, base, f := &k.arena, &k.base, v.face(how.role, i)
 	from, row := w.Len(), f.track.Last()
 	switch base.Age, base.Span = int(how.basis.age), how.basis.span(); {
@@ -128,9 +128,9 @@ func (k *Coder) encode(c *records, v *view, how recipe, i int) {
 		k.store.introduce(w, v.header(how.role, i))
 	}
 	if k.trainer != nil {
-		k.trainer.Encode(w, how.book, f.shape.Format, row, *base)
+		k.trainer.Encode(w, how.tables, f.shape.Format, row, *base)
 	} else {
-		how.book.Encode(w, f.shape.Format, row, *base)
+		how.tables.Encode(w, f.shape.Format, row, *base)
 	}
 	if w.Len()-from > maxRecordBits {
 		w.Truncate(from)
@@ -143,10 +143,10 @@ func (k *Coder) encode(c *records, v *view, how recipe, i int) {
 func (s *Store) introduce(w *bitio.Writer, h Header) {
 	h.write(w)
 	h.Shape.told.Store(true)
-	if f := h.Shape.Seed; f != nil {
+	if f := h.Shape.InitialFormat; f != nil {
 		s.initial.Lock()
 		defer s.initial.Unlock()
-		delta.FirstBook.Encode(w, f, s.Initial(plan.Index(h.ID), h.Shape), delta.Baseline{})
+		delta.DefaultTables.Encode(w, f, s.Initial(plan.Index(h.ID), h.Shape), delta.Baseline{})
 	}
 }
 

@@ -8,13 +8,13 @@ const maxWanted = 1 << 17
 // StartAfter makes an empty store's first snapshot the one after last.
 func (s *Store) StartAfter(last int64) { s.now = last }
 
-// Warps returns a number that changes whenever an entity teleports.
-func (s *Store) Warps(id uint32) uint8 {
+// Teleports returns a number that changes whenever an entity teleports.
+func (s *Store) Teleports(id uint32) uint8 {
 	return s.blocks[plan.Index(id)/blockSize].warps[plan.Index(id)%blockSize]
 }
 
 func (s *Store) allocateWanted() (id uint32, ok bool) {
-	id, s.Wanted = s.Wanted, 0
+	id, s.NextID = s.NextID, 0
 	index := int(plan.Index(id))
 	if id>>indexBits == 0 || index >= maxWanted {
 		return 0, false

@@ -14,18 +14,18 @@ import (
 // An entity has at most one seat. It keeps it until the client has acknowledged its
 // removal, so what is said of a seat, and of an entity, comes in the same order.
 
-// maxMixed is how many mixed views a client may have. They are numbered from -1 down, and searched one by one.
-const maxMixed = 64
+// maxSparseGroups is how many mixed views a client may have. They are numbered from -1 down, and searched one by one.
+const maxSparseGroups = 64
 
-// seat is 64 times a view's number, plus a place. In an aligned view it is the entity's index.
-type seat int32
+// slot is 64 times a view's number, plus a place. In an aligned view it is the entity's index.
+type slot int32
 
-func seatOf(view, place int) seat { return seat(view*blockSize + place) }
-func (s seat) view() int          { return int(s >> blockBits) }
-func (s seat) place() int         { return int(s & (blockSize - 1)) }
+func slotOf(view, place int) slot { return slot(view*blockSize + place) }
+func (s slot) group() int         { return int(s >> blockBits) }
+func (s slot) place() int         { return int(s & (blockSize - 1)) }
 
-// guests is who sits in a mixed view.
-type guests struct {
+// sparseGroup is who sits in a mixed view.
+type sparseGroup struct {
 	taken  uint64
 	index  [blockSize]uint32
 	latest latest // as claim has found it
@@ -33,17 +33,17 @@ type guests struct {
 }
 
 // look notes what the client sees in each view, and finds seats for what has none.
-func (s *Sender) look(sights []plan.Sight, c *Coder) {
+func (s *Sender) look(sights []plan.VisibleMask, c *Encoder) {
 	if missing := len(s.store.blocks) - len(c.unseated); missing > 0 {
 		c.unseated = append(c.unseated, make([]uint64, missing)...)
 	}
 	unseated := c.unseated
 	for _, sight := range sights {
-		unseated[sight.Block] = sight.Members
+		unseated[sight.Block] = sight.Bits
 	}
-	for _, v := range s.views { // the mixed ones come first
-		if v.guests != nil {
-			v.sees = v.guests.claim(unseated, s.store.latest)
+	for _, v := range s.groups { // the mixed ones come first
+		if v.sparse != nil {
+			v.sees = v.sparse.claim(unseated, s.store.latest)
 		} else {
 			v.sees, unseated[v.number] = unseated[v.number], 0
 		}
@@ -57,7 +57,7 @@ func (s *Sender) look(sights []plan.Sight, c *Coder) {
 }
 
 // claim takes the guests out of unseated, returns which of them were there, and gathers what observers are to know of them.
-func (g *guests) claim(unseated []uint64, latest []latest) (seen uint64) {
+func (g *sparseGroup) claim(unseated []uint64, latest []latest) (seen uint64) {
 	// Short loops over all seats keep to registers, and leave the processor nothing to guess.
 	guests := g.index[:bits.Len64(g.taken)]
 	for _, index := range slices.Backward(guests) {
@@ -77,8 +77,8 @@ func (g *guests) claim(unseated []uint64, latest []latest) (seen uint64) {
 }
 
 // gather brings a mixed view's news up to date. It looks up an owner's only for guests that are or may have become the client's.
-func (v *view) gather(last, now int64) {
-	g := v.guests
+func (v *group) gather(last, now int64) {
+	g := v.sparse
 	for n := last + 1; n < now; n++ {
 		g.change[plan.Observer][plane(n)], g.change[plan.Owner][plane(n)] = 0, 0
 	}
@@ -100,9 +100,9 @@ func (s *Sender) place(b *block, entering uint64) {
 		if v == nil {
 			break
 		}
-		place := bits.TrailingZeros64(^v.guests.taken)
-		v.guests.index[place] = uint32(b.number*blockSize + bits.TrailingZeros64(entering))
-		v.guests.taken |= 1 << place
+		place := bits.TrailingZeros64(^v.sparse.taken)
+		v.sparse.index[place] = uint32(b.number*blockSize + bits.TrailingZeros64(entering))
+		v.sparse.taken |= 1 << place
 		v.sees |= 1 << place
 	}
 	if entering != 0 {
@@ -111,49 +111,49 @@ func (s *Sender) place(b *block, entering uint64) {
 }
 
 // vacancy returns a mixed view with a free seat, or nil if there can be none.
-func (s *Sender) vacancy() *view {
+func (s *Sender) vacancy() *group {
 	at, _ := s.search(0)
-	for number := -1; number >= -maxMixed; number-- {
-		if at == 0 || s.views[at-1].number != number {
+	for number := -1; number >= -maxSparseGroups; number-- {
+		if at == 0 || s.groups[at-1].number != number {
 			return s.insert(at, number)
 		}
-		if at--; ^s.views[at].guests.taken != 0 {
-			return s.views[at]
+		if at--; ^s.groups[at].sparse.taken != 0 {
+			return s.groups[at]
 		}
 	}
 	return nil
 }
 
 // aligned returns a block's view, which it makes if need be.
-func (s *Sender) aligned(block int) *view {
+func (s *Sender) aligned(block int) *group {
 	at, ok := s.search(block)
 	if !ok {
 		return s.insert(at, block)
 	}
-	return s.views[at]
+	return s.groups[at]
 }
 
 func (s *Sender) search(number int) (at int, ok bool) {
-	return slices.BinarySearchFunc(s.views, number, func(v *view, number int) int { return v.number - number })
+	return slices.BinarySearchFunc(s.groups, number, func(v *group, number int) int { return v.number - number })
 }
 
 // find returns an entity's seat, or the one that waits for it in an aligned view, or no view.
-func (s *Sender) find(index uint32) (v *view, place int) {
-	for i := 0; i < len(s.views) && s.views[i].guests != nil; i++ {
-		for place, guest := range &s.views[i].guests.index {
-			if guest == index && s.views[i].guests.taken>>place&1 != 0 {
-				return s.views[i], place
+func (s *Sender) find(index uint32) (v *group, place int) {
+	for i := 0; i < len(s.groups) && s.groups[i].sparse != nil; i++ {
+		for place, guest := range &s.groups[i].sparse.index {
+			if guest == index && s.groups[i].sparse.taken>>place&1 != 0 {
+				return s.groups[i], place
 			}
 		}
 	}
 	if at, ok := s.search(int(index / blockSize)); ok {
-		return s.views[at], int(index % blockSize)
+		return s.groups[at], int(index % blockSize)
 	}
 	return nil, 0
 }
 
 // insert adds a view that holds nothing, and that no ack from before now is about.
-func (s *Sender) insert(at, number int) *view {
+func (s *Sender) insert(at, number int) *group {
 	v := s.spareViews.take()
 	if v.details == nil {
 		v.details = s.spareDetails.take()
@@ -163,25 +163,25 @@ func (s *Sender) insert(at, number int) *view {
 		v.block = s.store.blocks[number]
 		v.news = &v.block.news
 	} else {
-		v.guests = s.spareGuests.take()
-		v.news = &v.guests.news
+		v.sparse = s.spareGuests.take()
+		v.news = &v.sparse.news
 	}
-	s.views = slices.Insert(s.views, at, v)
+	s.groups = slices.Insert(s.groups, at, v)
 	return v
 }
 
 // vacate frees the seats that the client has no more use for, and reports whether that was all of a view's.
-func (s *Sender) vacate(v *view) (empty bool) {
+func (s *Sender) vacate(v *group) (empty bool) {
 	used := v.visible | v.known
-	if v.guests != nil {
-		v.guests.taken &= used
+	if v.sparse != nil {
+		v.sparse.taken &= used
 		v.kept, v.waiting, v.served = v.kept&used, v.waiting&used, v.served&used
 	}
 	if used != 0 {
 		return false
 	}
-	if s.spareViews.put(v); v.guests != nil {
-		s.spareGuests.put(v.guests)
+	if s.spareViews.put(v); v.sparse != nil {
+		s.spareGuests.put(v.sparse)
 	}
 	return true
 }

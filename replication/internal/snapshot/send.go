@@ -8,12 +8,12 @@ import (
 
 // Send writes the snapshot into the link's flush, as far as its budget goes: first the
 // client's own entities, then the others, or as many of the most urgent as there is room for.
-func (s *Sender) Send(c *Coder) {
+func (s *Sender) Send(c *Encoder) {
 	s.coder, s.part, s.partial = c, 0, false
-	s.courier.update(s)
+	s.reliable.update(s)
 	s.open()
 	wanted := 0
-	for _, v := range s.views {
+	for _, v := range s.groups {
 		need := v.needs(s.store.now)
 		s.send(v, plan.Owner, need&v.own)
 		v.need = need &^ v.own
@@ -24,7 +24,7 @@ func (s *Sender) Send(c *Coder) {
 		s.ration(room)
 	}
 	s.records, s.bits = 0, 0
-	for _, v := range s.views {
+	for _, v := range s.groups {
 		s.send(v, plan.Observer, v.need)
 	}
 	if s.records > 0 {
@@ -36,10 +36,10 @@ func (s *Sender) Send(c *Coder) {
 }
 
 func (s *Sender) open() {
-	if s.w, s.cursor = s.link.Open(), (cursor{}); s.w != nil {
+	if s.w, s.cursor = s.link.OpenDatagram(), (cursor{}); s.w != nil {
 		s.w.Bool(true)
 		s.w.Write(uint64(s.store.now), snapshotBits)
-		s.w.Write(uint64(s.courier.edition), bookBits)
+		s.w.Write(uint64(s.reliable.version), versionBits)
 		s.w.Uint(uint64(s.part))
 		s.part++
 		s.headerBits += int64(s.w.Len())
@@ -51,10 +51,10 @@ const trailerBits = 2
 func (s *Sender) close(complete bool) {
 	s.w.Bool(false)
 	s.w.Bool(complete)
-	s.link.Close()
+	s.link.SendDatagram()
 }
 
-func (s *Sender) send(v *view, role plan.Role, want uint64) {
+func (s *Sender) send(v *group, role plan.Role, want uint64) {
 	if want == 0 || s.w == nil {
 		return
 	}
@@ -64,9 +64,9 @@ func (s *Sender) send(v *view, role plan.Role, want uint64) {
 	for want &= v.visible; want != 0 && s.w != nil; {
 		b, members := v.choose(want, s.store.now, s.acked)
 		want &^= members
-		c := s.coder.records(v, recipe{role, b, s.courier.book}, members)
+		c := s.coder.records(v, recipe{role, b, s.reliable.tables}, members)
 		for i := range ones(members & c.large) {
-			s.courier.ship(s, v, i)
+			s.reliable.ship(s, v, i)
 			s.partial = true
 		}
 		s.write(v, b, members&^c.large, c)
@@ -74,17 +74,17 @@ func (s *Sender) send(v *view, role plan.Role, want uint64) {
 }
 
 // write puts the members into as many segments and datagrams as they take.
-func (s *Sender) write(v *view, b basis, members uint64, c *records) {
+func (s *Sender) write(v *group, b basis, members uint64, c *records) {
 	for members != 0 && s.w != nil {
 		before := s.w.Len()
 		fit := s.fit(v, b, members, c)
 		if fit != 0 {
-			s.ledger.Add(s.link.Seq(), segment{v, fit, s.store.now, b.removal})
+			s.sent.Add(s.link.Seq(), segment{v, fit, s.store.now, b.removal})
 			s.records, s.bits = s.records+bits.OnesCount64(fit), s.bits+s.w.Len()-before
 			v.known |= fit
 			v.calm(fit)
 			if fit&v.parked != 0 {
-				s.courier.overtake(v, fit, s.store.now)
+				s.reliable.overtake(v, fit, s.store.now)
 			}
 		}
 		if members &^= fit; members != 0 {
@@ -95,10 +95,10 @@ func (s *Sender) write(v *view, b basis, members uint64, c *records) {
 }
 
 // fit writes a segment of as many of the first members as the datagram has room for, and returns those.
-func (s *Sender) fit(v *view, b basis, members uint64, c *records) uint64 {
+func (s *Sender) fit(v *group, b basis, members uint64, c *records) uint64 {
 	before, cursor := s.w.Len(), s.cursor
 	named := 0 // bits of each record's index
-	if v.guests != nil && b.age == 0 {
+	if v.sparse != nil && b.age == 0 {
 		named = indexBits
 	}
 	for members != 0 {
@@ -115,9 +115,9 @@ func (s *Sender) fit(v *view, b basis, members uint64, c *records) uint64 {
 }
 
 // splice writes the members' records, and reports false if they are more than room bits.
-func (s *Sender) splice(v *view, b basis, members uint64, c *records, room int) bool {
+func (s *Sender) splice(v *group, b basis, members uint64, c *records, room int) bool {
 	switch {
-	case v.guests == nil:
+	case v.sparse == nil:
 		return b.removal || c.spliceRuns(s.w, &s.coder.arena, members, room)
 	case b.age > 0:
 		return c.spliceEach(s.w, &s.coder.arena, members, room)

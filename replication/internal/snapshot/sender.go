@@ -10,11 +10,11 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
 
-// Everything appends the sights of a client that sees every entity.
-func (s *Store) Everything(sights []plan.Sight) []plan.Sight {
+// AllVisible appends the sights of a client that sees every entity.
+func (s *Store) AllVisible(sights []plan.VisibleMask) []plan.VisibleMask {
 	for _, b := range s.blocks {
 		if b.live != 0 {
-			sights = append(sights, plan.Sight{Block: b.number, Members: b.live})
+			sights = append(sights, plan.VisibleMask{Block: b.number, Bits: b.live})
 		}
 	}
 	return sights
@@ -29,20 +29,20 @@ type Sender struct {
 	link  *link.Link
 	self  uint32
 
-	views   []*view // by number: only those of which the client sees or has something
-	acks    []int64 // datagrams that have been acknowledged since the last Advance
-	acked   int64   // the newest snapshot of which it has acknowledged a record
-	ledger  link.Ledger[segment]
-	courier courier
+	groups   []*group // by number: only those of which the client sees or has something
+	acks     []int64  // datagrams that have been acknowledged since the last Advance
+	acked    int64    // the newest snapshot of which it has acknowledged a record
+	sent     link.SentLog[segment]
+	reliable reliableSender
 
-	spareViews   spares[view]
+	spareViews   spares[group]
 	spareDetails spares[details]
-	spareGuests  spares[guests]
+	spareGuests  spares[sparseGroup]
 
 	recordBits float32 // what an entity has lately cost
 
 	// The datagram being filled.
-	coder   *Coder
+	coder   *Encoder
 	w       *bitio.Writer // nil when the budget is spent
 	cursor  cursor
 	part    int
@@ -59,7 +59,7 @@ func (s *Sender) HeaderBytes() int64 { return s.headerBits / 8 }
 
 // segment is what a datagram said about one view.
 type segment struct {
-	view     *view
+	group    *group
 	members  uint64
 	snapshot int64
 	removal  bool
@@ -67,11 +67,11 @@ type segment struct {
 
 // NewSender returns the sender for the client with the given peer id. It takes over the link's OnAck.
 func NewSender(store *Store, l *link.Link, self uint32) *Sender {
-	s := &Sender{store: store, link: l, self: self, acked: math.MinInt32, recordBits: 64, acks: make([]int64, 0, 16), views: make([]*view, 0, 8)}
-	s.courier.book = delta.FirstBook
+	s := &Sender{store: store, link: l, self: self, acked: math.MinInt32, recordBits: 64, acks: make([]int64, 0, 16), groups: make([]*group, 0, 8)}
+	s.reliable.tables = delta.DefaultTables
 	// Acks wait for the next Advance, which has each view in the cache anyway.
 	l.OnAck = func(seq int64) {
-		if len(s.views) > 0 {
+		if len(s.groups) > 0 {
 			s.acks = append(s.acks, seq)
 		}
 	}
@@ -79,67 +79,67 @@ func NewSender(store *Store, l *link.Link, self uint32) *Sender {
 }
 
 func (s *Sender) confirm(seg segment) {
-	seg.view.confirm(seg.members, seg.removal, seg.snapshot, s.store.now)
+	seg.group.confirm(seg.members, seg.removal, seg.snapshot, s.store.now)
 	s.acked = max(s.acked, seg.snapshot)
 }
 
 // Reset forgets all that the client has. The client must forget it too.
 func (s *Sender) Reset() {
-	s.views, s.spareViews, s.spareDetails, s.spareGuests = nil, spares[view]{}, spares[details]{}, spares[guests]{}
-	s.courier.reset()
+	s.groups, s.spareViews, s.spareDetails, s.spareGuests = nil, spares[group]{}, spares[details]{}, spares[sparseGroup]{}
+	s.reliable.reset()
 }
 
 // Advance takes in the store's new snapshot and what the client sees of it, in
 // order of block. While the client has anything, it must be called for every snapshot, sent or not.
-func (s *Sender) Advance(sights []plan.Sight, c *Coder) {
+func (s *Sender) Advance(sights []plan.VisibleMask, c *Encoder) {
 	s.prefetch()
 	s.look(sights, c)
-	s.views = slices.DeleteFunc(s.views, func(v *view) bool {
+	s.groups = slices.DeleteFunc(s.groups, func(v *group) bool {
 		if fresh := v.advance(s.store.last, s.store.now, s.self); fresh&v.parked != 0 {
-			s.courier.drop(v, fresh)
+			s.reliable.drop(v, fresh)
 		}
 		return s.vacate(v)
 	})
 	for _, seq := range s.acks {
-		s.ledger.Each(seq, s.confirm)
+		s.sent.Each(seq, s.confirm)
 	}
 	s.acks = s.acks[:0]
-	s.ledger.ForgetBefore(s.link.OldestAwaited())
+	s.sent.ForgetBefore(s.link.OldestAwaited())
 }
 
 // prefetch reads what Advance and Send will need of each view. These loads wait for nothing,
 // so their cache misses overlap; left to the real work they would come one after another.
 func (s *Sender) prefetch() {
 	now, acked, sum := s.store.now, s.acked, uint64(0)
-	for _, v := range s.views {
+	for _, v := range s.groups {
 		sum += v.visible + uint64(v.number) + uint64(v.born) + v.held[plane(now)] + v.held[plane(acked-pairSpan)]
 	}
 	s.prefetched = sum
 }
 
-// Standing is how a client stands to an entity, as of the last Advance.
-type Standing struct {
-	Sees  bool
-	Knows bool // it may have the entity
-	Holds bool // it certainly has
+// EntityStatus is how a client stands to an entity, as of the last Advance.
+type EntityStatus struct {
+	Visible bool
+	MayHave bool // it may have the entity
+	Acked   bool // it certainly has
 }
 
-// Standing returns the client's standing to an entity.
-func (s *Sender) Standing(id uint32) Standing {
+// Status returns the client's standing to an entity.
+func (s *Sender) Status(id uint32) EntityStatus {
 	v, place := s.find(plan.Index(id))
 	if v == nil || v.header(plan.Observer, place).ID != id {
-		return Standing{}
+		return EntityStatus{}
 	}
 	held := uint64(0)
 	for _, plane := range v.held {
 		held |= plane
 	}
 	bit := uint64(1) << place
-	return Standing{v.visible&bit != 0, v.known&bit != 0, held&bit != 0}
+	return EntityStatus{v.visible&bit != 0, v.known&bit != 0, held&bit != 0}
 }
 
-// Promise ensures that some later snapshot tells the client of an entity, if only that it has gone.
-func (s *Sender) Promise(index uint32) {
+// EnsureMentioned ensures that some later snapshot tells the client of an entity, if only that it has gone.
+func (s *Sender) EnsureMentioned(index uint32) {
 	v, place := s.find(index)
 	if v == nil {
 		v, place = s.aligned(int(index/blockSize)), int(index%blockSize)
@@ -150,8 +150,8 @@ func (s *Sender) Promise(index uint32) {
 	}
 }
 
-// Keep holds back the removal of an entity, or lets it go ahead. Its index is not reused while every snapshot keeps it.
-func (s *Sender) Keep(index uint32, keep bool) {
+// DelayRemoval holds back the removal of an entity, or lets it go ahead. Its index is not reused while every snapshot keeps it.
+func (s *Sender) DelayRemoval(index uint32, keep bool) {
 	if v, place := s.find(index); v != nil {
 		if v.kept &^= 1 << place; keep {
 			b, i := v.home(place)

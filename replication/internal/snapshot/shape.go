@@ -18,8 +18,8 @@ const maxShapes = 1 << 16
 type Shape struct {
 	plan.Layout
 	Format *delta.Format
-	// Seed is the format of the initial row, or nil if there is none.
-	Seed *delta.Format
+	// InitialFormat is the format of the initial row, or nil if there is none.
+	InitialFormat *delta.Format
 
 	pool   *history.Pool
 	groups int  // in a padded row
@@ -44,7 +44,7 @@ func NewShapes(p *plan.Plan) *Shapes { return &Shapes{plan: p, byKey: map[string
 func (s *Shapes) Get(kind *plan.Kind, role plan.Role, components []int) *Shape {
 	s.key = binary.AppendUvarint(append(s.key[:0], byte(role)), uint64(kind.Index))
 	for _, c := range components {
-		if role.Sees(kind.Parts[c].Audience) {
+		if role.Receives(kind.Specs[c].Audience) {
 			s.key = binary.AppendUvarint(s.key, uint64(c))
 		}
 	}
@@ -59,28 +59,28 @@ func (s *Shapes) Get(kind *plan.Kind, role plan.Role, components []int) *Shape {
 func newShape(id int, l *plan.Layout) *Shape {
 	s := &Shape{Layout: *l, Format: delta.NewFormat(id, l.Row.Lanes, l.Row.Blobs)}
 	if len(l.Initial.Lanes)+len(l.Initial.Blobs) > 0 {
-		s.Seed = delta.NewFormat(id, l.Initial.Lanes, l.Initial.Blobs)
+		s.InitialFormat = delta.NewFormat(id, l.Initial.Lanes, l.Initial.Blobs)
 	}
-	s.pool, s.groups, s.runs = history.NewPool(s.Format), s.Format.Groups(), s.Format.Runs()
+	s.pool, s.groups, s.runs = history.NewPool(s.Format), s.Format.Vectors(), s.Format.AllowsRuns()
 	return s
 }
 
 // MaxRecord bounds the bytes of any one entity of a game.
 func MaxRecord(p *plan.Plan) int {
-	return maxBytes(p, func(part *plan.Part) *schema.Schema { return part.Whole })
+	return maxBytes(p, func(part *plan.ComponentSpec) *schema.Schema { return part.Lossless })
 }
 
 // MaxWritten bounds the bytes of all that a client may write of any one entity.
 func MaxWritten(p *plan.Plan) int {
-	return maxBytes(p, func(part *plan.Part) *schema.Schema { return part.Written })
+	return maxBytes(p, func(part *plan.ComponentSpec) *schema.Schema { return part.FromOwner })
 }
 
-func maxBytes(p *plan.Plan, of func(*plan.Part) *schema.Schema) (most int) {
+func maxBytes(p *plan.Plan, of func(*plan.ComponentSpec) *schema.Schema) (most int) {
 	for _, kind := range p.Kinds {
 		size := 64
-		for _, part := range kind.Parts {
+		for _, part := range kind.Specs {
 			if s := of(part); s != nil {
-				size += 32 + delta.MaxBytes(s.Lanes(), s.Blobs())
+				size += 32 + delta.MaxBytes(s.Lanes(), s.BlobLimits())
 			}
 		}
 		most = max(most, size)
@@ -107,8 +107,8 @@ func (s *Shapes) read(r *bitio.Reader) *Shape {
 	}
 	s.components = s.components[:0]
 	next := 0
-	for range r.Below(len(kind.Parts) + 1) {
-		next += r.Below(len(kind.Parts) - next)
+	for range r.Below(len(kind.Specs) + 1) {
+		next += r.Below(len(kind.Specs) - next)
 		s.components = append(s.components, next)
 		next++
 	}

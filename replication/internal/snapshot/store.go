@@ -25,8 +25,8 @@ type Store struct {
 	// Gone hears of each entity that a snapshot no longer has.
 	Gone func(index uint32)
 
-	// Wanted, unless 0, is the id that Allocate gives next if it can.
-	Wanted uint32
+	// NextID, unless 0, is the id that Allocate gives next if it can.
+	NextID uint32
 
 	shapes  *Shapes
 	taken   int64 // snapshots
@@ -36,12 +36,12 @@ type Store struct {
 	latest  []latest // beside blocks
 	roomAt  int      // no earlier block has a free index
 	trainer *delta.Trainer
-	book    *delta.Book // the trainer's, as last published
-	bookAt  int64       // in snapshots taken
-	coders  []*Coder
-	ahead   *Coder
+	tables  *delta.CodeTables // the trainer's, as last published
+	bookAt  int64             // in snapshots taken
+	coders  []*Encoder
+	ahead   *Encoder
 	demands []demand
-	whole   view       // of the block that is being encoded ahead
+	whole   group      // of the block that is being encoded ahead
 	initial sync.Mutex // held around Initial, which any coder may call
 }
 
@@ -86,9 +86,9 @@ func (b *block) face(role plan.Role, i int) face {
 }
 
 func (b *block) header(role plan.Role, i int) Header {
-	h := Header{ID: b.ids[i], Owner: b.owners[i], Warps: b.warps[i], Shape: b.shapes[role][i]}
+	h := Header{ID: b.ids[i], Owner: b.owners[i], Teleports: b.warps[i], Shape: b.shapes[role][i]}
 	if role == plan.Owner {
-		h.Key = b.keys[i]
+		h.SpawnKey = b.keys[i]
 	}
 	return h
 }
@@ -97,8 +97,8 @@ func plane(snapshot int64) int64 { return snapshot & (history.Depth - 1) }
 
 // NewStore returns a store whose first snapshot will be the one after last.
 func NewStore(shapes *Shapes, last int64) *Store {
-	s := &Store{shapes: shapes, now: last, trainer: new(delta.Trainer), book: delta.FirstBook}
-	s.ahead = &Coder{store: s}
+	s := &Store{shapes: shapes, now: last, trainer: new(delta.Trainer), tables: delta.DefaultTables}
+	s.ahead = &Encoder{store: s}
 	return s
 }
 
@@ -132,8 +132,8 @@ func (s *Store) Allocate(key uint32) uint32 {
 	return b.ids[i]
 }
 
-// Warp notes that an entity has teleported since the last snapshot. Call it between Begin and Record.
-func (s *Store) Warp(index uint32) {
+// Teleport notes that an entity has teleported since the last snapshot. Call it between Begin and Record.
+func (s *Store) Teleport(index uint32) {
 	b, i := s.blocks[index/blockSize], int(index%blockSize)
 	b.forget(i)
 	b.warps[i] = (b.warps[i] + 1) % warpCycle
@@ -155,8 +155,8 @@ func (s *Store) Begin(snapshot int64) {
 // tables, so new ones go out to all at once, and more seldom as the match goes on.
 func (s *Store) learn() {
 	s.trainer.Step()
-	if best := s.trainer.Book(); best != s.book && s.taken >= s.bookAt+min(max(s.taken/8, leastBookGap), mostBookGap) {
-		s.book, s.bookAt = best, s.taken
+	if best := s.trainer.Tables(); best != s.tables && s.taken >= s.bookAt+min(max(s.taken/8, leastBookGap), mostBookGap) {
+		s.tables, s.bookAt = best, s.taken
 	}
 }
 
@@ -188,7 +188,7 @@ func (s *Store) Record(index, owner uint32, shape *Shape, row delta.Row) {
 		track.Release()
 		b.shapes[role][i], *track = shape, shape.pool.New()
 		if b.reset[role] |= bit; role == plan.Owner {
-			mark(&b.eager, bit, shape.Predicts)
+			mark(&b.eager, bit, shape.Predicted)
 		} else {
 			mark(&b.runs, bit, shape.runs)
 			b.renewed = s.now
@@ -201,7 +201,7 @@ func (s *Store) Record(index, owner uint32, shape *Shape, row delta.Row) {
 }
 
 // RecordPadded is Record for an observer's shape without blobs.
-func (s *Store) RecordPadded(index, owner uint32, shape *Shape, row *delta.Group) {
+func (s *Store) RecordPadded(index, owner uint32, shape *Shape, row *delta.Vector) {
 	b, i, groups := s.blocks[index/blockSize], index%blockSize, shape.groups
 	f := b.face(plan.Observer, int(i))
 	if f.shape != shape || b.owners[i] != owner {

@@ -17,7 +17,7 @@ func rankOf(urgency float32) int {
 // ration leaves in the views' needs only so many of the most urgent entities.
 func (s *Sender) ration(room int) {
 	var counts [ranks]int32
-	for _, v := range s.views {
+	for _, v := range s.groups {
 		for i := range ones(v.need) {
 			weight := float32(1)
 			if v.visible>>i&1 == 0 {
@@ -37,7 +37,7 @@ func (s *Sender) ration(room int) {
 	for ; least > 0 && room > int(counts[least]); least-- {
 		room -= int(counts[least])
 	}
-	for _, v := range s.views {
+	for _, v := range s.groups {
 		for i := range ones(v.need) {
 			if rank := rankOf(v.urgency[i]); rank == least && room > 0 {
 				room--
@@ -49,4 +49,4 @@ func (s *Sender) ration(room int) {
 }
 
 // calm notes that some entities have been sent.
-func (v *view) calm(members uint64) { v.waiting &^= members }
+func (v *group) calm(members uint64) { v.waiting &^= members }

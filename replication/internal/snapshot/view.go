@@ -5,8 +5,8 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/history"
 )
 
-// view is what one client sees and holds of 64 seats. Every mask has a bit for each.
-type view struct {
+// group is what one client sees and holds of 64 seats. Every mask has a bit for each.
+type group struct {
 	marks
 	*details
 }
@@ -21,9 +21,9 @@ type details struct {
 // marks is the part of a view that a new one must clear.
 type marks struct {
 	number int
-	block  *block  // if it is aligned
-	guests *guests // if it is mixed
-	news   *news   // of either
+	block  *block       // if it is aligned
+	sparse *sparseGroup // if it is mixed
+	news   *news        // of either
 	blocks *[]*block
 
 	sees    uint64 // what is about to be visible
@@ -46,47 +46,47 @@ type marks struct {
 }
 
 // home returns where the store has the entity in a place.
-func (v *view) home(place int) (b *block, i int) {
-	if v.guests == nil {
+func (v *group) home(place int) (b *block, i int) {
+	if v.sparse == nil {
 		return v.block, place
 	}
-	index := v.guests.index[place&(blockSize-1)]
+	index := v.sparse.index[place&(blockSize-1)]
 	return (*v.blocks)[index/blockSize], int(index % blockSize)
 }
 
-func (v *view) index(place int) uint32 {
-	if v.guests == nil {
-		return uint32(seatOf(v.number, place))
+func (v *group) index(place int) uint32 {
+	if v.sparse == nil {
+		return uint32(slotOf(v.number, place))
 	}
-	return v.guests.index[place&(blockSize-1)]
+	return v.sparse.index[place&(blockSize-1)]
 }
 
-func (v *view) face(role plan.Role, place int) face {
+func (v *group) face(role plan.Role, place int) face {
 	b, i := v.home(place)
 	return b.face(role, i)
 }
 
-func (v *view) header(role plan.Role, place int) Header {
+func (v *group) header(role plan.Role, place int) Header {
 	b, i := v.home(place)
 	return b.header(role, i)
 }
 
-func (v *view) belongsTo(peer uint32, place int) bool {
+func (v *group) belongsTo(peer uint32, place int) bool {
 	b, i := v.home(place)
 	return b.owners[i] == peer
 }
 
 // changed returns whose row, as this client sees it, is new in a recent snapshot.
-func (v *view) changed(snapshot int64) uint64 {
+func (v *group) changed(snapshot int64) uint64 {
 	change := &v.news.change
 	return change[plan.Observer][plane(snapshot)]&^v.own | change[plan.Owner][plane(snapshot)]&v.own
 }
 
-func (v *view) role(i int) plan.Role { return plan.Role(v.own >> i & 1) }
+func (v *group) role(i int) plan.Role { return plan.Role(v.own >> i & 1) }
 
 // advance moves on from snapshot last to now, and returns the entities that start afresh.
-func (v *view) advance(last, now int64, self uint32) (fresh uint64) {
-	if v.guests != nil {
+func (v *group) advance(last, now int64, self uint32) (fresh uint64) {
+	if v.sparse != nil {
 		v.gather(last, now)
 	}
 	b, visible := v.news, v.sees
@@ -115,12 +115,12 @@ func (v *view) advance(last, now int64, self uint32) (fresh uint64) {
 }
 
 // needs returns the entities of which the client must be told.
-func (v *view) needs(now int64) uint64 {
+func (v *group) needs(now int64) uint64 {
 	return v.visible&^v.held[plane(now)] | v.own&v.news.eager | v.known&^v.visible&^v.kept
 }
 
 // restart forgets what the client holds of some entities, and any acks still to come for them.
-func (v *view) restart(entities uint64, now int64) {
+func (v *group) restart(entities uint64, now int64) {
 	for p := range v.held {
 		v.held[p] &^= entities
 	}
@@ -131,7 +131,7 @@ func (v *view) restart(entities uint64, now int64) {
 }
 
 // confirm notes that the client has accepted a segment of an earlier snapshot.
-func (v *view) confirm(members uint64, removal bool, snapshot, now int64) {
+func (v *group) confirm(members uint64, removal bool, snapshot, now int64) {
 	if snapshot < v.born {
 		return
 	}
@@ -172,7 +172,7 @@ const pairPatience = 3
 // are. Acked is the newest snapshot that the client has acknowledged anything of:
 // starting there gives most entities, and most clients, the same basis. Where the
 // round trip is longer than the history, a row that has not changed since is still held.
-func (v *view) choose(want uint64, now, acked int64) (basis, uint64) {
+func (v *group) choose(want uint64, now, acked int64) (basis, uint64) {
 	for age := min(max(1, now-acked), history.MaxAge); age <= history.MaxAge; age++ {
 		single := want & v.held[plane(now-age)]
 		if single == 0 {

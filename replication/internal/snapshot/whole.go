@@ -7,37 +7,37 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
 
-// Whole is all of one entity, to be sent outside any snapshot.
-type Whole struct {
+// FullEntity is all of one entity, to be sent outside any snapshot.
+type FullEntity struct {
 	Header
 	Row, Initial delta.Row
 }
 
 // Bytes encodes the entity as an observer may know it.
-func (e *Whole) Bytes() []byte {
+func (e *FullEntity) Bytes() []byte {
 	var w bitio.Writer
 	w.Write(uint64(plan.Index(e.ID)), indexBits)
 	Header{ID: e.ID, Owner: e.Owner, Shape: e.Shape}.write(&w)
-	if e.Shape.Seed != nil {
-		delta.FirstBook.Encode(&w, e.Shape.Seed, e.Initial, delta.Baseline{})
+	if e.Shape.InitialFormat != nil {
+		delta.DefaultTables.Encode(&w, e.Shape.InitialFormat, e.Initial, delta.Baseline{})
 	}
-	delta.FirstBook.Encode(&w, e.Shape.Format, e.Row, delta.Baseline{})
+	delta.DefaultTables.Encode(&w, e.Shape.Format, e.Row, delta.Baseline{})
 	return w.Bytes()
 }
 
-// ReadWhole undoes Whole.Bytes.
-func (s *Shapes) ReadWhole(data []byte) (e Whole, err error) {
+// ReadFullEntity undoes Whole.Bytes.
+func (s *Shapes) ReadFullEntity(data []byte) (e FullEntity, err error) {
 	var r bitio.Reader
 	r.Reset(data)
 	if e.Header = readHeader(&r, uint32(r.Read(indexBits)), s); r.Failed() {
 		return e, link.ErrMalformed
 	}
-	if e.Shape.Seed != nil {
-		e.Initial = e.Shape.Seed.NewRow()
-		delta.FirstBook.Decode(&r, e.Shape.Seed, e.Initial, delta.Baseline{})
+	if e.Shape.InitialFormat != nil {
+		e.Initial = e.Shape.InitialFormat.NewRow()
+		delta.DefaultTables.Decode(&r, e.Shape.InitialFormat, e.Initial, delta.Baseline{})
 	}
 	e.Row = e.Shape.Format.NewRow()
-	if delta.FirstBook.Decode(&r, e.Shape.Format, e.Row, delta.Baseline{}); r.Failed() {
+	if delta.DefaultTables.Decode(&r, e.Shape.Format, e.Row, delta.Baseline{}); r.Failed() {
 		return e, link.ErrMalformed
 	}
 	return e, nil

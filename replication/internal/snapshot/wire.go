@@ -22,7 +22,7 @@ const (
 	blockBits    = 6
 	blockSize    = 1 << blockBits
 	snapshotBits = 16
-	bookBits     = 4
+	versionBits  = 4
 	ageBits      = 5
 	pairSpan     = 2 // snapshots between the two rows of a paired baseline
 
@@ -33,18 +33,18 @@ const (
 // Header is what an entity is. Rows are comparable only while it stays the same.
 type Header struct {
 	ID, Owner uint32
-	Key       uint32 // under which its owner has predicted it; only the owner is told
-	Warps     uint8  // counts its teleports
+	SpawnKey  uint32 // under which its owner has predicted it; only the owner is told
+	Teleports uint8  // counts its teleports
 	Shape     *Shape
 }
 
 func (h Header) write(w *bitio.Writer) {
 	w.Uint(uint64(h.ID>>indexBits - 1))
 	w.Uint(uint64(h.Owner))
-	if w.Bool(h.Key != 0) {
-		w.Write(uint64(h.Key), 32)
+	if w.Bool(h.SpawnKey != 0) {
+		w.Write(uint64(h.SpawnKey), 32)
 	}
-	w.Uint(uint64(h.Warps))
+	w.Uint(uint64(h.Teleports))
 	h.Shape.write(w)
 }
 
@@ -52,20 +52,20 @@ func readHeader(r *bitio.Reader, index uint32, shapes *Shapes) Header {
 	generation := uint32(r.Below(generations-1)) + 1
 	h := Header{ID: generation<<indexBits | index, Owner: uint32(r.Uint())}
 	if r.Bool() {
-		h.Key = uint32(r.Read(32))
+		h.SpawnKey = uint32(r.Read(32))
 	}
-	h.Warps, h.Shape = uint8(r.Below(1<<8)), shapes.read(r)
+	h.Teleports, h.Shape = uint8(r.Below(1<<8)), shapes.read(r)
 	return h
 }
 
 // writeIndex says who sits in a place, unless that goes without saying.
-func (v *view) writeIndex(w *bitio.Writer, place int) {
-	if v.guests != nil {
-		w.Write(uint64(v.guests.index[place]), indexBits)
+func (v *group) writeIndex(w *bitio.Writer, place int) {
+	if v.sparse != nil {
+		w.Write(uint64(v.sparse.index[place]), indexBits)
 	}
 }
 
-func readIndex(r *bitio.Reader, at seat) uint32 {
+func readIndex(r *bitio.Reader, at slot) uint32 {
 	if at < 0 {
 		return uint32(r.Read(indexBits))
 	}
@@ -125,7 +125,7 @@ func (c *cursor) read(r *bitio.Reader) (view int, b basis, members uint64) {
 		}
 	}
 	members = readMembers(r)
-	if r.Failed() || at < -maxMixed || at >= MaxEntities/blockSize || b.age > history.MaxAge {
+	if r.Failed() || at < -maxSparseGroups || at >= MaxEntities/blockSize || b.age > history.MaxAge {
 		r.Fail()
 		return 0, b, 0
 	}

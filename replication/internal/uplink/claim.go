@@ -9,37 +9,39 @@ import (
 
 // A claim is the first values of an entity that a client spawns: a record for each ClientAuthoritative component of its kind.
 
-func eachClaimed(p *plan.Plan, kind *plan.Kind, do func(*plan.Part, *delta.Format)) {
-	for _, part := range kind.Parts {
+func eachSpawnValue(p *plan.Plan, kind *plan.Kind, do func(*plan.ComponentSpec, *delta.Format)) {
+	for _, spec := range kind.Specs {
 		for _, c := range kind.Has {
-			if p.Lookup(c).Component == part.Component && part.Authority == plan.Client {
-				do(part, delta.NewFormat(0, part.Written.Lanes(), part.Written.Blobs()))
+			if p.Lookup(c).Component == spec.Component && spec.Authority == plan.Client {
+				do(spec, delta.NewFormat(0, spec.FromOwner.Lanes(), spec.FromOwner.BlobLimits()))
 				break
 			}
 		}
 	}
 }
 
-// WriteClaim encodes the rows that it is given.
-func WriteClaim(p *plan.Plan, kind *plan.Kind, row func(*plan.Part) delta.Row) []byte {
+// WriteSpawnValues encodes the rows that it is given.
+func WriteSpawnValues(p *plan.Plan, kind *plan.Kind, row func(*plan.ComponentSpec) delta.Row) []byte {
 	var w bitio.Writer
-	eachClaimed(p, kind, func(part *plan.Part, f *delta.Format) { delta.FirstBook.Encode(&w, f, row(part), delta.Baseline{}) })
+	eachSpawnValue(p, kind, func(spec *plan.ComponentSpec, f *delta.Format) {
+		delta.DefaultTables.Encode(&w, f, row(spec), delta.Baseline{})
+	})
 	return w.Bytes()
 }
 
-// Claimed is one component of a claim.
-type Claimed struct {
-	Part *plan.Part
+// SpawnValue is one component of a claim.
+type SpawnValue struct {
+	Spec *plan.ComponentSpec
 	Row  delta.Row
 }
 
-// ReadClaim undoes WriteClaim.
-func ReadClaim(p *plan.Plan, kind *plan.Kind, data []byte) (all []Claimed, err error) {
+// ReadSpawnValues undoes WriteClaim.
+func ReadSpawnValues(p *plan.Plan, kind *plan.Kind, data []byte) (all []SpawnValue, err error) {
 	var r bitio.Reader
 	r.Reset(data)
-	eachClaimed(p, kind, func(part *plan.Part, f *delta.Format) {
-		all = append(all, Claimed{part, f.NewRow()})
-		delta.FirstBook.Decode(&r, f, all[len(all)-1].Row, delta.Baseline{})
+	eachSpawnValue(p, kind, func(spec *plan.ComponentSpec, f *delta.Format) {
+		all = append(all, SpawnValue{spec, f.NewRow()})
+		delta.DefaultTables.Decode(&r, f, all[len(all)-1].Row, delta.Baseline{})
 	})
 	if r.Failed() {
 		return nil, link.ErrMalformed

@@ -20,9 +20,9 @@ func TestTheBytesOfAFewWrites(t *testing.T) {
 	b := newBench(t)
 	client, server := link.New(nil, 100), link.New(nil, 100)
 	up, down := transport.Pipe()
-	control, value := &predict.Control{Part: b.stream.Part, Rows: b.stream.Part.Written.NewRing(8)}, column.New(levers)
-	w := NewWriter(client)
-	w.Feed(3, control, b.stream.Epoch, 1000)
+	owned, value := &predict.OwnedComponent{Spec: b.stream.Spec, Rows: b.stream.Spec.FromOwner.NewRing(8)}, column.New(levers)
+	w := NewSender(client)
+	w.Open(3, owned, b.stream.Epoch, 1000)
 
 	for i, step := range []struct {
 		what  string
@@ -35,21 +35,21 @@ func TestTheBytesOfAFewWrites(t *testing.T) {
 		{"a row on a baseline", lever{3, "up"}, true, "016600c900c0d9f5816400206b06"},
 	} {
 		tick, now := int64(1001+i), time.Duration(i)*50*time.Millisecond
-		*schema.As[lever](value), control.Last, control.ChangedAt = step.lever, tick, tick
-		control.Part.Written.Capture(b.env, value, control.Rows.Put(tick))
-		client.Flush(up, now, time.Second, 1<<20)
+		*schema.As[lever](value), owned.Last, owned.ChangedAt = step.lever, tick, tick
+		owned.Spec.FromOwner.Capture(b.env, value, owned.Rows.Put(tick))
+		client.BeginFlush(up, now, time.Second, 1<<20)
 		w.Send(tick, 4)
-		client.Finish()
+		client.EndFlush()
 
 		data, err := down.Receive()
 		require.NoError(t, err)
 		assert.Equal(t, step.bytes, hex.EncodeToString(data), step.what)
-		take(t, server, data, now, b.Inbox)
+		take(t, server, data, now, b.Receiver)
 		b.Apply(tick)
 		assert.Equal(t, step.lever, levers.GetValue(b.entry), step.what)
 		if step.acked {
-			server.Flush(down, now, time.Second, 1<<20)
-			server.Finish()
+			server.BeginFlush(down, now, time.Second, 1<<20)
+			server.EndFlush()
 			data, _ = up.Receive()
 			take(t, client, data, now, nil)
 		}
@@ -57,7 +57,7 @@ func TestTheBytesOfAFewWrites(t *testing.T) {
 }
 
 // take reads a datagram. The inbox is nil on the client.
-func take(t *testing.T, l *link.Link, data []byte, now time.Duration, in *Inbox) {
+func take(t *testing.T, l *link.Link, data []byte, now time.Duration, in *Receiver) {
 	t.Helper()
 	r, err := l.Read(data, 0, now)
 	require.NoError(t, err)

@@ -15,18 +15,18 @@ import (
 // too early must be acknowledged, or it would never learn to fall back.
 var ErrEarly = errors.New("input for a tick too far ahead")
 
-// Inbox is the server's end for one client.
-type Inbox struct {
+// Receiver is the server's end for one client.
+type Receiver struct {
 	// Inputs counts the ticks at which an input was due, and Late those at which it had not come.
 	Inputs, Late int64
 	// Overruled counts the times that the client's own value was replaced.
 	Overruled int64
 
-	site    *plan.Site
+	inst    *plan.Instance
 	env     *schema.Env
 	peer    uint32
-	streams []*Stream
-	byName  map[name]*Stream
+	streams []*InStream
+	byID    map[streamID]*InStream
 
 	// What was last read.
 	arrived []arrival
@@ -36,30 +36,30 @@ type Inbox struct {
 }
 
 type arrival struct {
-	stream     *Stream
+	stream     *InStream
 	tick       int64
 	lane, blob int
 }
 
-// NewInbox returns the inbox for a peer.
-func NewInbox(site *plan.Site, env *schema.Env, peer uint32) *Inbox {
-	return &Inbox{site: site, env: env, peer: peer, byName: map[name]*Stream{}}
+// NewReceiver returns the inbox for a peer.
+func NewReceiver(inst *plan.Instance, env *schema.Env, peer uint32) *Receiver {
+	return &Receiver{inst: inst, env: env, peer: peer, byID: map[streamID]*InStream{}}
 }
 
 // Read decodes a datagram's state, after its first bit, and changes nothing until Commit.
-func (in *Inbox) Read(r *bitio.Reader) error {
+func (in *Receiver) Read(r *bitio.Reader) error {
 	in.arrived, in.rows.Lanes, in.rows.Blobs = in.arrived[:0], in.rows.Lanes[:0], in.rows.Blobs[:0]
 	in.serial++
-	now := in.site.Step.Tick
+	now := in.inst.Pass.Tick
 	tick := bitio.Unwrap(r.Read(tickBits), tickBits, now)
-	if tick > now+in.site.Reach() {
+	if tick > now+in.inst.MaxPredictionTicks() {
 		return ErrEarly
 	}
 	for r.Bool() {
 		n, epoch := readName(r)
 		length := r.Below(r.Left() + 1)
 		end := r.Left() - length
-		if s := in.byName[n]; s == nil || s.Epoch&(1<<epochBits-1) != epoch {
+		if s := in.byID[n]; s == nil || s.Epoch&(1<<epochBits-1) != epoch {
 			r.Skip(uint(length))
 		} else if err := in.readRows(r, s, tick); err != nil {
 			return err
@@ -71,13 +71,13 @@ func (in *Inbox) Read(r *bitio.Reader) error {
 	return nil
 }
 
-// ReadParcel is Read for what Writer.Parcel was given.
-func (in *Inbox) ReadParcel(data []byte) error {
+// ReadOversize is Read for what Writer.Parcel was given.
+func (in *Receiver) ReadOversize(data []byte) error {
 	in.r.Reset(data)
 	return in.Read(&in.r)
 }
 
-func (in *Inbox) readRows(r *bitio.Reader, s *Stream, last int64) error {
+func (in *Receiver) readRows(r *bitio.Reader, s *InStream, last int64) error {
 	from := last - int64(r.Below(maxRows))
 	base := delta.Baseline{Age: r.Below(maxAge + 1)}
 	if s.serial == in.serial {
@@ -85,31 +85,31 @@ func (in *Inbox) readRows(r *bitio.Reader, s *Stream, last int64) error {
 	}
 	s.serial = in.serial
 	var held bool
-	if base.Newer, held = s.rows.Get(from - int64(base.Age)); base.Age > 0 && !held || s.rows.Outdated(from) {
+	if base.Newer, held = s.rows.Get(from - int64(base.Age)); base.Age > 0 && !held || s.rows.Overwritten(from) {
 		return link.ErrStale
 	}
 	// Room is made first, since each row builds on those before.
-	lanes, blobs := len(s.format.Lanes()), len(s.format.Blobs())
+	lanes, blobs := len(s.format.Lanes()), len(s.format.BlobLimits())
 	in.rows.Lanes = slices.Grow(in.rows.Lanes, int(last-from+1)*lanes)
 	in.rows.Blobs = slices.Grow(in.rows.Blobs, int(last-from+1)*blobs)
 	for tick := from; tick <= last && !r.Failed(); tick++ {
 		a := arrival{s, tick, len(in.rows.Lanes), len(in.rows.Blobs)}
 		in.rows.Lanes, in.rows.Blobs = in.rows.Lanes[:a.lane+lanes], in.rows.Blobs[:a.blob+blobs]
 		row := in.row(a)
-		delta.FirstBook.Decode(r, s.format, row, base)
-		follow(&base, s.Part, row)
+		delta.DefaultTables.Decode(r, s.format, row, base)
+		follow(&base, s.Spec, row)
 		in.arrived = append(in.arrived, a)
 	}
 	return nil
 }
 
-func (in *Inbox) row(a arrival) delta.Row {
+func (in *Receiver) row(a arrival) delta.Row {
 	f := a.stream.format
-	return delta.Row{Lanes: in.rows.Lanes[a.lane:][:len(f.Lanes())], Blobs: in.rows.Blobs[a.blob:][:len(f.Blobs())]}
+	return delta.Row{Lanes: in.rows.Lanes[a.lane:][:len(f.Lanes())], Blobs: in.rows.Blobs[a.blob:][:len(f.BlobLimits())]}
 }
 
 // Commit buffers what was last read.
-func (in *Inbox) Commit() {
+func (in *Receiver) Commit() {
 	for _, a := range in.arrived {
 		a.stream.put(a.tick, in.row(a))
 	}
@@ -117,28 +117,28 @@ func (in *Inbox) Commit() {
 }
 
 // each visits the streams that still stand, and ends the others.
-func (in *Inbox) each(do func(*Stream)) {
+func (in *Receiver) each(do func(*InStream)) {
 	ended := false
 	for i := 0; i < len(in.streams); i++ {
-		if s := in.streams[i]; s.Stands() {
+		if s := in.streams[i]; s.Active() {
 			do(s)
 		} else {
 			ended = true
 		}
 	}
 	if ended {
-		in.streams = slices.DeleteFunc(in.streams, func(s *Stream) bool { return s.ended })
+		in.streams = slices.DeleteFunc(in.streams, func(s *InStream) bool { return s.ended })
 	}
 }
 
 // Apply writes into the world what the client has sent for a tick that is about to run.
-func (in *Inbox) Apply(tick int64) { in.each(func(s *Stream) { s.apply(tick) }) }
+func (in *Receiver) Apply(tick int64) { in.each(func(s *InStream) { s.apply(tick) }) }
 
-// Watch takes whatever the server has written to the client's components as an overrule.
-func (in *Inbox) Watch() { in.each((*Stream).Watch) }
+// DetectOverrules takes whatever the server has written to the client's components as an overrule.
+func (in *Receiver) DetectOverrules() { in.each((*InStream).DetectOverrule) }
 
-// Undo takes back what shared systems have written to the client's components: the client runs those systems too.
-func (in *Inbox) Undo() { in.each((*Stream).undo) }
+// UndoSharedWrites takes back what shared systems have written to the client's components: the client runs those systems too.
+func (in *Receiver) UndoSharedWrites() { in.each((*InStream).undo) }
 
 // Close ends every stream.
-func (in *Inbox) Close() { in.each((*Stream).End) }
+func (in *Receiver) Close() { in.each((*InStream).End) }

@@ -13,15 +13,15 @@ import (
 
 const none = math.MinInt32
 
-// Stream is one component of one entity that a client writes, as the server has it.
-type Stream struct {
-	Part *plan.Part
+// InStream is one component of one entity that a client writes, as the server has it.
+type InStream struct {
+	Spec *plan.ComponentSpec
 	// Epoch and Frozen are what the owner is sent: the value at the start of the epoch.
-	Epoch  uint32
-	Frozen delta.Row
+	Epoch    uint32
+	EpochRow delta.Row
 
-	name
-	in     *Inbox
+	streamID
+	in     *Receiver
 	entity donburi.Entity
 	entry  *donburi.Entry
 	meta   *plan.Meta
@@ -42,70 +42,70 @@ type Stream struct {
 }
 
 // Open starts a stream, or returns the one that stands. Epochs is a counter that outlives the entity.
-func (in *Inbox) Open(index uint32, entity donburi.Entity, m *plan.Meta, p *plan.Part, epochs *uint32) *Stream {
-	n := name{index, p.Index}
-	if s := in.byName[n]; s != nil && s.Stands() {
+func (in *Receiver) Open(index uint32, entity donburi.Entity, m *plan.Meta, p *plan.ComponentSpec, epochs *uint32) *InStream {
+	n := streamID{index, p.Index}
+	if s := in.byID[n]; s != nil && s.Active() {
 		return s
 	}
-	s := &Stream{
-		Part: p, name: n, in: in, entity: entity, entry: in.site.World.Entry(entity), meta: m, epochs: epochs, format: p.Written.Marked(),
-		rows:   p.Written.NewRing(in.site.Reach() + maxAge + maxRows),
-		Frozen: p.Written.NewRow(), accepted: p.Written.NewRow(), spare: p.Written.NewRow(), value: p.NewValue(),
+	s := &InStream{
+		Spec: p, streamID: n, in: in, entity: entity, entry: in.inst.World.Entry(entity), meta: m, epochs: epochs, format: p.FromOwner.MarkedFormat(),
+		rows:     p.FromOwner.NewRing(in.inst.MaxPredictionTicks() + maxAge + maxRows),
+		EpochRow: p.FromOwner.NewRow(), accepted: p.FromOwner.NewRow(), spare: p.FromOwner.NewRow(), value: p.NewValue(),
 	}
 	if s.isInput() {
 		s.events = p.NewValue()
 		p.ClearEvents(s.events)
 	}
 	s.restart()
-	in.byName[n], in.streams = s, append(in.streams, s)
+	in.byID[n], in.streams = s, append(in.streams, s)
 	return s
 }
 
-func (s *Stream) isInput() bool { return s.Part.Authority == plan.Input }
+func (s *InStream) isInput() bool { return s.Spec.Authority == plan.Input }
 
-func (s *Stream) exists() bool {
-	return s.in.site.World.Valid(s.entity) && s.entry.HasComponent(s.Part.Type)
+func (s *InStream) exists() bool {
+	return s.in.inst.World.Valid(s.entity) && s.entry.HasComponent(s.Spec.Type)
 }
 
-// Stands reports whether the client still writes the component, and ends the stream if not.
-func (s *Stream) Stands() bool {
-	if !s.ended && (!s.exists() || s.meta.Owner != s.in.peer || s.meta.Kind.Parts[s.Part.Index] != s.Part || s.meta.ID == 0) {
+// Active reports whether the client still writes the component, and ends the stream if not.
+func (s *InStream) Active() bool {
+	if !s.ended && (!s.exists() || s.meta.Owner != s.in.peer || s.meta.Kind.Specs[s.Spec.Index] != s.Spec || s.meta.ID == 0) {
 		s.End()
 	}
 	return !s.ended
 }
 
 // End closes the stream. An input goes back to its default, lest the entity keep walking.
-func (s *Stream) End() {
+func (s *InStream) End() {
 	if s.isInput() && s.exists() {
-		s.Part.Reset(s.current())
+		s.Spec.Reset(s.current())
 	}
 	s.ended = true
-	delete(s.in.byName, s.name)
+	delete(s.in.byID, s.streamID)
 }
 
-func (s *Stream) current() *schema.Value { return s.Part.ValueIn(s.entry) }
+func (s *InStream) current() *schema.Value { return s.Spec.ValueIn(s.entry) }
 
-func (s *Stream) capture(value *schema.Value, row delta.Row) {
+func (s *InStream) capture(value *schema.Value, row delta.Row) {
 	copy(row.Blobs, s.accepted.Blobs)
-	s.Part.Written.Capture(s.in.env, value, row)
+	s.Spec.FromOwner.Capture(s.in.env, value, row)
 }
 
 // restart begins an epoch with the value that the world holds.
-func (s *Stream) restart() {
+func (s *InStream) restart() {
 	*s.epochs++
-	s.Epoch, s.due, s.applied, s.startedAt, s.warps = *s.epochs, none, none, s.in.site.Step.Tick, 0
+	s.Epoch, s.due, s.applied, s.startedAt, s.warps = *s.epochs, none, none, s.in.inst.Pass.Tick, 0
 	s.rows.Clear()
 	s.capture(s.current(), s.accepted)
-	s.Frozen.Set(s.accepted)
+	s.EpochRow.Set(s.accepted)
 }
 
-func (s *Stream) overrule() {
+func (s *InStream) overrule() {
 	s.in.Overruled++
 	s.restart()
 }
 
-func (s *Stream) changed() bool {
+func (s *InStream) changed() bool {
 	if s.isInput() {
 		return false
 	}
@@ -113,73 +113,73 @@ func (s *Stream) changed() bool {
 	return !s.spare.Equal(s.accepted)
 }
 
-// Watch overrules the owner if the world holds something that it did not write.
-func (s *Stream) Watch() {
+// DetectOverrule overrules the owner if the world holds something that it did not write.
+func (s *InStream) DetectOverrule() {
 	if s.changed() {
 		s.overrule()
 	}
 }
 
-func (s *Stream) undo() {
+func (s *InStream) undo() {
 	if s.changed() {
-		s.Part.Written.Apply(s.in.env, s.current(), s.accepted)
+		s.Spec.FromOwner.Apply(s.in.env, s.current(), s.accepted)
 	}
 }
 
-func (s *Stream) put(tick int64, row delta.Row) {
+func (s *InStream) put(tick int64, row delta.Row) {
 	if _, had := s.rows.Get(tick); had {
 		return
 	}
 	s.rows.Put(tick).Set(row)
-	if now := s.in.site.Step.Tick; tick <= now {
-		if s.due = max(s.due, tick); s.isInput() && now-tick < int64(s.in.site.TickRate) {
-			s.Part.Written.Apply(s.in.env, s.value, row)
-			s.Part.MoveEvents(s.events, s.value)
+	if now := s.in.inst.Pass.Tick; tick <= now {
+		if s.due = max(s.due, tick); s.isInput() && now-tick < int64(s.in.inst.TickRate) {
+			s.Spec.FromOwner.Apply(s.in.env, s.value, row)
+			s.Spec.MoveEvents(s.events, s.value)
 		}
 	}
 }
 
-func (s *Stream) apply(tick int64) {
+func (s *InStream) apply(tick int64) {
 	if _, ok := s.rows.Get(tick); ok {
 		s.due = tick
 	}
 	row, ok := s.rows.Get(s.due)
 	if s.isInput() {
 		s.enter(tick, row, ok)
-	} else if s.Watch(); ok && s.due > s.applied {
+	} else if s.DetectOverrule(); ok && s.due > s.applied {
 		s.write(row)
 	}
 }
 
 // enter sets a tick's input. If that has not come, the last one's held fields stand in, for up to a second.
-func (s *Stream) enter(tick int64, row delta.Row, ok bool) {
-	site, value := s.in.site, s.current()
+func (s *InStream) enter(tick int64, row delta.Row, ok bool) {
+	inst, value := s.in.inst, s.current()
 	if s.due != none {
 		if s.in.Inputs++; s.due != tick {
 			s.in.Late++
 		}
 	}
-	if !ok || tick-s.due > int64(site.TickRate) {
-		s.Part.Reset(value)
+	if !ok || tick-s.due > int64(inst.TickRate) {
+		s.Spec.Reset(value)
 		return
 	}
-	s.meta.Lag = min(float64(*schema.Mark(row))/predict.LagSteps+float64(tick-s.due), site.Ticks(plan.MaxRewind))
-	if s.Part.Written.Apply(s.in.env, value, row); s.due != tick {
-		s.Part.ClearEvents(value)
+	s.meta.ViewLag = min(float64(*schema.Mark(row))/predict.LagSteps+float64(tick-s.due), inst.Ticks(plan.MaxRewind))
+	if s.Spec.FromOwner.Apply(s.in.env, value, row); s.due != tick {
+		s.Spec.ClearEvents(value)
 	}
-	if s.Part.MoveEvents(value, s.events) {
+	if s.Spec.MoveEvents(value, s.events) {
 		// A sum keeps to its range, however many ticks it makes up for.
 		s.capture(value, s.spare)
-		s.Part.Written.Apply(s.in.env, value, s.spare)
+		s.Spec.FromOwner.Apply(s.in.env, value, s.spare)
 	}
 }
 
 // write lets an owner's value take effect, as far as the validator allows.
-func (s *Stream) write(row delta.Row) {
-	p, env := s.Part, s.in.env
+func (s *InStream) write(row delta.Row) {
+	p, env := s.Spec, s.in.env
 	// By the owner's ticks, since a row that follows a late one comes sooner than it was written.
 	ticks := max(s.due-max(s.applied, s.startedAt), 0)
-	seconds := min(float32(ticks)*s.in.site.Seconds(), 1)
+	seconds := min(float32(ticks)*s.in.inst.Seconds(), 1)
 	s.applied = s.due
 	warped := *schema.Mark(row) != s.warps
 	s.warps = *schema.Mark(row)
@@ -187,10 +187,10 @@ func (s *Stream) write(row delta.Row) {
 		return
 	}
 	p.Copy(s.value, s.current())
-	p.Written.Apply(env, s.value, row)
+	p.FromOwner.Apply(env, s.value, row)
 	s.capture(s.value, s.spare)
 	if p.Validate != nil {
-		if accepted := p.Validate(s.in.site.World.Entry(s.entity), s.value, seconds); !s.Stands() {
+		if accepted := p.Validate(s.in.inst.World.Entry(s.entity), s.value, seconds); !s.Active() {
 			return
 		} else if !accepted {
 			s.overrule()
@@ -202,9 +202,9 @@ func (s *Stream) write(row delta.Row) {
 		s.overrule()
 	}
 	if warped {
-		s.in.site.Driver.Teleport(s.meta)
+		s.in.inst.Driver.Teleport(s.meta)
 	}
-	if p.Applied != nil {
-		p.Applied(s.in.site.World.Entry(s.entity))
+	if p.OnApply != nil {
+		p.OnApply(s.in.inst.World.Entry(s.entity))
 	}
 }

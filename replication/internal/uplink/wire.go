@@ -33,25 +33,25 @@ const (
 	maxRows   = 64
 )
 
-// name says which stream a record is for.
-type name struct {
+// streamID says which stream a record is for.
+type streamID struct {
 	index     uint32
 	component int
 }
 
-func (n name) write(w *bitio.Writer, epoch uint32) {
+func (n streamID) write(w *bitio.Writer, epoch uint32) {
 	w.Uint(uint64(n.index))
 	w.Uint(uint64(n.component))
 	w.Write(uint64(epoch), epochBits)
 }
 
-func readName(r *bitio.Reader) (n name, epoch uint32) {
-	n = name{uint32(r.Below(1 << 30)), r.Below(1 << 30)}
+func readName(r *bitio.Reader) (n streamID, epoch uint32) {
+	n = streamID{uint32(r.Below(1 << 30)), r.Below(1 << 30)}
 	return n, uint32(r.Read(epochBits))
 }
 
 // follow makes row the baseline of the next tick's. An owner's values have a trend worth following; inputs do not.
-func follow(base *delta.Baseline, p *plan.Part, row delta.Row) {
+func follow(base *delta.Baseline, p *plan.ComponentSpec, row delta.Row) {
 	if base.Span = 0; base.Age == 1 && p.Authority == plan.Client {
 		base.Span, base.Older = 1, base.Newer
 	}

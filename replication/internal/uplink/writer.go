@@ -14,64 +14,64 @@ import (
 // maxRecordBits is the largest record that fits any datagram.
 const maxRecordBits = 8 * (transport.MinPayload - link.MaxHeader - 24)
 
-// Writer is a client's end.
-type Writer struct {
+// Sender is a client's end.
+type Sender struct {
 	// Parcel sends a record that is too large for a datagram by a reliable
 	// channel, and returns a function that reports whether it has arrived.
 	Parcel func(record []byte) (arrived func() bool)
 
-	link   *link.Link
-	feeds  []*Feed
-	turn   int // the feed that goes first, should the budget not reach for all
-	ledger link.Ledger[receipt]
-	body   bitio.Writer
+	link    *link.Link
+	streams []*OutStream
+	turn    int // the feed that goes first, should the budget not reach for all
+	ledger  link.SentLog[receipt]
+	body    bitio.Writer
 }
 
-// Feed sends one control in one epoch.
-type Feed struct {
-	name
-	control *predict.Control // nil once it has ended
-	format  *delta.Format
-	epoch   uint32
-	first   int64       // older ticks belong to another epoch
-	acked   int64       // the newest tick that the server holds as a baseline
-	known   int64       // the newest that it has had in any way
-	parcel  func() bool // nil if there is none under way
+// OutStream sends one control in one epoch.
+type OutStream struct {
+	streamID
+	owned  *predict.OwnedComponent // nil once it has ended
+	format *delta.Format
+	epoch  uint32
+	first  int64       // older ticks belong to another epoch
+	acked  int64       // the newest tick that the server holds as a baseline
+	known  int64       // the newest that it has had in any way
+	parcel func() bool // nil if there is none under way
 }
 
 type receipt struct {
-	feed *Feed
+	feed *OutStream
 	tick int64
 }
 
-// NewWriter takes over the link's OnAck.
-func NewWriter(l *link.Link) *Writer {
-	w := &Writer{link: l}
+// NewSender takes over the link's OnAck.
+func NewSender(l *link.Link) *Sender {
+	w := &Sender{link: l}
 	l.OnAck = func(seq int64) {
 		w.ledger.Each(seq, func(r receipt) { r.feed.acked, r.feed.known = max(r.feed.acked, r.tick), max(r.feed.known, r.tick) })
 	}
 	return w
 }
 
-// Feed starts sending a control, from the tick after now.
-func (w *Writer) Feed(index uint32, c *predict.Control, epoch uint32, now int64) *Feed {
-	f := &Feed{name: name{index, c.Part.Index}, control: c, format: c.Part.Written.Marked(), epoch: epoch, first: now + 1}
+// Open starts sending a control, from the tick after now.
+func (w *Sender) Open(index uint32, c *predict.OwnedComponent, epoch uint32, now int64) *OutStream {
+	f := &OutStream{streamID: streamID{index, c.Spec.Index}, owned: c, format: c.Spec.FromOwner.MarkedFormat(), epoch: epoch, first: now + 1}
 	f.acked, f.known = math.MinInt32, math.MinInt32
-	w.feeds = append(w.feeds, f)
+	w.streams = append(w.streams, f)
 	return f
 }
 
 // End stops a feed.
-func (f *Feed) End() { f.control = nil }
+func (f *OutStream) End() { f.owned = nil }
 
 // Send writes up to window ticks of every feed into the link's flush.
-func (w *Writer) Send(now int64, window int) {
+func (w *Sender) Send(now int64, window int) {
 	w.ledger.ForgetBefore(w.link.OldestSeq())
-	w.feeds = slices.DeleteFunc(w.feeds, func(f *Feed) bool { return f.control == nil })
+	w.streams = slices.DeleteFunc(w.streams, func(f *OutStream) bool { return f.owned == nil })
 	var out *bitio.Writer
-	for n := range w.feeds {
-		f := w.feeds[(w.turn+n)%len(w.feeds)]
-		if c := f.control; c.Last != now || now < f.first || max(c.ChangedAt, f.first) <= f.known || !w.encode(f, now, window) {
+	for n := range w.streams {
+		f := w.streams[(w.turn+n)%len(w.streams)]
+		if c := f.owned; c.Last != now || now < f.first || max(c.ChangedAt, f.first) <= f.known || !w.encode(f, now, window) {
 			continue
 		}
 		if out != nil && w.link.Room() < w.body.Len()+128 {
@@ -79,7 +79,7 @@ func (w *Writer) Send(now int64, window int) {
 			out = nil
 		}
 		if out == nil {
-			if out = w.link.Open(); out == nil {
+			if out = w.link.OpenDatagram(); out == nil {
 				w.turn += n
 				return
 			}
@@ -94,12 +94,12 @@ func (w *Writer) Send(now int64, window int) {
 	}
 }
 
-func (w *Writer) close(out *bitio.Writer) {
+func (w *Sender) close(out *bitio.Writer) {
 	out.Bool(false)
-	w.link.Close()
+	w.link.SendDatagram()
 }
 
-func (w *Writer) record(out *bitio.Writer, f *Feed) {
+func (w *Sender) record(out *bitio.Writer, f *OutStream) {
 	out.Bool(true)
 	f.write(out, f.epoch)
 	out.Uint(uint64(w.body.Len()))
@@ -107,7 +107,7 @@ func (w *Writer) record(out *bitio.Writer, f *Feed) {
 }
 
 // encode fills body, and reports false if the record has to go as a parcel instead.
-func (w *Writer) encode(f *Feed, now int64, window int) bool {
+func (w *Sender) encode(f *OutStream, now int64, window int) bool {
 	for rows := min(window, maxRows); rows > 0; rows /= 2 {
 		if w.encodeRows(f, now, int64(rows), true); w.body.Len() <= maxRecordBits {
 			return true
@@ -124,8 +124,8 @@ func (w *Writer) encode(f *Feed, now int64, window int) bool {
 	return false
 }
 
-func (w *Writer) encodeRows(f *Feed, now, most int64, useBaseline bool) {
-	c, from := f.control, now
+func (w *Sender) encodeRows(f *OutStream, now, most int64, useBaseline bool) {
+	c, from := f.owned, now
 	for from > max(f.first, f.acked+1, now-most+1) {
 		if _, ok := c.Rows.Get(from - 1); !ok {
 			break
@@ -141,7 +141,7 @@ func (w *Writer) encodeRows(f *Feed, now, most int64, useBaseline bool) {
 	w.body.Uint(uint64(base.Age))
 	for tick := from; tick <= now; tick++ {
 		row, _ := c.Rows.Get(tick)
-		delta.FirstBook.Encode(&w.body, f.format, row, base)
-		follow(&base, c.Part, row)
+		delta.DefaultTables.Encode(&w.body, f.format, row, base)
+		follow(&base, c.Spec, row)
 	}
 }
