@@ -28,7 +28,7 @@ type compiler struct {
 // compile checks a game and gives wire ids to what it declares. They come from
 // sorted names, since the order of declaration may differ between two builds.
 func compile(g *Game) (*plan.Plan, error) {
-	c := &compiler{Plan: &plan.Plan{Name: g.name}, errs: slices.Clone(g.mistakes)}
+	c := &compiler{Plan: &plan.Plan{Name: g.name, Systems: g.systems, LocalResources: g.resources}, errs: slices.Clone(g.mistakes)}
 	c.setRates(g.rates.withDefaults())
 	c.addComponents(g.components)
 	c.addKinds(g.kinds)
@@ -40,7 +40,20 @@ func compile(g *Game) (*plan.Plan, error) {
 		return nil, fmt.Errorf("%w %q:\n%w", ErrDeclaration, g.name, err)
 	}
 	c.describe()
+	c.listComponentTypes()
 	return c.Plan, nil
+}
+
+func (c *compiler) listComponentTypes() {
+	types := []donburi.IComponentType{plan.MetaType, plan.PendingOwnerType, plan.LocalType, plan.GlobalType}
+	for _, component := range c.Components {
+		types = append(types, component.Type)
+	}
+	for _, k := range c.Kinds[1:] {
+		types = append(types, k.Tag)
+		types = append(types, slices.Concat(k.Local[:]...)...)
+	}
+	c.ComponentTypes = types
 }
 
 func (c *compiler) failf(format string, args ...any) {

@@ -103,9 +103,9 @@ func TestTheOrderOfDeclarationDoesNotReachTheWire(t *testing.T) {
 		for _, name := range names {
 			ecs.Kind(g, name, ecs.Has(ecs.Tag(g, name)))
 		}
-		inst, err := plan.Unwrap(g)(ecs.NewWorld())
+		p, err := plan.Of(g)
 		require.NoError(t, err)
-		return inst.Description
+		return p.Description
 	}
 	assert.Equal(t, describe("a", "b", "c"), describe("c", "a", "b"))
 	assert.NotEqual(t, describe("a", "b", "c"), describe("a", "b", "d"))
@@ -115,9 +115,9 @@ func TestFlagsMeanTheSameJoinedAsListed(t *testing.T) {
 	describe := func(opts ...ecs.Option) []plan.DescriptionLine {
 		g := ecs.NewGame("flags")
 		ecs.Component[Place](g, opts...)
-		inst, err := plan.Unwrap(g)(ecs.NewWorld())
+		p, err := plan.Of(g)
 		require.NoError(t, err)
-		return inst.Description
+		return p.Description
 	}
 	joined := describe(ecs.Predicted | ecs.OwnerOnly)
 	assert.Equal(t, describe(ecs.Predicted, ecs.OwnerOnly), joined)

@@ -52,16 +52,17 @@ func appendMatches(matches []donburi.Entity, w donburi.World, components []donbu
 }
 
 func (t *Tick) walk(components []donburi.IComponentType, all bool, yield func(*donburi.Entry) bool) {
-	w, bottom := t.inst.World, len(t.matches)
-	t.matches = appendMatches(t.matches, w, components)
-	everything := all || t.inst.IsServer && !t.inst.InSharedSystem
+	inst := t.inst()
+	w, bottom := inst.World, len(inst.Matches)
+	inst.Matches = appendMatches(inst.Matches, w, components)
+	everything := all || inst.IsServer && !inst.InSharedSystem
 	var checked *donburi.IComponentType // identifies the archetype that was last found to match
 	replicated := false
-	for i, top := bottom, len(t.matches); i < top; i++ {
-		if !w.Valid(t.matches[i]) {
+	for i, top := bottom, len(inst.Matches); i < top; i++ {
+		if !w.Valid(inst.Matches[i]) {
 			continue
 		}
-		e := w.Entry(t.matches[i])
+		e := w.Entry(inst.Matches[i])
 		if has := e.Archetype().ComponentTypes(); &has[0] != checked {
 			if !hasAll(has, components) {
 				continue
@@ -79,7 +80,7 @@ func (t *Tick) walk(components []donburi.IComponentType, all bool, yield func(*d
 			break
 		}
 	}
-	t.matches = t.matches[:bottom]
+	inst.Matches = inst.Matches[:bottom]
 }
 
 func hasAll(has, wanted []donburi.IComponentType) bool {
@@ -96,8 +97,8 @@ next:
 }
 
 func (t *Tick) touch(m *plan.Meta) {
-	if m != nil && !t.inst.IsServer && t.inst.Pass.Mode != plan.Frame {
-		t.inst.Driver.MarkAccessed(m)
+	if m != nil && !t.inst().IsServer && t.inst().Pass.Mode != plan.Frame {
+		t.inst().Driver.MarkAccessed(m)
 	}
 }
 
@@ -106,12 +107,12 @@ func (t *Tick) simulates(m *plan.Meta, components []donburi.IComponentType) bool
 	switch {
 	case m == nil:
 		return !t.IsReplay() // it is not rewound, so it must not step twice
-	case t.inst.IsServer && m.Mine():
+	case t.inst().IsServer && m.Mine():
 		return true
 	}
 	asked := false
 	for _, c := range components {
-		component := t.inst.Lookup(c).Component
+		component := t.inst().Lookup(c).Component
 		if component == nil {
 			continue
 		}
@@ -120,12 +121,12 @@ func (t *Tick) simulates(m *plan.Meta, components []donburi.IComponentType) bool
 		}
 		asked = true
 	}
-	return !asked && (t.inst.IsServer || !t.inst.InSharedSystem || m.Mine())
+	return !asked && (t.inst().IsServer || !t.inst().InSharedSystem || m.Mine())
 }
 
 func (t *Tick) writes(m *plan.Meta, p *plan.ComponentSpec) bool {
 	switch {
-	case t.inst.IsServer:
+	case t.inst().IsServer:
 		return p.Authority != plan.Client
 	case p.Authority == plan.Simulated && p.Simulate == nil:
 		return !t.IsReplay() // it is not rewound either

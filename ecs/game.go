@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/yohamta/donburi"
+
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
@@ -18,21 +20,22 @@ var ErrDeclaration = errors.New("mistake in the game's declaration")
 // Declare everything from one goroutine. Declaring anything, a system or a handler too, panics once
 // [Game.Check] has run. From then on the game is safe from any goroutine.
 type Game struct {
-	binder
+	compiled
 	name       string
 	rates      rates
 	components []*declaration
-	resources  []*declaration // the ones that do not travel
+	resources  []donburi.IComponentType // the ones that do not travel
 	kinds      []*kind
 	messages   []*message
-	systems    []system
+	systems    []plan.System
 	mistakes   []error // those that show as they are declared
 
-	sealed  atomic.Bool
-	compile func() (*plan.Plan, error)
+	sealed atomic.Bool
+	check  func() error // compiles once
 }
 
-type binder = plan.Private[plan.Binder]
+// compiled holds the game's plan once Check has succeeded. See [plan.Of].
+type compiled = plan.Private[*plan.Plan]
 
 type rates struct{ tick, send, clientSend int }
 
@@ -63,23 +66,21 @@ func ClientSendRate(perSecond int) GameOption {
 // NewGame starts a declaration. Mistakes in it are reported by [Game.Check].
 func NewGame(name string, opts ...GameOption) *Game {
 	g := &Game{name: name}
-	g.binder = plan.Wrap[plan.Binder](g.bind)
 	for _, opt := range given(g, "the game", opts) {
 		opt.applyToGame(&g.rates)
 	}
-	g.compile = sync.OnceValues(func() (*plan.Plan, error) {
+	g.check = sync.OnceValue(func() error {
 		g.sealed.Store(true)
-		return compile(g)
+		p, err := compile(g)
+		g.compiled = plan.Wrap(p)
+		return err
 	})
 	return g
 }
 
 // Check ends the declaration and reports every mistake in it, each with its
 // place and its mend. Starting a server or a client calls it.
-func (g *Game) Check() error {
-	_, err := g.compile()
-	return err
-}
+func (g *Game) Check() error { return g.check() }
 
 // Name returns the game's name.
 func (g *Game) Name() string { return g.name }
@@ -100,11 +101,6 @@ func (g *Game) mustBeOpen(what string) {
 	if g.sealed.Load() {
 		panic(fmt.Sprintf("ecs: %s is declared after game %q has started; declare it before the first server or client", what, g.name))
 	}
-}
-
-type system struct {
-	sort plan.SystemType
-	run  func(*Tick)
 }
 
 // AddSystem adds shared systems. They run on the server; on a client, ahead of
@@ -129,6 +125,6 @@ func (g *Game) add(s plan.SystemType, systems []func(*Tick)) {
 		if run == nil {
 			g.mistakes = append(g.mistakes, fmt.Errorf("system %d is nil; drop it", len(g.systems)+1))
 		}
-		g.systems = append(g.systems, system{s, run})
+		g.systems = append(g.systems, plan.System{Type: s, Func: run, Run: func(t *plan.Tick) { run((*Tick)(t)) }})
 	}
 }

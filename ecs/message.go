@@ -102,7 +102,7 @@ func Message[T any](g *Game, d Delivery, opts ...MessageOption) *MessageType[T] 
 
 // Send queues a message. In a replayed tick it does nothing, since that tick has sent it already.
 func (m *MessageType[T]) Send(from Side, to Address, value T) error {
-	inst := m.siteOf(from)
+	inst := m.instanceOf(from)
 	if inst.Pass.Mode == plan.Replay {
 		return nil
 	}
@@ -112,8 +112,8 @@ func (m *MessageType[T]) Send(from Side, to Address, value T) error {
 	return nil
 }
 
-func (m *MessageType[T]) siteOf(s Side) *plan.Instance {
-	inst := plan.Unwrap(s)
+func (m *MessageType[T]) instanceOf(s Side) *plan.Instance {
+	inst := plan.InstanceOf(s)
 	if i := m.message.Index; i >= len(inst.Messages) || inst.Messages[i] != &m.message.Message {
 		panic(fmt.Sprintf("ecs: message %s belongs to game %q, not to %q", m.message.Name, m.game.name, inst.Name))
 	}
@@ -140,7 +140,7 @@ func (m *MessageType[T]) declare(method string, place *func(*Tick, Received[T]),
 
 // On sets the handler of one server or client, in place of the declared one.
 func (m *MessageType[T]) On(s Side, handle func(*Tick, Received[T])) {
-	plan.Kept[Tick](m.siteOf(s)).handlers[m.message.Index] = handle
+	m.instanceOf(s).Handlers[m.message.Index] = handle
 }
 
 // OnEntity sets the handler for what is addressed to one replicated entity, in place of any other.
@@ -157,7 +157,7 @@ func (m *MessageType[T]) OnEntity(e *donburi.Entry, handle func(*Tick, Received[
 }
 
 func (m *MessageType[T]) deliver(inst *plan.Instance, from uint32, e *donburi.Entry, snapshot int64, value reflect.Value) bool {
-	t := plan.Kept[Tick](inst)
+	t := tickOf(inst)
 	handle := m.onClient
 	if inst.IsServer {
 		handle = m.onServer
@@ -167,7 +167,7 @@ func (m *MessageType[T]) deliver(inst *plan.Instance, from uint32, e *donburi.En
 			handle = own
 		}
 	}
-	if prefer(t.handlers); e != nil {
+	if prefer(inst.Handlers); e != nil {
 		prefer(plan.MetaOf(e).Handlers)
 	}
 	if handle == nil {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"time"
 
 	"github.com/oyako-net/oyako/internal/ecs/plan"
@@ -45,7 +44,7 @@ func Request[Question, Answer any](g *Game, opts ...MessageOption) *RequestType[
 	r := &RequestType[Question, Answer]{question: Message[question[Question]](g, Ordered, opts...)}
 	r.answer = Message[answer[Answer]](g, Ordered, append(opts, Name(r.question.message.Name+" answer"))...)
 	settle := func(t *Tick, got Received[answer[Answer]]) {
-		done, _ := t.asked.take(got.Value.ID, got.From, r).(func(*Tick, Answer, error))
+		done, _ := t.inst().Requests.Take(got.Value.ID, uint32(got.From), r).(func(*Tick, Answer, error))
 		switch {
 		case done == nil: // it has timed out
 		case got.Value.Refusal != nil:
@@ -64,21 +63,22 @@ func Request[Question, Answer any](g *Game, opts ...MessageOption) *RequestType[
 // or with an error that matches [ErrRefused] or [ErrTimeout].
 // Ask fails if the timeout is not above 0, or done is nil.
 func (r *RequestType[Question, Answer]) Ask(from Side, to Address, q Question, timeout time.Duration, done func(*Tick, Answer, error)) error {
-	t := plan.Kept[Tick](plan.Unwrap(from))
+	inst := plan.InstanceOf(from)
+	t, requests := tickOf(inst), &inst.Requests
 	if reach := to.address.Type; reach != plan.ToServer && reach != plan.ToPeer {
 		return fmt.Errorf("asking %s: %w: a request goes to the server or to one player", r.question.message.Name, ErrUnreachable)
 	}
 	if timeout <= 0 || done == nil {
 		return fmt.Errorf("asking %s: a request needs a timeout above 0 and a function for its outcome; send a message if no answer is wanted", r.question.message.Name)
 	}
-	t.asked.last++
-	if err := r.question.Send(from, to, question[Question]{t.asked.last, q}); err != nil || t.IsReplay() {
+	requests.LastID++
+	if err := r.question.Send(from, to, question[Question]{requests.LastID, q}); err != nil || t.IsReplay() {
 		return err
 	}
-	t.asked.open = append(t.asked.open, request{t.asked.last, PeerID(to.address.Peer), r, t.inst.Now + min(timeout, forever), done, func() {
-		var none Answer
-		done(t, none, ErrTimeout)
-	}})
+	requests.Pending = append(requests.Pending, plan.Request{
+		ID: requests.LastID, Peer: to.address.Peer, Type: r, Deadline: inst.Now + min(timeout, forever), Done: done,
+		TimeOut: func() { done(t, *new(Answer), ErrTimeout) },
+	})
 	return nil
 }
 
@@ -99,7 +99,7 @@ func (r *RequestType[Question, Answer]) On(s Side, handle func(*Tick, Received[Q
 
 func (r *RequestType[Question, Answer]) answering(handle func(*Tick, Received[Question], *Reply[Answer])) func(*Tick, Received[question[Question]]) {
 	return func(t *Tick, got Received[question[Question]]) {
-		reply := &Reply[Answer]{inst: t.inst, message: r.answer.message, to: ToServer(), id: got.Value.ID}
+		reply := &Reply[Answer]{inst: t.inst(), message: r.answer.message, to: ToServer(), id: got.Value.ID}
 		if t.IsServer() {
 			reply.to = ToPeer(got.From)
 		}
@@ -108,44 +108,5 @@ func (r *RequestType[Question, Answer]) answering(handle func(*Tick, Received[Qu
 			return
 		}
 		handle(t, Received[Question]{Value: got.Value.Body, From: got.From}, reply)
-	}
-}
-
-// asked is one side's requests that await their answers.
-type asked struct {
-	last uint64
-	open []request // by id
-}
-
-type request struct {
-	id       uint64
-	of       PeerID
-	typ      any
-	deadline time.Duration
-	done     any
-	timeOut  func()
-}
-
-// take closes a request and returns its callback, if the answer is of its type and from whom it was asked.
-func (a *asked) take(id uint64, from PeerID, typ any) any {
-	i := slices.IndexFunc(a.open, func(r request) bool { return r.id == id })
-	if i < 0 || a.open[i].of != from || a.open[i].typ != typ {
-		return nil
-	}
-	done := a.open[i].done
-	a.open = slices.Delete(a.open, i, i+1)
-	return done
-}
-
-func (a *asked) expire(t *Tick) {
-	var overdue []request
-	a.open = slices.DeleteFunc(a.open, func(r request) bool {
-		if r.deadline <= t.inst.Now {
-			overdue = append(overdue, r)
-		}
-		return r.deadline <= t.inst.Now
-	})
-	for _, r := range overdue {
-		r.timeOut()
 	}
 }

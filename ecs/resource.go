@@ -21,7 +21,7 @@ func Resource[T any](g *Game, opts ...Option) *ResourceType[T] {
 func LocalResource[T any](g *Game) *ResourceType[T] {
 	c := newType[T]()
 	g.mustBeOpen("resource " + c.Name())
-	g.resources = append(g.resources, &declaration{typ: c})
+	g.resources = append(g.resources, c)
 	return &ResourceType[T]{c}
 }
 

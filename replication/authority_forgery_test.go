@@ -41,7 +41,7 @@ func (s scene) takeOver(p *netsim.Player) *forger {
 
 // write says, in each epoch that the server can have reached, that a dial is n at a tick.
 func (f *forger) write(e *donburi.Entry, c *donburi.ComponentType[dial], tick int64, n int32) {
-	inst := plan.Unwrap(f.Server)
+	inst := plan.InstanceOf(f.Server)
 	part := inst.Kinds[0].Specs[inst.Lookup(c).Component.Index]
 	format := delta.NewFormat(0, append(slices.Clone(part.FromOwner.Lanes()), delta.Lane{Bits: 8}), nil)
 	row, value := format.NewRow(), column.New(c)

@@ -1,19 +1,23 @@
 package replication
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/oyako-net/oyako/replication/internal/session"
+)
 
 var (
 	// ErrNotAdmitted matches the error of a client that the server would not have.
-	ErrNotAdmitted = errors.New("refused by the server")
+	ErrNotAdmitted = session.ErrNotAdmitted
 	// ErrMismatch matches, besides, that of one built from another declaration or version than the server.
-	ErrMismatch = errors.New("the client and the server were built differently")
+	ErrMismatch = session.ErrMismatch
 	// ErrInterrupted matches the error of a client whose connection broke. [Client.Resume] may mend it.
-	ErrInterrupted = errors.New("connection interrupted")
+	ErrInterrupted = session.ErrInterrupted
 	// ErrKicked matches the reason why a player left, after [Peer.Kick].
 	ErrKicked = errors.New("kicked")
 	// ErrUndelivered matches the error of a Close that left reliable messages unconfirmed.
-	ErrUndelivered = errors.New("reliable messages may not have arrived")
+	ErrUndelivered = session.ErrUndelivered
 	// ErrClosed is the error of a server or client that has been closed. It does not match
 	// transport.ErrClosed, which is about a connection or a listener.
-	ErrClosed = errors.New("closed")
+	ErrClosed = session.ErrClosed
 )

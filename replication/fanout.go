@@ -9,7 +9,6 @@ import (
 
 	"github.com/oyako-net/oyako/internal/codec/bitio"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
-	"github.com/oyako-net/oyako/internal/systems/interest"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 )
 
@@ -31,7 +30,6 @@ func (p *Peer) Watch(entities ...donburi.Entity) { p.watched = append(p.watched[
 // fanout gives each peer its view of a snapshot.
 type fanout struct {
 	server  *Server
-	survey  *interest.Index
 	workers []*worker
 	asking  *Peer                     // whose view is being looked for
 	rule    func(*donburi.Entry) bool // the game's, for that peer; made once, since it escapes
@@ -54,12 +52,6 @@ type worker struct {
 
 func (f *fanout) init(s *Server) {
 	f.server = s
-	f.survey = interest.NewIndex(s.inst, s.opts.Workers, func(id uint32) *interest.Viewer {
-		if p := s.byID[id]; p != nil {
-			return p.viewer
-		}
-		return nil
-	})
 	f.rule = func(e *donburi.Entry) bool { return s.view(f.asking, e) }
 	for i := range s.opts.Workers {
 		w := &worker{index: i, coder: s.world.Store.NewEncoder(i == 0 && !s.opts.FixedCodes)}
@@ -92,11 +84,11 @@ func (f *fanout) spread(send bool) {
 // look does the part of selecting that needs the world or the game's code.
 func (f *fanout) look() {
 	s := f.server
-	f.survey.Rebuild(s.world.IndexLimit())
+	s.world.Interest.Rebuild(s.world.IndexLimit())
 	for _, p := range s.peers {
-		if p.viewer.Prepare(p.watched); f.looked && !p.paused {
+		if p.client.Viewer.Prepare(p.watched); f.looked && !p.client.Paused {
 			f.asking = p
-			p.viewer.Select(0, f.rule)
+			p.client.Viewer.Select(0, f.rule)
 		}
 	}
 	f.asking = nil
@@ -113,18 +105,18 @@ func (f *fanout) work(w *worker) {
 
 func (f *fanout) serve(p *Peer, w *worker) {
 	store := f.server.world.Store
-	p.link.UseWriter(&w.datagram)
-	if !p.paused {
-		p.sender.Advance(f.sights(p, w), w.coder)
-		p.advanced = store.Now()
-		p.outbox.Release(store.Now(), store.Has)
+	p.client.Link.UseWriter(&w.datagram)
+	if !p.client.Paused {
+		p.client.Sender.Advance(f.sights(p, w), w.coder)
+		p.client.Advanced = store.Now()
+		p.client.Outbox.Release(store.Now(), store.Has)
 	}
 	switch {
 	case !f.sends:
-	case p.paused:
+	case p.client.Paused:
 		f.flush(p, nil)
 	default:
-		f.flush(p, func() { p.sender.Send(w.coder) })
+		f.flush(p, func() { p.client.Sender.Send(w.coder) })
 	}
 }
 
@@ -133,18 +125,18 @@ func (f *fanout) sights(p *Peer, w *worker) []plan.VisibleMask {
 		return f.everything
 	}
 	if !f.looked {
-		p.viewer.Select(w.index, nil)
+		p.client.Viewer.Select(w.index, nil)
 	}
-	if f.server.inst.HasInterestRules && p.sender.Weight == nil {
-		p.sender.Weight = p.viewer.Weight
+	if f.server.inst.HasInterestRules && p.client.Sender.Weight == nil {
+		p.client.Sender.Weight = p.client.Viewer.Weight
 	}
-	return p.viewer.Visible()
+	return p.client.Viewer.Visible()
 }
 
 // nudge sends the messages that should not wait for the next snapshot.
 func (f *fanout) nudge() {
 	for _, p := range f.server.peers {
-		if p.impatient(f.server.inst.Now, f.server.inst.SendRate) {
+		if p.client.MessagesDue(f.server.inst.Now, f.server.inst.SendRate) {
 			f.flush(p, nil)
 		}
 	}
@@ -152,7 +144,7 @@ func (f *fanout) nudge() {
 
 func (f *fanout) flush(p *Peer, state func()) {
 	s := f.server
-	if now := s.inst.Now; p.conn != nil && (now-p.heardAt <= silence || now-p.flushedAt >= silence) {
-		p.flush(now, time.Second/time.Duration(s.inst.SendRate), s.opts.Budget, state)
+	if now := s.inst.Now; p.client.Conn != nil && (now-p.heardAt <= silence || now-p.client.FlushedAt >= silence) {
+		p.client.Flush(now, time.Second/time.Duration(s.inst.SendRate), s.opts.Budget, state)
 	}
 }

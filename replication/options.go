@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"log/slog"
 	"time"
+
+	"github.com/oyako-net/oyako/replication/internal/session"
 )
 
 // ServerOptions adjust a server. The zero value of each field selects its default.
@@ -65,17 +67,14 @@ type ClientOptions struct {
 	Log *slog.Logger
 }
 
-const (
-	defaultBudget = 256 << 10
-	minBudget     = 1 << 10
-)
+const minBudget = 1 << 10
 
 func (o *ServerOptions) withDefaults() (ServerOptions, error) {
 	var set ServerOptions
 	if o != nil {
 		set = *o
 	}
-	set.MaxPlayers, set.Budget = cmp.Or(set.MaxPlayers, 4096), cmp.Or(set.Budget, defaultBudget)
+	set.MaxPlayers, set.Budget = cmp.Or(set.MaxPlayers, 4096), cmp.Or(set.Budget, session.DefaultBudget)
 	set.Grace, set.IdleTimeout = cmp.Or(set.Grace, 15*time.Second), cmp.Or(set.IdleTimeout, 5*time.Minute)
 	set.Limits = Limits{cmp.Or(set.Limits.Datagrams, 1000), cmp.Or(set.Limits.Bytes, 512<<10), cmp.Or(set.Limits.Messages, 2000)}
 	set.Workers, set.Log = cmp.Or(set.Workers, 1), cmp.Or(set.Log, slog.New(slog.DiscardHandler))
@@ -95,7 +94,7 @@ func (o *ClientOptions) withDefaults() (ClientOptions, error) {
 	if o != nil {
 		set = *o
 	}
-	set.Budget, set.Log = cmp.Or(set.Budget, defaultBudget), cmp.Or(set.Log, slog.New(slog.DiscardHandler))
+	set.Budget, set.Log = cmp.Or(set.Budget, session.DefaultBudget), cmp.Or(set.Log, slog.New(slog.DiscardHandler))
 	return set, atLeast("ClientOptions.Budget", set.Budget, minBudget)
 }
 

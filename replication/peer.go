@@ -8,56 +8,43 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/systems/interest"
 	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/internal/message"
-	"github.com/oyako-net/oyako/replication/internal/snapshot"
-	"github.com/oyako-net/oyako/replication/internal/uplink"
+	"github.com/oyako-net/oyako/replication/internal/serverworld"
+	"github.com/oyako-net/oyako/replication/internal/session"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
 // Peer is a player, as the server knows it. It lasts through a broken connection that is resumed.
 // It belongs to its server's goroutine.
 type Peer struct {
-	session
+	client   serverworld.Client
 	server   *Server
-	id       uint32
 	identity Identity
-	ticket   control.ResumeRequest // the last that was honoured
+	limits   limiter
+	watched  []donburi.Entity
+	claims   []claim
 
-	sender  *snapshot.Sender
-	inbox   *uplink.Receiver
-	outbox  *message.Outbox
-	limits  limiter
-	viewer  *interest.Viewer
-	watched []donburi.Entity
-	claims  []claim
-
-	// While paused, the client is sent nothing but notices, until the one at pausedFor has arrived.
-	paused    bool
-	pausedFor int64
-	advanced  int64 // the last snapshot that its sender has been given
-
-	heardAt time.Duration
-	absent  time.Duration // since it was heard or its connection broke, without the server's own stalls
-	broke   error
-	left    error // why it has gone, or is about to
+	pausedFor int64         // the mark of the control message that a paused client has to confirm
+	heardAt   time.Duration // when its last datagram came
+	absent    time.Duration // since it was heard or its connection broke, without the server's own stalls
+	broke     error         // why its connection broke
 }
 
 // ID returns the player's id.
-func (p *Peer) ID() ecs.PeerID { return ecs.PeerID(p.id) }
+func (p *Peer) ID() ecs.PeerID { return ecs.PeerID(p.client.ID) }
 
 // Identity returns what [ServerOptions.Admit] said of the player.
 func (p *Peer) Identity() Identity { return p.identity }
 
 // Connected reports false while the player is waiting to resume, and once it has left.
-func (p *Peer) Connected() bool { return p.conn != nil }
+func (p *Peer) Connected() bool { return p.client.Conn != nil }
 
 // Stats describes the server's side of the connection.
 func (p *Peer) Stats() Stats {
-	s := p.stats()
-	s.Inputs, s.LateInputs, s.Overruled, s.HeaderBytes = p.inbox.Inputs, p.inbox.Late, p.inbox.Overruled, p.sender.HeaderBytes()
+	s := statsOf(&p.client.Session)
+	s.Inputs, s.LateInputs, s.Overruled, s.HeaderBytes = p.client.Uplink.Inputs, p.client.Uplink.Late, p.client.Uplink.Overruled, p.client.Sender.HeaderBytes()
 	return s
 }
 
@@ -65,27 +52,27 @@ func (p *Peer) Stats() Stats {
 func (p *Peer) Kick(reason string) { p.end(reason, fmt.Errorf("%w: %s", ErrKicked, reason)) }
 
 func (p *Peer) end(goodbye string, why error) {
-	if p.left != nil {
+	if p.client.Left != nil {
 		return
 	}
-	if p.conn != nil {
-		p.flush(p.server.inst.Now, time.Second, p.server.opts.Budget, nil)
-		_ = p.conn.Close(goodbye)
+	if p.client.Conn != nil {
+		p.client.Flush(p.server.inst.Now, time.Second, p.server.opts.Budget, nil)
+		_ = p.client.Conn.Close(goodbye)
 	}
-	p.conn, p.left = nil, why
+	p.client.Conn, p.client.Left = nil, why
 }
 
-func (p *Peer) unconfirmed() int { return p.link.Undelivered() + p.outbox.Waiting() }
+func (p *Peer) unconfirmed() int { return p.client.Link.Undelivered() + p.client.Outbox.Waiting() }
 
 func (p *Peer) pauseUntil(n any) {
-	p.paused, p.pausedFor, p.link.Sending = true, control.Send(p.link, n), 1
+	p.client.Paused, p.pausedFor, p.client.Link.Sending = true, control.Send(p.client.Link, n), 1
 }
 
 func (p *Peer) receive() {
 	s := p.server
 	p.absent += s.passed
-	for n := 0; n < maxReads && p.conn != nil; n++ {
-		data, err := p.conn.Receive()
+	for n := 0; n < session.MaxReads && p.client.Conn != nil; n++ {
+		data, err := p.client.Conn.Receive()
 		if err != nil {
 			p.disconnect(err)
 		}
@@ -96,19 +83,19 @@ func (p *Peer) receive() {
 		p.read(data)
 	}
 	switch {
-	case p.conn == nil && p.absent >= s.opts.Grace:
+	case p.client.Conn == nil && p.absent >= s.opts.Grace:
 		p.end("", p.broke)
-	case p.conn != nil && p.absent > s.opts.IdleTimeout:
+	case p.client.Conn != nil && p.absent > s.opts.IdleTimeout:
 		p.end("the client was silent for too long", fmt.Errorf("%w: silent for %v", transport.ErrClosed, s.opts.IdleTimeout))
 	}
-	if p.paused && p.link.Delivered(control.Channel, p.pausedFor) {
-		p.paused, p.link.Sending = false, len(s.door.channels)
+	if p.client.Paused && p.client.Link.Delivered(control.Channel, p.pausedFor) {
+		p.client.Paused, p.client.Link.Sending = false, len(s.channels)
 	}
 }
 
 func (p *Peer) disconnect(err error) {
-	_ = p.conn.Close("")
-	p.conn, p.broke, p.absent = nil, err, 0
+	_ = p.client.Conn.Close("")
+	p.client.Conn, p.broke, p.absent = nil, err, 0
 	if _, goodbye := errors.AsType[*transport.GoodbyeError](err); goodbye {
 		p.end("", err)
 	}
@@ -117,36 +104,25 @@ func (p *Peer) disconnect(err error) {
 func (p *Peer) read(data []byte) {
 	s := p.server
 	if !p.limits.allowDatagram(s.inst.Now, len(data)) {
-		p.dropped++
+		p.client.Dropped++
 		return
 	}
 	if _, resuming := control.ReadResume(data); resuming {
 		return
 	}
-	r, err := p.link.Read(data, p.info.Overhead, s.inst.Now)
-	hasState := err == nil && r.Bool()
-	if hasState {
-		err = p.inbox.Read(r)
-	}
-	messages := 0
-	if err == nil {
-		messages, err = p.link.ReadMessages()
-	}
-	if err != nil {
-		if !errors.Is(err, link.ErrStale) {
-			p.dropped++
-		}
+	datagram, ok := p.client.Read(data, s.inst.Now, p.client.Uplink.Read)
+	if !ok {
 		return
 	}
-	s.world.Reading = p.sender
-	if hasState {
-		p.inbox.Commit()
+	s.world.Reading = p.client.Sender
+	if datagram.HasState {
+		p.client.Uplink.Commit()
 	}
 	// Beyond its limit a client still moves; only its messages have to come again.
-	if p.limits.allowMessages(s.inst.Now, messages) {
+	if p.limits.allowMessages(s.inst.Now, datagram.Messages) {
 		p.takeMessages()
 	} else {
-		p.dropped++
+		p.client.Dropped++
 	}
 	s.world.Reading = nil
 }
@@ -154,10 +130,10 @@ func (p *Peer) read(data []byte) {
 func (p *Peer) takeMessages() {
 	s := p.server
 	var err error
-	s.arrived, err = accept(p.link, s.inst.Now, s.arrived)
-	for i := 0; i < len(s.arrived) && err == nil && p.left == nil; i++ {
-		if a := s.arrived[i]; a.channel == control.Channel {
-			err = p.takeNotice(a.data)
+	s.received, err = p.client.Accept(s.inst.Now, s.received)
+	for i := 0; i < len(s.received) && err == nil && p.client.Left == nil; i++ {
+		if a := s.received[i]; a.Channel == control.Channel {
+			err = p.takeNotice(a.Data)
 		} else {
 			err = p.takeLetter(a)
 		}
@@ -172,13 +148,10 @@ func (p *Peer) takeNotice(data []byte) error {
 	switch n := n.(type) {
 	case *control.OversizeWrite:
 		// One that is too early or too old is no worse than a lost datagram.
-		if p.inbox.ReadOversize(n.Record) == nil {
-			p.inbox.Commit()
+		if p.client.Uplink.ReadOversize(n.Record) == nil {
+			p.client.Uplink.Commit()
 		}
 	case *control.Spawn:
-		if p.watches() {
-			return p.refuseSpawn(n)
-		}
 		return p.spawn(n)
 	case *control.Despawn:
 		p.despawn(n.Key)
@@ -188,16 +161,16 @@ func (p *Peer) takeNotice(data []byte) error {
 	return nil
 }
 
-func (p *Peer) takeLetter(a arrival) error {
+func (p *Peer) takeLetter(a session.Received) error {
 	s := p.server
-	l, err := message.Read(s.inst.Plan, a.channel, a.data)
-	if err != nil || p.watches() {
+	l, err := message.Read(s.inst.Plan, a.Channel, a.Data)
+	if err != nil || s.world.Playback != nil {
 		return err
 	}
 	target, _ := s.world.Entry(l.Target)
-	if !p.sender.Status(l.Target).MayHave {
+	if !p.client.Sender.Status(l.Target).MayHave {
 		target = nil
 	}
-	p.deliver(&s.clerk, s.opts.Log, &l, p.id, target)
+	s.world.Dispatcher.Deliver(&l, p.client.ID, target, &p.client.Undelivered)
 	return nil
 }

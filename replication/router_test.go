@@ -10,8 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication"
-	"github.com/oyako-net/oyako/replication/internal/routing"
+	"github.com/oyako-net/oyako/replication/internal/session"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/replication/transport"
 )
@@ -19,14 +20,18 @@ import (
 func TestARouterLeadsToAServerAndBackOnABadNetwork(t *testing.T) {
 	for _, token := range []string{"in", strings.Repeat("in", 4<<10)} {
 		p := throwParty(t, fairWeather)
-		var branch routing.Branch
-		router := routing.New(func(shown string) (routing.Branch, error) {
+		var branch *session.Branch
+		router := session.NewRouter(func(shown string) (*session.Branch, error) {
 			if shown != token {
 				return nil, errors.New("no such party")
 			}
 			return branch, nil
 		})
-		branch = router.Branch(p.Server)
+		branch = router.NewBranch()
+		p.Server.OnJoin(func(peer *replication.Peer) {
+			id := uint32(peer.ID())
+			branch.AddSession(id, plan.Unwrap(p.Server).Client(id).Resume.Secret)
+		})
 		p.Server.Listen(branch)
 		street := netsim.NewNetwork(1, foulWeather)
 		router.Listen(street.Listener())
@@ -60,7 +65,7 @@ func TestARouterLeadsToAServerAndBackOnABadNetwork(t *testing.T) {
 }
 
 func TestARouterKeepsLittleOfThoseWhoNeverIntroduceThemselves(t *testing.T) {
-	router, now := routing.New(nil), time.Unix(0, 0)
+	router, now := session.NewRouter(nil), time.Unix(0, 0)
 	call := func() transport.Conn {
 		near, far := transport.Pipe()
 		router.Accept(far)

@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,10 +16,11 @@ import (
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/clock"
 	"github.com/oyako-net/oyako/replication/internal/control"
-	"github.com/oyako-net/oyako/replication/internal/message"
+	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/internal/serverworld"
-	"github.com/oyako-net/oyako/replication/internal/uplink"
+	"github.com/oyako-net/oyako/replication/internal/session"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
@@ -30,28 +32,45 @@ import (
 // It belongs, with its world and its peers, to the goroutine that calls Update or Run. Others reach it through [Server.Do].
 type Server struct {
 	side
-	inst    *plan.Instance
-	opts    ServerOptions
-	world   *serverworld.World
-	clerk   message.Dispatcher
-	door    door
-	errands errands
+	serverWorld
 
-	peers  []*Peer // by id
-	byID   map[uint32]*Peer
-	lastID uint32
-	level  string
+	inst  *plan.Instance
+	world *serverworld.World
+	opts  ServerOptions
+	level string
+	tasks taskQueue // from other goroutines
 
+	// Players.
+	handshakes session.Handshakes
+	channels   []link.Channel     // of each session's link
+	digest     [16]byte           // of the game's description, which a client's must equal
+	peers      []*Peer            // beside world.Clients, in order of id
+	received   []session.Received // the messages of the datagram being read
+	fanout     fanout
+
+	// The game's callbacks.
 	onJoin  []func(*Peer)
 	onLeave []func(*Peer, error)
 	view    func(*Peer, *donburi.Entry) bool
-	fanout  fanout
-	arrived []arrival // the messages of the datagram being read
 
-	watch            stopwatch
-	offset           int64         // the tick that is due at time 0
-	passed           time.Duration // since the last Update, up to maxStall
-	updating, closed bool
+	// Time.
+	stopwatch  clock.Stopwatch
+	tickOffset int64         // the tick that is due at time 0
+	passed     time.Duration // since the last Update, up to session.MaxStall
+	updating   bool
+}
+
+type (
+	// side makes a server or client an ecs.Side.
+	side = plan.InstanceRef
+	// serverWorld lets the packages that record, inspect and host a server reach its world, with plan.Unwrap.
+	serverWorld = plan.Private[*serverworld.World]
+)
+
+// serverDriver is the server's world as its instance's driver, with the way back to the server for [ServerOf].
+type serverDriver struct {
+	*serverworld.World
+	server *Server
 }
 
 // NewServer prepares a world, which may be in use already, to serve a game. The options may be nil.
@@ -60,29 +79,30 @@ func NewServer(game *ecs.Game, world donburi.World, opts *ServerOptions) (*Serve
 	if err != nil {
 		return nil, err
 	}
-	inst, err := plan.Unwrap(game)(world)
+	p, err := plan.Of(game)
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{side: plan.Wrap(inst), inst: inst, opts: set, byID: map[uint32]*Peer{}, offset: 1}
-	s.world = serverworld.New(inst, set.Log)
-	s.world.Inbox, s.world.Gone, s.world.Env.OnFault = s.inbox, s.sendGhost, logFaults(set.Log)
+	inst := plan.NewInstance(p, world)
+	w := serverworld.New(inst, set.Workers, set.Log)
+	s := &Server{
+		side: inst.Ref(), serverWorld: plan.Wrap(w), inst: inst, world: w, opts: set,
+		channels: session.Channels(p, true), digest: control.Digest(p.Description), tickOffset: 1,
+	}
 	s.fanout.init(s)
-	s.clerk = message.Dispatcher{Instance: inst, Env: &s.world.Env}
-	inst.IsServer, inst.Driver = true, serverDriver{s.world, s}
-	s.door = door{channels: channelsOf(inst), digest: control.Digest(inst.Description)}
+	inst.IsServer, inst.Driver = true, serverDriver{w, s}
 	return s, nil
 }
 
 // ServerOf returns the server that a system or handler is running on, or false on a client.
 func ServerOf(t *ecs.Tick) (*Server, bool) {
-	d, ok := plan.Unwrap(t).Driver.(serverDriver)
+	d, ok := plan.InstanceOf(t).Driver.(serverDriver)
 	return d.server, ok
 }
 
 // Listen makes the server accept clients from more listeners. They stay the caller's to close.
 func (s *Server) Listen(listeners ...transport.Listener) {
-	s.door.listeners = append(s.door.listeners, listeners...)
+	s.handshakes.Listeners = append(s.handshakes.Listeners, listeners...)
 }
 
 // Connect returns a connection to this server from within the process, for a
@@ -102,14 +122,14 @@ func (s *Server) Run(ctx context.Context, listeners ...transport.Listener) error
 	for {
 		select {
 		case <-ctx.Done():
-			_ = s.Close(shutDown) // it has logged what was undelivered
+			_ = s.Close(session.ReasonShutDown) // it has logged what was undelivered
 			return nil
 		case <-timer.C:
 		}
 		if err := s.Update(time.Now()); err != nil {
 			return err
 		}
-		timer.Reset(time.Until(s.watch.start.Add(s.inst.Duration(float64(s.inst.Pass.Tick + 1 - s.offset)))))
+		timer.Reset(time.Until(s.stopwatch.Start.Add(s.inst.Duration(float64(s.inst.Pass.Tick + 1 - s.tickOffset)))))
 	}
 }
 
@@ -117,24 +137,32 @@ func (s *Server) Run(ctx context.Context, listeners ...transport.Listener) error
 // snapshot if one is. The first call runs the first tick. After a stall it makes up
 // for a quarter of a second at most. It fails only once the server is closed.
 func (s *Server) Update(now time.Time) error {
-	inst, before := s.inst, s.inst.Now
-	inst.Now = s.watch.at(now, math.MaxInt64)
-	s.passed = min(inst.Now-before, maxStall)
-	if inst.Upkeep(); s.closed {
+	if playback := s.world.Playback; playback != nil {
+		return s.updatePlayback(now, playback.DueTick)
+	}
+	return s.update(now)
+}
+
+func (s *Server) update(now time.Time) error {
+	inst := s.inst
+	elapsed := s.stopwatch.Advance(now, math.MaxInt64)
+	s.passed = min(elapsed-inst.Now, session.MaxStall)
+	inst.BeginUpdate(elapsed)
+	if s.world.Closed {
 		s.acceptWaiting() // to turn newcomers away
 		return ErrClosed
 	}
 	s.updating = true
 	defer func() { s.updating = false }()
 	inst.EnterStage(plan.Admitting)
-	s.errands.run()
-	s.answerDoor()
+	s.tasks.run()
+	s.runHandshakes()
 	inst.EnterStage(plan.Receiving)
 	for i := 0; i < len(s.peers); i++ {
 		s.peers[i].receive()
 	}
 	s.dismissLeavers()
-	if s.runTicks(); s.closed {
+	if s.runTicks(); s.world.Closed {
 		s.finish()
 	}
 	inst.EnterStage(plan.Idle)
@@ -143,24 +171,24 @@ func (s *Server) Update(now time.Time) error {
 
 func (s *Server) runTicks() {
 	inst := s.inst
-	due := s.offset + int64(inst.Ticks(inst.Now)+tickSlack)
-	if lost := due - inst.Pass.Tick - int64(inst.Ticks(maxCatchUp)) - 1; lost > 0 {
-		s.offset, due = s.offset-lost, due-lost
+	due := s.tickOffset + int64(inst.Ticks(inst.Now)+clock.TickSlack)
+	if lost := due - inst.Pass.Tick - int64(inst.Ticks(clock.MaxCatchUp)) - 1; lost > 0 {
+		s.tickOffset, due = s.tickOffset-lost, due-lost
 	}
 	captured := false
-	for inst.Pass.Tick < due && !s.closed {
+	for inst.Pass.Tick < due && !s.world.Closed {
 		s.tick()
-		// Of several snapshots in one Update only the last is worth sending, and only a witness
+		// Of several snapshots in one Update only the last is worth sending, and only a subscriber
 		// has a use for the others. Leaving them out lets an overloaded server catch up.
 		snapshot := inst.LastSnapshotAt(inst.Pass.Tick)
 		last := snapshot == inst.LastSnapshotAt(due)
-		if snapshot > s.world.Store.Now() && (last || len(inst.Witnesses) > 0) && !s.closed {
+		if snapshot > s.world.Store.Now() && (last || len(s.world.Subscribers) > 0) && !s.world.Closed {
 			inst.EnterStage(plan.Capturing)
 			s.world.Capture()
 			inst.EnterStage(plan.Sending)
 			s.fanout.spread(last)
-			for _, w := range inst.Witnesses {
-				w.Captured()
+			for _, subscriber := range s.world.Subscribers {
+				subscriber.OnSnapshot()
 			}
 			s.world.RemoveShortLived()
 			s.disownStrays()
@@ -179,22 +207,18 @@ func (s *Server) tick() {
 	s.world.Adopt()
 	s.world.ClearDeadReferences()
 	for i := 0; i < len(s.peers); i++ {
-		s.world.Reading = s.peers[i].sender
-		s.peers[i].inbox.Apply(inst.Pass.Tick + 1)
+		s.world.Reading = s.peers[i].client.Sender
+		s.peers[i].client.Uplink.Apply(inst.Pass.Tick + 1)
 	}
 	inst.EnterStage(plan.Ticking)
 	if s.world.Reading = nil; !inst.Paused {
 		s.world.Simulate()
 	}
 	inst.RunSystems(plan.Pass{Tick: inst.Pass.Tick + 1, Seconds: inst.Seconds()})
-	s.world.Solve()
-}
-
-func (s *Server) inbox(id uint32) *uplink.Receiver {
-	if p := s.byID[id]; p != nil {
-		return p.inbox
+	if playback := s.world.Playback; playback != nil {
+		playback.AfterTick(inst.Pass.Tick)
 	}
-	return nil
+	s.world.Attachments.Solve()
 }
 
 // Tick returns the number of the last tick that has run, as [ecs.Tick.Number] counts.
@@ -209,7 +233,7 @@ func (s *Server) Spawn(owner *Peer, components ...donburi.IComponentType) *donbu
 	if owner == nil {
 		return s.world.Spawn(components, 0, 0)
 	}
-	return s.world.Spawn(components, owner.id, 0)
+	return s.world.Spawn(components, owner.client.ID, 0)
 }
 
 // Despawn removes an entity. Unlike donburi's Remove, it lets clients see one of an [ecs.Reliable] kind that has yet to be sent.
@@ -230,8 +254,11 @@ func (s *Server) Peers() iter.Seq[*Peer] { return slices.Values(slices.Clone(s.p
 
 // Peer returns the player with an id.
 func (s *Server) Peer(id ecs.PeerID) (*Peer, bool) {
-	p, ok := s.byID[uint32(id)]
-	return p, ok
+	i, ok := slices.BinarySearchFunc(s.peers, id, func(p *Peer, id ecs.PeerID) int { return cmp.Compare(p.ID(), id) })
+	if !ok {
+		return nil, false
+	}
+	return s.peers[i], true
 }
 
 // Faults lists the fields whose values could not travel as they were.
@@ -241,16 +268,16 @@ func (s *Server) Faults() []codec.Fault { return schema.Faults[codec.Fault](&s.w
 // or from a system or callback, before that Update returns. The error matches
 // [ErrUndelivered] if reliable messages were still on their way.
 func (s *Server) Close(reason string) (err error) {
-	if s.closed {
+	if s.world.Closed {
 		return nil
 	}
-	s.closed, s.world.Closed = true, true
-	s.errands.close()
-	s.door.close(reason)
+	s.world.Closed = true
+	s.tasks.close()
+	s.handshakes.ClosePending(reason)
 	s.acceptWaiting()
 	for _, p := range s.peers {
 		if p.end(reason, fmt.Errorf("%w: %s", ErrClosed, reason)); p.unconfirmed() > 0 {
-			err = errors.Join(err, fmt.Errorf("%w: %d to peer %d", ErrUndelivered, p.unconfirmed(), p.id))
+			err = errors.Join(err, fmt.Errorf("%w: %d to peer %d", ErrUndelivered, p.unconfirmed(), p.client.ID))
 		}
 	}
 	if !s.updating {
@@ -262,10 +289,8 @@ func (s *Server) Close(reason string) (err error) {
 // finish ends a server that has been closed.
 func (s *Server) finish() {
 	s.dismissLeavers()
-	for _, w := range s.inst.Witnesses {
-		if w, ok := w.(plan.LevelWitness); ok {
-			w.Closed()
-		}
+	for _, subscriber := range s.world.Subscribers {
+		subscriber.OnClose()
 	}
 	s.inst.EnterStage(plan.Closed)
 }

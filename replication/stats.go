@@ -1,6 +1,10 @@
 package replication
 
-import "time"
+import (
+	"time"
+
+	"github.com/oyako-net/oyako/replication/internal/session"
+)
 
 // Stats describes one side of a connection. Counts run from the start of the session.
 type Stats struct {
@@ -39,10 +43,10 @@ type Traffic struct {
 	Payload, Bytes int64
 }
 
-func (s *session) stats() Stats {
-	l := s.link
+func statsOf(s *session.Session) Stats {
+	l := s.Link
 	return Stats{
-		Transport: s.info.Transport, RTT: l.RTT, Jitter: l.Jitter, Loss: l.Loss, Budget: l.Budget, Dropped: s.dropped, Undelivered: s.undelivered,
+		Transport: s.Info.Transport, RTT: l.RTT, Jitter: l.Jitter, Loss: l.Loss, Budget: l.Budget, Dropped: s.Dropped, Undelivered: s.Undelivered,
 		Sent:     Traffic{l.DatagramsSent, l.PayloadSent, l.BytesSent},
 		Received: Traffic{l.DatagramsReceived, l.PayloadReceived, l.BytesReceived},
 	}

@@ -1,5 +1,7 @@
 package replication
 
+import "github.com/oyako-net/oyako/replication/internal/client"
+
 // Technique is a set of ways in which a client hides the network.
 type Technique uint32
 
@@ -16,5 +18,8 @@ const (
 
 // SetDisabled switches some techniques off and all others on, to show or measure what each is worth.
 func (c *Client) SetDisabled(t Technique) {
-	c.disabled, c.mirror.Unpredicted, c.timing.lead.Tight = t, t&Prediction != 0, t&InputMargin != 0
+	c.inner.SetDisabled(client.Disabled{
+		Prediction: t&Prediction != 0, Interpolation: t&Interpolation != 0,
+		LagCompensation: t&LagCompensation != 0, InputMargin: t&InputMargin != 0,
+	})
 }

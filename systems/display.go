@@ -130,6 +130,6 @@ func TeleportBeyond(position string, distance float64) ecs.Option {
 // called where those are written. The entity is sent whole again, so it is not for every tick.
 func Teleport(side ecs.Side, e *donburi.Entry) {
 	if m := plan.LiveMeta(e); m != nil && m.Instance != nil {
-		plan.Unwrap(side).Driver.Teleport(m)
+		plan.InstanceOf(side).Driver.Teleport(m)
 	}
 }

@@ -67,7 +67,7 @@ func Interactive() ecs.Option {
 // player's behalf. It may if the player has an input; on a client it must also be
 // that client's, and the object's [Interactive] components are predicted from then on.
 func Interact(t *ecs.Tick, player, object *donburi.Entry) bool {
-	inst, who, what := plan.Unwrap(t), plan.LiveMeta(player), plan.LiveMeta(object)
+	inst, who, what := plan.InstanceOf(t), plan.LiveMeta(player), plan.LiveMeta(object)
 	if who == nil || what == nil || !inst.IsServer && !who.Mine() || !hasInput(who, player) {
 		return false
 	}
@@ -86,9 +86,9 @@ func hasInput(m *plan.Meta, e *donburi.Entry) bool {
 // In a shared system that owner has it at once, keeps the same donburi entity through
 // replays, and later merges it with the server's, or removes it if the server made none.
 func SpawnPredicted(t *ecs.Tick, spawner *donburi.Entry, components ...donburi.IComponentType) *donburi.Entry {
-	inst, owner, key := plan.Unwrap(t), uint32(ecs.Owner(spawner)), uint32(0)
+	inst, owner, key := plan.InstanceOf(t), uint32(ecs.Owner(spawner)), uint32(0)
 	if owner != 0 && inst.InSharedSystem && plan.MetaOf(spawner) != nil {
-		key = plan.PredictedSpawnKey(plan.Kept[ordinals[spawning]](inst).next(inst, spawner))
+		key = plan.PredictedSpawnKey(callSeed(inst, &inst.Replay.SpawnCalls, spawner))
 	}
 	return inst.Driver.Spawn(components, owner, key)
 }

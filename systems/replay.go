@@ -9,35 +9,25 @@ import (
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
-	"github.com/oyako-net/oyako/internal/systems/predict"
 )
 
-// ordinals counts the calls of one sort for each entity, in one run of one system.
-type ordinals[Sort any] struct {
-	pass   int64
-	counts map[uint32]uint64
-}
-
-type (
-	spawning struct{}
-	drawing  struct{}
-)
-
-// next returns a number for this call that both sides agree on, in every replay.
-func (o *ordinals[Sort]) next(inst *plan.Instance, e *donburi.Entry) uint64 {
-	if o.counts == nil {
-		o.counts = map[uint32]uint64{}
+// callSeed counts a call for an entity, and returns a number for it that both sides agree on, in every replay.
+func callSeed(inst *plan.Instance, calls *plan.CallCounts, e *donburi.Entry) uint64 {
+	if calls.ByEntity == nil {
+		calls.ByEntity = map[uint32]uint64{}
 	}
-	if o.pass != inst.SystemRuns {
-		o.pass = inst.SystemRuns
-		clear(o.counts)
+	if calls.SystemRun != inst.SystemRuns {
+		calls.SystemRun = inst.SystemRuns
+		clear(calls.ByEntity)
 	}
-	name := uint32(0)
+	id := uint32(0)
 	if m := plan.LiveMeta(e); m != nil {
-		name = m.SharedID()
+		id = m.SharedID()
 	}
-	o.counts[name]++
-	return mix(mix(mix(uint64(name)<<32|uint64(inst.SystemIndex))^uint64(inst.Pass.Tick)) ^ o.counts[name])
+	calls.ByEntity[id]++
+	seed := mix(uint64(id)<<32 | uint64(inst.SystemIndex))
+	seed = mix(seed ^ uint64(inst.Pass.Tick))
+	return mix(seed ^ calls.ByEntity[id])
 }
 
 // mix spreads every bit of x over all bits of the result.
@@ -47,46 +37,37 @@ func mix(x uint64) uint64 {
 	return x ^ x>>32
 }
 
-type dice struct {
-	source rand.PCG
-	rand   *rand.Rand
-}
-
 // Rand returns random numbers for an entity that are the same on the server, on its
 // owner's client and in every replay. They are valid until the next call. A player can
 // foresee them, so draw what must stay secret in a server system, from another source.
 func Rand(t *ecs.Tick, e *donburi.Entry) *rand.Rand {
-	inst := plan.Unwrap(t)
-	d, seed := plan.Kept[dice](inst), plan.Kept[ordinals[drawing]](inst).next(inst, e)
-	if d.source.Seed(seed, mix(seed)); d.rand == nil {
-		d.rand = rand.New(&d.source)
+	inst := plan.InstanceOf(t)
+	state := &inst.Replay
+	seed := callSeed(inst, &state.RandCalls, e)
+	state.RandSource.Seed(seed, mix(seed))
+	if state.Rand == nil {
+		state.Rand = rand.New(&state.RandSource)
 	}
-	return d.rand
+	return state.Rand
 }
 
 // drift is how far a replay may move an effect in time and leave it the same effect.
 const drift = 250 * time.Millisecond
 
-type effect struct {
-	entity donburi.Entity
-	name   string
-	tick   int64
-	replay int64 // the last in which it has come up
-}
-
 // Once reports whether an effect of an entity, such as a sound, is new. It is not if a run that has
 // since been rewound had it within a quarter of a second; so each plays exactly once.
 func Once(t *ecs.Tick, e *donburi.Entry, name string) bool {
-	inst := plan.Unwrap(t)
+	inst := plan.InstanceOf(t)
 	if inst.IsServer {
 		return true
 	}
-	played, this := plan.Kept[[]effect](inst), effect{e.Entity(), name, t.Number(), inst.Replays}
-	after := this.tick - 2*inst.MaxPredictionTicks()
+	played := &inst.Replay.Effects
+	this := plan.Effect{Entity: e.Entity(), Name: name, Tick: t.Number(), Replay: inst.Replay.Count}
+	after := this.Tick - 2*inst.MaxPredictionTicks()
 	if !t.IsReplay() {
-		*played = slices.DeleteFunc(*played, func(old effect) bool { return old.tick <= after })
+		*played = slices.DeleteFunc(*played, func(old plan.Effect) bool { return old.Tick <= after })
 		// It can be only one that the last replay has put off.
-		after = plan.Kept[predict.Rewind](inst).To
+		after = inst.Replay.RewoundTo
 	}
 	if match := nearest(*played, this, after, inst); match != nil {
 		*match = this
@@ -97,11 +78,11 @@ func Once(t *ecs.Tick, e *donburi.Entry, name string) bool {
 }
 
 // nearest returns the closest effect like e, after a tick, that has not come up since the last rewind; or nil.
-func nearest(played []effect, e effect, after int64, inst *plan.Instance) (match *effect) {
+func nearest(played []plan.Effect, e plan.Effect, after int64, inst *plan.Instance) (match *plan.Effect) {
 	distance := int64(inst.Ticks(drift)) + 1
 	for i, old := range played {
-		alike := old.entity == e.entity && old.name == e.name
-		if d := max(old.tick-e.tick, e.tick-old.tick); alike && old.replay != e.replay && old.tick > after && d < distance {
+		alike := old.Entity == e.Entity && old.Name == e.Name
+		if d := max(old.Tick-e.Tick, e.Tick-old.Tick); alike && old.Replay != e.Replay && old.Tick > after && d < distance {
 			match, distance = &played[i], d
 		}
 	}

@@ -23,11 +23,6 @@ func LagCompensated(window time.Duration) ecs.Option {
 	})
 }
 
-type recalled[T any] struct {
-	value T
-	sight attach.Rewinder
-}
-
 // Seen returns a component of e as the viewer's player had it on screen when it gave
 // this tick's input. The answer is the same on the server and on that player's client.
 // It reports false if e had not appeared there yet, or has been removed.
@@ -39,27 +34,29 @@ func Seen[T any](t *ecs.Tick, viewer, e *donburi.Entry, c *donburi.ComponentType
 	if !e.Valid() {
 		return *new(T), false
 	}
-	inst, who := plan.Unwrap(t), plan.LiveMeta(viewer)
+	inst, who := plan.InstanceOf(t), plan.LiveMeta(viewer)
 	component := inst.Lookup(c).Component
 	if who == nil || component == nil || who.Owner == 0 {
 		return c.GetValue(e), true
 	}
-	past := plan.Kept[recalled[T]](inst)
-	past.value = c.GetValue(e)
-	ok := past.sight.Recall(inst, who, e, component, schema.ValueOf(&past.value))
-	return past.value, ok
+	value := inst.Scratch.Of(component)
+	*schema.As[T](value) = c.GetValue(e)
+	ok := attach.Recall(inst, who, e, component, value)
+	return *schema.As[T](value), ok
 }
 
 // Confirmed returns a component with the newest value that the server has sent, neither
 // predicted nor smoothed. For what this side writes itself, it is the present value.
 func Confirmed[T any](side ecs.Side, e *donburi.Entry, c *donburi.ComponentType[T]) T {
-	inst := plan.Unwrap(side)
-	newest := plan.Kept[recalled[T]](inst)
-	newest.value = c.GetValue(e)
-	if m, component := plan.MetaOf(e), inst.Lookup(c).Component; m != nil && component != nil {
-		inst.Driver.Confirmed(m, m.Kind.Specs[component.Index], schema.ValueOf(&newest.value))
+	inst := plan.InstanceOf(side)
+	m, component := plan.MetaOf(e), inst.Lookup(c).Component
+	if m == nil || component == nil {
+		return c.GetValue(e)
 	}
-	return newest.value
+	value := inst.Scratch.Of(component)
+	*schema.As[T](value) = c.GetValue(e)
+	inst.Driver.Confirmed(m, m.Kind.Specs[component.Index], value)
+	return *schema.As[T](value)
 }
 
 // Raycast returns the nearest entity with a component that a shot hits, as [Seen] by

@@ -60,13 +60,13 @@ func foreign(m *plan.Meta, p *plan.ComponentSpec) *schema.Schema {
 
 func (c *checker) repeat() {
 	now := c.mirror.Predictor.Now()
-	if c.env = newEnv(); now == c.checked || !c.mirror.Predicts() {
+	if c.env = newEnv(); now == c.checked || !c.mirror.Prediction.Active() {
 		return
 	}
 	c.checked = now
 	for _, c.run = range []run{first, second} {
 		c.fresh = true
-		c.mirror.Repeat()
+		c.mirror.Prediction.ReplayLastTick()
 	}
 	c.run = ordinary
 }

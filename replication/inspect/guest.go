@@ -10,7 +10,6 @@ import (
 	"github.com/oyako-net/oyako/internal/systems/predict"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/internal/clientworld"
-	"github.com/oyako-net/oyako/replication/internal/probe"
 )
 
 const (
@@ -38,8 +37,8 @@ type guest struct {
 }
 
 func newGuest(in *Inspector, c *replication.Client, check bool) *guest {
-	l, m := in.inst.Driver.(probe.Client).Session()
-	g := &guest{Inspector: in, client: c, mirror: m, line: newLine(in, l, m.Uplink.Audit, m.Receiver.Audit)}
+	l, m := plan.Unwrap(c).Session.Link, plan.Unwrap(c).World
+	g := &guest{Inspector: in, client: c, mirror: m, line: newLine(in, l, m.Uplink.Measure, m.Receiver.Measure)}
 	g.line.Name, g.line.State = "this client", "connected"
 	m.Predictor.OnMisprediction(g.mistaken)
 	if check {
@@ -80,7 +79,7 @@ func (g *guest) Enter(stage plan.Stage) {
 }
 
 func (g *guest) sampleRanges() {
-	g.mirror.Mine(func(e *donburi.Entry) bool {
+	g.mirror.Entities.Mine(func(e *donburi.Entry) bool {
 		g.ranges.sampleWritten(e)
 		return false
 	})

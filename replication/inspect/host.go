@@ -7,7 +7,7 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/internal/bitstats"
-	"github.com/oyako-net/oyako/replication/internal/probe"
+	"github.com/oyako-net/oyako/replication/internal/serverworld"
 )
 
 const (
@@ -22,14 +22,13 @@ type host struct {
 	server   *replication.Server
 	present  []*visit // in order of id
 	departed []*line
-	sessions []probe.Peer
 }
 
 // visit is a line to a peer.
 type visit struct {
 	*line
 	peer    *replication.Peer
-	session probe.Peer
+	session *serverworld.Client
 	// inputs is by tick, and holds from since on.
 	inputs [memory]Punctuality
 	since  int64
@@ -54,7 +53,7 @@ func (h *host) Enter(stage plan.Stage) {
 	case plan.Applying:
 		tick := h.inst.Pass.Tick + 1
 		for _, v := range h.present {
-			if v.inputs[tick%memory] = OnTime; v.session.Inbox.InputDiffers(tick) {
+			if v.inputs[tick%memory] = OnTime; v.session.Uplink.InputDiffers(tick) {
 				v.inputs[tick%memory] = Late
 			}
 		}
@@ -71,17 +70,15 @@ func (h *host) greet() []*visit {
 	if known > 0 {
 		newest = h.present[known-1].Peer
 	}
-	h.sessions = h.inst.Driver.(probe.Server).Sessions(h.sessions[:0])
-	for _, s := range h.sessions {
+	for _, s := range plan.Unwrap(h.server).Clients {
 		if s.ID > newest {
-			v := &visit{line: newLine(h.Inspector, s.Link, s.Sender.Audit, s.Inbox.Audit), session: s, since: h.inst.Pass.Tick + 1}
+			v := &visit{line: newLine(h.Inspector, s.Link, s.Sender.Measure, s.Uplink.Measure), session: s, since: h.inst.Pass.Tick + 1}
 			v.peer, _ = h.server.Peer(ecs.PeerID(s.ID))
 			v.Peer, v.Name, v.Transport, v.State = s.ID, v.peer.Identity().Name, v.peer.Stats().Transport, "connected"
 			tidy(&v.Name)
 			h.present = append(h.present, v)
 		}
 	}
-	clear(h.sessions)
 	return h.present[known:]
 }
 

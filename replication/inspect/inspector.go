@@ -25,7 +25,10 @@ type Inspector struct {
 
 // side is what differs between a server's inspector and a client's.
 type side interface {
-	plan.Probe
+	// Enter, Before and After are as in a [plan.Probe].
+	Enter(plan.Stage)
+	Before(system int)
+	After(system int)
 	// lines returns the sessions: the living ones in order of id, then some that have ended.
 	lines() []*line
 	stop()
@@ -42,7 +45,7 @@ type Options struct {
 // Server starts inspecting a server, in place of any earlier inspector. It stops when the server closes.
 // The options may be nil; those that are for a client do nothing here.
 func Server(s *replication.Server, _ *Options) *Inspector {
-	in := newInspector(plan.Unwrap(s), s.Faults)
+	in := newInspector(plan.InstanceOf(s), s.Faults)
 	return in.start(newHost(in, s))
 }
 
@@ -50,13 +53,13 @@ func Server(s *replication.Server, _ *Options) *Inspector {
 // The client tells its server what it finds; if that is inspected too, it shows the
 // findings and answers whether inputs were late. The options may be nil.
 func Client(c *replication.Client, opts *Options) *Inspector {
-	in := newInspector(plan.Unwrap(c), c.Faults)
+	in := newInspector(plan.InstanceOf(c), c.Faults)
 	return in.start(newGuest(in, c, opts != nil && opts.CheckSystems))
 }
 
 func newInspector(inst *plan.Instance, faults func() []codec.Fault) *Inspector {
-	if earlier, ok := inst.Probe.(follower); ok {
-		earlier.Stop()
+	if inst.Probe != nil {
+		inst.Probe.Detach()
 	}
 	return &Inspector{
 		inst: inst, began: inst.Now, ledger: newLedger(inst.Plan), ranges: newRanges(inst.Plan, faults), clock: newClock(inst),
@@ -65,7 +68,8 @@ func newInspector(inst *plan.Instance, faults func() []codec.Fault) *Inspector {
 }
 
 func (in *Inspector) start(s side) *Inspector {
-	in.side, in.inst.Probe = s, follower{in}
+	in.side = s
+	in.inst.Probe = &plan.Probe{EnterStage: in.enterStage, BeforeSystem: in.beforeSystem, AfterSystem: in.afterSystem, Detach: in.Stop}
 	return in
 }
 
@@ -101,28 +105,26 @@ func (in *Inspector) Report() Report {
 	return r
 }
 
-// follower is an inspector as its site's probe. What it does itself counts as a stage of its own.
-type follower struct{ *Inspector }
-
-func (f follower) Enter(stage plan.Stage) {
-	f.clock.enter(inspecting, f.ledger.takeTime())
-	f.side.Enter(stage)
+// enterStage counts what the inspector itself does as a stage of its own.
+func (in *Inspector) enterStage(stage plan.Stage) {
+	in.clock.enter(inspecting, in.ledger.takeTime())
+	in.side.Enter(stage)
 	switch stage {
 	case plan.Closed:
-		f.Stop()
+		in.Stop()
 	case plan.Idle:
-		for range len(f.errands) {
-			(<-f.errands)()
+		for range len(in.errands) {
+			(<-in.errands)()
 		}
 	}
-	f.clock.enter(stage, 0)
+	in.clock.enter(stage, 0)
 }
 
-func (f follower) Before(system int) {
-	f.clock.aside(f.side.Before, system)
+func (in *Inspector) beforeSystem(system int) {
+	in.clock.aside(in.side.Before, system)
 }
 
-func (f follower) After(system int) {
-	f.clock.ran(system)
-	f.clock.aside(f.side.After, system)
+func (in *Inspector) afterSystem(system int) {
+	in.clock.ran(system)
+	in.clock.aside(in.side.After, system)
 }

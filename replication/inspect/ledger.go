@@ -28,11 +28,11 @@ func newLedger(p *plan.Plan) *ledger {
 	return &ledger{plan: p, sent: bitstats.New(), received: bitstats.New()}
 }
 
-func (l *ledger) audit(a *link.Auditor, datagram []byte) {
+func (l *ledger) audit(a *link.Measurer, datagram []byte) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	began := time.Now()
-	a.Audit(datagram)
+	a.Measure(datagram)
 	l.spent += time.Since(began)
 }
 

@@ -157,23 +157,15 @@ func TestWorkersShareALedger(t *testing.T) {
 	assert.NotContains(t, bits, "stale or malformed")
 }
 
-// recorder keeps the datagrams that a line receives.
-type recorder struct {
-	*line
-	datagrams *[][]byte
-}
-
-func (r recorder) Received(d []byte) { *r.datagrams = append(*r.datagrams, append([]byte{}, d...)) }
-
 func TestDamagedDatagramsStillAddUp(t *testing.T) {
 	y, server, players := busy(t, slow)
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, l := range []*line{server.side.lines()[0], players[0].side.lines()[0]} {
 		var datagrams [][]byte
-		l.link.Tap = recorder{l, &datagrams}
+		l.link.Tap.Received = func(d []byte) { datagrams = append(datagrams, append([]byte{}, d...)) }
 		y.life.Get(players[1].truth).Motto += "!"
 		y.Run(time.Second)
-		l.received.Bill = bitstats.New()
+		l.received.Meter = bitstats.New()
 		var bytes int64
 		for range 2000 {
 			d := append([]byte{}, datagrams[random.IntN(len(datagrams))]...)
@@ -184,7 +176,7 @@ func TestDamagedDatagramsStillAddUp(t *testing.T) {
 			l.Received(d)
 			bytes += int64(len(d))
 		}
-		costs := costsOf(l.received.Bill)
+		costs := costsOf(l.received.Meter)
 		bits, total := byName(costs)
 		assert.Equal(t, 8*bytes, total)
 		assert.Positive(t, bits["stale or malformed"])

@@ -29,7 +29,7 @@ type line struct {
 
 	ledger         *ledger
 	link           *link.Link
-	sent, received link.Auditor
+	sent, received link.Measurer
 	notes          [][]byte
 
 	mispredictions []Misprediction
@@ -49,11 +49,11 @@ type sample struct {
 func newLine(in *Inspector, l *link.Link, sent, received func(*bitstats.Meter)) *line {
 	ln := &line{
 		ledger: in.ledger, link: l, sampledAt: in.inst.Now,
-		sent:     link.Auditor{Bill: in.ledger.sent, State: sent, Message: in.ledger.message},
-		received: link.Auditor{Bill: in.ledger.received, State: received, Message: in.ledger.message},
+		sent:     link.Measurer{Meter: in.ledger.sent, State: sent, Message: in.ledger.message},
+		received: link.Measurer{Meter: in.ledger.received, State: received, Message: in.ledger.message},
 	}
 	ln.last.Sent.Bytes, ln.last.Received.Bytes = l.BytesSent, l.BytesReceived
-	l.Tap = ln
+	l.Tap = &link.Tap{Sent: ln.Sent, Received: ln.Received, Note: ln.Noted}
 	return ln
 }
 
@@ -71,7 +71,7 @@ func (l *line) end() {
 	if l.link != nil {
 		l.link.Tap = nil
 	}
-	l.link, l.sent, l.received, l.notes = nil, link.Auditor{}, link.Auditor{}, nil
+	l.link, l.sent, l.received, l.notes = nil, link.Measurer{}, link.Measurer{}, nil
 }
 
 func (l *line) sample(now time.Duration, stats func() replication.Stats) {

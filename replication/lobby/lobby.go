@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/oyako-net/oyako/replication/internal/routing"
+	"github.com/oyako-net/oyako/replication/internal/session"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
@@ -28,7 +28,7 @@ type Lobby struct {
 	alarm  *slog.Logger // for what must be heard even without Options.Log
 	games  map[string]*hosted
 	notary notary
-	router routing.Router
+	router *session.Router
 
 	openings       *rate.Limiter
 	creates, joins *limit
@@ -77,7 +77,7 @@ func New(opts *Options, games ...Game) (*Lobby, error) {
 		}
 		l.games[g.Rules.Name()] = &hosted{Game: g}
 	}
-	l.router = routing.New(l.route)
+	l.router = session.NewRouter(l.route)
 	l.life, l.end = context.WithCancel(context.Background())
 	l.detach = sync.OnceFunc(set.Directory.Attach(l.notary.node, l.answerRemote))
 	l.publish()
@@ -125,12 +125,12 @@ func (l *Lobby) room(code string) *Room {
 	return l.rooms[code]
 }
 
-func (l *Lobby) route(token string) (routing.Branch, error) {
+func (l *Lobby) route(token string) (*session.Branch, error) {
 	s, err := l.find(token)
 	if err != nil {
 		return nil, l.refuse(err)
 	}
-	return *s.branch.Load(), nil
+	return s.branch.Load(), nil
 }
 
 func (l *Lobby) keepDoor() {

@@ -4,8 +4,9 @@ import (
 	"errors"
 	"sync/atomic"
 
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication"
-	"github.com/oyako-net/oyako/replication/internal/routing"
+	"github.com/oyako-net/oyako/replication/internal/session"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
@@ -14,7 +15,7 @@ import (
 type stand struct {
 	room   *Room
 	seats  *seats
-	branch atomic.Pointer[routing.Branch]
+	branch atomic.Pointer[session.Branch]
 	server *replication.Server
 
 	ticketed bool                                     // the applicant that was admitted last had a ticket
@@ -33,12 +34,16 @@ func (s *stand) options() *replication.ServerOptions {
 
 func (s *stand) attach(server *replication.Server) {
 	s.server = server
+	branch := s.room.lobby.router.NewBranch()
 	server.OnJoin(func(p *replication.Peer) {
+		id := uint32(p.ID())
+		branch.AddSession(id, plan.Unwrap(server).Client(id).Resume.Secret)
 		if s.ticketed {
 			s.people[p] = new(replication.Stats)
 		}
 	})
 	server.OnLeave(func(p *replication.Peer, _ error) {
+		branch.RemoveSession(uint32(p.ID()))
 		if counted := s.people[p]; counted != nil {
 			s.room.game.tally.traffic(p, counted)
 			delete(s.people, p)
@@ -46,14 +51,14 @@ func (s *stand) attach(server *replication.Server) {
 			s.room.lobby.touch()
 		}
 	})
-	s.branch.Store(new(s.room.lobby.router.Branch(server)))
+	s.branch.Store(branch)
 }
 
 func (s *stand) admit(a replication.Applicant) (who replication.Identity, err error) {
 	l := s.room.lobby
 	ticket, err := l.notary.check(a.Token)
 	// The router passes on only genuine tickets, so this is a client of the room's own, from Server.Connect.
-	resident := a.Transport == "pipe" && (errors.Is(err, ErrNoTicket) || errors.Is(err, ErrAltered))
+	resident := session.InProcess(plan.Unwrap(s.server).Admitting) && (errors.Is(err, ErrNoTicket) || errors.Is(err, ErrAltered))
 	if s.ticketed = !resident; s.ticketed {
 		if err == nil {
 			a.Token, err = s.seats.honour(ticket, true)
@@ -73,7 +78,7 @@ func (s *stand) admit(a replication.Applicant) (who replication.Identity, err er
 }
 
 func (s *stand) callers() (all []transport.Conn) {
-	b := *s.branch.Load()
+	b := s.branch.Load()
 	for conn, _ := b.Accept(); conn != nil; conn, _ = b.Accept() {
 		all = append(all, conn)
 	}
@@ -93,6 +98,6 @@ func (s *stand) close(reason string) {
 		}
 	})
 	if b := s.branch.Load(); b != nil {
-		_ = (*b).Close()
+		_ = b.Close()
 	}
 }

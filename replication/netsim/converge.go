@@ -34,7 +34,7 @@ func (m *Match) Converge() {
 func (m *Match) TryConverge() (err error) {
 	m.pause(true)
 	defer m.pause(false)
-	server := plan.Unwrap(m.Server)
+	server := plan.InstanceOf(m.Server)
 	for wait, began := 2*time.Second/time.Duration(server.SendRate), m.Elapsed(); m.Elapsed()-began < patience; wait += wait / 8 {
 		if m.Run(wait); m.agrees() {
 			return nil
@@ -50,7 +50,7 @@ func (m *Match) TryConverge() (err error) {
 			err = errors.Join(err, fmt.Errorf("player %d of the match has not been admitted", i+1))
 		} else if lines := differences(want, got); len(lines) > 0 {
 			err = errors.Join(err, fmt.Errorf("peer %d:\n\t%s", p.ID(), strings.Join(lines, "\n\t")))
-		} else if !server.Driver.(plan.Overseer).Serves(uint32(p.ID())) {
+		} else if !plan.Unwrap(m.Server).Serves(uint32(p.ID())) {
 			err = errors.Join(err, fmt.Errorf("peer %d has not been sent the last snapshot", p.ID()))
 		}
 	}
@@ -60,9 +60,9 @@ func (m *Match) TryConverge() (err error) {
 func (p *Player) failed() bool { return p.Err != nil }
 
 func (m *Match) pause(paused bool) {
-	m.paused, plan.Unwrap(m.Server).Paused = paused, paused
+	m.paused, plan.InstanceOf(m.Server).Paused = paused, paused
 	for _, p := range m.Players {
-		plan.Unwrap(p.Client).Paused = paused
+		plan.InstanceOf(p.Client).Paused = paused
 	}
 }
 
@@ -70,7 +70,7 @@ var comparison = []cmp.Option{cmpopts.EquateNaNs(), cmpopts.EquateEmpty(), cmp.E
 
 func (m *Match) agrees() bool {
 	for _, p := range m.Players {
-		if p.Err != nil || !plan.Unwrap(m.Server).Driver.(plan.Overseer).Serves(uint32(p.ID())) {
+		if p.Err != nil || !plan.Unwrap(m.Server).Serves(uint32(p.ID())) {
 			return false
 		}
 		if want, got := p.views(); len(want) != len(got) || !reflect.DeepEqual(want, got) && !cmp.Equal(want, got, comparison...) {
@@ -93,8 +93,8 @@ type entity struct {
 
 // views returns what the player should show, and what it does.
 func (p *Player) views() (want, got view) {
-	server, client := plan.Unwrap(p.match.Server), plan.Unwrap(p.Client)
-	sees := func(id uint32) bool { return server.Driver.(plan.Overseer).Sees(client.Self, id) }
+	server, client := plan.InstanceOf(p.match.Server), plan.InstanceOf(p.Client)
+	sees := func(id uint32) bool { return plan.Unwrap(p.match.Server).Sees(client.Self, id) }
 	got = look(client, client.Self, func(uint32) bool { return true }, nil)
 	return look(server, client.Self, sees, got), got
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
@@ -14,6 +15,7 @@ import (
 // It runs on the wall clock and has no goroutine: datagrams move only inside
 // Send and Receive, so each delay is rounded up to the next of those calls.
 type Wrapped struct {
+	inner
 	conn  transport.Conn
 	start time.Time
 
@@ -21,12 +23,15 @@ type Wrapped struct {
 	in, out path
 }
 
+// inner lets replication see whether the wrapped connection is a pipe.
+type inner = plan.Private[transport.Conn]
+
 // Wrap adds faults to conn, and takes it over. Wrap only one end of a connection.
 // It panics if [Conditions.Check] fails.
 func Wrap(conn transport.Conn, seed uint64, c Conditions) *Wrapped {
 	c.mustCheck()
 	seeds := rand.NewPCG(seed, 0)
-	w := &Wrapped{conn: conn, start: time.Now()}
+	w := &Wrapped{inner: plan.Wrap(conn), conn: conn, start: time.Now()}
 	w.out.faults = newFaults(seeds, c)
 	w.in.faults = newFaults(seeds, c)
 	return w

@@ -12,16 +12,18 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/internal/serverworld"
 	"github.com/oyako-net/oyako/replication/record/format"
 )
 
 // camera is a witness that turns a server's snapshots into frames.
 type camera struct {
-	header format.Header
-	inst   *plan.Instance
-	driver plan.Restager
-	take   func(*format.Frame)
-	closed func() // may be nil
+	header     format.Header
+	inst       *plan.Instance
+	world      *serverworld.World
+	subscriber *serverworld.Subscriber
+	take       func(*format.Frame)
+	closed     func() // may be nil
 
 	subjects map[*plan.ComponentSpec]*subject
 	outfits  map[any][]*subject // by archetype
@@ -51,15 +53,16 @@ type sighting struct {
 
 // newCamera calls take with a frame after each of the server's snapshots, until it is removed.
 func newCamera(srv *replication.Server, take func(*format.Frame)) *camera {
-	inst := plan.Unwrap(srv)
+	inst := plan.InstanceOf(srv)
 	c := &camera{
-		inst: inst, driver: inst.Driver.(plan.Restager), take: take, level: srv.Level(),
+		inst: inst, world: plan.Unwrap(srv), take: take, level: srv.Level(),
 		subjects: map[*plan.ComponentSpec]*subject{}, outfits: map[any][]*subject{},
 		last: map[ecs.NetID]sighting{}, next: map[ecs.NetID]sighting{},
 	}
 	c.env.ToWire, c.env.FromWire = c.idOf, func(id uint32) uint64 { return uint64(id) }
 	c.describe()
-	inst.Witnesses = append(inst.Witnesses, c)
+	c.subscriber = &serverworld.Subscriber{OnSnapshot: c.Captured, OnMessage: c.Sent, OnLevel: c.Entered, OnClose: c.Closed}
+	c.world.Subscribers = append(c.world.Subscribers, c.subscriber)
 	return c
 }
 
@@ -96,7 +99,7 @@ func (c *camera) addSubject(p *plan.ComponentSpec) {
 
 func (c *camera) remove() {
 	// A copy, since the server may be going through the list.
-	c.inst.Witnesses = slices.DeleteFunc(slices.Clone(c.inst.Witnesses), func(w plan.Witness) bool { return w == c })
+	c.world.Subscribers = slices.DeleteFunc(slices.Clone(c.world.Subscribers), func(s *serverworld.Subscriber) bool { return s == c.subscriber })
 }
 
 func (c *camera) idOf(entity uint64) uint32 {
@@ -125,7 +128,7 @@ func (c *camera) Closed() {
 
 func (c *camera) Captured() {
 	f := &format.Frame{Tick: c.inst.Pass.Tick, Level: c.level, Events: c.events, Entities: make([]*format.Entity, 0, len(c.last))}
-	c.driver.Each(func(e *donburi.Entry, m *plan.Meta) {
+	c.world.Each(func(e *donburi.Entry, m *plan.Meta) {
 		seen := c.see(e, m)
 		c.next[seen.ID], f.Entities = seen, append(f.Entities, seen.Entity)
 	})
@@ -138,7 +141,7 @@ func (c *camera) Captured() {
 // see returns the last frame's entity if nothing about it has changed.
 func (c *camera) see(entry *donburi.Entry, m *plan.Meta) sighting {
 	was, known := c.last[ecs.NetID(m.ID)]
-	e, warps := &c.scratch, c.driver.Warps(m.ID)
+	e, warps := &c.scratch, c.world.Store.Teleports(m.ID)
 	*e = format.Entity{
 		ID: ecs.NetID(m.ID), Owner: ecs.PeerID(m.Owner), Kind: m.Kind.Index,
 		Components: e.Components[:0], Values: e.Values[:0], Teleported: known && warps != was.warps,

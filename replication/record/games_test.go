@@ -73,7 +73,7 @@ func BenchmarkTenMinutesOfArena(b *testing.B) {
 }
 
 func ballIn(t *testing.T, side ecs.Side) pong.Ball {
-	inst := plan.Unwrap(side)
+	inst := plan.InstanceOf(side)
 	for _, c := range inst.Components {
 		if ball, ok := c.Type.(*donburi.ComponentType[pong.Ball]); ok {
 			return ball.GetValue(first(t, inst.World, ball))

@@ -58,7 +58,7 @@ func NewPlayback(game *ecs.Game, world donburi.World, recording *Recording, opts
 	if err != nil {
 		return nil, err
 	}
-	inst := plan.Unwrap(client)
+	inst := plan.InstanceOf(client)
 	inst.Plan = atRates(inst.Plan, &recording.Header)
 	first, _ := recording.Ticks()
 	return &Playback{recording: recording, game: game, client: client, inst: inst, last: first, position: float64(first), speed: 1}, nil

@@ -55,7 +55,7 @@ func Start(srv *replication.Server, w io.Writer, opts *RecorderOptions) *Recorde
 	r.camera = newCamera(srv, r.take)
 	length := cmp.Or(cmp.Or(opts, new(RecorderOptions)).BlockLength, longestBlock)
 	r.blockTicks = int64(math.Round(r.camera.inst.Ticks(min(max(length, time.Second), longestBlock))))
-	if r.camera.closed = r.Stop; r.camera.driver.Closed() {
+	if r.camera.closed = r.Stop; r.camera.world.Closed {
 		r.Stop()
 	}
 	go func() {

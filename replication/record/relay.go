@@ -48,7 +48,7 @@ func NewRelay(game *ecs.Game, live *replication.Server, opts *RelayOptions) (*Re
 	if delay < 0 || delay > maxDelay {
 		return nil, fmt.Errorf("a relay's delay is %v; make it from 0 to %v", delay, maxDelay)
 	}
-	inst := plan.Unwrap(live)
+	inst := plan.InstanceOf(live)
 	if inst.Name != game.Name() {
 		return nil, fmt.Errorf("the server runs game %q, not %q", inst.Name, game.Name())
 	}
@@ -77,7 +77,7 @@ func (r *Relay) Update(now time.Time) error {
 		r.due, r.marks = r.marks[0].tick, r.marks[1:]
 	}
 	err := r.stage.update(now, r.due)
-	if err == nil && len(r.marks) == 0 && r.camera.driver.Closed() {
+	if err == nil && len(r.marks) == 0 && r.camera.world.Closed {
 		return replication.ErrClosed
 	}
 	return err

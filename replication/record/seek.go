@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/record/format"
-	"github.com/oyako-net/oyako/replication/transport"
 )
 
 const (
@@ -57,7 +57,7 @@ func (p *Playback) SeekTo(tick int64) error {
 
 // join takes the client to a new stage, and runs that from one tick to another while the client's systems rest.
 func (p *Playback) join(from, to int64) (err error) {
-	p.inst.Driver.(interface{ Rejoin(transport.Conn) }).Rejoin(p.stage.server.Connect())
+	plan.Unwrap(p.client).Rejoin(p.stage.server.Connect())
 	p.inst.Paused = true
 	defer func() { p.inst.Paused = false }()
 	for i := 0; i < handshake && err == nil; i++ {

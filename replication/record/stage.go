@@ -12,6 +12,7 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/pack"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/internal/serverworld"
 	"github.com/oyako-net/oyako/replication/record/format"
 )
 
@@ -20,7 +21,7 @@ type stage struct {
 	*cast
 	server *replication.Server
 	inst   *plan.Instance
-	driver plan.Restager
+	world  *serverworld.World
 	packer pack.Packer
 
 	queue    []*format.Frame
@@ -35,23 +36,26 @@ func newStage(game *ecs.Game, h *format.Header, tick int64, level string, opts *
 	if err != nil {
 		return nil, err
 	}
-	inst := plan.Unwrap(server)
+	inst := plan.InstanceOf(server)
 	inst.Plan = atRates(inst.Plan, h)
-	s := &stage{cast: newCast(inst.Plan, h), server: server, inst: inst, driver: inst.Driver.(plan.Restager), entities: map[ecs.NetID]donburi.Entity{}}
+	s := &stage{cast: newCast(inst.Plan, h), server: server, inst: inst, world: plan.Unwrap(server), entities: map[ecs.NetID]donburi.Entity{}}
 	for _, c := range inst.Components {
 		if c.Resource {
 			plan.ResourceEntry(inst.World, c.Type).Remove() // frames bring their own
 		}
 	}
-	s.driver.Restage(tick)
+	s.world.StartPlayback(tick, s.showDue)
 	server.ChangeLevel(level)
-	run := inst.RunSystems
-	inst.RunSystems = func(step plan.Pass) {
-		for run(step); len(s.queue) > 0 && s.queue[0].Tick <= step.Tick; s.queue[0], s.queue = nil, s.queue[1:] {
-			s.show(s.queue[0])
-		}
-	}
 	return s, nil
+}
+
+// showDue shows the queued frames up to a tick.
+func (s *stage) showDue(tick int64) {
+	for len(s.queue) > 0 && s.queue[0].Tick <= tick {
+		s.show(s.queue[0])
+		s.queue[0] = nil
+		s.queue = s.queue[1:]
+	}
 }
 
 // atRates returns a plan with a recording's rates, at which alone its tick numbers make sense.
@@ -65,7 +69,8 @@ func atRates(p *plan.Plan, h *format.Header) *plan.Plan {
 }
 
 func (s *stage) update(now time.Time, tick int64) error {
-	if err := s.driver.UpdateTo(now, tick); err != nil {
+	s.world.Playback.DueTick = tick
+	if err := s.server.Update(now); err != nil {
 		return err
 	}
 	return s.err
@@ -119,7 +124,7 @@ func (s *stage) dress(is *format.Entity) {
 		ok = false
 	}
 	if !ok {
-		e = s.driver.Respawn(outfit, uint32(is.ID))
+		e = s.world.SpawnWithID(outfit, uint32(is.ID))
 		s.entities[is.ID] = e.Entity()
 	}
 	for _, t := range outfit {
@@ -133,8 +138,8 @@ func (s *stage) dress(is *format.Entity) {
 		}
 	}
 	owner := is.Owner
-	if owner/plan.FirstSpectatorID == 1 { // a made-up id, which could be a watcher's
-		owner += 2 * plan.FirstSpectatorID
+	if owner/serverworld.FirstSpectatorID == 1 { // a made-up id, which could be a watcher's
+		owner += 2 * serverworld.FirstSpectatorID
 	}
 	ecs.SetOwner(e, owner)
 }
@@ -165,7 +170,7 @@ func (s *stage) set(is *format.Entity) {
 		values = values[len(fields):]
 	}
 	if is.Teleported {
-		s.driver.Teleport(meta)
+		s.world.Teleport(meta)
 	}
 }
 
@@ -182,6 +187,6 @@ func (s *stage) play(event format.Event) {
 		to = plan.Address{Type: plan.ToEntity, Entity: s.entities[event.Target]}
 	}
 	if value := reflect.New(m.Type); s.packer.Unmarshal(m.Packed.Lasting(), []byte(event.Body), value, s.entityOf) == nil {
-		_ = s.driver.Send(m, to, value) // it fails for an entity that no snapshot held, and for a watcher who is megabytes behind
+		_ = s.world.Send(m, to, value) // it fails for an entity that no snapshot held, and for a watcher who is megabytes behind
 	}
 }

@@ -13,12 +13,13 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/internal/serverworld"
 )
 
 // state describes a side's replicated entities in the wire codec's terms, which owe nothing to package record.
 // For a client it is the newest that it has been sent. Of what clients simulate, it has only the names.
 func state(side ecs.Side) string {
-	inst := plan.Unwrap(side)
+	inst := plan.InstanceOf(side)
 	env := schema.Env{ToWire: func(local uint64) uint32 {
 		if e, ok := plan.Entry(inst.World, donburi.Entity(local)); ok {
 			return uint32(ecs.ID(e))
@@ -54,16 +55,11 @@ var seed = maphash.MakeSeed()
 
 func digest(side ecs.Side) uint64 { return maphash.String(seed, state(side)) }
 
-type historian struct {
-	history
-	server *replication.Server
-}
-
-func (h *historian) Captured()                               { h.history[h.server.Tick()] = digest(h.server) }
-func (*historian) Sent(*plan.Message, uint32, reflect.Value) {}
-
 func follow(srv *replication.Server) history {
-	h, inst := &historian{history{}, srv}, plan.Unwrap(srv)
-	inst.Witnesses = append(inst.Witnesses, h)
-	return h.history
+	h, world := history{}, plan.Unwrap(srv)
+	world.Subscribers = append(world.Subscribers, &serverworld.Subscriber{
+		OnSnapshot: func() { h[srv.Tick()] = digest(srv) },
+		OnMessage:  func(*plan.Message, uint32, reflect.Value) {}, OnLevel: func(string) {}, OnClose: func() {},
+	})
+	return h
 }

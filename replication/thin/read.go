@@ -10,50 +10,37 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 )
 
-// snapshotBits is the width of the number that a datagram's state starts with.
-const snapshotBits = 16
-
-// noMessages stands in for the end of a datagram that is left unread.
-var noMessages = []byte{0}
-
 // read takes a datagram, or drops it. After an error the session cannot go on.
-func (c *Client[T]) read(data []byte) error {
-	r, err := c.link.Read(data, 0, c.now)
-	hasState := err == nil && r.Bool()
-	switch {
-	case err == nil && c.receiver == nil:
-		if hasState {
-			c.hear(bitio.Unwrap(r.Read(snapshotBits), snapshotBits, c.newest))
-		}
-		r.Reset(noMessages)
-	case hasState:
-		err = c.receiver.Read(r, c.newest)
+func (c *Client[T]) read(data []byte) (err error) {
+	datagram, ok := c.session.Read(data, c.now, c.readState)
+	if !ok {
+		return nil
 	}
-	if err == nil {
-		_, err = c.link.ReadMessages()
-	}
-	if err != nil {
-		return nil //nolint:nilerr // it is as good as lost
-	}
-	if hasState && c.receiver != nil {
+	if datagram.HasState && c.receiver != nil {
 		c.hear(c.receiver.Batch.Snapshot)
 		c.search()
 	}
-	if broken := c.link.Accept(c.now, func(channel int, message []byte) {
-		if err == nil && c.receiver != nil {
-			err = c.take(channel, message)
-		}
-	}); broken != nil {
-		return broken
+	c.received, err = c.session.Accept(c.now, c.received)
+	for i := 0; i < len(c.received) && err == nil && c.receiver != nil; i++ {
+		err = c.take(c.received[i].Channel, c.received[i].Data)
 	}
 	return err
+}
+
+// readState decodes a snapshot. Once the client has found its entity, it reads only the number, for its clock.
+func (c *Client[T]) readState(r *bitio.Reader) error {
+	if c.receiver != nil {
+		return c.receiver.Read(r, c.newest)
+	}
+	c.hear(snapshot.ReadNumber(r, c.newest))
+	return nil
 }
 
 // hear takes the clock's sample from a snapshot.
 func (c *Client[T]) hear(number int64) {
 	c.newest = max(c.newest, number)
 	tick := float64(c.plan.TickOf(number))
-	if echo := c.link.Echo; echo.Valid {
+	if echo := c.session.Link.Echo; echo.Valid {
 		c.lead.Sample(c.plan.Ticks(echo.SentAt), tick-c.plan.Ticks(echo.Hold))
 	}
 }
@@ -100,6 +87,7 @@ func (c *Client[T]) search() {
 			c.control = &predict.OwnedComponent{Spec: member.ComponentSpec, Rows: member.FromOwner.NewRing(c.plan.MaxPredictionTicks() + 2)}
 			c.writer.Open(record.Index, c.control, batch.Row(record).Lanes[member.StampLane], c.tick)
 			c.receiver = nil
+			c.session.Link.SkipMessages = true
 			return
 		}
 	}

@@ -9,7 +9,6 @@ package thin
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/yohamta/donburi"
@@ -19,17 +18,10 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/internal/systems/predict"
 	"github.com/oyako-net/oyako/replication/internal/clock"
-	"github.com/oyako-net/oyako/replication/internal/control"
-	"github.com/oyako-net/oyako/replication/internal/link"
-	"github.com/oyako-net/oyako/replication/internal/message"
+	"github.com/oyako-net/oyako/replication/internal/session"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/replication/internal/uplink"
 	"github.com/oyako-net/oyako/replication/transport"
-)
-
-const (
-	budget    = 256 << 10 // bytes a second
-	maxNotice = 4 << 20   // bytes, beyond those of a record
 )
 
 // Client is a player whose input is a T. It belongs to one goroutine at a time.
@@ -39,8 +31,8 @@ type Client[T any] struct {
 
 	plan     *plan.Plan
 	input    *plan.Component
-	conn     transport.Conn
-	link     *link.Link
+	session  session.Session
+	received []session.Received // the messages of the datagram being read
 	lead     *clock.Lead
 	writer   *uplink.Sender
 	receiver *snapshot.Receiver // nil once there is a control
@@ -50,7 +42,7 @@ type Client[T any] struct {
 	self         uint32
 	newest, tick int64 // the newest snapshot heard of, and the last tick run
 	start        time.Time
-	now, sentAt  time.Duration
+	now          time.Duration
 	err          error
 }
 
@@ -62,24 +54,18 @@ type Options struct {
 
 // NewClient starts joining a game over a connection, which it takes over unless it fails. The options may be nil.
 func NewClient[T any](game *ecs.Game, input *donburi.ComponentType[T], conn transport.Conn, opts *Options) (*Client[T], error) {
-	inst, err := plan.Unwrap(game)(ecs.NewWorld())
+	p, err := plan.Of(game)
 	if err != nil {
 		return nil, err
 	}
-	c := &Client[T]{plan: inst.Plan, input: inst.Lookup(input).Component, conn: conn, lead: clock.NewLead(inst.Plan), sentAt: -time.Hour}
-	if c.input == nil || inst.Kinds[0].Specs[c.input.Index].Authority != plan.Input {
-		return nil, fmt.Errorf("thin: %s is not an input of game %q; declare it with ecs.Input", input.Name(), inst.Name)
+	c := &Client[T]{plan: p, input: p.Lookup(input).Component, lead: clock.NewLead(p)}
+	if c.input == nil || p.Kinds[0].Specs[c.input.Index].Authority != plan.Input {
+		return nil, fmt.Errorf("thin: %s is not an input of game %q; declare it with ecs.Input", input.Name(), p.Name)
 	}
-	paced := link.Channel{Delivery: link.Ordered, Internal: true, MaxIn: snapshot.MaxRecord(inst.Plan) + maxNotice}
-	channels := []link.Channel{control.Channel: paced, snapshot.Channel: paced}
-	c.link = link.New(append(channels, message.Channels(inst.Plan)...), link.FirstSequence)
-	c.writer, c.receiver = uplink.NewSender(c.link), snapshot.NewReceiver(snapshot.NewShapes(inst.Plan))
-	c.writer.Parcel = func(record []byte) func() bool {
-		mark := control.Send(c.link, &control.OversizeWrite{Record: record})
-		return func() bool { return c.link.Delivered(control.Channel, mark) }
-	}
+	c.session = session.Join(p, conn, cmp.Or(opts, new(Options)).Token)
+	c.writer = uplink.NewSender(c.session.Link)
+	c.receiver = snapshot.NewReceiver(snapshot.NewShapes(p))
 	c.env.ToWire = func(uint64) uint32 { return 0 }
-	control.Send(c.link, &control.Hello{Digest: control.Digest(inst.Description), Token: cmp.Or(opts, new(Options)).Token})
 	return c, nil
 }
 
@@ -92,7 +78,7 @@ func (c *Client[T]) Update(now time.Time) error {
 	c.now = max(c.now, now.Sub(c.start))
 	for c.err == nil {
 		var data []byte
-		if data, c.err = c.conn.Receive(); data == nil {
+		if data, c.err = c.session.Conn.Receive(); data == nil {
 			break
 		}
 		c.err = c.read(data)
@@ -105,14 +91,14 @@ func (c *Client[T]) Update(now time.Time) error {
 }
 
 // Close leaves the game.
-func (c *Client[T]) Close() error { return c.conn.Close("the player has left") }
+func (c *Client[T]) Close() error { return c.session.Conn.Close("the player has left") }
 
 func (c *Client[T]) advance() {
 	if !c.lead.Ready() {
 		return
 	}
 	newest := c.plan.TickOf(c.newest)
-	due := min(int64(c.lead.Advance(c.plan.Ticks(c.now), c.link.Loss)), newest+c.plan.MaxPredictionTicks()-1)
+	due := min(int64(c.lead.Advance(c.plan.Ticks(c.now), c.session.Link.Loss)), newest+c.plan.MaxPredictionTicks()-1)
 	for c.tick = max(c.tick, newest); c.tick < due; {
 		if c.tick++; c.control != nil {
 			c.control.Spec.FromOwner.Capture(&c.env, schema.ValueOf(&c.Input), c.control.Rows.Put(c.tick))
@@ -123,11 +109,8 @@ func (c *Client[T]) advance() {
 
 func (c *Client[T]) send() {
 	interval := time.Second / time.Duration(c.plan.ClientSendRate)
-	if c.now-c.sentAt < interval-c.plan.Duration(0.5) {
+	if c.now-c.session.FlushedAt < interval-c.plan.Duration(0.5) {
 		return
 	}
-	c.sentAt = c.now
-	c.link.BeginFlush(c.conn, c.now, interval, budget)
-	c.writer.Send(c.tick, int(math.Ceil(c.lead.Margin()+2*c.plan.Ticks(interval))))
-	c.link.EndFlush()
+	c.session.Flush(c.now, interval, session.DefaultBudget, func() { c.writer.Send(c.tick, c.lead.Window(c.plan.Ticks(interval))) })
 }

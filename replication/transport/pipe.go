@@ -82,6 +82,9 @@ func (*pipeEnd) Info() Info {
 	return Info{Transport: "pipe", Remote: "local", MaxPayload: pipePayload}
 }
 
+// InProcess marks a pipe for a client, which then knows that its server stalls when it does.
+func (*pipeEnd) InProcess() {}
+
 func (p *pipeEnd) Close(reason string) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"cmp"
+	"log/slog"
 	"slices"
 
 	"github.com/oyako-net/oyako/internal/codec/pack"
@@ -20,6 +21,13 @@ type Env struct {
 	Scratch []byte
 
 	faults map[string]*Fault
+}
+
+// LogFaults has each field's first fault logged.
+func (e *Env) LogFaults(log *slog.Logger) {
+	e.OnFault = func(field, problem string) {
+		log.Warn("a field cannot travel as it is", "field", field, "why", problem)
+	}
 }
 
 // Fault has the fields of codec.Fault, which says what they count.

@@ -22,6 +22,13 @@ type Plan struct {
 	Kinds      []*Kind      // by name, after the nameless one of entities without a kind
 	Messages   []*Message   // by name
 	Channels   []Delivery   // those that Messages use
+	Systems    []System     // in the order in which they run
+
+	// LocalResources are the resources that do not travel.
+	LocalResources []donburi.IComponentType
+	// ComponentTypes is every type that Oyako may add to an entity.
+	ComponentTypes []donburi.IComponentType
+
 	// Description lists all that two sides must agree on.
 	Description []DescriptionLine
 

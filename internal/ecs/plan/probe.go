@@ -1,12 +1,13 @@
 package plan
 
-// Probe follows a server or client from inside its Update.
-type Probe interface {
-	// Enter ends the stage under way, and starts another.
-	Enter(Stage)
-	// Before and After surround each run of a system, given by its place.
-	Before(system int)
-	After(system int)
+// Probe is the inspector's callbacks, which a server or client calls from inside its Update.
+type Probe struct {
+	// EnterStage ends the stage under way, and starts another.
+	EnterStage func(Stage)
+	// BeforeSystem and AfterSystem surround each run of a system, given by its index.
+	BeforeSystem, AfterSystem func(system int)
+	// Detach is called by an inspector that takes this one's place.
+	Detach func()
 }
 
 // Stage is a stretch of an Update.
@@ -28,25 +29,8 @@ const (
 )
 
 // EnterStage tells the probe, if there is one.
-func (s *Instance) EnterStage(stage Stage) {
-	if s.Probe != nil {
-		s.Probe.Enter(stage)
+func (inst *Instance) EnterStage(stage Stage) {
+	if inst.Probe != nil {
+		inst.Probe.EnterStage(stage)
 	}
-}
-
-// SystemType says where and when a system runs.
-type SystemType uint8
-
-// The sorts.
-const (
-	SharedSystem SystemType = iota
-	ServerSystem
-	ClientSystem
-	FrameSystem
-)
-
-// System is one of a game's systems.
-type System struct {
-	Type SystemType
-	Func any
 }

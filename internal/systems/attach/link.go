@@ -72,23 +72,12 @@ func Depth(inst *plan.Instance, e *donburi.Entry, pose *plan.Component, view Sea
 	return 0
 }
 
-// Values is one spare value of each component. The zero value is ready.
-type Values []*schema.Value
+// ConfirmedSeats holds the server's newest value of each seat that Get was last asked for. The zero value is ready.
+type ConfirmedSeats struct{ plan.Values }
 
-// Of returns a component's.
-func (v *Values) Of(c *plan.Component) *schema.Value {
-	if missing := c.Index + 1 - len(*v); missing > 0 {
-		*v = append(*v, make(Values, missing)...)
-	}
-	if (*v)[c.Index] == nil {
-		(*v)[c.Index] = c.NewValue()
-	}
-	return (*v)[c.Index]
-}
-
-// Confirmed is the view of the server's newest values, which it puts into v.
-func (v *Values) Confirmed(e *donburi.Entry, seat, _ *plan.ComponentSpec) *schema.Value {
-	value := v.Of(seat.Component)
+// Get is the [SeatSource] of the server's newest values.
+func (s *ConfirmedSeats) Get(e *donburi.Entry, seat, _ *plan.ComponentSpec) *schema.Value {
+	value := s.Of(seat.Component)
 	seat.Copy(value, seat.ValueIn(e))
 	if m := plan.MetaOf(e); m != nil {
 		m.Instance.Driver.Confirmed(m, seat, value)

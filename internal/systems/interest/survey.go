@@ -20,10 +20,10 @@ const (
 // Index is where a server's entities are and how they hang together, as of one snapshot.
 type Index struct {
 	inst     *plan.Instance
-	viewer   func(peer uint32) *Viewer
-	desks    []*desk  // by worker
-	tables   []*table // by archetype
-	entities []entity // by index
+	viewers  map[uint32]*Viewer // by peer id
+	desks    []*desk            // by worker
+	tables   []*table           // by archetype
+	entities []entity           // by index
 	serial   int64
 
 	grids   []*grid
@@ -61,17 +61,23 @@ type table struct {
 	parts                              []*plan.ComponentSpec // those with a position, group or parent
 }
 
-// NewIndex returns a survey for so many workers. It finds each owner's viewer through a function, which may return nil.
-func NewIndex(inst *plan.Instance, workers int, viewer func(peer uint32) *Viewer) *Index {
-	s := &Index{inst: inst, viewer: viewer, byPart: map[*plan.ComponentSpec]*grid{}, groups: map[group]*[]uint32{}}
+// NewIndex returns a survey for so many workers.
+func NewIndex(inst *plan.Instance, workers int) *Index {
+	s := &Index{inst: inst, viewers: map[uint32]*Viewer{}, byPart: map[*plan.ComponentSpec]*grid{}, groups: map[group]*[]uint32{}}
 	for range workers {
 		s.desks = append(s.desks, new(desk))
 	}
 	return s
 }
 
-// NewViewer returns a viewer that has seen nothing yet.
-func (s *Index) NewViewer() *Viewer { return &Viewer{index: s} }
+// AddViewer returns a peer's viewer, which has seen nothing yet.
+func (s *Index) AddViewer(peer uint32) *Viewer {
+	s.viewers[peer] = &Viewer{index: s}
+	return s.viewers[peer]
+}
+
+// RemoveViewer forgets a peer that has left.
+func (s *Index) RemoveViewer(peer uint32) { delete(s.viewers, peer) }
 
 func (s *Index) newTable(types []donburi.IComponentType) *table {
 	has := func(c donburi.IComponentType) bool { return slices.Contains(types, c) }
@@ -139,7 +145,7 @@ func (s *Index) takeChunk(archetype, from int, entities []donburi.Entity) {
 			s.scratch.add(index)
 		}
 		if m.Owner != 0 {
-			if viewers[i] = s.viewer(m.Owner); viewers[i] != nil {
+			if viewers[i] = s.viewers[m.Owner]; viewers[i] != nil {
 				viewers[i].refresh(s.serial)
 				viewers[i].own = append(viewers[i].own, index)
 			}

@@ -15,7 +15,7 @@ import (
 type rides struct {
 	solver *attach.Solver
 	riders map[*donburi.Entry]*EntityInterp
-	seats  attach.Values
+	seats  attach.ConfirmedSeats
 }
 
 // ride is a pose's.
@@ -69,7 +69,7 @@ func (s *Interpolator) shownSeat(e *donburi.Entry, seat, pose *plan.ComponentSpe
 		seat.Reset(timely)
 	case m == nil || m.RunsLocally(seat):
 	case m.RunsLocally(pose) || pose.ShowsNewest || pose.Latest:
-		timely = s.seats.Confirmed(e, seat, pose)
+		timely = s.seats.Get(e, seat, pose)
 	case seat.ShowsNewest || seat.Latest:
 		if a := s.riders[e]; a != nil && a.count > 0 {
 			if member := shown(a.at(a.reached), seat.Component); member != nil {

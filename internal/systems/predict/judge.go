@@ -66,7 +66,7 @@ func (p *Predictor) judgeLine(s *PredictedEntity, l *line) verdict {
 
 // rides reports whether the server has derived a line's truth from a parent that this client has too.
 func (p *Predictor) rides(s *PredictedEntity, l *line) bool {
-	return len(l.Seats) > 0 && !p.inst.Paused && attach.Depth(p.inst, s.entry, l.Component, p.seats.Confirmed) > 0
+	return len(l.Seats) > 0 && !p.inst.Paused && attach.Depth(p.inst, s.entry, l.Component, p.seats.Get) > 0
 }
 
 func (p *Predictor) decode(l *line, row delta.Row, which int) *schema.Value {

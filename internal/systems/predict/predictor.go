@@ -28,11 +28,8 @@ type Predictor struct {
 	run      func(plan.Pass)
 	subjects []*PredictedEntity
 	scratch  [][2]*schema.Value // values, by component
-	seats    attach.Values
+	seats    attach.ConfirmedSeats
 }
-
-// Rewind is kept in a client's site: the tick after which its last replay began.
-type Rewind struct{ To int64 }
 
 // New returns a predictor that runs ticks through run.
 func New(inst *plan.Instance, env *schema.Env, run func(plan.Pass)) *Predictor {
@@ -121,8 +118,8 @@ func (p *Predictor) ReplayLastTick() {
 }
 
 func (p *Predictor) replay(from int64) {
-	p.inst.Replays++
-	plan.Kept[Rewind](p.inst).To = from
+	p.inst.Replay.Count++
+	p.inst.Replay.RewoundTo = from
 	p.keep()
 	p.each(func(s *PredictedEntity) {
 		if s.truthAt != Never && s.truthAt <= from && !s.knows(from) {

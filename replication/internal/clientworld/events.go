@@ -6,108 +6,104 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 )
 
-// Events are the game's callbacks, and what they have yet to hear.
+// Events holds the game's callbacks, and the spawns and changes that they have yet to hear of.
 type Events struct {
 	OnSpawn, OnDespawn []func(*donburi.Entry)
-	OnChange           [][]func(*donburi.Entry) // by component; add to it with Watch
+	onChange           [][]func(*donburi.Entry) // by component index
 
 	spawned []*replica
 	changed []change
 }
 
+// change is one component of one entity that the server has changed, added or removed.
 type change struct {
 	replica   *replica
 	component int
 }
 
-// Watch adds a callback for a component's changes.
-func (m *World) Watch(c *plan.Component, f func(*donburi.Entry)) {
-	m.OnChange[c.Index] = append(m.OnChange[c.Index], f)
-	for _, s := range m.slots {
-		if s.replica != nil {
-			m.classify(s.replica)
-		}
+// Flush calls the callbacks for what has been spawned and changed.
+func (ev *Events) Flush() {
+	for i := 0; i < len(ev.spawned); i++ { // a callback may spawn more
+		ev.spawned[i].announced = true
+		callAll(ev.OnSpawn, ev.spawned[i])
+	}
+	for _, c := range ev.changed {
+		c.replica.changes = c.replica.changes[:0]
+		callAll(ev.onChange[c.component], c.replica)
+	}
+	clear(ev.spawned)
+	clear(ev.changed)
+	ev.spawned, ev.changed = ev.spawned[:0], ev.changed[:0]
+}
+
+// announceDespawn calls the callbacks for an entity that is about to go, if they have heard of it.
+func (ev *Events) announceDespawn(r *replica) {
+	if r.announced {
+		r.announced = false
+		callAll(ev.OnDespawn, r)
 	}
 }
 
-// noteChanges compares an entity's next row, in its present shape, with the last.
-func (m *World) noteChanges(r *replica, old *snapshot.Shape, oldRow, row delta.Row) {
-	if old == nil {
+// callAll stops early if a callback removes the entity.
+func callAll(callbacks []func(*donburi.Entry), r *replica) {
+	for i := 0; i < len(callbacks) && r.entry != nil; i++ {
+		r.reveal()
+		callbacks[i](r.liveEntry())
+	}
+}
+
+func (ev *Events) watches(c *plan.Component) bool { return len(ev.onChange[c.Index]) > 0 }
+
+// findChanges compares an entity's next row, which is in its present shape, with the last.
+func (ev *Events) findChanges(r *replica, oldShape *snapshot.Shape, oldRow, row delta.Row) {
+	if oldShape == nil {
 		return
 	}
 	for i := range r.Shape.Members {
 		member := &r.Shape.Members[i]
-		if len(m.OnChange[member.Index]) == 0 {
+		if !ev.watches(member.Component) {
 			continue
 		}
-		was := old.Find(member.Component)
-		if was == nil || m.differs(was, oldRow, member, row) {
-			m.noteChange(r, member.Index)
+		if old := oldShape.Find(member.Component); old == nil || differs(&r.world.Env, old, oldRow, member, row) {
+			ev.addChange(r, member.Index)
 		}
 	}
-	for i := 0; old != r.Shape && i < len(old.Members); i++ {
-		if was := &old.Members[i]; len(m.OnChange[was.Index]) > 0 && r.Shape.Find(was.Component) == nil {
-			m.noteChange(r, was.Index)
+	if oldShape == r.Shape {
+		return
+	}
+	for i := range oldShape.Members {
+		if old := &oldShape.Members[i]; ev.watches(old.Component) && r.Shape.Find(old.Component) == nil {
+			ev.addChange(r, old.Index)
 		}
+	}
+}
+
+func (ev *Events) addChange(r *replica, component int) {
+	if !slices.Contains(r.changes, component) {
+		r.changes = append(r.changes, component)
+		ev.changed = append(ev.changed, change{r, component})
 	}
 }
 
 // differs reports whether the server has sent another value. Two roles' values are compared as an observer would get them.
-func (m *World) differs(was *plan.Member, oldRow delta.Row, is *plan.Member, row delta.Row) bool {
+func differs(env *schema.Env, old *plan.Member, oldRow delta.Row, member *plan.Member, row delta.Row) bool {
 	switch {
-	case was.Usage > plan.OwnerWritten || is.Usage > plan.OwnerWritten:
+	case old.Usage > plan.OwnerWritten || member.Usage > plan.OwnerWritten: // the row holds no value
 		return false
-	case was.Schema == is.Schema:
-		overruled := is.Usage == plan.OwnerWritten && oldRow.Lanes[was.StampLane] != row.Lanes[is.StampLane]
-		return overruled || !was.RowIn(oldRow).Equal(is.RowIn(row))
+	case old.Schema == member.Schema:
+		overruled := member.Usage == plan.OwnerWritten && oldRow.Lanes[old.StampLane] != row.Lanes[member.StampLane]
+		return overruled || !old.RowIn(oldRow).Equal(member.RowIn(row))
 	}
-	observed := func(member *plan.Member, from delta.Row) delta.Row {
-		value, to := member.NewValue(), is.ToObservers.NewRow()
-		member.Schema.Apply(&m.Env, value, member.RowIn(from))
-		is.ToObservers.Capture(&m.Env, value, to)
+	asObserved := func(m *plan.Member, from delta.Row) delta.Row {
+		value, to := m.NewValue(), member.ToObservers.NewRow()
+		m.Schema.Apply(env, value, m.RowIn(from))
+		member.ToObservers.Capture(env, value, to)
 		return to
 	}
-	return !observed(was, oldRow).Equal(observed(is, row))
-}
-
-func (m *World) noteChange(r *replica, component int) {
-	if !slices.Contains(r.changes, component) {
-		r.changes, m.changed = append(r.changes, component), append(m.changed, change{r, component})
-	}
-}
-
-func (r *replica) tell(callbacks []func(*donburi.Entry)) {
-	for i := 0; i < len(callbacks) && r.entry != nil; i++ {
-		if r.subject != nil {
-			r.subject.Reveal()
-		}
-		callbacks[i](r.live())
-	}
-}
-
-// Announce calls the callbacks for what has been spawned and changed.
-func (m *World) Announce() {
-	for i := 0; i < len(m.spawned); i++ {
-		m.spawned[i].announced = true
-		m.spawned[i].tell(m.OnSpawn)
-	}
-	for _, c := range m.changed {
-		c.replica.changes = c.replica.changes[:0]
-		c.replica.tell(m.OnChange[c.component])
-	}
-	clear(m.spawned)
-	clear(m.changed)
-	m.spawned, m.changed = m.spawned[:0], m.changed[:0]
-}
-
-// despawning calls the callbacks for an entity that is about to go, if they have heard of it.
-func (m *World) despawning(r *replica) {
-	if r.announced {
-		r.announced = false
-		r.tell(m.OnDespawn)
-	}
+	return !asObserved(old, oldRow).Equal(asObserved(member, row))
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/clientworld"
 	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/link"
-	_ "github.com/oyako-net/oyako/systems" // fulfils the contract in package drive
+	"github.com/oyako-net/oyako/replication/internal/message"
 )
 
 type value struct {
@@ -78,26 +78,27 @@ func FuzzMirror(f *testing.F) {
 		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		site, err := plan.Unwrap(game)(ecs.NewWorld())
+		compiled, err := plan.Of(game)
 		require.NoError(t, err)
+		site := plan.NewInstance(compiled, ecs.NewWorld())
 		m, err := clientworld.New(site, link.New([]link.Channel{{Delivery: link.Ordered}}, 0))
 		require.NoError(t, err)
 		site.Self, site.Driver = 1, driver{World: m}
 		m.Reset(0)
 		for n := int64(1); len(data) >= 32; n, data = n+1, data[32:] {
-			m.Begin()
+			m.Prediction.BeginUpdate()
 			if feed(m, n, data[:32]) == nil {
 				m.Commit()
 			}
 			past := float64(2*n - 4)
 			m.Settle(past)
-			m.Arrive(past)
-			m.Announce()
-			m.Depart(past, func(uint32) bool { return false })
-			m.Reconcile()
-			m.Tick(0)
-			m.Tick(0)
-			m.Show(interp.Frame{RenderTick: past, ServerTick: past + 2, Seconds: 0.03})
+			m.Lifetimes.SpawnDue(past)
+			m.Events.Flush()
+			m.Lifetimes.DespawnDue(past, new(message.Inbox))
+			m.Prediction.Reconcile()
+			m.Prediction.Tick(0)
+			m.Prediction.Tick(0)
+			m.Prediction.Show(interp.Frame{RenderTick: past, ServerTick: past + 2, Seconds: 0.03})
 			require.LessOrEqual(t, site.World.Len(), 64*int(n))
 		}
 	})
@@ -112,7 +113,7 @@ func feed(m *clientworld.World, snapshot int64, piece []byte) error {
 	case 1:
 		return m.Receiver.ReadReliable(piece[1:])
 	case 2:
-		_ = m.Haunt(&control.ShortLived{Entity: piece[1:], Ticks: 3}, float64(2*snapshot))
+		_ = m.Lifetimes.ShowShortLived(&control.ShortLived{Entity: piece[1:], Ticks: 3}, float64(2*snapshot))
 		return link.ErrStale // there is no batch
 	}
 	return m.Receiver.ReadReliable(parcel(snapshot, piece[1], piece[2], piece[3], piece[4], piece[5], piece[6:]))
@@ -129,8 +130,9 @@ type unused struct{ plan.Driver }
 // A fuzzer whose input stopped at the first check would find nothing.
 func TestTheFuzzersParcelsAreWellFormed(t *testing.T) {
 	for i := range byte(16) {
-		site, err := plan.Unwrap(everySort())(ecs.NewWorld())
+		compiled, err := plan.Of(everySort())
 		require.NoError(t, err)
+		site := plan.NewInstance(compiled, ecs.NewWorld())
 		m, err := clientworld.New(site, link.New([]link.Channel{{Delivery: link.Ordered}}, 0))
 		require.NoError(t, err)
 		m.Reset(0)

@@ -13,118 +13,129 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 )
 
-// core is all of a replica that a plain record needs. Made apart from the rest, cores lie densely.
-type core struct {
-	entry     *donburi.Entry  // nil until it appears, and once it has gone
-	archetype int             // as the mirror last left it, or -1
-	plain     *snapshot.Shape // its own, if all that a record calls for is to be applied and shown
-	tick      int64
-	actor     *interp.EntityInterp
-	lanes     *delta.Vector // of its row: short, unless they are more
-	short     delta.Vector
-}
+// runApplier is the fast path for the commonest records. It collects entities of one shape and archetype whose
+// rows lie end to end in a batch, and writes them into the world a field at a time.
+type runApplier struct {
+	world *World
 
-// backlog is plain entities whose rows lie end to end in a batch, and have yet to be written into the world.
-type backlog struct {
-	column.Selection
+	// The entities that have been collected and not yet written.
+	selection column.Selection
 	shape     *snapshot.Shape
 	archetype int
-	from, to  int                 // lanes of the batch
-	cores     [delta.MaxRun]*core // of those that were added last
+	from, to  int                     // their lanes in the batch
+	hot       [delta.MaxRun]*hotState // of those that were collected last
 }
 
-// takeRuns takes plain entities together, and the others one by one.
-func (m *World) takeRuns(b *snapshot.Batch, tick int64) {
+// updateRunShape decides whether the entity's records may take the fast path.
+func (r *replica) updateRunShape() {
+	r.runShape = nil
+	s := r.Shape
+	if s == nil || r.entry == nil || r.leaving || r.predicted != nil || s.OwnerWrites || s.DeadReckoned || len(s.Row.Blobs) > 0 {
+		return
+	}
+	hasCallback := func(m plan.Member) bool { return m.OnApply != nil || r.world.Events.watches(m.Component) }
+	if !slices.ContainsFunc(s.Members, hasCallback) {
+		r.runShape = s
+		r.world.Entities.at(r.ID).hot = r.hotState
+	}
+}
+
+// apply takes a batch's runs. An entity that cannot take the fast path gets its record alone.
+func (a *runApplier) apply(b *snapshot.Batch, tick int64) {
 	for i := range b.Runs {
 		run := &b.Runs[i]
-		for members, at := run.Members, int(run.Lane); members != 0; {
-			rest := m.gather(b, run, members, at)
+		lane := int(run.Lane)
+		for members := run.Members; members != 0; {
+			rest := a.collect(b, run, members, lane)
 			if rest == members {
-				m.applyBacklog(b)
-				m.take(b, new(run.Record(bits.TrailingZeros64(members), at)), tick)
+				a.flush(b)
+				a.world.commitRecord(b, new(run.Record(bits.TrailingZeros64(members), lane)), tick)
 				rest &= rest - 1
 			} else {
-				m.keepRows(run, m.backlog.cores[:bits.OnesCount64(members&^rest)], delta.VectorAt(b.Rows.Lanes[at:]), tick)
+				a.storeRows(run, a.hot[:bits.OnesCount64(members&^rest)], delta.VectorAt(b.Rows.Lanes[lane:]), tick)
 			}
-			members, at = rest, at+bits.OnesCount64(members&^rest)*run.Shape.Format.Stride()
+			lane += bits.OnesCount64(members&^rest) * run.Shape.Format.Stride()
+			members = rest
 		}
 	}
-	m.applyBacklog(b)
+	a.flush(b)
 }
 
-// gather adds the first members to the backlog, as long as they are plain and alike, and returns the others.
-func (m *World) gather(b *snapshot.Batch, run *snapshot.Run, members uint64, at int) (rest uint64) {
-	first, l := m.slots[run.Indices[bits.TrailingZeros64(members)%delta.MaxRun]].core, &m.backlog
-	if first == nil || first.plain != run.Shape {
+// collect selects the first members, as long as they can take the fast path together, and returns the others.
+// The first one's row starts at lane.
+func (a *runApplier) collect(b *snapshot.Batch, run *snapshot.Run, members uint64, lane int) (rest uint64) {
+	byIndex := a.world.Entities.byIndex
+	first := byIndex[run.Indices[bits.TrailingZeros64(members)%delta.MaxRun]].hot
+	if first == nil || first.runShape != run.Shape {
 		return members
 	}
-	if l.Len() == 0 || l.shape != run.Shape || l.archetype != first.archetype || l.to != at || len(l.Room()) < delta.MaxRun {
-		m.applyBacklog(b)
-		l.shape, l.archetype, l.from = run.Shape, first.archetype, at
+	continues := a.selection.Len() > 0 && a.shape == run.Shape && a.archetype == first.archetype && a.to == lane
+	if !continues || len(a.selection.Room()) < delta.MaxRun {
+		a.flush(b)
+		a.shape, a.archetype, a.from = run.Shape, first.archetype, lane
 	}
-	rest, found := l.find(m.slots, run.Indices, members)
-	added := l.Add(found, l.archetype)
-	if l.to = at + added*run.Shape.Format.Stride(); added < found { // the game has changed what components an entity has
-		for rest = members; added > 0; added-- {
+	rest, found := a.lookUp(byIndex, run.Indices, members)
+	added := a.selection.Add(found, a.archetype)
+	a.to = lane + added*run.Shape.Format.Stride()
+	if added < found { // the game has changed what components an entity has
+		rest = members
+		for range added {
 			rest &= rest - 1
 		}
 	}
 	return rest
 }
 
-func (l *backlog) find(slots []slot, indices *[delta.MaxRun]uint32, members uint64) (rest uint64, found int) {
-	entries := (*[delta.MaxRun]*donburi.Entry)(l.Room())
+// lookUp puts the first members' entries into the selection's room, as long as they have its shape and archetype.
+func (a *runApplier) lookUp(byIndex []indexState, indices *[delta.MaxRun]uint32, members uint64) (rest uint64, found int) {
+	entries := (*[delta.MaxRun]*donburi.Entry)(a.selection.Room())
 	for ; members != 0; members &= members - 1 {
-		c := slots[indices[bits.TrailingZeros64(members)%delta.MaxRun]].core
-		if c == nil || c.plain != l.shape || c.archetype != l.archetype {
+		h := byIndex[indices[bits.TrailingZeros64(members)%delta.MaxRun]].hot
+		if h == nil || h.runShape != a.shape || h.archetype != a.archetype {
 			break
 		}
-		found &= delta.MaxRun - 1
-		l.cores[found], entries[found] = c, c.entry
+		found &= delta.MaxRun - 1 // changes nothing, but spares the bounds checks
+		a.hot[found], entries[found] = h, h.entry
 		found++
 	}
 	return members, found
 }
 
-// keepRows gives cores their rows, and those that are shown smoothly a sample.
-func (m *World) keepRows(run *snapshot.Run, cores []*core, rows *delta.Vector, tick int64) {
-	shape, groups, acts := run.Shape, run.Shape.Format.Vectors(), false
-	for n, c := range cores {
-		if c.tick, acts = tick, acts || c.actor != nil; groups == 1 {
-			c.short.Set(rows.Next(n), 1)
+// storeRows gives entities their rows, and those that are smoothed a sample.
+func (a *runApplier) storeRows(run *snapshot.Run, hot []*hotState, rows *delta.Vector, tick int64) {
+	shape, vectors := run.Shape, run.Shape.Format.Vectors()
+	smoothed := false
+	for n, h := range hot {
+		h.tick = tick
+		smoothed = smoothed || h.interp != nil
+		if vectors == 1 {
+			h.inline.Set(rows.Next(n), 1)
 		} else {
-			c.lanes.Set(rows.Next(n*groups), groups)
+			h.lanes.Set(rows.Next(n*vectors), vectors)
 		}
 	}
-	if !acts {
+	if !smoothed {
 		return
 	}
-	rested := float64(m.site.TickOf(run.UnchangedAt))
-	for _, c := range cores {
-		if c.actor != nil {
-			c.actor.AddSample(interp.Sample{Layout: &shape.Layout, Row: delta.Row{Lanes: c.lanes.Lanes(len(shape.Row.Lanes))}, Tick: float64(tick)}, rested)
-			c.actor.MarkRestored()
+	unchangedAt := float64(a.world.inst.TickOf(run.UnchangedAt))
+	for _, h := range hot {
+		if h.interp != nil {
+			row := delta.Row{Lanes: h.lanes.Lanes(len(shape.Row.Lanes))}
+			h.interp.AddSample(interp.Sample{Layout: &shape.Layout, Row: row, Tick: float64(tick)}, unchangedAt)
+			h.interp.MarkRestored()
 		}
 	}
 }
 
-// applyBacklog writes the backlog into the world, a field at a time.
-func (m *World) applyBacklog(b *snapshot.Batch) {
-	l := &m.backlog
-	for i := 0; l.Len() > 0 && i < len(l.shape.Members); i++ {
-		if member := &l.shape.Members[i]; member.Usage == plan.Received && len(member.Schema.Lanes()) > 0 {
-			member.Schema.ApplyLanes(&m.Env, l.Read(member.Type), b.Rows.Lanes[l.from+member.Lane:], l.shape.Format.Stride())
+// flush writes the collected entities' rows into the world.
+func (a *runApplier) flush(b *snapshot.Batch) {
+	if a.selection.Len() == 0 {
+		return
+	}
+	for i := range a.shape.Members {
+		if member := &a.shape.Members[i]; member.Usage == plan.Received && len(member.Schema.Lanes()) > 0 {
+			member.Schema.ApplyLanes(&a.world.Env, a.selection.Read(member.Type), b.Rows.Lanes[a.from+member.Lane:], a.shape.Format.Stride())
 		}
 	}
-	l.Reset()
-}
-
-// classify decides whether an entity's records may take the short way.
-func (m *World) classify(r *replica) {
-	s := r.Shape
-	plain := s != nil && r.entry != nil && !r.isLeaving && r.subject == nil && !s.OwnerWrites && !s.DeadReckoned && len(s.Row.Blobs) == 0 &&
-		!slices.ContainsFunc(s.Members, func(member plan.Member) bool { return member.OnApply != nil || len(m.OnChange[member.Index]) > 0 })
-	if r.plain = nil; plain {
-		r.plain, m.slot(r.ID).core = s, r.core
-	}
+	a.selection.Reset()
 }

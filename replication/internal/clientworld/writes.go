@@ -8,18 +8,23 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/uplink"
 )
 
-// write is a component that this client writes.
-type write struct {
-	control *predict.OwnedComponent
-	feed    *uplink.OutStream
-	epoch   uint32
+// ownerWrite is an input or a ClientAuthoritative component that this client writes:
+// the predictor records it at each tick, and the uplink sends those rows.
+type ownerWrite struct {
+	owned  *predict.OwnedComponent
+	stream *uplink.OutStream
 }
 
-// takeEpochs starts, restarts and ends the streams of what this client writes.
-func (m *World) takeEpochs(r *replica) {
-	r.writes = slices.DeleteFunc(r.writes, func(w *write) bool {
-		member := r.Shape.Find(w.control.Spec.Component)
-		ended := member == nil || member.ComponentSpec != w.control.Spec || r.Shape.Role != plan.Owner
+func (w *ownerWrite) end() {
+	w.owned.Dropped = true
+	w.stream.End()
+}
+
+// syncWrites starts, restarts and ends the entity's streams, as its row says.
+func (r *replica) syncWrites() {
+	r.writes = slices.DeleteFunc(r.writes, func(w *ownerWrite) bool {
+		member := r.Shape.Find(w.owned.Spec.Component)
+		ended := member == nil || member.ComponentSpec != w.owned.Spec || r.Shape.Role != plan.Owner
 		if ended {
 			w.end()
 		}
@@ -27,39 +32,36 @@ func (m *World) takeEpochs(r *replica) {
 	})
 	for i := 0; i < len(r.Shape.Members) && r.entry != nil; i++ {
 		if member := &r.Shape.Members[i]; member.Usage == plan.OwnerWritten || member.Usage == plan.OwnerInput {
-			m.takeEpoch(r, member)
+			r.syncEpoch(member)
 		}
 	}
 }
 
-func (m *World) takeEpoch(r *replica, member *plan.Member) {
-	epoch := r.row.Lanes[member.StampLane]
-	i := slices.IndexFunc(r.writes, func(w *write) bool { return w.control.Spec == member.ComponentSpec })
+// syncEpoch opens a stream for a member if the server has begun an epoch, and starts from the server's value.
+func (r *replica) syncEpoch(member *plan.Member) {
+	world, epoch := r.world, r.row.Lanes[member.StampLane]
+	i := slices.IndexFunc(r.writes, func(w *ownerWrite) bool { return w.owned.Spec == member.ComponentSpec })
 	switch {
 	case i < 0:
-		i, r.writes = len(r.writes), append(r.writes, &write{control: m.Predictor.AddOwned(r.entry, r.meta, member.ComponentSpec)})
-	case r.writes[i].epoch == epoch:
+		i = len(r.writes)
+		r.writes = append(r.writes, &ownerWrite{owned: world.Predictor.AddOwned(r.entry, r.meta, member.ComponentSpec)})
+	case r.writes[i].stream.Epoch == epoch:
 		return
 	default:
-		r.writes[i].feed.End()
+		r.writes[i].stream.End()
 	}
 	w := r.writes[i]
-	w.epoch, w.control.Teleports = epoch, 0
-	w.feed = m.Uplink.Open(plan.Index(r.ID), w.control, epoch, m.Predictor.Now())
-	// A client that spawned the entity has moved on from the value that it announced.
-	if announced, ok := r.claimed[member.ComponentSpec]; member.Usage == plan.OwnerInput || ok && announced.Equal(member.RowIn(r.row)) {
+	w.owned.Teleports = 0
+	w.stream = world.Uplink.Open(plan.Index(r.ID), w.owned, epoch, world.Predictor.Now())
+
+	// An input has no value to start from. A client that spawned the entity has moved on from the value that it first sent.
+	if sent, ok := r.spawnValues[member.ComponentSpec]; member.Usage == plan.OwnerInput || ok && sent.Equal(member.RowIn(r.row)) {
 		return
 	}
-	if r.subject != nil {
-		r.subject.Reveal()
+	r.reveal()
+	world.Prediction.overruled = true
+	if r.interp != nil {
+		r.interp.Teleport()
 	}
-	if m.overruled = true; r.actor != nil {
-		r.actor.Teleport()
-	}
-	m.applyOnce(r, member, r.row)
-}
-
-func (w *write) end() {
-	w.control.Dropped = true
-	w.feed.End()
+	r.applyOnce(member, r.row)
 }

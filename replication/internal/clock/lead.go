@@ -43,8 +43,14 @@ func (l *Lead) Sample(sentAt, arrivedAt float64) { l.arrival.add(sentAt - arrive
 // Ready reports whether there has been a sample.
 func (l *Lead) Ready() bool { return l.arrival.count > 0 }
 
-// Margin returns how many ticks early the newest input in a datagram is meant to arrive.
-func (l *Lead) Margin() float64 { return l.margin }
+// Window returns how many ticks of input a datagram repeats, given the ticks between two datagrams:
+// those that can still arrive in time, and a few more for their presses.
+func (l *Lead) Window(interval float64) int {
+	if l.Tight {
+		return int(math.Ceil(interval))
+	}
+	return int(math.Ceil(l.margin + 2*interval))
+}
 
 // Advance returns the client's tick at a time, given the share of its datagrams that are lost.
 // It goes back only when the server could not keep inputs so early; the client then waits.

@@ -32,7 +32,7 @@ func BenchmarkUpdate(b *testing.B) {
 		srv.Spawn(nil, body)
 	}
 	hello, _ := msgpack.Marshal(table{"type": "hello", "version": version})
-	s := new(session)
+	s := new(remoteClient)
 	require.NoError(b, s.join(hello, func(string) (*lexicon, transport.Conn, error) {
 		words, err := newLexicon(game)
 		return words, srv.Connect(), err

@@ -10,7 +10,7 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-func (s *session) spawn(o *order) error {
+func (s *remoteClient) spawn(o *order) error {
 	i := slices.IndexFunc(s.inst.Kinds, func(k *plan.Kind) bool { return k.Name == o.Kind })
 	if i < 0 || s.inst.Kinds[i].ClientSpawnLimit == 0 {
 		return wrong("kind", "the game has no kind %.64q that a client may spawn", o.Kind)
@@ -38,7 +38,7 @@ func (s *session) spawn(o *order) error {
 
 func isClaim(m *plan.Meta) bool { return m.Mine() && plan.IsClientSpawnKey(m.SpawnKey) }
 
-func (s *session) claimed(kind *plan.Kind) (n int) {
+func (s *remoteClient) claimed(kind *plan.Kind) (n int) {
 	for e := range s.entities() {
 		if m := plan.MetaOf(e); m.Kind == kind && isClaim(m) {
 			n++
@@ -47,7 +47,7 @@ func (s *session) claimed(kind *plan.Kind) (n int) {
 	return n
 }
 
-func (s *session) despawn(o *order) error {
+func (s *remoteClient) despawn(o *order) error {
 	e, err := s.own(o.ID)
 	switch {
 	case err != nil:
@@ -60,7 +60,7 @@ func (s *session) despawn(o *order) error {
 }
 
 // settleClaims tells the client what has become of its spawns.
-func (s *session) settleClaims() {
+func (s *remoteClient) settleClaims() {
 	for entity, frame := range s.claims {
 		if e, ok := ecs.Entry(s.inst.World, entity); ok {
 			s.introduce(e)

@@ -69,7 +69,7 @@ func NewGateway(route Route, opts *Options) (*Gateway, error) {
 // The client is told why. Serve closes the stream, and makes no call on it after returning.
 func (g *Gateway) Serve(ctx context.Context, stream Stream, from Caller) {
 	l := openLine(stream, &g.opts)
-	s := &session{line: l, opts: &g.opts}
+	s := &remoteClient{line: l, opts: &g.opts}
 	why := errors.New("the gateway has failed") // unless there is no panic
 	defer func() {
 		s.out.add(byeEvent{"bye", why.Error()})

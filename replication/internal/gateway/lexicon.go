@@ -15,8 +15,7 @@ import (
 
 // lexicon is a game as its plain clients know it. It is immutable.
 type lexicon struct {
-	// game speaks like the real one, but see [muted].
-	game       *ecs.Game
+	plan       *plan.Plan     // see [muted]
 	parts      [][]*component // by the index of the kind and of the component
 	components map[string]int // indices
 	messages   map[string]message
@@ -41,20 +40,12 @@ func named(t reflect.Type) (*pack.Type, error) {
 }
 
 func newLexicon(game *ecs.Game) (*lexicon, error) {
-	bind := plan.Unwrap(game)
-	inst, err := bind(ecs.NewWorld())
+	original, err := plan.Of(game)
 	if err != nil {
 		return nil, err
 	}
-	p := muted(inst.Plan)
-	l := &lexicon{game: new(ecs.Game), components: map[string]int{}, messages: map[string]message{}}
-	plan.SetPrivate[plan.Binder](l.game, func(w donburi.World) (*plan.Instance, error) {
-		inst, err := bind(w)
-		if err == nil {
-			inst.Plan = p
-		}
-		return inst, err
-	})
+	p := muted(original)
+	l := &lexicon{plan: p, components: map[string]int{}, messages: map[string]message{}}
 	for _, c := range p.Components {
 		l.components[c.Name] = c.Index
 	}
@@ -90,10 +81,10 @@ func newComponent(spec *plan.ComponentSpec) (*component, error) {
 }
 
 // muted returns a plan that is the same on the wire, but under which a client predicts
-// and smooths nothing, calls no hook, and hands every message to its session.
+// and smooths nothing, and runs none of the game's systems or hooks.
 func muted(original *plan.Plan) *plan.Plan {
 	p := *original
-	p.Kinds, p.Messages, p.ByID = nil, nil, slices.Clone(p.ByID)
+	p.Kinds, p.Systems, p.ByID = nil, nil, slices.Clone(p.ByID)
 	parts := map[*plan.ComponentSpec]*plan.ComponentSpec{}
 	for _, k := range original.Kinds {
 		kind := *k
@@ -109,13 +100,6 @@ func muted(original *plan.Plan) *plan.Plan {
 		if p.Kinds = append(p.Kinds, &kind); kind.Tag != nil {
 			p.ByID[kind.Tag.Id()].Kind = &kind
 		}
-	}
-	for _, old := range original.Messages {
-		m := *old
-		m.Deliver = func(inst *plan.Instance, _ uint32, target *donburi.Entry, _ int64, value reflect.Value) bool {
-			return (*plan.Kept[*session](inst)).deliver(&m, target, value)
-		}
-		p.Messages = append(p.Messages, &m)
 	}
 	return &p
 }

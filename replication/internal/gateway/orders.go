@@ -34,7 +34,7 @@ type order struct {
 
 var orderType, _ = named(reflect.TypeFor[order]()) // it holds nothing that cannot travel
 
-func (s *session) parse(frame []byte) (*order, error) {
+func (s *remoteClient) parse(frame []byte) (*order, error) {
 	o := new(order)
 	err := s.packer.Unmarshal(orderType, frame, reflect.ValueOf(o), nil)
 	if _, inField := errors.AsType[*pack.FieldError](err); err != nil && !inField {
@@ -49,7 +49,7 @@ func wrong(field, format string, args ...any) error {
 }
 
 // obey carries out a frame whole, or not at all.
-func (s *session) obey(frame []byte) error {
+func (s *remoteClient) obey(frame []byte) error {
 	o, err := s.parse(frame)
 	switch {
 	case err != nil:
@@ -71,7 +71,7 @@ func (s *session) obey(frame []byte) error {
 	return wrong("type", "it must be ack, write, message, spawn or despawn, not %.64q", o.Type)
 }
 
-func (s *session) own(id uint32) (*donburi.Entry, error) {
+func (s *remoteClient) own(id uint32) (*donburi.Entry, error) {
 	e, ok := s.client.Entry(ecs.NetID(id))
 	if !ok || id == 0 || !ecs.IsMine(e) {
 		return nil, wrong("id", "this client owns no entity %d", id)
@@ -79,7 +79,7 @@ func (s *session) own(id uint32) (*donburi.Entry, error) {
 	return e, nil
 }
 
-func (s *session) write(o *order) error {
+func (s *remoteClient) write(o *order) error {
 	e, err := s.own(o.ID)
 	if err != nil {
 		return err
@@ -97,7 +97,7 @@ func (s *session) write(o *order) error {
 		s.adopt(e, d)
 	}
 	if o.Seen > 0 && s.inst.LagCompensated {
-		s.lag = min(max(float64(s.client.Tick()+1)-o.Seen, 1), s.inst.Ticks(plan.MaxRewind))
+		s.lag = min(max(float64(s.client.Predictor.Now()+1)-o.Seen, 1), s.inst.Ticks(plan.MaxRewind))
 	}
 	return nil
 }
@@ -110,7 +110,7 @@ type draft struct {
 }
 
 // draft applies a client's values to copies of the components that held returns.
-func (s *session) draft(kind *plan.Kind, set values, held func(*component) pointer) ([]draft, error) {
+func (s *remoteClient) draft(kind *plan.Kind, set values, held func(*component) pointer) ([]draft, error) {
 	var drafts []draft
 	for _, name := range slices.Sorted(maps.Keys(set)) {
 		index, ok := s.words.components[name]
@@ -143,7 +143,7 @@ func (s *session) draft(kind *plan.Kind, set values, held func(*component) point
 	return drafts, nil
 }
 
-func (s *session) decodeField(f *field, value pointer, data msgpack.RawMessage) error {
+func (s *remoteClient) decodeField(f *field, value pointer, data msgpack.RawMessage) error {
 	v := f.in(value)
 	v.SetZero()
 	if err := s.decode(f.named, data, v.Addr()); err != nil {
@@ -152,7 +152,7 @@ func (s *session) decodeField(f *field, value pointer, data msgpack.RawMessage) 
 	return f.check(v, func(t *pack.Type) ([]byte, error) { return s.packer.Marshal(t, v.Addr(), s.toWire) })
 }
 
-func (s *session) decode(t *pack.Type, data msgpack.RawMessage, into reflect.Value) error {
+func (s *remoteClient) decode(t *pack.Type, data msgpack.RawMessage, into reflect.Value) error {
 	if len(data) == 0 {
 		data = []byte{msgpcode.Nil}
 	}
@@ -160,7 +160,7 @@ func (s *session) decode(t *pack.Type, data msgpack.RawMessage, into reflect.Val
 }
 
 // adopt makes a draft the entity's value. The client is not told what it has written itself.
-func (s *session) adopt(e *donburi.Entry, d draft) {
+func (s *remoteClient) adopt(e *donburi.Entry, d draft) {
 	value := d.ValueIn(e)
 	d.MoveEvents(d.value, value) // presses and sums that no tick has taken yet
 	d.Copy(value, d.value)
@@ -171,7 +171,7 @@ func (s *session) adopt(e *donburi.Entry, d draft) {
 	}
 }
 
-func (s *session) send(o *order) error {
+func (s *remoteClient) send(o *order) error {
 	m, ok := s.words.messages[o.Name]
 	if !ok {
 		return wrong("name", "the game has no message %.64q", o.Name)

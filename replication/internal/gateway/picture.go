@@ -10,13 +10,12 @@ import (
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
-	"github.com/oyako-net/oyako/replication"
 )
 
 // picture is what a client has been told of the world.
 type picture struct {
 	told   map[uint32]*portrait // by id
-	toldAt replication.Traffic  // what had come from the server by then
+	toldAt int64                // how many datagrams had come from the server by then
 	passes int64                // of tellAll
 }
 
@@ -29,7 +28,7 @@ type portrait struct {
 }
 
 // entities yields the replicated entities, without a query: those share a cache between worlds.
-func (s *session) entities() iter.Seq[*donburi.Entry] {
+func (s *remoteClient) entities() iter.Seq[*donburi.Entry] {
 	return func(yield func(*donburi.Entry) bool) {
 		for _, a := range s.inst.World.Archetypes() {
 			if !slices.Contains(a.ComponentTypes(), donburi.IComponentType(plan.MetaType)) {
@@ -45,7 +44,7 @@ func (s *session) entities() iter.Seq[*donburi.Entry] {
 }
 
 // tellAll brings the client up to date.
-func (s *session) tellAll() {
+func (s *remoteClient) tellAll() {
 	s.passes++
 	for e := range s.entities() {
 		s.tell(e)
@@ -64,13 +63,13 @@ func (s *session) tellAll() {
 }
 
 // introduce tells of an entity at once, unless the client knows it.
-func (s *session) introduce(e *donburi.Entry) {
+func (s *remoteClient) introduce(e *donburi.Entry) {
 	if s.told[uint32(ecs.ID(e))] == nil {
 		s.tell(e)
 	}
 }
 
-func (s *session) tell(e *donburi.Entry) {
+func (s *remoteClient) tell(e *donburi.Entry) {
 	m := plan.MetaOf(e)
 	if m.ID == 0 {
 		return
@@ -96,7 +95,7 @@ func (s *session) tell(e *donburi.Entry) {
 }
 
 // compare updates a portrait, and returns how it differed.
-func (s *session) compare(e *donburi.Entry, p *portrait) (set values, remove []string) {
+func (s *remoteClient) compare(e *donburi.Entry, p *portrait) (set values, remove []string) {
 	m, role := plan.MetaOf(e), plan.Observer
 	if p.pass = s.passes; m.Mine() {
 		role = plan.Owner
@@ -133,7 +132,7 @@ func (s *session) compare(e *donburi.Entry, p *portrait) (set values, remove []s
 }
 
 // note encodes a field of a component into told, and reports whether that has changed it.
-func (s *session) note(told *msgpack.RawMessage, f *field, value pointer) bool {
+func (s *remoteClient) note(told *msgpack.RawMessage, f *field, value pointer) bool {
 	data, err := s.packer.Marshal(f.named, f.in(value).Addr(), s.toWire)
 	if err != nil || bytes.Equal(data, *told) { // like the compact encoding, it keeps the last value that it could send
 		return false
@@ -142,14 +141,14 @@ func (s *session) note(told *msgpack.RawMessage, f *field, value pointer) bool {
 	return true
 }
 
-func (s *session) toWire(local uint64) uint32 {
+func (s *remoteClient) toWire(local uint64) uint32 {
 	if e, ok := ecs.Entry(s.inst.World, donburi.Entity(local)); ok {
 		return uint32(ecs.ID(e))
 	}
 	return 0
 }
 
-func (s *session) fromWire(id uint32) uint64 {
+func (s *remoteClient) fromWire(id uint32) uint64 {
 	if e, ok := s.client.Entry(ecs.NetID(id)); ok && id != 0 {
 		return uint64(e.Entity())
 	}

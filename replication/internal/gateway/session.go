@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"reflect"
 	"time"
 
@@ -13,7 +14,8 @@ import (
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/codec/pack"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
-	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/internal/client"
+	"github.com/oyako-net/oyako/replication/internal/session"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
@@ -25,8 +27,8 @@ const (
 
 type dialer func(token string) (*lexicon, transport.Conn, error)
 
-// session is one plain client, and the replication client that stands in for it. It belongs to one goroutine.
-type session struct {
+// remoteClient is one plain client, and the replication client that stands in for it. It belongs to one goroutine.
+type remoteClient struct {
 	line   *line
 	opts   *Options
 	out    outbox
@@ -37,7 +39,7 @@ type session struct {
 	heardAt, sentAt time.Time
 
 	words  *lexicon
-	client *replication.Client
+	client *client.Client
 	inst   *plan.Instance
 	picture
 	claims map[donburi.Entity]int64 // spawned and not yet confirmed, with the frame that asked
@@ -45,7 +47,7 @@ type session struct {
 }
 
 // run returns why the session has ended.
-func (s *session) run(ctx context.Context, dial dialer) error {
+func (s *remoteClient) run(ctx context.Context, dial dialer) error {
 	select {
 	case frame := <-s.line.frames:
 		if err := s.join(frame, dial); err != nil {
@@ -79,7 +81,7 @@ func (s *session) run(ctx context.Context, dial dialer) error {
 	}
 }
 
-func (s *session) join(frame []byte, dial dialer) error {
+func (s *remoteClient) join(frame []byte, dial dialer) error {
 	hello, err := s.parse(frame)
 	switch {
 	case err != nil:
@@ -93,23 +95,26 @@ func (s *session) join(frame []byte, dial dialer) error {
 	if err != nil {
 		return err
 	}
-	if s.client, err = replication.NewClient(words.game, ecs.NewWorld(), conn, &replication.ClientOptions{Token: hello.Token}); err != nil {
+	p := *words.plan
+	p.Systems = []plan.System{{Type: plan.ClientSystem, Run: s.applyViewLag}}
+	s.client, err = client.New(&p, ecs.NewWorld(), conn, hello.Token, session.DefaultBudget, slog.New(slog.DiscardHandler))
+	if err != nil {
 		_ = conn.Close("")
 		return err
 	}
-	s.words, s.inst, s.window, s.received, s.heardAt = words, plan.Unwrap(s.client), int(hello.Window), 1, time.Now()
+	s.words, s.inst, s.window, s.received, s.heardAt = words, s.client.Instance, int(hello.Window), 1, time.Now()
 	s.told, s.claims = map[uint32]*portrait{}, map[donburi.Entity]int64{}
-	*plan.Kept[*session](s.inst), s.inst.RunSystems = s, s.step
-	s.client.SetDisabled(replication.Interpolation)
-	s.client.OnJoin(func(id ecs.PeerID) {
+	s.client.Dispatcher.Intercept = s.deliver
+	s.client.SetDisabled(client.Disabled{Interpolation: true})
+	s.client.OnJoin = append(s.client.OnJoin, func(id ecs.PeerID) {
 		s.out.add(words.schema)
 		s.out.add(welcomeEvent{"welcome", uint32(id)})
 	})
-	s.client.OnLevel(func(name string) {
+	s.client.OnLevel = append(s.client.OnLevel, func(name string) {
 		s.tellAll()
 		s.out.add(levelEvent{"level", name})
 	})
-	s.client.OnSpawn(func(e *donburi.Entry) {
+	s.client.Events.OnSpawn = append(s.client.Events.OnSpawn, func(e *donburi.Entry) {
 		if plan.MetaOf(e).Kind.Reliable {
 			s.introduce(e)
 		}
@@ -117,19 +122,19 @@ func (s *session) join(frame []byte, dial dialer) error {
 	return nil
 }
 
-// step takes the place of the game's systems.
-func (s *session) step(step plan.Pass) {
-	s.inst.Pass = plan.Pass{Tick: step.Tick, Seconds: s.inst.Seconds()}
-	if step.Mode == plan.Live && s.lag > 0 {
-		for e := range s.entities() {
-			if m := plan.MetaOf(e); m.Mine() {
-				m.ViewLag = s.lag
-			}
+// applyViewLag is the session's one system. It gives each input the view lag that the remote client has reported.
+func (s *remoteClient) applyViewLag(*plan.Tick) {
+	if s.lag <= 0 {
+		return
+	}
+	for e := range s.entities() {
+		if m := plan.MetaOf(e); m.Mine() {
+			m.ViewLag = s.lag
 		}
 	}
 }
 
-func (s *session) update(now time.Time) error {
+func (s *remoteClient) update(now time.Time) error {
 	err := s.client.Update(now)
 	if goodbye, said := errors.AsType[*transport.GoodbyeError](err); said {
 		err = errors.New(cmp.Or(goodbye.Reason, shutDown))
@@ -151,25 +156,25 @@ func (s *session) update(now time.Time) error {
 }
 
 // flush works out the changes only now that they can be sent, so a slow reader gets the newest values and none before.
-func (s *session) flush(now time.Time) [][]byte {
+func (s *remoteClient) flush(now time.Time) [][]byte {
 	if s.inst.Self == 0 {
 		return s.out.take()
 	}
-	news, due := s.client.Stats().Received, now.Sub(s.sentAt) >= heartbeat
+	news, due := s.client.Session.Link.DatagramsReceived, now.Sub(s.sentAt) >= heartbeat
 	if news != s.toldAt || s.out.bytes > 0 || due {
 		s.tellAll()
 	}
 	if s.toldAt = news; s.out.bytes == 0 && !due {
 		return nil
 	}
-	s.out.add(tickEvent{"tick", int64(s.client.ShownTick())})
+	s.out.add(tickEvent{"tick", int64(s.client.Frame.RenderTick)})
 	frames := s.out.take()
 	s.unacked, s.sentAt = s.unacked+len(frames), now
 	return frames
 }
 
 // report tells the client of a mistake in one of its frames, if there is one.
-func (s *session) report(frame int64, err error) {
+func (s *remoteClient) report(frame int64, err error) {
 	if inside, ok := errors.AsType[*pack.FieldError](err); ok {
 		s.out.add(errorEvent{"error", frame, inside.Path, err.Error()})
 	} else if err != nil {
@@ -178,7 +183,7 @@ func (s *session) report(frame int64, err error) {
 }
 
 // deliver passes on a message, after the entities that it names.
-func (s *session) deliver(m *plan.Message, target *donburi.Entry, value reflect.Value) bool {
+func (s *remoteClient) deliver(m *plan.Message, target *donburi.Entry, value reflect.Value) bool {
 	if !m.Delivery.Reliable() && s.out.bytes > congested {
 		return true
 	}

@@ -104,11 +104,11 @@ type acks struct {
 	count  int
 }
 
-// read fails r if the acks name a datagram from next on, which has not been sent.
-func (a *acks) read(r *bitio.Reader, next int64) {
-	a.newest = bitio.Unwrap(r.Read(seqBits), seqBits, next)
+// read undoes arrivals.write. It takes the newest to be the datagram nearest to near.
+func (a *acks) read(r *bitio.Reader, near int64) {
+	a.newest = bitio.Unwrap(r.Read(seqBits), seqBits, near)
 	a.hold = time.Duration(r.Below(maxHold+1)) * time.Millisecond
-	for left := window; a.count < maxRuns && a.newest < next; {
+	for left := window; a.count < maxRuns; {
 		run := r.Below(left) + 1
 		a.runs[a.count], left = uint16(run), left-run
 		if a.count++; a.count%2 == 1 && !r.Bool() {

@@ -157,6 +157,6 @@ func FuzzRead(f *testing.F) {
 		for _, message := range slices.Concat(n.b.got...) {
 			assert.LessOrEqual(t, len(message), 500)
 		}
-		assert.LessOrEqual(t, len(n.b.channels.bytes), max(len(first), len(second), len(third)))
+		assert.LessOrEqual(t, len(n.b.channels.arrived.bytes), max(len(first), len(second), len(third)))
 	})
 }

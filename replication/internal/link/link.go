@@ -59,7 +59,9 @@ type Link struct {
 	// OnAck hears once of each datagram that the other side has accepted.
 	OnAck func(seq int64)
 	// Tap is nil unless the link is being inspected.
-	Tap Tap
+	Tap *Tap
+	// SkipMessages leaves the end of each datagram unread, for a client that only acknowledges.
+	SkipMessages bool
 	// Sending and Receiving are how many channels, from the first, may be used so far.
 	Sending, Receiving int
 	// Budget is the bytes a second of the last flush: less than it was given if the path or the transport is congested.
@@ -152,6 +154,19 @@ func (l *Link) begin(seq int64) *bitio.Writer {
 	return l.w
 }
 
+// readHeader reads what begin wrote, and returns the datagram's number. Of the numbers that
+// their 16 bits may stand for, it takes those nearest to nearSeq and nearAck.
+func readHeader(r *bitio.Reader, acks *acks, nearSeq, nearAck int64) (seq int64) {
+	if r.Read(8) != Version {
+		r.Fail()
+	}
+	seq = bitio.Unwrap(r.Read(seqBits), seqBits, nearSeq)
+	if r.Bool() {
+		acks.read(r, nearAck)
+	}
+	return seq
+}
+
 // Seq returns the number of the open datagram.
 func (l *Link) Seq() int64 { return l.flights.log.end() }
 
@@ -236,13 +251,10 @@ func (l *Link) Read(data []byte, overhead int, now time.Duration) (*bitio.Reader
 	}
 	r := &l.r
 	r.Reset(data)
-	version := r.Read(8)
-	l.seq, l.Echo = bitio.Unwrap(r.Read(seqBits), seqBits, l.arrivals.newest), Echo{}
 	var acks acks
-	if r.Bool() {
-		acks.read(r, l.Seq())
-	}
-	if r.Failed() || version != Version {
+	l.seq = readHeader(r, &acks, l.arrivals.newest, l.Seq())
+	l.Echo = Echo{}
+	if r.Failed() || acks.count > 0 && acks.newest >= l.Seq() { // it acknowledges what has not been sent
 		return nil, ErrMalformed
 	}
 	l.noteStall(now)
@@ -262,11 +274,15 @@ func (l *Link) acked(seq int64) {
 
 // ReadMessages checks the rest of the datagram and returns how many messages end in it.
 func (l *Link) ReadMessages() (int, error) {
-	n := l.channels.read(&l.r, l.Receiving)
+	if l.SkipMessages {
+		l.channels.arrived = fragmentList{}
+		return 0, nil
+	}
+	l.channels.arrived.read(&l.r)
 	if l.r.Failed() || l.r.Left() >= 8 {
 		return 0, ErrMalformed
 	}
-	return n, nil
+	return l.channels.check(l.Receiving)
 }
 
 // Accept promises to acknowledge the datagram, and hands the messages that it

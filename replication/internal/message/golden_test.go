@@ -24,8 +24,9 @@ func TestTheBytesOfAMessage(t *testing.T) {
 	}
 	game := ecs.NewGame("golden")
 	ecs.Message[Chat](game, ecs.Ordered)
-	inst, err := plan.Unwrap(game)(ecs.NewWorld())
+	compiled, err := plan.Of(game)
 	require.NoError(t, err)
+	inst := plan.NewInstance(compiled, ecs.NewWorld())
 	inst.Pass.Tick = 18
 	clerk := Dispatcher{Instance: inst, Env: new(schema.Env)}
 	write := func(target uint32) Envelope {

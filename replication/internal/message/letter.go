@@ -11,13 +11,7 @@ package message
 
 import (
 	"encoding/binary"
-	"fmt"
-	"reflect"
-	"slices"
 
-	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/codec/pack"
-	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
@@ -46,46 +40,6 @@ type Envelope struct {
 	Awaited        []uint32
 	Snapshot, Tick int64
 	Body           []byte
-}
-
-// Dispatcher turns values into letters and back. It belongs to one server or client.
-type Dispatcher struct {
-	Instance *plan.Instance
-	Env      *schema.Env
-	packer   pack.Packer
-}
-
-// Encode encodes the message that value points to. Awaited lists every entity that it is addressed or refers to.
-func (c *Dispatcher) Encode(m *plan.Message, target uint32, value reflect.Value) (l Envelope, err error) {
-	l = Envelope{Message: m, Target: target, Tick: c.Instance.Pass.Tick}
-	note := func(id uint32) uint32 {
-		if id != 0 && len(l.Awaited) < maxAwaited && !slices.Contains(l.Awaited, id) {
-			l.Awaited = append(l.Awaited, id)
-		}
-		return id
-	}
-	note(target)
-	body, err := c.packer.Marshal(typeOf(m, c.Instance.IsServer), value, func(local uint64) uint32 { return note(c.Env.ToWire(local)) })
-	if len(body) > plan.MaxMessage {
-		err = fmt.Errorf("%w: it encodes to %d bytes, and %d is the most", ecs.ErrTooLarge, len(body), plan.MaxMessage)
-	}
-	if err == nil {
-		l.Body = slices.Clone(body)
-	}
-	return l, err
-}
-
-// Decode decodes a letter's body.
-func (c *Dispatcher) Decode(l *Envelope) (reflect.Value, error) {
-	value := reflect.New(l.Message.Type)
-	return value, c.packer.Unmarshal(typeOf(l.Message, !c.Instance.IsServer), l.Body, value, c.Env.FromWire)
-}
-
-func typeOf(m *plan.Message, fromServer bool) *pack.Type {
-	if fromServer {
-		return m.Packed
-	}
-	return m.Untrusted
 }
 
 // Channel returns the link's channel for the letter.

@@ -129,8 +129,8 @@ func (s *World) captureChunk(t *table, archetype, from int, entities []donburi.E
 			s.Store.Record(index, m.Owner, shape, row)
 		}
 		if m.Owner != 0 {
-			if inbox := s.Inbox(m.Owner); inbox != nil {
-				s.captureOwned(s.entities[index], t.shapes[plan.Owner], inbox)
+			if owner := s.clients[m.Owner]; owner != nil {
+				s.captureOwned(s.entities[index], t.shapes[plan.Owner], owner.Uplink)
 			} else {
 				s.Orphans = true
 			}

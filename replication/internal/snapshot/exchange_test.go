@@ -37,8 +37,9 @@ func newExchange(t *testing.T, entities int, learns bool) *exchange {
 	game := ecs.NewGame("golden")
 	ecs.Component[struct{ X, Y int16 }](game, ecs.Name("Place"))
 	ecs.Component[struct{ X, Y int16 }](game, ecs.Name("Secret"))
-	site, err := plan.Unwrap(game)(ecs.NewWorld())
+	compiled, err := plan.Of(game)
 	require.NoError(t, err)
+	site := plan.NewInstance(compiled, ecs.NewWorld())
 	channels := []link.Channel{{Delivery: link.Ordered}, snapshot.Channel: {Delivery: link.Ordered, Internal: true, MaxIn: 1 << 16}}
 	shapes := snapshot.NewShapes(site.Plan)
 	x := &exchange{t: t, server: link.New(channels, 100), client: link.New(channels, 100), store: snapshot.NewStore(shapes, 0)}

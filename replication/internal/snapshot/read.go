@@ -1,49 +1,29 @@
 package snapshot
 
 import (
-	"math"
 	"math/bits"
 	"slices"
 
 	"github.com/oyako-net/oyako/internal/codec/bitio"
 	"github.com/oyako-net/oyako/internal/codec/delta"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/bitstats"
 	"github.com/oyako-net/oyako/replication/internal/history"
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
 
-func (rc *Receiver) begin(snapshot int64) *Batch {
-	b := &rc.Batch
-	*b = Batch{
-		Snapshot: snapshot, Runs: b.Runs[:0], Records: b.Records[:0], part: -1,
-		Rows:    delta.Row{Lanes: b.Rows.Lanes[:0], Blobs: b.Rows.Blobs[:0]},
-		initial: delta.Row{Lanes: b.initial.Lanes[:0], Blobs: b.initial.Blobs[:0]},
-	}
-	rc.serial++
-	return b
-}
-
 // Read decodes a datagram's state into Batch, and changes nothing else that
 // shows. Expected is about what the server's newest snapshot is by now.
 func (rc *Receiver) Read(r *bitio.Reader, expected int64) error {
-	b := rc.begin(bitio.Unwrap(r.Read(snapshotBits), snapshotBits, expected))
-	version := bitio.Unwrap(r.Read(versionBits), versionBits, rc.version)
-	b.part = r.Below(math.MaxInt32)
-	if b.Snapshot < max(rc.levelStart, rc.Newest-history.MaxLag) || version > rc.version {
+	version := rc.readStateHeader(r, expected, rc.version)
+	if rc.Batch.Snapshot < max(rc.levelStart, rc.Newest-history.MaxLag) || version > rc.version {
 		return link.ErrStale
 	}
+	rc.serial++
 	tables := rc.tables[version&(1<<versionBits-1)]
-	var c cursor
-	for r.Bool() {
-		view, basis, members := c.read(r)
-		if err := rc.readSegment(r, tables, view, basis, members); err != nil {
-			return err
-		}
-	}
-	if b.complete = r.Bool(); r.Failed() {
-		return link.ErrMalformed
-	}
-	return nil
+	return rc.readSegments(r, func(group int, basis basis, members uint64) error {
+		return rc.readSegment(r, tables, group, basis, members)
+	})
 }
 
 func (rc *Receiver) readSegment(r *bitio.Reader, tables *delta.CodeTables, number int, basis basis, members uint64) error {
@@ -59,7 +39,12 @@ func (rc *Receiver) readSegment(r *bitio.Reader, tables *delta.CodeTables, numbe
 			members = rest
 			continue
 		}
-		if err := rc.readRecord(r, tables, slotOf(number, bits.TrailingZeros64(members)), basis); err != nil {
+		place := bits.TrailingZeros64(members)
+		state := &view.slots[place]
+		if basis.age > 0 && rc.Batch.Snapshot < state.start {
+			return link.ErrStale // it is in a shape that the entity no longer has
+		}
+		if err := rc.readRecord(r, tables, slotOf(number, place), basis, &state.Header, &view.tracks[place]); err != nil {
 			return err
 		}
 		members &= members - 1
@@ -89,38 +74,12 @@ func (rc *Receiver) readRun(r *bitio.Reader, tables *delta.CodeTables, view *rec
 	return rest
 }
 
-func (rc *Receiver) readRecord(r *bitio.Reader, tables *delta.CodeTables, at slot, basis basis) error {
-	b, base, s, track := &rc.Batch, &rc.base, rc.slot(at), rc.track(at)
-	base.Age, base.Span = int(basis.age), basis.span()
-	baseline := b.Snapshot - int64(basis.age)
-	b.Records = append(b.Records, Record{slot: at})
-	rec := &b.Records[len(b.Records)-1]
-	switch {
-	case basis.removal:
-		rec.Index = readIndex(r, at)
-		return nil
-	case basis.age == 0:
-		if rc.readIntroduction(r, rec); r.Failed() {
-			return link.ErrMalformed
-		}
-	case b.Snapshot < s.start:
-		return link.ErrStale // it is in a shape that the entity no longer has
-	case s.Shape == nil || !track.At(baseline, &base.Newer) || !track.At(baseline-int64(base.Span), &base.Older):
-		return ErrNoBaseline
-	default:
-		rec.Header, rec.Index, rec.UnchangedAt = s.Header, plan.Index(s.ID), baseline
+// ItemOf says what the message on Channel that starts with a byte is.
+func ItemOf(head byte) bitstats.Item {
+	if head&1 == 0 {
+		return bitstats.Tables
 	}
-	rec.Lane, rec.Blob = extend(&b.Rows, rec.Shape.Format)
-	tables.Decode(r, rec.Shape.Format, b.Row(rec), *base)
-	return nil
-}
-
-func (rc *Receiver) readIntroduction(r *bitio.Reader, rec *Record) {
-	rec.Index = readIndex(r, rec.slot)
-	if rec.Header = readHeader(r, rec.Index, rc.shapes); !r.Failed() && rec.Shape.InitialFormat != nil {
-		rec.initialLane, rec.initialBlob = extend(&rc.Batch.initial, rec.Shape.InitialFormat)
-		delta.DefaultTables.Decode(r, rec.Shape.InitialFormat, rc.Batch.Initial(rec), delta.Baseline{})
-	}
+	return bitstats.Oversize
 }
 
 // ReadReliable reads a message from Channel into Batch, which is then to be committed.

@@ -17,17 +17,16 @@ var ErrNoBaseline = errors.New("a record names a baseline that this client does 
 type Receiver struct {
 	// Newest is the newest snapshot of which anything has been accepted.
 	Newest int64
-	// Batch is what was last read.
-	Batch Batch
+	decoder
 
-	shapes     *Shapes
+	measuring decoder // for Measure
+
 	groups     [2][]*receivedGroup // aligned and mixed
 	levelStart int64               // snapshots before it are of another level
 	tables     [1 << versionBits]*delta.CodeTables
 	version    int64
 	oversize   map[slot]*pinned
 	serial     uint32 // of the batch
-	base       delta.Baseline
 	run        delta.Run
 	r          bitio.Reader
 	complete   int64 // the newest snapshot of which every part has come
@@ -60,7 +59,7 @@ type pinned struct {
 
 // NewReceiver returns a receiver that takes nothing until it is Reset.
 func NewReceiver(shapes *Shapes) *Receiver {
-	rc := &Receiver{shapes: shapes, levelStart: math.MaxInt64, oversize: map[slot]*pinned{}}
+	rc := &Receiver{decoder: decoder{shapes: shapes}, levelStart: math.MaxInt64, oversize: map[slot]*pinned{}}
 	for i := range rc.tables {
 		rc.tables[i] = delta.DefaultTables
 	}

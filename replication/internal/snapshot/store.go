@@ -28,21 +28,22 @@ type Store struct {
 	// NextID, unless 0, is the id that Allocate gives next if it can.
 	NextID uint32
 
-	shapes  *Shapes
-	taken   int64 // snapshots
-	last    int64 // the snapshot before now that was taken
-	now     int64
-	blocks  []*block
-	latest  []latest // beside blocks
-	roomAt  int      // no earlier block has a free index
-	trainer *delta.Trainer
-	tables  *delta.CodeTables // the trainer's, as last published
-	bookAt  int64             // in snapshots taken
-	coders  []*Encoder
-	ahead   *Encoder
-	demands []demand
-	whole   group      // of the block that is being encoded ahead
-	initial sync.Mutex // held around Initial, which any coder may call
+	shapes    *Shapes
+	taken     int64 // snapshots
+	last      int64 // the snapshot before now that was taken
+	now       int64
+	blocks    []*block
+	latest    []latest // beside blocks
+	roomAt    int      // no earlier block has a free index
+	trainer   *delta.Trainer
+	tables    *delta.CodeTables // the trainer's, as last published
+	bookAt    int64             // in snapshots taken
+	coders    []*Encoder
+	ahead     *Encoder
+	demands   []demand
+	whole     group      // of the block that is being encoded ahead
+	measuring decoder    // for Sender.Measure
+	initial   sync.Mutex // held around Initial, which any coder may call
 }
 
 // block is 64 entities. Every mask has a bit for each.

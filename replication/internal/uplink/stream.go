@@ -15,22 +15,18 @@ const none = math.MinInt32
 
 // InStream is one component of one entity that a client writes, as the server has it.
 type InStream struct {
-	Spec *plan.ComponentSpec
-	// Epoch and Frozen are what the owner is sent: the value at the start of the epoch.
-	Epoch    uint32
+	stream
+	// EpochRow is the value at the start of the epoch. The owner is sent it, together with the epoch.
 	EpochRow delta.Row
 
-	streamID
 	in     *Receiver
 	entity donburi.Entity
 	entry  *donburi.Entry
 	meta   *plan.Meta
 	epochs *uint32 // the last that any stream at this index has had
-	format *delta.Format
-	serial int // of the last datagram that named it
+	serial int     // of the last datagram that named it
 	ended  bool
 
-	rows      *schema.Ring
 	due       int64 // the newest row that is not ahead of the server
 	startedAt int64 // the tick at which the epoch began
 	applied   int64 // the row that last took effect
@@ -48,8 +44,8 @@ func (in *Receiver) Open(index uint32, entity donburi.Entity, m *plan.Meta, p *p
 		return s
 	}
 	s := &InStream{
-		Spec: p, streamID: n, in: in, entity: entity, entry: in.inst.World.Entry(entity), meta: m, epochs: epochs, format: p.FromOwner.MarkedFormat(),
-		rows:     p.FromOwner.NewRing(in.inst.MaxPredictionTicks() + maxAge + maxRows),
+		stream: stream{streamID: n, Spec: p, format: p.FromOwner.MarkedFormat(), rows: p.FromOwner.NewRing(in.inst.MaxPredictionTicks() + maxAge + maxRows)},
+		in:     in, entity: entity, entry: in.inst.World.Entry(entity), meta: m, epochs: epochs,
 		EpochRow: p.FromOwner.NewRow(), accepted: p.FromOwner.NewRow(), spare: p.FromOwner.NewRow(), value: p.NewValue(),
 	}
 	if s.isInput() {

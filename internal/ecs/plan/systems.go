@@ -1,0 +1,86 @@
+package plan
+
+// SystemType says where and when a system runs.
+type SystemType uint8
+
+// The types of system, one for each of ecs.Game's Add methods.
+const (
+	SharedSystem SystemType = iota
+	ServerSystem
+	ClientSystem
+	FrameSystem
+)
+
+// System is one of a game's systems.
+type System struct {
+	Type SystemType
+	Run  func(*Tick)
+	Func any // the game's own function, by which the inspector names the system
+}
+
+// Pass is one pass over the systems.
+type Pass struct {
+	Tick    int64
+	Seconds float32
+	Mode    Mode
+}
+
+// Mode selects the systems of a step.
+type Mode uint8
+
+// The modes.
+const (
+	Live   Mode = iota // a tick, for the first time
+	Replay             // a tick again, after a correction
+	Frame              // a client's display
+)
+
+// RunSystems runs the systems that belong to a pass, in order.
+func (inst *Instance) RunSystems(pass Pass) {
+	inst.ReserveArchetypes()
+	inst.Pass = pass
+	inst.Matches = inst.Matches[:0]
+	for i, s := range inst.Systems {
+		if !inst.runs(s.Type) || inst.Paused {
+			continue
+		}
+		inst.setShared(s.Type == SharedSystem)
+		inst.SystemIndex = i
+		inst.SystemRuns++
+		if probe := inst.Probe; probe != nil {
+			probe.BeforeSystem(i)
+			s.Run(&inst.Tick)
+			probe.AfterSystem(i)
+		} else {
+			s.Run(&inst.Tick)
+		}
+	}
+	inst.setShared(false)
+	inst.Pass = Pass{Tick: pass.Tick, Seconds: inst.Seconds()}
+}
+
+func (inst *Instance) runs(t SystemType) bool {
+	switch mode := inst.Pass.Mode; t {
+	case SharedSystem:
+		return mode != Frame
+	case ServerSystem:
+		return inst.IsServer
+	case ClientSystem:
+		return !inst.IsServer && mode == Live
+	default:
+		return mode == Frame
+	}
+}
+
+// setShared tells the driver where a sequence of shared systems begins and ends.
+func (inst *Instance) setShared(shared bool) {
+	if shared == inst.InSharedSystem {
+		return
+	}
+	inst.InSharedSystem = shared
+	if shared {
+		inst.Driver.EnterShared()
+	} else {
+		inst.Driver.LeaveShared()
+	}
+}

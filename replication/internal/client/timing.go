@@ -1,0 +1,47 @@
+package client
+
+import (
+	"time"
+
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/clock"
+	"github.com/oyako-net/oyako/replication/internal/link"
+)
+
+// timing is a client's clocks, and what it has told them.
+type timing struct {
+	plan      *plan.Plan
+	stopwatch clock.Stopwatch
+	lead      *clock.Lead
+	playout   *clock.Playout
+
+	running  bool          // a snapshot of this level has come
+	newest   int64         // snapshot
+	newestAt time.Duration // when that came
+	shownAt  time.Duration // when the last frame was shown
+	sentTick int64         // the last whose inputs have been sent
+}
+
+// startLevel stops the ticks until a snapshot of the new level has come.
+func (t *timing) startLevel(now time.Duration, firstSnapshot int64) {
+	t.running, t.newest, t.newestAt = false, firstSnapshot-1, now
+	t.playout.Restart()
+}
+
+// expectedSnapshot estimates the server's newest snapshot.
+func (t *timing) expectedSnapshot(now time.Duration) int64 {
+	return t.newest + int64((now-t.newestAt).Seconds()*float64(t.plan.SendRate))
+}
+
+// sample tells the clocks of a datagram with state.
+func (t *timing) sample(now time.Duration, snapshot int64, path *link.Path) {
+	if snapshot > t.newest {
+		t.running, t.newest, t.newestAt = true, snapshot, now
+	}
+	tick := float64(t.plan.TickOf(snapshot))
+	if echo := path.Echo; echo.Valid {
+		t.lead.Sample(t.plan.Ticks(echo.SentAt), tick-t.plan.Ticks(echo.Hold))
+	} else if !t.lead.Ready() {
+		t.lead.Sample(t.plan.Ticks(now-path.RTT), tick)
+	}
+}

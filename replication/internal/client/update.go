@@ -1,0 +1,130 @@
+package client
+
+import (
+	"time"
+
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/clock"
+	"github.com/oyako-net/oyako/replication/internal/session"
+)
+
+// Update reads what the server has sent, runs the ticks that are due, sends the
+// player's inputs, and leaves in the world what is to be drawn.
+func (c *Client) Update(now time.Time) error {
+	inst := c.Instance
+	inst.BeginUpdate(c.timing.stopwatch.Advance(now, c.longestFrame()))
+	if c.err != nil {
+		return c.err
+	}
+	inst.EnterStage(plan.Receiving)
+	c.Prediction.BeginUpdate()
+	c.receive()
+	if c.timing.running {
+		c.advance()
+	}
+	if c.ended() {
+		c.deliverAll()
+	}
+	inst.EnterStage(plan.Sending)
+	c.send()
+	if c.timing.running {
+		c.show()
+	}
+	inst.EnterStage(plan.Idle)
+	if c.ended() {
+		inst.EnterStage(plan.Closed)
+	}
+	return c.err
+}
+
+// longestFrame is how much of a stall the client's clock counts. A server in the
+// same process has most likely stalled too, and makes up for only so much.
+func (c *Client) longestFrame() time.Duration {
+	if c.inProcess {
+		return clock.MaxCatchUp + c.Instance.Duration(1)
+	}
+	return maxMissedSnapshots * time.Second / time.Duration(c.Instance.SendRate)
+}
+
+// advance brings the world up to date with what has been received, and runs the ticks that are due.
+func (c *Client) advance() {
+	inst, frame := c.Instance, &c.Frame
+	now, newestTick := inst.Ticks(inst.Now), inst.TickOf(c.timing.newest)
+	lastRenderTick := frame.RenderTick // what the player was looking at when it gave these ticks' inputs
+
+	frame.RenderTick, frame.ServerTick = c.timing.playout.Advance(now, float64(newestTick))
+	if c.disabled.Interpolation {
+		frame.RenderTick = float64(newestTick)
+	}
+	frame.SettledTick = float64(inst.TickOf(c.Receiver.Settled()))
+	frame.BudgetLimited = c.Receiver.BudgetLimited()
+
+	leadTick := c.timing.lead.Advance(now, c.Session.Link.Loss) + clock.TickSlack
+	dueTick := min(max(int64(leadTick), newestTick), newestTick+inst.MaxPredictionTicks()-1)
+	if most := int64(inst.Ticks(clock.MaxCatchUp)) + 1; dueTick-c.Predictor.Now() > most || newestTick > c.Predictor.Now() {
+		c.Predictor.Skip(max(dueTick-1, newestTick, c.Predictor.Now()))
+		inst.Pass.Tick = c.Predictor.Now()
+	}
+
+	inst.EnterStage(plan.Applying)
+	c.Settle(frame.RenderTick)
+	c.Lifetimes.SpawnDue(frame.RenderTick)
+	c.Events.Flush()
+	c.deliverReady()
+	c.Lifetimes.DespawnDue(frame.RenderTick, c.inbox)
+
+	inst.EnterStage(plan.Reconciling)
+	c.Prediction.Reconcile()
+	inst.EnterStage(plan.Ticking)
+	for c.Predictor.Now() < dueTick && c.err == nil {
+		viewLag := 0.0
+		if inst.LagCompensated && !c.disabled.LagCompensation {
+			viewLag = min(float64(c.Predictor.Now()+1)-lastRenderTick, inst.Ticks(plan.MaxRewind))
+		}
+		c.Prediction.Tick(viewLag)
+	}
+	inst.EnterStage(plan.Reconciling)
+	c.Prediction.Reconcile()
+	inst.EnterStage(plan.Checking)
+	c.Events.Flush()
+
+	frame.Fraction = min(max(leadTick-float64(c.Predictor.Now()), 0), 1)
+	frame.PredictedTick = float64(c.Predictor.Now()-1) + frame.Fraction
+}
+
+// send sends the recent inputs if they are due, and otherwise messages and acks if those are.
+func (c *Client) send() {
+	t, inst, s := &c.timing, c.Instance, &c.Session
+	if !t.running {
+		c.deliverReady()
+	}
+	c.Spawner.SendSpawns()
+	if s.Conn == nil {
+		return
+	}
+	now, tick := inst.Now, c.Predictor.Now()
+	interval := time.Second / time.Duration(inst.ClientSendRate)
+	sendsBy := func(tick int64) int64 { return tick * int64(inst.ClientSendRate) / int64(inst.TickRate) }
+	switch waited := now - s.FlushedAt; {
+	case c.resuming:
+		if waited >= session.MessageInterval {
+			_ = s.Conn.Send(c.resume.Bytes()) // a failure is like a loss; a connection that has ended says so on Receive
+			s.FlushedAt = now
+		}
+	case t.running && sendsBy(tick) > sendsBy(t.sentTick):
+		t.sentTick = tick
+		s.Flush(now, interval, c.budget, func() { c.Uplink.Send(tick, t.lead.Window(inst.Ticks(interval))) })
+	case waited >= 2*interval, !t.running && waited >= session.MessageInterval, s.MessagesDue(now, inst.ClientSendRate):
+		s.Flush(now, interval, c.budget, nil)
+	}
+}
+
+// show writes the values that are to be drawn, and runs the frame systems.
+func (c *Client) show() {
+	inst := c.Instance
+	inst.EnterStage(plan.Showing)
+	c.Frame.Seconds = (inst.Now - c.timing.shownAt).Seconds()
+	c.timing.shownAt = inst.Now
+	c.Prediction.Show(c.Frame)
+	inst.RunSystems(plan.Pass{Tick: c.Predictor.Now(), Seconds: float32(c.Frame.Seconds), Mode: plan.Frame})
+}

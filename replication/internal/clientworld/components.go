@@ -1,0 +1,143 @@
+package clientworld
+
+import (
+	"slices"
+
+	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/ecs/column"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/systems/predict"
+	"github.com/oyako-net/oyako/replication/internal/snapshot"
+)
+
+// install gives an entry the components and values of its header and row, and hands it to prediction and
+// interpolation. Old is the shape that it had, or nil if it is new to the world or was provisional.
+func (r *replica) install(old *snapshot.Shape) {
+	r.reveal()
+	if r.predicted != nil && !r.needsPrediction() {
+		r.stopPredicting()
+	}
+	r.syncComponents()
+	r.applyNewRow()
+	r.syncWrites()
+	if old == nil {
+		r.spawnValues = nil
+	}
+	if r.predicted == nil && r.needsPrediction() {
+		r.world.Prediction.add(r, predict.Never)
+	}
+	if r.predicted != nil {
+		r.predicted.Confirm(r.tick, &r.Shape.Layout, r.row)
+	}
+	r.bindDisplay()
+}
+
+// bindDisplay follows a change of the entity's components, or of which of them are predicted.
+func (r *replica) bindDisplay() {
+	if r.interp != nil {
+		r.interp.Bind(r.entry, r.meta)
+	}
+	r.updateRunShape()
+}
+
+// changeRole swaps what an entity has for its owner and kind for what it is to have in its next shape.
+func (r *replica) changeRole(next *snapshot.Shape) {
+	r.stopPredicting()
+	kind, role := r.meta.Kind, plan.Observer
+	if r.meta.Mine() {
+		role = plan.Owner
+	}
+	for _, c := range kind.Local[role] {
+		if !slices.Contains(next.Kind.Local[next.Role], c) {
+			r.entry.RemoveComponent(c)
+		}
+	}
+	if kind.Tag != nil && kind != next.Kind {
+		r.entry.RemoveComponent(kind.Tag)
+	}
+	for _, member := range next.Members {
+		for i := range member.Lossless.Fields() {
+			if f := &member.Lossless.Fields()[i]; !next.Role.Receives(f.Audience) && r.entry.HasComponent(member.Type) {
+				f.Value(member.ValueIn(r.entry)).SetZero()
+			}
+		}
+	}
+	r.archetype = -1
+	for _, c := range next.Kind.Local[next.Role] {
+		r.entry.AddComponent(c)
+	}
+}
+
+// syncComponents adds and removes replicated components until they are the shape's. It leaves predicted ones to the predictor.
+func (r *replica) syncComponents() {
+	e, shape, inst := r.entry, r.Shape, r.world.inst
+	inst.ReserveArchetypes()
+	for _, c := range e.Archetype().ComponentTypes() {
+		component := inst.Lookup(c).Component
+		if component == nil || shape.Find(component) != nil || r.meta.Predicts(shape.Kind.Specs[component.Index]) {
+			continue
+		}
+		if r.interp != nil {
+			r.interp.KeepRemoved(component)
+		}
+		e.RemoveComponent(c)
+	}
+	if shape.Kind.Tag != nil {
+		e.AddComponent(shape.Kind.Tag)
+	}
+	for i := range shape.Members {
+		member := &shape.Members[i]
+		if e.HasComponent(member.Type) || r.meta.Predicts(member.ComponentSpec) {
+			continue
+		}
+		e.AddComponent(member.Type)
+		if member.Usage == plan.InitialOnly {
+			r.applyOnce(member, r.initial)
+		}
+	}
+	r.archetype = column.Archetype(e)
+}
+
+// applyOnce writes a value that the client goes on to change by itself.
+func (r *replica) applyOnce(member *plan.Member, row delta.Row) {
+	references := &r.world.references
+	references.missed = false
+	member.Schema.Apply(&r.world.Env, member.ValueIn(r.entry), member.RowIn(row))
+	r.unresolved = r.unresolved || references.missed
+	if member.OnApply != nil {
+		member.OnApply(r.liveEntry())
+	}
+}
+
+// takesFromServer reports whether the world holds the server's value of a member, rather than one that this client computes.
+func (r *replica) takesFromServer(member *plan.Member) bool {
+	return member.Usage == plan.Received && !r.meta.Predicts(member.ComponentSpec)
+}
+
+// applyRow writes the server's newest values into the world, and reports whether the entity is there to take them.
+func (r *replica) applyRow() bool {
+	if r.entry == nil || r.Shape == nil || r.predicted != nil && r.predicted.Hidden() {
+		return false
+	}
+	if r.archetype != column.Archetype(r.entry) {
+		r.syncComponents()
+	}
+	for i := range r.Shape.Members {
+		if member := &r.Shape.Members[i]; r.takesFromServer(member) {
+			member.Schema.Apply(&r.world.Env, member.ValueIn(r.entry), member.RowIn(r.row))
+		}
+	}
+	return true
+}
+
+// applyNewRow is applyRow for values that have just arrived, of which the game's OnApply hooks hear.
+func (r *replica) applyNewRow() {
+	if !r.applyRow() {
+		return
+	}
+	for i := 0; i < len(r.Shape.Members) && r.entry != nil; i++ { // a hook may remove the entity
+		if member := &r.Shape.Members[i]; member.OnApply != nil && r.takesFromServer(member) {
+			member.OnApply(r.liveEntry())
+		}
+	}
+}

@@ -1,0 +1,14 @@
+// Package clientworld is a client's side of a donburi world: it turns the records of snapshots into entities and
+// values, and hands each entity to prediction or to interpolation. Package client calls it from Update, in this order:
+//
+//	Prediction.BeginUpdate    undo what the last frame showed
+//	World.Commit              for each datagram: give its records to their replicas
+//	World.Settle              draw conclusions from what snapshots have left out
+//	Lifetimes.SpawnDue        put new entities into the world
+//	Events.Flush              call the game's callbacks
+//	Lifetimes.DespawnDue      take old entities out of it
+//	Prediction.Reconcile      correct mispredictions
+//	Prediction.Tick           for each tick that is due
+//	Spawner.SendSpawns        tell the server of the game's own spawns
+//	Prediction.Show           write the values that are to be drawn
+package clientworld

@@ -1,0 +1,216 @@
+package clientworld
+
+import (
+	"slices"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/control"
+	"github.com/oyako-net/oyako/replication/internal/message"
+)
+
+// Lifetimes puts entities into the world and takes them out again. An interpolated
+// entity does so when the render tick reaches the server's tick of that; any other at once.
+type Lifetimes struct {
+	world    *World
+	arriving []*replica // they wait to be spawned; those that wait to be despawned are in Table.leaving
+}
+
+// followsRenderTick reports whether an entity comes and goes with the render tick, rather than at once.
+func (r *replica) followsRenderTick() bool {
+	s := r.Shape
+	return s != nil && s.Interpolated && s.Role == plan.Observer && !s.Predicted && !r.meta.Interacting && !s.Members[0].Resource
+}
+
+// newReplica returns a replica that waits to be spawned.
+func (l *Lifetimes) newReplica(spawnAt float64) *replica {
+	r := &replica{hotState: new(hotState), world: l.world, spawnAt: spawnAt}
+	r.meta = &plan.Meta{Instance: l.world.inst, State: r}
+	l.arriving = append(l.arriving, r)
+	return r
+}
+
+// SpawnDue puts into the world the entities whose time has come.
+func (l *Lifetimes) SpawnDue(renderTick float64) {
+	var due []*replica
+	l.arriving = slices.DeleteFunc(l.arriving, func(r *replica) bool {
+		waits := !r.gone && r.followsRenderTick() && r.spawnAt > renderTick
+		if !waits && !r.gone {
+			due = append(due, r)
+		}
+		return !waits
+	})
+	// All of them exist before any gets its values, which may refer to the others.
+	for _, r := range due {
+		r.createEntry()
+	}
+	for _, r := range due {
+		for i := 0; i < len(r.Shape.Members) && r.entry != nil; i++ {
+			if member := &r.Shape.Members[i]; member.Usage == plan.InitialOnly {
+				r.applyOnce(member, r.initial)
+			}
+		}
+		if r.entry != nil {
+			r.install(nil)
+		}
+	}
+	l.world.references.resolve()
+}
+
+// DespawnDue removes the entities whose time is up, but for those that a message is still to be delivered to.
+func (l *Lifetimes) DespawnDue(renderTick float64, inbox *message.Inbox) {
+	entities := &l.world.Entities
+	for i := 0; i < len(entities.leaving); i++ {
+		r := entities.leaving[i]
+		early := (r.followsRenderTick() || r.shortLived) && r.despawnAt > renderTick
+		if r.leaving && !early && !inbox.Awaits(r.ID) {
+			r.despawn()
+		}
+	}
+	entities.leaving = slices.DeleteFunc(entities.leaving, func(r *replica) bool { return r.gone || !r.leaving })
+	l.world.references.resolve()
+}
+
+// scheduleDespawn notes that an entity has left this client's view at a tick.
+func (l *Lifetimes) scheduleDespawn(r *replica, tick float64) {
+	if !r.leaving {
+		r.leaving, r.despawnAt, r.runShape = true, tick, nil
+		l.world.Entities.leaving = append(l.world.Entities.leaving, r)
+	}
+}
+
+// MarkGone notes that the server has despawned an entity, ahead of its removal in a snapshot.
+func (l *Lifetimes) MarkGone(id uint32, tick int64) {
+	if r := l.world.Entities.find(id); r != nil && r.ID == id {
+		l.scheduleDespawn(r, float64(tick))
+		l.world.Entities.at(id).ignored = id
+	}
+}
+
+// ShowShortLived spawns an entity that was born and removed between two received snapshots, and removes it
+// after its original lifetime. It does nothing if a snapshot has already shown that entity.
+func (l *Lifetimes) ShowShortLived(m *control.ShortLived, renderTick float64) error {
+	w := l.world
+	e, err := w.shapes.ReadFullEntity(m.Entity)
+	if err != nil || w.Entities.at(e.ID).seen.has(e.ID) {
+		return err
+	}
+	w.Entities.at(e.ID).ignored = e.ID
+	if e.Owner == w.inst.Self {
+		e.Owner = 0 // it is in an observer's shape
+	}
+	r := l.newReplica(renderTick)
+	r.setHeader(e.Header, e.Row, e.Initial, int64(renderTick))
+	lifetime := min(max(m.Ticks, 1), w.inst.MaxPredictionTicks())
+	l.scheduleDespawn(r, renderTick+float64(lifetime))
+	r.shortLived = true
+	return nil
+}
+
+// MessageReady reports whether the entities that a message names are in the world or known to have gone,
+// and the render tick has reached the message, if its target follows that.
+func (l *Lifetimes) MessageReady(m *message.Envelope, renderTick float64) bool {
+	entities := &l.world.Entities
+	for _, id := range m.Awaited {
+		switch r := entities.find(id); {
+		case r == nil:
+			if m.Snapshot >= l.world.Receiver.LevelStart() && entities.at(id).heard < m.Snapshot && entities.at(id).ignored != id {
+				return false
+			}
+		case r.entry == nil, id == m.Target && r.followsRenderTick() && float64(m.Tick) > renderTick:
+			return false
+		}
+	}
+	return true
+}
+
+// createEntry puts the entity into the world, without its values.
+func (r *replica) createEntry() {
+	w, shape, world := r.world, r.Shape, r.world.inst.World
+	w.inst.ReserveArchetypes()
+	w.references.stale = true
+	if r.isResource() {
+		e := plan.ResourceEntry(world, shape.Members[0].Type)
+		// An entry belongs to one replica, so a later entity with the resource takes it over.
+		if earlier := w.Entities.of(e); earlier != nil && earlier != r {
+			earlier.releaseEntry()
+			w.Entities.remove(earlier)
+		}
+		r.setEntry(e)
+		return
+	}
+	types := make([]donburi.IComponentType, 0, len(shape.Members)+4)
+	for _, member := range shape.Members {
+		types = append(types, member.Type)
+	}
+	if shape.Kind.Tag != nil {
+		types = append(types, shape.Kind.Tag)
+	}
+	for _, c := range shape.Kind.Local[shape.Role] {
+		if !slices.Contains(types, c) {
+			types = append(types, c)
+		}
+	}
+	r.setEntry(world.Entry(world.Create(append(types, plan.MetaType)...)))
+	w.Events.spawned = append(w.Events.spawned, r)
+}
+
+// despawn removes the entity for good. A resource keeps its entry and its last value.
+func (r *replica) despawn() {
+	if r.gone {
+		return
+	}
+	r.stopPredicting()
+	if r.entry != nil && r.isResource() {
+		r.meta.ID = 0
+	} else if r.entry != nil {
+		r.world.Events.announceDespawn(r)
+		if r.entry != nil { // unless a callback has removed it
+			r.removing = true
+			r.entry.World.Remove(r.entity)
+		}
+	}
+	r.releaseEntry()
+	r.world.Entities.remove(r)
+}
+
+// releaseEntry ends all that is done with the entry, and leaves that as it is.
+func (r *replica) releaseEntry() {
+	if r.predicted != nil {
+		r.predicted.Drop()
+	}
+	for _, write := range r.writes {
+		write.end()
+	}
+	if r.interp != nil {
+		r.interp.Unbind()
+	}
+	r.entry, r.predicted, r.writes, r.runShape = nil, nil, nil, nil
+	r.meta.PendingDespawn = false
+	r.world.references.stale = true
+}
+
+// onRemove hears of every removal from a donburi world. If the game removes an entity that is not its to remove, it comes back.
+// Donburi never forgets a callback, so this one is no method: it must not keep an old client alive.
+func onRemove(world donburi.World, e donburi.Entity) {
+	meta := plan.MetaOf(world.Entry(e))
+	if meta == nil {
+		return
+	}
+	r, ok := meta.State.(*replica)
+	if !ok || r.entry == nil || r.removing {
+		return
+	}
+	w := r.world
+	r.releaseEntry()
+	switch {
+	case r.isClientSpawned():
+		w.Spawner.sendDespawn(r)
+		w.Entities.remove(r)
+	case r.Shape == nil || r.leaving:
+		w.Entities.remove(r)
+	default:
+		w.Lifetimes.arriving = append(w.Lifetimes.arriving, r)
+	}
+}

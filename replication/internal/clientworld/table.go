@@ -1,0 +1,139 @@
+package clientworld
+
+import (
+	"slices"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+)
+
+// Table finds replicas: by id, by entry, by spawn key, and those that this client owns.
+type Table struct {
+	inst       *plan.Instance
+	byIndex    []indexState
+	byAlias    map[uint32]*replica // an alias is an id without a generation
+	bySpawnKey map[uint32]*replica // those that this client has spawned
+	leaving    []*replica          // they wait to be despawned, and a later entity may have their index already
+	owned      []*replica          // in the order in which they became this client's
+}
+
+// indexState is what a client knows of one entity index.
+type indexState struct {
+	replica *replica
+	hot     *hotState // of the last replica here that could take runs
+	seen    seenIDs
+	ignored uint32 // an id whose records are to be ignored
+	heard   int64  // no older than the newest snapshot that has brought a header or a removal
+}
+
+// at returns the state of an id's index, until the next call.
+func (t *Table) at(id uint32) *indexState {
+	index := int(plan.Index(id))
+	if missing := index + 1 - len(t.byIndex); missing > 0 {
+		t.byIndex = append(t.byIndex, make([]indexState, missing)...)
+	}
+	return &t.byIndex[index]
+}
+
+// find returns the replica with an id or alias, or nil.
+func (t *Table) find(id uint32) *replica {
+	index := int(plan.Index(id))
+	switch {
+	case id == uint32(index):
+		return t.byAlias[id]
+	case index < len(t.byIndex) && t.byIndex[index].replica != nil && t.byIndex[index].replica.ID == id:
+		return t.byIndex[index].replica
+	}
+	for _, r := range t.leaving {
+		if r.ID == id && !r.gone {
+			return r
+		}
+	}
+	return nil
+}
+
+// of returns an entry's replica, or nil if it has none.
+func (t *Table) of(e *donburi.Entry) *replica {
+	if meta := plan.MetaOf(e); meta != nil && meta.Instance == t.inst {
+		return meta.State.(*replica)
+	}
+	return nil
+}
+
+// provisional returns the entity that this client has spawned with a key, unless the server has confirmed it.
+func (t *Table) provisional(key uint32) *replica {
+	if r := t.bySpawnKey[key]; r != nil && r.Shape == nil {
+		return r
+	}
+	return nil
+}
+
+// Entry returns the entity with an id, if it is in the world.
+func (t *Table) Entry(id uint32) (*donburi.Entry, bool) {
+	if r := t.find(id); r != nil && r.entry != nil {
+		return r.liveEntry(), true
+	}
+	return nil, false
+}
+
+// MessageTarget is Entry, but the entity has all its components even if its despawn has been predicted.
+func (t *Table) MessageTarget(id uint32) (*donburi.Entry, bool) {
+	if r := t.find(id); r != nil {
+		r.reveal()
+	}
+	return t.Entry(id)
+}
+
+// Mine returns the first of this client's entities that matches.
+func (t *Table) Mine(matches func(*donburi.Entry) bool) (*donburi.Entry, bool) {
+	t.owned = slices.DeleteFunc(t.owned, func(r *replica) bool { return r.gone || !r.meta.Mine() })
+	for _, r := range t.owned {
+		if r.entry != nil && !r.meta.PendingDespawn && matches(r.liveEntry()) {
+			return r.entry, true
+		}
+	}
+	return nil, false
+}
+
+// addOwned also drops those that have gone whenever the list is full, since a game may never call Mine.
+func (t *Table) addOwned(r *replica) {
+	if len(t.owned) == cap(t.owned) {
+		t.owned = slices.DeleteFunc(t.owned, func(r *replica) bool { return r.gone })
+	}
+	t.owned = append(t.owned, r)
+}
+
+// remove forgets a replica for good.
+func (t *Table) remove(r *replica) {
+	r.gone = true
+	if index := int(plan.Index(r.ID)); index < len(t.byIndex) && t.byIndex[index].replica == r {
+		t.byIndex[index].replica = nil
+	}
+	if t.bySpawnKey[r.meta.SpawnKey] == r {
+		delete(t.bySpawnKey, r.meta.SpawnKey)
+	}
+	delete(t.byAlias, r.alias)
+}
+
+// generations is how many ids an index has, in turn. None is 0.
+const generations = 1<<(32-plan.IndexBits) - 1
+
+// seenIDs remembers which of an index's last 64 entities a client has had,
+// since word of a short-lived entity may come after its index has been reused.
+type seenIDs struct {
+	last uint32 // an id
+	had  uint64 // a bit for each generation, from last's backwards
+}
+
+// generationsBetween returns by how many generations an id is later than another.
+func generationsBetween(earlier, later uint32) uint32 {
+	return (later>>plan.IndexBits + generations - earlier>>plan.IndexBits) % generations
+}
+
+func (s *seenIDs) add(id uint32) {
+	s.had = s.had<<generationsBetween(s.last, id) | 1
+	s.last = id
+}
+
+func (s *seenIDs) has(id uint32) bool { return s.had>>generationsBetween(id, s.last)&1 != 0 }

@@ -1,0 +1,127 @@
+package clientworld
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/systems/interp"
+	"github.com/oyako-net/oyako/internal/systems/predict"
+	"github.com/oyako-net/oyako/replication/internal/link"
+	"github.com/oyako-net/oyako/replication/internal/snapshot"
+	"github.com/oyako-net/oyako/replication/internal/uplink"
+)
+
+// ErrServersWorld is for a client on a world that a server replicates.
+var ErrServersWorld = errors.New("this world is a server's; give the client one of its own")
+
+// World is the replicated entities of a client's world. Each of its parts has one job, and reaches the others through it.
+type World struct {
+	Entities   Table
+	Lifetimes  Lifetimes
+	Prediction Prediction
+	Spawner    Spawner
+	Events     Events
+	references references
+	reckoning  deadReckoning
+	runs       runApplier
+
+	Env          schema.Env
+	Receiver     *snapshot.Receiver
+	Uplink       *uplink.Sender
+	Predictor    *predict.Predictor
+	Interpolator *interp.Interpolator
+	inst         *plan.Instance
+	shapes       *snapshot.Shapes
+}
+
+// New returns a world without replicas. It removes those that an earlier client has left behind.
+func New(inst *plan.Instance, l *link.Link) (*World, error) {
+	w := new(World)
+	w.Events.onChange = make([][]func(*donburi.Entry), len(inst.Components))
+	w.init(inst, l)
+	if err := removeLeftovers(inst); err != nil {
+		return nil, err
+	}
+	inst.World.OnRemove(onRemove)
+	return w, nil
+}
+
+// init starts afresh, and keeps only the game's callbacks.
+func (w *World) init(inst *plan.Instance, l *link.Link) {
+	*w = World{Events: w.Events, inst: inst, shapes: snapshot.NewShapes(inst.Plan)}
+	w.Entities = Table{inst: inst, byAlias: map[uint32]*replica{}, bySpawnKey: map[uint32]*replica{}}
+	w.Lifetimes = Lifetimes{world: w}
+	w.Prediction = Prediction{world: w, inst: inst}
+	w.Spawner = Spawner{world: w, inst: inst, link: l, cancelled: map[uint32]int64{}}
+	w.references = references{entities: &w.Entities}
+	w.runs.world = w
+
+	w.Env.ToWire, w.Env.FromWire = w.references.toWire, w.references.fromWire
+	w.Receiver = snapshot.NewReceiver(w.shapes)
+	w.Uplink = uplink.NewSender(l)
+	w.Predictor = predict.New(inst, &w.Env, w.Prediction.runPass)
+	w.Interpolator = interp.New(inst, &w.Env)
+}
+
+func removeLeftovers(inst *plan.Instance) error {
+	var leftovers []donburi.Entity
+	for _, a := range inst.World.Archetypes() {
+		if a.Count() == 0 || !slices.Contains(a.ComponentTypes(), donburi.IComponentType(plan.MetaType)) {
+			continue
+		}
+		if old := plan.MetaType.Get(inst.World.Entry(a.Entities()[0])).Instance; old != nil && old.IsServer {
+			return ErrServersWorld
+		}
+		if c := inst.Lookup(a.ComponentTypes()[0]).Component; c == nil || !c.Resource {
+			leftovers = append(leftovers, a.Entities()...)
+		}
+	}
+	for _, e := range leftovers {
+		inst.World.Remove(e)
+	}
+	return nil
+}
+
+// Reset removes every entity, for a level that starts at a snapshot.
+func (w *World) Reset(firstSnapshot int64) {
+	all := slices.Concat(w.Entities.leaving, w.Spawner.provisional)
+	for _, s := range w.Entities.byIndex {
+		if s.replica != nil {
+			all = append(all, s.replica)
+		}
+	}
+	w.Events.Flush()
+	for _, r := range all {
+		r.despawn()
+	}
+	w.Entities.byIndex = nil
+	w.Receiver.Reset(firstSnapshot)
+}
+
+// Restart removes every entity and starts on another link. Only the game's callbacks stay.
+func (w *World) Restart(l *link.Link) {
+	w.Reset(0)
+	w.init(w.inst, l)
+}
+
+// Settle draws the conclusions from what the newest snapshots have left out.
+func (w *World) Settle(renderTick float64) {
+	settled := w.inst.TickOf(w.Receiver.Settled())
+	w.reckoning.advance(w.inst.TickOf(w.Receiver.Newest), settled)
+	w.Spawner.expire(settled)
+	w.Prediction.settle(settled, renderTick)
+}
+
+// OnChange adds a callback for a component's changes.
+func (w *World) OnChange(c *plan.Component, f func(*donburi.Entry)) {
+	w.Events.onChange[c.Index] = append(w.Events.onChange[c.Index], f)
+	for _, s := range w.Entities.byIndex {
+		if s.replica != nil {
+			s.replica.updateRunShape()
+		}
+	}
+}

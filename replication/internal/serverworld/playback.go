@@ -1,0 +1,45 @@
+package serverworld
+
+import (
+	"reflect"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+)
+
+// FirstSpectatorID is the first peer id on a server in playback. It lies beyond the ids of the recorded game's players.
+const FirstSpectatorID = 1 << 30
+
+// Subscriber follows a server from inside its Update, to record or relay it. All of its callbacks must be set.
+type Subscriber struct {
+	// OnSnapshot is called after each snapshot, while the world holds just what that does.
+	OnSnapshot func()
+	// OnMessage is called for each message to all players or to an entity, given by its id. The value is valid during the call.
+	OnMessage func(m *plan.Message, target uint32, value reflect.Value)
+	OnLevel   func(name string)
+	OnClose   func()
+}
+
+// Playback drives a server that runs no game code and whose clients only watch.
+type Playback struct {
+	// DueTick is the tick up to which the next Update runs, whatever the time.
+	DueTick int64
+	// AfterTick runs in place of the systems, and writes that tick's recorded state into the world.
+	AfterTick func(tick int64)
+}
+
+// StartPlayback makes a new server a playback that goes on from a tick.
+func (s *World) StartPlayback(tick int64, afterTick func(tick int64)) {
+	s.Playback = &Playback{DueTick: tick, AfterTick: afterTick}
+	s.LastPeerID = FirstSpectatorID - 1
+	s.inst.Paused = true
+	s.inst.Pass.Tick = tick
+	s.Store.StartAfter(s.inst.LastSnapshotAt(tick))
+}
+
+// SpawnWithID is Spawn with a recorded id, or with another if that is not free.
+func (s *World) SpawnWithID(components []donburi.IComponentType, id uint32) *donburi.Entry {
+	s.Store.NextID = id
+	return s.Spawn(components, 0, 0)
+}

@@ -1,0 +1,24 @@
+package session
+
+import "errors"
+
+// Package replication exports these errors under the same names, and documents them.
+var (
+	ErrNotAdmitted = errors.New("refused by the server")
+	ErrMismatch    = errors.New("the client and the server were built differently")
+	ErrInterrupted = errors.New("connection interrupted")
+	ErrUndelivered = errors.New("reliable messages may not have arrived")
+	ErrClosed      = errors.New("closed")
+)
+
+// The reasons with which a pending connection is closed.
+const (
+	// ReasonVersion starts the reason for a client with another wire version. It must never change.
+	ReasonVersion     = "wire version"
+	ReasonShutDown    = "the server has shut down"
+	ReasonBusy        = "the server is busy; try again"
+	ReasonTimeout     = "the client did not introduce itself in time"
+	ReasonSessionOver = "the session has ended; join again"
+	ReasonTooMuchData = "the client sent too much before it was admitted"
+	ReasonSuperseded  = "the session was resumed on another connection"
+)

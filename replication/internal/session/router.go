@@ -1,0 +1,120 @@
+package session
+
+import (
+	"bytes"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/oyako-net/oyako/replication/internal/clock"
+	"github.com/oyako-net/oyako/replication/internal/control"
+	"github.com/oyako-net/oyako/replication/internal/link"
+	"github.com/oyako-net/oyako/replication/transport"
+)
+
+// What a router keeps of a connection that has not finished its hello: room for the longest to come three times.
+const (
+	routerBytes     = 4 * control.MaxToken
+	routerDatagrams = 128
+)
+
+var helloChannels = []link.Channel{control.Channel: {Delivery: link.Ordered, Internal: true, MaxIn: control.MaxToken + 64}}
+
+// Router lets many servers share listeners. It sends a new client where its token leads,
+// and one that resumes to the server that it had. It is safe from any goroutine.
+type Router struct {
+	route    func(token string) (*Branch, error)
+	sessions sync.Map // control.Secret to *Branch
+
+	mu         sync.Mutex
+	handshakes Handshakes
+	stopwatch  clock.Stopwatch
+	closed     bool
+}
+
+// NewRouter returns a router. Route says where the client with a token belongs, or gives an error whose text
+// the client is shown. It runs inside [Router.Update], and must neither block nor call the router.
+func NewRouter(route func(token string) (*Branch, error)) *Router { return &Router{route: route} }
+
+// Listen makes the router accept clients from more listeners. They stay the caller's to close.
+func (r *Router) Listen(listeners ...transport.Listener) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.handshakes.Listeners = append(r.handshakes.Listeners, listeners...)
+}
+
+// Accept takes a connection that did not come from one of the listeners.
+func (r *Router) Accept(conn transport.Conn) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.handshakes.Add(conn)
+	if r.closed {
+		r.handshakes.ClosePending(ReasonShutDown)
+	}
+}
+
+// Update routes the clients that have said who they are, and closes the connections that have not in time.
+func (r *Router) Update(now time.Time) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	before := r.stopwatch.Elapsed
+	passed := min(r.stopwatch.Advance(now, math.MaxInt64)-before, MaxStall)
+	r.handshakes.Poll(r.handshakes.Add)
+	if r.closed {
+		r.handshakes.ClosePending(ReasonShutDown)
+	}
+	r.handshakes.Pending = slices.DeleteFunc(r.handshakes.Pending, func(c *PendingConn) bool {
+		c.Waited += passed
+		to, refusal := r.read(c)
+		if to != nil {
+			refusal = to.enqueue(c)
+		}
+		if refusal != "" {
+			_ = c.Conn.Close(refusal)
+		}
+		return to != nil || refusal != ""
+	})
+}
+
+// read returns where a connection belongs, or why it belongs nowhere, or neither if it has yet to say.
+func (r *Router) read(c *PendingConn) (to *Branch, refusal string) {
+	for {
+		data, err := c.Conn.Receive()
+		switch {
+		case err != nil, data == nil && c.Waited > HandshakeTimeout:
+			return nil, ReasonTimeout
+		case data == nil:
+			return nil, ""
+		}
+		c.datagrams = append(c.datagrams, bytes.Clone(data))
+		if request, ok := control.ReadResume(data); ok {
+			if b, ok := r.sessions.Load(request.Secret); ok {
+				return b.(*Branch), ""
+			}
+			return nil, ReasonSessionOver
+		}
+		hello, refusal := c.ReadHello(data, helloChannels, r.stopwatch.Elapsed)
+		switch {
+		case refusal != "":
+			return nil, refusal
+		case hello != nil:
+			b, err := r.route(hello.Token)
+			if err != nil {
+				return nil, err.Error()
+			}
+			return b, ""
+		case c.Link.PayloadReceived > routerBytes || len(c.datagrams) >= routerDatagrams:
+			return nil, ReasonTooMuchData
+		}
+	}
+}
+
+// Close closes the pending connections, and all later ones. It leaves the branches open.
+func (r *Router) Close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closed = true
+	r.handshakes.Poll(r.handshakes.Add)
+	r.handshakes.ClosePending(ReasonShutDown)
+}

@@ -1,0 +1,64 @@
+package snapshot
+
+import (
+	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/bitstats"
+	"github.com/oyako-net/oyako/replication/internal/history"
+)
+
+// Measure tells a meter what the state in the datagram that is being sent was spent on.
+// The senders of a store must take turns at it.
+func (s *Sender) Measure(m *bitstats.Meter) {
+	d := &s.store.measuring
+	d.shapes, d.meter = s.store.shapes, m
+	d.readStateHeader(&m.Reader, s.store.now, 0)
+	d.measure(s.reliable.tables, func(at slot) (Header, *history.Track) {
+		i, _ := s.search(at.group())
+		g := s.groups[i]
+		role := g.role(at.place())
+		return g.header(role, at.place()), g.face(role, at.place()).track
+	})
+}
+
+// Measure tells a meter what the state in a datagram that has yet to be read was spent on.
+func (rc *Receiver) Measure(m *bitstats.Meter) {
+	d := &rc.measuring
+	d.shapes, d.meter = rc.shapes, m
+	version := d.readStateHeader(&m.Reader, rc.Newest, rc.version)
+	d.measure(rc.tables[version&(1<<versionBits-1)], func(at slot) (Header, *history.Track) {
+		if state := rc.slot(at); d.Batch.Snapshot >= state.start {
+			return state.Header, rc.track(at)
+		}
+		return Header{}, nil
+	})
+}
+
+// measure reads the segments record by record. Held returns what the client has in a slot.
+func (d *decoder) measure(tables *delta.CodeTables, held func(at slot) (Header, *history.Track)) {
+	r := &d.meter.Reader
+	err := d.readSegments(r, func(group int, b basis, members uint64) error {
+		for place := range ones(members) {
+			at := slotOf(group, place)
+			header, track := held(at)
+			if err := d.readRecord(r, tables, at, b, &header, track); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		r.Fail()
+	}
+}
+
+// columns says whose each column of one of the shape's two formats is.
+func (s *Shape) columns(b *bitstats.Meter, f *delta.Format) []bitstats.Item {
+	return b.Columns(f, f, bitstats.Stamps, func(place bitstats.Place) {
+		for _, m := range s.Members {
+			if m.Usage != plan.OwnerInput && (m.Usage == plan.InitialOnly) == (f == s.InitialFormat) {
+				place(m.Name, m.Schema, m.Lane, m.Blob)
+			}
+		}
+	})
+}

@@ -1,0 +1,115 @@
+package uplink
+
+import (
+	"slices"
+
+	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/bitstats"
+	"github.com/oyako-net/oyako/replication/internal/link"
+)
+
+// stream is what both ends keep of one component of one entity that a client writes.
+type stream struct {
+	streamID
+	Spec   *plan.ComponentSpec
+	Epoch  uint32
+	format *delta.Format
+	rows   *schema.Ring // by tick; the baselines are among them
+}
+
+// inEpoch reports whether the epoch in a record, which has only the low bits, is the stream's.
+func (s *stream) inEpoch(epoch uint32) bool { return s.Epoch&(1<<epochBits-1) == epoch }
+
+// streamFinder returns the stream that a record is for, or nil if the record is to be skipped.
+type streamFinder func(id streamID, epoch uint32) *stream
+
+// decoder is the one reader of the state in a client's datagram.
+type decoder struct {
+	records []decodedRecord // those that were last read
+	rows    delta.Row       // theirs, end to end
+	meter   *bitstats.Meter // hears what each bit was spent on; nil unless it is measuring
+}
+
+// decodedRecord is one stream's rows for consecutive ticks.
+type decodedRecord struct {
+	stream     *stream
+	firstTick  int64
+	count      int
+	lane, blob int // where they start in decoder.rows
+}
+
+// readTick reads the start of the state: the tick of each record's last row, which is taken to be the one nearest to near.
+func readTick(r *bitio.Reader, near int64) int64 {
+	return bitio.Unwrap(r.Read(tickBits), tickBits, near)
+}
+
+// readRecords reads the rest of the state.
+func (d *decoder) readRecords(r *bitio.Reader, tick int64, find streamFinder) error {
+	d.records, d.rows.Lanes, d.rows.Blobs = d.records[:0], d.rows.Lanes[:0], d.rows.Blobs[:0]
+	d.meter.Charge(bitstats.Headers)
+	for r.Bool() {
+		id, epoch := readName(r)
+		length := r.Below(r.Left() + 1)
+		end := r.Left() - length
+		if s := find(id, epoch); s == nil {
+			r.Skip(uint(length))
+			d.meter.Charge(bitstats.Discarded)
+		} else if err := d.readRows(r, s, tick); err != nil {
+			return err
+		}
+		if r.Failed() || r.Left() != end {
+			return link.ErrMalformed
+		}
+	}
+	return nil
+}
+
+func (d *decoder) readRows(r *bitio.Reader, s *stream, lastTick int64) error {
+	rec := decodedRecord{stream: s, count: r.Below(maxRows) + 1, lane: len(d.rows.Lanes), blob: len(d.rows.Blobs)}
+	rec.firstTick = lastTick - int64(rec.count) + 1
+	base := delta.Baseline{Age: r.Below(maxAge + 1)}
+	d.meter.Charge(bitstats.Segments)
+	var held bool
+	base.Newer, held = s.rows.Get(rec.firstTick - int64(base.Age))
+	if base.Age > 0 && !held || s.rows.Overwritten(rec.firstTick) {
+		return link.ErrStale
+	}
+
+	// Room is made first, since each row builds on those before.
+	lanes, blobs := rec.count*len(s.format.Lanes()), rec.count*len(s.format.BlobLimits())
+	d.rows.Lanes = slices.Grow(d.rows.Lanes, lanes)[:rec.lane+lanes]
+	d.rows.Blobs = slices.Grow(d.rows.Blobs, blobs)[:rec.blob+blobs]
+	for i := 0; i < rec.count && !r.Failed(); i++ {
+		row := d.row(rec, i)
+		if d.meter == nil {
+			delta.DefaultTables.Decode(r, s.format, row, base)
+		} else {
+			d.meter.Decode(delta.DefaultTables, s.format, row, &base, s.columns(d.meter))
+		}
+		follow(&base, s.Spec, row)
+	}
+	d.records = append(d.records, rec)
+	return nil
+}
+
+// row returns a record's row i.
+func (d *decoder) row(rec decodedRecord, i int) delta.Row {
+	lanes, blobs := len(rec.stream.format.Lanes()), len(rec.stream.format.BlobLimits())
+	return delta.Row{Lanes: d.rows.Lanes[rec.lane+i*lanes:][:lanes], Blobs: d.rows.Blobs[rec.blob+i*blobs:][:blobs]}
+}
+
+// measure reads a state for a meter's sake alone.
+func (d *decoder) measure(m *bitstats.Meter, nearTick int64, find streamFinder) {
+	d.meter = m
+	if d.readRecords(&m.Reader, readTick(&m.Reader, nearTick), find) != nil {
+		m.Fail()
+	}
+}
+
+// columns returns the meter's item for each lane and blob of the stream's rows.
+func (s *stream) columns(m *bitstats.Meter) []bitstats.Item {
+	return m.Columns(s.Spec, s.format, bitstats.Lag, func(place bitstats.Place) { place(s.Spec.Name, s.Spec.FromOwner, 0, 0) })
+}
