@@ -13,49 +13,48 @@ const (
 	handshakesPerSecond = 500
 	handshakeBurst      = 64
 
-	// maxUnfinishedPerSource keeps one host from filling the backlog with
-	// handshakes that it never finishes.
-	maxUnfinishedPerSource = 64
+	// maxPendingPerSubnet keeps one host from filling the backlog with handshakes that it never finishes.
+	maxPendingPerSubnet = 64
 )
 
-// A backlog bounds what proven addresses can cost before the game accepts them.
-// A connection is unfinished from its welcome until its first sealed datagram,
-// and then ready.
+// A backlog limits the connections that the game has not yet accepted. A connection is pending
+// from its welcome until its first sealed datagram, and then ready for Accept.
 type backlog struct {
-	ready      chan *conn // safe from any goroutine; unfinished+len(ready) <= cap(ready)
-	unfinished int
-	bySource   map[netip.Prefix]int // unfinished; no zeros
-	pace       *rate.Limiter
+	ready    chan *conn // safe from any goroutine; pending+len(ready) <= cap(ready)
+	pending  int
+	bySubnet map[netip.Prefix]int // pending connections; has no zero entries
+	limiter  *rate.Limiter
 }
 
 func newBacklog(size int) backlog {
 	return backlog{
 		ready:    make(chan *conn, size),
-		bySource: map[netip.Prefix]int{},
-		pace:     rate.NewLimiter(handshakesPerSecond, handshakeBurst),
+		bySubnet: map[netip.Prefix]int{},
+		limiter:  rate.NewLimiter(handshakesPerSecond, handshakeBurst),
 	}
 }
 
-// reserve takes a place for an unfinished connection, if one may start now.
-func (b *backlog) reserve(now time.Time, source netip.Prefix) bool {
-	if b.unfinished+len(b.ready) >= cap(b.ready) || b.bySource[source] >= maxUnfinishedPerSource || !b.pace.AllowN(now, 1) {
+// reserve counts a new pending connection. It returns false if that would exceed a limit.
+func (b *backlog) reserve(now time.Time, subnet netip.Prefix) bool {
+	if b.pending+len(b.ready) >= cap(b.ready) || b.bySubnet[subnet] >= maxPendingPerSubnet || !b.limiter.AllowN(now, 1) {
 		return false
 	}
-	b.unfinished++
-	b.bySource[source]++
+	b.pending++
+	b.bySubnet[subnet]++
 	return true
 }
 
-// release gives a reserved place back.
-func (b *backlog) release(source netip.Prefix) {
-	b.unfinished--
-	if b.bySource[source]--; b.bySource[source] == 0 {
-		delete(b.bySource, source)
+// release undoes reserve.
+func (b *backlog) release(subnet netip.Prefix) {
+	b.pending--
+	b.bySubnet[subnet]--
+	if b.bySubnet[subnet] == 0 {
+		delete(b.bySubnet, subnet)
 	}
 }
 
-// finish turns a reserved place into a ready connection.
-func (b *backlog) finish(source netip.Prefix, c *conn) {
-	b.release(source)
+// markReady hands a pending connection to Accept.
+func (b *backlog) markReady(subnet netip.Prefix, c *conn) {
+	b.release(subnet)
 	b.ready <- c
 }

@@ -16,7 +16,7 @@ func mustListenUDP(t *testing.T, network string, ip net.IP) (*net.UDPConn, netip
 	c, err := net.ListenUDP(network, &net.UDPAddr{IP: ip})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, c.Close()) })
-	require.NoError(t, c.SetDeadline(time.Now().Add(patience)))
+	require.NoError(t, c.SetDeadline(time.Now().Add(waitLimit)))
 	return c, unmap(c.LocalAddr().(*net.UDPAddr).AddrPort())
 }
 
@@ -57,16 +57,16 @@ func TestRefusedDatagramDoesNotLoseItsBatch(t *testing.T) {
 }
 
 func TestALinkLocalSenderNamesItsInterface(t *testing.T) {
-	links, err := net.Interfaces()
+	ifaces, err := net.Interfaces()
 	require.NoError(t, err)
 	c, _ := mustListenUDP(t, "udp4", net.IPv4(127, 0, 0, 1))
-	r, slot := newBatchReader(c, 1200, pktinfo{}), new(readSlot)
-	binary.NativeEndian.PutUint16(slot.name[:], unix.AF_INET6)
-	copy(slot.name[8:], net.ParseIP("fe80::1"))
-	for index, zone := range map[int]string{links[0].Index: links[0].Name, 1 << 30: "1073741824"} {
-		binary.NativeEndian.PutUint32(slot.name[24:], uint32(index))
-		assert.Equal(t, "fe80::1%"+zone, r.sender(slot).Addr().String())
-		assert.Zero(t, testing.AllocsPerRun(10, func() { r.sender(slot) }))
+	r, buffer := newBatchReader(c, 1200, pktinfo{}), new(readBuffer)
+	binary.NativeEndian.PutUint16(buffer.name[:], unix.AF_INET6)
+	copy(buffer.name[8:], net.ParseIP("fe80::1"))
+	for index, zone := range map[int]string{ifaces[0].Index: ifaces[0].Name, 1 << 30: "1073741824"} {
+		binary.NativeEndian.PutUint32(buffer.name[24:], uint32(index))
+		assert.Equal(t, "fe80::1%"+zone, r.remoteAddr(buffer).Addr().String())
+		assert.Zero(t, testing.AllocsPerRun(10, func() { r.remoteAddr(buffer) }))
 	}
 }
 

@@ -16,8 +16,8 @@ func BenchmarkExchange(b *testing.B) {
 	for _, size := range []int{100, 1176} {
 		b.Run(fmt.Sprint(size, "B"), func(b *testing.B) {
 			n := newNetwork(b, nil)
-			h, far := n.connect(nil)
-			exchange := exchanger(n, h, far, size)
+			h, serverSide := n.connect(nil)
+			exchange := exchanger(n, h, serverSide, size)
 			b.SetBytes(int64(exchange()))
 			b.ReportAllocs()
 			for b.Loop() {
@@ -31,7 +31,7 @@ func BenchmarkExchange(b *testing.B) {
 func BenchmarkKeyExchange(b *testing.B) {
 	key, o := newNetwork(b, nil).server.key, numberedHello(1).offer
 	for b.Loop() {
-		_, _, err := respond(key, o, terms{1, 1200})
+		_, _, err := respond(key, o, connParams{1, 1200})
 		require.NoError(b, err)
 	}
 }
@@ -40,9 +40,10 @@ func BenchmarkKeyExchange(b *testing.B) {
 // loopback. The clients' own work is included.
 func BenchmarkThousandClients(b *testing.B) {
 	l := mustListen(b, "127.0.0.1:0")
-	var near, far []transport.Conn
+	var clientSide, serverSide []transport.Conn
 	for range 1000 {
-		near, far = append(near, mustDial(b, l.Addr().String(), nil)), append(far, awaitConn(b, l))
+		clientSide = append(clientSide, mustDial(b, l.Addr().String(), nil))
+		serverSide = append(serverSide, awaitConn(b, l))
 	}
 	payload, lost := make([]byte, 1000), 0
 	carry := func(from, to []transport.Conn, size int) {
@@ -64,8 +65,8 @@ func BenchmarkThousandClients(b *testing.B) {
 	}
 	b.ReportAllocs()
 	for b.Loop() {
-		carry(near, far, 100)
-		carry(far, near, 1000)
+		carry(clientSide, serverSide, 100)
+		carry(serverSide, clientSide, 1000)
 	}
 	b.ReportMetric(float64(lost), "lost")
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/ecdh"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -12,56 +13,57 @@ import (
 	"time"
 )
 
-// A client is a dialer's side of the protocol, without socket or clock. It says
-// hello until it has a connection or an error.
+// A client is the dialing [endpoint]. It resends its hello until it has a connection or an error.
+// It uses no socket and reads no clock.
 type client struct {
-	limits
-	pinned  *ecdh.PublicKey
-	outbox  *outbox
-	hellos  *plaintextSender
-	settled chan struct{} // closed once conn or err is set, after which neither changes
+	commonOptions
+	pinnedKey     *ecdh.PublicKey // nil accepts any server
+	scheduler     *sendScheduler
+	hellos        *handshakeSender
+	handshakeDone chan struct{} // closed once conn or err is set, after which neither changes
 
-	mu        sync.Mutex
-	servers   []netip.AddrPort // the server's addresses, until one of them replies
-	initiator initiator
-	hello     hello
-	helloAt   time.Time // when it was last sent
-	lastReply kind      // explains a dial that gives up
-	conn      *conn
-	err       error
+	mu          sync.Mutex
+	servers     []netip.AddrPort // the server's addresses, until one of them replies
+	initiator   initiator
+	hello       hello
+	helloSentAt time.Time    // when hello was last sent
+	lastReply   datagramKind // for the error of a dial that times out; 0 if none came
+	conn        *conn
+	err         error
 }
 
 func newClient(opts *DialOptions) (*client, error) {
 	opts = cmp.Or(opts, &DialOptions{})
-	limits, err := newLimits(opts.MTU, opts.Timeout)
+	common, err := newCommonOptions(opts.MTU, opts.Timeout)
 	if err != nil {
 		return nil, err
 	}
 	if opts.ServerKey != nil && opts.ServerKey.Curve() != ecdh.X25519() {
 		return nil, errors.New("the server key is not an X25519 key: make it with ecdh.X25519")
 	}
-	outbox := newOutbox()
+	scheduler := newSendScheduler()
 	c := &client{
-		limits:    limits,
-		pinned:    opts.ServerKey,
-		outbox:    outbox,
-		hellos:    newPlaintextSender(outbox, 2*maxServerAddresses),
-		settled:   make(chan struct{}),
-		initiator: newInitiator(limits.mtu),
-		hello:     hello{version: version},
+		commonOptions: common,
+		pinnedKey:     opts.ServerKey,
+		scheduler:     scheduler,
+		hellos:        newHandshakeSender(scheduler, 2*maxServerAddresses),
+		handshakeDone: make(chan struct{}),
+		initiator:     initiator{mtu: common.mtu},
+		hello:         hello{version: version},
 	}
+	rand.Read(c.initiator.ephemeral[:])
 	_, c.hello.offer, err = c.initiator.start()
 	return c, err
 }
 
-// start says the first hello. It comes before any other call.
+// start sends the first hello. It must precede every other call.
 func (c *client) start(now time.Time, servers []netip.AddrPort) {
 	c.servers = servers
-	c.sayHello(now)
+	c.sendHello(now)
 }
 
-func (c *client) sayHello(now time.Time) {
-	c.helloAt = now
+func (c *client) sendHello(now time.Time) {
+	c.helloSentAt = now
 	for _, server := range c.servers {
 		c.hellos.send(route{remote: server}, c.hello.bytes())
 	}
@@ -89,14 +91,14 @@ func (c *client) receiveReply(now time.Time, from route, r reply) {
 	case kindMismatch:
 		// A hello that was damaged on its way names a version that is not ours.
 		if ours, theirs := r.body[0], r.body[1]; ours == c.hello.version {
-			c.settle(nil, fmt.Errorf("%w: it speaks %d and this client %d; update the older one", ErrVersion, theirs, ours))
+			c.endHandshake(nil, fmt.Errorf("%w: it speaks %d and this client %d; update the older one", ErrVersion, theirs, ours))
 		}
 	case kindRetry:
 		first := c.hello.cookie == cookie{}
 		c.hello.cookie = cookie(r.body)
-		// Later cookies wait for the timer, or a server that rejects each would start a rally.
+		// Later cookies wait for the resend timer. Otherwise a server that rejects every one would cause a tight loop.
 		if first {
-			c.sayHello(now)
+			c.sendHello(now)
 		}
 	case kindWelcome:
 		c.receiveWelcome(now, r.body)
@@ -104,40 +106,40 @@ func (c *client) receiveReply(now time.Time, from route, r reply) {
 }
 
 func (c *client) receiveWelcome(now time.Time, answer []byte) {
-	session, serverKey, err := c.initiator.finish(answer)
+	cipher, serverKey, err := c.initiator.finish(answer)
 	if err != nil {
 		return // forged or damaged: the real one may still come
 	}
-	if c.pinned != nil && !bytes.Equal(serverKey, c.pinned.Bytes()) {
-		c.settle(nil, fmt.Errorf("%w: it has %x, not %x; check the address and DialOptions.ServerKey",
-			ErrServerKey, serverKey, c.pinned.Bytes()))
+	if c.pinnedKey != nil && !bytes.Equal(serverKey, c.pinnedKey.Bytes()) {
+		c.endHandshake(nil, fmt.Errorf("%w: it has %x, not %x; check the address and DialOptions.ServerKey",
+			ErrServerKey, serverKey, c.pinnedKey.Bytes()))
 		return
 	}
-	conn := newConn(now, c.outbox, session, route{remote: c.servers[0]}, c.timeout)
-	conn.tick(now) // the first ping, which finishes the handshake for the server
-	c.settle(conn, nil)
+	conn := newConn(now, c.scheduler, cipher, route{remote: c.servers[0]}, c.timeout)
+	conn.runTimers(now) // the first ping, which finishes the handshake for the server
+	c.endHandshake(conn, nil)
 }
 
-func (c *client) settle(conn *conn, err error) {
+func (c *client) endHandshake(conn *conn, err error) {
 	c.conn, c.err = conn, err
-	c.initiator = initiator{} // with the ephemeral key, recorded traffic could be read
-	close(c.settled)
+	c.initiator = initiator{} // forget the ephemeral key, which could decrypt recorded traffic
+	close(c.handshakeDone)
 }
 
-func (c *client) tick(now time.Time) bool {
+func (c *client) runTimers(now time.Time) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.conn != nil {
-		return c.conn.tick(now)
+		return c.conn.runTimers(now)
 	}
-	if c.err == nil && now.Sub(c.helloAt) >= resendInterval {
-		c.sayHello(now)
+	if c.err == nil && now.Sub(c.helloSentAt) >= resendInterval {
+		c.sendHello(now)
 	}
 	return c.err == nil
 }
 
-// giveUp fails the handshake, unless it has just settled.
-func (c *client) giveUp(cause error) {
+// failHandshake ends the handshake with an error, unless it has already ended.
+func (c *client) failHandshake(cause error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.conn != nil || c.err != nil {
@@ -150,13 +152,13 @@ func (c *client) giveUp(cause error) {
 	case kindBusy:
 		why = "the server has too many connections waiting; try again later"
 	}
-	c.settle(nil, fmt.Errorf("%w: %s", cause, why))
+	c.endHandshake(nil, fmt.Errorf("%w: %s", cause, why))
 }
 
 func (c *client) stop() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.conn != nil {
-		c.conn.hangUp("")
+		c.conn.closeNow("")
 	}
 }

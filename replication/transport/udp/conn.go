@@ -10,31 +10,31 @@ import (
 
 var errExhausted = fmt.Errorf("udp: %w: its sequence numbers are used up; connect again", transport.ErrClosed)
 
-// A conn is either side of a connection. The game calls its exported methods, and
-// the socket's goroutines call receive, tick and transmit. It reads no clock.
+// A conn is either side of an established connection. The game calls its exported methods, and
+// the socket's goroutines call receive, runTimers and nextPacket. It reads no clock.
 type conn struct {
-	outbox *outbox
+	scheduler *sendScheduler
 
 	mu        sync.Mutex // guards the rest; never held across a system call
-	session   *session
-	route     route  // proven: the other side receives there
+	cipher    *cipherState
+	route     route  // validated: the other side is known to receive there
 	remote    string // route.remote, formatted once for Info
 	in, out   queue  // plaintext
-	scheduled bool   // the outbox will call transmit
+	scheduled bool   // the scheduler will call nextPacket
 	err       error  // why the connection has ended, or nil
 
 	keepAlive keepAlive
-	farewell  farewell
+	goodbye   goodbyeSender
 	migration *migration // nil on a client, since servers do not move
 }
 
-func newConn(now time.Time, o *outbox, s *session, r route, timeout time.Duration) *conn {
+func newConn(now time.Time, scheduler *sendScheduler, s *cipherState, r route, timeout time.Duration) *conn {
 	return &conn{
-		outbox:    o,
-		session:   s,
+		scheduler: scheduler,
+		cipher:    s,
 		route:     r,
 		remote:    r.remote.String(),
-		keepAlive: keepAlive{timeout: timeout, heardAt: now},
+		keepAlive: keepAlive{timeout: timeout, receivedAt: now},
 	}
 }
 
@@ -77,121 +77,125 @@ func (c *conn) Close(reason string) error {
 	defer c.mu.Unlock()
 	if c.err == nil {
 		c.err = transport.ErrClosed
-		c.farewell = newFarewell(reason)
+		c.goodbye = goodbyeSender{reason: []byte(truncateReason(reason)), due: 1, held: goodbyeCopies - 1}
 		c.schedule()
 	}
 	return nil
 }
 
-// hangUp closes the connection and releases all its goodbyes, for a socket about to close.
-func (c *conn) hangUp(reason string) {
+// closeNow is Close for a socket that is about to close: all copies of the goodbye go out at once.
+func (c *conn) closeNow(reason string) {
 	_ = c.Close(reason) // never fails
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.farewell.release(goodbyeCopies) {
+	if c.goodbye.release(goodbyeCopies) {
 		c.schedule()
 	}
 }
 
-// receive takes a sealed datagram, which it may overwrite, and reports whether it
-// was authentic and new. Any other changes nothing.
+// receive handles a sealed datagram, which it may overwrite, and reports whether it
+// was authentic and new. If not, the connection is unchanged.
 func (c *conn) receive(now time.Time, from route, h header, datagram []byte) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.err != nil {
 		return false
 	}
-	body, newest, ok := c.session.open(h, datagram)
+	body, newest, ok := c.cipher.open(h, datagram)
 	if !ok {
 		return false
 	}
-	c.keepAlive.hear(now)
+	c.keepAlive.received, c.keepAlive.receivedAt = true, now
 
 	switch {
 	case h.kind == kindData:
 		c.in.push(body)
 	case h.kind == kindGoodbye:
-		c.abort(&transport.GoodbyeError{Reason: cutReason(string(body))})
+		c.abort(&transport.GoodbyeError{Reason: truncateReason(string(body))})
 		return true
 	case len(body) != tokenSize:
 		// A malformed ping or pong.
 	case h.kind == kindPing:
-		c.keepAlive.answer(token(body))
+		c.keepAlive.pong = pingToken(body)
+		c.keepAlive.pongDue = true
 		c.schedule()
-	case c.migration != nil && c.migration.conclude(from, token(body)):
-		c.route, c.remote = from, from.remote.String()
+	case c.migration != nil && c.migration.validate(from, pingToken(body)):
+		c.route = from
+		c.remote = from.remote.String()
 	}
 
-	// A straggler says nothing about where the client is now.
-	if c.migration != nil && newest && from != c.route && c.migration.notice(now, from, len(datagram)) {
+	// Only the newest datagram can start a migration: a reordered one may come from an old address.
+	if c.migration != nil && newest && from != c.route && c.migration.observe(now, from, len(datagram)) {
 		c.schedule()
 	}
 	return true
 }
 
-// tick runs the timers. It returns false once the connection has ended and has nothing left to say.
-func (c *conn) tick(now time.Time) bool {
+// runTimers returns false once the connection has ended and has nothing left to send.
+func (c *conn) runTimers(now time.Time) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
 	case c.err != nil:
-		if c.farewell.release(1) {
+		if c.goodbye.release(1) {
 			c.schedule()
 		}
 	case c.keepAlive.expired(now):
 		c.abort(fmt.Errorf("udp: %w: timed out after %v without a datagram from %s",
 			transport.ErrClosed, c.keepAlive.timeout, c.remote))
-	// A server waits to hear that its welcome arrived; a client pings to say so.
-	case (c.keepAlive.heard || c.migration == nil) && c.keepAlive.tick(now):
+	// A server pings only once it knows that its welcome arrived. A client pings at once, to confirm that.
+	case (c.keepAlive.received || c.migration == nil) && c.keepAlive.schedulePing(now):
 		c.schedule()
 	}
-	return c.err == nil || c.farewell.pending()
+	return c.err == nil || c.goodbye.pending()
 }
 
-func (c *conn) transmit(p *packet) bool {
+func (c *conn) nextPacket(p *packet) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.session.exhausted() {
+	if c.cipher.exhausted() {
 		c.abort(errExhausted)
 	}
-	k, body, to := c.next()
+	k, body, to := c.dequeue()
 	if body == nil {
 		c.scheduled = false
 		return false
 	}
-	p.route, p.data = to, c.session.seal(p.data, k, body)
+	p.route = to
+	p.data = c.cipher.seal(p.data, k, body)
 	return true
 }
 
-// next takes the most urgent thing to say. The body is nil if there is none.
-func (c *conn) next() (k kind, body []byte, to route) {
+// dequeue removes the most urgent datagram to send. The body is nil if there is none.
+func (c *conn) dequeue() (_ datagramKind, body []byte, to route) {
 	if c.err == nil {
-		if c.migration != nil && c.migration.take() {
+		if c.migration != nil && c.migration.due {
+			c.migration.due = false
 			return kindPing, c.migration.token[:], c.migration.route
 		}
-		if k, body = c.keepAlive.take(); body != nil {
+		if k, body := c.keepAlive.take(); body != nil {
 			return k, body, c.route
 		}
 	}
-	if body = c.out.pop(); body != nil {
+	if body := c.out.pop(); body != nil {
 		return kindData, body, c.route
 	}
-	return kindGoodbye, c.farewell.take(), c.route
+	return kindGoodbye, c.goodbye.take(), c.route
 }
 
-// abort ends the connection without another datagram.
+// abort ends the connection and drops all that it has yet to send, including a goodbye.
 func (c *conn) abort(err error) {
 	if c.err == nil {
 		c.err = err
 	}
-	c.out, c.farewell = queue{}, farewell{}
+	c.out, c.goodbye = queue{}, goodbyeSender{}
 }
 
 func (c *conn) schedule() {
 	if !c.scheduled {
 		c.scheduled = true
-		c.outbox.schedule(c)
+		c.scheduler.schedule(c)
 	}
 }
 
-func (c *conn) maxPayload() int { return c.session.mtu - sealOverhead }
+func (c *conn) maxPayload() int { return c.cipher.mtu - sealOverhead }

@@ -9,13 +9,13 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// burst has so many datagrams left, for the listener's own address.
+// burst is a sender with a fixed number of datagrams for the listener's own address.
 type burst struct {
 	to   route
 	left atomic.Int32
 }
 
-func (b *burst) transmit(p *packet) bool {
+func (b *burst) nextPacket(p *packet) bool {
 	p.route, p.data = b.to, append(p.data[:0], 0)
 	return b.left.Add(-1) >= 0
 }
@@ -26,7 +26,7 @@ func TestFlushWaitsForTheLastDatagram(t *testing.T) {
 	for range 3 {
 		b := &burst{to: route{remote: unmap(l.Addr().(*net.UDPAddr).AddrPort())}}
 		b.left.Store(300)
-		l.server.outbox.schedule(b)
+		l.server.scheduler.schedule(b)
 		l.Flush()
 		assert.Negative(t, b.left.Load())
 	}

@@ -3,7 +3,6 @@ package udp
 import (
 	"bytes"
 	"crypto/ecdh"
-	"crypto/rand"
 	"encoding/binary"
 	"errors"
 
@@ -14,7 +13,7 @@ import (
 // its prologue:
 //
 //	-> e              the offer, with the client's MTU
-//	<- e, ee, s, es   the answer, with the terms
+//	<- e, ee, s, es   the answer, with the connection's parameters
 //
 // Both sides bring a new ephemeral key, so no two connections share a session key.
 func noiseConfig() noise.Config {
@@ -25,20 +24,14 @@ func noiseConfig() noise.Config {
 	}
 }
 
-// An initiator is the client's half of a handshake. It holds no Noise state,
-// since a forged answer would spoil that: the state is rebuilt for each answer.
+// An initiator is the client's half of a handshake. It keeps no Noise state, which a forged
+// answer would corrupt, and rebuilds that state for each answer.
 type initiator struct {
-	ephemeral [keySize]byte // private
+	ephemeral [keySize]byte // the private key, random
 	mtu       int
 }
 
-func newInitiator(mtu int) initiator {
-	i := initiator{mtu: mtu}
-	rand.Read(i.ephemeral[:])
-	return i
-}
-
-// start gives the same state and offer every time.
+// start builds the Noise state and the offer. Every call gives the same result.
 func (i *initiator) start() (*noise.HandshakeState, offer, error) {
 	config := noiseConfig()
 	config.Initiator, config.Random = true, bytes.NewReader(i.ephemeral[:])
@@ -53,8 +46,8 @@ func (i *initiator) start() (*noise.HandshakeState, offer, error) {
 	return state, offer(message), nil
 }
 
-// finish returns the session that an answer opens and the public key that its sender proved.
-func (i *initiator) finish(answer []byte) (s *session, serverKey []byte, err error) {
+// finish checks the server's answer, and returns the connection's cipher and the server's proven public key.
+func (i *initiator) finish(answer []byte) (s *cipherState, serverKey []byte, err error) {
 	state, _, err := i.start()
 	if err != nil {
 		return nil, nil, err
@@ -63,29 +56,29 @@ func (i *initiator) finish(answer []byte) (s *session, serverKey []byte, err err
 	if err != nil {
 		return nil, nil, err
 	}
-	t, ok := parseTerms(payload)
-	if !ok || t.mtu > i.mtu {
+	params, ok := parseConnParams(payload)
+	if !ok || params.mtu > i.mtu {
 		return nil, nil, errors.New("the server's terms do not fit the offer")
 	}
-	s, err = newSession(t, up.UnsafeKey(), down.UnsafeKey())
+	s, err = newCipherState(params, up.UnsafeKey(), down.UnsafeKey())
 	return s, state.PeerStatic(), err
 }
 
 // respond is the server's half of a handshake.
-func respond(key *ecdh.PrivateKey, o offer, t terms) (s *session, answer []byte, err error) {
+func respond(key *ecdh.PrivateKey, o offer, params connParams) (s *cipherState, answer []byte, err error) {
 	config := noiseConfig()
 	config.StaticKeypair = noise.DHKey{Private: key.Bytes(), Public: key.PublicKey().Bytes()}
 	state, err := noise.NewHandshakeState(config)
 	if err != nil {
 		return nil, nil, err
 	}
-	if _, _, _, err = state.ReadMessage(nil, o[:]); err != nil {
+	if _, _, _, err := state.ReadMessage(nil, o[:]); err != nil {
 		return nil, nil, err
 	}
-	answer, up, down, err := state.WriteMessage(nil, t.bytes())
+	answer, up, down, err := state.WriteMessage(nil, params.bytes())
 	if err != nil {
 		return nil, nil, err
 	}
-	s, err = newSession(t, down.UnsafeKey(), up.UnsafeKey())
+	s, err = newCipherState(params, down.UnsafeKey(), up.UnsafeKey())
 	return s, answer, err
 }

@@ -30,11 +30,11 @@ func numberedHello(n int) hello {
 	return h
 }
 
-// ask gives the server one hello, and returns its only reply.
-func (n *network) ask(from netip.AddrPort, h hello) reply {
+// sendHello gives the server one hello, and returns its only reply.
+func (n *network) sendHello(from netip.AddrPort, h hello) reply {
 	datagram := h.bytes()
 	n.server.receive(n.now, route{remote: from}, datagram)
-	sent := drain(n.server.outbox, serverAddr)
+	sent := drain(n.server.scheduler, serverAddr)
 	if len(sent) != 1 || sent[0].to != from || len(sent[0].data) > len(datagram) {
 		n.tb.Fatalf("want one reply to %v, no larger than the hello; got %v", from, sent)
 	}
@@ -42,28 +42,28 @@ func (n *network) ask(from netip.AddrPort, h hello) reply {
 	return r
 }
 
-// prove returns the hello with the cookie that the server gives for it.
-func (n *network) prove(from netip.AddrPort, h hello) hello {
-	h.cookie = cookie(n.ask(from, h).body)
+// withCookie returns the hello with the cookie that the server gives for it.
+func (n *network) withCookie(from netip.AddrPort, h hello) hello {
+	h.cookie = cookie(n.sendHello(from, h).body)
 	return h
 }
 
 func TestHandshakeTakesTwoRoundTrips(t *testing.T) {
 	n := newNetwork(t, nil)
-	h, far := n.connect(nil)
-	var kinds []kind
+	h, serverSide := n.connect(nil)
+	var kinds []datagramKind
 	for _, f := range n.log {
 		kinds = append(kinds, f.kind())
 	}
-	assert.Equal(t, []kind{kindHello, kindRetry, kindHello, kindWelcome, kindPing, kindPong}, kinds)
+	assert.Equal(t, []datagramKind{kindHello, kindRetry, kindHello, kindWelcome, kindPing, kindPong}, kinds)
 	assert.Zero(t, h.initiator, "the ephemeral key is forgotten")
-	n.requireWorks(h, far)
+	n.requireWorks(h, serverSide)
 }
 
 func TestHandshakeSurvivesLossAndDuplication(t *testing.T) {
 	for seed := range uint64(30) {
 		n, random := newNetwork(t, nil), mathrand.New(mathrand.NewPCG(seed, 0))
-		n.copies = func(flight) int { return [...]int{0, 0, 1, 2, 3}[random.IntN(5)] }
+		n.copies = func(sentDatagram) int { return [...]int{0, 0, 1, 2, 3}[random.IntN(5)] }
 		h := n.dial(nil)
 		n.run(9 * time.Second)
 
@@ -91,7 +91,7 @@ func TestPinnedKey(t *testing.T) {
 func TestAnotherVersionIsRefusedByName(t *testing.T) {
 	n := newNetwork(t, nil)
 	h := n.dial(nil)
-	drain(h.outbox, h.addr)
+	drain(h.scheduler, h.addr)
 	h.hello.version = 9
 	n.run(resendInterval)
 	assert.ErrorIs(t, h.err, ErrVersion)
@@ -102,7 +102,7 @@ func TestAnotherVersionIsRefusedByName(t *testing.T) {
 func TestShortestHelloOfAnotherVersionIsNotAmplified(t *testing.T) {
 	n := newNetwork(t, nil)
 	shortest := append(preamble(9), "12345678"...)
-	n.deliver(flight{hostAddr(1), serverAddr, shortest})
+	n.deliver(sentDatagram{hostAddr(1), serverAddr, shortest})
 	n.flush()
 	require.Len(t, n.logged(kindMismatch), 1)
 	assert.LessOrEqual(t, len(n.log[0].data), len(shortest))
@@ -111,8 +111,8 @@ func TestShortestHelloOfAnotherVersionIsNotAmplified(t *testing.T) {
 func TestBothSidesUseTheSmallerMTU(t *testing.T) {
 	for _, tc := range []struct{ server, client, want int }{{0, 0, 1200}, {508, 0, 508}, {0, 576, 576}, {1400, 0, 1200}, {9000, 9000, 9000}} {
 		n := newNetwork(t, &ListenOptions{MTU: tc.server})
-		h, far := n.connect(&DialOptions{MTU: tc.client})
-		for from, to := range map[*conn]*conn{h.conn: far, far: h.conn} {
+		h, serverSide := n.connect(&DialOptions{MTU: tc.client})
+		for from, to := range map[*conn]*conn{h.conn: serverSide, serverSide: h.conn} {
 			full := string(make([]byte, from.Info().MaxPayload))
 			f := n.intercept(from, full)
 			assert.Len(t, f.data, tc.want)
@@ -125,30 +125,30 @@ func TestBothSidesUseTheSmallerMTU(t *testing.T) {
 func TestCookieIsBoundToAddressOfferTimeAndListener(t *testing.T) {
 	key := newKey(t)
 	n, from := newNetwork(t, &ListenOptions{Key: key}), hostAddr(1)
-	h := n.prove(from, numberedHello(1))
+	h := n.withCookie(from, numberedHello(1))
 	other := numberedHello(2)
 	other.cookie = h.cookie
 
-	assert.Equal(t, kindRetry, n.ask(hostAddr(2), h).kind)
-	assert.Equal(t, kindRetry, n.ask(netip.AddrPortFrom(from.Addr(), 1), h).kind)
-	assert.Equal(t, kindRetry, n.ask(from, other).kind)
+	assert.Equal(t, kindRetry, n.sendHello(hostAddr(2), h).kind)
+	assert.Equal(t, kindRetry, n.sendHello(netip.AddrPortFrom(from.Addr(), 1), h).kind)
+	assert.Equal(t, kindRetry, n.sendHello(from, other).kind)
 	assert.Empty(t, n.server.byID)
 
-	n.now = n.now.Add(cookieEpoch)
-	assert.Equal(t, kindWelcome, n.ask(from, h).kind)
-	n.now = n.now.Add(cookieEpoch)
-	assert.Equal(t, kindRetry, n.ask(from, h).kind)
+	n.now = n.now.Add(cookiePeriod)
+	assert.Equal(t, kindWelcome, n.sendHello(from, h).kind)
+	n.now = n.now.Add(cookiePeriod)
+	assert.Equal(t, kindRetry, n.sendHello(from, h).kind)
 
-	h = n.prove(from, numberedHello(1))
+	h = n.withCookie(from, numberedHello(1))
 	n.restart(&ListenOptions{Key: key})
-	assert.Equal(t, kindRetry, n.ask(from, h).kind)
+	assert.Equal(t, kindRetry, n.sendHello(from, h).kind)
 }
 
 func TestOfferWithALowOrderKeyHoldsNoPlace(t *testing.T) {
 	n, h := newNetwork(t, nil), numberedHello(0)
 	clear(h.offer[:keySize])
-	assert.Equal(t, kindBusy, n.ask(hostAddr(1), n.prove(hostAddr(1), h)).kind)
-	assert.Zero(t, n.server.backlog.unfinished)
+	assert.Equal(t, kindBusy, n.sendHello(hostAddr(1), n.withCookie(hostAddr(1), h)).kind)
+	assert.Zero(t, n.server.backlog.pending)
 }
 
 func TestFullBacklogMakesClientsWait(t *testing.T) {
@@ -160,7 +160,7 @@ func TestFullBacklogMakesClientsWait(t *testing.T) {
 	assert.Len(t, n.server.byID, 2)
 	assert.Nil(t, patient.conn)
 
-	hasty.giveUp(context.DeadlineExceeded)
+	hasty.failHandshake(context.DeadlineExceeded)
 	assert.ErrorContains(t, hasty.err, "too many connections waiting")
 
 	n.accept()
@@ -170,20 +170,20 @@ func TestFullBacklogMakesClientsWait(t *testing.T) {
 }
 
 func TestOneSourceCannotFillTheBacklog(t *testing.T) {
-	n := newNetwork(t, &ListenOptions{Backlog: maxUnfinishedPerSource + 1})
-	for i := range 2 * maxUnfinishedPerSource {
+	n := newNetwork(t, &ListenOptions{Backlog: maxPendingPerSubnet + 1})
+	for i := range 2 * maxPendingPerSubnet {
 		n.now = n.now.Add(10 * time.Millisecond)
 		from := netip.AddrPortFrom(netip.AddrFrom16([16]byte{0x20, 0x01, 0x0d, 0xb8, 15: byte(i)}), 5000)
-		n.ask(from, n.prove(from, numberedHello(i)))
+		n.sendHello(from, n.withCookie(from, numberedHello(i)))
 	}
-	assert.Len(t, n.server.byID, maxUnfinishedPerSource)
+	assert.Len(t, n.server.byID, maxPendingPerSubnet)
 	n.requireWorks(n.connect(nil))
 }
 
 func TestKeyExchangesArePaced(t *testing.T) {
 	n := newNetwork(t, nil)
 	for i := range 2 * handshakeBurst {
-		n.ask(hostAddr(i), n.prove(hostAddr(i), numberedHello(i)))
+		n.sendHello(hostAddr(i), n.withCookie(hostAddr(i), numberedHello(i)))
 	}
 	assert.Len(t, n.server.byID, handshakeBurst)
 }
@@ -200,15 +200,15 @@ func TestUnfinishedHandshakesLeaveMemoryFlatAndPlayersPlaying(t *testing.T) {
 	for name, proven := range map[string]int{"unproven addresses": 0, "proven addresses": backlog} {
 		t.Run(name, func(t *testing.T) {
 			n := newNetwork(t, &ListenOptions{Backlog: backlog})
-			player, far := n.connect(nil)
+			player, serverSide := n.connect(nil)
 			before := liveHeap()
 			for i := 1; i <= handshakes; i++ {
-				if h := n.prove(hostAddr(i), numberedHello(i)); proven > 0 {
-					n.ask(hostAddr(i), h)
+				if h := n.withCookie(hostAddr(i), numberedHello(i)); proven > 0 {
+					n.sendHello(hostAddr(i), h)
 				}
 				if i%2000 == 0 {
-					n.run(tickInterval)
-					n.requireWorks(player, far)
+					n.run(timerInterval)
+					n.requireWorks(player, serverSide)
 					n.log = nil
 				}
 			}
@@ -217,8 +217,8 @@ func TestUnfinishedHandshakesLeaveMemoryFlatAndPlayersPlaying(t *testing.T) {
 			assert.Empty(t, n.server.backlog.ready)
 
 			n.run(defaultTimeout)
-			assert.Len(t, n.server.byGreeting, 1)
-			assert.Empty(t, n.server.backlog.bySource)
+			assert.Len(t, n.server.byHello, 1)
+			assert.Empty(t, n.server.backlog.bySubnet)
 			for _, f := range n.log {
 				assert.Contains(t, []netip.AddrPort{serverAddr, player.addr}, f.to)
 			}
@@ -236,11 +236,11 @@ func TestRestartWithTheSameKeyReusesNoNonce(t *testing.T) {
 
 	// The worst case: the very same hello, from the same address.
 	n.restart(opts)
-	require.Equal(t, kindWelcome, n.ask(h.addr, n.prove(h.addr, recorded)).kind)
-	after := n.server.byGreeting[greeting{route{remote: h.addr}, recorded.offer}].conn
+	require.Equal(t, kindWelcome, n.sendHello(h.addr, n.withCookie(h.addr, recorded)).kind)
+	after := n.server.byHello[helloKey{route{remote: h.addr}, recorded.offer}].conn
 
 	keystreams := map[string]bool{}
-	for _, s := range []*session{before.session, h.conn.session, after.session} {
+	for _, s := range []*cipherState{before.cipher, h.conn.cipher, after.cipher} {
 		keystreams[string(s.sealer.Seal(nil, s.nonce(0), make([]byte, 32), nil))] = true
 	}
 	assert.Len(t, keystreams, 3, "each counts from 0 under a key of its own")

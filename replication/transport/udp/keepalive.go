@@ -5,30 +5,26 @@ import "time"
 // resendInterval is the wait before an unanswered hello or ping is repeated.
 const resendInterval = 200 * time.Millisecond
 
-// keepAlive pings a side that has fallen silent, and gives up on one that stays
-// so. Each side asks for what it needs, so their timeouts may differ.
+// keepAlive pings the other side when it is silent, and detects its timeout. Each side
+// sends its own pings, so the two timeouts may differ.
 type keepAlive struct {
-	timeout  time.Duration
-	heard    bool      // a sealed datagram has arrived
-	heardAt  time.Time // when the latest did, or else the handshake
-	pingedAt time.Time
+	timeout    time.Duration
+	received   bool      // a sealed datagram has arrived
+	receivedAt time.Time // when the latest arrived; before the first, when the handshake ended
+	pingedAt   time.Time
 
 	pingDue, pongDue bool
-	pong             token
+	pong             pingToken // of the ping to answer
 }
 
-// blankToken fills a ping that proves nothing about an address.
-var blankToken token
+// zeroToken is the body of a keep-alive ping, which validates no address.
+var zeroToken pingToken
 
-func (k *keepAlive) hear(now time.Time) { k.heard, k.heardAt = true, now }
+func (k *keepAlive) expired(now time.Time) bool { return now.Sub(k.receivedAt) >= k.timeout }
 
-func (k *keepAlive) answer(t token) { k.pong, k.pongDue = t, true }
-
-func (k *keepAlive) expired(now time.Time) bool { return now.Sub(k.heardAt) >= k.timeout }
-
-// tick reports whether a ping has become due.
-func (k *keepAlive) tick(now time.Time) bool {
-	silent := !k.heard || now.Sub(k.heardAt) >= min(time.Second, k.timeout/4)
+// schedulePing makes a ping due if one is needed, and reports whether it did.
+func (k *keepAlive) schedulePing(now time.Time) bool {
+	silent := !k.received || now.Sub(k.receivedAt) >= min(time.Second, k.timeout/4)
 	if !silent || now.Sub(k.pingedAt) < resendInterval {
 		return false
 	}
@@ -37,14 +33,14 @@ func (k *keepAlive) tick(now time.Time) bool {
 }
 
 // take returns a ping or pong to send. The body is nil if none is due.
-func (k *keepAlive) take() (_ kind, body []byte) {
+func (k *keepAlive) take() (_ datagramKind, body []byte) {
 	switch {
 	case k.pongDue:
 		k.pongDue = false
 		return kindPong, k.pong[:]
 	case k.pingDue:
 		k.pingDue = false
-		return kindPing, blankToken[:]
+		return kindPing, zeroToken[:]
 	}
 	return 0, nil
 }

@@ -18,7 +18,7 @@ var errListenerClosed = fmt.Errorf("udp: listener: %w", transport.ErrClosed)
 type Listener struct {
 	addr   net.Addr
 	server *server
-	pump   *pump
+	loop   *socketLoop
 }
 
 var _ transport.Listener = (*Listener)(nil)
@@ -49,7 +49,7 @@ func listen(addr string, opts *ListenOptions) (*Listener, error) {
 	// Smaller buffers only lose more of a burst.
 	_ = c.SetReadBuffer(serverBufferBytes)
 	_ = c.SetWriteBuffer(serverBufferBytes)
-	return &Listener{c.LocalAddr(), s, startPump(newServerSocket(c, s.mtu), s, s.outbox)}, nil
+	return &Listener{c.LocalAddr(), s, startSocketLoop(newServerSocket(c, s.mtu), s, s.scheduler)}, nil
 }
 
 // Addr is the address that the listener is bound to, a [*net.UDPAddr].
@@ -62,7 +62,7 @@ func (l *Listener) PublicKey() *ecdh.PublicKey { return l.server.key.PublicKey()
 // blocks. After Close the error matches [transport.ErrClosed].
 func (l *Listener) Accept() (transport.Conn, error) {
 	select {
-	case <-l.pump.stopping:
+	case <-l.loop.stopping:
 		return nil, errListenerClosed
 	default:
 	}
@@ -75,13 +75,13 @@ func (l *Listener) Accept() (transport.Conn, error) {
 }
 
 // Flush waits until the system has been handed every datagram that was sent before
-// the call. They go out without it; it is for timing a tick to its very end.
-func (l *Listener) Flush() { l.pump.flush() }
+// the call. Datagrams are sent without it too; it is for measuring a tick with its writes.
+func (l *Listener) Flush() { l.loop.flush() }
 
 // Close sends what is queued, says goodbye on every connection, and frees the
 // port. It waits for no client. Closing twice does nothing.
 func (l *Listener) Close() error {
-	l.pump.stop()
-	<-l.pump.done
-	return l.pump.closeErr
+	l.loop.stop()
+	<-l.loop.done
+	return l.loop.closeErr
 }

@@ -19,13 +19,13 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-// patience only ends a test that has already failed.
-const patience = 30 * time.Second
+// waitLimit bounds a wait that only a failing test runs out of.
+const waitLimit = 30 * time.Second
 
 // await polls until there is a result or an error.
 func await[T any](tb testing.TB, poll func() (T, error), some func(T) bool) (T, error) {
 	tb.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(200 * time.Microsecond) {
+	for deadline := time.Now().Add(waitLimit); ; time.Sleep(200 * time.Microsecond) {
 		if v, err := poll(); err != nil || some(v) {
 			return v, err
 		}
@@ -105,17 +105,17 @@ func TestLoopbackCarriesDatagramsAndGoodbyes(t *testing.T) {
 			skipUnlessLocal(t, tc.listen)
 			skipUnlessLocal(t, tc.dial)
 			l := mustListen(t, net.JoinHostPort(tc.listen, "0"))
-			near := mustDial(t, net.JoinHostPort(tc.dial, portOf(l.Addr())), &DialOptions{ServerKey: l.PublicKey()})
-			far := awaitConn(t, l)
+			clientSide := mustDial(t, net.JoinHostPort(tc.dial, portOf(l.Addr())), &DialOptions{ServerKey: l.PublicKey()})
+			serverSide := awaitConn(t, l)
 
-			full := string(make([]byte, near.Info().MaxPayload))
-			requireCarries(t, near, far, full)
-			requireCarries(t, far, near, full)
-			assert.Equal(t, tc.overhead, near.Info().Overhead)
-			assert.Equal(t, tc.overhead, far.Info().Overhead)
+			full := string(make([]byte, clientSide.Info().MaxPayload))
+			requireCarries(t, clientSide, serverSide, full)
+			requireCarries(t, serverSide, clientSide, full)
+			assert.Equal(t, tc.overhead, clientSide.Info().Overhead)
+			assert.Equal(t, tc.overhead, serverSide.Info().Overhead)
 
-			require.NoError(t, near.Close("bedtime"))
-			_, err := awaitDatagram(t, far)
+			require.NoError(t, clientSide.Close("bedtime"))
+			_, err := awaitDatagram(t, serverSide)
 			requireGoodbye(t, err, "bedtime")
 		})
 	}
@@ -123,24 +123,24 @@ func TestLoopbackCarriesDatagramsAndGoodbyes(t *testing.T) {
 
 func TestClosingTheListenerFlushesAndFreesThePort(t *testing.T) {
 	l := mustListen(t, "127.0.0.1:0")
-	near := mustDial(t, l.Addr().String(), nil)
-	far := awaitConn(t, l)
+	clientSide := mustDial(t, l.Addr().String(), nil)
+	serverSide := awaitConn(t, l)
 	unaccepted := mustDial(t, l.Addr().String(), nil)
 
-	require.NoError(t, far.Send([]byte("last words")))
+	require.NoError(t, serverSide.Send([]byte("last words")))
 	require.NoError(t, l.Close())
 
-	got, err := awaitDatagram(t, near)
+	got, err := awaitDatagram(t, clientSide)
 	require.NoError(t, err)
 	assert.Equal(t, "last words", got)
-	for _, c := range []transport.Conn{near, unaccepted} {
+	for _, c := range []transport.Conn{clientSide, unaccepted} {
 		_, err = awaitDatagram(t, c)
 		requireGoodbye(t, err, "the server has stopped")
 	}
-	assert.ErrorIs(t, far.Send(nil), transport.ErrClosed)
+	assert.ErrorIs(t, serverSide.Send(nil), transport.ErrClosed)
 	_, err = l.Accept()
 	assert.ErrorIs(t, err, transport.ErrClosed)
-	assert.ErrorIs(t, l.pump.socket.Close(), net.ErrClosed)
+	assert.ErrorIs(t, l.loop.socket.Close(), net.ErrClosed)
 }
 
 func TestDialRefusesAServerWithAnotherKey(t *testing.T) {
@@ -165,12 +165,13 @@ func TestDialEndsWithItsContextOrTimeout(t *testing.T) {
 func TestLoopbackCarriesManyClientsAtOnce(t *testing.T) {
 	const clients, rounds = 20, 20
 	l := mustListen(t, "127.0.0.1:0")
-	var near, far []transport.Conn
+	var clientSide, serverSide []transport.Conn
 	for range clients {
-		near, far = append(near, mustDial(t, l.Addr().String(), nil)), append(far, awaitConn(t, l))
+		clientSide = append(clientSide, mustDial(t, l.Addr().String(), nil))
+		serverSide = append(serverSide, awaitConn(t, l))
 	}
 	for round := range rounds {
-		for _, ends := range [][2][]transport.Conn{{near, far}, {far, near}} {
+		for _, ends := range [][2][]transport.Conn{{clientSide, serverSide}, {serverSide, clientSide}} {
 			for i, c := range ends[0] {
 				require.NoError(t, c.Send(fmt.Append(nil, round, i)))
 			}
@@ -186,22 +187,22 @@ func TestLoopbackCarriesManyClientsAtOnce(t *testing.T) {
 func TestLoopbackFloodOfHellosLeavesMemoryFlat(t *testing.T) {
 	const hellos, inFlight = 100_000, 50
 	l := mustListen(t, "127.0.0.1:0")
-	near, far := mustDial(t, l.Addr().String(), nil), awaitConn(t, l)
+	clientSide, serverSide := mustDial(t, l.Addr().String(), nil), awaitConn(t, l)
 	stranger, err := net.Dial("udp", l.Addr().String())
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, stranger.Close()) }()
 
 	before, buffer := liveHeap(), make([]byte, helloSize)
 	for sent := 0; sent < hellos; sent += inFlight {
-		require.NoError(t, stranger.SetDeadline(time.Now().Add(patience)))
+		require.NoError(t, stranger.SetDeadline(time.Now().Add(waitLimit)))
 		for i := range inFlight {
 			h := numberedHello(sent + i)
 			_, err = stranger.Write(h.bytes())
 			require.NoError(t, err)
 		}
 		if sent%5000 == 0 {
-			requireCarries(t, near, far, "up")
-			requireCarries(t, far, near, "down")
+			requireCarries(t, clientSide, serverSide, "up")
+			requireCarries(t, serverSide, clientSide, "down")
 		}
 		for range inFlight {
 			_, err = stranger.Read(buffer)

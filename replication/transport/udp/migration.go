@@ -7,20 +7,19 @@ import (
 
 const challengeSize = sealOverhead + tokenSize
 
-// A migration checks a client's new address before the server moves there.
-// Anyone can put a victim's address on a datagram, so until a secret token comes
-// back from it, that address gets only pings, and no more bytes than came from it.
+// A migration validates a client's new address before the server sends there. A source address
+// can be forged, so until it returns the secret token of a ping, the challenge, that address
+// gets only challenges, and no more bytes than came from it.
 type migration struct {
-	route  route // zero unless one is being checked
-	token  token // sent to route alone
-	credit int   // bytes received from route, less those sent there
-	due    bool
+	route  route     // zero unless one is being validated
+	token  pingToken // sent to route alone
+	credit int       // bytes received from route, less those sent there
+	due    bool      // a challenge waits to be sent
 	sentAt time.Time
 }
 
-// notice counts an authentic datagram from an unproven route, and reports whether
-// a challenge has become due.
-func (m *migration) notice(now time.Time, from route, size int) bool {
+// observe counts an authentic datagram from an unvalidated route, and reports whether a challenge has become due.
+func (m *migration) observe(now time.Time, from route, size int) bool {
 	if from != m.route {
 		*m = migration{route: from}
 		rand.Read(m.token[:])
@@ -29,19 +28,13 @@ func (m *migration) notice(now time.Time, from route, size int) bool {
 	if m.credit < challengeSize || now.Sub(m.sentAt) < resendInterval {
 		return false
 	}
-	m.credit, m.due, m.sentAt = 0, true, now
+	m.credit = 0
+	m.due, m.sentAt = true, now
 	return true
 }
 
-// take reports whether to send a challenge now.
-func (m *migration) take() bool {
-	due := m.due
-	m.due = false
-	return due
-}
-
-// conclude reports whether a pong proves its route, and if so ends the check.
-func (m *migration) conclude(from route, t token) bool {
+// validate reports whether a pong answers the challenge, and if so ends the migration.
+func (m *migration) validate(from route, t pingToken) bool {
 	if from != m.route || t != m.token {
 		return false
 	}

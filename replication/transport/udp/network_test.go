@@ -26,24 +26,26 @@ type network struct {
 	server *server
 	hosts  []*host
 	// copies says how often a datagram arrives. If nil, each arrives once.
-	copies func(flight) int
+	copies func(sentDatagram) int
 	// log holds every datagram sent, whether or not it arrived.
-	log []flight
+	log []sentDatagram
 }
 
+// A host is a client and its address.
 type host struct {
 	*client
 	addr netip.AddrPort
 }
 
-type flight struct {
+// A sentDatagram is a datagram with its source and destination.
+type sentDatagram struct {
 	from, to netip.AddrPort
 	data     []byte
 }
 
-func (f flight) kind() kind { return kind(f.data[0]) }
+func (f sentDatagram) kind() datagramKind { return datagramKind(f.data[0]) }
 
-func loseAll(flight) int { return 0 }
+func loseAll(sentDatagram) int { return 0 }
 
 func newNetwork(tb testing.TB, opts *ListenOptions) *network {
 	n := &network{tb: tb, now: time.Unix(1_700_000_000, 0)}
@@ -82,23 +84,23 @@ func (n *network) accept() *conn {
 	return <-n.server.backlog.ready
 }
 
-// drain takes what an outbox has to send.
-func drain(o *outbox, from netip.AddrPort) (sent []flight) {
+// drain takes what a scheduler has to send.
+func drain(o *sendScheduler, from netip.AddrPort) (sent []sentDatagram) {
 	for {
 		var batch [1]packet
 		if o.fill(batch[:]) == 0 {
 			return sent
 		}
-		sent = append(sent, flight{from, batch[0].route.remote, batch[0].data})
+		sent = append(sent, sentDatagram{from, batch[0].route.remote, batch[0].data})
 	}
 }
 
-// flush carries datagrams, taking no time, until nobody has more to say.
+// flush carries datagrams, taking no time, until nobody has more to send.
 func (n *network) flush() {
 	for {
-		sent := drain(n.server.outbox, serverAddr)
+		sent := drain(n.server.scheduler, serverAddr)
 		for _, h := range n.hosts {
-			sent = append(sent, drain(h.outbox, h.addr)...)
+			sent = append(sent, drain(h.scheduler, h.addr)...)
 		}
 		if len(sent) == 0 {
 			return
@@ -116,7 +118,7 @@ func (n *network) flush() {
 	}
 }
 
-func (n *network) deliver(f flight) {
+func (n *network) deliver(f sentDatagram) {
 	if f.to == serverAddr {
 		n.server.receive(n.now, route{remote: f.from}, bytes.Clone(f.data))
 	}
@@ -129,37 +131,37 @@ func (n *network) deliver(f flight) {
 
 func (n *network) run(d time.Duration) {
 	n.flush()
-	for range d / tickInterval {
-		n.now = n.now.Add(tickInterval)
-		n.server.tick(n.now)
+	for range d / timerInterval {
+		n.now = n.now.Add(timerInterval)
+		n.server.runTimers(n.now)
 		for _, h := range n.hosts {
-			h.tick(n.now)
+			h.runTimers(n.now)
 		}
 		n.flush()
 	}
 }
 
 // intercept returns the datagram that carries text, which does not arrive.
-func (n *network) intercept(from *conn, text string) flight {
+func (n *network) intercept(from *conn, text string) sentDatagram {
 	n.tb.Helper()
-	defer func(copies func(flight) int) { n.copies = copies }(n.copies)
+	defer func(copies func(sentDatagram) int) { n.copies = copies }(n.copies)
 	n.copies = loseAll
 	require.NoError(n.tb, from.Send([]byte(text)))
 	n.flush()
 	return n.log[len(n.log)-1]
 }
 
-func (n *network) logged(k kind) []flight {
-	return slices.DeleteFunc(slices.Clone(n.log), func(f flight) bool { return f.kind() != k })
+func (n *network) logged(k datagramKind) []sentDatagram {
+	return slices.DeleteFunc(slices.Clone(n.log), func(f sentDatagram) bool { return f.kind() != k })
 }
 
 // requireWorks checks that a datagram crosses each way, and that no other was waiting.
-func (n *network) requireWorks(h *host, far *conn) {
+func (n *network) requireWorks(h *host, serverSide *conn) {
 	n.tb.Helper()
 	require.NoError(n.tb, h.conn.Send([]byte("up")))
-	require.NoError(n.tb, far.Send([]byte("down")))
+	require.NoError(n.tb, serverSide.Send([]byte("down")))
 	n.flush()
-	require.Equal(n.tb, []string{"up"}, received(far))
+	require.Equal(n.tb, []string{"up"}, received(serverSide))
 	require.Equal(n.tb, []string{"down"}, received(h.conn))
 }
 
@@ -170,8 +172,8 @@ func received(c transport.Conn) (texts []string) {
 	return texts
 }
 
-// ended returns why a connection with nothing left to read has ended, or nil.
-func ended(c transport.Conn) error {
+// closeError returns why a connection with nothing left to read has ended, or nil.
+func closeError(c transport.Conn) error {
 	_, err := c.Receive()
 	return err
 }

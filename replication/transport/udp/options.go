@@ -19,7 +19,7 @@ type ListenOptions struct {
 	// MTU is the largest UDP payload in bytes, this package's own 24 included: 508
 	// to 9,000, by default 1,200. A connection uses the smaller of its two sides'.
 	MTU int
-	// Timeout is how long a client may go unheard before its connection ends: at
+	// Timeout is how long a client may be silent before its connection ends: at
 	// least 500 ms, by default 10 s.
 	Timeout time.Duration
 	// Backlog is how many connections may be finishing their handshake or waiting
@@ -32,12 +32,12 @@ type DialOptions struct {
 	_ [0]func() // lets it gain fields of any type
 
 	// ServerKey, if set, is the only identity that the server may prove: its
-	// [Listener.PublicKey]. By default any server is believed.
+	// [Listener.PublicKey]. By default any server is accepted.
 	ServerKey *ecdh.PublicKey
 	// MTU is as in [ListenOptions].
 	MTU int
-	// Timeout is how long Dial waits, and afterwards how long the server may go
-	// unheard before the connection ends: at least 500 ms, by default 10 s.
+	// Timeout is how long Dial waits, and afterwards how long the server may be
+	// silent before the connection ends: at least 500 ms, by default 10 s.
 	Timeout time.Duration
 }
 
@@ -45,22 +45,22 @@ const (
 	maxMTU         = 9000
 	defaultBacklog = 1024
 	defaultTimeout = 10 * time.Second
-	minTimeout     = 5 * tickInterval
+	minTimeout     = 5 * timerInterval
 )
 
-// limits are the options that both sides have, checked and with defaults filled in.
-type limits struct {
+// commonOptions are the options that both sides have, checked and with defaults filled in.
+type commonOptions struct {
 	mtu     int
 	timeout time.Duration
 }
 
-func newLimits(mtu int, timeout time.Duration) (limits, error) {
-	l := limits{cmp.Or(mtu, transport.DefaultMTU), cmp.Or(timeout, defaultTimeout)}
+func newCommonOptions(mtu int, timeout time.Duration) (commonOptions, error) {
+	l := commonOptions{cmp.Or(mtu, transport.DefaultMTU), cmp.Or(timeout, defaultTimeout)}
 	if !validMTU(l.mtu) {
-		return limits{}, fmt.Errorf("MTU is %d: give %d to %d bytes, or 0 for the default", mtu, transport.MinMTU, maxMTU)
+		return commonOptions{}, fmt.Errorf("MTU is %d: give %d to %d bytes, or 0 for the default", mtu, transport.MinMTU, maxMTU)
 	}
 	if l.timeout < minTimeout {
-		return limits{}, fmt.Errorf("timeout is %v: give at least %v, or 0 for the default", timeout, minTimeout)
+		return commonOptions{}, fmt.Errorf("timeout is %v: give at least %v, or 0 for the default", timeout, minTimeout)
 	}
 	return l, nil
 }

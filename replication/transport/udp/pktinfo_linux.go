@@ -43,7 +43,7 @@ func (p pktinfo) parse(message []byte) netip.Addr {
 	return local.Unmap()
 }
 
-// write writes the message over buffer. It is empty if local is zero.
+// write builds the message in buffer, from its start. It is empty if local is zero.
 func (p pktinfo) write(buffer []byte, local netip.Addr) []byte {
 	if !local.IsValid() {
 		return buffer[:0]

@@ -8,10 +8,10 @@ import (
 // queueLimit is how many datagrams a queue holds before it drops new ones.
 const queueLimit = 256
 
-// queueSlack is for how many more like it a datagram that does not fit makes room, so that a hiccup allocates nothing.
+// queueSlack is how many datagrams of the current size a full buffer grows by, so that a small burst allocates nothing.
 const queueSlack = 6
 
-// A queue holds copies of datagrams, first in, first out. It fills one slab while
+// A queue holds copies of datagrams, first in, first out. It fills one buffer while
 // the other drains, so it is little larger than its worst burst and then stops allocating.
 type queue struct {
 	filling, draining []byte // each datagram after a 2-byte length
@@ -32,13 +32,14 @@ func (q *queue) push(datagram []byte) bool {
 	return true
 }
 
-// pop returns nil if the queue is empty. The datagram is untouched until the next pop.
+// pop returns nil if the queue is empty. The datagram stays valid until the next pop.
 func (q *queue) pop() []byte {
 	if q.length == 0 {
 		return nil
 	}
 	if q.drained == len(q.draining) {
-		q.filling, q.draining, q.drained = q.draining[:0], q.filling, 0
+		q.filling, q.draining = q.draining[:0], q.filling
+		q.drained = 0
 	}
 	start := q.drained + 2
 	end := start + int(binary.BigEndian.Uint16(q.draining[q.drained:]))

@@ -13,25 +13,26 @@ import (
 
 // A batchReader calls recvmmsg itself, since x/net allocates an address for every datagram.
 type batchReader struct {
-	raw     syscall.RawConn
-	pktinfo pktinfo
-	attempt func(fd uintptr) (done bool) // try, bound once
+	raw      syscall.RawConn
+	pktinfo  pktinfo
+	callback func(fd uintptr) (done bool) // r.recvmmsg, stored so that no read allocates a closure
 
 	headers  [datagramsPerCall]mmsghdr
-	slots    [datagramsPerCall]readSlot
+	buffers  [datagramsPerCall]readBuffer
 	received [datagramsPerCall]packet
-	zones    map[uint32]string // by the index of an interface
-	count    int
+	zones    map[uint32]string // interface names by index
+	count    int               // with errno, the result of the last system call
 	errno    syscall.Errno
 }
 
+// mmsghdr is the kernel's struct of that name.
 type mmsghdr struct {
 	unix.Msghdr
 	length uint32
 }
 
-// A readSlot is what one header points to.
-type readSlot struct {
+// A readBuffer is the memory that one header points to.
+type readBuffer struct {
 	name          [unix.SizeofSockaddrInet6]byte
 	vector        unix.Iovec
 	data, control []byte
@@ -40,9 +41,9 @@ type readSlot struct {
 func newBatchReader(c *net.UDPConn, mtu int, info pktinfo) *batchReader {
 	raw, _ := c.SyscallConn() // fails only for a nil connection
 	r := &batchReader{raw: raw, pktinfo: info, zones: map[uint32]string{}}
-	r.attempt = r.try
-	for i := range r.slots {
-		s := &r.slots[i]
+	r.callback = r.recvmmsg
+	for i := range r.buffers {
+		s := &r.buffers[i]
 		s.data, s.control = make([]byte, mtu), make([]byte, len(info.blank))
 		s.vector.Base = &s.data[0]
 		s.vector.SetLen(mtu)
@@ -56,27 +57,27 @@ func (r *batchReader) read() ([]packet, error) {
 		r.headers[i].Namelen = unix.SizeofSockaddrInet6
 		r.headers[i].SetControllen(len(r.pktinfo.blank))
 	}
-	if err := r.raw.Read(r.attempt); err != nil {
+	if err := r.raw.Read(r.callback); err != nil {
 		return nil, err
 	}
 	if r.errno != 0 {
 		return nil, r.errno
 	}
 	for i := range r.count {
-		h, s := &r.headers[i], &r.slots[i]
-		r.received[i] = packet{route{r.sender(s), r.pktinfo.parse(s.control[:h.Controllen])}, s.data[:h.length]}
+		h, s := &r.headers[i], &r.buffers[i]
+		r.received[i] = packet{route{r.remoteAddr(s), r.pktinfo.parse(s.control[:h.Controllen])}, s.data[:h.length]}
 	}
 	return r.received[:r.count], nil
 }
 
-func (r *batchReader) try(fd uintptr) (done bool) {
+func (r *batchReader) recvmmsg(fd uintptr) (done bool) {
 	n, _, errno := unix.Syscall6(unix.SYS_RECVMMSG, fd, uintptr(unsafe.Pointer(&r.headers[0])), datagramsPerCall, 0, 0, 0)
 	r.count, r.errno = int(n), errno
 	return errno != unix.EAGAIN
 }
 
-// sender reads a sockaddr_in or a sockaddr_in6.
-func (r *batchReader) sender(s *readSlot) netip.AddrPort {
+// remoteAddr parses a sockaddr_in or a sockaddr_in6.
+func (r *batchReader) remoteAddr(s *readBuffer) netip.AddrPort {
 	port := binary.BigEndian.Uint16(s.name[2:])
 	if binary.NativeEndian.Uint16(s.name[:]) == unix.AF_INET {
 		return netip.AddrPortFrom(netip.AddrFrom4([4]byte(s.name[4:])), port)
@@ -88,12 +89,12 @@ func (r *batchReader) sender(s *readSlot) netip.AddrPort {
 	return netip.AddrPortFrom(ip, port)
 }
 
-// zone names an interface. Given its number, x/net would list all interfaces for each datagram that it sends there.
+// zone returns an interface's name. With a numeric zone, x/net would list all interfaces for each datagram that it sends.
 func (r *batchReader) zone(index uint32) string {
 	if r.zones[index] == "" {
 		r.zones[index] = strconv.FormatUint(uint64(index), 10)
-		if link, err := net.InterfaceByIndex(int(index)); err == nil {
-			r.zones[index] = link.Name
+		if iface, err := net.InterfaceByIndex(int(index)); err == nil {
+			r.zones[index] = iface.Name
 		}
 	}
 	return r.zones[index]

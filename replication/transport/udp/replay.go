@@ -1,6 +1,6 @@
 package udp
 
-// windowSize is how far a datagram may be overtaken and still be taken, in sequence numbers.
+// windowSize is how many sequence numbers a datagram may be behind the newest and still be accepted.
 const windowSize = 1024
 
 // A replayWindow remembers which of the latest sequence numbers have been seen.
@@ -18,28 +18,28 @@ func (w *replayWindow) expand(low uint32) uint64 {
 	return w.newest + uint64(distance)
 }
 
-// fresh reports whether n is neither seen nor too old to tell.
-func (w *replayWindow) fresh(n uint64) bool {
+// isNew reports whether n is neither seen nor too old to tell.
+func (w *replayWindow) isNew(n uint64) bool {
 	if n > w.newest {
 		return true
 	}
-	word, bit := w.slot(n)
+	word, bit := w.bitFor(n)
 	return w.newest-n < windowSize && *word&bit == 0
 }
 
-// mark records a fresh n, which must have been authenticated.
+// mark records a new n, which must have been authenticated.
 func (w *replayWindow) mark(n uint64) {
 	if n > w.newest {
 		for i := range min(n-w.newest, windowSize) {
-			word, bit := w.slot(n - i)
+			word, bit := w.bitFor(n - i)
 			*word &^= bit
 		}
 		w.newest = n
 	}
-	word, bit := w.slot(n)
+	word, bit := w.bitFor(n)
 	*word |= bit
 }
 
-func (w *replayWindow) slot(n uint64) (word *uint64, bit uint64) {
+func (w *replayWindow) bitFor(n uint64) (word *uint64, bit uint64) {
 	return &w.seen[n%windowSize/64], 1 << (n % 64)
 }

@@ -27,7 +27,7 @@ func TestReplayWindowAgreesWithASet(t *testing.T) {
 				n = newest + min(random.Uint64N(reach), math.MaxUint64-newest)
 			}
 			want := n > newest || newest-n < windowSize && !seen[n]
-			if w.expand(uint32(n%(1<<sequenceBits))) != n || w.fresh(n) != want {
+			if w.expand(uint32(n%(1<<sequenceBits))) != n || w.isNew(n) != want {
 				t.Fatalf("sequence number %d, after %d: want fresh to be %v", n, newest, want)
 			}
 			if want {
@@ -41,28 +41,28 @@ func TestReplayWindowAgreesWithASet(t *testing.T) {
 func TestSequenceNumbersCrossEveryBoundaryOutOfOrder(t *testing.T) {
 	for _, start := range []uint64{1<<sequenceBits - 5, 1<<32 - 5, noise.MaxNonce - 10} {
 		n := newNetwork(t, nil)
-		h, far := n.connect(nil)
-		h.conn.session.next, far.session.window = start, replayWindow{newest: start - 1}
-		var held []flight
+		h, serverSide := n.connect(nil)
+		h.conn.cipher.nextSequence, serverSide.cipher.window = start, replayWindow{newest: start - 1}
+		var held []sentDatagram
 		for i := range 10 {
 			held = append(held, n.intercept(h.conn, strconv.Itoa(i)))
 		}
 		for _, i := range []int{0, 9, 1, 8, 0, 9, 4, 5, 4} {
 			n.deliver(held[i])
 		}
-		assert.Equal(t, []string{"0", "9", "1", "8", "4", "5"}, received(far))
+		assert.Equal(t, []string{"0", "9", "1", "8", "4", "5"}, received(serverSide))
 	}
 }
 
 func TestConnectionEndsRatherThanReuseANonce(t *testing.T) {
 	n := newNetwork(t, nil)
-	h, far := n.connect(nil)
-	h.conn.session.next, far.session.window = noise.MaxNonce, replayWindow{newest: noise.MaxNonce - 1}
+	h, serverSide := n.connect(nil)
+	h.conn.cipher.nextSequence, serverSide.cipher.window = noise.MaxNonce, replayWindow{newest: noise.MaxNonce - 1}
 	n.log = nil
 	require.NoError(t, h.conn.Send([]byte("last")))
 	require.NoError(t, h.conn.Send([]byte("one too many")))
 	n.flush()
 	assert.Len(t, n.log, 1)
-	assert.Equal(t, []string{"last"}, received(far))
-	assert.ErrorIs(t, ended(h.conn), transport.ErrClosed)
+	assert.Equal(t, []string{"last"}, received(serverSide))
+	assert.ErrorIs(t, closeError(h.conn), transport.ErrClosed)
 }

@@ -11,37 +11,37 @@ import (
 	"time"
 )
 
-// A server is a listener's side of the protocol, without socket or clock.
+// A server is the listening [endpoint]. It uses no socket and reads no clock.
 type server struct {
-	limits
-	key     *ecdh.PrivateKey
-	outbox  *outbox
-	replies *plaintextSender
+	commonOptions
+	key       *ecdh.PrivateKey
+	scheduler *sendScheduler
+	replies   *handshakeSender
 
-	mu         sync.Mutex // guards the rest; the game's goroutine never takes it
-	cookies    cookieMint
-	backlog    backlog
-	byID       map[uint32]*guest
-	byGreeting map[greeting]*guest // the same guests
-	stopped    bool
+	mu      sync.Mutex // guards the rest; the game's goroutine never takes it
+	cookies cookieSigner
+	backlog backlog
+	byID    map[uint32]*serverConn
+	byHello map[helloKey]*serverConn // the same connections
+	stopped bool
 }
 
-// A guest is a connection and what the server remembers of its handshake.
-type guest struct {
-	conn     *conn
-	greeting greeting
-	answer   []byte // to repeat if the hello is; nil once the handshake has finished
+// A serverConn is a connection and what the server remembers of its handshake.
+type serverConn struct {
+	conn   *conn
+	hello  helloKey
+	answer []byte // resent if the hello is repeated; nil once the handshake has finished
 }
 
-// A greeting is what the copies of one hello have in common.
-type greeting struct {
+// A helloKey identifies a handshake: every resent copy of a hello has the same one.
+type helloKey struct {
 	from  route
 	offer offer
 }
 
 func newServer(opts *ListenOptions) (*server, error) {
 	opts = cmp.Or(opts, &ListenOptions{})
-	limits, err := newLimits(opts.MTU, opts.Timeout)
+	common, err := newCommonOptions(opts.MTU, opts.Timeout)
 	if err != nil {
 		return nil, err
 	}
@@ -50,23 +50,24 @@ func newServer(opts *ListenOptions) (*server, error) {
 	}
 	key := opts.Key
 	if key == nil {
-		if key, err = ecdh.X25519().GenerateKey(rand.Reader); err != nil {
+		key, err = ecdh.X25519().GenerateKey(rand.Reader)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if key.Curve() != ecdh.X25519() {
 		return nil, errors.New("the key is not an X25519 key: make it with ecdh.X25519")
 	}
-	outbox := newOutbox()
+	scheduler := newSendScheduler()
 	return &server{
-		limits:     limits,
-		key:        key,
-		outbox:     outbox,
-		replies:    newPlaintextSender(outbox, queueLimit),
-		cookies:    newCookieMint(),
-		backlog:    newBacklog(cmp.Or(opts.Backlog, defaultBacklog)),
-		byID:       map[uint32]*guest{},
-		byGreeting: map[greeting]*guest{},
+		commonOptions: common,
+		key:           key,
+		scheduler:     scheduler,
+		replies:       newHandshakeSender(scheduler, queueLimit),
+		cookies:       newCookieSigner(),
+		backlog:       newBacklog(cmp.Or(opts.Backlog, defaultBacklog)),
+		byID:          map[uint32]*serverConn{},
+		byHello:       map[helloKey]*serverConn{},
 	}, nil
 }
 
@@ -84,54 +85,56 @@ func (s *server) receive(now time.Time, from route, datagram []byte) {
 }
 
 func (s *server) receiveSealed(now time.Time, from route, h header, datagram []byte) {
-	g := s.byID[h.id]
+	sc := s.byID[h.id]
 	// Only a sealed datagram shows that the hello was not a replay.
-	if g != nil && g.conn.receive(now, from, h, datagram) && g.answer != nil {
-		g.answer = nil
-		s.backlog.finish(g.greeting.from.source(), g.conn)
+	if sc != nil && sc.conn.receive(now, from, h, datagram) && sc.answer != nil {
+		sc.answer = nil
+		s.backlog.markReady(sc.hello.from.subnet(), sc.conn)
 	}
 }
 
 func (s *server) receiveHello(now time.Time, from route, h *hello) {
-	say := func(k kind, body []byte) {
+	sendReply := func(k datagramKind, body []byte) {
 		var buffer [helloSize]byte
 		s.replies.send(from, reply{k, h.offer.echo(), body}.append(buffer[:0]))
 	}
 	if h.version != version {
-		say(kindMismatch, []byte{h.version, version})
+		sendReply(kindMismatch, []byte{h.version, version})
 		return
 	}
 	if !s.cookies.valid(now, from.remote, h) {
 		c := s.cookies.issue(now, from.remote, &h.offer)
-		say(kindRetry, c[:])
+		sendReply(kindRetry, c[:])
 		return
 	}
-	hi := greeting{from, h.offer}
-	g := s.byGreeting[hi]
-	if g == nil {
-		g = s.admit(now, hi)
+	hello := helloKey{from, h.offer}
+	sc := s.byHello[hello]
+	if sc == nil {
+		sc = s.startConn(now, hello)
 	}
-	if g == nil {
-		say(kindBusy, nil)
-	} else if g.answer != nil {
-		say(kindWelcome, g.answer)
+	if sc == nil {
+		sendReply(kindBusy, nil)
+	} else if sc.answer != nil {
+		sendReply(kindWelcome, sc.answer)
 	}
 }
 
-// admit starts a connection. It returns nil if there is no room or the offer's key is unusable.
-func (s *server) admit(now time.Time, hi greeting) *guest {
-	if !s.backlog.reserve(now, hi.from.source()) {
+// startConn runs the key exchange and adds a pending connection.
+// It returns nil if there is no room or the offer's key is unusable.
+func (s *server) startConn(now time.Time, hello helloKey) *serverConn {
+	if !s.backlog.reserve(now, hello.from.subnet()) {
 		return nil
 	}
-	session, answer, err := respond(s.key, hi.offer, terms{s.unusedID(), min(s.mtu, hi.offer.mtu())})
+	cipher, answer, err := respond(s.key, hello.offer, connParams{s.unusedID(), min(s.mtu, hello.offer.mtu())})
 	if err != nil {
-		s.backlog.release(hi.from.source())
+		s.backlog.release(hello.from.subnet())
 		return nil
 	}
-	g := &guest{newConn(now, s.outbox, session, hi.from, s.timeout), hi, answer}
-	g.conn.migration = new(migration)
-	s.byID[session.id], s.byGreeting[hi] = g, g
-	return g
+	sc := &serverConn{newConn(now, s.scheduler, cipher, hello.from, s.timeout), hello, answer}
+	sc.conn.migration = new(migration)
+	s.byID[cipher.id] = sc
+	s.byHello[hello] = sc
+	return sc
 }
 
 func (s *server) unusedID() uint32 {
@@ -144,17 +147,17 @@ func (s *server) unusedID() uint32 {
 	}
 }
 
-func (s *server) tick(now time.Time) bool {
+func (s *server) runTimers(now time.Time) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for id, g := range s.byID {
-		if g.conn.tick(now) {
+	for id, sc := range s.byID {
+		if sc.conn.runTimers(now) {
 			continue
 		}
 		delete(s.byID, id)
-		delete(s.byGreeting, g.greeting)
-		if g.answer != nil {
-			s.backlog.release(g.greeting.from.source())
+		delete(s.byHello, sc.hello)
+		if sc.answer != nil {
+			s.backlog.release(sc.hello.from.subnet())
 		}
 	}
 	return true
@@ -164,7 +167,7 @@ func (s *server) stop() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.stopped = true
-	for _, g := range s.byID {
-		g.conn.hangUp("the server has stopped")
+	for _, sc := range s.byID {
+		sc.conn.closeNow("the server has stopped")
 	}
 }

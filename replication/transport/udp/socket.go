@@ -2,6 +2,7 @@ package udp
 
 import (
 	"net"
+	"net/netip"
 	"time"
 )
 
@@ -16,7 +17,7 @@ type socket interface {
 	Close() error
 }
 
-// A plainSocket makes one system call for each datagram, and allocates nothing.
+// A plainSocket is the portable socket. It makes one system call for each datagram, and allocates nothing.
 type plainSocket struct {
 	*net.UDPConn
 	buffer   []byte
@@ -43,3 +44,31 @@ func (s *plainSocket) write(packets []packet) {
 }
 
 func (*plainSocket) batchSize() int { return 1 }
+
+// A route is a datagram's remote and local address. IPv4 addresses are never in their IPv6 form.
+type route struct {
+	remote netip.AddrPort
+	local  netip.Addr // zero if the system is to choose
+}
+
+// A packet is a datagram on its way to or from a socket.
+type packet struct {
+	route route
+	data  []byte
+}
+
+// headerBytes is what IP and UDP add to each datagram.
+func (r route) headerBytes() int {
+	if r.remote.Addr().Is4() {
+		return 20 + 8
+	}
+	return 40 + 8
+}
+
+// subnet is the block of addresses that one subscriber can be assumed to hold.
+func (r route) subnet() netip.Prefix {
+	ip := r.remote.Addr()
+	return netip.PrefixFrom(ip, min(ip.BitLen(), 64)).Masked()
+}
+
+func unmap(a netip.AddrPort) netip.AddrPort { return netip.AddrPortFrom(a.Addr().Unmap(), a.Port()) }

@@ -12,16 +12,16 @@ import (
 )
 
 // damaged yields f cut at every length, with one bit of each byte flipped, and a byte too long.
-func damaged(f flight) iter.Seq[flight] {
-	return func(yield func(flight) bool) {
+func damaged(f sentDatagram) iter.Seq[sentDatagram] {
+	return func(yield func(sentDatagram) bool) {
 		for i := range f.data {
 			flipped := bytes.Clone(f.data)
 			flipped[i] ^= 1 << (i % 8)
-			if !yield(flight{f.from, f.to, f.data[:i]}) || !yield(flight{f.from, f.to, flipped}) {
+			if !yield(sentDatagram{f.from, f.to, f.data[:i]}) || !yield(sentDatagram{f.from, f.to, flipped}) {
 				return
 			}
 		}
-		yield(flight{f.from, f.to, append(bytes.Clone(f.data), 0)})
+		yield(sentDatagram{f.from, f.to, append(bytes.Clone(f.data), 0)})
 	}
 }
 
@@ -37,7 +37,7 @@ type connState struct {
 }
 
 func stateOf(c *conn) connState {
-	s := connState{c.session.window, c.route, c.keepAlive, migration{}, c.in.length, c.scheduled, c.err}
+	s := connState{c.cipher.window, c.route, c.keepAlive, migration{}, c.in.length, c.scheduled, c.err}
 	if c.migration != nil {
 		s.migration = *c.migration
 	}
@@ -46,25 +46,25 @@ func stateOf(c *conn) connState {
 
 // requireHarmless delivers datagrams from their own and from another address, a
 // little later, so that one which counts as a sign of life is caught.
-func (n *network) requireHarmless(h *host, far *conn, datagrams iter.Seq[flight]) {
+func (n *network) requireHarmless(h *host, serverSide *conn, datagrams iter.Seq[sentDatagram]) {
 	n.tb.Helper()
-	before := []connState{stateOf(h.conn), stateOf(far)}
+	before := []connState{stateOf(h.conn), stateOf(serverSide)}
 	n.now = n.now.Add(time.Millisecond)
 	for f := range datagrams {
 		n.deliver(f)
-		n.deliver(flight{hostAddr(999), f.to, f.data})
+		n.deliver(sentDatagram{hostAddr(999), f.to, f.data})
 	}
-	require.Equal(n.tb, before, []connState{stateOf(h.conn), stateOf(far)})
+	require.Equal(n.tb, before, []connState{stateOf(h.conn), stateOf(serverSide)})
 	require.Len(n.tb, n.server.byID, 1)
 	require.Empty(n.tb, n.server.backlog.ready)
 }
 
 func TestDamagedDatagramsChangeNothing(t *testing.T) {
 	n := newNetwork(t, nil)
-	h, far := n.connect(nil)
-	for from, to := range map[*conn]*conn{h.conn: far, far: h.conn} {
+	h, serverSide := n.connect(nil)
+	for from, to := range map[*conn]*conn{h.conn: serverSide, serverSide: h.conn} {
 		f := n.intercept(from, "whole")
-		n.requireHarmless(h, far, damaged(f))
+		n.requireHarmless(h, serverSide, damaged(f))
 		n.deliver(f)
 		assert.Equal(t, []string{"whole"}, received(to))
 	}
@@ -72,10 +72,10 @@ func TestDamagedDatagramsChangeNothing(t *testing.T) {
 
 func TestKindCannotBeSwapped(t *testing.T) {
 	n := newNetwork(t, nil)
-	h, far := n.connect(nil)
+	h, serverSide := n.connect(nil)
 	f := n.intercept(h.conn, "8 bytes.")
-	n.requireHarmless(h, far, func(yield func(flight) bool) {
-		for _, k := range []kind{kindPing, kindPong, kindGoodbye} {
+	n.requireHarmless(h, serverSide, func(yield func(sentDatagram) bool) {
+		for _, k := range []datagramKind{kindPing, kindPong, kindGoodbye} {
 			f.data[0] = byte(k)
 			yield(f)
 		}
@@ -83,10 +83,11 @@ func TestKindCannotBeSwapped(t *testing.T) {
 }
 
 func TestDamagedDatagramsDoNotSpoilAHandshake(t *testing.T) {
-	n, seen := newNetwork(t, nil), map[kind]int{}
-	n.copies = func(f flight) int {
+	n, seen := newNetwork(t, nil), map[datagramKind]int{}
+	n.copies = func(f sentDatagram) int {
 		// Each step of the handshake is preceded by its damaged copies.
-		if seen[f.kind()]++; seen[f.kind()] <= 2 {
+		seen[f.kind()]++
+		if seen[f.kind()] <= 2 {
 			for d := range damaged(f) {
 				n.deliver(d)
 			}
@@ -102,13 +103,13 @@ func TestDamagedDatagramsDoNotSpoilAHandshake(t *testing.T) {
 
 func TestReplayedAndReflectedDatagramsChangeNothing(t *testing.T) {
 	n := newNetwork(t, nil)
-	h, far := n.connect(nil)
+	h, serverSide := n.connect(nil)
 	n.run(3 * time.Second)
-	n.requireWorks(h, far)
-	n.requireHarmless(h, far, func(yield func(flight) bool) {
+	n.requireWorks(h, serverSide)
+	n.requireHarmless(h, serverSide, func(yield func(sentDatagram) bool) {
 		for _, f := range n.log {
 			yield(f)
-			yield(flight{f.to, f.from, f.data})
+			yield(sentDatagram{f.to, f.from, f.data})
 		}
 	})
 }
@@ -128,28 +129,28 @@ func TestReplayOfAWholeConnectionIsNeverAccepted(t *testing.T) {
 
 func TestRandomDatagramsChangeNothing(t *testing.T) {
 	n := newNetwork(t, nil)
-	h, far := n.connect(nil)
+	h, serverSide := n.connect(nil)
 	source := rand.NewChaCha8([32]byte{})
 	random := rand.New(source)
-	n.requireHarmless(h, far, func(yield func(flight) bool) {
+	n.requireHarmless(h, serverSide, func(yield func(sentDatagram) bool) {
 		for range 5000 {
 			data := make([]byte, random.IntN(200))
 			_, _ = source.Read(data)
 			// A real start gets it past the first checks.
 			model := n.log[random.IntN(len(n.log))]
 			copy(data, model.data[:random.IntN(headerSize+2)])
-			yield(flight{model.from, model.to, data})
+			yield(sentDatagram{model.from, model.to, data})
 		}
 	})
-	n.requireWorks(h, far)
+	n.requireWorks(h, serverSide)
 }
 
 func TestPeerThatBreaksTheRulesIsIgnored(t *testing.T) {
 	n := newNetwork(t, nil)
-	h, far := n.connect(nil)
-	for k, size := range map[kind]int{kindData: 1177, kindPing: tokenSize - 1, kindPong: tokenSize + 1} {
-		n.deliver(flight{h.addr, serverAddr, h.conn.session.seal(nil, k, make([]byte, size))})
+	h, serverSide := n.connect(nil)
+	for k, size := range map[datagramKind]int{kindData: 1177, kindPing: tokenSize - 1, kindPong: tokenSize + 1} {
+		n.deliver(sentDatagram{h.addr, serverAddr, h.conn.cipher.seal(nil, k, make([]byte, size))})
 	}
-	assert.Empty(t, drain(n.server.outbox, serverAddr))
-	n.requireWorks(h, far)
+	assert.Empty(t, drain(n.server.scheduler, serverAddr))
+	n.requireWorks(h, serverSide)
 }

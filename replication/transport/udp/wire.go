@@ -27,8 +27,8 @@ const (
 
 	preambleSize = 1 + len(magic) + 1
 	offerSize    = keySize + 2
-	termsSize    = 4 + 2
-	answerSize   = keySize + (keySize + tagSize) + (termsSize + tagSize)
+	paramsSize   = 4 + 2
+	answerSize   = keySize + (keySize + tagSize) + (paramsSize + tagSize)
 	// A hello is padded to the size of its largest reply, so no reply amplifies it.
 	helloSize = 1 + echoSize + answerSize
 
@@ -37,10 +37,11 @@ const (
 	sealOverhead = headerSize + tagSize
 )
 
-type kind byte
+// A datagramKind is a datagram's first byte.
+type datagramKind byte
 
 const (
-	kindHello kind = iota + 1
+	kindHello datagramKind = iota + 1
 	kindMismatch
 	kindRetry
 	kindBusy
@@ -59,8 +60,8 @@ type (
 	// An echo is the start of an offer. A reply carries it to show that its sender
 	// has seen the hello.
 	echo [echoSize]byte
-	// A token is what a ping asks the other side to repeat.
-	token [tokenSize]byte
+	// A pingToken is what a ping asks the other side to repeat.
+	pingToken [tokenSize]byte
 )
 
 func (o *offer) echo() echo { return echo(o[:echoSize]) }
@@ -88,10 +89,11 @@ func (h *hello) bytes() []byte {
 }
 
 func parseHello(b []byte) (h hello, ok bool) {
-	if len(b) < preambleSize+echoSize || kind(b[0]) != kindHello || string(b[1:1+len(magic)]) != magic {
+	if len(b) < preambleSize+echoSize || datagramKind(b[0]) != kindHello || string(b[1:1+len(magic)]) != magic {
 		return hello{}, false
 	}
-	h.version, b = b[preambleSize-1], b[preambleSize:]
+	h.version = b[preambleSize-1]
+	b = b[preambleSize:]
 	if h.version != version {
 		copy(h.offer[:], b[:echoSize])
 		return h, true
@@ -103,14 +105,14 @@ func parseHello(b []byte) (h hello, ok bool) {
 	return h, validMTU(h.offer.mtu())
 }
 
-// A reply is what a server says to a hello.
+// A reply is a server's response to a hello.
 type reply struct {
-	kind kind
+	kind datagramKind
 	echo echo
 	body []byte // part of the datagram that it was parsed from
 }
 
-var replyBodySize = map[kind]int{kindMismatch: 2, kindRetry: cookieSize, kindBusy: 0, kindWelcome: answerSize}
+var replyBodySize = map[datagramKind]int{kindMismatch: 2, kindRetry: cookieSize, kindBusy: 0, kindWelcome: answerSize}
 
 func (r reply) append(b []byte) []byte {
 	return append(append(append(b, byte(r.kind)), r.echo[:]...), r.body...)
@@ -120,32 +122,32 @@ func parseReply(b []byte) (reply, bool) {
 	if len(b) < 1+echoSize {
 		return reply{}, false
 	}
-	r := reply{kind(b[0]), echo(b[1:]), b[1+echoSize:]}
+	r := reply{datagramKind(b[0]), echo(b[1:]), b[1+echoSize:]}
 	size, known := replyBodySize[r.kind]
 	return r, known && len(r.body) == size
 }
 
-// terms are what the server decides about a connection, and seals in its welcome.
-type terms struct {
+// connParams are chosen by the server for a connection, and sent encrypted in its welcome.
+type connParams struct {
 	id  uint32
 	mtu int
 }
 
-func (t terms) bytes() []byte {
+func (t connParams) bytes() []byte {
 	return binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint32(nil, t.id), uint16(t.mtu))
 }
 
-func parseTerms(b []byte) (terms, bool) {
-	if len(b) != termsSize {
-		return terms{}, false
+func parseConnParams(b []byte) (connParams, bool) {
+	if len(b) != paramsSize {
+		return connParams{}, false
 	}
-	t := terms{binary.BigEndian.Uint32(b), int(binary.BigEndian.Uint16(b[4:]))}
+	t := connParams{binary.BigEndian.Uint32(b), int(binary.BigEndian.Uint16(b[4:]))}
 	return t, validMTU(t.mtu)
 }
 
-// A header opens a sealed datagram. It is authenticated but not encrypted.
+// A header starts a sealed datagram. It is authenticated but not encrypted.
 type header struct {
-	kind     kind
+	kind     datagramKind
 	id       uint32
 	sequence uint32 // only the low sequenceBits travel
 }
@@ -159,6 +161,6 @@ func parseHeader(b []byte) (header, bool) {
 	if len(b) < sealOverhead {
 		return header{}, false
 	}
-	h := header{kind(b[0]), binary.BigEndian.Uint32(b[1:]), uint32(b[5])<<16 | uint32(b[6])<<8 | uint32(b[7])}
+	h := header{datagramKind(b[0]), binary.BigEndian.Uint32(b[1:]), uint32(b[5])<<16 | uint32(b[6])<<8 | uint32(b[7])}
 	return h, kindData <= h.kind && h.kind <= kindGoodbye
 }

@@ -21,7 +21,7 @@ func TestWireFormat(t *testing.T) {
 		"02 aa00000000000000 0901":           reply{kindMismatch, h.offer.echo(), []byte{9, 1}}.append(nil),
 		"03 aa00000000000000 cc" + zeros(15): reply{kindRetry, h.offer.echo(), h.cookie[:]}.append(nil),
 		"04 aa00000000000000":                reply{kindBusy, h.offer.echo(), nil}.append(nil),
-		"01020304 01fc":                      terms{0x01020304, 508}.bytes(),
+		"01020304 01fc":                      connParams{0x01020304, 508}.bytes(),
 		"06 01020304 b1b2b3":                 header{kindData, 0x01020304, 0xb0b1b2b3}.append(nil),
 		"05 07 08 09":                        {byte(kindWelcome), byte(kindPing), byte(kindPong), byte(kindGoodbye)},
 	} {
@@ -31,10 +31,10 @@ func TestWireFormat(t *testing.T) {
 
 func TestSealedBodyIsANoiseTransportMessage(t *testing.T) {
 	key := [keySize]byte{1, 2, 3}
-	s, err := newSession(terms{7, 1200}, key, key)
+	s, err := newCipherState(connParams{7, 1200}, key, key)
 	require.NoError(t, err)
 	const sequence = 0x0102030405060708
-	s.next = sequence
+	s.nextSequence = sequence
 	datagram := s.seal(nil, kindData, []byte("hello"))
 	want := noise.CipherChaChaPoly.Cipher(key).Encrypt(nil, sequence, datagram[:headerSize], []byte("hello"))
 	assert.Equal(t, want, datagram[headerSize:])
@@ -43,17 +43,17 @@ func TestSealedBodyIsANoiseTransportMessage(t *testing.T) {
 // seedWithTraffic adds one datagram of every kind to the corpus.
 func seedWithTraffic(f *testing.F) {
 	n := newNetwork(f, nil)
-	h, far := n.connect(nil)
-	n.requireWorks(h, far)
-	require.NoError(f, far.Close("bye"))
+	h, serverSide := n.connect(nil)
+	n.requireWorks(h, serverSide)
+	require.NoError(f, serverSide.Close("bye"))
 	n.flush()
-	for _, flight := range n.log {
-		f.Add(flight.data)
+	for _, sent := range n.log {
+		f.Add(sent.data)
 	}
 	f.Add(reply{kind: kindBusy}.append(nil))
 	f.Add(reply{kind: kindMismatch, body: []byte{1, 2}}.append(nil))
 	f.Add(append(preamble(2), "12345678"...))
-	f.Add(terms{1, 1200}.bytes())
+	f.Add(connParams{1, 1200}.bytes())
 }
 
 // Whatever a parser takes must be written back as the same bytes.
@@ -68,8 +68,8 @@ func FuzzParsers(f *testing.F) {
 		if r, ok := parseReply(b); ok {
 			require.Equal(t, b, r.append(nil))
 		}
-		if terms, ok := parseTerms(b); ok {
-			require.Equal(t, b, terms.bytes())
+		if params, ok := parseConnParams(b); ok {
+			require.Equal(t, b, params.bytes())
 		}
 		if h, ok := parseHeader(b); ok {
 			require.Equal(t, b[:headerSize], h.append(nil))
@@ -81,16 +81,16 @@ func FuzzParsers(f *testing.F) {
 func FuzzStranger(f *testing.F) {
 	seedWithTraffic(f)
 	n := newNetwork(f, nil)
-	h, far := n.connect(nil)
+	h, serverSide := n.connect(nil)
 	f.Fuzz(func(t *testing.T, b []byte) {
 		n.tb = t
 		if _, sealed := parseHeader(b); sealed {
-			b = append(header{kind: kind(b[0]), id: far.session.id}.append(nil)[:5], b[5:]...)
+			b = append(header{kind: datagramKind(b[0]), id: serverSide.cipher.id}.append(nil)[:5], b[5:]...)
 		}
-		n.requireHarmless(h, far, func(yield func(flight) bool) {
-			_ = yield(flight{hostAddr(50), serverAddr, b}) && yield(flight{serverAddr, h.addr, b})
+		n.requireHarmless(h, serverSide, func(yield func(sentDatagram) bool) {
+			_ = yield(sentDatagram{hostAddr(50), serverAddr, b}) && yield(sentDatagram{serverAddr, h.addr, b})
 		})
-		for _, f := range drain(n.server.outbox, serverAddr) {
+		for _, f := range drain(n.server.scheduler, serverAddr) {
 			require.LessOrEqual(t, len(f.data), len(b))
 		}
 	})
@@ -106,7 +106,7 @@ func FuzzDialer(f *testing.F) {
 		if len(b) > 0 {
 			copy(b[1:], h.hello.offer[:echoSize])
 		}
-		n.deliver(flight{serverAddr, h.addr, b})
+		n.deliver(sentDatagram{serverAddr, h.addr, b})
 		require.Nil(t, h.conn)
 		if h.err != nil {
 			require.ErrorIs(t, h.err, ErrVersion)
@@ -125,23 +125,23 @@ func FuzzSealedBody(f *testing.F) {
 	f.Add(byte(kindGoodbye), []byte("not \xff text"), false)
 	f.Fuzz(func(t *testing.T, k byte, body []byte, moved bool) {
 		n := newNetwork(t, nil)
-		h, far := n.connect(nil)
+		h, serverSide := n.connect(nil)
 		from := h.addr
 		if moved {
 			from = hostAddr(50)
 		}
-		n.deliver(flight{from, serverAddr, h.conn.session.seal(nil, kind(k), body)})
+		n.deliver(sentDatagram{from, serverAddr, h.conn.cipher.seal(nil, datagramKind(k), body)})
 		n.flush()
 
 		var want []string
-		fits := len(body) <= far.Info().MaxPayload
-		if kind(k) == kindData && fits {
+		fits := len(body) <= serverSide.Info().MaxPayload
+		if datagramKind(k) == kindData && fits {
 			want = []string{string(body)}
 		}
-		require.Equal(t, want, received(far))
-		require.Equal(t, kind(k) == kindGoodbye && fits, ended(far) != nil)
-		require.Equal(t, h.addr.String(), far.Info().Remote)
-		if err := ended(far); err != nil {
+		require.Equal(t, want, received(serverSide))
+		require.Equal(t, datagramKind(k) == kindGoodbye && fits, closeError(serverSide) != nil)
+		require.Equal(t, h.addr.String(), serverSide.Info().Remote)
+		if err := closeError(serverSide); err != nil {
 			require.True(t, utf8.ValidString(err.Error()))
 		}
 	})

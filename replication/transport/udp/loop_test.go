@@ -17,15 +17,15 @@ import (
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
-// A pipeSocket is one end of an in-memory link, for pumps on synctest's clock.
+// A pipeSocket is one end of an in-memory network, for socket loops on synctest's clock.
 type pipeSocket struct {
-	addr      netip.AddrPort
-	peer      *pipeSocket
-	inbox     chan packet
-	closed    chan struct{}
-	expired   chan struct{} // closed at the write deadline
-	clogged   atomic.Bool   // writes block until their deadline
-	unplugged atomic.Bool   // reads fail
+	addr        netip.AddrPort
+	peer        *pipeSocket
+	inbox       chan packet
+	closed      chan struct{}
+	expired     chan struct{} // closed at the write deadline
+	writesBlock atomic.Bool   // writes block until their deadline
+	readsFail   atomic.Bool   // reads fail
 }
 
 func newPipeSocket(addr netip.AddrPort) *pipeSocket {
@@ -33,7 +33,7 @@ func newPipeSocket(addr netip.AddrPort) *pipeSocket {
 }
 
 func (s *pipeSocket) read() ([]packet, error) {
-	if s.unplugged.Load() && !s.isClosed() {
+	if s.readsFail.Load() && !s.isClosed() {
 		return nil, errors.New("network is down")
 	}
 	select {
@@ -45,7 +45,7 @@ func (s *pipeSocket) read() ([]packet, error) {
 }
 
 func (s *pipeSocket) write(packets []packet) {
-	if s.clogged.Load() {
+	if s.writesBlock.Load() {
 		<-s.expired
 		return
 	}
@@ -88,15 +88,15 @@ func dialPipe(t *testing.T, s *pipeSocket) (transport.Conn, error) {
 	return c.connect(ctx, s, []netip.AddrPort{serverAddr})
 }
 
-func connectPipe(t *testing.T) (near, far transport.Conn, clientEnd *pipeSocket) {
+func connectPipe(t *testing.T) (clientSide, serverSide transport.Conn, clientEnd *pipeSocket) {
 	clientEnd, serverEnd := newPipe()
 	s, err := newServer(nil)
 	require.NoError(t, err)
-	l := &Listener{server: s, pump: startPump(serverEnd, s, s.outbox)}
+	l := &Listener{server: s, loop: startSocketLoop(serverEnd, s, s.scheduler)}
 	t.Cleanup(func() { assert.NoError(t, l.Close()) })
-	near, err = dialPipe(t, clientEnd)
+	clientSide, err = dialPipe(t, clientEnd)
 	require.NoError(t, err)
-	return near, awaitConn(t, l), clientEnd
+	return clientSide, awaitConn(t, l), clientEnd
 }
 
 func TestUnansweredHandshakeEndsAtItsDeadline(t *testing.T) {
@@ -113,31 +113,31 @@ func TestUnansweredHandshakeEndsAtItsDeadline(t *testing.T) {
 
 func TestCloseFlushesEverythingWithoutWaiting(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		near, far, clientEnd := connectPipe(t)
+		clientSide, serverSide, clientEnd := connectPipe(t)
 		time.Sleep(time.Minute)
 		start := time.Now()
 		for range queueLimit {
-			require.NoError(t, near.Send([]byte("queued")))
+			require.NoError(t, clientSide.Send([]byte("queued")))
 		}
-		require.NoError(t, near.Close("done"))
+		require.NoError(t, clientSide.Close("done"))
 		assert.Zero(t, time.Since(start))
 		assert.True(t, clientEnd.isClosed())
 
 		synctest.Wait()
-		assert.Len(t, received(far), queueLimit)
-		requireGoodbye(t, ended(far), "done")
+		assert.Len(t, received(serverSide), queueLimit)
+		requireGoodbye(t, closeError(serverSide), "done")
 	})
 }
 
 func TestCloggedSocketHoldsUpNeitherSendNorClose(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		near, _, clientEnd := connectPipe(t)
-		clientEnd.clogged.Store(true)
+		clientSide, _, clientEnd := connectPipe(t)
+		clientEnd.writesBlock.Store(true)
 		start := time.Now()
 		for range 4 * queueLimit {
-			require.NoError(t, near.Send([]byte("stuck")))
+			require.NoError(t, clientSide.Send([]byte("stuck")))
 		}
-		require.NoError(t, near.Close(""))
+		require.NoError(t, clientSide.Close(""))
 		assert.Equal(t, closeWait, time.Since(start))
 		time.Sleep(flushTimeout)
 		assert.True(t, clientEnd.isClosed())
@@ -146,20 +146,20 @@ func TestCloggedSocketHoldsUpNeitherSendNorClose(t *testing.T) {
 
 func TestClientFreesItsSocketWhenToldGoodbye(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		near, far, clientEnd := connectPipe(t)
-		require.NoError(t, far.Close("kicked"))
+		clientSide, serverSide, clientEnd := connectPipe(t)
+		require.NoError(t, serverSide.Close("kicked"))
 		time.Sleep(time.Second)
-		requireGoodbye(t, ended(near), "kicked")
+		requireGoodbye(t, closeError(clientSide), "kicked")
 		assert.True(t, clientEnd.isClosed())
 	})
 }
 
 func TestBrokenSocketTimesOutWithoutSpinning(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		near, _, clientEnd := connectPipe(t)
-		clientEnd.unplugged.Store(true)
+		clientSide, _, clientEnd := connectPipe(t)
+		clientEnd.readsFail.Store(true)
 		time.Sleep(2 * defaultTimeout) // a spinning reader would stop this clock
-		assert.ErrorIs(t, ended(near), transport.ErrClosed)
+		assert.ErrorIs(t, closeError(clientSide), transport.ErrClosed)
 		assert.True(t, clientEnd.isClosed())
 	})
 }

@@ -1,0 +1,110 @@
+package udp
+
+import "sync"
+
+// A sender has datagrams for the socket: a [conn] or a [handshakeSender].
+type sender interface {
+	// nextPacket writes the next datagram into p, reusing its buffer, or returns false if there is none.
+	// After that, the sender must schedule itself again when it has more.
+	nextPacket(p *packet) bool
+}
+
+// A sendScheduler serves a socket's senders round-robin, one datagram each, so that a busy
+// one cannot hold up the rest.
+type sendScheduler struct {
+	wake chan struct{} // holds a signal when there may be something to send
+
+	mu      sync.Mutex
+	waiting []sender // for the next round; each at most once
+
+	round []sender // the current round; used only by the caller of fill
+	turn  int      // index into round
+}
+
+func newSendScheduler() *sendScheduler { return &sendScheduler{wake: make(chan struct{}, 1)} }
+
+func (s *sendScheduler) schedule(next sender) {
+	s.enqueue(next)
+	s.signal()
+}
+
+func (s *sendScheduler) enqueue(next sender) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.waiting = append(s.waiting, next)
+}
+
+func (s *sendScheduler) signal() {
+	select {
+	case s.wake <- struct{}{}:
+	default:
+	}
+}
+
+// fill writes datagrams into batch and returns how many. Fewer than len(batch) means that none is left.
+func (s *sendScheduler) fill(batch []packet) int {
+	n := 0
+	for n < len(batch) && (s.turn < len(s.round) || s.startRound()) {
+		next := s.round[s.turn]
+		s.turn++
+		if next.nextPacket(&batch[n]) {
+			s.enqueue(next)
+			n++
+		}
+	}
+	return n
+}
+
+func (s *sendScheduler) startRound() bool {
+	clear(s.round)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.round, s.waiting = s.waiting, s.round[:0]
+	s.turn = 0
+	return len(s.round) > 0
+}
+
+// A handshakeSender queues handshake datagrams, which belong to no connection.
+// Together they get one connection's share of the socket.
+type handshakeSender struct {
+	scheduler *sendScheduler
+
+	mu        sync.Mutex
+	scheduled bool
+	datagrams queue
+	routes    []route // a ring buffer with the destination of each datagram
+	oldest    int     // index into routes
+}
+
+func newHandshakeSender(scheduler *sendScheduler, capacity int) *handshakeSender {
+	return &handshakeSender{scheduler: scheduler, routes: make([]route, capacity)}
+}
+
+// send queues a copy of datagram, or drops it if the queue is full.
+func (s *handshakeSender) send(to route, datagram []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	queued := s.datagrams.length
+	if queued == len(s.routes) || !s.datagrams.push(datagram) {
+		return
+	}
+	s.routes[(s.oldest+queued)%len(s.routes)] = to
+	if !s.scheduled {
+		s.scheduled = true
+		s.scheduler.schedule(s)
+	}
+}
+
+func (s *handshakeSender) nextPacket(p *packet) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	datagram := s.datagrams.pop()
+	if datagram == nil {
+		s.scheduled = false
+		return false
+	}
+	p.route = s.routes[s.oldest]
+	p.data = append(p.data[:0], datagram...)
+	s.oldest = (s.oldest + 1) % len(s.routes)
+	return true
+}
