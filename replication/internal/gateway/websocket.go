@@ -9,7 +9,7 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/oyako-net/oyako/replication/internal/beneath"
+	"github.com/oyako-net/oyako/replication/internal/strictws"
 )
 
 // ServeHTTP serves a client over a WebSocket, on any path of a game's own server.
@@ -18,7 +18,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !g.origins.AdmitSameOrigin(w, r) {
 		return
 	}
-	ws, err := websocket.Accept(beneath.Response(w, func(net.Conn) {}), r, &websocket.AcceptOptions{InsecureSkipVerify: true}) // of the origin, which has been checked
+	ws, err := websocket.Accept(strictws.ResponseWriter(w, func(net.Conn) {}), r, &websocket.AcceptOptions{InsecureSkipVerify: true}) // of the origin, which has been checked
 	if err != nil {
 		return // it has answered
 	}

@@ -1,7 +1,3 @@
-// Package origin decides which web pages may connect.
-//
-// A request without an Origin header is allowed. It comes from no other site's
-// page, and a program outside a browser could claim any origin it liked.
 package origin
 
 import (
@@ -40,11 +36,11 @@ func NewPolicy(origins []string) (Policy, error) {
 	return p, nil
 }
 
-// AdmitSameOrigin reports whether the request's page is listed or has the
-// origin that it asks, and answers 403 if not.
+// AdmitSameOrigin reports whether the request's page is listed or has the same
+// origin as the server, and answers 403 if not.
 func (p Policy) AdmitSameOrigin(w http.ResponseWriter, r *http.Request) bool {
 	return p.admit(w, r, func(page, server site) bool {
-		// Without TLS here, a proxy may have ended it: the scheme is unknown.
+		// Without TLS here, a proxy may have terminated it: the scheme is unknown.
 		return page == server && (r.TLS == nil || page.scheme == "https")
 	})
 }
@@ -57,14 +53,14 @@ func (p Policy) AdmitSameHost(w http.ResponseWriter, r *http.Request) bool {
 	})
 }
 
-func (p Policy) admit(w http.ResponseWriter, r *http.Request, own func(page, server site) bool) bool {
+func (p Policy) admit(w http.ResponseWriter, r *http.Request, isOwn func(page, server site) bool) bool {
 	header := r.Header.Get("Origin")
 	if header == "" || p.everyone {
 		return true
 	}
 	if page, ok := parse(header); ok {
 		server, _ := parse(page.scheme + "://" + r.Host)
-		if own(page, server) || slices.ContainsFunc(p.listed, page.matches) {
+		if isOwn(page, server) || slices.ContainsFunc(p.listed, page.matches) {
 			return true
 		}
 	}
@@ -78,6 +74,7 @@ func Loopback(host string) bool {
 	return ip.IsLoopback() || strings.EqualFold(host, "localhost")
 }
 
+// matches reports whether s equals a pattern, whose host may start with a wildcard.
 func (s site) matches(pattern site) bool {
 	if domain, wild := strings.CutPrefix(pattern.host, "*"); wild && strings.HasSuffix(s.host, domain) {
 		s.host = pattern.host

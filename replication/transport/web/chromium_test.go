@@ -19,7 +19,7 @@ import (
 
 	"github.com/oyako-net/oyako/internal/chromium"
 	"github.com/oyako-net/oyako/replication/transport"
-	"github.com/oyako-net/oyako/replication/transport/internal/linktest"
+	"github.com/oyako-net/oyako/replication/transport/internal/conntest"
 )
 
 // insecureHost reaches loopback in the test's browser, but its pages are no secure context.
@@ -27,7 +27,7 @@ const insecureHost = "lan.test"
 
 func TestChromium(t *testing.T) {
 	tab := chromium.Start(t, chromedp.Flag("host-resolver-rules", "MAP "+insecureHost+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"))
-	l := listen(t, &ListenOptions{Timeout: linktest.Patience})
+	l := listen(t, &ListenOptions{Timeout: conntest.WaitLimit})
 	blocked := listen(t, behindFirewall(t))
 	mux := clientPages(t)
 	mux.Handle("/play", l)
@@ -38,10 +38,10 @@ func TestChromium(t *testing.T) {
 
 	join := func(t *testing.T, l *Listener, page, wanted string) transport.Conn {
 		require.NoError(t, chromedp.Do(tab, chromedp.Navigate(page)))
-		conn := linktest.Accept(t, l)
+		conn := conntest.Accept(t, l)
 		require.Equal(t, wanted, conn.Info().Transport)
 		for _, size := range []int{1, 1000} {
-			linktest.Deliver(t, conn, conn, bytes.Repeat([]byte{0xff}, size))
+			conntest.Deliver(t, conn, conn, bytes.Repeat([]byte{0xff}, size))
 		}
 		return conn
 	}
@@ -68,13 +68,13 @@ func TestChromium(t *testing.T) {
 		page := site + "?url=/play&transport=" + name
 		t.Run(name+"/page says goodbye", func(t *testing.T) {
 			conn := join(t, l, page, name)
-			linktest.Until(t, "the page to quit", func() bool { return conn.Send([]byte("quit:"+reason)) != nil })
-			assert.Equal(t, reason, linktest.Goodbye(t, conn))
+			conntest.Until(t, "the page to quit", func() bool { return conn.Send([]byte("quit:"+reason)) != nil })
+			assert.Equal(t, reason, conntest.AwaitGoodbye(t, conn))
 		})
 		t.Run(name+"/player leaves the page", func(t *testing.T) {
 			conn := join(t, l, page, name)
 			require.NoError(t, chromedp.Do(tab, chromedp.Navigate("about:blank")))
-			_, err := linktest.End(t, conn)
+			_, err := conntest.AwaitEnd(t, conn)
 			assert.NotErrorAs(t, err, new(*transport.GoodbyeError))
 		})
 	}
@@ -119,7 +119,7 @@ func goWasm(t *testing.T, args ...string) string {
 }
 
 func outcome(tab context.Context, t *testing.T) string {
-	tab, cancel := context.WithTimeout(tab, linktest.Patience)
+	tab, cancel := context.WithTimeout(tab, conntest.WaitLimit)
 	defer cancel()
 	text, err := chromedp.Run(tab, chromedp.Evaluate[string]("window.outcome", chromedp.EvalAwaitPromise))
 	require.NoError(t, err)

@@ -1,16 +1,14 @@
-// Package web connects browsers, and native clients too, through one URL:
-// over WebTransport where that works, and over WebSocket everywhere else.
-// A server calls Listen, which the wasm build lacks, and a client calls [Dial].
 package web
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/oyako-net/oyako/replication/transport"
-	"github.com/oyako-net/oyako/replication/transport/internal/link"
+	"github.com/oyako-net/oyako/replication/transport/internal/webconn"
 	"github.com/oyako-net/oyako/replication/transport/websocket"
 	"github.com/oyako-net/oyako/replication/transport/webtransport"
 )
@@ -45,7 +43,7 @@ type DialOptions struct {
 // the event loop, so a JavaScript callback must call it on a new goroutine.
 func Dial(ctx context.Context, url string, opts *DialOptions) (transport.Conn, error) {
 	opts = cmp.Or(opts, &DialOptions{})
-	timeout, err := link.Timeout(opts.Timeout)
+	timeout, err := webconn.CheckTimeout(opts.Timeout)
 	if err != nil {
 		return nil, fmt.Errorf("web: %w", err)
 	}
@@ -55,7 +53,7 @@ func Dial(ctx context.Context, url string, opts *DialOptions) (transport.Conn, e
 	overWebTransport := func(ctx context.Context) (transport.Conn, error) {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
-		target, hashes, err := fetchOffer(ctx, url, opts.RootCAs)
+		target, hashes, err := discover(ctx, url, opts.RootCAs)
 		if err != nil {
 			return nil, fmt.Errorf("web: ask %s where WebTransport is: %w", url, err)
 		}
@@ -76,4 +74,50 @@ func Dial(ctx context.Context, url string, opts *DialOptions) (transport.Conn, e
 		return overWebSocket(ctx)
 	}
 	return nil, fmt.Errorf("web: no transport is called %q: use %q, %q or none", opts.Transport, WebTransport, WebSocket)
+}
+
+// dialer connects over one transport.
+type dialer func(context.Context) (transport.Conn, error)
+
+// race returns the first connection made, or both errors. The fallback starts
+// when the preferred dialer has failed or used up its head start; blocked UDP
+// gives no error, only silence.
+func race(ctx context.Context, preferred, fallback dialer, headStart time.Duration) (transport.Conn, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	decided := make(chan struct{})
+	defer close(decided)
+
+	won := make(chan transport.Conn)
+	failed := make(chan error, 2)
+	run := func(dial dialer) {
+		conn, err := dial(ctx)
+		if err != nil {
+			failed <- err
+			return
+		}
+		select {
+		case won <- conn:
+		case <-decided:
+			_ = conn.Close("connected over another transport")
+		}
+	}
+
+	go run(preferred)
+	waiting := time.AfterFunc(headStart, func() { run(fallback) })
+	defer waiting.Stop()
+
+	var errs []error
+	for len(errs) < cap(failed) {
+		select {
+		case conn := <-won:
+			return conn, nil
+		case err := <-failed:
+			errs = append(errs, err)
+			if waiting.Stop() {
+				go run(fallback)
+			}
+		}
+	}
+	return nil, errors.Join(errs...)
 }

@@ -7,11 +7,11 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/oyako-net/oyako/replication/transport/internal/link"
+	"github.com/oyako-net/oyako/replication/transport/internal/webconn"
 )
 
-func get(ctx context.Context, url string, rootCAs []byte) (status int, body []byte, err error) {
-	client, err := link.HTTPClient(rootCAs)
+func httpGet(ctx context.Context, url string, rootCAs []byte) (status int, body []byte, err error) {
+	client, err := webconn.HTTPClient(rootCAs)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -24,6 +24,6 @@ func get(ctx context.Context, url string, rootCAs []byte) (status int, body []by
 		return 0, nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	body, err = io.ReadAll(io.LimitReader(response.Body, maxOffer))
+	body, err = io.ReadAll(io.LimitReader(response.Body, maxDiscoverySize))
 	return response.StatusCode, body, err
 }

@@ -44,10 +44,10 @@ type ListenOptions struct {
 // that [Dial] asks. Mount it on any path of the game's own server.
 // It is safe from any goroutine.
 type Listener struct {
-	sockets    *websocket.Listener
-	sessions   *webtransport.Listener
-	origins    origin.Policy
-	publicAddr string
+	webSocket    *websocket.Listener
+	webTransport *webtransport.Listener
+	origins      origin.Policy
+	publicAddr   string
 }
 
 // Listen opens a UDP address such as ":4433" for WebTransport. It may have the
@@ -63,45 +63,45 @@ func Listen(udpAddress string, opts *ListenOptions) (*Listener, error) {
 	if err != nil {
 		return nil, fmt.Errorf("web: %w", err)
 	}
-	sockets, err := websocket.NewListener(&websocket.ListenOptions{
+	webSocket, err := websocket.NewListener(&websocket.ListenOptions{
 		Origins: opts.Origins, Backlog: opts.Backlog, Timeout: opts.Timeout,
 	})
 	if err != nil {
 		return nil, err
 	}
-	sessions, err := webtransport.Listen(udpAddress, &webtransport.ListenOptions{
+	webTransport, err := webtransport.Listen(udpAddress, &webtransport.ListenOptions{
 		Origins: opts.Origins, Backlog: opts.Backlog, Timeout: opts.Timeout, TLS: opts.TLS,
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &Listener{sockets: sockets, sessions: sessions, origins: origins, publicAddr: opts.PublicAddr}, nil
+	return &Listener{webSocket: webSocket, webTransport: webTransport, origins: origins, publicAddr: opts.PublicAddr}, nil
 }
 
 // Addr is the address of the UDP socket.
-func (l *Listener) Addr() net.Addr { return l.sessions.Addr() }
+func (l *Listener) Addr() net.Addr { return l.webTransport.Addr() }
 
 // Accept implements [transport.Listener].
 func (l *Listener) Accept() (transport.Conn, error) {
-	if conn, err := l.sessions.Accept(); conn != nil || err != nil {
+	if conn, err := l.webTransport.Accept(); conn != nil || err != nil {
 		return conn, err
 	}
-	return l.sockets.Accept()
+	return l.webSocket.Accept()
 }
 
 // Close implements [transport.Listener]. It waits up to a second for goodbyes
-// to be heard, and leaves the HTTP server running.
+// to arrive, and leaves the HTTP server running.
 func (l *Listener) Close() error {
 	var closing sync.WaitGroup
 	defer closing.Wait()
-	closing.Go(func() { _ = l.sockets.Close() }) // holds no socket of its own to fail on
-	return l.sessions.Close()
+	closing.Go(func() { _ = l.webSocket.Close() }) // never fails
+	return l.webTransport.Close()
 }
 
 // ServeHTTP upgrades a WebSocket request, and tells any other where WebTransport is.
 func (l *Listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Header.Get("Upgrade") != "" {
-		l.sockets.ServeHTTP(w, r)
+		l.webSocket.ServeHTTP(w, r)
 		return
 	}
 	if !l.origins.AdmitSameOrigin(w, r) {
@@ -113,13 +113,14 @@ func (l *Listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("Content-Type", "application/json")
 
-	o := offer{URL: "https://" + l.addressFor(r)}
-	for _, hash := range l.sessions.CertificateHashes() {
-		o.Hashes = append(o.Hashes, hash[:])
+	d := discovery{URL: "https://" + l.addressFor(r)}
+	for _, hash := range l.webTransport.CertificateHashes() {
+		d.Hashes = append(d.Hashes, hash[:])
 	}
-	_ = json.NewEncoder(w).Encode(o) // fails only if the client has left
+	_ = json.NewEncoder(w).Encode(d) // fails only if the client has left
 }
 
+// addressFor returns the "host:port" at which the request's sender reaches the UDP socket.
 func (l *Listener) addressFor(r *http.Request) string {
 	if l.publicAddr != "" {
 		return l.publicAddr

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/oyako-net/oyako/replication/transport/internal/linktest"
+	"github.com/oyako-net/oyako/replication/transport/internal/conntest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -41,15 +41,15 @@ func behindFirewall(t *testing.T) *ListenOptions {
 	return &ListenOptions{PublicAddr: hole.LocalAddr().String()}
 }
 
-// play dials, exchanges datagrams and a goodbye, and returns the transport that it got.
-func play(t *testing.T, l *Listener, url string, opts *DialOptions) string {
+// exchange dials, exchanges datagrams and a goodbye, and returns the transport that it got.
+func exchange(t *testing.T, l *Listener, url string, opts *DialOptions) string {
 	client, err := Dial(t.Context(), url, opts)
 	require.NoError(t, err)
-	server := linktest.Accept(t, l)
-	linktest.Deliver(t, client, server, []byte("up"))
-	linktest.Deliver(t, server, client, []byte("down"))
+	server := conntest.Accept(t, l)
+	conntest.Deliver(t, client, server, []byte("up"))
+	conntest.Deliver(t, server, client, []byte("down"))
 	require.NoError(t, server.Close("game over"))
-	assert.Equal(t, "game over", linktest.Goodbye(t, client))
+	assert.Equal(t, "game over", conntest.AwaitGoodbye(t, client))
 	assert.Equal(t, server.Info().Transport, client.Info().Transport)
 	return client.Info().Transport
 }
@@ -57,19 +57,19 @@ func play(t *testing.T, l *Listener, url string, opts *DialOptions) string {
 func TestPrefersWebTransportUnlessForced(t *testing.T) {
 	l := listen(t, nil)
 	url := serve(t, l)
-	assert.Equal(t, WebTransport, play(t, l, url, &DialOptions{HeadStart: time.Hour}))
-	assert.Equal(t, WebTransport, play(t, l, url, &DialOptions{Transport: WebTransport}))
-	assert.Equal(t, WebSocket, play(t, l, url, &DialOptions{Transport: WebSocket}))
+	assert.Equal(t, WebTransport, exchange(t, l, url, &DialOptions{HeadStart: time.Hour}))
+	assert.Equal(t, WebTransport, exchange(t, l, url, &DialOptions{Transport: WebTransport}))
+	assert.Equal(t, WebSocket, exchange(t, l, url, &DialOptions{Transport: WebSocket}))
 }
 
 func TestFallsBackWhenUDPIsBlocked(t *testing.T) {
 	l := listen(t, behindFirewall(t))
-	assert.Equal(t, WebSocket, play(t, l, serve(t, l), nil))
+	assert.Equal(t, WebSocket, exchange(t, l, serve(t, l), nil))
 }
 
 func TestFallsBackWhenTheServerHasOnlyWebSocket(t *testing.T) {
 	l := listen(t, nil)
-	assert.Equal(t, WebSocket, play(t, l, serve(t, l.sockets), &DialOptions{HeadStart: time.Hour}))
+	assert.Equal(t, WebSocket, exchange(t, l, serve(t, l.webSocket), &DialOptions{HeadStart: time.Hour}))
 }
 
 func TestSuppliedCertificate(t *testing.T) {
@@ -80,8 +80,8 @@ func TestSuppliedCertificate(t *testing.T) {
 	mux.Handle("/", l)
 
 	roots := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: site.Certificate().Raw})
-	assert.Empty(t, l.sessions.CertificateHashes())
-	assert.Equal(t, WebTransport, play(t, l, site.URL, &DialOptions{Transport: WebTransport, RootCAs: roots}))
+	assert.Empty(t, l.webTransport.CertificateHashes())
+	assert.Equal(t, WebTransport, exchange(t, l, site.URL, &DialOptions{Transport: WebTransport, RootCAs: roots}))
 }
 
 func TestOffer(t *testing.T) {
@@ -100,7 +100,7 @@ func TestOffer(t *testing.T) {
 	} {
 		answer := ask(asked, "https://portal.example")
 		assert.Equal(t, "https://portal.example", answer.Header().Get("Access-Control-Allow-Origin"))
-		target, hashes, err := parseOffer(answer.Body.Bytes())
+		target, hashes, err := parseDiscovery(answer.Body.Bytes())
 		require.NoError(t, err)
 		assert.Equal(t, offered, target)
 		assert.Len(t, hashes, 2)
@@ -141,9 +141,9 @@ func FuzzParseOffer(f *testing.F) {
 	f.Add([]byte(`{"url":"https://game.example","hashes":["AAAA",null]}`))
 	f.Add([]byte(`<!doctype html>`))
 	f.Fuzz(func(t *testing.T, body []byte) {
-		target, hashes, err := parseOffer(body)
+		target, hashes, err := parseDiscovery(body)
 		if err != nil {
-			assert.ErrorIs(t, err, errNoOffer)
+			assert.ErrorIs(t, err, errBadDiscovery)
 			return
 		}
 		assert.Regexp(t, "^https://", target)

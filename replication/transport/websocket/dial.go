@@ -1,19 +1,12 @@
-// Package websocket carries datagrams over WebSocket, natively and in a browser.
-//
-// TCP delivers everything, however late, so this package keeps little in the
-// socket and drops what has gone stale while waiting for it. Most games want
-// package web, which tries WebTransport first; this one alone suits a host that
-// lets no UDP in, and links no QUIC.
 package websocket
 
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/oyako-net/oyako/replication/transport"
-	"github.com/oyako-net/oyako/replication/transport/internal/link"
+	"github.com/oyako-net/oyako/replication/transport/internal/webconn"
 )
 
 // DialOptions adjust [Dial]. Nil, or a zero field, means the default.
@@ -34,16 +27,7 @@ type DialOptions struct {
 // the event loop, so a JavaScript callback must call it on a new goroutine.
 func Dial(ctx context.Context, url string, opts *DialOptions) (transport.Conn, error) {
 	opts = cmp.Or(opts, &DialOptions{})
-	timeout, err := link.Timeout(opts.Timeout)
-	if err != nil {
-		return nil, fmt.Errorf("websocket: %w", err)
-	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-
-	w, err := dialWire(ctx, url, opts.RootCAs, timeout)
-	if err != nil {
-		return nil, fmt.Errorf("websocket: dial %s: %w", url, err)
-	}
-	return link.Open(w), nil
+	return webconn.Dial(ctx, "websocket", url, opts.Timeout, func(ctx context.Context, timeout time.Duration) (webconn.BlockingConn, error) {
+		return dialBlocking(ctx, url, opts.RootCAs, timeout)
+	})
 }

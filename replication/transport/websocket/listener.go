@@ -11,10 +11,9 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/oyako-net/oyako/replication/internal/beneath"
-	"github.com/oyako-net/oyako/replication/internal/origin"
+	"github.com/oyako-net/oyako/replication/internal/strictws"
 	"github.com/oyako-net/oyako/replication/transport"
-	"github.com/oyako-net/oyako/replication/transport/internal/link"
+	"github.com/oyako-net/oyako/replication/transport/internal/webconn"
 )
 
 // ListenOptions adjust a [Listener]. Nil, or a zero field, means the default.
@@ -33,55 +32,49 @@ type ListenOptions struct {
 // Listener is a [transport.Listener] and an [http.Handler], to mount on any path of a game's own server.
 // It is safe from any goroutine.
 type Listener struct {
-	origins origin.Policy
-	backlog *link.Backlog
-	timeout time.Duration
+	base *webconn.Listener
 }
 
-// NewListener returns a listener that waits to be mounted. It opens no socket.
+// NewListener returns a listener to mount on an HTTP server. It opens no socket.
 func NewListener(opts *ListenOptions) (*Listener, error) {
 	opts = cmp.Or(opts, &ListenOptions{})
-	origins, badOrigin := origin.NewPolicy(opts.Origins)
-	backlog, badBacklog := link.NewBacklog(opts.Backlog)
-	timeout, badTimeout := link.Timeout(opts.Timeout)
-	if err := cmp.Or(badOrigin, badBacklog, badTimeout); err != nil {
+	base, err := webconn.NewListener(opts.Origins, opts.Backlog, opts.Timeout)
+	if err != nil {
 		return nil, fmt.Errorf("websocket: %w", err)
 	}
-	return &Listener{origins: origins, backlog: backlog, timeout: timeout}, nil
+	return &Listener{base: base}, nil
 }
 
 // ServeHTTP turns a request into a connection, which outlives the call.
 func (l *Listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if l.origins.AdmitSameOrigin(w, r) {
-		l.backlog.Admit(w, func() (link.Wire, error) { return l.upgrade(w, r) })
+	if l.base.Origins.AdmitSameOrigin(w, r) {
+		l.base.Admit(w, func() (webconn.BlockingConn, error) { return l.upgrade(w, r) })
 	}
 }
 
 // Accept implements [transport.Listener].
-func (l *Listener) Accept() (transport.Conn, error) { return l.backlog.Accept() }
+func (l *Listener) Accept() (transport.Conn, error) { return l.base.Accept() }
 
 // Close implements [transport.Listener]. It waits up to a second for goodbyes
-// to be heard, and leaves the HTTP server running.
-func (l *Listener) Close() error {
-	l.backlog.Close()
-	return nil
-}
+// to arrive, and leaves the HTTP server running.
+func (l *Listener) Close() error { return l.base.Close() }
 
-func (l *Listener) upgrade(w http.ResponseWriter, r *http.Request) (link.Wire, error) {
+func (l *Listener) upgrade(w http.ResponseWriter, r *http.Request) (webconn.BlockingConn, error) {
 	var (
 		s        nativeSocket
-		upgraded *wire
+		upgraded *blockingConn
 		err      error
 	)
-	s.ws, err = websocket.Accept(beneath.Response(w, s.adopt), r, &websocket.AcceptOptions{
-		InsecureSkipVerify: true, // of the origin, which ServeHTTP has checked
-		OnPingReceived:     s.mayPong,
-		OnPongReceived:     func(context.Context, []byte) { upgraded.silence.Store(0) },
+	s.ws, err = websocket.Accept(strictws.ResponseWriter(w, s.setConn), r, &websocket.AcceptOptions{
+		InsecureSkipVerify: true, // ServeHTTP has checked the origin
+		OnPingReceived:     s.shouldPong,
+		OnPongReceived:     func(context.Context, []byte) { upgraded.silentIntervals.Store(0) },
 	})
 	if err != nil {
 		return nil, err
 	}
-	upgraded = newWire(&s, r.RemoteAddr, s.secure, l.timeout)
-	upgraded.speaks, upgraded.ping = true, func() { _ = s.ws.Ping(context.Background()) }
+	upgraded = newBlockingConn(&s, r.RemoteAddr, s.secure, l.base.Timeout)
+	upgraded.sendsKeepAlives = true
+	upgraded.ping = func() { _ = s.ws.Ping(context.Background()) }
 	return upgraded, nil
 }

@@ -12,15 +12,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/replication/transport"
-	"github.com/oyako-net/oyako/replication/transport/internal/link"
-	"github.com/oyako-net/oyako/replication/transport/internal/linktest"
+	"github.com/oyako-net/oyako/replication/transport/internal/conntest"
+	"github.com/oyako-net/oyako/replication/transport/internal/webconn"
 )
 
 const pipeURL = "ws://game.example"
 
 // pipes is a network of in-memory connections, which work in virtual time.
 type pipes struct {
-	linktest.Network
+	conntest.Network
 	client *http.Client
 
 	dialed      chan net.Conn
@@ -41,22 +41,22 @@ func listenOnPipes(t *testing.T, opts *ListenOptions) *pipes {
 	p := servePipes(t, l)
 
 	var clients []transport.Conn
-	p.Network = linktest.Network{
+	p.Network = conntest.Network{
 		Listener: l,
 		Cut:      func() { close(p.cut) },
 		Dial: func() (transport.Conn, error) {
-			w, err := dialWith(t.Context(), p.client, pipeURL, link.DefaultTimeout)
+			w, err := dialWith(t.Context(), p.client, pipeURL, webconn.DefaultTimeout)
 			if err != nil {
 				return nil, err
 			}
-			clients = append(clients, link.Open(w))
+			clients = append(clients, webconn.NewConn(w))
 			return clients[len(clients)-1], nil
 		},
 	}
 	t.Cleanup(func() {
 		require.NoError(t, l.Close())
 		for _, client := range clients {
-			_, _ = linktest.End(t, client)
+			_, _ = conntest.AwaitEnd(t, client)
 		}
 	})
 	return p

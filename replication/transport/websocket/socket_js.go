@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/oyako-net/oyako/replication/transport"
-	"github.com/oyako-net/oyako/replication/transport/internal/browser"
+	"github.com/oyako-net/oyako/replication/transport/internal/webconn"
 )
 
-// drainPoll is how often a full socket is looked at: no event says that it has drained.
+// drainPoll is how often a full socket is polled: no event says that it has drained.
 const drainPoll = 4 * time.Millisecond
 
 // browserSocket uses the browser's WebSocket directly. The library's wrapper
@@ -23,15 +23,15 @@ type browserSocket struct {
 	end   context.CancelCauseFunc
 }
 
-func dialWire(ctx context.Context, url string, _ []byte, timeout time.Duration) (*wire, error) {
-	url, err := browser.Resolve(url)
+func dialBlocking(ctx context.Context, url string, _ []byte, timeout time.Duration) (*blockingConn, error) {
+	url, err := webconn.ResolveURL(url)
 	if err != nil {
 		return nil, err
 	}
 	if rest, ok := strings.CutPrefix(url, "http"); ok {
 		url = "ws" + rest
 	}
-	ws, err := browser.New("WebSocket", url)
+	ws, err := webconn.NewObject("WebSocket", url)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func dialWire(ctx context.Context, url string, _ []byte, timeout time.Duration) 
 	select {
 	case <-opened:
 		host := js.Global().Get("URL").New(url).Get("host").String()
-		return newWire(s, host, strings.HasPrefix(url, "wss:"), timeout), nil
+		return newBlockingConn(s, host, strings.HasPrefix(url, "wss:"), timeout), nil
 	case <-s.alive.Done():
 		return nil, errors.New("the server is unreachable or refused this page; the browser's console says which")
 	case <-ctx.Done():
@@ -70,14 +70,14 @@ func (s *browserSocket) on(target js.Value, event string, handle func(js.Value))
 	})
 }
 
-// run misses no message: Go gets here before it returns from the open event to the browser.
-func (s *browserSocket) run(handle func(text bool, message []byte)) error {
+// readLoop misses no message: it starts before Go returns from the open event to the browser.
+func (s *browserSocket) readLoop(handle func(text bool, message []byte)) error {
 	buffer := make([]byte, transport.DefaultMTU)
 	s.on(s.ws, "message", func(event js.Value) {
 		data := event.Get("data")
 		if data.Type() == js.TypeString {
 			handle(true, []byte(data.String()))
-		} else if message, ok := browser.Read(buffer, data); ok {
+		} else if message, ok := webconn.BytesFromJS(buffer, data); ok {
 			handle(false, message)
 		} else {
 			s.end(fmt.Errorf("the server sent a message of more than %d bytes", len(buffer)))
@@ -94,7 +94,7 @@ func (s *browserSocket) write(text bool, message []byte) {
 	if text {
 		s.ws.Call("send", string(message))
 	} else {
-		s.ws.Call("send", browser.Array(message))
+		s.ws.Call("send", webconn.BytesToJS(message))
 	}
 	for s.open() && s.ws.Get("bufferedAmount").Int() > maxUnsent {
 		time.Sleep(drainPoll)

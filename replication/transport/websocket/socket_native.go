@@ -14,47 +14,47 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/oyako-net/oyako/replication/internal/beneath"
+	"github.com/oyako-net/oyako/replication/internal/strictws"
 	"github.com/oyako-net/oyako/replication/transport"
-	"github.com/oyako-net/oyako/replication/transport/internal/link"
+	"github.com/oyako-net/oyako/replication/transport/internal/webconn"
 )
 
-// nativeSocket passes the library no deadlines: closing tcp is what ends its calls.
+// nativeSocket is the socket outside a browser. It gives the library no deadlines: closing tcp ends its calls.
 type nativeSocket struct {
 	ws     *websocket.Conn
-	tcp    net.Conn // beneath any TLS
+	tcp    net.Conn // under any TLS
 	secure bool
 
 	writing atomic.Int32 // calls of write under way
 }
 
-func dialWire(ctx context.Context, url string, rootCAs []byte, timeout time.Duration) (*wire, error) {
-	client, err := link.HTTPClient(rootCAs)
+func dialBlocking(ctx context.Context, url string, rootCAs []byte, timeout time.Duration) (*blockingConn, error) {
+	client, err := webconn.HTTPClient(rootCAs)
 	if err != nil {
 		return nil, err
 	}
 	return dialWith(ctx, client, url, timeout)
 }
 
-func dialWith(ctx context.Context, client *http.Client, url string, timeout time.Duration) (*wire, error) {
+func dialWith(ctx context.Context, client *http.Client, url string, timeout time.Duration) (*blockingConn, error) {
 	s := &nativeSocket{}
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GotConn: func(got httptrace.GotConnInfo) { s.adopt(got.Conn) },
+		GotConn: func(got httptrace.GotConnInfo) { s.setConn(got.Conn) },
 	})
 	strict := *client
-	strict.Transport = beneath.Transport{RoundTripper: client.Transport}
+	strict.Transport = strictws.Transport{RoundTripper: client.Transport}
 	var err error
-	s.ws, _, err = websocket.Dial(ctx, url, &websocket.DialOptions{HTTPClient: &strict, OnPingReceived: s.mayPong}) //nolint:bodyclose // the library closes it
+	s.ws, _, err = websocket.Dial(ctx, url, &websocket.DialOptions{HTTPClient: &strict, OnPingReceived: s.shouldPong}) //nolint:bodyclose // the library closes it
 	if err != nil {
 		return nil, err
 	}
-	w := newWire(s, s.tcp.RemoteAddr().String(), s.secure, timeout)
-	w.speaks = true
-	return w, nil
+	c := newBlockingConn(s, s.tcp.RemoteAddr().String(), s.secure, timeout)
+	c.sendsKeepAlives = true
+	return c, nil
 }
 
-// adopt takes the connection that is about to become a WebSocket.
-func (s *nativeSocket) adopt(conn net.Conn) {
+// setConn records the connection that is about to become a WebSocket, and limits its unsent bytes.
+func (s *nativeSocket) setConn(conn net.Conn) {
 	encrypted, secure := conn.(*tls.Conn)
 	if secure {
 		conn = encrypted.NetConn()
@@ -65,7 +65,7 @@ func (s *nativeSocket) adopt(conn net.Conn) {
 	}
 }
 
-func (s *nativeSocket) run(handle func(text bool, message []byte)) error {
+func (s *nativeSocket) readLoop(handle func(text bool, message []byte)) error {
 	s.ws.SetReadLimit(transport.DefaultMTU)
 	var message bytes.Buffer
 	for {
@@ -91,9 +91,9 @@ func (s *nativeSocket) write(text bool, message []byte) {
 	_ = s.ws.Write(context.Background(), kind, message)
 }
 
-// mayPong lets a message that is on its way stand for the pong. Behind a stalled one, the
-// library would stop reading, and end the connection after 5 s whatever its timeout.
-func (s *nativeSocket) mayPong(context.Context, []byte) bool { return s.writing.Load() == 0 }
+// shouldPong skips the pong while a message is being written, since that too shows that this side is alive.
+// Behind a stalled write, the library would stop reading, and end the connection after 5 s whatever its timeout.
+func (s *nativeSocket) shouldPong(context.Context, []byte) bool { return s.writing.Load() == 0 }
 
 func (s *nativeSocket) close() { _ = s.ws.Close(websocket.StatusNormalClosure, "") }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"github.com/oyako-net/oyako/replication/transport/internal/linktest"
+	"github.com/oyako-net/oyako/replication/transport/internal/conntest"
 )
 
 func TestKernelHoldsLittle(t *testing.T) {
@@ -20,7 +20,7 @@ func TestKernelHoldsLittle(t *testing.T) {
 	site := httptest.NewServer(l)
 	defer site.Close()
 	defer func() { assert.NoError(t, l.Close()) }()
-	w, err := dialWire(t.Context(), site.URL, nil, linktest.Patience)
+	w, err := dialBlocking(t.Context(), site.URL, nil, conntest.WaitLimit)
 	require.NoError(t, err)
 	defer w.Abort()
 

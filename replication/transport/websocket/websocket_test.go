@@ -18,13 +18,13 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/oyako-net/oyako/replication/transport"
-	"github.com/oyako-net/oyako/replication/transport/internal/linktest"
+	"github.com/oyako-net/oyako/replication/transport/internal/conntest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func TestContract(t *testing.T) {
-	linktest.Contract(t, func(t *testing.T, backlog int) linktest.Network {
+	conntest.Contract(t, func(t *testing.T, backlog int) conntest.Network {
 		return listenOnPipes(t, &ListenOptions{Backlog: backlog}).Network
 	})
 }
@@ -45,7 +45,7 @@ func connectPage(t *testing.T) (page *websocket.Conn, server transport.Conn) {
 	p := listenOnPipes(t, nil)
 	page, err := p.dialPage(t, "http://game.example")
 	require.NoError(t, err)
-	return page, linktest.Accept(t, p)
+	return page, conntest.Accept(t, p)
 }
 
 func TestOrigins(t *testing.T) {
@@ -110,7 +110,7 @@ func TestOversizedMessageEndsTheConnection(t *testing.T) {
 		page, server := connectPage(t)
 		page.CloseRead(t.Context())
 		_ = page.Write(t.Context(), websocket.MessageBinary, make([]byte, 1<<20)) // may be cut short
-		last, err := linktest.End(t, server)
+		last, err := conntest.AwaitEnd(t, server)
 		assert.Empty(t, last)
 		assert.ErrorIs(t, err, websocket.ErrMessageTooBig)
 	})
@@ -120,7 +120,7 @@ func TestClosedTabIsNoGoodbye(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		page, server := connectPage(t)
 		require.NoError(t, page.Close(websocket.StatusGoingAway, ""))
-		_, err := linktest.End(t, server)
+		_, err := conntest.AwaitEnd(t, server)
 		assert.NotErrorAs(t, err, new(*transport.GoodbyeError))
 	})
 }
@@ -148,24 +148,24 @@ func TestOverTLSOnLoopback(t *testing.T) {
 	roots := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: site.Certificate().Raw})
 	client, err := Dial(t.Context(), site.URL, &DialOptions{RootCAs: roots})
 	require.NoError(t, err)
-	server := linktest.Accept(t, l)
+	server := conntest.Accept(t, l)
 
-	linktest.Deliver(t, client, server, []byte("up"))
-	linktest.Deliver(t, server, client, []byte("down"))
+	conntest.Deliver(t, client, server, []byte("up"))
+	conntest.Deliver(t, server, client, []byte("down"))
 	want := transport.Info{Transport: "websocket", Remote: site.Listener.Addr().String(), MaxPayload: 1170, Overhead: 82}
 	assert.Equal(t, want, client.Info())
 	require.NoError(t, server.Close("kicked"))
-	assert.Equal(t, "kicked", linktest.Goodbye(t, client))
+	assert.Equal(t, "kicked", conntest.AwaitGoodbye(t, client))
 }
 
-// script is a socket that receives one message and then a datagram.
-type script struct {
+// scriptedSocket is a socket that receives one message and then a datagram.
+type scriptedSocket struct {
 	socket
 	text    bool
 	message []byte
 }
 
-func (s script) run(handle func(bool, []byte)) error {
+func (s scriptedSocket) readLoop(handle func(bool, []byte)) error {
 	handle(s.text, s.message)
 	handle(false, []byte("next"))
 	return io.EOF
@@ -177,7 +177,7 @@ func FuzzMessage(f *testing.F) {
 	f.Add(true, []byte{})
 	f.Fuzz(func(t *testing.T, text bool, message []byte) {
 		var delivered []string
-		err := newWire(script{text: text, message: message}, "", false, time.Hour).Run(func(datagram []byte) {
+		err := newBlockingConn(scriptedSocket{text: text, message: message}, "", false, time.Hour).ReadLoop(func(datagram []byte) {
 			delivered = append(delivered, string(datagram))
 		})
 		switch {

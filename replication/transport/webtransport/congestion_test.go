@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/replication/transport"
-	"github.com/oyako-net/oyako/replication/transport/internal/linktest"
+	"github.com/oyako-net/oyako/replication/transport/internal/conntest"
 )
 
 // stream sends 30 s of datagrams at 60 Hz over a path that loses 10%. It returns
@@ -33,7 +33,7 @@ func stream(t *testing.T, size func(transport.Info) int) (arrived float64, p99 t
 			require.NoError(t, server.Send(datagram))
 		}
 		time.Sleep(time.Second / 60 / pollsPerFrame)
-		datagrams, err := linktest.Waiting(client)
+		datagrams, err := conntest.ReceiveAll(client)
 		require.NoError(t, err)
 		for _, datagram := range datagrams {
 			delays = append(delays, time.Since(start)-time.Duration(binary.BigEndian.Uint64(datagram))-latency)

@@ -1,18 +1,12 @@
-// Package webtransport carries datagrams over WebTransport, natively and in a
-// browser. The wasm build uses the browser's own QUIC and links none.
-//
-// Most games want package web, which hands out the certificate hashes and falls
-// back to WebSocket.
 package webtransport
 
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/oyako-net/oyako/replication/transport"
-	"github.com/oyako-net/oyako/replication/transport/internal/link"
+	"github.com/oyako-net/oyako/replication/transport/internal/webconn"
 )
 
 // DialOptions adjust [Dial]. Nil, or a zero field, means the default.
@@ -25,8 +19,8 @@ type DialOptions struct {
 	// RootCAs holds the PEM certificates to trust in place of the system's. A browser ignores it.
 	RootCAs []byte
 	// Timeout is how long the server may be silent, from the first attempt to
-	// reach it on. The default is 10 s, the least 3 s. Once connected, each side
-	// also follows the other's down to 5 s, and a browser only the server's.
+	// reach it on. The default is 10 s, the least 3 s. Once connected, each side also uses
+	// the other's timeout if that is shorter, down to 5 s. A browser uses only the server's.
 	Timeout time.Duration
 }
 
@@ -36,16 +30,7 @@ type DialOptions struct {
 // the event loop, so a JavaScript callback must call it on a new goroutine.
 func Dial(ctx context.Context, url string, opts *DialOptions) (transport.Conn, error) {
 	opts = cmp.Or(opts, &DialOptions{})
-	timeout, err := link.Timeout(opts.Timeout)
-	if err != nil {
-		return nil, fmt.Errorf("webtransport: %w", err)
-	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-
-	wire, err := dialWire(ctx, url, opts)
-	if err != nil {
-		return nil, fmt.Errorf("webtransport: dial %s: %w", url, err)
-	}
-	return link.Open(wire), nil
+	return webconn.Dial(ctx, "webtransport", url, opts.Timeout, func(ctx context.Context, _ time.Duration) (webconn.BlockingConn, error) {
+		return dialBlocking(ctx, url, opts)
+	})
 }

@@ -16,46 +16,48 @@ import (
 const (
 	// maxHandshakes caps the QUIC connections that have no session yet.
 	maxHandshakes = 256
-	// maxUnproven is how many of them start before their client has proved its
-	// address, which costs a round trip. Forged addresses cannot take the rest.
-	maxUnproven = 32
+	// maxUnvalidated is how many of them may start before their client has validated its address,
+	// which costs a round trip. So forged addresses cannot use up the rest.
+	maxUnvalidated = 32
 )
 
-// handshakes counts the QUIC connections that have no session yet.
-type handshakes struct{ count atomic.Int64 }
+// handshakeLimiter counts the QUIC connections that have no session yet.
+type handshakeLimiter struct{ count atomic.Int64 }
 
-// handshake rides in a connection's context.
-type handshake struct {
-	release func() // gives up the place in the count; may be called twice
+// pendingConn is a QUIC connection that has no session yet. It is stored in the connection's context.
+type pendingConn struct {
+	release func() // removes it from the count; may be called twice
 
 	// Set once QUIC's own handshake is over, before any request is served.
 	conn     *quic.Conn
 	deadline *time.Timer
 }
 
-type handshakeKey struct{}
+type pendingConnKey struct{}
 
-func (h *handshakes) needProof(net.Addr) bool { return h.count.Load() >= maxUnproven }
+func (l *handshakeLimiter) needsValidation(net.Addr) bool { return l.count.Load() >= maxUnvalidated }
 
-func (h *handshakes) begin(ctx context.Context, _ *quic.ClientInfo) (context.Context, error) {
-	if h.count.Add(1) > maxHandshakes {
-		h.count.Add(-1)
+func (l *handshakeLimiter) begin(ctx context.Context, _ *quic.ClientInfo) (context.Context, error) {
+	if l.count.Add(1) > maxHandshakes {
+		l.count.Add(-1)
 		return nil, errors.New("too many handshakes at once")
 	}
-	release := sync.OnceFunc(func() { h.count.Add(-1) })
+	release := sync.OnceFunc(func() { l.count.Add(-1) })
 	context.AfterFunc(ctx, release)
-	return context.WithValue(ctx, handshakeKey{}, &handshake{release: release}), nil
+	return context.WithValue(ctx, pendingConnKey{}, &pendingConn{release: release}), nil
 }
 
-func handshakeOf(ctx context.Context) *handshake { return ctx.Value(handshakeKey{}).(*handshake) }
-
-// awaitSession hangs up on a connection that gets no session in time. Keep-alives would hold it open for ever.
-func (h *handshake) awaitSession(conn *quic.Conn, timeout time.Duration) {
-	h.conn = conn
-	h.deadline = time.AfterFunc(timeout, func() { hangUp(conn) })
+func pendingConnOf(ctx context.Context) *pendingConn {
+	return ctx.Value(pendingConnKey{}).(*pendingConn)
 }
 
-func (h *handshake) finish() {
-	h.deadline.Stop()
-	h.release()
+// awaitSession closes a connection that gets no session in time. Keep-alives would hold it open for ever.
+func (p *pendingConn) awaitSession(conn *quic.Conn, timeout time.Duration) {
+	p.conn = conn
+	p.deadline = time.AfterFunc(timeout, func() { closeQUIC(conn) })
+}
+
+func (p *pendingConn) finish() {
+	p.deadline.Stop()
+	p.release()
 }

@@ -5,6 +5,7 @@ package webtransport
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -17,9 +18,8 @@ import (
 	"github.com/quic-go/quic-go/http3"
 	"github.com/quic-go/webtransport-go"
 
-	"github.com/oyako-net/oyako/replication/internal/origin"
 	"github.com/oyako-net/oyako/replication/transport"
-	"github.com/oyako-net/oyako/replication/transport/internal/link"
+	"github.com/oyako-net/oyako/replication/transport/internal/webconn"
 )
 
 // ListenOptions adjust a [Listener]. Nil, or a zero field, means the default.
@@ -40,16 +40,14 @@ type ListenOptions struct {
 
 // Listener is a [transport.Listener] on a UDP socket of its own. It is safe from any goroutine.
 type Listener struct {
-	origins  origin.Policy
-	pending  handshakes
-	backlog  *link.Backlog
-	rotation *rotation // nil if certificates are supplied
-	timeout  time.Duration
+	base    *webconn.Listener
+	pending handshakeLimiter
+	rotator *certRotator // nil if certificates are supplied
 
 	quic    *quic.Transport
 	server  *webtransport.Server
 	serving sync.WaitGroup
-	close   func() error
+	close   func() error // shutDown, once
 }
 
 // Listen opens a UDP address such as ":4433". Port 0 picks a free one.
@@ -68,30 +66,28 @@ func Listen(address string, opts *ListenOptions) (*Listener, error) {
 
 func listenOn(socket net.PacketConn, opts *ListenOptions) (*Listener, error) {
 	opts = cmp.Or(opts, &ListenOptions{})
-	origins, badOrigin := origin.NewPolicy(opts.Origins)
-	backlog, badBacklog := link.NewBacklog(opts.Backlog)
-	timeout, badTimeout := link.Timeout(opts.Timeout)
-	if err := cmp.Or(badOrigin, badBacklog, badTimeout); err != nil {
+	base, err := webconn.NewListener(opts.Origins, opts.Backlog, opts.Timeout)
+	if err != nil {
 		return nil, err
 	}
-	l := &Listener{origins: origins, backlog: backlog, timeout: timeout}
+	l := &Listener{base: base}
 
-	identity := opts.TLS
-	if identity == nil {
-		l.rotation = &rotation{}
-		identity = &tls.Config{GetCertificate: l.rotation.serve}
-	} else if len(identity.Certificates) == 0 && identity.GetCertificate == nil && identity.GetConfigForClient == nil {
+	tlsConfig := opts.TLS
+	if tlsConfig == nil {
+		l.rotator = &certRotator{}
+		tlsConfig = &tls.Config{GetCertificate: l.rotator.getCertificate}
+	} else if len(tlsConfig.Certificates) == 0 && tlsConfig.GetCertificate == nil && tlsConfig.GetConfigForClient == nil {
 		return nil, errors.New("the TLS option has no certificate: add one, or leave it nil to have them made")
 	}
 
-	l.quic = &quic.Transport{Conn: socket, VerifySourceAddress: l.pending.needProof, ConnContext: l.pending.begin}
-	incoming, err := l.quic.Listen(http3.ConfigureTLSConfig(identity), quicConfig(l.timeout))
+	l.quic = &quic.Transport{Conn: socket, VerifySourceAddress: l.pending.needsValidation, ConnContext: l.pending.begin}
+	incoming, err := l.quic.Listen(http3.ConfigureTLSConfig(tlsConfig), quicConfig(l.base.Timeout))
 	if err != nil {
 		return nil, err
 	}
 	l.server = &webtransport.Server{
-		H3:          &http3.Server{Handler: http.HandlerFunc(l.admit), MaxHeaderBytes: 16 << 10},
-		CheckOrigin: func(*http.Request) bool { return true }, // admit has checked it
+		H3:          &http3.Server{Handler: http.HandlerFunc(l.handleRequest), MaxHeaderBytes: 16 << 10},
+		CheckOrigin: func(*http.Request) bool { return true }, // handleRequest has checked it
 	}
 	l.close = sync.OnceValue(l.shutDown)
 	l.serving.Go(func() { l.serve(incoming) })
@@ -105,21 +101,21 @@ func (l *Listener) Addr() net.Addr { return l.quic.Conn.LocalAddr() }
 // the next, for [DialOptions]. They stay good for at least five days. With
 // supplied certificates there are none.
 func (l *Listener) CertificateHashes() [][32]byte {
-	if l.rotation == nil {
+	if l.rotator == nil {
 		return nil
 	}
-	return l.rotation.hashes()
+	current, next := l.rotator.certificates()
+	return [][32]byte{sha256.Sum256(current.Certificate[0]), sha256.Sum256(next.Certificate[0])}
 }
 
 // Accept implements [transport.Listener].
-func (l *Listener) Accept() (transport.Conn, error) { return l.backlog.Accept() }
+func (l *Listener) Accept() (transport.Conn, error) { return l.base.Accept() }
 
-// Close implements [transport.Listener]. It waits up to a second for goodbyes to be heard.
+// Close implements [transport.Listener]. It waits up to a second for goodbyes to arrive.
 func (l *Listener) Close() error { return l.close() }
 
 func (l *Listener) shutDown() error {
-	l.backlog.Close()
-	err := errors.Join(l.server.Close(), l.quic.Close(), l.quic.Conn.Close())
+	err := errors.Join(l.base.Close(), l.server.Close(), l.quic.Close(), l.quic.Conn.Close())
 	l.serving.Wait()
 	return err
 }
@@ -131,32 +127,32 @@ func (l *Listener) serve(incoming *quic.Listener) {
 			return
 		}
 		l.serving.Go(func() {
-			h := handshakeOf(conn.Context())
-			h.awaitSession(conn, l.timeout)
-			defer h.finish()
-			_ = l.server.ServeQUICConn(conn) // its wire, if it got one, tells how it ended
-			hangUp(conn)
+			pending := pendingConnOf(conn.Context())
+			pending.awaitSession(conn, l.base.Timeout)
+			defer pending.finish()
+			_ = l.server.ServeQUICConn(conn) // its nativeConn, if it got one, reports how it ended
+			closeQUIC(conn)
 		})
 	}
 }
 
-func (l *Listener) admit(w http.ResponseWriter, r *http.Request) {
-	if !l.origins.AdmitSameHost(w, r) {
+func (l *Listener) handleRequest(w http.ResponseWriter, r *http.Request) {
+	if !l.base.Origins.AdmitSameHost(w, r) {
 		return
 	}
-	select { // Upgrade would wait for these while it held a place in the backlog
+	select { // Upgrade would wait for the client's settings while counted in the backlog
 	case <-w.(http3.Settingser).ReceivedSettings():
 	case <-r.Context().Done():
 		return
 	}
-	l.backlog.Admit(w, func() (link.Wire, error) {
+	l.base.Admit(w, func() (webconn.BlockingConn, error) {
 		session, err := l.server.Upgrade(w, r)
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
 			return nil, err
 		}
-		h := handshakeOf(r.Context())
-		h.finish()
-		return newNativeWire(h.conn, session, w.(http3.HTTPStreamer).HTTPStream()), nil
+		pending := pendingConnOf(r.Context())
+		pending.finish()
+		return newNativeConn(pending.conn, session, w.(http3.HTTPStreamer).HTTPStream()), nil
 	})
 }

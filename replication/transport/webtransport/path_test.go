@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/replication/transport"
-	"github.com/oyako-net/oyako/replication/transport/internal/link"
-	"github.com/oyako-net/oyako/replication/transport/internal/linktest"
+	"github.com/oyako-net/oyako/replication/transport/internal/conntest"
+	"github.com/oyako-net/oyako/replication/transport/internal/webconn"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 
 // path is a listener and its clients' machine, on a network that works in virtual time.
 type path struct {
-	linktest.Network
+	conntest.Network
 	listener *Listener
 	clients  *quic.Transport
 
@@ -48,7 +48,7 @@ func listenOnPath(t *testing.T, opts *ListenOptions) *path {
 	p.listener, err = listenOn(endpoint(1), opts)
 	require.NoError(t, err)
 	p.clients = &quic.Transport{Conn: endpoint(2)}
-	p.Network = linktest.Network{
+	p.Network = conntest.Network{
 		Listener: p.listener,
 		Cut:      func() { p.lose(1) },
 		Dial: func() (transport.Conn, error) {
@@ -60,28 +60,28 @@ func listenOnPath(t *testing.T, opts *ListenOptions) *path {
 		require.NoError(t, p.clients.Close())
 		require.NoError(t, p.clients.Conn.Close())
 		require.NoError(t, network.Close())
-		time.Sleep(link.Linger)
+		time.Sleep(webconn.Linger)
 	})
 	return p
 }
 
 func (p *path) dial(t *testing.T, opts *DialOptions) (transport.Conn, error) {
-	wire, err := dialWith(t.Context(), p.dialQUIC, pathURL, opts)
+	inner, err := dialWith(t.Context(), p.dialQUIC, pathURL, opts)
 	if err != nil {
 		return nil, err
 	}
-	return link.Open(wire), nil
+	return webconn.NewConn(inner), nil
 }
 
-func (p *path) dialQUIC(ctx context.Context, _ string, trust *tls.Config, config *quic.Config) (*quic.Conn, error) {
-	return p.clients.Dial(ctx, p.listener.Addr(), trust, config)
+func (p *path) dialQUIC(ctx context.Context, _ string, tlsConfig *tls.Config, config *quic.Config) (*quic.Conn, error) {
+	return p.clients.Dial(ctx, p.listener.Addr(), tlsConfig, config)
 }
 
 // dialBare stops after QUIC's handshake.
 func (p *path) dialBare(t *testing.T) (*quic.Conn, error) {
-	trust := &tls.Config{NextProtos: []string{"h3"}}
-	pin(trust, p.listener.CertificateHashes())
-	return p.dialQUIC(t.Context(), "", trust, quicConfig(time.Hour))
+	tlsConfig := &tls.Config{NextProtos: []string{"h3"}}
+	pinCertificates(tlsConfig, p.listener.CertificateHashes())
+	return p.dialQUIC(t.Context(), "", tlsConfig, quicConfig(time.Hour))
 }
 
 func (p *path) lose(share float64) {

@@ -6,7 +6,6 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
-	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
@@ -15,50 +14,45 @@ import (
 	"time"
 )
 
-// Browsers accept a certificate by its hash if it is ECDSA P-256 and valid for
-// under two weeks. Each of ours is served for one term, and is valid for a
-// margin before and after, for clients whose clocks are wrong.
+// Browsers accept a certificate by its hash if it is ECDSA P-256 and valid for under two weeks.
+// Each of ours is served for one period, and is valid for clockMargin before and after, for
+// clients whose clocks are wrong.
 const (
-	term   = 5 * 24 * time.Hour
-	margin = 4 * 24 * time.Hour
+	rotationPeriod = 5 * 24 * time.Hour
+	clockMargin    = 4 * 24 * time.Hour
 )
 
-// rotation makes self-signed certificates. Each is announced a term before it
-// is served, so hashes stay good for at least a term after they were given out.
-type rotation struct {
+// certRotator makes self-signed certificates. Each is announced a period before it
+// is served, so hashes stay good for at least a period after they were given out.
+type certRotator struct {
 	mu            sync.Mutex
-	start         time.Time // of the current term
+	start         time.Time // of the current period
 	current, next *tls.Certificate
 }
 
 // certificates rotates on demand and by the wall clock, which unlike a timer
 // keeps up with a machine that was suspended.
-func (r *rotation) certificates() (current, next *tls.Certificate) {
+func (r *certRotator) certificates() (current, next *tls.Certificate) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	start := time.Now().Truncate(term)
+	start := time.Now().Truncate(rotationPeriod)
 	switch start.Sub(r.start) {
 	case 0:
-	case term:
-		r.current, r.next = r.next, selfSign(start.Add(term))
+	case rotationPeriod:
+		r.current, r.next = r.next, selfSign(start.Add(rotationPeriod))
 	default:
-		r.current, r.next = selfSign(start), selfSign(start.Add(term))
+		r.current, r.next = selfSign(start), selfSign(start.Add(rotationPeriod))
 	}
 	r.start = start
 	return r.current, r.next
 }
 
-func (r *rotation) serve(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+func (r *certRotator) getCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	current, _ := r.certificates()
 	return current, nil
 }
 
-func (r *rotation) hashes() [][32]byte {
-	current, next := r.certificates()
-	return [][32]byte{sha256.Sum256(current.Certificate[0]), sha256.Sum256(next.Certificate[0])}
-}
-
-// selfSign makes the certificate for the term that begins at start. Only a bug
+// selfSign makes the certificate for the period that begins at start. Only a bug
 // can make it fail: crypto/rand never does.
 func selfSign(start time.Time) *tls.Certificate {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
@@ -67,8 +61,8 @@ func selfSign(start time.Time) *tls.Certificate {
 	}
 	template := &x509.Certificate{
 		Subject:     pkix.Name{CommonName: "oyako"},
-		NotBefore:   start.Add(-margin),
-		NotAfter:    start.Add(term + margin),
+		NotBefore:   start.Add(-clockMargin),
+		NotAfter:    start.Add(rotationPeriod + clockMargin),
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}

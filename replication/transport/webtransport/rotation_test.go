@@ -18,17 +18,17 @@ import (
 func TestCertificatesAlwaysSuitABrowser(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const day = 24 * time.Hour
-		var r rotation
-		for _, pause := range []time.Duration{0, day, 3 * day, 3 * day, term, term - 1, 100 * day} {
+		var r certRotator
+		for _, pause := range []time.Duration{0, day, 3 * day, 3 * day, rotationPeriod, rotationPeriod - 1, 100 * day} {
 			time.Sleep(pause)
-			served, err := r.serve(nil)
+			served, err := r.getCertificate(nil)
 			require.NoError(t, err)
 			leaf, err := x509.ParseCertificate(served.Certificate[0])
 			require.NoError(t, err)
 
 			assert.Equal(t, elliptic.P256(), leaf.PublicKey.(*ecdsa.PublicKey).Curve)
 			assert.Less(t, leaf.NotAfter.Sub(leaf.NotBefore), 14*day)
-			assert.WithinRange(t, time.Now(), leaf.NotBefore.Add(margin), leaf.NotAfter.Add(-margin))
+			assert.WithinRange(t, time.Now(), leaf.NotBefore.Add(clockMargin), leaf.NotAfter.Add(-clockMargin))
 		}
 	})
 }
@@ -38,13 +38,13 @@ func TestHashesOutliveOneRotation(t *testing.T) {
 		p := listenOnPath(t, nil)
 		old := &DialOptions{CertificateHashes: p.listener.CertificateHashes()}
 
-		time.Sleep(term)
+		time.Sleep(rotationPeriod)
 		assert.NotEqual(t, old.CertificateHashes, p.listener.CertificateHashes())
 		conn, err := p.dial(t, old)
 		require.NoError(t, err)
 		require.NoError(t, conn.Close(""))
 
-		time.Sleep(term)
+		time.Sleep(rotationPeriod)
 		_, err = p.dial(t, old)
 		require.ErrorContains(t, err, "not among CertificateHashes")
 		_, err = p.Dial()

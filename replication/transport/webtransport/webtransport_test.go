@@ -20,13 +20,13 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/oyako-net/oyako/replication/transport"
-	"github.com/oyako-net/oyako/replication/transport/internal/linktest"
+	"github.com/oyako-net/oyako/replication/transport/internal/conntest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func TestContract(t *testing.T) {
-	linktest.Contract(t, func(t *testing.T, backlog int) linktest.Network {
+	conntest.Contract(t, func(t *testing.T, backlog int) conntest.Network {
 		return listenOnPath(t, &ListenOptions{Backlog: backlog}).Network
 	})
 }
@@ -57,9 +57,9 @@ func TestClosedTabIsNoGoodbye(t *testing.T) {
 		p := listenOnPath(t, nil)
 		page, err := p.dialPage(t, "https://game.example")
 		require.NoError(t, err)
-		server := linktest.Accept(t, p)
+		server := conntest.Accept(t, p)
 		require.NoError(t, page.CloseWithError(0, ""))
-		_, err = linktest.End(t, server)
+		_, err = conntest.AwaitEnd(t, server)
 		assert.NotErrorAs(t, err, new(*transport.GoodbyeError))
 	})
 }
@@ -69,7 +69,7 @@ func TestAPageGetsTheReasonAsAStreamAndThenAsTheCloseMessage(t *testing.T) {
 		p := listenOnPath(t, nil)
 		page, err := p.dialPage(t, "https://game.example")
 		require.NoError(t, err)
-		require.NoError(t, linktest.Accept(t, p).Close("kicked"))
+		require.NoError(t, conntest.Accept(t, p).Close("kicked"))
 
 		stream, err := page.AcceptUniStream(t.Context())
 		require.NoError(t, err)
@@ -89,7 +89,7 @@ func TestGoodbyeOutlastsABurstOfLoss(t *testing.T) {
 		require.NoError(t, server.Close("kicked"))
 		time.Sleep(2 * latency)
 		p.lose(0)
-		assert.Equal(t, "kicked", linktest.Goodbye(t, client))
+		assert.Equal(t, "kicked", conntest.AwaitGoodbye(t, client))
 	})
 }
 
@@ -105,7 +105,7 @@ func TestConnectionsWithoutASessionAreCappedAndExpire(t *testing.T) {
 		}
 		_, err := p.Dial()
 		require.ErrorContains(t, err, "CONNECTION_REFUSED")
-		linktest.Deliver(t, client, server, []byte("still playing"))
+		conntest.Deliver(t, client, server, []byte("still playing"))
 
 		time.Sleep(timeout)
 		_, err = p.Dial()
@@ -153,11 +153,11 @@ func TestOnLoopback(t *testing.T) {
 	require.ErrorContains(t, err, "https://host:port")
 	client, err := Dial(t.Context(), "https://"+l.Addr().String(), &DialOptions{CertificateHashes: l.CertificateHashes()})
 	require.NoError(t, err)
-	server := linktest.Accept(t, l)
+	server := conntest.Accept(t, l)
 
-	linktest.Deliver(t, client, server, []byte("up"))
-	linktest.Deliver(t, server, client, []byte("down"))
+	conntest.Deliver(t, client, server, []byte("up"))
+	conntest.Deliver(t, server, client, []byte("down"))
 	assert.Equal(t, "webtransport", server.Info().Transport)
 	require.NoError(t, client.Close("quit"))
-	assert.Equal(t, "quit", linktest.Goodbye(t, server))
+	assert.Equal(t, "quit", conntest.AwaitGoodbye(t, server))
 }

@@ -1,6 +1,6 @@
 //go:build !js
 
-package link
+package webconn
 
 import (
 	"crypto/tls"
@@ -9,9 +9,9 @@ import (
 	"net/http"
 )
 
-// Trusting returns a client configuration that trusts the PEM certificates in
+// ClientTLSConfig returns a client configuration that trusts the PEM certificates in
 // rootCAs, or the system's if there are none.
-func Trusting(rootCAs []byte) (*tls.Config, error) {
+func ClientTLSConfig(rootCAs []byte) (*tls.Config, error) {
 	if len(rootCAs) == 0 {
 		return &tls.Config{}, nil
 	}
@@ -22,10 +22,10 @@ func Trusting(rootCAs []byte) (*tls.Config, error) {
 	return &tls.Config{RootCAs: pool}, nil
 }
 
-// HTTPClient returns a client that trusts as [Trusting] does, and leaves no idle connection behind.
-// Like a browser's WebSocket it follows no redirect, which could lead out of TLS, or round for ever.
+// HTTPClient returns a client that uses [ClientTLSConfig] and keeps no idle connection. Like a
+// browser's WebSocket it follows no redirect, which could leave TLS or loop for ever.
 func HTTPClient(rootCAs []byte) (*http.Client, error) {
-	config, err := Trusting(rootCAs)
+	config, err := ClientTLSConfig(rootCAs)
 	if err != nil {
 		return nil, err
 	}

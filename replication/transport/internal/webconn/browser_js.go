@@ -1,7 +1,4 @@
-//go:build js
-
-// Package browser gives JavaScript's promises, exceptions and byte arrays a Go shape.
-package browser
+package webconn
 
 import (
 	"context"
@@ -26,7 +23,7 @@ func Await(ctx context.Context, promise js.Value) (js.Value, error) {
 	select {
 	case outcome := <-settled:
 		if outcome.Get("status").String() == "rejected" {
-			return js.Undefined(), describe(outcome.Get("reason"))
+			return js.Undefined(), errorFromJS(outcome.Get("reason"))
 		}
 		return outcome.Get("value"), nil
 	case <-ctx.Done():
@@ -34,8 +31,8 @@ func Await(ctx context.Context, promise js.Value) (js.Value, error) {
 	}
 }
 
-// New calls a global constructor, and returns what it throws as an error.
-func New(class string, args ...any) (object js.Value, err error) {
+// NewObject calls a global constructor, and returns what it throws as an error.
+func NewObject(class string, args ...any) (object js.Value, err error) {
 	constructor := js.Global().Get(class)
 	if constructor.IsUndefined() {
 		return js.Undefined(), errors.New("this page has no " + class + ": the browser lacks it, or needs the page on https or localhost")
@@ -44,7 +41,7 @@ func New(class string, args ...any) (object js.Value, err error) {
 		switch thrown := recover().(type) {
 		case nil:
 		case js.Error:
-			err = describe(thrown.Value)
+			err = errorFromJS(thrown.Value)
 		default:
 			panic(thrown)
 		}
@@ -52,24 +49,24 @@ func New(class string, args ...any) (object js.Value, err error) {
 	return constructor.New(args...), nil
 }
 
-// Resolve makes a URL absolute, as a link on the page would.
-func Resolve(url string) (string, error) {
-	resolved, err := New("URL", url, js.Global().Get("location"))
+// ResolveURL makes a URL absolute, as a link on the page would.
+func ResolveURL(url string) (string, error) {
+	resolved, err := NewObject("URL", url, js.Global().Get("location"))
 	if err != nil {
 		return "", err
 	}
 	return resolved.Get("href").String(), nil
 }
 
-// Array copies bytes to a new Uint8Array.
-func Array(bytes []byte) js.Value {
+// BytesToJS copies bytes to a new Uint8Array.
+func BytesToJS(bytes []byte) js.Value {
 	array := uint8Array.New(len(bytes))
 	js.CopyBytesToJS(array, bytes)
 	return array
 }
 
-// Read copies a Uint8Array or an ArrayBuffer to the start of buffer, and reports whether it fits.
-func Read(buffer []byte, source js.Value) ([]byte, bool) {
+// BytesFromJS copies a Uint8Array or an ArrayBuffer to the start of buffer, and reports whether it fits.
+func BytesFromJS(buffer []byte, source js.Value) ([]byte, bool) {
 	if source.Get("byteLength").Int() > len(buffer) {
 		return nil, false
 	}
@@ -79,6 +76,6 @@ func Read(buffer []byte, source js.Value) ([]byte, bool) {
 	return buffer[:js.CopyBytesToGo(buffer, source)], true
 }
 
-func describe(thrown js.Value) error {
+func errorFromJS(thrown js.Value) error {
 	return errors.New(js.Global().Call("String", thrown).String())
 }

@@ -13,21 +13,21 @@ import (
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
-// runner is a dialer that takes a set time, and the connection that it makes.
-type runner struct {
+// fakeDialer is a dialer that takes a set time, and the connection that it makes.
+type fakeDialer struct {
 	transport.Conn
 	takes           time.Duration
 	fails           error
 	started, closed bool
 }
 
-func (r *runner) dial(context.Context) (transport.Conn, error) {
+func (r *fakeDialer) dial(context.Context) (transport.Conn, error) {
 	r.started = true
 	time.Sleep(r.takes)
 	return r, r.fails
 }
 
-func (r *runner) Close(string) error {
+func (r *fakeDialer) Close(string) error {
 	r.closed = true
 	return nil
 }
@@ -36,15 +36,15 @@ func TestRace(t *testing.T) {
 	const headStart = 10
 	refused := errors.New("refused")
 	for name, c := range map[string]struct {
-		preferred, fallback runner
+		preferred, fallback fakeDialer
 		fallbackWins        bool
 		decidedAt           time.Duration
 	}{
-		"preferred is quick":         {runner{takes: 9}, runner{}, false, 9},
-		"preferred is late but wins": {runner{takes: 12}, runner{takes: 5}, false, 12},
-		"preferred fails at once":    {runner{takes: 1, fails: refused}, runner{takes: 2}, true, 3},
-		"preferred is too slow":      {runner{takes: 99}, runner{takes: 2}, true, 12},
-		"fallback fails":             {runner{takes: 99}, runner{fails: refused}, false, 99},
+		"preferred is quick":         {fakeDialer{takes: 9}, fakeDialer{}, false, 9},
+		"preferred is late but wins": {fakeDialer{takes: 12}, fakeDialer{takes: 5}, false, 12},
+		"preferred fails at once":    {fakeDialer{takes: 1, fails: refused}, fakeDialer{takes: 2}, true, 3},
+		"preferred is too slow":      {fakeDialer{takes: 99}, fakeDialer{takes: 2}, true, 12},
+		"fallback fails":             {fakeDialer{takes: 99}, fakeDialer{fails: refused}, false, 99},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

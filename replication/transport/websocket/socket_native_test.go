@@ -16,10 +16,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/oyako-net/oyako/replication/internal/beneath"
+	"github.com/oyako-net/oyako/replication/internal/strictws"
 	"github.com/oyako-net/oyako/replication/transport"
-	"github.com/oyako-net/oyako/replication/transport/internal/link"
-	"github.com/oyako-net/oyako/replication/transport/internal/linktest"
+	"github.com/oyako-net/oyako/replication/transport/internal/conntest"
+	"github.com/oyako-net/oyako/replication/transport/internal/webconn"
 )
 
 // dialBare connects a client to the library's own server, whose socket the test holds.
@@ -27,14 +27,14 @@ func dialBare(t *testing.T) (client transport.Conn, server *nativeSocket) {
 	accepted := make(chan *nativeSocket, 1)
 	p := servePipes(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s := new(nativeSocket)
-		s.ws, _ = websocket.Accept(beneath.Response(w, s.adopt), r, nil)
+		s.ws, _ = websocket.Accept(strictws.ResponseWriter(w, s.setConn), r, nil)
 		accepted <- s
 	}))
-	w, err := dialWith(t.Context(), p.client, pipeURL, link.DefaultTimeout)
+	w, err := dialWith(t.Context(), p.client, pipeURL, webconn.DefaultTimeout)
 	require.NoError(t, err)
 	server = <-accepted
 	t.Cleanup(server.abort)
-	return link.Open(w), server
+	return webconn.NewConn(w), server
 }
 
 func TestAMessageCutShortIsNotDelivered(t *testing.T) {
@@ -43,17 +43,17 @@ func TestAMessageCutShortIsNotDelivered(t *testing.T) {
 		_, err := from.Write(frame)
 		require.NoError(t, err)
 		require.NoError(t, from.Close())
-		last, _ := linktest.End(t, to)
+		last, _ := conntest.AwaitEnd(t, to)
 		assert.Empty(t, last)
 	}
 	for name, c := range map[string]struct{ head, length byte }{"after its header": {whole, 5}, "after a fragment": {first, 0}} {
 		t.Run(name+"/up", func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				p := listenOnPipes(t, nil)
-				w, err := dialWith(t.Context(), p.client, pipeURL, link.DefaultTimeout)
+				w, err := dialWith(t.Context(), p.client, pipeURL, webconn.DefaultTimeout)
 				require.NoError(t, err)
 				defer w.Abort()
-				cutShort(t, w.socket.(*nativeSocket).tcp, linktest.Accept(t, p), []byte{c.head, masked | c.length, 0, 0, 0, 0})
+				cutShort(t, w.socket.(*nativeSocket).tcp, conntest.Accept(t, p), []byte{c.head, masked | c.length, 0, 0, 0, 0})
 			})
 		})
 		t.Run(name+"/down", func(t *testing.T) {
@@ -71,7 +71,7 @@ func TestAPingDuringAStallDoesNotShortenTheTimeout(t *testing.T) {
 		require.NoError(t, client.Send([]byte("stalled")))
 		synctest.Wait()
 		go func() { _ = server.ws.Ping(context.Background()) }()
-		time.Sleep(link.DefaultTimeout - time.Second)
+		time.Sleep(webconn.DefaultTimeout - time.Second)
 		_, err := client.Receive()
 		assert.NoError(t, err)
 	})
@@ -101,7 +101,7 @@ func TestBehindMiddleware(t *testing.T) {
 		site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { l.ServeHTTP(wrap(w), r) }))
 		defer site.Close()
 		defer func() { assert.NoError(t, l.Close()) }()
-		_, err = Dial(t.Context(), site.URL, &DialOptions{Timeout: linktest.Patience})
+		_, err = Dial(t.Context(), site.URL, &DialOptions{Timeout: conntest.WaitLimit})
 		return err
 	}
 	assert.NoError(t, dial(func(w http.ResponseWriter) http.ResponseWriter { return &lazyWriter{ResponseWriter: w} }))

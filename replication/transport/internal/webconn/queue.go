@@ -1,4 +1,4 @@
-package link
+package webconn
 
 import (
 	"slices"
@@ -9,18 +9,19 @@ import (
 // maxQueued bounds a queue of datagrams too small to reach its limit in bytes.
 const maxQueued = 256
 
-// queue holds the newest datagrams: each one pushed displaces those that are
-// too old or in its way. It reuses buffers, and is safe for concurrent use.
+// queue holds the newest datagrams: a push evicts the oldest ones while they are stale or
+// the queue is full. It reuses buffers, and is safe for concurrent use.
 type queue struct {
 	maxBytes int
 	maxAge   time.Duration // 0 for no limit
 
 	mu      sync.Mutex
-	entries []entry // oldest first
-	bytes   int     // in entries
-	spare   [][]byte
+	entries []entry  // oldest first
+	bytes   int      // in entries
+	spare   [][]byte // buffers to reuse
 }
 
+// entry is a queued datagram.
 type entry struct {
 	datagram []byte // never nil
 	pushed   time.Time
@@ -38,7 +39,7 @@ func (q *queue) push(datagram []byte) {
 		if !full && !stale {
 			break
 		}
-		q.spare = append(q.spare, q.shift())
+		q.spare = append(q.spare, q.removeOldest())
 	}
 
 	buffer := []byte{}
@@ -49,7 +50,7 @@ func (q *queue) push(datagram []byte) {
 	q.bytes += len(datagram)
 }
 
-// pop takes back what it last returned, and returns the oldest datagram or nil.
+// pop returns the oldest datagram, or nil. used is the result of the previous pop, whose buffer it recycles.
 func (q *queue) pop(used []byte) []byte {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -60,10 +61,10 @@ func (q *queue) pop(used []byte) []byte {
 	if len(q.entries) == 0 {
 		return nil
 	}
-	return q.shift()
+	return q.removeOldest()
 }
 
-func (q *queue) shift() []byte {
+func (q *queue) removeOldest() []byte {
 	oldest := q.entries[0].datagram
 	q.entries = slices.Delete(q.entries, 0, 1)
 	q.bytes -= len(oldest)

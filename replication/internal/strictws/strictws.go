@@ -1,6 +1,4 @@
-// Package beneath comes between the WebSocket library and the stream of bytes beneath
-// it, which a server gets by hijacking a response, and a client as the body of one.
-package beneath
+package strictws
 
 import (
 	"bufio"
@@ -10,9 +8,9 @@ import (
 	"net/http"
 )
 
-// readStrictly never returns io.EOF. The library takes that for the end of the
+// readStrict turns io.EOF into an error. The library takes io.EOF for the end of the
 // message that it is reading, and would deliver half a message as a whole one.
-func readStrictly(r io.Reader, b []byte) (int, error) {
+func readStrict(r io.Reader, b []byte) (int, error) {
 	n, err := r.Read(b)
 	if errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
@@ -20,15 +18,16 @@ func readStrictly(r io.Reader, b []byte) (int, error) {
 	return n, err
 }
 
+// strictConn and strictBody are a server's and a client's byte stream, read with readStrict.
 type strictConn struct{ net.Conn }
 
-func (c strictConn) Read(b []byte) (int, error) { return readStrictly(c.Conn, b) }
+func (c strictConn) Read(b []byte) (int, error) { return readStrict(c.Conn, b) }
 
 type strictBody struct{ io.ReadWriteCloser }
 
-func (c strictBody) Read(b []byte) (int, error) { return readStrictly(c.ReadWriteCloser, b) }
+func (c strictBody) Read(b []byte) (int, error) { return readStrict(c.ReadWriteCloser, b) }
 
-// Transport is for a client.
+// Transport wraps a client's byte stream, which is the body of the upgrade's response.
 type Transport struct{ http.RoundTripper }
 
 // RoundTrip implements [http.RoundTripper].
@@ -43,13 +42,13 @@ func (t Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// Response is for a server. It shows the connection that the library takes from a response. One that
-// cannot be hijacked stays as it is, for the library to refuse before it says 101.
-func Response(w http.ResponseWriter, show func(net.Conn)) http.ResponseWriter {
+// ResponseWriter wraps a server's byte stream, and calls onHijack with it when the library takes it.
+// If w cannot be hijacked it is returned as it is, so that the library refuses it before it sends status 101.
+func ResponseWriter(w http.ResponseWriter, onHijack func(net.Conn)) http.ResponseWriter {
 	for inner := w; ; {
 		switch found := inner.(type) {
 		case http.Hijacker:
-			return hijacker{w, found, show}
+			return hijacker{w, found, onHijack}
 		case interface{ Unwrap() http.ResponseWriter }:
 			inner = found.Unwrap()
 		default:
@@ -58,10 +57,11 @@ func Response(w http.ResponseWriter, show func(net.Conn)) http.ResponseWriter {
 	}
 }
 
+// hijacker is a response whose Hijack returns a strictConn.
 type hijacker struct {
 	http.ResponseWriter
-	inner http.Hijacker
-	show  func(net.Conn)
+	inner    http.Hijacker
+	onHijack func(net.Conn)
 }
 
 func (h hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
@@ -69,7 +69,7 @@ func (h hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	h.show(conn)
+	h.onHijack(conn)
 	return strictConn{conn}, buffers, nil
 }
 

@@ -1,0 +1,46 @@
+//go:build !js
+
+package webtransport
+
+import (
+	"context"
+
+	"github.com/quic-go/quic-go"
+	"github.com/quic-go/quic-go/qlog"
+	"github.com/quic-go/quic-go/qlogwriter"
+)
+
+// sendTracer signals that a datagram has left quic-go's send queue. That queue holds 32, a
+// second's worth on a lossy path, and never drops stale ones. The connection's qlog trace
+// is the only way to observe it.
+type sendTracer chan struct{}
+
+func newSendTracer(context.Context, bool, quic.ConnectionID) qlogwriter.Trace {
+	return make(sendTracer, 1)
+}
+
+func (t sendTracer) RecordEvent(event qlogwriter.Event) {
+	switch event := event.(type) {
+	case qlog.PacketSent:
+		for _, frame := range event.Frames {
+			if _, ok := frame.Frame.(*qlog.DatagramFrame); ok {
+				t.signal()
+			}
+		}
+	case qlog.DatagramDropped:
+		if event.Direction == qlog.DirectionSending {
+			t.signal()
+		}
+	}
+}
+
+func (t sendTracer) signal() {
+	select {
+	case t <- struct{}{}:
+	default:
+	}
+}
+
+func (t sendTracer) AddProducer() qlogwriter.Recorder { return t }
+func (sendTracer) SupportsSchemas(string) bool        { return false }
+func (sendTracer) Close() error                       { return nil }
