@@ -11,7 +11,7 @@ import (
 
 func TestAHitOnThePageCountsInCoop(t *testing.T) {
 	chromium, server := startChromium(t), start(t, "-addr 127.0.0.1:0 -open=false -bots=false")
-	b := openTab(chromium, t, server.says(`http://\S+`)+"/?game=coop&name=Lancer")
+	b := openTab(chromium, t, server.waitForLine(`http://\S+`)+"/?game=coop&name=Lancer")
 	b.click("#play")
 	const hits = `painted[painted.findIndex((p) => p.text === "Lancer") + 1].text` // as the server counts them
 	b.until(`label("Lancer") && ` + hits + ` === "0"`)

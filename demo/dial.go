@@ -20,7 +20,7 @@ import (
 
 const dialTimeout = 5 * time.Second
 
-// A destination is a lone server's UDP address, or a lobby's URL with a game and perhaps a room's code.
+// destination is where bots connect: a single server's UDP address, or a lobby's URL with a game and an optional room code.
 type destination struct{ address, game, code string }
 
 func isURL(s string) bool { return strings.HasPrefix(s, "http://") || strings.HasPrefix(s, "https://") }
@@ -29,18 +29,21 @@ func isURL(s string) bool { return strings.HasPrefix(s, "http://") || strings.Ha
 func (d destination) dial(ctx context.Context, name string) (conn transport.Conn, token string, err error) {
 	address, token := d.address, name
 	if isURL(address) {
-		if address, token, err = d.ticket(ctx, name); err != nil {
+		address, token, err = d.ticket(ctx, name)
+		if err != nil {
 			return nil, "", fmt.Errorf("no seat from the lobby at %s: %w", d.address, err)
 		}
 	} else if d.code != "" {
 		return nil, "", errors.New("-room needs the URL of the demo's page in -addr")
 	}
-	if conn, err = udp.Dial(ctx, address, &udp.DialOptions{Timeout: dialTimeout}); err != nil {
+	conn, err = udp.Dial(ctx, address, &udp.DialOptions{Timeout: dialTimeout})
+	if err != nil {
 		return nil, "", fmt.Errorf("cannot reach a server at %s; is demo serve running there? (%w)", address, err)
 	}
 	return conn, token, nil
 }
 
+// ticket asks the lobby for a place, and returns the room's UDP address and the ticket's token.
 func (d destination) ticket(ctx context.Context, name string) (address, token string, err error) {
 	base, err := url.Parse(d.address)
 	if err != nil {

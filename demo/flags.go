@@ -16,16 +16,16 @@ import (
 )
 
 const (
-	udpAddress = "127.0.0.1:7777"
-	longest    = 24 * time.Hour // of any duration in a flag
+	udpAddress  = "127.0.0.1:7777"
+	maxDuration = 24 * time.Hour // of any duration in a flag
 )
 
 // gameFlag is a flag that names a game.
 type gameFlag struct{ *kit.Game }
 
-func chooseGame(flags *flag.FlagSet, meaning string) *gameFlag {
+func newGameFlag(flags *flag.FlagSet, help string) *gameFlag {
 	g := &gameFlag{games.Arena}
-	flags.Var(g, "game", fmt.Sprintf("`name` of %s: %s", meaning, games.Names()))
+	flags.Var(g, "game", fmt.Sprintf("`name` of %s: %s", help, games.Names()))
 	return g
 }
 
@@ -41,28 +41,29 @@ func (g *gameFlag) Set(name string) (err error) {
 	return err
 }
 
-// seats checks a number of players. If the flag was left out, it is lowered to what the game seats.
-func (g *gameFlag) seats(flags *flag.FlagSet, name string, n *int) error {
+// checkPlayers checks a flag that is a number of players. If it was left out, its default is lowered to the game's maximum.
+func (g *gameFlag) checkPlayers(flags *flag.FlagSet, name string, n *int) error {
 	given := false
 	flags.Visit(func(f *flag.Flag) { given = given || f.Name == name })
 	if !given {
 		*n = min(*n, g.MaxPlayers)
 	}
-	return within(name, *n, 1, g.MaxPlayers)
+	return checkRange(name, *n, 1, g.MaxPlayers)
 }
 
 // durationVar is flag.DurationVar with an error that says what is wanted.
-func durationVar(flags *flag.FlagSet, d *time.Duration, name string, preset time.Duration, meaning string) {
-	*d = preset
-	flags.Func(name, fmt.Sprintf("%s, as a `duration` (default %v)", meaning, preset), func(text string) (err error) {
-		if *d, err = time.ParseDuration(text); err != nil {
+func durationVar(flags *flag.FlagSet, d *time.Duration, name string, defaultValue time.Duration, help string) {
+	*d = defaultValue
+	flags.Func(name, fmt.Sprintf("%s, as a `duration` (default %v)", help, defaultValue), func(text string) (err error) {
+		*d, err = time.ParseDuration(text)
+		if err != nil {
 			return errors.New("write a number with its unit, such as 100ms")
 		}
 		return nil
 	})
 }
 
-func within[T int | float64 | time.Duration](name string, value, least, most T) error {
+func checkRange[T int | float64 | time.Duration](name string, value, least, most T) error {
 	if value >= least && value <= most {
 		return nil
 	}
@@ -80,8 +81,8 @@ func listenError(name, address string, err error) error {
 	return fmt.Errorf("cannot listen on -%s %q: %w", name, address, err)
 }
 
-// journal logs lines such as: msg=joined game=arena name=Guest.
-func journal(out io.Writer) *slog.Logger {
+// newLogger returns a logger without time or level, whose lines look like: msg=joined game=arena name=Guest.
+func newLogger(out io.Writer) *slog.Logger {
 	return slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
 		if a.Key == slog.TimeKey || a.Key == slog.LevelKey {
 			return slog.Attr{}

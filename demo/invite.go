@@ -10,8 +10,8 @@ import (
 	"runtime"
 )
 
-// reachable returns where this machine can dial one of its listeners.
-func reachable(listener net.Addr) string {
+// localAddress returns the address at which this machine can dial one of its own listeners.
+func localAddress(listener net.Addr) string {
 	at := netip.MustParseAddrPort(listener.String())
 	if at.Addr().IsUnspecified() {
 		return fmt.Sprint("127.0.0.1:", at.Port())
@@ -19,7 +19,8 @@ func reachable(listener net.Addr) string {
 	return at.String()
 }
 
-func invitation(listener net.Addr) string {
+// inviteText tells the user how friends can reach a listener.
+func inviteText(listener net.Addr) string {
 	at := netip.MustParseAddrPort(listener.String())
 	if at.Addr().IsLoopback() {
 		return fmt.Sprintf("on your LAN can join if you start with -addr :%d", at.Port())

@@ -22,7 +22,7 @@ func (b tab) text(expression string) string {
 
 func TestLinksLeadToAPrivateRoom(t *testing.T) {
 	chromium, server := startChromium(t), start(t, "-addr 127.0.0.1:0 -open=false -bots=false")
-	host := openTab(chromium, t, server.says(`http://\S+`)+"/?game=pong&name=Ann")
+	host := openTab(chromium, t, server.waitForLine(`http://\S+`)+"/?game=pong&name=Ann")
 	host.click("#private")
 	host.until(`label("Ann")`)
 
@@ -32,7 +32,7 @@ func TestLinksLeadToAPrivateRoom(t *testing.T) {
 
 	watcher := openTab(chromium, t, host.text(`document.querySelector("#spectate").href`)+"&name=Eve")
 	watcher.do(chromedp.SendKeys(chromedp.CSS("#code"), "nonsense\r"))
-	watcher.shows("#trouble", "There is no room with that code; it may have closed.")
+	watcher.shows("#error", "There is no room with that code; it may have closed.")
 	watcher.do(chromedp.Reload())
 	watcher.shows("#play", "Watch room "+host.text(`document.querySelector("#room").textContent`))
 	watcher.click("#play")
@@ -42,7 +42,7 @@ func TestLinksLeadToAPrivateRoom(t *testing.T) {
 func TestAListedRoomIsJoinedAndItsRecordingReplayed(t *testing.T) {
 	flags := "-addr 127.0.0.1:0 -open=false -record " + t.TempDir()
 	chromium, server := startChromium(t), start(t, flags)
-	url := server.says(`http://\S+`)
+	url := server.waitForLine(`http://\S+`)
 	first := openTab(chromium, t, url+"/?name=<b>Ann</b>")
 	first.click("#create")
 	second := openTab(chromium, t, url+"/?game=pong&name=Bob")
@@ -55,7 +55,7 @@ func TestAListedRoomIsJoinedAndItsRecordingReplayed(t *testing.T) {
 	}
 	server.interrupt()
 
-	viewer := openTab(chromium, t, start(t, flags).says(`http://\S+`))
+	viewer := openTab(chromium, t, start(t, flags).waitForLine(`http://\S+`))
 	viewer.click("#rooms button")
 	viewer.until(`label("<b>Ann</b>") && label("Bob")`)
 	viewer.click("#pause")
@@ -78,16 +78,16 @@ func TestSIGTERMLetsAMatchEnd(t *testing.T) {
 		t.Skip("it builds the browser's client")
 	}
 	server := start(t, "-addr 127.0.0.1:0 -open=false")
-	url := server.says(`http://\S+`)
-	team := start(t, "bots -n 1 -addr "+url)
-	server.says("joined .* over=udp")
+	url := server.waitForLine(`http://\S+`)
+	bots := start(t, "bots -n 1 -addr "+url)
+	server.waitForLine("joined .* over=udp")
 	for _, path := range []string{"/healthz", "/readyz", "/metrics", "/debug/oyako/"} {
 		assert.Equal(t, http.StatusOK, status(t, url+path, ""), path)
 	}
 	assert.Equal(t, http.StatusForbidden, status(t, url+"/debug/oyako/", "game.example"))
 
 	require.NoError(t, server.Process.Signal(syscall.SIGTERM))
-	server.says("Draining")
+	server.waitForLine("Draining")
 	for status(t, url+"/readyz", "") == http.StatusOK { // it says so just before it begins
 		runtime.Gosched()
 	}
@@ -96,7 +96,7 @@ func TestSIGTERMLetsAMatchEnd(t *testing.T) {
 	assert.ErrorContains(t, err, "shutting down")
 	assert.Equal(t, http.StatusOK, status(t, url+"/healthz", ""))
 
-	team.interrupt()
-	server.says("left .* the player has left")
+	bots.interrupt()
+	server.waitForLine("left .* the player has left")
 	assert.NoError(t, server.Wait())
 }

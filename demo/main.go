@@ -1,6 +1,5 @@
 //go:build !js
 
-// Demo serves Oyako's games to browsers, to bots, or on a simulated network. See docs/demo.md.
 package main
 
 import (
@@ -26,7 +25,7 @@ const usage = `Usage:
 // A command declares its flags, and returns what to do once they are parsed.
 type command func(*flag.FlagSet) func(ctx context.Context, out, progress io.Writer) error
 
-var commands = map[string]command{"": play, "serve": serve, "bots": bots, "sim": sim, "pack": pack}
+var commands = map[string]command{"": playCommand, "serve": serveCommand, "bots": botsCommand, "sim": simCommand, "pack": packCommand}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -23,8 +23,8 @@ import (
 )
 
 const (
-	asDemo   = "OYAKO_TEST_AS_DEMO" // in the environment, makes the test's program the demo
-	patience = 3 * time.Minute
+	asDemo      = "OYAKO_TEST_AS_DEMO" // in the environment, makes the test's program the demo
+	testTimeout = 3 * time.Minute
 )
 
 func TestMain(m *testing.M) {
@@ -52,9 +52,10 @@ func start(t *testing.T, args string) *process {
 	if runtime.GOOS == "windows" {
 		t.Skip("a test cannot press Ctrl-C on Windows")
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), testTimeout)
 	p := &process{Cmd: exec.CommandContext(ctx, os.Args[0], strings.Fields(args)...), t: t}
-	p.Env, p.Stderr = append(os.Environ(), asDemo+"=1"), t.Output()
+	p.Env = append(os.Environ(), asDemo+"=1")
+	p.Stderr = t.Output()
 	out, err := p.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, p.Start())
@@ -66,8 +67,8 @@ func start(t *testing.T, args string) *process {
 	return p
 }
 
-// says waits for a line, and returns the pattern's last group in it.
-func (p *process) says(pattern string) string {
+// waitForLine waits for a line, and returns the pattern's last group in it.
+func (p *process) waitForLine(pattern string) string {
 	for re := regexp.MustCompile(pattern); p.lines.Scan(); {
 		if match := re.FindStringSubmatch(p.lines.Text()); match != nil {
 			return match[len(match)-1]
@@ -84,15 +85,15 @@ func (p *process) interrupt() {
 
 func TestServeAndBotsPlayOverUDP(t *testing.T) {
 	server := start(t, "serve -addr 127.0.0.1:0")
-	team := start(t, "bots -n 2 -addr "+server.says(`-addr (\S+)`))
-	server.says("joined .* over=udp")
-	server.says("joined .* over=udp")
-	team.interrupt()
-	server.says("left .* the player has left")
+	bots := start(t, "bots -n 2 -addr "+server.waitForLine(`-addr (\S+)`))
+	server.waitForLine("joined .* over=udp")
+	server.waitForLine("joined .* over=udp")
+	bots.interrupt()
+	server.waitForLine("left .* the player has left")
 	server.interrupt()
 }
 
-func simulate(t *testing.T, args string) (o outcome) {
+func simulate(t *testing.T, args string) (o simResult) {
 	out, err := demo(t, "sim -json "+args)
 	require.NoError(t, err)
 	require.NoError(t, json.Unmarshal([]byte(out), &o))

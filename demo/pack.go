@@ -12,12 +12,13 @@ import (
 	"github.com/oyako-net/oyako/demo/internal/bundle"
 )
 
-func pack(flags *flag.FlagSet) func(context.Context, io.Writer, io.Writer) error {
+// packCommand builds a program that holds the browser's client.
+func packCommand(flags *flag.FlagSet) func(context.Context, io.Writer, io.Writer) error {
 	file := flags.String("o", "oyako-demo", "`file` to write")
-	system := flags.String("os", runtime.GOOS, "GOOS to build for")
-	processor := flags.String("arch", runtime.GOARCH, "GOARCH to build for")
+	goos := flags.String("os", runtime.GOOS, "GOOS to build for")
+	goarch := flags.String("arch", runtime.GOARCH, "GOARCH to build for")
 	return func(ctx context.Context, out, progress io.Writer) error {
-		if err := bundle.Pack(ctx, *file, *system, *processor, progress); err != nil {
+		if err := bundle.Pack(ctx, *file, *goos, *goarch, progress); err != nil {
 			return err
 		}
 		fmt.Fprintf(out, "Wrote %s, which runs without Go or the source.\n", *file)

@@ -22,28 +22,29 @@ import (
 	"github.com/oyako-net/oyako/replication/lobby/service"
 )
 
-func play(flags *flag.FlagSet) func(context.Context, io.Writer, io.Writer) error {
+// playCommand serves the page and the lobby. On SIGTERM it lets the matches end first.
+func playCommand(flags *flag.FlagSet) func(context.Context, io.Writer, io.Writer) error {
 	address := flags.String("addr", "127.0.0.1:8080", "`host:port` of the page and the lobby; port 0 picks a free one, and no host invites the LAN")
 	open := flags.Bool("open", true, "open the browser")
-	game := chooseGame(flags, "the game to offer first")
+	game := newGameFlag(flags, "the game to offer first")
 	var drain time.Duration
 	durationVar(flags, &drain, "drain", 5*time.Minute, "how long matches may go on after SIGTERM")
-	n := declareNode(flags)
+	n := newNode(flags)
 	return func(ctx context.Context, out, progress io.Writer) error {
-		if err := errors.Join(within("drain", drain, 0, longest), n.check()); err != nil {
+		if err := errors.Join(checkRange("drain", drain, 0, maxDuration), n.checkFlags()); err != nil {
 			return err
 		}
-		pages, err := net.Listen("tcp", *address)
+		httpListener, err := net.Listen("tcp", *address)
 		if err != nil {
 			return listenError("addr", *address, err)
 		}
-		defer pages.Close() //nolint:errcheck // the program is ending
+		defer httpListener.Close() //nolint:errcheck // the program is ending
 		client, err := bundle.Load(ctx, progress)
 		if err != nil {
 			return err
 		}
 		defer n.close()
-		if err := n.open(*address, pages.Addr(), journal(out)); err != nil {
+		if err := n.open(*address, httpListener.Addr(), newLogger(out)); err != nil {
 			return err
 		}
 
@@ -55,12 +56,12 @@ func play(flags *flag.FlagSet) func(context.Context, io.Writer, io.Writer) error
 		}
 		server := &http.Server{Handler: mux, Protocols: service.Protocols(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
 		ctx, fail := context.WithCancelCause(ctx)
-		go func() { fail(server.Serve(pages)) }()
+		go func() { fail(server.Serve(httpListener)) }()
 		terminated := make(chan os.Signal, 1)
 		signal.Notify(terminated, syscall.SIGTERM)
 
-		url := "http://" + reachable(pages.Addr())
-		fmt.Fprintf(out, "Play at    %s\nFriends    %s\nMore bots  %s\n", url, invitation(pages.Addr()), botsCommand(game.Name, url))
+		url := "http://" + localAddress(httpListener.Addr())
+		fmt.Fprintf(out, "Play at    %s\nFriends    %s\nMore bots  %s\n", url, inviteText(httpListener.Addr()), botsCommandLine(game.Name, url))
 		if n.inspector != nil {
 			fmt.Fprintf(out, "Inspector  %s%s\n", url, site.InspectorPath)
 		}
@@ -70,17 +71,18 @@ func play(flags *flag.FlagSet) func(context.Context, io.Writer, io.Writer) error
 		}
 
 		<-ctx.Done()
-		if signal.Stop(terminated); len(terminated) > 0 {
+		signal.Stop(terminated)
+		if len(terminated) > 0 {
 			fmt.Fprintf(out, "Draining: matches have %v to end.\n", drain)
-			patience, cancel := context.WithTimeout(context.Background(), drain)
+			drainCtx, cancel := context.WithTimeout(context.Background(), drain)
 			defer cancel()
-			_ = n.lobby.Drain(patience) // those that take longer are ended
+			_ = n.lobby.Drain(drainCtx) // matches that take longer are ended by Close
 		}
 		n.lobby.Close()
-		// Streams get a moment to pass the goodbye on.
-		moment, cancel := context.WithTimeout(context.Background(), time.Second)
+		// Open streams get a second to deliver the goodbye.
+		shutdownCtx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
-		_ = server.Shutdown(moment)
+		_ = server.Shutdown(shutdownCtx)
 		return errors.Join(context.Cause(ctx), server.Close())
 	}
 }

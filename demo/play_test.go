@@ -22,7 +22,7 @@ import (
 func TestTwoPagesAndABotPlayTheArena(t *testing.T) {
 	const hunter, prey = "<img src=x>", "Prey"
 	chromium, server := startChromium(t), start(t, "-addr 127.0.0.1:0 -open=false -bots=false")
-	url := server.says(`http://\S+`)
+	url := server.waitForLine(`http://\S+`)
 	join := func(name, transport string) tab {
 		b := openTab(chromium, t, url+"/?transport="+transport)
 		b.do(chromedp.SendKeys(chromedp.CSS("#name"), name))
@@ -70,15 +70,15 @@ func TestTwoPagesAndABotPlayTheArena(t *testing.T) {
 
 func TestEveryGameStartsFromTheFirstPage(t *testing.T) {
 	chromium, server := startChromium(t), start(t, "-addr 127.0.0.1:0 -open=false")
-	b := openTab(chromium, t, server.says(`http://\S+`))
+	b := openTab(chromium, t, server.waitForLine(`http://\S+`))
 	for _, g := range games.All {
 		b.click(fmt.Sprintf("#games label:has([value=%s])", g.Name))
-		b.shows("#arrival .controls li", g.Controls[0].Keys+g.Controls[0].Does)
+		b.shows("#home .controls li", g.Controls[0].Keys+g.Controls[0].Does)
 		b.click("#play")
-		server.says("joined game=" + g.Name)
+		server.waitForLine("joined game=" + g.Name)
 		b.until(`document.body.dataset.phase === "playing" && painted.some((p) => p.text.includes("Miso"))`)
 		b.click("#back")
-		server.says("left game=" + g.Name)
+		server.waitForLine("left game=" + g.Name)
 		b.until(`painted = []`)
 	}
 }

@@ -15,14 +15,14 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/oyako-net/oyako/demo/internal/kit"
-	"github.com/oyako-net/oyako/demo/internal/meter"
 	"github.com/oyako-net/oyako/demo/internal/room"
+	"github.com/oyako-net/oyako/demo/internal/terminal"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/netsim"
 )
 
-// A trial is a match of bots on a simulated network.
-type trial struct {
+// simulation is a match of bots on a simulated network.
+type simulation struct {
 	game    *kit.Game
 	players int
 	length  time.Duration
@@ -30,8 +30,9 @@ type trial struct {
 	seed uint64
 }
 
-// An outcome's rates are means for a client. They count all that was sent, lost or not, with IP, UDP and encryption.
-type outcome struct {
+// simResult is what a simulation measured. Its rates are means per client. They count all that was sent,
+// lost or not, with IP, UDP and encryption.
+type simResult struct {
 	Converged   bool    `json:"converged"`
 	Down        float64 `json:"down_kbps"`
 	Up          float64 `json:"up_kbps"`
@@ -39,86 +40,90 @@ type outcome struct {
 	Inputs      int64   `json:"inputs"`
 	LateInputs  int64   `json:"late_inputs"`
 
-	difference error
+	difference error // how a client differs from the server, if one does
 }
 
-func sim(flags *flag.FlagSet) func(context.Context, io.Writer, io.Writer) error {
-	var t trial
-	game := chooseGame(flags, "the game")
-	flags.IntVar(&t.players, "players", 8, "how many bots play; left out, no more than the game seats")
+// simCommand runs a simulation, and fails if the clients do not converge.
+func simCommand(flags *flag.FlagSet) func(context.Context, io.Writer, io.Writer) error {
+	var sim simulation
+	game := newGameFlag(flags, "the game")
+	flags.IntVar(&sim.players, "players", 8, "how many bots play; left out, no more than the game seats")
 	seconds := flags.Float64("seconds", 60, "how long they play, in virtual time")
-	durationVar(flags, &t.RTT, "rtt", 100*time.Millisecond, "round trip")
-	durationVar(flags, &t.Jitter, "jitter", 20*time.Millisecond, "the most by which a datagram is early or late")
-	flags.Float64Var(&t.Loss, "loss", 0.05, "share of datagrams lost each way, from 0 to 1")
-	flags.Uint64Var(&t.seed, "seed", 1, "decides the faults and the bots' choices")
+	durationVar(flags, &sim.RTT, "rtt", 100*time.Millisecond, "round trip")
+	durationVar(flags, &sim.Jitter, "jitter", 20*time.Millisecond, "the most by which a datagram is early or late")
+	flags.Float64Var(&sim.Loss, "loss", 0.05, "share of datagrams lost each way, from 0 to 1")
+	flags.Uint64Var(&sim.seed, "seed", 1, "decides the faults and the bots' choices")
 	asJSON := flags.Bool("json", false, "print one JSON object")
 	return func(ctx context.Context, out, progress io.Writer) error {
-		if err := errors.Join(game.seats(flags, "players", &t.players), within("seconds", *seconds, 0.001, longest.Seconds()),
-			within("rtt", t.RTT, 0, time.Hour), within("jitter", t.Jitter, 0, time.Hour), within("loss", t.Loss, 0, 1)); err != nil {
+		if err := errors.Join(game.checkPlayers(flags, "players", &sim.players), checkRange("seconds", *seconds, 0.001, maxDuration.Seconds()),
+			checkRange("rtt", sim.RTT, 0, time.Hour), checkRange("jitter", sim.Jitter, 0, time.Hour), checkRange("loss", sim.Loss, 0, 1)); err != nil {
 			return err
 		}
-		t.game, t.length = game.Game, duration(*seconds)
-		o, err := t.run(ctx, meter.New(progress, "Simulating", int(*seconds)))
+		sim.game, sim.length = game.Game, duration(*seconds)
+		result, err := sim.run(ctx, terminal.ProgressBar(progress, "Simulating", int(*seconds)))
 		if err != nil {
 			return err
 		}
 		if *asJSON {
-			err = json.NewEncoder(out).Encode(o)
+			err = json.NewEncoder(out).Encode(result)
 		} else {
-			t.print(out, o)
+			sim.print(out, result)
 		}
-		return errors.Join(err, o.difference)
+		return errors.Join(err, result.difference)
 	}
 }
 
-func (t trial) run(ctx context.Context, bar *progressbar.ProgressBar) (o outcome, err error) {
+func (sim simulation) run(ctx context.Context, bar *progressbar.ProgressBar) (result simResult, err error) {
 	defer bar.Close() //nolint:errcheck // it only erases the bar
-	if err := t.game.Rules.Check(); err != nil {
-		return o, err
+	if err := sim.game.Rules.Check(); err != nil {
+		return result, err
 	}
-	m := netsim.NewMatch(exiter{}, t.game.Rules, &netsim.Options{Conditions: t.Conditions, Seed: t.seed, Server: room.Options(t.game)})
-	t.game.Host(m.Server)
-	for i := range t.players {
+	m := netsim.NewMatch(exitOnFatal{}, sim.game.Rules, &netsim.Options{Conditions: sim.Conditions, Seed: sim.seed, Server: room.ServerOptions(sim.game)})
+	sim.game.Host(m.Server)
+	for i := range sim.players {
 		p := m.Join(&netsim.PlayerOptions{Client: &replication.ClientOptions{Token: room.BotName(i)}})
-		p.Input = t.game.Bot(p.Client, t.seed<<8+uint64(i))
+		p.Input = sim.game.Bot(p.Client, sim.seed<<8+uint64(i))
 	}
-	for left := t.length; left > 0; left -= time.Second {
+	for left := sim.length; left > 0; left -= time.Second {
 		if ctx.Err() != nil {
-			return o, errors.New("interrupted before the end")
+			return result, errors.New("interrupted before the end")
 		}
 		m.Run(min(left, time.Second))
 		_ = bar.Add(1)
 	}
 
-	clientTime := t.length * time.Duration(t.players)
+	clientTime := sim.length * time.Duration(sim.players)
 	for p := range m.Server.Peers() {
 		s := p.Stats()
-		o.Down, o.Inputs, o.LateInputs = o.Down+kbps(s.Sent.Bytes, clientTime), o.Inputs+s.Inputs, o.LateInputs+s.LateInputs
+		result.Down += kbps(s.Sent.Bytes, clientTime)
+		result.Inputs += s.Inputs
+		result.LateInputs += s.LateInputs
 	}
 	for _, p := range m.Players {
 		s := p.Stats()
-		o.Up, o.Corrections = o.Up+kbps(s.Sent.Bytes, clientTime), o.Corrections+s.Corrections
+		result.Up += kbps(s.Sent.Bytes, clientTime)
+		result.Corrections += s.Corrections
 	}
-	o.difference = m.TryConverge()
-	o.Converged = o.difference == nil
-	return o, nil
+	result.difference = m.TryConverge()
+	result.Converged = result.difference == nil
+	return result, nil
 }
 
-func (t trial) print(out io.Writer, o outcome) {
-	fmt.Fprintf(out, "%s, %d players, %v at %v ±%v with %.4g%% loss, seed %d\n\n", t.game.Name, t.players, t.length, t.RTT, t.Jitter, 100*t.Loss, t.seed)
-	fmt.Fprintf(out, "converged    %v\n", o.Converged)
-	fmt.Fprintf(out, "down         %.1f kbit/s per client\n", o.Down)
-	fmt.Fprintf(out, "up           %.1f kbit/s per client\n", o.Up)
-	fmt.Fprintf(out, "corrections  %d in all\n", o.Corrections)
-	fmt.Fprintf(out, "late inputs  %d of %d\n", o.LateInputs, o.Inputs)
+func (sim simulation) print(out io.Writer, result simResult) {
+	fmt.Fprintf(out, "%s, %d players, %v at %v ±%v with %.4g%% loss, seed %d\n\n", sim.game.Name, sim.players, sim.length, sim.RTT, sim.Jitter, 100*sim.Loss, sim.seed)
+	fmt.Fprintf(out, "converged    %v\n", result.Converged)
+	fmt.Fprintf(out, "down         %.1f kbit/s per client\n", result.Down)
+	fmt.Fprintf(out, "up           %.1f kbit/s per client\n", result.Up)
+	fmt.Fprintf(out, "corrections  %d in all\n", result.Corrections)
+	fmt.Fprintf(out, "late inputs  %d of %d\n", result.LateInputs, result.Inputs)
 }
 
-// exiter stands where a match expects a test.
-type exiter struct{}
+// exitOnFatal takes the place of the *testing.T that netsim.NewMatch expects.
+type exitOnFatal struct{}
 
-func (exiter) Helper() {}
+func (exitOnFatal) Helper() {}
 
-func (exiter) Fatal(args ...any) {
+func (exitOnFatal) Fatal(args ...any) {
 	fmt.Fprintln(os.Stderr, "demo:", fmt.Sprint(args...))
 	os.Exit(1)
 }

@@ -19,9 +19,9 @@ import (
 	"github.com/oyako-net/oyako/internal/chromium"
 )
 
-// spy keeps, in painted, where the last frame put each text on the canvas.
+// canvasSpy keeps, in painted, where the last frame put each text on the canvas.
 // It also spaces the frames out and drops their halos, since painting without a GPU is most of what a test costs.
-const spy = `{
+const canvasSpy = `{
 	const nextFrame = requestAnimationFrame;
 	window.requestAnimationFrame = (draw) => setTimeout(() => nextFrame(draw), 50);
 	const context = CanvasRenderingContext2D.prototype, { clearRect, fillText } = context;
@@ -46,7 +46,7 @@ func startChromium(t *testing.T) context.Context {
 	return chromium.Start(t, chromedp.Flag("process-per-site", true)) // so that tabs share the compiled client
 }
 
-// A tab is a visitor's. Any error on its console fails the test.
+// tab is one visitor's browser tab. Any error on its console fails the test.
 type tab struct {
 	ctx context.Context
 	t   *testing.T
@@ -69,7 +69,7 @@ func openTab(chromium context.Context, t *testing.T, url string) tab {
 		listening.Wait()
 	})
 	b := tab{ctx, t}
-	_, err := chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: spy})
+	_, err := chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: canvasSpy})
 	require.NoError(t, err)
 	b.do(chromedp.EmulateViewport(920, 560), chromedp.Navigate(url))
 	b.until(`document.querySelector("#games input")`)
@@ -78,14 +78,14 @@ func openTab(chromium context.Context, t *testing.T, url string) tab {
 
 func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	ctx, cancel := context.WithTimeout(b.ctx, testTimeout)
 	defer cancel()
 	require.NoError(b.t, chromedp.Do(ctx, steps...))
 }
 
 func (b tab) click(selector string) { b.do(chromedp.Click(chromedp.CSS(selector))) }
 
-// until waits for an expression to be true, and bears one that throws meanwhile, as for a label that is yet to be painted.
+// until waits for an expression to be true, and tolerates one that throws meanwhile, as for a label that is yet to be painted.
 // Its arguments are formatted as by fmt.
 func (b tab) until(expression string, args ...any) {
 	b.t.Helper()

@@ -13,23 +13,28 @@ import (
 )
 
 const (
-	botSight    = 12 // about what a person's screen shows
-	botRange    = 7  // how far it likes to stay from a foe
-	botReaction = second * 2 / 5
-	botTurn     = 7.0 / second // radians a tick
+	botSightRange    = 12 // about what a person's screen shows
+	botFightRange    = 7  // how far it likes to stay from an enemy
+	botReactionTicks = tickRate * 2 / 5
+	botTurnRate      = 7.0 / tickRate // radians a tick
 )
 
-// A bot has a person's screen and keys, and a person's faults: it is slow to notice, and its hand wanders.
+// bot plays with a person's view and keys. Like a person, it reacts late and aims imperfectly.
 type bot struct {
 	client *replication.Client
 	random *rand.Rand
-	route  route
+	paths  flowField
 
-	last, planAt, keysAt, noticed int64
-	foe                           donburi.Entity
-	errand                        bool    // it is after health, and will not stop to fight
-	strafe, slip                  float32 // which way it circles a foe, and how far off it aims
-	was                           vec     // where it last planned
+	lastTick    int64 // of the previous frame
+	nextPlanAt  int64 // the tick at which it next chooses a goal
+	nextKeysAt  int64 // the tick at which it may next change its movement keys
+	lastPlanPos vec   // where it was when it last chose a goal
+	seeksHealth bool  // its goal is a health pickup, so it does not stop to fight
+
+	enemy       donburi.Entity
+	enemySeenAt int64   // the tick at which it noticed that enemy
+	strafe      float32 // 1 or -1: which way it circles the enemy
+	aimError    float32 // radians
 }
 
 func newBot(c *replication.Client, seed uint64) func() {
@@ -37,48 +42,54 @@ func newBot(c *replication.Client, seed uint64) func() {
 	return b.frame
 }
 
+// frame sets the keys and the aim, at most once a tick.
 func (b *bot) frame() {
 	me, ok := b.client.Mine(player)
-	now, before := b.client.Tick(), b.last
-	if b.last = now; !ok || now <= before || body.Get(me).Dead {
+	now, before := b.client.Tick(), b.lastTick
+	b.lastTick = now
+	if !ok || now <= before || body.Get(me).Dead {
 		return
 	}
 	pos, k := body.Get(me).Pos, keys.Get(me)
-	if now >= b.planAt {
-		b.plan(me)
+	if now >= b.nextPlanAt {
+		b.chooseGoal(me)
 	}
-	way := b.route.from(pos)
-	facing := way.Angle()
+	direction := b.paths.directionAt(pos)
+	facing := direction.Angle()
 	k.Rifle = false
 
-	foe := b.spot(me)
-	if foe != nil {
-		to := body.Get(foe).Pos.Sub(pos)
-		facing = to.Angle() + b.slip
-		ready := now > b.noticed+botReaction && abs(turn(aim.Get(me).Angle, facing)) < 0.15
-		k.Rifle, k.Rocket = ready, ready && to.Len() > blastRadius+1 && b.random.IntN(2*second) == 0
-		if ahead := to.Unit(); !b.errand {
-			way = ahead.Scale((to.Len() - botRange) / 3).Add(kit.V(-ahead.Y, ahead.X).Scale(b.strafe))
+	enemy := b.findEnemy(me)
+	if enemy != nil {
+		to := body.Get(enemy).Pos.Sub(pos)
+		facing = to.Angle() + b.aimError
+		ready := now > b.enemySeenAt+botReactionTicks && abs(angleBetween(aim.Get(me).Angle, facing)) < 0.15
+		k.Rifle = ready
+		k.Rocket = ready && to.Len() > blastRadius+1 && b.random.IntN(2*tickRate) == 0
+		if ahead := to.Unit(); !b.seeksHealth {
+			direction = ahead.Scale((to.Len() - botFightRange) / 3).Add(kit.V(-ahead.Y, ahead.X).Scale(b.strafe))
 		}
 	}
-	if most := botTurn * float32(now-before); foe != nil || way != (vec{}) {
-		aim.Get(me).Angle = turn(0, aim.Get(me).Angle+min(max(turn(aim.Get(me).Angle, facing), -most), most))
+	if enemy != nil || direction != (vec{}) {
+		maxTurn := botTurnRate * float32(now-before)
+		turn := min(max(angleBetween(aim.Get(me).Angle, facing), -maxTurn), maxTurn)
+		aim.Get(me).Angle = angleBetween(0, aim.Get(me).Angle+turn)
 	}
-	if now >= b.keysAt {
-		k.Move, b.keysAt = arrows(way), now+second/10
+	if now >= b.nextKeysAt {
+		k.Move = toArrowKeys(direction)
+		b.nextKeysAt = now + tickRate/10
 		for d := range ecs.All(me.World, door) {
 			k.Use = k.Use || door.Get(d).Gap == 0 && distance(pos, door.Get(d).Pos) < doorReach-1
 		}
 	}
 }
 
-// plan picks the most tempting thing to go for, and gets a stuck bot loose.
-func (b *bot) plan(me *donburi.Entry) {
+// chooseGoal heads for the nearest player or needed pickup, by weighted distance. A bot that is stuck takes a random step.
+func (b *bot) chooseGoal(me *donburi.Entry) {
 	pos, now := body.Get(me).Pos, b.client.Tick()
 	goal, least := spawnPoints[b.random.IntN(len(spawnPoints))], float32(math.MaxFloat32)
-	consider := func(p vec, reluctance float32, errand bool) {
-		if cost := distance(pos, p) * reluctance; cost < least {
-			goal, least, b.errand = p, cost, errand
+	consider := func(p vec, weight float32, isHealth bool) {
+		if cost := distance(pos, p) * weight; cost < least {
+			goal, least, b.seeksHealth = p, cost, isHealth
 		}
 	}
 	for e := range ecs.All(me.World, player) {
@@ -91,46 +102,52 @@ func (b *bot) plan(me *donburi.Entry) {
 		case now < p.BackAt:
 		case p.Heals && health.Get(me).Current < fullHealth/2:
 			consider(p.Pos, 0.4, true)
-		case !p.Heals && guns.Get(me).Rockets <= firstRockets:
+		case !p.Heals && guns.Get(me).Rockets <= startingRockets:
 			consider(p.Pos, 0.8, false)
 		}
 	}
-	b.route.lead(goal)
-	if distance(pos, b.was) < 0.5 {
-		keys.Get(me).Move, b.keysAt = arrows(components.Heading(b.random.Float32()*2*math.Pi)), now+second/3
+	b.paths.setGoal(goal)
+	if distance(pos, b.lastPlanPos) < 0.5 {
+		keys.Get(me).Move = toArrowKeys(components.Heading(b.random.Float32() * 2 * math.Pi))
+		b.nextKeysAt = now + tickRate/3
 	}
-	b.strafe, b.slip = float32(b.random.IntN(2)*2-1), float32(b.random.NormFloat64())*0.11
-	b.was, b.planAt = pos, now+second/3+b.random.Int64N(second/2)
+	b.strafe = float32(b.random.IntN(2)*2 - 1)
+	b.aimError = float32(b.random.NormFloat64()) * 0.11
+	b.lastPlanPos = pos
+	b.nextPlanAt = now + tickRate/3 + b.random.Int64N(tickRate/2)
 }
 
-// spot returns the nearest foe in sight, or nil. It favours the one that it is fighting.
-func (b *bot) spot(me *donburi.Entry) (foe *donburi.Entry) {
-	pos, least := body.Get(me).Pos, float32(botSight)
+// findEnemy returns the nearest enemy in sight, or nil. It favours the one that it is fighting.
+func (b *bot) findEnemy(me *donburi.Entry) (enemy *donburi.Entry) {
+	pos, least := body.Get(me).Pos, float32(botSightRange)
 	for e := range ecs.All(me.World, player) {
 		other := body.Get(e)
 		d := distance(pos, other.Pos)
-		if e.Entity() == b.foe && d < botSight {
+		if e.Entity() == b.enemy && d < botSightRange {
 			d /= 2
 		}
 		if e != me && !other.Dead && d < least && inSight(ecs.All(me.World, door), pos, other.Pos) {
-			foe, least = e, d
+			enemy, least = e, d
 		}
 	}
-	if foe == nil {
-		b.foe = donburi.Null
-	} else if foe.Entity() != b.foe {
-		b.foe, b.noticed = foe.Entity(), b.client.Tick()
+	if enemy == nil {
+		b.enemy = donburi.Null
+	} else if enemy.Entity() != b.enemy {
+		b.enemy = enemy.Entity()
+		b.enemySeenAt = b.client.Tick()
 	}
-	return foe
+	return enemy
 }
 
-// arrows returns the nearest of a keyboard's eight directions.
-func arrows(way vec) vec {
-	way = way.Unit().Scale(1.3)
-	return kit.V(float32(math.Round(float64(way.X))), float32(math.Round(float64(way.Y))))
+// toArrowKeys returns the nearest of a keyboard's eight directions.
+func toArrowKeys(direction vec) vec {
+	direction = direction.Unit().Scale(1.3)
+	return kit.V(float32(math.Round(float64(direction.X))), float32(math.Round(float64(direction.Y))))
 }
 
-// turn returns the shorter way from one angle to another.
-func turn(from, to float32) float32 { return float32(math.Remainder(float64(to-from), 2*math.Pi)) }
+// angleBetween returns the shorter turn from one angle to another, from -π to π.
+func angleBetween(from, to float32) float32 {
+	return float32(math.Remainder(float64(to-from), 2*math.Pi))
+}
 
 func abs(x float32) float32 { return max(x, -x) }

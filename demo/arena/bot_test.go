@@ -21,7 +21,7 @@ func TestBotsFightAndStayOutOfWalls(t *testing.T) {
 		m.Run(100 * time.Millisecond)
 		for e := range ecs.All(m.Server.World(), body) {
 			for _, w := range walls {
-				require.Zero(t, escape(body.Get(e).Pos, w))
+				require.Zero(t, shortestExit(body.Get(e).Pos, w))
 			}
 		}
 	}
@@ -34,8 +34,8 @@ func TestBotsFightAndStayOutOfWalls(t *testing.T) {
 }
 
 func TestEverySpawnPointHasAWayToTheVault(t *testing.T) {
-	var r route
-	r.lead(vec{})
+	var r flowField
+	r.setGoal(vec{})
 	for _, p := range spawnPoints {
 		assert.Less(t, r.steps[cellOf(p)], math.MaxInt, "from %v", p)
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/oyako-net/oyako/systems"
 )
 
-// Sort says what has happened.
+// Sort is the type of an effect.
 type Sort uint8
 
 const (
@@ -18,12 +18,14 @@ const (
 	wounded
 	died
 	healed
-	armed
+	gotRockets
 )
 
+// sortNames are the keys by which systems.Once tells effects apart.
 var sortNames = [...]string{"shot", "launched", "exploded", "opened", "wounded", "died", "healed", "armed"}
 
-// Effect is something to see and hear, which a player has done or suffered.
+// Effect is an event to draw and play a sound for. It is sent to the entity of the player whom it concerns.
+// For damage, By is the attacker and Points the health lost.
 type Effect struct {
 	What   Sort
 	At     vec
@@ -31,7 +33,7 @@ type Effect struct {
 	Points int32
 }
 
-// Kill is a line of the feed.
+// Kill is a line of the kill feed.
 type Kill struct {
 	Killer, Victim Mention
 	How            Sort
@@ -45,39 +47,40 @@ type Mention struct {
 
 func mention(e *donburi.Entry) Mention { return Mention{ecs.Owner(e), record.Get(e).Name} }
 
-// audience is how a client's view hears of effects. A bot has none.
-type audience struct {
+// effectListener passes effects to a client's view. A bot has no view, and leaves show nil.
+type effectListener struct {
 	show func(who *donburi.Entry, fx Effect)
 }
 
 var (
 	effects  = ecs.Message[Effect](game, ecs.Unordered)
 	kills    = ecs.Message[Kill](game, ecs.Ordered)
-	watching = ecs.LocalResource[audience](game)
+	listener = ecs.LocalResource[effectListener](game)
 )
 
 func init() {
-	effects.OnClient(func(t *ecs.Tick, m ecs.Received[Effect]) { show(t, m.Entry, m.Value) })
+	effects.OnClient(func(t *ecs.Tick, m ecs.Received[Effect]) { showEffect(t, m.Entry, m.Value) })
 	kills.OnClient(func(*ecs.Tick, ecs.Received[Kill]) {})
 }
 
-// announce shows everyone what the server has decided. Sending fails only for
-// a player who is megabytes behind, and who can do without.
-func announce(t *ecs.Tick, who *donburi.Entry, fx Effect) {
+// broadcastEffect sends every client an effect that the server has decided. The error is ignored:
+// sending fails only for a player who is megabytes behind, and who can do without the effect.
+func broadcastEffect(t *ecs.Tick, who *donburi.Entry, fx Effect) {
 	_ = effects.Send(t, ecs.ToEntity(who), fx)
 }
 
-// act is announce for a shared system: the player who acts need not wait for the server.
-func act(t *ecs.Tick, who *donburi.Entry, fx Effect) {
+// predictEffect is broadcastEffect for a shared system. The acting player's client shows
+// the effect at once, and the server sends it to everyone else.
+func predictEffect(t *ecs.Tick, who *donburi.Entry, fx Effect) {
 	if t.IsServer() {
 		_ = effects.Send(t, ecs.ToEntity(who).But(ecs.Owner(who)), fx)
 	} else if systems.Once(t, who, sortNames[fx.What]) {
-		show(t, who, fx)
+		showEffect(t, who, fx)
 	}
 }
 
-func show(t *ecs.Tick, who *donburi.Entry, fx Effect) {
-	if a := watching.Get(t.World()); a.show != nil {
+func showEffect(t *ecs.Tick, who *donburi.Entry, fx Effect) {
+	if a := listener.Get(t.World()); a.show != nil {
 		a.show(who, fx)
 	}
 }

@@ -1,6 +1,3 @@
-// Package arena is a top-down shooter. The server has the last word on everything but where players aim.
-//
-// It is a sample, and no part of the library's API. It exports only the types that travel.
 package arena
 
 import (
@@ -28,18 +25,18 @@ func init() {
 		Rules:      game,
 		MaxPlayers: 16,
 		Bots:       6,
-		Host:       host,
+		Host:       setUpServer,
 		Bot:        newBot,
 		View:       newView,
 	})
 }
 
-// second is in ticks, as are all times in the rules. Lengths are in metres.
-const second = 60
+// tickRate is ticks a second. In the rules, times are in ticks and lengths in metres.
+const tickRate = 60
 
 type vec = components.Vec2
 
-// Keys is what a player does.
+// Keys is a player's input.
 type Keys struct {
 	Move   vec `net:"min=-1,max=1,step=1"`
 	Rifle  bool
@@ -47,7 +44,7 @@ type Keys struct {
 	Use    bool `net:"pressed"`
 }
 
-// Body is where a player is.
+// Body is a player's position and velocity, and whether it is dead.
 type Body struct {
 	Pos  vec `net:"min=-32,max=32,step=1/64"`
 	Vel  vec `net:"min=-32,max=32,step=1/4"`
@@ -59,7 +56,7 @@ type Aim struct {
 	Angle float32 `net:"angle,bits=10"`
 }
 
-// Gait is how far a player has walked, and which way its feet point.
+// Gait is the state of the walking animation: the metres walked, and the angle at which the feet point.
 type Gait struct{ Stride, Heading float32 }
 
 // Guns is a player's ammunition, and the tick from which each gun can fire again.
@@ -68,33 +65,33 @@ type Guns struct {
 	RifleAt, RocketAt int64
 }
 
-// Fate holds the ticks at which a dead player comes back, and at which its shield then ends.
+// Fate holds the tick at which a dead player respawns, and the tick at which its spawn shield ends.
 type Fate struct{ BackAt, SafeUntil int64 }
 
-// Record is a player's line in the table.
+// Record is a player's line on the scoreboard.
 type Record struct {
 	Name          string
 	Kills, Deaths int
 }
 
-// Flight is a rocket's.
+// Flight is a rocket's position and velocity. By is the player who launched it.
 type Flight struct {
 	Pos vec `net:"min=-32,max=32,step=1/32"`
 	Vel vec `net:"min=-32,max=32,step=1/8"`
 	By  donburi.Entity
 }
 
-// Crate is cover that can be pushed.
+// Crate is cover that can be pushed. An explosion sends it back to Home.
 type Crate struct{ Pos, Home vec }
 
-// Door slides open by Gap, from 0 to 1, until a tick.
+// Door is a sliding door. Gap goes from 0, shut, to 1, open. It starts to close at the tick Until.
 type Door struct {
 	Pos   vec
 	Gap   float32
 	Until int64
 }
 
-// Pickup holds health or rockets, and is away until a tick.
+// Pickup gives health if Heals is set, and otherwise rockets. Once taken, it respawns at the tick BackAt.
 type Pickup struct {
 	Pos    vec
 	Heals  bool
@@ -102,7 +99,7 @@ type Pickup struct {
 }
 
 var (
-	game = ecs.NewGame("arena", ecs.TickRate(second), ecs.SendRate(30))
+	game = ecs.NewGame("arena", ecs.TickRate(tickRate), ecs.SendRate(30))
 
 	keys   = ecs.Input[Keys](game)
 	body   = ecs.Component[Body](game, ecs.ServerAuthoritative, ecs.Predicted, systems.LagCompensated(time.Second))
@@ -121,7 +118,7 @@ var (
 )
 
 func init() {
-	game.AddSystem(openDoors, slideDoors, move, fireRifles, launchRockets, flyRockets)
-	game.AddServerSystem(respawn, collect)
-	game.AddFrameSystem(walk)
+	game.AddSystem(openDoors, slideDoors, movePlayers, fireRifles, launchRockets, moveRockets)
+	game.AddServerSystem(respawnPlayers, collectPickups)
+	game.AddFrameSystem(animateFeet)
 }

@@ -11,15 +11,15 @@ import (
 )
 
 const (
-	rifleReach  = 24
-	rifleDamage = 17
-	riflePause  = second / 5
+	rifleRange    = 24
+	rifleDamage   = 17
+	rifleCooldown = tickRate / 5
 
-	rocketSpeed = 19 // metres a second
-	rocketPause = second * 3 / 4
-	blastRadius = 3.2
-	blastDamage = 85 // at its middle
-	blastKick   = 20 // metres a second, likewise
+	rocketSpeed    = 19 // metres a second
+	rocketCooldown = tickRate * 3 / 4
+	blastRadius    = 3.2
+	blastDamage    = 85 // at the blast's centre
+	blastKnockback = 20 // metres a second, at the blast's centre
 )
 
 func fireRifles(t *ecs.Tick) {
@@ -28,12 +28,12 @@ func fireRifles(t *ecs.Tick) {
 		if !keys.Get(e).Rifle || b.Dead || t.Number() < g.RifleAt {
 			continue
 		}
-		g.RifleAt = t.Number() + riflePause
+		g.RifleAt = t.Number() + rifleCooldown
 		ray := components.Ray2{Origin: b.Pos, Direction: components.Heading(aim.Get(e).Angle)}
-		victim, reach := trace(t, e, ray, rifleReach)
-		act(t, e, Effect{What: shot, At: ray.At(reach)})
+		victim, reach := traceShot(t, e, ray, rifleRange)
+		predictEffect(t, e, Effect{What: shot, At: ray.At(reach)})
 		if victim != nil && t.IsServer() {
-			hurt(t, victim, e, rifleDamage, shot)
+			applyDamage(t, victim, e, rifleDamage, shot)
 		}
 	}
 }
@@ -44,14 +44,16 @@ func launchRockets(t *ecs.Tick) {
 		if !keys.Get(e).Rocket || b.Dead || g.Rockets == 0 || t.Number() < g.RocketAt {
 			continue
 		}
-		g.Rockets, g.RocketAt = g.Rockets-1, t.Number()+rocketPause
+		g.Rockets--
+		g.RocketAt = t.Number() + rocketCooldown
 		launch := Flight{Pos: b.Pos, Vel: components.Heading(aim.Get(e).Angle).Scale(rocketSpeed), By: e.Entity()}
-		act(t, e, Effect{What: launched, At: b.Pos})
+		predictEffect(t, e, Effect{What: launched, At: b.Pos})
 		flight.SetValue(systems.SpawnPredicted(t, e, flight), launch)
 	}
 }
 
-func flyRockets(t *ecs.Tick) {
+// moveRockets advances each rocket, and explodes it when it hits something.
+func moveRockets(t *ecs.Tick) {
 	for e := range t.Each(flight) {
 		f := flight.Get(e)
 		shooter, ok := t.Entry(f.By)
@@ -59,22 +61,24 @@ func flyRockets(t *ecs.Tick) {
 			continue
 		}
 		ray, step := components.Ray2{Origin: f.Pos, Direction: f.Vel.Unit()}, rocketSpeed*t.Seconds()
-		_, reach := trace(t, shooter, ray, step)
+		_, reach := traceShot(t, shooter, ray, step)
 		if reach == step {
 			f.Pos = ray.At(step)
 			continue
 		}
 		at := ray.At(reach - 0.05) // on this side of what it hit
-		act(t, shooter, Effect{What: exploded, At: at})
-		if t.Despawn(e); t.IsServer() {
+		predictEffect(t, shooter, Effect{What: exploded, At: at})
+		t.Despawn(e)
+		if t.IsServer() {
 			explode(t, shooter, at)
 		}
 	}
 }
 
-// trace follows a shot through the world as its shooter saw it, to a player, to cover, or to the end of its reach.
-func trace(t *ecs.Tick, shooter *donburi.Entry, ray components.Ray2, reach float32) (*donburi.Entry, float32) {
-	reach = clearance(t.All(door), ray, reach)
+// traceShot follows a shot through the world as its shooter saw it. It returns the player who was hit, or nil,
+// and the distance at which the shot stopped.
+func traceShot(t *ecs.Tick, shooter *donburi.Entry, ray components.Ray2, reach float32) (*donburi.Entry, float32) {
+	reach = distanceToBarrier(t.All(door), ray, reach)
 	_, reach = systems.Raycast(t, shooter, crate, reach, func(_ *donburi.Entry, c Crate) (float32, bool) {
 		return c.box().Cast(ray)
 	})
@@ -84,8 +88,8 @@ func trace(t *ecs.Tick, shooter *donburi.Entry, ray components.Ray2, reach float
 	})
 }
 
-// clearance returns how much of its reach a ray goes before a wall or door.
-func clearance(doors iter.Seq[*donburi.Entry], ray components.Ray2, reach float32) float32 {
+// distanceToBarrier returns how far a ray goes before a wall or door, or reach if it meets none.
+func distanceToBarrier(doors iter.Seq[*donburi.Entry], ray components.Ray2, reach float32) float32 {
 	for barrier := range barriers(doors) {
 		if d, hit := barrier.Cast(ray); hit {
 			reach = min(reach, d)
@@ -95,18 +99,18 @@ func clearance(doors iter.Seq[*donburi.Entry], ray components.Ray2, reach float3
 }
 
 func inSight(doors iter.Seq[*donburi.Entry], from, to vec) bool {
-	way := to.Sub(from)
-	return clearance(doors, components.Ray2{Origin: from, Direction: way.Unit()}, way.Len()) == way.Len()
+	direction := to.Sub(from)
+	return distanceToBarrier(doors, components.Ray2{Origin: from, Direction: direction.Unit()}, direction.Len()) == direction.Len()
 }
 
-// explode hurts and throws players, the shooter too, and breaks crates, which come back where they began.
+// explode damages players and knocks them back, the shooter too. It sends nearby crates back to where they began.
 func explode(t *ecs.Tick, shooter *donburi.Entry, at vec) {
 	for e := range t.All(body) {
 		seen, ok := systems.Seen(t, shooter, e, body)
 		force := min(1-(distance(at, seen.Pos)-playerRadius)/blastRadius, 1)
 		if b := body.Get(e); ok && !seen.Dead && !b.Dead && force > 0 && inSight(t.All(door), at, seen.Pos) {
-			b.Vel = seen.Pos.Sub(at).Unit().Scale(force * blastKick)
-			hurt(t, e, shooter, 1+int32(force*blastDamage), exploded)
+			b.Vel = seen.Pos.Sub(at).Unit().Scale(force * blastKnockback)
+			applyDamage(t, e, shooter, 1+int32(force*blastDamage), exploded)
 		}
 	}
 	for e := range t.All(crate) {

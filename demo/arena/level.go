@@ -10,7 +10,7 @@ import (
 
 type box = components.Box2
 
-// The floor reaches this far from its middle.
+// Half the size of the floor, whose centre is the origin.
 const halfWidth, halfHeight = 22, 14
 
 // The level is one quarter, mirrored.
@@ -29,7 +29,8 @@ var (
 	spawnPoints = mirror(kit.V(20, 12), kit.V(20, 4), kit.V(12, 8), kit.V(2, 12))
 )
 
-func host(srv *replication.Server) {
+// setUpServer spawns the level, and a player for each peer that joins.
+func setUpServer(srv *replication.Server) {
 	for _, p := range mirror(kit.V(11, 2.2), kit.V(6, 9)) {
 		crate.SetValue(srv.Spawn(nil, crate), Crate{Pos: p, Home: p})
 	}
@@ -44,7 +45,8 @@ func host(srv *replication.Server) {
 	}
 	srv.OnJoin(func(p *replication.Peer) {
 		e := srv.Spawn(p, player)
-		record.Get(e).Name, body.Get(e).Dead = p.Identity().Name, true
+		record.Get(e).Name = p.Identity().Name
+		body.Get(e).Dead = true // so that respawnPlayers places it
 	})
 }
 
@@ -70,20 +72,20 @@ func mirrorBoxes(boxes ...box) (all []box) {
 			b.Min.Y = -b.Max.Y
 		}
 		for _, middle := range mirror(b.Min.Add(b.Max).Scale(0.5)) {
-			all = append(all, around(middle, b.Max.Sub(b.Min).Scale(0.5)))
+			all = append(all, boxAround(middle, b.Max.Sub(b.Min).Scale(0.5)))
 		}
 	}
 	return all
 }
 
-func around(middle, half vec) box { return box{Min: middle.Sub(half), Max: middle.Add(half)} }
+func boxAround(middle, half vec) box { return box{Min: middle.Sub(half), Max: middle.Add(half)} }
 
 func grown(b box, by float32) box {
 	return box{Min: b.Min.Sub(kit.V(by, by)), Max: b.Max.Add(kit.V(by, by))}
 }
 
-// escape returns the shortest way out of a box along an axis, which is zero from outside.
-func escape(p vec, b box) vec {
+// shortestExit returns the shortest move along an axis that takes a point out of a box. It is zero for a point outside.
+func shortestExit(p vec, b box) vec {
 	left, right, up, down := p.X-b.Min.X, b.Max.X-p.X, p.Y-b.Min.Y, b.Max.Y-p.Y
 	switch least := min(left, right, up, down); {
 	case least <= 0:
@@ -98,11 +100,11 @@ func escape(p vec, b box) vec {
 	return vec{Y: down}
 }
 
-// overlap returns the shortest way for a circle to get clear of a box.
-func overlap(p vec, radius float32, b box) vec {
+// circlePushOut returns the shortest move that takes a circle clear of a box.
+func circlePushOut(p vec, radius float32, b box) vec {
 	away := p.Sub(b.Nearest(p))
 	if away == (vec{}) {
-		return escape(p, grown(b, radius))
+		return shortestExit(p, grown(b, radius))
 	}
 	return away.Unit().Scale(max(radius-away.Len(), 0))
 }

@@ -17,6 +17,7 @@ var (
 	lossy = netsim.Conditions{RTT: 200 * time.Millisecond, Jitter: 20 * time.Millisecond, Loss: 0.2}
 )
 
+// match is an arena on a simulated network.
 type match struct{ *netsim.Match }
 
 func newMatch(t *testing.T, c netsim.Conditions) match {
@@ -24,44 +25,45 @@ func newMatch(t *testing.T, c netsim.Conditions) match {
 		return replication.Identity{Name: a.Token}, nil
 	}
 	m := netsim.NewMatch(t, game, &netsim.Options{Conditions: c, Seed: 1, Server: &replication.ServerOptions{Admit: named}})
-	host(m.Server)
+	setUpServer(m.Server)
 	return match{m}
 }
 
-// A fighter is a player whom a test controls.
-type fighter struct {
+// testPlayer is a player whom a test controls.
+type testPlayer struct {
 	*netsim.Player
-	// truth is its entity on the server, and self the one on its own screen.
-	truth, self *donburi.Entry
-	shown       map[Sort]int
+	// Its entity in the server's world, and in its own.
+	onServer, onClient *donburi.Entry
+	shown              map[Sort]int // how often its view was given each effect
 }
 
-// enter puts a new player somewhere, without its shield. It aims to the right.
-func (m match) enter(name string, at vec) *fighter {
-	f := &fighter{Player: m.Join(&netsim.PlayerOptions{Client: &replication.ClientOptions{Token: name}}), shown: map[Sort]int{}}
-	watching.Get(f.World()).show = func(_ *donburi.Entry, fx Effect) { f.shown[fx.What]++ }
+// joinAt puts a new player somewhere, without its shield. It aims to the right.
+func (m match) joinAt(name string, at vec) *testPlayer {
+	f := &testPlayer{Player: m.Join(&netsim.PlayerOptions{Client: &replication.ClientOptions{Token: name}}), shown: map[Sort]int{}}
+	listener.Get(f.World()).show = func(_ *donburi.Entry, fx Effect) { f.shown[fx.What]++ }
 	m.Until(func() (ok bool) {
-		f.self, ok = f.Mine(player)
-		return ok && !body.Get(f.self).Dead
+		f.onClient, ok = f.Mine(player)
+		return ok && !body.Get(f.onClient).Dead
 	})
-	f.truth, _ = m.Server.Entry(ecs.ID(f.self))
-	body.Get(f.truth).Pos, fate.Get(f.truth).SafeUntil = at, 0
-	systems.Teleport(m.Server, f.truth)
+	f.onServer, _ = m.Server.Entry(ecs.ID(f.onClient))
+	body.Get(f.onServer).Pos = at
+	fate.Get(f.onServer).SafeUntil = 0
+	systems.Teleport(m.Server, f.onServer)
 	m.Run(2 * time.Second)
 	return f
 }
 
 // sees returns another player as it is on this one's screen.
-func (f *fighter) sees(other *fighter) *donburi.Entry {
-	e, _ := f.Entry(ecs.ID(other.truth))
+func (f *testPlayer) sees(other *testPlayer) *donburi.Entry {
+	e, _ := f.Entry(ecs.ID(other.onServer))
 	return e
 }
 
 // hold keeps some keys down for a while.
-func (m match) hold(f *fighter, k Keys, d time.Duration) {
-	keys.SetValue(f.self, k)
+func (m match) hold(f *testPlayer, k Keys, d time.Duration) {
+	keys.SetValue(f.onClient, k)
 	m.Run(d)
-	keys.SetValue(f.self, Keys{})
+	keys.SetValue(f.onClient, Keys{})
 }
 
 func count(w donburi.World, c donburi.IComponentType) (n int) {

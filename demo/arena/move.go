@@ -11,21 +11,21 @@ import (
 )
 
 const (
-	playerRadius = 0.6
-	runSpeed     = 8  // metres a second
-	grip         = 60 // how much of that is gained or lost in a second
-	crateHalf    = 0.75
-	crateWeight  = 0.5 // the share of a push that a crate resists
-	doorReach    = 2.8
-	doorOpenFor  = 4 * second
+	playerRadius    = 0.6
+	runSpeed        = 8  // metres a second
+	acceleration    = 60 // metres a second, gained or lost in a second
+	crateHalfSize   = 0.75
+	crateResistance = 0.5 // the share of a push that a crate resists
+	doorReach       = 2.8
+	doorOpenTicks   = 4 * tickRate
 )
 
-func (c Crate) box() box { return around(c.Pos, kit.V(crateHalf, crateHalf)) }
+func (c Crate) box() box { return boxAround(c.Pos, kit.V(crateHalfSize, crateHalfSize)) }
 
-// box is the door's leaf, which slides up into the wall.
-func (d Door) box() box { return around(d.Pos.Sub(kit.V(0, 2*d.Gap)), kit.V(0.25, 1)) }
+// box is the door's panel, which slides up into the wall.
+func (d Door) box() box { return boxAround(d.Pos.Sub(kit.V(0, 2*d.Gap)), kit.V(0.25, 1)) }
 
-// barriers yields what nothing passes: walls and doors.
+// barriers yields the boxes that nothing passes through: doors and walls.
 func barriers(doors iter.Seq[*donburi.Entry]) iter.Seq[box] {
 	return func(yield func(box) bool) {
 		for e := range doors {
@@ -41,37 +41,39 @@ func barriers(doors iter.Seq[*donburi.Entry]) iter.Seq[box] {
 	}
 }
 
-func move(t *ecs.Tick) {
+// movePlayers runs each living player in the direction of its keys, pushing crates and sliding along walls.
+func movePlayers(t *ecs.Tick) {
 	for e := range t.Each(body, keys) {
 		b := body.Get(e)
 		if b.Dead {
 			continue
 		}
 		wanted := keys.Get(e).Move.Limit(1).Scale(runSpeed)
-		b.Vel = b.Vel.Add(wanted.Sub(b.Vel).Limit(grip * t.Seconds()))
+		b.Vel = b.Vel.Add(wanted.Sub(b.Vel).Limit(acceleration * t.Seconds()))
 		b.Pos = b.Pos.Add(b.Vel.Scale(t.Seconds()))
 
 		for c := range t.All(crate) {
-			if push := overlap(b.Pos, playerRadius, crate.Get(c).box()); push != (vec{}) && systems.Interact(t, e, c) {
-				shove(t, c, push.Scale(crateWeight-1))
-				b.yield(crate.Get(c).box())
+			if push := circlePushOut(b.Pos, playerRadius, crate.Get(c).box()); push != (vec{}) && systems.Interact(t, e, c) {
+				pushCrate(t, c, push.Scale(crateResistance-1))
+				b.collideWith(crate.Get(c).box())
 			}
 		}
 		for barrier := range barriers(t.All(door)) {
-			b.yield(barrier)
+			b.collideWith(barrier)
 		}
 	}
 }
 
-// yield moves a body out of a box, and lets it slide along the side.
-func (b *Body) yield(to box) {
-	out := overlap(b.Pos, playerRadius, to).Limit(playerRadius / 2) // never so far as to pass through a wall
+// collideWith moves a body out of a box, and lets it slide along the side.
+func (b *Body) collideWith(to box) {
+	out := circlePushOut(b.Pos, playerRadius, to).Limit(playerRadius / 2) // never so far as to pass through a wall
 	normal := out.Unit()
-	b.Pos, b.Vel = b.Pos.Add(out), b.Vel.Sub(normal.Scale(min(b.Vel.Dot(normal), 0)*crateWeight))
+	b.Pos = b.Pos.Add(out)
+	b.Vel = b.Vel.Sub(normal.Scale(min(b.Vel.Dot(normal), 0) * crateResistance))
 }
 
-// shove moves a crate, unless that takes it into something.
-func shove(t *ecs.Tick, e *donburi.Entry, by vec) {
+// pushCrate moves a crate along each axis on which nothing blocks it.
+func pushCrate(t *ecs.Tick, e *donburi.Entry, by vec) {
 	c := crate.Get(e)
 	for _, step := range [...]vec{{X: by.X}, {Y: by.Y}} {
 		if to := c.Pos.Add(step); crateFits(t, e, to) {
@@ -83,10 +85,10 @@ func shove(t *ecs.Tick, e *donburi.Entry, by vec) {
 func crateFits(t *ecs.Tick, e *donburi.Entry, at vec) bool {
 	fits := true
 	for barrier := range barriers(t.All(door)) {
-		fits = fits && escape(at, grown(barrier, crateHalf)) == vec{}
+		fits = fits && shortestExit(at, grown(barrier, crateHalfSize)) == vec{}
 	}
 	for other := range t.All(crate) {
-		fits = fits && (other == e || escape(at, grown(crate.Get(other).box(), crateHalf)) == vec{})
+		fits = fits && (other == e || shortestExit(at, grown(crate.Get(other).box(), crateHalfSize)) == vec{})
 	}
 	return fits
 }
@@ -99,8 +101,8 @@ func openDoors(t *ecs.Tick) {
 		}
 		for d := range t.All(door) {
 			if distance(b.Pos, door.Get(d).Pos) < doorReach && systems.Interact(t, e, d) {
-				door.Get(d).Until = t.Number() + doorOpenFor
-				act(t, e, Effect{What: opened, At: door.Get(d).Pos})
+				door.Get(d).Until = t.Number() + doorOpenTicks
+				predictEffect(t, e, Effect{What: opened, At: door.Get(d).Pos})
 			}
 		}
 	}
@@ -116,11 +118,12 @@ func slideDoors(t *ecs.Tick) {
 	}
 }
 
-// walk moves everyone's feet, from what is on the screen.
-func walk(t *ecs.Tick) {
+// animateFeet advances every player's walking animation, from the velocity that is on the screen.
+func animateFeet(t *ecs.Tick) {
 	for e := range t.Each(body, gait) {
 		if g, velocity := gait.Get(e), body.Get(e).Vel; velocity.Len() > 0.5 {
-			g.Stride, g.Heading = g.Stride+velocity.Len()*t.Seconds(), velocity.Angle()
+			g.Stride += velocity.Len() * t.Seconds()
+			g.Heading = velocity.Angle()
 		} else {
 			g.Stride = 0
 		}

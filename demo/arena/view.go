@@ -12,28 +12,32 @@ import (
 	"github.com/oyako-net/oyako/systems"
 )
 
-// window is the least that the screen shows.
-var window = kit.V(28, 21)
+// minViewSize is the smallest area that the screen shows, in metres.
+var minViewSize = kit.V(28, 21)
 
+// view reads a person's input and draws the arena.
 type view struct {
 	*kit.Canvas
 	client *replication.Client
 	world  donburi.World
 
-	camera, mouse vec
-	cues          []cue   // effects that await the next frame
-	clips         []clip  // animations under way
-	feed          []entry // newest last
-	killer        Mention
-	// Each of these is set to 1 by an effect, and decays.
-	shake, pain, marker float32
-	recoil, flash       map[ecs.PeerID]float32
+	camera, mouse  vec
+	pendingEffects []pendingEffect
+	animations     []animation
+	feed           []feedLine // newest last
+	killer         Mention    // who last killed this player
+
+	// An effect raises each of these to about 1, and fadeEffects lowers it to 0.
+	shake, damageFlash, hitMarker float32
+	recoil, hitFlash              map[ecs.PeerID]float32
 }
 
 func newView(c *replication.Client) kit.View {
-	v := &view{client: c, world: c.World(), recoil: map[ecs.PeerID]float32{}, flash: map[ecs.PeerID]float32{}}
-	watching.Get(v.world).show = func(who *donburi.Entry, fx Effect) { v.cues = append(v.cues, cue{fx, who.Entity()}) }
-	kills.On(c, func(_ *ecs.Tick, m ecs.Received[Kill]) { v.report(m.Value) })
+	v := &view{client: c, world: c.World(), recoil: map[ecs.PeerID]float32{}, hitFlash: map[ecs.PeerID]float32{}}
+	listener.Get(v.world).show = func(who *donburi.Entry, fx Effect) {
+		v.pendingEffects = append(v.pendingEffects, pendingEffect{fx, who.Entity()})
+	}
+	kills.On(c, func(_ *ecs.Tick, m ecs.Received[Kill]) { v.addToFeed(m.Value) })
 	return v
 }
 
@@ -56,21 +60,21 @@ func (v *view) Draw(c *kit.Canvas) {
 	me, joined := v.client.Mine(player)
 	shown := kit.V(2*halfWidth+4, 2*halfHeight+4) // a spectator sees all
 	if joined {
-		shown = window
+		shown = minViewSize
 		v.follow(body.Get(me).Pos)
 	}
-	v.decay()
+	v.fadeEffects()
 	v.Camera(v.camera.Add(kit.V(rand.Float32()-0.5, rand.Float32()-0.5).Scale(v.shake*v.shake*0.7)), shown)
-	v.startClips()
+	v.startPendingEffects()
 
 	v.drawFloor()
-	v.each(pickup, v.drawPickup)
-	v.each(door, v.drawDoor)
+	v.drawEach(pickup, v.drawPickup)
+	v.drawEach(door, v.drawDoor)
 	v.drawWalls()
-	v.each(crate, v.drawCrate)
-	v.each(flight, v.drawRocket)
-	v.each(player, v.drawPlayer)
-	v.playClips()
+	v.drawEach(crate, v.drawCrate)
+	v.drawEach(flight, v.drawRocket)
+	v.drawEach(player, v.drawPlayer)
+	v.drawAnimations()
 	if v.Ghosts {
 		v.drawGhosts()
 	}
@@ -78,12 +82,12 @@ func (v *view) Draw(c *kit.Canvas) {
 	if joined {
 		v.drawHUD(me, pointer)
 	} else {
-		v.drawTable(v.Size)
+		v.drawScoreboard(v.Size)
 		v.drawFeed()
 	}
 }
 
-func (v *view) each(c donburi.IComponentType, draw func(*donburi.Entry)) {
+func (v *view) drawEach(c donburi.IComponentType, draw func(*donburi.Entry)) {
 	for e := range ecs.All(v.world, c) {
 		draw(e)
 	}
@@ -91,44 +95,46 @@ func (v *view) each(c donburi.IComponentType, draw func(*donburi.Entry)) {
 
 // follow eases the camera after a point, but shows little of what lies outside the walls.
 func (v *view) follow(p vec) {
-	shown := v.Size.Scale(0.5 / min(v.Size.X/window.X, v.Size.Y/window.Y))
+	shown := v.Size.Scale(0.5 / min(v.Size.X/minViewSize.X, v.Size.Y/minViewSize.Y))
 	x, y := max(halfWidth+7-shown.X, 0), max(halfHeight+5-shown.Y, 0)
 	p = kit.V(min(max(p.X, -x), x), min(max(p.Y, -y), y))
 	v.camera = v.camera.Add(p.Sub(v.camera).Scale(1 - float32(math.Exp(float64(-10*v.Seconds)))))
 }
 
-func (v *view) decay() {
-	for _, level := range []*float32{&v.shake, &v.pain, &v.marker} {
+func (v *view) fadeEffects() {
+	for _, level := range []*float32{&v.shake, &v.damageFlash, &v.hitMarker} {
 		*level = max(*level-3*v.Seconds, 0)
 	}
-	for _, levels := range []map[ecs.PeerID]float32{v.recoil, v.flash} {
+	for _, levels := range []map[ecs.PeerID]float32{v.recoil, v.hitFlash} {
 		for id := range levels {
-			if levels[id] -= 7 * v.Seconds; levels[id] <= 0 {
+			levels[id] -= 7 * v.Seconds
+			if levels[id] <= 0 {
 				delete(levels, id)
 			}
 		}
 	}
 }
 
+// drawGhosts outlines the newest positions from the server.
 func (v *view) drawGhosts() {
 	ghost := kit.Ghost(0.05)
-	v.each(body, func(e *donburi.Entry) {
+	v.drawEach(body, func(e *donburi.Entry) {
 		if b := systems.Confirmed(v.client, e, body); !b.Dead {
 			v.Circle(b.Pos, playerRadius, ghost)
 		}
 	})
-	v.each(flight, func(e *donburi.Entry) { v.Circle(systems.Confirmed(v.client, e, flight).Pos, 0.25, ghost) })
-	v.each(crate, func(e *donburi.Entry) { v.box(systems.Confirmed(v.client, e, crate).box(), 0.15, ghost) })
+	v.drawEach(flight, func(e *donburi.Entry) { v.Circle(systems.Confirmed(v.client, e, flight).Pos, 0.25, ghost) })
+	v.drawEach(crate, func(e *donburi.Entry) { v.drawBox(systems.Confirmed(v.client, e, crate).box(), 0.15, ghost) })
 }
 
 func (v *view) colorOf(id ecs.PeerID) kit.Color {
 	if id == v.client.ID() {
-		return kit.Yolk
+		return kit.Yellow
 	}
 	return kit.PlayerColor(id)
 }
 
-func (v *view) box(b box, radius float32, p kit.Paint) {
+func (v *view) drawBox(b box, radius float32, p kit.Paint) {
 	v.RoundRect(b.Min, b.Max.Sub(b.Min), radius, p)
 }
 

@@ -14,119 +14,124 @@ import (
 )
 
 const (
-	barrel    = 1.05
-	earshot   = 30
-	mostClips = 600
+	barrelLength  = 1.05
+	hearingRange  = 30
+	maxAnimations = 600
 )
 
-type cue struct {
+// pendingEffect arrived during an Update, and starts at the next Draw.
+type pendingEffect struct {
 	Effect
 	who donburi.Entity
 }
 
-// A clip is drawn for some seconds, with the share of them that has passed.
-type clip struct {
+// animation is drawn every frame for some seconds. Its progress goes from 0 to 1.
+type animation struct {
 	start, seconds float32
-	draw           func(passed float32)
+	draw           func(progress float32)
 }
 
-func (v *view) animate(seconds float32, draw func(passed float32)) {
-	if len(v.clips) < mostClips {
-		v.clips = append(v.clips, clip{v.Time, seconds, draw})
+func (v *view) animate(seconds float32, draw func(progress float32)) {
+	if len(v.animations) < maxAnimations {
+		v.animations = append(v.animations, animation{v.Time, seconds, draw})
 	}
 }
 
-func (v *view) playClips() {
-	v.clips = slices.DeleteFunc(v.clips, func(c clip) bool { return v.Time > c.start+c.seconds })
-	for _, c := range v.clips {
+func (v *view) drawAnimations() {
+	v.animations = slices.DeleteFunc(v.animations, func(c animation) bool { return v.Time > c.start+c.seconds })
+	for _, c := range v.animations {
 		c.draw((v.Time - c.start) / c.seconds)
 	}
 }
 
-func (v *view) startClips() {
-	for _, c := range v.cues {
+func (v *view) startPendingEffects() {
+	for _, c := range v.pendingEffects {
 		if who, ok := ecs.Entry(v.world, c.who); ok {
-			v.start(who, c.Effect)
+			v.startEffect(who, c.Effect)
 		}
 	}
-	v.cues = v.cues[:0]
+	v.pendingEffects = v.pendingEffects[:0]
 }
 
-func (v *view) start(who *donburi.Entry, fx Effect) {
+func (v *view) startEffect(who *donburi.Entry, fx Effect) {
 	id, pos := ecs.Owner(who), body.Get(who).Pos
 	color := v.colorOf(id)
 	switch fx.What {
 	case shot:
-		muzzle := pos.Add(fx.At.Sub(pos).Limit(barrel))
+		muzzle := pos.Add(fx.At.Sub(pos).Limit(barrelLength))
 		v.recoil[id] = 1
-		v.sound(kit.Shot, pos, 0.5)
+		v.playAt(kit.Shot, pos, 0.5)
 		v.sparks(fx.At, 4, 1.2, color)
-		v.animate(0.16, func(passed float32) {
-			v.Line(muzzle.Add(fx.At.Sub(muzzle).Scale(passed*passed)), fx.At, kit.Stroke(color, 0.1).Alpha(1-passed))
-			v.Circle(muzzle, 0.35*(1-2*passed), kit.Fill(kit.White))
+		v.animate(0.16, func(progress float32) {
+			v.Line(muzzle.Add(fx.At.Sub(muzzle).Scale(progress*progress)), fx.At, kit.Stroke(color, 0.1).Alpha(1-progress))
+			v.Circle(muzzle, 0.35*(1-2*progress), kit.Fill(kit.White))
 		})
 	case launched:
 		v.recoil[id] = 1.6
-		v.sound(kit.Launch, pos, 0.7)
+		v.playAt(kit.Launch, pos, 0.7)
 	case exploded:
-		v.shake = max(v.shake, 1-distance(fx.At, v.camera)/earshot)
-		v.sound(kit.Boom, fx.At, 1)
+		v.shake = max(v.shake, 1-distance(fx.At, v.camera)/hearingRange)
+		v.playAt(kit.Boom, fx.At, 1)
 		v.sparks(fx.At, 28, 5, kit.Orange)
 		v.ring(fx.At, blastRadius, kit.Orange)
-		v.animate(0.3, func(passed float32) {
-			v.Circle(fx.At, blastRadius*(0.4+0.5*passed), kit.Fill(kit.White.Mix(kit.Orange, 3*passed)).Alpha(0.7*(1-passed)))
+		v.animate(0.3, func(progress float32) {
+			v.Circle(fx.At, blastRadius*(0.4+0.5*progress), kit.Fill(kit.White.Mix(kit.Orange, 3*progress)).Alpha(0.7*(1-progress)))
 		})
 	case opened:
-		v.sound(kit.Slide, fx.At, 0.8)
+		v.playAt(kit.Slide, fx.At, 0.8)
 	case wounded:
-		v.wound(id, pos, fx)
+		v.showDamage(id, pos, fx)
 	case died:
-		v.wound(id, pos, fx)
-		v.sound(kit.Death, pos, 0.7)
+		v.showDamage(id, pos, fx)
+		v.playAt(kit.Death, pos, 0.7)
 		v.sparks(pos, 24, 3.5, color)
 		v.ring(pos, 2, color)
-		v.animate(0.5, func(passed float32) { v.Circle(pos, playerRadius*(1-passed), kit.Fill(kit.White.Mix(color, 2*passed))) })
+		v.animate(0.5, func(progress float32) {
+			v.Circle(pos, playerRadius*(1-progress), kit.Fill(kit.White.Mix(color, 2*progress)))
+		})
 	case healed:
-		v.sound(kit.Pickup, pos, 0.6)
+		v.playAt(kit.Pickup, pos, 0.6)
 		v.ring(fx.At, 1.5, kit.Green)
-	case armed:
-		v.sound(kit.Pickup, pos, 0.6)
+	case gotRockets:
+		v.playAt(kit.Pickup, pos, 0.6)
 		v.ring(fx.At, 1.5, kit.Orange)
 	}
 }
 
-func (v *view) wound(victim ecs.PeerID, pos vec, fx Effect) {
-	v.flash[victim] = 1
+func (v *view) showDamage(victim ecs.PeerID, pos vec, fx Effect) {
+	v.hitFlash[victim] = 1
 	switch v.client.ID() {
 	case victim:
-		v.pain, v.shake = 1, max(v.shake, 0.6)
+		v.damageFlash = 1
+		v.shake = max(v.shake, 0.6)
 		v.Play(kit.Hurt, 0.8)
 	case fx.By:
-		v.marker = 1
+		v.hitMarker = 1
 		v.Play(kit.Hit, 0.7)
 		points, drift := strconv.Itoa(int(fx.Points)), kit.V(2*rand.Float32()-1, -1.6)
-		v.animate(0.7, func(passed float32) {
-			v.Text(points, pos.Add(drift.Scale(0.5+easeOut(passed))), 0.65, kit.Center, kit.Fill(kit.White).Alpha(2-2*passed))
+		v.animate(0.7, func(progress float32) {
+			v.Text(points, pos.Add(drift.Scale(0.5+easeOut(progress))), 0.65, kit.Center, kit.Fill(kit.White).Alpha(2-2*progress))
 		})
 	}
 }
 
-func (v *view) sound(s kit.Sound, at vec, volume float32) {
-	near := max(1-distance(at, v.camera)/earshot, 0)
+// playAt plays a sound, more quietly the further it is from the camera.
+func (v *view) playAt(s kit.Sound, at vec, volume float32) {
+	near := max(1-distance(at, v.camera)/hearingRange, 0)
 	v.Play(s, volume*near*near)
 }
 
 func (v *view) ring(at vec, radius float32, color kit.Color) {
-	v.animate(0.45, func(passed float32) {
-		v.Circle(at, radius*easeOut(passed), kit.Stroke(color, 0.02+0.25*(1-passed)).Alpha(1-passed))
+	v.animate(0.45, func(progress float32) {
+		v.Circle(at, radius*easeOut(progress), kit.Stroke(color, 0.02+0.25*(1-progress)).Alpha(1-progress))
 	})
 }
 
 func (v *view) sparks(at vec, count int, reach float32, color kit.Color) {
 	for range count {
-		way := components.Heading(2 * math.Pi * rand.Float32()).Scale(reach * (0.2 + 0.8*rand.Float32()))
-		v.animate(0.25+0.35*rand.Float32(), func(passed float32) {
-			v.Circle(at.Add(way.Scale(easeOut(passed))), 0.13*(1-passed), kit.Fill(color))
+		direction := components.Heading(2 * math.Pi * rand.Float32()).Scale(reach * (0.2 + 0.8*rand.Float32()))
+		v.animate(0.25+0.35*rand.Float32(), func(progress float32) {
+			v.Circle(at.Add(direction.Scale(easeOut(progress))), 0.13*(1-progress), kit.Fill(color))
 		})
 	}
 }

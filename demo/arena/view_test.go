@@ -11,11 +11,11 @@ import (
 
 func TestTheViewPlaysAndTellsOfAKill(t *testing.T) {
 	m := newMatch(t, slow)
-	me, victim := m.enter("me", kit.V(0, 12)), m.enter("victim", kit.V(-6, 12))
+	me, victim := m.joinAt("me", kit.V(0, 12)), m.joinAt("victim", kit.V(-6, 12))
 	v, canvas := newView(me.Client), &kit.Canvas{Ghosts: true}
 	me.Input = func() { v.Read(&kit.Input{Down: []kit.Key{kit.MouseLeft}, Mouse: body.Get(me.sees(victim)).Pos}) }
 	me.Draw = func() {
-		canvas.Begin(kit.V(800, 600), 1.0/second)
+		canvas.Begin(kit.V(800, 600), 1.0/tickRate)
 		v.Draw(canvas)
 	}
 	m.Run(2 * time.Second)

@@ -10,17 +10,17 @@ import (
 	"github.com/oyako-net/oyako/ecs"
 )
 
-const top = -math.Pi / 2 // the angle at which dials begin
+const dialStart = -math.Pi / 2 // twelve o'clock, where a pickup's timer begins
 
-var shadow = kit.Fill(kit.Night).Alpha(0.55)
+var shadow = kit.Fill(kit.Dark).Alpha(0.55)
 
-func shaded(b box) box {
+func shadowOf(b box) box {
 	return box{Min: b.Min.Add(kit.V(0.15, 0.3)), Max: b.Max.Add(kit.V(0.15, 0.3))}
 }
 
 func (v *view) drawFloor() {
-	v.box(around(vec{}, kit.V(halfWidth, halfHeight)), 0, kit.Fill(kit.Floor))
-	v.box(around(vec{}, kit.V(4.5, 3)), 0, kit.Fill(kit.Floor.Mix(kit.Orange, 0.07)))
+	v.drawBox(boxAround(vec{}, kit.V(halfWidth, halfHeight)), 0, kit.Fill(kit.Floor))
+	v.drawBox(boxAround(vec{}, kit.V(4.5, 3)), 0, kit.Fill(kit.Floor.Mix(kit.Orange, 0.07)))
 	line := kit.Stroke(kit.Grid, 0.05)
 	for x := float32(-halfWidth); x < halfWidth; x += 2 {
 		v.Line(kit.V(x, -halfHeight), kit.V(x, halfHeight), line)
@@ -37,32 +37,32 @@ func (v *view) drawFloor() {
 // drawWalls goes layer by layer, so that walls which touch share an outline.
 func (v *view) drawWalls() {
 	for _, w := range walls {
-		v.box(shaded(w), 0.2, shadow)
+		v.drawBox(shadowOf(w), 0.2, shadow)
 	}
 	for _, w := range walls {
-		v.box(w, 0.2, kit.Fill(kit.Edge))
+		v.drawBox(w, 0.2, kit.Fill(kit.Edge))
 	}
 	for _, w := range walls {
-		v.box(grown(w, -0.08), 0.12, kit.Fill(kit.Wall))
+		v.drawBox(grown(w, -0.08), 0.12, kit.Fill(kit.Wall))
 	}
 }
 
 func (v *view) drawDoor(e *donburi.Entry) {
 	d := door.Get(e)
-	v.box(Door{Pos: d.Pos}.box(), 0, kit.Fill(kit.Orange).Alpha(0.1))
-	v.box(d.box(), 0.08, kit.Fill(kit.Orange).Glow(0.5))
+	v.drawBox(Door{Pos: d.Pos}.box(), 0, kit.Fill(kit.Orange).Alpha(0.1))
+	v.drawBox(d.box(), 0.08, kit.Fill(kit.Orange).Glow(0.5))
 	if me, ok := v.client.Mine(player); ok && d.Gap == 0 && distance(body.Get(me).Pos, d.Pos) < doorReach {
-		v.box(around(d.Pos, kit.V(0.45, 0.45)), 0.15, kit.Fill(kit.White))
-		v.Text("E", d.Pos, 0.65, kit.Center, kit.Fill(kit.Night))
+		v.drawBox(boxAround(d.Pos, kit.V(0.45, 0.45)), 0.15, kit.Fill(kit.White))
+		v.Text("E", d.Pos, 0.65, kit.Center, kit.Fill(kit.Dark))
 	}
 }
 
 func (v *view) drawCrate(e *donburi.Entry) {
 	b, wood := crate.Get(e).box(), kit.Floor.Mix(kit.Orange, 0.3)
 	inner, plank := grown(b, -0.3), kit.Stroke(wood.Mix(kit.Orange, 0.45), 0.09)
-	v.box(shaded(b), 0.15, shadow)
-	v.box(b, 0.15, kit.Fill(wood))
-	v.box(grown(b, -0.04), 0.12, plank)
+	v.drawBox(shadowOf(b), 0.15, shadow)
+	v.drawBox(b, 0.15, kit.Fill(wood))
+	v.drawBox(grown(b, -0.04), 0.12, plank)
 	v.Line(inner.Min, inner.Max, plank)
 	v.Line(kit.V(inner.Min.X, inner.Max.Y), kit.V(inner.Max.X, inner.Min.Y), plank)
 }
@@ -72,22 +72,22 @@ func (v *view) drawPickup(e *donburi.Entry) {
 	if p.Heals {
 		color = kit.Green
 	}
-	if wait := float32(p.BackAt-v.client.Tick()) / pickupAway; wait > 0 {
-		v.Arc(p.Pos, 0.7, top, top+2*math.Pi*(1-wait), kit.Stroke(color, 0.08).Alpha(0.3))
+	if wait := float32(p.BackAt-v.client.Tick()) / pickupRespawnDelay; wait > 0 {
+		v.Arc(p.Pos, 0.7, dialStart, dialStart+2*math.Pi*(1-wait), kit.Stroke(color, 0.08).Alpha(0.3))
 		return
 	}
 	v.Circle(p.Pos, 0.7, kit.Fill(color).Alpha(0.12))
 	v.Circle(p.Pos, 0.7+0.05*sin(4*v.Time), kit.Stroke(color, 0.06).Glow(0.5))
 	if p.Heals {
-		v.box(around(p.Pos, kit.V(0.38, 0.12)), 0.05, kit.Fill(color))
-		v.box(around(p.Pos, kit.V(0.12, 0.38)), 0.05, kit.Fill(color))
+		v.drawBox(boxAround(p.Pos, kit.V(0.38, 0.12)), 0.05, kit.Fill(color))
+		v.drawBox(boxAround(p.Pos, kit.V(0.12, 0.38)), 0.05, kit.Fill(color))
 	} else {
-		v.rocketShape(p.Pos, kit.V(0.3, -0.3), kit.Fill(color))
+		v.drawRocketShape(p.Pos, kit.V(0.3, -0.3), kit.Fill(color))
 	}
 }
 
-// rocketShape draws a rocket whose nose is that far from its middle.
-func (v *view) rocketShape(middle, nose vec, p kit.Paint) {
+// drawRocketShape draws a rocket's outline. Nose is the vector from its middle to its tip.
+func (v *view) drawRocketShape(middle, nose vec, p kit.Paint) {
 	at := func(along, across float32) vec {
 		return middle.Add(nose.Scale(along)).Add(kit.V(-nose.Y, nose.X).Scale(across))
 	}
@@ -98,7 +98,7 @@ func (v *view) drawRocket(e *donburi.Entry) {
 	f := flight.Get(e)
 	ahead := f.Vel.Unit()
 	v.Line(f.Pos, f.Pos.Sub(ahead.Scale(1.1+0.25*sin(70*v.Time))), kit.Stroke(kit.Orange, 0.22).Glow(0.7))
-	v.rocketShape(f.Pos, ahead.Scale(0.45), kit.Fill(kit.White))
+	v.drawRocketShape(f.Pos, ahead.Scale(0.45), kit.Fill(kit.White))
 	v.sparks(f.Pos.Sub(ahead), 1, 1.2, v.colorOf(ecs.Owner(e)))
 }
 
@@ -111,13 +111,13 @@ func (v *view) drawPlayer(e *donburi.Entry) {
 	v.Circle(b.Pos.Add(kit.V(0.1, 0.22)), playerRadius, shadow)
 	for _, side := range []float32{-1, 1} {
 		foot := b.Pos.Add(kit.V(-forward.Y, forward.X).Scale(0.36 * side)).Add(forward.Scale(0.5 * side * sin(2.2*g.Stride)))
-		v.Circle(foot, 0.24, kit.Fill(color.Mix(kit.Night, 0.5)))
+		v.Circle(foot, 0.24, kit.Fill(color.Mix(kit.Dark, 0.5)))
 	}
-	muzzle := b.Pos.Add(ahead.Scale(barrel - 0.3*v.recoil[id]))
-	v.Line(b.Pos, muzzle, kit.Stroke(kit.Night, 0.36))
+	muzzle := b.Pos.Add(ahead.Scale(barrelLength - 0.3*v.recoil[id]))
+	v.Line(b.Pos, muzzle, kit.Stroke(kit.Dark, 0.36))
 	v.Line(b.Pos, muzzle, kit.Stroke(kit.White, 0.22))
-	v.Circle(b.Pos, playerRadius-0.04, kit.Fill(color.Mix(kit.White, v.flash[id])).Glow(0.45))
-	v.Arc(b.Pos, 0.3, aim.Get(e).Angle-0.85, aim.Get(e).Angle+0.85, kit.Stroke(kit.Night, 0.2))
+	v.Circle(b.Pos, playerRadius-0.04, kit.Fill(color.Mix(kit.White, v.hitFlash[id])).Glow(0.45))
+	v.Arc(b.Pos, 0.3, aim.Get(e).Angle-0.85, aim.Get(e).Angle+0.85, kit.Stroke(kit.Dark, 0.2))
 	if fate.Get(e).shielded(v.client.Tick()) {
 		v.Circle(b.Pos, 0.95, kit.Stroke(kit.White, 0.06).Alpha(0.5+0.3*sin(20*v.Time)))
 	}

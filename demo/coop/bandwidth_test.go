@@ -11,21 +11,21 @@ import (
 )
 
 func TestEachGuestCostsAtMost50KilobitsEachWay(t *testing.T) {
-	for _, c := range []struct{ guests, slain int }{{1, 0}, {3, 0}, {3, 10 * slainPerWave}} {
+	for _, c := range []struct{ guests, slain int }{{1, 0}, {3, 0}, {3, 10 * killsPerWave}} {
 		t.Run(fmt.Sprintf("%d guests after %d slain", c.guests, c.slain), func(t *testing.T) {
-			p := newParty(t, 1)
+			p := newMatch(t, 1)
 			siege.Get(p.Server.World()).Slain = c.slain
-			p.automate(p.Host(nil))
+			p.addBot(p.Host(nil))
 			for range c.guests {
-				p.automate(p.Join(nil))
+				p.addBot(p.Join(nil))
 			}
 
 			// Both figures count what was sent, also what the network then lost.
-			span, fewest, most := lasting(30*time.Second), largestHorde, 0
+			span, fewest, most := testDuration(30*time.Second), maxWaveSize, 0
 			p.Run(time.Second / 60)
 			p.watch(span, func() {
 				living := 0
-				for _, e := range foesOf(p.Server.World()) {
+				for _, e := range enemiesIn(p.Server.World()) {
 					if mind.Get(e).alive() {
 						living++
 					}

@@ -9,10 +9,10 @@ import (
 	"github.com/oyako-net/oyako/replication"
 )
 
-// bot patrols, hunts now and then, steps out from under most blows, and goes back to the lantern to heal.
-func bot(c *replication.Client, seed uint64) func() {
+// newBot returns a bot that patrols, hunts now and then, dodges most attacks, and goes back to the lantern to heal.
+func newBot(c *replication.Client, seed uint64) func() {
 	random := rand.New(rand.NewPCG(seed, 0))
-	post := components.Heading(random.Float32() * 2 * math.Pi).Scale(5)
+	goal := components.Heading(random.Float32() * 2 * math.Pi).Scale(5)
 	return func() {
 		me, ok := c.Mine(hero)
 		if !ok {
@@ -21,25 +21,25 @@ func bot(c *replication.Client, seed uint64) func() {
 		at, v := pose.Get(me).Pos, vitals.Get(me)
 		switch random.IntN(180) {
 		case 0:
-			post = components.Heading(random.Float32() * 2 * math.Pi).Scale(4 + 5*random.Float32())
+			goal = components.Heading(random.Float32() * 2 * math.Pi).Scale(4 + 5*random.Float32())
 		case 1, 2:
-			post = will.Get(me).Aim.Limit(10)
+			goal = will.Get(me).Aim.Limit(10)
 		}
 		if v.Health < fullHealth/2 {
-			post = hearth(c.ID())
+			goal = spawnPoint(c.ID())
 		}
 
-		w, gap := willData{Move: post.Sub(at).Limit(0.7)}, float32(forever)
-		for e := range ecs.All(c.World(), foe) {
+		w, nearest := willData{Move: goal.Sub(at).Limit(0.7)}, float32(infinity)
+		for e := range ecs.All(c.World(), enemy) {
 			m, there := mind.Get(e), spot.Get(e).Pos
-			if d := distance(at, there); m.alive() && d < gap {
-				w.Aim, gap = there, d
+			if d := distance(at, there); m.alive() && d < nearest {
+				w.Aim, nearest = there, d
 			}
 			if m.State == windingUp && m.Time > 0.3 && distance(at, m.Mark) < breeds[m.Breed].splash+0.2 {
 				w.Move = w.Move.Add(at.Sub(there).Unit())
 			}
 		}
-		if skill := Skill(random.IntN(len(skills))); gap < skills[skill].reach+1 && random.IntN(8) == 0 {
+		if skill := Skill(random.IntN(len(skills))); nearest < skills[skill].reach+1 && random.IntN(8) == 0 {
 			w.Skill = skill
 		}
 		will.SetValue(me, w)

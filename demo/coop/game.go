@@ -1,9 +1,3 @@
-// Package coop is a game of up to four friends against a horde, in which players are trusted.
-//
-// A player owns its hero's movement, and what lands on its screen counts, both ways. The server
-// walks the foes and sends only where they are; each client makes them attack by what it shows.
-//
-// It is a sample, and no part of the library's API. It exports only the types that travel.
 package coop
 
 import (
@@ -27,11 +21,11 @@ func init() {
 			{Keys: "Right click / E", Does: "lance"},
 			{Keys: "Space", Does: "meteor"},
 		},
-		Rules:      rules,
+		Rules:      game,
 		MaxPlayers: 4,
 		Bots:       3,
-		Host:       host,
-		Bot:        bot,
+		Host:       setUpServer,
+		Bot:        newBot,
 		View:       newView,
 	})
 }
@@ -39,39 +33,39 @@ func init() {
 type vec = components.Vec2
 
 var (
-	rules = ecs.NewGame("coop", ecs.SendRate(20))
+	game = ecs.NewGame("coop", ecs.SendRate(20))
 
-	pose   = ecs.Component[Pose](rules, ecs.ClientAuthoritative)
-	badge  = ecs.Component[Badge](rules, ecs.Latest)
+	pose   = ecs.Component[Pose](game, ecs.ClientAuthoritative)
+	badge  = ecs.Component[Badge](game, ecs.Latest)
 	will   = donburi.NewComponentType[willData]()
-	vitals = donburi.NewComponentType[vitalsData](vitalsData{Health: fullHealth, SinceHurt: forever})
-	hero   = ecs.Kind(rules, "hero", ecs.Has(pose, badge), ecs.OwnerHas(will, vitals))
+	vitals = donburi.NewComponentType[vitalsData](vitalsData{Health: fullHealth, SinceHurt: infinity})
+	hero   = ecs.Kind(game, "hero", ecs.Has(pose, badge), ecs.OwnerHas(will, vitals))
 
-	hitbox = ecs.Component[Hitbox](rules, ecs.ClientAuthoritative)
+	hitbox = ecs.Component[Hitbox](game, ecs.ClientAuthoritative)
 	blast  = donburi.NewComponentType[blastData]()
-	spell  = ecs.Kind(rules, "spell", ecs.Has(hitbox), ecs.ClientSpawned(32), ecs.OwnerHas(blast), ecs.OthersHave(blast))
-	wounds = systems.Hits[Wound](rules)
+	spell  = ecs.Kind(game, "spell", ecs.Has(hitbox), ecs.ClientSpawned(32), ecs.OwnerHas(blast), ecs.OthersHave(blast))
+	wounds = systems.Hits[Wound](game)
 
-	mind = ecs.Component[Mind](rules, ecs.ClientSimulated)
-	spot = ecs.Component[Spot](rules, systems.Chase("Pos", pace, 0.5), systems.TeleportBeyond("Pos", teleportGap))
-	foe  = ecs.Kind(rules, "foe", ecs.Has(spot, mind))
+	mind  = ecs.Component[Mind](game, ecs.ClientSimulated)
+	spot  = ecs.Component[Spot](game, systems.Chase("Pos", enemySpeed, 0.5), systems.TeleportBeyond("Pos", teleportDistance))
+	enemy = ecs.Kind(game, "foe", ecs.Has(spot, mind))
 
-	siege = ecs.Resource[Siege](rules)
+	siege = ecs.Resource[Siege](game)
 )
 
 func init() {
-	rules.AddServerSystem(muster, scheme, march, bury)
-	rules.AddClientSystem(walk, cast)
-	// Frame systems see what is on the screen, so that is what hits and is hit.
-	rules.AddFrameSystem(scheme, suffer, strike)
-	wounds.OnServer(score)
-	wounds.OnClient(bleed)
+	game.AddServerSystem(spawnEnemies, updateEnemyStates, moveEnemies, despawnCorpses)
+	game.AddClientSystem(moveHero, castSkills)
+	// Hits are tested in frame systems, because those see the positions that are on the screen.
+	game.AddFrameSystem(updateEnemyStates, damageHero, updateHitboxes)
+	wounds.OnServer(applyHitOnServer)
+	wounds.OnClient(applyHitOnClient)
 }
 
-func host(srv *replication.Server) {
+func setUpServer(srv *replication.Server) {
 	srv.OnJoin(func(p *replication.Peer) {
 		e := srv.Spawn(p, hero)
-		pose.Get(e).Pos = hearth(p.ID())
+		pose.Get(e).Pos = spawnPoint(p.ID())
 		badge.Get(e).Name = p.Identity().Name
 	})
 }

@@ -14,13 +14,13 @@ import (
 	"github.com/oyako-net/oyako/replication/netsim"
 )
 
-// ledger is what has landed on the players' screens.
-type ledger struct {
+// hitLog counts the hits that landed on the players' screens, by player and by enemy.
+type hitLog struct {
 	hits   map[ecs.PeerID]int
 	damage map[ecs.NetID]int
 }
 
-func (l ledger) keep(t *testing.T, player *netsim.Player) {
+func (l hitLog) track(t *testing.T, player *netsim.Player) {
 	entered := map[donburi.Entity]int{}
 	player.Draw = func() {
 		for e := range ecs.All(player.World(), spell) {
@@ -36,31 +36,31 @@ func (l ledger) keep(t *testing.T, player *netsim.Player) {
 }
 
 func TestNoHitIsLostOrCountedTwice(t *testing.T) {
-	for name, trouble := range map[string]func(party){
-		"loss":    func(party) {},
-		"outages": func(p party) { p.Players[1+p.Elapsed()/time.Second%3].Conn.Outage(2 * time.Second) },
-		"copies and disorder": func(p party) {
-			p.Network.SetConditions(netsim.Conditions{RTT: farAway.RTT, Loss: 0.2, Duplicate: 0.2, Reorder: 0.2})
+	for name, trouble := range map[string]func(match){
+		"loss":    func(match) {},
+		"outages": func(p match) { p.Players[1+p.Elapsed()/time.Second%3].Conn.Outage(2 * time.Second) },
+		"copies and disorder": func(p match) {
+			p.Network.SetConditions(netsim.Conditions{RTT: targetNetwork.RTT, Loss: 0.2, Duplicate: 0.2, Reorder: 0.2})
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p, l := fullParty(t, 1), ledger{map[ecs.PeerID]int{}, map[ecs.NetID]int{}}
+			p, l := newBotMatch(t, 1), hitLog{map[ecs.PeerID]int{}, map[ecs.NetID]int{}}
 			for _, player := range p.Players {
-				l.keep(t, player)
+				l.track(t, player)
 			}
 			taken := map[ecs.NetID]int{}
 			count := func() {
-				for id, e := range foesOf(p.Server.World()) {
+				for id, e := range enemiesIn(p.Server.World()) {
 					if m := mind.Get(e); m.Health != breeds[m.Breed].health {
 						taken[id] = breeds[m.Breed].health - m.Health
 					}
 				}
 			}
-			for range max(lasting(16*time.Second)/(4*time.Second), 2) {
+			for range max(testDuration(16*time.Second)/(4*time.Second), 2) {
 				p.watch(4*time.Second, count)
 				trouble(p)
 			}
-			p.rest()
+			p.stopBots()
 			count()
 
 			require.Greater(t, len(l.damage), 10)
@@ -68,16 +68,16 @@ func TestNoHitIsLostOrCountedTwice(t *testing.T) {
 			for e := range ecs.All(p.Server.World(), hero) {
 				assert.Equal(t, l.hits[ecs.Owner(e)], badge.Get(e).Hits)
 			}
-			p.agreeOnHealth()
+			p.assertSameHealth()
 			p.Converge()
 		})
 	}
 }
 
-func (p party) agreeOnHealth() {
-	truth := foesOf(p.Server.World())
+func (p match) assertSameHealth() {
+	truth := enemiesIn(p.Server.World())
 	for _, player := range p.Players {
-		for id, e := range foesOf(player.World()) {
+		for id, e := range enemiesIn(player.World()) {
 			if original, ok := truth[id]; ok {
 				assert.Equal(p.t, mind.Get(original).Health, mind.Get(e).Health, "foe %d on the screen of player %d", id, player.ID())
 			}
@@ -85,10 +85,10 @@ func (p party) agreeOnHealth() {
 	}
 }
 
-// The price of trusting the shooter.
+// The shooter is trusted, so a hit can look like a miss to another player.
 func TestOnlookersSeeSomeMissesThatHurt(t *testing.T) {
 	type touch struct{ spell, foe ecs.NetID }
-	p := fullParty(t, 1)
+	p := newBotMatch(t, 1)
 	onlooker, landed, seen := p.Players[1], map[touch]bool{}, map[touch]bool{}
 	for _, shooter := range p.Players[2:] {
 		shooter.Draw = func() {
@@ -103,15 +103,15 @@ func TestOnlookersSeeSomeMissesThatHurt(t *testing.T) {
 	}
 	onlooker.Draw = func() {
 		for e := range ecs.All(onlooker.World(), spell) {
-			for f := range ecs.All(onlooker.World(), foe) {
-				if blast.Get(e).Age <= hurtsFor && hitbox.Get(e).touches(spot.Get(f).Pos, breeds[mind.Get(f).Breed].radius) {
+			for f := range ecs.All(onlooker.World(), enemy) {
+				if blast.Get(e).Age <= damageSeconds && hitbox.Get(e).touches(spot.Get(f).Pos, breeds[mind.Get(f).Breed].radius) {
 					seen[touch{ecs.ID(e), ecs.ID(f)}] = true
 				}
 			}
 		}
 	}
-	p.Run(lasting(time.Minute))
-	p.rest()
+	p.Run(testDuration(time.Minute))
+	p.stopBots()
 
 	misses := 0
 	for hit := range landed {
@@ -124,21 +124,21 @@ func TestOnlookersSeeSomeMissesThatHurt(t *testing.T) {
 }
 
 func TestAPlayerWhoJoinsMidFightCountsEachWoundOnce(t *testing.T) {
-	p := newParty(t, 2)
+	p := newMatch(t, 2)
 	for range 3 {
-		p.automate(p.Join(nil))
+		p.addBot(p.Join(nil))
 	}
 	p.Run(6 * time.Second)
-	for range lasting(6*time.Second) / (300 * time.Millisecond) {
+	for range testDuration(6*time.Second) / (300 * time.Millisecond) {
 		p.Join(nil)
 		p.Run(300 * time.Millisecond)
 	}
-	p.rest()
-	p.agreeOnHealth()
+	p.stopBots()
+	p.assertSameHealth()
 }
 
 func TestASkillReachesOthersAsAHitboxOnceItIsCast(t *testing.T) {
-	p := newParty(t, 3)
+	p := newMatch(t, 3)
 	caster, friend := p.Join(nil), p.Join(nil)
 	me := p.heroOf(caster)
 	p.heroOf(friend)
@@ -161,14 +161,14 @@ func TestASkillReachesOthersAsAHitboxOnceItIsCast(t *testing.T) {
 }
 
 func TestAHeroIsHurtOnlyByWhatHitsItOnItsOwnScreen(t *testing.T) {
-	p := fullParty(t, 4)
+	p := newBotMatch(t, 4)
 	player := p.Players[1]
 	me := p.heroOf(player)
 	health, hurts := float32(fullHealth), 0
 	player.Draw = func() {
 		var due float32
-		for _, e := range foesOf(player.World()) {
-			if m := mind.Get(e); m.begins(recovering) && distance(m.Mark, pose.Get(me).Pos) < breeds[m.Breed].splash {
+		for _, e := range enemiesIn(player.World()) {
+			if m := mind.Get(e); m.justEntered(recovering) && distance(m.Mark, pose.Get(me).Pos) < breeds[m.Breed].splash {
 				due += breeds[m.Breed].damage
 			}
 		}
@@ -191,7 +191,7 @@ func TestAHeroIsHurtOnlyByWhatHitsItOnItsOwnScreen(t *testing.T) {
 }
 
 func TestAFallenHeroRisesAtTheLantern(t *testing.T) {
-	p := newParty(t, 5)
+	p := newMatch(t, 5)
 	player := p.Join(nil)
 	me := p.heroOf(player)
 	will.Get(me).Move = kit.V(1, 0)
@@ -201,6 +201,6 @@ func TestAFallenHeroRisesAtTheLantern(t *testing.T) {
 	will.Get(me).Move = vec{}
 	p.Run(time.Second)
 	onServer, _ := p.Server.Entry(ecs.ID(me))
-	assert.Less(t, distance(hearth(player.ID()), pose.Get(onServer).Pos), float32(0.05))
+	assert.Less(t, distance(spawnPoint(player.ID()), pose.Get(onServer).Pos), float32(0.05))
 	assert.EqualValues(t, fullHealth, vitals.Get(me).Health)
 }

@@ -21,33 +21,33 @@ const (
 
 var skills = [...]struct {
 	castTime, cooldown float32
-	stride             float32 // the share of its speed that the caster keeps
+	speedFactor        float32 // the share of its speed that the caster keeps
 	reach, radius      float32
 	damage             int
 }{
-	noSkill: {stride: 1},
-	slash:   {castTime: 0.12, cooldown: 0.25, stride: 0.9, reach: 0.9, radius: 1.4, damage: 2},
-	lance:   {castTime: 0.4, cooldown: 2, stride: 0.5, reach: 11, radius: 0.5, damage: 4},
-	meteor:  {castTime: 0.8, cooldown: 6, stride: 0.3, reach: 9, radius: 3, damage: 8},
+	noSkill: {speedFactor: 1},
+	slash:   {castTime: 0.12, cooldown: 0.25, speedFactor: 0.9, reach: 0.9, radius: 1.4, damage: 2},
+	lance:   {castTime: 0.4, cooldown: 2, speedFactor: 0.5, reach: 11, radius: 0.5, damage: 4},
+	meteor:  {castTime: 0.8, cooldown: 6, speedFactor: 0.3, reach: 9, radius: 3, damage: 8},
 }
 
-// A hitbox hurts while it is younger than hurtsFor, and then only glows.
-const hurtsFor, glowsFor = 0.1, 0.4
+// A hitbox deals damage for damageSeconds after its spawn, and is drawn for visibleSeconds.
+const damageSeconds, visibleSeconds = 0.1, 0.4
 
-// Hitbox is all that lies within its skill's radius of a line.
+// Hitbox is the area that a cast skill hits: a capsule of the skill's radius around a line.
 type Hitbox struct {
 	Skill    Skill `net:"enum=4"`
 	From, To vec   `net:"min=-32,max=32,step=1/32"`
 }
 
-// blastData is a hitbox's life on one screen.
+// blastData is a hitbox's local state on one client: its age in seconds, and the enemies that it has hit.
 type blastData struct {
-	Age    float32
-	Struck []donburi.Entity
-	heard  bool
+	Age         float32
+	Struck      []donburi.Entity
+	soundPlayed bool
 }
 
-// Wound is a hit on a foe.
+// Wound is a hit on an enemy.
 type Wound struct{ Damage int }
 
 // hitboxOf returns where a skill would land.
@@ -66,8 +66,8 @@ func (h Hitbox) touches(center vec, radius float32) bool {
 	return distance(center, h.From.Add(line.Unit().Scale(along))) < skills[h.Skill].radius+radius
 }
 
-// cast makes a hitbox once a skill's cast time is over.
-func cast(t *ecs.Tick) {
+// castSkills starts the skill that the player asks for, and spawns its hitbox once the cast time is over.
+func castSkills(t *ecs.Tick) {
 	for e := range t.Each(pose, will, vitals) {
 		w, v := will.Get(e), vitals.Get(e)
 		for i, left := range v.Cooldown {
@@ -75,21 +75,28 @@ func cast(t *ecs.Tick) {
 		}
 		if v.Casting == noSkill {
 			if v.Cooldown[w.Skill] == 0 {
-				v.Casting, v.CastFor, w.Skill = w.Skill, 0, noSkill
+				v.Casting = w.Skill
+				v.CastFor = 0
+				w.Skill = noSkill
 			}
-		} else if v.CastFor += t.Seconds(); v.CastFor >= skills[v.Casting].castTime {
+			continue
+		}
+		v.CastFor += t.Seconds()
+		if v.CastFor >= skills[v.Casting].castTime {
 			box := hitboxOf(v.Casting, pose.Get(e).Pos, w.Aim)
-			v.Casting, v.Cooldown[box.Skill] = noSkill, skills[box.Skill].cooldown
+			v.Casting = noSkill
+			v.Cooldown[box.Skill] = skills[box.Skill].cooldown
 			hitbox.SetValue(t.Spawn(spell), box)
 		}
 	}
 }
 
-// strike wounds each foe that one of this player's hitboxes touches, once.
-func strike(t *ecs.Tick) {
+// updateHitboxes claims one hit on each enemy that a hitbox of this player's touches. It also ages
+// all hitboxes, and despawns this player's old ones.
+func updateHitboxes(t *ecs.Tick) {
 	for e := range t.All(hitbox, blast) {
 		box, b := *hitbox.Get(e), blast.Get(e)
-		if ecs.IsMine(e) && b.Age < hurtsFor {
+		if ecs.IsMine(e) && b.Age < damageSeconds {
 			for f := range t.All(spot, mind) {
 				at, m := spot.Get(f).Pos, mind.Get(f)
 				if m.alive() && box.touches(at, breeds[m.Breed].radius) && !slices.Contains(b.Struck, f.Entity()) {
@@ -98,14 +105,15 @@ func strike(t *ecs.Tick) {
 				}
 			}
 		}
-		if b.Age += t.Seconds(); ecs.IsMine(e) && b.Age > glowsFor {
+		b.Age += t.Seconds()
+		if ecs.IsMine(e) && b.Age > visibleSeconds {
 			t.Despawn(e)
 		}
 	}
 }
 
-// score is a wound on the server.
-func score(t *ecs.Tick, hit systems.Hit[Wound]) bool {
+// applyHitOnServer accepts any hit on an enemy, credits its player, and counts the kill.
+func applyHitOnServer(t *ecs.Tick, hit systems.Hit[Wound]) bool {
 	if !hit.Target.HasComponent(mind) {
 		return false
 	}
@@ -114,11 +122,13 @@ func score(t *ecs.Tick, hit systems.Hit[Wound]) bool {
 			badge.Get(e).Hits++
 		}
 	}
-	if mind.Get(hit.Target).wound(hit.Value.Damage) {
+	if mind.Get(hit.Target).takeDamage(hit.Value.Damage) {
 		siege.Get(t.World()).Slain++
 	}
 	return true
 }
 
-// bleed is a wound on a screen.
-func bleed(_ *ecs.Tick, hit systems.Hit[Wound]) { mind.Get(hit.Target).wound(hit.Value.Damage) }
+// applyHitOnClient damages this client's copy of the enemy.
+func applyHitOnClient(_ *ecs.Tick, hit systems.Hit[Wound]) {
+	mind.Get(hit.Target).takeDamage(hit.Value.Damage)
+}

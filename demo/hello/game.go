@@ -6,21 +6,21 @@ import (
 	"github.com/oyako-net/oyako/replication"
 )
 
-// Body is the server's, and its owner runs ahead with it.
+// Body is written by the server, and predicted by the player who owns it.
 type Body struct {
 	Pos components.Vec2 `net:"min=-512,max=512,step=1/64"`
 	Vel components.Vec2 `net:"min=-16,max=16,step=1/64"`
 }
 
-// Aim is its owner's.
+// Aim is written by the player who owns it.
 type Aim struct {
 	Angle float32 `net:"angle,bits=10"`
 }
 
-// Gait is each client's own.
+// Gait is the walking animation, which each client runs for itself.
 type Gait struct{ Frame int }
 
-// Keys is what a player does.
+// Keys is a player's input.
 type Keys struct {
 	Move components.Vec2 `net:"min=-1,max=1,step=1/64"`
 }
@@ -35,7 +35,7 @@ var (
 
 func init() {
 	game.AddSystem(move)
-	game.AddClientSystem(walk)
+	game.AddClientSystem(animateWalk)
 }
 
 // move runs on the server, ahead of it on the owner's client, and again after a correction.
@@ -47,8 +47,8 @@ func move(t *ecs.Tick) {
 	}
 }
 
-// walk animates everyone who moves, and costs no bytes.
-func walk(t *ecs.Tick) {
+// animateWalk animates every player who moves. It sends nothing.
+func animateWalk(t *ecs.Tick) {
 	for e := range t.Each(body, gait) {
 		if body.Get(e).Vel.Len() > 0 {
 			gait.Get(e).Frame++
@@ -56,6 +56,6 @@ func walk(t *ecs.Tick) {
 	}
 }
 
-func welcome(srv *replication.Server) {
+func setUpServer(srv *replication.Server) {
 	srv.OnJoin(func(p *replication.Peer) { srv.Spawn(p, body, aim, gait, keys) })
 }

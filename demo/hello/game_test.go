@@ -12,7 +12,7 @@ import (
 
 func TestPlayersSeeEachOtherWalk(t *testing.T) {
 	m := netsim.NewMatch(t, game, &netsim.Options{Conditions: netsim.Conditions{RTT: 200 * time.Millisecond, Loss: 0.05}})
-	welcome(m.Server)
+	setUpServer(m.Server)
 	walker, watcher := m.Join(nil), m.Join(nil)
 	walker.Input = func() {
 		if me, ok := walker.Mine(keys); ok {

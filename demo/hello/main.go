@@ -1,4 +1,3 @@
-// Hello is the smallest whole game: a server, and two players who walk over UDP for a second.
 package main
 
 import (
@@ -19,7 +18,7 @@ func main() {
 	check(err)
 	srv, err := replication.NewServer(game, ecs.NewWorld(), nil)
 	check(err)
-	welcome(srv)
+	setUpServer(srv)
 	go func() { check(srv.Run(context.Background(), listener)) }()
 
 	var players sync.WaitGroup

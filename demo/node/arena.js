@@ -9,7 +9,7 @@ import { join } from "./lobby.js";
 const METRES = 3;
 
 /** @param {Entity} player */
-const place = ({ components: { Body } }) => ({ x: Number(Body["Pos.X"]), y: Number(Body["Pos.Y"]) });
+const positionOf = ({ components: { Body } }) => ({ x: Number(Body["Pos.X"]), y: Number(Body["Pos.Y"]) });
 
 const client = await join(process.argv[2] ?? "http://localhost:8080", { game: "arena", name: "Node" });
 client.on("mistake", (text) => {
@@ -20,7 +20,7 @@ client.on("mistake", (text) => {
 const trails = new Map();
 client.on("tick", () => {
   for (const player of client.having("Body")) {
-    const { x, y } = place(player);
+    const { x, y } = positionOf(player);
     const last = trails.get(player) ?? { x, y, metres: 0 };
     if (player.components.Body.Dead) trails.delete(player);
     else trails.set(player, { x, y, metres: last.metres + Math.hypot(x - last.x, y - last.y) });

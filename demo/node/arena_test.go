@@ -1,4 +1,3 @@
-// Package node tests the open protocol from outside: with the Node client, and over gRPC.
 package node
 
 import (
@@ -21,11 +20,11 @@ import (
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
-// metres is how far a player must get to count as having walked.
-const metres = 3
+// walkDistance is how far a player must get to count as having walked.
+const walkDistance = 3
 
-// venue is a lobby on loopback with one arena, where a Go client called Gopher paces up and down.
-type venue struct {
+// testLobby is a lobby on loopback with one arena, where a Go client called Gopher paces up and down.
+type testLobby struct {
 	ctx        context.Context
 	url, code  string
 	applicants chan replication.Applicant
@@ -33,10 +32,10 @@ type venue struct {
 	walkers chan string
 }
 
-func openVenue(t *testing.T) *venue {
+func newTestLobby(t *testing.T) *testLobby {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
-	v := &venue{ctx: ctx, applicants: make(chan replication.Applicant, 16), walkers: make(chan string, 16)}
+	v := &testLobby{ctx: ctx, applicants: make(chan replication.Applicant, 16), walkers: make(chan string, 16)}
 	admit := func(a replication.Applicant) (replication.Identity, error) {
 		v.applicants <- a
 		return replication.Identity{Name: a.Token}, nil
@@ -61,13 +60,13 @@ func openVenue(t *testing.T) *venue {
 	l.Accept(far)
 	gopher, err := replication.NewClient(games.Arena.Rules, ecs.NewWorld(), near, &replication.ClientOptions{Token: ticket.Token})
 	require.NoError(t, err)
-	go v.pace(gopher)
+	go v.walkBackAndForth(gopher)
 	v.url, v.code = site.URL, ticket.Room.Code
 	receive(t, v, v.applicants)
 	return v
 }
 
-func (v *venue) pace(c *replication.Client) {
+func (v *testLobby) walkBackAndForth(c *replication.Client) {
 	starts, walked := map[string]components.Vec2{}, map[string]bool{}
 	frames := time.NewTicker(time.Second / 60)
 	defer frames.Stop()
@@ -87,7 +86,7 @@ func (v *venue) pace(c *replication.Client) {
 					keys.Move = start.Scale(-1).Unit()
 				case keys != nil:
 					keys.Move = start.Unit()
-				case !walked[record.Name] && body.Pos.Sub(start).Len() >= metres/2.0: // it is shown the past, and the other leaves at once
+				case !walked[record.Name] && body.Pos.Sub(start).Len() >= walkDistance/2.0: // it is shown the past, and the other leaves at once
 					walked[record.Name] = true
 					v.walkers <- record.Name
 				}
@@ -106,7 +105,7 @@ func find[T any](e *donburi.Entry) *T {
 	return nil
 }
 
-func receive[T any](t *testing.T, v *venue, from chan T) (got T) {
+func receive[T any](t *testing.T, v *testLobby, from chan T) (got T) {
 	t.Helper()
 	select {
 	case got = <-from:

@@ -3,7 +3,7 @@
 import { EventEmitter } from "node:events";
 import { decode, encode } from "@msgpack/msgpack";
 
-/** @import { Entity, Events, Order, Schema, ServerEvent, Values } from "./protocol.js" */
+/** @import { Entity, Events, ClientFrame, Schema, ServerEvent, Values } from "./protocol.js" */
 
 /** How many frames may be on their way here: half a second's worth, at 30 a second. */
 const WINDOW = 15;
@@ -35,7 +35,7 @@ export class Client extends EventEmitter {
   #frames = 0;
 
   /**
-   * Starts joining. Await `until` for what is to follow.
+   * Starts joining. Use `until` to wait for the welcome, or for an entity.
    * @param {string | URL} url
    * @param {string} token a lobby's ticket, or whatever the game admits by
    */
@@ -60,14 +60,14 @@ export class Client extends EventEmitter {
    */
   until(find) {
     return new Promise((resolve, reject) => {
-      const look = () => {
+      const check = () => {
         const found = find();
         if (!found && this.ended === undefined) return;
-        this.off("tick", look).off("close", look);
+        this.off("tick", check).off("close", check);
         found ? resolve(found) : reject(new Error(this.ended));
       };
-      this.on("tick", look).on("close", look);
-      look();
+      this.on("tick", check).on("close", check);
+      check();
     });
   }
 
@@ -131,9 +131,9 @@ export class Client extends EventEmitter {
     this.#end("the player has left");
   }
 
-  /** @param {Order} order */
-  #send(order) {
-    if (this.ended === undefined) this.#socket.send(encode(order, { ignoreUndefined: true }));
+  /** @param {ClientFrame} frame */
+  #send(frame) {
+    if (this.ended === undefined) this.#socket.send(encode(frame, { ignoreUndefined: true }));
     return ++this.#frames;
   }
 

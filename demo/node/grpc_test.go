@@ -16,18 +16,18 @@ import (
 	"github.com/oyako-net/oyako/replication/lobby/lobbypb"
 )
 
-type table = map[string]any
+type object = map[string]any
 
 type event struct {
-	Type   string           `msgpack:"type"`
-	ID     uint32           `msgpack:"id"`
-	Set    map[string]table `msgpack:"set"`
-	Text   string           `msgpack:"text"`
-	Reason string           `msgpack:"reason"`
+	Type   string            `msgpack:"type"`
+	ID     uint32            `msgpack:"id"`
+	Set    map[string]object `msgpack:"set"`
+	Text   string            `msgpack:"text"`
+	Reason string            `msgpack:"reason"`
 }
 
-// streamer is a client of the Play stream, in gRPC's own protocol over HTTP/2.
-type streamer struct {
+// grpcClient is a client of the Play stream, in gRPC's own protocol over HTTP/2.
+type grpcClient struct {
 	t       *testing.T
 	stream  *connect.BidiStreamForClientSimple[lobbypb.Frame, lobbypb.Frame]
 	players map[uint32]*player
@@ -37,43 +37,43 @@ type streamer struct {
 type player struct {
 	id     uint32
 	name   string
-	body   table
+	body   object
 	alive  bool
 	pos    components.Vec2
 	walked float32 // metres
 }
 
-func (p *player) hasWalked() bool { return p != nil && p.walked >= metres }
+func (p *player) hasWalked() bool { return p != nil && p.walked >= walkDistance }
 
-func (v *venue) grpc(t *testing.T) lobbypb.LobbyClient {
+func (v *testLobby) grpc(t *testing.T) lobbypb.LobbyClient {
 	h2c := &http.Transport{Protocols: new(http.Protocols)}
 	h2c.Protocols.SetUnencryptedHTTP2(true)
 	t.Cleanup(h2c.CloseIdleConnections)
 	return lobbypb.NewLobbyClient(&http.Client{Transport: h2c}, v.url, connect.WithGRPC())
 }
 
-func (v *venue) ticket(t *testing.T, watch bool) string {
+func (v *testLobby) ticket(t *testing.T, watch bool) string {
 	ticket, err := v.grpc(t).JoinRoom(v.ctx, &lobbypb.JoinRoomRequest{Code: v.code, Name: "Streamer", Watch: watch})
 	require.NoError(t, err)
 	return ticket.Token
 }
 
-func (v *venue) play(t *testing.T, ticket string) *streamer {
+func (v *testLobby) play(t *testing.T, ticket string) *grpcClient {
 	stream, err := v.grpc(t).Play(v.ctx)
 	require.NoError(t, err)
 	t.Cleanup(func() { _, _ = stream.CloseRequest(), stream.CloseResponse() })
-	s := &streamer{t: t, stream: stream, players: map[uint32]*player{}}
-	s.send(table{"type": "hello", "version": 1, "token": ticket})
+	s := &grpcClient{t: t, stream: stream, players: map[uint32]*player{}}
+	s.send(object{"type": "hello", "version": 1, "token": ticket})
 	return s
 }
 
-func (s *streamer) send(frame table) {
+func (s *grpcClient) send(frame object) {
 	data, err := msgpack.Marshal(frame)
 	require.NoError(s.t, err)
 	require.NoError(s.t, s.stream.Send(&lobbypb.Frame{Data: data}))
 }
 
-func (s *streamer) until(holds func() bool) {
+func (s *grpcClient) until(holds func() bool) {
 	for !holds() {
 		frame, err := s.stream.Receive()
 		require.NoError(s.t, err, s.bye)
@@ -85,10 +85,11 @@ func (s *streamer) until(holds func() bool) {
 	}
 }
 
-func (s *streamer) apply(e event) {
+func (s *grpcClient) apply(e event) {
 	require.NotEqual(s.t, "error", e.Type, e.Text)
-	if s.bye = e.Reason; e.Type == "spawn" && e.Set["Record"] != nil {
-		s.players[e.ID] = &player{id: e.ID, name: e.Set["Record"]["Name"].(string), body: table{}}
+	s.bye = e.Reason
+	if e.Type == "spawn" && e.Set["Record"] != nil {
+		s.players[e.ID] = &player{id: e.ID, name: e.Set["Record"]["Name"].(string), body: object{}}
 	}
 	if p := s.players[e.ID]; p != nil {
 		maps.Copy(p.body, e.Set["Body"])
@@ -100,7 +101,7 @@ func (s *streamer) apply(e event) {
 	}
 }
 
-func (s *streamer) named(name string) *player {
+func (s *grpcClient) named(name string) *player {
 	for _, p := range s.players {
 		if p.name == name && p.alive {
 			return p
@@ -110,7 +111,7 @@ func (s *streamer) named(name string) *player {
 }
 
 // ends waits for a goodbye, and for the status OK.
-func (s *streamer) ends(reason string) {
+func (s *grpcClient) ends(reason string) {
 	s.until(func() bool { return s.bye != "" })
 	assert.Contains(s.t, s.bye, reason)
 	_, err := s.stream.Receive()
@@ -119,12 +120,12 @@ func (s *streamer) ends(reason string) {
 
 func TestAGRPCStreamMovesAndSeesAGoClientMove(t *testing.T) {
 	t.Parallel()
-	v := openVenue(t)
+	v := newTestLobby(t)
 	ticket := v.ticket(t, false)
 	s := v.play(t, ticket)
 	s.until(func() bool { return s.named("Streamer") != nil })
 	me := s.named("Streamer")
-	s.send(table{"type": "write", "id": me.id, "set": table{"Keys": table{
+	s.send(object{"type": "write", "id": me.id, "set": object{"Keys": object{
 		"Move.X": -math.Copysign(1, float64(me.pos.X)), "Move.Y": -math.Copysign(1, float64(me.pos.Y)),
 	}}})
 	s.until(me.hasWalked)
@@ -141,7 +142,7 @@ func TestAGRPCStreamMovesAndSeesAGoClientMove(t *testing.T) {
 
 func TestAGRPCStreamWatches(t *testing.T) {
 	t.Parallel()
-	v := openVenue(t)
+	v := newTestLobby(t)
 	s := v.play(t, v.ticket(t, true))
 	s.until(func() bool { return s.named("Gopher").hasWalked() })
 	assert.Len(t, s.players, 1)

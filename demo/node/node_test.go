@@ -12,19 +12,19 @@ import (
 )
 
 func needNode(t *testing.T) {
-	lack := t.Skip
+	skip := t.Skip
 	if os.Getenv("CI") == "true" {
-		lack = t.Fatal
+		skip = t.Fatal
 	}
 	if _, err := exec.LookPath("node"); err != nil {
-		lack("Node is not installed; this test needs 20.10 or later")
+		skip("Node is not installed; this test needs 20.10 or later")
 	}
 	if _, err := os.Stat("node_modules/@msgpack/msgpack"); err != nil {
-		lack("the Node client's packages are not installed; run demo/node/check")
+		skip("the Node client's packages are not installed; run demo/node/check")
 	}
 }
 
-func (v *venue) node(t *testing.T, args ...string) string {
+func (v *testLobby) node(t *testing.T, args ...string) string {
 	out, err := exec.CommandContext(v.ctx, "node", append([]string{"--experimental-websocket", "--no-warnings"}, args...)...).CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	return string(out)
@@ -33,7 +33,7 @@ func (v *venue) node(t *testing.T, args ...string) string {
 func TestTheNodeClientMovesAndSeesAGoClientMove(t *testing.T) {
 	t.Parallel()
 	needNode(t)
-	v := openVenue(t)
+	v := newTestLobby(t)
 	assert.Equal(t, "joined arena as player 2\nwalked 3 m\nsaw \"Gopher\" walk 3 m\n", v.node(t, "arena.js", v.url))
 	assert.Equal(t, "Node", receive(t, v, v.walkers))
 	assert.Equal(t, "plain websocket", receive(t, v, v.applicants).Transport)
@@ -42,7 +42,7 @@ func TestTheNodeClientMovesAndSeesAGoClientMove(t *testing.T) {
 func TestTheNodeClientHearsOfRefusalsAndMistakes(t *testing.T) {
 	t.Parallel()
 	needNode(t)
-	v := openVenue(t)
+	v := newTestLobby(t)
 	out := v.node(t, "--input-type=module", "--eval", `
 		import { once } from "node:events";
 		import { Client } from "./client.js";

@@ -62,7 +62,7 @@ export type ServerEvent =
   | { type: "bye"; reason: string };
 
 /** A frame from the client. */
-export type Order =
+export type ClientFrame =
   | { type: "hello"; version: 1; token: string; window: number }
   | { type: "ack" }
   | { type: "write"; id: number; set: Values; seen?: number }

@@ -13,22 +13,23 @@ const moveTicks = 8
 
 var moves = []Keys{{Run: -1}, {Run: 1}, {Run: -1, Jump: true}, {Run: 1, Jump: true}, {Jump: true}}
 
-// newBot heads for the nearest coin, dawdles now and then, and shoots at what is in its way.
+// newBot returns a bot that heads for the nearest coin, pauses now and then, and shoots at what is in its way.
 func newBot(c *replication.Client, seed uint64) func() {
-	dice := rand.New(rand.NewPCG(seed, 0))
-	var until int64
+	random := rand.New(rand.NewPCG(seed, 0))
+	var nextMoveAt int64
 	return func() {
 		me, ok := c.Mine(body, keys)
-		if !ok || !body.Get(me).Grounded || c.Tick() < until {
+		if !ok || !body.Get(me).Grounded || c.Tick() < nextMoveAt {
 			return
 		}
 		b, k := *body.Get(me), Keys{}
-		if until = c.Tick() + moveTicks; dice.IntN(3) > 0 {
+		nextMoveAt = c.Tick() + moveTicks
+		if random.IntN(3) > 0 {
 			var coins []Coin
 			for e := range ecs.All(c.World(), coin) {
 				coins = append(coins, *coin.Get(e))
 			}
-			k = route(b, slices.DeleteFunc(coins, func(it Coin) bool { return it.From > c.Tick() }), c.Tick())
+			k = firstMoveToCoin(b, slices.DeleteFunc(coins, func(it Coin) bool { return it.From > c.Tick() }), c.Tick())
 		}
 		for e := range ecs.All(c.World(), body) {
 			k.Fire = k.Fire || !ecs.IsMine(e) && b.aimsAt(body.Get(e).Pos)
@@ -45,8 +46,8 @@ func (b Body) aimsAt(feet vec) bool {
 	return gap.X*b.facing() > 0 && gap.Len() < 12 && max(gap.Y, -gap.Y) < 1
 }
 
-// route tries moves out, breadth first, and returns the first of the fewest that lead to a coin.
-func route(from Body, coins []Coin, tick int64) Keys {
+// firstMoveToCoin simulates sequences of moves, breadth first, and returns the first move of the shortest that reaches a coin.
+func firstMoveToCoin(from Body, coins []Coin, tick int64) Keys {
 	type trial struct {
 		Body
 		first Keys
@@ -59,13 +60,14 @@ func route(from Body, coins []Coin, tick int64) Keys {
 				next.first = k
 			}
 			for n := 0; n < moveTicks || !next.Grounded; n++ {
-				next.stride(k, 1.0/tickRate)
-				if slices.ContainsFunc(coins, func(c Coin) bool { return c.within(next.Body, tick) }) {
+				next.step(k, 1.0/tickRate)
+				if slices.ContainsFunc(coins, func(c Coin) bool { return c.canBeTakenBy(next.Body, tick) }) {
 					return next.first
 				}
 			}
-			if spot := [2]int{int(next.Pos.X), int(next.Pos.Y)}; !seen[spot] {
-				seen[spot], trials = true, append(trials, next)
+			if cell := [2]int{int(next.Pos.X), int(next.Pos.Y)}; !seen[cell] {
+				seen[cell] = true
+				trials = append(trials, next)
 			}
 		}
 	}

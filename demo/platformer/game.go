@@ -1,7 +1,3 @@
-// Package platformer is a race for coins in which each player owns its movement. Others
-// see that extrapolated from its velocity, and the server decides who gets what.
-//
-// It is a sample, and no part of the library's API. It exports only the types that travel.
 package platformer
 
 import (
@@ -25,7 +21,7 @@ func init() {
 		Rules:      game,
 		MaxPlayers: 16,
 		Bots:       3,
-		Host:       host,
+		Host:       setUpServer,
 		Bot:        newBot,
 		View:       newView,
 	})
@@ -41,35 +37,35 @@ type Body struct {
 	Grounded bool
 }
 
-// Keys is what a player does. Only the trigger is the server's business.
+// Keys is a player's input. Only Fire is sent to the server, since the client moves itself.
 type Keys struct {
 	Run  float32 `net:"-"`
 	Jump bool    `net:"-"`
 	Fire bool
 }
 
-// Racer is how a player is doing.
+// Racer is a player's name, score and health.
 type Racer struct {
 	Name          string `net:"maxlen=64"`
 	Coins, Hearts int
-	SafeUntil     int64 // tick
+	SafeUntil     int64 // the tick until which it takes no damage
 }
 
-// Gun fires from a tick on.
+// Gun holds the tick from which a player can fire again.
 type Gun struct{ Ready int64 }
 
-// Shot flies level.
+// Shot is a bullet, which flies horizontally.
 type Shot struct {
 	Pos, Vel vec `net:"step=1/64"`
 }
 
-// Coin is there from a tick on.
+// Coin can be collected from the tick From on. Collecting it moves that tick into the future.
 type Coin struct {
 	Pos  vec
 	From int64
 }
 
-// Monster walks up and down a ledge.
+// Monster walks back and forth on a ledge.
 type Monster struct {
 	Ledge  uint8
 	X, Vel float32
@@ -78,16 +74,16 @@ type Monster struct {
 
 // Race is the state of the round.
 type Race struct {
-	Winner ecs.PeerID
-	next   int64 // the tick at which the next round starts, once there is a winner
+	Winner      ecs.PeerID
+	nextRoundAt int64 // the tick at which the next round starts, once there is a winner
 }
 
 const tickRate = 60
 
 var (
 	game = ecs.NewGame("platformer", ecs.TickRate(tickRate))
-	body = ecs.Component[Body](game, ecs.ClientAuthoritative, ecs.Validate(plausible),
-		systems.Extrapolate("Pos", "Vel", 200*time.Millisecond), systems.TeleportBeyond("Pos", 5), systems.Constrain(outside))
+	body = ecs.Component[Body](game, ecs.ClientAuthoritative, ecs.Validate(validateMove),
+		systems.Extrapolate("Pos", "Vel", 200*time.Millisecond), systems.TeleportBeyond("Pos", 5), systems.Constrain(keepOutOfSolids))
 	keys    = ecs.Input[Keys](game)
 	racer   = ecs.Component[Racer](game, ecs.Latest)
 	gun     = ecs.Component[Gun](game, ecs.Predicted, ecs.OwnerOnly)
@@ -98,7 +94,7 @@ var (
 )
 
 func init() {
-	game.AddClientSystem(run)
-	game.AddSystem(shoot, fly, collect)
-	game.AddServerSystem(strike, bite, judge)
+	game.AddClientSystem(movePlayer)
+	game.AddSystem(fireGuns, moveShots, collectCoins)
+	game.AddServerSystem(applyShotHits, applyMonsterHits, updateRound)
 }

@@ -9,7 +9,7 @@ import (
 
 type box = components.Box2
 
-// The room, from its top left corner to the floor.
+// The size of the level, from its top left corner to the floor.
 const width, height = 40, 20
 
 // ledges can be stood on. Each tier is one jump above the last.
@@ -26,10 +26,10 @@ var solids = append(slices.Clone(ledges),
 	box{Min: kit.V(-8, -8), Max: kit.V(0, height+8)}, box{Min: kit.V(width, -8), Max: kit.V(width+8, height+8)})
 
 var (
-	starts = []vec{{X: 6, Y: 16}, {X: 34, Y: 16}, {X: 5, Y: 8}, {X: 35, Y: 8}}
-	lairs  = []uint8{0, 2, 9} // the ledges that have a monster
-	// hoards are the coins of the left half, which the right half mirrors.
-	hoards = []vec{
+	spawnPoints   = []vec{{X: 6, Y: 16}, {X: 34, Y: 16}, {X: 5, Y: 8}, {X: 35, Y: 8}}
+	monsterLedges = []uint8{0, 2, 9} // indices into ledges
+	// coinPositions are the coins of the left half, which the right half mirrors.
+	coinPositions = []vec{
 		{X: 2, Y: 19}, {X: 9, Y: 19}, {X: 17, Y: 19}, {X: 18, Y: 15}, {X: 1.5, Y: 11}, {X: 12, Y: 11},
 		{X: 18, Y: 7}, {X: 10.5, Y: 3}, {X: 12.5, Y: 3}, {X: 17, Y: 2},
 	}
@@ -37,12 +37,12 @@ var (
 
 func ledge(x, y, length float32) box { return box{Min: kit.V(x, y), Max: kit.V(x+length, y+0.75)} }
 
-// standing returns the space that a player or a monster takes up.
-func standing(feet vec) box {
+// hitboxAt returns the hitbox of a player or monster whose feet are at a point.
+func hitboxAt(feet vec) box {
 	return box{Min: feet.Sub(kit.V(0.5, 1.25)), Max: feet.Add(kit.V(0.5, 0))}
 }
 
-func around(center vec, radius float32) box {
+func boxAround(center vec, radius float32) box {
 	return box{Min: center.Sub(kit.V(radius, radius)), Max: center.Add(kit.V(radius, radius))}
 }
 
@@ -55,24 +55,24 @@ func blocked(b box) bool {
 	return slices.ContainsFunc(solids, func(s box) bool { return overlap(s, b) })
 }
 
-// travel returns how far feet get on their way to a point, sideways and then up or down, before something solid stops them.
-func travel(from, to vec) vec {
-	size := standing(vec{})
+// sweep moves a hitbox toward a point, sideways and then vertically, and returns where its feet are when a solid stops it.
+func sweep(from, to vec) vec {
+	size := hitboxAt(vec{})
 	for _, s := range solids {
 		if from.Y > s.Min.Y-size.Max.Y && from.Y < s.Max.Y-size.Min.Y {
-			to.X = stop(from.X, to.X, s.Min.X-size.Max.X, s.Max.X-size.Min.X)
+			to.X = sweepAxis(from.X, to.X, s.Min.X-size.Max.X, s.Max.X-size.Min.X)
 		}
 	}
 	for _, s := range solids {
 		if to.X > s.Min.X-size.Max.X && to.X < s.Max.X-size.Min.X {
-			to.Y = stop(from.Y, to.Y, s.Min.Y-size.Max.Y, s.Max.Y-size.Min.Y)
+			to.Y = sweepAxis(from.Y, to.Y, s.Min.Y-size.Max.Y, s.Max.Y-size.Min.Y)
 		}
 	}
 	return to
 }
 
-// stop ends a move along one axis where it would enter the span from low to high.
-func stop(from, to, low, high float32) float32 {
+// sweepAxis ends a move along one axis where it would enter the span from low to high.
+func sweepAxis(from, to, low, high float32) float32 {
 	if from < (low+high)/2 {
 		return min(to, low)
 	}

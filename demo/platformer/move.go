@@ -9,20 +9,22 @@ import (
 
 // Speeds are per second.
 const (
-	runSpeed  = 10
-	jumpSpeed = 25 // also the fastest fall
-	grip      = 90
-	gravity   = 62
+	runSpeed     = 10
+	jumpSpeed    = 25 // also the fastest fall
+	acceleration = 90
+	gravity      = 62
 )
 
-func run(t *ecs.Tick) {
+// movePlayer runs on the client only, for the player that it owns.
+func movePlayer(t *ecs.Tick) {
 	for e := range t.Each(body, keys) {
-		body.Get(e).stride(*keys.Get(e), t.Seconds())
+		body.Get(e).step(*keys.Get(e), t.Seconds())
 	}
 }
 
-func (b *Body) stride(k Keys, seconds float32) {
-	b.Vel.X += max(-grip*seconds, min(k.Run*runSpeed-b.Vel.X, grip*seconds))
+// step advances a body by one tick of running, jumping and falling.
+func (b *Body) step(k Keys, seconds float32) {
+	b.Vel.X += max(-acceleration*seconds, min(k.Run*runSpeed-b.Vel.X, acceleration*seconds))
 	if k.Run != 0 {
 		b.Left = k.Run < 0
 	}
@@ -35,7 +37,7 @@ func (b *Body) stride(k Keys, seconds float32) {
 		b.Vel.Y = min(b.Vel.Y+gravity*seconds, jumpSpeed)
 	}
 	goal := b.Pos.Add(b.Vel.Scale(seconds))
-	b.Pos = travel(b.Pos, goal)
+	b.Pos = sweep(b.Pos, goal)
 	b.Grounded = b.Pos.Y < goal.Y
 	if b.Pos.X != goal.X {
 		b.Vel.X = 0
@@ -52,17 +54,20 @@ func (b Body) facing() float32 {
 	return 1
 }
 
-// plausible refuses a move that is faster than anyone's legs, or ends in something solid.
-func plausible(w ecs.Write[Body]) bool {
+// validateMove is the server's check of a client's move. It refuses one that is too fast, or that ends inside a solid.
+func validateMove(w ecs.Write[Body]) bool {
 	const rounding = 1.0 / 32
 	step := w.New.Pos.Sub(w.Old.Pos)
 	return max(step.X, -step.X) <= runSpeed*w.Seconds+rounding && max(step.Y, -step.Y) <= jumpSpeed*w.Seconds+rounding &&
-		!blocked(standing(w.New.Pos))
+		!blocked(hitboxAt(w.New.Pos))
 }
 
-// outside stops a player who is shown running on, or falling, at the first thing in the way.
-func outside(_ *donburi.Entry, known Body, shown *Body) { shown.Pos = travel(known.Pos, shown.Pos) }
+// keepOutOfSolids stops an extrapolated player at the first solid between its known and its shown position.
+func keepOutOfSolids(_ *donburi.Entry, known Body, shown *Body) {
+	shown.Pos = sweep(known.Pos, shown.Pos)
+}
 
+// patrol advances a monster by one tick, on the server and on every client.
 func patrol(m *Monster, seconds float32) {
 	if m.Down > 0 {
 		m.Down--

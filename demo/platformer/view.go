@@ -18,22 +18,25 @@ import (
 
 const burstSeconds = 0.4
 
+// burst is a ring of sparks, and the time at which it began.
 type burst struct {
 	at    vec
 	color kit.Color
 	time  float32
 }
 
+// view reads a person's input and draws the game.
 type view struct {
 	*replication.Client
-	// was is what each entity showed in the last frame, so that a change can be seen and heard.
-	was, is map[donburi.Entity]int64
-	bursts  []burst
-	me      Body
+	// One value for each entity, in the last frame and in this one. A change starts a burst or a sound.
+	// The value is 1 for a shot, a coin that is present or a monster that is up, and SafeUntil for a player.
+	previous, current map[donburi.Entity]int64
+	bursts            []burst
+	me                Body // this player's body in the last frame
 }
 
 func newView(c *replication.Client) kit.View {
-	return &view{Client: c, was: map[donburi.Entity]int64{}, is: map[donburi.Entity]int64{}}
+	return &view{Client: c, previous: map[donburi.Entity]int64{}, current: map[donburi.Entity]int64{}}
 }
 
 func (v *view) Read(in *kit.Input) {
@@ -43,31 +46,33 @@ func (v *view) Read(in *kit.Input) {
 }
 
 func (v *view) Draw(c *kit.Canvas) {
-	v.was, v.is = v.is, v.was
-	clear(v.is)
+	v.previous, v.current = v.current, v.previous
+	clear(v.current)
 	c.Camera(kit.V(width/2, height/2), kit.V(width+1.5, height+7.5))
 	drawLevel(c)
 	for e := range ecs.All(v.World(), coin) {
 		it := coin.Get(e)
 		if it.From <= v.Tick() {
 			drawCoin(c, it.Pos)
-			v.is[e.Entity()] = 1
-		} else if v.was[e.Entity()] == 1 {
-			v.burst(c, it.Pos, kit.Yolk, kit.Pickup)
+			v.current[e.Entity()] = 1
+		} else if v.previous[e.Entity()] == 1 {
+			v.addBurst(c, it.Pos, kit.Yellow, kit.Pickup)
 		}
 	}
 	for e := range ecs.All(v.World(), monster) {
 		m := *monster.Get(e)
-		if drawMonster(c, m); m.Down == 0 {
-			v.is[e.Entity()] = 1
-		} else if v.was[e.Entity()] == 1 {
-			v.burst(c, m.feet(), kit.Red, kit.Hit)
+		drawMonster(c, m)
+		if m.Down == 0 {
+			v.current[e.Entity()] = 1
+		} else if v.previous[e.Entity()] == 1 {
+			v.addBurst(c, m.feet(), kit.Red, kit.Hit)
 		}
 	}
 	for e := range ecs.All(v.World(), shot) {
 		s := shot.Get(e)
-		c.Line(s.Pos, s.Pos.Sub(s.Vel.Scale(0.02)), kit.Stroke(color(e), shotRadius).Glow(0.4))
-		if v.is[e.Entity()] = 1; v.was[e.Entity()] == 0 {
+		c.Line(s.Pos, s.Pos.Sub(s.Vel.Scale(0.02)), kit.Stroke(colorOf(e), shotRadius).Glow(0.4))
+		v.current[e.Entity()] = 1
+		if v.previous[e.Entity()] == 0 {
 			c.Play(kit.Shot, v.loudness(s.Pos)/2)
 		}
 	}
@@ -79,9 +84,9 @@ func (v *view) Draw(c *kit.Canvas) {
 	v.drawStandings(c, racers)
 }
 
-func color(e *donburi.Entry) kit.Color {
+func colorOf(e *donburi.Entry) kit.Color {
 	if ecs.IsMine(e) {
-		return kit.Yolk
+		return kit.Yellow
 	}
 	return kit.PlayerColor(ecs.Owner(e))
 }
@@ -91,17 +96,18 @@ func (v *view) drawPlayer(c *kit.Canvas, e *donburi.Entry) {
 	if v.Tick() < r.SafeUntil {
 		alpha = 0.55 + 0.35*sin(30*c.Time)
 	}
-	drawRacer(c, b, color(e), alpha)
-	c.Text(r.Name, b.Pos.Sub(kit.V(0, 2.1)), 0.48, kit.Center, kit.Fill(color(e)))
+	drawRacer(c, b, colorOf(e), alpha)
+	c.Text(r.Name, b.Pos.Sub(kit.V(0, 2.1)), 0.48, kit.Center, kit.Fill(colorOf(e)))
 	c.Text(strings.Repeat("♥", r.Hearts), b.Pos.Sub(kit.V(0, 1.6)), 0.5, kit.Center, kit.Fill(kit.Red))
 	if c.Ghosts && !ecs.IsMine(e) {
-		at := standing(systems.Confirmed(v.Client, e, body).Pos)
+		at := hitboxAt(systems.Confirmed(v.Client, e, body).Pos)
 		c.RoundRect(at.Min, at.Max.Sub(at.Min), 0.3, kit.Ghost(0.05))
 	}
-	if was, ok := v.was[e.Entity()]; ok && was != r.SafeUntil {
-		v.burst(c, b.Pos.Sub(kit.V(0, 0.6)), kit.Red, kit.Hurt)
+	if was, ok := v.previous[e.Entity()]; ok && was != r.SafeUntil {
+		v.addBurst(c, b.Pos.Sub(kit.V(0, 0.6)), kit.Red, kit.Hurt)
 	}
-	if v.is[e.Entity()] = r.SafeUntil; ecs.IsMine(e) {
+	v.current[e.Entity()] = r.SafeUntil
+	if ecs.IsMine(e) {
 		if v.me.Grounded && !b.Grounded && keys.Get(e).Jump {
 			c.Play(kit.Jump, 0.4)
 		}
@@ -111,7 +117,7 @@ func (v *view) drawPlayer(c *kit.Canvas, e *donburi.Entry) {
 
 func (v *view) loudness(at vec) float32 { return 1 - at.Sub(v.me.Pos).Len()/16 }
 
-func (v *view) burst(c *kit.Canvas, at vec, color kit.Color, sound kit.Sound) {
+func (v *view) addBurst(c *kit.Canvas, at vec, color kit.Color, sound kit.Sound) {
 	v.bursts = append(v.bursts, burst{at, color, c.Time})
 	c.Play(sound, v.loudness(at))
 }
@@ -137,16 +143,16 @@ func (v *view) drawStandings(c *kit.Canvas, racers []*donburi.Entry) {
 		racers[shown-1] = racers[mine]
 	}
 	racers = racers[:min(len(racers), shown)]
-	c.Text(fmt.Sprintf("First to %d coins", winningCoins), kit.V(width/2, -2.1), 0.6, kit.Center, kit.Fill(kit.Mist))
+	c.Text(fmt.Sprintf("First to %d coins", winningCoins), kit.V(width/2, -2.1), 0.6, kit.Center, kit.Fill(kit.Gray))
 	for i, e := range racers {
 		r, at := racer.Get(e), kit.V(slot*(float32(i)+float32(shown-len(racers))/2)+0.5, height+2.2)
-		c.Text(fmt.Sprintf("%.16s", r.Name), at, 0.6, kit.Left, kit.Fill(color(e)))
+		c.Text(fmt.Sprintf("%.16s", r.Name), at, 0.6, kit.Left, kit.Fill(colorOf(e)))
 		c.Text(strconv.Itoa(r.Coins), at.Add(kit.V(slot-1, 0)), 0.7, kit.Right, kit.Fill(kit.White))
 		c.RoundRect(at.Add(kit.V(0, 0.5)), kit.V(slot-1, 0.25), 0.12, kit.Fill(kit.Grid))
-		c.RoundRect(at.Add(kit.V(0, 0.5)), kit.V((slot-1)*min(float32(r.Coins)/winningCoins, 1), 0.25), 0.12, kit.Fill(color(e)))
+		c.RoundRect(at.Add(kit.V(0, 0.5)), kit.V((slot-1)*min(float32(r.Coins)/winningCoins, 1), 0.25), 0.12, kit.Fill(colorOf(e)))
 		if race.Get(v.World()).Winner == ecs.Owner(e) {
-			c.RoundRect(kit.V(width/2-11, 8.5), kit.V(22, 3), 0.5, kit.Fill(kit.Night).Alpha(0.9))
-			c.Text(r.Name+" wins", kit.V(width/2, 10), 1.5, kit.Center, kit.Fill(color(e)).Glow(0.6))
+			c.RoundRect(kit.V(width/2-11, 8.5), kit.V(22, 3), 0.5, kit.Fill(kit.Dark).Alpha(0.9))
+			c.Text(r.Name+" wins", kit.V(width/2, 10), 1.5, kit.Center, kit.Fill(colorOf(e)).Glow(0.6))
 		}
 	}
 }

@@ -11,9 +11,9 @@ import (
 )
 
 func TestTheLastPlayerSeesItselfInTheStandingsAndTheWinner(t *testing.T) {
-	m := open(t, 1, 6)
+	m := newMatch(t, 1, 6)
 	for _, p := range m.Players {
-		racer.Get(in(m.Server.World(), p)).Coins = 10
+		racer.Get(entityOf(m.Server.World(), p)).Coins = 10
 	}
 	last := m.Join(nil)
 	v, c := newView(last.Client), &kit.Canvas{Ghosts: true}
@@ -24,6 +24,6 @@ func TestTheLastPlayerSeesItselfInTheStandingsAndTheWinner(t *testing.T) {
 	m.Run(time.Second)
 	assert.Equal(t, []string{"", "10", "", "0"}, c.Texts[len(c.Texts)-4:])
 
-	*racer.Get(in(m.Server.World(), m.Players[3])) = Racer{Name: "Ann", Coins: winningCoins, Hearts: 1}
+	*racer.Get(entityOf(m.Server.World(), m.Players[3])) = Racer{Name: "Ann", Coins: winningCoins, Hearts: 1}
 	m.Until(func() bool { return slices.Contains(c.Texts, "Ann wins") })
 }

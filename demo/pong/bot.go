@@ -7,12 +7,12 @@ import (
 	"github.com/oyako-net/oyako/replication"
 )
 
-// newBot goes to where the ball will arrive, give or take an error that grows with the ball's speed.
+// newBot returns a bot that moves to where the ball will arrive, with an error that grows with the ball's speed.
 func newBot(c *replication.Client, seed uint64) func() {
-	dice := rand.New(rand.NewPCG(seed, 0))
+	random := rand.New(rand.NewPCG(seed, 0))
 	var (
-		coming bool
-		slip   float32
+		coming   bool
+		aimError float32
 	)
 	return func() {
 		me, ok := c.Mine(paddle, keys)
@@ -21,12 +21,13 @@ func newBot(c *replication.Client, seed uint64) func() {
 		}
 		p, goal := paddle.Get(me), float32(0)
 		for e := range ecs.All(c.World(), ball) {
-			b, was := *ball.Get(e), coming
-			if coming = b.Vel.X*p.end() > 0 && b.Wait == 0 && !b.out(); coming && !was {
-				slip = (2*dice.Float32() - 1) * (b.Vel.Len() - 4) / 5.5
+			b, wasComing := *ball.Get(e), coming
+			coming = b.Vel.X*p.sideSign() > 0 && b.Wait == 0 && !b.inGoal()
+			if coming && !wasComing {
+				aimError = (2*random.Float32() - 1) * (b.Vel.Len() - 4) / 5.5
 			}
 			if coming {
-				goal = arrival(b, p.end()) + slip
+				goal = arrivalY(b, p.sideSign()) + aimError
 			}
 		}
 		keys.Get(me).Move = 0
@@ -36,10 +37,10 @@ func newBot(c *replication.Client, seed uint64) func() {
 	}
 }
 
-// arrival returns the height at which a ball will reach the end that it is flying toward.
-func arrival(b Ball, end float32) float32 {
-	for b.Pos.X*end < faceX && !b.out() {
-		fly(&b, 1.0/tickRate)
+// arrivalY returns the height at which a ball will reach the end that it is flying toward.
+func arrivalY(b Ball, end float32) float32 {
+	for b.Pos.X*end < paddleFaceX && !b.inGoal() {
+		moveBall(&b, 1.0/tickRate)
 	}
 	return b.Pos.Y
 }

@@ -1,7 +1,3 @@
-// Package pong is a duel in which the server decides everything, yet sends next to
-// nothing: every client flies the ball and both paddles itself, in its own present.
-//
-// It is a sample, and no part of the library's API. It exports only the types that travel.
 package pong
 
 import (
@@ -21,7 +17,7 @@ func init() {
 		Rules:      game,
 		MaxPlayers: 16,
 		Bots:       1,
-		Host:       host,
+		Host:       setUpServer,
 		Bot:        newBot,
 		View:       newView,
 	})
@@ -29,7 +25,7 @@ func init() {
 
 type vec = kit.Vec
 
-// Ball is measured from the middle of the court, with Y downward.
+// Ball is the ball's state. Pos is measured from the middle of the court, with Y downward.
 type Ball struct {
 	Pos, Vel vec
 	Wait     uint8 // ticks until it is served
@@ -41,7 +37,7 @@ type Paddle struct {
 	Y, Vel float32
 }
 
-// Keys is what a player does.
+// Keys is a player's input: -1 is up and 1 is down.
 type Keys struct {
 	Move float32 `net:"min=-1,max=1,step=1/8"`
 }
@@ -57,30 +53,30 @@ type Guest struct {
 type Score struct {
 	Points [2]uint8
 	// Scorer is the side that won the last point.
-	Scorer uint8
-	pause  int // ticks that the ball has lain in a goal
+	Scorer      uint8
+	ticksInGoal int // how long the ball has been in a goal; the server times its pauses by it
 }
 
 const (
 	tickRate  = 60
-	tolerance = 1.0 / 256
+	tolerance = 1.0 / 256 // how far a client's simulation may drift before the server corrects it
 )
 
 var (
 	game   = ecs.NewGame("pong", ecs.TickRate(tickRate))
-	ball   = ecs.Component[Ball](game, ecs.ClientSimulated, ecs.Predicted, systems.Simulate(fly, tolerance), systems.Stepped("Vel"))
-	paddle = ecs.Component[Paddle](game, ecs.ClientSimulated, ecs.Predicted, systems.Simulate(slide, tolerance))
+	ball   = ecs.Component[Ball](game, ecs.ClientSimulated, ecs.Predicted, systems.Simulate(moveBall, tolerance), systems.Stepped("Vel"))
+	paddle = ecs.Component[Paddle](game, ecs.ClientSimulated, ecs.Predicted, systems.Simulate(movePaddle, tolerance))
 	keys   = ecs.Input[Keys](game)
 	guest  = ecs.Component[Guest](game)
 	score  = ecs.Resource[Score](game, ecs.Latest)
 
-	matchBall = ecs.Kind(game, "match ball", ecs.With(ball, systems.Chase("Pos", hurry, serveSpeed)))
+	matchBall = ecs.Kind(game, "match ball", ecs.With(ball, systems.Chase("Pos", catchUpSpeed, serveSpeed)))
 )
 
-// hurry is how fast the ball is shown making up for a surprise at the far paddle.
-func hurry(e *donburi.Entry) float32 { return 1.75 * ball.Get(e).Vel.Len() }
+// catchUpSpeed is how fast the shown ball moves to its corrected position, after a misprediction at the far paddle.
+func catchUpSpeed(e *donburi.Entry) float32 { return 1.75 * ball.Get(e).Vel.Len() }
 
 func init() {
-	game.AddSystem(steer, rebound)
-	game.AddServerSystem(seat, referee)
+	game.AddSystem(steerPaddles, bounceOffPaddles)
+	game.AddServerSystem(assignPaddles, updateScore)
 }

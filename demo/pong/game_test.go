@@ -14,12 +14,12 @@ import (
 	"github.com/oyako-net/oyako/replication/netsim"
 )
 
-var far = netsim.Conditions{RTT: 150 * time.Millisecond}
+var slow = netsim.Conditions{RTT: 150 * time.Millisecond}
 
-// open starts a match that some players join, in order. The first has the left paddle.
-func open(t *testing.T, c netsim.Conditions, seed uint64, players int) *netsim.Match {
+// newMatch starts a match that some players join, in order. The first has the left paddle.
+func newMatch(t *testing.T, c netsim.Conditions, seed uint64, players int) *netsim.Match {
 	m := netsim.NewMatch(t, game, &netsim.Options{Conditions: c, Seed: seed})
-	host(m.Server)
+	setUpServer(m.Server)
 	for range players {
 		p := m.Join(nil)
 		m.Until(func() bool { _, ok := p.Mine(guest); return ok })
@@ -49,7 +49,7 @@ func ballIn(w donburi.World) *Ball {
 }
 
 func owners(m *netsim.Match) (ids [2]ecs.PeerID) {
-	for side, e := range seats(m.Server.World()) {
+	for side, e := range paddlesBySide(m.Server.World()) {
 		if e != nil {
 			ids[side] = ecs.Owner(e)
 		}
@@ -58,26 +58,26 @@ func owners(m *netsim.Match) (ids [2]ecs.PeerID) {
 }
 
 func TestAWallSpeedsUpOnlyABallThatIsTooSlowAcross(t *testing.T) {
-	for before, after := range map[float32]float32{-3: -leastAcross, 3: leastAcross, 20: 20} {
+	for before, after := range map[float32]float32{-3: -minSpeedX, 3: minSpeedX, 20: 20} {
 		b := Ball{Pos: kit.V(0, wallY), Vel: kit.V(before, 6)}
-		fly(&b, 0.5)
+		moveBall(&b, 0.5)
 		assert.Equal(t, Ball{Pos: kit.V(before/2, wallY-3), Vel: kit.V(after, -6)}, b)
 	}
 }
 
 func TestAReboundDependsOnWhereThePaddleIsHit(t *testing.T) {
-	for y, angle := range map[float32]float32{0: 0, 1.1: steepest / 2, -1.1: -steepest / 2} {
-		m := open(t, netsim.Conditions{}, 1, 2)
+	for y, angle := range map[float32]float32{0: 0, 1.1: maxBounceAngle / 2, -1.1: -maxBounceAngle / 2} {
+		m := newMatch(t, netsim.Conditions{}, 1, 2)
 		b := ballIn(m.Server.World())
 		*b = Ball{Pos: kit.V(-10, y), Vel: kit.V(-serveSpeed, 0)}
 		m.Until(func() bool { return b.Vel.X > 0 })
 		assert.InDelta(t, angle, b.Vel.Angle(), 1e-4)
-		assert.InDelta(t, serveSpeed*rally, b.Vel.Len(), 1e-4)
+		assert.InDelta(t, serveSpeed*bounceSpeedup, b.Vel.Len(), 1e-4)
 	}
 }
 
 func TestTheWinnerStaysOnAndTheLoserQueues(t *testing.T) {
-	m := open(t, far, 1, 4)
+	m := newMatch(t, slow, 1, 4)
 	a, b, c, d := m.Players[0], m.Players[1], m.Players[2], m.Players[3]
 	require.Equal(t, [2]ecs.PeerID{a.ID(), b.ID()}, owners(m))
 
@@ -97,7 +97,7 @@ func TestTheWinnerStaysOnAndTheLoserQueues(t *testing.T) {
 func TestBotsConvergeOnABadNetwork(t *testing.T) {
 	for _, players := range []int{1, 2, 5} {
 		t.Run(fmt.Sprint(players, " players"), func(t *testing.T) {
-			m := open(t, netsim.Conditions{RTT: 200 * time.Millisecond, Jitter: 40 * time.Millisecond, Loss: 0.1}, 3, players)
+			m := newMatch(t, netsim.Conditions{RTT: 200 * time.Millisecond, Jitter: 40 * time.Millisecond, Loss: 0.1}, 3, players)
 			addBots(m, 3)
 			m.Run(30 * time.Second)
 			m.Converge()

@@ -17,21 +17,22 @@ const (
 	rippleSeconds = 0.45
 )
 
-// corner is the court's bottom right.
-var corner = kit.V(goalX+0.9, wallY+radius)
+// courtCorner is the court's bottom right.
+var courtCorner = kit.V(goalX+0.9, wallY+ballRadius)
 
-// mark is something that the ball has left behind.
+// mark is a point of the ball's trail, or a ripple, with the time at which it was made.
 type mark struct {
 	at    vec
 	color kit.Color
 	time  float32
 }
 
+// view reads a person's input and draws the game.
 type view struct {
 	*replication.Client
 	colors         [2]kit.Color
-	last           Ball
-	points         [2]uint8
+	last           Ball     // in the last frame
+	points         [2]uint8 // in the last frame
 	trail, ripples []mark
 }
 
@@ -44,11 +45,11 @@ func (v *view) Read(in *kit.Input) {
 }
 
 func (v *view) Draw(c *kit.Canvas) {
-	c.Camera(kit.V(0, 0), corner.Add(kit.V(1, 3.4)).Scale(2))
-	paddles, s := seats(v.World()), *score.Get(v.World())
+	c.Camera(kit.V(0, 0), courtCorner.Add(kit.V(1, 3.4)).Scale(2))
+	paddles, s := paddlesBySide(v.World()), *score.Get(v.World())
 	v.colors = [2]kit.Color{kit.Cyan, kit.Pink}
 	if me, ok := v.Mine(paddle); ok {
-		v.colors[paddle.Get(me).Side] = kit.Yolk
+		v.colors[paddle.Get(me).Side] = kit.Yellow
 	}
 	v.drawCourt(c, s)
 	for _, e := range paddles {
@@ -57,53 +58,53 @@ func (v *view) Draw(c *kit.Canvas) {
 		}
 	}
 	for e := range ecs.All(v.World(), ball) {
-		v.notice(c, *ball.Get(e), s)
+		v.trackBall(c, *ball.Get(e), s)
 		v.drawBall(c, e)
 	}
 	if winner := paddles[s.Scorer]; s.decided() && winner != nil {
-		c.RoundRect(kit.V(-10, -1.5), kit.V(20, 3), 0.5, kit.Fill(kit.Night).Alpha(0.9))
-		c.Text(holder(winner).Name+" wins", vec{}, 1.4, kit.Center, kit.Fill(v.colors[s.Scorer]).Glow(0.6))
+		c.RoundRect(kit.V(-10, -1.5), kit.V(20, 3), 0.5, kit.Fill(kit.Dark).Alpha(0.9))
+		c.Text(guestOf(winner).Name+" wins", vec{}, 1.4, kit.Center, kit.Fill(v.colors[s.Scorer]).Glow(0.6))
 	}
-	c.Text(v.status(), kit.V(0, corner.Y+1.1), 0.6, kit.Center, kit.Fill(kit.Mist))
+	c.Text(v.status(), kit.V(0, courtCorner.Y+1.1), 0.6, kit.Center, kit.Fill(kit.Gray))
 }
 
 func (v *view) drawCourt(c *kit.Canvas, s Score) {
-	c.RoundRect(corner.Scale(-1), corner.Scale(2), 0.6, kit.Fill(kit.Floor))
+	c.RoundRect(courtCorner.Scale(-1), courtCorner.Scale(2), 0.6, kit.Fill(kit.Floor))
 	c.Circle(vec{}, 3, kit.Stroke(kit.Grid, 0.14))
 	for y := float32(-8); y <= 8; y++ {
 		c.Line(kit.V(0, y-0.2), kit.V(0, y+0.2), kit.Stroke(kit.Wall, 0.14))
 	}
 	for side, color := range v.colors {
-		end := Paddle{Side: uint8(side)}.end()
+		end := Paddle{Side: uint8(side)}.sideSign()
 		c.Text(strconv.Itoa(int(s.Points[side])), kit.V(7.5*end, 0), 8, kit.Center, kit.Fill(color).Alpha(0.13))
-		c.Line(kit.V(end*(corner.X-0.4), 0.5-wallY), kit.V(end*(corner.X-0.4), wallY-0.5), kit.Stroke(color, 0.1).Alpha(0.45))
+		c.Line(kit.V(end*(courtCorner.X-0.4), 0.5-wallY), kit.V(end*(courtCorner.X-0.4), wallY-0.5), kit.Stroke(color, 0.1).Alpha(0.45))
 		for point := range uint8(winningPoints) {
 			paint := kit.Fill(kit.Wall)
 			if point < s.Points[side] {
 				paint = kit.Fill(color).Glow(0.4)
 			}
-			c.Circle(kit.V(end*(1.2+0.9*float32(point)), -corner.Y-1), 0.26, paint)
+			c.Circle(kit.V(end*(1.2+0.9*float32(point)), -courtCorner.Y-1), 0.26, paint)
 		}
 	}
-	c.RoundRect(corner.Scale(-1), corner.Scale(2), 0.6, kit.Stroke(kit.Edge, 0.45).Alpha(0.15))
-	c.RoundRect(corner.Scale(-1), corner.Scale(2), 0.6, kit.Stroke(kit.Edge, 0.12))
+	c.RoundRect(courtCorner.Scale(-1), courtCorner.Scale(2), 0.6, kit.Stroke(kit.Edge, 0.45).Alpha(0.15))
+	c.RoundRect(courtCorner.Scale(-1), courtCorner.Scale(2), 0.6, kit.Stroke(kit.Edge, 0.12))
 }
 
 func (v *view) drawPaddle(c *kit.Canvas, e *donburi.Entry) {
 	bar := func(p Paddle, paint kit.Paint) {
-		c.RoundRect(kit.V(p.end()*(faceX+2*radius)-radius, p.Y-reach), kit.V(2*radius, 2*reach), radius, paint)
+		c.RoundRect(kit.V(p.sideSign()*(paddleFaceX+2*ballRadius)-ballRadius, p.Y-paddleHalfLength), kit.V(2*ballRadius, 2*paddleHalfLength), ballRadius, paint)
 	}
 	p := *paddle.Get(e)
 	color, align := v.colors[p.Side], [2]kit.Align{kit.Left, kit.Right}[p.Side]
 	bar(p, kit.Fill(color).Glow(0.7))
-	c.Text(holder(e).Name, kit.V(p.end()*(corner.X-0.4), -corner.Y-1), 0.85, align, kit.Fill(color))
+	c.Text(guestOf(e).Name, kit.V(p.sideSign()*(courtCorner.X-0.4), -courtCorner.Y-1), 0.85, align, kit.Fill(color))
 	if c.Ghosts {
 		bar(systems.Confirmed(v.Client, e, paddle), kit.Ghost(0.06))
 	}
 }
 
-// notice turns what the ball has done since the last frame into sounds and marks.
-func (v *view) notice(c *kit.Canvas, b Ball, s Score) {
+// trackBall turns what the ball has done since the last frame into sounds and marks.
+func (v *view) trackBall(c *kit.Canvas, b Ball, s Score) {
 	here := mark{b.Pos, v.colors[uint8(1-sign(b.Vel.X))/2], c.Time}
 	switch {
 	case s.Points[s.Scorer] > v.points[s.Scorer]:
@@ -130,31 +131,31 @@ func recent(marks []mark, since float32) []mark {
 func (v *view) drawBall(c *kit.Canvas, e *donburi.Entry) {
 	for i, m := range v.trail[1:] {
 		fresh := 1 - (c.Time-m.time)/trailSeconds
-		c.Line(v.trail[i].at, m.at, kit.Stroke(kit.Floor.Mix(m.color, fresh), 0.02+1.8*radius*fresh))
+		c.Line(v.trail[i].at, m.at, kit.Stroke(kit.Floor.Mix(m.color, fresh), 0.02+1.8*ballRadius*fresh))
 	}
 	for _, m := range v.ripples {
 		age := (c.Time - m.time) / rippleSeconds
-		c.Circle(m.at, radius+2*age, kit.Stroke(m.color, 0.12).Alpha(1-age))
+		c.Circle(m.at, ballRadius+2*age, kit.Stroke(m.color, 0.12).Alpha(1-age))
 	}
 	b := ball.Get(e)
 	if b.Wait > 0 {
-		c.Circle(b.Pos, radius+2.7*float32(b.Wait)/beforeServe, kit.Stroke(kit.White, 0.06).Alpha(0.5))
-		c.Line(b.Vel.Unit().Scale(0.8), b.Vel.Unit().Scale(1.8), kit.Stroke(kit.Mist, 0.1))
+		c.Circle(b.Pos, ballRadius+2.7*float32(b.Wait)/beforeServe, kit.Stroke(kit.White, 0.06).Alpha(0.5))
+		c.Line(b.Vel.Unit().Scale(0.8), b.Vel.Unit().Scale(1.8), kit.Stroke(kit.Gray, 0.1))
 	}
-	c.Circle(b.Pos, radius, kit.Fill(kit.White).Glow(0.8))
+	c.Circle(b.Pos, ballRadius, kit.Fill(kit.White).Glow(0.8))
 	if c.Ghosts {
-		c.Circle(systems.Confirmed(v.Client, e, ball).Pos, radius, kit.Ghost(0.06))
+		c.Circle(systems.Confirmed(v.Client, e, ball).Pos, ballRadius, kit.Ghost(0.06))
 	}
 }
 
 func (v *view) status() string {
-	waiting := queue(v.World())
+	waiting := waitingGuests(v.World())
 	for i, e := range waiting {
 		if ecs.IsMine(e) {
 			return fmt.Sprintf("You are watching, at number %d in the queue. The winner stays on.", i+1)
 		}
 	}
-	switch paddles := seats(v.World()); {
+	switch paddles := paddlesBySide(v.World()); {
 	case paddles[0] == nil || paddles[1] == nil:
 		return "Waiting for a rival"
 	case len(waiting) > 0:

@@ -9,7 +9,7 @@ import (
 )
 
 func TestAnOnlookerIsToldItsPlaceTheWinnerAndWhenItIsAlone(t *testing.T) {
-	m := open(t, far, 1, 2)
+	m := newMatch(t, slow, 1, 2)
 	a, b, onlooker := m.Players[0], m.Players[1], m.Join(nil)
 	v, c := newView(onlooker.Client), &kit.Canvas{Ghosts: true}
 	onlooker.Draw = func() {

@@ -1,6 +1,5 @@
 //go:build !js
 
-// Package bundle provides the browser's client: client.wasm, and the wasm_exec.js of the Go that built it.
 package bundle
 
 import (
@@ -43,7 +42,7 @@ func unzip(archive []byte) (fs.FS, error) {
 }
 
 // Pack builds the demo with its client inside.
-func Pack(ctx context.Context, file, system, processor string, progress io.Writer) error {
+func Pack(ctx context.Context, file, goos, goarch string, progress io.Writer) error {
 	src, err := findSource(ctx)
 	if err != nil {
 		return err
@@ -52,21 +51,22 @@ func Pack(ctx context.Context, file, system, processor string, progress io.Write
 	if err != nil {
 		return err
 	}
-	if file, err = filepath.Abs(file); err != nil {
-		return err
-	}
-	scratch, err := os.MkdirTemp("", "oyako")
+	file, err = filepath.Abs(file)
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch) //nolint:errcheck // it is in the temporary folder
-
-	// An overlay replaces the empty archive for one build, and leaves the source as it is.
-	full, overlay := filepath.Join(scratch, "packed.zip"), filepath.Join(scratch, "overlay.json")
-	plan, err := json.Marshal(map[string]map[string]string{"Replace": {filepath.Join(src.dir, "demo/internal/bundle/packed.zip"): full}})
-	if err := errors.Join(err, os.WriteFile(full, archive, 0o600), os.WriteFile(overlay, plan, 0o600)); err != nil {
+	tempDir, err := os.MkdirTemp("", "oyako")
+	if err != nil {
 		return err
 	}
-	fmt.Fprintf(progress, "Building the server for %s/%s.\n", system, processor)
-	return src.build(ctx, progress, system, processor, "./demo", "-overlay", overlay, "-o", file)
+	defer os.RemoveAll(tempDir) //nolint:errcheck // it is in the temporary folder
+
+	// An overlay replaces the empty archive for one build, and leaves the source as it is.
+	full, overlay := filepath.Join(tempDir, "packed.zip"), filepath.Join(tempDir, "overlay.json")
+	overlayJSON, err := json.Marshal(map[string]map[string]string{"Replace": {filepath.Join(src.dir, "demo/internal/bundle/packed.zip"): full}})
+	if err := errors.Join(err, os.WriteFile(full, archive, 0o600), os.WriteFile(overlay, overlayJSON, 0o600)); err != nil {
+		return err
+	}
+	fmt.Fprintf(progress, "Building the server for %s/%s.\n", goos, goarch)
+	return src.build(ctx, progress, goos, goarch, "./demo", "-overlay", overlay, "-o", file)
 }

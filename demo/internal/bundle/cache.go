@@ -15,14 +15,14 @@ import (
 	"time"
 )
 
-// keptFor is how long a client stays in the cache once another has been built.
-const keptFor = time.Hour
+// cacheLifetime is how long a client stays in the cache once another has been built.
+const cacheLifetime = time.Hour
 
 var userCacheDir = os.UserCacheDir
 
-// archive returns the zipped client, from the cache if that has one of just this source and Go.
+// archive returns the zipped client, from the cache if that has one built from the same source and Go version.
 func (s source) archive(ctx context.Context, progress io.Writer) ([]byte, error) {
-	goEnv, err := s.ask(ctx, "js", "wasm", "env", "GOROOT", "GOVERSION")
+	goEnv, err := s.goOutput(ctx, "js", "wasm", "env", "GOROOT", "GOVERSION")
 	if err != nil {
 		return nil, err
 	}
@@ -30,9 +30,9 @@ func (s source) archive(ctx context.Context, progress io.Writer) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	cache, noCache := userCacheDir()
+	cache, cacheErr := userCacheDir()
 	file := filepath.Join(cache, "oyako", key+".zip")
-	if archive, err := os.ReadFile(file); noCache == nil && err == nil && intact(archive) {
+	if archive, err := os.ReadFile(file); cacheErr == nil && err == nil && intact(archive) {
 		return archive, nil
 	}
 
@@ -41,11 +41,11 @@ func (s source) archive(ctx context.Context, progress io.Writer) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	if noCache == nil {
-		noCache = store(file, archive)
+	if cacheErr == nil {
+		cacheErr = store(file, archive)
 	}
-	if noCache != nil {
-		fmt.Fprintln(progress, "It could not be cached:", noCache)
+	if cacheErr != nil {
+		fmt.Fprintln(progress, "It could not be cached:", cacheErr)
 	}
 	return archive, nil
 }
@@ -53,7 +53,7 @@ func (s source) archive(ctx context.Context, progress io.Writer) ([]byte, error)
 // fingerprint hashes the files of this module that go into the client. Its go.mod stands for all other modules.
 func (s source) fingerprint(ctx context.Context, goVersion string) (string, error) {
 	const ownFiles = `{{if and .Module .Module.Main}}{{range .GoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}{{end}}`
-	files, err := s.ask(ctx, "js", "wasm", "list", "-deps", "-f", ownFiles, clientPackage)
+	files, err := s.goOutput(ctx, "js", "wasm", "list", "-deps", "-f", ownFiles, clientPackage)
 	if err != nil {
 		return "", err
 	}
@@ -69,25 +69,25 @@ func (s source) fingerprint(ctx context.Context, goVersion string) (string, erro
 }
 
 func (s source) compile(ctx context.Context, progress io.Writer, goRoot string) ([]byte, error) {
-	scratch, err := os.MkdirTemp("", "oyako")
+	tempDir, err := os.MkdirTemp("", "oyako")
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(scratch) //nolint:errcheck // it is in the temporary folder
-	if err := s.build(ctx, progress, "js", "wasm", clientPackage, "-o", filepath.Join(scratch, "client.wasm")); err != nil {
+	defer os.RemoveAll(tempDir) //nolint:errcheck // it is in the temporary folder
+	if err := s.build(ctx, progress, "js", "wasm", clientPackage, "-o", filepath.Join(tempDir, "client.wasm")); err != nil {
 		return nil, err
 	}
-	glue, err := os.ReadFile(filepath.Join(goRoot, "lib", "wasm", "wasm_exec.js"))
+	wasmExec, err := os.ReadFile(filepath.Join(goRoot, "lib", "wasm", "wasm_exec.js"))
 	if err != nil {
 		return nil, fmt.Errorf("this installation of Go lacks its support for browsers: %w", err)
 	}
 	var archive bytes.Buffer
 	w := zip.NewWriter(&archive)
-	err = errors.Join(os.WriteFile(filepath.Join(scratch, "wasm_exec.js"), glue, 0o600), w.AddFS(os.DirFS(scratch)), w.Close())
+	err = errors.Join(os.WriteFile(filepath.Join(tempDir, "wasm_exec.js"), wasmExec, 0o600), w.AddFS(os.DirFS(tempDir)), w.Close())
 	return archive.Bytes(), err
 }
 
-// intact reads every file, which checks its sum. So a write that was cut short only costs another build.
+// intact reports whether every file in the archive passes its checksum. So an interrupted write costs only another build.
 func intact(archive []byte) bool {
 	r, err := zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
 	if err != nil {
@@ -105,11 +105,12 @@ func intact(archive []byte) bool {
 	return len(r.File) > 0
 }
 
+// store writes an archive to the cache, and removes those older than cacheLifetime.
 func store(file string, archive []byte) error {
 	dir := filepath.Dir(file)
 	older, _ := filepath.Glob(filepath.Join(dir, "client-*.zip"))
 	for _, old := range older {
-		if info, err := os.Stat(old); err == nil && time.Since(info.ModTime()) > keptFor {
+		if info, err := os.Stat(old); err == nil && time.Since(info.ModTime()) > cacheLifetime {
 			_ = os.Remove(old) // the next build tries again
 		}
 	}

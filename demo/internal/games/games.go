@@ -1,4 +1,3 @@
-// Package games lists the demo's games.
 package games
 
 import (
@@ -12,7 +11,7 @@ import (
 	_ "github.com/oyako-net/oyako/demo/pong"       // adds itself
 )
 
-// All is in the order of the first page.
+// All holds every game, in the order of the home page.
 var All = []*kit.Game{Arena, kit.Games["coop"], kit.Games["platformer"], kit.Games["pong"]}
 
 // Arena is the game that is played unless another is chosen.

@@ -26,7 +26,7 @@ func TestEveryGameBearsARestlessVisitor(t *testing.T) {
 			view := g.View(visitor.Client)
 			visitor.Input = func() {
 				view.Read(in)
-				in.Struck = nil
+				in.JustPressed = nil
 			}
 			visitor.Draw = func() {
 				canvas.Begin(kit.V(800, 600), 1.0/60)
@@ -43,7 +43,7 @@ func TestEveryGameBearsARestlessVisitor(t *testing.T) {
 					bot.Input = g.Bot(bot.Client, turn)
 				}
 				in.Down = slices.DeleteFunc(slices.Clone(all), func(kit.Key) bool { return random.IntN(2) == 0 })
-				in.Struck, in.Mouse = in.Down, canvas.ToWorld(kit.V(800*random.Float32(), 600*random.Float32()))
+				in.JustPressed, in.Mouse = in.Down, canvas.ToWorld(kit.V(800*random.Float32(), 600*random.Float32()))
 				visitor.SetDisabled(replication.Technique(random.IntN(int(replication.InputMargin))))
 				visitor.Conn.SetConditions(netsim.Conditions{
 					RTT: time.Duration(random.IntN(500)) * time.Millisecond, Jitter: time.Duration(random.IntN(100)) * time.Millisecond, Loss: random.Float64() / 2,

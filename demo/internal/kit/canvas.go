@@ -13,31 +13,33 @@ const (
 	opSound            // wave, from, to, seconds, noise, volume
 )
 
-// Canvas records one frame. It starts as Night, in screen units, which are CSS pixels.
+// Canvas records the drawing and sounds of one frame. A frame starts filled with Dark, and in screen units, which are CSS pixels.
 type Canvas struct {
-	// Size is the screen's, in screen units.
+	// Size is the screen's size, in screen units.
 	Size Vec
-	// Seconds is the time since the last frame, a tenth at most. Time is their sum.
+	// Seconds is the time since the last frame, at most 0.1. Time is the sum over all frames.
 	Seconds, Time float32
-	// Ghosts asks the view to outline where the server last had things, which systems.Confirmed tells.
+	// Ghosts asks the view to outline the newest positions from the server, as given by systems.Confirmed.
 	Ghosts bool
 	// Ops and Texts are the recording.
 	Ops   []float32
 	Texts []string
 
 	zoom   float32 // screen units to a world unit
-	origin Vec     // where the world's is on the screen
-	paint  Paint
+	origin Vec     // where the world's origin is on the screen
+	paint  Paint   // the last one recorded
 }
 
 // Begin starts a frame.
 func (c *Canvas) Begin(size Vec, seconds float32) {
 	c.Size, c.Seconds = size, min(seconds, 0.1)
 	c.Time += c.Seconds
-	c.Ops, c.Texts, c.paint = c.Ops[:0], c.Texts[:0], Paint{alpha: -1}
+	c.Ops = c.Ops[:0]
+	c.Texts = c.Texts[:0]
+	c.paint = Paint{alpha: -1} // equal to no real paint, so the first is recorded
 }
 
-// Camera switches to world units. It looks at center, from as near as still shows an area of that size.
+// Camera switches to world units. It centres on a point, and zooms in as far as still shows an area of that size.
 func (c *Canvas) Camera(center, size Vec) {
 	c.zoom = min(c.Size.X/size.X, c.Size.Y/size.Y)
 	c.origin = c.Size.Scale(0.5).Sub(center.Scale(c.zoom))
@@ -74,7 +76,7 @@ func (c *Canvas) Arc(center Vec, radius, from, to float32, p Paint) {
 	c.record(p, opArc, center.X, center.Y, max(radius, 0), from, to)
 }
 
-// Line draws a line, and wants a Stroke.
+// Line draws a line, for which the paint must be a Stroke.
 func (c *Canvas) Line(from, to Vec, p Paint) { c.record(p, opPath, 0, 2, from.X, from.Y, to.X, to.Y) }
 
 // Polygon draws a closed shape.

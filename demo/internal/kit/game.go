@@ -1,5 +1,3 @@
-// Package kit says what a demo game is: rules, a host, a bot and a view. It is plain Go.
-// A view records its drawing and sounds in a [Canvas], which the page replays once a frame.
 package kit
 
 import (
@@ -17,12 +15,12 @@ func V(x, y float32) Vec { return Vec{X: x, Y: y} }
 
 // Game is one of the demo's games. It holds no state of play.
 type Game struct {
-	// Name is for flags and links; Title and Blurb are for the first page.
+	// Name is for flags and links; Title and Blurb are for the home page.
 	Name, Title, Blurb string
-	// Controls are shown on arrival.
+	// Controls are listed on the page.
 	Controls []Control
 	Rules    *ecs.Game
-	// MaxPlayers includes bots. Bots is how many keep people company, as far as there is room.
+	// MaxPlayers includes bots. Bots is how many bots join a room that has people in it, if there is space.
 	MaxPlayers, Bots int
 	// Host sets up the level and welcomes players, whose names are in Peer.Identity.
 	Host func(*replication.Server)
@@ -43,7 +41,7 @@ func Add(g *Game) {
 // Control tells a newcomer what some keys do.
 type Control struct{ Keys, Does string }
 
-// View stands between a person and a client. Both methods are called every frame, also before the player has joined.
+// View reads a person's input and draws a client's world. Both methods are called every frame, also before the player has joined.
 type View interface {
 	// Read turns keys and mouse into the game's inputs, before Update.
 	Read(in *Input)

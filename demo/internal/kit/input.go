@@ -14,8 +14,8 @@ const (
 
 // Input is the keyboard and mouse in one frame.
 type Input struct {
-	// Down are the keys that are held, and Struck those that went down since the last frame, however briefly.
-	Down, Struck []Key
+	// Down are the keys that are held, and JustPressed those that went down since the last frame, however briefly.
+	Down, JustPressed []Key
 	// Mouse is in world units, by the last frame's camera.
 	Mouse Vec
 }
@@ -24,17 +24,17 @@ type Input struct {
 func (in *Input) Held(keys ...Key) bool { return in.Pressed(keys...) || anyOf(in.Down, keys) }
 
 // Pressed reports whether any of the keys went down since the last frame.
-func (in *Input) Pressed(keys ...Key) bool { return anyOf(in.Struck, keys) }
+func (in *Input) Pressed(keys ...Key) bool { return anyOf(in.JustPressed, keys) }
 
 // Arrows returns -1, 0 or 1 on each axis, from WASD and the arrow keys. Up is negative.
 func (in *Input) Arrows() Vec {
-	pull := func(keys ...Key) float32 {
+	held := func(keys ...Key) float32 {
 		if in.Held(keys...) {
 			return 1
 		}
 		return 0
 	}
-	return V(pull("KeyD", "ArrowRight")-pull("KeyA", "ArrowLeft"), pull("KeyS", "ArrowDown")-pull("KeyW", "ArrowUp"))
+	return V(held("KeyD", "ArrowRight")-held("KeyA", "ArrowLeft"), held("KeyS", "ArrowDown")-held("KeyW", "ArrowUp"))
 }
 
 func anyOf(have, wanted []Key) bool {

@@ -26,7 +26,7 @@ func TestAPaintIsRecordedOnceAFrame(t *testing.T) {
 }
 
 func TestATapBetweenFramesCounts(t *testing.T) {
-	in := Input{Down: []Key{"ArrowUp"}, Struck: []Key{"KeyD"}}
+	in := Input{Down: []Key{"ArrowUp"}, JustPressed: []Key{"KeyD"}}
 	assert.Equal(t, V(1, -1), in.Arrows())
 	assert.False(t, in.Pressed("ArrowUp"))
 }

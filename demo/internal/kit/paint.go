@@ -5,16 +5,16 @@ type Color uint32
 
 // The palette of every game. The page's style sheet repeats it.
 const (
-	Night  Color = 0x0b0e1a // behind everything
+	Dark   Color = 0x0b0e1a // the background
 	Floor  Color = 0x141a2e
 	Grid   Color = 0x1d2540
 	Wall   Color = 0x2c3760
 	Edge   Color = 0x5568a8
-	Mist   Color = 0x93a0c8 // quiet text
+	Gray   Color = 0x93a0c8 // secondary text
 	White  Color = 0xf2f5ff
-	Yolk   Color = 0xffc93c // oneself
+	Yellow Color = 0xffc93c // the local player
 	Orange Color = 0xff8a3d
-	Red    Color = 0xff4d6d // harm
+	Red    Color = 0xff4d6d // damage
 	Pink   Color = 0xff7ac8
 	Violet Color = 0xa98bff
 	Blue   Color = 0x5aa2ff
@@ -23,7 +23,7 @@ const (
 	Lime   Color = 0xc0ee5a
 )
 
-// PlayerColor tells other players apart. It is never Yolk or Red.
+// PlayerColor tells other players apart. It is never Yellow or Red.
 func PlayerColor[ID ~uint32 | ~uint8 | ~int](id ID) Color {
 	colors := [...]Color{Cyan, Pink, Lime, Violet, Orange, Blue, Green}
 	return colors[uint(id)%uint(len(colors))]

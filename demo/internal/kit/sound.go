@@ -1,6 +1,6 @@
 package kit
 
-// Sound is a recipe that the page synthesizes: a tone that glides and fades, mixed with noise.
+// Sound describes what the page synthesizes: a tone that glides and fades, mixed with noise.
 type Sound struct {
 	Wave Wave
 	// From and To are in hertz.

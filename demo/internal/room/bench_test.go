@@ -27,34 +27,36 @@ func BenchmarkRooms(b *testing.B) {
 	}
 }
 
-// The phases of a run. Bots wait until all are seated, as seating is slow among rooms that are overloaded.
+// The phases of a run. Bots wait until all have joined, as joining is slow among rooms that are overloaded.
 const (
-	seating = iota
+	joining = iota
 	warming
 	measuring
 )
 
-// A table is a room and its bots, which play on the room's goroutine.
-type table struct {
+// benchRoom is a room and its bots, which play on the room's goroutine.
+type benchRoom struct {
 	*lobby.Room
 	phase *atomic.Int32
 	bots  []*Bot
 	err   error
 
-	first, last mark
+	first, last tickTime
 }
 
-type mark struct {
+// tickTime is a server's tick, and when it was read.
+type tickTime struct {
 	at   time.Time
 	tick int64
 }
 
-func (t *table) play(now time.Time) {
+func (t *benchRoom) play(now time.Time) {
 	phase := t.phase.Load()
-	if phase == seating {
+	if phase == joining {
 		return
 	}
-	if t.last = (mark{now, t.Server().Tick()}); phase == warming {
+	t.last = tickTime{now, t.Server().Tick()}
+	if phase == warming {
 		t.first = t.last
 	}
 	for _, bot := range t.bots {
@@ -62,7 +64,7 @@ func (t *table) play(now time.Time) {
 	}
 }
 
-func (t *table) seat(b *testing.B, l *lobby.Lobby, game *kit.Game, seed int) {
+func (t *benchRoom) addBot(b *testing.B, l *lobby.Lobby, game *kit.Game, seed int) {
 	ticket, err := l.Join(b.Context(), t.Listing().Code, lobby.Guest{Name: BotName(seed)})
 	require.NoError(b, err)
 	near, far := transport.Pipe()
@@ -74,10 +76,10 @@ func (t *table) seat(b *testing.B, l *lobby.Lobby, game *kit.Game, seed int) {
 
 func playRooms(b *testing.B, game *kit.Game, parallel bool) {
 	const rooms, bots = 200, 4
-	var tables []*table
+	var tables []*benchRoom
 	var phase atomic.Int32
-	hosted := Hosted(game, 0, slog.New(slog.DiscardHandler), func(r *lobby.Room) {
-		tables = append(tables, &table{Room: r, phase: &phase})
+	hosted := LobbyGame(game, 0, slog.New(slog.DiscardHandler), func(r *lobby.Room) {
+		tables = append(tables, &benchRoom{Room: r, phase: &phase})
 		r.OnUpdate(tables[len(tables)-1].play)
 	})
 	hosted.Parallel = parallel
@@ -88,7 +90,7 @@ func playRooms(b *testing.B, game *kit.Game, parallel bool) {
 		_, err := l.Create(b.Context(), lobby.RoomRequest{Game: game.Name})
 		require.NoError(b, err)
 		for j := range bots {
-			tables[i].seat(b, l, game, i*bots+j)
+			tables[i].addBot(b, l, game, i*bots+j)
 		}
 	}
 	phase.Store(warming)

@@ -26,7 +26,7 @@ func NewBot(game *kit.Game, conn transport.Conn, token string, seed uint64) (*Bo
 	return &Bot{c, game.Bot(c, seed)}, nil
 }
 
-// Play is one frame.
+// Play sets the bot's input and updates its client, for one frame.
 func (b *Bot) Play(now time.Time) error {
 	b.frame()
 	return b.Update(now)

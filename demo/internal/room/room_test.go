@@ -24,7 +24,7 @@ func TestBotsKeepCompanyAndGiveUpTheirSeats(t *testing.T) {
 		game := *games.Arena
 		game.MaxPlayers = 3
 		var r *lobby.Room
-		l, err := lobby.New(nil, Hosted(&game, 5, slog.New(slog.DiscardHandler), func(opened *lobby.Room) { r = opened }))
+		l, err := lobby.New(nil, LobbyGame(&game, 5, slog.New(slog.DiscardHandler), func(opened *lobby.Room) { r = opened }))
 		require.NoError(t, err)
 		defer l.Close()
 		listing, err := l.Create(t.Context(), lobby.RoomRequest{Game: game.Name})
@@ -87,6 +87,6 @@ func TestANameIsOneShortVisibleLine(t *testing.T) {
 		"<b>bold</b>":             "<b>bold</b>",
 		strings.Repeat("親子", 100): strings.Repeat("親子", 7),
 	} {
-		assert.Equal(t, shown, tidy(given))
+		assert.Equal(t, shown, cleanName(given))
 	}
 }

@@ -9,9 +9,9 @@ import (
 // InspectorPath is where the inspector is served.
 const InspectorPath = "/debug/oyako/"
 
-// local reports whether a request is from this machine and for it, with no proxy in between. The
-// host counts because a page elsewhere may make its own name stand for the loopback address.
-func local(r *http.Request) bool {
+// isLocal reports whether a request is from this machine and for it, with no proxy in between.
+// It checks the Host header too, because another site can point its own name at loopback (DNS rebinding).
+func isLocal(r *http.Request) bool {
 	from, _ := netip.ParseAddrPort(r.RemoteAddr)
 	host := (&url.URL{Host: r.Host}).Hostname()
 	to, _ := netip.ParseAddr(host)
@@ -20,7 +20,7 @@ func local(r *http.Request) bool {
 
 func localOnly(next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if !local(r) {
+		if !isLocal(r) {
 			http.Error(w, "the inspector is served only to the machine that it runs on", http.StatusForbidden)
 			return
 		}

@@ -10,10 +10,10 @@ import (
 // shownRecordings is how many of the newest the page offers.
 const shownRecordings = 8
 
-// recordings is a folder of them, or empty for none. Their names start with their date.
-type recordings string
+// recordingDir is the folder of recordings, or "" if there is none. File names start with the date, so they sort by age.
+type recordingDir string
 
-func (r recordings) all() (names []string) {
+func (r recordingDir) all() (names []string) {
 	if r != "" {
 		names, _ = fs.Glob(os.DirFS(string(r)), "*.oyako") // it fails only for a malformed pattern
 	}
@@ -21,12 +21,12 @@ func (r recordings) all() (names []string) {
 	return names
 }
 
-func (r recordings) newest() []string {
+func (r recordingDir) newest() []string {
 	names := r.all()
 	return names[:min(len(names), shownRecordings)]
 }
 
-func (r recordings) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+func (r recordingDir) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	if name := req.PathValue("name"); slices.Contains(r.all(), name) {
 		w.Header().Set("Content-Type", "application/octet-stream")
 		w.Header().Set("Cache-Control", "no-cache") // it may still be growing

@@ -1,6 +1,5 @@
 //go:build js
 
-// Wasm is the demo's client in the browser. It gives the page the object oyako, which client.d.ts describes.
 package main
 
 import (
@@ -11,23 +10,26 @@ import (
 
 	"github.com/oyako-net/oyako/demo/internal/games"
 	"github.com/oyako-net/oyako/demo/internal/kit"
-	"github.com/oyako-net/oyako/demo/internal/seat"
+	"github.com/oyako-net/oyako/demo/internal/session"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/netsim"
 )
 
+// page holds the state behind the methods of the JavaScript object oyako.
 type page struct {
-	seat   *seat.Seat
-	replay *replay // shown in place of the seat, unless it is nil
-	canvas kit.Canvas
-	last   time.Duration // the page's clock at the last frame
-	bytes  []byte
+	session *session.Manager
+	replay  *replay // shown in place of the session, unless it is nil
+	canvas  kit.Canvas
+	last    time.Duration // the page's clock at the last frame
+	bytes   []byte        // the canvas's operations, encoded for the page
 }
 
 func main() {
 	p, exports := &page{}, map[string]any{}
 	for name, method := range map[string]func(js.Value) any{
-		"replay": p.startReplay, "steer": p.steer, "join": p.join, "leave": p.leave, "teach": p.teach, "frame": p.frame, "status": p.status,
+		"replay": p.startReplay, "controlReplay": p.controlReplay,
+		"join": p.join, "leave": p.leave, "applySettings": p.applySettings,
+		"frame": p.frame, "status": p.status,
 	} {
 		exports[name] = js.FuncOf(func(_ js.Value, args []js.Value) any { return method(append(args, js.Undefined())[0]) })
 	}
@@ -41,30 +43,31 @@ func (p *page) join(options js.Value) any {
 		return err.Error()
 	}
 	p.leave(js.Undefined())
-	p.seat = seat.New(game, dialer(options))
-	p.seat.Inspected = options.Get("inspected").Bool()
+	p.session = session.New(game, dialer(options))
+	p.session.Inspected = options.Get("inspected").Bool()
 	return ""
 }
 
 func (p *page) leave(js.Value) any {
-	if p.replay = nil; p.seat != nil {
-		p.seat.Leave()
+	p.replay = nil
+	if p.session != nil {
+		p.session.Leave()
 	}
 	return nil
 }
 
-func (p *page) teach(panel js.Value) any {
-	l := seat.Lesson{Ghosts: panel.Get("ghosts").Bool(), Conditions: netsim.Conditions{
+func (p *page) applySettings(panel js.Value) any {
+	settings := session.Settings{Ghosts: panel.Get("ghosts").Bool(), Conditions: netsim.Conditions{
 		RTT: milliseconds(panel.Get("latency")), Jitter: milliseconds(panel.Get("jitter")), Loss: panel.Get("loss").Float() / 100,
 	}}
 	for name, technique := range map[string]replication.Technique{
 		"prediction": replication.Prediction, "interpolation": replication.Interpolation, "compensation": replication.LagCompensation,
 	} {
 		if !panel.Get(name).Bool() {
-			l.Off |= technique
+			settings.Disabled |= technique
 		}
 	}
-	if err := p.seat.Teach(l); err != nil {
+	if err := p.session.Apply(settings); err != nil {
 		return err.Error()
 	}
 	return ""
@@ -72,13 +75,13 @@ func (p *page) teach(panel js.Value) any {
 
 func (p *page) frame(f js.Value) any {
 	now := max(milliseconds(f.Get("time")), p.last)
-	in := kit.Input{Down: keys(f.Get("down")), Struck: keys(f.Get("struck")), Mouse: p.canvas.ToWorld(vec(f, "x", "y"))}
+	in := kit.Input{Down: keys(f.Get("down")), JustPressed: keys(f.Get("justPressed")), Mouse: p.canvas.ToWorld(vec(f, "x", "y"))}
 	p.canvas.Begin(vec(f, "width", "height"), float32((now - p.last).Seconds()))
 	p.last = now
 	if at := time.Unix(0, 0).Add(now); p.replay != nil {
 		p.replay.frame(at, &p.canvas)
 	} else {
-		p.seat.Frame(at, &in, &p.canvas)
+		p.session.Frame(at, &in, &p.canvas)
 	}
 
 	p.bytes, _ = binary.Append(p.bytes[:0], binary.LittleEndian, p.canvas.Ops) // floats have a fixed size
@@ -92,11 +95,11 @@ func (p *page) frame(f js.Value) any {
 
 func (p *page) status(js.Value) any {
 	var s replication.Stats
-	if p.seat.Client != nil {
-		s = p.seat.Client.Stats()
+	if p.session.Client != nil {
+		s = p.session.Client.Stats()
 	}
 	return map[string]any{
-		"phase": string(p.seat.Phase), "why": p.seat.Why, "transport": s.Transport, "rtt": s.RTT.Seconds() * 1000,
+		"phase": string(p.session.Phase), "why": p.session.Why, "transport": s.Transport, "rtt": s.RTT.Seconds() * 1000,
 		"received": s.Received.Bytes, "sent": s.Sent.Bytes, "corrections": s.Corrections,
 	}
 }

@@ -6,23 +6,23 @@ import (
 	"context"
 	"syscall/js"
 
-	"github.com/oyako-net/oyako/demo/internal/seat"
+	"github.com/oyako-net/oyako/demo/internal/session"
 	"github.com/oyako-net/oyako/replication/transport"
 	"github.com/oyako-net/oyako/replication/transport/web"
 )
 
 // dialer reaches the room's node, and asks the page for a ticket whenever a session is to begin.
-func dialer(options js.Value) seat.Dial {
-	url, how := options.Get("url").String(), &web.DialOptions{Transport: options.Get("transport").String()}
-	return func(anew bool) (transport.Conn, string, error) {
-		conn, err := web.Dial(context.Background(), url, how)
-		if err != nil || !anew {
+func dialer(options js.Value) session.Dial {
+	url, dialOptions := options.Get("url").String(), &web.DialOptions{Transport: options.Get("transport").String()}
+	return func(newSession bool) (transport.Conn, string, error) {
+		conn, err := web.Dial(context.Background(), url, dialOptions)
+		if err != nil || !newSession {
 			return conn, "", err
 		}
 		answer := await(options.Call("ticket"))
 		if why := answer.Get("why"); why.Truthy() {
 			_ = conn.Close("")
-			return nil, "", seat.Refusal(why.String())
+			return nil, "", session.Refusal(why.String())
 		}
 		return conn, answer.Get("token").String(), nil
 	}

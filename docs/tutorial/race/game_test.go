@@ -14,7 +14,8 @@ func TestAKickShowsAtOnceAndReachesTheRival(t *testing.T) {
 	m.Run(2 * time.Second)
 	me, _ := racer.Mine(keys)
 	keys.Get(me).Kick = true
-	if m.Run(50 * time.Millisecond); scooter.Get(me).At == 0 {
+	m.Run(50 * time.Millisecond)
+	if scooter.Get(me).At == 0 {
 		t.Error("the racer had to wait for the server")
 	}
 	m.Converge()

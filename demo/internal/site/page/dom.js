@@ -25,7 +25,7 @@ export function make(tag, ...children) {
  * Gives a canvas one pixel for each of the screen's, and returns its context, cleared and in CSS pixels.
  * @param {HTMLCanvasElement} canvas
  */
-export function prepare(canvas) {
+export function prepareCanvas(canvas) {
   const width = Math.round(canvas.clientWidth * devicePixelRatio);
   const height = Math.round(canvas.clientHeight * devicePixelRatio);
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
@@ -39,4 +39,4 @@ export function prepare(canvas) {
  * Returns a variable of the style sheet.
  * @param {string} name
  */
-export const styled = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+export const cssVariable = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);

@@ -1,26 +1,26 @@
 // Gathers the keyboard and mouse between frames.
 
 /** Keys that would otherwise scroll, or work the panel's last control. */
-const claimed = /^(Arrow|Space)/;
+const reservedKeys = /^(Arrow|Space)/;
 
 /**
  * Returns a function that gives one frame's input.
  * @param {HTMLCanvasElement} screen
- * @returns {() => Controls}
+ * @returns {() => FrameInput}
  */
-export function watch(screen) {
-  const down = new Set(), struck = new Set();
+export function watchInput(screen) {
+  const down = new Set(), justPressed = new Set();
   let x = 0, y = 0;
   /** @param {string} key */
   const press = (key) => {
     down.add(key);
-    struck.add(key);
+    justPressed.add(key);
   };
 
   addEventListener("keydown", (e) => {
     const onControl = e.target instanceof HTMLInputElement || e.target instanceof HTMLButtonElement;
-    if (e.ctrlKey || e.metaKey || e.altKey || !screen.offsetParent || (onControl && claimed.test(e.code))) return;
-    if (claimed.test(e.code)) e.preventDefault();
+    if (e.ctrlKey || e.metaKey || e.altKey || !screen.offsetParent || (onControl && reservedKeys.test(e.code))) return;
+    if (reservedKeys.test(e.code)) e.preventDefault();
     if (!e.repeat) press(e.code);
   });
   addEventListener("keyup", (e) => down.delete(e.code));
@@ -35,8 +35,8 @@ export function watch(screen) {
   document.addEventListener("visibilitychange", () => down.clear());
 
   return () => {
-    const input = { down: [...down].join(" "), struck: [...struck].join(" "), x, y };
-    struck.clear();
+    const input = { down: [...down].join(" "), justPressed: [...justPressed].join(" "), x, y };
+    justPressed.clear();
     return input;
   };
 }

@@ -1,8 +1,8 @@
-// The panel: its sliders and switches, and its graphs.
-import { find, prepare, styled } from "./dom.js";
+// The lesson panel: its sliders and switches, and its graphs.
+import { find, prepareCanvas, cssVariable } from "./dom.js";
 
-const shown = 80; // samples in a graph
-const span = 4; // samples over which a rate is taken
+const graphSamples = 80; // samples in a graph
+const rateSamples = 4; // samples over which a rate is taken
 
 export const panel = find("#lesson", HTMLFormElement);
 
@@ -26,11 +26,11 @@ export function clearGraphs() {
 
 /** @param {Status} status */
 export function plot(status) {
-  const time = performance.now() / 1000, before = samples.at(-span) ?? samples.at(0);
+  const time = performance.now() / 1000, before = samples.at(-rateSamples) ?? samples.at(0);
   /** @param {"received" | "sent" | "corrections"} total */
   const rate = (total) => (before && time > before.time ? Math.max(status[total] - before[total], 0) / (time - before.time) : 0);
   const now = { ...status, time, down: rate("received") / 125, up: rate("sent") / 125, corrected: rate("corrections") };
-  samples = [...samples.slice(1 - shown), now];
+  samples = [...samples.slice(1 - graphSamples), now];
 
   const names = new Map([["webtransport", "WebTransport"], ["websocket", "WebSocket"]]);
   find("#transport", HTMLElement).textContent = names.get(status.transport) ?? status.transport;
@@ -42,19 +42,19 @@ export function plot(status) {
 /**
  * @param {string} figure
  * @param {string} caption
- * @param {number} least the smallest value that may reach the top
+ * @param {number} minScale the smallest value that the top of the graph may stand for
  * @param {("rtt" | "down" | "up" | "corrected")[]} series
  */
-function graph(figure, caption, least, series) {
+function graph(figure, caption, minScale, series) {
   find(`${figure} b`, HTMLElement).textContent = caption;
-  const canvas = find(`${figure} canvas`, HTMLCanvasElement), c = prepare(canvas);
-  const { clientWidth: width, clientHeight: height } = canvas, step = width / (shown - 1);
-  const most = 1.15 * Math.max(least, ...series.flatMap((key) => samples.map((s) => s[key])));
+  const canvas = find(`${figure} canvas`, HTMLCanvasElement), c = prepareCanvas(canvas);
+  const { clientWidth: width, clientHeight: height } = canvas, step = width / (graphSamples - 1);
+  const scale = 1.15 * Math.max(minScale, ...series.flatMap((key) => samples.map((s) => s[key])));
   series.forEach((key, i) => {
     const start = width - step * (samples.length - 1);
     c.beginPath();
-    samples.forEach((s, j) => c.lineTo(start + step * j, (height - 2) * (1 - s[key] / most)));
-    c.strokeStyle = c.fillStyle = styled(["cyan", "pink"][i]);
+    samples.forEach((s, j) => c.lineTo(start + step * j, (height - 2) * (1 - s[key] / scale)));
+    c.strokeStyle = c.fillStyle = cssVariable(["cyan", "pink"][i]);
     c.lineWidth = 1.5;
     c.globalAlpha = 1;
     c.stroke();

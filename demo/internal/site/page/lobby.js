@@ -21,7 +21,7 @@ async function call(method, request) {
 export const listRooms = async () => (await call("ListRooms", {})).rooms ?? [];
 
 /**
- * @param {Wish} wish
+ * @param {PlayRequest} request
  * @returns {Promise<Ticket>}
  */
 export async function getTicket({ game, name, code, watch, create }) {
@@ -30,7 +30,7 @@ export async function getTicket({ game, name, code, watch, create }) {
 }
 
 /** @param {unknown} error */
-export const explain = (error) => (error instanceof Error ? error.message : String(error));
+export const errorText = (error) => (error instanceof Error ? error.message : String(error));
 
 /**
  * Returns the link that leads others to a room.

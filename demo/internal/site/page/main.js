@@ -1,99 +1,102 @@
 // Starts the Go client, and gives it a frame whenever the browser has one.
-import { invite, offer, showControls } from "./arrival.js";
+import { setInvitation, initHomePage, showControls } from "./home.js";
 import { find } from "./dom.js";
-import { watch } from "./input.js";
+import { watchInput } from "./input.js";
 import { clearGraphs, panel, plot, settings } from "./lesson.js";
-import { explain, getTicket } from "./lobby.js";
+import { errorText, getTicket } from "./lobby.js";
 import { paint } from "./paint.js";
 import { showProgress, startReplay } from "./replay.js";
-import { share } from "./share.js";
+import { showRoomLinks } from "./share.js";
 import { allowSound, toggleMute } from "./sound.js";
 
 const query = new URLSearchParams(location.search), state = document.body.dataset;
-const screen = find("#screen", HTMLCanvasElement), readInput = watch(screen);
-const waiting = {
+const screen = find("#screen", HTMLCanvasElement), readInput = watchInput(screen);
+const phaseText = {
   joining: "Joining…", playing: "", stalled: "The server is not answering…", reconnecting: "The connection was lost. Reconnecting…", ended: "",
 };
-let seated = false;
+let inGame = false;
 /** @type {Site} */
 let site;
-/** What leads back to the room or replay that was entered last. @type {Wish} */
-let again;
+/** The request that leads back to the room or replay that was entered last. @type {PlayRequest} */
+let lastRequest;
 
 const loaded = (async () => {
   const go = new Go(), { instance } = await WebAssembly.instantiateStreaming(fetch("client.wasm"), go.importObject);
-  go.run(instance).then(() => fail("The client has crashed. Reload the page."));
+  go.run(instance).then(() => showHome("The client has crashed. Reload the page."));
 })();
 
-/** @param {string} why */
-function fail(why) {
-  seated = false;
-  state.phase = "arrival";
-  find("#trouble", HTMLElement).textContent = why;
+/** @param {string} why an error to show there, or "" */
+function showHome(why) {
+  inGame = false;
+  state.phase = "home";
+  find("#error", HTMLElement).textContent = why;
 }
 
 /**
  * @param {string} phase
  * @param {string} why
  */
-function announce(phase, why) {
+function showPhase(phase, why) {
   const notice = find("#why", HTMLElement);
   state.phase = phase;
   if (notice.textContent !== why) notice.textContent = why;
 }
 
-/** @param {Wish} wish */
-async function play(wish) {
+/** @param {PlayRequest} request */
+async function play(request) {
   allowSound();
-  seated = false;
-  again = wish;
-  state.role = wish.replay ? "replay" : wish.watch ? "spectator" : "player";
-  announce("joining", "Loading…");
+  inGame = false;
+  lastRequest = request;
+  state.role = request.replay ? "replay" : request.watch ? "spectator" : "player";
+  showPhase("joining", "Loading…");
   try {
     await loaded;
-    await (wish.replay ? startReplay(wish.replay) : join(wish));
+    await (request.replay ? startReplay(request.replay) : join(request));
   } catch (error) {
-    invite(null);
-    return fail(explain(error));
+    setInvitation(null);
+    return showHome(errorText(error));
   }
-  if (state.phase === "arrival") return oyako.leave(); // the visitor has turned back meanwhile
-  seated = true;
+  if (state.phase === "home") return oyako.leave(); // the visitor has gone back meanwhile
+  inGame = true;
   clearGraphs();
   screen.focus();
 }
 
-/** @param {Wish} wish */
-async function join(wish) {
-  const { token, room } = await getTicket(wish), unused = [token], back = { ...wish, code: room.code, create: undefined };
-  const ticket = async () => (unused.length ? { token: unused.pop() } : getTicket(back).catch((error) => ({ why: explain(error) })));
+/** @param {PlayRequest} request */
+async function join(request) {
+  const { token, room } = await getTicket(request);
+  const rejoin = { ...request, code: room.code, create: undefined };
+  // The first session uses this ticket. Each later one needs a new ticket for the same room.
+  const unusedTokens = [token];
+  const ticket = async () => (unusedTokens.length ? { token: unusedTokens.pop() } : getTicket(rejoin).catch((error) => ({ why: errorText(error) })));
   const error = oyako.join({ game: room.game, url: room.address.web, transport: query.get("transport") ?? "", inspected: site.Inspector, ticket })
-    || oyako.teach(settings());
+    || oyako.applySettings(settings());
   if (error) throw new Error(`The game could not start (${error}). Reload the page.`);
-  again = back;
-  share(room);
+  lastRequest = rejoin;
+  showRoomLinks(room);
   showControls(site.Games.find((c) => c.Name === room.game));
-  remember({ game: room.game, [wish.watch ? "watch" : "room"]: room.code });
+  updateAddress({ game: room.game, [request.watch ? "watch" : "room"]: room.code });
 }
 
 /**
- * Puts in the address where the visitor is, so that it can be shared.
+ * Puts the current game and room in the address bar, so that the link can be shared.
  * @param {Record<string, string>} place
  */
-function remember(place) {
+function updateAddress(place) {
   for (const key of ["name", "room", "watch"]) query.delete(key);
   for (const [key, value] of Object.entries(place)) query.set(key, value);
   history.replaceState(null, "", `?${query}`);
 }
 
 function leave() {
-  if (seated) oyako.leave();
-  fail("");
+  if (inGame) oyako.leave();
+  showHome("");
 }
 
 function backToLobby() {
   leave();
-  invite(null);
-  remember({});
+  setInvitation(null);
+  updateAddress({});
   showControls(site.Games.find((c) => c.Name === find("#games :checked", HTMLInputElement).value));
 }
 
@@ -102,19 +105,19 @@ const step = (time) => oyako.frame({ ...readInput(), time, width: screen.clientW
 
 requestAnimationFrame(function frame(time) {
   requestAnimationFrame(frame);
-  if (seated) paint(screen, step(time));
+  if (inGame) paint(screen, step(time));
 });
 
 setInterval(() => {
-  if (!seated) return;
+  if (!inGame) return;
   if (state.role === "replay") {
     const why = showProgress();
-    return announce(why ? "stalled" : "playing", why);
+    return showPhase(why ? "stalled" : "playing", why);
   }
   // A hidden tab gets no frames. These unseen ones keep its session alive, and its world current.
   if (document.hidden) step(performance.now());
   const status = oyako.status();
-  announce(status.phase, status.why || waiting[status.phase]);
+  showPhase(status.phase, status.why || phaseText[status.phase]);
   if (status.phase === "playing") plot(status);
 }, 250);
 
@@ -123,28 +126,29 @@ const buttons = {
   "#mute": () => (find("#sound", HTMLElement).textContent = toggleMute() ? "unmute" : "mute"),
   "#panel": () => (panel.hidden = !panel.hidden),
   "#back": backToLobby,
-  "#again": () => play(again),
+  "#again": () => play(lastRequest),
 };
 for (const [id, action] of Object.entries(buttons)) find(id, HTMLElement).addEventListener("click", action);
 
 addEventListener("keydown", (e) => {
-  if (!seated || e.repeat || e.ctrlKey || e.metaKey || e.altKey) return;
+  if (!inGame || e.repeat || e.ctrlKey || e.metaKey || e.altKey) return;
   if (e.code === "KeyM") buttons["#mute"]();
   if (e.code === "KeyL") buttons["#panel"]();
 });
-// After a click on the panel or the footer, the keys are the game's again.
-addEventListener("click", (e) => seated && e.detail > 0 && !(e.target instanceof HTMLSelectElement) && setTimeout(() => screen.focus()));
+// After a click on the panel or the footer, give the keyboard focus back to the game.
+addEventListener("click", (e) => inGame && e.detail > 0 && !(e.target instanceof HTMLSelectElement) && setTimeout(() => screen.focus()));
 addEventListener("pagehide", leave);
 panel.addEventListener("input", () => {
   const lesson = settings();
-  if (seated) oyako.teach(lesson);
+  if (inGame) oyako.applySettings(lesson);
 });
 panel.hidden = innerWidth < 900;
 settings();
 
 try {
-  offer((site = await (await fetch("site.json")).json()), query, play);
+  site = await (await fetch("site.json")).json();
+  initHomePage(site, query, play);
   await loaded;
 } catch (error) {
-  fail(`The game could not be loaded (${error}). Is the server still running?`);
+  showHome(`The game could not be loaded (${error}). Is the server still running?`);
 }

@@ -1,17 +1,17 @@
 // Replays what a view has recorded in a kit.Canvas. The operations are listed in kit/canvas.go.
-import { prepare, styled } from "./dom.js";
+import { prepareCanvas, cssVariable } from "./dom.js";
 import { play } from "./sound.js";
 
 const Op = { transform: 0, paint: 1, rect: 2, arc: 3, path: 4, text: 5, sound: 6 };
 const aligns = /** @type {const} */ (["left", "center", "right"]);
-const face = styled("mono");
+const fontFamily = cssVariable("mono");
 
 /**
  * @param {HTMLCanvasElement} canvas
- * @param {Recording} recording
+ * @param {CanvasFrame} recording
  */
 export function paint(canvas, { ops, texts }) {
-  const c = prepare(canvas), numbers = new Float32Array(ops.buffer), density = devicePixelRatio;
+  const c = prepareCanvas(canvas), numbers = new Float32Array(ops.buffer), density = devicePixelRatio;
   let at = 0, nextText = 0, scale = density, left = 0, top = 0, width = 0, glow = 0;
   const next = () => numbers[at++];
   /** Starts a shape. A halo is measured in the screen's pixels, whatever the transform. */
@@ -58,7 +58,7 @@ export function paint(canvas, { ops, texts }) {
         const x = next() * scale + left, y = next() * scale + top;
         begin();
         c.resetTransform();
-        c.font = `600 ${(next() * scale).toFixed(1)}px ${face}`;
+        c.font = `600 ${(next() * scale).toFixed(1)}px ${fontFamily}`;
         c.textAlign = aligns[next()];
         c.fillText(texts[nextText++], x, y);
         break;

@@ -10,12 +10,12 @@ export async function startReplay(file) {
   if (!response.ok) throw new Error("There is no such recording.");
   const error = oyako.replay(new Uint8Array(await response.arrayBuffer()));
   if (error) throw new Error(`The replay could not start: ${error}.`);
-  pace(false);
+  setPaused(false);
 }
 
 /** Shows how far the replay has come, and returns why it has stopped, or "". */
 export function showProgress() {
-  const { at, length, why } = oyako.steer({});
+  const { at, length, why } = oyako.controlReplay({});
   /** @param {number} s */
   const clock = (s) => `${Math.floor(s / 60)}:${String(Math.floor(s % 60)).padStart(2, "0")}`;
   position.max = String(length);
@@ -25,12 +25,12 @@ export function showProgress() {
 }
 
 /** @param {boolean} stop */
-function pace(stop) {
+function setPaused(stop) {
   paused = stop;
   pause.textContent = paused ? "play" : "pause";
-  oyako.steer({ speed: paused ? 0 : Number(speed.value) });
+  oyako.controlReplay({ speed: paused ? 0 : Number(speed.value) });
 }
 
-pause.addEventListener("click", () => pace(!paused));
-speed.addEventListener("change", () => pace(paused));
-position.addEventListener("input", () => oyako.steer({ at: position.valueAsNumber }));
+pause.addEventListener("click", () => setPaused(!paused));
+speed.addEventListener("change", () => setPaused(paused));
+position.addEventListener("input", () => oyako.controlReplay({ at: position.valueAsNumber }));

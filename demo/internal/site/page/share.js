@@ -5,7 +5,7 @@ import { linkTo } from "./lobby.js";
 const links = { room: find("#invite", HTMLAnchorElement), watch: find("#spectate", HTMLAnchorElement) };
 
 /** @param {Room} room */
-export function share(room) {
+export function showRoomLinks(room) {
   find("#room", HTMLElement).textContent = room.code;
   links.room.href = linkTo(room, "room");
   links.watch.href = linkTo(room, "watch");

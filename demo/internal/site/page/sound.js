@@ -1,20 +1,20 @@
-// Synthesizes the recipes of kit/sound.go.
+// Synthesizes the sounds of kit/sound.go.
 
 const waves = /** @type {const} */ (["sine", "triangle", "square", "sawtooth"]);
 const loudness = 0.22;
 
-/** @type {{context: AudioContext, out: AudioNode, hiss: AudioBuffer} | undefined} */
+/** @type {{context: AudioContext, out: AudioNode, whiteNoise: AudioBuffer} | undefined} */
 let audio;
 let muted = false;
 
-/** Browsers allow sound only from a key or a click on. */
+/** Browsers allow sound only after a key press or a click. */
 export function allowSound() {
   if (audio || navigator.userActivation?.hasBeenActive === false) return;
   const context = new AudioContext(), out = context.createDynamicsCompressor();
-  const hiss = context.createBuffer(1, context.sampleRate, context.sampleRate);
-  hiss.copyToChannel(Float32Array.from({ length: hiss.length }, () => 2 * Math.random() - 1), 0);
+  const whiteNoise = context.createBuffer(1, context.sampleRate, context.sampleRate);
+  whiteNoise.copyToChannel(Float32Array.from({ length: whiteNoise.length }, () => 2 * Math.random() - 1), 0);
   out.connect(context.destination);
-  audio = { context, out, hiss };
+  audio = { context, out, whiteNoise };
 }
 
 /** Reports whether sound is now off. */
@@ -30,7 +30,7 @@ export const toggleMute = () => (muted = !muted);
  */
 export function play(wave, from, to, seconds, noise, volume) {
   if (!audio || muted || audio.context.state !== "running") return;
-  const { context, out, hiss } = audio, start = context.currentTime, end = start + seconds;
+  const { context, out, whiteNoise } = audio, start = context.currentTime, end = start + seconds;
   /** @type {(param: AudioParam, first: number, last: number) => void} */
   const glide = (param, first, last) => {
     param.setValueAtTime(Math.max(first, 1e-4), start).exponentialRampToValueAtTime(Math.max(last, 1e-4), end);
@@ -48,7 +48,7 @@ export function play(wave, from, to, seconds, noise, volume) {
   glide(tone.frequency, from, to);
   voice(tone, tone, 1 - noise);
   if (noise > 0) {
-    const source = new AudioBufferSourceNode(context, { buffer: hiss, loop: true }), filter = context.createBiquadFilter();
+    const source = new AudioBufferSourceNode(context, { buffer: whiteNoise, loop: true }), filter = context.createBiquadFilter();
     glide(filter.frequency, Math.min(8 * from, 8000), Math.min(8 * to, 8000));
     voice(source, source.connect(filter), 2 * noise);
   }

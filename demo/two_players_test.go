@@ -9,10 +9,10 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-// duel seats Ann and then Bob in a game without bots, and waits until each sees the other.
-func duel(t *testing.T, game string) (ann, bob tab) {
+// joinTwo joins Ann and then Bob to a game without bots, and waits until each sees the other.
+func joinTwo(t *testing.T, game string) (ann, bob tab) {
 	chromium, server := startChromium(t), start(t, "-addr 127.0.0.1:0 -open=false -bots=false")
-	url := server.says(`http://\S+`)
+	url := server.waitForLine(`http://\S+`)
 	join := func(name string) tab {
 		b := openTab(chromium, t, url+"/?game="+game+"&name="+name)
 		b.click("#play")
@@ -26,7 +26,7 @@ func duel(t *testing.T, game string) (ann, bob tab) {
 }
 
 func TestAKeyMovesAPongPaddleOnTheOtherPage(t *testing.T) {
-	ann, bob := duel(t, "pong")
+	ann, bob := joinTwo(t, "pong")
 	// The paddles are the upright bars, the left one first. Each is kept as its share of the way down the canvas.
 	bob.do(chromedp.Evaluate[chromedp.Void](`{
 		const context = CanvasRenderingContext2D.prototype, { roundRect } = context;
@@ -46,7 +46,7 @@ func TestAKeyMovesAPongPaddleOnTheOtherPage(t *testing.T) {
 
 // Ann starts on a ledge at the right, and the floor to her left has coins on it.
 func TestKeysJumpAndRunToACoinOnTheOtherPage(t *testing.T) {
-	ann, bob := duel(t, "platformer")
+	ann, bob := joinTwo(t, "platformer")
 	from := bob.label("Ann")
 	ann.key(input.DispatchKeyEventTypeKeyDown, "Space")
 	bob.until(`label("Ann").y < %v`, from.Y-20)

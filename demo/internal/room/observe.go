@@ -16,13 +16,14 @@ import (
 	"github.com/oyako-net/oyako/replication/record"
 )
 
-// Inspected shows a room on the inspector's page.
-func Inspected(page *inspect.Handler) func(*lobby.Room) {
+// WithInspector returns a function for [LobbyGame] that adds each room to the inspector's page.
+func WithInspector(page *inspect.Handler) func(*lobby.Room) {
 	return func(r *lobby.Room) { page.Add(r.Listing().Game+" "+r.Listing().Code, inspect.Server(r.Server(), nil)) }
 }
 
-// Recorded records a room, unless it is private, to a file in a folder. Writing counts the files that are still open.
-func Recorded(folder string, writing *sync.WaitGroup, log *slog.Logger) func(*lobby.Room) {
+// WithRecording returns a function for [LobbyGame] that records each public room to a file in a folder.
+// The wait group counts the files that are still open.
+func WithRecording(folder string, writing *sync.WaitGroup, log *slog.Logger) func(*lobby.Room) {
 	return func(r *lobby.Room) {
 		l := r.Listing()
 		if l.Private {

@@ -18,7 +18,7 @@ func drawLevel(c *kit.Canvas) {
 		c.Circle(kit.V(20+19.5*sin(n*n*1.7), 5+6.5*sin(n*12.9)), 0.05, kit.Fill(kit.White).Alpha(0.35+0.25*sin(c.Time+n)))
 	}
 	for _, halo := range []float32{2.6, 2, 1.4} {
-		c.Circle(kit.V(35, 1.5), halo, kit.Fill(kit.Mist).Alpha(0.5/(halo*halo*halo)))
+		c.Circle(kit.V(35, 1.5), halo, kit.Fill(kit.Gray).Alpha(0.5/(halo*halo*halo)))
 	}
 	for layer, color := range []kit.Color{kit.Grid, kit.Floor} {
 		n, ridge := float32(layer), []vec{{X: width, Y: height}, {Y: height}}
@@ -38,9 +38,9 @@ func drawLevel(c *kit.Canvas) {
 func drawCoin(c *kit.Canvas, at vec) {
 	half := kit.V(0.08+(coinRadius-0.08)*max(sin(3*c.Time+at.X), -sin(3*c.Time+at.X)), coinRadius)
 	at.Y += 0.08 * sin(2*c.Time+at.X)
-	c.Circle(at, 1.6*coinRadius, kit.Fill(kit.Yolk).Alpha(0.08))
-	c.RoundRect(at.Sub(half), half.Scale(2), half.X, kit.Fill(kit.Yolk.Mix(kit.Orange, 0.6)))
-	c.RoundRect(at.Sub(half.Scale(0.7)), half.Scale(1.4), 0.7*half.X, kit.Fill(kit.Yolk))
+	c.Circle(at, 1.6*coinRadius, kit.Fill(kit.Yellow).Alpha(0.08))
+	c.RoundRect(at.Sub(half), half.Scale(2), half.X, kit.Fill(kit.Yellow.Mix(kit.Orange, 0.6)))
+	c.RoundRect(at.Sub(half.Scale(0.7)), half.Scale(1.4), 0.7*half.X, kit.Fill(kit.Yellow))
 }
 
 func drawMonster(c *kit.Canvas, m Monster) {
@@ -60,7 +60,7 @@ func drawMonster(c *kit.Canvas, m Monster) {
 	for _, side := range []float32{-1, 1} {
 		c.Polygon(kit.Fill(kit.White), at(look+0.36*side, 0.6), at(look+0.06*side, 0.44), at(look+0.32*side, 0.36))
 	}
-	c.Line(at(look-0.2, 0.2), at(look+0.2, 0.2), kit.Stroke(kit.Night, 0.09))
+	c.Line(at(look-0.2, 0.2), at(look+0.2, 0.2), kit.Stroke(kit.Dark, 0.09))
 }
 
 // drawRacer draws a player, stretched by its speed through the air.
@@ -70,11 +70,11 @@ func drawRacer(c *kit.Canvas, b Body, color kit.Color, alpha float32) {
 	half := 0.5 - 0.1*min(max(b.Vel.Y, -b.Vel.Y)/jumpSpeed, 1)
 	swing := 0.25 * sin(2.5*b.Pos.X) * b.Vel.X / runSpeed
 	for _, side := range []float32{-1, 1} {
-		c.Circle(at(side*(0.2+swing), 0.14), 0.14, fill(color.Mix(kit.Night, 0.35)))
+		c.Circle(at(side*(0.2+swing), 0.14), 0.14, fill(color.Mix(kit.Dark, 0.35)))
 	}
 	c.RoundRect(b.Pos.Sub(kit.V(half, 1.25)), kit.V(2*half, 1.08), 0.34, fill(color))
 	for _, x := range []float32{0, 0.28} {
-		c.Line(at(x, 0.98), at(x, 0.84), kit.Stroke(kit.Night, 0.13).Alpha(alpha))
+		c.Line(at(x, 0.98), at(x, 0.84), kit.Stroke(kit.Dark, 0.13).Alpha(alpha))
 	}
 	c.Polygon(fill(kit.Edge), at(0.2, 0.64), at(0.85, 0.64), at(0.85, 0.4), at(0.46, 0.4), at(0.4, 0.18), at(0.16, 0.18))
 	c.Line(at(0.85, 0.6), at(0.85, 0.44), kit.Stroke(kit.White, 0.1).Alpha(alpha))

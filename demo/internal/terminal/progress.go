@@ -1,5 +1,4 @@
-// Package meter shows the progress of the demo's commands.
-package meter
+package terminal
 
 import (
 	"io"
@@ -10,8 +9,8 @@ import (
 	"golang.org/x/term"
 )
 
-// New returns a bar that erases itself when closed. It is shown only on a terminal.
-func New(w io.Writer, title string, steps int) *progressbar.ProgressBar {
+// ProgressBar returns a bar that erases itself when closed. It is shown only on a terminal.
+func ProgressBar(w io.Writer, title string, steps int) *progressbar.ProgressBar {
 	if f, ok := w.(*os.File); !ok || !term.IsTerminal(int(f.Fd())) {
 		w = io.Discard
 	}

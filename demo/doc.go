@@ -1,0 +1,4 @@
+//go:build !js
+
+// Demo serves Oyako's games to browsers, to bots, or on a simulated network. See docs/demo.md.
+package main

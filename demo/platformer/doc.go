@@ -1,0 +1,8 @@
+// Package platformer is a race for coins in which each player owns its movement. Other clients
+// extrapolate that movement from its velocity, and the server decides who gets each coin and who is hit.
+//
+// Start with game.go, which declares the components and systems. The rules are in move.go and race.go,
+// and the drawing is in the view files.
+//
+// It is a sample, and no part of the library's API. It exports only the types that travel.
+package platformer
