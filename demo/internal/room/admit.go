@@ -4,6 +4,8 @@ package room
 
 import (
 	"cmp"
+	"crypto/rand"
+	"crypto/subtle"
 	"strings"
 	"unicode"
 
@@ -13,25 +15,32 @@ import (
 
 const maxNameLength = 14 // characters
 
-// botMarker marks the identity of a player within the server's process.
+// botSecret starts the token of each bot that a room runs itself. Those bots connect within
+// the process, so the secret never reaches the network and no remote player can present it.
+var botSecret = rand.Text()
+
+// botToken returns the token with which a room's own bot joins under a name.
+func botToken(name string) string { return botSecret + " " + name }
+
+// botMarker is the Identity.Data of a room's own bot.
 type botMarker struct{}
 
-// ServerOptions returns those of a game's server. It admits anyone, and takes a client's token for its name.
+// ServerOptions returns the options of a game's server. It admits anyone, and uses a client's token as its name.
 func ServerOptions(game *kit.Game) *replication.ServerOptions {
 	return &replication.ServerOptions{MaxPlayers: game.MaxPlayers, Admit: admit}
 }
 
 func admit(a replication.Applicant) (replication.Identity, error) {
-	who := replication.Identity{Name: cleanName(a.Token)}
-	if a.Transport == "pipe" {
-		who.Data = botMarker{}
+	secret, name, _ := strings.Cut(a.Token, " ")
+	if subtle.ConstantTimeCompare([]byte(secret), []byte(botSecret)) == 1 {
+		return replication.Identity{Name: cleanName(name), Data: botMarker{}}, nil
 	}
-	return who, nil
+	return replication.Identity{Name: cleanName(a.Token)}, nil
 }
 
 func isBot(p *replication.Peer) bool { return p.Identity().Data == botMarker{} }
 
-// cleanName returns one short line of visible characters.
+// cleanName makes a name one short line of visible characters. An empty one becomes "Guest".
 func cleanName(name string) string {
 	letters := []rune(strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " "))
 	return cmp.Or(strings.TrimSpace(string(letters[:min(len(letters), maxNameLength)])), "Guest")

@@ -64,7 +64,7 @@ func (pool *botPool) update(now time.Time) {
 		pool.bots = pool.bots[:len(pool.bots)-1]
 	}
 	for len(pool.bots) < wanted {
-		b, err := NewBot(pool.game, pool.room.Server().Connect(), BotName(len(pool.bots)), pool.created)
+		b, err := NewBot(pool.game, pool.room.Server().Connect(), botToken(BotName(len(pool.bots))), pool.created)
 		if err != nil {
 			panic(err) // the room's server runs the same rules
 		}

@@ -3,6 +3,7 @@
 package room
 
 import (
+	"crypto/rand"
 	"log/slog"
 	"strings"
 	"testing"
@@ -31,7 +32,7 @@ func TestBotsKeepCompanyAndGiveUpTheirSeats(t *testing.T) {
 		require.NoError(t, err)
 
 		var people []*replication.Client
-		second := func() (names []string) {
+		namesAfterASecond := func() (names []string) {
 			for range 60 {
 				time.Sleep(time.Second / 60)
 				for _, c := range people {
@@ -49,33 +50,45 @@ func TestBotsKeepCompanyAndGiveUpTheirSeats(t *testing.T) {
 			ticket, err := l.Join(t.Context(), listing.Code, lobby.Guest{Name: name})
 			require.NoError(t, err)
 			near, far := transport.Pipe()
-			l.Accept(remote{far})
+			l.Accept(far) // a pipe, like the connection of a bot
 			c, err := replication.NewClient(game.Rules, ecs.NewWorld(), near, &replication.ClientOptions{Token: ticket.Token})
 			require.NoError(t, err)
 			require.NoError(t, c.Update(time.Now()))
 			people = append(people, c)
 		}
 
-		assert.Empty(t, second())
+		assert.Empty(t, namesAfterASecond())
 		join("first")
-		assert.Equal(t, []string{"first", "Miso bot", "Nori bot"}, second())
+		assert.Equal(t, []string{"first", "Miso bot", "Nori bot"}, namesAfterASecond())
 		join("second")
 		join("third")
-		assert.Equal(t, []string{"first", "second", "third"}, second())
+		assert.Equal(t, []string{"first", "second", "third"}, namesAfterASecond())
 		require.NoError(t, people[2].Close())
-		assert.Equal(t, []string{"first", "second", "Miso bot"}, second())
+		assert.Equal(t, []string{"first", "second", "Miso bot"}, namesAfterASecond())
 		for _, c := range people {
 			_ = c.Close()
 		}
-		assert.Empty(t, second())
+		assert.Empty(t, namesAfterASecond())
+
+		// Bots join only a person, so they show that this player has not passed for one of them.
+		join("Nori bot")
+		assert.Equal(t, []string{"Nori bot", "Miso bot", "Nori bot"}, namesAfterASecond())
 	})
 }
 
-// remote is a pipe that does not pass for a bot's.
-type remote struct{ transport.Conn }
+func TestOnlyTheSecretMakesAPlayerABot(t *testing.T) {
+	name := BotName(0)
+	for _, over := range []string{"pipe", "udp"} {
+		who, err := admit(replication.Applicant{Token: botToken(name), Transport: over})
+		require.NoError(t, err)
+		assert.Equal(t, replication.Identity{Name: name, Data: botMarker{}}, who)
 
-func (remote) Info() transport.Info {
-	return transport.Info{Transport: "test", MaxPayload: transport.MinPayload}
+		for _, token := range []string{"", name, " " + name, botSecret[1:] + " " + name, botSecret + "A " + name, rand.Text() + " " + name} {
+			who, err := admit(replication.Applicant{Token: token, Transport: over, Remote: "local"})
+			require.NoError(t, err)
+			assert.Nil(t, who.Data, "%q over %s", token, over)
+		}
+	}
 }
 
 func TestANameIsOneShortVisibleLine(t *testing.T) {
