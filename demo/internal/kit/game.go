@@ -3,7 +3,6 @@ package kit
 import (
 	"github.com/oyako-net/oyako/components"
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/sample"
 	"github.com/oyako-net/oyako/replication"
 )
 
@@ -34,9 +33,7 @@ type Game struct {
 var Games = map[string]*Game{}
 
 // Add lists a game. Its package calls it while that is initialized.
-func Add(g *Game) {
-	Games[g.Name], sample.Games[g.Name] = g, sample.Game{Rules: g.Rules, Host: g.Host, Bot: g.Bot}
-}
+func Add(g *Game) { Games[g.Name] = g }
 
 // Control tells a newcomer what some keys do.
 type Control struct{ Keys, Does string }

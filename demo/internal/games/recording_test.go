@@ -1,4 +1,4 @@
-package record_test
+package games
 
 import (
 	"bytes"
@@ -10,17 +10,17 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/yohamta/donburi"
 
-	_ "github.com/oyako-net/oyako/demo/arena" // adds itself to the samples
+	"github.com/oyako-net/oyako/demo/internal/kit"
 	"github.com/oyako-net/oyako/demo/pong"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
-	"github.com/oyako-net/oyako/internal/sample"
+	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/replication/record"
 )
 
 // botMatch starts a demo game with bots, at a round trip of 60 ms.
-func botMatch(t testing.TB, g sample.Game, bots uint64) *netsim.Match {
+func botMatch(t testing.TB, g *kit.Game, bots uint64) *netsim.Match {
 	m := netsim.NewMatch(t, g.Rules, &netsim.Options{Seed: 1, Conditions: netsim.Conditions{RTT: 60 * time.Millisecond}})
 	g.Host(m.Server)
 	for seed := range bots {
@@ -30,10 +30,10 @@ func botMatch(t testing.TB, g sample.Game, bots uint64) *netsim.Match {
 	return m
 }
 
-func recordArena(t testing.TB, length time.Duration) ([]byte, history) {
-	g, file := sample.Games["arena"], new(bytes.Buffer)
+func recordArena(t testing.TB, length time.Duration) ([]byte, digests) {
+	g, file := Arena, new(bytes.Buffer)
 	m := botMatch(t, g, 8)
-	recorder, truth := record.Start(m.Server, file, nil), follow(m.Server)
+	recorder, truth := record.Start(m.Server, file, nil), digestSnapshots(m.Server)
 	m.Run(length)
 	recorder.Stop()
 	require.NoError(t, recorder.Wait(t.Context()))
@@ -43,17 +43,19 @@ func recordArena(t testing.TB, length time.Duration) ([]byte, history) {
 const mostForTenMinutes = 5_000_000 // bytes
 
 func TestArenaIsSmallAndReplaysAtEveryTick(t *testing.T) {
-	skipIfShort(t)
+	if testing.Short() {
+		t.Skip("it plays a match with eight bots")
+	}
 	file, truth := recordArena(t, 15*time.Second)
 	assert.LessOrEqual(t, len(file), mostForTenMinutes/40)
-	watch(t, sample.Games["arena"].Rules, file).replaysAs(truth)
+	newViewer(t, Arena.Rules, file).replaysAs(truth)
 }
 
 // BenchmarkTenMinutesOfArena first checks the size, and the replay at every tick.
 func BenchmarkTenMinutesOfArena(b *testing.B) {
 	file, truth := recordArena(b, 10*time.Minute)
 	require.LessOrEqual(b, len(file), mostForTenMinutes)
-	v := watch(b, sample.Games["arena"].Rules, file)
+	v := newViewer(b, Arena.Rules, file)
 	v.replaysAs(truth)
 	v.Client().SetDisabled(0)
 	b.Run("seek", func(b *testing.B) {
@@ -76,31 +78,47 @@ func ballIn(t *testing.T, side ecs.Side) pong.Ball {
 	inst := plan.InstanceOf(side)
 	for _, c := range inst.Components {
 		if ball, ok := c.Type.(*donburi.ComponentType[pong.Ball]); ok {
-			return ball.GetValue(first(t, inst.World, ball))
+			for e := range ecs.All(inst.World, ball) {
+				return ball.GetValue(e)
+			}
 		}
 	}
-	panic("pong has no ball")
+	require.FailNow(t, "there is no ball")
+	return pong.Ball{}
 }
 
 // Clients fly pong's ball themselves, ahead of the server, and are corrected only at a paddle.
 func TestPongsBallFliesForWatchersAndViewers(t *testing.T) {
-	g, file := sample.Games["pong"], new(bytes.Buffer)
+	g, file := kit.Games["pong"], new(bytes.Buffer)
 	m := botMatch(t, g, 2)
-	recorder, s := record.Start(m.Server, file, nil), newStands(t, g.Rules, m, 0)
+	recorder := record.Start(m.Server, file, nil)
+	relay, err := record.NewRelay(g.Rules, m.Server, nil)
+	require.NoError(t, err)
+	watcher, err := replication.NewClient(g.Rules, ecs.NewWorld(), relay.Server().Connect(), nil)
+	require.NoError(t, err)
 	truth, watched, viewed := map[int64]pong.Ball{}, map[int64]pong.Ball{}, map[int64]pong.Ball{}
-	s.run(60, nil)
-	s.run(1200, func() { truth[m.Server.Tick()], watched[s.watcher.Tick()] = ballIn(t, m.Server), ballIn(t, s.watcher) })
+	for i := range 60 + 1200 {
+		next := m.Server.Tick() + 1
+		m.Until(func() bool { return m.Server.Tick() >= next })
+		require.NoError(t, relay.Update(m.Network.Now()))
+		require.NoError(t, watcher.Update(m.Network.Now()))
+		if i >= 60 {
+			truth[m.Server.Tick()] = ballIn(t, m.Server)
+			watched[watcher.Tick()] = ballIn(t, watcher)
+		}
+	}
 	recorder.Stop()
 	require.NoError(t, recorder.Wait(t.Context()))
-	v := watch(t, g.Rules, file.Bytes())
+	v := newViewer(t, g.Rules, file.Bytes())
 	require.NoError(t, v.SeekTo(60))
-	v.play(toTheEnd, func() { viewed[v.Client().Tick()] = ballIn(t, v.Client()) })
+	v.playToEnd(func() { viewed[v.Client().Tick()] = ballIn(t, v.Client()) })
 
 	for name, shown := range map[string]map[int64]pong.Ball{"watcher": watched, "viewer": viewed} {
 		flying, near := 0, 0
 		for tick, want := range truth {
 			if got, ok := shown[tick]; ok && want.Wait == 0 && want.Vel.Len() > 0 {
-				if flying++; got.Pos.Sub(want.Pos).Len() <= 1.5*want.Vel.Len()/60 {
+				flying++
+				if got.Pos.Sub(want.Pos).Len() <= 1.5*want.Vel.Len()/60 {
 					near++
 				}
 			}
