@@ -2,71 +2,37 @@ package recording
 
 import (
 	"bufio"
-	"bytes"
 	"compress/flate"
 	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
+	"unicode/utf8"
 
+	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 )
 
-// otherFormats are what a user may pass for a CSV file, by their first bytes.
-var otherFormats = []struct{ magic, name string }{
-	{"PK\x03\x04", "a zip archive or a workbook"},
-	{"\xd0\xcf\x11\xe0", "an Excel workbook"},
-	{"\x28\xb5\x2f\xfd", "compressed with zstd"},
-	{"\xfd7zXZ", "compressed with xz"},
-	{"BZh9", "compressed with bzip2"},
-	{"\x1f\x8b", "gzipped twice"},
-	{"PAR1", "in Parquet format"},
-	{"\xff\xfe\x00\x00", "in UTF-32"},
-	{"\x00\x00\xfe\xff", "in UTF-32"},
+// decode returns r as UTF-8. A byte order mark selects UTF-8 or UTF-16; without one, bytes that are not UTF-8 are
+// Windows-1252. html/charset would not do: it judges by the first 1,024 bytes, and in a trace those are often all ASCII.
+func decode(r io.Reader) io.Reader {
+	notUTF8 := runes.Predicate(func(c rune) bool { return c == utf8.RuneError })
+	return transform.NewReader(r, unicode.BOMOverride(runes.If(notUTF8, charmap.Windows1252.NewDecoder(), nil)))
 }
 
-// decode undoes gzip, UTF-16 and a byte order mark.
-func decode(r io.Reader, maxBytes int64) (io.Reader, error) {
+// gunzip decompresses r if it is gzipped. It goes by the content, since standard input has no file name.
+func gunzip(r io.Reader) (io.Reader, error) {
 	in := bufio.NewReader(r)
-	start, err := peek(in)
-	if err != nil {
+	start, err := in.Peek(2)
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	if bytes.HasPrefix(start, []byte("\x1f\x8b")) {
-		unzipped, err := gzip.NewReader(in)
-		if err != nil {
-			return nil, explain(err)
-		}
-		in = bufio.NewReader(unzipped)
-		if start, err = peek(in); err != nil {
-			return nil, err
-		}
+	if string(start) != "\x1f\x8b" {
+		return in, nil
 	}
-	for _, format := range otherFormats {
-		if bytes.HasPrefix(start, []byte(format.magic)) {
-			return nil, fmt.Errorf("the file is %s; unpack it or save it as CSV in UTF-8, plain or gzipped", format.name)
-		}
-	}
-
-	// Without a byte order mark, UTF-16 shows in the zero half of an ASCII character.
-	var unmarked transform.Transformer = transform.Nop
-	switch bytes.IndexByte(start, 0) {
-	case 0:
-		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
-	case 1:
-		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
-	}
-	return transform.NewReader(&capped{r: in, limit: maxBytes}, unicode.BOMOverride(unmarked)), nil
-}
-
-// peek returns enough of the first bytes to tell formats apart.
-func peek(in *bufio.Reader) ([]byte, error) {
-	start, err := in.Peek(8)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, explain(err)
-	}
-	return start, nil
+	return gzip.NewReader(in)
 }
 
 // explain adds the cause and the mend to an error from reading.
@@ -90,7 +56,8 @@ type capped struct {
 
 func (c *capped) Read(p []byte) (int, error) {
 	n, err := c.r.Read(p)
-	if c.read += int64(n); c.read > c.limit {
+	c.read += int64(n)
+	if c.read > c.limit {
 		return 0, tooMuch(c.limit>>20, "MiB of text")
 	}
 	return n, err

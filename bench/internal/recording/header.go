@@ -16,6 +16,11 @@ const (
 	headerMend  = `start the table with a line such as "tick,id,x,y", separated by commas, semicolons or tabs`
 )
 
+var errNotText = errors.New("the file is not CSV text; unpack it, or save it as CSV in UTF-8, plain or gzipped")
+
+// isBinary reports whether c is one of the control characters that no text file holds, NUL to ACK.
+func isBinary(c rune) bool { return c < '\a' }
+
 type header struct {
 	*splitter
 	line     int
@@ -32,8 +37,8 @@ func findHeader(lines *lines) (*header, error) {
 	mostFound := -1
 	for i := 0; i <= maxPreamble && lines.next(); i++ {
 		text := lines.text
-		if bytes.IndexByte(text, 0) >= 0 {
-			return nil, atLine(lines.number, errors.New("the file is not text; save it as CSV in UTF-8, plain or gzipped"))
+		if bytes.ContainsFunc(text, isBinary) {
+			return nil, atLine(lines.number, errNotText)
 		}
 		if declared, ok := bytes.CutPrefix(text, []byte("sep=")); ok && i == 0 && utf8.RuneCount(declared) == 1 {
 			separators = string(declared) + separators

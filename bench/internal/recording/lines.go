@@ -4,9 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"io"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
 )
 
 // lines yields the lines of a text that are not empty.
@@ -38,13 +35,9 @@ func (l *lines) next() bool {
 		}
 		// Files joined end to end have a byte order mark at each seam.
 		l.text = bytes.TrimPrefix(l.scanner.Bytes(), []byte("\ufeff"))
-		if len(bytes.TrimLeft(l.text, blank)) == 0 {
-			continue
+		if len(bytes.TrimLeft(l.text, blank)) > 0 {
+			return true
 		}
-		if !utf8.Valid(l.text) {
-			l.text, _ = charmap.Windows1252.NewDecoder().Bytes(l.text) // every byte decodes
-		}
-		return true
 	}
 	if err := l.scanner.Err(); err != nil {
 		l.err = atLine(l.number+1, explain(err))

@@ -8,8 +8,8 @@
 //
 // A field called name:angleN wraps at 2^N, and name:enum is not a magnitude.
 //
-// A file may be gzipped, in UTF-8, UTF-16 or Windows-1252, and separated by
-// commas, semicolons, tabs or bars. Lines above the header, empty rows,
+// A file may be gzipped. Its text is UTF-8, Windows-1252, or UTF-16 with a byte order mark, and
+// is separated by commas, semicolons, tabs or bars. Lines above the header, empty rows,
 // # comments, repeated headers and an unnamed first column (a row index) are ignored.
 //
 // A file may hold 256 fields, 2^24 cells, 2^24 lines of up to 64 KiB, and 256 MiB once decompressed.
@@ -65,11 +65,11 @@ func Read(r io.Reader) (*Recording, error) {
 }
 
 func read(r io.Reader, limit limits) (*Recording, error) {
-	text, err := decode(r, limit.bytes)
+	file, err := gunzip(r)
 	if err != nil {
-		return nil, err
+		return nil, explain(err)
 	}
-	lines := newLines(text, limit.lines)
+	lines := newLines(decode(&capped{r: file, limit: limit.bytes}), limit.lines)
 	header, err := findHeader(lines)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"archive/zip"
 	"bytes"
 	"compress/gzip"
 	"fmt"
@@ -11,7 +12,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
 )
 
 const sample = "tick,id,x,yaw:angle9,gun:enum\n0,1,-5,511,2\n0,7,12,0,3\n2,1,1000,90,2\n"
@@ -35,44 +39,42 @@ func gzipped(t testing.TB, text string) string {
 	return b.String()
 }
 
-func inUTF16(t testing.TB, order unicode.Endianness, bom unicode.BOMPolicy) string {
-	text, err := unicode.UTF16(order, bom).NewEncoder().String(sample)
+func encoded(t testing.TB, e encoding.Encoding, text string) string {
+	file, err := e.NewEncoder().String(text)
 	require.NoError(t, err)
-	return text
+	return file
 }
 
 // spellings are the sample as people save it.
 func spellings(t testing.TB) map[string]string {
 	return map[string]string{
-		"plain":              sample,
-		"gzip":               gzipped(t, sample),
-		"two gzip members":   gzipped(t, sample[:40]) + gzipped(t, sample[40:]),
-		"BOM":                "\ufeff" + sample,
-		"UTF-16 LE in gzip":  gzipped(t, inUTF16(t, unicode.LittleEndian, unicode.UseBOM)),
-		"UTF-16 BE":          inUTF16(t, unicode.BigEndian, unicode.UseBOM),
-		"unmarked UTF-16 LE": inUTF16(t, unicode.LittleEndian, unicode.IgnoreBOM),
-		"unmarked UTF-16 BE": inUTF16(t, unicode.BigEndian, unicode.IgnoreBOM),
-		"Windows-1252":       edited("1000", "1\xa0000"),
-		"CRLF":               edited("\n", "\r\n"),
-		"CR":                 edited("\n", "\r"),
-		"no last line end":   strings.TrimSpace(sample),
-		"semicolons":         edited(",", ";", "12", "12,0"),
-		"tabs":               edited(",", "\t"),
-		"sep line":           "sep=~\n" + edited(",", "~"),
-		"title":              "Moves by tick and id\n\"Tuesday, 5\" wide\n\n" + sample,
-		"empty rows":         "\n" + edited("\n", "\n \n,,,,\n\u00a0\n"),
-		"comments":           "# " + sample + "# the end\n",
-		"Markdown fence":     "```csv\n" + sample + "```\n",
-		"spaces":             edited(",", " , ", "\n", " \n "),
-		"quotes and spaces":  `"` + edited(",", `" , "`, "\n", "\" \n\""),
-		"rows as one cell":   `"` + edited("\n", "\"\n\""),
-		"upper case":         strings.ToUpper(sample),
-		"trailing commas":    edited("\n", ",,\n"),
-		"row index":          edited("tick", ",tick", "\n0", "\n8,0", "\n2", "\n9,2"),
-		"joined files":       edited("\n2", "\n\ufefftick,id,x,yaw:angle9,gun:enum\n2"),
-		"floats":             edited("12", "12.0"),
-		"unwrapped angles":   edited("511", "-1", "90", "602"),
-		"any order":          "x,id,yaw:angle9,gun:enum,tick\n1000,1,90,2,2\n12,7,0,3,0\n-5,1,511,2,0\n",
+		"plain":             sample,
+		"gzip":              gzipped(t, sample),
+		"two gzip members":  gzipped(t, sample[:40]) + gzipped(t, sample[40:]),
+		"BOM":               "\ufeff" + sample,
+		"UTF-16 LE in gzip": gzipped(t, encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), sample)),
+		"UTF-16 BE":         encoded(t, unicode.UTF16(unicode.BigEndian, unicode.UseBOM), sample),
+		"Windows-1252":      edited("1000", "1\xa0000"),
+		"CRLF":              edited("\n", "\r\n"),
+		"CR":                edited("\n", "\r"),
+		"no last line end":  strings.TrimSpace(sample),
+		"semicolons":        edited(",", ";", "12", "12,0"),
+		"tabs":              edited(",", "\t"),
+		"sep line":          "sep=~\n" + edited(",", "~"),
+		"title":             "Moves by tick and id\n\"Tuesday, 5\" wide\n\n" + sample,
+		"empty rows":        "\n" + edited("\n", "\n \n,,,,\n\u00a0\n"),
+		"comments":          "# " + sample + "# the end\n",
+		"Markdown fence":    "```csv\n" + sample + "```\n",
+		"spaces":            edited(",", " , ", "\n", " \n "),
+		"quotes and spaces": `"` + edited(",", `" , "`, "\n", "\" \n\""),
+		"rows as one cell":  `"` + edited("\n", "\"\n\""),
+		"upper case":        strings.ToUpper(sample),
+		"trailing commas":   edited("\n", ",,\n"),
+		"row index":         edited("tick", ",tick", "\n0", "\n8,0", "\n2", "\n9,2"),
+		"joined files":      edited("\n2", "\n\ufefftick,id,x,yaw:angle9,gun:enum\n2"),
+		"floats":            edited("12", "12.0"),
+		"unwrapped angles":  edited("511", "-1", "90", "602"),
+		"any order":         "x,id,yaw:angle9,gun:enum,tick\n1000,1,90,2,2\n12,7,0,3,0\n-5,1,511,2,0\n",
 	}
 }
 
@@ -85,6 +87,64 @@ func TestReadTakesFilesAsPeopleSaveThem(t *testing.T) {
 				assert.Equal(t, sampleRecording, got)
 			}
 		})
+	}
+}
+
+func TestEveryEncodingGivesTheSameValues(t *testing.T) {
+	const table = "tick,id,Höhe,hähe,voilà\u00a0\n0,1,1\u00a0000,\u00a0-2\u00a0,3’000\n\u00a0\n# café\n0,2,4,5,6\n"
+	want := &Recording{
+		Fields: []Field{{Name: "höhe"}, {Name: "hähe"}, {Name: "voilà"}},
+		Frames: []Frame{{IDs: []int64{1, 2}, Values: []int32{1000, -2, 3000, 4, 5, 6}}},
+	}
+	for name, e := range map[string]encoding.Encoding{
+		"UTF-8":          unicode.UTF8,
+		"UTF-8 with BOM": unicode.UTF8BOM,
+		"Windows-1252":   charmap.Windows1252,
+		"UTF-16 LE":      unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16 BE":      unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	} {
+		t.Run(name, func(t *testing.T) {
+			// Empty lines put the first non-ASCII letter at the start, across the end of a 4 KiB buffer, and deep in the file.
+			for _, emptyLines := range []int{0, 4095 - strings.Index(table, "ö"), 20_000} {
+				file := encoded(t, e, strings.Repeat("\n", emptyLines)+table)
+				for _, r := range []io.Reader{strings.NewReader(file), iotest.OneByteReader(strings.NewReader(file))} {
+					got, err := Read(r)
+					require.NoError(t, err)
+					assert.Equal(t, want, got)
+				}
+			}
+			_, err := Read(strings.NewReader(encoded(t, e, edited("0,7", "0,é7"))))
+			assert.ErrorContains(t, err, `line 3: "é7" in column "id" is not a plain number`)
+		})
+	}
+}
+
+// notText are files that a user may take for CSV text.
+func notText(t testing.TB) map[string]string {
+	var archive bytes.Buffer
+	w := zip.NewWriter(&archive)
+	member, err := w.Create("walk.csv")
+	require.NoError(t, err)
+	_, err = io.WriteString(member, sample)
+	require.NoError(t, err)
+	require.NoError(t, w.Close())
+	return map[string]string{
+		"zip or xlsx":        archive.String(),
+		"start of a zip":     "PK\x03\x04",
+		"xls":                "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\x00\x00",
+		"program":            "\x7fELF\x00\x00",
+		"gzipped twice":      gzipped(t, gzipped(t, sample)),
+		"unmarked UTF-16 LE": encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), sample),
+		"unmarked UTF-16 BE": encoded(t, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), sample),
+		"UTF-32 LE":          encoded(t, utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), sample),
+		"UTF-32 BE":          encoded(t, utf32.UTF32(utf32.BigEndian, utf32.UseBOM), sample),
+	}
+}
+
+func TestReadRefusesWhatIsNotText(t *testing.T) {
+	for name, file := range notText(t) {
+		_, err := Read(strings.NewReader(file))
+		assert.EqualError(t, err, "line 1: the file is not CSV text; unpack it, or save it as CSV in UTF-8, plain or gzipped", name)
 	}
 }
 
@@ -116,8 +176,6 @@ func mistakes(t testing.TB) map[string]string {
 		`cut short (unexpected EOF); copy`:                         zipped[:len(zipped)-15],
 		`the gzip file is cut short`:                               zipped[:4],
 		`the gzip file is damaged`:                                 zipped[:len(zipped)-8] + "checksum",
-		`the file is a zip archive or a workbook; unpack`:          "PK\x03\x04",
-		`line 1: the file is not text`:                             "\x7fELF\x00\x00",
 	}
 }
 
@@ -174,7 +232,7 @@ func TestReadLimitsTheDecompressedSize(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, files := range []map[string]string{spellings(f), mistakes(f)} {
+	for _, files := range []map[string]string{spellings(f), mistakes(f), notText(f)} {
 		for _, file := range files {
 			f.Add(file)
 		}
