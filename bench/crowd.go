@@ -27,12 +27,12 @@ type crowdReport struct {
 	ServerAllocs  float64 `json:"server_allocs_per_tick"`
 	ClientAllocs  float64 `json:"client_allocs_per_tick"`
 
-	Scenes     []sceneResult `json:"scenes"`
-	Throughput []throughput  `json:"throughput"`
+	Scenarios  []scenarioResult `json:"scenes"`
+	Throughput []throughput     `json:"throughput"`
 }
 
-// sceneResult has no client times where there are many clients.
-type sceneResult struct {
+// scenarioResult compares Oyako with msgpack in one scenario. Client times are left out where there are many clients.
+type scenarioResult struct {
 	Name          string  `json:"name"`
 	Bytes         float64 `json:"bytes"`
 	Server        float64 `json:"server_ns"`
@@ -42,7 +42,7 @@ type sceneResult struct {
 	MsgpackClient float64 `json:"msgpack_client_ns,omitzero"`
 }
 
-// throughput is one direction's speed on crowd.
+// throughput is one library's speed of encoding or of decoding, with every entity moving.
 type throughput struct {
 	Name     string  `json:"name"`
 	Entities float64 `json:"entities_per_s"`
@@ -64,7 +64,7 @@ func runCrowd(args []string, out io.Writer) error {
 	case *ticks < 1:
 		return fmt.Errorf("-ticks is %d; make it at least 1", *ticks)
 	}
-	report, err := measureCrowd(*seed, *ticks, crowd.Busy, crowd.Idle, crowd.Busy64, crowd.Idle64, crowd.Tenth64)
+	report, err := measureCrowd(*seed, *ticks, crowd.AllMoving, crowd.TenthMoving, crowd.AllMoving64, crowd.TenthMoving64, crowd.TenthVisible64)
 	if err != nil {
 		return err
 	}
@@ -75,45 +75,48 @@ func runCrowd(args []string, out io.Writer) error {
 	return nil
 }
 
-func measureCrowd(seed uint64, ticks int, scenes ...crowd.Scene) (*crowdReport, error) {
+func measureCrowd(seed uint64, ticks int, scenarios ...crowd.Scenario) (*crowdReport, error) {
 	r := &crowdReport{Seed: seed, Ticks: ticks}
 	if err := r.countAllocations(); err != nil {
 		return nil, err
 	}
-	progress := cli.NewProgress(len(scenes) * ticks)
+	progress := cli.NewProgress(len(scenarios) * ticks)
 	defer progress.Close()
-	for _, scene := range scenes {
+	for _, scenario := range scenarios {
 		libraries := []crowd.Library{crowd.Oyako, crowd.Msgpack(crowd.EachEncoded)}
-		switch scene {
-		case crowd.Busy:
+		switch scenario {
+		case crowd.AllMoving:
 			libraries = append(libraries, crowd.Interpolated, crowd.Codec)
-		case crowd.Busy64:
-			libraries[1].Slow = true
+		case crowd.AllMoving64:
+			libraries[1].Slow = true // msgpack
 		}
-		progress.Describe(scene.Name)
-		runs, err := crowd.Race(scene.Seeded(seed), ticks, progress.Add, libraries...)
+		progress.Describe(scenario.Name)
+		runs, err := crowd.RunInterleaved(scenario.Seeded(seed), ticks, progress.Add, libraries...)
 		if err != nil {
 			return nil, err
 		}
 		ours, theirs := runs[0], runs[1]
-		r.addScene(scene.Name, ours, theirs)
-		switch scene.Name {
-		case crowd.Busy.Name:
-			r.CrowdBytes, r.Server, r.Client, r.Interpolated = ours.Bytes(), ours.Server(), ours.Client(), runs[2].Client()
-			r.MsgpackServer, r.MsgpackClient = theirs.Server(), theirs.Client()
-			r.addScene("crowd, interpolated", runs[2], theirs)
-			r.addThroughput(ours, runs[3], theirs)
-		case crowd.Idle.Name:
+		r.addScenario(scenario.Name, ours, theirs)
+		switch scenario.Name {
+		case crowd.AllMoving.Name:
+			interpolated, codecOnly := runs[2], runs[3]
+			r.CrowdBytes = ours.Bytes()
+			r.Server, r.Client = ours.ServerNanos(), ours.ClientNanos()
+			r.Interpolated = interpolated.ClientNanos()
+			r.MsgpackServer, r.MsgpackClient = theirs.ServerNanos(), theirs.ClientNanos()
+			r.addScenario("crowd, interpolated", interpolated, theirs)
+			r.addThroughput(ours, codecOnly, theirs)
+		case crowd.TenthMoving.Name:
 			r.Crowd10Bytes = ours.Bytes()
-		case crowd.Busy64.Name:
-			r.Server64 = ours.Server()
+		case crowd.AllMoving64.Name:
+			r.Server64 = ours.ServerNanos()
 		}
 	}
 	return r, nil
 }
 
 func (r *crowdReport) countAllocations() error {
-	run, err := crowd.Start(crowd.Oyako, crowd.Busy.Seeded(r.Seed))
+	run, err := crowd.Start(crowd.Oyako, crowd.AllMoving.Seeded(r.Seed))
 	if err != nil {
 		return err
 	}
@@ -122,12 +125,12 @@ func (r *crowdReport) countAllocations() error {
 	return errors.Join(err, run.Close())
 }
 
-func (r *crowdReport) addScene(name string, ours, theirs *crowd.Run) {
-	s := sceneResult{Name: name, Bytes: ours.Bytes(), Server: ours.Server(), MsgpackBytes: theirs.Bytes(), MsgpackServer: theirs.Server()}
-	if ours.Scene.Clients == 1 {
-		s.Client, s.MsgpackClient = ours.Client(), theirs.Client()
+func (r *crowdReport) addScenario(name string, ours, theirs *crowd.Run) {
+	s := scenarioResult{Name: name, Bytes: ours.Bytes(), Server: ours.ServerNanos(), MsgpackBytes: theirs.Bytes(), MsgpackServer: theirs.ServerNanos()}
+	if ours.Scenario.Clients == 1 {
+		s.Client, s.MsgpackClient = ours.ClientNanos(), theirs.ClientNanos()
 	}
-	r.Scenes = append(r.Scenes, s)
+	r.Scenarios = append(r.Scenarios, s)
 }
 
 func (r *crowdReport) addThroughput(runs ...*crowd.Run) {
@@ -138,8 +141,8 @@ func (r *crowdReport) addThroughput(runs ...*crowd.Run) {
 				run.Library + ", " + direction, entities, entities * crowd.StateBytes / 1e6, entities * run.Bytes() / crowd.Size / 1e6,
 			})
 		}
-		add("encoding", run.Server())
-		add("decoding", run.Client())
+		add("encoding", run.ServerNanos())
+		add("decoding", run.ClientNanos())
 	}
 }
 
@@ -147,7 +150,7 @@ func (r *crowdReport) print(out io.Writer) {
 	f := cli.Figure
 	fmt.Fprintf(out, "1,000 entities, %d ticks, seed %d. Bytes are for a tick and client; times are median ns for a tick and entity.\n\n", r.Ticks, r.Seed)
 	rows := [][]string{{"Workload", "Bytes", "msgpack's", "Server", "÷ msgpack", "Client", "÷ msgpack"}}
-	for _, s := range r.Scenes {
+	for _, s := range r.Scenarios {
 		clientRatio := 0.0
 		if s.Client > 0 {
 			clientRatio = s.Client / s.MsgpackClient

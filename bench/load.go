@@ -16,15 +16,15 @@ import (
 
 func runLoad(args []string, out io.Writer) (err error) {
 	var (
-		scene load.Scene
-		opts  load.Options
+		scenario load.Scenario
+		opts     load.Options
 	)
 	flags := flag.NewFlagSet("load", flag.ContinueOnError)
 	asJSON := flags.Bool("json", false, "print one JSON object")
-	flags.IntVar(&scene.Clients, "clients", 1000, "how many players there are")
-	flags.IntVar(&scene.Entities, "entities", 10_000, "how many walkers there are, the players' included")
-	flags.IntVar(&scene.Sample, "sample", 8, "how many of the clients decode everything, and are checked")
-	flags.Uint64Var(&scene.Seed, "seed", 1, "decides the crowd's walk")
+	flags.IntVar(&scenario.Clients, "clients", 1000, "how many players there are")
+	flags.IntVar(&scenario.Entities, "entities", 10_000, "how many walkers there are, the players' included")
+	flags.IntVar(&scenario.FullClients, "sample", 8, "how many of the clients decode everything, and are checked")
+	flags.Uint64Var(&scenario.Seed, "seed", 1, "decides the crowd's walk")
 	flags.IntVar(&opts.Workers, "workers", 2, "the server's ServerOptions.Workers")
 	seconds := flags.Int("seconds", 15, "how long to measure")
 	profile := flags.String("cpuprofile", "", "write the server's CPU profile to this `file`")
@@ -35,49 +35,52 @@ func runLoad(args []string, out io.Writer) (err error) {
 		return err
 	case *play:
 		runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0)/2, 1))
-		return load.Play(os.Stdin, out)
+		return load.RunClients(os.Stdin, out)
 	case len(operands) > 0:
 		return fmt.Errorf("unexpected argument %q; load takes only flags", operands[0])
 	}
-	if err := errors.Join(checkScene(scene), within("seconds", *seconds, 1, 3600), within("workers", opts.Workers, 1, 256)); err != nil {
+	if err := errors.Join(checkScenario(scenario), checkRange("seconds", *seconds, 1, 3600), checkRange("workers", opts.Workers, 1, 256)); err != nil {
 		return err
 	}
-	scene.Sample, opts.Ticks = min(scene.Sample, scene.Clients), *seconds*crowd.Rate
+	scenario.FullClients = min(scenario.FullClients, scenario.Clients)
+	opts.Ticks = *seconds * crowd.Rate
 	if *profile != "" {
 		var file *os.File
-		if file, err = os.Create(*profile); err != nil {
+		file, err = os.Create(*profile)
+		if err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, file.Close()) }()
 		opts.Profile = file
 	}
-	report, err := measureLoad(scene, opts)
+	report, err := measureLoad(scenario, opts)
 	if err != nil {
 		return err
 	}
 	if *asJSON {
 		return cli.JSON(out, report)
 	}
-	printLoad(out, scene, report)
+	printLoad(out, scenario, report)
 	return nil
 }
 
-func checkScene(scene load.Scene) error {
-	if err := within("clients", scene.Clients, 1, 10_000); err != nil {
+func checkScenario(scenario load.Scenario) error {
+	if err := checkRange("clients", scenario.Clients, 1, 10_000); err != nil {
 		return err
 	}
-	return errors.Join(within("entities", scene.Entities, scene.Clients, 1_000_000), within("sample", scene.Sample, 1, 10_000))
+	return errors.Join(checkRange("entities", scenario.Entities, scenario.Clients, 1_000_000), checkRange("sample", scenario.FullClients, 1, 10_000))
 }
 
-func within(flag string, value, least, most int) error {
+func checkRange(flag string, value, least, most int) error {
 	if value < least || value > most {
 		return fmt.Errorf("-%s is %d; make it %d to %d", flag, value, least, most)
 	}
 	return nil
 }
 
-// measureLoad serves in this process, and plays in another. That ends when its input does, however this one ends.
-func measureLoad(scene load.Scene, opts load.Options) (report load.Report, err error) {
+// measureLoad runs the server in this process and the clients in a child process. The child exits when its standard input
+// closes, so it never outlives this one.
+func measureLoad(scenario load.Scenario, opts load.Options) (report load.Report, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return report, err
@@ -97,19 +100,19 @@ func measureLoad(scene load.Scene, opts load.Options) (report load.Report, err e
 	}
 	progress := cli.NewProgress(opts.Ticks)
 	defer progress.Close()
-	progress.Describe(fmt.Sprint(scene.Clients, " clients"))
+	progress.Describe(fmt.Sprint(scenario.Clients, " clients"))
 	opts.Progress = progress.Add
-	report, err = load.Serve(scene, opts, to, from)
-	_, _ = io.Copy(io.Discard, from) // a verdict that nobody has read would hold the process up
+	report, err = load.Serve(scenario, opts, to, from)
+	_, _ = io.Copy(io.Discard, from) // the child would block on a report that nobody reads
 	if failed := clients.Wait(); failed != nil {
 		err = errors.Join(err, fmt.Errorf("the clients' process: %w", failed))
 	}
 	return report, err
 }
 
-func printLoad(out io.Writer, scene load.Scene, r load.Report) {
+func printLoad(out io.Writer, scenario load.Scenario, r load.Report) {
 	cli.Table(out,
-		[]string{fmt.Sprintf("%d clients, %d entities", scene.Clients, scene.Entities), ""},
+		[]string{fmt.Sprintf("%d clients, %d entities", scenario.Clients, scenario.Entities), ""},
 		[]string{"Clients held", fmt.Sprint(r.Held)},
 		[]string{"Clients checked", fmt.Sprint(r.Checked)},
 		[]string{"Checked after a rest of, s", fmt.Sprint(r.Rest)},

@@ -1,5 +1,3 @@
-// Bench measures what replication costs, in bytes and in time.
-// docs/performance.md describes the workloads and the method.
 package main
 
 import (
@@ -11,12 +9,13 @@ import (
 	"github.com/oyako-net/oyako/bench/internal/feel"
 )
 
+// command is one subcommand.
 type command struct {
 	name, summary string
 	run           func(args []string, out io.Writer) error
 }
 
-// commands lists them, the default first.
+// commands lists the subcommands, the default first.
 func commands() []command {
 	return []command{
 		{"crowd", "bytes, time and allocations for 1,000 walkers (the default)", runCrowd},

@@ -68,9 +68,9 @@ func TestCrowd(t *testing.T) {
 	if testing.Short() {
 		t.Skip("warms up nine runs")
 	}
-	few := crowd.Busy64
+	few := crowd.AllMoving64
 	few.Clients = 2
-	report, err := measureCrowd(1, 1, crowd.Busy, crowd.Idle, few)
+	report, err := measureCrowd(1, 1, crowd.AllMoving, crowd.TenthMoving, few)
 	require.NoError(t, err)
 	text, err := json.Marshal(report)
 	require.NoError(t, err)

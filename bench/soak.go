@@ -24,7 +24,8 @@ func runSoak(args []string, out io.Writer) error {
 	case !(*hours >= 2 && *hours <= 10_000):
 		return fmt.Errorf("-hours is %v; make it 2 to 10000, since memory takes a while to settle", *hours)
 	}
-	length, shown := time.Duration(*hours*float64(time.Hour)), 0
+	length := time.Duration(*hours * float64(time.Hour))
+	shown := 0 // minutes on the progress bar
 	progress := cli.NewProgress(int(length.Minutes()))
 	progress.Describe(fmt.Sprint(*hours, " hours"))
 	report, err := soak.Run(soak.Options{Seed: *seed, Length: length, Progress: func(passed time.Duration) {
@@ -32,7 +33,8 @@ func runSoak(args []string, out io.Writer) error {
 		progress.Add(minutes - shown)
 		shown = minutes
 	}})
-	if progress.Close(); err != nil {
+	progress.Close()
+	if err != nil {
 		return err
 	}
 	if *asJSON {
@@ -54,7 +56,7 @@ func printSoak(out io.Writer, r soak.Report) {
 		row("Handovers", r.Handovers),
 		row("Predicted spawns", r.Shots),
 		row("Ordered messages", r.Messages),
-		row("Entries into a view", r.Sightings),
+		row("Entries into a view", r.ViewEntries),
 		row("Levels", r.Levels),
 		row("Heap at the end, kB", r.KB[len(r.KB)-1]),
 		row("Heap's growth, kB", r.GrowthKB),

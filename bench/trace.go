@@ -10,7 +10,7 @@ import (
 	"os"
 
 	"github.com/oyako-net/oyako/bench/internal/cli"
-	"github.com/oyako-net/oyako/bench/internal/recording"
+	"github.com/oyako-net/oyako/bench/internal/csvtrace"
 	"github.com/oyako-net/oyako/bench/internal/trace"
 	"github.com/oyako-net/oyako/replication/record"
 )
@@ -22,8 +22,8 @@ or - for standard input. A CSV's header is tick,id and the fields' names; each r
 entity at one tick, in whole numbers. A field called name:angleN wraps at 2^N, and name:enum is a label.`
 
 const (
-	gameMagic   = "\x89OYAKO"
-	largestGame = 1 << 30 // bytes
+	recordingMagic    = "\x89OYAKO" // starts a file of package replication/record
+	maxRecordingBytes = 1 << 30     // bytes
 )
 
 func runTrace(args []string, out io.Writer) error {
@@ -59,17 +59,19 @@ func runTrace(args []string, out io.Writer) error {
 	return err
 }
 
+// traceFile measures a recording or a CSV trace. The name "-" is standard input.
 func traceFile(name string, age, hz int) (result *trace.Result, err error) {
 	file := os.Stdin
 	if name != "-" {
-		if file, err = os.Open(name); err != nil {
+		file, err = os.Open(name)
+		if err != nil {
 			return nil, err
 		}
 		defer func() { _ = file.Close() }()
 	}
 	in := bufio.NewReader(file)
-	if start, _ := in.Peek(len(gameMagic)); string(start) == gameMagic {
-		result, err = traceGame(in, age)
+	if start, _ := in.Peek(len(recordingMagic)); string(start) == recordingMagic {
+		result, err = traceRecording(in, age)
 	} else {
 		result, err = traceCSV(in, age, hz)
 	}
@@ -80,18 +82,18 @@ func traceFile(name string, age, hz int) (result *trace.Result, err error) {
 }
 
 func traceCSV(in io.Reader, age, hz int) (*trace.Result, error) {
-	rec, err := recording.Read(in)
+	rec, err := csvtrace.Read(in)
 	if err != nil {
 		return nil, err
 	}
-	progress := cli.NewProgress(len(rec.Frames))
+	progress := cli.NewProgress(len(rec.Snapshots))
 	defer progress.Close()
-	return trace.Replay(rec, age, hz, progress.Add)
+	return trace.PlayCSV(rec, age, hz, progress.Add)
 }
 
-func traceGame(in io.Reader, age int) (*trace.Result, error) {
-	data, err := io.ReadAll(io.LimitReader(in, largestGame+1))
-	if len(data) > largestGame {
+func traceRecording(in io.Reader, age int) (*trace.Result, error) {
+	data, err := io.ReadAll(io.LimitReader(in, maxRecordingBytes+1))
+	if len(data) > maxRecordingBytes {
 		err = errors.New("the recording is larger than 1 GiB; give the start of it, as with head -c")
 	}
 	if err != nil {
@@ -104,13 +106,13 @@ func traceGame(in io.Reader, age int) (*trace.Result, error) {
 	if age > 5*rec.SendRate {
 		return nil, fmt.Errorf("-age %d at %d snapshots a second is a round trip of more than 5 s; lower the age", age, rec.SendRate)
 	}
-	game, err := trace.Survey(rec)
+	game, err := trace.NewGame(rec)
 	if err != nil {
 		return nil, err
 	}
 	progress := cli.NewProgress(game.Frames)
 	defer progress.Close()
-	return game.Replay(age, progress.Add)
+	return game.Play(age, progress.Add)
 }
 
 func printTrace(out io.Writer, r *trace.Result) {

@@ -30,12 +30,12 @@ rect { fill: #aeb6bf } .ours rect { fill: #d9730d } .ours text { font-weight: 60
 func (r *report) chart() []byte {
 	panels := []struct {
 		title, unit string
-		value       func(*row) float64
+		value       func(*libraryResult) float64
 	}{
-		{"Bandwidth", "bytes for a tick of 1,000 moving entities", func(p *row) float64 { return p.Bytes }},
-		{"Server, 64 clients", "ns for an entity, each client encoded", func(p *row) float64 { return p.Server64 }},
-		{"Server, 1 client", "ns for an entity", func(p *row) float64 { return p.Server }},
-		{"Client", "ns for an entity", func(p *row) float64 { return p.Client }},
+		{"Bandwidth", "bytes for a tick of 1,000 moving entities", func(p *libraryResult) float64 { return p.Bytes }},
+		{"Server, 64 clients", "ns for an entity, each client encoded", func(p *libraryResult) float64 { return p.Server64 }},
+		{"Server, 1 client", "ns for an entity", func(p *libraryResult) float64 { return p.Server }},
+		{"Client", "ns for an entity", func(p *libraryResult) float64 { return p.Client }},
 	}
 	panelHeight := titleHeight + len(r.Peers)*rowHeight + margin
 	width, height := margin+2*panelWidth, 2*margin+2*panelHeight
@@ -53,8 +53,8 @@ func (r *report) chart() []byte {
 	return svg.Bytes()
 }
 
-// drawBars breaks the longest bar if it would dwarf the rest.
-func (r *report) drawBars(svg *bytes.Buffer, value func(*row) float64) {
+// drawBars draws a bar for each library. It truncates the longest, with a mark, if that would dwarf the rest.
+func (r *report) drawBars(svg *bytes.Buffer, value func(*libraryResult) float64) {
 	var values []float64
 	for _, p := range r.Peers {
 		values = append(values, value(p))

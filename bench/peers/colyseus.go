@@ -37,27 +37,29 @@ func installColyseus() error {
 
 // colyseus runs in Node, which times itself. It is handed quantized rows, since its state is no donburi world.
 func colyseus(sharing crowd.Sharing) crowd.Library {
-	return crowd.Library{Name: "@colyseus/schema", Start: func(stage *crowd.Stage) (crowd.Session, error) {
+	return crowd.Library{Name: "@colyseus/schema", Start: func(sim *crowd.Simulation) (crowd.Replicator, error) {
 		node := exec.Command("node", filepath.Join(colyseusDir, "crowd.js"),
-			strconv.Itoa(crowd.Size), strconv.Itoa(stage.Clients), strconv.FormatBool(sharing == crowd.Copied))
+			strconv.Itoa(crowd.Size), strconv.Itoa(sim.Clients), strconv.FormatBool(sharing == crowd.Copied))
 		node.Stderr = os.Stderr
 		in, err1 := node.StdinPipe()
 		out, err2 := node.StdoutPipe()
 		if err := errors.Join(err1, err2); err != nil {
 			return nil, err
 		}
-		return &colyseusSession{stage: stage, node: node, in: in, out: out}, node.Start()
+		return &colyseusReplicator{sim: sim, node: node, in: in, out: out}, node.Start()
 	}}
 }
 
+// colyseusRows is every entity's quantized fields, as colyseus/crowd.js reads and writes them.
 type colyseusRows [crowd.Size][7]int16
 
-type colyseusSession struct {
-	stage *crowd.Stage
-	node  *exec.Cmd
-	in    io.WriteCloser
-	out   io.Reader
-	sent  int64
+// colyseusReplicator talks to colyseus/crowd.js through its standard input and output.
+type colyseusReplicator struct {
+	sim  *crowd.Simulation
+	node *exec.Cmd
+	in   io.WriteCloser
+	out  io.Reader
+	sent int64
 
 	rows   colyseusRows
 	answer struct {
@@ -66,27 +68,27 @@ type colyseusSession struct {
 	}
 }
 
-func (s *colyseusSession) Serve() error {
+func (s *colyseusReplicator) Serve() error {
 	// An int16 falls one step short of the border.
 	short := func(v float32) int16 { return int16(min(quantize(v), math.MaxInt16)) }
-	for i, e := range s.stage.Entries {
+	for i, e := range s.sim.Entries {
 		r := crowd.ReadRow(e)
 		s.rows[i] = [...]int16{short(r.X), short(r.Y), short(r.VX), short(r.VY), int16(r.Heading), int16(r.Health), int16(r.Animation)}
 	}
 	return binary.Write(s.in, binary.NativeEndian, &s.rows)
 }
 
-func (s *colyseusSession) Receive() error {
+func (s *colyseusReplicator) Receive() error {
 	err := binary.Read(s.out, binary.NativeEndian, &s.answer)
 	s.sent += int64(s.answer.Bytes)
 	return err
 }
 
-func (s *colyseusSession) Nanoseconds() (server, client int64) {
+func (s *colyseusReplicator) Nanoseconds() (server, client int64) {
 	return int64(s.answer.Server), int64(s.answer.Client)
 }
 
-func (s *colyseusSession) Check() error {
+func (s *colyseusReplicator) Check() error {
 	for i, got := range s.answer.Rows {
 		if got != s.rows[i] {
 			return fmt.Errorf("%v was decoded as %v", s.rows[i], got)
@@ -95,6 +97,6 @@ func (s *colyseusSession) Check() error {
 	return nil
 }
 
-func (s *colyseusSession) Sent() int64 { return s.sent }
+func (s *colyseusReplicator) Sent() int64 { return s.sent }
 
-func (s *colyseusSession) Close() error { return errors.Join(s.in.Close(), s.node.Wait()) }
+func (s *colyseusReplicator) Close() error { return errors.Join(s.in.Close(), s.node.Wait()) }

@@ -11,13 +11,13 @@ import (
 	"github.com/oyako-net/oyako/replication/transport/udp"
 )
 
-// patience is how long a datagram may take over loopback before it counts as lost.
-const patience = 5 * time.Second
+// loopbackTimeout is how long a datagram may take over loopback before it counts as lost.
+const loopbackTimeout = 5 * time.Second
 
 // loopback is encrypted UDP connections within this process, on which a tick can wait for all that it sent.
 type loopback struct {
 	listener         *udp.Listener
-	servers, clients []*port
+	servers, clients []*endpoint
 }
 
 func newLoopback(clients int) (*loopback, error) {
@@ -39,9 +39,10 @@ func (l *loopback) connect() error {
 	if err != nil {
 		return err
 	}
-	server, client := new(port), &port{Conn: conn}
-	server.far, client.far = client, server
-	l.servers, l.clients = append(l.servers, server), append(l.clients, client)
+	server, client := new(endpoint), &endpoint{Conn: conn}
+	server.peer, client.peer = client, server
+	l.servers = append(l.servers, server)
+	l.clients = append(l.clients, client)
 	return await("a connection", func() (done bool, err error) {
 		server.Conn, err = l.listener.Accept()
 		return server.Conn != nil, err
@@ -55,23 +56,23 @@ func (l *loopback) Close() (err error) {
 	return errors.Join(err, l.listener.Close())
 }
 
-// port is one end of a connection. It receives only what collect has waited for.
-type port struct {
+// endpoint is one end of a connection. Receive returns only what collect has put into its inbox.
+type endpoint struct {
 	transport.Conn
-	far      *port
+	peer     *endpoint
 	expected int // datagrams on their way here
-	inbox    datagrams
+	inbox    datagramQueue
 }
 
-func (p *port) Send(datagram []byte) error {
-	p.far.expected++
+func (p *endpoint) Send(datagram []byte) error {
+	p.peer.expected++
 	return p.Conn.Send(datagram)
 }
 
-func (p *port) Receive() ([]byte, error) { return p.inbox.take(), nil }
+func (p *endpoint) Receive() ([]byte, error) { return p.inbox.take(), nil }
 
-// collect waits until all that was sent to the ports has been decrypted.
-func collect(ports []*port) error {
+// collect waits until all that was sent to the endpoints has been decrypted, and is in their inboxes.
+func collect(ports []*endpoint) error {
 	return await("a datagram", func() (done bool, err error) {
 		done = true
 		for _, p := range ports {
@@ -94,21 +95,21 @@ func collect(ports []*port) error {
 
 // await polls, because a sleep would overshoot by more than is being measured.
 func await(what string, poll func() (done bool, err error)) error {
-	for start := time.Now(); time.Since(start) < patience; runtime.Gosched() {
+	for start := time.Now(); time.Since(start) < loopbackTimeout; runtime.Gosched() {
 		if done, err := poll(); done || err != nil {
 			return err
 		}
 	}
-	return fmt.Errorf("%s did not arrive over loopback in %v; the system's socket buffers may be too small", what, patience)
+	return fmt.Errorf("%s did not arrive over loopback in %v; the system's socket buffers may be too small", what, loopbackTimeout)
 }
 
-// datagrams is a queue that reuses its memory once it has been emptied.
-type datagrams struct {
+// datagramQueue is a queue that reuses its memory once it has been emptied.
+type datagramQueue struct {
 	buffers    [][]byte
 	head, tail int
 }
 
-func (q *datagrams) put(data []byte) {
+func (q *datagramQueue) put(data []byte) {
 	if q.tail == len(q.buffers) {
 		q.buffers = append(q.buffers, nil)
 	}
@@ -116,7 +117,7 @@ func (q *datagrams) put(data []byte) {
 	q.tail++
 }
 
-func (q *datagrams) take() []byte {
+func (q *datagramQueue) take() []byte {
 	if q.head == q.tail {
 		q.head, q.tail = 0, 0
 		return nil

@@ -6,11 +6,12 @@ import (
 )
 
 func msgp(sharing crowd.Sharing) crowd.Library {
-	return crowd.Library{Name: "tinylib/msgp", Start: func(s *crowd.Stage) (crowd.Session, error) {
-		return crowd.NewStream(s, new(msgpFormat), sharing), nil
+	return crowd.Library{Name: "tinylib/msgp", Start: func(s *crowd.Simulation) (crowd.Replicator, error) {
+		return crowd.NewDiffReplicator(s, new(msgpFormat), sharing), nil
 	}}
 }
 
+// msgpFormat is a [crowd.Format] of msgp's generated tuples.
 type msgpFormat struct{ loaded, decoded tuple.Rows }
 
 func (f *msgpFormat) Load(rows []tuple.Row) { f.loaded = rows }

@@ -19,7 +19,7 @@ import (
 	"github.com/oyako-net/oyako/ecs"
 )
 
-// necs keeps its state in package variables, so one session runs at a time. It
+// necs keeps its state in package variables, so only one server runs at a time. It
 // sends the whole world to each client at every tick, on a goroutine for each.
 var necs = crowd.Library{Name: "necs", Start: startNecs, Slow: true}
 
@@ -33,30 +33,31 @@ var registerWithNecs = sync.OnceValue(func() error {
 	)
 })
 
-type necsSession struct {
-	stage   *crowd.Stage
+// necsReplicator runs a necs server with WebSockets that end in memory. Only the first client decodes.
+type necsReplicator struct {
+	sim     *crowd.Simulation
 	world   donburi.World // the first client's
 	first   *router.NetworkClient
 	sockets []*frameSink
 	sent    int64
 }
 
-func startNecs(stage *crowd.Stage) (crowd.Session, error) {
+func startNecs(sim *crowd.Simulation) (crowd.Replicator, error) {
 	if err := registerWithNecs(); err != nil {
 		return nil, err
 	}
-	s := &necsSession{stage: stage, world: ecs.NewWorld()}
+	s := &necsReplicator{sim: sim, world: ecs.NewWorld()}
 	router.ResetRouter()
 	srvsync.NetworkIdCounter.Store(0)
-	srvsync.UseEsync(stage.World)
+	srvsync.UseEsync(sim.World)
 	clisync.RegisterClient(s.world)
-	for _, e := range stage.Entries {
-		err := srvsync.NetworkSync(stage.World, new(e.Entity()), crowd.Position, crowd.Velocity, crowd.Heading, crowd.Health, crowd.Animation)
+	for _, e := range sim.Entries {
+		err := srvsync.NetworkSync(sim.World, new(e.Entity()), crowd.Position, crowd.Velocity, crowd.Heading, crowd.Health, crowd.Animation)
 		if err != nil {
 			return nil, err
 		}
 	}
-	for range stage.Clients {
+	for range sim.Clients {
 		sink := &frameSink{ResponseWriter: httptest.NewRecorder()}
 		conn, err := sink.upgrade()
 		if err != nil {
@@ -70,7 +71,7 @@ func startNecs(stage *crowd.Stage) (crowd.Session, error) {
 	return s, nil
 }
 
-func (s *necsSession) Serve() error {
+func (s *necsReplicator) Serve() error {
 	for _, sink := range s.sockets {
 		sink.frame = sink.frame[:0]
 	}
@@ -83,19 +84,21 @@ func (s *necsSession) Serve() error {
 	return nil
 }
 
-func (s *necsSession) Receive() error { return router.ProcessMessage(s.first, s.sockets[0].payload()) }
+func (s *necsReplicator) Receive() error {
+	return router.ProcessMessage(s.first, s.sockets[0].payload())
+}
 
-func (s *necsSession) Check() error {
+func (s *necsReplicator) Check() error {
 	copies := map[esync.NetworkId]*donburi.Entry{}
 	for e := range esync.NetworkEntityQuery.Iter(s.world) {
 		copies[*esync.GetNetworkId(e)] = e
 	}
-	return s.stage.Compare(0, func(e *donburi.Entry) *donburi.Entry { return copies[*esync.GetNetworkId(e)] })
+	return s.sim.Compare(0, func(e *donburi.Entry) *donburi.Entry { return copies[*esync.GetNetworkId(e)] })
 }
 
-func (s *necsSession) Sent() int64 { return s.sent }
+func (s *necsReplicator) Sent() int64 { return s.sent }
 
-func (s *necsSession) Close() (err error) {
+func (s *necsReplicator) Close() (err error) {
 	for _, client := range router.Peers() {
 		err = errors.Join(err, client.CloseNow())
 	}
@@ -103,7 +106,7 @@ func (s *necsSession) Close() (err error) {
 	return err
 }
 
-// frameSink stands where the socket under a WebSocket would, since necs sends to nothing else.
+// frameSink replaces the socket under a WebSocket and keeps what is written, since necs can send only to a WebSocket.
 type frameSink struct {
 	http.ResponseWriter
 	frame []byte
@@ -137,6 +140,7 @@ func (s *frameSink) payload() []byte {
 	return s.frame[2:]
 }
 
+// sinkConn is the connection that frameSink hands to the WebSocket.
 type sinkConn struct {
 	net.Conn
 	sink *frameSink

@@ -11,23 +11,23 @@ import (
 	"github.com/oyako-net/oyako/bench/internal/crowd"
 )
 
-// race plays a few ticks, each of which compares what was decoded.
-func race(t *testing.T, libraries ...crowd.Library) []*crowd.Run {
-	scene := crowd.Scene{Name: "two clients", Every: 1, Clients: 2}
-	runs, err := crowd.Race(scene, 5, func(int) {}, libraries...)
+// play plays a few ticks, each of which compares what was decoded.
+func play(t *testing.T, libraries ...crowd.Library) []*crowd.Run {
+	scenario := crowd.Scenario{Name: "two clients", MoveEvery: 1, Clients: 2}
+	runs, err := crowd.RunInterleaved(scenario, 5, func(int) {}, libraries...)
 	require.NoError(t, err)
 	return runs
 }
 
 func TestPeersDecodeWhatTheyEncode(t *testing.T) {
-	runs := race(t, msgp(crowd.EachEncoded), msgp(crowd.Copied), crowd.Msgpack(crowd.Copied), msgpOverUDP, vtprotobuf(crowd.EachEncoded), necs)
+	runs := play(t, msgp(crowd.EachEncoded), msgp(crowd.Copied), crowd.Msgpack(crowd.Copied), msgpOverUDP, vtprotobuf(crowd.EachEncoded), necs)
 	for _, run := range runs[1:4] {
 		assert.Equal(t, runs[0].Bytes(), run.Bytes(), "%s sends the same MessagePack", run.Library)
 	}
 }
 
 func TestSocketsChangeNoBytes(t *testing.T) {
-	runs := race(t, crowd.Oyako, oyakoOverUDP)
+	runs := play(t, crowd.Oyako, oyakoOverUDP)
 	assert.InEpsilon(t, runs[0].Bytes(), runs[1].Bytes(), 0.05)
 }
 
@@ -35,13 +35,13 @@ func TestColyseus(t *testing.T) {
 	if err := installColyseus(); err != nil {
 		t.Skip(err)
 	}
-	runs := race(t, colyseus(crowd.EachEncoded), colyseus(crowd.Copied))
+	runs := play(t, colyseus(crowd.EachEncoded), colyseus(crowd.Copied))
 	assert.Equal(t, runs[0].Bytes(), runs[1].Bytes())
-	assert.Positive(t, runs[0].Client())
+	assert.Positive(t, runs[0].ClientNanos())
 }
 
 func TestChart(t *testing.T) {
-	r := &report{Peers: []*row{
+	r := &report{Peers: []*libraryResult{
 		{Name: "Oyako", Bytes: 1, Server: 1, Server64: 1, Client: 1},
 		{Name: "<peer>", Bytes: 2, Server: 2, Server64: 2, Client: 5000},
 	}}

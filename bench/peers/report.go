@@ -18,12 +18,13 @@ type report struct {
 	Server64Ratio float64 `json:"server64_vs_msgp"`
 	ClientRatio   float64 `json:"client_vs_msgp"`
 
-	Peers   []*row   `json:"peers"`
-	Duels   []duel   `json:"against_msgp"`
-	Skipped []string `json:"skipped,omitzero"`
+	Peers       []*libraryResult `json:"peers"`
+	Comparisons []comparison     `json:"against_msgp"`
+	Skipped     []string         `json:"skipped,omitzero"`
 }
 
-type row struct {
+// libraryResult is one library's row in the report.
+type libraryResult struct {
 	Name         string  `json:"name"`
 	Bytes        float64 `json:"bytes"`
 	Crowd10Bytes float64 `json:"crowd10_bytes"`
@@ -33,15 +34,15 @@ type row struct {
 	Client       float64 `json:"client_ns"`
 }
 
-// duel is one time of ours beside msgp's.
-type duel struct {
+// comparison is one of Oyako's times beside msgp's.
+type comparison struct {
 	Name  string  `json:"name"`
 	Ours  float64 `json:"oyako_ns"`
 	Msgp  float64 `json:"msgp_ns"`
 	Ratio float64 `json:"ratio"`
 }
 
-// Oyako and msgp run first in every race.
+// The indices of Oyako and msgp among the runs of every scenario.
 const ours, theirs = 0, 1
 
 func (r *report) measure() error {
@@ -53,60 +54,63 @@ func (r *report) measure() error {
 	}
 	each, copied := []crowd.Library{crowd.Oyako}, []crowd.Library(nil)
 	for _, library := range serializers {
-		each, copied = append(each, library(crowd.EachEncoded)), append(copied, library(crowd.Copied))
+		each = append(each, library(crowd.EachEncoded))
+		copied = append(copied, library(crowd.Copied))
 	}
 	each = append(each, necs)
 
-	sockets := crowd.Busy64
+	sockets := crowd.AllMoving64
 	sockets.Name = "crowd, 64 clients over UDP"
-	var busy, idle, busy64, idle64, tenth64, wired []*crowd.Run
-	races := []struct {
+	var all, tenth, all64, tenth64, visible64, overUDP []*crowd.Run
+	trials := []struct {
 		runs      *[]*crowd.Run
-		scene     crowd.Scene
+		scenario  crowd.Scenario
 		libraries []crowd.Library
 	}{
-		{&busy, crowd.Busy, each},
-		{&idle, crowd.Idle, each},
-		{&busy64, crowd.Busy64, append(each, copied...)},
-		{&idle64, crowd.Idle64, each[:2]},
-		{&tenth64, crowd.Tenth64, each[:2]},
-		{&wired, sockets, []crowd.Library{oyakoOverUDP, msgpOverUDP}},
+		{&all, crowd.AllMoving, each},
+		{&tenth, crowd.TenthMoving, each},
+		{&all64, crowd.AllMoving64, append(each, copied...)},
+		{&tenth64, crowd.TenthMoving64, each[:2]},
+		{&visible64, crowd.TenthVisible64, each[:2]},
+		{&overUDP, sockets, []crowd.Library{oyakoOverUDP, msgpOverUDP}},
 	}
-	progress := cli.NewProgress(len(races) * r.Ticks)
+	progress := cli.NewProgress(len(trials) * r.Ticks)
 	defer progress.Close()
-	for _, race := range races {
-		progress.Describe(race.scene.Name)
+	for _, trial := range trials {
+		progress.Describe(trial.scenario.Name)
 		var err error
-		if *race.runs, err = crowd.Race(race.scene.Seeded(r.Seed), r.Ticks, progress.Add, race.libraries...); err != nil {
+		*trial.runs, err = crowd.RunInterleaved(trial.scenario.Seeded(r.Seed), r.Ticks, progress.Add, trial.libraries...)
+		if err != nil {
 			return err
 		}
 	}
 
 	for i, library := range each {
-		r.Peers = append(r.Peers, &row{
-			Name: library.Name, Bytes: busy[i].Bytes(), Crowd10Bytes: idle[i].Bytes(),
-			Server: busy[i].Server(), Server64: busy64[i].Server(), Client: busy[i].Client(),
+		r.Peers = append(r.Peers, &libraryResult{
+			Name: library.Name, Bytes: all[i].Bytes(), Crowd10Bytes: tenth[i].Bytes(),
+			Server: all[i].ServerNanos(), Server64: all64[i].ServerNanos(), Client: all[i].ClientNanos(),
 		})
 	}
-	for i, run := range busy64[len(each):] {
-		r.Peers[theirs+i].Copied64 = run.Server()
+	for i, run := range all64[len(each):] {
+		r.Peers[theirs+i].Copied64 = run.ServerNanos()
 	}
-	server, client := (*crowd.Run).Server, (*crowd.Run).Client
-	r.ServerRatio = r.duel("crowd, server", busy, server)
-	r.ClientRatio = r.duel("crowd, client", busy, client)
-	r.duel("crowd10, server", idle, server)
-	r.duel("crowd10, client", idle, client)
-	r.Server64Ratio = r.duel("crowd, 64 clients", busy64, server)
-	r.duel("crowd10, 64 clients", idle64, server)
-	r.duel("crowd, 64 clients seeing a tenth", tenth64, server)
-	r.duel("crowd, 64 clients, msgp copied", []*crowd.Run{busy64[ours], busy64[len(each)]}, server)
-	r.duel("crowd, 64 clients over UDP, msgp copied", wired, server)
+	server, client := (*crowd.Run).ServerNanos, (*crowd.Run).ClientNanos
+	r.ServerRatio = r.compare("crowd, server", all, server)
+	r.ClientRatio = r.compare("crowd, client", all, client)
+	r.compare("crowd10, server", tenth, server)
+	r.compare("crowd10, client", tenth, client)
+	r.Server64Ratio = r.compare("crowd, 64 clients", all64, server)
+	r.compare("crowd10, 64 clients", tenth64, server)
+	r.compare("crowd, 64 clients seeing a tenth", visible64, server)
+	r.compare("crowd, 64 clients, msgp copied", []*crowd.Run{all64[ours], all64[len(each)]}, server)
+	r.compare("crowd, 64 clients over UDP, msgp copied", overUDP, server)
 	return nil
 }
 
-func (r *report) duel(name string, runs []*crowd.Run, side func(*crowd.Run) float64) (ratio float64) {
+// compare adds a comparison of one side's time to the report.
+func (r *report) compare(name string, runs []*crowd.Run, side func(*crowd.Run) float64) (ratio float64) {
 	a, b := side(runs[ours]), side(runs[theirs])
-	r.Duels = append(r.Duels, duel{name, a, b, a / b})
+	r.Comparisons = append(r.Comparisons, comparison{name, a, b, a / b})
 	return a / b
 }
 
@@ -121,7 +125,7 @@ func (r *report) print(out io.Writer) {
 
 	fmt.Fprintln(out)
 	rows = [][]string{{"Time", "Oyako", "msgp", "Oyako ÷ msgp"}}
-	for _, d := range r.Duels {
+	for _, d := range r.Comparisons {
 		rows = append(rows, []string{d.Name, f(d.Ours), f(d.Msgp), f(d.Ratio)})
 	}
 	cli.Table(out, rows...)

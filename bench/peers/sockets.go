@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/oyako-net/oyako/bench/internal/crowd"
-	"github.com/oyako-net/oyako/bench/internal/rig"
+	"github.com/oyako-net/oyako/bench/internal/harness"
 	"github.com/oyako-net/oyako/bench/peers/internal/tuple"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
@@ -18,45 +18,46 @@ var (
 	msgpOverUDP  = crowd.Library{Name: "tinylib/msgp, encoded once and copied", Start: startMsgpOverUDP}
 )
 
+// oyakoSockets replicates with Oyako over loopback, on virtual time.
 type oyakoSockets struct {
-	stage   *crowd.Stage
+	sim     *crowd.Simulation
 	net     *loopback
 	server  *replication.Server
 	clients []*replication.Client
-	uplinks []*uplink
+	uplinks []*delayedAcks
 	tick    int
 	now     time.Time
 }
 
-// uplink holds a client's acks back, for a tick in each of its slots.
-type uplink struct {
-	*port
-	slots []datagrams
+// delayedAcks is a client's connection. It holds back what the client sends for len(slots) ticks.
+type delayedAcks struct {
+	*endpoint
+	slots []datagramQueue
 	tick  *int
 }
 
-func (u *uplink) slot() *datagrams { return &u.slots[*u.tick%len(u.slots)] }
+func (u *delayedAcks) slot() *datagramQueue { return &u.slots[*u.tick%len(u.slots)] }
 
-func (u *uplink) Send(datagram []byte) error {
+func (u *delayedAcks) Send(datagram []byte) error {
 	u.slot().put(datagram)
 	return nil
 }
 
-func (u *uplink) release() error {
+func (u *delayedAcks) release() error {
 	for data := u.slot().take(); data != nil; data = u.slot().take() {
-		if err := u.port.Send(data); err != nil {
+		if err := u.endpoint.Send(data); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func startOyakoOverUDP(stage *crowd.Stage) (crowd.Session, error) {
-	net, err := newLoopback(stage.Clients)
+func startOyakoOverUDP(sim *crowd.Simulation) (crowd.Replicator, error) {
+	net, err := newLoopback(sim.Clients)
 	if err != nil {
 		return nil, err
 	}
-	s := &oyakoSockets{stage: stage, net: net}
+	s := &oyakoSockets{sim: sim, net: net}
 	if err := s.join(); err != nil {
 		return nil, errors.Join(err, net.Close())
 	}
@@ -65,19 +66,21 @@ func startOyakoOverUDP(stage *crowd.Stage) (crowd.Session, error) {
 
 func (s *oyakoSockets) join() (err error) {
 	game := crowd.NewGame(ecs.Latest)
-	if s.server, err = replication.NewServer(game, s.stage.World, &replication.ServerOptions{Budget: rig.Budget}); err != nil {
+	s.server, err = replication.NewServer(game, s.sim.World, &replication.ServerOptions{Budget: harness.Budget})
+	if err != nil {
 		return err
 	}
-	for i, age := range s.stage.Ages() {
-		up := &uplink{s.net.clients[i], make([]datagrams, age), &s.tick}
+	for i, age := range s.sim.Ages() {
+		up := &delayedAcks{s.net.clients[i], make([]datagramQueue, age), &s.tick}
 		client, err := replication.NewClient(game, ecs.NewWorld(), up, nil)
 		if err != nil {
 			return err
 		}
 		s.server.Accept(s.net.servers[i])
-		s.clients, s.uplinks = append(s.clients, client), append(s.uplinks, up)
+		s.clients = append(s.clients, client)
+		s.uplinks = append(s.uplinks, up)
 	}
-	for i := 0; i < rig.SettleTicks+4*slices.Max(s.stage.Ages()) && err == nil; i++ {
+	for i := 0; i < harness.SettleTicks+4*slices.Max(s.sim.Ages()) && err == nil; i++ {
 		err = errors.Join(s.Serve(), s.Receive())
 	}
 	return err
@@ -101,30 +104,30 @@ func (s *oyakoSockets) Receive() (err error) {
 	return err
 }
 
-func (s *oyakoSockets) Check() error { return s.stage.CompareClient(s.clients[s.tick%len(s.clients)]) }
+func (s *oyakoSockets) Check() error { return s.sim.CompareClient(s.clients[s.tick%len(s.clients)]) }
 
 func (s *oyakoSockets) Sent() int64 {
-	payload, _ := rig.Sent(s.server)
+	payload, _ := harness.Sent(s.server)
 	return payload
 }
 
 func (s *oyakoSockets) Close() error { return s.net.Close() }
 
-// msgpSockets cuts each payload into datagrams. It is spared the acks and the
-// sequence numbers that its stream would need on a real network.
+// msgpSockets cuts each payload into datagrams. It sends none of the acks and sequence numbers that its stream would need on
+// a real network.
 type msgpSockets struct {
-	*crowd.Stream[tuple.Row]
+	*crowd.DiffReplicator[tuple.Row]
 	net     *loopback
 	payload []byte
 }
 
-func startMsgpOverUDP(stage *crowd.Stage) (crowd.Session, error) {
-	net, err := newLoopback(stage.Clients)
-	return &msgpSockets{Stream: crowd.NewStream(stage, new(msgpFormat), crowd.Copied), net: net}, err
+func startMsgpOverUDP(sim *crowd.Simulation) (crowd.Replicator, error) {
+	net, err := newLoopback(sim.Clients)
+	return &msgpSockets{DiffReplicator: crowd.NewDiffReplicator(sim, new(msgpFormat), crowd.Copied), net: net}, err
 }
 
 func (s *msgpSockets) Serve() error {
-	if err := s.Stream.Serve(); err != nil {
+	if err := s.DiffReplicator.Serve(); err != nil {
 		return err
 	}
 	for i, p := range s.net.servers {
@@ -138,6 +141,7 @@ func (s *msgpSockets) Serve() error {
 }
 
 func (s *msgpSockets) Receive() error {
+	// Every inbox is drained, the first client's last, so that its payload is the one decoded.
 	for _, p := range slices.Backward(s.net.clients) {
 		s.payload = s.payload[:0]
 		for data := p.inbox.take(); data != nil; data = p.inbox.take() {

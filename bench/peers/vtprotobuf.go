@@ -9,16 +9,17 @@ import (
 )
 
 func vtprotobuf(sharing crowd.Sharing) crowd.Library {
-	return crowd.Library{Name: "vtprotobuf", Start: func(s *crowd.Stage) (crowd.Session, error) {
+	return crowd.Library{Name: "vtprotobuf", Start: func(s *crowd.Simulation) (crowd.Replicator, error) {
 		f := &protoFormat{messages: make([]*proto.Row, crowd.Size)}
 		store := make([]proto.Row, crowd.Size)
 		for i := range store {
 			f.messages[i] = &store[i]
 		}
-		return crowd.NewStream(s, f, sharing), nil
+		return crowd.NewDiffReplicator(s, f, sharing), nil
 	}}
 }
 
+// protoFormat is a [crowd.Format] of quantized Protocol Buffers messages, which it reuses.
 type protoFormat struct {
 	messages         []*proto.Row
 	loaded, received proto.Tick

@@ -1,4 +1,3 @@
-// Package cli is what the benchmark programs share at the command line.
 package cli
 
 import (
@@ -53,7 +52,7 @@ func JSON(out io.Writer, value any) error {
 // Progress is a bar on standard error, shown only if that is a terminal.
 type Progress struct{ bar *progressbar.ProgressBar }
 
-// NewProgress starts a bar that is full after so many ticks.
+// NewProgress starts a bar that is full after the given number of ticks.
 func NewProgress(ticks int) Progress {
 	return Progress{progressbar.NewOptions(ticks, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionClearOnFinish(),
 		progressbar.OptionSetPredictTime(false), progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))))}
@@ -62,7 +61,7 @@ func NewProgress(ticks int) Progress {
 // Describe says what is being measured.
 func (p Progress) Describe(what string) { p.bar.Describe(what) }
 
-// Add advances the bar. One that cannot be drawn is no reason to stop.
+// Add advances the bar. It ignores errors: a bar that cannot be drawn is no reason to stop measuring.
 func (p Progress) Add(ticks int) { _ = p.bar.Add(ticks) }
 
 // Close removes the bar.

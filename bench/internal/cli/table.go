@@ -30,7 +30,7 @@ func Table(out io.Writer, rows ...[]string) {
 	}
 }
 
-// Figure writes a measure that is not negative, with three digits or more, and a dash for none.
+// Figure formats a measurement, which must not be negative, with at least three digits. Zero is a dash.
 func Figure(v float64) string {
 	switch {
 	case v == 0:

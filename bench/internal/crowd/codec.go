@@ -9,32 +9,33 @@ import (
 
 // Codec is package codec without a world or a connection: from a slice of walkers
 // to a frame and back, against a baseline that is 3 frames old. It has one client.
-var Codec = Library{Name: "Oyako's codec alone", Start: func(s *Stage) (Session, error) {
+var Codec = Library{Name: "Oyako's codec alone", Start: func(s *Simulation) (Replicator, error) {
 	encoder, err1 := codec.NewEncoder[Walker]()
 	decoder, err2 := codec.NewDecoder[Walker]()
-	return &bareCodec{stage: s, encoder: encoder, decoder: decoder}, errors.Join(err1, err2)
+	return &codecReplicator{sim: s, encoder: encoder, decoder: decoder}, errors.Join(err1, err2)
 }}
 
-type bareCodec struct {
-	stage            *Stage
+// codecReplicator is the [Replicator] of [Codec].
+type codecReplicator struct {
+	sim              *Simulation
 	encoder          *codec.Encoder[Walker]
 	decoder          *codec.Decoder[Walker]
 	walkers, decoded []Walker
 	frame            []byte
-	receipts         [3]codec.Receipt // on their way, by frame
+	receipts         [3]codec.Receipt // acks in flight, by frame number modulo 3
 	frames           int
 	sent             int64
 }
 
-func (c *bareCodec) Prepare() error {
+func (c *codecReplicator) Prepare() error {
 	c.walkers = c.walkers[:0]
-	for _, e := range c.stage.Entries {
+	for _, e := range c.sim.Entries {
 		c.walkers = append(c.walkers, WalkerOf(e))
 	}
 	return nil
 }
 
-func (c *bareCodec) Serve() error {
+func (c *codecReplicator) Serve() error {
 	if c.frames >= len(c.receipts) {
 		c.encoder.Ack(c.receipts[c.frames%len(c.receipts)])
 	}
@@ -43,17 +44,17 @@ func (c *bareCodec) Serve() error {
 	return nil
 }
 
-func (c *bareCodec) Receive() (err error) {
+func (c *codecReplicator) Receive() (err error) {
 	c.decoded, c.receipts[c.frames%len(c.receipts)], err = c.decoder.Decode(c.decoded, c.frame)
 	c.frames++
 	return err
 }
 
-func (c *bareCodec) Check() error {
+func (c *codecReplicator) Check() error {
 	if len(c.decoded) != Size {
 		return fmt.Errorf("%d of %d walkers were decoded", len(c.decoded), Size)
 	}
-	for i, e := range c.stage.Entries {
+	for i, e := range c.sim.Entries {
 		if err := WalkerOf(e).Check(c.decoded[i]); err != nil {
 			return err
 		}
@@ -61,5 +62,5 @@ func (c *bareCodec) Check() error {
 	return nil
 }
 
-func (c *bareCodec) Sent() int64  { return c.sent }
-func (c *bareCodec) Close() error { return nil }
+func (c *codecReplicator) Sent() int64  { return c.sent }
+func (c *codecReplicator) Close() error { return nil }

@@ -1,5 +1,3 @@
-// Package crowd is the benchmarks' workload, a thousand walkers, and the means
-// of timing libraries that replicate it.
 package crowd
 
 import (
@@ -64,36 +62,35 @@ var (
 // NewQuery returns a query for the crowd's entities.
 func NewQuery() *donburi.Query { return donburi.NewQuery(filter.Contains(Components...)) }
 
-// Crowd is a world of walkers. Two with the same seed do the same.
+// Crowd is a world of walking entities. The same seed gives the same movement.
 type Crowd struct {
 	World donburi.World
 	// Entries are the world's entities, whose donburi ids run from 1 up.
 	Entries []*donburi.Entry
 
-	gaits  []gait
-	every  int
-	border float64
-	random *rand.Rand
+	motions   []motion // parallel to Entries
+	moveEvery int      // one entity in this many moves
+	border    float64
+	random    *rand.Rand
 }
 
-// gait is what a walker does not replicate.
-type gait struct{ speed, turn float64 }
+// motion is a walker's state that is not replicated: speed in units a second, and turn in radians a second.
+type motion struct{ speed, turn float64 }
 
-// New scatters a crowd in a new world. One entity in every so many moves.
-func New(seed uint64, every int) *Crowd { return Scatter(seed, every, Size, Border) }
-
-// Scatter is [New] for a crowd of another size, within another border.
-func Scatter(seed uint64, every, size int, border float64) *Crowd {
-	c := &Crowd{World: ecs.NewWorld(), every: every, border: border, random: rand.New(rand.NewPCG(seed, 0))}
+// New places size walkers at random within ±border, in a new world. One in moveEvery of them moves.
+func New(seed uint64, moveEvery, size int, border float64) *Crowd {
+	c := &Crowd{World: ecs.NewWorld(), moveEvery: moveEvery, border: border, random: rand.New(rand.NewPCG(seed, 0))}
 	within := func(low, high float64) float64 { return low + (high-low)*c.random.Float64() }
 	for i := range size {
 		e := c.World.Entry(c.World.Create(Components...))
 		Position.SetValue(e, PositionData{float32(within(-border, border)), float32(within(-border, border))})
 		Heading.Get(e).Angle = float32(within(-math.Pi, math.Pi))
-		Health.Get(e).Points, Animation.Get(e).Clip = 100, uint8(c.random.IntN(8))
-		c.Entries, c.gaits = append(c.Entries, e), append(c.gaits, gait{speed: within(4.5, 5.5)})
-		if i%every == 0 {
-			c.walk(e, &c.gaits[i])
+		Health.Get(e).Points = 100
+		Animation.Get(e).Clip = uint8(c.random.IntN(8))
+		c.Entries = append(c.Entries, e)
+		c.motions = append(c.motions, motion{speed: within(4.5, 5.5)})
+		if i%moveEvery == 0 {
+			c.walk(e, &c.motions[i])
 		}
 	}
 	return c
@@ -102,26 +99,28 @@ func Scatter(seed uint64, every, size int, border float64) *Crowd {
 // Step plays one tick.
 func (c *Crowd) Step() {
 	size := len(c.Entries)
-	for i := 0; i < size; i += c.every {
-		c.walk(c.Entries[i], &c.gaits[i])
+	for i := 0; i < size; i += c.moveEvery {
+		c.walk(c.Entries[i], &c.motions[i])
 	}
 	for range size / 100 {
-		health, animation := Health.Get(c.Entries[c.random.IntN(size)]), Animation.Get(c.Entries[c.random.IntN(size)])
-		health.Points, animation.Clip = c.another(health.Points, 101), c.another(animation.Clip, 8)
+		health := Health.Get(c.Entries[c.random.IntN(size)])
+		animation := Animation.Get(c.Entries[c.random.IntN(size)])
+		health.Points = c.randomOther(health.Points, 101)
+		animation.Clip = c.randomOther(animation.Clip, 8)
 	}
 }
 
-// another draws any value below n but the old one.
-func (c *Crowd) another(old uint8, n int) uint8 {
+// randomOther draws any value below n but the old one.
+func (c *Crowd) randomOther(old uint8, n int) uint8 {
 	return uint8((int(old) + 1 + c.random.IntN(n-1)) % n)
 }
 
-func (c *Crowd) walk(e *donburi.Entry, g *gait) {
+func (c *Crowd) walk(e *donburi.Entry, m *motion) {
 	position, heading, border := Position.Get(e), Heading.Get(e), c.border
-	g.turn = min(max(0.95*g.turn+0.2*c.random.NormFloat64(), -2), 2)
-	angle := float64(heading.Angle) + g.turn/Rate
+	m.turn = min(max(0.95*m.turn+0.2*c.random.NormFloat64(), -2), 2)
+	angle := float64(heading.Angle) + m.turn/Rate
 	sin, cos := math.Sincos(angle)
-	vx, vy := g.speed*cos, g.speed*sin
+	vx, vy := m.speed*cos, m.speed*sin
 	x, y := float64(position.X)+vx/Rate, float64(position.Y)+vy/Rate
 	if math.Abs(x) > border {
 		x, vx, angle = math.Copysign(2*border, x)-x, -vx, math.Pi-angle
@@ -129,6 +128,7 @@ func (c *Crowd) walk(e *donburi.Entry, g *gait) {
 	if math.Abs(y) > border {
 		y, vy, angle = math.Copysign(2*border, y)-y, -vy, -angle
 	}
-	*position, heading.Angle = PositionData{float32(x), float32(y)}, float32(math.Remainder(angle, 2*math.Pi))
+	*position = PositionData{float32(x), float32(y)}
+	heading.Angle = float32(math.Remainder(angle, 2*math.Pi))
 	Velocity.SetValue(e, VelocityData{float32(vx), float32(vy)})
 }

@@ -18,8 +18,8 @@ func walkers(c *crowd.Crowd) (all []crowd.Walker) {
 }
 
 func TestTheCrowdWalksAsDescribed(t *testing.T) {
-	for _, every := range []int{1, 10} {
-		c := crowd.New(1, every)
+	for _, moveEvery := range []int{1, 10} {
+		c := crowd.New(1, moveEvery, crowd.Size, crowd.Border)
 		for range 100 {
 			c.Step()
 		}
@@ -41,15 +41,15 @@ func TestTheCrowdWalksAsDescribed(t *testing.T) {
 				animated++
 			}
 		}
-		assert.Equal(t, crowd.Size/every, moved)
+		assert.Equal(t, crowd.Size/moveEvery, moved)
 		assert.InDelta(t, 10, hurt, 1)
 		assert.InDelta(t, 10, animated, 1)
 	}
 }
 
 func TestTheSeedDecidesTheCrowd(t *testing.T) {
-	assert.Equal(t, walkers(crowd.New(1, 1)), walkers(crowd.New(1, 1)))
-	assert.NotEqual(t, walkers(crowd.New(1, 1)), walkers(crowd.New(2, 1)))
+	assert.Equal(t, walkers(crowd.New(1, 1, crowd.Size, crowd.Border)), walkers(crowd.New(1, 1, crowd.Size, crowd.Border)))
+	assert.NotEqual(t, walkers(crowd.New(1, 1, crowd.Size, crowd.Border)), walkers(crowd.New(2, 1, crowd.Size, crowd.Border)))
 }
 
 func TestTheCheckNoticesOneStepInAnyField(t *testing.T) {
@@ -68,18 +68,18 @@ func TestTheCheckNoticesOneStepInAnyField(t *testing.T) {
 	}
 }
 
-// deaf is a session whose client never reads.
-type deaf struct{ crowd.Session }
+// noReceive is a replicator whose client never reads.
+type noReceive struct{ crowd.Replicator }
 
-func (deaf) Receive() error { return nil }
+func (noReceive) Receive() error { return nil }
 
 func TestALibraryThatDecodesNothingFails(t *testing.T) {
 	for _, library := range []crowd.Library{crowd.Oyako, crowd.Codec, crowd.Msgpack(crowd.EachEncoded)} {
-		_, err := crowd.Start(crowd.Library{Name: "deaf", Start: func(s *crowd.Stage) (crowd.Session, error) {
-			session, err := library.Start(s)
-			return deaf{session}, err
-		}}, crowd.Idle)
-		assert.ErrorContains(t, err, "deaf on crowd10", library.Name)
+		_, err := crowd.Start(crowd.Library{Name: "noReceive", Start: func(s *crowd.Simulation) (crowd.Replicator, error) {
+			replicator, err := library.Start(s)
+			return noReceive{replicator}, err
+		}}, crowd.TenthMoving)
+		assert.ErrorContains(t, err, "noReceive on crowd10", library.Name)
 	}
 }
 
@@ -87,17 +87,17 @@ func TestBytesStayWithinTheirGoals(t *testing.T) {
 	if testing.Short() {
 		t.Skip("plays the whole workload")
 	}
-	for scene, most := range map[crowd.Scene]float64{crowd.Busy: 2400, crowd.Idle: 390} {
-		runs, err := crowd.Race(scene.Seeded(7), crowd.Ticks, func(int) {}, crowd.Oyako)
+	for scenario, most := range map[crowd.Scenario]float64{crowd.AllMoving: 2400, crowd.TenthMoving: 390} {
+		runs, err := crowd.RunInterleaved(scenario.Seeded(7), crowd.Ticks, func(int) {}, crowd.Oyako)
 		require.NoError(t, err)
-		assert.LessOrEqual(t, runs[0].Bytes(), most, scene.Name)
+		assert.LessOrEqual(t, runs[0].Bytes(), most, scenario.Name)
 	}
 }
 
 func TestSeveralClientsWithLossAndViews(t *testing.T) {
-	scene := crowd.Tenth64
-	scene.Clients = 6
-	runs, err := crowd.Race(scene, 15, func(int) {}, crowd.Oyako, crowd.Msgpack(crowd.EachEncoded))
+	scenario := crowd.TenthVisible64
+	scenario.Clients = 6
+	runs, err := crowd.RunInterleaved(scenario, 15, func(int) {}, crowd.Oyako, crowd.Msgpack(crowd.EachEncoded))
 	require.NoError(t, err)
 	assert.InDelta(t, 100*28.25, runs[1].Bytes(), 30, "a tenth of the rows")
 	assert.Less(t, runs[0].Bytes(), runs[1].Bytes()/4)

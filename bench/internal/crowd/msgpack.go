@@ -8,15 +8,16 @@ import (
 
 // Msgpack is vmihailenco/msgpack, with structs as arrays, compact integers, and its encoder and decoder reused.
 func Msgpack(sharing Sharing) Library {
-	return Library{Name: "vmihailenco/msgpack", Start: func(s *Stage) (Session, error) {
+	return Library{Name: "vmihailenco/msgpack", Start: func(s *Simulation) (Replicator, error) {
 		f := new(msgpackFormat)
 		f.encoder, f.decoder = msgpack.NewEncoder(&f.out), msgpack.NewDecoder(&f.in)
 		f.encoder.UseArrayEncodedStructs(true)
 		f.encoder.UseCompactInts(true)
-		return NewStream(s, f, sharing), nil
+		return NewDiffReplicator(s, f, sharing), nil
 	}}
 }
 
+// msgpackFormat is the [Format] of [Msgpack].
 type msgpackFormat struct {
 	encoder         *msgpack.Encoder
 	decoder         *msgpack.Decoder

@@ -5,15 +5,15 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/bench/internal/rig"
+	"github.com/oyako-net/oyako/bench/internal/harness"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
 )
 
 // Oyako puts values into the client's world as they arrive, and Interpolated blends them.
 var (
-	Oyako        = Library{Name: "Oyako", Start: func(s *Stage) (Session, error) { return startOyako(s, ecs.Latest) }}
-	Interpolated = Library{Name: "Oyako, interpolated", Start: func(s *Stage) (Session, error) { return startOyako(s, ecs.Interpolated) }}
+	Oyako        = Library{Name: "Oyako", Start: func(s *Simulation) (Replicator, error) { return startOyako(s, ecs.Latest) }}
+	Interpolated = Library{Name: "Oyako, interpolated", Start: func(s *Simulation) (Replicator, error) { return startOyako(s, ecs.Interpolated) }}
 )
 
 // NewGame declares the crowd, shown as [ecs.Latest] or [ecs.Interpolated].
@@ -27,27 +27,28 @@ func NewGame(display ecs.Flag) *ecs.Game {
 	return game
 }
 
-// CompareClient is [Stage.Compare] for one of Oyako's clients.
-func (s *Stage) CompareClient(c *replication.Client) error {
-	return s.Compare(seat(c.ID()), func(e *donburi.Entry) *donburi.Entry {
+// CompareClient is [Simulation.Compare] for one of Oyako's clients.
+func (s *Simulation) CompareClient(c *replication.Client) error {
+	return s.Compare(clientIndex(c.ID()), func(e *donburi.Entry) *donburi.Entry {
 		got, _ := c.Entry(ecs.ID(e))
 		return got
 	})
 }
 
-// seat counts players from 0.
-func seat(id ecs.PeerID) int { return int(id) - 1 }
+// clientIndex numbers clients from 0, where peer ids start at 1.
+func clientIndex(id ecs.PeerID) int { return int(id) - 1 }
 
-type oyako struct {
-	*rig.Rig
-	stage   *Stage
-	delayed bool // clients show the past
-	turn    int  // the client that was checked last
+// oyakoReplicator is the [Replicator] of Oyako: a server and its clients in a harness.
+type oyakoReplicator struct {
+	*harness.Harness
+	sim          *Simulation
+	interpolated bool // clients show the past, so they can be checked only at rest
+	lastChecked  int  // index of the client that was checked last
 }
 
-func startOyako(s *Stage, display ecs.Flag) (Session, error) {
+func startOyako(s *Simulation, display ecs.Flag) (Replicator, error) {
 	if s.Clients > 1 {
-		return startDoubled(s, display)
+		return startShadowed(s, display)
 	}
 	o, err := newOyako(s, display)
 	if err != nil {
@@ -56,47 +57,47 @@ func startOyako(s *Stage, display ecs.Flag) (Session, error) {
 	return o, o.join()
 }
 
-func newOyako(s *Stage, display ecs.Flag) (*oyako, error) {
-	r, err := rig.New(NewGame(display), s.World, s.Seed)
+func newOyako(s *Simulation, display ecs.Flag) (*oyakoReplicator, error) {
+	r, err := harness.New(NewGame(display), s.World, s.Seed)
 	if err != nil {
 		return nil, err
 	}
 	s.limitViews(r.Server)
-	return &oyako{Rig: r, stage: s, delayed: display == ecs.Interpolated}, nil
+	return &oyakoReplicator{Harness: r, sim: s, interpolated: display == ecs.Interpolated}, nil
 }
 
-func (s *Stage) limitViews(server *replication.Server) {
-	if s.Tenth {
-		server.SetView(func(p *replication.Peer, e *donburi.Entry) bool { return s.Sees(seat(p.ID()), uint32(e.Id())) })
+func (s *Simulation) limitViews(server *replication.Server) {
+	if s.SeeTenth {
+		server.SetView(func(p *replication.Peer, e *donburi.Entry) bool { return s.Sees(clientIndex(p.ID()), uint32(e.Id())) })
 	}
 }
 
-func (o *oyako) join() error {
-	err := o.Join(o.stage.Ages()...)
-	o.Lose(o.stage.Loss)
+func (o *oyakoReplicator) join() error {
+	err := o.Join(o.sim.Ages()...)
+	o.SetLoss(o.sim.Loss)
 	return err
 }
 
-func (o *oyako) Sent() int64 {
-	payload, _ := rig.Sent(o.Server)
+func (o *oyakoReplicator) Sent() int64 {
+	payload, _ := harness.Sent(o.Server)
 	return payload
 }
 
-// Check takes the clients in turn, and passes over one that has just lost a datagram.
-func (o *oyako) Check() error {
-	o.turn = (o.turn + 1) % len(o.Clients)
-	if c := o.Clients[o.turn]; c.Complete() && !o.delayed {
-		return o.stage.CompareClient(c.Client)
+// Check compares one client, the next at each call. It skips a client that has just lost a datagram.
+func (o *oyakoReplicator) Check() error {
+	o.lastChecked = (o.lastChecked + 1) % len(o.Clients)
+	if c := o.Clients[o.lastChecked]; c.Complete() && !o.interpolated {
+		return o.sim.CompareClient(c.Client)
 	}
 	return nil
 }
 
-// Close lets the crowd stand for half a second, and then checks every client.
-func (o *oyako) Close() error {
-	o.Lose(0)
+// Close runs for half a second without movement or loss, and then checks every client.
+func (o *oyakoReplicator) Close() error {
+	o.SetLoss(0)
 	err := o.Run(Rate / 2)
 	for i := 0; i < len(o.Clients) && err == nil; i++ {
-		err = o.stage.CompareClient(o.Clients[i].Client)
+		err = o.sim.CompareClient(o.Clients[i].Client)
 	}
 	return errors.Join(err, o.Server.Close(""))
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/yohamta/donburi"
 )
 
-// Row is an entity as a general serializer sends it. It is an alias, so that a
-// library's own named type can share its fields.
+// Row is an entity as a general-purpose serializer sends it. It is an alias, so that a library's own named type can share
+// its fields.
 type Row = struct {
 	ID                uint32
 	X, Y, VX, VY      float32

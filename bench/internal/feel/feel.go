@@ -1,5 +1,3 @@
-// Package feel measures what a player notices of a bad network. Its players are
-// scripts that write inputs and read the world between Updates, as a game draws it.
 package feel
 
 import (
@@ -23,8 +21,8 @@ const (
 
 var network = netsim.Conditions{RTT: 200 * time.Millisecond, Jitter: 25 * time.Millisecond, Loss: 0.05}
 
-// figure is one measure, with its technique on and off.
-type figure struct {
+// metric is one measurement, taken with its technique on and off.
+type metric struct {
 	key, goal, technique string
 	on, off              float64
 }
@@ -51,15 +49,15 @@ func Run(args []string, out io.Writer) (err error) {
 	}()
 	t := trial{seed: *seed, length: 5 * time.Minute}
 	if *asJSON {
-		return printJSON(out, t.figures(), t.modes())
+		return printJSON(out, t.metrics(), t.modes())
 	}
-	return printTables(out, t.figures(), t.modes())
+	return printTables(out, t.metrics(), t.modes())
 }
 
-// failure carries a match's fatal error up to Run.
+// failure is the panic value that carries a match's fatal error up to Run.
 type failure struct{ error }
 
-// trial is the circumstances of a measurement.
+// trial holds the settings of a measurement. Its Helper and Fatal let it stand in for a test in netsim.
 type trial struct {
 	seed     uint64
 	length   time.Duration
@@ -78,45 +76,47 @@ func (t trial) match(g *ecs.Game, c netsim.Conditions) *netsim.Match {
 	return netsim.NewMatch(t, g, &netsim.Options{Conditions: c, Seed: t.seed, FrameRate: frameRate})
 }
 
-func (t trial) figures() []figure {
-	smooth, stepped := t.walk(), t.without(replication.Interpolation).walk()
-	tight, blind := t.without(replication.InputMargin), t.without(replication.LagCompensation)
-	tightly := tight.walk()
-	flat, solid := t.shoot(plane, standing), t.shoot(space, standing)
-	flatOff, solidOff := blind.shoot(plane, standing), blind.shoot(space, standing)
+func (t trial) metrics() []metric {
+	smooth := t.walk()
+	stepped := t.without(replication.Interpolation).walk()
+	noMargin := t.without(replication.InputMargin)
+	noMarginWalk := noMargin.walk()
+	noRewind := t.without(replication.LagCompensation)
+	shots2D, shots3D := t.shoot(hit2D, standing), t.shoot(hit3D, standing)
+	shots2DOff, shots3DOff := noRewind.shoot(hit2D, standing), noRewind.shoot(hit3D, standing)
 	const margin, lerp, rewind = "input margin", "interpolation", "lag compensation"
-	return []figure{
+	return []metric{
 		{"input_delay_ticks", "0", "prediction", t.inputDelay(), t.without(replication.Prediction).inputDelay()},
-		{"needless_corrections", "0", margin, t.corrections(), tight.corrections()},
-		{"late_inputs", "≤ 0.005", margin, smooth.late, tightly.late},
-		{"backward_frames", "0", lerp, smooth.backward, t.backwardWhenGuessed()},
+		{"needless_corrections", "0", margin, t.corrections(), noMargin.corrections()},
+		{"late_inputs", "≤ 0.005", margin, smooth.late, noMarginWalk.late},
+		{"backward_frames", "0", lerp, smooth.backward, t.backwardWhenExtrapolated()},
 		{"worst_step_ratio", "≤ 1.5", lerp, smooth.worstStep, stepped.worstStep},
-		{"hit_agreement", "≥ 0.99", rewind, min(flat.agreement, solid.agreement), min(flatOff.agreement, solidOff.agreement)},
+		{"hit_agreement", "≥ 0.99", rewind, min(shots2D.agreement, shots3D.agreement), min(shots2DOff.agreement, shots3DOff.agreement)},
 		{"display_delay_ms", "≤ 120", lerp, smooth.delay, stepped.delay},
-		{"input_lead_ticks", "≤ 6", margin, smooth.lead, tightly.lead},
-		{"hit_agreement_2d", "", rewind, flat.agreement, flatOff.agreement},
-		{"hit_agreement_3d", "", rewind, solid.agreement, solidOff.agreement},
-		{"hit_agreement_running", "", rewind, t.shoot(plane, running).agreement, blind.shoot(plane, running).agreement},
-		{"hit_share_2d", "0.3-0.7", rewind, flat.hits, flatOff.hits},
-		{"hit_share_3d", "0.3-0.7", rewind, solid.hits, solidOff.hits},
+		{"input_lead_ticks", "≤ 6", margin, smooth.lead, noMarginWalk.lead},
+		{"hit_agreement_2d", "", rewind, shots2D.agreement, shots2DOff.agreement},
+		{"hit_agreement_3d", "", rewind, shots3D.agreement, shots3DOff.agreement},
+		{"hit_agreement_running", "", rewind, t.shoot(hit2D, running).agreement, noRewind.shoot(hit2D, running).agreement},
+		{"hit_share_2d", "0.3-0.7", rewind, shots2D.hits, shots2DOff.hits},
+		{"hit_share_3d", "0.3-0.7", rewind, shots3D.hits, shots3DOff.hits},
 	}
 }
 
-func printJSON(out io.Writer, figures []figure, modes []mode) error {
+func printJSON(out io.Writer, metrics []metric, modes []modeResult) error {
 	off := map[string]float64{}
 	all := map[string]any{"switched_off": off, "modes": modes}
-	for _, f := range figures {
+	for _, f := range metrics {
 		all[f.key], off[f.key] = f.on, f.off
 	}
 	return json.NewEncoder(out).Encode(all)
 }
 
-func printTables(out io.Writer, figures []figure, modes []mode) error {
+func printTables(out io.Writer, metrics []metric, modes []modeResult) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(w, "%v round trip, ±%v, %v%% loss; %d ticks, %d packets and %d frames a second\n\n",
 		network.RTT, network.Jitter, 100*network.Loss, tickRate, sendRate, frameRate)
 	fmt.Fprintln(w, "figure\tmeasured\tgoal\tswitched off\ttechnique")
-	for _, f := range figures {
+	for _, f := range metrics {
 		fmt.Fprintf(w, "%s\t%.4g\t%s\t%.4g\t%s\n", f.key, f.on, f.goal, f.off, f.technique)
 	}
 	fmt.Fprintf(w, "\nIn world units, at %d a second:\n\n", speed)

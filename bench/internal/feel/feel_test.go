@@ -16,8 +16,8 @@ func TestEachTechniqueMovesItsFigure(t *testing.T) {
 		t.Skip("it plays for some virtual minutes")
 	}
 	short := trial{seed: 7, length: 20 * time.Second}
-	figures, modes := short.figures(), short.modes()
-	for _, f := range figures {
+	metrics, modes := short.metrics(), short.modes()
+	for _, f := range metrics {
 		switch f.key {
 		case "input_delay_ticks", "late_inputs", "backward_frames", "worst_step_ratio":
 			assert.Less(t, f.on, f.off, f.key)
@@ -28,11 +28,11 @@ func TestEachTechniqueMovesItsFigure(t *testing.T) {
 
 	var out bytes.Buffer
 	var printed map[string]any
-	require.NoError(t, printJSON(&out, figures, modes))
+	require.NoError(t, printJSON(&out, metrics, modes))
 	require.NoError(t, json.Unmarshal(out.Bytes(), &printed))
 	out.Reset()
-	require.NoError(t, printTables(&out, figures, modes))
-	for _, f := range figures {
+	require.NoError(t, printTables(&out, metrics, modes))
+	for _, f := range metrics {
 		assert.Equal(t, f.on, printed[f.key])
 		assert.Contains(t, out.String(), f.key)
 	}

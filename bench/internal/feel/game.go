@@ -15,14 +15,14 @@ import (
 )
 
 // In units and seconds.
-const speed, gravity, leap = 5, 20, 8
+const speed, gravity, jumpSpeed = 5, 20, 8
 
 // Body is a player. Z is up.
 type Body struct {
 	Pos, Vel components.Vec3 `net:"step=1/64"`
 }
 
-// Keys is what a player does. Shot numbers its shots, so that the two sides' verdicts can be paired.
+// Keys is a player's input. Shot numbers its shots, so that the client's and the server's results can be paired.
 type Keys struct {
 	Move       components.Vec2 `net:"min=-1,max=1,step=1/64"`
 	Yaw, Pitch float32         `net:"angle,bits=16"`
@@ -30,8 +30,8 @@ type Keys struct {
 	Shot       int
 }
 
-// rules is the game that the scripts play.
-type rules struct {
+// game is the game that the scripts play, with its component types.
+type game struct {
 	*ecs.Game
 	body *donburi.ComponentType[Body]
 	keys *donburi.ComponentType[Keys]
@@ -39,16 +39,16 @@ type rules struct {
 
 func newGame() *ecs.Game { return ecs.NewGame("feel", ecs.TickRate(tickRate), ecs.SendRate(sendRate)) }
 
-// newRules declares the game. Others are shown as the options say, or else interpolated and lag-compensated.
-func newRules(shown ...ecs.Option) rules {
+// newPlayerGame declares the game. Other players are displayed as the options say, or else interpolated and lag-compensated.
+func newPlayerGame(shown ...ecs.Option) game {
 	if len(shown) == 0 {
 		shown = []ecs.Option{systems.LagCompensated(600 * time.Millisecond)}
 	}
 	g := newGame()
-	return rules{g, ecs.Component[Body](g, append(shown, ecs.Predicted)...), ecs.Input[Keys](g)}
+	return game{g, ecs.Component[Body](g, append(shown, ecs.Predicted)...), ecs.Input[Keys](g)}
 }
 
-func (r rules) move(t *ecs.Tick) {
+func (r game) move(t *ecs.Tick) {
 	for e := range t.Each(r.body, r.keys) {
 		r.body.Get(e).step(r.keys.GetValue(e), t.Seconds())
 	}
@@ -56,10 +56,12 @@ func (r rules) move(t *ecs.Tick) {
 
 func (b *Body) step(k Keys, seconds float32) {
 	b.Vel.X, b.Vel.Y = k.Move.X*speed, k.Move.Y*speed
-	if b.Vel.Z -= gravity * seconds; k.Jump && b.Pos.Z == 0 {
-		b.Vel.Z = leap
+	b.Vel.Z -= gravity * seconds
+	if k.Jump && b.Pos.Z == 0 {
+		b.Vel.Z = jumpSpeed
 	}
-	if b.Pos = b.Pos.Add(b.Vel.Scale(seconds)); b.Pos.Z <= 0 {
+	b.Pos = b.Pos.Add(b.Vel.Scale(seconds))
+	if b.Pos.Z <= 0 {
 		b.Pos.Z, b.Vel.Z = 0, 0
 	}
 }
@@ -74,13 +76,14 @@ type player struct {
 }
 
 // join returns as soon as the player has its body.
-func (t trial) join(m *netsim.Match, r rules, at components.Vec3) *player {
+func (t trial) join(m *netsim.Match, r game, at components.Vec3) *player {
 	p := &player{Player: m.Join(nil), random: rand.New(rand.NewPCG(t.seed, uint64(len(m.Players))))}
 	p.SetDisabled(t.disabled)
 	m.Until(func() bool { return p.ID() != ecs.Nobody })
 	p.peer, _ = m.Server.Peer(p.ID())
 	e := m.Server.Spawn(p.peer, r.body, r.keys)
-	r.body.Get(e).Pos, p.id = at, ecs.ID(e)
+	r.body.Get(e).Pos = at
+	p.id = ecs.ID(e)
 	m.Until(func() (ok bool) {
 		p.me, ok = p.Mine(r.keys)
 		return ok
@@ -88,12 +91,13 @@ func (t trial) join(m *netsim.Match, r rules, at components.Vec3) *player {
 	return p
 }
 
-// sometimes is true in about so many frames a second.
+// sometimes is called once a frame, and is true about perSecond times a second.
 func (p *player) sometimes(perSecond float64) bool { return p.random.Float64() < perSecond/frameRate }
 
 // roam runs and jumps about at random.
 func (p *player) roam(k *Keys) {
-	if k.Jump = p.sometimes(0.5); p.sometimes(3) {
+	k.Jump = p.sometimes(0.5)
+	if p.sometimes(3) {
 		k.Move = components.Heading(p.random.Float32() * 2 * math.Pi)
 	}
 }
@@ -101,7 +105,8 @@ func (p *player) roam(k *Keys) {
 // strafe runs from side to side, and turns at random.
 func (p *player) strafe(k *Keys, b *Body) {
 	const bound = 6
-	switch k.Jump = p.sometimes(0.5); {
+	k.Jump = p.sometimes(0.5)
+	switch {
 	case b.Pos.Y > bound || k.Move.Y == 0:
 		k.Move.Y = -1
 	case b.Pos.Y < -bound:

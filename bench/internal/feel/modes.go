@@ -10,8 +10,8 @@ import (
 	"github.com/oyako-net/oyako/systems"
 )
 
-// mode is how one way of showing fares on a body that runs to and fro, and jumps.
-type mode struct {
+// modeResult is the error of one display mode, on a body that runs back and forth and jumps.
+type modeResult struct {
 	Name string `json:"name"`
 	// Error is the mean distance from where the server has the body at that instant.
 	Error float64 `json:"error"`
@@ -21,35 +21,37 @@ type mode struct {
 	Floor    float32 `json:"floor_overshoot"`
 }
 
-func (t trial) modes() []mode {
+func (t trial) modes() []modeResult {
 	ahead, chase := systems.Extrapolate("Pos", "Vel", time.Second/5), systems.Chase("Pos", nil, 1)
 	floor := systems.Constrain(func(_ *donburi.Entry, _ Body, b *Body) { b.Pos.Z = max(b.Pos.Z, 0) })
-	return []mode{
-		t.watch("Latest", ecs.Latest),
-		t.watch("Interpolated"),
-		t.watch("Hermite", systems.Hermite("Pos", "Vel")),
-		t.watch("Smooth", systems.Smooth(50*time.Millisecond)),
-		t.watch("Chase", chase),
-		t.watch("Extrapolate", ahead),
-		t.watch("Extrapolate, Constrain", ahead, floor),
-		t.watch("Extrapolate, Chase", ahead, chase),
+	return []modeResult{
+		t.measureMode("Latest", ecs.Latest),
+		t.measureMode("Interpolated"),
+		t.measureMode("Hermite", systems.Hermite("Pos", "Vel")),
+		t.measureMode("Smooth", systems.Smooth(50*time.Millisecond)),
+		t.measureMode("Chase", chase),
+		t.measureMode("Extrapolate", ahead),
+		t.measureMode("Extrapolate, Constrain", ahead, floor),
+		t.measureMode("Extrapolate, Chase", ahead, chase),
 	}
 }
 
-func (t trial) watch(name string, shown ...ecs.Option) mode {
+// measureMode compares what a client shows in one display mode with the server's body.
+func (t trial) measureMode(name string, shown ...ecs.Option) modeResult {
 	const turnTicks, jumpTicks = 91, 127 // odd, so that both fall on and between snapshots
 	var truth, seen extent
 	g := newGame()
 	body := ecs.Component[Body](g, shown...)
 	g.AddServerSystem(func(t *ecs.Tick) {
 		for e := range t.Each(body) {
-			way := float32(1 - t.Number()/turnTicks%2*2)
-			body.Get(e).step(Keys{Move: components.Vec2{X: way}, Jump: t.Number()%jumpTicks == 0}, t.Seconds())
+			direction := float32(1 - t.Number()/turnTicks%2*2)
+			body.Get(e).step(Keys{Move: components.Vec2{X: direction}, Jump: t.Number()%jumpTicks == 0}, t.Seconds())
 			truth.add(body.Get(e).Pos)
 		}
 	})
 	m := t.match(g, network)
-	original, p := m.Server.Spawn(nil, body), m.Join(nil)
+	original := m.Server.Spawn(nil, body)
+	p := m.Join(nil)
 	m.Run(warmUp)
 
 	e, _ := p.Entry(ecs.ID(original))
@@ -57,10 +59,18 @@ func (t trial) watch(name string, shown ...ecs.Option) mode {
 	p.Draw = func() {
 		b, at := body.Get(original), body.Get(e).Pos
 		seen.add(at)
-		sum, frames = sum+float64(b.Pos.Add(b.Vel.Scale(float32(sinceTick(m)))).Sub(at).Len()), frames+1
+		serverPos := b.Pos.Add(b.Vel.Scale(float32(sinceTick(m))))
+		sum += float64(serverPos.Sub(at).Len())
+		frames++
 	}
 	m.Run(t.length / 5)
-	return mode{name, sum / frames, max(seen.right-truth.right, truth.left-seen.left, 0), max(seen.top-truth.top, 0), max(truth.bottom-seen.bottom, 0)}
+	return modeResult{
+		Name:     name,
+		Error:    sum / frames,
+		Reversal: max(seen.right-truth.right, truth.left-seen.left, 0),
+		Apex:     max(seen.top-truth.top, 0),
+		Floor:    max(truth.bottom-seen.bottom, 0),
+	}
 }
 
 // extent is how far something has gone from the origin each way.

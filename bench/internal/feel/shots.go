@@ -12,15 +12,15 @@ import (
 
 const radius, height, shotRange = 0.5, 1, 100
 
-// geometry says where a shot from one body meets another.
-type geometry func(from, target Body, k Keys) (distance float32, hit bool)
+// hitTest says whether, and how far away, a shot from one body hits another.
+type hitTest func(from, target Body, k Keys) (distance float32, hit bool)
 
-func plane(from, target Body, k Keys) (float32, bool) {
-	flat := func(b Body) components.Vec2 { return components.Vec2{X: b.Pos.X, Y: b.Pos.Y} }
-	return components.Circle{Center: flat(target), Radius: radius}.Cast(components.Ray2{Origin: flat(from), Direction: components.Heading(k.Yaw)})
+func hit2D(from, target Body, k Keys) (float32, bool) {
+	shots2D := func(b Body) components.Vec2 { return components.Vec2{X: b.Pos.X, Y: b.Pos.Y} }
+	return components.Circle{Center: shots2D(target), Radius: radius}.Cast(components.Ray2{Origin: shots2D(from), Direction: components.Heading(k.Yaw)})
 }
 
-func space(from, target Body, k Keys) (float32, bool) {
+func hit3D(from, target Body, k Keys) (float32, bool) {
 	yaw, pitch := components.Heading(k.Yaw), components.Heading(k.Pitch)
 	ray := components.Ray3{Origin: from.Pos, Direction: components.Vec3{X: yaw.X * pitch.X, Y: yaw.Y * pitch.X, Z: pitch.Y}}
 	return components.Capsule{A: target.Pos, B: target.Pos.Add(components.Vec3{Z: height}), Radius: radius}.Cast(ray)
@@ -29,29 +29,31 @@ func space(from, target Body, k Keys) (float32, bool) {
 // Whether the shooter strafes too.
 const standing, running = false, true
 
-// score is shares of all shots: those on which screen and server agree, and those that hit on the screen.
-type score struct{ agreement, hits float64 }
+// shotResult holds shares of all shots: those on which the screen and the server agree, and those that hit on the screen.
+type shotResult struct{ agreement, hits float64 }
 
-// shoot has a player follow a target with a hand that shakes in every frame, and
-// fire at random. A shot that never reaches the server counts as a disagreement.
-func (t trial) shoot(cast geometry, moves bool) (s score) {
-	r, verdicts := newRules(), map[int]bool{}
+// shoot has a player aim at a target, with a random error in every frame, and fire at random times. A shot that never
+// reaches the server counts as a disagreement.
+func (t trial) shoot(cast hitTest, moves bool) (s shotResult) {
+	r := newPlayerGame()
+	serverHits := map[int]bool{} // by Keys.Shot
 	r.AddServerSystem(func(t *ecs.Tick) {
 		for e := range t.Each(r.body, r.keys) {
 			if k := r.keys.GetValue(e); k.Fire {
 				from, _ := systems.Seen(t, e, e, r.body)
 				target, _ := systems.Raycast(t, e, r.body, shotRange, func(_ *donburi.Entry, b Body) (float32, bool) { return cast(from, b, k) })
-				verdicts[k.Shot] = target != nil
+				serverHits[k.Shot] = target != nil
 			}
 		}
 	})
 	r.AddSystem(r.move)
 	m := t.match(r.Game, network)
-	shooter, target := t.join(m, r, components.Vec3{}), t.join(m, r, components.Vec3{X: 15})
+	shooter := t.join(m, r, components.Vec3{})
+	target := t.join(m, r, components.Vec3{X: 15})
 	target.Input = func() { target.strafe(r.keys.Get(target.me), r.body.Get(target.me)) }
 	m.Run(warmUp)
 
-	var onScreen []bool
+	var screenHits []bool
 	shown, _ := shooter.Entry(target.id)
 	reload := 0 // frames
 	shooter.Input = func() {
@@ -59,21 +61,24 @@ func (t trial) shoot(cast geometry, moves bool) (s score) {
 		if moves {
 			shooter.strafe(k, &from)
 		}
-		shake := components.Vec3{Y: 2*shooter.random.Float32() - 1, Z: 2*shooter.random.Float32() - 1 + height/2.0}
-		to := seen.Pos.Add(shake).Sub(from.Pos)
+		aimError := components.Vec3{Y: 2*shooter.random.Float32() - 1, Z: 2*shooter.random.Float32() - 1 + height/2.0}
+		to := seen.Pos.Add(aimError).Sub(from.Pos)
 		k.Yaw, k.Pitch = components.Vec2{X: to.X, Y: to.Y}.Angle(), float32(math.Asin(float64(to.Unit().Z)))
-		if reload--; reload < 0 && shooter.sometimes(30) {
+		reload--
+		if reload < 0 && shooter.sometimes(30) {
 			_, hit := cast(from, seen, *k)
-			k.Fire, k.Shot, onScreen, reload = true, len(onScreen), append(onScreen, hit), frameRate/10
+			k.Fire, k.Shot = true, len(screenHits)
+			screenHits = append(screenHits, hit)
+			reload = frameRate / 10
 		}
 	}
 	m.Run(t.length)
 	shooter.Input = nil
 	m.Run(warmUp)
 
-	share := 1 / float64(len(onScreen))
-	for shot, hit := range onScreen {
-		if verdict, judged := verdicts[shot]; judged && verdict == hit {
+	share := 1 / float64(len(screenHits))
+	for shot, hit := range screenHits {
+		if serverHit, arrived := serverHits[shot]; arrived && serverHit == hit {
 			s.agreement += share
 		}
 		if hit {

@@ -27,7 +27,7 @@ func viewOf(c *replication.Client) view {
 
 // check returns an error unless a view has every walker that is within the radius of its
 // player's, none beyond the margin, and the server's values. The crowd must be at rest.
-func (s *stage) check(v view) error {
+func (s *simulation) check(v view) error {
 	var own *donburi.Entry
 	for _, e := range s.crowd.Entries {
 		if v.Player != ecs.Nobody && ecs.Owner(e) == v.Player {

@@ -10,35 +10,35 @@ import (
 	"github.com/oyako-net/oyako/ecs"
 )
 
-var small = Scene{Clients: 12, Entities: 1000, Sample: 2, Seed: 1}
+var small = Scenario{Clients: 12, Entities: 1000, FullClients: 2, Seed: 1}
 
 func TestThinClientsPlayLikeFullOnes(t *testing.T) {
-	l := newLockstep(t, small)
-	before := l.totals()
-	l.run(crowd.Rate)
-	assert.InDelta(t, small.Clients*crowd.Rate, onTime(before, l.totals()), 0)
+	m := newVirtualMatch(t, small)
+	before := m.totals()
+	m.run(crowd.Rate)
+	assert.InDelta(t, small.Clients*crowd.Rate, onTime(before, m.totals()), 0)
 
-	full := l.players[small.Clients-1].Stats()
-	for i, p := range l.players {
-		assert.InDelta(t, steerAt(i, float64(l.now.UnixMilli())/1000).Turn, l.steer.Get(l.crowd.Entries[i]).Turn, 0.3)
+	full := m.players[small.Clients-1].Stats()
+	for i, p := range m.players {
+		assert.InDelta(t, steerAt(i, float64(m.now.UnixMilli())/1000).Turn, m.steer.Get(m.crowd.Entries[i]).Turn, 0.3)
 		assert.Zero(t, p.Stats().Loss)
 		assert.Zero(t, p.Stats().Dropped)
 		assert.InEpsilon(t, full.Received.Bytes, p.Stats().Received.Bytes, 0.1)
 	}
-	assert.InDelta(t, 90, l.finish(t).MeanView, 40)
+	assert.InDelta(t, 90, m.finish(t).MeanView, 40)
 }
 
 func TestAWrongViewIsNoticed(t *testing.T) {
-	l := newLockstep(t, small)
-	v := l.finish(t).Views[0]
-	id := ecs.ID(l.crowd.Entries[v.Player-1])
+	m := newVirtualMatch(t, small)
+	v := m.finish(t).Views[0]
+	id := ecs.ID(m.crowd.Entries[v.Player-1])
 	own := v.Walkers[id]
 
 	v.Walkers[1<<31] = own
-	require.ErrorContains(t, l.check(v), "that the server has not")
+	require.ErrorContains(t, m.check(v), "that the server has not")
 	own.Position.X++
 	v.Walkers[id] = own
-	require.ErrorContains(t, l.check(v), "was decoded as")
+	require.ErrorContains(t, m.check(v), "was decoded as")
 	delete(v.Walkers, id)
-	require.ErrorContains(t, l.check(v), "in its world is false")
+	require.ErrorContains(t, m.check(v), "in its world is false")
 }

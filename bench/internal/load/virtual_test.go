@@ -12,69 +12,70 @@ import (
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
-// lockstep plays a scene on virtual time, through pipes, with one worker.
-type lockstep struct {
-	*stage
-	audience *audience
-	now      time.Time
+// virtualMatch plays a scenario on virtual time, through pipes, with one worker.
+type virtualMatch struct {
+	*simulation
+	pool *clientPool
+	now  time.Time
 	// marks are when the last Update began, when the game's work in it began and
 	// ended, when it turned to send to its first client, and when it ended.
 	marks []time.Time
 }
 
-// tapped marks the server's first use of any connection after the game's work.
-type tapped struct {
+// tappedConn marks the server's first use of any connection after the game's work.
+type tappedConn struct {
 	transport.Conn
-	lockstep *lockstep
+	match *virtualMatch
 }
 
-func (t tapped) Info() transport.Info {
-	if len(t.lockstep.marks) == 3 {
-		t.lockstep.mark()
+func (t tappedConn) Info() transport.Info {
+	if len(t.match.marks) == 3 {
+		t.match.mark()
 	}
 	return t.Conn.Info()
 }
 
-func newLockstep(t testing.TB, scene Scene) *lockstep {
-	stage, err := newStage(scene, 1)
+func newVirtualMatch(t testing.TB, scenario Scenario) *virtualMatch {
+	sim, err := newSimulation(scenario, 1)
 	require.NoError(t, err)
-	l := &lockstep{stage: stage, audience: newAudience(scene), now: time.Unix(0, 0)}
-	l.around = l.mark
-	for range scene.Clients {
+	m := &virtualMatch{simulation: sim, pool: newClientPool(scenario), now: time.Unix(0, 0)}
+	m.aroundSystem = m.mark
+	for range scenario.Clients {
 		near, far := transport.Pipe()
-		l.server.Accept(tapped{far, l})
-		require.NoError(t, l.audience.join(near))
+		m.server.Accept(tappedConn{far, m})
+		require.NoError(t, m.pool.join(near))
 	}
-	l.run(warmTicks)
-	require.Len(t, l.players, scene.Clients)
-	return l
+	m.run(warmUpTicks)
+	require.Len(t, m.players, scenario.Clients)
+	return m
 }
 
-func (l *lockstep) mark() { l.marks = append(l.marks, time.Now()) }
+func (m *virtualMatch) mark() { m.marks = append(m.marks, time.Now()) }
 
-func (l *lockstep) serve() {
-	l.now, l.marks = l.now.Add(time.Second/crowd.Rate), l.marks[:0]
-	l.mark()
-	_ = l.server.Update(l.now) // it fails only once it is closed
-	l.mark()
+func (m *virtualMatch) serve() {
+	m.now = m.now.Add(time.Second / crowd.Rate)
+	m.marks = m.marks[:0]
+	m.mark()
+	_ = m.server.Update(m.now) // it fails only once it is closed
+	m.mark()
 }
 
-func (l *lockstep) run(ticks int) {
+func (m *virtualMatch) run(ticks int) {
 	for range ticks {
-		l.serve()
-		l.audience.frame(l.now, 0, 1)
+		m.serve()
+		m.pool.frame(m.now, 0, 1)
 	}
 }
 
-// finish stops the crowd, and checks the sample.
-func (l *lockstep) finish(t testing.TB) verdict {
-	l.frozen = true
-	l.run(crowd.Rate / 2)
-	v := l.audience.verdict()
+// finish freezes the crowd, and checks the full clients.
+func (m *virtualMatch) finish(t testing.TB) clientReport {
+	m.frozen = true
+	m.run(crowd.Rate / 2)
+	v := m.pool.report()
 	require.Empty(t, v.Errors)
-	require.Len(t, v.Views, l.Sample)
+	require.Len(t, v.Views, m.FullClients)
 	for _, view := range v.Views {
-		require.NoError(t, l.check(view))
+		require.NoError(t, m.check(view))
 	}
 	return v
 }
@@ -85,34 +86,36 @@ func liveBytes() float64 {
 }
 
 // BenchmarkTick reports medians of a server's tick and its parts: the game's own work, what is
-// done once for the world, and what is done for each client. Its scenes have the same density.
+// done once for the world, and what is done for each client. Its scenarios have the same density.
 func BenchmarkTick(b *testing.B) {
 	for _, entities := range []int{10_000, 100_000} {
 		b.Run(fmt.Sprint("entities=", entities), func(b *testing.B) {
 			empty := liveBytes()
-			l := newLockstep(b, Scene{Clients: 1000, Entities: entities, Sample: 2, Seed: 1})
+			m := newVirtualMatch(b, Scenario{Clients: 1000, Entities: entities, FullClients: 2, Seed: 1})
 			var (
 				whole, game, world, clients []time.Duration
 				allocs                      uint64
 			)
 			for b.Loop() {
 				before := mallocs()
-				l.serve()
+				m.serve()
 				allocs += mallocs() - before
-				part := func(i int) time.Duration { return l.marks[i+1].Sub(l.marks[i]) }
-				whole, game = append(whole, l.marks[4].Sub(l.marks[0])), append(game, part(1))
-				world, clients = append(world, part(2)), append(clients, part(0)+part(3))
-				l.audience.frame(l.now, 0, 1)
+				part := func(i int) time.Duration { return m.marks[i+1].Sub(m.marks[i]) }
+				whole = append(whole, m.marks[4].Sub(m.marks[0]))
+				game = append(game, part(1))
+				world = append(world, part(2))
+				clients = append(clients, part(0)+part(3))
+				m.pool.frame(m.now, 0, 1)
 			}
 			b.ReportMetric(quantile(whole, 0.5)*1e6, "ns/op")
 			b.ReportMetric(quantile(game, 0.5), "game-ms")
 			b.ReportMetric(quantile(world, 0.5), "world-ms")
 			b.ReportMetric(quantile(clients, 0.5), "clients-ms")
 			b.ReportMetric(float64(allocs)/float64(b.N), "allocs/tick")
-			b.ReportMetric(l.finish(b).MeanView, "in-view")
-			l.audience = nil
+			b.ReportMetric(m.finish(b).MeanView, "in-view")
+			m.pool = nil
 			b.ReportMetric((liveBytes()-empty)/1e6, "server-MB")
-			runtime.KeepAlive(l)
+			runtime.KeepAlive(m)
 		})
 	}
 }

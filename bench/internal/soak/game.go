@@ -11,12 +11,12 @@ import (
 )
 
 const (
-	tickRate  = 20
-	border    = 40
-	sight     = 25
-	margin    = 3
-	fuseTicks = 15
-	maxFlares = 3
+	tickRate   = 20
+	border     = 40
+	viewRadius = 25 // of a player's view
+	margin     = 3
+	fuseTicks  = 15 // a bullet's lifetime
+	maxFlares  = 3
 )
 
 type (
@@ -28,25 +28,31 @@ type (
 		Move components.Vec2 `net:"min=-1,max=1,step=1/64"`
 		Fire bool            `net:"pressed"`
 	}
-	fuseData  struct{ Ticks uint8 }
+	// fuseData is a bullet's age.
+	fuseData struct{ Ticks uint8 }
+	// purseData is state that only the owner is sent.
 	purseData struct{ Shots int64 }
-	dialData  struct{ Value int32 }
+	// dialData is a value that the owning client writes.
+	dialData struct{ Value int32 }
+	// labelData is added and removed at random, and is sometimes too large for a datagram.
 	labelData struct{ Text string }
 	teamData  struct{ Number uint32 }
 
-	// letter is the Nth from one side of a session to the other.
+	// letter is an ordered message, the Nth from one side of a session to the other.
 	letter struct {
 		N       int
 		Padding []byte
 	}
-	knock    struct{}
+	// knock is an unordered message to an entity.
+	knock struct{}
+	// question is a request, whose answer is -N.
 	question struct{ N int }
 )
 
 // The game has a little of everything that keeps state between ticks.
 var (
 	game  = ecs.NewGame("soak", ecs.TickRate(tickRate), ecs.SendRate(tickRate/2))
-	body  = ecs.Component[bodyData](game, systems.Nearby("Pos", sight, margin), systems.LagCompensated(time.Second/2))
+	body  = ecs.Component[bodyData](game, systems.Nearby("Pos", viewRadius, margin), systems.LagCompensated(time.Second/2))
 	keys  = ecs.Input[keysData](game)
 	fuse  = ecs.Component[fuseData](game, ecs.Predicted)
 	purse = ecs.Component[purseData](game, ecs.OwnerOnly, ecs.Predicted)
@@ -66,12 +72,12 @@ var (
 
 func init() {
 	game.AddSystem(walk, fly)
-	game.AddClientSystem(signal)
+	game.AddClientSystem(spawnFlares)
 	knocks.OnClient(func(*ecs.Tick, ecs.Received[knock]) {})
 	questions.OnServer(func(_ *ecs.Tick, q ecs.Received[question], reply *ecs.Reply[int]) { reply.Send(-q.Value.N) })
 }
 
-// hidden is the server's own rule. It turns on a crate's dial, and so changes whenever that is written.
+// hidden is the server's view rule. It depends on a crate's dial, and so changes whenever that is written.
 func hidden(viewer ecs.PeerID, e *donburi.Entry) bool {
 	return e.HasComponent(crate) && (uint32(dial.Get(e).Value)+uint32(viewer))%8 == 0
 }
@@ -80,7 +86,8 @@ func walk(t *ecs.Tick) {
 	for e := range t.Each(avatar, body, keys) {
 		b, k := body.Get(e), keys.Get(e)
 		b.Vel = k.Move.Scale(8)
-		if b.Pos = b.Pos.Add(b.Vel.Scale(t.Seconds())).Limit(border); k.Fire {
+		b.Pos = b.Pos.Add(b.Vel.Scale(t.Seconds())).Limit(border)
+		if k.Fire {
 			purse.Get(e).Shots++
 			shot := bodyData{b.Pos, components.Heading(6 * systems.Rand(t, e).Float32()).Scale(15)}
 			body.SetValue(systems.SpawnPredicted(t, e, bullet), shot)
@@ -92,18 +99,19 @@ func fly(t *ecs.Tick) {
 	for e := range t.Each(bullet, body, fuse) {
 		b, f := body.Get(e), fuse.Get(e)
 		b.Pos = b.Pos.Add(b.Vel.Scale(t.Seconds()))
-		if f.Ticks++; f.Ticks >= fuseTicks {
+		f.Ticks++
+		if f.Ticks >= fuseTicks {
 			t.Despawn(e)
 		}
 	}
 }
 
-// signal has each client light flares of its own now and then, and put them out.
-func signal(t *ecs.Tick) {
-	switch beat := t.Number() + 7*int64(t.Self()); {
-	case beat%97 == 0:
+// spawnFlares has each client spawn entities of its own now and then, and despawn them.
+func spawnFlares(t *ecs.Tick) {
+	switch phase := t.Number() + 7*int64(t.Self()); {
+	case phase%97 == 0:
 		t.Spawn(flare)
-	case beat%251 == 0:
+	case phase%251 == 0:
 		for e := range t.All(flare) {
 			if ecs.IsMine(e) {
 				t.Despawn(e)

@@ -14,33 +14,34 @@ import (
 	"github.com/oyako-net/oyako/replication/netsim"
 )
 
-// player is a client, and what it is owed.
+// player is a client, with what the checks must remember of it.
 type player struct {
 	*netsim.Player
-	up, down post
-	asked    int // questions that are still open
-	watched  donburi.Entity
-	checked  bool // at least once
+	up, down     messageCount
+	openRequests int            // requests not yet answered
+	watched      donburi.Entity // the entity given to Peer.Watch, if any
+	checked      bool           // at least once
 
-	dropped bool          // its connection has been broken
-	backAt  time.Duration // when it then resumes
-	expired bool          // which is too late
+	dropped  bool          // its connection has been broken
+	resumeAt time.Duration // when it will try to resume
+	expired  bool          // resumeAt is after the server's grace period
 }
 
-// post counts one direction's letters.
-type post struct{ sent, received int }
+// messageCount counts the ordered messages in one direction.
+type messageCount struct{ sent, received int }
 
 func (s *soak) join() {
 	s.Network.SetMTU(oneOf(s, 508, 1200))
 	p := &player{Player: s.Join(nil)}
 	p.FrameRate = oneOf(s, 10, tickRate, 30)
 	p.OnJoin(func(id ecs.PeerID) { s.byID[id] = p })
-	p.OnSpawn(func(*donburi.Entry) { s.Sightings++ })
+	p.OnSpawn(func(*donburi.Entry) { s.ViewEntries++ })
 	letters.On(p.Client, func(_ *ecs.Tick, l ecs.Received[letter]) { s.receive(&p.down, l.Value) })
 	p.Input = func() {
 		if me, ok := p.Mine(keys); ok && s.random.IntN(p.FrameRate) == 0 {
 			k := keysData{components.Heading(7 * s.random.Float32()).Scale(oneOf[float32](s, 0, 1, 1)), s.random.IntN(2) == 0}
-			if keys.SetValue(me, k); k.Fire {
+			keys.SetValue(me, k)
+			if k.Fire {
 				s.Shots++
 			}
 		}
@@ -54,33 +55,36 @@ func (s *soak) leave(p *player) {
 	if peer, ok := s.Server.Peer(p.ID()); ok && s.random.IntN(3) == 0 {
 		peer.Kick("its turn is over")
 	}
-	s.forget(p)
+	s.removePlayer(p)
 	s.Leaves++
 }
 
-func (s *soak) forget(p *player) {
+func (s *soak) removePlayer(p *player) {
 	p.Leave()
 	s.players = slices.DeleteFunc(s.players, func(other *player) bool { return other == p })
 }
 
-// drop breaks a player's connection. Some guests stay away for longer than the server waits.
-func (s *soak) drop(p *player, mayGo bool) {
+// drop breaks a player's connection. One that may leave sometimes stays away for longer than the server waits.
+func (s *soak) drop(p *player, mayLeave bool) {
 	p.Conn.Break()
-	p.dropped, p.backAt = true, s.Elapsed()+s.upTo(grace/6)
-	if p.expired = mayGo && s.random.IntN(4) == 0; p.expired {
-		p.backAt += grace + time.Second
+	p.dropped = true
+	p.resumeAt = s.Elapsed() + s.upTo(grace/6)
+	p.expired = mayLeave && s.random.IntN(4) == 0
+	if p.expired {
+		p.resumeAt += grace + time.Second
 	}
 }
 
-// attend resumes the players whose time has come, and fails if a session has ended that should not have.
-func (s *soak) attend() {
+// resumePlayers reconnects the players that are due, and fails if a session has ended that should not have.
+func (s *soak) resumePlayers() {
 	for _, p := range slices.Clone(s.players) {
 		switch {
-		case p.dropped && s.Elapsed() >= p.backAt:
+		case p.dropped && s.Elapsed() >= p.resumeAt:
 			p.Reconnect()
-			if p.dropped = false; p.expired {
+			p.dropped = false
+			if p.expired {
 				s.Until(func() bool { return errors.Is(p.Err, replication.ErrNotAdmitted) })
-				s.forget(p)
+				s.removePlayer(p)
 				s.Expiries++
 			} else {
 				s.Resumes++
@@ -91,23 +95,25 @@ func (s *soak) attend() {
 	}
 }
 
-func (s *soak) send(from ecs.Side, to ecs.Address, post *post) {
-	post.sent++
-	s.must(letters.Send(from, to, letter{post.sent, make([]byte, oneOf(s, 0, 10, 10, 3000))}))
+func (s *soak) send(from ecs.Side, to ecs.Address, count *messageCount) {
+	count.sent++
+	s.must(letters.Send(from, to, letter{count.sent, make([]byte, oneOf(s, 0, 10, 10, 3000))}))
 }
 
-func (s *soak) receive(post *post, l letter) {
-	if post.received++; l.N != post.received {
-		s.must(fmt.Errorf("letter %d came in place of letter %d", l.N, post.received))
+func (s *soak) receive(count *messageCount, l letter) {
+	count.received++
+	if l.N != count.received {
+		s.must(fmt.Errorf("letter %d came in place of letter %d", l.N, count.received))
 	}
 	s.Messages++
 }
 
 func (s *soak) ask(p *player) {
 	n := s.random.Int()
-	p.asked++
+	p.openRequests++
 	s.must(questions.Ask(p.Client, ecs.ToServer(), question{n}, oneOf(s, time.Second, 10*time.Second), func(_ *ecs.Tick, answer int, err error) {
-		if p.asked--; err == nil && answer != -n {
+		p.openRequests--
+		if err == nil && answer != -n {
 			s.must(fmt.Errorf("question %d was given the answer to %d", n, -answer))
 		}
 	}))

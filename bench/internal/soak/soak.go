@@ -1,5 +1,3 @@
-// Package soak plays one match for many hours of virtual time, under shifting
-// faults, and checks that every client stays right and that memory stays flat.
 package soak
 
 import (
@@ -16,43 +14,43 @@ import (
 )
 
 const (
-	// roundLength is how long the match runs in one weather, between two checks.
+	// roundLength is how long the match runs under one set of network conditions, between two checks.
 	roundLength = time.Minute
-	// residents is how many players stay from first to last, so that what a session leaks adds up.
-	residents  = 2
-	maxPlayers = 5
-	grace      = 30 * time.Second
+	// permanentPlayers is how many players stay for the whole run, so that what a session leaks adds up.
+	permanentPlayers = 2
+	maxPlayers       = 5
+	grace            = 30 * time.Second
 )
 
 // Report counts what has happened.
 type Report struct {
-	Seed      uint64  `json:"seed"`
-	Hours     float64 `json:"hours"`
-	Checks    int     `json:"client_checks"`
-	Joins     int     `json:"joins"`
-	Leaves    int     `json:"leaves"`
-	Resumes   int     `json:"resumes"`
-	Expiries  int     `json:"expiries"`
-	Handovers int     `json:"handovers"`
-	Shots     int     `json:"predicted_spawns"`
-	Messages  int     `json:"messages"`
-	Sightings int     `json:"view_entries"`
-	Levels    int     `json:"levels"`
-	Heap      `json:"heap"`
+	Seed        uint64  `json:"seed"`
+	Hours       float64 `json:"hours"`
+	Checks      int     `json:"client_checks"`
+	Joins       int     `json:"joins"`
+	Leaves      int     `json:"leaves"`
+	Resumes     int     `json:"resumes"`
+	Expiries    int     `json:"expiries"`
+	Handovers   int     `json:"handovers"`
+	Shots       int     `json:"predicted_spawns"`
+	Messages    int     `json:"messages"`
+	ViewEntries int     `json:"view_entries"`
+	Levels      int     `json:"levels"`
+	Heap        `json:"heap"`
 }
 
-// soak is a match and what it must remember to judge it.
+// soak is a match, with the state that its checks need. Its Helper and Fatal let it stand in for a test in netsim.
 type soak struct {
 	*netsim.Match
 	Report
-	opts    Options
-	random  *rand.Rand
-	players []*player // the residents first
-	byID    map[ecs.PeerID]*player
-	teams   uint32 // so far
+	opts     Options
+	random   *rand.Rand
+	players  []*player // the permanent ones first
+	byID     map[ecs.PeerID]*player
+	lastTeam uint32 // the newest team's number
 }
 
-// failure ends a run, from however deep.
+// failure is the panic value that ends a run. The method run recovers it.
 type failure struct{ error }
 
 func (*soak) Helper()           {}
@@ -70,17 +68,17 @@ type Options struct {
 	Seed uint64
 	// Length is the least virtual time to play.
 	Length time.Duration
-	// Progress is told, after each round, how much time has passed.
+	// Progress is called after each round with the virtual time so far.
 	Progress func(time.Duration)
 }
 
-// Run plays a match, and stops at its first fault. Meanwhile it changes runtime.MemProfileRate.
+// Run plays a match, and stops at the first failed check. It changes runtime.MemProfileRate while it runs.
 func Run(opts Options) (Report, error) {
 	defer profile()()
 	s := newSoak(opts)
 	err := s.run()
 	if err == nil {
-		err = s.judge()
+		err = s.checkGrowth()
 	}
 	return s.Report, err
 }
@@ -100,38 +98,38 @@ func (s *soak) run() (err error) {
 			panic(cause)
 		}
 	}()
-	s.open()
+	s.setUp()
 	for s.Elapsed() < s.opts.Length {
 		s.round()
 		if len(s.KB) < heapSamples && s.Elapsed() >= s.opts.Length/heapSamples*time.Duration(len(s.KB)+1) {
-			s.weigh()
+			s.sampleHeap()
 		}
 		s.opts.Progress(s.Elapsed())
 	}
 	return nil
 }
 
-func (s *soak) open() {
-	s.Server.OnJoin(func(p *replication.Peer) { s.enlist(s.Server.Spawn(p, avatar)) })
+func (s *soak) setUp() {
+	s.Server.OnJoin(func(p *replication.Peer) { s.assignTeam(s.Server.Spawn(p, avatar)) })
 	s.Server.SetView(func(p *replication.Peer, e *donburi.Entry) bool { return !hidden(p.ID(), e) })
 	s.Server.OnLeave(func(p *replication.Peer, _ error) { delete(s.byID, p.ID()) })
 	letters.On(s.Server, func(_ *ecs.Tick, l ecs.Received[letter]) { s.receive(&s.byID[l.From].up, l.Value) })
-	for range residents {
+	for range permanentPlayers {
 		s.join()
 	}
 }
 
 func (s *soak) round() {
-	s.Network.SetConditions(s.weather())
+	s.Network.SetConditions(s.randomConditions())
 	for end := s.Elapsed() + roundLength; s.Elapsed() < end; {
-		s.act()
+		s.randomAction()
 		s.Run(time.Duration(s.random.ExpFloat64() * float64(time.Second/5)))
-		s.attend()
+		s.resumePlayers()
 	}
 	s.check()
 }
 
-func (s *soak) weather() netsim.Conditions {
+func (s *soak) randomConditions() netsim.Conditions {
 	const ms = time.Millisecond
 	return netsim.Conditions{
 		RTT: oneOf(s, 0, 30*ms, 100*ms, 300*ms, 900*ms), Jitter: oneOf(s, 0, 10*ms, 80*ms),
@@ -140,10 +138,10 @@ func (s *soak) weather() netsim.Conditions {
 	}
 }
 
-// weigh measures the heap with the residents alone, so that samples are alike.
-func (s *soak) weigh() {
-	for len(s.players) > residents {
-		s.leave(s.players[residents])
+// sampleHeap measures the heap with only the permanent players present, so that samples are comparable.
+func (s *soak) sampleHeap() {
+	for len(s.players) > permanentPlayers {
+		s.leave(s.players[permanentPlayers])
 	}
 	s.check()
 	s.sample()

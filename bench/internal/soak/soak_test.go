@@ -21,7 +21,7 @@ func TestEveryClientStaysRight(t *testing.T) {
 	require.NoError(t, s.run())
 	for what, n := range map[string]int{
 		"checks": s.Checks, "leaves": s.Leaves, "resumes": s.Resumes, "handovers": s.Handovers, "shots": s.Shots, "messages": s.Messages,
-		"sightings": s.Sightings,
+		"sightings": s.ViewEntries,
 	} {
 		assert.Positive(t, n, what)
 	}
@@ -44,9 +44,9 @@ func TestAWrongViewIsNoticed(t *testing.T) {
 }
 
 func TestOnlyLateGrowthIsALeak(t *testing.T) {
-	assert.NoError(t, (&Heap{KB: []int{100, 900, 1000, 1010, 990, 1050, 1000, 1020}}).judge())
-	assert.ErrorContains(t, (&Heap{KB: []int{100, 200, 300, 400, 500, 600, 700, 800}}).judge(), "grown by 600 kB")
-	assert.ErrorContains(t, (&Heap{KB: []int{100}}).judge(), "too few")
+	assert.NoError(t, (&Heap{KB: []int{100, 900, 1000, 1010, 990, 1050, 1000, 1020}}).checkGrowth())
+	assert.ErrorContains(t, (&Heap{KB: []int{100, 200, 300, 400, 500, 600, 700, 800}}).checkGrowth(), "grown by 600 kB")
+	assert.ErrorContains(t, (&Heap{KB: []int{100}}).checkGrowth(), "too few")
 }
 
 func TestASmallLeakIsFoundBesideLargeSwings(t *testing.T) {
@@ -63,7 +63,7 @@ func TestASmallLeakIsFoundBesideLargeSwings(t *testing.T) {
 		h.sample()
 		runtime.KeepAlive(tables)
 	}
-	assert.ErrorContains(t, h.judge(), "the memory from soak/soak_test.go")
+	assert.ErrorContains(t, h.checkGrowth(), "the memory from soak/soak_test.go")
 	assert.Zero(t, h.GrowthKB)
 	runtime.KeepAlive(leaked)
 }

@@ -7,32 +7,33 @@ import (
 
 	"github.com/yohamta/donburi"
 
-	"github.com/oyako-net/oyako/bench/internal/recording"
+	"github.com/oyako-net/oyako/bench/internal/csvtrace"
 	"github.com/oyako-net/oyako/ecs"
 )
 
 // four, nested, makes a struct of many numbers that each have a path, and so a tag, of their own.
 type four[T any] struct{ A, B, C, D T }
 
-// component holds a recording's fields, in the file's order.
-type component struct {
+// intComponent is a component of int32 fields, whose number is known only at run time.
+type intComponent struct {
 	donburi.IComponentType
 	fields int
 }
 
-// declare adds a component with room for the fields. The numbers left over do not travel.
-func declare(game *ecs.Game, name string, fields []recording.Field) component {
+// declareInts adds the smallest component that has room for the fields. Its spare numbers are not replicated.
+func declareInts(game *ecs.Game, name string, fields []csvtrace.Field) intComponent {
 	switch n := len(fields); {
 	case n <= 16:
-		return component{ecs.Component[four[four[int32]]](game, options(name, fields, 2)...), n}
+		return intComponent{ecs.Component[four[four[int32]]](game, options(name, fields, 2)...), n}
 	case n <= 64:
-		return component{ecs.Component[four[four[four[int32]]]](game, options(name, fields, 3)...), n}
+		return intComponent{ecs.Component[four[four[four[int32]]]](game, options(name, fields, 3)...), n}
 	default:
-		return component{ecs.Component[four[four[four[four[int32]]]]](game, options(name, fields, 4)...), n}
+		return intComponent{ecs.Component[four[four[four[four[int32]]]]](game, options(name, fields, 4)...), n}
 	}
 }
 
-func options(name string, fields []recording.Field, depth int) []ecs.Option {
+// options tags each of the 4^depth numbers of a nested [four].
+func options(name string, fields []csvtrace.Field, depth int) []ecs.Option {
 	opts := []ecs.Option{ecs.Name(name), ecs.Latest}
 	for i := range 1 << (2 * depth) {
 		switch at := path(i, depth); {
@@ -56,7 +57,7 @@ func path(i, depth int) string {
 	return strings.Join(names, ".")
 }
 
-// values returns the entity's own fields, to read or write.
-func (c component) values(e *donburi.Entry) []int32 {
+// values returns the entity's fields in place, to read or write.
+func (c intComponent) values(e *donburi.Entry) []int32 {
 	return unsafe.Slice((*int32)(e.Component(c.IComponentType)), c.fields)
 }

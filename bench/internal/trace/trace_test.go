@@ -9,46 +9,44 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/oyako-net/oyako/bench/internal/recording"
-	"github.com/oyako-net/oyako/bench/internal/rig"
-	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/bench/internal/csvtrace"
 )
 
-func replay(t *testing.T, rec *recording.Recording, age, hz int) *Result {
+func replay(t *testing.T, csv *csvtrace.Trace, age, hz int) *Result {
 	t.Helper()
-	result, err := Replay(rec, age, hz, func(int) {})
+	result, err := PlayCSV(csv, age, hz, func(int) {})
 	require.NoError(t, err)
 	require.True(t, result.Exact, result.Mismatch)
 	return result
 }
 
 // noise has entities that come and go, and every sort of field over its whole range.
-func noise(fields int) *recording.Recording {
-	random, rec := rand.New(rand.NewPCG(1, 1)), new(recording.Recording)
+func noise(fields int) *csvtrace.Trace {
+	random, csv := rand.New(rand.NewPCG(1, 1)), new(csvtrace.Trace)
 	for i := range fields {
-		rec.Fields = append(rec.Fields, []recording.Field{{}, {Enum: true}, {AngleBits: 1 + i%31}}[i%3])
+		csv.Fields = append(csv.Fields, []csvtrace.Field{{}, {Enum: true}, {AngleBits: 1 + i%31}}[i%3])
 	}
 	for tick := range int64(40) {
-		frame := recording.Frame{Tick: tick}
+		snapshot := csvtrace.Snapshot{Tick: tick}
 		for id := range int64(6) {
 			if id > 0 && random.IntN(4) == 0 {
 				continue
 			}
-			frame.IDs = append(frame.IDs, id)
-			for _, f := range rec.Fields {
-				frame.Values = append(frame.Values, int32(random.Uint32()>>((32-f.AngleBits)%32)))
+			snapshot.IDs = append(snapshot.IDs, id)
+			for _, f := range csv.Fields {
+				snapshot.Values = append(snapshot.Values, int32(random.Uint32()>>((32-f.AngleBits)%32)))
 			}
 		}
-		rec.Frames = append(rec.Frames, frame)
+		csv.Snapshots = append(csv.Snapshots, snapshot)
 	}
-	return rec
+	return csv
 }
 
 func TestAnyRecordingIsExact(t *testing.T) {
 	for _, c := range [][3]int{{1, 1, 1}, {16, 3, 30}, {17, 60, 240}, {64, 20, 16}, {65, 5, 1}, {256, 3, 30}} {
 		t.Run(fmt.Sprintf("%d fields at age %d and %d Hz", c[0], c[1], c[2]), func(t *testing.T) {
-			rec := noise(c[0])
-			result := replay(t, rec, c[1], c[2])
+			csv := noise(c[0])
+			result := replay(t, csv, c[1], c[2])
 			plain := float64((c[0] + 2) / 3)
 			assert.GreaterOrEqual(t, result.Bytes, 4*plain*result.Entities, "noise cannot be compressed")
 		})
@@ -66,28 +64,24 @@ func TestTicksWithoutRows(t *testing.T) {
 		{[]int64{-50, 0, 50, 150}, 5, 1, 2},
 		{[]int64{math.MinInt64, math.MaxInt64}, 2 + longestGap, longestGap, 2},
 	} {
-		rec := &recording.Recording{Fields: []recording.Field{{Name: "x"}}}
+		csv := &csvtrace.Trace{Fields: []csvtrace.Field{{Name: "x"}}}
 		for _, tick := range c.ticks {
-			rec.Frames = append(rec.Frames, recording.Frame{Tick: tick, IDs: []int64{1}, Values: []int32{5}})
+			csv.Snapshots = append(csv.Snapshots, csvtrace.Snapshot{Tick: tick, IDs: []int64{1}, Values: []int32{5}})
 		}
-		r := replay(t, rec, 3, 30)
-		assert.Equal(t, []int{c.played, c.empty, c.spawns}, []int{r.Ticks, r.EmptyTicks, r.Spawns}, "ticks %v", c.ticks)
+		h := replay(t, csv, 3, 30)
+		assert.Equal(t, []int{c.played, c.empty, c.spawns}, []int{h.Ticks, h.EmptyTicks, h.Spawns}, "ticks %v", c.ticks)
 	}
 }
 
 func TestADifferenceIsNamed(t *testing.T) {
-	game, fields := ecs.NewGame("trace", ecs.TickRate(30)), []recording.Field{{Name: "x"}}
-	p := &player{fields: fields, row: declare(game, "Row", fields), Result: Result{Exact: true}}
-	var err error
-	p.rig, err = rig.New(game, ecs.NewWorld(), 0)
+	p, err := newCSVPlayback(&csvtrace.Trace{Fields: []csvtrace.Field{{Name: "x"}}}, 3, 30)
 	require.NoError(t, err)
-	require.NoError(t, p.rig.Join(3))
-	require.NoError(t, p.play(recording.Frame{Tick: 1, IDs: []int64{9}, Values: []int32{5}}))
+	require.NoError(t, p.play(csvtrace.Snapshot{Tick: 1, IDs: []int64{9}, Values: []int32{5}}))
 	require.True(t, p.Exact, p.Mismatch)
 
-	p.rig.Lose(1)
-	require.NoError(t, p.play(recording.Frame{Tick: 2, IDs: []int64{9}, Values: []int32{6}}))
+	p.harness.SetLoss(1)
+	require.NoError(t, p.play(csvtrace.Snapshot{Tick: 2, IDs: []int64{9}, Values: []int32{6}}))
 	assert.False(t, p.Exact)
 	assert.Equal(t, `tick 2: id 9 has "x" = 6, but the client has 5`, p.Mismatch)
-	assert.EqualError(t, p.compare(recording.Frame{}), "there are 0 entities, but the client has 1")
+	assert.EqualError(t, p.compare(csvtrace.Snapshot{}), "there are 0 entities, but the client has 1")
 }

@@ -1,4 +1,3 @@
-// Package tuple is a crowd's rows as tinylib/msgp encodes them fastest: as generated tuples.
 package tuple
 
 //go:generate go tool msgp -io=false -tests=false

@@ -15,35 +15,35 @@ import (
 
 const maxCrates = 12
 
-// act does one random thing. There are about 300 in a round.
-func (s *soak) act() {
-	seat := s.random.IntN(len(s.players))
-	p := s.players[seat]
-	mayGo := seat >= residents && p.checked
+// randomAction makes the server or one player do one random thing. A round has about 300.
+func (s *soak) randomAction() {
+	index := s.random.IntN(len(s.players))
+	p := s.players[index]
+	mayLeave := index >= permanentPlayers && p.checked // a permanent player never leaves, and others not before their first check
 	switch n := s.random.IntN(1000); {
 	case n < 500:
-		s.meddle(p)
+		s.serverAction(p)
 	case n < 502:
 		s.Levels++
 		s.Server.ChangeLevel(fmt.Sprint("level ", s.Levels), avatar)
 	case n < 520 && len(s.players) < maxPlayers:
 		s.join()
-	case p.dropped:
-	case n < 535 && mayGo:
+	case p.dropped: // a disconnected player can do none of the rest
+	case n < 535 && mayLeave:
 		s.leave(p)
 	case n >= 535 && n < 545:
-		s.drop(p, mayGo)
+		s.drop(p, mayLeave)
 	case n >= 545 && n < 550:
 		p.Stall(s.upTo(4 * time.Second))
 	case n >= 550 && n < 555:
 		p.Conn.Outage(s.upTo(4 * time.Second))
 	default:
-		s.play(p)
+		s.clientAction(p)
 	}
 }
 
-// meddle is the server's doing.
-func (s *soak) meddle(p *player) {
+// serverAction changes the server's world, or does something to p.
+func (s *soak) serverAction(p *player) {
 	crates := slices.Collect(ecs.All(s.Server.World(), crate))
 	if len(crates) <= s.random.IntN(maxCrates) {
 		s.place(s.Server.Spawn(nil, crate))
@@ -75,7 +75,7 @@ func (s *soak) meddle(p *player) {
 			peer.Watch(p.watched)
 		}
 	case 7:
-		s.enlist(oneOf(s, slices.Collect(ecs.All(s.Server.World(), avatar))...))
+		s.assignTeam(oneOf(s, slices.Collect(ecs.All(s.Server.World(), avatar))...))
 	default:
 		if _, present := s.Server.Peer(p.ID()); present {
 			ecs.SetOwner(e, oneOf(s, p.ID(), p.ID(), ecs.Nobody))
@@ -84,18 +84,18 @@ func (s *soak) meddle(p *player) {
 	}
 }
 
-// enlist puts an avatar into the newest team, or into one that has never been.
-func (s *soak) enlist(e *donburi.Entry) {
-	s.teams += oneOf[uint32](s, 0, 1)
-	team.Get(e).Number = s.teams
+// assignTeam puts an avatar into the newest team, or into a new one.
+func (s *soak) assignTeam(e *donburi.Entry) {
+	s.lastTeam += oneOf[uint32](s, 0, 1)
+	team.Get(e).Number = s.lastTeam
 }
 
 func (s *soak) place(e *donburi.Entry) {
 	body.Get(e).Pos = components.Heading(7 * s.random.Float32()).Scale(border * s.random.Float32())
 }
 
-// play is a client's doing.
-func (s *soak) play(p *player) {
+// clientAction has p send a message, ask a request or write the components that it owns.
+func (s *soak) clientAction(p *player) {
 	switch s.random.IntN(4) {
 	case 0:
 		s.send(p.Client, ecs.ToServer(), &p.up)

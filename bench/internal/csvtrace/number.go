@@ -1,4 +1,4 @@
-package recording
+package csvtrace
 
 import (
 	"errors"
@@ -18,11 +18,12 @@ var (
 )
 
 var (
-	// typography maps what spreadsheets print to ASCII, with a space for every sure mark of thousands.
+	// typography maps what spreadsheets print to ASCII. Every unambiguous thousands separator becomes a space.
 	typography = strings.NewReplacer("\u2212", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "'", " ", "\u2019", " ")
 
+	// ambiguous matches numbers such as 1.234, whose mark may separate thousands or decimals.
 	ambiguous = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}[.,]\d{3}$`)
-	// The groups of notations are the whole part, the decimals and the exponent.
+	// Each of notations captures the whole part, the decimals and the exponent.
 	notations = []*regexp.Regexp{
 		regexp.MustCompile(`^([+-]?\d+)(?:[.,](\d*))?(?:[eE]([+-]?\d{1,3}))?$`),
 		regexp.MustCompile(`^([+-]?\d{1,3}(?: \d{3})+)(?:[.,](\d*))?()$`),
@@ -32,8 +33,8 @@ var (
 	}
 )
 
-// parseWhole reads a signed integer of the given size, in any notation that leaves no doubt about it.
-func parseWhole(cell string, bits int) (int64, error) {
+// parseInteger reads a signed integer of the given size, in any unambiguous notation.
+func parseInteger(cell string, bits int) (int64, error) {
 	if n, err := strconv.ParseInt(trimZeroDecimals(cell), 10, bits); err == nil {
 		return n, nil
 	}
@@ -48,7 +49,8 @@ func parseWhole(cell string, bits int) (int64, error) {
 	return n, nil
 }
 
-// trimZeroDecimals spares a file full of 12.0 the regular expressions. Three zeros may be thousands.
+// trimZeroDecimals turns 12.0 into 12, so that this common form skips the regular expressions. It leaves 12.000, which may
+// be twelve thousand.
 func trimZeroDecimals(cell string) string {
 	mark := len(strings.TrimRight(cell, "0")) - 1
 	if mark > 0 && (cell[mark] == '.' || cell[mark] == ',') && cell[mark+1:] != "000" {

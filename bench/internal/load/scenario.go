@@ -1,4 +1,3 @@
-// Package load measures a server that has a thousand players in a large crowd.
 package load
 
 import (
@@ -19,16 +18,16 @@ const (
 	radius, margin = 58, 4
 )
 
-// Scene is a crowd and its players, each of whom steers one of the walkers.
-type Scene struct {
+// Scenario is a crowd and its players, each of whom steers one of the walkers.
+type Scenario struct {
 	Clients, Entities int
-	// Sample is how many of the clients are full ones, which are checked.
-	Sample int
-	Seed   uint64
+	// FullClients is how many of the clients decode the world, and are checked. The others are thin clients.
+	FullClients int
+	Seed        uint64
 }
 
-// border grows with the crowd, so that the density stays.
-func (s Scene) border() float64 { return math.Ceil(math.Sqrt(float64(s.Entities)/density) / 2) }
+// border returns half the world's width. It grows with the crowd, so that the density is constant.
+func (s Scenario) border() float64 { return math.Ceil(math.Sqrt(float64(s.Entities)/density) / 2) }
 
 // steering is a player's input.
 type steering struct {
@@ -40,13 +39,14 @@ func steerAt(player int, seconds float64) steering {
 	return steering{float32(math.Sin(2*seconds + float64(player)))}
 }
 
+// game is the declared game, with its input component.
 type game struct {
 	*ecs.Game
 	steer *donburi.ComponentType[steering]
 }
 
 // declare makes the game, with the server's one system.
-func (s Scene) declare(play func(*ecs.Tick)) game {
+func (s Scenario) declare(play func(*ecs.Tick)) game {
 	g := ecs.NewGame("load", ecs.TickRate(crowd.Rate), ecs.SendRate(crowd.Rate))
 	axis := fmt.Sprintf("min=-%v,max=%[1]v,step=1/%d", s.border(), crowd.Steps)
 	ecs.Register(g, crowd.Position, ecs.Field("X", axis), ecs.Field("Y", axis), systems.Nearby("", radius, margin))
@@ -58,23 +58,24 @@ func (s Scene) declare(play func(*ecs.Tick)) game {
 	return game{g, ecs.Input[steering](g)}
 }
 
-// stage is a scene on its server.
-type stage struct {
-	Scene
+// simulation is the server's side of a scenario.
+type simulation struct {
+	Scenario
 	game
 	server  *replication.Server
 	crowd   *crowd.Crowd
 	players []*replication.Peer // each steers the walker at its own index
-	frozen  bool
-	// around, if set, is called before and after the game's own work in a tick.
-	around func()
+	frozen  bool                // the crowd stands still, so that clients can catch up
+	// aroundSystem, if set, is called before and after the game's own work in a tick.
+	aroundSystem func()
 }
 
-func newStage(scene Scene, workers int) (s *stage, err error) {
-	s = &stage{Scene: scene, crowd: crowd.Scatter(scene.Seed, 1, scene.Entities, scene.border())}
-	s.game = scene.declare(s.play)
-	opts := &replication.ServerOptions{Workers: workers, MaxPlayers: scene.Clients}
-	if s.server, err = replication.NewServer(s.Game, s.crowd.World, opts); err != nil {
+func newSimulation(scenario Scenario, workers int) (s *simulation, err error) {
+	s = &simulation{Scenario: scenario, crowd: crowd.New(scenario.Seed, 1, scenario.Entities, scenario.border())}
+	s.game = scenario.declare(s.moveCrowd)
+	opts := &replication.ServerOptions{Workers: workers, MaxPlayers: scenario.Clients}
+	s.server, err = replication.NewServer(s.Game, s.crowd.World, opts)
+	if err != nil {
 		return nil, err
 	}
 	s.server.OnJoin(func(p *replication.Peer) {
@@ -93,10 +94,11 @@ func newStage(scene Scene, workers int) (s *stage, err error) {
 	return s, nil
 }
 
-func (s *stage) play(t *ecs.Tick) {
-	if s.around != nil {
-		s.around()
-		defer s.around()
+// moveCrowd is the game's one system.
+func (s *simulation) moveCrowd(t *ecs.Tick) {
+	if s.aroundSystem != nil {
+		s.aroundSystem()
+		defer s.aroundSystem()
 	}
 	if s.frozen {
 		return
@@ -110,10 +112,13 @@ func (s *stage) play(t *ecs.Tick) {
 // totals are the server's counts, summed over its players.
 type totals struct{ down, up, inputs, late int64 }
 
-func (s *stage) totals() (t totals) {
+func (s *simulation) totals() (t totals) {
 	for _, p := range s.players {
 		stats := p.Stats()
-		t = totals{t.down + stats.Sent.Bytes, t.up + stats.Received.Bytes, t.inputs + stats.Inputs, t.late + stats.LateInputs}
+		t.down += stats.Sent.Bytes
+		t.up += stats.Received.Bytes
+		t.inputs += stats.Inputs
+		t.late += stats.LateInputs
 	}
 	return t
 }

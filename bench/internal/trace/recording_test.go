@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/oyako-net/oyako/bench/internal/rig"
+	"github.com/oyako-net/oyako/bench/internal/harness"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication/record"
 )
@@ -29,25 +29,25 @@ func TestAGamesRecordingCostsWhatTheGameDoes(t *testing.T) {
 			orbit.SetValue(e, Orbit{float32(id * math.Cos(a)), float32(id * math.Sin(a)), float32(a), float32(1000 - a), int(a / 6)})
 		}
 	})
-	live, err := rig.New(game, ecs.NewWorld(), 0)
+	live, err := harness.New(game, ecs.NewWorld(), 0)
 	require.NoError(t, err)
 	require.NoError(t, live.Join(3))
 	file := new(bytes.Buffer)
 	recorder := record.Start(live.Server, file, nil)
-	joinPayload, joinHeaders := rig.Sent(live.Server)
+	joinPayload, joinHeaders := harness.Sent(live.Server)
 	for range 50 {
 		name.SetValue(live.Server.Spawn(nil, orbit, name, glow), "satellite")
 	}
 	require.NoError(t, live.Run(600))
 	recorder.Stop()
 	require.NoError(t, recorder.Wait(t.Context()))
-	payload, headers := rig.Sent(live.Server)
+	payload, headers := harness.Sent(live.Server)
 
 	rec, err := record.Open(bytes.NewReader(file.Bytes()), int64(file.Len()))
 	require.NoError(t, err)
-	standIn, err := Survey(rec)
+	rebuilt, err := NewGame(rec)
 	require.NoError(t, err)
-	result, err := standIn.Replay(3, func(int) {})
+	result, err := rebuilt.Play(3, func(int) {})
 	require.NoError(t, err)
 	require.True(t, result.Exact, result.Mismatch)
 	assert.Equal(t, []int{600, 50, 6}, []int{result.Ticks, result.Spawns, result.Fields})

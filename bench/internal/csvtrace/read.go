@@ -1,19 +1,4 @@
-// Package recording reads recordings of movement from CSV files.
-//
-// The header names the columns tick and id, in any place, and the fields. Each
-// row holds one entity at one tick, as whole numbers, and rows may come in any order:
-//
-//	tick,id,x,vx,yaw:angle9,weapon:enum
-//	0,1,895,-256,242,9
-//
-// A field called name:angleN wraps at 2^N, and name:enum is not a magnitude.
-//
-// A file may be gzipped. Its text is UTF-8, Windows-1252, or UTF-16 with a byte order mark, and
-// is separated by commas, semicolons, tabs or bars. Lines above the header, empty rows,
-// # comments, repeated headers and an unnamed first column (a row index) are ignored.
-//
-// A file may hold 256 fields, 2^24 cells, 2^24 lines of up to 64 KiB, and 256 MiB once decompressed.
-package recording
+package csvtrace
 
 import (
 	"errors"
@@ -21,12 +6,12 @@ import (
 	"io"
 )
 
-// Recording is the state of some entities over time. It has at least one field and one frame.
-type Recording struct {
+// Trace is the state of some entities over time. It has at least one field and one snapshot.
+type Trace struct {
 	// Fields are in the order of their columns.
 	Fields []Field
-	// Frames are in ascending order of tick. A tick without rows has no frame.
-	Frames []Frame
+	// Snapshots are in ascending order of tick. A tick without rows has none.
+	Snapshots []Snapshot
 }
 
 // Field describes one of an entity's values.
@@ -39,8 +24,8 @@ type Field struct {
 	Enum bool
 }
 
-// Frame holds the entities that exist at one tick.
-type Frame struct {
+// Snapshot holds the entities that exist at one tick.
+type Snapshot struct {
 	Tick int64
 	// IDs are in ascending order.
 	IDs []int64
@@ -59,17 +44,17 @@ type limits struct {
 	lines, cells int
 }
 
-// Read reads a whole recording. An error names the line, the cause and the mend.
-func Read(r io.Reader) (*Recording, error) {
+// Read reads a whole trace. An error names the line, the cause and the fix.
+func Read(r io.Reader) (*Trace, error) {
 	return read(r, limits{bytes: 256 << 20, lines: 1 << 24, cells: 1 << 24})
 }
 
-func read(r io.Reader, limit limits) (*Recording, error) {
+func read(r io.Reader, limit limits) (*Trace, error) {
 	file, err := gunzip(r)
 	if err != nil {
 		return nil, explain(err)
 	}
-	lines := newLines(decode(&capped{r: file, limit: limit.bytes}), limit.lines)
+	lines := newLineReader(decode(&sizeLimiter{r: file, limit: limit.bytes}), limit.lines)
 	header, err := findHeader(lines)
 	if err != nil {
 		return nil, err
@@ -86,17 +71,17 @@ func read(r io.Reader, limit limits) (*Recording, error) {
 	if len(rows.keys) == 0 {
 		return nil, atLine(header.line, errors.New("no rows follow the header; add one for each entity at each tick"))
 	}
-	frames, err := rows.frames()
+	snapshots, err := rows.snapshots()
 	if err != nil {
 		return nil, err
 	}
-	return &Recording{Fields: header.fields, Frames: frames}, nil
+	return &Trace{Fields: header.fields, Snapshots: snapshots}, nil
 }
 
 func atLine(number int, err error) error { return fmt.Errorf("line %d: %w", number, err) }
 
-// show quotes the start of some text from the file, for a message.
-func show(text string) string {
+// quote quotes the start of some text from the file, for a message.
+func quote(text string) string {
 	const most = 60
 	if len(text) > most {
 		return fmt.Sprintf("%.*q...", most, text)
@@ -104,6 +89,6 @@ func show(text string) string {
 	return fmt.Sprintf("%q", text)
 }
 
-func tooMuch(limit int64, unit string) error {
+func overLimit(limit int64, unit string) error {
 	return fmt.Errorf("the file holds more than the limit of %d %s; keep fewer ticks or fields", limit, unit)
 }

@@ -1,4 +1,4 @@
-package recording
+package csvtrace
 
 import (
 	"bytes"
@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// maxPreamble is how many lines that are not empty may stand above the header.
+	// maxPreamble is how many non-empty lines may come before the header.
 	maxPreamble = 100
-	headerMend  = `start the table with a line such as "tick,id,x,y", separated by commas, semicolons or tabs`
+	headerHint  = `start the table with a line such as "tick,id,x,y", separated by commas, semicolons or tabs`
 )
 
 var errNotText = errors.New("the file is not CSV text; unpack it, or save it as CSV in UTF-8, plain or gzipped")
@@ -21,25 +21,28 @@ var errNotText = errors.New("the file is not CSV text; unpack it, or save it as 
 // isBinary reports whether c is one of the control characters that no text file holds, NUL to ACK.
 func isBinary(c rune) bool { return c < '\a' }
 
+// header is the parsed header line, with the splitter for its separator.
 type header struct {
 	*splitter
 	line     int
 	names    []string // in lower case, up to the last column that has one
-	tick, id int      // columns, or -1
+	tick, id int      // column indices, or -1 if missing
 	fields   []Field
-	columns  []int // of fields
+	columns  []int // each field's column index
 }
 
-// findHeader reads up to the first line in which some separator yields the columns tick and id.
-func findHeader(lines *lines) (*header, error) {
+// findHeader reads up to the first line in which some separator yields the columns tick and id. If there is none, its error
+// quotes the line that came closest.
+func findHeader(lines *lineReader) (*header, error) {
 	separators := ",;\t|"
-	failure := errors.New("the file is empty; " + headerMend)
+	failure := errors.New("the file is empty; " + headerHint)
 	mostFound := -1
 	for i := 0; i <= maxPreamble && lines.next(); i++ {
 		text := lines.text
 		if bytes.ContainsFunc(text, isBinary) {
 			return nil, atLine(lines.number, errNotText)
 		}
+		// Excel's "sep=;" line names the separator.
 		if declared, ok := bytes.CutPrefix(text, []byte("sep=")); ok && i == 0 && utf8.RuneCount(declared) == 1 {
 			separators = string(declared) + separators
 			continue
@@ -56,7 +59,7 @@ func findHeader(lines *lines) (*header, error) {
 			if found := 2 - len(missing); found > mostFound {
 				mostFound = found
 				failure = atLine(h.line, fmt.Errorf("%s is no header, as it has no column %s; %s",
-					show(string(text)), strings.Join(missing, " or "), headerMend))
+					quote(string(text)), strings.Join(missing, " or "), headerHint))
 			}
 		}
 	}
@@ -77,6 +80,7 @@ func newHeader(text []byte, line int, separator rune) *header {
 	return h
 }
 
+// missing returns, quoted, those of tick and id that the header lacks.
 func (h *header) missing() (names []string) {
 	if h.tick < 0 {
 		names = append(names, `"tick"`)
@@ -98,23 +102,25 @@ func (h *header) parseFields() error {
 		}
 		field, err := parseField(name)
 		if err != nil {
-			return fmt.Errorf("column %s %w", show(name), err)
+			return fmt.Errorf("column %s %w", quote(name), err)
 		}
 		if other, ok := seen[field.Name]; ok {
-			return fmt.Errorf("columns %d and %d are both called %s; rename or remove one", other+1, column+1, show(field.Name))
+			return fmt.Errorf("columns %d and %d are both called %s; rename or remove one", other+1, column+1, quote(field.Name))
 		}
 		seen[field.Name] = column
-		h.fields, h.columns = append(h.fields, field), append(h.columns, column)
+		h.fields = append(h.fields, field)
+		h.columns = append(h.columns, column)
 	}
 	if len(h.fields) == 0 {
-		return errors.New("the header has no fields beside tick and id; " + headerMend)
+		return errors.New("the header has no fields beside tick and id; " + headerHint)
 	}
 	return nil
 }
 
 func parseField(column string) (Field, error) {
 	name, kind, _ := strings.Cut(column, ":")
-	field, kind := Field{Name: strings.TrimSpace(name)}, strings.TrimSpace(kind)
+	field := Field{Name: strings.TrimSpace(name)}
+	kind = strings.TrimSpace(kind)
 	width, isAngle := strings.CutPrefix(kind, "angle")
 	switch {
 	case field.Name == "":

@@ -1,4 +1,4 @@
-package recording
+package csvtrace
 
 import (
 	"bytes"
@@ -16,6 +16,7 @@ type splitter struct {
 	csv  *csv.Reader
 }
 
+// spaceAfterQuote matches spaces between a closing quote and a separator, which encoding/csv refuses.
 var spaceAfterQuote = regexp.MustCompile(`" +([,;|\t])`)
 
 func newSplitter(separator rune) *splitter {
@@ -24,7 +25,7 @@ func newSplitter(separator rune) *splitter {
 	s.csv.Comma = separator
 	s.csv.FieldsPerRecord = -1
 	s.csv.ReuseRecord = true
-	s.csv.TrimLeadingSpace = separator != '\t' // it would take an empty cell's tab for space
+	s.csv.TrimLeadingSpace = separator != '\t' // with tabs, trimming would swallow empty cells
 	return s
 }
 
@@ -39,7 +40,7 @@ func (s *splitter) split(line []byte) ([]string, error) {
 		cells, err = s.read([]byte(cells[0]))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s has a stray or unclosed quote; put quotes around a whole cell, or remove them", show(string(line)))
+		return nil, fmt.Errorf("%s has a stray or unclosed quote; put quotes around a whole cell, or remove them", quote(string(line)))
 	}
 	for i, cell := range cells {
 		cells[i] = strings.TrimSpace(cell)
@@ -48,7 +49,7 @@ func (s *splitter) split(line []byte) ([]string, error) {
 }
 
 func (s *splitter) read(line []byte) ([]string, error) {
-	s.line.Reset(bytes.TrimRight(line, " \x1a"))
+	s.line.Reset(bytes.TrimRight(line, " \x1a")) // 0x1a is DOS's end of file
 	return s.csv.Read()
 }
 

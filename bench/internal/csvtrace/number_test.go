@@ -1,4 +1,4 @@
-package recording
+package csvtrace
 
 import (
 	"math"
@@ -17,7 +17,7 @@ func TestWholeNumbersInAnyClearNotation(t *testing.T) {
 		math.MinInt32: {"-2147483648", "-2147483648.00"},
 	} {
 		for _, cell := range cells {
-			got, err := parseWhole(cell, 32)
+			got, err := parseInteger(cell, 32)
 			assert.NoError(t, err, cell)
 			assert.Equal(t, want, got, cell)
 		}
@@ -32,16 +32,16 @@ func TestDoubtfulNumbersAreRefused(t *testing.T) {
 		errNoNumber:  {"NaN", "inf", "-", ".", ".0.0", "0x10", "1_000", "12 34", "1,23,4", "12cm", "(12)"},
 	} {
 		for _, cell := range cells {
-			_, err := parseWhole(cell, 32)
+			_, err := parseInteger(cell, 32)
 			assert.ErrorIs(t, err, want, cell)
 		}
 	}
 }
 
 func TestLargeIDsKeepEveryDigit(t *testing.T) {
-	got, err := parseWhole("9223372036854775807.00", 64)
+	got, err := parseInteger("9223372036854775807.00", 64)
 	assert.NoError(t, err)
 	assert.EqualValues(t, int64(math.MaxInt64), got)
-	_, err = parseWhole("1e999", 64)
+	_, err = parseInteger("1e999", 64)
 	assert.ErrorContains(t, err, "does not fit a signed 64-bit integer")
 }

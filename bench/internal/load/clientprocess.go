@@ -16,26 +16,26 @@ import (
 )
 
 const (
-	// phases is into how many groups the clients fall, whose frames are spread over a tick.
+	// phases is the number of groups of clients. The groups' frames are spread evenly over a tick.
 	phases = 8
-	// dialPause keeps below the rate at which a listener takes handshakes.
+	// dialPause is the time between dials, which keeps them below the listener's limit on handshakes.
 	dialPause = 2 * time.Millisecond
 )
 
 var loopback = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 
-// orders tell the clients' process what to play, and at which port of this machine.
-type orders struct {
-	Scene
+// clientConfig tells the clients' process which scenario to play, and the server's port on loopback.
+type clientConfig struct {
+	Scenario
 	Port uint16
 }
 
-// Play is the clients' process. It reads its orders from in, and plays until that
-// ends. For each further value that it reads, it writes a verdict to out.
-func Play(in io.Reader, out io.Writer) error {
-	var o orders
+// RunClients is the clients' process. It reads a clientConfig from in as JSON, and plays until in ends. Each further JSON
+// value asks for a clientReport, which it writes to out.
+func RunClients(in io.Reader, out io.Writer) error {
+	var config clientConfig
 	decoder := json.NewDecoder(in)
-	if err := decoder.Decode(&o); err != nil {
+	if err := decoder.Decode(&config); err != nil {
 		return fmt.Errorf("reading the server's orders: %w", err)
 	}
 	ctx, stop := context.WithCancelCause(context.Background())
@@ -47,27 +47,28 @@ func Play(in io.Reader, out io.Writer) error {
 		}
 		stop(io.EOF)
 	}()
-	conns := make(chan transport.Conn, o.Clients)
+	conns := make(chan transport.Conn, config.Clients)
 	go func() {
-		if err := dial(ctx, o, conns); err != nil {
+		if err := dial(ctx, config, conns); err != nil {
 			stop(err)
 		}
 	}()
 
-	a := newAudience(o.Scene)
-	defer a.leave()
+	p := newClientPool(config.Scenario)
+	defer p.leave()
 	const pace = time.Second / crowd.Rate / phases
 	for n, start := 0, time.Now(); ctx.Err() == nil; n++ {
 		n = max(n, int(time.Since(start)/pace)-phases) // frames that were missed are not made up for
 		time.Sleep(time.Until(start.Add(time.Duration(n) * pace)))
 		for len(conns) > 0 {
-			if err := a.join(<-conns); err != nil {
+			if err := p.join(<-conns); err != nil {
 				return err
 			}
 		}
-		if a.frame(time.Now(), n%phases, phases); len(asked) > 0 {
+		p.frame(time.Now(), n%phases, phases)
+		if len(asked) > 0 {
 			<-asked
-			if err := json.NewEncoder(out).Encode(a.verdict()); err != nil {
+			if err := json.NewEncoder(out).Encode(p.report()); err != nil {
 				return err
 			}
 		}
@@ -78,7 +79,8 @@ func Play(in io.Reader, out io.Writer) error {
 	return nil
 }
 
-func dial(ctx context.Context, o orders, conns chan<- transport.Conn) error {
+// dial opens every client's connection, several at a time, and sends each to conns.
+func dial(ctx context.Context, config clientConfig, conns chan<- transport.Conn) error {
 	const dialers = 8
 	turns := time.NewTicker(dialPause)
 	defer turns.Stop()
@@ -86,10 +88,11 @@ func dial(ctx context.Context, o orders, conns chan<- transport.Conn) error {
 	for first := range dialers {
 		go func() {
 			var err error
-			for i := first; i < o.Clients && err == nil; i += dialers {
+			for i := first; i < config.Clients && err == nil; i += dialers {
 				<-turns.C
 				var conn transport.Conn
-				if conn, err = udp.Dial(ctx, netip.AddrPortFrom(loopback, o.Port).String(), nil); err == nil {
+				conn, err = udp.Dial(ctx, netip.AddrPortFrom(loopback, config.Port).String(), nil)
+				if err == nil {
 					conns <- conn
 				}
 			}

@@ -1,4 +1,4 @@
-package recording
+package csvtrace
 
 import (
 	"archive/zip"
@@ -20,9 +20,9 @@ import (
 
 const sample = "tick,id,x,yaw:angle9,gun:enum\n0,1,-5,511,2\n0,7,12,0,3\n2,1,1000,90,2\n"
 
-var sampleRecording = &Recording{
+var sampleTrace = &Trace{
 	Fields: []Field{{Name: "x"}, {Name: "yaw", AngleBits: 9}, {Name: "gun", Enum: true}},
-	Frames: []Frame{
+	Snapshots: []Snapshot{
 		{Tick: 0, IDs: []int64{1, 7}, Values: []int32{-5, 511, 2, 12, 0, 3}},
 		{Tick: 2, IDs: []int64{1}, Values: []int32{1000, 90, 2}},
 	},
@@ -84,7 +84,7 @@ func TestReadTakesFilesAsPeopleSaveThem(t *testing.T) {
 			for _, r := range []io.Reader{strings.NewReader(file), iotest.OneByteReader(strings.NewReader(file))} {
 				got, err := Read(r)
 				require.NoError(t, err)
-				assert.Equal(t, sampleRecording, got)
+				assert.Equal(t, sampleTrace, got)
 			}
 		})
 	}
@@ -92,9 +92,9 @@ func TestReadTakesFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestEveryEncodingGivesTheSameValues(t *testing.T) {
 	const table = "tick,id,Höhe,hähe,voilà\u00a0\n0,1,1\u00a0000,\u00a0-2\u00a0,3’000\n\u00a0\n# café\n0,2,4,5,6\n"
-	want := &Recording{
-		Fields: []Field{{Name: "höhe"}, {Name: "hähe"}, {Name: "voilà"}},
-		Frames: []Frame{{IDs: []int64{1, 2}, Values: []int32{1000, -2, 3000, 4, 5, 6}}},
+	want := &Trace{
+		Fields:    []Field{{Name: "höhe"}, {Name: "hähe"}, {Name: "voilà"}},
+		Snapshots: []Snapshot{{IDs: []int64{1, 2}, Values: []int32{1000, -2, 3000, 4, 5, 6}}},
 	}
 	for name, e := range map[string]encoding.Encoding{
 		"UTF-8":          unicode.UTF8,
@@ -148,7 +148,7 @@ func TestReadRefusesWhatIsNotText(t *testing.T) {
 	}
 }
 
-// mistakes maps part of a message to a file that earns it.
+// mistakes maps part of an error message to a file that causes it.
 func mistakes(t testing.TB) map[string]string {
 	zipped := gzipped(t, sample)
 	return map[string]string{
@@ -179,7 +179,7 @@ func mistakes(t testing.TB) map[string]string {
 	}
 }
 
-func TestReadNamesLineValueCauseAndMend(t *testing.T) {
+func TestReadNamesLineValueCauseAndFix(t *testing.T) {
 	for want, file := range mistakes(t) {
 		_, err := Read(strings.NewReader(file))
 		assert.ErrorContains(t, err, want)
@@ -241,16 +241,16 @@ func FuzzRead(f *testing.F) {
 		got, err := read(strings.NewReader(file), limits{bytes: 1 << 20, lines: 1 << 12, cells: 1 << 14})
 		if err != nil {
 			require.Nil(t, got)
-			require.Contains(t, err.Error(), "; ", "every message has a mend")
+			require.Contains(t, err.Error(), "; ", "every message has a fix")
 			return
 		}
 		require.NotEmpty(t, got.Fields)
-		require.NotEmpty(t, got.Frames)
-		for i, frame := range got.Frames {
-			require.True(t, i == 0 || got.Frames[i-1].Tick < frame.Tick)
-			require.NotEmpty(t, frame.IDs)
-			require.IsIncreasing(t, frame.IDs)
-			require.Len(t, frame.Values, len(frame.IDs)*len(got.Fields))
+		require.NotEmpty(t, got.Snapshots)
+		for i, snapshot := range got.Snapshots {
+			require.True(t, i == 0 || got.Snapshots[i-1].Tick < snapshot.Tick)
+			require.NotEmpty(t, snapshot.IDs)
+			require.IsIncreasing(t, snapshot.IDs)
+			require.Len(t, snapshot.Values, len(snapshot.IDs)*len(got.Fields))
 		}
 	})
 }

@@ -1,4 +1,4 @@
-package recording
+package csvtrace
 
 import (
 	"bufio"
@@ -6,8 +6,8 @@ import (
 	"io"
 )
 
-// lines yields the lines of a text that are not empty.
-type lines struct {
+// lineReader yields the non-empty lines of a text.
+type lineReader struct {
 	scanner  *bufio.Scanner
 	maxLines int
 
@@ -16,24 +16,25 @@ type lines struct {
 	err    error  // why next returned false, unless the text had ended
 }
 
-// blank is what a row without values may hold, with a Markdown fence and DOS's end of file.
+// blank is the characters that an empty row may hold: spaces, separators, quotes, a Markdown fence and DOS's end of file.
 const blank = " \t,;|\"`\x1a"
 
-func newLines(text io.Reader, maxLines int) *lines {
+func newLineReader(text io.Reader, maxLines int) *lineReader {
 	scanner := bufio.NewScanner(text)
 	scanner.Buffer(nil, maxLineBytes+len("\r\n"))
 	scanner.Split(scanLine)
-	return &lines{scanner: scanner, maxLines: maxLines}
+	return &lineReader{scanner: scanner, maxLines: maxLines}
 }
 
-func (l *lines) next() bool {
+func (l *lineReader) next() bool {
 	// After a failed read, the scanner still yields the part of a line that it has.
 	for l.scanner.Scan() && l.scanner.Err() == nil {
-		if l.number++; l.number > l.maxLines {
-			l.err = atLine(l.number, tooMuch(int64(l.maxLines), "lines"))
+		l.number++
+		if l.number > l.maxLines {
+			l.err = atLine(l.number, overLimit(int64(l.maxLines), "lines"))
 			return false
 		}
-		// Files joined end to end have a byte order mark at each seam.
+		// Concatenated files have a byte order mark at the start of each part.
 		l.text = bytes.TrimPrefix(l.scanner.Bytes(), []byte("\ufeff"))
 		if len(bytes.TrimLeft(l.text, blank)) > 0 {
 			return true
@@ -51,7 +52,7 @@ func scanLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
 	switch {
 	case end < 0 && atEOF && len(data) > 0:
 		return len(data), data, nil
-	case end < 0, !atEOF && string(data[end:]) == "\r":
+	case end < 0, !atEOF && string(data[end:]) == "\r": // an LF may follow
 		return 0, nil, nil
 	case bytes.HasPrefix(data[end:], []byte("\r\n")):
 		return end + 2, data[:end], nil

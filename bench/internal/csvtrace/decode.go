@@ -1,4 +1,4 @@
-package recording
+package csvtrace
 
 import (
 	"bufio"
@@ -35,7 +35,7 @@ func gunzip(r io.Reader) (io.Reader, error) {
 	return gzip.NewReader(in)
 }
 
-// explain adds the cause and the mend to an error from reading.
+// explain adds the cause and the fix to an error from reading.
 func explain(err error) error {
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
@@ -48,17 +48,17 @@ func explain(err error) error {
 	return err
 }
 
-// capped fails past its limit, where an [io.LimitedReader] would pass for a whole file.
-type capped struct {
+// sizeLimiter is a reader that fails after limit bytes. An [io.LimitedReader] would report EOF, and so truncate silently.
+type sizeLimiter struct {
 	r           io.Reader
 	read, limit int64
 }
 
-func (c *capped) Read(p []byte) (int, error) {
+func (c *sizeLimiter) Read(p []byte) (int, error) {
 	n, err := c.r.Read(p)
 	c.read += int64(n)
 	if c.read > c.limit {
-		return 0, tooMuch(c.limit>>20, "MiB of text")
+		return 0, overLimit(c.limit>>20, "MiB of text")
 	}
 	return n, err
 }

@@ -1,0 +1,2 @@
+// Package cli is what the benchmark programs share at the command line.
+package cli
