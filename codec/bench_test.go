@@ -42,7 +42,7 @@ func BenchmarkDecode(b *testing.B) {
 	var frames [][]byte
 	p := newPair[walker](b)
 	for _, walkers := range recordCrowd() {
-		require.NoError(b, p.pass(walkers))
+		require.NoError(b, p.send(walkers))
 		frames = append(frames, slices.Clone(p.frame))
 	}
 	b.ReportAllocs()

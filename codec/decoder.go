@@ -12,9 +12,8 @@ import (
 // Decoder reads an [Encoder]'s frames. It is not safe for concurrent use.
 type Decoder[T any] struct {
 	stream[T]
-	scratch frame
+	scratch frame // being read; it joins the history only if all of it is valid
 	r       bitio.Reader
-	named   func() *delta.Format // made once, since it escapes
 }
 
 // NewDecoder compiles T's tags. The error matches [ErrSchema].
@@ -23,7 +22,6 @@ func NewDecoder[T any]() (*Decoder[T], error) {
 	if err := d.init(); err != nil {
 		return nil, err
 	}
-	d.named = func() *delta.Format { return d.format }
 	return d, nil
 }
 
@@ -35,14 +33,14 @@ func (d *Decoder[T]) Decode(values []T, data []byte) ([]T, Receipt, error) {
 		return values, 0, err
 	}
 	d.newest = d.scratch.number
-	f := &d.frames[d.newest&(keptFrames-1)]
+	f := &d.frames[d.newest&(historyFrames-1)]
 	*f, d.scratch = d.scratch, *f
 
 	if missing := f.count - len(values); missing > 0 {
 		values = append(values, make([]T, missing)...)
 	}
 	values = values[:f.count]
-	for first := 0; first < len(values); first += batch {
+	for first := 0; first < len(values); first += batchSize {
 		d.schema.ApplyLanes(&d.env, d.batchAt(values, first), f.rows.Lanes[first*d.stride:], d.stride)
 	}
 	if len(d.schema.BlobLimits()) > 0 {
@@ -53,50 +51,52 @@ func (d *Decoder[T]) Decode(values []T, data []byte) ([]T, Receipt, error) {
 	return values, Receipt(f.number), nil
 }
 
-// Faults lists the fields whose values could not be taken as they came.
+// Faults lists the fields whose values could not be decoded as they were sent.
 func (d *Decoder[T]) Faults() []Fault { return schema.Faults[Fault](&d.env) }
 
 // read decodes a frame into scratch.
 func (d *Decoder[T]) read(data []byte) (err error) {
 	r, f := &d.r, &d.scratch
 	r.Reset(data)
-	low, age := r.Read(16), r.Below(keptFrames)
-	f.number, f.held, f.tables = bitio.Unwrap(low, 16, d.newest), true, delta.DefaultTables
+	low := r.Read(16)
+	age := r.Below(historyFrames)
+	f.number, f.received, f.tables = bitio.Unwrap(low, 16, d.newest), true, delta.DefaultTables
 	if age == 0 {
 		f.number = int64(r.Below(math.MaxInt32))<<16 | int64(low)
 	}
 	if r.Failed() {
 		return ErrMalformed
 	}
-	if d.held(d.newest) != nil && f.number <= d.newest {
+	if d.receivedFrame(d.newest) != nil && f.number <= d.newest {
 		return ErrStale
 	}
 	var newer, older *frame
 	if age > 0 {
-		paired := r.Bool()
-		newer = d.held(f.number - int64(age))
-		if paired {
-			older = d.held(f.number - int64(age) - pairSpan)
+		hasOlder := r.Bool()
+		newer = d.receivedFrame(f.number - int64(age))
+		if hasOlder {
+			older = d.receivedFrame(f.number - int64(age) - baselineSpan)
 		}
-		if newer == nil || paired && older == nil {
+		if newer == nil || hasOlder && older == nil {
 			return fmt.Errorf("%w: it builds on a frame that this decoder does not hold", ErrMalformed)
 		}
 		f.tables = newer.tables
 	} else if r.Read(32) != d.checksum {
 		return fmt.Errorf("%w: it was written for other fields or tags, or by another version", ErrMalformed)
 	}
-	if f.tables, err = f.tables.ReadChanges(r, d.named); err != nil {
+	f.tables, err = f.tables.ReadChanges(r, func() *delta.Format { return d.format })
+	if err != nil {
 		return ErrMalformed
 	}
-	leastBits := (len(d.schema.Lanes())+7)/8 + len(d.schema.BlobLimits()) // of a record
-	d.resize(f, r.Below(r.Left()/leastBits+1))
+	minRecordBits := (len(d.schema.Lanes())+7)/8 + len(d.schema.BlobLimits())
+	d.resize(f, r.Below(r.Left()/minRecordBits+1))
 	var base delta.Baseline
 	i := 0
-	for ; d.gather(f, i, age, newer, older); i += d.run.Count {
+	for ; d.fillRun(f, i, age, newer, older); i += d.run.Count {
 		f.tables.DecodeRun(r, d.format, &d.run)
 	}
 	for ; i < f.count; i++ {
-		d.baseline(&base, i, age, newer, older)
+		d.fillBaseline(&base, i, age, newer, older)
 		f.tables.Decode(r, d.format, d.row(f, i), base)
 	}
 	if r.Failed() || r.Left() >= 8 {

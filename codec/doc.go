@@ -11,6 +11,11 @@
 // An [Encoder] sends a slice of such values again and again, each time as the
 // difference from what its [Decoder] has acknowledged.
 //
+//   - Send: [NewEncoder], [Encoder.Encode]
+//   - Receive: [NewDecoder], [Decoder.Decode]
+//   - Acknowledge a frame, so that later ones shrink: [Receipt], [Encoder.Ack]
+//   - Find values that did not fit their tags: [Encoder.Faults], [Decoder.Faults]
+//
 // # Tags
 //
 //	"-"             the field does not travel, like an unexported one

@@ -27,7 +27,8 @@ func Example() {
 		frame := encoder.Encode(nil, ships)
 
 		var receipt codec.Receipt
-		if seen, receipt, err = decoder.Decode(seen, frame); err == nil {
+		seen, receipt, err = decoder.Decode(seen, frame)
+		if err == nil {
 			encoder.Ack(receipt) // in a real program, after it has travelled back
 		}
 		fmt.Println(len(frame), "bytes:", seen)

@@ -9,6 +9,6 @@ type Fault struct {
 	Clamped uint64
 	// NotFinite counts NaN and infinities.
 	NotFinite uint64
-	// Refused counts free-form values that were too long or failed to encode or decode.
+	// Refused counts maps, slices and other encoded values that were too long or failed to encode or decode.
 	Refused uint64
 }

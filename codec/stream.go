@@ -15,25 +15,25 @@ import (
 //
 //	number    16 bits
 //	age       of the baseline frame, or 0 for none
-//	paired    1 bit: the frame two before the baseline is held as well; with a baseline only
-//	era       the rest of the number, which a long outage would lose; without a baseline only
-//	schema    32 bits of checksum; without a baseline only
-//	book      the changes since the baseline's
-//	count
-//	records
+//	hasOlder  1 bit, only with a baseline: the frame baselineSpan before it is part of the baseline too
+//	high bits of the number, which a long outage would lose; only without a baseline
+//	checksum  32 bits, of the schema; only without a baseline
+//	tables    the changes to the code tables since the baseline's
+//	count     of values
+//	records   one for each value
 
 const (
 	streamVersion = 1
-	keptFrames    = 32
-	pairSpan      = 2
-	batch         = 64 // values quantized in one go
+	historyFrames = 32 // that both sides keep; a power of two
+	baselineSpan  = 2  // frames between the two of a baseline
+	batchSize     = 64 // values quantized in one go
 )
 
 var (
 	// ErrSchema matches every mistake in a type's declaration.
 	ErrSchema = schema.ErrSchema
 	// ErrStale is returned for a frame that is no newer than one already decoded.
-	// On a network that reorders or doubles, it is no cause for alarm.
+	// On a network that reorders or duplicates, it is no cause for alarm.
 	ErrStale = errors.New("frame is stale")
 	// ErrMalformed is returned for bytes that no matching [Encoder] wrote.
 	ErrMalformed = errors.New("malformed encoding")
@@ -42,36 +42,39 @@ var (
 // Receipt names a frame that a [Decoder] holds, for [Encoder.Ack].
 type Receipt uint16
 
+// frame is the rows of one call of Encode.
 type frame struct {
-	number int64
-	held   bool // by the decoder
-	count  int
-	rows   delta.Row // of all values, end to end
-	tables *delta.CodeTables
+	number   int64
+	received bool // by the decoder, as far as this side knows
+	count    int
+	rows     delta.Row // of all values, one after another
+	tables   *delta.CodeTables
 }
 
-// stream is the history that an encoder and its decoder keep alike.
+// stream is what an encoder and its decoder have in common: the schema, and the recent frames.
 type stream[T any] struct {
 	schema   *schema.Schema
 	format   *delta.Format
 	checksum uint64
 	env      schema.Env
-	frames   [keptFrames]frame
-	newest   int64
-	stride   int // lanes from one row to the next
-	pointers [batch]*schema.Value
+	frames   [historyFrames]frame
+	newest   int64                    // the number of the last frame
+	stride   int                      // lanes from one row to the next
+	pointers [batchSize]*schema.Value // for batchAt
 	run      delta.Run
 }
 
 func (s *stream[T]) init() (err error) {
-	if s.schema, err = schema.Compile(reflect.TypeFor[T](), schema.Options{}); err != nil {
+	s.schema, err = schema.Compile(reflect.TypeFor[T](), schema.Options{})
+	if err != nil {
 		return err
 	}
 	if len(s.schema.Fields()) == 0 {
 		return fmt.Errorf("%s %w: none of its fields travels", reflect.TypeFor[T](), ErrSchema)
 	}
 	s.format = delta.NewFormat(0, s.schema.Lanes(), s.schema.BlobLimits())
-	if s.stride = len(s.schema.Lanes()); s.format.AllowsRuns() {
+	s.stride = len(s.schema.Lanes())
+	if s.format.AllowsRuns() {
 		s.stride = s.format.Stride()
 	}
 	description := []byte{streamVersion}
@@ -82,9 +85,9 @@ func (s *stream[T]) init() (err error) {
 	return nil
 }
 
-// held returns a frame that the decoder is known to hold, or nil.
-func (s *stream[T]) held(number int64) *frame {
-	if f := &s.frames[number&(keptFrames-1)]; f.held && f.number == number {
+// receivedFrame returns a frame that the decoder is known to hold, or nil.
+func (s *stream[T]) receivedFrame(number int64) *frame {
+	if f := &s.frames[number&(historyFrames-1)]; f.received && f.number == number {
 		return f
 	}
 	return nil
@@ -102,37 +105,39 @@ func (s *stream[T]) row(f *frame, i int) delta.Row {
 	return delta.Row{Lanes: f.rows.Lanes[i*s.stride:][:lanes], Blobs: f.rows.Blobs[i*blobs:][:blobs]}
 }
 
-// baseline sets b to what two frames, which may be nil, say of value i.
-func (s *stream[T]) baseline(b *delta.Baseline, i, age int, newer, older *frame) {
+// fillBaseline sets b to the rows of value i in two frames, either of which may be nil.
+func (s *stream[T]) fillBaseline(b *delta.Baseline, i, age int, newer, older *frame) {
 	b.Age, b.Span = 0, 0
 	if newer != nil && i < newer.count {
 		b.Age, b.Newer = age, s.row(newer, i)
 		if older != nil && i < older.count {
-			b.Span, b.Older = pairSpan, s.row(older, i)
+			b.Span, b.Older = baselineSpan, s.row(older, i)
 		}
 	}
 }
 
-// gather sets run to as many values from first on as it can take, and reports whether that is any.
-func (s *stream[T]) gather(f *frame, first, age int, newer, older *frame) bool {
+// fillRun sets s.run to as many values from first on as it can take, and reports whether there are any.
+func (s *stream[T]) fillRun(f *frame, first, age int, newer, older *frame) bool {
 	if newer == nil || !s.format.AllowsRuns() {
 		return false
 	}
 	run := &s.run
-	if run.Age, run.Span = age, pairSpan; older == nil || first >= older.count {
+	run.Age, run.Span = age, baselineSpan
+	if older == nil || first >= older.count {
 		run.Span, older = 0, newer
 	}
 	run.Count = min(delta.MaxRun, min(f.count, newer.count, older.count)-first)
 	for i := range run.Count {
 		at := (first + i) * s.stride
-		run.Rows[i], run.Newer[i], run.Older[i] = delta.VectorAt(f.rows.Lanes[at:]), delta.VectorAt(newer.rows.Lanes[at:]), delta.VectorAt(older.rows.Lanes[at:])
+		run.Rows[i] = delta.VectorAt(f.rows.Lanes[at:])
+		run.Newer[i], run.Older[i] = delta.VectorAt(newer.rows.Lanes[at:]), delta.VectorAt(older.rows.Lanes[at:])
 	}
 	return run.Count > 0
 }
 
 // batchAt returns pointers to the values from first on, as many as fit a batch.
 func (s *stream[T]) batchAt(values []T, first int) []*schema.Value {
-	pointers := s.pointers[:min(batch, len(values)-first)]
+	pointers := s.pointers[:min(batchSize, len(values)-first)]
 	for i := range pointers {
 		pointers[i] = schema.ValueOf(&values[first+i])
 	}

@@ -29,11 +29,12 @@ func newPair[T any](t testing.TB) *pair[T] {
 	return &pair[T]{encoder: encoder, decoder: decoder}
 }
 
-// pass sends a frame, and acknowledges it at once.
-func (p *pair[T]) pass(values []T) (err error) {
+// send sends a frame, and acknowledges it at once.
+func (p *pair[T]) send(values []T) (err error) {
 	var receipt Receipt
 	p.frame = p.encoder.Encode(p.frame[:0], values)
-	if p.got, receipt, err = p.decoder.Decode(p.got, p.frame); err == nil {
+	p.got, receipt, err = p.decoder.Decode(p.got, p.frame)
+	if err == nil {
 		p.encoder.Ack(receipt)
 	}
 	return err
@@ -100,13 +101,13 @@ func (u *unit) change(random *rand.Rand) {
 	}
 }
 
-// mail holds things until they are due.
-type mail[T any] map[int][]T
+// lossyQueue holds items by the time at which they arrive. It loses, delays, reorders and duplicates them.
+type lossyQueue[T any] map[int][]T
 
-func (m mail[T]) post(random *rand.Rand, now, delay int, loss float64, item T) {
+func (q lossyQueue[T]) send(random *rand.Rand, now, delay int, loss float64, item T) {
 	for range 1 + random.IntN(5)/4 {
 		if due := now + delay + random.IntN(5); random.Float64() >= loss {
-			m[due] = append(m[due], item)
+			q[due] = append(q[due], item)
 		}
 	}
 }
@@ -116,21 +117,23 @@ func TestDecoderShowsWholeFramesInOrderUnderFaults(t *testing.T) {
 		random, p := rand.New(rand.NewPCG(uint64(seed), 0)), newPair[unit](t)
 		p.encoder.newest = 1<<16 - 100
 		delay, loss := []int{0, 3, 13, 20}[seed%4], []float64{0, 0.3, 0.7}[seed%3]
-		frames, receipts := mail[int]{}, mail[Receipt]{}
+		frames, receipts := lossyQueue[int]{}, lossyQueue[Receipt]{}
 		var units []unit
 		var truth [][]unit
 		var encoded [][]byte
 		shown := -1
 		for now := range 400 {
-			if units = slices.Clone(units); now%25 == 0 {
+			units = slices.Clone(units)
+			if now%25 == 0 {
 				units = append(units, make([]unit, 80)...)[:random.IntN(80)]
 			}
 			for i := range units {
 				units[i].change(random)
 			}
-			truth, encoded = append(truth, units), append(encoded, p.encoder.Encode(nil, units))
+			truth = append(truth, units)
+			encoded = append(encoded, p.encoder.Encode(nil, units))
 			if outage := now/50 == 4; !outage {
-				frames.post(random, now, delay, loss, now)
+				frames.send(random, now, delay, loss, now)
 			}
 			for _, i := range frames[now] {
 				got, receipt, err := p.decoder.Decode(p.got, encoded[i])
@@ -138,7 +141,7 @@ func TestDecoderShowsWholeFramesInOrderUnderFaults(t *testing.T) {
 					require.ErrorIs(t, err, ErrStale)
 				} else {
 					require.NoError(t, err, "seed %d", seed)
-					receipts.post(random, now, delay, loss, receipt)
+					receipts.send(random, now, delay, loss, receipt)
 				}
 				p.got, shown = got, max(shown, i)
 				require.Equal(t, append([]unit{}, truth[shown]...), append([]unit{}, got...), "seed %d", seed)
@@ -154,12 +157,12 @@ func TestDecoderShowsWholeFramesInOrderUnderFaults(t *testing.T) {
 
 func TestStreamResumesAfterALongOutage(t *testing.T) {
 	p := newPair[int](t)
-	require.NoError(t, p.pass([]int{1}))
+	require.NoError(t, p.send([]int{1}))
 	for range 40_000 {
 		p.encoder.Encode(p.frame[:0], nil)
 	}
-	require.NoError(t, p.pass([]int{2}))
-	require.NoError(t, p.pass([]int{3}))
+	require.NoError(t, p.send([]int{2}))
+	require.NoError(t, p.send([]int{3}))
 	assert.Equal(t, []int{3}, p.got)
 }
 
@@ -170,7 +173,7 @@ func TestTrainingShrinksAMovingCrowd(t *testing.T) {
 			if !learns {
 				p.encoder.trainer = newPair[walker](t).encoder.trainer
 			}
-			require.NoError(t, p.pass(c.step()))
+			require.NoError(t, p.send(c.step()))
 			if i >= 100 {
 				bytes += len(p.frame)
 			}
@@ -189,7 +192,7 @@ func TestSteadyStreamAllocatesNothing(t *testing.T) {
 	var err error
 	run := func() {
 		for range 300 {
-			err = errors.Join(err, p.pass(c.step()))
+			err = errors.Join(err, p.send(c.step()))
 		}
 	}
 	run()
@@ -204,7 +207,7 @@ func TestGoldenFrames(t *testing.T) {
 		"0100771b2df3f03742bedd7f9d0000f0ff24cccded08c180d0308150312e60",
 		"0200c20bde94541800",
 	} {
-		require.NoError(t, p.pass(units))
+		require.NoError(t, p.send(units))
 		assert.Equal(t, want, hex.EncodeToString(p.frame), "a change of the encoding needs a new streamVersion")
 		assert.Equal(t, units, p.got)
 		units[0].Pos, units[0].Heading, units[0].Name = 9.25, -32, "anna"
@@ -213,7 +216,7 @@ func TestGoldenFrames(t *testing.T) {
 
 func TestFailedDecodeChangesNothing(t *testing.T) {
 	c, p := newCrowd(5), newPair[walker](t)
-	require.NoError(t, p.pass(c.step()))
+	require.NoError(t, p.send(c.step()))
 	before, frame := slices.Clone(p.got), p.encoder.Encode(nil, c.step())
 	for size := range len(frame) + 1 {
 		damaged := frame[:size]
@@ -235,7 +238,7 @@ func TestFailedDecodeChangesNothing(t *testing.T) {
 
 func TestEncoderListsFaults(t *testing.T) {
 	p := newPair[walker](t)
-	require.NoError(t, p.pass([]walker{{Health: 101}, {Health: -1}}))
+	require.NoError(t, p.send([]walker{{Health: 101}, {Health: -1}}))
 	assert.Equal(t, []Fault{{Field: "walker.Health", Clamped: 2}}, p.encoder.Faults())
 }
 
@@ -252,7 +255,7 @@ func FuzzDecode(f *testing.F) {
 		p.encoder.Encode(nil, next())
 	}
 	require.NotNil(f, p.encoder.trainer.Tables())
-	require.NoError(f, p.pass(next()))
+	require.NoError(f, p.send(next()))
 	f.Add(p.frame, p.encoder.Encode(nil, next()))
 	f.Fuzz(func(t *testing.T, first, second []byte) {
 		decoder, err := NewDecoder[unit]()

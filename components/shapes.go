@@ -22,7 +22,7 @@ type Circle struct {
 
 // Cast returns how far along a ray the shape begins, which is 0 from inside it, and whether the ray meets it at all.
 func (c Circle) Cast(r Ray2) (distance float32, hit bool) {
-	return Sphere{lift(c.Center), c.Radius}.Cast(Ray3{lift(r.Origin), lift(r.Direction)})
+	return Sphere{toVec3(c.Center), c.Radius}.Cast(Ray3{toVec3(r.Origin), toVec3(r.Direction)})
 }
 
 // Box2 is a rectangle along the axes.
@@ -32,7 +32,7 @@ type Box2 struct {
 
 // Cast is like [Circle.Cast].
 func (b Box2) Cast(r Ray2) (distance float32, hit bool) {
-	return Box3{lift(b.Min), lift(b.Max)}.Cast(Ray3{lift(r.Origin), lift(r.Direction)})
+	return Box3{toVec3(b.Min), toVec3(b.Max)}.Cast(Ray3{toVec3(r.Origin), toVec3(r.Direction)})
 }
 
 // Nearest returns the point of the box that is nearest to p: p itself, if that is inside.
@@ -48,19 +48,20 @@ type Sphere struct {
 
 // Cast is like [Circle.Cast].
 func (s Sphere) Cast(r Ray3) (distance float32, hit bool) {
-	return reach(s.Center.Sub(r.Origin), r.Direction, s.Radius)
+	return castAtSphere(s.Center.Sub(r.Origin), r.Direction, s.Radius)
 }
 
-// reach returns the first multiple of direction, from 0 on, that comes within radius of a point.
-func reach(point, direction Vec3, radius float32) (float32, bool) {
+// castAtSphere returns the first multiple of direction, from 0 on, that comes within radius of a point.
+// The direction may have any length.
+func castAtSphere(point, direction Vec3, radius float32) (float32, bool) {
 	if point.Dot(point) <= radius*radius {
 		return 0, true
 	}
-	pace := direction.Dot(direction)
-	along := point.Dot(direction) / pace
-	miss := point.Sub(direction.Scale(along))
-	if depth := radius*radius - miss.Dot(miss); along > 0 && depth >= 0 {
-		return along - sqrt(depth/pace), true
+	lengthSquared := direction.Dot(direction)
+	along := point.Dot(direction) / lengthSquared
+	offset := point.Sub(direction.Scale(along))
+	if depth := radius*radius - offset.Dot(offset); along > 0 && depth >= 0 {
+		return along - sqrt(depth/lengthSquared), true
 	}
 	return 0, false
 }
@@ -72,20 +73,20 @@ type Box3 struct {
 
 // Cast is like [Circle.Cast].
 func (b Box3) Cast(r Ray3) (distance float32, hit bool) {
-	leave := float32(math.Inf(1))
-	for _, axis := range [...]struct{ low, high, from, pace float32 }{
+	exit := float32(math.Inf(1))
+	for _, axis := range [...]struct{ low, high, origin, direction float32 }{
 		{b.Min.X, b.Max.X, r.Origin.X, r.Direction.X},
 		{b.Min.Y, b.Max.Y, r.Origin.Y, r.Direction.Y},
 		{b.Min.Z, b.Max.Z, r.Origin.Z, r.Direction.Z},
 	} {
-		if axis.pace != 0 {
-			first, second := (axis.low-axis.from)/axis.pace, (axis.high-axis.from)/axis.pace
-			distance, leave = max(distance, min(first, second)), min(leave, max(first, second))
-		} else if axis.from < axis.low || axis.from > axis.high {
+		if axis.direction != 0 {
+			first, second := (axis.low-axis.origin)/axis.direction, (axis.high-axis.origin)/axis.direction
+			distance, exit = max(distance, min(first, second)), min(exit, max(first, second))
+		} else if axis.origin < axis.low || axis.origin > axis.high {
 			return 0, false
 		}
 	}
-	if distance <= leave {
+	if distance <= exit {
 		return distance, true
 	}
 	return 0, false
@@ -100,8 +101,9 @@ type Capsule struct {
 // Cast is like [Circle.Cast].
 func (c Capsule) Cast(r Ray3) (distance float32, hit bool) {
 	axis := c.B.Sub(c.A).Unit()
-	across := func(v Vec3) Vec3 { return v.Sub(axis.Scale(v.Dot(axis))) }
-	if d, ok := reach(across(c.A.Sub(r.Origin)), across(r.Direction), c.Radius); ok {
+	perpendicular := func(v Vec3) Vec3 { return v.Sub(axis.Scale(v.Dot(axis))) }
+	// Try the cylinder first, and then the spheres at its ends.
+	if d, ok := castAtSphere(perpendicular(c.A.Sub(r.Origin)), perpendicular(r.Direction), c.Radius); ok {
 		if height := r.At(d).Sub(c.A).Dot(axis); height >= 0 && height <= c.B.Sub(c.A).Len() {
 			return d, true
 		}
@@ -113,4 +115,4 @@ func (c Capsule) Cast(r Ray3) (distance float32, hit bool) {
 	return distance, hit
 }
 
-func lift(v Vec2) Vec3 { return Vec3{v.X, v.Y, 0} }
+func toVec3(v Vec2) Vec3 { return Vec3{v.X, v.Y, 0} }

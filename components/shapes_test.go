@@ -9,9 +9,9 @@ import (
 )
 
 // march walks along a ray by the distance to a shape, until it touches it or is far away.
-func march(r Ray3, away func(Vec3) float32) (distance float32, hit bool) {
-	for ; distance < 30; distance += max(away(r.At(distance)), 1e-3) {
-		if away(r.At(distance)) <= 0 {
+func march(r Ray3, distanceTo func(Vec3) float32) (distance float32, hit bool) {
+	for ; distance < 30; distance += max(distanceTo(r.At(distance)), 1e-3) {
+		if distanceTo(r.At(distance)) <= 0 {
 			return distance, true
 		}
 	}
@@ -35,11 +35,11 @@ func TestCastsAgreeWithAMarch(t *testing.T) {
 		}
 		size, ray2 := Vec3{radius, 2, 3}, Ray2{flat(ray.Origin), flat(ray.Direction).Unit()}
 		box2 := Box2{flat(a), flat(a.Add(size))}
-		check := func(shape string, r Ray3, away func(Vec3) float32) func(float32, bool) {
+		check := func(shape string, r Ray3, distanceTo func(Vec3) float32) func(float32, bool) {
 			return func(distance float32, hit bool) {
-				want, should := march(r, away)
+				want, should := march(r, distanceTo)
 				if hit && !should {
-					require.InDelta(t, 0, away(r.At(distance+1e-3)), 2e-3, "%s %d may only be grazed", shape, i)
+					require.InDelta(t, 0, distanceTo(r.At(distance+1e-3)), 2e-3, "%s %d may only be grazed", shape, i)
 					return
 				}
 				require.Equal(t, should, hit, "%s %d", shape, i)
@@ -49,7 +49,7 @@ func TestCastsAgreeWithAMarch(t *testing.T) {
 				}
 			}
 		}
-		lifted := Ray3{lift(ray2.Origin), lift(ray2.Direction)}
+		lifted := Ray3{toVec3(ray2.Origin), toVec3(ray2.Direction)}
 		check("circle", lifted, func(p Vec3) float32 { return flat(p.Sub(a)).Len() - radius })(Circle{flat(a), radius}.Cast(ray2))
 		check("box2", lifted, func(p Vec3) float32 { return box2.Nearest(flat(p)).Sub(flat(p)).Len() })(box2.Cast(ray2))
 		check("sphere", ray, func(p Vec3) float32 { return p.Sub(a).Len() - radius })(Sphere{a, radius}.Cast(ray))

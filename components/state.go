@@ -21,7 +21,7 @@ type Velocity2D struct {
 // Velocity3D is motion in space, per second.
 type Velocity3D struct {
 	Linear  Vec3 `net:"step=1/64"`
-	Angular Vec3 `net:"step=1/64"` // the axis, as long as the radians
+	Angular Vec3 `net:"step=1/64"` // along the axis of rotation; its length is in radians
 }
 
 // Health is hit points.

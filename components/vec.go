@@ -1,12 +1,3 @@
-// Package components has ready-made component types and the vectors that they
-// are built from. Register the ones that a game needs:
-//
-//	place = ecs.Component[components.Transform2D](game, ecs.Field("Position", "min=-512,max=512,step=1/64"))
-//
-// A tag on a vector applies to each of its axes.
-//
-// All are plain values with no state behind them, so the rules for goroutines are those of whatever holds one.
-// Their fields are what travels and is recorded, so none will be added or changed.
 package components
 
 import "math"
@@ -36,10 +27,10 @@ func (v Vec2) Dot(o Vec2) float32 { return v.X*o.X + v.Y*o.Y }
 func (v Vec2) Len() float32 { return sqrt(v.Dot(v)) }
 
 // Unit returns v at length 1. Zero stays zero.
-func (v Vec2) Unit() Vec2 { return v.Scale(inverse(v.Len())) }
+func (v Vec2) Unit() Vec2 { return v.Scale(inverseOrZero(v.Len())) }
 
 // Limit returns v, shortened to length if it is longer.
-func (v Vec2) Limit(length float32) Vec2 { return v.Scale(shrink(v.Len(), length)) }
+func (v Vec2) Limit(length float32) Vec2 { return v.Scale(limitFactor(v.Len(), length)) }
 
 // Angle returns the angle from the X axis, in radians from -π to π.
 func (v Vec2) Angle() float32 { return float32(math.Atan2(float64(v.Y), float64(v.X))) }
@@ -68,10 +59,10 @@ func (v Vec3) Cross(o Vec3) Vec3 {
 func (v Vec3) Len() float32 { return sqrt(v.Dot(v)) }
 
 // Unit returns v at length 1. Zero stays zero.
-func (v Vec3) Unit() Vec3 { return v.Scale(inverse(v.Len())) }
+func (v Vec3) Unit() Vec3 { return v.Scale(inverseOrZero(v.Len())) }
 
 // Limit returns v, shortened to length if it is longer.
-func (v Vec3) Limit(length float32) Vec3 { return v.Scale(shrink(v.Len(), length)) }
+func (v Vec3) Limit(length float32) Vec3 { return v.Scale(limitFactor(v.Len(), length)) }
 
 // Quat is a rotation in space. A field of this type wants the tag `net:"quat"`.
 // The zero value rotates nothing.
@@ -99,6 +90,7 @@ func (q Quat) Rotate(v Vec3) Vec3 {
 	return v.Add(twice.Scale(w)).Add(axis.Cross(twice))
 }
 
+// split returns the vector and scalar parts of q, and those of the identity for the zero value.
 func (q Quat) split() (axis Vec3, w float32) {
 	if q == (Quat{}) {
 		return Vec3{}, 1
@@ -108,14 +100,14 @@ func (q Quat) split() (axis Vec3, w float32) {
 
 func sqrt(v float32) float32 { return float32(math.Sqrt(float64(v))) }
 
-func inverse(v float32) float32 {
+func inverseOrZero(v float32) float32 {
 	if v == 0 {
 		return 0
 	}
 	return 1 / v
 }
 
-func shrink(length, limit float32) float32 {
+func limitFactor(length, limit float32) float32 {
 	if length <= limit {
 		return 1
 	}

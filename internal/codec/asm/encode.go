@@ -14,106 +14,106 @@ func lowByte() operand.Mem   { return constant("lowByte", 0xff) }
 func one() operand.Mem       { return constant("one", 1) }
 func lowHalf() operand.Mem   { return constant("lowHalf", 0xffffffff, 0) }
 func laneTables() operand.Mem {
-	return constant("laneTables", 0, classes, 2*classes, 3*classes, 4*classes, 5*classes, 6*classes, 7*classes)
+	return constant("laneTables", 0, numClasses, 2*numClasses, 3*numClasses, 4*numClasses, 5*numClasses, 6*numClasses, 7*numClasses)
 }
 
-// findIdle is findIdle of package entropy.
+// findIdle emits the kernel for delta.findIdle.
 func findIdle() {
-	w := begin("findIdleAVX2")
-	newer, older, idle, offset := w.rows(jobNewer), w.rows(jobOlder), build.GP64(), build.GP64()
-	build.MOVQ(at(w.job, jobCount), w.record)
+	k := beginRunKernel("findIdleAVX2")
+	newer, older, idle, offset := k.rows(argsNewer), k.rows(argsOlder), build.GP64(), build.GP64()
+	build.MOVQ(at(k.args, argsCount), k.record)
 	build.XORL(idle.As32(), idle.As32())
 	build.Label("record")
-	build.DECQ(w.record)
+	build.DECQ(k.record)
 	a, b, difference := newer(), older(), zeros()
-	build.IMUL3Q(operand.U8(groupBytes), at(w.job, jobGroups), offset)
-	build.Label("group")
-	build.VPOR(xor(fetch(indexed(a, offset, 1).Offset(-groupBytes)), indexed(b, offset, 1).Offset(-groupBytes)), difference, difference)
-	build.SUBQ(operand.U8(groupBytes), offset)
-	build.JNE(operand.LabelRef("group"))
+	build.IMUL3Q(operand.U8(vectorBytes), at(k.args, argsVectors), offset)
+	build.Label("vector")
+	build.VPOR(xor(loadVector(indexed(a, offset, 1).Offset(-vectorBytes)), indexed(b, offset, 1).Offset(-vectorBytes)), difference, difference)
+	build.SUBQ(operand.U8(vectorBytes), offset)
+	build.JNE(operand.LabelRef("vector"))
 	build.VPTEST(difference, difference)
 	build.SETEQ(offset.As8())
 	build.LEAQ(indexed(offset, idle, 2), idle)
-	build.TESTQ(w.record, w.record)
+	build.TESTQ(k.record, k.record)
 	build.JNE(operand.LabelRef("record"))
-	build.MOVQ(idle, at(w.job, jobIdle))
+	build.MOVQ(idle, at(k.args, argsIdleRecords))
 	build.VZEROUPPER()
 	build.RET()
 }
 
-// encode is model.encode, in three passes over the run. One long chain of dependent
-// instructions would leave the processor idle; it overlaps the turns of a short one.
+// encode emits model.encode as three kernels, each one loop over the run. The processor overlaps
+// the iterations of a short loop, whereas one long chain of dependent instructions would leave it idle.
 func encode() {
-	w := begin("predictAVX2")
-	age, reach, zero := broadcast(at(w.job, jobAge)), broadcast(at(w.job, jobReach)), zeros()
-	row, newer, older := w.rows(jobRows), w.rows(jobNewer), w.rows(jobOlder)
-	w.cells(func(c cell) {
-		build.VMOVDQU(predict(c, row(), newer(), older(), age, reach, zero), at(c.piece, 0))
+	k := beginRunKernel("predictAVX2")
+	age, ratio, zero := broadcast(at(k.args, argsAge)), broadcast(at(k.args, argsRatio)), zeros()
+	row, newer, older := k.rows(argsRows), k.rows(argsNewer), k.rows(argsOlder)
+	k.eachVectorOfRun(func(c rowVector) {
+		build.VMOVDQU(predict(c, row(), newer(), older(), age, ratio, zero), at(c.scratch, 0))
 	})
 
-	w = begin("codeAVX2")
+	k = beginRunKernel("codeAVX2")
 	zero = zeros()
-	w.cells(func(c cell) {
-		vectors, piece := c.vectors, c.piece
-		residuals, mask := fetch(at(piece, 0)), build.GP64()
+	k.eachVectorOfRun(func(c rowVector) {
+		model, scratch := c.model, c.scratch
+		residuals, mask := loadVector(at(scratch, 0)), build.GP64()
 		build.VMOVMSKPS(equals(residuals, zero), mask.As32())
 		build.XORL(operand.U32(0xff), mask.As32())
-		build.MOVL(indexed(load(at(vectors, masks)), mask, 4), mask.As32())
-		build.MOVL(mask.As32(), at(piece, groupBytes))
-		bits, lengths := codes(op(build.VPMINUD, residuals, largest()), vectors)
-		// A residual that is too large takes 255 bits, which the next pass will not write.
-		build.VMOVDQU(join(bits, or(lengths, andNot(fetch(lowByte()), op(build.VPCMPEQD, andNot(residuals, fetch(largest())), zero)))), at(piece, 0))
+		build.MOVL(indexed(load(at(model, maskCode)), mask, 4), mask.As32())
+		build.MOVL(mask.As32(), at(scratch, vectorBytes))
+		bits, lengths := codes(op(build.VPMINUD, residuals, largest()), model)
+		// A residual that is too large takes 255 bits, which the next kernel will not write.
+		build.VMOVDQU(join(bits, or(lengths, andNot(loadVector(lowByte()), op(build.VPCMPEQD, andNot(residuals, loadVector(largest())), zero)))), at(scratch, 0))
 	})
 
-	w = begin("writeAVX2")
-	out := writer{data: load(at(w.job, jobData)), length: load(at(w.job, jobAt)), tail: build.GP64()}
+	k = beginRunKernel("writeAVX2")
+	out := writer{data: load(at(k.args, argsData)), length: load(at(k.args, argsPosition)), tail: build.GP64()}
 	build.MOVQ(out.length, out.tail)
 	build.SHRQ(operand.U8(3), out.tail)
 	build.MOVBQZX(indexed(out.data, out.tail, 1), out.tail)
-	piece, ends := load(at(w.job, jobPieceStride)), load(at(w.job, jobEnds))
-	build.IMULQ(w.record, piece)
-	build.ADDQ(at(w.job, jobPieces), piece)
-	w.records(func() {
-		left := load(at(w.job, jobGroups))
-		build.Label("group")
-		out.piece(piece)
-		build.ADDQ(operand.U8(pieceBytes), piece)
+	scratch, ends := load(at(k.args, argsScratchStride)), load(at(k.args, argsEnds))
+	build.IMULQ(k.record, scratch)
+	build.ADDQ(at(k.args, argsScratch), scratch)
+	k.eachRecord(func() {
+		left := load(at(k.args, argsVectors))
+		build.Label("vector")
+		out.putVector(scratch)
+		build.ADDQ(operand.U8(scratchBytes), scratch)
 		build.DECQ(left)
-		build.JNE(operand.LabelRef("group"))
-		build.MOVQ(out.length, at(w.job, jobAt))
-		build.MOVL(out.length.As32(), indexed(ends, w.record, 4))
+		build.JNE(operand.LabelRef("vector"))
+		build.MOVQ(out.length, at(k.args, argsPosition))
+		build.MOVL(out.length.As32(), indexed(ends, k.record, 4))
 	})
 }
 
-// predict is predictor.residual.
-func predict(c cell, rowAt, newerAt, olderAt reg.GPVirtual, age, reach, zero reg.VecVirtual) reg.VecVirtual {
-	vectors, offset := c.vectors, c.offset
-	row, newer := fetch(indexed(rowAt, offset, 1)), fetch(indexed(newerAt, offset, 1))
-	trend := wrap(sub(newer, indexed(olderAt, offset, 1)), vectors)
-	source := pick(fetch(at(vectors, isDriven)), drivers(rowAt, newerAt, vectors), trend)
-	gain := add(op(build.VPMULLD, reach, at(vectors, linearGain)), op(build.VPMULLD, age, at(vectors, drivenGain)))
-	miss := wrap(sub(sub(row, newer), scale(source, gain)), vectors)
-	residuals := xor(add(miss, miss), op(build.VPSRAD, miss, operand.U8(31)))
-	residuals = pick(fetch(at(vectors, isToggled)), xor(row, newer), residuals)
-	return pick(fetch(at(vectors, isReplaced)), swap(row, newer, zero), residuals)
+// predict is predictor.laneResidual.
+func predict(c rowVector, rowAt, newerAt, olderAt reg.GPVirtual, age, ratio, zero reg.VecVirtual) reg.VecVirtual {
+	model, offset := c.model, c.offset
+	row, newer := loadVector(indexed(rowAt, offset, 1)), loadVector(indexed(newerAt, offset, 1))
+	trend := wrap(sub(newer, indexed(olderAt, offset, 1)), model)
+	source := blend(loadVector(at(model, isVelocity)), velocitySums(rowAt, newerAt, model), trend)
+	gain := add(op(build.VPMULLD, ratio, at(model, linearGain)), op(build.VPMULLD, age, at(model, velocityGain)))
+	guessError := wrap(sub(sub(row, newer), applyGain(source, gain)), model)
+	residuals := xor(add(guessError, guessError), op(build.VPSRAD, guessError, operand.U8(31)))
+	residuals = blend(loadVector(at(model, isXor)), xor(row, newer), residuals)
+	return blend(loadVector(at(model, isReplace)), swapWithZero(row, newer, zero), residuals)
 }
 
 // codes returns each residual's code followed by its raw bits, and how many bits that is.
-func codes(residuals reg.VecVirtual, vectors reg.GPVirtual) (bits, lengths reg.VecVirtual) {
+func codes(residuals reg.VecVirtual, model reg.GPVirtual) (bits, lengths reg.VecVirtual) {
 	float, large := build.YMM(), op(build.VPCMPGTD, residuals, fifteen())
 	build.VCVTDQ2PS(residuals, float)
-	class := pick(large, sub(op(build.VPSRLD, float, operand.U8(22)), classBias()), residuals)
+	class := blend(large, sub(op(build.VPSRLD, float, operand.U8(22)), classBias()), residuals)
 	raw := and(large, sub(op(build.VPSRLD, float, operand.U8(23)), rawBias()))
 
 	entries, all := zeros(), zeros()
 	build.VPCMPEQD(all, all, all)
 	index := add(class, laneTables())
-	build.VPGATHERDD(all, operand.Mem{Base: load(at(vectors, writing)), Index: index, Scale: 4}, entries)
+	build.VPGATHERDD(all, operand.Mem{Base: load(at(model, encodeTable)), Index: index, Scale: 4}, entries)
 	// A gather must not share a register between its index and its result; this keeps both alive.
 	build.VPOR(index, all, all)
 
 	length := and(entries, lowByte())
-	low := and(residuals, sub(op(build.VPSLLVD, fetch(one()), raw), one()))
+	low := and(residuals, sub(op(build.VPSLLVD, loadVector(one()), raw), one()))
 	return or(op(build.VPSRLD, entries, operand.U8(8)), op(build.VPSLLVD, low, length)), add(length, raw)
 }
 
@@ -131,33 +131,33 @@ type writer struct {
 	data, length, tail reg.GPVirtual
 }
 
-// piece writes the mask's code with the first four lanes, and then the others.
-func (out writer) piece(piece reg.GPVirtual) {
+// putVector writes the mask's code with the first four lanes, and then the others.
+func (out writer) putVector(scratch reg.GPVirtual) {
 	mask, word, n := build.GP64(), build.GP64(), build.GP64()
-	build.MOVL(at(piece, groupBytes), mask.As32())
-	build.SHLXQ(mask, at(piece, 0), word)
+	build.MOVL(at(scratch, vectorBytes), mask.As32())
+	build.SHLXQ(mask, at(scratch, 0), word)
 	build.MOVBLZX(mask.As8(), n.As32())
-	build.ADDQ(at(piece, 8), n)
+	build.ADDQ(at(scratch, 8), n)
 	build.SHRL(operand.U8(8), mask.As32())
 	build.ORQ(mask, word)
 	out.put(word, n)
-	out.put(load(at(piece, 16)), load(at(piece, 24)))
+	out.put(load(at(scratch, 16)), load(at(scratch, 24)))
 }
 
 // put is bitio.Writer.Put. It gives up on the record if there are too many bits.
 func (out writer) put(word, n reg.GPVirtual) {
-	build.CMPQ(n, operand.U8(windowBits))
+	build.CMPQ(n, operand.U8(maxBits))
 	build.JA(operand.LabelRef("stop"))
-	odd, to := build.GP64(), build.GP64()
-	build.MOVQ(out.length, odd)
-	build.ANDL(operand.U8(7), odd.As32())
-	build.SHLXQ(odd, word, word)
+	used, to := build.GP64(), build.GP64()
+	build.MOVQ(out.length, used)
+	build.ANDL(operand.U8(7), used.As32())
+	build.SHLXQ(used, word, word)
 	build.ORQ(out.tail, word)
 	build.MOVQ(out.length, to)
 	build.SHRQ(operand.U8(3), to)
 	build.MOVQ(word, indexed(out.data, to, 1))
 	build.ADDQ(n, out.length)
-	build.ADDL(n.As32(), odd.As32())
-	build.ANDL(operand.U8(56), odd.As32())
-	build.SHRXQ(odd, word, out.tail)
+	build.ADDL(n.As32(), used.As32())
+	build.ANDL(operand.U8(56), used.As32())
+	build.SHRXQ(used, word, out.tail)
 }

@@ -1,4 +1,3 @@
-// Asm generates the AVX2 kernels of packages delta and quantize. It is a module of its own, so that users need no avo.
 package main
 
 import (
@@ -12,7 +11,8 @@ import (
 func main() {
 	kernels := flag.String("kernels", "delta", "the package to generate for")
 	flag.Parse()
-	if build.ConstraintExpr("!purego"); *kernels == "delta" {
+	build.ConstraintExpr("!purego")
+	if *kernels == "delta" {
 		findIdle()
 		encode()
 		read()
@@ -40,7 +40,7 @@ func load(from operand.Mem) reg.GPVirtual {
 
 var constants = map[string]operand.Mem{}
 
-// constant is eight 32-bit values, or fewer over and over. It is defined at its first use.
+// constant returns a vector in read-only memory, which repeats the given values. It is defined at its first use.
 func constant(name string, values ...uint32) operand.Mem {
 	if _, ok := constants[name]; !ok {
 		constants[name] = build.GLOBL(name, build.RODATA|build.NOPTR)

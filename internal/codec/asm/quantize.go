@@ -8,57 +8,57 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// Offsets in a quantize.Column.
+// Offsets in a quantize.Batch.
 const (
-	columnValues = 8 * iota
-	columnCount
+	batchValues = 8 * iota
+	batchCount
 	_
-	columnOffset
-	columnLanes
-	columnStride
-	columnScale
+	batchOffset
+	batchLanes
+	batchStride
+	batchScale
 )
 
 // Offsets in a quantize.Scale.
 const (
 	scaleOrigin = 8 * iota
 	scaleStep
-	scaleOver
+	scaleInvStep
 	scaleLow
 	scaleHigh
-	scaleBottom
-	scaleTop
-	scaleLeast
-	scaleMost
+	scaleLowValue
+	scaleHighValue
+	scaleCaptureMin
+	scaleCaptureMax
 	scaleShift
 )
 
 // Predicates of VCMPPD, which are false for NaN.
 const atMost, atLeast = operand.U8(0x12), operand.U8(0x1d)
 
-// column is a kernel's loop over four values at a time.
-type column struct {
-	column, scale reg.GPVirtual
+// batchKernel is a kernel of package quantize that is being generated: the registers with its Batch and its Scale.
+type batchKernel struct {
+	batch, scale reg.GPVirtual
 }
 
-func beginColumn(name string, size int) column {
-	build.TEXT(fmt.Sprint(name, 8*size), build.NOSPLIT, "func(c *byte) int")
-	c := column{column: build.GP64()}
-	build.Load(build.Param("c"), c.column)
-	c.scale = load(at(c.column, columnScale))
-	return c
+func beginBatchKernel(name string, size int) batchKernel {
+	build.TEXT(fmt.Sprint(name, 8*size), build.NOSPLIT, "func(b *byte) int")
+	k := batchKernel{batch: build.GP64()}
+	build.Load(build.Param("b"), k.batch)
+	k.scale = load(at(k.batch, batchScale))
+	return k
 }
 
-func (c column) float(offset int) reg.VecVirtual {
+func (k batchKernel) float(offset int) reg.VecVirtual {
 	out := build.YMM()
-	build.VBROADCASTSD(at(c.scale, offset), out)
+	build.VBROADCASTSD(at(k.scale, offset), out)
 	return out
 }
 
-// fours runs body for each four values and their lanes. It may jump to "stop".
-func (c column) fours(body func(values, lanes [4]operand.Mem)) {
-	pointers, count, offset := load(at(c.column, columnValues)), load(at(c.column, columnCount)), load(at(c.column, columnOffset))
-	lane, stride, triple, done := load(at(c.column, columnLanes)), load(at(c.column, columnStride)), build.GP64(), build.GP64()
+// eachFour emits the rest of a kernel, which runs body for each four values and their lanes. body may jump to "stop".
+func (k batchKernel) eachFour(body func(values, lanes [4]operand.Mem)) {
+	pointers, count, offset := load(at(k.batch, batchValues)), load(at(k.batch, batchCount)), load(at(k.batch, batchOffset))
+	lane, stride, triple, done := load(at(k.batch, batchLanes)), load(at(k.batch, batchStride)), build.GP64(), build.GP64()
 	build.LEAQ(indexed(stride, stride, 2), triple)
 	build.XORL(done.As32(), done.As32())
 	build.ANDQ(operand.I8(-4), count)
@@ -79,14 +79,14 @@ func (c column) fours(body func(values, lanes [4]operand.Mem)) {
 	build.RET()
 }
 
-// captureFloats is captureGrid and captureCircle of package codec, for floats of a size in bytes.
+// captureFloats emits the kernel for schema.captureQuantized and captureAngles, for floats of a size in bytes.
 func captureFloats(size int) {
-	c := beginColumn("capture", size)
-	origin, over, least, most, shift := c.float(scaleOrigin), c.float(scaleOver), c.float(scaleLeast), c.float(scaleMost), build.XMM()
-	build.VMOVQ(at(c.scale, scaleShift), shift)
-	c.fours(func(values, lanes [4]operand.Mem) {
-		x, inside, steps := op(build.VMULPD, op(build.VSUBPD, gatherFloats(values, size), origin), over), build.GP32(), build.XMM()
-		build.VMOVMSKPD(and(compare(x, atLeast, least), compare(x, atMost, most)), inside)
+	k := beginBatchKernel("capture", size)
+	origin, invStep, captureMin, captureMax, shift := k.float(scaleOrigin), k.float(scaleInvStep), k.float(scaleCaptureMin), k.float(scaleCaptureMax), build.XMM()
+	build.VMOVQ(at(k.scale, scaleShift), shift)
+	k.eachFour(func(values, lanes [4]operand.Mem) {
+		x, inside, steps := op(build.VMULPD, op(build.VSUBPD, gatherFloats(values, size), origin), invStep), build.GP32(), build.XMM()
+		build.VMOVMSKPD(and(compare(x, atLeast, captureMin), compare(x, atMost, captureMax)), inside)
 		build.CMPL(inside, operand.U8(15))
 		build.JNE(operand.LabelRef("stop"))
 		build.VCVTPD2DQY(x, steps)
@@ -96,16 +96,16 @@ func captureFloats(size int) {
 	})
 }
 
-// applyFloats is applySteps of package codec.
+// applyFloats emits the kernel for schema.applyQuantized.
 func applyFloats(size int) {
-	c := beginColumn("apply", size)
-	origin, step := c.float(scaleOrigin), c.float(scaleStep)
-	low, high, bottom, top := c.float(scaleLow), c.float(scaleHigh), c.float(scaleBottom), c.float(scaleTop)
-	c.fours(func(values, lanes [4]operand.Mem) {
+	k := beginBatchKernel("apply", size)
+	origin, step := k.float(scaleOrigin), k.float(scaleStep)
+	low, high, lowValue, highValue := k.float(scaleLow), k.float(scaleHigh), k.float(scaleLowValue), k.float(scaleHighValue)
+	k.eachFour(func(values, lanes [4]operand.Mem) {
 		steps := build.YMM()
 		build.VCVTDQ2PD(gatherWords(lanes), steps)
-		v := pick(compare(steps, atLeast, high), top, op(build.VADDPD, op(build.VMULPD, steps, step), origin))
-		scatterFloats(pick(compare(steps, atMost, low), bottom, v), values, size)
+		v := blend(compare(steps, atLeast, high), highValue, op(build.VADDPD, op(build.VMULPD, steps, step), origin))
+		scatterFloats(blend(compare(steps, atMost, low), lowValue, v), values, size)
 	})
 }
 

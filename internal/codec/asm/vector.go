@@ -18,7 +18,7 @@ func fixed(instruction func(a, b, c operand.Op)) func(...operand.Op) {
 	return func(ops ...operand.Op) { instruction(ops[0], ops[1], ops[2]) }
 }
 
-func fetch(from operand.Mem) reg.VecVirtual {
+func loadVector(from operand.Mem) reg.VecVirtual {
 	out := build.YMM()
 	build.VMOVDQU(from, out)
 	return out
@@ -44,25 +44,25 @@ func add(a reg.VecVirtual, b operand.Op) reg.VecVirtual    { return op(build.VPA
 func sub(a reg.VecVirtual, b operand.Op) reg.VecVirtual    { return op(build.VPSUBD, a, b) }
 func equals(a reg.VecVirtual, b operand.Op) reg.VecVirtual { return op(build.VPCMPEQD, a, b) }
 
-// pick takes yes in the lanes where the mask is set, and no in the others.
-func pick(mask, yes, no reg.VecVirtual) reg.VecVirtual {
+// blend takes yes in the lanes where the mask is set, and no in the others.
+func blend(mask, yes, no reg.VecVirtual) reg.VecVirtual {
 	out := build.YMM()
 	build.VBLENDVPS(mask, yes, no, out)
 	return out
 }
 
 // wrap is predictor.wrap.
-func wrap(v reg.VecVirtual, vectors reg.Register) reg.VecVirtual {
-	return op(build.VPSRAVD, op(build.VPSLLVD, v, at(vectors, shift)), at(vectors, shift))
+func wrap(v reg.VecVirtual, model reg.Register) reg.VecVirtual {
+	return op(build.VPSRAVD, op(build.VPSLLVD, v, at(model, shift)), at(model, shift))
 }
 
-// swap is swap of package entropy.
-func swap(v, old, zero reg.VecVirtual) reg.VecVirtual {
+// swapWithZero is delta.swapWithZero.
+func swapWithZero(v, old, zero reg.VecVirtual) reg.VecVirtual {
 	return xor(v, and(old, or(equals(v, zero), equals(v, old))))
 }
 
-// scale is scale of package entropy.
-func scale(v, gain reg.VecVirtual) reg.VecVirtual {
+// applyGain is delta.applyGain.
+func applyGain(v, gain reg.VecVirtual) reg.VecVirtual {
 	product := func(a, b reg.VecVirtual) reg.VecVirtual {
 		return op(build.VPADDQ, op(build.VPMULDQ, a, b), constant("half", 1<<15, 0))
 	}
@@ -72,8 +72,8 @@ func scale(v, gain reg.VecVirtual) reg.VecVirtual {
 	return out
 }
 
-// drivers returns, for each driven lane, the sum of its driver's new and old value.
-func drivers(row, newer, vectors reg.Register) reg.VecVirtual {
-	offset := load(at(vectors, window))
-	return op(build.VPERMD, fetch(at(vectors, driver)), add(fetch(indexed(row, offset, 1)), indexed(newer, offset, 1)))
+// velocitySums returns, for each lane under ruleVelocity, the sum of its velocity lane's new and old value.
+func velocitySums(row, newer, model reg.Register) reg.VecVirtual {
+	offset := load(at(model, velocityOffset))
+	return op(build.VPERMD, loadVector(at(model, velocityLane)), add(loadVector(indexed(row, offset, 1)), indexed(newer, offset, 1)))
 }

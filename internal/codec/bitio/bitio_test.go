@@ -79,14 +79,14 @@ func TestSpliceEqualsCopyingBitByBit(t *testing.T) {
 			src.Write(random.Uint64(), random.IntN(MaxBits+1))
 		}
 		to := random.IntN(src.Len() + 1)
-		from, lead := random.IntN(to+1), random.IntN(20)
-		got.Write(^uint64(0), lead)
+		from, offset := random.IntN(to+1), random.IntN(20)
+		got.Write(^uint64(0), offset)
 		got.Splice(&src, from, to)
 		got.Bool(true)
 
 		r := readerOf(&src)
 		r.Skip(uint(from))
-		want.Write(^uint64(0), lead)
+		want.Write(^uint64(0), offset)
 		for range to - from {
 			want.Bool(r.Bool())
 		}

@@ -34,7 +34,7 @@ func (r *Reader) Peek() uint64 {
 	return binary.LittleEndian.Uint64(r.buf[min(r.n>>3, r.size):]) >> (r.n & 7)
 }
 
-// Expose returns the buffer, the bits read and the bits in all, for assembly. A word may be loaded at any of them.
+// Expose returns the buffer, the bits read and the bits in all, for a kernel. It may load 8 bytes at any position up to limit.
 func (r *Reader) Expose() (data *byte, at, limit uint) { return &r.buf[0], r.n, r.size * 8 }
 
 // Skip consumes n bits.
@@ -99,7 +99,7 @@ func (r *Reader) Data(dst []byte, n int) []byte {
 	return dst
 }
 
-// Unwrap returns the counter nearest to near whose low n bits are low.
+// Unwrap restores a counter of which only the low n bits were sent: it returns the match that is nearest to near.
 func Unwrap(low uint64, n int, near int64) int64 {
 	return near + (int64(low)-near)<<(64-n)>>(64-n)
 }

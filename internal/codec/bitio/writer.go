@@ -1,4 +1,3 @@
-// Package bitio reads and writes streams of bits, least significant bit first.
 package bitio
 
 import (
@@ -8,7 +7,7 @@ import (
 )
 
 // MaxBits is the most that one Write or Read moves: what is left of a 64-bit
-// word after the odd bits of its first byte.
+// word when up to 7 bits of its first byte are taken.
 const MaxBits = 56
 
 // Writer appends bits to a buffer that it owns. The zero value is ready to use.
@@ -24,7 +23,7 @@ func (w *Writer) Reset() { w.n, w.tail = 0, 0 }
 // Len returns the number of bits written.
 func (w *Writer) Len() int { return int(w.n) }
 
-// Bytes returns what was written, padded with zero bits, until the next change.
+// Bytes returns what was written, padded with zero bits. It is valid until the next change.
 func (w *Writer) Bytes() []byte { return w.buf[:(w.n+7)/8] }
 
 // Truncate drops all but the first n bits.
@@ -49,10 +48,10 @@ func (w *Writer) grow(size int) {
 
 // Put is Write for hot loops: room was reserved, and v has no bits beyond n.
 func (w *Writer) Put(v uint64, n uint) {
-	odd := w.n & 7
-	word := w.tail | v<<odd
+	used := w.n & 7
+	word := w.tail | v<<used
 	binary.LittleEndian.PutUint64(w.buf[w.n>>3:], word)
-	w.tail = word >> ((odd + n) & 56)
+	w.tail = word >> ((used + n) & 56)
 	w.n += n
 }
 
@@ -100,7 +99,7 @@ func Data[S ~string | ~[]byte](w *Writer, s S) {
 	}
 }
 
-// At returns n of the bits that have been written, n being at most MaxBits.
+// At returns n of the written bits from a position on, n being at most MaxBits.
 func (w *Writer) At(from, n uint) uint64 {
 	return binary.LittleEndian.Uint64(w.buf[from>>3:]) >> (from & 7) & (1<<(n&63) - 1)
 }
@@ -111,36 +110,37 @@ func (w *Writer) Splice(src *Writer, from, to int) {
 		return // src may have no buffer
 	}
 	w.Reserve(to - from)
-	in, out, odd, tail := src.buf, w.buf, w.n&7, w.tail
+	in, out, used, tail := src.buf, w.buf, w.n&7, w.tail
 	at := w.n >> 3
 	if words := (to - from) / 64; words > 1 {
 		// Whole words keep their place within a byte, so every step shifts alike.
-		tail = shiftWords(out[at:][:8*words], in[from>>3:][:8*words+8], uint(from&7), odd, tail)
-		from, at = from+64*words, at+8*uint(words)
+		tail = shiftWords(out[at:][:8*words], in[from>>3:][:8*words+8], uint(from&7), used, tail)
+		from += 64 * words
+		at += 8 * uint(words)
 	}
 	for ; to-from >= MaxBits; from += MaxBits {
-		word := tail | binary.LittleEndian.Uint64(in[from>>3:])>>(from&7)&(1<<MaxBits-1)<<odd
+		word := tail | binary.LittleEndian.Uint64(in[from>>3:])>>(from&7)&(1<<MaxBits-1)<<used
 		binary.LittleEndian.PutUint64(out[at:], word)
 		tail, at = word>>MaxBits, at+MaxBits/8
 	}
-	w.n, w.tail = at<<3|odd, tail
+	w.n, w.tail = at<<3|used, tail
 	n := uint(to - from)
 	w.Put(binary.LittleEndian.Uint64(in[from>>3:])>>(from&7)&(1<<n-1), n)
 }
 
-// shiftWords fills out with the bits of in from bit skip on, behind the odd bits in tail, and returns the new tail.
-func shiftWords(out, in []byte, skip, odd uint, tail uint64) uint64 {
+// shiftWords fills out with the bits of in from bit skip on, behind the first used bits of tail, and returns the new tail.
+func shiftWords(out, in []byte, skip, used uint, tail uint64) uint64 {
 	low := binary.LittleEndian.Uint64(in)
 	for in = in[8:]; len(out) >= 8 && len(in) >= 8; out, in = out[8:], in[8:] {
 		high := binary.LittleEndian.Uint64(in)
 		word := low>>(skip&63) | high<<1<<(^skip&63)
-		binary.LittleEndian.PutUint64(out, tail|word<<(odd&63))
-		low, tail = high, word>>1>>(^odd&63)
+		binary.LittleEndian.PutUint64(out, tail|word<<(used&63))
+		low, tail = high, word>>1>>(^used&63)
 	}
 	return tail
 }
 
-// Expose returns the buffer and the length, for assembly to write into reserved room. Truncate then sets the new length.
+// Expose returns the buffer and the length, for a kernel to write into reserved room. Truncate then sets the new length.
 func (w *Writer) Expose() (data *byte, length uint) {
 	w.buf[w.n/8] = byte(w.tail)
 	return &w.buf[0], w.n

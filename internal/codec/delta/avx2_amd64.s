@@ -4,10 +4,10 @@
 
 #include "textflag.h"
 
-// func findIdleAVX2(j *byte)
+// func findIdleAVX2(args *byte)
 // Requires: AVX, AVX2
 TEXT ·findIdleAVX2(SB), NOSPLIT, $0-8
-	MOVQ j+0(FP), AX
+	MOVQ args+0(FP), AX
 	MOVQ 56(AX), CX
 	MOVQ 8(AX), DX
 	MOVQ 16(AX), BX
@@ -21,12 +21,12 @@ record:
 	VPXOR  Y0, Y0, Y0
 	IMUL3Q $0x20, 72(AX), DI
 
-group:
+vector:
 	VMOVDQU -32(R8)(DI*1), Y1
 	VPXOR   -32(R9)(DI*1), Y1, Y1
 	VPOR    Y1, Y0, Y0
 	SUBQ    $0x20, DI
-	JNE     group
+	JNE     vector
 	VPTEST  Y0, Y0
 	SETEQ   DI
 	LEAQ    (DI)(SI*2), SI
@@ -36,10 +36,10 @@ group:
 	VZEROUPPER
 	RET
 
-// func predictAVX2(j *byte)
+// func predictAVX2(args *byte)
 // Requires: AVX, AVX2, BMI2
 TEXT ·predictAVX2(SB), NOSPLIT, $0-8
-	MOVQ         j+0(FP), AX
+	MOVQ         args+0(FP), AX
 	MOVQ         56(AX), CX
 	VPBROADCASTD 144(AX), Y0
 	VPBROADCASTD 148(AX), Y1
@@ -50,7 +50,7 @@ TEXT ·predictAVX2(SB), NOSPLIT, $0-8
 	XORL         DI, DI
 	XORL         R8, R8
 
-group:
+vector:
 	MOVQ 80(AX), R9
 	LEAQ (R9)(DI*2), R9
 	XORL CX, CX
@@ -113,7 +113,7 @@ record:
 	ADDQ      $0x20, DI
 	RORXQ     $0x05, DI, CX
 	CMPQ      CX, 72(AX)
-	JB        group
+	JB        vector
 	VZEROUPPER
 	RET
 
@@ -127,16 +127,16 @@ DATA half<>+24(SB)/4, $0x00008000
 DATA half<>+28(SB)/4, $0x00000000
 GLOBL half<>(SB), RODATA|NOPTR, $32
 
-// func codeAVX2(j *byte)
+// func codeAVX2(args *byte)
 // Requires: AVX, AVX2, BMI2
 TEXT ·codeAVX2(SB), NOSPLIT, $0-8
-	MOVQ  j+0(FP), AX
+	MOVQ  args+0(FP), AX
 	MOVQ  56(AX), CX
 	VPXOR Y0, Y0, Y0
 	XORL  DX, DX
 	XORL  BX, BX
 
-group:
+vector:
 	MOVQ 80(AX), SI
 	LEAQ (SI)(DX*2), SI
 	XORL CX, CX
@@ -206,7 +206,7 @@ record:
 	ADDQ        $0x20, DX
 	RORXQ       $0x05, DX, CX
 	CMPQ        CX, 72(AX)
-	JB          group
+	JB          vector
 	VZEROUPPER
 	RET
 
@@ -290,10 +290,10 @@ DATA lowHalf<>+24(SB)/4, $0xffffffff
 DATA lowHalf<>+28(SB)/4, $0x00000000
 GLOBL lowHalf<>(SB), RODATA|NOPTR, $32
 
-// func writeAVX2(j *byte)
+// func writeAVX2(args *byte)
 // Requires: AVX, BMI2
 TEXT ·writeAVX2(SB), NOSPLIT, $0-8
-	MOVQ    j+0(FP), AX
+	MOVQ    args+0(FP), AX
 	MOVQ    56(AX), CX
 	MOVQ    96(AX), DX
 	MOVQ    104(AX), BX
@@ -308,7 +308,7 @@ TEXT ·writeAVX2(SB), NOSPLIT, $0-8
 record:
 	MOVQ 72(AX), R9
 
-group:
+vector:
 	MOVL    32(DI), R10
 	SHLXQ   R10, (DI), R11
 	MOVBLZX R10, R12
@@ -345,7 +345,7 @@ group:
 	SHRXQ   R12, R10, SI
 	ADDQ    $0x40, DI
 	DECQ    R9
-	JNE     group
+	JNE     vector
 	MOVQ    BX, 104(AX)
 	MOVL    BX, (R8)(CX*4)
 	INCQ    CX
@@ -357,10 +357,10 @@ stop:
 	VZEROUPPER
 	RET
 
-// func readAVX2(j *byte)
+// func readAVX2(args *byte)
 // Requires: AVX, AVX2, BMI, BMI2, MMX+
 TEXT ·readAVX2(SB), NOSPLIT, $8-8
-	MOVQ  j+0(FP), AX
+	MOVQ  args+0(FP), AX
 	MOVQ  56(AX), CX
 	MOVQ  104(AX), DX
 	VPXOR Y0, Y0, Y0
@@ -380,7 +380,7 @@ record:
 	MOVQ       32(AX)(DI*8), DI
 	XORL       R8, R8
 
-group:
+vector:
 	CMPQ    DX, 112(AX)
 	JA      stop
 	MOVQ    DX, R9
@@ -437,7 +437,7 @@ done:
 	ADDQ  $0x20, R8
 	RORXQ $0x05, R8, R9
 	CMPQ  R9, 72(AX)
-	JB    group
+	JB    vector
 	MOVQ  DX, 104(AX)
 	INCQ  CX
 	CMPQ  CX, 64(AX)
@@ -448,10 +448,10 @@ stop:
 	VZEROUPPER
 	RET
 
-// func reconstructAVX2(j *byte)
+// func reconstructAVX2(args *byte)
 // Requires: AVX, AVX2, BMI2
 TEXT ·reconstructAVX2(SB), NOSPLIT, $0-8
-	MOVQ         j+0(FP), AX
+	MOVQ         args+0(FP), AX
 	MOVQ         56(AX), CX
 	VPBROADCASTD 148(AX), Y0
 	VPXOR        Y1, Y1, Y1
@@ -461,7 +461,7 @@ TEXT ·reconstructAVX2(SB), NOSPLIT, $0-8
 	XORL         DI, DI
 	XORL         R8, R8
 
-group:
+vector:
 	MOVQ 80(AX), R9
 	LEAQ (R9)(DI*2), R9
 	XORL CX, CX
@@ -518,14 +518,14 @@ record:
 	ADDQ      $0x20, DI
 	RORXQ     $0x05, DI, CX
 	CMPQ      CX, 72(AX)
-	JB        group
+	JB        vector
 	VZEROUPPER
 	RET
 
-// func driveAVX2(j *byte)
+// func reconstructVelocityAVX2(args *byte)
 // Requires: AVX, AVX2, BMI2
-TEXT ·driveAVX2(SB), NOSPLIT, $0-8
-	MOVQ         j+0(FP), AX
+TEXT ·reconstructVelocityAVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
 	MOVQ         56(AX), CX
 	VPBROADCASTD 144(AX), Y0
 	VPXOR        Y1, Y1, Y1
@@ -534,7 +534,7 @@ TEXT ·driveAVX2(SB), NOSPLIT, $0-8
 	XORL         SI, SI
 	XORL         DI, DI
 
-group:
+vector:
 	MOVQ 80(AX), R8
 	LEAQ (R8)(SI*2), R8
 	XORL CX, CX
@@ -585,6 +585,6 @@ skip:
 	ADDQ  $0x20, SI
 	RORXQ $0x05, SI, CX
 	CMPQ  CX, 72(AX)
-	JB    group
+	JB    vector
 	VZEROUPPER
 	RET

@@ -1,37 +1,56 @@
 package delta
 
-// Baseline is what both sides know of a value's past. The zero Baseline knows nothing.
-type Baseline struct {
-	// Age is how many steps old Newer is, or 0 if there is no such row.
-	Age int
-	// Span is how many steps Older lies before Newer, or 0 if there is no such row.
-	Span int
+import "slices"
 
+// Baseline is up to two older rows of a value, which both sides hold. The zero Baseline has none.
+// Time is in steps, which are snapshots, ticks or frames as the caller likes.
+type Baseline struct {
+	Age          int // how many steps old Newer is, or 0 if there is no such row
+	Span         int // how many steps Older lies before Newer, or 0 if there is no such row
 	Newer, Older Row
 }
 
+// The states of a baseline that has an age.
 const (
-	// MaxRun is the most records in a [Run].
-	MaxRun = 64
-	// MaxRunLanes keeps a record below 400 bytes, whatever its values.
-	MaxRunLanes = 48
+	stateSingle = iota // it has one row
+	stateIdle          // it has two, with equal lanes
+	stateMoving        // it has two that differ
+	numStates
 )
 
-// Run is consecutive records of one format, with baselines of one age and span. It
-// makes the same bits as coding them one by one, several times faster.
-type Run struct {
-	Scratch Scratch
+// A context is a sort of baseline, with a model of its own: none at all, or one of the states in one of eight age buckets.
+const (
+	noBaseline  = 0
+	numContexts = 1 + numStates*8
+)
 
-	Count int
-	// Age, above 0, and Span are as in a [Baseline]. Older is not looked at without a span.
-	Age, Span          int
-	Rows, Newer, Older [MaxRun]*Vector
-	// Ends is set by encoding: the writer's length after each record.
-	Ends [MaxRun]int32
-	// Prefetch are the starts of rows that the caller is about to need. Reading bits leaves
-	// the memory idle, so decoding asks for a group of each with every record. Any may be nil.
-	Prefetch [3]*Vector
+// ageBuckets maps an age to its bucket. The last entry serves all greater ages too.
+var ageBuckets = [...]uint8{0, 0, 1, 2, 3, 4, 4, 5, 5, 6, 6, 6, 6, 7}
+
+// firstContext returns the context for an age above 0, less the state.
+func firstContext(age int) int { return 1 + numStates*int(ageBuckets[min(age, len(ageBuckets)-1)]) }
+
+// ageRatio returns age/span in 256ths: how far to extend the trend between a baseline's two rows.
+func ageRatio(age, span int) int64 { return int64(uint32(age) << 8 / uint32(span)) }
+
+// predictionInputs returns the context of b, the lanes to predict from, and their ageRatio, which is 0 without a trend.
+func predictionInputs(f *Format, b *Baseline) (context int, newer, older []uint32, ratio int64) {
+	if b.Age == 0 {
+		return noBaseline, f.zeroRow.Lanes, f.zeroRow.Lanes, 0
+	}
+	context = firstContext(b.Age)
+	switch {
+	case b.Span == 0:
+		return context + stateSingle, b.Newer.Lanes, b.Newer.Lanes, 0
+	case slices.Equal(b.Newer.Lanes, b.Older.Lanes):
+		return context + stateIdle, b.Newer.Lanes, b.Newer.Lanes, 0
+	}
+	return context + stateMoving, b.Newer.Lanes, b.Older.Lanes, ageRatio(b.Age, b.Span)
 }
 
-// Scratch is the coder's room to work on a run: two groups for each group of each record.
-type Scratch [MaxRun * MaxRunLanes / VectorLanes][2]Vector
+func baselineBlobs(f *Format, b *Baseline) []string {
+	if b.Age == 0 {
+		return f.zeroRow.Blobs
+	}
+	return b.Newer.Blobs
+}

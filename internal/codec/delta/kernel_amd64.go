@@ -15,210 +15,220 @@ import (
 
 //go:generate go run -C ../asm . -out ../delta/avx2_amd64.s
 
-// The kernels code a group of lanes in one AVX2 register. Each goes through a run until
-// it meets a record that it is not made for, such as a very long one, and leaves that to plain Go.
-// The layouts of job, vectors and the tables are known to the generator in asm.
+// The kernels code a run a vector at a time. Those that read and write bits stop at a record that they are not
+// made for, such as a very long one, and leave it to plain Go. The generator in ../asm has the offsets of the
+// fields of kernelArgs, vectorModel and prefixCode, so change those together.
 
 var useKernels = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2
 
 //go:noescape
-func findIdleAVX2(j *job)
+func findIdleAVX2(args *kernelArgs)
 
 //go:noescape
-func predictAVX2(j *job)
+func predictAVX2(args *kernelArgs)
 
 //go:noescape
-func codeAVX2(j *job)
+func codeAVX2(args *kernelArgs)
 
 //go:noescape
-func writeAVX2(j *job)
+func writeAVX2(args *kernelArgs)
 
 //go:noescape
-func readAVX2(j *job)
+func readAVX2(args *kernelArgs)
 
 //go:noescape
-func reconstructAVX2(j *job)
+func reconstructAVX2(args *kernelArgs)
 
 //go:noescape
-func driveAVX2(j *job)
+func reconstructVelocityAVX2(args *kernelArgs)
 
-type job struct {
+// kernelArgs is the arguments and results of every kernel.
+type kernelArgs struct {
 	rows, newer, older *[MaxRun]*Vector
 	ends               *[MaxRun]int32
-	models             [2]*vectors // each the first of its groups
-	idle               uint64
-	next, count        int // records
-	groups             int
-	pieces             *Scratch // for each group of each record: its residuals, and later their bits and the code of their mask
-	pieceStride        int      // bytes from one record's to the next
-	data               *byte
-	at, limit          uint // bits
-	soon               [3]*Vector
-	age, reach         int32
+	models             [2]*vectorModel // the first vector of each of runCoder.models
+	idleRecords        uint64
+	next, count        int // the record to start at, and then the one stopped at; records in all
+	vectors            int // in a row
+	scratch            *runScratch
+	scratchStride      int   // bytes from one record's scratch to the next's
+	data               *byte // the reader's or writer's buffer
+	position, limit    uint  // in data, in bits
+	prefetch           [3]*Vector
+	age, ratio         int32 // ratio is shifted by trendShift
 }
 
-// vectors is one group of a model.
-type vectors struct {
-	linear, driven [VectorLanes]int32 // gains
-	driver, shift  Vector             // a driver is a lane of the window
-	isDriven       Vector             // all ones or all zeros, like the next two
-	isToggled      Vector
-	isReplaced     Vector
-	window         int // bytes from the start of the row to eight lanes that hold all drivers
-	hasDriven      int
-	masks          *code
-	writing        *[VectorLanes][classes]uint32          // code.encode, with 0 for class 0
-	reading        *[VectorLanes][1 << maxCodeBits]uint32 // see readingEntry
-	size           int                                    // lanes
+// vectorModel is the part of a model for one vector, laid out for the kernels.
+type vectorModel struct {
+	linearGain, velocityGain     [VectorLanes]int32 // 0 under other rules
+	velocityLane, shift          Vector             // velocityLane counts from velocityOffset
+	isVelocity, isXor, isReplace Vector             // all ones in the lanes that have the rule
+	velocityOffset               int                // bytes from the start of the row to eight lanes that hold all of the velocities
+	hasVelocity                  int                // 1 if any lane has ruleVelocity
+	maskCode                     *prefixCode
+	encodeTable                  *[VectorLanes][numClasses]uint32       // prefixCode.encode, with 0 for class 0
+	decodeTable                  *[VectorLanes][1 << maxCodeBits]uint32 // see decodeEntry
+	lanes                        int                                    // padding aside
 }
 
-// kernels is a model as the kernels need it, made on first use. It is empty if they cannot take the model.
-type kernels struct {
-	shared, writing, reading sync.Once
-	groups                   []vectors
+// kernelModel is a model as the kernels need it, built on first use.
+type kernelModel struct {
+	vectorsOnce, encodeOnce, decodeOnce sync.Once
+	vectors                             []vectorModel // nil if the kernels cannot take the model
 }
 
-func (m *model) vectorize() {
-	lanes := len(m.predictors)
-	groups := make([]vectors, len(m.masks))
-	for g := range groups {
-		v, predictors := &groups[g], m.predictors[g*VectorLanes:min((g+1)*VectorLanes, lanes)]
-		window := (len(groups) - 1) * VectorLanes
+func (m *model) buildVectors() {
+	vectors := make([]vectorModel, len(m.masks))
+	for n := range vectors {
+		v := &vectors[n]
+		predictors := m.predictors[n*VectorLanes : min((n+1)*VectorLanes, len(m.predictors))]
+		first := (len(vectors) - 1) * VectorLanes // of the eight lanes with the velocities, which must end within the row
 		for _, p := range predictors {
-			if p.rule == driven {
-				window, v.hasDriven = min(window, int(p.driver)), 1
+			if p.rule == ruleVelocity {
+				first = min(first, int(p.velocityLane))
+				v.hasVelocity = 1
 			}
 		}
-		v.window, v.masks, v.size = 4*window, m.masks[g], len(predictors)
+		v.velocityOffset, v.maskCode, v.lanes = 4*first, m.masks[n], len(predictors)
 		for i, p := range predictors {
-			switch v.shift[i] = uint32(p.shift & 31); p.rule {
-			case linear:
-				v.linear[i] = p.gain
-			case driven:
-				if int(p.driver)-window >= VectorLanes || m.predictors[p.driver].rule == driven {
+			v.shift[i] = uint32(p.shift & 31)
+			switch p.rule {
+			case ruleLinear:
+				v.linearGain[i] = p.gain
+			case ruleVelocity:
+				lane := int(p.velocityLane) - first
+				if lane >= VectorLanes || m.predictors[p.velocityLane].rule == ruleVelocity {
 					return
 				}
-				v.driven[i], v.driver[i], v.isDriven[i] = p.gain, uint32(int(p.driver)-window), math.MaxUint32
-			case toggled:
-				v.isToggled[i] = math.MaxUint32
-			case replaced:
-				v.isReplaced[i] = math.MaxUint32
+				v.velocityGain[i], v.velocityLane[i], v.isVelocity[i] = p.gain, uint32(lane), math.MaxUint32
+			case ruleXor:
+				v.isXor[i] = math.MaxUint32
+			case ruleReplace:
+				v.isReplace[i] = math.MaxUint32
 			}
 		}
 	}
-	m.groups = groups
+	m.vectors = vectors
 }
 
-func (m *model) tabulateWriting() {
-	m.shared.Do(m.vectorize)
-	for g := range m.groups {
-		table := new([VectorLanes][classes]uint32)
-		for i, c := range m.residuals[g*VectorLanes : min((g+1)*VectorLanes, len(m.residuals))] {
-			copy(table[i][1:], c.encode[1:classes])
+func (m *model) buildEncodeTables() {
+	m.vectorsOnce.Do(m.buildVectors)
+	for v := range m.vectors {
+		table := new([VectorLanes][numClasses]uint32)
+		for i, c := range m.residuals[v*VectorLanes : min((v+1)*VectorLanes, len(m.residuals))] {
+			copy(table[i][1:], c.encode[1:numClasses])
 		}
-		m.groups[g].writing = table
+		m.vectors[v].encodeTable = table
 	}
 }
 
-func (m *model) tabulateReading() {
-	m.shared.Do(m.vectorize)
-	for g := range m.groups {
+func (m *model) buildDecodeTables() {
+	m.vectorsOnce.Do(m.buildVectors)
+	for v := range m.vectors {
 		table := new([VectorLanes][1 << maxCodeBits]uint32)
 		for i := range table {
 			for window := range table[i] {
-				if table[i][window] = tooLong; g*VectorLanes+i < len(m.residuals) {
-					table[i][window] = readingEntry(m.residuals[g*VectorLanes+i].decode[window])
+				table[i][window] = tooLong
+				if lane := v*VectorLanes + i; lane < len(m.residuals) {
+					table[i][window] = decodeEntry(m.residuals[lane].decode[window])
 				}
 			}
 		}
-		m.groups[g].reading = table
+		m.vectors[v].decodeTable = table
 	}
 }
 
-// tooLong is an entry that takes more bits than the kernel has.
+// tooLong is a decode entry that takes more bits than the kernel has loaded, which makes it stop.
 const tooLong = 64
 
-// readingEntry returns, from the lowest bit: the bits of a residual in all (10), those of its code (6), and the least of its class (16).
-func readingEntry(entry uint16) uint32 {
+// decodeEntry widens an entry of prefixCode.decode. From the lowest bit, the result has: the length of the code
+// and the raw bits together (10 bits), that of the code alone (6), and the lowest residual of the class (16).
+func decodeEntry(entry uint16) uint32 {
 	if entry >= escape<<4 {
 		return tooLong
 	}
-	length, e := uint32(entry&15), extents[uint8(entry>>4)]
-	if least := uint64(e.top) << e.raw; least <= math.MaxUint16 {
-		return length + uint32(e.raw) | length<<10 | uint32(least)<<16
+	length, class := uint32(entry&15), classRanges[uint8(entry>>4)]
+	if lowest := uint64(class.top) << class.raw; lowest <= math.MaxUint16 {
+		return length + uint32(class.raw) | length<<10 | uint32(lowest)<<16
 	}
 	return tooLong
 }
 
-// load reports whether the kernels can take a run.
-func (j *job) load(run *batch, groups, from int) bool {
-	a, b := run.models[0].groups, run.models[1].groups
+// load sets the arguments for a run from a record on, and reports whether the kernels can take its models.
+func (args *kernelArgs) load(run *runCoder, vectors, from int) bool {
+	a, b := run.models[0].vectors, run.models[1].vectors
 	if a == nil || b == nil {
 		return false
 	}
-	j.rows, j.newer, j.older, j.ends, j.models = &run.Rows, &run.Newer, &run.Older, &run.Ends, [2]*vectors{&a[0], &b[0]}
-	j.idle, j.next, j.count, j.groups, j.age, j.reach = run.idle, from, run.Count, groups, int32(run.Age), int32(run.reach)<<trendShift
+	args.rows, args.newer, args.older, args.ends = &run.Rows, &run.Newer, &run.Older, &run.Ends
+	args.models, args.idleRecords = [2]*vectorModel{&a[0], &b[0]}, run.idleRecords
+	args.next, args.count, args.vectors = from, run.Count, vectors
+	args.age, args.ratio = int32(run.Age), int32(run.ratio)<<trendShift
 	return true
 }
 
-func findIdleFast(run *Run, groups int) (idle uint64) {
+func findIdleFast(run *Run, vectors int) (idle uint64) {
 	if !useKernels || run.Count == 0 {
-		return findIdle(run, groups)
+		return findIdle(run, vectors)
 	}
-	j := job{newer: &run.Newer, older: &run.Older, count: run.Count, groups: groups}
-	findIdleAVX2(&j)
-	return j.idle
+	args := kernelArgs{newer: &run.Newer, older: &run.Older, count: run.Count, vectors: vectors}
+	findIdleAVX2(&args)
+	return args.idleRecords
 }
 
-// encodeFast encodes records from the given one on, which is 0 at first, into reserved room, and returns the first that it has not.
-func encodeFast(w *bitio.Writer, run *batch, groups, from int) (next int) {
+// encodeFast writes records, from the given one on, into reserved room, and returns the first that it has not written.
+// The first call for a run must start from 0.
+func encodeFast(w *bitio.Writer, run *runCoder, vectors, from int) (next int) {
 	if !useKernels || from >= run.Count {
 		return from
 	}
 	for _, m := range run.models {
-		m.writing.Do(m.tabulateWriting)
+		m.encodeOnce.Do(m.buildEncodeTables)
 	}
-	var j job
-	if !j.load(run, groups, from) {
+	var args kernelArgs
+	if !args.load(run, vectors, from) {
 		return from
 	}
-	if j.pieces, j.pieceStride = &run.Scratch, groups*int(unsafe.Sizeof(run.Scratch[0])); from == 0 {
-		predictAVX2(&j)
-		codeAVX2(&j)
+	args.scratch, args.scratchStride = &run.scratch, vectors*int(unsafe.Sizeof(run.scratch[0]))
+	if from == 0 { // these two do the whole run
+		predictAVX2(&args)
+		codeAVX2(&args)
 	}
-	j.data, j.at = w.Expose()
-	writeAVX2(&j)
-	w.Truncate(int(j.at))
-	return j.next
+	args.data, args.position = w.Expose()
+	writeAVX2(&args)
+	w.Truncate(int(args.position))
+	return args.next
 }
 
-// readFast reads the residuals of records from the given one on, and returns the first that it has not.
-func readFast(r *bitio.Reader, run *batch, groups, from int) (next int) {
+// readFast reads the residuals of records, from the given one on, and returns the first that it has not read.
+func readFast(r *bitio.Reader, run *runCoder, vectors, from int) (next int) {
 	if !useKernels || from >= run.Count {
 		return from
 	}
 	for _, m := range run.models {
-		m.reading.Do(m.tabulateReading)
+		m.decodeOnce.Do(m.buildDecodeTables)
 	}
-	var j job
-	if !j.load(run, groups, from) {
+	var args kernelArgs
+	if !args.load(run, vectors, from) {
 		return from
 	}
-	j.data, j.at, j.limit = r.Expose()
+	args.data, args.position, args.limit = r.Expose()
 	for i, rows := range run.Prefetch {
-		j.soon[i] = cmp.Or(rows, run.Newer[0])
+		args.prefetch[i] = cmp.Or(rows, run.Newer[0])
 	}
-	before := j.at
-	readAVX2(&j)
-	r.Skip(j.at - before)
-	return j.next
+	before := args.position
+	readAVX2(&args)
+	r.Skip(args.position - before)
+	return args.next
 }
 
-func reconstructFast(run *batch, groups int) (done bool) {
-	var j job
-	if done = useKernels && run.Count > 0 && j.load(run, groups, 0); done {
-		reconstructAVX2(&j)
-		driveAVX2(&j)
+// reconstructFast turns the residuals of all records into values, or of none, and reports which.
+func reconstructFast(run *runCoder, vectors int) (done bool) {
+	var args kernelArgs
+	if !useKernels || run.Count == 0 || !args.load(run, vectors, 0) {
+		return false
 	}
-	return done
+	reconstructAVX2(&args)
+	reconstructVelocityAVX2(&args)
+	return true
 }

@@ -10,15 +10,15 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/bitio"
 )
 
-// Were the kernels to leave every record to plain Go, every other test would still pass.
+// If the kernels left every record to plain Go, every other test would still pass.
 func TestKernelsTakeOrdinaryRecords(t *testing.T) {
 	if !useKernels {
 		t.Skip("this processor has no AVX2")
 	}
 	f := NewFormat(0, []Lane{{Bits: 16}, {Bits: 16}}, nil)
-	d := &draft{make([]predictor, 2), []lengths{{2: 1, escape: 1}, {2: 1, escape: 1}}, []lengths{{3: 1, escape: 1}}}
-	tables := (*CodeTables)(nil).with(f, 1+single, d.build())
-	run := &batch{Run: &Run{Count: MaxRun, Age: 1}}
+	spec := &modelSpec{make([]predictor, 2), []codeLengths{{2: 1, escape: 1}, {2: 1, escape: 1}}, []codeLengths{{3: 1, escape: 1}}}
+	tables := DefaultTables.withModel(f, firstContext(1)+stateSingle, spec.build())
+	run := &runCoder{Run: &Run{Count: MaxRun, Age: 1}}
 	for i := range MaxRun {
 		run.Rows[i], run.Newer[i] = &Vector{1, 1}, &Vector{}
 	}

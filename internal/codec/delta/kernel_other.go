@@ -2,9 +2,7 @@
 
 package delta
 
-import (
-	"github.com/oyako-net/oyako/internal/codec/bitio"
-)
+import "github.com/oyako-net/oyako/internal/codec/bitio"
 
 // Without kernels, every record is left to plain Go.
 

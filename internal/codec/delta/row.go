@@ -1,19 +1,6 @@
 package delta
 
-import (
-	"slices"
-	"unsafe"
-)
-
-// Lane describes one 32-bit column of a row.
-type Lane struct {
-	// Bits is how many bits the lane's values span, from 1 to 32.
-	Bits uint8
-	// Wraps says that the lane holds a signed number of Bits bits on a circle.
-	Wraps bool
-	// Enum says that the lane's values are labels, not magnitudes.
-	Enum bool
-}
+import "slices"
 
 // Row is a value, or several side by side, as integers and byte strings.
 type Row struct {
@@ -21,7 +8,7 @@ type Row struct {
 	Blobs []string
 }
 
-// Equal reports whether two rows of one format hold the same.
+// Equal reports whether two rows of one format are equal.
 func (r Row) Equal(other Row) bool {
 	return slices.Equal(r.Lanes, other.Lanes) && slices.Equal(r.Blobs, other.Blobs)
 }
@@ -32,45 +19,65 @@ func (r Row) Set(src Row) {
 	copy(r.Blobs, src.Blobs)
 }
 
-// VectorLanes is the size of a [Group].
-const VectorLanes = 8
-
-// Vector is eight lanes. A pointer to one also stands for a padded row: as many groups as its format has, ending in zeros.
-type Vector [VectorLanes]uint32
-
-// VectorAt returns the padded row that starts a slice of lanes.
-func VectorAt(lanes []uint32) *Vector { return (*Vector)(lanes) }
-
-// Next returns the group that lies n further on.
-func (g *Vector) Next(n int) *Vector {
-	return (*Vector)(unsafe.Add(unsafe.Pointer(g), n*int(unsafe.Sizeof(*g))))
+// Lane describes one 32-bit integer of a row.
+type Lane struct {
+	Bits  uint8 // that its values span, from 1 to 32
+	Wraps bool  // it holds a signed number that wraps around at Bits bits, as an angle does
+	Enum  bool  // its values are labels, not magnitudes
 }
 
-// Lanes returns the first n lanes of a padded row.
-func (g *Vector) Lanes(n int) []uint32 { return unsafe.Slice(&g[0], n) }
-
-// Differs compares two single groups.
-func (g *Vector) Differs(o *Vector) bool {
-	a, b := (*[4]uint64)(unsafe.Pointer(g)), (*[4]uint64)(unsafe.Pointer(o))
-	return (a[0]^b[0])|(a[1]^b[1])|(a[2]^b[2])|(a[3]^b[3]) != 0
-}
-
-// Equal reports whether two padded rows of so many groups hold the same.
-func (g *Vector) Equal(o *Vector, groups int) bool {
-	for i := range groups {
-		if g.Next(i).Differs(o.Next(i)) {
-			return false
-		}
+// wrapShift returns how far to shift a lane's value left and back to wrap it.
+func wrapShift(lane Lane) uint8 {
+	if lane.Wraps {
+		return 32 - lane.Bits
 	}
-	return true
+	return 0
 }
 
-// Set copies a padded row of so many groups.
-func (g *Vector) Set(o *Vector, groups int) {
-	row := *o // by way of a copy, which cannot overlap
-	*g = row
-	for i := 1; i < groups; i++ {
-		row = *o.Next(i)
-		*g.Next(i) = row
+// Format describes the lanes and blobs that a set of rows has. It is immutable.
+type Format struct {
+	id            int
+	lanes         []Lane
+	blobLimits    []int
+	vectors       int
+	zeroRow       Row                 // stands in for a missing baseline
+	defaultModels [numContexts]*model // used until better ones have been learnt
+}
+
+// NewFormat describes rows with the given lanes, and blobs of at most the given
+// sizes in bytes. Formats that share [CodeTables] have small, distinct ids.
+func NewFormat(id int, lanes []Lane, blobLimits []int) *Format {
+	f := &Format{id: id, lanes: lanes, blobLimits: blobLimits, vectors: max(1, (len(lanes)+VectorLanes-1)/VectorLanes)}
+	f.zeroRow = f.NewRow()
+	withBaseline := defaultModel(lanes, true)
+	for context := range f.defaultModels {
+		f.defaultModels[context] = withBaseline
 	}
+	f.defaultModels[noBaseline] = defaultModel(lanes, false)
+	return f
+}
+
+// ID returns the id that NewFormat was given.
+func (f *Format) ID() int { return f.id }
+
+// Lanes returns the format's lanes, which must not be changed.
+func (f *Format) Lanes() []Lane { return f.lanes }
+
+// BlobLimits returns the size limit of each blob, which must not be changed.
+func (f *Format) BlobLimits() []int { return f.blobLimits }
+
+// NewRow returns a row of zeros.
+func (f *Format) NewRow() Row {
+	return Row{make([]uint32, len(f.lanes)), make([]string, len(f.blobLimits))}
+}
+
+// Vectors returns how many vectors a padded row has: at least one.
+func (f *Format) Vectors() int { return f.vectors }
+
+// Stride returns how many lanes a padded row has.
+func (f *Format) Stride() int { return f.vectors * VectorLanes }
+
+// AllowsRuns reports whether the format's records can go in a [Run].
+func (f *Format) AllowsRuns() bool {
+	return len(f.blobLimits) == 0 && len(f.lanes) > 0 && len(f.lanes) <= maxRunLanes
 }

@@ -1,65 +1,88 @@
 package delta
 
-import (
-	"math/bits"
+import "github.com/oyako-net/oyako/internal/codec/bitio"
 
-	"github.com/oyako-net/oyako/internal/codec/bitio"
+const (
+	// MaxRun is the most records in a [Run].
+	MaxRun = 64
+	// maxRunLanes keeps a record in a run below 400 bytes, whatever its values.
+	maxRunLanes = 48
 )
 
-// batch is a run, and how its records are coded.
-type batch struct {
-	*Run
-	idle    uint64 // records whose two baseline rows are equal
-	context int    // of the others
-	reach   int64
-	models  [2]*model // for the others, and for those
+// Run is consecutive records of one format, with baselines of one age and span. Coding
+// a run gives the same bits as coding its records one by one, several times faster.
+type Run struct {
+	scratch runScratch
+
+	Count int
+	// Age, above 0, and Span are as in a [Baseline]. Without a span, coding overwrites Older with Newer.
+	Age, Span          int
+	Rows, Newer, Older [MaxRun]*Vector // padded rows
+	// Ends is set by encoding: the writer's length after each record.
+	Ends [MaxRun]int32
+	// Prefetch is the starts of rows that the caller is about to need; any may be nil. Reading bits
+	// leaves the memory idle, so decoding prefetches one more vector of each with every record.
+	Prefetch [3]*Vector
 }
 
-func (run *batch) prepare(b *CodeTables, f *Format) {
-	first := 1 + states*int(ageBuckets[min(run.Age, len(ageBuckets)-1)])
-	run.idle, run.context, run.reach = 0, first+single, 0
+// runScratch is where the encoding kernels pass results on. For each vector of each record it has
+// the residuals, which are then replaced by their bits, and the code of the mask.
+type runScratch [MaxRun * maxRunLanes / VectorLanes][2]Vector
+
+// runCoder is a run together with the models for its records. One age and span leave at most two contexts.
+type runCoder struct {
+	*Run
+	idleRecords uint64    // a bit for each record in stateIdle
+	context     int       // of the other records
+	ratio       int64     // their ageRatio
+	models      [2]*model // for the other records, and for the idle ones
+}
+
+func (run *runCoder) prepare(ct *CodeTables, f *Format) {
+	first := firstContext(run.Age)
 	if run.Span == 0 {
+		run.context = first + stateSingle
 		copy(run.Older[:run.Count], run.Newer[:])
 	} else {
-		run.context, run.reach = first+moving, reachOf(run.Age, run.Span)
-		run.idle = findIdleFast(run.Run, f.Vectors())
+		run.context = first + stateMoving
+		run.ratio = ageRatio(run.Age, run.Span)
+		run.idleRecords = findIdleFast(run.Run, f.Vectors())
 	}
-	run.models = [2]*model{b.model(f, run.context), b.model(f, first+idle)}
+	run.models = [2]*model{ct.model(f, run.context), ct.model(f, first+stateIdle)}
 }
 
-func findIdle(run *Run, groups int) (idle uint64) {
+// findIdle returns a bit for each record whose two baseline rows are equal.
+func findIdle(run *Run, vectors int) (idle uint64) {
 	for i, newer := range run.Newer[:run.Count] {
-		if older := run.Older[i%MaxRun]; !newer.Differs(older) && newer.Equal(older, groups) {
+		if older := run.Older[i%MaxRun]; !newer.Differs(older) && newer.Equal(older, vectors) {
 			idle |= 1 << (i % MaxRun)
 		}
 	}
 	return idle
 }
 
-func (run *batch) model(i int) *model { return run.models[run.idle>>i&1] }
+func (run *runCoder) model(i int) *model { return run.models[run.idleRecords>>i&1] }
 
 // EncodeRun is Encode for a run.
-func (b *CodeTables) EncodeRun(w *bitio.Writer, f *Format, run *Run) {
-	b.encodeRun(w, f, &batch{Run: run})
+func (ct *CodeTables) EncodeRun(w *bitio.Writer, f *Format, run *Run) {
+	ct.encodeRun(w, f, &runCoder{Run: run})
 }
 
-func (b *CodeTables) encodeRun(w *bitio.Writer, f *Format, run *batch) {
-	run.prepare(b, f)
+func (ct *CodeTables) encodeRun(w *bitio.Writer, f *Format, run *runCoder) {
+	run.prepare(ct, f)
 	n := len(f.Lanes())
 	w.Reserve(run.Count * n * maxLaneBits)
+	// The kernels take what they can. Each turn of the loop does one record at which they have stopped.
 	for i := encodeFast(w, run, f.Vectors(), 0); i < run.Count; i = encodeFast(w, run, f.Vectors(), i+1) {
-		run.model(i).encode(w, run.Rows[i].Lanes(n), run.Newer[i].Lanes(n), run.Older[i].Lanes(n), int64(run.Age), run.reach)
+		run.model(i).encode(w, run.Rows[i].Lanes(n), run.Newer[i].Lanes(n), run.Older[i].Lanes(n), int64(run.Age), run.ratio)
 		run.Ends[i] = int32(w.Len())
 	}
 }
 
-// DecodeRun is Decode for a run. It pads the rows.
-func (b *CodeTables) DecodeRun(r *bitio.Reader, f *Format, run *Run) {
-	b.decodeRun(r, f, &batch{Run: run})
-}
-
-func (b *CodeTables) decodeRun(r *bitio.Reader, f *Format, run *batch) {
-	run.prepare(b, f)
+// DecodeRun is Decode for a run. It zeroes the padding of the rows.
+func (ct *CodeTables) DecodeRun(r *bitio.Reader, f *Format, records *Run) {
+	run := &runCoder{Run: records}
+	run.prepare(ct, f)
 	n := len(f.Lanes())
 	for i := readFast(r, run, f.Vectors(), 0); i < run.Count; i = readFast(r, run, f.Vectors(), i+1) {
 		*run.Rows[i].Next(f.Vectors() - 1) = Vector{}
@@ -69,32 +92,6 @@ func (b *CodeTables) decodeRun(r *bitio.Reader, f *Format, run *batch) {
 		return
 	}
 	for i := range run.Count {
-		run.model(i).reconstruct(run.Rows[i].Lanes(n), run.Newer[i].Lanes(n), run.Older[i].Lanes(n), int64(run.Age), run.reach)
+		run.model(i).reconstruct(run.Rows[i].Lanes(n), run.Newer[i].Lanes(n), run.Older[i].Lanes(n), int64(run.Age), run.ratio)
 	}
-}
-
-// EncodeRun is [Book.EncodeRun], and learns from the records.
-func (t *Trainer) EncodeRun(w *bitio.Writer, b *CodeTables, f *Format, run *Run) {
-	coded := batch{Run: run}
-	b.encodeRun(w, f, &coded)
-	t.observe(f, run, coded.context, (1<<run.Count-1)&^coded.idle, coded.reach)
-	t.observe(f, run, coded.context-moving+idle, coded.idle, 0)
-}
-
-// observe learns from some of a run's records.
-func (t *Trainer) observe(f *Format, run *Run, context int, records uint64, reach int64) {
-	if records == 0 {
-		return
-	}
-	s, n := t.samplesOf(f, context), len(f.Lanes())
-	s.seen += bits.OnesCount64(records)
-	for s.skip < bits.OnesCount64(records) && t.fitting.samples != s {
-		for ; s.skip > 0; s.skip-- {
-			records &= records - 1
-		}
-		i := bits.TrailingZeros64(records)
-		t.sample(s, run.Rows[i].Lanes(n), run.Newer[i].Lanes(n), run.Older[i].Lanes(n), run.Age, reach)
-		records &= records - 1
-	}
-	s.skip -= bits.OnesCount64(records)
 }

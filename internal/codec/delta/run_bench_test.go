@@ -8,8 +8,8 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/bitio"
 )
 
-// walkers returns runs of entities that turn and move, and the book that has been learnt from them.
-func walkers() (*Format, *CodeTables, []*Run) {
+// trainedRuns returns runs of entities that turn and move, and the code tables that have been learnt from them.
+func trainedRuns() (*Format, *CodeTables, []*Run) {
 	f := NewFormat(0, []Lane{{Bits: 16}, {Bits: 16}, {Bits: 11}, {Bits: 11}, {Bits: 10, Wraps: true}, {Bits: 7}}, nil)
 	random, runs := rand.New(rand.NewPCG(1, 1)), make([]*Run, 32)
 	for i := range runs {
@@ -42,7 +42,7 @@ func walkers() (*Format, *CodeTables, []*Run) {
 
 // With -tags purego these measure plain Go.
 func BenchmarkRuns(b *testing.B) {
-	f, tables, runs := walkers()
+	f, tables, runs := trainedRuns()
 	var w bitio.Writer
 	var r bitio.Reader
 	each := func(begin func(), code func(*Run)) func(*testing.B) {

@@ -10,17 +10,17 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/bitio"
 )
 
-// anyBook returns a format, and a book with a random model for every context of it.
-func anyBook(random *rand.Rand) (*Format, *CodeTables) {
-	lanes := make([]Lane, 1+random.IntN([]int{8, MaxRunLanes}[random.IntN(2)]))
+// randomTables returns a format, and code tables with a random model for every context of it.
+func randomTables(random *rand.Rand) (*Format, *CodeTables) {
+	lanes := make([]Lane, 1+random.IntN([]int{8, maxRunLanes}[random.IntN(2)]))
 	for i := range lanes {
 		lanes[i] = Lane{Bits: uint8(1 + random.IntN(32)), Wraps: random.IntN(4) == 0}
 	}
 	f := NewFormat(0, lanes, nil)
 	var tables *CodeTables
-	for context := range contexts {
-		d := &draft{make([]predictor, len(lanes)), make([]lengths, len(lanes)), make([]lengths, f.Vectors())}
-		fit := func(l *lengths, symbols int) {
+	for context := range numContexts {
+		spec := &modelSpec{make([]predictor, len(lanes)), make([]codeLengths, len(lanes)), make([]codeLengths, f.Vectors())}
+		fit := func(l *codeLengths, symbols int) {
 			var h histogram
 			for range 4 * symbols {
 				h[random.IntN(1+random.IntN(symbols))] += 3
@@ -28,44 +28,44 @@ func anyBook(random *rand.Rand) (*Format, *CodeTables) {
 			l.fit(&h)
 		}
 		for i, lane := range lanes {
-			d.predictors[i] = predictor{rule: rule(random.IntN(int(rules))), shift: shiftOf(lane), gain: random.Int32N(9)}
-			if p := &d.predictors[i]; p.rule == driven {
-				p.driver, p.gain = uint16(min(i+1+random.IntN(3), len(lanes)-1)), int32(random.Uint32())>>random.IntN(32)
+			spec.predictors[i] = predictor{rule: rule(random.IntN(int(numRules))), shift: wrapShift(lane), gain: random.Int32N(9)}
+			if p := &spec.predictors[i]; p.rule == ruleVelocity {
+				p.velocityLane, p.gain = uint16(min(i+1+random.IntN(3), len(lanes)-1)), int32(random.Uint32())>>random.IntN(32)
 			}
-			fit(&d.residuals[i], classes)
+			fit(&spec.residuals[i], numClasses)
 		}
-		for i, p := range d.predictors {
-			if p.rule == driven && d.predictors[p.driver].rule == driven {
-				d.predictors[i].rule = constant
+		for i, p := range spec.predictors {
+			if p.rule == ruleVelocity && spec.predictors[p.velocityLane].rule == ruleVelocity {
+				spec.predictors[i].rule = ruleConstant
 			}
 		}
-		for g := range d.masks {
-			fit(&d.masks[g], 1<<d.groupSize(g))
+		for v := range spec.masks {
+			fit(&spec.masks[v], 1<<spec.maskBits(v))
 		}
 		if random.IntN(10) > 0 {
-			tables = tables.with(f, context, d.build())
+			tables = tables.withModel(f, context, spec.build())
 		}
 	}
 	return f, tables
 }
 
-// anyRun returns rows that stray from their baselines by anything from nothing to all 32 bits.
-func anyRun(random *rand.Rand, f *Format) *Run {
+// randomRun returns rows that differ from their baselines by anything from nothing to all 32 bits.
+func randomRun(random *rand.Rand, f *Format) *Run {
 	run := &Run{Count: 1 + random.IntN(MaxRun), Age: 1 + random.IntN(24), Span: 2 * random.IntN(2)}
 	size := 1 + random.IntN(32)
-	stray := func(from *Vector) *Vector {
+	perturb := func(from *Vector) *Vector {
 		row := VectorAt(slices.Clone(from.Lanes(f.Stride())))
 		for i, n := 0, random.IntN(3); i < len(f.Lanes()) && n > 0; i++ {
 			if lane := &row.Lanes(len(f.Lanes()))[i]; random.IntN(2) == 0 {
-				*lane = uint32(predictor{shift: shiftOf(f.Lanes()[i])}.wrap(*lane + uint32(int32(random.Uint32())>>(32-size)>>random.IntN(8))))
+				*lane = uint32(predictor{shift: wrapShift(f.Lanes()[i])}.wrap(*lane + uint32(int32(random.Uint32())>>(32-size)>>random.IntN(8))))
 			}
 		}
 		return row
 	}
 	for i := range run.Count {
-		run.Older[i] = stray(VectorAt(make([]uint32, f.Stride())))
-		run.Newer[i] = stray(run.Older[i])
-		run.Rows[i] = stray(run.Newer[i])
+		run.Older[i] = perturb(VectorAt(make([]uint32, f.Stride())))
+		run.Newer[i] = perturb(run.Older[i])
+		run.Rows[i] = perturb(run.Newer[i])
 	}
 	return run
 }
@@ -78,27 +78,27 @@ func baselineOf(run *Run, f *Format, i int) Baseline {
 func TestARunIsItsRecordsOneByOne(t *testing.T) {
 	for seed := range uint64(150) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		f, tables := anyBook(random)
+		f, tables := randomTables(random)
 		for range 10 {
-			run, lead := anyRun(random, f), random.IntN(20)
+			run, offset := randomRun(random, f), random.IntN(20)
 			var whole, single bitio.Writer
 			whole.Write(1<<bitio.MaxBits-1, bitio.MaxBits) // leaves the buffer dirty
 			whole.Reset()
-			if lead > 0 {
-				whole.Write(0x55555, lead)
+			if offset > 0 {
+				whole.Write(0x55555, offset)
 			}
-			single.Write(0x55555, lead)
+			single.Write(0x55555, offset)
 			tables.EncodeRun(&whole, f, run)
 			for i := range run.Count {
 				tables.Encode(&single, f, Row{Lanes: run.Rows[i].Lanes(len(f.Lanes()))}, baselineOf(run, f, i))
-				require.Equal(t, single.Len(), int(run.Ends[i]), "seed %d, record %d", seed, i)
+				require.Equal(t, single.Len(), int(run.Ends[i]), "seed %spec, record %spec", seed, i)
 			}
-			require.Equal(t, single.Bytes(), whole.Bytes(), "seed %d", seed)
+			require.Equal(t, single.Bytes(), whole.Bytes(), "seed %spec", seed)
 
 			sent := run.Rows
-			decodeBothWays(t, tables, f, run, whole.Bytes(), lead)
+			decodeBothWays(t, tables, f, run, whole.Bytes(), offset)
 			for i := range run.Count {
-				require.Equal(t, sent[i].Lanes(f.Stride()), run.Rows[i].Lanes(f.Stride()), "seed %d, record %d", seed, i)
+				require.Equal(t, sent[i].Lanes(f.Stride()), run.Rows[i].Lanes(f.Stride()), "seed %spec, record %spec", seed, i)
 			}
 		}
 	}
@@ -107,21 +107,21 @@ func TestARunIsItsRecordsOneByOne(t *testing.T) {
 func TestARunReadsNoiseAsItsRecordsDo(t *testing.T) {
 	for seed := range uint64(150) {
 		random := rand.New(rand.NewPCG(seed, 1))
-		f, tables := anyBook(random)
+		f, tables := randomTables(random)
 		noise := make([]byte, random.IntN(400))
 		for i := range noise {
 			noise[i] = byte(random.Uint32())
 		}
-		decodeBothWays(t, tables, f, anyRun(random, f), noise, 0)
+		decodeBothWays(t, tables, f, randomRun(random, f), noise, 0)
 	}
 }
 
-func decodeBothWays(t *testing.T, tables *CodeTables, f *Format, run *Run, data []byte, lead int) {
+func decodeBothWays(t *testing.T, tables *CodeTables, f *Format, run *Run, data []byte, offset int) {
 	var whole, single bitio.Reader
 	whole.Reset(data)
 	single.Reset(data)
-	whole.Skip(uint(lead))
-	single.Skip(uint(lead))
+	whole.Skip(uint(offset))
+	single.Skip(uint(offset))
 	for i := range run.Count {
 		run.Rows[i] = VectorAt(slices.Repeat([]uint32{7}, f.Stride()))
 	}

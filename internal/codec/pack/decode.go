@@ -7,30 +7,32 @@ import (
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
 )
 
-// decode reads into v, a zero value. The input has been scanned, so its lengths are true and its nesting is bounded.
+// decode reads into v, a zero value. The input has been scanned, so its lengths stay within it and its nesting is bounded.
 func (p *Packer) decode(n *node, v reflect.Value) error {
-	if p.lenient {
-		return p.decodeLeniently(n, v)
-	}
-	if p.named {
+	switch {
+	case p.lenient && n.form == byKind && v.Kind() == reflect.Struct:
+		return p.decodeLenient(n, v)
+	case p.named && !p.lenient:
 		return p.decodeNamed(n, v)
 	}
 	return p.decodeCompact(n, v)
 }
 
-// decodeCompact checks the signs of numbers, since the library wraps one that its result cannot hold.
+// decodeCompact reads a value as it is written for a type that is not Named.
+// It checks the signs of numbers, since the library wraps one that its result cannot hold.
 func (p *Packer) decodeCompact(n *node, v reflect.Value) error {
 	switch d, kind := p.decoder, v.Kind(); {
-	case n.form == asRef:
+	case n.form == asReference:
 		wire, err := d.DecodeUint64()
-		if err = fits(wire <= math.MaxUint32, err); err == nil {
+		err = malformedUnless(wire <= math.MaxUint32, err)
+		if err == nil {
 			v.SetUint(p.fromWire(uint32(wire)))
 		}
 		return err
 	case n.form == asAny:
 		return d.DecodeValue(v)
-	case n.form == byLibrary:
-		return p.decodeOwn(v)
+	case n.form == asCustom:
+		return p.decodeCustom(v)
 	case n.form == asBytes:
 		data, err := d.DecodeBytes()
 		if kind == reflect.Slice {
@@ -38,7 +40,7 @@ func (p *Packer) decodeCompact(n *node, v reflect.Value) error {
 		} else {
 			copy(v.Bytes(), data)
 		}
-		return fits(len(data) == v.Len(), err)
+		return malformedUnless(len(data) == v.Len(), err)
 	case kind == reflect.Bool:
 		b, err := d.DecodeBool()
 		v.SetBool(b)
@@ -47,12 +49,12 @@ func (p *Packer) decodeCompact(n *node, v reflect.Value) error {
 		unsigned := p.peek() == msgpcode.Uint64
 		i, err := d.DecodeInt64()
 		v.SetInt(i)
-		return fits(!v.OverflowInt(i) && (i >= 0 || !unsigned), err)
+		return malformedUnless(!v.OverflowInt(i) && (i >= 0 || !unsigned), err)
 	case v.CanUint():
 		unsigned := p.peek() == msgpcode.Uint64
 		u, err := d.DecodeUint64()
 		v.SetUint(u)
-		return fits(!v.OverflowUint(u) && (int64(u) >= 0 || unsigned), err)
+		return malformedUnless(!v.OverflowUint(u) && (int64(u) >= 0 || unsigned), err)
 	case v.CanFloat() && p.peek() == msgpcode.Uint64:
 		u, err := d.DecodeUint64()
 		v.SetFloat(float64(u))
@@ -60,7 +62,7 @@ func (p *Packer) decodeCompact(n *node, v reflect.Value) error {
 	case v.CanFloat():
 		f, err := d.DecodeFloat64()
 		v.SetFloat(f)
-		return fits(!v.OverflowFloat(f), err)
+		return malformedUnless(!v.OverflowFloat(f), err)
 	case kind == reflect.String:
 		s, err := d.DecodeString()
 		v.SetString(s)
@@ -73,16 +75,16 @@ func (p *Packer) decodeCompact(n *node, v reflect.Value) error {
 	return p.decodeArray(n, v)
 }
 
-// decodeOwn holds a type's own decoder to one value, so that reading goes on where the scan has been.
-func (p *Packer) decodeOwn(v reflect.Value) error {
+// decodeCustom runs a type's own decoder, which must read exactly one value: only where a value starts have lengths been checked.
+func (p *Packer) decodeCustom(v reflect.Value) error {
 	end, err := p.scanner.walk(p.data, p.offset(), 0)
 	if err == nil {
 		err = p.decoder.DecodeValue(v)
 	}
-	return fits(p.offset() == end, err)
+	return malformedUnless(p.offset() == end, err)
 }
 
-// mapLen refuses an extension. The library would look for the map inside it, where nothing has been scanned.
+// mapLen reads a map's header. It refuses an extension: the library would look for the map inside it, which has not been scanned.
 func (p *Packer) mapLen() (int, error) {
 	if msgpcode.IsExt(p.peek()) {
 		return 0, errMalformed
@@ -98,17 +100,18 @@ func (p *Packer) peek() byte {
 	return code
 }
 
-// fits returns err, or failing that whether what was read suits its type.
-func fits(ok bool, err error) error {
+// malformedUnless returns err, or errMalformed if there is none and ok is false.
+func malformedUnless(ok bool, err error) error {
 	if err == nil && !ok {
 		return errMalformed
 	}
 	return err
 }
 
-// afford comes before the allocation of some elements of the container n.
-func (p *Packer) afford(n *node, count int) error {
-	if p.charge(n, count); p.memory > allowance(p.in.Size()) {
+// reserveMemory is countMemory, and fails beyond the limit. Call it before allocating.
+func (p *Packer) reserveMemory(n *node, count int) error {
+	p.countMemory(n, count)
+	if p.memory > memoryLimit(p.in.Size()) {
 		return errTooLarge
 	}
 	return nil
@@ -118,7 +121,7 @@ func (p *Packer) decodePointer(n *node, v reflect.Value) error {
 	if p.peek() == msgpcode.Nil {
 		return p.decoder.DecodeNil()
 	}
-	if err := p.afford(n, 1); err != nil {
+	if err := p.reserveMemory(n, 1); err != nil {
 		return err
 	}
 	v.Set(reflect.New(n.elem.typ))
@@ -130,17 +133,18 @@ func (p *Packer) decodeArray(n *node, v reflect.Value) error {
 	count, err := p.decoder.DecodeArrayLen()
 	switch {
 	case v.Kind() == reflect.Struct:
-		err = fits(count == len(n.fields), err)
+		err = malformedUnless(count == len(n.fields), err)
 		for i := 0; i < count && err == nil; i++ {
 			err = p.decode(n.fields[i].node, v.Field(n.fields[i].index))
 		}
 		return err
 	case v.Kind() == reflect.Array:
-		err = fits(count == v.Len(), err)
+		err = malformedUnless(count == v.Len(), err)
 	case err == nil && count >= 0:
-		if err = p.afford(n, count); err == nil {
-			v.Set(reflect.MakeSlice(n.typ, count, count))
+		if err := p.reserveMemory(n, count); err != nil {
+			return err
 		}
+		v.Set(reflect.MakeSlice(n.typ, count, count))
 	}
 	for i := 0; i < count && err == nil; i++ {
 		err = p.decode(n.elem, v.Index(i))
@@ -154,7 +158,7 @@ func (p *Packer) decodeMap(n *node, v reflect.Value) error {
 	if err != nil || count < 0 {
 		return err
 	}
-	if err := p.afford(n, count); err != nil {
+	if err := p.reserveMemory(n, count); err != nil {
 		return err
 	}
 	v.Set(reflect.MakeMapWithSize(n.typ, count))
@@ -162,7 +166,7 @@ func (p *Packer) decodeMap(n *node, v reflect.Value) error {
 		return nil
 	}
 	key, value := p.borrow(n.key.typ), p.borrow(n.elem.typ)
-	defer p.giveBack(key, value)
+	defer p.release(key, value)
 	for range count {
 		key.SetZero()
 		value.SetZero()
@@ -172,7 +176,7 @@ func (p *Packer) decodeMap(n *node, v reflect.Value) error {
 		if err := p.decode(n.elem, value); err != nil {
 			return err
 		}
-		if n.key.form != asRef || !key.IsZero() {
+		if n.key.form != asReference || !key.IsZero() {
 			v.SetMapIndex(key, value)
 		}
 	}

@@ -2,16 +2,16 @@ package pack
 
 import "reflect"
 
-// encode writes v, which is addressable. Writing to a buffer cannot fail, so headers go unchecked.
+// encode writes v, which is addressable.
 func (p *Packer) encode(n *node, v reflect.Value, depth int) (err error) {
 	switch e, kind := p.encoder, v.Kind(); {
 	case depth > maxDepth:
 		return errTooDeep
-	case n.form == asRef:
+	case n.form == asReference:
 		return e.EncodeUint(uint64(p.toWire(v.Uint())))
 	case n.form == asAny:
 		return p.encodeAny(n, v, depth)
-	case n.form == byLibrary:
+	case n.form == asCustom:
 		return e.EncodeValue(v)
 	case n.form == asBytes:
 		return e.EncodeBytes(v.Bytes())
@@ -27,23 +27,17 @@ func (p *Packer) encode(n *node, v reflect.Value, depth int) (err error) {
 		return e.EncodeFloat64(v.Float())
 	case kind == reflect.String:
 		return e.EncodeString(v.String())
-	case kind == reflect.Struct && p.named && !p.insideAny:
-		return p.encodeFields(n, v, depth)
 	case kind == reflect.Struct:
-		err = e.EncodeArrayLen(len(n.fields))
-		for i := 0; i < len(n.fields) && err == nil; i++ {
-			err = p.encode(n.fields[i].node, v.Field(n.fields[i].index), depth+1)
-		}
-		return err
+		return p.encodeStruct(n, v, depth)
 	case kind != reflect.Array && v.IsNil():
 		return e.EncodeNil()
 	case kind == reflect.Pointer:
-		p.charge(n, 1)
+		p.countMemory(n, 1)
 		return p.encode(n.elem, v.Elem(), depth)
 	case kind == reflect.Map:
 		return p.encodeMap(n, v, depth)
 	case kind == reflect.Slice:
-		p.charge(n, v.Len())
+		p.countMemory(n, v.Len())
 	}
 	err = p.encoder.EncodeArrayLen(v.Len())
 	for i := 0; i < v.Len() && err == nil; i++ {
@@ -52,30 +46,50 @@ func (p *Packer) encode(n *node, v reflect.Value, depth int) (err error) {
 	return err
 }
 
-// encodeMap leaves out an entry whose key refers to nothing, since all such entries would fall on one key.
+func (p *Packer) encodeStruct(n *node, v reflect.Value, depth int) (err error) {
+	named := p.named && !p.insideAny
+	if named {
+		err = p.encoder.EncodeMapLen(len(n.fields))
+	} else {
+		err = p.encoder.EncodeArrayLen(len(n.fields))
+	}
+	for i := 0; i < len(n.fields) && err == nil; i++ {
+		f := &n.fields[i]
+		if named {
+			_ = p.encoder.EncodeString(f.name) // writing to a buffer cannot fail
+		}
+		err = p.encode(f.node, v.Field(f.index), depth+1)
+	}
+	return err
+}
+
+// encodeMap leaves out an entry whose key refers to nothing, since all such entries would have the same key.
 func (p *Packer) encodeMap(n *node, v reflect.Value, depth int) error {
 	count := v.Len()
 	if count == 0 {
 		return p.encoder.EncodeMapLen(0)
 	}
 	key, value := p.borrow(n.key.typ), p.borrow(n.elem.typ)
-	defer p.giveBack(key, value)
-	if p.insideAny && n.key.form != asAny && !n.key.isText() {
+	defer p.release(key, value)
+	if p.insideAny && n.key.form != asAny && !n.key.isString() {
 		return errAnyMap
 	}
-	dangles := func() bool { return n.key.form == asRef && p.toWire(key.Uint()) == 0 }
-	for entries := v.MapRange(); n.key.form == asRef && entries.Next(); {
-		if key.SetIterKey(entries); dangles() {
+	isDangling := func() bool { return n.key.form == asReference && p.toWire(key.Uint()) == 0 }
+	for entries := v.MapRange(); n.key.form == asReference && entries.Next(); {
+		key.SetIterKey(entries)
+		if isDangling() {
 			count--
 		}
 	}
-	p.charge(n, count)
+	p.countMemory(n, count)
 	err := p.encoder.EncodeMapLen(count)
 	for entries := v.MapRange(); err == nil && entries.Next(); {
-		if key.SetIterKey(entries); dangles() {
+		key.SetIterKey(entries)
+		if isDangling() {
 			continue
 		}
-		if err = p.encode(n.key, key, depth+1); err == nil {
+		err = p.encode(n.key, key, depth+1)
+		if err == nil {
 			value.SetIterValue(entries)
 			err = p.encode(n.elem, value, depth+1)
 		}
@@ -83,21 +97,21 @@ func (p *Packer) encodeMap(n *node, v reflect.Value, depth int) error {
 	return err
 }
 
-// borrow returns an addressable zero value, so that walking a map allocates nothing.
+// borrow returns an addressable zero value, so that walking a map allocates nothing. Return it with release.
 func (p *Packer) borrow(t reflect.Type) reflect.Value {
-	for i, v := range p.spare {
+	for i, v := range p.pool {
 		if v.Type() == t {
-			last := len(p.spare) - 1
-			p.spare[i], p.spare = p.spare[last], p.spare[:last]
+			last := len(p.pool) - 1
+			p.pool[i], p.pool = p.pool[last], p.pool[:last]
 			return v
 		}
 	}
 	return reflect.New(t).Elem()
 }
 
-func (p *Packer) giveBack(borrowed ...reflect.Value) {
+func (p *Packer) release(borrowed ...reflect.Value) {
 	for _, v := range borrowed {
 		v.SetZero()
-		p.spare = append(p.spare, v)
+		p.pool = append(p.pool, v)
 	}
 }

@@ -1,9 +1,9 @@
 package pack
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"reflect"
 	"slices"
@@ -24,7 +24,7 @@ func (e *FieldError) Error() string { return e.Path + ": " + e.Err.Error() }
 
 func (e *FieldError) Unwrap() error { return e.Err }
 
-// Within says that err, which may be nil, lies inside the field of a name.
+// Within wraps err in a [FieldError] for the named field, or puts that name in front of its path. Nil stays nil.
 func Within(name string, err error) error {
 	if inner, ok := errors.AsType[*FieldError](err); ok {
 		return &FieldError{name + "." + inner.Path, inner.Err}
@@ -34,24 +34,10 @@ func Within(name string, err error) error {
 	return nil
 }
 
-func nameOf(f reflect.StructField) string {
-	name, _, _ := strings.Cut(f.Tag.Get("msgpack"), ",")
-	return cmp.Or(name, f.Name)
-}
-
-func (p *Packer) encodeFields(n *node, v reflect.Value, depth int) error {
-	err := p.encoder.EncodeMapLen(len(n.fields))
-	for i := 0; i < len(n.fields) && err == nil; i++ {
-		_ = p.encoder.EncodeString(n.fields[i].name)
-		err = p.encode(n.fields[i].node, v.Field(n.fields[i].index), depth+1)
-	}
-	return err
-}
-
-// decodeNamed checks what the library would convert or let pass.
+// decodeNamed reads a value of a Named type. It refuses one of the wrong category, which the library would convert or let pass.
 func (p *Packer) decodeNamed(n *node, v reflect.Value) error {
 	code, err := p.decoder.PeekCode()
-	got, want := sortOf(code), n.sort()
+	got, want := categoryOf(code), n.category()
 	switch kind := v.Kind(); {
 	case err != nil:
 		return err
@@ -65,14 +51,15 @@ func (p *Packer) decodeNamed(n *node, v reflect.Value) error {
 	case kind == reflect.Struct:
 		return p.decodeFields(n, v)
 	}
-	if err = p.decodeCompact(n, v); err == errMalformed && v.Kind() == reflect.Array { //nolint:errorlint // not one from further in
+	err = p.decodeCompact(n, v)
+	if err == errMalformed && v.Kind() == reflect.Array { //nolint:errorlint // a wrapped one is about an element
 		return fmt.Errorf("its length must be %d", v.Len())
 	}
 	return err
 }
 
-// sortOf names the sort of value that a byte starts.
-func sortOf(code byte) string {
+// categoryOf names, for error messages, the category of the value that starts with a byte.
+func categoryOf(code byte) string {
 	switch {
 	case code == msgpcode.Nil:
 		return "nil"
@@ -92,10 +79,10 @@ func sortOf(code byte) string {
 	return "an extension"
 }
 
-// sort returns the sortOf a node's values, or "" if they may be of several.
-func (n *node) sort() string {
+// category returns the category that a node's values must have, or "" if several will do.
+func (n *node) category() string {
 	switch kind := n.typ.Kind(); {
-	case n.form == byLibrary, n.form == asAny, kind == reflect.Pointer:
+	case n.form == asCustom, n.form == asAny, kind == reflect.Pointer:
 		return ""
 	case n.form == asBytes:
 		return "bytes"
@@ -111,12 +98,13 @@ func (n *node) sort() string {
 	return "a number"
 }
 
-// decodeNumber takes a number in any form that holds it, since some languages have only one sort.
+// decodeNumber takes a number in any encoding, as long as it fits v, since some languages have only one type of number.
 func (p *Packer) decodeNumber(n *node, v reflect.Value) error {
 	number, err := p.decoder.DecodeInterfaceLoose()
 	if digits, ok := number.(string); ok {
-		if number, err = strconv.ParseInt(digits, 10, 64); err != nil {
-			err = fmt.Errorf("the key %.64q must be a whole number", digits)
+		number, err = strconv.ParseInt(digits, 10, 64)
+		if err != nil {
+			return fmt.Errorf("the key %.64q must be a whole number", digits)
 		}
 	}
 	if err != nil {
@@ -124,38 +112,40 @@ func (p *Packer) decodeNumber(n *node, v reflect.Value) error {
 	}
 	got := reflect.ValueOf(number)
 	f := got.Convert(reflect.TypeFor[float64]()).Float()
-	fit := f == math.Trunc(f)
+	fits := f == math.Trunc(f)
 	switch {
 	case f-f != 0:
 		return errNotFinite
 	case v.CanFloat():
-		fit = !v.OverflowFloat(f)
+		fits = !v.OverflowFloat(f)
 		v.SetFloat(f)
-	case n.form == asRef:
-		if fit = fit && f >= 0 && f <= math.MaxUint32; !fit {
+	case n.form == asReference:
+		if !fits || f < 0 || f > math.MaxUint32 {
 			return fmt.Errorf("%v is not an entity's id", number)
 		}
 		v.SetUint(p.fromWire(uint32(f)))
 	case v.CanInt():
 		i := got.Convert(reflect.TypeFor[int64]()).Int()
-		fit = fit && float64(i) == f && (!got.CanFloat() || f < 1<<63) && !v.OverflowInt(i)
+		fits = fits && float64(i) == f && (!got.CanFloat() || f < 1<<63) && !v.OverflowInt(i)
 		v.SetInt(i)
 	default:
 		u := got.Convert(reflect.TypeFor[uint64]()).Uint()
-		fit = fit && f >= 0 && (!got.CanFloat() || f < 1<<64) && !v.OverflowUint(u)
+		fits = fits && f >= 0 && (!got.CanFloat() || f < 1<<64) && !v.OverflowUint(u)
 		v.SetUint(u)
 	}
-	if !fit {
+	if !fits {
 		return fmt.Errorf("%v does not fit the type %s", number, v.Kind())
 	}
 	return nil
 }
 
+// decodeFields reads a struct from a map by field name.
 func (p *Packer) decodeFields(n *node, v reflect.Value) error {
 	count, err := p.mapLen()
 	for ; count > 0 && err == nil; count-- {
 		var name string
-		if name, err = p.decoder.DecodeString(); err != nil {
+		name, err = p.decoder.DecodeString()
+		if err != nil {
 			return errors.New("its keys must be strings")
 		}
 		i := slices.IndexFunc(n.fields, func(f field) bool { return f.name == name })
@@ -163,6 +153,39 @@ func (p *Packer) decodeFields(n *node, v reflect.Value) error {
 			return Within(fmt.Sprintf("%.64s", strings.ToValidUTF8(name, "?")), errors.New("there is no such field"))
 		}
 		err = Within(name, p.decode(n.fields[i].node, v.Field(n.fields[i].index)))
+	}
+	return err
+}
+
+// Lasting returns a copy of t for stored data, which outlives changes to the type: a struct is a map by field
+// name, and decoding skips a field that the struct no longer has, or whose type can no longer hold the value.
+func (t *Type) Lasting() *Type {
+	lenient := *t
+	lenient.Named, lenient.lenient = true, true
+	return &lenient
+}
+
+// decodeLenient is decodeFields, but skips what it cannot take.
+func (p *Packer) decodeLenient(n *node, v reflect.Value) error {
+	count, err := p.mapLen()
+	for ; count > 0 && err == nil; count-- {
+		var name string
+		name, err = p.decoder.DecodeString()
+		if err != nil {
+			return err
+		}
+		start := p.offset()
+		if i := slices.IndexFunc(n.fields, func(f field) bool { return f.name == name }); i >= 0 {
+			into := v.Field(n.fields[i].index)
+			if p.decode(n.fields[i].node, into) == nil {
+				continue
+			}
+			if into.CanSet() { // an embedded struct may be unexported
+				into.SetZero()
+			}
+		}
+		_, _ = p.in.Seek(int64(start), io.SeekStart) // cannot fail
+		err = p.decoder.Skip()
 	}
 	return err
 }

@@ -61,7 +61,7 @@ func TestAnOutlineDescribesARecursiveType(t *testing.T) {
 	}, namedCrate(t).Outline().Fields)
 }
 
-// FuzzNamed holds that whatever is taken encodes again, to bytes that are taken too.
+// FuzzNamed checks that whatever decodes also encodes, to bytes that decode too.
 func FuzzNamed(f *testing.F) {
 	typ := namedCrate(f)
 	seed, err := new(Packer).Marshal(typ, reflect.ValueOf(&crate{Label: "tea", Stock: map[int8][]byte{-1: {1}}, Inside: []crate{{Lid: new(true)}}, Note: 1.5}), nil)

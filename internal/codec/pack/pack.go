@@ -1,10 +1,3 @@
-// Package pack is MessagePack made fit for replication: equal values give equal
-// bytes, references are translated, and hostile input is refused before anything
-// is allocated for it.
-//
-// A struct is an array of its fields. The library reads and writes the leaves;
-// this package walks the containers, since the library would allocate whatever
-// a header asks for, and follow a cycle for ever.
 package pack
 
 import (
@@ -15,8 +8,8 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 )
 
-// A value's slices, maps and pointers may take this many bytes of memory. Only
-// elements that are mostly fields which do not travel come near it.
+// A value's slices, maps and pointers may take this much memory for each byte of its encoding, plus
+// the margin. Only elements that are mostly fields which do not travel come near that.
 const (
 	memoryPerByte = 32
 	memoryMargin  = 64 << 10
@@ -24,15 +17,16 @@ const (
 
 var errTooLarge = fmt.Errorf("the value takes more than %d times its encoded size in memory", memoryPerByte)
 
-// Packer holds one goroutine's buffers. The zero value is ready to use.
+// Packer encodes and decodes values, and reuses its buffers. Each goroutine needs its own.
+// The zero value is ready to use.
 type Packer struct {
-	encoder *msgpack.Encoder
-	decoder *msgpack.Decoder
-	out     bytes.Buffer
-	in      bytes.Reader
-	scanner scanner
-	spare   []reflect.Value        // for the keys and values of maps, and what interfaces hold
-	seen    map[reflect.Type]*node // in interfaces
+	encoder      *msgpack.Encoder
+	decoder      *msgpack.Decoder
+	out          bytes.Buffer
+	in           bytes.Reader
+	scanner      scanner
+	pool         []reflect.Value        // spare values, for the keys and values of maps, and what interfaces hold
+	dynamicNodes map[reflect.Type]*node // for the types that have been met in interfaces
 
 	// The call under way.
 	toWire    func(uint64) uint32
@@ -57,8 +51,8 @@ func (p *Packer) Marshal(t *Type, pointer reflect.Value, toWire func(uint64) uin
 		return nil, err
 	}
 	data := p.out.Bytes()
-	if p.memory > allowance(int64(len(data))) {
-		return nil, errTooLarge // here, where the game hears of it
+	if p.memory > memoryLimit(int64(len(data))) {
+		return nil, errTooLarge // the receiver would refuse it, and the sender can tell the game
 	}
 	if err := p.scanner.scan(data, true, t.Finite); err != nil {
 		return nil, err
@@ -88,10 +82,10 @@ func (p *Packer) Unmarshal(t *Type, data []byte, pointer reflect.Value, fromWire
 	return p.decode(t.root, pointer.Elem())
 }
 
-func allowance(encoded int64) int64 { return memoryPerByte*encoded + memoryMargin }
+func memoryLimit(encoded int64) int64 { return memoryPerByte*encoded + memoryMargin }
 
-// charge counts the memory for some elements of the container n.
-func (p *Packer) charge(n *node, count int) {
+// countMemory adds the memory that count elements of the container n take.
+func (p *Packer) countMemory(n *node, count int) {
 	size := n.elem.typ.Size()
 	if n.key != nil {
 		size += n.key.typ.Size()

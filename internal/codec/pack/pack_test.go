@@ -48,7 +48,7 @@ func unmarshal[T any](t testing.TB, data []byte) (v T, err error) {
 	return v, err
 }
 
-func through[T any](t *testing.T, v T) T {
+func roundTrip[T any](t *testing.T, v T) T {
 	t.Helper()
 	data, err := marshal(t, v)
 	require.NoError(t, err)
@@ -62,11 +62,11 @@ type label uint8
 
 func (label) MarshalText() ([]byte, error) { return []byte("label"), nil }
 
-// touchy has its own encoding on a pointer receiver, and panics on no input.
-type touchy struct{ b byte }
+// panicky has its own encoding on a pointer receiver, and panics on no input.
+type panicky struct{ b byte }
 
-func (o *touchy) MarshalBinary() ([]byte, error)    { return []byte{o.b}, nil }
-func (o *touchy) UnmarshalBinary(data []byte) error { o.b = data[0]; return nil }
+func (o *panicky) MarshalBinary() ([]byte, error)    { return []byte{o.b}, nil }
+func (o *panicky) UnmarshalBinary(data []byte) error { o.b = data[0]; return nil }
 
 type embedded struct{ Inner int8 }
 
@@ -87,7 +87,7 @@ type everything struct {
 	Hash    [4]byte
 	Labels  []label
 	Map     map[[2]int]map[string]*int
-	Own     map[string]touchy
+	Own     map[string]panicky
 	Address netip.Addr
 	Any     any
 	Keys    map[any]bool
@@ -99,15 +99,15 @@ func sample() everything {
 	return everything{
 		embedded{-5}, true, []int64{math.MinInt64, -1, 0, 300, math.MaxInt64}, math.MaxUint64, [2]float32{0.1, -2}, math.Pi,
 		"héllo", []byte{1, 2}, [4]byte{3, 4, 5, 6}, []label{7}, map[[2]int]map[string]*int{{1, 2}: {"a": new(3), "b": nil}, {3, 4}: {}, {}: nil},
-		map[string]touchy{"k": {9}}, netip.MustParseAddr("192.0.2.1"), []any{"x", 1.5}, map[any]bool{"k": true},
+		map[string]panicky{"k": {9}}, netip.MustParseAddr("192.0.2.1"), []any{"x", 1.5}, map[any]bool{"k": true},
 		tree{Next: &tree{Kids: []tree{{}, {}}}}, 0,
 	}
 }
 
 func TestRoundTrip(t *testing.T) {
-	assert.Equal(t, sample(), through(t, sample()))
-	assert.Zero(t, through(t, everything{}))
-	assert.True(t, time.Unix(5, 6).Equal(through(t, []time.Time{time.Unix(5, 6)})[0]))
+	assert.Equal(t, sample(), roundTrip(t, sample()))
+	assert.Zero(t, roundTrip(t, everything{}))
+	assert.True(t, time.Unix(5, 6).Equal(roundTrip(t, []time.Time{time.Unix(5, 6)})[0]))
 }
 
 func TestBytesArePlainMessagePack(t *testing.T) {
@@ -126,7 +126,7 @@ func TestSkippedFieldsDoNotTravel(t *testing.T) {
 		C chan int `msgpack:"-"`
 		d int
 	}
-	assert.Equal(t, local{A: 1}, through(t, local{1, func() {}, make(chan int), 2}))
+	assert.Equal(t, local{A: 1}, roundTrip(t, local{1, func() {}, make(chan int), 2}))
 	assert.Equal(t, "{A int}", typeOf[local](t).String())
 }
 
@@ -144,7 +144,7 @@ func TestEqualMapsGiveEqualBytesWithoutAllocating(t *testing.T) {
 		same = same && bytes.Equal(want, got)
 	}))
 	assert.True(t, same)
-	assert.Equal(t, v, through(t, v))
+	assert.Equal(t, v, roundTrip(t, v))
 }
 
 func TestReferencesAreTranslated(t *testing.T) {
@@ -157,13 +157,13 @@ func TestReferencesAreTranslated(t *testing.T) {
 		return team{new(ref(1)), []ref{2, 0, 7, 50}, map[ref][1]ref{3: {4}, 7: {1}, 50: {1}, 51: {1}}}
 	}
 	v := build()
-	assert.Equal(t, team{new(ref(11)), []ref{12, 0, 0, 0}, map[ref][1]ref{13: {14}}}, through(t, v))
+	assert.Equal(t, team{new(ref(11)), []ref{12, 0, 0, 0}, map[ref][1]ref{13: {14}}}, roundTrip(t, v))
 	assert.Equal(t, build(), v, "the sender's value is untouched")
 	assert.True(t, typeOf[team](t).HasReferences())
 	assert.False(t, typeOf[tree](t).HasReferences())
 }
 
-func TestInspectNamesTheMend(t *testing.T) {
+func TestInspectNamesTheFix(t *testing.T) {
 	for want, v := range map[string]any{
 		`F: it holds a func(), which MessagePack cannot carry; skip`: []struct{ F func() }{},
 		"holds a complex64":      map[complex64]int{},
@@ -208,7 +208,7 @@ func TestFiniteRefusesNaNAndInfinities(t *testing.T) {
 	}
 }
 
-func refuses[T any](t *testing.T, data ...byte) {
+func assertRefused[T any](t *testing.T, data ...byte) {
 	t.Helper()
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
@@ -223,46 +223,46 @@ func TestMalformedInputIsRefusedCheaply(t *testing.T) {
 	thousand := func(header byte, each ...byte) []byte {
 		return append([]byte{header, 4, 0}, bytes.Repeat(each, 1024)...)
 	}
-	refuses[[]large](t, thousand(0xdc, 0xc0)...)
-	refuses[[]*large](t, thousand(0xdc, 0x90)...)
-	refuses[map[int]large](t, thousand(0xde, 1, 0x90)...)
-	refuses[[]int](t, 0xdd, 0x7f, 0xff, 0xff, 0xff)
-	refuses[map[int]int](t, 0xdf, 0xff, 0xff, 0xff, 0xff)
-	refuses[string](t, 0xdb, 0x7f, 0xff, 0xff, 0xff)
-	refuses[[]byte](t, 0xc6, 0x7f, 0xff, 0xff, 0xff)
-	refuses[any](t, append(bytes.Repeat([]byte{0x91}, 100_000), 0)...)
-	refuses[int](t)
-	refuses[int](t, 1, 2)
-	refuses[int](t, 0xc1)
-	refuses[int8](t, 0xcd, 1, 0)
-	refuses[uint16](t, 0xff)
-	refuses[float32](t, 0xcb, 0x7f, 0xe0, 0, 0, 0, 0, 0, 0)
-	refuses[ref](t, 0xcf, 0, 0, 0, 1, 0, 0, 0, 101)
-	refuses[[2]int](t, 0x91, 1)
-	refuses[[2]byte](t, 0xc4, 1, 1)
-	refuses[embedded](t, 0x92, 1, 2)
-	refuses[touchy](t, 0xc4, 0)
-	refuses[map[any]int](t, 0x81, 0x90, 1)
-	refuses[uint64](t, 0xff)
-	refuses[int64](t, 0xcf, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff)
-	refuses[[2]hasty](t, 0x92, 0x91, 0x90, 0x90)
+	assertRefused[[]large](t, thousand(0xdc, 0xc0)...)
+	assertRefused[[]*large](t, thousand(0xdc, 0x90)...)
+	assertRefused[map[int]large](t, thousand(0xde, 1, 0x90)...)
+	assertRefused[[]int](t, 0xdd, 0x7f, 0xff, 0xff, 0xff)
+	assertRefused[map[int]int](t, 0xdf, 0xff, 0xff, 0xff, 0xff)
+	assertRefused[string](t, 0xdb, 0x7f, 0xff, 0xff, 0xff)
+	assertRefused[[]byte](t, 0xc6, 0x7f, 0xff, 0xff, 0xff)
+	assertRefused[any](t, append(bytes.Repeat([]byte{0x91}, 100_000), 0)...)
+	assertRefused[int](t)
+	assertRefused[int](t, 1, 2)
+	assertRefused[int](t, 0xc1)
+	assertRefused[int8](t, 0xcd, 1, 0)
+	assertRefused[uint16](t, 0xff)
+	assertRefused[float32](t, 0xcb, 0x7f, 0xe0, 0, 0, 0, 0, 0, 0)
+	assertRefused[ref](t, 0xcf, 0, 0, 0, 1, 0, 0, 0, 101)
+	assertRefused[[2]int](t, 0x91, 1)
+	assertRefused[[2]byte](t, 0xc4, 1, 1)
+	assertRefused[embedded](t, 0x92, 1, 2)
+	assertRefused[panicky](t, 0xc4, 0)
+	assertRefused[map[any]int](t, 0x81, 0x90, 1)
+	assertRefused[uint64](t, 0xff)
+	assertRefused[int64](t, 0xcf, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff)
+	assertRefused[[2]partialDecoder](t, 0x92, 0x91, 0x90, 0x90)
 }
 
-// hasty reads the head of an array, and none of its elements.
-type hasty struct{}
+// partialDecoder reads the head of an array, and none of its elements.
+type partialDecoder struct{}
 
-func (hasty) EncodeMsgpack(e *msgpack.Encoder) error { return e.EncodeArrayLen(0) }
+func (partialDecoder) EncodeMsgpack(e *msgpack.Encoder) error { return e.EncodeArrayLen(0) }
 
-func (*hasty) DecodeMsgpack(d *msgpack.Decoder) error {
+func (*partialDecoder) DecodeMsgpack(d *msgpack.Decoder) error {
 	_, err := d.DecodeArrayLen()
 	return err
 }
 
 func TestNothingHidesFromTheScanInsideAnExtension(t *testing.T) {
-	refuses[map[int][]byte](t, 0xd7, 1, 0x81, 1, 0xc6, 0x01, 0, 0, 0, 0) // claims 16 MiB
-	refuses[map[int]float32](t, 0xd7, 1, 0x81, 1, 0xca, 0x7f, 0xc0, 0, 0, 0)
-	lasting := typeOf[struct{ A int }](t).Lasting()
-	assert.Error(t, new(Packer).Unmarshal(lasting, []byte{0xd6, 1, 0x81, 0xa1, 'A', 1}, reflect.ValueOf(new(struct{ A int })), nil))
+	assertRefused[map[int][]byte](t, 0xd7, 1, 0x81, 1, 0xc6, 0x01, 0, 0, 0, 0) // claims 16 MiB
+	assertRefused[map[int]float32](t, 0xd7, 1, 0x81, 1, 0xca, 0x7f, 0xc0, 0, 0, 0)
+	lenient := typeOf[struct{ A int }](t).Lasting()
+	assert.Error(t, new(Packer).Unmarshal(lenient, []byte{0xd6, 1, 0x81, 0xa1, 'A', 1}, reflect.ValueOf(new(struct{ A int })), nil))
 }
 
 func TestANumberKeepsItsSign(t *testing.T) {
@@ -273,25 +273,25 @@ func TestANumberKeepsItsSign(t *testing.T) {
 	assert.InEpsilon(t, float64(math.MaxUint64), f, 1e-9)
 }
 
-// torn would be encoded as text, and decoded as binary.
-type torn struct{ N int }
+// mismatched would be encoded as text, and decoded as binary.
+type mismatched struct{ N int }
 
-func (torn) MarshalText() ([]byte, error)    { return []byte("text"), nil }
-func (*torn) MarshalBinary() ([]byte, error) { return nil, nil }
-func (*torn) UnmarshalText([]byte) error     { return nil }
-func (*torn) UnmarshalBinary([]byte) error   { return errors.New("that was text") }
+func (mismatched) MarshalText() ([]byte, error)    { return []byte("text"), nil }
+func (*mismatched) MarshalBinary() ([]byte, error) { return nil, nil }
+func (*mismatched) UnmarshalText([]byte) error     { return nil }
+func (*mismatched) UnmarshalBinary([]byte) error   { return errors.New("that was text") }
 
 func TestATypeWhoseEncodingsDoNotPairTravelsByItsFields(t *testing.T) {
-	assert.Equal(t, torn{7}, through(t, torn{7}))
+	assert.Equal(t, mismatched{7}, roundTrip(t, mismatched{7}))
 }
 
-func TestAnAnyKeepsBackWhatTagsDo(t *testing.T) {
+func TestAnAnyOmitsWhatTagsExclude(t *testing.T) {
 	type note struct {
 		Text   string
 		Secret string `net:"-"`
-		Own    touchy
+		Own    panicky
 	}
-	assert.Equal(t, []any{"hi", []byte{9}}, through[any](t, note{"hi", "hidden", touchy{9}}))
+	assert.Equal(t, []any{"hi", []byte{9}}, roundTrip[any](t, note{"hi", "hidden", panicky{9}}))
 }
 
 func TestAnAnyRefusesWhatCouldNotArrive(t *testing.T) {
@@ -303,17 +303,17 @@ func TestAnAnyRefusesWhatCouldNotArrive(t *testing.T) {
 	assert.ErrorIs(t, err, errAnyKey)
 	_, err = marshal[any](t, func() {})
 	assert.ErrorContains(t, err, "the func() in an any")
-	assert.Equal(t, map[string]any{"k": true}, through[any](t, map[any]bool{"k": true}))
+	assert.Equal(t, map[string]any{"k": true}, roundTrip[any](t, map[any]bool{"k": true}))
 }
 
-func TestSenderHearsOfWhatTheReceiverWouldRefuse(t *testing.T) {
-	type hollow struct {
+func TestSenderRefusesWhatTheReceiverWouldRefuse(t *testing.T) {
+	type mostlyLocal struct {
 		N     int
 		Cache [4096]byte `net:"-"`
 	}
-	assert.Len(t, through(t, make([]hollow, 10)), 10)
-	assert.Len(t, through(t, make([][]int, 100_000)), 100_000)
-	_, err := marshal(t, make([]hollow, 100))
+	assert.Len(t, roundTrip(t, make([]mostlyLocal, 10)), 10)
+	assert.Len(t, roundTrip(t, make([][]int, 100_000)), 100_000)
+	_, err := marshal(t, make([]mostlyLocal, 100))
 	assert.ErrorIs(t, err, errTooLarge)
 }
 

@@ -15,9 +15,9 @@ var (
 	errTooDeep   = fmt.Errorf("MessagePack is nested more than %d deep", maxDepth)
 )
 
-// head reads the start of the value at data[at:]. It returns where the value's
+// parseHeader reads the start of the value at data[at:]. It returns where the value's
 // own bytes end and how many values it contains, which follow there.
-func head(data []byte, at int) (end, children int, isMap bool, err error) {
+func parseHeader(data []byte, at int) (end, children int, isMap bool, err error) {
 	if at >= len(data) {
 		return 0, 0, false, errMalformed
 	}
@@ -48,7 +48,8 @@ func head(data []byte, at int) (end, children int, isMap bool, err error) {
 	default: // arrays and maps
 		width, container, isMap = 2<<(b%2), true, b >= 0xde
 	}
-	if end = at + 1 + width + extra; end > len(data) {
+	end = at + 1 + width + extra
+	if end > len(data) {
 		return 0, 0, false, errMalformed
 	}
 	for _, digit := range data[at+1:][:width] {
@@ -69,19 +70,20 @@ func head(data []byte, at int) (end, children int, isMap bool, err error) {
 // scanner checks encoded values, and puts the entries of maps in the order of
 // their bytes, since Go's own order would make an unchanged map look changed.
 type scanner struct {
-	sorts, finite bool
-	entries       []span // a stack, with the entries of each open map
-	scratch       []byte
+	sortMaps, requireFinite bool
+	entries                 []span // a stack, with the entries of each open map
+	scratch                 []byte
 }
 
+// span is the bytes of one entry of a map.
 type span struct{ from, to int }
 
-// scan checks that data is one value whose lengths are true and whose nesting is
+// scan checks that data is one value whose lengths stay within data and whose nesting is
 // bounded. If asked, it sorts maps in place, and refuses NaN and infinities.
-func (s *scanner) scan(data []byte, sorts, finite bool) error {
-	s.sorts, s.finite, s.entries = sorts, finite, s.entries[:0]
+func (s *scanner) scan(data []byte, sortMaps, finite bool) error {
+	s.sortMaps, s.requireFinite, s.entries = sortMaps, finite, s.entries[:0]
 	end, err := s.walk(data, 0, 0)
-	return fits(end == len(data), err)
+	return malformedUnless(end == len(data), err)
 }
 
 // notFinite reports whether a value is a float with every bit of its exponent set.
@@ -90,19 +92,22 @@ func notFinite(value []byte) bool {
 		value[0] == 0xcb && value[1]&0x7f == 0x7f && value[2] >= 0xf0
 }
 
+// walk scans the value at data[start:], and returns where it ends.
 func (s *scanner) walk(data []byte, start, depth int) (int, error) {
 	if depth > maxDepth {
 		return 0, errTooDeep
 	}
-	at, children, isMap, err := head(data, start)
-	if s.finite && err == nil && notFinite(data[start:at]) {
+	at, children, isMap, err := parseHeader(data, start)
+	if s.requireFinite && err == nil && notFinite(data[start:at]) {
 		return 0, errNotFinite
 	}
-	sorting := isMap && s.sorts && children > 2
+	sorting := isMap && s.sortMaps && children > 2
 	entry := at
 	for i := 0; i < children && err == nil; i++ {
-		if at, err = s.walk(data, at, depth+1); sorting && i%2 == 1 {
-			s.entries, entry = append(s.entries, span{entry, at}), at
+		at, err = s.walk(data, at, depth+1)
+		if sorting && i%2 == 1 { // a map's children are key, value, key, value
+			s.entries = append(s.entries, span{entry, at})
+			entry = at
 		}
 	}
 	if sorting && err == nil {

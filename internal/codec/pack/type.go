@@ -1,6 +1,7 @@
 package pack
 
 import (
+	"cmp"
 	"encoding"
 	"fmt"
 	"reflect"
@@ -10,7 +11,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 )
 
-// Type is a Go type that has been found fit for MessagePack.
+// Type is a Go type that has been checked and compiled for a [Packer].
 type Type struct {
 	// Finite refuses values that hold NaN or an infinity. Set it before first use.
 	Finite bool
@@ -18,22 +19,22 @@ type Type struct {
 	// value must be of its own type, and an error says in which field it is. Set it before first use.
 	Named bool
 
-	root      *node
-	reference reflect.Type
-	outline   string
-	refers    bool
-	lenient   bool
+	root          *node
+	reference     reflect.Type
+	signature     string
+	hasReferences bool
+	lenient       bool // it skips the fields that it cannot decode
 }
 
 // form is how values of one Go type travel.
 type form uint8
 
 const (
-	byKind    form = iota
-	asRef          // translated, as an unsigned integer
-	asBytes        // a slice or array of bytes
-	asAny          // an empty interface
-	byLibrary      // a type with its own encoding
+	byKind      form = iota // as its reflect.Kind suggests
+	asReference             // translated, as an unsigned integer
+	asBytes                 // a slice or array of bytes
+	asAny                   // an empty interface
+	asCustom                // a type with its own encoding
 )
 
 // node is one type inside a Type. Those of a recursive type form a cycle.
@@ -42,41 +43,43 @@ type node struct {
 	form      form
 	key, elem *node
 	fields    []field
-	isKey     bool
+	isKey     bool // of a map
 }
 
+// field is a field of a struct that travels.
 type field struct {
 	index int
 	name  string
 	*node
 }
 
-// Inspect checks t, and looks for values of the type reference, which may be nil.
+// Inspect checks and compiles t. Values of the type reference, which may be nil, will be translated.
 func Inspect(t, reference reflect.Type) (*Type, error) {
 	result := &Type{reference: reference}
 	var err error
-	result.root, result.outline, err = result.inspect(t, nil)
+	result.root, result.signature, err = result.inspect(t, nil)
 	return result, err
 }
 
-// String outlines the type. Two sides that agree on it understand each other.
-func (t *Type) String() string { return t.outline }
+// String returns the type's signature. Two sides that agree on it understand each other.
+func (t *Type) String() string { return t.signature }
 
 // HasReferences reports whether the type holds references.
-func (t *Type) HasReferences() bool { return t.refers }
+func (t *Type) HasReferences() bool { return t.hasReferences }
 
-func (t *Type) inspect(typ reflect.Type, open []*node) (n *node, outline string, err error) {
-	if i := slices.IndexFunc(open, func(n *node) bool { return n.typ == typ }); i >= 0 {
-		return open[i], "recursive", nil
+// inspect returns the node and the signature of a type, given the nodes that it lies in.
+func (t *Type) inspect(typ reflect.Type, ancestors []*node) (n *node, signature string, err error) {
+	if i := slices.IndexFunc(ancestors, func(n *node) bool { return n.typ == typ }); i >= 0 {
+		return ancestors[i], "recursive", nil
 	}
 	n = &node{typ: typ}
-	open = append(open, n)
+	ancestors = append(ancestors, n)
 	switch kind := typ.Kind(); {
 	case typ == t.reference:
-		n.form, t.refers = asRef, true
+		n.form, t.hasReferences = asReference, true
 		return n, "reference", nil
-	case encodesItself(typ):
-		n.form = byLibrary
+	case hasCustomEncoding(typ):
+		n.form = asCustom
 		return n, "own encoding", nil
 	case kind == reflect.Interface && typ.NumMethod() == 0:
 		n.form = asAny
@@ -84,71 +87,73 @@ func (t *Type) inspect(typ reflect.Type, open []*node) (n *node, outline string,
 	case kind <= reflect.Float64 && kind != reflect.Uintptr, kind == reflect.String:
 		return n, kind.String(), nil
 	case kind == reflect.Struct:
-		outline, err = t.inspectStruct(n, open)
-		return n, outline, err
+		signature, err = t.inspectStruct(n, ancestors)
+		return n, signature, err
 	case kind == reflect.Map:
-		if n.key, outline, err = t.inspect(typ.Key(), open); err != nil {
+		n.key, signature, err = t.inspect(typ.Key(), ancestors)
+		if err != nil {
 			return nil, "", err
 		}
-		n.key.isKey, outline = true, "map["+outline+"]"
+		n.key.isKey = true
+		signature = "map[" + signature + "]"
 	case kind == reflect.Array:
-		outline = fmt.Sprintf("[%d]", typ.Len())
+		signature = fmt.Sprintf("[%d]", typ.Len())
 	case kind == reflect.Slice:
-		outline = "[]"
+		signature = "[]"
 	case kind == reflect.Pointer:
-		outline = "*"
+		signature = "*"
 	default:
 		return nil, "", fmt.Errorf(`it holds a %s, which MessagePack cannot carry; skip that field with the tag net:"-"`, typ)
 	}
 	var element string
-	n.elem, element, err = t.inspect(typ.Elem(), open)
+	n.elem, element, err = t.inspect(typ.Elem(), ancestors)
 	if element == "uint8" && (typ.Kind() == reflect.Slice || typ.Kind() == reflect.Array) {
 		n.form = asBytes
 	}
-	return n, outline + element, err
+	return n, signature + element, err
 }
 
-func (t *Type) inspectStruct(n *node, open []*node) (string, error) {
-	var outlines []string
-	hidden := false
+func (t *Type) inspectStruct(n *node, ancestors []*node) (string, error) {
+	var signatures []string
+	hasUnexported := false
 	for f := range n.typ.Fields() {
 		tags := strings.Split(strings.ReplaceAll(f.Tag.Get("net"), " ", ""), ",")
 		switch {
 		case slices.Contains(tags, "-"), f.Tag.Get("msgpack") == "-":
 			continue
 		case !f.IsExported() && (!f.Anonymous || f.Type.Kind() != reflect.Struct):
-			hidden = hidden || f.Type.Size() > 0
+			hasUnexported = hasUnexported || f.Type.Size() > 0
 			continue
 		case slices.Contains(tags, "owner"), slices.Contains(tags, "others"):
 			return "", fmt.Errorf("%s.%s travels inside MessagePack, which has one audience; move owner or others to the field around it", n.typ, f.Name)
 		}
-		inner, outline, err := t.inspect(f.Type, open)
+		inner, signature, err := t.inspect(f.Type, ancestors)
 		if err != nil {
 			return "", fmt.Errorf("%s: %w", f.Name, err)
 		}
-		n.fields = append(n.fields, field{f.Index[0], nameOf(f), inner})
-		outlines = append(outlines, f.Name+" "+outline)
+		n.fields = append(n.fields, field{f.Index[0], fieldName(f), inner})
+		signatures = append(signatures, f.Name+" "+signature)
 	}
-	if len(outlines) == 0 && hidden {
+	if len(signatures) == 0 && hasUnexported {
 		return "", fmt.Errorf("%s has no exported fields, so nothing of it would travel; export some", n.typ)
 	}
-	return "{" + strings.Join(outlines, "; ") + "}", nil
+	return "{" + strings.Join(signatures, "; ") + "}", nil
 }
 
-// ownEncodings are the methods that the library looks for, in its order: to encode, and to decode.
-var ownEncodings = [...][2]reflect.Type{
+// customEncodings are the methods that the library looks for, in its order: to encode, and to decode.
+var customEncodings = [...][2]reflect.Type{
 	{reflect.TypeFor[msgpack.CustomEncoder](), reflect.TypeFor[msgpack.CustomDecoder]()},
 	{reflect.TypeFor[msgpack.Marshaler](), reflect.TypeFor[msgpack.Unmarshaler]()},
 	{reflect.TypeFor[encoding.BinaryMarshaler](), reflect.TypeFor[encoding.BinaryUnmarshaler]()},
 	{reflect.TypeFor[encoding.TextMarshaler](), reflect.TypeFor[encoding.TextUnmarshaler]()},
 }
 
-// encodesItself reports whether the library would decode t as it encodes it. It
-// picks each direction's method apart, and prefers any on t to those on its pointer.
-func encodesItself(t reflect.Type) bool {
+// hasCustomEncoding reports whether the library would decode t as it encodes it. It
+// picks each direction's method separately, and prefers any on t to those on its pointer.
+func hasCustomEncoding(t reflect.Type) bool {
 	pick := func(direction int) int {
 		for _, receiver := range []reflect.Type{t, reflect.PointerTo(t)} {
-			for i, methods := range ownEncodings {
+			for i, methods := range customEncodings {
 				if receiver.Implements(methods[direction]) {
 					return i
 				}
@@ -157,4 +162,9 @@ func encodesItself(t reflect.Type) bool {
 		return -1
 	}
 	return t.Kind() != reflect.Pointer && t.Kind() != reflect.Interface && pick(0) >= 0 && pick(0) == pick(1)
+}
+
+func fieldName(f reflect.StructField) string {
+	name, _, _ := strings.Cut(f.Tag.Get("msgpack"), ",")
+	return cmp.Or(name, f.Name)
 }

@@ -4,10 +4,10 @@
 
 #include "textflag.h"
 
-// func capture32(c *byte) int
+// func capture32(b *byte) int
 // Requires: AVX, AVX2
 TEXT ·capture32(SB), NOSPLIT, $0-16
-	MOVQ         c+0(FP), AX
+	MOVQ         b+0(FP), AX
 	MOVQ         48(AX), CX
 	VBROADCASTSD (CX), Y0
 	VBROADCASTSD 16(CX), Y1
@@ -59,10 +59,10 @@ stop:
 	MOVQ R8, ret+8(FP)
 	RET
 
-// func apply32(c *byte) int
+// func apply32(b *byte) int
 // Requires: AVX
 TEXT ·apply32(SB), NOSPLIT, $0-16
-	MOVQ         c+0(FP), AX
+	MOVQ         b+0(FP), AX
 	MOVQ         48(AX), CX
 	VBROADCASTSD (CX), Y0
 	VBROADCASTSD 8(CX), Y1
@@ -111,10 +111,10 @@ stop:
 	MOVQ R8, ret+8(FP)
 	RET
 
-// func capture64(c *byte) int
+// func capture64(b *byte) int
 // Requires: AVX, AVX2
 TEXT ·capture64(SB), NOSPLIT, $0-16
-	MOVQ         c+0(FP), AX
+	MOVQ         b+0(FP), AX
 	MOVQ         48(AX), CX
 	VBROADCASTSD (CX), Y0
 	VBROADCASTSD 16(CX), Y1
@@ -166,10 +166,10 @@ stop:
 	MOVQ R8, ret+8(FP)
 	RET
 
-// func apply64(c *byte) int
+// func apply64(b *byte) int
 // Requires: AVX
 TEXT ·apply64(SB), NOSPLIT, $0-16
-	MOVQ         c+0(FP), AX
+	MOVQ         b+0(FP), AX
 	MOVQ         48(AX), CX
 	VBROADCASTSD (CX), Y0
 	VBROADCASTSD 8(CX), Y1

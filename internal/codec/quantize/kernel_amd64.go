@@ -11,35 +11,35 @@ import (
 //go:generate go run -C ../asm . -kernels quantize -out ../quantize/avx2_amd64.s
 
 //go:noescape
-func capture32(c *Column) int
+func capture32(b *Batch) int
 
 //go:noescape
-func capture64(c *Column) int
+func capture64(b *Batch) int
 
 //go:noescape
-func apply32(c *Column) int
+func apply32(b *Batch) int
 
 //go:noescape
-func apply64(c *Column) int
+func apply64(b *Batch) int
 
-// Capture fills lanes from values, up to about the first that is out of bounds, and returns how many.
-func Capture[T float32 | float64](c *Column) int {
+// Capture fills lanes from values, and returns how many. It stops before the first four of which one is out of range.
+func Capture[T float32 | float64](b *Batch) int {
 	switch {
 	case !cpu.X86.HasAVX2:
 		return 0
 	case unsafe.Sizeof(T(0)) == 4:
-		return capture32(c)
+		return capture32(b)
 	}
-	return capture64(c)
+	return capture64(b)
 }
 
-// Apply fills values from lanes, and returns how many.
-func Apply[T float32 | float64](c *Column) int {
+// Apply fills values from lanes, and returns how many: a multiple of Width.
+func Apply[T float32 | float64](b *Batch) int {
 	switch {
 	case !cpu.X86.HasAVX2:
 		return 0
 	case unsafe.Sizeof(T(0)) == 4:
-		return apply32(c)
+		return apply32(b)
 	}
-	return apply64(c)
+	return apply64(b)
 }

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"encoding"
 	"fmt"
 	"reflect"
@@ -10,47 +11,52 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/pack"
 )
 
-// blobFormat is how a field that is not a number becomes a string of bytes.
-type blobFormat uint8
+// blobFormat is how a field that is not a number becomes a string of bytes. Its text is part of Field.Encoding.
+type blobFormat string
 
 const (
-	text blobFormat = iota
-	byteSlice
-	byteArray
-	ownEncoding
-	freeForm
+	stringBlob    blobFormat = "string"
+	byteSliceBlob blobFormat = "bytes"
+	byteArrayBlob blobFormat = "byte array"
+	marshalerBlob blobFormat = "own encoding" // by the type's MarshalBinary or AppendBinary
+	msgpackBlob   blobFormat = "msgpack"
 )
 
-func (f blobFormat) String() string {
-	return [...]string{"string", "bytes", "byte array", "own encoding", "msgpack"}[f]
-}
+// Sizes in bytes.
+const (
+	maxBlobLimit       = 16 << 20 // the largest maxlen
+	defaultBlobLimit   = 1 << 20
+	untrustedBlobLimit = 16 << 10 // the default under Options.Untrusted
+	maxLaneByteArray   = 16       // an array of up to this many bytes travels as numbers
+)
 
-func (c *compiler) blobFormat(t reflect.Type, tg tag) (blobFormat, bool) {
+// blobFormatOf returns the format for a type and its tag, and whether it is a blob at all.
+func blobFormatOf(t reflect.Type, tg tag) (blobFormat, bool) {
 	switch kind := t.Kind(); {
 	case tg.msgpack:
-		return freeForm, true
-	case encodesItself(t) && (tg.precision == (precision{}) || !showsNumbers(t)):
-		return ownEncoding, true
+		return msgpackBlob, true
+	case hasBinaryEncoding(t) && (tg.precision == (precision{}) || !acceptsPrecision(t)):
+		return marshalerBlob, true
 	case kind == reflect.String:
-		return text, true
+		return stringBlob, true
 	case kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
-		return byteSlice, true
+		return byteSliceBlob, true
 	case kind == reflect.Array && t.Elem().Kind() == reflect.Uint8:
-		return byteArray, t.Len() > shortByteArray && tg.precision == (precision{})
+		return byteArrayBlob, t.Len() > maxLaneByteArray && tg.precision == (precision{})
 	default:
-		return freeForm, kind == reflect.Slice || kind == reflect.Map
+		return msgpackBlob, kind == reflect.Slice || kind == reflect.Map
 	}
 }
 
-// showsNumbers reports whether a precision could apply to t, in place of its own encoding.
-func showsNumbers(t reflect.Type) bool {
+// acceptsPrecision reports whether a precision could apply to t, in place of its own encoding.
+func acceptsPrecision(t reflect.Type) bool {
 	if t.Kind() == reflect.Struct {
 		return slices.ContainsFunc(reflect.VisibleFields(t), reflect.StructField.IsExported)
 	}
 	return t.Kind() == reflect.Array || t.Kind() >= reflect.Int && t.Kind() <= reflect.Float64
 }
 
-func encodesItself(t reflect.Type) bool {
+func hasBinaryEncoding(t reflect.Type) bool {
 	p := reflect.PointerTo(t)
 	return p.Implements(reflect.TypeFor[encoding.BinaryUnmarshaler]()) &&
 		(p.Implements(reflect.TypeFor[encoding.BinaryMarshaler]()) || p.Implements(reflect.TypeFor[encoding.BinaryAppender]()))
@@ -62,18 +68,45 @@ type blob struct {
 	format blobFormat
 	typ    reflect.Type
 	offset uintptr
-	limit  int
-	packed *pack.Type // for freeForm
+	limit  int        // in bytes
+	packed *pack.Type // for msgpackBlob
 }
 
-// capture returns the field's bytes. It returns last itself where that is still
-// right, so that an unchanged field allocates nothing.
-func (b *blob) capture(env *Env, value *Value, last string) string {
-	if b.format == text {
-		return b.cut(env, *fieldAt[string](value, b.offset))
+func (c *compiler) addBlob(at location, format blobFormat, t tag) error {
+	b := blob{name: at.name, typ: at.typ, offset: at.offset, format: format, limit: cmp.Or(t.maxLen, defaultBlobLimit)}
+	switch {
+	case format == byteArrayBlob:
+		b.limit = at.typ.Len()
+	case c.Untrusted && t.maxLen == 0:
+		b.limit = untrustedBlobLimit
 	}
-	data, err := b.bytes(env, value)
-	if len(data) > b.limit && b.format == byteSlice {
+	encoding := string(format)
+	if format == msgpackBlob {
+		packed, err := pack.Inspect(at.typ, c.Reference)
+		if err != nil {
+			return err
+		}
+		packed.Finite = c.Untrusted
+		b.packed = packed
+		encoding += " " + packed.String()
+	}
+	t.summed = false
+	if f := c.addField(at, t, fmt.Sprintf("%s maxlen=%d", encoding, b.limit)); f != nil {
+		c.schema.blobs = append(c.schema.blobs, b)
+		c.schema.blobLimits = append(c.schema.blobLimits, b.limit)
+		f.HasReferences = format == msgpackBlob && b.packed.HasReferences()
+	}
+	return nil
+}
+
+// capture returns the field's bytes. It returns last, the previous result, if the field is unchanged,
+// which allocates nothing, and also if the field cannot be encoded.
+func (b *blob) capture(env *Env, value *Value, last string) string {
+	if b.format == stringBlob {
+		return b.truncate(env, *fieldAt[string](value, b.offset))
+	}
+	data, err := b.encode(env, value)
+	if len(data) > b.limit && b.format == byteSliceBlob {
 		countClamped(env, b.name)
 		data = data[:b.limit]
 	} else if len(data) > b.limit {
@@ -89,8 +122,8 @@ func (b *blob) capture(env *Env, value *Value, last string) string {
 	return string(data)
 }
 
-// cut shortens s to the limit without splitting a character.
-func (b *blob) cut(env *Env, s string) string {
+// truncate shortens s to the limit without splitting a character.
+func (b *blob) truncate(env *Env, s string) string {
 	if len(s) <= b.limit {
 		return s
 	}
@@ -102,41 +135,41 @@ func (b *blob) cut(env *Env, s string) string {
 	return s[:n]
 }
 
-// bytes encodes the field. The result is valid until env is used again.
-func (b *blob) bytes(env *Env, value *Value) (data []byte, err error) {
+// encode returns the bytes of any field but a string. The result is valid until env is used again.
+func (b *blob) encode(env *Env, value *Value) (data []byte, err error) {
 	switch b.format {
-	case byteSlice:
+	case byteSliceBlob:
 		return *fieldAt[[]byte](value, b.offset), nil
-	case byteArray:
+	case byteArrayBlob:
 		return value.At(b.offset).bytes(b.limit), nil
 	}
 	field := value.At(b.offset).Reflect(b.typ).Addr()
-	if b.format == freeForm {
-		return env.Packer.Marshal(b.packed, field, env.ToWire)
+	if b.format == msgpackBlob {
+		return env.packer.Marshal(b.packed, field, env.ToWire)
 	}
 	if appender, ok := field.Interface().(encoding.BinaryAppender); ok {
-		env.Scratch, err = appender.AppendBinary(env.Scratch[:0])
-		return env.Scratch, err
+		env.scratch, err = appender.AppendBinary(env.scratch[:0])
+		return env.scratch, err
 	}
 	return field.Interface().(encoding.BinaryMarshaler).MarshalBinary()
 }
 
 // apply sets the field. Slices and maps are replaced, never written into, as the game may share them.
 func (b *blob) apply(env *Env, value *Value, data string) {
-	if b.format == text {
+	if b.format == stringBlob {
 		*fieldAt[string](value, b.offset) = data
 		return
 	}
-	// An equal encoding of references may hide that one of them has since come or gone.
-	if b.format != freeForm || !b.packed.HasReferences() {
-		if held, err := b.bytes(env, value); err == nil && string(held) == data {
+	// Skip a field that has this value already. With references, equal bytes do not show that: an entity may have come or gone since.
+	if b.format != msgpackBlob || !b.packed.HasReferences() {
+		if current, err := b.encode(env, value); err == nil && string(current) == data {
 			return
 		}
 	}
 	switch b.format {
-	case byteSlice:
+	case byteSliceBlob:
 		*fieldAt[[]byte](value, b.offset) = append([]byte(nil), data...)
-	case byteArray:
+	case byteArrayBlob:
 		field := value.At(b.offset).bytes(b.limit)
 		clear(field[copy(field, data):])
 	default:
@@ -150,11 +183,11 @@ func (b *blob) apply(env *Env, value *Value, data string) {
 }
 
 func (b *blob) decode(env *Env, into reflect.Value, data string) (err error) {
-	if b.format == freeForm {
+	if b.format == msgpackBlob {
 		if data == "" {
 			return nil // the sender has had no value that it could encode
 		}
-		return env.Packer.Unmarshal(b.packed, []byte(data), into, env.FromWire)
+		return env.packer.Unmarshal(b.packed, []byte(data), into, env.FromWire)
 	}
 	defer func() {
 		if r := recover(); r != nil {

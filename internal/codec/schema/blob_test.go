@@ -38,51 +38,51 @@ func (c *celsius) UnmarshalBinary(data []byte) error {
 }
 
 func TestStringsAndBytes(t *testing.T) {
-	becomes(t, "", "héllo", "héllo", fine)
-	becomes(t, "maxlen=2", "héllo", "h", clamped)
-	becomes(t, "maxlen=3", "😀", "", clamped)
-	becomes(t, "maxlen=2", []byte{1, 2, 3}, []byte{1, 2}, clamped)
-	becomes(t, "", []byte(nil), nil, fine)
-	becomes(t, "", [32]byte{31: 7}, [32]byte{31: 7}, fine)
-	becomes(t, "maxlen=1", [2]string{"a", "b"}, [2]string{"a", "b"}, fine)
+	assertArrivesAs(t, "", "héllo", "héllo", noFault)
+	assertArrivesAs(t, "maxlen=2", "héllo", "h", clamped)
+	assertArrivesAs(t, "maxlen=3", "😀", "", clamped)
+	assertArrivesAs(t, "maxlen=2", []byte{1, 2, 3}, []byte{1, 2}, clamped)
+	assertArrivesAs(t, "", []byte(nil), nil, noFault)
+	assertArrivesAs(t, "", [32]byte{31: 7}, [32]byte{31: 7}, noFault)
+	assertArrivesAs(t, "maxlen=1", [2]string{"a", "b"}, [2]string{"a", "b"}, noFault)
 }
 
 func TestDefaultLimits(t *testing.T) {
-	assert.Equal(t, []int{1 << 20}, newTrip[string](t, Options{}).BlobLimits())
-	assert.Equal(t, []int{16 << 10}, newTrip[[]int](t, Options{Untrusted: true}).BlobLimits())
-	assert.Equal(t, []int{50_000}, newTrip[string](t, Options{Untrusted: true, Tags: whole("maxlen=50000")}).BlobLimits())
+	assert.Equal(t, []int{1 << 20}, newHarness[string](t, Options{}).BlobLimits())
+	assert.Equal(t, []int{16 << 10}, newHarness[[]int](t, Options{Untrusted: true}).BlobLimits())
+	assert.Equal(t, []int{50_000}, newHarness[string](t, Options{Untrusted: true, Tags: rootTag("maxlen=50000")}).BlobLimits())
 }
 
-func TestFreeFormValues(t *testing.T) {
-	becomes(t, "", []vec{{1, 2}}, []vec{{1, 2}}, fine)
-	becomes(t, "", map[int][]string{1: {"a"}}, map[int][]string{1: {"a"}}, fine)
-	becomes(t, "msgpack", &vec{1, 2}, &vec{1, 2}, fine)
-	becomes[any](t, "msgpack", "text", "text", fine)
-	becomes(t, "maxlen=2", []int{1, 2, 3}, nil, refused)
+func TestMsgpackValues(t *testing.T) {
+	assertArrivesAs(t, "", []vec{{1, 2}}, []vec{{1, 2}}, noFault)
+	assertArrivesAs(t, "", map[int][]string{1: {"a"}}, map[int][]string{1: {"a"}}, noFault)
+	assertArrivesAs(t, "msgpack", &vec{1, 2}, &vec{1, 2}, noFault)
+	assertArrivesAs[any](t, "msgpack", "text", "text", noFault)
+	assertArrivesAs(t, "maxlen=2", []int{1, 2, 3}, nil, refused)
 }
 
 func TestOwnEncodings(t *testing.T) {
-	becomes(t, "", version{1, 2}, version{1, 2}, fine)
-	becomes[celsius](t, "", 20.5, 20, fine)
-	becomes[celsius](t, "step=1/2", 20.5, 20.5, fine)
+	assertArrivesAs(t, "", version{1, 2}, version{1, 2}, noFault)
+	assertArrivesAs[celsius](t, "", 20.5, 20, noFault)
+	assertArrivesAs[celsius](t, "step=1/2", 20.5, 20.5, noFault)
 
 	type event struct {
 		Size float64
 		When time.Time
 	}
 	when := time.Unix(5, 6).UTC()
-	becomes(t, "step=1", event{1.2, when}, event{1, when}, fine)
+	assertArrivesAs(t, "step=1", event{1.2, when}, event{1, when}, noFault)
 }
 
 func TestRefusedValueLeavesTheLastOne(t *testing.T) {
 	own := tagged[version](t, "")
-	own.carry(version{1, 2})
-	assert.Equal(t, version{1, 2}, own.carry(version{255, 0}))
+	own.roundTrip(version{1, 2})
+	assert.Equal(t, version{1, 2}, own.roundTrip(version{255, 0}))
 	assert.Equal(t, []Fault{refused}, own.faults())
 
 	list := tagged[[]int](t, "maxlen=3")
-	list.carry([]int{1})
-	assert.Equal(t, []int{1}, list.carry([]int{1, 2, 3}))
+	list.roundTrip([]int{1})
+	assert.Equal(t, []int{1}, list.roundTrip([]int{1, 2, 3}))
 	assert.Equal(t, []Fault{refused}, list.faults())
 }
 
@@ -91,15 +91,15 @@ func TestUndecodableBlobChangesNothing(t *testing.T) {
 		Own  version
 		List []int
 	}
-	p, v := newTrip[state](t, Options{}), state{version{1, 2}, []int{3}}
+	p, v := newHarness[state](t, Options{}), state{version{1, 2}, []int{3}}
 	p.Apply(&p.env, ValueOf(&v), delta.Row{Blobs: []string{"x", "\x92\x01\xa1x"}})
 	assert.Equal(t, state{version{1, 2}, []int{3}}, v)
 	assert.Equal(t, []Fault{{Field: "V.List", Refused: 1}, {Field: "V.Own", Refused: 1}}, p.faults())
 }
 
-func TestUntrustedFreeFormIsFinite(t *testing.T) {
+func TestUntrustedMsgpackIsFinite(t *testing.T) {
 	row := tagged[[]vec](t, "").rowOf([]vec{{X: float32(math.NaN())}})
-	p := newTrip[[]vec](t, Options{Untrusted: true})
+	p := newHarness[[]vec](t, Options{Untrusted: true})
 	assert.Nil(t, p.valueOf(row))
 	assert.Equal(t, []Fault{refused}, p.faults())
 }
@@ -111,7 +111,7 @@ func TestUnchangedMapDoesNotLookChanged(t *testing.T) {
 	}
 	first := p.rowOf(m)
 	for range 20 {
-		require.Equal(t, first, p.rowOf(p.carry(m)))
+		require.Equal(t, first, p.rowOf(p.roundTrip(m)))
 	}
 }
 
@@ -122,7 +122,7 @@ func TestApplyNeverWritesIntoWhatTheGameMayShare(t *testing.T) {
 		Map   map[int]int
 	}
 	build := func(n int) state { return state{[]byte{byte(n)}, []int{n}, map[int]int{n: n}} }
-	p, v := newTrip[state](t, Options{}), build(1)
+	p, v := newHarness[state](t, Options{}), build(1)
 	shared := v
 	p.Apply(&p.env, ValueOf(&v), p.rowOf(build(2)))
 	assert.Equal(t, build(2), v)

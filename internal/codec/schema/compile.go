@@ -5,22 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/oyako-net/oyako/internal/codec/delta"
-	"github.com/oyako-net/oyako/internal/codec/pack"
 )
 
-const (
-	maxLanes         = 1 << 16
-	maxBlob          = 16 << 20
-	defaultBlob      = 1 << 20
-	defaultUntrusted = 16 << 10
-	shortByteArray   = 16 // longer arrays of bytes travel as one blob
-)
+// maxLanes bounds the lanes of one schema.
+const maxLanes = 1 << 16
 
 // ErrSchema matches every mistake in a type's declaration.
 var ErrSchema = errors.New("cannot be encoded")
@@ -44,13 +39,13 @@ type Options struct {
 	Untrusted bool
 }
 
-// Compile builds the schema of a type. The error names every field that is at fault, and matches [ErrSchema].
+// Compile builds the schema of a type. The error names every field that has a mistake, and matches [ErrSchema].
 func Compile(t reflect.Type, opts Options) (*Schema, error) {
 	c := compiler{Options: opts, schema: new(Schema)}
 	c.Name = cmp.Or(c.Name, t.Name(), t.String())
-	c.unused = maps.Clone(c.Tags)
-	c.visit(place{typ: t, name: c.Name}, "", tag{})
-	for _, path := range slices.Sorted(maps.Keys(c.unused)) {
+	c.unusedTags = maps.Clone(c.Tags)
+	c.compileField(location{typ: t, name: c.Name}, "", tag{})
+	for _, path := range slices.Sorted(maps.Keys(c.unusedTags)) {
 		c.fail(c.Name+"."+path, errors.New("there is no such field to give a tag to; check the spelling"))
 	}
 	if len(c.schema.lanes) > maxLanes {
@@ -59,20 +54,21 @@ func Compile(t reflect.Type, opts Options) (*Schema, error) {
 	s := c.schema
 	s.hasReferences = slices.ContainsFunc(s.fields, func(f Field) bool { return f.HasReferences })
 	s.markedFormat = sync.OnceValue(func() *delta.Format {
-		return delta.NewFormat(0, append(slices.Clone(s.lanes), delta.Lane{Bits: 8}), s.limits)
+		return delta.NewFormat(0, append(slices.Clone(s.lanes), delta.Lane{Bits: 8}), s.blobLimits)
 	})
 	return s, errors.Join(c.errs...)
 }
 
+// compiler is the state of one call of Compile.
 type compiler struct {
 	Options
-	schema *Schema
-	unused map[string]string // the Tags that have matched no field yet
-	errs   []error
+	schema     *Schema
+	unusedTags map[string]string // the Tags that have matched no field yet
+	errs       []error
 }
 
-// place is where the compiler stands inside the type.
-type place struct {
+// location is a field or an array element inside the type that is being compiled.
+type location struct {
 	typ    reflect.Type
 	offset uintptr
 	name   string // with array indices
@@ -83,25 +79,26 @@ func (c *compiler) fail(name string, err error) {
 	c.errs = append(c.errs, fmt.Errorf("%s %w: %w", name, ErrSchema, err))
 }
 
-// visit compiles a field, given its own tag and that of the struct around it.
-func (c *compiler) visit(at place, text string, outer tag) {
+// compileField compiles a field, given its own tag and that of the struct around it.
+func (c *compiler) compileField(at location, text string, outer tag) {
 	if override, ok := c.Tags[at.path]; ok {
 		text = override
-		delete(c.unused, at.path)
+		delete(c.unusedTags, at.path)
 	}
 	own, err := parseTag(text)
 	if err == nil && !own.skip {
-		err = c.compile(at, own, own.within(outer))
+		err = c.compileType(at, own, own.inherit(outer))
 	}
 	if err != nil {
 		c.fail(at.name, err)
 	}
 }
 
-// compile adds a field. What its own tag asks must fit it; what it inherits need not.
-func (c *compiler) compile(at place, own, t tag) error {
+// compileType adds the fields at a location. own is the tag written on it, which must suit its type.
+// t is that tag with what it inherits, of which the parts that do not suit are ignored.
+func (c *compiler) compileType(at location, own, t tag) error {
 	kind := at.typ.Kind()
-	if format, ok := c.blobFormat(at.typ, t); ok {
+	if format, ok := blobFormatOf(at.typ, t); ok {
 		if own.precision != (precision{}) || own.summed {
 			return fmt.Errorf("a %s is not a number; keep only maxlen, owner, others or pressed in its tag", at.typ)
 		}
@@ -122,7 +119,12 @@ func (c *compiler) compile(at place, own, t tag) error {
 		if own.precision != (precision{}) || own.summed {
 			return fmt.Errorf("a %s is not a number; keep only owner, others or pressed in its tag", at.typ)
 		}
-		c.addPlain(at, t)
+		t.summed = false
+		if kind == reflect.Bool {
+			c.addBool(at, t)
+		} else {
+			c.addReference(at, t)
+		}
 	case kind == reflect.Float32, kind == reflect.Float64:
 		if own.enum {
 			return errors.New("a float cannot be an enum; use an integer type")
@@ -130,7 +132,7 @@ func (c *compiler) compile(at place, own, t tag) error {
 		return c.addFloat(at, t)
 	case kind >= reflect.Int && kind <= reflect.Uint64:
 		if own.precision == (precision{}) && (t.step > 0 || t.turn > 0 || t.quat) {
-			t.precision = precision{} // meant for the floats beside it
+			t.precision = precision{} // inherited, and meant for the floats beside it
 		}
 		return c.addInteger(at, t)
 	default:
@@ -139,7 +141,7 @@ func (c *compiler) compile(at place, own, t tag) error {
 	return nil
 }
 
-func (c *compiler) addStruct(at place, t tag) error {
+func (c *compiler) addStruct(at location, t tag) error {
 	exported := false
 	for f := range at.typ.Fields() {
 		if !f.IsExported() && (!f.Anonymous || f.Type.Kind() != reflect.Struct) {
@@ -147,7 +149,7 @@ func (c *compiler) addStruct(at place, t tag) error {
 		}
 		exported = true
 		path := strings.TrimPrefix(at.path+"."+f.Name, ".")
-		c.visit(place{f.Type, at.offset + f.Offset, at.name + "." + f.Name, path}, f.Tag.Get("net"), t)
+		c.compileField(location{f.Type, at.offset + f.Offset, at.name + "." + f.Name, path}, f.Tag.Get("net"), t)
 	}
 	if !exported && at.typ.Size() > 0 {
 		return errors.New(`it has no exported fields; export some, give it MarshalBinary and UnmarshalBinary, or skip it with net:"-"`)
@@ -155,18 +157,18 @@ func (c *compiler) addStruct(at place, t tag) error {
 	return nil
 }
 
-func (c *compiler) addArray(at place, own, t tag) {
-	element, errs := at.typ.Elem(), len(c.errs)
-	for i := 0; i < at.typ.Len() && len(c.errs) == errs && len(c.schema.lanes) <= maxLanes; i++ {
+func (c *compiler) addArray(at location, own, t tag) {
+	element, errsBefore := at.typ.Elem(), len(c.errs)
+	for i := 0; i < at.typ.Len() && len(c.errs) == errsBefore && len(c.schema.lanes) <= maxLanes; i++ {
 		name := fmt.Sprintf("%s[%d]", at.name, i)
-		if err := c.compile(place{element, at.offset + uintptr(i)*element.Size(), name, at.path}, own, t); err != nil {
+		if err := c.compileType(location{element, at.offset + uintptr(i)*element.Size(), name, at.path}, own, t); err != nil {
 			c.fail(name, err)
 		}
 	}
 }
 
-// add lists a field and returns it, or nil if it is not for this audience.
-func (c *compiler) add(at place, t tag, encoding string) *Field {
+// addField adds a field, to which the caller then gives a number or a blob. It returns nil if the field is not for this audience.
+func (c *compiler) addField(at location, t tag, encoding string) *Field {
 	if c.Audience != Everyone && t.audience != Everyone && t.audience != c.Audience {
 		return nil
 	}
@@ -182,31 +184,6 @@ func (c *compiler) add(at place, t tag, encoding string) *Field {
 		Name: at.name, Encoding: encoding, Audience: t.audience, Pressed: t.pressed, Summed: t.summed,
 		Type: at.typ, Offset: at.offset,
 	})
+	c.schema.extents = append(c.schema.extents, Extent{Min: math.Inf(-1), Max: math.Inf(1)})
 	return &c.schema.fields[len(c.schema.fields)-1]
-}
-
-func (c *compiler) addBlob(at place, format blobFormat, t tag) error {
-	b := blob{name: at.name, typ: at.typ, offset: at.offset, format: format, limit: cmp.Or(t.maxLen, defaultBlob)}
-	switch {
-	case format == byteArray:
-		b.limit = at.typ.Len()
-	case c.Untrusted && t.maxLen == 0:
-		b.limit = defaultUntrusted
-	}
-	encoding := format.String()
-	if format == freeForm {
-		var err error
-		if b.packed, err = pack.Inspect(at.typ, c.Reference); err != nil {
-			return err
-		}
-		b.packed.Finite = c.Untrusted
-		encoding += " " + b.packed.String()
-	}
-	t.summed = false
-	if f := c.add(at, t, fmt.Sprintf("%s maxlen=%d", encoding, b.limit)); f != nil {
-		c.schema.blobs = append(c.schema.blobs, b)
-		c.schema.limits = append(c.schema.limits, b.limit)
-		f.HasReferences = format == freeForm && b.packed.HasReferences()
-	}
-	return nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestMistakesNameTheFieldAndTheMend(t *testing.T) {
+func TestMistakesNameTheFieldAndTheFix(t *testing.T) {
 	for _, c := range []struct {
 		value     any
 		tag, want string

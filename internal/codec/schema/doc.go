@@ -1,3 +1,17 @@
 // Package schema compiles a Go type and its `net` tags into a [Schema], which moves the type's values to and from
 // rows of integers. Package ecs compiles components with it, and package codec the values of a stream.
+//
+// [Compile] walks the type's structs and arrays. Each leaf is a [Field], and travels either as a number, in lanes,
+// or as a blob. The files divide the work like this:
+//
+//	tag.go         parses a tag, and rejects what contradicts itself
+//	compile.go     walks the type; compileType picks each field's type from its Go type and its tag
+//	number.go      lists the number formats, and has every choice between them
+//	float.go, integer.go, quaternion.go
+//	               each compile, capture and apply one type of number
+//	blob.go        lists the blob formats, and chooses, compiles, captures and applies them
+//
+// A new tag goes in tag.go. A new number format gets a file like quaternion.go, a case in compileType, and a constant
+// and its cases in number.go. A new blob format needs only blob.go. Whatever changes a field's bits must show in its
+// [Field.Encoding], by which two sides find out that they disagree. Package codec documents the tags for users.
 package schema

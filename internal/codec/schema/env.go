@@ -8,22 +8,21 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/pack"
 )
 
-// Env is what one goroutine lends to the schemas that it uses. The zero value is ready to use.
+// Env holds the callbacks, buffers and fault counts that capture and apply need. Each goroutine needs its own.
+// The zero value is ready to use.
 type Env struct {
 	// ToWire and FromWire translate references.
 	ToWire   func(local uint64) uint32
 	FromWire func(wire uint32) uint64
-	// OnFault, if set, hears of each field's first fault.
+	// OnFault, if set, is called at each field's first fault.
 	OnFault func(field, problem string)
 
-	// Packer and Scratch are a converter's room to encode blobs.
-	Packer  pack.Packer
-	Scratch []byte
-
-	faults map[string]*Fault
+	packer  pack.Packer
+	scratch []byte            // for AppendBinary
+	faults  map[string]*Fault // by field name
 }
 
-// LogFaults has each field's first fault logged.
+// LogFaults sets OnFault to log a warning.
 func (e *Env) LogFaults(log *slog.Logger) {
 	e.OnFault = func(field, problem string) {
 		log.Warn("a field cannot travel as it is", "field", field, "why", problem)
@@ -36,7 +35,7 @@ type Fault = struct {
 	Clamped, NotFinite, Refused uint64
 }
 
-// fault returns a field's counts, for the caller to add to. It reports the field's first problem.
+// fault returns a field's counts, for the caller to add to. The first time, it calls OnFault.
 func (e *Env) fault(field, problem string) *Fault {
 	f := e.faults[field]
 	if f == nil {

@@ -1,18 +1,16 @@
 package schema
 
-import (
-	"reflect"
-)
+import "reflect"
 
 // Class says what sort of thing a field holds.
 type Class uint8
 
 // The classes of field.
 const (
-	Discrete   Class = iota // a bool, integer, reference, string or free-form value
-	Float                   // a float on a line
-	Angle                   // a float on a circle
-	Quaternion              // four floats on a sphere
+	Discrete   Class = iota // a bool, integer, reference or any blob
+	Float                   // a float that does not wrap
+	Angle                   // a float that wraps
+	Quaternion              // four floats of length 1
 )
 
 // Audience says who is sent a field.
@@ -48,6 +46,12 @@ type Field struct {
 	Type   reflect.Type
 	Offset uintptr
 	Double bool
+}
+
+// Extent is how much of a row a field takes, and which numbers fit there.
+type Extent struct {
+	Lanes    int     // 0 for a blob
+	Min, Max float64 // infinite where nothing is clamped
 }
 
 // Value returns the field inside value, settable.

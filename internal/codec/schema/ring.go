@@ -8,16 +8,17 @@ import (
 
 // Ring holds the rows of recent ticks. Each has one lane beyond its schema's, the mark, for the holder's own use.
 type Ring struct {
-	ticks        []int64
-	lanes        []uint32
-	blobs        []string
-	width, texts int
+	ticks                    []int64 // which tick each entry holds
+	lanes                    []uint32
+	blobs                    []string
+	lanesPerRow, blobsPerRow int
 }
 
-// NewRing returns an empty ring for so many consecutive ticks.
+// NewRing returns an empty ring for the given number of consecutive ticks.
 func (s *Schema) NewRing(ticks int64) *Ring {
-	r := &Ring{ticks: make([]int64, ticks), width: len(s.Lanes()) + 1, texts: len(s.BlobLimits())}
-	r.lanes, r.blobs = make([]uint32, len(r.ticks)*r.width), make([]string, len(r.ticks)*r.texts)
+	r := &Ring{ticks: make([]int64, ticks), lanesPerRow: len(s.Lanes()) + 1, blobsPerRow: len(s.BlobLimits())}
+	r.lanes = make([]uint32, len(r.ticks)*r.lanesPerRow)
+	r.blobs = make([]string, len(r.ticks)*r.blobsPerRow)
 	r.Clear()
 	return r
 }
@@ -27,7 +28,7 @@ func (s *Schema) NewMarkedRow() delta.Row {
 	return delta.Row{Lanes: make([]uint32, len(s.Lanes())+1), Blobs: make([]string, len(s.BlobLimits()))}
 }
 
-// Mark returns a row's last lane.
+// Mark returns the extra lane of a ring's row, which is its last.
 func Mark(row delta.Row) *uint32 { return &row.Lanes[len(row.Lanes)-1] }
 
 // Clear forgets every row.
@@ -37,30 +38,30 @@ func (r *Ring) Clear() {
 	}
 }
 
-func (r *Ring) slot(tick int64) (int, delta.Row) {
+func (r *Ring) entry(tick int64) (int, delta.Row) {
 	i := int(uint64(tick) % uint64(len(r.ticks)))
-	return i, delta.Row{Lanes: r.lanes[i*r.width:][:r.width], Blobs: r.blobs[i*r.texts:][:r.texts]}
+	return i, delta.Row{Lanes: r.lanes[i*r.lanesPerRow:][:r.lanesPerRow], Blobs: r.blobs[i*r.blobsPerRow:][:r.blobsPerRow]}
 }
 
 // Get returns a tick's row, if the ring has it.
 func (r *Ring) Get(tick int64) (delta.Row, bool) {
-	i, row := r.slot(tick)
+	i, row := r.entry(tick)
 	return row, r.ticks[i] == tick
 }
 
 // Put returns the row to fill for a tick. Its blobs start as the last tick's, so that capturing unchanged ones allocates nothing.
 func (r *Ring) Put(tick int64) delta.Row {
-	i, row := r.slot(tick)
+	i, row := r.entry(tick)
 	r.ticks[i] = tick
-	if r.texts > 0 {
-		_, last := r.slot(tick - 1)
+	if r.blobsPerRow > 0 {
+		_, last := r.entry(tick - 1)
 		copy(row.Blobs, last.Blobs)
 	}
 	return row
 }
 
-// Overwritten reports whether a tick's place has been taken by a later one.
+// Overwritten reports whether a tick's entry has been taken by a later one.
 func (r *Ring) Overwritten(tick int64) bool {
-	i, _ := r.slot(tick)
+	i, _ := r.entry(tick)
 	return r.ticks[i] > tick
 }

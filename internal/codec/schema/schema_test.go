@@ -12,43 +12,43 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/delta"
 )
 
-// trip carries values of one type through a schema and a record.
-type trip[T any] struct {
+// harness sends values of one type through a schema and a record.
+type harness[T any] struct {
 	*Schema
 	env Env
 	row delta.Row
 }
 
-func newTrip[T any](t *testing.T, opts Options) *trip[T] {
+func newHarness[T any](t *testing.T, opts Options) *harness[T] {
 	t.Helper()
 	opts.Name = "V"
 	s, err := Compile(reflect.TypeFor[T](), opts)
 	require.NoError(t, err)
-	return &trip[T]{Schema: s, row: s.NewRow()}
+	return &harness[T]{Schema: s, row: s.NewRow()}
 }
 
-// tagged is a trip for a T that has the given tag.
-func tagged[T any](t *testing.T, tag string) *trip[T] {
+// tagged is a harness for a T that has the given tag.
+func tagged[T any](t *testing.T, tag string) *harness[T] {
 	t.Helper()
-	return newTrip[T](t, Options{Tags: whole(tag)})
+	return newHarness[T](t, Options{Tags: rootTag(tag)})
 }
 
-func whole(tag string) map[string]string { return map[string]string{"": tag} }
+func rootTag(tag string) map[string]string { return map[string]string{"": tag} }
 
-func (p *trip[T]) faults() []Fault { return Faults[Fault](&p.env) }
+func (p *harness[T]) faults() []Fault { return Faults[Fault](&p.env) }
 
-func (p *trip[T]) rowOf(v T) delta.Row {
+func (p *harness[T]) rowOf(v T) delta.Row {
 	row := p.NewRow()
 	p.Capture(&p.env, ValueOf(&v), row)
 	return row
 }
 
-func (p *trip[T]) valueOf(row delta.Row) (v T) {
+func (p *harness[T]) valueOf(row delta.Row) (v T) {
 	p.Apply(&p.env, ValueOf(&v), row)
 	return v
 }
 
-func (p *trip[T]) carry(v T) T {
+func (p *harness[T]) roundTrip(v T) T {
 	var w bitio.Writer
 	var r bitio.Reader
 	format, received := delta.NewFormat(0, p.Lanes(), p.BlobLimits()), p.NewRow()
@@ -69,7 +69,7 @@ func TestOuterTagReachesWhatHasNone(t *testing.T) {
 		On    bool
 		Name  string
 	}
-	got := tagged[mixed](t, "min=-10,max=10,step=1,maxlen=2").carry(mixed{[2]vec{{1.2, 50}, {-2.7, 0}}, 20.13, 500, true, "abc"})
+	got := tagged[mixed](t, "min=-10,max=10,step=1,maxlen=2").roundTrip(mixed{[2]vec{{1.2, 50}, {-2.7, 0}}, 20.13, 500, true, "abc"})
 	assert.Equal(t, mixed{[2]vec{{1, 10}, {-3, 0}}, 20.125, 500, true, "ab"}, got)
 }
 
@@ -80,7 +80,7 @@ func TestLocalFieldsAreLeftAlone(t *testing.T) {
 		cache int
 		Tag   struct{}
 	}
-	p, image := newTrip[state](t, Options{}), new(1)
+	p, image := newHarness[state](t, Options{}), new(1)
 	v := state{Image: image, cache: 2}
 	p.Apply(&p.env, ValueOf(&v), p.rowOf(state{vec: vec{3, 4}, cache: 5}))
 	assert.Equal(t, state{vec: vec{3, 4}, Image: image, cache: 2}, v)
@@ -91,8 +91,8 @@ func TestOptionsReplaceTags(t *testing.T) {
 		Path   [2]vec `net:"step=100"`
 		Parent *vec
 	}
-	p := newTrip[foreign](t, Options{Tags: map[string]string{"Path": "step=1", "Path.Y": "step=1/2", "Parent": "-"}})
-	assert.Equal(t, foreign{Path: [2]vec{{1, 1.5}, {2, 2.5}}}, p.carry(foreign{[2]vec{{1.4, 1.4}, {2.4, 2.4}}, &vec{}}))
+	p := newHarness[foreign](t, Options{Tags: map[string]string{"Path": "step=1", "Path.Y": "step=1/2", "Parent": "-"}})
+	assert.Equal(t, foreign{Path: [2]vec{{1, 1.5}, {2, 2.5}}}, p.roundTrip(foreign{[2]vec{{1.4, 1.4}, {2.4, 2.4}}, &vec{}}))
 }
 
 func TestAudience(t *testing.T) {
@@ -104,9 +104,9 @@ func TestAudience(t *testing.T) {
 		Seen  bool       `net:"others"`
 	}
 	v := player{1, vec{2, 3}, "x", [4]float32{1, 0, 0, 0}, true}
-	assert.Equal(t, v, newTrip[player](t, Options{}).carry(v))
-	assert.Equal(t, player{All: 1, Aim: v.Aim, Notes: "x"}, newTrip[player](t, Options{Audience: Owner}).carry(v))
-	assert.Equal(t, player{All: 1, Pose: v.Pose, Seen: true}, newTrip[player](t, Options{Audience: Others}).carry(v))
+	assert.Equal(t, v, newHarness[player](t, Options{}).roundTrip(v))
+	assert.Equal(t, player{All: 1, Aim: v.Aim, Notes: "x"}, newHarness[player](t, Options{Audience: Owner}).roundTrip(v))
+	assert.Equal(t, player{All: 1, Pose: v.Pose, Seen: true}, newHarness[player](t, Options{Audience: Others}).roundTrip(v))
 }
 
 func TestExactAndUntrusted(t *testing.T) {
@@ -120,20 +120,20 @@ func TestExactAndUntrusted(t *testing.T) {
 	within := state{0.123, 100.5, [4]float32{0.1, 0.2, 0.3, -0.9}, 3, 1e300}
 	beyond := state{7, math.NaN(), [4]float32{9}, 1 << 30, math.Inf(1)}
 
-	exact := newTrip[state](t, Options{Exact: true})
-	assert.Equal(t, within, exact.carry(within))
-	assert.Equal(t, exact.rowOf(beyond), exact.rowOf(exact.carry(beyond)))
-	assert.Equal(t, 1<<30, exact.carry(beyond).Level)
+	exact := newHarness[state](t, Options{Exact: true})
+	assert.Equal(t, within, exact.roundTrip(within))
+	assert.Equal(t, exact.rowOf(beyond), exact.rowOf(exact.roundTrip(beyond)))
+	assert.Equal(t, 1<<30, exact.roundTrip(beyond).Level)
 
-	guarded, tamed := newTrip[state](t, Options{Exact: true, Untrusted: true}), state{1, 0, [4]float32{2}, 9, math.MaxFloat64}
-	assert.Equal(t, within, guarded.carry(within))
-	assert.Equal(t, tamed, guarded.carry(beyond))
+	guarded, sanitized := newHarness[state](t, Options{Exact: true, Untrusted: true}), state{1, 0, [4]float32{2}, 9, math.MaxFloat64}
+	assert.Equal(t, within, guarded.roundTrip(within))
+	assert.Equal(t, sanitized, guarded.roundTrip(beyond))
 
-	lies := guarded.NewRow()
-	for i := range lies.Lanes {
-		lies.Lanes[i] = 0x7fffffff // NaN at either width
+	garbage := guarded.NewRow()
+	for i := range garbage.Lanes {
+		garbage.Lanes[i] = 0x7fffffff // NaN at either width
 	}
-	assert.Equal(t, state{Level: 9}, guarded.valueOf(lies))
+	assert.Equal(t, state{Level: 9}, guarded.valueOf(garbage))
 }
 
 func TestFieldsDescribeTheType(t *testing.T) {
@@ -143,7 +143,7 @@ func TestFieldsDescribeTheType(t *testing.T) {
 		Aim  float64    `net:"angle=360"`
 		Pose [4]float64 `net:"quat"`
 	}
-	fields := newTrip[keys](t, Options{}).Fields()
+	fields := newHarness[keys](t, Options{}).Fields()
 	var lines []string
 	for _, f := range fields {
 		lines = append(lines, f.Name+": "+f.Encoding)
@@ -174,11 +174,11 @@ func TestReferencesAreTranslated(t *testing.T) {
 		Leader  entity
 		Members []entity
 	}
-	p := newTrip[squad](t, Options{Reference: reflect.TypeFor[entity]()})
+	p := newHarness[squad](t, Options{Reference: reflect.TypeFor[entity]()})
 	offset := uint64(1 << 40)
 	p.env.ToWire = func(local uint64) uint32 { return uint32(local) }
 	p.env.FromWire = func(wire uint32) uint64 { return uint64(wire) + offset }
-	v := p.carry(squad{1, []entity{2}})
+	v := p.roundTrip(squad{1, []entity{2}})
 	assert.Equal(t, squad{1<<40 + 1, []entity{1<<40 + 2}}, v)
 	assert.True(t, p.HasReferences() && p.Fields()[0].HasReferences && p.Fields()[1].HasReferences)
 
@@ -207,7 +207,7 @@ func TestNear(t *testing.T) {
 		{"", math.NaN(), math.NaN(), true},
 	} {
 		for _, exact := range []bool{false, true} {
-			p := newTrip[float64](t, Options{Tags: whole(c.tag), Exact: exact})
+			p := newHarness[float64](t, Options{Tags: rootTag(c.tag), Exact: exact})
 			assert.Equal(t, c.want, p.Near(p.rowOf(c.a), p.rowOf(c.b)), "%v, exact %v", c, exact)
 			assert.Equal(t, c.want, p.Near(p.rowOf(c.b), p.rowOf(c.a)), "%v, exact %v", c, exact)
 		}
@@ -219,7 +219,7 @@ func TestNear(t *testing.T) {
 		Pose [4]float64 `net:"quat"`
 	}
 	for _, exact := range []bool{false, true} {
-		p := newTrip[rest](t, Options{Exact: exact})
+		p := newHarness[rest](t, Options{Exact: exact})
 		near := func(v rest) bool { return p.Near(p.rowOf(rest{Pose: [4]float64{3: 1}}), p.rowOf(v)) }
 		assert.True(t, near(rest{Pose: [4]float64{0.001, 0, 0, 1}}))
 		assert.False(t, near(rest{Pose: [4]float64{0.01, 0, 0, 1}}))
@@ -229,7 +229,7 @@ func TestNear(t *testing.T) {
 }
 
 func TestNoValuesNeedNoLanes(t *testing.T) {
-	p := newTrip[vec](t, Options{})
+	p := newHarness[vec](t, Options{})
 	assert.NotPanics(t, func() {
 		p.CaptureLanes(&p.env, nil, nil, 2)
 		p.ApplyLanes(&p.env, nil, nil, 2)
@@ -244,7 +244,7 @@ func TestOneValueMovesWithoutAllocating(t *testing.T) {
 		Items map[string]int
 		Own   version
 	}
-	p, v := newTrip[state](t, Options{}), &state{vec{1, 2}, "a", []byte{1}, map[string]int{"a": 1, "b": 2}, version{1, 2}}
+	p, v := newHarness[state](t, Options{}), &state{vec{1, 2}, "a", []byte{1}, map[string]int{"a": 1, "b": 2}, version{1, 2}}
 	assert.Zero(t, testing.AllocsPerRun(10, func() {
 		p.Capture(&p.env, ValueOf(v), p.row)
 		p.Apply(&p.env, ValueOf(v), p.row)

@@ -23,7 +23,7 @@ type precision struct {
 	hasMin, hasMax bool
 	step           float64
 	bits           int
-	turn           float64 // of an angle
+	turn           float64 // an angle's full circle; 0 for any other number
 	quat, enum     bool
 }
 
@@ -31,7 +31,8 @@ func parseTag(text string) (t tag, err error) {
 	seen := map[string]bool{}
 	for item := range strings.SplitSeq(text, ",") {
 		key, value, hasValue := strings.Cut(item, "=")
-		if key = strings.TrimSpace(key); key == "" && !hasValue {
+		key = strings.TrimSpace(key)
+		if key == "" && !hasValue {
 			continue
 		}
 		if seen[key] {
@@ -56,6 +57,7 @@ func parseTag(text string) (t tag, err error) {
 	return t, t.check()
 }
 
+// setFlag takes a key that stands alone.
 func (t *tag) setFlag(key string) error {
 	switch key {
 	case "-":
@@ -84,12 +86,13 @@ func (t *tag) setFlag(key string) error {
 	return nil
 }
 
+// setNumber takes a key with a value.
 func (t *tag) setNumber(key, text string) error {
 	v, err := parseNumber(text)
 	if err != nil {
 		return fmt.Errorf("%s=%s is not a number; write it like 10, -0.5 or 1/64", key, text)
 	}
-	whole := func(limit float64) error {
+	checkWhole := func(limit float64) error {
 		if v < 1 || v > limit || v != math.Trunc(v) {
 			return fmt.Errorf("%s=%s must be a whole number from 1 to %.0f", key, text, limit)
 		}
@@ -111,13 +114,13 @@ func (t *tag) setNumber(key, text string) error {
 		}
 	case "bits":
 		t.bits = int(v)
-		return whole(32)
+		return checkWhole(32)
 	case "maxlen":
 		t.maxLen = int(v)
-		return whole(maxBlob)
+		return checkWhole(maxBlobLimit)
 	case "enum":
 		t.enum, t.hasMin, t.hasMax, t.min, t.max = true, true, true, 0, v-1
-		return whole(1 << 31)
+		return checkWhole(1 << 31)
 	default:
 		return unknownKey(key)
 	}
@@ -130,11 +133,11 @@ func unknownKey(key string) error {
 }
 
 func parseNumber(text string) (float64, error) {
-	above, below, isFraction := strings.Cut(text, "/")
-	v, err := strconv.ParseFloat(above, 64)
+	numerator, denominator, isFraction := strings.Cut(text, "/")
+	v, err := strconv.ParseFloat(numerator, 64)
 	if isFraction && err == nil {
 		var divisor float64
-		divisor, err = strconv.ParseFloat(below, 64)
+		divisor, err = strconv.ParseFloat(denominator, 64)
 		v /= divisor
 	}
 	if err == nil && !finite(v) {
@@ -143,6 +146,7 @@ func parseNumber(text string) (float64, error) {
 	return v, err
 }
 
+// check rejects keys that contradict each other, whatever the type of the field.
 func (p precision) check() error {
 	ranged := p.hasMin || p.hasMax
 	switch {
@@ -158,8 +162,8 @@ func (p precision) check() error {
 	return nil
 }
 
-// within returns the tag that a field has, given that of the struct around it.
-func (t tag) within(outer tag) tag {
+// inherit returns the tag that a field has, given that of the struct around it.
+func (t tag) inherit(outer tag) tag {
 	if t.precision == (precision{}) {
 		t.precision = outer.precision
 	}

@@ -9,7 +9,7 @@ import (
 // [Schema] or a component. It has no contents of its own, and only the functions in this file convert it.
 type Value struct{ _ struct{} }
 
-// ValueOf forgets the type of a pointer.
+// ValueOf returns p as an untyped pointer.
 func ValueOf[T any](p *T) *Value { return (*Value)(unsafe.Pointer(p)) }
 
 // As undoes ValueOf. The value must be a T.
@@ -33,11 +33,14 @@ func rawPointers(values []*Value) []unsafe.Pointer {
 	return *(*[]unsafe.Pointer)(unsafe.Pointer(&values))
 }
 
-// lanes is a column's lanes without bounds checks, for the commonest fields.
-type lanes struct {
+// uncheckedLanes is a batch's lanes without bounds checks, for the hot loops.
+type uncheckedLanes struct {
 	first  unsafe.Pointer
 	stride int // bytes
 }
 
-func (c *column) unchecked() lanes { return lanes{unsafe.Pointer(&c.lanes[0]), 4 * c.stride} }
-func (l lanes) at(i int) *uint32   { return (*uint32)(unsafe.Add(l.first, i*l.stride)) }
+func (b *fieldBatch) unchecked() uncheckedLanes {
+	return uncheckedLanes{unsafe.Pointer(&b.lanes[0]), 4 * b.stride}
+}
+
+func (l uncheckedLanes) at(i int) *uint32 { return (*uint32)(unsafe.Add(l.first, i*l.stride)) }

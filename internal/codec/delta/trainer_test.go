@@ -12,12 +12,12 @@ func TestARareContextGathersNoSamples(t *testing.T) {
 	var trainer Trainer
 	var w bitio.Writer
 	f := NewFormat(0, []Lane{{Bits: 16}}, nil)
-	for step := range 3 * seasonSteps {
+	for step := range 3 * expirySteps {
 		if step%16 == 0 {
 			w.Reset()
-			trainer.Encode(&w, (*CodeTables)(nil), f, f.NewRow(), Baseline{})
+			trainer.Encode(&w, DefaultTables, f, f.NewRow(), Baseline{})
 		}
 		trainer.Step()
 	}
-	assert.LessOrEqual(t, trainer.all[0].len(), seasonSteps/16)
+	assert.LessOrEqual(t, trainer.all[0].len(), expirySteps/16)
 }

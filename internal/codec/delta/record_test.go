@@ -26,8 +26,8 @@ func randomFormat(random *rand.Rand, id, lanes int) *Format {
 	return NewFormat(id, list, slices.Repeat([]int{12}, random.IntN(3)))
 }
 
-// follow returns the row after last. Lanes differ in habit, so that every rule finds a use.
-func follow(random *rand.Rand, f *Format, last Row) Row {
+// nextRow returns the row after last. Lanes change in different ways, so that every rule finds a use.
+func nextRow(random *rand.Rand, f *Format, last Row) Row {
 	row := f.NewRow()
 	row.Set(last)
 	for i, lane := range f.Lanes() {
@@ -43,7 +43,7 @@ func follow(random *rand.Rand, f *Format, last Row) Row {
 		case i%5 == 3:
 			*v = uint32(random.IntN(2)) << 20
 		}
-		row.Lanes[i] = uint32(predictor{shift: shiftOf(lane)}.wrap(row.Lanes[i]))
+		row.Lanes[i] = uint32(predictor{shift: wrapShift(lane)}.wrap(row.Lanes[i]))
 	}
 	for i := range row.Blobs {
 		if random.IntN(3) == 0 {
@@ -53,13 +53,13 @@ func follow(random *rand.Rand, f *Format, last Row) Row {
 	return row
 }
 
-func TestRecordsSurviveEveryBook(t *testing.T) {
+func TestRecordsSurviveEveryVersionOfTheTables(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var formats []*Format
-	var pasts [][]Row
+	var histories [][]Row
 	for id, lanes := range []int{0, 1, 7, 8, 9, 30, maxTrainedLanes + 1} {
 		formats = append(formats, randomFormat(random, id, lanes))
-		pasts = append(pasts, slices.Repeat([]Row{formats[id].NewRow()}, 30))
+		histories = append(histories, slices.Repeat([]Row{formats[id].NewRow()}, 30))
 	}
 	var trainer Trainer
 	sent, received := trainer.Tables(), trainer.Tables()
@@ -73,11 +73,11 @@ func TestRecordsSurviveEveryBook(t *testing.T) {
 		sent = trainer.Tables()
 
 		for i := range 10 * len(formats) {
-			f, past := formats[i%len(formats)], &pasts[i%len(formats)]
-			row, got := follow(random, f, (*past)[0]), f.NewRow()
+			f, history := formats[i%len(formats)], &histories[i%len(formats)]
+			row, got := nextRow(random, f, (*history)[0]), f.NewRow()
 			base := Baseline{Age: []int{0, 1, 1, 1, 3, 24}[random.IntN(6)], Span: 2 * random.IntN(2)}
 			if base.Age > 0 {
-				base.Newer, base.Older = (*past)[base.Age-1], (*past)[base.Age+1]
+				base.Newer, base.Older = (*history)[base.Age-1], (*history)[base.Age+1]
 			}
 			w.Reset()
 			trainer.Encode(&w, sent, f, row, base)
@@ -86,25 +86,25 @@ func TestRecordsSurviveEveryBook(t *testing.T) {
 			require.True(t, row.Equal(got))
 			require.Equal(t, -w.Len()&7, r.Left())
 			require.LessOrEqual(t, len(w.Bytes()), MaxBytes(f.Lanes(), f.BlobLimits()))
-			*past = append([]Row{row}, (*past)[:29]...)
+			*history = append([]Row{row}, (*history)[:29]...)
 		}
 		trainer.Step()
 	}
 
 	used := map[rule]bool{}
-	for _, m := range received.pages[5].models {
+	for _, m := range received.byFormat[5].models {
 		for _, p := range m.predictors {
-			used[p.rule] = used[p.rule] || m.source != nil
+			used[p.rule] = used[p.rule] || m.spec != nil
 		}
 	}
-	assert.Equal(t, map[rule]bool{constant: true, linear: true, driven: true, toggled: true, replaced: true}, used)
+	assert.Equal(t, map[rule]bool{ruleConstant: true, ruleLinear: true, ruleVelocity: true, ruleXor: true, ruleReplace: true}, used)
 }
 
-func TestUnchangedRowTakesABitAGroupAndBlob(t *testing.T) {
+func TestUnchangedRowTakesABitForEachVectorAndBlob(t *testing.T) {
 	f := NewFormat(0, slices.Repeat([]Lane{{Bits: 16}}, 9), []int{10})
-	row := follow(rand.New(rand.NewPCG(1, 2)), f, f.NewRow())
+	row := nextRow(rand.New(rand.NewPCG(1, 2)), f, f.NewRow())
 	var w bitio.Writer
-	(*CodeTables)(nil).Encode(&w, f, row, Baseline{Age: 1, Newer: row})
+	DefaultTables.Encode(&w, f, row, Baseline{Age: 1, Newer: row})
 	assert.Equal(t, 3, w.Len())
 }
 
@@ -129,10 +129,9 @@ func TestClassesCoverEveryResidual(t *testing.T) {
 	for n := range 32 {
 		for _, residual := range []uint32{1 << n, 1<<n | 1<<n>>1, 2<<n - 1} {
 			class, raw := classify(residual)
-			top, extentRaw := extent(class)
-			require.Less(t, int(class), classes)
-			require.Equal(t, raw, extentRaw)
-			require.Equal(t, residual>>raw, top)
+			require.Less(t, int(class), numClasses)
+			require.Equal(t, raw, uint(classRanges[class].raw))
+			require.Equal(t, residual>>raw, uint32(classRanges[class].top))
 		}
 	}
 }
@@ -144,14 +143,14 @@ func TestFittedCodesCarryEverySymbol(t *testing.T) {
 		for i := range min(2*round, escape) {
 			h[i] = []uint32{8, 1 << (i % 20), random.Uint32N(50)}[round%3]
 		}
-		var fitted, read lengths
+		var fitted, read codeLengths
 		var w bitio.Writer
 		fitted.fit(&h)
 		fitted.write(&w)
 		read.read(readerOf(&w), escape)
 		require.Equal(t, fitted, read)
 
-		c := newCode(&read, 8)
+		c := newPrefixCode(&read, 8)
 		require.Equal(t, fitted.cost(&h, 8), c.cost(&h))
 		for symbol, entry := range c.encode {
 			got, n := c.next(uint64(entry>>8)|random.Uint64()<<uint8(entry), 8)
@@ -160,29 +159,29 @@ func TestFittedCodesCarryEverySymbol(t *testing.T) {
 	}
 }
 
-func TestFalseChangesAreMalformed(t *testing.T) {
+func TestInvalidChangesAreMalformed(t *testing.T) {
 	f := NewFormat(0, []Lane{{Bits: 8}}, nil)
-	read := func(f *Format, drafts ...draft) error {
+	read := func(f *Format, specs ...modelSpec) error {
 		var w bitio.Writer
-		for _, d := range drafts {
+		for _, d := range specs {
 			w.Bool(true)
 			w.Uint(1)
 			d.write(&w)
 		}
 		w.Bool(false)
-		_, err := (*CodeTables)(nil).ReadChanges(readerOf(&w), func() *Format { return f })
+		_, err := DefaultTables.ReadChanges(readerOf(&w), func() *Format { return f })
 		return err
 	}
-	plain := []lengths{{escape: 1}}
-	good := draft{[]predictor{{}}, plain, plain}
+	plain := []codeLengths{{escape: 1}}
+	good := modelSpec{[]predictor{{}}, plain, plain}
 	require.NoError(t, read(f, good))
 	for name, err := range map[string]error{
 		"unknown format": read(nil, good),
 		"twice":          read(f, good, good),
-		"unknown rule":   read(f, draft{[]predictor{{rule: rules}}, plain, plain}),
-		"unknown driver": read(f, draft{[]predictor{{rule: driven, driver: 1}}, plain, plain}),
-		"overfull code":  read(f, draft{good.predictors, []lengths{{0: 1, 1: 1, escape: 1}}, plain}),
-		"mask too wide":  read(f, draft{good.predictors, plain, []lengths{{2: 1, escape: 1}}}),
+		"unknown rule":   read(f, modelSpec{[]predictor{{rule: numRules}}, plain, plain}),
+		"unknown driver": read(f, modelSpec{[]predictor{{rule: ruleVelocity, velocityLane: 1}}, plain, plain}),
+		"overfull code":  read(f, modelSpec{good.predictors, []codeLengths{{0: 1, 1: 1, escape: 1}}, plain}),
+		"mask too wide":  read(f, modelSpec{good.predictors, plain, []codeLengths{{2: 1, escape: 1}}}),
 	} {
 		assert.ErrorIs(t, err, errMalformed, name)
 	}

@@ -9,23 +9,25 @@ import (
 )
 
 // One value always goes by plain Go, and many go by the kernels where there are any.
-func TestAColumnIsItsValuesOneByOne(t *testing.T) {
+func TestABatchIsItsValuesOneByOne(t *testing.T) {
 	for _, tag := range []string{"min=-512,max=512,step=1/64", "min=0.1,max=7,bits=9", "step=0.01", "angle,bits=10", "angle=360,bits=7"} {
-		columnIsItsValues[float32](t, tag)
-		columnIsItsValues[float64](t, tag)
+		checkBatchEqualsSingles[float32](t, tag)
+		checkBatchEqualsSingles[float64](t, tag)
 	}
 }
 
-func columnIsItsValues[T anyFloat](t *testing.T, tag string) {
+func checkBatchEqualsSingles[T anyFloat](t *testing.T, tag string) {
 	const stride = 3
 	random, many, one := rand.New(rand.NewPCG(1, 2)), tagged[T](t, tag), tagged[T](t, tag)
-	odd := []float64{math.NaN(), math.Inf(1), math.Inf(-1), 1e30, -3e9, 512, -512, 7, 0.1, 1.0 / 128, 3.0 / 128, math.Pi, math.Copysign(0, -1)}
+	edgeCases := []float64{math.NaN(), math.Inf(1), math.Inf(-1), 1e30, -3e9, 512, -512, 7, 0.1, 1.0 / 128, 3.0 / 128, math.Pi, math.Copysign(0, -1)}
 	for range 300 {
 		values := make([]T, 1+random.IntN(20))
 		pointers, lanes := make([]*Value, len(values)), make([]uint32, stride*len(values))
 		for i := range values {
-			if pointers[i], values[i] = ValueOf(&values[i]), T(0.1+6.9*random.Float64()); random.IntN(10) == 0 {
-				values[i] = T(odd[random.IntN(len(odd))])
+			pointers[i] = ValueOf(&values[i])
+			values[i] = T(0.1 + 6.9*random.Float64())
+			if random.IntN(10) == 0 {
+				values[i] = T(edgeCases[random.IntN(len(edgeCases))])
 			}
 		}
 		many.CaptureLanes(&many.env, pointers, lanes, stride)

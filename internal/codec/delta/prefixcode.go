@@ -10,30 +10,35 @@ import (
 const (
 	maxCodeBits = 9   // one table lookup decodes any code
 	escape      = 256 // stands for every symbol without a code, which then follows raw
-	classes     = 72
-	classBits   = 7
+	numClasses  = 72  // size classes of residuals
+	classBits   = 7   // of an escaped size class
+	// maxLaneBits bounds what one lane adds to a record: an escaped mask, an escaped class and the raw bits.
 	maxLaneBits = (maxCodeBits + VectorLanes) + (maxCodeBits + classBits) + 30
 )
 
 // classify splits a nonzero residual into a size class and a number of raw low
-// bits. Residuals below 16 are classes of their own; above, a class is half an octave.
+// bits. Residuals below 16 are classes of their own; above, each bit length has two classes.
 func classify(residual uint32) (class uint8, raw uint) {
-	n := bits.Len32(residual)
-	s := octaves[n]
-	return s.first + uint8(residual>>(s.raw&31)), uint(s.raw)
+	s := classesByLength[bits.Len32(residual)]
+	return s.base + uint8(residual>>(s.raw&31)), uint(s.raw)
 }
 
-// extent returns a class's leading bits and how many raw bits follow them.
-func extent(class uint8) (top uint32, raw uint) {
-	if class < 16 {
-		return uint32(class), 0
-	}
-	return 2 | uint32(class&1), uint(class-10) / 2
-}
-
-var octaves = func() (t [33]struct{ first, raw uint8 }) {
+// classesByLength is indexed by a residual's bit length. Its class is base, plus what is left without the raw bits.
+var classesByLength = func() (t [33]struct{ base, raw uint8 }) {
 	for n := uint8(5); n <= 32; n++ {
-		t[n].first, t[n].raw = 2*n+4, n-2
+		t[n].base, t[n].raw = 2*n+4, n-2
+	}
+	return t
+}()
+
+// classRanges undoes classify: it has each class's leading bits, and how many raw bits follow them.
+// Classes that do not exist read as a residual of 0.
+var classRanges = func() (t [256]struct{ top, raw uint8 }) {
+	for class := range uint8(numClasses) {
+		t[class].top = class
+		if class >= 16 {
+			t[class].top, t[class].raw = 2|class&1, (class-10)/2
+		}
 	}
 	return t
 }()
@@ -41,20 +46,20 @@ var octaves = func() (t [33]struct{ first, raw uint8 }) {
 // histogram counts symbols, the escape last.
 type histogram [escape + 1]uint32
 
-// lengths holds the bits in each symbol's code, 0 where it has none. The escape always has one.
-type lengths [escape + 1]uint8
+// codeLengths holds the bits in each symbol's code, 0 where it has none. The escape always has one.
+type codeLengths [escape + 1]uint8
 
-// code is a canonical prefix code, ready for both directions.
-type code struct {
-	encode [escape]uint32           // bits<<8 | length, with any escape spelled out
-	decode [1 << maxCodeBits]uint16 // symbol<<4 | length
+// prefixCode is a canonical prefix code, as lookup tables for both directions.
+type prefixCode struct {
+	encode [escape]uint32           // by symbol: bits<<8 | length; for an escaped one, the escape and the raw symbol
+	decode [1 << maxCodeBits]uint16 // by the next bits of input: symbol<<4 | length
 }
 
-// newCode builds the code for symbols that take rawBits bits when escaped.
-func newCode(l *lengths, rawBits int) *code {
-	c := new(code)
+// newPrefixCode builds the code for symbols that take rawBits bits when escaped.
+func newPrefixCode(l *codeLengths, rawBits int) *prefixCode {
+	c := new(prefixCode)
 	for i := range c.decode {
-		c.decode[i] = escape<<4 | maxCodeBits // what an incomplete code leaves over
+		c.decode[i] = escape<<4 | maxCodeBits // for the bit patterns that an incomplete code leaves unused
 	}
 	var words [escape + 1]uint32
 	next := uint16(0)
@@ -83,7 +88,7 @@ func newCode(l *lengths, rawBits int) *code {
 }
 
 // next decodes the symbol at the start of window and returns its length in bits.
-func (c *code) next(window uint64, rawBits uint) (symbol uint8, n uint) {
+func (c *prefixCode) next(window uint64, rawBits uint) (symbol uint8, n uint) {
 	entry := c.decode[window&(1<<maxCodeBits-1)]
 	n = uint(entry & 15)
 	if entry >= escape<<4 {
@@ -93,13 +98,14 @@ func (c *code) next(window uint64, rawBits uint) (symbol uint8, n uint) {
 }
 
 // fit sets l to a Huffman code for h, leaving the rarest symbols to the escape.
-func (l *lengths) fit(h *histogram) {
+func (l *codeLengths) fit(h *histogram) {
 	total := uint32(0)
 	for _, n := range h {
 		total += n
 	}
 	var space [escape + 1]uint64
-	leaves, escaped := space[:0], uint32(1) // count<<16 | symbol
+	leaves := space[:0] // count<<16 | symbol
+	escaped := uint32(1)
 	for symbol, n := range h[:escape] {
 		if n < 2 || n < total>>(maxCodeBits+1) {
 			escaped += n
@@ -109,14 +115,15 @@ func (l *lengths) fit(h *histogram) {
 	}
 	leaves = append(leaves, uint64(escaped)<<16|escape)
 	slices.Sort(leaves)
-	for floor := uint64(total>>maxCodeBits + 1); !l.huffman(leaves, floor); {
+	floor := uint64(total>>maxCodeBits + 1)
+	for !l.huffman(leaves, floor) { // heavier rare symbols make a shallower tree
 		floor += floor/2 + 1
 	}
 }
 
 // huffman builds the code for sorted leaves, each weighing at least floor, and
-// reports whether it is short enough.
-func (l *lengths) huffman(leaves []uint64, floor uint64) bool {
+// reports whether none of its codes is longer than maxCodeBits.
+func (l *codeLengths) huffman(leaves []uint64, floor uint64) bool {
 	var weight [2 * (escape + 1)]uint64
 	var parent [2 * (escape + 1)]uint16
 	var depth [2 * (escape + 1)]uint8
@@ -139,7 +146,7 @@ func (l *lengths) huffman(leaves []uint64, floor uint64) bool {
 	for node := 2*n - 3; node >= 0; node-- {
 		depth[node] = depth[parent[node]] + 1
 	}
-	*l = lengths{}
+	*l = codeLengths{}
 	for i, leaf := range leaves {
 		l[uint16(leaf)] = max(depth[i], 1)
 	}
@@ -147,7 +154,7 @@ func (l *lengths) huffman(leaves []uint64, floor uint64) bool {
 }
 
 // cost returns the bits that the symbols in h take under l.
-func (l *lengths) cost(h *histogram, rawBits int) (total int) {
+func (l *codeLengths) cost(h *histogram, rawBits int) (total int) {
 	for symbol, n := range h[:escape] {
 		if l[symbol] > 0 {
 			total += int(n) * int(l[symbol])
@@ -159,7 +166,7 @@ func (l *lengths) cost(h *histogram, rawBits int) (total int) {
 }
 
 // write lists the symbols that have a code, each as a gap and a change of length.
-func (l *lengths) write(w *bitio.Writer) {
+func (l *codeLengths) write(w *bitio.Writer) {
 	w.Uint(uint64(maxCodeBits - l[escape]))
 	next, previous := 0, l[escape]
 	for symbol, n := range l[:escape] {
@@ -174,21 +181,39 @@ func (l *lengths) write(w *bitio.Writer) {
 }
 
 // read undoes write for an alphabet of the given size, and fails r if the lengths make no code.
-func (l *lengths) read(r *bitio.Reader, symbols int) {
-	*l = lengths{escape: uint8(maxCodeBits - r.Below(maxCodeBits))}
+func (l *codeLengths) read(r *bitio.Reader, symbols int) {
+	*l = codeLengths{escape: uint8(maxCodeBits - r.Below(maxCodeBits))}
 	next, n := 0, int64(l[escape])
-	room := 1<<maxCodeBits - 1<<(maxCodeBits-n)
+	unused := 1<<maxCodeBits - 1<<(maxCodeBits-n) // entries of the decode table
 	for r.Bool() {
 		next += r.Below(symbols - next)
-		if n += r.Int(); r.Failed() || n < 1 || n > maxCodeBits {
+		n += r.Int()
+		if r.Failed() || n < 1 || n > maxCodeBits {
 			r.Fail()
 			return
 		}
-		if room -= 1 << (maxCodeBits - n); room < 0 {
+		unused -= 1 << (maxCodeBits - n)
+		if unused < 0 {
 			r.Fail()
 			return
 		}
 		l[next] = uint8(n)
 		next++
+	}
+}
+
+// cost returns the bits that the symbols in h take under c.
+func (c *prefixCode) cost(h *histogram) (total int) {
+	for symbol, entry := range c.encode {
+		total += int(h[symbol]) * int(uint8(entry))
+	}
+	return total
+}
+
+// tally sets h to the counts of the symbols.
+func (h *histogram) tally(symbols []uint8) {
+	*h = histogram{}
+	for _, symbol := range symbols {
+		h[symbol]++
 	}
 }

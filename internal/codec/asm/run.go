@@ -1,0 +1,146 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// Offsets in a delta.kernelArgs.
+const (
+	argsRows = 8 * iota
+	argsNewer
+	argsOlder
+	argsEnds
+	argsModels
+	_
+	argsIdleRecords
+	argsNext
+	argsCount
+	argsVectors
+	argsScratch
+	argsScratchStride
+	argsData
+	argsPosition
+	argsLimit
+	argsPrefetch
+	_
+	_
+	argsAge
+	argsRatio = argsAge + 4
+)
+
+// Offsets in a delta.vectorModel.
+const (
+	linearGain = vectorBytes * iota
+	velocityGain
+	velocityLane
+	shift
+	isVelocity
+	isXor
+	isReplace
+	velocityOffset
+	hasVelocity = velocityOffset + 8
+	maskCode    = velocityOffset + 16
+	encodeTable = velocityOffset + 24
+	decodeTable = velocityOffset + 32
+	modelLanes  = velocityOffset + 40
+	modelBytes  = velocityOffset + 48
+)
+
+const (
+	vectorBytes  = 32
+	scratchBytes = 2 * vectorBytes
+	numClasses   = 72
+	maskDecode   = 256 * 4 // the offset of prefixCode.decode
+	maxBits      = 56      // bitio.MaxBits
+)
+
+// runKernel is a kernel of package delta that is being generated: the registers with its kernelArgs and the current record.
+type runKernel struct {
+	args, record reg.GPVirtual
+}
+
+func beginRunKernel(name string) runKernel {
+	build.TEXT(name, build.NOSPLIT, "func(args *byte)")
+	k := runKernel{args: build.GP64()}
+	build.Load(build.Param("args"), k.args)
+	k.record = load(at(k.args, argsNext))
+	return k
+}
+
+// rows returns a function that loads the current record's pointer from one of the arrays of rows.
+func (k runKernel) rows(array int) func() reg.GPVirtual {
+	first := load(at(k.args, array))
+	return func() reg.GPVirtual { return load(indexed(first, k.record, 8)) }
+}
+
+// rowVector is the registers that locate one vector of one record.
+type rowVector struct {
+	model   reg.GPVirtual // its vectorModel
+	offset  reg.GPVirtual // of the vector in a row
+	scratch reg.GPVirtual
+}
+
+// eachVectorOfRun emits the rest of a kernel, which runs body for the first vector of every record, then for the second,
+// and so on. That keeps the inner loop short. It always starts at record 0.
+func (k runKernel) eachVectorOfRun(body func(rowVector)) {
+	c, modelOffset, done := rowVector{offset: build.GP64()}, build.GP64(), build.GP64()
+	build.XORL(c.offset.As32(), c.offset.As32())
+	build.XORL(modelOffset.As32(), modelOffset.As32())
+	build.Label("vector")
+	c.scratch = load(at(k.args, argsScratch))
+	build.LEAQ(indexed(c.scratch, c.offset, scratchBytes/vectorBytes), c.scratch)
+	build.XORL(k.record.As32(), k.record.As32())
+	build.Label("record")
+	c.model = k.model()
+	build.ADDQ(modelOffset, c.model)
+	body(c)
+	build.ADDQ(at(k.args, argsScratchStride), c.scratch)
+	build.INCQ(k.record)
+	build.CMPQ(k.record, at(k.args, argsCount))
+	build.JB(operand.LabelRef("record"))
+	build.ADDQ(operand.U32(modelBytes), modelOffset)
+	build.ADDQ(operand.U8(vectorBytes), c.offset)
+	build.RORXQ(operand.U8(5), c.offset, done)
+	build.CMPQ(done, at(k.args, argsVectors))
+	build.JB(operand.LabelRef("vector"))
+	build.VZEROUPPER()
+	build.RET()
+}
+
+// model loads the address of the first vectorModel for the current record.
+func (k runKernel) model() reg.GPVirtual {
+	model := build.GP64()
+	build.SHRXQ(k.record, at(k.args, argsIdleRecords), model)
+	build.ANDL(operand.U8(1), model.As32())
+	build.MOVQ(indexed(k.args, model, 8).Offset(argsModels), model)
+	return model
+}
+
+// eachVector emits a loop over the vectors of the current record. body is given the vectorModel and the offset in a row.
+func (k runKernel) eachVector(body func(model, offset reg.GPVirtual)) {
+	model, offset := k.model(), build.GP64()
+	build.XORL(offset.As32(), offset.As32())
+	build.Label("vector")
+	body(model, offset)
+	build.ADDQ(operand.U32(modelBytes), model)
+	build.ADDQ(operand.U8(vectorBytes), offset)
+	done := build.GP64()
+	build.RORXQ(operand.U8(5), offset, done)
+	build.CMPQ(done, at(k.args, argsVectors))
+	build.JB(operand.LabelRef("vector"))
+}
+
+// eachRecord emits the rest of a kernel, which runs body for each record. body may jump to "stop" to leave the rest undone.
+func (k runKernel) eachRecord(body func()) {
+	build.Label("record")
+	body()
+	build.INCQ(k.record)
+	build.CMPQ(k.record, at(k.args, argsCount))
+	build.JB(operand.LabelRef("record"))
+	build.Label("stop")
+	build.MOVQ(k.record, at(k.args, argsNext))
+	build.VZEROUPPER()
+	build.RET()
+}

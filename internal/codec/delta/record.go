@@ -1,0 +1,89 @@
+package delta
+
+import "github.com/oyako-net/oyako/internal/codec/bitio"
+
+// MaxBytes returns an upper bound on the size of a record with the given lanes and blobs.
+func MaxBytes(lanes []Lane, blobLimits []int) int {
+	n := len(lanes)*maxLaneBits/8 + 1
+	for _, limit := range blobLimits {
+		n += limit + 24
+	}
+	return n
+}
+
+// Encode appends the record that turns base into row.
+func (ct *CodeTables) Encode(w *bitio.Writer, f *Format, row Row, base Baseline) {
+	ct.encode(w, f, row, &base)
+}
+
+// encode is Encode, and returns the context of the record.
+func (ct *CodeTables) encode(w *bitio.Writer, f *Format, row Row, base *Baseline) (context int) {
+	context, newer, older, ratio := predictionInputs(f, base)
+	ct.model(f, context).encode(w, row.Lanes, newer, older, int64(base.Age), ratio)
+	if len(f.BlobLimits()) > 0 {
+		encodeBlobs(w, row.Blobs, baselineBlobs(f, base))
+	}
+	return context
+}
+
+// Decode reads a record into row, which must not be one of base's. Malformed input fails the reader.
+func (ct *CodeTables) Decode(r *bitio.Reader, f *Format, row Row, base Baseline) {
+	ct.DecodeAndReport(r, f, row, &base, nil)
+}
+
+// Mask is the index that [CodeTables.DecodeAndReport] reports for the bits that say which lanes or blobs follow.
+const Mask = -1
+
+// DecodeAndReport is Decode, and calls report, unless that is nil, after each piece of the record that it
+// has read. The index is a lane's, a blob's (numbered on from the lanes), or [Mask].
+func (ct *CodeTables) DecodeAndReport(r *bitio.Reader, f *Format, row Row, base *Baseline, report func(index int)) {
+	context, newer, older, ratio := predictionInputs(f, base)
+	m := ct.model(f, context)
+	m.readResiduals(r, row.Lanes, report)
+	m.reconstruct(row.Lanes, newer, older, int64(base.Age), ratio)
+	for i, old := range baselineBlobs(f, base)[:len(f.blobLimits)] {
+		index := Mask
+		row.Blobs[i] = old
+		if r.Bool() {
+			index = len(f.lanes) + i
+			row.Blobs[i] = decodeBlob(r, old, f.blobLimits[i])
+		}
+		if report != nil {
+			report(index)
+		}
+	}
+}
+
+// encodeBlobs writes one bit for each blob: whether it has changed. If it has, the number of bytes kept from the
+// old one's start and from its end follow, and then the count of the bytes between them, and those bytes.
+func encodeBlobs(w *bitio.Writer, blobs, old []string) {
+	for i, blob := range blobs {
+		oldBlob := old[i]
+		if !w.Bool(blob != oldBlob) {
+			continue
+		}
+		shared := min(len(blob), len(oldBlob))
+		head, tail := 0, 0
+		for head < shared && blob[head] == oldBlob[head] {
+			head++
+		}
+		for head+tail < shared && blob[len(blob)-1-tail] == oldBlob[len(oldBlob)-1-tail] {
+			tail++
+		}
+		w.Uint(uint64(head))
+		w.Uint(uint64(tail))
+		w.Uint(uint64(len(blob) - head - tail))
+		bitio.Data(w, blob[head:len(blob)-tail])
+	}
+}
+
+// decodeBlob reads a blob that has changed, after the bit that says so.
+func decodeBlob(r *bitio.Reader, old string, limit int) string {
+	head := r.Below(len(old) + 1)
+	tail := r.Below(len(old) - head + 1)
+	middle := r.Data(nil, r.Below(limit-head-tail+1))
+	if r.Failed() {
+		return old
+	}
+	return old[:head] + string(middle) + old[len(old)-tail:]
+}

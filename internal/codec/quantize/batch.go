@@ -1,0 +1,25 @@
+package quantize
+
+import "unsafe"
+
+// Width is how many values a kernel converts at a time.
+const Width = 4
+
+// Batch is one float field of many values, and the lanes that it maps to.
+// The generator in ../asm has the offsets of its fields and of Scale's, so change those together.
+type Batch struct {
+	Values []unsafe.Pointer
+	Offset uintptr // of the float in each value
+	Lanes  *uint32 // the first value's
+	Stride uintptr // bytes from one value's lane to the next's
+	Scale  *Scale
+}
+
+// Scale says which float each count of steps stands for: Origin + count × Step.
+type Scale struct {
+	Origin, Step, InvStep  float64 // InvStep is 1/Step
+	Low, High              float64 // the range of counts, which fits an int32
+	LowValue, HighValue    float64 // exactly what those two stand for
+	CaptureMin, CaptureMax float64 // Capture stops at a count outside these
+	Shift                  uint64  // 32 minus the bits of a count that wraps, else 0
+}

@@ -1,0 +1,235 @@
+package schema
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+
+	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/codec/quantize"
+)
+
+const defaultAngleBits = 12
+
+type anyFloat interface{ float32 | float64 }
+
+func (c *compiler) addFloat(at location, t tag) error {
+	n := newNumber(at, rawFloat)
+	n.min, n.max = -math.MaxFloat64, math.MaxFloat64
+	if n.kind == reflect.Float32 {
+		n.min, n.max = -math.MaxFloat32, math.MaxFloat32
+	}
+	if t.enum {
+		t.precision = precision{} // inherited, and meant for the integers beside it
+	}
+	if max(math.Abs(t.min), math.Abs(t.max)) > n.max {
+		return fmt.Errorf("the range is more than a %s can hold; narrow it", at.typ)
+	}
+	if t.hasMin {
+		n.min = t.min
+	}
+	if t.hasMax {
+		n.max = t.max
+	}
+	class, encoding, lane := Float, n.kind.String(), delta.Lane{}
+	switch {
+	case t.turn > 0:
+		width := cmp.Or(t.bits, defaultAngleBits)
+		n.format, n.turn, n.step = quantizedAngle, t.turn, math.Ldexp(t.turn, -width)
+		n.low, n.high, n.shift = -1<<(width-1), 1<<(width-1)-1, uint8(32-width)
+		n.lowValue, n.highValue = float64(n.low)*n.step, float64(n.high)*n.step
+		class, lane = Angle, delta.Lane{Bits: uint8(width), Wraps: true}
+		encoding += fmt.Sprintf(" angle=%g bits=%d", t.turn, width)
+	case t.step > 0 || t.bits > 0:
+		if err := n.setGrid(t.precision); err != nil {
+			return err
+		}
+		lane = laneFor(n.low, n.high)
+		encoding += fmt.Sprintf(" min=%g max=%g step=%g", n.min, n.max, n.step)
+	case t.hasMin || t.hasMax:
+		n.sanitized = !c.Exact
+		encoding += fmt.Sprintf(" min=%g max=%g", n.min, n.max)
+	}
+	f := c.addField(at, t, encoding)
+	if f == nil {
+		return nil
+	}
+	f.Class, f.Turn, f.Step, f.Origin, f.Double = class, t.turn, n.step, n.origin, n.kind == reflect.Float64
+	n.invStep = 1 / n.step
+	if c.Exact || n.format == rawFloat {
+		c.addRawFloat(n)
+	} else {
+		c.addNumber(n, lane)
+	}
+	return nil
+}
+
+func (c *compiler) addRawFloat(n number) {
+	n.format, n.wide = rawFloat, n.kind == reflect.Float64
+	n.sanitized = n.sanitized || c.Untrusted
+	if n.wide {
+		c.addNumber(n, delta.Lane{Bits: 32}, delta.Lane{Bits: 32})
+	} else {
+		c.addNumber(n, delta.Lane{Bits: 32})
+	}
+}
+
+// setGrid makes n a quantizedFloat, and sets the evenly spaced values that it may take.
+// Zero is one of them wherever it can be, so that a velocity of 0 arrives as 0.
+func (n *number) setGrid(p precision) error {
+	n.format, n.step = quantizedFloat, p.step
+	switch {
+	case p.bits > 0 && (!p.hasMin || !p.hasMax || p.min == p.max):
+		return errors.New("bits needs a range; add min and max, or use step")
+	case p.bits > 1 && p.min == -p.max:
+		n.step = p.max / (math.Ldexp(1, p.bits-1) - 1)
+	case p.bits > 0:
+		n.origin, n.step = p.min, (p.max-p.min)/(math.Ldexp(1, p.bits)-1)
+	case p.hasMin && p.min > 0:
+		n.origin = p.min
+	case p.hasMax && p.max < 0:
+		n.origin = p.max
+	}
+	if !p.hasMin {
+		n.min = n.origin + math.MinInt32*n.step
+	}
+	if !p.hasMax {
+		n.max = n.origin + math.MaxInt32*n.step
+	}
+	const slack = 1e-4 // of a step, for a bound that is on the grid but for rounding
+	low, high := math.Ceil((n.min-n.origin)/n.step-slack), math.Floor((n.max-n.origin)/n.step+slack)
+	if !(low >= math.MinInt32 && high <= math.MaxInt32) { // NaN included
+		return errors.New("the range holds more than 2^31 steps on one side; use a larger step or fewer bits, or neither for a lossless float")
+	}
+	end := func(steps, bound float64) float64 {
+		if v := n.origin + float64(steps*n.step); math.Abs(v-bound) > 2*slack*n.step {
+			return v
+		}
+		return bound // exactly, so that no value is decoded out of its range
+	}
+	n.low, n.high = int64(low), int64(high)
+	n.lowValue, n.highValue = end(low, n.min), end(high, n.max)
+	return nil
+}
+
+// round returns the integer nearest to x, modulo 2^32: adding 1.5 × 2^52 leaves no bits for a fraction.
+func round(x float64) uint32 { return uint32(math.Float64bits(x + 0x1.8p52)) }
+
+func captureQuantized[T anyFloat](n *number, env *Env, b *fieldBatch) {
+	origin, invStep, low, high := n.origin, n.invStep, float64(n.low), float64(n.high)
+	lanes, offset := b.unchecked(), b.offset
+	for i, p := range b.values {
+		v := float64(*fieldAt[T](p, offset))
+		x := float64((v - origin) * invStep) // the conversion forbids a fused multiply-add, which only some machines have
+		if !(x >= low && x <= high) {
+			x = min(max((n.sanitize(env, v)-origin)*invStep, low), high)
+		}
+		*lanes.at(i) = round(x)
+	}
+}
+
+func captureAngles[T anyFloat](n *number, env *Env, b *fieldBatch) {
+	invStep, shift := n.invStep, n.shift&31
+	lanes, offset := b.unchecked(), b.offset
+	for i, p := range b.values {
+		x := float64(float64(*fieldAt[T](p, offset)) * invStep)
+		if !finite(x) {
+			countNotFinite(env, n.name)
+			x = 0
+		}
+		*lanes.at(i) = uint32(int32(round(x)<<shift) >> shift)
+	}
+}
+
+func applyQuantized[T anyFloat](n *number, b *fieldBatch) {
+	origin, step, low, high := n.origin, n.step, int32(n.low), int32(n.high)
+	lanes, offset := b.unchecked(), b.offset
+	for i, p := range b.values {
+		steps := int32(*lanes.at(i))
+		v := origin + float64(float64(steps)*step)
+		if steps <= low {
+			v = n.lowValue
+		} else if steps >= high {
+			v = n.highValue
+		}
+		*fieldAt[T](p, offset) = T(v)
+	}
+}
+
+// sanitize returns v if it is finite and in range. Otherwise it counts a fault, and returns the nearest value that is.
+func (n *number) sanitize(env *Env, v float64) float64 {
+	switch {
+	case !finite(v):
+		countNotFinite(env, n.name)
+		if math.IsNaN(v) {
+			v = 0
+		}
+	case v >= n.min && v <= n.max:
+	case n.kind == reflect.Float32 && float32(v) >= float32(n.min) && float32(v) <= float32(n.max):
+		return v // as near to the bound as the type gets
+	default:
+		countClamped(env, n.name)
+	}
+	return min(max(v, n.min), n.max)
+}
+
+func captureRawFloats[T anyFloat](n *number, env *Env, b *fieldBatch) {
+	for i, p := range b.values {
+		v, lanes := *fieldAt[T](p, b.offset), b.lanes[i*b.stride:]
+		if n.sanitized {
+			v = T(n.sanitize(env, float64(v)))
+		} else if !finite(float64(v)) {
+			countNotFinite(env, n.name)
+		}
+		if n.wide {
+			word := math.Float64bits(float64(v))
+			lanes[0], lanes[1] = uint32(word>>32), uint32(word)
+		} else {
+			lanes[0] = math.Float32bits(float32(v))
+		}
+	}
+}
+
+func (n *number) rawFloatOf(lanes []uint32) float64 {
+	if n.wide {
+		return math.Float64frombits(uint64(lanes[0])<<32 | uint64(lanes[1]))
+	}
+	return float64(math.Float32frombits(lanes[0]))
+}
+
+func applyRawFloats[T anyFloat](n *number, env *Env, b *fieldBatch) {
+	for i, p := range b.values {
+		v := n.rawFloatOf(b.lanes[i*b.stride:])
+		if n.sanitized {
+			v = n.sanitize(env, v)
+		}
+		*fieldAt[T](p, b.offset) = T(v)
+	}
+}
+
+// runKernels lets the kernels do what they can of a batch, and returns how many values that was.
+func runKernels[T anyFloat](n *number, b *fieldBatch, capture bool) int {
+	var q quantize.Batch
+	q.Values, q.Offset = rawPointers(b.values), b.offset
+	q.Lanes, q.Stride, q.Scale = &b.lanes[0], 4*uintptr(b.stride), n.scale
+	if capture {
+		return quantize.Capture[T](&q)
+	}
+	return quantize.Apply[T](&q)
+}
+
+// newScale describes a quantized float or angle to the kernels. It returns nil for any other number.
+func (n *number) newScale() *quantize.Scale {
+	s := &quantize.Scale{Origin: n.origin, Step: n.step, InvStep: n.invStep, Low: float64(n.low), High: float64(n.high), LowValue: n.lowValue, HighValue: n.highValue}
+	switch n.format {
+	case quantizedFloat:
+		s.CaptureMin, s.CaptureMax = s.Low, s.High
+	case quantizedAngle:
+		s.CaptureMin, s.CaptureMax, s.Shift = math.MinInt32, math.MaxInt32, uint64(n.shift&31)
+	default:
+		return nil
+	}
+	return s
+}
