@@ -60,7 +60,8 @@ func (d *Decoder[T]) read(data []byte) (err error) {
 	r.Reset(data)
 	low := r.Read(16)
 	age := r.Below(historyFrames)
-	f.number, f.received, f.tables = bitio.Unwrap(low, 16, d.newest), true, delta.DefaultTables
+	f.received, f.tables = true, delta.DefaultTables
+	f.number = bitio.Unwrap(low, 16, d.newest)
 	if age == 0 {
 		f.number = int64(r.Below(math.MaxInt32))<<16 | int64(low)
 	}

@@ -16,8 +16,8 @@ import (
 //	number    16 bits
 //	age       of the baseline frame, or 0 for none
 //	hasOlder  1 bit, only with a baseline: the frame baselineSpan before it is part of the baseline too
-//	high bits of the number, which a long outage would lose; only without a baseline
-//	checksum  32 bits, of the schema; only without a baseline
+//	high      only without a baseline: the rest of the number, which a long outage would lose
+//	checksum  32 bits, only without a baseline: of the schema
 //	tables    the changes to the code tables since the baseline's
 //	count     of values
 //	records   one for each value

@@ -91,10 +91,10 @@ func readLane(bits, used, mask, row, model, width reg.GPVirtual) {
 // reconstruct emits the kernels for the two loops of model.reconstruct.
 func reconstruct() {
 	k := beginRunKernel("reconstructAVX2")
-	ratio, zero := broadcast(at(k.args, argsRatio)), zeros()
+	ratio, zero := op(build.VPBROADCASTD, at(k.args, argsRatio)), zeros()
 	rows, newers, olders := k.rows(argsRows), k.rows(argsNewer), k.rows(argsOlder)
-	k.eachVectorOfRun(func(c rowVector) {
-		rowAt, newerAt, olderAt, model, offset := rows(), newers(), olders(), c.model, c.offset
+	k.eachVectorOfRun(func(v rowVector) {
+		rowAt, newerAt, olderAt, model, offset := rows(), newers(), olders(), v.model, v.offset
 		residuals, newer := loadVector(indexed(rowAt, offset, 1)), loadVector(indexed(newerAt, offset, 1))
 		trend := applyGain(wrap(sub(newer, indexed(olderAt, offset, 1)), model), op(build.VPMULLD, ratio, at(model, linearGain)))
 		row := blend(loadVector(at(model, isXor)), xor(residuals, newer), valueOf(residuals, add(newer, trend), zero))
@@ -103,10 +103,10 @@ func reconstruct() {
 	})
 
 	k = beginRunKernel("reconstructVelocityAVX2")
-	age, zero := broadcast(at(k.args, argsAge)), zeros()
+	age, zero := op(build.VPBROADCASTD, at(k.args, argsAge)), zeros()
 	rows, newers = k.rows(argsRows), k.rows(argsNewer)
-	k.eachVectorOfRun(func(c rowVector) {
-		rowAt, newerAt, model, offset := rows(), newers(), c.model, c.offset
+	k.eachVectorOfRun(func(v rowVector) {
+		rowAt, newerAt, model, offset := rows(), newers(), v.model, v.offset
 		build.CMPQ(at(model, hasVelocity), operand.U8(0))
 		build.JE(operand.LabelRef("skip"))
 		displacement := applyGain(velocitySums(rowAt, newerAt, model), op(build.VPMULLD, age, at(model, velocityGain)))

@@ -45,16 +45,16 @@ func findIdle() {
 // the iterations of a short loop, whereas one long chain of dependent instructions would leave it idle.
 func encode() {
 	k := beginRunKernel("predictAVX2")
-	age, ratio, zero := broadcast(at(k.args, argsAge)), broadcast(at(k.args, argsRatio)), zeros()
+	age, ratio, zero := op(build.VPBROADCASTD, at(k.args, argsAge)), op(build.VPBROADCASTD, at(k.args, argsRatio)), zeros()
 	row, newer, older := k.rows(argsRows), k.rows(argsNewer), k.rows(argsOlder)
-	k.eachVectorOfRun(func(c rowVector) {
-		build.VMOVDQU(predict(c, row(), newer(), older(), age, ratio, zero), at(c.scratch, 0))
+	k.eachVectorOfRun(func(v rowVector) {
+		build.VMOVDQU(predict(v, row(), newer(), older(), age, ratio, zero), at(v.scratch, 0))
 	})
 
 	k = beginRunKernel("codeAVX2")
 	zero = zeros()
-	k.eachVectorOfRun(func(c rowVector) {
-		model, scratch := c.model, c.scratch
+	k.eachVectorOfRun(func(v rowVector) {
+		model, scratch := v.model, v.scratch
 		residuals, mask := loadVector(at(scratch, 0)), build.GP64()
 		build.VMOVMSKPS(equals(residuals, zero), mask.As32())
 		build.XORL(operand.U32(0xff), mask.As32())
@@ -86,8 +86,8 @@ func encode() {
 }
 
 // predict is predictor.laneResidual.
-func predict(c rowVector, rowAt, newerAt, olderAt reg.GPVirtual, age, ratio, zero reg.VecVirtual) reg.VecVirtual {
-	model, offset := c.model, c.offset
+func predict(v rowVector, rowAt, newerAt, olderAt reg.GPVirtual, age, ratio, zero reg.VecVirtual) reg.VecVirtual {
+	model, offset := v.model, v.offset
 	row, newer := loadVector(indexed(rowAt, offset, 1)), loadVector(indexed(newerAt, offset, 1))
 	trend := wrap(sub(newer, indexed(olderAt, offset, 1)), model)
 	source := blend(loadVector(at(model, isVelocity)), velocitySums(rowAt, newerAt, model), trend)

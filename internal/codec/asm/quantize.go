@@ -49,10 +49,9 @@ func beginBatchKernel(name string, size int) batchKernel {
 	return k
 }
 
-func (k batchKernel) float(offset int) reg.VecVirtual {
-	out := build.YMM()
-	build.VBROADCASTSD(at(k.scale, offset), out)
-	return out
+// scaleField loads a field of the Scale into all four floats of a register.
+func (k batchKernel) scaleField(offset int) reg.VecVirtual {
+	return op(build.VBROADCASTSD, at(k.scale, offset))
 }
 
 // eachFour emits the rest of a kernel, which runs body for each four values and their lanes. body may jump to "stop".
@@ -82,11 +81,11 @@ func (k batchKernel) eachFour(body func(values, lanes [4]operand.Mem)) {
 // captureFloats emits the kernel for schema.captureQuantized and captureAngles, for floats of a size in bytes.
 func captureFloats(size int) {
 	k := beginBatchKernel("capture", size)
-	origin, invStep, captureMin, captureMax, shift := k.float(scaleOrigin), k.float(scaleInvStep), k.float(scaleCaptureMin), k.float(scaleCaptureMax), build.XMM()
+	origin, invStep, captureMin, captureMax, shift := k.scaleField(scaleOrigin), k.scaleField(scaleInvStep), k.scaleField(scaleCaptureMin), k.scaleField(scaleCaptureMax), build.XMM()
 	build.VMOVQ(at(k.scale, scaleShift), shift)
 	k.eachFour(func(values, lanes [4]operand.Mem) {
 		x, inside, steps := op(build.VMULPD, op(build.VSUBPD, gatherFloats(values, size), origin), invStep), build.GP32(), build.XMM()
-		build.VMOVMSKPD(and(compare(x, atLeast, captureMin), compare(x, atMost, captureMax)), inside)
+		build.VMOVMSKPD(and(op(build.VCMPPD, x, captureMin, atLeast), op(build.VCMPPD, x, captureMax, atMost)), inside)
 		build.CMPL(inside, operand.U8(15))
 		build.JNE(operand.LabelRef("stop"))
 		build.VCVTPD2DQY(x, steps)
@@ -99,20 +98,13 @@ func captureFloats(size int) {
 // applyFloats emits the kernel for schema.applyQuantized.
 func applyFloats(size int) {
 	k := beginBatchKernel("apply", size)
-	origin, step := k.float(scaleOrigin), k.float(scaleStep)
-	low, high, lowValue, highValue := k.float(scaleLow), k.float(scaleHigh), k.float(scaleLowValue), k.float(scaleHighValue)
+	origin, step := k.scaleField(scaleOrigin), k.scaleField(scaleStep)
+	low, high, lowValue, highValue := k.scaleField(scaleLow), k.scaleField(scaleHigh), k.scaleField(scaleLowValue), k.scaleField(scaleHighValue)
 	k.eachFour(func(values, lanes [4]operand.Mem) {
-		steps := build.YMM()
-		build.VCVTDQ2PD(gatherWords(lanes), steps)
-		v := blend(compare(steps, atLeast, high), highValue, op(build.VADDPD, op(build.VMULPD, steps, step), origin))
-		scatterFloats(blend(compare(steps, atMost, low), lowValue, v), values, size)
+		steps := op(build.VCVTDQ2PD, gatherWords(lanes))
+		v := blend(op(build.VCMPPD, steps, high, atLeast), highValue, op(build.VADDPD, op(build.VMULPD, steps, step), origin))
+		scatterFloats(blend(op(build.VCMPPD, steps, low, atMost), lowValue, v), values, size)
 	})
-}
-
-func compare(a reg.VecVirtual, predicate operand.U8, b reg.VecVirtual) reg.VecVirtual {
-	out := build.YMM()
-	build.VCMPPD(predicate, b, a, out)
-	return out
 }
 
 func gatherWords(from [4]operand.Mem) reg.VecVirtual {
@@ -132,11 +124,10 @@ func scatterWords(v reg.VecVirtual, to [4]operand.Mem) {
 }
 
 func gatherFloats(from [4]operand.Mem, size int) reg.VecVirtual {
-	out := build.YMM()
 	if size == 4 {
-		build.VCVTPS2PD(gatherWords(from), out)
-		return out
+		return op(build.VCVTPS2PD, gatherWords(from))
 	}
+	out := build.YMM()
 	halves := [2]reg.VecVirtual{build.XMM(), build.XMM()}
 	for i, half := range halves {
 		build.VMOVSD(from[2*i], half)

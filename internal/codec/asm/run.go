@@ -85,26 +85,22 @@ type rowVector struct {
 // eachVectorOfRun emits the rest of a kernel, which runs body for the first vector of every record, then for the second,
 // and so on. That keeps the inner loop short. It always starts at record 0.
 func (k runKernel) eachVectorOfRun(body func(rowVector)) {
-	c, modelOffset, done := rowVector{offset: build.GP64()}, build.GP64(), build.GP64()
-	build.XORL(c.offset.As32(), c.offset.As32())
+	v, modelOffset := rowVector{offset: build.GP64()}, build.GP64()
+	build.XORL(v.offset.As32(), v.offset.As32())
 	build.XORL(modelOffset.As32(), modelOffset.As32())
 	build.Label("vector")
-	c.scratch = load(at(k.args, argsScratch))
-	build.LEAQ(indexed(c.scratch, c.offset, scratchBytes/vectorBytes), c.scratch)
+	v.scratch = load(at(k.args, argsScratch))
+	build.LEAQ(indexed(v.scratch, v.offset, scratchBytes/vectorBytes), v.scratch)
 	build.XORL(k.record.As32(), k.record.As32())
 	build.Label("record")
-	c.model = k.model()
-	build.ADDQ(modelOffset, c.model)
-	body(c)
-	build.ADDQ(at(k.args, argsScratchStride), c.scratch)
+	v.model = k.model()
+	build.ADDQ(modelOffset, v.model)
+	body(v)
+	build.ADDQ(at(k.args, argsScratchStride), v.scratch)
 	build.INCQ(k.record)
 	build.CMPQ(k.record, at(k.args, argsCount))
 	build.JB(operand.LabelRef("record"))
-	build.ADDQ(operand.U32(modelBytes), modelOffset)
-	build.ADDQ(operand.U8(vectorBytes), c.offset)
-	build.RORXQ(operand.U8(5), c.offset, done)
-	build.CMPQ(done, at(k.args, argsVectors))
-	build.JB(operand.LabelRef("vector"))
+	k.nextVector(modelOffset, v.offset)
 	build.VZEROUPPER()
 	build.RET()
 }
@@ -124,6 +120,11 @@ func (k runKernel) eachVector(body func(model, offset reg.GPVirtual)) {
 	build.XORL(offset.As32(), offset.As32())
 	build.Label("vector")
 	body(model, offset)
+	k.nextVector(model, offset)
+}
+
+// nextVector emits the end of the loop that starts at the label "vector".
+func (k runKernel) nextVector(model, offset reg.GPVirtual) {
 	build.ADDQ(operand.U32(modelBytes), model)
 	build.ADDQ(operand.U8(vectorBytes), offset)
 	done := build.GP64()

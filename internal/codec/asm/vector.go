@@ -1,15 +1,18 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// op applies an instruction with two sources, in the order of Go's operators: op(VPSUBD, a, b) is a - b.
-func op(instruction func(...operand.Op), a reg.VecVirtual, b operand.Op) reg.VecVirtual {
+// op emits an instruction into a new register. The sources are in the order of Go's operators: op(VPSUBD, a, b) is a - b.
+func op(instruction func(...operand.Op), sources ...operand.Op) reg.VecVirtual {
 	out := build.YMM()
-	instruction(b, a, out)
+	slices.Reverse(sources)
+	instruction(append(sources, out)...)
 	return out
 }
 
@@ -21,12 +24,6 @@ func fixed(instruction func(a, b, c operand.Op)) func(...operand.Op) {
 func loadVector(from operand.Mem) reg.VecVirtual {
 	out := build.YMM()
 	build.VMOVDQU(from, out)
-	return out
-}
-
-func broadcast(from operand.Mem) reg.VecVirtual {
-	out := build.YMM()
-	build.VPBROADCASTD(from, out)
 	return out
 }
 

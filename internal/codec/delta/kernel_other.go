@@ -6,10 +6,10 @@ import "github.com/oyako-net/oyako/internal/codec/bitio"
 
 // Without kernels, every record is left to plain Go.
 
-type kernels struct{}
+type kernelModel struct{}
 
-func encodeFast(_ *bitio.Writer, _ *batch, _, from int) (next int) { return from }
-func readFast(_ *bitio.Reader, _ *batch, _, from int) (next int)   { return from }
-func reconstructFast(*batch, int) (done bool)                      { return false }
+func encodeFast(_ *bitio.Writer, _ *runCoder, _, from int) (next int) { return from }
+func readFast(_ *bitio.Reader, _ *runCoder, _, from int) (next int)   { return from }
+func reconstructFast(*runCoder, int) (done bool)                      { return false }
 
-func findIdleFast(run *Run, groups int) uint64 { return findIdle(run, groups) }
+func findIdleFast(run *Run, vectors int) uint64 { return findIdle(run, vectors) }

@@ -179,7 +179,7 @@ func TestInvalidChangesAreMalformed(t *testing.T) {
 		"unknown format": read(nil, good),
 		"twice":          read(f, good, good),
 		"unknown rule":   read(f, modelSpec{[]predictor{{rule: numRules}}, plain, plain}),
-		"unknown driver": read(f, modelSpec{[]predictor{{rule: ruleVelocity, velocityLane: 1}}, plain, plain}),
+		"unknown lane":   read(f, modelSpec{[]predictor{{rule: ruleVelocity, velocityLane: 1}}, plain, plain}),
 		"overfull code":  read(f, modelSpec{good.predictors, []codeLengths{{0: 1, 1: 1, escape: 1}}, plain}),
 		"mask too wide":  read(f, modelSpec{good.predictors, plain, []codeLengths{{2: 1, escape: 1}}}),
 	} {

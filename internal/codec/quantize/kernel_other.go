@@ -3,7 +3,7 @@
 package quantize
 
 // Capture does nothing without kernels.
-func Capture[T float32 | float64](*Column) int { return 0 }
+func Capture[T float32 | float64](*Batch) int { return 0 }
 
 // Apply does nothing without kernels.
-func Apply[T float32 | float64](*Column) int { return 0 }
+func Apply[T float32 | float64](*Batch) int { return 0 }

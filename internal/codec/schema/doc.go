@@ -6,7 +6,7 @@
 //
 //	tag.go         parses a tag, and rejects what contradicts itself
 //	compile.go     walks the type; compileType picks each field's type from its Go type and its tag
-//	number.go      lists the number formats, and has every choice between them
+//	number.go      lists the number formats, and switches on them in convertFloats, convertInts, near and clampRange
 //	float.go, integer.go, quaternion.go
 //	               each compile, capture and apply one type of number
 //	blob.go        lists the blob formats, and chooses, compiles, captures and applies them

@@ -98,7 +98,7 @@ func (n *number) setGrid(p precision) error {
 	if !p.hasMax {
 		n.max = n.origin + math.MaxInt32*n.step
 	}
-	const slack = 1e-4 // of a step, for a bound that is on the grid but for rounding
+	const slack = 1e-4 // of a step, for a bound that misses a step only by rounding
 	low, high := math.Ceil((n.min-n.origin)/n.step-slack), math.Floor((n.max-n.origin)/n.step+slack)
 	if !(low >= math.MinInt32 && high <= math.MaxInt32) { // NaN included
 		return errors.New("the range holds more than 2^31 steps on one side; use a larger step or fewer bits, or neither for a lossless float")

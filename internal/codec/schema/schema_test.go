@@ -125,15 +125,15 @@ func TestExactAndUntrusted(t *testing.T) {
 	assert.Equal(t, exact.rowOf(beyond), exact.rowOf(exact.roundTrip(beyond)))
 	assert.Equal(t, 1<<30, exact.roundTrip(beyond).Level)
 
-	guarded, sanitized := newHarness[state](t, Options{Exact: true, Untrusted: true}), state{1, 0, [4]float32{2}, 9, math.MaxFloat64}
-	assert.Equal(t, within, guarded.roundTrip(within))
-	assert.Equal(t, sanitized, guarded.roundTrip(beyond))
+	untrusted, sanitized := newHarness[state](t, Options{Exact: true, Untrusted: true}), state{1, 0, [4]float32{2}, 9, math.MaxFloat64}
+	assert.Equal(t, within, untrusted.roundTrip(within))
+	assert.Equal(t, sanitized, untrusted.roundTrip(beyond))
 
-	garbage := guarded.NewRow()
+	garbage := untrusted.NewRow()
 	for i := range garbage.Lanes {
 		garbage.Lanes[i] = 0x7fffffff // NaN at either width
 	}
-	assert.Equal(t, state{Level: 9}, guarded.valueOf(garbage))
+	assert.Equal(t, state{Level: 9}, untrusted.valueOf(garbage))
 }
 
 func TestFieldsDescribeTheType(t *testing.T) {
