@@ -6,7 +6,7 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// Address says who gets a message. A client may use [ToServer] and [ToEntity], the server all but [ToServer].
+// Address says who gets a message. A client may use [ToServer] and [ToEntity]. The server may use all but [ToServer].
 type Address struct{ address plan.Address }
 
 // ToServer addresses the server.
@@ -21,11 +21,13 @@ func ToOwner(e *donburi.Entry) Address { return ToPeer(Owner(e)) }
 // ToAll addresses every player.
 func ToAll() Address { return Address{plan.Address{Type: plan.ToAllBut}} }
 
-// ToEntity addresses a replicated entity: from the server, on each client that
-// sees it, once it exists there and in step with how it is shown; from a client, on the server.
+// ToEntity addresses a replicated entity. A client's message goes to that entity on the server.
+// The server's message goes to each client that sees the entity. It is handled there once the
+// entity exists, and is delayed to match the moment at which the entity is shown.
+//
 // To send an entity its last message, make the address before despawning it.
 func ToEntity(e *donburi.Entry) Address {
-	if !e.Valid() { // its row is another entity's by now
+	if !e.Valid() { // its storage may be another entity's
 		return Address{plan.Address{Type: plan.ToEntity}}
 	}
 	return Address{plan.Address{Type: plan.ToEntity, Entity: e.Entity(), ID: uint32(ID(e))}}

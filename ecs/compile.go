@@ -17,22 +17,22 @@ import (
 
 const maxTickRate = 240
 
+// compiler builds a plan from a game's declarations, and collects every mistake in them.
 type compiler struct {
 	*plan.Plan
-	declared []*declaration // beside Plan.Components
-	// unfinished is the work on parts that must wait until all of them are known.
-	unfinished []func()
+	declared   []*componentDecl // by Component.Index
+	secondPass []func()         // finishes each spec, once all components and kinds are known
 	errs       []error
 }
 
-// compile checks a game and gives wire ids to what it declares. They come from
-// sorted names, since the order of declaration may differ between two builds.
+// compile checks a game and gives wire ids to what it declares. The ids follow
+// the sorted names, since the order of declaration may differ between two builds.
 func compile(g *Game) (*plan.Plan, error) {
-	c := &compiler{Plan: &plan.Plan{Name: g.name, Systems: g.systems, LocalResources: g.resources}, errs: slices.Clone(g.mistakes)}
+	c := &compiler{Plan: &plan.Plan{Name: g.name, Systems: g.systems, LocalResources: g.localResources}, errs: slices.Clone(g.mistakes)}
 	c.setRates(g.rates.withDefaults())
 	c.addComponents(g.components)
 	c.addKinds(g.kinds)
-	for _, finish := range c.unfinished {
+	for _, finish := range c.secondPass {
 		finish()
 	}
 	c.addMessages(g.messages)
@@ -45,15 +45,14 @@ func compile(g *Game) (*plan.Plan, error) {
 }
 
 func (c *compiler) listComponentTypes() {
-	types := []donburi.IComponentType{plan.MetaType, plan.PendingOwnerType, plan.LocalType, plan.GlobalType}
+	c.ComponentTypes = []donburi.IComponentType{plan.MetaType, plan.PendingOwnerType, plan.LocalType, plan.GlobalType}
 	for _, component := range c.Components {
-		types = append(types, component.Type)
+		c.ComponentTypes = append(c.ComponentTypes, component.Type)
 	}
 	for _, k := range c.Kinds[1:] {
-		types = append(types, k.Tag)
-		types = append(types, slices.Concat(k.Local[:]...)...)
+		c.ComponentTypes = append(c.ComponentTypes, k.Tag)
+		c.ComponentTypes = append(c.ComponentTypes, slices.Concat(k.Local[:]...)...)
 	}
-	c.ComponentTypes = types
 }
 
 func (c *compiler) failf(format string, args ...any) {
@@ -63,35 +62,37 @@ func (c *compiler) failf(format string, args ...any) {
 func (r rates) withDefaults() rates {
 	r.tick = cmp.Or(r.tick, 60)
 	r.send = cmp.Or(r.send, min(30, r.tick))
-	r.clientSend = cmp.Or(r.clientSend, max(r.send, r.leastClientSend()))
+	r.clientSend = cmp.Or(r.clientSend, max(r.send, r.minClientSend()))
 	return r
 }
 
-func (r rates) leastClientSend() int { return (r.tick + 11) / 12 }
+// minClientSend is a twelfth of the tick rate, rounded up.
+func (r rates) minClientSend() int { return (r.tick + 11) / 12 }
 
 func (c *compiler) setRates(r rates) {
 	c.TickRate, c.SendRate, c.ClientSendRate = r.tick, r.send, r.clientSend
-	switch least := r.leastClientSend(); {
+	switch lowest := r.minClientSend(); {
 	case r.tick < 1 || r.tick > maxTickRate:
 		c.failf("TickRate(%d) must be from 1 to %d", r.tick, maxTickRate)
 	case r.send < 1 || r.send > r.tick:
 		c.failf("SendRate(%d) must be from 1 to the tick rate, %d", r.send, r.tick)
-	case r.clientSend < least || r.clientSend > r.tick:
-		c.failf("ClientSendRate(%d) must be from %d, a twelfth of the tick rate, to %d", r.clientSend, least, r.tick)
+	case r.clientSend < lowest || r.clientSend > r.tick:
+		c.failf("ClientSendRate(%d) must be from %d, a twelfth of the tick rate, to %d", r.clientSend, lowest, r.tick)
 	}
 }
 
-func (c *compiler) index(t donburi.IComponentType, d plan.Declared) {
+func (c *compiler) addByID(t donburi.IComponentType, d plan.Declared) {
 	if missing := int(t.Id()) + 1 - len(c.ByID); missing > 0 {
 		c.ByID = append(c.ByID, make([]plan.Declared, missing)...)
 	}
 	c.ByID[t.Id()] = d
 }
 
-func (c *compiler) addComponents(declared []*declaration) {
+// addComponents also adds the nameless kind, whose specs have the options that each component was declared with.
+func (c *compiler) addComponents(declared []*componentDecl) {
 	nameless := new(plan.Kind)
 	c.Kinds = []*plan.Kind{nameless}
-	c.declared = slices.SortedStableFunc(slices.Values(declared), func(a, b *declaration) int { return cmp.Compare(a.name, b.name) })
+	c.declared = slices.SortedStableFunc(slices.Values(declared), func(a, b *componentDecl) int { return cmp.Compare(a.name, b.name) })
 	for i, d := range c.declared {
 		switch {
 		case c.Lookup(d.typ).Component != nil:
@@ -103,22 +104,23 @@ func (c *compiler) addComponents(declared []*declaration) {
 		}
 		component := &plan.Component{Type: d.typ, Name: d.name, Index: i, Resource: d.resource}
 		c.Components = append(c.Components, component)
-		c.index(d.typ, plan.Declared{Component: component})
-		nameless.Specs = append(nameless.Specs, c.spec(d.name, i, d.rules))
+		c.addByID(d.typ, plan.Declared{Component: component})
+		nameless.Specs = append(nameless.Specs, c.compileSpec(d.name, i, d.settings))
 	}
 }
 
-func (c *compiler) addKinds(kinds []*kind) {
-	for _, k := range slices.SortedStableFunc(slices.Values(kinds), func(a, b *kind) int { return cmp.Compare(a.Name, b.Name) }) {
+func (c *compiler) addKinds(kinds []*kindDecl) {
+	for _, k := range slices.SortedStableFunc(slices.Values(kinds), func(a, b *kindDecl) int { return cmp.Compare(a.Name, b.Name) }) {
 		if k.Name == c.Kinds[len(c.Kinds)-1].Name {
 			c.failf("kind %q needs a name of its own", k.Name)
 		}
 		if k.ClientSpawnLimit < 0 {
 			c.failf("kind %s is ClientSpawned(%d); give it a limit above 0", k.Name, k.ClientSpawnLimit)
 		}
-		k.Index, k.Specs = len(c.Kinds), slices.Clone(c.Kinds[0].Specs)
+		k.Index = len(c.Kinds)
+		k.Specs = slices.Clone(c.Kinds[0].Specs)
 		c.Kinds = append(c.Kinds, &k.Kind)
-		c.index(k.Tag, plan.Declared{Kind: &k.Kind})
+		c.addByID(k.Tag, plan.Declared{Kind: &k.Kind})
 		for _, t := range k.Has {
 			if c.Lookup(t).Component == nil {
 				c.failf("kind %s has %s, which is not a component of this game; register it, "+
@@ -133,115 +135,23 @@ func (c *compiler) addKinds(kinds []*kind) {
 		for _, o := range k.overrides {
 			if component := c.Lookup(o.component).Component; component != nil {
 				i := component.Index
-				k.Specs[i] = c.spec(k.Name+": "+component.Name, i, c.declared[i].with(o.opts))
+				k.Specs[i] = c.compileSpec(k.Name+": "+component.Name, i, c.declared[i].with(o.opts))
 			}
 		}
 	}
 }
 
-// spec compiles component i under the given rules.
-func (c *compiler) spec(label string, i int, r rules) *plan.ComponentSpec {
-	d := c.declared[i]
-	p := &plan.ComponentSpec{Component: c.Components[i], Authority: r.authority, Audience: r.audience, Predicted: r.predicted, Latest: r.latest}
-	if problem := d.contradiction(r); problem != "" {
-		c.failf("%s %s", label, problem)
-	}
-	if judge := r.validator.judge; judge != nil {
-		p.Validate = func(e *donburi.Entry, proposed *schema.Value, seconds float32) bool {
-			return judge(d.typ, e, proposed, seconds)
-		}
-	}
-
-	t := d.typ.Typ()
-	if t == reflect.TypeFor[donburi.Tag]() {
-		t = reflect.TypeFor[struct{}]() // its text is only its name
-	}
-	failed := false
-	compile := func(o schema.Options) *schema.Schema {
-		o.Name, o.Tags, o.Reference = d.name, r.tags, reflect.TypeFor[donburi.Entity]()
-		s, err := schema.Compile(t, o)
-		if err != nil && !failed {
-			if d.registered && strings.Contains(err.Error(), `net:"-"`) {
-				err = fmt.Errorf(`%w; where the type cannot be edited, give the tag with ecs.Field(path, "-")`, err)
-			}
-			c.errs, failed = append(c.errs, err), true
-		}
-		return s
-	}
-	p.Lossless = compile(schema.Options{Exact: true})
-	p.Floats = plan.FloatsOf(p.Lossless)
-	c.unfinished = append(c.unfinished, func() {
-		c.tune(label, p, r.tunes)
-		// Whoever may run a value forward must get it without loss.
-		anyone := p.Interactive || p.Simulate != nil
-		p.ToObservers = compile(schema.Options{Audience: schema.Others, Exact: anyone})
-		switch r.authority {
-		case plan.Input:
-			p.Audience, p.FromOwner = schema.Owner, compile(schema.Options{Untrusted: true})
-		case plan.Client:
-			p.FromOwner = compile(schema.Options{Exact: true, Untrusted: true})
-			p.ToOwner = p.FromOwner
-		default:
-			p.ToOwner = compile(schema.Options{Audience: schema.Owner, Exact: anyone || p.Predicted})
-		}
-	})
-	for _, f := range p.Lossless.Fields() {
-		switch {
-		case (f.Pressed || f.Summed) && !d.input:
-			c.failf("%s is tagged pressed or summed, which only an input's fields can be; declare %s with ecs.Input", f.Name, label)
-		case f.Audience != schema.Everyone && d.input, f.Audience == schema.Others && r.authority == plan.Client:
-			c.failf("%s is written by its owner, so it cannot take that audience; drop owner or others from its tag", f.Name)
-		}
-	}
-	return p
-}
-
-func (c *compiler) tune(label string, p *plan.ComponentSpec, tunes []plan.Option) {
-	for _, tune := range tunes {
-		if err := tune(c.Plan, p); err != nil {
-			c.failf("%s: %w", label, err)
-		}
-	}
-	switch {
-	case p.Predicted && p.Authority != plan.Server && p.Simulate == nil:
-		c.failf("%s is Predicted, which needs ServerAuthoritative or systems.Simulate; a client already runs ahead with what it writes itself", label)
-	case p.RewindWindow > 0 && (p.Latest || p.ShowsNewest || p.Authority == plan.Simulated && (p.Simulate == nil || p.Predicted)):
-		c.failf("%s is LagCompensated, but the server cannot know what clients show of it; leave it Interpolated", label)
-	}
-	c.LagCompensated = c.LagCompensated || p.RewindWindow > 0
-}
-
-// contradiction says what is wrong with the rules for d, if anything.
-func (d *declaration) contradiction(r rules) string {
-	switch {
-	case r.misgiven != "":
-		return r.misgiven
-	case r.ownerships > 1:
-		return "has more than one ownership; keep one"
-	case d.input && (r.ownerships > 0 || r.predicted || r.audience != schema.Everyone || len(r.tunes) > 0):
-		return "is an input, which takes only the options Name and Field"
-	case d.resource && (r.authority != plan.Server || r.predicted || r.audience != schema.Everyone):
-		return "is a resource, which has no owner; leave it ServerAuthoritative and for everyone, or declare it with ecs.LocalResource"
-	case r.audience == schema.Others && (r.predicted || r.authority == plan.Client):
-		return "is OthersOnly, but its owner must have it to predict or write it; drop OthersOnly"
-	case r.validator.judge != nil && r.authority != plan.Client:
-		return "has a validator, which needs ClientAuthoritative"
-	case r.validator.judge != nil && r.validator.typ != d.typ.Typ():
-		return fmt.Sprintf("has a validator for %s; it must take an ecs.Write[%s]", r.validator.typ, d.typ.Typ())
-	}
-	return ""
-}
-
-func (c *compiler) addMessages(messages []*message) {
-	type route struct {
+func (c *compiler) addMessages(messages []*messageDecl) {
+	// Messages with the same key share a channel.
+	type channelKey struct {
 		plan.Delivery
 		name string
 	}
-	var routes []route
-	for i, m := range slices.SortedStableFunc(slices.Values(messages), func(a, b *message) int { return cmp.Compare(a.Name, b.Name) }) {
-		var err error
-		if m.Packed, err = pack.Inspect(m.Type, reflect.TypeFor[donburi.Entity]()); err == nil {
-			m.Untrusted = new(*m.Packed)
+	var channels []channelKey
+	for i, m := range slices.SortedStableFunc(slices.Values(messages), func(a, b *messageDecl) int { return cmp.Compare(a.Name, b.Name) }) {
+		packed, err := pack.Inspect(m.Type, reflect.TypeFor[donburi.Entity]())
+		if err == nil {
+			m.Packed, m.Untrusted = packed, new(*packed)
 			m.Untrusted.Finite = true
 		}
 		switch {
@@ -256,13 +166,112 @@ func (c *compiler) addMessages(messages []*message) {
 		case m.channel != "" && m.Delivery != plan.Ordered:
 			c.failf("message %s is %s, so it waits for no other; drop its Channel", m.Name, m.delivery)
 		}
-		r := route{m.Delivery, m.channel}
+		key := channelKey{m.Delivery, m.channel}
 		if m.Delivery == plan.Sequenced {
-			r.name = m.Name
+			key.name = m.Name // so that it is never dropped for a later message of another type
 		}
-		if m.Index, m.Channel = i, slices.Index(routes, r); m.Channel < 0 {
-			m.Channel, routes, c.Channels = len(routes), append(routes, r), append(c.Channels, m.Delivery)
+		if !slices.Contains(channels, key) {
+			channels = append(channels, key)
+			c.Channels = append(c.Channels, m.Delivery)
 		}
+		m.Index, m.Channel = i, slices.Index(channels, key)
 		c.Messages = append(c.Messages, &m.Message)
 	}
+}
+
+// compileSpec compiles component i with the given settings. Label names it in errors.
+// The spec is complete only after the second pass, since an option of package systems may refer to another component.
+func (c *compiler) compileSpec(label string, i int, s settings) *plan.ComponentSpec {
+	d := c.declared[i]
+	spec := &plan.ComponentSpec{Component: c.Components[i], Authority: s.authority, Audience: s.audience, Predicted: s.predicted, Latest: s.latest}
+	if problem := d.contradiction(s); problem != "" {
+		c.failf("%s %s", label, problem)
+	}
+	if accept := s.validator.accept; accept != nil {
+		spec.Validate = func(e *donburi.Entry, proposed *schema.Value, seconds float32) bool {
+			return accept(d.typ, e, proposed, seconds)
+		}
+	}
+
+	t := d.typ.Typ()
+	if t == reflect.TypeFor[donburi.Tag]() {
+		t = reflect.TypeFor[struct{}]() // a tag's string is only its name, which need not travel
+	}
+	failed := false // the schemas would all report the same mistakes, so only the first does
+	compileSchema := func(o schema.Options) *schema.Schema {
+		o.Name, o.Tags, o.Reference = d.name, s.tags, reflect.TypeFor[donburi.Entity]()
+		compiled, err := schema.Compile(t, o)
+		if err != nil && !failed {
+			if d.registered && strings.Contains(err.Error(), `net:"-"`) {
+				err = fmt.Errorf(`%w; where the type cannot be edited, give the tag with ecs.Field(path, "-")`, err)
+			}
+			c.errs = append(c.errs, err)
+			failed = true
+		}
+		return compiled
+	}
+	spec.Lossless = compileSchema(schema.Options{Exact: true})
+	spec.Floats = plan.FloatsOf(spec.Lossless)
+	c.secondPass = append(c.secondPass, func() {
+		c.applySystemOptions(label, spec, s.systemOptions)
+		// A client that may run a value forward must get it without loss.
+		anyClientRuns := spec.Interactive || spec.Simulate != nil
+		spec.ToObservers = compileSchema(schema.Options{Audience: schema.Others, Exact: anyClientRuns})
+		switch s.authority {
+		case plan.Input:
+			spec.Audience = schema.Owner
+			spec.FromOwner = compileSchema(schema.Options{Untrusted: true})
+		case plan.Client:
+			spec.FromOwner = compileSchema(schema.Options{Exact: true, Untrusted: true})
+			spec.ToOwner = spec.FromOwner
+		default:
+			spec.ToOwner = compileSchema(schema.Options{Audience: schema.Owner, Exact: anyClientRuns || spec.Predicted})
+		}
+	})
+	for _, f := range spec.Lossless.Fields() {
+		switch {
+		case (f.Pressed || f.Summed) && !d.input:
+			c.failf("%s is tagged pressed or summed, which only an input's fields can be; declare %s with ecs.Input", f.Name, label)
+		case f.Audience != schema.Everyone && d.input, f.Audience == schema.Others && s.authority == plan.Client:
+			c.failf("%s is written by its owner, so it cannot take that audience; drop owner or others from its tag", f.Name)
+		}
+	}
+	return spec
+}
+
+// applySystemOptions applies the options of package systems, and checks the result against the spec's other options.
+func (c *compiler) applySystemOptions(label string, spec *plan.ComponentSpec, options []plan.Option) {
+	for _, option := range options {
+		if err := option(c.Plan, spec); err != nil {
+			c.failf("%s: %w", label, err)
+		}
+	}
+	switch {
+	case spec.Predicted && spec.Authority != plan.Server && spec.Simulate == nil:
+		c.failf("%s is Predicted, which needs ServerAuthoritative or systems.Simulate; a client already runs ahead with what it writes itself", label)
+	case spec.RewindWindow > 0 && (spec.Latest || spec.ShowsNewest || spec.Authority == plan.Simulated && (spec.Simulate == nil || spec.Predicted)):
+		c.failf("%s is LagCompensated, but the server cannot know what clients show of it; leave it Interpolated", label)
+	}
+	c.LagCompensated = c.LagCompensated || spec.RewindWindow > 0
+}
+
+// contradiction says what is wrong with giving the component these settings, or returns "".
+func (d *componentDecl) contradiction(s settings) string {
+	switch {
+	case s.badOption != "":
+		return s.badOption
+	case s.ownerships > 1:
+		return "has more than one ownership; keep one"
+	case d.input && (s.ownerships > 0 || s.predicted || s.audience != schema.Everyone || len(s.systemOptions) > 0):
+		return "is an input, which takes only the options Name and Field"
+	case d.resource && (s.authority != plan.Server || s.predicted || s.audience != schema.Everyone):
+		return "is a resource, which has no owner; leave it ServerAuthoritative and for everyone, or declare it with ecs.LocalResource"
+	case s.audience == schema.Others && (s.predicted || s.authority == plan.Client):
+		return "is OthersOnly, but its owner must have it to predict or write it; drop OthersOnly"
+	case s.validator.accept != nil && s.authority != plan.Client:
+		return "has a validator, which needs ClientAuthoritative"
+	case s.validator.accept != nil && s.validator.typ != d.typ.Typ():
+		return fmt.Sprintf("has a validator for %s; it must take an ecs.Write[%s]", s.validator.typ, d.typ.Typ())
+	}
+	return ""
 }

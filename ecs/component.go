@@ -11,19 +11,19 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// Component declares a new replicated component, named after T. Its exported fields travel as their
-// `net` tags say, which [github.com/oyako-net/oyako/codec] lists. Without options it
+// Component declares a new replicated component, named after T. Its exported fields are sent as their
+// `net` tags say; [github.com/oyako-net/oyako/codec] lists the tags. Without options it
 // is [ServerAuthoritative] and [Interpolated].
 func Component[T any](g *Game, opts ...Option) *donburi.ComponentType[T] {
 	c := newType[T]()
-	g.declare(c, rules{}.with(opts))
+	g.declare(c, settings{}.with(opts))
 	return c
 }
 
-// Register is [Component] for a component type that exists already, and returns
-// it. [Field] gives tags to a type whose source cannot be edited.
+// Register is like [Component] for a donburi component type that exists already, and returns that type.
+// If the source of T cannot be edited, give its fields their tags with [Field].
 func Register[T any](g *Game, c *donburi.ComponentType[T], opts ...Option) *donburi.ComponentType[T] {
-	g.declare(c, rules{}.with(opts)).registered = true
+	g.declare(c, settings{}.with(opts)).registered = true
 	return c
 }
 
@@ -32,77 +32,86 @@ func Tag(g *Game, name string, opts ...Option) *donburi.ComponentType[donburi.Ta
 	return Register(g, newTag(name), opts...)
 }
 
-// Input declares what a player does each tick. The owner of an entity writes it,
-// the server and that owner's prediction read it, and nobody else has it.
-// Its fields need no tags; one with a step is rounded to it on both sides. It takes the options [Name] and [Field].
+// Input declares what a player does each tick. The owner of an entity writes the input.
+// The server and that owner's prediction read it, and no other client has it.
+// Its fields need no tags. A field whose tag has a step is rounded to that step on both sides.
+// An input takes only the options [Name] and [Field].
 //
-// An input belongs to an entity, not to a player: one who owns two entities with it writes each on its own.
+// An input belongs to an entity, not to a player. A player who owns two such entities writes each one's input separately.
 //
-// A field is held unless its tag says pressed or summed. A pressed field is true
-// for exactly one tick after a frame set it, a summed one adds up what frames
-// wrote since the last tick, and when an input is lost only held fields repeat.
+// There are three types of field:
+//   - A field tagged pressed is true for exactly one tick after a frame has set it.
+//   - A field tagged summed adds up what frames have written since the last tick.
+//   - Any other field is held. When an input is lost, only the held fields repeat.
 func Input[T any](g *Game, opts ...Option) *donburi.ComponentType[T] {
 	c := newType[T]()
-	g.declare(c, rules{authority: plan.Input}.with(opts)).input = true
+	g.declare(c, settings{authority: plan.Input}.with(opts)).input = true
 	return c
 }
 
-type declaration struct {
+// componentDecl is a component, input or resource as the game declared it.
+type componentDecl struct {
 	typ             donburi.IComponentType
 	input, resource bool
-	registered      bool // its type may be beyond editing
-	rules
+	registered      bool // by Register, so its source may not be editable
+	settings
 }
 
-func (g *Game) declare(c donburi.IComponentType, r rules) *declaration {
+func (g *Game) declare(c donburi.IComponentType, s settings) *componentDecl {
 	g.mustBeOpen("component " + c.Name())
-	if r.name == "" {
-		r.name = c.Name()
+	if s.name == "" {
+		s.name = c.Name()
 	}
-	d := &declaration{typ: c, rules: r}
+	d := &componentDecl{typ: c, settings: s}
 	g.components = append(g.components, d)
 	return d
 }
 
-// rules are the options of a component, gathered.
-type rules struct {
-	name       string
-	authority  plan.Authority
-	ownerships int    // how many were given
-	flags      Flag   // those that were given
-	misgiven   string // what is wrong with an option itself
-	audience   schema.Audience
-	predicted  bool
-	latest     bool
-	tags       map[string]string
-	validator  validator
-	tunes      []plan.Option
+// settings is the combined effect of a component's options.
+type settings struct {
+	name          string
+	authority     plan.Authority
+	audience      schema.Audience
+	predicted     bool
+	latest        bool
+	tags          map[string]string // from Field, by path
+	validator     validator
+	systemOptions []plan.Option // from package systems; the compiler applies them
+
+	// These find mistakes within one list of options, and start afresh for each list.
+	ownerships int    // how many the list has
+	flags      Flag   // those that it has
+	badOption  string // what is wrong with one of them, or ""
 }
 
+// validator is the function given to Validate, without its type parameter.
 type validator struct {
-	typ   reflect.Type
-	judge func(c donburi.IComponentType, e *donburi.Entry, proposed *schema.Value, seconds float32) bool
+	typ    reflect.Type
+	accept func(c donburi.IComponentType, e *donburi.Entry, proposed *schema.Value, seconds float32) bool
 }
 
-func (r rules) with(opts []Option) rules {
-	r.tags, r.tunes, r.ownerships, r.flags, r.misgiven = maps.Clone(r.tags), slices.Clone(r.tunes), 0, 0, ""
-	// An ownership starts afresh, wherever it stands in the list.
+// with returns the settings after one list of options: a declaration's, or on top of those a kind's.
+func (s settings) with(opts []Option) settings {
+	s.tags = maps.Clone(s.tags)
+	s.systemOptions = slices.Clone(s.systemOptions)
+	s.ownerships, s.flags, s.badOption = 0, 0, ""
+	// An ownership drops an earlier list's Predicted and Validate, wherever it stands in this list.
 	for _, opt := range opts {
 		if _, ok := opt.(Ownership); ok {
-			r.predicted, r.validator = false, validator{}
+			s.predicted, s.validator = false, validator{}
 		}
 	}
 	for _, opt := range opts {
 		if opt == nil {
-			r.misgiven = nilOption
+			s.badOption = nilOption
 			continue
 		}
-		if tune, ok := opt.(plan.HasPrivate[plan.Option]); ok {
-			r.tunes = append(r.tunes, plan.Unwrap(tune))
+		if option, ok := opt.(plan.HasPrivate[plan.Option]); ok {
+			s.systemOptions = append(s.systemOptions, plan.Unwrap(option))
 		}
-		opt.apply(&r)
+		opt.apply(&s)
 	}
-	return r
+	return s
 }
 
 // Write is an owner's change to a ClientAuthoritative component, before it takes effect.
@@ -112,15 +121,15 @@ type Write[T any] struct {
 	Old T
 	// New is the owner's value, already within its declared ranges. The validator may change it.
 	New *T
-	// Seconds is the game time since the owner's last write or the last overrule, up to 1.
+	// Seconds is the game time since the owner last wrote the component or was overruled. It is at most 1.
 	Seconds float32
 }
 
-// Validate has the server judge each write to a ClientAuthoritative component.
-// Returning false rejects the write. After a rejection or a change to New, the owner is overruled.
+// Validate makes the server check each write to a ClientAuthoritative component. Returning false rejects the write.
+// After a rejection or a change to New, the owner is overruled: its value is replaced by the server's.
 func Validate[T any](accept func(Write[T]) bool) Option {
-	judge := func(c donburi.IComponentType, e *donburi.Entry, proposed *schema.Value, seconds float32) bool {
+	check := func(c donburi.IComponentType, e *donburi.Entry, proposed *schema.Value, seconds float32) bool {
 		return accept(Write[T]{e, donburi.GetValue[T](e, c), schema.As[T](proposed), seconds})
 	}
-	return optionFunc(func(r *rules) { r.validator = validator{reflect.TypeFor[T](), judge} })
+	return optionFunc(func(s *settings) { s.validator = validator{reflect.TypeFor[T](), check} })
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// describe lists what a server and a client must agree on. How things are shown is each side's own affair.
+// describe lists what a server and a client must agree on. It leaves out display options, which may differ.
 func (c *compiler) describe() {
 	add := func(subject, detail string) {
 		c.Description = append(c.Description, plan.DescriptionLine{Subject: subject, Detail: detail})
@@ -20,12 +20,12 @@ func (c *compiler) describe() {
 			add("kind "+k.Name, fmt.Sprintf("declared, with %d for each client to spawn", k.ClientSpawnLimit))
 			suffix = " in kind " + k.Name
 		}
-		for i, p := range k.Specs {
-			if k.Index > 0 && p == c.Kinds[0].Specs[i] {
+		for i, spec := range k.Specs {
+			if k.Index > 0 && spec == c.Kinds[0].Specs[i] {
 				continue
 			}
-			add("component "+p.Name+suffix, describeSpec(p))
-			for n, f := range p.Lossless.Fields() {
+			add("component "+spec.Name+suffix, describeSpec(spec))
+			for n, f := range spec.Lossless.Fields() {
 				add("field "+f.Name+suffix, fmt.Sprintf("%s, at position %d", f.Encoding, n+1))
 			}
 		}
@@ -35,24 +35,24 @@ func (c *compiler) describe() {
 	}
 }
 
-func describeSpec(p *plan.ComponentSpec) string {
-	text := [...]string{"ServerAuthoritative", "ClientAuthoritative", "ClientSimulated", "an input"}[p.Authority]
-	if p.Authority != plan.Input {
-		text += [...]string{"", ", OwnerOnly", ", OthersOnly"}[p.Audience]
+func describeSpec(spec *plan.ComponentSpec) string {
+	text := [...]string{"ServerAuthoritative", "ClientAuthoritative", "ClientSimulated", "an input"}[spec.Authority]
+	if spec.Authority != plan.Input {
+		text += [...]string{"", ", OwnerOnly", ", OthersOnly"}[spec.Audience]
 	}
-	if p.Predicted {
+	if spec.Predicted {
 		text += ", Predicted"
 	}
-	if p.Interactive {
+	if spec.Interactive {
 		text += ", Interactive"
 	}
-	if p.Simulate != nil {
+	if spec.Simulate != nil {
 		text += ", with a step function"
 	}
-	if p.RewindWindow > 0 {
+	if spec.RewindWindow > 0 {
 		text += ", LagCompensated"
 	}
-	if p.Resource {
+	if spec.Resource {
 		text += ", a resource"
 	}
 	return text

@@ -10,23 +10,23 @@ import (
 
 // Each yields the entities that have all the components and that this side simulates.
 //
-// The server simulates everything, but leaves to its owner, in a shared system,
-// an entity of which only ClientAuthoritative components are asked. A client
-// simulates an entity if it predicts, owns or simulates one of the listed
-// replicated components. If none is listed, a shared system gets the client's own
-// entities, and any other system gets them all.
+// The server simulates every entity, with one exception. In a shared system it skips a player's
+// entity if all the replicated components listed are ClientAuthoritative, since the owner runs those.
 //
-// The loop may spawn, despawn, add and remove. It yields no entity twice, none
-// that has gone or no longer matches, and none that appeared after it began.
+// A client simulates an entity if it predicts or writes one of the replicated components listed.
+// If the list has no replicated component, a shared system gets the client's own entities, and any other system gets all.
+//
+// The loop may spawn and despawn entities, and add and remove components. It yields no entity twice.
+// It skips those that have despawned, that no longer match, or that appeared after it began.
 func (t *Tick) Each(components ...donburi.IComponentType) iter.Seq[*donburi.Entry] {
-	return func(yield func(*donburi.Entry) bool) { t.walk(components, false, yield) }
+	return func(yield func(*donburi.Entry) bool) { t.iterate(components, false, yield) }
 }
 
-// All is like [Tick.Each], but yields every entity that has the components, to be
-// read. On a client, those that it does not simulate hold the server's newest
-// values, and writes to them are undone when the tick ends.
+// All is like [Tick.Each], but yields every entity that has the components, for reading.
+// On a client, an entity that it does not simulate holds the server's newest values.
+// Writes to such an entity are undone when the tick ends.
 func (t *Tick) All(components ...donburi.IComponentType) iter.Seq[*donburi.Entry] {
-	return func(yield func(*donburi.Entry) bool) { t.walk(components, true, yield) }
+	return func(yield func(*donburi.Entry) bool) { t.iterate(components, true, yield) }
 }
 
 // All is [Tick.All] for code outside systems, such as drawing. Unlike donburi's
@@ -41,7 +41,8 @@ func All(w donburi.World, components ...donburi.IComponentType) iter.Seq[*donbur
 	}
 }
 
-// appendMatches goes by archetypes, not by a donburi.Query, whose cache all worlds share without a lock.
+// appendMatches appends the entities that have all the components.
+// It avoids donburi.Query, whose cache all worlds share without a lock.
 func appendMatches(matches []donburi.Entity, w donburi.World, components []donburi.IComponentType) []donburi.Entity {
 	for _, a := range w.Archetypes() {
 		if a.Count() > 0 && hasAll(a.ComponentTypes(), components) {
@@ -51,14 +52,15 @@ func appendMatches(matches []donburi.Entity, w donburi.World, components []donbu
 	return matches
 }
 
-func (t *Tick) walk(components []donburi.IComponentType, all bool, yield func(*donburi.Entry) bool) {
+// iterate is the loop of Each, or with all set, of All. It lists the matches first, so that the loop's body may change the world.
+func (t *Tick) iterate(components []donburi.IComponentType, all bool, yield func(*donburi.Entry) bool) {
 	inst := t.inst()
-	w, bottom := inst.World, len(inst.Matches)
+	w, start := inst.World, len(inst.Matches)
 	inst.Matches = appendMatches(inst.Matches, w, components)
 	everything := all || inst.IsServer && !inst.InSharedSystem
 	var checked *donburi.IComponentType // identifies the archetype that was last found to match
 	replicated := false
-	for i, top := bottom, len(inst.Matches); i < top; i++ {
+	for i, end := start, len(inst.Matches); i < end; i++ {
 		if !w.Valid(inst.Matches[i]) {
 			continue
 		}
@@ -67,7 +69,8 @@ func (t *Tick) walk(components []donburi.IComponentType, all bool, yield func(*d
 			if !hasAll(has, components) {
 				continue
 			}
-			checked, replicated = &has[0], e.HasComponent(plan.MetaType)
+			checked = &has[0]
+			replicated = e.HasComponent(plan.MetaType)
 		}
 		var m *plan.Meta
 		if replicated {
@@ -76,11 +79,12 @@ func (t *Tick) walk(components []donburi.IComponentType, all bool, yield func(*d
 		if m != nil && m.PendingDespawn || !everything && !t.simulates(m, components) {
 			continue
 		}
-		if t.touch(m); !yield(e) {
+		t.markAccessed(m)
+		if !yield(e) {
 			break
 		}
 	}
-	inst.Matches = inst.Matches[:bottom]
+	inst.Matches = inst.Matches[:start]
 }
 
 func hasAll(has, wanted []donburi.IComponentType) bool {
@@ -96,21 +100,22 @@ next:
 	return true
 }
 
-func (t *Tick) touch(m *plan.Meta) {
+// markAccessed tells a client that a tick's system may write to an entity. The entity is local if m is nil.
+func (t *Tick) markAccessed(m *plan.Meta) {
 	if m != nil && !t.inst().IsServer && t.inst().Pass.Mode != plan.Frame {
 		t.inst().Driver.MarkAccessed(m)
 	}
 }
 
-// simulates is the rule of Each. The entity is local if m is nil.
+// simulates reports whether Each yields an entity. The entity is local if m is nil.
 func (t *Tick) simulates(m *plan.Meta, components []donburi.IComponentType) bool {
 	switch {
 	case m == nil:
-		return !t.IsReplay() // it is not rewound, so it must not step twice
+		return !t.IsReplay() // a local entity is not rewound, so it must not run a tick twice
 	case t.inst().IsServer && m.Mine():
 		return true
 	}
-	asked := false
+	anyReplicated := false
 	for _, c := range components {
 		component := t.inst().Lookup(c).Component
 		if component == nil {
@@ -119,17 +124,18 @@ func (t *Tick) simulates(m *plan.Meta, components []donburi.IComponentType) bool
 		if t.writes(m, m.Kind.Specs[component.Index]) {
 			return true
 		}
-		asked = true
+		anyReplicated = true
 	}
-	return !asked && (t.inst().IsServer || !t.inst().InSharedSystem || m.Mine())
+	return !anyReplicated && (t.inst().IsServer || !t.inst().InSharedSystem || m.Mine())
 }
 
-func (t *Tick) writes(m *plan.Meta, p *plan.ComponentSpec) bool {
+// writes reports whether this side's systems advance one component of an entity in this pass.
+func (t *Tick) writes(m *plan.Meta, spec *plan.ComponentSpec) bool {
 	switch {
 	case t.inst().IsServer:
-		return p.Authority != plan.Client
-	case p.Authority == plan.Simulated && p.Simulate == nil:
-		return !t.IsReplay() // it is not rewound either
+		return spec.Authority != plan.Client
+	case spec.Authority == plan.Simulated && spec.Simulate == nil:
+		return !t.IsReplay() // such a component is not rewound
 	}
-	return m.RunsLocally(p)
+	return m.RunsLocally(spec)
 }

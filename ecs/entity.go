@@ -6,23 +6,26 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// PeerID names a player for as long as the server runs. A server never gives the same one twice.
+// PeerID identifies a player for as long as the server runs. A server never gives the same one twice.
 type PeerID uint32
 
 // Nobody is the owner of an entity that belongs to no player.
 const Nobody PeerID = 0
 
-// NetID names an entity alike on the server and on every client. Zero names none.
+// NetID identifies an entity, and is the same on the server and on every client. Zero means no entity.
 type NetID uint32
 
-// Local is a tag that keeps an entity in a server's world from being replicated, whatever else it has. Do not assign to it.
+// Local is a tag that keeps an entity in a server's world from being replicated, whatever other components it has.
+// Do not assign to this variable.
 var Local *donburi.ComponentType[donburi.Tag] = localTag
 
+// localTag keeps the internal package's name out of Local's documentation.
 var localTag = plan.LocalType
 
-// ID returns an entity's network id, or 0 if it is not replicated, not yet confirmed or removed. The server
-// gives one at once to what it spawns, and by the next tick or snapshot to an
-// entity that was created directly in its world.
+// ID returns an entity's network id. It is 0 if the entity is not replicated, is not yet confirmed by the server, or has been removed.
+//
+// An entity that the server spawns has its id at once. One that was created directly in
+// the server's world gets it by the next tick or snapshot.
 func ID(e *donburi.Entry) NetID {
 	if m := plan.LiveMeta(e); m != nil {
 		return NetID(m.ID)
@@ -30,7 +33,7 @@ func ID(e *donburi.Entry) NetID {
 	return 0
 }
 
-// Owner returns the player who owns an entity, or [Nobody], also if e is nil or has been removed.
+// Owner returns the player who owns an entity. It returns [Nobody] if none does, or if e is nil or has been removed.
 func Owner(e *donburi.Entry) PeerID {
 	if e == nil || !e.Valid() {
 		return Nobody
@@ -44,10 +47,11 @@ func Owner(e *donburi.Entry) PeerID {
 	return Nobody
 }
 
-// SetOwner hands an entity to a player, or takes it back with [Nobody]. On a client, or to a removed entity, it does nothing.
+// SetOwner hands an entity to a player, or takes it back with [Nobody]. It does nothing on a client, or to a removed entity.
 //
 // The entity is despawned when its owner leaves the game, unless its kind [OutlivesOwner].
-// If that player has left already, this happens at the next snapshot. An id that no player has had becomes Nobody then.
+// If that player has left already, this happens at the next snapshot.
+// If no player has ever had the id, the owner becomes Nobody at the next snapshot.
 func SetOwner(e *donburi.Entry, owner PeerID) {
 	if !e.Valid() {
 		return
@@ -55,7 +59,7 @@ func SetOwner(e *donburi.Entry, owner PeerID) {
 	switch m := plan.MetaOf(e); {
 	case m == nil:
 		donburi.Add(e, plan.PendingOwnerType, new(uint32(owner)))
-	case m.Instance == nil || m.Instance.IsServer: // it has no site yet in donburi's OnCreate
+	case m.Instance == nil || m.Instance.IsServer: // Instance is still nil during donburi's OnCreate
 		m.Owner = uint32(owner)
 	}
 }

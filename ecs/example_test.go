@@ -18,10 +18,10 @@ type fatal struct{ *log.Logger }
 func (fatal) Helper() {}
 
 // play runs a game's server and one client, who owns an entity with the components, if there are any.
-func play(game *ecs.Game, outfit ...donburi.IComponentType) (*netsim.Match, *replication.Client) {
+func play(game *ecs.Game, types ...donburi.IComponentType) (*netsim.Match, *replication.Client) {
 	match := netsim.NewMatch(fatal{log.Default()}, game, nil)
-	if len(outfit) > 0 {
-		match.Server.OnJoin(func(p *replication.Peer) { match.Server.Spawn(p, outfit...) })
+	if len(types) > 0 {
+		match.Server.OnJoin(func(p *replication.Peer) { match.Server.Spawn(p, types...) })
 	}
 	client := match.Join(nil).Client
 	match.Run(time.Second)

@@ -15,28 +15,29 @@ import (
 // ErrDeclaration matches every mistake in the declaration of a [Game].
 var ErrDeclaration = errors.New("mistake in the game's declaration")
 
-// Game is a declaration that a server and its clients share. It holds no state of play.
+// Game declares the components, kinds, messages and systems that a server and its clients share. It holds no state of play.
 //
-// Declare everything from one goroutine. Declaring anything, a system or a handler too, panics once
-// [Game.Check] has run. From then on the game is safe from any goroutine.
+// Declare everything from one goroutine. Once [Game.Check] has run, the game is safe to use from any goroutine,
+// and declaring anything more panics. That includes systems and handlers.
 type Game struct {
 	compiled
-	name       string
-	rates      rates
-	components []*declaration
-	resources  []donburi.IComponentType // the ones that do not travel
-	kinds      []*kind
-	messages   []*message
-	systems    []plan.System
-	mistakes   []error // those that show as they are declared
+	name           string
+	rates          rates
+	components     []*componentDecl
+	localResources []donburi.IComponentType
+	kinds          []*kindDecl
+	messages       []*messageDecl
+	systems        []plan.System
+	mistakes       []error // those found while declaring; the compiler adds the rest
 
-	sealed atomic.Bool
+	sealed atomic.Bool  // Check has been called
 	check  func() error // compiles once
 }
 
 // compiled holds the game's plan once Check has succeeded. See [plan.Of].
 type compiled = plan.Private[*plan.Plan]
 
+// rates holds TickRate, SendRate and ClientSendRate. Zero selects the default.
 type rates struct{ tick, send, clientSend int }
 
 // GameOption is a setting of a [Game].
@@ -57,8 +58,8 @@ func SendRate(perSecond int) GameOption {
 	return gameOption(func(r *rates) { r.send = perSecond })
 }
 
-// ClientSendRate sets how many times a second a client sends its inputs: at least a
-// twelfth of the tick rate. Within that, its default is SendRate's.
+// ClientSendRate sets how many times a second a client sends its inputs. It must be from a twelfth of
+// the tick rate to the tick rate. The default is the [SendRate], or that minimum if it is higher.
 func ClientSendRate(perSecond int) GameOption {
 	return gameOption(func(r *rates) { r.clientSend = perSecond })
 }
@@ -66,7 +67,7 @@ func ClientSendRate(perSecond int) GameOption {
 // NewGame starts a declaration. Mistakes in it are reported by [Game.Check].
 func NewGame(name string, opts ...GameOption) *Game {
 	g := &Game{name: name}
-	for _, opt := range given(g, "the game", opts) {
+	for _, opt := range dropNilOptions(g, "the game", opts) {
 		opt.applyToGame(&g.rates)
 	}
 	g.check = sync.OnceValue(func() error {
@@ -78,8 +79,8 @@ func NewGame(name string, opts ...GameOption) *Game {
 	return g
 }
 
-// Check ends the declaration and reports every mistake in it, each with its
-// place and its mend. Starting a server or a client calls it.
+// Check ends the declaration and reports every mistake in it, each with where it is and
+// how to fix it. Starting a server or a client calls it.
 func (g *Game) Check() error { return g.check() }
 
 // Name returns the game's name.
@@ -88,8 +89,8 @@ func (g *Game) Name() string { return g.name }
 // TickRate returns the number of ticks in a second.
 func (g *Game) TickRate() int { return g.rates.withDefaults().tick }
 
-// given returns the options that are not nil, and notes any other as a mistake.
-func given[O comparable](g *Game, subject string, opts []O) []O {
+// dropNilOptions returns the options that are not nil, and records a mistake if any is.
+func dropNilOptions[O comparable](g *Game, subject string, opts []O) []O {
 	var none O
 	if slices.Contains(opts, none) {
 		g.mistakes = append(g.mistakes, fmt.Errorf("%s %s", subject, nilOption))
@@ -97,29 +98,31 @@ func given[O comparable](g *Game, subject string, opts []O) []O {
 	return slices.DeleteFunc(slices.Clone(opts), func(opt O) bool { return opt == none })
 }
 
+// mustBeOpen panics if the declaration has ended.
 func (g *Game) mustBeOpen(what string) {
 	if g.sealed.Load() {
 		panic(fmt.Sprintf("ecs: %s is declared after game %q has started; declare it before the first server or client", what, g.name))
 	}
 }
 
-// AddSystem adds shared systems. They run on the server; on a client, ahead of
-// the server, for what that client predicts; and again after a correction.
-// Systems of all sorts run in the order in which they were added.
-func (g *Game) AddSystem(systems ...func(*Tick)) { g.add(plan.SharedSystem, systems) }
+// AddSystem adds shared systems, which run once a tick on both sides. A client runs them ahead of the server,
+// for what it predicts, and replays them after a correction.
+//
+// Systems of all types run in the order in which they were added.
+func (g *Game) AddSystem(systems ...func(*Tick)) { g.addSystems(plan.SharedSystem, systems) }
 
 // AddServerSystem adds systems that run on the server alone, once a tick.
-func (g *Game) AddServerSystem(systems ...func(*Tick)) { g.add(plan.ServerSystem, systems) }
+func (g *Game) AddServerSystem(systems ...func(*Tick)) { g.addSystems(plan.ServerSystem, systems) }
 
 // AddClientSystem adds systems that run on each client once a tick, and are never replayed.
-func (g *Game) AddClientSystem(systems ...func(*Tick)) { g.add(plan.ClientSystem, systems) }
+func (g *Game) AddClientSystem(systems ...func(*Tick)) { g.addSystems(plan.ClientSystem, systems) }
 
-// AddFrameSystem adds systems that run at the end of each client Update, on the values to be shown.
+// AddFrameSystem adds systems that run at the end of each client Update, and see the values that are about to be drawn.
 // They may write what the game may write between Updates: local and ClientSimulated
 // components, and the player's own inputs and ClientAuthoritative components.
-func (g *Game) AddFrameSystem(systems ...func(*Tick)) { g.add(plan.FrameSystem, systems) }
+func (g *Game) AddFrameSystem(systems ...func(*Tick)) { g.addSystems(plan.FrameSystem, systems) }
 
-func (g *Game) add(s plan.SystemType, systems []func(*Tick)) {
+func (g *Game) addSystems(s plan.SystemType, systems []func(*Tick)) {
 	g.mustBeOpen("a system")
 	for _, run := range systems {
 		if run == nil {

@@ -13,7 +13,7 @@ import (
 
 // The errors of sending a message.
 var (
-	// ErrQueueFull says that 4 MiB of messages already wait for a recipient. The others have got it.
+	// ErrQueueFull says that 4 MiB of messages already wait for a recipient. The message still goes to any other recipients.
 	ErrQueueFull = errors.New("message queue is full")
 	// ErrTooLarge says that a message encodes to more than 1 MiB.
 	ErrTooLarge = errors.New("message is too large")
@@ -21,7 +21,7 @@ var (
 	ErrUnreachable = errors.New("message cannot reach its address")
 )
 
-// Delivery is what is promised for a type of message. A type has exactly one.
+// Delivery is the guarantee with which a type of message is sent. Each type has exactly one.
 type Delivery uint32
 
 const (
@@ -47,53 +47,55 @@ func (d Delivery) String() string {
 }
 
 // MessageOption is a setting of a message or request: [Name] or [Channel].
-type MessageOption interface{ applyToMessage(*message) }
+type MessageOption interface{ applyToMessage(*messageDecl) }
 
 // Channel puts an [Ordered] message on a channel of that name. Channels do not wait for each other.
-func Channel(name string) MessageOption { return channel(name) }
+func Channel(name string) MessageOption { return channelOption(name) }
 
-type channel string
+type channelOption string
 
-func (c channel) applyToMessage(m *message) { m.channel = string(c) }
+func (c channelOption) applyToMessage(m *messageDecl) { m.channel = string(c) }
 
-type message struct {
+// messageDecl is a type of message as the game declared it. The compiler completes the plan.Message in place.
+type messageDecl struct {
 	plan.Message
-	delivery Delivery
-	channel  string
+	delivery Delivery // as given, so it may be invalid
+	channel  string   // from Channel
 }
 
-// Received is a message at its handler.
+// Received is what a handler is given: a message, and where it came from.
 type Received[T any] struct {
 	Value T
 	// From is the player who sent it, or [Nobody] for the server.
 	From PeerID
 	// Entry is the entity that it was addressed to with [ToEntity], or nil.
 	Entry *donburi.Entry
-	// Early says that the server sent it before this client's first copy of the entity,
-	// whose [ClientSimulated] components may therefore show its effect already.
+	// Early says that the server sent the message before this client's first copy of the entity.
+	// The entity's [ClientSimulated] components may therefore show the message's effect already.
 	Early bool
 }
 
-// MessageType sends and handles messages of one type. A method that takes a [Side] or an entry belongs to that one's goroutine.
+// MessageType sends and handles messages of one type.
+// Call a method that takes a [Side] or an entry only from the goroutine of that side or entry.
 type MessageType[T any] struct {
 	fallback[T]
 	game               *Game
-	message            *message
+	message            *messageDecl
 	onServer, onClient func(*Tick, Received[T])
 }
 
-// fallback holds the handler for a side that has no other, or nil.
+// fallback holds the handler for a side that has no other, or nil. Request and systems.Hits set it.
 type fallback[T any] = plan.Private[func(*Tick, Received[T])]
 
-// Message declares a type of message, named after T, that either side may send. It
-// travels as MessagePack, and each side reads a donburi.Entity in it as its own.
+// Message declares a type of message, named after T, that either side may send. It is encoded as MessagePack.
+// A donburi.Entity in it is a reference, which the receiver reads as its own copy of that entity.
 func Message[T any](g *Game, d Delivery, opts ...MessageOption) *MessageType[T] {
 	t := reflect.TypeFor[T]()
-	m := &MessageType[T]{game: g, message: &message{Message: plan.Message{Name: t.Name(), Type: t}, delivery: d}}
+	m := &MessageType[T]{game: g, message: &messageDecl{Message: plan.Message{Name: t.Name(), Type: t}, delivery: d}}
 	m.message.Delivery = plan.Delivery(max(slices.Index(deliveries, d), 0))
 	m.message.Deliver = m.deliver
 	g.mustBeOpen("message " + m.message.Name)
-	for _, opt := range given(g, "message "+m.message.Name, opts) {
+	for _, opt := range dropNilOptions(g, "message "+m.message.Name, opts) {
 		opt.applyToMessage(m.message)
 	}
 	g.messages = append(g.messages, m.message)
@@ -112,6 +114,7 @@ func (m *MessageType[T]) Send(from Side, to Address, value T) error {
 	return nil
 }
 
+// instanceOf returns a side's instance. It panics if that runs another game.
 func (m *MessageType[T]) instanceOf(s Side) *plan.Instance {
 	inst := plan.InstanceOf(s)
 	if i := m.message.Index; i >= len(inst.Messages) || inst.Messages[i] != &m.message.Message {
@@ -120,22 +123,24 @@ func (m *MessageType[T]) instanceOf(s Side) *plan.Instance {
 	return inst
 }
 
-// OnServer declares the one handler on every server of the game; a second is a mistake. Handlers run inside Update, between ticks.
+// OnServer declares the handler for every server of the game. Declaring a second one is a mistake.
+// Handlers run inside Update, between ticks.
 func (m *MessageType[T]) OnServer(handle func(*Tick, Received[T])) {
 	m.declare("OnServer", &m.onServer, handle)
 }
 
-// OnClient declares the one handler on every client of the game.
+// OnClient declares the handler for every client of the game. Declaring a second one is a mistake.
 func (m *MessageType[T]) OnClient(handle func(*Tick, Received[T])) {
 	m.declare("OnClient", &m.onClient, handle)
 }
 
-func (m *MessageType[T]) declare(method string, place *func(*Tick, Received[T]), handle func(*Tick, Received[T])) {
+func (m *MessageType[T]) declare(method string, declared *func(*Tick, Received[T]), handle func(*Tick, Received[T])) {
 	g := m.game
-	if g.mustBeOpen("a handler of " + m.message.Name); *place != nil {
+	g.mustBeOpen("a handler of " + m.message.Name)
+	if *declared != nil {
 		g.mistakes = append(g.mistakes, fmt.Errorf("message %s is given two handlers with %s; join them into one", m.message.Name, method))
 	}
-	*place = handle
+	*declared = handle
 }
 
 // On sets the handler of one server or client, in place of the declared one.
@@ -143,7 +148,7 @@ func (m *MessageType[T]) On(s Side, handle func(*Tick, Received[T])) {
 	m.instanceOf(s).Handlers[m.message.Index] = handle
 }
 
-// OnEntity sets the handler for what is addressed to one replicated entity, in place of any other.
+// OnEntity sets the handler for messages addressed to one replicated entity, in place of any other handler.
 // It panics if the entity is not replicated.
 func (m *MessageType[T]) OnEntity(e *donburi.Entry, handle func(*Tick, Received[T])) {
 	meta := plan.LiveMeta(e)
@@ -156,8 +161,8 @@ func (m *MessageType[T]) OnEntity(e *donburi.Entry, handle func(*Tick, Received[
 	meta.Handlers[m.message.Index] = handle
 }
 
+// deliver is the plan.Message's Deliver. It calls the first handler that is set: the entity's, the side's, the declared one or the fallback.
 func (m *MessageType[T]) deliver(inst *plan.Instance, from uint32, e *donburi.Entry, snapshot int64, value reflect.Value) bool {
-	t := tickOf(inst)
 	handle := m.onClient
 	if inst.IsServer {
 		handle = m.onServer
@@ -167,7 +172,8 @@ func (m *MessageType[T]) deliver(inst *plan.Instance, from uint32, e *donburi.En
 			handle = own
 		}
 	}
-	if prefer(inst.Handlers); e != nil {
+	prefer(inst.Handlers)
+	if e != nil {
 		prefer(plan.MetaOf(e).Handlers)
 	}
 	if handle == nil {
@@ -175,7 +181,7 @@ func (m *MessageType[T]) deliver(inst *plan.Instance, from uint32, e *donburi.En
 	}
 	if handle != nil {
 		early := e != nil && !inst.IsServer && inst.TickOf(snapshot) <= plan.MetaOf(e).FirstTick
-		handle(t, Received[T]{*value.Interface().(*T), PeerID(from), e, early})
+		handle(tickOf(inst), Received[T]{Value: *value.Interface().(*T), From: PeerID(from), Entry: e, Early: early})
 	}
 	return handle != nil
 }

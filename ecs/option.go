@@ -9,12 +9,13 @@ import (
 )
 
 // Option is a setting of a component. Package systems has more.
-type Option interface{ apply(*rules) }
+type Option interface{ apply(*settings) }
 
-type optionFunc func(*rules)
+type optionFunc func(*settings)
 
-func (f optionFunc) apply(r *rules) { f(r) }
+func (f optionFunc) apply(s *settings) { f(s) }
 
+// nilOption ends the error for a nil option.
 const nilOption = "has an option that is nil; drop it"
 
 // Ownership is an [Option] that says who writes a component. A component has exactly one.
@@ -24,25 +25,24 @@ const (
 	// ServerAuthoritative components are written by the server and sent to clients.
 	ServerAuthoritative Ownership = 1 << iota
 
-	// ClientAuthoritative components are written by the entity's owner, or by the
-	// server while it has none, and passed on to everyone else. The server overrules
-	// an owner by writing the component anywhere but in a shared system.
+	// ClientAuthoritative components are written by the entity's owner, and passed on to everyone else.
+	// The server writes them while the entity has no owner. It can also overrule an
+	// owner, by writing the component anywhere but in a shared system.
 	ClientAuthoritative
 
-	// ClientSimulated components are sent once, when the entity comes into view.
-	// From then on each client writes its own. The server has a copy too, which
-	// is what a later viewer starts from. With systems.Simulate they are
-	// corrected whenever the server's value departs from what clients compute.
+	// ClientSimulated components are sent once, when the entity comes into view. From then on each client
+	// writes its own copy. The server has a copy too, which is what it sends to clients that see the entity later.
+	// With systems.Simulate, clients are corrected whenever the server's value departs from what they compute.
 	ClientSimulated
 )
 
-func (o Ownership) apply(r *rules) {
+func (o Ownership) apply(s *settings) {
 	if o == 0 || o >= ClientSimulated<<1 {
-		r.misgiven = fmt.Sprintf("has the unknown Ownership(%d); use ServerAuthoritative, ClientAuthoritative or ClientSimulated", o)
+		s.badOption = fmt.Sprintf("has the unknown Ownership(%d); use ServerAuthoritative, ClientAuthoritative or ClientSimulated", o)
 		return
 	}
-	r.authority = [...]plan.Authority{plan.Server, plan.Client, plan.Simulated}[bits.TrailingZeros32(uint32(o))]
-	r.ownerships += bits.OnesCount32(uint32(o))
+	s.authority = [...]plan.Authority{plan.Server, plan.Client, plan.Simulated}[bits.TrailingZeros32(uint32(o))]
+	s.ownerships += bits.OnesCount32(uint32(o))
 }
 
 // Flag is a set of options that take no value. Flags may be listed, or joined with |.
@@ -54,7 +54,7 @@ const (
 	// With systems.Simulate it makes every client do so.
 	Predicted Flag = 1 << iota
 	// Interpolated shows a component slightly in the past, blended between snapshots,
-	// to all who do not predict it. It is the default.
+	// on every client that does not predict it. It is the default.
 	Interpolated
 	// Latest shows a component as soon as it arrives, without blending.
 	Latest
@@ -64,24 +64,25 @@ const (
 	OthersOnly
 )
 
-func (f Flag) apply(r *rules) {
+func (f Flag) apply(s *settings) {
 	const displays, audiences = Interpolated | Latest, OwnerOnly | OthersOnly
-	switch r.flags |= f; {
+	s.flags |= f
+	switch {
 	case f&^(Predicted|displays|audiences) != 0:
-		r.misgiven = fmt.Sprintf("has the unknown Flag(%d); use Predicted, Interpolated, Latest, OwnerOnly or OthersOnly", f)
-	case r.flags&displays == displays:
-		r.misgiven = "is both Interpolated and Latest; keep one"
-	case r.flags&audiences == audiences:
-		r.misgiven = "is both OwnerOnly and OthersOnly; keep one, or neither to send it to everyone"
+		s.badOption = fmt.Sprintf("has the unknown Flag(%d); use Predicted, Interpolated, Latest, OwnerOnly or OthersOnly", f)
+	case s.flags&displays == displays:
+		s.badOption = "is both Interpolated and Latest; keep one"
+	case s.flags&audiences == audiences:
+		s.badOption = "is both OwnerOnly and OthersOnly; keep one, or neither to send it to everyone"
 	}
-	r.predicted = r.predicted || f&Predicted != 0
+	s.predicted = s.predicted || f&Predicted != 0
 	if f&displays != 0 {
-		r.latest = f&Latest != 0
+		s.latest = f&Latest != 0
 	}
 	if f&OwnerOnly != 0 {
-		r.audience = schema.Owner
+		s.audience = schema.Owner
 	} else if f&OthersOnly != 0 {
-		r.audience = schema.Others
+		s.audience = schema.Others
 	}
 }
 
@@ -91,21 +92,21 @@ type NameOption interface {
 	MessageOption
 }
 
-// Name sets the name under which both sides know a component, message or request, where its type's name will not do.
-func Name(name string) NameOption { return naming(name) }
+// Name sets the name by which both sides know a component, message or request. The default is the name of its Go type.
+func Name(name string) NameOption { return nameOption(name) }
 
-type naming string
+type nameOption string
 
-func (n naming) apply(r *rules)            { r.name = string(n) }
-func (n naming) applyToMessage(m *message) { m.Name = string(n) }
+func (n nameOption) apply(s *settings)             { s.name = string(n) }
+func (n nameOption) applyToMessage(m *messageDecl) { m.Name = string(n) }
 
 // Field gives a field a `net` tag in place of its own. The path is like "Pos" or
-// "Pos.X", or empty for the whole component; the tag "-" keeps a field local.
+// "Pos.X", or empty for the whole component. The tag "-" keeps a field from being sent.
 func Field(path, tag string) Option {
-	return optionFunc(func(r *rules) {
-		if r.tags == nil {
-			r.tags = map[string]string{}
+	return optionFunc(func(s *settings) {
+		if s.tags == nil {
+			s.tags = map[string]string{}
 		}
-		r.tags[path] = tag
+		s.tags[path] = tag
 	})
 }

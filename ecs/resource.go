@@ -9,23 +9,24 @@ import (
 // ResourceType is a value of which each world has exactly one.
 type ResourceType[T any] struct{ component *donburi.ComponentType[T] }
 
-// Resource declares a value of which each world has one, starting as zero. The server writes it, and every client
-// sees the server's. It takes the options of a [Component] that say how it travels and is shown, but has no owner.
+// Resource declares a replicated value of which each world has one, starting as zero. The server writes it, and every client
+// receives it. It takes those options of a [Component] that say how it is sent and shown. It has no owner.
 func Resource[T any](g *Game, opts ...Option) *ResourceType[T] {
 	c := newType[T]()
-	g.declare(c, rules{}.with(opts)).resource = true
+	g.declare(c, settings{}.with(opts)).resource = true
 	return &ResourceType[T]{c}
 }
 
-// LocalResource declares a value of which each world has its own, starting as zero. It never travels, so T may be any type but an interface.
+// LocalResource declares a value of which each world has its own, starting as zero.
+// It is never sent, so T may be any type but an interface.
 func LocalResource[T any](g *Game) *ResourceType[T] {
 	c := newType[T]()
 	g.mustBeOpen("resource " + c.Name())
-	g.resources = append(g.resources, c)
+	g.localResources = append(g.localResources, c)
 	return &ResourceType[T]{c}
 }
 
-// Get returns the world's value. It belongs to that world's goroutine.
+// Get returns a pointer to the world's value. Use it only from that world's goroutine.
 func (r *ResourceType[T]) Get(w donburi.World) *T {
 	return r.component.Get(plan.ResourceEntry(w, r.component))
 }

@@ -6,12 +6,14 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// Side is a place from which messages are sent: a [*Tick], or package replication's server or client.
+// Side is a server or a client, as the sender of a message. It is a [*Tick], or package replication's Server or Client.
 type Side interface{ hasInstance }
 
+// hasInstance keeps the internal package's name out of Side's documentation.
 type hasInstance = plan.HasInstance
 
-// Tick is what a system or a message handler is given. It is valid until that returns, on that goroutine.
+// Tick gives a system or a message handler access to the side that runs it.
+// It is valid only until that function returns, and only on its goroutine.
 type Tick plan.Tick
 
 func (t *Tick) inst() *plan.Instance { return (*plan.Tick)(t).Instance() }
@@ -21,7 +23,7 @@ func tickOf(inst *plan.Instance) *Tick { return (*Tick)(&inst.Tick) }
 // World returns the world that the system runs on.
 func (t *Tick) World() donburi.World { return t.inst().World }
 
-// Number returns the tick's number, which both sides count alike. Between ticks it is the last one's.
+// Number returns the tick's number, which is the same on both sides. Between ticks it returns the last tick's.
 func (t *Tick) Number() int64 { return t.inst().Pass.Tick }
 
 // Seconds returns the length of a tick, or in a frame system the time since the last frame.
@@ -36,22 +38,23 @@ func (t *Tick) Self() PeerID { return PeerID(t.inst().Self) }
 // IsReplay reports whether this tick has run before and is running again after a correction.
 func (t *Tick) IsReplay() bool { return t.inst().Pass.Mode == plan.Replay }
 
-// Spawn creates a replicated entity from a [Kind], components, or both. On the server it is nobody's.
-// On a client it lasts only until the end of the tick, unless its kind is [ClientSpawned], which makes it that player's.
+// Spawn creates a replicated entity from a [Kind], components, or both. On the server the entity has no owner.
+//
+// On a client, an entity of a [ClientSpawned] kind belongs to that player. Any other lasts only until the end of the tick.
 // For a projectile in a shared system, use systems.SpawnPredicted.
 func (t *Tick) Spawn(components ...donburi.IComponentType) *donburi.Entry {
 	return t.inst().Driver.Spawn(components, 0, 0)
 }
 
-// Despawn removes an entity. A client removes a replicated one only if it spawned
-// it, or for the time being if it predicts it; any other it leaves to the server.
+// Despawn removes an entity. On a client it removes a replicated entity only in two cases: the client spawned it,
+// or the client predicts it. In the second case the entity comes back if the server disagrees.
 func (t *Tick) Despawn(e *donburi.Entry) { t.inst().Driver.Despawn(e) }
 
 // Entry follows a reference. It reports false if this side does not have the entity.
 func (t *Tick) Entry(e donburi.Entity) (*donburi.Entry, bool) {
 	entry, ok := Entry(t.inst().World, e)
 	if ok {
-		t.touch(plan.MetaOf(entry))
+		t.markAccessed(plan.MetaOf(entry))
 	}
 	return entry, ok
 }

@@ -11,36 +11,36 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// counters guards the globals that donburi bumps without a lock.
-var counters sync.Mutex
+// donburiGlobals guards the global id counters that donburi increments without a lock.
+var donburiGlobals sync.Mutex
 
 func newType[T any]() *donburi.ComponentType[T] {
 	if t := reflect.TypeFor[T](); t.Kind() == reflect.Interface {
 		panic(fmt.Sprintf("ecs: %s is an interface, which donburi cannot hold; put it in a struct", t))
 	}
-	counters.Lock()
-	defer counters.Unlock()
+	donburiGlobals.Lock()
+	defer donburiGlobals.Unlock()
 	return donburi.NewComponentType[T]()
 }
 
 func newTag(name string) *donburi.ComponentType[donburi.Tag] {
-	counters.Lock()
-	defer counters.Unlock()
+	donburiGlobals.Lock()
+	defer donburiGlobals.Unlock()
 	return donburi.NewTag(name)
 }
 
 // NewWorld is donburi.NewWorld, but safe to call from several goroutines at once.
 // A server or client takes any donburi world, also one that is already in use.
 func NewWorld() donburi.World {
-	counters.Lock()
+	donburiGlobals.Lock()
 	w := donburi.NewWorld()
-	counters.Unlock()
+	donburiGlobals.Unlock()
 	new(column.Reservation).Reserve(w, nil)
 	return w
 }
 
-// Entry returns the entry of a live entity. Unlike the world's own methods it
-// does no harm when e is stale, null or out of the world's range.
+// Entry returns the entry of a live entity. Unlike the world's own methods, it is
+// safe when e is stale, null or out of the world's range, and then reports false.
 //
 // Keep entities, not entries: donburi reuses an entry for the next entity.
 func Entry(w donburi.World, e donburi.Entity) (*donburi.Entry, bool) {

@@ -9,60 +9,63 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// Hit is what a player says has landed on its screen.
+// Hit is a player's claim to have hit an entity on its screen.
 type Hit[T any] struct {
-	// Value is what the player has said of it, such as the damage and the place.
+	// Value is the details that the player gave, such as the damage and the place.
 	Value T
-	// From is the player who has claimed it.
+	// From is the player who claimed the hit.
 	From ecs.PeerID
-	// Target is the entity that it landed on.
+	// Target is the entity that was hit.
 	Target *donburi.Entry
 }
 
+// claim is the message that carries a hit, both to the server and on to the other clients.
 type claim[T any] struct {
 	From  ecs.PeerID // set by the server
 	Value T
 }
 
-// HitType is a sort of hit that clients decide on, for games whose players trust each other.
-// Declare its handlers with the rest of the game, before that first runs. A second one for a side is a mistake.
+// HitType is a type of hit that clients decide on, for games whose players trust each other.
+// Declare its handlers with the rest of the game, before that first runs. Declaring a second handler for a side is a mistake.
 type HitType[T any] struct {
 	message *ecs.MessageType[claim[T]]
 	show    func(*ecs.Tick, Hit[T])
 }
 
-// Hits declares a sort of hit, named after T unless [ecs.Name] says otherwise. Each claim reaches the server once.
+// Hits declares a type of hit, named after T unless [ecs.Name] says otherwise. Each claim reaches the server once.
 func Hits[T any](g *ecs.Game, opts ...ecs.MessageOption) *HitType[T] {
 	opts = append([]ecs.MessageOption{ecs.Name("hit " + reflect.TypeFor[T]().Name())}, opts...)
 	h := &HitType[T]{message: ecs.Message[claim[T]](g, ecs.Unordered, opts...)}
 	plan.SetPrivate(h.message, func(t *ecs.Tick, got ecs.Received[claim[T]]) {
 		if t.IsServer() {
-			h.settle(t, got, nil)
+			h.handleClaim(t, got, nil)
 		}
 	})
 	return h
 }
 
-// OnServer declares what the server does with a claim: it may check it, and carries it
-// out. Onlookers hear of it if that returns true. Without it every claim is passed on.
+// OnServer declares the server's handler, which may check a claim and applies its effect. If it returns true,
+// the hit is passed on to the other players who see the target. Without a handler every claim is passed on.
 func (h *HitType[T]) OnServer(judge func(*ecs.Tick, Hit[T]) (accepted bool)) {
-	h.message.OnServer(func(t *ecs.Tick, got ecs.Received[claim[T]]) { h.settle(t, got, judge) })
+	h.message.OnServer(func(t *ecs.Tick, got ecs.Received[claim[T]]) { h.handleClaim(t, got, judge) })
 }
 
-func (h *HitType[T]) settle(t *ecs.Tick, got ecs.Received[claim[T]], judge func(*ecs.Tick, Hit[T]) bool) {
+// handleClaim passes a claim on if judge accepts it or is nil.
+func (h *HitType[T]) handleClaim(t *ecs.Tick, got ecs.Received[claim[T]], judge func(*ecs.Tick, Hit[T]) bool) {
 	if got.Entry == nil {
 		return
 	}
-	// The address is made first, since the judge may despawn the target.
-	hit, onlookers := Hit[T]{got.Value.Value, got.From, got.Entry}, ecs.ToEntity(got.Entry).But(got.From)
+	// The address is made first, since judge may despawn the target.
+	others := ecs.ToEntity(got.Entry).But(got.From)
+	hit := Hit[T]{got.Value.Value, got.From, got.Entry}
 	if judge == nil || judge(t, hit) {
-		// An onlooker with a full queue misses only a spark.
-		_ = h.message.Send(t, onlookers, claim[T]{hit.From, hit.Value})
+		// A player whose queue is full misses only a visual effect.
+		_ = h.message.Send(t, others, claim[T]{hit.From, hit.Value})
 	}
 }
 
-// OnClient declares how a hit is shown: to its claimant at once, and once to
-// each player who had the target in view by then, in step with how that is shown.
+// OnClient declares how a hit is shown. The player who claims it is shown it at once. Each other player who had
+// the target in view by then is shown it once, delayed to match the moment at which the target is shown.
 func (h *HitType[T]) OnClient(show func(*ecs.Tick, Hit[T])) {
 	h.message.OnClient(func(t *ecs.Tick, got ecs.Received[claim[T]]) {
 		if show != nil && !got.Early {
@@ -72,8 +75,8 @@ func (h *HitType[T]) OnClient(show func(*ecs.Tick, Hit[T])) {
 	h.show = show
 }
 
-// Claim tells the server of a hit. It belongs in a frame system, which sees what is on
-// screen. A claim on a target that the server has despawned meanwhile is dropped unjudged.
+// Claim tells the server of a hit. Call it from a frame system, which sees what is on screen.
+// If the server has despawned the target meanwhile, it drops the claim without calling its handler.
 func (h *HitType[T]) Claim(t *ecs.Tick, target *donburi.Entry, value T) error {
 	if t.IsServer() || t.IsReplay() {
 		return nil

@@ -4,23 +4,22 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// option is an ecs.Option that does nothing but carry a plan.Tune.
+// option is an ecs.Option that carries a plan.Option. The embedded ecs.Option has no effect, and only satisfies the interface.
 type option struct {
 	ecs.Option
 	plan.Private[plan.Option]
 }
 
-func newOption(name string, tune plan.Option) ecs.Option {
-	return option{ecs.Flag(0), plan.Wrap[plan.Option](func(game *plan.Plan, p *plan.ComponentSpec) error {
-		if err := tune(game, p); err != nil {
+// newOption returns an option whose errors start with its name.
+func newOption(name string, apply plan.Option) ecs.Option {
+	return option{ecs.Flag(0), plan.Wrap[plan.Option](func(game *plan.Plan, spec *plan.ComponentSpec) error {
+		if err := apply(game, spec); err != nil {
 			return fmt.Errorf("systems.%s: %w", name, err)
 		}
 		return nil
@@ -29,8 +28,8 @@ func newOption(name string, tune plan.Option) ecs.Option {
 
 var errNilFunction = errors.New("its function is nil")
 
-// takes checks a game's function, which takes a T, against the type that it will be given.
-func takes[T any](function any, t reflect.Type) error {
+// checkFunction checks that a game's function is not nil, and that T, which it takes, is the type t that it will be given.
+func checkFunction[T any](function any, t reflect.Type) error {
 	if reflect.ValueOf(function).IsNil() {
 		return errNilFunction
 	}
@@ -40,35 +39,25 @@ func takes[T any](function any, t reflect.Type) error {
 	return nil
 }
 
-func positive[T ~int64 | ~float32 | ~float64](what string, v T) error {
+func checkPositive[T ~int64 | ~float32 | ~float64](what string, v T) error {
 	if v > 0 {
 		return nil
 	}
 	return fmt.Errorf("its %s is %v; it must be above 0", what, v)
 }
 
-// travels reports whether a field that travels lies at a path, inside it, or around it.
-func travels(p *plan.ComponentSpec, path string) bool {
-	within := func(inner, outer string) bool {
-		rest, ok := strings.CutPrefix(inner, outer)
-		return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
-	}
-	name := strings.TrimSuffix(p.Name+"."+path, ".")
-	return slices.ContainsFunc(p.Lossless.Fields(), func(f schema.Field) bool { return within(f.Name, name) || within(name, f.Name) })
-}
-
-// locate returns the type and offset of the field at a path.
-func locate(t reflect.Type, path string) (_ reflect.Type, offset uintptr, err error) {
+// fieldAt returns the type and offset of the field at a path. A path must name each embedded struct that it goes through.
+func fieldAt(t reflect.Type, path string) (_ reflect.Type, offset uintptr, err error) {
 	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '.' }) {
-		found := false
-		for i := 0; t.Kind() == reflect.Struct && i < t.NumField() && !found; i++ {
-			if f := t.Field(i); f.Name == name {
-				t, offset, found = f.Type, offset+f.Offset, true
-			}
+		var f reflect.StructField
+		if t.Kind() == reflect.Struct {
+			f, _ = t.FieldByName(name)
 		}
-		if !found {
+		if len(f.Index) != 1 {
 			return nil, 0, fmt.Errorf("there is no field %s; check the spelling", path)
 		}
+		t = f.Type
+		offset += f.Offset
 	}
 	return t, offset, nil
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// callSeed counts a call for an entity, and returns a number for it that both sides agree on, in every replay.
+// callSeed counts a call for an entity, and returns a hash of the entity, the system, the tick and that count.
+// The hash is the same on both sides and in every replay.
 func callSeed(inst *plan.Instance, calls *plan.CallCounts, e *donburi.Entry) uint64 {
 	if calls.ByEntity == nil {
 		calls.ByEntity = map[uint32]uint64{}
@@ -37,52 +38,51 @@ func mix(x uint64) uint64 {
 	return x ^ x>>32
 }
 
-// Rand returns random numbers for an entity that are the same on the server, on its
-// owner's client and in every replay. They are valid until the next call. A player can
-// foresee them, so draw what must stay secret in a server system, from another source.
+// Rand returns a generator whose numbers for an entity are the same on the server, on its owner's client and in every replay.
+// The generator is valid until the next call.
+//
+// A player can foresee the numbers. Draw what must stay secret in a server system, from another source.
 func Rand(t *ecs.Tick, e *donburi.Entry) *rand.Rand {
 	inst := plan.InstanceOf(t)
-	state := &inst.Replay
-	seed := callSeed(inst, &state.RandCalls, e)
-	state.RandSource.Seed(seed, mix(seed))
-	if state.Rand == nil {
-		state.Rand = rand.New(&state.RandSource)
-	}
-	return state.Rand
+	seed := callSeed(inst, &inst.Replay.RandCalls, e)
+	inst.Replay.RandSource.Seed(seed, mix(seed))
+	return inst.Replay.Rand
 }
 
-// drift is how far a replay may move an effect in time and leave it the same effect.
-const drift = 250 * time.Millisecond
+// maxEffectShift is how far a replay may move an effect in time, while it still counts as the same effect.
+const maxEffectShift = 250 * time.Millisecond
 
-// Once reports whether an effect of an entity, such as a sound, is new. It is not if a run that has
-// since been rewound had it within a quarter of a second; so each plays exactly once.
+// Once reports whether an effect of an entity, such as a sound, should be played. It reports false if the effect has
+// been played already, by a tick that has since been rewound and that is within a quarter of a second of this one.
+// So each effect plays exactly once, even if a correction moves it a little.
 func Once(t *ecs.Tick, e *donburi.Entry, name string) bool {
 	inst := plan.InstanceOf(t)
 	if inst.IsServer {
 		return true
 	}
 	played := &inst.Replay.Effects
-	this := plan.Effect{Entity: e.Entity(), Name: name, Tick: t.Number(), Replay: inst.Replay.Count}
-	after := this.Tick - 2*inst.MaxPredictionTicks()
+	effect := plan.Effect{Entity: e.Entity(), Name: name, Tick: t.Number(), Replay: inst.Replay.Count}
+	after := effect.Tick - 2*inst.MaxPredictionTicks()
 	if !t.IsReplay() {
 		*played = slices.DeleteFunc(*played, func(old plan.Effect) bool { return old.Tick <= after })
-		// It can be only one that the last replay has put off.
+		// A live tick can repeat only an effect that the last replay rewound and did not reach again.
 		after = inst.Replay.RewoundTo
 	}
-	if match := nearest(*played, this, after, inst); match != nil {
-		*match = this
+	if match := findEffect(*played, effect, after, inst); match != nil {
+		*match = effect
 		return false
 	}
-	*played = append(*played, this)
+	*played = append(*played, effect)
 	return true
 }
 
-// nearest returns the closest effect like e, after a tick, that has not come up since the last rewind; or nil.
-func nearest(played []plan.Effect, e plan.Effect, after int64, inst *plan.Instance) (match *plan.Effect) {
-	distance := int64(inst.Ticks(drift)) + 1
+// findEffect returns the played effect that e repeats, or nil. That is the closest in time with the same entity
+// and name, among those that are later than the tick after and have not come up since the last rewind.
+func findEffect(played []plan.Effect, e plan.Effect, after int64, inst *plan.Instance) (match *plan.Effect) {
+	distance := int64(inst.Ticks(maxEffectShift)) + 1
 	for i, old := range played {
-		alike := old.Entity == e.Entity && old.Name == e.Name
-		if d := max(old.Tick-e.Tick, e.Tick-old.Tick); alike && old.Replay != e.Replay && old.Tick > after && d < distance {
+		same := old.Entity == e.Entity && old.Name == e.Name
+		if d := max(old.Tick-e.Tick, e.Tick-old.Tick); same && old.Replay != e.Replay && old.Tick > after && d < distance {
 			match, distance = &played[i], d
 		}
 	}

@@ -12,41 +12,42 @@ import (
 	"github.com/oyako-net/oyako/internal/systems/attach"
 )
 
-// LagCompensated keeps a component's past for [Seen] and [Raycast], which look back
-// no further than window, at most 1 s. A player needs its round trip and about 200 ms.
+// LagCompensated keeps a component's past values for [Seen] and [Raycast]. They look back no further than window,
+// which is at most 1 s. To cover a player fully, the window must be that player's round trip plus about 200 ms.
 func LagCompensated(window time.Duration) ecs.Option {
-	return newOption("LagCompensated", func(_ *plan.Plan, p *plan.ComponentSpec) error {
-		if p.RewindWindow = window; window > plan.MaxRewind {
+	return newOption("LagCompensated", func(_ *plan.Plan, spec *plan.ComponentSpec) error {
+		spec.RewindWindow = window
+		if window > plan.MaxRewind {
 			return fmt.Errorf("its window is %v; %v is the most", window, plan.MaxRewind)
 		}
-		return positive("window", window)
+		return checkPositive("window", window)
 	})
 }
 
-// Seen returns a component of e as the viewer's player had it on screen when it gave
-// this tick's input. The answer is the same on the server and on that player's client.
-// It reports false if e had not appeared there yet, or has been removed.
+// Seen returns a component of e as the viewer's player had it on screen when it gave this tick's input.
+// The answer is the same on the server and on that player's client.
+// It reports false if e had not yet appeared on that screen, or has been removed.
 //
-// It is the present value for what is not [LagCompensated], for the viewer's own
-// entities, and for a viewer that has no input or no owner. But a pose that
-// follows a lag-compensated parent by [Attach] is derived from how that was seen, even the viewer's own.
+// It returns the present value if the component is not [LagCompensated], if the viewer's player owns e,
+// or if the viewer has no input or no owner. The exception is a pose that follows a lag-compensated parent by [Attach].
+// Such a pose is derived from where the parent was seen, even if the viewer's player owns e.
 func Seen[T any](t *ecs.Tick, viewer, e *donburi.Entry, c *donburi.ComponentType[T]) (T, bool) {
 	if !e.Valid() {
 		return *new(T), false
 	}
-	inst, who := plan.InstanceOf(t), plan.LiveMeta(viewer)
+	inst, viewerMeta := plan.InstanceOf(t), plan.LiveMeta(viewer)
 	component := inst.Lookup(c).Component
-	if who == nil || component == nil || who.Owner == 0 {
+	if viewerMeta == nil || component == nil || viewerMeta.Owner == 0 {
 		return c.GetValue(e), true
 	}
 	value := inst.Scratch.Of(component)
 	*schema.As[T](value) = c.GetValue(e)
-	ok := attach.Recall(inst, who, e, component, value)
+	ok := attach.Recall(inst, viewerMeta, e, component, value)
 	return *schema.As[T](value), ok
 }
 
-// Confirmed returns a component with the newest value that the server has sent, neither
-// predicted nor smoothed. For what this side writes itself, it is the present value.
+// Confirmed returns the newest value of a component that the server has sent, neither predicted nor smoothed.
+// For a component that this side writes itself, it returns the present value.
 func Confirmed[T any](side ecs.Side, e *donburi.Entry, c *donburi.ComponentType[T]) T {
 	inst := plan.InstanceOf(side)
 	m, component := plan.MetaOf(e), inst.Lookup(c).Component
@@ -59,8 +60,10 @@ func Confirmed[T any](side ecs.Side, e *donburi.Entry, c *donburi.ComponentType[
 	return *schema.As[T](value)
 }
 
-// Raycast returns the nearest entity with a component that a shot hits, as [Seen] by
-// the shooter, and how far away that is; or nil and reach. Cast says where the shot meets one entity, if it does:
+// Raycast returns the nearest entity with component c that a shot hits, and its distance. Entities are where the shooter
+// saw them, as in [Seen]. If the shot hits nothing within reach, it returns nil and reach.
+//
+// Cast tests the shot against one entity, and returns the distance at which it hits:
 //
 //	target, distance := systems.Raycast(t, me, body, 40, func(_ *donburi.Entry, b Body) (float32, bool) {
 //		return components.Circle{Center: b.Pos, Radius: 0.5}.Cast(ray)

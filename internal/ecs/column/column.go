@@ -8,14 +8,14 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/schema"
 )
 
-// Read returns the values of a component for as many rows of an archetype, from
-// the given one on, as space holds. The result may be space, and must not be changed.
-func Read(w donburi.World, c donburi.IComponentType, archetype, from int, space []*schema.Value) []*schema.Value {
+// Read returns a component's values for len(buf) consecutive entities of an archetype, starting at row from.
+// The result is either buf or donburi's own storage, and must not be changed.
+func Read(w donburi.World, c donburi.IComponentType, archetype, from int, buf []*schema.Value) []*schema.Value {
 	storage := w.StorageAccessor().Components.Storage(c)
 	if direct {
-		return valuesOf(storage, archetype)[from:][:len(space)]
+		return valuesOf(storage, archetype)[from:][:len(buf)]
 	}
-	return gather(storage.Component, archetype, from, space)
+	return gather(storage.Component, archetype, from, buf)
 }
 
 // Archetype returns a number that two entries of a world share if they have the same components.
@@ -23,24 +23,19 @@ func Archetype(e *donburi.Entry) int {
 	if direct {
 		return locate(e).archetype
 	}
-	for i, a := range e.World.Archetypes() {
-		if a == e.Archetype() {
-			return i
-		}
-	}
-	return -1
+	return slices.Index(e.World.Archetypes(), e.Archetype())
 }
 
 // MaxSelection is the most entries in a [Selection].
 const MaxSelection = 256
 
-// Selection is entries of one archetype. The zero value is empty.
+// Selection is a batch of entries of one archetype, whose components are read together. The zero value is empty.
 type Selection struct {
 	entries   [MaxSelection]*donburi.Entry
-	rows      [MaxSelection]int
-	values    [MaxSelection]*schema.Value
+	rows      [MaxSelection]int           // of each entry, in donburi's storage
+	values    [MaxSelection]*schema.Value // the buffer for Read
 	count     int
-	scattered int // not 0 if a row does not follow the one before
+	scattered int // 0 as long as the rows are consecutive
 }
 
 // Reset empties the selection.
@@ -49,11 +44,11 @@ func (s *Selection) Reset() { s.count, s.scattered = 0, 0 }
 // Len returns the number of entries.
 func (s *Selection) Len() int { return s.count }
 
-// Room returns where to put further entries, for Add.
+// Room returns the unused part of the selection. Write entries to its start, and then call Add.
 func (s *Selection) Room() []*donburi.Entry { return s.entries[s.count:] }
 
-// Add selects the first n entries in Room, up to one of another archetype, and returns
-// how many that is. The world must keep its shape until Reset.
+// Add selects the first n entries of Room, but stops at one of another archetype. It returns how many it selected.
+// Entities and components must not be added or removed until Reset.
 func (s *Selection) Add(n, archetype int) int {
 	entries := s.Room()[:n]
 	if !direct {
@@ -63,20 +58,24 @@ func (s *Selection) Add(n, archetype int) int {
 		s.count += n
 		return n
 	}
-	rows, next, scattered := s.rows[s.count:][:n], locate(s.entries[0]).row+s.count, s.scattered
+	rows, scattered := s.rows[s.count:][:n], s.scattered
+	next := locate(s.entries[0]).row + s.count // the row that would be consecutive
 	for i, e := range entries {
 		at := locate(e)
 		if at.archetype != archetype {
 			n = i
 			break
 		}
-		rows[i], scattered, next = at.row, scattered|(at.row^next), next+1
+		rows[i] = at.row
+		scattered |= at.row ^ next
+		next++
 	}
-	s.count, s.scattered = s.count+n, scattered
+	s.count += n
+	s.scattered = scattered
 	return n
 }
 
-// Read returns the entries' values of a component, until the next call. The result must not be changed.
+// Read returns each selected entry's value of a component. The result is valid until the next call, and must not be changed.
 func (s *Selection) Read(c donburi.IComponentType) []*schema.Value {
 	values, first := s.values[:s.count], s.entries[0]
 	if !direct {

@@ -54,8 +54,8 @@ func TestAnUnexpectedDonburiIsReportedOnce(t *testing.T) {
 	new(Reservation).Reserve(donburi.NewWorld(), nil)
 	require.Empty(t, log.String(), "the pinned version is as expected")
 
-	defer func(was bool, warn func()) { direct, warnOfLayout = was, warn }(direct, warnOfLayout)
-	direct, warnOfLayout = false, warning("another layout")
+	defer func(was bool, warn func()) { direct, warnLayout = was, warn }(direct, warnLayout)
+	direct, warnLayout = false, warnOnce("another layout")
 	new(Reservation).Reserve(donburi.NewWorld(), nil)
 	new(Reservation).Reserve(donburi.NewWorld(), nil)
 	require.Equal(t, 1, strings.Count(log.String(), "another layout"))

@@ -22,13 +22,14 @@ func Add(e *donburi.Entry, c donburi.IComponentType, value *schema.Value) {
 	e.AddComponent(c, unsafe.Pointer(value))
 }
 
-// Donburi exports neither an entry's location nor a storage's slices, so this package reads its private
-// fields. Direct says that they are laid out as expected. If not, it goes by donburi's methods, and warns.
+// Donburi exports neither an entry's location nor a storage's slices, so this package reads its private fields.
+// The flag direct says that they are laid out as expected. If not, the package uses donburi's slower methods, and warns.
 var direct, locationOffset = checkLayout()
 
-// location is the start of donburi's Location.
+// location matches the first fields of donburi's Location.
 type location struct{ archetype, row int }
 
+// checkLayout reports whether donburi's private fields are as expected, and the offset of an entry's location.
 func checkLayout() (ok bool, offset uintptr) {
 	loc, ok := reflect.TypeFor[donburi.Entry]().FieldByName("loc")
 	if !ok || loc.Type.Kind() != reflect.Pointer {
@@ -53,10 +54,10 @@ func valuesOf[Storage any](storage *Storage, archetype int) []*schema.Value {
 	return (*(*[][]*schema.Value)(unsafe.Pointer(storage)))[archetype]
 }
 
-// gather is the slow way to part of a column: one call of get for each row.
-func gather[Archetype, Row ~int](get func(Archetype, Row) unsafe.Pointer, archetype, from int, space []*schema.Value) []*schema.Value {
-	for i := range space {
-		space[i] = (*schema.Value)(get(Archetype(archetype), Row(from+i)))
+// gather reads part of a column without private fields, by one call of get for each row.
+func gather[Archetype, Row ~int](get func(Archetype, Row) unsafe.Pointer, archetype, from int, buf []*schema.Value) []*schema.Value {
+	for i := range buf {
+		buf[i] = (*schema.Value)(get(Archetype(archetype), Row(from+i)))
 	}
-	return space
+	return buf
 }

@@ -10,12 +10,12 @@ import (
 const (
 	// headroom is how many archetypes may appear between two calls of Reserve.
 	headroom = 128
-	// firstCapacity is how many archetypes a component's storage starts with room for.
-	firstCapacity = 256
+	// initialCapacity is how many archetypes a component's storage starts with room for.
+	initialCapacity = 256
 )
 
 // Reservation prepares a world for archetypes that it does not have yet. The zero value is ready to use.
-// It works around two faults in donburi, each of which ends in a panic:
+// It works around two bugs in donburi, each of which ends in a panic:
 //
 //   - An archetype that is first reached by adding or removing a component counts its rows from one too
 //     high, which breaks the next Create in it. Setting each counter in advance prevents that.
@@ -33,7 +33,7 @@ func (r *Reservation) Reserve(w donburi.World, types []donburi.IComponentType) {
 		return
 	}
 	if !direct {
-		warnOfLayout()
+		warnLayout()
 	}
 	for end := len(storage.Archetypes) + 2*headroom; r.archetypes < end; r.archetypes++ {
 		rows := 0
@@ -41,15 +41,15 @@ func (r *Reservation) Reserve(w donburi.World, types []donburi.IComponentType) {
 			rows = storage.Archetypes[r.archetypes].Count()
 		}
 		if !setRowCount(storage.Components.PushComponents, storage.Components.Move, r.archetypes, rows) {
-			warnOfCounters()
+			warnCounters()
 		}
 	}
-	if r.archetypes <= 2*firstCapacity {
+	if r.archetypes <= 2*initialCapacity {
 		return
 	}
 	for _, c := range types {
 		values := storage.Components.Storage(c)
-		for archetype := firstCapacity; archetype < r.archetypes; archetype *= 2 {
+		for archetype := initialCapacity; archetype < r.archetypes; archetype *= 2 {
 			grow(values.PushComponent, values.Contains, values.SwapRemove, c, archetype)
 		}
 	}
@@ -82,12 +82,12 @@ func grow[Archetype, Row ~int, Removed any](push func(donburi.IComponentType, Ar
 }
 
 var (
-	warnOfLayout   = warning("donburi lays out its storage differently than Oyako expects, so replication is several times slower")
-	warnOfCounters = warning("donburi counts rows differently than Oyako expects, so creating an entity may panic")
+	warnLayout   = warnOnce("donburi lays out its storage differently than Oyako expects, so replication is several times slower")
+	warnCounters = warnOnce("donburi counts rows differently than Oyako expects, so creating an entity may panic")
 )
 
-// warning returns a function that logs a message at its first call. It writes to the default logger, since the
+// warnOnce returns a function that logs a message at its first call. It writes to the default logger, since the
 // cause is the program's build and not any one server or client.
-func warning(message string) func() {
+func warnOnce(message string) func() {
 	return sync.OnceFunc(func() { slog.Warn(message, "mend", "build with the version of donburi that Oyako's go.mod names") })
 }

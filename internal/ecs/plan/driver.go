@@ -10,22 +10,22 @@ import (
 
 // Driver is what systems need from the side that runs them. The server and the client each implement it.
 type Driver interface {
-	// Spawn creates a replicated entity. If its owner predicts it, both sides give the same key; otherwise 0.
+	// Spawn creates a replicated entity. Key is its Meta.SpawnKey if the owner predicts the spawn, and otherwise 0.
 	Spawn(components []donburi.IComponentType, owner, key uint32) *donburi.Entry
 	// Despawn removes an entity.
 	Despawn(e *donburi.Entry)
-	// MarkAccessed says that a client's system has had a replicated entity in hand.
+	// MarkAccessed notes that a client's system was handed an entity. The client undoes writes to what it does not simulate.
 	MarkAccessed(m *Meta)
-	// EnterShared and LeaveShared surround each run of consecutive shared systems.
+	// EnterShared and LeaveShared are called before and after each sequence of consecutive shared systems.
 	EnterShared()
 	LeaveShared()
-	// Interact says that the local player's input has reached an entity.
+	// Interact starts or prolongs a client's prediction of an entity's interactive components.
 	Interact(m *Meta)
-	// Teleport says that an entity's move in this tick is not to be blended.
+	// Teleport makes an entity's move in this tick show as a jump.
 	Teleport(m *Meta)
-	// Recall writes what observers are shown of a component at a time, if that is still known.
+	// Recall writes to value what observers are shown of a component at a past tick. It reports whether that is known.
 	Recall(m *Meta, p *ComponentSpec, tick float64, value *schema.Value) bool
-	// Confirmed writes the server's newest value of a component, if this is a client and has one.
+	// Confirmed writes to value the server's newest value of a component, if this is a client and has one.
 	Confirmed(m *Meta, p *ComponentSpec, value *schema.Value)
 	// Send queues the message that value points to.
 	Send(m *Message, to Address, value reflect.Value) error

@@ -12,15 +12,15 @@ func ResourceEntry(w donburi.World, c donburi.IComponentType) *donburi.Entry {
 	return w.Entry(w.Create(c))
 }
 
-// Entry returns the entry of a live entity, and does no harm whatever e is.
+// Entry returns the entry of a live entity. Unlike the world's own methods, it is safe with a stale, null or foreign one.
 func Entry(w donburi.World, e donburi.Entity) (*donburi.Entry, bool) {
-	if !valid(w, e) {
+	if !isValid(w, e) {
 		return nil, false
 	}
 	return w.Entry(e), true
 }
 
-func valid(w donburi.World, e donburi.Entity) bool {
+func isValid(w donburi.World, e donburi.Entity) bool {
 	defer func() { _ = recover() }() // donburi indexes with the id unchecked
 	return w.Valid(e)
 }

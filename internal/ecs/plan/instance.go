@@ -45,6 +45,7 @@ type Instance struct {
 func NewInstance(p *Plan, w donburi.World) *Instance {
 	inst := &Instance{Plan: p, World: w, Pass: Pass{Seconds: p.Seconds()}, Handlers: map[int]any{}}
 	inst.Tick = Tick{instanceRef: inst.Ref()}
+	inst.Replay.Rand = rand.New(&inst.Replay.RandSource)
 	inst.ReserveArchetypes()
 	for _, c := range p.LocalResources {
 		ResourceEntry(w, c)
@@ -77,7 +78,7 @@ type ReplayState struct {
 	RewoundTo int64 // the tick after which the last one began
 
 	SpawnCalls, RandCalls CallCounts // of systems.SpawnPredicted and systems.Rand
-	Rand                  *rand.Rand // draws from RandSource; nil until first used
+	Rand                  *rand.Rand // draws from RandSource
 	RandSource            rand.PCG
 	Effects               []Effect // those that systems.Once has lately let through
 }

@@ -5,88 +5,106 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/schema"
 )
 
-// Usage is what a client does with a component.
+// Usage is what a client does with a component. It follows from the component's authority and the client's role.
 type Usage uint8
 
-// The uses.
+// The usages.
 const (
-	Received     Usage = iota // it takes the server's value, to display or to check its prediction
-	OwnerWritten              // it writes the value; the row holds the server's last overrule
-	OwnerInput                // it writes the input; the row holds no value
-	InitialOnly               // it takes a first value from the initial row
+	Received     Usage = iota // the client takes the server's value, to show it or to check its prediction
+	OwnerWritten              // the client writes the value; the row holds the value at the start of the epoch
+	OwnerInput                // the client writes the input; the row holds only the epoch
+	InitialOnly               // the client takes a first value from the initial row, and then writes its own
 )
 
-// Member is one component in a layout's rows.
+// Member is one component in a layout.
 type Member struct {
 	*ComponentSpec
 	Usage Usage
-	// Schema is nil for an input.
+	// Schema is how the value is sent to the layout's role. It is nil for an input.
 	Schema *schema.Schema
-	// Lane and Blob are where its value starts: in the initial row if Seeded.
+	// Lane and Blob are the indices at which the value starts: in the initial row if InitialOnly, and otherwise in the row.
 	Lane, Blob int
-	// StampLane is a lane of its own. If Written or Entered it counts handovers and
-	// overrules; with a Step it is the tick at which the value held.
+	// StampLane is the index of an extra lane in the row. For OwnerWritten and OwnerInput it holds the stream's epoch.
+	// For a dead-reckoned component it holds the anchor's tick. Other members have no such lane.
 	StampLane int
 }
 
-// RowIn returns the member's share of a row.
+// RowIn returns the member's part of a row.
 func (m *Member) RowIn(row delta.Row) delta.Row {
 	return delta.Row{Lanes: row.Lanes[m.Lane:][:len(m.Schema.Lanes())], Blobs: row.Blobs[m.Blob:][:len(m.Schema.BlobLimits())]}
 }
 
-// Layout is how an entity's components lie side by side in its rows, for one role.
+// Layout says where each of an entity's components lies in its row, for one role.
 type Layout struct {
 	Kind    *Kind
-	Role    Role
-	Members []Member
-	// Row is what is kept up to date; Initial is sent only without a baseline.
-	Row, Initial Columns
+	Role    Role     // Owner or Observer
+	Members []Member // the components that the role is sent, by ascending Component.Index
+	Row     Columns  // the row that snapshots keep up to date
+	Initial Columns  // the InitialOnly members, which are sent only when the client has no baseline
 
-	// Whether some member is predicted by an owner, is written by it, has a Step,
-	// is shown in the past, is smoothed in any way, is lag-compensated, or holds references.
-	Predicted, OwnerWrites, DeadReckoned, Interpolated, Smoothed, LagCompensated, HasReferences bool
+	// Each flag says that at least one member is like this.
+
+	// Predicted: the client runs it ahead of the server. It has ecs.Predicted, and either
+	// the role is Owner or it has systems.Simulate.
+	Predicted bool
+	// OwnerWrites: the client writes it. The role is Owner, and it is ecs.ClientAuthoritative or an ecs.Input.
+	OwnerWrites bool
+	// DeadReckoned: it has systems.Simulate.
+	DeadReckoned bool
+	// Interpolated: the client shows it in the past. It is Received and has fields, the client
+	// does not predict it, and it has neither ecs.Latest nor ShowsNewest.
+	Interpolated bool
+	// Smoothed: what is shown may differ from its simulation value, in any display mode. It has fields and no ecs.Latest.
+	Smoothed bool
+	// LagCompensated: it has systems.LagCompensated.
+	LagCompensated bool
+	// HasReferences: the role is sent a donburi.Entity in it.
+	HasReferences bool
 }
 
-// Columns describes a row.
+// Columns describes the lanes and blobs of a row.
 type Columns struct {
 	Lanes []delta.Lane
-	Blobs []int
+	Blobs []int // the size limit of each, in bytes
 }
 
-func (c *Columns) place(m *Member) {
+// add appends a member's lanes and blobs, and records in the member where they start.
+func (c *Columns) add(m *Member) {
 	m.Lane, m.Blob = len(c.Lanes), len(c.Blobs)
-	c.Lanes, c.Blobs = append(c.Lanes, m.Schema.Lanes()...), append(c.Blobs, m.Schema.BlobLimits()...)
+	c.Lanes = append(c.Lanes, m.Schema.Lanes()...)
+	c.Blobs = append(c.Blobs, m.Schema.BlobLimits()...)
 }
 
-// NewLayout lays out those of the components, given by ascending index, that the role may see.
+// NewLayout lays out an entity's components, given by ascending index. It leaves out those that the role is not sent.
 func NewLayout(kind *Kind, role Role, components []int) *Layout {
 	l := &Layout{Kind: kind, Role: role}
 	for _, c := range components {
-		if p := kind.Specs[c]; role.Receives(p.Audience) {
-			l.add(Member{ComponentSpec: p, Usage: p.usage(role), Schema: p.SchemaFor(role)})
+		if spec := kind.Specs[c]; role.Receives(spec.Audience) {
+			l.add(Member{ComponentSpec: spec, Usage: spec.usage(role), Schema: spec.SchemaFor(role)})
 		}
 	}
 	return l
 }
 
 func (l *Layout) add(m Member) {
-	writes := m.Usage == OwnerWritten || m.Usage == OwnerInput
-	if writes || m.Simulate != nil {
-		m.StampLane, l.Row.Lanes = len(l.Row.Lanes), append(l.Row.Lanes, delta.Lane{Bits: 32})
+	ownerWrites := m.Usage == OwnerWritten || m.Usage == OwnerInput
+	if ownerWrites || m.Simulate != nil {
+		m.StampLane = len(l.Row.Lanes)
+		l.Row.Lanes = append(l.Row.Lanes, delta.Lane{Bits: 32})
 	}
 	if m.Usage == InitialOnly {
-		l.Initial.place(&m)
+		l.Initial.add(&m)
 	} else if m.Usage != OwnerInput {
-		l.Row.place(&m)
+		l.Row.add(&m)
 	}
 	l.Members = append(l.Members, m)
 
-	ahead := m.Predicted && (l.Role == Owner || m.Simulate != nil)
+	predicted := m.Predicted && (l.Role == Owner || m.Simulate != nil)
 	hasValue := m.Schema != nil && len(m.Schema.Fields()) > 0
-	l.Predicted = l.Predicted || ahead
-	l.OwnerWrites = l.OwnerWrites || writes
+	l.Predicted = l.Predicted || predicted
+	l.OwnerWrites = l.OwnerWrites || ownerWrites
 	l.DeadReckoned = l.DeadReckoned || m.Simulate != nil
-	l.Interpolated = l.Interpolated || m.Usage == Received && hasValue && !ahead && !m.Latest && !m.ShowsNewest
+	l.Interpolated = l.Interpolated || m.Usage == Received && hasValue && !predicted && !m.Latest && !m.ShowsNewest
 	l.Smoothed = l.Smoothed || hasValue && !m.Latest
 	l.LagCompensated = l.LagCompensated || m.RewindWindow > 0
 	l.HasReferences = l.HasReferences || hasValue && m.Schema.HasReferences()
@@ -100,14 +118,6 @@ func (l *Layout) Find(c *Component) *Member {
 		}
 	}
 	return nil
-}
-
-// SchemaFor returns what a role is sent.
-func (p *ComponentSpec) SchemaFor(role Role) *schema.Schema {
-	if role == Owner {
-		return p.ToOwner
-	}
-	return p.ToObservers
 }
 
 func (p *ComponentSpec) usage(role Role) Usage {

@@ -11,10 +11,10 @@ import (
 // MaxMessage is the most bytes that a message may encode to.
 const MaxMessage = 1 << 20
 
-// Delivery is what a channel promises, in the order of package link's.
+// Delivery is a channel's guarantee. The values match those of package link.
 type Delivery uint8
 
-// The deliveries.
+// The deliveries, which the constants of the same names in package ecs describe.
 const (
 	Ordered Delivery = iota
 	Unordered
@@ -32,28 +32,28 @@ type Message struct {
 	Channel  int // in Plan.Channels
 	Delivery Delivery
 	Type     reflect.Type
-	// Packed is for what the server sends; Untrusted, for what clients do, takes no NaN or infinity.
+	// Packed encodes what the server sends. Untrusted encodes what clients send, and rejects NaN and infinities.
 	Packed, Untrusted *pack.Type
-	// Deliver hands a pointer to a value to its handler, and reports whether there was one.
-	// Snapshot is the first that the server took after sending it.
+	// Deliver calls the game's handler with the message that value points to, and reports whether there was a handler.
+	// Snapshot is the number of the first snapshot that the server took after sending the message.
 	Deliver func(inst *Instance, from uint32, entity *donburi.Entry, snapshot int64, value reflect.Value) bool
 }
 
-// AddressType is a sort of address.
+// AddressType says how an Address selects its recipients.
 type AddressType uint8
 
-// The sorts of address. The zero one is none.
+// The types of address. Sending to the zero value fails.
 const (
 	ToServer AddressType = iota + 1
 	ToPeer
-	ToAllBut // all, if the peer is 0
-	ToEntity // whoever sees it, but the peer
+	ToAllBut // every player but Peer, which may be 0
+	ToEntity // from the server, every player who sees Entity but Peer; from a client, the server
 )
 
-// Address says who gets a message.
+// Address says who gets a message. It is the content of an ecs.Address.
 type Address struct {
 	Type   AddressType
 	Peer   uint32
 	Entity donburi.Entity
-	ID     uint32 // the entity's, if it had one when the address was made
+	ID     uint32 // the entity's network id, if it had one when the address was made
 }

@@ -2,47 +2,57 @@ package plan
 
 import "github.com/yohamta/donburi"
 
-// Meta is the component that marks an entity as replicated. It also keeps the
-// entity from ever losing its last component, which donburi cannot bear.
+// Meta is the component that marks an entity as replicated, and holds what Oyako knows about it.
+// It also keeps the entity from ever losing its last component, which donburi does not support.
 type Meta struct {
-	// ID is 0 for an entity that a client has made and the server has yet to confirm.
-	ID    uint32
+	// ID is the network id, which ecs.ID returns. It is 0 while the entity is provisional.
+	ID uint32
+	// Owner is the owning player's peer id, or 0 for none. Set at the spawn and by ecs.SetOwner.
 	Owner uint32
-	// SpawnKey names an entity alike on both sides before it has an ID, or is 0.
+	// SpawnKey matches a provisional entity with the server's. It is 0 unless the entity
+	// comes from systems.SpawnPredicted, or a client has spawned it under ecs.ClientSpawned.
 	SpawnKey uint32
+	// Instance is the server or client that has the entity. It is still nil during donburi's OnCreate.
 	Instance *Instance
-	Kind     *Kind
+	// Kind is the ecs.Kind that the entity was spawned with, or the nameless kind.
+	Kind *Kind
 
-	// PendingDespawn entities do not exist at the present tick, but are kept in case they come back.
+	// PendingDespawn says that the entity has been despawned, and is hidden from the game but still in the world.
+	// A client keeps it in case its prediction was wrong; the server, until a snapshot has captured it (ecs.Reliable).
 	PendingDespawn bool
-	// On a client: whether any of its components is predicted, or interpolated, and
-	// whether its interactive ones are among the former.
-	Predicted, Interpolated, Interacting bool
-	// FirstTick is, on a client, the tick of the snapshot that gave the entity its first values.
+	// Predicted says that this client runs some component of the entity ahead of the server. See ecs.IsPredicted.
+	Predicted bool
+	// Interpolated says that this client shows some component of the entity in the past. See ecs.IsInterpolated.
+	Interpolated bool
+	// Interacting says that this client predicts the entity's systems.Interactive components, after systems.Interact.
+	Interacting bool
+	// FirstTick is, on a client, the tick of the snapshot that gave the entity its first values. It decides ecs.Received.Early.
 	FirstTick int64
-	// ViewLag is how many ticks behind the present one its player was looking, if it has an input.
+	// ViewLag is how many ticks behind its current input the owner was looking, for systems.Seen.
+	// It matters only if the entity has an input, and the game uses systems.LagCompensated.
 	ViewLag float64
 
-	// Handlers are the entity's own, by the index of their message.
+	// Handlers are the entity's own message handlers, by Message.Index. Set by ecs.MessageType.OnEntity.
 	Handlers map[int]any
-	// State is what the server or client keeps about the entity.
+	// State is the server's or client's private record of the entity.
 	State any
 }
 
-// Mine reports whether the entity belongs to this side: a client's own, or on the server nobody's.
+// Mine reports whether this side owns the entity. The server owns what no player does.
 func (m *Meta) Mine() bool { return m.Instance != nil && m.Owner == m.Instance.Self }
 
-// Predicts reports whether this client runs a part of the entity ahead of the server.
+// Predicts reports whether this client runs one of the entity's components ahead of the server.
 func (m *Meta) Predicts(p *ComponentSpec) bool {
 	return m.Predicted && (p.Predicted && (m.Mine() || p.Simulate != nil) || p.Interactive && m.Interacting)
 }
 
-// RunsLocally reports whether a part of the entity takes its value from this client's own ticks.
+// RunsLocally reports whether one of the entity's components takes its value from this client's own ticks.
 func (m *Meta) RunsLocally(p *ComponentSpec) bool {
-	return m.Predicts(p) || p.Authority == Simulated && p.Simulate == nil || (p.Authority == Client || p.Authority == Input) && m.Mine()
+	return m.Predicts(p) || p.Authority == Simulated && p.Simulate == nil ||
+		(p.Authority == Client || p.Authority == Input) && m.Mine()
 }
 
-// SharedID returns a number that the server and the entity's clients agree on.
+// SharedID returns a number for the entity that the server and its clients agree on, even while it is provisional.
 func (m *Meta) SharedID() uint32 {
 	if m.SpawnKey != 0 {
 		return m.SpawnKey
@@ -53,11 +63,11 @@ func (m *Meta) SharedID() uint32 {
 var (
 	// MetaType is the component type of Meta.
 	MetaType = donburi.NewComponentType[Meta]().SetName("oyako.Meta")
-	// PendingOwnerType holds the owner of an entity that the server has yet to notice.
+	// PendingOwnerType holds the owner that ecs.SetOwner gave to an entity which has no Meta yet.
 	PendingOwnerType = donburi.NewComponentType[uint32]().SetName("oyako.Claim")
-	// LocalType keeps an entity from being replicated.
+	// LocalType is ecs.Local, which keeps an entity from being replicated.
 	LocalType = donburi.NewTag("oyako.Local")
-	// GlobalType shows an entity to everyone.
+	// GlobalType is systems.Global, which puts an entity in every player's view.
 	GlobalType = donburi.NewTag("oyako.Global")
 )
 
@@ -69,37 +79,11 @@ func MetaOf(e *donburi.Entry) *Meta {
 	return MetaType.Get(e)
 }
 
-// LiveMeta is MetaOf for an entry that a game has given. It does not read the row of a removed entity, which is another's or none.
+// LiveMeta is MetaOf for an entry that comes from the game, and so may be nil or removed. It returns nil for those,
+// since a removed entry points at another entity's storage or at none.
 func LiveMeta(e *donburi.Entry) *Meta {
 	if e == nil || !e.Valid() {
 		return nil
 	}
 	return MetaOf(e)
-}
-
-// A key's top bit says whether a client chose it, or both sides worked it out.
-const clientSpawnBit = 1 << 31
-
-// ClientSpawnKey returns the key of the nth entity that a client spawns by itself.
-func ClientSpawnKey(n uint32) uint32 { return n | clientSpawnBit }
-
-// PredictedSpawnKey returns the key for a hash of a predicted spawn's circumstances.
-func PredictedSpawnKey(hash uint64) uint32 { return uint32(hash%(clientSpawnBit-1)) + 1 }
-
-// IsClientSpawnKey reports whether a key is from ClaimKey.
-func IsClientSpawnKey(key uint32) bool { return key >= clientSpawnBit }
-
-// IsPredictedSpawnKey reports whether a key is from PredictedKey.
-func IsPredictedSpawnKey(key uint32) bool { return key != 0 && key < clientSpawnBit }
-
-// IndexBits is how many of an id's bits are its index. The others are its generation.
-const IndexBits = 20
-
-// Index returns the place of an entity. It is reused, under another generation, once the entity has gone.
-func Index(id uint32) uint32 { return id & (1<<IndexBits - 1) }
-
-// VisibleMask is which of 64 consecutive indices a client may see.
-type VisibleMask struct {
-	Block int
-	Bits  uint64
 }

@@ -8,69 +8,111 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/schema"
 )
 
-// MaxRewind is how much of the past is kept for lag compensation.
+// MaxRewind is the longest past that is kept for lag compensation.
 const MaxRewind = time.Second
 
-// Option is an option of package systems. It runs once every component has its Whole schema and Floats.
+// Option applies one option of package systems to a spec, or says what is wrong with it.
+// It runs once every spec has its Lossless schema and Floats, so it may look at other components.
 type Option func(*Plan, *ComponentSpec) error
 
-// ComponentOptions is how a part is predicted, simulated and shown, beyond the defaults.
+// ComponentOptions is what the options of package systems set on a component. The zero value is the defaults.
 type ComponentOptions struct {
-	// Tolerance is how far floats may be off and still count as right; 0 means one step.
+	// Prediction and lag compensation.
+
+	// Tolerance is how far a float may be from the server's value before it is corrected.
+	// Zero means one step of the field. Set by systems.Tolerance and systems.Simulate.
 	Tolerance float64
-	// Interactive parts are predicted by whoever has lately touched their entity.
+	// Interactive says that a client predicts the component for a while after its player has
+	// interacted with the entity. Set by systems.Interactive.
 	Interactive bool
-	// Simulate advances a ClientSimulated value, on every side.
+	// Simulate advances a value by some seconds, for dead reckoning on every side. Set by systems.Simulate.
 	Simulate func(value *schema.Value, seconds float32)
-	// OnApply hears of each simulation value that the framework writes.
+	// OnApply is called after a snapshot, an owner's write or a rewind has set the value. Set by systems.OnApply.
 	OnApply func(*donburi.Entry)
-	// RewindWindow is how far back lag compensation may look, at most MaxRewind, or 0 if it may not.
+	// RewindWindow is how far back lag compensation may look, at most MaxRewind.
+	// Zero means that no past is kept. Set by systems.LagCompensated.
 	RewindWindow time.Duration
 
-	// Position, Radius and Margin, Group and Parent say who is sent the entity.
-	Position       []Float
-	Radius, Margin float64
-	Group          func(value *schema.Value) uint64
-	Parent         func(value *schema.Value) donburi.Entity
-	// ParentField is the path that Parent reads, and Attachments what follows that entity.
-	ParentField string
-	Attachments []Attachment
-	// Importance is 0 by default. Every, if set, is the snapshots from one capture for observers to the next.
-	Importance float64
-	SendEvery  int64
+	// Interest: who is sent the entity, and how often.
 
-	// Fade is the half-life of a jump in what is shown; 0 means the default.
+	// Position is the two or three floats that say where the entity is, or nil. Set by systems.Nearby.
+	Position []Float
+	// Radius is the distance at which the entity enters a player's view, and Margin is
+	// how much further it must go to leave it. Set by systems.Nearby.
+	Radius, Margin float64
+	// Group reads the number, such as a team's, that a player must share to be sent the entity. Set by systems.Group.
+	Group func(value *schema.Value) uint64
+	// Parent reads the reference to the entity's parent. Set by systems.Parent and systems.Attach.
+	Parent func(value *schema.Value) donburi.Entity
+	// ParentField is the path of that reference. Set by the same two.
+	ParentField string
+	// Attachments are the poses that follow the parent, which make this component a seat. One for each systems.Attach.
+	Attachments []Attachment
+	// Importance weighs the entity's priority when the budget is short. Zero means the default. Set by systems.Importance.
+	Importance float64
+	// SendEvery says that observers are sent changes only in every nth snapshot.
+	// Zero means in all of them. Set by systems.Throttle.
+	SendEvery int64
+
+	// Display.
+
+	// Fade is the half-life with which a jump fades out of what is shown. Zero means the default.
+	// Set by systems.Fade and systems.Smooth, or failing those by systems.Throttle.
 	Fade time.Duration
-	// ShowsNewest says that the newest value is shown, softened, rather than the past.
+	// ShowsNewest says that the shown value follows the newest one, instead of being interpolated in the past.
+	// Set by systems.Smooth, systems.Extrapolate, systems.Chase and systems.Throttle.
 	ShowsNewest bool
-	Stepped     []FloatRange
-	Blends      []Blend
-	Motions     []Motion
-	Chases      []Chase
-	Teleports   []Teleport
-	Constrain   func(e *donburi.Entry, known, shown *schema.Value)
+	// Stepped are the floats that are shown without blending. One for each systems.Stepped.
+	Stepped []FloatRange
+	// Blends are the fields that the game interpolates itself. One for each systems.Blend.
+	Blends []Blend
+	// Motions are the positions that have a velocity. One for each systems.Hermite and systems.Extrapolate.
+	Motions []Motion
+	// Chases are the positions that are shown moving toward their target. One for each systems.Chase.
+	Chases []Chase
+	// Teleports are the positions that jump when they have far to go. One for each systems.TeleportBeyond.
+	Teleports []Teleport
+	// Constrain adjusts a value that is about to be shown, given the true one that it came from. Set by systems.Constrain.
+	Constrain func(e *donburi.Entry, known, shown *schema.Value)
+}
+
+// Attachment derives an entity's pose from its seat and its parent's pose.
+type Attachment struct {
+	Pose *Component
+	// Place writes the derived pose, local fields included, to out.
+	Place func(out, parent, seat *schema.Value)
+}
+
+// Attachment returns how this seat derives a pose, or nil if it does not.
+func (p *ComponentSpec) Attachment(pose *Component) *Attachment {
+	for i := range p.Attachments {
+		if p.Attachments[i].Pose == pose {
+			return &p.Attachments[i]
+		}
+	}
+	return nil
 }
 
 // Blend is a game's own interpolation of one field. Its pointers are to whole components.
 type Blend func(out, from, to *schema.Value, fraction float32)
 
-// Motion ties a position to its velocity, per second.
+// Motion pairs a position with its velocity.
 type Motion struct {
 	Position   FloatRange
-	Velocity   []Float
-	VelocityIn *Component // that holds Velocity
-	// Limit is how far to extrapolate; if it is 0, the velocity shapes the interpolation.
+	Velocity   []Float    // per second, one for each float of the position
+	VelocityIn *Component // holds Velocity; it need not be the position's component
+	// Limit is the longest time to extrapolate for. Zero selects Hermite interpolation instead.
 	Limit time.Duration
 }
 
-// Chase moves a shown position toward its target at a speed.
+// Chase moves a shown position toward its target. Speeds are in units per second.
 type Chase struct {
 	Position FloatRange
-	Speed    func(*donburi.Entry) float32 // nil: the speed between the last two updates
+	Speed    func(*donburi.Entry) float32 // if nil, the speed between the last two updates
 	MinSpeed float64
 }
 
-// Teleport is a distance beyond which a position jumps.
+// Teleport shows a move as a jump if a position has further than Distance to go.
 type Teleport struct {
 	Position FloatRange
 	Distance float64

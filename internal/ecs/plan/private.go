@@ -20,7 +20,7 @@ func Unwrap[T any](public HasPrivate[T]) T { return public.unwrap() }
 // SetPrivate replaces the value that a public type carries.
 func SetPrivate[T any](public interface{ set(T) }, value T) { public.set(value) }
 
-// Of checks an *ecs.Game, and returns its plan.
+// Of checks an *ecs.Game, and returns its plan. It takes an interface because package ecs imports this one.
 func Of(game interface {
 	HasPrivate[*Plan]
 	Check() error
@@ -32,7 +32,8 @@ func Of(game interface {
 	return game.unwrap(), nil
 }
 
-// InstanceRef is like a Private that holds an instance, and may be embedded beside one. It makes a type an ecs.Side.
+// InstanceRef makes a public type that embeds it an ecs.Side. It works like a Private that holds an instance,
+// but has a method of another name, so that a type can embed both.
 type InstanceRef struct{ inst *Instance }
 
 // HasInstance is any type that embeds an InstanceRef.
@@ -49,6 +50,7 @@ type Tick struct {
 	instanceRef
 }
 
+// instanceRef keeps the embedded field out of ecs.Tick's API.
 type instanceRef = InstanceRef
 
 // Instance returns the instance that holds t.

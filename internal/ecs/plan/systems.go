@@ -18,21 +18,21 @@ type System struct {
 	Func any // the game's own function, by which the inspector names the system
 }
 
-// Pass is one pass over the systems.
+// Pass is one run over the systems.
 type Pass struct {
 	Tick    int64
-	Seconds float32
+	Seconds float32 // the length of a tick, or in a frame the time since the last frame
 	Mode    Mode
 }
 
-// Mode selects the systems of a step.
+// Mode says what a pass is for, which decides the systems that run in it.
 type Mode uint8
 
 // The modes.
 const (
 	Live   Mode = iota // a tick, for the first time
-	Replay             // a tick again, after a correction
-	Frame              // a client's display
+	Replay             // a tick again, after a misprediction
+	Frame              // the end of a client's Update
 )
 
 // RunSystems runs the systems that belong to a pass, in order.
@@ -59,6 +59,7 @@ func (inst *Instance) RunSystems(pass Pass) {
 	inst.Pass = Pass{Tick: pass.Tick, Seconds: inst.Seconds()}
 }
 
+// runs reports whether systems of a type run in the current pass.
 func (inst *Instance) runs(t SystemType) bool {
 	switch mode := inst.Pass.Mode; t {
 	case SharedSystem:
@@ -67,7 +68,7 @@ func (inst *Instance) runs(t SystemType) bool {
 		return inst.IsServer
 	case ClientSystem:
 		return !inst.IsServer && mode == Live
-	default:
+	default: // FrameSystem
 		return mode == Frame
 	}
 }
