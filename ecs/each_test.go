@@ -90,7 +90,8 @@ func TestALoopMaySpawnDespawnAddAndRemove(t *testing.T) {
 		var yielded []int32
 		g.AddServerSystem(func(t *ecs.Tick) {
 			for e := range loop(t, count) {
-				if yielded = append(yielded, count.Get(e).N); len(yielded) == 1 {
+				yielded = append(yielded, count.Get(e).N)
+				if len(yielded) == 1 {
 					t.Despawn(entries[1])
 					count.Get(t.Spawn(count)).N = 99 // it takes the place of the one that has gone
 					entries[2].RemoveComponent(count)

@@ -13,6 +13,7 @@ import (
 	"github.com/oyako-net/oyako/replication/netsim"
 )
 
+// fatal stands in for a *testing.T, which an example does not have.
 type fatal struct{ *log.Logger }
 
 func (fatal) Helper() {}
@@ -65,7 +66,7 @@ func ExampleGame_Check() {
 	// Gold is both OwnerOnly and OthersOnly; keep one, or neither to send it to everyone
 }
 
-// A type that the game has already is given its tags from outside.
+// An existing component type gets its tags from options, without a change to its source.
 func ExampleRegister() {
 	type Sprite struct {
 		X     float64
@@ -138,7 +139,7 @@ func ExampleResource() {
 	// Output: 2
 }
 
-// A truck is handed to a driver, and stays when that leaves.
+// A truck is handed to a driver, and stays when the driver leaves.
 func ExampleSetOwner() {
 	game := ecs.NewGame("garage")
 	truck := ecs.Kind(game, "truck", ecs.OutlivesOwner())

@@ -16,15 +16,15 @@ import (
 
 func TestCreatingInAnArchetypeFirstReachedByAMove(t *testing.T) {
 	a, b := donburi.NewComponentType[Place](), donburi.NewComponentType[Count]()
-	spoil := func(w donburi.World) donburi.World {
+	reachByMove := func(w donburi.World) donburi.World {
 		w.Entry(w.Create(a)).AddComponent(b)
 		return w
 	}
 	create := func(w donburi.World) func() { return func() { b.Get(w.Entry(w.Create(a, b))).N++ } }
 
-	assert.Panics(t, create(spoil(donburi.NewWorld())), "donburi no longer needs the cure")
-	assert.NotPanics(t, create(spoil(ecs.NewWorld())))
-	adopted := spoil(donburi.NewWorld())
+	assert.Panics(t, create(reachByMove(donburi.NewWorld())), "donburi no longer needs the workaround")
+	assert.NotPanics(t, create(reachByMove(ecs.NewWorld())))
+	adopted := reachByMove(donburi.NewWorld())
 	netsim.NewMatch(t, ecs.NewGame("adopter"), &netsim.Options{World: adopted})
 	assert.NotPanics(t, create(adopted))
 }

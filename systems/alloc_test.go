@@ -27,7 +27,7 @@ func TestAClientsUpdateAllocatesNothingEvenInAReplay(t *testing.T) {
 		kinds = append(kinds, c)
 	}
 	ball := ecs.Component[Body](r.Game, ecs.Name("ball"), ecs.ClientSimulated, ecs.Predicted, systems.Simulate(fly, 0.1))
-	saddle := ecs.Component[Saddle](r.Game, systems.Attach("On", r.body, sit))
+	seat := ecs.Component[Seat](r.Game, systems.Attach("On", r.body, placeInSeat))
 	r.onUse(func(t *ecs.Tick, e *donburi.Entry) {
 		systems.Once(t, e, "bang")
 		systems.Rand(t, e)
@@ -38,22 +38,24 @@ func TestAClientsUpdateAllocatesNothingEvenInAReplay(t *testing.T) {
 		r.Server.Spawn(nil, c)
 	}
 	for _, owner := range []*player{p, other} {
-		saddle.Get(r.Server.Spawn(owner.peer, r.body, saddle)).On = other.truth.Entity()
+		seat.Get(r.Server.Spawn(owner.peer, r.body, seat)).On = other.onServer.Entity()
 	}
 	other.keys().Move = 1
 
 	var before, after runtime.MemStats
 	var frames, allocating int
 	p.Input = func() {
-		if *p.keys() = (Keys{Move: 1, Use: p.Tick()%10 == 0, Turn: 0.1}); p.Tick()%30 == 0 {
-			p.shove(1)
+		*p.keys() = (Keys{Move: 1, Use: p.Tick()%10 == 0, Turn: 0.1})
+		if p.Tick()%30 == 0 {
+			p.moveOnServer(1)
 		}
 		runtime.ReadMemStats(&before)
 	}
 	r.Run(10 * time.Second)
 	p.Draw = func() {
 		runtime.ReadMemStats(&after)
-		if frames++; after.Mallocs > before.Mallocs {
+		frames++
+		if after.Mallocs > before.Mallocs {
 			allocating++
 		}
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 func TestRidersEndInTheirSeatsWhateverCameBefore(t *testing.T) {
-	r := newConvoy(t, nil, systems.LagCompensated(time.Second))
+	r := newAttachRig(t, nil, systems.LagCompensated(time.Second))
 	r.onUse(func(t *ecs.Tick, e *donburi.Entry) {
 		systems.Raycast(t, e, r.body, 1, func(*donburi.Entry, Body) (float32, bool) { return 0, false })
 	})
@@ -28,34 +28,34 @@ func TestRidersEndInTheirSeatsWhateverCameBefore(t *testing.T) {
 			}
 		}
 	}
-	dice, checked := rand.New(rand.NewPCG(1, 2)), 0
+	random, checked := rand.New(rand.NewPCG(1, 2)), 0
 	for round := range 15 {
 		for range 25 {
-			i := dice.IntN(len(things))
-			switch e := things[i]; dice.IntN(10) {
+			i := random.IntN(len(things))
+			switch e := things[i]; random.IntN(10) {
 			case 0:
-				e.RemoveComponent(r.saddle)
+				e.RemoveComponent(r.seat)
 			case 1:
-				donburi.Add(e, r.saddle, &Saddle{})
+				donburi.Add(e, r.seat, &Seat{})
 			case 2:
 				e.Remove()
 				things[i] = spawn()
 			case 3:
 				e.RemoveComponent(r.body)
-				r.Run(time.Duration(dice.IntN(100)) * ms)
+				r.Run(time.Duration(random.IntN(100)) * ms)
 				e.AddComponent(r.body)
 			case 4:
 				systems.Teleport(r.Server, e)
 			case 5, 6:
-				ecs.SetOwner(e, []ecs.PeerID{ecs.Nobody, players[0].ID(), players[1].ID()}[dice.IntN(3)])
+				ecs.SetOwner(e, []ecs.PeerID{ecs.Nobody, players[0].ID(), players[1].ID()}[random.IntN(3)])
 			default:
-				r.board(e, things[dice.IntN(len(things))])
+				r.board(e, things[random.IntN(len(things))])
 			}
-			r.Run(time.Duration(dice.IntN(100)) * ms)
+			r.Run(time.Duration(random.IntN(100)) * ms)
 		}
 		r.Run(3 * time.Second)
 		for _, e := range things {
-			if parent := r.carrier(e); parent != nil {
+			if parent := r.parentOf(e); parent != nil {
 				for _, p := range players {
 					assert.Equal(t, r.body.Get(p.await(parent)).Pos.Add(Vec2{Y: 1}), r.body.Get(p.await(e)).Pos, "round %d", round)
 					checked++
@@ -69,17 +69,18 @@ func TestRidersEndInTheirSeatsWhateverCameBefore(t *testing.T) {
 	assert.Greater(t, checked, 10)
 }
 
-// carrier returns the parent of a server's entity, or nil if it has none or hangs on a circle.
-func (c *convoy) carrier(e *donburi.Entry) (parent *donburi.Entry) {
+// parentOf returns the parent of a server's entity, or nil if it has none or its parents form a cycle.
+func (c *attachRig) parentOf(e *donburi.Entry) (parent *donburi.Entry) {
 	for range 10 {
-		if !e.HasComponent(c.saddle) {
+		if !e.HasComponent(c.seat) {
 			return parent
 		}
-		next, ok := ecs.Entry(e.World, c.saddle.Get(e).On)
+		next, ok := ecs.Entry(e.World, c.seat.Get(e).On)
 		if !ok {
 			return parent
 		}
-		if e = next; parent == nil {
+		e = next
+		if parent == nil {
 			parent = next
 		}
 	}

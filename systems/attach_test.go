@@ -16,46 +16,46 @@ import (
 	"github.com/oyako-net/oyako/systems"
 )
 
-type Saddle struct {
+type Seat struct {
 	On     donburi.Entity
 	Offset Vec2
 }
 
-func sit(parent Body, s Saddle) Body { return Body{parent.Pos.Add(s.Offset), parent.Vel} }
+func placeInSeat(parent Body, s Seat) Body { return Body{parent.Pos.Add(s.Offset), parent.Vel} }
 
-// convoy is a rig whose players may ride on one another, and on gliders.
-type convoy struct {
+// attachRig is a rig whose players may ride on one another, and on gliders.
+type attachRig struct {
 	*rig
-	saddle *donburi.ComponentType[Saddle]
-	truck  donburi.IComponentType
+	seat  *donburi.ComponentType[Seat]
+	truck donburi.IComponentType
 }
 
-func newConvoy(t *testing.T, saddle []ecs.Option, body ...ecs.Option) *convoy {
+func newAttachRig(t *testing.T, seat []ecs.Option, body ...ecs.Option) *attachRig {
 	r := newRig(t, body...)
-	return &convoy{r, ecs.Component[Saddle](r.Game, append(saddle, systems.Attach("On", r.body, sit))...), r.glider()}
+	return &attachRig{r, ecs.Component[Seat](r.Game, append(seat, systems.Attach("On", r.body, placeInSeat))...), r.glider()}
 }
 
-func (c *convoy) board(rider, parent *donburi.Entry) {
-	if !rider.HasComponent(c.saddle) {
-		rider.AddComponent(c.saddle)
+func (c *attachRig) board(rider, parent *donburi.Entry) {
+	if !rider.HasComponent(c.seat) {
+		rider.AddComponent(c.seat)
 	}
-	c.saddle.SetValue(rider, Saddle{parent.Entity(), Vec2{Y: 1}})
+	c.seat.SetValue(rider, Seat{parent.Entity(), Vec2{Y: 1}})
 }
 
-// offSeat films how far from its seat a player is shown a rider.
-func (c *convoy) offSeat(p *player, rider, parent *donburi.Entry) *film {
+// seatError records how far from its seat a player is shown a rider.
+func (c *attachRig) seatError(p *player, rider, parent *donburi.Entry) *trace {
 	rider, parent = p.await(rider), p.await(parent)
 	return p.record(func() float64 {
 		return float64(c.body.Get(rider).Pos.Sub(c.body.Get(parent).Pos.Add(Vec2{Y: 1})).Len())
 	})
 }
 
-func (c *convoy) height(p *player, e *donburi.Entry) *film {
+func (c *attachRig) height(p *player, e *donburi.Entry) *trace {
 	e = p.await(e)
 	return p.record(func() float64 { return float64(c.body.Get(e).Pos.Y) })
 }
 
-func (f film) peak() (most float64) {
+func (f trace) peak() (most float64) {
 	for _, v := range f {
 		most = max(most, math.Abs(v))
 	}
@@ -85,7 +85,7 @@ func TestARideIsInItsSeatOnEveryScreenAndCausesNoCorrections(t *testing.T) {
 		})
 		conditions := netsim.Conditions{RTT: 150 * ms, Jitter: 20 * ms, Loss: 0.05}
 		m := netsim.NewMatch(t, g, &netsim.Options{Conditions: conditions, FrameRate: frameRate, Seed: seed + 1})
-		driver, passenger, onlooker := m.Join(nil), m.Join(nil), m.Join(nil)
+		driver, passenger, observer := m.Join(nil), m.Join(nil), m.Join(nil)
 		m.Run(time.Second)
 		spawn := func(p *netsim.Player, more ...donburi.IComponentType) *donburi.Entry {
 			peer, _ := m.Server.Peer(p.ID())
@@ -94,7 +94,7 @@ func TestARideIsInItsSeatOnEveryScreenAndCausesNoCorrections(t *testing.T) {
 			return e
 		}
 		truck, riders := spawn(driver), []*donburi.Entry{spawn(driver, seat), spawn(passenger, seat)}
-		watcher, _ := m.Server.Peer(onlooker.ID())
+		watcher, _ := m.Server.Peer(observer.ID())
 		watcher.Watch(truck.Entity())
 		m.Run(2 * time.Second)
 		for i, e := range riders {
@@ -116,7 +116,8 @@ func TestARideIsInItsSeatOnEveryScreenAndCausesNoCorrections(t *testing.T) {
 					rider, _ := p.Entry(ecs.ID(e))
 					parent, _ := p.Entry(ecs.ID(truck))
 					want := place(pose.GetValue(parent), seat.GetValue(e))
-					frames, worst = frames+1, max(worst, pose.Get(rider).Position.Sub(want.Position).Len())
+					frames++
+					worst = max(worst, pose.Get(rider).Position.Sub(want.Position).Len())
 				}
 			}
 		}
@@ -138,42 +139,43 @@ func TestARideIsInItsSeatOnEveryScreenAndCausesNoCorrections(t *testing.T) {
 func TestBoardingAndLeavingFade(t *testing.T) {
 	type options = []ecs.Option
 	for name, c := range map[string]struct {
-		saddle, body options
-		bare         bool // the seat comes and goes as a component
+		seat, body options
+		bare       bool // the seat comes and goes as a component
 	}{
 		"plain":          {},
-		"latest seat":    {saddle: options{ecs.Latest}},
-		"predicted seat": {saddle: options{ecs.Predicted}},
+		"latest seat":    {seat: options{ecs.Latest}},
+		"predicted seat": {seat: options{ecs.Predicted}},
 		"smoothed":       {body: options{systems.Smooth(60 * ms)}},
 		"added seat":     {bare: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newConvoy(t, c.saddle, c.body...)
-			driver, passenger, onlooker := r.start(bad), r.join(), r.join()
+			r := newAttachRig(t, c.seat, c.body...)
+			driver, passenger, observer := r.start(bad), r.join(), r.join()
 			if !c.bare {
-				passenger.truth.AddComponent(r.saddle)
+				passenger.onServer.AddComponent(r.seat)
 			}
-			passenger.shove(-3)
-			systems.Teleport(r.Server, passenger.truth) // long ago, so that it must not count
+			passenger.moveOnServer(-3)
+			systems.Teleport(r.Server, passenger.onServer) // long ago, so that it must not count
 			r.Run(2 * time.Second)
-			players, heights := []*player{driver, passenger, onlooker}, []*film{}
+			players, heights := []*player{driver, passenger, observer}, []*trace{}
 			for _, p := range players {
-				heights = append(heights, r.height(p, passenger.truth))
+				heights = append(heights, r.height(p, passenger.onServer))
 			}
 			corrections := passenger.Stats().Corrections
-			r.board(passenger.truth, driver.truth)
+			r.board(passenger.onServer, driver.onServer)
 			driver.keys().Move = 1
 			r.Run(2 * time.Second)
 			for _, p := range players {
-				assert.Zero(t, r.offSeat(p, passenger.truth, driver.truth).last())
+				assert.Zero(t, r.seatError(p, passenger.onServer, driver.onServer).last())
 			}
-			if r.saddle.SetValue(passenger.truth, Saddle{Offset: Vec2{Y: -9}}); c.bare {
-				passenger.truth.RemoveComponent(r.saddle)
+			r.seat.SetValue(passenger.onServer, Seat{Offset: Vec2{Y: -9}})
+			if c.bare {
+				passenger.onServer.RemoveComponent(r.seat)
 			}
-			passenger.shove(4)
+			passenger.moveOnServer(4)
 			r.Run(2 * time.Second)
 			for i, height := range heights {
-				assert.Less(t, height.leap(), 0.45, "player %d, of a move of 4", i)
+				assert.Less(t, height.maxStep(), 0.45, "player %d, of a move of 4", i)
 				assert.InDelta(t, 5, height.last(), 1e-6)
 			}
 			assert.LessOrEqual(t, passenger.Stats().Corrections, corrections+2)
@@ -183,41 +185,41 @@ func TestBoardingAndLeavingFade(t *testing.T) {
 }
 
 func TestAPredictedBoardingFadesAndIsNotCorrected(t *testing.T) {
-	r := newConvoy(t, []ecs.Option{ecs.Predicted})
+	r := newAttachRig(t, []ecs.Option{ecs.Predicted})
 	r.onUse(func(t *ecs.Tick, e *donburi.Entry) {
 		for truck := range t.All(r.truck) {
 			r.board(e, truck)
 		}
 	})
-	p := r.start(far, r.saddle)
+	p := r.start(far, r.seat)
 	truck := r.spawn(r.truck, Body{Pos: Vec2{Y: 3}, Vel: Vec2{X: speed}})
 	p.await(truck)
-	height, corrections := r.height(p, p.truth), p.Stats().Corrections
+	height, corrections := r.height(p, p.onServer), p.Stats().Corrections
 	p.use()
 	p.frames(10)
 	assert.Greater(t, height.last(), 1.0, "before the server has heard of it")
 	r.Run(2 * time.Second)
-	assert.Less(t, height.leap(), 0.45)
-	assert.Zero(t, r.offSeat(p, p.truth, truck).last())
+	assert.Less(t, height.maxStep(), 0.45)
+	assert.Zero(t, r.seatError(p, p.onServer, truck).last())
 	assert.Equal(t, corrections, p.Stats().Corrections)
 }
 
 func TestATeleportIntoOrOutOfASeatIsAJump(t *testing.T) {
-	r := newConvoy(t, nil)
-	p, onlooker := r.start(far, r.saddle), r.join()
+	r := newAttachRig(t, nil)
+	p, observer := r.start(far, r.seat), r.join()
 	truck := r.spawn(r.truck, Body{Pos: Vec2{Y: 9}})
-	heights := []*film{r.height(p, p.truth), r.height(onlooker, p.truth)}
+	heights := []*trace{r.height(p, p.onServer), r.height(observer, p.onServer)}
 	r.Run(time.Second)
-	r.board(p.truth, truck)
-	systems.Teleport(r.Server, p.truth)
+	r.board(p.onServer, truck)
+	systems.Teleport(r.Server, p.onServer)
 	r.Run(time.Second)
-	r.saddle.Get(p.truth).On = donburi.Null
-	p.shove(-10)
-	systems.Teleport(r.Server, p.truth)
+	r.seat.Get(p.onServer).On = donburi.Null
+	p.moveOnServer(-10)
+	systems.Teleport(r.Server, p.onServer)
 	r.Run(time.Second)
 	for _, height := range heights {
 		assert.Equal(t, 10.0, height.peak())
-		assert.Zero(t, height.between(0, 10))
+		assert.Zero(t, height.framesBetween(0, 10))
 		assert.Zero(t, height.last())
 	}
 }
@@ -227,22 +229,22 @@ func TestAPoseOfAnyOwnershipRides(t *testing.T) {
 		"interpolated": {ecs.ServerAuthoritative},
 		"latest":       {ecs.ServerAuthoritative, ecs.Latest},
 		"owner's":      {ecs.ClientAuthoritative},
-		"seeded":       {ecs.ClientSimulated},
+		"initial only": {ecs.ClientSimulated},
 		"simulated":    {ecs.ClientSimulated, systems.Simulate((*Body).glide, 0.1)},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newConvoy(t, nil)
-			crate := ecs.Kind(r.Game, "crate", ecs.Has(r.body, r.saddle), ecs.With(r.body, opts...))
+			r := newAttachRig(t, nil)
+			crate := ecs.Kind(r.Game, "crate", ecs.Has(r.body, r.seat), ecs.With(r.body, opts...))
 			driver, owner := r.start(bad), r.join()
 			rider := r.Server.Spawn(owner.peer, crate)
-			r.board(rider, driver.truth)
+			r.board(rider, driver.onServer)
 			driver.keys().Move = 1
 			r.Run(2 * time.Second)
-			films := []*film{r.offSeat(driver, rider, driver.truth), r.offSeat(owner, rider, driver.truth)}
+			traces := []*trace{r.seatError(driver, rider, driver.onServer), r.seatError(owner, rider, driver.onServer)}
 			r.Run(2 * time.Second)
-			assert.Zero(t, films[0].peak()+films[1].peak())
-			assert.Equal(t, sit(r.body.GetValue(driver.truth), r.saddle.GetValue(rider)), r.body.GetValue(rider))
-			r.saddle.Get(rider).On = donburi.Null
+			assert.Zero(t, traces[0].peak()+traces[1].peak())
+			assert.Equal(t, placeInSeat(r.body.GetValue(driver.onServer), r.seat.GetValue(rider)), r.body.GetValue(rider))
+			r.seat.Get(rider).On = donburi.Null
 			r.Run(time.Second)
 			r.Converge()
 		})
@@ -250,41 +252,41 @@ func TestAPoseOfAnyOwnershipRides(t *testing.T) {
 }
 
 func TestChainsRideAndCirclesDoNot(t *testing.T) {
-	r := newConvoy(t, nil)
-	driver, last := r.start(bad), r.join(r.saddle)
+	r := newAttachRig(t, nil)
+	driver, last := r.start(bad), r.join(r.seat)
 	// Each is made before its parent.
-	trailer, hitch := r.Server.Spawn(nil, r.body, r.saddle), r.Server.Spawn(nil, r.body, r.saddle)
-	r.board(last.truth, trailer)
+	trailer, hitch := r.Server.Spawn(nil, r.body, r.seat), r.Server.Spawn(nil, r.body, r.seat)
+	r.board(last.onServer, trailer)
 	r.board(trailer, hitch)
-	r.board(hitch, driver.truth)
+	r.board(hitch, driver.onServer)
 	driver.keys().Move = 1
 	r.Run(2 * time.Second)
-	films := []*film{r.offSeat(driver, last.truth, trailer), r.offSeat(driver, trailer, hitch), r.offSeat(last, last.truth, trailer)}
+	traces := []*trace{r.seatError(driver, last.onServer, trailer), r.seatError(driver, trailer, hitch), r.seatError(last, last.onServer, trailer)}
 	r.Run(time.Second)
-	assert.Zero(t, films[0].peak()+films[1].peak()+films[2].peak())
-	assert.Equal(t, r.body.Get(driver.truth).Pos.Add(Vec2{Y: 3}), r.body.Get(last.truth).Pos)
+	assert.Zero(t, traces[0].peak()+traces[1].peak()+traces[2].peak())
+	assert.Equal(t, r.body.Get(driver.onServer).Pos.Add(Vec2{Y: 3}), r.body.Get(last.onServer).Pos)
 
-	r.board(hitch, last.truth)
+	r.board(hitch, last.onServer)
 	was := r.body.GetValue(trailer)
 	r.Run(time.Second)
 	assert.Equal(t, was, r.body.GetValue(trailer))
-	last.shove(2)
+	last.moveOnServer(2)
 	r.Run(2 * time.Second)
-	assert.Equal(t, r.body.GetValue(last.truth), r.body.GetValue(last.me), "it is corrected again")
+	assert.Equal(t, r.body.GetValue(last.onServer), r.body.GetValue(last.me), "it is corrected again")
 	r.Converge()
 }
 
 func TestARiderIsFreeWhenItsParentHasGone(t *testing.T) {
-	r := newConvoy(t, nil)
-	p := r.start(bad, r.saddle)
+	r := newAttachRig(t, nil)
+	p := r.start(bad, r.seat)
 	truck := r.spawn(r.truck, Body{Vel: Vec2{X: speed}})
-	r.board(p.truth, truck)
+	r.board(p.onServer, truck)
 	r.Run(2 * time.Second)
 	path := p.follow(p.me)
 	truck.Remove()
 	r.Run(2 * time.Second)
-	assert.Less(t, path.leap(), 3*stride)
-	assert.Equal(t, r.x(p.truth), path.last())
+	assert.Less(t, path.maxStep(), 3*stepPerFrame)
+	assert.Equal(t, r.x(p.onServer), path.last())
 	r.Converge()
 }
 
@@ -296,15 +298,16 @@ func TestSystemsSeeARiderInItsSeatAndKeepItsLocalFields(t *testing.T) {
 	}
 	r := newRig(t)
 	place := ecs.Component[Place](r.Game, ecs.Predicted)
-	saddle := ecs.Component[Saddle](r.Game, systems.Attach("On", place, func(p Place, _ Saddle) Place { return p }))
+	seat := ecs.Component[Seat](r.Game, systems.Attach("On", place, func(p Place, _ Seat) Place { return p }))
 	checked, replayed := 0, 0
 	r.AddSystem(func(tick *ecs.Tick) {
-		for e := range tick.All(saddle) {
-			if parent, ok := tick.Entry(saddle.Get(e).On); ok && !tick.IsServer() {
+		for e := range tick.All(seat) {
+			if parent, ok := tick.Entry(seat.Get(e).On); ok && !tick.IsServer() {
 				want := place.GetValue(parent)
 				want.Mesh = ""
 				require.Equal(t, want, place.GetValue(e))
-				if checked++; tick.IsReplay() {
+				checked++
+				if tick.IsReplay() {
 					replayed++
 				}
 			}
@@ -315,16 +318,16 @@ func TestSystemsSeeARiderInItsSeatAndKeepItsLocalFields(t *testing.T) {
 		}
 	})
 	p := r.start(bad, place)
-	saddle.Get(r.Server.Spawn(nil, place, saddle)).On = p.truth.Entity()
+	seat.Get(r.Server.Spawn(nil, place, seat)).On = p.onServer.Entity()
 	r.Run(time.Second)
-	p.shove(1)
+	p.moveOnServer(1)
 	r.Run(time.Second)
 	assert.Greater(t, checked, 100)
 	assert.Positive(t, replayed)
 }
 
 func TestARiderIsSeenWhereItWasShown(t *testing.T) {
-	r := newConvoy(t, nil, systems.LagCompensated(time.Second))
+	r := newAttachRig(t, nil, systems.LagCompensated(time.Second))
 	var rider *donburi.Entry
 	seen := map[ecs.PeerID]float64{}
 	r.onUse(func(tick *ecs.Tick, e *donburi.Entry) {
@@ -333,12 +336,12 @@ func TestARiderIsSeenWhereItWasShown(t *testing.T) {
 			seen[ecs.Owner(e)] = float64(b.Pos.X)
 		}
 	})
-	driver, passenger, onlooker := r.start(far), r.join(r.saddle), r.join()
-	rider = passenger.truth
-	r.board(rider, driver.truth)
+	driver, passenger, observer := r.start(far), r.join(r.seat), r.join()
+	rider = passenger.onServer
+	r.board(rider, driver.onServer)
 	driver.keys().Move = 1
 	r.Run(2 * time.Second)
-	for i, p := range []*player{driver, passenger, onlooker} {
+	for i, p := range []*player{driver, passenger, observer} {
 		shown := r.x(p.await(rider))
 		p.use()
 		r.Run(time.Second)
@@ -374,7 +377,7 @@ func TestAMistakenAttachIsNamed(t *testing.T) {
 		"its function is nil": func(g *ecs.Game) options {
 			return options{systems.Attach[Body, Cab]("In", ecs.Component[Body](g), nil)}
 		},
-		"must take a systems_test.Cab": func(g *ecs.Game) options { return options{systems.Attach("In", ecs.Component[Body](g), sit)} },
+		"must take a systems_test.Cab": func(g *ecs.Game) options { return options{systems.Attach("In", ecs.Component[Body](g), placeInSeat)} },
 		"Secret.Fuel is not sent to everyone": func(g *ecs.Game) options {
 			return options{systems.Attach("In", ecs.Component[Secret](g), func(s Secret, _ Cab) Secret { return s })}
 		},

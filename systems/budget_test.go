@@ -23,8 +23,8 @@ type Chatter struct {
 	Noise uint32
 }
 
-// market is a game with more to say than a small budget carries.
-type market struct {
+// budgetRig is a game whose changes exceed a small budget.
+type budgetRig struct {
 	*ecs.Game
 	*netsim.Match
 	chatter *donburi.ComponentType[Chatter]
@@ -32,9 +32,9 @@ type market struct {
 	peer    *replication.Peer
 }
 
-func newMarket(opts ...ecs.Option) *market {
-	g, random := ecs.NewGame("market"), rand.New(rand.NewPCG(1, 1))
-	m := &market{Game: g, chatter: ecs.Component[Chatter](g, opts...)}
+func newBudgetRig(opts ...ecs.Option) *budgetRig {
+	g, random := ecs.NewGame("budget"), rand.New(rand.NewPCG(1, 1))
+	m := &budgetRig{Game: g, chatter: ecs.Component[Chatter](g, opts...)}
 	g.AddServerSystem(func(t *ecs.Tick) {
 		for e := range t.Each(m.chatter) {
 			m.chatter.Get(e).Tick, m.chatter.Get(e).Noise = int32(t.Number()), random.Uint32()
@@ -43,7 +43,7 @@ func newMarket(opts ...ecs.Option) *market {
 	return m
 }
 
-func (m *market) open(t *testing.T, c netsim.Conditions, budget int) *market {
+func (m *budgetRig) start(t *testing.T, c netsim.Conditions, budget int) *budgetRig {
 	m.Match = netsim.NewMatch(t, m.Game, &netsim.Options{Conditions: c, Seed: 1, Server: &replication.ServerOptions{Budget: budget}})
 	m.Server.OnJoin(func(p *replication.Peer) { m.peer = p })
 	m.player = m.Join(nil)
@@ -51,7 +51,7 @@ func (m *market) open(t *testing.T, c netsim.Conditions, budget int) *market {
 	return m
 }
 
-func (m *market) stalls(n int, components ...donburi.IComponentType) (all []*donburi.Entry) {
+func (m *budgetRig) spawnMany(n int, components ...donburi.IComponentType) (all []*donburi.Entry) {
 	for range n {
 		all = append(all, m.Server.Spawn(nil, append(components, m.chatter)...))
 	}
@@ -59,7 +59,7 @@ func (m *market) stalls(n int, components ...donburi.IComponentType) (all []*don
 }
 
 // updates runs the match, and counts how often each entity changes on the client.
-func (m *market) updates(d time.Duration) map[ecs.NetID]int {
+func (m *budgetRig) updates(d time.Duration) map[ecs.NetID]int {
 	counts := map[ecs.NetID]int{}
 	m.Run(3 * time.Second)
 	m.player.OnChange(m.chatter, func(e *donburi.Entry) { counts[ecs.ID(e)]++ })
@@ -67,19 +67,19 @@ func (m *market) updates(d time.Duration) map[ecs.NetID]int {
 	return counts
 }
 
-// pace runs the match, and returns the bytes a second that the server sends meanwhile.
-func (m *market) pace(d time.Duration) float64 {
+// bytesPerSecond runs the match, and returns the bytes a second that the server sends meanwhile.
+func (m *budgetRig) bytesPerSecond(d time.Duration) float64 {
 	before := m.peer.Stats().Sent.Bytes
 	m.Run(d)
 	return float64(m.peer.Stats().Sent.Bytes-before) / d.Seconds()
 }
 
 func TestASmallBudgetIsSharedByImportanceAndDistanceAndNothingStarves(t *testing.T) {
-	m := newMarket(ecs.Latest, systems.Nearby("At", 100, 0))
+	m := newBudgetRig(ecs.Latest, systems.Nearby("At", 100, 0))
 	boss := ecs.Kind(m.Game, "boss", ecs.With(m.chatter, systems.Importance(4)))
-	m.open(t, netsim.Conditions{RTT: 100 * ms}, 10_000)
-	own, important := m.Server.Spawn(m.peer, m.chatter), m.stalls(1, boss)[0]
-	near, distant := m.stalls(200), m.stalls(200)
+	m.start(t, netsim.Conditions{RTT: 100 * ms}, 10_000)
+	own, important := m.Server.Spawn(m.peer, m.chatter), m.spawnMany(1, boss)[0]
+	near, distant := m.spawnMany(200), m.spawnMany(200)
 	for _, e := range distant {
 		m.chatter.Get(e).At.X = 99
 	}
@@ -92,17 +92,17 @@ func TestASmallBudgetIsSharedByImportanceAndDistanceAndNothingStarves(t *testing
 	assert.Greater(t, least(distant), 8.0)
 	assert.InDelta(t, 4, least(near)/least(distant), 1)
 	assert.InDelta(t, 4, float64(counts[ecs.ID(important)])/least(near), 1)
-	assert.InEpsilon(t, 10_000, m.pace(5*time.Second), 0.03)
+	assert.InEpsilon(t, 10_000, m.bytesPerSecond(5*time.Second), 0.03)
 	m.Converge()
 }
 
 func TestALinkThatSlowsDownAndRecoversBuildsNoQueue(t *testing.T) {
 	const narrow = 64_000 / 8
 	c := netsim.Conditions{RTT: 100 * ms, Jitter: 5 * ms}
-	m := newMarket(ecs.Latest).open(t, c, 0)
-	m.stalls(300)
+	m := newBudgetRig(ecs.Latest).start(t, c, 0)
+	m.spawnMany(300)
 	m.Run(3 * time.Second)
-	wide := m.pace(2 * time.Second)
+	wide := m.bytesPerSecond(2 * time.Second)
 	require.Greater(t, wide, 4.0*narrow)
 
 	c.Bandwidth = narrow
@@ -113,32 +113,32 @@ func TestALinkThatSlowsDownAndRecoversBuildsNoQueue(t *testing.T) {
 		m.Run(100 * ms)
 		worst, total = max(worst, m.peer.Stats().RTT), total+m.peer.Stats().RTT
 	}
-	t.Logf("round trip %v on average, %v at worst; %.0f bytes a second", total/300, worst, m.pace(10*time.Second))
+	t.Logf("round trip %v on average, %v at worst; %.0f bytes a second", total/300, worst, m.bytesPerSecond(10*time.Second))
 	assert.Less(t, total/300, 200*ms, "of which a datagram takes 30 ms to pass the link")
 	assert.Less(t, worst, 300*ms)
 	assert.Less(t, m.peer.Stats().Loss, 0.01)
-	assert.InDelta(t, 0.85, m.pace(10*time.Second)/narrow, 0.15)
+	assert.InDelta(t, 0.85, m.bytesPerSecond(10*time.Second)/narrow, 0.15)
 
 	c.Bandwidth = 0
 	m.player.Conn.SetConditions(c)
 	m.Run(6 * time.Second)
-	assert.InEpsilon(t, wide, m.pace(2*time.Second), 0.05)
+	assert.InEpsilon(t, wide, m.bytesPerSecond(2*time.Second), 0.05)
 	m.Converge()
 }
 
 func TestLossJitterAndALongerRouteAreNotTakenForCongestion(t *testing.T) {
-	m := newMarket(ecs.Latest).open(t, netsim.Conditions{RTT: 20 * ms}, 0)
-	m.stalls(300)
+	m := newBudgetRig(ecs.Latest).start(t, netsim.Conditions{RTT: 20 * ms}, 0)
+	m.spawnMany(300)
 	m.Run(3 * time.Second)
-	wide := m.pace(2 * time.Second)
+	wide := m.bytesPerSecond(2 * time.Second)
 	m.player.Conn.SetConditions(netsim.Conditions{RTT: 400 * ms, Jitter: 40 * ms, Loss: 0.3})
 	m.Run(10 * time.Second)
-	assert.Greater(t, m.pace(30*time.Second), 0.95*wide)
+	assert.Greater(t, m.bytesPerSecond(30*time.Second), 0.95*wide)
 }
 
 func TestAThrottleHoldsBackAComponentForObserversAlone(t *testing.T) {
-	m := newMarket(ecs.Latest, systems.Throttle(5)).open(t, far, 0)
-	own, other := m.Server.Spawn(m.peer, m.chatter), m.stalls(1)[0]
+	m := newBudgetRig(ecs.Latest, systems.Throttle(5)).start(t, far, 0)
+	own, other := m.Server.Spawn(m.peer, m.chatter), m.spawnMany(1)[0]
 	counts := m.updates(10 * time.Second)
 	assert.InDelta(t, 300, counts[ecs.ID(own)], 1)
 	assert.InDelta(t, 50, counts[ecs.ID(other)], 1)
@@ -146,21 +146,22 @@ func TestAThrottleHoldsBackAComponentForObserversAlone(t *testing.T) {
 }
 
 func TestAnEntityThatIsSeldomSentStillMovesSmoothly(t *testing.T) {
-	m := newMarket()
+	m := newBudgetRig()
 	m.AddServerSystem(func(t *ecs.Tick) {
 		for e := range t.Each(m.chatter) {
 			m.chatter.Get(e).At.X += speed * t.Seconds()
 		}
 	})
-	m.open(t, jittery, 10_000)
-	e := m.stalls(400)[123]
+	m.start(t, jittery, 10_000)
+	e := m.spawnMany(400)[123]
 	assert.Less(t, m.updates(5 * time.Second)[ecs.ID(e)], 5*4)
 
 	shown, _ := m.player.Entry(ecs.ID(e))
 	last, steps := m.chatter.Get(shown).At.X, []float32{}
 	m.player.Draw = func() {
 		x := m.chatter.Get(shown).At.X
-		last, steps = x, append(steps, (x-last)*60/speed)
+		steps = append(steps, (x-last)*60/speed)
+		last = x
 	}
 	m.Run(10 * time.Second)
 	assert.Greater(t, slices.Min(steps), float32(0.6))

@@ -14,8 +14,8 @@ import (
 	"github.com/oyako-net/oyako/replication/netsim"
 )
 
-// late returns the share of the player's inputs that miss their tick in the next while.
-func (p *player) late(while time.Duration) float64 {
+// lateShare returns the share of the player's inputs that miss their tick in the next while.
+func (p *player) lateShare(while time.Duration) float64 {
 	before := p.peer.Stats()
 	p.rig.Run(while)
 	after := p.peer.Stats()
@@ -47,13 +47,13 @@ func TestTheClocksStretchWhenTheLatencyChanges(t *testing.T) {
 	for _, rtt := range []time.Duration{300 * ms, 150 * ms, 20 * ms} {
 		p.Conn.SetConditions(netsim.Conditions{RTT: rtt})
 		r.Run(6 * time.Second)
-		assert.Zero(t, p.late(time.Second))
+		assert.Zero(t, p.lateShare(time.Second))
 		assert.InDelta(t, (rtt + 60*ms).Seconds(), p.Stats().Lead.Seconds(), 0.02)
 	}
-	least, most := shown.steps()
+	least, most := shown.stepRange()
 	assert.GreaterOrEqual(t, least, 0.0)
 	assert.Less(t, most, 1.21*60/frameRate)
-	assert.Equal(t, 1.0, ticks.leap())
+	assert.Equal(t, 1.0, ticks.maxStep())
 }
 
 func TestInputsAreInTimeAtAnyFrameRateAndLoss(t *testing.T) {
@@ -66,7 +66,7 @@ func TestInputsAreInTimeAtAnyFrameRateAndLoss(t *testing.T) {
 			p := r.start(netsim.Conditions{RTT: 200 * ms, Jitter: 25 * ms, Loss: c.loss})
 			p.FrameRate = c.rate
 			r.Run(10 * time.Second)
-			assert.Less(t, p.late(time.Minute), 0.01)
+			assert.Less(t, p.lateShare(time.Minute), 0.01)
 		})
 	}
 }
@@ -79,12 +79,12 @@ func TestTheClocksNeedNoTuningAtOtherRates(t *testing.T) {
 				p, walker := r.start(c), r.join()
 				walker.keys().Move = 1
 				r.Run(10 * time.Second)
-				own, seen := walker.follow(walker.me), p.follow(p.await(walker.truth))
-				assert.Zero(t, walker.late(10*time.Second))
-				for _, path := range []*film{own, seen} {
-					least, most := path.steps()
+				own, seen := walker.follow(walker.me), p.follow(p.await(walker.onServer))
+				assert.Zero(t, walker.lateShare(10*time.Second))
+				for _, path := range []*trace{own, seen} {
+					least, most := path.stepRange()
 					assert.GreaterOrEqual(t, least, 0.0)
-					assert.Less(t, most, 1.5*stride)
+					assert.Less(t, most, 1.5*stepPerFrame)
 				}
 			})
 		}
@@ -92,11 +92,11 @@ func TestTheClocksNeedNoTuningAtOtherRates(t *testing.T) {
 }
 
 func TestAClientRecoversFromAStallOrAnOutage(t *testing.T) {
-	for name, mishap := range map[string]func(*player){
+	for name, disrupt := range map[string]func(*player){
 		"stall": func(p *player) { p.Stall(5 * time.Second) },
 		"outage": func(p *player) {
 			p.Conn.Outage(5 * time.Second)
-			p.rig.Run(20 * time.Second) // for so long it is wary of further loss
+			p.rig.Run(20 * time.Second) // for this long it keeps a margin for further loss
 		},
 		"lag spike": func(p *player) {
 			p.Conn.SetConditions(netsim.Conditions{RTT: 1800 * ms})
@@ -110,11 +110,11 @@ func TestAClientRecoversFromAStallOrAnOutage(t *testing.T) {
 			p.keys().Move = 1
 			before := p.Stats()
 			replayed := p.record(func() float64 { return float64(p.Stats().ReplayedTicks) })
-			mishap(p)
+			disrupt(p)
 			r.Run(10 * time.Second)
 
-			assert.Zero(t, p.late(time.Second))
-			assert.LessOrEqual(t, replayed.leap(), 128.0)
+			assert.Zero(t, p.lateShare(time.Second))
+			assert.LessOrEqual(t, replayed.maxStep(), 128.0)
 			assert.InDelta(t, before.Delay, p.Stats().Delay, float64(10*ms))
 			assert.InDelta(t, before.Lead, p.Stats().Lead, float64(20*ms))
 			r.Converge()
@@ -147,6 +147,6 @@ func TestAClientFindsTheClockOfAServerThatHasStalled(t *testing.T) {
 	run(1, server.Update, client.Update)
 
 	assert.Equal(t, late, peer.Stats().LateInputs)
-	assert.InDelta(t, before.Lead, client.Stats().Lead, float64(120*ms), "it is still wary of loss")
+	assert.InDelta(t, before.Lead, client.Stats().Lead, float64(120*ms), "it still keeps a margin for loss")
 	assert.InDelta(t, before.Delay, client.Stats().Delay, float64(20*ms))
 }

@@ -26,24 +26,24 @@ var (
 // scene is one glider, and a player who watches it.
 type scene struct {
 	*rig
-	watcher      *player
-	truth, shown *donburi.Entry
+	watcher         *player
+	onServer, shown *donburi.Entry
 }
 
 func newScene(t *testing.T, c netsim.Conditions, b Body, shown ...ecs.Option) scene {
 	r := newRig(t)
 	kind := r.glider(shown...)
 	s := scene{rig: r, watcher: r.start(c)}
-	s.truth = r.spawn(kind, b)
-	s.shown = s.watcher.await(s.truth)
+	s.onServer = r.spawn(kind, b)
+	s.shown = s.watcher.await(s.onServer)
 	r.Run(2 * time.Second)
 	return s
 }
 
-func (s scene) film() *film { return s.watcher.follow(s.shown) }
+func (s scene) follow() *trace { return s.watcher.follow(s.shown) }
 
 // behind returns the seconds by which a glider at full speed is shown late.
-func (s scene) behind() float64 { return (s.x(s.truth) - s.x(s.shown)) / speed }
+func (s scene) behind() float64 { return (s.x(s.onServer) - s.x(s.shown)) / speed }
 
 var gliding = Body{Vel: Vec2{X: speed}}
 
@@ -53,7 +53,7 @@ func TestEveryModeEndsExactlyOnTheServersValue(t *testing.T) {
 			s := newScene(t, bad, gliding, mode...)
 			// The second is held against a wall: it stands still, whatever its velocity says.
 			s.Until(func() bool {
-				s.body.SetValue(s.truth, Body{stopped.Pos.Sub(stopped.Vel.Scale(1.0 / 60)), stopped.Vel})
+				s.body.SetValue(s.onServer, Body{stopped.Pos.Sub(stopped.Vel.Scale(1.0 / 60)), stopped.Vel})
 				return s.Elapsed() > 8*time.Second
 			})
 			assert.Equal(t, stopped, s.body.GetValue(s.shown), name)
@@ -64,18 +64,19 @@ func TestEveryModeEndsExactlyOnTheServersValue(t *testing.T) {
 func TestEveryModeWalksForwardUnderJitter(t *testing.T) {
 	for name, mode := range modes {
 		s := newScene(t, jittery, gliding, mode...)
-		path := s.film()
+		path := s.follow()
 		s.Run(20 * time.Second)
-		least, most := path.steps()
-		if assert.GreaterOrEqual(t, least, 0.0, name); name != "Latest" {
-			assert.Less(t, most, 2*stride, name)
+		least, most := path.stepRange()
+		assert.GreaterOrEqual(t, least, 0.0, name)
+		if name != "Latest" {
+			assert.Less(t, most, 2*stepPerFrame, name)
 		}
 	}
 }
 
 func TestSmoothHalvesTheGapInEachHalfLife(t *testing.T) {
 	s := newScene(t, far, Body{}, systems.Smooth(200*ms))
-	s.body.Get(s.truth).Pos.X = 8
+	s.body.Get(s.onServer).Pos.X = 8
 	s.Until(func() bool { return s.x(s.shown) > 0 })
 	for _, want := range []float64{4, 6, 7} {
 		s.Run(200 * ms)
@@ -86,11 +87,11 @@ func TestSmoothHalvesTheGapInEachHalfLife(t *testing.T) {
 func TestChaseTravelsAtTheEntitysSpeedOrAtLeastTheLeast(t *testing.T) {
 	for own, want := range map[float32]float64{6: 6, 0: 3} {
 		s := newScene(t, far, Body{}, systems.Chase("Pos", func(*donburi.Entry) float32 { return own }, 3))
-		path := s.film()
-		s.body.Get(s.truth).Pos.X = 1
+		path := s.follow()
+		s.body.Get(s.onServer).Pos.X = 1
 		s.Run(time.Second)
-		assert.InEpsilon(t, want/frameRate, path.leap(), 0.001)
-		assert.InDelta(t, frameRate/want, path.between(0, 1), 1)
+		assert.InEpsilon(t, want/frameRate, path.maxStep(), 0.001)
+		assert.InDelta(t, frameRate/want, path.framesBetween(0, 1), 1)
 		assert.Equal(t, 1.0, path.last())
 	}
 }
@@ -99,7 +100,7 @@ func TestExtrapolateRunsOnForABoundedTime(t *testing.T) {
 	s := newScene(t, far, gliding, extrapolate)
 	assert.InDelta(t, 0.1, s.behind(), 0.02, "it is behind by the latency alone")
 	s.watcher.Conn.Outage(3 * time.Second)
-	path := s.film()
+	path := s.follow()
 	s.Run(2 * time.Second)
 	known := float64(systems.Confirmed(s.watcher.Client, s.shown, s.body).Pos.X)
 	assert.InDelta(t, known+0.2*speed, slices.Max(*path), 0.01)
@@ -117,16 +118,16 @@ func TestAVelocityMayLieInAnotherComponent(t *testing.T) {
 	r.Run(time.Second)
 	path := p.follow(shown)
 	r.Run(time.Second)
-	assert.InEpsilon(t, stride, path.leap(), 0.05)
+	assert.InEpsilon(t, stepPerFrame, path.maxStep(), 0.05)
 }
 
 func TestConstrainKeepsAGuessOutOfTheWall(t *testing.T) {
 	const wall = 15
 	furthest := func(shown ...ecs.Option) float64 {
 		s := newScene(t, far, gliding, shown...)
-		path := s.film()
-		s.Until(func() bool { return s.x(s.truth) > wall-0.1 })
-		s.body.SetValue(s.truth, Body{Pos: Vec2{X: wall}})
+		path := s.follow()
+		s.Until(func() bool { return s.x(s.onServer) > wall-0.1 })
+		s.body.SetValue(s.onServer, Body{Pos: Vec2{X: wall}})
 		s.watcher.Conn.Outage(200 * ms)
 		s.Run(time.Second)
 		return slices.Max(*path)
@@ -144,13 +145,14 @@ func TestEveryModeJumpsBeyondTheThresholdOrWhenTold(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t, jittery, Body{}, append(slices.Clone(mode), systems.TeleportBeyond("Pos", 5))...)
 			travels := func(to float32, told bool) bool {
-				path, from := s.film(), s.x(s.shown)
-				if s.body.Get(s.truth).Pos.X = to; told {
-					systems.Teleport(s.Server, s.truth)
+				path, from := s.follow(), s.x(s.shown)
+				s.body.Get(s.onServer).Pos.X = to
+				if told {
+					systems.Teleport(s.Server, s.onServer)
 				}
 				s.Run(3 * time.Second)
 				assert.EqualValues(t, to, path.last())
-				return path.between(from, float64(to)) > 0
+				return path.framesBetween(from, float64(to)) > 0
 			}
 			assert.Equal(t, name != "Latest", travels(2, false))
 			assert.False(t, travels(20, false))
@@ -168,25 +170,25 @@ func TestATeleportIsAJumpOnEveryScreenWhoeverMakesIt(t *testing.T) {
 			if maker != "server" && maker != "predicting owner" {
 				opts = append(opts, ecs.ClientAuthoritative)
 			}
-			kind := ecs.Kind(r.Game, "ghost", ecs.With(r.body, opts...))
+			kind := ecs.Kind(r.Game, "blinker", ecs.With(r.body, opts...))
 			blink := func(side ecs.Side, e *donburi.Entry) {
 				r.body.Get(e).Pos.X = 2
 				systems.Teleport(side, e)
 			}
 			r.onUse(func(t *ecs.Tick, e *donburi.Entry) { blink(t, e) })
 			p, other := r.start(jittery, kind), r.join()
-			own, seen := p.follow(p.me), other.follow(other.await(p.truth))
+			own, seen := p.follow(p.me), other.follow(other.await(p.onServer))
 			switch maker {
 			case "server":
-				blink(r.Server, p.truth)
+				blink(r.Server, p.onServer)
 			case "writing owner":
 				blink(p.Client, p.me)
 			default:
 				p.use()
 			}
 			r.Run(time.Second)
-			assert.Equal(t, film{0, 2}, slices.Compact(*own))
-			assert.Equal(t, film{0, 2}, slices.Compact(*seen))
+			assert.Equal(t, trace{0, 2}, slices.Compact(*own))
+			assert.Equal(t, trace{0, 2}, slices.Compact(*seen))
 		})
 	}
 }

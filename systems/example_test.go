@@ -14,17 +14,18 @@ import (
 	"github.com/oyako-net/oyako/systems"
 )
 
+// fatal stands in for a *testing.T, which an example does not have.
 type fatal struct{ *log.Logger }
 
 func (fatal) Helper() {}
 
 // play starts a match at a round trip of 200 ms, and returns a player's entity on its client.
-func play(game *ecs.Game, outfit ...donburi.IComponentType) (*netsim.Match, *netsim.Player, *donburi.Entry) {
+func play(game *ecs.Game, types ...donburi.IComponentType) (*netsim.Match, *netsim.Player, *donburi.Entry) {
 	match := netsim.NewMatch(fatal{log.Default()}, game, &netsim.Options{Conditions: netsim.Conditions{RTT: 200 * time.Millisecond}})
-	match.Server.OnJoin(func(p *replication.Peer) { match.Server.Spawn(p, outfit...) })
+	match.Server.OnJoin(func(p *replication.Peer) { match.Server.Spawn(p, types...) })
 	player := match.Join(nil)
 	match.Run(2 * time.Second)
-	me, _ := player.Mine(outfit...)
+	me, _ := player.Mine(types...)
 	return match, player, me
 }
 

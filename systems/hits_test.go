@@ -18,8 +18,8 @@ type Slash struct {
 	At     Vec2
 }
 
-// later adds a client system, and returns a function that has it do something once for a player.
-func (r *rig) later() func(*player, func(*ecs.Tick)) {
+// addJobSystem adds a client system, and returns a function that makes that system run one job on a player's client.
+func (r *rig) addJobSystem() func(*player, func(*ecs.Tick)) {
 	jobs := map[ecs.PeerID]func(*ecs.Tick){}
 	r.AddClientSystem(func(t *ecs.Tick) {
 		if job := jobs[t.Self()]; job != nil {
@@ -35,13 +35,14 @@ func (r *rig) later() func(*player, func(*ecs.Tick)) {
 
 func TestClaimedHitsAreCheckedAndShownOnce(t *testing.T) {
 	r := newRig(t)
-	kind, do, slash := r.glider(), r.later(), systems.Hits[Slash](r.Game)
+	kind, do, slash := r.glider(), r.addJobSystem(), systems.Hits[Slash](r.Game)
 	dealt, shown := 0, map[ecs.PeerID][]float32{}
 	slash.OnServer(func(t *ecs.Tick, h systems.Hit[Slash]) bool {
 		if h.Value.Damage > 10 {
 			return false
 		}
-		if dealt += h.Value.Damage; dealt == 15 {
+		dealt += h.Value.Damage
+		if dealt == 15 {
 			t.Despawn(h.Target)
 		}
 		return true
@@ -53,7 +54,7 @@ func TestClaimedHitsAreCheckedAndShownOnce(t *testing.T) {
 		shown[tick.Self()] = append(shown[tick.Self()], h.Value.At.X)
 	})
 	p = r.start(bad)
-	onlooker := r.join()
+	observer := r.join()
 	enemy := p.await(r.spawn(kind, gliding))
 	for i, damage := range []int{5, 99, 10} {
 		do(p, func(tick *ecs.Tick) { assert.NoError(t, slash.Claim(tick, enemy, Slash{damage, Vec2{X: float32(i)}})) })
@@ -61,19 +62,19 @@ func TestClaimedHitsAreCheckedAndShownOnce(t *testing.T) {
 		r.Run(time.Second)
 	}
 	assert.Equal(t, 15, dealt)
-	assert.Equal(t, map[ecs.PeerID][]float32{p.ID(): {0, 1, 2}, onlooker.ID(): {0, 2}}, shown, "the killing blow too")
+	assert.Equal(t, map[ecs.PeerID][]float32{p.ID(): {0, 1, 2}, observer.ID(): {0, 2}}, shown, "the killing blow too")
 }
 
 func TestWithoutAJudgeEveryClaimIsPassedOn(t *testing.T) {
 	r := newRig(t)
-	kind, do, slash := r.glider(), r.later(), systems.Hits[Slash](r.Game)
+	kind, do, slash := r.glider(), r.addJobSystem(), systems.Hits[Slash](r.Game)
 	var shownTo []ecs.PeerID
 	slash.OnClient(func(t *ecs.Tick, _ systems.Hit[Slash]) { shownTo = append(shownTo, t.Self()) })
-	p, onlooker := r.start(bad), r.join()
+	p, observer := r.start(bad), r.join()
 	enemy := p.await(r.spawn(kind, gliding))
 	do(p, func(tick *ecs.Tick) { assert.NoError(t, slash.Claim(tick, enemy, Slash{})) })
 	r.Run(time.Second)
-	assert.Equal(t, []ecs.PeerID{p.ID(), onlooker.ID()}, shownTo)
+	assert.Equal(t, []ecs.PeerID{p.ID(), observer.ID()}, shownTo)
 }
 
 func TestASecondOrLateHandlerOfAHitIsAMistake(t *testing.T) {
@@ -90,16 +91,16 @@ func TestASecondOrLateHandlerOfAHitIsAMistake(t *testing.T) {
 	}
 }
 
-func newHitboxes(t *testing.T, opts ...ecs.Option) (*rig, donburi.IComponentType, func(*player, func(*ecs.Tick))) {
+func newHitboxRig(t *testing.T, opts ...ecs.Option) (*rig, donburi.IComponentType, func(*player, func(*ecs.Tick))) {
 	r := newRig(t)
-	return r, ecs.Kind(r.Game, "hitbox", ecs.ClientSpawned(3), ecs.With(r.body, append(opts, ecs.ClientAuthoritative)...)), r.later()
+	return r, ecs.Kind(r.Game, "hitbox", ecs.ClientSpawned(3), ecs.With(r.body, append(opts, ecs.ClientAuthoritative)...)), r.addJobSystem()
 }
 
 func TestAClientsHitboxIsSeenByOthersHoweverBrief(t *testing.T) {
-	r, hitbox, do := newHitboxes(t)
-	p, onlooker := r.start(bad), r.join()
+	r, hitbox, do := newHitboxRig(t)
+	p, observer := r.start(bad), r.join()
 	var seen, want []float64
-	onlooker.OnSpawn(func(e *donburi.Entry) {
+	observer.OnSpawn(func(e *donburi.Entry) {
 		if e.HasComponent(hitbox) {
 			assert.Equal(t, p.ID(), ecs.Owner(e))
 			seen = append(seen, r.x(e))
@@ -109,7 +110,8 @@ func TestAClientsHitboxIsSeenByOthersHoweverBrief(t *testing.T) {
 		var e *donburi.Entry
 		do(p, func(t *ecs.Tick) {
 			e = t.Spawn(hitbox)
-			r.body.Get(e).Pos.X, want = float32(i), append(want, float64(i))
+			r.body.Get(e).Pos.X = float32(i)
+			want = append(want, float64(i))
 		})
 		r.Run(time.Duration(i) * 10 * ms)
 		require.Equal(t, []*donburi.Entry{e}, p.all(hitbox))
@@ -120,11 +122,11 @@ func TestAClientsHitboxIsSeenByOthersHoweverBrief(t *testing.T) {
 		p.Draw = nil
 	}
 	assert.Equal(t, want, seen)
-	assert.Empty(t, onlooker.all(hitbox))
+	assert.Empty(t, observer.all(hitbox))
 }
 
 func TestAClientsHitboxMovesOnWhileTheServerConfirmsIt(t *testing.T) {
-	r, hitbox, do := newHitboxes(t)
+	r, hitbox, do := newHitboxRig(t)
 	r.AddClientSystem(func(t *ecs.Tick) {
 		for e := range t.Each(hitbox, r.body) {
 			r.body.Get(e).glide(t.Seconds())
@@ -136,15 +138,15 @@ func TestAClientsHitboxMovesOnWhileTheServerConfirmsIt(t *testing.T) {
 	p.frames(5)
 	path := p.follow(e)
 	r.Run(time.Second)
-	least, most := path.steps()
-	assert.InEpsilon(t, stride, least, 0.05)
-	assert.InEpsilon(t, stride, most, 0.05)
-	truth, _ := r.Server.Entry(ecs.ID(e))
-	assert.InDelta(t, r.x(e)-0.15*speed, r.x(truth), 0.05*speed)
+	least, most := path.stepRange()
+	assert.InEpsilon(t, stepPerFrame, least, 0.05)
+	assert.InEpsilon(t, stepPerFrame, most, 0.05)
+	onServer, _ := r.Server.Entry(ecs.ID(e))
+	assert.InDelta(t, r.x(e)-0.15*speed, r.x(onServer), 0.05*speed)
 }
 
 func TestTheServerRefusesHitboxesBeyondTheCapOrTheCheck(t *testing.T) {
-	r, hitbox, do := newHitboxes(t, ecs.Validate(func(w ecs.Write[Body]) bool { return w.New.Pos.X > 0 }))
+	r, hitbox, do := newHitboxRig(t, ecs.Validate(func(w ecs.Write[Body]) bool { return w.New.Pos.X > 0 }))
 	p := r.start(bad)
 	do(p, func(t *ecs.Tick) {
 		for x := range 10 {

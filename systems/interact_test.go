@@ -14,8 +14,8 @@ import (
 	"github.com/oyako-net/oyako/systems"
 )
 
-// newYard returns a rig with crates that slide, and that each player pushes by its Aim.
-func newYard(t *testing.T, friction float32) (*rig, donburi.IComponentType) {
+// newCrateRig returns a rig with crates that slide, and that each player pushes by its Aim.
+func newCrateRig(t *testing.T, friction float32) (*rig, donburi.IComponentType) {
 	r := newRig(t)
 	crate := ecs.Kind(r.Game, "crate", ecs.With(r.body, systems.Interactive()))
 	r.each(r.keys, func(t *ecs.Tick, e *donburi.Entry) {
@@ -35,7 +35,7 @@ func newYard(t *testing.T, friction float32) (*rig, donburi.IComponentType) {
 }
 
 func TestATouchedObjectIsPredictedUntilTheServerHasCaughtUp(t *testing.T) {
-	r, kind := newYard(t, 10)
+	r, kind := newCrateRig(t, 10)
 	p, other := r.start(jittery), r.join()
 	crate := r.spawn(kind, Body{Pos: Vec2{X: 0.123}})
 	mine, theirs := p.await(crate), other.await(crate)
@@ -54,13 +54,13 @@ func TestATouchedObjectIsPredictedUntilTheServerHasCaughtUp(t *testing.T) {
 	assert.False(t, ecs.IsPredicted(mine))
 	assert.Equal(t, r.x(crate), r.x(mine))
 	assert.Zero(t, p.Stats().Corrections)
-	least, most := path.steps()
+	least, most := path.stepRange()
 	assert.GreaterOrEqual(t, least, 0.0)
-	assert.Less(t, most, 1.1*stride)
+	assert.Less(t, most, 1.1*stepPerFrame)
 }
 
 func TestAnObjectThatKeepsMovingBlendsBackWithoutTurningRound(t *testing.T) {
-	r, kind := newYard(t, 0)
+	r, kind := newCrateRig(t, 0)
 	p := r.start(far)
 	mine := p.await(r.spawn(kind, Body{}))
 	path := p.follow(mine)
@@ -70,15 +70,15 @@ func TestAnObjectThatKeepsMovingBlendsBackWithoutTurningRound(t *testing.T) {
 	r.Run(5 * time.Second)
 
 	assert.False(t, ecs.IsPredicted(mine))
-	least, most := path.steps()
+	least, most := path.stepRange()
 	assert.GreaterOrEqual(t, least, 0.0)
-	assert.Less(t, most, 1.2*stride)
+	assert.Less(t, most, 1.2*stepPerFrame)
 }
 
 func TestTwoPlayersPushOneCrateWithoutAJump(t *testing.T) {
 	for name, second := range map[string]float32{"together": 6, "against each other": -3} {
 		t.Run(name, func(t *testing.T) {
-			r, kind := newYard(t, 8)
+			r, kind := newCrateRig(t, 8)
 			a, b := r.start(bad), r.join()
 			crate := r.spawn(kind, Body{})
 			seenByA, seenByB := a.follow(a.await(crate)), b.follow(b.await(crate))
@@ -91,23 +91,23 @@ func TestTwoPlayersPushOneCrateWithoutAJump(t *testing.T) {
 			r.Run(5 * time.Second)
 
 			require.Greater(t, r.x(crate), 2.0)
-			for _, seen := range []*film{seenByA, seenByB} {
+			for _, seen := range []*trace{seenByA, seenByB} {
 				assert.Equal(t, r.x(crate), seen.last())
-				assert.Less(t, seen.leap(), 2*slices.Max(*fastest))
+				assert.Less(t, seen.maxStep(), 2*slices.Max(*fastest))
 			}
 		})
 	}
 }
 
 func TestOnlyAPlayersInputInteracts(t *testing.T) {
-	r, kind := newYard(t, 0)
-	allowed := map[[2]ecs.PeerID]bool{} // by side, and by the actor's owner
+	r, kind := newCrateRig(t, 0)
+	allowed := map[[2]ecs.PeerID]bool{} // by side, and by the subject's owner
 	r.AddSystem(func(t *ecs.Tick) {
-		for actor := range t.All(r.body) {
+		for subject := range t.All(r.body) {
 			for crate := range t.All(kind) {
-				if systems.Interact(t, actor, crate) {
-					assert.True(r.t, actor.HasComponent(r.keys))
-					allowed[[2]ecs.PeerID{t.Self(), ecs.Owner(actor)}] = true
+				if systems.Interact(t, subject, crate) {
+					assert.True(r.t, subject.HasComponent(r.keys))
+					allowed[[2]ecs.PeerID{t.Self(), ecs.Owner(subject)}] = true
 				}
 			}
 		}
@@ -134,7 +134,7 @@ func TestASeatIsRewoundWithItsPlayer(t *testing.T) {
 	})
 	p, rival := r.start(far), r.join()
 	chair := r.Server.Spawn(nil, seat)
-	sits := func(p *player, chair *donburi.Entry) *film {
+	sits := func(p *player, chair *donburi.Entry) *trace {
 		return p.record(func() float64 {
 			assert.Equal(t, p.me.HasComponent(seated), seat.Get(chair).Sitter == p.me.Entity())
 			return map[bool]float64{true: 1}[p.me.HasComponent(seated)]
@@ -142,14 +142,14 @@ func TestASeatIsRewoundWithItsPlayer(t *testing.T) {
 	}
 	won, lost := sits(p, p.await(chair)), sits(rival, rival.await(chair))
 	p.use()
-	p.shove(1)
+	p.moveOnServer(1)
 	r.Run(50 * ms)
 	rival.use()
 	r.Run(2 * time.Second)
 
 	assert.EqualValues(t, 1, p.Stats().Corrections)
-	assert.Equal(t, film{0, 1}, slices.Compact(*won))
-	assert.Equal(t, film{0, 1, 0}, slices.Compact(*lost))
+	assert.Equal(t, trace{0, 1}, slices.Compact(*won))
+	assert.Equal(t, trace{0, 1, 0}, slices.Compact(*lost))
 	r.Converge()
 }
 
@@ -177,15 +177,15 @@ func TestADoorNeverFlickersShutAsItIsHandedBack(t *testing.T) {
 }
 
 func TestTouchingAMovingObjectDoesNotMakeItJump(t *testing.T) {
-	r, kind := newYard(t, 0)
+	r, kind := newCrateRig(t, 0)
 	p := r.start(far)
 	mine := p.await(r.spawn(kind, Body{Vel: Vec2{X: speed}}))
 	r.Run(time.Second)
 	path := p.follow(mine)
 	p.keys().Aim = math.SmallestNonzeroFloat32
 	r.Run(2 * time.Second)
-	least, most := path.steps()
+	least, most := path.stepRange()
 	assert.True(t, ecs.IsPredicted(mine))
 	assert.GreaterOrEqual(t, least, 0.0)
-	assert.Less(t, most, 5*stride, "it has 40 strides to make up")
+	assert.Less(t, most, 5*stepPerFrame, "it has 40 strides to make up")
 }

@@ -28,40 +28,41 @@ type (
 	}
 )
 
-const sight, sightMargin = 10, 2
+const viewRadius, viewMargin = 10, 2
 
-// The land is a game without systems that has every sort of interest.
+// interestGame has no systems, and uses every type of interest rule.
 var (
-	land   = ecs.NewGame("land")
-	flat   = ecs.Component[Flat](land, systems.Nearby("At", sight, sightMargin))
-	solid  = ecs.Component[Solid](land, systems.Nearby("At", sight, sightMargin))
-	team   = ecs.Component[Team](land, systems.Group("Number"))
-	mount  = ecs.Component[Mount](land, systems.Parent("On"))
-	ledger = ecs.Component[Ledger](land)
+	interestGame = ecs.NewGame("land")
+	flat         = ecs.Component[Flat](interestGame, systems.Nearby("At", viewRadius, viewMargin))
+	solid        = ecs.Component[Solid](interestGame, systems.Nearby("At", viewRadius, viewMargin))
+	team         = ecs.Component[Team](interestGame, systems.Group("Number"))
+	mount        = ecs.Component[Mount](interestGame, systems.Parent("On"))
+	ledger       = ecs.Component[Ledger](interestGame)
 )
 
-type country struct{ *netsim.Match }
+// interestRig is a match of interestGame.
+type interestRig struct{ *netsim.Match }
 
-func newCountry(t *testing.T, c netsim.Conditions, opts *replication.ServerOptions) country {
-	return country{netsim.NewMatch(t, land, &netsim.Options{Conditions: c, Seed: 1, Server: opts})}
+func newInterestRig(t *testing.T, c netsim.Conditions, opts *replication.ServerOptions) interestRig {
+	return interestRig{netsim.NewMatch(t, interestGame, &netsim.Options{Conditions: c, Seed: 1, Server: opts})}
 }
 
-// settler joins a player that owns an entity with the components.
-func (c country) settler(components ...donburi.IComponentType) (*netsim.Player, *donburi.Entry) {
+// joinWith joins a player that owns an entity with the components.
+func (c interestRig) joinWith(components ...donburi.IComponentType) (*netsim.Player, *donburi.Entry) {
 	p := c.Join(nil)
 	c.Until(func() bool { return p.ID() != ecs.Nobody })
 	peer, _ := c.Server.Peer(p.ID())
 	return p, c.Server.Spawn(peer, components...)
 }
 
-func (c country) at(x float32, more ...donburi.IComponentType) *donburi.Entry {
+func (c interestRig) spawnAt(x float32, more ...donburi.IComponentType) *donburi.Entry {
 	e := c.Server.Spawn(nil, append(more, flat, ledger)...)
 	flat.Get(e).At.X = x
 	return e
 }
 
 // sees lets the match converge, and says which of some entities a player has.
-func (c country) sees(p *netsim.Player, entries ...*donburi.Entry) (seen []bool) {
+func (c interestRig) sees(p *netsim.Player, entries ...*donburi.Entry) (seen []bool) {
 	c.Converge()
 	for _, e := range entries {
 		_, ok := p.Entry(ecs.ID(e))
@@ -71,9 +72,9 @@ func (c country) sees(p *netsim.Player, entries ...*donburi.Entry) (seen []bool)
 }
 
 func TestAnEntityComesWithinTheRadiusAndGoesBeyondTheMargin(t *testing.T) {
-	c := newCountry(t, bad, nil)
-	p, _ := c.settler(flat)
-	e := c.at(0)
+	c := newInterestRig(t, bad, nil)
+	p, _ := c.joinWith(flat)
+	e := c.spawnAt(0)
 	var seen []bool
 	for _, x := range []float32{11, 9.9, 11.9, 12.1, 10.1, -10} {
 		flat.Get(e).At.X = x
@@ -83,31 +84,32 @@ func TestAnEntityComesWithinTheRadiusAndGoesBeyondTheMargin(t *testing.T) {
 }
 
 func TestTheGridFindsWhatComparingEveryPairDoes(t *testing.T) {
-	c, random := newCountry(t, netsim.Conditions{}, nil), rand.New(rand.NewPCG(1, 2))
+	c, random := newInterestRig(t, netsim.Conditions{}, nil), rand.New(rand.NewPCG(1, 2))
 	anywhere := func() components.Vec3 {
 		return components.Vec3{X: 60*random.Float32() - 30, Y: 60*random.Float32() - 30, Z: 60*random.Float32() - 30}
 	}
-	p, eye := c.settler(solid)
+	p, eye := c.joinWith(solid)
 	solid.Get(eye).At = anywhere().Scale(0.5)
 	var entries []*donburi.Entry
 	var near []bool
 	for i := range 4000 {
 		e, at := c.Server.Spawn(nil, []donburi.IComponentType{solid, flat}[i%2]), anywhere()
-		if entries = append(entries, e); i%2 == 0 {
+		entries = append(entries, e)
+		if i%2 == 0 {
 			solid.Get(e).At = at
 		} else {
 			flat.Get(e).At, at.Z = Vec2{X: at.X, Y: at.Y}, solid.Get(eye).At.Z
 		}
-		near = append(near, at.Sub(solid.Get(eye).At).Len() <= sight)
+		near = append(near, at.Sub(solid.Get(eye).At).Len() <= viewRadius)
 	}
 	assert.Equal(t, near, c.sees(p, entries...))
 	assert.Contains(t, near, true)
 }
 
 func TestATeamSeesItsOwnAnywhereAndOthersNearby(t *testing.T) {
-	c := newCountry(t, bad, nil)
-	p, me := c.settler(flat, team)
-	farAlly, nearFoe, farFoe, plan, foesPlan := c.at(99, team), c.at(5, team), c.at(99, team), c.Server.Spawn(nil, team), c.Server.Spawn(nil, team)
+	c := newInterestRig(t, bad, nil)
+	p, me := c.joinWith(flat, team)
+	farAlly, nearFoe, farFoe, plan, foesPlan := c.spawnAt(99, team), c.spawnAt(5, team), c.spawnAt(99, team), c.Server.Spawn(nil, team), c.Server.Spawn(nil, team)
 	for _, e := range []*donburi.Entry{me, farAlly, plan} {
 		team.Get(e).Number = 1
 	}
@@ -117,15 +119,15 @@ func TestATeamSeesItsOwnAnywhereAndOthersNearby(t *testing.T) {
 }
 
 func TestWhatIsGlobalOrHasNoPlaceIsSeenFromAnywhere(t *testing.T) {
-	c := newCountry(t, bad, nil)
-	p, _ := c.settler(ledger)
-	assert.Equal(t, []bool{true, true, false}, c.sees(p, c.at(99, systems.Global), c.Server.Spawn(nil, ledger), c.at(0)))
+	c := newInterestRig(t, bad, nil)
+	p, _ := c.joinWith(ledger)
+	assert.Equal(t, []bool{true, true, false}, c.sees(p, c.spawnAt(99, systems.Global), c.Server.Spawn(nil, ledger), c.spawnAt(0)))
 }
 
 func TestAGlobalMemberShowsItsFamilyUnlessTheRuleHidesIt(t *testing.T) {
-	c := newCountry(t, bad, nil)
-	p, _ := c.settler(flat)
-	ship, bearer, mate, flag := c.at(99), c.at(99, mount), c.at(99, mount), c.at(99, mount, systems.Global)
+	c := newInterestRig(t, bad, nil)
+	p, _ := c.joinWith(flat)
+	ship, bearer, mate, flag := c.spawnAt(99), c.spawnAt(99, mount), c.spawnAt(99, mount), c.spawnAt(99, mount, systems.Global)
 	mount.Get(bearer).On, mount.Get(mate).On, mount.Get(flag).On = ship.Entity(), ship.Entity(), bearer.Entity()
 	assert.Equal(t, []bool{true, true, true, true}, c.sees(p, ship, bearer, mate, flag))
 	c.Server.SetView(func(_ *replication.Peer, e *donburi.Entry) bool { return e != ship })
@@ -136,18 +138,18 @@ func TestAGlobalMemberShowsItsFamilyUnlessTheRuleHidesIt(t *testing.T) {
 }
 
 func TestAWatcherLooksFromWhatItWatches(t *testing.T) {
-	c := newCountry(t, bad, nil)
-	p, _ := c.settler(ledger)
-	star, extra, other := c.at(100), c.at(105), c.at(0)
+	c := newInterestRig(t, bad, nil)
+	p, _ := c.joinWith(ledger)
+	star, extra, other := c.spawnAt(100), c.spawnAt(105), c.spawnAt(0)
 	peer, _ := c.Server.Peer(p.ID())
 	peer.Watch(star.Entity())
 	assert.Equal(t, []bool{true, true, false}, c.sees(p, star, extra, other))
 }
 
 func TestTheGamesRuleIsAskedOnlyAboutWhatIsNear(t *testing.T) {
-	c := newCountry(t, bad, nil)
-	p, _ := c.settler(flat)
-	shown, cloaked, distant := c.at(1), c.at(2), c.at(99)
+	c := newInterestRig(t, bad, nil)
+	p, _ := c.joinWith(flat)
+	shown, cloaked, distant := c.spawnAt(1), c.spawnAt(2), c.spawnAt(99)
 	c.Server.SetView(func(_ *replication.Peer, e *donburi.Entry) bool {
 		assert.NotSame(t, distant, e)
 		return e != cloaked
@@ -156,9 +158,9 @@ func TestTheGamesRuleIsAskedOnlyAboutWhatIsNear(t *testing.T) {
 }
 
 func TestAFamilyComesAndGoesAsOne(t *testing.T) {
-	c := newCountry(t, jittery, nil)
-	p, me := c.settler(flat, mount)
-	ship, turret, flag := c.at(99), c.at(0, mount), c.Server.Spawn(nil, mount)
+	c := newInterestRig(t, jittery, nil)
+	p, me := c.joinWith(flat, mount)
+	ship, turret, flag := c.spawnAt(99), c.spawnAt(0, mount), c.Server.Spawn(nil, mount)
 	mount.Get(turret).On, mount.Get(flag).On = ship.Entity(), turret.Entity()
 	assert.Equal(t, []bool{false, false, false}, c.sees(p, ship, turret, flag))
 
@@ -176,32 +178,32 @@ func TestAFamilyComesAndGoesAsOne(t *testing.T) {
 }
 
 // hiders are the ways of keeping an entity from a player who is at the origin and in team 0.
-var hiders = map[string]func(c country) (e *donburi.Entry, hide func(bool)){
-	"distance": func(c country) (*donburi.Entry, func(bool)) {
-		e := c.at(0)
-		return e, func(hidden bool) { flat.Get(e).At.X = 99 * count[float32](hidden) }
+var hiders = map[string]func(c interestRig) (e *donburi.Entry, hide func(bool)){
+	"distance": func(c interestRig) (*donburi.Entry, func(bool)) {
+		e := c.spawnAt(0)
+		return e, func(hidden bool) { flat.Get(e).At.X = 99 * oneIf[float32](hidden) }
 	},
-	"height": func(c country) (*donburi.Entry, func(bool)) {
+	"height": func(c interestRig) (*donburi.Entry, func(bool)) {
 		e := c.Server.Spawn(nil, solid, ledger)
-		return e, func(hidden bool) { solid.Get(e).At.Z = 99 * count[float32](hidden) }
+		return e, func(hidden bool) { solid.Get(e).At.Z = 99 * oneIf[float32](hidden) }
 	},
-	"group": func(c country) (*donburi.Entry, func(bool)) {
+	"group": func(c interestRig) (*donburi.Entry, func(bool)) {
 		e := c.Server.Spawn(nil, team, ledger)
-		return e, func(hidden bool) { team.Get(e).Number = count[uint8](hidden) }
+		return e, func(hidden bool) { team.Get(e).Number = oneIf[uint8](hidden) }
 	},
-	"parent": func(c country) (*donburi.Entry, func(bool)) {
-		e, away := c.Server.Spawn(nil, mount, ledger), c.at(99)
-		return e, func(hidden bool) { mount.Get(e).On = count[donburi.Entity](hidden) * away.Entity() }
+	"parent": func(c interestRig) (*donburi.Entry, func(bool)) {
+		e, away := c.Server.Spawn(nil, mount, ledger), c.spawnAt(99)
+		return e, func(hidden bool) { mount.Get(e).On = oneIf[donburi.Entity](hidden) * away.Entity() }
 	},
-	"rule": func(c country) (*donburi.Entry, func(bool)) {
-		e := c.at(0)
+	"rule": func(c interestRig) (*donburi.Entry, func(bool)) {
+		e := c.spawnAt(0)
 		return e, func(hidden bool) {
 			c.Server.SetView(func(_ *replication.Peer, other *donburi.Entry) bool { return other != e || !hidden })
 		}
 	},
 }
 
-func count[T ~float32 | ~uint8 | ~uint64](b bool) T {
+func oneIf[T ~float32 | ~uint8 | ~uint64](b bool) T {
 	if b {
 		return 1
 	}
@@ -211,8 +213,8 @@ func count[T ~float32 | ~uint8 | ~uint64](b bool) T {
 func TestHidingAndShowingLeavesOneCurrentCopy(t *testing.T) {
 	for name, hider := range hiders {
 		t.Run(name, func(t *testing.T) {
-			c := newCountry(t, netsim.Conditions{RTT: 200 * ms, Jitter: 40 * ms, Loss: 0.2, Reorder: 0.1}, nil)
-			p, _ := c.settler(flat, team)
+			c := newInterestRig(t, netsim.Conditions{RTT: 200 * ms, Jitter: 40 * ms, Loss: 0.2, Reorder: 0.1}, nil)
+			p, _ := c.joinWith(flat, team)
 			e, hide := hider(c)
 			for i, pause := range []time.Duration{20 * ms, 40 * ms, 100 * ms, 300 * ms, 2000 * ms} {
 				for _, hidden := range []bool{true, false, true, false} {
@@ -233,14 +235,14 @@ func TestHidingAndShowingLeavesOneCurrentCopy(t *testing.T) {
 func TestALateJoinerEndsWithItsOwnView(t *testing.T) {
 	for name, hider := range hiders {
 		t.Run(name, func(t *testing.T) {
-			c := newCountry(t, bad, nil)
+			c := newInterestRig(t, bad, nil)
 			hidden, hide := hider(c)
 			hide(true)
-			_, theirs := c.settler(flat, ledger)
+			_, theirs := c.joinWith(flat, ledger)
 			ledger.SetValue(theirs, Ledger{1, 2})
 			for tick := range 4 {
 				c.Run(time.Duration(tick) * time.Second / 60)
-				p, _ := c.settler(flat, team)
+				p, _ := c.joinWith(flat, team)
 				require.Equal(t, []bool{false, true}, c.sees(p, hidden, theirs))
 				other, _ := p.Entry(ecs.ID(theirs))
 				assert.Equal(t, Ledger{Public: 1}, ledger.GetValue(other))
@@ -250,12 +252,13 @@ func TestALateJoinerEndsWithItsOwnView(t *testing.T) {
 }
 
 func TestWhatIsHiddenLeavesNoTraceInThePackets(t *testing.T) {
-	packets := func(hider func(country) (*donburi.Entry, func(bool)), secret int32, opts *replication.ServerOptions) (sent [][]byte) {
-		c := newCountry(t, bad, opts)
-		p, me := c.settler(flat, team, ledger)
+	packets := func(hider func(interestRig) (*donburi.Entry, func(bool)), secret int32, opts *replication.ServerOptions) (sent [][]byte) {
+		c := newInterestRig(t, bad, opts)
+		p, me := c.joinWith(flat, team, ledger)
 		e, hide := hider(c)
-		if hide(true); opts != nil {
-			spy, _ := c.settler(ledger)
+		hide(true)
+		if opts != nil {
+			spy, _ := c.joinWith(ledger)
 			peer, _ := c.Server.Peer(spy.ID())
 			peer.Watch(e.Entity())
 		}

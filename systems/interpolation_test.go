@@ -77,11 +77,11 @@ func TestAStraightWalkerNeverStepsBackUnderJitter(t *testing.T) {
 	r := newRig(t)
 	p, walker := r.start(bad), r.join()
 	walker.keys().Move = 1
-	path := p.follow(p.await(walker.truth))
+	path := p.follow(p.await(walker.onServer))
 	r.Run(time.Minute)
-	least, most := path.steps()
+	least, most := path.stepRange()
 	assert.GreaterOrEqual(t, least, 0.0)
-	assert.Less(t, most, 1.5*stride)
+	assert.Less(t, most, 1.5*stepPerFrame)
 }
 
 func TestWhatRestedSetsOffWithoutCreepingEarly(t *testing.T) {
@@ -139,7 +139,8 @@ func TestComponentsComeAndGoWithTheValuesOfTheirTick(t *testing.T) {
 			if t.Number()%23 > 2 && t.Number()%23 != 9 {
 				continue
 			}
-			if phase.Get(e).N++; phase.Get(e).N%2 == 0 {
+			phase.Get(e).N++
+			if phase.Get(e).N%2 == 0 {
 				donburi.Add(e, shield, &Shield{N: phase.Get(e).N})
 				e.RemoveComponent(dead)
 				e.RemoveComponent(alarm)
@@ -191,7 +192,7 @@ func TestAPredictedRotationThatHasDriftedOffUnitLengthRestsOnTheServersValue(t *
 	pose := ecs.Component[components.Transform3D](r.Game, ecs.Predicted)
 	p := r.start(bad, pose)
 	drifted := components.Quat{Y: 0.6, W: 0.8001}
-	pose.Get(p.truth).Rotation = drifted
+	pose.Get(p.onServer).Rotation = drifted
 	r.Converge()
 	assert.Equal(t, drifted, pose.Get(p.me).Rotation)
 }

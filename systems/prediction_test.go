@@ -20,11 +20,11 @@ func TestOnlyARealDifferenceIsReplayed(t *testing.T) {
 	before := p.Stats().ReplayedTicks
 	p.Input = func() { p.keys().Move = float32(math.Sin(r.Elapsed().Seconds() * 3)) }
 	r.Run(20 * time.Second)
-	p.shove(0.001) // less than a step
+	p.moveOnServer(0.001) // less than a step
 	r.Run(time.Second)
 	assert.Equal(t, before, p.Stats().ReplayedTicks)
 
-	p.shove(1)
+	p.moveOnServer(1)
 	r.Run(time.Second)
 	assert.EqualValues(t, 1, p.Stats().Corrections)
 	assert.InDelta(t, 17, p.Stats().ReplayedTicks-before, 5)
@@ -43,7 +43,7 @@ func TestToleranceBearsWithPhysicsThatDrifts(t *testing.T) {
 		r.Run(20 * time.Second) // which drifts by 0.094
 		p.keys().Move = 0
 		r.Run(2 * time.Second)
-		assert.Equal(t, r.x(p.truth), r.x(p.me), "at rest nothing of the drift is left")
+		assert.Equal(t, r.x(p.onServer), r.x(p.me), "at rest nothing of the drift is left")
 		return p.Stats().Corrections
 	}
 	assert.Greater(t, corrections(), int64(10))
@@ -57,13 +57,13 @@ func TestACorrectionFadesOnScreenAndNeverEntersTheSimulation(t *testing.T) {
 		r.each(r.body, func(_ *ecs.Tick, e *donburi.Entry) { simulated[r.body.Get(e).Pos.Y] = true })
 		p := r.start(far)
 		y := p.record(func() float64 { return float64(r.body.Get(p.me).Pos.Y) })
-		p.shove(1)
+		p.moveOnServer(1)
 		r.Until(func() bool { return y.last() > 0 })
 		r.Run(halfLife)
 		assert.InDelta(t, 0.54, y.last(), 0.06)
 		r.Run(2 * time.Second)
 		assert.Equal(t, 1.0, y.last())
-		assert.Less(t, y.leap(), 0.15)
+		assert.Less(t, y.maxStep(), 0.15)
 		assert.Equal(t, map[float32]bool{0: true, 1: true}, simulated)
 	}
 }
@@ -75,14 +75,14 @@ func TestWalkersAreSmoothAtAnyFrameRate(t *testing.T) {
 			p, other := r.start(jittery), r.join()
 			p.FrameRate, p.keys().Move, other.keys().Move = rate, 1, 1
 			r.Run(15 * time.Second)
-			own, seen := p.follow(p.me), p.follow(p.await(other.truth))
+			own, seen := p.follow(p.me), p.follow(p.await(other.onServer))
 			r.Run(15 * time.Second)
 
 			ideal := speed / float64(rate)
-			least, most := own.steps()
+			least, most := own.stepRange()
 			assert.InEpsilon(t, ideal, least, 0.05)
 			assert.InEpsilon(t, ideal, most, 0.05)
-			least, most = seen.steps()
+			least, most = seen.stepRange()
 			assert.GreaterOrEqual(t, least, 0.0)
 			assert.InEpsilon(t, ideal, most, 0.25)
 		})
@@ -99,7 +99,8 @@ func TestPressesAndSumsAreNeitherLostNorDoubled(t *testing.T) {
 			r := newRig(t)
 			tally := ecs.Component[Tally](r.Game, ecs.Predicted)
 			r.each(r.keys, func(_ *ecs.Tick, e *donburi.Entry) {
-				if tally.Get(e).Turned += r.keys.Get(e).Turn; r.keys.Get(e).Use {
+				tally.Get(e).Turned += r.keys.Get(e).Turn
+				if r.keys.Get(e).Use {
 					tally.Get(e).Uses++
 				}
 			})
@@ -107,15 +108,16 @@ func TestPressesAndSumsAreNeitherLostNorDoubled(t *testing.T) {
 			p.FrameRate = rate
 			r.Run(5 * time.Second)
 			p.Input = func() {
-				if frame++; frame <= 1700 {
+				frame++
+				if frame <= 1700 {
 					*p.keys() = Keys{Use: frame%17 == 0, Turn: 0.03} // far less than its step
 				}
 			}
 			p.frames(1710)
 			r.Run(2 * time.Second)
-			assert.Equal(t, 100, tally.Get(p.truth).Uses)
-			assert.InDelta(t, 51, tally.Get(p.truth).Turned, 1.0/8)
-			assert.Equal(t, tally.GetValue(p.truth), tally.GetValue(p.me))
+			assert.Equal(t, 100, tally.Get(p.onServer).Uses)
+			assert.InDelta(t, 51, tally.Get(p.onServer).Turned, 1.0/8)
+			assert.Equal(t, tally.GetValue(p.onServer), tally.GetValue(p.me))
 		})
 	}
 }
@@ -142,20 +144,21 @@ func TestOnApplyLetsAnOutsideEngineFollow(t *testing.T) {
 	})
 	p := r.start(far, mass, rope)
 	other := r.join()
-	seen := other.await(p.truth)
-	masses[p.truth] += 100
+	seen := other.await(p.onServer)
+	masses[p.onServer] += 100
 	r.Run(2 * time.Second)
 
 	assert.EqualValues(t, 1, p.Stats().Corrections, "an engine that is not rewound would be wrong again and again")
-	assert.InDelta(t, masses[p.truth], masses[p.me], 0.3)
-	assert.InDelta(t, masses[p.truth], masses[seen], 0.3)
+	assert.InDelta(t, masses[p.onServer], masses[p.me], 0.3)
+	assert.InDelta(t, masses[p.onServer], masses[seen], 0.3)
 }
 
 func TestAnEffectPlaysOnceAcrossReplays(t *testing.T) {
 	r, ran, played := newRig(t), 0, 0
 	r.onUse(func(t *ecs.Tick, e *donburi.Entry) {
 		if !t.IsServer() {
-			if ran++; systems.Once(t, e, "bang") {
+			ran++
+			if systems.Once(t, e, "bang") {
 				played++
 			}
 		}
@@ -163,7 +166,7 @@ func TestAnEffectPlaysOnceAcrossReplays(t *testing.T) {
 	p := r.start(far)
 	for range 20 {
 		p.use()
-		p.shove(1)
+		p.moveOnServer(1)
 		r.Run(50 * ms)
 	}
 	assert.Equal(t, 20, played)
@@ -181,7 +184,7 @@ func TestAnEffectThatACorrectionMovesPlaysOnce(t *testing.T) {
 		p := r.start(far)
 		p.keys().Move = 1
 		r.Until(func() bool { return r.x(p.me) > 4.7 })
-		r.body.Get(p.truth).Pos.X += shove
+		r.body.Get(p.onServer).Pos.X += shove
 		r.Until(func() bool { return p.Stats().Corrections > 0 })
 		require.Equal(t, 1, played, name)
 		r.Run(time.Second)
@@ -207,7 +210,7 @@ func TestRandomNumbersRepeatOnTheServerAndInReplays(t *testing.T) {
 		}
 	})
 	p, _ := r.start(bad), r.join()
-	p.shove(1)
+	p.moveOnServer(1)
 	r.Run(time.Second)
 
 	distinct := map[uint64]bool{}
@@ -224,6 +227,6 @@ func TestConfirmedIsNeitherPredictedNorSmoothed(t *testing.T) {
 	p := r.start(far)
 	p.keys().Move = 1
 	r.Run(2 * time.Second)
-	assert.InDelta(t, r.x(p.truth)-0.11*speed, systems.Confirmed(p.Client, p.me, r.body).Pos.X, 0.15)
-	assert.Equal(t, r.body.GetValue(p.truth), systems.Confirmed(r.Server, p.truth, r.body))
+	assert.InDelta(t, r.x(p.onServer)-0.11*speed, systems.Confirmed(p.Client, p.me, r.body).Pos.X, 0.15)
+	assert.Equal(t, r.body.GetValue(p.onServer), systems.Confirmed(r.Server, p.onServer, r.body))
 }

@@ -38,8 +38,10 @@ func TestSeenIsWhatWasOnScreenAtThePress(t *testing.T) {
 			frame := 0
 			p.Input = func() {
 				frame++
-				if p.keys().Aim = float32(frame); frame%13 == 0 && len(screen) < 50 {
-					p.keys().Use, screen = true, append(screen, look{r.x(shown), float64(frame)})
+				p.keys().Aim = float32(frame)
+				if frame%13 == 0 && len(screen) < 50 {
+					p.keys().Use = true
+					screen = append(screen, look{r.x(shown), float64(frame)})
 				}
 			}
 			r.Run(6 * time.Second)

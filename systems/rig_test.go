@@ -15,12 +15,13 @@ import (
 
 const (
 	ms = time.Millisecond
-	// speed is in units a second, and off every grid. Stride is what that makes in a frame.
-	speed     = 4.7
-	frameRate = 144
-	stride    = speed / frameRate
+	// speed is in units a second, and no multiple of any field's step. stepPerFrame is the distance that it covers in a frame.
+	speed        = 4.7
+	frameRate    = 144
+	stepPerFrame = speed / frameRate
 )
 
+// The network conditions, from best to worst.
 var (
 	far     = netsim.Conditions{RTT: 200 * ms}
 	jittery = netsim.Conditions{RTT: 200 * ms, Jitter: 25 * ms}
@@ -42,7 +43,7 @@ type Keys struct {
 	Turn float32 `net:"summed,step=1/8"`
 }
 
-// rig is a game in which players walk along X. A test declares more, and starts it.
+// rig is a game in which players walk along X. A test declares what else it needs, and then calls start.
 type rig struct {
 	*ecs.Game
 	*netsim.Match
@@ -100,7 +101,7 @@ func (r *rig) start(c netsim.Conditions, more ...donburi.IComponentType) *player
 	return r.join(more...)
 }
 
-// spawn creates an entity that is nobody's.
+// spawn creates an entity that has no owner.
 func (r *rig) spawn(kind donburi.IComponentType, b Body) *donburi.Entry {
 	e := r.Server.Spawn(nil, kind)
 	r.body.SetValue(e, b)
@@ -109,11 +110,12 @@ func (r *rig) spawn(kind donburi.IComponentType, b Body) *donburi.Entry {
 
 func (r *rig) x(e *donburi.Entry) float64 { return float64(r.body.Get(e).Pos.X) }
 
+// player is a client of a rig, with the entity that it controls.
 type player struct {
 	*netsim.Player
-	rig       *rig
-	peer      *replication.Peer
-	me, truth *donburi.Entry // on its client, and on the server
+	rig          *rig
+	peer         *replication.Peer
+	me, onServer *donburi.Entry // on its client, and on the server
 }
 
 // join adds a player, with more components, and lets its clocks settle.
@@ -122,8 +124,8 @@ func (r *rig) join(more ...donburi.IComponentType) *player {
 	p := &player{Player: r.Join(nil), rig: r}
 	r.Until(func() bool { return p.ID() != ecs.Nobody })
 	p.peer, _ = r.Server.Peer(p.ID())
-	p.truth = r.Server.Spawn(p.peer, append(more, r.body, r.keys)...)
-	p.me = p.await(p.truth)
+	p.onServer = r.Server.Spawn(p.peer, append(more, r.body, r.keys)...)
+	p.me = p.await(p.onServer)
 	r.Run(2 * time.Second)
 	return p
 }
@@ -150,8 +152,8 @@ func (p *player) use() {
 	p.frames(3)
 }
 
-// shove moves the player on the server alone, which its client cannot foresee.
-func (p *player) shove(by float32) { p.rig.body.Get(p.truth).Pos.Y += by }
+// moveOnServer moves the player on the server alone, which its client cannot foresee.
+func (p *player) moveOnServer(by float32) { p.rig.body.Get(p.onServer).Pos.Y += by }
 
 // all lists the entities with a component in the player's world, as a game's own query finds them.
 func (p *player) all(c donburi.IComponentType) (found []*donburi.Entry) {
@@ -165,29 +167,30 @@ func (p *player) all(c donburi.IComponentType) (found []*donburi.Entry) {
 	return found
 }
 
-// film is a number in each frame.
-type film []float64
+// trace is a value sampled once in each frame.
+type trace []float64
 
-// record films from now on.
-func (p *player) record(value func() float64) *film {
-	f, draw := &film{value()}, p.Draw
+// record samples a value in each of the player's frames from now on.
+func (p *player) record(value func() float64) *trace {
+	f, draw := &trace{value()}, p.Draw
 	p.Draw = func() {
-		if *f = append(*f, value()); draw != nil {
+		*f = append(*f, value())
+		if draw != nil {
 			draw()
 		}
 	}
 	return f
 }
 
-// follow films where along X the player is shown an entity.
-func (p *player) follow(e *donburi.Entry) *film {
+// follow records the X at which the player is shown an entity.
+func (p *player) follow(e *donburi.Entry) *trace {
 	return p.record(func() float64 { return p.rig.x(e) })
 }
 
-func (f film) last() float64 { return f[len(f)-1] }
+func (f trace) last() float64 { return f[len(f)-1] }
 
-// steps returns the least and the most change from one frame to the next.
-func (f film) steps() (least, most float64) {
+// stepRange returns the smallest and the largest change from one frame to the next.
+func (f trace) stepRange() (least, most float64) {
 	least, most = math.Inf(1), math.Inf(-1)
 	for i := 1; i < len(f); i++ {
 		least, most = min(least, f[i]-f[i-1]), max(most, f[i]-f[i-1])
@@ -195,14 +198,14 @@ func (f film) steps() (least, most float64) {
 	return least, most
 }
 
-// leap returns the largest change either way.
-func (f film) leap() float64 {
-	least, most := f.steps()
+// maxStep returns the largest change either way.
+func (f trace) maxStep() float64 {
+	least, most := f.stepRange()
 	return max(-least, most)
 }
 
-// between counts the frames strictly between two values.
-func (f film) between(low, high float64) (n int) {
+// framesBetween counts the frames strictly between two values.
+func (f trace) framesBetween(low, high float64) (n int) {
 	for _, v := range f {
 		if v > low && v < high {
 			n++

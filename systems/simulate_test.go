@@ -46,11 +46,11 @@ func TestABallCostsNothingBetweenBounces(t *testing.T) {
 
 			assert.InDelta(t, idle, cost(), 10)
 			assert.InDelta(t, r.x(ball)+timeline.ahead*speed, r.x(shown), 0.2)
-			assert.InEpsilon(t, stride, path.leap(), 0.05)
+			assert.InEpsilon(t, stepPerFrame, path.maxStep(), 0.05)
 			r.body.Get(ball).Vel.X = -speed
 			assert.Greater(t, cost(), idle+30)
 			assert.InDelta(t, r.x(ball)-timeline.ahead*speed, r.x(shown), 0.2)
-			assert.Less(t, path.leap(), 10*stride, "a correction of 80 strides is smoothed")
+			assert.Less(t, path.maxStep(), 10*stepPerFrame, "a correction of 80 strides is smoothed")
 			r.Converge()
 		})
 	}
@@ -69,7 +69,7 @@ func TestALatecomerFindsTheBallWhereOthersSeeIt(t *testing.T) {
 			assert.InDelta(t, r.x(ball), r.x(shown), 0.35*speed)
 			path := late.follow(shown)
 			r.Run(10 * time.Second)
-			least, _ := path.steps()
+			least, _ := path.stepRange()
 			assert.GreaterOrEqual(t, least, 0.0)
 			assert.InDelta(t, r.x(ball)+timeline.ahead*speed, r.x(shown), 0.08*speed)
 			assert.Zero(t, late.Stats().Corrections)
@@ -112,7 +112,7 @@ func TestAPlayerReturnsAPredictedBallWithoutACorrection(t *testing.T) {
 		r.Run(700 * ms)
 	}
 	assert.Zero(t, p.Stats().Corrections)
-	assert.Less(t, path.leap(), 1.05*stride)
+	assert.Less(t, path.maxStep(), 1.05*stepPerFrame)
 }
 
 func TestChaseCapsHowFastAPredictedBallIsCorrected(t *testing.T) {
@@ -124,7 +124,7 @@ func TestChaseCapsHowFastAPredictedBallIsCorrected(t *testing.T) {
 	r.Run(time.Second)
 	r.body.Get(ball).Vel.X = -speed
 	r.Run(time.Second)
-	assert.Less(t, path.leap(), 2.01*stride)
+	assert.Less(t, path.maxStep(), 2.01*stepPerFrame)
 	assert.InDelta(t, r.x(ball)-0.14*speed, path.last(), 0.2)
 }
 
@@ -141,11 +141,11 @@ func TestAClientOnlySystemRunsFromReplicatedState(t *testing.T) {
 	})
 	p, other := r.start(far, gait), r.join()
 	p.keys().Move = 1
-	p.shove(1)
+	p.moveOnServer(1)
 	r.Run(time.Second)
 	p.keys().Move = 0
 	r.Run(time.Second)
 	assert.InDelta(t, 60, gait.Get(p.me).Steps, 1)
-	assert.InDelta(t, 60, gait.Get(other.await(p.truth)).Steps, 2)
-	assert.Zero(t, gait.Get(p.truth).Steps)
+	assert.InDelta(t, 60, gait.Get(other.await(p.onServer)).Steps, 2)
+	assert.Zero(t, gait.Get(p.onServer).Steps)
 }

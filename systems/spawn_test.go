@@ -19,51 +19,52 @@ type Fuse struct {
 	Trail int `net:"-"`
 }
 
-// armed is a rig in which Use fires a bullet.
-type armed struct {
+// gunRig is a rig in which Use fires a bullet.
+type gunRig struct {
 	*rig
 	bullet donburi.IComponentType
 	fuse   *donburi.ComponentType[Fuse]
-	// The server alone acts on these.
-	jammed, immortal bool
+	// These make the server disagree with what its clients predict.
+	refusesSpawn, refusesDespawn bool
 }
 
-func newArmed(t *testing.T, life int) *armed {
-	r := &armed{rig: newRig(t)}
+func newGunRig(t *testing.T, life int) *gunRig {
+	r := &gunRig{rig: newRig(t)}
 	r.fuse = ecs.Component[Fuse](r.Game, ecs.Predicted)
 	r.bullet = ecs.Kind(r.Game, "bullet", ecs.Has(r.body, r.fuse))
 	r.each(r.fuse, func(t *ecs.Tick, e *donburi.Entry) {
 		r.body.Get(e).glide(t.Seconds())
-		if r.fuse.Get(e).Ticks++; r.fuse.Get(e).Ticks == life && (!r.immortal || !t.IsServer()) {
+		r.fuse.Get(e).Ticks++
+		if r.fuse.Get(e).Ticks == life && (!r.refusesDespawn || !t.IsServer()) {
 			t.Despawn(e)
 		}
 	})
 	r.onUse(func(t *ecs.Tick, e *donburi.Entry) {
-		if !r.jammed || !t.IsServer() {
+		if !r.refusesSpawn || !t.IsServer() {
 			r.body.SetValue(systems.SpawnPredicted(t, e, r.bullet), Body{Vel: Vec2{X: speed}})
 		}
 	})
 	return r
 }
 
-func (r *armed) fire(p *player) *donburi.Entry {
+func (r *gunRig) fire(p *player) *donburi.Entry {
 	p.use()
 	require.Len(r.t, p.all(r.bullet), 1, "it appears at once")
 	return p.all(r.bullet)[0]
 }
 
-func (r *armed) count(p *player) *film {
+func (r *gunRig) count(p *player) *trace {
 	return p.record(func() float64 { return float64(len(p.all(r.bullet))) })
 }
 
 func TestAPredictedSpawnKeepsItsPathAndEntityThroughACorrection(t *testing.T) {
-	r := newArmed(t, 600)
+	r := newGunRig(t, 600)
 	p, spawns := r.start(far), 0
 	p.OnSpawn(func(*donburi.Entry) { spawns++ })
 	bullet := r.fire(p)
 	entity := bullet.Entity()
 	r.fuse.Get(bullet).Trail = 7
-	p.shove(1)
+	p.moveOnServer(1)
 	p.frames(3)
 	path, count := p.follow(bullet), r.count(p)
 	r.Until(func() bool { return p.Stats().Corrections > 0 })
@@ -73,68 +74,68 @@ func TestAPredictedSpawnKeepsItsPathAndEntityThroughACorrection(t *testing.T) {
 	assert.NotZero(t, ecs.ID(bullet))
 	assert.Equal(t, entity, bullet.Entity())
 	assert.Equal(t, 7, r.fuse.Get(bullet).Trail)
-	assert.Zero(t, count.leap())
+	assert.Zero(t, count.maxStep())
 	assert.Equal(t, 1, spawns)
 	assert.EqualValues(t, 1, p.Stats().Corrections)
-	least, most := path.steps()
-	assert.InEpsilon(t, stride, least, 0.05)
-	assert.InEpsilon(t, stride, most, 0.05)
+	least, most := path.stepRange()
+	assert.InEpsilon(t, stepPerFrame, least, 0.05)
+	assert.InEpsilon(t, stepPerFrame, most, 0.05)
 	r.Converge()
 }
 
 func TestAPredictedSpawnThatDiesUnconfirmedNeverComesBack(t *testing.T) {
 	for _, life := range []int{1, 2, 4, 9, 14} {
-		r := newArmed(t, life)
+		r := newGunRig(t, life)
 		p, spawns, despawns := r.start(far), 0, 0
 		p.OnSpawn(func(*donburi.Entry) { spawns++ })
 		p.OnDespawn(func(replication.Departure) { despawns++ })
 		count := r.count(p)
 		p.use()
-		p.shove(1)
+		p.moveOnServer(1)
 		r.Run(2 * time.Second)
 
-		assert.Equal(t, film{0, 1, 0}, slices.Compact(*count), "life %d", life)
+		assert.Equal(t, trace{0, 1, 0}, slices.Compact(*count), "life %d", life)
 		assert.Equal(t, [2]int{1, 1}, [2]int{spawns, despawns}, "life %d", life)
 		assert.Equal(t, 1, p.World().Len())
 	}
 }
 
 func TestASpawnThatTheServerDoesNotMakeVanishes(t *testing.T) {
-	r := newArmed(t, 600)
+	r := newGunRig(t, 600)
 	p := r.start(far)
-	r.jammed = true
+	r.refusesSpawn = true
 	r.fire(p)
 	r.Run(400 * ms)
 	assert.Equal(t, 1, p.World().Len())
 }
 
 func TestAWrongDespawnIsUndone(t *testing.T) {
-	r := newArmed(t, 60)
+	r := newGunRig(t, 60)
 	p := r.start(far)
-	r.immortal = true
+	r.refusesDespawn = true
 	bullet := r.fire(p)
 	entity, count := bullet.Entity(), r.count(p)
 	r.fuse.Get(bullet).Trail = 7
 	r.Run(3 * time.Second)
 
-	require.Equal(t, film{1, 0, 1}, slices.Compact(*count))
+	require.Equal(t, trace{1, 0, 1}, slices.Compact(*count))
 	assert.Equal(t, entity, p.all(r.bullet)[0].Entity())
 	assert.Equal(t, 7, r.fuse.Get(bullet).Trail)
 	path := p.follow(bullet)
 	r.Run(time.Second)
-	assert.InEpsilon(t, stride, path.leap(), 0.05)
+	assert.InEpsilon(t, stepPerFrame, path.maxStep(), 0.05)
 	r.Converge()
 }
 
 func TestAStreamOfSpawnsOnABadNetworkLeavesNoTwins(t *testing.T) {
-	r := newArmed(t, 30)
+	r := newGunRig(t, 30)
 	lossy := bad
 	lossy.Loss, lossy.Burst, lossy.Duplicate, lossy.Reorder = 0.1, 2, 0.05, 0.05
 	p, other := r.start(lossy), r.join()
 	own, seen := r.count(p), r.count(other)
 	for range 200 {
 		p.use()
-		p.shove(0.1)
+		p.moveOnServer(0.1)
 		r.Run(190 * ms)
 	}
 	assert.LessOrEqual(t, slices.Max(*own), 4.0)
@@ -160,8 +161,8 @@ func TestAddsAndRemovesArePredictedAndUndone(t *testing.T) {
 	p := r.start(far)
 	for _, step := range []struct {
 		refused bool
-		want    film
-	}{{true, film{3, 0}}, {false, film{3}}, {true, film{0, 3}}, {false, film{0}}} {
+		want    trace
+	}{{true, trace{3, 0}}, {false, trace{3}}, {true, trace{0, 3}}, {false, trace{0}}} {
 		refuses = step.refused
 		before := p.Stats().Corrections
 		p.use()
