@@ -47,7 +47,7 @@ func (s *Selection) Len() int { return s.count }
 // Room returns the unused part of the selection. Write entries to its start, and then call Add.
 func (s *Selection) Room() []*donburi.Entry { return s.entries[s.count:] }
 
-// Add selects the first n entries of Room, but stops at one of another archetype. It returns how many it selected.
+// Add selects the first n entries of the unused part, but stops at one of another archetype. It returns how many it selected.
 // Entities and components must not be added or removed until Reset.
 func (s *Selection) Add(n, archetype int) int {
 	entries := s.Room()[:n]
