@@ -8,79 +8,76 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// Solver keeps attached entities in their seats.
+// Solver derives the attached poses of one world.
 type Solver struct {
-	inst   *plan.Instance
-	poses  []*plan.Component // those that some seat derives
-	riders []rider
-	placed plan.Values
+	inst    *plan.Instance
+	poses   []*plan.Component // those that some seat derives
+	seated  []seatedEntity    // scratch: for one pose, parents first
+	derived plan.Values       // scratch
 }
 
-type rider struct {
+// seatedEntity is an entity with a pose and a seat for it.
+type seatedEntity struct {
 	entry *donburi.Entry
-	depth int
+	depth int // see Depth
 }
 
-// NewSolver returns a carrier for a world.
+// NewSolver returns a solver for an instance.
 func NewSolver(inst *plan.Instance) *Solver {
-	c := &Solver{inst: inst}
-	for _, component := range inst.Components {
-		if len(component.Seats) > 0 {
-			c.poses = append(c.poses, component)
-		}
-	}
-	return c
+	isNotPose := func(c *plan.Component) bool { return len(c.Seats) == 0 }
+	return &Solver{inst: inst, poses: slices.DeleteFunc(slices.Clone(inst.Components), isNotPose)}
 }
 
 // Solve derives the simulation value of each attached pose from its parent's.
-func (c *Solver) Solve() {
-	c.Walk(InWorld, func(e *donburi.Entry, pose *plan.ComponentSpec, parent donburi.Entity) {
+func (s *Solver) Solve() {
+	s.Walk(InWorld, func(e *donburi.Entry, pose *plan.ComponentSpec, parent donburi.Entity) {
 		if parent != donburi.Null && pose.OnApply != nil {
 			pose.OnApply(e)
 		}
 	})
 }
 
-// Walk derives every attached pose, parents first. It then tells of each pose whose entity has a seat
-// for it, with a null parent if it is free, before it goes on to the children.
-func (c *Solver) Walk(view SeatSource, tell func(e *donburi.Entry, pose *plan.ComponentSpec, parent donburi.Entity)) {
-	for _, pose := range c.poses {
-		c.gather(pose, view)
-		for _, r := range c.riders {
-			spec, parent := KindOf(c.inst, r.entry).Specs[pose.Index], donburi.Null
-			if r.depth > 0 {
-				parent = c.place(r.entry, spec, view)
+// Walk derives every attached pose, parents first. It calls visit for each pose whose entity has a seat for it,
+// with a null parent if it is not attached. That comes after the pose is derived, and before its children are.
+func (s *Solver) Walk(seats SeatSource, visit func(e *donburi.Entry, pose *plan.ComponentSpec, parent donburi.Entity)) {
+	for _, pose := range s.poses {
+		s.collectSeated(pose, seats)
+		for _, e := range s.seated {
+			spec, parent := kindOf(s.inst, e.entry).Specs[pose.Index], donburi.Null
+			if e.depth > 0 {
+				parent = s.derive(e.entry, spec, seats)
 			}
-			tell(r.entry, spec, parent)
+			visit(e.entry, spec, parent)
 		}
 	}
 }
 
-func (c *Solver) place(e *donburi.Entry, pose *plan.ComponentSpec, view SeatSource) (parent donburi.Entity) {
-	link, value := Find(c.inst, e, pose.Component, view), c.placed.Of(pose.Component)
-	if link.Parent == nil {
+func (s *Solver) derive(e *donburi.Entry, pose *plan.ComponentSpec, seats SeatSource) (parent donburi.Entity) {
+	b := findBinding(s.inst, e, pose.Component, seats)
+	if b.parent == nil {
 		return donburi.Null
 	}
-	link.Place(value, pose.ValueIn(link.Parent), link.Seat)
-	Assign(pose, pose.ValueIn(e), value)
-	return link.Parent.Entity()
+	value := s.derived.Of(pose.Component)
+	b.Place(value, pose.ValueIn(b.parent), b.seat)
+	copyReplicated(pose, pose.ValueIn(e), value)
+	return b.parent.Entity()
 }
 
-func (c *Solver) gather(pose *plan.Component, view SeatSource) {
-	c.riders = c.riders[:0]
-	for _, a := range c.inst.World.Archetypes() {
+func (s *Solver) collectSeated(pose *plan.Component, seats SeatSource) {
+	s.seated = s.seated[:0]
+	for _, a := range s.inst.World.Archetypes() {
 		if a.Count() == 0 || !HasSeatFor(pose, a.ComponentTypes()) {
 			continue
 		}
 		for _, entity := range a.Entities() {
-			e := c.inst.World.Entry(entity)
-			c.riders = append(c.riders, rider{e, Depth(c.inst, e, pose, view)})
+			e := s.inst.World.Entry(entity)
+			s.seated = append(s.seated, seatedEntity{e, Depth(s.inst, e, pose, seats)})
 		}
 	}
-	slices.SortFunc(c.riders, func(a, b rider) int { return a.depth - b.depth })
+	slices.SortFunc(s.seated, func(a, b seatedEntity) int { return a.depth - b.depth })
 }
 
-// HasSeatFor reports whether components include a pose and a seat that may derive it.
+// HasSeatFor reports whether the component types include a pose, and a seat that may derive it.
 func HasSeatFor(pose *plan.Component, types []donburi.IComponentType) bool {
 	has := func(c *plan.Component) bool { return slices.Contains(types, c.Type) }
 	return slices.ContainsFunc(pose.Seats, has) && has(pose)
