@@ -1,6 +1,3 @@
-// Package predict runs a client's entities ahead of the server: it keeps their
-// recent states and the player's controls, checks them against what the server
-// confirms, and on a real difference rewinds and replays.
 package predict
 
 import (
@@ -15,128 +12,77 @@ import (
 // Never is a tick before all others.
 const Never = math.MinInt64
 
-// Predictor runs a client's entities ahead of the server.
+// Predictor runs a client's ticks, and corrects them. In each Update the client calls Begin, passes on what
+// has arrived with [PredictedEntity.Confirm], calls Reconcile, then Tick for each tick that is due, and Reconcile again.
 type Predictor struct {
-	controls
-	now                   int64
-	corrections, replayed int64
-	mistaken              func(Misprediction)
-	wrong                 []*schema.Field // of the last mistake
+	inst    *plan.Instance
+	env     *schema.Env
+	runPass func(plan.Pass)
 
-	inst     *plan.Instance
-	env      *schema.Env
-	run      func(plan.Pass)
-	subjects []*PredictedEntity
-	scratch  [][2]*schema.Value // values, by component
-	seats    attach.ConfirmedSeats
+	now      int64 // the live tick under way, or else the last one
+	entities []*PredictedEntity
+	owned    []*OwnedComponent
+
+	corrections, replayedTicks int64
+	onMisprediction            func(Misprediction)
+
+	// Scratch space for reconciling.
+	predictedValues, confirmedValues plan.Values
+	confirmedSeats                   attach.ConfirmedSeats
+	wrongFields                      []*schema.Field
 }
 
-// New returns a predictor that runs ticks through run.
-func New(inst *plan.Instance, env *schema.Env, run func(plan.Pass)) *Predictor {
-	p := &Predictor{inst: inst, env: env, run: run, scratch: make([][2]*schema.Value, len(inst.Components))}
-	p.controls = controls{inst: inst, env: env}
-	return p
+// New returns a predictor that calls runPass to run the systems of each tick, live or replayed.
+func New(inst *plan.Instance, env *schema.Env, runPass func(plan.Pass)) *Predictor {
+	return &Predictor{inst: inst, env: env, runPass: runPass}
 }
 
 // Now returns the last tick that has run.
 func (p *Predictor) Now() int64 { return p.now }
 
-// Counts returns the times that the server has proved a prediction wrong, and the ticks run again.
-func (p *Predictor) Counts() (corrections, replayed int64) { return p.corrections, p.replayed }
-
-func (p *Predictor) value(spec *plan.ComponentSpec, which int) *schema.Value {
-	value := &p.scratch[spec.Index][which]
-	if *value == nil {
-		*value = spec.NewValue()
-	}
-	return *value
+// Counts returns how often Reconcile has found a misprediction, and how many ticks it has replayed.
+func (p *Predictor) Counts() (corrections, replayedTicks int64) {
+	return p.corrections, p.replayedTicks
 }
 
-// each visits the subjects, also those that join meanwhile.
-func (p *Predictor) each(do func(*PredictedEntity)) {
-	for i := 0; i < len(p.subjects); i++ {
-		if s := p.subjects[i]; s.entry != nil {
-			do(s)
+// newRing returns a ring with room for every tick that a replay may need.
+func (p *Predictor) newRing(s *schema.Schema) *schema.Ring {
+	return s.NewRing(p.inst.MaxPredictionTicks() + 2)
+}
+
+// eachEntity visits the predicted entities, including those that are added meanwhile.
+func (p *Predictor) eachEntity(visit func(*PredictedEntity)) {
+	for i := 0; i < len(p.entities); i++ {
+		if e := p.entities[i]; e.entry != nil {
+			visit(e)
 		}
 	}
 }
 
-// Begin starts an Update: it undoes what the game has written to predicted components, and takes
-// the presses and sums that it has written to inputs. Seen is the tick that the player had on screen.
-func (p *Predictor) Begin(seen float64) {
-	p.subjects = slices.DeleteFunc(p.subjects, func(s *PredictedEntity) bool { return s.entry == nil })
-	p.each(func(s *PredictedEntity) { p.restore(s, p.now, false) })
-	p.latch(seen)
+// Begin starts an Update: it undoes what the game has written to predicted components, and collects the
+// presses and sums that it has written to inputs. RenderTick is the tick that the player had on screen.
+func (p *Predictor) Begin(renderTick float64) {
+	p.entities = slices.DeleteFunc(p.entities, func(e *PredictedEntity) bool { return e.entry == nil })
+	p.eachEntity(func(e *PredictedEntity) { e.restore(p.now, false) })
+	p.collectEvents(renderTick)
 }
 
-// Tick runs the next tick. Lag is how many ticks behind it the player is looking.
-func (p *Predictor) Tick(lag float64) {
+// Tick runs the next tick, and records its inputs and results. ViewLag is how many ticks behind it the player is looking.
+func (p *Predictor) Tick(viewLag float64) {
 	p.now++
-	p.begin(p.now, lag)
-	p.run(plan.Pass{Tick: p.now, Seconds: p.inst.Seconds(), Mode: plan.Live})
-	p.end()
-	p.each(func(s *PredictedEntity) { p.record(s, p.now) })
+	p.prepareInputs(viewLag)
+	p.runPass(plan.Pass{Tick: p.now, Seconds: p.inst.Seconds(), Mode: plan.Live})
+	p.eachOwned(func(c *OwnedComponent, value *schema.Value) {
+		p.recordOwned(c, value)
+		if c.isInput() {
+			p.consumeEvents(c, value)
+		}
+	})
+	p.eachEntity(func(e *PredictedEntity) { e.record(p.now) })
 }
 
-// Skip moves on to a later tick without running those between. The next Reconcile makes up for them.
+// Skip moves on to a later tick without running those between. The next Reconcile replays them.
 func (p *Predictor) Skip(to int64) {
 	p.now = to
-	p.each(func(s *PredictedEntity) { s.lost = true })
-}
-
-// Reconcile checks what the server has confirmed, replays if it must, and reports whether it changed the world.
-func (p *Predictor) Reconcile() (changed bool) {
-	from, wrong := int64(math.MaxInt64), false
-	p.each(func(s *PredictedEntity) {
-		if s.truthAt == Never || s.truthAt > p.now || s.truthAt == s.judgedAt && !s.lost {
-			return
-		}
-		s.judgedAt = s.truthAt
-		switch verdict := p.judge(s); {
-		case verdict >= unknown || s.lost:
-			from, wrong = min(from, s.truthAt), wrong || verdict == mistaken && !s.lost
-		case verdict == adopted:
-			changed = true
-		}
-		s.lost = false
-	})
-	if wrong && !p.inst.Paused {
-		p.corrections++
-	}
-	if from > p.now {
-		return changed
-	}
-	p.replay(max(from, p.now-p.inst.MaxPredictionTicks()))
-	return true
-}
-
-// ReplayLastTick runs the last tick again, as a replay that no figure counts.
-func (p *Predictor) ReplayLastTick() {
-	replayed := p.replayed
-	p.replay(p.now - 1)
-	p.replayed = replayed
-}
-
-func (p *Predictor) replay(from int64) {
-	p.inst.Replay.Count++
-	p.inst.Replay.RewoundTo = from
-	p.keep()
-	p.each(func(s *PredictedEntity) {
-		if s.truthAt != Never && s.truthAt <= from && !s.knows(from) {
-			p.impose(s, from)
-		}
-		p.restore(s, from, true)
-	})
-	for tick := from + 1; tick <= p.now; tick++ {
-		p.rewind(tick)
-		p.run(plan.Pass{Tick: tick, Seconds: p.inst.Seconds(), Mode: plan.Replay})
-		p.replayed++
-		p.each(func(s *PredictedEntity) {
-			if p.record(s, tick); tick == s.truthAt {
-				p.impose(s, tick)
-				p.restore(s, tick, true)
-			}
-		})
-	}
-	p.resume()
+	p.eachEntity(func(e *PredictedEntity) { e.needsReplay = true })
 }

@@ -8,22 +8,23 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// WithinTolerance reports whether two values are the same within their part's tolerance.
-func WithinTolerance(p *plan.ComponentSpec, s *schema.Schema, a, b *schema.Value) bool {
-	return differ(p, s, a, b) == nil
+// WithinTolerance reports whether two values are the same within their component's tolerance.
+func WithinTolerance(spec *plan.ComponentSpec, s *schema.Schema, a, b *schema.Value) bool {
+	return firstDifference(spec, s, a, b) == nil
 }
 
-// differ returns the first field in which two values do not agree, or nil.
-func differ(p *plan.ComponentSpec, s *schema.Schema, a, b *schema.Value) *schema.Field {
+// firstDifference returns the first field that is out of tolerance, or nil.
+func firstDifference(spec *plan.ComponentSpec, s *schema.Schema, a, b *schema.Value) *schema.Field {
 	for i := range s.Fields() {
-		if f := &s.Fields()[i]; !agree(f, p.Tolerance, a, b) {
+		if f := &s.Fields()[i]; !fieldWithin(f, spec.Tolerance, a, b) {
 			return f
 		}
 	}
 	return nil
 }
 
-func agree(f *schema.Field, tolerance float64, a, b *schema.Value) bool {
+// fieldWithin compares one field of two values. The tolerance applies to floats only.
+func fieldWithin(f *schema.Field, tolerance float64, a, b *schema.Value) bool {
 	switch f.Class {
 	case schema.Discrete:
 		x, y := f.Value(a), f.Value(b)
@@ -32,7 +33,7 @@ func agree(f *schema.Field, tolerance float64, a, b *schema.Value) bool {
 		}
 		return reflect.DeepEqual(x.Interface(), y.Interface())
 	case schema.Quaternion:
-		same, opposite := 0.0, 0.0
+		same, opposite := 0.0, 0.0 // q and -q are the same rotation
 		for axis := range 4 {
 			x, y := f.Float(a, axis), f.Float(b, axis)
 			same, opposite = max(same, math.Abs(x-y)), max(opposite, math.Abs(x+y))

@@ -1,0 +1,242 @@
+package predict
+
+import (
+	"slices"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/column"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+)
+
+// PredictedEntity holds one entity's predicted state at each recent tick, and the newest state that the server has confirmed.
+type PredictedEntity struct {
+	predictor            *Predictor
+	entry                *donburi.Entry // nil once it is dropped
+	meta                 *plan.Meta
+	spawnTick, changedAt int64
+
+	specs     []*plan.ComponentSpec // the components that are predicted whenever it has them
+	histories []*componentHistory   // for those of specs that it has had
+	existence *schema.Ring          // rows without fields, whose mark says whether the entity existed
+	hidden    []hiddenComponent     // non-nil between Hide and Reveal
+
+	confirmedTick int64 // the newest that the server has confirmed, or Never
+	checked       bool  // Reconcile has seen that confirmation
+	checkedTick   int64 // the confirmed tick that Reconcile last saw
+	needsReplay   bool  // its recent ticks were not run, or not for all of specs
+}
+
+// componentHistory is one component of a predicted entity. A row's mark says whether the entity had the component.
+type componentHistory struct {
+	*plan.ComponentSpec
+	schema  *schema.Schema
+	rows    *schema.Ring // by tick
+	scratch [2]delta.Row // only if the schema has references
+
+	confirmed       delta.Row // the server's, at the entity's confirmedTick
+	confirmedAtRest bool      // it is the same as at the confirmation before
+	attached        bool      // at the last check, the server had derived it from a parent that this client has too
+}
+
+type hiddenComponent struct {
+	typ   donburi.IComponentType
+	value *schema.Value
+}
+
+// at returns a tick's row, and whether the entity had the component then.
+func (h *componentHistory) at(tick int64) (delta.Row, bool) {
+	row, ok := h.rows.Get(tick)
+	return row, ok && isPresent(row)
+}
+
+func isPresent(row delta.Row) bool { return *schema.Mark(row) == 1 }
+
+func setPresent(row delta.Row, present bool) {
+	*schema.Mark(row) = 0
+	if present {
+		*schema.Mark(row) = 1
+	}
+}
+
+var noFields schema.Schema
+
+// Add starts predicting an entity. SpawnTick is the tick in which this client spawned it, or Never.
+func (p *Predictor) Add(entry *donburi.Entry, meta *plan.Meta, spawnTick int64) *PredictedEntity {
+	e := &PredictedEntity{predictor: p, entry: entry, meta: meta, spawnTick: spawnTick, existence: p.newRing(&noFields), confirmedTick: Never}
+	p.entities = append(p.entities, e)
+	meta.Predicted = true
+	e.Refresh()
+	return e
+}
+
+// Drop stops predicting the entity, and leaves its components as they are.
+func (e *PredictedEntity) Drop() { e.entry, e.meta.Predicted, e.meta.Interacting = nil, false, false }
+
+// Refresh must be called when the entity's kind, owner or [plan.Meta.Interacting] has changed.
+func (e *PredictedEntity) Refresh() {
+	e.specs = e.specs[:0]
+	for _, spec := range e.meta.Kind.Specs {
+		if e.meta.Predicts(spec) {
+			e.specs = append(e.specs, spec)
+		}
+	}
+	e.histories = slices.DeleteFunc(e.histories, func(h *componentHistory) bool {
+		return !slices.Contains(e.specs, h.ComponentSpec) || h.schema != e.schema(h.ComponentSpec)
+	})
+	e.needsReplay = e.confirmedTick != Never
+}
+
+// Specs returns the components that are predicted whenever the entity has them.
+func (e *PredictedEntity) Specs() []*plan.ComponentSpec { return e.specs }
+
+// SpawnTick returns the tick in which this client spawned the entity, or Never.
+func (e *PredictedEntity) SpawnTick() int64 { return e.spawnTick }
+
+// ChangedAt returns the last tick in which the prediction changed.
+func (e *PredictedEntity) ChangedAt() int64 { return e.changedAt }
+
+// schema returns the one by which the server sends a component to this client.
+func (e *PredictedEntity) schema(spec *plan.ComponentSpec) *schema.Schema {
+	if e.meta.Mine() {
+		return spec.ToOwner
+	}
+	return spec.ToObservers
+}
+
+// history returns a component's history. If there is none, it creates one or returns nil.
+func (e *PredictedEntity) history(spec *plan.ComponentSpec, create bool) *componentHistory {
+	for _, h := range e.histories {
+		if h.ComponentSpec == spec {
+			return h
+		}
+	}
+	if !create {
+		return nil
+	}
+	s := e.schema(spec)
+	h := &componentHistory{ComponentSpec: spec, schema: s, rows: e.predictor.newRing(s), confirmed: s.NewMarkedRow()}
+	if s.HasReferences() {
+		h.scratch = [2]delta.Row{s.NewRow(), s.NewRow()}
+	}
+	e.histories = append(e.histories, h)
+	return h
+}
+
+// Confirm stores the server's row for a tick, for the next Reconcile to check.
+func (e *PredictedEntity) Confirm(tick int64, layout *plan.Layout, row delta.Row) {
+	e.confirmedTick, e.checked = max(e.confirmedTick, tick), false
+	for _, spec := range e.specs {
+		member := layout.Find(spec.Component)
+		h := e.history(spec, member != nil)
+		if h == nil {
+			continue
+		}
+		setPresent(h.confirmed, member != nil)
+		if member != nil {
+			value := member.RowIn(row)
+			h.confirmedAtRest = value.Equal(delta.Row{Lanes: h.confirmed.Lanes[:len(value.Lanes)], Blobs: h.confirmed.Blobs})
+			h.confirmed.Set(value)
+		}
+	}
+}
+
+// ConfirmUnchanged says that the server's row is still the same at a later tick.
+func (e *PredictedEntity) ConfirmUnchanged(tick int64) {
+	if e.confirmedTick == Never || tick <= e.confirmedTick {
+		return
+	}
+	e.confirmedTick, e.checked = tick, false
+	for _, h := range e.histories {
+		h.confirmedAtRest = true
+	}
+}
+
+// record captures the entity's state in the world as that of a tick.
+func (e *PredictedEntity) record(tick int64) {
+	setPresent(e.existence.Put(tick), !e.Hidden() && !e.meta.PendingDespawn)
+	if e.Hidden() {
+		return
+	}
+	for _, spec := range e.specs {
+		present := e.entry.HasComponent(spec.Type)
+		h := e.history(spec, present)
+		if h == nil {
+			continue
+		}
+		row := h.rows.Put(tick)
+		setPresent(row, present)
+		if present {
+			h.schema.Capture(e.predictor.env, spec.ValueIn(e.entry), row)
+		}
+		if last, ok := h.rows.Get(tick - 1); !ok || !last.Equal(row) {
+			e.changedAt = max(e.changedAt, tick)
+		}
+	}
+}
+
+// recordConfirmed overwrites the record of a tick with the server's state. A dead-reckoned component's
+// confirmed value is itself only within tolerance of the server's, so a prediction that is near it stands.
+func (e *PredictedEntity) recordConfirmed(tick int64) {
+	setPresent(e.existence.Put(tick), true)
+	for _, h := range e.histories {
+		row, present := h.at(tick)
+		stands := present && h.Simulate != nil && isPresent(h.confirmed) && e.predictor.nearConfirmed(h, row)
+		if !stands {
+			h.rows.Put(tick).Set(h.confirmed)
+		}
+	}
+}
+
+// restore gives the entity the state that is recorded for a tick, if there is one.
+// A replay also restores whether the entity exists, and calls the OnApply hooks.
+func (e *PredictedEntity) restore(tick int64, forReplay bool) {
+	existence, recorded := e.existence.Get(tick)
+	if forReplay {
+		e.Reveal()
+		e.meta.PendingDespawn = recorded && !isPresent(existence) || tick < e.spawnTick
+	}
+	if !recorded || e.meta.PendingDespawn {
+		return
+	}
+	for _, h := range e.histories {
+		row, present := h.at(tick)
+		if !present {
+			e.entry.RemoveComponent(h.Type)
+			continue
+		}
+		e.entry.AddComponent(h.Type)
+		h.schema.Apply(e.predictor.env, h.ValueIn(e.entry), row)
+		if forReplay {
+			notifyApplied(h.ComponentSpec, e.entry)
+		}
+	}
+}
+
+// Hide takes all components but Meta off the entity if its despawn is predicted. It must vanish
+// from the game's own queries, and yet come back as the same entity if the server disagrees.
+func (e *PredictedEntity) Hide() {
+	if !e.meta.PendingDespawn || e.Hidden() {
+		return
+	}
+	e.hidden = []hiddenComponent{}
+	for _, typ := range slices.Clone(e.entry.Archetype().ComponentTypes()) {
+		if typ != plan.MetaType {
+			e.hidden = append(e.hidden, hiddenComponent{typ, column.Get(e.entry, typ)})
+			e.entry.RemoveComponent(typ)
+		}
+	}
+}
+
+// Hidden reports whether Hide has taken the entity's components.
+func (e *PredictedEntity) Hidden() bool { return e.hidden != nil }
+
+// Reveal undoes Hide. It goes in reverse order, so that it passes only through archetypes that exist already.
+func (e *PredictedEntity) Reveal() {
+	for _, c := range slices.Backward(e.hidden) {
+		column.Add(e.entry, c.typ, c.value)
+	}
+	e.hidden = nil
+}

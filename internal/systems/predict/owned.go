@@ -1,0 +1,135 @@
+package predict
+
+import (
+	"math"
+	"slices"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+)
+
+// LagSteps is the resolution of a recorded view lag, in steps per tick.
+const LagSteps = 32
+
+// OwnedComponent records an input or ClientAuthoritative component that this client writes, for replays and for the uplink.
+type OwnedComponent struct {
+	Spec *plan.ComponentSpec
+	// Rows holds the value that each tick used. An input's mark is its view lag,
+	// in LagSteps; any other component's mark is Teleports.
+	Rows *schema.Ring
+	// Last is the newest tick in Rows, and ChangedAt the newest whose row must be sent: for an input, every one.
+	Last, ChangedAt int64
+	// Teleports counts the entity's teleports.
+	Teleports uint32
+	// Dropped, once set, stops the recording.
+	Dropped bool
+
+	entry     *donburi.Entry
+	meta      *plan.Meta
+	firstTick int64         // the first that was recorded
+	saved     *schema.Value // the game's value, while the world holds a recorded one
+	inputState
+}
+
+func (c *OwnedComponent) isInput() bool { return c.Spec.Authority == plan.Input }
+
+// AddOwned starts recording a component.
+func (p *Predictor) AddOwned(entry *donburi.Entry, meta *plan.Meta, spec *plan.ComponentSpec) *OwnedComponent {
+	c := &OwnedComponent{
+		Spec: spec, Rows: p.newRing(spec.FromOwner), Last: Never,
+		entry: entry, meta: meta, firstTick: math.MaxInt64, saved: spec.NewValue(),
+	}
+	if c.isInput() {
+		c.inputState = inputState{pendingEvents: spec.NewValue(), tickInput: spec.NewValue(), quantized: spec.NewValue(), pressInput: spec.NewValue()}
+		spec.ClearEvents(c.pendingEvents)
+	}
+	p.owned = append(slices.DeleteFunc(p.owned, func(c *OwnedComponent) bool { return c.Dropped }), c)
+	return c
+}
+
+// eachOwned visits the owned components that are in the world, each with its value there.
+func (p *Predictor) eachOwned(visit func(c *OwnedComponent, value *schema.Value)) {
+	for _, c := range p.owned {
+		if !c.Dropped && c.entry.HasComponent(c.Spec.Type) {
+			visit(c, c.Spec.ValueIn(c.entry))
+		}
+	}
+}
+
+// EnterShared gives shared systems each input just as the server will have it: recorded, and so quantized.
+func (p *Predictor) EnterShared() {
+	p.eachOwned(func(c *OwnedComponent, value *schema.Value) {
+		if c.isInput() && p.inst.Pass.Mode == plan.Live {
+			p.recordOwned(c, value)
+			c.Spec.Copy(c.saved, value)
+			p.applyOwned(c, value, p.now)
+		}
+	})
+}
+
+// LeaveShared undoes EnterShared. In a replay it undoes what shared systems wrote to owned components, as the server does.
+func (p *Predictor) LeaveShared() {
+	if p.inst.Pass.Mode == plan.Replay {
+		p.rewindOwned(p.inst.Pass.Tick)
+		return
+	}
+	p.eachOwned(func(c *OwnedComponent, value *schema.Value) {
+		if c.isInput() {
+			c.Spec.Copy(value, c.saved)
+		}
+	})
+}
+
+// recordOwned captures a value as the live tick's row, unless that tick has one already.
+func (p *Predictor) recordOwned(c *OwnedComponent, value *schema.Value) {
+	if c.Last == p.now {
+		return
+	}
+	row := c.Rows.Put(p.now)
+	*schema.Mark(row) = c.Teleports
+	if c.isInput() {
+		*schema.Mark(row) = uint32(math.Round(max(c.meta.ViewLag, 0) * LagSteps))
+		value = c.takeTickInput(value)
+	}
+	c.Spec.FromOwner.Capture(p.env, value, row)
+	if last, ok := c.Rows.Get(c.Last); !ok || c.isInput() || !last.Equal(row) {
+		c.ChangedAt = p.now
+	}
+	c.firstTick, c.Last = min(c.firstTick, p.now), p.now
+}
+
+// applyOwned writes a tick's row into a value. A tick that was skipped repeats the held fields of the nearest
+// end of the recording; before the recording began, an input has its default value.
+func (p *Predictor) applyOwned(c *OwnedComponent, value *schema.Value, tick int64) {
+	if row, ok := c.Rows.Get(tick); ok {
+		c.Spec.FromOwner.Apply(p.env, value, row)
+		if c.isInput() {
+			c.meta.ViewLag = float64(*schema.Mark(row)) / LagSteps
+		}
+		return
+	}
+	if row, ok := c.Rows.Get(min(c.Last, max(c.firstTick, tick))); ok {
+		c.Spec.FromOwner.Apply(p.env, value, row)
+	}
+	c.Spec.ClearEvents(value)
+	if c.isInput() && tick < c.firstTick {
+		c.Spec.Reset(value)
+	}
+}
+
+// rewindOwned gives every owned component the value that a tick used.
+func (p *Predictor) rewindOwned(tick int64) {
+	p.eachOwned(func(c *OwnedComponent, value *schema.Value) {
+		p.applyOwned(c, value, tick)
+		notifyApplied(c.Spec, c.entry)
+	})
+}
+
+// notifyApplied calls the component's systems.OnApply hook, if it has one.
+func notifyApplied(spec *plan.ComponentSpec, entry *donburi.Entry) {
+	if spec.OnApply != nil {
+		spec.OnApply(entry)
+	}
+}

@@ -1,0 +1,165 @@
+package predict
+
+import (
+	"math"
+
+	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/systems/attach"
+)
+
+// outcome is the result of comparing a prediction with the server's value.
+// An entity's outcome is the highest of its components'.
+type outcome uint8
+
+const (
+	matched      outcome = iota
+	adopted              // it matched within tolerance and both sides are at rest, so the world was given the server's exact value
+	notPredicted         // there is nothing to compare: it needs a replay, but is no correction
+	mispredicted
+)
+
+// Reconcile checks what the server has confirmed, replays if it must, and reports whether it changed the world.
+func (p *Predictor) Reconcile() (changed bool) {
+	replayFrom, wrong := int64(math.MaxInt64), false
+	p.eachEntity(func(e *PredictedEntity) {
+		if e.confirmedTick == Never || e.confirmedTick > p.now || e.checked && !e.needsReplay {
+			return
+		}
+		switch result := p.check(e); {
+		case result >= notPredicted || e.needsReplay:
+			replayFrom = min(replayFrom, e.confirmedTick)
+			wrong = wrong || result == mispredicted && !e.needsReplay
+		case result == adopted:
+			changed = true
+		}
+		e.needsReplay = false
+	})
+	if wrong && !p.inst.Paused {
+		p.corrections++
+	}
+	if replayFrom > p.now {
+		return changed
+	}
+	p.replay(max(replayFrom, p.now-p.inst.MaxPredictionTicks()))
+	return true
+}
+
+// ReplayLastTick runs the last tick again, as a replay that Counts leaves out.
+func (p *Predictor) ReplayLastTick() {
+	before := p.replayedTicks
+	p.replay(p.now - 1)
+	p.replayedTicks = before
+}
+
+// replay rewinds every entity to the end of a tick, and runs the later ticks again with their recorded inputs.
+func (p *Predictor) replay(from int64) {
+	p.inst.Replay.Count++
+	p.inst.Replay.RewoundTo = from
+	p.eachOwned(func(c *OwnedComponent, value *schema.Value) { c.Spec.Copy(c.saved, value) })
+	p.eachEntity(func(e *PredictedEntity) {
+		if _, recorded := e.existence.Get(from); !recorded && e.confirmedTick != Never && e.confirmedTick <= from {
+			e.recordConfirmed(from)
+		}
+		e.restore(from, true)
+	})
+	for tick := from + 1; tick <= p.now; tick++ {
+		p.rewindOwned(tick)
+		p.runPass(plan.Pass{Tick: tick, Seconds: p.inst.Seconds(), Mode: plan.Replay})
+		p.replayedTicks++
+		p.eachEntity(func(e *PredictedEntity) {
+			e.record(tick)
+			if tick == e.confirmedTick {
+				e.recordConfirmed(tick)
+				e.restore(tick, true)
+			}
+		})
+	}
+	p.eachOwned(func(c *OwnedComponent, value *schema.Value) {
+		c.Spec.Copy(value, c.saved)
+		notifyApplied(c.Spec, c.entry)
+	})
+}
+
+// check compares an entity's record of its confirmed tick with the server's values, and then overwrites it with those.
+func (p *Predictor) check(e *PredictedEntity) (result outcome) {
+	e.checked = true
+	tick := e.confirmedTick
+	switch existence, recorded := e.existence.Get(tick); {
+	case !recorded:
+		result = notPredicted
+	case !isPresent(existence):
+		p.report(e, Misprediction{})
+		result = mispredicted
+	default:
+		for _, h := range e.histories {
+			result = max(result, p.checkComponent(e, h))
+		}
+	}
+	e.recordConfirmed(tick)
+	e.checkedTick = tick
+	return result
+}
+
+func (p *Predictor) checkComponent(e *PredictedEntity, h *componentHistory) outcome {
+	row, inPrediction := h.at(e.confirmedTick)
+	onServer := isPresent(h.confirmed)
+	inBoth := inPrediction && onServer
+
+	// An attached pose is derived from its parent's on both sides, so a difference in it is no misprediction.
+	wasAttached := h.attached
+	h.attached = inBoth && len(h.Seats) > 0 && !p.inst.Paused && attach.Depth(p.inst, e.entry, h.Component, p.confirmedSeats.Get) > 0
+	switch {
+	case h.attached && !wasAttached:
+		return notPredicted
+	case h.attached, !inPrediction && !onServer, inBoth && row.Equal(h.confirmed):
+		return matched
+	case !inBoth || !p.nearConfirmed(h, row):
+		m := Misprediction{Spec: h.ComponentSpec}
+		if inPrediction {
+			m.Predicted = p.decodePredicted(h, row)
+		}
+		if onServer {
+			m.Actual = p.decodeConfirmed(h)
+		}
+		p.report(e, m)
+		return mispredicted
+	}
+
+	// The difference is within tolerance. It would last for ever if both sides are at rest.
+	current, present := h.at(p.now)
+	if !h.confirmedAtRest || !present || e.meta.PendingDespawn || h.Simulate != nil || !current.Equal(row) {
+		return matched
+	}
+	current.Set(h.confirmed)
+	h.schema.Apply(p.env, h.ValueIn(e.entry), current)
+	notifyApplied(h.ComponentSpec, e.entry)
+	return adopted
+}
+
+// nearConfirmed reports whether a predicted row is within tolerance of the server's.
+func (p *Predictor) nearConfirmed(h *componentHistory, row delta.Row) bool {
+	switch {
+	case h.Tolerance > 0:
+		return WithinTolerance(h.ComponentSpec, h.schema, p.decodePredicted(h, row), p.decodeConfirmed(h))
+	case h.schema.HasReferences():
+		// Two ids may mean the same here: a provisional one and the server's, or two that are out of view.
+		h.schema.Capture(p.env, p.decodePredicted(h, row), h.scratch[0])
+		h.schema.Capture(p.env, p.decodeConfirmed(h), h.scratch[1])
+		return h.schema.Near(h.scratch[0], h.scratch[1])
+	}
+	return h.schema.Near(row, h.confirmed)
+}
+
+func (p *Predictor) decodePredicted(h *componentHistory, row delta.Row) *schema.Value {
+	value := p.predictedValues.Of(h.Component)
+	h.schema.Apply(p.env, value, row)
+	return value
+}
+
+func (p *Predictor) decodeConfirmed(h *componentHistory) *schema.Value {
+	value := p.confirmedValues.Of(h.Component)
+	h.schema.Apply(p.env, value, h.confirmed)
+	return value
+}
