@@ -8,9 +8,10 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
+// The sizes of a timeline's ring. Both are powers of two.
 const (
-	firstSamples = 8
-	maxSamples   = 512
+	initialSamples = 8
+	maxSamples     = 512
 )
 
 // Sample is an entity's row at one tick.
@@ -22,41 +23,49 @@ type Sample struct {
 	Teleported bool
 }
 
-// sample is one that a timeline holds.
+// sample is a Sample as a timeline stores it.
 type sample struct {
 	Sample
-	until  float64 // the row is known to hold from Tick until then
-	serial uint32
-	// differs has a bit for each lane, modulo 64, that is not as in the sample before; or all of them, if anything else is not.
-	differs uint64
+	heldUntil float64 // the row is known to have held from Tick until then
+	serial    uint32  // counts from 1, in order of arrival
+	// changes has a bit for each lane, modulo 64, that differs from the sample before. It is allLanes if anything else differs.
+	changes uint64
 }
 
-const everything = ^uint64(0)
+const allLanes = ^uint64(0)
 
-func (s *sample) differences(before *sample) (lanes uint64) {
+func (s *sample) changesFrom(before *sample) (lanes uint64) {
 	if s.Teleported || s.Layout != before.Layout || !slices.Equal(s.Row.Blobs, before.Row.Blobs) {
-		return everything
+		return allLanes
 	}
 	for i, old := range before.Row.Lanes {
-		lanes |= -uint64(old^s.Row.Lanes[i]) >> 63 << (i % 64)
+		lanes |= -uint64(old^s.Row.Lanes[i]) >> 63 << (i % 64) // 1 if they differ, without a branch
 	}
 	return lanes
 }
 
-// timeline is the recent samples of one entity. The zero value is empty.
+// member returns a component's member, or nil if the sample does not hold the server's value of it.
+func (s *sample) member(c *plan.Component) *plan.Member {
+	if m := s.Layout.Find(c); m != nil && m.Usage == plan.Received {
+		return m
+	}
+	return nil
+}
+
+// timeline holds the recent samples of one entity, in order of tick. The zero value is empty.
 type timeline struct {
-	ring         []sample
-	first, count int
-	serial       uint32
-	moved        bool    // the samples have changed places in the ring
-	news         uint64  // what has differed since the last frame
-	turnedAt     float64 // the tick at which this client last gained or lost the entity
+	ring          []sample
+	first, count  int
+	serial        uint32  // of the last sample to arrive
+	relocated     bool    // samples have changed positions in the ring since the last frame
+	newChanges    uint64  // the changes of the samples that have arrived since the last frame
+	roleChangedAt float64 // the tick at which this client last became, or ceased to be, the entity's owner
 }
 
 func (t *timeline) at(i int) *sample { return &t.ring[(t.first+i)&(len(t.ring)-1)] }
 func (t *timeline) last() *sample    { return t.at(t.count - 1) }
 
-// find returns the newest sample that is not after tick, or else the oldest.
+// find returns the index of the newest sample that is not after tick, or else of the oldest.
 func (t *timeline) find(tick float64) int {
 	i := t.count - 1
 	for i > 0 && t.at(i).Tick > tick {
@@ -65,96 +74,112 @@ func (t *timeline) find(tick float64) int {
 	return i
 }
 
-func (t *timeline) differencesAfter(i int) (lanes uint64) {
+func (t *timeline) changesAfter(i int) (lanes uint64) {
 	for i++; i < t.count; i++ {
-		lanes |= t.at(i).differs
+		lanes |= t.at(i).changes
 	}
 	return lanes
 }
 
-// lanesOf returns a part's bits among the differences of samples like the newest.
-func (t *timeline) lanesOf(p *plan.ComponentSpec) uint64 {
-	if t.count == 0 {
-		return everything
+// teleportedSince reports whether there is a teleport in the samples after the one with a serial, up to sample i.
+func (t *timeline) teleportedSince(serial uint32, i int) bool {
+	for ; i >= 0 && t.at(i).serial > serial; i-- {
+		if t.at(i).Teleported {
+			return true
+		}
 	}
-	return lanesOf(shown(t.last(), p.Component))
+	return false
 }
 
-func lanesOf(m *plan.Member) uint64 {
+// laneMaskOf returns a component's lane mask in the newest sample's layout.
+func (t *timeline) laneMaskOf(spec *plan.ComponentSpec) uint64 {
+	if t.count == 0 {
+		return allLanes
+	}
+	return laneMask(t.last().member(spec.Component))
+}
+
+// laneMask returns the bits of a sample's changes that can affect how a member is shown.
+func laneMask(m *plan.Member) uint64 {
 	if m == nil || len(m.Schema.Lanes()) == 0 || len(m.Schema.Lanes()) >= 64 || len(m.Motions) > 0 {
-		return everything
+		return allLanes
 	}
 	return bits.RotateLeft64(1<<len(m.Schema.Lanes())-1, m.Lane)
 }
 
-// Shows reports whether what it shows at a time includes a change at a tick, as far as it has heard of one.
-func (t *timeline) Shows(tick, at float64) bool {
-	i := t.find(at)
-	return i >= t.count-1 || t.at(i).Tick >= tick
+// Shows reports whether the sample at renderTick includes a change made at changeTick, or is the newest that there is.
+func (t *timeline) Shows(changeTick, renderTick float64) bool {
+	i := t.find(renderTick)
+	return i >= t.count-1 || t.at(i).Tick >= changeTick
 }
 
-// outdated reports whether sample i is from before a change of role that matters to a part. It
-// would show what the client may no longer see, or take back what it has shown as the owner.
-func (t *timeline) outdated(i int, p *plan.ComponentSpec) bool {
+// outdated reports whether sample i is from before a change of role that matters to a component. Such a
+// sample would show what the client may no longer see, or take back what it has shown as the owner.
+func (t *timeline) outdated(i int, spec *plan.ComponentSpec) bool {
 	s := t.at(i)
-	return (s.Tick < t.turnedAt || s.Layout.Role != t.last().Layout.Role) && p.DependsOnRole()
+	return (s.Tick < t.roleChangedAt || s.Layout.Role != t.last().Layout.Role) && spec.DependsOnRole()
 }
 
-// add stores a copy of a sample that is newer than all others. The last row is
-// known to have held until rested, and times before horizon are no longer asked for.
-func (t *timeline) add(s sample, rested, horizon float64) {
-	if s.differs = everything; t.count > 0 {
+// add stores a copy of a sample that is newer than all others. The last row is known to
+// have held until unchangedAt, and ticks before keepFrom will not be asked for again.
+func (t *timeline) add(s sample, unchangedAt, keepFrom float64) {
+	s.changes = allLanes
+	if t.count > 0 {
 		last := t.last()
-		if s.differs = s.differences(last); s.differs == 0 {
-			last.until = max(last.until, s.Tick)
+		s.changes = s.changesFrom(last)
+		if s.changes == 0 {
+			last.heldUntil = max(last.heldUntil, s.Tick)
 			return
 		}
 		if last.Layout.Role != s.Layout.Role {
-			t.turnedAt = s.Tick
+			t.roleChangedAt = s.Tick
 		}
-		last.until = min(max(last.until, rested), s.Tick)
+		last.heldUntil = min(max(last.heldUntil, unchangedAt), s.Tick)
 	}
-	// One more than the horizon needs stays, to give a speed.
-	for t.count > 2 && t.at(2).Tick <= horizon || t.count == maxSamples {
+	// One more sample than keepFrom needs stays, to give a speed.
+	for t.count > 2 && t.at(2).Tick <= keepFrom || t.count == maxSamples {
 		t.first++
 		t.count--
 	}
 	t.push(s)
 }
 
-// insert stores a sample that has come late, unless what it would change has been shown.
-func (t *timeline) insert(s sample, shown float64) {
+// insertLate stores a copy of a sample that has arrived out of order, unless the render tick has entered the interval that it would split.
+func (t *timeline) insertLate(s sample, renderTick float64) {
 	i := t.find(s.Tick)
-	if before := t.at(i); i == t.count-1 || t.count == maxSamples || s.Tick <= before.until || shown > before.until || t.at(i+1).Teleported {
+	before := t.at(i)
+	if i == t.count-1 || t.count == maxSamples || s.Tick <= before.heldUntil || renderTick > before.heldUntil || t.at(i+1).Teleported {
 		return
 	}
 	// A component that the sample before lacks is being shown from a later one already.
-	if before := t.at(i); before.Layout != s.Layout || before.Tick < t.turnedAt {
+	if before.Layout != s.Layout || before.Tick < t.roleChangedAt {
 		return
 	}
-	s.differs, t.at(i+1).differs = everything, everything
+	s.changes, t.at(i+1).changes = allLanes, allLanes
 	t.push(s)
 	for j := t.count - 1; j > i+1; j-- {
 		*t.at(j), *t.at(j - 1) = *t.at(j - 1), *t.at(j)
 	}
-	t.moved = true
+	t.relocated = true
 }
 
+// push appends a sample, copying its row into the storage of the one that it replaces in the ring.
 func (t *timeline) push(s sample) {
 	if t.count == len(t.ring) {
 		t.grow(len(s.Row.Lanes))
 	}
 	t.count++
 	t.serial++
-	t.news |= s.differs
-	slot := t.last()
-	row := delta.Row{Lanes: append(slot.Row.Lanes[:0], s.Row.Lanes...), Blobs: append(slot.Row.Blobs[:0], s.Row.Blobs...)}
-	*slot = s
-	slot.Row, slot.until, slot.serial = row, s.Tick, t.serial
+	t.newChanges |= s.changes
+	stored := t.last()
+	row := delta.Row{Lanes: append(stored.Row.Lanes[:0], s.Row.Lanes...), Blobs: append(stored.Row.Blobs[:0], s.Row.Blobs...)}
+	*stored = s
+	stored.Row, stored.heldUntil, stored.serial = row, s.Tick, t.serial
 }
 
+// grow doubles the ring, and gives each new position room for a row of width lanes.
 func (t *timeline) grow(width int) {
-	ring := make([]sample, max(firstSamples, 2*t.count))
+	ring := make([]sample, max(initialSamples, 2*t.count))
 	lanes := make([]uint32, (len(ring)-t.count)*width)
 	for i := range ring {
 		if i < t.count {
@@ -163,5 +188,5 @@ func (t *timeline) grow(width int) {
 			ring[i].Row.Lanes, lanes = slices.Clip(lanes[:width]), lanes[width:]
 		}
 	}
-	t.ring, t.first, t.moved = ring, 0, true
+	t.ring, t.first, t.relocated = ring, 0, true
 }

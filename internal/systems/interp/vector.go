@@ -8,7 +8,7 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// A vector is a component's floats, in the order of its part's Floats.
+// vector holds a component's floats, in the order of its spec's Floats.
 type vector []float64
 
 func (v vector) read(floats []plan.Float, value *schema.Value) {
@@ -26,7 +26,9 @@ func (v vector) write(floats []plan.Float, value *schema.Value, role plan.Role) 
 	}
 }
 
-func (v vector) in(s plan.FloatRange) vector { return v[s.From:s.To] }
+func (v vector) in(r plan.FloatRange) vector { return v[r.From:r.To] }
+
+func isFinite(x float64) bool { return x-x == 0 }
 
 func (v vector) length() float64 { return math.Sqrt(v.dot(v)) }
 
@@ -50,8 +52,8 @@ func (v vector) scale(k float64) {
 	}
 }
 
-// addGap adds the shortest way from b to a. A gap that is not finite adds nothing.
-func (v vector) addGap(floats []plan.Float, a, b vector) {
+// addDifference adds a - b, by the shortest way for angles and quaternions. A difference that is not finite adds nothing.
+func (v vector) addDifference(floats []plan.Float, a, b vector) {
 	sign := 1.0
 	for i, f := range floats {
 		if f.Class != schema.Quaternion {
@@ -59,13 +61,14 @@ func (v vector) addGap(floats []plan.Float, a, b vector) {
 		} else if f.Axis == 0 {
 			sign = math.Copysign(1, a[i:i+4].dot(b[i:i+4]))
 		}
-		if d := gap(f, sign*a[i], b[i]); d-d == 0 {
+		if d := difference(f, sign*a[i], b[i]); isFinite(d) {
 			v[i] += d
 		}
 	}
 }
 
-func gap(f plan.Float, a, b float64) float64 {
+// difference returns a - b, for an angle by the shorter arc.
+func difference(f plan.Float, a, b float64) float64 {
 	if f.Class == schema.Angle && math.Abs(a-b) > f.Turn/2 {
 		return math.Remainder(a-b, f.Turn)
 	}
@@ -74,26 +77,26 @@ func gap(f plan.Float, a, b float64) float64 {
 
 // blend sets v to a fraction of the way between two values: straight, by the
 // shorter arc, or on the sphere, as each field's class says.
-func (v vector) blend(p *plan.ComponentSpec, from, to vector, fraction float64) {
-	for i, f := range p.Floats {
+func (v vector) blend(spec *plan.ComponentSpec, from, to vector, fraction float64) {
+	for i, f := range spec.Floats {
 		if f.Class == schema.Quaternion {
 			if f.Axis == 0 {
 				v[i:i+4].slerp(from[i:i+4], to[i:i+4], fraction)
 			}
-		} else if d := gap(f, to[i], from[i]); d-d == 0 {
+		} else if d := difference(f, to[i], from[i]); isFinite(d) {
 			v[i] = from[i] + d*fraction
 		} else {
 			v[i] = from[i]
 		}
 	}
-	for _, s := range p.Stepped {
-		copy(v.in(s), from.in(s))
+	for _, stepped := range spec.Stepped {
+		copy(v.in(stepped), from.in(stepped))
 	}
 }
 
 func (v vector) slerp(from, to vector, fraction float64) {
 	if slices.Equal(from, to) {
-		copy(v, to) // at rest it is the true value, even if rounding has taken that off unit length
+		copy(v, to) // at rest it is the exact value, even if rounding has taken that off unit length
 		return
 	}
 	cos := from.dot(to)
@@ -113,9 +116,9 @@ func (v vector) normalize() {
 	}
 }
 
-// teleports reports whether two values lie too far apart to be blended.
-func teleports(p *plan.ComponentSpec, a, b vector) bool {
-	for _, t := range p.Teleports {
+// isTeleport reports whether two values lie further apart than systems.TeleportBeyond allows.
+func isTeleport(spec *plan.ComponentSpec, a, b vector) bool {
+	for _, t := range spec.Teleports {
 		if a.in(t.Position).distance(b.in(t.Position)) > t.Distance {
 			return true
 		}

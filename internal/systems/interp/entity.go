@@ -1,0 +1,148 @@
+package interp
+
+import (
+	"slices"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/systems/attach"
+)
+
+// EntityInterp holds the received samples of one entity, and writes its blended values into the world each frame.
+type EntityInterp struct {
+	interpolator *Interpolator
+	timeline
+	extraDelay
+	entry      *donburi.Entry // nil while it is not bound
+	meta       *plan.Meta
+	archetype  any // the entry's, at the last Bind
+	components []*componentInterp
+
+	loadedSerials        [2]uint32 // of the samples that the components' intervals were loaded from
+	current              int       // the index of the sample that this frame starts from
+	upcomingChanges      uint64    // the lanes that change in the samples after that
+	lastFrame, thisFrame frameSerials
+
+	inActive, inLocal, inOverwritten bool // whether it is in each of the interpolator's lists
+	restored                         bool // no component has been overwritten since MarkRestored
+	pendingComponents
+}
+
+// frameSerials identifies the sample that a frame started from, and the newest at that time.
+type frameSerials struct{ current, newest uint32 }
+
+// NewEntity returns an entity that can be given samples, and is not shown before Bind.
+func (ip *Interpolator) NewEntity() *EntityInterp { return &EntityInterp{interpolator: ip} }
+
+func (e *EntityInterp) role() plan.Role {
+	if e.meta.Mine() {
+		return plan.Owner
+	}
+	return plan.Observer
+}
+
+// AddSample stores a copy of a row from the server. The entity is known to have kept its previous row until unchangedAt.
+func (e *EntityInterp) AddSample(s Sample, unchangedAt float64) {
+	ip := e.interpolator
+	e.measureGap(ip, s.Tick, unchangedAt)
+	renderTick := ip.renderTickOf(e)
+	keepFrom := renderTick
+	if s.Layout.LagCompensated {
+		keepFrom -= ip.plan.Ticks(plan.MaxRewind)
+	}
+	if e.count == 0 || s.Tick >= e.last().Tick {
+		// If it ran out of samples, it was shown waiting on the last one, and moves on from there.
+		e.add(sample{Sample: s}, max(unchangedAt, renderTick), keepFrom)
+	} else {
+		e.insertLate(sample{Sample: s}, renderTick)
+	}
+	ip.activate(e)
+}
+
+func (ip *Interpolator) activate(e *EntityInterp) {
+	if !e.inActive && e.entry != nil {
+		e.inActive = true
+		ip.active = append(ip.active, e)
+	}
+}
+
+// Bind starts showing the entity in an entry, which must hold simulation values. Call it again
+// when the entity's components have changed, or which of them this client runs.
+func (e *EntityInterp) Bind(entry *donburi.Entry, meta *plan.Meta) {
+	ip, types := e.interpolator, entry.Archetype().ComponentTypes()
+	e.entry, e.meta, e.archetype = entry, meta, entry.Archetype()
+	e.loadedSerials = [2]uint32{}
+	e.components = slices.DeleteFunc(e.components, func(c *componentInterp) bool {
+		return !entry.HasComponent(c.Type) || meta.Kind.Specs[c.Index] != c.ComponentSpec
+	})
+	for _, typ := range types {
+		component := ip.plan.Lookup(typ).Component
+		if component == nil {
+			continue
+		}
+		spec := meta.Kind.Specs[component.Index]
+		if spec.Latest || spec.Authority == plan.Input || len(spec.Lossless.Fields()) == 0 {
+			continue // its simulation value is what is shown
+		}
+		c := e.component(spec)
+		if c == nil {
+			c = newComponentInterp(spec)
+			e.components = append(e.components, c)
+		}
+		c.atRest, c.laneMask = false, e.laneMaskOf(spec)
+		c.hasSeat = attach.HasSeatFor(component, types)
+		if c.hasSeat {
+			ip.seated[entry] = e
+		}
+		c.setRunsLocally(meta.RunsLocally(spec), entry)
+		if c.runsLocally && !e.inLocal && len(spec.Floats) > 0 {
+			e.inLocal = true
+			ip.local = append(ip.local, e)
+		}
+	}
+	ip.activate(e)
+}
+
+// Unbind stops showing the entity. It keeps its samples.
+func (e *EntityInterp) Unbind() {
+	delete(e.interpolator.seated, e.entry)
+	e.entry, e.components, e.pendingComponents = nil, nil, pendingComponents{}
+}
+
+// Rebind follows the components that a replay has added to the entity, or removed.
+func (e *EntityInterp) Rebind() { e.refreshBinding() }
+
+// refreshBinding follows the components that the game has added or removed, and reports whether the entity is bound.
+func (e *EntityInterp) refreshBinding() bool {
+	if e.entry != nil && e.archetype != any(e.entry.Archetype()) {
+		e.Bind(e.entry, e.meta)
+	}
+	return e.entry != nil
+}
+
+// component returns the display state of one of the entity's components, or nil.
+func (e *EntityInterp) component(spec *plan.ComponentSpec) *componentInterp {
+	for _, c := range e.components {
+		if c.ComponentSpec == spec {
+			return c
+		}
+	}
+	return nil
+}
+
+// Teleport makes the components that this client's ticks move jump to their next values, without blending.
+func (e *EntityInterp) Teleport() {
+	for _, c := range e.components {
+		c.skipBlend = c.runsLocally
+	}
+}
+
+// MarkRestored says that the caller has just given all of the entity's components the server's newest values.
+func (e *EntityInterp) MarkRestored() { e.restored = true }
+
+// Recall is [RewindHistory.Recall] for a client.
+func (e *EntityInterp) Recall(spec *plan.ComponentSpec, tick float64, value *schema.Value) bool {
+	return e.interpolator.recall(&e.timeline, spec, tick, value)
+}

@@ -1,0 +1,138 @@
+package interp
+
+import (
+	"slices"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/systems/attach"
+)
+
+// Frame holds the times that one frame is shown at.
+type Frame struct {
+	// RenderTick is the tick at which interpolated components are shown.
+	RenderTick float64
+	// ServerTick is the tick that a snapshot arriving now would have.
+	ServerTick float64
+	// SettledTick is the newest tick at which an entity without a new sample is known not to have changed.
+	SettledTick float64
+	// BudgetLimited says that the budget is cutting snapshots short.
+	BudgetLimited bool
+	// PredictedTick is the tick at which predicted components are shown.
+	PredictedTick float64
+	// Fraction is how much of the client's next tick has gone by.
+	Fraction float64
+	// Seconds is the time since the last frame.
+	Seconds float64
+}
+
+// Interpolator swaps a client's world between simulation values and display values. In each Update the client
+// first restores the simulation values, then reports each tick and correction, and finally calls Show.
+type Interpolator struct {
+	*Sampler
+	inst  *plan.Instance
+	frame Frame // the one being shown, or else the last
+
+	active      []*EntityInterp // those whose display values may change in the next frame
+	local       []*EntityInterp // those with a component that this client's ticks move
+	overwritten []*EntityInterp // those with a display value in place of the server's newest
+	backdated   []*EntityInterp // those with an older sample's set of components
+
+	solver         *attach.Solver
+	seated         map[*donburi.Entry]*EntityInterp // those with a pose and a seat for it
+	confirmedSeats attach.ConfirmedSeats
+}
+
+// New returns an interpolator without entities, which resolves references through env.
+func New(inst *plan.Instance, env *schema.Env) *Interpolator {
+	return &Interpolator{Sampler: NewSampler(inst.Plan, env), inst: inst, solver: attach.NewSolver(inst), seated: map[*donburi.Entry]*EntityInterp{}}
+}
+
+// RestoreTicked puts back each entity's newest set of components, and the simulation values of those that this client's ticks move.
+func (ip *Interpolator) RestoreTicked() {
+	ip.undoBackdating()
+	ip.eachLocal((*componentInterp).restoreLocal)
+}
+
+// RestoreSampled puts back the server's newest values of the components that are shown from samples.
+func (ip *Interpolator) RestoreSampled() {
+	for _, e := range ip.overwritten {
+		e.inOverwritten = false
+		if !e.restored && e.refreshBinding() {
+			for _, c := range e.components {
+				ip.restoreNewest(e, c)
+			}
+		}
+	}
+	clear(ip.overwritten)
+	ip.overwritten = ip.overwritten[:0]
+}
+
+// restoreNewest gives a component the value of the newest sample, if a display value has replaced that.
+func (ip *Interpolator) restoreNewest(e *EntityInterp, c *componentInterp) {
+	if !c.overwritten {
+		return
+	}
+	c.overwritten = false
+	if m := e.last().member(c.Component); m != nil {
+		m.Schema.Apply(ip.env, c.ValueIn(e.entry), m.RowIn(e.last().Row))
+	}
+}
+
+// markOverwritten lists an entity as one whose server values must be put back before systems run.
+func (ip *Interpolator) markOverwritten(e *EntityInterp) {
+	e.restored = false
+	if !e.inOverwritten {
+		e.inOverwritten = true
+		ip.overwritten = append(ip.overwritten, e)
+	}
+}
+
+// Ticked must be called after each live tick.
+func (ip *Interpolator) Ticked() { ip.eachLocal((*componentInterp).afterTick) }
+
+// Corrected must be called after a replay, so that what it changed is reached gradually.
+func (ip *Interpolator) Corrected() { ip.eachLocal((*componentInterp).afterCorrection) }
+
+// Show writes display values into the world.
+func (ip *Interpolator) Show(f Frame) {
+	ip.frame = f
+	ip.active = slices.DeleteFunc(ip.active, func(e *EntityInterp) bool {
+		e.inActive = e.refreshBinding() && ip.showEntity(e)
+		return !e.inActive
+	})
+	ip.solver.Walk(ip.shownSeat, ip.showSeated)
+}
+
+// showEntity shows all of an entity's components but its seated poses. It reports whether the next frame may differ.
+func (ip *Interpolator) showEntity(e *EntityInterp) (active bool) {
+	reload := false
+	e.advanceDelay(ip)
+	if e.count > 0 {
+		i := e.find(ip.renderTickOf(e))
+		if e.at(i).Layout != e.last().Layout {
+			ip.backdate(e, e.at(i))
+		}
+		serials := [2]uint32{e.at(i).serial, e.at(min(i+1, e.count-1)).serial}
+		reload = serials != e.loadedSerials || e.relocated
+		e.loadedSerials, e.relocated = serials, false
+		e.current, e.upcomingChanges = i, e.changesAfter(i)
+		e.lastFrame, e.thisFrame = e.thisFrame, frameSerials{serials[0], e.serial}
+		active = e.upcomingChanges == allLanes // its set of components may be about to change
+		if !active {
+			e.removed = nil
+		}
+	}
+	for _, c := range e.components {
+		c.intervalStale = c.intervalStale || reload
+		c.atRest = c.atRest && e.newChanges&c.laneMask == 0
+		if !c.hasSeat && c.shownParent != donburi.Null {
+			c.setShownParent(e, donburi.Null)
+		}
+		active = c.hasSeat || ip.showComponent(e, c) || active
+	}
+	e.newChanges = 0
+	return active
+}

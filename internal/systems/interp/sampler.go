@@ -1,0 +1,184 @@
+package interp
+
+import (
+	"math"
+	"slices"
+
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+)
+
+// Sampler computes the values of timelines between their samples. It holds the scratch space of one server or client.
+type Sampler struct {
+	plan    *plan.Plan
+	env     *schema.Env
+	scratch [][2]*schema.Value // by component
+
+	recallInterval interval
+	recallFloats   vector // backs its vectors and the result
+}
+
+// NewSampler returns a sampler that resolves references through env.
+func NewSampler(p *plan.Plan, env *schema.Env) *Sampler {
+	return &Sampler{plan: p, env: env, scratch: make([][2]*schema.Value, len(p.Components))}
+}
+
+// interval is one component between two consecutive samples, decoded.
+type interval struct {
+	from, to               vector
+	start, end             int // the samples' positions in the timeline's ring
+	startMember, endMember *plan.Member
+	blends                 bool // if not, it stays at from, and to, end and endMember are not valid
+	cached                 cachedSerials
+
+	// The last result of findMember.
+	layout         *plan.Layout
+	layoutMember   *plan.Member
+	layoutLaneMask uint64
+
+	fromVelocity, toVelocity vector // at the positions of the component's Motions
+}
+
+// cachedSerials says which samples an interval's vectors hold, so that each is decoded only once. 0 is none.
+type cachedSerials struct{ from, sameAsFrom, to uint32 }
+
+// takeVectors cuts the interval's four vectors, of n floats each, from the start of space.
+func (iv *interval) takeVectors(n int, space vector) (rest vector) {
+	for _, v := range [...]*vector{&iv.from, &iv.to, &iv.fromVelocity, &iv.toVelocity} {
+		*v, space = space[:n], space[n:]
+	}
+	return space
+}
+
+// findMember is [sample.member], cached for the last layout.
+func (iv *interval) findMember(s *sample, c *plan.Component) *plan.Member {
+	if s.Layout != iv.layout {
+		iv.layout, iv.layoutMember = s.Layout, s.member(c)
+		iv.layoutLaneMask = laneMask(iv.layoutMember)
+	}
+	return iv.layoutMember
+}
+
+// load sets iv to a component's interval from sample i to the next. If sample i has no usable
+// value, iv stays at the first later one that has. It reports false if there is none.
+func (s *Sampler) load(iv *interval, t *timeline, i int, spec *plan.ComponentSpec) bool {
+	wanted := i
+	for i < t.count && (iv.findMember(t.at(i), spec.Component) == nil || t.outdated(i, spec)) {
+		i++
+	}
+	if i == t.count {
+		return false
+	}
+	a := t.at(i)
+	iv.start, iv.startMember, iv.blends = (t.first+i)&(len(t.ring)-1), iv.layoutMember, false
+	switch a.serial {
+	case iv.cached.from, iv.cached.sameAsFrom:
+	case iv.cached.to:
+		copy(iv.from, iv.to)
+		if len(spec.Motions) > 0 {
+			copy(iv.fromVelocity, iv.toVelocity)
+		}
+	default:
+		s.decodeFloats(a, iv.startMember, iv.from, iv.fromVelocity)
+	}
+	iv.cached = cachedSerials{from: a.serial}
+	if i > wanted || i+1 == t.count || t.at(i+1).Teleported {
+		return true
+	}
+	b := t.at(i + 1)
+	if b.changes&iv.layoutLaneMask == 0 {
+		iv.cached.sameAsFrom = b.serial
+		return true
+	}
+	iv.end, iv.endMember = (iv.start+1)&(len(t.ring)-1), iv.findMember(b, spec.Component)
+	// The masks prove a change only if each bit stands for one lane. Otherwise compare the rows.
+	masksExact := b.changes != allLanes && iv.layoutLaneMask != allLanes && len(b.Row.Lanes) <= 64
+	if masksExact || iv.endMember != nil && !iv.startMember.RowIn(a.Row).Equal(iv.endMember.RowIn(b.Row)) {
+		s.decodeFloats(b, iv.endMember, iv.to, iv.toVelocity)
+		iv.cached.to = b.serial
+		iv.blends = !isTeleport(spec, iv.from, iv.to) && !s.changesParent(a, b, spec)
+	}
+	return true
+}
+
+// decode applies a sample's member to scratch value 0 or 1 of its component, and returns that.
+func (s *Sampler) decode(in *sample, m *plan.Member, which int) *schema.Value {
+	value := &s.scratch[m.Index][which]
+	if *value == nil {
+		*value = m.NewValue()
+	}
+	m.Schema.Apply(s.env, *value, m.RowIn(in.Row))
+	return *value
+}
+
+// decodeFloats reads the floats of a sample's member, and the velocities of its Motions.
+func (s *Sampler) decodeFloats(in *sample, m *plan.Member, floats, velocity vector) {
+	if len(floats) == 0 {
+		return
+	}
+	value := s.decode(in, m, 0)
+	floats.read(m.Floats[:len(floats)], value)
+	for _, motion := range m.Motions {
+		clear(velocity.in(motion.Position))
+		if motion.VelocityIn == m.Component {
+			velocity.in(motion.Position).read(motion.Velocity, value)
+		} else if other := in.member(motion.VelocityIn); other != nil {
+			velocity.in(motion.Position).read(motion.Velocity, s.decode(in, other, 0))
+		}
+	}
+}
+
+// evaluate sets out to the interval's floats at a tick, and returns how far along the interval that is, from 0 to 1.
+func (s *Sampler) evaluate(iv *interval, t *timeline, spec *plan.ComponentSpec, tick float64, out vector) (fraction float64) {
+	a := &t.ring[iv.start]
+	if !iv.blends || tick <= a.heldUntil {
+		copy(out, iv.from)
+		return 0
+	}
+	b := &t.ring[iv.end]
+	fraction = min((tick-a.heldUntil)/(b.Tick-a.heldUntil), 1)
+	out.blend(spec, iv.from, iv.to, fraction)
+	seconds := (b.Tick - a.heldUntil) / float64(s.plan.TickRate)
+	for _, motion := range spec.Motions {
+		for i := motion.Position.From; i < motion.Position.To; i++ {
+			// A cubic Hermite curve, as its departure from the straight line.
+			d := difference(spec.Floats[i], iv.to[i], iv.from[i])
+			out[i] += fraction * (1 - fraction) * ((1-fraction)*(iv.fromVelocity[i]*seconds-d) - fraction*(iv.toVelocity[i]*seconds-d))
+		}
+	}
+	for i, f := range spec.Floats {
+		if f.Class == schema.Angle && math.Abs(out[i]) > f.Turn/2 {
+			out[i] = math.Remainder(out[i], f.Turn)
+		}
+	}
+	return fraction
+}
+
+// runCustomBlends runs the game's systems.Blend functions on a value.
+func (s *Sampler) runCustomBlends(iv *interval, t *timeline, spec *plan.ComponentSpec, fraction float64, value *schema.Value) {
+	if len(spec.Blends) == 0 || fraction == 0 {
+		return
+	}
+	from, to := s.decode(&t.ring[iv.start], iv.startMember, 0), s.decode(&t.ring[iv.end], iv.endMember, 1)
+	for _, blend := range spec.Blends {
+		blend(value, from, to, float32(fraction))
+	}
+}
+
+// recall implements [RewindHistory.Recall] for any timeline.
+func (s *Sampler) recall(t *timeline, spec *plan.ComponentSpec, tick float64, value *schema.Value) bool {
+	iv, n := &s.recallInterval, len(spec.Floats)
+	s.recallFloats = slices.Grow(s.recallFloats[:0], 5*n)[:5*n]
+	iv.cached, iv.layout = cachedSerials{}, nil
+	out := iv.takeVectors(n, s.recallFloats)
+	notYetSpawned := t.count == 0 || tick < t.at(0).Tick && t.at(0).serial == 1
+	if notYetSpawned || !s.load(iv, t, t.find(tick), spec) {
+		return false
+	}
+	a := &t.ring[iv.start]
+	iv.startMember.Schema.Apply(s.env, value, iv.startMember.RowIn(a.Row))
+	fraction := s.evaluate(iv, t, spec, tick, out)
+	out.write(spec.Floats, value, a.Layout.Role)
+	s.runCustomBlends(iv, t, spec, fraction, value)
+	return true
+}
