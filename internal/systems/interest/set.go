@@ -6,45 +6,47 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// set is entity indices. Listing and emptying it take time by what it holds, not by what it could.
-type set struct {
-	blocks []uint64
-	used   []uint64 // a bit for each block
+// indexSet is a bit set of entity indices. Draining it takes time by what it holds, not by its capacity.
+type indexSet struct {
+	blocks   []uint64
+	nonEmpty []uint64 // a bit for each block
 }
 
-func (s *set) fit(entities int) {
+// grow makes room for the indices of so many entities.
+func (s *indexSet) grow(entities int) {
 	if missing := entities/64 + 1 - len(s.blocks); missing > 0 {
 		s.blocks = append(s.blocks, make([]uint64, missing)...)
-		s.used = append(s.used, make([]uint64, len(s.blocks)/64+1-len(s.used))...)
+		s.nonEmpty = append(s.nonEmpty, make([]uint64, len(s.blocks)/64+1-len(s.nonEmpty))...)
 	}
 }
 
-func (s *set) has(index uint32) bool { return s.blocks[index/64]>>(index%64)&1 != 0 }
-func (s *set) add(index uint32)      { s.addIf(index, 1) }
+func (s *indexSet) has(index uint32) bool { return s.blocks[index/64]>>(index%64)&1 != 0 }
+func (s *indexSet) add(index uint32)      { s.addIf(index, 1) }
 
-func (s *set) addIf(index uint32, bit uint64) {
+// addIf adds an index if bit is 1, without a branch.
+func (s *indexSet) addIf(index uint32, bit uint64) {
 	s.blocks[index/64] |= bit << (index % 64)
-	s.used[index/64/64] |= bit << (index / 64 % 64)
+	s.nonEmpty[index/64/64] |= bit << (index / 64 % 64)
 }
 
-func (s *set) addAll(sights []plan.VisibleMask) {
-	for _, sight := range sights {
-		s.blocks[sight.Block] |= sight.Bits
-		s.used[sight.Block/64] |= 1 << (sight.Block % 64)
+func (s *indexSet) addAll(masks []plan.VisibleMask) {
+	for _, mask := range masks {
+		s.blocks[mask.Block] |= mask.Bits
+		s.nonEmpty[mask.Block/64] |= 1 << (mask.Block % 64)
 	}
 }
 
-// drain empties the set into a list, in order.
-func (s *set) drain(sights []plan.VisibleMask) []plan.VisibleMask {
-	for i, used := range s.used {
-		for ; used != 0; used &= used - 1 {
-			b := i*64 + bits.TrailingZeros64(used)
+// drain empties the set, and appends its blocks to masks in ascending order.
+func (s *indexSet) drain(masks []plan.VisibleMask) []plan.VisibleMask {
+	for i, nonEmpty := range s.nonEmpty {
+		for ; nonEmpty != 0; nonEmpty &= nonEmpty - 1 {
+			b := i*64 + bits.TrailingZeros64(nonEmpty)
 			if s.blocks[b] != 0 {
-				sights = append(sights, plan.VisibleMask{Block: b, Bits: s.blocks[b]})
+				masks = append(masks, plan.VisibleMask{Block: b, Bits: s.blocks[b]})
 			}
 			s.blocks[b] = 0
 		}
-		s.used[i] = 0
+		s.nonEmpty[i] = 0
 	}
-	return sights
+	return masks
 }

@@ -9,125 +9,130 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// Viewer is one player's point of view. Once all viewers are prepared, each may be used by another worker.
+// Viewer works out one player's view. Once all viewers are prepared, different workers may use different viewers at once.
 type Viewer struct {
 	index   *Index
 	visible []plan.VisibleMask
 
-	serial int64 // of the survey that the rest is from
-	own    []uint32
-	eyes   []point
-	groups []*[]uint32
+	rebuild    int64       // the Index.rebuilds that the fields below are from
+	required   []uint32    // the entities that it owns or watches, which nothing hides from it
+	viewpoints []point     // the positions of those
+	groups     []*[]uint32 // the members of each group in which it owns an entity
 }
 
-func (v *Viewer) refresh(serial int64) {
-	if v.serial != serial {
-		v.serial, v.own, v.eyes, v.groups = serial, v.own[:0], v.eyes[:0], v.groups[:0]
+// workspace is one worker's scratch space for Select.
+type workspace struct {
+	previous []uint64 // by block: the viewer's last view. It is all zero between calls
+	selected indexSet
+	near     neighbourList
+	masks    []plan.VisibleMask
+}
+
+func (v *Viewer) resetIfStale(rebuild int64) {
+	if v.rebuild != rebuild {
+		v.rebuild = rebuild
+		v.required, v.viewpoints, v.groups = v.required[:0], v.viewpoints[:0], v.groups[:0]
 	}
 }
 
-// Visible returns what it saw at the last Look.
+// Visible returns the entities that the last Select chose, by ascending block.
 func (v *Viewer) Visible() []plan.VisibleMask { return v.visible }
 
-// Prepare follows each Take. The viewer sees the watched entities, and looks from them, besides
-// its own. Prepare reads the world, which Look does only through a rule.
+// Prepare must follow each Rebuild. The viewer sees the watched entities, and sees from their
+// positions, as it does with its own. Prepare reads the world, which Select does only for a rule.
 func (v *Viewer) Prepare(watched []donburi.Entity) {
-	s := v.index
-	v.refresh(s.serial)
+	ix := v.index
+	v.resetIfStale(ix.rebuilds)
 	for _, e := range watched {
-		if index, ok := s.find(e); ok {
-			if v.own = append(v.own, index); s.entities[index].radius > 0 {
-				v.eyes = append(v.eyes, s.entities[index].at)
+		if index, ok := ix.indexOf(e); ok {
+			v.required = append(v.required, index)
+			if ix.entities[index].radius > 0 {
+				v.viewpoints = append(v.viewpoints, ix.entities[index].position)
 			}
 		}
 	}
 }
 
-// desk is one worker's room for Look.
-type desk struct {
-	before []uint64 // by block: what the viewer saw last time
-	seen   set
-	near   neighbours
-	spare  []plan.VisibleMask
-}
-
-// Select works out Sights. The rule, which may be nil, is asked about each family that would be seen otherwise.
+// Select works out what Visible returns. The view rule, which may be nil, is
+// asked about the root of each family that would be in view, and may hide it.
 func (v *Viewer) Select(worker int, rule func(*donburi.Entry) bool) {
-	s, desk := v.index, v.index.desks[worker]
-	seen := &desk.seen
-	if seen.fit(len(s.entities)); len(desk.before) < len(seen.blocks) {
-		desk.before = make([]uint64, cap(seen.blocks))
+	ix, w := v.index, v.index.workspaces[worker]
+	selected := &w.selected
+	selected.grow(len(ix.entities))
+	if len(w.previous) < len(selected.blocks) {
+		w.previous = make([]uint64, cap(selected.blocks))
 	}
-	for _, sight := range v.visible {
-		desk.before[sight.Block] = sight.Bits
+	for _, mask := range v.visible {
+		w.previous[mask.Block] = mask.Bits
 	}
-	seen.addAll(s.open)
+	selected.addAll(ix.unfiltered)
 	for _, members := range v.groups {
 		for _, index := range *members {
-			seen.add(index)
+			selected.add(index)
 		}
 	}
-	for _, eye := range v.eyes {
-		for _, g := range s.grids {
-			g.look(eye, desk)
+	for _, viewpoint := range v.viewpoints {
+		for _, g := range ix.grids {
+			g.query(viewpoint, w)
 		}
 	}
-	for _, sight := range v.visible {
-		desk.before[sight.Block] = 0
+	for _, mask := range v.visible {
+		w.previous[mask.Block] = 0
 	}
 
-	if rule != nil || len(s.linked) > 0 {
-		desk.spare = seen.drain(desk.spare[:0])
-		for _, sight := range desk.spare {
-			s.admit(seen, sight, rule)
+	// So far each entity was selected on its own. Keep only the roots, each with its family.
+	if rule != nil || len(ix.children) > 0 {
+		w.masks = selected.drain(w.masks[:0])
+		for _, mask := range w.masks {
+			ix.addFamilies(selected, mask, rule)
 		}
 	}
-	for _, index := range v.own {
-		if root := s.entities[index].root; !seen.has(root) {
-			s.addFamily(seen, root)
+	for _, index := range v.required {
+		if root := ix.entities[index].root; !selected.has(root) {
+			ix.addFamily(selected, root)
 		}
 	}
-	desk.spare = seen.drain(desk.spare[:0])
-	if len(desk.spare) > cap(v.visible) {
-		v.visible = make([]plan.VisibleMask, 2*len(desk.spare))
+	w.masks = selected.drain(w.masks[:0])
+	if len(w.masks) > cap(v.visible) {
+		v.visible = make([]plan.VisibleMask, 2*len(w.masks))
 	}
-	v.visible = append(v.visible[:0], desk.spare...)
+	v.visible = append(v.visible[:0], w.masks...)
 }
 
-// admit adds the families of those roots in a sight that the rule, if there is one, lets through.
-func (s *Index) admit(seen *set, sight plan.VisibleMask, rule func(*donburi.Entry) bool) {
-	for members := sight.Bits; members != 0; members &= members - 1 {
-		index := uint32(sight.Block*64 + bits.TrailingZeros64(members))
-		e := &s.entities[index]
+// addFamilies selects the family of each root in a mask, unless the rule hides it. A resource cannot be hidden.
+func (ix *Index) addFamilies(selected *indexSet, mask plan.VisibleMask, rule func(*donburi.Entry) bool) {
+	for rest := mask.Bits; rest != 0; rest &= rest - 1 {
+		index := uint32(mask.Block*64 + bits.TrailingZeros64(rest))
+		e := &ix.entities[index]
 		if e.root != index {
 			continue
 		}
 		if rule != nil && e.entry == nil {
-			e.entry = s.inst.World.Entry(e.entity)
+			e.entry = ix.inst.World.Entry(e.entity)
 		}
 		if rule == nil || e.resource || rule(e.entry) {
-			s.addFamily(seen, index)
+			ix.addFamily(selected, index)
 		}
 	}
 }
 
-func (s *Index) addFamily(seen *set, root uint32) {
-	for next := root + 1; next != 0; next = s.entities[next-1].next {
-		seen.add(next - 1)
+func (ix *Index) addFamily(selected *indexSet, root uint32) {
+	for next := root + 1; next != 0; next = ix.entities[next-1].next {
+		selected.add(next - 1)
 	}
 }
 
-// Weight returns how much the entity with an index matters to it.
+// Weight returns how much an entity matters to the viewer: its importance,
+// which falls to a quarter as its root moves from the nearest viewpoint to the radius.
 func (v *Viewer) Weight(index uint32) float32 {
-	s := v.index
-	e := &s.entities[index]
-	root := &s.entities[e.root]
-	if root.radius == 0 || len(v.eyes) == 0 {
+	e := &v.index.entities[index]
+	root := &v.index.entities[e.root]
+	if root.radius == 0 || len(v.viewpoints) == 0 {
 		return e.importance
 	}
 	nearest := root.radius * root.radius
-	for _, eye := range v.eyes {
-		if d := eye.squaredDistance(root.at); d < nearest {
+	for _, viewpoint := range v.viewpoints {
+		if d := viewpoint.squaredDistance(root.position); d < nearest {
 			nearest = d
 		}
 	}
