@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -23,13 +24,13 @@ type Client struct {
 	inner *client.Client
 }
 
-// privateClient lets the inspector and playback reach the client behind this public face, with plan.Unwrap.
+// privateClient lets the inspector and playback reach the internal client, with plan.Unwrap.
 type privateClient = plan.Private[*client.Client]
 
 // NewClient starts joining a game over a connection, which it takes over unless it fails. It
 // removes what an earlier client has left in the world. The options may be nil.
 func NewClient(game *ecs.Game, world donburi.World, conn transport.Conn, opts *ClientOptions) (*Client, error) {
-	set, err := opts.withDefaults()
+	options, err := opts.withDefaults()
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +38,7 @@ func NewClient(game *ecs.Game, world donburi.World, conn transport.Conn, opts *C
 	if err != nil {
 		return nil, err
 	}
-	c, err := client.New(p, world, conn, set.Token, set.Budget, set.Log)
+	c, err := client.New(p, world, conn, options.Token, options.Budget, options.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -77,13 +78,48 @@ func (c *Client) Mine(components ...donburi.IComponentType) (*donburi.Entry, boo
 // Entry returns the entity with a network id, if this client has it.
 func (c *Client) Entry(id ecs.NetID) (*donburi.Entry, bool) { return c.inner.Entry(id) }
 
+// OnJoin adds a callback for when the server has admitted this player.
+func (c *Client) OnJoin(f func(ecs.PeerID)) { c.inner.OnJoin = append(c.inner.OnJoin, f) }
+
+// OnLevel adds a callback for each change of level, and for the level at joining if it has a name.
+// The old level's entities have gone by then, and none of the new one's has come.
+func (c *Client) OnLevel(f func(name string)) { c.inner.OnLevel = append(c.inner.OnLevel, f) }
+
+// OnSpawn adds a callback for each replicated entity that has entered the world, with its first values.
+func (c *Client) OnSpawn(f func(*donburi.Entry)) {
+	c.inner.Events.OnSpawn = append(c.inner.Events.OnSpawn, f)
+}
+
+// Departure is a replicated entity that is about to leave a client's world. The client is not
+// told whether it was despawned or only left the view; send the entity a last message where that matters.
+type Departure struct {
+	// Entry still has all its components.
+	Entry *donburi.Entry
+}
+
+// OnDespawn adds a callback for each replicated entity that is about to leave the world.
+func (c *Client) OnDespawn(f func(Departure)) {
+	c.inner.Events.OnDespawn = append(c.inner.Events.OnDespawn, func(e *donburi.Entry) { f(Departure{Entry: e}) })
+}
+
+// OnChange adds a callback for when the server changes, adds or removes a component
+// of an entity in the world. It runs as the change arrives, with the newest value in
+// place, and once for all changes that one Update reads. It panics if the component is not the game's.
+func (c *Client) OnChange(component donburi.IComponentType, f func(*donburi.Entry)) {
+	declared := c.inner.Instance.Lookup(component).Component
+	if declared == nil {
+		panic(fmt.Sprintf("replication: %s is not a replicated component of game %q; register it", component.Name(), c.inner.Instance.Name))
+	}
+	c.inner.OnChange(declared, f)
+}
+
 // Stats describes the client's side of the connection.
 func (c *Client) Stats() Stats {
-	inst, f := c.inner.Instance, c.inner.Frame
+	inst, frame := c.inner.Instance, c.inner.Frame
 	s := statsOf(&c.inner.Session)
 	s.Corrections, s.ReplayedTicks = c.inner.Predictor.Counts()
-	s.Lead = inst.Duration(float64(c.Tick()) + f.Fraction - f.ServerTick)
-	s.Delay = inst.Duration(f.ServerTick - f.RenderTick)
+	s.Lead = inst.Duration(float64(c.Tick()) + frame.Fraction - frame.ServerTick)
+	s.Delay = inst.Duration(frame.ServerTick - frame.RenderTick)
 	return s
 }
 
@@ -97,3 +133,25 @@ func (c *Client) Resume(conn transport.Conn) error { return c.inner.Resume(conn)
 
 // Close leaves the game. The error matches [ErrUndelivered] if reliable messages were still on their way.
 func (c *Client) Close() error { return c.inner.Close() }
+
+// Technique is a set of ways in which a client hides the network.
+type Technique uint32
+
+const (
+	// Prediction shows the player's own entities ahead of the server.
+	Prediction Technique = 1 << iota
+	// Interpolation shows others between snapshots.
+	Interpolation
+	// LagCompensation tells the server what the player was looking at.
+	LagCompensation
+	// InputMargin sends each input early and more than once.
+	InputMargin
+)
+
+// SetDisabled switches some techniques off and all others on, to show or measure what each is worth.
+func (c *Client) SetDisabled(t Technique) {
+	c.inner.SetDisabled(client.Disabled{
+		Prediction: t&Prediction != 0, Interpolation: t&Interpolation != 0,
+		LagCompensation: t&LagCompensation != 0, InputMargin: t&InputMargin != 0,
+	})
+}

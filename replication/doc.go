@@ -7,7 +7,24 @@
 //	client, err := replication.NewClient(game, world, conn, nil)
 //	err = client.Update(time.Now()) // once a frame
 //
-// Neither opens a socket or, but for [Server.Run], reads a clock: connections come
+// On the server:
+//
+//   - Serve a game: [NewServer], then [Server.Run], or [Server.Listen] and [Server.Update]
+//   - Host a player in the same process: [Server.Connect]
+//   - Decide who may join: [ServerOptions], [Applicant], [Identity]
+//   - Follow the players: [Server.OnJoin], [Server.OnLeave], [Server.Peers], [Peer.Kick]
+//   - Create and remove entities: [Server.Spawn], [Server.Despawn], [Server.ChangeLevel]
+//   - Choose what a player sees: [Server.SetView], [Peer.Watch]
+//   - Reach the server from a system or another goroutine: [ServerOf], [Server.Do]
+//
+// On a client:
+//
+//   - Join and play: [NewClient], [Client.Update], [Client.Mine], [Client.Close]
+//   - Follow the world: [Client.OnSpawn], [Client.OnChange], [Client.OnDespawn], [Client.OnLevel]
+//   - Reconnect as the same player: [ErrInterrupted], [Client.Resume]
+//   - Measure: [Client.Stats], [Client.Faults], [Client.SetDisabled]; on the server, [Peer.Stats]
+//
+// Neither side opens a socket, and only [Server.Run] reads a clock: connections come
 // from package transport or netsim, and time is an argument.
 //
 // A server or client, with its world and peers, belongs to one goroutine at a time; only [Server.Do]

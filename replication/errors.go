@@ -7,11 +7,11 @@ import (
 )
 
 var (
-	// ErrNotAdmitted matches the error of a client that the server would not have.
+	// ErrNotAdmitted matches the error of a client that the server has refused.
 	ErrNotAdmitted = session.ErrNotAdmitted
-	// ErrMismatch matches, besides, that of one built from another declaration or version than the server.
+	// ErrMismatch also matches that error if the client was built from another declaration or version than the server.
 	ErrMismatch = session.ErrMismatch
-	// ErrInterrupted matches the error of a client whose connection broke. [Client.Resume] may mend it.
+	// ErrInterrupted matches the error of a client whose connection broke. [Client.Resume] may continue the session.
 	ErrInterrupted = session.ErrInterrupted
 	// ErrKicked matches the reason why a player left, after [Peer.Kick].
 	ErrKicked = errors.New("kicked")

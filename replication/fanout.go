@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	// silence is how long a client may say nothing before it is sent only one datagram in as long again.
-	silence = 2 * time.Second
-	// share is how many peers a worker takes at a time.
-	share = 16
+	// silenceInterval throttles a client that has stopped sending: after this long, it is sent one datagram per interval.
+	silenceInterval = 2 * time.Second
+	// peersPerBatch is how many peers a worker takes at a time.
+	peersPerBatch = 16
 )
 
 // SetView sets the game's own rule for which entities each player is sent. At every
@@ -27,34 +27,36 @@ func (s *Server) SetView(sees func(p *Peer, e *donburi.Entry) bool) { s.view = s
 // Watch makes the player see some entities and what is near them, as an observer. It replaces the last call's.
 func (p *Peer) Watch(entities ...donburi.Entity) { p.watched = append(p.watched[:0], entities...) }
 
-// fanout gives each peer its view of a snapshot.
+// fanout selects, encodes and sends each peer's part of a snapshot, on one or more workers.
+// The first worker runs on the server's goroutine. No game code runs on the others.
 type fanout struct {
-	server  *Server
-	workers []*worker
-	asking  *Peer                     // whose view is being looked for
-	rule    func(*donburi.Entry) bool // the game's, for that peer; made once, since it escapes
-	done    sync.WaitGroup
-	taken   atomic.Int64 // peers
+	server   *Server
+	workers  []*worker
+	rule     func(*donburi.Entry) bool // the game's view rule for rulePeer; made once, so that a snapshot allocates nothing
+	rulePeer *Peer
+	done     sync.WaitGroup
+	nextPeer atomic.Int64 // the index of the first peer that no worker has taken
 
 	// The snapshot under way.
-	everything []plan.VisibleMask
-	selects    bool // peers see less than everything
-	looked     bool // and it is known what
-	sends      bool
+	filtered    bool               // interest rules or the game's rule apply
+	allVisible  []plan.VisibleMask // every peer's view, unless filtered
+	preselected bool               // prepareViews selects the views, since that calls the game's rule
+	send        bool               // if false, the peers' senders only take note of the snapshot
 }
 
+// worker holds the buffers of one of a fanout's goroutines.
 type worker struct {
 	index    int
-	coder    *snapshot.Encoder
+	encoder  *snapshot.Encoder
 	datagram bitio.Writer
-	run      func()
+	run      func() // the goroutine's body; made once, like fanout.rule
 }
 
 func (f *fanout) init(s *Server) {
 	f.server = s
-	f.rule = func(e *donburi.Entry) bool { return s.view(f.asking, e) }
+	f.rule = func(e *donburi.Entry) bool { return s.view(f.rulePeer, e) }
 	for i := range s.opts.Workers {
-		w := &worker{index: i, coder: s.world.Store.NewEncoder(i == 0 && !s.opts.FixedCodes)}
+		w := &worker{index: i, encoder: s.world.Store.NewEncoder(i == 0 && !s.opts.FixedCodes)}
 		w.run = func() {
 			defer f.done.Done()
 			f.work(w)
@@ -63,17 +65,19 @@ func (f *fanout) init(s *Server) {
 	}
 }
 
-// spread takes the snapshot that has just been captured to every peer, and sends it if asked to.
-func (f *fanout) spread(send bool) {
+// distribute gives every peer the snapshot that has just been captured, and sends it if asked to.
+func (f *fanout) distribute(send bool) {
 	s := f.server
-	f.selects, f.looked, f.sends = s.inst.HasInterestRules || s.view != nil, s.view != nil, send
-	if f.selects {
-		f.look()
+	f.send = send
+	f.preselected = s.view != nil
+	f.filtered = f.preselected || s.inst.HasInterestRules
+	if f.filtered {
+		f.prepareViews()
 	} else {
-		f.everything = s.world.Store.AllVisible(f.everything[:0])
+		f.allVisible = s.world.Store.AllVisible(f.allVisible[:0])
 	}
-	f.taken.Store(0)
-	for _, w := range f.workers[1:min(len(f.workers), len(s.peers)/share+1)] {
+	f.nextPeer.Store(0)
+	for _, w := range f.workers[1:min(len(f.workers), len(s.peers)/peersPerBatch+1)] {
 		f.done.Add(1)
 		go w.run()
 	}
@@ -81,50 +85,53 @@ func (f *fanout) spread(send bool) {
 	f.done.Wait()
 }
 
-// look does the part of selecting that needs the world or the game's code.
-func (f *fanout) look() {
+// prepareViews does the part of selecting views that needs the world or the game's code, before the workers start.
+func (f *fanout) prepareViews() {
 	s := f.server
 	s.world.Interest.Rebuild(s.world.IndexLimit())
 	for _, p := range s.peers {
-		if p.client.Viewer.Prepare(p.watched); f.looked && !p.client.Paused {
-			f.asking = p
+		p.client.Viewer.Prepare(p.watched)
+		if f.preselected && !p.client.Paused {
+			f.rulePeer = p
 			p.client.Viewer.Select(0, f.rule)
 		}
 	}
-	f.asking = nil
+	f.rulePeer = nil
 }
 
+// work takes batches of peers until none is left.
 func (f *fanout) work(w *worker) {
 	peers := f.server.peers
-	for end := int(f.taken.Add(share)); end-share < len(peers); end = int(f.taken.Add(share)) {
-		for _, p := range peers[end-share : min(end, len(peers))] {
-			f.serve(p, w)
+	for end := int(f.nextPeer.Add(peersPerBatch)); end-peersPerBatch < len(peers); end = int(f.nextPeer.Add(peersPerBatch)) {
+		for _, p := range peers[end-peersPerBatch : min(end, len(peers))] {
+			f.advancePeer(p, w)
 		}
 	}
 }
 
-func (f *fanout) serve(p *Peer, w *worker) {
+// advancePeer gives one peer's sender the snapshot, releases the messages that waited for it, and flushes.
+func (f *fanout) advancePeer(p *Peer, w *worker) {
 	store := f.server.world.Store
 	p.client.Link.UseWriter(&w.datagram)
 	if !p.client.Paused {
-		p.client.Sender.Advance(f.sights(p, w), w.coder)
-		p.client.Advanced = store.Now()
+		p.client.Sender.Advance(f.visibleTo(p, w), w.encoder)
+		p.client.LastSnapshot = store.Now()
 		p.client.Outbox.Release(store.Now(), store.Has)
 	}
 	switch {
-	case !f.sends:
+	case !f.send:
 	case p.client.Paused:
 		f.flush(p, nil)
 	default:
-		f.flush(p, func() { p.client.Sender.Send(w.coder) })
+		f.flush(p, func() { p.client.Sender.Send(w.encoder) })
 	}
 }
 
-func (f *fanout) sights(p *Peer, w *worker) []plan.VisibleMask {
-	if !f.selects {
-		return f.everything
+func (f *fanout) visibleTo(p *Peer, w *worker) []plan.VisibleMask {
+	if !f.filtered {
+		return f.allVisible
 	}
-	if !f.looked {
+	if !f.preselected {
 		p.client.Viewer.Select(w.index, nil)
 	}
 	if f.server.inst.HasInterestRules && p.client.Sender.Weight == nil {
@@ -133,8 +140,8 @@ func (f *fanout) sights(p *Peer, w *worker) []plan.VisibleMask {
 	return p.client.Viewer.Visible()
 }
 
-// nudge sends the messages that should not wait for the next snapshot.
-func (f *fanout) nudge() {
+// flushMessages sends the messages that should not wait for the next snapshot.
+func (f *fanout) flushMessages() {
 	for _, p := range f.server.peers {
 		if p.client.MessagesDue(f.server.inst.Now, f.server.inst.SendRate) {
 			f.flush(p, nil)
@@ -142,9 +149,10 @@ func (f *fanout) nudge() {
 	}
 }
 
-func (f *fanout) flush(p *Peer, state func()) {
+// flush sends a peer its messages, and the state that writeState writes, unless that is nil.
+func (f *fanout) flush(p *Peer, writeState func()) {
 	s := f.server
-	if now := s.inst.Now; p.client.Conn != nil && (now-p.heardAt <= silence || now-p.client.FlushedAt >= silence) {
-		p.client.Flush(now, time.Second/time.Duration(s.inst.SendRate), s.opts.Budget, state)
+	if now := s.inst.Now; p.client.Conn != nil && (now-p.heardAt <= silenceInterval || now-p.client.FlushedAt >= silenceInterval) {
+		p.client.Flush(now, time.Second/time.Duration(s.inst.SendRate), s.opts.Budget, writeState)
 	}
 }

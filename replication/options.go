@@ -19,18 +19,18 @@ type ServerOptions struct {
 	// Budget is the most bytes a second that one client is sent. The default is 256 KiB.
 	Budget int
 	// Workers is how many goroutines share the work of sending a snapshot. The default is 1, which suits
-	// all but crowds of hundreds, and is all that a netsim network bears. Game code never runs on them.
+	// all but crowds of hundreds, and is the most that a netsim network supports. Game code never runs on them.
 	Workers int
 	// FixedCodes keeps the code tables from being learnt. That costs bytes, and
-	// removes the last trace that a player's packets bear of what only others see.
+	// ensures that a player's datagrams do not depend on what only other players see.
 	FixedCodes bool
 	// Limits bound what one client may send.
 	Limits Limits
 	// Grace is how long a peer whose connection broke keeps its place. The default is 15 s; a negative one is none.
 	Grace time.Duration
-	// IdleTimeout ends a peer whose connection stands but whose game has gone silent. The default is 5 minutes.
+	// IdleTimeout ends a peer whose connection is open but whose game has gone silent. The default is 5 minutes.
 	IdleTimeout time.Duration
-	// Log hears of refusals, faults and lost messages. By default nothing is logged.
+	// Log receives refusals, faults and lost messages. By default nothing is logged.
 	Log *slog.Logger
 }
 
@@ -63,44 +63,41 @@ type ClientOptions struct {
 	Token string
 	// Budget is the most bytes a second that the client sends. The default is 256 KiB.
 	Budget int
-	// Log hears of faults and lost messages. By default nothing is logged.
+	// Log receives faults and lost messages. By default nothing is logged.
 	Log *slog.Logger
 }
 
-const minBudget = 1 << 10
+const minBudget = 1 << 10 // bytes a second
 
+// withDefaults returns a copy with every zero field filled in, and an error if one is out of range.
 func (o *ServerOptions) withDefaults() (ServerOptions, error) {
-	var set ServerOptions
-	if o != nil {
-		set = *o
-	}
-	set.MaxPlayers, set.Budget = cmp.Or(set.MaxPlayers, 4096), cmp.Or(set.Budget, session.DefaultBudget)
-	set.Grace, set.IdleTimeout = cmp.Or(set.Grace, 15*time.Second), cmp.Or(set.IdleTimeout, 5*time.Minute)
-	set.Limits = Limits{cmp.Or(set.Limits.Datagrams, 1000), cmp.Or(set.Limits.Bytes, 512<<10), cmp.Or(set.Limits.Messages, 2000)}
-	set.Workers, set.Log = cmp.Or(set.Workers, 1), cmp.Or(set.Log, slog.New(slog.DiscardHandler))
-	return set, cmp.Or(
-		atLeast("ServerOptions.Workers", set.Workers, 1),
-		atLeast("ServerOptions.MaxPlayers", set.MaxPlayers, 1),
-		atLeast("ServerOptions.Budget", set.Budget, minBudget),
-		atLeast("ServerOptions.IdleTimeout", set.IdleTimeout, time.Second),
-		atLeast("Limits.Datagrams", set.Limits.Datagrams, 1),
-		atLeast("Limits.Bytes", set.Limits.Bytes, minBudget),
-		atLeast("Limits.Messages", set.Limits.Messages, 1),
+	opts := *cmp.Or(o, new(ServerOptions))
+	opts.Grace = cmp.Or(opts.Grace, 15*time.Second)
+	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
+	err := cmp.Or(
+		fillOption("ServerOptions.Workers", &opts.Workers, 1, 1),
+		fillOption("ServerOptions.MaxPlayers", &opts.MaxPlayers, 4096, 1),
+		fillOption("ServerOptions.Budget", &opts.Budget, session.DefaultBudget, minBudget),
+		fillOption("ServerOptions.IdleTimeout", &opts.IdleTimeout, 5*time.Minute, time.Second),
+		fillOption("Limits.Datagrams", &opts.Limits.Datagrams, 1000, 1),
+		fillOption("Limits.Bytes", &opts.Limits.Bytes, 512<<10, minBudget),
+		fillOption("Limits.Messages", &opts.Limits.Messages, 2000, 1),
 	)
+	return opts, err
 }
 
 func (o *ClientOptions) withDefaults() (ClientOptions, error) {
-	var set ClientOptions
-	if o != nil {
-		set = *o
-	}
-	set.Budget, set.Log = cmp.Or(set.Budget, session.DefaultBudget), cmp.Or(set.Log, slog.New(slog.DiscardHandler))
-	return set, atLeast("ClientOptions.Budget", set.Budget, minBudget)
+	opts := *cmp.Or(o, new(ClientOptions))
+	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
+	err := fillOption("ClientOptions.Budget", &opts.Budget, session.DefaultBudget, minBudget)
+	return opts, err
 }
 
-func atLeast[T int | time.Duration](name string, value, least T) error {
-	if value < least {
-		return fmt.Errorf("%s is %v; make it at least %v, or 0 for the default", name, value, least)
+// fillOption gives a zero option its default, and fails if the option is below its minimum.
+func fillOption[T int | time.Duration](name string, option *T, byDefault, minimum T) error {
+	*option = cmp.Or(*option, byDefault)
+	if *option < minimum {
+		return fmt.Errorf("%s is %v; make it at least %v, or 0 for the default", name, *option, minimum)
 	}
 	return nil
 }

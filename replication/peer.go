@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/yohamta/donburi"
+	"golang.org/x/time/rate"
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication/internal/control"
@@ -22,14 +23,14 @@ type Peer struct {
 	client   serverworld.Client
 	server   *Server
 	identity Identity
-	limits   limiter
-	watched  []donburi.Entity
-	claims   []claim
+	limiter  limiter
+	watched  []donburi.Entity // as given to Watch
+	spawns   []clientSpawn
 
-	pausedFor int64         // the mark of the control message that a paused client has to confirm
+	pauseMark int64         // the link's mark for the control message that a paused client has to acknowledge
 	heardAt   time.Duration // when its last datagram came
-	absent    time.Duration // since it was heard or its connection broke, without the server's own stalls
-	broke     error         // why its connection broke
+	silentFor time.Duration // since that datagram, or since its connection broke; the server's own stalls do not count
+	connErr   error         // why its connection broke
 }
 
 // ID returns the player's id.
@@ -44,33 +45,41 @@ func (p *Peer) Connected() bool { return p.client.Conn != nil }
 // Stats describes the server's side of the connection.
 func (p *Peer) Stats() Stats {
 	s := statsOf(&p.client.Session)
-	s.Inputs, s.LateInputs, s.Overruled, s.HeaderBytes = p.client.Uplink.Inputs, p.client.Uplink.Late, p.client.Uplink.Overruled, p.client.Sender.HeaderBytes()
+	s.Inputs, s.LateInputs = p.client.Uplink.Inputs, p.client.Uplink.Late
+	s.Overruled = p.client.Uplink.Overruled
+	s.HeaderBytes = p.client.Sender.HeaderBytes()
 	return s
 }
 
 // Kick ends the player's session, and tells it why. OnLeave follows in the next Update.
 func (p *Peer) Kick(reason string) { p.end(reason, fmt.Errorf("%w: %s", ErrKicked, reason)) }
 
+// end ends the session, with a goodbye for the client and an error for OnLeave. Only its first call counts.
 func (p *Peer) end(goodbye string, why error) {
-	if p.client.Left != nil {
+	if p.client.LeaveErr != nil {
 		return
 	}
 	if p.client.Conn != nil {
 		p.client.Flush(p.server.inst.Now, time.Second, p.server.opts.Budget, nil)
 		_ = p.client.Conn.Close(goodbye)
 	}
-	p.client.Conn, p.client.Left = nil, why
+	p.client.Conn, p.client.LeaveErr = nil, why
 }
 
-func (p *Peer) unconfirmed() int { return p.client.Link.Undelivered() + p.client.Outbox.Waiting() }
+// undelivered counts the reliable messages that the client has yet to acknowledge or be sent.
+func (p *Peer) undelivered() int { return p.client.Link.Undelivered() + p.client.Outbox.Waiting() }
 
-func (p *Peer) pauseUntil(n any) {
-	p.client.Paused, p.pausedFor, p.client.Link.Sending = true, control.Send(p.client.Link, n), 1
+// sendAndPause sends a control message. Until the client has acknowledged that, it is sent no state and no game messages.
+func (p *Peer) sendAndPause(m any) {
+	p.pauseMark = control.Send(p.client.Link, m)
+	p.client.Paused = true
+	p.client.Link.Sending = 1 // the control channel alone
 }
 
+// receive reads the datagrams that wait on the connection, and ends the session if it has timed out.
 func (p *Peer) receive() {
 	s := p.server
-	p.absent += s.passed
+	p.silentFor += s.sinceUpdate
 	for n := 0; n < session.MaxReads && p.client.Conn != nil; n++ {
 		data, err := p.client.Conn.Receive()
 		if err != nil {
@@ -79,63 +88,68 @@ func (p *Peer) receive() {
 		if data == nil {
 			break
 		}
-		p.heardAt, p.absent = s.inst.Now, 0
+		p.heardAt, p.silentFor = s.inst.Now, 0
 		p.read(data)
 	}
 	switch {
-	case p.client.Conn == nil && p.absent >= s.opts.Grace:
-		p.end("", p.broke)
-	case p.client.Conn != nil && p.absent > s.opts.IdleTimeout:
+	case p.client.Conn == nil && p.silentFor >= s.opts.Grace:
+		p.end("", p.connErr)
+	case p.client.Conn != nil && p.silentFor > s.opts.IdleTimeout:
 		p.end("the client was silent for too long", fmt.Errorf("%w: silent for %v", transport.ErrClosed, s.opts.IdleTimeout))
 	}
-	if p.client.Paused && p.client.Link.Delivered(control.Channel, p.pausedFor) {
-		p.client.Paused, p.client.Link.Sending = false, len(s.channels)
+	if p.client.Paused && p.client.Link.Delivered(control.Channel, p.pauseMark) {
+		p.client.Paused = false
+		p.client.Link.Sending = len(s.channels)
 	}
 }
 
+// disconnect starts the grace period of a broken connection. A goodbye ends the session at once.
 func (p *Peer) disconnect(err error) {
 	_ = p.client.Conn.Close("")
-	p.client.Conn, p.broke, p.absent = nil, err, 0
+	p.client.Conn, p.connErr = nil, err
+	p.silentFor = 0
 	if _, goodbye := errors.AsType[*transport.GoodbyeError](err); goodbye {
 		p.end("", err)
 	}
 }
 
+// read takes one datagram, or drops it.
 func (p *Peer) read(data []byte) {
 	s := p.server
-	if !p.limits.allowDatagram(s.inst.Now, len(data)) {
+	if !p.limiter.allowDatagram(s.inst.Now, len(data)) {
 		p.client.Dropped++
 		return
 	}
 	if _, resuming := control.ReadResume(data); resuming {
-		return
+		return // a repeat of the request that opened this connection
 	}
 	datagram, ok := p.client.Read(data, s.inst.Now, p.client.Uplink.Read)
 	if !ok {
 		return
 	}
-	s.world.Reading = p.client.Sender
+	s.world.ReadingFrom = p.client.Sender
 	if datagram.HasState {
 		p.client.Uplink.Commit()
 	}
-	// Beyond its limit a client still moves; only its messages have to come again.
-	if p.limits.allowMessages(s.inst.Now, datagram.Messages) {
-		p.takeMessages()
+	// A client beyond its message limit still has its inputs applied. The datagram is not acknowledged, so its messages come again.
+	if p.limiter.allowMessages(s.inst.Now, datagram.Messages) {
+		p.handleMessages()
 	} else {
 		p.client.Dropped++
 	}
-	s.world.Reading = nil
+	s.world.ReadingFrom = nil
 }
 
-func (p *Peer) takeMessages() {
+// handleMessages acknowledges the datagram that was just read, and handles the messages that it completes.
+func (p *Peer) handleMessages() {
 	s := p.server
 	var err error
 	s.received, err = p.client.Accept(s.inst.Now, s.received)
-	for i := 0; i < len(s.received) && err == nil && p.client.Left == nil; i++ {
-		if a := s.received[i]; a.Channel == control.Channel {
-			err = p.takeNotice(a.Data)
+	for i := 0; i < len(s.received) && err == nil && p.client.LeaveErr == nil; i++ {
+		if m := s.received[i]; m.Channel == control.Channel {
+			err = p.handleControl(m.Data)
 		} else {
-			err = p.takeLetter(a)
+			err = p.handleGameMessage(m)
 		}
 	}
 	if err != nil {
@@ -143,34 +157,65 @@ func (p *Peer) takeMessages() {
 	}
 }
 
-func (p *Peer) takeNotice(data []byte) error {
-	n, err := control.Read(data)
-	switch n := n.(type) {
+func (p *Peer) handleControl(data []byte) error {
+	m, err := control.Read(data)
+	switch m := m.(type) {
 	case *control.OversizeWrite:
 		// One that is too early or too old is no worse than a lost datagram.
-		if p.client.Uplink.ReadOversize(n.Record) == nil {
+		if p.client.Uplink.ReadOversize(m.Record) == nil {
 			p.client.Uplink.Commit()
 		}
 	case *control.Spawn:
-		return p.spawn(n)
+		return p.handleSpawn(m)
 	case *control.Despawn:
-		p.despawn(n.Key)
+		p.handleDespawn(m.Key)
 	default:
 		return errors.Join(link.ErrMalformed, err)
 	}
 	return nil
 }
 
-func (p *Peer) takeLetter(a session.Received) error {
+// handleGameMessage delivers a message to the game, except in playback. Its target must be an entity that the client has been sent.
+func (p *Peer) handleGameMessage(m session.Received) error {
 	s := p.server
-	l, err := message.Read(s.inst.Plan, a.Channel, a.Data)
+	envelope, err := message.Read(s.inst.Plan, m.Channel, m.Data)
 	if err != nil || s.world.Playback != nil {
 		return err
 	}
-	target, _ := s.world.Entry(l.Target)
-	if !p.client.Sender.Status(l.Target).MayHave {
+	target, _ := s.world.Entry(envelope.Target)
+	if !p.client.Sender.Status(envelope.Target).MayHave {
 		target = nil
 	}
-	s.world.Dispatcher.Deliver(&l, p.client.ID, target, &p.client.Undelivered)
+	s.world.Dispatcher.Deliver(&envelope, p.client.ID, target, &p.client.Undelivered)
 	return nil
+}
+
+// limiter enforces one client's [Limits], with a token bucket for each.
+type limiter struct{ datagrams, bytes, messages *rate.Limiter }
+
+func newLimiter(l Limits) limiter {
+	// A burst must cover the largest datagram, or that could never be accepted.
+	return limiter{
+		datagrams: rate.NewLimiter(rate.Limit(l.Datagrams), l.Datagrams),
+		bytes:     rate.NewLimiter(rate.Limit(l.Bytes), max(l.Bytes, 8*transport.DefaultMTU)),
+		messages:  rate.NewLimiter(rate.Limit(l.Messages), l.Messages),
+	}
+}
+
+// limiterTime turns the server's time into the form that package rate takes.
+func limiterTime(now time.Duration) time.Time { return time.Unix(0, int64(now)) }
+
+func (l limiter) allowDatagram(now time.Duration, bytes int) bool {
+	return l.datagrams.AllowN(limiterTime(now), 1) && l.bytes.AllowN(limiterTime(now), bytes)
+}
+
+// allowMessages accepts all of a datagram's messages if any token is left. Later datagrams wait until the debt is paid.
+func (l limiter) allowMessages(now time.Duration, count int) bool {
+	if count > 0 && l.messages.TokensAt(limiterTime(now)) <= 0 {
+		return false
+	}
+	for ; count > 0; count -= l.messages.Burst() {
+		l.messages.ReserveN(limiterTime(now), min(count, l.messages.Burst()))
+	}
+	return true
 }

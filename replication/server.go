@@ -2,11 +2,9 @@ package replication
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"iter"
-	"math"
 	"slices"
 	"time"
 
@@ -44,7 +42,7 @@ type Server struct {
 	handshakes session.Handshakes
 	channels   []link.Channel     // of each session's link
 	digest     [16]byte           // of the game's description, which a client's must equal
-	peers      []*Peer            // beside world.Clients, in order of id
+	peers      []*Peer            // parallel to world.Clients, in order of id
 	received   []session.Received // the messages of the datagram being read
 	fanout     fanout
 
@@ -54,10 +52,10 @@ type Server struct {
 	view    func(*Peer, *donburi.Entry) bool
 
 	// Time.
-	stopwatch  clock.Stopwatch
-	tickOffset int64         // the tick that is due at time 0
-	passed     time.Duration // since the last Update, up to session.MaxStall
-	updating   bool
+	stopwatch   clock.Stopwatch
+	tickOffset  int64         // the tick that is due at time 0
+	sinceUpdate time.Duration // the time since the last Update, at most session.MaxStall
+	updating    bool          // Update is running, and will finish a Close
 }
 
 type (
@@ -67,7 +65,7 @@ type (
 	serverWorld = plan.Private[*serverworld.World]
 )
 
-// serverDriver is the server's world as its instance's driver, with the way back to the server for [ServerOf].
+// serverDriver is the instance's plan.Driver: the server's world, plus the server for [ServerOf] to return.
 type serverDriver struct {
 	*serverworld.World
 	server *Server
@@ -75,7 +73,7 @@ type serverDriver struct {
 
 // NewServer prepares a world, which may be in use already, to serve a game. The options may be nil.
 func NewServer(game *ecs.Game, world donburi.World, opts *ServerOptions) (*Server, error) {
-	set, err := opts.withDefaults()
+	options, err := opts.withDefaults()
 	if err != nil {
 		return nil, err
 	}
@@ -84,13 +82,14 @@ func NewServer(game *ecs.Game, world donburi.World, opts *ServerOptions) (*Serve
 		return nil, err
 	}
 	inst := plan.NewInstance(p, world)
-	w := serverworld.New(inst, set.Workers, set.Log)
+	w := serverworld.New(inst, options.Workers, options.Log)
 	s := &Server{
-		side: inst.Ref(), serverWorld: plan.Wrap(w), inst: inst, world: w, opts: set,
+		side: inst.Ref(), serverWorld: plan.Wrap(w), inst: inst, world: w, opts: options,
 		channels: session.Channels(p, true), digest: control.Digest(p.Description), tickOffset: 1,
 	}
 	s.fanout.init(s)
-	inst.IsServer, inst.Driver = true, serverDriver{w, s}
+	inst.IsServer = true
+	inst.Driver = serverDriver{w, s}
 	return s, nil
 }
 
@@ -108,117 +107,9 @@ func (s *Server) Listen(listeners ...transport.Listener) {
 // Connect returns a connection to this server from within the process, for a
 // player who hosts or plays alone. Give it to [NewClient], with a world of its own.
 func (s *Server) Connect() transport.Conn {
-	near, far := transport.Pipe()
-	s.Accept(far)
-	return near
-}
-
-// Run calls Update at every tick until ctx is done; then it closes the server and
-// returns nil. If the game closes the server first, it returns [ErrClosed].
-func (s *Server) Run(ctx context.Context, listeners ...transport.Listener) error {
-	s.Listen(listeners...)
-	timer := time.NewTimer(0)
-	defer timer.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			_ = s.Close(session.ReasonShutDown) // it has logged what was undelivered
-			return nil
-		case <-timer.C:
-		}
-		if err := s.Update(time.Now()); err != nil {
-			return err
-		}
-		timer.Reset(time.Until(s.stopwatch.Start.Add(s.inst.Duration(float64(s.inst.Pass.Tick + 1 - s.tickOffset)))))
-	}
-}
-
-// Update reads what clients have sent, runs the ticks that are due, and sends a
-// snapshot if one is. The first call runs the first tick. After a stall it makes up
-// for a quarter of a second at most. It fails only once the server is closed.
-func (s *Server) Update(now time.Time) error {
-	if playback := s.world.Playback; playback != nil {
-		return s.updatePlayback(now, playback.DueTick)
-	}
-	return s.update(now)
-}
-
-func (s *Server) update(now time.Time) error {
-	inst := s.inst
-	elapsed := s.stopwatch.Advance(now, math.MaxInt64)
-	s.passed = min(elapsed-inst.Now, session.MaxStall)
-	inst.BeginUpdate(elapsed)
-	if s.world.Closed {
-		s.acceptWaiting() // to turn newcomers away
-		return ErrClosed
-	}
-	s.updating = true
-	defer func() { s.updating = false }()
-	inst.EnterStage(plan.Admitting)
-	s.tasks.run()
-	s.runHandshakes()
-	inst.EnterStage(plan.Receiving)
-	for i := 0; i < len(s.peers); i++ {
-		s.peers[i].receive()
-	}
-	s.dismissLeavers()
-	if s.runTicks(); s.world.Closed {
-		s.finish()
-	}
-	inst.EnterStage(plan.Idle)
-	return nil
-}
-
-func (s *Server) runTicks() {
-	inst := s.inst
-	due := s.tickOffset + int64(inst.Ticks(inst.Now)+clock.TickSlack)
-	if lost := due - inst.Pass.Tick - int64(inst.Ticks(clock.MaxCatchUp)) - 1; lost > 0 {
-		s.tickOffset, due = s.tickOffset-lost, due-lost
-	}
-	captured := false
-	for inst.Pass.Tick < due && !s.world.Closed {
-		s.tick()
-		// Of several snapshots in one Update only the last is worth sending, and only a subscriber
-		// has a use for the others. Leaving them out lets an overloaded server catch up.
-		snapshot := inst.LastSnapshotAt(inst.Pass.Tick)
-		last := snapshot == inst.LastSnapshotAt(due)
-		if snapshot > s.world.Store.Now() && (last || len(s.world.Subscribers) > 0) && !s.world.Closed {
-			inst.EnterStage(plan.Capturing)
-			s.world.Capture()
-			inst.EnterStage(plan.Sending)
-			s.fanout.spread(last)
-			for _, subscriber := range s.world.Subscribers {
-				subscriber.OnSnapshot()
-			}
-			s.world.RemoveShortLived()
-			s.disownStrays()
-			captured = true
-		}
-	}
-	if !captured {
-		inst.EnterStage(plan.Sending)
-		s.fanout.nudge()
-	}
-}
-
-func (s *Server) tick() {
-	inst := s.inst
-	inst.EnterStage(plan.Applying)
-	s.world.Adopt()
-	s.world.ClearDeadReferences()
-	for i := 0; i < len(s.peers); i++ {
-		s.world.Reading = s.peers[i].client.Sender
-		s.peers[i].client.Uplink.Apply(inst.Pass.Tick + 1)
-	}
-	inst.EnterStage(plan.Ticking)
-	if s.world.Reading = nil; !inst.Paused {
-		s.world.Simulate()
-	}
-	inst.RunSystems(plan.Pass{Tick: inst.Pass.Tick + 1, Seconds: inst.Seconds()})
-	if playback := s.world.Playback; playback != nil {
-		playback.AfterTick(inst.Pass.Tick)
-	}
-	s.world.Attachments.Solve()
+	clientEnd, serverEnd := transport.Pipe()
+	s.Accept(serverEnd)
+	return clientEnd
 }
 
 // Tick returns the number of the last tick that has run, as [ecs.Tick.Number] counts.
@@ -246,7 +137,7 @@ func (s *Server) Entry(id ecs.NetID) (*donburi.Entry, bool) { return s.world.Ent
 func (s *Server) OnJoin(f func(*Peer)) { s.onJoin = append(s.onJoin, f) }
 
 // OnLeave adds a callback for each player who has gone for good, with the reason.
-// The entities that the player still owns afterwards are despawned, but for those of a kind that is [ecs.OutlivesOwner].
+// The entities that the player still owns afterwards are despawned, except those of a kind that is [ecs.OutlivesOwner].
 func (s *Server) OnLeave(f func(p *Peer, why error)) { s.onLeave = append(s.onLeave, f) }
 
 // Peers yields the players in the order in which they joined, those waiting to resume included.
@@ -259,6 +150,39 @@ func (s *Server) Peer(id ecs.PeerID) (*Peer, bool) {
 		return nil, false
 	}
 	return s.peers[i], true
+}
+
+// ChangeLevel despawns every replicated entity, except resources and those that
+// have one of the components to keep. Each client removes all that it has, hears
+// the name in OnLevel, and only then is sent the new world and later messages.
+func (s *Server) ChangeLevel(name string, keep ...donburi.IComponentType) {
+	s.level = name
+	for _, subscriber := range s.world.Subscribers {
+		subscriber.OnLevel(name)
+	}
+	s.world.Adopt()
+	s.world.Each(func(e *donburi.Entry, _ *plan.Meta) {
+		if !s.isResource(e) && !slices.ContainsFunc(keep, e.HasComponent) {
+			e.Remove()
+		}
+	})
+	for _, p := range s.peers {
+		p.client.Sender.Reset()
+		p.client.Uplink.Close()
+		p.sendAndPause(new(s.levelMessage()))
+	}
+}
+
+// Level returns the name that ChangeLevel was last given.
+func (s *Server) Level() string { return s.level }
+
+func (s *Server) levelMessage() control.Level {
+	return control.Level{Name: s.level, FirstSnapshot: s.world.Store.Now() + 1}
+}
+
+func (s *Server) isResource(e *donburi.Entry) bool {
+	c := s.inst.Lookup(e.Archetype().ComponentTypes()[0]).Component
+	return c != nil && c.Resource
 }
 
 // Faults lists the fields whose values could not travel as they were.
@@ -274,21 +198,22 @@ func (s *Server) Close(reason string) (err error) {
 	s.world.Closed = true
 	s.tasks.close()
 	s.handshakes.ClosePending(reason)
-	s.acceptWaiting()
+	s.handshakes.Poll(s.Accept)
 	for _, p := range s.peers {
-		if p.end(reason, fmt.Errorf("%w: %s", ErrClosed, reason)); p.unconfirmed() > 0 {
-			err = errors.Join(err, fmt.Errorf("%w: %d to peer %d", ErrUndelivered, p.unconfirmed(), p.client.ID))
+		p.end(reason, fmt.Errorf("%w: %s", ErrClosed, reason))
+		if n := p.undelivered(); n > 0 {
+			err = errors.Join(err, fmt.Errorf("%w: %d to peer %d", ErrUndelivered, n, p.client.ID))
 		}
 	}
 	if !s.updating {
-		s.finish()
+		s.finishClose()
 	}
 	return err
 }
 
-// finish ends a server that has been closed.
-func (s *Server) finish() {
-	s.dismissLeavers()
+// finishClose is the part of Close that must wait until no tick or callback is running.
+func (s *Server) finishClose() {
+	s.removeLeftPeers()
 	for _, subscriber := range s.world.Subscribers {
 		subscriber.OnClose()
 	}

@@ -8,7 +8,7 @@ import (
 
 // Stats describes one side of a connection. Counts run from the start of the session.
 type Stats struct {
-	// Transport names the connection's sort, such as "udp".
+	// Transport names the type of connection, such as "udp".
 	Transport string
 	// RTT is the smoothed round trip, and Jitter its mean deviation.
 	RTT, Jitter time.Duration

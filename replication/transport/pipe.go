@@ -24,14 +24,15 @@ func Pipe() (a, b Conn) {
 	return x, y
 }
 
+// pipeEnd is one end of a Pipe.
 type pipeEnd struct {
 	mu    *sync.Mutex // shared with other
 	other *pipeEnd
 	inbox [][]byte // those from head on are unread; none is nil
 	head  int
-	spare [][]byte
-	lent  []byte // what Receive last returned
-	err   error  // set at both ends or at neither
+	free  [][]byte // buffers for reuse
+	held  []byte   // what Receive last returned
+	err   error    // set at both ends or at neither
 }
 
 func (p *pipeEnd) Send(datagram []byte) error {
@@ -47,17 +48,19 @@ func (p *pipeEnd) Send(datagram []byte) error {
 	return nil
 }
 
+// push queues a copy of a datagram at this end, or drops it if the queue is full.
 func (p *pipeEnd) push(datagram []byte) {
 	unread := len(p.inbox) - p.head
 	if unread == pipeQueue {
 		return
 	}
 	if p.head > unread {
-		p.inbox, p.head = slices.Delete(p.inbox, 0, p.head), 0
+		p.inbox = slices.Delete(p.inbox, 0, p.head)
+		p.head = 0
 	}
 	var buffer []byte
-	if last := len(p.spare) - 1; last >= 0 {
-		buffer, p.spare = p.spare[last][:0], p.spare[:last]
+	if last := len(p.free) - 1; last >= 0 {
+		buffer, p.free = p.free[last][:0], p.free[:last]
 	} else {
 		buffer = make([]byte, 0, pipePayload)
 	}
@@ -67,15 +70,16 @@ func (p *pipeEnd) push(datagram []byte) {
 func (p *pipeEnd) Receive() ([]byte, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.lent != nil {
-		p.spare, p.lent = append(p.spare, p.lent), nil
+	if p.held != nil {
+		p.free = append(p.free, p.held)
+		p.held = nil
 	}
 	if p.head == len(p.inbox) {
 		return nil, p.err
 	}
-	p.lent = p.inbox[p.head]
+	p.held = p.inbox[p.head]
 	p.head++
-	return p.lent, nil
+	return p.held, nil
 }
 
 func (*pipeEnd) Info() Info {

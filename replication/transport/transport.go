@@ -1,13 +1,3 @@
-// Package transport defines what replication needs from a network: connections
-// that carry datagrams and never block.
-//
-// A datagram may be lost, doubled or reordered, but it arrives whole and
-// unaltered or not at all. Reliability lives above this package, so a
-// transport under pressure drops datagrams instead of queueing them.
-//
-// Games get their connections from package udp for native clients, package web
-// for browsers, or [Pipe] within one process, and hand them to a server or client.
-// To use another network, implement [Conn] and [Listener]. Neither will gain methods.
 package transport
 
 import "errors"

@@ -3,7 +3,7 @@ package clock
 import "time"
 
 const (
-	// TickSlack lets a tick run that is all but due, so that a loop at the tick rate runs one each time.
+	// TickSlack is the share of a tick by which one may run early, so that a loop at the tick rate runs one each time.
 	TickSlack = 1.0 / 16
 	// MaxCatchUp is how much lost time a server or client makes up for by running ticks.
 	MaxCatchUp = 250 * time.Millisecond

@@ -2,44 +2,49 @@ package clock
 
 import "math"
 
-// rise is how many samples in a row must lie far above the low for the older ones to be forgotten.
-const rise = 8
+const (
+	// enoughSamples is how many a clock needs before it trusts its window, and drops its extra margin.
+	enoughSamples = 16
+	// stepSamples is how many samples in a row must lie far above the low for the older ones to be dropped.
+	stepSamples = 8
+)
 
-// window holds the most recent samples.
-type window struct {
-	samples []float64
-	far     float64
-	count   int
-	above   int // samples in a row that were far above the low
-	lowest  float64
+// sampleWindow tracks the low end of the most recent samples.
+type sampleWindow struct {
+	// low is the second lowest sample, so that one outlier moves no clock. With fewer than four it is the lowest.
+	low float64
+
+	samples  []float64 // a ring
+	count    int       // of samples added since the start or the last step
+	stepSize float64   // how far above low a sample must be to count toward a step
+	above    int       // how many samples in a row have been that far above
 }
 
-func newWindow(size int, far float64) window { return window{samples: make([]float64, size), far: far} }
+func newSampleWindow(size int, stepSize float64) sampleWindow {
+	return sampleWindow{samples: make([]float64, size), stepSize: stepSize}
+}
 
-func (w *window) add(v float64) {
-	if w.above++; w.count == 0 || v < w.lowest+w.far {
+func (w *sampleWindow) add(v float64) {
+	w.above++
+	if w.count == 0 || v < w.low+w.stepSize {
 		w.above = 0
 	}
 	w.samples[w.count%len(w.samples)] = v
-	if w.count++; w.above == rise {
-		w.forgetOld()
+	w.count++
+	if w.above == stepSamples { // keep only the samples since the step
+		var recent [stepSamples]float64
+		for i := range recent {
+			recent[i] = w.samples[(w.count-stepSamples+i)%len(w.samples)]
+		}
+		copy(w.samples, recent[:])
+		w.count, w.above = stepSamples, 0
 	}
-	first, second := math.Inf(1), math.Inf(1)
+	lowest, second := math.Inf(1), math.Inf(1)
 	for _, s := range w.samples[:min(w.count, len(w.samples))] {
-		first, second = min(first, s), min(second, max(first, s))
+		lowest, second = min(lowest, s), min(second, max(lowest, s))
 	}
-	if w.lowest = second; w.count < 4 {
-		w.lowest = first
+	w.low = second
+	if w.count < 4 {
+		w.low = lowest
 	}
 }
-
-func (w *window) forgetOld() {
-	var recent [rise]float64
-	for i := range recent {
-		recent[i] = w.samples[(w.count-rise+i)%len(w.samples)]
-	}
-	w.count, w.above = copy(w.samples, recent[:]), 0
-}
-
-// low returns the lowest sample but one, so that a single mishap moves no clock.
-func (w *window) low() float64 { return w.lowest }

@@ -13,7 +13,7 @@ const FirstSpectatorID = 1 << 30
 
 // Subscriber follows a server from inside its Update, to record or relay it. All of its callbacks must be set.
 type Subscriber struct {
-	// OnSnapshot is called after each snapshot, while the world holds just what that does.
+	// OnSnapshot is called after each snapshot, while the world still matches it.
 	OnSnapshot func()
 	// OnMessage is called for each message to all players or to an entity, given by its id. The value is valid during the call.
 	OnMessage func(m *plan.Message, target uint32, value reflect.Value)
@@ -29,17 +29,17 @@ type Playback struct {
 	AfterTick func(tick int64)
 }
 
-// StartPlayback makes a new server a playback that goes on from a tick.
-func (s *World) StartPlayback(tick int64, afterTick func(tick int64)) {
-	s.Playback = &Playback{DueTick: tick, AfterTick: afterTick}
-	s.LastPeerID = FirstSpectatorID - 1
-	s.inst.Paused = true
-	s.inst.Pass.Tick = tick
-	s.Store.StartAfter(s.inst.LastSnapshotAt(tick))
+// StartPlayback makes a new server a playback that starts after a tick.
+func (w *World) StartPlayback(tick int64, afterTick func(tick int64)) {
+	w.Playback = &Playback{DueTick: tick, AfterTick: afterTick}
+	w.LastPeerID = FirstSpectatorID - 1
+	w.inst.Paused = true
+	w.inst.Pass.Tick = tick
+	w.Store.StartAfter(w.inst.LastSnapshotAt(tick))
 }
 
 // SpawnWithID is Spawn with a recorded id, or with another if that is not free.
-func (s *World) SpawnWithID(components []donburi.IComponentType, id uint32) *donburi.Entry {
-	s.Store.NextID = id
-	return s.Spawn(components, 0, 0)
+func (w *World) SpawnWithID(components []donburi.IComponentType, id uint32) *donburi.Entry {
+	w.Store.NextID = id
+	return w.Spawn(components, 0, 0)
 }

@@ -11,51 +11,72 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// reference is a field that is or holds references.
-type reference struct {
+// referenceField is a field of a component that is a reference, or contains some.
+type referenceField struct {
 	component donburi.IComponentType
 	*schema.Field
 	packed *pack.Type
 }
 
-func appendReferences(all []reference, p *plan.ComponentSpec) []reference {
-	for i := range p.Lossless.Fields() {
-		if f := &p.Lossless.Fields()[i]; f.HasReferences {
-			packed, _ := pack.Inspect(f.Type, reflect.TypeFor[donburi.Entity]()) // the schema has found it fit
-			all = append(all, reference{p.Type, f, packed})
+func appendReferenceFields(all []referenceField, spec *plan.ComponentSpec) []referenceField {
+	for i := range spec.Lossless.Fields() {
+		if f := &spec.Lossless.Fields()[i]; f.HasReferences {
+			packed, _ := pack.Inspect(f.Type, reflect.TypeFor[donburi.Entity]()) // the schema has already checked the type
+			all = append(all, referenceField{spec.Type, f, packed})
 		}
 	}
 	return all
 }
 
-// watchRemovals returns a flag that starts set, and that each removal from the world sets.
-func watchRemovals(w donburi.World) *bool {
-	removed := new(true)
-	w.OnRemove(func(donburi.World, donburi.Entity) { *removed = true })
-	return removed
-}
-
-// ClearDeadReferences nulls the references to entities that have gone, so that a system reads them as it does on a client.
-func (s *World) ClearDeadReferences() {
-	if !*s.dangling {
+// ClearDeadReferences sets the references to removed entities to Null, so that a system reads them as it does on a client.
+func (w *World) ClearDeadReferences() {
+	if !*w.mayDangle {
 		return
 	}
-	*s.dangling = false
-	w := s.inst.World
+	*w.mayDangle = false
+	world := w.inst.World
 	dead := func(reference uint64) bool {
-		_, alive := plan.Entry(w, donburi.Entity(reference))
+		_, alive := plan.Entry(world, donburi.Entity(reference))
 		return !alive
 	}
-	for i, a := range w.Archetypes() {
+	for i, a := range world.Archetypes() {
 		if a.Count() == 0 {
 			continue
 		}
-		for _, r := range s.table(i).references {
-			for from := 0; from < a.Count(); from += chunk {
-				for _, value := range column.Read(w, r.component, i, from, s.pointers[:min(chunk, a.Count()-from)]) {
+		for _, r := range w.archetype(i).references {
+			for from := 0; from < a.Count(); from += chunkSize {
+				for _, value := range column.Read(world, r.component, i, from, w.pointers[:min(chunkSize, a.Count()-from)]) {
 					r.packed.Unlink(r.Value(value), dead)
 				}
 			}
 		}
 	}
+}
+
+// toWire returns the network id for a reference, or 0. It adopts a target that has no id yet, except during Capture.
+func (w *World) toWire(local uint64) uint32 {
+	e, ok := plan.Entry(w.inst.World, donburi.Entity(local))
+	if !ok {
+		if donburi.Entity(local) != donburi.Null {
+			*w.mayDangle = true
+		}
+		return 0
+	}
+	m := plan.MetaOf(e)
+	if m == nil && !w.capturing && w.replicable(e.Archetype().ComponentTypes()) {
+		m = w.adopt(e)
+	}
+	if m == nil || m.Instance != w.inst {
+		return 0
+	}
+	return m.ID
+}
+
+// fromWire returns the entity with a network id, or donburi.Null.
+func (w *World) fromWire(id uint32) uint64 {
+	e, ok := w.Entry(id)
+	if !ok || w.ReadingFrom != nil && !w.ReadingFrom.Status(id).MayHave {
+		return uint64(donburi.Null)
+	}
+	return uint64(e.Entity())
 }

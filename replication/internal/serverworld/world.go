@@ -1,5 +1,3 @@
-// Package serverworld is the server's side of a world: it finds the entities to
-// replicate, gives them ids, and captures them into a snapshot store.
 package serverworld
 
 import (
@@ -20,7 +18,7 @@ import (
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
-// World is the replicated entities of a server's world.
+// World is the replication state of a server's donburi world. It belongs to the server's goroutine.
 type World struct {
 	Env         schema.Env
 	Store       *snapshot.Store
@@ -28,191 +26,137 @@ type World struct {
 	Interest    *interest.Index
 	Dispatcher  message.Dispatcher
 
-	// Clients are the admitted players, in order of id.
-	Clients []*Client
-	// LastPeerID is the id that the latest of them was given.
-	LastPeerID uint32
-	// Admitting is the connection that ServerOptions.Admit is being asked about, or nil.
-	Admitting transport.Conn
-	// Subscribers hear of all that the server makes public.
+	Clients     []*Client        // the admitted players, in order of id
+	LastPeerID  uint32           // the highest id given to a player so far
+	Admitting   transport.Conn   // the connection that ServerOptions.Admit is being asked about, or nil
+	ReadingFrom *snapshot.Sender // of the client whose data is being decoded, or nil; it may refer only to what it has been sent
 	Subscribers []*Subscriber
-	// Playback is nil unless the server shows a recording or another server's game.
-	Playback *Playback
-	// Reading is the client whose references are being read, or nil. It may name only what it has been sent.
-	Reading *snapshot.Sender
-	// Orphans says that a capture has met an entity whose owner is no peer.
-	Orphans bool
-	// Closed says that the world is no longer the server's.
-	Closed bool
+	Playback    *Playback // nil unless the server shows a recording or another server's game
+	HasOrphans  bool      // Capture has found an entity whose owner is not a client; the server resets it
+	Closed      bool      // the server has been closed, and leaves the donburi world alone
 
 	inst       *plan.Instance
 	log        *slog.Logger
 	clients    map[uint32]*Client // Clients, by id
 	shapes     *snapshot.Shapes
 	sampler    *interp.Sampler
-	entities   []*entity // by index
-	tables     []*table  // by archetype
-	teleported []*entity
-	shortLived []donburi.Entity // to be removed once they have been captured
-	busy       bool             // capturing, so the world must keep its shape
-	full       bool
-	dangling   *bool // a reference may have lost its target; the world holds on to this, and not to the source
+	entities   []*entityState   // by index
+	archetypes []*archetypeInfo // by donburi's archetype index; filled on demand
+	teleported []*entityState   // since the last snapshot
+	shortLived []donburi.Entity // despawned, and to be removed once they have been captured
+	capturing  bool             // Capture is iterating over the archetypes, so no entity may be adopted
+	loggedFull bool             // the error about too many entities has been logged
+	// mayDangle says that some reference may point to a removed entity. It is a
+	// pointer so that donburi's callback, which is never released, does not keep the World alive.
+	mayDangle *bool
 
-	rows, row, initial delta.Row // scratch
-	rowsFor            *snapshot.Shape
-	pointers           [chunk]*schema.Value
+	// Scratch space.
+	chunkRows              delta.Row       // the padded lanes of a chunk of rows, and the blobs of one
+	chunkShape             *snapshot.Shape // what chunkRows is laid out for
+	scratchRow, initialRow delta.Row
+	pointers               [chunkSize]*schema.Value
 }
 
-// entity is what the server keeps for an index.
-type entity struct {
-	id         uint32 // 0 while the index is free
-	entity     donburi.Entity
-	entry      *donburi.Entry // for its components alone: looking up a former entity of its slot makes it pass for that
+// entityState is what the server keeps for the entity at one index.
+type entityState struct {
+	id     uint32 // 0 while the index is free
+	entity donburi.Entity
+	// entry is only for reaching components, never for Valid or Entity: donburi has one Entry
+	// for each slot, and overwrites its entity when a removed entity of that slot is looked up.
+	entry      *donburi.Entry
 	meta       *plan.Meta
-	born       int64
-	epochs     uint32
-	owner      uint32 // as of the last row that was completed
-	teleported bool
+	spawnTick  int64
+	lastEpoch  uint32 // of any uplink stream at this index; it outlives the entity
+	owner      uint32 // as of the last completeRow
+	teleported bool   // it is in World.teleported
 
-	reckoners []*deadreckon.DeadReckoner
-	rewind    *interp.RewindHistory // if it is lag-compensated
-	full      *snapshot.FullEntity  // as last captured, if its kind is reliable
+	reckoners []*deadreckon.DeadReckoner // one for each simulated component
+	rewind    *interp.RewindHistory      // if it is lag-compensated
+	full      *snapshot.FullEntity       // as last captured, if its kind is reliable
 }
 
-// New returns a world that has taken no snapshot. Workers is how many goroutines may select for its clients at once.
+// New returns a world that has taken no snapshot. Workers is how many goroutines may select its clients' views at once.
 func New(inst *plan.Instance, workers int, log *slog.Logger) *World {
-	s := &World{inst: inst, log: log, clients: map[uint32]*Client{}, shapes: snapshot.NewShapes(inst.Plan), dangling: watchRemovals(inst.World)}
-	s.Store, s.sampler = snapshot.NewStore(s.shapes, 0), interp.NewSampler(inst.Plan, &s.Env)
-	s.Attachments = attach.NewSolver(inst)
-	s.Interest = interest.NewIndex(inst, workers)
-	s.Dispatcher = message.Dispatcher{Instance: inst, Env: &s.Env, Log: log}
-	s.Env.LogFaults(log)
-	s.Store.Initial, s.Store.Gone = s.captureInitial, s.forget
-	s.Env.ToWire, s.Env.FromWire = s.toWire, s.fromWire
-	s.completeKinds()
-	return s
+	mayDangle := new(true)
+	inst.World.OnRemove(func(donburi.World, donburi.Entity) { *mayDangle = true })
+	w := &World{inst: inst, log: log, clients: map[uint32]*Client{}, shapes: snapshot.NewShapes(inst.Plan), mayDangle: mayDangle}
+	w.Store = snapshot.NewStore(w.shapes, 0)
+	w.sampler = interp.NewSampler(inst.Plan, &w.Env)
+	w.Attachments = attach.NewSolver(inst)
+	w.Interest = interest.NewIndex(inst, workers)
+	w.Dispatcher = message.Dispatcher{Instance: inst, Env: &w.Env, Log: log}
+	w.Env.LogFaults(log)
+	w.Store.Initial, w.Store.Gone = w.captureInitial, w.onGone
+	w.Env.ToWire, w.Env.FromWire = w.toWire, w.fromWire
+	w.completeKinds()
+	return w
 }
 
 // Entry returns the live entity with an id.
-func (s *World) Entry(id uint32) (*donburi.Entry, bool) {
+func (w *World) Entry(id uint32) (*donburi.Entry, bool) {
 	i := int(plan.Index(id))
-	if id == 0 || i >= len(s.entities) || s.entities[i].id != id || !s.inst.World.Valid(s.entities[i].entity) {
+	if id == 0 || i >= len(w.entities) || w.entities[i].id != id || !w.inst.World.Valid(w.entities[i].entity) {
 		return nil, false
 	}
-	return s.inst.World.Entry(s.entities[i].entity), true
+	return w.inst.World.Entry(w.entities[i].entity), true
 }
 
 // IndexLimit returns a number that every entity's index is below.
-func (s *World) IndexLimit() int { return len(s.entities) }
+func (w *World) IndexLimit() int { return len(w.entities) }
 
 // Each visits the live entities in order of index.
-func (s *World) Each(do func(*donburi.Entry, *plan.Meta)) {
-	for i := 0; i < len(s.entities); i++ {
-		if e := s.entities[i]; e.id != 0 && s.inst.World.Valid(e.entity) {
-			do(s.inst.World.Entry(e.entity), e.meta)
+func (w *World) Each(do func(*donburi.Entry, *plan.Meta)) {
+	for i := 0; i < len(w.entities); i++ {
+		if e := w.entities[i]; e.id != 0 && w.inst.World.Valid(e.entity) {
+			do(w.inst.World.Entry(e.entity), e.meta)
 		}
 	}
 }
 
-func (s *World) toWire(local uint64) uint32 {
-	e, ok := plan.Entry(s.inst.World, donburi.Entity(local))
-	if !ok {
-		if donburi.Entity(local) != donburi.Null {
-			*s.dangling = true
-		}
-		return 0
-	}
-	m := plan.MetaOf(e)
-	if m == nil && !s.busy && s.replicable(e.Archetype().ComponentTypes()) {
-		m = s.adopt(e)
-	}
-	if m == nil || m.Instance != s.inst {
-		return 0
-	}
-	return m.ID
-}
-
-func (s *World) fromWire(id uint32) uint64 {
-	e, ok := s.Entry(id)
-	if !ok || s.Reading != nil && !s.Reading.Status(id).MayHave {
-		return uint64(donburi.Null)
-	}
-	return uint64(e.Entity())
-}
-
-func recordOf(m *plan.Meta) (*entity, bool) {
+// stateOf returns the state of a registered entity. The Meta may be nil.
+func stateOf(m *plan.Meta) (*entityState, bool) {
 	if m == nil || m.ID == 0 {
 		return nil, false
 	}
-	e, ok := m.State.(*entity)
+	e, ok := m.State.(*entityState)
 	return e, ok
 }
 
-// RemoveShortLived removes the entities that were despawned before their first snapshot, now that it has been sent.
-func (s *World) RemoveShortLived() {
-	sent := len(s.shortLived) // the world's OnRemove may add more
-	for _, e := range s.shortLived[:sent] {
-		s.inst.World.Remove(e)
+// RemoveShortLived removes the entities that were despawned before their first snapshot. Call it once that snapshot has been sent.
+func (w *World) RemoveShortLived() {
+	sent := len(w.shortLived) // the world's OnRemove may add more
+	for _, e := range w.shortLived[:sent] {
+		w.inst.World.Remove(e)
 	}
-	s.shortLived = slices.Delete(s.shortLived, 0, sent)
+	w.shortLived = slices.Delete(w.shortLived, 0, sent)
 }
 
-func (s *World) replicable(components []donburi.IComponentType) bool {
-	return !slices.Contains(components, donburi.IComponentType(plan.LocalType)) &&
-		slices.ContainsFunc(components, func(c donburi.IComponentType) bool {
-			return c == plan.MetaType || s.inst.Lookup(c) != plan.Declared{}
-		})
-}
-
-// Adopt starts replicating the entities that the game has created in the world directly.
-func (s *World) Adopt() {
-	w := s.inst.World
-	for i := 0; i < len(w.Archetypes()); i++ {
-		a := w.Archetypes()[i]
-		if a.Count() > 0 && s.table(i).adoptable {
-			for _, e := range slices.Clone(a.Entities()) {
-				s.adopt(w.Entry(e))
-			}
+// register gives an entity an id and its state. If no id is free, m.ID stays 0, and Capture tries again.
+func (w *World) register(e *donburi.Entry, m *plan.Meta) {
+	m.Instance = w.inst
+	m.ID = w.Store.Allocate(m.SpawnKey)
+	if m.ID == 0 {
+		if !w.loggedFull {
+			w.log.Error("too many entities; further ones are not replicated until some go", "limit", snapshot.MaxEntities)
 		}
-	}
-}
-
-func (s *World) adopt(e *donburi.Entry) *plan.Meta {
-	m := &plan.Meta{Kind: s.inst.KindOf(e.Archetype().ComponentTypes())}
-	if e.HasComponent(plan.PendingOwnerType) {
-		m.Owner = plan.PendingOwnerType.GetValue(e)
-	}
-	donburi.Add(e, plan.MetaType, m)
-	e.RemoveComponent(plan.PendingOwnerType)
-	for _, c := range m.Kind.ComponentsFor(plan.ServerRole, nil) {
-		e.AddComponent(c)
-	}
-	s.register(e, m)
-	return m
-}
-
-func (s *World) register(e *donburi.Entry, m *plan.Meta) {
-	if m.Instance, m.ID = s.inst, s.Store.Allocate(m.SpawnKey); m.ID == 0 {
-		if !s.full {
-			s.log.Error("too many entities; further ones are not replicated until some go", "limit", snapshot.MaxEntities)
-		}
-		s.full = true
+		w.loggedFull = true
 		return
 	}
 	index := int(plan.Index(m.ID))
-	for len(s.entities) <= index {
-		s.entities = append(s.entities, new(entity))
+	for len(w.entities) <= index {
+		w.entities = append(w.entities, new(entityState))
 	}
-	record := s.entities[index]
-	*record = entity{id: m.ID, entity: e.Entity(), entry: e, meta: m, born: s.inst.Pass.Tick, epochs: record.epochs}
-	m.State = record
+	state := w.entities[index]
+	*state = entityState{id: m.ID, entity: e.Entity(), entry: e, meta: m, spawnTick: w.inst.Pass.Tick, lastEpoch: state.lastEpoch}
+	m.State = state
 }
 
-func (s *World) forget(index uint32) {
-	e := s.entities[index]
+// onGone frees the state of an entity that the newest snapshot no longer has.
+func (w *World) onGone(index uint32) {
+	e := w.entities[index]
 	if e.full != nil {
-		s.sendShortLived(e.full, s.inst.Pass.Tick-e.born)
+		w.sendShortLived(e.full, w.inst.Pass.Tick-e.spawnTick)
 	}
 	e.meta.ID = 0
-	*e = entity{epochs: e.epochs}
+	*e = entityState{lastEpoch: e.lastEpoch}
 }

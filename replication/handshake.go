@@ -19,23 +19,27 @@ func (s *Server) Accept(conn transport.Conn) {
 	s.handshakes.Add(conn)
 }
 
-func (s *Server) acceptWaiting() { s.handshakes.Poll(s.Accept) }
-
+// runHandshakes takes new connections from the listeners, and admits, resumes or refuses the pending ones that are ready.
 func (s *Server) runHandshakes() {
-	s.acceptWaiting()
-	// The game's callbacks may add callers, or close the server.
-	callers := s.handshakes.Pending
+	s.handshakes.Poll(s.Accept)
+	// The game's callbacks may add pending connections, or close the server.
+	pending := s.handshakes.Pending
 	s.handshakes.Pending = nil
-	callers = slices.DeleteFunc(callers, func(c *session.PendingConn) bool {
-		return s.world.Closed && s.refuse(c, session.ReasonShutDown) || s.hear(c)
+	pending = slices.DeleteFunc(pending, func(c *session.PendingConn) bool {
+		if s.world.Closed {
+			return s.refuse(c, session.ReasonShutDown)
+		}
+		return s.readPending(c)
 	})
-	if s.handshakes.Pending = append(callers, s.handshakes.Pending...); s.world.Closed {
+	s.handshakes.Pending = append(pending, s.handshakes.Pending...)
+	if s.world.Closed {
 		s.handshakes.ClosePending(session.ReasonShutDown)
 	}
 }
 
-// hear reads from a caller, and reports whether it has been dealt with.
-func (s *Server) hear(c *session.PendingConn) (done bool) {
+// readPending reads the datagrams of a pending connection. Like the functions below,
+// it reports whether the handshake is done: the connection is now a player's, or closed.
+func (s *Server) readPending(c *session.PendingConn) (done bool) {
 	for range session.MaxReads {
 		data, err := c.Conn.Receive()
 		if err != nil {
@@ -45,14 +49,15 @@ func (s *Server) hear(c *session.PendingConn) (done bool) {
 		if data == nil {
 			break
 		}
-		if ticket, ok := control.ReadResume(data); ok {
-			return s.resume(c, ticket)
+		if request, ok := control.ReadResume(data); ok {
+			return s.resume(c, request)
 		}
-		if s.read(c, data) {
+		if s.readHello(c, data) {
 			return true
 		}
 	}
-	if c.Waited += s.passed; c.Waited > session.HandshakeTimeout {
+	c.Waited += s.sinceUpdate
+	if c.Waited > session.HandshakeTimeout {
 		return s.refuse(c, session.ReasonTimeout)
 	}
 	if c.Link != nil && c.Link.Busy() && s.inst.Now-c.FlushedAt >= session.MessageInterval {
@@ -61,7 +66,8 @@ func (s *Server) hear(c *session.PendingConn) (done bool) {
 	return false
 }
 
-func (s *Server) read(c *session.PendingConn, data []byte) (done bool) {
+// readHello reads one datagram, and admits the client if that completes a hello for this game.
+func (s *Server) readHello(c *session.PendingConn, data []byte) (done bool) {
 	hello, refusal := c.ReadHello(data, s.channels, s.inst.Now)
 	switch {
 	case refusal != "":
@@ -83,6 +89,7 @@ func (s *Server) refuse(c *session.PendingConn, reason string) (done bool) {
 	return true
 }
 
+// admit makes the client a peer, unless the server is full or the game refuses it.
 func (s *Server) admit(c *session.PendingConn, token string) (done bool) {
 	if len(s.peers) >= s.opts.MaxPlayers {
 		return s.refuse(c, fmt.Sprintf("the game is full (%d players)", s.opts.MaxPlayers))
@@ -91,15 +98,15 @@ func (s *Server) admit(c *session.PendingConn, token string) (done bool) {
 	if err != nil {
 		return s.refuse(c, err.Error())
 	}
-	if s.world.Closed { // by the game's Admit
+	if s.world.Closed { // the game's Admit has closed the server
 		return s.refuse(c, session.ReasonShutDown)
 	}
 	c.Dropped = 0 // the session's counts start here
 	c.Link.Receiving = len(s.channels)
-	p := &Peer{client: serverworld.Client{Session: c.Session}, server: s, identity: identity, heardAt: s.inst.Now, limits: newLimiter(s.opts.Limits)}
+	p := &Peer{client: serverworld.Client{Session: c.Session}, server: s, identity: identity, heardAt: s.inst.Now, limiter: newLimiter(s.opts.Limits)}
 	s.world.AddClient(&p.client)
 	s.peers = append(s.peers, p)
-	p.pauseUntil(&control.Welcome{Peer: p.client.ID, Secret: p.client.Resume.Secret, Level: s.levelNotice()})
+	p.sendAndPause(&control.Welcome{Peer: p.client.ID, Secret: p.client.Resume.Secret, Level: s.levelMessage()})
 	for _, f := range s.onJoin {
 		f(p)
 	}
@@ -116,18 +123,21 @@ func (s *Server) identify(c *session.PendingConn, token string) (Identity, error
 	return s.opts.Admit(Applicant{token, c.Info.Transport, c.Info.Remote})
 }
 
-func (s *Server) resume(c *session.PendingConn, ticket control.ResumeRequest) (done bool) {
-	i := slices.IndexFunc(s.peers, func(p *Peer) bool { return p.client.Resume.Secret.Equal(ticket.Secret) && p.client.Left == nil })
+// resume moves the session whose secret the request has to the new connection.
+func (s *Server) resume(c *session.PendingConn, request control.ResumeRequest) (done bool) {
+	i := slices.IndexFunc(s.peers, func(p *Peer) bool { return p.client.Resume.Secret.Equal(request.Secret) && p.client.LeaveErr == nil })
 	if i < 0 {
 		return s.refuse(c, session.ReasonSessionOver)
 	}
 	p := s.peers[i]
-	if ticket.Attempt <= p.client.Resume.Attempt {
+	if request.Attempt <= p.client.Resume.Attempt {
 		return s.refuse(c, session.ReasonSuperseded)
 	}
 	if p.client.Conn != nil {
 		_ = p.client.Conn.Close(session.ReasonSuperseded)
 	}
-	p.client.Conn, p.client.Info, p.client.Resume, p.heardAt, p.absent = c.Conn, c.Info, ticket, s.inst.Now, 0
+	p.client.Conn, p.client.Info = c.Conn, c.Info
+	p.client.Resume = request
+	p.heardAt, p.silentFor = s.inst.Now, 0
 	return true
 }

@@ -1,0 +1,79 @@
+package serverworld
+
+import (
+	"slices"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/internal/ecs/column"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/snapshot"
+)
+
+// chunkSize is how many entities of an archetype are processed at a time: few enough that their rows stay in the L1 cache.
+const chunkSize = 64
+
+// archetypeInfo is how the entities of one donburi archetype are replicated.
+type archetypeInfo struct {
+	adoptable  bool                             // its entities are to be replicated, and have no Meta yet
+	kind       *plan.Kind                       // nil unless its entities are replicated
+	shapes     [plan.ServerRole]*snapshot.Shape // by role
+	simulated  []*plan.ComponentSpec            // the components with a systems.Simulate function
+	references []referenceField
+	lanesOnly  bool // an observer's row needs no completeRow, so Capture takes its fast path
+}
+
+// archetype returns the info for an index into donburi's Archetypes.
+func (w *World) archetype(index int) *archetypeInfo {
+	for i := len(w.archetypes); i <= index; i++ {
+		w.archetypes = append(w.archetypes, w.newArchetypeInfo(w.inst.World.Archetypes()[i].ComponentTypes()))
+	}
+	return w.archetypes[index]
+}
+
+func (w *World) newArchetypeInfo(types []donburi.IComponentType) *archetypeInfo {
+	if !w.replicable(types) {
+		return &archetypeInfo{}
+	}
+	if !slices.Contains(types, donburi.IComponentType(plan.MetaType)) {
+		return &archetypeInfo{adoptable: true}
+	}
+	info := &archetypeInfo{kind: w.inst.KindOf(types)}
+	var components []int
+	for _, c := range types {
+		if component := w.inst.Lookup(c).Component; component != nil {
+			components = append(components, component.Index)
+		}
+	}
+	slices.Sort(components)
+	for _, c := range components {
+		spec := info.kind.Specs[c]
+		if spec.Simulate != nil {
+			info.simulated = append(info.simulated, spec)
+		}
+		info.references = appendReferenceFields(info.references, spec)
+	}
+	for role := range info.shapes {
+		info.shapes[role] = w.shapes.Get(info.kind, plan.Role(role), components)
+	}
+	observer := info.shapes[plan.Observer]
+	info.lanesOnly = len(observer.Row.Blobs) == 0 && !observer.DeadReckoned && !observer.LagCompensated && !info.kind.Reliable &&
+		!slices.ContainsFunc(observer.Members, func(m plan.Member) bool { return m.SendEvery > 0 })
+	return info
+}
+
+// Simulate runs every systems.Simulate function once. It comes before a tick's systems, as it does on a client.
+func (w *World) Simulate() {
+	for i, a := range w.inst.World.Archetypes() {
+		if a.Count() == 0 {
+			continue
+		}
+		for _, spec := range w.archetype(i).simulated {
+			for from := 0; from < a.Count(); from += chunkSize {
+				for _, value := range column.Read(w.inst.World, spec.Type, i, from, w.pointers[:min(chunkSize, a.Count()-from)]) {
+					spec.Simulate(value, w.inst.Seconds())
+				}
+			}
+		}
+	}
+}

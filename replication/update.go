@@ -1,0 +1,150 @@
+package replication
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/clock"
+	"github.com/oyako-net/oyako/replication/internal/session"
+	"github.com/oyako-net/oyako/replication/transport"
+)
+
+// Run calls Update at every tick until ctx is done; then it closes the server and
+// returns nil. If the game closes the server first, it returns [ErrClosed].
+func (s *Server) Run(ctx context.Context, listeners ...transport.Listener) error {
+	s.Listen(listeners...)
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			_ = s.Close(session.ReasonShutDown) // it has logged what was undelivered
+			return nil
+		case <-timer.C:
+		}
+		if err := s.Update(time.Now()); err != nil {
+			return err
+		}
+		timer.Reset(time.Until(s.stopwatch.Start.Add(s.inst.Duration(float64(s.inst.Pass.Tick + 1 - s.tickOffset)))))
+	}
+}
+
+// Update reads what clients have sent, runs the ticks that are due, and sends a
+// snapshot if one is. The first call runs the first tick. After a stall it makes up
+// for a quarter of a second at most. It fails only once the server is closed.
+func (s *Server) Update(now time.Time) error {
+	if playback := s.world.Playback; playback != nil {
+		return s.updatePlayback(now, playback.DueTick)
+	}
+	return s.update(now)
+}
+
+func (s *Server) update(now time.Time) error {
+	inst := s.inst
+	elapsed := s.stopwatch.Advance(now, math.MaxInt64)
+	s.sinceUpdate = min(elapsed-inst.Now, session.MaxStall)
+	inst.BeginUpdate(elapsed)
+	if s.world.Closed {
+		s.handshakes.Poll(s.Accept) // Accept refuses them
+		return ErrClosed
+	}
+	s.updating = true
+	defer func() { s.updating = false }()
+	inst.EnterStage(plan.Admitting)
+	s.tasks.run()
+	s.runHandshakes()
+	inst.EnterStage(plan.Receiving)
+	for i := 0; i < len(s.peers); i++ {
+		s.peers[i].receive()
+	}
+	s.removeLeftPeers()
+	s.runTicks()
+	if s.world.Closed {
+		s.finishClose()
+	}
+	inst.EnterStage(plan.Idle)
+	return nil
+}
+
+// updatePlayback is Update for a server that shows a recording or another server's game.
+// It runs the ticks up to dueTick, however little time has passed, in as many steps as catching up takes.
+func (s *Server) updatePlayback(now time.Time, dueTick int64) error {
+	inst := s.inst
+	elapsedTicks := int64(inst.Ticks(s.stopwatch.Advance(now, math.MaxInt64)) + clock.TickSlack)
+	for again := true; again; again = inst.Pass.Tick < dueTick {
+		s.tickOffset = min(dueTick, s.catchUpLimit()) - elapsedTicks
+		if err := s.update(now); err != nil {
+			return err
+		}
+	}
+	// While no ticks run, clients must still be welcomed and acknowledged.
+	for _, p := range s.peers {
+		if inst.Now-p.client.FlushedAt >= 2*time.Second/time.Duration(inst.SendRate) {
+			s.fanout.flush(p, nil)
+		}
+	}
+	return nil
+}
+
+// catchUpLimit returns the last tick that one update may run.
+func (s *Server) catchUpLimit() int64 {
+	return s.inst.Pass.Tick + int64(s.inst.Ticks(clock.MaxCatchUp)) + 1
+}
+
+// runTicks runs the ticks that are due, and captures and sends their snapshots.
+func (s *Server) runTicks() {
+	inst := s.inst
+	due := s.tickOffset + int64(inst.Ticks(inst.Now)+clock.TickSlack)
+	if skipped := due - s.catchUpLimit(); skipped > 0 {
+		s.tickOffset -= skipped
+		due -= skipped
+	}
+	captured := false
+	for inst.Pass.Tick < due && !s.world.Closed {
+		s.tick()
+		// Of several snapshots in one Update only the last is worth sending, and only a subscriber
+		// has a use for the others. Leaving them out lets an overloaded server catch up.
+		snapshot := inst.LastSnapshotAt(inst.Pass.Tick)
+		last := snapshot == inst.LastSnapshotAt(due)
+		if snapshot > s.world.Store.Now() && (last || len(s.world.Subscribers) > 0) && !s.world.Closed {
+			inst.EnterStage(plan.Capturing)
+			s.world.Capture()
+			inst.EnterStage(plan.Sending)
+			s.fanout.distribute(last)
+			for _, subscriber := range s.world.Subscribers {
+				subscriber.OnSnapshot()
+			}
+			s.world.RemoveShortLived()
+			s.releaseOrphans()
+			captured = true
+		}
+	}
+	if !captured {
+		inst.EnterStage(plan.Sending)
+		s.fanout.flushMessages()
+	}
+}
+
+// tick applies the clients' inputs and writes, and runs the systems once.
+func (s *Server) tick() {
+	inst := s.inst
+	inst.EnterStage(plan.Applying)
+	s.world.Adopt()
+	s.world.ClearDeadReferences()
+	for i := 0; i < len(s.peers); i++ {
+		s.world.ReadingFrom = s.peers[i].client.Sender
+		s.peers[i].client.Uplink.Apply(inst.Pass.Tick + 1)
+	}
+	inst.EnterStage(plan.Ticking)
+	s.world.ReadingFrom = nil
+	if !inst.Paused {
+		s.world.Simulate()
+	}
+	inst.RunSystems(plan.Pass{Tick: inst.Pass.Tick + 1, Seconds: inst.Seconds()})
+	if playback := s.world.Playback; playback != nil {
+		playback.AfterTick(inst.Pass.Tick)
+	}
+	s.world.Attachments.Solve()
+}
