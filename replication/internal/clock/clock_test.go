@@ -1,0 +1,219 @@
+package clock
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+)
+
+// newPlan returns a game of 60 ticks a second, in which both sides send at every second tick.
+func newPlan(t *testing.T) *plan.Plan {
+	p, err := plan.Of(ecs.NewGame("clock", ecs.TickRate(60), ecs.SendRate(30), ecs.ClientSendRate(30)))
+	require.NoError(t, err)
+	return p
+}
+
+// leadRun drives a Lead at one frame a tick, against a server whose tick is serverAhead more than now.
+type leadRun struct {
+	*Lead
+	time, loss float64
+}
+
+const (
+	serverAhead = 1000
+	// usualMargin is two intervals of 2 ticks, less one tick, plus one frame and 0.1.
+	usualMargin = 4.1
+)
+
+// run plays some frames with a given delay to the server, and returns how early the last frame's input arrives.
+func (r *leadRun) run(frames int, delay float64) (early float64) {
+	for range frames {
+		r.time++
+		arrival := r.time + serverAhead + delay
+		r.Sample(r.time, arrival)
+		early = r.Advance(r.time, r.loss) - arrival
+	}
+	return early
+}
+
+func TestLeadConvergesToItsMargin(t *testing.T) {
+	for name, tc := range map[string]struct {
+		loss, margin float64
+		tight        bool
+		window       int
+	}{
+		"one repeat without loss": {0, usualMargin, false, 9},
+		"two at 20%":              {0.2, usualMargin + 2, false, 11},
+		"four at most":            {0.9, usualMargin + 6, false, 15},
+		"none if switched off":    {0.2, usualMargin - 2, true, 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := leadRun{Lead: NewLead(newPlan(t)), loss: tc.loss}
+			r.Tight = tc.tight
+			assert.False(t, r.Ready())
+			assert.InDelta(t, tc.margin-1+startupMargin, r.run(1, 3), 1e-9, "at first no frame has been timed")
+			assert.True(t, r.Ready())
+			assert.InDelta(t, tc.margin, r.run(300, 3), 1e-9)
+			assert.Equal(t, tc.window, r.Window(2))
+		})
+	}
+}
+
+func TestLeadFollowsAStepInTheRoundTrip(t *testing.T) {
+	for name, tc := range map[string]struct {
+		from, to float64 // the delay
+		notice   int     // frames until the window has the new delay
+		move     float64 // of the clock, in the next frame
+	}{
+		"a little slower: it stretches": {3, 6, 1, 0.04},
+		"much slower: it jumps":         {3, 23, 1, 20},
+		"a little faster: it stretches": {6, 3, 62, -0.04},
+		"much faster: it brakes":        {23, 3, 62, -0.5},
+		"far faster: it brakes sooner":  {34, 3, 7, -0.5},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := leadRun{Lead: NewLead(newPlan(t))}
+			r.run(300, tc.from)
+			unmoved := usualMargin + tc.from - tc.to
+			assert.InDelta(t, unmoved, r.run(tc.notice, tc.to), 1e-9)
+			assert.InDelta(t, unmoved+tc.move, r.run(1, tc.to), 1e-9)
+			assert.InDelta(t, usualMargin, r.run(300, tc.to), 1e-9)
+		})
+	}
+}
+
+func TestLeadGoesBackToWhatTheServerCanBuffer(t *testing.T) {
+	p := newPlan(t)
+	r := leadRun{Lead: NewLead(p)}
+	r.run(300, 103)
+	assert.InDelta(t, usualMargin+startupMargin+float64(p.MaxInputLead()), r.run(stepSamples, 3), 1e-9)
+}
+
+func TestPlayoutSettlesJustBehindSteadySnapshots(t *testing.T) {
+	p := NewPlayout(newPlan(t))
+	for now := 0.0; now < 1200; now++ {
+		renderTick, serverTick := p.Advance(now, serverAhead+2*math.Floor(now/2))
+		if now > 1000 {
+			// In the frame before a snapshot the newest is one tick old; the margin is an eighth of the interval.
+			require.InDelta(t, serverAhead+now-1.25, renderTick, 1e-6)
+			require.InDelta(t, serverAhead+now, serverTick, 1e-6)
+		}
+	}
+}
+
+func TestPlayoutNeverGoesBackNorBeyondTheNewestSnapshot(t *testing.T) {
+	p, random := NewPlayout(newPlan(t)), rand.New(rand.NewPCG(1, 2))
+	var now, newest, last, outageEnd float64
+	waits := 0
+	for range 20_000 {
+		now += 2 * random.Float64()
+		if random.IntN(500) == 0 {
+			outageEnd = now + 100*random.Float64()
+		}
+		if now > outageEnd && random.IntN(3) > 0 {
+			newest = max(newest, 2*math.Floor((now-8*random.Float64())/2))
+		}
+		renderTick, _ := p.Advance(now, newest)
+		require.GreaterOrEqual(t, renderTick, last)
+		require.LessOrEqual(t, renderTick, newest)
+		if renderTick == last {
+			waits++
+		}
+		last = renderTick
+	}
+	assert.Greater(t, waits, 1000, "the outages make it wait")
+	assert.InDelta(t, now, last, 30)
+}
+
+func TestPlayoutChangesItsPaceWithinBoundsAndJumpsOverALongGap(t *testing.T) {
+	for name, tc := range map[string]struct{ step, fastest float64 }{
+		"snapshots come 20 ticks earlier":  {20, 1 + maxSpeedup},
+		"snapshots come 100 ticks earlier": {100, 100},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := NewPlayout(newPlan(t))
+			var last, fastest float64
+			for now := 0.0; now < 2000; now++ {
+				newest := 2 * math.Floor(now/2)
+				if now >= 1000 {
+					newest += tc.step
+				}
+				renderTick, _ := p.Advance(now, newest)
+				fastest = max(fastest, renderTick-last)
+				last = renderTick
+			}
+			assert.InEpsilon(t, tc.fastest, fastest, 0.03)
+			assert.InDelta(t, 1999+tc.step-1.25, last, 1e-6)
+		})
+	}
+}
+
+func TestPlayoutStartsByFallingBehindGently(t *testing.T) {
+	p := NewPlayout(newPlan(t))
+	p.Advance(0, 500)
+	renderTick, _ := p.Advance(2, 502)
+	assert.InDelta(t, 500+2*(1-maxSlowdown), renderTick, 1e-9)
+}
+
+func TestPlayoutRestartsAtTheNewestTick(t *testing.T) {
+	p := NewPlayout(newPlan(t))
+	p.Advance(0, 500)
+	p.Restart()
+	renderTick, serverTick := p.Advance(1, 20)
+	assert.Equal(t, [2]float64{20, 20}, [2]float64{renderTick, serverTick})
+}
+
+func TestWindowLow(t *testing.T) {
+	for name, tc := range map[string]struct{ samples, lows []float64 }{
+		"the lowest of three, and then the second lowest": {
+			[]float64{5, 3, 4, 6, 1, 2}, []float64{5, 3, 3, 4, 3, 2},
+		},
+		"a sample counts until the ring overwrites it": {
+			[]float64{1, 2, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5}, []float64{1, 1, 1, 2, 2, 2, 2, 2, 2, 2, 2, 2, 5},
+		},
+		"eight far higher samples in a row drop the older ones": {
+			[]float64{0, 0, 10, 11, 12, 13, 14, 15, 16, 17}, []float64{0, 0, 0, 0, 0, 0, 0, 0, 0, 11},
+		},
+		"a near sample ends the row": {
+			[]float64{0, 0, 10, 11, 12, 13, 9, 15, 16, 17, 18, 19}, []float64{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newSampleWindow(12, 10)
+			var lows []float64
+			for _, v := range tc.samples {
+				w.add(v)
+				lows = append(lows, w.low)
+			}
+			assert.Equal(t, tc.lows, lows)
+		})
+	}
+}
+
+func TestStopwatch(t *testing.T) {
+	const ms = time.Millisecond
+	var w Stopwatch
+	start := time.Unix(1000, 0)
+	for _, step := range []struct {
+		name        string
+		at, elapsed time.Duration
+	}{
+		{"the first call is 0", 0, 0},
+		{"time passes", 30 * ms, 30 * ms},
+		{"a stall counts up to the limit", time.Hour, 130 * ms},
+		{"the rest of it is not made up for", time.Hour + 10*ms, 140 * ms},
+		{"it does not go back", time.Minute, 140 * ms},
+		{"and goes on from the earlier time", time.Minute + 5*ms, 145 * ms},
+	} {
+		now := start.Add(step.at)
+		assert.Equal(t, step.elapsed, w.Advance(now, 100*ms), step.name)
+		assert.Equal(t, step.elapsed, now.Sub(w.Start), step.name)
+	}
+}
