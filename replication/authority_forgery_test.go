@@ -21,13 +21,13 @@ import (
 
 // forger has taken over a player's connection, and makes its datagrams by hand.
 type forger struct {
-	scene
+	scenario
 	conn *netsim.Conn
 	seq  uint64
 }
 
-func (s scene) takeOver(p *netsim.Player) *forger {
-	f := &forger{scene: s, conn: p.Conn}
+func (s scenario) takeOver(p *netsim.Player) *forger {
+	f := &forger{scenario: s, conn: p.Conn}
 	p.Conn.Filter(func(toServer bool, datagram []byte) bool {
 		if toServer {
 			f.seq = uint64(datagram[1]) | uint64(datagram[2])<<8
@@ -39,14 +39,14 @@ func (s scene) takeOver(p *netsim.Player) *forger {
 	return f
 }
 
-// write says, in each epoch that the server can have reached, that a dial is n at a tick.
-func (f *forger) write(e *donburi.Entry, c *donburi.ComponentType[dial], tick int64, n int32) {
+// write says, in each epoch that the server can have reached, that a counter is n at a tick.
+func (f *forger) write(e *donburi.Entry, c *donburi.ComponentType[counter], tick int64, n int32) {
 	inst := plan.InstanceOf(f.Server)
-	part := inst.Kinds[0].Specs[inst.Lookup(c).Component.Index]
-	format := delta.NewFormat(0, append(slices.Clone(part.FromOwner.Lanes()), delta.Lane{Bits: 8}), nil)
+	spec := inst.Kinds[0].Specs[inst.Lookup(c).Component.Index]
+	format := delta.NewFormat(0, append(slices.Clone(spec.FromOwner.Lanes()), delta.Lane{Bits: 8}), nil)
 	row, value := format.NewRow(), column.New(c)
-	schema.As[dial](value).N = n
-	part.FromOwner.Capture(new(schema.Env), value, row)
+	schema.As[counter](value).N = n
+	spec.FromOwner.Capture(new(schema.Env), value, row)
 	var body bitio.Writer
 	body.Uint(0) // one row
 	body.Uint(0) // no baseline
@@ -61,7 +61,7 @@ func (f *forger) write(e *donburi.Entry, c *donburi.ComponentType[dial], tick in
 		w.Write(uint64(tick), 16)
 		w.Bool(true)
 		w.Uint(uint64(plan.Index(uint32(ecs.ID(e)))))
-		w.Uint(uint64(part.Index))
+		w.Uint(uint64(spec.Index))
 		w.Write(epoch, 12)
 		w.Uint(uint64(body.Len()))
 		w.Splice(&body, 0, body.Len())
@@ -73,10 +73,10 @@ func (f *forger) write(e *donburi.Entry, c *donburi.ComponentType[dial], tick in
 
 func TestForgedWritesForOthersEntitiesOrFarTicksChangeNothing(t *testing.T) {
 	game := ecs.NewGame("forgery")
-	aim, keys := ecs.Component[dial](game, ecs.ClientAuthoritative), ecs.Input[dial](game, ecs.Name("Keys"))
-	for _, c := range []*donburi.ComponentType[dial]{aim, keys} {
-		s := newScene(t, game, netsim.Conditions{})
-		cheat, victim := s.admit(), s.admit()
+	aim, keys := ecs.Component[counter](game, ecs.ClientAuthoritative), ecs.Input[counter](game, ecs.Name("Keys"))
+	for _, c := range []*donburi.ComponentType[counter]{aim, keys} {
+		s := newScenario(t, game, netsim.Conditions{})
+		cheat, victim := s.addPlayer(), s.addPlayer()
 		own, others, nobodys := s.Server.Spawn(s.peer(cheat), c), s.Server.Spawn(s.peer(victim), c), s.Server.Spawn(nil, c)
 		f := s.takeOver(cheat)
 

@@ -12,89 +12,89 @@ import (
 	"github.com/oyako-net/oyako/replication/netsim"
 )
 
-// markerScene lets players place up to two markers each, with a dial that is not negative.
-type markerScene struct {
-	scene
-	dial            *donburi.ComponentType[dial]
-	marker          donburi.IComponentType
-	placer, watcher *netsim.Player
-	orders          *[]func(*ecs.Tick) // for the placer's next tick
+// markerScenario lets players place up to two markers each, with a counter that is not negative.
+type markerScenario struct {
+	scenario
+	counter          *donburi.ComponentType[counter]
+	marker           donburi.IComponentType
+	placer, observer *netsim.Player
+	queued           *[]func(*ecs.Tick) // for the placer's next tick
 }
 
-func newMarkerScene(t *testing.T, c netsim.Conditions) markerScene {
+func newMarkerScenario(t *testing.T, c netsim.Conditions) markerScenario {
 	game, orders := ecs.NewGame("markers"), new([]func(*ecs.Tick))
-	s := markerScene{orders: orders}
-	s.dial = ecs.Component[dial](game, ecs.ClientAuthoritative, ecs.Validate(func(w ecs.Write[dial]) bool { return w.New.N >= 0 }))
-	s.marker = ecs.Kind(game, "marker", ecs.Has(s.dial), ecs.ClientSpawned(2))
+	s := markerScenario{queued: orders}
+	s.counter = ecs.Component[counter](game, ecs.ClientAuthoritative, ecs.Validate(func(w ecs.Write[counter]) bool { return w.New.N >= 0 }))
+	s.marker = ecs.Kind(game, "marker", ecs.Has(s.counter), ecs.ClientSpawned(2))
 	game.AddClientSystem(func(t *ecs.Tick) {
 		for ; t.Self() == 1 && len(*orders) > 0; *orders = (*orders)[1:] {
 			(*orders)[0](t)
 		}
 	})
-	s.scene = newScene(t, game, c)
-	s.placer, s.watcher = s.admit(), s.admit()
+	s.scenario = newScenario(t, game, c)
+	s.placer, s.observer = s.addPlayer(), s.addPlayer()
 	return s
 }
 
-func (s markerScene) order(do func(*ecs.Tick)) {
-	*s.orders = append(*s.orders, do)
-	s.Until(func() bool { return len(*s.orders) == 0 })
+func (s markerScenario) inNextTick(do func(*ecs.Tick)) {
+	*s.queued = append(*s.queued, do)
+	s.Until(func() bool { return len(*s.queued) == 0 })
 }
 
-func (s markerScene) place(n int32) (e *donburi.Entry) {
-	s.order(func(t *ecs.Tick) {
+func (s markerScenario) place(n int32) (e *donburi.Entry) {
+	s.inNextTick(func(t *ecs.Tick) {
 		e = t.Spawn(s.marker)
-		s.dial.Get(e).N = n
+		s.counter.Get(e).N = n
 	})
 	return e
 }
 
-func (s markerScene) everyoneHas(want ...int32) {
+func (s markerScenario) everyoneHas(want ...int32) {
 	s.t.Helper()
 	s.Run(3 * time.Second)
-	for _, w := range []donburi.World{s.Server.World(), s.placer.World(), s.watcher.World()} {
+	for _, w := range []donburi.World{s.Server.World(), s.placer.World(), s.observer.World()} {
 		var got []int32
 		for _, e := range entriesWith(w, s.marker) {
-			got = append(got, s.dial.Get(e).N)
+			got = append(got, s.counter.Get(e).N)
 		}
 		assert.ElementsMatch(s.t, want, got)
 	}
 }
 
 func TestAClientSpawnsWritesAndDespawnsItsOwnEntity(t *testing.T) {
-	s := newMarkerScene(t, roughNet)
+	s := newMarkerScenario(t, jitteryNet)
 	e := s.place(1)
 	entity := e.Entity()
 	assert.Zero(t, ecs.ID(e))
-	s.dial.Get(e).N = 2 // before the server has answered
+	s.counter.Get(e).N = 2 // before the server has answered
 	s.everyoneHas(2)
 	require.True(t, s.placer.World().Valid(entity), "it keeps its entity")
 	assert.NotZero(t, ecs.ID(e))
 
-	s.order(func(t *ecs.Tick) { t.Despawn(e) })
+	s.inNextTick(func(t *ecs.Tick) { t.Despawn(e) })
 	s.everyoneHas()
 }
 
 func TestASpawnBeyondTheCapOrAgainstTheValidatorIsRefused(t *testing.T) {
-	s := newMarkerScene(t, roughNet)
+	s := newMarkerScenario(t, jitteryNet)
 	s.place(-1)
 	first := s.place(1)
 	s.place(2)
 	s.place(3)
 	s.everyoneHas(1, 2)
 
-	s.order(func(t *ecs.Tick) { t.Despawn(first) })
+	s.inNextTick(func(t *ecs.Tick) { t.Despawn(first) })
 	s.place(4)
 	s.everyoneHas(2, 4)
 }
 
 func TestAnEntityDespawnedBeforeTheServerAnswersIsStillSeenByOthers(t *testing.T) {
-	s := newMarkerScene(t, roughNet)
+	s := newMarkerScenario(t, jitteryNet)
 	var placed, watched int
 	s.placer.OnSpawn(func(*donburi.Entry) { placed++ })
-	s.watcher.OnSpawn(func(*donburi.Entry) { watched++ })
+	s.observer.OnSpawn(func(*donburi.Entry) { watched++ })
 	e := s.place(1)
-	s.order(func(t *ecs.Tick) { t.Despawn(e) })
+	s.inNextTick(func(t *ecs.Tick) { t.Despawn(e) })
 
 	s.everyoneHas()
 	assert.Equal(t, []int{1, 1}, []int{placed, watched})
@@ -103,7 +103,7 @@ func TestAnEntityDespawnedBeforeTheServerAnswersIsStillSeenByOthers(t *testing.T
 func TestEveryEntityOfAReliableKindIsSeenOnceHoweverShortItsLife(t *testing.T) {
 	const sparks = 200
 	game := ecs.NewGame("sparks")
-	born := ecs.Component[dial](game)
+	born := ecs.Component[counter](game)
 	spark := ecs.Kind(game, "spark", ecs.Has(born), ecs.Reliable())
 	left := int32(0)
 	game.AddServerSystem(func(t *ecs.Tick) {
@@ -117,8 +117,8 @@ func TestEveryEntityOfAReliableKindIsSeenOnceHoweverShortItsLife(t *testing.T) {
 			}
 		}
 	})
-	s := newScene(t, game, roughNet)
-	p, seen := s.admit(), map[int32]int{}
+	s := newScenario(t, game, jitteryNet)
+	p, seen := s.addPlayer(), map[int32]int{}
 	p.OnSpawn(func(e *donburi.Entry) { seen[born.Get(e).N]++ })
 	left = sparks
 	s.Run(10 * time.Second)

@@ -13,38 +13,40 @@ import (
 	"github.com/oyako-net/oyako/replication/netsim"
 )
 
-type dial struct{ N int32 }
+// counter is the simplest component.
+type counter struct{ N int32 }
 
-// dialScene is an entity with a dial that its owner writes, and a watcher.
-type dialScene struct {
-	scene
-	dial           *donburi.ComponentType[dial]
-	owner, watcher *netsim.Player
-	entity         *donburi.Entry
+// counterScenario is an entity with a counter that its owner writes, and a player who observes it.
+type counterScenario struct {
+	scenario
+	counter         *donburi.ComponentType[counter]
+	owner, observer *netsim.Player
+	entity          *donburi.Entry
 }
 
-func newDialScene(t *testing.T, c netsim.Conditions, opts ...ecs.Option) dialScene {
-	game := ecs.NewGame("dials")
-	s := dialScene{dial: ecs.Component[dial](game, append(opts, ecs.ClientAuthoritative)...)}
-	s.scene = newScene(t, game, c)
-	s.owner, s.watcher = s.admit(), s.admit()
-	s.entity = s.Server.Spawn(s.peer(s.owner), s.dial)
+func newCounterScenario(t *testing.T, c netsim.Conditions, opts ...ecs.Option) counterScenario {
+	game := ecs.NewGame("counters")
+	s := counterScenario{counter: ecs.Component[counter](game, append(opts, ecs.ClientAuthoritative)...)}
+	s.scenario = newScenario(t, game, c)
+	s.owner, s.observer = s.addPlayer(), s.addPlayer()
+	s.entity = s.Server.Spawn(s.peer(s.owner), s.counter)
 	s.Converge()
 	return s
 }
 
-func (s dialScene) at(p *netsim.Player) *dial { return s.dial.Get(s.copyOf(p, s.entity)) }
+func (s counterScenario) at(p *netsim.Player) *counter { return s.counter.Get(s.copyOf(p, s.entity)) }
 
-func (s dialScene) everyoneHas(n int32) {
+func (s counterScenario) everyoneHas(n int32) {
 	s.t.Helper()
 	s.Run(2 * time.Second)
-	assert.Equal(s.t, []int32{n, n, n}, []int32{s.dial.Get(s.entity).N, s.at(s.owner).N, s.at(s.watcher).N}, "server, owner, watcher")
+	assert.Equal(s.t, []int32{n, n, n}, []int32{s.counter.Get(s.entity).N, s.at(s.owner).N, s.at(s.observer).N}, "server, owner, observer")
 }
 
 func TestAValidatorAcceptsAdjustsAndRejects(t *testing.T) {
 	var olds []int32
-	s := newDialScene(t, roughNet, ecs.Validate(func(w ecs.Write[dial]) bool {
-		olds, w.New.N = append(olds, w.Old.N), min(w.New.N, 100)
+	s := newCounterScenario(t, jitteryNet, ecs.Validate(func(w ecs.Write[counter]) bool {
+		olds = append(olds, w.Old.N)
+		w.New.N = min(w.New.N, 100)
 		return w.New.N >= 0
 	}))
 	for _, step := range []struct{ written, held int32 }{{7, 7}, {500, 100}, {-1, 100}, {8, 8}} {
@@ -56,28 +58,28 @@ func TestAValidatorAcceptsAdjustsAndRejects(t *testing.T) {
 }
 
 func TestASpeedLimitNeverCatchesAnHonestOwner(t *testing.T) {
-	s := newDialScene(t, netsim.Conditions{RTT: 300 * time.Millisecond, Jitter: 80 * time.Millisecond, Loss: 0.2, Burst: 4},
-		ecs.Validate(func(w ecs.Write[dial]) bool { return w.Old.N == 0 || float32(w.New.N-w.Old.N) <= 60*w.Seconds+1.5 }))
+	s := newCounterScenario(t, netsim.Conditions{RTT: 300 * time.Millisecond, Jitter: 80 * time.Millisecond, Loss: 0.2, Burst: 4},
+		ecs.Validate(func(w ecs.Write[counter]) bool { return w.Old.N == 0 || float32(w.New.N-w.Old.N) <= 60*w.Seconds+1.5 }))
 	s.owner.Input = func() { s.at(s.owner).N = int32(s.owner.Tick()) }
 	s.Run(100 * time.Second)
 	assert.Zero(t, s.peer(s.owner).Stats().Overruled)
-	assert.Greater(t, s.dial.Get(s.entity).N, int32(6000))
+	assert.Greater(t, s.counter.Get(s.entity).N, int32(6000))
 }
 
 func TestTheServerOverrulesAnOwnerWhoThenGoesOn(t *testing.T) {
-	s := newDialScene(t, roughNet)
+	s := newCounterScenario(t, jitteryNet)
 	s.owner.Input = func() { s.at(s.owner).N++ }
 	s.Run(time.Second)
-	s.dial.Get(s.entity).N = 1000
+	s.counter.Get(s.entity).N = 1000
 
 	s.Until(func() bool {
-		require.GreaterOrEqual(t, s.dial.Get(s.entity).N, int32(1000), "a write from before the overrule")
-		return s.at(s.watcher).N > 1060
+		require.GreaterOrEqual(t, s.counter.Get(s.entity).N, int32(1000), "a write from before the overrule")
+		return s.at(s.observer).N > 1060
 	})
 }
 
 func TestAnOwnersWriteIsNotEchoedBack(t *testing.T) {
-	s := newDialScene(t, roughNet)
+	s := newCounterScenario(t, jitteryNet)
 	n := int32(0)
 	s.owner.Input = func() {
 		require.Equal(t, n, s.at(s.owner).N)
@@ -90,16 +92,19 @@ func TestAnOwnersWriteIsNotEchoedBack(t *testing.T) {
 }
 
 func TestOwnershipGoesToTheServerAndBack(t *testing.T) {
-	s := newDialScene(t, slowNet)
+	s := newCounterScenario(t, cleanNet)
 	s.at(s.owner).N = 1
 	s.everyoneHas(1)
 	var held, watched []int32
-	s.watcher.Draw = func() { held, watched = append(held, s.dial.Get(s.entity).N), append(watched, s.at(s.watcher).N) }
+	s.observer.Draw = func() {
+		held = append(held, s.counter.Get(s.entity).N)
+		watched = append(watched, s.at(s.observer).N)
+	}
 
 	s.at(s.owner).N = 99 // it is still on its way when the entity changes hands
 	s.Run(40 * time.Millisecond)
 	ecs.SetOwner(s.entity, ecs.Nobody)
-	s.dial.Get(s.entity).N = 2
+	s.counter.Get(s.entity).N = 2
 	s.Run(snapshotTime)
 	ecs.SetOwner(s.entity, s.owner.ID())
 	s.everyoneHas(2)
@@ -111,28 +116,28 @@ func TestOwnershipGoesToTheServerAndBack(t *testing.T) {
 }
 
 func TestOwnershipGoesFromOnePlayerToAnother(t *testing.T) {
-	s := newDialScene(t, roughNet)
+	s := newCounterScenario(t, jitteryNet)
 	s.owner.Input = func() { s.at(s.owner).N = -1 }
 	s.Run(time.Second)
-	ecs.SetOwner(s.entity, s.watcher.ID())
-	s.Until(func() bool { return ecs.IsMine(s.copyOf(s.watcher, s.entity)) })
-	s.at(s.watcher).N = 5
+	ecs.SetOwner(s.entity, s.observer.ID())
+	s.Until(func() bool { return ecs.IsMine(s.copyOf(s.observer, s.entity)) })
+	s.at(s.observer).N = 5
 	s.Run(2 * time.Second)
 
-	assert.EqualValues(t, 5, s.dial.Get(s.entity).N)
+	assert.EqualValues(t, 5, s.counter.Get(s.entity).N)
 	s.owner.Input = nil
 	s.Converge()
-	assert.Equal(t, s.watcher.ID(), ecs.Owner(s.copyOf(s.owner, s.entity)))
+	assert.Equal(t, s.observer.ID(), ecs.Owner(s.copyOf(s.owner, s.entity)))
 }
 
 func TestAnOwnerIsHeardThroughEveryEpoch(t *testing.T) {
-	s := newDialScene(t, netsim.Conditions{})
+	s := newCounterScenario(t, netsim.Conditions{})
 	for n := range int32(4090) {
-		s.dial.Get(s.entity).N = -n
+		s.counter.Get(s.entity).N = -n
 		s.Run(time.Second / 60)
 	}
 	for n := range int32(12) {
-		s.dial.Get(s.entity).N = -n
+		s.counter.Get(s.entity).N = -n
 		s.everyoneHas(-n)
 		s.at(s.owner).N = n
 		s.everyoneHas(n)
@@ -141,7 +146,7 @@ func TestAnOwnerIsHeardThroughEveryEpoch(t *testing.T) {
 }
 
 func TestAnOwnerIsHeardAfterItsLatencyFalls(t *testing.T) {
-	s := newDialScene(t, netsim.Conditions{RTT: 1500 * time.Millisecond})
+	s := newCounterScenario(t, netsim.Conditions{RTT: 1500 * time.Millisecond})
 	s.owner.Input = func() { s.at(s.owner).N++ }
 	s.Run(3 * time.Second)
 	s.Network.SetConditions(netsim.Conditions{})
@@ -152,22 +157,22 @@ func TestAnOwnerIsHeardAfterItsLatencyFalls(t *testing.T) {
 
 func TestWhatAClientDoesToOthersEntitiesIsUndone(t *testing.T) {
 	for name, meddle := range map[string]func(*donburi.Entry){
-		"write":           func(e *donburi.Entry) { yScore.Get(e).Stamp = 9 },
-		"write an aim":    func(e *donburi.Entry) { yAim.Get(e).Era = 9 },
-		"add an input":    func(e *donburi.Entry) { donburi.Add(e, yKeys, &yardKeys{9}) },
-		"remove":          func(e *donburi.Entry) { e.RemoveComponent(yScore) },
+		"write":           func(e *donburi.Entry) { cScore.Get(e).Stamp = 9 },
+		"write an aim":    func(e *donburi.Entry) { cAim.Get(e).ServerStamp = 9 },
+		"add an input":    func(e *donburi.Entry) { donburi.Add(e, cKeys, &stateKeys{9}) },
+		"remove":          func(e *donburi.Entry) { e.RemoveComponent(cScore) },
 		"despawn":         func(e *donburi.Entry) { e.Remove() },
 		"claim ownership": func(e *donburi.Entry) { ecs.SetOwner(e, 2) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(t, yardGame, slowNet)
-			owner, meddler := s.admit(), s.admit()
-			e := s.Server.Spawn(s.peer(owner), yScore, yAim, yKeys)
+			s := newScenario(t, stateGame, cleanNet)
+			owner, meddler := s.addPlayer(), s.addPlayer()
+			e := s.Server.Spawn(s.peer(owner), cScore, cAim, cKeys)
 			s.Converge()
 
 			meddle(s.copyOf(meddler, e))
 			s.Converge()
-			assert.Zero(t, yScore.Get(e).Stamp+yAim.Get(e).Era+int32(yKeys.Get(e).Push))
+			assert.Zero(t, cScore.Get(e).Stamp+cAim.Get(e).ServerStamp+int32(cKeys.Get(e).Push))
 			assert.Equal(t, owner.ID(), ecs.Owner(e))
 		})
 	}
@@ -175,7 +180,7 @@ func TestWhatAClientDoesToOthersEntitiesIsUndone(t *testing.T) {
 
 func TestASystemsWriteToWhatItOnlyReadsEndsWithTheTick(t *testing.T) {
 	game := ecs.NewGame("meddling")
-	level := ecs.Component[dial](game)
+	level := ecs.Component[counter](game)
 	var read []int32
 	game.AddClientSystem(func(t *ecs.Tick) {
 		for e := range t.All(level) {
@@ -183,9 +188,9 @@ func TestASystemsWriteToWhatItOnlyReadsEndsWithTheTick(t *testing.T) {
 			level.Get(e).N++
 		}
 	})
-	s := newScene(t, game, slowNet)
+	s := newScenario(t, game, cleanNet)
 	level.Get(s.Server.Spawn(nil, level)).N = 4
-	s.admit()
+	s.addPlayer()
 	s.Run(time.Second)
 	assert.Equal(t, []int32{4}, slices.Compact(read))
 }

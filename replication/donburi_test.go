@@ -14,12 +14,12 @@ import (
 	"github.com/oyako-net/oyako/systems"
 )
 
-// Asked for the entry of a removed entity, donburi makes that of its living heir pass for the removed one.
-func TestLookingUpARemovedEntityDoesNotHarmItsHeir(t *testing.T) {
-	game := ecs.NewGame("heirs")
+// Looking up a removed entity makes donburi overwrite the Entry of the live entity that has reused its slot.
+func TestLookingUpARemovedEntityDoesNotHarmTheNextInItsSlot(t *testing.T) {
+	game := ecs.NewGame("reuse")
 	level := ecs.Component[stamped](game)
-	s := newScene(t, game, slowNet)
-	p, first := s.admit(), s.Server.Spawn(nil, level)
+	s := newScenario(t, game, cleanNet)
+	p, first := s.addPlayer(), s.Server.Spawn(nil, level)
 	s.Converge()
 	stale, staleCopy := first.Entity(), s.copyOf(p, first).Entity()
 	first.Remove()
@@ -32,9 +32,9 @@ func TestLookingUpARemovedEntityDoesNotHarmItsHeir(t *testing.T) {
 	}
 
 	spoil()
-	heir, _ := s.Server.Entry(id)
-	assert.True(t, heir.Valid())
-	assert.True(t, holds(p, id))
+	successor, _ := s.Server.Entry(id)
+	assert.True(t, successor.Valid())
+	assert.True(t, hasEntity(p, id))
 	spoil()
 	s.Server.ChangeLevel("next")
 	s.Run(time.Second)
@@ -43,32 +43,33 @@ func TestLookingUpARemovedEntityDoesNotHarmItsHeir(t *testing.T) {
 }
 
 func TestWhatOnCreateSetsOnASpawnedEntityLasts(t *testing.T) {
-	p := throwParty(t, fairWeather)
-	g, heard := p.guest(), 0
+	m := startWalkMatch(t, cleanNet)
+	p, heard := m.addPlayer(), 0
 	listen := func(w donburi.World, e donburi.Entity) {
-		systems.Teleport(g.Client, w.Entry(e))
-		ecs.SetOwner(w.Entry(e), g.ID())
-		p.ordered.OnEntity(w.Entry(e), func(*ecs.Tick, ecs.Received[memo]) { heard++ })
+		systems.Teleport(p.Client, w.Entry(e))
+		ecs.SetOwner(w.Entry(e), p.ID())
+		m.ordered.OnEntity(w.Entry(e), func(*ecs.Tick, ecs.Received[messageBody]) { heard++ })
 	}
-	p.Server.World().OnCreate(listen)
-	g.World().OnCreate(listen)
-	e := p.prop()
-	p.Converge()
-	assert.Equal(t, g.ID(), ecs.Owner(e))
-	p.say(p.ordered, p.Server, ecs.ToEntity(e), 1)
-	p.say(p.ordered, g.Client, ecs.ToEntity(scene{p.Match, t}.copyOf(g, e)), 2)
-	p.Run(time.Second)
+	m.Server.World().OnCreate(listen)
+	p.World().OnCreate(listen)
+	e := m.spawnUnowned()
+	m.Converge()
+	assert.Equal(t, p.ID(), ecs.Owner(e))
+	m.send(m.ordered, m.Server, ecs.ToEntity(e), 1)
+	m.send(m.ordered, p.Client, ecs.ToEntity(scenario{m.Match, t}.copyOf(p, e)), 2)
+	m.Run(time.Second)
 	assert.Equal(t, 2, heard)
 }
 
-func TestASparkDespawnedInOnRemoveIsSeenAndGoes(t *testing.T) {
+func TestAShortLivedEntityDespawnedInOnRemoveIsSeenAndGoes(t *testing.T) {
 	game := ecs.NewGame("sparks")
 	spark, seen, left := ecs.Kind(game, "spark", ecs.Reliable()), 0, 2
-	s := newScene(t, game, slowNet)
-	s.admit().OnSpawn(func(*donburi.Entry) { seen++ })
+	s := newScenario(t, game, cleanNet)
+	s.addPlayer().OnSpawn(func(*donburi.Entry) { seen++ })
 	flash := func() { s.Server.Despawn(s.Server.Spawn(nil, spark)) }
 	s.Server.World().OnRemove(func(donburi.World, donburi.Entity) {
-		if left--; left >= 0 {
+		left--
+		if left >= 0 {
 			flash()
 		}
 	})
@@ -79,28 +80,28 @@ func TestASparkDespawnedInOnRemoveIsSeenAndGoes(t *testing.T) {
 }
 
 func TestAClientMaySpawnWhatIsTaggedLocal(t *testing.T) {
-	p, spawned := planParty(t), false
-	p.game.AddClientSystem(func(t *ecs.Tick) { spawned = t.Spawn(ecs.Local, p.spot).HasComponent(p.spot) })
-	p.begin(netsim.Options{}).guest()
+	m, spawned := declareWalkGame(t), false
+	m.game.AddClientSystem(func(t *ecs.Tick) { spawned = t.Spawn(ecs.Local, m.position).HasComponent(m.position) })
+	m.start(netsim.Options{}).addPlayer()
 	assert.True(t, spawned)
 }
 
-func TestSystemsBearAnEntityThatHasJustBeenRemoved(t *testing.T) {
-	p := throwParty(t, fairWeather)
-	me := p.avatar(p.guest().Client)
-	p.once(func(tick *ecs.Tick) {
-		gone := p.prop()
+func TestSystemsTolerateAnEntityThatHasJustBeenRemoved(t *testing.T) {
+	m := startWalkMatch(t, cleanNet)
+	me := m.avatar(m.addPlayer().Client)
+	m.inNextTick(func(tick *ecs.Tick) {
+		gone := m.spawnUnowned()
 		gone.Remove()
 		require.NotPanics(t, func() {
 			systems.Teleport(tick, gone)
 			systems.Rand(tick, gone)
 			assert.False(t, systems.Interact(tick, me, gone) || systems.Interact(tick, gone, me))
-			_, there := systems.Seen(tick, me, gone, p.spot)
+			_, there := systems.Seen(tick, me, gone, m.position)
 			assert.False(t, there)
-			present, _ := systems.Seen(tick, gone, me, p.spot)
-			assert.Equal(t, p.spot.GetValue(me), present)
+			present, _ := systems.Seen(tick, gone, me, m.position)
+			assert.Equal(t, m.position.GetValue(me), present)
 		})
-		assert.Contains(t, panicOf(func() { p.ordered.OnEntity(gone, nil) }), "not replicated")
+		assert.Contains(t, panicOf(func() { m.ordered.OnEntity(gone, nil) }), "not replicated")
 	})
 }
 

@@ -15,170 +15,171 @@ import (
 )
 
 type (
-	// guestSpot is where a guest stands, and guestStride how it walks: by one unit a tick at most.
-	guestSpot struct {
+	// playerPosition is where a player stands. playerVelocity is its input: one unit a tick at most.
+	playerPosition struct {
 		X float32 `net:"min=-30000,max=30000,step=1/64"`
 	}
-	guestStride struct {
+	playerVelocity struct {
 		X float32 `net:"min=-1,max=1,step=1/64"`
 	}
-	// memo is the body of every message.
-	memo struct {
+	// messageBody is the body of every message.
+	messageBody struct {
 		N     int
 		About donburi.Entity
 		Data  []byte
 	}
-	memoType = ecs.MessageType[memo]
+	messageType = ecs.MessageType[messageBody]
 )
 
-// party is a game of guests who walk and talk, and a match of it once it has begun.
-type party struct {
+// walkMatch is a game whose players walk and send messages, and a match of it once start has been called.
+type walkMatch struct {
 	*netsim.Match
-	t      testing.TB
-	game   *ecs.Game
-	spot   *donburi.ComponentType[guestSpot]
-	stride *donburi.ComponentType[guestStride]
-	ask    *ecs.RequestType[memo, string]
+	t        testing.TB
+	game     *ecs.Game
+	position *donburi.ComponentType[playerPosition]
+	velocity *donburi.ComponentType[playerVelocity]
+	request  *ecs.RequestType[messageBody, string]
 
-	ordered, aside, unordered, unreliable, newest *memoType
+	ordered, chat, unordered, unreliable, sequenced *messageType
 
-	// each runs on the server in every tick.
-	each func(*ecs.Tick)
+	// everyTick runs on the server in every tick.
+	everyTick func(*ecs.Tick)
 	// left is why each player has gone.
 	left map[ecs.PeerID]error
 }
 
 var (
-	fairWeather = netsim.Conditions{RTT: 100 * time.Millisecond}
-	foulWeather = netsim.Conditions{RTT: 100 * time.Millisecond, Jitter: 20 * time.Millisecond, Loss: 0.3, Duplicate: 0.1, Reorder: 0.1}
+	cleanNet   = netsim.Conditions{RTT: 100 * time.Millisecond}
+	lossyNet   = netsim.Conditions{RTT: 100 * time.Millisecond, Jitter: 20 * time.Millisecond, Loss: 0.3, Duplicate: 0.1, Reorder: 0.1}
+	jitteryNet = netsim.Conditions{RTT: 100 * time.Millisecond, Jitter: 40 * time.Millisecond, Loss: 0.2, Duplicate: 0.1, Reorder: 0.1}
 )
 
-const partyFrame = time.Second / 60
+const frameTime = time.Second / 60
 
-// planParty declares the game, and leaves it open for more.
-func planParty(t testing.TB, opts ...ecs.GameOption) *party {
-	g := ecs.NewGame("party", opts...)
-	p := &party{
+// declareWalkGame declares the game, and leaves it open for more.
+func declareWalkGame(t testing.TB, opts ...ecs.GameOption) *walkMatch {
+	g := ecs.NewGame("walk", opts...)
+	m := &walkMatch{
 		t: t, game: g, left: map[ecs.PeerID]error{},
-		spot:       ecs.Component[guestSpot](g, ecs.ServerAuthoritative, ecs.Predicted),
-		stride:     ecs.Input[guestStride](g),
-		ask:        ecs.Request[memo, string](g),
-		ordered:    ecs.Message[memo](g, ecs.Ordered, ecs.Name("ordered")),
-		aside:      ecs.Message[memo](g, ecs.Ordered, ecs.Name("aside"), ecs.Channel("aside")),
-		unordered:  ecs.Message[memo](g, ecs.Unordered, ecs.Name("unordered")),
-		unreliable: ecs.Message[memo](g, ecs.Unreliable, ecs.Name("unreliable")),
-		newest:     ecs.Message[memo](g, ecs.Sequenced, ecs.Name("newest")),
+		position:   ecs.Component[playerPosition](g, ecs.ServerAuthoritative, ecs.Predicted),
+		velocity:   ecs.Input[playerVelocity](g),
+		request:    ecs.Request[messageBody, string](g),
+		ordered:    ecs.Message[messageBody](g, ecs.Ordered, ecs.Name("ordered")),
+		chat:       ecs.Message[messageBody](g, ecs.Ordered, ecs.Name("chat"), ecs.Channel("chat")),
+		unordered:  ecs.Message[messageBody](g, ecs.Unordered, ecs.Name("unordered")),
+		unreliable: ecs.Message[messageBody](g, ecs.Unreliable, ecs.Name("unreliable")),
+		sequenced:  ecs.Message[messageBody](g, ecs.Sequenced, ecs.Name("sequenced")),
 	}
 	g.AddSystem(func(t *ecs.Tick) {
-		for e := range t.Each(p.spot, p.stride) {
-			p.spot.Get(e).X += p.stride.Get(e).X
+		for e := range t.Each(m.position, m.velocity) {
+			m.position.Get(e).X += m.velocity.Get(e).X
 		}
 	})
 	g.AddServerSystem(func(t *ecs.Tick) {
-		if p.each != nil {
-			p.each(t)
+		if m.everyTick != nil {
+			m.everyTick(t)
 		}
 	})
-	return p
+	return m
 }
 
-func throwParty(t testing.TB, weather netsim.Conditions) *party {
-	return planParty(t).begin(netsim.Options{Conditions: weather})
+func startWalkMatch(t testing.TB, conditions netsim.Conditions) *walkMatch {
+	return declareWalkGame(t).start(netsim.Options{Conditions: conditions})
 }
 
-func (p *party) begin(opts netsim.Options) *party {
-	p.Match = netsim.NewMatch(p.t, p.game, &opts)
-	p.welcome(p.Server)
-	return p
+func (m *walkMatch) start(opts netsim.Options) *walkMatch {
+	m.Match = netsim.NewMatch(m.t, m.game, &opts)
+	m.trackPlayers(m.Server)
+	return m
 }
 
-func (p *party) welcome(srv *replication.Server) {
-	srv.OnJoin(func(peer *replication.Peer) { srv.Spawn(peer, p.spot, p.stride) })
+func (m *walkMatch) trackPlayers(srv *replication.Server) {
+	srv.OnJoin(func(peer *replication.Peer) { srv.Spawn(peer, m.position, m.velocity) })
 	srv.OnLeave(func(peer *replication.Peer, why error) {
-		require.NotContains(p.t, p.left, peer.ID(), "a player left twice")
-		p.left[peer.ID()] = why
+		require.NotContains(m.t, m.left, peer.ID(), "a player left twice")
+		m.left[peer.ID()] = why
 	})
 }
 
-// guest joins a player, and waits until it has its entity.
-func (p *party) guest() *netsim.Player {
-	g := p.Join(nil)
-	p.Until(func() bool { return p.mine(g.Client) != nil })
-	return g
+// addPlayer joins a player, and waits until it has its entity.
+func (m *walkMatch) addPlayer() *netsim.Player {
+	p := m.Join(nil)
+	m.Until(func() bool { return m.mine(p.Client) != nil })
+	return p
 }
 
-// client is a player whom the test itself must update.
-func (p *party) client(conn transport.Conn) *replication.Client {
-	c, err := replication.NewClient(p.game, ecs.NewWorld(), conn, nil)
-	require.NoError(p.t, err)
+// newClient is a player whom the test itself must update.
+func (m *walkMatch) newClient(conn transport.Conn) *replication.Client {
+	c, err := replication.NewClient(m.game, ecs.NewWorld(), conn, nil)
+	require.NoError(m.t, err)
 	return c
 }
 
-// drive lets time pass, and calls frame 60 times a second.
-func (p *party) drive(d time.Duration, frame func(now time.Time)) {
-	for range d / partyFrame {
-		p.Run(partyFrame)
-		frame(p.Network.Now())
+// runFrames lets time pass, and calls frame 60 times a second.
+func (m *walkMatch) runFrames(d time.Duration, frame func(now time.Time)) {
+	for range d / frameTime {
+		m.Run(frameTime)
+		frame(m.Network.Now())
 	}
 }
 
-func (p *party) mine(c *replication.Client) *donburi.Entry {
-	e, _ := c.Mine(p.stride)
+func (m *walkMatch) mine(c *replication.Client) *donburi.Entry {
+	e, _ := c.Mine(m.velocity)
 	return e
 }
 
 // walk sets a player's input, if it has its entity yet.
-func (p *party) walk(c *replication.Client, x float32) {
-	if me := p.mine(c); me != nil {
-		p.stride.SetValue(me, guestStride{x})
+func (m *walkMatch) walk(c *replication.Client, x float32) {
+	if me := m.mine(c); me != nil {
+		m.velocity.SetValue(me, playerVelocity{x})
 	}
 }
 
 // avatar returns the server's copy of a player's entity.
-func (p *party) avatar(c *replication.Client) *donburi.Entry {
-	e, ok := p.Server.Entry(ecs.ID(p.mine(c)))
-	require.True(p.t, ok)
+func (m *walkMatch) avatar(c *replication.Client) *donburi.Entry {
+	e, ok := m.Server.Entry(ecs.ID(m.mine(c)))
+	require.True(m.t, ok)
 	return e
 }
 
-func (p *party) peer(c *replication.Client) *replication.Peer {
-	peer, ok := p.Server.Peer(c.ID())
-	require.True(p.t, ok)
+func (m *walkMatch) peer(c *replication.Client) *replication.Peer {
+	peer, ok := m.Server.Peer(c.ID())
+	require.True(m.t, ok)
 	return peer
 }
 
-// prop spawns an entity of nobody's.
-func (p *party) prop() *donburi.Entry { return p.Server.Spawn(nil, p.spot) }
+// spawnUnowned spawns an entity of nobody's.
+func (m *walkMatch) spawnUnowned() *donburi.Entry { return m.Server.Spawn(nil, m.position) }
 
-func (p *party) say(m *memoType, from ecs.Side, to ecs.Address, n int) {
-	p.t.Helper()
-	require.NoError(p.t, m.Send(from, to, memo{N: n}))
+func (m *walkMatch) send(msg *messageType, from ecs.Side, to ecs.Address, n int) {
+	m.t.Helper()
+	require.NoError(m.t, msg.Send(from, to, messageBody{N: n}))
 }
 
-// once runs f in the server's next tick.
-func (p *party) once(f func(*ecs.Tick)) {
-	p.each = func(t *ecs.Tick) {
-		p.each = nil
+// inNextTick runs f in the server's next tick.
+func (m *walkMatch) inNextTick(f func(*ecs.Tick)) {
+	m.everyTick = func(t *ecs.Tick) {
+		m.everyTick = nil
 		f(t)
 	}
-	p.Until(func() bool { return p.each == nil })
+	m.Until(func() bool { return m.everyTick == nil })
 }
 
-// memoLog is the numbers of the memos that a side has got.
-type memoLog struct{ got []int }
+// messageLog records the N of each message that a side receives.
+type messageLog struct{ got []int }
 
-func logMemos(side ecs.Side, types ...*memoType) *memoLog {
-	l := new(memoLog)
+func logMessages(side ecs.Side, types ...*messageType) *messageLog {
+	l := new(messageLog)
 	for _, m := range types {
-		m.On(side, func(_ *ecs.Tick, r ecs.Received[memo]) { l.got = append(l.got, r.Value.N) })
+		m.On(side, func(_ *ecs.Tick, r ecs.Received[messageBody]) { l.got = append(l.got, r.Value.N) })
 	}
 	return l
 }
 
-func (l *memoLog) has(n int) func() bool { return func() bool { return len(l.got) >= n } }
-func (l *memoLog) sorted() []int         { return slices.Sorted(slices.Values(l.got)) }
+func (l *messageLog) has(n int) func() bool { return func() bool { return len(l.got) >= n } }
+func (l *messageLog) sorted() []int         { return slices.Sorted(slices.Values(l.got)) }
 
-func memoNumbers(n int) []int {
+func numbersBelow(n int) []int {
 	all := make([]int, n)
 	for i := range all {
 		all[i] = i
@@ -186,30 +187,30 @@ func memoNumbers(n int) []int {
 	return all
 }
 
-// memoRoute is one direction between the server and a guest.
-type memoRoute struct {
-	*party
+// route is one direction between the server and a player.
+type route struct {
+	*walkMatch
 	player   *netsim.Player
 	from, to ecs.Side
 	address  ecs.Address
 }
 
-// eachMemoRoute runs a test toward the server, and toward a client.
-func eachMemoRoute(t *testing.T, opts netsim.Options, test func(*testing.T, memoRoute)) {
+// eachRoute runs a test toward the server, and toward a client.
+func eachRoute(t *testing.T, opts netsim.Options, test func(*testing.T, route)) {
 	for _, direction := range []string{"up", "down"} {
 		t.Run(direction, func(t *testing.T) {
-			p := planParty(t).begin(opts)
-			g := p.guest()
+			m := declareWalkGame(t).start(opts)
+			p := m.addPlayer()
 			if direction == "up" {
-				test(t, memoRoute{p, g, g.Client, p.Server, ecs.ToServer()})
+				test(t, route{m, p, p.Client, m.Server, ecs.ToServer()})
 			} else {
-				test(t, memoRoute{p, g, p.Server, g.Client, ecs.ToPeer(g.ID())})
+				test(t, route{m, p, m.Server, p.Client, ecs.ToPeer(p.ID())})
 			}
 		})
 	}
 }
 
-func (r memoRoute) post(m *memoType, n int) { r.say(m, r.from, r.address, n) }
+func (r route) sendNumber(m *messageType, n int) { r.send(m, r.from, r.address, n) }
 
 // forgingConn sends what forge makes of a copy of each datagram.
 type forgingConn struct {

@@ -4,7 +4,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/yohamta/donburi"
@@ -14,84 +13,79 @@ import (
 	"github.com/oyako-net/oyako/replication/netsim"
 )
 
-// stamped is a value that says when it was written, twice, so that a mixture of two writes shows.
+// stamped is the number of a write with a checksum, so that a mixture of two writes shows.
 type stamped struct {
-	Stamp, Echo int32
+	Stamp, Checksum int32
 }
 
 func stampOf(n int32) stamped { return stamped{n, n * 7919 % 10007} }
 
 type (
-	yardName struct{ N int32 }
-	yardSpot struct {
+	stateName     struct{ N int32 }
+	statePosition struct {
 		Stamped stamped
 		X       float32 `net:"step=1/4"`
 	}
-	yardText struct {
+	stateText struct {
 		Stamped stamped
 		Line    string
 		Data    []byte `net:"maxlen=60000"`
 	}
-	yardLink struct {
+	stateLink struct {
 		Stamped stamped
 		To      donburi.Entity
 		Name    int32 // of its target
 	}
-	yardHand struct {
+	stateHand struct {
 		Stamped stamped
 		Cards   int32 `net:"owner"`
 		Bluff   int32 `net:"others"`
 	}
-	yardAim struct {
-		Era     int32   // the server's last write
-		Stamped stamped // its owner's since then
-		Data    []byte  `net:"maxlen=4000"`
+	stateAim struct {
+		ServerStamp int32   // the server's last write
+		Stamped     stamped // its owner's since then
+		Data        []byte  `net:"maxlen=4000"`
 	}
-	yardKeys struct{ Push int8 }
+	stateKeys struct{ Push int8 }
 )
 
-// The yard is a game without systems that has a component of every sort.
+// stateGame has no systems, and a component of every sort. The prefix c marks a component type.
 var (
-	yardGame = ecs.NewGame("yard")
-	yName    = ecs.Component[yardName](yardGame)
-	ySpot    = ecs.Component[yardSpot](yardGame)
-	yText    = ecs.Component[yardText](yardGame)
-	yLink    = ecs.Component[yardLink](yardGame)
-	yHand    = ecs.Component[yardHand](yardGame)
-	yAim     = ecs.Component[yardAim](yardGame, ecs.ClientAuthoritative)
-	yScore   = ecs.Component[stamped](yardGame, ecs.Name("Score"), ecs.Latest)
-	yAhead   = ecs.Component[stamped](yardGame, ecs.Name("Ahead"), ecs.Predicted)
-	ySecret  = ecs.Component[stamped](yardGame, ecs.Name("Secret"), ecs.OwnerOnly)
-	yMask    = ecs.Component[stamped](yardGame, ecs.Name("Mask"), ecs.OthersOnly)
-	yFlag    = ecs.Tag(yardGame, "Flag")
-	yKeys    = ecs.Input[yardKeys](yardGame)
+	stateGame   = ecs.NewGame("state")
+	cName       = ecs.Component[stateName](stateGame)
+	cPosition   = ecs.Component[statePosition](stateGame)
+	cText       = ecs.Component[stateText](stateGame)
+	cLink       = ecs.Component[stateLink](stateGame)
+	cHand       = ecs.Component[stateHand](stateGame)
+	cAim        = ecs.Component[stateAim](stateGame, ecs.ClientAuthoritative)
+	cScore      = ecs.Component[stamped](stateGame, ecs.Name("Score"), ecs.Latest)
+	cPredicted  = ecs.Component[stamped](stateGame, ecs.Name("Ahead"), ecs.Predicted)
+	cOwnerOnly  = ecs.Component[stamped](stateGame, ecs.Name("Secret"), ecs.OwnerOnly)
+	cOthersOnly = ecs.Component[stamped](stateGame, ecs.Name("Mask"), ecs.OthersOnly)
+	cFlag       = ecs.Tag(stateGame, "Flag")
+	cKeys       = ecs.Input[stateKeys](stateGame)
 )
 
-var (
-	slowNet  = netsim.Conditions{RTT: 100 * time.Millisecond}
-	roughNet = netsim.Conditions{RTT: 100 * time.Millisecond, Jitter: 40 * time.Millisecond, Loss: 0.2, Duplicate: 0.1, Reorder: 0.1}
-)
-
-// scene is a match with the words that stories about state are told in.
-type scene struct {
+// scenario is a match with helpers for tests of state replication.
+type scenario struct {
 	*netsim.Match
 	t *testing.T
 }
 
-func newScene(t *testing.T, game *ecs.Game, c netsim.Conditions) scene {
+func newScenario(t *testing.T, game *ecs.Game, c netsim.Conditions) scenario {
 	t.Helper()
-	return scene{netsim.NewMatch(t, game, &netsim.Options{Conditions: c, Seed: 1}), t}
+	return scenario{netsim.NewMatch(t, game, &netsim.Options{Conditions: c, Seed: 1}), t}
 }
 
-// admit joins a player and waits until it has the world.
-func (s scene) admit() *netsim.Player {
+// addPlayer joins a player and waits until it has the world.
+func (s scenario) addPlayer() *netsim.Player {
 	s.t.Helper()
 	p := s.Join(nil)
 	s.Converge()
 	return p
 }
 
-func (s scene) peer(p *netsim.Player) *replication.Peer {
+func (s scenario) peer(p *netsim.Player) *replication.Peer {
 	s.t.Helper()
 	peer, ok := s.Server.Peer(p.ID())
 	require.True(s.t, ok, "the server has no peer %d", p.ID())
@@ -99,14 +93,14 @@ func (s scene) peer(p *netsim.Player) *replication.Peer {
 }
 
 // copyOf returns a player's copy of an entity of the server's.
-func (s scene) copyOf(p *netsim.Player, e *donburi.Entry) *donburi.Entry {
+func (s scenario) copyOf(p *netsim.Player, e *donburi.Entry) *donburi.Entry {
 	s.t.Helper()
 	mine, ok := p.Entry(ecs.ID(e))
 	require.True(s.t, ok, "player %d does not have entity %d", p.ID(), ecs.ID(e))
 	return mine
 }
 
-func holds(p *netsim.Player, id ecs.NetID) bool {
+func hasEntity(p *netsim.Player, id ecs.NetID) bool {
 	_, ok := p.Entry(id)
 	return ok
 }
@@ -115,8 +109,8 @@ func entriesWith(w donburi.World, c donburi.IComponentType) []*donburi.Entry {
 	return slices.Collect(ecs.All(w, c))
 }
 
-// noiseOf returns bytes that do not compress.
-func noiseOf(seed int32, size int) []byte {
+// randomBytes returns bytes that do not compress.
+func randomBytes(seed int32, size int) []byte {
 	data := make([]byte, size)
 	_, _ = rand.NewChaCha8([32]byte{byte(seed), byte(seed >> 8), byte(seed >> 16)}).Read(data)
 	return data

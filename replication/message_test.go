@@ -19,25 +19,25 @@ import (
 )
 
 func TestEachDeliveryKeepsItsPromise(t *testing.T) {
-	eachMemoRoute(t, netsim.Options{Conditions: foulWeather}, func(t *testing.T, r memoRoute) {
+	eachRoute(t, netsim.Options{Conditions: lossyNet}, func(t *testing.T, r route) {
 		const count = 600
-		ordered, unordered := logMemos(r.to, r.ordered), logMemos(r.to, r.unordered)
-		unreliable, newest := logMemos(r.to, r.unreliable), logMemos(r.to, r.newest)
+		ordered, unordered := logMessages(r.to, r.ordered), logMessages(r.to, r.unordered)
+		unreliable, sequenced := logMessages(r.to, r.unreliable), logMessages(r.to, r.sequenced)
 		for n := range count {
-			for _, m := range []*memoType{r.ordered, r.unordered, r.unreliable, r.newest} {
-				r.post(m, n)
+			for _, m := range []*messageType{r.ordered, r.unordered, r.unreliable, r.sequenced} {
+				r.sendNumber(m, n)
 			}
-			r.Run(partyFrame)
+			r.Run(frameTime)
 		}
 		r.Run(5 * time.Second)
 
-		assert.Equal(t, memoNumbers(count), ordered.got)
-		assert.Equal(t, memoNumbers(count), unordered.sorted())
+		assert.Equal(t, numbersBelow(count), ordered.got)
+		assert.Equal(t, numbersBelow(count), unordered.sorted())
 		assert.False(t, slices.IsSorted(unordered.got), "unordered messages waited for each other")
 		assert.InDelta(t, 0.7*count, len(unreliable.got), 0.1*count)
 		assert.IsIncreasing(t, unreliable.sorted())
-		assert.InDelta(t, 0.6*count, len(newest.got), 0.15*count)
-		assert.IsIncreasing(t, newest.got)
+		assert.InDelta(t, 0.6*count, len(sequenced.got), 0.15*count)
+		assert.IsIncreasing(t, sequenced.got)
 	})
 }
 
@@ -46,45 +46,46 @@ func TestHundredThousandReliableMessagesArriveOnce(t *testing.T) {
 	if testing.Short() {
 		count = 5000
 	}
-	eachMemoRoute(t, netsim.Options{Conditions: foulWeather}, func(t *testing.T, r memoRoute) {
-		ordered, unordered := logMemos(r.to, r.ordered), logMemos(r.to, r.unordered)
+	eachRoute(t, netsim.Options{Conditions: lossyNet}, func(t *testing.T, r route) {
+		ordered, unordered := logMessages(r.to, r.ordered), logMessages(r.to, r.unordered)
 		for n := range count / 2 {
-			r.post(r.ordered, n)
-			if r.post(r.unordered, n); n%500 == 0 {
+			r.sendNumber(r.ordered, n)
+			r.sendNumber(r.unordered, n)
+			if n%500 == 0 {
 				r.Run(time.Second)
 			}
 		}
 		r.Until(ordered.has(count / 2))
 		r.Until(unordered.has(count / 2))
 		r.Run(2 * time.Second)
-		assert.True(t, slices.Equal(memoNumbers(count/2), ordered.got))
-		assert.True(t, slices.Equal(memoNumbers(count/2), unordered.sorted()))
+		assert.True(t, slices.Equal(numbersBelow(count/2), ordered.got))
+		assert.True(t, slices.Equal(numbersBelow(count/2), unordered.sorted()))
 	})
 }
 
 func TestLostMessageDelaysNeitherStateNorAnotherChannel(t *testing.T) {
-	eachMemoRoute(t, netsim.Options{Conditions: fairWeather}, func(t *testing.T, r memoRoute) {
-		stuck, aside := logMemos(r.to, r.ordered), logMemos(r.to, r.aside)
-		prop := r.prop()
+	eachRoute(t, netsim.Options{Conditions: cleanNet}, func(t *testing.T, r route) {
+		stuck, chat := logMessages(r.to, r.ordered), logMessages(r.to, r.chat)
+		object := r.spawnUnowned()
 		r.player.Input = func() { r.walk(r.player.Client, 1) }
 		r.Run(time.Second)
 
 		// Every datagram that is long enough to hold the first message is lost.
 		r.player.Conn.Filter(func(_ bool, datagram []byte) bool { return len(datagram) < 200 })
-		require.NoError(t, r.ordered.Send(r.from, r.address, memo{Data: make([]byte, 200)}))
-		r.Run(3 * partyFrame)
-		r.post(r.ordered, 1)
-		r.post(r.aside, 2)
-		r.spot.Get(prop).X = 7
-		changed, walked := false, r.spot.Get(r.avatar(r.player.Client)).X
-		r.player.OnChange(r.spot, func(e *donburi.Entry) { changed = changed || ecs.ID(e) == ecs.ID(prop) })
+		require.NoError(t, r.ordered.Send(r.from, r.address, messageBody{Data: make([]byte, 200)}))
+		r.Run(3 * frameTime)
+		r.sendNumber(r.ordered, 1)
+		r.sendNumber(r.chat, 2)
+		r.position.Get(object).X = 7
+		changed, walked := false, r.position.Get(r.avatar(r.player.Client)).X
+		r.player.OnChange(r.position, func(e *donburi.Entry) { changed = changed || ecs.ID(e) == ecs.ID(object) })
 
-		r.Run(fairWeather.RTT/2 + 3*partyFrame)
+		r.Run(cleanNet.RTT/2 + 3*frameTime)
 		assert.True(t, changed)
-		assert.Equal(t, []int{2}, aside.got)
+		assert.Equal(t, []int{2}, chat.got)
 		r.Run(time.Second)
 		assert.Empty(t, stuck.got)
-		assert.Greater(t, r.spot.Get(r.avatar(r.player.Client)).X, walked+60)
+		assert.Greater(t, r.position.Get(r.avatar(r.player.Client)).X, walked+60)
 		r.player.Conn.Filter(nil)
 		r.Until(stuck.has(2))
 		assert.Equal(t, []int{0, 1}, stuck.got)
@@ -93,95 +94,95 @@ func TestLostMessageDelaysNeitherStateNorAnotherChannel(t *testing.T) {
 
 func TestRetransmissionFollowsTheRoundTrip(t *testing.T) {
 	for _, rtt := range []time.Duration{20 * time.Millisecond, 600 * time.Millisecond} {
-		p := throwParty(t, netsim.Conditions{RTT: rtt})
-		g := p.guest()
-		log := logMemos(g.Client, p.ordered)
-		p.Run(5 * time.Second)
-		p.say(p.ordered, p.Server, ecs.ToAll(), 0)
-		sent := p.Elapsed()
-		g.Conn.Filter(func(toServer bool, _ []byte) bool { return toServer || p.Elapsed() > sent+2*partyFrame })
-		p.Until(log.has(1))
-		assert.Greater(t, p.Elapsed()-sent, rtt*3/2)
-		assert.Less(t, p.Elapsed()-sent, rtt*3/2+200*time.Millisecond)
+		m := startWalkMatch(t, netsim.Conditions{RTT: rtt})
+		p := m.addPlayer()
+		log := logMessages(p.Client, m.ordered)
+		m.Run(5 * time.Second)
+		m.send(m.ordered, m.Server, ecs.ToAll(), 0)
+		sent := m.Elapsed()
+		p.Conn.Filter(func(toServer bool, _ []byte) bool { return toServer || m.Elapsed() > sent+2*frameTime })
+		m.Until(log.has(1))
+		assert.Greater(t, m.Elapsed()-sent, rtt*3/2)
+		assert.Less(t, m.Elapsed()-sent, rtt*3/2+200*time.Millisecond)
 	}
 }
 
 func TestSmallMessagesShareTheFewestDatagrams(t *testing.T) {
-	p := throwParty(t, fairWeather)
-	p.Network.SetMTU(576)
-	g := p.guest()
-	up, down := logMemos(p.Server, p.ordered), logMemos(g.Client, p.ordered)
-	p.Run(time.Second)
+	m := startWalkMatch(t, cleanNet)
+	m.Network.SetMTU(576)
+	p := m.addPlayer()
+	up, down := logMessages(m.Server, m.ordered), logMessages(p.Client, m.ordered)
+	m.Run(time.Second)
 
 	sizes := map[bool][]int{}
-	g.Conn.Filter(func(toServer bool, datagram []byte) bool {
+	p.Conn.Filter(func(toServer bool, datagram []byte) bool {
 		sizes[toServer] = append(sizes[toServer], len(datagram))
 		return true
 	})
 	for n := range 100 {
-		p.say(p.ordered, g.Client, ecs.ToServer(), n)
-		p.say(p.ordered, p.Server, ecs.ToAll(), n)
+		m.send(m.ordered, p.Client, ecs.ToServer(), n)
+		m.send(m.ordered, m.Server, ecs.ToAll(), n)
 	}
-	p.Run(2 * partyFrame)
-	g.Conn.Filter(nil)
+	m.Run(2 * frameTime)
+	p.Conn.Filter(nil)
 	// At 7 bytes and 11 bits each they take 838 bytes, and a datagram holds 552.
 	for _, sent := range sizes {
 		require.Len(t, sent, 2)
 		assert.InDelta(t, 548, sent[0], 4)
 	}
-	p.Run(fairWeather.RTT)
-	assert.Equal(t, memoNumbers(100), up.got)
-	assert.Equal(t, memoNumbers(100), down.got)
+	m.Run(cleanNet.RTT)
+	assert.Equal(t, numbersBelow(100), up.got)
+	assert.Equal(t, numbersBelow(100), down.got)
 }
 
 func TestAcksTakeNoDatagramsOfTheirOwn(t *testing.T) {
-	p := throwParty(t, fairWeather)
-	g := p.guest()
-	p.each = func(t *ecs.Tick) { p.say(p.ordered, t, ecs.ToAll(), 0) }
-	g.Input = func() { p.say(p.ordered, g.Client, ecs.ToServer(), 0) }
-	p.Run(time.Second)
-	before := g.Stats()
-	p.Run(10 * time.Second)
-	assert.InDelta(t, 300, g.Stats().Sent.Datagrams-before.Sent.Datagrams, 2)
-	assert.InDelta(t, 300, g.Stats().Received.Datagrams-before.Received.Datagrams, 2)
+	m := startWalkMatch(t, cleanNet)
+	p := m.addPlayer()
+	m.everyTick = func(t *ecs.Tick) { m.send(m.ordered, t, ecs.ToAll(), 0) }
+	p.Input = func() { m.send(m.ordered, p.Client, ecs.ToServer(), 0) }
+	m.Run(time.Second)
+	before := p.Stats()
+	m.Run(10 * time.Second)
+	assert.InDelta(t, 300, p.Stats().Sent.Datagrams-before.Sent.Datagrams, 2)
+	assert.InDelta(t, 300, p.Stats().Received.Datagrams-before.Received.Datagrams, 2)
 }
 
 func TestMessagesDoNotWaitForASlowSendRate(t *testing.T) {
-	p := planParty(t, ecs.SendRate(2), ecs.ClientSendRate(5)).begin(netsim.Options{})
-	g := p.guest()
-	p.ask.On(p.Server, func(_ *ecs.Tick, _ ecs.Received[memo], reply *ecs.Reply[string]) { reply.Send("") })
-	p.Run(5 * time.Second)
-	before := g.Stats().Received.Datagrams
-	p.Run(10 * time.Second)
-	assert.LessOrEqual(t, g.Stats().Received.Datagrams-before, int64(45), "acks alone go four times a second at most")
+	m := declareWalkGame(t, ecs.SendRate(2), ecs.ClientSendRate(5)).start(netsim.Options{})
+	p := m.addPlayer()
+	m.request.On(m.Server, func(_ *ecs.Tick, _ ecs.Received[messageBody], reply *ecs.Reply[string]) { reply.Send("") })
+	m.Run(5 * time.Second)
+	before := p.Stats().Received.Datagrams
+	m.Run(10 * time.Second)
+	assert.LessOrEqual(t, p.Stats().Received.Datagrams-before, int64(45), "acks alone go four times a second at most")
 	for range 5 {
-		asked, answered := p.Elapsed(), false
-		require.NoError(t, p.ask.Ask(g.Client, ecs.ToServer(), memo{}, time.Minute, func(*ecs.Tick, string, error) { answered = true }))
-		p.Until(func() bool { return answered })
-		assert.Less(t, p.Elapsed()-asked, 150*time.Millisecond)
+		asked, answered := m.Elapsed(), false
+		require.NoError(t, m.request.Ask(p.Client, ecs.ToServer(), messageBody{}, time.Minute, func(*ecs.Tick, string, error) { answered = true }))
+		m.Until(func() bool { return answered })
+		assert.Less(t, m.Elapsed()-asked, 150*time.Millisecond)
 	}
 }
 
 func TestMebibyteMessageHoldsUpNothing(t *testing.T) {
-	weather := netsim.Conditions{RTT: 100 * time.Millisecond, Loss: 0.05}
-	eachMemoRoute(t, netsim.Options{Conditions: weather}, func(t *testing.T, r memoRoute) {
+	conditions := netsim.Conditions{RTT: 100 * time.Millisecond, Loss: 0.05}
+	eachRoute(t, netsim.Options{Conditions: conditions}, func(t *testing.T, r route) {
 		sent, got := make([]byte, 1<<20-16), []byte(nil)
 		_, _ = rand.NewChaCha8([32]byte{}).Read(sent)
-		r.ordered.On(r.to, func(_ *ecs.Tick, m ecs.Received[memo]) { got = m.Value.Data })
-		aside, prop := logMemos(r.to, r.aside), r.prop()
-		r.each = func(t *ecs.Tick) { r.spot.Get(prop).X = float32(t.Number()) }
+		r.ordered.On(r.to, func(_ *ecs.Tick, m ecs.Received[messageBody]) { got = m.Value.Data })
+		chat, object := logMessages(r.to, r.chat), r.spawnUnowned()
+		r.everyTick = func(t *ecs.Tick) { r.position.Get(object).X = float32(t.Number()) }
 		r.player.Input = func() { r.walk(r.player.Client, float32(r.player.Tick()%2)) }
 		r.Run(2 * time.Second)
 		before := r.peer(r.player.Client).Stats()
 
-		require.NoError(t, r.ordered.Send(r.from, r.address, memo{Data: sent}))
-		r.post(r.aside, 0)
+		require.NoError(t, r.ordered.Send(r.from, r.address, messageBody{Data: sent}))
+		r.sendNumber(r.chat, 0)
 		r.Run(500 * time.Millisecond)
-		assert.Len(t, aside.got, 1)
+		assert.Len(t, chat.got, 1)
 		assert.Nil(t, got)
-		shown, _ := r.player.Entry(ecs.ID(prop))
+		shown, _ := r.player.Entry(ecs.ID(object))
 		r.Until(func() bool {
-			require.InDelta(t, r.Server.Tick(), r.spot.Get(shown).X, 18, "state is over 300 ms old")
+			require.InDelta(t, r.Server.Tick(), r.position.Get(shown).X, 18, "state is over 300 ms old")
 			return got != nil
 		})
 		assert.True(t, bytes.Equal(sent, got))
@@ -191,18 +192,18 @@ func TestMebibyteMessageHoldsUpNothing(t *testing.T) {
 }
 
 func TestOversizeMessageIsAnError(t *testing.T) {
-	eachMemoRoute(t, netsim.Options{}, func(t *testing.T, r memoRoute) {
-		assert.ErrorIs(t, r.ordered.Send(r.from, r.address, memo{Data: make([]byte, 1<<20)}), ecs.ErrTooLarge)
+	eachRoute(t, netsim.Options{}, func(t *testing.T, r route) {
+		assert.ErrorIs(t, r.ordered.Send(r.from, r.address, messageBody{Data: make([]byte, 1<<20)}), ecs.ErrTooLarge)
 	})
 }
 
 func TestFullQueueIsAnErrorAndLosesNothing(t *testing.T) {
 	for _, name := range []string{"plain", "with a reference"} {
 		t.Run(name, func(t *testing.T) {
-			eachMemoRoute(t, netsim.Options{}, func(t *testing.T, r memoRoute) {
-				log, m := logMemos(r.to, r.ordered), memo{Data: make([]byte, 100_000)}
+			eachRoute(t, netsim.Options{}, func(t *testing.T, r route) {
+				log, m := logMessages(r.to, r.ordered), messageBody{Data: make([]byte, 100_000)}
 				if name != "plain" && r.from == r.Server {
-					m.About = r.prop().Entity()
+					m.About = r.spawnUnowned().Entity()
 				}
 				err := error(nil)
 				for m.N = -1; err == nil; err = r.ordered.Send(r.from, r.address, m) {
@@ -211,44 +212,44 @@ func TestFullQueueIsAnErrorAndLosesNothing(t *testing.T) {
 				require.ErrorIs(t, err, ecs.ErrQueueFull)
 				assert.InDelta(t, 34, m.N, 1)
 				r.Until(log.has(m.N))
-				r.post(r.ordered, m.N)
+				r.sendNumber(r.ordered, m.N)
 				r.Run(time.Second)
-				assert.Equal(t, memoNumbers(m.N+1), log.got)
+				assert.Equal(t, numbersBelow(m.N+1), log.got)
 			})
 		})
 	}
 }
 
 func TestOneFullQueueKeepsNothingFromOthers(t *testing.T) {
-	p := throwParty(t, netsim.Conditions{})
-	deaf, keen := p.guest(), p.guest()
-	deaf.Stall(time.Hour)
+	m := startWalkMatch(t, netsim.Conditions{})
+	stalled, reading := m.addPlayer(), m.addPlayer()
+	stalled.Stall(time.Hour)
 	for size := 1 << 19; size > 0; size /= 2 {
-		for p.ordered.Send(p.Server, ecs.ToPeer(deaf.ID()), memo{Data: make([]byte, size)}) == nil {
+		for m.ordered.Send(m.Server, ecs.ToPeer(stalled.ID()), messageBody{Data: make([]byte, size)}) == nil {
 			continue
 		}
 	}
-	log := logMemos(keen.Client, p.ordered)
-	err := p.ordered.Send(p.Server, ecs.ToAll(), memo{Data: make([]byte, 100)})
+	log := logMessages(reading.Client, m.ordered)
+	err := m.ordered.Send(m.Server, ecs.ToAll(), messageBody{Data: make([]byte, 100)})
 	assert.ErrorIs(t, err, ecs.ErrQueueFull)
 	assert.ErrorContains(t, err, "player 1")
-	p.Until(log.has(1))
+	m.Until(log.has(1))
 }
 
 func TestAddressesReachWhomTheyName(t *testing.T) {
-	p := throwParty(t, fairWeather)
-	a, b, c := p.guest(), p.guest(), p.guest()
-	logs := []*memoLog{logMemos(a.Client, p.ordered), logMemos(b.Client, p.ordered), logMemos(c.Client, p.ordered)}
+	m := startWalkMatch(t, cleanNet)
+	a, b, c := m.addPlayer(), m.addPlayer(), m.addPlayer()
+	logs := []*messageLog{logMessages(a.Client, m.ordered), logMessages(b.Client, m.ordered), logMessages(c.Client, m.ordered)}
 	for n, to := range []ecs.Address{
-		ecs.ToAll(), ecs.ToPeer(a.ID()), ecs.ToAll().But(a.ID()), ecs.ToOwner(p.avatar(b.Client)),
-		ecs.ToEntity(p.avatar(a.Client)), ecs.ToEntity(p.avatar(a.Client)).But(c.ID()),
+		ecs.ToAll(), ecs.ToPeer(a.ID()), ecs.ToAll().But(a.ID()), ecs.ToOwner(m.avatar(b.Client)),
+		ecs.ToEntity(m.avatar(a.Client)), ecs.ToEntity(m.avatar(a.Client)).But(c.ID()),
 	} {
-		p.say(p.ordered, p.Server, to, n)
+		m.send(m.ordered, m.Server, to, n)
 	}
 	var from ecs.PeerID
-	p.ordered.On(p.Server, func(_ *ecs.Tick, r ecs.Received[memo]) { from = r.From })
-	p.say(p.ordered, b.Client, ecs.ToServer(), 0)
-	p.Run(time.Second)
+	m.ordered.On(m.Server, func(_ *ecs.Tick, r ecs.Received[messageBody]) { from = r.From })
+	m.send(m.ordered, b.Client, ecs.ToServer(), 0)
+	m.Run(time.Second)
 
 	assert.Equal(t, []int{0, 1, 4, 5}, logs[0].got)
 	assert.Equal(t, []int{0, 2, 3, 4, 5}, logs[1].got)
@@ -257,99 +258,100 @@ func TestAddressesReachWhomTheyName(t *testing.T) {
 }
 
 func TestUnusableAddressIsAnError(t *testing.T) {
-	p := throwParty(t, fairWeather)
-	g := p.guest()
-	gone, successor := p.prop(), p.prop()
-	ecs.SetOwner(successor, g.ID())
-	local := p.Server.World().Entry(p.Server.World().Create(ecs.Local, p.spot))
+	m := startWalkMatch(t, cleanNet)
+	p := m.addPlayer()
+	gone, successor := m.spawnUnowned(), m.spawnUnowned()
+	ecs.SetOwner(successor, p.ID())
+	local := m.Server.World().Entry(m.Server.World().Create(ecs.Local, m.position))
 	unowned := ecs.ToOwner(gone)
 	gone.Remove()
 	for i, to := range []ecs.Address{
-		{}, ecs.ToServer(), ecs.ToPeer(9), unowned, ecs.ToOwner(gone), ecs.ToEntity(gone), ecs.ToEntity(local), ecs.ToPeer(g.ID()).But(2),
+		{}, ecs.ToServer(), ecs.ToPeer(9), unowned, ecs.ToOwner(gone), ecs.ToEntity(gone), ecs.ToEntity(local), ecs.ToPeer(p.ID()).But(2),
 	} {
-		assert.ErrorIs(t, p.ordered.Send(p.Server, to, memo{}), ecs.ErrUnreachable, i)
+		assert.ErrorIs(t, m.ordered.Send(m.Server, to, messageBody{}), ecs.ErrUnreachable, i)
 	}
-	for i, to := range []ecs.Address{{}, ecs.ToAll(), ecs.ToPeer(g.ID()), ecs.ToEntity(p.mine(g.Client)).But(2)} {
-		assert.ErrorIs(t, p.ordered.Send(g.Client, to, memo{}), ecs.ErrUnreachable, i)
+	for i, to := range []ecs.Address{{}, ecs.ToAll(), ecs.ToPeer(p.ID()), ecs.ToEntity(m.mine(p.Client)).But(2)} {
+		assert.ErrorIs(t, m.ordered.Send(p.Client, to, messageBody{}), ecs.ErrUnreachable, i)
 	}
-	require.NoError(t, errors.Join(g.Close(), p.Server.Close("")))
-	assert.ErrorIs(t, p.ordered.Send(g.Client, ecs.ToServer(), memo{}), ecs.ErrUnreachable)
-	assert.ErrorIs(t, p.ordered.Send(p.Server, ecs.ToAll(), memo{}), ecs.ErrUnreachable)
+	require.NoError(t, errors.Join(p.Close(), m.Server.Close("")))
+	assert.ErrorIs(t, m.ordered.Send(p.Client, ecs.ToServer(), messageBody{}), ecs.ErrUnreachable)
+	assert.ErrorIs(t, m.ordered.Send(m.Server, ecs.ToAll(), messageBody{}), ecs.ErrUnreachable)
 }
 
 func TestMessagesSentAroundJoiningArrive(t *testing.T) {
-	p := throwParty(t, foulWeather)
-	p.Server.OnJoin(func(peer *replication.Peer) { p.say(p.ordered, p.Server, ecs.ToPeer(peer.ID()), 0) })
-	g := p.Join(nil)
-	up, down := logMemos(p.Server, p.ordered), logMemos(g.Client, p.ordered)
-	g.OnJoin(func(ecs.PeerID) { assert.Empty(t, down.got) })
-	p.say(p.ordered, g.Client, ecs.ToServer(), 0)
-	p.Until(up.has(1))
-	p.Until(down.has(1))
+	m := startWalkMatch(t, lossyNet)
+	m.Server.OnJoin(func(peer *replication.Peer) { m.send(m.ordered, m.Server, ecs.ToPeer(peer.ID()), 0) })
+	p := m.Join(nil)
+	up, down := logMessages(m.Server, m.ordered), logMessages(p.Client, m.ordered)
+	p.OnJoin(func(ecs.PeerID) { assert.Empty(t, down.got) })
+	m.send(m.ordered, p.Client, ecs.ToServer(), 0)
+	m.Until(up.has(1))
+	m.Until(down.has(1))
 }
 
 func TestReliableMessagesAreNeverDroppedInSilence(t *testing.T) {
-	p := throwParty(t, fairWeather)
-	leaver, kicked, last := p.guest(), p.guest(), p.guest()
+	m := startWalkMatch(t, cleanNet)
+	leaver, kicked, last := m.addPlayer(), m.addPlayer(), m.addPlayer()
 
-	p.say(p.ordered, p.Server, ecs.ToPeer(last.ID()), 0)
-	p.say(p.ordered, last.Client, ecs.ToServer(), 0)
-	p.Run(time.Second)
+	m.send(m.ordered, m.Server, ecs.ToPeer(last.ID()), 0)
+	m.send(m.ordered, last.Client, ecs.ToServer(), 0)
+	m.Run(time.Second)
 	assert.EqualValues(t, 1, last.Stats().Undelivered, "it has no handler")
-	assert.EqualValues(t, 1, p.peer(last.Client).Stats().Undelivered)
+	assert.EqualValues(t, 1, m.peer(last.Client).Stats().Undelivered)
 
-	p.Network.SetConditions(netsim.Conditions{Loss: 1})
-	p.say(p.ordered, leaver.Client, ecs.ToServer(), 0)
+	m.Network.SetConditions(netsim.Conditions{Loss: 1})
+	m.send(m.ordered, leaver.Client, ecs.ToServer(), 0)
 	assert.ErrorIs(t, leaver.Close(), replication.ErrUndelivered)
-	p.say(p.ordered, p.Server, ecs.ToEntity(p.prop()), 0)
-	p.peer(kicked.Client).Kick("")
-	p.Run(time.Second)
-	assert.ErrorIs(t, p.left[kicked.ID()], replication.ErrUndelivered)
-	assert.ErrorIs(t, p.Server.Close(""), replication.ErrUndelivered)
+	m.send(m.ordered, m.Server, ecs.ToEntity(m.spawnUnowned()), 0)
+	m.peer(kicked.Client).Kick("")
+	m.Run(time.Second)
+	assert.ErrorIs(t, m.left[kicked.ID()], replication.ErrUndelivered)
+	assert.ErrorIs(t, m.Server.Close(""), replication.ErrUndelivered)
 }
 
 func TestReplayedTickSendsNothingAgain(t *testing.T) {
-	p := planParty(t)
+	m := declareWalkGame(t)
 	var live []int
-	p.game.AddSystem(func(t *ecs.Tick) {
+	m.game.AddSystem(func(t *ecs.Tick) {
 		if t.IsServer() {
 			return
 		}
-		if p.say(p.ordered, t, ecs.ToServer(), int(t.Number())); !t.IsReplay() {
+		m.send(m.ordered, t, ecs.ToServer(), int(t.Number()))
+		if !t.IsReplay() {
 			live = append(live, int(t.Number()))
 		}
 	})
-	p.begin(netsim.Options{Conditions: fairWeather})
-	log, g := logMemos(p.Server, p.ordered), p.guest()
+	m.start(netsim.Options{Conditions: cleanNet})
+	log, p := logMessages(m.Server, m.ordered), m.addPlayer()
 	for range 10 {
-		p.spot.Get(p.avatar(g.Client)).X += 5
-		p.Run(200 * time.Millisecond)
+		m.position.Get(m.avatar(p.Client)).X += 5
+		m.Run(200 * time.Millisecond)
 	}
-	p.Converge()
-	p.Until(log.has(len(live)))
-	assert.Greater(t, g.Stats().ReplayedTicks, int64(30))
+	m.Converge()
+	m.Until(log.has(len(live)))
+	assert.Greater(t, p.Stats().ReplayedTicks, int64(30))
 	assert.Equal(t, live[:len(log.got)], log.got)
 }
 
 func TestClientCannotSendNaN(t *testing.T) {
-	p := planParty(t)
-	ratio := ecs.Message[float64](p.game, ecs.Ordered)
-	g := p.begin(netsim.Options{}).guest()
-	assert.Error(t, ratio.Send(g.Client, ecs.ToServer(), math.NaN()))
-	assert.NoError(t, ratio.Send(p.Server, ecs.ToAll(), math.Inf(1)))
+	m := declareWalkGame(t)
+	ratio := ecs.Message[float64](m.game, ecs.Ordered)
+	p := m.start(netsim.Options{}).addPlayer()
+	assert.Error(t, ratio.Send(p.Client, ecs.ToServer(), math.NaN()))
+	assert.NoError(t, ratio.Send(m.Server, ecs.ToAll(), math.Inf(1)))
 }
 
 func TestMistakesInMessagesAreNamed(t *testing.T) {
 	g := ecs.NewGame("mistaken")
-	ecs.Message[memo](g, ecs.Ordered)
-	ecs.Message[memo](g, ecs.Unordered, ecs.Channel("chat"))
+	ecs.Message[messageBody](g, ecs.Ordered)
+	ecs.Message[messageBody](g, ecs.Unordered, ecs.Channel("chat"))
 	ecs.Message[[]int](g, ecs.Ordered)
-	ecs.Message[guestSpot](g, ecs.Sequenced, ecs.Channel("chat"))
-	ecs.Message[guestStride](g, 9)
+	ecs.Message[playerPosition](g, ecs.Sequenced, ecs.Channel("chat"))
+	ecs.Message[playerVelocity](g, 9)
 	ecs.Message[struct{ C chan int }](g, ecs.Ordered, ecs.Name("pipe"))
-	for _, want := range []string{"two messages are called memo", "[]int has no name", "drop its Channel", "Delivery(9)", "pipe cannot be encoded"} {
+	for _, want := range []string{"two messages are called messageBody", "[]int has no name", "drop its Channel", "Delivery(9)", "pipe cannot be encoded"} {
 		assert.ErrorContains(t, g.Check(), want)
 	}
-	other := throwParty(t, netsim.Conditions{})
-	assert.Panics(t, func() { _ = planParty(t).ordered.Send(other.Server, ecs.ToAll(), memo{}) })
+	other := startWalkMatch(t, netsim.Conditions{})
+	assert.Panics(t, func() { _ = declareWalkGame(t).ordered.Send(other.Server, ecs.ToAll(), messageBody{}) })
 }

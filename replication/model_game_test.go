@@ -9,11 +9,11 @@ import (
 )
 
 type (
-	modelFlat struct {
+	modelPosition2D struct {
 		Stamped stamped
 		At      components.Vec2 `net:"step=1"`
 	}
-	modelSolid struct {
+	modelPosition3D struct {
 		Stamped stamped
 		At      components.Vec3 `net:"step=1"`
 	}
@@ -33,7 +33,7 @@ type (
 		Left    int32
 		X       float32
 	}
-	modelPad struct {
+	modelPlayerInput struct {
 		Pay  int8 `net:"summed"`
 		Fire bool `net:"pressed"`
 	}
@@ -47,45 +47,46 @@ type (
 		Running bool
 		Beats   stamped
 	}
-	modelDoomed struct{ Entities []donburi.Entity }
+	modelDespawnQueue struct{ Entities []donburi.Entity }
 )
 
-// Besides these, the model's games have the yard's components, but for its input.
+// Besides these, the model's games have stateGame's components, except its input.
 var (
-	mFlat  = donburi.NewComponentType[modelFlat]()
-	mSolid = donburi.NewComponentType[modelSolid]()
-	mTeam  = donburi.NewComponentType[modelTeam]()
-	mSeat  = donburi.NewComponentType[yardLink]()
-	mPulse = donburi.NewComponentType[modelPulse]()
-	mDrift = donburi.NewComponentType[modelDrift]()
-	mSeed  = donburi.NewComponentType[stamped]()
-	mSlow  = donburi.NewComponentType[stamped]()
-	mPurse = donburi.NewComponentType[modelPurse]()
-	mFuse  = donburi.NewComponentType[modelFuse]()
+	cPosition2D  = donburi.NewComponentType[modelPosition2D]()
+	cPosition3D  = donburi.NewComponentType[modelPosition3D]()
+	cTeam        = donburi.NewComponentType[modelTeam]()
+	cParent      = donburi.NewComponentType[stateLink]()
+	cPulse       = donburi.NewComponentType[modelPulse]()
+	cDrift       = donburi.NewComponentType[modelDrift]()
+	cInitialOnly = donburi.NewComponentType[stamped]()
+	cThrottled   = donburi.NewComponentType[stamped]()
+	cPurse       = donburi.NewComponentType[modelPurse]()
+	cFuse        = donburi.NewComponentType[modelFuse]()
 
-	mOnServer, mOnOwner, mOnObserver = donburi.NewTag(), donburi.NewTag(), donburi.NewTag()
+	cOnServer, cOnOwner, cOnObserver = donburi.NewTag(), donburi.NewTag(), donburi.NewTag()
 )
 
 const (
-	flatRadius, flatMargin = 10.5, 3
-	solidRadius            = 14.5
+	radius2D, margin2D = 10.5, 3
+	radius3D           = 14.5
 )
 
 // modelRules are the ways in which the model's games differ.
 type modelRules struct {
 	tickRate, sendRate int
-	// selects says that positions, teams and seats decide who sees what.
-	selects bool
+	// hasInterest says that positions, teams and parents decide who sees what.
+	hasInterest bool
 }
 
+// modelGame is the game that the model plays.
 type modelGame struct {
 	*ecs.Game
 	modelRules
 	runner, beacon, spark, shell *donburi.ComponentType[donburi.Tag]
 
-	pad       *donburi.ComponentType[modelPad]
-	metronome *ecs.ResourceType[modelMetronome]
-	doomed    *ecs.ResourceType[modelDoomed]
+	input        *donburi.ComponentType[modelPlayerInput]
+	metronome    *ecs.ResourceType[modelMetronome]
+	despawnQueue *ecs.ResourceType[modelDespawnQueue]
 }
 
 // modelGames spares donburi, which numbers component types for the life of the process, a set of kinds for each seed.
@@ -95,14 +96,14 @@ func modelGameOf(rules modelRules) *modelGame {
 	if modelGames[rules] == nil {
 		g := &modelGame{Game: ecs.NewGame("model", ecs.TickRate(rules.tickRate), ecs.SendRate(rules.sendRate)), modelRules: rules}
 		g.declareComponents()
-		g.runner = ecs.Kind(g.Game, "runner", ecs.Has(g.pad, mPurse), ecs.With(mPulse, ecs.Predicted),
-			ecs.ServerHas(mOnServer), ecs.OwnerHas(mOnOwner), ecs.OthersHave(mOnObserver))
-		g.beacon = ecs.Kind(g.Game, "beacon", ecs.With(yScore, ecs.OwnerOnly), ecs.With(mDrift, ecs.Predicted))
+		g.runner = ecs.Kind(g.Game, "runner", ecs.Has(g.input, cPurse), ecs.With(cPulse, ecs.Predicted),
+			ecs.ServerHas(cOnServer), ecs.OwnerHas(cOnOwner), ecs.OthersHave(cOnObserver))
+		g.beacon = ecs.Kind(g.Game, "beacon", ecs.With(cScore, ecs.OwnerOnly), ecs.With(cDrift, ecs.Predicted))
 		g.spark = ecs.Kind(g.Game, "spark", ecs.Reliable())
-		g.shell = ecs.Kind(g.Game, "shell", ecs.Has(mFuse))
-		g.metronome, g.doomed = ecs.Resource[modelMetronome](g.Game), ecs.LocalResource[modelDoomed](g.Game)
-		g.AddSystem(g.pulse, g.obey, g.burn)
-		g.AddServerSystem(g.beat, g.reap)
+		g.shell = ecs.Kind(g.Game, "shell", ecs.Has(cFuse))
+		g.metronome, g.despawnQueue = ecs.Resource[modelMetronome](g.Game), ecs.LocalResource[modelDespawnQueue](g.Game)
+		g.AddSystem(g.advancePulses, g.applyInputs, g.burnFuses)
+		g.AddServerSystem(g.advanceMetronome, g.despawnQueued)
 		modelGames[rules] = g
 	}
 	return modelGames[rules]
@@ -110,33 +111,33 @@ func modelGameOf(rules modelRules) *modelGame {
 
 func (g *modelGame) declareComponents() {
 	selecting := func(name string, opts ...ecs.Option) []ecs.Option {
-		if !g.selects {
+		if !g.hasInterest {
 			opts = nil
 		}
 		return append(opts, ecs.Name(name))
 	}
-	ecs.Register(g.Game, yName)
-	ecs.Register(g.Game, ySpot)
-	ecs.Register(g.Game, yText)
-	ecs.Register(g.Game, yLink)
-	ecs.Register(g.Game, yHand)
-	ecs.Register(g.Game, yAim, ecs.ClientAuthoritative)
-	ecs.Register(g.Game, yScore, ecs.Name("Score"), ecs.Latest)
-	ecs.Register(g.Game, yAhead, ecs.Name("Ahead"), ecs.Predicted)
-	ecs.Register(g.Game, ySecret, ecs.Name("Secret"), ecs.OwnerOnly)
-	ecs.Register(g.Game, yMask, ecs.Name("Mask"), ecs.OthersOnly)
-	ecs.Register(g.Game, yFlag, ecs.Name("Flag"))
-	ecs.Register(g.Game, mFlat, selecting("Flat", systems.Nearby("At", flatRadius, flatMargin))...)
-	ecs.Register(g.Game, mSolid, selecting("Solid", systems.Nearby("At", solidRadius, 0))...)
-	ecs.Register(g.Game, mTeam, selecting("Team", systems.Group("Side"), systems.Importance(4))...)
-	ecs.Register(g.Game, mSeat, selecting("Seat", systems.Parent("To"))...)
-	ecs.Register(g.Game, mPulse)
-	ecs.Register(g.Game, mDrift, ecs.ClientSimulated, systems.Simulate(drift, 0.01))
-	ecs.Register(g.Game, mSeed, ecs.Name("Seed"), ecs.ClientSimulated)
-	ecs.Register(g.Game, mSlow, ecs.Name("Slow"), systems.Throttle(3))
-	ecs.Register(g.Game, mPurse, ecs.Predicted)
-	ecs.Register(g.Game, mFuse, ecs.Predicted)
-	g.pad = ecs.Input[modelPad](g.Game)
+	ecs.Register(g.Game, cName)
+	ecs.Register(g.Game, cPosition)
+	ecs.Register(g.Game, cText)
+	ecs.Register(g.Game, cLink)
+	ecs.Register(g.Game, cHand)
+	ecs.Register(g.Game, cAim, ecs.ClientAuthoritative)
+	ecs.Register(g.Game, cScore, ecs.Name("Score"), ecs.Latest)
+	ecs.Register(g.Game, cPredicted, ecs.Name("Ahead"), ecs.Predicted)
+	ecs.Register(g.Game, cOwnerOnly, ecs.Name("Secret"), ecs.OwnerOnly)
+	ecs.Register(g.Game, cOthersOnly, ecs.Name("Mask"), ecs.OthersOnly)
+	ecs.Register(g.Game, cFlag, ecs.Name("Flag"))
+	ecs.Register(g.Game, cPosition2D, selecting("Flat", systems.Nearby("At", radius2D, margin2D))...)
+	ecs.Register(g.Game, cPosition3D, selecting("Solid", systems.Nearby("At", radius3D, 0))...)
+	ecs.Register(g.Game, cTeam, selecting("Team", systems.Group("Side"), systems.Importance(4))...)
+	ecs.Register(g.Game, cParent, selecting("Seat", systems.Parent("To"))...)
+	ecs.Register(g.Game, cPulse)
+	ecs.Register(g.Game, cDrift, ecs.ClientSimulated, systems.Simulate(drift, 0.01))
+	ecs.Register(g.Game, cInitialOnly, ecs.Name("Seed"), ecs.ClientSimulated)
+	ecs.Register(g.Game, cThrottled, ecs.Name("Slow"), systems.Throttle(3))
+	ecs.Register(g.Game, cPurse, ecs.Predicted)
+	ecs.Register(g.Game, cFuse, ecs.Predicted)
+	g.input = ecs.Input[modelPlayerInput](g.Game)
 }
 
 func drift(d *modelDrift, _ float32) {
@@ -149,28 +150,29 @@ func pulseOf(written stamped, beats int32) modelPulse {
 	return modelPulse{written, stampOf(beats), float32(beats*(written.Stamp%5)) / 4}
 }
 
-func (g *modelGame) pulse(t *ecs.Tick) {
+func (g *modelGame) advancePulses(t *ecs.Tick) {
 	if g.metronome.Get(t.World()).Running {
-		for e := range t.Each(mPulse) {
-			p := mPulse.Get(e)
+		for e := range t.Each(cPulse) {
+			p := cPulse.Get(e)
 			*p = pulseOf(p.Stamped, p.Beats.Stamp+1)
 		}
 	}
 }
 
-func (g *modelGame) obey(t *ecs.Tick) {
-	for e := range t.Each(mPurse, g.pad) {
-		pad := g.pad.GetValue(e)
-		if mPurse.Get(e).Paid += int32(pad.Pay); pad.Fire {
+func (g *modelGame) applyInputs(t *ecs.Tick) {
+	for e := range t.Each(cPurse, g.input) {
+		pad := g.input.GetValue(e)
+		cPurse.Get(e).Paid += int32(pad.Pay)
+		if pad.Fire {
 			fuse := modelFuse{int8(1 + systems.Rand(t, e).IntN(30)), t.Number()%3 == 0}
-			mFuse.SetValue(systems.SpawnPredicted(t, e, g.shell), fuse)
+			cFuse.SetValue(systems.SpawnPredicted(t, e, g.shell), fuse)
 		}
 	}
 }
 
-func (g *modelGame) burn(t *ecs.Tick) {
-	for e := range t.Each(mFuse) {
-		if f := mFuse.Get(e); f.Left > 0 {
+func (g *modelGame) burnFuses(t *ecs.Tick) {
+	for e := range t.Each(cFuse) {
+		if f := cFuse.Get(e); f.Left > 0 {
 			f.Left--
 		} else if !f.Dud {
 			t.Despawn(e)
@@ -178,14 +180,14 @@ func (g *modelGame) burn(t *ecs.Tick) {
 	}
 }
 
-func (g *modelGame) beat(t *ecs.Tick) {
+func (g *modelGame) advanceMetronome(t *ecs.Tick) {
 	if m := g.metronome.Get(t.World()); m.Running {
 		m.Beats = stampOf(m.Beats.Stamp + 1)
 	}
 }
 
-func (g *modelGame) reap(t *ecs.Tick) {
-	doomed := g.doomed.Get(t.World())
+func (g *modelGame) despawnQueued(t *ecs.Tick) {
+	doomed := g.despawnQueue.Get(t.World())
 	for _, entity := range doomed.Entities {
 		if e, ok := t.Entry(entity); ok {
 			t.Despawn(e)

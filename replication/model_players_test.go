@@ -14,46 +14,48 @@ import (
 func (m *model) join() {
 	m.Network.SetMTU(oneOf(m.random, 508, 700, 1200))
 	p := m.Join(nil)
-	if p.FrameRate = oneOf(m.random, 20, 30, 60, 90); m.things*m.players > 200 {
+	p.FrameRate = oneOf(m.random, 20, 30, 60, 90)
+	if m.entities*m.players > 200 {
 		p.FrameRate = oneOf(m.random, 15, 20, 35)
 	}
-	w := watchGuarantees(m.t, p)
-	w.owned = func(name int32) bool { return m.owned[sighting{p.ID(), name}] }
-	w.guesses = func(e *donburi.Entry, c donburi.IComponentType) bool {
+	w := checkInvariants(m.t, p)
+	w.owned = func(name int32) bool { return m.owned[peerEntity{p.ID(), name}] }
+	w.mayPredict = func(e *donburi.Entry, c donburi.IComponentType) bool {
 		name := nameOf(e)
-		return c == mPulse && e.HasComponent(m.game.runner) && w.owned(name) || c == yAim && m.futile[sighting{p.ID(), name}]
+		return c == cPulse && e.HasComponent(m.game.runner) && w.owned(name) || c == cAim && m.overruledAims[peerEntity{p.ID(), name}]
 	}
 	p.OnSpawn(func(e *donburi.Entry) {
 		name := nameOf(e)
-		if m.shown[sighting{p.ID(), name}] = true; name != 0 && m.classified(name) && !m.exposed[name] && !w.owned(name) {
+		m.shown[peerEntity{p.ID(), name}] = true
+		if name != 0 && m.alwaysHidden(name) && !m.exposed[name] && !w.owned(name) {
 			m.t.Fatalf("peer %d is shown entity %d, which has never been in its view", p.ID(), name)
 		}
 	})
 	p.OnDespawn(func(gone replication.Departure) {
 		e := gone.Entry
-		if th := m.live[nameOf(e)]; th != nil && th.name > m.level && (m.open() || th.owner == p.ID() && !th.traded) {
-			m.t.Fatalf("peer %d loses entity %d, which has never left its view", p.ID(), th.name)
+		if ent := m.live[nameOf(e)]; ent != nil && ent.name > m.levelStamp && (m.allVisible() || ent.owner == p.ID() && !ent.everHandedOver) {
+			m.t.Fatalf("peer %d loses entity %d, which has never left its view", p.ID(), ent.name)
 		}
 	})
 }
 
 func nameOf(e *donburi.Entry) int32 {
-	if !e.HasComponent(yName) {
+	if !e.HasComponent(cName) {
 		return 0
 	}
-	return yName.Get(e).N
+	return cName.Get(e).N
 }
 
-// checkSparks fails unless the players who have been there since a moment have seen each later spark, however short its life.
-func (m *model) checkSparks(since int32, present []*netsim.Player) {
+// checkReliable fails unless the players who have been there since a moment have seen each later entity of the reliable kind, however short its life.
+func (m *model) checkReliable(since int32, present []*netsim.Player) {
 	for _, p := range present {
-		if !m.open() || m.level > since || !slices.Contains(m.Players, p) {
+		if !m.allVisible() || m.levelStamp > since || !slices.Contains(m.Players, p) {
 			continue
 		}
-		for _, name := range m.sparks {
-			missed := func() bool { return name > since && !m.shown[sighting{p.ID(), name}] }
+		for _, name := range m.reliableNames {
+			missed := func() bool { return name > since && !m.shown[peerEntity{p.ID(), name}] }
 			for end := m.Elapsed() + time.Minute; missed() && m.Elapsed() < end; {
-				m.Run(time.Second) // its ghost may be on its way still
+				m.Run(time.Second) // its ShortLived message may still be on its way
 			}
 			if missed() {
 				m.t.Fatalf("peer %d has missed entity %d, whose kind is reliable", p.ID(), name)
@@ -62,8 +64,8 @@ func (m *model) checkSparks(since int32, present []*netsim.Player) {
 	}
 }
 
-// upset does something to a player's session, or to all of them.
-func (m *model) upset(p *netsim.Player) {
+// disruptSession does something to a player's session, or to all of them.
+func (m *model) disruptSession(p *netsim.Player) {
 	peer, admitted := m.Server.Peer(p.ID())
 	_, away := m.away[p]
 	switch n := m.random.IntN(12); {
@@ -99,30 +101,31 @@ func (m *model) resume(until time.Duration) {
 	}
 }
 
-// aim has a player write the aim of all that it takes to be its own. That counts only if the server has not written since.
-func (m *model) aim(p *netsim.Player) {
-	for _, e := range entriesWith(p.World(), yAim) {
-		th, aim := m.live[yName.Get(e).N], yAim.Get(e)
-		if th == nil || th.handed || !ecs.IsMine(e) {
+// writeAims has a player write the aim of all that it takes to be its own. That counts only if the server has not written since.
+func (m *model) writeAims(p *netsim.Player) {
+	for _, e := range entriesWith(p.World(), cAim) {
+		ent, aim := m.live[cName.Get(e).N], cAim.Get(e)
+		if ent == nil || ent.aimInDoubt || !ecs.IsMine(e) {
 			continue
 		}
-		if aim.Stamped = stampOf(m.tick()); m.random.IntN(8) == 0 {
-			aim.Data = m.blob(m.clock, 1500)
+		aim.Stamped = stampOf(m.nextStamp())
+		if m.random.IntN(8) == 0 {
+			aim.Data = m.blob(m.lastStamp, 1500)
 		}
-		if current, ok := th.values[yAim].(yardAim); ok && current.Era == aim.Era {
-			th.values[yAim], th.aimed = *aim, true
+		if current, ok := ent.values[cAim].(stateAim); ok && current.ServerStamp == aim.ServerStamp {
+			ent.values[cAim], ent.aimWritten = *aim, true
 		} else {
-			m.futile[sighting{p.ID(), th.name}] = true
+			m.overruledAims[peerEntity{p.ID(), ent.name}] = true
 		}
 	}
 }
 
-// press has a player pay a coin, and perhaps fire, with some of its runners.
-func (m *model) press(p *netsim.Player) {
-	for _, e := range entriesWith(p.World(), m.game.pad) {
-		if th := m.live[yName.Get(e).N]; th != nil && m.random.IntN(2) == 0 {
-			m.game.pad.SetValue(e, modelPad{1, m.random.IntN(3) == 0})
-			th.paid++
+// pressInputs has a player pay a coin, and perhaps fire, with some of its runners.
+func (m *model) pressInputs(p *netsim.Player) {
+	for _, e := range entriesWith(p.World(), m.game.input) {
+		if ent := m.live[cName.Get(e).N]; ent != nil && m.random.IntN(2) == 0 {
+			m.game.input.SetValue(e, modelPlayerInput{1, m.random.IntN(3) == 0})
+			ent.paid++
 		}
 	}
 }

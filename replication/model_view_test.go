@@ -10,12 +10,12 @@ import (
 	"github.com/oyako-net/oyako/replication"
 )
 
-// rule is the server's SetView.
-func (m *model) rule(p *replication.Peer, e *donburi.Entry) bool {
-	if !e.HasComponent(yName) {
+// viewRule is the server's SetView.
+func (m *model) viewRule(p *replication.Peer, e *donburi.Entry) bool {
+	if !e.HasComponent(cName) {
 		return true
 	}
-	name := yName.Get(e).N
+	name := cName.Get(e).N
 	if m.flicker > 0 && (int64(name)+int64(p.ID())+m.Server.Tick()/m.flicker)%3 == 0 {
 		return false
 	}
@@ -23,76 +23,76 @@ func (m *model) rule(p *replication.Peer, e *donburi.Entry) bool {
 }
 
 func (m *model) hides(viewer ecs.PeerID, name int32) bool {
-	return m.classified(name) || m.hidden[sighting{viewer, name}]
+	return m.alwaysHidden(name) || m.hidden[peerEntity{viewer, name}]
 }
 
-// classified reports whether the rule hides a thing from everyone, for all its life.
-func (m *model) classified(name int32) bool { return m.hidden != nil && name%7 == 0 }
+// alwaysHidden reports whether the rule hides an entity from everyone, for all its life.
+func (m *model) alwaysHidden(name int32) bool { return m.hidden != nil && name%7 == 0 }
 
-// open reports whether every player sees everything.
-func (m *model) open() bool { return m.hidden == nil && !m.game.selects }
+// allVisible reports whether every player sees everything.
+func (m *model) allVisible() bool { return m.hidden == nil && !m.game.hasInterest }
 
 // view returns the names that a player should have, by the rules of docs/interest.md.
 // Within the margin of Nearby either answer is right, and there it takes the one from has.
-func (m *model) view(viewer ecs.PeerID, has picture) map[int32]bool {
-	var eyes []components.Vec3
+func (m *model) view(viewer ecs.PeerID, has worldState) map[int32]bool {
+	var viewpoints []components.Vec3
 	var sides []uint8
 	families := map[int32]bool{}
-	for name, th := range m.live {
-		if th.owner != viewer && !slices.Contains(m.watched[viewer], name) {
+	for name, ent := range m.live {
+		if ent.owner != viewer && !slices.Contains(m.watched[viewer], name) {
 			continue
 		}
-		families[m.root(th).name] = true
-		if at, ok := th.place(); ok {
-			eyes = append(eyes, at)
+		families[m.root(ent).name] = true
+		if at, ok := ent.position(); ok {
+			viewpoints = append(viewpoints, at)
 		}
-		if team, ok := th.values[mTeam].(modelTeam); ok && th.owner == viewer {
+		if team, ok := ent.values[cTeam].(modelTeam); ok && ent.owner == viewer {
 			sides = append(sides, team.Side)
 		}
 	}
-	relevant := func(th *thing) bool {
-		at, placed := th.place()
-		team, grouped := th.values[mTeam].(modelTeam)
-		if !m.game.selects || !placed && !grouped || grouped && slices.Contains(sides, team.Side) {
+	relevant := func(ent *modelEntity) bool {
+		at, placed := ent.position()
+		team, grouped := ent.values[cTeam].(modelTeam)
+		if !m.game.hasInterest || !placed && !grouped || grouped && slices.Contains(sides, team.Side) {
 			return true
 		}
-		return placed && slices.ContainsFunc(eyes, func(eye components.Vec3) bool {
-			if th.values[mSolid] != nil {
-				return eye.Sub(at).Len() <= solidRadius
+		return placed && slices.ContainsFunc(viewpoints, func(viewpoint components.Vec3) bool {
+			if ent.values[cPosition3D] != nil {
+				return viewpoint.Sub(at).Len() <= radius3D
 			}
-			eye.Z = 0
-			return eye.Sub(at).Len() <= flatRadius || eye.Sub(at).Len() <= flatRadius+flatMargin && has[th.name] != nil
+			viewpoint.Z = 0
+			return viewpoint.Sub(at).Len() <= radius2D || viewpoint.Sub(at).Len() <= radius2D+margin2D && has[ent.name] != nil
 		})
 	}
 	view, always := map[int32]bool{}, map[int32]bool{}
-	for _, th := range m.live {
-		if th.always {
-			always[m.root(th).name] = true
+	for _, ent := range m.live {
+		if ent.global {
+			always[m.root(ent).name] = true
 		}
 	}
-	for name, th := range m.live {
-		root := m.root(th)
+	for name, ent := range m.live {
+		root := m.root(ent)
 		view[name] = viewer == ecs.Nobody || families[root.name] || !m.hides(viewer, root.name) && (always[root.name] || relevant(root))
 	}
 	return view
 }
 
-// root returns a thing's topmost parent, or the thing itself if its parents run in a circle.
-func (m *model) root(th *thing) *thing {
-	for top, depth := th, 0; m.game.selects && depth < 64; depth++ {
-		seat, _ := top.values[mSeat].(yardLink)
+// root returns an entity's topmost parent, or the entity itself if its parents run in a circle.
+func (m *model) root(ent *modelEntity) *modelEntity {
+	for top, depth := ent, 0; m.game.hasInterest && depth < 64; depth++ {
+		seat, _ := top.values[cParent].(stateLink)
 		if m.live[seat.Name] == nil {
 			return top
 		}
 		top = m.live[seat.Name]
 	}
-	return th
+	return ent
 }
 
-func (th *thing) place() (components.Vec3, bool) {
-	if flat, ok := th.values[mFlat].(modelFlat); ok {
+func (ent *modelEntity) position() (components.Vec3, bool) {
+	if flat, ok := ent.values[cPosition2D].(modelPosition2D); ok {
 		return components.Vec3{X: flat.At.X, Y: flat.At.Y}, true
 	}
-	solid, ok := th.values[mSolid].(modelSolid)
+	solid, ok := ent.values[cPosition3D].(modelPosition3D)
 	return solid.At, ok
 }

@@ -19,48 +19,48 @@ import (
 
 func TestARouterLeadsToAServerAndBackOnABadNetwork(t *testing.T) {
 	for _, token := range []string{"in", strings.Repeat("in", 4<<10)} {
-		p := throwParty(t, fairWeather)
+		m := startWalkMatch(t, cleanNet)
 		var branch *session.Branch
 		router := session.NewRouter(func(shown string) (*session.Branch, error) {
 			if shown != token {
-				return nil, errors.New("no such party")
+				return nil, errors.New("no such room")
 			}
 			return branch, nil
 		})
 		branch = router.NewBranch()
-		p.Server.OnJoin(func(peer *replication.Peer) {
+		m.Server.OnJoin(func(peer *replication.Peer) {
 			id := uint32(peer.ID())
-			branch.AddSession(id, plan.Unwrap(p.Server).Client(id).Resume.Secret)
+			branch.AddSession(id, plan.Unwrap(m.Server).Client(id).Resume.Secret)
 		})
-		p.Server.Listen(branch)
-		street := netsim.NewNetwork(1, foulWeather)
-		router.Listen(street.Listener())
+		m.Server.Listen(branch)
+		network := netsim.NewNetwork(1, lossyNet)
+		router.Listen(network.Listener())
 
-		guest, err := replication.NewClient(p.game, ecs.NewWorld(), street.Dial(), &replication.ClientOptions{Token: token})
+		player, err := replication.NewClient(m.game, ecs.NewWorld(), network.Dial(), &replication.ClientOptions{Token: token})
 		require.NoError(t, err)
-		stranger := p.client(street.Dial())
-		var guestErr, strangerErr error
+		stranger := m.newClient(network.Dial())
+		var playerErr, strangerErr error
 		wait := func() {
-			p.drive(9*time.Second, func(now time.Time) {
-				street.Advance(partyFrame)
+			m.runFrames(9*time.Second, func(now time.Time) {
+				network.Advance(frameTime)
 				router.Update(now)
-				guestErr, strangerErr = guest.Update(now), stranger.Update(now)
+				playerErr, strangerErr = player.Update(now), stranger.Update(now)
 			})
 		}
 		wait()
-		require.NoError(t, guestErr)
-		require.NotNil(t, p.mine(guest))
-		assert.ErrorContains(t, strangerErr, "no such party")
+		require.NoError(t, playerErr)
+		require.NotNil(t, m.mine(player))
+		assert.ErrorContains(t, strangerErr, "no such room")
 
-		require.NoError(t, guest.Resume(street.Dial()))
-		p.walk(guest, 1)
+		require.NoError(t, player.Resume(network.Dial()))
+		m.walk(player, 1)
 		wait()
-		assert.Positive(t, p.spot.Get(p.avatar(guest)).X)
+		assert.Positive(t, m.position.Get(m.avatar(player)).X)
 
 		require.NoError(t, branch.Close())
-		require.NoError(t, guest.Resume(street.Dial()))
+		require.NoError(t, player.Resume(network.Dial()))
 		wait()
-		assert.ErrorContains(t, guestErr, "the session has ended")
+		assert.ErrorContains(t, playerErr, "the session has ended")
 	}
 }
 
@@ -75,16 +75,16 @@ func TestARouterKeepsLittleOfThoseWhoNeverIntroduceThemselves(t *testing.T) {
 		_, err := conn.Receive()
 		return err
 	}
-	oldest, silent, babbler := call(), call(), call()
+	oldest, silent, flooder := call(), call(), call()
 	for range 2046 {
 		call()
 	}
 	for range 200 {
-		require.NoError(t, babbler.Send([]byte{}))
+		require.NoError(t, flooder.Send([]byte{}))
 	}
 	router.Update(now)
 	assert.ErrorContains(t, told(oldest), "busy")
-	assert.ErrorContains(t, told(babbler), "too much")
+	assert.ErrorContains(t, told(flooder), "too much")
 	for range 11 {
 		assert.NoError(t, told(silent))
 		now = now.Add(time.Second)

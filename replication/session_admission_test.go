@@ -15,133 +15,134 @@ import (
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
-func partyWith(t testing.TB, opts replication.ServerOptions) *party {
-	return planParty(t).begin(netsim.Options{Conditions: fairWeather, Server: &opts})
+func startWalkMatchWith(t testing.TB, opts replication.ServerOptions) *walkMatch {
+	return declareWalkGame(t).start(netsim.Options{Conditions: cleanNet, Server: &opts})
 }
 
-// failure waits for a player's Update to fail.
-func (p *party) failure(g *netsim.Player) error {
-	p.Until(func() bool { return g.Err != nil })
-	return g.Err
+// waitForError waits for a player's Update to fail.
+func (m *walkMatch) waitForError(p *netsim.Player) error {
+	m.Until(func() bool { return p.Err != nil })
+	return p.Err
 }
 
 func TestAdmissionHookSaysWhoOrWhyNot(t *testing.T) {
 	token := strings.Repeat("k", 8<<10)
 	var seen []replication.Applicant
-	p := partyWith(t, replication.ServerOptions{Admit: func(a replication.Applicant) (replication.Identity, error) {
-		if seen = append(seen, a); a.Token != token {
+	m := startWalkMatchWith(t, replication.ServerOptions{Admit: func(a replication.Applicant) (replication.Identity, error) {
+		seen = append(seen, a)
+		if a.Token != token {
 			return replication.Identity{}, errors.New("not on the list")
 		}
 		return replication.Identity{Name: "first", Data: 7}, nil
 	}})
-	p.Network.SetConditions(foulWeather)
-	crasher := p.Join(&netsim.PlayerOptions{Client: &replication.ClientOptions{Token: "please"}})
-	assert.ErrorIs(t, p.failure(crasher), replication.ErrNotAdmitted)
-	assert.ErrorContains(t, crasher.Err, "not on the list")
-	assert.Zero(t, crasher.World().Len())
-	assert.Empty(t, p.left)
+	m.Network.SetConditions(lossyNet)
+	uninvited := m.Join(&netsim.PlayerOptions{Client: &replication.ClientOptions{Token: "please"}})
+	assert.ErrorIs(t, m.waitForError(uninvited), replication.ErrNotAdmitted)
+	assert.ErrorContains(t, uninvited.Err, "not on the list")
+	assert.Zero(t, uninvited.World().Len())
+	assert.Empty(t, m.left)
 
-	invited := p.Join(&netsim.PlayerOptions{Client: &replication.ClientOptions{Token: token}})
-	p.Until(func() bool { return invited.ID() != ecs.Nobody })
-	assert.Equal(t, replication.Identity{Name: "first", Data: 7}, p.peer(invited.Client).Identity())
+	invited := m.Join(&netsim.PlayerOptions{Client: &replication.ClientOptions{Token: token}})
+	m.Until(func() bool { return invited.ID() != ecs.Nobody })
+	assert.Equal(t, replication.Identity{Name: "first", Data: 7}, m.peer(invited.Client).Identity())
 	assert.Equal(t, []replication.Applicant{
 		{Token: "please", Transport: "netsim", Remote: "client-1"}, {Token: token, Transport: "netsim", Remote: "client-2"},
 	}, seen)
 }
 
 func TestPlayerLimitCountsThoseWhoMayResume(t *testing.T) {
-	p := partyWith(t, replication.ServerOptions{MaxPlayers: 2})
-	a, b := p.guest(), p.guest()
+	m := startWalkMatchWith(t, replication.ServerOptions{MaxPlayers: 2})
+	a, b := m.addPlayer(), m.addPlayer()
 	a.Conn.Break()
-	err := p.failure(p.Join(nil))
+	err := m.waitForError(m.Join(nil))
 	assert.ErrorIs(t, err, replication.ErrNotAdmitted)
 	assert.ErrorContains(t, err, "full (2 players)")
 	a.Reconnect()
 	b.Leave()
-	p.Run(time.Second)
-	assert.EqualValues(t, 3, p.guest().ID())
+	m.Run(time.Second)
+	assert.EqualValues(t, 3, m.addPlayer().ID())
 	assert.NoError(t, a.Err)
 }
 
 func TestKickTellsWhyAndEndsTheSession(t *testing.T) {
-	p := throwParty(t, fairWeather)
-	rude, polite := p.guest(), p.guest()
-	log, peer := logMemos(rude.Client, p.ordered), p.peer(rude.Client)
-	p.say(p.ordered, p.Server, ecs.ToPeer(rude.ID()), 0)
+	m := startWalkMatch(t, cleanNet)
+	rude, polite := m.addPlayer(), m.addPlayer()
+	log, peer := logMessages(rude.Client, m.ordered), m.peer(rude.Client)
+	m.send(m.ordered, m.Server, ecs.ToPeer(rude.ID()), 0)
 	peer.Kick("manners")
 	peer.Kick("again")
 
-	goodbye, ok := errors.AsType[*transport.GoodbyeError](p.failure(rude))
+	goodbye, ok := errors.AsType[*transport.GoodbyeError](m.waitForError(rude))
 	require.True(t, ok)
 	assert.Equal(t, "manners", goodbye.Reason)
 	assert.Equal(t, []int{0}, log.got)
-	assert.ErrorIs(t, p.left[rude.ID()], replication.ErrKicked)
+	assert.ErrorIs(t, m.left[rude.ID()], replication.ErrKicked)
 	assert.False(t, peer.Connected())
-	assert.ErrorContains(t, rude.Resume(p.Network.Dial()), "cannot be resumed")
+	assert.ErrorContains(t, rude.Resume(m.Network.Dial()), "cannot be resumed")
 	rude.Leave()
-	p.Converge()
+	m.Converge()
 	assert.Equal(t, 1, polite.World().Len())
 }
 
 func TestOtherWireVersionIsRefusedByName(t *testing.T) {
-	p := throwParty(t, fairWeather)
-	c := p.client(forgingConn{p.Network.Dial(), func(datagram []byte) []byte { return append([]byte{99}, datagram[1:]...) }})
+	m := startWalkMatch(t, cleanNet)
+	c := m.newClient(forgingConn{m.Network.Dial(), func(datagram []byte) []byte { return append([]byte{99}, datagram[1:]...) }})
 	var err error
-	p.drive(time.Second, func(now time.Time) { err = c.Update(now) })
+	m.runFrames(time.Second, func(now time.Time) { err = c.Update(now) })
 	assert.ErrorIs(t, err, replication.ErrNotAdmitted)
 	assert.ErrorIs(t, err, replication.ErrMismatch)
 	assert.ErrorContains(t, err, "99 on the client")
 }
 
 func TestOtherDeclarationIsRefusedWithTheDifference(t *testing.T) {
-	p, other := throwParty(t, foulWeather), planParty(t)
+	m, other := startWalkMatch(t, lossyNet), declareWalkGame(t)
 	ecs.Message[string](other.game, ecs.Ordered, ecs.Name("novelty"))
-	c := other.client(p.Network.Dial())
+	c := other.newClient(m.Network.Dial())
 	var err error
-	p.drive(5*time.Second, func(now time.Time) { err = c.Update(now) })
+	m.runFrames(5*time.Second, func(now time.Time) { err = c.Update(now) })
 	assert.ErrorIs(t, err, replication.ErrMismatch)
 	assert.ErrorContains(t, err, "novelty")
-	assert.Zero(t, p.Server.World().Len())
+	assert.Zero(t, m.Server.World().Len())
 }
 
-func TestMuteCallersAreDismissedAndKeepNobodyOut(t *testing.T) {
-	p := throwParty(t, fairWeather)
-	var mute []transport.Conn
+func TestSilentConnectionsAreClosedAndKeepNobodyOut(t *testing.T) {
+	m := startWalkMatch(t, cleanNet)
+	var silent []transport.Conn
 	for range 2100 {
-		mute = append(mute, p.Server.Connect())
+		silent = append(silent, m.Server.Connect())
 	}
-	p.guest()
-	_, err := mute[0].Receive()
+	m.addPlayer()
+	_, err := silent[0].Receive()
 	assert.ErrorContains(t, err, "busy")
-	_, err = mute[2099].Receive()
+	_, err = silent[2099].Receive()
 	assert.NoError(t, err)
-	p.Run(11 * time.Second)
-	_, err = mute[2099].Receive()
+	m.Run(11 * time.Second)
+	_, err = silent[2099].Receive()
 	assert.ErrorContains(t, err, "in time")
 }
 
 func TestClientGivesUpOnAServerThatDoesNotAnswer(t *testing.T) {
-	p := throwParty(t, fairWeather)
+	m := startWalkMatch(t, cleanNet)
 	conn, _ := transport.Pipe()
-	c, err := p.client(conn), error(nil)
-	p.drive(29*time.Second, func(now time.Time) { require.NoError(t, c.Update(now)) })
-	p.drive(2*time.Second, func(now time.Time) { err = c.Update(now) })
+	c, err := m.newClient(conn), error(nil)
+	m.runFrames(29*time.Second, func(now time.Time) { require.NoError(t, c.Update(now)) })
+	m.runFrames(2*time.Second, func(now time.Time) { err = c.Update(now) })
 	assert.ErrorIs(t, err, replication.ErrClosed)
 	assert.ErrorContains(t, err, "did not answer")
 }
 
-func TestSilentGameIsDismissed(t *testing.T) {
-	p := partyWith(t, replication.ServerOptions{IdleTimeout: 20 * time.Second})
-	g := p.guest()
-	g.Stall(21 * time.Second)
-	p.Run(19 * time.Second)
-	assert.Empty(t, p.left)
-	assert.ErrorContains(t, p.failure(g), "silent")
-	assert.ErrorIs(t, p.left[g.ID()], transport.ErrClosed)
+func TestSilentClientTimesOut(t *testing.T) {
+	m := startWalkMatchWith(t, replication.ServerOptions{IdleTimeout: 20 * time.Second})
+	p := m.addPlayer()
+	p.Stall(21 * time.Second)
+	m.Run(19 * time.Second)
+	assert.Empty(t, m.left)
+	assert.ErrorContains(t, m.waitForError(p), "silent")
+	assert.ErrorIs(t, m.left[p.ID()], transport.ErrClosed)
 }
 
 func TestMistakesInSessionOptionsAreNamed(t *testing.T) {
-	game := planParty(t).game
+	game := declareWalkGame(t).game
 	for want, opts := range map[string]replication.ServerOptions{
 		"MaxPlayers is -1":  {MaxPlayers: -1},
 		"Budget is 10":      {Budget: 10},

@@ -14,69 +14,69 @@ import (
 	"github.com/oyako-net/oyako/replication/netsim"
 )
 
-// busyParty is in full swing for three seconds: players walk, talk, join and leave.
+// playBusyMatch plays three seconds in which players walk, send messages, join and leave.
 // It calls hook from every sort of callback, and returns the players.
-func busyParty(t *testing.T, hook func(p *party, place string)) (*party, []*netsim.Player) {
-	p, armed := planParty(t), false
+func playBusyMatch(t *testing.T, hook func(m *walkMatch, place string)) (*walkMatch, []*netsim.Player) {
+	m, armed := declareWalkGame(t), false
 	at := func(place string) {
 		if armed {
-			hook(p, place)
+			hook(m, place)
 		}
 	}
-	p.game.AddSystem(func(t *ecs.Tick) {
-		for range t.Each(p.spot) {
+	m.game.AddSystem(func(t *ecs.Tick) {
+		for range t.Each(m.position) {
 			at(map[bool]string{true: "shared system", false: "client's system"}[t.IsServer()])
 		}
 	})
-	p.game.AddFrameSystem(func(*ecs.Tick) { at("client's frame") })
-	p.each = func(t *ecs.Tick) {
+	m.game.AddFrameSystem(func(*ecs.Tick) { at("client's frame") })
+	m.everyTick = func(t *ecs.Tick) {
 		at("server system")
-		_ = p.ordered.Send(t, ecs.ToAll(), memo{})
+		_ = m.ordered.Send(t, ecs.ToAll(), messageBody{})
 	}
-	p.ordered.OnServer(func(*ecs.Tick, ecs.Received[memo]) { at("handler") })
-	p.ordered.OnClient(func(*ecs.Tick, ecs.Received[memo]) { at("client's handler") })
-	p.begin(netsim.Options{Conditions: fairWeather, Server: &replication.ServerOptions{
+	m.ordered.OnServer(func(*ecs.Tick, ecs.Received[messageBody]) { at("handler") })
+	m.ordered.OnClient(func(*ecs.Tick, ecs.Received[messageBody]) { at("client's handler") })
+	m.start(netsim.Options{Conditions: cleanNet, Server: &replication.ServerOptions{
 		Admit: func(replication.Applicant) (replication.Identity, error) {
 			at("Admit")
 			return replication.Identity{}, nil
 		},
 	}})
-	p.Server.OnJoin(func(*replication.Peer) { at("OnJoin") })
-	p.Server.OnLeave(func(*replication.Peer, error) { at("OnLeave") })
+	m.Server.OnJoin(func(*replication.Peer) { at("OnJoin") })
+	m.Server.OnLeave(func(*replication.Peer, error) { at("OnLeave") })
 	join := func() *netsim.Player {
-		g := p.Join(nil)
-		g.Input = func() {
-			p.walk(g.Client, 1)
-			_ = p.ordered.Send(g.Client, ecs.ToServer(), memo{})
+		p := m.Join(nil)
+		p.Input = func() {
+			m.walk(p.Client, 1)
+			_ = m.ordered.Send(p.Client, ecs.ToServer(), messageBody{})
 		}
-		g.OnJoin(func(ecs.PeerID) { at("client's OnJoin") })
-		g.OnSpawn(func(*donburi.Entry) { at("client's OnSpawn") })
-		g.OnDespawn(func(replication.Departure) { at("client's OnDespawn") })
-		return g
+		p.OnJoin(func(ecs.PeerID) { at("client's OnJoin") })
+		p.OnSpawn(func(*donburi.Entry) { at("client's OnSpawn") })
+		p.OnDespawn(func(replication.Departure) { at("client's OnDespawn") })
+		return p
 	}
 	players := []*netsim.Player{join(), join(), join()}
-	p.Run(time.Second)
+	m.Run(time.Second)
 	armed = true
-	require.NoError(t, p.ask.Ask(p.Server, ecs.ToPeer(1), memo{}, time.Millisecond, func(*ecs.Tick, string, error) { at("timeout") }))
+	require.NoError(t, m.request.Ask(m.Server, ecs.ToPeer(1), messageBody{}, time.Millisecond, func(*ecs.Tick, string, error) { at("timeout") }))
 	players[1].Leave()
 	players = append(players, join(), join())
-	p.Run(2 * time.Second)
-	return p, slices.Delete(players, 1, 2)
+	m.Run(2 * time.Second)
+	return m, slices.Delete(players, 1, 2)
 }
 
-// fromEach runs a test for each place, in which act is called from there once.
-func fromEach(t *testing.T, places []string, act func(*party), check func(*testing.T, *party, []*netsim.Player)) {
+// fromEachCallback runs a test for each of the named callbacks, in which that callback calls act once.
+func fromEachCallback(t *testing.T, places []string, act func(*walkMatch), check func(*testing.T, *walkMatch, []*netsim.Player)) {
 	for _, place := range places {
 		t.Run(place, func(t *testing.T) {
 			acted := false
-			p, players := busyParty(t, func(p *party, at string) {
+			m, players := playBusyMatch(t, func(m *walkMatch, at string) {
 				if at == place && !acted {
 					acted = true
-					act(p)
+					act(m)
 				}
 			})
 			require.True(t, acted)
-			check(t, p, players)
+			check(t, m, players)
 		})
 	}
 }
@@ -84,72 +84,72 @@ func fromEach(t *testing.T, places []string, act func(*party), check func(*testi
 var serverCallbacks = []string{"Admit", "OnJoin", "OnLeave", "handler", "timeout", "server system", "shared system"}
 
 func TestServerMayBeClosedFromAnyCallback(t *testing.T) {
-	closeServer := func(p *party) { _ = p.Server.Close("lights out") }
-	fromEach(t, serverCallbacks, closeServer, func(t *testing.T, p *party, players []*netsim.Player) {
-		assert.ErrorIs(t, p.Server.Update(p.Network.Now()), replication.ErrClosed)
-		assert.Empty(t, slices.Collect(p.Server.Peers()))
-		assert.Zero(t, p.Server.World().Len())
+	closeServer := func(m *walkMatch) { _ = m.Server.Close("lights out") }
+	fromEachCallback(t, serverCallbacks, closeServer, func(t *testing.T, m *walkMatch, players []*netsim.Player) {
+		assert.ErrorIs(t, m.Server.Update(m.Network.Now()), replication.ErrClosed)
+		assert.Empty(t, slices.Collect(m.Server.Peers()))
+		assert.Zero(t, m.Server.World().Len())
 		assert.ErrorContains(t, players[0].Err, "lights out")
-		assert.ErrorIs(t, p.left[players[0].ID()], replication.ErrClosed)
-		for _, g := range players {
-			assert.Error(t, g.Err)
+		assert.ErrorIs(t, m.left[players[0].ID()], replication.ErrClosed)
+		for _, p := range players {
+			assert.Error(t, p.Err)
 		}
 	})
 }
 
 func TestPlayersMayBeKickedFromAnyCallback(t *testing.T) {
 	var kicked []ecs.PeerID
-	kickAll := func(p *party) {
+	kickAll := func(m *walkMatch) {
 		kicked = nil
-		for peer := range p.Server.Peers() {
+		for peer := range m.Server.Peers() {
 			kicked = append(kicked, peer.ID())
 			peer.Kick("out")
 		}
 	}
-	fromEach(t, serverCallbacks, kickAll, func(t *testing.T, p *party, players []*netsim.Player) {
+	fromEachCallback(t, serverCallbacks, kickAll, func(t *testing.T, m *walkMatch, players []*netsim.Player) {
 		assert.Subset(t, kicked, []ecs.PeerID{players[0].ID(), players[1].ID()})
-		for _, g := range players {
-			if slices.Contains(kicked, g.ID()) {
-				assert.ErrorContains(t, g.Err, "out")
-				assert.ErrorIs(t, p.left[g.ID()], replication.ErrKicked)
-				g.Leave()
+		for _, p := range players {
+			if slices.Contains(kicked, p.ID()) {
+				assert.ErrorContains(t, p.Err, "out")
+				assert.ErrorIs(t, m.left[p.ID()], replication.ErrKicked)
+				p.Leave()
 			}
 		}
-		p.Converge()
-		assert.Equal(t, len(p.Players), p.Server.World().Len())
+		m.Converge()
+		assert.Equal(t, len(m.Players), m.Server.World().Len())
 	})
 }
 
 func TestLevelMayBeChangedFromAnyCallback(t *testing.T) {
-	changeLevel := func(p *party) {
-		p.Server.ChangeLevel("attic")
-		p.Server.ChangeLevel("cellar")
-		for peer := range p.Server.Peers() {
-			p.Server.Spawn(peer, p.spot, p.stride)
+	changeLevel := func(m *walkMatch) {
+		m.Server.ChangeLevel("attic")
+		m.Server.ChangeLevel("cellar")
+		for peer := range m.Server.Peers() {
+			m.Server.Spawn(peer, m.position, m.velocity)
 		}
 	}
-	fromEach(t, serverCallbacks, changeLevel, func(t *testing.T, p *party, players []*netsim.Player) {
-		p.Converge()
-		for _, g := range players {
-			assert.Equal(t, "cellar", g.Level())
-			assert.Equal(t, len(players), g.World().Len())
-			assert.Greater(t, p.spot.Get(p.mine(g.Client)).X, float32(60))
+	fromEachCallback(t, serverCallbacks, changeLevel, func(t *testing.T, m *walkMatch, players []*netsim.Player) {
+		m.Converge()
+		for _, p := range players {
+			assert.Equal(t, "cellar", p.Level())
+			assert.Equal(t, len(players), p.World().Len())
+			assert.Greater(t, m.position.Get(m.mine(p.Client)).X, float32(60))
 		}
 	})
 }
 
 func TestClientMayBeClosedFromAnyCallback(t *testing.T) {
-	closeAll := func(p *party) {
-		for _, g := range p.Players {
-			_ = g.Close()
-			p.ordered.On(g.Client, func(*ecs.Tick, ecs.Received[memo]) { assert.Fail(t, "a closed client got a message") })
+	closeAll := func(m *walkMatch) {
+		for _, p := range m.Players {
+			_ = p.Close()
+			m.ordered.On(p.Client, func(*ecs.Tick, ecs.Received[messageBody]) { assert.Fail(t, "a closed client got a message") })
 		}
 	}
 	places := []string{"client's system", "client's frame", "client's handler", "client's OnJoin", "client's OnSpawn", "client's OnDespawn"}
-	fromEach(t, places, closeAll, func(t *testing.T, p *party, players []*netsim.Player) {
-		for _, g := range players {
-			assert.ErrorIs(t, g.Err, replication.ErrClosed)
+	fromEachCallback(t, places, closeAll, func(t *testing.T, m *walkMatch, players []*netsim.Player) {
+		for _, p := range players {
+			assert.ErrorIs(t, p.Err, replication.ErrClosed)
 		}
-		assert.Empty(t, slices.Collect(p.Server.Peers()))
+		assert.Empty(t, slices.Collect(m.Server.Peers()))
 	})
 }

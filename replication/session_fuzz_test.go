@@ -13,38 +13,38 @@ import (
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
-// guestFlag is a component that clients write.
-type guestFlag struct{ Motto string }
+// playerFlag is a component that clients write.
+type playerFlag struct{ Motto string }
 
-// playForged plays a short match that uses every sort of notice and letter.
+// playForged plays a short match that uses every sort of control and game message.
 // On one player's connection, forge replaces the datagrams of one direction.
 func playForged(t testing.TB, toServer bool, forge func(datagram []byte) []byte) {
-	p := planParty(t)
-	flag := ecs.Component[guestFlag](p.game, ecs.ClientAuthoritative)
-	banner := ecs.Kind(p.game, "banner", ecs.Has(flag), ecs.ClientSpawned(2))
-	p.game.AddClientSystem(func(t *ecs.Tick) {
+	m := declareWalkGame(t)
+	flag := ecs.Component[playerFlag](m.game, ecs.ClientAuthoritative)
+	banner := ecs.Kind(m.game, "banner", ecs.Has(flag), ecs.ClientSpawned(2))
+	m.game.AddClientSystem(func(t *ecs.Tick) {
 		if t.Number()%16 == 0 {
-			flag.SetValue(t.Spawn(banner), guestFlag{"onward"})
+			flag.SetValue(t.Spawn(banner), playerFlag{"onward"})
 		}
 	})
-	p.begin(netsim.Options{})
-	honest := p.Join(nil)
+	m.start(netsim.Options{})
+	honest := m.Join(nil)
 	near, far := transport.Pipe()
 	if toServer {
 		near = forgingConn{near, forge}
 	} else {
 		far = forgingConn{far, forge}
 	}
-	p.Server.Accept(far)
-	c := p.client(near)
+	m.Server.Accept(far)
+	c := m.newClient(near)
 
 	furthest := map[ecs.NetID]float32{}
-	p.each = func(tick *ecs.Tick) {
-		for e := range tick.Each(p.spot, p.stride) {
-			x := p.spot.Get(e).X
+	m.everyTick = func(tick *ecs.Tick) {
+		for e := range tick.Each(m.position, m.velocity) {
+			x := m.position.Get(e).X
 			require.InDelta(t, furthest[ecs.ID(e)], x, 1, "a player outran its input's range")
 			furthest[ecs.ID(e)] = x
-			_ = p.unordered.Send(tick, ecs.ToEntity(e), memo{About: e.Entity()})
+			_ = m.unordered.Send(tick, ecs.ToEntity(e), messageBody{About: e.Entity()})
 		}
 		for e := range tick.Each(banner) {
 			if tick.Number()%8 == 0 {
@@ -52,23 +52,23 @@ func playForged(t testing.TB, toServer bool, forge func(datagram []byte) []byte)
 			}
 		}
 		if tick.Number() == 40 {
-			p.Server.ChangeLevel("next", p.stride)
+			m.Server.ChangeLevel("next", m.velocity)
 		}
 	}
-	p.drive(time.Second, func(now time.Time) {
-		if me := p.mine(c); me != nil {
-			p.walk(c, float32(c.Tick()%3)/2)
-			_ = p.newest.Send(c, ecs.ToEntity(me), memo{About: me.Entity()})
-			_ = p.ask.Ask(c, ecs.ToServer(), memo{}, time.Second, func(*ecs.Tick, string, error) {})
+	m.runFrames(time.Second, func(now time.Time) {
+		if me := m.mine(c); me != nil {
+			m.walk(c, float32(c.Tick()%3)/2)
+			_ = m.sequenced.Send(c, ecs.ToEntity(me), messageBody{About: me.Entity()})
+			_ = m.request.Ask(c, ecs.ToServer(), messageBody{}, time.Second, func(*ecs.Tick, string, error) {})
 		}
 		_ = c.Update(now) // it may fail, but only by itself
 	})
 
 	require.NoError(t, honest.Err)
 	require.Equal(t, "next", honest.Level())
-	require.Zero(t, p.spot.Get(p.avatar(honest.Client)).X)
-	require.LessOrEqual(t, len(slices.Collect(p.Server.Peers())), 2)
-	require.LessOrEqual(t, p.Server.World().Len(), 6)
+	require.Zero(t, m.position.Get(m.avatar(honest.Client)).X)
+	require.LessOrEqual(t, len(slices.Collect(m.Server.Peers())), 2)
+	require.LessOrEqual(t, m.Server.World().Len(), 6)
 }
 
 // fuzzSession starts from the datagrams of a true match, the first of them from before admission.
@@ -82,7 +82,8 @@ func fuzzSession(f *testing.F, toServer bool) {
 	f.Fuzz(func(t *testing.T, at uint8, forgery []byte) {
 		before := int(at)%count + 1
 		playForged(t, toServer, func(datagram []byte) []byte {
-			if before--; before == 0 {
+			before--
+			if before == 0 {
 				return forgery
 			}
 			return datagram

@@ -14,42 +14,42 @@ import (
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
-func TestResumeLeavesNoGhostsAndNoDuplicates(t *testing.T) {
-	p := throwParty(t, foulWeather)
-	g, watcher, doomed := p.guest(), p.guest(), p.prop()
-	p.Converge()
-	id, me, peer := g.ID(), p.mine(g.Client).Entity(), p.peer(g.Client)
+func TestResumeLeavesNoStaleEntitiesAndNoDuplicates(t *testing.T) {
+	m := startWalkMatch(t, lossyNet)
+	p, observer, doomed := m.addPlayer(), m.addPlayer(), m.spawnUnowned()
+	m.Converge()
+	id, me, peer := p.ID(), m.mine(p.Client).Entity(), m.peer(p.Client)
 	spawns, despawns := 0, 0
-	for _, c := range p.Players {
+	for _, c := range m.Players {
 		c.OnJoin(func(ecs.PeerID) { assert.Fail(t, "a player joined twice") })
 		c.OnSpawn(func(*donburi.Entry) { spawns++ })
 		c.OnDespawn(func(replication.Departure) { despawns++ })
 	}
 
-	g.Conn.Break()
-	assert.ErrorIs(t, p.failure(g), replication.ErrInterrupted)
+	p.Conn.Break()
+	assert.ErrorIs(t, m.waitForError(p), replication.ErrInterrupted)
 	doomed.Remove()
-	p.Run(12 * time.Second)
-	p.prop()
+	m.Run(12 * time.Second)
+	m.spawnUnowned()
 	assert.False(t, peer.Connected())
-	g.Reconnect()
-	g.Input = func() { p.walk(g.Client, 1) }
-	p.Run(2 * time.Second)
-	p.Converge()
+	p.Reconnect()
+	p.Input = func() { m.walk(p.Client, 1) }
+	m.Run(2 * time.Second)
+	m.Converge()
 
-	assert.Equal(t, id, g.ID())
-	assert.Same(t, peer, p.peer(g.Client))
+	assert.Equal(t, id, p.ID())
+	assert.Same(t, peer, m.peer(p.Client))
 	assert.True(t, peer.Connected())
-	assert.Equal(t, me, p.mine(g.Client).Entity())
-	assert.Greater(t, p.spot.Get(p.avatar(g.Client)).X, float32(60))
-	assert.Equal(t, []int{2, 2, 3, 3}, []int{spawns, despawns, g.World().Len(), watcher.World().Len()})
-	assert.Empty(t, p.left)
+	assert.Equal(t, me, m.mine(p.Client).Entity())
+	assert.Greater(t, m.position.Get(m.avatar(p.Client)).X, float32(60))
+	assert.Equal(t, []int{2, 2, 3, 3}, []int{spawns, despawns, p.World().Len(), observer.World().Len()})
+	assert.Empty(t, m.left)
 }
 
 func TestReliableMessagesArriveOnceAcrossResumes(t *testing.T) {
-	eachMemoRoute(t, netsim.Options{Conditions: foulWeather}, func(t *testing.T, r memoRoute) {
+	eachRoute(t, netsim.Options{Conditions: lossyNet}, func(t *testing.T, r route) {
 		const count = 2000
-		ordered, unordered := logMemos(r.to, r.ordered), logMemos(r.to, r.unordered)
+		ordered, unordered := logMessages(r.to, r.ordered), logMessages(r.to, r.unordered)
 		for n := range count {
 			switch n % 200 {
 			case 50:
@@ -58,23 +58,23 @@ func TestReliableMessagesArriveOnceAcrossResumes(t *testing.T) {
 				r.Network.SetMTU(transport.MinMTU + n%600)
 				r.player.Reconnect()
 			}
-			r.post(r.ordered, n)
-			r.post(r.unordered, n)
-			r.Run(partyFrame)
+			r.sendNumber(r.ordered, n)
+			r.sendNumber(r.unordered, n)
+			r.Run(frameTime)
 		}
 		r.Run(5 * time.Second)
-		assert.Equal(t, memoNumbers(count), ordered.got)
-		assert.Equal(t, memoNumbers(count), unordered.sorted())
+		assert.Equal(t, numbersBelow(count), ordered.got)
+		assert.Equal(t, numbersBelow(count), unordered.sorted())
 	})
 }
 
 func TestUnreliableMessagesDoNotWaitForAResume(t *testing.T) {
-	eachMemoRoute(t, netsim.Options{Conditions: fairWeather}, func(t *testing.T, r memoRoute) {
-		log := logMemos(r.to, r.unreliable)
+	eachRoute(t, netsim.Options{Conditions: cleanNet}, func(t *testing.T, r route) {
+		log := logMessages(r.to, r.unreliable)
 		r.player.Conn.Break()
 		r.Run(time.Second)
 		for range 100 {
-			require.NoError(t, r.unreliable.Send(r.from, r.address, memo{Data: make([]byte, 100_000)}))
+			require.NoError(t, r.unreliable.Send(r.from, r.address, messageBody{Data: make([]byte, 100_000)}))
 		}
 		r.player.Reconnect()
 		r.Run(3 * time.Second)
@@ -83,65 +83,65 @@ func TestUnreliableMessagesDoNotWaitForAResume(t *testing.T) {
 }
 
 func TestResumeOnAnotherTransportBeforeTheServerHasNoticed(t *testing.T) {
-	p := throwParty(t, fairWeather)
-	g := p.guest()
-	g.Conn.Outage(time.Hour)
-	p.Run(3 * time.Second)
-	require.True(t, p.peer(g.Client).Connected())
-	require.NoError(t, g.Resume(p.Server.Connect()))
-	p.prop()
-	p.Run(200 * time.Millisecond)
-	assert.Equal(t, "pipe", p.peer(g.Client).Stats().Transport)
-	assert.Equal(t, "pipe", g.Stats().Transport)
-	p.Converge()
-	assert.Empty(t, p.left)
+	m := startWalkMatch(t, cleanNet)
+	p := m.addPlayer()
+	p.Conn.Outage(time.Hour)
+	m.Run(3 * time.Second)
+	require.True(t, m.peer(p.Client).Connected())
+	require.NoError(t, p.Resume(m.Server.Connect()))
+	m.spawnUnowned()
+	m.Run(200 * time.Millisecond)
+	assert.Equal(t, "pipe", m.peer(p.Client).Stats().Transport)
+	assert.Equal(t, "pipe", p.Stats().Transport)
+	m.Converge()
+	assert.Empty(t, m.left)
 }
 
 func TestSlowAttemptCannotDisplaceALaterOne(t *testing.T) {
-	p := throwParty(t, fairWeather)
-	g := p.guest()
-	g.Conn.Break()
-	g.Reconnect()
-	g.Conn.SetConditions(netsim.Conditions{RTT: 2 * time.Second})
-	p.Run(100 * time.Millisecond)
-	g.Reconnect()
-	p.Run(5 * time.Second)
-	require.NoError(t, g.Err)
-	assert.Empty(t, p.left)
+	m := startWalkMatch(t, cleanNet)
+	p := m.addPlayer()
+	p.Conn.Break()
+	p.Reconnect()
+	p.Conn.SetConditions(netsim.Conditions{RTT: 2 * time.Second})
+	m.Run(100 * time.Millisecond)
+	p.Reconnect()
+	m.Run(5 * time.Second)
+	require.NoError(t, p.Err)
+	assert.Empty(t, m.left)
 }
 
 func TestFailedAttemptDoesNotEndTheSession(t *testing.T) {
-	p := throwParty(t, fairWeather)
-	g := p.guest()
-	g.Reconnect()
-	g.Conn.Break()
-	assert.ErrorIs(t, p.failure(g), replication.ErrInterrupted)
-	p.Run(time.Second)
-	g.Reconnect()
-	p.prop()
-	p.Converge()
-	assert.Empty(t, p.left)
+	m := startWalkMatch(t, cleanNet)
+	p := m.addPlayer()
+	p.Reconnect()
+	p.Conn.Break()
+	assert.ErrorIs(t, m.waitForError(p), replication.ErrInterrupted)
+	m.Run(time.Second)
+	p.Reconnect()
+	m.spawnUnowned()
+	m.Converge()
+	assert.Empty(t, m.left)
 }
 
 func TestNobodyElseCanTakeAPlace(t *testing.T) {
-	p := throwParty(t, fairWeather)
-	g := p.guest()
-	peer := p.peer(g.Client)
-	g.Conn.Break()
+	m := startWalkMatch(t, cleanNet)
+	p := m.addPlayer()
+	peer := m.peer(p.Client)
+	p.Conn.Break()
 	var ticket []byte
-	thief := p.Network.Dial()
-	require.NoError(t, g.Resume(forgingConn{thief, func(datagram []byte) []byte {
+	thief := m.Network.Dial()
+	require.NoError(t, p.Resume(forgingConn{thief, func(datagram []byte) []byte {
 		ticket = append(ticket[:0], datagram...)
 		datagram[7] ^= 1
 		return datagram
 	}}))
-	assert.ErrorIs(t, p.failure(g), replication.ErrNotAdmitted)
+	assert.ErrorIs(t, m.waitForError(p), replication.ErrNotAdmitted)
 	assert.False(t, peer.Connected())
-	assert.NotEqual(t, g.ID(), p.guest().ID())
+	assert.NotEqual(t, p.ID(), m.addPlayer().ID())
 
 	// The place has been kept for the right secret.
-	require.NoError(t, p.Server.Connect().Send(ticket))
-	p.Run(time.Second)
+	require.NoError(t, m.Server.Connect().Send(ticket))
+	m.Run(time.Second)
 	assert.True(t, peer.Connected())
 }
 
@@ -156,54 +156,55 @@ func TestResumeIsRefusedOnceThePlaceHasGone(t *testing.T) {
 		"after a kick":            {kick: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := partyWith(t, replication.ServerOptions{Grace: tc.grace})
-			g := p.guest()
-			if g.Conn.Break(); tc.kick {
-				p.peer(g.Client).Kick("")
+			m := startWalkMatchWith(t, replication.ServerOptions{Grace: tc.grace})
+			p := m.addPlayer()
+			p.Conn.Break()
+			if tc.kick {
+				m.peer(p.Client).Kick("")
 			}
-			p.Run(tc.away)
-			g.Reconnect()
-			assert.ErrorIs(t, p.failure(g), replication.ErrNotAdmitted)
-			assert.Contains(t, p.left, g.ID())
-			assert.Zero(t, p.Server.World().Len())
+			m.Run(tc.away)
+			p.Reconnect()
+			assert.ErrorIs(t, m.waitForError(p), replication.ErrNotAdmitted)
+			assert.Contains(t, m.left, p.ID())
+			assert.Zero(t, m.Server.World().Len())
 
 			// Joining afresh with the same world leaves nothing of the old session in it.
-			again, err := replication.NewClient(p.game, g.World(), p.Network.Dial(), nil)
+			again, err := replication.NewClient(m.game, p.World(), m.Network.Dial(), nil)
 			require.NoError(t, err)
-			g.Client = again
-			p.Converge()
+			p.Client = again
+			m.Converge()
 			assert.Equal(t, 1, again.World().Len())
 		})
 	}
 }
 
 func TestResumeIntoAnotherLevel(t *testing.T) {
-	p := throwParty(t, fairWeather)
-	g := p.guest()
-	g.Conn.Break()
-	p.Server.ChangeLevel("cellar")
-	p.prop()
-	p.Run(5 * time.Second)
-	g.Reconnect()
-	p.Converge()
-	assert.Equal(t, "cellar", g.Level())
+	m := startWalkMatch(t, cleanNet)
+	p := m.addPlayer()
+	p.Conn.Break()
+	m.Server.ChangeLevel("cellar")
+	m.spawnUnowned()
+	m.Run(5 * time.Second)
+	p.Reconnect()
+	m.Converge()
+	assert.Equal(t, "cellar", p.Level())
 }
 
 func TestBreakBeforeAdmissionIsFinal(t *testing.T) {
-	p := throwParty(t, fairWeather)
-	g := p.Join(nil)
-	g.Conn.Break()
-	assert.ErrorIs(t, p.failure(g), replication.ErrClosed)
-	assert.Error(t, g.Resume(p.Network.Dial()))
+	m := startWalkMatch(t, cleanNet)
+	p := m.Join(nil)
+	p.Conn.Break()
+	assert.ErrorIs(t, m.waitForError(p), replication.ErrClosed)
+	assert.Error(t, p.Resume(m.Network.Dial()))
 }
 
 func TestOutageIsNotTakenForANarrowPath(t *testing.T) {
-	eachMemoRoute(t, netsim.Options{Conditions: fairWeather}, func(t *testing.T, r memoRoute) {
-		log := logMemos(r.to, r.ordered)
+	eachRoute(t, netsim.Options{Conditions: cleanNet}, func(t *testing.T, r route) {
+		log := logMessages(r.to, r.ordered)
 		r.Run(2 * time.Second)
 		r.player.Conn.Outage(4 * time.Second)
 		r.Run(4 * time.Second)
-		require.NoError(t, r.ordered.Send(r.from, r.address, memo{Data: make([]byte, 200_000)}))
+		require.NoError(t, r.ordered.Send(r.from, r.address, messageBody{Data: make([]byte, 200_000)}))
 		r.Run(3500 * time.Millisecond)
 		assert.Len(t, log.got, 1)
 	})

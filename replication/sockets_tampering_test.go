@@ -56,24 +56,24 @@ func tamperingRelay(t *testing.T, server netip.AddrPort) string {
 }
 
 func TestTamperedDatagramsChangeNothingInAMatch(t *testing.T) {
-	v := openVenue(t, nil)
+	v := startSocketMatch(t, nil)
 	conn, err := udp.Dial(t.Context(), tamperingRelay(t, netip.MustParseAddrPort(v.udp.Addr().String())), nil)
 	require.NoError(t, err)
-	c := v.client(conn)
+	c := v.newClient(conn)
 	v.clients = append(v.clients, c)
-	up, down := logMemos(v.server, v.ordered), logMemos(c, v.ordered)
+	up, down := logMessages(v.server, v.ordered), logMessages(c, v.ordered)
 	v.untilAllWalk()
 	sent := 0
 	v.until(func(*replication.Client) bool {
 		if sent < 100 {
-			v.say(v.ordered, c, ecs.ToServer(), sent)
-			v.say(v.ordered, v.server, ecs.ToAll(), sent)
+			v.send(v.ordered, c, ecs.ToServer(), sent)
+			v.send(v.ordered, v.server, ecs.ToAll(), sent)
 			sent++
 		}
 		return len(up.got) >= 100 && len(down.got) >= 100
 	})
-	assert.Equal(t, memoNumbers(100), up.got)
-	assert.Equal(t, memoNumbers(100), down.got)
+	assert.Equal(t, numbersBelow(100), up.got)
+	assert.Equal(t, numbersBelow(100), down.got)
 
 	// None of the extra datagrams got past the transport.
 	peer, _ := v.server.Peer(c.ID())

@@ -23,9 +23,9 @@ import (
 	"github.com/oyako-net/oyako/replication/transport/web"
 )
 
-// venue is a party on loopback sockets and in real time. It fails the test if closing leaves a goroutine.
-type venue struct {
-	*party
+// socketMatch is a walkMatch on loopback sockets and in real time. It fails the test if closing leaves a goroutine.
+type socketMatch struct {
+	*walkMatch
 	server  *replication.Server
 	udp     *udp.Listener
 	web     *web.Listener
@@ -35,20 +35,20 @@ type venue struct {
 	serving bool             // Server.Run is updating the server
 }
 
-func openVenue(t *testing.T, opts *replication.ServerOptions) *venue {
+func startSocketMatch(t *testing.T, opts *replication.ServerOptions) *socketMatch {
 	before := goleak.IgnoreCurrent()
 	t.Cleanup(func() { goleak.VerifyNone(t, before) })
-	v := &venue{party: planParty(t), now: time.Now}
+	v := &socketMatch{walkMatch: declareWalkGame(t), now: time.Now}
 	var err error
 	v.server, err = replication.NewServer(v.game, ecs.NewWorld(), opts)
 	require.NoError(t, err)
-	v.welcome(v.server)
+	v.trackPlayers(v.server)
 	v.udp, err = udp.Listen("127.0.0.1:0", nil)
 	require.NoError(t, err)
 	v.web, err = web.Listen("127.0.0.1:0", nil)
 	require.NoError(t, err)
-	inst := httptest.NewServer(v.web)
-	v.url = inst.URL
+	httpServer := httptest.NewServer(v.web)
+	v.url = httpServer.URL
 	v.server.Listen(v.udp, v.web)
 	t.Cleanup(func() {
 		for _, c := range v.clients {
@@ -57,32 +57,32 @@ func openVenue(t *testing.T, opts *replication.ServerOptions) *venue {
 		_ = v.server.Close("")
 		assert.NoError(t, v.udp.Close())
 		assert.NoError(t, v.web.Close())
-		inst.Close()
+		httpServer.Close()
 	})
 	return v
 }
 
-func (v *venue) dial(way string) (conn transport.Conn) {
+func (v *socketMatch) dial(transportName string) (conn transport.Conn) {
 	var err error
-	switch way {
+	switch transportName {
 	case "pipe":
 		conn = v.server.Connect()
 	case "udp":
 		conn, err = udp.Dial(v.t.Context(), v.udp.Addr().String(), &udp.DialOptions{ServerKey: v.udp.PublicKey()})
 	default:
-		conn, err = web.Dial(v.t.Context(), v.url, &web.DialOptions{Transport: way})
+		conn, err = web.Dial(v.t.Context(), v.url, &web.DialOptions{Transport: transportName})
 	}
 	require.NoError(v.t, err)
 	return conn
 }
 
-func (v *venue) join(way string) *replication.Client {
-	c := v.client(v.dial(way))
+func (v *socketMatch) join(transportName string) *replication.Client {
+	c := v.newClient(v.dial(transportName))
 	v.clients = append(v.clients, c)
 	return c
 }
 
-func (v *venue) frame() {
+func (v *socketMatch) frame() {
 	now := v.now()
 	if !v.serving {
 		require.NoError(v.t, v.server.Update(now))
@@ -94,7 +94,7 @@ func (v *venue) frame() {
 }
 
 // until plays until something holds for every client. Its deadline only ends a test that has already failed.
-func (v *venue) until(holds func(*replication.Client) bool) {
+func (v *socketMatch) until(holds func(*replication.Client) bool) {
 	v.t.Helper()
 	frames, deadline := time.NewTicker(4*time.Millisecond), time.Now().Add(time.Minute)
 	defer frames.Stop()
@@ -105,18 +105,18 @@ func (v *venue) until(holds func(*replication.Client) bool) {
 }
 
 // untilAllWalk waits until every client has seen every player walk on from the furthest that any is now.
-func (v *venue) untilAllWalk() {
+func (v *socketMatch) untilAllWalk() {
 	v.t.Helper()
 	var furthest float32
 	for _, c := range v.clients {
-		for e := range v.spot.Iter(c.World()) {
-			furthest = max(furthest, v.spot.Get(e).X)
+		for e := range v.position.Iter(c.World()) {
+			furthest = max(furthest, v.position.Get(e).X)
 		}
 	}
 	v.until(func(c *replication.Client) bool {
 		walkers := 0
-		for e := range v.spot.Iter(c.World()) {
-			if v.spot.Get(e).X > furthest+5 {
+		for e := range v.position.Iter(c.World()) {
+			if v.position.Get(e).X > furthest+5 {
 				walkers++
 			}
 		}
@@ -125,46 +125,46 @@ func (v *venue) untilAllWalk() {
 }
 
 func TestOneMatchOnEveryTransport(t *testing.T) {
-	ways, admitted := []string{"udp", web.WebSocket, web.WebTransport, "pipe"}, []string(nil)
-	v := openVenue(t, &replication.ServerOptions{Admit: func(a replication.Applicant) (replication.Identity, error) {
+	transports, admitted := []string{"udp", web.WebSocket, web.WebTransport, "pipe"}, []string(nil)
+	v := startSocketMatch(t, &replication.ServerOptions{Admit: func(a replication.Applicant) (replication.Identity, error) {
 		admitted = append(admitted, a.Transport)
 		return replication.Identity{}, nil
 	}})
-	v.ordered.On(v.server, func(tick *ecs.Tick, r ecs.Received[memo]) {
+	v.ordered.On(v.server, func(tick *ecs.Tick, r ecs.Received[messageBody]) {
 		require.NoError(t, v.ordered.Send(tick, ecs.ToAll(), r.Value))
 	})
-	logs := map[*replication.Client]*memoLog{}
-	for _, way := range ways {
-		c := v.join(way)
-		logs[c] = logMemos(c, v.ordered)
+	logs := map[*replication.Client]*messageLog{}
+	for _, transportName := range transports {
+		c := v.join(transportName)
+		logs[c] = logMessages(c, v.ordered)
 	}
 	v.untilAllWalk()
-	assert.ElementsMatch(t, ways, admitted)
+	assert.ElementsMatch(t, transports, admitted)
 
 	// Everyone speaks, and at once moves to the next transport.
 	for i, c := range v.clients {
-		require.NoError(t, v.ordered.Send(c, ecs.ToServer(), memo{N: i, Data: make([]byte, 5000)}))
-		require.NoError(t, c.Resume(v.dial(ways[(i+1)%len(ways)])))
+		require.NoError(t, v.ordered.Send(c, ecs.ToServer(), messageBody{N: i, Data: make([]byte, 5000)}))
+		require.NoError(t, c.Resume(v.dial(transports[(i+1)%len(transports)])))
 	}
-	v.until(func(c *replication.Client) bool { return len(logs[c].got) >= len(ways) })
+	v.until(func(c *replication.Client) bool { return len(logs[c].got) >= len(transports) })
 	v.untilAllWalk()
 	for i, c := range v.clients {
 		peer, _ := v.server.Peer(c.ID())
-		assert.Equal(t, ways[(i+1)%len(ways)], peer.Stats().Transport)
-		assert.Equal(t, memoNumbers(len(ways)), logs[c].sorted())
+		assert.Equal(t, transports[(i+1)%len(transports)], peer.Stats().Transport)
+		assert.Equal(t, numbersBelow(len(transports)), logs[c].sorted())
 	}
 	assert.Empty(t, v.left)
 }
 
 func TestRunServesUntilItsContextEnds(t *testing.T) {
-	v := openVenue(t, nil)
+	v := startSocketMatch(t, nil)
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	done := make(chan error, 1)
 	v.serving = true
 	go func() { done <- v.server.Run(ctx) }()
-	for _, way := range []string{"udp", web.WebSocket, web.WebTransport} {
-		v.join(way)
+	for _, transportName := range []string{"udp", web.WebSocket, web.WebTransport} {
+		v.join(transportName)
 	}
 	v.untilAllWalk()
 	stop()
@@ -190,7 +190,7 @@ func TestUnfinishedHandshakesLeaveAMatchAlone(t *testing.T) {
 		handshakes = 5000
 	}
 	// The game's time goes by frames, so that a machine which stalls loses no steps.
-	v, clock := openVenue(t, nil), time.Now()
+	v, clock := startSocketMatch(t, nil), time.Now()
 	v.now = func() time.Time { clock = clock.Add(2 * time.Millisecond); return clock }
 	v.join("udp")
 	v.join("udp")
@@ -206,7 +206,7 @@ func TestUnfinishedHandshakesLeaveAMatchAlone(t *testing.T) {
 	binary.BigEndian.PutUint16(hello[mtu:], transport.DefaultMTU)
 	walked := func() float32 {
 		e, _ := v.server.Entry(ecs.ID(v.mine(v.clients[0])))
-		return v.spot.Get(e).X
+		return v.position.Get(e).X
 	}
 	before, from, tick, heard := heapAfterCollection(), walked(), v.server.Tick(), v.clients[0].Stats().Received.Datagrams
 	for sent := 0; sent < handshakes; sent += inFlight {

@@ -14,7 +14,7 @@ import (
 )
 
 // damagedConn is a server's end that flips a bit in datagrams one way. Most then still
-// decode, so the damage reaches records, parcels, code tables, ghosts, claims and the world.
+// decode, so the damage reaches records, oversize records, code tables, short-lived entities, client spawns and the world.
 type damagedConn struct {
 	transport.Conn
 	toServer bool
@@ -27,7 +27,9 @@ func (c damagedConn) damage(toServer bool, datagram []byte) []byte {
 		return datagram
 	}
 	where := int((*c.flips)[0])
-	if *c.flips, datagram = (*c.flips)[1:], slices.Clone(datagram); where > 0 {
+	*c.flips = (*c.flips)[1:]
+	datagram = slices.Clone(datagram)
+	if where > 0 {
 		datagram[numbers+where*(len(datagram)-numbers)/256] ^= 1 << (where % 8)
 	}
 	return datagram
@@ -42,15 +44,16 @@ func (c damagedConn) Receive() ([]byte, error) {
 
 func FuzzDamagedStateHarmsNobodyElse(f *testing.F) {
 	game := ecs.NewGame("damage")
-	parts := []donburi.IComponentType{
-		ecs.Register(game, ySpot), ecs.Register(game, yText), ecs.Register(game, yLink, ecs.ClientSimulated), ecs.Register(game, yHand, ecs.Predicted),
-		ecs.Register(game, yAim, ecs.ClientAuthoritative), ecs.Input[yardKeys](game), ecs.Register(game, yFlag),
+	types := []donburi.IComponentType{
+		ecs.Register(game, cPosition), ecs.Register(game, cText), ecs.Register(game, cLink, ecs.ClientSimulated), ecs.Register(game, cHand, ecs.Predicted),
+		ecs.Register(game, cAim, ecs.ClientAuthoritative), ecs.Input[stateKeys](game), ecs.Register(game, cFlag),
 	}
-	ecs.Resource[dial](game)
-	marker := ecs.Kind(game, "marker", ecs.Has(yAim, ySpot), ecs.ClientSpawned(3))
+	ecs.Resource[counter](game)
+	marker := ecs.Kind(game, "marker", ecs.Has(cAim, cPosition), ecs.ClientSpawned(3))
 	game.AddClientSystem(func(t *ecs.Tick) {
-		for e := range t.Each(yAim) {
-			if yAim.Get(e).Era++; e.HasComponent(marker) {
+		for e := range t.Each(cAim) {
+			cAim.Get(e).ServerStamp++
+			if e.HasComponent(marker) {
 				t.Despawn(e)
 			}
 		}
@@ -59,24 +62,26 @@ func FuzzDamagedStateHarmsNobodyElse(f *testing.F) {
 		}
 	})
 	for seed := range int32(20) {
-		f.Add(seed%4 == 0, noiseOf(seed, 60))
+		f.Add(seed%4 == 0, randomBytes(seed, 60))
 	}
 	f.Fuzz(func(t *testing.T, toServer bool, flips []byte) {
-		s := newScene(t, game, netsim.Conditions{RTT: 40 * time.Millisecond})
+		s := newScenario(t, game, netsim.Conditions{RTT: 40 * time.Millisecond})
 		p, conn := s.Join(nil), damagedConn{toServer: toServer, flips: new([]byte)}
 		conn.Conn, _ = s.Network.Listener().Accept()
 		s.Server.Accept(conn)
-		bystander := s.admit()
+		bystander := s.addPlayer()
 		*conn.flips = flips
 
 		var all []*donburi.Entry
 		for n := range 30 {
-			e := s.Server.Spawn(nil, parts[n%3:][:3+n%3]...)
-			if all = append(all, e); e.HasComponent(yText) {
-				yText.Get(e).Data = noiseOf(1, n*40)
+			e := s.Server.Spawn(nil, types[n%3:][:3+n%3]...)
+			all = append(all, e)
+			if e.HasComponent(cText) {
+				cText.Get(e).Data = randomBytes(1, n*40)
 			}
 			ecs.SetOwner(all[n/2], []ecs.PeerID{ecs.Nobody, bystander.ID(), 1}[n%3])
-			if s.Run(2 * snapshotTime); slices.ContainsFunc(all, func(e *donburi.Entry) bool { return !e.Valid() }) || p.Err != nil {
+			s.Run(2 * snapshotTime)
+			if slices.ContainsFunc(all, func(e *donburi.Entry) bool { return !e.Valid() }) || p.Err != nil {
 				break // the player has been sent away, or has given up
 			}
 		}

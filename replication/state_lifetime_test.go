@@ -19,20 +19,20 @@ func TestADeadReferenceIsNullOnBothSides(t *testing.T) {
 		Knots  []donburi.Entity
 		ByName map[string]struct{ Of donburi.Entity }
 	}
-	p := planParty(t)
-	tied := ecs.Component[rope](p.game)
-	s := newScene(t, p.game, slowNet)
-	doomed, lasting, e := s.Server.Spawn(nil, p.spot), s.Server.Spawn(nil, p.spot), s.Server.Spawn(nil, tied)
+	m := declareWalkGame(t)
+	tied := ecs.Component[rope](m.game)
+	s := newScenario(t, m.game, cleanNet)
+	doomed, lasting, e := s.Server.Spawn(nil, m.position), s.Server.Spawn(nil, m.position), s.Server.Spawn(nil, tied)
 	ropeOf := func(to, other donburi.Entity) rope {
 		return rope{to, []donburi.Entity{other, to}, map[string]struct{ Of donburi.Entity }{"to": {to}, "other": {other}}}
 	}
 	stale := doomed.Entity()
 	tied.SetValue(e, ropeOf(stale, lasting.Entity()))
-	player := s.admit()
+	player := s.addPlayer()
 
 	doomed.Remove()
-	p.Match = s.Match
-	p.once(func(*ecs.Tick) {
+	m.Match = s.Match
+	m.inNextTick(func(*ecs.Tick) {
 		assert.Equal(t, ropeOf(donburi.Null, lasting.Entity()), tied.GetValue(e), "in the next tick")
 	})
 	s.Converge()
@@ -44,12 +44,12 @@ func TestADeadReferenceIsNullOnBothSides(t *testing.T) {
 }
 
 func TestOnlyAKindThatSaysSoOutlivesItsOwner(t *testing.T) {
-	for name, give := range map[string]func(s scene, owner *replication.Peer, leave func(), kind donburi.IComponentType) *donburi.Entry{
-		"before it leaves": func(s scene, owner *replication.Peer, leave func(), kind donburi.IComponentType) *donburi.Entry {
+	for name, give := range map[string]func(s scenario, owner *replication.Peer, leave func(), kind donburi.IComponentType) *donburi.Entry{
+		"before it leaves": func(s scenario, owner *replication.Peer, leave func(), kind donburi.IComponentType) *donburi.Entry {
 			defer leave()
 			return s.Server.Spawn(owner, kind)
 		},
-		"after it has left": func(s scene, owner *replication.Peer, leave func(), kind donburi.IComponentType) *donburi.Entry {
+		"after it has left": func(s scenario, owner *replication.Peer, leave func(), kind donburi.IComponentType) *donburi.Entry {
 			leave()
 			return s.Server.Spawn(owner, kind)
 		},
@@ -57,10 +57,10 @@ func TestOnlyAKindThatSaysSoOutlivesItsOwner(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			game := ecs.NewGame("garage")
 			truck, hat := ecs.Kind(game, "truck", ecs.OutlivesOwner()), ecs.Kind(game, "hat")
-			s := newScene(t, game, slowNet)
-			onlooker := s.admit()
+			s := newScenario(t, game, cleanNet)
+			onlooker := s.addPlayer()
 			for _, kind := range []donburi.IComponentType{truck, hat} {
-				driver := s.admit()
+				driver := s.addPlayer()
 				give(s, s.peer(driver), func() { driver.Leave(); s.Run(time.Second) }, kind)
 			}
 			s.Converge()
@@ -73,22 +73,22 @@ func TestOnlyAKindThatSaysSoOutlivesItsOwner(t *testing.T) {
 }
 
 func TestWhatIsGivenToNoPlayerIsNobodys(t *testing.T) {
-	p := throwParty(t, fairWeather)
-	e := p.prop()
+	m := startWalkMatch(t, cleanNet)
+	e := m.spawnUnowned()
 	ecs.SetOwner(e, 77)
-	p.Run(time.Second)
+	m.Run(time.Second)
 	require.True(t, e.Valid())
 	assert.Equal(t, ecs.Nobody, ecs.Owner(e))
 }
 
 func TestARemovedEntityIsNotTakenForTheOneInItsRow(t *testing.T) {
-	p := throwParty(t, fairWeather)
-	gone, g := p.prop(), p.guest()
-	gone.AddComponent(p.stride)
-	heir := p.Server.Spawn(p.peer(g.Client), p.spot, p.stride)
+	m := startWalkMatch(t, cleanNet)
+	gone, p := m.spawnUnowned(), m.addPlayer()
+	gone.AddComponent(m.velocity)
+	successor := m.Server.Spawn(m.peer(p.Client), m.position, m.velocity)
 	gone.Remove()
 	ecs.SetOwner(gone, 77)
-	assert.Equal(t, g.ID(), ecs.Owner(heir))
+	assert.Equal(t, p.ID(), ecs.Owner(successor))
 	for _, e := range []*donburi.Entry{gone, nil} {
 		assert.Zero(t, ecs.Owner(e))
 		assert.Zero(t, ecs.ID(e))
@@ -97,27 +97,27 @@ func TestARemovedEntityIsNotTakenForTheOneInItsRow(t *testing.T) {
 }
 
 func TestAKindIsCompleteAsEarlyAsCanBe(t *testing.T) {
-	p, brain := planParty(t), donburi.NewTag("brain")
-	crate, world := ecs.Kind(p.game, "crate", ecs.Has(p.spot), ecs.ServerHas(brain)), donburi.NewWorld()
-	complete := func(e *donburi.Entry) bool { return e.HasComponent(p.spot) && e.HasComponent(brain) }
-	made, bare := ecs.Create(p.game, world, crate), world.Entry(world.Create(crate))
+	m, brain := declareWalkGame(t), donburi.NewTag("brain")
+	crate, world := ecs.Kind(m.game, "crate", ecs.Has(m.position), ecs.ServerHas(brain)), donburi.NewWorld()
+	complete := func(e *donburi.Entry) bool { return e.HasComponent(m.position) && e.HasComponent(brain) }
+	made, bare := ecs.Create(m.game, world, crate), world.Entry(world.Create(crate))
 	require.True(t, complete(made), "on a bare world")
-	p.spot.Get(made).X = 3
+	m.position.Get(made).X = 3
 
-	p.begin(netsim.Options{World: world})
+	m.start(netsim.Options{World: world})
 	assert.True(t, complete(bare), "once there is a server")
 	assert.True(t, complete(world.Entry(world.Create(crate))), "in a server's world")
-	g := p.guest()
-	p.Converge()
-	assert.Len(t, entriesWith(g.World(), crate), 3)
-	assert.EqualValues(t, 3, p.spot.Get(scene{p.Match, t}.copyOf(g, made)).X)
+	p := m.addPlayer()
+	m.Converge()
+	assert.Len(t, entriesWith(p.World(), crate), 3)
+	assert.EqualValues(t, 3, m.position.Get(scenario{m.Match, t}.copyOf(p, made)).X)
 }
 
 func TestAReliableKindIsSeenThoughTheServerDespawnsItAtOnce(t *testing.T) {
 	game := ecs.NewGame("sparks")
 	spark, seen := ecs.Kind(game, "spark", ecs.Reliable()), 0
-	s := newScene(t, game, slowNet)
-	s.admit().OnSpawn(func(*donburi.Entry) { seen++ })
+	s := newScenario(t, game, cleanNet)
+	s.addPlayer().OnSpawn(func(*donburi.Entry) { seen++ })
 	s.Server.Despawn(s.Server.Spawn(nil, spark))
 	s.Run(time.Second)
 	assert.Equal(t, 1, seen)
@@ -125,14 +125,33 @@ func TestAReliableKindIsSeenThoughTheServerDespawnsItAtOnce(t *testing.T) {
 }
 
 func TestMineIsTheEntityThatWasOwnedFirst(t *testing.T) {
-	p := planParty(t)
-	truck := ecs.Kind(p.game, "truck", ecs.Has(p.spot, p.stride))
-	parked := p.begin(netsim.Options{}).Server.Spawn(nil, truck)
-	g := p.guest()
-	walker := p.mine(g.Client)
-	ecs.SetOwner(parked, g.ID())
-	p.Converge()
-	assert.Same(t, walker, p.mine(g.Client))
-	driven, _ := g.Mine(truck, p.stride)
+	m := declareWalkGame(t)
+	truck := ecs.Kind(m.game, "truck", ecs.Has(m.position, m.velocity))
+	parked := m.start(netsim.Options{}).Server.Spawn(nil, truck)
+	p := m.addPlayer()
+	walker := m.mine(p.Client)
+	ecs.SetOwner(parked, p.ID())
+	m.Converge()
+	assert.Same(t, walker, m.mine(p.Client))
+	driven, _ := p.Mine(truck, m.velocity)
 	assert.Equal(t, ecs.ID(parked), ecs.ID(driven))
+}
+
+func TestAReliableEntityIsSeenOnceThoughItsIndexIsReused(t *testing.T) {
+	game := ecs.NewGame("sparks")
+	name := ecs.Component[stateName](game, ecs.Latest)
+	spark := ecs.Kind(game, "spark", ecs.Has(name), ecs.Reliable())
+	s := newScenario(t, game, cleanNet)
+	p, sightings := s.addPlayer(), map[ecs.NetID]int{}
+	p.OnSpawn(func(e *donburi.Entry) { sightings[ecs.ID(e)]++ })
+
+	first := s.Server.Spawn(nil, spark)
+	id := ecs.ID(first)
+	s.Until(func() bool { return hasEntity(p, id) })
+	p.Conn.Outage(1500 * time.Millisecond) // so the server does not learn that it was seen
+	first.Remove()
+	s.Run(1300 * time.Millisecond)
+	second := ecs.ID(s.Server.Spawn(nil, spark))
+	s.Run(5 * time.Second)
+	require.Equal(t, map[ecs.NetID]int{id: 1, second: 1}, sightings)
 }

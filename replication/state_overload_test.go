@@ -13,21 +13,21 @@ import (
 )
 
 func TestALateServerLooksAtViewsOnceAnUpdateAndItsClientsFollow(t *testing.T) {
-	srv, err := replication.NewServer(yardGame, ecs.NewWorld(), nil)
+	srv, err := replication.NewServer(stateGame, ecs.NewWorld(), nil)
 	require.NoError(t, err)
-	client, err := replication.NewClient(yardGame, ecs.NewWorld(), srv.Connect(), nil)
+	client, err := replication.NewClient(stateGame, ecs.NewWorld(), srv.Connect(), nil)
 	require.NoError(t, err)
-	e, looks, now := srv.Spawn(nil, yScore), 0, time.Unix(0, 0)
+	e, looks, now := srv.Spawn(nil, cScore), 0, time.Unix(0, 0)
 	srv.SetView(func(*replication.Peer, *donburi.Entry) bool { looks++; return true })
 
 	for i := range int32(300) {
 		now, looks = now.Add(time.Duration(1+i%7)*time.Second/30), 0
-		yScore.SetValue(e, stampOf(i/3))
+		cScore.SetValue(e, stampOf(i/3))
 		require.NoError(t, srv.Update(now))
 		require.NoError(t, client.Update(now))
 		if mine, ok := client.Entry(ecs.ID(e)); i > 10 {
 			require.True(t, ok)
-			require.Equal(t, stampOf(i/3), yScore.GetValue(mine))
+			require.Equal(t, stampOf(i/3), cScore.GetValue(mine))
 			require.Equal(t, 1, looks)
 		}
 	}
@@ -35,9 +35,9 @@ func TestALateServerLooksAtViewsOnceAnUpdateAndItsClientsFollow(t *testing.T) {
 }
 
 func TestAServersOwnSlownessIsNotTakenForCongestion(t *testing.T) {
-	srv, err := replication.NewServer(yardGame, ecs.NewWorld(), nil)
+	srv, err := replication.NewServer(stateGame, ecs.NewWorld(), nil)
 	require.NoError(t, err)
-	client, err := replication.NewClient(yardGame, ecs.NewWorld(), srv.Connect(), nil)
+	client, err := replication.NewClient(stateGame, ecs.NewWorld(), srv.Connect(), nil)
 	require.NoError(t, err)
 	var peer *replication.Peer
 	srv.OnJoin(func(p *replication.Peer) { peer = p })

@@ -17,7 +17,7 @@ import (
 const snapshotTime = time.Second / 30
 
 // lose drops all that goes one way while something happens, and for one snapshot after.
-func (s scene) lose(p *netsim.Player, toServer bool, happen func()) {
+func (s scenario) lose(p *netsim.Player, toServer bool, happen func()) {
 	p.Conn.Filter(func(up bool, _ []byte) bool { return up != toServer })
 	happen()
 	s.Run(snapshotTime)
@@ -26,18 +26,18 @@ func (s scene) lose(p *netsim.Player, toServer bool, happen func()) {
 
 func TestAnEntityThatRestedWhileEveryCounterWrappedIsFollowed(t *testing.T) {
 	game := ecs.NewGame("rest", ecs.SendRate(60))
-	score, aim := ecs.Component[stamped](game), ecs.Component[yardAim](game, ecs.ClientAuthoritative)
-	s := newScene(t, game, slowNet)
-	owner := s.admit()
+	score, aim := ecs.Component[stamped](game), ecs.Component[stateAim](game, ecs.ClientAuthoritative)
+	s := newScenario(t, game, cleanNet)
+	owner := s.addPlayer()
 	e := s.Server.Spawn(s.peer(owner), score, aim)
 
 	s.Run(70_000 * time.Second / 60)
 	score.SetValue(e, stampOf(1))
-	aim.Get(s.copyOf(owner, e)).Era = 2
+	aim.Get(s.copyOf(owner, e)).ServerStamp = 2
 	s.Run(time.Second)
 
 	assert.Equal(t, stampOf(1), score.GetValue(s.copyOf(owner, e)))
-	assert.EqualValues(t, 2, aim.Get(e).Era)
+	assert.EqualValues(t, 2, aim.Get(e).ServerStamp)
 	assert.Zero(t, owner.Stats().Dropped+s.peer(owner).Stats().Dropped)
 }
 
@@ -47,8 +47,8 @@ func TestIDsStayDistinctThroughEveryGeneration(t *testing.T) {
 	}
 	game := ecs.NewGame("generations", ecs.SendRate(60))
 	score := ecs.Component[stamped](game, ecs.Latest)
-	s := newScene(t, game, netsim.Conditions{})
-	p, seen := s.admit(), map[ecs.NetID]int{}
+	s := newScenario(t, game, netsim.Conditions{})
+	p, seen := s.addPlayer(), map[ecs.NetID]int{}
 	for n := range int32(4100) {
 		e := s.Server.Spawn(nil, score)
 		score.SetValue(e, stampOf(n))
@@ -63,21 +63,22 @@ func TestIDsStayDistinctThroughEveryGeneration(t *testing.T) {
 }
 
 func TestALostChangeArrivesThoughOnlyAnotherFollows(t *testing.T) {
-	for name, change := range map[string]func(s scene, e *donburi.Entry){
-		"write":   func(_ scene, e *donburi.Entry) { ySpot.Get(e).X = 5 },
-		"spawn":   func(s scene, _ *donburi.Entry) { s.Server.Spawn(nil, ySpot) },
-		"despawn": func(_ scene, e *donburi.Entry) { e.Remove() },
-		"add":     func(_ scene, e *donburi.Entry) { e.AddComponent(yFlag) },
-		"remove":  func(_ scene, e *donburi.Entry) { e.RemoveComponent(ySpot) },
+	for name, change := range map[string]func(s scenario, e *donburi.Entry){
+		"write":   func(_ scenario, e *donburi.Entry) { cPosition.Get(e).X = 5 },
+		"spawn":   func(s scenario, _ *donburi.Entry) { s.Server.Spawn(nil, cPosition) },
+		"despawn": func(_ scenario, e *donburi.Entry) { e.Remove() },
+		"add":     func(_ scenario, e *donburi.Entry) { e.AddComponent(cFlag) },
+		"remove":  func(_ scenario, e *donburi.Entry) { e.RemoveComponent(cPosition) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(t, yardGame, slowNet)
-			e, other := s.Server.Spawn(nil, ySpot, yScore), s.Server.Spawn(nil, yScore)
-			p := s.admit()
+			s := newScenario(t, stateGame, cleanNet)
+			e, other := s.Server.Spawn(nil, cPosition, cScore), s.Server.Spawn(nil, cScore)
+			p := s.addPlayer()
 
 			s.lose(p, false, func() { change(s, e) })
-			if yScore.SetValue(other, stampOf(1)); e.Valid() {
-				yScore.SetValue(e, stampOf(1))
+			cScore.SetValue(other, stampOf(1))
+			if e.Valid() {
+				cScore.SetValue(e, stampOf(1))
 			}
 			s.Converge()
 			assert.Positive(t, s.peer(p).Stats().Sent.Datagrams-p.Stats().Received.Datagrams)
@@ -86,58 +87,58 @@ func TestALostChangeArrivesThoughOnlyAnotherFollows(t *testing.T) {
 }
 
 func TestAValueThatGoesBackIsSentThoughItsAckWasLost(t *testing.T) {
-	s := newScene(t, yardGame, slowNet)
-	e := s.Server.Spawn(nil, yScore)
-	yScore.SetValue(e, stampOf(1))
-	p := s.admit()
+	s := newScenario(t, stateGame, cleanNet)
+	e := s.Server.Spawn(nil, cScore)
+	cScore.SetValue(e, stampOf(1))
+	p := s.addPlayer()
 
 	s.lose(p, true, func() {
-		yScore.SetValue(e, stampOf(2))
-		s.Until(func() bool { return yScore.Get(s.copyOf(p, e)).Stamp == 2 })
-		yScore.SetValue(e, stampOf(1))
+		cScore.SetValue(e, stampOf(2))
+		s.Until(func() bool { return cScore.Get(s.copyOf(p, e)).Stamp == 2 })
+		cScore.SetValue(e, stampOf(1))
 		s.Run(200 * time.Millisecond)
 	})
-	assert.Equal(t, stampOf(1), yScore.GetValue(s.copyOf(p, e)))
+	assert.Equal(t, stampOf(1), cScore.GetValue(s.copyOf(p, e)))
 }
 
-// bustle makes entities that change at every tick, for a time.
-func (s scene) bustle(entities []*donburi.Entry, d time.Duration) {
+// keepMoving makes entities that change at every tick, for a time.
+func (s scenario) keepMoving(entities []*donburi.Entry, d time.Duration) {
 	for end := s.Elapsed() + d; s.Elapsed() < end; s.Run(time.Second / 60) {
 		for _, e := range entities {
-			spot := ySpot.Get(e)
+			spot := cPosition.Get(e)
 			spot.Stamped, spot.X = stampOf(spot.Stamped.Stamp+1), spot.X+0.25
 		}
 	}
 }
 
-func (s scene) crowd(n int) (entities []*donburi.Entry) {
+func (s scenario) spawnMany(n int) (entities []*donburi.Entry) {
 	for i := range int32(n) {
-		e := s.Server.Spawn(nil, yName, ySpot)
-		yName.SetValue(e, yardName{i})
+		e := s.Server.Spawn(nil, cName, cPosition)
+		cName.SetValue(e, stateName{i})
 		entities = append(entities, e)
 	}
 	return entities
 }
 
 func TestBunchedDoubledAndReorderedDatagramsFindTheirBaselines(t *testing.T) {
-	s := newScene(t, yardGame, netsim.Conditions{RTT: 300 * time.Millisecond, Jitter: 150 * time.Millisecond, Duplicate: 0.3, Reorder: 0.3, Loss: 0.1})
-	crowd, p := s.crowd(100), s.Join(nil)
-	watchGuarantees(t, p)
+	s := newScenario(t, stateGame, netsim.Conditions{RTT: 300 * time.Millisecond, Jitter: 150 * time.Millisecond, Duplicate: 0.3, Reorder: 0.3, Loss: 0.1})
+	entities, p := s.spawnMany(100), s.Join(nil)
+	checkInvariants(t, p)
 	for range 5 {
 		p.Stall(400 * time.Millisecond)
-		s.bustle(crowd, time.Second)
+		s.keepMoving(entities, time.Second)
 	}
 	s.Converge()
 }
 
 func TestAReferenceWaitsForItsTargetAndNeverNamesAnother(t *testing.T) {
-	s := newScene(t, yardGame, roughNet)
-	target, holder := s.Server.Spawn(nil, yScore), s.Server.Spawn(nil, yLink)
-	yLink.Get(holder).To = target.Entity()
+	s := newScenario(t, stateGame, jitteryNet)
+	target, holder := s.Server.Spawn(nil, cScore), s.Server.Spawn(nil, cLink)
+	cLink.Get(holder).To = target.Entity()
 	shown := false
 	s.Server.SetView(func(_ *replication.Peer, e *donburi.Entry) bool { return shown || e == holder })
-	p := s.admit()
-	reads := func() donburi.Entity { return yLink.Get(s.copyOf(p, holder)).To }
+	p := s.addPlayer()
+	reads := func() donburi.Entity { return cLink.Get(s.copyOf(p, holder)).To }
 	assert.Equal(t, donburi.Null, reads(), "before its target")
 
 	shown = true
@@ -146,31 +147,31 @@ func TestAReferenceWaitsForItsTargetAndNeverNamesAnother(t *testing.T) {
 
 	target.Remove()
 	s.Run(2 * time.Second)
-	s.Server.Spawn(nil, yScore) // in the target's place, on both sides
+	s.Server.Spawn(nil, cScore) // in the target's place, on both sides
 	s.Converge()
 	assert.Equal(t, donburi.Null, reads(), "after its target")
 }
 
 func TestAPlayerWhoJoinsAtAnyTickGetsExactlyItsOwnView(t *testing.T) {
-	s := newScene(t, yardGame, roughNet)
+	s := newScenario(t, stateGame, jitteryNet)
 	s.Server.OnJoin(func(p *replication.Peer) {
-		e := s.Server.Spawn(p, yHand, ySecret, yMask)
-		yHand.SetValue(e, yardHand{Cards: 1, Bluff: 2})
+		e := s.Server.Spawn(p, cHand, cOwnerOnly, cOthersOnly)
+		cHand.SetValue(e, stateHand{Cards: 1, Bluff: 2})
 	})
-	crowd := s.crowd(5)
+	entities := s.spawnMany(5)
 	for range 8 {
 		s.Join(nil)
-		s.bustle(crowd, 3*time.Second/60)
+		s.keepMoving(entities, 3*time.Second/60)
 	}
 	s.Converge()
 
 	for _, p := range s.Players {
-		require.Len(t, entriesWith(p.World(), yHand), 8)
-		for _, e := range entriesWith(p.World(), yHand) {
+		require.Len(t, entriesWith(p.World(), cHand), 8)
+		for _, e := range entriesWith(p.World(), cHand) {
 			mine := ecs.Owner(e) == p.ID()
-			assert.Equal(t, map[bool]yardHand{true: {Cards: 1}, false: {Bluff: 2}}[mine], yHand.GetValue(e))
-			assert.Equal(t, mine, e.HasComponent(ySecret))
-			assert.Equal(t, !mine, e.HasComponent(yMask))
+			assert.Equal(t, map[bool]stateHand{true: {Cards: 1}, false: {Bluff: 2}}[mine], cHand.GetValue(e))
+			assert.Equal(t, mine, e.HasComponent(cOwnerOnly))
+			assert.Equal(t, !mine, e.HasComponent(cOthersOnly))
 		}
 	}
 }
@@ -178,20 +179,20 @@ func TestAPlayerWhoJoinsAtAnyTickGetsExactlyItsOwnView(t *testing.T) {
 func TestAnEntityHiddenChangedAndShownIsOneCopyWithCurrentValues(t *testing.T) {
 	for _, away := range []time.Duration{snapshotTime, 3 * snapshotTime, 2 * time.Second} {
 		t.Run(fmt.Sprint(away), func(t *testing.T) {
-			s := newScene(t, yardGame, roughNet)
-			crowd, shown := s.crowd(1), true
+			s := newScenario(t, stateGame, jitteryNet)
+			entities, shown := s.spawnMany(1), true
 			s.Server.SetView(func(*replication.Peer, *donburi.Entry) bool { return shown })
 			p := s.Join(nil)
-			watchGuarantees(t, p)
+			checkInvariants(t, p)
 			for range 10 {
 				shown = !shown
-				s.bustle(crowd, away)
+				s.keepMoving(entities, away)
 			}
 			s.Converge()
 
 			assert.Equal(t, 1, p.World().Len())
-			assert.Equal(t, ySpot.GetValue(crowd[0]), ySpot.GetValue(s.copyOf(p, crowd[0])))
-			assert.True(t, ecs.IsInterpolated(s.copyOf(p, crowd[0])))
+			assert.Equal(t, cPosition.GetValue(entities[0]), cPosition.GetValue(s.copyOf(p, entities[0])))
+			assert.True(t, ecs.IsInterpolated(s.copyOf(p, entities[0])))
 		})
 	}
 }

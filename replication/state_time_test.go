@@ -13,6 +13,7 @@ import (
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/netsim"
+	"github.com/oyako-net/oyako/systems"
 )
 
 type sled struct {
@@ -20,7 +21,8 @@ type sled struct {
 }
 
 func (s *sled) glide(push int8, seconds float32) {
-	if s.Speed = s.Speed*0.97 + float32(push)*0.0731; push == 0 && s.Speed < 0.01 {
+	s.Speed = s.Speed*0.97 + float32(push)*0.0731
+	if push == 0 && s.Speed < 0.01 {
 		s.Speed = 0
 	}
 	s.X += s.Speed * seconds
@@ -35,7 +37,7 @@ func TestMovementOffTheGridIsNeverCorrectedAndEqualsARunWithoutANetwork(t *testi
 		return int8(1 + tick/100%3)
 	}
 	game := ecs.NewGame("sleds")
-	body, keys := ecs.Component[sled](game, ecs.Predicted), ecs.Input[yardKeys](game)
+	body, keys := ecs.Component[sled](game, ecs.Predicted), ecs.Input[stateKeys](game)
 	lastMove := map[bool]int64{} // on the server, and on the client
 	game.AddClientSystem(func(t *ecs.Tick) {
 		for e := range t.Each(keys) {
@@ -44,20 +46,22 @@ func TestMovementOffTheGridIsNeverCorrectedAndEqualsARunWithoutANetwork(t *testi
 	})
 	game.AddSystem(func(t *ecs.Tick) {
 		for e := range t.Each(body, keys) {
-			if body.Get(e).glide(keys.Get(e).Push, t.Seconds()); body.Get(e).Speed > 0 {
+			body.Get(e).glide(keys.Get(e).Push, t.Seconds())
+			if body.Get(e).Speed > 0 {
 				lastMove[t.IsServer()] = t.Number()
 			}
 		}
 	})
-	s := newScene(t, game, slowNet)
-	p := s.admit()
+	s := newScenario(t, game, cleanNet)
+	p := s.addPlayer()
 	e := s.Server.Spawn(s.peer(p), body, keys)
 	s.Run(10_000 * time.Second / 60)
 
 	var alone sled
 	var stopped int64
 	for tick := range int64(10_000) {
-		if alone.glide(pushAt(tick), 1.0/60); alone.Speed > 0 {
+		alone.glide(pushAt(tick), 1.0/60)
+		if alone.Speed > 0 {
 			stopped = tick
 		}
 	}
@@ -71,7 +75,7 @@ func TestEachInputIsAppliedOnItsOwnTick(t *testing.T) {
 	for _, rates := range [][3]int{{15, 0, 0}, {60, 0, 0}, {128, 0, 0}, {60, 20, 30}} {
 		t.Run(fmt.Sprint(rates), func(t *testing.T) {
 			game := ecs.NewGame("stamps", ecs.TickRate(rates[0]), ecs.SendRate(rates[1]), ecs.ClientSendRate(rates[2]))
-			keys := ecs.Input[dial](game)
+			keys := ecs.Input[counter](game)
 			var offsets []int64
 			game.AddClientSystem(func(t *ecs.Tick) {
 				for e := range t.Each(keys) {
@@ -85,8 +89,8 @@ func TestEachInputIsAppliedOnItsOwnTick(t *testing.T) {
 					}
 				}
 			})
-			s := newScene(t, game, netsim.Conditions{})
-			s.Server.Spawn(s.peer(s.admit()), keys)
+			s := newScenario(t, game, netsim.Conditions{})
+			s.Server.Spawn(s.peer(s.addPlayer()), keys)
 			s.Run(10 * time.Second)
 			assert.Greater(t, len(offsets), 9*rates[0])
 			assert.Equal(t, []int64{0}, slices.Compact(offsets))
@@ -96,14 +100,14 @@ func TestEachInputIsAppliedOnItsOwnTick(t *testing.T) {
 
 func TestTicksSnapshotsAndInputsKeepTheirOwnRates(t *testing.T) {
 	game := ecs.NewGame("rates", ecs.TickRate(60), ecs.SendRate(20), ecs.ClientSendRate(30))
-	count, keys := ecs.Component[stamped](game, ecs.Latest), ecs.Input[dial](game)
+	count, keys := ecs.Component[stamped](game, ecs.Latest), ecs.Input[counter](game)
 	game.AddServerSystem(func(t *ecs.Tick) {
 		for e := range t.Each(count) {
 			count.Get(e).Stamp++
 		}
 	})
-	s := newScene(t, game, slowNet)
-	p, changes := s.admit(), int64(0)
+	s := newScenario(t, game, cleanNet)
+	p, changes := s.addPlayer(), int64(0)
 	p.OnChange(count, func(*donburi.Entry) { changes++ })
 	s.Server.Spawn(s.peer(p), count, keys)
 	s.Run(5 * time.Second)
@@ -119,13 +123,13 @@ func TestTicksSnapshotsAndInputsKeepTheirOwnRates(t *testing.T) {
 }
 
 func TestStatsMeasureTheNetwork(t *testing.T) {
-	s := newScene(t, yardGame, netsim.Conditions{RTT: 200 * time.Millisecond, Jitter: 30 * time.Millisecond, Loss: 0.1})
-	crowd, p, payload := s.crowd(10), s.Join(nil), map[bool]int64{}
+	s := newScenario(t, stateGame, netsim.Conditions{RTT: 200 * time.Millisecond, Jitter: 30 * time.Millisecond, Loss: 0.1})
+	entities, p, payload := s.spawnMany(10), s.Join(nil), map[bool]int64{}
 	p.Conn.Filter(func(toServer bool, datagram []byte) bool {
 		payload[toServer] += int64(len(datagram))
 		return true
 	})
-	s.bustle(crowd, 30*time.Second)
+	s.keepMoving(entities, 30*time.Second)
 
 	client, server := p.Stats(), s.peer(p).Stats()
 	assert.InDelta(t, 0.215, client.RTT.Seconds(), 0.035, "the wait for each side's next Update is part of it")
@@ -169,4 +173,28 @@ func TestAChangeDuringAStallLongerThanTheHistoryArrives(t *testing.T) {
 		require.True(t, ok)
 		require.Equal(t, stampOf(1), score.GetValue(seen))
 	}
+}
+
+func TestAThrottleDoesNotTakeAFormerOwnerBack(t *testing.T) {
+	game := ecs.NewGame("rare")
+	gauge := ecs.Component[stamped](game, systems.Throttle(1))
+	game.AddServerSystem(func(t *ecs.Tick) {
+		for e := range t.Each(gauge) {
+			gauge.Get(e).Stamp++
+		}
+	})
+	s := newScenario(t, game, cleanNet)
+	p := s.addPlayer()
+	e, newest := s.Server.Spawn(nil, gauge), int32(0)
+	p.Draw = func() {
+		if mine, ok := p.Entry(ecs.ID(e)); ok {
+			require.GreaterOrEqual(t, gauge.Get(mine).Stamp, newest)
+			newest = gauge.Get(mine).Stamp
+		}
+	}
+	for _, owner := range []ecs.PeerID{p.ID(), ecs.Nobody, p.ID(), ecs.Nobody} {
+		ecs.SetOwner(e, owner)
+		s.Run(700 * time.Millisecond)
+	}
+	require.Positive(t, newest)
 }

@@ -18,14 +18,14 @@ import (
 
 func TestAKindOverridesOwnershipAndAttachesLocalsByRole(t *testing.T) {
 	game := ecs.NewGame("kinds")
-	level := ecs.Component[dial](game)
+	level := ecs.Component[counter](game)
 	brain, camera, label := donburi.NewTag("brain"), donburi.NewTag("camera"), donburi.NewTag("label")
 	cursor := ecs.Kind(game, "cursor", ecs.With(level, ecs.ClientAuthoritative), ecs.ServerHas(brain), ecs.OwnerHas(camera), ecs.OthersHave(label))
 	locals := func(e *donburi.Entry) [4]bool {
 		return [4]bool{e.HasComponent(cursor), e.HasComponent(brain), e.HasComponent(camera), e.HasComponent(label)}
 	}
-	s := newScene(t, game, slowNet)
-	a, b := s.admit(), s.admit()
+	s := newScenario(t, game, cleanNet)
+	a, b := s.addPlayer(), s.addPlayer()
 	kinded, plain := s.Server.Spawn(s.peer(a), cursor), s.Server.Spawn(s.peer(a), level)
 	s.Converge()
 	assert.Equal(t, [4]bool{true, true, false, false}, locals(kinded))
@@ -44,11 +44,11 @@ func TestAKindOverridesOwnershipAndAttachesLocalsByRole(t *testing.T) {
 
 func TestAResourceTravelsOnlyIfDeclaredSoAndOutlivesLevelsAndViews(t *testing.T) {
 	game := ecs.NewGame("resources")
-	round, private := ecs.Resource[dial](game), ecs.LocalResource[stamped](game)
-	s := newScene(t, game, roughNet)
+	round, private := ecs.Resource[counter](game), ecs.LocalResource[stamped](game)
+	s := newScenario(t, game, jitteryNet)
 	s.Server.SetView(func(*replication.Peer, *donburi.Entry) bool { return false })
 	round.Get(s.Server.World()).N, private.Get(s.Server.World()).Stamp = 3, 4
-	p := s.admit()
+	p := s.addPlayer()
 	assert.EqualValues(t, 3, round.Get(p.World()).N)
 	assert.Zero(t, private.Get(p.World()).Stamp)
 
@@ -60,10 +60,10 @@ func TestAResourceTravelsOnlyIfDeclaredSoAndOutlivesLevelsAndViews(t *testing.T)
 }
 
 func TestALocalEntityStaysOnTheServer(t *testing.T) {
-	s := newScene(t, yardGame, slowNet)
-	w, p := s.Server.World(), s.admit()
-	w.Create(yScore, ecs.Local)
-	e := w.Entry(w.Create(yScore))
+	s := newScenario(t, stateGame, cleanNet)
+	w, p := s.Server.World(), s.addPlayer()
+	w.Create(cScore, ecs.Local)
+	e := w.Entry(w.Create(cScore))
 	s.Converge()
 	assert.Equal(t, 1, p.World().Len())
 
@@ -74,20 +74,20 @@ func TestALocalEntityStaysOnTheServer(t *testing.T) {
 
 	e.RemoveComponent(ecs.Local)
 	s.Run(time.Second)
-	assert.True(t, holds(p, ecs.ID(e)))
+	assert.True(t, hasEntity(p, ecs.ID(e)))
 }
 
 func TestAClientSimulatedValueIsSentOnceAndThenIsEachClientsOwn(t *testing.T) {
 	game := ecs.NewGame("gaits")
-	gait, score := ecs.Component[dial](game, ecs.ClientSimulated), ecs.Component[stamped](game)
-	s := newScene(t, game, roughNet)
+	gait, score := ecs.Component[counter](game, ecs.ClientSimulated), ecs.Component[stamped](game)
+	s := newScenario(t, game, jitteryNet)
 	e := s.Server.Spawn(nil, gait)
 	gait.Get(e).N = 1
-	early := s.admit()
+	early := s.addPlayer()
 	gait.Get(s.copyOf(early, e)).N += 10
 	gait.Get(e).N = 2
 	e.AddComponent(score)
-	late := s.admit()
+	late := s.addPlayer()
 
 	assert.EqualValues(t, 11, gait.Get(s.copyOf(early, e)).N)
 	assert.EqualValues(t, 2, gait.Get(s.copyOf(late, e)).N)
@@ -107,8 +107,8 @@ func TestAnExistingWorldAndItsTypesAreAdopted(t *testing.T) {
 	game := ecs.NewGame("adopted")
 	ecs.Register(game, transform.Transform, ecs.Field("LocalPosition", "step=1/4"), ecs.Field("LocalRotation", "-"))
 	ecs.Register(game, sprite)
-	s := scene{netsim.NewMatch(t, game, &netsim.Options{World: world, Conditions: slowNet}), t}
-	shown, own := s.copyOf(s.admit(), e), new(image.RGBA)
+	s := scenario{netsim.NewMatch(t, game, &netsim.Options{World: world, Conditions: cleanNet}), t}
+	shown, own := s.copyOf(s.addPlayer(), e), new(image.RGBA)
 	assert.Equal(t, dmath.NewVec2(1.25, 2), transform.WorldPosition(shown))
 	assert.Zero(t, transform.Transform.Get(shown).LocalRotation)
 	assert.Equal(t, Sprite{Frame: 3}, sprite.GetValue(shown))
@@ -122,19 +122,19 @@ func TestAnExistingWorldAndItsTypesAreAdopted(t *testing.T) {
 }
 
 func TestAServerSurvivesAComponentsPointerBeingReplaced(t *testing.T) {
-	s := newScene(t, yardGame, slowNet)
-	p := s.admit()
-	e := s.Server.Spawn(s.peer(p), yScore, yAim)
+	s := newScenario(t, stateGame, cleanNet)
+	p := s.addPlayer()
+	e := s.Server.Spawn(s.peer(p), cScore, cAim)
 	s.Converge()
-	yScore.Set(e, &stamped{Stamp: 1})
-	yAim.Set(s.copyOf(p, e), &yardAim{Era: 2})
+	cScore.Set(e, &stamped{Stamp: 1})
+	cAim.Set(s.copyOf(p, e), &stateAim{ServerStamp: 2})
 	s.Converge()
-	assert.EqualValues(t, 1, yScore.Get(s.copyOf(p, e)).Stamp)
-	assert.EqualValues(t, 2, yAim.Get(e).Era)
+	assert.EqualValues(t, 1, cScore.Get(s.copyOf(p, e)).Stamp)
+	assert.EqualValues(t, 2, cAim.Get(e).ServerStamp)
 }
 
 func TestEachCallbackRunsOncePerEvent(t *testing.T) {
-	s := newScene(t, yardGame, roughNet)
+	s := newScenario(t, stateGame, jitteryNet)
 	var heard []string
 	hear := func(what string) func(*donburi.Entry) { return func(*donburi.Entry) { heard = append(heard, what) } }
 	expect := func(want ...string) {
@@ -150,25 +150,25 @@ func TestEachCallbackRunsOncePerEvent(t *testing.T) {
 	p.OnLevel(func(name string) { heard = append(heard, name) })
 	p.OnSpawn(hear("spawn"))
 	p.OnDespawn(func(gone replication.Departure) { hear("despawn")(gone.Entry) })
-	p.OnChange(yScore, hear("score"))
-	p.OnChange(yFlag, hear("flag"))
+	p.OnChange(cScore, hear("score"))
+	p.OnChange(cFlag, hear("flag"))
 	expect("admit", "join")
 
-	e := s.Server.Spawn(nil, yScore, ySpot)
+	e := s.Server.Spawn(nil, cScore, cPosition)
 	expect("spawn")
-	yScore.Get(e).Stamp++
+	cScore.Get(e).Stamp++
 	expect("score")
-	ySpot.Get(e).X++
+	cPosition.Get(e).X++
 	ecs.SetOwner(e, p.ID())
 	expect()
 	ecs.SetOwner(e, ecs.Nobody)
-	yScore.Get(e).Stamp++
+	cScore.Get(e).Stamp++
 	expect("score")
-	e.AddComponent(yFlag)
+	e.AddComponent(cFlag)
 	expect("flag")
-	s.Server.ChangeLevel("cellar", yFlag)
+	s.Server.ChangeLevel("cellar", cFlag)
 	expect("despawn", "cellar", "spawn")
-	e.RemoveComponent(yFlag)
+	e.RemoveComponent(cFlag)
 	expect("flag")
 	e.Remove()
 	expect("despawn")
@@ -179,10 +179,10 @@ func TestEachCallbackRunsOncePerEvent(t *testing.T) {
 func TestAClientBuiltFromAnotherSchemaIsToldWhichFieldDiffers(t *testing.T) {
 	declare := func(tag string) *ecs.Game {
 		game := ecs.NewGame("schemas")
-		ecs.Component[yardSpot](game, ecs.Name("Spot"), ecs.Field("X", tag))
+		ecs.Component[statePosition](game, ecs.Name("Spot"), ecs.Field("X", tag))
 		return game
 	}
-	s := newScene(t, declare("step=1/4"), roughNet)
+	s := newScenario(t, declare("step=1/4"), jitteryNet)
 	client, err := replication.NewClient(declare("step=1/8"), ecs.NewWorld(), s.Network.Dial(), nil)
 	require.NoError(t, err)
 	s.Until(func() bool {
@@ -196,9 +196,9 @@ func TestAClientBuiltFromAnotherSchemaIsToldWhichFieldDiffers(t *testing.T) {
 
 func TestAClientSurvivesRemovalsThatCascadeInItsWorld(t *testing.T) {
 	game := ecs.NewGame("cascade")
-	level := ecs.Component[dial](game)
-	s := newScene(t, game, slowNet)
-	p := s.admit()
+	level := ecs.Component[counter](game)
+	s := newScenario(t, game, cleanNet)
+	p := s.addPlayer()
 	parent, child := s.Server.Spawn(nil, level), s.Server.Spawn(nil, level)
 	s.Converge()
 	first, second := s.copyOf(p, parent).Entity(), s.copyOf(p, child).Entity()

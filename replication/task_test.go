@@ -53,17 +53,18 @@ func TestWhatDoGivesUpOnNeverRuns(t *testing.T) {
 }
 
 func TestASystemFindsItsOwnServer(t *testing.T) {
-	p := planParty(t)
+	m := declareWalkGame(t)
 	found := map[*replication.Server]bool{}
-	p.game.AddSystem(func(tick *ecs.Tick) {
+	m.game.AddSystem(func(tick *ecs.Tick) {
 		srv, ok := replication.ServerOf(tick)
-		if assert.Equal(t, tick.IsServer(), ok); ok {
+		assert.Equal(t, tick.IsServer(), ok)
+		if ok {
 			found[srv] = srv.World() == tick.World()
 		}
 	})
-	first, second := newScene(t, p.game, slowNet), newScene(t, p.game, slowNet)
-	for _, s := range []scene{first, second} {
-		s.admit()
+	first, second := newScenario(t, m.game, cleanNet), newScenario(t, m.game, cleanNet)
+	for _, s := range []scenario{first, second} {
+		s.addPlayer()
 		s.Run(time.Second)
 	}
 	assert.True(t, len(found) == 2 && found[first.Server] && found[second.Server])

@@ -50,7 +50,7 @@ func TestASteadyTickAllocatesNothingOnEitherSide(t *testing.T) {
 		X, Y float32 `net:"step=1/64"`
 	}
 	game := ecs.NewGame("steady", ecs.TickRate(30))
-	spot, keys := ecs.Component[Spot](game, ecs.Predicted, systems.Nearby("", 1000, 0)), ecs.Input[yardKeys](game)
+	spot, keys := ecs.Component[Spot](game, ecs.Predicted, systems.Nearby("", 1000, 0)), ecs.Input[stateKeys](game)
 	game.AddSystem(func(t *ecs.Tick) {
 		for e := range t.Each(spot) {
 			spot.Get(e).X += t.Seconds()

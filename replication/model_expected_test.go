@@ -14,25 +14,25 @@ import (
 
 // modelled are the components that the model adds, writes and removes at will.
 var modelled = []donburi.IComponentType{
-	ySpot, yText, yLink, yHand, yAim, yScore, yAhead, ySecret, yMask, yFlag, mFlat, mSolid, mTeam, mSeat, mPulse, mDrift, mSeed, mSlow,
+	cPosition, cText, cLink, cHand, cAim, cScore, cPredicted, cOwnerOnly, cOthersOnly, cFlag, cPosition2D, cPosition3D, cTeam, cParent, cPulse, cDrift, cInitialOnly, cThrottled,
 }
 
 var modelNames = map[donburi.IComponentType]string{
-	ySpot: "spot", yText: "text", yLink: "link", yHand: "hand", yAim: "aim", yScore: "score", yAhead: "ahead", ySecret: "secret",
-	yMask: "mask", yFlag: "flag", mFlat: "flat", mSolid: "solid", mTeam: "team", mSeat: "seat", mPulse: "pulse", mDrift: "drift",
-	mSeed: "seed", mSlow: "slow", mPurse: "purse", mFuse: "fuse", mOnServer: "on server", mOnOwner: "on owner", mOnObserver: "on observer",
+	cPosition: "position", cText: "text", cLink: "link", cHand: "hand", cAim: "aim", cScore: "score", cPredicted: "predicted", cOwnerOnly: "owner only",
+	cOthersOnly: "others only", cFlag: "flag", cPosition2D: "position 2D", cPosition3D: "position 3D", cTeam: "team", cParent: "parent", cPulse: "pulse", cDrift: "drift",
+	cInitialOnly: "initial only", cThrottled: "throttled", cPurse: "purse", cFuse: "fuse", cOnServer: "on server", cOnOwner: "on owner", cOnObserver: "on observer",
 }
 
-// picture is entities by name, and for each its owner, its kind and its components, as comparable values.
+// worldState is entities by name, and for each its owner, its kind and its components, as comparable values.
 // Shells have no name and go by their negated ids. The metronome is at 0.
-type picture map[int32]map[string]any
+type worldState map[int32]map[string]any
 
 // expected returns what a player should have, or with Nobody the server.
-func (m *model) expected(viewer ecs.PeerID, has picture) picture {
-	all, view := picture{0: {"metronome": *m.metronome()}}, m.view(viewer, has)
-	for name, th := range m.live {
+func (m *model) expected(viewer ecs.PeerID, has worldState) worldState {
+	all, view := worldState{0: {"metronome": *m.metronome()}}, m.view(viewer, has)
+	for name, ent := range m.live {
 		if view[name] {
-			all[name] = m.expect(th, viewer, view)
+			all[name] = m.expect(ent, viewer, view)
 		}
 	}
 	// Not every input arrives, so for what follows from inputs the server is the model.
@@ -42,63 +42,63 @@ func (m *model) expected(viewer ecs.PeerID, has picture) picture {
 	return all
 }
 
-func (m *model) expect(th *thing, viewer ecs.PeerID, view map[int32]bool) map[string]any {
-	owner, other := viewer == ecs.Nobody || viewer == th.owner, viewer == ecs.Nobody || viewer != th.owner
-	has := map[string]any{"owner": th.owner}
-	if th.kind != nil {
-		has["kind"] = th.kind.Name()
+func (m *model) expect(ent *modelEntity, viewer ecs.PeerID, view map[int32]bool) map[string]any {
+	owner, other := viewer == ecs.Nobody || viewer == ent.owner, viewer == ecs.Nobody || viewer != ent.owner
+	has := map[string]any{"owner": ent.owner}
+	if ent.kind != nil {
+		has["kind"] = ent.kind.Name()
 	}
-	if th.kind == m.game.runner {
-		has["purse"] = modelPurse{min(mPurse.Get(th.entry).Paid, th.paid)}
-		for name, there := range map[string]bool{"pad": owner, "on server": owner && other, "on owner": !other, "on observer": !owner} {
+	if ent.kind == m.game.runner {
+		has["purse"] = modelPurse{min(cPurse.Get(ent.entry).Paid, ent.paid)}
+		for name, there := range map[string]bool{"input": owner, "on server": owner && other, "on owner": !other, "on observer": !owner} {
 			if there {
 				has[name] = nil
 			}
 		}
 	}
-	for c, value := range th.values {
-		if (c == ySecret || c == yScore && th.kind == m.game.beacon) && !owner || c == yMask && !other {
+	for c, value := range ent.values {
+		if (c == cOwnerOnly || c == cScore && ent.kind == m.game.beacon) && !owner || c == cOthersOnly && !other {
 			continue
 		}
 		switch v := value.(type) {
-		case yardHand:
+		case stateHand:
 			if !owner {
 				v.Cards = 0
 			} else if !other {
 				v.Bluff = 0
 			}
 			value = v
-		case yardLink:
+		case stateLink:
 			value = [...]any{v.Stamped, v.Name, view[v.Name]}
 		case modelPulse:
 			value = pulseOf(v.Stamped, m.metronome().Beats.Stamp-v.Beats.Stamp)
 		case modelDrift:
 			value = modelDrift{v.Stamped, 0, v.X + float32(v.Left)}
 		}
-		has[modelNames[c]] = digestOf(value)
+		has[modelNames[c]] = comparableValue(value)
 	}
 	return has
 }
 
-func (m *model) pictureOf(w donburi.World) picture {
-	all := picture{0: {"metronome": *m.game.metronome.Get(w)}}
-	for _, e := range slices.Concat(entriesWith(w, yName), entriesWith(w, m.game.shell)) {
+func (m *model) stateOf(w donburi.World) worldState {
+	all := worldState{0: {"metronome": *m.game.metronome.Get(w)}}
+	for _, e := range slices.Concat(entriesWith(w, cName), entriesWith(w, m.game.shell)) {
 		name, has := -int32(ecs.ID(e)), map[string]any{"owner": ecs.Owner(e)}
 		for _, c := range e.Archetype().ComponentTypes() {
 			switch c {
-			case yName:
-				name = yName.Get(e).N
+			case cName:
+				name = cName.Get(e).N
 			case m.game.runner, m.game.beacon, m.game.spark, m.game.shell:
 				has["kind"] = c.Name()
-			case m.game.pad:
-				has["pad"] = nil
-			case yLink, mSeat:
-				link := donburi.GetValue[yardLink](e, c)
+			case m.game.input:
+				has["input"] = nil
+			case cLink, cParent:
+				link := donburi.GetValue[stateLink](e, c)
 				_, resolves := ecs.Entry(w, link.To)
 				has[modelNames[c]] = [...]any{link.Stamped, link.Name, resolves}
 			default:
 				if modelNames[c] != "" {
-					has[modelNames[c]] = digestOf(readValue(e, c))
+					has[modelNames[c]] = comparableValue(readValue(e, c))
 				}
 			}
 		}
@@ -111,18 +111,18 @@ func (m *model) pictureOf(w donburi.World) picture {
 }
 
 func readValue(e *donburi.Entry, c donburi.IComponentType) any {
-	if c.Typ() == yFlag.Typ() {
+	if c.Typ() == cFlag.Typ() {
 		return nil
 	}
 	return reflect.NewAt(c.Typ(), e.Component(c)).Elem().Interface()
 }
 
-func digestOf(value any) any {
+func comparableValue(value any) any {
 	switch v := value.(type) {
-	case yardText:
+	case stateText:
 		return [...]any{v.Stamped, v.Line, len(v.Data), crc32.ChecksumIEEE(v.Data)}
-	case yardAim:
-		return [...]any{v.Era, v.Stamped, len(v.Data), crc32.ChecksumIEEE(v.Data)}
+	case stateAim:
+		return [...]any{v.ServerStamp, v.Stamped, len(v.Data), crc32.ChecksumIEEE(v.Data)}
 	}
 	return value
 }
@@ -145,7 +145,7 @@ func (m *model) differences() []string {
 }
 
 func (m *model) differencesOf(viewer ecs.PeerID, w donburi.World) (lines []string) {
-	got := m.pictureOf(w)
+	got := m.stateOf(w)
 	want := m.expected(viewer, got)
 	either := maps.Clone(want)
 	maps.Copy(either, got)

@@ -14,30 +14,30 @@ import (
 	"github.com/oyako-net/oyako/replication/netsim"
 )
 
-// watcher checks at each of a player's frames what must hold at every moment, for the entities that have a name.
-type watcher struct {
+// invariantChecker checks at each of a player's frames what must hold at every moment, for the entities that have a name.
+type invariantChecker struct {
 	*netsim.Player
 	t *testing.T
 	// owned reports whether an entity has ever been the player's.
 	owned func(name int32) bool
-	// guesses reports whether the player may have shown a value of its own, which the server can take back.
-	guesses func(*donburi.Entry, donburi.IComponentType) bool
+	// mayPredict reports whether the player may have shown a value of its own, which the server can take back.
+	mayPredict func(*donburi.Entry, donburi.IComponentType) bool
 
 	announced map[donburi.Entity]bool
-	pasts     map[int32]*past // by name
+	histories map[int32]*shownHistory // by name
 	frame     int
 }
 
-// past is what a player has been shown of an entity, through all its stays in the view.
-type past struct {
+// shownHistory is what a player has been shown of an entity, through all its stays in the view.
+type shownHistory struct {
 	frame  int
-	newest []int64 // beside modelled
+	newest []int64 // parallel to modelled
 }
 
-func watchGuarantees(t *testing.T, p *netsim.Player) *watcher {
-	w := &watcher{
-		Player: p, t: t, announced: map[donburi.Entity]bool{}, pasts: map[int32]*past{},
-		owned: func(int32) bool { return true }, guesses: func(*donburi.Entry, donburi.IComponentType) bool { return false },
+func checkInvariants(t *testing.T, p *netsim.Player) *invariantChecker {
+	w := &invariantChecker{
+		Player: p, t: t, announced: map[donburi.Entity]bool{}, histories: map[int32]*shownHistory{},
+		owned: func(int32) bool { return true }, mayPredict: func(*donburi.Entry, donburi.IComponentType) bool { return false },
 	}
 	p.OnSpawn(func(e *donburi.Entry) {
 		require.False(t, w.announced[e.Entity()], "OnSpawn was called twice")
@@ -48,16 +48,16 @@ func watchGuarantees(t *testing.T, p *netsim.Player) *watcher {
 		require.True(t, w.announced[e.Entity()], "OnDespawn was called without OnSpawn")
 		delete(w.announced, e.Entity())
 	})
-	p.Draw = w.look
+	p.Draw = w.checkFrame
 	return w
 }
 
-// timedOut reports whether a player's first words took longer than a server waits, as they may in the worst weather.
+// timedOut reports whether a player's handshake took longer than a server waits, as it may on the worst network.
 func timedOut(p *netsim.Player) bool {
 	return errors.Is(p.Err, replication.ErrNotAdmitted) && strings.Contains(p.Err.Error(), "in time")
 }
 
-func (w *watcher) look() {
+func (w *invariantChecker) checkFrame() {
 	if timedOut(w.Player) {
 		return
 	}
@@ -70,35 +70,35 @@ func (w *watcher) look() {
 		}
 	}
 	w.frame++
-	for e := range ecs.All(w.World(), yName) {
-		name := yName.Get(e).N
-		if w.pasts[name] == nil {
-			w.pasts[name] = &past{newest: make([]int64, len(modelled))}
+	for e := range ecs.All(w.World(), cName) {
+		name := cName.Get(e).N
+		if w.histories[name] == nil {
+			w.histories[name] = &shownHistory{newest: make([]int64, len(modelled))}
 		}
-		if past := w.pasts[name]; past.frame == w.frame || !w.announced[e.Entity()] {
+		if history := w.histories[name]; history.frame == w.frame || !w.announced[e.Entity()] {
 			w.t.Fatalf("peer %d: entity %d is there twice, or without OnSpawn", w.ID(), name)
 		} else {
-			past.frame = w.frame
-			w.lookAt(e, name, past)
+			history.frame = w.frame
+			w.checkEntity(e, name, history)
 		}
 	}
 }
 
-func (w *watcher) lookAt(e *donburi.Entry, name int32, past *past) {
+func (w *invariantChecker) checkEntity(e *donburi.Entry, name int32, history *shownHistory) {
 	for _, c := range e.Archetype().ComponentTypes() {
 		i := slices.Index(modelled, c)
 		if i < 0 {
 			continue
 		}
 		age, whole := ageOf(e, c)
-		if secret := c == ySecret || c == yHand && yHand.Get(e).Cards != 0; secret && !w.owned(name) {
+		if secret := c == cOwnerOnly || c == cHand && cHand.Get(e).Cards != 0; secret && !w.owned(name) {
 			w.t.Fatalf("peer %d has the %s of entity %d, which it has never owned", w.ID(), modelNames[c], name)
 		}
-		if !whole || age < past.newest[i] && !w.guesses(e, c) {
+		if !whole || age < history.newest[i] && !w.mayPredict(e, c) {
 			w.t.Fatalf("peer %d, entity %d of peer %d: %s is %v after write %d", w.ID(), name, ecs.Owner(e),
-				modelNames[c], digestOf(readValue(e, c)), past.newest[i])
+				modelNames[c], comparableValue(readValue(e, c)), history.newest[i])
 		}
-		past.newest[i] = age
+		history.newest[i] = age
 	}
 }
 
@@ -107,19 +107,19 @@ func ageOf(e *donburi.Entry, c donburi.IComponentType) (age int64, whole bool) {
 	var s stamped
 	whole = true
 	switch c {
-	case yFlag:
-	case yAim:
-		s, age = yAim.Get(e).Stamped, int64(yAim.Get(e).Era)*1e6
-	case mPulse:
-		p := mPulse.Get(e)
+	case cFlag:
+	case cAim:
+		s, age = cAim.Get(e).Stamped, int64(cAim.Get(e).ServerStamp)*1e6
+	case cPulse:
+		p := cPulse.Get(e)
 		s, age, whole = p.Beats, int64(p.Stamped.Stamp)*1e6, p.Stamped == stampOf(p.Stamped.Stamp)
-	case yHand:
-		h := yHand.Get(e)
+	case cHand:
+		h := cHand.Get(e)
 		s, whole = h.Stamped, (h.Cards == 0 || h.Cards == h.Stamped.Stamp+1) && (h.Bluff == 0 || h.Bluff == h.Stamped.Stamp+2)
-	case yLink, mSeat:
-		link := donburi.Get[yardLink](e, c)
+	case cLink, cParent:
+		link := donburi.Get[stateLink](e, c)
 		target, ok := ecs.Entry(e.World, link.To)
-		s, whole = link.Stamped, !ok || yName.Get(target).N == link.Name
+		s, whole = link.Stamped, !ok || cName.Get(target).N == link.Name
 	default:
 		s = *donburi.Get[stamped](e, c) // each of the others starts with one
 	}
