@@ -8,24 +8,17 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/bitio"
 )
 
-const (
-	// fragmentBytes lets one fragment fit the smallest datagram, and five nearly fill the usual one.
-	fragmentBytes = 224
-	fragmentCost  = 48   // bytes that keeping a fragment is reckoned to take besides
-	fragmentSpan  = 8192 // how far a channel may run ahead of its oldest missing fragment
-	// fragmentBits tells a fragment from any other that a late datagram may carry, at hundreds a datagram.
-	fragmentBits = 24
-	// MaxQueued bounds the bytes of messages that wait on the game's channels of one link, on either side.
-	MaxQueued = 4 << 20
-)
+// MaxQueued bounds the cost of the messages that wait on the game's channels of one link, on either side.
+// A message's cost estimates its memory: its bytes, and fragmentCost for each fragment.
+const MaxQueued = 4 << 20
 
 // ErrQueueFull is returned for a message beyond MaxQueued.
 var ErrQueueFull = errors.New("message queue is full")
 
-// Delivery is what a channel promises.
+// Delivery is what a channel guarantees.
 type Delivery uint8
 
-// The deliveries.
+// The guarantees.
 const (
 	Ordered    Delivery = iota // once, in order
 	Unordered                  // once
@@ -35,188 +28,199 @@ const (
 
 func (d Delivery) reliable() bool { return d <= Unordered }
 
-// Channel describes one stream of messages.
+// Channel configures one stream of messages.
 type Channel struct {
 	Delivery Delivery
-	// MaxIn is the longest message that may be received.
+	// MaxIn is the longest message that may be received, in bytes.
 	MaxIn int
-	// Internal channels belong to the framework, which keeps their queues short itself.
-	// They do not count towards MaxQueued, and may hold twice MaxIn and a margin.
+	// Internal channels belong to the framework, which keeps their queues short itself. They do not count
+	// towards MaxQueued, so Send never fails on them. Their receiver buffers up to twice MaxIn and a margin.
 	Internal bool
 }
 
-// channels is all the channels of a link.
-type channels struct {
-	out    []outbox
-	in     []inbox
-	queued int // cost of what is in the game's outboxes
-	turn   int // the channel that goes first in the next datagram
-	ledger SentLog[fragmentID]
+// channelSet is all the channels of a link. It shares datagrams between them, and bounds their memory.
+// A parameter named enabled is how many of them, from the first, may be used.
+type channelSet struct {
+	out       []sendChannel
+	queued    int                 // cost of what the game's channels have yet to deliver
+	nextFirst int                 // the channel that goes first in the next datagram
+	sentLog   SentLog[fragmentID] // the reliable fragments in each datagram
 
-	heldReliable, heldUnreliable int // cost of what is in the game's reliable inboxes, and in all unreliable ones
-
-	arrived fragmentList // of the datagram being read
+	in                 []receiveChannel
+	bufferedReliable   int          // cost of the undelivered fragments on the game's reliable channels
+	bufferedUnreliable int          // and on all unreliable ones
+	incoming           fragmentList // of the datagram being read
 }
 
-type fragmentID struct {
-	channel int
-	seq     int64
-}
-
-func (p *channels) init(channels []Channel, first int64) {
-	for _, c := range channels {
-		p.out = append(p.out, outbox{Channel: c, fragments: queue[fragment]{start: first}, fresh: first})
-		p.in = append(p.in, inbox{Channel: c, next: first})
-	}
-}
-
-// Send queues a message, which the link keeps. It returns a mark for Sent and Delivered.
+// Send queues a message, which the link keeps. It returns a mark, which is the
+// position of the message's end on its channel, to be passed to Sent and Delivered.
 func (l *Link) Send(channel int, message []byte) (mark int64, err error) {
-	o, cost := &l.channels.out[channel], costOf(len(message))
-	if !o.Internal {
+	out, cost := &l.channels.out[channel], costOf(len(message))
+	if !out.Internal {
 		if l.channels.queued+cost > MaxQueued {
 			return 0, ErrQueueFull
 		}
 		l.channels.queued += cost
 	}
-	o.push(message, cost)
-	return o.fragments.end(), nil
+	out.push(message, cost)
+	return out.fragments.end(), nil
 }
 
-func costOf(bytes int) int { return bytes + fragmentCost*max(1, (bytes+fragmentBytes-1)/fragmentBytes) }
-
-// Sent reports whether a message, and all before it on its channel, have gone out at least once.
-func (l *Link) Sent(channel int, mark int64) bool { return l.channels.out[channel].fresh >= mark }
+// Sent reports whether a message, and all before it on its channel, have been sent at least once.
+func (l *Link) Sent(channel int, mark int64) bool { return l.channels.out[channel].firstUnsent >= mark }
 
 // Delivered reports whether the other side has a reliable message, and all before it on its channel.
 func (l *Link) Delivered(channel int, mark int64) bool {
 	return l.channels.out[channel].fragments.start >= mark
 }
 
-// Backlog returns roughly the bytes on a channel that are not yet delivered.
+// Backlog returns the cost, which is roughly the bytes, of a channel's undelivered messages.
 func (l *Link) Backlog(channel int) int { return l.channels.out[channel].cost }
 
 // Undelivered counts the reliable messages on the game's channels that are not known to have arrived.
 func (l *Link) Undelivered() (n int) {
 	for i := range l.channels.out {
-		if o := &l.channels.out[i]; !o.Internal && o.Delivery.reliable() {
-			n += o.messages
+		if out := &l.channels.out[i]; !out.Internal && out.Delivery.reliable() {
+			n += out.messages
 		}
 	}
 	return n
 }
 
-// prepare finds what is due, and returns roughly how many bytes that is.
-func (p *channels) prepare(now, timeout time.Duration, channels int) (bytes int) {
-	for i := range p.out[:channels] {
-		o := &p.out[i]
-		o.expire(now, timeout)
-		p.release(o)
-		bytes += min(o.due()*fragmentBytes, o.cost)
+// prepare applies the timeouts, and returns roughly how many bytes are then due to be sent.
+func (s *channelSet) prepare(now, timeout time.Duration, enabled int) (bytes int) {
+	for i := range s.out[:enabled] {
+		out := &s.out[i]
+		if out.Delivery.reliable() {
+			out.markOverdue(now, timeout)
+		} else {
+			out.dropExpired(now)
+		}
+		s.release(out)
+		bytes += min(out.due()*fragmentBytes, out.cost)
 	}
 	return bytes
 }
 
-func (p *channels) ready(channels int) bool {
-	for i := range p.out[:channels] {
-		if _, ok := p.out[i].peek(); ok {
+// ready reports whether there is a fragment to send.
+func (s *channelSet) ready(enabled int) bool {
+	for i := range s.out[:enabled] {
+		if _, ok := s.out[i].peek(); ok {
 			return true
 		}
 	}
 	return false
 }
 
-func (p *channels) busy() bool {
-	for i := range p.out {
-		if p.out[i].fragments.count > 0 {
+// busy reports whether any fragment is unsent or unacknowledged.
+func (s *channelSet) busy() bool {
+	for i := range s.out {
+		if s.out[i].fragments.count > 0 {
 			return true
 		}
 	}
 	return false
 }
 
-func (p *channels) release(o *outbox) {
-	if freed := o.trim(); !o.Internal {
-		p.queued -= freed
+// release frees the fragments that a channel has finished with.
+func (s *channelSet) release(out *sendChannel) {
+	freed := out.trim()
+	if !out.Internal {
+		s.queued -= freed
 	}
 }
 
 // fill adds fragments while w stays within limit bits. Channels take turns to
 // go first, so that a long message holds up no other channel.
-func (p *channels) fill(w *bitio.Writer, limit int, datagram int64, now time.Duration, channels int) (resent int64) {
-	last, first := fragmentID{channel: -1}, p.turn
-	for n := range channels {
-		c := (first + n) % channels
-		o := &p.out[c]
-		for seq, ok := o.peek(); ok; seq, ok = o.peek() {
-			id, f, before := fragmentID{c, seq}, o.fragments.at(seq), w.Len()
-			if writeFragment(w, id, last, f); w.Len() >= limit {
+func (s *channelSet) fill(w *bitio.Writer, limit int, datagram int64, now time.Duration, enabled int) (resent int64) {
+	last, first := fragmentID{channel: -1}, s.nextFirst
+	for n := range enabled {
+		channel := (first + n) % enabled
+		out := &s.out[channel]
+		for seq, ok := out.peek(); ok; seq, ok = out.peek() {
+			id, before := fragmentID{channel, seq}, w.Len()
+			writeFragment(w, id, last, out.fragments.at(seq))
+			if w.Len() >= limit {
 				w.Truncate(before)
 				break
 			}
 			if last.channel < 0 {
-				p.turn = c + 1
+				s.nextFirst = channel + 1
 			}
-			if last = id; o.sent(seq, now) {
+			last = id
+			if seq < out.firstUnsent {
 				resent++
 			}
-			if o.Delivery.reliable() {
-				p.ledger.Add(datagram, id)
+			out.markSent(seq, now)
+			if out.Delivery.reliable() {
+				s.sentLog.Add(datagram, id)
 			}
 		}
-		p.release(o)
+		s.release(out)
 	}
 	w.Bool(false)
 	return resent
 }
 
-// check completes the numbers of the fragments that have been read, and holds them to the
-// limits of the first so many channels. It returns how many messages end among them.
-func (p *channels) check(channels int) (messages int, err error) {
-	for i := range p.arrived.list {
-		a := &p.arrived.list[i]
-		if a.channel >= channels {
+func (s *channelSet) onAck(datagram int64) {
+	s.sentLog.Each(datagram, func(id fragmentID) {
+		if out := &s.out[id.channel]; out.fragments.has(id.seq) {
+			out.fragments.at(id.seq).done = true
+			s.release(out)
+		}
+	})
+}
+
+// validate unwraps the numbers of the incoming fragments, and checks them against
+// their channels' limits. It returns how many messages end among them.
+func (s *channelSet) validate(enabled int) (messages int, err error) {
+	for i := range s.incoming.list {
+		f := &s.incoming.list[i]
+		if f.channel >= enabled {
 			return 0, ErrMalformed
 		}
-		in := &p.in[a.channel]
-		a.seq = bitio.Unwrap(uint64(a.seq), fragmentBits, in.next)
-		length, most := a.to-a.from, in.MaxIn/fragmentBytes+1
+		in := &s.in[f.channel]
+		f.seq = bitio.Unwrap(uint64(f.seq), fragmentSeqBits, in.next)
+		length, maxFragments := f.to-f.from, in.MaxIn/fragmentBytes+1
 		switch {
-		case length > fragmentBytes, a.after > 0 && length < fragmentBytes, // all but a message's last are full
-			a.after >= most-a.index, a.index*fragmentBytes+length > in.MaxIn,
-			in.Delivery.reliable() && a.seq >= in.next+fragmentSpan:
+		case length > fragmentBytes, f.after > 0 && length < fragmentBytes, // all but a message's last are full
+			f.after >= maxFragments-f.index, f.index*fragmentBytes+length > in.MaxIn,
+			in.Delivery.reliable() && f.seq >= in.next+fragmentWindow:
 			return 0, ErrMalformed
-		case a.after == 0:
+		case f.after == 0:
 			messages++
 		}
 	}
 	return messages, nil
 }
 
-// needsAck reports whether the datagram being read has a fragment that its sender would repeat.
-func (p *channels) needsAck() bool {
-	return slices.ContainsFunc(p.arrived.list, func(a arrival) bool { return p.in[a.channel].Delivery.reliable() })
+// incomingIsReliable reports whether any incoming fragment is of a reliable channel.
+func (s *channelSet) incomingIsReliable() bool {
+	return slices.ContainsFunc(s.incoming.list, func(f incomingFragment) bool { return s.in[f.channel].Delivery.reliable() })
 }
 
-func (p *channels) accept(deliver func(channel int, message []byte)) error {
-	for _, a := range p.arrived.list {
-		in := &p.in[a.channel]
+// accept gives the incoming fragments to their channels, and enforces the limits on what those buffer.
+func (s *channelSet) accept(deliver func(channel int, message []byte)) error {
+	for _, f := range s.incoming.list {
+		in := &s.in[f.channel]
 		before := in.cost
-		err := in.take(a, p.arrived.bytes[a.from:a.to], func(message []byte) { deliver(a.channel, message) })
+		err := in.receive(f, s.incoming.bytes[f.from:f.to], func(message []byte) { deliver(f.channel, message) })
 		if err != nil {
 			return err
 		}
-		switch grown := in.cost - before; {
+		switch growth := in.cost - before; {
 		case !in.Delivery.reliable():
-			if p.heldUnreliable += grown; p.heldUnreliable > MaxQueued {
-				p.dropUnreliable()
+			s.bufferedUnreliable += growth
+			if s.bufferedUnreliable > MaxQueued {
+				s.dropUnreliable()
 			}
 		case in.Internal:
 			if in.cost > 2*costOf(in.MaxIn)+MaxQueued {
 				return ErrMalformed
 			}
 		default:
-			if p.heldReliable += grown; p.heldReliable > MaxQueued {
+			s.bufferedReliable += growth
+			if s.bufferedReliable > MaxQueued {
 				return ErrMalformed // more than the sender may have queued
 			}
 		}
@@ -224,23 +228,12 @@ func (p *channels) accept(deliver func(channel int, message []byte)) error {
 	return nil
 }
 
-// dropUnreliable gives up on the messages that lost a fragment.
-func (p *channels) dropUnreliable() {
-	for i := range p.in {
-		if in := &p.in[i]; !in.Delivery.reliable() {
-			in.pieces, in.partials, in.cost = nil, nil, 0
+// dropUnreliable discards every incomplete unreliable message, since it has probably lost a fragment.
+func (s *channelSet) dropUnreliable() {
+	for i := range s.in {
+		if in := &s.in[i]; !in.Delivery.reliable() {
+			in.fragments, in.partials, in.cost = nil, nil, 0
 		}
 	}
-	p.heldUnreliable = 0
+	s.bufferedUnreliable = 0
 }
-
-func (p *channels) acked(datagram int64) {
-	p.ledger.Each(datagram, func(id fragmentID) {
-		if o := &p.out[id.channel]; o.fragments.has(id.seq) {
-			o.fragments.at(id.seq).done = true
-			p.release(o)
-		}
-	})
-}
-
-func (p *channels) forgetBefore(datagram int64) { p.ledger.ForgetBefore(datagram) }

@@ -44,14 +44,14 @@ func TestEveryDeliveryKeepsItsPromise(t *testing.T) {
 	const count = 100_000
 	n := newNetwork(t, awful)
 	for i := range count {
-		for channel := range everyDelivery {
+		for channel := range allDeliveries {
 			n.send(Delivery(channel), numbered(i))
 		}
 		if i%50 == 0 {
 			n.run(tick)
 		}
 	}
-	n.settle(time.Minute)
+	n.runUntilDelivered(time.Minute)
 
 	ordered, unordered := numbers(t, n.b.got[Ordered]), numbers(t, n.b.got[Unordered])
 	assertEachOnce(t, ordered, count)
@@ -59,15 +59,15 @@ func TestEveryDeliveryKeepsItsPromise(t *testing.T) {
 	assertEachOnce(t, unordered, count)
 	assert.False(t, slices.IsSorted(unordered))
 
-	unreliable, newest := numbers(t, n.b.got[Unreliable]), numbers(t, n.b.got[Sequenced])
+	unreliable, sequenced := numbers(t, n.b.got[Unreliable]), numbers(t, n.b.got[Sequenced])
 	assertEachOnce(t, unreliable, len(unreliable))
 	assert.InEpsilon(t, 0.7*count, len(unreliable), 0.05)
-	assertEachOnce(t, newest, len(newest))
-	assert.True(t, slices.IsSorted(newest))
-	assert.Greater(t, len(newest), count/10)
+	assertEachOnce(t, sequenced, len(sequenced))
+	assert.True(t, slices.IsSorted(sequenced))
+	assert.Greater(t, len(sequenced), count/10)
 
 	assert.Zero(t, n.a.channels.queued)
-	assert.Zero(t, n.b.channels.heldReliable)
+	assert.Zero(t, n.b.channels.bufferedReliable)
 }
 
 func TestMessagesOfEverySize(t *testing.T) {
@@ -79,10 +79,10 @@ func TestMessagesOfEverySize(t *testing.T) {
 		n := newNetwork(t, f)
 		n.a.out.info.MaxPayload = transport.MinPayload
 		for i, size := range []int{0, 1, fragmentBytes - 1, fragmentBytes, fragmentBytes + 1, 2 * fragmentBytes, 1 << 20} {
-			message := n.noise(size)
+			message := n.randomBytes(size)
 			n.send(channel, message)
 			n.run(500 * ms)
-			n.settle(time.Minute)
+			n.runUntilDelivered(time.Minute)
 			require.Equal(t, i+1, len(n.b.got[channel]), "delivery %d, %d bytes", channel, size)
 			assert.True(t, bytes.Equal(message, n.b.got[channel][i]))
 		}
@@ -130,7 +130,7 @@ func TestLostMessageDelaysOnlyItsOrderedChannel(t *testing.T) {
 }
 
 func TestSmallMessagesShareTheFewestDatagrams(t *testing.T) {
-	n := newNetwork(t, faults{})
+	n := newNetwork(t, conditions{})
 	n.a.out.info.MaxPayload = 552
 	n.run(time.Second)
 	before := n.a.DatagramsSent
@@ -153,13 +153,13 @@ func TestFullQueueIsAnErrorUntilItDrains(t *testing.T) {
 	require.ErrorIs(t, err, ErrQueueFull)
 	assert.Equal(t, fit, n.a.Undelivered())
 
-	n.settle(time.Minute)
+	n.runUntilDelivered(time.Minute)
 	assert.Equal(t, fit, len(slices.Concat(n.b.got...)))
 	_, err = n.a.Send(int(Ordered), message)
 	assert.NoError(t, err)
 }
 
-func TestPacedChannelIsNeverFull(t *testing.T) {
+func TestInternalChannelIsNeverFull(t *testing.T) {
 	n := newNetwork(t, clean, Channel{MaxIn: 2 * MaxQueued, Internal: true})
 	mark := n.send(0, make([]byte, 2*MaxQueued))
 	assert.Zero(t, n.a.Undelivered())
@@ -189,7 +189,7 @@ func TestChannelWaitsUntilItMayBeUsed(t *testing.T) {
 	n.run(time.Second)
 	assert.Empty(t, n.b.got[Unordered])
 	n.a.Sending, n.b.Receiving = 2, 2
-	n.settle(time.Second)
+	n.runUntilDelivered(time.Second)
 	assert.Len(t, n.b.got[Unordered], 1)
 }
 
@@ -199,13 +199,13 @@ func TestUnreliableMessagesExpireInTheQueue(t *testing.T) {
 	for range 100 {
 		n.send(Unreliable, make([]byte, 1000))
 	}
-	n.run(2 * shelfLife)
+	n.run(2 * unreliableExpiry)
 	assert.Zero(t, n.a.Backlog(int(Unreliable)))
 	assert.InDelta(t, 5, len(n.b.got[Unreliable]), 2)
-	assert.Zero(t, n.b.channels.heldUnreliable, "no message was cut short")
+	assert.Zero(t, n.b.channels.bufferedUnreliable, "no message was cut short")
 }
 
-func TestNewestResumesAfterManyLosses(t *testing.T) {
+func TestSequencedResumesAfterManyLosses(t *testing.T) {
 	n := newNetwork(t, clean)
 	n.send(Sequenced, numbered(1))
 	n.run(tick)
@@ -221,7 +221,7 @@ func TestNewestResumesAfterManyLosses(t *testing.T) {
 }
 
 func TestLateDatagramIsNotTakenForNewMessages(t *testing.T) {
-	n := newNetwork(t, faults{})
+	n := newNetwork(t, conditions{})
 	n.send(Ordered, []byte("late"))
 	n.a.flush(0)
 	late := n.a.out.packets[0].data
@@ -229,7 +229,7 @@ func TestLateDatagramIsNotTakenForNewMessages(t *testing.T) {
 	for range 1<<16 - 1 {
 		n.send(Ordered, nil)
 	}
-	n.settle(5 * time.Second)
+	n.runUntilDelivered(5 * time.Second)
 	require.NoError(t, n.b.receive(late, n.now))
 	assert.Equal(t, 1<<16, len(n.b.got[Ordered]))
 }

@@ -24,29 +24,29 @@ func TestAcksNameEachAcceptedDatagramOnce(t *testing.T) {
 		require.Equal(t, 1, times)
 	}
 	assert.InEpsilon(t, len(n.b.accepted), len(acked), 0.01)
-	assert.Greater(t, slices.Max(slices.Collect(maps.Keys(acked))), int64(1<<fragmentBits))
+	assert.Greater(t, slices.Max(slices.Collect(maps.Keys(acked))), int64(1<<fragmentSeqBits))
 }
 
 func TestAcksOfAnyPatternFitTheHeader(t *testing.T) {
 	for _, period := range []int64{2, 3, 5, 64, 500} {
 		l := New(nil, 0)
-		for seq := range int64(2 * window) {
+		for seq := range int64(2 * receiveWindow) {
 			if seq%period != 0 {
-				l.arrivals.add(seq, 0)
+				l.received.add(seq, 0)
 			}
 		}
 		l.now = time.Hour
-		w := l.begin(0)
+		w := l.writeHeader(0)
 		assert.LessOrEqual(t, w.Len(), 8*MaxHeader)
 
 		var r bitio.Reader
-		var got acks
+		var got ackRanges
 		r.Reset(w.Bytes())
 		r.Skip(8 + seqBits + 1)
-		got.read(&r, 2*window)
+		got.read(&r, 2*receiveWindow)
 		require.False(t, r.Failed(), "one in %d lost", period)
 		seq := got.newest
-		for i, run := range got.runs[:got.count] {
+		for i, run := range got.lengths[:got.count] {
 			for range run {
 				require.Equal(t, seq%period != 0, i%2 == 0)
 				seq--
@@ -55,7 +55,7 @@ func TestAcksOfAnyPatternFitTheHeader(t *testing.T) {
 	}
 }
 
-func TestDoubledAndAncientDatagramsAreStale(t *testing.T) {
+func TestDuplicateAndVeryOldDatagramsAreStale(t *testing.T) {
 	n := newNetwork(t, clean)
 	n.a.flush(0)
 	n.a.flush(tick)
@@ -64,13 +64,13 @@ func TestDoubledAndAncientDatagramsAreStale(t *testing.T) {
 
 	require.NoError(t, n.b.receive(second, 0))
 	require.ErrorIs(t, n.b.receive(second, 0), ErrStale)
-	n.run(2 * window * tick)
+	n.run(2 * receiveWindow * tick)
 	assert.ErrorIs(t, n.b.receive(first, n.now), ErrStale)
 }
 
 func TestDatagramFromBeforeTheFirstIsStale(t *testing.T) {
 	n := newNetwork(t, clean)
-	n.a.Link = New(everyDelivery, nearWrap-5)
+	n.a.Link = New(allDeliveries, nearWrap-5)
 	n.a.flush(0)
 	require.ErrorIs(t, n.b.receive(n.a.out.packets[0].data, 0), ErrStale)
 	assert.NotPanics(t, func() { n.b.flush(0) })
@@ -79,20 +79,20 @@ func TestDatagramFromBeforeTheFirstIsStale(t *testing.T) {
 func TestPathEstimates(t *testing.T) {
 	for _, c := range []struct {
 		name        string
-		faults      faults
+		conditions  conditions
 		rtt, jitter time.Duration
 	}{
 		{"clean", clean, 100 * ms, 0},
-		{"lossy", faults{delay: 200 * ms, loss: 0.3}, 400 * ms, 0},
-		{"jittery", faults{delay: 30 * ms, jitter: 40 * ms}, 100 * ms, 12 * ms},
+		{"lossy", conditions{delay: 200 * ms, loss: 0.3}, 400 * ms, 0},
+		{"jittery", conditions{delay: 30 * ms, jitter: 40 * ms}, 100 * ms, 12 * ms},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			n := newNetwork(t, c.faults)
-			n.b.interval = 5 * tick // the time that it sits on an ack is no part of the round trip
+			n := newNetwork(t, c.conditions)
+			n.b.interval = 5 * tick // its ack delay is no part of the round trip
 			n.run(20 * time.Second)
 			assert.InDelta(t, c.rtt, n.a.RTT, float64(c.jitter+ms))
 			assert.InDelta(t, c.jitter, n.a.Jitter, float64(c.jitter/2+ms))
-			assert.InDelta(t, c.faults.loss, n.a.Loss, 0.06)
+			assert.InDelta(t, c.conditions.loss, n.a.Loss, 0.06)
 		})
 	}
 }
@@ -111,8 +111,8 @@ func TestNothingIsResentOnACleanNetwork(t *testing.T) {
 }
 
 func TestCountsAgree(t *testing.T) {
-	n := newNetwork(t, faults{})
-	n.send(Ordered, n.noise(5000))
+	n := newNetwork(t, conditions{})
+	n.send(Ordered, n.randomBytes(5000))
 	n.run(time.Second)
 	assert.Equal(t, n.a.DatagramsSent, n.b.DatagramsReceived)
 	assert.Equal(t, n.a.PayloadSent, n.b.PayloadReceived)
@@ -122,10 +122,10 @@ func TestCountsAgree(t *testing.T) {
 
 func TestBudgetPacesTheFlow(t *testing.T) {
 	for _, c := range []struct{ own, transport, want int }{
-		{200_000, 0, 200_000}, {10_000, 0, 10_000}, {plenty, 50_000, 50_000}, {50_000, plenty, 50_000},
+		{200_000, 0, 200_000}, {10_000, 0, 10_000}, {largeBudget, 50_000, 50_000}, {50_000, largeBudget, 50_000},
 	} {
 		n := newNetwork(t, clean)
-		n.a.budget, n.a.out.info.Budget, n.a.state = c.own, c.transport, 100
+		n.a.budget, n.a.out.info.Budget, n.a.stateDatagrams = c.own, c.transport, 100
 		n.send(Ordered, make([]byte, 1<<20))
 		n.run(5 * time.Second)
 		assert.InEpsilon(t, 5*c.want, n.a.BytesSent, 0.03)
@@ -136,20 +136,20 @@ func TestStateAndMessagesShareTheBudget(t *testing.T) {
 	for _, budget := range []int{20_000, 100_000, 120_000, 200_000, 1_000_000} {
 		t.Run(fmt.Sprint(budget), func(t *testing.T) {
 			n := newNetwork(t, clean)
-			n.a.budget, n.a.state = budget, 100
+			n.a.budget, n.a.stateDatagrams = budget, 100
 			for range budget / 200 {
 				n.send(Ordered, make([]byte, 600))
 			}
 			n.run(3 * time.Second)
-			assert.Greater(t, n.b.states*1200, budget, "a third of the bytes are state")
+			assert.Greater(t, n.b.statesReceived*1200, budget, "a third of the bytes are state")
 			assert.Greater(t, len(n.b.got[Ordered])*600, budget*3/4, "a quarter are messages")
 		})
 	}
 }
 
 func TestSilenceIsAnsweredWithOneDatagramAFlush(t *testing.T) {
-	n := newNetwork(t, faults{loss: 1})
-	n.a.state = 10
+	n := newNetwork(t, conditions{loss: 1})
+	n.a.stateDatagrams = 10
 	n.run(2 * time.Second)
 	before := n.a.DatagramsSent
 	n.run(100 * tick)
@@ -158,7 +158,7 @@ func TestSilenceIsAnsweredWithOneDatagramAFlush(t *testing.T) {
 
 func TestOutage(t *testing.T) {
 	// The longer ones outlast half, and all, of the datagrams' numbers.
-	for _, flushes := range []time.Duration{300, 3000, maxLead, 40_000, 1 << seqBits, 1<<seqBits + 20} {
+	for _, flushes := range []time.Duration{300, 3000, maxUnacked, 40_000, 1 << seqBits, 1<<seqBits + 20} {
 		for _, cut := range []string{"both", "out", "back"} {
 			t.Run(fmt.Sprint(int(flushes), " ", cut), func(t *testing.T) {
 				n := newNetwork(t, clean)
@@ -171,11 +171,11 @@ func TestOutage(t *testing.T) {
 				}
 				n.send(Ordered, []byte("before"))
 				n.run(flushes * tick)
-				assert.Less(t, n.a.flights.log.count, 1000)
+				assert.Less(t, n.a.sent.log.count, 1000)
 				n.send(Ordered, []byte("during"))
 
 				n.set(clean)
-				n.settle(time.Second)
+				n.runUntilDelivered(time.Second)
 				assert.Equal(t, [][]byte{[]byte("before"), []byte("during")}, n.b.got[Ordered])
 				assert.InDelta(t, 100*ms, n.a.RTT, float64(tick))
 			})
@@ -185,7 +185,7 @@ func TestOutage(t *testing.T) {
 
 // lastDatagram is a connection that allocates nothing.
 type lastDatagram struct {
-	*wire
+	*simulatedConn
 	data []byte
 }
 
@@ -196,9 +196,9 @@ func (c *lastDatagram) Send(data []byte) error {
 
 func TestSteadyFlushAllocatesNothing(t *testing.T) {
 	n := newNetwork(t, clean)
-	conn, failures := &lastDatagram{wire: n.a.out}, 0
+	conn, failures := &lastDatagram{simulatedConn: n.a.out}, 0
 	pass := func(from, to *Link) {
-		from.BeginFlush(conn, n.now, tick, plenty)
+		from.BeginFlush(conn, n.now, tick, largeBudget)
 		from.OpenDatagram().Bool(false)
 		from.SendDatagram()
 		from.EndFlush()
@@ -218,7 +218,7 @@ func TestSteadyFlushAllocatesNothing(t *testing.T) {
 	assert.Zero(t, failures)
 }
 
-func TestLedger(t *testing.T) {
+func TestSentLog(t *testing.T) {
 	var l SentLog[int]
 	for i := range 100 {
 		l.Add(int64(i/2*3), i)

@@ -6,11 +6,11 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/bitstats"
 )
 
-// Tap is the inspector's callbacks on a link. They may not keep a datagram.
+// Tap is the inspector's callbacks on a link. They must not keep a datagram.
 type Tap struct {
 	// Sent and Received are given each datagram; Received before anything in it has been checked.
 	Sent, Received func(datagram []byte)
-	// Note is given what the other side's inspector says.
+	// Note is given each message from the other side's inspector.
 	Note func(note []byte)
 }
 
@@ -19,7 +19,7 @@ type Measurer struct {
 	Meter *bitstats.Meter
 	// State measures a datagram's state, after the bit that says that there is one.
 	State func(*bitstats.Meter)
-	// Message returns the item of the message that starts with head, which is empty if its first fragment was not seen.
+	// Message returns the item of the message that starts with head. Head is empty if its first fragment was not seen.
 	Message func(m *bitstats.Meter, channel int, head []byte) bitstats.Item
 
 	fragments fragmentList
@@ -34,13 +34,13 @@ type longMessage struct {
 
 const maxLongMessages = 32
 
-// Measure charges every bit of a datagram.
+// Measure charges every bit of a datagram to an item of the meter.
 func (m *Measurer) Measure(datagram []byte) {
 	meter, r := m.Meter, &m.Meter.Reader
 	meter.Open(datagram)
 	defer meter.Close()
 
-	readHeader(r, new(acks), 0, 0)
+	readHeader(r, new(ackRanges), 0, 0)
 	meter.ChargeBits(bitstats.Headers, 8+seqBits)
 	meter.Charge(bitstats.Acks)
 	if r.Bool() {
@@ -52,23 +52,23 @@ func (m *Measurer) Measure(datagram []byte) {
 	if r.Failed() {
 		return
 	}
-	for _, a := range m.fragments.list {
-		meter.ChargeBits(m.itemOf(a), 8*(a.to-a.from))
+	for _, f := range m.fragments.list {
+		meter.ChargeBits(m.itemOf(f), 8*(f.to-f.from))
 	}
 	meter.ChargeBits(bitstats.Headers, 1) // the bit that ends the list
 	meter.Charge(bitstats.Fragments)
 }
 
-func (m *Measurer) itemOf(a arrival) bitstats.Item {
-	first := fragmentID{a.channel, (a.seq - int64(a.index)) & (1<<fragmentBits - 1)}
-	if a.index > 0 {
+func (m *Measurer) itemOf(f incomingFragment) bitstats.Item {
+	first := fragmentID{f.channel, (f.seq - int64(f.index)) & (1<<fragmentSeqBits - 1)}
+	if f.index > 0 {
 		if i := slices.IndexFunc(m.long, func(l longMessage) bool { return l.first == first }); i >= 0 {
 			return m.long[i].item
 		}
-		return m.Message(m.Meter, a.channel, nil)
+		return m.Message(m.Meter, f.channel, nil)
 	}
-	item := m.Message(m.Meter, a.channel, m.fragments.bytes[a.from:a.to])
-	if a.after > 0 {
+	item := m.Message(m.Meter, f.channel, m.fragments.bytes[f.from:f.to])
+	if f.after > 0 {
 		m.long = append(m.long, longMessage{first, item})
 		m.long = slices.Delete(m.long, 0, max(0, len(m.long)-maxLongMessages))
 	}

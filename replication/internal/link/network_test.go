@@ -13,46 +13,48 @@ import (
 )
 
 const (
-	tick     = 10 * time.Millisecond
-	ms       = time.Millisecond
-	overhead = 28
-	plenty   = 8 << 20 // bytes a second
+	tick        = 10 * time.Millisecond
+	ms          = time.Millisecond
+	overhead    = 28
+	largeBudget = 8 << 20 // bytes a second
 	// nearWrap starts the numbers of datagrams and of fragments just before both wrap.
-	nearWrap = 1<<fragmentBits - 10
+	nearWrap = 1<<fragmentSeqBits - 10
 )
 
-// everyDelivery has a channel for each delivery, numbered as that is.
-var everyDelivery = []Channel{
+// allDeliveries has a channel for each delivery, whose number is that delivery.
+var allDeliveries = []Channel{
 	{Delivery: Ordered, MaxIn: 1 << 20},
 	{Delivery: Unordered, MaxIn: 1 << 20},
 	{Delivery: Unreliable, MaxIn: 1 << 20},
 	{Delivery: Sequenced, MaxIn: 1 << 20},
 }
 
-type faults struct {
-	delay, jitter time.Duration // one way; jitter adds up to that much, and so reorders
-	loss, doubled float64
+// conditions are the faults of one direction of a network.
+type conditions struct {
+	delay, jitter    time.Duration // one way; jitter adds up to that much, and so reorders
+	loss, duplicates float64
 }
 
 var (
-	clean = faults{delay: 50 * ms}
-	awful = faults{delay: 30 * ms, jitter: 60 * ms, loss: 0.3, doubled: 0.3}
+	clean = conditions{delay: 50 * ms}
+	awful = conditions{delay: 30 * ms, jitter: 60 * ms, loss: 0.3, duplicates: 0.3}
 )
 
+// packet is a datagram in transit.
 type packet struct {
 	due  time.Duration
 	data []byte
 }
 
-// wire is one direction of a network on virtual time.
-type wire struct {
-	faults
+// simulatedConn is one direction of a network on virtual time.
+type simulatedConn struct {
+	conditions
 	net     *network
 	info    transport.Info
 	packets []packet
 }
 
-func (w *wire) Send(data []byte) error {
+func (w *simulatedConn) Send(data []byte) error {
 	if len(data) > w.info.MaxPayload {
 		require.Failf(w.net.t, "datagram too large", "%d bytes", len(data))
 	}
@@ -61,7 +63,7 @@ func (w *wire) Send(data []byte) error {
 		return nil
 	}
 	copies := 1
-	if random.Float64() < w.doubled {
+	if random.Float64() < w.duplicates {
 		copies = 2
 	}
 	for range copies {
@@ -71,7 +73,7 @@ func (w *wire) Send(data []byte) error {
 	return nil
 }
 
-func (w *wire) Receive() ([]byte, error) {
+func (w *simulatedConn) Receive() ([]byte, error) {
 	i := slices.IndexFunc(w.packets, func(p packet) bool { return p.due <= w.net.now })
 	if i < 0 {
 		return nil, nil
@@ -81,45 +83,46 @@ func (w *wire) Receive() ([]byte, error) {
 	return data, nil
 }
 
-func (w *wire) Info() transport.Info { return w.info }
-func (w *wire) Close(string) error   { return nil }
+func (w *simulatedConn) Info() transport.Info { return w.info }
+func (w *simulatedConn) Close(string) error   { return nil }
 
-// side is a link and what drives it.
-type side struct {
+// endpoint is a link and what drives it.
+type endpoint struct {
 	*Link
-	out      *wire
-	interval time.Duration
-	budget   int
-	state    int // datagrams that it would fill with state in each flush
+	out            *simulatedConn
+	interval       time.Duration
+	budget         int
+	stateDatagrams int // datagrams that it would fill with state in each flush
 
-	got      [][][]byte // messages, by channel
-	accepted map[int64]bool
-	states   int // accepted datagrams that held state
+	got            [][][]byte // messages, by channel
+	accepted       map[int64]bool
+	statesReceived int // accepted datagrams that held state
 }
 
+// network is two endpoints, a and b, and their virtual time.
 type network struct {
 	t      testing.TB
 	now    time.Duration
 	random *rand.Rand
-	a, b   *side
+	a, b   *endpoint
 }
 
-func newNetwork(t testing.TB, f faults, channels ...Channel) *network {
+func newNetwork(t testing.TB, f conditions, channels ...Channel) *network {
 	if channels == nil {
-		channels = everyDelivery
+		channels = allDeliveries
 	}
 	n := &network{t: t, random: rand.New(rand.NewPCG(1, 2))}
-	for _, s := range []**side{&n.a, &n.b} {
-		*s = &side{
-			Link: New(channels, nearWrap), interval: tick, budget: plenty,
-			out: &wire{faults: f, net: n, info: transport.Info{MaxPayload: 1172, Overhead: overhead}},
+	for _, s := range []**endpoint{&n.a, &n.b} {
+		*s = &endpoint{
+			Link: New(channels, nearWrap), interval: tick, budget: largeBudget,
+			out: &simulatedConn{conditions: f, net: n, info: transport.Info{MaxPayload: 1172, Overhead: overhead}},
 			got: make([][][]byte, len(channels)), accepted: map[int64]bool{},
 		}
 	}
 	return n
 }
 
-func (n *network) set(f faults) { n.a.out.faults, n.b.out.faults = f, f }
+func (n *network) set(f conditions) { n.a.out.conditions, n.b.out.conditions = f, f }
 
 func (n *network) run(d time.Duration) {
 	for range d / tick {
@@ -129,8 +132,8 @@ func (n *network) run(d time.Duration) {
 	}
 }
 
-// settle runs until every reliable message from a has been acknowledged.
-func (n *network) settle(limit time.Duration) {
+// runUntilDelivered runs until every reliable message from a has been acknowledged.
+func (n *network) runUntilDelivered(limit time.Duration) {
 	n.t.Helper()
 	for end := n.now + limit; n.a.Undelivered() > 0 && n.now < end; {
 		n.run(tick)
@@ -146,7 +149,7 @@ func (n *network) send(channel Delivery, message []byte) (mark int64) {
 	return mark
 }
 
-func (n *network) noise(size int) []byte {
+func (n *network) randomBytes(size int) []byte {
 	data := make([]byte, size)
 	for i := range data {
 		data[i] = byte(n.random.Uint32())
@@ -154,7 +157,7 @@ func (n *network) noise(size int) []byte {
 	return data
 }
 
-func (s *side) update(in *wire) {
+func (s *endpoint) update(in *simulatedConn) {
 	now := in.net.now
 	for data, _ := in.Receive(); data != nil; data, _ = in.Receive() {
 		if err := s.receive(data, now); err != nil && !errors.Is(err, ErrStale) {
@@ -167,31 +170,31 @@ func (s *side) update(in *wire) {
 }
 
 // flush writes state as a 1 bit, a length, and as many bits as fill the datagram.
-func (s *side) flush(now time.Duration) {
+func (s *endpoint) flush(now time.Duration) {
 	s.BeginFlush(s.out, now, s.interval, s.budget)
-	for range s.state {
+	for range s.stateDatagrams {
 		w := s.OpenDatagram()
 		if w == nil {
 			break
 		}
 		w.Bool(true)
-		w.Write(uint64(s.Room()-16), 16)
-		for s.Room() > 0 {
-			w.Write(0, min(s.Room(), 32))
+		w.Write(uint64(s.FreeBits()-16), 16)
+		for s.FreeBits() > 0 {
+			w.Write(0, min(s.FreeBits(), 32))
 		}
 		s.SendDatagram()
 	}
 	s.EndFlush()
 }
 
-func (s *side) receive(data []byte, now time.Duration) error {
+func (s *endpoint) receive(data []byte, now time.Duration) error {
 	r, err := s.Read(data, overhead, now)
 	if err != nil {
 		return err
 	}
 	if r.Bool() {
 		r.Skip(uint(r.Read(16)))
-		s.states++
+		s.statesReceived++
 	}
 	if _, err := s.ReadMessages(); err != nil {
 		return err

@@ -2,59 +2,61 @@ package link
 
 import "time"
 
+const (
+	initialTimeout = 250 * time.Millisecond // until there is an RTT sample
+	// maxAckDelay caps the delays that are learnt from acks, so that an outage is not taken for a low send rate.
+	maxAckDelay = 500 * time.Millisecond
+)
+
 // Path is what a link has measured of the network.
 type Path struct {
 	// RTT is the smoothed round trip, and Jitter its mean deviation.
 	RTT, Jitter time.Duration
 	// Loss is the share of recent outgoing datagrams that were not accepted.
 	Loss float64
-	// Echo is the measurement in the datagram being read.
+	// Echo is the RTT sample in the datagram being read, if it has one.
 	Echo Echo
 
-	pace            pace
-	samples, judged int
-	hold            time.Duration // the longest that the other side has lately sat on an ack
-	batch           time.Duration // the usual time from the first to the last datagram that one ack is news of
+	congestion              congestionController
+	rttSamples, lossSamples int
+	ackDelay                time.Duration // the longest that the other side has lately delayed an ack
+	ackSpread               time.Duration // the usual time between sending the first and the last datagram that one ack newly covers
 }
 
-// Echo says when one of our datagrams was sent, and how long before answering the other side got it.
+// Echo is one RTT sample.
 type Echo struct {
-	Valid        bool
-	SentAt, Hold time.Duration
+	Valid  bool
+	SentAt time.Duration // when this side sent the datagram that is acknowledged
+	Hold   time.Duration // how long the other side waited between receiving it and sending the ack
 }
 
-const (
-	firstTimeout = 250 * time.Millisecond
-	// maxAckDelay keeps an outage from passing for the other side's pace.
-	maxAckDelay = 500 * time.Millisecond
-)
-
-func (p *Path) measure(e Echo, batch, now time.Duration) {
+func (p *Path) sampleRTT(e Echo, spread, now time.Duration) {
 	p.Echo = e
-	sample := max(now-e.SentAt-e.Hold, 0)
-	p.pace.sample(sample)
-	if p.samples++; p.samples == 1 {
-		p.RTT = sample
+	rtt := max(now-e.SentAt-e.Hold, 0)
+	p.congestion.sampleRTT(rtt)
+	p.rttSamples++
+	if p.rttSamples == 1 {
+		p.RTT = rtt
 	}
-	p.Jitter += ((sample - p.RTT).Abs() - p.Jitter) / time.Duration(min(p.samples, 16))
-	p.RTT += (sample - p.RTT) / time.Duration(min(p.samples, 8))
-	p.hold = max(min(e.Hold, maxAckDelay), p.hold-p.hold/16)
-	p.batch += (min(batch, maxAckDelay) - p.batch) / time.Duration(min(p.samples, 8))
+	p.Jitter += ((rtt - p.RTT).Abs() - p.Jitter) / time.Duration(min(p.rttSamples, 16))
+	p.RTT += (rtt - p.RTT) / time.Duration(min(p.rttSamples, 8))
+	p.ackDelay = max(min(e.Hold, maxAckDelay), p.ackDelay-p.ackDelay/16)
+	p.ackSpread += (min(spread, maxAckDelay) - p.ackSpread) / time.Duration(min(p.rttSamples, 8))
 }
 
-func (p *Path) judge(arrived bool) {
+func (p *Path) sampleLoss(acked bool) {
 	lost := 1.0
-	if arrived {
+	if acked {
 		lost = 0
 	}
-	p.judged++
-	p.Loss += (lost - p.Loss) / float64(min(p.judged+16, 256))
+	p.lossSamples++
+	p.Loss += (lost - p.Loss) / float64(min(p.lossSamples+16, 256))
 }
 
 // Timeout returns how long an ack may take before its datagram is presumed lost.
 func (p *Path) Timeout() time.Duration {
-	if p.samples == 0 {
-		return firstTimeout
+	if p.rttSamples == 0 {
+		return initialTimeout
 	}
-	return p.RTT + max(4*p.Jitter, 20*time.Millisecond) + p.hold + p.batch
+	return p.RTT + max(4*p.Jitter, 20*time.Millisecond) + p.ackDelay + p.ackSpread
 }

@@ -5,8 +5,8 @@ import "sort"
 // queue is a FIFO whose items keep their number as others leave. It stops
 // allocating once it has reached its greatest length.
 type queue[T any] struct {
-	items []T // a ring, of a power-of-two size
-	start int64
+	items []T   // a ring, of a power-of-two size
+	start int64 // the number of the front item
 	count int
 }
 
@@ -34,20 +34,20 @@ func (q *queue[T]) pop() (item T) {
 	return item
 }
 
-// SentLog remembers what each datagram carried, until it is acknowledged or given up.
+// SentLog remembers what each datagram carried, until it is acknowledged or forgotten.
 type SentLog[T any] struct {
-	datagrams queue[extent] // those that carried anything
+	datagrams queue[itemRange] // those that carried anything
 	items     queue[T]
 }
 
-// extent is a datagram's items.
-type extent struct{ seq, from, to int64 }
+// itemRange says which of a SentLog's items one datagram carried.
+type itemRange struct{ seq, from, to int64 }
 
-// Add notes an item. Datagrams come in order.
+// Add notes that a datagram carries an item. Seq must never decrease.
 func (l *SentLog[T]) Add(seq int64, item T) {
 	d := &l.datagrams
 	if d.count == 0 || d.at(d.end()-1).seq != seq {
-		d.push(extent{seq: seq, from: l.items.end()})
+		d.push(itemRange{seq: seq, from: l.items.end()})
 	}
 	l.items.push(item)
 	d.at(d.end() - 1).to = l.items.end()
@@ -64,10 +64,11 @@ func (l *SentLog[T]) Each(seq int64, f func(T)) {
 	}
 }
 
-// ForgetBefore drops the items of older datagrams. What they point to is let go only as their room is reused.
+// ForgetBefore drops the items of older datagrams. What they point to stays reachable until their memory is reused.
 func (l *SentLog[T]) ForgetBefore(seq int64) {
 	for l.datagrams.count > 0 && l.datagrams.front().seq < seq {
 		e := l.datagrams.pop()
-		l.items.start, l.items.count = e.to, l.items.count-int(e.to-e.from)
+		l.items.start = e.to
+		l.items.count -= int(e.to - e.from)
 	}
 }

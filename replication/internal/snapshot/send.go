@@ -19,7 +19,7 @@ func (s *Sender) Send(c *Encoder) {
 		v.need = need &^ v.own
 		wanted += bits.OnesCount64(v.need)
 	}
-	if room := max(1, int(float32(s.link.Spare())/s.recordBits)); wanted > room {
+	if room := max(1, int(float32(s.link.BudgetBits())/s.recordBits)); wanted > room {
 		s.partial = true
 		s.ration(room)
 	}
@@ -103,7 +103,7 @@ func (s *Sender) fit(v *group, b basis, members uint64, c *records) uint64 {
 	}
 	for members != 0 {
 		s.cursor.write(s.w, v.number, b, c.roster.set(members))
-		room := s.link.Room() - trailerBits
+		room := s.link.FreeBits() - trailerBits
 		if room >= 0 && s.splice(v, b, members, c, room-named*bits.OnesCount64(members)) {
 			break
 		}

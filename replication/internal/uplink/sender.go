@@ -75,7 +75,7 @@ func (w *Sender) Send(now int64, window int) {
 		if c := f.owned; c.Last != now || now < f.first || max(c.ChangedAt, f.first) <= f.known || !w.encode(f, now, window) {
 			continue
 		}
-		if out != nil && w.link.Room() < w.body.Len()+128 {
+		if out != nil && w.link.FreeBits() < w.body.Len()+128 {
 			w.close(out)
 			out = nil
 		}

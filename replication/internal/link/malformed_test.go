@@ -11,19 +11,19 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/bitio"
 )
 
-// claim is a fragment as a peer may write it, true or not. Its number counts from the channel's first.
-type claim struct {
+// forgedFragment is a fragment as a peer may write it, true or not. Its number counts from the channel's first.
+type forgedFragment struct {
 	channel                 Delivery
 	seq, index, after, size int
 }
 
-// forge returns the side's next datagram, holding the given fragments.
-func forge(s *side, claims ...claim) []byte {
+// forge returns the endpoint's next datagram, holding the given fragments.
+func forge(s *endpoint, fragments ...forgedFragment) []byte {
 	var w bitio.Writer
 	w.Write(Version, 8)
-	w.Write(uint64(s.arrivals.newest+1), seqBits)
+	w.Write(uint64(s.received.newest+1), seqBits)
 	w.Write(0, 2)
-	for _, c := range claims {
+	for _, c := range fragments {
 		id := fragmentID{int(c.channel), nearWrap + int64(c.seq)}
 		writeFragment(&w, id, fragmentID{channel: -1}, &fragment{data: make([]byte, c.size), index: c.index, after: c.after})
 	}
@@ -35,13 +35,13 @@ var smallChannels = []Channel{{Ordered, 500, false}, {Unordered, 500, false}, {U
 
 func TestFalseFragmentsAreMalformed(t *testing.T) {
 	const full = fragmentBytes
-	for name, claims := range map[string][]claim{
+	for name, fragments := range map[string][]forgedFragment{
 		"unknown channel":        {{4, 0, 0, 0, 1}},
 		"oversized fragment":     {{Ordered, 0, 0, 0, full + 1}},
 		"short inner fragment":   {{Ordered, 0, 0, 1, 1}},
 		"too many fragments":     {{Unordered, 0, 0, 3, full}},
 		"too long a message":     {{Unordered, 2, 2, 0, 53}},
-		"too far ahead":          {{Ordered, fragmentSpan, 0, 0, 1}},
+		"too far ahead":          {{Ordered, fragmentWindow, 0, 0, 1}},
 		"repeated number":        {{Unreliable, 0, 0, 2, full}, {Unreliable, 0, 0, 2, full}},
 		"number in two messages": {{Sequenced, 1, 0, 1, full}, {Sequenced, 1, 1, 1, full}},
 		"changed count":          {{Unordered, 0, 0, 2, full}, {Unordered, 1, 1, 0, 1}},
@@ -49,14 +49,14 @@ func TestFalseFragmentsAreMalformed(t *testing.T) {
 		"understated index":      {{Ordered, 0, 0, 1, full}, {Ordered, 1, 0, 1, full}, {Ordered, 2, 0, 0, 53}},
 	} {
 		b := newNetwork(t, clean, smallChannels...).b
-		assert.ErrorIs(t, b.receive(forge(b, claims...), 0), ErrMalformed, name)
+		assert.ErrorIs(t, b.receive(forge(b, fragments...), 0), ErrMalformed, name)
 		assert.Empty(t, slices.Concat(b.got...), name)
 	}
 }
 
 func TestDamagedDatagramsAreMalformed(t *testing.T) {
 	b := newNetwork(t, clean).b
-	good := forge(b, claim{Ordered, 0, 0, 0, 10})
+	good := forge(b, forgedFragment{Ordered, 0, 0, 0, 10})
 	for size := range good {
 		require.ErrorIs(t, b.receive(good[:size], 0), ErrMalformed)
 	}
@@ -68,14 +68,14 @@ func TestDamagedDatagramsAreMalformed(t *testing.T) {
 
 func TestAckOfAnUnsentDatagramIsMalformed(t *testing.T) {
 	n := newNetwork(t, clean)
-	n.a.arrivals.add(nearWrap, 0)
+	n.a.received.add(nearWrap, 0)
 	n.a.flush(0)
 	assert.ErrorIs(t, n.b.receive(n.a.out.packets[0].data, 0), ErrMalformed)
 }
 
 func TestFragmentForALinkWithoutChannelsIsMalformed(t *testing.T) {
 	b := newNetwork(t, clean, []Channel{}...).b
-	assert.ErrorIs(t, b.receive(forge(b, claim{}), 0), ErrMalformed)
+	assert.ErrorIs(t, b.receive(forge(b, forgedFragment{}), 0), ErrMalformed)
 }
 
 // assertAccounted checks that a link has counted all that it holds, and holds no more than it may.
@@ -84,44 +84,44 @@ func assertAccounted(t *testing.T, l *Link) {
 	total := 0
 	for _, in := range l.channels.in {
 		cost := 0
-		for _, piece := range in.pieces {
+		for _, piece := range in.fragments {
 			cost += len(piece) + fragmentCost
 		}
 		assert.Equal(t, cost, in.cost)
-		assert.LessOrEqual(t, len(in.partials), len(in.pieces))
-		assert.LessOrEqual(t, len(in.early), fragmentSpan)
+		assert.LessOrEqual(t, len(in.partials), len(in.fragments))
+		assert.LessOrEqual(t, len(in.early), fragmentWindow)
 		total += cost
 	}
-	assert.Equal(t, total, l.channels.heldReliable+l.channels.heldUnreliable)
-	assert.LessOrEqual(t, max(l.channels.heldReliable, l.channels.heldUnreliable), MaxQueued)
+	assert.Equal(t, total, l.channels.bufferedReliable+l.channels.bufferedUnreliable)
+	assert.LessOrEqual(t, max(l.channels.bufferedReliable, l.channels.bufferedUnreliable), MaxQueued)
 }
 
 func TestUnfinishedUnreliableMessagesAreGivenUp(t *testing.T) {
-	for _, paced := range []bool{false, true} {
-		b := newNetwork(t, clean, Channel{Unreliable, 500, paced}).b
+	for _, internal := range []bool{false, true} {
+		b := newNetwork(t, clean, Channel{Unreliable, 500, internal}).b
 		for i := range 3 * MaxQueued / fragmentBytes / 2 {
-			require.NoError(t, b.receive(forge(b, claim{0, 2 * i, 0, 1, fragmentBytes}), 0))
+			require.NoError(t, b.receive(forge(b, forgedFragment{0, 2 * i, 0, 1, fragmentBytes}), 0))
 		}
 		assertAccounted(t, b.Link)
 	}
 }
 
 func TestUnfinishedReliableMessagesEndTheSession(t *testing.T) {
-	for _, paced := range []bool{false, true} {
-		b := newNetwork(t, clean, Channel{Unordered, 500, paced}).b
+	for _, internal := range []bool{false, true} {
+		b := newNetwork(t, clean, Channel{Unordered, 500, internal}).b
 		var err error
 		for i := 0; i < MaxQueued/fragmentBytes && err == nil; i++ {
-			err = b.receive(forge(b, claim{0, i, 0, 1, fragmentBytes}), 0)
+			err = b.receive(forge(b, forgedFragment{0, i, 0, 1, fragmentBytes}), 0)
 		}
 		assert.ErrorIs(t, err, ErrMalformed)
 	}
 }
 
-func TestRandomClaimsAreAccountedFor(t *testing.T) {
+func TestRandomFragmentsAreAccountedFor(t *testing.T) {
 	n, delivered := newNetwork(t, clean), 0
 	for range 2000 {
 		b, pick := newNetwork(t, clean, smallChannels...).b, n.random.IntN
-		for b.receive(forge(b, claim{Delivery(pick(4)), pick(12), pick(2), pick(2), fragmentBytes}), 0) == nil && len(b.accepted) < 50 {
+		for b.receive(forge(b, forgedFragment{Delivery(pick(4)), pick(12), pick(2), pick(2), fragmentBytes}), 0) == nil && len(b.accepted) < 50 {
 			assertAccounted(t, b.Link)
 		}
 		for _, message := range slices.Concat(b.got...) {
@@ -134,15 +134,15 @@ func TestRandomClaimsAreAccountedFor(t *testing.T) {
 
 // FuzzRead gives three datagrams to a link that has some of its own under way.
 func FuzzRead(f *testing.F) {
-	n := newNetwork(f, faults{}, smallChannels...)
+	n := newNetwork(f, conditions{}, smallChannels...)
 	n.run(3 * tick)
 	for channel := range Sequenced + 1 {
 		n.send(channel, make([]byte, 500))
 	}
 	n.a.flush(n.now + tick)
-	f.Add(n.a.out.packets[0].data, n.a.out.packets[1].data, forge(n.b, claim{Unordered, 5, 1, 0, 3}))
+	f.Add(n.a.out.packets[0].data, n.a.out.packets[1].data, forge(n.b, forgedFragment{Unordered, 5, 1, 0, 3}))
 	f.Fuzz(func(t *testing.T, first, second, third []byte) {
-		n := newNetwork(t, faults{}, smallChannels...)
+		n := newNetwork(t, conditions{}, smallChannels...)
 		_, err := n.b.Send(0, make([]byte, 500))
 		require.NoError(t, err)
 		for _, data := range [][]byte{first, second, third} {
@@ -157,6 +157,6 @@ func FuzzRead(f *testing.F) {
 		for _, message := range slices.Concat(n.b.got...) {
 			assert.LessOrEqual(t, len(message), 500)
 		}
-		assert.LessOrEqual(t, len(n.b.channels.arrived.bytes), max(len(first), len(second), len(third)))
+		assert.LessOrEqual(t, len(n.b.channels.incoming.bytes), max(len(first), len(second), len(third)))
 	})
 }
