@@ -1,5 +1,3 @@
-// Package bitstats says what each bit of a datagram was spent on. The packages that own
-// a piece of the wire format read it back, and charge what they pass to an item.
 package bitstats
 
 import (
@@ -10,13 +8,13 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/schema"
 )
 
-// Label names an item. Overhead has no group.
+// Label names an item. Group is empty for the protocol's own overhead.
 type Label struct{ Group, Name string }
 
 // Item is something that bits are spent on.
 type Item int
 
-// The items of overhead.
+// The items of the protocol's own overhead. Their names, below, say what each is.
 const (
 	Headers Item = iota
 	Acks
@@ -36,85 +34,88 @@ const (
 	Discarded
 )
 
-var overhead = [...]string{
+var overheadNames = [...]string{
 	Headers: "datagram headers", Acks: "acks", Segments: "segment headers", Masks: "change masks", Spawns: "spawns",
 	Despawns: "despawns", Stamps: "epochs and anchor ticks", Lag: "view times and teleport counts", Tables: "code tables",
 	Oversize: "entities too large for a datagram", Fragments: "message headers", Control: "session notices",
 	InspectorNotes: "inspector's notes", Padding: "padding", Handshake: "handshake", Discarded: "stale or malformed",
 }
 
-// Meter is the bits of one direction. It is not safe for concurrent use.
+// Meter totals, by item, the bits of the datagrams of one direction. It is not safe for concurrent use.
 type Meter struct {
-	// Reader stands in the datagram that is being charged.
+	// Reader reads the datagram that is being measured.
 	bitio.Reader
 
 	labels          []Label
 	items           map[Label]Item
-	totals, pending []int64
+	totals, pending []int64 // bits by item: of the closed datagrams, and of the open one
 	columns         map[any][]Item
-	size, left      int // bits of the datagram, and those not yet charged
+	size, uncharged int // bits of the datagram, and those not yet charged
 }
 
-// New returns an empty bill.
+// New returns an empty meter.
 func New() *Meter {
-	b := &Meter{items: map[Label]Item{}, columns: map[any][]Item{}}
-	for _, name := range overhead {
-		b.Item(Label{Name: name})
+	m := &Meter{items: map[Label]Item{}, columns: map[any][]Item{}}
+	for _, name := range overheadNames {
+		m.Item(Label{Name: name})
 	}
-	return b
+	return m
 }
 
-// Item returns the item with a label.
-func (b *Meter) Item(l Label) Item {
-	item, ok := b.items[l]
+// Item returns the item with a label, and adds it if it is new.
+func (m *Meter) Item(l Label) Item {
+	item, ok := m.items[l]
 	if !ok {
-		item = Item(len(b.labels))
-		b.items[l], b.labels, b.totals, b.pending = item, append(b.labels, l), append(b.totals, 0), append(b.pending, 0)
+		item = Item(len(m.labels))
+		m.items[l] = item
+		m.labels = append(m.labels, l)
+		m.totals = append(m.totals, 0)
+		m.pending = append(m.pending, 0)
 	}
 	return item
 }
 
-// Open starts on a datagram.
-func (b *Meter) Open(data []byte) {
-	b.Reset(data)
-	b.size, b.left = b.Left(), b.Left()
+// Open starts measuring a datagram.
+func (m *Meter) Open(data []byte) {
+	m.Reset(data)
+	m.size, m.uncharged = m.Left(), m.Left()
 }
 
 // Charge adds to an item the bits that have been read and not yet charged. On a nil meter it does
 // nothing, so that a format's reader can call it whether or not it is being measured.
-func (b *Meter) Charge(item Item) {
-	if b != nil {
-		b.ChargeBits(item, b.left-b.Left())
+func (m *Meter) Charge(item Item) {
+	if m != nil {
+		m.ChargeBits(item, m.uncharged-m.Left())
 	}
 }
 
 // ChargeBits is Charge for only some of those bits.
-func (b *Meter) ChargeBits(item Item, bits int) {
-	b.pending[item] += int64(bits)
-	b.left -= bits
+func (m *Meter) ChargeBits(item Item, bits int) {
+	m.pending[item] += int64(bits)
+	m.uncharged -= bits
 }
 
 // Close ends a datagram. One that was not read to its last byte counts as Discarded, all of it.
-func (b *Meter) Close() {
-	if b.Failed() || b.left >= 8 {
-		b.Add(Discarded, int64(b.size))
+func (m *Meter) Close() {
+	if m.Failed() || m.uncharged >= 8 {
+		m.Add(Discarded, int64(m.size))
 	} else {
-		b.pending[Padding] += int64(b.left)
-		for item, bits := range b.pending {
-			b.totals[item] += bits
+		m.pending[Padding] += int64(m.uncharged)
+		for item, bits := range m.pending {
+			m.totals[item] += bits
 		}
 	}
-	clear(b.pending)
+	clear(m.pending)
 }
 
-// Add charges bits that were not read.
-func (b *Meter) Add(item Item, bits int64) { b.totals[item] += bits }
+// Add charges bits outside any open datagram.
+func (m *Meter) Add(item Item, bits int64) { m.totals[item] += bits }
 
 // Totals yields the items that have cost something.
-func (b *Meter) Totals() iter.Seq2[Label, int64] {
+func (m *Meter) Totals() iter.Seq2[Label, int64] {
 	return func(yield func(Label, int64) bool) {
-		for item, bits := range b.totals {
-			if bits > 0 && !yield(b.labels[item], bits) {
+		for item, bits := range m.totals {
+			if bits > 0 && !yield(m.labels[item], bits) {
 				return
 			}
 		}
@@ -124,19 +125,19 @@ func (b *Meter) Totals() iter.Seq2[Label, int64] {
 // Place says that a component's value starts at a lane and a blob.
 type Place func(component string, s *schema.Schema, lane, blob int)
 
-// Columns returns the item of each lane and blob of a format, which it remembers under key.
-// Lay places the components; the lanes that are left over are rest's.
-func (b *Meter) Columns(key any, f *delta.Format, rest Item, lay func(Place)) []Item {
-	if columns, ok := b.columns[key]; ok {
+// Columns returns the item of each lane and blob of a format, which it caches under key.
+// Layout places the components; the lanes that are left over are charged to rest.
+func (m *Meter) Columns(key any, f *delta.Format, rest Item, layout func(Place)) []Item {
+	if columns, ok := m.columns[key]; ok {
 		return columns
 	}
 	columns := make([]Item, len(f.Lanes())+len(f.BlobLimits()))
 	for i := range columns {
 		columns[i] = rest
 	}
-	lay(func(component string, s *schema.Schema, lane, blob int) {
+	layout(func(component string, s *schema.Schema, lane, blob int) {
 		for i, e := range s.Extents() {
-			item := b.Item(Label{component, s.Fields()[i].Name})
+			item := m.Item(Label{component, s.Fields()[i].Name})
 			if e.Lanes == 0 {
 				columns[len(f.Lanes())+blob] = item
 				blob++
@@ -147,17 +148,17 @@ func (b *Meter) Columns(key any, f *delta.Format, rest Item, lay func(Place)) []
 			}
 		}
 	})
-	b.columns[key] = columns
+	m.columns[key] = columns
 	return columns
 }
 
 // Decode reads a record from the meter's reader, and charges each lane and blob to its item in columns.
-func (b *Meter) Decode(tables *delta.CodeTables, f *delta.Format, row delta.Row, base *delta.Baseline, columns []Item) {
-	tables.DecodeAndReport(&b.Reader, f, row, base, func(column int) {
+func (m *Meter) Decode(tables *delta.CodeTables, f *delta.Format, row delta.Row, base *delta.Baseline, columns []Item) {
+	tables.DecodeAndReport(&m.Reader, f, row, base, func(column int) {
 		if column == delta.Mask {
-			b.Charge(Masks)
+			m.Charge(Masks)
 		} else {
-			b.Charge(columns[column])
+			m.Charge(columns[column])
 		}
 	})
 }

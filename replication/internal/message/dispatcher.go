@@ -14,7 +14,7 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// Dispatcher turns values into letters and back. It belongs to one server or client.
+// Dispatcher encodes values into envelopes, and decodes those for the game's handlers. It belongs to one server or client.
 type Dispatcher struct {
 	Instance *plan.Instance
 	Env      *schema.Env
@@ -25,65 +25,60 @@ type Dispatcher struct {
 	packer pack.Packer
 }
 
-// Encode encodes the message that value points to. Awaited lists every entity that it is addressed or refers to.
-func (c *Dispatcher) Encode(m *plan.Message, target uint32, value reflect.Value) (l Envelope, err error) {
-	l = Envelope{Message: m, Target: target, Tick: c.Instance.Pass.Tick}
-	note := func(id uint32) uint32 {
-		if id != 0 && len(l.Awaited) < maxAwaited && !slices.Contains(l.Awaited, id) {
-			l.Awaited = append(l.Awaited, id)
+// Encode encodes the message that value points to. The envelope's Awaited lists every entity that it is addressed or refers to.
+func (d *Dispatcher) Encode(m *plan.Message, target uint32, value reflect.Value) (e Envelope, err error) {
+	e = Envelope{Message: m, Target: target, Tick: d.Instance.Pass.Tick}
+	await := func(id uint32) uint32 {
+		if id != 0 && len(e.Awaited) < maxAwaited && !slices.Contains(e.Awaited, id) {
+			e.Awaited = append(e.Awaited, id)
 		}
 		return id
 	}
-	note(target)
-	body, err := c.packer.Marshal(typeOf(m, c.Instance.IsServer), value, func(local uint64) uint32 { return note(c.Env.ToWire(local)) })
+	await(target)
+	body, err := d.packer.Marshal(packType(m, d.Instance.IsServer), value, func(local uint64) uint32 { return await(d.Env.ToWire(local)) })
 	if len(body) > plan.MaxMessage {
 		err = fmt.Errorf("%w: it encodes to %d bytes, and %d is the most", ecs.ErrTooLarge, len(body), plan.MaxMessage)
 	}
 	if err == nil {
-		l.Body = slices.Clone(body)
+		e.Body = slices.Clone(body)
 	}
-	return l, err
+	return e, err
 }
 
-// Decode decodes a letter's body.
-func (c *Dispatcher) Decode(l *Envelope) (reflect.Value, error) {
-	value := reflect.New(l.Message.Type)
-	return value, c.packer.Unmarshal(typeOf(l.Message, !c.Instance.IsServer), l.Body, value, c.Env.FromWire)
-}
-
-func typeOf(m *plan.Message, fromServer bool) *pack.Type {
+func packType(m *plan.Message, fromServer bool) *pack.Type {
 	if fromServer {
 		return m.Packed
 	}
 	return m.Untrusted
 }
 
-// Deliver hands a message to its handler. Target is nil if it has none, or if that has gone.
+// Deliver decodes a message and calls its handler. Target is nil if it has none, or if that has gone.
 // A message that cannot be delivered is counted in undelivered, which is its session's.
-func (c *Dispatcher) Deliver(l *Envelope, from uint32, target *donburi.Entry, undelivered *int64) {
-	value, err := c.Decode(l)
+func (d *Dispatcher) Deliver(e *Envelope, from uint32, target *donburi.Entry, undelivered *int64) {
+	value := reflect.New(e.Message.Type)
+	err := d.packer.Unmarshal(packType(e.Message, !d.Instance.IsServer), e.Body, value, d.Env.FromWire)
 	var problem string
 	switch {
 	case err != nil:
 		problem = err.Error()
-	case l.Target != 0 && target == nil:
+	case e.Target != 0 && target == nil:
 		problem = "its entity has gone"
-	case !c.handle(l, from, target, value):
+	case !d.handle(e, from, target, value):
 		problem = "it has no handler on this side"
 	default:
 		return
 	}
 	*undelivered++
 	if n := *undelivered; n&(n-1) == 0 { // at powers of two only, so that a peer cannot fill the log
-		c.Log.Warn("a message was not delivered", "message", l.Message.Name, "from", from, "why", problem, "so_far", n)
+		d.Log.Warn("a message was not delivered", "message", e.Message.Name, "from", from, "why", problem, "so_far", n)
 	}
 }
 
-func (c *Dispatcher) handle(l *Envelope, from uint32, target *donburi.Entry, value reflect.Value) (handled bool) {
-	if c.Intercept != nil {
-		return c.Intercept(l.Message, target, value)
+func (d *Dispatcher) handle(e *Envelope, from uint32, target *donburi.Entry, value reflect.Value) (handled bool) {
+	if d.Intercept != nil {
+		return d.Intercept(e.Message, target, value)
 	}
-	return l.Message.Deliver(c.Instance, from, target, l.Snapshot, value)
+	return e.Message.Deliver(d.Instance, from, target, e.Snapshot, value)
 }
 
 // Unreachable returns the error for a message that cannot be sent to its address.

@@ -28,9 +28,9 @@ func TestTheBytesOfAMessage(t *testing.T) {
 	require.NoError(t, err)
 	inst := plan.NewInstance(compiled, ecs.NewWorld())
 	inst.Pass.Tick = 18
-	clerk := Dispatcher{Instance: inst, Env: new(schema.Env)}
+	dispatcher := Dispatcher{Instance: inst, Env: new(schema.Env)}
 	write := func(target uint32) Envelope {
-		l, err := clerk.Encode(inst.Messages[0], target, reflect.ValueOf(&Chat{"hi", true}))
+		l, err := dispatcher.Encode(inst.Messages[0], target, reflect.ValueOf(&Chat{"hi", true}))
 		require.NoError(t, err)
 		l.Snapshot = 9
 		return l

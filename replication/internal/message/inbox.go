@@ -9,77 +9,79 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
 
-const maxHeld = 4 * link.MaxQueued
+const maxPendingCost = 4 * link.MaxQueued
 
-var errHeld = errors.New("too many messages wait for entities that have not come")
+var errTooManyPending = errors.New("too many messages wait for entities that have not come")
 
-// Inbox is a client's letters that have arrived and are not yet delivered.
+// Inbox holds the messages that a client has received, until the entities that they await are there.
 type Inbox struct {
-	held      []Envelope
-	cost      int
-	counts    tally
-	farewells []control.EntityGone
-	blocked   []bool // by the plan's channel
+	pending []Envelope
+	cost    int // of pending
+	counts  reliableCounts
+	gone    []control.EntityGone
+	blocked []bool // by the game's channel: an earlier message is not ready
 }
 
 // NewInbox returns an empty inbox.
 func NewInbox(p *plan.Plan) *Inbox {
-	return &Inbox{counts: tally{}, blocked: make([]bool, len(p.Channels))}
+	return &Inbox{counts: reliableCounts{}, blocked: make([]bool, len(p.Channels))}
 }
 
-func (l *Envelope) cost() int { return len(l.Body) + 4*len(l.Awaited) + 96 }
+// cost estimates the memory that an envelope takes, in bytes.
+func (e *Envelope) cost() int { return len(e.Body) + 4*len(e.Awaited) + 96 }
 
-// Add files a letter.
-func (in *Inbox) Add(l Envelope) error {
-	if in.cost += l.cost(); in.cost > maxHeld {
-		return errHeld
+// Add queues a message. It fails once too many are pending.
+func (in *Inbox) Add(e Envelope) error {
+	in.cost += e.cost()
+	if in.cost > maxPendingCost {
+		return errTooManyPending
 	}
-	if l.Target != 0 && l.Message.Delivery.Reliable() {
-		in.counts.add(l.Target)
+	if e.Target != 0 && e.Message.Delivery.Reliable() {
+		in.counts.add(e.Target)
 	}
-	in.held = append(in.held, l)
+	in.pending = append(in.pending, e)
 	return nil
 }
 
-// AddGone files word that an entity has gone.
-func (in *Inbox) AddGone(f control.EntityGone) {
-	// It only saves time: the removal follows anyway.
-	if in.farewells = append(in.farewells, f); len(in.farewells) > 1024 {
-		in.farewells = slices.Delete(in.farewells, 0, 512)
+// AddGone queues the server's report that an entity has despawned.
+func (in *Inbox) AddGone(g control.EntityGone) {
+	in.gone = append(in.gone, g)
+	if len(in.gone) > 1024 { // dropping some is safe: they only save time, and the removal follows anyway
+		in.gone = slices.Delete(in.gone, 0, 512)
 	}
 }
 
-// EachGone hands over the entities that have gone and are owed no more letters.
-func (in *Inbox) EachGone(gone func(id uint32, tick int64)) {
-	in.farewells = slices.DeleteFunc(in.farewells, func(f control.EntityGone) bool {
-		due := in.counts.of(f.ID) >= f.Messages
+// EachGone reports, once each, the despawned entities whose reliable messages have all arrived.
+func (in *Inbox) EachGone(report func(id uint32, tick int64)) {
+	in.gone = slices.DeleteFunc(in.gone, func(g control.EntityGone) bool {
+		due := in.counts.get(g.ID) >= g.Messages
 		if due {
-			gone(f.ID, f.Tick)
+			report(g.ID, g.Tick)
 		}
 		return due
 	})
 }
 
-// Deliver hands over the letters that are ready, and keeps the order of channels that have one.
+// Deliver delivers the messages that are ready. On an ordered or sequenced channel, one that is not blocks those after it.
 func (in *Inbox) Deliver(ready func(*Envelope) bool, deliver func(*Envelope)) {
 	clear(in.blocked)
 	kept := 0
-	for i := range in.held {
-		l := &in.held[i]
-		if m := l.Message; in.blocked[m.Channel] || !ready(l) {
+	for i := range in.pending {
+		e := &in.pending[i]
+		if m := e.Message; in.blocked[m.Channel] || !ready(e) {
 			in.blocked[m.Channel] = m.Delivery == plan.Ordered || m.Delivery == plan.Sequenced
-			in.held[kept] = *l
+			in.pending[kept] = *e
 			kept++
 			continue
 		}
-		in.cost -= l.cost()
-		deliver(l)
+		in.cost -= e.cost()
+		deliver(e)
 	}
-	clear(in.held[kept:])
-	in.held = in.held[:kept]
+	clear(in.pending[kept:])
+	in.pending = in.pending[:kept]
 }
 
-// Awaits reports whether a letter to an entity is held.
+// Awaits reports whether a message to an entity is pending.
 func (in *Inbox) Awaits(id uint32) bool {
-	return slices.ContainsFunc(in.held, func(l Envelope) bool { return l.Target == id })
+	return slices.ContainsFunc(in.pending, func(e Envelope) bool { return e.Target == id })
 }

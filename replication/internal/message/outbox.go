@@ -10,57 +10,61 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 )
 
-// Outbox is the server's letters to one client. One that names entities waits for the
-// next snapshot, which says whether the client sees them; all that follow wait behind it.
+// Outbox queues the server's messages to one client. One that names entities waits for the next
+// snapshot, which says whether the client sees them; all that follow wait behind it.
 type Outbox struct {
-	plan    *plan.Plan
-	link    *link.Link
-	sender  *snapshot.Sender
-	waiting []waiting
-	cost    int // of waiting, no less than the link will reckon
-	counts  tally
-	kept    []*keep
-	keeps   map[uint32]*keep // the same, by id
+	plan        *plan.Plan
+	link        *link.Link
+	sender      *snapshot.Sender
+	waiting     []waitingMessage
+	cost        int // of waiting, at least what the link will count for them
+	counts      reliableCounts
+	removals    []*delayedRemoval
+	removalByID map[uint32]*delayedRemoval // the same, by id
 }
 
-type waiting struct {
+// waitingMessage is a message that waits for the next snapshot.
+type waitingMessage struct {
 	Envelope
-	saw bool // the client saw the target when the letter was posted
+	targetWasVisible bool // the client saw the target when the message was added
 }
 
-// keep holds back an entity's removal until the reliable letters to it have arrived.
-type keep struct {
-	id     uint32
-	marks  map[int]int64 // by channel
-	warned bool          // a Farewell has told the client, so that it need not wait for the removal
+// delayedRemoval holds back an entity's removal until the reliable messages to it have arrived.
+type delayedRemoval struct {
+	id       uint32
+	marks    map[int]int64 // of the last reliable message to it, by channel
+	goneSent bool          // a control.EntityGone has told the client, so that it need not wait for the removal
 }
 
-// tally counts the reliable letters to the latest entity at each index.
-type tally map[uint32]struct{ id, count uint32 }
+// reliableCounts counts the reliable messages to the latest entity at each index.
+type reliableCounts map[uint32]struct{ id, count uint32 }
 
-func (t tally) of(id uint32) uint32 {
-	if entry := t[plan.Index(id)]; entry.id == id {
+func (c reliableCounts) get(id uint32) uint32 {
+	if entry := c[plan.Index(id)]; entry.id == id {
 		return entry.count
 	}
 	return 0
 }
 
-func (t tally) add(id uint32) { t[plan.Index(id)] = struct{ id, count uint32 }{id, t.of(id) + 1} }
+func (c reliableCounts) add(id uint32) {
+	c[plan.Index(id)] = struct{ id, count uint32 }{id, c.get(id) + 1}
+}
 
 // NewOutbox returns an empty outbox.
 func NewOutbox(p *plan.Plan, l *link.Link, s *snapshot.Sender) *Outbox {
-	return &Outbox{plan: p, link: l, sender: s, counts: tally{}, keeps: map[uint32]*keep{}}
+	return &Outbox{plan: p, link: l, sender: s, counts: reliableCounts{}, removalByID: map[uint32]*delayedRemoval{}}
 }
 
-// Add queues a letter. Plain is its bytes, which outboxes share, if it names no entity.
-func (o *Outbox) Add(l Envelope, plain []byte) error {
-	if plain != nil && len(o.waiting) == 0 {
-		if _, err := o.link.Send(l.Channel(), plain); err != nil {
+// Add queues a message. Encoded is its bytes, which outboxes share, if it names no entity, and otherwise nil.
+func (o *Outbox) Add(e Envelope, encoded []byte) error {
+	if encoded != nil && len(o.waiting) == 0 {
+		if _, err := o.link.Send(e.Channel(), encoded); err != nil {
 			return ecs.ErrQueueFull
 		}
 		return nil
 	}
-	cost, queued := (len(l.Body)+5*len(l.Awaited))*5/4+128, o.cost
+	cost := (len(e.Body)+5*len(e.Awaited))*5/4 + 128
+	queued := o.cost
 	for c := range o.plan.Channels {
 		queued += o.link.Backlog(FirstChannel + c)
 	}
@@ -68,11 +72,11 @@ func (o *Outbox) Add(l Envelope, plain []byte) error {
 		return ecs.ErrQueueFull
 	}
 	o.cost += cost
-	o.waiting = append(o.waiting, waiting{l, l.Target != 0 && o.sender.Status(l.Target).Visible})
+	o.waiting = append(o.waiting, waitingMessage{e, e.Target != 0 && o.sender.Status(e.Target).Visible})
 	return nil
 }
 
-// Waiting counts the reliable letters that the link has not been given yet.
+// Waiting counts the reliable messages that the link has not been given yet.
 func (o *Outbox) Waiting() (n int) {
 	for i := range o.waiting {
 		if o.waiting[i].Message.Delivery.Reliable() {
@@ -82,50 +86,52 @@ func (o *Outbox) Waiting() (n int) {
 	return n
 }
 
-// Release sends what has waited. Call it once the sender has advanced to snapshot now.
+// Release gives the waiting messages to the link, except those to entities that the client does not see.
+// Call it once the sender has advanced to snapshot now.
 func (o *Outbox) Release(now int64, alive func(id uint32) bool) {
-	sees := func(id uint32) bool { return alive(id) && o.sender.Status(id).Visible }
+	visible := func(id uint32) bool { return alive(id) && o.sender.Status(id).Visible }
 	for _, w := range o.waiting {
-		if w.Target != 0 && !w.saw && !sees(w.Target) {
+		if w.Target != 0 && !w.targetWasVisible && !visible(w.Target) {
 			continue
 		}
 		w.Snapshot = now
-		w.Awaited = slices.DeleteFunc(slices.Clone(w.Awaited), func(id uint32) bool { return id != w.Target && !sees(id) })
+		w.Awaited = slices.DeleteFunc(slices.Clone(w.Awaited), func(id uint32) bool { return id != w.Target && !visible(id) })
 		for _, id := range w.Awaited {
 			o.sender.EnsureMentioned(plan.Index(id))
 		}
-		mark, _ := o.link.Send(w.Channel(), w.Bytes()) // Post has seen to the room
+		mark, _ := o.link.Send(w.Channel(), w.Bytes()) // Add has checked that there is space
 		if w.Target != 0 && w.Message.Delivery.Reliable() {
-			o.hold(w.Target).marks[w.Channel()] = mark
+			o.delayRemoval(w.Target).marks[w.Channel()] = mark
 			o.counts.add(w.Target)
 		}
 	}
 	clear(o.waiting)
 	o.waiting, o.cost = o.waiting[:0], 0
-	o.kept = slices.DeleteFunc(o.kept, func(k *keep) bool { return !o.still(k, o.plan.TickOf(now), alive) })
+	o.removals = slices.DeleteFunc(o.removals, func(r *delayedRemoval) bool { return !o.updateRemoval(r, o.plan.TickOf(now), alive) })
 }
 
-func (o *Outbox) hold(id uint32) *keep {
-	k := o.keeps[id]
-	if k == nil {
-		k = &keep{id: id, marks: map[int]int64{}}
-		o.kept, o.keeps[id] = append(o.kept, k), k
+func (o *Outbox) delayRemoval(id uint32) *delayedRemoval {
+	r := o.removalByID[id]
+	if r == nil {
+		r = &delayedRemoval{id: id, marks: map[int]int64{}}
+		o.removalByID[id] = r
+		o.removals = append(o.removals, r)
 	}
-	return k
+	return r
 }
 
-// still reports whether an entity must be kept any longer.
-func (o *Outbox) still(k *keep, tick int64, alive func(id uint32) bool) (pending bool) {
-	for channel, mark := range k.marks {
+// updateRemoval tells the sender, and reports, whether an entity's removal must still wait.
+func (o *Outbox) updateRemoval(r *delayedRemoval, tick int64, alive func(id uint32) bool) (pending bool) {
+	for channel, mark := range r.marks {
 		pending = pending || !o.link.Delivered(channel, mark)
 	}
-	o.sender.DelayRemoval(plan.Index(k.id), pending)
-	if pending && !k.warned && !alive(k.id) {
-		control.Send(o.link, &control.EntityGone{ID: k.id, Messages: o.counts.of(k.id), Tick: tick})
-		k.warned = true
+	o.sender.DelayRemoval(plan.Index(r.id), pending)
+	if pending && !r.goneSent && !alive(r.id) {
+		control.Send(o.link, &control.EntityGone{ID: r.id, Messages: o.counts.get(r.id), Tick: tick})
+		r.goneSent = true
 	}
 	if !pending {
-		delete(o.keeps, k.id)
+		delete(o.removalByID, r.id)
 	}
 	return pending
 }

@@ -5,23 +5,9 @@ import (
 
 	"github.com/oyako-net/oyako/internal/codec/bitio"
 	"github.com/oyako-net/oyako/internal/codec/delta"
-	"github.com/oyako-net/oyako/internal/codec/schema"
-	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/internal/bitstats"
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
-
-// stream is what both ends keep of one component of one entity that a client writes.
-type stream struct {
-	streamID
-	Spec   *plan.ComponentSpec
-	Epoch  uint32
-	format *delta.Format
-	rows   *schema.Ring // by tick; the baselines are among them
-}
-
-// inEpoch reports whether the epoch in a record, which has only the low bits, is the stream's.
-func (s *stream) inEpoch(epoch uint32) bool { return s.Epoch&(1<<epochBits-1) == epoch }
 
 // streamFinder returns the stream that a record is for, or nil if the record is to be skipped.
 type streamFinder func(id streamID, epoch uint32) *stream
@@ -30,7 +16,7 @@ type streamFinder func(id streamID, epoch uint32) *stream
 type decoder struct {
 	records []decodedRecord // those that were last read
 	rows    delta.Row       // theirs, end to end
-	meter   *bitstats.Meter // hears what each bit was spent on; nil unless it is measuring
+	meter   *bitstats.Meter // nil unless it is measuring
 }
 
 // decodedRecord is one stream's rows for consecutive ticks.
@@ -51,7 +37,7 @@ func (d *decoder) readRecords(r *bitio.Reader, tick int64, find streamFinder) er
 	d.records, d.rows.Lanes, d.rows.Blobs = d.records[:0], d.rows.Lanes[:0], d.rows.Blobs[:0]
 	d.meter.Charge(bitstats.Headers)
 	for r.Bool() {
-		id, epoch := readName(r)
+		id, epoch := readStreamID(r)
 		length := r.Below(r.Left() + 1)
 		end := r.Left() - length
 		if s := find(id, epoch); s == nil {
@@ -78,7 +64,7 @@ func (d *decoder) readRows(r *bitio.Reader, s *stream, lastTick int64) error {
 		return link.ErrStale
 	}
 
-	// Room is made first, since each row builds on those before.
+	// The slices grow first, since each row builds on those before.
 	lanes, blobs := rec.count*len(s.format.Lanes()), rec.count*len(s.format.BlobLimits())
 	d.rows.Lanes = slices.Grow(d.rows.Lanes, lanes)[:rec.lane+lanes]
 	d.rows.Blobs = slices.Grow(d.rows.Blobs, blobs)[:rec.blob+blobs]
@@ -89,7 +75,7 @@ func (d *decoder) readRows(r *bitio.Reader, s *stream, lastTick int64) error {
 		} else {
 			d.meter.Decode(delta.DefaultTables, s.format, row, &base, s.columns(d.meter))
 		}
-		follow(&base, s.Spec, row)
+		advanceBaseline(&base, s.Spec, row)
 	}
 	d.records = append(d.records, rec)
 	return nil
@@ -101,7 +87,7 @@ func (d *decoder) row(rec decodedRecord, i int) delta.Row {
 	return delta.Row{Lanes: d.rows.Lanes[rec.lane+i*lanes:][:lanes], Blobs: d.rows.Blobs[rec.blob+i*blobs:][:blobs]}
 }
 
-// measure reads a state for a meter's sake alone.
+// measure reads a state only to charge its bits to a meter.
 func (d *decoder) measure(m *bitstats.Meter, nearTick int64, find streamFinder) {
 	d.meter = m
 	if d.readRecords(&m.Reader, readTick(&m.Reader, nearTick), find) != nil {

@@ -17,12 +17,12 @@ import (
 
 // A change to these bytes needs a new link.Version.
 func TestTheBytesOfAFewWrites(t *testing.T) {
-	b := newBench(t)
+	fx := newFixture(t)
 	client, server := link.New(nil, 100), link.New(nil, 100)
 	up, down := transport.Pipe()
-	owned, value := &predict.OwnedComponent{Spec: b.stream.Spec, Rows: b.stream.Spec.FromOwner.NewRing(8)}, column.New(levers)
-	w := NewSender(client)
-	w.Open(3, owned, b.stream.Epoch, 1000)
+	owned, value := &predict.OwnedComponent{Spec: fx.stream.Spec, Rows: fx.stream.Spec.FromOwner.NewRing(8)}, column.New(levers)
+	sender := NewSender(client)
+	sender.Open(3, owned, fx.stream.Epoch, 1000)
 
 	for i, step := range []struct {
 		what  string
@@ -36,34 +36,34 @@ func TestTheBytesOfAFewWrites(t *testing.T) {
 	} {
 		tick, now := int64(1001+i), time.Duration(i)*50*time.Millisecond
 		*schema.As[lever](value), owned.Last, owned.ChangedAt = step.lever, tick, tick
-		owned.Spec.FromOwner.Capture(b.env, value, owned.Rows.Put(tick))
+		owned.Spec.FromOwner.Capture(fx.env, value, owned.Rows.Put(tick))
 		client.BeginFlush(up, now, time.Second, 1<<20)
-		w.Send(tick, 4)
+		sender.Send(tick, 4)
 		client.EndFlush()
 
 		data, err := down.Receive()
 		require.NoError(t, err)
 		assert.Equal(t, step.bytes, hex.EncodeToString(data), step.what)
-		take(t, server, data, now, b.Receiver)
-		b.Apply(tick)
-		assert.Equal(t, step.lever, levers.GetValue(b.entry), step.what)
+		receiveDatagram(t, server, data, now, fx.Receiver)
+		fx.Apply(tick)
+		assert.Equal(t, step.lever, levers.GetValue(fx.entry), step.what)
 		if step.acked {
 			server.BeginFlush(down, now, time.Second, 1<<20)
 			server.EndFlush()
 			data, _ = up.Receive()
-			take(t, client, data, now, nil)
+			receiveDatagram(t, client, data, now, nil)
 		}
 	}
 }
 
-// take reads a datagram. The inbox is nil on the client.
-func take(t *testing.T, l *link.Link, data []byte, now time.Duration, in *Receiver) {
+// receiveDatagram reads a datagram. The receiver is nil on the client.
+func receiveDatagram(t *testing.T, l *link.Link, data []byte, now time.Duration, rc *Receiver) {
 	t.Helper()
 	r, err := l.Read(data, 0, now)
 	require.NoError(t, err)
 	if r.Bool() {
-		require.NoError(t, in.Read(r))
-		in.Commit()
+		require.NoError(t, rc.Read(r))
+		rc.Commit()
 	}
 	_, err = l.ReadMessages()
 	require.NoError(t, err)

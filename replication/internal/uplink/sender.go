@@ -1,7 +1,6 @@
 package uplink
 
 import (
-	"math"
 	"slices"
 
 	"github.com/oyako-net/oyako/internal/codec/bitio"
@@ -16,144 +15,156 @@ import (
 // maxRecordBits is the largest record that fits any datagram.
 const maxRecordBits = 8 * (transport.MinPayload - link.MaxHeader - 24)
 
-// Sender is a client's end.
+// Sender writes a client's streams into its datagrams.
 type Sender struct {
-	link    *link.Link
-	streams []*OutStream
-	turn    int // the feed that goes first, should the budget not reach for all
-	ledger  link.SentLog[receipt]
-	body    bitio.Writer
+	link      *link.Link
+	streams   []*OutStream
+	nextFirst int // the stream that goes first, so that all get a turn when the budget is short
+	sentLog   link.SentLog[sentRecord]
+	body      bitio.Writer // the current record, after its length
 
 	tick      int64 // of the last Send
 	measuring decoder
 }
 
-// OutStream sends one control in one epoch.
+// OutStream is the client's end of one stream, for one epoch.
 type OutStream struct {
 	stream
-	owned        *predict.OwnedComponent // nil once it has ended
-	first        int64                   // older ticks belong to another epoch
-	acked        int64                   // the newest tick that the server holds as a baseline
-	known        int64                   // the newest that it has had in any way
-	oversizeMark int64                   // of its last oversize record on the control channel, or 0
+	owned         *predict.OwnedComponent // nil once it has ended
+	firstTick     int64                   // older ticks belong to another epoch
+	ackedTick     int64                   // the newest tick that the server holds as a baseline
+	deliveredTick int64                   // the newest that was acknowledged, or queued as an oversize record
+	oversizeMark  int64                   // of its last oversize record on the control channel, or 0
 }
 
-type receipt struct {
-	feed *OutStream
-	tick int64
+// sentRecord is what is remembered of a record until its datagram is acknowledged: its stream, and the tick of its last row.
+type sentRecord struct {
+	stream *OutStream
+	tick   int64
 }
 
-// NewSender takes over the link's OnAck.
+// NewSender returns a sender with no streams. It takes over the link's OnAck.
 func NewSender(l *link.Link) *Sender {
-	w := &Sender{link: l}
+	s := &Sender{link: l}
 	l.OnAck = func(seq int64) {
-		w.ledger.Each(seq, func(r receipt) { r.feed.acked, r.feed.known = max(r.feed.acked, r.tick), max(r.feed.known, r.tick) })
+		s.sentLog.Each(seq, func(r sentRecord) {
+			r.stream.ackedTick = max(r.stream.ackedTick, r.tick)
+			r.stream.deliveredTick = max(r.stream.deliveredTick, r.tick)
+		})
 	}
-	return w
+	return s
 }
 
-// Open starts sending a control, from the tick after now.
-func (w *Sender) Open(index uint32, c *predict.OwnedComponent, epoch uint32, now int64) *OutStream {
-	f := &OutStream{owned: c, first: now + 1}
-	f.stream = stream{streamID: streamID{index, c.Spec.Index}, Spec: c.Spec, Epoch: epoch, format: c.Spec.FromOwner.MarkedFormat(), rows: c.Rows}
-	f.acked, f.known = math.MinInt32, math.MinInt32
-	w.streams = append(w.streams, f)
-	return f
+// Open starts a stream for a component of the entity at an index, from the tick after now.
+func (s *Sender) Open(index uint32, owned *predict.OwnedComponent, epoch uint32, now int64) *OutStream {
+	out := &OutStream{owned: owned, firstTick: now + 1, ackedTick: noTick, deliveredTick: noTick}
+	out.stream = stream{streamID: streamID{index, owned.Spec.Index}, Spec: owned.Spec, Epoch: epoch, format: owned.Spec.FromOwner.MarkedFormat(), rows: owned.Rows}
+	s.streams = append(s.streams, out)
+	return out
 }
 
-// End stops a feed.
-func (f *OutStream) End() { f.owned = nil }
+// End stops the stream.
+func (out *OutStream) End() { out.owned = nil }
 
-// Send writes up to window ticks of every feed into the link's flush.
-func (w *Sender) Send(now int64, window int) {
-	w.tick = now
-	w.ledger.ForgetBefore(w.link.OldestSeq())
-	w.streams = slices.DeleteFunc(w.streams, func(f *OutStream) bool { return f.owned == nil })
-	var out *bitio.Writer
-	for n := range w.streams {
-		f := w.streams[(w.turn+n)%len(w.streams)]
-		if c := f.owned; c.Last != now || now < f.first || max(c.ChangedAt, f.first) <= f.known || !w.encode(f, now, window) {
+// needsSending reports whether the stream has a row for this tick, and a change that the server may lack.
+func (out *OutStream) needsSending(now int64) bool {
+	return out.owned.Last == now && now >= out.firstTick && max(out.owned.ChangedAt, out.firstTick) > out.deliveredTick
+}
+
+// Send writes up to window ticks of every stream into the link's current flush.
+func (s *Sender) Send(now int64, window int) {
+	s.tick = now
+	s.sentLog.ForgetBefore(s.link.OldestSeq())
+	s.streams = slices.DeleteFunc(s.streams, func(out *OutStream) bool { return out.owned == nil })
+	var w *bitio.Writer
+	for n := range s.streams {
+		out := s.streams[(s.nextFirst+n)%len(s.streams)]
+		if !out.needsSending(now) || !s.encode(out, now, window) {
 			continue
 		}
-		if out != nil && w.link.FreeBits() < w.body.Len()+128 {
-			w.close(out)
-			out = nil
+		if w != nil && s.link.FreeBits() < s.body.Len()+128 {
+			s.sendDatagram(w)
+			w = nil
 		}
-		if out == nil {
-			if out = w.link.OpenDatagram(); out == nil {
-				w.turn += n
+		if w == nil {
+			w = s.link.OpenDatagram()
+			if w == nil {
+				s.nextFirst += n
 				return
 			}
-			out.Bool(true)
-			out.Write(uint64(now), tickBits)
+			w.Bool(true)
+			w.Write(uint64(now), tickBits)
 		}
-		w.record(out, f)
-		w.ledger.Add(w.link.Seq(), receipt{f, now})
+		s.writeRecord(w, out)
+		s.sentLog.Add(s.link.Seq(), sentRecord{out, now})
 	}
-	if out != nil {
-		w.close(out)
+	if w != nil {
+		s.sendDatagram(w)
 	}
 }
 
-func (w *Sender) close(out *bitio.Writer) {
-	out.Bool(false)
-	w.link.SendDatagram()
+func (s *Sender) sendDatagram(w *bitio.Writer) {
+	w.Bool(false)
+	s.link.SendDatagram()
 }
 
-func (w *Sender) record(out *bitio.Writer, f *OutStream) {
-	out.Bool(true)
-	f.write(out, f.Epoch)
-	out.Uint(uint64(w.body.Len()))
-	out.Splice(&w.body, 0, w.body.Len())
+func (s *Sender) writeRecord(w *bitio.Writer, out *OutStream) {
+	w.Bool(true)
+	out.write(w, out.Epoch)
+	w.Uint(uint64(s.body.Len()))
+	w.Splice(&s.body, 0, s.body.Len())
 }
 
-// encode fills body, and reports false if the record has to go as a parcel instead.
-func (w *Sender) encode(f *OutStream, now int64, window int) bool {
+// encode fills body with as many rows as fit a datagram. If not even one does, it reports false,
+// and sends that row on the control channel unless the last such record is still undelivered.
+func (s *Sender) encode(out *OutStream, now int64, window int) bool {
 	for rows := min(window, maxRows); rows > 0; rows /= 2 {
-		if w.encodeRows(f, now, int64(rows), true); w.body.Len() <= maxRecordBits {
+		s.encodeRows(out, now, int64(rows), true)
+		if s.body.Len() <= maxRecordBits {
 			return true
 		}
 	}
-	if w.link.Delivered(control.Channel, f.oversizeMark) {
-		w.encodeRows(f, now, 1, false)
-		var out bitio.Writer
-		out.Write(uint64(now), tickBits)
-		w.record(&out, f)
-		out.Bool(false)
-		f.oversizeMark = control.Send(w.link, &control.OversizeWrite{Record: out.Bytes()})
-		f.known = now
+	if s.link.Delivered(control.Channel, out.oversizeMark) {
+		s.encodeRows(out, now, 1, false)
+		var w bitio.Writer
+		w.Write(uint64(now), tickBits)
+		s.writeRecord(&w, out)
+		w.Bool(false)
+		out.oversizeMark = control.Send(s.link, &control.OversizeWrite{Record: w.Bytes()})
+		out.deliveredTick = now
 	}
 	return false
 }
 
-func (w *Sender) encodeRows(f *OutStream, now, most int64, useBaseline bool) {
-	c, from := f.owned, now
-	for from > max(f.first, f.acked+1, now-most+1) {
-		if _, ok := c.Rows.Get(from - 1); !ok {
+// encodeRows fills body with the newest unacknowledged rows, up to maxCount of them.
+func (s *Sender) encodeRows(out *OutStream, now, maxCount int64, useBaseline bool) {
+	owned, from := out.owned, now
+	for from > max(out.firstTick, out.ackedTick+1, now-maxCount+1) {
+		if _, ok := owned.Rows.Get(from - 1); !ok {
 			break
 		}
 		from--
 	}
 	var base delta.Baseline
-	if row, ok := c.Rows.Get(f.acked); ok && useBaseline && f.acked < from && from-f.acked <= maxAge {
-		base = delta.Baseline{Age: int(from - f.acked), Newer: row}
+	if row, ok := owned.Rows.Get(out.ackedTick); ok && useBaseline && out.ackedTick < from && from-out.ackedTick <= maxAge {
+		base = delta.Baseline{Age: int(from - out.ackedTick), Newer: row}
 	}
-	w.body.Reset()
-	w.body.Uint(uint64(now - from))
-	w.body.Uint(uint64(base.Age))
+	s.body.Reset()
+	s.body.Uint(uint64(now - from))
+	s.body.Uint(uint64(base.Age))
 	for tick := from; tick <= now; tick++ {
-		row, _ := c.Rows.Get(tick)
-		delta.DefaultTables.Encode(&w.body, f.format, row, base)
-		follow(&base, c.Spec, row)
+		row, _ := owned.Rows.Get(tick)
+		delta.DefaultTables.Encode(&s.body, out.format, row, base)
+		advanceBaseline(&base, owned.Spec, row)
 	}
 }
 
 // Measure tells a meter what the state in the datagram that is being sent was spent on.
-func (w *Sender) Measure(m *bitstats.Meter) {
-	w.measuring.measure(m, w.tick, func(id streamID, epoch uint32) *stream {
-		for _, s := range w.streams {
-			if s.streamID == id && s.owned != nil && s.inEpoch(epoch) {
-				return &s.stream
+func (s *Sender) Measure(m *bitstats.Meter) {
+	s.measuring.measure(m, s.tick, func(id streamID, epoch uint32) *stream {
+		for _, out := range s.streams {
+			if out.streamID == id && out.owned != nil && out.inEpoch(epoch) {
+				return &out.stream
 			}
 		}
 		return nil

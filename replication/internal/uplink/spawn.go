@@ -7,8 +7,8 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
 
-// A claim is the first values of an entity that a client spawns: a record for each ClientAuthoritative component of its kind.
-
+// eachSpawnValue visits the ClientAuthoritative components that a kind starts with. The spawn values
+// of an entity that a client spawns are a record for each of them, with no baseline.
 func eachSpawnValue(p *plan.Plan, kind *plan.Kind, do func(*plan.ComponentSpec, *delta.Format)) {
 	for _, spec := range kind.Specs {
 		for _, c := range kind.Has {
@@ -20,7 +20,7 @@ func eachSpawnValue(p *plan.Plan, kind *plan.Kind, do func(*plan.ComponentSpec, 
 	}
 }
 
-// WriteSpawnValues encodes the rows that it is given.
+// WriteSpawnValues encodes the first values of an entity that a client spawns.
 func WriteSpawnValues(p *plan.Plan, kind *plan.Kind, row func(*plan.ComponentSpec) delta.Row) []byte {
 	var w bitio.Writer
 	eachSpawnValue(p, kind, func(spec *plan.ComponentSpec, f *delta.Format) {
@@ -29,13 +29,13 @@ func WriteSpawnValues(p *plan.Plan, kind *plan.Kind, row func(*plan.ComponentSpe
 	return w.Bytes()
 }
 
-// SpawnValue is one component of a claim.
+// SpawnValue is the first value of one component of an entity that a client spawns.
 type SpawnValue struct {
 	Spec *plan.ComponentSpec
 	Row  delta.Row
 }
 
-// ReadSpawnValues undoes WriteClaim.
+// ReadSpawnValues reads what WriteSpawnValues wrote.
 func ReadSpawnValues(p *plan.Plan, kind *plan.Kind, data []byte) (all []SpawnValue, err error) {
 	var r bitio.Reader
 	r.Reset(data)

@@ -1,5 +1,3 @@
-// Package control is what a server and a client tell each other outside the game:
-// a byte that says which notice it is, then its fields in MessagePack.
 package control
 
 import (
@@ -14,7 +12,7 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
 
-// Channel is the link's channel for notices.
+// Channel is the link's channel for control messages.
 const Channel = 0
 
 // MaxToken is the longest token that a client may present.
@@ -45,34 +43,35 @@ type (
 		Secret Secret
 		Level  Level
 	}
-	// Mismatch answers a Hello with another digest.
+	// Mismatch refuses a Hello whose digest is not the server's.
 	Mismatch struct{ Description []plan.DescriptionLine }
-	// Level says that only snapshots from Floor on count.
+	// Level announces a level. The client ignores snapshots before FirstSnapshot.
 	Level struct {
 		Name          string
 		FirstSnapshot int64
 	}
-	// ShortLived is an entity of a reliable kind that has gone, and that the client may have missed.
+	// ShortLived is an entity of a reliable kind that has despawned, and that the client may have missed.
 	ShortLived struct {
 		Entity []byte
 		Ticks  int64
 	}
-	// EntityGone says that an entity has gone at Tick, after so many reliable messages to it.
+	// EntityGone says that an entity despawned at Tick, and how many reliable messages were sent to it.
 	EntityGone struct {
 		ID, Messages uint32
 		Tick         int64
 	}
 )
 
-// Despawn gives up, from a client, an entity that it spawned. From the server it refuses one.
+// Despawn is sent both ways. With it a client gives up an entity that it spawned, and the server refuses a Spawn.
 type Despawn struct{ Key uint32 }
 
+// types lists the control messages by their first byte.
 var types = []reflect.Type{
 	reflect.TypeFor[Hello](), reflect.TypeFor[Welcome](), reflect.TypeFor[Mismatch](), reflect.TypeFor[Level](), reflect.TypeFor[OversizeWrite](),
 	reflect.TypeFor[Spawn](), reflect.TypeFor[Despawn](), reflect.TypeFor[ShortLived](), reflect.TypeFor[EntityGone](),
 }
 
-var packed = sync.OnceValue(func() (all []*pack.Type) {
+var packTypes = sync.OnceValue(func() (all []*pack.Type) {
 	for _, t := range types {
 		p, _ := pack.Inspect(t, nil) // they hold plain data
 		all = append(all, p)
@@ -80,41 +79,41 @@ var packed = sync.OnceValue(func() (all []*pack.Type) {
 	return all
 })
 
-// Send queues the notice that n points to, and returns its mark on Channel.
-func Send(l *link.Link, n any) (mark int64) {
-	mark, _ = l.Send(Channel, encode(n)) // a paced channel is never full
+// Send queues the control message that msg points to, and returns its mark on Channel.
+func Send(l *link.Link, msg any) (mark int64) {
+	mark, _ = l.Send(Channel, encode(msg)) // an internal channel is never full
 	return mark
 }
 
-func encode(n any) []byte {
-	v := reflect.ValueOf(n)
+func encode(msg any) []byte {
+	v := reflect.ValueOf(msg)
 	i := slices.Index(types, v.Type().Elem())
-	data, _ := new(pack.Packer).Marshal(packed()[i], v, nil) // plain data always encodes
+	data, _ := new(pack.Packer).Marshal(packTypes()[i], v, nil) // plain data always encodes
 	return append([]byte{byte(i)}, data...)
 }
 
-// Read returns a pointer to a notice.
+// Read decodes a control message, and returns a pointer to it.
 func Read(data []byte) (any, error) {
 	if len(data) == 0 || int(data[0]) >= len(types) {
 		return nil, link.ErrMalformed
 	}
 	v := reflect.New(types[data[0]])
-	if err := new(pack.Packer).Unmarshal(packed()[data[0]], data[1:], v, nil); err != nil {
+	if err := new(pack.Packer).Unmarshal(packTypes()[data[0]], data[1:], v, nil); err != nil {
 		return nil, fmt.Errorf("%w: %w", link.ErrMalformed, err)
 	}
 	return v.Interface(), nil
 }
 
-// Digest sums up a description.
+// Digest hashes a game's description.
 func Digest(description []plan.DescriptionLine) [16]byte {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", description))
 	return [16]byte(sum[:16])
 }
 
-// Difference says in what a client's description departs from the server's.
+// Difference lists the ways in which a client's description differs from the server's.
 func Difference(server, client []plan.DescriptionLine) (lines []string) {
-	find := func(terms []plan.DescriptionLine, subject string) int {
-		return slices.IndexFunc(terms, func(t plan.DescriptionLine) bool { return t.Subject == subject })
+	find := func(description []plan.DescriptionLine, subject string) int {
+		return slices.IndexFunc(description, func(t plan.DescriptionLine) bool { return t.Subject == subject })
 	}
 	for _, ours := range client {
 		if i := find(server, ours.Subject); i < 0 {
@@ -129,4 +128,20 @@ func Difference(server, client []plan.DescriptionLine) (lines []string) {
 		}
 	}
 	return lines
+}
+
+// noteByte starts a note, which is a message between inspectors in an encoding of their own. A side without one ignores it.
+const noteByte = 0xff
+
+// SendNote queues a note.
+func SendNote(l *link.Link, note []byte) {
+	_, _ = l.Send(Channel, append([]byte{noteByte}, note...)) // an internal channel is never full
+}
+
+// ReadNote returns the note in a message or in its first fragment, and reports false if it is not a note.
+func ReadNote(channel int, data []byte) (note []byte, ok bool) {
+	if channel != Channel || len(data) == 0 || data[0] != noteByte {
+		return nil, false
+	}
+	return data[1:], true
 }

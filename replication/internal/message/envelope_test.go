@@ -9,28 +9,37 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
 
+func TestPeekType(t *testing.T) {
+	p := &plan.Plan{Messages: []*plan.Message{{Index: 0}, {Index: 1}}}
+	e := Envelope{Message: p.Messages[1], Target: 7}
+	require.Same(t, e.Message, PeekType(p, e.Bytes()[:1]))
+	for _, head := range [][]byte{nil, {2}, {0x80}} {
+		require.Nil(t, PeekType(p, head))
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	p := &plan.Plan{Messages: []*plan.Message{{Index: 0, Channel: 0}, {Index: 1, Channel: 1}}}
-	for _, l := range []Envelope{
+	for _, e := range []Envelope{
 		{Message: p.Messages[0], Body: []byte{1}},
 		{Message: p.Messages[1], Target: 1 << 31, Awaited: []uint32{1 << 31, 5}, Snapshot: 9, Tick: 18, Body: []byte{}},
 	} {
-		got, err := Read(p, l.Channel(), l.Bytes())
+		got, err := Read(p, e.Channel(), e.Bytes())
 		require.NoError(f, err)
-		require.Equal(f, l, got)
-		f.Add(uint8(l.Channel()), l.Bytes())
+		require.Equal(f, e, got)
+		f.Add(uint8(e.Channel()), e.Bytes())
 	}
 	f.Fuzz(func(t *testing.T, channel uint8, data []byte) {
-		l, err := Read(p, int(channel), data)
+		e, err := Read(p, int(channel), data)
 		if err != nil {
 			require.ErrorIs(t, err, link.ErrMalformed)
 			return
 		}
-		require.EqualValues(t, channel, l.Channel())
-		require.LessOrEqual(t, len(l.Awaited), min(maxAwaited, len(data)))
-		again, err := Read(p, l.Channel(), l.Bytes())
+		require.EqualValues(t, channel, e.Channel())
+		require.LessOrEqual(t, len(e.Awaited), min(maxAwaited, len(data)))
+		again, err := Read(p, e.Channel(), e.Bytes())
 		require.NoError(t, err)
-		require.Equal(t, l, again)
+		require.Equal(t, e, again)
 		_, err = Read(&plan.Plan{}, int(channel), data)
 		require.ErrorIs(t, err, link.ErrMalformed)
 	})

@@ -23,13 +23,13 @@ var samples = []any{
 	&EntityGone{1, 2, 3},
 }
 
-func TestEveryNoticeComesBack(t *testing.T) {
+func TestEveryMessageRoundTrips(t *testing.T) {
 	require.Len(t, samples, len(types))
-	for _, n := range samples {
-		data := encode(n)
+	for _, msg := range samples {
+		data := encode(msg)
 		got, err := Read(data)
 		require.NoError(t, err)
-		assert.Equal(t, n, got)
+		assert.Equal(t, msg, got)
 		for cut := range data {
 			_, err = Read(data[:cut])
 			assert.ErrorIs(t, err, link.ErrMalformed)
@@ -47,21 +47,21 @@ func TestDifferenceNamesEachSide(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, n := range samples {
-		f.Add(encode(n))
+	for _, msg := range samples {
+		f.Add(encode(msg))
 	}
 	f.Add(ResumeRequest{Secret{1}, 2}.Bytes())
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if ticket, ok := ReadResume(data); ok {
-			require.Equal(t, data, ticket.Bytes())
+		if request, ok := ReadResume(data); ok {
+			require.Equal(t, data, request.Bytes())
 		}
-		n, err := Read(data)
+		msg, err := Read(data)
 		if err != nil {
 			require.ErrorIs(t, err, link.ErrMalformed)
 			return
 		}
-		again, err := Read(encode(n))
+		again, err := Read(encode(msg))
 		require.NoError(t, err)
-		require.True(t, reflect.DeepEqual(n, again))
+		require.True(t, reflect.DeepEqual(msg, again))
 	})
 }

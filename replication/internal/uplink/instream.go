@@ -1,0 +1,216 @@
+package uplink
+
+import (
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/systems/predict"
+)
+
+// InStream is the server's end of one stream. It buffers the rows that arrive, and applies each at its tick.
+type InStream struct {
+	stream
+	// EpochRow is the value at the start of the epoch. The owner is sent it, together with the epoch.
+	EpochRow delta.Row
+
+	receiver  *Receiver
+	entity    donburi.Entity
+	entry     *donburi.Entry
+	meta      *plan.Meta
+	lastEpoch *uint32 // the last that any stream at this index has had
+	lastRead  int     // Receiver.readCount when a datagram last had a record for it
+	ended     bool
+
+	dueTick     int64  // of the newest row that is not ahead of the server
+	epochTick   int64  // at which the epoch began
+	appliedTick int64  // of the row that last took effect
+	teleports   uint32 // the owner's count of them, as of that row
+
+	accepted   delta.Row     // what the world should hold; anything else is the server's own write
+	lateEvents *schema.Value // the pressed and summed fields of late inputs, which are added to the next
+	scratch    *schema.Value
+	scratchRow delta.Row
+}
+
+// Open starts a stream, or returns the one that is active. LastEpoch is a counter that outlives the entity.
+func (rc *Receiver) Open(index uint32, entity donburi.Entity, meta *plan.Meta, spec *plan.ComponentSpec, lastEpoch *uint32) *InStream {
+	id := streamID{index, spec.Index}
+	if s := rc.byID[id]; s != nil && s.Active() {
+		return s
+	}
+	s := &InStream{
+		stream:   stream{streamID: id, Spec: spec, format: spec.FromOwner.MarkedFormat(), rows: spec.FromOwner.NewRing(rc.inst.MaxPredictionTicks() + maxAge + maxRows)},
+		receiver: rc, entity: entity, entry: rc.inst.World.Entry(entity), meta: meta, lastEpoch: lastEpoch,
+		EpochRow: spec.FromOwner.NewRow(), accepted: spec.FromOwner.NewRow(), scratchRow: spec.FromOwner.NewRow(), scratch: spec.NewValue(),
+	}
+	if s.isInput() {
+		s.lateEvents = spec.NewValue()
+		spec.ClearEvents(s.lateEvents)
+	}
+	s.startEpoch()
+	rc.byID[id] = s
+	rc.streams = append(rc.streams, s)
+	return s
+}
+
+func (s *InStream) isInput() bool { return s.Spec.Authority == plan.Input }
+
+func (s *InStream) exists() bool {
+	return s.receiver.inst.World.Valid(s.entity) && s.entry.HasComponent(s.Spec.Type)
+}
+
+// Active reports whether the client still writes the component, and ends the stream if not.
+func (s *InStream) Active() bool {
+	if !s.ended && (!s.exists() || s.meta.Owner != s.receiver.peer || s.meta.Kind.Specs[s.Spec.Index] != s.Spec || s.meta.ID == 0) {
+		s.End()
+	}
+	return !s.ended
+}
+
+// End closes the stream. An input goes back to its default, so that the entity does not keep walking.
+func (s *InStream) End() {
+	if s.isInput() && s.exists() {
+		s.Spec.Reset(s.current())
+	}
+	s.ended = true
+	delete(s.receiver.byID, s.streamID)
+}
+
+func (s *InStream) current() *schema.Value { return s.Spec.ValueIn(s.entry) }
+
+func (s *InStream) capture(value *schema.Value, row delta.Row) {
+	copy(row.Blobs, s.accepted.Blobs)
+	s.Spec.FromOwner.Capture(s.receiver.env, value, row)
+}
+
+// startEpoch begins an epoch with the value that the world holds.
+func (s *InStream) startEpoch() {
+	*s.lastEpoch++
+	s.Epoch, s.epochTick = *s.lastEpoch, s.receiver.inst.Pass.Tick
+	s.dueTick, s.appliedTick, s.teleports = noTick, noTick, 0
+	s.rows.Clear()
+	s.capture(s.current(), s.accepted)
+	s.EpochRow.Set(s.accepted)
+}
+
+func (s *InStream) overrule() {
+	s.receiver.Overruled++
+	s.startEpoch()
+}
+
+// serverChanged reports whether the server has written to a ClientAuthoritative component.
+func (s *InStream) serverChanged() bool {
+	if s.isInput() {
+		return false
+	}
+	s.capture(s.current(), s.scratchRow)
+	return !s.scratchRow.Equal(s.accepted)
+}
+
+// DetectOverrule overrules the owner if the world holds something that it did not write.
+func (s *InStream) DetectOverrule() {
+	if s.serverChanged() {
+		s.overrule()
+	}
+}
+
+func (s *InStream) undoSharedWrite() {
+	if s.serverChanged() {
+		s.Spec.FromOwner.Apply(s.receiver.env, s.current(), s.accepted)
+	}
+}
+
+// put buffers a row. Of an input that is late by less than a second, it saves the pressed and summed fields.
+func (s *InStream) put(tick int64, row delta.Row) {
+	if _, had := s.rows.Get(tick); had {
+		return
+	}
+	s.rows.Put(tick).Set(row)
+	if now := s.receiver.inst.Pass.Tick; tick <= now {
+		s.dueTick = max(s.dueTick, tick)
+		if s.isInput() && now-tick < int64(s.receiver.inst.TickRate) {
+			s.Spec.FromOwner.Apply(s.receiver.env, s.scratch, row)
+			s.Spec.MoveEvents(s.lateEvents, s.scratch)
+		}
+	}
+}
+
+func (s *InStream) apply(tick int64) {
+	if _, ok := s.rows.Get(tick); ok {
+		s.dueTick = tick
+	}
+	row, ok := s.rows.Get(s.dueTick)
+	if s.isInput() {
+		s.applyInput(tick, row, ok)
+		return
+	}
+	s.DetectOverrule()
+	if ok && s.dueTick > s.appliedTick {
+		s.applyOwnerValue(row)
+	}
+}
+
+// applyInput sets a tick's input. If that has not come, the last one's held fields repeat, for up to a second.
+func (s *InStream) applyInput(tick int64, row delta.Row, ok bool) {
+	inst, value := s.receiver.inst, s.current()
+	if s.dueTick != noTick {
+		s.receiver.Inputs++
+		if s.dueTick != tick {
+			s.receiver.Late++
+		}
+	}
+	if !ok || tick-s.dueTick > int64(inst.TickRate) {
+		s.Spec.Reset(value)
+		return
+	}
+	s.meta.ViewLag = min(float64(*schema.Mark(row))/predict.LagSteps+float64(tick-s.dueTick), inst.Ticks(plan.MaxRewind))
+	s.Spec.FromOwner.Apply(s.receiver.env, value, row)
+	if s.dueTick != tick {
+		s.Spec.ClearEvents(value)
+	}
+	if s.Spec.MoveEvents(value, s.lateEvents) {
+		// Passing through a row clamps a sum to its range, however many ticks were added to it.
+		s.capture(value, s.scratchRow)
+		s.Spec.FromOwner.Apply(s.receiver.env, value, s.scratchRow)
+	}
+}
+
+// applyOwnerValue writes a ClientAuthoritative row into the world, as far as the validator allows.
+func (s *InStream) applyOwnerValue(row delta.Row) {
+	spec, env := s.Spec, s.receiver.env
+	// Time is counted in the owner's ticks, since a row that follows a late one comes sooner than it was written.
+	ticks := max(s.dueTick-max(s.appliedTick, s.epochTick), 0)
+	seconds := min(float32(ticks)*s.receiver.inst.Seconds(), 1)
+	s.appliedTick = s.dueTick
+	teleported := *schema.Mark(row) != s.teleports
+	s.teleports = *schema.Mark(row)
+	if (delta.Row{Lanes: row.Lanes[:len(row.Lanes)-1], Blobs: row.Blobs}).Equal(s.accepted) {
+		return
+	}
+	spec.Copy(s.scratch, s.current())
+	spec.FromOwner.Apply(env, s.scratch, row)
+	s.capture(s.scratch, s.scratchRow)
+	if spec.Validate != nil {
+		valid := spec.Validate(s.receiver.inst.World.Entry(s.entity), s.scratch, seconds)
+		if !s.Active() {
+			return
+		}
+		if !valid {
+			s.overrule()
+			return
+		}
+	}
+	spec.Copy(s.current(), s.scratch)
+	s.capture(s.scratch, s.accepted)
+	if !s.accepted.Equal(s.scratchRow) {
+		s.overrule() // the validator has changed the value
+	}
+	if teleported {
+		s.receiver.inst.Driver.Teleport(s.meta)
+	}
+	if spec.OnApply != nil {
+		spec.OnApply(s.receiver.inst.World.Entry(s.entity))
+	}
+}
