@@ -1,4 +1,3 @@
-// Package history keeps the recent rows of many entities.
 package history
 
 import (
@@ -8,7 +7,7 @@ import (
 )
 
 const (
-	// Depth is how many steps back from its newest a track answers for.
+	// Depth is the length of a track's window: how many steps, up to its newest, it can return rows for.
 	Depth = 32
 	// MaxAge is the oldest baseline that a sender may name.
 	MaxAge = 24
@@ -21,53 +20,53 @@ const (
 
 // Pool hands out tracks for rows of one format.
 type Pool struct {
-	format *delta.Format
-	free   []Track
-	made   int
+	format   *delta.Format
+	free     []Track
+	capacity int // tracks made so far
 }
 
 // NewPool returns an empty pool.
 func NewPool(f *delta.Format) *Pool { return &Pool{format: f} }
 
-// page holds several tracks, a plane for each step, so that entities that
-// change together are read and written in the order in which they lie.
+// page is the memory of several tracks. It has a plane for each step of the window, with a row of
+// each track, so that entities that change together are read and written in memory order.
 type page struct {
-	pool               *Pool
-	blobs              []string
-	rows, width, texts int
-	plane              int // groups in one
+	pool                     *Pool
+	blobs                    []string
+	rows, lanes, blobsPerRow int
+	planeVectors             int // the size of a plane
 }
 
-// offset returns how many groups a track's row for a step lies after its first.
-func (p *page) offset(step int64) int { return int(step&(Depth-1)) * p.plane }
+// offset returns how many vectors after Track.first a track's row for a step lies.
+func (p *page) offset(step int64) int { return int(step&(Depth-1)) * p.planeVectors }
 
 // New returns an empty track.
 func (p *Pool) New() Track {
 	if len(p.free) == 0 {
-		pg := &page{pool: p, width: len(p.format.Lanes()), texts: len(p.format.BlobLimits())}
-		groups := p.format.Vectors()
-		pg.rows = max(1, min(p.made, pageRows, pageLanes/p.format.Stride()))
-		pg.plane = pg.rows * groups
-		lanes := make([]delta.Vector, Depth*pg.plane)
-		pg.blobs = make([]string, Depth*pg.rows*pg.texts)
-		for slot := pg.rows - 1; slot >= 0; slot-- {
-			p.free = append(p.free, Track{first: &lanes[slot*groups], page: pg, slot: uint8(slot)})
+		pg := &page{pool: p, lanes: len(p.format.Lanes()), blobsPerRow: len(p.format.BlobLimits())}
+		vectors := p.format.Vectors()
+		pg.rows = max(1, min(p.capacity, pageRows, pageLanes/p.format.Stride()))
+		pg.planeVectors = pg.rows * vectors
+		lanes := make([]delta.Vector, Depth*pg.planeVectors)
+		pg.blobs = make([]string, Depth*pg.rows*pg.blobsPerRow)
+		for row := pg.rows - 1; row >= 0; row-- {
+			p.free = append(p.free, Track{first: &lanes[row*vectors], page: pg, pageRow: uint8(row)})
 		}
-		p.made += pg.rows
+		p.capacity += pg.rows
 	}
 	t := p.free[len(p.free)-1]
 	p.free = p.free[:len(p.free)-1]
 	return t
 }
 
-// Track is one entity's past. It stores a row only for the steps that it is
-// given one, so an entity at rest costs nothing.
+// Track holds one entity's recent rows. It stores a row only for the steps at which
+// it is given one, so an entity at rest costs nothing.
 type Track struct {
-	first  *delta.Vector // its padded row in the first plane
-	newest int64
-	stored uint32 // bit n: there is a row for step newest-n
-	slot   uint8
-	page   *page
+	first   *delta.Vector // its padded row in the first plane
+	newest  int64         // a step
+	stored  uint32        // bit n: there is a row for step newest-n
+	pageRow uint8         // its position in each plane
+	page    *page
 }
 
 // Release returns the track to its pool and leaves t zero. A zero track may be released.
@@ -81,7 +80,7 @@ func (t *Track) Release() {
 
 // Clear forgets every row.
 func (t *Track) Clear() {
-	for step := int64(0); step < Depth && t.page.texts > 0; step++ {
+	for step := int64(0); step < Depth && t.page.blobsPerRow > 0; step++ {
 		clear(t.row(step).Blobs)
 	}
 	t.stored, t.newest = 0, 0
@@ -95,8 +94,8 @@ func (t *Track) Last() delta.Row { return t.row(t.newest) }
 
 func (t *Track) row(step int64) delta.Row {
 	p := t.page
-	at := int(step&(Depth-1))*p.rows + int(t.slot)
-	return delta.Row{Lanes: t.padded(step).Lanes(p.width), Blobs: p.blobs[at*p.texts : (at+1)*p.texts]}
+	at := int(step&(Depth-1))*p.rows + int(t.pageRow)
+	return delta.Row{Lanes: t.padded(step).Lanes(p.lanes), Blobs: p.blobs[at*p.blobsPerRow : (at+1)*p.blobsPerRow]}
 }
 
 func (t *Track) padded(step int64) *delta.Vector {
@@ -123,18 +122,18 @@ func (t *Track) offsetAt(step int64) (offset int, ok bool) {
 	return t.page.offset(step - int64(bits.TrailingZeros32(older))), true
 }
 
-// slides reports whether a step is the next, and no row that still holds falls out of the window with it.
-func (t *Track) slides(step int64) bool { return step == t.newest+1 && t.stored>>(Depth-2) != 2 }
+// canShift reports whether advancing to a step is a plain shift: it is the next, and no row that is still needed leaves the window.
+func (t *Track) canShift(step int64) bool { return step == t.newest+1 && t.stored>>(Depth-2) != 2 }
 
 // PutPadded is Put for a format without blobs, and a step after the newest.
-func (t *Track) PutPadded(step int64, row *delta.Vector, groups int) {
-	if t.slides(step) {
+func (t *Track) PutPadded(step int64, row *delta.Vector, vectors int) {
+	if t.canShift(step) {
 		t.newest, t.stored = step, t.stored<<1
 	} else {
 		t.advance(step)
 	}
 	t.stored |= 1
-	t.padded(step).Set(row, groups)
+	t.padded(step).Set(row, vectors)
 }
 
 // At sets row to the newest one that is not after step, and reports whether there is one.
@@ -159,14 +158,14 @@ func (t *Track) Put(step int64, row delta.Row) {
 	}
 }
 
-// advance moves the window on. The newest row that falls out of it becomes the
-// row of the window's first step, where it still holds, unless that has its own.
+// advance moves the window on to a step. The newest row that leaves it is still
+// the value at the window's first step, so it is copied there unless that step has its own.
 func (t *Track) advance(step int64) {
-	ahead := min(uint64(step-t.newest), Depth)
-	lost := t.stored >> (Depth - ahead)
-	t.stored <<= ahead
-	if lost != 0 && t.stored>>(Depth-1) == 0 {
-		age := Depth - int64(ahead) + int64(bits.TrailingZeros32(lost))
+	shift := min(uint64(step-t.newest), Depth)
+	dropped := t.stored >> (Depth - shift)
+	t.stored <<= shift
+	if dropped != 0 && t.stored>>(Depth-1) == 0 {
+		age := Depth - int64(shift) + int64(bits.TrailingZeros32(dropped))
 		t.row(step - (Depth - 1)).Set(t.row(t.newest - age))
 		t.stored |= 1 << (Depth - 1)
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/delta"
 )
 
-// Batch is the records of one datagram or parcel.
+// Batch is the decoded records of one datagram, or one oversize record.
 type Batch struct {
 	Snapshot int64
 	// Runs are the commonest records, in bulk. Records are all the others.
@@ -15,12 +15,12 @@ type Batch struct {
 	// Rows holds the records' rows end to end.
 	Rows delta.Row
 
-	initial  delta.Row
-	part     int
-	complete bool
+	initial  delta.Row // the initial rows, end to end
+	part     int       // which of the snapshot's datagrams this is, or -1 if it is none
+	complete bool      // it is the last part, and nothing that changed was left out
 }
 
-// Run is newer rows for some entities of one view, all in the shape that they had. They are padded, and lie end to end.
+// Run is new rows for some entities of one group, which all keep the shape that they had. The rows are padded, and lie end to end.
 type Run struct {
 	Shape       *Shape
 	Members     uint64
@@ -36,40 +36,40 @@ func (run *Run) Record(bit, lane int) Record {
 	return Record{Header: run.group.slots[bit].Header, Index: run.Indices[bit], Lane: int32(lane), UnchangedAt: run.UnchangedAt}
 }
 
-// Record is news of one entity.
+// Record is one entity's spawn, update or removal.
 type Record struct {
 	Header // its Shape is nil for a removal
 	Index  uint32
 	// Lane and Blob are where its row starts in Batch.Rows.
 	Lane, Blob               int32
 	initialLane, initialBlob int32
-	slot                     slot
+	slotID                   slotID
 
 	// The rest is set by Commit.
 
-	// New says that the header is; Late that a newer record has come before; Void that this one changes nothing.
+	// New says that the header is new. Late says that a newer record came earlier. Ignored says that this one changes nothing.
 	New, Late, Ignored bool
 	// UnchangedAt is a snapshot at which the entity still had the row that it had before this one.
 	UnchangedAt int64
 }
 
 // Row returns a record's row.
-func (b *Batch) Row(r *Record) delta.Row { return cut(b.Rows, r.Shape.Format, r.Lane, r.Blob) }
+func (b *Batch) Row(r *Record) delta.Row { return rowAt(b.Rows, r.Shape.Format, r.Lane, r.Blob) }
 
 // Initial returns the initial row of a New record.
 func (b *Batch) Initial(r *Record) delta.Row {
 	if r.Shape.InitialFormat == nil {
 		return delta.Row{}
 	}
-	return cut(b.initial, r.Shape.InitialFormat, r.initialLane, r.initialBlob)
+	return rowAt(b.initial, r.Shape.InitialFormat, r.initialLane, r.initialBlob)
 }
 
-func cut(rows delta.Row, f *delta.Format, lane, blob int32) delta.Row {
+func rowAt(rows delta.Row, f *delta.Format, lane, blob int32) delta.Row {
 	return delta.Row{Lanes: rows.Lanes[lane:][:len(f.Lanes())], Blobs: rows.Blobs[blob:][:len(f.BlobLimits())]}
 }
 
-// extend adds a row to rows and returns where it starts.
-func extend(rows *delta.Row, f *delta.Format) (lane, blob int32) {
+// appendRow adds space for a row to rows, and returns where it starts.
+func appendRow(rows *delta.Row, f *delta.Format) (lane, blob int32) {
 	l, b := len(rows.Lanes), len(rows.Blobs)
 	rows.Lanes = slices.Grow(rows.Lanes, len(f.Lanes()))[:l+len(f.Lanes())]
 	if n := len(f.BlobLimits()); n > 0 {

@@ -9,108 +9,119 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// cache says where in a coder's arena the records of this snapshot lie.
-type cache struct {
-	recipes []demand
-	sheets  []sheet // beside recipes, and spare ones after
-	last    int     // the recipe that was asked for last
-	spare   spares[records]
-	made    []*records // the first few are in use
-	used    int
+// This file caches a snapshot's encoded records, and copies them into datagrams.
+
+// recordCache says where in an encoder's arena the records of this snapshot lie.
+type recordCache struct {
+	keys  []demand       // those in use in this snapshot
+	byKey []blockRecords // parallel to keys; any further ones are for reuse
+	last  int            // the index of the key that was last looked up
+	pool  slabPool[recordSet]
+	sets  []*recordSet // sets[:used] are in use
+	used  int
 }
 
-// recipe is all that a record depends on, besides its entity.
-type recipe struct {
-	role   plan.Role
-	basis  basis
-	tables *delta.CodeTables
+// recordKey is all that a record depends on, besides its entity.
+type recordKey struct {
+	role     plan.Role
+	baseline baselineRef
+	tables   *delta.CodeTables
 }
 
-// sheet is the records of one recipe, by block. It has nil where no client has needed any.
-type sheet []*records
+// blockRecords is the records of one key, by block. It has nil where no client has needed any.
+type blockRecords []*recordSet
 
-// records are those of one recipe and 64 entities.
-type records struct {
-	keeper  *cache // no other may change them
-	have    uint64
-	large   uint64 // of have: too large for a datagram, and not in the arena
-	batch   uint64 // of have: encoded in one go, so that they lie end to end
-	roster  roster // of the last segment that was made of them
-	extents [blockSize]extent
+// recordSet locates the records of one key for 64 entities. Every mask has a bit for each.
+type recordSet struct {
+	writableBy *recordCache // any other cache must copy the set before changing it
+	encoded    uint64
+	oversize   uint64    // of encoded: too large for a datagram, and not in the arena
+	contiguous uint64    // of encoded: encoded in one call, so that they lie end to end
+	members    memberSet // of the last segment that was written from the set
+	extents    [blockSize]extent
 }
 
-// extent is bits of a coder's arena.
+// extent is a range of bits in an encoder's arena.
 type extent struct{ from, to int32 }
 
-// sheet returns a recipe's sheet, and adds to its demand.
-func (c *cache) sheet(how recipe, blocks, wanted int) sheet {
+// lookup returns a key's records, and adds wanted to its demand.
+func (c *recordCache) lookup(key recordKey, blocks, wanted int) blockRecords {
 	i := c.last
-	if i >= len(c.recipes) || c.recipes[i].recipe != how {
-		for i = 0; i < len(c.recipes) && c.recipes[i].recipe != how; {
+	if i >= len(c.keys) || c.keys[i].recordKey != key {
+		for i = 0; i < len(c.keys) && c.keys[i].recordKey != key; {
 			i++
 		}
 	}
-	if c.last = i; i < len(c.recipes) {
-		c.recipes[i].records += wanted
-		return c.sheets[i]
+	c.last = i
+	if i < len(c.keys) {
+		c.keys[i].records += wanted
+		return c.byKey[i]
 	}
-	if c.recipes = append(c.recipes, demand{how, wanted}); i == len(c.sheets) {
-		c.sheets = append(c.sheets, nil)
+	c.keys = append(c.keys, demand{key, wanted})
+	if i == len(c.byKey) {
+		c.byKey = append(c.byKey, nil)
 	}
-	c.sheets[i] = slices.Grow(c.sheets[i][:0], blocks)[:blocks]
-	clear(c.sheets[i])
-	return c.sheets[i]
+	c.byKey[i] = slices.Grow(c.byKey[i][:0], blocks)[:blocks]
+	clear(c.byKey[i])
+	return c.byKey[i]
 }
 
-// of returns a block's records, to be added to.
-func (c *cache) of(s sheet, block int) *records {
-	shared := s[block]
-	if shared != nil && shared.keeper == c {
+// writable returns a block's set, to be added to. It makes one if there is none, or a copy if it is another cache's.
+func (c *recordCache) writable(byBlock blockRecords, block int) *recordSet {
+	shared := byBlock[block]
+	if shared != nil && shared.writableBy == c {
 		return shared
 	}
-	if c.used == len(c.made) {
-		c.made = append(c.made, c.spare.take())
+	if c.used == len(c.sets) {
+		c.sets = append(c.sets, c.pool.get())
 	}
-	r := c.made[c.used]
-	if r.have, r.large, r.batch = 0, 0, 0; shared != nil {
-		*r = *shared
+	set := c.sets[c.used]
+	set.encoded, set.oversize, set.contiguous = 0, 0, 0
+	if shared != nil {
+		*set = *shared
 	}
-	r.keeper, s[block] = c, r
+	set.writableBy, byBlock[block] = c, set
 	c.used++
-	return r
+	return set
 }
 
-// borrow makes c those of the wanted guests' records that a sheet has.
-func (c *records) borrow(s sheet, g *sparseGroup, want uint64) {
-	var have, large uint64
+// gatherFrom fills the set, by slot, with those of a sparse group's wanted records that are already encoded.
+func (set *recordSet) gatherFrom(byBlock blockRecords, sparse *sparseGroup, want uint64) {
+	var encoded, oversize uint64
 	first, end := bits.TrailingZeros64(want), bits.Len64(want)
-	for place := end - 1; place >= first; place-- {
-		index := g.index[place&(blockSize-1)]
-		have, large = have<<1, large<<1
-		if from, i := s[index/blockSize], index%blockSize; from != nil {
-			c.extents[place&(blockSize-1)], have, large = from.extents[i], have|from.have>>i&1, large|from.large>>i&1
+	for slot := end - 1; slot >= first; slot-- {
+		index := sparse.index[slot&(blockSize-1)]
+		encoded, oversize = encoded<<1, oversize<<1
+		if from, i := byBlock[index/blockSize], index%blockSize; from != nil {
+			set.extents[slot&(blockSize-1)] = from.extents[i]
+			encoded |= from.encoded >> i & 1
+			oversize |= from.oversize >> i & 1
 		}
 	}
-	c.have, c.large = have<<first&want, large<<first&want
+	set.encoded, set.oversize = encoded<<first&want, oversize<<first&want
 }
 
-// adopt makes a record from elsewhere c's i-th.
-func (c *records) adopt(i int, from *records, place int) {
-	c.extents[i], c.have, c.large = from.extents[place], c.have|1<<i, c.large|from.large>>place&1<<i
+// copyRecord makes the record in another set's slot this set's record i.
+func (set *recordSet) copyRecord(i int, from *recordSet, slot int) {
+	set.extents[i] = from.extents[slot]
+	set.encoded |= 1 << i
+	set.oversize |= from.oversize >> slot & 1 << i
 }
 
-// spliceRuns copies the members' records from the arena, in as few pieces as it can. It reports false once they are more than room bits.
-func (c *records) spliceRuns(w, arena *bitio.Writer, members uint64, room int) bool {
+// spliceContiguous copies the members' records from the arena, in as few pieces as it can.
+// It reports false once they take more than maxBits.
+func (set *recordSet) spliceContiguous(w, arena *bitio.Writer, members uint64, maxBits int) bool {
 	for members != 0 {
 		first := bits.TrailingZeros64(members)
 		piece := uint64(1) << first
-		if c.batch&piece != 0 {
-			// It runs until the members and the batch first differ.
-			differ := (members ^ c.batch) &^ (piece - 1)
+		if set.contiguous&piece != 0 {
+			// The piece extends until members and contiguous first differ.
+			differ := (members ^ set.contiguous) &^ (piece - 1)
 			piece = members & (differ&-differ - 1)
 		}
-		from, to := int(c.extents[first].from), int(c.extents[bits.Len64(piece)-1].to)
-		if room -= to - from; room < 0 {
+		from, to := int(set.extents[first].from), int(set.extents[bits.Len64(piece)-1].to)
+		maxBits -= to - from
+		if maxBits < 0 {
 			return false
 		}
 		w.Splice(arena, from, to)
@@ -119,13 +130,14 @@ func (c *records) spliceRuns(w, arena *bitio.Writer, members uint64, room int) b
 	return true
 }
 
-// spliceEach is spliceRuns for records that lie apart.
-func (c *records) spliceEach(w, arena *bitio.Writer, members uint64, room int) bool {
-	w.Reserve(max(room, 0))
+// spliceEach is spliceContiguous for records that are scattered in the arena.
+func (set *recordSet) spliceEach(w, arena *bitio.Writer, members uint64, maxBits int) bool {
+	w.Reserve(max(maxBits, 0))
 	for ; members != 0; members &= members - 1 {
-		e := c.extents[bits.TrailingZeros64(members)%blockSize]
+		e := set.extents[bits.TrailingZeros64(members)%blockSize]
 		n := int(e.to - e.from)
-		if room -= n; room < 0 {
+		maxBits -= n
+		if maxBits < 0 {
 			return false
 		}
 		if uint(n-1) < bitio.MaxBits {
@@ -137,10 +149,11 @@ func (c *records) spliceEach(w, arena *bitio.Writer, members uint64, room int) b
 	return true
 }
 
-// fitting returns the first of the members, as many as take at most room bits with some extra for each.
-func (c *records) fitting(members uint64, room, extra int) uint64 {
-	for i := range ones(members) {
-		if room -= int(c.extents[i].to-c.extents[i].from) + extra; room < 0 {
+// prefixThatFits returns as many of the first members as fit maxBits, if each takes extra bits more than its record.
+func (set *recordSet) prefixThatFits(members uint64, maxBits, extra int) uint64 {
+	for i := range setBits(members) {
+		maxBits -= int(set.extents[i].to-set.extents[i].from) + extra
+		if maxBits < 0 {
 			return members & (1<<i - 1)
 		}
 	}

@@ -20,17 +20,17 @@ import (
 
 // exchange is a store with one client, and entities of two numbers each.
 type exchange struct {
-	t              *testing.T
-	now            time.Duration
-	tables         int             // times that the client has been sent any
-	shape, last    *snapshot.Shape // of every entity but the 64th, and of that
-	heard          *snapshot.Shapes
-	store          *snapshot.Store
-	coder          *snapshot.Encoder
-	sender         *snapshot.Sender
-	receiver       *snapshot.Receiver
-	server, client *link.Link
-	down, up       transport.Conn
+	t                 *testing.T
+	now               time.Duration
+	tables            int             // times that the client has been sent any
+	shape, otherShape *snapshot.Shape // of every entity but the 64th, and of that
+	clientShapes      *snapshot.Shapes
+	store             *snapshot.Store
+	encoder           *snapshot.Encoder
+	sender            *snapshot.Sender
+	receiver          *snapshot.Receiver
+	server, client    *link.Link
+	down, up          transport.Conn
 }
 
 func newExchange(t *testing.T, entities int, learns bool) *exchange {
@@ -39,14 +39,17 @@ func newExchange(t *testing.T, entities int, learns bool) *exchange {
 	ecs.Component[struct{ X, Y int16 }](game, ecs.Name("Secret"))
 	compiled, err := plan.Of(game)
 	require.NoError(t, err)
-	site := plan.NewInstance(compiled, ecs.NewWorld())
+	inst := plan.NewInstance(compiled, ecs.NewWorld())
 	channels := []link.Channel{{Delivery: link.Ordered}, snapshot.Channel: {Delivery: link.Ordered, Internal: true, MaxIn: 1 << 16}}
-	shapes := snapshot.NewShapes(site.Plan)
+	shapes := snapshot.NewShapes(inst.Plan)
 	x := &exchange{t: t, server: link.New(channels, 100), client: link.New(channels, 100), store: snapshot.NewStore(shapes, 0)}
 	x.down, x.up = transport.Pipe()
-	x.shape, x.coder, x.store.Gone = shapes.Get(site.Kinds[0], plan.Observer, []int{0}), x.store.NewEncoder(learns), func(uint32) {}
-	x.last, x.heard = shapes.Get(site.Kinds[0], plan.Observer, []int{1}), snapshot.NewShapes(site.Plan)
-	x.sender, x.receiver = snapshot.NewSender(x.store, x.server, 1), snapshot.NewReceiver(x.heard)
+	x.shape = shapes.Get(inst.Kinds[0], plan.Observer, []int{0})
+	x.otherShape = shapes.Get(inst.Kinds[0], plan.Observer, []int{1})
+	x.clientShapes = snapshot.NewShapes(inst.Plan)
+	x.encoder = x.store.NewEncoder(learns)
+	x.store.Gone = func(uint32) {}
+	x.sender, x.receiver = snapshot.NewSender(x.store, x.server, 1), snapshot.NewReceiver(x.clientShapes)
 	x.receiver.Reset(1)
 	for range entities {
 		x.store.Allocate(0)
@@ -60,14 +63,14 @@ func (x *exchange) send(entities int, lanes []uint32, seen uint64) []byte {
 	for index := range uint32(entities) {
 		shape := x.shape
 		if index == 63 {
-			shape = x.last
+			shape = x.otherShape
 		}
 		x.store.Record(index, 0, shape, delta.Row{Lanes: lanes})
 	}
 	x.store.End()
-	x.sender.Advance([]plan.VisibleMask{{Bits: seen}}, x.coder)
+	x.sender.Advance([]plan.VisibleMask{{Bits: seen}}, x.encoder)
 	x.server.BeginFlush(x.down, x.now, time.Second, 1<<20)
-	x.sender.Send(x.coder)
+	x.sender.Send(x.encoder)
 	x.server.EndFlush()
 	data, err := x.up.Receive()
 	require.NoError(x.t, err)
@@ -125,7 +128,7 @@ func TestTheBytesOfAShortExchange(t *testing.T) {
 	}
 }
 
-func TestTheBytesOfAMixedView(t *testing.T) {
+func TestTheBytesOfASparseGroup(t *testing.T) {
 	x := newExchange(t, 64, false)
 	for _, step := range []struct {
 		what  string
@@ -145,14 +148,14 @@ func TestTheBytesOfAMixedView(t *testing.T) {
 	assert.EqualValues(t, 40, x.receiver.Batch.Records[0].Index)
 }
 
-func TestALateRemovalSparesAnEntityThatIsBackInAnotherSeat(t *testing.T) {
+func TestALateRemovalSparesAnEntityThatIsBackInAnotherSlot(t *testing.T) {
 	x, row := newExchange(t, 64, false), []uint32{5, 7}
 	const first, second = 1 << 9, 1 << 40
 	x.deliver(x.send(64, row, first|second))
 	removal, repeat := x.send(64, row, 0), x.send(64, row, 0)
 	assert.False(t, x.deliver(removal).Records[1].Ignored)
 	x.deliver(x.send(64, row, 0)) // in which the server takes the ack
-	x.deliver(x.send(64, row, 0)) // and frees the seats
+	x.deliver(x.send(64, row, 0)) // and frees the slots
 	assert.True(t, x.deliver(x.send(64, row, second)).Records[0].New)
 
 	late := x.deliver(repeat).Records[1]
@@ -166,5 +169,5 @@ func TestCodeTablesNameNoShapeThatNobodySees(t *testing.T) {
 		x.deliver(x.send(64, []uint32{random.Uint32N(1 << 14), 64 * random.Uint32N(4)}, 1<<20-1))
 	}
 	assert.Positive(t, x.tables)
-	assert.Equal(t, 1, x.heard.Len())
+	assert.Equal(t, 1, x.clientShapes.Len())
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
 
-// FullEntity is all of one entity, to be sent outside any snapshot.
+// FullEntity is the complete state of one entity, to be sent outside any snapshot, as a short-lived entity is.
 type FullEntity struct {
 	Header
 	Row, Initial delta.Row
@@ -25,11 +25,12 @@ func (e *FullEntity) Bytes() []byte {
 	return w.Bytes()
 }
 
-// ReadFullEntity undoes Whole.Bytes.
+// ReadFullEntity reads what [FullEntity.Bytes] wrote.
 func (s *Shapes) ReadFullEntity(data []byte) (e FullEntity, err error) {
 	var r bitio.Reader
 	r.Reset(data)
-	if e.Header = readHeader(&r, uint32(r.Read(indexBits)), s); r.Failed() {
+	e.Header = readHeader(&r, uint32(r.Read(indexBits)), s)
+	if r.Failed() {
 		return e, link.ErrMalformed
 	}
 	if e.Shape.InitialFormat != nil {
@@ -37,7 +38,8 @@ func (s *Shapes) ReadFullEntity(data []byte) (e FullEntity, err error) {
 		delta.DefaultTables.Decode(&r, e.Shape.InitialFormat, e.Initial, delta.Baseline{})
 	}
 	e.Row = e.Shape.Format.NewRow()
-	if delta.DefaultTables.Decode(&r, e.Shape.Format, e.Row, delta.Baseline{}); r.Failed() {
+	delta.DefaultTables.Decode(&r, e.Shape.Format, e.Row, delta.Baseline{})
+	if r.Failed() {
 		return e, link.ErrMalformed
 	}
 	return e, nil

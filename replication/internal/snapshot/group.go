@@ -5,185 +5,189 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/history"
 )
 
-// group is what one client sees and holds of 64 seats. Every mask has a bit for each.
+// This file tracks, for one client, which rows it has acknowledged, and chooses baselines from them.
+
+// group is the server's record of what one client sees and holds in 64 slots. Every mask has a bit for each.
 type group struct {
-	marks
-	*details
+	groupState
+	*slotArrays
 }
 
-// details is the part of a view that few snapshots need. It lies apart, to keep the rest dense.
-type details struct {
-	// An ack of a snapshot before since[i] is about an earlier life of seat i.
-	since   [blockSize]int64
-	urgency [blockSize]float32 // of the waiting
+// slotArrays is the part of a group that few snapshots need. It is allocated apart, to keep the rest compact.
+type slotArrays struct {
+	// restartedAt is the snapshot at which each slot last restarted. Acks of earlier ones are about its earlier contents.
+	restartedAt [blockSize]int64
+	priority    [blockSize]float32 // accumulated; valid for the deferred
 }
 
-// marks is the part of a view that a new one must clear.
-type marks struct {
-	number int
-	block  *block       // if it is aligned
-	sparse *sparseGroup // if it is mixed
-	news   *news        // of either
-	blocks *[]*block
+// groupState is the part of a group that is cleared when the group is reused.
+type groupState struct {
+	number  int
+	block   *block       // if it is dense
+	sparse  *sparseGroup // if it is sparse
+	changes *changeMasks // the block's or the sparse group's
+	blocks  *[]*block
 
-	sees    uint64 // what is about to be visible
-	visible uint64
-	own     uint64 // of visible: seen in the owner's role
-	known   uint64 // the client may have them, so it must hear when they go
-	kept    uint64 // their removal waits for messages to them
-	need    uint64 // to be sent in this snapshot
-	waiting uint64 // they have been passed over since they were last sent
-	parked  uint64 // they have a parcel
-	served  uint64 // they have had one in this round; a round is over when none has had to wait
-	young   uint64 // their since may be after grown
+	nextVisible     uint64 // what advance will make visible
+	visible         uint64
+	owned           uint64 // of visible: seen in the owner's role
+	mayHave         uint64 // the client may have them, so it must be sent their removal
+	removalDelayed  uint64 // their removal waits for messages to them
+	toSend          uint64 // to be sent in this snapshot
+	deferred        uint64 // the budget has left them out since they were last sent
+	oversize        uint64 // they have an entry in reliableSender.oversize
+	hadOversizeTurn uint64 // they have sent an oversize record in this round, which ends when none has had to wait
+	restarted       uint64 // their restartedAt may be after restartBound
 
-	born  int64
-	grown int64 // no since is later, but those of the young
+	createdAt    int64 // a snapshot
+	restartBound int64 // no restartedAt is later, except those of the restarted; it spares most acks a look at each
 
-	// held says, by snapshot, whose row as of that snapshot the client is known to
-	// have. An entity that has not changed is held without being sent again.
-	held [history.Depth]uint64
+	// hasRow says, by snapshot, whose row as of that snapshot the client is known to
+	// have. An entity that has not changed keeps its bit without being sent again.
+	hasRow [history.Depth]uint64
 }
 
-// home returns where the store has the entity in a place.
-func (v *group) home(place int) (b *block, i int) {
-	if v.sparse == nil {
-		return v.block, place
+// locate returns where the store has the entity in a slot.
+func (g *group) locate(slot int) (b *block, i int) {
+	if g.sparse == nil {
+		return g.block, slot
 	}
-	index := v.sparse.index[place&(blockSize-1)]
-	return (*v.blocks)[index/blockSize], int(index % blockSize)
+	index := g.sparse.index[slot&(blockSize-1)]
+	return (*g.blocks)[index/blockSize], int(index % blockSize)
 }
 
-func (v *group) index(place int) uint32 {
-	if v.sparse == nil {
-		return uint32(slotOf(v.number, place))
+func (g *group) index(slot int) uint32 {
+	if g.sparse == nil {
+		return uint32(makeSlotID(g.number, slot))
 	}
-	return v.sparse.index[place&(blockSize-1)]
+	return g.sparse.index[slot&(blockSize-1)]
 }
 
-func (v *group) face(role plan.Role, place int) face {
-	b, i := v.home(place)
-	return b.face(role, i)
+func (g *group) rows(role plan.Role, slot int) entityRows {
+	b, i := g.locate(slot)
+	return b.rows(role, i)
 }
 
-func (v *group) header(role plan.Role, place int) Header {
-	b, i := v.home(place)
+func (g *group) header(role plan.Role, slot int) Header {
+	b, i := g.locate(slot)
 	return b.header(role, i)
 }
 
-func (v *group) belongsTo(peer uint32, place int) bool {
-	b, i := v.home(place)
+func (g *group) ownedBy(peer uint32, slot int) bool {
+	b, i := g.locate(slot)
 	return b.owners[i] == peer
 }
 
-// changed returns whose row, as this client sees it, is new in a recent snapshot.
-func (v *group) changed(snapshot int64) uint64 {
-	change := &v.news.change
-	return change[plan.Observer][plane(snapshot)]&^v.own | change[plan.Owner][plane(snapshot)]&v.own
+// changed returns the entities whose row, in this client's role, changed in a recent snapshot.
+func (g *group) changed(snapshot int64) uint64 {
+	change := &g.changes.changed
+	return change[plan.Observer][ringIndex(snapshot)]&^g.owned | change[plan.Owner][ringIndex(snapshot)]&g.owned
 }
 
-func (v *group) role(i int) plan.Role { return plan.Role(v.own >> i & 1) }
+func (g *group) role(i int) plan.Role { return plan.Role(g.owned >> i & 1) }
 
-// advance moves on from snapshot last to now, and returns the entities that start afresh.
-func (v *group) advance(last, now int64, self uint32) (fresh uint64) {
-	if v.sparse != nil {
-		v.gather(last, now)
+// advance moves on from snapshot last to now. It restarts, and returns, the
+// entities that have become visible or invisible, or have a new header.
+func (g *group) advance(last, now int64, peer uint32) (restarted uint64) {
+	if g.sparse != nil {
+		g.updateSparseChanges(last, now)
 	}
-	b, visible := v.news, v.sees
-	fresh = visible ^ v.visible | visible&(b.reset[plan.Observer]&^v.own|b.reset[plan.Owner]&v.own)
-	// A new owner renews both faces, so a client that has just lost an entity sees only the other one's reset.
-	for i := range ones(v.own & visible & b.reset[plan.Observer]) {
-		if !v.belongsTo(self, i) {
-			fresh |= 1 << i
+	changes, visible := g.changes, g.nextVisible
+	restarted = visible ^ g.visible | visible&(changes.reset[plan.Observer]&^g.owned|changes.reset[plan.Owner]&g.owned)
+	// A change of owner resets both roles, but if the entity is left without one, only the observer's reset shows.
+	for i := range setBits(g.owned & visible & changes.reset[plan.Observer]) {
+		if !g.ownedBy(peer, i) {
+			restarted |= 1 << i
 		}
 	}
-	if fresh != 0 {
-		v.own &^= fresh
-		for i := range ones(fresh & visible) {
-			if v.belongsTo(self, i) {
-				v.own |= 1 << i
+	if restarted != 0 {
+		g.owned &^= restarted
+		for i := range setBits(restarted & visible) {
+			if g.ownedBy(peer, i) {
+				g.owned |= 1 << i
 			}
 		}
-		v.restart(fresh, now)
+		g.restart(restarted, now)
 	}
-	v.visible = visible
+	g.visible = visible
 	for n := last + 1; n <= now; n++ {
-		v.held[plane(n)] = v.held[plane(last)]
+		g.hasRow[ringIndex(n)] = g.hasRow[ringIndex(last)]
 	}
-	v.held[plane(now)] &^= v.changed(now)
-	return fresh
+	g.hasRow[ringIndex(now)] &^= g.changed(now)
+	return restarted
 }
 
-// needs returns the entities of which the client must be told.
-func (v *group) needs(now int64) uint64 {
-	return v.visible&^v.held[plane(now)] | v.own&v.news.eager | v.known&^v.visible&^v.kept
+// outdated returns the entities for which the client needs a record or a removal.
+func (g *group) outdated(now int64) uint64 {
+	return g.visible&^g.hasRow[ringIndex(now)] | g.owned&g.changes.predicted | g.mayHave&^g.visible&^g.removalDelayed
 }
 
-// restart forgets what the client holds of some entities, and any acks still to come for them.
-func (v *group) restart(entities uint64, now int64) {
-	for p := range v.held {
-		v.held[p] &^= entities
+// restart forgets which rows the client has of some entities, and voids the acks still to come for them.
+func (g *group) restart(entities uint64, now int64) {
+	for p := range g.hasRow {
+		g.hasRow[p] &^= entities
 	}
-	for i := range ones(entities) {
-		v.since[i] = now
+	for i := range setBits(entities) {
+		g.restartedAt[i] = now
 	}
-	v.young |= entities
+	g.restarted |= entities
 }
 
-// confirm notes that the client has accepted a segment of an earlier snapshot.
-func (v *group) confirm(members uint64, removal bool, snapshot, now int64) {
-	if snapshot < v.born {
+// onAck notes that the client has accepted a segment of an earlier snapshot.
+func (g *group) onAck(members uint64, removal bool, snapshot, now int64) {
+	if snapshot < g.createdAt {
 		return
 	}
-	doubtful := members & v.young
-	if snapshot < v.grown {
-		doubtful = members
+	maybeStale := members & g.restarted
+	if snapshot < g.restartBound {
+		maybeStale = members
 	}
-	for i := range ones(doubtful) {
-		if snapshot < v.since[i] {
+	for i := range setBits(maybeStale) {
+		if snapshot < g.restartedAt[i] {
 			members &^= 1 << i
 		} else {
-			v.young, v.grown = v.young&^(1<<i), max(v.grown, v.since[i])
+			g.restarted &^= 1 << i
+			g.restartBound = max(g.restartBound, g.restartedAt[i])
 		}
 	}
 	if removal {
-		v.known &^= members
+		g.mayHave &^= members
 		return
 	}
 	if oldest := now - history.Depth + 1; snapshot < oldest {
-		// The round trip is longer than the history, so it helps only those that have not changed since.
-		for i := range ones(members) {
-			if v.face(v.role(i), i).track.Newest() > snapshot {
+		// The round trip is longer than the history, so the ack helps only those that have not changed since.
+		for i := range setBits(members) {
+			if g.rows(g.role(i), i).track.Newest() > snapshot {
 				members &^= 1 << i
 			}
 		}
 		snapshot = oldest
 	}
-	for ; members != 0 && snapshot <= now; members &^= v.changed(snapshot) {
-		v.held[plane(snapshot)] |= members
+	for ; members != 0 && snapshot <= now; members &^= g.changed(snapshot) {
+		g.hasRow[ringIndex(snapshot)] |= members
 		snapshot++
 	}
 }
 
-// pairPatience is how much older than the newest held row a pair may be and still be the better baseline.
-const pairPatience = 3
+// maxPairExtraAge is how much older than the newest acknowledged row a pair may be and still be the better baseline.
+const maxPairExtraAge = 3
 
-// choose returns the best basis for some of the wanted entities, and which those
+// chooseBaseline returns the best baseline for some of the wanted entities, and which those
 // are. Acked is the newest snapshot that the client has acknowledged anything of:
-// starting there gives most entities, and most clients, the same basis. Where the
+// starting there gives most entities, and most clients, the same baseline. Where the
 // round trip is longer than the history, a row that has not changed since is still held.
-func (v *group) choose(want uint64, now, acked int64) (basis, uint64) {
+func (g *group) chooseBaseline(want uint64, now, acked int64) (baselineRef, uint64) {
 	for age := min(max(1, now-acked), history.MaxAge); age <= history.MaxAge; age++ {
-		single := want & v.held[plane(now-age)]
+		single := want & g.hasRow[ringIndex(now-age)]
 		if single == 0 {
 			continue
 		}
-		for a := age; a <= min(age+pairPatience, history.MaxAge-pairSpan); a++ {
-			if paired := want & v.held[plane(now-a)] & v.held[plane(now-a-pairSpan)]; paired&single != 0 {
-				return basis{age: uint8(a), paired: true}, paired
+		for a := age; a <= min(age+maxPairExtraAge, history.MaxAge-pairSpan); a++ {
+			if paired := want & g.hasRow[ringIndex(now-a)] & g.hasRow[ringIndex(now-a-pairSpan)]; paired&single != 0 {
+				return baselineRef{age: uint8(a), paired: true}, paired
 			}
 		}
-		return basis{age: uint8(age)}, single
+		return baselineRef{age: uint8(age)}, single
 	}
-	return basis{}, want
+	return baselineRef{}, want
 }

@@ -5,27 +5,31 @@ import (
 
 	"github.com/oyako-net/oyako/internal/codec/bitio"
 	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/bitstats"
+	"github.com/oyako-net/oyako/replication/internal/link"
 )
 
-// A message on Channel is one bit, then either the changes to the code tables, or a parcel:
+// This file writes and reads the messages on Channel. One is a 0 bit and the changes to the
+// code tables, or a 1 bit and an oversize record:
 //
-//	snapshot, seat
-//	chained   1 bit: the record builds on the seat's last parcel; otherwise an introduction follows
+//	snapshot, slot
+//	chained   1 bit: the record builds on the slot's last oversize record; otherwise the header and initial row follow
 //	record
 
-// maxBacklog is the bytes on the channel beyond which no parcel is added.
+// maxBacklog is the backlog of the channel, in bytes, beyond which no oversize record is added.
 const maxBacklog = 256 << 10
 
-// reliableSender sends a client what must arrive and cannot ride in a snapshot's datagrams.
+// reliableSender sends a client its code tables and oversize records.
 type reliableSender struct {
 	tables   *delta.CodeTables // the newest that the client is known to have
-	version  int               // how many it has had
+	version  int               // of tables
 	next     *delta.CodeTables // on its way, or nil
 	nextMark int64
 
-	oversize                  map[slot]*oversizeRecord
-	flying                    []shipment
-	backlogged, wasBacklogged bool // a parcel has had to wait in this snapshot, and in the last
+	oversize                  map[slotID]*oversizeRecord
+	inFlight                  []sentOversize
+	backlogged, wasBacklogged bool // an oversize record has had to wait in this snapshot, and in the last
 	w                         bitio.Writer
 }
 
@@ -34,111 +38,182 @@ type oversizeRecord struct {
 	row      delta.Row
 	snapshot int64
 	mark     int64
-	// An ordinary record has overtaken the parcels before since. The client may drop them, so their arrival proves nothing.
-	since int64
+	// supersededAt is the last snapshot in which the entity had an ordinary record. The client
+	// may drop older oversize records, so their delivery is no ack.
+	supersededAt int64
 }
 
-type shipment struct {
-	segment
-	parcel *oversizeRecord
+// sentOversize is an oversize record whose delivery is awaited, and then counts as the ack of a segment.
+type sentOversize struct {
+	sentSegment
+	record *oversizeRecord
 	mark   int64
 }
 
-func (c *reliableSender) reset() { c.oversize, c.flying = nil, nil }
+func (rs *reliableSender) reset() { rs.oversize, rs.inFlight = nil, nil }
 
-// update notes what has arrived, and sends new code tables.
-func (c *reliableSender) update(s *Sender) {
-	if c.wasBacklogged && !c.backlogged {
-		for _, v := range s.groups {
-			v.served = 0
+// update notes what has been delivered, and sends new code tables.
+func (rs *reliableSender) update(s *Sender) {
+	if rs.wasBacklogged && !rs.backlogged {
+		for _, g := range s.groups {
+			g.hadOversizeTurn = 0
 		}
 	}
-	c.wasBacklogged, c.backlogged = c.backlogged, false
+	rs.wasBacklogged, rs.backlogged = rs.backlogged, false
 	arrived := 0
-	for _, f := range c.flying {
-		if !s.link.Delivered(Channel, f.mark) {
+	for _, sent := range rs.inFlight {
+		if !s.link.Delivered(Channel, sent.mark) {
 			break
 		}
-		if arrived++; f.snapshot >= f.parcel.since {
-			s.confirm(f.segment)
+		arrived++
+		if sent.snapshot >= sent.record.supersededAt {
+			s.onAck(sent.sentSegment)
 		}
 	}
-	c.flying = slices.Delete(c.flying, 0, arrived)
+	rs.inFlight = slices.Delete(rs.inFlight, 0, arrived)
 
-	if c.next != nil && s.link.Delivered(Channel, c.nextMark) {
-		c.tables, c.next = c.next, nil
-		c.version++
+	if rs.next != nil && s.link.Delivered(Channel, rs.nextMark) {
+		rs.tables, rs.next = rs.next, nil
+		rs.version++
 	}
-	if best := s.store.tables; c.next == nil && best != c.tables {
-		c.next, c.nextMark = best, post(s, s.coder.changes(c.tables, best))
+	if best := s.store.tables; rs.next == nil && best != rs.tables {
+		rs.next = best
+		rs.nextMark, _ = s.link.Send(Channel, s.encoder.tablesMessage(rs.tables, best)) // an internal channel is never full
 	}
 }
 
-func post(s *Sender, message []byte) (mark int64) {
-	mark, _ = s.link.Send(Channel, message) // a paced channel is never full
-	return mark
-}
-
-// changes returns the message that takes a client from one book to another. Most clients need the same one.
-func (k *Encoder) changes(from, to *delta.CodeTables) []byte {
-	if t := &k.tables; t.message == nil || t.from != from || t.to != to {
+// tablesMessage returns the message that takes a client from one version of the code tables to another. Most clients need the same one.
+func (e *Encoder) tablesMessage(from, to *delta.CodeTables) []byte {
+	if t := &e.lastTables; t.message == nil || t.from != from || t.to != to {
 		var w bitio.Writer
 		w.Bool(false)
-		to.WriteChanges(&w, from, func(f *delta.Format) { k.store.shapes.all[f.ID()].write(&w) })
+		to.WriteChanges(&w, from, func(f *delta.Format) { e.store.shapes.all[f.ID()].write(&w) })
 		t.from, t.to, t.message = from, to, w.Bytes()
 	}
-	return k.tables.message
+	return e.lastTables.message
 }
 
-// ship sends entity i as a parcel, unless one that is under way will do for now.
-func (c *reliableSender) ship(s *Sender, v *group, i int) {
-	now, h, f := s.store.now, v.header(v.role(i), i), v.face(v.role(i), i)
-	p, chained := c.oversize[slotOf(v.number, i)]
-	if c.wasBacklogged && v.served>>i&1 != 0 {
+// sendOversize sends the entity in slot i as an oversize record. It skips that if the channel is backlogged,
+// if it is other entities' turn, or if the entity's last one is unsent or still current.
+func (rs *reliableSender) sendOversize(s *Sender, g *group, i int) {
+	now, h, rows := s.store.now, g.header(g.role(i), i), g.rows(g.role(i), i)
+	last, chained := rs.oversize[makeSlotID(g.number, i)]
+	if rs.wasBacklogged && g.hadOversizeTurn>>i&1 != 0 {
 		return
 	}
 	if s.link.Backlog(Channel) > maxBacklog {
-		c.backlogged = true
+		rs.backlogged = true
 		return
 	}
-	if chained && (!s.link.Sent(Channel, p.mark) || p.snapshot >= p.since && f.track.Newest() <= p.snapshot) {
+	if chained && (!s.link.Sent(Channel, last.mark) || last.snapshot >= last.supersededAt && rows.track.Newest() <= last.snapshot) {
 		return
 	}
-	c.w.Reset()
-	c.w.Bool(true)
-	c.w.Uint(uint64(now))
-	c.w.Int(int64(slotOf(v.number, i)))
+	rs.w.Reset()
+	rs.w.Bool(true)
+	rs.w.Uint(uint64(now))
+	rs.w.Int(int64(makeSlotID(g.number, i)))
 	var base delta.Baseline
-	if c.w.Bool(chained) {
-		base = delta.Baseline{Age: 1, Newer: p.row}
+	if rs.w.Bool(chained) {
+		base = delta.Baseline{Age: 1, Newer: last.row}
 	} else {
-		v.writeIndex(&c.w, i)
-		s.store.introduce(&c.w, h)
-		p = &oversizeRecord{row: h.Shape.Format.NewRow()}
-		if c.oversize == nil {
-			c.oversize = map[slot]*oversizeRecord{}
+		g.writeIndex(&rs.w, i)
+		s.store.writeSpawnData(&rs.w, h)
+		last = &oversizeRecord{row: h.Shape.Format.NewRow()}
+		if rs.oversize == nil {
+			rs.oversize = map[slotID]*oversizeRecord{}
 		}
-		c.oversize[slotOf(v.number, i)] = p
+		rs.oversize[makeSlotID(g.number, i)] = last
 	}
-	delta.DefaultTables.Encode(&c.w, h.Shape.Format, f.track.Last(), base)
-	p.row.Set(f.track.Last())
-	p.snapshot, p.mark = now, post(s, slices.Clone(c.w.Bytes()))
-	c.flying = append(c.flying, shipment{segment{group: v, members: 1 << i, snapshot: now}, p, p.mark})
-	v.parked, v.known, v.served = v.parked|1<<i, v.known|1<<i, v.served|1<<i
-	v.calm(1 << i)
+	delta.DefaultTables.Encode(&rs.w, h.Shape.Format, rows.track.Last(), base)
+	last.row.Set(rows.track.Last())
+	last.snapshot = now
+	last.mark, _ = s.link.Send(Channel, slices.Clone(rs.w.Bytes())) // an internal channel is never full
+	rs.inFlight = append(rs.inFlight, sentOversize{sentSegment{group: g, members: 1 << i, snapshot: now}, last, last.mark})
+	g.oversize |= 1 << i
+	g.mayHave |= 1 << i
+	g.hadOversizeTurn |= 1 << i
+	g.deferred &^= 1 << i
 }
 
-// overtake notes that some entities have just gone in an ordinary segment.
-func (c *reliableSender) overtake(v *group, members uint64, now int64) {
-	for i := range ones(members & v.parked) {
-		c.oversize[slotOf(v.number, i)].since = now
+// supersede notes that some entities have just been sent in an ordinary segment.
+func (rs *reliableSender) supersede(g *group, members uint64, now int64) {
+	for i := range setBits(members & g.oversize) {
+		rs.oversize[makeSlotID(g.number, i)].supersededAt = now
 	}
 }
 
-// drop forgets the parcels of entities that start afresh.
-func (c *reliableSender) drop(v *group, members uint64) {
-	for i := range ones(members & v.parked) {
-		delete(c.oversize, slotOf(v.number, i))
+// drop forgets the oversize records of entities that restart.
+func (rs *reliableSender) drop(g *group, members uint64) {
+	for i := range setBits(members & g.oversize) {
+		delete(rs.oversize, makeSlotID(g.number, i))
 	}
-	v.parked &^= members
+	g.oversize &^= members
+}
+
+// ItemOf returns the meter's item for the message on Channel that starts with the byte head.
+func ItemOf(head byte) bitstats.Item {
+	if head&1 == 0 {
+		return bitstats.Tables
+	}
+	return bitstats.Oversize
+}
+
+// ReadReliable reads a message from Channel into Batch, which is then to be committed.
+func (rc *Receiver) ReadReliable(message []byte) error {
+	r := &rc.r
+	r.Reset(message)
+	if r.Bool() {
+		return rc.readOversize(r)
+	}
+	rc.begin(0)
+	tables, err := rc.tables[rc.version&(1<<versionBits-1)].ReadChanges(r, func() *delta.Format {
+		if shape := rc.shapes.read(r); shape != nil {
+			return shape.Format
+		}
+		return nil
+	})
+	if err != nil {
+		return link.ErrMalformed
+	}
+	rc.version++
+	rc.tables[rc.version&(1<<versionBits-1)] = tables
+	return nil
+}
+
+func (rc *Receiver) readOversize(r *bitio.Reader) error {
+	b := rc.begin(int64(r.Uint()))
+	at := r.Int()
+	if at < -maxSparseGroups*blockSize || at >= MaxEntities {
+		return link.ErrMalformed
+	}
+	rec := Record{slotID: slotID(at)}
+	var base delta.Baseline
+	chained := r.Bool()
+	last := rc.oversize[rec.slotID]
+	switch {
+	case b.Snapshot < rc.levelStart || chained && last == nil:
+		return nil // its entity has gone since
+	case chained:
+		rec.Header, rec.Index, base = last.Header, plan.Index(last.ID), delta.Baseline{Age: 1, Newer: last.row}
+	default:
+		rc.readSpawnData(r, &rec)
+		if r.Failed() {
+			return link.ErrMalformed
+		}
+	}
+	rec.Lane, rec.Blob = appendRow(&b.Rows, rec.Shape.Format)
+	delta.DefaultTables.Decode(r, rec.Shape.Format, b.Row(&rec), base)
+	if r.Failed() {
+		return link.ErrMalformed
+	}
+	if !chained {
+		last = &receivedOversize{Header: rec.Header, row: rec.Shape.Format.NewRow()}
+		rc.oversize[rec.slotID] = last
+	}
+	last.row.Set(b.Row(&rec))
+	last.snapshot = b.Snapshot
+	if b.Snapshot > rc.lastUpdate(rec.slotID) && (!chained || rc.state(rec.slotID).Header == rec.Header) {
+		b.Records = append(b.Records, rec)
+	}
+	return nil
 }

@@ -6,127 +6,122 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
+// This file packs a snapshot's records into segments and datagrams, for one client.
+
 // Send writes the snapshot into the link's flush, as far as its budget goes: first the
-// client's own entities, then the others, or as many of the most urgent as there is room for.
-func (s *Sender) Send(c *Encoder) {
-	s.coder, s.part, s.partial = c, 0, false
+// client's own entities, then the others, or as many of them as fit, by priority.
+func (s *Sender) Send(enc *Encoder) {
+	s.encoder, s.part, s.partial = enc, 0, false
 	s.reliable.update(s)
-	s.open()
+	s.openDatagram()
 	wanted := 0
-	for _, v := range s.groups {
-		need := v.needs(s.store.now)
-		s.send(v, plan.Owner, need&v.own)
-		v.need = need &^ v.own
-		wanted += bits.OnesCount64(v.need)
+	for _, g := range s.groups {
+		outdated := g.outdated(s.store.now)
+		s.sendGroup(g, plan.Owner, outdated&g.owned)
+		g.toSend = outdated &^ g.owned
+		wanted += bits.OnesCount64(g.toSend)
 	}
-	if room := max(1, int(float32(s.link.BudgetBits())/s.recordBits)); wanted > room {
+	if limit := max(1, int(float32(s.link.BudgetBits())/s.avgRecordBits)); wanted > limit {
 		s.partial = true
-		s.ration(room)
+		s.selectByPriority(limit)
 	}
-	s.records, s.bits = 0, 0
-	for _, v := range s.groups {
-		s.send(v, plan.Observer, v.need)
+	s.recordsWritten, s.bitsWritten = 0, 0
+	for _, g := range s.groups {
+		s.sendGroup(g, plan.Observer, g.toSend)
 	}
-	if s.records > 0 {
-		s.recordBits += (float32(s.bits)/float32(s.records) - s.recordBits) / 2
+	if s.recordsWritten > 0 {
+		s.avgRecordBits += (float32(s.bitsWritten)/float32(s.recordsWritten) - s.avgRecordBits) / 2
 	}
 	if s.w != nil {
-		s.close(!s.partial)
+		s.sendDatagram(!s.partial)
 	}
 }
 
-func (s *Sender) open() {
-	if s.w, s.cursor = s.link.OpenDatagram(), (cursor{}); s.w != nil {
-		s.w.Bool(true)
-		s.w.Write(uint64(s.store.now), snapshotBits)
-		s.w.Write(uint64(s.reliable.version), versionBits)
-		s.w.Uint(uint64(s.part))
-		s.part++
-		s.headerBits += int64(s.w.Len())
-	}
-}
-
+// trailerBits is what sendDatagram adds to the state.
 const trailerBits = 2
 
-func (s *Sender) close(complete bool) {
+func (s *Sender) sendDatagram(complete bool) {
 	s.w.Bool(false)
 	s.w.Bool(complete)
 	s.link.SendDatagram()
 }
 
-func (s *Sender) send(v *group, role plan.Role, want uint64) {
+// sendGroup writes the removals among the wanted slots, and then the records, baseline by baseline.
+func (s *Sender) sendGroup(g *group, role plan.Role, want uint64) {
 	if want == 0 || s.w == nil {
 		return
 	}
-	if gone := want &^ v.visible; gone != 0 {
-		s.write(v, basis{removal: true}, gone, &s.coder.removals)
+	if gone := want &^ g.visible; gone != 0 {
+		s.writeSegments(g, baselineRef{removal: true}, gone, &s.encoder.removals)
 	}
-	for want &= v.visible; want != 0 && s.w != nil; {
-		b, members := v.choose(want, s.store.now, s.acked)
+	for want &= g.visible; want != 0 && s.w != nil; {
+		ref, members := g.chooseBaseline(want, s.store.now, s.newestAcked)
 		want &^= members
-		c := s.coder.records(v, recipe{role, b, s.reliable.tables}, members)
-		for i := range ones(members & c.large) {
-			s.reliable.ship(s, v, i)
+		set := s.encoder.records(g, recordKey{role, ref, s.reliable.tables}, members)
+		for i := range setBits(members & set.oversize) {
+			s.reliable.sendOversize(s, g, i)
 			s.partial = true
 		}
-		s.write(v, b, members&^c.large, c)
+		s.writeSegments(g, ref, members&^set.oversize, set)
 	}
 }
 
-// write puts the members into as many segments and datagrams as they take.
-func (s *Sender) write(v *group, b basis, members uint64, c *records) {
+// writeSegments puts the members into as many segments and datagrams as they take.
+func (s *Sender) writeSegments(g *group, ref baselineRef, members uint64, set *recordSet) {
 	for members != 0 && s.w != nil {
 		before := s.w.Len()
-		fit := s.fit(v, b, members, c)
+		fit := s.writeSegment(g, ref, members, set)
 		if fit != 0 {
-			s.sent.Add(s.link.Seq(), segment{v, fit, s.store.now, b.removal})
-			s.records, s.bits = s.records+bits.OnesCount64(fit), s.bits+s.w.Len()-before
-			v.known |= fit
-			v.calm(fit)
-			if fit&v.parked != 0 {
-				s.reliable.overtake(v, fit, s.store.now)
+			s.sentLog.Add(s.link.Seq(), sentSegment{g, fit, s.store.now, ref.removal})
+			s.recordsWritten += bits.OnesCount64(fit)
+			s.bitsWritten += s.w.Len() - before
+			g.mayHave |= fit
+			g.deferred &^= fit
+			if fit&g.oversize != 0 {
+				s.reliable.supersede(g, fit, s.store.now)
 			}
 		}
-		if members &^= fit; members != 0 {
-			s.close(false)
-			s.open()
+		members &^= fit
+		if members != 0 {
+			s.sendDatagram(false)
+			s.openDatagram()
 		}
 	}
 }
 
-// fit writes a segment of as many of the first members as the datagram has room for, and returns those.
-func (s *Sender) fit(v *group, b basis, members uint64, c *records) uint64 {
+// writeSegment writes a segment of as many of the first members as fit the datagram, and returns those.
+func (s *Sender) writeSegment(g *group, ref baselineRef, members uint64, set *recordSet) uint64 {
 	before, cursor := s.w.Len(), s.cursor
-	named := 0 // bits of each record's index
-	if v.sparse != nil && b.age == 0 {
-		named = indexBits
+	extraBits := 0 // for the entity's index before each record
+	if g.sparse != nil && ref.age == 0 {
+		extraBits = indexBits
 	}
 	for members != 0 {
-		s.cursor.write(s.w, v.number, b, c.roster.set(members))
-		room := s.link.FreeBits() - trailerBits
-		if room >= 0 && s.splice(v, b, members, c, room-named*bits.OnesCount64(members)) {
+		s.cursor.write(s.w, g.number, ref, set.members.set(members))
+		maxBits := s.link.FreeBits() - trailerBits
+		if maxBits >= 0 && s.splice(g, ref, members, set, maxBits-extraBits*bits.OnesCount64(members)) {
 			break
 		}
 		s.w.Truncate(before)
 		s.cursor = cursor
-		members = c.fitting(members&^(1<<(bits.Len64(members)-1)), room, named)
+		members = set.prefixThatFits(members&^(1<<(bits.Len64(members)-1)), maxBits, extraBits)
 	}
 	return members
 }
 
-// splice writes the members' records, and reports false if they are more than room bits.
-func (s *Sender) splice(v *group, b basis, members uint64, c *records, room int) bool {
+// splice copies the members' records, and reports false if they take more than maxBits.
+func (s *Sender) splice(g *group, ref baselineRef, members uint64, set *recordSet, maxBits int) bool {
 	switch {
-	case v.sparse == nil:
-		return b.removal || c.spliceRuns(s.w, &s.coder.arena, members, room)
-	case b.age > 0:
-		return c.spliceEach(s.w, &s.coder.arena, members, room)
-	case c.fitting(members, room, 0) != members:
+	case g.sparse == nil:
+		return ref.removal || set.spliceContiguous(s.w, &s.encoder.arena, members, maxBits)
+	case ref.age > 0:
+		return set.spliceEach(s.w, &s.encoder.arena, members, maxBits)
+	case set.prefixThatFits(members, maxBits, 0) != members:
 		return false
 	}
-	for i := range ones(members) {
-		v.writeIndex(s.w, i)
-		s.w.Splice(&s.coder.arena, int(c.extents[i].from), int(c.extents[i].to))
+	for i := range setBits(members) {
+		g.writeIndex(s.w, i)
+		s.w.Splice(&s.encoder.arena, int(set.extents[i].from), int(set.extents[i].to))
 	}
 	return true
 }

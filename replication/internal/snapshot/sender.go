@@ -10,55 +10,47 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
 
-// AllVisible appends the sights of a client that sees every entity.
-func (s *Store) AllVisible(sights []plan.VisibleMask) []plan.VisibleMask {
-	for _, b := range s.blocks {
-		if b.live != 0 {
-			sights = append(sights, plan.VisibleMask{Block: b.number, Bits: b.live})
-		}
-	}
-	return sights
-}
+// This file has a Sender's state, and how it follows the store and the client's acks. Sending is in send.go.
 
-// Sender sends one client its view of a store.
+// Sender sends one client the entities of a store that it sees. For each snapshot, call Advance, and then Send if it is to be sent.
 type Sender struct {
-	// Weight, if set, says how much an entity matters to the client.
+	// Weight, if set, returns how fast an entity gains priority while the budget leaves it out.
 	Weight func(index uint32) float32
 
 	store *Store
 	link  *link.Link
-	self  uint32
+	peer  uint32
 
-	groups   []*group // by number: only those of which the client sees or has something
-	acks     []int64  // datagrams that have been acknowledged since the last Advance
-	acked    int64    // the newest snapshot of which it has acknowledged a record
-	sent     link.SentLog[segment]
-	reliable reliableSender
+	groups      []*group // sorted by number; only those of which the client sees or has something
+	acks        []int64  // datagrams that have been acknowledged since the last Advance
+	newestAcked int64    // the newest snapshot of which the client has acknowledged a record
+	sentLog     link.SentLog[sentSegment]
+	reliable    reliableSender
 
-	spareViews   spares[group]
-	spareDetails spares[details]
-	spareGuests  spares[sparseGroup]
+	groupPool  slabPool[group]
+	arraysPool slabPool[slotArrays]
+	sparsePool slabPool[sparseGroup]
 
-	recordBits float32 // what an entity has lately cost
+	avgRecordBits float32 // a moving average, to estimate how many records fit the budget
 
 	// The datagram being filled.
-	coder   *Encoder
+	encoder *Encoder
 	w       *bitio.Writer // nil when the budget is spent
-	cursor  cursor
+	cursor  segmentCursor
 	part    int
 	partial bool // something that has changed is not in this snapshot's datagrams
 
-	records, bits int // written for this snapshot
+	recordsWritten, bitsWritten int // for this snapshot
 
 	headerBits int64
 	prefetched uint64 // keeps the compiler from dropping prefetch
 }
 
-// HeaderBytes returns what has been sent ahead of the segments: versions, numbers and acks.
+// HeaderBytes returns the bytes that have been sent ahead of the segments: versions, numbers and acks.
 func (s *Sender) HeaderBytes() int64 { return s.headerBits / 8 }
 
-// segment is what a datagram said about one view.
-type segment struct {
+// sentSegment is what is remembered of a segment until its datagram is acknowledged.
+type sentSegment struct {
 	group    *group
 	members  uint64
 	snapshot int64
@@ -66,10 +58,10 @@ type segment struct {
 }
 
 // NewSender returns the sender for the client with the given peer id. It takes over the link's OnAck.
-func NewSender(store *Store, l *link.Link, self uint32) *Sender {
-	s := &Sender{store: store, link: l, self: self, acked: math.MinInt32, recordBits: 64, acks: make([]int64, 0, 16), groups: make([]*group, 0, 8)}
+func NewSender(store *Store, l *link.Link, peer uint32) *Sender {
+	s := &Sender{store: store, link: l, peer: peer, newestAcked: math.MinInt32, avgRecordBits: 64, acks: make([]int64, 0, 16), groups: make([]*group, 0, 8)}
 	s.reliable.tables = delta.DefaultTables
-	// Acks wait for the next Advance, which has each view in the cache anyway.
+	// Acks wait for the next Advance, which has each group in the CPU cache anyway.
 	l.OnAck = func(seq int64) {
 		if len(s.groups) > 0 {
 			s.acks = append(s.acks, seq)
@@ -78,85 +70,89 @@ func NewSender(store *Store, l *link.Link, self uint32) *Sender {
 	return s
 }
 
-func (s *Sender) confirm(seg segment) {
-	seg.group.confirm(seg.members, seg.removal, seg.snapshot, s.store.now)
-	s.acked = max(s.acked, seg.snapshot)
+func (s *Sender) onAck(seg sentSegment) {
+	seg.group.onAck(seg.members, seg.removal, seg.snapshot, s.store.now)
+	s.newestAcked = max(s.newestAcked, seg.snapshot)
 }
 
 // Reset forgets all that the client has. The client must forget it too.
 func (s *Sender) Reset() {
-	s.groups, s.spareViews, s.spareDetails, s.spareGuests = nil, spares[group]{}, spares[details]{}, spares[sparseGroup]{}
+	s.groups = nil
+	s.groupPool, s.arraysPool, s.sparsePool = slabPool[group]{}, slabPool[slotArrays]{}, slabPool[sparseGroup]{}
 	s.reliable.reset()
 }
 
 // Advance takes in the store's new snapshot and what the client sees of it, in
 // order of block. While the client has anything, it must be called for every snapshot, sent or not.
-func (s *Sender) Advance(sights []plan.VisibleMask, c *Encoder) {
+func (s *Sender) Advance(masks []plan.VisibleMask, enc *Encoder) {
 	s.prefetch()
-	s.look(sights, c)
-	s.groups = slices.DeleteFunc(s.groups, func(v *group) bool {
-		if fresh := v.advance(s.store.last, s.store.now, s.self); fresh&v.parked != 0 {
-			s.reliable.drop(v, fresh)
+	s.assignSlots(masks, enc)
+	s.groups = slices.DeleteFunc(s.groups, func(g *group) bool {
+		if restarted := g.advance(s.store.previous, s.store.now, s.peer); restarted&g.oversize != 0 {
+			s.reliable.drop(g, restarted)
 		}
-		return s.vacate(v)
+		return s.freeSlots(g)
 	})
 	for _, seq := range s.acks {
-		s.sent.Each(seq, s.confirm)
+		s.sentLog.Each(seq, s.onAck)
 	}
 	s.acks = s.acks[:0]
-	s.sent.ForgetBefore(s.link.OldestAwaited())
+	s.sentLog.ForgetBefore(s.link.OldestAwaited())
 }
 
-// prefetch reads what Advance and Send will need of each view. These loads wait for nothing,
+// prefetch reads what Advance and Send will need of each group. These loads are independent,
 // so their cache misses overlap; left to the real work they would come one after another.
 func (s *Sender) prefetch() {
-	now, acked, sum := s.store.now, s.acked, uint64(0)
-	for _, v := range s.groups {
-		sum += v.visible + uint64(v.number) + uint64(v.born) + v.held[plane(now)] + v.held[plane(acked-pairSpan)]
+	now, acked, sum := s.store.now, s.newestAcked, uint64(0)
+	for _, g := range s.groups {
+		sum += g.visible + uint64(g.number) + uint64(g.createdAt) + g.hasRow[ringIndex(now)] + g.hasRow[ringIndex(acked-pairSpan)]
 	}
 	s.prefetched = sum
 }
 
-// EntityStatus is how a client stands to an entity, as of the last Advance.
+// EntityStatus is what a client sees and has of an entity, as of the last Advance.
 type EntityStatus struct {
 	Visible bool
 	MayHave bool // it may have the entity
 	Acked   bool // it certainly has
 }
 
-// Status returns the client's standing to an entity.
+// Status returns an entity's status for the client.
 func (s *Sender) Status(id uint32) EntityStatus {
-	v, place := s.find(plan.Index(id))
-	if v == nil || v.header(plan.Observer, place).ID != id {
+	g, slot := s.find(plan.Index(id))
+	if g == nil || g.header(plan.Observer, slot).ID != id {
 		return EntityStatus{}
 	}
-	held := uint64(0)
-	for _, plane := range v.held {
-		held |= plane
+	acked := uint64(0)
+	for _, rows := range g.hasRow {
+		acked |= rows
 	}
-	bit := uint64(1) << place
-	return EntityStatus{v.visible&bit != 0, v.known&bit != 0, held&bit != 0}
+	bit := uint64(1) << slot
+	return EntityStatus{g.visible&bit != 0, g.mayHave&bit != 0, acked&bit != 0}
 }
 
 // EnsureMentioned ensures that some later snapshot tells the client of an entity, if only that it has gone.
 func (s *Sender) EnsureMentioned(index uint32) {
-	v, place := s.find(index)
-	if v == nil {
-		v, place = s.aligned(int(index/blockSize)), int(index%blockSize)
+	g, slot := s.find(index)
+	if g == nil {
+		g, slot = s.denseGroup(int(index/blockSize)), int(index%blockSize)
 	}
-	bit := uint64(1) << place
-	if v.known |= bit; v.visible&bit == 0 {
-		v.restart(bit, s.store.now+1)
+	bit := uint64(1) << slot
+	g.mayHave |= bit
+	if g.visible&bit == 0 {
+		g.restart(bit, s.store.now+1)
 	}
 }
 
-// DelayRemoval holds back the removal of an entity, or lets it go ahead. Its index is not reused while every snapshot keeps it.
+// DelayRemoval holds back the removal of an entity, or lets it go ahead.
+// The entity's index is not reused as long as this is called with keep at every snapshot.
 func (s *Sender) DelayRemoval(index uint32, keep bool) {
-	if v, place := s.find(index); v != nil {
-		if v.kept &^= 1 << place; keep {
-			b, i := v.home(place)
-			v.kept |= 1 << place
-			b.detained.Or(1 << i)
+	if g, slot := s.find(index); g != nil {
+		g.removalDelayed &^= 1 << slot
+		if keep {
+			b, i := g.locate(slot)
+			g.removalDelayed |= 1 << slot
+			b.retained.Or(1 << i)
 		}
 	}
 }

@@ -14,27 +14,27 @@ import (
 // maxShapes bounds what a server can make a client remember.
 const maxShapes = 1 << 16
 
-// Shape is a layout, with what it takes to code and keep its rows.
+// Shape is a layout, with what it takes to encode and store its rows.
 type Shape struct {
 	plan.Layout
 	Format *delta.Format
 	// InitialFormat is the format of the initial row, or nil if there is none.
 	InitialFormat *delta.Format
 
-	pool   *history.Pool
-	groups int  // in a padded row
-	runs   bool // its records can go in a delta.Run
-	// told says that some client has been sent an entity of this shape. Code tables name shapes, so no other is learnt from.
-	told atomic.Bool
+	pool       *history.Pool
+	vectors    int  // in a padded row
+	allowsRuns bool // its records can go in a delta.Run
+	// sent says that some client has been sent an entity of this shape. Code tables name shapes, so they are trained on no other.
+	sent atomic.Bool
 }
 
-// Shapes makes each shape once. It belongs to one server or client.
+// Shapes interns shapes, so that equal ones are the same pointer. It belongs to one server or client.
 type Shapes struct {
 	plan       *plan.Plan
 	byKey      map[string]*Shape
 	all        []*Shape // by format id
-	key        []byte
-	components []int
+	key        []byte   // scratch
+	components []int    // scratch
 }
 
 // NewShapes returns an empty set.
@@ -51,7 +51,8 @@ func (s *Shapes) Get(kind *plan.Kind, role plan.Role, components []int) *Shape {
 	shape := s.byKey[string(s.key)]
 	if shape == nil {
 		shape = newShape(len(s.all), plan.NewLayout(kind, role, components))
-		s.byKey[string(s.key)], s.all = shape, append(s.all, shape)
+		s.byKey[string(s.key)] = shape
+		s.all = append(s.all, shape)
 	}
 	return shape
 }
@@ -61,25 +62,26 @@ func newShape(id int, l *plan.Layout) *Shape {
 	if len(l.Initial.Lanes)+len(l.Initial.Blobs) > 0 {
 		s.InitialFormat = delta.NewFormat(id, l.Initial.Lanes, l.Initial.Blobs)
 	}
-	s.pool, s.groups, s.runs = history.NewPool(s.Format), s.Format.Vectors(), s.Format.AllowsRuns()
+	s.pool = history.NewPool(s.Format)
+	s.vectors, s.allowsRuns = s.Format.Vectors(), s.Format.AllowsRuns()
 	return s
 }
 
 // MaxRecord bounds the bytes of any one entity of a game.
 func MaxRecord(p *plan.Plan) int {
-	return maxBytes(p, func(part *plan.ComponentSpec) *schema.Schema { return part.Lossless })
+	return maxBytes(p, func(spec *plan.ComponentSpec) *schema.Schema { return spec.Lossless })
 }
 
 // MaxWritten bounds the bytes of all that a client may write of any one entity.
 func MaxWritten(p *plan.Plan) int {
-	return maxBytes(p, func(part *plan.ComponentSpec) *schema.Schema { return part.FromOwner })
+	return maxBytes(p, func(spec *plan.ComponentSpec) *schema.Schema { return spec.FromOwner })
 }
 
 func maxBytes(p *plan.Plan, of func(*plan.ComponentSpec) *schema.Schema) (most int) {
 	for _, kind := range p.Kinds {
 		size := 64
-		for _, part := range kind.Specs {
-			if s := of(part); s != nil {
+		for _, spec := range kind.Specs {
+			if s := of(spec); s != nil {
 				size += 32 + delta.MaxBytes(s.Lanes(), s.BlobLimits())
 			}
 		}
@@ -99,7 +101,7 @@ func (s *Shape) write(w *bitio.Writer) {
 	}
 }
 
-// read undoes write. It returns nil once r has failed.
+// read reads what Shape.write wrote. It returns nil once r has failed.
 func (s *Shapes) read(r *bitio.Reader) *Shape {
 	kind, role := s.plan.Kinds[r.Below(len(s.plan.Kinds))], plan.Observer
 	if r.Bool() {

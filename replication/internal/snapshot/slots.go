@@ -7,125 +7,129 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// A client has each entity in a seat: one of the 64 places of a view. An aligned view
-// is a block, with each entity in its own place, so that clients share whole runs of
-// records. A mixed view packs entities from blocks of which the client sees too little.
+// This file assigns slots. A client has each entity in one of the 64 slots of a group. A dense group
+// is a block, with each entity at its own position, so that clients share whole runs of
+// records. A sparse group packs entities from blocks of which the client sees too little.
 //
-// An entity has at most one seat. It keeps it until the client has acknowledged its
-// removal, so what is said of a seat, and of an entity, comes in the same order.
+// An entity has at most one slot. It keeps it until the client has acknowledged its
+// removal, so the updates of a slot and those of an entity come in the same order.
 
-// maxSparseGroups is how many mixed views a client may have. They are numbered from -1 down, and searched one by one.
+// maxSparseGroups is how many sparse groups a client may have. They are numbered from -1 down, and searched one by one.
 const maxSparseGroups = 64
 
-// slot is 64 times a view's number, plus a place. In an aligned view it is the entity's index.
-type slot int32
+// slotID is 64 times a group's number, plus a slot. In a dense group it equals the entity's index.
+type slotID int32
 
-func slotOf(view, place int) slot { return slot(view*blockSize + place) }
-func (s slot) group() int         { return int(s >> blockBits) }
-func (s slot) place() int         { return int(s & (blockSize - 1)) }
+func makeSlotID(group, slot int) slotID { return slotID(group*blockSize + slot) }
+func (s slotID) group() int             { return int(s >> blockBits) }
+func (s slotID) slot() int              { return int(s & (blockSize - 1)) }
 
-// sparseGroup is who sits in a mixed view.
+// sparseGroup is the extra state of a sparse group: its entities, and their change masks, gathered from their blocks.
 type sparseGroup struct {
-	taken  uint64
-	index  [blockSize]uint32
-	latest latest // as claim has found it
-	news
+	used   uint64
+	index  [blockSize]uint32 // of the entity in each slot
+	latest latestChanges     // as claimVisible has gathered them
+	changeMasks
 }
 
-// look notes what the client sees in each view, and finds seats for what has none.
-func (s *Sender) look(sights []plan.VisibleMask, c *Encoder) {
-	if missing := len(s.store.blocks) - len(c.unseated); missing > 0 {
-		c.unseated = append(c.unseated, make([]uint64, missing)...)
+// assignSlots sets each group's nextVisible, and finds slots for the visible entities that have none.
+func (s *Sender) assignSlots(masks []plan.VisibleMask, enc *Encoder) {
+	if missing := len(s.store.blocks) - len(enc.unassigned); missing > 0 {
+		enc.unassigned = append(enc.unassigned, make([]uint64, missing)...)
 	}
-	unseated := c.unseated
-	for _, sight := range sights {
-		unseated[sight.Block] = sight.Bits
+	unassigned := enc.unassigned
+	for _, mask := range masks {
+		unassigned[mask.Block] = mask.Bits
 	}
-	for _, v := range s.groups { // the mixed ones come first
-		if v.sparse != nil {
-			v.sees = v.sparse.claim(unseated, s.store.latest)
+	for _, g := range s.groups { // the sparse ones come first
+		if g.sparse != nil {
+			g.nextVisible = g.sparse.claimVisible(unassigned, s.store.latest)
 		} else {
-			v.sees, unseated[v.number] = unseated[v.number], 0
+			g.nextVisible = unassigned[g.number]
+			unassigned[g.number] = 0
 		}
 	}
-	for _, sight := range sights {
-		if entering := unseated[sight.Block]; entering != 0 {
-			unseated[sight.Block] = 0
-			s.place(s.store.blocks[sight.Block], entering)
+	for _, mask := range masks {
+		if entering := unassigned[mask.Block]; entering != 0 {
+			unassigned[mask.Block] = 0
+			s.allocateSlots(s.store.blocks[mask.Block], entering)
 		}
 	}
 }
 
-// claim takes the guests out of unseated, returns which of them were there, and gathers what observers are to know of them.
-func (g *sparseGroup) claim(unseated []uint64, latest []latest) (seen uint64) {
-	// Short loops over all seats keep to registers, and leave the processor nothing to guess.
-	guests := g.index[:bits.Len64(g.taken)]
-	for _, index := range slices.Backward(guests) {
-		seen = seen<<1 | unseated[index/blockSize]>>(index%blockSize)&1
+// claimVisible clears the group's entities from unassigned, and returns the slots of those that
+// were in it. It also gathers the group's latest changes for observers.
+func (sparse *sparseGroup) claimVisible(unassigned []uint64, latest []latestChanges) (seen uint64) {
+	// Separate short loops over all slots stay in registers, and have no branches to mispredict.
+	indices := sparse.index[:bits.Len64(sparse.used)]
+	for _, index := range slices.Backward(indices) {
+		seen = seen<<1 | unassigned[index/blockSize]>>(index%blockSize)&1
 	}
 	var changed, reset uint64
-	for _, index := range slices.Backward(guests) {
-		news := &latest[index/blockSize]
-		changed, reset = changed<<1|news.changed>>(index%blockSize)&1, reset<<1|news.reset>>(index%blockSize)&1
+	for _, index := range slices.Backward(indices) {
+		changes := &latest[index/blockSize]
+		changed, reset = changed<<1|changes.changed>>(index%blockSize)&1, reset<<1|changes.reset>>(index%blockSize)&1
 	}
-	g.latest.changed, g.latest.reset = changed, reset
-	seen &= g.taken
-	for place, index := range guests {
-		unseated[index/blockSize] &^= seen >> (place & (blockSize - 1)) & 1 << (index % blockSize)
+	sparse.latest.changed, sparse.latest.reset = changed, reset
+	seen &= sparse.used
+	for slot, index := range indices {
+		unassigned[index/blockSize] &^= seen >> (slot & (blockSize - 1)) & 1 << (index % blockSize)
 	}
 	return seen
 }
 
-// gather brings a mixed view's news up to date. It looks up an owner's only for guests that are or may have become the client's.
-func (v *group) gather(last, now int64) {
-	g := v.sparse
+// updateSparseChanges brings a sparse group's change masks up to date. It gathers
+// the owner's masks only for entities that are, or may have become, the client's.
+func (g *group) updateSparseChanges(last, now int64) {
+	sparse := g.sparse
 	for n := last + 1; n < now; n++ {
-		g.change[plan.Observer][plane(n)], g.change[plan.Owner][plane(n)] = 0, 0
+		sparse.changed[plan.Observer][ringIndex(n)], sparse.changed[plan.Owner][ringIndex(n)] = 0, 0
 	}
-	g.change[plan.Observer][plane(now)], g.reset[plan.Observer] = g.latest.changed, g.latest.reset
-	var changed, reset, eager uint64
-	for place := range ones(v.sees & (v.own | ^v.visible | g.reset[plan.Observer])) {
-		b, i := v.home(place)
-		changed |= b.change[plan.Owner][plane(now)] >> i & 1 << place
-		reset |= b.reset[plan.Owner] >> i & 1 << place
-		eager |= b.eager >> i & 1 << place
+	sparse.changed[plan.Observer][ringIndex(now)], sparse.reset[plan.Observer] = sparse.latest.changed, sparse.latest.reset
+	var changed, reset, predicted uint64
+	for slot := range setBits(g.nextVisible & (g.owned | ^g.visible | sparse.reset[plan.Observer])) {
+		b, i := g.locate(slot)
+		changed |= b.changed[plan.Owner][ringIndex(now)] >> i & 1 << slot
+		reset |= b.reset[plan.Owner] >> i & 1 << slot
+		predicted |= b.predicted >> i & 1 << slot
 	}
-	g.change[plan.Owner][plane(now)], g.reset[plan.Owner], g.eager = changed, reset, eager
+	sparse.changed[plan.Owner][ringIndex(now)], sparse.reset[plan.Owner], sparse.predicted = changed, reset, predicted
 }
 
-// place seats entities of a block in mixed views if they are few, and otherwise in its own.
-func (s *Sender) place(b *block, entering uint64) {
+// allocateSlots puts a block's newly visible entities in sparse groups if they are under half of it, and otherwise in its dense group.
+func (s *Sender) allocateSlots(b *block, entering uint64) {
 	for ; entering != 0 && 2*bits.OnesCount64(entering) < bits.OnesCount64(b.live); entering &= entering - 1 {
-		v := s.vacancy()
-		if v == nil {
+		g := s.sparseWithFreeSlot()
+		if g == nil {
 			break
 		}
-		place := bits.TrailingZeros64(^v.sparse.taken)
-		v.sparse.index[place] = uint32(b.number*blockSize + bits.TrailingZeros64(entering))
-		v.sparse.taken |= 1 << place
-		v.sees |= 1 << place
+		slot := bits.TrailingZeros64(^g.sparse.used)
+		g.sparse.index[slot] = uint32(b.number*blockSize + bits.TrailingZeros64(entering))
+		g.sparse.used |= 1 << slot
+		g.nextVisible |= 1 << slot
 	}
 	if entering != 0 {
-		s.aligned(b.number).sees = entering
+		s.denseGroup(b.number).nextVisible = entering
 	}
 }
 
-// vacancy returns a mixed view with a free seat, or nil if there can be none.
-func (s *Sender) vacancy() *group {
+// sparseWithFreeSlot returns a sparse group with a free slot, or nil if there can be none.
+func (s *Sender) sparseWithFreeSlot() *group {
 	at, _ := s.search(0)
 	for number := -1; number >= -maxSparseGroups; number-- {
 		if at == 0 || s.groups[at-1].number != number {
 			return s.insert(at, number)
 		}
-		if at--; ^s.groups[at].sparse.taken != 0 {
+		at--
+		if ^s.groups[at].sparse.used != 0 {
 			return s.groups[at]
 		}
 	}
 	return nil
 }
 
-// aligned returns a block's view, which it makes if need be.
-func (s *Sender) aligned(block int) *group {
+// denseGroup returns a block's group, and adds it if it is missing.
+func (s *Sender) denseGroup(block int) *group {
 	at, ok := s.search(block)
 	if !ok {
 		return s.insert(at, block)
@@ -134,15 +138,15 @@ func (s *Sender) aligned(block int) *group {
 }
 
 func (s *Sender) search(number int) (at int, ok bool) {
-	return slices.BinarySearchFunc(s.groups, number, func(v *group, number int) int { return v.number - number })
+	return slices.BinarySearchFunc(s.groups, number, func(g *group, number int) int { return g.number - number })
 }
 
-// find returns an entity's seat, or the one that waits for it in an aligned view, or no view.
-func (s *Sender) find(index uint32) (v *group, place int) {
+// find returns an entity's slot, or the one that it would have in an existing dense group. Otherwise g is nil.
+func (s *Sender) find(index uint32) (g *group, slot int) {
 	for i := 0; i < len(s.groups) && s.groups[i].sparse != nil; i++ {
-		for place, guest := range &s.groups[i].sparse.index {
-			if guest == index && s.groups[i].sparse.taken>>place&1 != 0 {
-				return s.groups[i], place
+		for slot, occupant := range &s.groups[i].sparse.index {
+			if occupant == index && s.groups[i].sparse.used>>slot&1 != 0 {
+				return s.groups[i], slot
 			}
 		}
 	}
@@ -152,52 +156,55 @@ func (s *Sender) find(index uint32) (v *group, place int) {
 	return nil, 0
 }
 
-// insert adds a view that holds nothing, and that no ack from before now is about.
+// insert adds an empty group, which ignores the acks of earlier snapshots.
 func (s *Sender) insert(at, number int) *group {
-	v := s.spareViews.take()
-	if v.details == nil {
-		v.details = s.spareDetails.take()
+	g := s.groupPool.get()
+	if g.slotArrays == nil {
+		g.slotArrays = s.arraysPool.get()
 	}
-	v.marks = marks{number: number, blocks: &s.store.blocks, born: s.store.now, grown: s.store.now}
+	g.groupState = groupState{number: number, blocks: &s.store.blocks, createdAt: s.store.now, restartBound: s.store.now}
 	if number >= 0 {
-		v.block = s.store.blocks[number]
-		v.news = &v.block.news
+		g.block = s.store.blocks[number]
+		g.changes = &g.block.changeMasks
 	} else {
-		v.sparse = s.spareGuests.take()
-		v.news = &v.sparse.news
+		g.sparse = s.sparsePool.get()
+		g.changes = &g.sparse.changeMasks
 	}
-	s.groups = slices.Insert(s.groups, at, v)
-	return v
+	s.groups = slices.Insert(s.groups, at, g)
+	return g
 }
 
-// vacate frees the seats that the client has no more use for, and reports whether that was all of a view's.
-func (s *Sender) vacate(v *group) (empty bool) {
-	used := v.visible | v.known
-	if v.sparse != nil {
-		v.sparse.taken &= used
-		v.kept, v.waiting, v.served = v.kept&used, v.waiting&used, v.served&used
+// freeSlots frees the slots that the client no longer needs. If that is all of them, it recycles the group and reports true.
+func (s *Sender) freeSlots(g *group) (empty bool) {
+	used := g.visible | g.mayHave
+	if g.sparse != nil {
+		g.sparse.used &= used
+		g.removalDelayed &= used
+		g.deferred &= used
+		g.hadOversizeTurn &= used
 	}
 	if used != 0 {
 		return false
 	}
-	if s.spareViews.put(v); v.sparse != nil {
-		s.spareGuests.put(v.sparse)
+	s.groupPool.put(g)
+	if g.sparse != nil {
+		s.sparsePool.put(g.sparse)
 	}
 	return true
 }
 
-// spares hands out values from slabs, which lie densely and leave room for a need that varies.
-type spares[T any] struct {
-	free []*T
-	made int
+// slabPool is a free list that allocates in slabs, so that its values are close in memory and some are in reserve.
+type slabPool[T any] struct {
+	free     []*T
+	capacity int
 }
 
-// take returns a zero value, or one that has been put back.
-func (s *spares[T]) take() *T {
+// get returns a zero value, or one that has been put back.
+func (s *slabPool[T]) get() *T {
 	if len(s.free) == 0 {
-		slab := make([]T, s.made/2+4)
-		s.made += len(slab)
-		s.free = slices.Grow(s.free, s.made)
+		slab := make([]T, s.capacity/2+4)
+		s.capacity += len(slab)
+		s.free = slices.Grow(s.free, s.capacity)
 		for i := range slab {
 			s.put(&slab[len(slab)-1-i])
 		}
@@ -207,4 +214,4 @@ func (s *spares[T]) take() *T {
 	return last
 }
 
-func (s *spares[T]) put(v *T) { s.free = append(s.free, v) }
+func (s *slabPool[T]) put(item *T) { s.free = append(s.free, item) }

@@ -1,17 +1,22 @@
 package snapshot
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/codec/delta"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/bitstats"
 	"github.com/oyako-net/oyako/replication/internal/history"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
+// This file has the writers and readers of the headers and segments, in pairs. The layout is in doc.go.
+
 const (
-	// Channel is the link's channel for code tables and parcels.
+	// Channel is the link's channel for code tables and oversize records.
 	Channel = 1
 
 	indexBits   = plan.IndexBits
@@ -26,15 +31,43 @@ const (
 	ageBits      = 5
 	pairSpan     = 2 // snapshots between the two rows of a paired baseline
 
-	// maxRecordBits is the largest record that fits any datagram; a larger one goes as a parcel.
+	// maxRecordBits is the largest record that fits any datagram; a larger one is oversize.
 	maxRecordBits = 8 * (transport.MinPayload - link.MaxHeader - 28)
 )
 
-// Header is what an entity is. Rows are comparable only while it stays the same.
+// openDatagram starts a datagram and writes the state's header. It leaves s.w nil if the budget is spent.
+func (s *Sender) openDatagram() {
+	s.w = s.link.OpenDatagram()
+	s.cursor = segmentCursor{}
+	if s.w != nil {
+		s.w.Bool(true)
+		s.w.Write(uint64(s.store.now), snapshotBits)
+		s.w.Write(uint64(s.reliable.version), versionBits)
+		s.w.Uint(uint64(s.part))
+		s.part++
+		s.headerBits += int64(s.w.Len())
+	}
+}
+
+// ReadNumber reads the start of a datagram's state: the number of its snapshot, which is taken to be the one nearest to near.
+func ReadNumber(r *bitio.Reader, near int64) int64 {
+	return bitio.Unwrap(r.Read(snapshotBits), snapshotBits, near)
+}
+
+// readStateHeader starts a batch, and returns the version of its code tables.
+func (d *decoder) readStateHeader(r *bitio.Reader, nearSnapshot, nearVersion int64) (version int64) {
+	b := d.begin(ReadNumber(r, nearSnapshot))
+	version = bitio.Unwrap(r.Read(versionBits), versionBits, nearVersion)
+	b.part = r.Below(math.MaxInt32)
+	d.meter.Charge(bitstats.Headers)
+	return version
+}
+
+// Header is an entity's identity and shape. Its rows can be baselines for each other only while that stays the same.
 type Header struct {
 	ID, Owner uint32
 	SpawnKey  uint32 // under which its owner has predicted it; only the owner is told
-	Teleports uint8  // counts its teleports
+	Teleports uint8  // changes whenever it teleports
 	Shape     *Shape
 }
 
@@ -54,57 +87,80 @@ func readHeader(r *bitio.Reader, index uint32, shapes *Shapes) Header {
 	if r.Bool() {
 		h.SpawnKey = uint32(r.Read(32))
 	}
-	h.Teleports, h.Shape = uint8(r.Below(1<<8)), shapes.read(r)
+	h.Teleports = uint8(r.Below(1 << 8))
+	h.Shape = shapes.read(r)
 	return h
 }
 
-// writeIndex says who sits in a place, unless that goes without saying.
-func (v *group) writeIndex(w *bitio.Writer, place int) {
-	if v.sparse != nil {
-		w.Write(uint64(v.sparse.index[place]), indexBits)
+// writeSpawnData writes what precedes a row that has no baseline: the entity's header and its initial row.
+func (s *Store) writeSpawnData(w *bitio.Writer, h Header) {
+	h.write(w)
+	h.Shape.sent.Store(true)
+	if f := h.Shape.InitialFormat; f != nil {
+		s.initialMu.Lock()
+		defer s.initialMu.Unlock()
+		delta.DefaultTables.Encode(w, f, s.Initial(plan.Index(h.ID), h.Shape), delta.Baseline{})
 	}
 }
 
-func readIndex(r *bitio.Reader, at slot) uint32 {
+// readSpawnData reads the entity's index, and then what writeSpawnData wrote.
+func (d *decoder) readSpawnData(r *bitio.Reader, rec *Record) {
+	rec.Index = readIndex(r, rec.slotID)
+	rec.Header = readHeader(r, rec.Index, d.shapes)
+	d.meter.Charge(bitstats.Spawns)
+	if !r.Failed() && rec.Shape.InitialFormat != nil {
+		rec.initialLane, rec.initialBlob = appendRow(&d.Batch.initial, rec.Shape.InitialFormat)
+		d.readRow(r, delta.DefaultTables, rec.Shape, rec.Shape.InitialFormat, d.Batch.Initial(rec), new(delta.Baseline))
+	}
+}
+
+// writeIndex writes the index of the entity in a slot. In a dense group the slot implies it, and nothing is written.
+func (g *group) writeIndex(w *bitio.Writer, slot int) {
+	if g.sparse != nil {
+		w.Write(uint64(g.sparse.index[slot]), indexBits)
+	}
+}
+
+func readIndex(r *bitio.Reader, at slotID) uint32 {
 	if at < 0 {
 		return uint32(r.Read(indexBits))
 	}
 	return uint32(at)
 }
 
-// basis is what the records of a segment build on. The zero basis is nothing.
-type basis struct {
-	removal bool // there are no records: the entities are gone
-	age     uint8
-	paired  bool
+// baselineRef says what the records of a segment are encoded against. The zero value is no baseline.
+type baselineRef struct {
+	removal bool  // there are no records: the entities are gone
+	age     uint8 // in snapshots, or 0
+	paired  bool  // a second row, pairSpan older, gives the trend
 }
 
-func (b basis) span() int {
-	if b.paired {
+func (ref baselineRef) span() int {
+	if ref.paired {
 		return pairSpan
 	}
 	return 0
 }
 
-// cursor is the last segment of a datagram, against which the next is written.
-type cursor struct {
-	next  int // one past its view
-	basis basis
+// segmentCursor remembers a datagram's last segment header, since the next is written relative to it.
+type segmentCursor struct {
+	nextGroup int // one past its group
+	baseline  baselineRef
 }
 
-func (c *cursor) write(w *bitio.Writer, view int, b basis, members *roster) {
-	// All that can goes in one word.
-	gap := int64(view - c.next)
+func (c *segmentCursor) write(w *bitio.Writer, group int, ref baselineRef, members *memberSet) {
+	// The list's 1 bit, the gap as bitio.Writer.Int codes it, the baseline and the members' head go in one word.
+	gap := int64(group - c.nextGroup)
 	code := uint64(gap<<1^gap>>63) + 1
 	n := uint(bits.Len64(code))
 	word, n := 1|(1<<(n-1)|code&^(1<<(n-1))<<n)<<1, 2*n
 	switch {
-	case b == c.basis:
+	case ref == c.baseline:
 		word, n = word|1<<n, n+1
-	case b.removal:
+	case ref.removal:
 		word, n = word|2<<n, n+2
 	default:
-		word, n = word|uint64(b.age|uint8(b.span()/pairSpan)<<ageBits)<<(n+2), n+2+ageBits+1
+		word, n = word|uint64(ref.age|uint8(ref.span()/pairSpan)<<ageBits)<<(n+2), n+2+ageBits+1
 	}
 	w.Reserve(3 * bitio.MaxBits)
 	w.Put(word|uint64(members.head)<<n, n+uint(members.headBits))
@@ -113,30 +169,33 @@ func (c *cursor) write(w *bitio.Writer, view int, b basis, members *roster) {
 	} else {
 		w.Wide(members.rank, int(low))
 	}
-	*c = cursor{view + 1, b}
+	*c = segmentCursor{group + 1, ref}
 }
 
-// read undoes write, but for its first bit, which the caller has read.
-func (c *cursor) read(r *bitio.Reader) (view int, b basis, members uint64) {
-	at, b := int64(c.next)+r.Int(), c.basis
+// read reads what write wrote, except for the first bit, which the caller has read.
+func (c *segmentCursor) read(r *bitio.Reader) (group int, ref baselineRef, members uint64) {
+	at := int64(c.nextGroup) + r.Int()
+	ref = c.baseline
 	if !r.Bool() {
-		if b = (basis{removal: r.Bool()}); !b.removal {
-			b.age, b.paired = uint8(r.Read(ageBits)), r.Bool()
+		ref = baselineRef{removal: r.Bool()}
+		if !ref.removal {
+			ref.age = uint8(r.Read(ageBits))
+			ref.paired = r.Bool()
 		}
 	}
 	members = readMembers(r)
-	if r.Failed() || at < -maxSparseGroups || at >= MaxEntities/blockSize || b.age > history.MaxAge {
+	if r.Failed() || at < -maxSparseGroups || at >= MaxEntities/blockSize || ref.age > history.MaxAge {
 		r.Fail()
-		return 0, b, 0
+		return 0, ref, 0
 	}
-	*c = cursor{int(at) + 1, b}
-	return int(at), b, members
+	*c = segmentCursor{int(at) + 1, ref}
+	return int(at), ref, members
 }
 
-// A set of members is one bit if it is the whole view. Otherwise it is its highest
-// member, how many others there are, and the set's rank among all that are alike in both.
+// A set of members is one bit if it is the whole group. Otherwise it is its highest
+// member, how many others there are, and the set's rank among all sets that agree in those two.
 
-// binomial[k][n] is n choose k. Sparse sets use only its first few rows.
+// binomial[k][n] is n choose k. Small sets use only its first few rows.
 var binomial = func() (c [blockSize][blockSize]uint64) {
 	for n := range blockSize {
 		c[0][n] = 1
@@ -147,21 +206,22 @@ var binomial = func() (c [blockSize][blockSize]uint64) {
 	return c
 }()
 
-// roster is a set of members with its encoding, which clients with the same view share.
-type roster struct {
-	members, rank      uint64
-	head               uint16
+// memberSet caches the encoding of a set of members, since many clients are sent the same set.
+type memberSet struct {
+	mask, rank         uint64
+	head               uint16 // the whole-group bit, the highest member and the number of others
 	headBits, rankBits uint8
 }
 
-func (r *roster) set(members uint64) *roster {
+// set encodes a set, unless it is the cached one.
+func (m *memberSet) set(members uint64) *memberSet {
 	switch members {
-	case r.members:
+	case m.mask:
 	case 1<<blockSize - 1:
-		*r = roster{members: members, head: 1, headBits: 1}
+		*m = memberSet{mask: members, head: 1, headBits: 1}
 	default:
 		top, rank, k := bits.Len64(members)-1, uint64(0), 0
-		if members&(members+members&-members) == 0 { // a range, as at a datagram's end, is the last of its kind
+		if members&(members+members&-members) == 0 { // a range, as at a datagram's end, has the highest rank
 			k = bits.OnesCount64(members) - 1
 			rank = binomial[k][top] - 1
 		} else {
@@ -170,9 +230,9 @@ func (r *roster) set(members uint64) *roster {
 				rank += binomial[k][bits.TrailingZeros64(others)%blockSize]
 			}
 		}
-		*r = roster{members, rank, uint16(top|k<<6) << 1, uint8(7 + bits.Len(uint(top))), uint8(bits.Len64(binomial[k][top] - 1))}
+		*m = memberSet{members, rank, uint16(top|k<<6) << 1, uint8(7 + bits.Len(uint(top))), uint8(bits.Len64(binomial[k][top] - 1))}
 	}
-	return r
+	return m
 }
 
 func readMembers(r *bitio.Reader) uint64 {
@@ -189,7 +249,9 @@ func readMembers(r *bitio.Reader) uint64 {
 	members := uint64(1) << top
 	for n := top - 1; k > 0; n-- {
 		if c := binomial[k][n]; rank >= c {
-			members, rank, k = members|1<<n, rank-c, k-1
+			members |= 1 << n
+			rank -= c
+			k--
 		}
 	}
 	return members
