@@ -122,7 +122,8 @@ func (t *Track) offsetAt(step int64) (offset int, ok bool) {
 	return t.page.offset(step - int64(bits.TrailingZeros32(older))), true
 }
 
-// canShift reports whether advancing to a step is a plain shift: it is the next, and no row that is still needed leaves the window.
+// canShift reports whether advancing to a step is a plain shift: it is the next, and no row that is
+// still needed leaves the window.
 func (t *Track) canShift(step int64) bool { return step == t.newest+1 && t.stored>>(Depth-2) != 2 }
 
 // PutPadded is Put for a format without blobs, and a step after the newest.

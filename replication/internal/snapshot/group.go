@@ -40,7 +40,7 @@ type groupState struct {
 	restarted       uint64 // their restartedAt may be after restartBound
 
 	createdAt    int64 // a snapshot
-	restartBound int64 // no restartedAt is later, except those of the restarted; it spares most acks a look at each
+	restartBound int64 // no restartedAt is later, except those of the restarted; so most acks need not check each slot
 
 	// hasRow says, by snapshot, whose row as of that snapshot the client is known to
 	// have. An entity that has not changed keeps its bit without being sent again.

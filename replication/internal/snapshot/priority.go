@@ -15,7 +15,8 @@ func bucketOf(priority float32) int {
 	return min(max(int(math.Float32bits(priority)>>20)-(127-8)*8, 0), priorityBuckets-1)
 }
 
-// selectByPriority leaves in the groups' toSend only the limit entities of highest priority. It uses a histogram instead of sorting.
+// selectByPriority leaves in the groups' toSend only the limit entities of highest priority. It uses a
+// histogram instead of sorting.
 func (s *Sender) selectByPriority(limit int) {
 	var counts [priorityBuckets]int32
 	for _, g := range s.groups {

@@ -82,7 +82,8 @@ func (rs *reliableSender) update(s *Sender) {
 	}
 }
 
-// tablesMessage returns the message that takes a client from one version of the code tables to another. Most clients need the same one.
+// tablesMessage returns the message that takes a client from one version of the code tables to
+// another. Most clients need the same one.
 func (e *Encoder) tablesMessage(from, to *delta.CodeTables) []byte {
 	if t := &e.lastTables; t.message == nil || t.from != from || t.to != to {
 		var w bitio.Writer

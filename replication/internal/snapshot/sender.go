@@ -12,7 +12,8 @@ import (
 
 // This file has a Sender's state, and how it follows the store and the client's acks. Sending is in send.go.
 
-// Sender sends one client the entities of a store that it sees. For each snapshot, call Advance, and then Send if it is to be sent.
+// Sender sends one client the entities of a store that it sees. For each snapshot, call Advance, and
+// then Send if it is to be sent.
 type Sender struct {
 	// Weight, if set, returns how fast an entity gains priority while the budget leaves it out.
 	Weight func(index uint32) float32

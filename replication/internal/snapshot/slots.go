@@ -96,7 +96,8 @@ func (g *group) updateSparseChanges(last, now int64) {
 	sparse.changed[plan.Owner][ringIndex(now)], sparse.reset[plan.Owner], sparse.predicted = changed, reset, predicted
 }
 
-// allocateSlots puts a block's newly visible entities in sparse groups if they are under half of it, and otherwise in its dense group.
+// allocateSlots puts a block's newly visible entities in sparse groups if they are under half of it,
+// and otherwise in its dense group.
 func (s *Sender) allocateSlots(b *block, entering uint64) {
 	for ; entering != 0 && 2*bits.OnesCount64(entering) < bits.OnesCount64(b.live); entering &= entering - 1 {
 		g := s.sparseWithFreeSlot()

@@ -36,11 +36,11 @@ type Store struct {
 	previous       int64 // the snapshot that was taken before now
 	now            int64
 	blocks         []*block
-	latest         []latestChanges // beside blocks
+	latest         []latestChanges // parallel to blocks
 	firstFree      int             // no earlier block has a free index
 	trainer        *delta.Trainer
 	tables         *delta.CodeTables // the trainer's, as last published
-	publishedAt    int64             // finished, when tables were published
+	publishedAt    int64             // the value of finished when tables were published
 	encoders       []*Encoder
 	preEncoder     *Encoder
 	demands        []demand   // scratch for preEncode
@@ -76,7 +76,8 @@ type changeMasks struct {
 	changed   [roles][history.Depth]uint64 // by snapshot: their row differs from the one before
 }
 
-// latestChanges is a block's observer masks for the newest snapshot. Those of all blocks are in one slice, for sparse groups to read.
+// latestChanges is a block's observer masks for the newest snapshot. Those of all blocks are in one
+// slice, for sparse groups to read.
 type latestChanges struct{ changed, reset uint64 }
 
 // entityRows is an entity's shape and recent rows for one role.
