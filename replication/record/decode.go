@@ -10,21 +10,21 @@ import (
 	"github.com/oyako-net/oyako/replication/record/format"
 )
 
-// decoder reads the frames of one block, which may be hostile. After an error it reads only zeros.
+// decoder reads what an [encoder] wrote, from a block that may be hostile. After an error it reads only zeros.
 type decoder struct {
 	header *format.Header
-	label
-	data []byte
+	blockInfo
+	data []byte // yet to be read
 	err  error
 
 	frame  format.Frame // the last that was read
 	frames int
-	values int // that the frame under way has, or has made
+	values int // counted so far in the frame under way, against maxValues
 }
 
-func newDecoder(h *format.Header, l label, data []byte) *decoder {
-	d := &decoder{header: h, label: l, data: data, frame: format.Frame{Tick: l.first}}
-	d.frame.Level = d.text()
+func newDecoder(h *format.Header, info blockInfo, data []byte) *decoder {
+	d := &decoder{header: h, blockInfo: info, data: data, frame: format.Frame{Tick: info.first}}
+	d.frame.Level = d.readString()
 	return d
 }
 
@@ -34,8 +34,8 @@ func (d *decoder) fail(text string, args ...any) {
 	}
 }
 
-// number reads one that must be below a limit.
-func (d *decoder) number(what string, limit uint64) uint64 {
+// readUvarint reads a number that must be below a limit. What names it in the error.
+func (d *decoder) readUvarint(what string, limit uint64) uint64 {
 	n, size := binary.Uvarint(d.data)
 	if size <= 0 || n >= limit {
 		d.fail("%s is missing or out of range", what)
@@ -45,9 +45,9 @@ func (d *decoder) number(what string, limit uint64) uint64 {
 	return n
 }
 
-func (d *decoder) index(what string, limit int) int { return int(d.number(what, uint64(limit))) }
+func (d *decoder) readInt(what string, limit int) int { return int(d.readUvarint(what, uint64(limit))) }
 
-func (d *decoder) take(n int) (bytes []byte) {
+func (d *decoder) readBytes(n int) (bytes []byte) {
 	if n > len(d.data) {
 		d.fail("it ends inside a frame")
 		return nil
@@ -56,59 +56,67 @@ func (d *decoder) take(n int) (bytes []byte) {
 	return bytes
 }
 
-func (d *decoder) text() string { return string(d.take(d.index("a length", maxBlock))) }
+func (d *decoder) readString() string { return string(d.readBytes(d.readInt("a length", maxBlock))) }
 
 func (d *decoder) done() bool { return d.frames > 0 && len(d.data) == 0 }
 
 func (d *decoder) next() (*format.Frame, error) {
-	gap := int64(d.number("a frame's tick", uint64(d.last-d.frame.Tick+1)))
-	f := &format.Frame{Tick: d.frame.Tick + gap, Level: d.frame.Level, Entities: d.entities()}
-	for n := d.index("the number of events", maxEvents+1); n > 0 && d.err == nil; n-- {
-		event := format.Event{Message: d.index("a message", len(d.header.Messages)+1) - 1, Target: ecs.NetID(d.number("a target", math.MaxUint32+1)), Body: d.text()}
-		if f.Events = append(f.Events, event); event.Message == format.LevelChange {
+	gap := int64(d.readUvarint("a frame's tick", uint64(d.last-d.frame.Tick+1)))
+	f := &format.Frame{Tick: d.frame.Tick + gap, Level: d.frame.Level, Entities: d.readEntities()}
+	for n := d.readInt("the number of events", maxEvents+1); n > 0 && d.err == nil; n-- {
+		message := d.readInt("a message", len(d.header.Messages)+1) - 1
+		event := format.Event{Message: message, Target: ecs.NetID(d.readUvarint("a target", math.MaxUint32+1)), Body: d.readString()}
+		f.Events = append(f.Events, event)
+		if event.Message == format.LevelChange {
 			f.Level = event.Body
 		}
 	}
-	if levelChanges(f) > maxLevels {
+	if countLevelChanges(f) > maxLevels {
 		d.fail("a frame has more than %d changes of level", maxLevels)
 	}
+	// Only the first frame has no gap, and only the last is at the block's last tick.
 	if (gap == 0) != (d.frames == 0) || (len(d.data) == 0) != (f.Tick == d.last) || d.frames == maxFrames {
 		d.fail("its frames do not match its ticks")
 	}
-	d.frame, d.frames = *f, d.frames+1
+	d.frame = *f
+	d.frames++
 	return f, d.err
 }
 
-func (d *decoder) entities() []*format.Entity {
+// readEntities applies a frame's changes to the entities of the frame before.
+func (d *decoder) readEntities() []*format.Entity {
 	before, id := d.frame.Entities, uint64(0)
 	after := make([]*format.Entity, 0, len(before))
 	d.values = 0
-	keep := func(e *format.Entity) {
+	keepNext := func() {
+		e := before[0]
+		before = before[1:]
 		if e.Teleported {
 			e = new(*e)
 			e.Teleported = false
 		}
-		after, before = append(after, e), before[1:]
-		d.count(len(e.Components) + len(e.Values))
+		after = append(after, e)
+		d.countValues(len(e.Components) + len(e.Values))
 	}
-	for n := d.index("the number of changes", 2*maxEntities+1); n > 0 && d.err == nil; n-- {
-		gap := d.number("an id", math.MaxUint32+1-id)
-		if id += gap; gap == 0 {
+	for n := d.readInt("the number of changes", 2*maxEntities+1); n > 0 && d.err == nil; n-- {
+		gap := d.readUvarint("an id", math.MaxUint32+1-id)
+		id += gap
+		if gap == 0 {
 			d.fail("its ids do not ascend")
 		}
 		for len(before) > 0 && uint64(before[0].ID) < id {
-			keep(before[0])
+			keepNext()
 		}
-		var was *format.Entity
+		var old *format.Entity
 		if len(before) > 0 && uint64(before[0].ID) == id {
-			was, before = before[0], before[1:]
+			old, before = before[0], before[1:]
 		}
-		if is := d.change(ecs.NetID(id), was); is != nil {
-			after = append(after, is)
+		if cur := d.readChange(ecs.NetID(id), old); cur != nil {
+			after = append(after, cur)
 		}
 	}
 	for len(before) > 0 {
-		keep(before[0])
+		keepNext()
 	}
 	if len(after) > maxEntities {
 		d.fail("a frame has more than %d entities", maxEntities)
@@ -116,66 +124,69 @@ func (d *decoder) entities() []*format.Entity {
 	return after
 }
 
-func (d *decoder) count(values int) {
-	if d.values += values; d.values > maxValues {
+func (d *decoder) countValues(values int) {
+	d.values += values
+	if d.values > maxValues {
 		d.fail("a frame has more than %d values", maxValues)
 	}
 }
 
-// change returns what has become of an entity: nil if it has gone.
-func (d *decoder) change(id ecs.NetID, was *format.Entity) (is *format.Entity) {
-	flags := d.index("a change's flags", 2*teleported)
+// readChange returns what has become of an entity: nil if it has gone.
+func (d *decoder) readChange(id ecs.NetID, old *format.Entity) (cur *format.Entity) {
+	flags := d.readInt("a change's flags", 2*flagTeleported)
 	switch {
-	case flags&gone != 0:
+	case flags&flagGone != 0:
 		return nil
-	case flags&described != 0:
-		is = d.description(id)
-	case was == nil:
+	case flags&flagDescribed != 0:
+		cur = d.readDescription(id)
+	case old == nil:
 		d.fail("entity %d changes before it exists", id)
 	default:
-		is = new(*was)
-		is.Values = slices.Clone(was.Values)
-		d.count(len(is.Components) + len(is.Values))
+		cur = new(*old)
+		cur.Values = slices.Clone(old.Values)
+		d.countValues(len(cur.Components) + len(cur.Values))
 	}
 	if d.err == nil {
-		is.Teleported = flags&teleported != 0
-		d.update(is)
+		cur.Teleported = flags&flagTeleported != 0
+		d.readValues(cur)
 	}
-	return is
+	return cur
 }
 
-func (d *decoder) description(id ecs.NetID) *format.Entity {
+func (d *decoder) readDescription(id ecs.NetID) *format.Entity {
 	h, values := d.header, 0
-	e := &format.Entity{ID: id, Owner: ecs.PeerID(d.number("an owner", math.MaxUint32+1)), Kind: d.index("a kind", len(h.Kinds))}
-	for n := d.index("the number of components", len(h.Components)+1); n > 0 && d.err == nil; n-- {
-		c := d.index("a component", len(h.Components))
+	e := &format.Entity{ID: id, Owner: ecs.PeerID(d.readUvarint("an owner", math.MaxUint32+1)), Kind: d.readInt("a kind", len(h.Kinds))}
+	for n := d.readInt("the number of components", len(h.Components)+1); n > 0 && d.err == nil; n-- {
+		c := d.readInt("a component", len(h.Components))
 		if len(e.Components) > 0 && c <= e.Components[len(e.Components)-1] {
 			d.fail("the components of entity %d do not ascend", id)
 		}
-		e.Components, values = append(e.Components, c), values+len(h.Components[c].Fields)
+		e.Components = append(e.Components, c)
+		values += len(h.Components[c].Fields)
 	}
-	if d.count(len(e.Components) + values); d.err == nil {
+	d.countValues(len(e.Components) + values)
+	if d.err == nil {
 		e.Values = make([]format.Value, values)
 	}
 	return e
 }
 
-func (d *decoder) update(e *format.Entity) {
-	mask := d.take((len(e.Values) + 7) / 8)
+func (d *decoder) readValues(e *format.Entity) {
+	mask := d.readBytes((len(e.Values) + 7) / 8)
 	for i, field := range fieldsOf(d.header, e) {
 		switch {
 		case d.err != nil:
 			return
-		case mask[i/8]>>(i%8)&1 == 0:
+		case mask[i/8]>>(i%8)&1 == 0: // unchanged
 		case field.Type.IsNumber():
-			step, size := binary.Varint(d.data)
+			diff, size := binary.Varint(d.data)
 			if size <= 0 {
 				d.fail("a value is missing or out of range")
 			}
-			d.take(max(size, 0))
-			e.Values[i].Number += step
+			d.readBytes(max(size, 0))
+			e.Values[i].Number += diff
 		default:
-			e.Values[i].Bytes = d.text()
+			e.Values[i].Bytes = d.readString()
 		}
 	}
 }

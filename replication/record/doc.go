@@ -1,21 +1,12 @@
 // Package record shows a game to those who take no part in it: later, from a file, or live, as spectators.
+// Both ways end in an ordinary client, so drawing, callbacks and messages work as in a live game.
 //
-// A [Recorder] writes what a server's observers are sent:
-//
-//	recorder := record.Start(srv, file, nil)
-//	...
-//	recorder.Stop()
-//	err := recorder.Wait(ctx)
-//
-// A [Playback] plays that into an ordinary client, so drawing, callbacks and messages work as in a live game:
-//
-//	recording, err := record.Open(file, size)
-//	playback, err := record.NewPlayback(game, world, recording, nil)
-//	err = playback.Update(time.Now()) // once a frame, and then draw the world
-//
-// A [Relay] does the same without a file, for any number of clients, with an optional delay.
+//   - Write what a server's observers are sent: [Start], then [Recorder.Stop] and [Recorder.Wait]
+//   - Play a file: [Open], [NewPlayback], then [Playback.Update] once a frame, and draw the world
+//   - Pause, change speed or jump: [Playback.SetSpeed], [Playback.SeekTo]
+//   - Read a file without the game's code: [Recording.Frames]
+//   - Let any number of clients watch live, with an optional delay: [NewRelay], [Relay.Server], [Relay.Update]
 //
 // A file describes itself, and opens in every later release and in later builds of its game.
-// It is specified in
-// https://github.com/oyako-net/oyako/blob/main/docs/recordings.md.
+// It is specified in https://github.com/oyako-net/oyako/blob/main/docs/recordings.md.
 package record

@@ -43,7 +43,8 @@ func TestAFileCutAnywherePlaysToItsLastWholeBlock(t *testing.T) {
 		if slices.Contains(reached, last) {
 			continue
 		}
-		if reached = append(reached, last); last == 0 {
+		reached = append(reached, last)
+		if last == 0 {
 			continue
 		}
 		for _, zeros := range []int{0, 4096} {
@@ -61,7 +62,8 @@ func TestAnyFlippedBitIsFoundAndPlaced(t *testing.T) {
 	for at := range file {
 		file[at] ^= 1 << (at % 8)
 		_, err := readAll(file)
-		if file[at] ^= 1 << (at % 8); at < 8 {
+		file[at] ^= 1 << (at % 8)
+		if at < 8 {
 			require.ErrorIs(t, err, record.ErrFormat)
 			continue
 		}
@@ -124,9 +126,9 @@ func TestAFullDiskStopsTheRecordingAndNotTheGame(t *testing.T) {
 
 func TestAStuckWriterStopsTheRecordingAndNotTheGame(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m, disk, freed := newParade(t), new(bytes.Buffer), make(chan struct{})
+		m, disk, unblocked := newParade(t), new(bytes.Buffer), make(chan struct{})
 		recorder := record.Start(m.Server, writerFunc(func(data []byte) (int, error) {
-			<-freed
+			<-unblocked
 			return disk.Write(data)
 		}), nil)
 		m.Run(6 * time.Minute)
@@ -135,7 +137,7 @@ func TestAStuckWriterStopsTheRecordingAndNotTheGame(t *testing.T) {
 		defer cancel()
 		require.ErrorIs(t, recorder.Wait(ctx), context.DeadlineExceeded)
 
-		close(freed)
+		close(unblocked)
 		require.ErrorIs(t, recorder.Wait(t.Context()), record.ErrTooSlow)
 		last, err := readAll(disk.Bytes())
 		require.ErrorIs(t, err, record.ErrCutShort)
@@ -157,11 +159,8 @@ func TestWhatIsNoRecording(t *testing.T) {
 	_, err := readAll([]byte("tick,id,x\n0,1,2\n"))
 	require.EqualError(t, err, "the recording cannot be opened: it does not start as a recording does")
 
-	file := new(bytes.Buffer)
-	recorder := record.Start(newParade(t).Server, file, nil)
-	recorder.Stop()
-	require.NoError(t, recorder.Wait(t.Context()))
-	_, err = readAll(file.Bytes())
+	file, _ := recordMatch(t, newParade(t), func() {})
+	_, err = readAll(file)
 	assert.EqualError(t, err, "the recording cannot be opened: it was stopped before its first snapshot")
 }
 

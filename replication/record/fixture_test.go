@@ -19,7 +19,7 @@ import (
 	"github.com/oyako-net/oyako/systems"
 )
 
-// The parade is a game that follows a script, and has every type of field.
+// The parade is a game that follows a script, and has every type of field. Its declared names are in testdata/format1.oyako.
 type (
 	Place struct {
 		Pos     components.Vec2 `net:"min=-512,max=512,step=1/64"`
@@ -68,21 +68,22 @@ var (
 )
 
 const (
-	leapTick  = 200 // the marchers teleport
-	levelTick = 400
+	teleportTick = 200 // the marchers teleport
+	levelTick    = 400
 )
 
-func init() { parade.AddServerSystem(march) }
+func init() { parade.AddServerSystem(runParade) }
 
-func march(t *ecs.Tick) {
+func runParade(t *ecs.Tick) {
 	n := t.Number()
 	clock.Get(t.World()).Seconds = int(n / 60)
 	if n%90 == 1 {
 		place.Get(t.Spawn(confetti)).Pos.Y = float32(n) / 7
 	}
-	var speck donburi.Entity
+	var lastConfetti donburi.Entity
 	for e := range t.Each(confetti) {
-		if speck = e.Entity(); n%90 == 50 {
+		lastConfetti = e.Entity()
+		if n%90 == 50 {
 			_ = cheers.Send(t, ecs.ToEntity(e), Cheer{Tick: n})
 			t.Despawn(e)
 		}
@@ -90,7 +91,7 @@ func march(t *ecs.Tick) {
 	for e := range t.Each(marcher) {
 		p := place.Get(e)
 		*p = Place{components.Vec2{X: p.Pos.X + 0.05}, float64(n%100) / 9, float32(n) / 10}
-		if n == leapTick {
+		if n == teleportTick {
 			p.Pos.X += 100
 			systems.Teleport(t, e)
 		}
@@ -104,9 +105,10 @@ func march(t *ecs.Tick) {
 		kit.SetValue(e, Kit{
 			Lit: s%2 == 0, Level: int8(s - 9), Serial: math.MaxUint64 - uint64(s), Mass: float32(s) / 3, Charge: -float64(s) / 3,
 			Turn: components.Quat{X: float32(s) / 32, W: 0.75}, Slots: [2]int32{1, -int32(s)}, Name: fmt.Sprint("né ", s), Flag: []byte{0, byte(s)},
-			Home: netip.AddrFrom4([4]byte{127, 0, 0, byte(s)}), Bag: map[string]Item{"drum": {int(s), speck}, "fife": {}}, Leader: speck, Purse: 7,
+			Home: netip.AddrFrom4([4]byte{127, 0, 0, byte(s)}), Bag: map[string]Item{"drum": {int(s), lastConfetti}, "fife": {}}, Leader: lastConfetti, Purse: 7,
 		})
-		if plans.Get(e).Text = "secret"; n%100 == 3 {
+		plans.Get(e).Text = "secret"
+		if n%100 == 3 {
 			_ = cheers.Send(t, ecs.ToAll(), Cheer{n, e.Entity()})
 			_ = cheers.Send(t, ecs.ToOwner(e), Cheer{Tick: -1})
 		}
@@ -121,16 +123,24 @@ func newParade(t testing.TB) *netsim.Match {
 	return m
 }
 
-// recordParade records 11 s, which is three blocks, and what the server held at each snapshot.
-func recordParade(t testing.TB) ([]byte, history) {
-	m, file := newParade(t), new(bytes.Buffer)
-	recorder, truth := record.Start(m.Server, file, nil), follow(m.Server)
-	m.Until(func() bool { return m.Server.Tick() == levelTick })
-	m.Server.ChangeLevel("square", marcher)
-	m.Until(func() bool { return m.Server.Tick() == 660 })
+// recordMatch records a match while play runs it. It returns the file, and what the server held at each snapshot.
+func recordMatch(t testing.TB, m *netsim.Match, play func()) ([]byte, history) {
+	file := new(bytes.Buffer)
+	recorder, truth := record.Start(m.Server, file, nil), trackHistory(m.Server)
+	play()
 	recorder.Stop()
 	require.NoError(t, recorder.Wait(t.Context()))
 	return file.Bytes(), truth
+}
+
+// recordParade records 11 s, which is three blocks.
+func recordParade(t testing.TB) ([]byte, history) {
+	m := newParade(t)
+	return recordMatch(t, m, func() {
+		m.Until(func() bool { return m.Server.Tick() == levelTick })
+		m.Server.ChangeLevel("square", marcher)
+		m.Until(func() bool { return m.Server.Tick() == 660 })
+	})
 }
 
 func open(t testing.TB, file []byte) *record.Recording {
@@ -140,7 +150,7 @@ func open(t testing.TB, file []byte) *record.Recording {
 	return recording
 }
 
-// viewer is a player on virtual time.
+// viewer is a playback on virtual time.
 type viewer struct {
 	*record.Playback
 	t   testing.TB
@@ -165,7 +175,8 @@ func (v *viewer) frame() error {
 func (v *viewer) play(frames int, draw func()) {
 	v.t.Helper()
 	for ; frames > 0 && !v.Ended(); frames-- {
-		if require.NoError(v.t, v.frame()); draw != nil {
+		require.NoError(v.t, v.frame())
+		if draw != nil {
 			draw()
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/oyako-net/oyako/replication/record/format"
 )
 
-func levelChanges(f *format.Frame) (n int) {
+func countLevelChanges(f *format.Frame) (n int) {
 	for _, e := range f.Events {
 		if e.Message == format.LevelChange {
 			n++
@@ -16,25 +16,40 @@ func levelChanges(f *format.Frame) (n int) {
 	return n
 }
 
-// pairs yields the entities of two frames by id, with nil for one that a frame lacks.
-func pairs(before, after []*format.Entity) iter.Seq2[*format.Entity, *format.Entity] {
-	return func(yield func(was, is *format.Entity) bool) {
+// pairByID yields each id's entity in two frames, in ascending order, with nil where a frame lacks it.
+func pairByID(before, after []*format.Entity) iter.Seq2[*format.Entity, *format.Entity] {
+	return func(yield func(old, cur *format.Entity) bool) {
 		for len(before)+len(after) > 0 {
-			var was, is *format.Entity
+			var old, cur *format.Entity
 			if len(after) == 0 || len(before) > 0 && before[0].ID <= after[0].ID {
-				was, before = before[0], before[1:]
+				old, before = before[0], before[1:]
 			}
-			if len(after) > 0 && (was == nil || was.ID == after[0].ID) {
-				is, after = after[0], after[1:]
+			if len(after) > 0 && (old == nil || old.ID == after[0].ID) {
+				cur, after = after[0], after[1:]
 			}
-			if !yield(was, is) {
+			if !yield(old, cur) {
 				return
 			}
 		}
 	}
 }
 
-// alike reports whether two entities differ in no more than their values.
-func alike(e, other *format.Entity) bool {
+// sameDescription reports whether two entities have the same owner, kind and components.
+func sameDescription(e, other *format.Entity) bool {
 	return e.Owner == other.Owner && e.Kind == other.Kind && slices.Equal(e.Components, other.Components)
+}
+
+// fieldsOf yields the field of each of an entity's values.
+func fieldsOf(h *format.Header, e *format.Entity) iter.Seq2[int, *format.Field] {
+	return func(yield func(int, *format.Field) bool) {
+		n := 0
+		for _, c := range e.Components {
+			for i := range h.Components[c].Fields {
+				if !yield(n, &h.Components[c].Fields[i]) {
+					return
+				}
+				n++
+			}
+		}
+	}
 }

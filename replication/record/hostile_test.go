@@ -107,7 +107,7 @@ func FuzzFile(f *testing.F) {
 // FuzzContent gets past the checksums and the compression.
 func FuzzContent(f *testing.F) {
 	for n := range 3 {
-		header, frames, first, last := open(f, formatOne(f)).Unpack(n)
+		header, frames, first, last := open(f, formatOne(f)).BlockContents(n)
 		f.Add(header, frames, first, last)
 	}
 	f.Fuzz(func(_ *testing.T, header, frames []byte, first, last int64) {
@@ -115,8 +115,8 @@ func FuzzContent(f *testing.F) {
 	})
 }
 
-// nonsense is a frame that the format allows and no server would make: ids share places, resources come twice, kinds change.
-func nonsense(random *rand.Rand, h *format.Header, tick int64) *format.Frame {
+// randomFrame is a frame that the format allows and no server would make: ids share places, resources come twice, kinds change.
+func randomFrame(random *rand.Rand, h *format.Header, tick int64) *format.Frame {
 	f := &format.Frame{Tick: tick}
 	ids := []ecs.NetID{1, 2, 1 << 20, 1<<20 + 1, 1<<20 + 70, 2 << 20, 2<<20 + 1, math.MaxUint32}
 	for _, id := range ids {
@@ -149,9 +149,9 @@ func TestNonsensePlaysWithoutHarm(t *testing.T) {
 	recording := open(t, formatOne(t))
 	for seed := range uint64(20) {
 		random := rand.New(rand.NewPCG(seed, 1))
-		frames := []*format.Frame{nonsense(random, &recording.Header, 1+random.Int64N(1<<(seed%40)))}
+		frames := []*format.Frame{randomFrame(random, &recording.Header, 1+random.Int64N(1<<(seed%40)))}
 		for i := range 60 {
-			frames = append(frames, nonsense(random, &recording.Header, frames[i].Tick+1+random.Int64N(5)))
+			frames = append(frames, randomFrame(random, &recording.Header, frames[i].Tick+1+random.Int64N(5)))
 		}
 		v := watch(t, parade, recording.Rewrite(frames))
 		v.play(40, nil)

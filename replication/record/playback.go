@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/yohamta/donburi"
@@ -18,9 +19,16 @@ import (
 
 const (
 	maxSpeed = 64
-	// longestFrame is how much of the time between two Updates is played.
-	longestFrame = 250 * time.Millisecond
+	// maxElapsed is the most of the time between two Updates that is played.
+	maxElapsed = 250 * time.Millisecond
+	// joinSteps is how many steps it takes a client to join, with room to spare.
+	joinSteps = 6
+	// leadInSnapshots is for how many snapshots a seek holds its frame still, so that the client gets all of it and sets its clocks.
+	leadInSnapshots = 16
 )
+
+// unlimited suits a server whose one client is in the same goroutine.
+var unlimited = replication.ServerOptions{Budget: math.MaxInt32, Limits: replication.Limits{Datagrams: 1 << 20, Bytes: 1 << 30, Messages: 1 << 20}}
 
 // Playback plays a recording into an ordinary client, which owns nothing. It belongs to one goroutine.
 type Playback struct {
@@ -28,17 +36,17 @@ type Playback struct {
 	game      *ecs.Game
 	client    *replication.Client
 	inst      *plan.Instance // the client's
-	stage     *stage         // nil until the first Update or SeekTo
+	server    *frameServer   // nil until the first Update or SeekTo; each seek makes a new one
 
-	cursor cursor
-	next   *format.Frame // to be staged, or nil at the end
-	last   int64         // the tick of the last frame that has been
-	ending error         // what the cursor met instead of next
+	cursor   cursor
+	next     *format.Frame // the next to be queued on the server, or nil at the end
+	lastTick int64         // of the last frame that was queued
+	endErr   error         // why next is nil; nil at a proper end
 
-	clock    time.Time // virtual: it runs at the speed of play
-	position float64   // in ticks
-	updated  time.Time
-	speed    float64
+	clock      time.Time // virtual: it runs at the speed of play
+	position   float64   // in ticks
+	lastUpdate time.Time
+	speed      float64
 }
 
 // PlaybackOptions adjust a playback.
@@ -53,15 +61,15 @@ func NewPlayback(game *ecs.Game, world donburi.World, recording *Recording, opts
 	if recording.Game != game.Name() {
 		return nil, fmt.Errorf("the recording is of game %.60q, not of %q", recording.Game, game.Name())
 	}
-	unused, _ := transport.Pipe()
+	unused, _ := transport.Pipe() // each seek gives the client a real connection
 	client, err := replication.NewClient(game, world, unused, cmp.Or(opts, new(PlaybackOptions)).Client)
 	if err != nil {
 		return nil, err
 	}
 	inst := plan.InstanceOf(client)
-	inst.Plan = atRates(inst.Plan, &recording.Header)
+	inst.Plan = withRecordedRates(inst.Plan, &recording.Header)
 	first, _ := recording.Ticks()
-	return &Playback{recording: recording, game: game, client: client, inst: inst, last: first, position: float64(first), speed: 1}, nil
+	return &Playback{recording: recording, game: game, client: client, inst: inst, lastTick: first, position: float64(first), speed: 1}, nil
 }
 
 // Client returns the client, for callbacks, handlers and drawing. It is the same after a SeekTo. Leave its Update to the playback.
@@ -70,14 +78,14 @@ func (p *Playback) Client() *replication.Client { return p.client }
 // Tick returns the recording's tick that play has reached. As in a live game, interpolated components are shown a little earlier.
 func (p *Playback) Tick() int64 {
 	if p.next == nil {
-		return min(int64(p.position), p.last)
+		return min(int64(p.position), p.lastTick)
 	}
 	return int64(p.position)
 }
 
 // Ended reports whether the last frame has been shown, or the last before some damage.
 func (p *Playback) Ended() bool {
-	return p.stage != nil && p.next == nil && p.client.ShownTick() >= float64(p.last)
+	return p.server != nil && p.next == nil && p.client.ShownTick() >= float64(p.lastTick)
 }
 
 // Speed returns what SetSpeed has set.
@@ -95,23 +103,24 @@ func (p *Playback) SetSpeed(speed float64) {
 // Where play meets damage it ends, with an error that matches [ErrDamaged]; SeekTo may
 // still get past that. A file that is cut short just ends after its last whole block.
 func (p *Playback) Update(now time.Time) error {
-	passed := min(max(now.Sub(p.updated), 0), longestFrame)
-	if p.updated = now; p.stage == nil {
+	elapsed := min(max(now.Sub(p.lastUpdate), 0), maxElapsed)
+	p.lastUpdate = now
+	if p.server == nil {
 		return p.SeekTo(0)
 	}
-	// In steps of a snapshot at most, so that the client misses none.
-	ticks, step := p.inst.Ticks(passed)*p.speed, float64(p.inst.TickRate/p.inst.SendRate)
-	for again := true; again; again = ticks > 0 {
+	// In steps of a snapshot at most, so that the client misses none. Even a pause takes one step, of no time.
+	ticks, maxStep := p.inst.Ticks(elapsed)*p.speed, float64(p.inst.TickRate/p.inst.SendRate)
+	for first := true; first || ticks > 0; first = false {
 		if p.Ended() {
 			ticks = 0
 		}
-		if err := p.advance(min(ticks, step)); err != nil {
+		if err := p.advance(min(ticks, maxStep)); err != nil {
 			return err
 		}
-		ticks -= step
+		ticks -= maxStep
 	}
-	if p.Ended() && !errors.Is(p.ending, ErrCutShort) {
-		return p.ending
+	if p.Ended() && !errors.Is(p.endErr, ErrCutShort) {
+		return p.endErr
 	}
 	return nil
 }
@@ -123,22 +132,73 @@ func (p *Playback) advance(ticks float64) error {
 	due := int64(p.position + slack)
 	for p.next != nil && p.next.Tick <= due {
 		// Frames do not pile up, however closely a file packs them.
-		if len(p.stage.queue) > 0 {
-			if err := p.stage.update(p.clock, p.last); err != nil {
+		if len(p.server.queue) > 0 {
+			if err := p.server.update(p.clock, p.lastTick); err != nil {
 				return err
 			}
 		}
-		p.stage.queue, p.last = append(p.stage.queue, p.next), p.next.Tick
-		p.next, p.ending = p.cursor.next()
+		p.server.queue = append(p.server.queue, p.next)
+		p.lastTick = p.next.Tick
+		p.next, p.endErr = p.cursor.next()
 	}
 	p.position = max(p.position, float64(due))
-	return p.exchange(p.inst.Duration(ticks), due)
+	return p.step(p.inst.Duration(ticks), due)
 }
 
-func (p *Playback) exchange(passed time.Duration, tick int64) error {
-	p.clock = p.clock.Add(passed)
-	if err := p.stage.update(p.clock, tick); err != nil {
+// step moves the virtual clock on, runs the server up to a tick, and then updates the client.
+func (p *Playback) step(elapsed time.Duration, tick int64) error {
+	p.clock = p.clock.Add(elapsed)
+	if err := p.server.update(p.clock, tick); err != nil {
 		return err
 	}
 	return p.client.Update(p.clock)
+}
+
+// SeekTo goes to the last frame that is not after a tick, or else to the first, and leaves it in the world.
+//
+// To the client's callbacks it is like leaving and joining again: every entity despawns, OnJoin and
+// OnLevel follow, and the frame's entities spawn. The messages in between are skipped. If the
+// frame is damaged, nothing changes. Do not call it from a callback or system.
+func (p *Playback) SeekTo(tick int64) error {
+	cursor := p.recording.cursorAt(tick)
+	frame, err := cursor.next()
+	if err != nil {
+		return err
+	}
+	next, endErr := cursor.next()
+	for next != nil && next.Tick <= tick {
+		frame = next
+		next, endErr = cursor.next()
+	}
+	start := p.inst.TickOf(max(0, p.inst.LastSnapshotAt(frame.Tick)-leadInSnapshots))
+	server, err := newFrameServer(p.game, &p.recording.Header, start, frame.Level, &unlimited)
+	if err != nil {
+		return err
+	}
+	p.server, p.cursor, p.next, p.endErr = server, cursor, next, endErr
+	p.lastTick, p.position = frame.Tick, float64(frame.Tick)
+	server.queue = []*format.Frame{{Entities: frame.Entities}}
+	if first, _ := p.recording.Ticks(); frame.Tick == first {
+		// No frame comes before it, from which play could reach its messages.
+		messages := slices.DeleteFunc(slices.Clone(frame.Events), func(e format.Event) bool { return e.Message == format.LevelChange })
+		server.queue = append(server.queue, &format.Frame{Tick: first, Entities: frame.Entities, Events: messages})
+	}
+	if err := p.rejoin(start, frame.Tick); err != nil {
+		return err
+	}
+	return p.client.Update(p.clock) // for the frame systems
+}
+
+// rejoin connects the client to the new server, and runs that from one tick to another with the client's systems paused.
+func (p *Playback) rejoin(from, to int64) (err error) {
+	plan.Unwrap(p.client).Rejoin(p.server.Connect())
+	p.inst.Paused = true
+	defer func() { p.inst.Paused = false }()
+	for i := 0; i < joinSteps && err == nil; i++ {
+		err = p.step(2*time.Second/time.Duration(p.inst.SendRate), from)
+	}
+	for tick := from + 1; tick <= to && err == nil; tick++ {
+		err = p.step(p.inst.Duration(1), tick)
+	}
+	return err
 }

@@ -1,7 +1,6 @@
 package record_test
 
 import (
-	"bytes"
 	"math"
 	"testing"
 	"time"
@@ -28,20 +27,20 @@ func skipIfShort(t *testing.T) {
 	}
 }
 
-// replaysAs plays to the end, and holds the client against the truth at every recorded tick.
-func (v *viewer) replaysAs(truth history, but ...int64) {
+// replaysAs plays to the end, and compares the client with the server's digest at every recorded tick, except some.
+func (v *viewer) replaysAs(truth history, except ...int64) {
 	v.t.Helper()
 	v.Client().SetDisabled(replication.Interpolation) // which would keep entities from coming and going at once
 	replayed := history{}
-	note := func() {
+	addDigest := func() {
 		if _, again := replayed[v.Tick()]; !again && truth[v.Tick()] != 0 {
 			replayed[v.Tick()] = digest(v.Client())
 		}
 	}
 	require.NoError(v.t, v.SeekTo(0))
-	note()
-	v.play(toTheEnd, note)
-	for _, tick := range but {
+	addDigest()
+	v.play(toTheEnd, addDigest)
+	for _, tick := range except {
 		replayed[tick] = truth[tick]
 	}
 	require.NotEmpty(v.t, truth)
@@ -109,21 +108,23 @@ func TestCallbacksAndMessagesComeAsInALiveGame(t *testing.T) {
 func TestMotionIsSmoothButForATeleport(t *testing.T) {
 	file, _ := recordParade(t)
 	v := watch(t, parade, file)
-	require.NoError(t, v.SeekTo(leapTick-90))
+	require.NoError(t, v.SeekTo(teleportTick-90))
 	v.play(30, nil)
-	e, leaps := first(t, v.Client().World(), marcher), 0
+	e, teleports := first(t, v.Client().World(), marcher), 0
 	x := place.Get(e).Pos.X
 	v.play(120, func() {
 		step := place.Get(e).Pos.X - x
-		if x += step; step > 99 {
-			leaps++
-		} else if math.Abs(v.Client().ShownTick()-leapTick) > 3 {
+		x += step
+		switch {
+		case step > 99:
+			teleports++
+		case math.Abs(v.Client().ShownTick()-teleportTick) > 3:
 			assert.InDelta(t, 0.05, step, 0.02)
-		} else {
+		default:
 			assert.Less(t, step, float32(0.1))
 		}
 	})
-	assert.Equal(t, 1, leaps)
+	assert.Equal(t, 1, teleports)
 }
 
 func TestPauseAndSpeed(t *testing.T) {
@@ -163,16 +164,13 @@ func TestTheViewerOwnsNothingAndLearnsNoSecrets(t *testing.T) {
 
 func TestALargeWorldLateInAGameIsWholeAfterASeek(t *testing.T) {
 	skipIfShort(t)
-	m, file := netsim.NewMatch(t, parade, nil), new(bytes.Buffer)
+	m := netsim.NewMatch(t, parade, nil)
 	m.Run(40 * time.Second)
 	for i := range 5000 {
 		place.Get(m.Server.Spawn(nil, place)).Pos.X = float32(i) / 10
 	}
-	recorder, truth := record.Start(m.Server, file, nil), follow(m.Server)
-	m.Run(time.Second / 10)
-	recorder.Stop()
-	require.NoError(t, recorder.Wait(t.Context()))
-	v := watch(t, parade, file.Bytes())
+	file, truth := recordMatch(t, m, func() { m.Run(time.Second / 10) })
+	v := watch(t, parade, file)
 	require.NoError(t, v.frame())
 	assert.Equal(t, truth[v.Tick()], digest(v.Client()))
 }
@@ -185,12 +183,9 @@ func TestAnEntityOfAReliableKindIsSeenHoweverShortItsLife(t *testing.T) {
 			t.Despawn(t.Spawn(spark))
 		}
 	})
-	m, file := netsim.NewMatch(t, game, nil), new(bytes.Buffer)
-	recorder := record.Start(m.Server, file, nil)
-	m.Run(5 * time.Second)
-	recorder.Stop()
-	require.NoError(t, recorder.Wait(t.Context()))
-	v, seen := watch(t, game, file.Bytes()), 0
+	m := netsim.NewMatch(t, game, nil)
+	file, _ := recordMatch(t, m, func() { m.Run(5 * time.Second) })
+	v, seen := watch(t, game, file), 0
 	v.Client().OnSpawn(func(*donburi.Entry) { seen++ })
 	v.play(toTheEnd, nil)
 	assert.Equal(t, 10, seen)

@@ -16,12 +16,12 @@ import (
 )
 
 const (
-	// A block ends after longestBlock, or sooner once blockBytes have followed its key frame.
-	longestBlock = 5 * time.Second
-	blockBytes   = 1 << 20
+	// A block ends after maxBlockLength, or sooner once targetBlockBytes have followed its key frame.
+	maxBlockLength   = 5 * time.Second
+	targetBlockBytes = 1 << 20
 	// What may wait for a slow writer.
-	queuedBlocks = 64
-	queuedBytes  = 2 * maxBlock
+	maxQueuedBlocks = 64
+	maxQueuedBytes  = 2 * maxBlock
 )
 
 // ErrTooSlow says that a recording has stopped because its writer did not keep up.
@@ -30,15 +30,15 @@ var ErrTooSlow = errors.New("the writer does not keep up with the game")
 // Recorder writes a server's game to a stream. It compresses and writes on a goroutine
 // of its own, so a stream that is slow or fails ends the recording and never holds up the game.
 type Recorder struct {
-	camera     *camera
+	builder    *frameBuilder
 	block      *encoder // nil until the next frame
 	blockTicks int64
 	stopped    bool
 
-	queue  chan *encoder
-	queued atomic.Int64 // bytes
-	err    atomic.Pointer[error]
-	done   chan struct{}
+	queue       chan *encoder // finished blocks, for the goroutine that writes
+	queuedBytes atomic.Int64
+	err         atomic.Pointer[error] // the first
+	done        chan struct{}         // closed when that goroutine has ended
 }
 
 // RecorderOptions adjust a recorder.
@@ -51,11 +51,11 @@ type RecorderOptions struct {
 // Start records a server from its next snapshot on, until it closes. Call it on the server's goroutine, at any time.
 // The stream stays the caller's to flush and close, once [Recorder.Wait] has returned. The options may be nil.
 func Start(srv *replication.Server, w io.Writer, opts *RecorderOptions) *Recorder {
-	r := &Recorder{queue: make(chan *encoder, queuedBlocks), done: make(chan struct{})}
-	r.camera = newCamera(srv, r.take)
-	length := cmp.Or(cmp.Or(opts, new(RecorderOptions)).BlockLength, longestBlock)
-	r.blockTicks = int64(math.Round(r.camera.inst.Ticks(min(max(length, time.Second), longestBlock))))
-	if r.camera.closed = r.Stop; r.camera.world.Closed {
+	r := &Recorder{queue: make(chan *encoder, maxQueuedBlocks), done: make(chan struct{})}
+	r.builder = newFrameBuilder(srv, r.addFrame, r.Stop)
+	length := cmp.Or(cmp.Or(opts, new(RecorderOptions)).BlockLength, maxBlockLength)
+	r.blockTicks = int64(math.Round(r.builder.inst.Ticks(min(max(length, time.Second), maxBlockLength))))
+	if r.builder.world.Closed {
 		r.Stop()
 	}
 	go func() {
@@ -70,7 +70,7 @@ func Start(srv *replication.Server, w io.Writer, opts *RecorderOptions) *Recorde
 func (r *Recorder) Stop() {
 	if !r.stopped {
 		r.stopped = true
-		r.camera.remove()
+		r.builder.unsubscribe()
 		r.endBlock()
 		close(r.queue)
 	}
@@ -102,57 +102,62 @@ func (r *Recorder) fail(err error) {
 	}
 }
 
-func (r *Recorder) take(f *format.Frame) {
-	h := &r.camera.header
-	if b := r.block; b != nil && (f.Tick-b.first >= r.blockTicks || len(b.data)-b.keySize > blockBytes) {
+func (r *Recorder) addFrame(f *format.Frame) {
+	if b := r.block; b != nil && (f.Tick-b.first >= r.blockTicks || len(b.data)-b.keyFrameSize > targetBlockBytes) {
 		r.endBlock()
 	}
 	if r.block == nil {
-		r.block = newEncoder(h, f)
+		r.block = newEncoder(&r.builder.header, f)
 	}
-	if r.fail(r.block.add(f)); r.Err() != nil {
+	r.fail(r.block.add(f))
+	if r.Err() != nil {
 		r.Stop()
 	}
 }
 
+// endBlock queues the present block for writing.
 func (r *Recorder) endBlock() {
 	b := r.block
-	if r.block = nil; b == nil || b.frames == 0 || errors.Is(r.Err(), ErrTooSlow) {
+	r.block = nil
+	if b == nil || b.frames == 0 || errors.Is(r.Err(), ErrTooSlow) {
 		return
 	}
-	b.entities, b.changes = nil, nil
-	if len(r.queue) == cap(r.queue) || r.queued.Add(int64(len(b.data))) > queuedBytes {
+	b.entities, b.changes = nil, nil // only its data waits in the queue
+	if len(r.queue) == cap(r.queue) || r.queuedBytes.Add(int64(len(b.data))) > maxQueuedBytes {
 		r.fail(fmt.Errorf("%w; it ends before tick %d", ErrTooSlow, b.first))
 		return
 	}
 	r.queue <- b
 }
 
+// write writes the whole file, a block in each Write. It returns once the queue is closed, or at the first error.
 func (r *Recorder) write(w io.Writer) error {
-	header, err := json.Marshal(&r.camera.header)
+	header, err := json.Marshal(&r.builder.header)
+	if err != nil {
+		return err
+	}
 	if len(header) > maxHeader {
-		err = fmt.Errorf("the game's description takes %d bytes, and %d is the most", len(header), maxHeader)
+		return fmt.Errorf("the game's description takes %d bytes, and %d is the most", len(header), maxHeader)
 	}
-	put := func(data []byte) {
-		if err != nil {
-			return
-		}
-		var n int
-		if n, err = w.Write(data); err == nil && n < len(data) {
-			err = io.ErrShortWrite
-		}
+	if err := writeFull(w, append(signature(), encodeBlock(blockInfo{typ: headerBlock}, header)...)); err != nil {
+		return err
 	}
-	put(append(signature(), label{sort: headerBlock}.enclose(header)...))
-	for err == nil {
-		b, more := <-r.queue
-		if !more {
-			break
+	for b := range r.queue {
+		if err := writeFull(w, encodeBlock(b.blockInfo, b.data)); err != nil {
+			return err
 		}
-		put(b.enclose(b.data))
-		r.queued.Add(-int64(len(b.data)))
+		r.queuedBytes.Add(-int64(len(b.data)))
 	}
-	if r.Err() == nil {
-		put(label{sort: endBlock}.enclose(nil))
+	if r.Err() != nil {
+		return nil // without its end, the file reads as cut short
+	}
+	return writeFull(w, encodeBlock(blockInfo{typ: endBlock}, nil))
+}
+
+func writeFull(w io.Writer, data []byte) error {
+	n, err := w.Write(data)
+	if err == nil && n < len(data) {
+		return io.ErrShortWrite
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"sort"
 
 	"github.com/oyako-net/oyako/replication/record/format"
 )
@@ -18,16 +20,16 @@ type Recording struct {
 	file   io.ReaderAt
 	size   int64
 	blocks []block // those with frames: at least one
-	end    error   // what follows the last of them, or nil for a proper end
+	endErr error   // what follows the last of them, or nil for a proper end
 }
 
-// block is a label and its place in the file.
+// block is a block that has been found in the file, but not read.
 type block struct {
-	label
-	at int64
+	blockInfo
+	offset int64
 }
 
-func (b block) after() int64 { return b.at + labelSize + int64(b.size) + sumSize }
+func (b block) end() int64 { return b.offset + blockInfoSize + int64(b.size) + crcSize }
 
 // Open reads a recording's header and finds its blocks. The file must stay open while the
 // recording is in use. A file that is cut short or damaged opens if at least one block comes before that.
@@ -37,27 +39,26 @@ func Open(file io.ReaderAt, size int64) (*Recording, error) {
 		return nil, err
 	}
 	header, err := r.blockAt(int64(signatureSize))
-	if err == nil {
-		err = r.readHeader(header)
-	}
 	if err != nil {
 		return nil, err
 	}
-	if r.end = r.findBlocks(header.after()); len(r.blocks) > 0 {
-		return r, nil
-	} else if r.end != nil {
-		return nil, r.end
+	if err := r.readHeader(header); err != nil {
+		return nil, err
 	}
-	return nil, fmt.Errorf("%w: it was stopped before its first snapshot", ErrFormat)
+	r.endErr = r.findBlocks(header.end())
+	if len(r.blocks) == 0 {
+		return nil, cmp.Or(r.endErr, fmt.Errorf("%w: it was stopped before its first snapshot", ErrFormat))
+	}
+	return r, nil
 }
 
-func (r *Recording) read(at, size int64) ([]byte, error) {
-	if at+size > r.size {
+func (r *Recording) read(offset, size int64) ([]byte, error) {
+	if offset+size > r.size {
 		return nil, fmt.Errorf("%w at byte %d", ErrCutShort, r.size)
 	}
 	data := make([]byte, size)
-	if n, err := r.file.ReadAt(data, at); n < len(data) {
-		return nil, fmt.Errorf("reading the recording at byte %d: %w", at, err)
+	if n, err := r.file.ReadAt(data, offset); n < len(data) {
+		return nil, fmt.Errorf("reading the recording at byte %d: %w", offset, err)
 	}
 	return data, nil
 }
@@ -67,11 +68,11 @@ func (r *Recording) checkSignature() error {
 	if err == nil && string(start) != magic[:len(start)] {
 		return fmt.Errorf("%w: it does not start as a recording does", ErrFormat)
 	}
-	sealed, err := r.read(0, int64(signatureSize))
+	withCRC, err := r.read(0, int64(signatureSize))
 	if err != nil {
 		return err
 	}
-	data, ok := unseal(sealed)
+	data, ok := splitCRC(withCRC)
 	if !ok {
 		return fmt.Errorf("%w in its first %d bytes: their checksum is wrong", ErrDamaged, signatureSize)
 	}
@@ -81,31 +82,31 @@ func (r *Recording) checkSignature() error {
 	return nil
 }
 
-func (r *Recording) blockAt(at int64) (block, error) {
-	sealed, err := r.read(at, labelSize)
+func (r *Recording) blockAt(offset int64) (block, error) {
+	withCRC, err := r.read(offset, blockInfoSize)
 	if err != nil {
 		return block{}, err
 	}
-	l, ok := readLabel(sealed)
-	switch b := (block{l, at}); {
-	case !ok && r.blankFrom(at):
-		return b, fmt.Errorf("%w at byte %d", ErrCutShort, at)
+	info, ok := parseBlockInfo(withCRC)
+	switch b := (block{info, offset}); {
+	case !ok && r.onlyZerosFrom(offset):
+		return b, fmt.Errorf("%w at byte %d", ErrCutShort, offset)
 	case !ok:
-		return b, fmt.Errorf("%w at byte %d: the checksum of a block's label is wrong", ErrDamaged, at)
-	case l.size > maxBlock+maxBlock/64:
+		return b, fmt.Errorf("%w at byte %d: the checksum of a block's label is wrong", ErrDamaged, offset)
+	case b.size > maxBlock+maxBlock/64: // what does not compress grows a little
 		return b, b.damaged(errors.New("it is too large"))
-	case b.after() > r.size:
+	case b.end() > r.size:
 		return b, fmt.Errorf("%w at byte %d", ErrCutShort, r.size)
 	default:
 		return b, nil
 	}
 }
 
-// blankFrom reports whether only zeros follow, which is how some file systems leave what a crash kept from being written.
-func (r *Recording) blankFrom(at int64) bool {
-	const piece = 64 << 10
-	for ; at < r.size; at += piece {
-		if data, err := r.read(at, min(piece, r.size-at)); err != nil || slices.Max(data) > 0 {
+// onlyZerosFrom reports whether only zeros follow, which is how some file systems leave what a crash kept from being written.
+func (r *Recording) onlyZerosFrom(offset int64) bool {
+	const chunk = 64 << 10
+	for ; offset < r.size; offset += chunk {
+		if data, err := r.read(offset, min(chunk, r.size-offset)); err != nil || slices.Max(data) > 0 {
 			return false
 		}
 	}
@@ -114,64 +115,84 @@ func (r *Recording) blankFrom(at int64) bool {
 
 func (b block) damaged(why error) error {
 	place := "the block"
-	switch b.sort {
+	switch b.typ {
 	case headerBlock:
 		place = "the header"
 	case framesBlock:
 		place = fmt.Sprintf("the block of ticks %d to %d", b.first, b.last)
 	}
-	return fmt.Errorf("%w in %s, at bytes %d to %d: %w", ErrDamaged, place, b.at, b.after(), why)
+	return fmt.Errorf("%w in %s, at bytes %d to %d: %w", ErrDamaged, place, b.offset, b.end(), why)
 }
 
-func (r *Recording) content(b block) ([]byte, error) {
-	sealed, err := r.read(b.at+labelSize, int64(b.size)+sumSize)
+// readBlock returns a block's content, decompressed.
+func (r *Recording) readBlock(b block) ([]byte, error) {
+	withCRC, err := r.read(b.offset+blockInfoSize, int64(b.size)+crcSize)
 	if err != nil {
 		return nil, err
 	}
-	data, ok := unseal(sealed)
+	data, ok := splitCRC(withCRC)
 	if !ok {
 		return nil, b.damaged(errors.New("its checksum is wrong"))
 	}
-	if data, err = decompressor().DecodeAll(data, nil); err != nil {
+	data, err = decompressor().DecodeAll(data, nil)
+	if err != nil {
 		return nil, b.damaged(err)
 	}
 	return data, nil
 }
 
 func (r *Recording) readHeader(b block) error {
-	data, err := r.content(b)
+	data, err := r.readBlock(b)
 	if err != nil {
 		return err
 	}
-	if b.sort != headerBlock || len(data) > maxHeader {
-		err = fmt.Errorf("a header of at most %d bytes belongs there", maxHeader)
-	} else if err = json.Unmarshal(data, &r.Header); err == nil {
-		err = checkHeader(&r.Header)
+	if b.typ != headerBlock || len(data) > maxHeader {
+		return b.damaged(fmt.Errorf("a header of at most %d bytes belongs there", maxHeader))
 	}
-	if err != nil {
+	if err := json.Unmarshal(data, &r.Header); err != nil {
+		return b.damaged(err)
+	}
+	if err := checkHeader(&r.Header); err != nil {
 		return b.damaged(err)
 	}
 	return nil
 }
 
-func (r *Recording) findBlocks(at int64) error {
+func checkHeader(h *format.Header) error {
+	if h.SendRate < 1 || h.SendRate > h.TickRate || h.TickRate > maxTickRate {
+		return fmt.Errorf("a tick rate of %d and a send rate of %d are impossible", h.TickRate, h.SendRate)
+	}
+	known := []format.Type{format.Bool, format.Int, format.Uint, format.Grid, format.Float32, format.Float64, format.Reference, format.Bytes, format.Binary, format.MessagePack}
+	for _, c := range h.Components {
+		for _, f := range c.Fields {
+			if !slices.Contains(known, f.Type) {
+				return fmt.Errorf("field %.60q of %.60q has the unknown type %.60q", f.Name, c.Name, f.Type)
+			}
+		}
+	}
+	return nil
+}
+
+// findBlocks lists the blocks of frames from an offset on. It returns nil if they lead to a proper end.
+func (r *Recording) findBlocks(offset int64) error {
 	for last := int64(0); ; {
-		b, err := r.blockAt(at)
+		b, err := r.blockAt(offset)
 		switch {
 		case err != nil && len(r.blocks) > 0:
 			return fmt.Errorf("%w; all up to tick %d comes before that", err, last)
 		case err != nil:
 			return err
-		case b.sort == endBlock:
-			_, err = r.content(b)
+		case b.typ == endBlock:
+			_, err = r.readBlock(b)
 			return err
-		case b.sort != framesBlock: // a later release's addition, which playing can do without
+		case b.typ != framesBlock: // a later release's addition, which playing can do without
 		case b.first <= last || b.last < b.first || b.last > maxTick:
 			return b.damaged(errors.New("its ticks are out of order"))
 		default:
-			r.blocks, last = append(r.blocks, b), b.last
+			r.blocks = append(r.blocks, b)
+			last = b.last
 		}
-		at = b.after()
+		offset = b.end()
 	}
 }
 
@@ -191,4 +212,38 @@ func (r *Recording) Frames() iter.Seq2[*format.Frame, error] {
 			}
 		}
 	}
+}
+
+// cursor reads a recording's frames in order, with one block in memory.
+type cursor struct {
+	recording *Recording
+	nextBlock int      // its index in the recording
+	decoder   *decoder // of the block before that
+}
+
+// cursorAt returns a cursor at the last key frame that is not after a tick, or else at the first.
+func (r *Recording) cursorAt(tick int64) cursor {
+	later := sort.Search(len(r.blocks), func(i int) bool { return r.blocks[i].first > tick })
+	return cursor{recording: r, nextBlock: max(0, later-1)}
+}
+
+// next returns the next frame, or nil and no error at a proper end.
+func (c *cursor) next() (*format.Frame, error) {
+	r := c.recording
+	if c.decoder == nil || c.decoder.done() {
+		if c.nextBlock == len(r.blocks) {
+			return nil, r.endErr
+		}
+		data, err := r.readBlock(r.blocks[c.nextBlock])
+		if err != nil {
+			return nil, err
+		}
+		c.decoder = newDecoder(&r.Header, r.blocks[c.nextBlock].blockInfo, data)
+		c.nextBlock++
+	}
+	f, err := c.decoder.next()
+	if err != nil {
+		return nil, r.blocks[c.nextBlock-1].damaged(err)
+	}
+	return f, nil
 }

@@ -18,17 +18,17 @@ const maxDelay = 10 * time.Minute
 // Relay shows a live server's game to watchers, who own nothing, affect nothing,
 // and are unknown to that server. It belongs to that server's goroutine.
 type Relay struct {
-	live   *replication.Server
-	camera *camera
-	stage  *stage
-	delay  time.Duration
-	marks  []mark // within the delay, oldest first
-	marked int64
-	due    int64
+	live       *replication.Server
+	builder    *frameBuilder
+	server     *frameServer
+	delay      time.Duration
+	delayed    []timedTick // those still within the delay, oldest first
+	newestTick int64       // the last that was added to delayed
+	dueTick    int64       // the newest whose delay has passed
 }
 
-// mark says when the live server reached a tick.
-type mark struct {
+// timedTick is a tick, and the time at which the live server reached it.
+type timedTick struct {
 	at   time.Time
 	tick int64
 }
@@ -53,11 +53,12 @@ func NewRelay(game *ecs.Game, live *replication.Server, opts *RelayOptions) (*Re
 		return nil, fmt.Errorf("the server runs game %q, not %q", inst.Name, game.Name())
 	}
 	// Half a tick of slack keeps a loop's jitter from making ticks run in pairs.
-	r := &Relay{live: live, delay: inst.Duration(math.Round(inst.Ticks(delay)) - 0.5), due: live.Tick()}
-	r.camera = newCamera(live, func(f *format.Frame) { r.stage.queue = append(r.stage.queue, f) })
+	r := &Relay{live: live, delay: inst.Duration(math.Round(inst.Ticks(delay)) - 0.5), dueTick: live.Tick()}
+	r.builder = newFrameBuilder(live, func(f *format.Frame) { r.server.queue = append(r.server.queue, f) }, func() {})
 	var err error
-	if r.stage, err = newStage(game, &r.camera.header, live.Tick(), live.Level(), opts.Server); err != nil {
-		r.camera.remove()
+	r.server, err = newFrameServer(game, &r.builder.header, live.Tick(), live.Level(), opts.Server)
+	if err != nil {
+		r.builder.unsubscribe()
 		return nil, err
 	}
 	return r, nil
@@ -65,19 +66,20 @@ func NewRelay(game *ecs.Game, live *replication.Server, opts *RelayOptions) (*Re
 
 // Server returns the server that watchers join. Use it to listen, accept, kick, and set
 // callbacks and views, but leave its world, Update, Run and Close to the relay.
-func (r *Relay) Server() *replication.Server { return r.stage.server }
+func (r *Relay) Server() *replication.Server { return r.server.Server }
 
 // Update serves the watchers. Call it after each Update of the live server. Once that
 // has closed and the delay has been played out, it returns [replication.ErrClosed]: close the relay.
 func (r *Relay) Update(now time.Time) error {
-	if tick := r.live.Tick(); tick > r.marked {
-		r.marks, r.marked = append(r.marks, mark{now, tick}), tick
+	if tick := r.live.Tick(); tick > r.newestTick {
+		r.delayed = append(r.delayed, timedTick{now, tick})
+		r.newestTick = tick
 	}
-	for len(r.marks) > 0 && now.Sub(r.marks[0].at) >= r.delay {
-		r.due, r.marks = r.marks[0].tick, r.marks[1:]
+	for len(r.delayed) > 0 && now.Sub(r.delayed[0].at) >= r.delay {
+		r.dueTick, r.delayed = r.delayed[0].tick, r.delayed[1:]
 	}
-	err := r.stage.update(now, r.due)
-	if err == nil && len(r.marks) == 0 && r.camera.world.Closed {
+	err := r.server.update(now, r.dueTick)
+	if err == nil && len(r.delayed) == 0 && r.builder.world.Closed {
 		return replication.ErrClosed
 	}
 	return err
@@ -85,6 +87,6 @@ func (r *Relay) Update(now time.Time) error {
 
 // Close stops following the live server, and says goodbye to the watchers as [replication.Server.Close] does.
 func (r *Relay) Close(reason string) error {
-	r.camera.remove()
-	return r.stage.server.Close(reason)
+	r.builder.unsubscribe()
+	return r.server.Close(reason)
 }

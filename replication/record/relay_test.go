@@ -13,29 +13,30 @@ import (
 	"github.com/oyako-net/oyako/replication/record"
 )
 
-// stands is a match with a relay and one watcher.
-type stands struct {
+// relayMatch is a match with a relay and one watcher.
+type relayMatch struct {
 	*netsim.Match
 	t       *testing.T
 	relay   *record.Relay
 	watcher *replication.Client
 }
 
-func newStands(t *testing.T, game *ecs.Game, m *netsim.Match, delay time.Duration) *stands {
+func newRelayMatch(t *testing.T, game *ecs.Game, m *netsim.Match, delay time.Duration) *relayMatch {
 	relay, err := record.NewRelay(game, m.Server, &record.RelayOptions{Delay: delay})
 	require.NoError(t, err)
 	watcher, err := replication.NewClient(game, ecs.NewWorld(), relay.Server().Connect(), nil)
 	require.NoError(t, err)
-	return &stands{m, t, relay, watcher}
+	return &relayMatch{m, t, relay, watcher}
 }
 
 // run plays some ticks, and calls draw, which may be nil, after each.
-func (s *stands) run(ticks int, draw func()) {
+func (s *relayMatch) run(ticks int, draw func()) {
 	for range ticks {
 		next := s.Server.Tick() + 1
 		s.Until(func() bool { return s.Server.Tick() >= next })
 		require.NoError(s.t, s.relay.Update(s.Network.Now()))
-		if require.NoError(s.t, s.watcher.Update(s.Network.Now())); draw != nil {
+		require.NoError(s.t, s.watcher.Update(s.Network.Now()))
+		if draw != nil {
 			draw()
 		}
 	}
@@ -46,7 +47,7 @@ func TestAWatcherSeesTheGameAfterTheDelay(t *testing.T) {
 		m := newParade(t)
 		m.Run(time.Second)
 		m.Server.ChangeLevel("square", marcher)
-		s, truth, compared := newStands(t, parade, m, time.Duration(seconds)*time.Second), follow(m.Server), 0
+		s, truth, compared := newRelayMatch(t, parade, m, time.Duration(seconds)*time.Second), trackHistory(m.Server), 0
 		s.watcher.SetDisabled(replication.Interpolation)
 		s.run(60*seconds, func() { require.Empty(t, state(s.watcher)) })
 		s.run(30, nil)
@@ -62,7 +63,7 @@ func TestAWatcherSeesTheGameAfterTheDelay(t *testing.T) {
 }
 
 func TestAWatcherAffectsNothing(t *testing.T) {
-	s := newStands(t, parade, newParade(t), 0)
+	s := newRelayMatch(t, parade, newParade(t), 0)
 	for _, server := range []*replication.Server{s.Server, s.relay.Server()} {
 		heckles.On(server, func(*ecs.Tick, ecs.Received[Heckle]) { t.Error("a watcher was heard") })
 	}
@@ -87,7 +88,7 @@ func TestAWatcherAffectsNothing(t *testing.T) {
 }
 
 func TestARelayPlaysOutItsDelayBeforeItEnds(t *testing.T) {
-	s := newStands(t, parade, newParade(t), time.Second)
+	s := newRelayMatch(t, parade, newParade(t), time.Second)
 	s.run(120, nil)
 	_ = s.Server.Close("over")
 	now := s.Network.Now()

@@ -26,13 +26,13 @@ type Entity struct {
 	Teleported bool
 }
 
-// Value is what a field holds. Its [Type] says in which of the two.
+// Value is what a field holds. The field's [Type] says which of the two members is used.
 type Value struct {
 	Number int64
 	Bytes  string
 }
 
-// LevelChange is the Message of an event that is none.
+// LevelChange is the Message of an event that is a change of level.
 const LevelChange = -1
 
 // Event is a message or a change of level.

@@ -43,7 +43,7 @@ const (
 	Uint        Type = "uint"      // its 64 bits
 	Grid        Type = "grid"      // a float, as a count of steps
 	Float32     Type = "float32"   // its IEEE 754 bits
-	Float64     Type = "float64"   // the same
+	Float64     Type = "float64"   // its IEEE 754 bits
 	Reference   Type = "reference" // an entity's id, or 0
 	Bytes       Type = "bytes"     // a string, or a slice or array of bytes
 	Binary      Type = "binary"    // what its MarshalBinary returned
@@ -53,7 +53,7 @@ const (
 // IsNumber reports whether the type is kept in a value's Number.
 func (t Type) IsNumber() bool { return t != Bytes && t != Binary && t != MessagePack }
 
-// Kind is a named sort of entity.
+// Kind is a named type of entity.
 type Kind struct {
 	Name string `json:"name"`
 	// Has names the components that its entities start with.

@@ -45,17 +45,17 @@ func TestFormatOnePlaysWhole(t *testing.T) {
 	v := watch(t, parade, formatOne(t))
 	require.NoError(t, v.SeekTo(480))
 	w := v.Client().World()
-	e, speck := first(t, w, marcher), first(t, w, confetti)
+	e, lastConfetti := first(t, w, marcher), first(t, w, confetti)
 	got := kit.GetValue(e)
 	assert.InDelta(t, 0.5/0.75, got.Turn.X/got.Turn.W, 0.01)
 	assert.Equal(t, Kit{
 		Lit: true, Level: 5, Serial: math.MaxUint64 - 16, Mass: float32(16) / 3, Charge: -float64(16) / 3, Turn: got.Turn,
 		Slots: [2]int32{1, -16}, Name: "né 16", Flag: []byte{0, 16}, Home: netip.MustParseAddr("127.0.0.16"),
-		Bag: map[string]Item{"drum": {16, speck.Entity()}, "fife": {}}, Leader: speck.Entity(),
+		Bag: map[string]Item{"drum": {16, lastConfetti.Entity()}, "fife": {}}, Leader: lastConfetti.Entity(),
 	}, got)
 	assert.InDelta(t, 8.9, place.Get(e).Height, 1e-9)
 	assert.InDelta(t, 48-16*math.Pi, place.Get(e).Heading, 0.004)
-	assert.Equal(t, components.Vec2{Y: 64.5}, place.Get(speck).Pos)
+	assert.Equal(t, components.Vec2{Y: 64.5}, place.Get(lastConfetti).Pos)
 	assert.Equal(t, Clock{8}, *clock.Get(w))
 	assert.False(t, e.HasComponent(hat))
 	assert.Equal(t, "square", v.Client().Level())

@@ -16,7 +16,7 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/serverworld"
 )
 
-// state describes a side's replicated entities in the wire codec's terms, which owe nothing to package record.
+// state describes a side's replicated entities by the wire codec, so independently of package record.
 // For a client it is the newest that it has been sent. Of what clients simulate, it has only the names.
 func state(side ecs.Side) string {
 	inst := plan.InstanceOf(side)
@@ -30,15 +30,16 @@ func state(side ecs.Side) string {
 	for e := range ecs.All(inst.World, plan.MetaType) {
 		m := plan.MetaOf(e)
 		line := fmt.Appendf(nil, "%d %q of %d:", m.ID, m.Kind.Name, m.Owner)
-		for _, p := range m.Kind.Specs {
-			if !plan.Observer.Receives(p.Audience) || !e.HasComponent(p.Type) {
+		for _, spec := range m.Kind.Specs {
+			if !plan.Observer.Receives(spec.Audience) || !e.HasComponent(spec.Type) {
 				continue
 			}
-			if line = append(line, " "+p.Name...); p.Authority != plan.Simulated {
-				value, row := p.NewValue(), p.ToObservers.NewRow()
-				p.Copy(value, p.ValueIn(e))
-				inst.Driver.Confirmed(m, p, value)
-				p.ToObservers.Capture(&env, value, row)
+			line = append(line, " "+spec.Name...)
+			if spec.Authority != plan.Simulated {
+				value, row := spec.NewValue(), spec.ToObservers.NewRow()
+				spec.Copy(value, spec.ValueIn(e))
+				inst.Driver.Confirmed(m, spec, value)
+				spec.ToObservers.Capture(&env, value, row)
 				line = fmt.Appendf(line, "%x%q", row.Lanes, row.Blobs)
 			}
 		}
@@ -55,7 +56,8 @@ var seed = maphash.MakeSeed()
 
 func digest(side ecs.Side) uint64 { return maphash.String(seed, state(side)) }
 
-func follow(srv *replication.Server) history {
+// trackHistory fills in a history as the server runs.
+func trackHistory(srv *replication.Server) history {
 	h, world := history{}, plan.Unwrap(srv)
 	world.Subscribers = append(world.Subscribers, &serverworld.Subscriber{
 		OnSnapshot: func() { h[srv.Tick()] = digest(srv) },
