@@ -5,12 +5,10 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/oyako-net/oyako/components"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
-	"github.com/oyako-net/oyako/replication/transport"
 )
 
 // BenchmarkUpdate times a gateway's work for one client and one snapshot of 100 moving entities.
@@ -31,16 +29,14 @@ func BenchmarkUpdate(b *testing.B) {
 	for range 100 {
 		srv.Spawn(nil, body)
 	}
-	hello, _ := msgpack.Marshal(table{"type": "hello", "version": version})
-	s := new(remoteClient)
-	require.NoError(b, s.join(hello, func(string) (*lexicon, transport.Conn, error) {
-		words, err := newLexicon(game)
-		return words, srv.Connect(), err
-	}))
+	described, err := newGameSchema(game)
+	require.NoError(b, err)
+	rc := new(remoteClient)
+	require.NoError(b, rc.startClient(described, srv.Connect(), new(command)))
 	now, sent := time.Now(), 0
 	update := func() {
-		require.NoError(b, s.client.Update(now))
-		for _, frame := range s.flush(now) {
+		require.NoError(b, rc.client.Update(now))
+		for _, frame := range rc.flush(now) {
 			sent += len(frame)
 		}
 	}

@@ -8,15 +8,17 @@ import (
 )
 
 const (
-	version = 1
-	// fullFrame is the size, in bytes, beyond which the next event starts another frame.
-	fullFrame = 256 << 10
-	// Beyond so many bytes that wait for a client, its unreliable messages are dropped, or the client itself.
-	congested, maxWaiting = 64 << 10, 4 << 20
+	version = 1 // of the protocol
+	// targetFrameBytes is the size, in bytes, beyond which the next event starts another frame.
+	targetFrameBytes = 256 << 10
+	congestedBytes   = 64 << 10 // if more wait for a client, its unreliable messages are dropped
+	maxWaitingBytes  = 4 << 20  // if more wait for a client, its session ends
 )
 
-// values are encoded fields, by component and field name.
-type values = map[string]map[string]msgpack.RawMessage
+// fieldValues are encoded fields, by component and field name.
+type fieldValues = map[string]map[string]msgpack.RawMessage
+
+// The events that a client is sent. docs/open-protocol.md gives their meaning.
 
 type welcomeEvent struct {
 	Type string `msgpack:"type"`
@@ -28,23 +30,22 @@ type levelEvent struct {
 	Name string `msgpack:"name"`
 }
 
-// wholeEvent is a spawn or a new owner.
-type wholeEvent struct {
-	Type  string `msgpack:"type"`
-	ID    uint32 `msgpack:"id"`
-	Kind  string `msgpack:"kind"`
-	Owner uint32 `msgpack:"owner"`
-	Set   values `msgpack:"set"`
-	// Frame is the client's that asked for the entity.
-	Frame int64 `msgpack:"frame,omitempty"`
+// entityEvent is a spawn or a new owner.
+type entityEvent struct {
+	Type  string      `msgpack:"type"`
+	ID    uint32      `msgpack:"id"`
+	Kind  string      `msgpack:"kind"`
+	Owner uint32      `msgpack:"owner"`
+	Set   fieldValues `msgpack:"set"`
+	Frame int64       `msgpack:"frame,omitempty"` // the number of the client's frame that asked for the spawn
 }
 
 // changeEvent is a change or a despawn.
 type changeEvent struct {
-	Type   string   `msgpack:"type"`
-	ID     uint32   `msgpack:"id"`
-	Set    values   `msgpack:"set,omitempty"`
-	Remove []string `msgpack:"remove,omitempty"`
+	Type   string      `msgpack:"type"`
+	ID     uint32      `msgpack:"id"`
+	Set    fieldValues `msgpack:"set,omitempty"`
+	Remove []string    `msgpack:"remove,omitempty"`
 }
 
 type messageEvent struct {
@@ -71,42 +72,45 @@ type byeEvent struct {
 	Reason string `msgpack:"reason"`
 }
 
-// outbox is the events that wait for a client, in frames: each an array of them.
+// outbox is the events that wait for a client, in frames. A frame is an array of events.
 type outbox struct {
 	frames  [][]byte
-	bytes   int // in all
-	open    bytes.Buffer
-	count   int // of the events in open
+	bytes   int          // in all
+	current bytes.Buffer // the events of the unfinished frame
+	count   int          // of the events in current
 	encoder *msgpack.Encoder
 }
 
 func (o *outbox) add(event any) {
 	if o.encoder == nil {
-		o.encoder = msgpack.NewEncoder(&o.open)
+		o.encoder = msgpack.NewEncoder(&o.current)
 		o.encoder.UseCompactInts(true)
 	}
-	before := o.open.Len()
+	before := o.current.Len()
 	if err := o.encoder.Encode(event); err != nil {
 		panic(fmt.Sprintf("plain: a %T cannot be encoded: %v", event, err)) // all of a game's values are encoded already
 	}
-	o.bytes += o.open.Len() - before
-	if o.count++; o.open.Len() >= fullFrame {
-		o.seal()
+	o.bytes += o.current.Len() - before
+	o.count++
+	if o.current.Len() >= targetFrameBytes {
+		o.endFrame()
 	}
 }
 
-func (o *outbox) seal() {
+func (o *outbox) endFrame() {
 	if o.count == 0 {
 		return
 	}
-	frame := bytes.NewBuffer(make([]byte, 0, 5+o.open.Len()))
-	_ = msgpack.NewEncoder(frame).EncodeArrayLen(o.count) // a buffer takes all
-	_, _ = o.open.WriteTo(frame)
-	o.frames, o.count = append(o.frames, frame.Bytes()), 0
+	frame := bytes.NewBuffer(make([]byte, 0, 5+o.current.Len()))
+	_ = msgpack.NewEncoder(frame).EncodeArrayLen(o.count) // writing to a buffer cannot fail
+	_, _ = o.current.WriteTo(frame)
+	o.frames = append(o.frames, frame.Bytes())
+	o.count = 0
 }
 
+// take empties the outbox, and returns its frames.
 func (o *outbox) take() [][]byte {
-	o.seal()
+	o.endFrame()
 	frames := o.frames
 	o.frames, o.bytes = nil, 0
 	return frames

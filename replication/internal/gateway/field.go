@@ -14,15 +14,11 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// pointer is to a component's value.
-type pointer = *schema.Value
-
-// field is a leaf of a component.
+// field is one field of a component, as the open protocol carries it.
 type field struct {
-	*schema.Field
-	name string // without the component's
-	typ  reflect.Type
-	// named is its plain encoding, and compact the one in which a free-form value's maxlen counts.
+	schema.Field        // a copy, in which Type may be replaced by one of scalars
+	name         string // without the component's
+	// named is its encoding in the open protocol. compact is nil unless it is a free-form value, whose maxlen counts in that encoding.
 	named, compact *pack.Type
 	limits         map[string]float64 // min, max and maxlen, where it has them
 }
@@ -31,46 +27,37 @@ type field struct {
 var scalars = []any{false, "", int(0), int8(0), int16(0), int32(0), int64(0), uint(0), uint8(0), uint16(0), uint32(0), uint64(0), float32(0), float64(0)}
 
 func newField(spec *plan.ComponentSpec, i int) (f *field, err error) {
-	f = &field{Field: &spec.Lossless.Fields()[i], limits: map[string]float64{}}
+	f = &field{Field: spec.Lossless.Fields()[i], limits: map[string]float64{}}
 	if spec.FromOwner != nil {
-		f.Field = &spec.FromOwner.Fields()[i]
+		f.Field = spec.FromOwner.Fields()[i]
 	}
-	f.name, f.typ = strings.TrimPrefix(strings.TrimPrefix(f.Name, spec.Name), "."), f.Value(spec.NewValue()).Type()
+	f.name = strings.TrimPrefix(strings.TrimPrefix(f.Name, spec.Name), ".")
 	words := strings.Fields(f.Encoding)
 	for _, scalar := range scalars {
-		if t := reflect.TypeOf(scalar); t.Kind() == f.typ.Kind() && t.Name() == words[0] {
-			f.typ = t
+		if t := reflect.TypeOf(scalar); t.Kind() == f.Type.Kind() && t.Name() == words[0] {
+			f.Type = t
 		}
 	}
 	for _, word := range words {
 		key, text, _ := strings.Cut(word, "=")
-		// A bound beyond what every language counts exactly is only its type's.
+		// A bound beyond 2^53, which not every language can hold, is just the limit of its type.
 		if v, err := strconv.ParseFloat(text, 64); err == nil && math.Abs(v) <= 1<<53 {
 			f.limits[key] = v
 		}
 	}
 	if words[0] == "msgpack" {
-		f.compact, _ = pack.Inspect(f.typ, reflect.TypeFor[donburi.Entity]()) // the game has checked it
+		f.compact, _ = pack.Inspect(f.Type, reflect.TypeFor[donburi.Entity]()) // the game has checked it
 		f.compact.Finite = true
 	}
-	f.named, err = named(f.typ)
+	f.named, err = namedEncoding(f.Type)
 	return f, err
 }
 
-// in returns the field inside a component's value, settable.
-func (f *field) in(value pointer) reflect.Value {
-	v := f.Value(value)
-	if v.Type() != f.typ {
-		return reflect.NewAt(f.typ, v.Addr().UnsafePointer()).Elem()
-	}
-	return v
-}
-
 // check refuses a client's value where the compact encoding would silently clamp, cut or skip it.
-func (f *field) check(v reflect.Value, encode func(*pack.Type) ([]byte, error)) error {
+func (f *field) check(v reflect.Value, packer *pack.Packer, toWire func(uint64) uint32) error {
 	switch {
 	case f.compact != nil:
-		data, err := encode(f.compact)
+		data, err := packer.Marshal(f.compact, v.Addr(), toWire)
 		if err != nil {
 			return err
 		}
@@ -91,16 +78,16 @@ func (f *field) checkLength(bytes int) error {
 }
 
 func (f *field) checkRange(v float64) error {
-	held := func(bound float64) float64 {
-		if f.typ.Kind() == reflect.Float32 {
+	asStored := func(bound float64) float64 {
+		if f.Type.Kind() == reflect.Float32 {
 			return float64(float32(bound))
 		}
 		return bound
 	}
-	if least, ok := f.limits["min"]; ok && v < held(least) {
+	if least, ok := f.limits["min"]; ok && v < asStored(least) {
 		return fmt.Errorf("%g is below the minimum, %g", v, least)
 	}
-	if most, ok := f.limits["max"]; ok && v > held(most) {
+	if most, ok := f.limits["max"]; ok && v > asStored(most) {
 		return fmt.Errorf("%g is above the maximum, %g", v, most)
 	}
 	return nil

@@ -60,7 +60,7 @@ var (
 	game   = ecs.NewGame("yard")
 	keys   = ecs.Input[Keys](game)
 	body   = ecs.Component[Body](game, ecs.Predicted, systems.LagCompensated(time.Second), systems.OnApply(func(*donburi.Entry) { serverOnly(false) }))
-	badge  = ecs.Component[Badge](game, ecs.ClientAuthoritative, ecs.Validate(judge))
+	badge  = ecs.Component[Badge](game, ecs.ClientAuthoritative, ecs.Validate(validateBadge))
 	drift  = ecs.Component[Drift](game, ecs.ClientSimulated, systems.Simulate(func(d *Drift, seconds float32) { d.X += seconds }, 0.01))
 	frozen = ecs.Tag(game, "Frozen")
 	score  = ecs.Resource[Score](game)
@@ -70,8 +70,8 @@ var (
 	chat   = ecs.Message[Chat](game, ecs.Ordered)
 	puff   = ecs.Message[Puff](game, ecs.Unreliable)
 	sum    = ecs.Request[Sum, int](game)
-	// sighted is how far along X the last player to jump saw a frozen body.
-	sighted = ecs.LocalResource[float32](game)
+	// seenX is how far along X the last player to jump saw a frozen body.
+	seenX = ecs.LocalResource[float32](game)
 )
 
 func init() {
@@ -86,7 +86,7 @@ func init() {
 			b.Jumps++
 			for other := range t.All(body, frozen) {
 				seen, _ := systems.Seen(t, e, other, body)
-				*sighted.Get(t.World()) = seen.Pos.X
+				*seenX.Get(t.World()) = seen.Pos.X
 			}
 		}
 	})
@@ -103,77 +103,77 @@ func serverOnly(isServer bool) {
 	}
 }
 
-func judge(w ecs.Write[Badge]) bool { return w.New.Text != "rude" }
+func validateBadge(w ecs.Write[Badge]) bool { return w.New.Text != "rude" }
 
 type (
 	table = map[string]any
 	list  = []any
 )
 
-// yard is a server with a gateway, on virtual time.
-type yard struct {
+// testServer is a server with a gateway, on virtual time.
+type testServer struct {
 	*replication.Server
 	t        testing.TB
 	listener *gateway.Listener
-	visitors []*visitor
+	clients  []*testClient
 }
 
-func inYard(t *testing.T, server *replication.ServerOptions, opts *gateway.Options, story func(*yard)) {
+func withServer(t *testing.T, server *replication.ServerOptions, opts *gateway.Options, test func(*testServer)) {
 	synctest.Test(t, func(t *testing.T) {
 		srv, err := replication.NewServer(game, ecs.NewWorld(), server)
 		require.NoError(t, err)
-		y := &yard{Server: srv, t: t}
-		y.listener, err = gateway.NewListener(game, opts)
+		s := &testServer{Server: srv, t: t}
+		s.listener, err = gateway.NewListener(game, opts)
 		require.NoError(t, err)
-		srv.Listen(y.listener)
+		srv.Listen(s.listener)
 		srv.OnJoin(func(p *replication.Peer) { srv.Spawn(p, player) })
-		story(y)
+		test(s)
 	})
 }
 
-func (y *yard) run(d time.Duration) {
+func (s *testServer) run(d time.Duration) {
 	for end := time.Now().Add(d); time.Now().Before(end); {
-		_ = y.Update(time.Now())
+		_ = s.Update(time.Now())
 		time.Sleep(time.Second / 60)
 		synctest.Wait()
-		for _, v := range y.visitors {
+		for _, v := range s.clients {
 			v.read()
 		}
 	}
 }
 
-func (y *yard) settle() { y.run(time.Second / 2) }
+func (s *testServer) settle() { s.run(time.Second / 2) }
 
-func (y *yard) dial() *visitor {
-	v := &visitor{yard: y, wire: wire{up: make(chan []byte, 4096), down: make(chan []byte), closed: make(chan struct{})}, world: map[int64]table{}}
+func (s *testServer) dial() *testClient {
+	v := &testClient{testServer: s, chanStream: chanStream{toGateway: make(chan []byte, 4096), toClient: make(chan []byte), closed: make(chan struct{})}, world: map[int64]table{}}
 	var served sync.WaitGroup
 	ctx, stop := context.WithCancel(context.Background())
-	served.Go(func() { y.listener.Serve(ctx, v.wire, gateway.Caller{Transport: "test", Remote: "192.0.2.7:9"}) })
-	y.t.Cleanup(served.Wait)
-	y.t.Cleanup(stop)
-	y.visitors = append(y.visitors, v)
+	served.Go(func() { s.listener.Serve(ctx, v.chanStream, gateway.Caller{Transport: "test", Remote: "192.0.2.7:9"}) })
+	s.t.Cleanup(served.Wait)
+	s.t.Cleanup(stop)
+	s.clients = append(s.clients, v)
 	return v
 }
 
-func (y *yard) join() *visitor { return y.joinWith(table{}) }
+func (s *testServer) join() *testClient { return s.joinWith(table{}) }
 
-func (y *yard) joinWith(hello table) *visitor {
-	v := y.dial()
+func (s *testServer) joinWith(hello table) *testClient {
+	v := s.dial()
 	hello["type"], hello["version"] = "hello", 1
 	v.send(hello)
-	y.settle()
+	s.settle()
 	return v
 }
 
-// wire is a stream without any buffer toward the client.
-type wire struct {
-	up, down chan []byte
-	closed   chan struct{}
+// chanStream is a stream without any buffer toward the client.
+type chanStream struct {
+	toGateway, toClient chan []byte
+	closed              chan struct{}
 }
 
-func (w wire) Receive() ([]byte, error) {
+func (w chanStream) Receive() ([]byte, error) {
 	select {
-	case frame, ok := <-w.up:
+	case frame, ok := <-w.toGateway:
 		if ok {
 			return frame, nil
 		}
@@ -182,21 +182,21 @@ func (w wire) Receive() ([]byte, error) {
 	return nil, io.EOF
 }
 
-func (w wire) Send(frame []byte) error {
+func (w chanStream) Send(frame []byte) error {
 	select {
-	case w.down <- frame:
+	case w.toClient <- frame:
 		return nil
 	case <-w.closed:
 		return io.ErrClosedPipe
 	}
 }
 
-func (w wire) Close() { close(w.closed) }
+func (w chanStream) Close() { close(w.closed) }
 
-// visitor is a plain client, which holds the gateway to the order of events.
-type visitor struct {
-	*yard
-	wire
+// testClient is a plain client, which keeps a copy of the world and checks that events come in a valid order.
+type testClient struct {
+	*testServer
+	chanStream
 	stalled bool
 	frames  int
 	events  []table
@@ -204,18 +204,18 @@ type visitor struct {
 	world   map[int64]table // by id: "owner", "kind" and each component
 }
 
-func (v *visitor) send(frame table) {
+func (v *testClient) send(frame table) {
 	data, err := msgpack.Marshal(frame)
 	require.NoError(v.t, err)
-	v.up <- data
+	v.toGateway <- data
 }
 
-func (v *visitor) write(set table) { v.send(table{"type": "write", "id": v.me(), "set": set}) }
+func (v *testClient) write(set table) { v.send(table{"type": "write", "id": v.me(), "set": set}) }
 
-func (v *visitor) read() {
+func (v *testClient) read() {
 	for !v.stalled {
 		select {
-		case frame := <-v.down:
+		case frame := <-v.toClient:
 			var events []table
 			d := msgpack.NewDecoder(bytes.NewReader(frame))
 			d.UseLooseInterfaceDecoding(true)
@@ -232,7 +232,7 @@ func (v *visitor) read() {
 	}
 }
 
-func (v *visitor) apply(e table) {
+func (v *testClient) apply(e table) {
 	v.events = append(v.events, e)
 	id, _ := e["id"].(int64)
 	set, _ := e["set"].(table)
@@ -264,20 +264,20 @@ func (v *visitor) apply(e table) {
 }
 
 // take returns the events of some types, and forgets all.
-func (v *visitor) take(types ...string) []table {
+func (v *testClient) take(types ...string) []table {
 	events := slices.DeleteFunc(v.events, func(e table) bool { return !slices.Contains(types, e["type"].(string)) })
 	v.events = nil
 	return events
 }
 
-func (v *visitor) bye() string {
+func (v *testClient) bye() string {
 	events := v.take("bye")
 	require.Len(v.t, events, 1)
 	return events[0]["reason"].(string)
 }
 
-// avatar is the visitor's player on the server.
-func (v *visitor) avatar() *donburi.Entry {
+// avatar is the client's player on the server.
+func (v *testClient) avatar() *donburi.Entry {
 	for e := range ecs.All(v.World(), player) {
 		if int64(ecs.Owner(e)) == v.peer {
 			return e
@@ -286,9 +286,9 @@ func (v *visitor) avatar() *donburi.Entry {
 	return nil
 }
 
-func (v *visitor) me() int64 { return idOf(v.avatar()) }
+func (v *testClient) me() int64 { return idOf(v.avatar()) }
 
-func (v *visitor) sees(id int64, component string) table {
+func (v *testClient) sees(id int64, component string) table {
 	fields, _ := v.world[id][component].(table)
 	return fields
 }

@@ -1,4 +1,3 @@
-// Package gateway speaks the open protocol over any stream of frames, for package plain and the lobby's service.
 package gateway
 
 import (
@@ -34,7 +33,7 @@ type Caller struct{ Transport, Remote string }
 // called from many goroutines. If it fails, the client is shown the error's text.
 type Route func(token string, conn transport.Conn) (*ecs.Game, error)
 
-// Options are package plain's, which describes them.
+// Options has the fields of plain.Options, which describes them, so that the one converts to the other.
 type Options struct {
 	Origins       []string
 	MaxClients    int
@@ -47,10 +46,10 @@ type Gateway struct {
 	route   Route
 	opts    Options
 	origins origin.Policy
-	seats   chan struct{}
+	serving chan struct{} // holds a token for each client
 
 	mu      sync.Mutex
-	lexicon map[*ecs.Game]*lexicon
+	schemas map[*ecs.Game]*gameSchema
 }
 
 // NewGateway returns a gateway to any number of servers. For one, [NewListener] is simpler. The options may be nil.
@@ -62,57 +61,57 @@ func NewGateway(route Route, opts *Options) (*Gateway, error) {
 	if err != nil {
 		return nil, fmt.Errorf("plain.Options.Origins: %w", err)
 	}
-	return &Gateway{route: route, opts: set, origins: origins, seats: make(chan struct{}, set.MaxClients), lexicon: map[*ecs.Game]*lexicon{}}, nil
+	return &Gateway{route: route, opts: set, origins: origins, serving: make(chan struct{}, set.MaxClients), schemas: map[*ecs.Game]*gameSchema{}}, nil
 }
 
-// Serve plays a client's part until it leaves, its server ends the session, or ctx is done.
+// Serve serves a client until it leaves, its server ends the session, or ctx is done.
 // The client is told why. Serve closes the stream, and makes no call on it after returning.
 func (g *Gateway) Serve(ctx context.Context, stream Stream, from Caller) {
-	l := openLine(stream, &g.opts)
-	s := &remoteClient{line: l, opts: &g.opts}
-	why := errors.New("the gateway has failed") // unless there is no panic
+	rc := &remoteClient{gateway: g, from: from, stream: newAsyncStream(stream, &g.opts)}
+	reason := errors.New("the gateway has failed") // what the client is told after a panic
 	defer func() {
-		s.out.add(byeEvent{"bye", why.Error()})
-		l.close(s.out.take())
+		rc.out.add(byeEvent{"bye", reason.Error()})
+		rc.stream.close(rc.out.take())
 	}()
 	select {
-	case g.seats <- struct{}{}:
-		defer func() { <-g.seats }()
-		why = s.run(ctx, func(token string) (*lexicon, transport.Conn, error) { return g.dial(token, from) })
+	case g.serving <- struct{}{}:
+		defer func() { <-g.serving }()
+		reason = rc.run(ctx)
 	default:
-		why = fmt.Errorf("the gateway is full (%d clients)", g.opts.MaxClients)
+		reason = fmt.Errorf("the gateway is full (%d clients)", g.opts.MaxClients)
 	}
 }
 
-func (g *Gateway) dial(token string, from Caller) (*lexicon, transport.Conn, error) {
-	near, far := transport.Pipe()
-	game, err := g.route(token, proxy{far, from})
-	var words *lexicon
+// dial connects by a pipe to the server that a token is meant for.
+func (g *Gateway) dial(token string, from Caller) (*gameSchema, transport.Conn, error) {
+	clientEnd, serverEnd := transport.Pipe()
+	game, err := g.route(token, proxyConn{serverEnd, from})
+	var described *gameSchema
 	if err == nil {
-		words, err = g.lexiconOf(game)
+		described, err = g.schemaOf(game)
 	}
 	if err != nil {
-		_ = near.Close("")
+		_ = clientEnd.Close("")
 	}
-	return words, near, err
+	return described, clientEnd, err
 }
 
-func (g *Gateway) lexiconOf(game *ecs.Game) (words *lexicon, err error) {
+func (g *Gateway) schemaOf(game *ecs.Game) (_ *gameSchema, err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.lexicon[game] == nil {
-		g.lexicon[game], err = newLexicon(game)
+	if g.schemas[game] == nil {
+		g.schemas[game], err = newGameSchema(game)
 	}
-	return g.lexicon[game], err
+	return g.schemas[game], err
 }
 
-// proxy is a server's end of a pipe, which passes for the stream behind the other.
-type proxy struct {
+// proxyConn is the server's end of a pipe. It reports the remote client's transport and address as its own.
+type proxyConn struct {
 	transport.Conn
 	from Caller
 }
 
-func (p proxy) Info() transport.Info {
+func (p proxyConn) Info() transport.Info {
 	info := p.Conn.Info()
 	info.Transport, info.Remote = p.from.Transport, p.from.Remote
 	return info

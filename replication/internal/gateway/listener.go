@@ -9,14 +9,14 @@ import (
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
-const shutDown = "the server has shut down"
+const shutdownReason = "the server has shut down"
 
 // Listener is a gateway to the one server that listens to it. It is a [transport.Listener].
 type Listener struct {
 	*Gateway
 
 	mu      sync.Mutex
-	waiting []transport.Conn
+	waiting []transport.Conn        // for Accept
 	open    map[transport.Conn]bool // those that the server has yet to close
 	closed  bool
 }
@@ -27,7 +27,7 @@ func NewListener(game *ecs.Game, opts *Options) (*Listener, error) {
 	var err error
 	l.Gateway, err = NewGateway(func(_ string, conn transport.Conn) (*ecs.Game, error) { return game, l.enqueue(conn) }, opts)
 	if err == nil {
-		_, err = l.lexiconOf(game)
+		_, err = l.schemaOf(game)
 	}
 	if err != nil {
 		return nil, err
@@ -40,11 +40,12 @@ func (l *Listener) enqueue(conn transport.Conn) error {
 	defer l.mu.Unlock()
 	switch {
 	case l.closed:
-		return errors.New(shutDown)
+		return errors.New(shutdownReason)
 	case len(l.waiting) >= l.opts.MaxClients:
 		return errors.New("the server is busy; try again")
 	}
-	l.waiting, l.open[conn] = append(l.waiting, conn), true
+	l.waiting = append(l.waiting, conn)
+	l.open[conn] = true
 	return nil
 }
 
@@ -60,7 +61,7 @@ func (l *Listener) Accept() (transport.Conn, error) {
 	}
 	conn := l.waiting[0]
 	l.waiting = slices.Delete(l.waiting, 0, 1)
-	return accepted{conn, l}, nil
+	return acceptedConn{conn, l}, nil
 }
 
 // Close implements [transport.Listener]. Each client hears of it within a tick.
@@ -68,18 +69,19 @@ func (l *Listener) Close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for conn := range l.open {
-		_ = conn.Close(shutDown)
+		_ = conn.Close(shutdownReason)
 	}
 	l.waiting, l.open, l.closed = nil, nil, true
 	return nil
 }
 
-type accepted struct {
+// acceptedConn takes itself off its listener's open connections when the server closes it.
+type acceptedConn struct {
 	transport.Conn
 	listener *Listener
 }
 
-func (a accepted) Close(reason string) error {
+func (a acceptedConn) Close(reason string) error {
 	a.listener.mu.Lock()
 	defer a.listener.mu.Unlock()
 	delete(a.listener.open, a.Conn)

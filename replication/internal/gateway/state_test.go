@@ -22,8 +22,8 @@ func assertJSON(t *testing.T, want string, got any) {
 }
 
 func TestTheSchemaComesFirstAndSaysWhoWritesWhat(t *testing.T) {
-	inYard(t, nil, nil, func(y *yard) {
-		v := y.join()
+	withServer(t, nil, nil, func(s *testServer) {
+		v := s.join()
 		schema := v.events[0]
 		assert.Equal(t, table{"type": "welcome", "peer": int64(1)}, v.events[1])
 		assert.Subset(t, schema, table{"type": "schema", "game": "yard", "tickRate": int64(60), "sendRate": int64(30)})
@@ -45,14 +45,14 @@ func TestTheSchemaComesFirstAndSaysWhoWritesWhat(t *testing.T) {
 }
 
 func TestOnlyWhatChangesIsSent(t *testing.T) {
-	inYard(t, nil, nil, func(y *yard) {
-		v := y.join()
-		e := y.Spawn(nil, body)
+	withServer(t, nil, nil, func(s *testServer) {
+		v := s.join()
+		e := s.Spawn(nil, body)
 		id := idOf(e)
 		after := func(change func()) []table {
 			v.take()
 			change()
-			y.settle()
+			s.settle()
 			return v.take("spawn", "change", "owner", "despawn")
 		}
 		assert.Equal(t, []table{{"type": "spawn", "id": id, "kind": "", "owner": int64(0), "set": table{
@@ -61,21 +61,21 @@ func TestOnlyWhatChangesIsSent(t *testing.T) {
 		assert.Equal(t, []table{{"type": "change", "id": id, "set": table{"Body": table{"Pos.X": 100.0}}}}, after(func() { body.Get(e).Pos.X = 100 }), "no blend")
 		assert.Equal(t, []table{{"type": "change", "id": id, "set": table{"Frozen": table{}}}}, after(func() { e.AddComponent(frozen) }))
 		assert.Equal(t, []table{{"type": "change", "id": id, "remove": list{"Frozen"}}}, after(func() { e.RemoveComponent(frozen) }))
-		assert.Equal(t, table{"Score": table{"": int64(7)}}, after(func() { *score.Get(y.World()) = 7 })[0]["set"])
+		assert.Equal(t, table{"Score": table{"": int64(7)}}, after(func() { *score.Get(s.World()) = 7 })[0]["set"])
 		assert.Equal(t, []table{{"type": "despawn", "id": id}}, after(e.Remove))
 	})
 }
 
 func TestEachClientIsSentOnlyWhatItMaySee(t *testing.T) {
-	inYard(t, nil, nil, func(y *yard) {
-		alice, bob := y.join(), y.join()
-		e, hidden := y.Spawn(nil, body), y.Spawn(nil, body, frozen)
-		y.SetView(func(p *replication.Peer, e *donburi.Entry) bool { return p.ID() == 1 || !e.HasComponent(frozen) })
+	withServer(t, nil, nil, func(s *testServer) {
+		alice, bob := s.join(), s.join()
+		e, hidden := s.Spawn(nil, body), s.Spawn(nil, body, frozen)
+		s.SetView(func(p *replication.Peer, e *donburi.Entry) bool { return p.ID() == 1 || !e.HasComponent(frozen) })
 		body.Get(e).Secret = 42
-		for _, owner := range []*visitor{alice, bob} {
+		for _, owner := range []*testClient{alice, bob} {
 			ecs.SetOwner(e, ecs.PeerID(owner.peer))
-			y.settle()
-			for _, v := range y.visitors {
+			s.settle()
+			for _, v := range s.clients {
 				assert.Equal(t, owner.peer, v.world[idOf(e)]["owner"])
 				assert.Equal(t, v == owner, v.sees(idOf(e), "Body")["Secret"] != nil)
 				assert.Equal(t, v == owner, v.sees(owner.me(), "Keys") != nil)
@@ -88,20 +88,20 @@ func TestEachClientIsSentOnlyWhatItMaySee(t *testing.T) {
 }
 
 func TestSimulatedComponentsAreSteppedForTheClient(t *testing.T) {
-	inYard(t, nil, nil, func(y *yard) {
-		v, e := y.join(), y.Spawn(nil, drift)
-		y.run(2 * time.Second)
+	withServer(t, nil, nil, func(s *testServer) {
+		v, e := s.join(), s.Spawn(nil, drift)
+		s.run(2 * time.Second)
 		assert.InDelta(t, 2, v.sees(idOf(e), "Drift")["X"], 0.1)
 	})
 }
 
 func TestALevelFollowsTheDespawnsOfTheLast(t *testing.T) {
-	inYard(t, nil, nil, func(y *yard) {
-		v := y.join()
+	withServer(t, nil, nil, func(s *testServer) {
+		v := s.join()
 		v.take()
-		y.ChangeLevel("cellar")
-		e := y.Spawn(nil, body)
-		y.settle()
+		s.ChangeLevel("cellar")
+		e := s.Spawn(nil, body)
+		s.settle()
 		var types []any
 		for _, event := range v.take("spawn", "despawn", "level") {
 			types = append(types, event["type"])
@@ -112,28 +112,28 @@ func TestALevelFollowsTheDespawnsOfTheLast(t *testing.T) {
 }
 
 func TestASlowReaderGetsTheNewestStateAndDelaysNobody(t *testing.T) {
-	inYard(t, nil, nil, func(y *yard) {
-		slow, quick, e := y.join(), y.join(), y.Spawn(nil, body)
-		y.settle()
+	withServer(t, nil, nil, func(s *testServer) {
+		slow, quick, e := s.join(), s.join(), s.Spawn(nil, body)
+		s.settle()
 		slow.stalled, slow.frames = true, 0
 		for i := range 50 {
 			body.Get(e).Jumps = i
-			passing := y.Spawn(nil, body)
-			y.run(time.Second / 10)
+			passing := s.Spawn(nil, body)
+			s.run(time.Second / 10)
 			assert.EqualValues(t, i, quick.sees(idOf(e), "Body")["Jumps"])
 			passing.Remove()
 		}
-		brief, addressee := y.Spawn(nil, spark), y.Spawn(nil, body)
+		brief, addressee := s.Spawn(nil, spark), s.Spawn(nil, body)
 		missed := []int64{idOf(brief), idOf(addressee)}
-		require.NoError(t, chat.Send(y, ecs.ToEntity(addressee), Chat{Text: "last words"}))
-		y.run(time.Second / 10)
+		require.NoError(t, chat.Send(s, ecs.ToEntity(addressee), Chat{Text: "last words"}))
+		s.run(time.Second / 10)
 		brief.Remove()
 		addressee.Remove()
-		y.settle()
+		s.settle()
 
 		slow.take()
 		slow.stalled = false
-		y.run(time.Second / 20)
+		s.run(time.Second / 20)
 		assert.Equal(t, 2, slow.frames, "the one that was under way, and the newest")
 		assert.EqualValues(t, 49, slow.sees(idOf(e), "Body")["Jumps"])
 		assert.Len(t, slow.world, len(quick.world))
@@ -147,54 +147,54 @@ func TestASlowReaderGetsTheNewestStateAndDelaysNobody(t *testing.T) {
 }
 
 func TestAWindowHoldsFramesBackUntilTheyAreAcknowledged(t *testing.T) {
-	inYard(t, nil, nil, func(y *yard) {
-		e := y.Spawn(nil, drift)
-		v := y.joinWith(table{"window": 3})
-		y.run(2 * time.Second)
+	withServer(t, nil, nil, func(s *testServer) {
+		e := s.Spawn(nil, drift)
+		v := s.joinWith(table{"window": 3})
+		s.run(2 * time.Second)
 		assert.Equal(t, 3, v.frames)
 		v.send(table{"type": "ack"})
-		y.run(time.Second / 10)
+		s.run(time.Second / 10)
 		assert.Equal(t, 4, v.frames)
 		assert.InDelta(t, 2.5, v.sees(idOf(e), "Drift")["X"], 0.1)
 	})
 }
 
 func TestWhatWaitsForAReaderIsBounded(t *testing.T) {
-	inYard(t, &replication.ServerOptions{Budget: 16 << 20}, nil, func(y *yard) {
-		v := y.join()
+	withServer(t, &replication.ServerOptions{Budget: 16 << 20}, nil, func(s *testServer) {
+		v := s.join()
 		v.stalled = true
-		y.run(time.Second)
+		s.run(time.Second)
 		for range 200 {
-			require.NoError(t, puff.Send(y, ecs.ToAll(), Puff{strings.Repeat("p", 900)}))
-			y.run(time.Second / 60)
+			require.NoError(t, puff.Send(s, ecs.ToAll(), Puff{strings.Repeat("p", 900)}))
+			s.run(time.Second / 60)
 		}
 		v.stalled = false
-		y.settle()
+		s.settle()
 		assert.InDelta(t, 70, len(v.take("message")), 5, "64 KiB of the unreliable ones")
 
 		v.stalled = true
 		for i := 0; v.avatar() != nil; i++ {
 			require.Less(t, i, 100)
-			_ = chat.Send(y, ecs.ToAll(), Chat{Text: strings.Repeat("c", 200<<10)}) // the server's own queue may be full
-			y.run(time.Second / 5)
+			_ = chat.Send(s, ecs.ToAll(), Chat{Text: strings.Repeat("c", 200<<10)}) // the server's own queue may be full
+			s.run(time.Second / 5)
 		}
 		v.stalled = false
-		y.settle()
+		s.settle()
 		assert.Contains(t, v.bye(), "reads too slowly")
 	})
 }
 
 func TestALargeWorldComesInSeveralFrames(t *testing.T) {
-	inYard(t, nil, nil, func(y *yard) {
-		v := y.join()
+	withServer(t, nil, nil, func(s *testServer) {
+		v := s.join()
 		v.stalled = true
-		y.run(time.Second)
+		s.run(time.Second)
 		for range 5000 {
-			y.Spawn(nil, body)
+			s.Spawn(nil, body)
 		}
-		y.run(time.Second)
+		s.run(time.Second)
 		v.stalled, v.frames = false, 0
-		y.run(time.Second / 20)
+		s.run(time.Second / 20)
 		assert.Len(t, v.world, 5002)
 		assert.Equal(t, 3, v.frames, "a heartbeat, and two of up to 256 KiB")
 	})

@@ -18,14 +18,14 @@ import (
 )
 
 func TestInputsAreHeldPressedAndSummed(t *testing.T) {
-	inYard(t, nil, nil, func(y *yard) {
-		v := y.join()
+	withServer(t, nil, nil, func(s *testServer) {
+		v := s.join()
 		v.write(table{"Keys": table{"Move.X": 1, "Jump": true, "Turn": 2}})
 		v.write(table{"Keys": table{"Jump": false, "Turn": 3.0}})
-		y.run(time.Second)
+		s.run(time.Second)
 		assert.LessOrEqual(t, v.sees(v.me(), "Body")["Pos.X"], float64(body.Get(v.avatar()).Pos.X), "not a prediction")
 		v.write(table{"Keys": table{"Move.X": 0}})
-		y.settle()
+		s.settle()
 		b := body.Get(v.avatar())
 		assert.InDelta(t, 6, b.Pos.X, 0.3)
 		assert.Equal(t, table{"Pos.X": float64(b.Pos.X), "Pos.Y": 0.0, "Jumps": int64(1), "Turns": int64(5), "Secret": int64(0)}, v.sees(v.me(), "Body"))
@@ -33,46 +33,46 @@ func TestInputsAreHeldPressedAndSummed(t *testing.T) {
 }
 
 func TestLagCompensationLooksWhereTheClientDid(t *testing.T) {
-	inYard(t, nil, nil, func(y *yard) {
-		v, target := y.join(), y.Spawn(nil, body, frozen)
+	withServer(t, nil, nil, func(s *testServer) {
+		v, target := s.join(), s.Spawn(nil, body, frozen)
 		for range 60 {
-			body.Get(target).Pos.X = float32(y.Tick() + 1)
-			y.run(time.Millisecond)
+			body.Get(target).Pos.X = float32(s.Tick() + 1)
+			s.run(time.Millisecond)
 		}
-		seen := y.Tick() - 20
+		seen := s.Tick() - 20
 		v.send(table{"type": "write", "id": v.me(), "set": table{"Keys": table{"Jump": true}}, "seen": seen})
-		y.settle()
-		assert.InDelta(t, seen, *sighted.Get(y.World()), 0.1)
+		s.settle()
+		assert.InDelta(t, seen, *seenX.Get(s.World()), 0.1)
 	})
 }
 
 func TestWritesReachOthersAndComeBackOnlyToOverrule(t *testing.T) {
-	inYard(t, nil, nil, func(y *yard) {
-		alice, bob := y.join(), y.join()
+	withServer(t, nil, nil, func(s *testServer) {
+		alice, bob := s.join(), s.join()
 		alice.take()
 		alice.write(table{"Badge": table{"Text": "kind", "Size": 0.3, "Friend": bob.me(), "Items": table{"3": table{"Name": "axe"}}}})
-		y.settle()
+		s.settle()
 		assert.Empty(t, alice.take("change", "error"))
 		assert.Equal(t, Badge{Text: "kind", Size: 0.3, Friend: bob.avatar().Entity(), Items: map[int]Item{3: {Name: "axe"}}}, badge.GetValue(alice.avatar()))
 		assert.Subset(t, bob.sees(alice.me(), "Badge"), table{"Text": "kind", "Friend": bob.me(), "Items": table{"3": table{"Name": "axe", "Count": int64(0)}}})
 
 		alice.write(table{"Badge": table{"Text": "rude"}})
-		y.settle()
+		s.settle()
 		assert.Equal(t, []table{{"type": "change", "id": alice.me(), "set": table{"Badge": table{"Text": "kind"}}}}, alice.take("change"))
 		assert.Equal(t, "kind", bob.sees(alice.me(), "Badge")["Text"])
 	})
 }
 
 func TestMessagesAndRequestsGoBothWays(t *testing.T) {
-	inYard(t, nil, nil, func(y *yard) {
-		v := y.join()
-		chat.On(y, func(tick *ecs.Tick, m ecs.Received[Chat]) {
+	withServer(t, nil, nil, func(s *testServer) {
+		v := s.join()
+		chat.On(s, func(tick *ecs.Tick, m ecs.Received[Chat]) {
 			assert.Equal(t, Chat{"hi", v.avatar().Entity(), []Item{{Count: 2}}}, m.Value)
 			assert.NoError(t, chat.Send(tick, ecs.ToEntity(m.Entry), m.Value))
 		})
 		v.send(table{"type": "message", "name": "Chat", "entity": v.me(), "value": table{"Text": "hi", "About": v.me(), "Items": list{table{"Count": 2}}}})
 		v.send(table{"type": "message", "name": "Sum", "value": table{"ID": 9, "Body": table{"A": 2, "B": 3}}})
-		y.settle()
+		s.settle()
 		assert.Equal(t, []table{
 			{"type": "message", "name": "Chat", "entity": v.me(), "value": table{"Text": "hi", "About": v.me(), "Items": list{table{"Name": "", "Count": int64(2)}}}},
 			{"type": "message", "name": "Sum answer", "value": table{"ID": int64(9), "Body": int64(5), "Refusal": nil}},
@@ -81,12 +81,12 @@ func TestMessagesAndRequestsGoBothWays(t *testing.T) {
 }
 
 func TestAClientSpawnsWhatTheGameLetsIt(t *testing.T) {
-	inYard(t, nil, nil, func(y *yard) {
-		alice, bob := y.join(), y.join()
+	withServer(t, nil, nil, func(s *testServer) {
+		alice, bob := s.join(), s.join()
 		spawn := func(text string) table {
 			alice.take()
 			alice.send(table{"type": "spawn", "kind": "sign", "set": table{"Badge": table{"Text": text}}})
-			y.settle()
+			s.settle()
 			events := alice.take("spawn", "error")
 			require.Len(t, events, 1)
 			return events[0]
@@ -98,16 +98,16 @@ func TestAClientSpawnsWhatTheGameLetsIt(t *testing.T) {
 		assert.Contains(t, spawn("more")["text"], "may have 1 of sign")
 
 		alice.send(table{"type": "despawn", "id": made["id"]})
-		y.settle()
+		s.settle()
 		assert.NotContains(t, alice.world, made["id"])
 		assert.NotContains(t, bob.world, made["id"])
-		assert.Empty(t, slices.Collect(ecs.All(y.World(), sign)))
+		assert.Empty(t, slices.Collect(ecs.All(s.World(), sign)))
 	})
 }
 
 func TestAMistakeNamesItsFieldAndChangesNothing(t *testing.T) {
-	inYard(t, nil, nil, func(y *yard) {
-		v, other := y.join(), y.join()
+	withServer(t, nil, nil, func(s *testServer) {
+		v, other := s.join(), s.join()
 		write := func(component, field string, value any) table {
 			set := table{"Badge": table{"Rank": 9}, "Keys": table{"Move.Y": 1}}
 			set[component] = table{field: value}
@@ -148,12 +148,12 @@ func TestAMistakeNamesItsFieldAndChangesNothing(t *testing.T) {
 			{say(list{"hi"}), "Chat: it must be a map, not an array"},
 		} {
 			v.send(c.frame)
-			y.run(time.Second / 20)
+			s.run(time.Second / 20)
 			field, _, _ := strings.Cut(c.want, ":")
 			assert.Equal(t, []table{{"type": "error", "frame": int64(i + 2), "field": field, "text": c.want}}, v.take("error"))
 		}
-		y.settle()
-		for _, v := range y.visitors {
+		s.settle()
+		for _, v := range s.clients {
 			assert.Zero(t, body.GetValue(v.avatar()))
 			assert.Zero(t, badge.GetValue(v.avatar()))
 		}
@@ -161,16 +161,16 @@ func TestAMistakeNamesItsFieldAndChangesNothing(t *testing.T) {
 }
 
 func TestFramesThatLieAboutTheirSizeOrNestTooDeeplyAreRefused(t *testing.T) {
-	inYard(t, nil, nil, func(y *yard) {
-		v := y.join()
+	withServer(t, nil, nil, func(s *testServer) {
+		v := s.join()
 		for frame, want := range map[string]string{
 			"":                     "malformed",
 			`{"type": "ack"}`:      "one MessagePack map",
 			"\xdf\xff\xff\xff\xff": "malformed",
 			"\x81\xa5value" + strings.Repeat("\x91", 60000) + "\x00": "nested more than 32 deep",
 		} {
-			v.up <- []byte(frame)
-			y.run(time.Second / 20)
+			v.toGateway <- []byte(frame)
+			s.run(time.Second / 20)
 			assert.Contains(t, v.take("error")[0]["text"], want)
 		}
 	})
@@ -193,16 +193,16 @@ func FuzzFrames(f *testing.F) {
 		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, frame []byte) {
-		inYard(t, nil, nil, func(y *yard) {
-			v := y.join()
+		withServer(t, nil, nil, func(s *testServer) {
+			v := s.join()
 			require.EqualValues(t, me, v.me())
-			v.up <- bytes.Clone(frame[:min(len(frame), gateway.MaxFrame)])
-			y.dial().up <- frame
-			y.run(time.Second / 5)
+			v.toGateway <- bytes.Clone(frame[:min(len(frame), gateway.MaxFrame)])
+			s.dial().toGateway <- frame
+			s.run(time.Second / 5)
 			assert.Empty(t, v.take("bye"), "a mistake does not end a session")
-			peer, _ := y.Peer(1)
+			peer, _ := s.Peer(1)
 			assert.Zero(t, peer.Stats().Dropped)
-			assert.Empty(t, y.Faults())
+			assert.Empty(t, s.Faults())
 		})
 	})
 }

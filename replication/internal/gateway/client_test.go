@@ -27,33 +27,37 @@ func TestAdmitSeesTheRealCallerAndItsRefusalIsPassedOn(t *testing.T) {
 		got = a
 		return replication.Identity{}, errors.New("members only")
 	}
-	inYard(t, &replication.ServerOptions{Admit: admit}, nil, func(y *yard) {
-		v := y.joinWith(table{"token": "guest"})
+	withServer(t, &replication.ServerOptions{Admit: admit}, nil, func(s *testServer) {
+		v := s.joinWith(table{"token": "guest"})
 		assert.Equal(t, replication.Applicant{Token: "guest", Transport: "test", Remote: "192.0.2.7:9"}, got)
 		assert.Equal(t, []table{{"type": "bye", "reason": "refused by the server: members only"}}, v.events, "and no schema")
 	})
 }
 
 func TestEveryEndHasItsReason(t *testing.T) {
-	for want, end := range map[string]func(*yard) *visitor{
-		"must be a hello, not \"ack\"": func(y *yard) *visitor { v := y.dial(); v.send(table{"type": "ack"}); return v },
-		"version 2 of the protocol":    func(y *yard) *visitor { v := y.dial(); v.send(table{"type": "hello", "version": 2}); return v },
-		"8192 is the most":             func(y *yard) *visitor { return y.joinWith(table{"token": string(make([]byte, 9000))}) },
-		"did not say hello":            func(y *yard) *visitor { v := y.dial(); y.run(3 * time.Second); return v },
-		"sent nothing for 3s":          func(y *yard) *visitor { v := y.join(); y.run(3 * time.Second); return v },
-		"65536 is the most":            func(y *yard) *visitor { v := y.join(); v.up <- make([]byte, gateway.MaxFrame+1); return v },
-		"stream has ended":             func(y *yard) *visitor { v := y.join(); close(v.up); return v },
-		"shut down":                    func(y *yard) *visitor { v := y.join(); _ = y.listener.Close(); return v },
-		"closing time":                 func(y *yard) *visitor { v := y.join(); _ = y.Close("closing time"); return v },
-		"no cheating":                  func(y *yard) *visitor { v := y.join(); p, _ := y.Peer(1); p.Kick("no cheating"); return v },
-		"gateway is full":              func(y *yard) *visitor { y.dial(); y.settle(); return y.join() },
+	for want, end := range map[string]func(*testServer) *testClient{
+		"must be a hello, not \"ack\"": func(s *testServer) *testClient { v := s.dial(); v.send(table{"type": "ack"}); return v },
+		"version 2 of the protocol":    func(s *testServer) *testClient { v := s.dial(); v.send(table{"type": "hello", "version": 2}); return v },
+		"8192 is the most":             func(s *testServer) *testClient { return s.joinWith(table{"token": string(make([]byte, 9000))}) },
+		"did not say hello":            func(s *testServer) *testClient { v := s.dial(); s.run(3 * time.Second); return v },
+		"sent nothing for 3s":          func(s *testServer) *testClient { v := s.join(); s.run(3 * time.Second); return v },
+		"65536 is the most": func(s *testServer) *testClient {
+			v := s.join()
+			v.toGateway <- make([]byte, gateway.MaxFrame+1)
+			return v
+		},
+		"stream has ended": func(s *testServer) *testClient { v := s.join(); close(v.toGateway); return v },
+		"shut down":        func(s *testServer) *testClient { v := s.join(); _ = s.listener.Close(); return v },
+		"closing time":     func(s *testServer) *testClient { v := s.join(); _ = s.Close("closing time"); return v },
+		"no cheating":      func(s *testServer) *testClient { v := s.join(); p, _ := s.Peer(1); p.Kick("no cheating"); return v },
+		"gateway is full":  func(s *testServer) *testClient { s.dial(); s.settle(); return s.join() },
 	} {
 		t.Run(want, func(t *testing.T) {
-			inYard(t, &replication.ServerOptions{Grace: -1}, &gateway.Options{Timeout: 3 * time.Second, MaxClients: 1}, func(y *yard) {
-				v := end(y)
-				y.settle()
+			withServer(t, &replication.ServerOptions{Grace: -1}, &gateway.Options{Timeout: 3 * time.Second, MaxClients: 1}, func(s *testServer) {
+				v := end(s)
+				s.settle()
 				assert.Contains(t, v.bye(), want)
-				assert.Empty(t, slices.Collect(y.Peers()))
+				assert.Empty(t, slices.Collect(s.Peers()))
 			})
 		})
 	}
@@ -68,13 +72,13 @@ func TestAClientIsReadNoFasterThanItsLimits(t *testing.T) {
 		"bytes":  {gateway.Options{Bytes: 64 << 10}, 16 << 10, 13},
 	} {
 		t.Run(name, func(t *testing.T) {
-			inYard(t, nil, &c.opts, func(y *yard) {
-				v := y.join()
+			withServer(t, nil, &c.opts, func(s *testServer) {
+				v := s.join()
 				for range 1000 {
-					v.up <- make([]byte, c.size)
+					v.toGateway <- make([]byte, c.size)
 				}
-				y.run(2 * time.Second)
-				assert.InDelta(t, c.read, 1000-len(v.up), 2, "a burst and two seconds")
+				s.run(2 * time.Second)
+				assert.InDelta(t, c.read, 1000-len(v.toGateway), 2, "a burst and two seconds")
 			})
 		})
 	}
@@ -90,10 +94,10 @@ func TestAWebSocketJoinsABareServer(t *testing.T) {
 	listener, err := plain.NewListener(game, &plain.Options{Origins: []string{"https://*.game.example"}})
 	require.NoError(t, err)
 	go srv.Run(t.Context(), listener) //nolint:errcheck // it ends with the test
-	inst := httptest.NewServer(listener)
-	defer inst.Close()
+	httpServer := httptest.NewServer(listener)
+	defer httpServer.Close()
 	dial := func(origin string) (*websocket.Conn, error) {
-		ws, _, err := websocket.Dial(t.Context(), inst.URL, &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {origin}}}) //nolint:bodyclose // the library does
+		ws, _, err := websocket.Dial(t.Context(), httpServer.URL, &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {origin}}}) //nolint:bodyclose // the library does
 		return ws, err
 	}
 	_, err = dial("https://elsewhere.example")
@@ -120,9 +124,9 @@ func TestAWebSocketJoinsABareServer(t *testing.T) {
 func TestAFrameCutShortIsTheEndOfTheStream(t *testing.T) {
 	listener, err := plain.NewListener(game, nil)
 	require.NoError(t, err)
-	inst := httptest.NewServer(listener)
-	defer inst.Close()
-	conn, err := net.Dial("tcp", inst.Listener.Addr().String())
+	httpServer := httptest.NewServer(listener)
+	defer httpServer.Close()
+	conn, err := net.Dial("tcp", httpServer.Listener.Addr().String())
 	require.NoError(t, err)
 	defer func() { _ = conn.Close() }()
 	const upgrade = "GET / HTTP/1.1\r\nHost: game\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n" +
