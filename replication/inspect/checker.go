@@ -1,116 +1,122 @@
 package inspect
 
 import (
+	"slices"
+
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// checker finds the systems that break a [Rule].
+// checker finds the systems that break a [Rule], by comparing copies of the world.
 //
-// It runs shared systems twice by replaying a tick twice. Games already have to bear
+// It runs shared systems twice by replaying a tick twice. Games already have to cope with
 // replays, so no sound plays again, and no entity or message is doubled.
 type checker struct {
-	*guest
-	env     *schema.Env
-	foreign photo   // before the client or frame system that is running
-	start   photo   // before the first replay's systems
-	results []photo // after each of them
+	*clientSide
+	env                *schema.Env
+	beforeClientSystem worldCopy   // from before the client or frame system that is running
+	beforeReplay       worldCopy   // from before the first replay's systems
+	afterSystems       []worldCopy // from after each of them
 
-	run     run
-	fresh   bool  // no system of this replay has run
-	checked int64 // the last tick
+	replay        replayPhase
+	atReplayStart bool // no system of this replay has run
+	checkedTick   int64
 }
 
-type run uint8
+// replayPhase says which of the checker's two replays is under way.
+type replayPhase uint8
 
 const (
-	ordinary run = iota
-	first
-	second
-	spoiled // the second no longer follows the first, so that it proves nothing
+	notReplaying replayPhase = iota
+	firstReplay
+	secondReplay
+	divergedReplay // the second, once its state differs from the first's so that comparing them proves nothing
 )
 
-func newChecker(g *guest) *checker {
-	c := &checker{guest: g, env: newEnv(), foreign: photo{world: g.inst.World, frame: foreign}, start: photo{world: g.inst.World, frame: predicted}}
-	for range g.inst.Systems {
-		c.results = append(c.results, c.start)
+func newChecker(client *clientSide) *checker {
+	predicted := worldCopy{world: client.inst.World, schemaFor: predictedSchema}
+	return &checker{
+		clientSide: client, env: newEnv(), beforeClientSystem: worldCopy{world: client.inst.World, schemaFor: readOnlySchema},
+		beforeReplay: predicted, afterSystems: slices.Repeat([]worldCopy{predicted}, len(client.inst.Systems)),
 	}
-	return c
 }
 
-// predicted frames what a replay works out.
-func predicted(m *plan.Meta, p *plan.ComponentSpec) *schema.Schema {
+// predictedSchema selects the components that a replay computes.
+func predictedSchema(m *plan.Meta, spec *plan.ComponentSpec) *schema.Schema {
 	switch {
-	case !m.Predicts(p):
+	case !m.Predicts(spec):
 		return nil
 	case m.Mine():
-		return p.ToOwner
+		return spec.ToOwner
 	}
-	return p.ToObservers
+	return spec.ToObservers
 }
 
-// foreign frames what only shared systems may write on this client. What it has just spawned is still its own.
-func foreign(m *plan.Meta, p *plan.ComponentSpec) *schema.Schema {
-	if m.ID == 0 || m.RunsLocally(p) && !m.Predicts(p) {
+// readOnlySchema selects the components that client and frame systems may not write. They may write all of a provisional entity.
+func readOnlySchema(m *plan.Meta, spec *plan.ComponentSpec) *schema.Schema {
+	if m.ID == 0 || m.RunsLocally(spec) && !m.Predicts(spec) {
 		return nil
 	}
-	return p.Lossless
+	return spec.Lossless
 }
 
-func (c *checker) repeat() {
-	now := c.mirror.Predictor.Now()
-	if c.env = newEnv(); now == c.checked || !c.mirror.Prediction.Active() {
+// replayTwice replays the last tick twice, unless it has been checked. checkBefore and checkAfter do the comparing.
+func (c *checker) replayTwice() {
+	c.env = newEnv()
+	tick := c.world.Predictor.Now()
+	if tick == c.checkedTick || !c.world.Prediction.Active() {
 		return
 	}
-	c.checked = now
-	for _, c.run = range []run{first, second} {
-		c.fresh = true
-		c.mirror.Prediction.ReplayLastTick()
+	c.checkedTick = tick
+	for _, phase := range []replayPhase{firstReplay, secondReplay} {
+		c.replay, c.atReplayStart = phase, true
+		c.world.Prediction.ReplayLastTick()
 	}
-	c.run = ordinary
+	c.replay = notReplaying
 }
 
-func (c *checker) before(system int) {
+func (c *checker) checkBefore(system int) {
 	switch {
 	case c.inst.Systems[system].Type != plan.SharedSystem:
-		c.foreign.take(c.env)
-	case c.fresh && c.run == first:
-		c.start.take(c.env)
-	case c.fresh && c.run == second && len(c.start.changes(false))+len(c.start.additions()) > 0:
-		c.run = spoiled
+		c.beforeClientSystem.take(c.env)
+	case c.atReplayStart && c.replay == firstReplay:
+		c.beforeReplay.take(c.env)
+	case c.atReplayStart && c.replay == secondReplay && len(c.beforeReplay.diff(false)) > 0:
+		c.replay = divergedReplay
 	}
-	c.fresh = false
+	c.atReplayStart = false
 }
 
-func (c *checker) after(system int) {
-	switch result := &c.results[system]; {
+func (c *checker) checkAfter(system int) {
+	switch {
 	case c.inst.Systems[system].Type != plan.SharedSystem:
-		for _, found := range append(c.foreign.changes(false), c.foreign.additions()...) {
-			if found.component != "" { // a client may give up what it has spawned, and cannot despawn anything else
-				c.accuse(Ownership, system, found)
+		for _, found := range c.beforeClientSystem.diff(false) {
+			if found.component != "" { // a client may despawn what it has spawned, and cannot despawn anything else
+				c.addOffence(Ownership, system, found)
 			}
 		}
-	case c.run == first:
-		result.take(c.env)
-	case c.run == second:
-		// With the first run's values back in place, the next system is judged on its own.
-		for _, found := range append(result.changes(true), result.additions()...) {
-			if c.accuse(Repeatable, system, found); found.field == "" {
-				c.run = spoiled
+	case c.replay == firstReplay:
+		c.afterSystems[system].take(c.env)
+	case c.replay == secondReplay:
+		// With the first replay's values restored, the next system is judged on its own.
+		for _, found := range c.afterSystems[system].diff(true) {
+			c.addOffence(Repeatable, system, found)
+			if found.field == "" { // an entity or component has come or gone, which diff cannot restore
+				c.replay = divergedReplay
 			}
 		}
 	}
 }
 
-func (c *checker) accuse(rule Rule, system int, found change) {
+func (c *checker) addOffence(rule Rule, system int, found change) {
 	o := Offence{
 		Peer: c.client.ID(), Rule: rule, Tick: c.inst.Pass.Tick, Entity: ecs.NetID(found.id),
-		Component: found.component, Field: found.field, First: found.photographed, Second: found.existing,
+		Component: found.component, Field: found.field, First: found.before, Second: found.after,
 	}
-	o.System, o.Source = describe(c.inst.Systems[system])
-	o.tidy()
-	if entry := c.line.offence(o); entry != nil {
+	o.System, o.Source = describeSystem(c.inst.Systems[system])
+	o.sanitize()
+	if entry := c.log.offenceEntry(o); entry != nil {
 		entry.Count++
 	}
 }

@@ -1,6 +1,8 @@
-// Package inspect explains a running game: where its bytes and its time go, which
-// numbers its fields really hold, and why a client's predictions were corrected.
+// Package inspect explains a running game: where its bytes and its time go, which numbers its fields
+// really hold, and why a client's predictions were corrected. It costs nothing until an inspector is started.
 //
-// [Server] and [Client] start an [Inspector], whose [Report] a test can read or print.
-// A Handler shows inspectors in a browser. Until one is started, none of this costs anything.
+//   - Start and stop inspecting: [Server], [Client], [Inspector.Stop]
+//   - Read or print the findings, as in a test: [Inspector.Report], [Report]
+//   - Find systems that break the rules of prediction: [Options.CheckSystems]
+//   - Show inspectors in a browser: [Handler]
 package inspect

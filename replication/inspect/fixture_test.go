@@ -39,12 +39,12 @@ type (
 )
 
 var (
-	slow = netsim.Conditions{RTT: 100 * time.Millisecond}
-	foul = netsim.Conditions{RTT: 150 * time.Millisecond, Jitter: 40 * time.Millisecond, Loss: 0.15, Duplicate: 0.05}
+	slow  = netsim.Conditions{RTT: 100 * time.Millisecond}
+	lossy = netsim.Conditions{RTT: 150 * time.Millisecond, Jitter: 40 * time.Millisecond, Loss: 0.15, Duplicate: 0.05}
 )
 
-// yard is a small game that keeps every rule, until a test adds a system to it.
-type yard struct {
+// testGame is a small game, and its match, that keeps every rule, until a test adds a system to it.
+type testGame struct {
 	*ecs.Game
 	*netsim.Match
 	body *donburi.ComponentType[Body]
@@ -55,89 +55,90 @@ type yard struct {
 	shot *donburi.ComponentType[Shot]
 	chat *ecs.MessageType[Chat]
 
-	bangs int // sounds that clients have played
-	shots int // that the server has spawned
+	soundsPlayed int // sounds that clients have played
+	shots        int // that the server has spawned
 }
 
-func newYard() *yard {
-	g := ecs.NewGame("yard")
-	y := &yard{
-		Game: g, body: ecs.Component[Body](g, ecs.Predicted), keys: ecs.Input[Keys](g), aim: ecs.Component[Aim](g, ecs.ClientAuthoritative),
-		life: ecs.Component[Life](g), gait: ecs.Component[Gait](g, ecs.ClientSimulated), shot: ecs.Component[Shot](g, ecs.Predicted),
-		chat: ecs.Message[Chat](g, ecs.Ordered),
+func newTestGame() *testGame {
+	game := ecs.NewGame("test game")
+	g := &testGame{
+		Game: game, body: ecs.Component[Body](game, ecs.Predicted), keys: ecs.Input[Keys](game), aim: ecs.Component[Aim](game, ecs.ClientAuthoritative),
+		life: ecs.Component[Life](game), gait: ecs.Component[Gait](game, ecs.ClientSimulated), shot: ecs.Component[Shot](game, ecs.Predicted),
+		chat: ecs.Message[Chat](game, ecs.Ordered),
 	}
-	g.AddSystem(y.move, y.fire)
-	g.AddClientSystem(y.animate)
-	return y
+	game.AddSystem(g.move, g.fire)
+	game.AddClientSystem(g.animate)
+	return g
 }
 
-func (y *yard) move(t *ecs.Tick) {
-	for e := range t.Each(y.body, y.keys) {
-		y.body.Get(e).Pos = y.body.Get(e).Pos.Add(y.keys.Get(e).Move.Scale(5 * t.Seconds()))
+func (g *testGame) move(t *ecs.Tick) {
+	for e := range t.Each(g.body, g.keys) {
+		g.body.Get(e).Pos = g.body.Get(e).Pos.Add(g.keys.Get(e).Move.Scale(5 * t.Seconds()))
 	}
 }
 
-func (y *yard) fire(t *ecs.Tick) {
-	for e := range t.Each(y.shot) {
-		if y.shot.Get(e).Age++; y.shot.Get(e).Age > 20 {
+func (g *testGame) fire(t *ecs.Tick) {
+	for e := range t.Each(g.shot) {
+		g.shot.Get(e).Age++
+		if g.shot.Get(e).Age > 20 {
 			t.Despawn(e)
 		}
 	}
-	for e := range t.Each(y.body, y.keys) {
-		if !y.keys.Get(e).Fire {
+	for e := range t.Each(g.body, g.keys) {
+		if !g.keys.Get(e).Fire {
 			continue
 		}
-		y.shot.Get(systems.SpawnPredicted(t, e, y.shot)).Age = systems.Rand(t, e).IntN(5)
+		g.shot.Get(systems.SpawnPredicted(t, e, g.shot)).Age = systems.Rand(t, e).IntN(5)
 		if t.IsServer() {
-			y.shots++
+			g.shots++
 		} else if systems.Once(t, e, "bang") {
-			y.bangs++
+			g.soundsPlayed++
 		}
 	}
 }
 
-func (y *yard) animate(t *ecs.Tick) {
-	for e := range t.Each(y.gait) {
-		y.gait.Get(e).Frame++
+func (g *testGame) animate(t *ecs.Tick) {
+	for e := range t.Each(g.gait) {
+		g.gait.Get(e).Frame++
 	}
-	for e := range t.Each(y.aim) {
-		y.aim.Get(e).Angle += 0.01
+	for e := range t.Each(g.aim) {
+		g.aim.Get(e).Angle += 0.01
 	}
 }
 
-// open starts the match, and inspects its server.
-func (y *yard) open(t *testing.T, c netsim.Conditions) *Inspector {
+// startMatch starts the match, and inspects its server.
+func (g *testGame) startMatch(t *testing.T, c netsim.Conditions) *Inspector {
 	named := func(a replication.Applicant) (replication.Identity, error) {
 		return replication.Identity{Name: a.Token}, nil
 	}
-	y.Match = netsim.NewMatch(t, y.Game, &netsim.Options{Conditions: c, Seed: 1, Server: &replication.ServerOptions{Admit: named}})
-	y.Server.OnJoin(func(p *replication.Peer) { y.Server.Spawn(p, y.body, y.keys, y.aim, y.life, y.gait) })
-	return Server(y.Server, nil)
+	g.Match = netsim.NewMatch(t, g.Game, &netsim.Options{Conditions: c, Seed: 1, Server: &replication.ServerOptions{Admit: named}})
+	g.Server.OnJoin(func(p *replication.Peer) { g.Server.Spawn(p, g.body, g.keys, g.aim, g.life, g.gait) })
+	return Server(g.Server, nil)
 }
 
-// walker is an inspected player, who walks in circles and fires now and then.
-type walker struct {
+// testPlayer is an inspected player, who walks in circles and fires now and then.
+type testPlayer struct {
 	*netsim.Player
 	*Inspector
-	truth *donburi.Entry // on the server
+	serverEntry *donburi.Entry // on the server
 }
 
-func (y *yard) enter(name string, opts *Options) walker {
-	p, frame := y.Join(&netsim.PlayerOptions{Client: &replication.ClientOptions{Token: name}}), 0
-	w := walker{Player: p, Inspector: Client(p.Client, opts)}
-	y.Until(func() bool {
-		me, ok := p.Mine(y.keys)
+func (g *testGame) joinPlayer(name string, opts *Options) testPlayer {
+	p, frame := g.Join(&netsim.PlayerOptions{Client: &replication.ClientOptions{Token: name}}), 0
+	w := testPlayer{Player: p, Inspector: Client(p.Client, opts)}
+	g.Until(func() bool {
+		me, ok := p.Mine(g.keys)
 		if ok {
-			w.truth, _ = y.Server.Entry(ecs.ID(me))
+			w.serverEntry, _ = g.Server.Entry(ecs.ID(me))
 		}
 		return ok
 	})
-	y.Run(time.Second)
+	g.Run(time.Second)
 	p.Input = func() {
-		me, _ := p.Mine(y.keys)
+		me, _ := p.Mine(g.keys)
 		frame++
 		sin, cos := math.Sincos(float64(frame) / 20)
-		y.keys.SetValue(me, Keys{components.Vec2{X: float32(cos), Y: float32(sin)}, frame%50 == 0})
+		g.keys.SetValue(me, Keys{components.Vec2{X: float32(cos), Y: float32(sin)}, frame%50 == 0})
 	}
 	return w
 }

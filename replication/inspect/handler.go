@@ -3,6 +3,7 @@
 package inspect
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"embed"
@@ -20,8 +21,8 @@ import (
 //go:embed page/*.html page/*.css page/*.js
 var page embed.FS
 
-// patience is how long a request waits for an Update.
-const patience = 3 * time.Second
+// updateTimeout is how long a request waits for an Update.
+const updateTimeout = 3 * time.Second
 
 var (
 	errStopped = errors.New("this room has closed")
@@ -38,6 +39,7 @@ type Handler struct {
 	lastID int
 }
 
+// room is an inspector as the page lists it.
 type room struct {
 	ID        int
 	Name      string
@@ -46,7 +48,7 @@ type room struct {
 
 // Add shows an inspector under a name, until it stops.
 func (h *Handler) Add(name string, in *Inspector) {
-	tidy(&name)
+	sanitize(&name)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.prune()
@@ -65,20 +67,20 @@ func (h *Handler) list() []room {
 	return append([]room{}, h.rooms...)
 }
 
-// ServeHTTP goes by the last element of the path alone.
+// ServeHTTP routes by the last element of the path alone.
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; frame-ancestors 'none'")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
 	name := r.URL.Path[strings.LastIndexByte(r.URL.Path, '/')+1:]
-	switch view := views[name]; {
+	switch endpoint := endpoints[name]; {
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
 		w.Header().Set("Allow", "GET, HEAD")
 		http.Error(w, "the inspector is read-only", http.StatusMethodNotAllowed)
 	case name == "rooms":
-		reply(w, h.list())
-	case view != nil:
-		h.serveView(w, r, view)
+		writeJSON(w, h.list())
+	case endpoint != nil:
+		h.serveEndpoint(w, r, endpoint)
 	default:
 		serveFile(w, r, cmp.Or(name, "index.html"))
 	}
@@ -90,13 +92,13 @@ func serveFile(w http.ResponseWriter, r *http.Request, name string) {
 		http.Error(w, "the inspector has no such page; it is mounted at a path that ends in a slash", http.StatusNotFound)
 		return
 	}
-	// Not by package mime, which on Windows believes the registry.
+	// Package mime is not used, because on Windows it takes types from the registry.
 	types := map[string]string{"html": "text/html", "css": "text/css", "js": "text/javascript"}
 	w.Header().Set("Content-Type", types[name[strings.LastIndexByte(name, '.')+1:]]+"; charset=utf-8")
-	http.ServeContent(w, r, name, time.Time{}, strings.NewReader(string(data)))
+	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(data))
 }
 
-func (h *Handler) serveView(w http.ResponseWriter, r *http.Request, view func(*Inspector, url.Values) any) {
+func (h *Handler) serveEndpoint(w http.ResponseWriter, r *http.Request, endpoint func(*Inspector, url.Values) any) {
 	query, rooms := r.URL.Query(), h.list()
 	i := slices.IndexFunc(rooms, func(r room) bool { return strconv.Itoa(r.ID) == query.Get("room") })
 	if i < 0 {
@@ -104,27 +106,28 @@ func (h *Handler) serveView(w http.ResponseWriter, r *http.Request, view func(*I
 		return
 	}
 	in := rooms[i].inspector
-	if result, err := in.ask(r.Context(), func() any { return view(in, query) }); err != nil {
+	result, err := in.runInUpdate(r.Context(), func() any { return endpoint(in, query) })
+	if err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
-	} else {
-		reply(w, result)
+		return
 	}
+	writeJSON(w, result)
 }
 
-// ask has the game's goroutine answer a question at the end of an Update.
-func (in *Inspector) ask(ctx context.Context, question func() any) (any, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// runInUpdate runs compute on the game's goroutine at the end of an Update, and returns its result.
+func (in *Inspector) runInUpdate(ctx context.Context, compute func() any) (any, error) {
+	ctx, cancel := context.WithTimeout(ctx, updateTimeout)
 	defer cancel()
 	answer := make(chan any, 1)
-	errand := func() {
+	task := func() {
 		if ctx.Err() == nil {
-			answer <- question()
+			answer <- compute()
 		}
 	}
-	for errands := in.errands; ; {
+	for tasks := in.tasks; ; {
 		select {
-		case errands <- errand:
-			errands = nil
+		case tasks <- task:
+			tasks = nil // queued once; go on waiting for the answer
 		case result := <-answer:
 			return result, nil
 		case <-in.stopped:
@@ -135,12 +138,12 @@ func (in *Inspector) ask(ctx context.Context, question func() any) (any, error) 
 	}
 }
 
-func reply(w http.ResponseWriter, result any) {
+func writeJSON(w http.ResponseWriter, result any) {
 	data, err := json.Marshal(result)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(data) // the browser has gone
+	_, _ = w.Write(data) // an error means that the browser has gone
 }

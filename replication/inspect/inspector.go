@@ -8,29 +8,29 @@ import (
 	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/internal/bitstats"
 )
 
-// Inspector follows one server or client. Like that, it belongs to the goroutine that calls Update.
+// Inspector follows one server or client. It belongs to the goroutine that calls their Update.
 type Inspector struct {
-	inst   *plan.Instance
-	side   side
-	began  time.Duration
-	ledger *ledger
-	ranges *ranges
-	clock  clock
+	inst      *plan.Instance
+	side      side
+	began     time.Duration
+	bandwidth *bandwidth
+	ranges    *rangeTracker
+	profiler  profiler
 
-	errands chan func()   // from other goroutines, to be run at the end of an Update
+	tasks   chan func()   // sent by other goroutines, and run at the end of an Update
 	stopped chan struct{} // closed by Stop
 }
 
-// side is what differs between a server's inspector and a client's.
+// side is what differs between a server's inspector and a client's. Its first three methods follow [plan.Probe].
 type side interface {
-	// Enter, Before and After are as in a [plan.Probe].
-	Enter(plan.Stage)
-	Before(system int)
-	After(system int)
-	// lines returns the sessions: the living ones in order of id, then some that have ended.
-	lines() []*line
+	enterStage(plan.Stage)
+	beforeSystem(system int)
+	afterSystem(system int)
+	// sessions returns the open sessions in order of peer id, then some that have ended.
+	sessions() []*sessionLog
 	stop()
 }
 
@@ -46,7 +46,7 @@ type Options struct {
 // The options may be nil; those that are for a client do nothing here.
 func Server(s *replication.Server, _ *Options) *Inspector {
 	in := newInspector(plan.InstanceOf(s), s.Faults)
-	return in.start(newHost(in, s))
+	return in.start(newServerSide(in, s))
 }
 
 // Client starts inspecting a client, in place of any earlier inspector. It stops when the session ends.
@@ -54,7 +54,7 @@ func Server(s *replication.Server, _ *Options) *Inspector {
 // findings and answers whether inputs were late. The options may be nil.
 func Client(c *replication.Client, opts *Options) *Inspector {
 	in := newInspector(plan.InstanceOf(c), c.Faults)
-	return in.start(newGuest(in, c, opts != nil && opts.CheckSystems))
+	return in.start(newClientSide(in, c, opts != nil && opts.CheckSystems))
 }
 
 func newInspector(inst *plan.Instance, faults func() []codec.Fault) *Inspector {
@@ -62,14 +62,14 @@ func newInspector(inst *plan.Instance, faults func() []codec.Fault) *Inspector {
 		inst.Probe.Detach()
 	}
 	return &Inspector{
-		inst: inst, began: inst.Now, ledger: newLedger(inst.Plan), ranges: newRanges(inst.Plan, faults), clock: newClock(inst),
-		errands: make(chan func(), 8), stopped: make(chan struct{}),
+		inst: inst, began: inst.Now, bandwidth: &bandwidth{plan: inst.Plan, sent: bitstats.New(), received: bitstats.New()},
+		ranges: newRangeTracker(inst.Plan, faults), profiler: newProfiler(inst), tasks: make(chan func(), 8), stopped: make(chan struct{}),
 	}
 }
 
 func (in *Inspector) start(s side) *Inspector {
 	in.side = s
-	in.inst.Probe = &plan.Probe{EnterStage: in.enterStage, BeforeSystem: in.beforeSystem, AfterSystem: in.afterSystem, Detach: in.Stop}
+	in.inst.Probe = &plan.Probe{EnterStage: in.onStage, BeforeSystem: in.onSystemStart, AfterSystem: in.onSystemEnd, Detach: in.Stop}
 	return in
 }
 
@@ -95,36 +95,37 @@ func (in *Inspector) hasStopped() bool {
 
 // Report returns what has been found so far. It shares nothing with the inspector.
 func (in *Inspector) Report() Report {
-	r := Report{Elapsed: in.clock.now - in.began, Ranges: in.ranges.list()}
-	r.Sent, r.Received = in.ledger.costs()
-	r.Stages, r.Systems = in.clock.timings()
-	for _, l := range in.side.lines() {
-		r.Mispredictions, r.Offences = append(r.Mispredictions, l.mispredictions...), append(r.Offences, l.offences...)
+	r := Report{Elapsed: in.profiler.now - in.began, Ranges: in.ranges.list()}
+	r.Sent, r.Received = costsOf(in.bandwidth.sent), costsOf(in.bandwidth.received)
+	r.Stages, r.Systems = in.profiler.timings()
+	for _, l := range in.side.sessions() {
+		r.Mispredictions = append(r.Mispredictions, l.mispredictions...)
+		r.Offences = append(r.Offences, l.offences...)
 	}
 	slices.SortStableFunc(r.Mispredictions, func(a, b Misprediction) int { return cmp.Compare(a.Tick, b.Tick) })
 	return r
 }
 
-// enterStage counts what the inspector itself does as a stage of its own.
-func (in *Inspector) enterStage(stage plan.Stage) {
-	in.clock.enter(inspecting, in.ledger.takeTime())
-	in.side.Enter(stage)
+// onStage does the inspector's work between two stages, and times that work as a stage of its own.
+func (in *Inspector) onStage(stage plan.Stage) {
+	in.profiler.enterStage(inspecting, in.bandwidth.takeTime())
+	in.side.enterStage(stage)
 	switch stage {
 	case plan.Closed:
 		in.Stop()
 	case plan.Idle:
-		for range len(in.errands) {
-			(<-in.errands)()
+		for range len(in.tasks) {
+			(<-in.tasks)()
 		}
 	}
-	in.clock.enter(stage, 0)
+	in.profiler.enterStage(stage, 0)
 }
 
-func (in *Inspector) beforeSystem(system int) {
-	in.clock.aside(in.side.Before, system)
+func (in *Inspector) onSystemStart(system int) {
+	in.profiler.runAsInspector(in.side.beforeSystem, system)
 }
 
-func (in *Inspector) afterSystem(system int) {
-	in.clock.ran(system)
-	in.clock.aside(in.side.After, system)
+func (in *Inspector) onSystemEnd(system int) {
+	in.profiler.endSystem(system)
+	in.profiler.runAsInspector(in.side.afterSystem, system)
 }

@@ -1,7 +1,9 @@
 package inspect
 
 import (
+	"fmt"
 	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/internal/control"
 )
 
@@ -21,19 +24,19 @@ func names(timings []Timing) (all []string) {
 }
 
 func TestTimeGoesByStageAndSystem(t *testing.T) {
-	y := newYard()
-	y.AddServerSystem(func(t *ecs.Tick) {
+	g := newTestGame()
+	g.AddServerSystem(func(t *ecs.Tick) {
 		for began := time.Now(); t.Number() == 5 && time.Since(began) < 3*time.Millisecond; {
 			continue
 		}
 	})
-	server := y.open(t, slow)
-	a := y.enter("a", checked)
+	server := g.startMatch(t, slow)
+	a := g.joinPlayer("a", checked)
 
 	r := server.Report()
 	assert.Subset(t, names(r.Stages), []string{"receive", "tick", "capture", "send", "inspector"})
-	require.Equal(t, []string{"inspect.(*yard).move", "inspect.(*yard).fire", "inspect.TestTimeGoesByStageAndSystem.func1"}, names(r.Systems))
-	assert.Equal(t, y.Server.Tick(), r.Systems[2].Runs)
+	require.Equal(t, []string{"inspect.(*testGame).move", "inspect.(*testGame).fire", "inspect.TestTimeGoesByStageAndSystem.func1"}, names(r.Systems))
+	assert.Equal(t, g.Server.Tick(), r.Systems[2].Runs)
 	assert.GreaterOrEqual(t, r.Systems[2].Longest, 3*time.Millisecond)
 	assert.GreaterOrEqual(t, find(t, r.Stages, func(s Timing) bool { return s.Name == "tick" }).Total, r.Systems[2].Total)
 
@@ -43,14 +46,14 @@ func TestTimeGoesByStageAndSystem(t *testing.T) {
 }
 
 func TestAStoppedInspectorLetsGo(t *testing.T) {
-	y := newYard()
-	first := y.open(t, slow)
-	a := y.enter("a", nil)
-	second := Server(y.Server, nil)
+	g := newTestGame()
+	first := g.startMatch(t, slow)
+	a := g.joinPlayer("a", nil)
+	second := Server(g.Server, nil)
 	a.Stop()
 	server, client := first.Report(), a.Report()
-	y.body.Get(a.truth).Pos.X = 1000
-	y.Run(time.Second)
+	g.body.Get(a.serverEntry).Pos.X = 1000
+	g.Run(time.Second)
 
 	assert.Equal(t, server, first.Report())
 	assert.Equal(t, client, a.Report())
@@ -58,30 +61,30 @@ func TestAStoppedInspectorLetsGo(t *testing.T) {
 	first.Stop()
 	assert.False(t, second.hasStopped())
 
-	b := y.enter("b", nil)
-	require.NoError(t, y.Server.Close("over"))
-	y.Run(time.Second)
+	b := g.joinPlayer("b", nil)
+	require.NoError(t, g.Server.Close("over"))
+	g.Run(time.Second)
 	assert.True(t, second.hasStopped())
 	assert.True(t, b.hasStopped())
 }
 
 func TestAServerBoundsWhatClientsTellIt(t *testing.T) {
-	y := newYard()
-	server := y.open(t, slow)
-	a := y.enter("a", nil)
-	l := a.side.lines()[0].link
+	g := newTestGame()
+	server := g.startMatch(t, slow)
+	a := g.joinPlayer("a", nil)
+	l := a.side.sessions()[0].link
 	for i := range 200 {
 		text := "\x1b[2J" + strings.Repeat("é", 300)
-		(&note{
+		note{
 			First:    math.MaxInt64,
-			Doubts:   []doubt{{Misprediction{Peer: 9, Tick: []int64{math.MinInt64, math.MaxInt64, 5}[i%3], Field: text, Input: 200}, math.MinInt64}},
+			Queries:  []mispredictionQuery{{Misprediction{Peer: 9, Tick: []int64{math.MinInt64, math.MaxInt64, 5}[i%3], Field: text, Input: 200}, math.MinInt64}},
 			Offences: []Offence{{Peer: 9, Rule: 77, System: string(rune('a'+i)) + text}},
-			Ranges:   []usage{{Field: "Life.Points", Max: 999, Numeric: true, Clamped: 5}, {Field: text, Clamped: 1}},
-		}).send(l)
+			Ranges:   []rangeUpdate{{Field: "Life.Points", Max: 999, Numeric: true, Clamped: 5}, {Field: text, Clamped: 1}},
+		}.send(l)
 		control.SendNote(l, []byte{0xc1, byte(i)})
-		y.Run(10 * time.Millisecond)
+		g.Run(10 * time.Millisecond)
 	}
-	y.Run(time.Second)
+	g.Run(time.Second)
 
 	r := server.Report()
 	assert.Len(t, r.Mispredictions, maxMispredictions)
@@ -95,19 +98,55 @@ func TestAServerBoundsWhatClientsTellIt(t *testing.T) {
 }
 
 func TestTheLongestNotesFit(t *testing.T) {
-	y := newYard()
-	server := y.open(t, slow)
-	l, text, big := y.enter("a", nil).side.lines()[0].link, strings.Repeat("x", maxText), int64(math.MaxInt64)
-	var doubts, offences note
-	for range doubtsPerNote {
-		doubts.Doubts = append(doubts.Doubts, doubt{Misprediction{1 << 31, big, 1 << 31, text, text, text, text, Late}, big})
+	g := newTestGame()
+	server := g.startMatch(t, slow)
+	l, text, big := g.joinPlayer("a", nil).side.sessions()[0].link, strings.Repeat("x", maxText), int64(math.MaxInt64)
+	var queries, offences note
+	for range queriesPerNote {
+		queries.Queries = append(queries.Queries, mispredictionQuery{Misprediction{1 << 31, big, 1 << 31, text, text, text, text, Late}, big})
 	}
 	for i := range offencesPerNote {
 		offences.Offences = append(offences.Offences, Offence{1 << 31, Ownership, text[i:], text, big, big, 1 << 31, text, text, text, text})
 	}
-	doubts.send(l)
+	queries.send(l)
 	offences.send(l)
-	y.Run(time.Second)
-	assert.Len(t, server.Report().Mispredictions, doubtsPerNote)
+	g.Run(time.Second)
+	assert.Len(t, server.Report().Mispredictions, queriesPerNote)
 	assert.Len(t, server.Report().Offences, offencesPerNote)
+}
+
+// BenchmarkServer times a snapshot's two ticks, on a server whose 8 clients each see 1,000 moving entities.
+func BenchmarkServer(b *testing.B) {
+	for _, inspected := range []bool{false, true} {
+		b.Run(fmt.Sprint("inspected=", inspected), func(b *testing.B) {
+			g, random := newTestGame(), rand.New(rand.NewPCG(1, 1))
+			srv, err := replication.NewServer(g.Game, ecs.NewWorld(), nil)
+			require.NoError(b, err)
+			var bodies []*Body
+			for range 1000 {
+				bodies = append(bodies, g.body.Get(srv.Spawn(nil, g.body)))
+			}
+			clients := make([]*replication.Client, 8)
+			for i := range clients {
+				clients[i], err = replication.NewClient(g.Game, ecs.NewWorld(), srv.Connect(), nil)
+				require.NoError(b, err)
+			}
+			if inspected {
+				Server(srv, nil)
+			}
+			now := time.Unix(0, 0)
+			for b.Loop() {
+				b.StopTimer()
+				now = now.Add(time.Second / 30)
+				for _, body := range bodies {
+					body.Pos.X, body.Pos.Y = random.Float32(), random.Float32()
+				}
+				for _, c := range clients {
+					require.NoError(b, c.Update(now))
+				}
+				b.StartTimer()
+				require.NoError(b, srv.Update(now))
+			}
+		})
+	}
 }

@@ -13,56 +13,64 @@ import (
 )
 
 const (
-	// maxNoteBytes is below the size of the notices that any server takes.
+	// maxNoteBytes is below the size of the control messages that any server accepts.
 	maxNoteBytes = 8000
-	// maxBacklog is how many bytes may wait on the notices' channel before notes are held back.
+	// These keep the longest note within maxNoteBytes.
+	queriesPerNote  = 12
+	offencesPerNote = 8
+	rangesPerNote   = 32
+	maxText         = 120 // bytes of a name or value
+
+	// maxBacklog is how many bytes may wait on the control channel before notes are held back.
 	maxBacklog = 16 << 10
-	maxText    = 120 // bytes of a name or value
 )
 
-// note is what inspectors tell each other, in MessagePack. A server trusts none of it.
+// note is a control message between a client's inspector and its server's, as a MessagePack
+// array of its fields in this order. A server trusts none of it.
 type note struct {
-	// From a client. Doubts are numbered on from First.
-	First    int64
-	Doubts   []doubt
+	First int64 // the number of the first of Queries, or of the first query that Inputs answers
+	// From a client.
+	Queries  []mispredictionQuery
 	Offences []Offence
-	Ranges   []usage
-	// From the server: the answers to the doubts from First on.
+	Ranges   []rangeUpdate
+	// From the server.
 	Inputs []Punctuality
 }
 
-// doubt is a misprediction, whose cause lies in the ticks after Since.
-type doubt struct {
+// mispredictionQuery asks the server whether a late input caused a misprediction. The cause lies in the ticks after Since.
+type mispredictionQuery struct {
 	Misprediction
 	Since int64
 }
 
 var noteType = sync.OnceValue(func() *pack.Type {
-	t, _ := pack.Inspect(reflect.TypeFor[note](), nil) // it holds plain data
+	t, _ := pack.Inspect(reflect.TypeFor[note](), nil) // cannot fail on plain data
 	t.Finite = true
 	return t
 })
 
 func congested(l *link.Link) bool { return l.Backlog(control.Channel) > maxBacklog }
 
-func (n *note) send(l *link.Link) {
-	if data, err := new(pack.Packer).Marshal(noteType(), reflect.ValueOf(n), nil); err == nil && len(data) <= maxNoteBytes {
+func (n note) send(l *link.Link) {
+	data, err := new(pack.Packer).Marshal(noteType(), reflect.ValueOf(&n), nil)
+	if err == nil && len(data) <= maxNoteBytes {
 		control.SendNote(l, data)
 	}
 }
 
-// readNotes hands over the notes that have come, and drops those that are malformed.
-func (l *line) readNotes(take func(*note)) {
+// readNotes passes each received note to handle, and drops those that are malformed.
+func (l *sessionLog) readNotes(handle func(*note)) {
 	for _, data := range l.notes {
-		if n := new(note); new(pack.Packer).Unmarshal(noteType(), data, reflect.ValueOf(n), nil) == nil {
-			take(n)
+		n := new(note)
+		if err := new(pack.Packer).Unmarshal(noteType(), data, reflect.ValueOf(n), nil); err == nil {
+			handle(n)
 		}
 	}
 	l.notes = nil
 }
 
-// tidy makes texts short, and safe to print in a terminal.
-func tidy(texts ...*string) {
+// sanitize cuts texts to maxText, and makes them safe to print in a terminal.
+func sanitize(texts ...*string) {
 	for _, text := range texts {
 		*text = strings.Map(func(r rune) rune {
 			if !unicode.IsGraphic(r) {
@@ -76,6 +84,8 @@ func tidy(texts ...*string) {
 	}
 }
 
-func (m *Misprediction) tidy() { tidy(&m.Component, &m.Field, &m.Predicted, &m.Actual) }
+func (m *Misprediction) sanitize() { sanitize(&m.Component, &m.Field, &m.Predicted, &m.Actual) }
 
-func (o *Offence) tidy() { tidy(&o.System, &o.Source, &o.Component, &o.Field, &o.First, &o.Second) }
+func (o *Offence) sanitize() {
+	sanitize(&o.System, &o.Source, &o.Component, &o.Field, &o.First, &o.Second)
+}

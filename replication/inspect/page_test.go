@@ -23,7 +23,7 @@ import (
 
 var screenshots = flag.String("screenshots", "", "a folder for a picture of each of the inspector's tabs")
 
-const hostile = `<img src=x onerror=alert(1)>"'&amp;</script>`
+const markupName = `<img src=x onerror=alert(1)>"'&amp;</script>`
 
 // A tab fails the test on any error on its console.
 type tab struct {
@@ -75,7 +75,7 @@ func (b tab) shows(selector string, texts ...string) {
 	}
 }
 
-func (b tab) photograph(name string) {
+func (b tab) screenshot(name string) {
 	if *screenshots != "" {
 		picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
 		require.NoError(b.t, err)
@@ -84,60 +84,60 @@ func (b tab) photograph(name string) {
 }
 
 // keepPlaying runs a match on a goroutine of its own, at about its real pace, until the test ends.
-func (y *yard) keepPlaying(t *testing.T) {
+func (g *testGame) keepPlaying(t *testing.T) {
 	var playing sync.WaitGroup
 	t.Cleanup(playing.Wait)
 	playing.Go(func() {
 		for pace := time.Tick(20 * time.Millisecond); t.Context().Err() == nil; <-pace {
-			y.Run(20 * time.Millisecond)
+			g.Run(20 * time.Millisecond)
 		}
 	})
 }
 
 func TestThePageInChromium(t *testing.T) {
-	b, y, h := openTab(t), newYard(), new(Handler)
-	y.AddClientSystem(y.heal)
-	y.AddSystem(func(t *ecs.Tick) {
+	b, g, h := openTab(t), newTestGame(), new(Handler)
+	g.AddClientSystem(g.writeServerState)
+	g.AddSystem(func(t *ecs.Tick) {
 		if t.Number()%600 == 0 {
-			y.burn(t)
+			g.readWallClock(t)
 		}
 	})
-	h.Add("yard", y.open(t, slow))
-	a, rival := y.enter("Ann", checked), y.enter(hostile, nil)
-	h.Add(hostile, rival.Inspector)
-	y.enter("Cy", nil).Leave()
-	y.life.SetValue(a.truth, Life{Points: 130, Motto: "<img src=x>", Foe: rival.truth.Entity()})
-	y.Run(20 * time.Second)
-	rival.Conn.SetConditions(foul)
-	y.Run(25 * time.Second)
-	y.keepPlaying(t)
+	h.Add("test game", g.startMatch(t, slow))
+	a, rival := g.joinPlayer("Ann", checked), g.joinPlayer(markupName, nil)
+	h.Add(markupName, rival.Inspector)
+	g.joinPlayer("Cy", nil).Leave()
+	g.life.SetValue(a.serverEntry, Life{Points: 130, Motto: "<img src=x>", Foe: rival.serverEntry.Entity()})
+	g.Run(20 * time.Second)
+	rival.Conn.SetConditions(lossy)
+	g.Run(25 * time.Second)
+	g.keepPlaying(t)
 	mux := http.NewServeMux()
 	mux.Handle("/debug/oyako/", h)
-	inst := httptest.NewServer(mux)
-	defer inst.Close()
+	server := httptest.NewServer(mux)
+	defer server.Close()
 	defer b.do(chromedp.Navigate("about:blank"))
 
-	b.do(chromedp.EmulateViewport(1280, 720), chromedp.Navigate(inst.URL+"/debug/oyako"))
-	b.shows("#rooms", "yard", hostile)
-	b.shows("#view", "Ann", hostile, "left")
+	b.do(chromedp.EmulateViewport(1280, 720), chromedp.Navigate(server.URL+"/debug/oyako"))
+	b.shows("#rooms", "test game", markupName)
+	b.shows("#view", "Ann", markupName, "left")
 	b.until(`document.querySelectorAll("polyline").length === 12 && document.querySelector("polyline").points.length > 80`)
-	b.photograph("peers")
-	for _, visit := range [][]string{
+	b.screenshot("peers")
+	for _, want := range [][]string{
 		{"bytes", "Body.Pos.X", "Keys.Move.Y", "acks"},
 		{"ranges", "Life.Points0 to 130"},
-		{"corrections", "inspect.(*yard).heal", "is not repeatable", "Body.Fuel"},
-		{"time", "capture", "inspect.(*yard).move"},
-		{"entities", hostile, "Ann #1"},
+		{"corrections", "inspect.(*testGame).writeServerState", "is not repeatable", "Body.Fuel"},
+		{"time", "capture", "inspect.(*testGame).move"},
+		{"entities", markupName, "Ann #1"},
 	} {
-		b.click(`#tabs a[href*="tab=` + visit[0] + `"]`)
-		b.shows("#view", visit[1:]...)
-		b.photograph(visit[0])
+		b.click(`#tabs a[href*="tab=` + want[0] + `"]`)
+		b.shows("#view", want[1:]...)
+		b.screenshot(want[0])
 	}
 	b.click(`#view a[href*="open=1048576"]`)
 	b.shows("#view", `"<img src=x>"`, fmt.Sprint("entity ", 1048577))
-	b.photograph("entity")
+	b.screenshot("entity")
 	b.do(chromedp.SendKeys(chromedp.CSS("#find"), "onerror life"))
-	b.shows("#view", "Entities (1)", hostile)
+	b.shows("#view", "Entities (1)", markupName)
 	b.click("#rooms a:last-child")
-	b.shows("#title", hostile)
+	b.shows("#title", markupName)
 }

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -13,63 +14,62 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// ranges follows the values in the world, where nothing has been clamped yet.
-type ranges struct {
-	fields []*extremes // by name
-	byName map[string]*extremes
-	gauges map[*plan.ComponentSpec][]gauge
+// rangeTracker records the least and greatest value of each field. It reads the world, where nothing has been clamped yet.
+type rangeTracker struct {
+	byName  map[string]*fieldRange
+	numeric map[*plan.ComponentSpec][]numericField
 
-	faults func() []codec.Fault
-	before []codec.Fault // when the inspection started
+	faults        func() []codec.Fault // this side's own, sorted by field
+	initialFaults []codec.Fault        // as of the start of the inspection
 }
 
-type extremes struct {
-	Range        // its counts are those that clients have told of
-	written bool // by clients
-	told    usage
+// fieldRange is what is known of one field.
+type fieldRange struct {
+	Range         // its counts are only those that clients have reported; list adds this side's
+	clientWritten bool
+	sent          rangeUpdate // on a client, what the server knows, with the counts as totals
 }
 
-// usage is what a client tells of a field. Its counts are new since the last time.
-type usage struct {
+// rangeUpdate is what a client reports of a field. Its counts are those since its last update.
+type rangeUpdate struct {
 	Field            string
 	Min, Max         float64
 	Numeric          bool
 	Clamped, Invalid uint64
 }
 
-// gauge reads one number of a component.
-type gauge struct {
+// numericField is a component's field that holds a number, and the range that its values go into.
+type numericField struct {
 	*schema.Field
-	into *extremes
+	seen *fieldRange
 }
 
-func newRanges(p *plan.Plan, faults func() []codec.Fault) *ranges {
-	r := &ranges{byName: map[string]*extremes{}, gauges: map[*plan.ComponentSpec][]gauge{}, faults: faults, before: faults()}
+func newRangeTracker(p *plan.Plan, faults func() []codec.Fault) *rangeTracker {
+	r := &rangeTracker{byName: map[string]*fieldRange{}, numeric: map[*plan.ComponentSpec][]numericField{}, faults: faults, initialFaults: faults()}
 	for _, kind := range p.Kinds {
 		for _, spec := range kind.Specs {
-			r.declare(spec)
+			r.addSpec(spec)
 		}
 	}
-	slices.SortFunc(r.fields, func(a, b *extremes) int { return cmp.Compare(a.Field, b.Field) })
 	return r
 }
 
-func (r *ranges) declare(spec *plan.ComponentSpec) {
-	if _, known := r.gauges[spec]; known {
+func (r *rangeTracker) addSpec(spec *plan.ComponentSpec) {
+	if _, known := r.numeric[spec]; known {
 		return
 	}
-	r.gauges[spec] = nil
+	r.numeric[spec] = nil
 	zero := spec.NewValue()
 	for i := range spec.Lossless.Fields() {
 		f := &spec.Lossless.Fields()[i]
-		e := r.byName[f.Name]
-		if e == nil {
-			e = &extremes{Range: Range{Field: f.Name, Low: math.Inf(-1), High: math.Inf(1)}}
-			r.byName[f.Name], r.fields = e, append(r.fields, e)
+		field := r.byName[f.Name]
+		if field == nil {
+			field = &fieldRange{Range: Range{Field: f.Name, Low: math.Inf(-1), High: math.Inf(1)}}
+			r.byName[f.Name] = field
 		}
-		e.written = e.written || spec.FromOwner != nil
+		field.clientWritten = field.clientWritten || spec.FromOwner != nil
 		if v := f.Value(zero); !f.HasReferences && (v.CanFloat() || v.CanInt() || v.CanUint()) {
-			r.gauges[spec] = append(r.gauges[spec], gauge{f, e})
+			r.numeric[spec] = append(r.numeric[spec], numericField{f, field})
 		}
 	}
 	for _, s := range []*schema.Schema{spec.ToObservers, spec.ToOwner, spec.FromOwner} {
@@ -77,17 +77,17 @@ func (r *ranges) declare(spec *plan.ComponentSpec) {
 			continue
 		}
 		for i, extent := range s.Extents() {
-			e := r.byName[s.Fields()[i].Name]
-			e.Low, e.High = max(e.Low, extent.Min), min(e.High, extent.Max)
+			field := r.byName[s.Fields()[i].Name]
+			field.Low, field.High = max(field.Low, extent.Min), min(field.High, extent.Max)
 		}
 	}
 }
 
-func (g gauge) read(component *schema.Value) float64 {
-	if g.Class != schema.Discrete {
-		return g.Float(component, 0)
+func (f numericField) read(component *schema.Value) float64 {
+	if f.Class != schema.Discrete {
+		return f.Float(component, 0)
 	}
-	switch v := g.Value(component); {
+	switch v := f.Value(component); {
 	case v.CanFloat():
 		return v.Float()
 	case v.Kind() <= reflect.Int64:
@@ -97,47 +97,39 @@ func (g gauge) read(component *schema.Value) float64 {
 	}
 }
 
-func (e *extremes) include(v float64) {
+func (r *fieldRange) include(v float64) {
 	switch {
 	case math.IsNaN(v) || math.IsInf(v, 0):
-	case e.Numeric:
-		e.Min, e.Max = min(e.Min, v), max(e.Max, v)
+	case r.Numeric:
+		r.Min, r.Max = min(r.Min, v), max(r.Max, v)
 	default:
-		e.Min, e.Max, e.Numeric = v, v, true
+		r.Min, r.Max, r.Numeric = v, v, true
 	}
 }
 
-func (r *ranges) sample(e *donburi.Entry, wanted func(*plan.ComponentSpec) bool) {
-	for spec := range partsOf(e) {
-		if gauges := r.gauges[spec]; len(gauges) > 0 && wanted(spec) {
+// sample adds an entity's present values to the ranges.
+func (r *rangeTracker) sample(e *donburi.Entry, onlyClientWritten bool) {
+	for spec := range specsOf(e) {
+		if fields := r.numeric[spec]; len(fields) > 0 && (!onlyClientWritten || spec.FromOwner != nil) {
 			value := spec.ValueIn(e)
-			for _, g := range gauges {
-				g.into.include(g.read(value))
+			for _, f := range fields {
+				f.seen.include(f.read(value))
 			}
 		}
 	}
 }
 
-func (r *ranges) sampleWorld(inst *plan.Instance) {
-	for e := range replicated(inst.World) {
-		r.sample(e, func(*plan.ComponentSpec) bool { return true })
-	}
-}
-
-func (r *ranges) sampleWritten(e *donburi.Entry) {
-	r.sample(e, func(p *plan.ComponentSpec) bool { return p.FromOwner != nil })
-}
-
-func (r *ranges) freeze() {
+// freeze stops counting faults.
+func (r *rangeTracker) freeze() {
 	last := r.faults()
 	r.faults = func() []codec.Fault { return last }
 }
 
-// list returns the fields of which something is known.
-func (r *ranges) list() (list []Range) {
+// list returns the fields of which something is known, sorted by name.
+func (r *rangeTracker) list() (list []Range) {
 	now := r.faults()
-	for _, e := range r.fields {
-		found, first, last := e.Range, faultOf(r.before, e.Field), faultOf(now, e.Field)
+	for _, name := range slices.Sorted(maps.Keys(r.byName)) {
+		found, first, last := r.byName[name].Range, faultOf(r.initialFaults, name), faultOf(now, name)
 		found.Clamped += last.Clamped - first.Clamped
 		found.Invalid += last.NotFinite + last.Refused - first.NotFinite - first.Refused
 		if found.Numeric || found.Clamped > 0 || found.Invalid > 0 {
@@ -154,26 +146,29 @@ func faultOf(faults []codec.Fault, field string) codec.Fault {
 	return codec.Fault{}
 }
 
-// changes returns, for a client to tell, at most so many of the fields that it writes.
-func (r *ranges) changes(most int) (changes []usage) {
+// takeUpdates returns up to limit of the client-written ranges that have changed, and marks them as sent.
+func (r *rangeTracker) takeUpdates(limit int) (updates []rangeUpdate) {
 	for _, found := range r.list() {
-		e, now := r.byName[found.Field], usage{found.Field, found.Min, found.Max, found.Numeric, found.Clamped, found.Invalid}
-		if e.written && now != e.told && len(changes) < most {
-			change := now
-			change.Clamped, change.Invalid = now.Clamped-e.told.Clamped, now.Invalid-e.told.Invalid
-			changes, e.told = append(changes, change), now
+		field, now := r.byName[found.Field], rangeUpdate{found.Field, found.Min, found.Max, found.Numeric, found.Clamped, found.Invalid}
+		if field.clientWritten && now != field.sent && len(updates) < limit {
+			update := now
+			update.Clamped, update.Invalid = now.Clamped-field.sent.Clamped, now.Invalid-field.sent.Invalid
+			updates = append(updates, update)
+			field.sent = now
 		}
 	}
-	return changes
+	return updates
 }
 
-// merge takes in what a client tells. It is heard only about fields that clients write.
-func (r *ranges) merge(changes []usage) {
-	for _, u := range changes {
-		if e := r.byName[u.Field]; e != nil && e.written {
-			if e.Clamped, e.Invalid = e.Clamped+min(u.Clamped, math.MaxUint32), e.Invalid+min(u.Invalid, math.MaxUint32); u.Numeric {
-				e.include(u.Min)
-				e.include(u.Max)
+// merge adds a client's updates. It ignores those for fields that clients do not write.
+func (r *rangeTracker) merge(updates []rangeUpdate) {
+	for _, u := range updates {
+		if field := r.byName[u.Field]; field != nil && field.clientWritten {
+			field.Clamped += min(u.Clamped, math.MaxUint32)
+			field.Invalid += min(u.Invalid, math.MaxUint32)
+			if u.Numeric {
+				field.include(u.Min)
+				field.include(u.Max)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 type Report struct {
 	// Elapsed is the time that it covers, by the clock that Update is given.
 	Elapsed time.Duration
-	// Sent and Received each add up to exactly the payload of the datagrams in that direction. The dearest come first.
+	// Sent and Received each add up to exactly the payload of the datagrams in that direction. The largest come first.
 	Sent, Received []Cost
 	// Ranges has the fields that this side writes, by name. A server's include what inspected clients write.
 	Ranges []Range
@@ -55,7 +56,7 @@ type Misprediction struct {
 	// Field is empty if only one side had the component.
 	Component, Field  string
 	Predicted, Actual string
-	// Input is about the ticks since the entity's prediction was last checked.
+	// Input says whether an input was late in the ticks since the entity's prediction was last checked.
 	Input Punctuality
 }
 
@@ -68,7 +69,7 @@ const (
 	// OnTime means that the server ran with the inputs that the client did.
 	// The cause lies in the game, or in what another player did.
 	OnTime
-	// Late means that it had to run without one, or made up for one that had been late.
+	// Late means that the server ran a tick without its input, or made up for an input that had been late.
 	Late
 )
 
@@ -85,9 +86,9 @@ func (m Misprediction) String() string {
 type Rule uint8
 
 const (
-	// Repeatable is that a shared system, given the same state and inputs, does the same.
+	// Repeatable requires that a shared system, given the same state and inputs, does the same.
 	Repeatable Rule = iota
-	// Ownership is that a client or frame system writes only what its client owns or simulates.
+	// Ownership requires that a client or frame system writes only what its client owns or simulates.
 	Ownership
 )
 
@@ -95,9 +96,9 @@ const (
 type Offence struct {
 	Peer ecs.PeerID
 	Rule Rule
-	// System is its function's name, and Source the file and line of that, unless it is a method.
+	// System is its function's name, and Source the function's file and line, or empty for a method.
 	System, Source string
-	// Count is how often. The rest is about the first time.
+	// Count is how often it has happened. The fields after it describe the first time.
 	Count  int64
 	Tick   int64
 	Entity ecs.NetID
@@ -120,13 +121,10 @@ func (o Offence) String() string {
 }
 
 func subject(entity ecs.NetID, component, field string) string {
-	if field == "" {
-		field = component
+	if name := cmp.Or(field, component); name != "" {
+		return fmt.Sprint(name, " of entity ", entity)
 	}
-	if field == "" {
-		return fmt.Sprint("entity ", entity)
-	}
-	return fmt.Sprint(field, " of entity ", entity)
+	return fmt.Sprint("entity ", entity)
 }
 
 // Timing is the wall-clock time of a stage or system.
@@ -138,5 +136,7 @@ type Timing struct {
 }
 
 func (t *Timing) add(d time.Duration) {
-	t.Runs, t.Total, t.Longest = t.Runs+1, t.Total+d, max(t.Longest, d)
+	t.Runs++
+	t.Total += d
+	t.Longest = max(t.Longest, d)
 }

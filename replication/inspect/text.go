@@ -8,8 +8,7 @@ import (
 	"time"
 )
 
-// printed is how many mispredictions a report prints.
-const printed = 20
+const maxPrintedMispredictions = 20
 
 func (r Report) String() string {
 	var text strings.Builder
@@ -19,7 +18,7 @@ func (r Report) String() string {
 	printRanges(w, r.Ranges)
 	printTimings(w, "Stage", r.Stages)
 	printTimings(w, "System", r.Systems)
-	for _, m := range r.Mispredictions[max(0, len(r.Mispredictions)-printed):] {
+	for _, m := range r.Mispredictions[max(0, len(r.Mispredictions)-maxPrintedMispredictions):] {
 		fmt.Fprintln(w, m)
 	}
 	for _, o := range r.Offences {
@@ -41,7 +40,7 @@ func printCosts(w io.Writer, title string, costs []Cost, elapsed time.Duration) 
 	row := func(name string, bits int64) {
 		fmt.Fprintf(w, "%s\t%d\t%.1f\t%.1f%%\n", name, bits, float64(bits)/8/elapsed.Seconds(), 100*float64(bits)/float64(total))
 	}
-	for _, g := range grouped(costs) {
+	for _, g := range groupCosts(costs) {
 		row(g.Name, g.Bits)
 		for _, c := range g.Costs {
 			row("  "+c.Name, c.Bits)

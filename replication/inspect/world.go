@@ -1,16 +1,19 @@
 package inspect
 
 import (
+	"fmt"
 	"iter"
+	"reflect"
 	"slices"
+	"strconv"
 
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// replicated yields the replicated entities that exist at present. The loop may change values alone.
-func replicated(w donburi.World) iter.Seq[*donburi.Entry] {
+// replicatedEntities yields the replicated entities that exist at present. The loop may change values, but not add or remove anything.
+func replicatedEntities(w donburi.World) iter.Seq[*donburi.Entry] {
 	return func(yield func(*donburi.Entry) bool) {
 		for _, a := range w.Archetypes() {
 			if !slices.Contains(a.ComponentTypes(), donburi.IComponentType(plan.MetaType)) {
@@ -26,8 +29,8 @@ func replicated(w donburi.World) iter.Seq[*donburi.Entry] {
 	}
 }
 
-// partsOf yields the replicated components of a replicated entity.
-func partsOf(e *donburi.Entry) iter.Seq[*plan.ComponentSpec] {
+// specsOf yields the specs of the replicated components of a replicated entity.
+func specsOf(e *donburi.Entry) iter.Seq[*plan.ComponentSpec] {
 	return func(yield func(*plan.ComponentSpec) bool) {
 		m := plan.MetaType.Get(e)
 		for _, c := range e.Archetype().ComponentTypes() {
@@ -36,4 +39,30 @@ func partsOf(e *donburi.Entry) iter.Seq[*plan.ComponentSpec] {
 			}
 		}
 	}
+}
+
+// What a finding shows as the value of an entity or component that only one side has.
+const (
+	present = "present"
+	absent  = "absent"
+)
+
+// formatValue formats a field's value, with a reference as the network id of its entity.
+func formatValue(w donburi.World, v reflect.Value) (text string) {
+	switch value := v.Interface().(type) {
+	case donburi.Entity:
+		text = "no entity"
+		if e, ok := plan.Entry(w, value); ok && plan.MetaOf(e) != nil {
+			text = fmt.Sprint("entity ", plan.MetaOf(e).ID)
+		}
+	case string:
+		text = strconv.Quote(value[:min(len(value), maxText)])
+	default:
+		if kind := v.Kind(); (kind == reflect.Slice || kind == reflect.Map) && v.Len() > maxText/2 {
+			return fmt.Sprintf("%v of length %d", v.Type(), v.Len())
+		}
+		text = fmt.Sprint(value)
+	}
+	sanitize(&text)
+	return text
 }

@@ -32,25 +32,28 @@ export function patch(parent, wanted) {
   });
 }
 
-/** What the page shows is in its address. */
-export const place = () => new URLSearchParams(location.hash.slice(1));
+/** The room, tab, search and so on that the page shows. They are kept in the URL's fragment. */
+export const pageState = () => new URLSearchParams(location.hash.slice(1));
 
-/** Links to this place with some changes. An empty value removes one.
+/** Links to the present page state with some changes. An empty value removes that parameter.
  * @param {Record<string, string | number>} changes @param {...Child} children */
 export function link(changes, ...children) {
   const a = el("a", ...children);
-  a.setAttribute("href", address(changes));
+  a.setAttribute("href", hashWith(changes));
   return a;
 }
 
 /** @param {Record<string, string | number>} changes */
-export function address(changes) {
-  const next = place();
-  for (const [name, value] of Object.entries(changes)) value === "" ? next.delete(name) : next.set(name, String(value));
+export function hashWith(changes) {
+  const next = pageState();
+  for (const [name, value] of Object.entries(changes)) {
+    if (value === "") next.delete(name);
+    else next.set(name, String(value));
+  }
   return `#${next}`;
 }
 
-/** A heading that starts with ">" is over numbers.
+/** A heading that starts with ">" marks a column of numbers.
  * @param {string[]} headings @param {Node[]} rows */
 export function table(headings, rows) {
   const head = headings.map((h) => (h.startsWith(">") ? el("th.number", h.slice(1)) : el("th", h)));
@@ -63,7 +66,7 @@ export const card = (title, remark, ...children) => el("section", el("h3", title
 /** @param {string} text */
 export const empty = (text) => el("p.empty", text);
 
-/** A bar over a stretch of its track, from 0 to 1.
+/** A table cell with a bar. Its two ends are shares of the width, from 0 to 1; tone is a colour class.
  * @param {number} from @param {number} to @param {string} tone */
 export function bar(from, to, tone) {
   const x = Math.min(Math.max(from, 0), 0.99), width = Math.max(Math.min(to, 1) - x, 0.01);

@@ -1,18 +1,18 @@
 import { card, count, el, empty, pager, percent, rate, svg, table } from "./dom.js";
 
-const samples = 120;
+const maxSamples = 120; // as in session.go
 
-/** A figure over its last minute. The graph reaches at least up to floor.
- * @param {Sample[]} history @param {keyof Sample} figure @param {number} floor @param {(value: number) => string} format */
-function graph(history, figure, floor, format) {
-  const values = history.map((s) => s[figure]), peak = Math.max(...values), top = 1.1 * Math.max(floor, peak);
+/** Graphs one figure over the last minute. The vertical axis reaches at least minTop.
+ * @param {Sample[]} history @param {keyof Sample} figure @param {number} minTop @param {(value: number) => string} format */
+function graph(history, figure, minTop, format) {
+  const values = history.map((s) => s[figure]), peak = Math.max(...values), top = 1.1 * Math.max(minTop, peak);
   if (values.length === 0) return el("td.graph", "–");
-  const first = samples - values.length;
+  const first = maxSamples - values.length;
   const points = values.map((v, i) => `${first + i},${(40 - (40 * v) / top).toFixed(1)}`).join(" ");
   return el("td.graph",
     el("div", el("b", format(values[values.length - 1])), el("small", `peak ${format(peak)}`)),
-    svg("svg", { class: figure.toLowerCase(), viewBox: `0 0 ${samples - 1} 41`, preserveAspectRatio: "none", "aria-hidden": "true" },
-      svg("polygon", { points: `${first},41 ${points} ${samples - 1},41` }), svg("polyline", { points })));
+    svg("svg", { class: figure.toLowerCase(), viewBox: `0 0 ${maxSamples - 1} 41`, preserveAspectRatio: "none", "aria-hidden": "true" },
+      svg("polygon", { points: `${first},41 ${points} ${maxSamples - 1},41` }), svg("polyline", { points })));
 }
 
 /** @param {Peer} p */

@@ -1,7 +1,7 @@
 import { bar, card, count, el, empty, link, percent, rate, table, time } from "./dom.js";
 
 /** @param {string} title @param {Group[] | null} groups @param {number} seconds @param {string} tone */
-function bill(title, groups, seconds, tone) {
+function costsCard(title, groups, seconds, tone) {
   if (!groups || !seconds) return card(title, "", empty("Nothing yet."));
   const total = groups.reduce((sum, g) => sum + g.Bits, 0);
   const row = (/** @type {string} */ tag, /** @type {{Name: string, Bits: number}} */ { Name, Bits }) =>
@@ -11,7 +11,7 @@ function bill(title, groups, seconds, tone) {
 }
 
 /** @param {GameReport} r */
-export const bytes = (r) => [el("div.pair", bill("Sent", r.Sent, r.Seconds, "sent"), bill("Received", r.Received, r.Seconds, "received"))];
+export const bytes = (r) => [el("div.pair", costsCard("Sent", r.Sent, r.Seconds, "sent"), costsCard("Received", r.Received, r.Seconds, "received"))];
 
 /** @param {FieldRange} f */
 function range({ Field, Numeric, Min, Max, Low, High, Clamped, Invalid }) {
@@ -33,7 +33,7 @@ export function ranges(r) {
 }
 
 /** @param {string} title @param {Timing[] | null} timings @param {number} ticks */
-function clocked(title, timings, ticks) {
+function timingsCard(title, timings, ticks) {
   if (!timings?.length || !ticks) return card(title, "", empty("None has run."));
   const most = Math.max(1, ...timings.map((t) => t.Total)), total = timings.reduce((sum, t) => sum + t.Total, 0);
   return card(title, `${time(total / ticks)} a tick`, table(["Name", "", ">A tick", ">Longest"], timings.map((t) =>
@@ -42,13 +42,13 @@ function clocked(title, timings, ticks) {
 }
 
 /** @param {GameReport} r */
-export function ticks(r) {
+export function timings(r) {
   const n = r.Seconds * r.TickRate;
-  return [el("div.pair", clocked("Stages", r.Stages, n), clocked("Systems", r.Systems, n))];
+  return [el("div.pair", timingsCard("Stages", r.Stages, n), timingsCard("Systems", r.Systems, n))];
 }
 
 /** @param {Finding} f */
-const subject = (f) => [
+const subjectCells = (f) => [
   el("td.number", `#${f.Peer}`), el("td.number", count(f.Tick)),
   el("td.code", link({ tab: "entities", find: f.Entity, open: f.Entity }, String(f.Entity))), el("td.code", f.Field || f.Component || "the entity")];
 
@@ -56,23 +56,23 @@ const subject = (f) => [
 function offence(o) {
   return el("tr", el("td.who", el("b.code", o.System), el("small", o.Source)),
     el("td", el("span.chip.bad", ["is not repeatable", "writes what it does not own"][o.Rule])),
-    ...subject(o), el("td.code", `${o.First} ${o.Rule ? "→" : "≠"} ${o.Second}`), el("td.number", count(o.Count)));
+    ...subjectCells(o), el("td.code", `${o.First} ${o.Rule ? "→" : "≠"} ${o.Second}`), el("td.number", count(o.Count)));
 }
 
 /** @param {Misprediction} m */
 function misprediction(m) {
-  return el("tr", ...subject(m), el("td.code", m.Predicted), el("td.code", m.Actual),
+  return el("tr", ...subjectCells(m), el("td.code", m.Predicted), el("td.code", m.Actual),
     el("td", el(`span.chip.${["server", "simulated", "predicted"][m.Input]}`, ["unknown", "on time", "late"][m.Input])));
 }
 
 /** @param {GameReport} r */
 export function corrections(r) {
-  const place = [">Peer", ">Tick", "Entity", "Field"];
+  const subjectHeadings = [">Peer", ">Tick", "Entity", "Field"];
   return [
     card("Systems at fault", "From clients that check their systems.", r.Offences?.length
-      ? table(["System", "Fault", ...place, "Values", ">Count"], r.Offences.map(offence))
+      ? table(["System", "Fault", ...subjectHeadings, "Values", ">Count"], r.Offences.map(offence))
       : empty("None reported. A client looks for them with inspect.Options{CheckSystems: true}.")),
     card("Mispredictions", "The newest first. If the input was on time, the cause lies in the game or with another player.", r.Mispredictions?.length
-      ? table([...place, "Predicted", "Server had", "Input"], r.Mispredictions.map(misprediction).reverse())
+      ? table([...subjectHeadings, "Predicted", "Server had", "Input"], r.Mispredictions.map(misprediction).reverse())
       : empty("None reported. A client opts in with inspect.Client."))];
 }

@@ -1,4 +1,4 @@
-// What views.go answers. An empty list may be null, and times are in nanoseconds.
+// What endpoints.go answers. An empty list may be null, and times are in nanoseconds.
 
 interface Room { ID: number; Name: string }
 

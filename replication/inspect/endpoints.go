@@ -18,18 +18,19 @@ import (
 // pageSize is how many peers or entities one answer holds.
 const pageSize = 50
 
-// views are what the page asks for. They run inside Update, and share nothing with the game in what they return.
-// page/types.d.ts describes their JSON.
-var views = map[string]func(*Inspector, url.Values) any{
-	"report": viewReport, "peers": viewPeers, "entities": viewEntities,
+// endpoints compute the JSON that the page fetches, which page/types.d.ts describes.
+// They run inside Update, and what they return shares no memory with the game.
+var endpoints = map[string]func(*Inspector, url.Values) any{
+	"report": getReport, "peers": getPeers, "entities": getEntities,
 }
 
-type bounded struct {
+// rangeJSON is a Range with null for an infinite bound, since JSON has no infinity.
+type rangeJSON struct {
 	Range
-	Low, High *float64 // JSON has no infinity
+	Low, High *float64
 }
 
-func viewReport(in *Inspector, _ url.Values) any {
+func getReport(in *Inspector, _ url.Values) any {
 	r := in.Report()
 	finite := func(v float64) *float64 {
 		if math.IsInf(v, 0) {
@@ -37,17 +38,18 @@ func viewReport(in *Inspector, _ url.Values) any {
 		}
 		return &v
 	}
-	var ranges []bounded
+	var ranges []rangeJSON
 	for _, found := range r.Ranges {
-		ranges = append(ranges, bounded{found, finite(found.Low), finite(found.High)})
+		ranges = append(ranges, rangeJSON{found, finite(found.Low), finite(found.High)})
 	}
 	return map[string]any{
 		"Game": in.inst.Name, "Tick": in.inst.Pass.Tick, "TickRate": in.inst.TickRate, "Seconds": r.Elapsed.Seconds(),
-		"Sent": grouped(r.Sent), "Received": grouped(r.Received), "Ranges": ranges, "Stages": r.Stages, "Systems": r.Systems,
+		"Sent": groupCosts(r.Sent), "Received": groupCosts(r.Received), "Ranges": ranges, "Stages": r.Stages, "Systems": r.Systems,
 		"Mispredictions": keepLast(r.Mispredictions, maxMispredictions), "Offences": keepLast(r.Offences, maxMispredictions),
 	}
 }
 
+// listing is one page of a list.
 type listing[T any] struct {
 	Total, From int
 	Items       []T
@@ -63,37 +65,41 @@ func paged[T, Item any](all []T, query url.Values, item func(T) Item) listing[It
 	return l
 }
 
-type peerView struct {
-	line
-	Inputs, LateInputs int64
+// peerJSON is a session log as the page shows it.
+type peerJSON struct {
+	Peer                   uint32
+	Name, Transport, State string
+	Samples                []statsSample
+	Inputs, LateInputs     int64
 }
 
-func viewPeers(in *Inspector, query url.Values) any {
-	return paged(in.side.lines(), query, func(l *line) peerView {
-		shown := line{Peer: l.Peer, Name: l.Name, Transport: l.Transport, State: l.State, Samples: append([]sample{}, l.Samples...)}
-		return peerView{shown, l.last.Inputs, l.last.LateInputs}
+func getPeers(in *Inspector, query url.Values) any {
+	return paged(in.side.sessions(), query, func(l *sessionLog) peerJSON {
+		return peerJSON{l.peerID, l.name, l.transport, l.state, append([]statsSample{}, l.samples...), l.lastStats.Inputs, l.lastStats.LateInputs}
 	})
 }
 
-type entityView struct {
+// entityJSON is a replicated entity as the page shows it.
+type entityJSON struct {
 	ID, Owner       uint32
 	Kind, OwnerName string
-	Components      []componentView
+	Components      []componentJSON
 }
 
-type componentView struct {
+// componentJSON is one component of an entityJSON.
+type componentJSON struct {
 	Name, Authority string
-	Fields          [][2]string // of the open entity alone
+	Fields          [][2]string // each name and value; only for the entity that the query opens
 }
 
-func viewEntities(in *Inspector, query url.Values) any {
+func getEntities(in *Inspector, query url.Values) any {
 	names := map[uint32]string{}
-	for _, l := range in.side.lines() {
-		names[l.Peer] = l.Name
+	for _, l := range in.side.sessions() {
+		names[l.peerID] = l.name
 	}
 	words, open := strings.Fields(strings.ToLower(query.Get("find"))), query.Get("open")
 	var found []*donburi.Entry
-	for e := range replicated(in.inst.World) {
+	for e := range replicatedEntities(in.inst.World) {
 		if !slices.ContainsFunc(words[:min(len(words), 8)], func(word string) bool { return !matches(e, names, word) }) {
 			found = append(found, e)
 		}
@@ -101,18 +107,18 @@ func viewEntities(in *Inspector, query url.Values) any {
 	slices.SortFunc(found, func(a, b *donburi.Entry) int {
 		return cmp.Compare(plan.Index(plan.MetaType.Get(a).ID), plan.Index(plan.MetaType.Get(b).ID))
 	})
-	return paged(found, query, func(e *donburi.Entry) entityView {
+	return paged(found, query, func(e *donburi.Entry) entityJSON {
 		m := plan.MetaType.Get(e)
-		view := entityView{ID: m.ID, Owner: m.Owner, Kind: m.Kind.Name, OwnerName: names[m.Owner], Components: []componentView{}}
-		for spec := range partsOf(e) {
-			c := componentView{Name: spec.Name, Authority: authorityOf(spec)}
+		entity := entityJSON{ID: m.ID, Owner: m.Owner, Kind: m.Kind.Name, OwnerName: names[m.Owner], Components: []componentJSON{}}
+		for spec := range specsOf(e) {
+			c := componentJSON{Name: spec.Name, Authority: authorityOf(spec)}
 			for i := 0; i < len(spec.Lossless.Fields()) && open == strconv.FormatUint(uint64(m.ID), 10); i++ {
 				f := &spec.Lossless.Fields()[i]
-				c.Fields = append(c.Fields, [2]string{f.Name, show(in.inst.World, f.Value(spec.ValueIn(e)))})
+				c.Fields = append(c.Fields, [2]string{f.Name, formatValue(in.inst.World, f.Value(spec.ValueIn(e)))})
 			}
-			view.Components = append(view.Components, c)
+			entity.Components = append(entity.Components, c)
 		}
-		return view
+		return entity
 	})
 }
 
@@ -120,7 +126,7 @@ func viewEntities(in *Inspector, query url.Values) any {
 func matches(e *donburi.Entry, names map[uint32]string, word string) bool {
 	m := plan.MetaType.Get(e)
 	has := func(name string) bool { return strings.Contains(strings.ToLower(name), word) }
-	for spec := range partsOf(e) {
+	for spec := range specsOf(e) {
 		if has(spec.Name) {
 			return true
 		}
@@ -128,9 +134,9 @@ func matches(e *donburi.Entry, names map[uint32]string, word string) bool {
 	return word == strconv.FormatUint(uint64(m.ID), 10) || has(m.Kind.Name) || m.Owner != 0 && has(names[m.Owner])
 }
 
-func authorityOf(p *plan.ComponentSpec) string {
-	if p.Predicted {
+func authorityOf(spec *plan.ComponentSpec) string {
+	if spec.Predicted {
 		return "predicted"
 	}
-	return [...]string{plan.Server: "server", plan.Client: "client", plan.Simulated: "simulated", plan.Input: "input"}[p.Authority]
+	return [...]string{plan.Server: "server", plan.Client: "client", plan.Simulated: "simulated", plan.Input: "input"}[spec.Authority]
 }

@@ -18,43 +18,44 @@ import (
 func byName(costs []Cost) (bits map[string]int64, total int64) {
 	bits = map[string]int64{}
 	for _, c := range costs {
-		bits[c.Name], total = c.Bits, total+c.Bits
+		bits[c.Name] = c.Bits
+		total += c.Bits
 	}
 	return bits, total
 }
 
-// busy plays a match with all that a datagram can hold.
-func busy(t *testing.T, c netsim.Conditions) (y *yard, server *Inspector, players []walker) {
-	y = newYard()
-	server = y.open(t, c)
-	players = []walker{y.enter("a", nil), y.enter("b", nil)}
-	crowd, snapshots := 300, 240
+// playBusyMatch plays a match with all that a datagram can hold.
+func playBusyMatch(t *testing.T, c netsim.Conditions) (g *testGame, server *Inspector, players []testPlayer) {
+	g = newTestGame()
+	server = g.startMatch(t, c)
+	players = []testPlayer{g.joinPlayer("a", nil), g.joinPlayer("b", nil)}
+	entities, snapshots := 300, 240
 	if testing.Short() {
-		crowd, snapshots = 70, 60
+		entities, snapshots = 70, 60
 	}
-	for range crowd {
-		y.Server.Spawn(nil, y.body, y.gait)
+	for range entities {
+		g.Server.Spawn(nil, g.body, g.gait)
 	}
 	random := rand.New(rand.NewPCG(1, 1))
-	y.life.Get(players[0].truth).Motto = strings.Repeat("long", 900)
-	require.NoError(t, y.chat.Send(y.Server, ecs.ToAll(), Chat{strings.Repeat("x", 3000)}))
-	require.NoError(t, y.chat.Send(players[1].Client, ecs.ToServer(), Chat{"hello"}))
+	g.life.Get(players[0].serverEntry).Motto = strings.Repeat("long", 900)
+	require.NoError(t, g.chat.Send(g.Server, ecs.ToAll(), Chat{strings.Repeat("x", 3000)}))
+	require.NoError(t, g.chat.Send(players[1].Client, ecs.ToServer(), Chat{"hello"}))
 	for i := range snapshots {
-		for e := range ecs.All(y.Server.World(), y.body) {
+		for e := range ecs.All(g.Server.World(), g.body) {
 			if ecs.Owner(e) == ecs.Nobody && random.IntN(3) > 0 {
-				y.body.Get(e).Pos.X += random.Float32() / 8
+				g.body.Get(e).Pos.X += random.Float32() / 8
 			}
 		}
-		y.life.Get(players[1].truth).Motto = strings.Repeat("m", i/20)
-		y.Run(time.Second / 30)
+		g.life.Get(players[1].serverEntry).Motto = strings.Repeat("m", i/20)
+		g.Run(time.Second / 30)
 	}
-	return y, server, players
+	return g, server, players
 }
 
 func TestCostsAddUpToThePayload(t *testing.T) {
-	for name, c := range map[string]netsim.Conditions{"clean": slow, "foul": foul} {
+	for name, c := range map[string]netsim.Conditions{"clean": slow, "lossy": lossy} {
 		t.Run(name, func(t *testing.T) {
-			y, server, players := busy(t, c)
+			g, server, players := playBusyMatch(t, c)
 			check := func(in *Inspector, sent, received int64) {
 				r := in.Report()
 				out, total := byName(r.Sent)
@@ -64,7 +65,7 @@ func TestCostsAddUpToThePayload(t *testing.T) {
 				assert.Equal(t, 8*received, total)
 			}
 			var sent, received int64
-			for p := range y.Server.Peers() {
+			for p := range g.Server.Peers() {
 				sent, received = sent+p.Stats().Sent.Payload, received+p.Stats().Received.Payload
 			}
 			check(server, sent, received)
@@ -91,7 +92,7 @@ func TestCostsAddUpToThePayload(t *testing.T) {
 }
 
 func TestBothEndsChargeAlike(t *testing.T) {
-	_, server, players := busy(t, netsim.Conditions{})
+	_, server, players := playBusyMatch(t, netsim.Conditions{})
 	sent, _ := byName(server.Report().Sent)
 	a, _ := byName(players[0].Report().Received)
 	b, _ := byName(players[1].Report().Received)
@@ -131,14 +132,14 @@ func TestAFieldIsChargedItsEntropy(t *testing.T) {
 	assert.Zero(t, bits["handshake"], "it was before the inspection")
 }
 
-func TestWorkersShareALedger(t *testing.T) {
-	y := newYard()
-	srv, err := replication.NewServer(y.Game, ecs.NewWorld(), &replication.ServerOptions{Workers: 3})
+func TestWorkersShareTheBandwidthCounts(t *testing.T) {
+	g := newTestGame()
+	srv, err := replication.NewServer(g.Game, ecs.NewWorld(), &replication.ServerOptions{Workers: 3})
 	require.NoError(t, err)
-	srv.OnJoin(func(p *replication.Peer) { srv.Spawn(p, y.body, y.keys, y.aim, y.gait) })
+	srv.OnJoin(func(p *replication.Peer) { srv.Spawn(p, g.body, g.keys, g.aim, g.gait) })
 	in, clients := Server(srv, nil), make([]*replication.Client, 34)
 	for i := range clients {
-		clients[i], err = replication.NewClient(y.Game, ecs.NewWorld(), srv.Connect(), nil)
+		clients[i], err = replication.NewClient(g.Game, ecs.NewWorld(), srv.Connect(), nil)
 		require.NoError(t, err)
 	}
 	for tick := range 30 {
@@ -158,13 +159,13 @@ func TestWorkersShareALedger(t *testing.T) {
 }
 
 func TestDamagedDatagramsStillAddUp(t *testing.T) {
-	y, server, players := busy(t, slow)
+	g, server, players := playBusyMatch(t, slow)
 	random := rand.New(rand.NewPCG(3, 4))
-	for _, l := range []*line{server.side.lines()[0], players[0].side.lines()[0]} {
+	for _, l := range []*sessionLog{server.side.sessions()[0], players[0].side.sessions()[0]} {
 		var datagrams [][]byte
 		l.link.Tap.Received = func(d []byte) { datagrams = append(datagrams, append([]byte{}, d...)) }
-		y.life.Get(players[1].truth).Motto += "!"
-		y.Run(time.Second)
+		g.life.Get(players[1].serverEntry).Motto += "!"
+		g.Run(time.Second)
 		l.received.Meter = bitstats.New()
 		var bytes int64
 		for range 2000 {
@@ -173,7 +174,7 @@ func TestDamagedDatagramsStillAddUp(t *testing.T) {
 				d[random.IntN(len(d))] = byte(random.Uint32())
 			}
 			d = d[:len(d)-random.IntN(2)*random.IntN(len(d))]
-			l.Received(d)
+			l.received.Measure(d)
 			bytes += int64(len(d))
 		}
 		costs := costsOf(l.received.Meter)

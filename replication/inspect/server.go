@@ -1,0 +1,158 @@
+package inspect
+
+import (
+	"slices"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/internal/bitstats"
+	"github.com/oyako-net/oyako/replication/internal/serverworld"
+)
+
+const (
+	// maxDeparted is how many ended sessions a server keeps the logs of.
+	maxDeparted = 16
+	// inputHistory is for how many ticks a server remembers whether inputs were late: over four seconds at any tick rate.
+	inputHistory = 1024
+)
+
+// serverSide inspects a server: it logs each peer's session, and collects what inspected clients report.
+type serverSide struct {
+	*Inspector
+	server   *replication.Server
+	peers    []*peerLog // in order of id
+	departed []*sessionLog
+}
+
+// peerLog is a connected peer's session log, with a history of whether its inputs came in time.
+type peerLog struct {
+	*sessionLog
+	peer      *replication.Peer
+	client    *serverworld.Client
+	inputs    [inputHistory]Punctuality // a ring, by tick
+	firstTick int64                     // the first that was recorded in inputs
+}
+
+func newServerSide(in *Inspector, server *replication.Server) *serverSide {
+	s := &serverSide{Inspector: in, server: server}
+	s.addNewPeers()
+	return s
+}
+
+func (s *serverSide) beforeSystem(int) {}
+func (s *serverSide) afterSystem(int)  {}
+
+func (s *serverSide) enterStage(stage plan.Stage) {
+	switch stage {
+	case plan.Receiving:
+		// What a new peer's link has carried before it was tapped is the handshake.
+		for _, p := range s.addNewPeers() {
+			s.bandwidth.sent.Add(bitstats.Handshake, 8*p.link.PayloadSent)
+			s.bandwidth.received.Add(bitstats.Handshake, 8*p.link.PayloadReceived)
+		}
+	case plan.Applying:
+		tick := s.inst.Pass.Tick + 1
+		for _, p := range s.peers {
+			p.inputs[tick%inputHistory] = OnTime
+			if p.client.Uplink.InputDiffers(tick) {
+				p.inputs[tick%inputHistory] = Late
+			}
+		}
+	case plan.Capturing:
+		for e := range replicatedEntities(s.inst.World) {
+			s.ranges.sample(e, false)
+		}
+	case plan.Idle, plan.Closed:
+		s.peers = slices.DeleteFunc(s.peers, s.updatePeer)
+	}
+}
+
+// addNewPeers starts a log for each peer that has joined since the last call, and returns those logs.
+func (s *serverSide) addNewPeers() []*peerLog {
+	known, newestID := len(s.peers), uint32(0)
+	if known > 0 {
+		newestID = s.peers[known-1].peerID
+	}
+	for _, c := range plan.Unwrap(s.server).Clients {
+		if c.ID > newestID {
+			p := &peerLog{sessionLog: newSessionLog(s.Inspector, c.Link, c.Sender.Measure, c.Uplink.Measure), client: c, firstTick: s.inst.Pass.Tick + 1}
+			p.peer, _ = s.server.Peer(ecs.PeerID(c.ID))
+			p.peerID, p.name, p.transport = c.ID, p.peer.Identity().Name, p.peer.Stats().Transport
+			sanitize(&p.name)
+			s.peers = append(s.peers, p)
+		}
+	}
+	return s.peers[known:]
+}
+
+// updatePeer reads a peer's notes and statistics. If the peer has left, it adds the log to departed.
+func (s *serverSide) updatePeer(p *peerLog) (left bool) {
+	p.readNotes(func(n *note) { s.handleNote(p, n) })
+	p.takeSample(s.inst.Now, p.peer.Stats)
+	switch _, onServer := s.server.Peer(p.peer.ID()); {
+	case !onServer:
+		p.state = "left"
+		p.detach()
+		s.departed = keepLast(append(s.departed, p.sessionLog), maxDeparted)
+		return true
+	case p.peer.Connected():
+		p.state = "connected"
+	default:
+		p.state = "interrupted"
+	}
+	return false
+}
+
+// handleNote bounds and records what a client reports, and answers for each misprediction whether an input was late.
+func (s *serverSide) handleNote(p *peerLog, n *note) {
+	answer := note{First: n.First}
+	for _, q := range n.Queries[:min(len(n.Queries), queriesPerNote)] {
+		q.Peer = p.peer.ID()
+		q.Input = p.punctuality(q, s.inst.Pass.Tick)
+		q.sanitize()
+		p.addMisprediction(q.Misprediction)
+		answer.Inputs = append(answer.Inputs, q.Input)
+	}
+	if len(answer.Inputs) > 0 && !congested(p.link) {
+		answer.send(p.link)
+	}
+	for _, o := range n.Offences {
+		o.Peer, o.Rule = p.peer.ID(), min(o.Rule, Ownership)
+		o.sanitize()
+		if entry := p.offenceEntry(o); entry != nil {
+			entry.Count = o.Count
+		}
+	}
+	s.ranges.merge(n.Ranges)
+}
+
+// punctuality says whether any input was late in the ticks after q.Since, up to q.Tick.
+func (p *peerLog) punctuality(q mispredictionQuery, now int64) Punctuality {
+	oldest := max(p.firstTick, now-inputHistory+1)
+	if q.Tick < oldest || q.Tick > now || q.Since >= q.Tick {
+		return Unknown
+	}
+	for tick := max(q.Since+1, oldest); tick <= q.Tick; tick++ {
+		if p.inputs[tick%inputHistory] == Late {
+			return Late
+		}
+	}
+	if q.Since+1 < oldest {
+		return Unknown
+	}
+	return OnTime
+}
+
+func (s *serverSide) sessions() (all []*sessionLog) {
+	for _, p := range s.peers {
+		all = append(all, p.sessionLog)
+	}
+	return append(all, s.departed...)
+}
+
+func (s *serverSide) stop() {
+	for _, p := range s.peers {
+		p.detach()
+	}
+}

@@ -1,0 +1,110 @@
+package inspect
+
+import (
+	"slices"
+	"time"
+
+	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/internal/bitstats"
+	"github.com/oyako-net/oyako/replication/internal/link"
+)
+
+// The limits of one session log.
+const (
+	maxMispredictions = 128
+	maxOffences       = 32
+	maxNotes          = 64 // between two Updates
+	maxSamples        = 120
+	sampleInterval    = 500 * time.Millisecond
+)
+
+// sessionLog is what one end of a session has found out about it.
+type sessionLog struct {
+	peerID          uint32
+	name, transport string
+	state           string // "connected", "interrupted" or "left"
+	mispredictions  []Misprediction
+	offences        []Offence
+
+	samples   []statsSample
+	lastStats replication.Stats // as of sampledAt
+	sampledAt time.Duration
+
+	// The tap on the link, until detach.
+	link           *link.Link
+	sent, received link.Measurer
+	notes          [][]byte // received, and not yet read
+}
+
+// statsSample is a session's statistics over one sampleInterval.
+type statsSample struct {
+	RTT, Loss      float64 // in milliseconds, and as a share
+	Sent, Received float64 // bytes a second, with the transport's headers
+}
+
+// newSessionLog taps a link. The two functions measure the state in the datagrams of each direction.
+func newSessionLog(in *Inspector, l *link.Link, sent, received func(*bitstats.Meter)) *sessionLog {
+	log := &sessionLog{
+		state: "connected", link: l, sampledAt: in.inst.Now,
+		sent:     link.Measurer{Meter: in.bandwidth.sent, State: sent, Message: in.bandwidth.messageItem},
+		received: link.Measurer{Meter: in.bandwidth.received, State: received, Message: in.bandwidth.messageItem},
+	}
+	log.lastStats.Sent.Bytes, log.lastStats.Received.Bytes = l.BytesSent, l.BytesReceived
+	l.Tap = &link.Tap{
+		Sent:     func(datagram []byte) { in.bandwidth.measure(&log.sent, datagram) },
+		Received: func(datagram []byte) { in.bandwidth.measure(&log.received, datagram) },
+		Note:     log.queueNote,
+	}
+	return log
+}
+
+func (l *sessionLog) queueNote(note []byte) {
+	if len(l.notes) < maxNotes && len(note) <= maxNoteBytes {
+		l.notes = append(l.notes, note)
+	}
+}
+
+// detach removes the tap and releases the link. The findings stay.
+func (l *sessionLog) detach() {
+	if l.link != nil {
+		l.link.Tap = nil
+	}
+	l.link, l.sent, l.received, l.notes = nil, link.Measurer{}, link.Measurer{}, nil
+}
+
+func (l *sessionLog) takeSample(now time.Duration, stats func() replication.Stats) {
+	elapsed := now - l.sampledAt
+	if elapsed < sampleInterval {
+		return
+	}
+	s := stats()
+	l.samples = keepLast(append(l.samples, statsSample{
+		RTT: s.RTT.Seconds() * 1000, Loss: s.Loss,
+		Sent:     float64(s.Sent.Bytes-l.lastStats.Sent.Bytes) / elapsed.Seconds(),
+		Received: float64(s.Received.Bytes-l.lastStats.Received.Bytes) / elapsed.Seconds(),
+	}), maxSamples)
+	l.transport, l.lastStats, l.sampledAt = s.Transport, s, now
+}
+
+func (l *sessionLog) addMisprediction(m Misprediction) {
+	l.mispredictions = keepLast(append(l.mispredictions, m), maxMispredictions)
+}
+
+// offenceEntry returns the entry for o's rule, system and field. If there is none, it adds o
+// with a count of 0, or returns nil if the list is full.
+func (l *sessionLog) offenceEntry(o Offence) *Offence {
+	i := slices.IndexFunc(l.offences, func(old Offence) bool {
+		return old.Rule == o.Rule && old.System == o.System && old.Component == o.Component && old.Field == o.Field
+	})
+	if i < 0 {
+		i = len(l.offences)
+		if i == maxOffences {
+			return nil
+		}
+		o.Count = 0
+		l.offences = append(l.offences, o)
+	}
+	return &l.offences[i]
+}
+
+func keepLast[T any](list []T, n int) []T { return slices.Delete(list, 0, max(0, len(list)-n)) }
