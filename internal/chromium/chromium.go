@@ -1,6 +1,5 @@
 //go:build !js
 
-// Package chromium starts a real browser for a test.
 package chromium
 
 import (
@@ -14,9 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Start returns the first tab of a browser that reaches loopback alone, and ends with the test.
+// Start returns the first tab of a browser that can reach only loopback, and that closes when the test ends.
 // Without a browser it skips the test, or in CI fails it.
-func Start(t *testing.T, more ...chromedp.ExecAllocatorOption) context.Context {
+func Start(t *testing.T, extra ...chromedp.ExecAllocatorOption) context.Context {
 	var program string
 	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
 		if program == "" {
@@ -33,11 +32,11 @@ func Start(t *testing.T, more ...chromedp.ExecAllocatorOption) context.Context {
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("disable-component-update", true),
-		// The parts of a window that are web pages themselves cost as much as a test does.
+		// Parts of the browser's own window are web pages, and loading them takes as long as a test.
 		chromedp.Flag("disable-features", "Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton"),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	)
-	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(options, more...)...)
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(options, extra...)...)
 	t.Cleanup(stop)
 	tab, quit := chromedp.NewContext(allocator)
 	t.Cleanup(quit)

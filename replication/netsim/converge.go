@@ -34,19 +34,20 @@ func (m *Match) Converge() {
 func (m *Match) TryConverge() (err error) {
 	m.pause(true)
 	defer m.pause(false)
-	server := plan.InstanceOf(m.Server)
-	for wait, began := 2*time.Second/time.Duration(server.SendRate), m.Elapsed(); m.Elapsed()-began < patience; wait += wait / 8 {
-		if m.Run(wait); m.agrees() {
+	wait := 2 * time.Second / time.Duration(plan.InstanceOf(m.Server).SendRate) // two snapshots at first
+	for deadline := m.Elapsed() + maxWait; m.Elapsed() < deadline; wait += wait / 8 {
+		m.Run(wait)
+		if m.converged() {
 			return nil
 		}
-		if slices.ContainsFunc(m.Players, (*Player).failed) {
+		if slices.ContainsFunc(m.Players, func(p *Player) bool { return p.Err != nil }) {
 			break
 		}
 	}
 	for i, p := range m.Players {
 		if p.Err != nil {
 			err = errors.Join(err, fmt.Errorf("player %d of the match: %w; call its Leave or Reconnect first", i+1, p.Err))
-		} else if want, got := p.views(); p.ID() == 0 {
+		} else if want, got := p.states(); p.ID() == 0 {
 			err = errors.Join(err, fmt.Errorf("player %d of the match has not been admitted", i+1))
 		} else if lines := differences(want, got); len(lines) > 0 {
 			err = errors.Join(err, fmt.Errorf("peer %d:\n\t%s", p.ID(), strings.Join(lines, "\n\t")))
@@ -57,70 +58,71 @@ func (m *Match) TryConverge() (err error) {
 	return fmt.Errorf("the match has not converged; seed %d\n%w", m.opts.Seed, err)
 }
 
-func (p *Player) failed() bool { return p.Err != nil }
-
 func (m *Match) pause(paused bool) {
-	m.paused, plan.InstanceOf(m.Server).Paused = paused, paused
+	m.paused = paused
+	plan.InstanceOf(m.Server).Paused = paused
 	for _, p := range m.Players {
 		plan.InstanceOf(p.Client).Paused = paused
 	}
 }
 
-var comparison = []cmp.Option{cmpopts.EquateNaNs(), cmpopts.EquateEmpty(), cmp.Exporter(func(reflect.Type) bool { return true })}
+var cmpOptions = []cmp.Option{cmpopts.EquateNaNs(), cmpopts.EquateEmpty(), cmp.Exporter(func(reflect.Type) bool { return true })}
 
-func (m *Match) agrees() bool {
+func (m *Match) converged() bool {
 	for _, p := range m.Players {
 		if p.Err != nil || !plan.Unwrap(m.Server).Serves(uint32(p.ID())) {
 			return false
 		}
-		if want, got := p.views(); len(want) != len(got) || !reflect.DeepEqual(want, got) && !cmp.Equal(want, got, comparison...) {
+		if want, got := p.states(); len(want) != len(got) || !reflect.DeepEqual(want, got) && !cmp.Equal(want, got, cmpOptions...) {
 			return false
 		}
 	}
 	return true
 }
 
-// view is replicated entities by network id.
-type view map[uint32]entity
+// worldState describes a world's replicated entities, by network id.
+type worldState map[uint32]entityState
 
-type entity struct {
+// entityState describes one entity in a form that can be compared across worlds.
+type entityState struct {
 	Kind  string
 	Owner uint32
-	// Values holds each component's name, with nil, and each field's, with its value. References are network ids.
+	// Values maps each component's name to nil, and each field's name to its value. References are network ids.
 	Values map[string]any
-	Copies int
+	Copies int // how many entities have this id; 0 if none does
 }
 
-// views returns what the player should show, and what it does.
-func (p *Player) views() (want, got view) {
+// states returns what the player should show, and what it does show.
+func (p *Player) states() (want, got worldState) {
 	server, client := plan.InstanceOf(p.match.Server), plan.InstanceOf(p.Client)
 	sees := func(id uint32) bool { return plan.Unwrap(p.match.Server).Sees(client.Self, id) }
-	got = look(client, client.Self, func(uint32) bool { return true }, nil)
-	return look(server, client.Self, sees, got), got
+	got = stateOf(client, client.Self, func(uint32) bool { return true }, nil)
+	return stateOf(server, client.Self, sees, got), got
 }
 
-// look describes a side's world as one peer is to have it. Where a value may be off a little, it takes the one from near.
-func look(site *plan.Instance, peer uint32, sees func(id uint32) bool, near view) view {
+// stateOf describes an instance's world as one peer should have it. A dead-reckoned value that is
+// within its tolerance of the one in onClient is replaced by that, so that the two compare equal.
+func stateOf(inst *plan.Instance, peer uint32, sees func(id uint32) bool, onClient worldState) worldState {
 	env := &schema.Env{FromWire: func(id uint32) uint64 { return uint64(id) }}
 	env.ToWire = func(local uint64) uint32 {
-		if e, ok := plan.Entry(site.World, donburi.Entity(local)); ok && plan.MetaOf(e) != nil && sees(plan.MetaOf(e).ID) {
+		if e, ok := plan.Entry(inst.World, donburi.Entity(local)); ok && plan.MetaOf(e) != nil && sees(plan.MetaOf(e).ID) {
 			return plan.MetaOf(e).ID
 		}
 		return 0
 	}
-	v := view{}
-	for _, a := range site.World.Archetypes() {
+	state := worldState{}
+	for _, a := range inst.World.Archetypes() {
 		for _, id := range a.Entities() {
-			e := site.World.Entry(id)
+			e := inst.World.Entry(id)
 			if m := plan.MetaOf(e); m != nil && sees(m.ID) {
-				v[m.ID] = entity{m.Kind.Name, m.Owner, valuesOf(e, m, peer, env, near[m.ID].Values), v[m.ID].Copies + 1}
+				state[m.ID] = entityState{m.Kind.Name, m.Owner, valuesOf(e, m, peer, env, onClient[m.ID].Values), state[m.ID].Copies + 1}
 			}
 		}
 	}
-	return v
+	return state
 }
 
-func valuesOf(e *donburi.Entry, m *plan.Meta, peer uint32, env *schema.Env, near map[string]any) map[string]any {
+func valuesOf(e *donburi.Entry, m *plan.Meta, peer uint32, env *schema.Env, onClient map[string]any) map[string]any {
 	values, role := map[string]any{}, plan.Observer
 	if m.Owner == peer {
 		role = plan.Owner
@@ -131,26 +133,28 @@ func valuesOf(e *donburi.Entry, m *plan.Meta, peer uint32, env *schema.Env, near
 			continue
 		}
 		spec := m.Kind.Specs[component.Index]
-		if values[spec.Name] = nil; spec.Authority == plan.Input || spec.Authority == plan.Simulated && spec.Simulate == nil {
+		values[spec.Name] = nil
+		if spec.Authority == plan.Input || spec.Authority == plan.Simulated && spec.Simulate == nil {
 			continue
 		}
-		// The server's value goes through what the player is sent, and the player's through what loses nothing.
-		form := spec.SchemaFor(role)
-		through := form
-		if !m.Instance.IsServer && form != spec.FromOwner {
-			through = spec.Lossless
+		// The server's value is rounded by the schema that it is sent in. So is a value that the player sends; its others stay exact.
+		wireSchema := spec.SchemaFor(role)
+		rounding := wireSchema
+		if !m.Instance.IsServer && wireSchema != spec.FromOwner {
+			rounding = spec.Lossless
 		}
-		row, value := through.NewRow(), column.New(c)
-		through.Capture(env, column.Get(e, c), row)
-		through.Apply(env, value, row)
-		for _, f := range form.Fields() {
-			values[f.Name] = valueOf(&f, value, spec, near[f.Name])
+		row, value := rounding.NewRow(), column.New(c)
+		rounding.Capture(env, column.Get(e, c), row)
+		rounding.Apply(env, value, row)
+		for _, f := range wireSchema.Fields() {
+			values[f.Name] = valueOf(&f, value, spec, onClient[f.Name])
 		}
 	}
 	return values
 }
 
-func valueOf(f *schema.Field, value *schema.Value, spec *plan.ComponentSpec, near any) any {
+// valueOf returns a field's value: for a dead-reckoned number, its floats, each replaced by the client's if that is close enough.
+func valueOf(f *schema.Field, value *schema.Value, spec *plan.ComponentSpec, onClient any) any {
 	if spec.Simulate == nil || f.Class == schema.Discrete {
 		return f.Value(value).Interface()
 	}
@@ -158,18 +162,18 @@ func valueOf(f *schema.Field, value *schema.Value, spec *plan.ComponentSpec, nea
 	if f.Class == schema.Quaternion {
 		floats = floats[:4]
 	}
-	shown, _ := near.([]float64)
+	shown, _ := onClient.([]float64)
 	for i := range floats {
-		// A prediction may be a tolerance from what clients compute, and that a tolerance from the truth.
+		// Two tolerances: one from a prediction to what clients compute, and one from that to the server's value.
 		floats[i] = f.Float(value, i)
 		if shown == nil {
 			continue
 		}
-		miss := floats[i] - shown[i]
+		diff := floats[i] - shown[i]
 		if f.Class == schema.Angle {
-			miss = math.Remainder(miss, f.Turn)
+			diff = math.Remainder(diff, f.Turn)
 		}
-		if math.Abs(miss) <= 2*spec.Tolerance {
+		if math.Abs(diff) <= 2*spec.Tolerance {
 			floats[i] = shown[i]
 		}
 	}

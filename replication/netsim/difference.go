@@ -11,8 +11,8 @@ import (
 
 const maxDifferences = 20
 
-// differences says, a line each, in what a client's view departs from the server's.
-func differences(want, got view) (lines []string) {
+// differences lists how a client's state differs from the server's, one difference on a line.
+func differences(want, got worldState) (lines []string) {
 	for _, id := range keysOf(want, got) {
 		switch server, client := want[id], got[id]; {
 		case client.Copies == 0:
@@ -32,7 +32,7 @@ func differences(want, got view) (lines []string) {
 }
 
 // label names an entity by its kind, or else by its components.
-func (e entity) label(id uint32) string {
+func (e entityState) label(id uint32) string {
 	if e.Kind != "" {
 		return fmt.Sprintf("entity %d (%s)", id, e.Kind)
 	}
@@ -40,10 +40,10 @@ func (e entity) label(id uint32) string {
 	return fmt.Sprintf("entity %d (%s)", id, strings.Join(components, ", "))
 }
 
-func (e entity) differences(client entity) (lines []string) {
+func (e entityState) differences(client entityState) (lines []string) {
 	compare := func(what string, want, got any) {
-		if !cmp.Equal(want, got, comparison...) {
-			lines = append(lines, fmt.Sprintf("%s is %s on the server and %s on the client", what, spell(want), spell(got)))
+		if !cmp.Equal(want, got, cmpOptions...) {
+			lines = append(lines, fmt.Sprintf("%s is %s on the server and %s on the client", what, formatValue(want), formatValue(got)))
 		}
 	}
 	compare("its kind", e.Kind, client.Kind)
@@ -64,7 +64,7 @@ func (e entity) differences(client entity) (lines []string) {
 	return lines
 }
 
-func spell(value any) string {
+func formatValue(value any) string {
 	if text, ok := value.(string); ok {
 		return fmt.Sprintf("%.200q", text)
 	}

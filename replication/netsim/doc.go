@@ -8,6 +8,11 @@
 //	m.Run(time.Minute)
 //	m.Converge()
 //
-// A [Network] is the same without a game, and [Wrap] puts its faults around a real connection.
 // A match and its players belong to one goroutine; networks and connections are safe from any.
+//
+//   - Play a game: [NewMatch], [Match.Join], [Match.Run], [Match.Until]
+//   - Check that clients show what the server has: [Match.Converge]
+//   - Disturb one player: [Conn.SetConditions], [Conn.Outage], [Conn.Break], [Player.Stall]
+//   - Simulate a network without a game: [NewNetwork]
+//   - Add faults to a real connection: [Wrap]
 package netsim

@@ -14,8 +14,8 @@ import (
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
-// patience is how much virtual time a match waits for something to come about.
-const patience = 2 * time.Minute
+// maxWait is how much virtual time a match waits in Until and Converge.
+const maxWait = 2 * time.Minute
 
 // T is the part of *testing.T that a match needs, and will never have more methods. Fatal must not return.
 type T interface {
@@ -37,13 +37,13 @@ type Options struct {
 
 // PlayerOptions adjust a player.
 type PlayerOptions struct {
-	// Client adjusts its client, and World, if set, is that one's world.
+	// Client adjusts its client, and World, if set, is the client's world.
 	Client *replication.ClientOptions
 	World  donburi.World
 }
 
 // Match is a server and its players on a simulated network. Time passes only inside its methods.
-// It belongs to one goroutine, and its fields are to be read.
+// It belongs to one goroutine, and its fields are read-only.
 type Match struct {
 	// Server is updated by the match, at the tick rate.
 	Server *replication.Server
@@ -73,17 +73,14 @@ type Player struct {
 	// Err is what Update last returned.
 	Err error
 
-	match *Match
-	next  time.Time // its next frame
+	match     *Match
+	nextFrame time.Time
 }
 
 // NewMatch starts a game's server, or fails t. The options may be nil.
 func NewMatch(t T, game *ecs.Game, opts *Options) *Match {
 	t.Helper()
-	m := &Match{t: t, game: game}
-	if opts != nil {
-		m.opts = *opts
-	}
+	m := &Match{t: t, game: game, opts: *cmp.Or(opts, new(Options))}
 	if m.opts.World == nil {
 		m.opts.World = ecs.NewWorld()
 	}
@@ -97,7 +94,8 @@ func NewMatch(t T, game *ecs.Game, opts *Options) *Match {
 	if err != nil {
 		t.Fatal(err)
 	}
-	m.Network, m.random = NewNetwork(m.opts.Seed, m.opts.Conditions), rand.New(rand.NewPCG(m.opts.Seed, 0))
+	m.Network = NewNetwork(m.opts.Seed, m.opts.Conditions)
+	m.random = rand.New(rand.NewPCG(m.opts.Seed, 0))
 	m.start = m.Network.Now()
 	m.Server.Listen(m.Network.Listener())
 	return m
@@ -107,7 +105,7 @@ func NewMatch(t T, game *ecs.Game, opts *Options) *Match {
 func (m *Match) Join(opts *PlayerOptions) *Player {
 	m.t.Helper()
 	conn := m.Network.Dial()
-	p := m.seat(conn, opts)
+	p := m.addPlayer(conn, opts)
 	p.Conn = conn
 	return p
 }
@@ -115,10 +113,10 @@ func (m *Match) Join(opts *PlayerOptions) *Player {
 // Host is Join for a player in the server's own process, whom no fault touches. Its Conn is nil.
 func (m *Match) Host(opts *PlayerOptions) *Player {
 	m.t.Helper()
-	return m.seat(m.Server.Connect(), opts)
+	return m.addPlayer(m.Server.Connect(), opts)
 }
 
-func (m *Match) seat(conn transport.Conn, opts *PlayerOptions) *Player {
+func (m *Match) addPlayer(conn transport.Conn, opts *PlayerOptions) *Player {
 	m.t.Helper()
 	p := &Player{match: m, FrameRate: cmp.Or(m.opts.FrameRate, m.game.TickRate())}
 	set := *cmp.Or(opts, new(PlayerOptions))
@@ -126,18 +124,19 @@ func (m *Match) seat(conn transport.Conn, opts *PlayerOptions) *Player {
 		set.World = ecs.NewWorld()
 	}
 	var err error
-	if p.Client, err = replication.NewClient(m.game, set.World, conn, set.Client); err != nil {
+	p.Client, err = replication.NewClient(m.game, set.World, conn, set.Client)
+	if err != nil {
 		m.t.Fatal(err)
 	}
-	p.next = m.Network.Now().Add(time.Duration(m.random.Int64N(int64(p.frame()))))
+	p.nextFrame = m.Network.Now().Add(time.Duration(m.random.Int64N(int64(p.frameTime()))))
 	m.Players = append(m.Players, p)
 	return p
 }
 
-func (p *Player) frame() time.Duration { return time.Second / time.Duration(p.FrameRate) }
+func (p *Player) frameTime() time.Duration { return time.Second / time.Duration(p.FrameRate) }
 
 // Stall keeps the player from updating for a while, like a hidden tab.
-func (p *Player) Stall(d time.Duration) { p.next = p.match.Network.Now().Add(d) }
+func (p *Player) Stall(d time.Duration) { p.nextFrame = p.match.Network.Now().Add(d) }
 
 // Reconnect resumes the player's session on a new connection.
 func (p *Player) Reconnect() {
@@ -164,12 +163,12 @@ func (m *Match) Run(d time.Duration) {
 	}
 }
 
-// Until lets time pass until a condition holds, which it asks after every Update. It fails the test after two minutes.
+// Until lets time pass until a condition holds, which it checks after every Update. It fails the test after two minutes.
 func (m *Match) Until(holds func() bool) {
 	m.t.Helper()
-	for end := m.Network.Now().Add(patience); !holds(); {
+	for end := m.Network.Now().Add(maxWait); !holds(); {
 		if !m.step(end) {
-			m.t.Fatal(fmt.Sprintf("the condition did not come about in %v; seed %d", patience, m.opts.Seed))
+			m.t.Fatal(fmt.Sprintf("the condition did not come about in %v; seed %d", maxWait, m.opts.Seed))
 		}
 	}
 }
@@ -179,8 +178,8 @@ func (m *Match) step(end time.Time) bool {
 	var player *Player
 	at := m.start.Add(time.Duration(m.ticks * int64(time.Second) / int64(m.game.TickRate())))
 	for _, p := range m.Players {
-		if p.next.Before(at) {
-			player, at = p, p.next
+		if p.nextFrame.Before(at) {
+			player, at = p, p.nextFrame
 		}
 	}
 	if !at.Before(end) {
@@ -193,10 +192,12 @@ func (m *Match) step(end time.Time) bool {
 		_ = m.Server.Update(at) // it fails only once the test has closed the server
 		return true
 	}
-	if player.next = at.Add(player.frame()); player.Input != nil && !m.paused {
+	player.nextFrame = at.Add(player.frameTime())
+	if player.Input != nil && !m.paused {
 		player.Input()
 	}
-	if player.Err = player.Update(at); player.Draw != nil && !m.paused {
+	player.Err = player.Update(at)
+	if player.Draw != nil && !m.paused {
 		player.Draw()
 	}
 	return true

@@ -21,11 +21,11 @@ var (
 	alarm     = ecs.Tag(gaugeGame, "Alarm")
 )
 
-// failing turns a match's failure into a panic with its text.
-type failing struct{}
+// panickingT turns a match's failure into a panic with its text.
+type panickingT struct{}
 
-func (failing) Helper()           {}
-func (failing) Fatal(args ...any) { panic(fmt.Sprint(args...)) }
+func (panickingT) Helper()           {}
+func (panickingT) Fatal(args ...any) { panic(fmt.Sprint(args...)) }
 
 func failureOf(do func()) (text any) {
 	defer func() { text = recover() }()
@@ -41,7 +41,7 @@ func TestConvergeFailsWithTheDifferenceAndTheSeed(t *testing.T) {
 		"(gauge) should not be on the client":                func(_ *netsim.Match, e *donburi.Entry) { e.Remove() },
 		"player 1":                                           func(m *netsim.Match, _ *donburi.Entry) { m.Players[0].Conn.Break() },
 	} {
-		m := netsim.NewMatch(failing{}, gaugeGame, &netsim.Options{Seed: 42})
+		m := netsim.NewMatch(panickingT{}, gaugeGame, &netsim.Options{Seed: 42})
 		e, p := m.Server.Spawn(nil, gauges), m.Join(nil)
 		require.Nil(t, failureOf(m.Converge))
 
@@ -54,13 +54,13 @@ func TestConvergeFailsWithTheDifferenceAndTheSeed(t *testing.T) {
 }
 
 func TestUntilGivesUpWithTheSeed(t *testing.T) {
-	m := netsim.NewMatch(failing{}, gaugeGame, &netsim.Options{Seed: 42})
+	m := netsim.NewMatch(panickingT{}, gaugeGame, &netsim.Options{Seed: 42})
 	assert.Contains(t, failureOf(func() { m.Until(func() bool { return false }) }), "seed 42")
 }
 
 func TestAMatchNamesAWrongOption(t *testing.T) {
 	for field, opts := range map[string]netsim.Options{"Loss": {Conditions: netsim.Conditions{Loss: 5}}, "FrameRate": {FrameRate: -1}} {
-		assert.Contains(t, failureOf(func() { netsim.NewMatch(failing{}, gaugeGame, &opts) }), field)
+		assert.Contains(t, failureOf(func() { netsim.NewMatch(panickingT{}, gaugeGame, &opts) }), field)
 	}
 }
 
@@ -73,7 +73,7 @@ func TestAHostingPlayerKnowsNoFaults(t *testing.T) {
 }
 
 func TestConvergeFailsAtOnceForAPlayerWhoHasBeenKicked(t *testing.T) {
-	m := netsim.NewMatch(failing{}, gaugeGame, nil)
+	m := netsim.NewMatch(panickingT{}, gaugeGame, nil)
 	p := m.Join(nil)
 	m.Converge()
 	peer, _ := m.Server.Peer(p.ID())

@@ -13,21 +13,21 @@ import (
 
 // What encrypted UDP over IPv4 costs, in bytes.
 const (
-	sealBytes   = 24 // counts against the MTU
-	headerBytes = 28
-	maxMTU      = 65535 - headerBytes
+	encryptionBytes = 24 // counts against the MTU
+	headerBytes     = 28
+	maxMTU          = 65535 - headerBytes
 )
 
-var epoch = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
+var startTime = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // Network joins one server to its clients, on a clock that only Advance moves.
 // The same seed and calls give the same run. Each direction of each connection
-// has its own random stream, so traffic on one never changes another's luck.
+// has its own random stream, so traffic on one never changes another's faults.
 // A Network is safe for concurrent use.
 type Network struct {
-	elapsed atomic.Int64 // nanoseconds since epoch
+	elapsed atomic.Int64 // nanoseconds since startTime
 
-	mu         sync.Mutex // taken before any wire's
+	mu         sync.Mutex // taken before any connPair's
 	seeds      *rand.PCG
 	conditions Conditions
 	mtu        int
@@ -44,7 +44,7 @@ func NewNetwork(seed uint64, c Conditions) *Network {
 }
 
 // Now returns the virtual time.
-func (n *Network) Now() time.Time { return epoch.Add(time.Duration(n.elapsed.Load())) }
+func (n *Network) Now() time.Time { return startTime.Add(time.Duration(n.elapsed.Load())) }
 
 // Advance moves the virtual time on by d. It panics if d is negative.
 func (n *Network) Advance(d time.Duration) {
@@ -86,17 +86,17 @@ func (n *Network) Dial() *Conn {
 	defer n.mu.Unlock()
 	n.dialed++
 
-	w := &wire{network: n}
-	w.up.faults = newFaults(n.seeds, n.conditions)
-	w.down.faults = newFaults(n.seeds, n.conditions)
-	client := &Conn{wire: w, in: &w.down, out: &w.up, info: n.info("server")}
-	server := &Conn{wire: w, in: &w.up, out: &w.down, info: n.info(fmt.Sprint("client-", n.dialed))}
+	pair := &connPair{network: n}
+	pair.up.impairments = newImpairments(n.seeds, n.conditions)
+	pair.down.impairments = newImpairments(n.seeds, n.conditions)
+	client := &Conn{pair: pair, in: &pair.down, out: &pair.up, info: n.info("server")}
+	server := &Conn{pair: pair, in: &pair.up, out: &pair.down, info: n.info(fmt.Sprint("client-", n.dialed))}
 	if n.closed {
 		client.Break()
 		return client
 	}
-	if len(n.conns) == cap(n.conns) {
-		n.conns = slices.DeleteFunc(n.conns, (*Conn).over)
+	if len(n.conns) == cap(n.conns) { // forget ended connections before growing
+		n.conns = slices.DeleteFunc(n.conns, (*Conn).bothEnded)
 	}
 	n.conns = append(n.conns, server)
 	n.backlog = append(n.backlog, server)
@@ -107,11 +107,12 @@ func (n *Network) info(remote string) transport.Info {
 	return transport.Info{
 		Transport:  "netsim",
 		Remote:     remote,
-		MaxPayload: n.mtu - sealBytes,
-		Overhead:   sealBytes + headerBytes,
+		MaxPayload: n.mtu - encryptionBytes,
+		Overhead:   encryptionBytes + headerBytes,
 	}
 }
 
+// listener is a Network as a [transport.Listener].
 type listener Network
 
 func (l *listener) Accept() (transport.Conn, error) {

@@ -186,8 +186,8 @@ func TestFilterSeesBothDirectionsAndMayRemoveItself(t *testing.T) {
 
 func TestStalledReaderKeepsABoundedQueue(t *testing.T) {
 	client, server := dialAndAccept(t, NewNetwork(1, Conditions{}))
-	sendNumbers(t, client, make([]int, 2*maxFlights)...)
-	assertReceives(t, server, nil, make([]int, maxFlights)...)
+	sendNumbers(t, client, make([]int, 2*maxQueued)...)
+	assertReceives(t, server, nil, make([]int, maxQueued)...)
 	sendNumbers(t, client, 1)
 	assertReceives(t, server, nil, 1)
 }

@@ -32,8 +32,8 @@ func Wrap(conn transport.Conn, seed uint64, c Conditions) *Wrapped {
 	c.mustCheck()
 	seeds := rand.NewPCG(seed, 0)
 	w := &Wrapped{inner: plan.Wrap(conn), conn: conn, start: time.Now()}
-	w.out.faults = newFaults(seeds, c)
-	w.in.faults = newFaults(seeds, c)
+	w.out.impairments = newImpairments(seeds, c)
+	w.in.impairments = newImpairments(seeds, c)
 	return w
 }
 
@@ -51,7 +51,7 @@ func (w *Wrapped) Send(datagram []byte) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	now, info := time.Since(w.start), w.conn.Info()
-	w.fill(now, info.Overhead)
+	w.receiveAll(now, info.Overhead)
 	if err := w.in.ended(now); err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (w *Wrapped) Send(datagram []byte) error {
 		return transport.ErrTooLarge
 	}
 	w.out.send(now, datagram, info.Overhead)
-	w.flush(now)
+	w.sendDue(now)
 	return nil
 }
 
@@ -68,8 +68,8 @@ func (w *Wrapped) Receive() ([]byte, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	now := time.Since(w.start)
-	w.flush(now)
-	w.fill(now, w.conn.Info().Overhead)
+	w.sendDue(now)
+	w.receiveAll(now, w.conn.Info().Overhead)
 	return w.in.receive(now)
 }
 
@@ -80,15 +80,15 @@ func (w *Wrapped) Info() transport.Info { return w.conn.Info() }
 // still held back, so they leave at once, ahead of the goodbye.
 func (w *Wrapped) Close(reason string) error {
 	w.mu.Lock()
-	w.flush(math.MaxInt64)
+	w.sendDue(math.MaxInt64)
 	w.in.end(time.Since(w.start), transport.ErrClosed)
 	w.mu.Unlock()
 	return w.conn.Close(reason)
 }
 
-// fill takes in what the real connection has received. It is bounded, so that a flood cannot hold it.
-func (w *Wrapped) fill(now time.Duration, overhead int) {
-	for i := 0; i < maxFlights && w.in.err == nil; i++ {
+// receiveAll queues what the real connection has received. It is bounded, so that a flood cannot keep it from returning.
+func (w *Wrapped) receiveAll(now time.Duration, overhead int) {
+	for i := 0; i < maxQueued && w.in.err == nil; i++ {
 		datagram, err := w.conn.Receive()
 		switch {
 		case err != nil:
@@ -101,14 +101,14 @@ func (w *Wrapped) fill(now time.Duration, overhead int) {
 	}
 }
 
-// flush hands the real connection what is due.
-func (w *Wrapped) flush(now time.Duration) {
+// sendDue hands the real connection what is due.
+func (w *Wrapped) sendDue(now time.Duration) {
 	for {
 		datagram, _ := w.out.receive(now) // out never ends
 		if datagram == nil {
 			return
 		}
-		// A datagram that no longer fits is lost, and fill learns of an end.
+		// A datagram that no longer fits is lost, and receiveAll notices a closed connection.
 		_ = w.conn.Send(datagram)
 	}
 }

@@ -48,10 +48,10 @@ func TestWrapLosesBothWaysUntilConditionsChange(t *testing.T) {
 	wrappedPipe(t, Conditions{Loss: 1}, func(t *testing.T, near *Wrapped, far transport.Conn) {
 		sendNumbers(t, far, 1)
 		sendNumbers(t, near, 2)
-		var slider sync.WaitGroup
-		slider.Go(func() { near.SetConditions(Conditions{Duplicate: 1}) })
+		var setter sync.WaitGroup
+		setter.Go(func() { near.SetConditions(Conditions{Duplicate: 1}) })
 		assertReceives(t, near, nil)
-		slider.Wait()
+		setter.Wait()
 
 		sendNumbers(t, far, 3)
 		sendNumbers(t, near, 4)
