@@ -10,29 +10,29 @@ import (
 // Directory is how the nodes of a lobby learn of each other's rooms, and pass requests to each other. It holds
 // nothing that the nodes do not publish again within a second. Its methods are called from many goroutines.
 //
-// Package redis has one. The bytes that it carries are the lobby's own affair, so it will gain no methods.
+// Package redis has one. It carries opaque bytes, so the interface will gain no methods.
 type Directory interface {
-	// Attach has a node's questions put to answer, which is safe from any goroutine, until
-	// detach, which also withdraws its report. The name is printable ASCII without spaces.
+	// Attach passes each question for a node to answer, which is safe from any goroutine, until
+	// detach is called. That also withdraws the node's report. The node's name is printable ASCII without spaces.
 	Attach(node string, answer func(question []byte) []byte) (detach func())
-	// Ask returns a node's answer to a question. It must put the question at most once, and give up when ctx is done.
+	// Ask returns a node's answer to a question. It must deliver the question at most once, and give up when ctx is done.
 	Ask(ctx context.Context, node string, question []byte) ([]byte, error)
-	// Publish replaces a node's report. It is to lapse after life, in case the node dies.
+	// Publish replaces a node's report. The report must expire after life, in case the node dies.
 	Publish(ctx context.Context, node string, report []byte, life time.Duration) error
-	// Reports returns the reports that have not lapsed, by node.
+	// Reports returns the reports that have not expired, by node.
 	Reports(ctx context.Context) (map[string][]byte, error)
 }
 
-func newMemoryDirectory() Directory { return &memory{reports: map[string][]byte{}} }
+func newMemoryDirectory() Directory { return &memoryDirectory{reports: map[string][]byte{}} }
 
-// memory lets no report lapse, since no node can die without it.
-type memory struct {
+// memoryDirectory is the default Directory. Its reports never expire, since its nodes are all in this process.
+type memoryDirectory struct {
 	answers sync.Map // node to func([]byte) []byte
 	mu      sync.Mutex
 	reports map[string][]byte
 }
 
-func (m *memory) Attach(node string, answer func([]byte) []byte) (detach func()) {
+func (m *memoryDirectory) Attach(node string, answer func([]byte) []byte) (detach func()) {
 	m.answers.Store(node, answer)
 	return func() {
 		m.answers.Delete(node)
@@ -42,21 +42,21 @@ func (m *memory) Attach(node string, answer func([]byte) []byte) (detach func())
 	}
 }
 
-func (m *memory) Ask(_ context.Context, node string, question []byte) ([]byte, error) {
+func (m *memoryDirectory) Ask(_ context.Context, node string, question []byte) ([]byte, error) {
 	if answer, ok := m.answers.Load(node); ok {
 		return answer.(func([]byte) []byte)(question), nil
 	}
 	return nil, ErrUnreachable
 }
 
-func (m *memory) Publish(_ context.Context, node string, report []byte, _ time.Duration) error {
+func (m *memoryDirectory) Publish(_ context.Context, node string, report []byte, _ time.Duration) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.reports[node] = report
 	return nil
 }
 
-func (m *memory) Reports(context.Context) (map[string][]byte, error) {
+func (m *memoryDirectory) Reports(context.Context) (map[string][]byte, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return maps.Clone(m.reports), nil

@@ -66,9 +66,9 @@ func Example_node() {
 	terminated, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
 	<-terminated.Done()
-	patience, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	drainCtx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	defer cancel()
-	if l.Drain(patience) != nil {
+	if l.Drain(drainCtx) != nil {
 		log.Print("some matches were cut short")
 	}
 	check(listener.Close())

@@ -43,29 +43,29 @@ func init() {
 	})
 }
 
-func walking(seats int) lobby.Game {
+func walkGame(seats int) lobby.Game {
 	return lobby.Game{Rules: walk, Seats: seats, Host: func(r *lobby.Room) {
 		srv := r.Server()
 		srv.OnJoin(func(p *replication.Peer) { srv.Spawn(p, spot, stride) })
 	}}
 }
 
-// A town is lobbies and their visitors, on the virtual time of a synctest bubble.
-type town struct {
+// fixture runs lobbies and their clients, on the virtual time of a synctest bubble.
+type fixture struct {
 	*testing.T
-	visitors []*visitor
+	clients []*testClient
 }
 
-type visitor struct {
+type testClient struct {
 	*replication.Client
 	err error
 }
 
-func story(t *testing.T, tell func(*town)) {
-	synctest.Test(t, func(t *testing.T) { tell(&town{T: t}) })
+func withFixture(t *testing.T, test func(*fixture)) {
+	synctest.Test(t, func(t *testing.T) { test(&fixture{T: t}) })
 }
 
-func (t *town) open(opts lobby.Options, games ...lobby.Game) *lobby.Lobby {
+func (t *fixture) newLobby(opts lobby.Options, games ...lobby.Game) *lobby.Lobby {
 	opts.Log = slog.New(slog.DiscardHandler)
 	l, err := lobby.New(&opts, games...)
 	require.NoError(t, err)
@@ -73,24 +73,24 @@ func (t *town) open(opts lobby.Options, games ...lobby.Game) *lobby.Lobby {
 	return l
 }
 
-func (t *town) create(l *lobby.Lobby) lobby.Listing {
+func (t *fixture) create(l *lobby.Lobby) lobby.Listing {
 	room, err := l.Create(t.Context(), lobby.RoomRequest{Game: "walk"})
 	require.NoError(t, err)
 	return room
 }
 
-func (t *town) list(l *lobby.Lobby) []lobby.Listing {
+func (t *fixture) list(l *lobby.Lobby) []lobby.Listing {
 	rooms, err := l.List(t.Context(), "")
 	require.NoError(t, err)
 	return rooms
 }
 
-func (t *town) must(ticket lobby.Ticket, err error) lobby.Ticket {
+func (t *fixture) must(ticket lobby.Ticket, err error) lobby.Ticket {
 	require.NoError(t, err)
 	return ticket
 }
 
-func (t *town) ticket(l *lobby.Lobby, room lobby.Listing) string {
+func (t *fixture) ticket(l *lobby.Lobby, room lobby.Listing) string {
 	return t.must(l.Join(t.Context(), room.Code, lobby.Guest{Name: "Ann"})).Token
 }
 
@@ -100,51 +100,52 @@ func dial(l *lobby.Lobby) transport.Conn {
 	return near
 }
 
-// present shows a token at the door, and waits for the outcome.
-func (t *town) present(l *lobby.Lobby, token string) *visitor {
-	v := t.arrive(l, token)
-	t.pass(time.Second / 2)
-	return v
+// connect starts a client with a token, and waits for it to be admitted or refused.
+func (t *fixture) connect(l *lobby.Lobby, token string) *testClient {
+	c := t.startClient(dial(l), token)
+	t.run(time.Second / 2)
+	return c
 }
 
-func (t *town) arrive(l *lobby.Lobby, token string) *visitor {
-	c, err := replication.NewClient(walk, ecs.NewWorld(), dial(l), &replication.ClientOptions{Token: token})
+func (t *fixture) startClient(conn transport.Conn, token string) *testClient {
+	client, err := replication.NewClient(walk, ecs.NewWorld(), conn, &replication.ClientOptions{Token: token})
 	require.NoError(t, err)
-	t.visitors = append(t.visitors, &visitor{Client: c})
-	return t.visitors[len(t.visitors)-1]
+	t.clients = append(t.clients, &testClient{Client: client})
+	return t.clients[len(t.clients)-1]
 }
 
-func (t *town) enter(l *lobby.Lobby, room lobby.Listing) *visitor {
-	v := t.present(l, t.ticket(l, room))
-	require.NoError(t, v.err)
-	require.NotZero(t, v.ID())
-	return v
+func (t *fixture) join(l *lobby.Lobby, room lobby.Listing) *testClient {
+	c := t.connect(l, t.ticket(l, room))
+	require.NoError(t, c.err)
+	require.NotZero(t, c.ID())
+	return c
 }
 
-func (t *town) pass(d time.Duration) {
+func (t *fixture) run(d time.Duration) {
 	for range d / frame {
-		for _, v := range t.visitors {
-			v.err = v.Update(time.Now())
+		for _, c := range t.clients {
+			c.err = c.Update(time.Now())
 		}
 		time.Sleep(frame)
 	}
 	synctest.Wait()
 }
 
-func (v *visitor) walk(x int8) {
-	me, _ := v.Mine(stride)
+func (c *testClient) walk(x int8) {
+	me, _ := c.Mine(stride)
 	stride.SetValue(me, Stride{x})
 }
 
-// sees returns how many walkers a visitor is shown, and how far they have come in all.
-func (v *visitor) sees() (walkers int, distance int32) {
-	for e := range ecs.All(v.World(), spot) {
-		walkers, distance = walkers+1, distance+spot.Get(e).X
+// sees returns how many walkers a client is shown, and how far they have come in all.
+func (c *testClient) sees() (walkers int, distance int32) {
+	for e := range ecs.All(c.World(), spot) {
+		walkers++
+		distance += spot.Get(e).X
 	}
 	return walkers, distance
 }
 
-func (v *visitor) distance() int32 {
-	_, d := v.sees()
+func (c *testClient) distance() int32 {
+	_, d := c.sees()
 	return d
 }

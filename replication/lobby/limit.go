@@ -7,23 +7,24 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// maxCallers bounds a limit's memory. Further callers share one allowance.
+// maxCallers bounds a callerLimit's memory. Further callers share one allowance.
 const maxCallers = 1 << 16
 
-// limit lets each caller do something so many times a minute.
-type limit struct {
+// callerLimit is a rate limit that applies to each caller separately.
+type callerLimit struct {
 	perMinute int
 	mu        sync.Mutex
 	callers   map[string]*rate.Limiter
 }
 
-func newLimit(perMinute int) *limit {
-	return &limit{perMinute: perMinute, callers: map[string]*rate.Limiter{}}
+func newCallerLimit(perMinute int) *callerLimit {
+	return &callerLimit{perMinute: perMinute, callers: map[string]*rate.Limiter{}}
 }
 
 func perMinute(n int) *rate.Limiter { return rate.NewLimiter(rate.Limit(n)/60, n) }
 
-func (l *limit) take(caller string) error {
+// take uses one of a caller's allowance, or fails with ErrTooOften. The empty caller is not limited.
+func (l *callerLimit) take(caller string) error {
 	if caller == "" {
 		return nil
 	}
@@ -41,8 +42,8 @@ func (l *limit) take(caller string) error {
 	return nil
 }
 
-// sweep forgets the callers whose allowance is whole again.
-func (l *limit) sweep() {
+// sweep forgets the callers whose allowance is full again.
+func (l *callerLimit) sweep() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	maps.DeleteFunc(l.callers, func(_ string, r *rate.Limiter) bool { return r.Tokens() >= float64(l.perMinute) })

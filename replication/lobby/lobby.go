@@ -18,42 +18,42 @@ import (
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
-// routeInterval is how often new connections are heard.
+// routeInterval is how often the router reads new connections.
 const routeInterval = 5 * time.Millisecond
 
-// Lobby is one node: its rooms, and the way into them. It is safe from any goroutine,
+// Lobby is one node: its rooms, and the router that passes connections to them. It is safe from any goroutine,
 // but a room's own code must not call the methods that take a context, nor Close: they may wait for that room.
 type Lobby struct {
-	opts   Options
-	alarm  *slog.Logger // for what must be heard even without Options.Log
-	games  map[string]*hosted
-	notary notary
-	router *session.Router
+	opts     Options
+	panicLog *slog.Logger // Options.Log, or else slog's default: panics are never silent
+	games    map[string]*hostedGame
+	signer   ticketSigner
+	router   *session.Router
 
-	openings       *rate.Limiter
-	creates, joins *limit
-	matching       sync.Mutex // so that two quick matches open one room, not two
+	roomRate               *rate.Limiter // for all callers together
+	createLimit, joinLimit *callerLimit
+	matchMu                sync.Mutex // so that two quick matches open one room, not two
 
-	changed    chan struct{} // the report is out of date
-	publishing chan struct{} // a lock, so that no report overtakes a later one
-	cutOff     atomic.Bool   // the last report did not reach the directory
+	changed       chan struct{} // signals that the published report is out of date
+	publishLock   chan struct{} // held while publishing, to keep reports in order; a channel, so that waiting can time out
+	directoryDown atomic.Bool   // the last report did not reach the directory
 
-	life            context.Context
-	end             context.CancelFunc
-	detach          func()
-	running, chores sync.WaitGroup // rooms, and the lobby's own goroutines
-	draining        atomic.Bool    // set under mu
+	ctx                      context.Context // ends every room and goroutine
+	cancel                   context.CancelFunc
+	detach                   func()         // leaves the directory
+	runningRooms, background sync.WaitGroup // background is the lobby's own goroutines
+	draining                 atomic.Bool    // set under mu
 
-	mu       sync.Mutex
-	rooms    map[string]*Room
-	count    int // of rooms, with those that are still opening or closing
-	refusals map[Refusal]int64
+	mu        sync.Mutex
+	rooms     map[string]*Room // by code
+	roomCount int              // includes rooms that are still opening or closing
+	refusals  map[Refusal]int64
 }
 
-// hosted is a game, and what its rooms have done.
-type hosted struct {
+// hostedGame is a game, and the statistics of all its rooms on this node.
+type hostedGame struct {
 	Game
-	tally tally
+	counters gameCounters
 }
 
 // New starts a lobby with no rooms and no listeners. The options may be nil.
@@ -63,26 +63,27 @@ func New(opts *Options, games ...Game) (*Lobby, error) {
 		return nil, err
 	}
 	l := &Lobby{
-		opts: set, alarm: cmp.Or(set.Log, slog.Default()), games: map[string]*hosted{}, notary: newNotary(),
-		openings: perMinute(set.Rates.Rooms), creates: newLimit(set.Rates.CallerRooms), joins: newLimit(set.Rates.CallerJoins),
-		changed: make(chan struct{}, 1), publishing: make(chan struct{}, 1), rooms: map[string]*Room{}, refusals: map[Refusal]int64{},
+		opts: set, panicLog: cmp.Or(set.Log, slog.Default()), games: map[string]*hostedGame{}, signer: newTicketSigner(),
+		roomRate: perMinute(set.Rates.Rooms), createLimit: newCallerLimit(set.Rates.CallerRooms), joinLimit: newCallerLimit(set.Rates.CallerJoins),
+		changed: make(chan struct{}, 1), publishLock: make(chan struct{}, 1), rooms: map[string]*Room{}, refusals: map[Refusal]int64{},
 	}
 	l.opts.Log = cmp.Or(set.Log, slog.New(slog.DiscardHandler))
 	for _, g := range games {
-		if g, err = g.withDefaults(); err != nil {
+		g, err := g.withDefaults()
+		if err != nil {
 			return nil, err
 		}
 		if l.games[g.Rules.Name()] != nil {
 			return nil, fmt.Errorf("two games are named %q", g.Rules.Name())
 		}
-		l.games[g.Rules.Name()] = &hosted{Game: g}
+		l.games[g.Rules.Name()] = &hostedGame{Game: g}
 	}
 	l.router = session.NewRouter(l.route)
-	l.life, l.end = context.WithCancel(context.Background())
-	l.detach = sync.OnceFunc(set.Directory.Attach(l.notary.node, l.answerRemote))
+	l.ctx, l.cancel = context.WithCancel(context.Background())
+	l.detach = sync.OnceFunc(set.Directory.Attach(l.signer.node, l.answerRemote))
 	l.publish()
-	l.chores.Go(l.heartbeat)
-	l.chores.Go(l.keepDoor)
+	l.background.Go(l.heartbeat)
+	l.background.Go(l.runRouter)
 	return l, nil
 }
 
@@ -98,25 +99,26 @@ func (l *Lobby) Accept(conn transport.Conn) { l.router.Accept(conn) }
 // Find returns the room on this node that a ticket's token would admit to, and leaves the ticket unused.
 // Its error is a [Refusal].
 func (l *Lobby) Find(token string) (*Room, error) {
-	s, err := l.find(token)
+	s, err := l.serverFor(token)
 	if err != nil {
-		return nil, l.refuse(err)
+		return nil, err
 	}
 	return s.room, nil
 }
 
-func (l *Lobby) find(token string) (*stand, error) {
-	ticket, err := l.notary.check(token)
+// serverFor returns the server that a token admits to, and leaves the ticket unused. It counts a refusal.
+func (l *Lobby) serverFor(token string) (*roomServer, error) {
+	ticket, err := l.signer.verify(token)
 	if err != nil {
-		return nil, err
+		return nil, l.countRefusal(err)
 	}
 	r := l.room(ticket.Subject)
 	if r == nil {
-		return nil, ErrWrongRoom
+		return nil, l.countRefusal(ErrWrongRoom)
 	}
-	s := r.stand(ticket.Watch)
-	_, err = s.seats.honour(ticket, false)
-	return s, err
+	s := r.serverFor(ticket.Watch)
+	_, err = s.reservations.check(ticket, false)
+	return s, l.countRefusal(err)
 }
 
 func (l *Lobby) room(code string) *Room {
@@ -125,26 +127,27 @@ func (l *Lobby) room(code string) *Room {
 	return l.rooms[code]
 }
 
+// route tells the router which server's branch a new connection belongs to.
 func (l *Lobby) route(token string) (*session.Branch, error) {
-	s, err := l.find(token)
+	s, err := l.serverFor(token)
 	if err != nil {
-		return nil, l.refuse(err)
+		return nil, err
 	}
 	return s.branch.Load(), nil
 }
 
-func (l *Lobby) keepDoor() {
-	clock := time.NewTicker(routeInterval)
-	defer clock.Stop()
-	for l.life.Err() == nil {
+func (l *Lobby) runRouter() {
+	ticker := time.NewTicker(routeInterval)
+	defer ticker.Stop()
+	for l.ctx.Err() == nil {
 		l.router.Update(time.Now())
-		<-clock.C
+		<-ticker.C
 	}
 	l.router.Close()
 }
 
-// refuse counts an error, if it is a refusal, and returns it.
-func (l *Lobby) refuse(err error) error {
+// countRefusal counts an error, if it is a refusal, and returns it.
+func (l *Lobby) countRefusal(err error) error {
 	if r, ok := errors.AsType[Refusal](err); ok {
 		l.mu.Lock()
 		defer l.mu.Unlock()
@@ -161,10 +164,11 @@ func (l *Lobby) Ready() bool { return !l.draining.Load() }
 func (l *Lobby) Drain(ctx context.Context) error {
 	l.stopOpening()
 	l.publish()
-	stop := context.AfterFunc(ctx, l.end)
-	l.running.Wait()
+	stop := context.AfterFunc(ctx, l.cancel)
+	l.runningRooms.Wait()
 	inTime := stop()
-	if l.Close(); !inTime {
+	l.Close()
+	if !inTime {
 		return ctx.Err()
 	}
 	return nil
@@ -173,12 +177,12 @@ func (l *Lobby) Drain(ctx context.Context) error {
 // Close ends every room, says goodbye to every client, and leaves the directory. Closing twice does nothing.
 func (l *Lobby) Close() {
 	l.stopOpening()
-	l.end()
-	l.running.Wait()
-	l.chores.Wait()
-	l.publishing <- struct{}{}
+	l.cancel()
+	l.runningRooms.Wait()
+	l.background.Wait()
+	l.publishLock <- struct{}{}
 	l.detach()
-	<-l.publishing
+	<-l.publishLock
 }
 
 func (l *Lobby) stopOpening() {

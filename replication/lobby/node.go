@@ -9,7 +9,7 @@ import (
 	"slices"
 )
 
-// A question is a request as one node puts it to another, which alone knows its rooms' seats for sure.
+// question is a request to the node that runs a room or is to open one, since only that node knows the room's reservations.
 // Nodes of different releases share a lobby, so the JSON of questions, answers and reports only gains fields.
 type question struct {
 	Verb                    verb
@@ -17,23 +17,24 @@ type question struct {
 	Private, Watch          bool
 }
 
+// verb is what a question asks for.
 type verb string
 
 const (
-	create verb = "create"
-	join   verb = "join"
-	match  verb = "match" // join any public room, or else a new one
+	verbCreate verb = "create"
+	verbJoin   verb = "join"
+	verbMatch  verb = "match" // join any public room, or else a new one
 )
 
-// An answer to create is a ticket with only its Room.
+// answer is the reply to a question. For verbCreate, the ticket has only its Room.
 type answer struct {
 	Ticket  Ticket
 	Refusal Refusal
 }
 
-// ask puts a question to a node, which may be this one.
+// ask sends a question to a node, which may be this one.
 func (l *Lobby) ask(ctx context.Context, node string, q question) (Ticket, error) {
-	if node == l.notary.node {
+	if node == l.signer.node {
 		return l.answer(q)
 	}
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
@@ -54,6 +55,7 @@ func (l *Lobby) ask(ctx context.Context, node string, q question) (Ticket, error
 	return a.Ticket, nil
 }
 
+// answerRemote answers a question that has come through the directory.
 func (l *Lobby) answerRemote(data []byte) []byte {
 	var q question
 	var a answer
@@ -72,17 +74,17 @@ func (l *Lobby) answerRemote(data []byte) []byte {
 func (l *Lobby) answer(q question) (t Ticket, err error) {
 	g := l.games[q.Game]
 	switch {
-	case q.Verb == join:
+	case q.Verb == verbJoin:
 		if r := l.room(q.Code); r != nil {
-			return r.issue(q.Name, q.Watch)
+			return r.issueTicket(q.Name, q.Watch)
 		}
 		return t, ErrNoRoom
 	case g == nil:
 		return t, ErrNoGame
-	case q.Verb == create:
-		err = l.open(g, q.Title, q.Private, func(r *Room) { t.Room = r.Listing() })
-	case q.Verb == match:
-		t, err = l.match(g, q.Name)
+	case q.Verb == verbCreate:
+		err = l.openRoom(g, q.Title, q.Private, func(r *Room) { t.Room = r.Listing() })
+	case q.Verb == verbMatch:
+		t, err = l.matchLocally(g, q.Name)
 	default:
 		return t, fmt.Errorf("unknown verb %q", q.Verb)
 	}
@@ -92,18 +94,20 @@ func (l *Lobby) answer(q question) (t Ticket, err error) {
 	return t, err
 }
 
-func (l *Lobby) match(g *hosted, name string) (t Ticket, err error) {
-	l.matching.Lock()
-	defer l.matching.Unlock()
-	for _, v := range vacancies([]report{l.report()}, g.Rules.Name()) {
-		if t, err := l.answer(question{Verb: join, Code: v.Code, Name: name}); err == nil {
+// matchLocally issues a ticket for the fullest vacancy on this node, or else for a new room.
+func (l *Lobby) matchLocally(g *hostedGame, name string) (t Ticket, err error) {
+	l.matchMu.Lock()
+	defer l.matchMu.Unlock()
+	for _, v := range vacancies([]report{l.ownReport()}, g.Rules.Name()) {
+		if t, err := l.answer(question{Verb: verbJoin, Code: v.Code, Name: name}); err == nil {
 			return t, nil
 		}
 	}
-	err = l.open(g, "", false, func(r *Room) { t, _ = r.issue(name, false) }) // a new room has a seat
+	err = l.openRoom(g, "", false, func(r *Room) { t, _ = r.issueTicket(name, false) }) // a new room cannot be full
 	return t, err
 }
 
+// vacancy is a public room that is not full, and its node.
 type vacancy struct {
 	Listing
 	node string
@@ -118,6 +122,8 @@ func vacancies(nodes []report, game string) (all []vacancy) {
 			}
 		}
 	}
-	slices.SortFunc(all, func(a, b vacancy) int { return cmp.Or(b.Players-a.Players, cmp.Compare(a.Code, b.Code)) })
+	slices.SortFunc(all, func(a, b vacancy) int { return fullestFirst(a.Listing, b.Listing) })
 	return all
 }
+
+func fullestFirst(a, b Listing) int { return cmp.Or(b.Players-a.Players, cmp.Compare(a.Code, b.Code)) }

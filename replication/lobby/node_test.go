@@ -17,16 +17,19 @@ import (
 	"github.com/oyako-net/oyako/ecs"
 )
 
+// NewMemoryDirectory lets the nodes of a test share the default directory.
+var NewMemoryDirectory = newMemoryDirectory
+
 func TestWhatNodesSayToEachOtherIsPinned(t *testing.T) {
 	room := Listing{Code: "C", Game: "g", Title: "t", Private: true, Seats: 3, Players: 2, Spectators: 1, Address: Address{"u", "w", "a"}}
 	const listed = `{"Code":"C","Game":"g","Title":"t","Private":true,"Seats":3,"Players":2,"Spectators":1,"Address":{"UDP":"u","Web":"w","API":"a"}}`
 	for want, said := range map[string]any{
 		`{"Node":"n","Games":["g"],"Rooms":[` + listed + `],"Draining":true}`:                              report{"n", []string{"g"}, []Listing{room}, true},
-		`{"Verb":"join","Game":"g","Title":"t","Code":"C","Name":"Ann","Private":true,"Watch":true}`:       question{join, "g", "t", "C", "Ann", true, true},
+		`{"Verb":"join","Game":"g","Title":"t","Code":"C","Name":"Ann","Private":true,"Watch":true}`:       question{verbJoin, "g", "t", "C", "Ann", true, true},
 		`{"Ticket":{"Token":"k","Room":` + listed + `,"Expires":"1970-01-01T00:00:01Z"},"Refusal":"full"}`: answer{Ticket{Token: "k", Room: room, Expires: time.Unix(1, 0).UTC()}, ErrFull},
-		`["create","match"]`: []verb{create, match},
+		`["create","match"]`: []verb{verbCreate, verbMatch},
 		`["altered","bad_text","draining","expired","full","no_game","no_room","no_ticket","no_watching",
-		"reused","room_failed","room_limit","too_often","unreachable","wrong_room"]`: slices.Sorted(maps.Keys(explanations)),
+		"reused","room_failed","room_limit","too_often","unreachable","wrong_room"]`: slices.Sorted(maps.Keys(refusalTexts)),
 	} {
 		got, err := json.Marshal(said)
 		require.NoError(t, err)
@@ -48,7 +51,7 @@ func FuzzQuestion(f *testing.F) {
 			var a answer
 			require.NoError(t, json.Unmarshal(l.answerRemote(asked), &a))
 			if l.room(a.Ticket.Room.Code) == nil {
-				assert.Contains(t, explanations, a.Refusal)
+				assert.Contains(t, refusalTexts, a.Refusal)
 			}
 		})
 	})
@@ -56,14 +59,14 @@ func FuzzQuestion(f *testing.F) {
 
 // No token passes but the one that was signed.
 func FuzzToken(f *testing.F) {
-	signer := notary{key: ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))} // the same in every worker
+	signer := ticketSigner{key: ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))} // the same in every worker
 	signer.node = base64.RawURLEncoding.EncodeToString(signer.key.Public().(ed25519.PublicKey))
 	genuine := signer.sign(&claims{RegisteredClaims: jwt.RegisteredClaims{Issuer: signer.node, ExpiresAt: jwt.NewNumericDate(time.Unix(1<<33, 0))}})
 	f.Add(genuine)
 	f.Add(genuine + "\n")
 	f.Add(signer.sign(&claims{RegisteredClaims: jwt.RegisteredClaims{Issuer: "short"}}))
 	f.Fuzz(func(t *testing.T, token string) {
-		_, err := signer.check(token)
+		_, err := signer.verify(token)
 		assert.Equal(t, token == genuine, err == nil, "%v", err)
 	})
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/oyako-net/oyako/replication/record"
 )
 
-// Game is a game that a lobby has rooms of. It goes by the name of its Rules.
+// Game is a game that a lobby has rooms of. Requests refer to it by the name of its Rules.
 type Game struct {
 	// Rules is the declaration that all of its rooms share.
 	Rules *ecs.Game
@@ -20,8 +20,8 @@ type Game struct {
 	Seats int
 	// Host sets up each new room, before its first tick. It may be nil.
 	Host func(*Room)
-	// Server adjusts each room's server, but for MaxPlayers. Its Admit is asked
-	// once a ticket has been honoured, with the player's or spectator's name as the token.
+	// Server adjusts each room's server, except for MaxPlayers. Its Admit is called
+	// once a ticket has been accepted, with the player's or spectator's name as the token.
 	Server replication.ServerOptions
 	// Parallel lets the game's rooms run beside all others. Set it only if the game's code writes no package
 	// variable and never uses donburi's Query or a component type's Each, Iter or First, which share
@@ -49,7 +49,7 @@ type Options struct {
 	Linger time.Duration
 	// TicketLife is how long a ticket holds its seat, rounded up to a whole second of the clock. The default is 30 s.
 	TicketLife time.Duration
-	// Log hears of rooms that open, close and panic, and of the directory. By default only panics are logged, by slog's default.
+	// Log records rooms that open, close and panic, and trouble with the directory. By default only panics are logged, by slog's default.
 	Log *slog.Logger
 }
 
@@ -68,18 +68,17 @@ type Address struct {
 }
 
 func (o *Options) withDefaults() (Options, error) {
-	var set Options
-	if o != nil {
-		set = *o
-	}
+	set := *cmp.Or(o, &Options{})
 	if set.Directory == nil {
 		set.Directory = newMemoryDirectory()
 	}
-	set.MaxRooms, set.Linger, set.TicketLife = cmp.Or(set.MaxRooms, 256), cmp.Or(set.Linger, time.Minute), cmp.Or(set.TicketLife, 30*time.Second)
+	set.MaxRooms = cmp.Or(set.MaxRooms, 256)
+	set.Linger = cmp.Or(set.Linger, time.Minute)
+	set.TicketLife = cmp.Or(set.TicketLife, 30*time.Second)
 	set.Rates = Rates{cmp.Or(set.Rates.Rooms, 600), cmp.Or(set.Rates.CallerRooms, 10), cmp.Or(set.Rates.CallerJoins, 60)}
 	return set, errors.Join(
-		positive("Options.MaxRooms", set.MaxRooms), positive("Options.Linger", set.Linger), positive("Options.TicketLife", set.TicketLife),
-		positive("Rates.Rooms", set.Rates.Rooms), positive("Rates.CallerRooms", set.Rates.CallerRooms), positive("Rates.CallerJoins", set.Rates.CallerJoins),
+		notNegative("Options.MaxRooms", set.MaxRooms), notNegative("Options.Linger", set.Linger), notNegative("Options.TicketLife", set.TicketLife),
+		notNegative("Rates.Rooms", set.Rates.Rooms), notNegative("Rates.CallerRooms", set.Rates.CallerRooms), notNegative("Rates.CallerJoins", set.Rates.CallerJoins),
 	)
 }
 
@@ -88,10 +87,10 @@ func (g Game) withDefaults() (Game, error) {
 		return g, errors.New("a Game has no Rules")
 	}
 	g.Seats, g.Spectators = cmp.Or(g.Seats, 16), max(cmp.Or(g.Spectators, 64), 0)
-	if err := errors.Join(positive("Game.Seats", g.Seats), positive("Game.Delay", g.Delay)); err != nil {
+	if err := errors.Join(notNegative("Game.Seats", g.Seats), notNegative("Game.Delay", g.Delay)); err != nil {
 		return g, fmt.Errorf("game %q: %w", g.Rules.Name(), err)
 	}
-	// A trial shows mistakes in the rules and the options now, rather than with the first room.
+	// A trial server shows mistakes in the rules and the options now, rather than with the first room.
 	server, err := replication.NewServer(g.Rules, ecs.NewWorld(), &g.Server)
 	if err == nil && g.Spectators > 0 {
 		_, err = record.NewRelay(g.Rules, server, &record.RelayOptions{Delay: g.Delay, Server: &g.Server})
@@ -99,7 +98,7 @@ func (g Game) withDefaults() (Game, error) {
 	return g, err
 }
 
-func positive[T int | time.Duration](name string, value T) error {
+func notNegative[T int | time.Duration](name string, value T) error {
 	if value < 0 {
 		return fmt.Errorf("%s is %v; make it positive, or 0 for the default", name, value)
 	}

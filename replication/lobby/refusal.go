@@ -29,7 +29,7 @@ const (
 	ErrWrongRoom Refusal = "wrong_room" // its room is on another node, or has closed
 )
 
-var explanations = map[Refusal]string{
+var refusalTexts = map[Refusal]string{
 	ErrNoGame:      "there is no such game",
 	ErrNoRoom:      "there is no room with that code; it may have closed",
 	ErrBadText:     "a name or title may have up to 64 characters, and no control characters",
@@ -48,4 +48,4 @@ var explanations = map[Refusal]string{
 }
 
 // Error explains the refusal to a player.
-func (r Refusal) Error() string { return cmp.Or(explanations[r], string(r)) }
+func (r Refusal) Error() string { return cmp.Or(refusalTexts[r], string(r)) }

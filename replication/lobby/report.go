@@ -7,15 +7,15 @@ import (
 )
 
 const (
-	beat       = time.Second            // the longest between two reports
-	reportGap  = 100 * time.Millisecond // the shortest, but for a new room
-	reportLife = 5 * time.Second
+	maxReportInterval = time.Second            // the heartbeat
+	minReportInterval = 100 * time.Millisecond // except that a new room is published at once
+	reportTTL         = 5 * time.Second
 
 	directoryTimeout = time.Second
 	askTimeout       = 3 * time.Second
 )
 
-// A report is what a node tells the others.
+// report is what a node publishes about itself in the directory.
 type report struct {
 	Node     string
 	Games    []string
@@ -31,8 +31,8 @@ func (r report) load() (n int) {
 	return n
 }
 
-func (l *Lobby) report() report {
-	own := report{Node: l.notary.node, Games: l.Games(), Draining: l.draining.Load()}
+func (l *Lobby) ownReport() report {
+	own := report{Node: l.signer.node, Games: l.Games(), Draining: l.draining.Load()}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, r := range l.rooms {
@@ -41,26 +41,26 @@ func (l *Lobby) report() report {
 	return own
 }
 
-// survey returns this node's report, and unless it fails those of the others.
-func (l *Lobby) survey(ctx context.Context) ([]report, error) {
+// allReports returns this node's report, and the other nodes' unless the directory is out of reach.
+func (l *Lobby) allReports(ctx context.Context) ([]report, error) {
 	ctx, cancel := context.WithTimeout(ctx, directoryTimeout)
 	defer cancel()
 	others, err := l.opts.Directory.Reports(ctx)
-	nodes := []report{l.report()}
+	nodes := []report{l.ownReport()}
 	if err != nil {
 		return nodes, ErrUnreachable
 	}
 	for node, data := range others {
 		var r report
-		if node != l.notary.node && json.Unmarshal(data, &r) == nil {
+		if node != l.signer.node && json.Unmarshal(data, &r) == nil {
 			nodes = append(nodes, r)
 		}
 	}
 	return nodes, nil
 }
 
-// touch has a report published soon.
-func (l *Lobby) touch() {
+// publishSoon marks the report as out of date, for heartbeat to publish.
+func (l *Lobby) publishSoon() {
 	select {
 	case l.changed <- struct{}{}:
 	default:
@@ -68,40 +68,42 @@ func (l *Lobby) touch() {
 }
 
 func (l *Lobby) publish() {
-	ctx, cancel := context.WithTimeout(l.life, directoryTimeout)
+	ctx, cancel := context.WithTimeout(l.ctx, directoryTimeout)
 	defer cancel()
 	select {
-	case l.publishing <- struct{}{}:
-		defer func() { <-l.publishing }()
+	case l.publishLock <- struct{}{}:
+		defer func() { <-l.publishLock }()
 	case <-ctx.Done():
 	}
 	if ctx.Err() != nil {
 		return
 	}
-	data, _ := json.Marshal(l.report()) // plain data always encodes
-	err := l.opts.Directory.Publish(ctx, l.notary.node, data, reportLife)
-	switch was := l.cutOff.Swap(err != nil); {
-	case err != nil && !was && l.life.Err() == nil:
+	data, _ := json.Marshal(l.ownReport()) // plain data always encodes
+	err := l.opts.Directory.Publish(ctx, l.signer.node, data, reportTTL)
+	wasDown := l.directoryDown.Swap(err != nil)
+	switch {
+	case err != nil && !wasDown && l.ctx.Err() == nil:
 		l.opts.Log.Warn("the directory is out of reach; this node carries on alone", "why", err)
-	case err == nil && was:
+	case err == nil && wasDown:
 		l.opts.Log.Info("the directory is back")
 	}
 }
 
+// heartbeat publishes the report regularly and after each change, and sweeps the rate limits.
 func (l *Lobby) heartbeat() {
-	clock := time.NewTicker(beat)
-	defer clock.Stop()
+	ticker := time.NewTicker(maxReportInterval)
+	defer ticker.Stop()
 	for {
 		select {
-		case <-l.life.Done():
+		case <-l.ctx.Done():
 			return
-		case <-clock.C:
-			l.creates.sweep()
-			l.joins.sweep()
+		case <-ticker.C:
+			l.createLimit.sweep()
+			l.joinLimit.sweep()
 		case <-l.changed:
 			select {
-			case <-l.life.Done():
-			case <-time.After(reportGap):
+			case <-l.ctx.Done():
+			case <-time.After(minReportInterval):
 			}
 		}
 		l.publish()

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	longestText = 64 // characters
+	maxTextLength = 64 // characters
 	// matchTries bounds the rooms that a quick match tries, in case others have just filled them.
 	matchTries = 4
 )
@@ -30,7 +30,7 @@ type RoomRequest struct {
 	Caller string
 }
 
-// Guest asks for a seat.
+// Guest is a player or spectator who asks for a ticket.
 type Guest struct {
 	_ [0]func() // lets it gain fields of any type
 
@@ -43,48 +43,48 @@ type Guest struct {
 // List returns a game's public rooms on all nodes, or for "" every game's, the fullest first.
 // While the directory is out of reach it returns this node's, with [ErrUnreachable].
 func (l *Lobby) List(ctx context.Context, game string) (rooms []Listing, err error) {
-	nodes, err := l.survey(ctx)
-	if game != "" && err == nil && len(hosts(nodes, game)) == 0 {
-		return nil, l.refuse(ErrNoGame)
+	nodes, err := l.allReports(ctx)
+	if game != "" && err == nil && len(nodesHosting(nodes, game)) == 0 {
+		return nil, l.countRefusal(ErrNoGame)
 	}
 	for _, n := range nodes {
 		rooms = append(rooms, slices.DeleteFunc(n.Rooms, func(r Listing) bool { return r.Private || game != "" && r.Game != game })...)
 	}
-	slices.SortFunc(rooms, func(a, b Listing) int { return cmp.Or(b.Players-a.Players, cmp.Compare(a.Code, b.Code)) })
+	slices.SortFunc(rooms, fullestFirst)
 	return rooms, err
 }
 
 // Create opens a room on the least loaded node that will have it.
 func (l *Lobby) Create(ctx context.Context, r RoomRequest) (Listing, error) {
-	if err := vet(r.Title, r.Caller, l.creates); err != nil {
-		return Listing{}, l.refuse(err)
+	if err := checkRequest(r.Title, r.Caller, l.createLimit); err != nil {
+		return Listing{}, l.countRefusal(err)
 	}
-	nodes, _ := l.survey(ctx) // this node can do without the others
-	t, err := l.place(ctx, nodes, question{Verb: create, Game: r.Game, Title: r.Title, Private: r.Private})
-	return t.Room, l.refuse(err)
+	nodes, _ := l.allReports(ctx) // this node can do without the others
+	t, err := l.askLeastLoaded(ctx, nodes, question{Verb: verbCreate, Game: r.Game, Title: r.Title, Private: r.Private})
+	return t.Room, l.countRefusal(err)
 }
 
 // Join holds a seat in the room with a code, on whichever node.
 func (l *Lobby) Join(ctx context.Context, code string, g Guest) (Ticket, error) {
 	t, err := l.join(ctx, code, g, false)
-	return t, l.refuse(err)
+	return t, l.countRefusal(err)
 }
 
 // Watch is Join for a spectator, who sees all of the room, owns nothing and affects nothing.
 func (l *Lobby) Watch(ctx context.Context, code string, g Guest) (Ticket, error) {
 	t, err := l.join(ctx, code, g, true)
-	return t, l.refuse(err)
+	return t, l.countRefusal(err)
 }
 
 func (l *Lobby) join(ctx context.Context, code string, g Guest, watch bool) (Ticket, error) {
-	if err := vet(g.Name, g.Caller, l.joins); err != nil {
+	if err := checkRequest(g.Name, g.Caller, l.joinLimit); err != nil {
 		return Ticket{}, err
 	}
-	q := question{Verb: join, Code: strings.ToUpper(strings.TrimSpace(code)), Name: g.Name, Watch: watch}
+	q := question{Verb: verbJoin, Code: strings.ToUpper(strings.TrimSpace(code)), Name: g.Name, Watch: watch}
 	if l.room(q.Code) != nil {
 		return l.answer(q)
 	}
-	nodes, err := l.survey(ctx)
+	nodes, err := l.allReports(ctx)
 	for _, n := range nodes {
 		if slices.ContainsFunc(n.Rooms, func(r Listing) bool { return r.Code == q.Code }) {
 			return l.ask(ctx, n.Node, q)
@@ -95,55 +95,57 @@ func (l *Lobby) join(ctx context.Context, code string, g Guest, watch bool) (Tic
 
 // QuickMatch holds a seat in the fullest public room of a game that has one, or else in a new room.
 func (l *Lobby) QuickMatch(ctx context.Context, game string, g Guest) (Ticket, error) {
-	if err := vet(g.Name, g.Caller, l.joins); err != nil {
-		return Ticket{}, l.refuse(err)
+	if err := checkRequest(g.Name, g.Caller, l.joinLimit); err != nil {
+		return Ticket{}, l.countRefusal(err)
 	}
-	nodes, _ := l.survey(ctx) // this node can do without the others
+	nodes, _ := l.allReports(ctx) // this node can do without the others
 	rooms := vacancies(nodes, game)
 	for tries := 0; len(rooms) > 0 && tries < matchTries; tries++ {
 		best := rooms[0]
-		t, err := l.ask(ctx, best.node, question{Verb: join, Code: best.Code, Name: g.Name})
+		t, err := l.ask(ctx, best.node, question{Verb: verbJoin, Code: best.Code, Name: g.Name})
 		if err == nil {
 			return t, nil
 		}
-		if rooms = rooms[1:]; errors.Is(err, ErrUnreachable) {
+		rooms = rooms[1:]
+		if errors.Is(err, ErrUnreachable) {
 			nodes = slices.DeleteFunc(nodes, func(n report) bool { return n.Node == best.node })
 			rooms = slices.DeleteFunc(rooms, func(v vacancy) bool { return v.node == best.node })
 		}
 	}
-	if err := l.creates.take(g.Caller); err != nil {
-		return Ticket{}, l.refuse(err)
+	if err := l.createLimit.take(g.Caller); err != nil {
+		return Ticket{}, l.countRefusal(err)
 	}
-	t, err := l.place(ctx, nodes, question{Verb: match, Game: game, Name: g.Name})
-	return t, l.refuse(err)
+	t, err := l.askLeastLoaded(ctx, nodes, question{Verb: verbMatch, Game: game, Name: g.Name})
+	return t, l.countRefusal(err)
 }
 
-// place asks one node after another, from the least loaded up, and returns the first refusal if all refuse.
-func (l *Lobby) place(ctx context.Context, nodes []report, q question) (Ticket, error) {
-	if nodes = hosts(nodes, q.Game); len(nodes) == 0 {
+// askLeastLoaded asks one node after another, from the least loaded up, and returns the first refusal if all refuse.
+func (l *Lobby) askLeastLoaded(ctx context.Context, nodes []report, q question) (Ticket, error) {
+	nodes = nodesHosting(nodes, q.Game)
+	if len(nodes) == 0 {
 		return Ticket{}, ErrNoGame
 	}
 	nodes = slices.DeleteFunc(nodes, func(n report) bool { return n.Draining })
 	slices.SortFunc(nodes, func(a, b report) int { return cmp.Or(a.load()-b.load(), cmp.Compare(a.Node, b.Node)) })
-	var first error
+	var firstErr error
 	for _, n := range nodes {
 		t, err := l.ask(ctx, n.Node, q)
 		if err == nil || errors.Is(err, ErrRoomFailed) {
 			return t, err
 		}
-		first = cmp.Or(first, err)
+		firstErr = cmp.Or(firstErr, err)
 	}
-	return Ticket{}, cmp.Or[error](first, ErrDraining)
+	return Ticket{}, cmp.Or[error](firstErr, ErrDraining)
 }
 
-func hosts(nodes []report, game string) []report {
+func nodesHosting(nodes []report, game string) []report {
 	return slices.DeleteFunc(slices.Clone(nodes), func(n report) bool { return !slices.Contains(n.Games, game) })
 }
 
-// vet checks a request's text, and only then charges its caller.
-func vet(s, caller string, allowance *limit) error {
-	if !utf8.ValidString(s) || utf8.RuneCountInString(s) > longestText || strings.ContainsFunc(s, unicode.IsControl) {
+// checkRequest checks a request's text, and only then counts it against its caller's limit.
+func checkRequest(text, caller string, limit *callerLimit) error {
+	if !utf8.ValidString(text) || utf8.RuneCountInString(text) > maxTextLength || strings.ContainsFunc(text, unicode.IsControl) {
 		return ErrBadText
 	}
-	return allowance.take(caller)
+	return limit.take(caller)
 }

@@ -13,20 +13,20 @@ import (
 	"github.com/oyako-net/oyako/replication/record"
 )
 
-// turn is the lock of every room whose game is not Parallel. It is the
-// process's, because so are the caches in donburi's component types.
-var turn sync.Mutex
+// serialRoomsMu is the lock of every room whose game is not Parallel. There is one for the
+// whole process, because the caches in donburi's component types are shared by the whole process.
+var serialRoomsMu sync.Mutex
 
 // Room is one match: a server, a world and a goroutine. Its own code is [Game.Host], its callbacks,
 // the game's systems and whatever is given to [Room.Do]; no two pieces of that run at once.
 type Room struct {
 	lobby           *Lobby
-	game            *hosted
-	listing         Listing // without its counts
-	lock            *sync.Mutex
+	game            *hostedGame
+	listing         Listing     // without its counts
+	lock            *sync.Mutex // held while the room's own code runs
 	failed, closing atomic.Bool
 
-	players, spectators *stand
+	players, spectators *roomServer
 
 	// Under lock.
 	relay    *record.Relay // nil until it is needed
@@ -51,10 +51,10 @@ type Listing struct {
 	Address Address
 }
 
-func newRoom(l *Lobby, g *hosted, title string, private bool) *Room {
-	r := &Room{lobby: l, game: g, lock: &turn}
+func newRoom(l *Lobby, g *hostedGame, title string, private bool) *Room {
+	r := &Room{lobby: l, game: g, lock: &serialRoomsMu}
 	r.listing = Listing{Code: newCode(), Game: g.Rules.Name(), Title: title, Private: private, Seats: g.Seats, Address: l.opts.Address}
-	r.players, r.spectators = newStand(r, g.Seats), newStand(r, g.Spectators)
+	r.players, r.spectators = newRoomServer(r, g.Seats), newRoomServer(r, g.Spectators)
 	if g.Parallel {
 		r.lock = new(sync.Mutex)
 	}
@@ -72,13 +72,14 @@ func newCode() string {
 	return string(code)
 }
 
-// setUp runs under the lock.
+// setUp creates the players' server and calls Host. It runs under the room's lock.
 func (r *Room) setUp() {
 	server, err := replication.NewServer(r.game.Rules, ecs.NewWorld(), r.players.options())
 	if err != nil {
-		panic(err) // New has tried the same rules and options
+		panic(err) // New has checked the same rules and options
 	}
-	if r.players.attach(server); r.game.Host != nil {
+	r.players.attach(server)
+	if r.game.Host != nil {
 		r.game.Host(r)
 	}
 	if r.game.Delay > 0 && r.game.Spectators > 0 {
@@ -89,7 +90,7 @@ func (r *Room) setUp() {
 // Listing describes the room as it is now. It is safe from any goroutine.
 func (r *Room) Listing() Listing {
 	l := r.listing
-	l.Players, l.Spectators = r.players.seats.count(), r.spectators.seats.count()
+	l.Players, l.Spectators = r.players.reservations.count(), r.spectators.reservations.count()
 	return l
 }
 
@@ -116,30 +117,32 @@ func (r *Room) Do(f func()) (err error) {
 	defer r.lock.Unlock()
 	defer func() {
 		if cause := recover(); cause != nil {
-			if err = ErrRoomFailed; !r.failed.Swap(true) {
-				r.game.tally.panicked()
+			err = ErrRoomFailed
+			if !r.failed.Swap(true) {
+				r.game.counters.addPanic()
 			}
-			r.lobby.alarm.Error("a room has panicked", "room", r.listing.Code, "game", r.listing.Game, "panic", fmt.Sprint(cause), "stack", string(debug.Stack()))
+			r.lobby.panicLog.Error("a room has panicked", "room", r.listing.Code, "game", r.listing.Game, "panic", fmt.Sprint(cause), "stack", string(debug.Stack()))
 		}
 	}()
 	f()
 	return nil
 }
 
-func (r *Room) stand(watch bool) *stand {
+func (r *Room) serverFor(watch bool) *roomServer {
 	if watch {
 		return r.spectators
 	}
 	return r.players
 }
 
-func (r *Room) issue(name string, watch bool) (Ticket, error) {
+// issueTicket reserves a place for a player or spectator, and returns the ticket for it.
+func (r *Room) issueTicket(name string, watch bool) (Ticket, error) {
 	if watch && r.game.Spectators == 0 {
 		return Ticket{}, ErrNoWatching
 	}
 	l := r.lobby
-	ticket := l.notary.draft(r.listing.Code, watch, l.opts.TicketLife)
-	if err := r.stand(watch).seats.hold(ticket, name); err != nil {
+	ticket := l.signer.newClaims(r.listing.Code, watch, l.opts.TicketLife)
+	if err := r.serverFor(watch).reservations.reserve(ticket, name); err != nil {
 		return Ticket{}, err
 	}
 	if watch {
@@ -150,6 +153,6 @@ func (r *Room) issue(name string, watch bool) (Ticket, error) {
 	if r.closing.Load() {
 		return Ticket{}, ErrNoRoom
 	}
-	l.touch()
-	return Ticket{Token: l.notary.sign(ticket), Room: r.Listing(), Expires: ticket.ExpiresAt.Time}, nil
+	l.publishSoon()
+	return Ticket{Token: l.signer.sign(ticket), Room: r.Listing(), Expires: ticket.ExpiresAt.Time}, nil
 }

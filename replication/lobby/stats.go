@@ -23,7 +23,7 @@ type Stats struct {
 type GameStats struct {
 	// Rooms counts the open ones, and Players and Spectators add up their listings.
 	Rooms, Players, Spectators int
-	// Panics counts the rooms that one has ended.
+	// Panics counts the rooms that a panic has ended.
 	Panics int64
 
 	// Ticks counts updates of a room's servers, and TickTime is what they took, without OnUpdate and waiting for the lock.
@@ -38,40 +38,42 @@ type GameStats struct {
 	Lost float64
 }
 
+// tickBounds are the keys of GameStats.TicksWithin.
 var tickBounds = [...]time.Duration{
 	50 * time.Microsecond, 100 * time.Microsecond, 250 * time.Microsecond, 500 * time.Microsecond, time.Millisecond, 2 * time.Millisecond,
 	4 * time.Millisecond, 8 * time.Millisecond, 16 * time.Millisecond, 33 * time.Millisecond, 100 * time.Millisecond,
 }
 
-type tally struct {
-	mu     sync.Mutex
-	counts GameStats
-	ticks  [len(tickBounds) + 1]int64 // by the first bound that they kept to
+// gameCounters accumulates a game's GameStats. It is safe from any goroutine.
+type gameCounters struct {
+	mu          sync.Mutex
+	counts      GameStats
+	tickBuckets [len(tickBounds) + 1]int64 // ticks, by the first bound that they did not exceed
 }
 
-func (t *tally) tick(took time.Duration) {
+func (c *gameCounters) addTick(took time.Duration) {
 	bucket, _ := slices.BinarySearch(tickBounds[:], took)
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.ticks[bucket]++
-	t.counts.Ticks++
-	t.counts.TickTime += took
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.tickBuckets[bucket]++
+	c.counts.Ticks++
+	c.counts.TickTime += took
 }
 
-func (t *tally) panicked() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.counts.Panics++
+func (c *gameCounters) addPanic() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.counts.Panics++
 }
 
-// traffic adds what a peer has sent and received since it was counted.
-func (t *tally) traffic(p *replication.Peer, counted *replication.Stats) {
+// addTraffic adds what a peer has sent and received since the statistics in counted, and updates those.
+func (c *gameCounters) addTraffic(p *replication.Peer, counted *replication.Stats) {
 	now := p.Stats()
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	addSince(&t.counts.Sent, now.Sent, counted.Sent)
-	addSince(&t.counts.Received, now.Received, counted.Received)
-	t.counts.Lost += now.Loss * float64(now.Sent.Datagrams-counted.Sent.Datagrams)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	addSince(&c.counts.Sent, now.Sent, counted.Sent)
+	addSince(&c.counts.Received, now.Received, counted.Received)
+	c.counts.Lost += now.Loss * float64(now.Sent.Datagrams-counted.Sent.Datagrams)
 	*counted = now
 }
 
@@ -81,13 +83,13 @@ func addSince(sum *replication.Traffic, now, before replication.Traffic) {
 	sum.Bytes += now.Bytes - before.Bytes
 }
 
-func (t *tally) read() GameStats {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	s, within := t.counts, int64(0)
+func (c *gameCounters) read() GameStats {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	s, within := c.counts, int64(0)
 	s.TicksWithin = map[time.Duration]int64{}
 	for i, bound := range tickBounds {
-		within += t.ticks[i]
+		within += c.tickBuckets[i]
 		s.TicksWithin[bound] = within
 	}
 	return s
@@ -95,16 +97,18 @@ func (t *tally) read() GameStats {
 
 // Stats describes this node as it is now.
 func (l *Lobby) Stats() Stats {
-	s := Stats{Games: map[string]GameStats{}, Refusals: map[Refusal]int64{}, CutOff: l.cutOff.Load()}
+	s := Stats{Games: map[string]GameStats{}, Refusals: map[Refusal]int64{}, CutOff: l.directoryDown.Load()}
 	for name, g := range l.games {
-		s.Games[name] = g.tally.read()
+		s.Games[name] = g.counters.read()
 	}
-	for _, r := range l.report().Rooms {
+	for _, r := range l.ownReport().Rooms {
 		g := s.Games[r.Game]
-		g.Rooms, g.Players, g.Spectators = g.Rooms+1, g.Players+r.Players, g.Spectators+r.Spectators
+		g.Rooms++
+		g.Players += r.Players
+		g.Spectators += r.Spectators
 		s.Games[r.Game] = g
 	}
-	for reason := range explanations {
+	for reason := range refusalTexts {
 		s.Refusals[reason] = 0
 	}
 	l.mu.Lock()

@@ -30,30 +30,31 @@ type claims struct {
 	Watch bool `json:"watch,omitempty"`
 }
 
-// notary signs and checks a node's tickets. Its key lasts as long as the node's rooms can.
-type notary struct {
-	node string
+// ticketSigner signs and verifies a node's tickets. Its key is never stored, since no room outlives the node.
+type ticketSigner struct {
+	node string // the public key in base64, which is also the node's name
 	key  ed25519.PrivateKey
 }
 
 var tokenParser = jwt.NewParser(jwt.WithValidMethods([]string{jwt.SigningMethodEdDSA.Alg()}), jwt.WithStrictDecoding(), jwt.WithExpirationRequired())
 
-func newNotary() notary {
+func newTicketSigner() ticketSigner {
 	public, key, _ := ed25519.GenerateKey(nil) // it never fails
-	return notary{base64.RawURLEncoding.EncodeToString(public), key}
+	return ticketSigner{base64.RawURLEncoding.EncodeToString(public), key}
 }
 
-func (n notary) draft(room string, watch bool, life time.Duration) *claims {
+func (s ticketSigner) newClaims(room string, watch bool, life time.Duration) *claims {
 	expires := jwt.NewNumericDate(time.Now().Add(life + jwt.TimePrecision - 1))
-	return &claims{jwt.RegisteredClaims{Issuer: n.node, Subject: room, ID: rand.Text(), ExpiresAt: expires}, watch}
+	return &claims{jwt.RegisteredClaims{Issuer: s.node, Subject: room, ID: rand.Text(), ExpiresAt: expires}, watch}
 }
 
-func (n notary) sign(c *claims) string {
-	token, _ := jwt.NewWithClaims(jwt.SigningMethodEdDSA, c).SignedString(n.key) // it fails only for another sort of key
+func (s ticketSigner) sign(c *claims) string {
+	token, _ := jwt.NewWithClaims(jwt.SigningMethodEdDSA, c).SignedString(s.key) // it fails only for another sort of key
 	return token
 }
 
-func (n notary) check(token string) (*claims, error) {
+// verify returns the claims of an unexpired token that this node has signed, or else a Refusal.
+func (s ticketSigner) verify(token string) (*claims, error) {
 	if strings.Count(token, ".") != 2 {
 		return nil, ErrNoTicket
 	}
@@ -70,7 +71,7 @@ func (n notary) check(token string) (*claims, error) {
 		return nil, ErrExpired
 	case err != nil:
 		return nil, ErrAltered
-	case c.Issuer != n.node:
+	case c.Issuer != s.node:
 		return nil, ErrWrongRoom
 	}
 	return c, nil

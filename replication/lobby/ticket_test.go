@@ -12,35 +12,36 @@ import (
 
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/lobby"
+	"github.com/oyako-net/oyako/replication/transport"
 )
 
 func TestABadTicketIsRefusedWithItsReason(t *testing.T) {
-	for reason, spoil := range map[lobby.Refusal]func(*town, *lobby.Lobby, string) string{
-		lobby.ErrNoTicket: func(*town, *lobby.Lobby, string) string { return "Ann" },
-		lobby.ErrExpired: func(t *town, _ *lobby.Lobby, token string) string {
-			t.pass(3 * time.Second)
+	for reason, makeBadToken := range map[lobby.Refusal]func(*fixture, *lobby.Lobby, string) string{
+		lobby.ErrNoTicket: func(*fixture, *lobby.Lobby, string) string { return "Ann" },
+		lobby.ErrExpired: func(t *fixture, _ *lobby.Lobby, token string) string {
+			t.run(3 * time.Second)
 			return token
 		},
-		lobby.ErrAltered: func(t *town, l *lobby.Lobby, token string) string {
+		lobby.ErrAltered: func(t *fixture, l *lobby.Lobby, token string) string {
 			other := t.ticket(l, t.create(l))
 			return other[:strings.LastIndex(other, ".")] + token[strings.LastIndex(token, "."):]
 		},
-		lobby.ErrReused: func(t *town, l *lobby.Lobby, token string) string {
-			first := t.present(l, token)
+		lobby.ErrReused: func(t *fixture, l *lobby.Lobby, token string) string {
+			first := t.connect(l, token)
 			require.NoError(t, errors.Join(first.err, first.Close()))
 			return token
 		},
-		lobby.ErrWrongRoom: func(t *town, _ *lobby.Lobby, _ string) string {
-			elsewhere := t.open(lobby.Options{}, walking(2))
+		lobby.ErrWrongRoom: func(t *fixture, _ *lobby.Lobby, _ string) string {
+			elsewhere := t.newLobby(lobby.Options{}, walkGame(2))
 			return t.ticket(elsewhere, t.create(elsewhere))
 		},
 	} {
 		t.Run(string(reason), func(t *testing.T) {
-			story(t, func(t *town) {
-				l := t.open(lobby.Options{TicketLife: 2 * time.Second}, walking(2))
-				v := t.present(l, spoil(t, l, t.ticket(l, t.create(l))))
-				assert.ErrorIs(t, v.err, replication.ErrNotAdmitted)
-				assert.ErrorContains(t, v.err, reason.Error())
+			withFixture(t, func(t *fixture) {
+				l := t.newLobby(lobby.Options{TicketLife: 2 * time.Second}, walkGame(2))
+				c := t.connect(l, makeBadToken(t, l, t.ticket(l, t.create(l))))
+				assert.ErrorIs(t, c.err, replication.ErrNotAdmitted)
+				assert.ErrorContains(t, c.err, reason.Error())
 				assert.EqualValues(t, 1, l.Stats().Refusals[reason])
 			})
 		})
@@ -48,8 +49,8 @@ func TestABadTicketIsRefusedWithItsReason(t *testing.T) {
 }
 
 func TestNoPartOfATicketCanBeAltered(t *testing.T) {
-	story(t, func(t *town) {
-		l := t.open(lobby.Options{}, walking(2))
+	withFixture(t, func(t *fixture) {
+		l := t.newLobby(lobby.Options{}, walkGame(2))
 		token := t.ticket(l, t.create(l))
 		for i, c := range token {
 			if c != '.' {
@@ -63,42 +64,72 @@ func TestNoPartOfATicketCanBeAltered(t *testing.T) {
 		require.NoError(t, err)
 		_, err = l.Find(unsigned)
 		assert.ErrorIs(t, err, lobby.ErrAltered)
-		assert.NoError(t, t.present(l, token).err)
+		assert.NoError(t, t.connect(l, token).err)
 	})
 }
 
 func TestATicketShownTwiceAtOnceAdmitsOne(t *testing.T) {
-	story(t, func(t *town) {
-		l := t.open(lobby.Options{}, walking(2))
+	withFixture(t, func(t *fixture) {
+		l := t.newLobby(lobby.Options{}, walkGame(2))
 		token := t.ticket(l, t.create(l))
-		first, second := t.arrive(l, token), t.present(l, token)
+		first, second := t.startClient(dial(l), token), t.connect(l, token)
 		assert.NoError(t, first.err)
 		assert.ErrorContains(t, second.err, lobby.ErrReused.Error())
 	})
 }
 
 func TestATicketHoldsItsSeatUntilItExpires(t *testing.T) {
-	story(t, func(t *town) {
-		l := t.open(lobby.Options{TicketLife: time.Second}, walking(1))
+	withFixture(t, func(t *fixture) {
+		l := t.newLobby(lobby.Options{TicketLife: time.Second}, walkGame(1))
 		room := t.create(l)
 		t.ticket(l, room)
 		_, err := l.Join(t.Context(), room.Code, lobby.Guest{})
 		assert.ErrorIs(t, err, lobby.ErrFull)
-		t.pass(2 * time.Second)
-		require.NoError(t, t.enter(l, room).Close())
-		t.pass(time.Second)
-		t.enter(l, room)
+		t.run(2 * time.Second)
+		require.NoError(t, t.join(l, room).Close())
+		t.run(time.Second)
+		t.join(l, room)
 	})
 }
 
 func TestTheGameMayStillRefuseAName(t *testing.T) {
-	story(t, func(t *town) {
-		game := walking(1)
+	withFixture(t, func(t *fixture) {
+		game := walkGame(1)
 		game.Server.Admit = func(a replication.Applicant) (replication.Identity, error) {
 			return replication.Identity{}, errors.New(a.Token + " is banned")
 		}
-		l := t.open(lobby.Options{}, game)
-		assert.ErrorContains(t, t.present(l, t.ticket(l, t.create(l))).err, "Ann is banned")
+		l := t.newLobby(lobby.Options{}, game)
+		assert.ErrorContains(t, t.connect(l, t.ticket(l, t.create(l))).err, "Ann is banned")
 		assert.Zero(t, t.list(l)[0].Players)
+	})
+}
+
+// claimsToBePipe hides the pipe that it wraps, and only calls itself one.
+type claimsToBePipe struct{ transport.Conn }
+
+func TestOnlyARealPipeNeedsNoTicket(t *testing.T) {
+	withFixture(t, func(t *fixture) {
+		l := t.newLobby(lobby.Options{}, walkGame(4))
+		room, err := l.Find(t.ticket(l, t.create(l)))
+		require.NoError(t, err)
+		for token, reason := range map[string]lobby.Refusal{"Bot": lobby.ErrNoTicket, "Bot.v1.2": lobby.ErrAltered} {
+			near, far := transport.Pipe()
+			require.Equal(t, "pipe", claimsToBePipe{far}.Info().Transport)
+			var local transport.Conn
+			require.NoError(t, room.Do(func() {
+				room.Server().Accept(claimsToBePipe{far})
+				local = room.Server().Connect()
+			}))
+			outsider, bot := t.startClient(near, token), t.startClient(local, token)
+			t.run(time.Second / 2)
+
+			assert.ErrorIs(t, outsider.err, replication.ErrNotAdmitted)
+			assert.ErrorContains(t, outsider.err, reason.Error())
+			require.NoError(t, bot.err)
+			require.NoError(t, room.Do(func() {
+				peer, _ := room.Server().Peer(bot.ID())
+				assert.Equal(t, token, peer.Identity().Name)
+			}))
+		}
 	})
 }

@@ -1,5 +1,3 @@
-// Package metrics shows a lobby's node to Prometheus. The names and labels are listed in
-// docs/lobby.md. Everything here is safe from any goroutine.
 package metrics
 
 import (

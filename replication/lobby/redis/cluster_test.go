@@ -30,8 +30,8 @@ import (
 // asNode, in the environment, makes the test's program a node with that Redis URL.
 const asNode = "OYAKO_TEST_AS_NODE"
 
-// patience only ends a test that has already failed.
-const patience = time.Minute
+// testTimeout only ends a test that has already failed.
+const testTimeout = time.Minute
 
 type Count struct{ Ticks int32 }
 
@@ -62,7 +62,7 @@ func must[T any](value T, err error) T {
 
 // runNode prints its service's URL, and runs until its input ends.
 func runNode(url string) {
-	players, api := must(udp.Listen("127.0.0.1:0", &udp.ListenOptions{Timeout: patience})), must(net.Listen("tcp", "127.0.0.1:0"))
+	players, api := must(udp.Listen("127.0.0.1:0", &udp.ListenOptions{Timeout: testTimeout})), must(net.Listen("tcp", "127.0.0.1:0"))
 	address := lobby.Address{UDP: players.Addr().String(), API: "http://" + api.Addr().String()}
 	l := must(lobby.New(&lobby.Options{Directory: must(Open(url)), Address: address, Rates: lobby.Rates{CallerRooms: 100, CallerJoins: 1000}},
 		lobby.Game{Rules: game, Seats: 2, Host: func(r *lobby.Room) { r.Server().Spawn(nil, count) }}))
@@ -125,7 +125,7 @@ func startNode(t *testing.T, socket string) node {
 	c := exec.Command(os.Args[0])
 	c.Env, c.Stderr = append(os.Environ(), asNode+"=unix://"+socket), t.Output()
 	url, kill := launch(t, c, "http://")
-	return node{lobbypb.NewLobbyClient(&http.Client{Timeout: patience}, url), url, kill}
+	return node{lobbypb.NewLobbyClient(&http.Client{Timeout: testTimeout}, url), url, kill}
 }
 
 // lists returns how many rooms the node lists, or -1 if it says that it cannot list all.
@@ -139,7 +139,7 @@ func (n node) lists(t *testing.T) int {
 }
 
 func play(t *testing.T, ticket *lobbypb.Ticket) *replication.Client {
-	conn, err := udp.Dial(context.Background(), ticket.Room.Address.Udp, &udp.DialOptions{Timeout: patience})
+	conn, err := udp.Dial(context.Background(), ticket.Room.Address.Udp, &udp.DialOptions{Timeout: testTimeout})
 	require.NoError(t, err)
 	c, err := replication.NewClient(game, ecs.NewWorld(), conn, &replication.ClientOptions{Token: ticket.Token})
 	require.NoError(t, err)
@@ -147,12 +147,12 @@ func play(t *testing.T, ticket *lobbypb.Ticket) *replication.Client {
 	return c
 }
 
-// until keeps the players playing until something holds, or patience runs out.
+// until keeps the players playing until something holds, or testTimeout passes.
 func until(t *testing.T, players []*replication.Client, what string, holds func() bool) {
 	t.Helper()
 	began := time.Now()
 	for ; !holds(); time.Sleep(20 * time.Millisecond) {
-		require.Less(t, time.Since(began), patience, what)
+		require.Less(t, time.Since(began), testTimeout, what)
 		for _, c := range players {
 			require.NoError(t, c.Update(time.Now()), what)
 		}

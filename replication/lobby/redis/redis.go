@@ -1,7 +1,3 @@
-// Package redis is a lobby's directory in Redis or Valkey, which makes one lobby of several machines.
-//
-// It keeps one hash, of each node's report and when that lapses, and passes questions and answers by
-// publish and subscribe. None of it need be persisted. Whoever can write to the server can create and join rooms.
 package redis
 
 import (
@@ -26,9 +22,9 @@ type Directory struct {
 	client *goredis.Client
 	// prefix starts every key and channel. It holds the database's number, which channels otherwise ignore.
 	prefix string
-	// Answers come on the channel inbox, and go to whoever awaits their question's id.
+	// inbox is the channel that answers come on. pending maps the id of each open question to a chan []byte for its answer.
 	inbox      string
-	awaited    sync.Map // to chan []byte
+	pending    sync.Map
 	closeInbox func()
 }
 
@@ -39,17 +35,17 @@ var _ lobby.Directory = (*Directory)(nil)
 func Open(address string) (*Directory, error) {
 	opts, err := goredis.ParseURL(address)
 	if err != nil {
-		return nil, fmt.Errorf("the Redis URL is not of the form redis://host:port: %w", mistakeIn(address))
+		return nil, fmt.Errorf("the Redis URL is not of the form redis://host:port: %w", urlError(address))
 	}
 	// The lobby would rather hear of a failure, and carry on alone, than wait.
 	opts.ContextTimeoutEnabled, opts.DialTimeout, opts.DialerRetries, opts.MaxRetries = true, timeout, 1, -1
 	d := &Directory{client: goredis.NewClient(opts), prefix: fmt.Sprintf("oyako:%d:", opts.DB), inbox: rand.Text()}
-	d.closeInbox = d.subscribe(d.inbox, d.takeAnswer)
+	d.closeInbox = d.subscribe(d.inbox, d.deliverAnswer)
 	return d, nil
 }
 
-// mistakeIn says what is wrong with a URL, without its password, of which the parser's errors quote parts.
-func mistakeIn(address string) error {
+// urlError says what is wrong with a URL. It leaves out the user and password, since the parser's errors quote parts of them.
+func urlError(address string) error {
 	if at := strings.LastIndex(address, "@"); at >= 0 {
 		scheme, _, found := strings.Cut(address[:at], "://")
 		if !found {
@@ -69,16 +65,16 @@ func (d *Directory) Close() error {
 	return d.client.Close()
 }
 
-// The scripts read the server's clock, so that the nodes' clocks need not agree.
-const clock = `local t = redis.call('TIME'); local now = t[1] * 1000 + math.floor(t[2] / 1000)
+// luaNow sets now, in milliseconds. The scripts read the server's clock, so that the nodes' clocks need not agree.
+const luaNow = `local t = redis.call('TIME'); local now = t[1] * 1000 + math.floor(t[2] / 1000)
 `
 
 var (
-	publish = goredis.NewScript(clock + `
+	publishScript = goredis.NewScript(luaNow + `
 redis.call('HSET', KEYS[1], ARGV[1], string.format('%.0f ', now + ARGV[3]) .. ARGV[2])
 return redis.call('PEXPIRE', KEYS[1], math.max(tonumber(ARGV[3]), redis.call('PTTL', KEYS[1])))`)
 
-	reports = goredis.NewScript(clock + `
+	reportsScript = goredis.NewScript(luaNow + `
 local all, live = redis.call('HGETALL', KEYS[1]), {}
 for i = 1, #all, 2 do
   local lapses, report = string.match(all[i + 1], '^(%d+) (.*)$')
@@ -92,16 +88,16 @@ end
 return live`)
 )
 
-func (d *Directory) hash() []string { return []string{d.prefix + "nodes"} }
+func (d *Directory) hashKey() []string { return []string{d.prefix + "nodes"} }
 
 // Publish implements [lobby.Directory].
 func (d *Directory) Publish(ctx context.Context, node string, report []byte, life time.Duration) error {
-	return publish.Run(ctx, d.client, d.hash(), node, report, life.Milliseconds()).Err()
+	return publishScript.Run(ctx, d.client, d.hashKey(), node, report, life.Milliseconds()).Err()
 }
 
 // Reports implements [lobby.Directory].
 func (d *Directory) Reports(ctx context.Context) (map[string][]byte, error) {
-	pairs, err := reports.Run(ctx, d.client, d.hash()).StringSlice()
+	pairs, err := reportsScript.Run(ctx, d.client, d.hashKey()).StringSlice()
 	all := map[string][]byte{}
 	for i := 0; i+1 < len(pairs); i += 2 {
 		all[pairs[i]] = []byte(pairs[i+1])

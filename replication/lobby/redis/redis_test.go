@@ -73,7 +73,7 @@ func TestRacingJoinsNeverShareTheLastSeat(t *testing.T) {
 		_, err = nodes[1].JoinRoom(ctx, request)
 		require.NoError(t, err)
 
-		outcomes, seated := make(chan error), 0
+		outcomes, joined := make(chan error), 0
 		for i := range 6 {
 			go func() {
 				_, err := nodes[i%3].JoinRoom(ctx, request)
@@ -82,12 +82,12 @@ func TestRacingJoinsNeverShareTheLastSeat(t *testing.T) {
 		}
 		for range 6 {
 			if err := <-outcomes; err == nil {
-				seated++
+				joined++
 			} else {
 				assert.ErrorContains(t, err, lobby.ErrFull.Error())
 			}
 		}
-		require.Equal(t, 1, seated)
+		require.Equal(t, 1, joined)
 	}
 }
 
@@ -129,15 +129,15 @@ func TestAShortLivedReportDoesNotTakeTheOthersWithIt(t *testing.T) {
 	assert.Equal(t, map[string][]byte{"long": []byte("a")}, live)
 }
 
-// relay passes connections on to Redis. After forget, those that were open stay so, and carry nothing to their clients.
-func relay(t *testing.T, socket string) (path string, forget func()) {
+// startProxy passes connections on to Redis. After silence, those that were open stay open, but carry nothing to their clients.
+func startProxy(t *testing.T, socket string) (path string, silence func()) {
 	l, err := net.Listen("unix", socket+"-relay")
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = l.Close() })
-	var era atomic.Int32
+	var generation atomic.Int32
 	go func() {
 		for near, err := l.Accept(); err == nil; near, err = l.Accept() {
-			born := era.Load()
+			openedIn := generation.Load()
 			far, err := net.Dial("unix", socket)
 			if err != nil {
 				_ = near.Close()
@@ -150,23 +150,23 @@ func relay(t *testing.T, socket string) (path string, forget func()) {
 			go func() {
 				b := make([]byte, 4096)
 				for n, err := far.Read(b); err == nil; n, err = far.Read(b) {
-					if era.Load() == born {
+					if generation.Load() == openedIn {
 						_, _ = near.Write(b[:n])
 					}
 				}
 			}()
 		}
 	}()
-	return l.Addr().String(), func() { era.Add(1) }
+	return l.Addr().String(), func() { generation.Add(1) }
 }
 
 func TestASubscriptionThatFallsSilentIsReplaced(t *testing.T) {
 	t.Parallel()
 	socket := socketForRedis(t)
 	startRedis(t, socket)
-	relayed, forget := relay(t, socket)
+	proxied, silence := startProxy(t, socket)
 	asker := openFor(t, socket)
-	defer openFor(t, relayed).Attach("echo", func(question []byte) []byte { return question })()
+	defer openFor(t, proxied).Attach("echo", func(question []byte) []byte { return question })()
 	answers := func() bool {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second/2)
 		defer cancel()
@@ -174,7 +174,7 @@ func TestASubscriptionThatFallsSilentIsReplaced(t *testing.T) {
 		return string(answer) == "two words"
 	}
 	until(t, nil, "the node answers", answers)
-	forget()
+	silence()
 	until(t, nil, "the node answers again", answers)
 }
 

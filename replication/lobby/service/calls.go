@@ -16,7 +16,7 @@ import (
 
 var errNoService = errors.New("there is no such service here")
 
-var codes = map[lobby.Refusal]connect.Code{
+var refusalCodes = map[lobby.Refusal]connect.Code{
 	lobby.ErrNoGame: connect.CodeNotFound, lobby.ErrNoRoom: connect.CodeNotFound,
 	lobby.ErrBadText: connect.CodeInvalidArgument,
 	lobby.ErrFull:    connect.CodeFailedPrecondition, lobby.ErrNoWatching: connect.CodeFailedPrecondition,
@@ -25,13 +25,13 @@ var codes = map[lobby.Refusal]connect.Code{
 	lobby.ErrRoomFailed: connect.CodeInternal,
 }
 
-// refused gives a refusal its status and metadata. Those of a ticket are "permission denied".
-func refused(err error) error {
+// toConnectError gives a refusal its status and metadata. A refused ticket is "permission denied".
+func toConnectError(err error) error {
 	reason, ok := errors.AsType[lobby.Refusal](err)
 	if !ok {
 		return err
 	}
-	failure := connect.NewError(cmp.Or(codes[reason], connect.CodePermissionDenied), err)
+	failure := connect.NewError(cmp.Or(refusalCodes[reason], connect.CodePermissionDenied), err)
 	failure.Meta().Set("Oyako-Refusal", string(reason))
 	return failure
 }
@@ -52,10 +52,10 @@ func (s *server) ListRooms(ctx context.Context, r *lobbypb.ListRoomsRequest) (*l
 	rooms, err := s.lobby.List(ctx, r.Game)
 	list := &lobbypb.ListRoomsResponse{Games: s.lobby.Games(), Partial: errors.Is(err, lobby.ErrUnreachable)}
 	if err != nil && !list.Partial {
-		return nil, refused(err)
+		return nil, toConnectError(err)
 	}
 	for _, listing := range rooms {
-		list.Rooms = append(list.Rooms, room(listing))
+		list.Rooms = append(list.Rooms, roomToProto(listing))
 	}
 	return list, nil
 }
@@ -67,9 +67,9 @@ func (s *server) CreateRoom(ctx context.Context, r *lobbypb.CreateRoomRequest) (
 	}
 	listing, err := s.lobby.Create(ctx, lobby.RoomRequest{Game: r.Game, Title: r.Title, Private: r.Private, Caller: caller})
 	if err != nil {
-		return nil, refused(err)
+		return nil, toConnectError(err)
 	}
-	return room(listing), nil
+	return roomToProto(listing), nil
 }
 
 func (s *server) JoinRoom(ctx context.Context, r *lobbypb.JoinRoomRequest) (*lobbypb.Ticket, error) {
@@ -83,19 +83,19 @@ func (s *server) QuickMatch(ctx context.Context, r *lobbypb.QuickMatchRequest) (
 	return s.ticket(ctx, s.lobby.QuickMatch, r.Game, r.Name)
 }
 
-func (s *server) ticket(ctx context.Context, issue func(context.Context, string, lobby.Guest) (lobby.Ticket, error), to, name string) (*lobbypb.Ticket, error) {
+func (s *server) ticket(ctx context.Context, issue func(context.Context, string, lobby.Guest) (lobby.Ticket, error), codeOrGame, name string) (*lobbypb.Ticket, error) {
 	caller, err := s.caller(ctx)
 	if err != nil {
 		return nil, err
 	}
-	t, err := issue(ctx, to, lobby.Guest{Name: name, Caller: caller})
+	t, err := issue(ctx, codeOrGame, lobby.Guest{Name: name, Caller: caller})
 	if err != nil {
-		return nil, refused(err)
+		return nil, toConnectError(err)
 	}
-	return &lobbypb.Ticket{Token: t.Token, Room: room(t.Room), ExpiresIn: int32(time.Until(t.Expires).Seconds())}, nil
+	return &lobbypb.Ticket{Token: t.Token, Room: roomToProto(t.Room), ExpiresIn: int32(time.Until(t.Expires).Seconds())}, nil
 }
 
-func room(l lobby.Listing) *lobbypb.Room {
+func roomToProto(l lobby.Listing) *lobbypb.Room {
 	return &lobbypb.Room{
 		Code: l.Code, Game: l.Game, Title: l.Title, Private: l.Private,
 		Seats: int32(l.Seats), Players: int32(l.Players), Spectators: int32(l.Spectators),

@@ -27,10 +27,10 @@ func ExampleMount() {
 	defer l.Close()
 	mux := http.NewServeMux()
 	check(service.Mount(mux, l, nil))
-	site := httptest.NewServer(mux)
-	defer site.Close()
+	server := httptest.NewServer(mux)
+	defer server.Close()
 
-	api := lobbypb.NewLobbyClient(site.Client(), site.URL)
+	api := lobbypb.NewLobbyClient(server.Client(), server.URL)
 	ticket, err := api.QuickMatch(context.Background(), &lobbypb.QuickMatchRequest{Game: "arena", Name: "Ann"})
 	check(err)
 	fmt.Println("a seat waits at", ticket.Room.Address.Udp)

@@ -1,6 +1,5 @@
 //go:build !js
 
-// Package service serves a lobby to Connect, gRPC and gRPC-Web clients, and so to curl, on one HTTP port.
 package service
 
 import (
@@ -29,6 +28,7 @@ type Options struct {
 	Plain *plain.Options
 }
 
+// server implements the lobby's service and gRPC's health check.
 type server struct {
 	gateway *gateway.Gateway
 	lobby   *lobby.Lobby
@@ -39,23 +39,25 @@ type server struct {
 // succeeds as long as the process answers, and GET /readyz, which fails once the lobby is draining.
 // Like any use of a mux, it panics if one of those paths is taken. The options may be nil;
 // if they are wrong, it fails and adds nothing.
-func Mount(mux *http.ServeMux, l *lobby.Lobby, opts *Options) (err error) {
+func Mount(mux *http.ServeMux, l *lobby.Lobby, opts *Options) error {
 	s := &server{lobby: l, opts: *cmp.Or(opts, &Options{})}
 	if s.opts.Caller == nil {
 		s.opts.Caller = byAddress
 	}
-	bounded := boundMessages()
-	if s.gateway, err = gateway.NewGateway(s.route, (*gateway.Options)(s.opts.Plain)); err != nil {
+	var err error
+	s.gateway, err = gateway.NewGateway(s.route, (*gateway.Options)(s.opts.Plain))
+	if err != nil {
 		return err
 	}
-	path, calls := lobbypb.NewLobbyHandler(s, bounded)
-	mux.Handle(boundBody(path, calls))
+	limits := limitMessages()
+	path, calls := lobbypb.NewLobbyHandler(s, limits)
+	mux.Handle(limitBody(path, calls))
 	mux.Handle(lobbypb.LobbyPlayProcedure, withController(calls))
 	mux.Handle(path+"Socket", s.gateway)
-	mux.Handle(boundBody(grpchealth.NewHandler(s, bounded)))
+	mux.Handle(limitBody(grpchealth.NewHandler(s, limits)))
 	reflector := grpcreflect.NewStaticReflector(lobbypb.LobbyName, grpchealth.HealthV1ServiceName)
-	mux.Handle(boundBody(grpcreflect.NewHandlerV1(reflector, bounded)))
-	mux.Handle(boundBody(grpcreflect.NewHandlerV1Alpha(reflector, bounded)))
+	mux.Handle(limitBody(grpcreflect.NewHandlerV1(reflector, limits)))
+	mux.Handle(limitBody(grpcreflect.NewHandlerV1Alpha(reflector, limits)))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		if !l.Ready() {
@@ -87,6 +89,7 @@ func (s *server) Check(_ context.Context, r *grpchealth.CheckRequest) (*grpcheal
 	return &grpchealth.CheckResponse{Status: grpchealth.StatusNotServing}, nil
 }
 
+// byAddress is the default Options.Caller.
 func byAddress(_ http.Header, remote string) (string, error) {
 	at, err := netip.ParseAddrPort(remote)
 	if err != nil {

@@ -13,7 +13,8 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/gateway"
 )
 
-// Connect keeps no message beyond its limit, but reads and inflates all of it to report its size. This file stops that.
+// Connect refuses a message over its limit, but first reads and inflates all of it to report its size.
+// The limits here stop the reading too.
 
 // Sizes in bytes.
 const (
@@ -25,33 +26,33 @@ const (
 
 var errInflated = errors.New("the message inflates beyond the limit")
 
-func boundMessages() connect.HandlerOption {
+func limitMessages() connect.HandlerOption {
 	return connect.WithHandlerOptions(
 		connect.WithReadMaxBytes(maxMessage),
 		connect.WithCompressMinBytes(minCompressed),
 		connect.WithCompression("gzip",
-			func() connect.Decompressor { return new(inflater) },
+			func() connect.Decompressor { return new(limitedGzipReader) },
 			func() connect.Compressor { return gzip.NewWriter(io.Discard) }),
 	)
 }
 
-// boundBody is for every call but Play, whose stream has no end.
-func boundBody(path string, h http.Handler) (string, http.Handler) {
+// limitBody bounds a request's body. It is for every call but Play, whose stream has no end.
+func limitBody(path string, h http.Handler) (string, http.Handler) {
 	return path, http.MaxBytesHandler(h, maxMessage)
 }
 
-// inflater gives up just past maxMessage, where Connect has seen that a message is too large.
-type inflater struct {
+// limitedGzipReader stops inflating just past maxMessage, by when Connect knows that a message is too large.
+type limitedGzipReader struct {
 	gzip.Reader
 	inflated int
 }
 
-func (z *inflater) Reset(r io.Reader) error {
+func (z *limitedGzipReader) Reset(r io.Reader) error {
 	z.inflated = 0
 	return z.Reader.Reset(r)
 }
 
-func (z *inflater) Read(b []byte) (int, error) {
+func (z *limitedGzipReader) Read(b []byte) (int, error) {
 	if z.inflated > maxMessage {
 		return 0, errInflated
 	}
