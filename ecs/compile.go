@@ -149,7 +149,7 @@ func (c *compiler) addMessages(messages []*messageDecl) {
 	}
 	var channels []channelKey
 	for i, m := range slices.SortedStableFunc(slices.Values(messages), func(a, b *messageDecl) int { return cmp.Compare(a.Name, b.Name) }) {
-		packed, err := pack.Inspect(m.Type, reflect.TypeFor[donburi.Entity]())
+		packed, err := pack.Compile(m.Type, reflect.TypeFor[donburi.Entity]())
 		if err == nil {
 			m.Packed, m.Untrusted = packed, new(*packed)
 			m.Untrusted.Finite = true
@@ -221,7 +221,7 @@ func (c *compiler) compileSpec(label string, i int, s settings) *plan.ComponentS
 		case plan.Input:
 			spec.Audience = schema.Owner
 			spec.FromOwner = compileSchema(schema.Options{Untrusted: true})
-		case plan.Client:
+		case plan.ClientAuthoritative:
 			spec.FromOwner = compileSchema(schema.Options{Exact: true, Untrusted: true})
 			spec.ToOwner = spec.FromOwner
 		default:
@@ -232,7 +232,7 @@ func (c *compiler) compileSpec(label string, i int, s settings) *plan.ComponentS
 		switch {
 		case (f.Pressed || f.Summed) && !d.input:
 			c.failf("%s is tagged pressed or summed, which only an input's fields can be; declare %s with ecs.Input", f.Name, label)
-		case f.Audience != schema.Everyone && d.input, f.Audience == schema.Others && s.authority == plan.Client:
+		case f.Audience != schema.Everyone && d.input, f.Audience == schema.Others && s.authority == plan.ClientAuthoritative:
 			c.failf("%s is written by its owner, so it cannot take that audience; drop owner or others from its tag", f.Name)
 		}
 	}
@@ -247,9 +247,9 @@ func (c *compiler) applySystemOptions(label string, spec *plan.ComponentSpec, op
 		}
 	}
 	switch {
-	case spec.Predicted && spec.Authority != plan.Server && spec.Simulate == nil:
+	case spec.Predicted && spec.Authority != plan.ServerAuthoritative && spec.Simulate == nil:
 		c.failf("%s is Predicted, which needs ServerAuthoritative or systems.Simulate; a client already runs ahead with what it writes itself", label)
-	case spec.RewindWindow > 0 && (spec.Latest || spec.ShowsNewest || spec.Authority == plan.Simulated && (spec.Simulate == nil || spec.Predicted)):
+	case spec.RewindWindow > 0 && (spec.Latest || spec.ShowsNewest || spec.Authority == plan.ClientSimulated && (spec.Simulate == nil || spec.Predicted)):
 		c.failf("%s is LagCompensated, but the server cannot know what clients show of it; leave it Interpolated", label)
 	}
 	c.LagCompensated = c.LagCompensated || spec.RewindWindow > 0
@@ -264,11 +264,11 @@ func (d *componentDecl) contradiction(s settings) string {
 		return "has more than one ownership; keep one"
 	case d.input && (s.ownerships > 0 || s.predicted || s.audience != schema.Everyone || len(s.systemOptions) > 0):
 		return "is an input, which takes only the options Name and Field"
-	case d.resource && (s.authority != plan.Server || s.predicted || s.audience != schema.Everyone):
+	case d.resource && (s.authority != plan.ServerAuthoritative || s.predicted || s.audience != schema.Everyone):
 		return "is a resource, which has no owner; leave it ServerAuthoritative and for everyone, or declare it with ecs.LocalResource"
-	case s.audience == schema.Others && (s.predicted || s.authority == plan.Client):
+	case s.audience == schema.Others && (s.predicted || s.authority == plan.ClientAuthoritative):
 		return "is OthersOnly, but its owner must have it to predict or write it; drop OthersOnly"
-	case s.validator.accept != nil && s.authority != plan.Client:
+	case s.validator.accept != nil && s.authority != plan.ClientAuthoritative:
 		return "has a validator, which needs ClientAuthoritative"
 	case s.validator.accept != nil && s.validator.typ != d.typ.Typ():
 		return fmt.Sprintf("has a validator for %s; it must take an ecs.Write[%s]", s.validator.typ, d.typ.Typ())

@@ -133,8 +133,8 @@ func (t *Tick) simulates(m *plan.Meta, components []donburi.IComponentType) bool
 func (t *Tick) writes(m *plan.Meta, spec *plan.ComponentSpec) bool {
 	switch {
 	case t.inst().IsServer:
-		return spec.Authority != plan.Client
-	case spec.Authority == plan.Simulated && spec.Simulate == nil:
+		return spec.Authority != plan.ClientAuthoritative
+	case spec.Authority == plan.ClientSimulated && spec.Simulate == nil:
 		return !t.IsReplay() // such a component is not rewound
 	}
 	return m.RunsLocally(spec)

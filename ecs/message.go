@@ -180,7 +180,7 @@ func (m *MessageType[T]) deliver(inst *plan.Instance, from uint32, e *donburi.En
 		handle = plan.Unwrap(m.fallback)
 	}
 	if handle != nil {
-		early := e != nil && !inst.IsServer && inst.TickOf(snapshot) <= plan.MetaOf(e).FirstTick
+		early := e != nil && !inst.IsServer && inst.TickOfSnapshot(snapshot) <= plan.MetaOf(e).FirstTick
 		handle(tickOf(inst), Received[T]{Value: *value.Interface().(*T), From: PeerID(from), Entry: e, Early: early})
 	}
 	return handle != nil

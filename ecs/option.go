@@ -41,7 +41,7 @@ func (o Ownership) apply(s *settings) {
 		s.badOption = fmt.Sprintf("has the unknown Ownership(%d); use ServerAuthoritative, ClientAuthoritative or ClientSimulated", o)
 		return
 	}
-	s.authority = [...]plan.Authority{plan.Server, plan.Client, plan.Simulated}[bits.TrailingZeros32(uint32(o))]
+	s.authority = [...]plan.Authority{plan.ServerAuthoritative, plan.ClientAuthoritative, plan.ClientSimulated}[bits.TrailingZeros32(uint32(o))]
 	s.ownerships += bits.OnesCount32(uint32(o))
 }
 

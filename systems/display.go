@@ -16,7 +16,7 @@ import (
 // Fade sets the half-life with which a correction, or any other jump, fades out of what is shown. The default is 60 ms.
 func Fade(halfLife time.Duration) ecs.Option {
 	return newOption("Fade", func(_ *plan.Plan, spec *plan.ComponentSpec) error {
-		spec.Fade = halfLife
+		spec.FadeHalfLife = halfLife
 		return checkPositive("half-life", halfLife)
 	})
 }
@@ -91,7 +91,7 @@ func addMotion(game *plan.Plan, spec *plan.ComponentSpec, position, velocity str
 // Smooth shows the newest value instead of the past. What is shown closes half of its gap to that value in each half-life.
 func Smooth(halfLife time.Duration) ecs.Option {
 	return newOption("Smooth", func(_ *plan.Plan, spec *plan.ComponentSpec) error {
-		spec.ShowsNewest, spec.Fade = true, halfLife
+		spec.ShowsNewest, spec.FadeHalfLife = true, halfLife
 		return checkPositive("half-life", halfLife)
 	})
 }

@@ -61,7 +61,7 @@ func Group(field string) ecs.Option {
 			return fmt.Errorf("%q is a %s; a group is named by an integer", field, t)
 		}
 		game.HasInterestRules = true
-		spec.Group = func(value *schema.Value) uint64 {
+		spec.InterestGroup = func(value *schema.Value) uint64 {
 			v := value.At(offset).Reflect(t)
 			if v.CanInt() {
 				return uint64(v.Int())
@@ -111,7 +111,7 @@ func Importance(weight float64) ecs.Option {
 // Unless another option says how it is shown, it is shown as with [Smooth].
 func Throttle(perSecond float64) ecs.Option {
 	return newOption("Throttle", func(game *plan.Plan, spec *plan.ComponentSpec) error {
-		if spec.Authority == plan.Simulated || spec.Interactive {
+		if spec.Authority == plan.ClientSimulated || spec.Interactive {
 			return fmt.Errorf("clients run %s forward from what they are sent, so that cannot be held back", spec.Name)
 		}
 		if err := checkPositive("rate", perSecond); err != nil || perSecond >= float64(game.SendRate) {
@@ -120,7 +120,7 @@ func Throttle(perSecond float64) ecs.Option {
 		spec.SendEvery = int64(min(float64(game.SendRate)/perSecond+0.999, 1<<20)) // rounded up
 		if !spec.ShowsNewest && len(spec.Floats) > 0 {
 			spec.ShowsNewest = true
-			spec.Fade = cmp.Or(spec.Fade, time.Duration(float64(time.Second)/perSecond/2))
+			spec.FadeHalfLife = cmp.Or(spec.FadeHalfLife, time.Duration(float64(time.Second)/perSecond/2))
 		}
 		return nil
 	})

@@ -42,7 +42,7 @@ func OnApply(follow func(*donburi.Entry)) ecs.Option {
 // they run it ahead of the server instead, and their shared systems act on it.
 func Simulate[T any](step func(value *T, seconds float32), tolerance float64) ecs.Option {
 	return newOption("Simulate", func(_ *plan.Plan, spec *plan.ComponentSpec) error {
-		if spec.Authority != plan.Simulated {
+		if spec.Authority != plan.ClientSimulated {
 			return errors.New("it needs ClientSimulated")
 		}
 		spec.Simulate = func(value *schema.Value, seconds float32) { step(schema.As[T](value), seconds) }
@@ -56,7 +56,7 @@ func Simulate[T any](step func(value *T, seconds float32), tolerance float64) ec
 // The component is sent to everyone at full precision.
 func Interactive() ecs.Option {
 	return newOption("Interactive", func(_ *plan.Plan, spec *plan.ComponentSpec) error {
-		if spec.Authority != plan.Server || spec.Resource {
+		if spec.Authority != plan.ServerAuthoritative || spec.Resource {
 			return errors.New("it needs a ServerAuthoritative component")
 		}
 		spec.Interactive = true

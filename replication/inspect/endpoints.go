@@ -138,5 +138,5 @@ func authorityOf(spec *plan.ComponentSpec) string {
 	if spec.Predicted {
 		return "predicted"
 	}
-	return [...]string{plan.Server: "server", plan.Client: "client", plan.Simulated: "simulated", plan.Input: "input"}[spec.Authority]
+	return [...]string{plan.ServerAuthoritative: "server", plan.ClientAuthoritative: "client", plan.ClientSimulated: "simulated", plan.Input: "input"}[spec.Authority]
 }

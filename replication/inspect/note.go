@@ -44,7 +44,7 @@ type mispredictionQuery struct {
 }
 
 var noteType = sync.OnceValue(func() *pack.Type {
-	t, _ := pack.Inspect(reflect.TypeFor[note](), nil) // cannot fail on plain data
+	t, _ := pack.Compile(reflect.TypeFor[note](), nil) // cannot fail on plain data
 	t.Finite = true
 	return t
 })

@@ -51,7 +51,7 @@ func (m *Match) TryConverge() (err error) {
 			err = errors.Join(err, fmt.Errorf("player %d of the match has not been admitted", i+1))
 		} else if lines := differences(want, got); len(lines) > 0 {
 			err = errors.Join(err, fmt.Errorf("peer %d:\n\t%s", p.ID(), strings.Join(lines, "\n\t")))
-		} else if !plan.Unwrap(m.Server).Serves(uint32(p.ID())) {
+		} else if !plan.Unwrap(m.Server).HasLastSnapshot(uint32(p.ID())) {
 			err = errors.Join(err, fmt.Errorf("peer %d has not been sent the last snapshot", p.ID()))
 		}
 	}
@@ -70,7 +70,7 @@ var cmpOptions = []cmp.Option{cmpopts.EquateNaNs(), cmpopts.EquateEmpty(), cmp.E
 
 func (m *Match) converged() bool {
 	for _, p := range m.Players {
-		if p.Err != nil || !plan.Unwrap(m.Server).Serves(uint32(p.ID())) {
+		if p.Err != nil || !plan.Unwrap(m.Server).HasLastSnapshot(uint32(p.ID())) {
 			return false
 		}
 		if want, got := p.states(); len(want) != len(got) || !reflect.DeepEqual(want, got) && !cmp.Equal(want, got, cmpOptions...) {
@@ -134,7 +134,7 @@ func valuesOf(e *donburi.Entry, m *plan.Meta, peer uint32, env *schema.Env, onCl
 		}
 		spec := m.Kind.Specs[component.Index]
 		values[spec.Name] = nil
-		if spec.Authority == plan.Input || spec.Authority == plan.Simulated && spec.Simulate == nil {
+		if spec.Authority == plan.Input || spec.Authority == plan.ClientSimulated && spec.Simulate == nil {
 			continue
 		}
 		// The server's value is rounded by the schema that it is sent in. So is a value that the player sends; its others stay exact.

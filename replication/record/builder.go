@@ -96,7 +96,7 @@ func (b *frameBuilder) buildHeader() {
 func (b *frameBuilder) addComponent(spec *plan.ComponentSpec) {
 	c := &recordedComponent{spec, len(b.header.Components), fieldCodecsOf(spec), spec.ToObservers.NewRow().Lanes, spec.NewValue()}
 	b.components[spec] = c
-	described := format.Component{Name: spec.Name, Simulated: spec.Authority == plan.Simulated, Fields: []format.Field{}}
+	described := format.Component{Name: spec.Name, Simulated: spec.Authority == plan.ClientSimulated, Fields: []format.Field{}}
 	for _, f := range c.fields {
 		described.Fields = append(described.Fields, f.Field)
 	}
@@ -115,7 +115,7 @@ func (b *frameBuilder) addLevelChange(level string) {
 
 func (b *frameBuilder) addMessage(m *plan.Message, target uint32, value reflect.Value) {
 	// No error is expected, since the server has just encoded the same value.
-	if body, err := b.packer.Marshal(m.Packed.Lasting(), value, b.env.ToWire); err == nil {
+	if body, err := b.packer.Marshal(m.Packed.Lenient(), value, b.env.ToWire); err == nil {
 		b.events = append(b.events, format.Event{Message: m.Index, Target: ecs.NetID(target), Body: string(body)})
 	}
 }

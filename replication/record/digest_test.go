@@ -35,7 +35,7 @@ func state(side ecs.Side) string {
 				continue
 			}
 			line = append(line, " "+spec.Name...)
-			if spec.Authority != plan.Simulated {
+			if spec.Authority != plan.ClientSimulated {
 				value, row := spec.NewValue(), spec.ToObservers.NewRow()
 				spec.Copy(value, spec.ValueIn(e))
 				inst.Driver.Confirmed(m, spec, value)

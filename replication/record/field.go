@@ -40,8 +40,8 @@ func fieldCodecsOf(spec *plan.ComponentSpec) (fields []fieldCodec) {
 			}
 			continue
 		case f.Type == format.MessagePack:
-			packed, _ := pack.Inspect(source.Type, referenceType) // the game's declaration has been checked
-			f.packed = packed.Lasting()
+			packed, _ := pack.Compile(source.Type, referenceType) // the game's declaration has been checked
+			f.packed = packed.Lenient()
 		case source.Step > 0 && !unrounded:
 			f.Type, f.Origin, f.Step, f.Turn = format.Grid, source.Origin, source.Step, source.Turn
 		}

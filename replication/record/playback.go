@@ -170,7 +170,7 @@ func (p *Playback) SeekTo(tick int64) error {
 		frame = next
 		next, endErr = cursor.next()
 	}
-	start := p.inst.TickOf(max(0, p.inst.LastSnapshotAt(frame.Tick)-leadInSnapshots))
+	start := p.inst.TickOfSnapshot(max(0, p.inst.LastSnapshotAt(frame.Tick)-leadInSnapshots))
 	server, err := newFrameServer(p.game, &p.recording.Header, start, frame.Level, &unlimited)
 	if err != nil {
 		return err

@@ -188,7 +188,7 @@ func (s *frameServer) applyEvent(event format.Event) {
 		to = plan.Address{Type: plan.ToEntity, Entity: s.entities[event.Target]}
 	}
 	value := reflect.New(m.Type)
-	if err := s.packer.Unmarshal(m.Packed.Lasting(), []byte(event.Body), value, s.fromWire); err == nil {
+	if err := s.packer.Unmarshal(m.Packed.Lenient(), []byte(event.Body), value, s.fromWire); err == nil {
 		_ = s.world.Send(m, to, value) // it fails for an entity that no snapshot held, and for a watcher who is megabytes behind
 	}
 }

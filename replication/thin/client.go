@@ -97,14 +97,14 @@ func (c *Client[T]) advance() {
 	if !c.lead.Ready() {
 		return
 	}
-	newest := c.plan.TickOf(c.newest)
+	newest := c.plan.TickOfSnapshot(c.newest)
 	due := min(int64(c.lead.Advance(c.plan.Ticks(c.now), c.session.Link.Loss)), newest+c.plan.MaxPredictionTicks()-1)
 	c.tick = max(c.tick, newest)
 	for c.tick < due {
 		c.tick++
 		if c.owned != nil {
 			c.owned.Spec.FromOwner.Capture(&c.env, schema.ValueOf(&c.Input), c.owned.Rows.Put(c.tick))
-			c.owned.Last, c.owned.ChangedAt = c.tick, c.tick
+			c.owned.LastTick, c.owned.ChangedAt = c.tick, c.tick
 		}
 	}
 }
@@ -114,7 +114,7 @@ func (c *Client[T]) send() {
 	if c.now-c.session.FlushedAt < interval-c.plan.Duration(0.5) {
 		return
 	}
-	c.session.Flush(c.now, interval, session.DefaultBudget, func() { c.uplink.Send(c.tick, c.lead.Window(c.plan.Ticks(interval))) })
+	c.session.Flush(c.now, interval, session.DefaultBudget, func() { c.uplink.Send(c.tick, c.lead.TicksPerDatagram(c.plan.Ticks(interval))) })
 }
 
 // read takes a datagram, or drops it. After an error the session cannot go on.
@@ -139,16 +139,16 @@ func (c *Client[T]) readState(r *bitio.Reader) error {
 	if c.receiver != nil {
 		return c.receiver.Read(r, c.newest)
 	}
-	c.sampleClock(snapshot.ReadNumber(r, c.newest))
+	c.sampleClock(snapshot.ReadSnapshotNumber(r, c.newest))
 	return nil
 }
 
 // sampleClock tells the lead clock of a snapshot's arrival.
 func (c *Client[T]) sampleClock(number int64) {
 	c.newest = max(c.newest, number)
-	tick := float64(c.plan.TickOf(number))
-	if echo := c.session.Link.Echo; echo.Valid {
-		c.lead.Sample(c.plan.Ticks(echo.SentAt), tick-c.plan.Ticks(echo.Hold))
+	tick := float64(c.plan.TickOfSnapshot(number))
+	if echo := c.session.Link.RTTSample; echo.Valid {
+		c.lead.Sample(c.plan.Ticks(echo.SentAt), tick-c.plan.Ticks(echo.AckDelay))
 	}
 }
 

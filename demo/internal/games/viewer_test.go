@@ -40,7 +40,7 @@ func digest(side ecs.Side) uint64 {
 				continue
 			}
 			line = append(line, " "+p.Name...)
-			if p.Authority != plan.Simulated {
+			if p.Authority != plan.ClientSimulated {
 				value, row := p.NewValue(), p.ToObservers.NewRow()
 				p.Copy(value, p.ValueIn(e))
 				inst.Driver.Confirmed(m, p, value)

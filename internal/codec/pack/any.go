@@ -43,7 +43,7 @@ func (p *Packer) encodeAny(n *node, v reflect.Value, depth int) error {
 // dynamicNode returns the node for a type that an interface holds.
 func (p *Packer) dynamicNode(t reflect.Type) (*node, error) {
 	if p.dynamicNodes[t] == nil {
-		inspected, err := Inspect(t, nil)
+		inspected, err := Compile(t, nil)
 		if err != nil {
 			return nil, fmt.Errorf("the %s in an any: %w", t, err)
 		}

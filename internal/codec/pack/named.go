@@ -24,8 +24,8 @@ func (e *FieldError) Error() string { return e.Path + ": " + e.Err.Error() }
 
 func (e *FieldError) Unwrap() error { return e.Err }
 
-// Within wraps err in a [FieldError] for the named field, or puts that name in front of its path. Nil stays nil.
-func Within(name string, err error) error {
+// InField wraps err in a [FieldError] for the named field, or puts that name in front of its path. Nil stays nil.
+func InField(name string, err error) error {
 	if inner, ok := errors.AsType[*FieldError](err); ok {
 		return &FieldError{name + "." + inner.Path, inner.Err}
 	} else if err != nil {
@@ -150,16 +150,16 @@ func (p *Packer) decodeFields(n *node, v reflect.Value) error {
 		}
 		i := slices.IndexFunc(n.fields, func(f field) bool { return f.name == name })
 		if i < 0 {
-			return Within(fmt.Sprintf("%.64s", strings.ToValidUTF8(name, "?")), errors.New("there is no such field"))
+			return InField(fmt.Sprintf("%.64s", strings.ToValidUTF8(name, "?")), errors.New("there is no such field"))
 		}
-		err = Within(name, p.decode(n.fields[i].node, v.Field(n.fields[i].index)))
+		err = InField(name, p.decode(n.fields[i].node, v.Field(n.fields[i].index)))
 	}
 	return err
 }
 
-// Lasting returns a copy of t for stored data, which outlives changes to the type: a struct is a map by field
+// Lenient returns a copy of t for stored data, which outlives changes to the type: a struct is a map by field
 // name, and decoding skips a field that the struct no longer has, or whose type can no longer hold the value.
-func (t *Type) Lasting() *Type {
+func (t *Type) Lenient() *Type {
 	lenient := *t
 	lenient.Named, lenient.lenient = true, true
 	return &lenient

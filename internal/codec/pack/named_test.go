@@ -23,7 +23,7 @@ type crate struct {
 }
 
 func namedCrate(t testing.TB) *Type {
-	typ, err := Inspect(reflect.TypeFor[crate](), nil)
+	typ, err := Compile(reflect.TypeFor[crate](), nil)
 	require.NoError(t, err)
 	typ.Named = true
 	return typ

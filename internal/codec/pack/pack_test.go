@@ -34,7 +34,7 @@ func fromWire(wire uint32) uint64 {
 }
 
 func typeOf[T any](t testing.TB) *Type {
-	typ, err := Inspect(reflect.TypeFor[T](), reflect.TypeFor[ref]())
+	typ, err := Compile(reflect.TypeFor[T](), reflect.TypeFor[ref]())
 	require.NoError(t, err)
 	return typ
 }
@@ -173,7 +173,7 @@ func TestInspectNamesTheFix(t *testing.T) {
 			Secret int `net:"min=0, owner"`
 		}{},
 	} {
-		_, err := Inspect(reflect.TypeOf(v), nil)
+		_, err := Compile(reflect.TypeOf(v), nil)
 		assert.ErrorContains(t, err, want)
 	}
 }
@@ -261,7 +261,7 @@ func (*partialDecoder) DecodeMsgpack(d *msgpack.Decoder) error {
 func TestNothingHidesFromTheScanInsideAnExtension(t *testing.T) {
 	assertRefused[map[int][]byte](t, 0xd7, 1, 0x81, 1, 0xc6, 0x01, 0, 0, 0, 0) // claims 16 MiB
 	assertRefused[map[int]float32](t, 0xd7, 1, 0x81, 1, 0xca, 0x7f, 0xc0, 0, 0, 0)
-	lenient := typeOf[struct{ A int }](t).Lasting()
+	lenient := typeOf[struct{ A int }](t).Lenient()
 	assert.Error(t, new(Packer).Unmarshal(lenient, []byte{0xd6, 1, 0x81, 0xa1, 'A', 1}, reflect.ValueOf(new(struct{ A int })), nil))
 }
 

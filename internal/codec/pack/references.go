@@ -2,9 +2,9 @@ package pack
 
 import "reflect"
 
-// Unlink zeroes each reference inside a settable value for which dead reports true.
+// ClearReferences zeroes each reference inside a settable value for which dead reports true.
 // It leaves the keys of maps, which would collide, and whatever is nested too deeply to travel.
-func (t *Type) Unlink(v reflect.Value, dead func(reference uint64) bool) {
+func (t *Type) ClearReferences(v reflect.Value, dead func(reference uint64) bool) {
 	t.root.clearReferences(v, dead, 0)
 }
 

@@ -53,8 +53,8 @@ type field struct {
 	*node
 }
 
-// Inspect checks and compiles t. Values of the type reference, which may be nil, will be translated.
-func Inspect(t, reference reflect.Type) (*Type, error) {
+// Compile checks and compiles t. Values of the type reference, which may be nil, will be translated.
+func Compile(t, reference reflect.Type) (*Type, error) {
 	result := &Type{reference: reference}
 	var err error
 	result.root, result.signature, err = result.inspect(t, nil)

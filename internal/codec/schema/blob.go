@@ -82,7 +82,7 @@ func (c *compiler) addBlob(at location, format blobFormat, t tag) error {
 	}
 	encoding := string(format)
 	if format == msgpackBlob {
-		packed, err := pack.Inspect(at.typ, c.Reference)
+		packed, err := pack.Compile(at.typ, c.Reference)
 		if err != nil {
 			return err
 		}

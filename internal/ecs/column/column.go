@@ -44,13 +44,13 @@ func (s *Selection) Reset() { s.count, s.scattered = 0, 0 }
 // Len returns the number of entries.
 func (s *Selection) Len() int { return s.count }
 
-// Room returns the unused part of the selection. Write entries to its start, and then call Add.
-func (s *Selection) Room() []*donburi.Entry { return s.entries[s.count:] }
+// Unused returns the unused part of the selection. Write entries to its start, and then call Add.
+func (s *Selection) Unused() []*donburi.Entry { return s.entries[s.count:] }
 
 // Add selects the first n entries of the unused part, but stops at one of another archetype. It returns how many it selected.
 // Entities and components must not be added or removed until Reset.
 func (s *Selection) Add(n, archetype int) int {
-	entries := s.Room()[:n]
+	entries := s.Unused()[:n]
 	if !direct {
 		if other := slices.IndexFunc(entries, func(e *donburi.Entry) bool { return Archetype(e) != archetype }); other >= 0 {
 			n = other

@@ -34,9 +34,9 @@ func TestBothWaysFindWhatEntriesDo(t *testing.T) {
 			var s Selection
 			for i, row := range rows {
 				require.Equal(t, 1, Archetype(w.Entry(entities[row])))
-				s.Room()[i] = w.Entry(entities[row])
+				s.Unused()[i] = w.Entry(entities[row])
 			}
-			s.Room()[len(rows)] = w.Entry(w.Archetypes()[0].Entities()[0])
+			s.Unused()[len(rows)] = w.Entry(w.Archetypes()[0].Entities()[0])
 			require.Equal(t, 2, s.Add(2, 1))
 			require.Equal(t, len(rows)-2, s.Add(len(rows)-1, 1), "it stops at another archetype")
 			require.Len(t, s.Read(number), len(rows))

@@ -64,15 +64,15 @@ type Layout struct {
 
 // Columns describes the lanes and blobs of a row.
 type Columns struct {
-	Lanes []delta.Lane
-	Blobs []int // the size limit of each, in bytes
+	Lanes      []delta.Lane
+	BlobLimits []int // the size limit of each, in bytes
 }
 
 // add appends a member's lanes and blobs, and records in the member where they start.
 func (c *Columns) add(m *Member) {
-	m.Lane, m.Blob = len(c.Lanes), len(c.Blobs)
+	m.Lane, m.Blob = len(c.Lanes), len(c.BlobLimits)
 	c.Lanes = append(c.Lanes, m.Schema.Lanes()...)
-	c.Blobs = append(c.Blobs, m.Schema.BlobLimits()...)
+	c.BlobLimits = append(c.BlobLimits, m.Schema.BlobLimits()...)
 }
 
 // NewLayout lays out an entity's components, given by ascending index. It leaves out those that the role is not sent.
@@ -124,9 +124,9 @@ func (p *ComponentSpec) usage(role Role) Usage {
 	switch {
 	case p.Authority == Input:
 		return OwnerInput
-	case p.Authority == Client && role == Owner:
+	case p.Authority == ClientAuthoritative && role == Owner:
 		return OwnerWritten
-	case p.Authority == Simulated && p.Simulate == nil:
+	case p.Authority == ClientSimulated && p.Simulate == nil:
 		return InitialOnly
 	}
 	return Received

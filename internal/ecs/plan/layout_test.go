@@ -82,9 +82,9 @@ func TestEachRoleHasItsOwnLayout(t *testing.T) {
 		}
 		assert.Equal(t, want.members, members, "role %d", role)
 		assert.Equal(t, want.bits, laneBits(l.Row), "role %d", role)
-		assert.Equal(t, []int{10, 10, 10, 10}, l.Row.Blobs, "role %d", role)
+		assert.Equal(t, []int{10, 10, 10, 10}, l.Row.BlobLimits, "role %d", role)
 		assert.Equal(t, []int{8, 8}, laneBits(l.Initial), "role %d", role)
-		assert.Equal(t, []int{10, 10}, l.Initial.Blobs, "role %d", role)
+		assert.Equal(t, []int{10, 10}, l.Initial.BlobLimits, "role %d", role)
 	}
 }
 

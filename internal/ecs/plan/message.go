@@ -8,8 +8,8 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/pack"
 )
 
-// MaxMessage is the most bytes that a message may encode to.
-const MaxMessage = 1 << 20
+// MaxMessageBytes is the most bytes that a message may encode to.
+const MaxMessageBytes = 1 << 20
 
 // Delivery is a channel's guarantee. The values match those of package link.
 type Delivery uint8

@@ -48,8 +48,8 @@ func (m *Meta) Predicts(p *ComponentSpec) bool {
 
 // RunsLocally reports whether one of the entity's components takes its value from this client's own ticks.
 func (m *Meta) RunsLocally(p *ComponentSpec) bool {
-	return m.Predicts(p) || p.Authority == Simulated && p.Simulate == nil ||
-		(p.Authority == Client || p.Authority == Input) && m.Mine()
+	return m.Predicts(p) || p.Authority == ClientSimulated && p.Simulate == nil ||
+		(p.Authority == ClientAuthoritative || p.Authority == Input) && m.Mine()
 }
 
 // SharedID returns a number for the entity that the server and its clients agree on, even while it is provisional.

@@ -40,8 +40,8 @@ type ComponentOptions struct {
 	// Radius is the distance at which the entity enters a player's view, and Margin is
 	// how much further it must go to leave it. Set by systems.Nearby.
 	Radius, Margin float64
-	// Group reads the number, such as a team's, that a player must share to be sent the entity. Set by systems.Group.
-	Group func(value *schema.Value) uint64
+	// InterestGroup reads the number, such as a team's, that a player must share to be sent the entity. Set by systems.Group.
+	InterestGroup func(value *schema.Value) uint64
 	// Parent reads the reference to the entity's parent. Set by systems.Parent and systems.Attach.
 	Parent func(value *schema.Value) donburi.Entity
 	// ParentField is the path of that reference. Set by the same two.
@@ -56,9 +56,9 @@ type ComponentOptions struct {
 
 	// Display.
 
-	// Fade is the half-life with which a jump fades out of what is shown. Zero means the default.
+	// FadeHalfLife is the half-life with which a jump fades out of what is shown. Zero means the default.
 	// Set by systems.Fade and systems.Smooth, or failing those by systems.Throttle.
-	Fade time.Duration
+	FadeHalfLife time.Duration
 	// ShowsNewest says that the shown value follows the newest one, instead of being interpolated in the past.
 	// Set by systems.Smooth, systems.Extrapolate, systems.Chase and systems.Throttle.
 	ShowsNewest bool

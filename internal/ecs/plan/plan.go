@@ -72,8 +72,8 @@ func (p *Plan) Duration(ticks float64) time.Duration {
 // Seconds returns the length of one tick.
 func (p *Plan) Seconds() float32 { return 1 / float32(p.TickRate) }
 
-// TickOf returns the tick at whose end a snapshot is taken.
-func (p *Plan) TickOf(snapshot int64) int64 {
+// TickOfSnapshot returns the tick at whose end a snapshot is taken.
+func (p *Plan) TickOfSnapshot(snapshot int64) int64 {
 	return (snapshot*int64(p.TickRate) + int64(p.SendRate) - 1) / int64(p.SendRate)
 }
 

@@ -37,7 +37,7 @@ func TestTicksConvertToTimeAndBack(t *testing.T) {
 func TestSnapshotsAreSpreadOverTicks(t *testing.T) {
 	p := &plan.Plan{TickRate: 60, SendRate: 25}
 	for snapshot, tick := range []int64{0, 3, 5, 8, 10, 12, 15} {
-		assert.Equal(t, tick, p.TickOf(int64(snapshot)), "snapshot %d", snapshot)
+		assert.Equal(t, tick, p.TickOfSnapshot(int64(snapshot)), "snapshot %d", snapshot)
 	}
 	for tick, snapshot := range []int64{0, 0, 0, 1, 1, 2, 2, 2, 3, 3, 4, 4, 5} {
 		assert.Equal(t, snapshot, p.LastSnapshotAt(int64(tick)), "tick %d", tick)
@@ -48,7 +48,7 @@ func TestASnapshotIsFirstAvailableAtItsOwnTick(t *testing.T) {
 	for _, rates := range [][2]int{{1, 1}, {60, 60}, {60, 7}, {128, 30}, {240, 239}} {
 		p := &plan.Plan{TickRate: rates[0], SendRate: rates[1]}
 		for snapshot := int64(1); snapshot <= 500; snapshot++ {
-			tick := p.TickOf(snapshot)
+			tick := p.TickOfSnapshot(snapshot)
 			require.Equal(t, snapshot, p.LastSnapshotAt(tick), "rates %v", rates)
 			require.Equal(t, snapshot-1, p.LastSnapshotAt(tick-1), "rates %v", rates)
 		}

@@ -30,10 +30,10 @@ type Authority uint8
 
 // The authorities, each with the option or declaration that selects it.
 const (
-	Server    Authority = iota // ecs.ServerAuthoritative: the server writes it
-	Client                     // ecs.ClientAuthoritative: the entity's owner writes it
-	Simulated                  // ecs.ClientSimulated: each side writes its own copy
-	Input                      // ecs.Input: the owner writes it, and the server applies it at every tick
+	ServerAuthoritative Authority = iota // ecs.ServerAuthoritative: the server writes it
+	ClientAuthoritative                  // ecs.ClientAuthoritative: the entity's owner writes it
+	ClientSimulated                      // ecs.ClientSimulated: each side writes its own copy
+	Input                                // ecs.Input: the owner writes it, and the server applies it at every tick
 )
 
 // ComponentSpec is a component with the options that it has in one kind.
@@ -66,7 +66,7 @@ func (p *ComponentSpec) SchemaFor(role Role) *schema.Schema {
 
 // DependsOnRole reports whether the component's owner is shown something other than an observer is.
 func (p *ComponentSpec) DependsOnRole() bool {
-	return p.Predicted || p.Authority == Client ||
+	return p.Predicted || p.Authority == ClientAuthoritative ||
 		slices.ContainsFunc(p.Lossless.Fields(), func(f schema.Field) bool { return f.Audience != schema.Everyone })
 }
 

@@ -22,17 +22,17 @@ type System struct {
 type Pass struct {
 	Tick    int64
 	Seconds float32 // the length of a tick, or in a frame the time since the last frame
-	Mode    Mode
+	Mode    PassMode
 }
 
-// Mode says what a pass is for, which decides the systems that run in it.
-type Mode uint8
+// PassMode says what a pass is for, which decides the systems that run in it.
+type PassMode uint8
 
 // The modes.
 const (
-	Live   Mode = iota // a tick, for the first time
-	Replay             // a tick again, after a misprediction
-	Frame              // the end of a client's Update
+	Live   PassMode = iota // a tick, for the first time
+	Replay                 // a tick again, after a misprediction
+	Frame                  // the end of a client's Update
 )
 
 // RunSystems runs the systems that belong to a pass, in order.

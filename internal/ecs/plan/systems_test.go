@@ -38,7 +38,7 @@ func newInstance(letters string) (*plan.Instance, *callLog) {
 func TestAPassRunsItsSystemsAndBracketsTheSharedOnes(t *testing.T) {
 	for name, c := range map[string]struct {
 		server, paused bool
-		mode           plan.Mode
+		mode           plan.PassMode
 		want           string
 	}{
 		"server": {server: true, mode: plan.Live, want: "(12)s(34)"},

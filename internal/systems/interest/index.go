@@ -92,8 +92,8 @@ func (ix *Index) newArchetypeInfo(types []donburi.IComponentType) *archetypeInfo
 		}
 		spec := kind.Specs[component.Index]
 		info.resource, info.importance = component.Resource, max(info.importance, float32(spec.Importance))
-		filtered = filtered || spec.Position != nil || spec.Group != nil
-		if spec.Position != nil || spec.Group != nil || spec.Parent != nil {
+		filtered = filtered || spec.Position != nil || spec.InterestGroup != nil
+		if spec.Position != nil || spec.InterestGroup != nil || spec.Parent != nil {
 			info.specs = append(info.specs, spec)
 		}
 		if spec.Position != nil && ix.gridBySpec[spec] == nil {
@@ -183,8 +183,8 @@ func (ix *Index) addComponent(spec *plan.ComponentSpec, g *grid, value *schema.V
 			owner.viewpoints = append(owner.viewpoints, e.position)
 		}
 	}
-	if spec.Group != nil {
-		key := groupKey{spec.Component, spec.Group(value)}
+	if spec.InterestGroup != nil {
+		key := groupKey{spec.Component, spec.InterestGroup(value)}
 		members := ix.groups[key]
 		if members == nil {
 			members = new([]uint32)

@@ -64,7 +64,7 @@ func (c *componentInterp) setRunsLocally(runsLocally bool, entry *donburi.Entry)
 		return
 	}
 	// A game may build on the shown value of a component that it writes, so that must be the simulation value at once.
-	c.fadeFromShown = c.shownValid && (!runsLocally || c.Authority != plan.Client)
+	c.fadeFromShown = c.shownValid && (!runsLocally || c.Authority != plan.ClientAuthoritative)
 	c.runsLocally, c.sourceChanged, c.overwritten = runsLocally, true, false
 	c.target, c.minHalfLife, c.cached = target{}, 0, cachedSerials{}
 	c.to.read(c.Floats, c.ValueIn(entry))
@@ -72,7 +72,7 @@ func (c *componentInterp) setRunsLocally(runsLocally bool, entry *donburi.Entry)
 }
 
 func (c *componentInterp) halfLife() float64 {
-	return max(cmp.Or(c.Fade, defaultFade).Seconds(), c.minHalfLife)
+	return max(cmp.Or(c.FadeHalfLife, defaultFade).Seconds(), c.minHalfLife)
 }
 
 // absorbJump adds a jump of the raw value to the offset, so that what is shown stays in place.

@@ -50,8 +50,8 @@ func New(inst *plan.Instance, env *schema.Env) *Interpolator {
 	return &Interpolator{Sampler: NewSampler(inst.Plan, env), inst: inst, solver: attach.NewSolver(inst), seated: map[*donburi.Entry]*EntityInterp{}}
 }
 
-// RestoreTicked puts back each entity's newest set of components, and the simulation values of those that this client's ticks move.
-func (ip *Interpolator) RestoreTicked() {
+// RestoreLocal puts back each entity's newest set of components, and the simulation values of those that this client's ticks move.
+func (ip *Interpolator) RestoreLocal() {
 	ip.undoBackdating()
 	ip.eachLocal((*componentInterp).restoreLocal)
 }
@@ -90,11 +90,11 @@ func (ip *Interpolator) markOverwritten(e *EntityInterp) {
 	}
 }
 
-// Ticked must be called after each live tick.
-func (ip *Interpolator) Ticked() { ip.eachLocal((*componentInterp).afterTick) }
+// AfterTick must be called after each live tick.
+func (ip *Interpolator) AfterTick() { ip.eachLocal((*componentInterp).afterTick) }
 
-// Corrected must be called after a replay, so that what it changed is reached gradually.
-func (ip *Interpolator) Corrected() { ip.eachLocal((*componentInterp).afterCorrection) }
+// AfterCorrection must be called after a replay, so that what it changed is reached gradually.
+func (ip *Interpolator) AfterCorrection() { ip.eachLocal((*componentInterp).afterCorrection) }
 
 // Show writes display values into the world.
 func (ip *Interpolator) Show(f Frame) {

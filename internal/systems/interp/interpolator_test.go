@@ -192,27 +192,27 @@ func TestExtrapolationWaitsAtItsLimitAndThenFadesBack(t *testing.T) {
 func TestPredictedComponentIsShownBetweenItsLastTwoTicks(t *testing.T) {
 	s := newScene[Body](t, ecs.Predicted)
 	s.component.SetValue(s.entry, Body{X: 8})
-	s.Ticked()
+	s.AfterTick()
 	assert.Equal(t, Body{X: 2}, s.show(interp.Frame{Fraction: 0.25}))
-	s.RestoreTicked()
+	s.RestoreLocal()
 	assert.Equal(t, Body{X: 8}, s.component.GetValue(s.entry))
 
 	s.component.SetValue(s.entry, Body{X: 16})
 	s.entity.Teleport()
-	s.Ticked()
+	s.AfterTick()
 	assert.Equal(t, Body{X: 16}, s.show(interp.Frame{Fraction: 0.25}))
 }
 
 func TestCorrectionFadesByItsHalfLifeAndThenEnds(t *testing.T) {
 	s := newScene[Body](t, ecs.Predicted, systems.Fade(oneTick))
 	s.show(interp.Frame{})
-	s.RestoreTicked()
+	s.RestoreLocal()
 	s.component.SetValue(s.entry, Body{X: 4096})
-	s.Corrected()
+	s.AfterCorrection()
 
 	for frame, left := range []float32{2048, 1024, 512, 256, 128, 64, 32, 16, 8, 4, 2, 0} {
 		assert.Equal(t, Body{X: 4096 - left}, s.show(interp.Frame{}), "frame %d", frame)
-		s.RestoreTicked()
+		s.RestoreLocal()
 	}
 }
 

@@ -60,7 +60,7 @@ func (c *componentInterp) restoreLocal(e *EntityInterp) {
 		if c.overwritten {
 			expected = c.shown[i]
 		}
-		if actual := f.Get(value); actual == expected || c.Authority == plan.Server || c.Simulate != nil {
+		if actual := f.Get(value); actual == expected || c.Authority == plan.ServerAuthoritative || c.Simulate != nil {
 			f.Set(value, c.to[i])
 		} else {
 			c.from[i], c.to[i], c.offset[i] = actual, actual, 0

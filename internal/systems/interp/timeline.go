@@ -107,8 +107,8 @@ func laneMask(m *plan.Member) uint64 {
 	return bits.RotateLeft64(1<<len(m.Schema.Lanes())-1, m.Lane)
 }
 
-// Shows reports whether the sample at renderTick includes a change made at changeTick, or is the newest that there is.
-func (t *timeline) Shows(changeTick, renderTick float64) bool {
+// ShowsChange reports whether the sample at renderTick includes a change made at changeTick, or is the newest that there is.
+func (t *timeline) ShowsChange(changeTick, renderTick float64) bool {
 	i := t.find(renderTick)
 	return i >= t.count-1 || t.at(i).Tick >= changeTick
 }

@@ -19,8 +19,8 @@ type OwnedComponent struct {
 	// Rows holds the value that each tick used. An input's mark is its view lag,
 	// in LagSteps; any other component's mark is Teleports.
 	Rows *schema.Ring
-	// Last is the newest tick in Rows, and ChangedAt the newest whose row must be sent: for an input, every one.
-	Last, ChangedAt int64
+	// LastTick is the newest tick in Rows, and ChangedAt the newest whose row must be sent: for an input, every one.
+	LastTick, ChangedAt int64
 	// Teleports counts the entity's teleports.
 	Teleports uint32
 	// Dropped, once set, stops the recording.
@@ -38,7 +38,7 @@ func (c *OwnedComponent) isInput() bool { return c.Spec.Authority == plan.Input 
 // AddOwned starts recording a component.
 func (p *Predictor) AddOwned(entry *donburi.Entry, meta *plan.Meta, spec *plan.ComponentSpec) *OwnedComponent {
 	c := &OwnedComponent{
-		Spec: spec, Rows: p.newRing(spec.FromOwner), Last: Never,
+		Spec: spec, Rows: p.newRing(spec.FromOwner), LastTick: Never,
 		entry: entry, meta: meta, firstTick: math.MaxInt64, saved: spec.NewValue(),
 	}
 	if c.isInput() {
@@ -84,7 +84,7 @@ func (p *Predictor) LeaveShared() {
 
 // recordOwned captures a value as the live tick's row, unless that tick has one already.
 func (p *Predictor) recordOwned(c *OwnedComponent, value *schema.Value) {
-	if c.Last == p.now {
+	if c.LastTick == p.now {
 		return
 	}
 	row := c.Rows.Put(p.now)
@@ -94,10 +94,10 @@ func (p *Predictor) recordOwned(c *OwnedComponent, value *schema.Value) {
 		value = c.takeTickInput(value)
 	}
 	c.Spec.FromOwner.Capture(p.env, value, row)
-	if last, ok := c.Rows.Get(c.Last); !ok || c.isInput() || !last.Equal(row) {
+	if last, ok := c.Rows.Get(c.LastTick); !ok || c.isInput() || !last.Equal(row) {
 		c.ChangedAt = p.now
 	}
-	c.firstTick, c.Last = min(c.firstTick, p.now), p.now
+	c.firstTick, c.LastTick = min(c.firstTick, p.now), p.now
 }
 
 // applyOwned writes a tick's row into a value. A tick that was skipped repeats the held fields of the nearest
@@ -110,7 +110,7 @@ func (p *Predictor) applyOwned(c *OwnedComponent, value *schema.Value, tick int6
 		}
 		return
 	}
-	if row, ok := c.Rows.Get(min(c.Last, max(c.firstTick, tick))); ok {
+	if row, ok := c.Rows.Get(min(c.LastTick, max(c.firstTick, tick))); ok {
 		c.Spec.FromOwner.Apply(p.env, value, row)
 	}
 	c.Spec.ClearEvents(value)

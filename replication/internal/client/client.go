@@ -105,7 +105,7 @@ func (c *Client) Rejoin(conn transport.Conn) {
 func (c *Client) SetDisabled(d Disabled) {
 	c.disabled = d
 	c.Prediction.Disabled = d.Prediction
-	c.timing.lead.Tight = d.InputMargin
+	c.timing.lead.NoLossMargin = d.InputMargin
 }
 
 // Entry returns the entity with a network id, if the game may see it at present.

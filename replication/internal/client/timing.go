@@ -38,9 +38,9 @@ func (t *timing) sample(now time.Duration, snapshot int64, path *link.Path) {
 	if snapshot > t.newest {
 		t.running, t.newest, t.newestAt = true, snapshot, now
 	}
-	tick := float64(t.plan.TickOf(snapshot))
-	if echo := path.Echo; echo.Valid {
-		t.lead.Sample(t.plan.Ticks(echo.SentAt), tick-t.plan.Ticks(echo.Hold))
+	tick := float64(t.plan.TickOfSnapshot(snapshot))
+	if echo := path.RTTSample; echo.Valid {
+		t.lead.Sample(t.plan.Ticks(echo.SentAt), tick-t.plan.Ticks(echo.AckDelay))
 	} else if !t.lead.Ready() {
 		t.lead.Sample(t.plan.Ticks(now-path.RTT), tick)
 	}

@@ -49,14 +49,14 @@ func (c *Client) longestFrame() time.Duration {
 // advance brings the world up to date with what has been received, and runs the ticks that are due.
 func (c *Client) advance() {
 	inst, frame := c.Instance, &c.Frame
-	now, newestTick := inst.Ticks(inst.Now), inst.TickOf(c.timing.newest)
+	now, newestTick := inst.Ticks(inst.Now), inst.TickOfSnapshot(c.timing.newest)
 	lastRenderTick := frame.RenderTick // what the player was looking at when it gave these ticks' inputs
 
 	frame.RenderTick, frame.ServerTick = c.timing.playout.Advance(now, float64(newestTick))
 	if c.disabled.Interpolation {
 		frame.RenderTick = float64(newestTick)
 	}
-	frame.SettledTick = float64(inst.TickOf(c.Receiver.Settled()))
+	frame.SettledTick = float64(inst.TickOfSnapshot(c.Receiver.Settled()))
 	frame.BudgetLimited = c.Receiver.BudgetLimited()
 
 	leadTick := c.timing.lead.Advance(now, c.Session.Link.Loss) + clock.TickSlack
@@ -113,7 +113,7 @@ func (c *Client) send() {
 		}
 	case t.running && sendsBy(tick) > sendsBy(t.sentTick):
 		t.sentTick = tick
-		s.Flush(now, interval, c.budget, func() { c.Uplink.Send(tick, t.lead.Window(inst.Ticks(interval))) })
+		s.Flush(now, interval, c.budget, func() { c.Uplink.Send(tick, t.lead.TicksPerDatagram(inst.Ticks(interval))) })
 	case waited >= 2*interval, !t.running && waited >= session.MessageInterval, s.MessagesDue(now, inst.ClientSendRate):
 		s.Flush(now, interval, c.budget, nil)
 	}

@@ -63,7 +63,7 @@ func (p *Prediction) Active() bool { return len(p.list()) > 0 }
 
 // BeginUpdate keeps or undoes what the game has written since the last Update.
 func (p *Prediction) BeginUpdate() {
-	p.world.Interpolator.RestoreTicked()
+	p.world.Interpolator.RestoreLocal()
 	p.world.Predictor.Begin(p.renderTick)
 }
 
@@ -91,7 +91,7 @@ func (p *Prediction) interact(r *replica) {
 		p.add(r, predict.Never)
 	}
 	r.predicted.Refresh()
-	r.predicted.Confirm(max(r.tick, p.inst.TickOf(p.world.Receiver.Settled())), &r.Shape.Layout, r.row)
+	r.predicted.Confirm(max(r.tick, p.inst.TickOfSnapshot(p.world.Receiver.Settled())), &r.Shape.Layout, r.row)
 	r.bindDisplay()
 }
 
@@ -99,7 +99,7 @@ func (p *Prediction) interact(r *replica) {
 func (p *Prediction) endInteraction(r *replica, renderTick float64) bool {
 	since := renderTick - float64(r.interactedAt)
 	changedAt := float64(r.predicted.ChangedAt())
-	caughtUp := changedAt <= renderTick && (r.interp == nil || r.interp.Shows(changedAt, renderTick))
+	caughtUp := changedAt <= renderTick && (r.interp == nil || r.interp.ShowsChange(changedAt, renderTick))
 	if since < 0 || !caughtUp && since < interactSeconds*float64(p.inst.TickRate) {
 		return false
 	}
@@ -122,7 +122,7 @@ func (p *Prediction) Tick(viewLag float64) {
 	w := p.world
 	w.Predictor.Tick(viewLag)
 	w.Spawner.bindNew()
-	w.Interpolator.Ticked()
+	w.Interpolator.AfterTick()
 	for n := len(w.Entities.byIndex)/sweepTicks + 1; n > 0 && len(w.Entities.byIndex) > 0; n-- {
 		p.sweepIndex = (p.sweepIndex + 1) % len(w.Entities.byIndex)
 		if r := w.Entities.byIndex[p.sweepIndex].replica; r != nil {
@@ -187,7 +187,7 @@ func (p *Prediction) afterReconcile(corrected bool) {
 	}
 	p.world.Spawner.bindNew()
 	if corrected || p.overruled {
-		p.world.Interpolator.Corrected()
+		p.world.Interpolator.AfterCorrection()
 	}
 	p.overruled = false
 }

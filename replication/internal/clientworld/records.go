@@ -14,7 +14,7 @@ import (
 func (w *World) Commit() {
 	w.Receiver.Commit()
 	b := &w.Receiver.Batch
-	tick := w.inst.TickOf(b.Snapshot)
+	tick := w.inst.TickOfSnapshot(b.Snapshot)
 	w.runs.apply(b, tick)
 	for i := range b.Records {
 		w.commitRecord(b, &b.Records[i], tick)
@@ -34,7 +34,7 @@ func (w *World) commitRecord(b *snapshot.Batch, rec *snapshot.Record, tick int64
 		w.commitHeader(rec.Header, b.Row(rec), b.Initial(rec), tick)
 	case r == nil || r.Header != rec.Header: // the replica has gone, or has moved on to another header
 	case !rec.Late:
-		r.update(b.Row(rec), tick, w.inst.TickOf(rec.UnchangedAt))
+		r.update(b.Row(rec), tick, w.inst.TickOfSnapshot(rec.UnchangedAt))
 	case r.interp != nil && !r.Shape.DeadReckoned && tick < r.tick: // a late row may still be in time to be shown
 		r.interp.AddSample(interp.Sample{Layout: &r.Shape.Layout, Row: b.Row(rec), Tick: float64(tick)}, 0)
 	}

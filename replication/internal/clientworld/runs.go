@@ -30,7 +30,7 @@ type runApplier struct {
 func (r *replica) updateRunShape() {
 	r.runShape = nil
 	s := r.Shape
-	if s == nil || r.entry == nil || r.leaving || r.predicted != nil || s.OwnerWrites || s.DeadReckoned || len(s.Row.Blobs) > 0 {
+	if s == nil || r.entry == nil || r.leaving || r.predicted != nil || s.OwnerWrites || s.DeadReckoned || len(s.Row.BlobLimits) > 0 {
 		return
 	}
 	hasCallback := func(m plan.Member) bool { return m.OnApply != nil || r.world.Events.watches(m.Component) }
@@ -70,7 +70,7 @@ func (a *runApplier) collect(b *snapshot.Batch, run *snapshot.Run, members uint6
 		return members
 	}
 	continues := a.selection.Len() > 0 && a.shape == run.Shape && a.archetype == first.archetype && a.to == lane
-	if !continues || len(a.selection.Room()) < delta.MaxRun {
+	if !continues || len(a.selection.Unused()) < delta.MaxRun {
 		a.flush(b)
 		a.shape, a.archetype, a.from = run.Shape, first.archetype, lane
 	}
@@ -88,7 +88,7 @@ func (a *runApplier) collect(b *snapshot.Batch, run *snapshot.Run, members uint6
 
 // lookUp puts the first members' entries into the selection's room, as long as they have its shape and archetype.
 func (a *runApplier) lookUp(byIndex []indexState, indices *[delta.MaxRun]uint32, members uint64) (rest uint64, found int) {
-	entries := (*[delta.MaxRun]*donburi.Entry)(a.selection.Room())
+	entries := (*[delta.MaxRun]*donburi.Entry)(a.selection.Unused())
 	for ; members != 0; members &= members - 1 {
 		h := byIndex[indices[bits.TrailingZeros64(members)%delta.MaxRun]].hot
 		if h == nil || h.runShape != a.shape || h.archetype != a.archetype {
@@ -117,7 +117,7 @@ func (a *runApplier) storeRows(run *snapshot.Run, hot []*hotState, rows *delta.V
 	if !smoothed {
 		return
 	}
-	unchangedAt := float64(a.world.inst.TickOf(run.UnchangedAt))
+	unchangedAt := float64(a.world.inst.TickOfSnapshot(run.UnchangedAt))
 	for _, h := range hot {
 		if h.interp != nil {
 			row := delta.Row{Lanes: h.lanes.Lanes(len(shape.Row.Lanes))}

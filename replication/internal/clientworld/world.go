@@ -110,8 +110,8 @@ func (w *World) Restart(l *link.Link) {
 
 // Settle draws the conclusions from what the newest snapshots have left out.
 func (w *World) Settle(renderTick float64) {
-	settled := w.inst.TickOf(w.Receiver.Settled())
-	w.reckoning.advance(w.inst.TickOf(w.Receiver.Newest), settled)
+	settled := w.inst.TickOfSnapshot(w.Receiver.Settled())
+	w.reckoning.advance(w.inst.TickOfSnapshot(w.Receiver.Newest), settled)
 	w.Spawner.expire(settled)
 	w.Prediction.settle(settled, renderTick)
 }

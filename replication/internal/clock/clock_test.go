@@ -56,12 +56,12 @@ func TestLeadConvergesToItsMargin(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := leadRun{Lead: NewLead(newPlan(t)), loss: tc.loss}
-			r.Tight = tc.tight
+			r.NoLossMargin = tc.tight
 			assert.False(t, r.Ready())
 			assert.InDelta(t, tc.margin-1+startupMargin, r.run(1, 3), 1e-9, "at first no frame has been timed")
 			assert.True(t, r.Ready())
 			assert.InDelta(t, tc.margin, r.run(300, 3), 1e-9)
-			assert.Equal(t, tc.window, r.Window(2))
+			assert.Equal(t, tc.window, r.TicksPerDatagram(2))
 		})
 	}
 }

@@ -17,8 +17,8 @@ const (
 
 // Lead is a clock that runs just far enough ahead that each input reaches the server before its tick.
 type Lead struct {
-	// Tight leaves no margin for repeating lost inputs.
-	Tight bool
+	// NoLossMargin leaves no margin for repeating lost inputs.
+	NoLossMargin bool
 
 	plan       *plan.Plan
 	arrival    sampleWindow // of the time of sending minus the server's tick on arrival; lower is slower
@@ -40,10 +40,10 @@ func (l *Lead) Sample(sentAt, arrivedAt float64) { l.arrival.add(sentAt - arrive
 // Ready reports whether there has been a sample.
 func (l *Lead) Ready() bool { return l.arrival.count > 0 }
 
-// Window returns how many ticks of input a datagram repeats, given the ticks between two datagrams:
+// TicksPerDatagram returns how many ticks of input a datagram repeats, given the ticks between two datagrams:
 // those that can still arrive in time, and a few more for their presses.
-func (l *Lead) Window(interval float64) int {
-	if l.Tight {
+func (l *Lead) TicksPerDatagram(interval float64) int {
+	if l.NoLossMargin {
 		return int(math.Ceil(interval))
 	}
 	return int(math.Ceil(l.margin + 2*interval))
@@ -61,7 +61,7 @@ func (l *Lead) Advance(now, loss float64) float64 {
 	for repeats < maxRepeats && math.Pow(loss, repeats+1) > maxLateShare {
 		repeats++
 	}
-	if l.Tight {
+	if l.NoLossMargin {
 		repeats = 0
 	}
 	// An input waits for its datagram, then for each repeat, and then for a frame.

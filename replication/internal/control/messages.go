@@ -73,7 +73,7 @@ var types = []reflect.Type{
 
 var packTypes = sync.OnceValue(func() (all []*pack.Type) {
 	for _, t := range types {
-		p, _ := pack.Inspect(t, nil) // they hold plain data
+		p, _ := pack.Compile(t, nil) // they hold plain data
 		all = append(all, p)
 	}
 	return all

@@ -46,7 +46,7 @@ func (rc *remoteClient) parse(frame []byte) (*command, error) {
 
 // fieldError says what is wrong with a field, whose name may be the client's own text.
 func fieldError(field, format string, args ...any) error {
-	return pack.Within(fmt.Sprintf("%.128s", strings.ToValidUTF8(field, "?")), fmt.Errorf(format, args...))
+	return pack.InField(fmt.Sprintf("%.128s", strings.ToValidUTF8(field, "?")), fmt.Errorf(format, args...))
 }
 
 // execute carries out a frame whole, or not at all.
@@ -131,7 +131,7 @@ func (rc *remoteClient) prepareWrites(kind *plan.Kind, e *donburi.Entry, set fie
 				return nil, fieldError(name+"."+key, "there is no such field")
 			}
 			if err := rc.decodeField(c.fields[i], w.value, set[name][key]); err != nil {
-				return nil, pack.Within(c.fields[i].Name, err)
+				return nil, pack.InField(c.fields[i].Name, err)
 			}
 			w.written = append(w.written, i)
 		}
@@ -162,7 +162,7 @@ func (rc *remoteClient) commitWrite(e *donburi.Entry, w pendingWrite) {
 	value := w.ValueIn(e)
 	w.MoveEvents(w.value, value) // presses and sums that no tick has taken yet
 	w.Copy(value, w.value)
-	if sent := rc.sent[uint32(ecs.ID(e))]; sent != nil && sent.fields[w.Index] != nil && w.Authority == plan.Client {
+	if sent := rc.sent[uint32(ecs.ID(e))]; sent != nil && sent.fields[w.Index] != nil && w.Authority == plan.ClientAuthoritative {
 		for _, i := range w.written {
 			rc.updateSentField(&sent.fields[w.Index][i], w.fields[i], value)
 		}
@@ -184,9 +184,9 @@ func (rc *remoteClient) sendMessage(cmd *command) error {
 	}
 	value := reflect.New(m.Type)
 	if err := rc.decode(m.named, cmd.Value, value); err != nil {
-		return pack.Within(m.Name, err)
+		return pack.InField(m.Name, err)
 	}
-	return pack.Within(m.Name, rc.inst.Driver.Send(m.Message, to, value))
+	return pack.InField(m.Name, rc.inst.Driver.Send(m.Message, to, value))
 }
 
 func (rc *remoteClient) spawn(cmd *command) error {

@@ -46,7 +46,7 @@ func newField(spec *plan.ComponentSpec, i int) (f *field, err error) {
 		}
 	}
 	if words[0] == "msgpack" {
-		f.compact, _ = pack.Inspect(f.Type, reflect.TypeFor[donburi.Entity]()) // the game has checked it
+		f.compact, _ = pack.Compile(f.Type, reflect.TypeFor[donburi.Entity]()) // the game has checked it
 		f.compact.Finite = true
 	}
 	f.named, err = namedEncoding(f.Type)

@@ -38,7 +38,7 @@ type message struct {
 
 // namedEncoding returns the open protocol's encoding of a type, in which a struct is a map by field name.
 func namedEncoding(t reflect.Type) (*pack.Type, error) {
-	packed, err := pack.Inspect(t, reflect.TypeFor[donburi.Entity]())
+	packed, err := pack.Compile(t, reflect.TypeFor[donburi.Entity]())
 	packed.Named = true
 	return packed, err
 }
@@ -118,7 +118,7 @@ type table = map[string]any
 
 // The schema event's names for some constants.
 var (
-	writers    = [...]string{plan.Server: "server", plan.Client: "owner", plan.Simulated: "simulated", plan.Input: "input"}
+	writers    = [...]string{plan.ServerAuthoritative: "server", plan.ClientAuthoritative: "owner", plan.ClientSimulated: "simulated", plan.Input: "input"}
 	audiences  = [...]string{schema.Everyone: "everyone", schema.Owner: "owner", schema.Others: "others"}
 	deliveries = [...]string{plan.Ordered: "ordered", plan.Unordered: "unordered", plan.Unreliable: "unreliable", plan.Sequenced: "sequenced"}
 )

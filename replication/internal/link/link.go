@@ -214,7 +214,7 @@ func (l *Link) Read(data []byte, overhead int, now time.Duration) (*bitio.Reader
 	r.Reset(data)
 	var acks ackRanges
 	l.seq = readHeader(r, &acks, l.received.newest, l.Seq())
-	l.Echo = Echo{}
+	l.RTTSample = RTTSample{}
 	if r.Failed() || acks.count > 0 && acks.newest >= l.Seq() { // it acknowledges what has not been sent
 		return nil, ErrMalformed
 	}

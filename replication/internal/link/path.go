@@ -14,8 +14,8 @@ type Path struct {
 	RTT, Jitter time.Duration
 	// Loss is the share of recent outgoing datagrams that were not accepted.
 	Loss float64
-	// Echo is the RTT sample in the datagram being read, if it has one.
-	Echo Echo
+	// RTTSample is the RTT sample in the datagram being read, if it has one.
+	RTTSample RTTSample
 
 	congestion              congestionController
 	rttSamples, lossSamples int
@@ -23,16 +23,16 @@ type Path struct {
 	ackSpread               time.Duration // the usual time between sending the first and the last datagram that one ack newly covers
 }
 
-// Echo is one RTT sample.
-type Echo struct {
-	Valid  bool
-	SentAt time.Duration // when this side sent the datagram that is acknowledged
-	Hold   time.Duration // how long the other side waited between receiving it and sending the ack
+// RTTSample is one RTT sample.
+type RTTSample struct {
+	Valid    bool
+	SentAt   time.Duration // when this side sent the datagram that is acknowledged
+	AckDelay time.Duration // how long the other side waited between receiving it and sending the ack
 }
 
-func (p *Path) sampleRTT(e Echo, spread, now time.Duration) {
-	p.Echo = e
-	rtt := max(now-e.SentAt-e.Hold, 0)
+func (p *Path) sampleRTT(e RTTSample, spread, now time.Duration) {
+	p.RTTSample = e
+	rtt := max(now-e.SentAt-e.AckDelay, 0)
 	p.congestion.sampleRTT(rtt)
 	p.rttSamples++
 	if p.rttSamples == 1 {
@@ -40,7 +40,7 @@ func (p *Path) sampleRTT(e Echo, spread, now time.Duration) {
 	}
 	p.Jitter += ((rtt - p.RTT).Abs() - p.Jitter) / time.Duration(min(p.rttSamples, 16))
 	p.RTT += (rtt - p.RTT) / time.Duration(min(p.rttSamples, 8))
-	p.ackDelay = max(min(e.Hold, maxAckDelay), p.ackDelay-p.ackDelay/16)
+	p.ackDelay = max(min(e.AckDelay, maxAckDelay), p.ackDelay-p.ackDelay/16)
 	p.ackSpread += (min(spread, maxAckDelay) - p.ackSpread) / time.Duration(min(p.rttSamples, 8))
 }
 

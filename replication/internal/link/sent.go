@@ -65,7 +65,7 @@ func (s *sentDatagrams) applyAcks(a *ackRanges, now time.Duration, path *Path, o
 	}
 	if isSample {
 		sentAt := s.log.at(a.newest).sentAt
-		path.sampleRTT(Echo{Valid: true, SentAt: sentAt, Hold: a.delay}, sentAt-earliest, now)
+		path.sampleRTT(RTTSample{Valid: true, SentAt: sentAt, AckDelay: a.delay}, sentAt-earliest, now)
 	}
 }
 

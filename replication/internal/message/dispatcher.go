@@ -36,8 +36,8 @@ func (d *Dispatcher) Encode(m *plan.Message, target uint32, value reflect.Value)
 	}
 	await(target)
 	body, err := d.packer.Marshal(packType(m, d.Instance.IsServer), value, func(local uint64) uint32 { return await(d.Env.ToWire(local)) })
-	if len(body) > plan.MaxMessage {
-		err = fmt.Errorf("%w: it encodes to %d bytes, and %d is the most", ecs.ErrTooLarge, len(body), plan.MaxMessage)
+	if len(body) > plan.MaxMessageBytes {
+		err = fmt.Errorf("%w: it encodes to %d bytes, and %d is the most", ecs.ErrTooLarge, len(body), plan.MaxMessageBytes)
 	}
 	if err == nil {
 		e.Body = slices.Clone(body)

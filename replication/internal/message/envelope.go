@@ -12,7 +12,7 @@ const (
 	FirstChannel = 2
 	maxAwaited   = 1024 // further references are not waited for
 	// MaxEnvelope bounds an encoded envelope, in bytes.
-	MaxEnvelope = plan.MaxMessage + 64 + binary.MaxVarintLen32*maxAwaited
+	MaxEnvelope = plan.MaxMessageBytes + 64 + binary.MaxVarintLen32*maxAwaited
 )
 
 // Channels lists the link's channels for a game's messages, from FirstChannel on.

@@ -107,7 +107,7 @@ func (o *Outbox) Release(now int64, alive func(id uint32) bool) {
 	}
 	clear(o.waiting)
 	o.waiting, o.cost = o.waiting[:0], 0
-	o.removals = slices.DeleteFunc(o.removals, func(r *delayedRemoval) bool { return !o.updateRemoval(r, o.plan.TickOf(now), alive) })
+	o.removals = slices.DeleteFunc(o.removals, func(r *delayedRemoval) bool { return !o.updateRemoval(r, o.plan.TickOfSnapshot(now), alive) })
 }
 
 func (o *Outbox) delayRemoval(id uint32) *delayedRemoval {

@@ -57,7 +57,7 @@ func (w *World) newArchetypeInfo(types []donburi.IComponentType) *archetypeInfo 
 		info.shapes[role] = w.shapes.Get(info.kind, plan.Role(role), components)
 	}
 	observer := info.shapes[plan.Observer]
-	info.lanesOnly = len(observer.Row.Blobs) == 0 && !observer.DeadReckoned && !observer.LagCompensated && !info.kind.Reliable &&
+	info.lanesOnly = len(observer.Row.BlobLimits) == 0 && !observer.DeadReckoned && !observer.LagCompensated && !info.kind.Reliable &&
 		!slices.ContainsFunc(observer.Members, func(m plan.Member) bool { return m.SendEvery > 0 })
 	return info
 }

@@ -42,7 +42,7 @@ func (w *World) Capture() {
 // resize gives a scratch row the size of some columns, and returns it. Its contents are undefined.
 func resize(row *delta.Row, c *plan.Columns) delta.Row {
 	row.Lanes = slices.Grow(row.Lanes[:0], len(c.Lanes))[:len(c.Lanes)]
-	row.Blobs = slices.Grow(row.Blobs[:0], len(c.Blobs))[:len(c.Blobs)]
+	row.Blobs = slices.Grow(row.Blobs[:0], len(c.BlobLimits))[:len(c.BlobLimits)]
 	return *row
 }
 
@@ -51,7 +51,7 @@ func (w *World) paddedRows(shape *snapshot.Shape) delta.Row {
 	if n := chunkSize * shape.Format.Stride(); w.chunkShape != shape {
 		w.chunkShape = shape
 		w.chunkRows.Lanes = slices.Grow(w.chunkRows.Lanes[:0], n)[:n]
-		w.chunkRows.Blobs = slices.Grow(w.chunkRows.Blobs[:0], len(shape.Row.Blobs))[:len(shape.Row.Blobs)]
+		w.chunkRows.Blobs = slices.Grow(w.chunkRows.Blobs[:0], len(shape.Row.BlobLimits))[:len(shape.Row.BlobLimits)]
 		clear(w.chunkRows.Lanes)
 	}
 	return w.chunkRows
@@ -138,7 +138,7 @@ func (w *World) completeRow(e *entityState, shape *snapshot.Shape, row delta.Row
 // A handover makes it due, since the former owner has had every value and is now an observer.
 func (w *World) throttledRow(e *entityState, shape *snapshot.Shape, m *plan.Member) (delta.Row, bool) {
 	index := plan.Index(e.id)
-	if m.SendEvery == 0 || e.owner != e.meta.Owner || (w.Store.Taken()+int64(index))%m.SendEvery == 0 {
+	if m.SendEvery == 0 || e.owner != e.meta.Owner || (w.Store.SnapshotCount()+int64(index))%m.SendEvery == 0 {
 		return delta.Row{}, false
 	}
 	return w.Store.Last(index, shape)

@@ -58,8 +58,8 @@ func (w *World) RemoveClient(c *Client) {
 // Client returns the client with a peer id, or nil.
 func (w *World) Client(id uint32) *Client { return w.clients[id] }
 
-// Serves reports whether a peer has been given the last snapshot.
-func (w *World) Serves(peer uint32) bool {
+// HasLastSnapshot reports whether a peer has been given the last snapshot.
+func (w *World) HasLastSnapshot(peer uint32) bool {
 	c := w.clients[peer]
 	return c != nil && !c.Paused && c.LastSnapshot == w.Store.Now()
 }

@@ -21,7 +21,7 @@ type referenceField struct {
 func appendReferenceFields(all []referenceField, spec *plan.ComponentSpec) []referenceField {
 	for i := range spec.Lossless.Fields() {
 		if f := &spec.Lossless.Fields()[i]; f.HasReferences {
-			packed, _ := pack.Inspect(f.Type, reflect.TypeFor[donburi.Entity]()) // the schema has already checked the type
+			packed, _ := pack.Compile(f.Type, reflect.TypeFor[donburi.Entity]()) // the schema has already checked the type
 			all = append(all, referenceField{spec.Type, f, packed})
 		}
 	}
@@ -46,7 +46,7 @@ func (w *World) ClearDeadReferences() {
 		for _, r := range w.archetype(i).references {
 			for from := 0; from < a.Count(); from += chunkSize {
 				for _, value := range column.Read(world, r.component, i, from, w.pointers[:min(chunkSize, a.Count()-from)]) {
-					r.packed.Unlink(r.Value(value), dead)
+					r.packed.ClearReferences(r.Value(value), dead)
 				}
 			}
 		}

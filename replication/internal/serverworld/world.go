@@ -86,7 +86,7 @@ func New(inst *plan.Instance, workers int, log *slog.Logger) *World {
 	w.Interest = interest.NewIndex(inst, workers)
 	w.Dispatcher = message.Dispatcher{Instance: inst, Env: &w.Env, Log: log}
 	w.Env.LogFaults(log)
-	w.Store.Initial, w.Store.Gone = w.captureInitial, w.onGone
+	w.Store.Initial, w.Store.OnDespawn = w.captureInitial, w.onGone
 	w.Env.ToWire, w.Env.FromWire = w.toWire, w.fromWire
 	w.completeKinds()
 	return w

@@ -48,7 +48,7 @@ func newExchange(t *testing.T, entities int, learns bool) *exchange {
 	x.otherShape = shapes.Get(inst.Kinds[0], plan.Observer, []int{1})
 	x.clientShapes = snapshot.NewShapes(inst.Plan)
 	x.encoder = x.store.NewEncoder(learns)
-	x.store.Gone = func(uint32) {}
+	x.store.OnDespawn = func(uint32) {}
 	x.sender, x.receiver = snapshot.NewSender(x.store, x.server, 1), snapshot.NewReceiver(x.clientShapes)
 	x.receiver.Reset(1)
 	for range entities {

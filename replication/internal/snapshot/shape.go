@@ -58,9 +58,9 @@ func (s *Shapes) Get(kind *plan.Kind, role plan.Role, components []int) *Shape {
 }
 
 func newShape(id int, l *plan.Layout) *Shape {
-	s := &Shape{Layout: *l, Format: delta.NewFormat(id, l.Row.Lanes, l.Row.Blobs)}
-	if len(l.Initial.Lanes)+len(l.Initial.Blobs) > 0 {
-		s.InitialFormat = delta.NewFormat(id, l.Initial.Lanes, l.Initial.Blobs)
+	s := &Shape{Layout: *l, Format: delta.NewFormat(id, l.Row.Lanes, l.Row.BlobLimits)}
+	if len(l.Initial.Lanes)+len(l.Initial.BlobLimits) > 0 {
+		s.InitialFormat = delta.NewFormat(id, l.Initial.Lanes, l.Initial.BlobLimits)
 	}
 	s.pool = history.NewPool(s.Format)
 	s.vectors, s.allowsRuns = s.Format.Vectors(), s.Format.AllowsRuns()

@@ -25,8 +25,8 @@ const (
 type Store struct {
 	// Initial returns an entity's current values for the shape's initial row.
 	Initial func(index uint32, shape *Shape) delta.Row
-	// Gone is called for each entity that a snapshot no longer has.
-	Gone func(index uint32)
+	// OnDespawn is called for each entity that a snapshot no longer has.
+	OnDespawn func(index uint32)
 
 	// NextID, unless 0, is the id that Allocate gives next if it can.
 	NextID uint32
@@ -111,8 +111,8 @@ func NewStore(shapes *Shapes, last int64) *Store {
 // Now returns the number of the newest snapshot.
 func (s *Store) Now() int64 { return s.now }
 
-// Taken counts the snapshots that have been finished.
-func (s *Store) Taken() int64 { return s.finished }
+// SnapshotCount counts the snapshots that have been finished.
+func (s *Store) SnapshotCount() int64 { return s.finished }
 
 // Allocate returns the id for a new entity, or 0 beyond MaxEntities. It takes the lowest free index, to keep blocks full.
 func (s *Store) Allocate(key uint32) uint32 {
@@ -259,7 +259,7 @@ func (s *Store) End() {
 		b.live, *freed = b.recorded, gone|retained
 		for i := range setBits(gone) {
 			b.release(i)
-			s.Gone(plan.Index(b.ids[i]))
+			s.OnDespawn(plan.Index(b.ids[i]))
 		}
 	}
 	s.preEncode()

@@ -49,14 +49,14 @@ func (s *Sender) openDatagram() {
 	}
 }
 
-// ReadNumber reads the start of a datagram's state: the number of its snapshot, which is taken to be the one nearest to near.
-func ReadNumber(r *bitio.Reader, near int64) int64 {
+// ReadSnapshotNumber reads the start of a datagram's state: the number of its snapshot, which is taken to be the one nearest to near.
+func ReadSnapshotNumber(r *bitio.Reader, near int64) int64 {
 	return bitio.Unwrap(r.Read(snapshotBits), snapshotBits, near)
 }
 
 // readStateHeader starts a batch, and returns the version of its code tables.
 func (d *decoder) readStateHeader(r *bitio.Reader, nearSnapshot, nearVersion int64) (version int64) {
-	b := d.begin(ReadNumber(r, nearSnapshot))
+	b := d.begin(ReadSnapshotNumber(r, nearSnapshot))
 	version = bitio.Unwrap(r.Read(versionBits), versionBits, nearVersion)
 	b.part = r.Below(math.MaxInt32)
 	d.meter.Charge(bitstats.Headers)

@@ -35,7 +35,7 @@ func TestTheBytesOfAFewWrites(t *testing.T) {
 		{"a row on a baseline", lever{3, "up"}, true, "016600c900c0d9f5816400206b06"},
 	} {
 		tick, now := int64(1001+i), time.Duration(i)*50*time.Millisecond
-		*schema.As[lever](value), owned.Last, owned.ChangedAt = step.lever, tick, tick
+		*schema.As[lever](value), owned.LastTick, owned.ChangedAt = step.lever, tick, tick
 		owned.Spec.FromOwner.Capture(fx.env, value, owned.Rows.Put(tick))
 		client.BeginFlush(up, now, time.Second, 1<<20)
 		sender.Send(tick, 4)

@@ -68,7 +68,7 @@ func (out *OutStream) End() { out.owned = nil }
 
 // needsSending reports whether the stream has a row for this tick, and a change that the server may lack.
 func (out *OutStream) needsSending(now int64) bool {
-	return out.owned.Last == now && now >= out.firstTick && max(out.owned.ChangedAt, out.firstTick) > out.deliveredTick
+	return out.owned.LastTick == now && now >= out.firstTick && max(out.owned.ChangedAt, out.firstTick) > out.deliveredTick
 }
 
 // Send writes up to window ticks of every stream into the link's current flush.

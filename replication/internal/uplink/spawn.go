@@ -12,7 +12,7 @@ import (
 func eachSpawnValue(p *plan.Plan, kind *plan.Kind, do func(*plan.ComponentSpec, *delta.Format)) {
 	for _, spec := range kind.Specs {
 		for _, c := range kind.Has {
-			if p.Lookup(c).Component == spec.Component && spec.Authority == plan.Client {
+			if p.Lookup(c).Component == spec.Component && spec.Authority == plan.ClientAuthoritative {
 				do(spec, delta.NewFormat(0, spec.FromOwner.Lanes(), spec.FromOwner.BlobLimits()))
 				break
 			}

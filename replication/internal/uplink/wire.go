@@ -40,7 +40,7 @@ func readStreamID(r *bitio.Reader) (id streamID, epoch uint32) {
 // value is predicted from the last two rows, since it has a trend; an input is not.
 func advanceBaseline(base *delta.Baseline, spec *plan.ComponentSpec, row delta.Row) {
 	base.Span = 0
-	if base.Age == 1 && spec.Authority == plan.Client {
+	if base.Age == 1 && spec.Authority == plan.ClientAuthoritative {
 		base.Span, base.Older = 1, base.Newer
 	}
 	base.Age, base.Newer = 1, row
