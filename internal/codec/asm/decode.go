@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	codeBits = 9
+	codeBits = 9 // delta.maxCodeBits
 	// Where the fields of a decodeEntry start.
 	entryLength, entryBase = 10, 16
 )
@@ -15,35 +15,34 @@ const (
 // read emits the kernel for model.readResiduals.
 func read() {
 	k := beginRunKernel("readAVX2")
-	position, zero, rows := load(at(k.args, argsPosition)), zeros(), k.rows(argsRows)
+	position, zero, rows := load(k.args.field("position")), zeros(), k.rows("rows")
 	width := build.GP64()
 	build.MOVL(operand.U32(codeBits), width.As32())
 	k.eachRecord(func() {
 		ahead := build.GP64()
 		build.IMUL3Q(operand.U8(vectorBytes), k.record, ahead)
 		for i := range 3 {
-			build.PREFETCHT0(indexed(load(at(k.args, argsPrefetch+8*i)), ahead, 1))
+			build.PREFETCHT0(indexed(load(k.args.field("prefetch").Offset(8*i)), ahead, 1))
 		}
-		k.eachVector(func(model, offset reg.GPVirtual) {
-			build.CMPQ(position, at(k.args, argsLimit))
+		k.eachVector(func(model pointer, offset reg.GPVirtual) {
+			build.CMPQ(position, k.args.field("limit"))
 			build.JA(operand.LabelRef("stop"))
-			bits, used, mask := build.GP64(), build.GP64(), build.GP64()
-			build.MOVQ(position, bits)
+			bits, used, mask := load(position), build.GP64(), build.GP64()
 			build.SHRQ(operand.U8(3), bits)
-			build.MOVQ(indexed(load(at(k.args, argsData)), bits, 1), bits)
+			build.MOVQ(indexed(load(k.args.field("data")), bits, 1), bits)
 			build.MOVL(position.As32(), used.As32())
 			build.ANDL(operand.U8(7), used.As32())
 			build.SHRXQ(used, bits, bits)
 
 			build.BZHIL(width.As32(), bits.As32(), mask.As32())
-			build.MOVWLZX(indexed(load(at(model, maskCode)), mask, 2).Offset(maskDecode), mask.As32())
+			build.MOVWLZX(maskCode(model).field("decode").Idx(mask, 2), mask.As32())
 			build.MOVL(mask.As32(), used.As32())
 			build.ANDL(operand.U8(15), used.As32())
 			build.SHRXQ(used, bits, bits)
 			build.SHRL(operand.U8(4), mask.As32())
 			build.CMPL(mask.As32(), operand.U32(255))
 			build.JBE(operand.LabelRef("coded"))
-			size := load(at(model, modelLanes)) // an escaped mask follows raw
+			size := load(model.field("lanes")) // an escaped mask follows raw
 			build.BZHIL(size.As32(), bits.As32(), mask.As32())
 			build.SHRXQ(size, bits, bits)
 			build.ADDL(size.As32(), used.As32())
@@ -55,7 +54,7 @@ func read() {
 			build.TESTL(mask.As32(), mask.As32())
 			build.JE(operand.LabelRef("done"))
 			build.Label("lane")
-			readLane(bits, used, mask, row, model, width)
+			readLane(model, bits, used, mask, row, width)
 			build.BLSRL(mask.As32(), mask.As32())
 			build.JNE(operand.LabelRef("lane"))
 			build.Label("done")
@@ -65,16 +64,16 @@ func read() {
 			build.JA(operand.LabelRef("stop"))
 			build.ADDQ(used, position)
 		})
-		build.MOVQ(position, at(k.args, argsPosition))
+		build.MOVQ(position, k.args.field("position"))
 	})
 }
 
 // readLane reads the residual of the mask's lowest lane.
-func readLane(bits, used, mask, row, model, width reg.GPVirtual) {
+func readLane(model pointer, bits, used, mask, row, width reg.GPVirtual) {
 	lane, entry, value, field := build.GP64(), build.GP64(), build.GP64(), build.GP64()
 	build.TZCNTL(mask.As32(), lane.As32())
 	build.RORXL(operand.U8(32-codeBits-2), lane.As32(), field.As32())
-	build.ADDQ(at(model, decodeTable), field)
+	build.ADDQ(model.field("decodeTable"), field)
 	build.BZHIL(width.As32(), bits.As32(), entry.As32())
 	build.MOVL(indexed(field, entry, 4), entry.As32())
 
@@ -91,28 +90,28 @@ func readLane(bits, used, mask, row, model, width reg.GPVirtual) {
 // reconstruct emits the kernels for the two loops of model.reconstruct.
 func reconstruct() {
 	k := beginRunKernel("reconstructAVX2")
-	ratio, zero := op(build.VPBROADCASTD, at(k.args, argsRatio)), zeros()
-	rows, newers, olders := k.rows(argsRows), k.rows(argsNewer), k.rows(argsOlder)
+	ratio, zero := op(build.VPBROADCASTD, k.args.field("ratio")), zeros()
+	rows, newers, olders := k.rows("rows"), k.rows("newer"), k.rows("older")
 	k.eachVectorOfRun(func(v rowVector) {
 		rowAt, newerAt, olderAt, model, offset := rows(), newers(), olders(), v.model, v.offset
 		residuals, newer := loadVector(indexed(rowAt, offset, 1)), loadVector(indexed(newerAt, offset, 1))
-		trend := applyGain(wrap(sub(newer, indexed(olderAt, offset, 1)), model), op(build.VPMULLD, ratio, at(model, linearGain)))
-		row := blend(loadVector(at(model, isXor)), xor(residuals, newer), valueOf(residuals, add(newer, trend), zero))
-		row = wrap(blend(loadVector(at(model, isReplace)), swapWithZero(residuals, newer, zero), row), model)
-		build.VMOVDQU(blend(loadVector(at(model, isVelocity)), residuals, row), indexed(rowAt, offset, 1))
+		trend := applyGain(wrap(sub(newer, indexed(olderAt, offset, 1)), model), op(build.VPMULLD, ratio, model.field("linearGain")))
+		row := blend(loadVector(model.field("isXor")), xor(residuals, newer), valueOf(residuals, add(newer, trend), zero))
+		row = wrap(blend(loadVector(model.field("isReplace")), swapWithZero(residuals, newer, zero), row), model)
+		build.VMOVDQU(blend(loadVector(model.field("isVelocity")), residuals, row), indexed(rowAt, offset, 1))
 	})
 
 	k = beginRunKernel("reconstructVelocityAVX2")
-	age, zero := op(build.VPBROADCASTD, at(k.args, argsAge)), zeros()
-	rows, newers = k.rows(argsRows), k.rows(argsNewer)
+	age, zero := op(build.VPBROADCASTD, k.args.field("age")), zeros()
+	rows, newers = k.rows("rows"), k.rows("newer")
 	k.eachVectorOfRun(func(v rowVector) {
 		rowAt, newerAt, model, offset := rows(), newers(), v.model, v.offset
-		build.CMPQ(at(model, hasVelocity), operand.U8(0))
+		build.CMPQ(model.field("hasVelocity"), operand.U8(0))
 		build.JE(operand.LabelRef("skip"))
-		displacement := applyGain(velocitySums(rowAt, newerAt, model), op(build.VPMULLD, age, at(model, velocityGain)))
+		displacement := applyGain(velocitySums(rowAt, newerAt, model), op(build.VPMULLD, age, model.field("velocityGain")))
 		residuals := loadVector(indexed(rowAt, offset, 1))
 		row := wrap(valueOf(residuals, add(displacement, indexed(newerAt, offset, 1)), zero), model)
-		build.VMOVDQU(blend(loadVector(at(model, isVelocity)), row, residuals), indexed(rowAt, offset, 1))
+		build.VMOVDQU(blend(loadVector(model.field("isVelocity")), row, residuals), indexed(rowAt, offset, 1))
 		build.Label("skip")
 	})
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"flag"
+	"log"
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -11,6 +12,9 @@ import (
 func main() {
 	kernels := flag.String("kernels", "delta", "the package to generate for")
 	flag.Parse()
+	if err := loadTarget(*kernels); err != nil {
+		log.Fatal(err)
+	}
 	build.ConstraintExpr("!purego")
 	if *kernels == "delta" {
 		findIdle()
@@ -32,7 +36,8 @@ func indexed(base, index reg.Register, scale uint8) operand.Mem {
 	return operand.Mem{Base: base, Index: index, Scale: scale}
 }
 
-func load(from operand.Mem) reg.GPVirtual {
+// load copies 64 bits into a new register.
+func load(from operand.Op) reg.GPVirtual {
 	r := build.GP64()
 	build.MOVQ(from, r)
 	return r

@@ -8,56 +8,32 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// Offsets in a quantize.Batch.
-const (
-	batchValues = 8 * iota
-	batchCount
-	_
-	batchOffset
-	batchLanes
-	batchStride
-	batchScale
-)
-
-// Offsets in a quantize.Scale.
-const (
-	scaleOrigin = 8 * iota
-	scaleStep
-	scaleInvStep
-	scaleLow
-	scaleHigh
-	scaleLowValue
-	scaleHighValue
-	scaleCaptureMin
-	scaleCaptureMax
-	scaleShift
-)
-
 // Predicates of VCMPPD, which are false for NaN.
 const atMost, atLeast = operand.U8(0x12), operand.U8(0x1d)
 
 // batchKernel is a kernel of package quantize that is being generated: the registers with its Batch and its Scale.
 type batchKernel struct {
-	batch, scale reg.GPVirtual
+	batch, scale pointer
 }
 
 func beginBatchKernel(name string, size int) batchKernel {
 	build.TEXT(fmt.Sprint(name, 8*size), build.NOSPLIT, "func(b *byte) int")
-	k := batchKernel{batch: build.GP64()}
-	build.Load(build.Param("b"), k.batch)
-	k.scale = load(at(k.batch, batchScale))
+	k := batchKernel{batch: pointer{build.GP64(), "Batch"}}
+	build.Load(build.Param("b"), k.batch.address)
+	k.scale = pointer{load(k.batch.field("Scale")), "Scale"}
 	return k
 }
 
-// scaleField loads a field of the Scale into all four floats of a register.
-func (k batchKernel) scaleField(offset int) reg.VecVirtual {
-	return op(build.VBROADCASTSD, at(k.scale, offset))
+// broadcast loads a field of the Scale into all four floats of a register.
+func (k batchKernel) broadcast(name string) reg.VecVirtual {
+	return op(build.VBROADCASTSD, k.scale.field(name))
 }
 
 // eachFour emits the rest of a kernel, which runs body for each four values and their lanes. body may jump to "stop".
 func (k batchKernel) eachFour(body func(values, lanes [4]operand.Mem)) {
-	pointers, count, offset := load(at(k.batch, batchValues)), load(at(k.batch, batchCount)), load(at(k.batch, batchOffset))
-	lane, stride, triple, done := load(at(k.batch, batchLanes)), load(at(k.batch, batchStride)), build.GP64(), build.GP64()
+	slice := k.batch.field("Values") // its pointer, and then its length
+	pointers, count, offset := load(slice), load(slice.Offset(8)), load(k.batch.field("Offset"))
+	lane, stride, triple, done := load(k.batch.field("Lanes")), load(k.batch.field("Stride")), build.GP64(), build.GP64()
 	build.LEAQ(indexed(stride, stride, 2), triple)
 	build.XORL(done.As32(), done.As32())
 	build.ANDQ(operand.I8(-4), count)
@@ -81,8 +57,8 @@ func (k batchKernel) eachFour(body func(values, lanes [4]operand.Mem)) {
 // captureFloats emits the kernel for schema.captureQuantized and captureAngles, for floats of a size in bytes.
 func captureFloats(size int) {
 	k := beginBatchKernel("capture", size)
-	origin, invStep, captureMin, captureMax, shift := k.scaleField(scaleOrigin), k.scaleField(scaleInvStep), k.scaleField(scaleCaptureMin), k.scaleField(scaleCaptureMax), build.XMM()
-	build.VMOVQ(at(k.scale, scaleShift), shift)
+	origin, invStep, captureMin, captureMax, shift := k.broadcast("Origin"), k.broadcast("InvStep"), k.broadcast("CaptureMin"), k.broadcast("CaptureMax"), build.XMM()
+	build.VMOVQ(k.scale.field("Shift"), shift)
 	k.eachFour(func(values, lanes [4]operand.Mem) {
 		x, inside, steps := op(build.VMULPD, op(build.VSUBPD, gatherFloats(values, size), origin), invStep), build.GP32(), build.XMM()
 		build.VMOVMSKPD(and(op(build.VCMPPD, x, captureMin, atLeast), op(build.VCMPPD, x, captureMax, atMost)), inside)
@@ -98,8 +74,8 @@ func captureFloats(size int) {
 // applyFloats emits the kernel for schema.applyQuantized.
 func applyFloats(size int) {
 	k := beginBatchKernel("apply", size)
-	origin, step := k.scaleField(scaleOrigin), k.scaleField(scaleStep)
-	low, high, lowValue, highValue := k.scaleField(scaleLow), k.scaleField(scaleHigh), k.scaleField(scaleLowValue), k.scaleField(scaleHighValue)
+	origin, step := k.broadcast("Origin"), k.broadcast("Step")
+	low, high, lowValue, highValue := k.broadcast("Low"), k.broadcast("High"), k.broadcast("LowValue"), k.broadcast("HighValue")
 	k.eachFour(func(values, lanes [4]operand.Mem) {
 		steps := op(build.VCVTDQ2PD, gatherWords(lanes))
 		v := blend(op(build.VCMPPD, steps, high, atLeast), highValue, op(build.VADDPD, op(build.VMULPD, steps, step), origin))

@@ -6,78 +6,36 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// Offsets in a delta.kernelArgs.
-const (
-	argsRows = 8 * iota
-	argsNewer
-	argsOlder
-	argsEnds
-	argsModels
-	_
-	argsIdleRecords
-	argsNext
-	argsCount
-	argsVectors
-	argsScratch
-	argsScratchStride
-	argsData
-	argsPosition
-	argsLimit
-	argsPrefetch
-	_
-	_
-	argsAge
-	argsRatio = argsAge + 4
-)
-
-// Offsets in a delta.vectorModel.
-const (
-	linearGain = vectorBytes * iota
-	velocityGain
-	velocityLane
-	shift
-	isVelocity
-	isXor
-	isReplace
-	velocityOffset
-	hasVelocity = velocityOffset + 8
-	maskCode    = velocityOffset + 16
-	encodeTable = velocityOffset + 24
-	decodeTable = velocityOffset + 32
-	modelLanes  = velocityOffset + 40
-	modelBytes  = velocityOffset + 48
-)
-
 const (
 	vectorBytes  = 32
 	scratchBytes = 2 * vectorBytes
-	numClasses   = 72
-	maskDecode   = 256 * 4 // the offset of prefixCode.decode
-	maxBits      = 56      // bitio.MaxBits
+	numClasses   = 72 // delta.numClasses
+	maxBits      = 56 // bitio.MaxBits
 )
 
 // runKernel is a kernel of package delta that is being generated: the registers with its kernelArgs and the current record.
 type runKernel struct {
-	args, record reg.GPVirtual
+	args   pointer
+	record reg.GPVirtual
 }
 
 func beginRunKernel(name string) runKernel {
 	build.TEXT(name, build.NOSPLIT, "func(args *byte)")
-	k := runKernel{args: build.GP64()}
-	build.Load(build.Param("args"), k.args)
-	k.record = load(at(k.args, argsNext))
+	k := runKernel{args: pointer{build.GP64(), "kernelArgs"}}
+	build.Load(build.Param("args"), k.args.address)
+	k.record = load(k.args.field("next"))
 	return k
 }
 
 // rows returns a function that loads the current record's pointer from one of the arrays of rows.
-func (k runKernel) rows(array int) func() reg.GPVirtual {
-	first := load(at(k.args, array))
+func (k runKernel) rows(array string) func() reg.GPVirtual {
+	first := load(k.args.field(array))
 	return func() reg.GPVirtual { return load(indexed(first, k.record, 8)) }
 }
 
 // rowVector is the registers that locate one vector of one record.
 type rowVector struct {
-	model   reg.GPVirtual // its vectorModel
+	model   pointer       // to its vectorModel
 	offset  reg.GPVirtual // of the vector in a row
 	scratch reg.GPVirtual
 }
@@ -89,16 +47,16 @@ func (k runKernel) eachVectorOfRun(body func(rowVector)) {
 	build.XORL(v.offset.As32(), v.offset.As32())
 	build.XORL(modelOffset.As32(), modelOffset.As32())
 	build.Label("vector")
-	v.scratch = load(at(k.args, argsScratch))
+	v.scratch = load(k.args.field("scratch"))
 	build.LEAQ(indexed(v.scratch, v.offset, scratchBytes/vectorBytes), v.scratch)
 	build.XORL(k.record.As32(), k.record.As32())
 	build.Label("record")
 	v.model = k.model()
-	build.ADDQ(modelOffset, v.model)
+	build.ADDQ(modelOffset, v.model.address)
 	body(v)
-	build.ADDQ(at(k.args, argsScratchStride), v.scratch)
+	build.ADDQ(k.args.field("scratchStride"), v.scratch)
 	build.INCQ(k.record)
-	build.CMPQ(k.record, at(k.args, argsCount))
+	build.CMPQ(k.record, k.args.field("count"))
 	build.JB(operand.LabelRef("record"))
 	k.nextVector(modelOffset, v.offset)
 	build.VZEROUPPER()
@@ -106,30 +64,30 @@ func (k runKernel) eachVectorOfRun(body func(rowVector)) {
 }
 
 // model loads the address of the first vectorModel for the current record.
-func (k runKernel) model() reg.GPVirtual {
+func (k runKernel) model() pointer {
 	model := build.GP64()
-	build.SHRXQ(k.record, at(k.args, argsIdleRecords), model)
+	build.SHRXQ(k.record, k.args.field("idleRecords"), model)
 	build.ANDL(operand.U8(1), model.As32())
-	build.MOVQ(indexed(k.args, model, 8).Offset(argsModels), model)
-	return model
+	build.MOVQ(k.args.field("models").Idx(model, 8), model)
+	return pointer{model, "vectorModel"}
 }
 
 // eachVector emits a loop over the vectors of the current record. body is given the vectorModel and the offset in a row.
-func (k runKernel) eachVector(body func(model, offset reg.GPVirtual)) {
+func (k runKernel) eachVector(body func(model pointer, offset reg.GPVirtual)) {
 	model, offset := k.model(), build.GP64()
 	build.XORL(offset.As32(), offset.As32())
 	build.Label("vector")
 	body(model, offset)
-	k.nextVector(model, offset)
+	k.nextVector(model.address, offset)
 }
 
 // nextVector emits the end of the loop that starts at the label "vector".
 func (k runKernel) nextVector(model, offset reg.GPVirtual) {
-	build.ADDQ(operand.U32(modelBytes), model)
+	build.ADDQ(operand.U32(sizes.Sizeof(structNamed("vectorModel"))), model)
 	build.ADDQ(operand.U8(vectorBytes), offset)
 	done := build.GP64()
 	build.RORXQ(operand.U8(5), offset, done)
-	build.CMPQ(done, at(k.args, argsVectors))
+	build.CMPQ(done, k.args.field("vectors"))
 	build.JB(operand.LabelRef("vector"))
 }
 
@@ -138,10 +96,12 @@ func (k runKernel) eachRecord(body func()) {
 	build.Label("record")
 	body()
 	build.INCQ(k.record)
-	build.CMPQ(k.record, at(k.args, argsCount))
+	build.CMPQ(k.record, k.args.field("count"))
 	build.JB(operand.LabelRef("record"))
 	build.Label("stop")
-	build.MOVQ(k.record, at(k.args, argsNext))
+	build.MOVQ(k.record, k.args.field("next"))
 	build.VZEROUPPER()
 	build.RET()
 }
+
+func maskCode(model pointer) pointer { return pointer{load(model.field("maskCode")), "prefixCode"} }

@@ -49,8 +49,8 @@ func blend(mask, yes, no reg.VecVirtual) reg.VecVirtual {
 }
 
 // wrap is predictor.wrap.
-func wrap(v reg.VecVirtual, model reg.Register) reg.VecVirtual {
-	return op(build.VPSRAVD, op(build.VPSLLVD, v, at(model, shift)), at(model, shift))
+func wrap(v reg.VecVirtual, model pointer) reg.VecVirtual {
+	return op(build.VPSRAVD, op(build.VPSLLVD, v, model.field("shift")), model.field("shift"))
 }
 
 // swapWithZero is delta.swapWithZero.
@@ -70,7 +70,7 @@ func applyGain(v, gain reg.VecVirtual) reg.VecVirtual {
 }
 
 // velocitySums returns, for each lane under ruleVelocity, the sum of its velocity lane's new and old value.
-func velocitySums(row, newer, model reg.Register) reg.VecVirtual {
-	offset := load(at(model, velocityOffset))
-	return op(build.VPERMD, loadVector(at(model, velocityLane)), add(loadVector(indexed(row, offset, 1)), indexed(newer, offset, 1)))
+func velocitySums(row, newer reg.Register, model pointer) reg.VecVirtual {
+	offset := load(model.field("velocityOffset"))
+	return op(build.VPERMD, loadVector(model.field("velocityLane")), add(loadVector(indexed(row, offset, 1)), indexed(newer, offset, 1)))
 }

@@ -16,8 +16,8 @@ import (
 //go:generate go run -C ../asm . -out ../delta/avx2_amd64.s
 
 // The kernels code a run a vector at a time. Those that read and write bits stop at a record that they are not
-// made for, such as a very long one, and leave it to plain Go. The generator in ../asm has the offsets of the
-// fields of kernelArgs, vectorModel and prefixCode, so change those together.
+// made for, such as a very long one, and leave it to plain Go. They have the offsets of the fields of
+// kernelArgs, vectorModel and prefixCode built in, so run go generate after a change to those.
 
 var useKernels = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2
 

@@ -6,7 +6,7 @@ import "unsafe"
 const Width = 4
 
 // Batch is one float field of many values, and the lanes that it maps to.
-// The generator in ../asm has the offsets of its fields and of Scale's, so change those together.
+// The kernels have the offsets of its fields and of Scale's built in, so run go generate after a change to those.
 type Batch struct {
 	Values []unsafe.Pointer
 	Offset uintptr // of the float in each value
@@ -20,6 +20,6 @@ type Scale struct {
 	Origin, Step, InvStep  float64 // InvStep is 1/Step
 	Low, High              float64 // the range of counts, which fits an int32
 	LowValue, HighValue    float64 // exactly what those two stand for
-	CaptureMin, CaptureMax float64 // Capture stops at a count outside these
+	CaptureMin, CaptureMax float64 // capturing stops at a count outside these
 	Shift                  uint64  // 32 minus the bits of a count that wraps, else 0
 }

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"go/build"
+	"go/importer"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+var (
+	target *types.Package // that the kernels are for; its structs give them their offsets
+	sizes  = types.SizesFor("gc", "amd64")
+)
+
+func loadTarget(name string) (err error) {
+	build.Default.Dir, build.Default.GOARCH = "..", "amd64" // the parent folder is in Oyako's module
+	target, err = importer.ForCompiler(token.NewFileSet(), "source", nil).Import("github.com/oyako-net/oyako/internal/codec/" + name)
+	return err
+}
+
+func structNamed(name string) *types.Struct {
+	return target.Scope().Lookup(name).Type().Underlying().(*types.Struct)
+}
+
+// pointer is a register that points to a struct of the target package.
+type pointer struct {
+	address reg.GPVirtual
+	to      string // the struct's name
+}
+
+func (p pointer) field(name string) operand.Mem {
+	fields := slices.Collect(structNamed(p.to).Fields())
+	i := slices.IndexFunc(fields, func(f *types.Var) bool { return f.Name() == name })
+	return at(p.address, int(sizes.Offsetsof(fields)[i]))
+}
