@@ -8,7 +8,6 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/codec/pack"
 	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication"
@@ -27,7 +26,6 @@ type frameBuilder struct {
 	byArchetype map[any][]*recordedComponent // the cache of componentsOf
 	env         schema.Env                   // turns a reference into its id, and leaves it as that
 	column      [1]*schema.Value             // of one value; a literal would be allocated each time
-	packer      pack.Packer
 
 	level      string
 	events     []format.Event              // since the last frame
@@ -115,7 +113,7 @@ func (b *frameBuilder) addLevelChange(level string) {
 
 func (b *frameBuilder) addMessage(m *plan.Message, target uint32, value reflect.Value) {
 	// No error is expected, since the server has just encoded the same value.
-	if body, err := b.packer.Marshal(m.Packed.Lenient(), value, b.env.ToWire); err == nil {
+	if body, err := b.env.Packer.Marshal(m.Packed.Lenient(), value, b.env.ToWire); err == nil {
 		b.events = append(b.events, format.Event{Message: m.Index, Target: ecs.NetID(target), Body: string(body)})
 	}
 }
@@ -200,7 +198,7 @@ func (b *frameBuilder) appendValues(values, old []format.Value, c *recordedCompo
 			if old != nil {
 				v = old[len(values)]
 			}
-			v.Bytes = f.bytes(value, v.Bytes, &b.packer, b.env.ToWire)
+			v.Bytes = f.blob.Capture(&b.env, value, v.Bytes)
 		}
 		values = append(values, v)
 	}

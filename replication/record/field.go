@@ -1,15 +1,11 @@
 package record
 
 import (
-	"encoding"
 	"fmt"
 	"math"
 	"reflect"
 	"strings"
 
-	"github.com/yohamta/donburi"
-
-	"github.com/oyako-net/oyako/internal/codec/pack"
 	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/record/format"
@@ -19,11 +15,9 @@ import (
 type fieldCodec struct {
 	format.Field // as the header describes it
 	source       *schema.Field
-	axis         int        // which float of a quaternion
-	packed       *pack.Type // nil unless the type is MessagePack
+	axis         int          // which float of a quaternion
+	blob         *schema.Blob // nil for a number
 }
-
-var referenceType = reflect.TypeFor[donburi.Entity]()
 
 // fieldCodecsOf lists the fields of a component that observers are sent.
 func fieldCodecsOf(spec *plan.ComponentSpec) (fields []fieldCodec) {
@@ -39,9 +33,8 @@ func fieldCodecsOf(spec *plan.ComponentSpec) (fields []fieldCodec) {
 				fields = append(fields, f)
 			}
 			continue
-		case f.Type == format.MessagePack:
-			packed, _ := pack.Compile(source.Type, referenceType) // the game's declaration has been checked
-			f.packed = packed.Lenient()
+		case source.Blob != nil:
+			f.blob = source.Blob.ForRecording()
 		case source.Step > 0 && !unrounded:
 			f.Type, f.Origin, f.Step, f.Turn = format.Grid, source.Origin, source.Step, source.Turn
 		}
@@ -57,20 +50,17 @@ func axisName(quaternion reflect.Type, axis int) string {
 	return fmt.Sprintf("[%d]", axis)
 }
 
+// recordedType goes by the first word of a field's encoding.
 func recordedType(f *schema.Field) format.Type {
-	switch method, _, _ := strings.Cut(f.Encoding, " "); {
-	case method == "msgpack", method == "float32", method == "float64":
-		return format.Type(method) // the format has the same names for these
-	case method == "own":
-		return format.Binary
-	case f.Type == referenceType:
-		return format.Reference
-	case f.Type.Kind() == reflect.Bool:
-		return format.Bool
-	case reflect.Zero(f.Type).CanInt():
+	switch word, _, _ := strings.Cut(f.Encoding, " "); word {
+	case "bool", "float32", "float64", "reference", "msgpack":
+		return format.Type(word) // the format has the same names for these
+	case "int", "int8", "int16", "int32", "int64":
 		return format.Int
-	case reflect.Zero(f.Type).CanUint():
+	case "uint", "uint8", "uint16", "uint32", "uint64":
 		return format.Uint
+	case "own":
+		return format.Binary
 	}
 	return format.Bytes
 }
@@ -95,31 +85,6 @@ func (f *fieldCodec) number(component *schema.Value) int64 {
 	return int64(f.source.Value(component).Uint())
 }
 
-// bytes encodes a field that is not a number. It returns old, the last frame's
-// value, if that is the same, and as on the wire also if the field fails to encode.
-func (f *fieldCodec) bytes(component *schema.Value, old string, packer *pack.Packer, toWire func(uint64) uint32) string {
-	var data []byte
-	var err error
-	switch v := f.source.Value(component); {
-	case f.Type == format.MessagePack:
-		data, err = packer.Marshal(f.packed, v.Addr(), toWire)
-	case f.Type == format.Binary:
-		if appender, ok := v.Addr().Interface().(encoding.BinaryAppender); ok {
-			data, err = appender.AppendBinary(nil)
-		} else {
-			data, err = v.Addr().Interface().(encoding.BinaryMarshaler).MarshalBinary()
-		}
-	case v.Kind() == reflect.String:
-		return v.String()
-	default:
-		data = v.Bytes()
-	}
-	if err != nil || string(data) == old {
-		return old
-	}
-	return string(data)
-}
-
 // accepts reports whether the field can be set from a recorded value of a type. Numbers convert to one another.
 func (f *fieldCodec) accepts(t format.Type) bool {
 	quantity := func(t format.Type) bool { return t.IsNumber() && t != format.Reference }
@@ -127,7 +92,7 @@ func (f *fieldCodec) accepts(t format.Type) bool {
 }
 
 // set stores a value that was recorded for the field from, whose type it accepts. One that does not decode changes nothing.
-func (f *fieldCodec) set(component *schema.Value, from *format.Field, value format.Value, packer *pack.Packer, fromWire func(uint32) uint64) {
+func (f *fieldCodec) set(env *schema.Env, component *schema.Value, from *format.Field, value format.Value) {
 	switch v := f.source.Value(component); f.Type {
 	case format.Grid, format.Float32, format.Float64:
 		f.source.SetFloat(component, f.axis, from.Float(value))
@@ -136,18 +101,9 @@ func (f *fieldCodec) set(component *schema.Value, from *format.Field, value form
 	case format.Int, format.Uint:
 		setInteger(v, from, value)
 	case format.Reference:
-		v.SetUint(fromWire(uint32(value.Number)))
-	case format.Bytes:
-		setBytes(v, value.Bytes)
-	case format.Binary:
-		defer func() { _ = recover() }() // the game's own decoder may not expect a hostile file
-		if fresh := reflect.New(v.Type()); fresh.Interface().(encoding.BinaryUnmarshaler).UnmarshalBinary([]byte(value.Bytes)) == nil {
-			v.Set(fresh.Elem())
-		}
-	case format.MessagePack:
-		if fresh := reflect.New(v.Type()); packer.Unmarshal(f.packed, []byte(value.Bytes), fresh, fromWire) == nil {
-			v.Set(fresh.Elem())
-		}
+		v.SetUint(env.FromWire(uint32(value.Number)))
+	default:
+		f.blob.Set(env, component, value.Bytes)
 	}
 }
 
@@ -170,16 +126,5 @@ func setInteger(v reflect.Value, from *format.Field, value format.Value) {
 		v.SetUint(min(uint64(n), maxUint))
 	default:
 		v.SetInt(int64(min(uint64(n), maxUint/2)))
-	}
-}
-
-func setBytes(v reflect.Value, data string) {
-	switch v.Kind() {
-	case reflect.String:
-		v.SetString(data)
-	case reflect.Slice:
-		v.SetBytes(append([]byte(nil), data...))
-	default:
-		clear(v.Bytes()[copy(v.Bytes(), data):])
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/codec/pack"
+	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/internal/serverworld"
@@ -26,7 +26,7 @@ type frameServer struct {
 	mapping *headerMapping
 	inst    *plan.Instance
 	world   *serverworld.World
-	packer  pack.Packer
+	env     schema.Env
 
 	queue    []*format.Frame              // yet to be applied, oldest first
 	applied  []*format.Entity             // of the last frame that was applied
@@ -43,6 +43,7 @@ func newFrameServer(game *ecs.Game, h *format.Header, tick int64, level string, 
 	inst := plan.InstanceOf(server)
 	inst.Plan = withRecordedRates(inst.Plan, h)
 	s := &frameServer{mapping: newHeaderMapping(inst.Plan, h), Server: server, inst: inst, world: plan.Unwrap(server), entities: map[ecs.NetID]donburi.Entity{}}
+	s.env.FromWire = func(id uint32) uint64 { return uint64(s.entities[ecs.NetID(id)]) }
 	for _, c := range inst.Components {
 		if c.Resource {
 			plan.ResourceEntry(inst.World, c.Type).Remove() // frames bring their own
@@ -109,8 +110,6 @@ func (s *frameServer) entry(id ecs.NetID) (*donburi.Entry, bool) {
 	return plan.Entry(s.inst.World, s.entities[id]) // an unknown id gives donburi.Null, which is no entity
 }
 
-func (s *frameServer) fromWire(id uint32) uint64 { return uint64(s.entities[ecs.NetID(id)]) }
-
 // syncComponents gives an entity its components and its owner, and spawns it
 // if it is new. One that becomes another kind or resource is spawned anew.
 func (s *frameServer) syncComponents(recorded *format.Entity) {
@@ -165,7 +164,7 @@ func (s *frameServer) applyValues(recorded *format.Entity) {
 			component, mapped := c.ValueIn(e), s.mapping.fieldsFor(i, meta.Kind.Specs[c.Index])
 			for n := range mapped {
 				f := &mapped[n]
-				f.set(component, &fields[f.index], values[f.index], &s.packer, s.fromWire)
+				f.set(&s.env, component, &fields[f.index], values[f.index])
 			}
 		}
 		values = values[len(fields):]
@@ -188,7 +187,7 @@ func (s *frameServer) applyEvent(event format.Event) {
 		to = plan.Address{Type: plan.ToEntity, Entity: s.entities[event.Target]}
 	}
 	value := reflect.New(m.Type)
-	if err := s.packer.Unmarshal(m.Packed.Lenient(), []byte(event.Body), value, s.fromWire); err == nil {
+	if err := s.env.Packer.Unmarshal(m.Packed.Lenient(), []byte(event.Body), value, s.env.FromWire); err == nil {
 		_ = s.world.Send(m, to, value) // it fails for an entity that no snapshot held, and for a watcher who is megabytes behind
 	}
 }

@@ -22,23 +22,17 @@ func apply32(b *Batch) int
 //go:noescape
 func apply64(b *Batch) int
 
-// Capture fills lanes from values, and returns how many. It stops before the first four of which one is out of range.
-func Capture[T float32 | float64](b *Batch) int {
-	switch {
+// Convert captures values into lanes, or else applies lanes to values, and returns how many: a multiple of Width.
+// Capturing stops before the first four of which one is out of range.
+func Convert[T float32 | float64](b *Batch, capture bool) int {
+	switch single := unsafe.Sizeof(T(0)) == 4; {
 	case !cpu.X86.HasAVX2:
 		return 0
-	case unsafe.Sizeof(T(0)) == 4:
+	case capture && single:
 		return capture32(b)
-	}
-	return capture64(b)
-}
-
-// Apply fills values from lanes, and returns how many: a multiple of Width.
-func Apply[T float32 | float64](b *Batch) int {
-	switch {
-	case !cpu.X86.HasAVX2:
-		return 0
-	case unsafe.Sizeof(T(0)) == 4:
+	case capture:
+		return capture64(b)
+	case single:
 		return apply32(b)
 	}
 	return apply64(b)

@@ -25,8 +25,8 @@ func checkKernels[T float32 | float64](t *testing.T) {
 	for i := range values {
 		b.Values = append(b.Values, unsafe.Pointer(&values[i]))
 	}
-	assert.Equal(t, Width, Capture[T](&b), "it stops at the four with one out of range")
+	assert.Equal(t, Width, Convert[T](&b, true), "it stops at the four with one out of range")
 	assert.Equal(t, [9]uint32{2, 4, 6, 8}, lanes)
-	assert.Equal(t, 2*Width, Apply[T](&b))
+	assert.Equal(t, 2*Width, Convert[T](&b, false))
 	assert.Equal(t, [...]T{1, 2, 3, 4, 0, 0, 0, 0, 9}, values)
 }

@@ -2,8 +2,5 @@
 
 package quantize
 
-// Capture does nothing without kernels.
-func Capture[T float32 | float64](*Batch) int { return 0 }
-
-// Apply does nothing without kernels.
-func Apply[T float32 | float64](*Batch) int { return 0 }
+// Convert does nothing without kernels.
+func Convert[T float32 | float64](*Batch, bool) int { return 0 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"unicode/utf8"
@@ -62,8 +63,8 @@ func hasBinaryEncoding(t reflect.Type) bool {
 		(p.Implements(reflect.TypeFor[encoding.BinaryMarshaler]()) || p.Implements(reflect.TypeFor[encoding.BinaryAppender]()))
 }
 
-// blob is a field that travels as a string of bytes.
-type blob struct {
+// Blob converts a field that travels as a string of bytes.
+type Blob struct {
 	name   string
 	format blobFormat
 	typ    reflect.Type
@@ -73,7 +74,7 @@ type blob struct {
 }
 
 func (c *compiler) addBlob(at location, format blobFormat, t tag) error {
-	b := blob{name: at.name, typ: at.typ, offset: at.offset, format: format, limit: cmp.Or(t.maxLen, defaultBlobLimit)}
+	b := &Blob{name: at.name, typ: at.typ, offset: at.offset, format: format, limit: cmp.Or(t.maxLen, defaultBlobLimit)}
 	switch {
 	case format == byteArrayBlob:
 		b.limit = at.typ.Len()
@@ -94,14 +95,27 @@ func (c *compiler) addBlob(at location, format blobFormat, t tag) error {
 	if f := c.addField(at, t, fmt.Sprintf("%s maxlen=%d", encoding, b.limit)); f != nil {
 		c.schema.blobs = append(c.schema.blobs, b)
 		c.schema.blobLimits = append(c.schema.blobLimits, b.limit)
-		f.HasReferences = format == msgpackBlob && b.packed.HasReferences()
+		f.Blob, f.HasReferences = b, b.hasReferences()
 	}
 	return nil
 }
 
-// capture returns the field's bytes. It returns last, the previous result, if the field is unchanged,
+func (b *Blob) hasReferences() bool { return b.packed != nil && b.packed.HasReferences() }
+
+// ForRecording returns a copy that has no maxlen, and whose MessagePack is [pack.Type.Lenient].
+func (b Blob) ForRecording() *Blob {
+	if b.format != byteArrayBlob {
+		b.limit = math.MaxInt
+	}
+	if b.packed != nil {
+		b.packed = b.packed.Lenient()
+	}
+	return &b
+}
+
+// Capture returns the field's bytes. It returns last, the previous result, if the field is unchanged,
 // which allocates nothing, and also if the field cannot be encoded.
-func (b *blob) capture(env *Env, value *Value, last string) string {
+func (b *Blob) Capture(env *Env, value *Value, last string) string {
 	if b.format == stringBlob {
 		return b.truncate(env, *fieldAt[string](value, b.offset))
 	}
@@ -123,7 +137,7 @@ func (b *blob) capture(env *Env, value *Value, last string) string {
 }
 
 // truncate shortens s to the limit without splitting a character.
-func (b *blob) truncate(env *Env, s string) string {
+func (b *Blob) truncate(env *Env, s string) string {
 	if len(s) <= b.limit {
 		return s
 	}
@@ -136,7 +150,7 @@ func (b *blob) truncate(env *Env, s string) string {
 }
 
 // encode returns the bytes of any field but a string. The result is valid until env is used again.
-func (b *blob) encode(env *Env, value *Value) (data []byte, err error) {
+func (b *Blob) encode(env *Env, value *Value) (data []byte, err error) {
 	switch b.format {
 	case byteSliceBlob:
 		return *fieldAt[[]byte](value, b.offset), nil
@@ -145,7 +159,7 @@ func (b *blob) encode(env *Env, value *Value) (data []byte, err error) {
 	}
 	field := value.At(b.offset).Reflect(b.typ).Addr()
 	if b.format == msgpackBlob {
-		return env.packer.Marshal(b.packed, field, env.ToWire)
+		return env.Packer.Marshal(b.packed, field, env.ToWire)
 	}
 	if appender, ok := field.Interface().(encoding.BinaryAppender); ok {
 		env.scratch, err = appender.AppendBinary(env.scratch[:0])
@@ -154,19 +168,26 @@ func (b *blob) encode(env *Env, value *Value) (data []byte, err error) {
 	return field.Interface().(encoding.BinaryMarshaler).MarshalBinary()
 }
 
-// apply sets the field. Slices and maps are replaced, never written into, as the game may share them.
-func (b *blob) apply(env *Env, value *Value, data string) {
-	if b.format == stringBlob {
-		*fieldAt[string](value, b.offset) = data
+// apply is Set for what has been received. It skips a field that has this value already.
+func (b *Blob) apply(env *Env, value *Value, data string) {
+	if b.format == msgpackBlob && data == "" {
+		value.At(b.offset).Reflect(b.typ).SetZero() // the sender has had no value that it could encode
 		return
 	}
-	// Skip a field that has this value already. With references, equal bytes do not show that: an entity may have come or gone since.
-	if b.format != msgpackBlob || !b.packed.HasReferences() {
+	// With references, equal bytes do not show an equal value: an entity may have come or gone since.
+	if b.format != stringBlob && !b.hasReferences() {
 		if current, err := b.encode(env, value); err == nil && string(current) == data {
 			return
 		}
 	}
+	b.Set(env, value, data)
+}
+
+// Set undoes Capture, unless data does not decode. Slices and maps are replaced, never written into, as the game may share them.
+func (b *Blob) Set(env *Env, value *Value, data string) {
 	switch b.format {
+	case stringBlob:
+		*fieldAt[string](value, b.offset) = data
 	case byteSliceBlob:
 		*fieldAt[[]byte](value, b.offset) = append([]byte(nil), data...)
 	case byteArrayBlob:
@@ -182,12 +203,9 @@ func (b *blob) apply(env *Env, value *Value, data string) {
 	}
 }
 
-func (b *blob) decode(env *Env, into reflect.Value, data string) (err error) {
+func (b *Blob) decode(env *Env, into reflect.Value, data string) (err error) {
 	if b.format == msgpackBlob {
-		if data == "" {
-			return nil // the sender has had no value that it could encode
-		}
-		return env.packer.Unmarshal(b.packed, []byte(data), into, env.FromWire)
+		return env.Packer.Unmarshal(b.packed, []byte(data), into, env.FromWire)
 	}
 	defer func() {
 		if r := recover(); r != nil {

@@ -172,13 +172,12 @@ func (c *compiler) addField(at location, t tag, encoding string) *Field {
 	if c.Audience != Everyone && t.audience != Everyone && t.audience != c.Audience {
 		return nil
 	}
-	for _, flag := range []struct {
-		set  bool
-		name string
-	}{{t.audience == Owner, "owner"}, {t.audience == Others, "others"}, {t.pressed, "pressed"}, {t.summed, "summed"}} {
-		if flag.set {
-			encoding += " " + flag.name
-		}
+	encoding += [...]string{Owner: " owner", Others: " others"}[t.audience]
+	if t.pressed {
+		encoding += " pressed"
+	}
+	if t.summed {
+		encoding += " summed"
 	}
 	c.schema.fields = append(c.schema.fields, Field{
 		Name: at.name, Encoding: encoding, Audience: t.audience, Pressed: t.pressed, Summed: t.summed,

@@ -14,20 +14,16 @@ type Env struct {
 	// ToWire and FromWire translate references.
 	ToWire   func(local uint64) uint32
 	FromWire func(wire uint32) uint64
-	// OnFault, if set, is called at each field's first fault.
-	OnFault func(field, problem string)
+	// Packer is for the fields that are MessagePack. Between calls, the Env's holder may use it too.
+	Packer pack.Packer
 
-	packer  pack.Packer
+	log     *slog.Logger      // may be nil
 	scratch []byte            // for AppendBinary
 	faults  map[string]*Fault // by field name
 }
 
-// LogFaults sets OnFault to log a warning.
-func (e *Env) LogFaults(log *slog.Logger) {
-	e.OnFault = func(field, problem string) {
-		log.Warn("a field cannot travel as it is", "field", field, "why", problem)
-	}
-}
+// LogFaults has each field's first fault logged as a warning.
+func (e *Env) LogFaults(log *slog.Logger) { e.log = log }
 
 // Fault has the fields of codec.Fault, which says what they count.
 type Fault = struct {
@@ -35,7 +31,7 @@ type Fault = struct {
 	Clamped, NotFinite, Refused uint64
 }
 
-// fault returns a field's counts, for the caller to add to. The first time, it calls OnFault.
+// fault returns a field's counts, for the caller to add to. The first time, it logs the problem.
 func (e *Env) fault(field, problem string) *Fault {
 	f := e.faults[field]
 	if f == nil {
@@ -44,8 +40,8 @@ func (e *Env) fault(field, problem string) *Fault {
 		}
 		f = &Fault{Field: field}
 		e.faults[field] = f
-		if e.OnFault != nil {
-			e.OnFault(field, problem)
+		if e.log != nil {
+			e.log.Warn("a field cannot travel as it is", "field", field, "why", problem)
 		}
 	}
 	return f

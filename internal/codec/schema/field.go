@@ -41,6 +41,7 @@ type Field struct {
 	Pressed, Summed bool
 	// HasReferences says that the field is or holds an [Options.Reference].
 	HasReferences bool
+	Blob          *Blob // nil for a number
 
 	// Type and Offset place the field inside a value. Double says that its floats are float64.
 	Type   reflect.Type

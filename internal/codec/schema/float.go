@@ -37,17 +37,15 @@ func (c *compiler) addFloat(at location, t tag) error {
 	switch {
 	case t.turn > 0:
 		width := cmp.Or(t.bits, defaultAngleBits)
-		n.format, n.turn, n.step = quantizedAngle, t.turn, math.Ldexp(t.turn, -width)
-		n.low, n.high, n.shift = -1<<(width-1), 1<<(width-1)-1, uint8(32-width)
-		n.lowValue, n.highValue = float64(n.low)*n.step, float64(n.high)*n.step
+		n.format, n.turn, n.scale = quantizedAngle, t.turn, angleScale(t.turn, width)
 		class, lane = Angle, delta.Lane{Bits: uint8(width), Wraps: true}
 		encoding += fmt.Sprintf(" angle=%g bits=%d", t.turn, width)
 	case t.step > 0 || t.bits > 0:
 		if err := n.setGrid(t.precision); err != nil {
 			return err
 		}
-		lane = laneFor(n.low, n.high)
-		encoding += fmt.Sprintf(" min=%g max=%g step=%g", n.min, n.max, n.step)
+		lane = laneFor(int64(n.scale.Low), int64(n.scale.High))
+		encoding += fmt.Sprintf(" min=%g max=%g step=%g", n.min, n.max, n.scale.Step)
 	case t.hasMin || t.hasMax:
 		n.sanitized = !c.Exact
 		encoding += fmt.Sprintf(" min=%g max=%g", n.min, n.max)
@@ -56,8 +54,7 @@ func (c *compiler) addFloat(at location, t tag) error {
 	if f == nil {
 		return nil
 	}
-	f.Class, f.Turn, f.Step, f.Origin, f.Double = class, t.turn, n.step, n.origin, n.kind == reflect.Float64
-	n.invStep = 1 / n.step
+	f.Class, f.Turn, f.Step, f.Origin, f.Double = class, t.turn, n.scale.Step, n.scale.Origin, n.kind == reflect.Float64
 	if c.Exact || n.format == rawFloat {
 		c.addRawFloat(n)
 	} else {
@@ -69,48 +66,55 @@ func (c *compiler) addFloat(at location, t tag) error {
 func (c *compiler) addRawFloat(n number) {
 	n.format, n.wide = rawFloat, n.kind == reflect.Float64
 	n.sanitized = n.sanitized || c.Untrusted
-	if n.wide {
-		c.addNumber(n, delta.Lane{Bits: 32}, delta.Lane{Bits: 32})
-	} else {
-		c.addNumber(n, delta.Lane{Bits: 32})
+	c.addNumber(n, delta.Lane{Bits: 32})
+}
+
+// angleScale divides a turn into 2^bits steps, half of them below zero.
+func angleScale(turn float64, bits int) quantize.Scale {
+	step, half := math.Ldexp(turn, -bits), math.Ldexp(1, bits-1)
+	return quantize.Scale{
+		Step: step, InvStep: 1 / step, Low: -half, High: half - 1, LowValue: -half * step, HighValue: (half - 1) * step,
+		CaptureMin: math.MinInt32, CaptureMax: math.MaxInt32, Shift: uint64(32 - bits),
 	}
 }
 
 // setGrid makes n a quantizedFloat, and sets the evenly spaced values that it may take.
 // Zero is one of them wherever it can be, so that a velocity of 0 arrives as 0.
 func (n *number) setGrid(p precision) error {
-	n.format, n.step = quantizedFloat, p.step
+	s := &n.scale
+	n.format, s.Step = quantizedFloat, p.step
 	switch {
 	case p.bits > 0 && (!p.hasMin || !p.hasMax || p.min == p.max):
 		return errors.New("bits needs a range; add min and max, or use step")
 	case p.bits > 1 && p.min == -p.max:
-		n.step = p.max / (math.Ldexp(1, p.bits-1) - 1)
+		s.Step = p.max / (math.Ldexp(1, p.bits-1) - 1)
 	case p.bits > 0:
-		n.origin, n.step = p.min, (p.max-p.min)/(math.Ldexp(1, p.bits)-1)
+		s.Origin, s.Step = p.min, (p.max-p.min)/(math.Ldexp(1, p.bits)-1)
 	case p.hasMin && p.min > 0:
-		n.origin = p.min
+		s.Origin = p.min
 	case p.hasMax && p.max < 0:
-		n.origin = p.max
+		s.Origin = p.max
 	}
 	if !p.hasMin {
-		n.min = n.origin + math.MinInt32*n.step
+		n.min = s.Origin + math.MinInt32*s.Step
 	}
 	if !p.hasMax {
-		n.max = n.origin + math.MaxInt32*n.step
+		n.max = s.Origin + math.MaxInt32*s.Step
 	}
 	const slack = 1e-4 // of a step, for a bound that misses a step only by rounding
-	low, high := math.Ceil((n.min-n.origin)/n.step-slack), math.Floor((n.max-n.origin)/n.step+slack)
+	low, high := math.Ceil((n.min-s.Origin)/s.Step-slack), math.Floor((n.max-s.Origin)/s.Step+slack)
 	if !(low >= math.MinInt32 && high <= math.MaxInt32) { // NaN included
 		return errors.New("the range holds more than 2^31 steps on one side; use a larger step or fewer bits, or neither for a lossless float")
 	}
 	end := func(steps, bound float64) float64 {
-		if v := n.origin + float64(steps*n.step); math.Abs(v-bound) > 2*slack*n.step {
+		if v := s.Origin + float64(steps*s.Step); math.Abs(v-bound) > 2*slack*s.Step {
 			return v
 		}
 		return bound // exactly, so that no value is decoded out of its range
 	}
-	n.low, n.high = int64(low), int64(high)
-	n.lowValue, n.highValue = end(low, n.min), end(high, n.max)
+	s.InvStep = 1 / s.Step
+	s.Low, s.High, s.CaptureMin, s.CaptureMax = low, high, low, high
+	s.LowValue, s.HighValue = end(low, n.min), end(high, n.max)
 	return nil
 }
 
@@ -118,7 +122,7 @@ func (n *number) setGrid(p precision) error {
 func round(x float64) uint32 { return uint32(math.Float64bits(x + 0x1.8p52)) }
 
 func captureQuantized[T anyFloat](n *number, env *Env, b *fieldBatch) {
-	origin, invStep, low, high := n.origin, n.invStep, float64(n.low), float64(n.high)
+	origin, invStep, low, high := n.scale.Origin, n.scale.InvStep, n.scale.Low, n.scale.High
 	lanes, offset := b.unchecked(), b.offset
 	for i, p := range b.values {
 		v := float64(*fieldAt[T](p, offset))
@@ -131,7 +135,7 @@ func captureQuantized[T anyFloat](n *number, env *Env, b *fieldBatch) {
 }
 
 func captureAngles[T anyFloat](n *number, env *Env, b *fieldBatch) {
-	invStep, shift := n.invStep, n.shift&31
+	invStep, shift := n.scale.InvStep, n.scale.Shift&31
 	lanes, offset := b.unchecked(), b.offset
 	for i, p := range b.values {
 		x := float64(float64(*fieldAt[T](p, offset)) * invStep)
@@ -144,15 +148,15 @@ func captureAngles[T anyFloat](n *number, env *Env, b *fieldBatch) {
 }
 
 func applyQuantized[T anyFloat](n *number, b *fieldBatch) {
-	origin, step, low, high := n.origin, n.step, int32(n.low), int32(n.high)
+	origin, step, low, high := n.scale.Origin, n.scale.Step, int32(n.scale.Low), int32(n.scale.High)
 	lanes, offset := b.unchecked(), b.offset
 	for i, p := range b.values {
 		steps := int32(*lanes.at(i))
 		v := origin + float64(float64(steps)*step)
 		if steps <= low {
-			v = n.lowValue
+			v = n.scale.LowValue
 		} else if steps >= high {
-			v = n.highValue
+			v = n.scale.HighValue
 		}
 		*fieldAt[T](p, offset) = T(v)
 	}
@@ -213,23 +217,6 @@ func applyRawFloats[T anyFloat](n *number, env *Env, b *fieldBatch) {
 func runKernels[T anyFloat](n *number, b *fieldBatch, capture bool) int {
 	var q quantize.Batch
 	q.Values, q.Offset = rawPointers(b.values), b.offset
-	q.Lanes, q.Stride, q.Scale = &b.lanes[0], 4*uintptr(b.stride), n.scale
-	if capture {
-		return quantize.Capture[T](&q)
-	}
-	return quantize.Apply[T](&q)
-}
-
-// newScale describes a quantized float or angle to the kernels. It returns nil for any other number.
-func (n *number) newScale() *quantize.Scale {
-	s := &quantize.Scale{Origin: n.origin, Step: n.step, InvStep: n.invStep, Low: float64(n.low), High: float64(n.high), LowValue: n.lowValue, HighValue: n.highValue}
-	switch n.format {
-	case quantizedFloat:
-		s.CaptureMin, s.CaptureMax = s.Low, s.High
-	case quantizedAngle:
-		s.CaptureMin, s.CaptureMax, s.Shift = math.MinInt32, math.MaxInt32, uint64(n.shift&31)
-	default:
-		return nil
-	}
-	return s
+	q.Lanes, q.Stride, q.Scale = &b.lanes[0], 4*uintptr(b.stride), &n.scale
+	return quantize.Convert[T](&q, capture)
 }

@@ -84,12 +84,7 @@ func (c *compiler) addInteger(at location, t tag) error {
 			n.shift, n.wide, lane.Wraps = uint8(32-t.bits), false, true
 		}
 	}
-	if c.addField(at, t, encoding) == nil {
-		return nil
-	}
-	if n.wide {
-		c.addNumber(n, lane, delta.Lane{Bits: 32})
-	} else {
+	if c.addField(at, t, encoding) != nil {
 		c.addNumber(n, lane)
 	}
 	return nil

@@ -31,23 +31,26 @@ type number struct {
 	wide   bool         // it takes two lanes
 
 	// For floats.
-	min, max              float64
-	origin, step, invStep float64         // a count of steps stands for origin + count × step; invStep is 1/step
-	lowValue, highValue   float64         // what the counts low and high stand for
-	turn                  float64         // an angle's full circle
-	sanitized             bool            // a rawFloat is kept finite and within [min, max]
-	scale                 *quantize.Scale // nil unless the kernels can convert it
+	min, max  float64
+	scale     quantize.Scale // its steps; a rawFloat has those that were declared, for near
+	turn      float64        // an angle's full circle
+	sanitized bool           // a rawFloat is kept finite and within [min, max]
 
-	low, high int64 // the range of an integer, or of a float's count of steps
+	low, high int64 // the range of an integer; high also bounds a quaternion's counts of steps
 	bounded   bool  // an integer is kept to that range, and not just to its type's
-	shift     uint8 // 32 minus the bits of a number that wraps, else 0
+	shift     uint8 // 32 minus the bits of an integer that wraps, else 0
 }
 
-// addNumber gives lanes to the field that was added last.
+// quantized reports whether the number is one float that travels as a count of steps.
+func (n *number) quantized() bool { return n.format == quantizedFloat || n.format == quantizedAngle }
+
+// addNumber gives lanes to the field that was added last. A wide number gets its second lane here.
 func (c *compiler) addNumber(n number, lanes ...delta.Lane) {
+	if n.wide {
+		lanes = append(lanes, delta.Lane{Bits: 32})
+	}
 	s := c.schema
 	n.lane = len(s.lanes)
-	n.scale = n.newScale()
 	s.numbers = append(s.numbers, n)
 	s.lanes = append(s.lanes, lanes...)
 
@@ -106,7 +109,7 @@ func (n *number) convert(env *Env, b *fieldBatch, capture bool) {
 }
 
 func convertFloats[T anyFloat](n *number, env *Env, b *fieldBatch, capture bool) {
-	if n.scale != nil && len(b.values) >= quantize.Width {
+	if n.quantized() && len(b.values) >= quantize.Width {
 		done := runKernels[T](n, b, capture)
 		if done == len(b.values) {
 			return
@@ -118,7 +121,7 @@ func convertFloats[T anyFloat](n *number, env *Env, b *fieldBatch, capture bool)
 		captureQuantized[T](n, env, b)
 	case n.format == quantizedAngle && capture:
 		captureAngles[T](n, env, b)
-	case n.format == quantizedFloat, n.format == quantizedAngle:
+	case n.quantized():
 		applyQuantized[T](n, b)
 	case n.format == rawFloat && capture:
 		captureRawFloats[T](n, env, b)
@@ -151,11 +154,11 @@ func convertInts[T anyInt](n *number, env *Env, b *fieldBatch, capture bool) {
 // near is Schema.Near for one number, given the lanes from its first on.
 func (n *number) near(a, b []uint32) bool {
 	adjacent := func(i int) bool {
-		steps := int32((a[i]-b[i])<<n.shift) >> n.shift
+		steps := int32((a[i]-b[i])<<n.scale.Shift) >> n.scale.Shift
 		return steps >= -1 && steps <= 1
 	}
 	switch {
-	case n.format == quantizedFloat, n.format == quantizedAngle:
+	case n.quantized():
 		return adjacent(0)
 	case n.format == smallestThree:
 		return a[0] == b[0] && adjacent(1) && adjacent(2) && adjacent(3)
@@ -167,9 +170,9 @@ func (n *number) near(a, b []uint32) bool {
 	x, y := n.rawFloatOf(a), n.rawFloatOf(b)
 	switch {
 	case n.turn > 0:
-		return math.Abs(math.Remainder(x-y, n.turn)) <= n.step
-	case n.step > 0:
-		return math.Abs(x-y) <= n.step
+		return math.Abs(math.Remainder(x-y, n.turn)) <= n.scale.Step
+	case n.scale.Step > 0:
+		return math.Abs(x-y) <= n.scale.Step
 	}
 	return finite(x-y) && math.Abs(x-y) <= max(1, math.Abs(x), math.Abs(y))/(1<<16)
 }

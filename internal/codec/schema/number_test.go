@@ -1,8 +1,11 @@
 package schema
 
 import (
+	"log/slog"
 	"math"
 	"math/rand/v2"
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -170,13 +173,13 @@ func TestAnyLanesGiveValuesInRange(t *testing.T) {
 
 func TestFaultsAreCountedByFieldAndReportedOnce(t *testing.T) {
 	p := tagged[vec](t, "min=0,max=1,step=1/8")
-	var reported []string
-	p.env.OnFault = func(field, problem string) { reported = append(reported, field+": "+problem) }
+	var log strings.Builder
+	p.env.LogFaults(slog.New(slog.NewTextHandler(&log, nil)))
 	p.roundTrip(vec{0, 5})
 	p.roundTrip(vec{float32(math.NaN()), 5})
 	assert.Equal(t, []Fault{{Field: "V.X", NotFinite: 1}, {Field: "V.Y", Clamped: 2}}, p.faults())
 	assert.Equal(t, []string{
-		"V.Y: a value is out of range and was clamped; widen min, max or maxlen",
-		"V.X: a value is NaN or infinite",
-	}, reported)
+		`field=V.Y why="a value is out of range and was clamped; widen min, max or maxlen"`,
+		`field=V.X why="a value is NaN or infinite"`,
+	}, regexp.MustCompile("field=.*").FindAllString(log.String(), -1))
 }

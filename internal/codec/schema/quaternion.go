@@ -50,8 +50,8 @@ func (c *compiler) addQuaternion(at location, t tag) {
 	n := newNumber(at, smallestThree)
 	n.kind, n.high = float.Kind(), 1<<(width-1)-1
 	n.min, n.max = -2, 2 // for when it is Exact and Untrusted
-	n.step = math.Sqrt2 / 2 / float64(n.high)
-	n.invStep = 1 / n.step
+	n.scale.Step = math.Sqrt2 / 2 / float64(n.high)
+	n.scale.InvStep = 1 / n.scale.Step
 	if !c.Exact {
 		lane := laneFor(-n.high, n.high)
 		c.addNumber(n, delta.Lane{Bits: 2, Enum: true}, lane, lane, lane)
@@ -81,7 +81,7 @@ func captureQuaternions[T anyFloat](n *number, env *Env, b *fieldBatch) {
 			continue
 		}
 		// q and -q are one rotation, so the float that is left out can be taken as positive.
-		scale := math.Copysign(n.invStep/math.Sqrt(lengthSquared), float64(q[largest]))
+		scale := math.Copysign(n.scale.InvStep/math.Sqrt(lengthSquared), float64(q[largest]))
 		lanes[0] = uint32(3 - largest)
 		for k := 1; k < 4; k++ {
 			lanes[k] = round(float64(q[(largest+k)%4]) * scale)
@@ -94,7 +94,7 @@ func applyQuaternions[T anyFloat](n *number, b *fieldBatch) {
 		q, lanes := fieldAt[[4]T](p, b.offset), b.lanes[i*b.stride:][:4]
 		largest, largestSquared := 3-int(lanes[0]&3), 1.0
 		for k := 1; k < 4; k++ {
-			v := float64(min(max(int64(int32(lanes[k])), -n.high), n.high)) * n.step
+			v := float64(min(max(int64(int32(lanes[k])), -n.high), n.high)) * n.scale.Step
 			q[(largest+k)%4] = T(v)
 			largestSquared -= float64(v * v)
 		}

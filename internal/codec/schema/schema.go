@@ -12,7 +12,7 @@ type Schema struct {
 	fields        []Field
 	extents       []Extent // of each field
 	numbers       []number // the fields that travel as lanes
-	blobs         []blob   // those that travel as byte strings
+	blobs         []*Blob  // those that travel as byte strings
 	lanes         []delta.Lane
 	blobLimits    []int // of each blob, in bytes
 	hasReferences bool
@@ -80,7 +80,7 @@ func (s *Schema) convertLanes(env *Env, values []*Value, lanes []uint32, stride 
 // CaptureBlobs is Capture for the blobs alone.
 func (s *Schema) CaptureBlobs(env *Env, value *Value, blobs []string) {
 	for i := range s.blobs {
-		blobs[i] = s.blobs[i].capture(env, value, blobs[i])
+		blobs[i] = s.blobs[i].Capture(env, value, blobs[i])
 	}
 }
 

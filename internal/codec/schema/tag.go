@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -164,15 +165,9 @@ func (p precision) check() error {
 
 // inherit returns the tag that a field has, given that of the struct around it.
 func (t tag) inherit(outer tag) tag {
-	if t.precision == (precision{}) {
-		t.precision = outer.precision
-	}
-	if t.audience == Everyone {
-		t.audience = outer.audience
-	}
-	if t.maxLen == 0 {
-		t.maxLen = outer.maxLen
-	}
+	t.precision = cmp.Or(t.precision, outer.precision)
+	t.audience = cmp.Or(t.audience, outer.audience)
+	t.maxLen = cmp.Or(t.maxLen, outer.maxLen)
 	if !t.pressed && !t.summed {
 		t.pressed, t.summed = outer.pressed, outer.summed
 	}
