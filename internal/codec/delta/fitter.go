@@ -3,8 +3,6 @@ package delta
 import (
 	"math"
 	"slices"
-
-	"github.com/oyako-net/oyako/internal/codec/bitio"
 )
 
 const (
@@ -22,7 +20,6 @@ type fitter struct {
 
 	oldBits, newBits   int               // what the samples cost so far under each model
 	oldMasks, newMasks [maxSamples]uint8 // each sample's mask for the current vector, so far
-	scratch            bitio.Writer
 }
 
 func (f *fitter) begin(s *sampleSet, old *model) {
@@ -61,13 +58,6 @@ func (f *fitter) step() (done bool) {
 		f.oldBits += f.old.masks[v].cost(&h)
 	}
 	return done
-}
-
-// specBits returns the bits that it takes to send the fitted model.
-func (f *fitter) specBits() int {
-	f.scratch.Reset()
-	f.write(&f.scratch)
-	return f.scratch.Len()
 }
 
 // choosePredictor returns the predictor under which lane i has the least entropy.

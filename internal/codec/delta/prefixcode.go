@@ -188,15 +188,11 @@ func (l *codeLengths) read(r *bitio.Reader, symbols int) {
 	for r.Bool() {
 		next += r.Below(symbols - next)
 		n += r.Int()
-		if r.Failed() || n < 1 || n > maxCodeBits {
+		if r.Failed() || n < 1 || n > maxCodeBits || unused < 1<<(maxCodeBits-n) {
 			r.Fail()
 			return
 		}
 		unused -= 1 << (maxCodeBits - n)
-		if unused < 0 {
-			r.Fail()
-			return
-		}
 		l[next] = uint8(n)
 		next++
 	}

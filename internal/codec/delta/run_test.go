@@ -91,14 +91,14 @@ func TestARunIsItsRecordsOneByOne(t *testing.T) {
 			tables.EncodeRun(&whole, f, run)
 			for i := range run.Count {
 				tables.Encode(&single, f, Row{Lanes: run.Rows[i].Lanes(len(f.Lanes()))}, baselineOf(run, f, i))
-				require.Equal(t, single.Len(), int(run.Ends[i]), "seed %spec, record %spec", seed, i)
+				require.Equal(t, single.Len(), int(run.Ends[i]), "seed %d, record %d", seed, i)
 			}
-			require.Equal(t, single.Bytes(), whole.Bytes(), "seed %spec", seed)
+			require.Equal(t, single.Bytes(), whole.Bytes(), "seed %d", seed)
 
 			sent := run.Rows
 			decodeBothWays(t, tables, f, run, whole.Bytes(), offset)
 			for i := range run.Count {
-				require.Equal(t, sent[i].Lanes(f.Stride()), run.Rows[i].Lanes(f.Stride()), "seed %spec, record %spec", seed, i)
+				require.Equal(t, sent[i].Lanes(f.Stride()), run.Rows[i].Lanes(f.Stride()), "seed %d, record %d", seed, i)
 			}
 		}
 	}

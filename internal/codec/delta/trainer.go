@@ -22,12 +22,13 @@ const (
 // Trainer learns better code tables from the records that are sent. The zero value is ready to use.
 // It is not safe for concurrent use.
 type Trainer struct {
-	tables   *CodeTables
-	byFormat []*[numContexts]*sampleSet // by format id; nil until used
-	all      []*sampleSet
-	fitter   fitter
-	random   uint32 // the state of a linear congruential generator
-	steps    int
+	tables  *CodeTables
+	sets    []*sampleSet // by format id and then context; nil until used
+	all     []*sampleSet // those in use
+	fitter  fitter
+	scratch bitio.Writer // to measure a fitted model
+	random  uint32       // the state of a linear congruential generator
+	steps   int
 }
 
 // sampleSet holds recent records of one format in one context, and the counts that say when to fit a model to them.
@@ -119,18 +120,15 @@ func (t *Trainer) observe(f *Format, run *Run, context int, records uint64, rati
 
 // samplesOf returns the sample set of a format and context, which it makes on first use.
 func (t *Trainer) samplesOf(f *Format, context int) *sampleSet {
-	for f.ID() >= len(t.byFormat) {
-		t.byFormat = append(t.byFormat, nil)
+	i := f.ID()*numContexts + context
+	for i >= len(t.sets) {
+		t.sets = append(t.sets, nil)
 	}
-	if t.byFormat[f.ID()] == nil {
-		t.byFormat[f.ID()] = new([numContexts]*sampleSet)
+	if t.sets[i] == nil {
+		t.sets[i] = &sampleSet{format: f, context: context, capacity: min(maxSamples, maxSampleLanes/len(f.Lanes())), fitThreshold: minSamples}
+		t.all = append(t.all, t.sets[i])
 	}
-	sets := t.byFormat[f.ID()]
-	if sets[context] == nil {
-		sets[context] = &sampleSet{format: f, context: context, capacity: min(maxSamples, maxSampleLanes/len(f.Lanes())), fitThreshold: minSamples}
-		t.all = append(t.all, sets[context])
-	}
-	return sets[context]
+	return t.sets[i]
 }
 
 // sample keeps a record. The gap to the next is random, so that samples do not keep falling on the same entities.
@@ -211,7 +209,9 @@ func (t *Trainer) beginFit() bool {
 func (t *Trainer) endFit() {
 	f, s := &t.fitter, t.fitter.samples
 	f.samples = nil
-	size := f.specBits()
+	t.scratch.Reset()
+	f.write(&t.scratch)
+	size := t.scratch.Len()
 	saved := f.oldBits - f.newBits - size/4 // a model does better on its own samples than on records to come
 	if saved*64 > f.oldBits && int64(saved)*int64(s.totalRecords) > int64(size)*int64(s.len()) {
 		spec := &modelSpec{slices.Clone(f.predictors), slices.Clone(f.residuals), slices.Clone(f.masks)}

@@ -11,7 +11,7 @@ import (
 func (p *Packer) decode(n *node, v reflect.Value) error {
 	switch {
 	case p.lenient && n.form == byKind && v.Kind() == reflect.Struct:
-		return p.decodeLenient(n, v)
+		return p.decodeFields(n, v)
 	case p.named && !p.lenient:
 		return p.decodeNamed(n, v)
 	}

@@ -139,7 +139,7 @@ func (p *Packer) decodeNumber(n *node, v reflect.Value) error {
 	return nil
 }
 
-// decodeFields reads a struct from a map by field name.
+// decodeFields reads a struct from a map by field name. If its type is lenient, it skips what it cannot take.
 func (p *Packer) decodeFields(n *node, v reflect.Value) error {
 	count, err := p.mapLen()
 	for ; count > 0 && err == nil; count-- {
@@ -148,13 +148,28 @@ func (p *Packer) decodeFields(n *node, v reflect.Value) error {
 		if err != nil {
 			return errors.New("its keys must be strings")
 		}
-		i := slices.IndexFunc(n.fields, func(f field) bool { return f.name == name })
-		if i < 0 {
-			return InField(fmt.Sprintf("%.64s", strings.ToValidUTF8(name, "?")), errors.New("there is no such field"))
+		start := p.offset()
+		err = p.decodeField(n, v, name)
+		if err != nil && p.lenient {
+			_, _ = p.in.Seek(int64(start), io.SeekStart) // cannot fail
+			err = p.decoder.Skip()
 		}
-		err = InField(name, p.decode(n.fields[i].node, v.Field(n.fields[i].index)))
 	}
 	return err
+}
+
+// decodeField reads the named field of a struct. If the type is lenient, an error leaves the field zero.
+func (p *Packer) decodeField(n *node, v reflect.Value, name string) error {
+	i := slices.IndexFunc(n.fields, func(f field) bool { return f.name == name })
+	if i < 0 {
+		return InField(fmt.Sprintf("%.64s", strings.ToValidUTF8(name, "?")), errors.New("there is no such field"))
+	}
+	into := v.Field(n.fields[i].index)
+	err := p.decode(n.fields[i].node, into)
+	if err != nil && p.lenient && into.CanSet() { // an embedded struct may be unexported
+		into.SetZero()
+	}
+	return InField(name, err)
 }
 
 // Lenient returns a copy of t for stored data, which outlives changes to the type: a struct is a map by field
@@ -163,29 +178,4 @@ func (t *Type) Lenient() *Type {
 	lenient := *t
 	lenient.Named, lenient.lenient = true, true
 	return &lenient
-}
-
-// decodeLenient is decodeFields, but skips what it cannot take.
-func (p *Packer) decodeLenient(n *node, v reflect.Value) error {
-	count, err := p.mapLen()
-	for ; count > 0 && err == nil; count-- {
-		var name string
-		name, err = p.decoder.DecodeString()
-		if err != nil {
-			return err
-		}
-		start := p.offset()
-		if i := slices.IndexFunc(n.fields, func(f field) bool { return f.name == name }); i >= 0 {
-			into := v.Field(n.fields[i].index)
-			if p.decode(n.fields[i].node, into) == nil {
-				continue
-			}
-			if into.CanSet() { // an embedded struct may be unexported
-				into.SetZero()
-			}
-		}
-		_, _ = p.in.Seek(int64(start), io.SeekStart) // cannot fail
-		err = p.decoder.Skip()
-	}
-	return err
 }

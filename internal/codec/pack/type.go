@@ -131,7 +131,8 @@ func (t *Type) inspectStruct(n *node, ancestors []*node) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("%s: %w", f.Name, err)
 		}
-		n.fields = append(n.fields, field{f.Index[0], fieldName(f), inner})
+		name, _, _ := strings.Cut(f.Tag.Get("msgpack"), ",")
+		n.fields = append(n.fields, field{f.Index[0], cmp.Or(name, f.Name), inner})
 		signatures = append(signatures, f.Name+" "+signature)
 	}
 	if len(signatures) == 0 && hasUnexported {
@@ -162,9 +163,4 @@ func hasCustomEncoding(t reflect.Type) bool {
 		return -1
 	}
 	return t.Kind() != reflect.Pointer && t.Kind() != reflect.Interface && pick(0) >= 0 && pick(0) == pick(1)
-}
-
-func fieldName(f reflect.StructField) string {
-	name, _, _ := strings.Cut(f.Tag.Get("msgpack"), ",")
-	return cmp.Or(name, f.Name)
 }
