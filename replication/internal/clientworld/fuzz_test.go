@@ -23,7 +23,7 @@ type value struct {
 	Note string `net:"owner"`
 }
 
-func everySort() *ecs.Game {
+func gameWithEveryUsage() *ecs.Game {
 	game := ecs.NewGame("sorts")
 	shown := ecs.Component[value](game, ecs.Name("a"), ecs.Predicted)
 	ecs.Component[value](game, ecs.Name("b"), ecs.ClientAuthoritative)
@@ -34,19 +34,21 @@ func everySort() *ecs.Game {
 	return game
 }
 
-// parcel introduces one of four entities with a header that is well-formed, and seldom one that a server would send.
-func parcel(snapshot int64, index, generation, owner, kind, components byte, row []byte) []byte {
+// oversizeRecord introduces one of four entities with a header that is well-formed, and seldom one that a server would send.
+func oversizeRecord(snapshot int64, index, generation, owner, kind, components byte, row []byte) []byte {
 	var w bitio.Writer
 	w.Bool(true)
 	w.Uint(uint64(snapshot))
-	seat := int64(index/4%4) - 2 // two of a mixed view, and two of an aligned one
-	w.Int(seat)
-	if w.Bool(false); seat < 0 {
+	slot := int64(index/4%4) - 2 // two of a sparse group, and two of a dense one
+	w.Int(slot)
+	w.Bool(false)
+	if slot < 0 {
 		w.Write(uint64(index%4), 20)
 	}
 	w.Uint(uint64(generation % 2))
 	w.Uint(uint64(owner % 3))
-	if w.Bool(owner >= 128) {
+	w.Bool(owner >= 128)
+	if owner >= 128 {
 		w.Write(uint64(owner%2)<<31|1, 32)
 	}
 	w.Uint(0)
@@ -65,9 +67,9 @@ func parcel(snapshot int64, index, generation, owner, kind, components byte, row
 	return append(w.Bytes(), row...)
 }
 
-// FuzzMirror feeds a client's world state, parcels and ghosts, in pieces of 32 bytes.
-func FuzzMirror(f *testing.F) {
-	game, random := everySort(), rand.New(rand.NewPCG(1, 2))
+// FuzzWorld feeds a client's world state, oversize records and short-lived entities, in pieces of 32 bytes.
+func FuzzWorld(f *testing.F) {
+	game, random := gameWithEveryUsage(), rand.New(rand.NewPCG(1, 2))
 	for range 40 {
 		data := make([]byte, 20*32)
 		for i := range data {
@@ -80,43 +82,43 @@ func FuzzMirror(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		compiled, err := plan.Of(game)
 		require.NoError(t, err)
-		site := plan.NewInstance(compiled, ecs.NewWorld())
-		m, err := clientworld.New(site, link.New([]link.Channel{{Delivery: link.Ordered}}, 0))
+		inst := plan.NewInstance(compiled, ecs.NewWorld())
+		world, err := clientworld.New(inst, link.New([]link.Channel{{Delivery: link.Ordered}}, 0))
 		require.NoError(t, err)
-		site.Self, site.Driver = 1, driver{World: m}
-		m.Reset(0)
+		inst.Self, inst.Driver = 1, driver{World: world}
+		world.Reset(0)
 		for n := int64(1); len(data) >= 32; n, data = n+1, data[32:] {
-			m.Prediction.BeginUpdate()
-			if feed(m, n, data[:32]) == nil {
-				m.Commit()
+			world.Prediction.BeginUpdate()
+			if feed(world, n, data[:32]) == nil {
+				world.Commit()
 			}
 			past := float64(2*n - 4)
-			m.Settle(past)
-			m.Lifetimes.SpawnDue(past)
-			m.Events.Flush()
-			m.Lifetimes.DespawnDue(past, new(message.Inbox))
-			m.Prediction.Reconcile()
-			m.Prediction.Tick(0)
-			m.Prediction.Tick(0)
-			m.Prediction.Show(interp.Frame{RenderTick: past, ServerTick: past + 2, Seconds: 0.03})
-			require.LessOrEqual(t, site.World.Len(), 64*int(n))
+			world.Settle(past)
+			world.Lifetimes.SpawnDue(past)
+			world.Events.Flush()
+			world.Lifetimes.DespawnDue(past, new(message.Inbox))
+			world.Prediction.Reconcile()
+			world.Prediction.Tick(0)
+			world.Prediction.Tick(0)
+			world.Prediction.Show(interp.Frame{RenderTick: past, ServerTick: past + 2, Seconds: 0.03})
+			require.LessOrEqual(t, inst.World.Len(), 64*int(n))
 		}
 	})
 }
 
-func feed(m *clientworld.World, snapshot int64, piece []byte) error {
+func feed(world *clientworld.World, snapshot int64, piece []byte) error {
 	switch piece[0] % 8 {
 	case 0:
 		var r bitio.Reader
 		r.Reset(append([]byte{byte(snapshot), byte(snapshot >> 8)}, piece[1:]...))
-		return m.Receiver.Read(&r, snapshot)
+		return world.Receiver.Read(&r, snapshot)
 	case 1:
-		return m.Receiver.ReadReliable(piece[1:])
+		return world.Receiver.ReadReliable(piece[1:])
 	case 2:
-		_ = m.Lifetimes.ShowShortLived(&control.ShortLived{Entity: piece[1:], Ticks: 3}, float64(2*snapshot))
+		_ = world.Lifetimes.ShowShortLived(&control.ShortLived{Entity: piece[1:], Ticks: 3}, float64(2*snapshot))
 		return link.ErrStale // there is no batch
 	}
-	return m.Receiver.ReadReliable(parcel(snapshot, piece[1], piece[2], piece[3], piece[4], piece[5], piece[6:]))
+	return world.Receiver.ReadReliable(oversizeRecord(snapshot, piece[1], piece[2], piece[3], piece[4], piece[5], piece[6:]))
 }
 
 // driver leaves out what only a whole client can do.
@@ -128,15 +130,15 @@ type driver struct {
 type unused struct{ plan.Driver }
 
 // A fuzzer whose input stopped at the first check would find nothing.
-func TestTheFuzzersParcelsAreWellFormed(t *testing.T) {
+func TestTheFuzzersOversizeRecordsAreWellFormed(t *testing.T) {
 	for i := range byte(16) {
-		compiled, err := plan.Of(everySort())
+		compiled, err := plan.Of(gameWithEveryUsage())
 		require.NoError(t, err)
-		site := plan.NewInstance(compiled, ecs.NewWorld())
-		m, err := clientworld.New(site, link.New([]link.Channel{{Delivery: link.Ordered}}, 0))
+		inst := plan.NewInstance(compiled, ecs.NewWorld())
+		world, err := clientworld.New(inst, link.New([]link.Channel{{Delivery: link.Ordered}}, 0))
 		require.NoError(t, err)
-		m.Reset(0)
-		require.NoError(t, m.Receiver.ReadReliable(parcel(1, i, i, i, 0, 1, make([]byte, 26))))
-		require.Len(t, m.Receiver.Batch.Records, 1)
+		world.Reset(0)
+		require.NoError(t, world.Receiver.ReadReliable(oversizeRecord(1, i, i, i, 0, 1, make([]byte, 26))))
+		require.Len(t, world.Receiver.Batch.Records, 1)
 	}
 }
