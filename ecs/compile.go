@@ -29,6 +29,7 @@ type compiler struct {
 // the sorted names, since the order of declaration may differ between two builds.
 func compile(g *Game) (*plan.Plan, error) {
 	c := &compiler{Plan: &plan.Plan{Name: g.name, Systems: g.systems, LocalResources: g.localResources}, errs: slices.Clone(g.mistakes)}
+	c.ComponentTypes = []donburi.IComponentType{plan.MetaType, plan.PendingOwnerType, plan.LocalType, plan.GlobalType}
 	c.setRates(g.rates.withDefaults())
 	c.addComponents(g.components)
 	c.addKinds(g.kinds)
@@ -40,19 +41,7 @@ func compile(g *Game) (*plan.Plan, error) {
 		return nil, fmt.Errorf("%w %q:\n%w", ErrDeclaration, g.name, err)
 	}
 	c.describe()
-	c.listComponentTypes()
 	return c.Plan, nil
-}
-
-func (c *compiler) listComponentTypes() {
-	c.ComponentTypes = []donburi.IComponentType{plan.MetaType, plan.PendingOwnerType, plan.LocalType, plan.GlobalType}
-	for _, component := range c.Components {
-		c.ComponentTypes = append(c.ComponentTypes, component.Type)
-	}
-	for _, k := range c.Kinds[1:] {
-		c.ComponentTypes = append(c.ComponentTypes, k.Tag)
-		c.ComponentTypes = append(c.ComponentTypes, slices.Concat(k.Local[:]...)...)
-	}
 }
 
 func (c *compiler) failf(format string, args ...any) {
@@ -81,11 +70,12 @@ func (c *compiler) setRates(r rates) {
 	}
 }
 
-func (c *compiler) addByID(t donburi.IComponentType, d plan.Declared) {
+func (c *compiler) addType(t donburi.IComponentType, d plan.Declared) {
 	if missing := int(t.Id()) + 1 - len(c.ByID); missing > 0 {
 		c.ByID = append(c.ByID, make([]plan.Declared, missing)...)
 	}
 	c.ByID[t.Id()] = d
+	c.ComponentTypes = append(c.ComponentTypes, t)
 }
 
 // addComponents also adds the nameless kind, whose specs have the options that each component was declared with.
@@ -104,7 +94,7 @@ func (c *compiler) addComponents(declared []*componentDecl) {
 		}
 		component := &plan.Component{Type: d.typ, Name: d.name, Index: i, Resource: d.resource}
 		c.Components = append(c.Components, component)
-		c.addByID(d.typ, plan.Declared{Component: component})
+		c.addType(d.typ, plan.Declared{Component: component})
 		nameless.Specs = append(nameless.Specs, c.compileSpec(d.name, i, d.settings))
 	}
 }
@@ -120,7 +110,7 @@ func (c *compiler) addKinds(kinds []*kindDecl) {
 		k.Index = len(c.Kinds)
 		k.Specs = slices.Clone(c.Kinds[0].Specs)
 		c.Kinds = append(c.Kinds, &k.Kind)
-		c.addByID(k.Tag, plan.Declared{Kind: &k.Kind})
+		c.addType(k.Tag, plan.Declared{Kind: &k.Kind})
 		for _, t := range k.Has {
 			if c.Lookup(t).Component == nil {
 				c.failf("kind %s has %s, which is not a component of this game; register it, "+
@@ -131,6 +121,7 @@ func (c *compiler) addKinds(kinds []*kindDecl) {
 			if c.Lookup(t).Component != nil {
 				c.failf("kind %s attaches %s as local, but it is replicated; list it in Has", k.Name, t.Name())
 			}
+			c.ComponentTypes = append(c.ComponentTypes, t)
 		}
 		for _, o := range k.overrides {
 			if component := c.Lookup(o.component).Component; component != nil {
@@ -228,7 +219,10 @@ func (c *compiler) compileSpec(label string, i int, s settings) *plan.ComponentS
 			spec.ToOwner = compileSchema(schema.Options{Audience: schema.Owner, Exact: anyClientRuns || spec.Predicted})
 		}
 	})
-	for _, f := range spec.Lossless.Fields() {
+	for n, f := range spec.Lossless.Fields() {
+		if f.Pressed || f.Summed {
+			spec.Events = append(spec.Events, &spec.Lossless.Fields()[n])
+		}
 		switch {
 		case (f.Pressed || f.Summed) && !d.input:
 			c.failf("%s is tagged pressed or summed, which only an input's fields can be; declare %s with ecs.Input", f.Name, label)
@@ -253,6 +247,8 @@ func (c *compiler) applySystemOptions(label string, spec *plan.ComponentSpec, op
 		c.failf("%s is LagCompensated, but the server cannot know what clients show of it; leave it Interpolated", label)
 	}
 	c.LagCompensated = c.LagCompensated || spec.RewindWindow > 0
+	affectsInterest := spec.Position != nil || spec.InterestGroup != nil || spec.Parent != nil || spec.Importance > 0
+	c.HasInterestRules = c.HasInterestRules || affectsInterest
 }
 
 // contradiction says what is wrong with giving the component these settings, or returns "".

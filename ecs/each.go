@@ -2,6 +2,7 @@ package ecs
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/yohamta/donburi"
 
@@ -88,14 +89,10 @@ func (t *Tick) iterate(components []donburi.IComponentType, all bool, yield func
 }
 
 func hasAll(has, wanted []donburi.IComponentType) bool {
-next:
-	for _, w := range wanted {
-		for _, h := range has {
-			if h == w {
-				continue next
-			}
+	for _, c := range wanted {
+		if !slices.Contains(has, c) {
+			return false
 		}
-		return false
 	}
 	return true
 }

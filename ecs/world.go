@@ -43,13 +43,4 @@ func NewWorld() donburi.World {
 // safe when e is stale, null or out of the world's range, and then reports false.
 //
 // Keep entities, not entries: donburi reuses an entry for the next entity.
-func Entry(w donburi.World, e donburi.Entity) (*donburi.Entry, bool) {
-	entry, ok := plan.Entry(w, e)
-	if !ok {
-		return nil, false
-	}
-	if m := plan.MetaOf(entry); m != nil && m.PendingDespawn {
-		return nil, false
-	}
-	return entry, true
-}
+func Entry(w donburi.World, e donburi.Entity) (*donburi.Entry, bool) { return plan.VisibleEntry(w, e) }

@@ -35,7 +35,7 @@ func Attach[Pose, Seat any](field string, pose *donburi.ComponentType[Pose], pla
 		if poseComponent == nil {
 			return fmt.Errorf("%s is not a component of this game; register it", pose.Name())
 		}
-		err := cmp.Or(checkFunction[Seat](place, spec.Type.Typ()), setParent(game, spec, field), checkSeat(spec, field), checkPose(game, spec, poseComponent))
+		err := cmp.Or(checkFunction[Seat](place, spec.Type.Typ()), setParent(spec, field), checkSeat(spec, field), checkPose(game, spec, poseComponent))
 		if err != nil {
 			return err
 		}

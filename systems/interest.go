@@ -30,7 +30,7 @@ var globalTag = plan.GlobalType
 //
 // An entity with several Nearby and [Group] rules is sent if any of them says so. An entity with none is sent to everyone.
 func Nearby(position string, radius, margin float64) ecs.Option {
-	return newOption("Nearby", func(game *plan.Plan, spec *plan.ComponentSpec) error {
+	return newOption("Nearby", func(_ *plan.Plan, spec *plan.ComponentSpec) error {
 		var axes []plan.Float
 		var err error
 		for path := range strings.SplitSeq(position, ",") {
@@ -44,7 +44,6 @@ func Nearby(position string, radius, margin float64) ecs.Option {
 		case !(margin >= 0): // NaN too
 			err = fmt.Errorf("its margin is %v; it must be 0 or more", margin)
 		}
-		game.HasInterestRules = true
 		spec.Position, spec.Radius, spec.Margin = axes, radius, margin
 		return cmp.Or(err, checkPositive("radius", radius))
 	})
@@ -52,7 +51,7 @@ func Nearby(position string, radius, margin float64) ecs.Option {
 
 // Group sends an entity only to the players that own an entity with the same value in an integer field, such as a team.
 func Group(field string) ecs.Option {
-	return newOption("Group", func(game *plan.Plan, spec *plan.ComponentSpec) error {
+	return newOption("Group", func(_ *plan.Plan, spec *plan.ComponentSpec) error {
 		t, offset, err := fieldAt(spec.Type.Typ(), field)
 		if err != nil {
 			return err
@@ -60,7 +59,6 @@ func Group(field string) ecs.Option {
 		if t.Kind() < reflect.Int || t.Kind() > reflect.Uint64 {
 			return fmt.Errorf("%q is a %s; a group is named by an integer", field, t)
 		}
-		game.HasInterestRules = true
 		spec.InterestGroup = func(value *schema.Value) uint64 {
 			v := value.At(offset).Reflect(t)
 			if v.CanInt() {
@@ -78,10 +76,10 @@ func Group(field string) ecs.Option {
 //
 // Parent neither despawns a child nor moves it. To move it, use [Attach].
 func Parent(field string) ecs.Option {
-	return newOption("Parent", func(game *plan.Plan, spec *plan.ComponentSpec) error { return setParent(game, spec, field) })
+	return newOption("Parent", func(_ *plan.Plan, spec *plan.ComponentSpec) error { return setParent(spec, field) })
 }
 
-func setParent(game *plan.Plan, spec *plan.ComponentSpec, field string) error {
+func setParent(spec *plan.ComponentSpec, field string) error {
 	t, offset, err := fieldAt(spec.Type.Typ(), field)
 	switch {
 	case err != nil:
@@ -91,7 +89,6 @@ func setParent(game *plan.Plan, spec *plan.ComponentSpec, field string) error {
 	case spec.Parent != nil && spec.ParentField != field:
 		return fmt.Errorf("%q and %q both name a parent; a component can name only one", spec.ParentField, field)
 	}
-	game.HasInterestRules = true
 	spec.ParentField = field
 	spec.Parent = func(value *schema.Value) donburi.Entity { return *schema.As[donburi.Entity](value.At(offset)) }
 	return nil
@@ -100,8 +97,7 @@ func setParent(game *plan.Plan, spec *plan.ComponentSpec, field string) error {
 // Importance sets how often an entity is sent, relative to others, when a player's budget is too small for all of them.
 // The default is 1. An entity at the edge of its [Nearby] radius counts a quarter as much as one at the centre.
 func Importance(weight float64) ecs.Option {
-	return newOption("Importance", func(game *plan.Plan, spec *plan.ComponentSpec) error {
-		game.HasInterestRules = true
+	return newOption("Importance", func(_ *plan.Plan, spec *plan.ComponentSpec) error {
 		spec.Importance = weight
 		return checkPositive("weight", weight)
 	})

@@ -14,9 +14,6 @@ import (
 // callSeed counts a call for an entity, and returns a hash of the entity, the system, the tick and that count.
 // The hash is the same on both sides and in every replay.
 func callSeed(inst *plan.Instance, calls *plan.CallCounts, e *donburi.Entry) uint64 {
-	if calls.ByEntity == nil {
-		calls.ByEntity = map[uint32]uint64{}
-	}
 	if calls.SystemRun != inst.SystemRuns {
 		calls.SystemRun = inst.SystemRuns
 		clear(calls.ByEntity)

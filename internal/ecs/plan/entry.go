@@ -12,15 +12,23 @@ func ResourceEntry(w donburi.World, c donburi.IComponentType) *donburi.Entry {
 	return w.Entry(w.Create(c))
 }
 
-// Entry returns the entry of a live entity. Unlike the world's own methods, it is safe with a stale, null or foreign one.
-func Entry(w donburi.World, e donburi.Entity) (*donburi.Entry, bool) {
-	if !isValid(w, e) {
+// Entry returns the entry of an entity in the world. Unlike the world's own methods, it is safe with a stale, null or foreign one.
+func Entry(w donburi.World, e donburi.Entity) (entry *donburi.Entry, ok bool) {
+	defer func() { _ = recover() }() // Valid indexes with the id unchecked
+	if !w.Valid(e) {
 		return nil, false
 	}
 	return w.Entry(e), true
 }
 
-func isValid(w donburi.World, e donburi.Entity) bool {
-	defer func() { _ = recover() }() // donburi indexes with the id unchecked
-	return w.Valid(e)
+// VisibleEntry is Entry, but also reports false for an entity whose despawn is pending, which the game must not see.
+func VisibleEntry(w donburi.World, e donburi.Entity) (*donburi.Entry, bool) {
+	entry, ok := Entry(w, e)
+	if !ok {
+		return nil, false
+	}
+	if m := MetaOf(entry); m != nil && m.PendingDespawn {
+		return nil, false
+	}
+	return entry, true
 }

@@ -72,19 +72,16 @@ func isWithin(inner, outer string) bool {
 
 // ClearEvents zeroes the pressed and summed fields of an input.
 func (p *ComponentSpec) ClearEvents(value *schema.Value) {
-	for i := range p.Lossless.Fields() {
-		if f := &p.Lossless.Fields()[i]; f.Pressed || f.Summed {
-			f.Value(value).SetZero()
-		}
+	for _, f := range p.Events {
+		f.Value(value).SetZero()
 	}
 }
 
 // MoveEvents adds the pressed and summed fields of from to those of to, and zeroes them in from.
 // It reports whether any of them was set.
 func (p *ComponentSpec) MoveEvents(to, from *schema.Value) (moved bool) {
-	for i := range p.Lossless.Fields() {
-		f := &p.Lossless.Fields()[i]
-		if !f.Pressed && !f.Summed || f.Value(from).IsZero() {
+	for _, f := range p.Events {
+		if f.Value(from).IsZero() {
 			continue
 		}
 		switch sum, event := f.Value(to), f.Value(from); {

@@ -35,7 +35,7 @@ type Instance struct {
 
 	// The state of package systems.
 	Replay ReplayState
-	// Scratch holds the results of Seen and Confirmed; the other two, the seats and poses that Seen derives them from.
+	// Scratch holds the results of Seen and Confirmed; the other two, the seats and poses that package attach works with.
 	Scratch, SeatScratch, PoseScratch Values
 
 	archetypes column.Reservation
@@ -45,6 +45,8 @@ type Instance struct {
 func NewInstance(p *Plan, w donburi.World) *Instance {
 	inst := &Instance{Plan: p, World: w, Pass: Pass{Seconds: p.Seconds()}, Handlers: map[int]any{}}
 	inst.Tick = Tick{instanceRef: inst.Ref()}
+	inst.Replay.SpawnCalls.ByEntity = map[uint32]uint64{}
+	inst.Replay.RandCalls.ByEntity = map[uint32]uint64{}
 	inst.Replay.Rand = rand.New(&inst.Replay.RandSource)
 	inst.ReserveArchetypes()
 	for _, c := range p.LocalResources {

@@ -1,6 +1,10 @@
 package plan
 
-import "github.com/yohamta/donburi"
+import (
+	"cmp"
+
+	"github.com/yohamta/donburi"
+)
 
 // Meta is the component that marks an entity as replicated, and holds what Oyako knows about it.
 // It also keeps the entity from ever losing its last component, which donburi does not support.
@@ -41,6 +45,14 @@ type Meta struct {
 // Mine reports whether this side owns the entity. The server owns what no player does.
 func (m *Meta) Mine() bool { return m.Instance != nil && m.Owner == m.Instance.Self }
 
+// Role returns a client's role for the entity.
+func (m *Meta) Role() Role {
+	if m.Mine() {
+		return Owner
+	}
+	return Observer
+}
+
 // Predicts reports whether this client runs one of the entity's components ahead of the server.
 func (m *Meta) Predicts(p *ComponentSpec) bool {
 	return m.Predicted && (p.Predicted && (m.Mine() || p.Simulate != nil) || p.Interactive && m.Interacting)
@@ -53,12 +65,7 @@ func (m *Meta) RunsLocally(p *ComponentSpec) bool {
 }
 
 // SharedID returns a number for the entity that the server and its clients agree on, even while it is provisional.
-func (m *Meta) SharedID() uint32 {
-	if m.SpawnKey != 0 {
-		return m.SpawnKey
-	}
-	return m.ID
-}
+func (m *Meta) SharedID() uint32 { return cmp.Or(m.SpawnKey, m.ID) }
 
 var (
 	// MetaType is the component type of Meta.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"iter"
 	"time"
 
 	"github.com/yohamta/donburi"
@@ -49,6 +50,17 @@ func (p *Plan) Lookup(c donburi.IComponentType) Declared {
 		return p.ByID[id]
 	}
 	return Declared{}
+}
+
+// SpecsOf yields the spec, in a kind, of each of the types that is a replicated component.
+func (p *Plan) SpecsOf(kind *Kind, types []donburi.IComponentType) iter.Seq[*ComponentSpec] {
+	return func(yield func(*ComponentSpec) bool) {
+		for _, t := range types {
+			if c := p.Lookup(t).Component; c != nil && !yield(kind.Specs[c.Index]) {
+				return
+			}
+		}
+	}
 }
 
 // KindOf returns the kind of an entity with these components, or the nameless kind if none of them is a kind's tag.

@@ -46,11 +46,12 @@ type ComponentSpec struct {
 	Predicted bool            // run ahead of the server: ecs.Predicted
 	Latest    bool            // shown as it arrives, without interpolation: ecs.Latest
 
-	ToObservers *schema.Schema // what the server sends to observers
-	ToOwner     *schema.Schema // what the server sends to the owner; nil for an input
-	FromOwner   *schema.Schema // what the owner sends; nil unless the owner writes the component
-	Lossless    *schema.Schema // every field that travels, at full precision
-	Floats      []Float        // the floats among those fields, in order
+	ToObservers *schema.Schema  // what the server sends to observers
+	ToOwner     *schema.Schema  // what the server sends to the owner; nil for an input
+	FromOwner   *schema.Schema  // what the owner sends; nil unless the owner writes the component
+	Lossless    *schema.Schema  // every field that travels, at full precision
+	Floats      []Float         // the floats among those fields, in order
+	Events      []*schema.Field // an input's pressed and summed fields
 
 	// Validate, if set, accepts or rejects an owner's write, and may change it: ecs.Validate.
 	Validate func(e *donburi.Entry, proposed *schema.Value, seconds float32) bool
@@ -71,13 +72,17 @@ func (p *ComponentSpec) DependsOnRole() bool {
 }
 
 // Reset gives a value the component's default.
-func (p *ComponentSpec) Reset(value *schema.Value) {
-	t := p.Type.Typ()
-	value.Reflect(t).Set(p.NewValue().Reflect(t))
-}
+func (p *ComponentSpec) Reset(value *schema.Value) { p.Copy(value, p.NewValue()) }
 
 // Copy copies a value of the component, as an assignment does.
 func (p *ComponentSpec) Copy(to, from *schema.Value) {
 	t := p.Type.Typ()
 	to.Reflect(t).Set(from.Reflect(t))
+}
+
+// NotifyApplied calls the component's systems.OnApply hook, if it has one.
+func (p *ComponentSpec) NotifyApplied(e *donburi.Entry) {
+	if p.OnApply != nil {
+		p.OnApply(e)
+	}
 }

@@ -17,16 +17,15 @@ type SeatSource func(e *donburi.Entry, seat, pose *plan.ComponentSpec) *schema.V
 // InWorld is the [SeatSource] of the values that the world holds.
 func InWorld(e *donburi.Entry, seat, _ *plan.ComponentSpec) *schema.Value { return seat.ValueIn(e) }
 
-// ConfirmedSeats is scratch space for the server's newest value of each seat. The zero value is ready.
-type ConfirmedSeats struct{ plan.Values }
-
-// Get is the [SeatSource] of the server's newest values.
-func (s *ConfirmedSeats) Get(e *donburi.Entry, seat, _ *plan.ComponentSpec) *schema.Value {
-	value := s.Of(seat.Component)
-	seat.Copy(value, seat.ValueIn(e))
-	if m := plan.MetaOf(e); m != nil {
-		m.Instance.Driver.Confirmed(m, seat, value)
+// Confirmed is the [SeatSource] of the server's newest values.
+func Confirmed(e *donburi.Entry, seat, _ *plan.ComponentSpec) *schema.Value {
+	m := plan.MetaOf(e)
+	if m == nil {
+		return seat.ValueIn(e)
 	}
+	value := m.Instance.SeatScratch.Of(seat.Component)
+	seat.Copy(value, seat.ValueIn(e))
+	m.Instance.Driver.Confirmed(m, seat, value)
 	return value
 }
 
@@ -55,24 +54,11 @@ func findBinding(inst *plan.Instance, e *donburi.Entry, pose *plan.Component, se
 			continue
 		}
 		value := seats(e, seat, kind.Specs[pose.Index])
-		if parent := liveEntry(inst.World, seat.Parent(value)); parent != nil && parent.HasComponent(pose.Type) {
+		if parent, ok := plan.VisibleEntry(inst.World, seat.Parent(value)); ok && parent.HasComponent(pose.Type) {
 			return binding{parent, value, attachment}
 		}
 	}
 	return binding{}
-}
-
-// liveEntry returns nil for an entity that is null, has been removed, or is predicted to despawn.
-func liveEntry(w donburi.World, entity donburi.Entity) *donburi.Entry {
-	if entity == donburi.Null {
-		return nil
-	}
-	if e, ok := plan.Entry(w, entity); ok {
-		if m := plan.MetaOf(e); m == nil || !m.PendingDespawn {
-			return e
-		}
-	}
-	return nil
 }
 
 // Depth returns how many ancestors a pose has. It is 0 if the pose is not attached, or its parents lead into a cycle.

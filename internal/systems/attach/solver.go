@@ -10,10 +10,9 @@ import (
 
 // Solver derives the attached poses of one world.
 type Solver struct {
-	inst    *plan.Instance
-	poses   []*plan.Component // those that some seat derives
-	seated  []seatedEntity    // scratch: for one pose, parents first
-	derived plan.Values       // scratch
+	inst   *plan.Instance
+	poses  []*plan.Component // those that some seat derives
+	seated []seatedEntity    // scratch: for one pose, parents first
 }
 
 // seatedEntity is an entity with a pose and a seat for it.
@@ -31,8 +30,8 @@ func NewSolver(inst *plan.Instance) *Solver {
 // Solve derives the simulation value of each attached pose from its parent's.
 func (s *Solver) Solve() {
 	s.Walk(InWorld, func(e *donburi.Entry, pose *plan.ComponentSpec, parent donburi.Entity) {
-		if parent != donburi.Null && pose.OnApply != nil {
-			pose.OnApply(e)
+		if parent != donburi.Null {
+			pose.NotifyApplied(e)
 		}
 	})
 }
@@ -57,7 +56,7 @@ func (s *Solver) derive(e *donburi.Entry, pose *plan.ComponentSpec, seats SeatSo
 	if b.parent == nil {
 		return donburi.Null
 	}
-	value := s.derived.Of(pose.Component)
+	value := s.inst.PoseScratch.Of(pose.Component)
 	b.Place(value, pose.ValueIn(b.parent), b.seat)
 	copyReplicated(pose, pose.ValueIn(e), value)
 	return b.parent.Entity()

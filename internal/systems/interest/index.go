@@ -23,7 +23,6 @@ type Index struct {
 	workspaces []*workspace       // by worker
 	archetypes []*archetypeInfo   // in the world's order
 	entities   []indexedEntity    // by entity index
-	rebuilds   int64              // so far
 
 	grids         []*grid
 	gridBySpec    map[*plan.ComponentSpec]*grid
@@ -84,14 +83,9 @@ func (ix *Index) RemoveViewer(peer uint32) { delete(ix.viewers, peer) }
 func (ix *Index) newArchetypeInfo(types []donburi.IComponentType) *archetypeInfo {
 	has := func(c donburi.IComponentType) bool { return slices.Contains(types, c) }
 	info := &archetypeInfo{replicated: has(plan.MetaType) && !has(plan.LocalType), global: has(plan.GlobalType)}
-	kind, filtered := ix.inst.KindOf(types), false
-	for _, c := range types {
-		component := ix.inst.Lookup(c).Component
-		if component == nil {
-			continue
-		}
-		spec := kind.Specs[component.Index]
-		info.resource, info.importance = component.Resource, max(info.importance, float32(spec.Importance))
+	filtered := false
+	for spec := range ix.inst.SpecsOf(ix.inst.KindOf(types), types) {
+		info.resource, info.importance = spec.Resource, max(info.importance, float32(spec.Importance))
 		filtered = filtered || spec.Position != nil || spec.InterestGroup != nil
 		if spec.Position != nil || spec.InterestGroup != nil || spec.Parent != nil {
 			info.specs = append(info.specs, spec)
@@ -108,10 +102,12 @@ func (ix *Index) newArchetypeInfo(types []donburi.IComponentType) *archetypeInfo
 
 // Rebuild reads the world, whose entities all have indices below indexLimit.
 func (ix *Index) Rebuild(indexLimit int) {
-	ix.rebuilds++
 	ix.entities = slices.Grow(ix.entities[:0], indexLimit)[:indexLimit]
 	ix.children = ix.children[:0]
 	ix.unfilteredSet.grow(indexLimit)
+	for _, v := range ix.viewers {
+		v.required, v.viewpoints, v.groups = v.required[:0], v.viewpoints[:0], v.groups[:0]
+	}
 	for _, g := range ix.grids {
 		g.added = g.added[:0]
 	}
@@ -154,7 +150,6 @@ func (ix *Index) addChunk(archetype, from int, entities []donburi.Entity) {
 		if m.Owner != 0 {
 			owners[i] = ix.viewers[m.Owner]
 			if owner := owners[i]; owner != nil {
-				owner.resetIfStale(ix.rebuilds)
 				owner.required = append(owner.required, index)
 			}
 		}

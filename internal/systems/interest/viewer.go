@@ -14,7 +14,7 @@ type Viewer struct {
 	index   *Index
 	visible []plan.VisibleMask
 
-	rebuild    int64       // the Index.rebuilds that the fields below are from
+	// Rebuild and Prepare fill these for each snapshot.
 	required   []uint32    // the entities that it owns or watches, which nothing hides from it
 	viewpoints []point     // the positions of those
 	groups     []*[]uint32 // the members of each group in which it owns an entity
@@ -28,13 +28,6 @@ type workspace struct {
 	masks    []plan.VisibleMask
 }
 
-func (v *Viewer) resetIfStale(rebuild int64) {
-	if v.rebuild != rebuild {
-		v.rebuild = rebuild
-		v.required, v.viewpoints, v.groups = v.required[:0], v.viewpoints[:0], v.groups[:0]
-	}
-}
-
 // Visible returns the entities that the last Select chose, by ascending block.
 func (v *Viewer) Visible() []plan.VisibleMask { return v.visible }
 
@@ -42,7 +35,6 @@ func (v *Viewer) Visible() []plan.VisibleMask { return v.visible }
 // positions, as it does with its own. Prepare reads the world, which Select does only for a rule.
 func (v *Viewer) Prepare(watched []donburi.Entity) {
 	ix := v.index
-	v.resetIfStale(ix.rebuilds)
 	for _, e := range watched {
 		if index, ok := ix.indexOf(e); ok {
 			v.required = append(v.required, index)

@@ -19,7 +19,7 @@ type attachState struct {
 
 // findSeated returns the display state of an entity that has a seat, and of one of its poses. The latter may be nil.
 func (ip *Interpolator) findSeated(entry *donburi.Entry, pose *plan.ComponentSpec) (*EntityInterp, *componentInterp) {
-	if e := ip.seated[entry]; e != nil && e.refreshBinding() {
+	if e := ip.seated[entry]; e != nil && e.RefreshBinding() {
 		return e, e.component(pose)
 	}
 	return nil, nil
@@ -39,9 +39,7 @@ func (ip *Interpolator) SolveAttachments() {
 			c.overwritten, c.atRest = true, false
 			ip.markOverwritten(e)
 		}
-		if pose.OnApply != nil {
-			pose.OnApply(entry)
-		}
+		pose.NotifyApplied(entry)
 	})
 }
 
@@ -52,11 +50,11 @@ func (ip *Interpolator) shownSeat(entry *donburi.Entry, seat, pose *plan.Compone
 	atPoseTime := shown
 	switch {
 	case ip.inst.Paused: // nothing is attached
-		atPoseTime = ip.confirmedSeats.Of(seat.Component)
+		atPoseTime = ip.inst.SeatScratch.Of(seat.Component)
 		seat.Reset(atPoseTime)
 	case meta == nil || meta.RunsLocally(seat): // the world's value holds
 	case meta.RunsLocally(pose) || pose.ShowsNewest || pose.Latest: // the pose is in the present
-		atPoseTime = ip.confirmedSeats.Get(entry, seat, pose)
+		atPoseTime = attach.Confirmed(entry, seat, pose)
 	case seat.ShowsNewest || seat.Latest: // the pose is in the past, and the seat is not
 		if e := ip.seated[entry]; e != nil && e.count > 0 {
 			if m := e.at(e.current).member(seat.Component); m != nil {

@@ -3,6 +3,7 @@ package interp
 import (
 	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/yohamta/donburi"
@@ -49,9 +50,7 @@ func newComponentInterp(spec *plan.ComponentSpec) *componentInterp {
 	c, n := &componentInterp{ComponentSpec: spec}, len(spec.Floats)
 	rest := c.takeVectors(n, make(vector, 7*n))
 	c.raw, c.offset, c.shown = rest[:n], rest[n:2*n], rest[2*n:]
-	for _, f := range spec.Lossless.Fields() {
-		c.hasDiscrete = c.hasDiscrete || f.Class == schema.Discrete
-	}
+	c.hasDiscrete = slices.ContainsFunc(spec.Lossless.Fields(), func(f schema.Field) bool { return f.Class == schema.Discrete })
 	if spec.Constrain != nil {
 		c.known = spec.NewValue()
 	}
@@ -124,7 +123,7 @@ func (c *componentInterp) write(e *EntityInterp, value *schema.Value) {
 	} else {
 		c.addOffset()
 	}
-	c.shown.write(c.Floats, value, e.role())
+	c.shown.write(c.Floats, value, e.meta.Role())
 	c.overwritten, c.shownValid = true, true
 }
 
@@ -147,7 +146,7 @@ func (c *componentInterp) constrain(e *EntityInterp, value *schema.Value) {
 		known = c.to
 	}
 	c.Copy(c.known, value)
-	known.write(c.Floats, c.known, e.role())
+	known.write(c.Floats, c.known, e.meta.Role())
 	c.Constrain(e.entry, c.known, value)
 	c.shown.read(c.Floats, value)
 }

@@ -20,7 +20,7 @@
 //
 // Support:
 //
-//   - sampler.go: a timeline's value between two samples. rewind.go offers it to the server.
+//   - sampler.go: a timeline's value between two samples, also for the server's RewindHistory.
 //   - vector.go: arithmetic on floats, angles and quaternions.
 //   - delay.go: extra delay for entities that the budget sends rarely.
 //   - pending.go: additions and removals of components, held back until the render tick reaches them.

@@ -36,13 +36,6 @@ type frameSerials struct{ current, newest uint32 }
 // NewEntity returns an entity that can be given samples, and is not shown before Bind.
 func (ip *Interpolator) NewEntity() *EntityInterp { return &EntityInterp{interpolator: ip} }
 
-func (e *EntityInterp) role() plan.Role {
-	if e.meta.Mine() {
-		return plan.Owner
-	}
-	return plan.Observer
-}
-
 // AddSample stores a copy of a row from the server. The entity is known to have kept its previous row until unchangedAt.
 func (e *EntityInterp) AddSample(s Sample, unchangedAt float64) {
 	ip := e.interpolator
@@ -77,12 +70,7 @@ func (e *EntityInterp) Bind(entry *donburi.Entry, meta *plan.Meta) {
 	e.components = slices.DeleteFunc(e.components, func(c *componentInterp) bool {
 		return !entry.HasComponent(c.Type) || meta.Kind.Specs[c.Index] != c.ComponentSpec
 	})
-	for _, typ := range types {
-		component := ip.plan.Lookup(typ).Component
-		if component == nil {
-			continue
-		}
-		spec := meta.Kind.Specs[component.Index]
+	for spec := range ip.plan.SpecsOf(meta.Kind, types) {
 		if spec.Latest || spec.Authority == plan.Input || len(spec.Lossless.Fields()) == 0 {
 			continue // its simulation value is what is shown
 		}
@@ -91,8 +79,11 @@ func (e *EntityInterp) Bind(entry *donburi.Entry, meta *plan.Meta) {
 			c = newComponentInterp(spec)
 			e.components = append(e.components, c)
 		}
-		c.atRest, c.laneMask = false, e.laneMaskOf(spec)
-		c.hasSeat = attach.HasSeatFor(component, types)
+		c.atRest, c.laneMask = false, allLanes
+		if e.count > 0 {
+			c.laneMask = laneMask(e.last().member(spec.Component))
+		}
+		c.hasSeat = attach.HasSeatFor(spec.Component, types)
 		if c.hasSeat {
 			ip.seated[entry] = e
 		}
@@ -111,11 +102,8 @@ func (e *EntityInterp) Unbind() {
 	e.entry, e.components, e.pendingComponents = nil, nil, pendingComponents{}
 }
 
-// Rebind follows the components that a replay has added to the entity, or removed.
-func (e *EntityInterp) Rebind() { e.refreshBinding() }
-
-// refreshBinding follows the components that the game has added or removed, and reports whether the entity is bound.
-func (e *EntityInterp) refreshBinding() bool {
+// RefreshBinding follows the components that the game or a replay has added or removed, and reports whether the entity is bound.
+func (e *EntityInterp) RefreshBinding() bool {
 	if e.entry != nil && e.archetype != any(e.entry.Archetype()) {
 		e.Bind(e.entry, e.meta)
 	}

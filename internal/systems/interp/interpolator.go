@@ -40,9 +40,8 @@ type Interpolator struct {
 	overwritten []*EntityInterp // those with a display value in place of the server's newest
 	backdated   []*EntityInterp // those with an older sample's set of components
 
-	solver         *attach.Solver
-	seated         map[*donburi.Entry]*EntityInterp // those with a pose and a seat for it
-	confirmedSeats attach.ConfirmedSeats
+	solver *attach.Solver
+	seated map[*donburi.Entry]*EntityInterp // those with a pose and a seat for it
 }
 
 // New returns an interpolator without entities, which resolves references through env.
@@ -60,7 +59,7 @@ func (ip *Interpolator) RestoreLocal() {
 func (ip *Interpolator) RestoreSampled() {
 	for _, e := range ip.overwritten {
 		e.inOverwritten = false
-		if !e.restored && e.refreshBinding() {
+		if !e.restored && e.RefreshBinding() {
 			for _, c := range e.components {
 				ip.restoreNewest(e, c)
 			}
@@ -100,7 +99,7 @@ func (ip *Interpolator) AfterCorrection() { ip.eachLocal((*componentInterp).afte
 func (ip *Interpolator) Show(f Frame) {
 	ip.frame = f
 	ip.active = slices.DeleteFunc(ip.active, func(e *EntityInterp) bool {
-		e.inActive = e.refreshBinding() && ip.showEntity(e)
+		e.inActive = e.RefreshBinding() && ip.showEntity(e)
 		return !e.inActive
 	})
 	ip.solver.Walk(ip.shownSeat, ip.showSeated)

@@ -14,7 +14,7 @@ func (ip *Interpolator) showComponent(e *EntityInterp, c *componentInterp) (acti
 	case c.ShowsNewest: // systems.Smooth, Extrapolate, Chase and Throttle
 		active = ip.showNewest(e, c)
 	case !unchanging || !c.atRest: // the default
-		active = ip.showInterpolated(e, c, e.current, unchanging)
+		active = ip.showInterpolated(e, c, unchanging)
 	}
 	if c.overwritten {
 		ip.markOverwritten(e)
@@ -29,11 +29,11 @@ func (ip *Interpolator) comeToRest(e *EntityInterp, c *componentInterp) {
 	ip.restoreNewest(e, c)
 }
 
-// showInterpolated shows the timeline at the render tick, which lies between sample i and the next.
+// showInterpolated shows the timeline at the render tick, which lies between the entity's current sample and the next.
 // Unchanging says that no later sample changes the component.
-func (ip *Interpolator) showInterpolated(e *EntityInterp, c *componentInterp, i int, unchanging bool) (active bool) {
+func (ip *Interpolator) showInterpolated(e *EntityInterp, c *componentInterp, unchanging bool) (active bool) {
 	if c.intervalStale {
-		c.intervalValid = ip.load(&c.interval, &e.timeline, i, c.ComponentSpec)
+		c.intervalValid = ip.load(&c.interval, &e.timeline, e.current, c.ComponentSpec)
 		c.intervalStale = false
 	}
 	if !c.intervalValid {

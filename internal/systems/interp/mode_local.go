@@ -39,7 +39,7 @@ func (c *componentInterp) chasesPrediction() bool { return c.Simulate != nil && 
 func (ip *Interpolator) eachLocal(visit func(*componentInterp, *EntityInterp)) {
 	ip.local = slices.DeleteFunc(ip.local, func(e *EntityInterp) bool {
 		found := false
-		if e.refreshBinding() {
+		if e.RefreshBinding() {
 			for _, c := range e.components {
 				if c.runsLocally {
 					found = true

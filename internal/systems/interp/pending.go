@@ -60,7 +60,7 @@ func (ip *Interpolator) backdate(e *EntityInterp, shown *sample) {
 		}
 	}
 	ip.backdated = append(ip.backdated, e)
-	e.refreshBinding()
+	e.RefreshBinding()
 }
 
 func (ip *Interpolator) undoBackdating() {

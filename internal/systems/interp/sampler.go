@@ -12,16 +12,14 @@ import (
 type Sampler struct {
 	plan    *plan.Plan
 	env     *schema.Env
-	scratch [][2]*schema.Value // by component
+	scratch [2]plan.Values
 
 	recallInterval interval
 	recallFloats   vector // backs its vectors and the result
 }
 
 // NewSampler returns a sampler that resolves references through env.
-func NewSampler(p *plan.Plan, env *schema.Env) *Sampler {
-	return &Sampler{plan: p, env: env, scratch: make([][2]*schema.Value, len(p.Components))}
-}
+func NewSampler(p *plan.Plan, env *schema.Env) *Sampler { return &Sampler{plan: p, env: env} }
 
 // interval is one component between two consecutive samples, decoded.
 type interval struct {
@@ -103,12 +101,9 @@ func (s *Sampler) load(iv *interval, t *timeline, i int, spec *plan.ComponentSpe
 
 // decode applies a sample's member to scratch value 0 or 1 of its component, and returns that.
 func (s *Sampler) decode(in *sample, m *plan.Member, which int) *schema.Value {
-	value := &s.scratch[m.Index][which]
-	if *value == nil {
-		*value = m.NewValue()
-	}
-	m.Schema.Apply(s.env, *value, m.RowIn(in.Row))
-	return *value
+	value := s.scratch[which].Of(m.Component)
+	m.Schema.Apply(s.env, value, m.RowIn(in.Row))
+	return value
 }
 
 // decodeFloats reads the floats of a sample's member, and the velocities of its Motions.
@@ -181,4 +176,24 @@ func (s *Sampler) recall(t *timeline, spec *plan.ComponentSpec, tick float64, va
 	out.write(spec.Floats, value, a.Layout.Role)
 	s.runCustomBlends(iv, t, spec, fraction, value)
 	return true
+}
+
+// RewindHistory holds the samples of one entity on a server, as far back as lag compensation
+// reaches. It interpolates them just as a client does, so that both sides see the same values.
+type RewindHistory struct {
+	sampler *Sampler
+	timeline
+}
+
+// NewRewindHistory returns a history without samples.
+func (s *Sampler) NewRewindHistory() *RewindHistory { return &RewindHistory{sampler: s} }
+
+// Add stores a copy of a sample that is newer than all others.
+func (h *RewindHistory) Add(s Sample) {
+	h.add(sample{Sample: s}, 0, s.Tick-h.sampler.plan.Ticks(plan.MaxRewind))
+}
+
+// Recall writes a component's interpolated value at a tick. It reports false if the entity had not appeared by then, or has not had the component since.
+func (h *RewindHistory) Recall(spec *plan.ComponentSpec, tick float64, value *schema.Value) bool {
+	return h.sampler.recall(&h.timeline, spec, tick, value)
 }

@@ -91,14 +91,6 @@ func (t *timeline) teleportedSince(serial uint32, i int) bool {
 	return false
 }
 
-// laneMaskOf returns a component's lane mask in the newest sample's layout.
-func (t *timeline) laneMaskOf(spec *plan.ComponentSpec) uint64 {
-	if t.count == 0 {
-		return allLanes
-	}
-	return laneMask(t.last().member(spec.Component))
-}
-
 // laneMask returns the bits of a sample's changes that can affect how a member is shown.
 func laneMask(m *plan.Member) uint64 {
 	if m == nil || len(m.Schema.Lanes()) == 0 || len(m.Schema.Lanes()) >= 64 || len(m.Motions) > 0 {

@@ -13,20 +13,21 @@ import (
 
 // PredictedEntity holds one entity's predicted state at each recent tick, and the newest state that the server has confirmed.
 type PredictedEntity struct {
-	predictor            *Predictor
-	entry                *donburi.Entry // nil once it is dropped
-	meta                 *plan.Meta
-	spawnTick, changedAt int64
+	Specs     []*plan.ComponentSpec // the components that are predicted whenever it has them
+	SpawnTick int64                 // the tick in which this client spawned it, or Never
+	ChangedAt int64                 // the last tick in which the prediction changed
 
-	specs     []*plan.ComponentSpec // the components that are predicted whenever it has them
-	histories []*componentHistory   // for those of specs that it has had
-	existence *schema.Ring          // rows without fields, whose mark says whether the entity existed
-	hidden    []hiddenComponent     // non-nil between Hide and Reveal
+	predictor *Predictor
+	entry     *donburi.Entry // nil once it is dropped
+	meta      *plan.Meta
+	histories []*componentHistory // for those of Specs that it has had
+	existence *schema.Ring        // rows without fields, whose mark says whether the entity existed
+	hidden    []hiddenComponent   // non-nil between Hide and Reveal
 
 	confirmedTick int64 // the newest that the server has confirmed, or Never
 	checked       bool  // Reconcile has seen that confirmation
 	checkedTick   int64 // the confirmed tick that Reconcile last saw
-	needsReplay   bool  // its recent ticks were not run, or not for all of specs
+	needsReplay   bool  // its recent ticks were not run, or not for all of Specs
 }
 
 // componentHistory is one component of a predicted entity. A row's mark says whether the entity had the component.
@@ -65,7 +66,7 @@ var noFields schema.Schema
 
 // Add starts predicting an entity. SpawnTick is the tick in which this client spawned it, or Never.
 func (p *Predictor) Add(entry *donburi.Entry, meta *plan.Meta, spawnTick int64) *PredictedEntity {
-	e := &PredictedEntity{predictor: p, entry: entry, meta: meta, spawnTick: spawnTick, existence: p.newRing(&noFields), confirmedTick: Never}
+	e := &PredictedEntity{predictor: p, entry: entry, meta: meta, SpawnTick: spawnTick, existence: p.newRing(&noFields), confirmedTick: Never}
 	p.entities = append(p.entities, e)
 	meta.Predicted = true
 	e.Refresh()
@@ -77,33 +78,16 @@ func (e *PredictedEntity) Drop() { e.entry, e.meta.Predicted, e.meta.Interacting
 
 // Refresh must be called when the entity's kind, owner or [plan.Meta.Interacting] has changed.
 func (e *PredictedEntity) Refresh() {
-	e.specs = e.specs[:0]
+	e.Specs = e.Specs[:0]
 	for _, spec := range e.meta.Kind.Specs {
 		if e.meta.Predicts(spec) {
-			e.specs = append(e.specs, spec)
+			e.Specs = append(e.Specs, spec)
 		}
 	}
 	e.histories = slices.DeleteFunc(e.histories, func(h *componentHistory) bool {
-		return !slices.Contains(e.specs, h.ComponentSpec) || h.schema != e.schema(h.ComponentSpec)
+		return !slices.Contains(e.Specs, h.ComponentSpec) || h.schema != h.SchemaFor(e.meta.Role())
 	})
 	e.needsReplay = e.confirmedTick != Never
-}
-
-// Specs returns the components that are predicted whenever the entity has them.
-func (e *PredictedEntity) Specs() []*plan.ComponentSpec { return e.specs }
-
-// SpawnTick returns the tick in which this client spawned the entity, or Never.
-func (e *PredictedEntity) SpawnTick() int64 { return e.spawnTick }
-
-// ChangedAt returns the last tick in which the prediction changed.
-func (e *PredictedEntity) ChangedAt() int64 { return e.changedAt }
-
-// schema returns the one by which the server sends a component to this client.
-func (e *PredictedEntity) schema(spec *plan.ComponentSpec) *schema.Schema {
-	if e.meta.Mine() {
-		return spec.ToOwner
-	}
-	return spec.ToObservers
 }
 
 // history returns a component's history. If there is none, it creates one or returns nil.
@@ -116,7 +100,7 @@ func (e *PredictedEntity) history(spec *plan.ComponentSpec, create bool) *compon
 	if !create {
 		return nil
 	}
-	s := e.schema(spec)
+	s := spec.SchemaFor(e.meta.Role())
 	h := &componentHistory{ComponentSpec: spec, schema: s, rows: e.predictor.newRing(s), confirmed: s.NewMarkedRow()}
 	if s.HasReferences() {
 		h.scratch = [2]delta.Row{s.NewRow(), s.NewRow()}
@@ -128,7 +112,7 @@ func (e *PredictedEntity) history(spec *plan.ComponentSpec, create bool) *compon
 // Confirm stores the server's row for a tick, for the next Reconcile to check.
 func (e *PredictedEntity) Confirm(tick int64, layout *plan.Layout, row delta.Row) {
 	e.confirmedTick, e.checked = max(e.confirmedTick, tick), false
-	for _, spec := range e.specs {
+	for _, spec := range e.Specs {
 		member := layout.Find(spec.Component)
 		h := e.history(spec, member != nil)
 		if h == nil {
@@ -160,7 +144,7 @@ func (e *PredictedEntity) record(tick int64) {
 	if e.Hidden() {
 		return
 	}
-	for _, spec := range e.specs {
+	for _, spec := range e.Specs {
 		present := e.entry.HasComponent(spec.Type)
 		h := e.history(spec, present)
 		if h == nil {
@@ -172,7 +156,7 @@ func (e *PredictedEntity) record(tick int64) {
 			h.schema.Capture(e.predictor.env, spec.ValueIn(e.entry), row)
 		}
 		if last, ok := h.rows.Get(tick - 1); !ok || !last.Equal(row) {
-			e.changedAt = max(e.changedAt, tick)
+			e.ChangedAt = max(e.ChangedAt, tick)
 		}
 	}
 }
@@ -196,7 +180,7 @@ func (e *PredictedEntity) restore(tick int64, forReplay bool) {
 	existence, recorded := e.existence.Get(tick)
 	if forReplay {
 		e.Reveal()
-		e.meta.PendingDespawn = recorded && !isPresent(existence) || tick < e.spawnTick
+		e.meta.PendingDespawn = recorded && !isPresent(existence) || tick < e.SpawnTick
 	}
 	if !recorded || e.meta.PendingDespawn {
 		return
@@ -210,7 +194,7 @@ func (e *PredictedEntity) restore(tick int64, forReplay bool) {
 		e.entry.AddComponent(h.Type)
 		h.schema.Apply(e.predictor.env, h.ValueIn(e.entry), row)
 		if forReplay {
-			notifyApplied(h.ComponentSpec, e.entry)
+			h.NotifyApplied(e.entry)
 		}
 	}
 }

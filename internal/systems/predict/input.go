@@ -2,6 +2,7 @@ package predict
 
 import (
 	"math"
+	"slices"
 
 	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
@@ -27,21 +28,13 @@ func (p *Predictor) collectEvents(renderTick float64) {
 		if !c.isInput() {
 			return
 		}
-		if p.inst.LagCompensated && hasPress(c.Spec.Lossless, value) {
+		isPressed := func(f *schema.Field) bool { return f.Pressed && !f.Value(value).IsZero() }
+		if p.inst.LagCompensated && slices.ContainsFunc(c.Spec.Events, isPressed) {
 			c.pressPending, c.pressRenderTick = true, renderTick
 			c.Spec.Copy(c.pressInput, value)
 		}
 		c.Spec.MoveEvents(c.pendingEvents, value)
 	})
-}
-
-func hasPress(s *schema.Schema, value *schema.Value) bool {
-	for i := range s.Fields() {
-		if f := &s.Fields()[i]; f.Pressed && !f.Value(value).IsZero() {
-			return true
-		}
-	}
-	return false
 }
 
 // prepareInputs gives each input its pending events and its view lag, for the live tick.

@@ -31,7 +31,7 @@ func (p *Predictor) report(e *PredictedEntity, m Misprediction) {
 	m.Meta, m.Tick = e.meta, e.confirmedTick
 	m.Since = max(e.checkedTick, e.confirmedTick-p.inst.MaxPredictionTicks())
 	if m.Predicted != nil && m.Actual != nil {
-		p.wrongFields = m.appendWrongFields(p.wrongFields[:0], e.schema(m.Spec))
+		p.wrongFields = m.appendWrongFields(p.wrongFields[:0], m.Spec.SchemaFor(e.meta.Role()))
 		m.Fields = p.wrongFields
 	}
 	p.onMisprediction(m)

@@ -123,13 +123,6 @@ func (p *Predictor) applyOwned(c *OwnedComponent, value *schema.Value, tick int6
 func (p *Predictor) rewindOwned(tick int64) {
 	p.eachOwned(func(c *OwnedComponent, value *schema.Value) {
 		p.applyOwned(c, value, tick)
-		notifyApplied(c.Spec, c.entry)
+		c.Spec.NotifyApplied(c.entry)
 	})
-}
-
-// notifyApplied calls the component's systems.OnApply hook, if it has one.
-func notifyApplied(spec *plan.ComponentSpec, entry *donburi.Entry) {
-	if spec.OnApply != nil {
-		spec.OnApply(entry)
-	}
 }

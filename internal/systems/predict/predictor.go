@@ -6,7 +6,6 @@ import (
 
 	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
-	"github.com/oyako-net/oyako/internal/systems/attach"
 )
 
 // Never is a tick before all others.
@@ -28,7 +27,6 @@ type Predictor struct {
 
 	// Scratch space for reconciling.
 	predictedValues, confirmedValues plan.Values
-	confirmedSeats                   attach.ConfirmedSeats
 	wrongFields                      []*schema.Field
 }
 

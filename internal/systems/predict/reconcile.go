@@ -78,7 +78,7 @@ func (p *Predictor) replay(from int64) {
 	}
 	p.eachOwned(func(c *OwnedComponent, value *schema.Value) {
 		c.Spec.Copy(value, c.saved)
-		notifyApplied(c.Spec, c.entry)
+		c.Spec.NotifyApplied(c.entry)
 	})
 }
 
@@ -109,7 +109,7 @@ func (p *Predictor) checkComponent(e *PredictedEntity, h *componentHistory) outc
 
 	// An attached pose is derived from its parent's on both sides, so a difference in it is no misprediction.
 	wasAttached := h.attached
-	h.attached = inBoth && len(h.Seats) > 0 && !p.inst.Paused && attach.Depth(p.inst, e.entry, h.Component, p.confirmedSeats.Get) > 0
+	h.attached = inBoth && len(h.Seats) > 0 && !p.inst.Paused && attach.Depth(p.inst, e.entry, h.Component, attach.Confirmed) > 0
 	switch {
 	case h.attached && !wasAttached:
 		return notPredicted
@@ -134,7 +134,7 @@ func (p *Predictor) checkComponent(e *PredictedEntity, h *componentHistory) outc
 	}
 	current.Set(h.confirmed)
 	h.schema.Apply(p.env, h.ValueIn(e.entry), current)
-	notifyApplied(h.ComponentSpec, e.entry)
+	h.NotifyApplied(e.entry)
 	return adopted
 }
 

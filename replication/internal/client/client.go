@@ -20,12 +20,6 @@ import (
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
-const (
-	// maxMissedSnapshots is how many a client may presume to have missed between two Updates. Its server
-	// may have slept as well, and their 16-bit numbers must still be told apart.
-	maxMissedSnapshots = 1 << 14
-)
-
 // Client keeps a world in step with a server's. It is its instance's [plan.Driver].
 type Client struct {
 	*clientworld.World

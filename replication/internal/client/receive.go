@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// maxDifferences is how many of them the error of a mismatched client lists.
+	// maxDifferences is how many differences between two builds the error of a mismatched client lists.
 	maxDifferences = 10
 	// joinTimeout ends the wait for a server whose listener is open, but which does not update.
 	joinTimeout = 30 * time.Second

@@ -16,7 +16,7 @@ type timing struct {
 	playout   *clock.Playout
 
 	running  bool          // a snapshot of this level has come
-	newest   int64         // snapshot
+	newest   int64         // the number of the newest snapshot that has come
 	newestAt time.Duration // when that came
 	shownAt  time.Duration // when the last frame was shown
 	sentTick int64         // the last whose inputs have been sent

@@ -8,6 +8,10 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/session"
 )
 
+// maxMissedSnapshots is how many a client may presume to have missed between two Updates. Its server
+// may have slept as well, and their 16-bit numbers must still be told apart.
+const maxMissedSnapshots = 1 << 14
+
 // Update reads what the server has sent, runs the ticks that are due, sends the
 // player's inputs, and leaves in the world what is to be drawn.
 func (c *Client) Update(now time.Time) error {

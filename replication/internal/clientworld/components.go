@@ -43,11 +43,8 @@ func (r *replica) bindDisplay() {
 // changeRole swaps what an entity has for its owner and kind for what it is to have in its next shape.
 func (r *replica) changeRole(next *snapshot.Shape) {
 	r.stopPredicting()
-	kind, role := r.meta.Kind, plan.Observer
-	if r.meta.Mine() {
-		role = plan.Owner
-	}
-	for _, c := range kind.Local[role] {
+	kind := r.meta.Kind
+	for _, c := range kind.Local[r.meta.Role()] {
 		if !slices.Contains(next.Kind.Local[next.Role], c) {
 			r.entry.RemoveComponent(c)
 		}
@@ -72,15 +69,14 @@ func (r *replica) changeRole(next *snapshot.Shape) {
 func (r *replica) syncComponents() {
 	e, shape, inst := r.entry, r.Shape, r.world.inst
 	inst.ReserveArchetypes()
-	for _, c := range e.Archetype().ComponentTypes() {
-		component := inst.Lookup(c).Component
-		if component == nil || shape.Find(component) != nil || r.meta.Predicts(shape.Kind.Specs[component.Index]) {
+	for spec := range inst.SpecsOf(shape.Kind, e.Archetype().ComponentTypes()) {
+		if shape.Find(spec.Component) != nil || r.meta.Predicts(spec) {
 			continue
 		}
 		if r.interp != nil {
-			r.interp.KeepRemoved(component)
+			r.interp.KeepRemoved(spec.Component)
 		}
-		e.RemoveComponent(c)
+		e.RemoveComponent(spec.Type)
 	}
 	if shape.Kind.Tag != nil {
 		e.AddComponent(shape.Kind.Tag)

@@ -3,7 +3,7 @@
 //
 //	Prediction.BeginUpdate    undo what the last frame showed
 //	World.Commit              for each datagram: give its records to their replicas
-//	World.Settle              draw conclusions from what snapshots have left out
+//	World.Settle              treat what snapshots have left out as unchanged
 //	Lifetimes.SpawnDue        put new entities into the world
 //	Events.Flush              call the game's callbacks
 //	Lifetimes.DespawnDue      take old entities out of it

@@ -11,7 +11,7 @@ import (
 )
 
 // Lifetimes puts entities into the world and takes them out again. An interpolated
-// entity does so when the render tick reaches the server's tick of that; any other at once.
+// entity does so when the render tick reaches the tick at which the server did; any other at once.
 type Lifetimes struct {
 	world    *World
 	arriving []*replica // they wait to be spawned; those that wait to be despawned are in Table.leaving

@@ -98,7 +98,7 @@ func (p *Prediction) interact(r *replica) {
 // endInteraction hands an entity back to interpolation once that shows its last predicted change, and reports whether it did.
 func (p *Prediction) endInteraction(r *replica, renderTick float64) bool {
 	since := renderTick - float64(r.interactedAt)
-	changedAt := float64(r.predicted.ChangedAt())
+	changedAt := float64(r.predicted.ChangedAt)
 	caughtUp := changedAt <= renderTick && (r.interp == nil || r.interp.ShowsChange(changedAt, renderTick))
 	if since < 0 || !caughtUp && since < interactSeconds*float64(p.inst.TickRate) {
 		return false
@@ -154,7 +154,7 @@ func (p *Prediction) runPass(pass plan.Pass) {
 // simulate runs the systems.Simulate functions of the predicted entities.
 func (p *Prediction) simulate() {
 	for _, r := range p.list() {
-		for _, spec := range r.predicted.Specs() {
+		for _, spec := range r.predicted.Specs {
 			if spec.Simulate != nil && !r.meta.PendingDespawn && r.entry.HasComponent(spec.Type) {
 				spec.Simulate(spec.ValueIn(r.entry), p.inst.Seconds())
 			}
@@ -178,7 +178,7 @@ func (p *Prediction) afterReconcile(corrected bool) {
 			r.applyRow()
 		}
 		if corrected && r.interp != nil {
-			r.interp.Rebind()
+			r.interp.RefreshBinding()
 			if r.teleported { // one that needed no correction was foreseen, and has been shown already
 				r.interp.Teleport()
 			}
@@ -203,7 +203,7 @@ func (p *Prediction) Show(f interp.Frame) {
 		return
 	}
 	for _, r := range p.list() {
-		for _, spec := range r.predicted.Specs() {
+		for _, spec := range r.predicted.Specs {
 			if r.entry.HasComponent(spec.Type) {
 				p.world.Confirmed(r.meta, spec, spec.ValueIn(r.entry))
 			}

@@ -21,7 +21,7 @@ type replica struct {
 	row, initial    delta.Row // the newest that the server has sent, with anchors run forward to tick
 
 	world  *World
-	entity donburi.Entity // that of entry
+	entity donburi.Entity // the entry's own; see liveEntry
 	meta   *plan.Meta
 
 	// Prediction.
@@ -58,7 +58,7 @@ type hotState struct {
 	entry     *donburi.Entry       // nil until it is in the world, and once it has left
 	archetype int                  // of entry when its components were last synchronized, or -1
 	runShape  *snapshot.Shape      // its shape if a record needs only to be applied and shown; else nil
-	tick      int64                // of row
+	tick      int64                // that the replica's row is from
 	interp    *interp.EntityInterp // nil if nothing of it is smoothed
 	lanes     *delta.Vector        // those of row, padded; they lie in inline if they fit
 	inline    delta.Vector

@@ -86,7 +86,7 @@ func (a *runApplier) collect(b *snapshot.Batch, run *snapshot.Run, members uint6
 	return rest
 }
 
-// lookUp puts the first members' entries into the selection's room, as long as they have its shape and archetype.
+// lookUp puts the first members' entries into the selection's unused part, as long as they have its shape and archetype.
 func (a *runApplier) lookUp(byIndex []indexState, indices *[delta.MaxRun]uint32, members uint64) (rest uint64, found int) {
 	entries := (*[delta.MaxRun]*donburi.Entry)(a.selection.Unused())
 	for ; members != 0; members &= members - 1 {

@@ -73,15 +73,11 @@ func (s *Spawner) newProvisional(kind *plan.Kind, components []donburi.IComponen
 func (s *Spawner) respawn(r *replica, components []donburi.IComponentType) *donburi.Entry {
 	r.reveal()
 	r.meta.PendingDespawn = false
-	for _, c := range slices.Concat(components, r.meta.Kind.Has) {
-		component := s.inst.Lookup(c).Component
-		if component == nil {
-			continue
-		}
-		r.entry.AddComponent(c)
-		defaults := component.NewValue()
-		for _, f := range r.meta.Kind.Specs[component.Index].Lossless.Fields() {
-			f.Value(component.ValueIn(r.entry)).Set(f.Value(defaults))
+	for spec := range s.inst.SpecsOf(r.meta.Kind, slices.Concat(components, r.meta.Kind.Has)) {
+		r.entry.AddComponent(spec.Type)
+		defaults := spec.NewValue()
+		for _, f := range spec.Lossless.Fields() {
+			f.Value(spec.ValueIn(r.entry)).Set(f.Value(defaults))
 		}
 	}
 	s.world.Prediction.markAccessed(r)
@@ -109,7 +105,7 @@ func (s *Spawner) removeTemporary() {
 // expire removes the predicted spawns that the server, as of a tick, has not made or has already removed.
 func (s *Spawner) expire(settledTick int64) {
 	for i := 0; i < len(s.provisional); i++ { // OnDespawn may spawn more
-		if r := s.provisional[i]; r.Shape == nil && r.predicted != nil && r.predicted.SpawnTick() <= settledTick {
+		if r := s.provisional[i]; r.Shape == nil && r.predicted != nil && r.predicted.SpawnTick <= settledTick {
 			r.despawn()
 		}
 	}

@@ -21,7 +21,7 @@ type Table struct {
 // indexState is what a client knows of one entity index.
 type indexState struct {
 	replica *replica
-	hot     *hotState // of the last replica here that could take runs
+	hot     *hotState // of the last replica at this index that could take runApplier's fast path
 	seen    seenIDs
 	ignored uint32 // an id whose records are to be ignored
 	heard   int64  // no older than the newest snapshot that has brought a header or a removal

@@ -15,9 +15,6 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/uplink"
 )
 
-// ErrServersWorld is for a client on a world that a server replicates.
-var ErrServersWorld = errors.New("this world is a server's; give the client one of its own")
-
 // World is the replicated entities of a client's world. Each of its parts has one job, and reaches the others through it.
 type World struct {
 	Entities   Table
@@ -74,7 +71,7 @@ func removeLeftovers(inst *plan.Instance) error {
 			continue
 		}
 		if old := plan.MetaType.Get(inst.World.Entry(a.Entities()[0])).Instance; old != nil && old.IsServer {
-			return ErrServersWorld
+			return errors.New("this world is a server's; give the client one of its own")
 		}
 		if c := inst.Lookup(a.ComponentTypes()[0]).Component; c == nil || !c.Resource {
 			leftovers = append(leftovers, a.Entities()...)
@@ -108,7 +105,8 @@ func (w *World) Restart(l *link.Link) {
 	w.init(w.inst, l)
 }
 
-// Settle draws the conclusions from what the newest snapshots have left out.
+// Settle treats what the newest snapshots have left out as unchanged. It runs anchors forward,
+// removes the predicted spawns that the server has not made, and confirms the other predictions.
 func (w *World) Settle(renderTick float64) {
 	settled := w.inst.TickOfSnapshot(w.Receiver.Settled())
 	w.reckoning.advance(w.inst.TickOfSnapshot(w.Receiver.Newest), settled)
