@@ -2,10 +2,10 @@ package link
 
 import (
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // MaxQueued bounds the cost of the messages that wait on the game's channels of one link, on either side.
@@ -15,22 +15,12 @@ const MaxQueued = 4 << 20
 // ErrQueueFull is returned for a message beyond MaxQueued.
 var ErrQueueFull = errors.New("message queue is full")
 
-// Delivery is what a channel guarantees.
-type Delivery uint8
-
-// The guarantees.
-const (
-	Ordered    Delivery = iota // once, in order
-	Unordered                  // once
-	Unreliable                 // at most once
-	Sequenced                  // at most once, and never after a later one
-)
-
-func (d Delivery) reliable() bool { return d <= Unordered }
+// Ordered is the delivery of the framework's own channels.
+const Ordered = plan.Ordered
 
 // Channel configures one stream of messages.
 type Channel struct {
-	Delivery Delivery
+	Delivery plan.Delivery
 	// MaxIn is the longest message that may be received, in bytes.
 	MaxIn int
 	// Internal channels belong to the framework, which keeps their queues short itself. They do not count
@@ -80,24 +70,37 @@ func (l *Link) Backlog(channel int) int { return l.channels.out[channel].cost }
 // Undelivered counts the reliable messages on the game's channels that are not known to have arrived.
 func (l *Link) Undelivered() (n int) {
 	for i := range l.channels.out {
-		if out := &l.channels.out[i]; !out.Internal && out.Delivery.reliable() {
+		if out := &l.channels.out[i]; !out.Internal && out.Delivery.Reliable() {
 			n += out.messages
 		}
 	}
 	return n
 }
 
+// Busy reports whether there are datagrams to acknowledge, or fragments that are unsent or unacknowledged.
+func (l *Link) Busy() bool {
+	for i := range l.channels.out {
+		if l.channels.out[i].fragments.count > 0 {
+			return true
+		}
+	}
+	return l.received.ackPending
+}
+
 // prepare applies the timeouts, and returns roughly how many bytes are then due to be sent.
 func (s *channelSet) prepare(now, timeout time.Duration, enabled int) (bytes int) {
 	for i := range s.out[:enabled] {
 		out := &s.out[i]
-		if out.Delivery.reliable() {
+		if out.Delivery.Reliable() {
 			out.markOverdue(now, timeout)
 		} else {
 			out.dropExpired(now)
 		}
 		s.release(out)
-		bytes += min(out.due()*fragmentBytes, out.cost)
+		if _, ok := out.peek(); ok {
+			due := out.overdue + int(out.fragments.end()-out.firstUnsent) // fragments, at most
+			bytes += min(due*fragmentBytes, out.cost)
+		}
 	}
 	return bytes
 }
@@ -106,16 +109,6 @@ func (s *channelSet) prepare(now, timeout time.Duration, enabled int) (bytes int
 func (s *channelSet) ready(enabled int) bool {
 	for i := range s.out[:enabled] {
 		if _, ok := s.out[i].peek(); ok {
-			return true
-		}
-	}
-	return false
-}
-
-// busy reports whether any fragment is unsent or unacknowledged.
-func (s *channelSet) busy() bool {
-	for i := range s.out {
-		if s.out[i].fragments.count > 0 {
 			return true
 		}
 	}
@@ -152,7 +145,7 @@ func (s *channelSet) fill(w *bitio.Writer, limit int, datagram int64, now time.D
 				resent++
 			}
 			out.markSent(seq, now)
-			if out.Delivery.reliable() {
+			if out.Delivery.Reliable() {
 				s.sentLog.Add(datagram, id)
 			}
 		}
@@ -162,13 +155,17 @@ func (s *channelSet) fill(w *bitio.Writer, limit int, datagram int64, now time.D
 	return resent
 }
 
-func (s *channelSet) onAck(datagram int64) {
-	s.sentLog.Each(datagram, func(id fragmentID) {
-		if out := &s.out[id.channel]; out.fragments.has(id.seq) {
+// onAck marks the reliable fragments of a datagram as done, and tells the state's sender.
+func (l *Link) onAck(datagram int64) {
+	l.channels.sentLog.Each(datagram, func(id fragmentID) {
+		if out := &l.channels.out[id.channel]; out.fragments.has(id.seq) {
 			out.fragments.at(id.seq).done = true
-			s.release(out)
+			l.channels.release(out)
 		}
 	})
+	if l.OnAck != nil {
+		l.OnAck(datagram)
+	}
 }
 
 // validate unwraps the numbers of the incoming fragments, and checks them against
@@ -185,7 +182,7 @@ func (s *channelSet) validate(enabled int) (messages int, err error) {
 		switch {
 		case length > fragmentBytes, f.after > 0 && length < fragmentBytes, // all but a message's last are full
 			f.after >= maxFragments-f.index, f.index*fragmentBytes+length > in.MaxIn,
-			in.Delivery.reliable() && f.seq >= in.next+fragmentWindow:
+			in.Delivery.Reliable() && f.seq >= in.next+fragmentWindow:
 			return 0, ErrMalformed
 		case f.after == 0:
 			messages++
@@ -194,22 +191,21 @@ func (s *channelSet) validate(enabled int) (messages int, err error) {
 	return messages, nil
 }
 
-// incomingIsReliable reports whether any incoming fragment is of a reliable channel.
-func (s *channelSet) incomingIsReliable() bool {
-	return slices.ContainsFunc(s.incoming.list, func(f incomingFragment) bool { return s.in[f.channel].Delivery.reliable() })
-}
-
-// accept gives the incoming fragments to their channels, and enforces the limits on what those buffer.
-func (s *channelSet) accept(deliver func(channel int, message []byte)) error {
+// Accept has the datagram acknowledged in the next flush, and passes the messages that it
+// completes to deliver, which may keep them. After an error the session cannot go on.
+func (l *Link) Accept(now time.Duration, deliver func(channel int, message []byte)) error {
+	l.received.add(l.seq, now)
+	s := &l.channels
 	for _, f := range s.incoming.list {
 		in := &s.in[f.channel]
+		l.received.ackUrgent = l.received.ackUrgent || in.Delivery.Reliable()
 		before := in.cost
 		err := in.receive(f, s.incoming.bytes[f.from:f.to], func(message []byte) { deliver(f.channel, message) })
 		if err != nil {
 			return err
 		}
 		switch growth := in.cost - before; {
-		case !in.Delivery.reliable():
+		case !in.Delivery.Reliable():
 			s.bufferedUnreliable += growth
 			if s.bufferedUnreliable > MaxQueued {
 				s.dropUnreliable()
@@ -231,7 +227,7 @@ func (s *channelSet) accept(deliver func(channel int, message []byte)) error {
 // dropUnreliable discards every incomplete unreliable message, since it has probably lost a fragment.
 func (s *channelSet) dropUnreliable() {
 	for i := range s.in {
-		if in := &s.in[i]; !in.Delivery.reliable() {
+		if in := &s.in[i]; !in.Delivery.Reliable() {
 			in.fragments, in.partials, in.cost = nil, nil, 0
 		}
 	}

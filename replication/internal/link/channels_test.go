@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/replication/transport"
+
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // numbered returns message i. Now and then one takes several fragments.
@@ -45,7 +47,7 @@ func TestEveryDeliveryKeepsItsPromise(t *testing.T) {
 	n := newNetwork(t, awful)
 	for i := range count {
 		for channel := range allDeliveries {
-			n.send(Delivery(channel), numbered(i))
+			n.send(plan.Delivery(channel), numbered(i))
 		}
 		if i%50 == 0 {
 			n.run(tick)
@@ -53,13 +55,13 @@ func TestEveryDeliveryKeepsItsPromise(t *testing.T) {
 	}
 	n.runUntilDelivered(time.Minute)
 
-	ordered, unordered := numbers(t, n.b.got[Ordered]), numbers(t, n.b.got[Unordered])
+	ordered, unordered := numbers(t, n.b.got[plan.Ordered]), numbers(t, n.b.got[plan.Unordered])
 	assertEachOnce(t, ordered, count)
 	assert.True(t, slices.IsSorted(ordered))
 	assertEachOnce(t, unordered, count)
 	assert.False(t, slices.IsSorted(unordered))
 
-	unreliable, sequenced := numbers(t, n.b.got[Unreliable]), numbers(t, n.b.got[Sequenced])
+	unreliable, sequenced := numbers(t, n.b.got[plan.Unreliable]), numbers(t, n.b.got[plan.Sequenced])
 	assertEachOnce(t, unreliable, len(unreliable))
 	assert.InEpsilon(t, 0.7*count, len(unreliable), 0.05)
 	assertEachOnce(t, sequenced, len(sequenced))
@@ -71,9 +73,9 @@ func TestEveryDeliveryKeepsItsPromise(t *testing.T) {
 }
 
 func TestMessagesOfEverySize(t *testing.T) {
-	for channel := range Sequenced + 1 {
+	for channel := range plan.Sequenced + 1 {
 		f := clean
-		if channel.reliable() {
+		if channel.Reliable() {
 			f = awful
 		}
 		n := newNetwork(t, f)
@@ -91,42 +93,42 @@ func TestMessagesOfEverySize(t *testing.T) {
 
 func TestLongUnreliableMessagesMayOverlap(t *testing.T) {
 	n := newNetwork(t, clean)
-	n.send(Unreliable, make([]byte, 1<<20))
-	n.send(Sequenced, make([]byte, 1<<20))
+	n.send(plan.Unreliable, make([]byte, 1<<20))
+	n.send(plan.Sequenced, make([]byte, 1<<20))
 	n.run(time.Second)
-	assert.Equal(t, 1, len(n.b.got[Unreliable]))
-	assert.Equal(t, 1, len(n.b.got[Sequenced]))
+	assert.Equal(t, 1, len(n.b.got[plan.Unreliable]))
+	assert.Equal(t, 1, len(n.b.got[plan.Sequenced]))
 }
 
 func TestLongMessageDelaysNoOtherChannel(t *testing.T) {
 	n := newNetwork(t, clean)
 	n.a.budget = 250_000
-	n.send(Ordered, make([]byte, 1<<20))
+	n.send(plan.Ordered, make([]byte, 1<<20))
 	for i := range 20 {
-		n.send(Unordered, make([]byte, 200))
+		n.send(plan.Unordered, make([]byte, 200))
 		n.run(clean.delay + tick)
-		require.Len(t, n.b.got[Unordered], i+1)
+		require.Len(t, n.b.got[plan.Unordered], i+1)
 	}
-	assert.Empty(t, n.b.got[Ordered])
+	assert.Empty(t, n.b.got[plan.Ordered])
 }
 
 func TestLostMessageDelaysOnlyItsOrderedChannel(t *testing.T) {
 	n := newNetwork(t, clean)
 	n.run(time.Second)
 	n.a.out.loss = 1
-	n.send(Ordered, numbered(1))
-	n.send(Unordered, numbered(1))
+	n.send(plan.Ordered, numbered(1))
+	n.send(plan.Unordered, numbered(1))
 	n.run(tick)
 	n.a.out.loss = 0
-	n.send(Ordered, numbered(2))
-	n.send(Unordered, numbered(2))
+	n.send(plan.Ordered, numbered(2))
+	n.send(plan.Unordered, numbered(2))
 
 	n.run(clean.delay + tick)
-	assert.Empty(t, n.b.got[Ordered])
-	assert.Equal(t, []int{2}, numbers(t, n.b.got[Unordered]))
+	assert.Empty(t, n.b.got[plan.Ordered])
+	assert.Equal(t, []int{2}, numbers(t, n.b.got[plan.Unordered]))
 	n.run(2*clean.delay + 3*tick) // the resend follows the measured round trip
-	assert.Equal(t, []int{1, 2}, numbers(t, n.b.got[Ordered]))
-	assert.Equal(t, []int{2, 1}, numbers(t, n.b.got[Unordered]))
+	assert.Equal(t, []int{1, 2}, numbers(t, n.b.got[plan.Ordered]))
+	assert.Equal(t, []int{2, 1}, numbers(t, n.b.got[plan.Unordered]))
 }
 
 func TestSmallMessagesShareTheFewestDatagrams(t *testing.T) {
@@ -135,7 +137,7 @@ func TestSmallMessagesShareTheFewestDatagrams(t *testing.T) {
 	n.run(time.Second)
 	before := n.a.DatagramsSent
 	for i := range 100 {
-		n.send(Delivery(i%4), make([]byte, 19))
+		n.send(plan.Delivery(i%4), make([]byte, 19))
 	}
 	n.run(tick)
 	assert.EqualValues(t, 100*19/552+1, n.a.DatagramsSent-before)
@@ -147,15 +149,15 @@ func TestFullQueueIsAnErrorUntilItDrains(t *testing.T) {
 	message := make([]byte, 100_000)
 	fit := MaxQueued / costOf(len(message))
 	for i := range fit {
-		n.send(Delivery(i%2), message)
+		n.send(plan.Delivery(i%2), message)
 	}
-	_, err := n.a.Send(int(Unreliable), message)
+	_, err := n.a.Send(int(plan.Unreliable), message)
 	require.ErrorIs(t, err, ErrQueueFull)
 	assert.Equal(t, fit, n.a.Undelivered())
 
 	n.runUntilDelivered(time.Minute)
 	assert.Equal(t, fit, len(slices.Concat(n.b.got...)))
-	_, err = n.a.Send(int(Ordered), message)
+	_, err = n.a.Send(int(plan.Ordered), message)
 	assert.NoError(t, err)
 }
 
@@ -170,7 +172,7 @@ func TestInternalChannelIsNeverFull(t *testing.T) {
 func TestMarksFollowAMessage(t *testing.T) {
 	n := newNetwork(t, clean)
 	assert.False(t, n.a.Busy())
-	mark := n.send(Ordered, make([]byte, 1000))
+	mark := n.send(plan.Ordered, make([]byte, 1000))
 	assert.True(t, n.a.Busy())
 	assert.False(t, n.a.Sent(0, mark))
 	n.run(tick)
@@ -185,51 +187,51 @@ func TestMarksFollowAMessage(t *testing.T) {
 func TestChannelWaitsUntilItMayBeUsed(t *testing.T) {
 	n := newNetwork(t, clean)
 	n.a.Sending, n.b.Receiving = 1, 1
-	n.send(Unordered, numbered(1))
+	n.send(plan.Unordered, numbered(1))
 	n.run(time.Second)
-	assert.Empty(t, n.b.got[Unordered])
+	assert.Empty(t, n.b.got[plan.Unordered])
 	n.a.Sending, n.b.Receiving = 2, 2
 	n.runUntilDelivered(time.Second)
-	assert.Len(t, n.b.got[Unordered], 1)
+	assert.Len(t, n.b.got[plan.Unordered], 1)
 }
 
 func TestUnreliableMessagesExpireInTheQueue(t *testing.T) {
 	n := newNetwork(t, clean)
 	n.a.budget = 10_000
 	for range 100 {
-		n.send(Unreliable, make([]byte, 1000))
+		n.send(plan.Unreliable, make([]byte, 1000))
 	}
 	n.run(2 * unreliableExpiry)
-	assert.Zero(t, n.a.Backlog(int(Unreliable)))
-	assert.InDelta(t, 5, len(n.b.got[Unreliable]), 2)
+	assert.Zero(t, n.a.Backlog(int(plan.Unreliable)))
+	assert.InDelta(t, 5, len(n.b.got[plan.Unreliable]), 2)
 	assert.Zero(t, n.b.channels.bufferedUnreliable, "no message was cut short")
 }
 
 func TestSequencedResumesAfterManyLosses(t *testing.T) {
 	n := newNetwork(t, clean)
-	n.send(Sequenced, numbered(1))
+	n.send(plan.Sequenced, numbered(1))
 	n.run(tick)
 	n.a.out.loss = 1
 	for range 40_000 {
-		n.send(Sequenced, nil)
+		n.send(plan.Sequenced, nil)
 	}
 	n.run(time.Second)
 	n.set(clean)
-	n.send(Sequenced, numbered(2))
+	n.send(plan.Sequenced, numbered(2))
 	n.run(time.Second)
-	assert.Equal(t, []int{1, 2}, numbers(t, n.b.got[Sequenced]))
+	assert.Equal(t, []int{1, 2}, numbers(t, n.b.got[plan.Sequenced]))
 }
 
 func TestLateDatagramIsNotTakenForNewMessages(t *testing.T) {
 	n := newNetwork(t, conditions{})
-	n.send(Ordered, []byte("late"))
+	n.send(plan.Ordered, []byte("late"))
 	n.a.flush(0)
 	late := n.a.out.packets[0].data
 	n.a.out.packets = nil
 	for range 1<<16 - 1 {
-		n.send(Ordered, nil)
+		n.send(plan.Ordered, nil)
 	}
 	n.runUntilDelivered(5 * time.Second)
 	require.NoError(t, n.b.receive(late, n.now))
-	assert.Equal(t, 1<<16, len(n.b.got[Ordered]))
+	assert.Equal(t, 1<<16, len(n.b.got[plan.Ordered]))
 }

@@ -48,7 +48,7 @@ func (d *receivedDatagrams) writeAcks(w *bitio.Writer, now time.Duration) {
 	oldest := d.startAck()
 	w.Write(uint64(d.newest), seqBits)
 	w.Uint(uint64(min(max((now-d.newestAt).Milliseconds(), 0), maxDelayMillis)))
-	limit, seq := w.Len()+maxAckBits-48, d.newest
+	limit, seq := w.Len()+maxAckBits-48, d.newest // leaves room for two more lengths
 	// nextRange moves seq past a range, and returns its length less one.
 	nextRange := func(received bool) uint64 {
 		from := seq

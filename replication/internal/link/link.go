@@ -55,12 +55,12 @@ type Link struct {
 	conn             transport.Conn
 	info             transport.Info
 	now              time.Duration
-	credit           float64 // a token bucket of bytes that may be sent; a last datagram may overdraw it
-	reserved         float64 // the part of the credit that is kept for messages
-	opened           int     // datagrams so far
-	sentMessagesOnly bool    // one of those had no state
-	messagesStarved  bool    // in the last flush that sent anything, state left no space for a message
-	w                *bitio.Writer
+	credit           float64       // a token bucket of bytes that may be sent; a last datagram may overdraw it
+	reserved         float64       // the part of the credit that is kept for messages
+	opened           int           // datagrams so far
+	sentMessagesOnly bool          // one of those had no state
+	messagesStarved  bool          // in the last flush that sent anything, state left no space for a message
+	w                *bitio.Writer // the open datagram
 
 	// The datagram being read.
 	r   bitio.Reader
@@ -189,12 +189,9 @@ func (l *Link) sendProbe() {
 	if l.sent.unacked() == maxUnacked {
 		l.sent.add(l.now, 0)
 	}
-	l.writeHeader(l.Seq()-1).Write(0, 2)
+	l.writeHeader(l.Seq()-1).Write(0, 2) // a 0 bit for no state, and one for no fragments
 	l.transmit()
 }
-
-// Busy reports whether there are undelivered messages, or datagrams to acknowledge.
-func (l *Link) Busy() bool { return l.received.ackPending || l.channels.busy() }
 
 // Urgent reports whether messages are due to be sent, or an ack should not wait for the next state.
 func (l *Link) Urgent(now time.Duration) bool {
@@ -226,13 +223,6 @@ func (l *Link) Read(data []byte, overhead int, now time.Duration) (*bitio.Reader
 	return r, nil
 }
 
-func (l *Link) onAck(seq int64) {
-	l.channels.onAck(seq)
-	if l.OnAck != nil {
-		l.OnAck(seq)
-	}
-}
-
 // ReadMessages reads and validates the rest of the datagram, and returns how many messages end in it.
 func (l *Link) ReadMessages() (int, error) {
 	if l.SkipMessages {
@@ -244,12 +234,4 @@ func (l *Link) ReadMessages() (int, error) {
 		return 0, ErrMalformed
 	}
 	return l.channels.validate(l.Receiving)
-}
-
-// Accept has the datagram acknowledged in the next flush, and passes the messages that it
-// completes to deliver, which may keep them. After an error the session cannot go on.
-func (l *Link) Accept(now time.Duration, deliver func(channel int, message []byte)) error {
-	l.received.add(l.seq, now)
-	l.received.ackUrgent = l.received.ackUrgent || l.channels.incomingIsReliable()
-	return l.channels.accept(deliver)
 }

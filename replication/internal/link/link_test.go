@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 func TestAcksNameEachAcceptedDatagramOnce(t *testing.T) {
@@ -103,7 +104,7 @@ func TestNothingIsResentOnACleanNetwork(t *testing.T) {
 		n.a.interval, n.b.interval = rates[0]*tick, rates[1]*tick
 		n.run(time.Second)
 		for range 500 {
-			n.send(Ordered, []byte("hello"))
+			n.send(plan.Ordered, []byte("hello"))
 			n.run(tick)
 		}
 		assert.Zero(t, n.a.Resent, "flushing every %d and %d ticks", rates[0], rates[1])
@@ -112,7 +113,7 @@ func TestNothingIsResentOnACleanNetwork(t *testing.T) {
 
 func TestCountsAgree(t *testing.T) {
 	n := newNetwork(t, conditions{})
-	n.send(Ordered, n.randomBytes(5000))
+	n.send(plan.Ordered, n.randomBytes(5000))
 	n.run(time.Second)
 	assert.Equal(t, n.a.DatagramsSent, n.b.DatagramsReceived)
 	assert.Equal(t, n.a.PayloadSent, n.b.PayloadReceived)
@@ -126,7 +127,7 @@ func TestBudgetPacesTheFlow(t *testing.T) {
 	} {
 		n := newNetwork(t, clean)
 		n.a.budget, n.a.out.info.Budget, n.a.stateDatagrams = c.own, c.transport, 100
-		n.send(Ordered, make([]byte, 1<<20))
+		n.send(plan.Ordered, make([]byte, 1<<20))
 		n.run(5 * time.Second)
 		assert.InEpsilon(t, 5*c.want, n.a.BytesSent, 0.03)
 	}
@@ -138,11 +139,11 @@ func TestStateAndMessagesShareTheBudget(t *testing.T) {
 			n := newNetwork(t, clean)
 			n.a.budget, n.a.stateDatagrams = budget, 100
 			for range budget / 200 {
-				n.send(Ordered, make([]byte, 600))
+				n.send(plan.Ordered, make([]byte, 600))
 			}
 			n.run(3 * time.Second)
 			assert.Greater(t, n.b.statesReceived*1200, budget, "a third of the bytes are state")
-			assert.Greater(t, len(n.b.got[Ordered])*600, budget*3/4, "a quarter are messages")
+			assert.Greater(t, len(n.b.got[plan.Ordered])*600, budget*3/4, "a quarter are messages")
 		})
 	}
 }
@@ -169,14 +170,14 @@ func TestOutage(t *testing.T) {
 				if cut != "out" {
 					n.b.out.loss = 1
 				}
-				n.send(Ordered, []byte("before"))
+				n.send(plan.Ordered, []byte("before"))
 				n.run(flushes * tick)
 				assert.Less(t, n.a.sent.log.count, 1000)
-				n.send(Ordered, []byte("during"))
+				n.send(plan.Ordered, []byte("during"))
 
 				n.set(clean)
 				n.runUntilDelivered(time.Second)
-				assert.Equal(t, [][]byte{[]byte("before"), []byte("during")}, n.b.got[Ordered])
+				assert.Equal(t, [][]byte{[]byte("before"), []byte("during")}, n.b.got[plan.Ordered])
 				assert.InDelta(t, 100*ms, n.a.RTT, float64(tick))
 			})
 		}

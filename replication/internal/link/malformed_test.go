@@ -9,11 +9,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // forgedFragment is a fragment as a peer may write it, true or not. Its number counts from the channel's first.
 type forgedFragment struct {
-	channel                 Delivery
+	channel                 plan.Delivery
 	seq, index, after, size int
 }
 
@@ -31,22 +32,22 @@ func forge(s *endpoint, fragments ...forgedFragment) []byte {
 	return w.Bytes()
 }
 
-var smallChannels = []Channel{{Ordered, 500, false}, {Unordered, 500, false}, {Unreliable, 500, false}, {Sequenced, 500, false}}
+var smallChannels = []Channel{{plan.Ordered, 500, false}, {plan.Unordered, 500, false}, {plan.Unreliable, 500, false}, {plan.Sequenced, 500, false}}
 
 func TestFalseFragmentsAreMalformed(t *testing.T) {
 	const full = fragmentBytes
 	for name, fragments := range map[string][]forgedFragment{
 		"unknown channel":        {{4, 0, 0, 0, 1}},
-		"oversized fragment":     {{Ordered, 0, 0, 0, full + 1}},
-		"short inner fragment":   {{Ordered, 0, 0, 1, 1}},
-		"too many fragments":     {{Unordered, 0, 0, 3, full}},
-		"too long a message":     {{Unordered, 2, 2, 0, 53}},
-		"too far ahead":          {{Ordered, fragmentWindow, 0, 0, 1}},
-		"repeated number":        {{Unreliable, 0, 0, 2, full}, {Unreliable, 0, 0, 2, full}},
-		"number in two messages": {{Sequenced, 1, 0, 1, full}, {Sequenced, 1, 1, 1, full}},
-		"changed count":          {{Unordered, 0, 0, 2, full}, {Unordered, 1, 1, 0, 1}},
-		"endless message":        {{Ordered, 0, 0, 1, full}, {Ordered, 1, 0, 1, full}, {Ordered, 2, 0, 1, full}},
-		"understated index":      {{Ordered, 0, 0, 1, full}, {Ordered, 1, 0, 1, full}, {Ordered, 2, 0, 0, 53}},
+		"oversized fragment":     {{plan.Ordered, 0, 0, 0, full + 1}},
+		"short inner fragment":   {{plan.Ordered, 0, 0, 1, 1}},
+		"too many fragments":     {{plan.Unordered, 0, 0, 3, full}},
+		"too long a message":     {{plan.Unordered, 2, 2, 0, 53}},
+		"too far ahead":          {{plan.Ordered, fragmentWindow, 0, 0, 1}},
+		"repeated number":        {{plan.Unreliable, 0, 0, 2, full}, {plan.Unreliable, 0, 0, 2, full}},
+		"number in two messages": {{plan.Sequenced, 1, 0, 1, full}, {plan.Sequenced, 1, 1, 1, full}},
+		"changed count":          {{plan.Unordered, 0, 0, 2, full}, {plan.Unordered, 1, 1, 0, 1}},
+		"endless message":        {{plan.Ordered, 0, 0, 1, full}, {plan.Ordered, 1, 0, 1, full}, {plan.Ordered, 2, 0, 1, full}},
+		"understated index":      {{plan.Ordered, 0, 0, 1, full}, {plan.Ordered, 1, 0, 1, full}, {plan.Ordered, 2, 0, 0, 53}},
 	} {
 		b := newNetwork(t, clean, smallChannels...).b
 		assert.ErrorIs(t, b.receive(forge(b, fragments...), 0), ErrMalformed, name)
@@ -56,14 +57,14 @@ func TestFalseFragmentsAreMalformed(t *testing.T) {
 
 func TestDamagedDatagramsAreMalformed(t *testing.T) {
 	b := newNetwork(t, clean).b
-	good := forge(b, forgedFragment{Ordered, 0, 0, 0, 10})
+	good := forge(b, forgedFragment{plan.Ordered, 0, 0, 0, 10})
 	for size := range good {
 		require.ErrorIs(t, b.receive(good[:size], 0), ErrMalformed)
 	}
 	require.ErrorIs(t, b.receive(append(slices.Clone(good), 0), 0), ErrMalformed)
 	require.ErrorIs(t, b.receive(append([]byte{Version + 1}, good[1:]...), 0), ErrMalformed)
 	require.NoError(t, b.receive(good, 0), "none of them used up the number")
-	assert.Len(t, b.got[Ordered], 1)
+	assert.Len(t, b.got[plan.Ordered], 1)
 }
 
 func TestAckOfAnUnsentDatagramIsMalformed(t *testing.T) {
@@ -98,7 +99,7 @@ func assertAccounted(t *testing.T, l *Link) {
 
 func TestUnfinishedUnreliableMessagesAreGivenUp(t *testing.T) {
 	for _, internal := range []bool{false, true} {
-		b := newNetwork(t, clean, Channel{Unreliable, 500, internal}).b
+		b := newNetwork(t, clean, Channel{plan.Unreliable, 500, internal}).b
 		for i := range 3 * MaxQueued / fragmentBytes / 2 {
 			require.NoError(t, b.receive(forge(b, forgedFragment{0, 2 * i, 0, 1, fragmentBytes}), 0))
 		}
@@ -108,7 +109,7 @@ func TestUnfinishedUnreliableMessagesAreGivenUp(t *testing.T) {
 
 func TestUnfinishedReliableMessagesEndTheSession(t *testing.T) {
 	for _, internal := range []bool{false, true} {
-		b := newNetwork(t, clean, Channel{Unordered, 500, internal}).b
+		b := newNetwork(t, clean, Channel{plan.Unordered, 500, internal}).b
 		var err error
 		for i := 0; i < MaxQueued/fragmentBytes && err == nil; i++ {
 			err = b.receive(forge(b, forgedFragment{0, i, 0, 1, fragmentBytes}), 0)
@@ -121,7 +122,7 @@ func TestRandomFragmentsAreAccountedFor(t *testing.T) {
 	n, delivered := newNetwork(t, clean), 0
 	for range 2000 {
 		b, pick := newNetwork(t, clean, smallChannels...).b, n.random.IntN
-		for b.receive(forge(b, forgedFragment{Delivery(pick(4)), pick(12), pick(2), pick(2), fragmentBytes}), 0) == nil && len(b.accepted) < 50 {
+		for b.receive(forge(b, forgedFragment{plan.Delivery(pick(4)), pick(12), pick(2), pick(2), fragmentBytes}), 0) == nil && len(b.accepted) < 50 {
 			assertAccounted(t, b.Link)
 		}
 		for _, message := range slices.Concat(b.got...) {
@@ -136,11 +137,11 @@ func TestRandomFragmentsAreAccountedFor(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	n := newNetwork(f, conditions{}, smallChannels...)
 	n.run(3 * tick)
-	for channel := range Sequenced + 1 {
+	for channel := range plan.Sequenced + 1 {
 		n.send(channel, make([]byte, 500))
 	}
 	n.a.flush(n.now + tick)
-	f.Add(n.a.out.packets[0].data, n.a.out.packets[1].data, forge(n.b, forgedFragment{Unordered, 5, 1, 0, 3}))
+	f.Add(n.a.out.packets[0].data, n.a.out.packets[1].data, forge(n.b, forgedFragment{plan.Unordered, 5, 1, 0, 3}))
 	f.Fuzz(func(t *testing.T, first, second, third []byte) {
 		n := newNetwork(t, conditions{}, smallChannels...)
 		_, err := n.b.Send(0, make([]byte, 500))

@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/replication/transport"
+
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 const (
@@ -23,10 +25,10 @@ const (
 
 // allDeliveries has a channel for each delivery, whose number is that delivery.
 var allDeliveries = []Channel{
-	{Delivery: Ordered, MaxIn: 1 << 20},
-	{Delivery: Unordered, MaxIn: 1 << 20},
-	{Delivery: Unreliable, MaxIn: 1 << 20},
-	{Delivery: Sequenced, MaxIn: 1 << 20},
+	{Delivery: plan.Ordered, MaxIn: 1 << 20},
+	{Delivery: plan.Unordered, MaxIn: 1 << 20},
+	{Delivery: plan.Unreliable, MaxIn: 1 << 20},
+	{Delivery: plan.Sequenced, MaxIn: 1 << 20},
 }
 
 // conditions are the faults of one direction of a network.
@@ -141,7 +143,7 @@ func (n *network) runUntilDelivered(limit time.Duration) {
 	require.Zero(n.t, n.a.Undelivered())
 }
 
-func (n *network) send(channel Delivery, message []byte) (mark int64) {
+func (n *network) send(channel plan.Delivery, message []byte) (mark int64) {
 	mark, err := n.a.Send(int(channel), message)
 	if err != nil {
 		require.NoError(n.t, err)

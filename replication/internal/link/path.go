@@ -23,16 +23,16 @@ type Path struct {
 	ackSpread               time.Duration // the usual time between sending the first and the last datagram that one ack newly covers
 }
 
-// RTTSample is one RTT sample.
+// RTTSample is the timing of one datagram and its ack.
 type RTTSample struct {
 	Valid    bool
 	SentAt   time.Duration // when this side sent the datagram that is acknowledged
 	AckDelay time.Duration // how long the other side waited between receiving it and sending the ack
 }
 
-func (p *Path) sampleRTT(e RTTSample, spread, now time.Duration) {
-	p.RTTSample = e
-	rtt := max(now-e.SentAt-e.AckDelay, 0)
+func (p *Path) sampleRTT(sample RTTSample, spread, now time.Duration) {
+	p.RTTSample = sample
+	rtt := max(now-sample.SentAt-sample.AckDelay, 0)
 	p.congestion.sampleRTT(rtt)
 	p.rttSamples++
 	if p.rttSamples == 1 {
@@ -40,7 +40,7 @@ func (p *Path) sampleRTT(e RTTSample, spread, now time.Duration) {
 	}
 	p.Jitter += ((rtt - p.RTT).Abs() - p.Jitter) / time.Duration(min(p.rttSamples, 16))
 	p.RTT += (rtt - p.RTT) / time.Duration(min(p.rttSamples, 8))
-	p.ackDelay = max(min(e.AckDelay, maxAckDelay), p.ackDelay-p.ackDelay/16)
+	p.ackDelay = max(min(sample.AckDelay, maxAckDelay), p.ackDelay-p.ackDelay/16)
 	p.ackSpread += (min(spread, maxAckDelay) - p.ackSpread) / time.Duration(min(p.rttSamples, 8))
 }
 

@@ -1,6 +1,10 @@
 package link
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+)
 
 // receiveChannel is the receiving end of a channel. It drops duplicates, and reassembles and orders messages.
 type receiveChannel struct {
@@ -23,10 +27,10 @@ type partialMessage struct{ count, received int }
 
 // receive takes a fragment, whose data it copies, and delivers the messages that are then due.
 func (c *receiveChannel) receive(f incomingFragment, data []byte, deliver func([]byte)) error {
-	if !c.Delivery.reliable() {
+	if !c.Delivery.Reliable() {
 		// Such a fragment is sent once, and a duplicate datagram does not get this far.
 		c.next = max(c.next, f.seq+1)
-		if c.Delivery == Sequenced && f.seq < c.deliveredEnd {
+		if c.Delivery == plan.Sequenced && f.seq < c.deliveredEnd {
 			return nil
 		}
 		return c.deliverIfComplete(f, data, deliver)
@@ -39,7 +43,7 @@ func (c *receiveChannel) receive(f incomingFragment, data []byte, deliver func([
 		c.early = map[int64]bool{}
 	}
 	c.early[f.seq] = f.after == 0
-	if c.Delivery == Ordered {
+	if c.Delivery == plan.Ordered {
 		c.buffer(f.seq, data)
 	} else if err := c.deliverIfComplete(f, data, deliver); err != nil {
 		return err
@@ -47,7 +51,7 @@ func (c *receiveChannel) receive(f incomingFragment, data []byte, deliver func([
 	for isLast, seen := c.early[c.next]; seen; isLast, seen = c.early[c.next] {
 		delete(c.early, c.next)
 		c.next++
-		if c.Delivery != Ordered {
+		if c.Delivery != plan.Ordered {
 			continue
 		}
 		// Every fragment but a message's last is full.

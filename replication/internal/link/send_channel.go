@@ -68,14 +68,6 @@ func (c *sendChannel) isDone(seq int64) bool {
 	return !c.fragments.has(seq) || c.fragments.at(seq).done
 }
 
-// due returns an upper bound on how many fragments wait to be sent.
-func (c *sendChannel) due() int {
-	if _, ok := c.peek(); !ok {
-		return 0
-	}
-	return c.overdue + int(c.fragments.end()-c.firstUnsent)
-}
-
 // peek returns the fragment to send next: an overdue one before a new one.
 func (c *sendChannel) peek() (seq int64, ok bool) {
 	for ; c.overdue > 0; c.overdue-- {
@@ -98,7 +90,7 @@ func (c *sendChannel) markSent(seq int64, now time.Duration) {
 	}
 	f := c.fragments.at(seq)
 	f.at = now
-	f.done = !c.Delivery.reliable()
+	f.done = !c.Delivery.Reliable()
 	if !f.done {
 		c.inFlight.push(seq)
 	}

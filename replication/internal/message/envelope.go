@@ -18,7 +18,7 @@ const (
 // Channels lists the link's channels for a game's messages, from FirstChannel on.
 func Channels(p *plan.Plan) (channels []link.Channel) {
 	for _, d := range p.Channels {
-		channels = append(channels, link.Channel{Delivery: link.Delivery(d), MaxIn: MaxEnvelope})
+		channels = append(channels, link.Channel{Delivery: d, MaxIn: MaxEnvelope})
 	}
 	return channels
 }
