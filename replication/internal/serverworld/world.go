@@ -80,13 +80,13 @@ func New(inst *plan.Instance, workers int, log *slog.Logger) *World {
 	mayDangle := new(true)
 	inst.World.OnRemove(func(donburi.World, donburi.Entity) { *mayDangle = true })
 	w := &World{inst: inst, log: log, clients: map[uint32]*Client{}, shapes: snapshot.NewShapes(inst.Plan), mayDangle: mayDangle}
-	w.Store = snapshot.NewStore(w.shapes, 0)
+	w.Store = snapshot.NewStore(w.shapes)
 	w.sampler = interp.NewSampler(inst.Plan, &w.Env)
 	w.Attachments = attach.NewSolver(inst)
 	w.Interest = interest.NewIndex(inst, workers)
 	w.Dispatcher = message.Dispatcher{Instance: inst, Env: &w.Env, Log: log}
 	w.Env.LogFaults(log)
-	w.Store.Initial, w.Store.OnDespawn = w.captureInitial, w.onGone
+	w.Store.Initial, w.Store.OnDespawn = w.captureInitial, w.onDespawn
 	w.Env.ToWire, w.Env.FromWire = w.toWire, w.fromWire
 	w.completeKinds()
 	return w
@@ -151,8 +151,8 @@ func (w *World) register(e *donburi.Entry, m *plan.Meta) {
 	m.State = state
 }
 
-// onGone frees the state of an entity that the newest snapshot no longer has.
-func (w *World) onGone(index uint32) {
+// onDespawn frees the state of an entity that the newest snapshot no longer has.
+func (w *World) onDespawn(index uint32) {
 	e := w.entities[index]
 	if e.full != nil {
 		w.sendShortLived(e.full, w.inst.Pass.Tick-e.spawnTick)

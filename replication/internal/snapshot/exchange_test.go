@@ -42,7 +42,7 @@ func newExchange(t *testing.T, entities int, learns bool) *exchange {
 	inst := plan.NewInstance(compiled, ecs.NewWorld())
 	channels := []link.Channel{{Delivery: link.Ordered}, snapshot.Channel: {Delivery: link.Ordered, Internal: true, MaxIn: 1 << 16}}
 	shapes := snapshot.NewShapes(inst.Plan)
-	x := &exchange{t: t, server: link.New(channels, 100), client: link.New(channels, 100), store: snapshot.NewStore(shapes, 0)}
+	x := &exchange{t: t, server: link.New(channels, 100), client: link.New(channels, 100), store: snapshot.NewStore(shapes)}
 	x.down, x.up = transport.Pipe()
 	x.shape = shapes.Get(inst.Kinds[0], plan.Observer, []int{0})
 	x.otherShape = shapes.Get(inst.Kinds[0], plan.Observer, []int{1})

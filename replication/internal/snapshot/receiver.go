@@ -10,7 +10,7 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/history"
 )
 
-// This file has a Receiver's state, and commits to it the batches that read.go and reliable.go decode.
+// This file has a Receiver's state, and commits to it the batches that decoder.go and reliable.go decode.
 
 // ErrNoBaseline is for a record that builds on a row that the client does not hold. No correct server sends one.
 var ErrNoBaseline = errors.New("a record names a baseline that this client does not hold")
@@ -30,10 +30,10 @@ type Receiver struct {
 	oversize      map[slotID]*receivedOversize
 	batchCount    uint32 // counts the datagrams read
 	run           delta.Run
-	r             bitio.Reader
-	complete      int64 // the newest snapshot of which every part has come
-	partsReceived int   // of Newest, that have come
-	partsTotal    int   // that Newest has, or 0 if that is not known
+	r             bitio.Reader // for ReadReliable
+	complete      int64        // the newest snapshot of which every part has come
+	partsReceived int          // of Newest, that have come
+	partsTotal    int          // that Newest has, or 0 if that is not known
 }
 
 // receivedGroup is a client's side of one group: the entity in each slot, and its recent rows.
@@ -125,8 +125,11 @@ func (rc *Receiver) BudgetLimited() bool { return rc.Newest-rc.complete > histor
 // Commit stores the rows of Batch, and sets the flags of its records.
 func (rc *Receiver) Commit() {
 	b := &rc.Batch
+	unchangedAt := min(rc.complete, b.Snapshot-1)
 	for i := range b.Runs {
-		rc.commitRun(&b.Runs[i])
+		run := &b.Runs[i]
+		run.UnchangedAt = max(run.UnchangedAt, unchangedAt)
+		run.group.tracks.Put(run.Members, b.Snapshot, delta.VectorAt(b.Rows.Lanes[run.Lane:]), run.Shape.vectors)
 	}
 	for i := range b.Records {
 		rec := &b.Records[i]
@@ -143,19 +146,13 @@ func (rc *Receiver) Commit() {
 			rc.replaceEntity(s, rec)
 		}
 		if rec.Shape != nil {
-			rec.UnchangedAt = max(rec.UnchangedAt, min(rc.complete, b.Snapshot-1))
+			rec.UnchangedAt = max(rec.UnchangedAt, unchangedAt)
 			rc.track(rec.slotID).Put(b.Snapshot, b.Row(rec))
 		}
 	}
 	if b.part >= 0 {
 		rc.countPart(b)
 	}
-}
-
-func (rc *Receiver) commitRun(run *Run) {
-	b := &rc.Batch
-	run.UnchangedAt = max(run.UnchangedAt, min(rc.complete, b.Snapshot-1))
-	run.group.tracks.Put(run.Members, b.Snapshot, delta.VectorAt(b.Rows.Lanes[run.Lane:]), run.Shape.vectors)
 }
 
 // replaceEntity gives a slot a record's header, and drops the rows that it had.
@@ -168,7 +165,7 @@ func (rc *Receiver) replaceEntity(s *receivedSlot, rec *Record) {
 	if rec.New {
 		*track = rec.Shape.pool.New()
 	}
-	if p := rc.oversize[rec.slotID]; p != nil && p.snapshot < s.since && p.Header != s.Header {
+	if last := rc.oversize[rec.slotID]; last != nil && last.snapshot < s.since && last.Header != s.Header {
 		delete(rc.oversize, rec.slotID)
 	}
 }

@@ -50,8 +50,6 @@ type sentOversize struct {
 	mark   int64
 }
 
-func (rs *reliableSender) reset() { rs.oversize, rs.inFlight = nil, nil }
-
 // update notes what has been delivered, and sends new code tables.
 func (rs *reliableSender) update(s *Sender) {
 	if rs.wasBacklogged && !rs.backlogged {

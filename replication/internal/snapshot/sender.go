@@ -80,7 +80,7 @@ func (s *Sender) onAck(seg sentSegment) {
 func (s *Sender) Reset() {
 	s.groups = nil
 	s.groupPool, s.arraysPool, s.sparsePool = slabPool[group]{}, slabPool[slotArrays]{}, slabPool[sparseGroup]{}
-	s.reliable.reset()
+	s.reliable.oversize, s.reliable.inFlight = nil, nil
 }
 
 // Advance takes in the store's new snapshot and what the client sees of it, in

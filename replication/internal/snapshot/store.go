@@ -101,42 +101,21 @@ func (b *block) header(role plan.Role, i int) Header {
 // ringIndex returns a snapshot's position in the arrays that are indexed by snapshot.
 func ringIndex(snapshot int64) int64 { return snapshot & (history.Depth - 1) }
 
-// NewStore returns a store whose first snapshot will be the one after last.
-func NewStore(shapes *Shapes, last int64) *Store {
-	s := &Store{shapes: shapes, now: last, trainer: new(delta.Trainer), tables: delta.DefaultTables}
+// NewStore returns an empty store.
+func NewStore(shapes *Shapes) *Store {
+	s := &Store{shapes: shapes, trainer: new(delta.Trainer), tables: delta.DefaultTables}
 	s.preEncoder = &Encoder{store: s}
 	return s
 }
+
+// StartAfter makes an empty store's first snapshot the one after last.
+func (s *Store) StartAfter(last int64) { s.now = last }
 
 // Now returns the number of the newest snapshot.
 func (s *Store) Now() int64 { return s.now }
 
 // SnapshotCount counts the snapshots that have been finished.
 func (s *Store) SnapshotCount() int64 { return s.finished }
-
-// Allocate returns the id for a new entity, or 0 beyond MaxEntities. It takes the lowest free index, to keep blocks full.
-func (s *Store) Allocate(key uint32) uint32 {
-	if id, ok := s.allocateNextID(); ok {
-		return id
-	}
-	for s.firstFree < len(s.blocks) && ^s.blocks[s.firstFree].allocated == 0 {
-		s.firstFree++
-	}
-	if s.firstFree == MaxEntities/blockSize {
-		return 0
-	}
-	if s.firstFree == len(s.blocks) {
-		s.blocks = append(s.blocks, &block{number: s.firstFree})
-	}
-	b := s.blocks[s.firstFree]
-	i := bits.TrailingZeros64(^b.allocated)
-	b.allocated |= 1 << i
-	b.live |= 1 << i
-	generation := b.ids[i]>>indexBits%(generations-1) + 1
-	b.ids[i] = generation<<indexBits | uint32(b.number*blockSize+i)
-	b.spawnKeys[i], b.teleports[i] = key, 0
-	return b.ids[i]
-}
 
 // AllVisible appends the masks of a client that sees every entity.
 func (s *Store) AllVisible(masks []plan.VisibleMask) []plan.VisibleMask {
@@ -153,6 +132,11 @@ func (s *Store) Teleport(index uint32) {
 	b, i := s.blocks[index/blockSize], int(index%blockSize)
 	b.release(i)
 	b.teleports[i] = (b.teleports[i] + 1) % teleportModulus
+}
+
+// Teleports returns a number that changes whenever an entity teleports.
+func (s *Store) Teleports(id uint32) uint8 {
+	return s.blocks[plan.Index(id)/blockSize].teleports[plan.Index(id)%blockSize]
 }
 
 // Begin starts a later snapshot. Any that it skips count as unchanged. An entity that is not recorded before End has despawned.
