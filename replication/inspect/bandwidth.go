@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"cmp"
-	"encoding/binary"
 	"slices"
 	"sync"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/bitstats"
 	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/link"
+	"github.com/oyako-net/oyako/replication/internal/message"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 )
 
@@ -21,20 +21,19 @@ type bandwidth struct {
 
 	mu             sync.Mutex // a server's workers send at the same time
 	sent, received *bitstats.Meter
-	spent          time.Duration // in measure, since the last takeTime
+	spent          time.Duration // on measuring, in the stage under way
 }
 
-func (b *bandwidth) measure(m *link.Measurer, datagram []byte) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	began := time.Now()
-	m.Measure(datagram)
-	b.spent += time.Since(began)
-}
-
-func (b *bandwidth) takeTime() (spent time.Duration) {
-	spent, b.spent = b.spent, 0
-	return spent
+// tap returns the function that charges one link's datagrams, in one direction, to a meter.
+func (b *bandwidth) tap(meter *bitstats.Meter, measureState func(*bitstats.Meter)) func(datagram []byte) {
+	m := &link.Measurer{Meter: meter, State: measureState, Message: b.messageItem}
+	return func(datagram []byte) {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		began := time.Now()
+		m.Measure(datagram)
+		b.spent += time.Since(began)
+	}
 }
 
 // messageItem returns the item to charge a message to. head is the message's start, or empty if its first fragment was not seen.
@@ -42,21 +41,22 @@ func (b *bandwidth) messageItem(m *bitstats.Meter, channel int, head []byte) bit
 	if _, ok := control.ReadNote(channel, head); ok {
 		return bitstats.InspectorNotes
 	}
-	index, n := binary.Uvarint(head)
-	switch {
+	switch msg := message.PeekType(b.plan, head); {
 	case channel == control.Channel:
 		return bitstats.Control
 	case channel == snapshot.Channel && len(head) > 0:
 		return snapshot.ItemOf(head[0])
-	case channel != snapshot.Channel && n > 0 && index < uint64(len(b.plan.Messages)):
-		return m.Item(bitstats.Label{Group: "messages", Name: b.plan.Messages[index].Name})
+	case channel != snapshot.Channel && msg != nil:
+		return m.Item(bitstats.Label{Group: "messages", Name: msg.Name})
 	}
 	return m.Item(bitstats.Label{Name: "stray fragments of long messages"})
 }
 
 func costsOf(m *bitstats.Meter) (costs []Cost) {
-	for label, bits := range m.Totals() {
-		costs = append(costs, Cost{label.Group, label.Name, bits})
+	for item, label := range m.Labels {
+		if bits := m.Totals[item]; bits > 0 {
+			costs = append(costs, Cost{label.Group, label.Name, bits})
+		}
 	}
 	slices.SortStableFunc(costs, func(a, b Cost) int { return cmp.Compare(b.Bits, a.Bits) })
 	return costs

@@ -11,7 +11,6 @@ import (
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
-	"github.com/oyako-net/oyako/replication/internal/bitstats"
 	"github.com/oyako-net/oyako/replication/netsim"
 )
 
@@ -161,12 +160,14 @@ func TestWorkersShareTheBandwidthCounts(t *testing.T) {
 func TestDamagedDatagramsStillAddUp(t *testing.T) {
 	g, server, players := playBusyMatch(t, slow)
 	random := rand.New(rand.NewPCG(3, 4))
-	for _, l := range []*sessionLog{server.side.sessions()[0], players[0].side.sessions()[0]} {
+	for _, in := range []*Inspector{server, players[0].Inspector} {
+		tap := in.side.sessions()[0].link.Tap
+		measure := tap.Received
 		var datagrams [][]byte
-		l.link.Tap.Received = func(d []byte) { datagrams = append(datagrams, append([]byte{}, d...)) }
+		tap.Received = func(d []byte) { datagrams = append(datagrams, append([]byte{}, d...)) }
 		g.life.Get(players[1].serverEntry).Motto += "!"
 		g.Run(time.Second)
-		l.received.Meter = bitstats.New()
+		clear(in.bandwidth.received.Totals)
 		var bytes int64
 		for range 2000 {
 			d := append([]byte{}, datagrams[random.IntN(len(datagrams))]...)
@@ -174,10 +175,10 @@ func TestDamagedDatagramsStillAddUp(t *testing.T) {
 				d[random.IntN(len(d))] = byte(random.Uint32())
 			}
 			d = d[:len(d)-random.IntN(2)*random.IntN(len(d))]
-			l.received.Measure(d)
+			measure(d)
 			bytes += int64(len(d))
 		}
-		costs := costsOf(l.received.Meter)
+		costs := costsOf(in.bandwidth.received)
 		bits, total := byName(costs)
 		assert.Equal(t, 8*bytes, total)
 		assert.Positive(t, bits["stale or malformed"])

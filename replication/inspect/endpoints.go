@@ -15,8 +15,10 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// pageSize is how many peers or entities one answer holds.
-const pageSize = 50
+const (
+	pageSize       = 50 // how many peers or entities one answer holds
+	maxSearchWords = 8
+)
 
 // endpoints compute the JSON that the page fetches, which page/types.d.ts describes.
 // They run inside Update, and what they return shares no memory with the game.
@@ -100,7 +102,7 @@ func getEntities(in *Inspector, query url.Values) any {
 	words, open := strings.Fields(strings.ToLower(query.Get("find"))), query.Get("open")
 	var found []*donburi.Entry
 	for e := range replicatedEntities(in.inst.World) {
-		if !slices.ContainsFunc(words[:min(len(words), 8)], func(word string) bool { return !matches(e, names, word) }) {
+		if !slices.ContainsFunc(words[:min(len(words), maxSearchWords)], func(word string) bool { return !matches(e, names, word) }) {
 			found = append(found, e)
 		}
 	}
@@ -112,9 +114,10 @@ func getEntities(in *Inspector, query url.Values) any {
 		entity := entityJSON{ID: m.ID, Owner: m.Owner, Kind: m.Kind.Name, OwnerName: names[m.Owner], Components: []componentJSON{}}
 		for spec := range specsOf(e) {
 			c := componentJSON{Name: spec.Name, Authority: authorityOf(spec)}
-			for i := 0; i < len(spec.Lossless.Fields()) && open == strconv.FormatUint(uint64(m.ID), 10); i++ {
-				f := &spec.Lossless.Fields()[i]
-				c.Fields = append(c.Fields, [2]string{f.Name, formatValue(in.inst.World, f.Value(spec.ValueIn(e)))})
+			if open == strconv.FormatUint(uint64(m.ID), 10) {
+				for _, f := range spec.Lossless.Fields() {
+					c.Fields = append(c.Fields, [2]string{f.Name, formatValue(in.inst.World, f.Value(spec.ValueIn(e)))})
+				}
 			}
 			entity.Components = append(entity.Components, c)
 		}

@@ -14,6 +14,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/oyako-net/oyako/replication"
 )
 
 // get asks for a page from another goroutine, while the match goes on.
@@ -103,8 +105,7 @@ func TestTheHandlerSaysWhatIsWrong(t *testing.T) {
 	in := h.list()[0].inspector
 	for range 20 {
 		waiting.Go(func() {
-			_, err := in.runInUpdate(t.Context(), func() any { return nil })
-			assert.ErrorIs(t, err, errStopped)
+			assert.ErrorIs(t, in.tasks.Do(t.Context(), func() {}), replication.ErrClosed)
 		})
 	}
 	require.NoError(t, g.Server.Close("over"))

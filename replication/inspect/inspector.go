@@ -3,12 +3,14 @@ package inspect
 import (
 	"cmp"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/internal/bitstats"
+	"github.com/oyako-net/oyako/replication/internal/serverworld"
 )
 
 // Inspector follows one server or client. It belongs to the goroutine that calls their Update.
@@ -20,8 +22,8 @@ type Inspector struct {
 	ranges    *rangeTracker
 	profiler  profiler
 
-	tasks   chan func()   // sent by other goroutines, and run at the end of an Update
-	stopped chan struct{} // closed by Stop
+	tasks   *serverworld.TaskQueue // a Handler's requests, run at the end of an Update
+	stopped atomic.Bool
 }
 
 // side is what differs between a server's inspector and a client's. Its first three methods follow [plan.Probe].
@@ -46,7 +48,10 @@ type Options struct {
 // The options may be nil; those that are for a client do nothing here.
 func Server(s *replication.Server, _ *Options) *Inspector {
 	in := newInspector(plan.InstanceOf(s), s.Faults)
-	return in.start(newServerSide(in, s))
+	side := &serverSide{Inspector: in, server: s}
+	side.addNewPeers()
+	in.side = side
+	return in
 }
 
 // Client starts inspecting a client, in place of any earlier inspector. It stops when the session ends.
@@ -54,43 +59,32 @@ func Server(s *replication.Server, _ *Options) *Inspector {
 // findings and answers whether inputs were late. The options may be nil.
 func Client(c *replication.Client, opts *Options) *Inspector {
 	in := newInspector(plan.InstanceOf(c), c.Faults)
-	return in.start(newClientSide(in, c, opts != nil && opts.CheckSystems))
+	in.side = newClientSide(in, c, opts != nil && opts.CheckSystems)
+	return in
 }
 
+// newInspector takes over an instance's probe. The caller sets its side.
 func newInspector(inst *plan.Instance, faults func() []codec.Fault) *Inspector {
 	if inst.Probe != nil {
 		inst.Probe.Detach()
 	}
-	return &Inspector{
+	in := &Inspector{
 		inst: inst, began: inst.Now, bandwidth: &bandwidth{plan: inst.Plan, sent: bitstats.New(), received: bitstats.New()},
-		ranges: newRangeTracker(inst.Plan, faults), profiler: newProfiler(inst), tasks: make(chan func(), 8), stopped: make(chan struct{}),
+		ranges: newRangeTracker(inst.Plan, faults), profiler: newProfiler(inst), tasks: serverworld.NewTaskQueue(),
 	}
-}
-
-func (in *Inspector) start(s side) *Inspector {
-	in.side = s
-	in.inst.Probe = &plan.Probe{EnterStage: in.onStage, BeforeSystem: in.onSystemStart, AfterSystem: in.onSystemEnd, Detach: in.Stop}
+	inst.Probe = &plan.Probe{EnterStage: in.onStage, BeforeSystem: in.onSystemStart, AfterSystem: in.onSystemEnd, Detach: in.Stop}
 	return in
 }
 
 // Stop ends the inspection, and its cost. The report stays as it is.
 func (in *Inspector) Stop() {
-	if in.hasStopped() {
+	if in.stopped.Swap(true) {
 		return
 	}
 	in.side.stop()
 	in.ranges.freeze()
 	in.inst.Probe = nil
-	close(in.stopped)
-}
-
-func (in *Inspector) hasStopped() bool {
-	select {
-	case <-in.stopped:
-		return true
-	default:
-		return false
-	}
+	in.tasks.Close()
 }
 
 // Report returns what has been found so far. It shares nothing with the inspector.
@@ -108,24 +102,26 @@ func (in *Inspector) Report() Report {
 
 // onStage does the inspector's work between two stages, and times that work as a stage of its own.
 func (in *Inspector) onStage(stage plan.Stage) {
-	in.profiler.enterStage(inspecting, in.bandwidth.takeTime())
+	in.profiler.enterStage(inspecting, in.bandwidth.spent)
+	in.bandwidth.spent = 0
 	in.side.enterStage(stage)
 	switch stage {
 	case plan.Closed:
 		in.Stop()
 	case plan.Idle:
-		for range len(in.tasks) {
-			(<-in.tasks)()
-		}
+		in.tasks.Run()
 	}
 	in.profiler.enterStage(stage, 0)
 }
 
 func (in *Inspector) onSystemStart(system int) {
-	in.profiler.runAsInspector(in.side.beforeSystem, system)
+	in.profiler.lap(in.profiler.stage)
+	in.side.beforeSystem(system)
+	in.profiler.lap(inspecting)
 }
 
 func (in *Inspector) onSystemEnd(system int) {
 	in.profiler.endSystem(system)
-	in.profiler.runAsInspector(in.side.afterSystem, system)
+	in.side.afterSystem(system)
+	in.profiler.lap(inspecting)
 }

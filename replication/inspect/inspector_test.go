@@ -59,13 +59,13 @@ func TestAStoppedInspectorLetsGo(t *testing.T) {
 	assert.Equal(t, client, a.Report())
 	assert.Positive(t, rangeOf(t, second, "Body.Pos.X").Clamped)
 	first.Stop()
-	assert.False(t, second.hasStopped())
+	assert.False(t, second.stopped.Load())
 
 	b := g.joinPlayer("b", nil)
 	require.NoError(t, g.Server.Close("over"))
 	g.Run(time.Second)
-	assert.True(t, second.hasStopped())
-	assert.True(t, b.hasStopped())
+	assert.True(t, second.stopped.Load())
+	assert.True(t, b.stopped.Load())
 }
 
 func TestAServerBoundsWhatClientsTellIt(t *testing.T) {

@@ -34,9 +34,6 @@ type profiler struct {
 
 func newProfiler(inst *plan.Instance) profiler {
 	p := profiler{inst: inst, now: inst.Now, lapStart: time.Now()}
-	for stage, name := range stageNames {
-		p.stages[stage].Name = name
-	}
 	for _, s := range inst.Systems {
 		name, _ := describeSystem(s)
 		p.systems = append(p.systems, Timing{Name: name})
@@ -77,17 +74,11 @@ func (p *profiler) enterStage(stage plan.Stage, inspectorTime time.Duration) {
 	}
 	for s, d := range p.spent {
 		if d > 0 && stageNames[s] != "" {
+			p.stages[s].Name = stageNames[s]
 			p.stages[s].add(d)
 		}
 	}
 	clear(p.spent[:])
-}
-
-// runAsInspector runs work in the middle of a stage, and charges its time to the inspector.
-func (p *profiler) runAsInspector(work func(system int), system int) {
-	p.lap(p.stage)
-	work(system)
-	p.lap(inspecting)
 }
 
 // endSystem times a run of a system, unless the run is part of the checker's replays.

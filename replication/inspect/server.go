@@ -34,12 +34,6 @@ type peerLog struct {
 	firstTick int64                     // the first that was recorded in inputs
 }
 
-func newServerSide(in *Inspector, server *replication.Server) *serverSide {
-	s := &serverSide{Inspector: in, server: server}
-	s.addNewPeers()
-	return s
-}
-
 func (s *serverSide) beforeSystem(int) {}
 func (s *serverSide) afterSystem(int)  {}
 
@@ -48,8 +42,8 @@ func (s *serverSide) enterStage(stage plan.Stage) {
 	case plan.Receiving:
 		// What a new peer's link has carried before it was tapped is the handshake.
 		for _, p := range s.addNewPeers() {
-			s.bandwidth.sent.Add(bitstats.Handshake, 8*p.link.PayloadSent)
-			s.bandwidth.received.Add(bitstats.Handshake, 8*p.link.PayloadReceived)
+			s.bandwidth.sent.Totals[bitstats.Handshake] += 8 * p.link.PayloadSent
+			s.bandwidth.received.Totals[bitstats.Handshake] += 8 * p.link.PayloadReceived
 		}
 	case plan.Applying:
 		tick := s.inst.Pass.Tick + 1

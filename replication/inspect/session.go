@@ -30,10 +30,8 @@ type sessionLog struct {
 	lastStats replication.Stats // as of sampledAt
 	sampledAt time.Duration
 
-	// The tap on the link, until detach.
-	link           *link.Link
-	sent, received link.Measurer
-	notes          [][]byte // received, and not yet read
+	link  *link.Link // tapped; nil after detach
+	notes [][]byte   // received, and not yet read
 }
 
 // statsSample is a session's statistics over one sampleInterval.
@@ -44,17 +42,10 @@ type statsSample struct {
 
 // newSessionLog taps a link. The two functions measure the state in the datagrams of each direction.
 func newSessionLog(in *Inspector, l *link.Link, sent, received func(*bitstats.Meter)) *sessionLog {
-	log := &sessionLog{
-		state: "connected", link: l, sampledAt: in.inst.Now,
-		sent:     link.Measurer{Meter: in.bandwidth.sent, State: sent, Message: in.bandwidth.messageItem},
-		received: link.Measurer{Meter: in.bandwidth.received, State: received, Message: in.bandwidth.messageItem},
-	}
+	log := &sessionLog{state: "connected", link: l, sampledAt: in.inst.Now}
 	log.lastStats.Sent.Bytes, log.lastStats.Received.Bytes = l.BytesSent, l.BytesReceived
-	l.Tap = &link.Tap{
-		Sent:     func(datagram []byte) { in.bandwidth.measure(&log.sent, datagram) },
-		Received: func(datagram []byte) { in.bandwidth.measure(&log.received, datagram) },
-		Note:     log.queueNote,
-	}
+	b := in.bandwidth
+	l.Tap = &link.Tap{Sent: b.tap(b.sent, sent), Received: b.tap(b.received, received), Note: log.queueNote}
 	return log
 }
 
@@ -69,7 +60,7 @@ func (l *sessionLog) detach() {
 	if l.link != nil {
 		l.link.Tap = nil
 	}
-	l.link, l.sent, l.received, l.notes = nil, link.Measurer{}, link.Measurer{}, nil
+	l.link, l.notes = nil, nil
 }
 
 func (l *sessionLog) takeSample(now time.Duration, stats func() replication.Stats) {

@@ -25,11 +25,11 @@ type worldCopy struct {
 
 // componentCopy is one component of one entity in a worldCopy.
 type componentCopy struct {
-	entity     donburi.Entity
-	id         uint32
-	spec       *plan.ComponentSpec
-	schema     *schema.Schema
-	lane, blob int // where its row starts in worldCopy.rows
+	entity donburi.Entity
+	id     uint32
+	spec   *plan.ComponentSpec
+	schema *schema.Schema
+	row    delta.Row // in the memory of worldCopy.rows
 }
 
 // change is a difference between a worldCopy and the world.
@@ -72,11 +72,12 @@ func (w *worldCopy) take(env *schema.Env) {
 	w.env = env
 	w.components, w.rows.Lanes, w.rows.Blobs = w.components[:0], w.rows.Lanes[:0], w.rows.Blobs[:0]
 	for e, c := range w.selected() {
-		c.lane, c.blob = len(w.rows.Lanes), len(w.rows.Blobs)
 		row := w.capture(e, c)
-		w.components = append(w.components, c)
+		lane, blob := len(w.rows.Lanes), len(w.rows.Blobs)
 		w.rows.Lanes = append(w.rows.Lanes, row.Lanes...)
 		w.rows.Blobs = append(w.rows.Blobs, row.Blobs...)
+		c.row = delta.Row{Lanes: w.rows.Lanes[lane:], Blobs: w.rows.Blobs[blob:]}
+		w.components = append(w.components, c)
 	}
 }
 
@@ -87,10 +88,6 @@ func (w *worldCopy) capture(e *donburi.Entry, c componentCopy) delta.Row {
 	return w.scratch
 }
 
-func (w *worldCopy) row(c componentCopy) delta.Row {
-	return delta.Row{Lanes: w.rows.Lanes[c.lane:][:len(c.schema.Lanes())], Blobs: w.rows.Blobs[c.blob:][:len(c.schema.BlobLimits())]}
-}
-
 // diff lists how the world differs from the copy. With restore, it also writes the copied values back.
 func (w *worldCopy) diff(restore bool) (changes []change) {
 	for _, c := range w.components {
@@ -99,10 +96,10 @@ func (w *worldCopy) diff(restore bool) (changes []change) {
 			changes = append(changes, change{c.id, "", "", present, absent})
 		} else if !e.HasComponent(c.spec.Type) {
 			changes = append(changes, change{c.id, c.spec.Name, "", present, absent})
-		} else if now := w.capture(e, c); !now.Equal(w.row(c)) {
+		} else if now := w.capture(e, c); !now.Equal(c.row) {
 			changes = append(changes, w.fieldChanges(e, c, now)...)
 			if restore {
-				c.schema.Apply(w.env, c.spec.ValueIn(e), w.row(c))
+				c.schema.Apply(w.env, c.spec.ValueIn(e), c.row)
 			}
 		}
 	}
@@ -110,7 +107,7 @@ func (w *worldCopy) diff(restore bool) (changes []change) {
 }
 
 func (w *worldCopy) fieldChanges(e *donburi.Entry, c componentCopy, now delta.Row) (changes []change) {
-	then, old := w.row(c), c.spec.NewValue()
+	then, old := c.row, c.spec.NewValue()
 	c.schema.Apply(w.env, old, then)
 	lane, blob := 0, 0
 	for i, extent := range c.schema.Extents() {

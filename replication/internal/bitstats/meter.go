@@ -1,8 +1,6 @@
 package bitstats
 
 import (
-	"iter"
-
 	"github.com/oyako-net/oyako/internal/codec/bitio"
 	"github.com/oyako-net/oyako/internal/codec/delta"
 	"github.com/oyako-net/oyako/internal/codec/schema"
@@ -45,10 +43,11 @@ var overheadNames = [...]string{
 type Meter struct {
 	// Reader reads the datagram that is being measured.
 	bitio.Reader
+	Labels []Label // by item
+	Totals []int64 // bits by item, of the closed datagrams
 
-	labels          []Label
 	items           map[Label]Item
-	totals, pending []int64 // bits by item: of the closed datagrams, and of the open one
+	pending         []int64 // bits by item, of the open datagram
 	columns         map[any][]Item
 	size, uncharged int // bits of the datagram, and those not yet charged
 }
@@ -66,10 +65,10 @@ func New() *Meter {
 func (m *Meter) Item(l Label) Item {
 	item, ok := m.items[l]
 	if !ok {
-		item = Item(len(m.labels))
+		item = Item(len(m.Labels))
 		m.items[l] = item
-		m.labels = append(m.labels, l)
-		m.totals = append(m.totals, 0)
+		m.Labels = append(m.Labels, l)
+		m.Totals = append(m.Totals, 0)
 		m.pending = append(m.pending, 0)
 	}
 	return item
@@ -98,28 +97,14 @@ func (m *Meter) ChargeBits(item Item, bits int) {
 // Close ends a datagram. One that was not read to its last byte counts as Discarded, all of it.
 func (m *Meter) Close() {
 	if m.Failed() || m.uncharged >= 8 {
-		m.Add(Discarded, int64(m.size))
+		m.Totals[Discarded] += int64(m.size)
 	} else {
 		m.pending[Padding] += int64(m.uncharged)
 		for item, bits := range m.pending {
-			m.totals[item] += bits
+			m.Totals[item] += bits
 		}
 	}
 	clear(m.pending)
-}
-
-// Add charges bits outside any open datagram.
-func (m *Meter) Add(item Item, bits int64) { m.totals[item] += bits }
-
-// Totals yields the items that have cost something.
-func (m *Meter) Totals() iter.Seq2[Label, int64] {
-	return func(yield func(Label, int64) bool) {
-		for item, bits := range m.totals {
-			if bits > 0 && !yield(m.labels[item], bits) {
-				return
-			}
-		}
-	}
 }
 
 // Place says that a component's value starts at a lane and a blob.
