@@ -38,10 +38,9 @@ type fanout struct {
 	nextPeer atomic.Int64 // the index of the first peer that no worker has taken
 
 	// The snapshot under way.
-	filtered    bool               // interest rules or the game's rule apply
-	allVisible  []plan.VisibleMask // every peer's view, unless filtered
-	preselected bool               // prepareViews selects the views, since that calls the game's rule
-	send        bool               // if false, the peers' senders only take note of the snapshot
+	filtered   bool               // interest rules or the game's rule apply
+	allVisible []plan.VisibleMask // every peer's view, unless filtered
+	send       bool               // if false, the peers' senders only take note of the snapshot
 }
 
 // worker holds the buffers of one of a fanout's goroutines.
@@ -69,8 +68,7 @@ func (f *fanout) init(s *Server) {
 func (f *fanout) distribute(send bool) {
 	s := f.server
 	f.send = send
-	f.preselected = s.view != nil
-	f.filtered = f.preselected || s.inst.HasInterestRules
+	f.filtered = s.view != nil || s.inst.HasInterestRules
 	if f.filtered {
 		f.prepareViews()
 	} else {
@@ -91,7 +89,7 @@ func (f *fanout) prepareViews() {
 	s.world.Interest.Rebuild(s.world.IndexLimit())
 	for _, p := range s.peers {
 		p.client.Viewer.Prepare(p.watched)
-		if f.preselected && !p.client.Paused {
+		if s.view != nil && !p.client.Paused {
 			f.rulePeer = p
 			p.client.Viewer.Select(0, f.rule)
 		}
@@ -131,7 +129,7 @@ func (f *fanout) visibleTo(p *Peer, w *worker) []plan.VisibleMask {
 	if !f.filtered {
 		return f.allVisible
 	}
-	if !f.preselected {
+	if f.server.view == nil { // otherwise prepareViews has selected it
 		p.client.Viewer.Select(w.index, nil)
 	}
 	if f.server.inst.HasInterestRules && p.client.Sender.Weight == nil {

@@ -116,7 +116,8 @@ func (p *Peer) disconnect(err error) {
 // read takes one datagram, or drops it.
 func (p *Peer) read(data []byte) {
 	s := p.server
-	if !p.limiter.allowDatagram(s.inst.Now, len(data)) {
+	limiterTime := time.Unix(0, int64(s.inst.Now)) // the server's time, in the form that package rate takes
+	if !p.limiter.allowDatagram(limiterTime, len(data)) {
 		p.client.Dropped++
 		return
 	}
@@ -132,7 +133,7 @@ func (p *Peer) read(data []byte) {
 		p.client.Uplink.Commit()
 	}
 	// A client beyond its message limit still has its inputs applied. The datagram is not acknowledged, so its messages come again.
-	if p.limiter.allowMessages(s.inst.Now, datagram.Messages) {
+	if p.limiter.allowMessages(limiterTime, datagram.Messages) {
 		p.handleMessages()
 	} else {
 		p.client.Dropped++
@@ -202,20 +203,17 @@ func newLimiter(l Limits) limiter {
 	}
 }
 
-// limiterTime turns the server's time into the form that package rate takes.
-func limiterTime(now time.Duration) time.Time { return time.Unix(0, int64(now)) }
-
-func (l limiter) allowDatagram(now time.Duration, bytes int) bool {
-	return l.datagrams.AllowN(limiterTime(now), 1) && l.bytes.AllowN(limiterTime(now), bytes)
+func (l limiter) allowDatagram(now time.Time, bytes int) bool {
+	return l.datagrams.AllowN(now, 1) && l.bytes.AllowN(now, bytes)
 }
 
 // allowMessages accepts all of a datagram's messages if any token is left. Later datagrams wait until the debt is paid.
-func (l limiter) allowMessages(now time.Duration, count int) bool {
-	if count > 0 && l.messages.TokensAt(limiterTime(now)) <= 0 {
+func (l limiter) allowMessages(now time.Time, count int) bool {
+	if count > 0 && l.messages.TokensAt(now) <= 0 {
 		return false
 	}
 	for ; count > 0; count -= l.messages.Burst() {
-		l.messages.ReserveN(limiterTime(now), min(count, l.messages.Burst()))
+		l.messages.ReserveN(now, min(count, l.messages.Burst()))
 	}
 	return true
 }

@@ -5,17 +5,16 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/oyako-net/oyako/internal/codec/bitio"
-	"github.com/oyako-net/oyako/replication"
-	"github.com/oyako-net/oyako/replication/internal/control"
-
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/codec/bitio"
 	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/internal/systems/predict"
+	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/internal/clock"
+	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/session"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/replication/internal/uplink"
@@ -147,8 +146,8 @@ func (c *Client[T]) readState(r *bitio.Reader) error {
 func (c *Client[T]) sampleClock(number int64) {
 	c.newest = max(c.newest, number)
 	tick := float64(c.plan.TickOfSnapshot(number))
-	if echo := c.session.Link.RTTSample; echo.Valid {
-		c.lead.Sample(c.plan.Ticks(echo.SentAt), tick-c.plan.Ticks(echo.AckDelay))
+	if sample := c.session.Link.RTTSample; sample.Valid {
+		c.lead.Sample(c.plan.Ticks(sample.SentAt), tick-c.plan.Ticks(sample.AckDelay))
 	}
 }
 

@@ -52,8 +52,8 @@ type (
 	}
 	// ShortLived is an entity of a reliable kind that has despawned, and that the client may have missed.
 	ShortLived struct {
-		Entity []byte
-		Ticks  int64
+		Entity []byte // a snapshot.FullEntity
+		Ticks  int64  // how long it lived
 	}
 	// EntityGone says that an entity despawned at Tick, and how many reliable messages were sent to it.
 	EntityGone struct {

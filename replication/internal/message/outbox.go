@@ -63,7 +63,7 @@ func (o *Outbox) Add(e Envelope, encoded []byte) error {
 		}
 		return nil
 	}
-	cost := (len(e.Body)+5*len(e.Awaited))*5/4 + 128
+	cost := (len(e.Body)+5*len(e.Awaited))*5/4 + 128 // bounds the envelope's bytes and the link's cost of their fragments
 	queued := o.cost
 	for c := range o.plan.Channels {
 		queued += o.link.Backlog(FirstChannel + c)

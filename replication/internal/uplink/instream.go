@@ -186,7 +186,8 @@ func (s *InStream) applyOwnerValue(row delta.Row) {
 	s.appliedTick = s.dueTick
 	teleported := *schema.Mark(row) != s.teleports
 	s.teleports = *schema.Mark(row)
-	if (delta.Row{Lanes: row.Lanes[:len(row.Lanes)-1], Blobs: row.Blobs}).Equal(s.accepted) {
+	unmarked := delta.Row{Lanes: row.Lanes[:len(row.Lanes)-1], Blobs: row.Blobs} // the last lane is the count of teleports
+	if unmarked.Equal(s.accepted) {
 		return
 	}
 	spec.Copy(s.scratch, s.current())

@@ -27,9 +27,9 @@ type Receiver struct {
 	streams []*InStream
 	byID    map[streamID]*InStream
 
-	decoder, measuring decoder // for Read, and for Measure
-	readCount          int     // counts the calls of Read
-	r                  bitio.Reader
+	decoder, measuring decoder      // for Read, and for Measure
+	readCount          int          // counts the calls of Read
+	r                  bitio.Reader // for ReadOversize
 }
 
 // NewReceiver returns a receiver for a peer, with no streams.

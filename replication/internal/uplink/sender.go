@@ -82,7 +82,7 @@ func (s *Sender) Send(now int64, window int) {
 		if !out.needsSending(now) || !s.encode(out, now, window) {
 			continue
 		}
-		if w != nil && s.link.FreeBits() < s.body.Len()+128 {
+		if w != nil && s.link.FreeBits() < s.body.Len()+128 { // 128 bits are enough for the stream and the length
 			s.sendDatagram(w)
 			w = nil
 		}
