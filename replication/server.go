@@ -36,7 +36,7 @@ type Server struct {
 	world *serverworld.World
 	opts  ServerOptions
 	level string
-	tasks *serverworld.TaskQueue
+	tasks taskQueue // from other goroutines
 
 	// Players.
 	handshakes session.Handshakes
@@ -84,7 +84,7 @@ func NewServer(game *ecs.Game, world donburi.World, opts *ServerOptions) (*Serve
 	inst := plan.NewInstance(p, world)
 	w := serverworld.New(inst, options.Workers, options.Log)
 	s := &Server{
-		side: inst.Ref(), serverWorld: plan.Wrap(w), inst: inst, world: w, opts: options, tasks: serverworld.NewTaskQueue(),
+		side: inst.Ref(), serverWorld: plan.Wrap(w), inst: inst, world: w, opts: options,
 		channels: session.Channels(p, true), digest: control.Digest(p.Description), tickOffset: 1,
 	}
 	s.fanout.init(s)
@@ -196,7 +196,7 @@ func (s *Server) Close(reason string) (err error) {
 		return nil
 	}
 	s.world.Closed = true
-	s.tasks.Close()
+	s.tasks.close()
 	s.handshakes.ClosePending(reason)
 	s.handshakes.Poll(s.Accept)
 	for _, p := range s.peers {

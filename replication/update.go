@@ -31,12 +31,6 @@ func (s *Server) Run(ctx context.Context, listeners ...transport.Listener) error
 	}
 }
 
-// Do has f run inside the server's next Update, between ticks, and returns once it has. It is the
-// one method that is safe from any goroutine, and is only for other goroutines: on the server's own it would deadlock.
-//
-// It fails only if f has not run and never will: with [ErrClosed] once the server is closed, or with the context's error.
-func (s *Server) Do(ctx context.Context, f func()) error { return s.tasks.Do(ctx, f) }
-
 // Update reads what clients have sent, runs the ticks that are due, and sends a
 // snapshot if one is. The first call runs the first tick. After a stall it makes up
 // for a quarter of a second at most. It fails only once the server is closed.
@@ -59,7 +53,7 @@ func (s *Server) update(now time.Time) error {
 	s.updating = true
 	defer func() { s.updating = false }()
 	inst.EnterStage(plan.Admitting)
-	s.tasks.Run()
+	s.tasks.run()
 	s.runHandshakes()
 	inst.EnterStage(plan.Receiving)
 	for i := 0; i < len(s.peers); i++ {

@@ -16,8 +16,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/oyako-net/oyako/replication"
 )
 
 //go:embed page/*.html page/*.css page/*.js
@@ -25,6 +23,11 @@ var page embed.FS
 
 // updateTimeout is how long a request waits for an Update.
 const updateTimeout = 3 * time.Second
+
+var (
+	errStopped = errors.New("this room has closed")
+	errStalled = errors.New("the game is not calling Update")
+)
 
 // Handler shows inspectors in a browser, and changes nothing. Mount it at a path that ends in a
 // slash. The zero value shows none, and is safe for concurrent use.
@@ -43,22 +46,24 @@ type room struct {
 	inspector *Inspector
 }
 
-func (r room) hasStopped() bool { return r.inspector.stopped.Load() }
-
 // Add shows an inspector under a name, until it stops.
 func (h *Handler) Add(name string, in *Inspector) {
 	sanitize(&name)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.rooms = slices.DeleteFunc(h.rooms, room.hasStopped)
+	h.prune()
 	h.lastID++
 	h.rooms = append(h.rooms, room{h.lastID, name, in})
+}
+
+func (h *Handler) prune() {
+	h.rooms = slices.DeleteFunc(h.rooms, func(r room) bool { return r.inspector.hasStopped() })
 }
 
 func (h *Handler) list() []room {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.rooms = slices.DeleteFunc(h.rooms, room.hasStopped)
+	h.prune()
 	return append([]room{}, h.rooms...)
 }
 
@@ -101,17 +106,35 @@ func (h *Handler) serveEndpoint(w http.ResponseWriter, r *http.Request, endpoint
 		return
 	}
 	in := rooms[i].inspector
-	ctx, cancel := context.WithTimeout(r.Context(), updateTimeout)
+	result, err := in.runInUpdate(r.Context(), func() any { return endpoint(in, query) })
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		return
+	}
+	writeJSON(w, result)
+}
+
+// runInUpdate runs compute on the game's goroutine at the end of an Update, and returns its result.
+func (in *Inspector) runInUpdate(ctx context.Context, compute func() any) (any, error) {
+	ctx, cancel := context.WithTimeout(ctx, updateTimeout)
 	defer cancel()
-	var result any
-	err := in.tasks.Do(ctx, func() { result = endpoint(in, query) })
-	switch {
-	case errors.Is(err, replication.ErrClosed):
-		http.Error(w, "this room has closed", http.StatusServiceUnavailable)
-	case err != nil:
-		http.Error(w, "the game is not calling Update", http.StatusServiceUnavailable)
-	default:
-		writeJSON(w, result)
+	answer := make(chan any, 1)
+	task := func() {
+		if ctx.Err() == nil {
+			answer <- compute()
+		}
+	}
+	for tasks := in.tasks; ; {
+		select {
+		case tasks <- task:
+			tasks = nil // queued once; go on waiting for the answer
+		case result := <-answer:
+			return result, nil
+		case <-in.stopped:
+			return nil, errStopped
+		case <-ctx.Done():
+			return nil, errStalled
+		}
 	}
 }
 

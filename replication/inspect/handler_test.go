@@ -14,8 +14,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/oyako-net/oyako/replication"
 )
 
 // get asks for a page from another goroutine, while the match goes on.
@@ -105,7 +103,8 @@ func TestTheHandlerSaysWhatIsWrong(t *testing.T) {
 	in := h.list()[0].inspector
 	for range 20 {
 		waiting.Go(func() {
-			assert.ErrorIs(t, in.tasks.Do(t.Context(), func() {}), replication.ErrClosed)
+			_, err := in.runInUpdate(t.Context(), func() any { return nil })
+			assert.ErrorIs(t, err, errStopped)
 		})
 	}
 	require.NoError(t, g.Server.Close("over"))

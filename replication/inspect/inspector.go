@@ -3,14 +3,12 @@ package inspect
 import (
 	"cmp"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/internal/bitstats"
-	"github.com/oyako-net/oyako/replication/internal/serverworld"
 )
 
 // Inspector follows one server or client. It belongs to the goroutine that calls their Update.
@@ -22,8 +20,8 @@ type Inspector struct {
 	ranges    *rangeTracker
 	profiler  profiler
 
-	tasks   *serverworld.TaskQueue // a Handler's requests, run at the end of an Update
-	stopped atomic.Bool
+	tasks   chan func()   // sent by other goroutines, and run at the end of an Update
+	stopped chan struct{} // closed by Stop
 }
 
 // side is what differs between a server's inspector and a client's. Its first three methods follow [plan.Probe].
@@ -70,7 +68,7 @@ func newInspector(inst *plan.Instance, faults func() []codec.Fault) *Inspector {
 	}
 	in := &Inspector{
 		inst: inst, began: inst.Now, bandwidth: &bandwidth{plan: inst.Plan, sent: bitstats.New(), received: bitstats.New()},
-		ranges: newRangeTracker(inst.Plan, faults), profiler: newProfiler(inst), tasks: serverworld.NewTaskQueue(),
+		ranges: newRangeTracker(inst.Plan, faults), profiler: newProfiler(inst), tasks: make(chan func(), 8), stopped: make(chan struct{}),
 	}
 	inst.Probe = &plan.Probe{EnterStage: in.onStage, BeforeSystem: in.onSystemStart, AfterSystem: in.onSystemEnd, Detach: in.Stop}
 	return in
@@ -78,13 +76,22 @@ func newInspector(inst *plan.Instance, faults func() []codec.Fault) *Inspector {
 
 // Stop ends the inspection, and its cost. The report stays as it is.
 func (in *Inspector) Stop() {
-	if in.stopped.Swap(true) {
+	if in.hasStopped() {
 		return
 	}
 	in.side.stop()
 	in.ranges.freeze()
 	in.inst.Probe = nil
-	in.tasks.Close()
+	close(in.stopped)
+}
+
+func (in *Inspector) hasStopped() bool {
+	select {
+	case <-in.stopped:
+		return true
+	default:
+		return false
+	}
 }
 
 // Report returns what has been found so far. It shares nothing with the inspector.
@@ -109,7 +116,10 @@ func (in *Inspector) onStage(stage plan.Stage) {
 	case plan.Closed:
 		in.Stop()
 	case plan.Idle:
-		in.tasks.Run()
+		for range len(in.tasks) {
+			task := <-in.tasks
+			task()
+		}
 	}
 	in.profiler.enterStage(stage, 0)
 }

@@ -59,13 +59,13 @@ func TestAStoppedInspectorLetsGo(t *testing.T) {
 	assert.Equal(t, client, a.Report())
 	assert.Positive(t, rangeOf(t, second, "Body.Pos.X").Clamped)
 	first.Stop()
-	assert.False(t, second.stopped.Load())
+	assert.False(t, second.hasStopped())
 
 	b := g.joinPlayer("b", nil)
 	require.NoError(t, g.Server.Close("over"))
 	g.Run(time.Second)
-	assert.True(t, second.stopped.Load())
-	assert.True(t, b.stopped.Load())
+	assert.True(t, second.hasStopped())
+	assert.True(t, b.hasStopped())
 }
 
 func TestAServerBoundsWhatClientsTellIt(t *testing.T) {
