@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"time"
+
+	"github.com/oyako-net/oyako/replication/internal/netutil"
 )
 
 const (
@@ -60,12 +62,7 @@ func (l *Lobby) allReports(ctx context.Context) ([]report, error) {
 }
 
 // publishSoon marks the report as out of date, for heartbeat to publish.
-func (l *Lobby) publishSoon() {
-	select {
-	case l.changed <- struct{}{}:
-	default:
-	}
-}
+func (l *Lobby) publishSoon() { netutil.Signal(l.changed) }
 
 func (l *Lobby) publish() {
 	ctx, cancel := context.WithTimeout(l.ctx, directoryTimeout)
@@ -101,10 +98,7 @@ func (l *Lobby) heartbeat() {
 			l.createLimit.sweep()
 			l.joinLimit.sweep()
 		case <-l.changed:
-			select {
-			case <-l.ctx.Done():
-			case <-time.After(minReportInterval):
-			}
+			netutil.Sleep(l.ctx, minReportInterval)
 		}
 		l.publish()
 	}

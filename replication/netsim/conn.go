@@ -2,10 +2,10 @@ package netsim
 
 import (
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
+	"github.com/oyako-net/oyako/replication/internal/netutil"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
@@ -76,9 +76,8 @@ func (c *Conn) Close(reason string) error {
 	now := c.pair.lock()
 	defer c.pair.mu.Unlock()
 	if c.in.ended(now) == nil {
-		reason = strings.ToValidUTF8(reason[:min(len(reason), transport.MaxReason)], "")
 		c.in.end(now, transport.ErrClosed)
-		c.out.sendEnd(now, &transport.GoodbyeError{Reason: reason})
+		c.out.sendEnd(now, &transport.GoodbyeError{Reason: netutil.TruncateUTF8(reason, transport.MaxReason)})
 	}
 	return nil
 }

@@ -19,11 +19,6 @@ type impairments struct {
 	busyUntil time.Duration // when the bandwidth queue will be empty
 }
 
-// newImpairments takes a random stream of its own from seeds.
-func newImpairments(seeds *rand.PCG, c Conditions) impairments {
-	return impairments{Conditions: c, random: rand.New(rand.NewPCG(seeds.Uint64(), seeds.Uint64()))}
-}
-
 // depart returns when size bytes will have left the bandwidth queue, or false if it is full.
 func (im *impairments) depart(now time.Duration, size int) (time.Duration, bool) {
 	if im.Bandwidth == 0 {

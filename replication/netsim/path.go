@@ -1,9 +1,10 @@
 package netsim
 
 import (
-	"slices"
+	"math/rand/v2"
 	"time"
 
+	"github.com/oyako-net/oyako/replication/internal/netutil"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
@@ -13,20 +14,19 @@ const maxQueued = 4096
 // path carries datagrams one way. Its times count from its owner's start, and its owner locks it.
 type path struct {
 	impairments
-	queue        []queuedDatagram // those from head on are live, in order of arrival
-	head         int
-	freeBuffers  [][]byte
-	lastReceived []byte // what receive last returned; its buffer is reused after the next call
+	queue netutil.Queue[time.Duration] // tagged with when they arrive, and in that order
 
 	outageUntil time.Duration // the end of an outage
 	err         error         // what the receiver is told from endsAt on; nil until an end is scheduled
 	endsAt      time.Duration
 }
 
-// queuedDatagram is a datagram on a path, and the time at which it arrives.
-type queuedDatagram struct {
-	due      time.Duration
-	datagram []byte // never nil
+// newPath takes a random stream of its own from seeds.
+func newPath(seeds *rand.PCG, c Conditions) path {
+	return path{
+		impairments: impairments{Conditions: c, random: rand.New(rand.NewPCG(seeds.Uint64(), seeds.Uint64()))},
+		queue:       netutil.Queue[time.Duration]{BufferSize: transport.DefaultMTU},
+	}
 }
 
 func (p *path) send(now time.Duration, datagram []byte, overhead int) {
@@ -44,56 +44,33 @@ func (p *path) send(now time.Duration, datagram []byte, overhead int) {
 }
 
 func (p *path) enqueue(due time.Duration, datagram []byte) {
-	live := len(p.queue) - p.head
-	if live == maxQueued {
+	if p.queue.Len() == maxQueued {
 		return
 	}
-	if p.head > live {
-		p.queue = slices.Delete(p.queue, 0, p.head)
-		p.head = 0
-	}
 	// Datagrams mostly keep their order, so the place is near the end.
-	i := len(p.queue)
-	for i > p.head && p.queue[i-1].due > due {
+	i := p.queue.Len()
+	for i > 0 && p.queue.Tag(i-1) > due {
 		i--
 	}
-	p.queue = slices.Insert(p.queue, i, queuedDatagram{due, append(p.takeBuffer(), datagram...)})
-}
-
-// takeBuffer returns an empty buffer. A new one has full size, so that it need not grow when it is reused.
-func (p *path) takeBuffer() []byte {
-	last := len(p.freeBuffers) - 1
-	if last < 0 {
-		return make([]byte, 0, transport.DefaultMTU)
-	}
-	b := p.freeBuffers[last]
-	p.freeBuffers = p.freeBuffers[:last]
-	return b[:0]
+	p.queue.Insert(i, due, datagram)
 }
 
 // receive is [transport.Conn.Receive]. A datagram due after the path's end never arrives.
 func (p *path) receive(now time.Duration) ([]byte, error) {
-	if p.lastReceived != nil {
-		p.freeBuffers = append(p.freeBuffers, p.lastReceived)
-		p.lastReceived = nil
-	}
 	err := p.ended(now)
 	if err != nil {
 		now = p.endsAt
 	}
-	if p.head == len(p.queue) || p.queue[p.head].due > now {
+	if p.queue.Len() == 0 || p.queue.Tag(0) > now {
 		return nil, err
 	}
-	p.lastReceived = p.queue[p.head].datagram
-	p.head++
-	return p.lastReceived, nil
+	return p.queue.Pop(), nil
 }
 
 // startOutage drops what is sent or would arrive between now and until, and postpones an end that is due in that time.
 func (p *path) startOutage(now, until time.Duration) {
 	p.outageUntil = max(p.outageUntil, until)
-	live := slices.DeleteFunc(p.queue[p.head:], func(f queuedDatagram) bool { return f.due > now && f.due < until })
-	p.queue = p.queue[:p.head+len(live)]
+	p.queue.DeleteFunc(func(due time.Duration) bool { return due > now && due < until })
 	if p.err != nil && p.endsAt > now {
 		p.endsAt = max(p.endsAt, until)
 	}

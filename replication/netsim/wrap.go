@@ -31,10 +31,7 @@ type inner = plan.Private[transport.Conn]
 func Wrap(conn transport.Conn, seed uint64, c Conditions) *Wrapped {
 	c.mustCheck()
 	seeds := rand.NewPCG(seed, 0)
-	w := &Wrapped{inner: plan.Wrap(conn), conn: conn, start: time.Now()}
-	w.out.impairments = newImpairments(seeds, c)
-	w.in.impairments = newImpairments(seeds, c)
-	return w
+	return &Wrapped{inner: plan.Wrap(conn), conn: conn, start: time.Now(), out: newPath(seeds, c), in: newPath(seeds, c)}
 }
 
 // SetConditions applies to datagrams from now on, and is safe from any goroutine.

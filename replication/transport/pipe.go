@@ -1,9 +1,9 @@
 package transport
 
 import (
-	"slices"
-	"strings"
 	"sync"
+
+	"github.com/oyako-net/oyako/replication/internal/netutil"
 )
 
 const (
@@ -21,6 +21,7 @@ func Pipe() (a, b Conn) {
 	mu := new(sync.Mutex)
 	x, y := &pipeEnd{mu: mu}, &pipeEnd{mu: mu}
 	x.other, y.other = y, x
+	x.inbox.BufferSize, y.inbox.BufferSize = pipePayload, pipePayload
 	return x, y
 }
 
@@ -28,11 +29,8 @@ func Pipe() (a, b Conn) {
 type pipeEnd struct {
 	mu    *sync.Mutex // shared with other
 	other *pipeEnd
-	inbox [][]byte // those from head on are unread; none is nil
-	head  int
-	free  [][]byte // buffers for reuse
-	held  []byte   // what Receive last returned
-	err   error    // set at both ends or at neither
+	inbox netutil.Queue[struct{}]
+	err   error // set at both ends or at neither
 }
 
 func (p *pipeEnd) Send(datagram []byte) error {
@@ -44,42 +42,19 @@ func (p *pipeEnd) Send(datagram []byte) error {
 	if len(datagram) > pipePayload {
 		return ErrTooLarge
 	}
-	p.other.push(datagram)
+	if p.other.inbox.Len() < pipeQueue {
+		p.other.inbox.Push(struct{}{}, datagram)
+	}
 	return nil
-}
-
-// push queues a copy of a datagram at this end, or drops it if the queue is full.
-func (p *pipeEnd) push(datagram []byte) {
-	unread := len(p.inbox) - p.head
-	if unread == pipeQueue {
-		return
-	}
-	if p.head > unread {
-		p.inbox = slices.Delete(p.inbox, 0, p.head)
-		p.head = 0
-	}
-	var buffer []byte
-	if last := len(p.free) - 1; last >= 0 {
-		buffer, p.free = p.free[last][:0], p.free[:last]
-	} else {
-		buffer = make([]byte, 0, pipePayload)
-	}
-	p.inbox = append(p.inbox, append(buffer, datagram...))
 }
 
 func (p *pipeEnd) Receive() ([]byte, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.held != nil {
-		p.free = append(p.free, p.held)
-		p.held = nil
+	if datagram := p.inbox.Pop(); datagram != nil {
+		return datagram, nil
 	}
-	if p.head == len(p.inbox) {
-		return nil, p.err
-	}
-	p.held = p.inbox[p.head]
-	p.head++
-	return p.held, nil
+	return nil, p.err
 }
 
 func (*pipeEnd) Info() Info {
@@ -93,8 +68,7 @@ func (p *pipeEnd) Close(reason string) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.err == nil {
-		reason = strings.ToValidUTF8(reason[:min(len(reason), MaxReason)], "")
-		p.err, p.other.err = ErrClosed, &GoodbyeError{Reason: reason}
+		p.err, p.other.err = ErrClosed, &GoodbyeError{Reason: netutil.TruncateUTF8(reason, MaxReason)}
 	}
 	return nil
 }

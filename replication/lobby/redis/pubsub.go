@@ -10,6 +10,8 @@ import (
 	"time"
 
 	goredis "github.com/redis/go-redis/v9"
+
+	"github.com/oyako-net/oyako/replication/internal/netutil"
 )
 
 // A question is published on its node's channel as "inbox id body", and answered on that inbox as "id body".
@@ -85,10 +87,7 @@ func (d *Directory) subscribe(channel string, handle func(string)) (stop func())
 		for ctx.Err() == nil {
 			d.listen(ctx, channel, firstAttemptDone, handle)
 			firstAttemptDone()
-			select {
-			case <-ctx.Done():
-			case <-time.After(retryInterval):
-			}
+			netutil.Sleep(ctx, retryInterval)
 		}
 	})
 	<-first

@@ -46,7 +46,7 @@ func newClient(opts *DialOptions) (*client, error) {
 		commonOptions: common,
 		pinnedKey:     opts.ServerKey,
 		scheduler:     scheduler,
-		hellos:        newHandshakeSender(scheduler, 2*maxServerAddresses),
+		hellos:        &handshakeSender{scheduler: scheduler, capacity: 2 * maxServerAddresses},
 		handshakeDone: make(chan struct{}),
 		initiator:     initiator{mtu: common.mtu},
 		hello:         hello{version: version},

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/oyako-net/oyako/replication/internal/netutil"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
@@ -77,7 +78,8 @@ func (c *conn) Close(reason string) error {
 	defer c.mu.Unlock()
 	if c.err == nil {
 		c.err = transport.ErrClosed
-		c.goodbye = goodbyeSender{reason: []byte(truncateReason(reason)), due: 1, held: goodbyeCopies - 1}
+		reason = netutil.TruncateUTF8(reason, transport.MaxReason)
+		c.goodbye = goodbyeSender{reason: []byte(reason), due: 1, held: goodbyeCopies - 1}
 		c.schedule()
 	}
 	return nil
@@ -111,7 +113,7 @@ func (c *conn) receive(now time.Time, from route, h header, datagram []byte) boo
 	case h.kind == kindData:
 		c.in.push(body)
 	case h.kind == kindGoodbye:
-		c.abort(&transport.GoodbyeError{Reason: truncateReason(string(body))})
+		c.abort(&transport.GoodbyeError{Reason: netutil.TruncateUTF8(string(body), transport.MaxReason)})
 		return true
 	case len(body) != tokenSize:
 		// A malformed ping or pong.

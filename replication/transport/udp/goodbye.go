@@ -1,11 +1,5 @@
 package udp
 
-import (
-	"strings"
-
-	"github.com/oyako-net/oyako/replication/transport"
-)
-
 // goodbyeCopies is how often a goodbye is sent, since nothing acknowledges it.
 const goodbyeCopies = 3
 
@@ -34,8 +28,3 @@ func (g *goodbyeSender) take() []byte {
 }
 
 func (g *goodbyeSender) pending() bool { return g.due+g.held > 0 }
-
-// truncateReason leaves at most [transport.MaxReason] bytes, all of whole characters.
-func truncateReason(reason string) string {
-	return strings.ToValidUTF8(reason[:min(len(reason), transport.MaxReason)], "")
-}

@@ -5,6 +5,8 @@ import (
 	"net"
 	"sync"
 	"time"
+
+	"github.com/oyako-net/oyako/replication/internal/netutil"
 )
 
 const (
@@ -113,11 +115,11 @@ func (l *socketLoop) writeLoop() {
 		select {
 		case <-flushing:
 			flushing = nil
-			l.scheduler.signal()
+			netutil.Signal(l.scheduler.wake)
 		case <-l.scheduler.wake:
 			// One batch at a time, so that steady traffic does not starve the timers.
 			if writeBatch() {
-				l.scheduler.signal()
+				netutil.Signal(l.scheduler.wake)
 			} else if flushing == nil {
 				flushing = l.flushing
 				l.flushed <- struct{}{}

@@ -55,14 +55,14 @@ type commonOptions struct {
 }
 
 func newCommonOptions(mtu int, timeout time.Duration) (commonOptions, error) {
-	l := commonOptions{cmp.Or(mtu, transport.DefaultMTU), cmp.Or(timeout, defaultTimeout)}
-	if !validMTU(l.mtu) {
+	opts := commonOptions{cmp.Or(mtu, transport.DefaultMTU), cmp.Or(timeout, defaultTimeout)}
+	if !validMTU(opts.mtu) {
 		return commonOptions{}, fmt.Errorf("MTU is %d: give %d to %d bytes, or 0 for the default", mtu, transport.MinMTU, maxMTU)
 	}
-	if l.timeout < minTimeout {
+	if opts.timeout < minTimeout {
 		return commonOptions{}, fmt.Errorf("timeout is %v: give at least %v, or 0 for the default", timeout, minTimeout)
 	}
-	return l, nil
+	return opts, nil
 }
 
 func validMTU(mtu int) bool { return transport.MinMTU <= mtu && mtu <= maxMTU }

@@ -11,8 +11,8 @@ const queueLimit = 256
 // queueSlack is how many datagrams of the current size a full buffer grows by, so that a small burst allocates nothing.
 const queueSlack = 6
 
-// A queue holds copies of datagrams, first in, first out. It fills one buffer while
-// the other drains, so it is little larger than its worst burst and then stops allocating.
+// A queue holds copies of a connection's datagrams, first in, first out. Unlike a netutil.Queue it packs them: it fills
+// one buffer while the other drains, so it is little larger than its worst burst and then stops allocating.
 type queue struct {
 	filling, draining []byte // each datagram after a 2-byte length
 	drained           int    // bytes of draining already popped

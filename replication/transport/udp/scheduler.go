@@ -1,6 +1,10 @@
 package udp
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/oyako-net/oyako/replication/internal/netutil"
+)
 
 // A sender has datagrams for the socket: a [conn] or a [handshakeSender].
 type sender interface {
@@ -25,20 +29,13 @@ func newSendScheduler() *sendScheduler { return &sendScheduler{wake: make(chan s
 
 func (s *sendScheduler) schedule(next sender) {
 	s.enqueue(next)
-	s.signal()
+	netutil.Signal(s.wake)
 }
 
 func (s *sendScheduler) enqueue(next sender) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.waiting = append(s.waiting, next)
-}
-
-func (s *sendScheduler) signal() {
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
 }
 
 // fill writes datagrams into batch and returns how many. Fewer than len(batch) means that none is left.
@@ -68,27 +65,21 @@ func (s *sendScheduler) startRound() bool {
 // Together they get one connection's share of the socket.
 type handshakeSender struct {
 	scheduler *sendScheduler
+	capacity  int // in datagrams
 
 	mu        sync.Mutex
 	scheduled bool
-	datagrams queue
-	routes    []route // a ring buffer with the destination of each datagram
-	oldest    int     // index into routes
-}
-
-func newHandshakeSender(scheduler *sendScheduler, capacity int) *handshakeSender {
-	return &handshakeSender{scheduler: scheduler, routes: make([]route, capacity)}
+	datagrams netutil.Queue[route] // tagged with their destinations
 }
 
 // send queues a copy of datagram, or drops it if the queue is full.
 func (s *handshakeSender) send(to route, datagram []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	queued := s.datagrams.length
-	if queued == len(s.routes) || !s.datagrams.push(datagram) {
+	if s.datagrams.Len() == s.capacity {
 		return
 	}
-	s.routes[(s.oldest+queued)%len(s.routes)] = to
+	s.datagrams.Push(to, datagram)
 	if !s.scheduled {
 		s.scheduled = true
 		s.scheduler.schedule(s)
@@ -98,13 +89,11 @@ func (s *handshakeSender) send(to route, datagram []byte) {
 func (s *handshakeSender) nextPacket(p *packet) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	datagram := s.datagrams.pop()
-	if datagram == nil {
+	if s.datagrams.Len() == 0 {
 		s.scheduled = false
 		return false
 	}
-	p.route = s.routes[s.oldest]
-	p.data = append(p.data[:0], datagram...)
-	s.oldest = (s.oldest + 1) % len(s.routes)
+	p.route = s.datagrams.Tag(0)
+	p.data = append(p.data[:0], s.datagrams.Pop()...)
 	return true
 }

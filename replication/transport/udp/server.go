@@ -63,7 +63,7 @@ func newServer(opts *ListenOptions) (*server, error) {
 		commonOptions: common,
 		key:           key,
 		scheduler:     scheduler,
-		replies:       newHandshakeSender(scheduler, queueLimit),
+		replies:       &handshakeSender{scheduler: scheduler, capacity: queueLimit},
 		cookies:       newCookieSigner(),
 		backlog:       newBacklog(cmp.Or(opts.Backlog, defaultBacklog)),
 		byID:          map[uint32]*serverConn{},

@@ -133,16 +133,16 @@ type connParams struct {
 	mtu int
 }
 
-func (t connParams) bytes() []byte {
-	return binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint32(nil, t.id), uint16(t.mtu))
+func (p connParams) bytes() []byte {
+	return binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint32(nil, p.id), uint16(p.mtu))
 }
 
 func parseConnParams(b []byte) (connParams, bool) {
 	if len(b) != paramsSize {
 		return connParams{}, false
 	}
-	t := connParams{binary.BigEndian.Uint32(b), int(binary.BigEndian.Uint16(b[4:]))}
-	return t, validMTU(t.mtu)
+	p := connParams{binary.BigEndian.Uint32(b), int(binary.BigEndian.Uint16(b[4:]))}
+	return p, validMTU(p.mtu)
 }
 
 // A header starts a sealed datagram. It is authenticated but not encrypted.

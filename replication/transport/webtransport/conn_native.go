@@ -16,6 +16,7 @@ import (
 	"github.com/quic-go/quic-go/quicvarint"
 	"github.com/quic-go/webtransport-go"
 
+	"github.com/oyako-net/oyako/replication/internal/netutil"
 	"github.com/oyako-net/oyako/replication/transport"
 	"github.com/oyako-net/oyako/replication/transport/internal/webconn"
 )
@@ -127,7 +128,7 @@ func (c *nativeConn) Info() transport.Info {
 // suspended, and QUIC resends it if lost. The other side should then close the QUIC connection.
 // If it is slow, or is saying goodbye itself, this side closes it, with the reason again.
 func (c *nativeConn) SendGoodbye(reason string) {
-	sleep(c.quic.Context(), goodbyeDelay)
+	netutil.Sleep(c.quic.Context(), goodbyeDelay)
 	switch {
 	case c.request == nil: // a client
 		_ = c.session.CloseWithError(goodbyeCode, reason)
@@ -136,7 +137,7 @@ func (c *nativeConn) SendGoodbye(reason string) {
 	default:
 		c.writeClose(reason)
 	}
-	sleep(c.quic.Context(), 100*time.Millisecond+6*c.quic.ConnectionStats().SmoothedRTT)
+	netutil.Sleep(c.quic.Context(), 100*time.Millisecond+6*c.quic.ConnectionStats().SmoothedRTT)
 	_ = c.quic.CloseWithError(goodbyeCode, reason)
 }
 
@@ -145,7 +146,7 @@ func (c *nativeConn) streamReason(reason string) (closed bool) {
 	if stream, err := c.session.OpenUniStream(); err == nil {
 		_, _ = io.WriteString(stream, reason)
 		_ = stream.Close()
-		sleep(c.session.Context(), webconn.Linger/2)
+		netutil.Sleep(c.session.Context(), webconn.Linger/2)
 	}
 	return c.session.Context().Err() != nil
 }
@@ -168,12 +169,5 @@ func (c *nativeConn) awaitGoodbye() {
 	if reason, err := io.ReadAll(io.LimitReader(stream, transport.MaxReason)); err == nil {
 		c.goodbye.Store(new(webconn.GoodbyeError(string(reason))))
 		c.Abort()
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
 	}
 }

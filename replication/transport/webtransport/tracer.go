@@ -8,6 +8,8 @@ import (
 	"github.com/quic-go/quic-go"
 	"github.com/quic-go/quic-go/qlog"
 	"github.com/quic-go/quic-go/qlogwriter"
+
+	"github.com/oyako-net/oyako/replication/internal/netutil"
 )
 
 // sendTracer signals that a datagram has left quic-go's send queue. That queue holds 32, a
@@ -24,20 +26,13 @@ func (t sendTracer) RecordEvent(event qlogwriter.Event) {
 	case qlog.PacketSent:
 		for _, frame := range event.Frames {
 			if _, ok := frame.Frame.(*qlog.DatagramFrame); ok {
-				t.signal()
+				netutil.Signal(t)
 			}
 		}
 	case qlog.DatagramDropped:
 		if event.Direction == qlog.DirectionSending {
-			t.signal()
+			netutil.Signal(t)
 		}
-	}
-}
-
-func (t sendTracer) signal() {
-	select {
-	case t <- struct{}{}:
-	default:
 	}
 }
 

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"strings"
 	"sync"
 	"time"
 
+	"github.com/oyako-net/oyako/replication/internal/netutil"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
@@ -45,10 +45,9 @@ type BlockingConn interface {
 // Conn is a [transport.Conn] over a [BlockingConn]. Its methods use only two queues,
 // which a reading goroutine fills and a writing one drains.
 type Conn struct {
-	inner    BlockingConn
-	in, out  queue
-	received []byte        // what Receive last returned, for the queue to reuse
-	wake     chan struct{} // wakes the writer
+	inner   BlockingConn
+	in, out queue
+	wake    chan struct{} // wakes the writer
 
 	endOnce sync.Once
 	ended   chan struct{}
@@ -100,19 +99,15 @@ func (c *Conn) Send(datagram []byte) error {
 		return fmt.Errorf("%w: %d bytes, where %d fit", transport.ErrTooLarge, len(datagram), limit)
 	}
 	c.out.push(datagram)
-	select {
-	case c.wake <- struct{}{}:
-	default:
-	}
+	netutil.Signal(c.wake)
 	return nil
 }
 
 // Receive implements [transport.Conn].
 func (c *Conn) Receive() ([]byte, error) {
 	err := c.closeError() // before the pop, or the error could be returned ahead of the last datagram
-	c.received = c.in.pop(c.received)
-	if c.received != nil {
-		return c.received, nil
+	if datagram := c.in.pop(); datagram != nil {
+		return datagram, nil
 	}
 	return nil, err
 }
@@ -124,7 +119,7 @@ func (c *Conn) Info() transport.Info { return c.inner.Info() }
 func (c *Conn) Close(reason string) error {
 	c.endOnce.Do(func() {
 		c.err = transport.ErrClosed
-		c.reason = truncateReason(reason)
+		c.reason = netutil.TruncateUTF8(reason, transport.MaxReason) // a browser drops the connection over invalid text
 		c.linger = time.AfterFunc(Linger, c.inner.Abort)
 		c.flushDeadline = time.Now().Add(Linger / 2)
 		close(c.ended)
@@ -176,7 +171,7 @@ func (c *Conn) writeLoop() {
 }
 
 func (c *Conn) flush() {
-	for datagram := c.out.pop(nil); datagram != nil; datagram = c.out.pop(datagram) {
+	for datagram := c.out.pop(); datagram != nil; datagram = c.out.pop() {
 		if c.closeError() == nil || time.Now().Before(c.flushDeadline) {
 			c.inner.Write(datagram)
 		}
@@ -185,13 +180,7 @@ func (c *Conn) flush() {
 
 // GoodbyeError is the error for a goodbye that the other side sent with this reason.
 func GoodbyeError(reason string) error {
-	return &transport.GoodbyeError{Reason: truncateReason(reason)}
-}
-
-// truncateReason cuts a reason to [transport.MaxReason] bytes of whole characters. A
-// browser drops the connection over text that is not UTF-8.
-func truncateReason(reason string) string {
-	return strings.ToValidUTF8(reason[:min(len(reason), transport.MaxReason)], "")
+	return &transport.GoodbyeError{Reason: netutil.TruncateUTF8(reason, transport.MaxReason)}
 }
 
 // CheckTimeout checks a Timeout option, and fills in its default.

@@ -4,6 +4,7 @@ package webconn
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -20,7 +21,7 @@ const (
 )
 
 // Listener is the [transport.Listener] behind an HTTP handler. It caps the
-// connections that wait for Accept, and tracks all of them so that Close can end them.
+// connections that wait for Accept, and ends all of them when it closes.
 type Listener struct {
 	Origins origin.Policy // for the handler to check before it calls Admit
 	Timeout time.Duration
@@ -28,8 +29,8 @@ type Listener struct {
 	mu      sync.Mutex
 	free    int // the backlog's size, less the waiting connections and the upgrades under way
 	waiting []*Conn
-	open    map[*Conn]struct{}
-	closed  bool
+	alive   context.Context // done once the listener is closed
+	end     context.CancelFunc
 	running sync.WaitGroup // upgrades under way and open connections
 }
 
@@ -46,7 +47,8 @@ func NewListener(origins []string, backlog int, timeout time.Duration) (*Listene
 	if err != nil {
 		return nil, err
 	}
-	return &Listener{Origins: policy, Timeout: timeout, free: cmp.Or(backlog, defaultBacklog), open: map[*Conn]struct{}{}}, nil
+	alive, end := context.WithCancel(context.Background())
+	return &Listener{Origins: policy, Timeout: timeout, free: cmp.Or(backlog, defaultBacklog), alive: alive, end: end}, nil
 }
 
 // Admit calls upgrade if the backlog has room, and answers 503
@@ -66,19 +68,14 @@ func (l *Listener) Admit(w http.ResponseWriter, upgrade func() (BlockingConn, er
 		return
 	}
 	conn := NewConn(inner)
-	if l.closed {
-		_ = conn.Close(stoppedReason)
-	} else {
-		l.waiting = append(l.waiting, conn)
-		l.open[conn] = struct{}{}
-	}
-	go l.removeWhenEnded(conn)
+	l.waiting = append(l.waiting, conn)
+	go l.watch(conn)
 }
 
 func (l *Listener) reserve() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.closed || l.free == 0 {
+	if l.alive.Err() != nil || l.free == 0 {
 		return false
 	}
 	l.free--
@@ -86,19 +83,19 @@ func (l *Listener) reserve() bool {
 	return true
 }
 
-func (l *Listener) removeWhenEnded(conn *Conn) {
+// watch waits for a connection to end, and closes it if the listener closes first.
+func (l *Listener) watch(conn *Conn) {
 	defer l.running.Done()
+	stop := context.AfterFunc(l.alive, func() { _ = conn.Close(stoppedReason) })
+	defer stop()
 	conn.running.Wait()
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	delete(l.open, conn)
 }
 
 // Accept implements [transport.Listener].
 func (l *Listener) Accept() (transport.Conn, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.closed {
+	if l.alive.Err() != nil {
 		return nil, transport.ErrClosed
 	}
 	if len(l.waiting) == 0 {
@@ -113,10 +110,8 @@ func (l *Listener) Accept() (transport.Conn, error) {
 // Close says goodbye on every connection and waits for them to end, which takes at most [Linger].
 func (l *Listener) Close() error {
 	l.mu.Lock()
-	l.closed, l.waiting = true, nil
-	for conn := range l.open {
-		_ = conn.Close(stoppedReason)
-	}
+	l.end()
+	l.waiting = nil
 	l.mu.Unlock()
 	l.running.Wait()
 	return nil

@@ -1,9 +1,10 @@
 package webconn
 
 import (
-	"slices"
 	"sync"
 	"time"
+
+	"github.com/oyako-net/oyako/replication/internal/netutil"
 )
 
 // maxQueued bounds a queue of datagrams too small to reach its limit in bytes.
@@ -15,16 +16,9 @@ type queue struct {
 	maxBytes int
 	maxAge   time.Duration // 0 for no limit
 
-	mu      sync.Mutex
-	entries []entry  // oldest first
-	bytes   int      // in entries
-	spare   [][]byte // buffers to reuse
-}
-
-// entry is a queued datagram.
-type entry struct {
-	datagram []byte // never nil
-	pushed   time.Time
+	mu        sync.Mutex
+	datagrams netutil.Queue[time.Time] // tagged with when they were pushed
+	bytes     int                      // the sum of their lengths
 }
 
 // push adds a copy of datagram.
@@ -33,40 +27,23 @@ func (q *queue) push(datagram []byte) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 
-	for len(q.entries) > 0 {
-		full := len(q.entries) == maxQueued || q.bytes+len(datagram) > q.maxBytes
-		stale := q.maxAge > 0 && now.Sub(q.entries[0].pushed) > q.maxAge
+	for q.datagrams.Len() > 0 {
+		full := q.datagrams.Len() == maxQueued || q.bytes+len(datagram) > q.maxBytes
+		stale := q.maxAge > 0 && now.Sub(q.datagrams.Tag(0)) > q.maxAge
 		if !full && !stale {
 			break
 		}
-		q.spare = append(q.spare, q.removeOldest())
+		q.bytes -= q.datagrams.Drop()
 	}
-
-	buffer := []byte{}
-	if last := len(q.spare) - 1; last >= 0 {
-		buffer, q.spare = q.spare[last][:0], q.spare[:last]
-	}
-	q.entries = append(q.entries, entry{append(buffer, datagram...), now})
+	q.datagrams.Push(now, datagram)
 	q.bytes += len(datagram)
 }
 
-// pop returns the oldest datagram, or nil. used is the result of the previous pop, whose buffer it recycles.
-func (q *queue) pop(used []byte) []byte {
+// pop returns the oldest datagram, valid until the next pop, or nil.
+func (q *queue) pop() []byte {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-
-	if used != nil {
-		q.spare = append(q.spare, used)
-	}
-	if len(q.entries) == 0 {
-		return nil
-	}
-	return q.removeOldest()
-}
-
-func (q *queue) removeOldest() []byte {
-	oldest := q.entries[0].datagram
-	q.entries = slices.Delete(q.entries, 0, 1)
+	oldest := q.datagrams.Pop()
 	q.bytes -= len(oldest)
 	return oldest
 }

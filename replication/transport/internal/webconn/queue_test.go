@@ -9,7 +9,7 @@ import (
 )
 
 func drain(q *queue) (texts []string) {
-	for datagram := q.pop(nil); datagram != nil; datagram = q.pop(datagram) {
+	for datagram := q.pop(); datagram != nil; datagram = q.pop() {
 		texts = append(texts, string(datagram))
 	}
 	return texts
@@ -38,7 +38,7 @@ func TestQueueDropsTheStaleOnlyForSomethingNewer(t *testing.T) {
 func TestQueueLeavesALentDatagramAlone(t *testing.T) {
 	q := queue{maxBytes: 4}
 	q.push([]byte("lent"))
-	lent := q.pop(nil)
+	lent := q.pop()
 	for range 3 {
 		q.push([]byte("next"))
 	}
@@ -50,6 +50,7 @@ func TestQueueReusesItsBuffers(t *testing.T) {
 	datagram := make([]byte, 100)
 	assert.Zero(t, testing.AllocsPerRun(100, func() {
 		q.push(datagram)
-		q.pop(q.pop(nil))
+		q.pop()
+		q.pop()
 	}))
 }

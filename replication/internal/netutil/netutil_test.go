@@ -1,4 +1,4 @@
-package webconn
+package netutil_test
 
 import (
 	"strings"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/oyako-net/oyako/replication/internal/netutil"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
@@ -15,7 +16,7 @@ func FuzzTruncateReason(f *testing.F) {
 	f.Add("bad \xff byte")
 	f.Add(strings.Repeat("親", transport.MaxReason))
 	f.Fuzz(func(t *testing.T, reason string) {
-		truncated := truncateReason(reason)
+		truncated := netutil.TruncateUTF8(reason, transport.MaxReason)
 		assert.True(t, utf8.ValidString(truncated))
 		assert.LessOrEqual(t, len(truncated), transport.MaxReason)
 		if utf8.ValidString(reason) {
