@@ -2,7 +2,6 @@ package lobby
 
 import (
 	"context"
-	"maps"
 	"sync"
 	"time"
 )
@@ -23,22 +22,19 @@ type Directory interface {
 	Reports(ctx context.Context) (map[string][]byte, error)
 }
 
-func newMemoryDirectory() Directory { return &memoryDirectory{reports: map[string][]byte{}} }
+func newMemoryDirectory() Directory { return &memoryDirectory{} }
 
 // memoryDirectory is the default Directory. Its reports never expire, since its nodes are all in this process.
 type memoryDirectory struct {
 	answers sync.Map // node to func([]byte) []byte
-	mu      sync.Mutex
-	reports map[string][]byte
+	reports sync.Map // node to []byte
 }
 
 func (m *memoryDirectory) Attach(node string, answer func([]byte) []byte) (detach func()) {
 	m.answers.Store(node, answer)
 	return func() {
 		m.answers.Delete(node)
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		delete(m.reports, node)
+		m.reports.Delete(node)
 	}
 }
 
@@ -50,14 +46,14 @@ func (m *memoryDirectory) Ask(_ context.Context, node string, question []byte) (
 }
 
 func (m *memoryDirectory) Publish(_ context.Context, node string, report []byte, _ time.Duration) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.reports[node] = report
+	m.reports.Store(node, report)
 	return nil
 }
 
 func (m *memoryDirectory) Reports(context.Context) (map[string][]byte, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return maps.Clone(m.reports), nil
+	all := map[string][]byte{}
+	for node, report := range m.reports.Range {
+		all[node.(string)] = report.([]byte)
+	}
+	return all, nil
 }

@@ -3,12 +3,12 @@ package lobby
 import (
 	"time"
 
+	"github.com/oyako-net/oyako/replication/internal/session"
 	"github.com/oyako-net/oyako/replication/record"
 )
 
 // What clients are told when their room closes.
 const (
-	reasonShutDown  = "the server has shut down"
 	reasonEmpty     = "the room has closed, as nobody was playing"
 	reasonMatchOver = "the match is over"
 )
@@ -59,7 +59,7 @@ func (r *Room) run() (reason string) {
 	for {
 		select {
 		case <-l.ctx.Done():
-			return reasonShutDown
+			return session.ReasonShutDown
 		case <-timer.C:
 		}
 		var now time.Time
@@ -89,6 +89,7 @@ func (r *Room) run() (reason string) {
 		case start.IsZero():
 			start = now
 		}
+		// The 0.01 keeps rounding from scheduling the tick that has just run again.
 		nextTick := int64(now.Sub(start).Seconds()*float64(rate)+0.01) + 1
 		timer.Reset(time.Until(start.Add(time.Duration(float64(nextTick) / float64(rate) * float64(time.Second)))))
 	}

@@ -133,7 +133,7 @@ func (l *Lobby) route(token string) (*session.Branch, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.branch.Load(), nil
+	return s.branch, nil
 }
 
 func (l *Lobby) runRouter() {

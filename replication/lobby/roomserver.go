@@ -2,7 +2,6 @@ package lobby
 
 import (
 	"errors"
-	"sync/atomic"
 
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication"
@@ -14,7 +13,7 @@ import (
 type roomServer struct {
 	room         *Room
 	reservations reservations
-	branch       atomic.Pointer[session.Branch] // where the lobby's router puts this server's connections
+	branch       *session.Branch // where the lobby's router puts this server's connections
 
 	// Under the room's lock.
 	server        *replication.Server                      // nil until attach
@@ -24,7 +23,7 @@ type roomServer struct {
 
 func newRoomServer(r *Room, capacity int) *roomServer {
 	return &roomServer{
-		room: r, ticketHolders: map[*replication.Peer]*replication.Stats{},
+		room: r, branch: r.lobby.router.NewBranch(), ticketHolders: map[*replication.Peer]*replication.Stats{},
 		reservations: reservations{capacity: capacity, pending: map[string]reservation{}},
 	}
 }
@@ -38,16 +37,15 @@ func (s *roomServer) options() *replication.ServerOptions {
 // attach sets the server, and keeps the router and the reservations in step with its peers.
 func (s *roomServer) attach(server *replication.Server) {
 	s.server = server
-	branch := s.room.lobby.router.NewBranch()
 	server.OnJoin(func(p *replication.Peer) {
 		id := uint32(p.ID())
-		branch.AddSession(id, plan.Unwrap(server).Client(id).Resume.Secret)
+		s.branch.AddSession(id, plan.Unwrap(server).Client(id).Resume.Secret)
 		if s.lastHadTicket {
 			s.ticketHolders[p] = new(replication.Stats)
 		}
 	})
 	server.OnLeave(func(p *replication.Peer, _ error) {
-		branch.RemoveSession(uint32(p.ID()))
+		s.branch.RemoveSession(uint32(p.ID()))
 		if counted := s.ticketHolders[p]; counted != nil {
 			s.room.game.counters.addTraffic(p, counted)
 			delete(s.ticketHolders, p)
@@ -55,7 +53,6 @@ func (s *roomServer) attach(server *replication.Server) {
 			s.room.lobby.publishSoon()
 		}
 	})
-	s.branch.Store(branch)
 }
 
 // admit redeems an applicant's ticket, and then asks the game's own Admit, with the ticket's name as the token.
@@ -85,8 +82,7 @@ func (s *roomServer) admit(a replication.Applicant) (who replication.Identity, e
 }
 
 func (s *roomServer) takeRoutedConns() (all []transport.Conn) {
-	b := s.branch.Load()
-	for conn, _ := b.Accept(); conn != nil; conn, _ = b.Accept() {
+	for conn, _ := s.branch.Accept(); conn != nil; conn, _ = s.branch.Accept() {
 		all = append(all, conn)
 	}
 	return all
@@ -104,7 +100,5 @@ func (s *roomServer) close(reason string) {
 			_ = s.server.Close(reason) // it logs what was undelivered
 		}
 	})
-	if b := s.branch.Load(); b != nil {
-		_ = b.Close()
-	}
+	_ = s.branch.Close()
 }

@@ -61,7 +61,7 @@ func (rc *remoteClient) run(ctx context.Context) error {
 	case <-time.After(min(helloTimeout, rc.gateway.opts.Timeout)):
 		return errors.New("the client did not say hello in time")
 	case <-ctx.Done():
-		return errors.New(shutdownReason)
+		return errors.New(session.ReasonShutDown)
 	}
 	defer func() { _ = rc.client.Close() }() // nobody is left to hear of lost messages
 
@@ -80,7 +80,7 @@ func (rc *remoteClient) run(ctx context.Context) error {
 		case err := <-rc.stream.failed:
 			return err
 		case <-ctx.Done():
-			return errors.New(shutdownReason)
+			return errors.New(session.ReasonShutDown)
 		}
 	}
 }
@@ -149,7 +149,7 @@ func (rc *remoteClient) applyViewLag(*plan.Tick) {
 func (rc *remoteClient) update(now time.Time) error {
 	err := rc.client.Update(now)
 	if goodbye, ok := errors.AsType[*transport.GoodbyeError](err); ok {
-		err = errors.New(cmp.Or(goodbye.Reason, shutdownReason))
+		err = errors.New(cmp.Or(goodbye.Reason, session.ReasonShutDown))
 	}
 	rc.resolveSpawns()
 	switch {

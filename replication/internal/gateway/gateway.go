@@ -10,6 +10,7 @@ import (
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication/internal/origin"
+	"github.com/oyako-net/oyako/replication/internal/session"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
@@ -115,4 +116,24 @@ func (p proxyConn) Info() transport.Info {
 	info := p.Conn.Info()
 	info.Transport, info.Remote = p.from.Transport, p.from.Remote
 	return info
+}
+
+// Listener is a gateway to the one server that listens to it. It is a [transport.Listener].
+type Listener struct {
+	*Gateway
+	*session.Backlog
+}
+
+// NewListener returns a listener for a server of the game. It opens no socket. The options may be nil.
+func NewListener(game *ecs.Game, opts *Options) (*Listener, error) {
+	l := new(Listener)
+	g, err := NewGateway(func(_ string, conn transport.Conn) (*ecs.Game, error) { return game, l.Add(conn, nil) }, opts)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := g.schemaOf(game); err != nil {
+		return nil, err
+	}
+	l.Gateway, l.Backlog = g, session.NewBacklog(g.opts.MaxClients)
+	return l, nil
 }

@@ -26,6 +26,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	g.Serve(r.Context(), socket{ws}, Caller{"plain websocket", r.RemoteAddr})
 }
 
+// socket is a WebSocket as a [Stream].
 type socket struct{ ws *websocket.Conn }
 
 func (s socket) Receive() ([]byte, error) {

@@ -1,6 +1,7 @@
 package origin
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/netip"
@@ -82,18 +83,13 @@ func (s site) matches(pattern site) bool {
 	return s == pattern
 }
 
+var defaultPorts = map[string]string{"http": "80", "https": "443"}
+
 func parse(text string) (site, bool) {
 	text = strings.ToLower(text)
 	u, err := url.Parse(text)
 	if err != nil || u.Hostname() == "" || text != u.Scheme+"://"+u.Host {
 		return site{}, false
 	}
-	s := site{u.Scheme, u.Hostname(), u.Port()}
-	switch {
-	case s.port == "" && s.scheme == "http":
-		s.port = "80"
-	case s.port == "" && s.scheme == "https":
-		s.port = "443"
-	}
-	return s, true
+	return site{u.Scheme, u.Hostname(), cmp.Or(u.Port(), defaultPorts[u.Scheme])}, true
 }

@@ -2,6 +2,7 @@ package session
 
 import (
 	"bytes"
+	"errors"
 	"math"
 	"slices"
 	"sync"
@@ -66,46 +67,42 @@ func (r *Router) Update(now time.Time) {
 	}
 	r.handshakes.Pending = slices.DeleteFunc(r.handshakes.Pending, func(c *PendingConn) bool {
 		c.Waited += passed
-		to, refusal := r.read(c)
+		to, err := r.read(c)
 		if to != nil {
-			refusal = to.enqueue(c)
+			err = to.Add(c.Conn, c.datagrams)
 		}
-		if refusal != "" {
-			_ = c.Conn.Close(refusal)
+		if err != nil {
+			_ = c.Conn.Close(err.Error())
 		}
-		return to != nil || refusal != ""
+		return to != nil || err != nil
 	})
 }
 
 // read returns where a connection belongs, or why it belongs nowhere, or neither if it has yet to say.
-func (r *Router) read(c *PendingConn) (to *Branch, refusal string) {
+func (r *Router) read(c *PendingConn) (*Branch, error) {
 	for {
 		data, err := c.Conn.Receive()
 		switch {
 		case err != nil, data == nil && c.Waited > HandshakeTimeout:
-			return nil, ReasonTimeout
+			return nil, errors.New(ReasonTimeout)
 		case data == nil:
-			return nil, ""
+			return nil, nil
 		}
 		c.datagrams = append(c.datagrams, bytes.Clone(data))
 		if request, ok := control.ReadResume(data); ok {
 			if b, ok := r.sessions.Load(request.Secret); ok {
-				return b.(*Branch), ""
+				return b.(*Branch), nil
 			}
-			return nil, ReasonSessionOver
+			return nil, errors.New(ReasonSessionOver)
 		}
 		hello, refusal := c.ReadHello(data, helloChannels, r.stopwatch.Elapsed)
 		switch {
 		case refusal != "":
-			return nil, refusal
+			return nil, errors.New(refusal)
 		case hello != nil:
-			b, err := r.route(hello.Token)
-			if err != nil {
-				return nil, err.Error()
-			}
-			return b, ""
+			return r.route(hello.Token)
 		case c.Link.PayloadReceived > routerBytes || len(c.datagrams) >= routerDatagrams:
-			return nil, ReasonTooMuchData
+			return nil, errors.New(ReasonTooMuchData)
 		}
 	}
 }
