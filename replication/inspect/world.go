@@ -31,14 +31,8 @@ func replicatedEntities(w donburi.World) iter.Seq[*donburi.Entry] {
 
 // specsOf yields the specs of the replicated components of a replicated entity.
 func specsOf(e *donburi.Entry) iter.Seq[*plan.ComponentSpec] {
-	return func(yield func(*plan.ComponentSpec) bool) {
-		m := plan.MetaType.Get(e)
-		for _, c := range e.Archetype().ComponentTypes() {
-			if component := m.Instance.Lookup(c).Component; component != nil && !yield(m.Kind.Specs[component.Index]) {
-				return
-			}
-		}
-	}
+	m := plan.MetaType.Get(e)
+	return m.Instance.SpecsOf(m.Kind, e.Archetype().ComponentTypes())
 }
 
 // What a finding shows as the value of an entity or component that only one side has.

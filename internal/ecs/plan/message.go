@@ -11,7 +11,7 @@ import (
 // MaxMessageBytes is the most bytes that a message may encode to.
 const MaxMessageBytes = 1 << 20
 
-// Delivery is a channel's guarantee. The values match those of package link.
+// Delivery is a channel's guarantee.
 type Delivery uint8
 
 // The deliveries, which the constants of the same names in package ecs describe.

@@ -83,7 +83,7 @@ func FuzzWorld(f *testing.F) {
 		compiled, err := plan.Of(game)
 		require.NoError(t, err)
 		inst := plan.NewInstance(compiled, ecs.NewWorld())
-		world, err := clientworld.New(inst, link.New([]link.Channel{{Delivery: link.Ordered}}, 0))
+		world, err := clientworld.New(inst, link.New([]link.Channel{{Delivery: plan.Ordered}}, 0))
 		require.NoError(t, err)
 		inst.Self, inst.Driver = 1, driver{World: world}
 		world.Reset(0)
@@ -135,7 +135,7 @@ func TestTheFuzzersOversizeRecordsAreWellFormed(t *testing.T) {
 		compiled, err := plan.Of(gameWithEveryUsage())
 		require.NoError(t, err)
 		inst := plan.NewInstance(compiled, ecs.NewWorld())
-		world, err := clientworld.New(inst, link.New([]link.Channel{{Delivery: link.Ordered}}, 0))
+		world, err := clientworld.New(inst, link.New([]link.Channel{{Delivery: plan.Ordered}}, 0))
 		require.NoError(t, err)
 		world.Reset(0)
 		require.NoError(t, world.Receiver.ReadReliable(oversizeRecord(1, i, i, i, 0, 1, make([]byte, 26))))

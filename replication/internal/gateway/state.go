@@ -75,10 +75,7 @@ func (rc *remoteClient) queueEntity(e *donburi.Entry) {
 // diff brings sent up to date, and returns the fields that have changed and the components that have gone.
 func (rc *remoteClient) diff(e *donburi.Entry, sent *sentEntity) (set fieldValues, remove []string) {
 	sent.lastScan = rc.scans
-	m, role := plan.MetaOf(e), plan.Observer
-	if m.Mine() {
-		role = plan.Owner
-	}
+	m := plan.MetaOf(e)
 	for i, c := range rc.game.byKind[m.Kind.Index] {
 		if !e.HasComponent(c.Type) {
 			if sent.fields[i] != nil {
@@ -94,7 +91,7 @@ func (rc *remoteClient) diff(e *donburi.Entry, sent *sentEntity) (set fieldValue
 		}
 		value := c.ValueIn(e)
 		for j, f := range c.fields {
-			if c.Authority == plan.Input || !role.Receives(f.Audience) || !rc.updateSentField(&sent.fields[i][j], f, value) {
+			if c.Authority == plan.Input || !m.Role().Receives(f.Audience) || !rc.updateSentField(&sent.fields[i][j], f, value) {
 				continue
 			}
 			if changed == nil {

@@ -15,9 +15,6 @@ const MaxQueued = 4 << 20
 // ErrQueueFull is returned for a message beyond MaxQueued.
 var ErrQueueFull = errors.New("message queue is full")
 
-// Ordered is the delivery of the framework's own channels.
-const Ordered = plan.Ordered
-
 // Channel configures one stream of messages.
 type Channel struct {
 	Delivery plan.Delivery

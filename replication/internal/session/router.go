@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/internal/clock"
 	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/link"
@@ -20,7 +21,7 @@ const (
 	routerDatagrams = 128
 )
 
-var helloChannels = []link.Channel{control.Channel: {Delivery: link.Ordered, Internal: true, MaxIn: control.MaxToken + 64}}
+var helloChannels = []link.Channel{control.Channel: {Delivery: plan.Ordered, Internal: true, MaxIn: control.MaxToken + 64}}
 
 // Router lets many servers share listeners. It sends a new client where its token leads,
 // and one that resumes to the server that it had. It is safe from any goroutine.

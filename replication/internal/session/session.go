@@ -49,8 +49,8 @@ func Channels(p *plan.Plan, isServer bool) []link.Channel {
 		maxControl, maxSnapshot = snapshot.MaxWritten(p)+control.MaxToken+64, 0
 	}
 	channels := []link.Channel{
-		control.Channel:  {Delivery: link.Ordered, Internal: true, MaxIn: maxControl},
-		snapshot.Channel: {Delivery: link.Ordered, Internal: true, MaxIn: maxSnapshot},
+		control.Channel:  {Delivery: plan.Ordered, Internal: true, MaxIn: maxControl},
+		snapshot.Channel: {Delivery: plan.Ordered, Internal: true, MaxIn: maxSnapshot},
 	}
 	return append(channels, message.Channels(p)...)
 }

@@ -40,7 +40,7 @@ func newExchange(t *testing.T, entities int, learns bool) *exchange {
 	compiled, err := plan.Of(game)
 	require.NoError(t, err)
 	inst := plan.NewInstance(compiled, ecs.NewWorld())
-	channels := []link.Channel{{Delivery: link.Ordered}, snapshot.Channel: {Delivery: link.Ordered, Internal: true, MaxIn: 1 << 16}}
+	channels := []link.Channel{{Delivery: plan.Ordered}, snapshot.Channel: {Delivery: plan.Ordered, Internal: true, MaxIn: 1 << 16}}
 	shapes := snapshot.NewShapes(inst.Plan)
 	x := &exchange{t: t, server: link.New(channels, 100), client: link.New(channels, 100), store: snapshot.NewStore(shapes)}
 	x.down, x.up = transport.Pipe()
