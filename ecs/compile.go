@@ -221,7 +221,7 @@ func (c *compiler) compileSpec(label string, i int, s settings) *plan.ComponentS
 	})
 	for n, f := range spec.Lossless.Fields() {
 		if f.Pressed || f.Summed {
-			spec.Events = append(spec.Events, &spec.Lossless.Fields()[n])
+			spec.PressedOrSummed = append(spec.PressedOrSummed, &spec.Lossless.Fields()[n])
 		}
 		switch {
 		case (f.Pressed || f.Summed) && !d.input:

@@ -18,13 +18,13 @@ import (
 // Client keeps a world in step with a server's: predicted where it is the player's, and smoothed elsewhere.
 // It belongs, with its world, to the goroutine that calls Update.
 type Client struct {
-	_ [0]func() // not comparable, so that it may gain any field
-	side
+	_    [0]func() // not comparable, so that it may gain any field
+	side           // makes it an ecs.Side
 	privateClient
 	inner *client.Client
 }
 
-// privateClient lets the inspector and playback reach the internal client, with plan.Unwrap.
+// privateClient is embedded so that the inspector and playback can reach inner, with plan.Unwrap, and no method need be exported.
 type privateClient = plan.Private[*client.Client]
 
 // NewClient starts joining a game over a connection, which it takes over unless it fails. It

@@ -102,7 +102,7 @@ func (s *Server) admit(c *session.PendingConn, token string) (done bool) {
 		return s.refuse(c, session.ReasonShutDown)
 	}
 	c.Dropped = 0 // the session's counts start here
-	c.Link.Receiving = len(s.channels)
+	c.Link.ReceiveChannels = len(s.channels)
 	p := &Peer{client: serverworld.Client{Session: c.Session}, server: s, identity: identity, heardAt: s.inst.Now, limiter: newLimiter(s.opts.Limits)}
 	s.world.AddClient(&p.client)
 	s.peers = append(s.peers, p)

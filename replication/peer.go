@@ -73,7 +73,7 @@ func (p *Peer) undelivered() int { return p.client.Link.Undelivered() + p.client
 func (p *Peer) sendAndPause(m any) {
 	p.pauseMark = control.Send(p.client.Link, m)
 	p.client.Paused = true
-	p.client.Link.Sending = 1 // the control channel alone
+	p.client.Link.SendChannels = 1 // the control channel alone
 }
 
 // receive reads the datagrams that wait on the connection, and ends the session if it has timed out.
@@ -99,7 +99,7 @@ func (p *Peer) receive() {
 	}
 	if p.client.Paused && p.client.Link.Delivered(control.Channel, p.pauseMark) {
 		p.client.Paused = false
-		p.client.Link.Sending = len(s.channels)
+		p.client.Link.SendChannels = len(s.channels)
 	}
 }
 

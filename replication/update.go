@@ -142,7 +142,7 @@ func (s *Server) tick() {
 	if !inst.Paused {
 		s.world.Simulate()
 	}
-	inst.RunSystems(plan.Pass{Tick: inst.Pass.Tick + 1, Seconds: inst.Seconds()})
+	inst.RunSystems(plan.Pass{Tick: inst.Pass.Tick + 1, Seconds: inst.TickSeconds()})
 	if playback := s.world.Playback; playback != nil {
 		playback.AfterTick(inst.Pass.Tick)
 	}

@@ -26,7 +26,7 @@ type claim[T any] struct {
 }
 
 // HitType is a type of hit that clients decide on, for games whose players trust each other.
-// Declare its handlers with the rest of the game, before that first runs. Declaring a second handler for a side is a mistake.
+// Declare its handlers with the rest of the game, before the game starts. Declaring a second handler for a side is a mistake.
 type HitType[T any] struct {
 	message *ecs.MessageType[claim[T]]
 	show    func(*ecs.Tick, Hit[T])

@@ -10,15 +10,16 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// option is an ecs.Option that carries a plan.Option. The embedded ecs.Option has no effect, and only satisfies the interface.
-type option struct {
+// specOption is what every option of this package returns. It carries a function that edits a component spec, which package
+// ecs unwraps and runs when it compiles the game. The embedded ecs.Option has no effect, and only satisfies the interface.
+type specOption struct {
 	ecs.Option
 	plan.Private[plan.Option]
 }
 
 // newOption returns an option whose errors start with its name.
 func newOption(name string, apply plan.Option) ecs.Option {
-	return option{ecs.Flag(0), plan.Wrap[plan.Option](func(game *plan.Plan, spec *plan.ComponentSpec) error {
+	return specOption{ecs.Flag(0), plan.Wrap[plan.Option](func(game *plan.Plan, spec *plan.ComponentSpec) error {
 		if err := apply(game, spec); err != nil {
 			return fmt.Errorf("systems.%s: %w", name, err)
 		}

@@ -6,6 +6,7 @@ import "github.com/oyako-net/oyako/internal/codec/bitio"
 
 // Without kernels, every record is left to plain Go.
 
+// kernelModel stands in for the tables that the assembly would need of a model.
 type kernelModel struct{}
 
 func encodeFast(_ *bitio.Writer, _ *runCoder, _, from int) (next int) { return from }

@@ -5,7 +5,7 @@ import "unsafe"
 // Width is how many values a kernel converts at a time.
 const Width = 4
 
-// Batch is one float field of many values, and the lanes that it maps to.
+// Batch is one float field of many values, and the uint32s in their rows that it is quantized to.
 // The kernels have the offsets of its fields and of Scale's built in, so run go generate after a change to those.
 type Batch struct {
 	Values []unsafe.Pointer

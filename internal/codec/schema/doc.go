@@ -11,7 +11,5 @@
 //	               each compile, capture and apply one type of number
 //	blob.go        lists the blob formats, and chooses, compiles, captures and applies them
 //
-// A new tag goes in tag.go. A new number format gets a file like quaternion.go, a case in compileType, and a constant
-// and its cases in number.go. A new blob format needs only blob.go. Whatever changes a field's bits must show in its
-// [Field.Encoding], by which two sides find out that they disagree. Package codec documents the tags for users.
+// docs/contributing.md says how to add a field type. Package codec documents the tags for users.
 package schema

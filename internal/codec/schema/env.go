@@ -8,10 +8,10 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/pack"
 )
 
-// Env holds the callbacks, buffers and fault counts that capture and apply need. Each goroutine needs its own.
-// The zero value is ready to use.
+// Env holds the callbacks, buffers and fault counts for converting values to and from rows.
+// Each goroutine needs its own. The zero value is ready to use.
 type Env struct {
-	// ToWire and FromWire translate references.
+	// ToWire and FromWire translate references to entities, between a world's own and network ids.
 	ToWire   func(local uint64) uint32
 	FromWire func(wire uint32) uint64
 	// Packer is for the fields that are MessagePack. Between calls, the Env's holder may use it too.

@@ -28,12 +28,14 @@ type Field struct {
 	// Name is the full path, such as "Body.Pos.X" or "Grid.Cells[3]".
 	Name string
 	// Encoding describes how the field travels. Two sides agree on a field if they agree on this.
+	// Recordings and the gateway read it too: its first word gives the type, and the gateway looks for min= and max=.
 	Encoding string
 	Class    Class
 	Audience Audience
 	// Turn is an angle's full circle.
 	Turn float64
-	// Step is the declared precision of a Float or an Angle, or 0 if it has none.
+	// Step is the declared precision of a Float or an Angle, or 0 unless its values lie on an even grid.
+	// Recordings round to it, and a summed input carries over at most this much to the next tick.
 	Step float64
 	// Origin is the value from which a Float's steps are counted.
 	Origin float64

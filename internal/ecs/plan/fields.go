@@ -72,7 +72,7 @@ func isWithin(inner, outer string) bool {
 
 // ClearEvents zeroes the pressed and summed fields of an input.
 func (p *ComponentSpec) ClearEvents(value *schema.Value) {
-	for _, f := range p.Events {
+	for _, f := range p.PressedOrSummed {
 		f.Value(value).SetZero()
 	}
 }
@@ -80,7 +80,7 @@ func (p *ComponentSpec) ClearEvents(value *schema.Value) {
 // MoveEvents adds the pressed and summed fields of from to those of to, and zeroes them in from.
 // It reports whether any of them was set.
 func (p *ComponentSpec) MoveEvents(to, from *schema.Value) (moved bool) {
-	for _, f := range p.Events {
+	for _, f := range p.PressedOrSummed {
 		if f.Value(from).IsZero() {
 			continue
 		}

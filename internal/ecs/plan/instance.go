@@ -43,7 +43,7 @@ type Instance struct {
 
 // NewInstance prepares a world, which may be in use already, to run a plan. The caller sets the Driver.
 func NewInstance(p *Plan, w donburi.World) *Instance {
-	inst := &Instance{Plan: p, World: w, Pass: Pass{Seconds: p.Seconds()}, Handlers: map[int]any{}}
+	inst := &Instance{Plan: p, World: w, Pass: Pass{Seconds: p.TickSeconds()}, Handlers: map[int]any{}}
 	inst.Tick = Tick{instanceRef: inst.Ref()}
 	inst.Replay.SpawnCalls.ByEntity = map[uint32]uint64{}
 	inst.Replay.RandCalls.ByEntity = map[uint32]uint64{}

@@ -15,7 +15,7 @@ type Plan struct {
 	ClientSendRate int // a client's datagrams per second
 
 	Components []*Component // sorted by name
-	Kinds      []*Kind      // sorted by name; the first has none, and stands for entities without a kind
+	Kinds      []*Kind      // sorted by name; Kinds[0] is nameless, and stands for entities without a kind
 	Messages   []*Message   // sorted by name
 	Channels   []Delivery   // the guarantee of each channel that Messages use
 	Systems    []System     // in the order in which they run
@@ -81,8 +81,8 @@ func (p *Plan) Duration(ticks float64) time.Duration {
 	return time.Duration(ticks * float64(time.Second) / float64(p.TickRate))
 }
 
-// Seconds returns the length of one tick.
-func (p *Plan) Seconds() float32 { return 1 / float32(p.TickRate) }
+// TickSeconds returns the length of one tick.
+func (p *Plan) TickSeconds() float32 { return 1 / float32(p.TickRate) }
 
 // TickOfSnapshot returns the tick at whose end a snapshot is taken.
 func (p *Plan) TickOfSnapshot(snapshot int64) int64 {

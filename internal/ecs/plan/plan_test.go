@@ -31,7 +31,7 @@ func TestTicksConvertToTimeAndBack(t *testing.T) {
 	p := &plan.Plan{TickRate: 64}
 	assert.Equal(t, 16.0, p.Ticks(250*time.Millisecond))
 	assert.Equal(t, 23437500*time.Nanosecond, p.Duration(1.5))
-	assert.Equal(t, float32(0.015625), p.Seconds())
+	assert.Equal(t, float32(0.015625), p.TickSeconds())
 }
 
 func TestSnapshotsAreSpreadOverTicks(t *testing.T) {

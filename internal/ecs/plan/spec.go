@@ -15,7 +15,7 @@ type Component struct {
 	Name     string
 	Index    int  // in Plan.Components, and so on the wire
 	Resource bool // declared with ecs.Resource
-	// Seats are the components whose systems.Attach, in any kind, has this one as its pose. They are sorted by Index.
+	// Seats are the components that make this one follow a parent, by systems.Attach in any kind. They are sorted by Index.
 	Seats []*Component
 }
 
@@ -46,12 +46,12 @@ type ComponentSpec struct {
 	Predicted bool            // run ahead of the server: ecs.Predicted
 	Latest    bool            // shown as it arrives, without interpolation: ecs.Latest
 
-	ToObservers *schema.Schema  // what the server sends to observers
-	ToOwner     *schema.Schema  // what the server sends to the owner; nil for an input
-	FromOwner   *schema.Schema  // what the owner sends; nil unless the owner writes the component
-	Lossless    *schema.Schema  // every field that travels, at full precision
-	Floats      []Float         // the floats among those fields, in order
-	Events      []*schema.Field // an input's pressed and summed fields
+	ToObservers     *schema.Schema  // what the server sends to observers
+	ToOwner         *schema.Schema  // what the server sends to the owner; nil for an input
+	FromOwner       *schema.Schema  // what the owner sends; nil unless the owner writes the component
+	Lossless        *schema.Schema  // every field that travels, at full precision
+	Floats          []Float         // the floats among those fields, in order
+	PressedOrSummed []*schema.Field // an input's pressed and summed fields
 
 	// Validate, if set, accepts or rejects an owner's write, and may change it: ecs.Validate.
 	Validate func(e *donburi.Entry, proposed *schema.Value, seconds float32) bool

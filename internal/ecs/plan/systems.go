@@ -56,7 +56,7 @@ func (inst *Instance) RunSystems(pass Pass) {
 		}
 	}
 	inst.setShared(false)
-	inst.Pass = Pass{Tick: pass.Tick, Seconds: inst.Seconds()}
+	inst.Pass = Pass{Tick: pass.Tick, Seconds: inst.TickSeconds()}
 }
 
 // runs reports whether systems of a type run in the current pass.

@@ -49,7 +49,7 @@ func (d *DeadReckoner) Capture(m *plan.Member, row delta.Row) {
 // advance steps the value to a tick. The steps are bounded, since an anchor at rest may be of any age.
 func (d *DeadReckoner) advance(tick int64) {
 	for n := min(tick-d.valueTick, int64(2*d.plan.Ticks(maxAnchorAge))); n > 0; n-- {
-		d.spec.Simulate(d.value, d.plan.Seconds())
+		d.spec.Simulate(d.value, d.plan.TickSeconds())
 	}
 	d.valueTick = max(d.valueTick, tick)
 }
@@ -89,7 +89,7 @@ func (d *DeadReckoner) restsOnAnchor() bool {
 		return false
 	}
 	d.spec.Lossless.Apply(d.env, d.value, d.anchorRow)
-	d.spec.Simulate(d.value, d.plan.Seconds())
+	d.spec.Simulate(d.value, d.plan.TickSeconds())
 	d.spec.Lossless.Capture(d.env, d.value, d.actualRow)
 	rests := d.actualRow.Equal(d.anchorRow)
 	d.actualRow.Set(d.anchorRow) // as it was before the step

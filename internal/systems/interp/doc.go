@@ -25,12 +25,5 @@
 //   - delay.go: extra delay for entities that the budget sends rarely.
 //   - pending.go: additions and removals of components, held back until the render tick reaches them.
 //
-// # Adding a display mode
-//
-//  1. Add its settings to [plan.ComponentOptions], and an option in systems/display.go that fills them in. Unless
-//     the mode shows the render tick, the option must set ShowsNewest, which the rest of Oyako goes by.
-//  2. Write its show method in a mode_*.go file, with any state in componentInterp.
-//  3. Add its case to showComponent, which also says what a show method must do.
-//
-// A mode that only changes how a value approaches the newest sample, as systems.Chase does, is a step in showNewest instead of 2 and 3.
+// docs/contributing.md says how to add a display mode.
 package interp

@@ -11,10 +11,10 @@ const chaseCatchUp = 0.5
 
 // target is the sample that a ShowsNewest component follows. Its floats are in the component's from and fromVelocity.
 type target struct {
-	serial  uint32 // 0 until there is one
-	tick    float64
-	stopped bool    // it is not extrapolated: the entity has stopped, or its samples have
-	speed   float64 // per second, of the first chased position, between the last two samples that moved it
+	sampleSerial uint32 // 0 until there is one
+	tick         float64
+	stopped      bool    // it is not extrapolated: the entity has stopped, or its samples have
+	speed        float64 // per second, of the first chased position, between the last two samples that moved it
 }
 
 // showNewest shows the newest sample, extrapolated, smoothed or chased. Smoothing is the fade of each change of target.
@@ -51,7 +51,7 @@ func (ip *Interpolator) stopsExtrapolating(c *componentInterp, last *sample) boo
 	for _, motion := range c.Motions {
 		limit = max(limit, ip.plan.Ticks(motion.Limit))
 	}
-	// At its limit it waits as long again for a sample, before it goes back to the last one.
+	// Once it has extrapolated for the limit, it holds for one more limit, and then goes back to the last sample.
 	return limit == 0 || max(ip.frame.SettledTick, last.heldUntil) > last.Tick || ip.frame.ServerTick > last.Tick+2*limit
 }
 
@@ -71,10 +71,10 @@ func (ip *Interpolator) retarget(e *EntityInterp, c *componentInterp, m *plan.Me
 	last, old := e.last(), c.target
 	copy(c.raw, c.from) // the old target's floats, to measure the speed
 	ip.decodeFloats(last, m, c.from, c.fromVelocity)
-	if len(c.Chases) > 0 && e.count > 1 && old.serial != 0 {
+	if len(c.Chases) > 0 && e.count > 1 && old.sampleSerial != 0 {
 		position := c.Chases[0].Position
 		ticks := last.Tick - old.tick
-		if previous := e.at(e.count - 2); previous.serial == old.serial {
+		if previous := e.at(e.count - 2); previous.serial == old.sampleSerial {
 			ticks = last.Tick - previous.heldUntil
 		}
 		if moved := c.from.in(position).distance(c.raw.in(position)); moved > 0 && ticks > 0 {
@@ -83,10 +83,10 @@ func (ip *Interpolator) retarget(e *EntityInterp, c *componentInterp, m *plan.Me
 	}
 	c.target = next
 	ip.extrapolate(c, c.raw)
-	if old.serial != 0 {
+	if old.sampleSerial != 0 {
 		c.absorbJump(c.to, c.raw)
 	}
-	if e.teleportedSince(old.serial, e.count-1) {
+	if e.teleportedSince(old.sampleSerial, e.count-1) {
 		c.dropOffset()
 		c.shownValid = false
 	}
@@ -109,6 +109,9 @@ func (ip *Interpolator) chase(e *EntityInterp, c *componentInterp, chase plan.Ch
 		clear(offset) // also if the speed is NaN
 	} else {
 		offset.scale(1 - travel/gap)
-		c.fadeLeft = max(c.fadeLeft, math.SmallestNonzeroFloat64) // so that the offset is shown
+		c.keepOffset()
 	}
 }
+
+// keepOffset has an offset that a step has set shown in this frame, and keeps the component from coming to rest.
+func (c *componentInterp) keepOffset() { c.fadeLeft = max(c.fadeLeft, math.SmallestNonzeroFloat64) }

@@ -21,7 +21,7 @@ type PredictedEntity struct {
 	entry     *donburi.Entry // nil once it is dropped
 	meta      *plan.Meta
 	histories []*componentHistory // for those of Specs that it has had
-	existence *schema.Ring        // rows without fields, whose mark says whether the entity existed
+	existence *schema.Ring        // by tick: a row of one spare lane, the mark, which is 1 if the entity existed
 	hidden    []hiddenComponent   // non-nil between Hide and Reveal
 
 	confirmedTick int64 // the newest that the server has confirmed, or Never
@@ -30,7 +30,8 @@ type PredictedEntity struct {
 	needsReplay   bool  // its recent ticks were not run, or not for all of Specs
 }
 
-// componentHistory is one component of a predicted entity. A row's mark says whether the entity had the component.
+// componentHistory is one component of a predicted entity. Each row has a spare
+// lane, its mark, which is 1 if the entity had the component.
 type componentHistory struct {
 	*plan.ComponentSpec
 	schema  *schema.Schema
@@ -39,9 +40,10 @@ type componentHistory struct {
 
 	confirmed       delta.Row // the server's, at the entity's confirmedTick
 	confirmedAtRest bool      // it is the same as at the confirmation before
-	attached        bool      // at the last check, the server had derived it from a parent that this client has too
+	attached        bool      // at the last check, it followed a parent, by systems.Attach, that this client has too
 }
 
+// hiddenComponent is one that Hide has removed, and keeps for Reveal.
 type hiddenComponent struct {
 	typ   donburi.IComponentType
 	value *schema.Value

@@ -29,7 +29,7 @@ func (p *Predictor) collectEvents(renderTick float64) {
 			return
 		}
 		isPressed := func(f *schema.Field) bool { return f.Pressed && !f.Value(value).IsZero() }
-		if p.inst.LagCompensated && slices.ContainsFunc(c.Spec.Events, isPressed) {
+		if p.inst.LagCompensated && slices.ContainsFunc(c.Spec.PressedOrSummed, isPressed) {
 			c.pressPending, c.pressRenderTick = true, renderTick
 			c.Spec.Copy(c.pressInput, value)
 		}

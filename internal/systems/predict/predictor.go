@@ -69,7 +69,7 @@ func (p *Predictor) Begin(renderTick float64) {
 func (p *Predictor) Tick(viewLag float64) {
 	p.now++
 	p.prepareInputs(viewLag)
-	p.runPass(plan.Pass{Tick: p.now, Seconds: p.inst.Seconds(), Mode: plan.Live})
+	p.runPass(plan.Pass{Tick: p.now, Seconds: p.inst.TickSeconds(), Mode: plan.Live})
 	p.eachOwned(func(c *OwnedComponent, value *schema.Value) {
 		p.recordOwned(c, value)
 		if c.isInput() {

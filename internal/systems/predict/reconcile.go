@@ -66,7 +66,7 @@ func (p *Predictor) replay(from int64) {
 	})
 	for tick := from + 1; tick <= p.now; tick++ {
 		p.rewindOwned(tick)
-		p.runPass(plan.Pass{Tick: tick, Seconds: p.inst.Seconds(), Mode: plan.Replay})
+		p.runPass(plan.Pass{Tick: tick, Seconds: p.inst.TickSeconds(), Mode: plan.Replay})
 		p.replayedTicks++
 		p.eachEntity(func(e *PredictedEntity) {
 			e.record(tick)

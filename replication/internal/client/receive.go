@@ -104,7 +104,7 @@ func (c *Client) handleControl(data []byte) error {
 	switch m := m.(type) {
 	case *control.Welcome:
 		c.Instance.Self, c.resume.Secret = m.Peer, m.Secret
-		c.Session.Link.Sending = c.Session.Link.Receiving // every channel may send from now on
+		c.Session.Link.SendChannels = c.Session.Link.ReceiveChannels // every channel may send from now on
 		c.startLevel(m.Level)
 		callAll(c.OnJoin, ecs.PeerID(m.Peer))
 		if c.Level != "" {

@@ -108,14 +108,14 @@ func (c *Client) send() {
 	}
 	now, tick := inst.Now, c.Predictor.Now()
 	interval := time.Second / time.Duration(inst.ClientSendRate)
-	sendsBy := func(tick int64) int64 { return tick * int64(inst.ClientSendRate) / int64(inst.TickRate) }
+	datagramsDueBy := func(tick int64) int64 { return tick * int64(inst.ClientSendRate) / int64(inst.TickRate) }
 	switch waited := now - s.FlushedAt; {
 	case c.resuming:
 		if waited >= session.MessageInterval {
 			_ = s.Conn.Send(c.resume.Bytes()) // a failure is like a loss; a connection that has ended says so on Receive
 			s.FlushedAt = now
 		}
-	case t.running && sendsBy(tick) > sendsBy(t.sentTick):
+	case t.running && datagramsDueBy(tick) > datagramsDueBy(t.sentTick):
 		t.sentTick = tick
 		s.Flush(now, interval, c.budget, func() { c.Uplink.Send(tick, t.lead.TicksPerDatagram(inst.Ticks(interval))) })
 	case waited >= 2*interval, !t.running && waited >= session.MessageInterval, s.MessagesDue(now, inst.ClientSendRate):

@@ -14,7 +14,7 @@ import (
 // entity does so when the render tick reaches the tick at which the server did; any other at once.
 type Lifetimes struct {
 	world    *World
-	arriving []*replica // they wait to be spawned; those that wait to be despawned are in Table.leaving
+	arriving []*replica // they wait to be spawned; those that wait to be despawned are in ReplicaTable.leaving
 }
 
 // followsRenderTick reports whether an entity comes and goes with the render tick, rather than at once.
@@ -101,7 +101,7 @@ func (l *Lifetimes) ShowShortLived(m *control.ShortLived, renderTick float64) er
 		e.Owner = 0 // it is in an observer's shape
 	}
 	r := l.newReplica(renderTick)
-	r.setHeader(e.Header, e.Row, e.Initial, int64(renderTick))
+	r.setHeader(e.EntityHeader, e.Row, e.Initial, int64(renderTick))
 	lifetime := min(max(m.Ticks, 1), w.inst.MaxPredictionTicks())
 	l.scheduleDespawn(r, renderTick+float64(lifetime))
 	r.shortLived = true
@@ -115,7 +115,7 @@ func (l *Lifetimes) MessageReady(m *message.Envelope, renderTick float64) bool {
 	for _, id := range m.Awaited {
 		switch r := entities.find(id); {
 		case r == nil:
-			if m.Snapshot >= l.world.Receiver.LevelStart() && entities.at(id).heard < m.Snapshot && entities.at(id).ignored != id {
+			if m.Snapshot >= l.world.Receiver.LevelStart() && entities.at(id).headerSnapshot < m.Snapshot && entities.at(id).ignored != id {
 				return false
 			}
 		case r.entry == nil, id == m.Target && r.followsRenderTick() && float64(m.Tick) > renderTick:

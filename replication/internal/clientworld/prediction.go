@@ -156,7 +156,7 @@ func (p *Prediction) simulate() {
 	for _, r := range p.list() {
 		for _, spec := range r.predicted.Specs {
 			if spec.Simulate != nil && !r.meta.PendingDespawn && r.entry.HasComponent(spec.Type) {
-				spec.Simulate(spec.ValueIn(r.entry), p.inst.Seconds())
+				spec.Simulate(spec.ValueIn(r.entry), p.inst.TickSeconds())
 			}
 		}
 	}

@@ -8,7 +8,8 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 )
 
-// deadReckoning moves the entities that have a systems.Simulate component, for which the server sends only anchors.
+// deadReckoning moves the entities that have a systems.Simulate component. For those the server sends
+// only anchors: a value and its tick, from which both sides simulate.
 type deadReckoning struct {
 	replicas []*replica
 	scratch  delta.Row

@@ -23,7 +23,7 @@ func (w *World) Commit() {
 
 func (w *World) commitRecord(b *snapshot.Batch, rec *snapshot.Record, tick int64) {
 	state := w.Entities.at(rec.Index)
-	state.heard = max(state.heard, b.Snapshot)
+	state.headerSnapshot = max(state.headerSnapshot, b.Snapshot)
 	switch r := state.replica; {
 	case rec.Ignored || rec.Shape != nil && rec.ID == state.ignored:
 	case rec.Shape == nil: // a removal
@@ -31,8 +31,8 @@ func (w *World) commitRecord(b *snapshot.Batch, rec *snapshot.Record, tick int64
 			w.Lifetimes.scheduleDespawn(r, float64(tick))
 		}
 	case rec.New:
-		w.commitHeader(rec.Header, b.Row(rec), b.Initial(rec), tick)
-	case r == nil || r.Header != rec.Header: // the replica has gone, or has moved on to another header
+		w.commitHeader(rec.EntityHeader, b.Row(rec), b.Initial(rec), tick)
+	case r == nil || r.EntityHeader != rec.EntityHeader: // the replica has gone, or has moved on to another header
 	case !rec.Late:
 		r.update(b.Row(rec), tick, w.inst.TickOfSnapshot(rec.UnchangedAt))
 	case r.interp != nil && !r.Shape.DeadReckoned && tick < r.tick: // a late row may still be in time to be shown
@@ -41,7 +41,7 @@ func (w *World) commitRecord(b *snapshot.Batch, rec *snapshot.Record, tick int64
 }
 
 // commitHeader deals with an entity that is new, has teleported, or has a new owner or other components.
-func (w *World) commitHeader(h snapshot.Header, row, initial delta.Row, tick int64) {
+func (w *World) commitHeader(h snapshot.EntityHeader, row, initial delta.Row, tick int64) {
 	state := w.Entities.at(h.ID)
 	if state.replica != nil && state.replica.ID != h.ID {
 		w.Lifetimes.scheduleDespawn(state.replica, float64(tick))
@@ -66,11 +66,11 @@ func clone(row delta.Row) delta.Row {
 }
 
 // setHeader gives the replica a new header, and the first row under it.
-func (r *replica) setHeader(h snapshot.Header, row, initial delta.Row, tick int64) {
+func (r *replica) setHeader(h snapshot.EntityHeader, row, initial delta.Row, tick int64) {
 	w, meta, shape := r.world, r.meta, h.Shape
 	oldShape, oldRow := r.Shape, clone(r.row)
 	teleported := oldShape != nil && (r.Teleports != h.Teleports || r.leaving)
-	r.Header, r.initial = h, clone(initial)
+	r.EntityHeader, r.initial = h, clone(initial)
 	r.setRow(row, shape)
 	r.leaving = false
 	r.teleported = r.teleported || teleported

@@ -11,7 +11,7 @@ import (
 
 // references translates between network ids and this world's entities, and keeps fields that hold them up to date.
 type references struct {
-	entities *Table
+	entities *ReplicaTable
 	holders  []*replica // those whose shape has references
 	stale    bool       // an entity has come or gone since the last resolve
 	missed   bool       // fromWire has met an id that is not in the world, since this was last cleared

@@ -17,8 +17,8 @@ import (
 // that is in the donburi world, or from its spawn by this client.
 type replica struct {
 	*hotState
-	snapshot.Header           // zero while it is provisional
-	row, initial    delta.Row // the newest that the server has sent, with anchors run forward to tick
+	snapshot.EntityHeader           // zero while it is provisional
+	row, initial          delta.Row // the newest that the server has sent, with anchors run forward to tick
 
 	world  *World
 	entity donburi.Entity // the entry's own; see liveEntry

@@ -36,7 +36,7 @@ func (r *replica) updateRunShape() {
 	hasCallback := func(m plan.Member) bool { return m.OnApply != nil || r.world.Events.watches(m.Component) }
 	if !slices.ContainsFunc(s.Members, hasCallback) {
 		r.runShape = s
-		r.world.Entities.at(r.ID).hot = r.hotState
+		r.world.Entities.at(r.ID).fastPath = r.hotState
 	}
 }
 
@@ -65,7 +65,7 @@ func (a *runApplier) apply(b *snapshot.Batch, tick int64) {
 // The first one's row starts at lane.
 func (a *runApplier) collect(b *snapshot.Batch, run *snapshot.Run, members uint64, lane int) (rest uint64) {
 	byIndex := a.world.Entities.byIndex
-	first := byIndex[run.Indices[bits.TrailingZeros64(members)%delta.MaxRun]].hot
+	first := byIndex[run.Indices[bits.TrailingZeros64(members)%delta.MaxRun]].fastPath
 	if first == nil || first.runShape != run.Shape {
 		return members
 	}
@@ -90,7 +90,7 @@ func (a *runApplier) collect(b *snapshot.Batch, run *snapshot.Run, members uint6
 func (a *runApplier) lookUp(byIndex []indexState, indices *[delta.MaxRun]uint32, members uint64) (rest uint64, found int) {
 	entries := (*[delta.MaxRun]*donburi.Entry)(a.selection.Unused())
 	for ; members != 0; members &= members - 1 {
-		h := byIndex[indices[bits.TrailingZeros64(members)%delta.MaxRun]].hot
+		h := byIndex[indices[bits.TrailingZeros64(members)%delta.MaxRun]].fastPath
 		if h == nil || h.runShape != a.shape || h.archetype != a.archetype {
 			break
 		}

@@ -8,11 +8,11 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// Table finds replicas: by id, by entry, by spawn key, and those that this client owns.
-type Table struct {
+// ReplicaTable finds replicas: by id, by entry, by spawn key, and those that this client owns.
+type ReplicaTable struct {
 	inst       *plan.Instance
 	byIndex    []indexState
-	byAlias    map[uint32]*replica // an alias is an id without a generation
+	byAlias    map[uint32]*replica // provisional ones, by the id without a generation that references to them use meanwhile
 	bySpawnKey map[uint32]*replica // those that this client has spawned
 	leaving    []*replica          // they wait to be despawned, and a later entity may have their index already
 	owned      []*replica          // in the order in which they became this client's
@@ -20,15 +20,15 @@ type Table struct {
 
 // indexState is what a client knows of one entity index.
 type indexState struct {
-	replica *replica
-	hot     *hotState // of the last replica at this index that could take runApplier's fast path
-	seen    seenIDs
-	ignored uint32 // an id whose records are to be ignored
-	heard   int64  // no older than the newest snapshot that has brought a header or a removal
+	replica        *replica
+	fastPath       *hotState // of the last replica at this index that could take runApplier's fast path
+	seen           seenIDs
+	ignored        uint32 // an id whose records are to be ignored
+	headerSnapshot int64  // an upper bound on the last snapshot that spawned or removed an entity here
 }
 
 // at returns the state of an id's index, until the next call.
-func (t *Table) at(id uint32) *indexState {
+func (t *ReplicaTable) at(id uint32) *indexState {
 	index := int(plan.Index(id))
 	if missing := index + 1 - len(t.byIndex); missing > 0 {
 		t.byIndex = append(t.byIndex, make([]indexState, missing)...)
@@ -37,7 +37,7 @@ func (t *Table) at(id uint32) *indexState {
 }
 
 // find returns the replica with an id or alias, or nil.
-func (t *Table) find(id uint32) *replica {
+func (t *ReplicaTable) find(id uint32) *replica {
 	index := int(plan.Index(id))
 	switch {
 	case id == uint32(index):
@@ -54,7 +54,7 @@ func (t *Table) find(id uint32) *replica {
 }
 
 // of returns an entry's replica, or nil if it has none.
-func (t *Table) of(e *donburi.Entry) *replica {
+func (t *ReplicaTable) of(e *donburi.Entry) *replica {
 	if meta := plan.MetaOf(e); meta != nil && meta.Instance == t.inst {
 		return meta.State.(*replica)
 	}
@@ -62,7 +62,7 @@ func (t *Table) of(e *donburi.Entry) *replica {
 }
 
 // provisional returns the entity that this client has spawned with a key, unless the server has confirmed it.
-func (t *Table) provisional(key uint32) *replica {
+func (t *ReplicaTable) provisional(key uint32) *replica {
 	if r := t.bySpawnKey[key]; r != nil && r.Shape == nil {
 		return r
 	}
@@ -70,7 +70,7 @@ func (t *Table) provisional(key uint32) *replica {
 }
 
 // Entry returns the entity with an id, if it is in the world.
-func (t *Table) Entry(id uint32) (*donburi.Entry, bool) {
+func (t *ReplicaTable) Entry(id uint32) (*donburi.Entry, bool) {
 	if r := t.find(id); r != nil && r.entry != nil {
 		return r.liveEntry(), true
 	}
@@ -78,7 +78,7 @@ func (t *Table) Entry(id uint32) (*donburi.Entry, bool) {
 }
 
 // MessageTarget is Entry, but the entity has all its components even if its despawn has been predicted.
-func (t *Table) MessageTarget(id uint32) (*donburi.Entry, bool) {
+func (t *ReplicaTable) MessageTarget(id uint32) (*donburi.Entry, bool) {
 	if r := t.find(id); r != nil {
 		r.reveal()
 	}
@@ -86,7 +86,7 @@ func (t *Table) MessageTarget(id uint32) (*donburi.Entry, bool) {
 }
 
 // Mine returns the first of this client's entities that matches.
-func (t *Table) Mine(matches func(*donburi.Entry) bool) (*donburi.Entry, bool) {
+func (t *ReplicaTable) Mine(matches func(*donburi.Entry) bool) (*donburi.Entry, bool) {
 	t.owned = slices.DeleteFunc(t.owned, func(r *replica) bool { return r.gone || !r.meta.Mine() })
 	for _, r := range t.owned {
 		if r.entry != nil && !r.meta.PendingDespawn && matches(r.liveEntry()) {
@@ -97,7 +97,7 @@ func (t *Table) Mine(matches func(*donburi.Entry) bool) (*donburi.Entry, bool) {
 }
 
 // addOwned also drops those that have gone whenever the list is full, since a game may never call Mine.
-func (t *Table) addOwned(r *replica) {
+func (t *ReplicaTable) addOwned(r *replica) {
 	if len(t.owned) == cap(t.owned) {
 		t.owned = slices.DeleteFunc(t.owned, func(r *replica) bool { return r.gone })
 	}
@@ -105,7 +105,7 @@ func (t *Table) addOwned(r *replica) {
 }
 
 // remove forgets a replica for good.
-func (t *Table) remove(r *replica) {
+func (t *ReplicaTable) remove(r *replica) {
 	r.gone = true
 	if index := int(plan.Index(r.ID)); index < len(t.byIndex) && t.byIndex[index].replica == r {
 		t.byIndex[index].replica = nil
@@ -116,7 +116,7 @@ func (t *Table) remove(r *replica) {
 	delete(t.byAlias, r.alias)
 }
 
-// generations is how many ids an index has, in turn. None is 0.
+// generations is how many ids an index has, in turn. Generation 0 is never used.
 const generations = 1<<(32-plan.IndexBits) - 1
 
 // seenIDs remembers which of an index's last 64 entities a client has had,

@@ -17,7 +17,7 @@ import (
 
 // World is the replicated entities of a client's world. Each of its parts has one job, and reaches the others through it.
 type World struct {
-	Entities   Table
+	Entities   ReplicaTable
 	Lifetimes  Lifetimes
 	Prediction Prediction
 	Spawner    Spawner
@@ -50,7 +50,7 @@ func New(inst *plan.Instance, l *link.Link) (*World, error) {
 // init starts afresh, and keeps only the game's callbacks.
 func (w *World) init(inst *plan.Instance, l *link.Link) {
 	*w = World{Events: w.Events, inst: inst, shapes: snapshot.NewShapes(inst.Plan)}
-	w.Entities = Table{inst: inst, byAlias: map[uint32]*replica{}, bySpawnKey: map[uint32]*replica{}}
+	w.Entities = ReplicaTable{inst: inst, byAlias: map[uint32]*replica{}, bySpawnKey: map[uint32]*replica{}}
 	w.Lifetimes = Lifetimes{world: w}
 	w.Prediction = Prediction{world: w, inst: inst}
 	w.Spawner = Spawner{world: w, inst: inst, link: l, cancelled: map[uint32]int64{}}

@@ -186,11 +186,11 @@ func TestMarksFollowAMessage(t *testing.T) {
 
 func TestChannelWaitsUntilItMayBeUsed(t *testing.T) {
 	n := newNetwork(t, clean)
-	n.a.Sending, n.b.Receiving = 1, 1
+	n.a.SendChannels, n.b.ReceiveChannels = 1, 1
 	n.send(plan.Unordered, numbered(1))
 	n.run(time.Second)
 	assert.Empty(t, n.b.got[plan.Unordered])
-	n.a.Sending, n.b.Receiving = 2, 2
+	n.a.SendChannels, n.b.ReceiveChannels = 2, 2
 	n.runUntilDelivered(time.Second)
 	assert.Len(t, n.b.got[plan.Unordered], 1)
 }

@@ -10,7 +10,7 @@ const (
 	slowGrowth     = 1.03                  // of the limit in each round
 	fastGrowth     = 1.3                   // on top of that, once the limit is fastGrowthFrom times the capacity
 	fastGrowthFrom = 1.4
-	policedLoss    = 0.5 // the loss at which a path that drops rather than queues is taken to be overrun
+	overrunLoss    = 0.5 // the loss at which a path that drops rather than queues is taken to be overrun
 	// persistentRounds is how many rounds it takes to believe heavy loss, or that backing
 	// off has no effect because the path has simply grown longer.
 	persistentRounds = 3
@@ -64,7 +64,7 @@ func (c *congestionController) limitBudget(budget int, now time.Duration, path *
 // endRound adjusts the limit. Rate is the round's delivery rate, in bytes a second.
 func (c *congestionController) endRound(rate float64, path *Path) {
 	c.lossyRounds++
-	if float64(c.ackedBytes) > (1-policedLoss)*float64(c.sentBytes) {
+	if float64(c.ackedBytes) > (1-overrunLoss)*float64(c.sentBytes) {
 		c.lossyRounds = 0
 	}
 	if !c.hasBaseRTT || c.minRTT < c.baseRTT {
@@ -80,7 +80,7 @@ func (c *congestionController) endRound(rate float64, path *Path) {
 	if c.limit > fastGrowthFrom*c.capacity {
 		c.limit *= fastGrowth
 	}
-	if c.lossyRounds >= persistentRounds && path.Loss > policedLoss && (c.limit == 0 || c.limit > 1.5*rate) {
+	if c.lossyRounds >= persistentRounds && path.Loss > overrunLoss && (c.limit == 0 || c.limit > 1.5*rate) {
 		c.limit, c.capacity = max(1.5*rate, minRate), max(rate, minRate)
 	}
 }

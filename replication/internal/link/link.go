@@ -42,8 +42,8 @@ type Link struct {
 	Tap *Tap
 	// SkipMessages leaves the end of each datagram unread, for a client that only acknowledges.
 	SkipMessages bool
-	// Sending and Receiving are how many channels, from the first, may be used so far.
-	Sending, Receiving int
+	// SendChannels and ReceiveChannels are how many channels, from the first, may be used so far.
+	SendChannels, ReceiveChannels int
 	// Budget is the bytes a second of the last flush: less than it was given if the path or the transport is congested.
 	Budget int
 
@@ -69,7 +69,7 @@ type Link struct {
 
 // New returns a link whose datagrams and fragments are numbered from first on, as the other side's are.
 func New(channels []Channel, first int64) *Link {
-	l := &Link{Sending: len(channels), Receiving: len(channels), w: new(bitio.Writer)}
+	l := &Link{SendChannels: len(channels), ReceiveChannels: len(channels), w: new(bitio.Writer)}
 	l.sent.log.start, l.sent.oldestAwaited, l.sent.newestAcked = first, first, first-1
 	l.received.init(first)
 	for _, c := range channels {
@@ -104,7 +104,7 @@ func (l *Link) BeginFlush(conn transport.Conn, now, interval time.Duration, budg
 	l.now = now
 	l.sent.detectLosses(now, &l.Path)
 	l.channels.sentLog.ForgetBefore(l.OldestSeq())
-	l.reserved = min(float64(l.channels.prepare(now, l.Timeout(), l.Sending)), l.credit/2)
+	l.reserved = min(float64(l.channels.prepare(now, l.Timeout(), l.SendChannels)), l.credit/2)
 }
 
 // detectStall keeps a pause of this side, as in a debugger, out of the RTT.
@@ -116,7 +116,7 @@ func (l *Link) detectStall(now time.Duration) {
 
 // OpenDatagram starts a datagram for state, or returns nil if the budget is spent.
 func (l *Link) OpenDatagram() *bitio.Writer {
-	if l.messagesStarved && l.opened == 0 && l.mayOpen() && l.channels.ready(l.Sending) {
+	if l.messagesStarved && l.opened == 0 && l.mayOpen() && l.channels.ready(l.SendChannels) {
 		l.sendMessagesOnly() // a budget of one datagram a flush goes to state and messages in turn
 	}
 	if !l.mayOpen() || l.opened > 0 && l.credit <= l.reserved {
@@ -146,7 +146,7 @@ func (l *Link) BudgetBits() int {
 
 // SendDatagram fills the open datagram with messages and sends it.
 func (l *Link) SendDatagram() {
-	l.Resent += l.channels.fill(l.w, 8*l.info.MaxPayload, l.Seq(), l.now, l.Sending)
+	l.Resent += l.channels.fill(l.w, 8*l.info.MaxPayload, l.Seq(), l.now, l.SendChannels)
 	bytes := len(l.w.Bytes()) + l.info.Overhead
 	l.sent.add(l.now, bytes)
 	l.congestion.sentBytes += bytes
@@ -167,11 +167,11 @@ func (l *Link) transmit() {
 
 // EndFlush sends the messages that did not fit beside the state, and the acks if nothing else was sent.
 func (l *Link) EndFlush() {
-	for l.mayOpen() && (l.opened == 0 || l.channels.ready(l.Sending)) {
+	for l.mayOpen() && (l.opened == 0 || l.channels.ready(l.SendChannels)) {
 		l.sendMessagesOnly()
 	}
 	if l.opened > 0 {
-		l.messagesStarved = !l.sentMessagesOnly && l.channels.ready(l.Sending)
+		l.messagesStarved = !l.sentMessagesOnly && l.channels.ready(l.SendChannels)
 	} else if l.credit > 0 {
 		l.sendProbe()
 	}
@@ -196,7 +196,7 @@ func (l *Link) sendProbe() {
 // Urgent reports whether messages are due to be sent, or an ack should not wait for the next state.
 func (l *Link) Urgent(now time.Duration) bool {
 	ackDue := l.received.ackUrgent || l.received.ackPending && now-l.now >= maxAckDelay/2
-	return ackDue || l.channels.prepare(now, l.Timeout(), l.Sending) > 0
+	return ackDue || l.channels.prepare(now, l.Timeout(), l.SendChannels) > 0
 }
 
 // Read reads a datagram's header, applies its acks, and returns a reader that is positioned at its state.
@@ -233,5 +233,5 @@ func (l *Link) ReadMessages() (int, error) {
 	if l.r.Failed() || l.r.Left() >= 8 {
 		return 0, ErrMalformed
 	}
-	return l.channels.validate(l.Receiving)
+	return l.channels.validate(l.ReceiveChannels)
 }

@@ -167,7 +167,7 @@ func (w *World) saveFull(e *entityState, shape *snapshot.Shape, row delta.Row) {
 			e.full.Initial.Set(w.captureInitial(plan.Index(e.id), shape))
 		}
 	}
-	e.full.Header = snapshot.Header{ID: e.id, Owner: e.meta.Owner, SpawnKey: e.meta.SpawnKey, Shape: shape}
+	e.full.EntityHeader = snapshot.EntityHeader{ID: e.id, Owner: e.meta.Owner, SpawnKey: e.meta.SpawnKey, Shape: shape}
 	e.full.Row.Set(row)
 }
 

@@ -75,7 +75,7 @@ func (c *PendingConn) ReadHello(data []byte, channels []link.Channel, now time.D
 	}
 	if c.Link == nil {
 		c.Link = link.New(channels, link.FirstSequence)
-		c.Link.Sending, c.Link.Receiving = 1, 1 // the control channel alone
+		c.Link.SendChannels, c.Link.ReceiveChannels = 1, 1 // the control channel alone
 	}
 	_, ok := c.Read(data, now, func(*bitio.Reader) error { return link.ErrMalformed }) // there is no state before admission
 	if c.Link.PayloadReceived > maxPendingBytes {

@@ -36,7 +36,7 @@ type Session struct {
 // Join starts a client's session: it queues the hello. Until the server answers, only the control channel sends.
 func Join(p *plan.Plan, conn transport.Conn, token string) Session {
 	l := link.New(Channels(p, false), link.FirstSequence)
-	l.Sending = 1
+	l.SendChannels = 1
 	control.Send(l, &control.Hello{Digest: control.Digest(p.Description), Token: token})
 	return Session{Link: l, Conn: conn, Info: conn.Info(), FlushedAt: -time.Hour}
 }

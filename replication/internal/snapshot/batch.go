@@ -20,7 +20,8 @@ type Batch struct {
 	complete bool      // it is the last part, and nothing that changed was left out
 }
 
-// Run is new rows for some entities of one group, which all keep the shape that they had. The rows are padded, and lie end to end.
+// Run is updates to up to 64 entities that have the same components, and had them before.
+// Their rows lie end to end, each padded to whole vectors.
 type Run struct {
 	Shape       *Shape
 	Members     uint64
@@ -33,13 +34,13 @@ type Run struct {
 
 // Record returns the member at a bit, whose row starts at a lane, as a record of its own.
 func (run *Run) Record(bit, lane int) Record {
-	return Record{Header: run.group.slots[bit].Header, Index: run.Indices[bit], Lane: int32(lane), UnchangedAt: run.UnchangedAt}
+	return Record{EntityHeader: run.group.slots[bit].EntityHeader, Index: run.Indices[bit], Lane: int32(lane), UnchangedAt: run.UnchangedAt}
 }
 
 // Record is one entity's spawn, update or removal.
 type Record struct {
-	Header // its Shape is nil for a removal
-	Index  uint32
+	EntityHeader // its Shape is nil for a removal
+	Index        uint32
 	// Lane and Blob are where its row starts in Batch.Rows.
 	Lane, Blob               int32
 	initialLane, initialBlob int32
@@ -47,8 +48,9 @@ type Record struct {
 
 	// The rest is set by Commit.
 
-	// New says that the header is new. Late says that a newer record came earlier. Ignored says that this one changes nothing.
-	New, Late, Ignored bool
+	New     bool // it is the first with this header: the entity is new, has teleported, or has another owner or shape
+	Late    bool // a newer record came earlier
+	Ignored bool // it changes nothing
 	// UnchangedAt is a snapshot at which the entity still had the row that it had before this one.
 	UnchangedAt int64
 }

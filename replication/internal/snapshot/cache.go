@@ -35,9 +35,9 @@ type blockRecords []*recordSet
 type recordSet struct {
 	writableBy *recordCache // any other cache must copy the set before changing it
 	encoded    uint64
-	oversize   uint64    // of encoded: too large for a datagram, and not in the arena
-	contiguous uint64    // of encoded: encoded in one call, so that they lie end to end
-	members    memberSet // of the last segment that was written from the set
+	oversize   uint64  // of encoded: too large for a datagram, and not in the arena
+	contiguous uint64  // of encoded: encoded in one call, so that they lie end to end
+	members    slotSet // of the last segment that was written from the set
 	extents    [blockSize]extent
 }
 

@@ -54,7 +54,7 @@ func (d *decoder) readSegments(r *bitio.Reader, readRecords func(group int, ref 
 }
 
 // readRecord adds one slot's record to the batch. Held and track are the header and the rows that the client has in that slot.
-func (d *decoder) readRecord(r *bitio.Reader, tables *delta.CodeTables, at slotID, ref baselineRef, held *Header, track *history.Track) error {
+func (d *decoder) readRecord(r *bitio.Reader, tables *delta.CodeTables, at slotID, ref baselineRef, held *EntityHeader, track *history.Track) error {
 	b, base := &d.Batch, &d.base
 	base.Age, base.Span = int(ref.age), ref.span()
 	baseline := b.Snapshot - int64(ref.age)
@@ -73,7 +73,7 @@ func (d *decoder) readRecord(r *bitio.Reader, tables *delta.CodeTables, at slotI
 	case held.Shape == nil || !track.At(baseline, &base.Newer) || !track.At(baseline-int64(base.Span), &base.Older):
 		return ErrNoBaseline
 	default:
-		rec.Header, rec.Index, rec.UnchangedAt = *held, plan.Index(held.ID), baseline
+		rec.EntityHeader, rec.Index, rec.UnchangedAt = *held, plan.Index(held.ID), baseline
 	}
 	rec.Lane, rec.Blob = appendRow(&b.Rows, rec.Shape.Format)
 	d.readRow(r, tables, rec.Shape, rec.Shape.Format, b.Row(rec), base)
@@ -123,7 +123,7 @@ func (rc *Receiver) readSegment(r *bitio.Reader, tables *delta.CodeTables, numbe
 		if ref.age > 0 && rc.Batch.Snapshot < state.since {
 			return link.ErrStale // it is in a shape that the entity no longer has
 		}
-		if err := rc.readRecord(r, tables, makeSlotID(number, slot), ref, &state.Header, &g.tracks[slot]); err != nil {
+		if err := rc.readRecord(r, tables, makeSlotID(number, slot), ref, &state.EntityHeader, &g.tracks[slot]); err != nil {
 			return err
 		}
 		members &= members - 1

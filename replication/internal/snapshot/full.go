@@ -9,7 +9,7 @@ import (
 
 // FullEntity is the complete state of one entity, to be sent outside any snapshot, as a short-lived entity is.
 type FullEntity struct {
-	Header
+	EntityHeader
 	Row, Initial delta.Row
 }
 
@@ -17,7 +17,7 @@ type FullEntity struct {
 func (e *FullEntity) Bytes() []byte {
 	var w bitio.Writer
 	w.Write(uint64(plan.Index(e.ID)), indexBits)
-	Header{ID: e.ID, Owner: e.Owner, Shape: e.Shape}.write(&w)
+	EntityHeader{ID: e.ID, Owner: e.Owner, Shape: e.Shape}.write(&w)
 	if e.Shape.InitialFormat != nil {
 		delta.DefaultTables.Encode(&w, e.Shape.InitialFormat, e.Initial, delta.Baseline{})
 	}
@@ -29,7 +29,7 @@ func (e *FullEntity) Bytes() []byte {
 func (s *Shapes) ReadFullEntity(data []byte) (e FullEntity, err error) {
 	var r bitio.Reader
 	r.Reset(data)
-	e.Header = readHeader(&r, uint32(r.Read(indexBits)), s)
+	e.EntityHeader = readHeader(&r, uint32(r.Read(indexBits)), s)
 	if r.Failed() {
 		return e, link.ErrMalformed
 	}

@@ -68,7 +68,7 @@ func (g *group) rows(role plan.Role, slot int) entityRows {
 	return b.rows(role, i)
 }
 
-func (g *group) header(role plan.Role, slot int) Header {
+func (g *group) header(role plan.Role, slot int) EntityHeader {
 	b, i := g.locate(slot)
 	return b.header(role, i)
 }

@@ -15,7 +15,7 @@ func (s *Sender) Measure(m *bitstats.Meter) {
 	d := &s.store.measuring
 	d.shapes, d.meter = s.store.shapes, m
 	d.readStateHeader(&m.Reader, s.store.now, 0)
-	d.measure(s.reliable.tables, func(at slotID) (Header, *history.Track) {
+	d.measure(s.reliable.tables, func(at slotID) (EntityHeader, *history.Track) {
 		i, _ := s.search(at.group())
 		g := s.groups[i]
 		role := g.role(at.slot())
@@ -28,16 +28,16 @@ func (rc *Receiver) Measure(m *bitstats.Meter) {
 	d := &rc.measuring
 	d.shapes, d.meter = rc.shapes, m
 	version := d.readStateHeader(&m.Reader, rc.Newest, rc.version)
-	d.measure(rc.tables[version&(1<<versionBits-1)], func(at slotID) (Header, *history.Track) {
+	d.measure(rc.tables[version&(1<<versionBits-1)], func(at slotID) (EntityHeader, *history.Track) {
 		if state := rc.state(at); d.Batch.Snapshot >= state.since {
-			return state.Header, rc.track(at)
+			return state.EntityHeader, rc.track(at)
 		}
-		return Header{}, nil
+		return EntityHeader{}, nil
 	})
 }
 
 // measure reads the segments record by record. Held returns what the client has in a slot.
-func (d *decoder) measure(tables *delta.CodeTables, held func(at slotID) (Header, *history.Track)) {
+func (d *decoder) measure(tables *delta.CodeTables, held func(at slotID) (EntityHeader, *history.Track)) {
 	r := &d.meter.Reader
 	err := d.readSegments(r, func(group int, ref baselineRef, members uint64) error {
 		for slot := range setBits(members) {

@@ -48,13 +48,13 @@ type receivedGroup struct {
 
 // receivedSlot says which entity is in a slot, and since when.
 type receivedSlot struct {
-	Header       // zero while there is none
-	since  int64 // the snapshot that brought this header, or the last removal
+	EntityHeader       // zero while there is none
+	since        int64 // the snapshot that brought this header, or the last removal
 }
 
 // receivedOversize is an entity's last oversize record, which is the baseline of its next.
 type receivedOversize struct {
-	Header
+	EntityHeader
 	row      delta.Row
 	snapshot int64
 }
@@ -135,7 +135,7 @@ func (rc *Receiver) Commit() {
 		rec := &b.Records[i]
 		s := rc.state(rec.slotID)
 		rec.Late = b.Snapshot <= rc.lastUpdate(rec.slotID)
-		if rec.Header != s.Header || rec.Shape == nil {
+		if rec.EntityHeader != s.EntityHeader || rec.Shape == nil {
 			// Of two headers the newer wins. The server has seen the change, so it will not build on the loser.
 			rec.Ignored = rec.Late
 			if rec.Ignored {
@@ -159,13 +159,13 @@ func (rc *Receiver) Commit() {
 func (rc *Receiver) replaceEntity(s *receivedSlot, rec *Record) {
 	track := rc.track(rec.slotID)
 	track.Release()
-	s.Header, s.since = rec.Header, rc.Batch.Snapshot
+	s.EntityHeader, s.since = rec.EntityHeader, rc.Batch.Snapshot
 	rc.group(rec.slotID.group()).indices[rec.slotID.slot()] = rec.Index
 	rec.New = rec.Shape != nil
 	if rec.New {
 		*track = rec.Shape.pool.New()
 	}
-	if last := rc.oversize[rec.slotID]; last != nil && last.snapshot < s.since && last.Header != s.Header {
+	if last := rc.oversize[rec.slotID]; last != nil && last.snapshot < s.since && last.EntityHeader != s.EntityHeader {
 		delete(rc.oversize, rec.slotID)
 	}
 }

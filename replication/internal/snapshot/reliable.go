@@ -193,7 +193,7 @@ func (rc *Receiver) readOversize(r *bitio.Reader) error {
 	case b.Snapshot < rc.levelStart || chained && last == nil:
 		return nil // its entity has gone since
 	case chained:
-		rec.Header, rec.Index, base = last.Header, plan.Index(last.ID), delta.Baseline{Age: 1, Newer: last.row}
+		rec.EntityHeader, rec.Index, base = last.EntityHeader, plan.Index(last.ID), delta.Baseline{Age: 1, Newer: last.row}
 	default:
 		rc.readSpawnData(r, &rec)
 		if r.Failed() {
@@ -206,12 +206,12 @@ func (rc *Receiver) readOversize(r *bitio.Reader) error {
 		return link.ErrMalformed
 	}
 	if !chained {
-		last = &receivedOversize{Header: rec.Header, row: rec.Shape.Format.NewRow()}
+		last = &receivedOversize{EntityHeader: rec.EntityHeader, row: rec.Shape.Format.NewRow()}
 		rc.oversize[rec.slotID] = last
 	}
 	last.row.Set(b.Row(&rec))
 	last.snapshot = b.Snapshot
-	if b.Snapshot > rc.lastUpdate(rec.slotID) && (!chained || rc.state(rec.slotID).Header == rec.Header) {
+	if b.Snapshot > rc.lastUpdate(rec.slotID) && (!chained || rc.state(rec.slotID).EntityHeader == rec.EntityHeader) {
 		b.Records = append(b.Records, rec)
 	}
 	return nil

@@ -90,8 +90,8 @@ func (b *block) rows(role plan.Role, i int) entityRows {
 	return entityRows{b.shapes[role&1][i&(blockSize-1)], &b.tracks[role&1][i&(blockSize-1)]}
 }
 
-func (b *block) header(role plan.Role, i int) Header {
-	h := Header{ID: b.ids[i], Owner: b.owners[i], Teleports: b.teleports[i], Shape: b.shapes[role][i]}
+func (b *block) header(role plan.Role, i int) EntityHeader {
+	h := EntityHeader{ID: b.ids[i], Owner: b.owners[i], Teleports: b.teleports[i], Shape: b.shapes[role][i]}
 	if role == plan.Owner {
 		h.SpawnKey = b.spawnKeys[i]
 	}

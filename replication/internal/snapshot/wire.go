@@ -31,8 +31,10 @@ const (
 	ageBits      = 5
 	pairSpan     = 2 // snapshots between the two rows of a paired baseline
 
+	// maxFramingBytes leaves room for the headers of the state and of one segment.
+	maxFramingBytes = 28
 	// maxRecordBits is the largest record that fits any datagram; a larger one is oversize.
-	maxRecordBits = 8 * (transport.MinPayload - link.MaxHeader - 28)
+	maxRecordBits = 8 * (transport.MinPayload - link.MaxHeader - maxFramingBytes)
 )
 
 // openDatagram starts a datagram and writes the state's header. It leaves s.w nil if the budget is spent.
@@ -63,15 +65,15 @@ func (d *decoder) readStateHeader(r *bitio.Reader, nearSnapshot, nearVersion int
 	return version
 }
 
-// Header is an entity's identity and shape. Its rows can be baselines for each other only while that stays the same.
-type Header struct {
+// EntityHeader is an entity's identity and shape. Its rows can be baselines for each other only while that stays the same.
+type EntityHeader struct {
 	ID, Owner uint32
 	SpawnKey  uint32 // under which its owner has predicted it; only the owner is told
 	Teleports uint8  // changes whenever it teleports
 	Shape     *Shape
 }
 
-func (h Header) write(w *bitio.Writer) {
+func (h EntityHeader) write(w *bitio.Writer) {
 	w.Uint(uint64(h.ID>>indexBits - 1))
 	w.Uint(uint64(h.Owner))
 	if w.Bool(h.SpawnKey != 0) {
@@ -81,9 +83,9 @@ func (h Header) write(w *bitio.Writer) {
 	h.Shape.write(w)
 }
 
-func readHeader(r *bitio.Reader, index uint32, shapes *Shapes) Header {
+func readHeader(r *bitio.Reader, index uint32, shapes *Shapes) EntityHeader {
 	generation := uint32(r.Below(generations-1)) + 1
-	h := Header{ID: generation<<indexBits | index, Owner: uint32(r.Uint())}
+	h := EntityHeader{ID: generation<<indexBits | index, Owner: uint32(r.Uint())}
 	if r.Bool() {
 		h.SpawnKey = uint32(r.Read(32))
 	}
@@ -93,7 +95,7 @@ func readHeader(r *bitio.Reader, index uint32, shapes *Shapes) Header {
 }
 
 // writeSpawnData writes what precedes a row that has no baseline: the entity's header and its initial row.
-func (s *Store) writeSpawnData(w *bitio.Writer, h Header) {
+func (s *Store) writeSpawnData(w *bitio.Writer, h EntityHeader) {
 	h.write(w)
 	h.Shape.sent.Store(true)
 	if f := h.Shape.InitialFormat; f != nil {
@@ -106,7 +108,7 @@ func (s *Store) writeSpawnData(w *bitio.Writer, h Header) {
 // readSpawnData reads the entity's index, and then what writeSpawnData wrote.
 func (d *decoder) readSpawnData(r *bitio.Reader, rec *Record) {
 	rec.Index = readIndex(r, rec.slotID)
-	rec.Header = readHeader(r, rec.Index, d.shapes)
+	rec.EntityHeader = readHeader(r, rec.Index, d.shapes)
 	d.meter.Charge(bitstats.Spawns)
 	if !r.Failed() && rec.Shape.InitialFormat != nil {
 		rec.initialLane, rec.initialBlob = appendRow(&d.Batch.initial, rec.Shape.InitialFormat)
@@ -148,7 +150,7 @@ type segmentCursor struct {
 	baseline  baselineRef
 }
 
-func (c *segmentCursor) write(w *bitio.Writer, group int, ref baselineRef, members *memberSet) {
+func (c *segmentCursor) write(w *bitio.Writer, group int, ref baselineRef, members *slotSet) {
 	// The list's 1 bit, the gap as bitio.Writer.Int codes it, the baseline and the members' head go in one word.
 	gap := int64(group - c.nextGroup)
 	code := uint64(gap<<1^gap>>63) + 1
@@ -206,19 +208,19 @@ var binomial = func() (c [blockSize][blockSize]uint64) {
 	return c
 }()
 
-// memberSet caches the encoding of a set of members, since many clients are sent the same set.
-type memberSet struct {
+// slotSet says which of a group's 64 slots have a record in a segment, and caches its encoding, since many clients are sent the same set.
+type slotSet struct {
 	mask, rank         uint64
 	head               uint16 // the whole-group bit, the highest member and the number of others
 	headBits, rankBits uint8
 }
 
 // set encodes a set, unless it is the cached one.
-func (m *memberSet) set(members uint64) *memberSet {
+func (m *slotSet) set(members uint64) *slotSet {
 	switch members {
 	case m.mask:
 	case 1<<blockSize - 1:
-		*m = memberSet{mask: members, head: 1, headBits: 1}
+		*m = slotSet{mask: members, head: 1, headBits: 1}
 	default:
 		top, rank, k := bits.Len64(members)-1, uint64(0), 0
 		if members&(members+members&-members) == 0 { // a range, as at a datagram's end, has the highest rank
@@ -230,7 +232,7 @@ func (m *memberSet) set(members uint64) *memberSet {
 				rank += binomial[k][bits.TrailingZeros64(others)%blockSize]
 			}
 		}
-		*m = memberSet{members, rank, uint16(top|k<<6) << 1, uint8(7 + bits.Len(uint(top))), uint8(bits.Len64(binomial[k][top] - 1))}
+		*m = slotSet{members, rank, uint16(top|k<<6) << 1, uint8(7 + bits.Len(uint(top))), uint8(bits.Len64(binomial[k][top] - 1))}
 	}
 	return m
 }

@@ -8,7 +8,7 @@ import (
 	"net/http"
 )
 
-// readStrict turns io.EOF into an error. The library takes io.EOF for the end of the
+// readStrict turns io.EOF into an error. Package coder/websocket takes io.EOF for the end of the
 // message that it is reading, and would deliver half a message as a whole one.
 func readStrict(r io.Reader, b []byte) (int, error) {
 	n, err := r.Read(b)

@@ -182,7 +182,7 @@ func (s *InStream) applyOwnerValue(row delta.Row) {
 	spec, env := s.Spec, s.receiver.env
 	// Time is counted in the owner's ticks, since a row that follows a late one comes sooner than it was written.
 	ticks := max(s.dueTick-max(s.appliedTick, s.epochTick), 0)
-	seconds := min(float32(ticks)*s.receiver.inst.Seconds(), 1)
+	seconds := min(float32(ticks)*s.receiver.inst.TickSeconds(), 1)
 	s.appliedTick = s.dueTick
 	teleported := *schema.Mark(row) != s.teleports
 	s.teleports = *schema.Mark(row)
