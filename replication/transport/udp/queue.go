@@ -19,17 +19,16 @@ type queue struct {
 	length            int    // datagrams
 }
 
-// push reports whether there was room.
-func (q *queue) push(datagram []byte) bool {
+// push adds a copy of the datagram, or drops it if the queue is full.
+func (q *queue) push(datagram []byte) {
 	if q.length == queueLimit {
-		return false
+		return
 	}
 	if need := 2 + len(datagram); cap(q.filling)-len(q.filling) < need {
 		q.filling = slices.Grow(q.filling, queueSlack*need)
 	}
 	q.filling = append(binary.BigEndian.AppendUint16(q.filling, uint16(len(datagram))), datagram...)
 	q.length++
-	return true
 }
 
 // pop returns nil if the queue is empty. The datagram stays valid until the next pop.

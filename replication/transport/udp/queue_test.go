@@ -17,11 +17,11 @@ func TestQueueAgreesWithASlice(t *testing.T) {
 		// Long phases of mostly pushing and mostly popping reach both limits.
 		if pushing := i/1000%2 == 0; pushing == (random.IntN(4) > 0) {
 			datagram := bytes.Repeat([]byte{byte(i)}, random.IntN(50))
-			room := len(model) < queueLimit
-			require.Equal(t, room, q.push(datagram))
-			if room {
+			q.push(datagram)
+			if len(model) < queueLimit {
 				model = append(model, datagram)
 			}
+			require.Equal(t, len(model), q.length)
 			require.Equal(t, heldCopy, held, "a push leaves the popped datagram alone")
 			continue
 		}
