@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/ecs/plantest"
 	"github.com/oyako-net/oyako/replication/record"
 )
 
@@ -97,7 +98,7 @@ func TestPlayStopsAtDamageAndSeekingGetsPastIt(t *testing.T) {
 	assert.Equal(t, int64(300), v.Tick())
 	require.NoError(t, v.SeekTo(603))
 	v.play(toTheEnd, nil)
-	assert.Equal(t, truth[660], digest(v.Client()))
+	assert.Equal(t, truth[660], plantest.Digest(v.Client()))
 }
 
 type writerFunc func([]byte) (int, error)

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/ecs/plantest"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/replication/record"
@@ -34,7 +35,7 @@ func (v *viewer) replaysAs(truth history, except ...int64) {
 	replayed := history{}
 	addDigest := func() {
 		if _, again := replayed[v.Tick()]; !again && truth[v.Tick()] != 0 {
-			replayed[v.Tick()] = digest(v.Client())
+			replayed[v.Tick()] = plantest.Digest(v.Client())
 		}
 	}
 	require.NoError(v.t, v.SeekTo(0))
@@ -64,7 +65,7 @@ func TestSeekingReachesEveryFrameInAnyOrder(t *testing.T) {
 	for tick, want := range truth {
 		require.NoError(t, v.SeekTo(tick+2))
 		require.Equal(t, tick, v.Tick())
-		require.Equal(t, want, digest(v.Client()), "tick %d", tick)
+		require.Equal(t, want, plantest.Digest(v.Client()), "tick %d", tick)
 	}
 	require.NoError(t, v.SeekTo(math.MaxInt64))
 	assert.Equal(t, int64(660), v.Tick())
@@ -172,7 +173,7 @@ func TestALargeWorldLateInAGameIsWholeAfterASeek(t *testing.T) {
 	file, truth := recordMatch(t, m, func() { m.Run(time.Second / 10) })
 	v := watch(t, parade, file)
 	require.NoError(t, v.frame())
-	assert.Equal(t, truth[v.Tick()], digest(v.Client()))
+	assert.Equal(t, truth[v.Tick()], plantest.Digest(v.Client()))
 }
 
 func TestAnEntityOfAReliableKindIsSeenHoweverShortItsLife(t *testing.T) {

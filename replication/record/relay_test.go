@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/ecs/plantest"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/replication/record"
@@ -49,11 +50,11 @@ func TestAWatcherSeesTheGameAfterTheDelay(t *testing.T) {
 		m.Server.ChangeLevel("square", marcher)
 		s, truth, compared := newRelayMatch(t, parade, m, time.Duration(seconds)*time.Second), trackHistory(m.Server), 0
 		s.watcher.SetDisabled(replication.Interpolation)
-		s.run(60*seconds, func() { require.Empty(t, state(s.watcher)) })
+		s.run(60*seconds, func() { require.Empty(t, plantest.State(s.watcher)) })
 		s.run(30, nil)
 		s.run(300, func() {
 			if want, ok := truth[m.Server.Tick()-int64(60*seconds)]; ok {
-				require.Equal(t, want, digest(s.watcher))
+				require.Equal(t, want, plantest.Digest(s.watcher))
 				compared++
 			}
 		})
@@ -75,7 +76,7 @@ func TestAWatcherAffectsNothing(t *testing.T) {
 	})
 	s.run(180, func() {
 		if tick := s.Server.Tick(); tick%3 == 0 {
-			require.Equal(t, state(s.Server), state(s.relay.Server()))
+			require.Equal(t, plantest.State(s.Server), plantest.State(s.relay.Server()))
 		}
 	})
 	assert.Equal(t, []int64{50, 103, 140}, heard[len(heard)-3:])

@@ -14,6 +14,7 @@ import (
 	"github.com/oyako-net/oyako/demo/pong"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plantest"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/replication/record"
@@ -65,7 +66,7 @@ func BenchmarkTenMinutesOfArena(b *testing.B) {
 			require.NoError(b, v.SeekTo(random.Int64N(36000)))
 			slowest = max(slowest, time.Since(began))
 			b.StopTimer()
-			require.Equal(b, truth[v.Tick()], digest(v.Client()))
+			require.Equal(b, truth[v.Tick()], plantest.Digest(v.Client()))
 			b.StartTimer()
 		}
 		b.ReportMetric(slowest.Seconds()*1000, "slowest-ms")

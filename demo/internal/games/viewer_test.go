@@ -2,57 +2,17 @@ package games
 
 import (
 	"bytes"
-	"fmt"
-	"hash/maphash"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/ecs/plantest"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/record"
 )
-
-var seed = maphash.MakeSeed()
-
-// digest sums up a side's replicated entities as the wire codec would send them, which owes nothing to package record.
-// For a client it takes the newest values that it has been sent. Of what clients simulate, it takes only the names.
-func digest(side ecs.Side) uint64 {
-	inst := plan.InstanceOf(side)
-	env := schema.Env{ToWire: func(local uint64) uint32 {
-		if e, ok := plan.Entry(inst.World, donburi.Entity(local)); ok {
-			return uint32(ecs.ID(e))
-		}
-		return 0
-	}}
-	var lines []string
-	for e := range ecs.All(inst.World, plan.MetaType) {
-		m := plan.MetaOf(e)
-		line := fmt.Appendf(nil, "%d %q of %d:", m.ID, m.Kind.Name, m.Owner)
-		for _, p := range m.Kind.Specs {
-			if !plan.Observer.Receives(p.Audience) || !e.HasComponent(p.Type) {
-				continue
-			}
-			line = append(line, " "+p.Name...)
-			if p.Authority != plan.ClientSimulated {
-				value, row := p.NewValue(), p.ToObservers.NewRow()
-				p.Copy(value, p.ValueIn(e))
-				inst.Driver.Confirmed(m, p, value)
-				p.ToObservers.Capture(&env, value, row)
-				line = fmt.Appendf(line, "%x%q", row.Lanes, row.Blobs)
-			}
-		}
-		lines = append(lines, string(line))
-	}
-	slices.Sort(lines)
-	return maphash.String(seed, strings.Join(lines, "\n"))
-}
 
 // digests holds a digest for each snapshot's tick.
 type digests map[int64]uint64
@@ -64,7 +24,7 @@ func digestSnapshots(srv *replication.Server) digests {
 		BeforeSystem: func(int) {}, AfterSystem: func(int) {},
 		EnterStage: func(stage plan.Stage) {
 			if last == plan.Capturing {
-				all[srv.Tick()] = digest(srv)
+				all[srv.Tick()] = plantest.Digest(srv)
 			}
 			last = stage
 		},
@@ -101,7 +61,7 @@ func (v *viewer) replaysAs(truth digests) {
 	replayed := digests{}
 	note := func() {
 		if _, again := replayed[v.Tick()]; !again && truth[v.Tick()] != 0 {
-			replayed[v.Tick()] = digest(v.Client())
+			replayed[v.Tick()] = plantest.Digest(v.Client())
 		}
 	}
 	require.NoError(v.t, v.SeekTo(0))
