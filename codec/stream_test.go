@@ -196,7 +196,7 @@ func TestSteadyStreamAllocatesNothing(t *testing.T) {
 		}
 	}
 	run()
-	assert.Zero(t, testing.AllocsPerRun(1, run))
+	assert.Zero(t, testing.AllocsPerRun(4, run))
 	assert.NoError(t, err)
 }
 

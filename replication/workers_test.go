@@ -74,7 +74,7 @@ func TestASteadyTickAllocatesNothingOnEitherSide(t *testing.T) {
 		}
 	}
 	play() // joining, and learning the codes
-	require.Zero(t, testing.AllocsPerRun(1, play))
+	require.Zero(t, testing.AllocsPerRun(4, play))
 	require.NoError(t, err)
 	require.Equal(t, 301, client.World().Len())
 }

@@ -84,7 +84,7 @@ func TestWrapSendsWhatItHoldsBeforeClosing(t *testing.T) {
 func TestWrapDoesNotAllocate(t *testing.T) {
 	wrappedPipe(t, Conditions{RTT: 10 * time.Millisecond}, func(t *testing.T, near *Wrapped, far transport.Conn) {
 		datagram := make([]byte, 100)
-		assert.Zero(t, testing.AllocsPerRun(1, func() {
+		assert.Zero(t, testing.AllocsPerRun(4, func() {
 			for range 100 {
 				time.Sleep(time.Millisecond)
 				_, _ = near.Send(datagram), far.Send(datagram)

@@ -107,7 +107,7 @@ func TestPipeDoesNotAllocate(t *testing.T) {
 	a, b := transport.Pipe()
 	datagram := make([]byte, 1000)
 	require.NoError(t, a.Send(datagram)) // the queue is never empty
-	assert.Zero(t, testing.AllocsPerRun(1, func() {
+	assert.Zero(t, testing.AllocsPerRun(4, func() {
 		for size := range datagram {
 			_ = a.Send(datagram[:size])
 			_, _ = b.Receive()

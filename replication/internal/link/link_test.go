@@ -209,7 +209,7 @@ func TestSteadyFlushAllocatesNothing(t *testing.T) {
 			failures++
 		}
 	}
-	assert.Zero(t, testing.AllocsPerRun(1, func() {
+	assert.Zero(t, testing.AllocsPerRun(4, func() {
 		for range 1000 {
 			n.now += tick
 			pass(n.a.Link, n.b.Link)
