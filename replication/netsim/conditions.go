@@ -10,6 +10,9 @@ import (
 type Conditions struct {
 	// RTT is the round trip, up to an hour: a datagram takes half of it.
 	RTT time.Duration
+	// Asymmetry, from -1 to 1, divides RTT unevenly. At 0.5 the way to the server
+	// takes three quarters of it, and at -1 the way to the client takes all.
+	Asymmetry float64
 	// Jitter, up to an hour, is the most by which a datagram is early or late. It
 	// is uniform, never makes a delay negative, and can reorder datagrams.
 	Jitter time.Duration
@@ -24,8 +27,35 @@ type Conditions struct {
 	// Reorder is the share of datagrams held back by 20 to 60 ms more, from 0 to 1.
 	Reorder float64
 	// Bandwidth is in bytes a second, overhead included, or 0 for no cap.
-	// Datagrams queue for it, and one that would wait over 250 ms is dropped.
+	// Datagrams queue for it.
 	Bandwidth int
+	// Queue, up to an hour, is the depth of that queue: a datagram that would
+	// wait for longer is dropped. The default is 250 ms.
+	Queue time.Duration
+}
+
+// HomeWiFi returns the conditions of a good line behind a busy wireless router, whose queue is deep.
+func HomeWiFi() Conditions {
+	return Conditions{
+		RTT: 40 * time.Millisecond, Jitter: 10 * time.Millisecond, Loss: 0.01, Burst: 3,
+		Bandwidth: 1_000_000, Queue: time.Second,
+	}
+}
+
+// Train returns the conditions of a mobile connection in motion: thin, uneven, and losing runs of datagrams.
+func Train() Conditions {
+	return Conditions{
+		RTT: 160 * time.Millisecond, Asymmetry: 0.25, Jitter: 50 * time.Millisecond, Loss: 0.05, Burst: 6, Reorder: 0.01,
+		Bandwidth: 64_000, Queue: 2 * time.Second,
+	}
+}
+
+// Satellite returns the conditions of a link through a geostationary satellite.
+func Satellite() Conditions {
+	return Conditions{
+		RTT: 620 * time.Millisecond, Jitter: 20 * time.Millisecond, Loss: 0.01,
+		Bandwidth: 250_000, Queue: time.Second,
+	}
 }
 
 const (
@@ -42,6 +72,8 @@ func (c Conditions) Check() error {
 	switch {
 	case c.RTT < 0 || c.RTT > maxDelay:
 		return outOfRange("RTT", c.RTT, delay)
+	case !within(c.Asymmetry, -1, 1):
+		return outOfRange("Asymmetry", c.Asymmetry, "from -1 to 1, or 0 for the same delay each way")
 	case c.Jitter < 0 || c.Jitter > maxDelay:
 		return outOfRange("Jitter", c.Jitter, delay)
 	case !within(c.Loss, 0, 1):
@@ -54,6 +86,8 @@ func (c Conditions) Check() error {
 		return outOfRange("Reorder", c.Reorder, share)
 	case c.Bandwidth < 0:
 		return outOfRange("Bandwidth", c.Bandwidth, "bytes a second, or 0 for no cap")
+	case c.Queue < 0 || c.Queue > maxDelay:
+		return outOfRange("Queue", c.Queue, delay)
 	}
 	return nil
 }

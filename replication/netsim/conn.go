@@ -70,7 +70,7 @@ func (c *Conn) Receive() ([]byte, error) {
 func (c *Conn) Info() transport.Info { return c.info }
 
 // Close implements [transport.Conn]. The goodbye is never lost: it waits out an
-// outage and the bandwidth queue, takes half the round trip, and is read after
+// outage and the bandwidth queue, takes its part of the round trip, and is read after
 // the datagrams due by then.
 func (c *Conn) Close(reason string) error {
 	now := c.pair.lock()

@@ -12,7 +12,10 @@
 //
 //   - Play a game: [NewMatch], [Match.Join], [Match.Run], [Match.Until]
 //   - Check that clients show what the server has: [Match.Converge]
-//   - Disturb one player: [Conn.SetConditions], [Conn.Outage], [Conn.Break], [Player.Stall]
+//   - Disturb one player: [Conn.SetConditions], [Conn.Outage], [Conn.Break], [Player.Stall], [Player.Drift]
+//   - Disturb everyone: [Network.SetConditions], [Match.StallServer]
+//   - Start from a typical network: [HomeWiFi], [Train], [Satellite]
+//   - Go from one side to the other: [Player.Peer], [Player.Copy]
 //   - Simulate a network without a game: [NewNetwork]
 //   - Add faults to a real connection: [Wrap]
 package netsim

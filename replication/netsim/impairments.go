@@ -1,6 +1,7 @@
 package netsim
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"time"
 )
@@ -8,12 +9,13 @@ import (
 const (
 	minHoldBack  = 20 * time.Millisecond
 	maxHoldBack  = 60 * time.Millisecond
-	maxQueueWait = 250 * time.Millisecond
+	defaultQueue = 250 * time.Millisecond
 )
 
 // impairments applies Conditions to the datagrams that go one way: it decides which are lost, and how long each takes.
 type impairments struct {
 	Conditions
+	toServer  bool
 	random    *rand.Rand
 	losing    bool          // the last datagram was lost
 	busyUntil time.Duration // when the bandwidth queue will be empty
@@ -25,7 +27,7 @@ func (im *impairments) depart(now time.Duration, size int) (time.Duration, bool)
 		return now, true
 	}
 	start := max(now, im.busyUntil)
-	if start-now > maxQueueWait {
+	if start-now > cmp.Or(im.Queue, defaultQueue) {
 		return 0, false
 	}
 	im.busyUntil = start + time.Duration(size)*time.Second/time.Duration(im.Bandwidth)
@@ -49,8 +51,17 @@ func (im *impairments) lose() bool {
 	return im.losing
 }
 
+// meanDelay returns this direction's part of the round trip.
+func (im *impairments) meanDelay() time.Duration {
+	shift := time.Duration(im.Asymmetry * float64(im.RTT/2))
+	if im.toServer {
+		return im.RTT/2 + shift
+	}
+	return im.RTT/2 - shift
+}
+
 func (im *impairments) delay() time.Duration {
-	d := im.RTT / 2
+	d := im.meanDelay()
 	if im.Jitter > 0 {
 		d = max(0, d+im.between(-im.Jitter, im.Jitter))
 	}

@@ -128,7 +128,9 @@ func TestTheSeedAloneDecidesAConnectionsLuck(t *testing.T) {
 }
 
 func TestCheckNamesTheField(t *testing.T) {
-	assert.NoError(t, everyFault.Check())
+	for _, c := range []Conditions{everyFault, HomeWiFi(), Train(), Satellite()} {
+		assert.NoError(t, c.Check())
+	}
 	for want, c := range map[string]Conditions{
 		"RTT is -1s":       {RTT: -time.Second},
 		"Jitter is 2h":     {Jitter: 2 * time.Hour},
@@ -137,6 +139,8 @@ func TestCheckNamesTheField(t *testing.T) {
 		"Duplicate is NaN": {Duplicate: math.NaN()},
 		"Reorder is -0.1":  {Reorder: -0.1},
 		"Bandwidth is -1":  {Bandwidth: -1},
+		"Asymmetry is 2":   {Asymmetry: 2},
+		"Queue is -1s":     {Queue: -time.Second},
 	} {
 		assert.ErrorContains(t, c.Check(), want)
 		assert.PanicsWithError(t, c.Check().Error(), func() { NewNetwork(1, c) })

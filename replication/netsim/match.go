@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/yohamta/donburi"
@@ -52,29 +51,14 @@ type Match struct {
 	// Players are those that have joined and not left.
 	Players []*Player
 
-	t      T
-	game   *ecs.Game
-	opts   Options
-	random *rand.Rand
-	start  time.Time
-	ticks  int64
-	paused bool
-}
-
-// Player is a client in a match.
-type Player struct {
-	*replication.Client
-	// Conn is its connection, whose faults may be changed at any time.
-	Conn *Conn
-	// Input, if set, is called before each Update, and Draw after it.
-	Input, Draw func()
-	// FrameRate is how many times a second it updates.
-	FrameRate int
-	// Err is what Update last returned.
-	Err error
-
-	match     *Match
-	nextFrame time.Time
+	t            T
+	game         *ecs.Game
+	opts         Options
+	random       *rand.Rand
+	start        time.Time
+	ticks        int64
+	paused       bool
+	stalledUntil time.Time // the server does not update before this
 }
 
 // NewMatch starts a game's server, or fails t. The options may be nil.
@@ -118,7 +102,7 @@ func (m *Match) Host(opts *PlayerOptions) *Player {
 
 func (m *Match) addPlayer(conn transport.Conn, opts *PlayerOptions) *Player {
 	m.t.Helper()
-	p := &Player{match: m, FrameRate: cmp.Or(m.opts.FrameRate, m.game.TickRate())}
+	p := &Player{match: m, lastFrame: m.Network.Now(), FrameRate: cmp.Or(m.opts.FrameRate, m.game.TickRate())}
 	set := *cmp.Or(opts, new(PlayerOptions))
 	if set.World == nil {
 		set.World = ecs.NewWorld()
@@ -133,25 +117,8 @@ func (m *Match) addPlayer(conn transport.Conn, opts *PlayerOptions) *Player {
 	return p
 }
 
-func (p *Player) frameTime() time.Duration { return time.Second / time.Duration(p.FrameRate) }
-
-// Stall keeps the player from updating for a while, like a hidden tab.
-func (p *Player) Stall(d time.Duration) { p.nextFrame = p.match.Network.Now().Add(d) }
-
-// Reconnect resumes the player's session on a new connection.
-func (p *Player) Reconnect() {
-	p.match.t.Helper()
-	p.Conn, p.Err = p.match.Network.Dial(), nil
-	if err := p.Resume(p.Conn); err != nil {
-		p.match.t.Fatal(err)
-	}
-}
-
-// Leave closes the player's client, and takes it out of the match.
-func (p *Player) Leave() {
-	_ = p.Close() // a test that cares about undelivered messages closes the client itself
-	p.match.Players = slices.DeleteFunc(slices.Clone(p.match.Players), func(other *Player) bool { return other == p })
-}
+// StallServer keeps the server from updating for a while, like a paused virtual machine.
+func (m *Match) StallServer(d time.Duration) { m.stalledUntil = m.Network.Now().Add(d) }
 
 // Elapsed returns the virtual time since the match began.
 func (m *Match) Elapsed() time.Duration { return m.Network.Now().Sub(m.start) }
@@ -187,18 +154,13 @@ func (m *Match) step(end time.Time) bool {
 		return false
 	}
 	m.Network.Advance(at.Sub(m.Network.Now()))
-	if player == nil {
-		m.ticks++
-		_ = m.Server.Update(at) // it fails only once the test has closed the server
+	if player != nil {
+		player.frame()
 		return true
 	}
-	player.nextFrame = at.Add(player.frameTime())
-	if player.Input != nil && !m.paused {
-		player.Input()
-	}
-	player.Err = player.Update(at)
-	if player.Draw != nil && !m.paused {
-		player.Draw()
+	m.ticks++
+	if !at.Before(m.stalledUntil) {
+		_ = m.Server.Update(at) // it fails only once the test has closed the server
 	}
 	return true
 }

@@ -92,3 +92,40 @@ func TestAPlayerMayBringItsWorld(t *testing.T) {
 	m.Converge()
 	assert.Equal(t, 2, world.Len())
 }
+
+func TestAStalledServerRunsNoTick(t *testing.T) {
+	game, ticks := ecs.NewGame("counter", ecs.TickRate(10)), 0
+	game.AddServerSystem(func(*ecs.Tick) { ticks++ })
+	m := netsim.NewMatch(t, game, nil)
+	m.StallServer(time.Second)
+	m.Run(time.Second)
+	assert.Zero(t, ticks)
+	m.Run(time.Second)
+	assert.Equal(t, 10, ticks)
+}
+
+func TestAFastClockOverestimatesTheRoundTrip(t *testing.T) {
+	m := netsim.NewMatch(panickingT{}, gaugeGame, &netsim.Options{Conditions: netsim.Conditions{RTT: time.Second}, FrameRate: 200})
+	steady, fast := m.Join(nil), m.Join(nil)
+	fast.Drift = 0.25
+	m.Run(20 * time.Second)
+	assert.InDelta(t, 1.25, float64(fast.Stats().RTT)/float64(steady.Stats().RTT), 0.1)
+
+	fast.Drift = 5
+	assert.Contains(t, failureOf(func() { m.Run(time.Second) }), "Drift is 5")
+}
+
+func TestAPlayerKnowsItsPeerAndItsCopies(t *testing.T) {
+	m := netsim.NewMatch(t, gaugeGame, nil)
+	e, p := m.Server.Spawn(nil, gauges), m.Join(nil)
+	gauges.Get(e).Level = 7
+	assert.Nil(t, p.Peer())
+	_, ok := p.Copy(e)
+	assert.False(t, ok)
+
+	m.Converge()
+	assert.Equal(t, p.ID(), p.Peer().ID())
+	shown, ok := p.Copy(e)
+	require.True(t, ok)
+	assert.Equal(t, int32(7), gauges.Get(shown).Level)
+}

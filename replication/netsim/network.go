@@ -86,7 +86,7 @@ func (n *Network) Dial() *Conn {
 	defer n.mu.Unlock()
 	n.dialed++
 
-	pair := &connPair{network: n, up: newPath(n.seeds, n.conditions), down: newPath(n.seeds, n.conditions)}
+	pair := &connPair{network: n, up: newPath(n.seeds, n.conditions, true), down: newPath(n.seeds, n.conditions, false)}
 	client := &Conn{pair: pair, in: &pair.down, out: &pair.up, info: n.info("server")}
 	server := &Conn{pair: pair, in: &pair.up, out: &pair.down, info: n.info(fmt.Sprint("client-", n.dialed))}
 	if n.closed {

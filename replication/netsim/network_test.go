@@ -263,3 +263,26 @@ func BenchmarkNetwork64Clients(b *testing.B) {
 		tick()
 	}
 }
+
+func TestAsymmetryDividesTheRoundTrip(t *testing.T) {
+	n := NewNetwork(1, Conditions{RTT: 4 * time.Second, Asymmetry: 0.5})
+	client, server := dialAndAccept(t, n)
+	sendNumbers(t, client, 1)
+	sendNumbers(t, server, 2)
+	n.Advance(time.Second)
+	assertReceives(t, client, nil, 2)
+	n.Advance(2*time.Second - 1)
+	assertReceives(t, server, nil)
+	n.Advance(1)
+	assertReceives(t, server, nil, 1)
+}
+
+func TestAQueueHoldsAsMuchAsItIsDeep(t *testing.T) {
+	const wireBytes = 4 + encryptionBytes + headerBytes
+	n := NewNetwork(1, Conditions{Bandwidth: 1000 * wireBytes, Queue: 5 * time.Second})
+	client, server := dialAndAccept(t, n)
+	sendNumbers(t, client, make([]int, 6000)...)
+	n.Advance(time.Minute)
+	got, _ := receiveNumbers(server)
+	assert.Len(t, got, 5001) // the first does not wait
+}

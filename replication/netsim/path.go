@@ -9,6 +9,7 @@ import (
 )
 
 // maxQueued bounds the datagrams that one path holds, in flight or waiting to be read.
+// A path with a Queue of its own holds as many more as fit in that.
 const maxQueued = 4096
 
 // path carries datagrams one way. Its times count from its owner's start, and its owner locks it.
@@ -22,9 +23,9 @@ type path struct {
 }
 
 // newPath takes a random stream of its own from seeds.
-func newPath(seeds *rand.PCG, c Conditions) path {
+func newPath(seeds *rand.PCG, c Conditions, toServer bool) path {
 	return path{
-		impairments: impairments{Conditions: c, random: rand.New(rand.NewPCG(seeds.Uint64(), seeds.Uint64()))},
+		impairments: impairments{Conditions: c, toServer: toServer, random: rand.New(rand.NewPCG(seeds.Uint64(), seeds.Uint64()))},
 		queue:       netutil.Queue[time.Duration]{BufferSize: transport.DefaultMTU},
 	}
 }
@@ -44,7 +45,8 @@ func (p *path) send(now time.Duration, datagram []byte, overhead int) {
 }
 
 func (p *path) enqueue(due time.Duration, datagram []byte) {
-	if p.queue.Len() == maxQueued {
+	fitInQueue := float64(p.Bandwidth) * p.Queue.Seconds() / headerBytes
+	if float64(p.queue.Len()) >= maxQueued+fitInQueue {
 		return
 	}
 	// Datagrams mostly keep their order, so the place is near the end.
@@ -85,7 +87,7 @@ func (p *path) end(at time.Duration, err error) {
 
 // sendEnd lets err travel like a datagram that is never lost.
 func (p *path) sendEnd(now time.Duration, err error) {
-	p.end(max(now, p.busyUntil, p.outageUntil)+p.RTT/2, err)
+	p.end(max(now, p.busyUntil, p.outageUntil)+p.meanDelay(), err)
 }
 
 func (p *path) ended(now time.Duration) error {

@@ -26,12 +26,12 @@ type Wrapped struct {
 // inner lets replication see whether the wrapped connection is a pipe.
 type inner = plan.Private[transport.Conn]
 
-// Wrap adds faults to conn, and takes it over. Wrap only one end of a connection.
-// It panics if [Conditions.Check] fails.
+// Wrap adds faults to conn, and takes it over. Wrap only one end of a connection; Asymmetry takes
+// it to be the client's. It panics if [Conditions.Check] fails.
 func Wrap(conn transport.Conn, seed uint64, c Conditions) *Wrapped {
 	c.mustCheck()
 	seeds := rand.NewPCG(seed, 0)
-	return &Wrapped{inner: plan.Wrap(conn), conn: conn, start: time.Now(), out: newPath(seeds, c), in: newPath(seeds, c)}
+	return &Wrapped{inner: plan.Wrap(conn), conn: conn, start: time.Now(), out: newPath(seeds, c, true), in: newPath(seeds, c, false)}
 }
 
 // SetConditions applies to datagrams from now on, and is safe from any goroutine.
