@@ -118,8 +118,9 @@ func (c *Client) Stats() Stats {
 	inst, frame := c.inner.Instance, c.inner.Frame
 	s := statsOf(&c.inner.Session)
 	s.Corrections, s.ReplayedTicks = c.inner.Predictor.Counts()
+	s.DroppedInputs = c.inner.Uplink.DroppedInputs
 	s.Lead = inst.Duration(float64(c.Tick()) + frame.Fraction - frame.ServerTick)
-	s.Delay = inst.Duration(frame.ServerTick - frame.RenderTick)
+	s.Delay = inst.Duration(frame.ServerTick - frame.RenderTick + c.inner.Interpolator.MeanExtraDelay())
 	return s
 }
 

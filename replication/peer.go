@@ -46,6 +46,7 @@ func (p *Peer) Connected() bool { return p.client.Conn != nil }
 func (p *Peer) Stats() Stats {
 	s := statsOf(&p.client.Session)
 	s.Inputs, s.LateInputs = p.client.Uplink.Inputs, p.client.Uplink.Late
+	s.DroppedInputs = p.client.Uplink.DroppedInputs
 	s.Overruled = p.client.Uplink.Overruled
 	s.HeaderBytes = p.client.Sender.HeaderBytes()
 	return s

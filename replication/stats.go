@@ -25,6 +25,9 @@ type Stats struct {
 
 	// On the server: the ticks at which one of the client's inputs was due, and those at which it had not come.
 	Inputs, LateInputs int64
+	// DroppedInputs counts the ticks whose presses and sums were given up on. A client counts those for
+	// which it got no acknowledgement, and the server those that came more than about a second late.
+	DroppedInputs int64
 	// On the server: how often a value that the client writes was replaced.
 	Overruled int64
 	// On the server: the part of Sent.Payload that is versions, numbers and acks, ahead of state.
@@ -32,7 +35,8 @@ type Stats struct {
 
 	// On a client: how often the server proved a prediction wrong, and the ticks that were run again.
 	Corrections, ReplayedTicks int64
-	// On a client: how far its ticks run ahead of the snapshots that are arriving, and how far behind them others are shown.
+	// On a client: how far its ticks run ahead of the snapshots that are arriving, and how far behind them others
+	// are shown. Delay includes the mean of the further delay of entities that a short budget sends seldom.
 	Lead, Delay time.Duration
 }
 

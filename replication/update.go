@@ -147,4 +147,5 @@ func (s *Server) tick() {
 		playback.AfterTick(inst.Pass.Tick)
 	}
 	s.world.Attachments.Solve()
+	s.world.RecordOwn()
 }

@@ -97,7 +97,7 @@ func (c *Client[T]) advance() {
 		return
 	}
 	newest := c.plan.TickOfSnapshot(c.newest)
-	due := min(int64(c.lead.Advance(c.plan.Ticks(c.now), c.session.Link.Loss)), newest+c.plan.MaxPredictionTicks()-1)
+	due := min(int64(c.lead.Advance(c.plan.Ticks(c.now), c.session.Link.ScatteredLoss, 0)), newest+c.plan.MaxPredictionTicks()-1)
 	c.tick = max(c.tick, newest)
 	for c.tick < due {
 		c.tick++
@@ -113,7 +113,8 @@ func (c *Client[T]) send() {
 	if c.now-c.session.FlushedAt < interval-c.plan.Duration(0.5) {
 		return
 	}
-	c.session.Flush(c.now, interval, session.DefaultBudget, func() { c.uplink.Send(c.tick, c.lead.TicksPerDatagram(c.plan.Ticks(interval))) })
+	window := c.lead.TicksPerDatagram(c.plan.Ticks(interval))
+	c.session.Flush(c.now, interval, session.DefaultBudget, func() { c.uplink.Send(c.tick, window, c.now) })
 }
 
 // read takes a datagram, or drops it. After an error the session cannot go on.

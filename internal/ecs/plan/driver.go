@@ -25,6 +25,8 @@ type Driver interface {
 	Teleport(m *Meta)
 	// Recall writes to value what observers are shown of a component at a past tick. It reports whether that is known.
 	Recall(m *Meta, p *ComponentSpec, tick float64, value *schema.Value) bool
+	// RecallOwn writes to value the floats of a predicted component as its owner is shown them at a past tick, if they are known.
+	RecallOwn(m *Meta, p *ComponentSpec, tick float64, value *schema.Value)
 	// Confirmed writes to value the server's newest value of a component, if this is a client and has one.
 	Confirmed(m *Meta, p *ComponentSpec, value *schema.Value)
 	// Send queues the message that value points to.

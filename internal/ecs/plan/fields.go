@@ -70,6 +70,25 @@ func isWithin(inner, outer string) bool {
 	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }
 
+// HasEvents reports whether an input has a pressed or summed field that is set.
+func (p *ComponentSpec) HasEvents(value *schema.Value) bool {
+	return slices.ContainsFunc(p.PressedOrSummed, func(f *schema.Field) bool { return !f.Value(value).IsZero() })
+}
+
+// HasPress reports whether an input has a pressed field that is set.
+func (p *ComponentSpec) HasPress(value *schema.Value) bool {
+	return slices.ContainsFunc(p.PressedOrSummed, func(f *schema.Field) bool { return f.Pressed && !f.Value(value).IsZero() })
+}
+
+// CopyHeldFloats copies the floats of an input that are neither pressed nor summed, such as its aim.
+func (p *ComponentSpec) CopyHeldFloats(to, from *schema.Value) {
+	for _, f := range p.Floats {
+		if !f.Pressed && !f.Summed {
+			f.Set(to, f.Get(from))
+		}
+	}
+}
+
 // ClearEvents zeroes the pressed and summed fields of an input.
 func (p *ComponentSpec) ClearEvents(value *schema.Value) {
 	for _, f := range p.PressedOrSummed {
@@ -78,8 +97,7 @@ func (p *ComponentSpec) ClearEvents(value *schema.Value) {
 }
 
 // MoveEvents adds the pressed and summed fields of from to those of to, and zeroes them in from.
-// It reports whether any of them was set.
-func (p *ComponentSpec) MoveEvents(to, from *schema.Value) (moved bool) {
+func (p *ComponentSpec) MoveEvents(to, from *schema.Value) {
 	for _, f := range p.PressedOrSummed {
 		if f.Value(from).IsZero() {
 			continue
@@ -95,7 +113,5 @@ func (p *ComponentSpec) MoveEvents(to, from *schema.Value) (moved bool) {
 			sum.SetUint(sum.Uint() + event.Uint())
 		}
 		f.Value(from).SetZero()
-		moved = true
 	}
-	return moved
 }

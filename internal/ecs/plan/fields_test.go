@@ -77,10 +77,11 @@ func TestMovingEventsKeepsPressesAndAddsSums(t *testing.T) {
 	from := newKeys(spec, Keys{Move: -1, Weapon: 5, Turn: 0.25, Scroll: -7, Clicks: 2})
 	want := Keys{Move: 1, Jump: true, Weapon: 5, Turn: 0.75, Scroll: -4, Clicks: 3}
 
-	assert.True(t, spec.MoveEvents(to, from))
+	assert.True(t, spec.HasEvents(from))
+	spec.MoveEvents(to, from)
 	assert.Equal(t, want, *schema.As[Keys](to))
 	assert.Equal(t, Keys{Move: -1}, *schema.As[Keys](from))
-	assert.False(t, spec.MoveEvents(to, from), "only a held field is left")
+	assert.False(t, spec.HasEvents(from), "only a held field is left")
 	assert.Equal(t, want, *schema.As[Keys](to))
 }
 

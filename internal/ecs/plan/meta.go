@@ -32,9 +32,9 @@ type Meta struct {
 	Interacting bool
 	// FirstTick is, on a client, the tick of the snapshot that gave the entity its first values. It decides ecs.Received.Early.
 	FirstTick int64
-	// ViewLag is how many ticks behind its current input the owner was looking, for systems.Seen.
+	// Lags says what the owner was looking at when it gave the current input, for systems.Seen.
 	// It matters only if the entity has an input, and the game uses systems.LagCompensated.
-	ViewLag float64
+	Lags Lags
 
 	// Handlers are the entity's own message handlers, by Message.Index. Set by ecs.MessageType.OnEntity.
 	Handlers map[int]any

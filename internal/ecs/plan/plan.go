@@ -96,4 +96,4 @@ func (p *Plan) LastSnapshotAt(tick int64) int64 { return tick * int64(p.SendRate
 func (p *Plan) MaxInputLead() int64 { return int64(max(32, p.TickRate/2)) }
 
 // MaxPredictionTicks returns how many ticks a client may run ahead of the newest snapshot that it has.
-func (p *Plan) MaxPredictionTicks() int64 { return int64(2*p.TickRate + 8) }
+func (p *Plan) MaxPredictionTicks() int64 { return int64(4*p.TickRate + 8) }

@@ -56,7 +56,7 @@ func TestASnapshotIsFirstAvailableAtItsOwnTick(t *testing.T) {
 }
 
 func TestAClientsLimitsGrowWithTheTickRate(t *testing.T) {
-	for rate, want := range map[int][2]int64{20: {32, 48}, 60: {32, 128}, 240: {120, 488}} {
+	for rate, want := range map[int][2]int64{20: {32, 88}, 60: {32, 248}, 240: {120, 968}} {
 		p := &plan.Plan{TickRate: rate}
 		assert.Equal(t, want, [2]int64{p.MaxInputLead(), p.MaxPredictionTicks()}, "rate %d", rate)
 	}

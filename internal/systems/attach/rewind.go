@@ -31,11 +31,21 @@ func Recall(inst *plan.Instance, viewer *plan.Meta, e *donburi.Entry, c *plan.Co
 // It leaves alone what the viewer saw in the present, and reports false if the entity had not appeared yet.
 func (r rewinder) rewind(e *donburi.Entry, spec, pose *plan.ComponentSpec, value *schema.Value) bool {
 	inst, m := r.inst, plan.MetaOf(e)
-	lag := min(r.viewer.ViewLag, inst.Ticks(pose.RewindWindow))
-	if m == nil || m.Owner == r.viewer.Owner || lag == 0 || !inst.IsServer && m.RunsLocally(pose) {
+	now, window := float64(inst.Pass.Tick), inst.Ticks(pose.RewindWindow)
+	if m == nil || window == 0 {
 		return true
 	}
-	return inst.Driver.Recall(m, spec, float64(inst.Pass.Tick)-lag, value)
+	if m.Owner == r.viewer.Owner {
+		// In a frame system the world holds what is on screen already.
+		if r.viewer.Lags.Own > 0 && spec == pose && inst.Pass.Mode != plan.Frame {
+			inst.Driver.RecallOwn(m, spec, now-min(r.viewer.Lags.Own, window), value)
+		}
+		return true
+	}
+	if r.viewer.Lags.View == 0 || !inst.IsServer && m.RunsLocally(pose) {
+		return true
+	}
+	return inst.Driver.Recall(m, spec, now-min(r.viewer.Lags.View, window), value)
 }
 
 // pastSeat is the [SeatSource] of the values that the viewer saw.

@@ -95,7 +95,7 @@ func TestRecallDerivesFromThePastOfTheRoot(t *testing.T) {
 	s := newServer(t)
 	s.inst.Pass.Tick = 50
 	pose := s.pose.GetValue(s.grandchild)
-	viewer := &plan.Meta{Owner: 1, ViewLag: 4}
+	viewer := &plan.Meta{Owner: 1, Lags: plan.Lags{View: 4}}
 	require.True(t, attach.Recall(s.inst, viewer, s.grandchild, s.inst.Lookup(s.pose).Component, schema.ValueOf(&pose)))
 	assert.Equal(t, Pose{X: 46 + 10 + 1, Sprite: "own"}, pose)
 }

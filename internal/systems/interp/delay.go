@@ -4,6 +4,12 @@ const (
 	delayHeadroom   = 1.15 // times the longest recent gap between samples
 	maxDelaySeconds = 3
 	maxDelaySlew    = 0.15 // the fraction by which an entity's own time may run fast or slow
+
+	// A delay is far too long once it exceeds twice the wanted one by excessSeconds. It then falls by that
+	// excess in catchUpSeconds. With nothing wanted, one of more than jumpSeconds is dropped at once.
+	excessSeconds  = 0.06
+	catchUpSeconds = 0.2
+	jumpSeconds    = 0.5
 )
 
 // extraDelay shows an entity that the budget sends only now and then further in the past
@@ -19,12 +25,18 @@ func (ip *Interpolator) renderTickOf(e *EntityInterp) float64 {
 	return max(ip.frame.RenderTick-e.delay, e.minRenderTick)
 }
 
+// SetResumedTick gives the tick of the first snapshot after the latest outage, before that snapshot's samples are added.
+func (ip *Interpolator) SetResumedTick(tick float64) { ip.resumedTick = tick }
+
 // measureGap updates the wanted delay from the tick of a sample that is about to be added.
 func (e *EntityInterp) measureGap(ip *Interpolator, tick, unchangedAt float64) {
 	if e.count == 0 || tick <= e.last().Tick || !ip.frame.BudgetLimited && e.delay == 0 {
 		return
 	}
-	e.gaps = [...]float64{tick - max(e.last().heldUntil, unchangedAt), e.gaps[0], e.gaps[1]}
+	since := max(e.last().heldUntil, unchangedAt)
+	if since >= ip.resumedTick { // otherwise an outage made the gap, and not the budget
+		e.gaps = [...]float64{tick - since, e.gaps[0], e.gaps[1]}
+	}
 	e.wantedDelay = 0
 	if ip.frame.BudgetLimited {
 		gap := min(delayHeadroom*max(e.gaps[0], e.gaps[1], e.gaps[2]), maxDelaySeconds*float64(ip.plan.TickRate))
@@ -39,9 +51,30 @@ func (e *EntityInterp) measureGap(ip *Interpolator, tick, unchangedAt float64) {
 
 // advanceDelay moves the delay toward the wanted one, by as much as one frame allows.
 func (e *EntityInterp) advanceDelay(ip *Interpolator) {
+	if !ip.frame.BudgetLimited {
+		e.wantedDelay = 0
+	}
 	if e.delay != e.wantedDelay {
-		limit := maxDelaySlew * ip.frame.Seconds * float64(ip.plan.TickRate)
-		e.delay += min(max(e.wantedDelay-e.delay, -limit), limit)
+		e.delay += e.delayChange(ip.frame.Seconds, float64(ip.plan.TickRate))
 	}
 	e.minRenderTick = ip.renderTickOf(e)
+}
+
+func (d *extraDelay) delayChange(seconds, tickRate float64) float64 {
+	if d.wantedDelay == 0 && d.delay > jumpSeconds*tickRate {
+		return -d.delay
+	}
+	slew := maxDelaySlew * seconds * tickRate
+	excess := max(d.delay-2*d.wantedDelay-excessSeconds*tickRate, 0)
+	catchUp := excess * min(seconds/catchUpSeconds, 1)
+	return min(max(d.wantedDelay-d.delay, -slew-catchUp), slew)
+}
+
+// MeanExtraDelay returns how many ticks behind the render tick the entities in motion are shown, on average.
+func (ip *Interpolator) MeanExtraDelay() float64 {
+	sum := 0.0
+	for _, e := range ip.active {
+		sum += e.delay
+	}
+	return sum / float64(max(len(ip.active), 1))
 }

@@ -35,6 +35,8 @@ type Interpolator struct {
 	inst  *plan.Instance
 	frame Frame // the one being shown, or else the last
 
+	resumedTick float64 // of the first snapshot after the latest outage
+
 	active      []*EntityInterp // those whose display values may change in the next frame
 	local       []*EntityInterp // those with a component that this client's ticks move
 	overwritten []*EntityInterp // those with a display value in place of the server's newest

@@ -2,7 +2,6 @@ package predict
 
 import (
 	"math"
-	"slices"
 
 	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
@@ -17,36 +16,64 @@ type inputState struct {
 
 	// With lag compensation, the last frame in which the player pressed something. Its tick may run
 	// some frames later, when aim and target have moved on, and a shot must count as it was aimed.
-	pressPending    bool
-	pressInput      *schema.Value
-	pressRenderTick float64
+	pressPending bool // it awaits a tick
+	pressInTick  bool // the live tick has taken it
+	pressInput   *schema.Value
+	pressShown   Shown
+}
+
+// Shown is the ticks at which a frame has shown interpolated and predicted entities.
+type Shown struct{ RenderTick, PredictedTick float64 }
+
+// An input's mark has its own lag in the low ownLagBits, and above them what the view lag adds to that,
+// which seldom changes. Both are in lagSteps per tick.
+const (
+	lagSteps   = 32
+	ownLagBits = 9
+)
+
+func packLags(lags plan.Lags) uint32 {
+	view, own := uint32(math.Round(lags.View*lagSteps)), uint32(math.Round(lags.Own*lagSteps))
+	return (view-own)<<ownLagBits | own
+}
+
+// UnpackLags returns the lags in the mark of an input's row.
+func UnpackLags(mark uint32) plan.Lags {
+	own := float64(mark&(1<<ownLagBits-1)) / lagSteps
+	return plan.Lags{View: own + float64(mark>>ownLagBits)/lagSteps, Own: own}
 }
 
 // collectEvents takes the events that a frame has written, before the next frame can overwrite them.
-func (p *Predictor) collectEvents(renderTick float64) {
+func (p *Predictor) collectEvents() {
 	p.eachOwned(func(c *OwnedComponent, value *schema.Value) {
 		if !c.isInput() {
 			return
 		}
-		isPressed := func(f *schema.Field) bool { return f.Pressed && !f.Value(value).IsZero() }
-		if p.inst.LagCompensated && slices.ContainsFunc(c.Spec.PressedOrSummed, isPressed) {
-			c.pressPending, c.pressRenderTick = true, renderTick
+		if p.inst.LagCompensated && c.Spec.HasPress(value) {
+			c.pressPending, c.pressShown = true, p.shown
 			c.Spec.Copy(c.pressInput, value)
 		}
 		c.Spec.MoveEvents(c.pendingEvents, value)
 	})
 }
 
-// prepareInputs gives each input its pending events and its view lag, for the live tick.
-func (p *Predictor) prepareInputs(viewLag float64) {
+// prepareInputs gives each input its pending events and its lags, for the live tick.
+func (p *Predictor) prepareInputs(opts TickOptions) {
 	p.eachOwned(func(c *OwnedComponent, value *schema.Value) {
 		if !c.isInput() {
 			return
 		}
-		c.Spec.MoveEvents(value, c.pendingEvents)
-		c.meta.ViewLag = viewLag
-		if c.pressPending && viewLag > 0 {
-			c.meta.ViewLag = min(float64(p.now)-c.pressRenderTick, p.inst.Ticks(plan.MaxRewind))
+		shown := p.shown
+		if !opts.Late {
+			c.Spec.MoveEvents(value, c.pendingEvents)
+			c.pressInTick, c.pressPending = c.pressPending, false
+		}
+		if c.pressInTick {
+			shown = c.pressShown
+		}
+		c.meta.Lags = plan.Lags{}
+		if opts.LagCompensated {
+			c.meta.Lags = plan.NewLags(p.inst.Plan, p.now, shown.RenderTick, shown.PredictedTick)
 		}
 	})
 }
@@ -54,12 +81,10 @@ func (p *Predictor) prepareInputs(viewLag float64) {
 // takeTickInput returns the live tick's input: the game's value, but after a press with the held floats of that frame.
 func (c *OwnedComponent) takeTickInput(value *schema.Value) *schema.Value {
 	c.Spec.Copy(c.tickInput, value)
-	for _, f := range c.Spec.Floats {
-		if c.pressPending && !f.Pressed && !f.Summed {
-			f.Set(c.tickInput, f.Get(c.pressInput))
-		}
+	if c.pressInTick {
+		c.Spec.CopyHeldFloats(c.tickInput, c.pressInput)
 	}
-	c.pressPending = false
+	c.pressInTick = false
 	return c.tickInput
 }
 
@@ -82,7 +107,7 @@ func (p *Predictor) consumeEvents(c *OwnedComponent, value *schema.Value) {
 				haveQuantized = true
 			}
 			if remainder := f.Float(c.tickInput, 0) - f.Float(c.quantized, 0); math.Abs(remainder) <= f.Step {
-				f.SetFloat(c.pendingEvents, 0, remainder)
+				f.SetFloat(c.pendingEvents, 0, f.Float(c.pendingEvents, 0)+remainder)
 			}
 		}
 	}

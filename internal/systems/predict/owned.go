@@ -3,6 +3,7 @@ package predict
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/yohamta/donburi"
 
@@ -10,17 +11,16 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// LagSteps is the resolution of a recorded view lag, in steps per tick.
-const LagSteps = 32
-
 // OwnedComponent records an input or ClientAuthoritative component that this client writes, for replays and for the uplink.
 type OwnedComponent struct {
 	Spec *plan.ComponentSpec
-	// Rows holds the value that each tick used. An input's mark is its view lag,
-	// in LagSteps; any other component's mark is Teleports.
+	// Rows holds the value that each tick used. An input's mark is its
+	// lags, for [UnpackLags]; any other component's mark is Teleports.
 	Rows *schema.Ring
 	// LastTick is the newest tick in Rows, and ChangedAt the newest whose row must be sent: for an input, every one.
 	LastTick, ChangedAt int64
+	// NewEvents lists the ticks whose input had a press or sum. The uplink empties it.
+	NewEvents []EventTick
 	// Teleports counts the entity's teleports.
 	Teleports uint32
 	// Dropped, once set, stops the recording.
@@ -31,6 +31,13 @@ type OwnedComponent struct {
 	firstTick int64         // the first that was recorded
 	saved     *schema.Value // the game's value, while the world holds a recorded one
 	inputState
+}
+
+// EventTick is a tick whose input had a press or sum, and the time at which it ran.
+type EventTick struct {
+	Tick     int64
+	At       time.Duration
+	HasPress bool
 }
 
 func (c *OwnedComponent) isInput() bool { return c.Spec.Authority == plan.Input }
@@ -90,8 +97,11 @@ func (p *Predictor) recordOwned(c *OwnedComponent, value *schema.Value) {
 	row := c.Rows.Put(p.now)
 	*schema.Mark(row) = c.Teleports
 	if c.isInput() {
-		*schema.Mark(row) = uint32(math.Round(max(c.meta.ViewLag, 0) * LagSteps))
+		*schema.Mark(row) = packLags(c.meta.Lags)
 		value = c.takeTickInput(value)
+		if c.Spec.HasEvents(value) {
+			c.NewEvents = append(c.NewEvents, EventTick{p.now, p.inst.Now, c.Spec.HasPress(value)})
+		}
 	}
 	c.Spec.FromOwner.Capture(p.env, value, row)
 	if last, ok := c.Rows.Get(c.LastTick); !ok || c.isInput() || !last.Equal(row) {
@@ -106,7 +116,7 @@ func (p *Predictor) applyOwned(c *OwnedComponent, value *schema.Value, tick int6
 	if row, ok := c.Rows.Get(tick); ok {
 		c.Spec.FromOwner.Apply(p.env, value, row)
 		if c.isInput() {
-			c.meta.ViewLag = float64(*schema.Mark(row)) / LagSteps
+			c.meta.Lags = UnpackLags(*schema.Mark(row))
 		}
 		return
 	}

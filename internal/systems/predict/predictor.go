@@ -19,6 +19,7 @@ type Predictor struct {
 	runPass func(plan.Pass)
 
 	now      int64 // the live tick under way, or else the last one
+	shown    Shown // in the last frame
 	entities []*PredictedEntity
 	owned    []*OwnedComponent
 
@@ -58,17 +59,26 @@ func (p *Predictor) eachEntity(visit func(*PredictedEntity)) {
 }
 
 // Begin starts an Update: it undoes what the game has written to predicted components, and collects the
-// presses and sums that it has written to inputs. RenderTick is the tick that the player had on screen.
-func (p *Predictor) Begin(renderTick float64) {
+// presses and sums that it has written to inputs. Shown is what the player had on screen.
+func (p *Predictor) Begin(shown Shown) {
+	p.shown = shown
 	p.entities = slices.DeleteFunc(p.entities, func(e *PredictedEntity) bool { return e.entry == nil })
 	p.eachEntity(func(e *PredictedEntity) { e.restore(p.now, false) })
-	p.collectEvents(renderTick)
+	p.collectEvents()
 }
 
-// Tick runs the next tick, and records its inputs and results. ViewLag is how many ticks behind it the player is looking.
-func (p *Predictor) Tick(viewLag float64) {
+// TickOptions say how a live tick treats its inputs.
+type TickOptions struct {
+	// LagCompensated records with them what the player was looking at.
+	LagCompensated bool
+	// Late says that they cannot reach the server in time, after a slow frame. The frame's presses and sums wait for a later tick.
+	Late bool
+}
+
+// Tick runs the next tick, and records its inputs and results.
+func (p *Predictor) Tick(opts TickOptions) {
 	p.now++
-	p.prepareInputs(viewLag)
+	p.prepareInputs(opts)
 	p.runPass(plan.Pass{Tick: p.now, Seconds: p.inst.TickSeconds(), Mode: plan.Live})
 	p.eachOwned(func(c *OwnedComponent, value *schema.Value) {
 		p.recordOwned(c, value)

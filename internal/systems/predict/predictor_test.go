@@ -77,14 +77,14 @@ func newClient(t *testing.T, bodyOptions ...ecs.Option) *client {
 // frame starts an Update after the player has given an input.
 func (c *client) frame(keys Keys, renderTick float64) {
 	c.keys.SetValue(c.entry, keys)
-	c.predictor.Begin(renderTick)
+	c.predictor.Begin(predict.Shown{RenderTick: renderTick, PredictedTick: renderTick + 4})
 }
 
 // play runs one frame and one tick for each input.
 func (c *client) play(inputs ...Keys) {
 	for _, keys := range inputs {
 		c.frame(keys, 0)
-		c.predictor.Tick(0)
+		c.predictor.Tick(predict.TickOptions{})
 	}
 }
 
@@ -184,7 +184,7 @@ func TestBeginUndoesWritesToPredictedComponents(t *testing.T) {
 	c := newClient(t)
 	c.play(Keys{Move: 3})
 	c.body.Get(c.entry).X = 99
-	c.predictor.Begin(0)
+	c.predictor.Begin(predict.Shown{})
 	assert.Equal(t, Body{X: 3}, c.body.GetValue(c.entry))
 }
 
@@ -206,9 +206,17 @@ func TestPressCountsOnce(t *testing.T) {
 	c := newClient(t)
 	c.frame(Keys{Move: 1, Jump: true}, 0)
 	c.frame(Keys{Move: 2}, 0) // overwrites the press before any tick has run
-	c.predictor.Tick(0)
-	c.predictor.Tick(0)
+	c.predictor.Tick(predict.TickOptions{})
+	c.predictor.Tick(predict.TickOptions{})
 	assert.Equal(t, []ranTick{{1, false, Keys{Move: 2, Jump: true}}, {2, false, Keys{Move: 2}}}, c.ran)
+}
+
+func TestEventsWaitOutTicksThatAreTooLateForTheServer(t *testing.T) {
+	c := newClient(t)
+	c.frame(Keys{Move: 1, Jump: true, Turn: 2}, 0)
+	c.predictor.Tick(predict.TickOptions{Late: true})
+	c.predictor.Tick(predict.TickOptions{})
+	assert.Equal(t, []ranTick{{1, false, Keys{Move: 1}}, {2, false, Keys{Move: 1, Jump: true, Turn: 2}}}, c.ran)
 }
 
 func TestSharedSystemsSeeQuantizedInputsAndSumsLoseNothing(t *testing.T) {
@@ -226,9 +234,9 @@ func TestLagCompensatedPressKeepsTheAimAndViewOfItsFrame(t *testing.T) {
 	c.frame(Keys{Move: 1, Jump: true}, 4.5)
 	c.frame(Keys{Move: 2}, 5)
 
-	c.predictor.Tick(5)
-	assert.Equal(t, 5.5, plan.MetaOf(c.entry).ViewLag)
-	c.predictor.Tick(6)
-	assert.Equal(t, 6.0, plan.MetaOf(c.entry).ViewLag)
+	c.predictor.Tick(predict.TickOptions{LagCompensated: true})
+	assert.Equal(t, plan.Lags{View: 5.5, Own: 1.5}, plan.MetaOf(c.entry).Lags)
+	c.predictor.Tick(predict.TickOptions{LagCompensated: true})
+	assert.Equal(t, plan.Lags{View: 6, Own: 2}, plan.MetaOf(c.entry).Lags)
 	assert.Equal(t, []ranTick{{10, false, Keys{Move: 1, Jump: true}}, {11, false, Keys{Move: 2}}}, c.ran)
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/systems/predict"
 	"github.com/oyako-net/oyako/replication/internal/clock"
 	"github.com/oyako-net/oyako/replication/internal/session"
 )
@@ -54,7 +55,6 @@ func (c *Client) longestFrame() time.Duration {
 func (c *Client) advance() {
 	inst, frame := c.Instance, &c.Frame
 	now, newestTick := inst.Ticks(inst.Now), inst.TickOfSnapshot(c.timing.newest)
-	lastRenderTick := frame.RenderTick // what the player was looking at when it gave these ticks' inputs
 
 	frame.RenderTick, frame.ServerTick = c.timing.playout.Advance(now, float64(newestTick))
 	if c.disabled.Interpolation {
@@ -63,7 +63,7 @@ func (c *Client) advance() {
 	frame.SettledTick = float64(inst.TickOfSnapshot(c.Receiver.Settled()))
 	frame.BudgetLimited = c.Receiver.BudgetLimited()
 
-	leadTick := c.timing.lead.Advance(now, c.Session.Link.Loss) + clock.TickSlack
+	leadTick := c.timing.lead.Advance(now, c.Session.Link.ScatteredLoss, inst.Ticks(inst.Now-c.timing.newestAt)) + clock.TickSlack
 	dueTick := min(max(int64(leadTick), newestTick), newestTick+inst.MaxPredictionTicks()-1)
 	if most := int64(inst.Ticks(clock.MaxCatchUp)) + 1; dueTick-c.Predictor.Now() > most || newestTick > c.Predictor.Now() {
 		c.Predictor.Skip(max(dueTick-1, newestTick, c.Predictor.Now()))
@@ -80,12 +80,12 @@ func (c *Client) advance() {
 	inst.EnterStage(plan.Reconciling)
 	c.Prediction.Reconcile()
 	inst.EnterStage(plan.Ticking)
+	firstOnTime := min(int64(leadTick-c.timing.lead.Margin())+2, dueTick)
 	for c.Predictor.Now() < dueTick && c.err == nil {
-		viewLag := 0.0
-		if inst.LagCompensated && !c.disabled.LagCompensation {
-			viewLag = min(float64(c.Predictor.Now()+1)-lastRenderTick, inst.Ticks(plan.MaxRewind))
-		}
-		c.Prediction.Tick(viewLag)
+		c.Prediction.Tick(predict.TickOptions{
+			LagCompensated: inst.LagCompensated && !c.disabled.LagCompensation,
+			Late:           c.Predictor.Now()+1 < firstOnTime,
+		})
 	}
 	inst.EnterStage(plan.Reconciling)
 	c.Prediction.Reconcile()
@@ -109,6 +109,7 @@ func (c *Client) send() {
 	now, tick := inst.Now, c.Predictor.Now()
 	interval := time.Second / time.Duration(inst.ClientSendRate)
 	datagramsDueBy := func(tick int64) int64 { return tick * int64(inst.ClientSendRate) / int64(inst.TickRate) }
+	sendInputs := func() { c.Uplink.Send(tick, t.lead.TicksPerDatagram(inst.Ticks(interval)), now) }
 	switch waited := now - s.FlushedAt; {
 	case c.resuming:
 		if waited >= session.MessageInterval {
@@ -117,8 +118,10 @@ func (c *Client) send() {
 		}
 	case t.running && datagramsDueBy(tick) > datagramsDueBy(t.sentTick):
 		t.sentTick = tick
-		s.Flush(now, interval, c.budget, func() { c.Uplink.Send(tick, t.lead.TicksPerDatagram(inst.Ticks(interval))) })
-	case waited >= 2*interval, !t.running && waited >= session.MessageInterval, s.MessagesDue(now, inst.ClientSendRate):
+		s.Flush(now, interval, c.budget, sendInputs)
+	case t.running && waited >= 2*interval: // the ticks run slowly, or stand still
+		s.Flush(now, interval, c.budget, sendInputs)
+	case !t.running && waited >= min(2*interval, session.MessageInterval), s.MessagesDue(now, inst.ClientSendRate):
 		s.Flush(now, interval, c.budget, nil)
 	}
 }

@@ -52,6 +52,9 @@ func (w *World) Teleport(meta *plan.Meta) {
 	if r.interp != nil {
 		r.interp.Teleport()
 	}
+	if r.own != nil {
+		r.own.Teleport()
+	}
 	if w.inst.Pass.Mode == plan.Replay {
 		return // the server has been told when the tick first ran
 	}
@@ -64,6 +67,13 @@ func (w *World) Teleport(meta *plan.Meta) {
 func (w *World) Recall(meta *plan.Meta, spec *plan.ComponentSpec, tick float64, value *schema.Value) bool {
 	r := meta.State.(*replica)
 	return r.interp != nil && r.interp.Recall(spec, tick, value)
+}
+
+// RecallOwn implements plan.Driver.
+func (w *World) RecallOwn(meta *plan.Meta, spec *plan.ComponentSpec, tick float64, value *schema.Value) {
+	if r := meta.State.(*replica); r.own != nil {
+		r.own.Recall(spec, tick, value)
+	}
 }
 
 // Confirmed implements plan.Driver.

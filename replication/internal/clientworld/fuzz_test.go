@@ -11,6 +11,7 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/bitio"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/internal/systems/interp"
+	"github.com/oyako-net/oyako/internal/systems/predict"
 	"github.com/oyako-net/oyako/replication/internal/clientworld"
 	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/link"
@@ -98,8 +99,8 @@ func FuzzWorld(f *testing.F) {
 			world.Events.Flush()
 			world.Lifetimes.DespawnDue(past, new(message.Inbox))
 			world.Prediction.Reconcile()
-			world.Prediction.Tick(0)
-			world.Prediction.Tick(0)
+			world.Prediction.Tick(predict.TickOptions{})
+			world.Prediction.Tick(predict.TickOptions{})
 			world.Prediction.Show(interp.Frame{RenderTick: past, ServerTick: past + 2, Seconds: 0.03})
 			require.LessOrEqual(t, inst.World.Len(), 64*int(n))
 		}

@@ -22,12 +22,12 @@ type Prediction struct {
 
 	world       *World
 	inst        *plan.Instance
-	replicas    []*replica // the predicted ones, and some that no longer are; read it through list
-	interacting []*replica // predicted because the player has interacted with them
-	accessed    []*replica // by a system in this pass, which may have written to them
-	overruled   bool       // the server has replaced a value that this client writes, since the last Reconcile
-	sweepIndex  int        // the entity index that was last swept
-	renderTick  float64    // of the last frame
+	replicas    []*replica    // the predicted ones, and some that no longer are; read it through list
+	interacting []*replica    // predicted because the player has interacted with them
+	accessed    []*replica    // by a system in this pass, which may have written to them
+	overruled   bool          // the server has replaced a value that this client writes, since the last Reconcile
+	sweepIndex  int           // the entity index that was last swept
+	shown       predict.Shown // in the last frame
 }
 
 // needsPrediction reports whether the entity has a predicted component, or may get one from this client's ticks.
@@ -64,7 +64,7 @@ func (p *Prediction) Active() bool { return len(p.list()) > 0 }
 // BeginUpdate keeps or undoes what the game has written since the last Update.
 func (p *Prediction) BeginUpdate() {
 	p.world.Interpolator.RestoreLocal()
-	p.world.Predictor.Begin(p.renderTick)
+	p.world.Predictor.Begin(p.shown)
 }
 
 // settle confirms, as of a tick, the predicted entities that the server has not mentioned.
@@ -117,10 +117,10 @@ func (p *Prediction) markAccessed(r *replica) {
 	}
 }
 
-// Tick runs the next tick. ViewLag is how many ticks behind it the player is looking.
-func (p *Prediction) Tick(viewLag float64) {
+// Tick runs the next tick.
+func (p *Prediction) Tick(opts predict.TickOptions) {
 	w := p.world
-	w.Predictor.Tick(viewLag)
+	w.Predictor.Tick(opts)
 	w.Spawner.bindNew()
 	w.Interpolator.AfterTick()
 	for n := len(w.Entities.byIndex)/sweepTicks + 1; n > 0 && len(w.Entities.byIndex) > 0; n-- {
@@ -149,6 +149,24 @@ func (p *Prediction) runPass(pass plan.Pass) {
 	w.Interpolator.SolveAttachments()
 	clear(p.accessed)
 	p.accessed = p.accessed[:0]
+	if p.inst.LagCompensated {
+		p.recordOwn(pass.Tick)
+	}
+}
+
+// recordOwn keeps what lag compensation needs of the player's own entities after a tick.
+func (p *Prediction) recordOwn(tick int64) {
+	for _, r := range p.list() {
+		if !r.meta.Mine() {
+			continue
+		}
+		if r.own == nil && slices.ContainsFunc(r.meta.Kind.Specs, interp.HasOwnHistory) {
+			r.own = interp.NewOwnHistory(p.inst.MaxPredictionTicks() + plan.MaxOwnLag + 2) // a replay looks back from its own tick
+		}
+		if r.own != nil {
+			r.own.Record(r.entry, r.meta.Kind, tick)
+		}
+	}
 }
 
 // simulate runs the systems.Simulate functions of the predicted entities.
@@ -194,7 +212,7 @@ func (p *Prediction) afterReconcile(corrected bool) {
 
 // Show leaves in the world what is to be drawn.
 func (p *Prediction) Show(f interp.Frame) {
-	p.renderTick = f.RenderTick
+	p.shown = predict.Shown{RenderTick: f.RenderTick, PredictedTick: f.PredictedTick}
 	for _, r := range p.list() {
 		r.predicted.Hide()
 	}

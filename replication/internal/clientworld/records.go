@@ -13,6 +13,7 @@ import (
 // Commit takes in the batch that the receiver has just read.
 func (w *World) Commit() {
 	w.Receiver.Commit()
+	w.Interpolator.SetResumedTick(float64(w.inst.TickOfSnapshot(w.Receiver.Resumed)))
 	b := &w.Receiver.Batch
 	tick := w.inst.TickOfSnapshot(b.Snapshot)
 	w.runs.apply(b, tick)

@@ -27,9 +27,10 @@ type replica struct {
 	// Prediction.
 	predicted    *predict.PredictedEntity // nil unless it is predicted
 	writes       []*ownerWrite
-	interactedAt int64 // the last tick in which the player interacted with it
-	accessed     bool  // a system has had it in this tick
-	teleported   bool  // by the server, since the last Reconcile
+	own          *interp.OwnHistory // if this client owns it, and it is lag-compensated
+	interactedAt int64              // the last tick in which the player interacted with it
+	accessed     bool               // a system has had it in this tick
+	teleported   bool               // by the server, since the last Reconcile
 
 	// Dead reckoning.
 	anchors   delta.Row                  // row as it was sent

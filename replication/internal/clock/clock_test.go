@@ -3,6 +3,7 @@ package clock
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -38,7 +39,7 @@ func (r *leadRun) run(frames int, delay float64) (early float64) {
 		r.time++
 		arrival := r.time + serverAhead + delay
 		r.Sample(r.time, arrival)
-		early = r.Advance(r.time, r.loss) - arrival
+		early = r.Advance(r.time, r.loss, 0) - arrival
 	}
 	return early
 }
@@ -69,31 +70,36 @@ func TestLeadConvergesToItsMargin(t *testing.T) {
 func TestLeadFollowsAStepInTheRoundTrip(t *testing.T) {
 	for name, tc := range map[string]struct {
 		from, to float64 // the delay
-		notice   int     // frames until the window has the new delay
-		move     float64 // of the clock, in the next frame
+		frames   int     // within which the input is early by the margin again, give or take a small gap
 	}{
-		"a little slower: it stretches": {3, 6, 1, 0.04},
-		"much slower: it jumps":         {3, 23, 1, 20},
-		"a little faster: it stretches": {6, 3, 62, -0.04},
-		"much faster: it brakes":        {23, 3, 62, -0.5},
-		"far faster: it brakes sooner":  {34, 3, 7, -0.5},
+		"a little slower": {3, 6, 25},
+		"much slower":     {3, 23, 2},
+		"a little faster": {6, 3, 30},
+		"much faster":     {23, 3, 60},
+		"far faster":      {103, 3, 170},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := leadRun{Lead: NewLead(newPlan(t))}
+			p := newPlan(t)
+			r := leadRun{Lead: NewLead(p)}
 			r.run(300, tc.from)
-			unmoved := usualMargin + tc.from - tc.to
-			assert.InDelta(t, unmoved, r.run(tc.notice, tc.to), 1e-9)
-			assert.InDelta(t, unmoved+tc.move, r.run(1, tc.to), 1e-9)
+			assert.InDelta(t, usualMargin+tc.from-tc.to, r.run(1, tc.to), 1, "one sample moves it little")
+			assert.InDelta(t, usualMargin, r.run(tc.frames, tc.to), smallGap(p))
 			assert.InDelta(t, usualMargin, r.run(300, tc.to), 1e-9)
 		})
 	}
 }
 
-func TestLeadGoesBackToWhatTheServerCanBuffer(t *testing.T) {
-	p := newPlan(t)
-	r := leadRun{Lead: NewLead(p)}
-	r.run(300, 103)
-	assert.InDelta(t, usualMargin+startupMargin+float64(p.MaxInputLead()), r.run(stepSamples, 3), 1e-9)
+func TestLeadSlowsDownAndThenStopsWhileNoSnapshotComes(t *testing.T) {
+	r := leadRun{Lead: NewLead(newPlan(t))}
+	r.run(300, 3)
+	last := r.Advance(r.time, 0, 0)
+	paces := map[float64]int{}
+	for silence := 1.0; silence <= 180; silence++ {
+		tick := r.Advance(r.time+silence, 0, silence)
+		paces[math.Round(4*(tick-last))/4]++
+		last = tick
+	}
+	assert.Equal(t, map[float64]int{1: 31, slowestPace: 84, 0: 65}, paces, "frames at each pace")
 }
 
 func TestPlayoutSettlesJustBehindSteadySnapshots(t *testing.T) {
@@ -132,9 +138,10 @@ func TestPlayoutNeverGoesBackNorBeyondTheNewestSnapshot(t *testing.T) {
 	assert.InDelta(t, now, last, 30)
 }
 
-func TestPlayoutChangesItsPaceWithinBoundsAndJumpsOverALongGap(t *testing.T) {
+func TestPlayoutCatchesUpTheFasterTheLargerTheGap(t *testing.T) {
 	for name, tc := range map[string]struct{ step, fastest float64 }{
-		"snapshots come 20 ticks earlier":  {20, 1 + maxSpeedup},
+		"snapshots come 4 ticks earlier":   {4, 1.13},
+		"snapshots come 20 ticks earlier":  {20, 2.98},
 		"snapshots come 100 ticks earlier": {100, 100},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -171,28 +178,27 @@ func TestPlayoutRestartsAtTheNewestTick(t *testing.T) {
 }
 
 func TestWindowLow(t *testing.T) {
-	for name, tc := range map[string]struct{ samples, lows []float64 }{
-		"the lowest of three, and then the second lowest": {
-			[]float64{5, 3, 4, 6, 1, 2}, []float64{5, 3, 3, 4, 3, 2},
-		},
-		"a sample counts until the ring overwrites it": {
-			[]float64{1, 2, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5}, []float64{1, 1, 1, 2, 2, 2, 2, 2, 2, 2, 2, 2, 5},
-		},
-		"eight far higher samples in a row drop the older ones": {
-			[]float64{0, 0, 10, 11, 12, 13, 14, 15, 16, 17}, []float64{0, 0, 0, 0, 0, 0, 0, 0, 0, 11},
-		},
-		"a near sample ends the row": {
-			[]float64{0, 0, 10, 11, 12, 13, 9, 15, 16, 17, 18, 19}, []float64{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
-		},
+	steady := func(n int) []float64 { return slices.Repeat([]float64{20}, n) }
+	dip := []float64{10, 10}
+	for name, tc := range map[string]struct {
+		samples []float64
+		low     float64
+	}{
+		"the lowest of three":                    {[]float64{5, 3, 4}, 3},
+		"then the second lowest":                 {[]float64{5, 3, 4, 6}, 4},
+		"near samples count while they are held": {slices.Concat([]float64{19, 19}, steady(62)), 19},
+		"and not once they are overwritten":      {slices.Concat([]float64{19, 19}, steady(63)), 20},
+		"a dip counts while it lasts":            {slices.Concat(steady(10), dip), 10},
+		"and not once it has passed":             {slices.Concat(steady(10), dip, steady(8)), 20},
+		"dips that recur count":                  {slices.Concat(steady(4), dip, steady(32), dip, steady(8)), 10},
+		"one far higher sample drops the others": {slices.Concat(steady(10), []float64{40}), 40},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newSampleWindow(12, 10)
-			var lows []float64
+			w := newSampleWindow(newPlan(t), 64, 1.5)
 			for _, v := range tc.samples {
 				w.add(v)
-				lows = append(lows, w.low)
 			}
-			assert.Equal(t, tc.lows, lows)
+			assert.InDelta(t, tc.low, w.low, 0)
 		})
 	}
 }

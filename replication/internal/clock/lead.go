@@ -7,12 +7,19 @@ import (
 )
 
 const (
-	maxStretch    = 0.04 // the share by which a tick may be lengthened or shortened to close a small gap
-	maxBrake      = 0.5  // the share by which the clock may slow down when it is far too early
-	farSeconds    = 0.1  // a gap beyond this is closed by jumping forward or braking
-	maxLateShare  = 0.01 // if loss would make more of the inputs late, they are sent early enough for one more repeat
-	maxRepeats    = 4
-	startupMargin = 2 // ticks of extra margin while there are few samples
+	maxStretch      = 0.04  // the share by which a tick may be lengthened or shortened to close a small gap
+	smallGapSeconds = 0.025 // a larger gap is closed the faster the larger it is
+	farSeconds      = 0.1   // if the clock is further behind than this, it jumps forward
+	slowestPace     = 0.25  // of a clock that is far too early: slow, but a key still shows within a few frames
+	maxLateShare    = 0.01  // if loss would make more of the inputs late, they are sent early enough for one more repeat
+	maxRepeats      = 4
+	startupMargin   = 2 // ticks of extra margin while there are few samples
+
+	// While no snapshot comes, the server may be stalled, and will then make up for little of the time. Every tick that
+	// the client has run meanwhile is one that it must wait off afterwards. So it runs on at full pace only for
+	// fullPaceSeconds, and then at its slowest until slowPaceSeconds have passed too.
+	fullPaceSeconds = 0.45
+	slowPaceSeconds = 1.4
 )
 
 // Lead is a clock that runs just far enough ahead that each input reaches the server before its tick.
@@ -27,15 +34,25 @@ type Lead struct {
 	frameTicks float64      // the smoothed time between two Updates
 	now        float64      // at the last Advance
 	started    bool
+	unsure     bool // it has slowed down for lack of snapshots, and has had no sample since
 }
 
 // NewLead returns a clock that starts with its first sample.
 func NewLead(p *plan.Plan) *Lead {
-	return &Lead{plan: p, arrival: newSampleWindow(64, settleSeconds*float64(p.TickRate))}
+	return &Lead{plan: p, arrival: newSampleWindow(p, 64, smallGap(p))}
 }
 
 // Sample notes that a datagram sent at the client's time sentAt reached the server at its tick arrivedAt.
-func (l *Lead) Sample(sentAt, arrivedAt float64) { l.arrival.add(sentAt - arrivedAt) }
+func (l *Lead) Sample(sentAt, arrivedAt float64) {
+	l.arrival.add(sentAt - arrivedAt)
+	l.unsure = false
+}
+
+// smallGap returns the ticks by which a clock may be off through jitter and rounding.
+func smallGap(p *plan.Plan) float64 { return max(1.5, smallGapSeconds*float64(p.TickRate)) }
+
+// Margin returns how many ticks early an input is meant to arrive.
+func (l *Lead) Margin() float64 { return l.margin }
 
 // Ready reports whether there has been a sample.
 func (l *Lead) Ready() bool { return l.arrival.count > 0 }
@@ -49,14 +66,42 @@ func (l *Lead) TicksPerDatagram(interval float64) int {
 	return int(math.Ceil(l.margin + 2*interval))
 }
 
-// Advance returns the client's tick at a time, given the share of its datagrams that are lost.
-// It goes back only when it is further ahead than the server can buffer inputs; the client then waits.
-func (l *Lead) Advance(now, loss float64) float64 {
+// Advance returns the client's tick at a time, which never goes back. Loss is the share of its datagrams
+// that are lost, and silence the ticks since the last new snapshot came.
+func (l *Lead) Advance(now, loss, silence float64) float64 {
+	rate := float64(l.plan.TickRate)
 	elapsed := now - l.now
-	far := max(4, farSeconds*float64(l.plan.TickRate))
+	far := max(4, farSeconds*rate)
 	if l.started {
 		l.frameTicks += (min(elapsed, 2*far) - l.frameTicks) / 8
 	}
+	l.margin = l.marginFor(loss)
+	target := l.margin - l.arrival.low
+	if l.arrival.count < enoughSamples {
+		target += startupMargin
+	}
+	overdue := silence - 2*rate/float64(l.plan.SendRate) - fullPaceSeconds*rate
+	l.unsure = l.unsure || overdue > 0
+
+	switch gap := target - l.offset; {
+	case !l.started:
+		l.offset = target
+	case overdue > slowPaceSeconds*rate:
+		l.offset -= elapsed
+	case l.unsure:
+		l.offset -= (1 - slowestPace) * elapsed
+	case gap > far:
+		l.offset = target
+	default:
+		stretch := maxStretch + max(math.Abs(gap)-smallGap(l.plan), 0)/(catchUpSeconds*rate)
+		l.offset += min(max(gap, -min(stretch, 1-slowestPace)*elapsed), stretch*elapsed)
+	}
+	l.now, l.started = now, true
+	return now + l.offset
+}
+
+// marginFor returns how many ticks early an input should arrive, at a share of lost datagrams.
+func (l *Lead) marginFor(loss float64) float64 {
 	repeats := 1.0
 	for repeats < maxRepeats && math.Pow(loss, repeats+1) > maxLateShare {
 		repeats++
@@ -66,19 +111,5 @@ func (l *Lead) Advance(now, loss float64) float64 {
 	}
 	// An input waits for its datagram, then for each repeat, and then for a frame.
 	interval := max(math.Ceil(float64(l.plan.TickRate)/float64(l.plan.ClientSendRate)), l.frameTicks)
-	l.margin = min(interval*(1+repeats)-1+min(l.frameTicks, interval/2)+0.1, float64(l.plan.MaxInputLead()-4))
-	target := l.margin - l.arrival.low
-	if l.arrival.count < enoughSamples {
-		target += startupMargin
-	}
-	switch gap := target - l.offset; {
-	case !l.started || gap > far:
-		l.offset = target
-	case gap < -far:
-		l.offset = min(l.offset+max(gap, -maxBrake*elapsed), target+float64(l.plan.MaxInputLead()))
-	default:
-		l.offset += min(max(gap, -maxStretch*elapsed), maxStretch*elapsed)
-	}
-	l.now, l.started = now, true
-	return now + l.offset
+	return min(interval*(1+repeats)-1+min(l.frameTicks, interval/2)+0.1, float64(l.plan.MaxInputLead()-4))
 }

@@ -7,8 +7,11 @@ import (
 )
 
 const (
-	maxSlowdown, maxSpeedup = 0.1, 0.2 // the shares by which the playout may change its pace
+	maxSlowdown, maxSpeedup = 0.1, 0.2 // the shares by which the playout may change its pace to close a small gap
 	settleSeconds           = 0.5      // the time in which it aims to close a gap; if it is further behind than this, it jumps
+	largeGapSeconds         = 0.08     // beyond this, a gap is closed the faster the larger it is
+	// catchUpSeconds is the time in which a clock aims to close what is too large of a gap.
+	catchUpSeconds = 0.2
 )
 
 // Playout is a clock that runs just far enough behind the snapshots that it seldom has to wait for one.
@@ -20,13 +23,16 @@ type Playout struct {
 	now, newest   float64 // as given to the last Advance
 	renderTick    float64
 	arrivalOffset float64 // the moving average of a snapshot's tick minus now, on arrival
+	strayArrivals int     // how many snapshots in a row have come well before that average, or if negative, after it
 	serverOffset  float64 // follows arrivalOffset smoothly, a little in each frame
 	started       bool
 }
 
 // NewPlayout returns a clock that starts with its first Advance.
 func NewPlayout(p *plan.Plan) *Playout {
-	return &Playout{plan: p, slack: newSampleWindow(96, settleSeconds*float64(p.TickRate))}
+	// The loss of two snapshots in a row is ordinary, and no dip.
+	minDip := 2.25 * float64(p.TickRate) / float64(p.SendRate)
+	return &Playout{plan: p, slack: newSampleWindow(p, 96, minDip)}
 }
 
 // Restart makes the next Advance start over, at the newest tick that it is given.
@@ -43,11 +49,7 @@ func (p *Playout) Advance(now, newest float64) (renderTick, serverTick float64) 
 	settle := settleSeconds * float64(p.plan.TickRate)
 	if newest > p.newest {
 		p.slack.add(p.newest - p.now)
-		if gap := newest - now - p.arrivalOffset; math.Abs(gap) > settle {
-			p.arrivalOffset, p.serverOffset = newest-now, newest-now
-		} else {
-			p.arrivalOffset += gap / 16
-		}
+		p.averageArrival(newest - now)
 	}
 	interval := float64(p.plan.TickRate) / float64(p.plan.SendRate)
 	target := p.slack.low - interval/8
@@ -58,10 +60,43 @@ func (p *Playout) Advance(now, newest float64) (renderTick, serverTick float64) 
 	if gap := target - (p.renderTick - p.now); gap > settle {
 		p.renderTick = max(p.renderTick, now+target)
 	} else {
-		p.renderTick += elapsed + min(max(gap*min(elapsed/settle, 1), -maxSlowdown*elapsed), maxSpeedup*elapsed)
+		p.renderTick += elapsed + max(p.gain(gap, max(largeGapSeconds*float64(p.plan.TickRate), 2*interval), elapsed), -maxSlowdown*elapsed)
 	}
-	p.serverOffset += (p.arrivalOffset - p.serverOffset) * min(elapsed/settle, 1)
+	// Extrapolated entities are shown by the server's tick, so it does not go back either.
+	p.serverOffset += max(p.gain(p.arrivalOffset-p.serverOffset, smallGap(p.plan), elapsed), -(1-slowestPace)*elapsed)
 	p.now, p.newest = now, newest
 	p.renderTick = min(p.renderTick, newest)
 	return p.renderTick, now + p.serverOffset
+}
+
+// gain returns how much of a gap to close while some ticks elapse. The gap is positive if
+// the clock is behind. Up to maxSmall ticks of it are closed gently, and the rest quickly.
+func (p *Playout) gain(gap, maxSmall, elapsed float64) float64 {
+	rate := float64(p.plan.TickRate)
+	large := max(math.Abs(gap)-maxSmall, 0)
+	small := math.Abs(gap) - large
+	gain := min(small*min(elapsed/(settleSeconds*rate), 1), maxSpeedup*elapsed)
+	gain += large * min(elapsed/(catchUpSeconds*rate), 1)
+	return math.Copysign(gain, gap)
+}
+
+// averageArrival takes a new snapshot's tick minus now. The average follows it quickly when the network has clearly changed.
+func (p *Playout) averageArrival(offset float64) {
+	gap := offset - p.arrivalOffset
+	switch {
+	case gap > smallGap(p.plan):
+		p.strayArrivals = max(p.strayArrivals, 0) + 1
+	case gap < -smallGap(p.plan):
+		p.strayArrivals = min(p.strayArrivals, 0) - 1
+	default:
+		p.strayArrivals = 0
+	}
+	switch {
+	case math.Abs(gap) > settleSeconds*float64(p.plan.TickRate):
+		p.arrivalOffset, p.serverOffset = offset, offset
+	case max(p.strayArrivals, -p.strayArrivals) >= recentSamples/2:
+		p.arrivalOffset += gap / 2
+	default:
+		p.arrivalOffset += gap / 16
+	}
 }

@@ -140,7 +140,7 @@ func (rc *remoteClient) applyViewLag(*plan.Tick) {
 	}
 	for e := range ecs.All(rc.inst.World, plan.MetaType) {
 		if m := plan.MetaOf(e); m.Mine() {
-			m.ViewLag = rc.viewLag
+			m.Lags = plan.Lags{View: rc.viewLag}
 		}
 	}
 }

@@ -1,105 +1,181 @@
 package link
 
-import "time"
-
-const (
-	minRound       = 200 * time.Millisecond
-	maxQueueDelay  = 40 * time.Millisecond // more delay than this, beyond jitter, is congestion
-	minRate        = 2 << 10               // bytes a second
-	backoffFactor  = 0.8                   // of the delivery rate, which lets the queue drain
-	slowGrowth     = 1.03                  // of the limit in each round
-	fastGrowth     = 1.3                   // on top of that, once the limit is fastGrowthFrom times the capacity
-	fastGrowthFrom = 1.4
-	overrunLoss    = 0.5 // the loss at which a path that drops rather than queues is taken to be overrun
-	// persistentRounds is how many rounds it takes to believe heavy loss, or that backing
-	// off has no effect because the path has simply grown longer.
-	persistentRounds = 3
+import (
+	"math"
+	"time"
 )
 
-// congestionController lowers the budget while datagrams queue up on the way, and raises it again after. It goes
-// by delay, since on a radio link loss says nothing of congestion. It decides once a round, which is about an RTT.
+const (
+	minRate = 2 << 10 // bytes a second
+
+	// maxQueueDelay is the queueing delay that counts as overuse, beyond jitter and the time that one flush takes to pass.
+	maxQueueDelay = 30 * time.Millisecond
+	// minTrend is the least change of the RTT between two rounds, beyond jitter, that counts as one.
+	minTrend = 10 * time.Millisecond
+	// fullQueueLoss is the loss in a round that, together with a longer RTT, suggests a queue that has overflowed.
+	fullQueueLoss = 0.15
+
+	decreaseFactor = 0.85                    // of the capacity: the highest rate while draining
+	drainTime      = 1200 * time.Millisecond // a queue is drained at the rate that would empty it in this time
+	resumeFactor   = 0.9                     // of the capacity: the rate after draining
+
+	// The limit grows exponentially. These are exponents per second.
+	slowGrowth   = 0.1 // up to the known capacity
+	growthBeyond = 1.5 // more, for each multiple of the capacity by which the limit exceeds it
+	maxGrowth    = 2.5
+	// growthRTT is the longest RTT at which it grows at full pace. On a longer path the news of a queue comes later.
+	growthRTT = 300 * time.Millisecond
+
+	// A path that loses more than overrunLoss in overrunRounds rounds in a row is taken to drop what it cannot carry.
+	overrunLoss   = 0.5
+	overrunRounds = 4
+)
+
+// congestionController lowers the budget while datagrams queue up on the way, and raises it again after.
+//
+// It follows Google Congestion Control (draft-ietf-rmcat-gcc-02): a detector of growing delay, whose threshold adapts
+// to jitter, switches between increase, hold and decrease, and a decrease starts from the rate that was delivered.
+// It departs from that in three ways:
+//   - It measures the standing delay above the path's base, as Copa does, since a full queue no longer grows.
+//   - A decrease lasts until the queue has drained, and is the deeper the longer the queue is.
+//   - Only heavy loss lowers the rate, since on a radio link loss says nothing of congestion.
 type congestionController struct {
-	limit    float64 // bytes a second, or 0 while there is none
-	capacity float64 // the delivery rate when the path was last congested
+	roundMeter
+	limit    float64       // bytes a second, or 0 while there is none
+	capacity float64       // the delivery rate when the path was last congested
+	interval time.Duration // the usual time between two flushes
 
-	// The current round.
-	roundStart            time.Duration
-	sentBytes, ackedBytes int
-	samples               int
-	minRTT                time.Duration
-	// flushDelay is how late this side's flushes have lately been. That much of an RTT, each way, is not the path's doing.
-	flushDelay time.Duration
+	last    round         // the round before the one being judged
+	baseRTT time.Duration // of the path with no queue
 
-	lastMinRTT time.Duration // of the round before
-	baseRTT    time.Duration // of the path with no queue
-	hasBaseRTT bool
+	overuseRounds int  // in a row
+	rttJumped     bool // the first of those came suddenly
+	lossyRounds   int  // in a row; an outage is only one
 
-	congestedRounds int // in a row
-	backoffRounds   int // those of them in which it has backed off
-	lossyRounds     int // in a row in which most was lost; an outage is only one
+	draining bool
+	drain    drain
 }
 
-func (c *congestionController) sampleRTT(rtt time.Duration) {
-	c.samples++
-	if c.samples == 1 || rtt < c.minRTT {
-		c.minRTT = rtt
-	}
+// drain is the state of a decrease.
+type drain struct {
+	since       time.Duration // when the rate was last cut for a new estimate of the capacity
+	limitBefore float64       // to go back to, if there turns out to be no queue
+	peakRTT     time.Duration
 }
 
-// limitBudget ends the round if that is due, and returns how much of a budget the path can take.
-func (c *congestionController) limitBudget(budget int, now time.Duration, path *Path) int {
-	if elapsed := now - c.roundStart; elapsed >= max(minRound, c.lastMinRTT) && c.samples >= 2 {
-		c.endRound(float64(c.ackedBytes)/elapsed.Seconds(), path)
-		c.roundStart, c.lastMinRTT = now, c.minRTT
-		c.sentBytes, c.ackedBytes, c.samples = 0, 0, 0
-		c.flushDelay /= 2
-	}
-	if c.limit == 0 || c.limit >= float64(budget) {
+// limitBudget returns how much of a budget the path can take. It never lowers one below floor.
+func (c *congestionController) limitBudget(budget, floor int) int {
+	if c.limit >= float64(budget) && !c.draining {
 		c.limit = 0
+	}
+	if c.limit == 0 {
 		return budget
 	}
-	return int(c.limit)
+	return min(max(int(c.limit), floor), budget)
 }
 
-// endRound adjusts the limit. Rate is the round's delivery rate, in bytes a second.
-func (c *congestionController) endRound(rate float64, path *Path) {
-	c.lossyRounds++
-	if float64(c.ackedBytes) > (1-overrunLoss)*float64(c.sentBytes) {
-		c.lossyRounds = 0
+// sampleRTT takes the RTT of a datagram, and adjusts the limit if that ends a round.
+func (c *congestionController) sampleRTT(seq int64, sentAt, rtt, now time.Duration) {
+	if c.samples == 0 {
+		c.baseRTT, c.last.minRTT = rtt, rtt
 	}
-	if !c.hasBaseRTT || c.minRTT < c.baseRTT {
-		c.baseRTT, c.hasBaseRTT = c.minRTT, true
-	}
-	if c.minRTT-c.baseRTT > maxQueueDelay+min(2*path.Jitter, 2*maxQueueDelay)+2*c.flushDelay {
-		c.backOff(rate)
+	r, ended := c.addSample(seq, sentAt, rtt)
+	if !ended {
 		return
 	}
-	// Probe slowly near the last known capacity, and fast once well past it.
-	c.congestedRounds, c.backoffRounds = 0, 0
-	c.limit *= slowGrowth
-	if c.limit > fastGrowthFrom*c.capacity {
-		c.limit *= fastGrowth
+	c.baseRTT = min(c.baseRTT, r.minRTT)
+	switch queue := r.minRTT - c.baseRTT; {
+	case c.draining:
+		c.continueDrain(&r, now)
+	case queue > c.threshold():
+		c.onOveruse(&r, now)
+	case queue > c.threshold()/3 && r.minRTT > c.last.minRTT:
+		c.overuseRounds = 0 // a queue may be starting, so the limit holds
+	default:
+		c.overuseRounds = 0
+		c.increase(&r)
 	}
-	if c.lossyRounds >= persistentRounds && path.Loss > overrunLoss && (c.limit == 0 || c.limit > 1.5*rate) {
-		c.limit, c.capacity = max(1.5*rate, minRate), max(rate, minRate)
+	c.limitOverrun(&r)
+	c.last = r
+}
+
+// threshold returns the queueing delay that counts as overuse.
+func (c *congestionController) threshold() time.Duration {
+	return maxQueueDelay + c.interval + c.noise()
+}
+
+// trend returns the least change of the RTT between two rounds that counts as one.
+func (c *congestionController) trend() time.Duration { return minTrend + c.noise()/2 }
+
+// increase raises the limit: slowly near the known capacity, and ever faster once that proves too low.
+func (c *congestionController) increase(r *round) {
+	if c.limit == 0 {
+		return
+	}
+	growth := min(slowGrowth+growthBeyond*max(c.limit/c.capacity-1, 0), maxGrowth)
+	growth *= min(float64(growthRTT)/float64(c.baseRTT+1), 1)
+	c.limit *= math.Exp(growth * min(r.duration, 2*minRound).Seconds())
+}
+
+// onOveruse responds to a round whose RTT is above the threshold.
+func (c *congestionController) onOveruse(r *round, now time.Duration) {
+	c.overuseRounds++
+	rise := r.minRTT - c.last.minRTT
+	stillGrowing := rise > c.trend() && r.lastRTT-r.minRTT > c.trend()
+	switch {
+	case c.limit == 0 && c.overuseRounds == 1:
+		c.rttJumped = rise > c.threshold()/2 // one round may be a passing spike, so wait for the next
+	case c.limit == 0 && c.rttJumped && !stillGrowing && r.loss() < fullQueueLoss:
+		c.baseRTT, c.overuseRounds = r.minRTT, 0 // the route has grown longer
+	default:
+		c.draining, c.overuseRounds = true, 0
+		c.drain = drain{since: now, limitBefore: c.limit, peakRTT: r.minRTT}
+		c.capacity = max(r.deliveryRate(), minRate)
+		c.setDrainRate(r)
 	}
 }
 
-// backOff responds to a round in which datagrams were queued.
-func (c *congestionController) backOff(rate float64) {
-	c.congestedRounds++
-	if c.congestedRounds == 1 && c.limit == 0 || c.minRTT < c.lastMinRTT-maxQueueDelay/4 {
-		return // one round may be a passing spike, and a queue that is draining needs no more help
+// continueDrain ends a decrease once the RTT is back near the base, or has stopped falling.
+func (c *congestionController) continueDrain(r *round, now time.Duration) {
+	c.drain.peakRTT = max(c.drain.peakRTT, r.minRTT)
+	fall := c.last.minRTT - r.minRTT
+	switch {
+	case r.minRTT-c.baseRTT < c.threshold()/2:
+		c.endDrain(resumeFactor * c.capacity)
+	case r.firstSentAt < c.drain.since:
+		// These datagrams were sent before the cut, and left the queue as fast as the path allows.
+		c.capacity = max((c.capacity+r.deliveryRate())/2, minRate)
+		c.setDrainRate(r)
+	case c.last.firstSentAt < c.drain.since || fall > minTrend:
+		c.setDrainRate(r)
+	case fall < -c.trend() && c.limit > minRate:
+		// The queue still grows, so the capacity has fallen further.
+		c.capacity, c.drain.since = max(r.deliveryRate(), minRate), now
+		c.setDrainRate(r)
+	case c.drain.peakRTT-r.minRTT > c.threshold()/2:
+		c.baseRTT = r.minRTT // the queue has gone, and the route has grown longer too
+		c.endDrain(resumeFactor * c.capacity)
+	default:
+		c.baseRTT = r.minRTT // sending less made no difference, so the delay was no queue of this link's
+		c.endDrain(c.drain.limitBefore)
 	}
-	c.backoffRounds++
-	if c.backoffRounds == 1 || rate > c.capacity {
-		c.capacity = max(rate, minRate)
+}
+
+func (c *congestionController) setDrainRate(r *round) {
+	factor := min(1-float64(r.minRTT-c.baseRTT)/float64(drainTime), decreaseFactor)
+	c.limit = max(factor*c.capacity, minRate)
+}
+
+func (c *congestionController) endDrain(limit float64) { c.draining, c.limit = false, limit }
+
+// limitOverrun caps the rate on a path that drops what it cannot carry, without queueing it.
+func (c *congestionController) limitOverrun(r *round) {
+	c.lossyRounds++
+	if r.loss() <= overrunLoss {
+		c.lossyRounds = 0
 	}
-	if c.backoffRounds == 2 {
-		return // this round's samples were sent before the first backoff
-	}
-	c.limit = max(backoffFactor*rate, minRate)
-	if c.backoffRounds > persistentRounds+1 {
-		c.baseRTT, c.limit = c.minRTT, c.capacity
+	delivered := max(r.deliveryRate(), minRate)
+	if c.lossyRounds >= overrunRounds && !c.draining && (c.limit == 0 || c.limit > 1.5*delivered) {
+		c.limit, c.capacity = 1.5*delivered, delivered
 	}
 }

@@ -11,8 +11,8 @@ import (
 // FirstSequence makes every session's 16-bit counters wrap in its first seconds, rather than only in long ones.
 const FirstSequence = 1<<24 - 100
 
-// stallThreshold is longer than the time between two flushes at any send rate.
-const stallThreshold = 1500 * time.Millisecond
+// stallThreshold is how long a pause must be to count as a stall, beyond twice the usual time between flushes.
+const stallThreshold = 400 * time.Millisecond
 
 var (
 	// ErrMalformed is for a datagram that no peer of this version would send.
@@ -46,6 +46,8 @@ type Link struct {
 	SendChannels, ReceiveChannels int
 	// Budget is the bytes a second of the last flush: less than it was given if the path or the transport is congested.
 	Budget int
+	// MinBudget is the bytes a second that congestion always leaves, if that is more than minRate.
+	MinBudget int
 
 	sent     sentDatagrams
 	received receivedDatagrams
@@ -63,8 +65,9 @@ type Link struct {
 	w                *bitio.Writer // the open datagram
 
 	// The datagram being read.
-	r   bitio.Reader
-	seq int64
+	r       bitio.Reader
+	seq     int64
+	heardAt time.Duration // when it came
 }
 
 // New returns a link whose datagrams and fragments are numbered from first on, as the other side's are.
@@ -91,16 +94,14 @@ func (l *Link) BeginFlush(conn transport.Conn, now, interval time.Duration, budg
 	if l.info.Budget > 0 {
 		budget = min(budget, l.info.Budget)
 	}
-	if l.DatagramsSent > 0 {
-		l.congestion.flushDelay = max(l.congestion.flushDelay, min(now-l.now-interval, maxAckDelay))
-	}
-	l.Budget = l.congestion.limitBudget(budget, now, &l.Path)
+	l.congestion.interval = interval
+	l.Budget = l.congestion.limitBudget(budget, l.MinBudget)
 	l.detectStall(now)
-	maxCredit := 1.5 * float64(l.Budget) * interval.Seconds()
+	l.credit = min(l.credit+float64(l.Budget)*(now-l.now).Seconds(), 1.5*float64(l.Budget)*interval.Seconds())
 	if l.sent.peerSilent(now, l.Timeout()) {
-		maxCredit = 1 // one datagram will do
+		l.credit = min(l.credit, 1) // one datagram will do, with as little state as can be
+		l.Budget = min(l.Budget, minRate)
 	}
-	l.credit = min(l.credit+float64(l.Budget)*(now-l.now).Seconds(), maxCredit)
 	l.now = now
 	l.sent.detectLosses(now, &l.Path)
 	l.channels.sentLog.ForgetBefore(l.OldestSeq())
@@ -109,7 +110,7 @@ func (l *Link) BeginFlush(conn transport.Conn, now, interval time.Duration, budg
 
 // detectStall keeps a pause of this side, as in a debugger, out of the RTT.
 func (l *Link) detectStall(now time.Duration) {
-	if now-l.now > stallThreshold {
+	if now-l.now > 2*l.congestion.interval+stallThreshold {
 		l.sent.sampleFrom = l.Seq()
 	}
 }
@@ -147,9 +148,7 @@ func (l *Link) BudgetBits() int {
 // SendDatagram fills the open datagram with messages and sends it.
 func (l *Link) SendDatagram() {
 	l.Resent += l.channels.fill(l.w, 8*l.info.MaxPayload, l.Seq(), l.now, l.SendChannels)
-	bytes := len(l.w.Bytes()) + l.info.Overhead
-	l.sent.add(l.now, bytes)
-	l.congestion.sentBytes += bytes
+	l.sent.add(l.now, len(l.w.Bytes())+l.info.Overhead)
 	l.transmit()
 }
 
@@ -216,6 +215,10 @@ func (l *Link) Read(data []byte, overhead int, now time.Duration) (*bitio.Reader
 		return nil, ErrMalformed
 	}
 	l.detectStall(now)
+	if now-l.heardAt > minSilence/2 {
+		l.sent.unanswered = false // an outage has ended, so do not wait a round trip more for an ack
+	}
+	l.heardAt = now
 	l.sent.applyAcks(&acks, now, &l.Path, l.onAck) // first, since a repeated probe has a stale number but new acks
 	if l.received.has(l.seq) {
 		return nil, ErrStale

@@ -6,6 +6,14 @@ import "time"
 // unwrap them wrongly. The datagram at that distance is an empty probe, which is repeated until an ack comes.
 const maxUnacked = 1 << (seqBits - 2)
 
+const (
+	// minSilence is the shortest time without an ack after which nobody seems to listen.
+	minSilence = time.Second
+	// maxUnanswered is how many datagrams after the newest acknowledged one are remembered at any age,
+	// so that the first acks over a very long path are still of use.
+	maxUnanswered = 960
+)
+
 // sentDatagrams tracks the datagrams that may still be acknowledged. It takes RTT samples and detects losses.
 type sentDatagrams struct {
 	log           queue[sentDatagram] // by sequence number
@@ -20,7 +28,7 @@ type sentDatagrams struct {
 // sentDatagram is what is remembered of a datagram until it is acknowledged or forgotten.
 type sentDatagram struct {
 	sentAt time.Duration
-	bytes  int32
+	bytes  int32 // 0 for a probe
 	acked  bool
 }
 
@@ -33,7 +41,7 @@ func (s *sentDatagrams) add(now time.Duration, bytes int) {
 
 // peerSilent reports whether datagrams have gone unanswered for so long that nobody seems to listen.
 func (s *sentDatagrams) peerSilent(now, timeout time.Duration) bool {
-	return s.unanswered && now-s.unansweredSince > max(time.Second, 2*timeout)
+	return s.unanswered && now-s.unansweredSince > max(minSilence, 2*timeout)
 }
 
 // unacked returns how far the next sequence number is past the newest acknowledged one.
@@ -45,8 +53,8 @@ func (s *sentDatagrams) applyAcks(a *ackRanges, now time.Duration, path *Path, o
 		return
 	}
 	isNew := s.log.has(a.newest) && !s.log.at(a.newest).acked
-	isProbe := a.newest-s.newestAcked >= maxUnacked // sent many times, so its time of sending is unknown
-	isSample := isNew && !isProbe && a.newest >= s.sampleFrom && a.delay < maxDelayMillis*time.Millisecond
+	isProbe := isNew && s.log.at(a.newest).bytes == 0 // sent many times, so its time of sending is unknown
+	isSample := isNew && !isProbe && a.delay < maxDelayMillis*time.Millisecond
 	if a.newest > s.newestAcked {
 		s.newestAcked, s.unanswered = a.newest, false
 	}
@@ -57,15 +65,22 @@ func (s *sentDatagrams) applyAcks(a *ackRanges, now time.Duration, path *Path, o
 			if d := s.log.at(seq); !d.acked {
 				d.acked, s.unanswered = true, false
 				earliest = min(earliest, d.sentAt)
-				path.congestion.ackedBytes += int(d.bytes)
+				path.congestion.addAck(int(d.bytes))
+				if seq < s.oldestAwaited {
+					path.retractLoss()
+				}
 				onAck(seq)
 			}
 		}
 		top = bottom
 	}
-	if isSample {
-		sentAt := s.log.at(a.newest).sentAt
-		path.sampleRTT(RTTSample{Valid: true, SentAt: sentAt, AckDelay: a.delay}, sentAt-earliest, now)
+	if !isSample {
+		return
+	}
+	sentAt := s.log.at(a.newest).sentAt
+	path.RTTSample = RTTSample{Valid: true, SentAt: sentAt, AckDelay: a.delay}
+	if a.newest >= s.sampleFrom {
+		path.sampleRTT(a.newest, sentAt-earliest, now)
 	}
 }
 
@@ -79,7 +94,12 @@ func (s *sentDatagrams) detectLosses(now time.Duration, path *Path) {
 		}
 		path.sampleLoss(d.acked)
 	}
-	for s.log.start < s.oldestAwaited && (s.log.front().acked || now-s.log.front().sentAt > max(4*time.Second, 4*timeout)) {
+	for s.log.start < s.oldestAwaited {
+		d := s.log.front()
+		mayBeFirstAck := s.log.start > s.newestAcked && s.log.count <= maxUnanswered
+		if !d.acked && (mayBeFirstAck || now-d.sentAt <= max(4*time.Second, 4*timeout)) {
+			break
+		}
 		s.log.pop()
 	}
 }

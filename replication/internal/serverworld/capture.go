@@ -10,7 +10,6 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/column"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/internal/systems/deadreckon"
-	"github.com/oyako-net/oyako/internal/systems/interp"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 	"github.com/oyako-net/oyako/replication/internal/uplink"
 )
@@ -169,24 +168,6 @@ func (w *World) saveFull(e *entityState, shape *snapshot.Shape, row delta.Row) {
 	}
 	e.full.EntityHeader = snapshot.EntityHeader{ID: e.id, Owner: e.meta.Owner, SpawnKey: e.meta.SpawnKey, Shape: shape}
 	e.full.Row.Set(row)
-}
-
-// saveForRewind adds to an entity's rewind history what an observer shows: for a simulated component, the dead-reckoned value.
-func (w *World) saveForRewind(e *entityState, shape *snapshot.Shape, row delta.Row) {
-	if e.rewind == nil {
-		e.rewind = w.sampler.NewRewindHistory()
-	}
-	if shape.DeadReckoned {
-		shown := resize(&w.scratchRow, &shape.Row)
-		shown.Set(row)
-		for i := range shape.Members {
-			if m := &shape.Members[i]; m.Simulate != nil {
-				w.reckoner(e, m.ComponentSpec).Capture(m, shown)
-			}
-		}
-		row = shown
-	}
-	e.rewind.Add(interp.Sample{Layout: &shape.Layout, Row: row, Tick: float64(w.inst.Pass.Tick), Teleported: e.teleported})
 }
 
 // captureOwned records an entity's row for its owner, and opens an uplink stream for each component that the owner writes.

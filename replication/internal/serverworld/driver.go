@@ -44,7 +44,11 @@ func (w *World) Despawn(e *donburi.Entry) {
 
 // Teleport implements plan.Driver.
 func (w *World) Teleport(m *plan.Meta) {
-	if e, ok := stateOf(m); ok && !e.teleported {
+	e, ok := stateOf(m)
+	if ok && e.own != nil {
+		e.own.Teleport()
+	}
+	if ok && !e.teleported {
 		e.teleported = true
 		w.teleported = append(w.teleported, e)
 	}
@@ -54,6 +58,13 @@ func (w *World) Teleport(m *plan.Meta) {
 func (w *World) Recall(m *plan.Meta, spec *plan.ComponentSpec, tick float64, value *schema.Value) bool {
 	e, ok := stateOf(m)
 	return ok && e.rewind != nil && e.rewind.Recall(spec, tick, value)
+}
+
+// RecallOwn implements plan.Driver.
+func (w *World) RecallOwn(m *plan.Meta, spec *plan.ComponentSpec, tick float64, value *schema.Value) {
+	if e, ok := stateOf(m); ok && e.own != nil {
+		e.own.Recall(spec, tick, value)
+	}
 }
 
 // MarkAccessed implements plan.Driver. The server has nothing to undo.

@@ -43,6 +43,7 @@ type World struct {
 	entities   []*entityState   // by index
 	archetypes []*archetypeInfo // by donburi's archetype index; filled on demand
 	teleported []*entityState   // since the last snapshot
+	withOwn    []*entityState   // those that have an OwnHistory, and some that have gone
 	shortLived []donburi.Entity // despawned, and to be removed once they have been captured
 	capturing  bool             // Capture is iterating over the archetypes, so no entity may be adopted
 	loggedFull bool             // the error about too many entities has been logged
@@ -72,6 +73,7 @@ type entityState struct {
 
 	reckoners []*deadreckon.DeadReckoner // one for each simulated component
 	rewind    *interp.RewindHistory      // if it is lag-compensated
+	own       *interp.OwnHistory         // if it is lag-compensated and predicted, and has had an owner
 	full      *snapshot.FullEntity       // as last captured, if its kind is reliable
 }
 

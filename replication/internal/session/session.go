@@ -20,6 +20,9 @@ const (
 	DefaultBudget = 256 << 10
 	// MaxReads bounds the datagrams taken from one connection in one Update.
 	MaxReads = 4096
+	// inputDatagramBytes is room for a usual datagram of inputs. A client may always send those: its
+	// round trip also grows by a queue on the way from the server, which sending less would not shorten.
+	inputDatagramBytes = 160
 )
 
 // Session is what both ends of a player's connection have in common. It outlives a connection that breaks.
@@ -37,6 +40,7 @@ type Session struct {
 func Join(p *plan.Plan, conn transport.Conn, token string) Session {
 	l := link.New(Channels(p, false), link.FirstSequence)
 	l.SendChannels = 1
+	l.MinBudget = inputDatagramBytes * p.ClientSendRate
 	control.Send(l, &control.Hello{Digest: control.Digest(p.Description), Token: token})
 	return Session{Link: l, Conn: conn, Info: conn.Info(), FlushedAt: -time.Hour}
 }

@@ -17,23 +17,19 @@ var ErrNoBaseline = errors.New("a record names a baseline that this client does 
 
 // Receiver holds the recent rows of every entity on a client. For each datagram, call Read, and then Commit if it is accepted.
 type Receiver struct {
-	// Newest is the newest snapshot of which anything has been accepted.
-	Newest int64
+	progress
 	decoder
 
 	measuring decoder // for Measure
 
-	groups        [2][]*receivedGroup // dense by number, and sparse by -1-number
-	levelStart    int64               // snapshots before it are of another level
-	tables        [1 << versionBits]*delta.CodeTables
-	version       int64 // of the newest tables
-	oversize      map[slotID]*receivedOversize
-	batchCount    uint32 // counts the datagrams read
-	run           delta.Run
-	r             bitio.Reader // for ReadReliable
-	complete      int64        // the newest snapshot of which every part has come
-	partsReceived int          // of Newest, that have come
-	partsTotal    int          // that Newest has, or 0 if that is not known
+	groups     [2][]*receivedGroup // dense by number, and sparse by -1-number
+	levelStart int64               // snapshots before it are of another level
+	tables     [1 << versionBits]*delta.CodeTables
+	version    int64 // of the newest tables
+	oversize   map[slotID]*receivedOversize
+	batchCount uint32 // counts the datagrams read
+	run        delta.Run
+	r          bitio.Reader // for ReadReliable
 }
 
 // receivedGroup is a client's side of one group: the entity in each slot, and its recent rows.
@@ -77,8 +73,8 @@ func (rc *Receiver) Reset(levelStart int64) {
 	}
 	clear(rc.oversize)
 	rc.groups = [2][]*receivedGroup{}
-	rc.levelStart, rc.complete = levelStart, levelStart-1
-	rc.Newest = max(rc.Newest, levelStart-1)
+	rc.levelStart = levelStart
+	rc.progress = progress{Newest: max(rc.Newest, levelStart-1), complete: levelStart - 1}
 }
 
 func (rc *Receiver) group(number int) *receivedGroup {
@@ -109,18 +105,6 @@ func (rc *Receiver) lastUpdate(at slotID) int64 {
 
 // LevelStart returns the first snapshot of the present level.
 func (rc *Receiver) LevelStart() int64 { return rc.levelStart }
-
-// Settled returns the newest snapshot in which every entity without a record is taken
-// to be unchanged. That is certain unless BudgetLimited, when it is a guess.
-func (rc *Receiver) Settled() int64 {
-	if rc.BudgetLimited() {
-		return rc.Newest - 1
-	}
-	return rc.complete
-}
-
-// BudgetLimited reports whether no snapshot has been complete for a while, as when the budget cuts them short.
-func (rc *Receiver) BudgetLimited() bool { return rc.Newest-rc.complete > history.MaxLag }
 
 // Commit stores the rows of Batch, and sets the flags of its records.
 func (rc *Receiver) Commit() {
@@ -167,21 +151,5 @@ func (rc *Receiver) replaceEntity(s *receivedSlot, rec *Record) {
 	}
 	if last := rc.oversize[rec.slotID]; last != nil && last.snapshot < s.since && last.EntityHeader != s.EntityHeader {
 		delete(rc.oversize, rec.slotID)
-	}
-}
-
-// countPart counts a datagram towards its snapshot, to find out when that is complete.
-func (rc *Receiver) countPart(b *Batch) {
-	if b.Snapshot > rc.Newest {
-		rc.Newest, rc.partsReceived, rc.partsTotal = b.Snapshot, 0, 0
-	}
-	if b.Snapshot == rc.Newest {
-		rc.partsReceived++
-		if b.complete {
-			rc.partsTotal = b.part + 1
-		}
-		if rc.partsReceived == rc.partsTotal {
-			rc.complete = b.Snapshot
-		}
 	}
 }

@@ -3,7 +3,8 @@
 // A client has a [Sender]; the server has a [Receiver] for each client.
 //
 // Each component of each entity is a stream of rows, one for every tick. A datagram
-// repeats the rows that could still arrive in time. Its state is, in bits,
+// repeats the rows that could still arrive in time. A row with a press or sum is sent again
+// until it is acknowledged or too old, and the server applies it late. A datagram's state is, in bits,
 //
 //	present  1; nothing follows a 0
 //	tick     16: that of each record's last row

@@ -6,7 +6,6 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/delta"
 	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
-	"github.com/oyako-net/oyako/internal/systems/predict"
 )
 
 // InStream is the server's end of one stream. It buffers the rows that arrive, and applies each at its tick.
@@ -24,12 +23,13 @@ type InStream struct {
 	ended     bool
 
 	dueTick     int64  // of the newest row that is not ahead of the server
+	arrivalTick int64  // the server's, when a new row last came
 	epochTick   int64  // at which the epoch began
 	appliedTick int64  // of the row that last took effect
 	teleports   uint32 // the owner's count of them, as of that row
 
-	accepted   delta.Row     // what the world should hold; anything else is the server's own write
-	lateEvents *schema.Value // the pressed and summed fields of late inputs, which are added to the next
+	accepted   delta.Row // what the world should hold; anything else is the server's own write
+	late       lateQueue
 	scratch    *schema.Value
 	scratchRow delta.Row
 }
@@ -40,15 +40,13 @@ func (rc *Receiver) Open(index uint32, entity donburi.Entity, meta *plan.Meta, s
 	if s := rc.byID[id]; s != nil && s.Active() {
 		return s
 	}
+	ticks := rc.inst.MaxPredictionTicks() + int64(rc.inst.Ticks(maxLateness)) + maxAge + maxRows
 	s := &InStream{
-		stream:   stream{streamID: id, Spec: spec, format: spec.FromOwner.MarkedFormat(), rows: spec.FromOwner.NewRing(rc.inst.MaxPredictionTicks() + maxAge + maxRows)},
+		stream:   stream{streamID: id, Spec: spec, format: spec.FromOwner.MarkedFormat(), rows: spec.FromOwner.NewRing(ticks)},
 		receiver: rc, entity: entity, entry: rc.inst.World.Entry(entity), meta: meta, lastEpoch: lastEpoch,
 		EpochRow: spec.FromOwner.NewRow(), accepted: spec.FromOwner.NewRow(), scratchRow: spec.FromOwner.NewRow(), scratch: spec.NewValue(),
 	}
-	if s.isInput() {
-		s.lateEvents = spec.NewValue()
-		spec.ClearEvents(s.lateEvents)
-	}
+	s.late.spec = spec
 	s.startEpoch()
 	rc.byID[id] = s
 	rc.streams = append(rc.streams, s)
@@ -122,18 +120,19 @@ func (s *InStream) undoSharedWrite() {
 	}
 }
 
-// put buffers a row. Of an input that is late by less than a second, it saves the pressed and summed fields.
+// put buffers a row, unless it has come before.
 func (s *InStream) put(tick int64, row delta.Row) {
 	if _, had := s.rows.Get(tick); had {
 		return
 	}
 	s.rows.Put(tick).Set(row)
-	if now := s.receiver.inst.Pass.Tick; tick <= now {
-		s.dueTick = max(s.dueTick, tick)
-		if s.isInput() && now-tick < int64(s.receiver.inst.TickRate) {
-			s.Spec.FromOwner.Apply(s.receiver.env, s.scratch, row)
-			s.Spec.MoveEvents(s.lateEvents, s.scratch)
-		}
+	s.arrivalTick = s.receiver.inst.Pass.Tick
+	if tick > s.arrivalTick {
+		return
+	}
+	s.dueTick = max(s.dueTick, tick)
+	if s.isInput() {
+		s.putLate(tick, row)
 	}
 }
 
@@ -149,31 +148,6 @@ func (s *InStream) apply(tick int64) {
 	s.DetectOverrule()
 	if ok && s.dueTick > s.appliedTick {
 		s.applyOwnerValue(row)
-	}
-}
-
-// applyInput sets a tick's input. If that has not come, the last one's held fields repeat, for up to a second.
-func (s *InStream) applyInput(tick int64, row delta.Row, ok bool) {
-	inst, value := s.receiver.inst, s.current()
-	if s.dueTick != noTick {
-		s.receiver.Inputs++
-		if s.dueTick != tick {
-			s.receiver.Late++
-		}
-	}
-	if !ok || tick-s.dueTick > int64(inst.TickRate) {
-		s.Spec.Reset(value)
-		return
-	}
-	s.meta.ViewLag = min(float64(*schema.Mark(row))/predict.LagSteps+float64(tick-s.dueTick), inst.Ticks(plan.MaxRewind))
-	s.Spec.FromOwner.Apply(s.receiver.env, value, row)
-	if s.dueTick != tick {
-		s.Spec.ClearEvents(value)
-	}
-	if s.Spec.MoveEvents(value, s.lateEvents) {
-		// Passing through a row clamps a sum to its range, however many ticks were added to it.
-		s.capture(value, s.scratchRow)
-		s.Spec.FromOwner.Apply(s.receiver.env, value, s.scratchRow)
 	}
 }
 

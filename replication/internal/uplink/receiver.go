@@ -18,6 +18,8 @@ var ErrEarly = errors.New("input for a tick too far ahead")
 type Receiver struct {
 	// Inputs counts the ticks at which an input was due, and Late those at which it had not come.
 	Inputs, Late int64
+	// DroppedInputs counts the ticks whose presses and sums were too late to count.
+	DroppedInputs int64
 	// Overruled counts the times that the server replaced a value of the client's.
 	Overruled int64
 
@@ -121,8 +123,6 @@ func (rc *Receiver) InputDiffers(tick int64) bool {
 			return false
 		}
 		_, arrived := s.rows.Get(tick)
-		return !arrived || slices.ContainsFunc(s.Spec.Lossless.Fields(), func(f schema.Field) bool {
-			return (f.Pressed || f.Summed) && !f.Value(s.lateEvents).IsZero()
-		})
+		return !arrived || len(s.late.inputs) > 0
 	})
 }

@@ -99,7 +99,7 @@ func TestOnlyATimelyRecordOfAnOpenStreamTakesEffect(t *testing.T) {
 	}{
 		"valid":               {1005, []record{valid}, nil, 4},
 		"late":                {990, []record{valid}, nil, 4},
-		"far ahead":           {1300, []record{valid}, ErrEarly, 0},
+		"far ahead":           {1500, []record{valid}, ErrEarly, 0},
 		"another's entity":    {1005, []record{{streamID: streamID{index: 4}, epoch: 1}}, nil, 0},
 		"no such component":   {1005, []record{{streamID: streamID{3, 99}, epoch: 1}}, nil, 0},
 		"another epoch":       {1005, []record{{streamID: valid.streamID, epoch: 2}}, nil, 0},

@@ -2,6 +2,7 @@ package uplink
 
 import (
 	"slices"
+	"time"
 
 	"github.com/oyako-net/oyako/internal/codec/bitio"
 	"github.com/oyako-net/oyako/internal/codec/delta"
@@ -17,6 +18,9 @@ const maxRecordBits = 8 * (transport.MinPayload - link.MaxHeader - 24)
 
 // Sender writes a client's streams into its datagrams.
 type Sender struct {
+	// DroppedInputs counts the ticks whose presses and sums were given up on, unacknowledged.
+	DroppedInputs int64
+
 	link      *link.Link
 	streams   []*OutStream
 	nextFirst int // the stream that goes first, so that all get a turn when the budget is short
@@ -35,12 +39,15 @@ type OutStream struct {
 	ackedTick     int64                   // the newest tick that the server holds as a baseline
 	deliveredTick int64                   // the newest that was acknowledged, or queued as an oversize record
 	oversizeMark  int64                   // of its last oversize record on the control channel, or 0
+	ackedSentAt   time.Duration           // when the newest acknowledged record was sent
+	events        []eventRow              // by tick
 }
 
-// sentRecord is what is remembered of a record until its datagram is acknowledged: its stream, and the tick of its last row.
+// sentRecord is what is remembered of a record until its datagram is acknowledged: its stream, and the ticks of its rows.
 type sentRecord struct {
-	stream *OutStream
-	tick   int64
+	stream   *OutStream
+	from, to int64
+	sentAt   time.Duration
 }
 
 // NewSender returns a sender with no streams. It takes over the link's OnAck.
@@ -48,8 +55,9 @@ func NewSender(l *link.Link) *Sender {
 	s := &Sender{link: l}
 	l.OnAck = func(seq int64) {
 		s.sentLog.Each(seq, func(r sentRecord) {
-			r.stream.ackedTick = max(r.stream.ackedTick, r.tick)
-			r.stream.deliveredTick = max(r.stream.deliveredTick, r.tick)
+			r.stream.ackedTick = max(r.stream.ackedTick, r.to)
+			r.stream.ackedSentAt = max(r.stream.ackedSentAt, r.sentAt)
+			r.stream.markDelivered(r.from, r.to)
 		})
 	}
 	return s
@@ -66,20 +74,42 @@ func (s *Sender) Open(index uint32, owned *predict.OwnedComponent, epoch uint32,
 // End stops the stream.
 func (out *OutStream) End() { out.owned = nil }
 
-// needsSending reports whether the stream has a row for this tick, and a change that the server may lack.
-func (out *OutStream) needsSending(now int64) bool {
-	return out.owned.LastTick == now && now >= out.firstTick && max(out.owned.ChangedAt, out.firstTick) > out.deliveredTick
+// needsSending reports whether the stream has a row for a tick, and a change that the server may lack.
+func (out *OutStream) needsSending(tick int64) bool {
+	return out.owned.LastTick == tick && tick >= out.firstTick && max(out.owned.ChangedAt, out.firstTick) > out.deliveredTick
 }
 
-// Send writes up to window ticks of every stream into the link's current flush.
-func (s *Sender) Send(now int64, window int) {
-	s.tick = now
+func (out *OutStream) hasRow(tick int64) bool {
+	_, ok := out.owned.Rows.Get(tick)
+	return ok
+}
+
+// Send writes into the link's current flush up to window rows of every stream, which
+// end at a tick, and the presses and sums outside that window that the server may lack.
+func (s *Sender) Send(tick int64, window int, now time.Duration) {
+	s.tick = tick
 	s.sentLog.ForgetBefore(s.link.OldestSeq())
 	s.streams = slices.DeleteFunc(s.streams, func(out *OutStream) bool { return out.owned == nil })
+	for _, out := range s.streams {
+		s.trackEvents(out, now)
+		s.resendEvents(out, out.windowStart(tick, out.windowSize(tick, window, now)), now)
+	}
+	s.sendWindows(tick, window, now)
+	for _, out := range s.streams {
+		s.resendEvents(out, tick+1, now) // those that were too large for the window
+	}
+}
+
+func (s *Sender) sendWindows(tick int64, window int, now time.Duration) {
 	var w *bitio.Writer
 	for n := range s.streams {
 		out := s.streams[(s.nextFirst+n)%len(s.streams)]
-		if !out.needsSending(now) || !s.encode(out, now, window) {
+		if !out.needsSending(tick) {
+			continue
+		}
+		from, fits := s.encodeWindow(out, tick, out.windowSize(tick, window, now))
+		if !fits {
+			s.sendOversize(out, tick)
 			continue
 		}
 		if w != nil && s.link.FreeBits() < s.body.Len()+128 { // 128 bits are enough for the stream and the length
@@ -87,20 +117,34 @@ func (s *Sender) Send(now int64, window int) {
 			w = nil
 		}
 		if w == nil {
-			w = s.link.OpenDatagram()
-			if w == nil {
-				s.nextFirst += n
-				return
-			}
-			w.Bool(true)
-			w.Write(uint64(now), tickBits)
+			w = s.openDatagram(tick)
 		}
-		s.writeRecord(w, out)
-		s.sentLog.Add(s.link.Seq(), sentRecord{out, now})
+		if w == nil {
+			s.nextFirst += n
+			return
+		}
+		s.addRecord(w, out, from, tick, now)
 	}
 	if w != nil {
 		s.sendDatagram(w)
 	}
+}
+
+// openDatagram starts a datagram whose records end at a tick, or returns nil if the budget is spent.
+func (s *Sender) openDatagram(tick int64) *bitio.Writer {
+	w := s.link.OpenDatagram()
+	if w != nil {
+		w.Bool(true)
+		w.Write(uint64(tick), tickBits)
+	}
+	return w
+}
+
+// addRecord puts the encoded rows of some ticks into the open datagram.
+func (s *Sender) addRecord(w *bitio.Writer, out *OutStream, from, to int64, now time.Duration) {
+	s.writeRecord(w, out)
+	s.sentLog.Add(s.link.Seq(), sentRecord{out, from, to, now})
+	out.markSent(from, to, now)
 }
 
 func (s *Sender) sendDatagram(w *bitio.Writer) {
@@ -115,48 +159,60 @@ func (s *Sender) writeRecord(w *bitio.Writer, out *OutStream) {
 	w.Splice(&s.body, 0, s.body.Len())
 }
 
-// encode fills body with as many rows as fit a datagram. If not even one does, it reports false,
-// and sends that row on the control channel unless the last such record is still undelivered.
-func (s *Sender) encode(out *OutStream, now int64, window int) bool {
-	for rows := min(window, maxRows); rows > 0; rows /= 2 {
-		s.encodeRows(out, now, int64(rows), true)
-		if s.body.Len() <= maxRecordBits {
-			return true
-		}
-	}
-	if s.link.Delivered(control.Channel, out.oversizeMark) {
-		s.encodeRows(out, now, 1, false)
-		var w bitio.Writer
-		w.Write(uint64(now), tickBits)
-		s.writeRecord(&w, out)
-		w.Bool(false)
-		out.oversizeMark = control.Send(s.link, &control.OversizeWrite{Record: w.Bytes()})
-		out.deliveredTick = now
-	}
-	return false
+// windowSize returns how many rows a record should have. It reaches back to the oldest
+// unacknowledged press, so that no later press overtakes that.
+func (out *OutStream) windowSize(tick int64, usual int, now time.Duration) int {
+	return int(min(max(tick-out.oldestPress(tick, now)+1, int64(usual)), maxRows))
 }
 
-// encodeRows fills body with the newest unacknowledged rows, up to maxCount of them.
-func (s *Sender) encodeRows(out *OutStream, now, maxCount int64, useBaseline bool) {
-	owned, from := out.owned, now
-	for from > max(out.firstTick, out.ackedTick+1, now-maxCount+1) {
-		if _, ok := owned.Rows.Get(from - 1); !ok {
-			break
-		}
+// windowStart returns the first of the newest unacknowledged rows, up to count of them, that end at a tick.
+func (out *OutStream) windowStart(tick int64, count int) int64 {
+	from := tick
+	for from > max(out.firstTick, out.ackedTick+1, tick-int64(count)+1) && out.hasRow(from-1) {
 		from--
 	}
+	return from
+}
+
+// encodeWindow fills body with as much of a window as fits a datagram, and reports whether even one row does.
+func (s *Sender) encodeWindow(out *OutStream, tick int64, window int) (from int64, fits bool) {
+	for count := window; count > 0 && !fits; count /= 2 {
+		from = out.windowStart(tick, count)
+		fits = s.encodeRows(out, from, tick, true)
+	}
+	return from, fits
+}
+
+// encodeRows fills body with the rows of some ticks, and reports whether they fit a datagram.
+func (s *Sender) encodeRows(out *OutStream, from, to int64, useBaseline bool) bool {
 	var base delta.Baseline
-	if row, ok := owned.Rows.Get(out.ackedTick); ok && useBaseline && out.ackedTick < from && from-out.ackedTick <= maxAge {
+	if row, ok := out.rows.Get(out.ackedTick); ok && useBaseline && out.ackedTick < from && from-out.ackedTick <= maxAge {
 		base = delta.Baseline{Age: int(from - out.ackedTick), Newer: row}
 	}
 	s.body.Reset()
-	s.body.Uint(uint64(now - from))
+	s.body.Uint(uint64(to - from))
 	s.body.Uint(uint64(base.Age))
-	for tick := from; tick <= now; tick++ {
-		row, _ := owned.Rows.Get(tick)
+	for tick := from; tick <= to; tick++ {
+		row, _ := out.rows.Get(tick)
 		delta.DefaultTables.Encode(&s.body, out.format, row, base)
-		advanceBaseline(&base, owned.Spec, row)
+		advanceBaseline(&base, out.Spec, row)
 	}
+	return s.body.Len() <= maxRecordBits
+}
+
+// sendOversize sends one row on the control channel. It reports false, and does nothing, while the last such row is undelivered.
+func (s *Sender) sendOversize(out *OutStream, tick int64) bool {
+	if !s.link.Delivered(control.Channel, out.oversizeMark) {
+		return false
+	}
+	s.encodeRows(out, tick, tick, false)
+	var w bitio.Writer
+	w.Write(uint64(tick), tickBits)
+	s.writeRecord(&w, out)
+	w.Bool(false)
+	out.oversizeMark = control.Send(s.link, &control.OversizeWrite{Record: w.Bytes()})
+	out.markDelivered(tick, tick)
+	return true
 }
 
 // Measure tells a meter what the state in the datagram that is being sent was spent on.

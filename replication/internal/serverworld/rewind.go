@@ -1,0 +1,42 @@
+package serverworld
+
+import (
+	"slices"
+
+	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/systems/interp"
+	"github.com/oyako-net/oyako/replication/internal/snapshot"
+)
+
+// This file keeps the past that lag compensation looks at.
+
+// saveForRewind adds to an entity's rewind history what an observer shows: for a simulated component, the dead-reckoned value.
+func (w *World) saveForRewind(e *entityState, shape *snapshot.Shape, row delta.Row) {
+	if e.rewind == nil {
+		e.rewind = w.sampler.NewRewindHistory()
+	}
+	if e.own == nil && e.meta.Owner != 0 && slices.ContainsFunc(e.meta.Kind.Specs, interp.HasOwnHistory) {
+		e.own = interp.NewOwnHistory(int64(w.inst.Ticks(plan.MaxRewind)) + 2)
+		w.withOwn = append(w.withOwn, e)
+	}
+	if shape.DeadReckoned {
+		shown := resize(&w.scratchRow, &shape.Row)
+		shown.Set(row)
+		for i := range shape.Members {
+			if m := &shape.Members[i]; m.Simulate != nil {
+				w.reckoner(e, m.ComponentSpec).Capture(m, shown)
+			}
+		}
+		row = shown
+	}
+	e.rewind.Add(interp.Sample{Layout: &shape.Layout, Row: row, Tick: float64(w.inst.Pass.Tick), Teleported: e.teleported})
+}
+
+// RecordOwn keeps what their owners are shown of predicted, lag-compensated entities. Call it at the end of each tick.
+func (w *World) RecordOwn() {
+	w.withOwn = slices.DeleteFunc(w.withOwn, func(e *entityState) bool { return e.own == nil || !w.inst.World.Valid(e.entity) })
+	for _, e := range w.withOwn {
+		e.own.Record(e.entry, e.meta.Kind, w.inst.Pass.Tick)
+	}
+}

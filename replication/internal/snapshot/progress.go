@@ -1,0 +1,58 @@
+package snapshot
+
+import "github.com/oyako-net/oyako/replication/internal/history"
+
+// progress follows which snapshots a client has received, and which of them whole.
+type progress struct {
+	// Newest is the newest snapshot of which anything has been accepted.
+	Newest int64
+	// Resumed is the first snapshot that came after the latest outage.
+	Resumed int64
+
+	complete   int64 // the newest snapshot of which every part has come
+	incomplete int   // how many newer ones have come in part; those that an outage took say nothing of the budget
+	// recent counts parts by snapshot, since jitter mixes the datagrams of several.
+	recent [16]partCount
+}
+
+// partCount counts the datagrams of one snapshot.
+type partCount struct {
+	snapshot int64
+	received int
+	total    int // 0 until the last part of a snapshot that was not cut short has come
+}
+
+// Settled returns the newest snapshot in which every entity without a record is taken
+// to be unchanged. That is certain unless BudgetLimited, when it is a guess.
+func (p *progress) Settled() int64 {
+	if p.BudgetLimited() {
+		return p.Newest - 1
+	}
+	return p.complete
+}
+
+// BudgetLimited reports whether snapshots have come for a while and none was complete, as when the budget cuts them short.
+func (p *progress) BudgetLimited() bool { return p.incomplete > history.MaxLag }
+
+// countPart counts a datagram towards its snapshot, to find out when that is complete.
+func (p *progress) countPart(b *Batch) {
+	if b.Snapshot-p.Newest > history.MaxLag {
+		p.Resumed = b.Snapshot
+	}
+	p.Newest = max(p.Newest, b.Snapshot)
+	count := &p.recent[b.Snapshot%int64(len(p.recent))]
+	if b.Snapshot <= p.complete || b.Snapshot < count.snapshot {
+		return
+	}
+	if b.Snapshot > count.snapshot {
+		*count = partCount{snapshot: b.Snapshot}
+		p.incomplete++
+	}
+	count.received++
+	if b.complete {
+		count.total = b.part + 1
+	}
+	if count.received == count.total {
+		p.complete, p.incomplete = b.Snapshot, 0
+	}
+}
