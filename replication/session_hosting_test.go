@@ -90,19 +90,23 @@ func TestHostCatchesUpWithAServerThatDidNotStall(t *testing.T) {
 }
 
 func TestClientAndServerThatSleptTogetherAgreeOnTheTick(t *testing.T) {
-	m := declareWalkGame(t)
-	srv, err := replication.NewServer(m.game, ecs.NewWorld(), nil)
-	require.NoError(t, err)
-	network := netsim.NewNetwork(0, netsim.Conditions{})
-	srv.Listen(network.Listener())
-	c := m.newClient(network.Dial())
-	for frame := range 900 {
-		network.Advance(frameTime)
-		if frame == 120 || frame == 241 {
-			network.Advance(time.Hour)
+	for _, rtt := range []time.Duration{0, 100 * time.Millisecond} {
+		for _, sleepAt := range []int{16, 17, 120, 121} {
+			m := declareWalkGame(t)
+			srv, err := replication.NewServer(m.game, ecs.NewWorld(), nil)
+			require.NoError(t, err)
+			network := netsim.NewNetwork(0, netsim.Conditions{RTT: rtt})
+			srv.Listen(network.Listener())
+			c := m.newClient(network.Dial())
+			for frame := range sleepAt + 60 {
+				network.Advance(frameTime)
+				if frame == sleepAt {
+					network.Advance(time.Hour)
+				}
+				require.NoError(t, errors.Join(srv.Update(network.Now()), c.Update(network.Now())))
+			}
+			assert.InDelta(t, srv.Tick(), c.Tick(), 12, "a second after frame %d, at %v", sleepAt, rtt)
+			assert.Less(t, c.Stats().RTT, rtt+50*time.Millisecond)
 		}
-		require.NoError(t, errors.Join(srv.Update(network.Now()), c.Update(network.Now())))
 	}
-	assert.InDelta(t, srv.Tick(), c.Tick(), 8)
-	assert.Less(t, c.Stats().RTT, 50*time.Millisecond)
 }

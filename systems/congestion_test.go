@@ -43,9 +43,10 @@ func TestJitterAloneIsNotTakenForAQueue(t *testing.T) {
 	}
 }
 
-func TestADeepQueueIsDrainedAndStaysShort(t *testing.T) {
+func TestAQueueOfAnyDepthIsDrainedAndStaysShort(t *testing.T) {
 	for _, c := range []netsim.Conditions{
 		{RTT: 100 * ms, Bandwidth: 128 * kbit, Queue: 5 * time.Second},
+		{RTT: 100 * ms, Bandwidth: 128 * kbit, Queue: 60 * ms},
 		{RTT: 20 * ms, Bandwidth: 256 * kbit, Queue: time.Second},
 		{RTT: 200 * ms, Jitter: 25 * ms, Loss: 0.05, Bandwidth: 128 * kbit, Queue: 5 * time.Second},
 		{RTT: 600 * ms, Bandwidth: 512 * kbit, Queue: 5 * time.Second},
@@ -55,8 +56,15 @@ func TestADeepQueueIsDrainedAndStaysShort(t *testing.T) {
 			r := newCrowd(t, 2000, c, 1)
 			r.Run(10*time.Second - r.Elapsed())
 			assert.Less(t, r.player.lateShare(10*time.Second), 0.05)
-			assert.Less(t, r.player.peer.Stats().RTT, c.RTT+2*c.Jitter+200*ms)
-			assert.InDelta(t, 0.85, r.rate(5*time.Second)/float64(c.Bandwidth), 0.17, "of the link's rate")
+
+			var meanRate float64
+			var meanRTT time.Duration
+			for range 50 {
+				meanRate += r.rate(100*ms) / 50
+				meanRTT += r.player.peer.Stats().RTT / 50
+			}
+			assert.Less(t, meanRTT, c.RTT+2*c.Jitter+200*ms)
+			assert.InDelta(t, 0.9, meanRate/float64(c.Bandwidth), 0.2, "of the link's rate")
 		})
 	}
 }

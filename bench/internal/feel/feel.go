@@ -94,9 +94,10 @@ func (t trial) metrics() []metric {
 		{"hit_agreement", "≥ 0.99", rewind, min(shots2D.agreement, shots3D.agreement), min(shots2DOff.agreement, shots3DOff.agreement)},
 		{"display_delay_ms", "≤ 120", lerp, smooth.delay, stepped.delay},
 		{"input_lead_ticks", "≤ 6", margin, smooth.lead, noMarginWalk.lead},
+		{"recovery_ms", "≤ 1000", lerp, t.recovery(), t.without(replication.Interpolation).recovery()},
 		{"hit_agreement_2d", "", rewind, shots2D.agreement, shots2DOff.agreement},
 		{"hit_agreement_3d", "", rewind, shots3D.agreement, shots3DOff.agreement},
-		{"hit_agreement_running", "", rewind, t.shoot(hit2D, running).agreement, noRewind.shoot(hit2D, running).agreement},
+		{"hit_agreement_running", "≥ 0.99", rewind, t.shoot(hit2D, running).agreement, noRewind.shoot(hit2D, running).agreement},
 		{"hit_share_2d", "0.3-0.7", rewind, shots2D.hits, shots2DOff.hits},
 		{"hit_share_3d", "0.3-0.7", rewind, shots3D.hits, shots3DOff.hits},
 	}

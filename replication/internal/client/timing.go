@@ -8,6 +8,10 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
 
+// minStall is the time between two Updates from which on the clocks are set anew.
+// A browser's hidden tab, which has a frame each second, stays below it.
+const minStall = 1200 * time.Millisecond
+
 // timing is a client's clocks, and what it has told them.
 type timing struct {
 	plan      *plan.Plan
@@ -20,6 +24,18 @@ type timing struct {
 	newestAt time.Duration // when that came
 	shownAt  time.Duration // when the last frame was shown
 	sentTick int64         // the last whose inputs have been sent
+	stallEnd time.Duration // a datagram sent before this says nothing of where the server's clock is now
+}
+
+// beginFrame returns the time elapsed by now. Of the time since the last frame, it counts at most longest.
+func (t *timing) beginFrame(now time.Time, longest time.Duration) time.Duration {
+	before := t.stopwatch.Elapsed
+	elapsed := t.stopwatch.Advance(now, longest)
+	if elapsed-before > minStall {
+		t.lead.Skip(t.plan.Ticks(elapsed - before))
+		t.stallEnd = elapsed
+	}
+	return elapsed
 }
 
 // startLevel stops the ticks until a snapshot of the new level has come.
@@ -39,7 +55,7 @@ func (t *timing) sample(now time.Duration, snapshot int64, path *link.Path) {
 		t.running, t.newest, t.newestAt = true, snapshot, now
 	}
 	tick := float64(t.plan.TickOfSnapshot(snapshot))
-	if echo := path.RTTSample; echo.Valid {
+	if echo := path.RTTSample; echo.Valid && echo.SentAt >= t.stallEnd {
 		t.lead.Sample(t.plan.Ticks(echo.SentAt), tick-t.plan.Ticks(echo.AckDelay))
 	} else if !t.lead.Ready() {
 		t.lead.Sample(t.plan.Ticks(now-path.RTT), tick)

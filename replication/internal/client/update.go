@@ -17,7 +17,7 @@ const maxMissedSnapshots = 1 << 14
 // player's inputs, and leaves in the world what is to be drawn.
 func (c *Client) Update(now time.Time) error {
 	inst := c.Instance
-	inst.BeginUpdate(c.timing.stopwatch.Advance(now, c.longestFrame()))
+	inst.BeginUpdate(c.timing.beginFrame(now, c.longestFrame()))
 	if c.err != nil {
 		return c.err
 	}

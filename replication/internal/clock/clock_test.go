@@ -141,7 +141,7 @@ func TestPlayoutNeverGoesBackNorBeyondTheNewestSnapshot(t *testing.T) {
 func TestPlayoutCatchesUpTheFasterTheLargerTheGap(t *testing.T) {
 	for name, tc := range map[string]struct{ step, fastest float64 }{
 		"snapshots come 4 ticks earlier":   {4, 1.13},
-		"snapshots come 20 ticks earlier":  {20, 2.98},
+		"snapshots come 20 ticks earlier":  {20, 1.82},
 		"snapshots come 100 ticks earlier": {100, 100},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -34,7 +34,7 @@ type Lead struct {
 	frameTicks float64      // the smoothed time between two Updates
 	now        float64      // at the last Advance
 	started    bool
-	unsure     bool // it has slowed down for lack of snapshots, and has had no sample since
+	unsure     bool // it has slowed down for lack of snapshots or after a stall, and has had no sample since
 }
 
 // NewLead returns a clock that starts with its first sample.
@@ -46,6 +46,18 @@ func NewLead(p *plan.Plan) *Lead {
 func (l *Lead) Sample(sentAt, arrivedAt float64) {
 	l.arrival.add(sentAt - arrivedAt)
 	l.unsure = false
+}
+
+// Skip leaves out the ticks that a stall of this client took, and runs slowly until the next sample.
+// The server may have stalled too, as when both sleep with one laptop.
+func (l *Lead) Skip(stall float64) {
+	if !l.started {
+		l.arrival.count = 0
+		return
+	}
+	l.offset -= stall
+	l.now += stall
+	l.unsure = true
 }
 
 // smallGap returns the ticks by which a clock may be off through jitter and rounding.

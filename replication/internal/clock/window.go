@@ -55,9 +55,18 @@ func (w *sampleWindow) bounds(n int) (lowest, highest float64) {
 	return lowest, highest
 }
 
+// ceiling returns the highest sample that jitter would explain.
+func (w *sampleWindow) ceiling() float64 {
+	lowest, highest := w.bounds(w.held())
+	if w.count < recentSamples {
+		return highest + 4*w.step // too few to tell the jitter by
+	}
+	return highest + w.step + min(highest-lowest, w.step)
+}
+
 func (w *sampleWindow) add(v float64) {
 	// A datagram can be late by chance, but not early. So one sample is enough to outdate all the others.
-	if lowest, highest := w.bounds(w.held()); w.count >= recentSamples && v > highest+w.step+min(highest-lowest, w.step) {
+	if v > w.ceiling() {
 		w.count = 0
 	}
 	w.samples[w.count%len(w.samples)] = v

@@ -47,6 +47,9 @@ type congestionController struct {
 
 	last    round         // the round before the one being judged
 	baseRTT time.Duration // of the path with no queue
+	// lowestRTT is baseRTT, except that it rises only once sending less has been seen to make no difference.
+	lowestRTT time.Duration
+	loss      float64 // of the last few rounds
 
 	overuseRounds int  // in a row
 	rttJumped     bool // the first of those came suddenly
@@ -61,6 +64,8 @@ type drain struct {
 	since       time.Duration // when the rate was last cut for a new estimate of the capacity
 	limitBefore float64       // to go back to, if there turns out to be no queue
 	peakRTT     time.Duration
+	lowestRTT   time.Duration // since that cut
+	lowestAt    time.Duration
 }
 
 // limitBudget returns how much of a budget the path can take. It never lowers one below floor.
@@ -77,16 +82,21 @@ func (c *congestionController) limitBudget(budget, floor int) int {
 // sampleRTT takes the RTT of a datagram, and adjusts the limit if that ends a round.
 func (c *congestionController) sampleRTT(seq int64, sentAt, rtt, now time.Duration) {
 	if c.samples == 0 {
-		c.baseRTT, c.last.minRTT = rtt, rtt
+		c.baseRTT, c.lowestRTT, c.last.minRTT = rtt, rtt, rtt
 	}
 	r, ended := c.addSample(seq, sentAt, rtt)
 	if !ended {
 		return
 	}
-	c.baseRTT = min(c.baseRTT, r.minRTT)
+	c.baseRTT, c.lowestRTT = min(c.baseRTT, r.minRTT), min(c.lowestRTT, r.minRTT)
+	c.loss += (min(r.loss(), overrunLoss) - c.loss) / 4
 	switch queue := r.minRTT - c.baseRTT; {
 	case c.draining:
 		c.continueDrain(&r, now)
+	case c.loss > fullQueueLoss && r.loss() > 0 && r.minRTT-c.lowestRTT > 2*c.trend():
+		// A short queue overflows before it adds much delay, and may have been taken for a longer route.
+		c.baseRTT = c.lowestRTT
+		c.startDrain(&r, now)
 	case queue > c.threshold():
 		c.onOveruse(&r, now)
 	case queue > c.threshold()/3 && r.minRTT > c.last.minRTT:
@@ -128,40 +138,48 @@ func (c *congestionController) onOveruse(r *round, now time.Duration) {
 	case c.limit == 0 && c.rttJumped && !stillGrowing && r.loss() < fullQueueLoss:
 		c.baseRTT, c.overuseRounds = r.minRTT, 0 // the route has grown longer
 	default:
-		c.draining, c.overuseRounds = true, 0
-		c.drain = drain{since: now, limitBefore: c.limit, peakRTT: r.minRTT}
-		c.capacity = max(r.deliveryRate(), minRate)
-		c.setDrainRate(r)
+		c.startDrain(r, now)
 	}
+}
+
+func (c *congestionController) startDrain(r *round, now time.Duration) {
+	c.draining, c.overuseRounds = true, 0
+	c.drain = drain{since: now, limitBefore: c.limit, peakRTT: r.minRTT}
+	c.capacity = max(r.deliveryRate(), minRate)
+	c.setDrainRate(r, now)
 }
 
 // continueDrain ends a decrease once the RTT is back near the base, or has stopped falling.
 func (c *congestionController) continueDrain(r *round, now time.Duration) {
-	c.drain.peakRTT = max(c.drain.peakRTT, r.minRTT)
-	fall := c.last.minRTT - r.minRTT
+	d := &c.drain
+	d.peakRTT = max(d.peakRTT, r.minRTT)
 	switch {
-	case r.minRTT-c.baseRTT < c.threshold()/2:
+	case r.minRTT-c.baseRTT < c.threshold()/3:
 		c.endDrain(resumeFactor * c.capacity)
-	case r.firstSentAt < c.drain.since:
+	case r.firstSentAt < d.since:
 		// These datagrams were sent before the cut, and left the queue as fast as the path allows.
 		c.capacity = max((c.capacity+r.deliveryRate())/2, minRate)
-		c.setDrainRate(r)
-	case c.last.firstSentAt < c.drain.since || fall > minTrend:
-		c.setDrainRate(r)
-	case fall < -c.trend() && c.limit > minRate:
+		c.setDrainRate(r, now)
+	case c.last.firstSentAt < d.since || r.minRTT < d.lowestRTT-minTrend:
+		c.setDrainRate(r, now)
+	case r.minRTT > d.lowestRTT+2*c.trend() && c.limit > minRate:
 		// The queue still grows, so the capacity has fallen further.
-		c.capacity, c.drain.since = max(r.deliveryRate(), minRate), now
-		c.setDrainRate(r)
-	case c.drain.peakRTT-r.minRTT > c.threshold()/2:
+		c.capacity, d.since = max(r.deliveryRate(), minRate), now
+		c.setDrainRate(r, now)
+	case float64(now-d.lowestAt)*(1-c.limit/c.capacity) < float64(c.trend()) && c.limit > minRate:
+		// It is too early to tell a slow fall from jitter.
+	case d.peakRTT-r.minRTT > c.threshold()/2:
 		c.baseRTT = r.minRTT // the queue has gone, and the route has grown longer too
 		c.endDrain(resumeFactor * c.capacity)
 	default:
 		c.baseRTT = r.minRTT // sending less made no difference, so the delay was no queue of this link's
-		c.endDrain(c.drain.limitBefore)
+		c.lowestRTT = r.minRTT
+		c.endDrain(d.limitBefore)
 	}
 }
 
-func (c *congestionController) setDrainRate(r *round) {
+func (c *congestionController) setDrainRate(r *round, now time.Duration) {
+	c.drain.lowestRTT, c.drain.lowestAt = r.minRTT, now
 	factor := min(1-float64(r.minRTT-c.baseRTT)/float64(drainTime), decreaseFactor)
 	c.limit = max(factor*c.capacity, minRate)
 }
