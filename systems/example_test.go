@@ -112,7 +112,8 @@ func ExampleRaycast() {
 		}
 		for e := range t.Each(body, keys) {
 			if k := keys.Get(e); k.Use {
-				ray := components.Ray2{Origin: body.Get(e).Pos, Direction: components.Heading(k.Aim)}
+				shooter, _ := systems.Seen(t, e, e, body)
+				ray := components.Ray2{Origin: shooter.Pos, Direction: components.Heading(k.Aim)}
 				target, _ := systems.Raycast(t, e, body, 40, func(_ *donburi.Entry, seen Body) (float32, bool) {
 					return components.Circle{Center: seen.Pos, Radius: 0.1}.Cast(ray)
 				})

@@ -28,9 +28,11 @@ func LagCompensated(window time.Duration) ecs.Option {
 // The answer is the same on the server and on that player's client.
 // It reports false if e had not yet appeared on that screen, or has been removed.
 //
-// It returns the present value if the component is not [LagCompensated], if the viewer's player owns e,
-// or if the viewer has no input or no owner. The exception is a pose that follows a lag-compensated parent by [Attach].
-// Such a pose is derived from where the parent was seen, even if the viewer's player owns e.
+// That includes the player's own predicted entities, which a frame shows up to a tick before the one that its input
+// goes to. Only their floats are taken back.
+//
+// It returns the present value if the component is not [LagCompensated], or if the viewer has no input or no owner.
+// A pose that follows a lag-compensated parent by [Attach] is derived from where the parent was seen.
 func Seen[T any](t *ecs.Tick, viewer, e *donburi.Entry, c *donburi.ComponentType[T]) (T, bool) {
 	if !e.Valid() {
 		return *new(T), false

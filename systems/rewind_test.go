@@ -1,6 +1,7 @@
 package systems_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -53,6 +54,41 @@ func TestSeenIsWhatWasOnScreenAtThePress(t *testing.T) {
 					assert.Equal(t, want.aim, looks[side][i].aim)
 				}
 			}
+		})
+	}
+}
+
+func TestSeenHasTheShooterWhereItsOwnScreenHadIt(t *testing.T) {
+	for _, rate := range []int{30, 60, 144} {
+		t.Run(fmt.Sprint(rate, " frames a second"), func(t *testing.T) {
+			r, seenAt := newRig(t, systems.LagCompensated(time.Second)), map[bool][]float64{}
+			r.onUse(func(t *ecs.Tick, e *donburi.Entry) {
+				seen, _ := systems.Seen(t, e, e, r.body)
+				seenAt[t.IsServer()] = append(seenAt[t.IsServer()], float64(seen.Pos.X))
+			})
+			r.each(r.keys, func(t *ecs.Tick, e *donburi.Entry) {
+				if t.Number()%50 == 0 {
+					r.body.Get(e).Pos.X += 3
+					systems.Teleport(t, e)
+				}
+			})
+			p := r.start(jittery)
+			p.FrameRate = rate
+			p.keys().Move = 1
+			r.Run(2 * time.Second)
+			var screen []float64
+			frame := 0
+			p.Input = func() {
+				frame++
+				if frame%7 == 0 && len(screen) < 60 {
+					p.keys().Use = true
+					screen = append(screen, r.x(p.me))
+				}
+			}
+			r.Until(func() bool { return len(seenAt[true]) == 60 })
+
+			assert.InDeltaSlice(t, screen, seenAt[true], 0.005, "on the server")
+			assert.InDeltaSlice(t, screen, seenAt[false], 0.005, "on the client")
 		})
 	}
 }

@@ -29,7 +29,8 @@ func fireRifles(t *ecs.Tick) {
 			continue
 		}
 		g.RifleAt = t.Number() + rifleCooldown
-		ray := components.Ray2{Origin: b.Pos, Direction: components.Heading(aim.Get(e).Angle)}
+		onScreen, _ := systems.Seen(t, e, e, body)
+		ray := components.Ray2{Origin: onScreen.Pos, Direction: components.Heading(aim.Get(e).Angle)}
 		victim, reach := traceShot(t, e, ray, rifleRange)
 		predictEffect(t, e, Effect{What: shot, At: ray.At(reach)})
 		if victim != nil && t.IsServer() {
