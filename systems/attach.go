@@ -21,7 +21,7 @@ import (
 //
 // Every side derives the pose after each tick's systems, and overwrites whatever they wrote. A client derives it again
 // in each frame, from what it shows of the parent. So the pose causes no corrections, and the rider is in its seat
-// on every screen. A change of parent is smoothed with the pose's [Fade], unless it comes with a [Teleport].
+// on every screen. A change of parent is smoothed, at rest with the pose's [Fade], unless it comes with a [Teleport].
 //
 // Place must be pure, since it is called at any time, from the Update of each of the game's worlds.
 // A parent may itself ride on another, but entities whose parents form a cycle are not attached.

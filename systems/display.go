@@ -32,6 +32,7 @@ func Stepped(field string) ecs.Option {
 }
 
 // Blend interpolates a field of any type with the game's own function.
+// Where the component is predicted or smoothed instead, the function gives only the field's floats.
 func Blend[F any](field string, blend func(from, to F, fraction float32) F) ecs.Option {
 	return newOption("Blend", func(_ *plan.Plan, spec *plan.ComponentSpec) error {
 		t, offset, err := fieldAt(spec.Type.Typ(), field)
@@ -42,15 +43,17 @@ func Blend[F any](field string, blend func(from, to F, fraction float32) F) ecs.
 			return fmt.Errorf("%s does not travel, so there is nothing to blend", field)
 		}
 		fieldIn := func(value *schema.Value) *F { return schema.As[F](value.At(offset)) }
-		spec.Blends = append(spec.Blends, func(out, from, to *schema.Value, fraction float32) {
+		floats, _ := spec.FloatsAt(field) // it need not hold any
+		spec.Blends = append(spec.Blends, plan.Blend{Floats: floats, Run: func(out, from, to *schema.Value, fraction float32) {
 			*fieldIn(out) = blend(*fieldIn(from), *fieldIn(to), fraction)
-		})
+		}})
 		return checkFunction[F](blend, t)
 	})
 }
 
 // Hermite interpolates a position along a curve that matches its velocity, which is in units per second.
-// The velocity may lie in another component, as in "Velocity2D.Linear".
+// The velocity may lie in another component, as in "Velocity2D.Linear". That of a quaternion, whose last
+// number must be W, is an angular velocity: three floats along the axis, whose length is in radians per second.
 func Hermite(position, velocity string) ecs.Option {
 	return newOption("Hermite", func(game *plan.Plan, spec *plan.ComponentSpec) error {
 		return addMotion(game, spec, position, velocity, 0)
@@ -81,7 +84,8 @@ func addMotion(game *plan.Plan, spec *plan.ComponentSpec, position, velocity str
 		}
 	}
 	vel, err := velocitySpec.FloatsAt(path)
-	if err == nil && vel.To-vel.From != pos.To-pos.From {
+	angular := pos.To-pos.From == 4 && spec.Floats[pos.From].Class == schema.Quaternion && vel.To-vel.From == 3
+	if err == nil && vel.To-vel.From != pos.To-pos.From && !angular {
 		err = fmt.Errorf("%s has %d floats and %s has %d; they must match", position, pos.To-pos.From, velocity, vel.To-vel.From)
 	}
 	spec.Motions = append(spec.Motions, plan.Motion{Position: pos, Velocity: velocitySpec.Floats[vel.From:vel.To], VelocityIn: velocitySpec.Component, Limit: limit})
@@ -109,7 +113,7 @@ func Chase(position string, speed func(*donburi.Entry) float32, least float32) e
 		pos, err := spec.FloatsAt(position)
 		spec.ShowsNewest = true
 		spec.Chases = append(spec.Chases, plan.Chase{Position: pos, Speed: speed, MinSpeed: float64(least)})
-		return cmp.Or(err, checkPositive("least speed", least))
+		return cmp.Or(err, checkPositive("least speed", least), checkFinite("least speed", float64(least)))
 	})
 }
 
@@ -125,11 +129,12 @@ func Constrain[T any](adjust func(e *donburi.Entry, known T, shown *T)) ecs.Opti
 }
 
 // TeleportBeyond shows the component's change as a jump whenever a position has further than distance to go.
+// An angle goes by the shorter arc, and a quaternion's distance is in radians.
 func TeleportBeyond(position string, distance float64) ecs.Option {
 	return newOption("TeleportBeyond", func(_ *plan.Plan, spec *plan.ComponentSpec) error {
 		pos, err := spec.FloatsAt(position)
 		spec.Teleports = append(spec.Teleports, plan.Teleport{Position: pos, Distance: distance})
-		return cmp.Or(err, checkPositive("distance", distance))
+		return cmp.Or(err, checkPositive("distance", distance), checkFinite("distance", distance))
 	})
 }
 

@@ -192,3 +192,40 @@ func TestATeleportIsAJumpOnEveryScreenWhoeverMakesIt(t *testing.T) {
 		})
 	}
 }
+
+func TestWhatWasLatestDoesNotStepBackWhenItIsInterpolated(t *testing.T) {
+	r := newRig(t)
+	latest, plain := ecs.Kind(r.Game, "latest", ecs.With(r.body, ecs.Latest)), ecs.Kind(r.Game, "plain")
+	clock := ecs.Component[Clock](r.Game) // interpolated, so that the entity has samples throughout
+	r.each(clock, func(t *ecs.Tick, e *donburi.Entry) { r.body.Get(e).glide(t.Seconds()) })
+	p := r.start(jittery)
+	e := r.spawn(latest, gliding)
+	e.AddComponent(clock)
+	path := p.follow(p.await(e))
+	r.Run(time.Second)
+	e.RemoveComponent(latest)
+	e.AddComponent(plain)
+	r.Run(time.Second)
+	least, _ := path.stepRange()
+	assert.GreaterOrEqual(t, least, 0.0)
+}
+
+func TestAHandoverWithATeleportIsAJump(t *testing.T) {
+	for name, mode := range modes {
+		for distance, told := range map[float32]bool{1: true, 20: false} {
+			s := newScene(t, jittery, Body{}, append(slices.Clone(mode), systems.TeleportBeyond("Pos", 5))...)
+			path := s.follow()
+			for _, owner := range []ecs.PeerID{s.watcher.ID(), ecs.Nobody} {
+				s.body.Get(s.onServer).Pos.X += distance
+				ecs.SetOwner(s.onServer, owner)
+				if told {
+					systems.Teleport(s.Server, s.onServer)
+				}
+				s.Run(time.Second)
+			}
+			places := slices.Compact(*path)
+			assert.Equal(t, 3, len(places), "%s, by %v", name, distance)
+			assert.EqualValues(t, 2*distance, places.last(), name)
+		}
+	}
+}

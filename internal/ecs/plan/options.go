@@ -93,13 +93,17 @@ func (p *ComponentSpec) Attachment(pose *Component) *Attachment {
 	return nil
 }
 
-// Blend is a game's own interpolation of one field. Its pointers are to whole components.
-type Blend func(out, from, to *schema.Value, fraction float32)
+// Blend is a game's own interpolation of one field.
+type Blend struct {
+	Floats FloatRange // those inside the field, which may be none
+	// Run sets the field in out. Its pointers are to whole components.
+	Run func(out, from, to *schema.Value, fraction float32)
+}
 
 // Motion pairs a position with its velocity.
 type Motion struct {
 	Position   FloatRange
-	Velocity   []Float    // per second, one for each float of the position
+	Velocity   []Float    // per second, one for each float of the position, or three for a quaternion
 	VelocityIn *Component // holds Velocity; it need not be the position's component
 	// Limit is the longest time to extrapolate for. Zero selects Hermite interpolation instead.
 	Limit time.Duration

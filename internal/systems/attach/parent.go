@@ -72,6 +72,18 @@ func Depth(inst *plan.Instance, e *donburi.Entry, pose *plan.Component, seats Se
 	return 0
 }
 
+// Root returns the entity at the end of a pose's chain of parents, which must not lead into a cycle.
+func Root(inst *plan.Instance, e *donburi.Entry, pose *plan.Component, seats SeatSource) *donburi.Entry {
+	for range maxDepth {
+		parent := findBinding(inst, e, pose, seats).parent
+		if parent == nil {
+			break
+		}
+		e = parent
+	}
+	return e
+}
+
 // copyReplicated copies the fields of a pose that travel, and leaves the local ones.
 func copyReplicated(pose *plan.ComponentSpec, to, from *schema.Value) {
 	for i := range pose.Lossless.Fields() {

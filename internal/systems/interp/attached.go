@@ -19,7 +19,7 @@ type attachState struct {
 
 // findSeated returns the display state of an entity that has a seat, and of one of its poses. The latter may be nil.
 func (ip *Interpolator) findSeated(entry *donburi.Entry, pose *plan.ComponentSpec) (*EntityInterp, *componentInterp) {
-	if e := ip.seated[entry]; e != nil && e.RefreshBinding() {
+	if e := ip.posed[entry]; e != nil && e.RefreshBinding() {
 		return e, e.component(pose)
 	}
 	return nil, nil
@@ -56,7 +56,7 @@ func (ip *Interpolator) shownSeat(entry *donburi.Entry, seat, pose *plan.Compone
 	case meta.RunsLocally(pose) || pose.ShowsNewest || pose.Latest: // the pose is in the present
 		atPoseTime = attach.Confirmed(entry, seat, pose)
 	case seat.ShowsNewest || seat.Latest: // the pose is in the past, and the seat is not
-		if e := ip.seated[entry]; e != nil && e.count > 0 {
+		if e := ip.posed[entry]; e != nil && e.count > 0 {
 			if m := e.at(e.current).member(seat.Component); m != nil {
 				atPoseTime = ip.decode(e.at(e.current), m, 0)
 			}
@@ -71,6 +71,9 @@ func (ip *Interpolator) shownSeat(entry *donburi.Entry, seat, pose *plan.Compone
 // showSeated shows a pose whose entity has a seat. With a parent, the value that the solver
 // has just derived is its raw value; without one, it is shown in its own display mode.
 func (ip *Interpolator) showSeated(entry *donburi.Entry, pose *plan.ComponentSpec, parent donburi.Entity) {
+	if meta := plan.MetaOf(entry); parent != donburi.Null && meta != nil && meta.Mine() {
+		ip.markCarrier(entry, pose)
+	}
 	e, c := ip.findSeated(entry, pose)
 	if c == nil {
 		return
@@ -82,7 +85,7 @@ func (ip *Interpolator) showSeated(entry *donburi.Entry, pose *plan.ComponentSpe
 	}
 	value := c.ValueIn(entry)
 	c.raw.read(c.Floats, value)
-	c.fade(ip.frame.Seconds)
+	ip.setShown(e, c)
 	c.write(e, value)
 	c.shown.read(c.Floats, value)
 	if !c.runsLocally {
@@ -90,24 +93,21 @@ func (ip *Interpolator) showSeated(entry *donburi.Entry, pose *plan.ComponentSpe
 	}
 }
 
-// setShownParent starts a fade if a pose's parent is not the last frame's, unless the change comes with a teleport.
+// setShownParent starts a transition if a pose's parent is not the last frame's, unless the change comes with a teleport.
 func (c *componentInterp) setShownParent(e *EntityInterp, parent donburi.Entity) {
 	teleported := c.tickTeleported || c.sampleTeleported(e)
 	c.tickTeleported = false
-	if parent != c.shownParent {
-		c.dropOffset()
-		c.shownParent = parent
-		c.fadeFromShown = c.shownValid && !teleported
-		c.sourceChanged, c.atRest = false, false
-		if c.runsLocally {
-			copy(c.from, c.to) // one of the two ticks may be from before the change
-		}
-	} else if parent != donburi.Null {
-		c.fadeFromShown = false // while it is attached, its own source makes no difference
+	if parent == c.shownParent {
+		return
+	}
+	c.changeSource(teleported)
+	c.shownParent, c.target, c.guess = parent, target{}, nil
+	if c.runsLocally {
+		copy(c.from, c.to) // one of the two ticks may be from before the change
 	}
 }
 
-// sampleTeleported reports whether a pose that is shown from samples has passed a teleport since the last frame.
+// sampleTeleported reports whether a component that is shown from samples has passed a teleport since the last frame.
 func (c *componentInterp) sampleTeleported(e *EntityInterp) bool {
 	switch {
 	case c.runsLocally || e.count == 0:

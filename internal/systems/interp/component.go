@@ -18,7 +18,8 @@ const (
 )
 
 // componentInterp is the display state of one component of one entity. Its display mode computes a raw
-// value, which may jump. What is shown is that plus an offset, which takes up each jump and then fades.
+// value, which may jump. What is shown is that plus an offset, which takes up each jump and then fades,
+// and for a while after a change of source, the gap of a [transition].
 type componentInterp struct {
 	// All that a frame reads of a component at rest comes first, to share a cache line.
 	*plan.ComponentSpec
@@ -32,8 +33,8 @@ type componentInterp struct {
 	atRest        bool // it shows its newest value, and needs no frames until that changes
 	shownValid    bool // shown holds the last frame's value, from which a jump can fade
 	overwritten   bool // the world may hold shown, not the simulation value
-	fadeFromShown bool // its source or parent has changed, so the next frame starts from shown
-	sourceChanged bool // that change was of runsLocally
+	transitionDue bool // its source has changed, so the next frame starts a transition from shown
+	inTransition  bool
 	skipBlend     bool // the next tick is not blended with the last
 
 	fadeLeft   float64 // seconds until the offset is dropped
@@ -41,70 +42,92 @@ type componentInterp struct {
 	interval   // the local and newest modes use only its vectors
 
 	offset      vector
-	minHalfLife float64       // of the present offset, in seconds
 	target      target        // if it ShowsNewest
+	chaseSpeeds []float64     // per second, of each chased position, between the last two values that moved it
+	transition  *transition   // nil until the first
+	guess       *guess        // nil until the first
 	known       *schema.Value // scratch, if it has a Constrain
 }
 
 func newComponentInterp(spec *plan.ComponentSpec) *componentInterp {
-	c, n := &componentInterp{ComponentSpec: spec}, len(spec.Floats)
+	c, n := &componentInterp{}, len(spec.Floats)
 	rest := c.takeVectors(n, make(vector, 7*n))
 	c.raw, c.offset, c.shown = rest[:n], rest[n:2*n], rest[2*n:]
 	c.hasDiscrete = slices.ContainsFunc(spec.Lossless.Fields(), func(f schema.Field) bool { return f.Class == schema.Discrete })
-	if spec.Constrain != nil {
-		c.known = spec.NewValue()
-	}
+	c.setSpec(spec)
 	return c
 }
 
-// setRunsLocally switches the component's source between this client's ticks and the timeline.
-func (c *componentInterp) setRunsLocally(runsLocally bool, entry *donburi.Entry) {
-	if runsLocally == c.runsLocally {
+func (c *componentInterp) setSpec(spec *plan.ComponentSpec) {
+	c.ComponentSpec, c.cached = spec, cachedSerials{}
+	c.chaseSpeeds = make([]float64, len(spec.Chases))
+	if spec.Constrain != nil {
+		c.known = spec.NewValue()
+	}
+}
+
+// setSource gives the component the options of its entity's kind, and switches it between this client's ticks and the timeline.
+func (c *componentInterp) setSource(e *EntityInterp, spec *plan.ComponentSpec) {
+	runsLocally, wasNewest := e.meta.RunsLocally(spec), c.ShowsNewest
+	changed := runsLocally != c.runsLocally
+	if spec != c.ComponentSpec {
+		changed = changed || !runsLocally && (wasNewest || spec.ShowsNewest)
+		c.setSpec(spec)
+	}
+	if !changed {
 		return
 	}
+	lastShown := e.thisFrame.current
+	if c.runsLocally || wasNewest {
+		lastShown = e.thisFrame.newest
+	}
 	// A game may build on the shown value of a component that it writes, so that must be the simulation value at once.
-	c.fadeFromShown = c.shownValid && (!runsLocally || c.Authority != plan.ClientAuthoritative)
-	c.runsLocally, c.sourceChanged, c.overwritten = runsLocally, true, false
-	c.target, c.minHalfLife, c.cached = target{}, 0, cachedSerials{}
-	c.to.read(c.Floats, c.ValueIn(entry))
+	writes := runsLocally && c.Authority == plan.ClientAuthoritative
+	if c.shownParent == donburi.Null { // while it is attached, its own source makes no difference
+		c.changeSource(writes || e.teleportedSince(lastShown, e.count-1))
+	}
+	c.overwritten = c.overwritten && !runsLocally && !c.runsLocally
+	c.runsLocally, c.target, c.guess, c.cached = runsLocally, target{}, nil, cachedSerials{}
+	c.to.read(c.Floats, c.ValueIn(e.entry))
 	copy(c.from, c.to)
 }
 
-func (c *componentInterp) halfLife() float64 {
-	return max(cmp.Or(c.FadeHalfLife, defaultFade).Seconds(), c.minHalfLife)
-}
+func (c *componentInterp) halfLife() float64 { return cmp.Or(c.FadeHalfLife, defaultFade).Seconds() }
 
 // absorbJump adds a jump of the raw value to the offset, so that what is shown stays in place.
 func (c *componentInterp) absorbJump(from, to vector) {
-	c.offset.addDifference(c.Floats, from, to)
+	if c.transitionDue {
+		return // the transition will take up all of it
+	}
+	c.offset.rebase(c.Floats, from, to)
 	c.fadeLeft = fadeHalfLives * c.halfLife()
 }
 
-// fade shrinks the offset by one frame. The frame's raw value must be set already.
+// fade shrinks the offset by one frame, but for the positions that are chased.
 func (c *componentInterp) fade(seconds float64) {
-	if c.fadeFromShown {
-		c.fadeFromShown = false
-		clear(c.offset)
-		c.absorbJump(c.shown, c.raw)
-		seconds = 0
-	}
 	if c.fadeLeft <= 0 {
 		return
 	}
-	c.offset.scale(math.Exp2(-seconds / c.halfLife()))
-	for _, stepped := range c.Stepped {
-		clear(c.offset.in(stepped))
-	}
 	c.fadeLeft -= seconds
-	if c.fadeLeft <= 0 || c.offsetIsTeleport() {
+	left := 0.0
+	if c.fadeLeft > 0 {
+		left = math.Exp2(-seconds / c.halfLife())
+	}
+	for i := range c.offset {
+		if !c.isChased(i) {
+			c.offset[i] *= left
+		}
+	}
+	c.offset.clearRanges(c.Stepped)
+	if c.tooFar(c.offset) {
 		c.dropOffset()
 	}
 }
 
-// offsetIsTeleport reports whether the offset is longer than systems.TeleportBeyond allows.
-func (c *componentInterp) offsetIsTeleport() bool {
+// tooFar reports whether a displacement is longer than systems.TeleportBeyond allows.
+func (c *componentInterp) tooFar(displacement vector) bool {
 	for _, t := range c.Teleports {
-		if c.offset.in(t.Position).length() > t.Distance {
+		if displacement.in(t.Position).length() > t.Distance {
 			return true
 		}
 	}
@@ -113,27 +136,41 @@ func (c *componentInterp) offsetIsTeleport() bool {
 
 func (c *componentInterp) dropOffset() {
 	clear(c.offset)
-	c.fadeLeft, c.minHalfLife, c.fadeFromShown = 0, 0, false
+	c.fadeLeft = 0
 }
 
-// write sets shown to the raw value plus the offset, and writes it into the component's value in the world.
+// jump has the next frame show the raw value itself.
+func (c *componentInterp) jump() {
+	c.dropOffset()
+	c.transitionDue, c.inTransition = false, false
+}
+
+// showsRaw reports whether what is shown is the raw value.
+func (c *componentInterp) showsRaw() bool { return c.fadeLeft <= 0 && !c.inTransition }
+
+// setShown sets shown to the raw value, plus the offset and the gap of a transition.
+func (ip *Interpolator) setShown(e *EntityInterp, c *componentInterp) {
+	starts := c.transitionDue
+	if starts {
+		ip.startTransition(c)
+	}
+	copy(c.shown, c.raw)
+	if c.fadeLeft > 0 {
+		c.shown.displace(c.Floats, c.offset, 1)
+	}
+	if c.inTransition && !starts {
+		c.inTransition = !c.sampleTeleported(e) && c.transition.advance(c.Floats, c.shown, ip.frame.Seconds, c.halfLife())
+	}
+	if c.inTransition {
+		c.addGap()
+	}
+	c.shownValid = true
+}
+
+// write puts shown into the component's value in the world.
 func (c *componentInterp) write(e *EntityInterp, value *schema.Value) {
-	if c.fadeLeft <= 0 {
-		copy(c.shown, c.raw)
-	} else {
-		c.addOffset()
-	}
 	c.shown.write(c.Floats, value, e.meta.Role())
-	c.overwritten, c.shownValid = true, true
-}
-
-func (c *componentInterp) addOffset() {
-	for i, f := range c.Floats {
-		c.shown[i] = c.raw[i] + c.offset[i]
-		if f.Class == schema.Quaternion && f.Axis == 3 {
-			c.shown[i-3 : i+1].normalize()
-		}
-	}
+	c.overwritten = true
 }
 
 // constrain lets the game's systems.Constrain function adjust the value that has been written.

@@ -15,13 +15,17 @@
 //
 //   - mode.go: showComponent chooses the mode. The default, interpolated, is here too.
 //   - mode_newest.go: the newest sample, smoothed, extrapolated or chased.
+//   - chase.go: systems.Chase, a step of that mode and of the next.
 //   - mode_local.go: what this client's own ticks move, between the last two of them.
 //   - attached.go: poses that are derived from a parent.
+//   - carrier.go: what the player rides on, which runs on when its samples run out.
+//   - transition.go: the way from one of these to another.
 //
 // Support:
 //
 //   - sampler.go: a timeline's value between two samples, also for the server's RewindHistory.
-//   - vector.go: arithmetic on floats, angles and quaternions.
+//   - custom.go: the game's own blend functions, in each mode.
+//   - vector.go, rotation.go: arithmetic on a component's floats; on quaternions.
 //   - delay.go: extra delay for entities that the budget sends rarely.
 //   - pending.go: additions and removals of components, held back until the render tick reaches them.
 //

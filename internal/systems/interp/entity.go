@@ -15,9 +15,11 @@ type EntityInterp struct {
 	interpolator *Interpolator
 	timeline
 	extraDelay
+	carrierState
 	entry      *donburi.Entry // nil while it is not bound
 	meta       *plan.Meta
-	archetype  any // the entry's, at the last Bind
+	kind       *plan.Kind // the meta's, at the last Bind
+	archetype  any        // the entry's, at the last Bind
 	components []*componentInterp
 
 	loadedSerials        [2]uint32 // of the samples that the components' intervals were loaded from
@@ -46,8 +48,10 @@ func (e *EntityInterp) AddSample(s Sample, unchangedAt float64) {
 		keepFrom -= ip.plan.Ticks(plan.MaxRewind)
 	}
 	if e.count == 0 || s.Tick >= e.last().Tick {
-		// If it ran out of samples, it was shown waiting on the last one, and moves on from there.
-		e.add(sample{Sample: s}, max(unchangedAt, renderTick), keepFrom)
+		if !e.isCarrier { // if it ran out of samples, it was shown waiting on the last one, and moves on from there
+			unchangedAt = max(unchangedAt, renderTick)
+		}
+		e.add(sample{Sample: s}, unchangedAt, keepFrom)
 	} else {
 		e.insertLate(sample{Sample: s}, renderTick)
 	}
@@ -65,29 +69,35 @@ func (ip *Interpolator) activate(e *EntityInterp) {
 // when the entity's components have changed, or which of them this client runs.
 func (e *EntityInterp) Bind(entry *donburi.Entry, meta *plan.Meta) {
 	ip, types := e.interpolator, entry.Archetype().ComponentTypes()
-	e.entry, e.meta, e.archetype = entry, meta, entry.Archetype()
+	oldKind := e.kind
+	e.entry, e.meta, e.kind, e.archetype = entry, meta, meta.Kind, entry.Archetype()
 	e.loadedSerials = [2]uint32{}
 	e.components = slices.DeleteFunc(e.components, func(c *componentInterp) bool {
-		return !entry.HasComponent(c.Type) || meta.Kind.Specs[c.Index] != c.ComponentSpec
+		return !entry.HasComponent(c.Type) || !hasDisplayValue(meta.Kind.Specs[c.Index])
 	})
 	for spec := range ip.plan.SpecsOf(meta.Kind, types) {
-		if spec.Latest || spec.Authority == plan.Input || len(spec.Lossless.Fields()) == 0 {
-			continue // its simulation value is what is shown
+		if !hasDisplayValue(spec) {
+			continue
 		}
 		c := e.component(spec)
 		if c == nil {
 			c = newComponentInterp(spec)
 			e.components = append(e.components, c)
+			if oldKind != nil && oldKind.Specs[spec.Index].Latest {
+				c.shown.read(c.Floats, c.ValueIn(entry))
+				c.shownValid = true
+				c.changeSource(e.teleportedSince(e.thisFrame.newest, e.count-1))
+			}
 		}
 		c.atRest, c.laneMask = false, allLanes
 		if e.count > 0 {
 			c.laneMask = laneMask(e.last().member(spec.Component))
 		}
 		c.hasSeat = attach.HasSeatFor(spec.Component, types)
-		if c.hasSeat {
-			ip.seated[entry] = e
+		if len(spec.Seats) > 0 {
+			ip.posed[entry] = e
 		}
-		c.setRunsLocally(meta.RunsLocally(spec), entry)
+		c.setSource(e, spec)
 		if c.runsLocally && !e.inLocal && len(spec.Floats) > 0 {
 			e.inLocal = true
 			ip.local = append(ip.local, e)
@@ -96,10 +106,15 @@ func (e *EntityInterp) Bind(entry *donburi.Entry, meta *plan.Meta) {
 	ip.activate(e)
 }
 
+// hasDisplayValue reports whether what is shown of a component may differ from its simulation value.
+func hasDisplayValue(spec *plan.ComponentSpec) bool {
+	return !spec.Latest && spec.Authority != plan.Input && len(spec.Lossless.Fields()) > 0
+}
+
 // Unbind stops showing the entity. It keeps its samples.
 func (e *EntityInterp) Unbind() {
-	delete(e.interpolator.seated, e.entry)
-	e.entry, e.components, e.pendingComponents = nil, nil, pendingComponents{}
+	delete(e.interpolator.posed, e.entry)
+	e.entry, e.kind, e.components, e.pendingComponents = nil, nil, nil, pendingComponents{}
 }
 
 // RefreshBinding follows the components that the game or a replay has added or removed, and reports whether the entity is bound.
@@ -113,7 +128,7 @@ func (e *EntityInterp) RefreshBinding() bool {
 // component returns the display state of one of the entity's components, or nil.
 func (e *EntityInterp) component(spec *plan.ComponentSpec) *componentInterp {
 	for _, c := range e.components {
-		if c.ComponentSpec == spec {
+		if c.Component == spec.Component {
 			return c
 		}
 	}

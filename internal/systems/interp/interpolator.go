@@ -43,12 +43,12 @@ type Interpolator struct {
 	backdated   []*EntityInterp // those with an older sample's set of components
 
 	solver *attach.Solver
-	seated map[*donburi.Entry]*EntityInterp // those with a pose and a seat for it
+	posed  map[*donburi.Entry]*EntityInterp // those with a pose of systems.Attach
 }
 
 // New returns an interpolator without entities, which resolves references through env.
 func New(inst *plan.Instance, env *schema.Env) *Interpolator {
-	return &Interpolator{Sampler: NewSampler(inst.Plan, env), inst: inst, solver: attach.NewSolver(inst), seated: map[*donburi.Entry]*EntityInterp{}}
+	return &Interpolator{Sampler: NewSampler(inst.Plan, env), inst: inst, solver: attach.NewSolver(inst), posed: map[*donburi.Entry]*EntityInterp{}}
 }
 
 // RestoreLocal puts back each entity's newest set of components, and the simulation values of those that this client's ticks move.
@@ -110,6 +110,7 @@ func (ip *Interpolator) Show(f Frame) {
 // showEntity shows all of an entity's components but its seated poses. It reports whether the next frame may differ.
 func (ip *Interpolator) showEntity(e *EntityInterp) (active bool) {
 	reload := false
+	e.advanceCarrier(ip)
 	e.advanceDelay(ip)
 	if e.count > 0 {
 		i := e.find(ip.renderTickOf(e))

@@ -18,22 +18,16 @@ func (ip *Interpolator) showLocal(e *EntityInterp, c *componentInterp) (active b
 	for _, stepped := range c.Stepped {
 		copy(c.raw.in(stepped), c.to.in(stepped))
 	}
-	c.fade(ip.frame.Seconds)
-	if c.chasesPrediction() {
-		for _, chase := range c.Chases {
-			ip.chase(e, c, chase)
-		}
-	}
 	value := c.ValueIn(e.entry)
+	ip.blendCustomFloats(c.ComponentSpec, value, c.from, c.to, ip.frame.Fraction, c.raw)
+	c.fade(ip.frame.Seconds)
+	ip.chase(e, c)
+	ip.setShown(e, c)
 	c.write(e, value)
 	c.constrain(e, value)
 	c.shown.read(c.Floats, value) // as the component's type has rounded it
 	return true
 }
-
-// chasesPrediction reports whether systems.Chase applies while the component runs locally.
-// It does only to a dead-reckoned one: what a player controls must respond at once.
-func (c *componentInterp) chasesPrediction() bool { return c.Simulate != nil && len(c.Chases) > 0 }
 
 // eachLocal visits the components that run locally, and drops the entities without any from the list.
 func (ip *Interpolator) eachLocal(visit func(*componentInterp, *EntityInterp)) {
@@ -64,6 +58,7 @@ func (c *componentInterp) restoreLocal(e *EntityInterp) {
 			f.Set(value, c.to[i])
 		} else {
 			c.from[i], c.to[i], c.offset[i] = actual, actual, 0
+			c.inTransition = false
 		}
 	}
 	c.overwritten = false
@@ -77,21 +72,24 @@ func (c *componentInterp) afterTick(e *EntityInterp) {
 	c.trackSeatParent(value)
 	if c.skipBlend || isTeleport(c.ComponentSpec, c.from, c.to) {
 		copy(c.from, c.to)
-		c.dropOffset()
+		c.jump()
 		c.tickTeleported = c.tickTeleported || c.skipBlend && (c.hasSeat || c.shownParent != donburi.Null)
 		c.skipBlend = false
-		c.shownValid = c.shownValid && !c.chasesPrediction()
+		c.shownValid = c.shownValid && len(c.activeChases()) == 0
 	}
+	c.measureSpeeds(c.from, c.to, 1/float64(e.interpolator.plan.TickRate))
 }
 
 // afterCorrection moves both ticks by what a replay has changed, and the offset the other way.
 func (c *componentInterp) afterCorrection(e *EntityInterp) {
-	value := c.ValueIn(e.entry)
+	ip, value := e.interpolator, c.ValueIn(e.entry)
 	c.raw.read(c.Floats, value)
-	if c.raw.distance(c.to) != 0 && c.shownValid && c.shownParent == donburi.Null {
+	if !slices.Equal(c.raw, c.to) && c.shownValid && c.shownParent == donburi.Null {
 		c.absorbJump(c.to, c.raw)
 	}
-	c.from.addDifference(c.Floats, c.raw, c.to)
+	change := ip.spareVector(c.ComponentSpec)
+	change.setDifference(c.Floats, c.raw, c.to)
+	c.from.displace(c.Floats, change, 1)
 	copy(c.to, c.raw)
 	c.trackSeatParent(value)
 	if c.skipBlend {

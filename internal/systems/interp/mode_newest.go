@@ -2,42 +2,38 @@ package interp
 
 import (
 	"math"
+	"slices"
 
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// chaseCatchUp is the time, in seconds, in which a chase that has fallen behind aims to close its gap.
-const chaseCatchUp = 0.5
-
-// target is the sample that a ShowsNewest component follows. Its floats are in the component's from and fromVelocity.
+// target is the value that a ShowsNewest component follows. Its floats are in the component's from and fromVelocity.
 type target struct {
-	sampleSerial uint32 // 0 until there is one
-	tick         float64
+	sampleSerial uint32  // of the newest sample that has been looked at; 0 until there is one
+	tick         float64 // of the sample that first had the value
+	period       float64 // the ticks until the next value, if it keeps moving
 	stopped      bool    // it is not extrapolated: the entity has stopped, or its samples have
-	speed        float64 // per second, of the first chased position, between the last two samples that moved it
+
+	shownAtChange vector // the raw value plus the offset when the target last changed, if the component has Blends
 }
 
 // showNewest shows the newest sample, extrapolated, smoothed or chased. Smoothing is the fade of each change of target.
 func (ip *Interpolator) showNewest(e *EntityInterp, c *componentInterp) (active bool) {
-	last := e.last()
-	m := last.member(c.Component)
+	m := e.last().member(c.Component)
 	if m == nil {
 		return false
 	}
-	next := target{last.serial, last.Tick, ip.stopsExtrapolating(c, last), c.target.speed}
 	ip.extrapolate(c, c.to)
-	if next != c.target {
-		ip.retarget(e, c, m, next)
-	} else {
-		copy(c.raw, c.to)
+	copy(c.raw, c.to)
+	if c.target.sampleSerial != e.last().serial || c.target.stopped != ip.stopsExtrapolating(e, c) {
+		ip.retarget(e, c, m)
 	}
 	c.fade(ip.frame.Seconds)
-	for _, chase := range c.Chases {
-		ip.chase(e, c, chase)
-	}
-	active = c.fadeLeft > 0 || !c.target.stopped || c.Constrain != nil
-	if !active {
-		ip.comeToRest(e, c)
+	ip.smoothCustomFloats(e, c)
+	ip.chase(e, c)
+	ip.setShown(e, c)
+	if c.showsRaw() && c.target.stopped && c.Constrain == nil {
+		ip.restoreNewest(e, c)
 		return false
 	}
 	value := c.ValueIn(e.entry)
@@ -46,72 +42,78 @@ func (ip *Interpolator) showNewest(e *EntityInterp, c *componentInterp) (active 
 	return true
 }
 
-func (ip *Interpolator) stopsExtrapolating(c *componentInterp, last *sample) bool {
+// ticksBetweenChanges returns how often a component in motion changes in an entity's samples.
+func (ip *Interpolator) ticksBetweenChanges(e *EntityInterp, c *componentInterp) float64 {
+	snapshots := int64(1)
+	if e.meta.Role() == plan.Observer {
+		snapshots = max(c.SendEvery, 1)
+	}
+	return float64(snapshots*int64(ip.plan.TickRate)) / float64(ip.plan.SendRate)
+}
+
+func (ip *Interpolator) stopsExtrapolating(e *EntityInterp, c *componentInterp) bool {
 	limit := 0.0
 	for _, motion := range c.Motions {
 		limit = max(limit, ip.plan.Ticks(motion.Limit))
 	}
+	if limit == 0 {
+		return true
+	}
+	unchangedFor := max(ip.frame.SettledTick, e.last().heldUntil) - c.target.tick
 	// Once it has extrapolated for the limit, it holds for one more limit, and then goes back to the last sample.
-	return limit == 0 || max(ip.frame.SettledTick, last.heldUntil) > last.Tick || ip.frame.ServerTick > last.Tick+2*limit
+	return unchangedFor >= math.Floor(c.target.period) || ip.frame.ServerTick > c.target.tick+2*limit
 }
 
 // extrapolate sets out to the target, moved on by its velocity to the present.
 func (ip *Interpolator) extrapolate(c *componentInterp, out vector) {
 	copy(out, c.from)
+	if c.target.stopped {
+		return
+	}
 	for _, motion := range c.Motions {
+		r := motion.Position
 		seconds := min((ip.frame.ServerTick-c.target.tick)/float64(ip.plan.TickRate), motion.Limit.Seconds())
-		for i := motion.Position.From; i < motion.Position.To && !c.target.stopped; i++ {
-			out[i] += c.fromVelocity[i] * seconds
-		}
+		out.in(r).displace(c.Floats[r.From:r.To], c.fromVelocity.in(r), seconds)
 	}
 }
 
-// retarget changes to the next target, and sets the raw value from it. The old target's value for this frame must be in c.to.
-func (ip *Interpolator) retarget(e *EntityInterp, c *componentInterp, m *plan.Member, next target) {
-	last, old := e.last(), c.target
-	copy(c.raw, c.from) // the old target's floats, to measure the speed
-	ip.decodeFloats(last, m, c.from, c.fromVelocity)
-	if len(c.Chases) > 0 && e.count > 1 && old.sampleSerial != 0 {
-		position := c.Chases[0].Position
-		ticks := last.Tick - old.tick
-		if previous := e.at(e.count - 2); previous.serial == old.sampleSerial {
-			ticks = last.Tick - previous.heldUntil
-		}
-		if moved := c.from.in(position).distance(c.raw.in(position)); moved > 0 && ticks > 0 {
-			next.speed = moved / ticks * float64(ip.plan.TickRate)
-		}
+// retarget follows the newest sample, and sets the raw value from it. The old target's value for this frame must be in c.to.
+func (ip *Interpolator) retarget(e *EntityInterp, c *componentInterp, m *plan.Member) {
+	t, last := &c.target, e.last()
+	old := c.raw
+	copy(old, c.from)
+	ip.decodeFloats(last, m, c.ComponentSpec, c.from, c.fromVelocity)
+	first := t.sampleSerial == 0
+	teleported := !first && e.teleportedSince(t.sampleSerial, e.count-1)
+	moved := !first && !slices.Equal(old, c.from) // otherwise the sample is for another of the entity's components
+	if moved && len(c.Chases) > 0 {
+		c.measureSpeeds(old, c.from, c.target.ticksOfTravel(e)/float64(ip.plan.TickRate))
 	}
-	c.target = next
+	if first || moved {
+		t.tick, t.period = last.Tick, ip.ticksBetweenChanges(e, c)
+	}
+	t.sampleSerial = last.serial
+	t.stopped = ip.stopsExtrapolating(e, c)
 	ip.extrapolate(c, c.raw)
-	if old.sampleSerial != 0 {
+	switch {
+	case teleported:
+		c.jump()
+		c.shownValid = false
+	case !first && !slices.Equal(c.to, c.raw):
+		if len(c.Blends) > 0 {
+			t.shownAtChange = append(t.shownAtChange[:0], c.to...)
+			t.shownAtChange.displace(c.Floats, c.offset, 1)
+		}
 		c.absorbJump(c.to, c.raw)
 	}
-	if e.teleportedSince(old.sampleSerial, e.count-1) {
-		c.dropOffset()
-		c.shownValid = false
-	}
 }
 
-// chase replaces a position's offset with what is left of the way from shown to raw, after one frame's travel.
-func (ip *Interpolator) chase(e *EntityInterp, c *componentInterp, chase plan.Chase) {
-	position := chase.Position
-	offset := c.offset.in(position)
-	clear(offset)
-	if c.shownValid {
-		offset.addDifference(c.Floats[position.From:position.To], c.shown.in(position), c.raw.in(position))
+// ticksOfTravel returns how long a component took from the target to its value in the newest sample.
+func (t *target) ticksOfTravel(e *EntityInterp) float64 {
+	last := e.last()
+	ticks := last.Tick - t.tick
+	if previous := e.at(max(e.count-2, 0)); previous.serial == t.sampleSerial { // it may have rested meanwhile
+		ticks = min(ticks, max(last.Tick-previous.heldUntil, t.period))
 	}
-	speed := c.target.speed
-	if chase.Speed != nil {
-		speed = math.Abs(float64(chase.Speed(e.entry)))
-	}
-	gap := offset.length()
-	if travel := max(speed, chase.MinSpeed, gap/chaseCatchUp) * ip.frame.Seconds; !(gap > travel) || c.offsetIsTeleport() {
-		clear(offset) // also if the speed is NaN
-	} else {
-		offset.scale(1 - travel/gap)
-		c.keepOffset()
-	}
+	return ticks
 }
-
-// keepOffset has an offset that a step has set shown in this frame, and keeps the component from coming to rest.
-func (c *componentInterp) keepOffset() { c.fadeLeft = max(c.fadeLeft, math.SmallestNonzeroFloat64) }

@@ -14,12 +14,32 @@ type Sampler struct {
 	env     *schema.Env
 	scratch [2]plan.Values
 
-	recallInterval interval
-	recallFloats   vector // backs its vectors and the result
+	blendScratch [3]plan.Values // shallow copies of the world's values, so nothing may be decoded into them
+
+	spare       interval
+	spareFloats vector // backs its vectors, and one more
 }
 
 // NewSampler returns a sampler that resolves references through env.
 func NewSampler(p *plan.Plan, env *schema.Env) *Sampler { return &Sampler{plan: p, env: env} }
+
+// spareInterval returns an empty interval for a component. It is valid until the next call.
+func (s *Sampler) spareInterval(spec *plan.ComponentSpec) *interval {
+	s.spare.cached, s.spare.layout = cachedSerials{}, nil
+	s.spare.takeVectors(len(spec.Floats), s.spareSpace(spec)[len(spec.Floats):])
+	return &s.spare
+}
+
+// spareVector returns a vector for a component. It is valid until the next call.
+func (s *Sampler) spareVector(spec *plan.ComponentSpec) vector {
+	return s.spareSpace(spec)[:len(spec.Floats)]
+}
+
+func (s *Sampler) spareSpace(spec *plan.ComponentSpec) vector {
+	n := 5 * len(spec.Floats)
+	s.spareFloats = slices.Grow(s.spareFloats[:0], n)[:n]
+	return s.spareFloats
+}
 
 // interval is one component between two consecutive samples, decoded.
 type interval struct {
@@ -61,7 +81,7 @@ func (iv *interval) findMember(s *sample, c *plan.Component) *plan.Member {
 // value, iv stays at the first later one that has. It reports false if there is none.
 func (s *Sampler) load(iv *interval, t *timeline, i int, spec *plan.ComponentSpec) bool {
 	wanted := i
-	for i < t.count && (iv.findMember(t.at(i), spec.Component) == nil || t.outdated(i, spec)) {
+	for i < t.count && (iv.findMember(t.at(i), spec.Component) == nil || t.outdated(i, iv.layoutMember, spec)) {
 		i++
 	}
 	if i == t.count {
@@ -77,7 +97,7 @@ func (s *Sampler) load(iv *interval, t *timeline, i int, spec *plan.ComponentSpe
 			copy(iv.fromVelocity, iv.toVelocity)
 		}
 	default:
-		s.decodeFloats(a, iv.startMember, iv.from, iv.fromVelocity)
+		s.decodeFloats(a, iv.startMember, spec, iv.from, iv.fromVelocity)
 	}
 	iv.cached = cachedSerials{from: a.serial}
 	if i > wanted || i+1 == t.count || t.at(i+1).Teleported {
@@ -92,7 +112,7 @@ func (s *Sampler) load(iv *interval, t *timeline, i int, spec *plan.ComponentSpe
 	// The masks prove a change only if each bit stands for one lane. Otherwise compare the rows.
 	masksExact := b.changes != allLanes && iv.layoutLaneMask != allLanes && len(b.Row.Lanes) <= 64
 	if masksExact || iv.endMember != nil && !iv.startMember.RowIn(a.Row).Equal(iv.endMember.RowIn(b.Row)) {
-		s.decodeFloats(b, iv.endMember, iv.to, iv.toVelocity)
+		s.decodeFloats(b, iv.endMember, spec, iv.to, iv.toVelocity)
 		iv.cached.to = b.serial
 		iv.blends = !isTeleport(spec, iv.from, iv.to) && !s.changesParent(a, b, spec)
 	}
@@ -106,19 +126,27 @@ func (s *Sampler) decode(in *sample, m *plan.Member, which int) *schema.Value {
 	return value
 }
 
-// decodeFloats reads the floats of a sample's member, and the velocities of its Motions.
-func (s *Sampler) decodeFloats(in *sample, m *plan.Member, floats, velocity vector) {
+// decodeFloats reads the floats of a sample's member, and the velocities of a spec's Motions.
+// The spec is the one that is shown: the member's own may be that of the entity's former kind.
+func (s *Sampler) decodeFloats(in *sample, m *plan.Member, spec *plan.ComponentSpec, floats, velocity vector) {
 	if len(floats) == 0 {
 		return
 	}
 	value := s.decode(in, m, 0)
-	floats.read(m.Floats[:len(floats)], value)
-	for _, motion := range m.Motions {
-		clear(velocity.in(motion.Position))
+	floats.read(spec.Floats, value)
+	for _, motion := range spec.Motions {
+		r := motion.Position
+		clear(velocity.in(r))
 		if motion.VelocityIn == m.Component {
-			velocity.in(motion.Position).read(motion.Velocity, value)
+			velocity.in(r).read(motion.Velocity, value)
 		} else if other := in.member(motion.VelocityIn); other != nil {
-			velocity.in(motion.Position).read(motion.Velocity, s.decode(in, other, 0))
+			velocity.in(r).read(motion.Velocity, s.decode(in, other, 0))
+		}
+		// A velocity with a float for each of a quaternion's is its rate of change. Otherwise it is a turn already.
+		for i := r.From; i < r.To && len(motion.Velocity) == r.To-r.From; i++ {
+			if f := spec.Floats[i]; f.Class == schema.Quaternion && f.Axis == 0 {
+				velocity[i:].setTurn(quaternion(floats[i:]).angularVelocity(quaternion(velocity[i:])))
+			}
 		}
 	}
 }
@@ -135,11 +163,7 @@ func (s *Sampler) evaluate(iv *interval, t *timeline, spec *plan.ComponentSpec, 
 	out.blend(spec, iv.from, iv.to, fraction)
 	seconds := (b.Tick - a.heldUntil) / float64(s.plan.TickRate)
 	for _, motion := range spec.Motions {
-		for i := motion.Position.From; i < motion.Position.To; i++ {
-			// A cubic Hermite curve, as its departure from the straight line.
-			d := difference(spec.Floats[i], iv.to[i], iv.from[i])
-			out[i] += fraction * (1 - fraction) * ((1-fraction)*(iv.fromVelocity[i]*seconds-d) - fraction*(iv.toVelocity[i]*seconds-d))
-		}
+		iv.bend(spec.Floats, motion.Position, fraction, seconds, out)
 	}
 	for i, f := range spec.Floats {
 		if f.Class == schema.Angle && math.Abs(out[i]) > f.Turn/2 {
@@ -149,23 +173,24 @@ func (s *Sampler) evaluate(iv *interval, t *timeline, spec *plan.ComponentSpec, 
 	return fraction
 }
 
-// runCustomBlends runs the game's systems.Blend functions on a value.
-func (s *Sampler) runCustomBlends(iv *interval, t *timeline, spec *plan.ComponentSpec, fraction float64, value *schema.Value) {
-	if len(spec.Blends) == 0 || fraction == 0 {
-		return
+// bend moves a position from the straight line onto the cubic Hermite curve that has the interval's velocities.
+func (iv *interval) bend(floats []plan.Float, position plan.FloatRange, fraction, seconds float64, out vector) {
+	departure := func(i int, travel float64) float64 {
+		return fraction * (1 - fraction) * ((1-fraction)*(iv.fromVelocity[i]*seconds-travel) - fraction*(iv.toVelocity[i]*seconds-travel))
 	}
-	from, to := s.decode(&t.ring[iv.start], iv.startMember, 0), s.decode(&t.ring[iv.end], iv.endMember, 1)
-	for _, blend := range spec.Blends {
-		blend(value, from, to, float32(fraction))
+	for i := position.From; i < position.To; i++ {
+		if f := floats[i]; f.Class != schema.Quaternion {
+			out[i] += departure(i, difference(f, iv.to[i], iv.from[i]))
+		} else if f.Axis == 0 {
+			t := quaternion(iv.to[i:]).turnFrom(quaternion(iv.from[i:]))
+			out[i:].setQuaternion(quaternion(out[i:]).turned(turn{departure(i, t[0]), departure(i+1, t[1]), departure(i+2, t[2])}))
+		}
 	}
 }
 
 // recall implements [RewindHistory.Recall] for any timeline.
 func (s *Sampler) recall(t *timeline, spec *plan.ComponentSpec, tick float64, value *schema.Value) bool {
-	iv, n := &s.recallInterval, len(spec.Floats)
-	s.recallFloats = slices.Grow(s.recallFloats[:0], 5*n)[:5*n]
-	iv.cached, iv.layout = cachedSerials{}, nil
-	out := iv.takeVectors(n, s.recallFloats)
+	iv, out := s.spareInterval(spec), s.spareVector(spec)
 	notYetSpawned := t.count == 0 || tick < t.at(0).Tick && t.at(0).serial == 1
 	if notYetSpawned || !s.load(iv, t, t.find(tick), spec) {
 		return false

@@ -105,10 +105,14 @@ func (t *timeline) ShowsChange(changeTick, renderTick float64) bool {
 	return i >= t.count-1 || t.at(i).Tick >= changeTick
 }
 
-// outdated reports whether sample i is from before a change of role that matters to a component. Such a
-// sample would show what the client may no longer see, or take back what it has shown as the owner.
-func (t *timeline) outdated(i int, spec *plan.ComponentSpec) bool {
+// outdated reports whether sample i, which has a member m, is not to be interpolated from. One from before a change of role
+// would show what the client may no longer see, or take back what it has shown as the owner. One that
+// the entity's former kind has throttled is older than its tick.
+func (t *timeline) outdated(i int, m *plan.Member, spec *plan.ComponentSpec) bool {
 	s := t.at(i)
+	if m.SendEvery > 0 && m.ShowsNewest && !spec.ShowsNewest {
+		return true
+	}
 	return (s.Tick < t.roleChangedAt || s.Layout.Role != t.last().Layout.Role) && spec.DependsOnRole()
 }
 
