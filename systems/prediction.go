@@ -13,7 +13,8 @@ import (
 )
 
 // Tolerance sets how far each predicted float may be from the server's value before it is corrected.
-// The default is one step of the field's tag. For a field without a step, it is one part in 65,536.
+// The default is one step of the field's tag. For a field without a step, it is one part in 65,536, but no more than 1/64
+// wherever the float's type is precise enough for that. A float that comes to rest takes the server's exact value in any case.
 func Tolerance(within float64) ecs.Option {
 	return newOption("Tolerance", func(_ *plan.Plan, spec *plan.ComponentSpec) error {
 		spec.Tolerance = within

@@ -174,7 +174,18 @@ func (n *number) near(a, b []uint32) bool {
 	case n.scale.Step > 0:
 		return math.Abs(x-y) <= n.scale.Step
 	}
-	return finite(x-y) && math.Abs(x-y) <= max(1, math.Abs(x), math.Abs(y))/(1<<16)
+	return finite(x-y) && math.Abs(x-y) <= RoundingTolerance(max(math.Abs(x), math.Abs(y)), n.wide)
+}
+
+// RoundingTolerance returns how far two floats of some magnitude may differ through rounding alone, if they have no step.
+// That is a part in 65,536, but at most 1/64, since a place far from the origin needs the same precision as any other.
+// Only where the type's own values lie too far apart for that is it more: 8 to 16 of their gaps.
+func RoundingTolerance(magnitude float64, double bool) float64 {
+	gaps := magnitude * 0x1p-20
+	if double {
+		gaps = magnitude * 0x1p-49
+	}
+	return max(min(max(magnitude, 1)/(1<<16), 1.0/64), gaps)
 }
 
 // clampRange returns the bounds to which a number is clamped, which are infinite where it has none.

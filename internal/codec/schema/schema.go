@@ -92,7 +92,7 @@ func (s *Schema) ApplyBlobs(env *Env, value *Value, blobs []string) {
 }
 
 // Near reports whether two rows agree: their floats within one step, or within
-// a part in 65,536 where no step is declared, and all else exactly.
+// [RoundingTolerance] where no step is declared, and all else exactly.
 func (s *Schema) Near(a, b delta.Row) bool {
 	for i := range s.numbers {
 		if n := &s.numbers[i]; !n.near(a.Lanes[n.lane:], b.Lanes[n.lane:]) {

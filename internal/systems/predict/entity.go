@@ -39,7 +39,7 @@ type componentHistory struct {
 	scratch [2]delta.Row // only if the schema has references
 
 	confirmed       delta.Row // the server's, at the entity's confirmedTick
-	confirmedAtRest bool      // it is the same as at the confirmation before
+	confirmedBefore []uint32  // its lanes at the confirmation before
 	attached        bool      // at the last check, it followed a parent, by systems.Attach, that this client has too
 }
 
@@ -104,6 +104,7 @@ func (e *PredictedEntity) history(spec *plan.ComponentSpec, create bool) *compon
 	}
 	s := spec.SchemaFor(e.meta.Role())
 	h := &componentHistory{ComponentSpec: spec, schema: s, rows: e.predictor.newRing(s), confirmed: s.NewMarkedRow()}
+	h.confirmedBefore = make([]uint32, len(s.Lanes()))
 	if s.HasReferences() {
 		h.scratch = [2]delta.Row{s.NewRow(), s.NewRow()}
 	}
@@ -122,9 +123,8 @@ func (e *PredictedEntity) Confirm(tick int64, layout *plan.Layout, row delta.Row
 		}
 		setPresent(h.confirmed, member != nil)
 		if member != nil {
-			value := member.RowIn(row)
-			h.confirmedAtRest = value.Equal(delta.Row{Lanes: h.confirmed.Lanes[:len(value.Lanes)], Blobs: h.confirmed.Blobs})
-			h.confirmed.Set(value)
+			copy(h.confirmedBefore, h.confirmed.Lanes)
+			h.confirmed.Set(member.RowIn(row))
 		}
 	}
 }
@@ -136,7 +136,7 @@ func (e *PredictedEntity) ConfirmUnchanged(tick int64) {
 	}
 	e.confirmedTick, e.checked = tick, false
 	for _, h := range e.histories {
-		h.confirmedAtRest = true
+		copy(h.confirmedBefore, h.confirmed.Lanes)
 	}
 }
 

@@ -58,5 +58,5 @@ func (m Misprediction) tolerance(f *schema.Field) float64 {
 	case f.Step > 0:
 		return f.Step
 	}
-	return max(1, math.Abs(f.Float(m.Actual, 0))) / (1 << 16)
+	return schema.RoundingTolerance(math.Abs(f.Float(m.Actual, 0)), f.Double)
 }

@@ -2,6 +2,7 @@ package predict
 
 import (
 	"math"
+	"slices"
 
 	"github.com/oyako-net/oyako/internal/codec/delta"
 	"github.com/oyako-net/oyako/internal/codec/schema"
@@ -15,7 +16,7 @@ type outcome uint8
 
 const (
 	matched      outcome = iota
-	adopted              // it matched within tolerance and both sides are at rest, so the world was given the server's exact value
+	adopted              // it matched within tolerance, and a float at rest was given the server's exact value
 	notPredicted         // there is nothing to compare: it needs a replay, but is no correction
 	mispredicted
 )
@@ -127,15 +128,31 @@ func (p *Predictor) checkComponent(e *PredictedEntity, h *componentHistory) outc
 		return mispredicted
 	}
 
-	// The difference is within tolerance. It would last for ever if both sides are at rest.
+	// The difference is within tolerance.
 	current, present := h.at(p.now)
-	if !h.confirmedAtRest || !present || e.meta.PendingDespawn || h.Simulate != nil || !current.Equal(row) {
+	if !present || e.meta.PendingDespawn || h.Simulate != nil || !h.adoptFloatsAtRest(row, current) {
 		return matched
 	}
-	current.Set(h.confirmed)
 	h.schema.Apply(p.env, h.ValueIn(e.entry), current)
 	h.NotifyApplied(e.entry)
 	return adopted
+}
+
+// adoptFloatsAtRest gives the current row the server's value of each float that is at rest on both sides, since a difference
+// in it would last for ever, whatever the other fields do. Predicted is the row of the confirmed tick. It reports whether any changed.
+func (h *componentHistory) adoptFloatsAtRest(predicted, current delta.Row) (changed bool) {
+	from := 0
+	for i, extent := range h.schema.Extents() {
+		to := from + extent.Lanes
+		server, client := h.confirmed.Lanes[from:to], current.Lanes[from:to]
+		atRest := slices.Equal(server, h.confirmedBefore[from:to]) && slices.Equal(client, predicted.Lanes[from:to])
+		if atRest && h.schema.Fields()[i].Class != schema.Discrete && !slices.Equal(client, server) {
+			copy(client, server)
+			changed = true
+		}
+		from = to
+	}
+	return changed
 }
 
 // nearConfirmed reports whether a predicted row is within tolerance of the server's.
