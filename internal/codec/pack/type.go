@@ -44,6 +44,7 @@ type node struct {
 	key, elem *node
 	fields    []field
 	isKey     bool // of a map
+	plain     bool // it cannot hold a reference; false in a recursive type
 }
 
 // field is a field of a struct that travels.
@@ -79,15 +80,17 @@ func (t *Type) inspect(typ reflect.Type, ancestors []*node) (n *node, signature 
 		n.form, t.hasReferences = asReference, true
 		return n, "reference", nil
 	case hasCustomEncoding(typ):
-		n.form = asCustom
+		n.form, n.plain = asCustom, true
 		return n, "own encoding", nil
 	case kind == reflect.Interface && typ.NumMethod() == 0:
-		n.form = asAny
+		n.form, n.plain = asAny, true
 		return n, "interface", nil
 	case kind <= reflect.Float64 && kind != reflect.Uintptr, kind == reflect.String:
+		n.plain = true
 		return n, kind.String(), nil
 	case kind == reflect.Struct:
 		signature, err = t.inspectStruct(n, ancestors)
+		n.plain = !slices.ContainsFunc(n.fields, func(f field) bool { return !f.plain })
 		return n, signature, err
 	case kind == reflect.Map:
 		n.key, signature, err = t.inspect(typ.Key(), ancestors)
@@ -110,6 +113,7 @@ func (t *Type) inspect(typ reflect.Type, ancestors []*node) (n *node, signature 
 	if element == "uint8" && (typ.Kind() == reflect.Slice || typ.Kind() == reflect.Array) {
 		n.form = asBytes
 	}
+	n.plain = err == nil && n.elem.plain && (n.key == nil || n.key.plain)
 	return n, signature + element, err
 }
 

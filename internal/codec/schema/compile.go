@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/codec/pack"
 )
 
 // maxLanes bounds the lanes of one schema.
@@ -52,7 +53,12 @@ func Compile(t reflect.Type, opts Options) (*Schema, error) {
 		c.fail(c.Name, fmt.Errorf("it holds more than %d numbers; use a []byte or several components", maxLanes))
 	}
 	s := c.schema
-	s.hasReferences = slices.ContainsFunc(s.fields, func(f Field) bool { return f.HasReferences })
+	for i := range s.fields {
+		if f := &s.fields[i]; f.HasReferences {
+			f.packed, _ = pack.Compile(f.Type, c.Reference) // the type has been checked above
+			s.referenceFields = append(s.referenceFields, f)
+		}
+	}
 	s.markedFormat = sync.OnceValue(func() *delta.Format {
 		return delta.NewFormat(0, append(slices.Clone(s.lanes), delta.Lane{Bits: 8}), s.blobLimits)
 	})

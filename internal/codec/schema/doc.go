@@ -10,6 +10,8 @@
 //	float.go, integer.go, quaternion.go
 //	               each compile, capture and apply one type of number
 //	blob.go        lists the blob formats, and chooses, compiles, captures and applies them
+//	references.go  finds the references in a value or row, and defines placeholders for them
+//	absent.go      remembers the references whose targets are not in the world
 //
 // docs/contributing.md says how to add a field type. Package codec documents the tags for users.
 package schema

@@ -1,6 +1,10 @@
 package schema
 
-import "reflect"
+import (
+	"reflect"
+
+	"github.com/oyako-net/oyako/internal/codec/pack"
+)
 
 // Class says what sort of thing a field holds.
 type Class uint8
@@ -49,6 +53,8 @@ type Field struct {
 	Type   reflect.Type
 	Offset uintptr
 	Double bool
+
+	packed *pack.Type // for finding its references, if it has any
 }
 
 // Extent is how much of a row a field takes, and which numbers fit there.

@@ -9,14 +9,14 @@ import (
 // Schema describes the rows of one type, and converts its values. It is immutable.
 // Its methods take values of that type, and rows with room for its lanes and blobs.
 type Schema struct {
-	fields        []Field
-	extents       []Extent // of each field
-	numbers       []number // the fields that travel as lanes
-	blobs         []*Blob  // those that travel as byte strings
-	lanes         []delta.Lane
-	blobLimits    []int // of each blob, in bytes
-	hasReferences bool
-	markedFormat  func() *delta.Format // made on first use
+	fields          []Field
+	extents         []Extent // of each field
+	numbers         []number // the fields that travel as lanes
+	blobs           []*Blob  // those that travel as byte strings
+	lanes           []delta.Lane
+	blobLimits      []int                // of each blob, in bytes
+	referenceFields []*Field             // those that are or hold references
+	markedFormat    func() *delta.Format // made on first use
 }
 
 // MarkedFormat returns the format of a row with a [Mark] lane, as a [Ring] keeps them. All clients' streams share it.
@@ -35,7 +35,7 @@ func (s *Schema) Lanes() []delta.Lane { return s.lanes }
 func (s *Schema) BlobLimits() []int { return s.blobLimits }
 
 // HasReferences reports whether the type holds any [Options.Reference].
-func (s *Schema) HasReferences() bool { return s.hasReferences }
+func (s *Schema) HasReferences() bool { return len(s.referenceFields) > 0 }
 
 // NewRow returns a row of zeros.
 func (s *Schema) NewRow() delta.Row {

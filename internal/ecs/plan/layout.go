@@ -58,7 +58,7 @@ type Layout struct {
 	Smoothed bool
 	// LagCompensated: it has systems.LagCompensated.
 	LagCompensated bool
-	// HasReferences: the role is sent a donburi.Entity in it.
+	// HasReferences: it has a donburi.Entity that the role is sent, or that the client writes or simulates.
 	HasReferences bool
 }
 
@@ -107,7 +107,7 @@ func (l *Layout) add(m Member) {
 	l.Interpolated = l.Interpolated || m.Usage == Received && hasValue && !predicted && !m.Latest && !m.ShowsNewest
 	l.Smoothed = l.Smoothed || hasValue && !m.Latest
 	l.LagCompensated = l.LagCompensated || m.RewindWindow > 0
-	l.HasReferences = l.HasReferences || hasValue && m.Schema.HasReferences()
+	l.HasReferences = l.HasReferences || hasValue && m.Schema.HasReferences() || m.Usage != Received && m.Lossless.HasReferences()
 }
 
 // Find returns the member for a component, or nil.

@@ -140,6 +140,21 @@ func (e *PredictedEntity) ConfirmUnchanged(tick int64) {
 	}
 }
 
+// ResolveReferences must be called when entities have come or gone. Arrived reports whether an id is of one that has just come.
+// The prediction has read Null for such an entity, so it starts again from the server's value if that names one.
+func (e *PredictedEntity) ResolveReferences(arrived func(id uint32) bool) {
+	p, hasReferences := e.predictor, false
+	for _, h := range e.histories {
+		hasReferences = hasReferences || h.schema.HasReferences()
+		if isPresent(h.confirmed) && h.schema.RowRefersTo(p.env, p.confirmedValues.Of(h.Component), h.confirmed, arrived) {
+			e.needsReplay = true
+		}
+	}
+	if hasReferences {
+		e.restore(p.now, false)
+	}
+}
+
 // record captures the entity's state in the world as that of a tick.
 func (e *PredictedEntity) record(tick int64) {
 	setPresent(e.existence.Put(tick), !e.Hidden() && !e.meta.PendingDespawn)

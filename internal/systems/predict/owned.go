@@ -23,6 +23,8 @@ type OwnedComponent struct {
 	NewEvents []EventTick
 	// Teleports counts the entity's teleports.
 	Teleports uint32
+	// Absent, if set, holds the references that read as Null because their targets are out of view. Rows keep their ids.
+	Absent *schema.AbsentTargets
 	// Dropped, once set, stops the recording.
 	Dropped bool
 
@@ -102,6 +104,10 @@ func (p *Predictor) recordOwned(c *OwnedComponent, value *schema.Value) {
 		if c.Spec.HasEvents(value) {
 			c.NewEvents = append(c.NewEvents, EventTick{p.now, p.inst.Now, c.Spec.HasPress(value)})
 		}
+	} else if c.Absent != nil && c.Absent.Any() {
+		c.Spec.Copy(c.saved, value)
+		value = c.saved
+		c.Absent.Complete(p.env, value)
 	}
 	c.Spec.FromOwner.Capture(p.env, value, row)
 	if last, ok := c.Rows.Get(c.LastTick); !ok || c.isInput() || !last.Equal(row) {

@@ -124,6 +124,8 @@ func (c *Client) handleControl(data []byte) error {
 		return c.Lifetimes.ShowShortLived(m, c.Frame.RenderTick)
 	case *control.EntityGone:
 		c.inbox.AddGone(*m)
+	case *control.TargetGone:
+		c.ForgetTarget(m.ID)
 	case *control.Despawn:
 		c.Spawner.RemoveRefused(m.Key)
 	default:

@@ -96,10 +96,11 @@ func (r *replica) syncComponents() {
 
 // applyOnce writes a value that the client goes on to change by itself.
 func (r *replica) applyOnce(member *plan.Member, row delta.Row) {
-	references := &r.world.references
-	references.missed = false
-	member.Schema.Apply(&r.world.Env, member.ValueIn(r.entry), member.RowIn(row))
-	r.unresolved = r.unresolved || references.missed
+	if member.Schema.HasReferences() {
+		r.keptValue(member.ComponentSpec).apply(member, row)
+	} else {
+		member.Schema.Apply(&r.world.Env, member.ValueIn(r.entry), member.RowIn(row))
+	}
 	if member.OnApply != nil {
 		member.OnApply(r.liveEntry())
 	}

@@ -129,7 +129,7 @@ func (l *Lifetimes) MessageReady(m *message.Envelope, renderTick float64) bool {
 func (r *replica) createEntry() {
 	w, shape, world := r.world, r.Shape, r.world.inst.World
 	w.inst.ReserveArchetypes()
-	w.references.stale = true
+	w.references.noteArrival(r)
 	if r.isResource() {
 		e := plan.ResourceEntry(world, shape.Members[0].Type)
 		// An entry belongs to one replica, so a later entity with the resource takes it over.
@@ -188,7 +188,7 @@ func (r *replica) releaseEntry() {
 	}
 	r.entry, r.predicted, r.writes, r.runShape = nil, nil, nil, nil
 	r.meta.PendingDespawn = false
-	r.world.references.stale = true
+	r.world.references.noteDeparture(r)
 }
 
 // onRemove hears of every removal from a donburi world. If the game removes an entity that is not its to remove, it comes back.

@@ -213,6 +213,7 @@ func (p *Prediction) afterReconcile(corrected bool) {
 // Show leaves in the world what is to be drawn.
 func (p *Prediction) Show(f interp.Frame) {
 	p.shown = predict.Shown{RenderTick: f.RenderTick, PredictedTick: f.PredictedTick}
+	p.world.references.afterTicks()
 	for _, r := range p.list() {
 		r.predicted.Hide()
 	}

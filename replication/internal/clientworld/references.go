@@ -5,33 +5,55 @@ import (
 
 	"github.com/yohamta/donburi"
 
+	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 )
 
 // references translates between network ids and this world's entities, and keeps fields that hold them up to date.
+// When entities have come or gone, a value of the server's is applied again from its row, and a predicted
+// one from its prediction. A value that this client writes or simulates has no such row: see keptValue.
 type references struct {
-	entities *ReplicaTable
-	holders  []*replica // those whose shape has references
-	stale    bool       // an entity has come or gone since the last resolve
-	missed   bool       // fromWire has met an id that is not in the world, since this was last cleared
+	world   *World
+	holders []*replica   // those whose shape has references
+	waiting []*keptValue // those with a target that is not in the world
+
+	// placeholderEnv turns ids into placeholders and back, so that a value outside the world keeps them whatever is in view.
+	placeholderEnv schema.Env
+
+	// What has happened since the last resolve.
+	arrived   []*replica
+	departed  map[donburi.Entity]uint32 // the id that each had, or 0 if it cannot return
+	despawned []uint32                  // ids of which the server has said that they will not return
+}
+
+func newReferences(w *World) references {
+	return references{
+		world:          w,
+		placeholderEnv: schema.Env{ToWire: schema.PlaceholderID, FromWire: schema.Placeholder},
+		departed:       map[donburi.Entity]uint32{},
+	}
 }
 
 func (refs *references) toWire(local uint64) uint32 {
-	if e, ok := plan.Entry(refs.entities.inst.World, donburi.Entity(local)); ok {
-		if r := refs.entities.of(e); r != nil {
-			return max(r.ID, r.alias)
-		}
+	if id := schema.PlaceholderID(local); id != 0 {
+		return id
+	}
+	e, ok := plan.Entry(refs.world.inst.World, donburi.Entity(local))
+	if !ok {
+		return refs.departed[donburi.Entity(local)]
+	}
+	if r := refs.world.Entities.of(e); r != nil {
+		return max(r.ID, r.alias)
 	}
 	return 0
 }
 
 func (refs *references) fromWire(id uint32) uint64 {
 	if id != 0 {
-		if e, ok := refs.entities.Entry(id); ok {
+		if e, ok := refs.world.Entities.Entry(id); ok {
 			return uint64(e.Entity())
 		}
-		refs.missed = true
 	}
 	return uint64(donburi.Null)
 }
@@ -43,41 +65,95 @@ func (refs *references) add(r *replica, oldShape *snapshot.Shape) {
 	}
 }
 
-// resolve applies references again, if entities have come or gone.
-func (refs *references) resolve() {
-	if !refs.stale {
-		return
-	}
-	refs.stale = false
-	refs.holders = slices.DeleteFunc(refs.holders, func(r *replica) bool { return r.gone || !r.Shape.HasReferences })
-	for _, r := range refs.holders {
-		r.applyRow()
-		if r.unresolved && r.entry != nil {
-			refs.resolveLocal(r)
-		}
+func (refs *references) noteArrival(r *replica) {
+	r.justArrived = true
+	refs.arrived = append(refs.arrived, r)
+}
+
+func (refs *references) noteDeparture(r *replica) {
+	switch {
+	case r.entity == donburi.Null: // it has never been in the world
+	case r.despawnedOnServer:
+		refs.departed[r.entity] = 0
+	default:
+		refs.departed[r.entity] = r.ID
 	}
 }
 
-// resolveLocal sets the references, and nothing else, in the components that this client changes by itself.
-func (refs *references) resolveLocal(r *replica) {
-	refs.missed = false
-	for i := range r.Shape.Members {
-		member, row := &r.Shape.Members[i], r.row
-		if member.Usage == plan.InitialOnly {
-			row = r.initial
-		} else if member.Usage != plan.OwnerWritten {
-			continue
-		}
-		if !member.Schema.HasReferences() || !r.entry.HasComponent(member.Type) {
-			continue
-		}
-		sent := member.NewValue()
-		member.Schema.Apply(&r.world.Env, sent, member.RowIn(row))
-		for _, f := range member.Schema.Fields() {
-			if f.HasReferences {
-				f.Value(member.ValueIn(r.entry)).Set(f.Value(sent))
-			}
+// ForgetTarget ends the wait for an entity that the server has despawned.
+func (w *World) ForgetTarget(id uint32) {
+	if r := w.Entities.find(id); r != nil {
+		r.despawnedOnServer = true
+	}
+	w.references.despawned = append(w.references.despawned, id)
+}
+
+func (refs *references) justArrived(id uint32) bool {
+	r := refs.world.Entities.find(id)
+	return r != nil && r.justArrived
+}
+
+// resolve brings all references up to date, if entities have come or gone.
+func (refs *references) resolve() {
+	if len(refs.arrived) == 0 && len(refs.departed) == 0 && len(refs.despawned) == 0 {
+		return
+	}
+	for _, r := range refs.holders {
+		if r.gone && r.isResource() {
+			refs.clearInLastValue(r)
 		}
 	}
-	r.unresolved = refs.missed
+	refs.holders = slices.DeleteFunc(refs.holders, func(r *replica) bool { return r.gone || !r.Shape.HasReferences })
+	for _, r := range refs.holders {
+		r.applyRow()
+		r.resolveKeptValues()
+	}
+	for _, r := range refs.world.Spawner.provisional {
+		if r.Shape == nil {
+			r.resolveKeptValues()
+		}
+	}
+	for _, r := range refs.world.Prediction.list() {
+		r.predicted.ResolveReferences(refs.justArrived)
+	}
+
+	for _, r := range refs.arrived {
+		r.justArrived = false
+	}
+	clear(refs.arrived)
+	clear(refs.departed)
+	refs.arrived, refs.despawned = refs.arrived[:0], refs.despawned[:0]
+}
+
+// clearInLastValue sets to Null the references to departed entities in the value that a resource keeps when its replica has gone.
+func (refs *references) clearInLastValue(r *replica) {
+	member := &r.Shape.Members[0]
+	e, ok := plan.Entry(refs.world.inst.World, r.entity)
+	if !ok || !e.HasComponent(member.Type) {
+		return
+	}
+	var absent schema.AbsentTargets
+	absent.Resolve(&refs.world.Env, member.Lossless, member.ValueIn(e), func(reference uint64) uint64 {
+		if refs.inWorld(reference) {
+			return reference
+		}
+		return uint64(donburi.Null)
+	})
+}
+
+func (refs *references) inWorld(reference uint64) bool {
+	if schema.PlaceholderID(reference) != 0 {
+		return false
+	}
+	_, ok := plan.Entry(refs.world.inst.World, donburi.Entity(reference))
+	return ok
+}
+
+// afterTicks must be called in each frame, before its systems.
+func (refs *references) afterTicks() {
+	refs.waiting = slices.DeleteFunc(refs.waiting, func(k *keptValue) bool {
+		k.afterTicks()
+		k.isWaiting = k.absent.Any()
+		return !k.isWaiting
+	})
 }

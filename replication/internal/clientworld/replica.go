@@ -51,7 +51,10 @@ type replica struct {
 	alias       uint32                            // stands for its id in references until it has one
 	spawnValues map[*plan.ComponentSpec]delta.Row // those that the server was first sent
 
-	unresolved bool // a reference in a value that is applied only once did not resolve
+	// References.
+	kept              []*keptValue // its components with references that this client writes or simulates, each made on first use
+	justArrived       bool         // it has entered the world since references were last resolved
+	despawnedOnServer bool         // the server has despawned it, so references need not wait for its return
 }
 
 // hotState is all of a replica that a run of records needs. It is allocated apart, so that many lie close together.

@@ -54,7 +54,7 @@ func (w *World) init(inst *plan.Instance, l *link.Link) {
 	w.Lifetimes = Lifetimes{world: w}
 	w.Prediction = Prediction{world: w, inst: inst}
 	w.Spawner = Spawner{world: w, inst: inst, link: l, cancelled: map[uint32]int64{}}
-	w.references = references{entities: &w.Entities}
+	w.references = newReferences(w)
 	w.runs.world = w
 
 	w.Env.ToWire, w.Env.FromWire = w.references.toWire, w.references.fromWire
@@ -96,6 +96,7 @@ func (w *World) Reset(firstSnapshot int64) {
 		r.despawn()
 	}
 	w.Entities.byIndex = nil
+	w.references.resolve()
 	w.Receiver.Reset(firstSnapshot)
 }
 

@@ -3,6 +3,7 @@ package clientworld
 import (
 	"slices"
 
+	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/internal/systems/predict"
 	"github.com/oyako-net/oyako/replication/internal/uplink"
@@ -49,13 +50,17 @@ func (r *replica) syncEpoch(member *plan.Member) {
 		return
 	default:
 		r.writes[i].stream.End()
+		r.keptValue(member.ComponentSpec).absent.Clear()
 	}
 	w := r.writes[i]
 	w.owned.Teleports = 0
+	if member.FromOwner.HasReferences() {
+		w.owned.Absent = &r.keptValue(member.ComponentSpec).absent
+	}
 	w.stream = world.Uplink.Open(plan.Index(r.ID), w.owned, epoch, world.Predictor.Now())
 
 	// An input has no value to start from. A client that spawned the entity has moved on from the value that it first sent.
-	if sent, ok := r.spawnValues[member.ComponentSpec]; member.Usage == plan.OwnerInput || ok && sent.Equal(member.RowIn(r.row)) {
+	if member.Usage == plan.OwnerInput || r.holdsSpawnValue(member) {
 		return
 	}
 	r.reveal()
@@ -64,4 +69,31 @@ func (r *replica) syncEpoch(member *plan.Member) {
 		r.interp.Teleport()
 	}
 	r.applyOnce(member, r.row)
+}
+
+// holdsSpawnValue reports whether the server's value of a member is the one with which this client spawned the entity.
+// A reference that the server may have been unable to resolve is no difference: the stream will bring it.
+func (r *replica) holdsSpawnValue(member *plan.Member) bool {
+	sent, ok := r.spawnValues[member.ComponentSpec]
+	onServer := member.RowIn(r.row)
+	if !ok || !member.Schema.HasReferences() {
+		return ok && sent.Equal(onServer)
+	}
+	env, value := &r.world.references.placeholderEnv, member.NewValue()
+	resolved := map[uint32]bool{}
+	member.Schema.RowRefersTo(env, value, onServer, func(id uint32) bool {
+		resolved[id] = true
+		return false
+	})
+	asServerRead := func(id uint32) uint64 {
+		target := r.world.Entities.find(id)
+		if resolved[id] || target != nil && target.ID == id && !target.leaving {
+			return schema.Placeholder(id)
+		}
+		return 0
+	}
+	expected := member.Schema.NewRow()
+	member.Schema.ApplyWith(env, asServerRead, value, sent)
+	member.Schema.Capture(env, value, expected)
+	return expected.Equal(onServer)
 }

@@ -60,6 +60,8 @@ type (
 		ID, Messages uint32
 		Tick         int64
 	}
+	// TargetGone says that an entity has despawned, to which a ClientAuthoritative component of this client's refers.
+	TargetGone struct{ ID uint32 }
 )
 
 // Despawn is sent both ways. With it a client gives up an entity that it spawned, and the server refuses a Spawn.
@@ -69,6 +71,7 @@ type Despawn struct{ Key uint32 }
 var types = []reflect.Type{
 	reflect.TypeFor[Hello](), reflect.TypeFor[Welcome](), reflect.TypeFor[Mismatch](), reflect.TypeFor[Level](), reflect.TypeFor[OversizeWrite](),
 	reflect.TypeFor[Spawn](), reflect.TypeFor[Despawn](), reflect.TypeFor[ShortLived](), reflect.TypeFor[EntityGone](),
+	reflect.TypeFor[TargetGone](),
 }
 
 var packTypes = sync.OnceValue(func() (all []*pack.Type) {

@@ -21,6 +21,7 @@ var samples = []any{
 	&Despawn{6},
 	&ShortLived{[]byte{7}, 8},
 	&EntityGone{1, 2, 3},
+	&TargetGone{4},
 }
 
 func TestEveryMessageRoundTrips(t *testing.T) {

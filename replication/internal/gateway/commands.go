@@ -162,6 +162,11 @@ func (rc *remoteClient) commitWrite(e *donburi.Entry, w pendingWrite) {
 	value := w.ValueIn(e)
 	w.MoveEvents(w.value, value) // presses and sums that no tick has taken yet
 	w.Copy(value, w.value)
+	for _, i := range w.written {
+		if f := &w.fields[i].Field; f.HasReferences && f.Blob == nil {
+			rc.client.ForgetAbsentTarget(plan.MetaOf(e), w.ComponentSpec, f)
+		}
+	}
 	if sent := rc.sent[uint32(ecs.ID(e))]; sent != nil && sent.fields[w.Index] != nil && w.Authority == plan.ClientAuthoritative {
 		for _, i := range w.written {
 			rc.updateSentField(&sent.fields[w.Index][i], w.fields[i], value)

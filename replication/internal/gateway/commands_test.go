@@ -12,8 +12,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/vmihailenco/msgpack/v5"
+	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/internal/gateway"
 )
 
@@ -60,6 +62,31 @@ func TestWritesReachOthersAndComeBackOnlyToOverrule(t *testing.T) {
 		s.settle()
 		assert.Equal(t, []table{{"type": "change", "id": alice.me(), "set": table{"Badge": table{"Text": "kind"}}}}, alice.take("change"))
 		assert.Equal(t, "kind", bob.sees(alice.me(), "Badge")["Text"])
+	})
+}
+
+func TestAReferenceOutOfViewStaysUntilItsFieldIsWritten(t *testing.T) {
+	withServer(t, nil, nil, func(s *testServer) {
+		alice, pet, hidden := s.join(), s.Spawn(nil, frozen), false
+		s.SetView(func(_ *replication.Peer, e *donburi.Entry) bool { return !hidden || e != pet })
+		badge.Get(alice.avatar()).Friend = pet.Entity()
+		hide := func(to bool) {
+			hidden = to
+			s.settle()
+		}
+		hide(false)
+		hide(true)
+		alice.write(table{"Badge": table{"Text": "kind"}})
+		s.settle()
+		assert.EqualValues(t, 0, alice.sees(alice.me(), "Badge")["Friend"])
+		assert.Equal(t, pet.Entity(), badge.Get(alice.avatar()).Friend)
+		hide(false)
+		assert.Equal(t, idOf(pet), alice.sees(alice.me(), "Badge")["Friend"])
+
+		hide(true)
+		alice.write(table{"Badge": table{"Friend": 0}})
+		s.settle()
+		assert.Equal(t, donburi.Null, badge.Get(alice.avatar()).Friend)
 	})
 }
 

@@ -42,6 +42,7 @@ func (w *World) AddClient(c *Client) {
 	c.Viewer = w.Interest.AddViewer(c.ID)
 	c.Sender = snapshot.NewSender(w.Store, c.Link, c.ID)
 	c.Uplink = uplink.NewReceiver(w.inst, &w.Env, c.ID)
+	c.Uplink.Link = c.Link
 	c.Outbox = message.NewOutbox(w.inst.Plan, c.Link, c.Sender)
 	w.Clients = append(w.Clients, c)
 	w.clients[c.ID] = c

@@ -32,6 +32,9 @@ type InStream struct {
 	late       lateQueue
 	scratch    *schema.Value
 	scratchRow delta.Row
+
+	targets  map[uint32]uint64      // by id, the entities that accepted refers to; nil for an input, or without references
+	fromWire func(id uint32) uint64 // resolves the ids in the owner's values
 }
 
 // Open starts a stream, or returns the one that is active. LastEpoch is a counter that outlives the entity.
@@ -47,6 +50,10 @@ func (rc *Receiver) Open(index uint32, entity donburi.Entity, meta *plan.Meta, s
 		EpochRow: spec.FromOwner.NewRow(), accepted: spec.FromOwner.NewRow(), scratchRow: spec.FromOwner.NewRow(), scratch: spec.NewValue(),
 	}
 	s.late.spec = spec
+	s.fromWire = rc.env.FromWire
+	if !s.isInput() && spec.FromOwner.HasReferences() {
+		s.trackTargets()
+	}
 	s.startEpoch()
 	rc.byID[id] = s
 	rc.streams = append(rc.streams, s)
@@ -83,13 +90,21 @@ func (s *InStream) capture(value *schema.Value, row delta.Row) {
 	s.Spec.FromOwner.Capture(s.receiver.env, value, row)
 }
 
+// accept notes the value that the world should hold.
+func (s *InStream) accept(value *schema.Value) {
+	s.capture(value, s.accepted)
+	if s.targets != nil {
+		s.noteTargets(value)
+	}
+}
+
 // startEpoch begins an epoch with the value that the world holds.
 func (s *InStream) startEpoch() {
 	*s.lastEpoch++
 	s.Epoch, s.epochTick = *s.lastEpoch, s.receiver.inst.Pass.Tick
 	s.dueTick, s.appliedTick, s.teleports = noTick, noTick, 0
 	s.rows.Clear()
-	s.capture(s.current(), s.accepted)
+	s.accept(s.current())
 	s.EpochRow.Set(s.accepted)
 }
 
@@ -98,12 +113,16 @@ func (s *InStream) overrule() {
 	s.startEpoch()
 }
 
-// serverChanged reports whether the server has written to a ClientAuthoritative component.
+// serverChanged reports whether the server has written to a ClientAuthoritative component. If so, scratchRow holds its value.
 func (s *InStream) serverChanged() bool {
 	if s.isInput() {
 		return false
 	}
 	s.capture(s.current(), s.scratchRow)
+	if s.scratchRow.Equal(s.accepted) {
+		return false
+	}
+	s.forgetDespawnedTargets()
 	return !s.scratchRow.Equal(s.accepted)
 }
 
@@ -115,9 +134,12 @@ func (s *InStream) DetectOverrule() {
 }
 
 func (s *InStream) undoSharedWrite() {
-	if s.serverChanged() {
-		s.Spec.FromOwner.Apply(s.receiver.env, s.current(), s.accepted)
+	if !s.serverChanged() {
+		return
 	}
+	s.Spec.Copy(s.scratch, s.current())
+	s.Spec.FromOwner.Apply(s.receiver.env, s.current(), s.accepted)
+	s.Spec.FromOwner.CopyUnchangedReferences(s.current(), s.scratch, s.scratchRow, s.accepted)
 }
 
 // put buffers a row, unless it has come before.
@@ -165,8 +187,12 @@ func (s *InStream) applyOwnerValue(row delta.Row) {
 		return
 	}
 	spec.Copy(s.scratch, s.current())
-	spec.FromOwner.Apply(env, s.scratch, row)
+	spec.FromOwner.ApplyWith(env, s.fromWire, s.scratch, row)
 	s.capture(s.scratch, s.scratchRow)
+	if s.scratchRow.Equal(s.accepted) { // the row differs only by references that read as Null here
+		return
+	}
+	spec.FromOwner.CopyUnchangedReferences(s.scratch, s.current(), s.scratchRow, s.accepted)
 	if spec.Validate != nil {
 		valid := spec.Validate(s.receiver.inst.World.Entry(s.entity), s.scratch, seconds)
 		if !s.Active() {
@@ -178,7 +204,7 @@ func (s *InStream) applyOwnerValue(row delta.Row) {
 		}
 	}
 	spec.Copy(s.current(), s.scratch)
-	s.capture(s.scratch, s.accepted)
+	s.accept(s.scratch)
 	if !s.accepted.Equal(s.scratchRow) {
 		s.overrule() // the validator has changed the value
 	}

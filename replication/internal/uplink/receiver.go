@@ -8,6 +8,7 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/internal/bitstats"
+	"github.com/oyako-net/oyako/replication/internal/link"
 )
 
 // ErrEarly is for rows of a tick further ahead than any client runs. A client that is only
@@ -22,6 +23,8 @@ type Receiver struct {
 	DroppedInputs int64
 	// Overruled counts the times that the server replaced a value of the client's.
 	Overruled int64
+	// Link is for telling the client that the target of a reference that it writes has despawned.
+	Link *link.Link
 
 	inst    *plan.Instance
 	env     *schema.Env
