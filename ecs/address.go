@@ -25,9 +25,9 @@ func ToAll() Address { return Address{plan.Address{Type: plan.ToAllBut}} }
 // The server's message goes to each client that sees the entity. It is handled there once the
 // entity exists, and is delayed to match the moment at which the entity is shown.
 //
-// To send an entity its last message, make the address before despawning it.
+// To send an entity its last message, make the address before despawning it. Sending to a nil or removed entry fails.
 func ToEntity(e *donburi.Entry) Address {
-	if !e.Valid() { // its storage may be another entity's
+	if e == nil || !e.Valid() { // a removed one's storage may be another entity's
 		return Address{plan.Address{Type: plan.ToEntity}}
 	}
 	return Address{plan.Address{Type: plan.ToEntity, Entity: e.Entity(), ID: uint32(ID(e))}}

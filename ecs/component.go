@@ -24,6 +24,7 @@ func Component[T any](g *Game, opts ...Option) *donburi.ComponentType[T] {
 // Register is like [Component] for a donburi component type that exists already, and returns that type.
 // If the source of T cannot be edited, give its fields their tags with [Field].
 func Register[T any](g *Game, c *donburi.ComponentType[T], opts ...Option) *donburi.ComponentType[T] {
+	plan.MustBeComponents("Register", []donburi.IComponentType{c})
 	g.declare(c, settings{}.with(opts)).registered = true
 	return c
 }
@@ -155,7 +156,13 @@ type Write[T any] struct {
 // Validate makes the server check each write to a ClientAuthoritative component. Returning false rejects the write.
 // After a rejection or a change to New, the owner is overruled: its value is replaced by the server's.
 func Validate[T any](accept func(Write[T]) bool) Option {
+	if accept == nil {
+		return optionFunc(func(s *settings) {
+			s.badOption = "is given Validate with a nil function; give it one, or drop the option"
+		})
+	}
 	check := func(c donburi.IComponentType, e *donburi.Entry, proposed *schema.Value, seconds float32) bool {
+		defer plan.MetaOf(e).Instance.HoldPanic() // a panic rejects the write
 		return accept(Write[T]{e, donburi.GetValue[T](e, c), schema.As[T](proposed), seconds})
 	}
 	return optionFunc(func(s *settings) { s.validator = validator{reflect.TypeFor[T](), check} })

@@ -53,6 +53,7 @@ func Owner(e *donburi.Entry) PeerID {
 // If that player has left already, this happens at the next snapshot.
 // If no player has ever had the id, the owner becomes Nobody at the next snapshot.
 func SetOwner(e *donburi.Entry, owner PeerID) {
+	plan.MustBeEntry("SetOwner", e)
 	if !e.Valid() {
 		return
 	}

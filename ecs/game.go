@@ -81,7 +81,12 @@ func NewGame(name string, opts ...GameOption) *Game {
 
 // Check ends the declaration and reports every mistake in it, each with where it is and
 // how to fix it. Starting a server or a client calls it.
-func (g *Game) Check() error { return g.check() }
+func (g *Game) Check() error {
+	if g == nil || g.check == nil {
+		return plan.ErrNilGame
+	}
+	return g.check()
+}
 
 // Name returns the game's name.
 func (g *Game) Name() string { return g.name }
@@ -98,8 +103,11 @@ func dropNilOptions[O comparable](g *Game, subject string, opts []O) []O {
 	return slices.DeleteFunc(slices.Clone(opts), func(opt O) bool { return opt == none })
 }
 
-// mustBeOpen panics if the declaration has ended.
+// mustBeOpen panics if the declaration has not begun, or has ended.
 func (g *Game) mustBeOpen(what string) {
+	if g == nil {
+		panic(fmt.Sprintf("ecs: %s is declared on a nil game; make the game first, with ecs.NewGame", what))
+	}
 	if g.sealed.Load() {
 		panic(fmt.Sprintf("ecs: %s is declared after game %q has started; declare it before the first server or client", what, g.name))
 	}

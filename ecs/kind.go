@@ -1,6 +1,7 @@
 package ecs
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/yohamta/donburi"
@@ -28,6 +29,13 @@ func Kind(g *Game, name string, opts ...KindOption) *donburi.ComponentType[donbu
 // that is being loaded. A server that starts on the world replicates the entity like any other.
 // Call it from the world's goroutine.
 func Create(g *Game, w donburi.World, components ...donburi.IComponentType) *donburi.Entry {
+	if g == nil {
+		panic(fmt.Errorf("ecs: Create: %w", plan.ErrNilGame))
+	}
+	if plan.IsNil(w) {
+		panic(fmt.Errorf("ecs: Create: %w", plan.ErrNilWorld))
+	}
+	plan.MustBeComponents("Create", components)
 	k := new(plan.Kind)
 	if i := slices.IndexFunc(g.kinds, func(k *kindDecl) bool { return slices.Contains(components, k.Tag) }); i >= 0 {
 		k = &g.kinds[i].Kind

@@ -114,8 +114,11 @@ func (m *MessageType[T]) Send(from Side, to Address, value T) error {
 	return nil
 }
 
-// instanceOf returns a side's instance. It panics if that runs another game.
+// instanceOf returns a side's instance. It panics if the side is nil, or runs another game.
 func (m *MessageType[T]) instanceOf(s Side) *plan.Instance {
+	if plan.IsNil(s) {
+		panic(fmt.Sprintf("ecs: message %s was given a nil side; give it the system's tick, the server or the client", m.message.Name))
+	}
 	inst := plan.InstanceOf(s)
 	if i := m.message.Index; i >= len(inst.Messages) || inst.Messages[i] != &m.message.Message {
 		panic(fmt.Sprintf("ecs: message %s belongs to game %q, not to %q", m.message.Name, m.game.name, inst.Name))

@@ -66,7 +66,7 @@ func Request[Question, Answer any](g *Game, opts ...MessageOption) *RequestType[
 // Done is called once, inside a later Update, with the answer or with an error that matches [ErrRefused] or [ErrTimeout].
 // It is not called if Ask fails, or if the tick is a replay.
 func (r *RequestType[Question, Answer]) Ask(from Side, to Address, q Question, timeout time.Duration, done func(*Tick, Answer, error)) error {
-	inst := plan.InstanceOf(from)
+	inst := r.question.instanceOf(from)
 	t, requests := tickOf(inst), &inst.Requests
 	if addressType := to.address.Type; addressType != plan.ToServer && addressType != plan.ToPeer {
 		return fmt.Errorf("asking %s: %w: a request goes to the server or to one player", r.question.message.Name, ErrUnreachable)

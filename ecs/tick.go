@@ -48,7 +48,11 @@ func (t *Tick) Spawn(components ...donburi.IComponentType) *donburi.Entry {
 
 // Despawn removes an entity. On a client it removes a replicated entity only in two cases: the client spawned it,
 // or the client predicts it. In the second case the entity comes back if the server disagrees.
-func (t *Tick) Despawn(e *donburi.Entry) { t.inst().Driver.Despawn(e) }
+// It does nothing to an entity that has been removed already, and panics if e is nil.
+func (t *Tick) Despawn(e *donburi.Entry) {
+	t.inst().MustBeOwnEntry("Despawn", e)
+	t.inst().Driver.Despawn(e)
+}
 
 // Entry follows a reference. It reports false if this side does not have the entity.
 func (t *Tick) Entry(e donburi.Entity) (*donburi.Entry, bool) {

@@ -50,6 +50,9 @@ func NewClient(game *ecs.Game, world donburi.World, conn transport.Conn, opts *C
 //
 // Once it fails it keeps failing, and the world stays as it was last shown. The error
 // matches [ErrNotAdmitted], [ErrInterrupted] or [ErrClosed], or is a [*transport.GoodbyeError].
+// It also fails if it is called from a system or callback, or if another client or server has been started on the world.
+//
+// If the game's code panics and the caller recovers, the next Update does what was left.
 func (c *Client) Update(now time.Time) error { return c.inner.Update(now) }
 
 // ID returns this player's id, or [ecs.Nobody] until the server has admitted it.
@@ -79,14 +82,21 @@ func (c *Client) Mine(components ...donburi.IComponentType) (*donburi.Entry, boo
 func (c *Client) Entry(id ecs.NetID) (*donburi.Entry, bool) { return c.inner.Entry(id) }
 
 // OnJoin adds a callback for when the server has admitted this player.
-func (c *Client) OnJoin(f func(ecs.PeerID)) { c.inner.OnJoin = append(c.inner.OnJoin, f) }
+func (c *Client) OnJoin(f func(ecs.PeerID)) {
+	mustBeFunction("OnJoin", f)
+	c.inner.OnJoin = append(c.inner.OnJoin, f)
+}
 
 // OnLevel adds a callback for each change of level, and for the level at joining if it has a name.
 // The old level's entities have gone by then, and none of the new one's has come.
-func (c *Client) OnLevel(f func(name string)) { c.inner.OnLevel = append(c.inner.OnLevel, f) }
+func (c *Client) OnLevel(f func(name string)) {
+	mustBeFunction("OnLevel", f)
+	c.inner.OnLevel = append(c.inner.OnLevel, f)
+}
 
 // OnSpawn adds a callback for each replicated entity that has entered the world, with its first values.
 func (c *Client) OnSpawn(f func(*donburi.Entry)) {
+	mustBeFunction("OnSpawn", f)
 	c.inner.Events.OnSpawn = append(c.inner.Events.OnSpawn, f)
 }
 
@@ -99,6 +109,7 @@ type Departure struct {
 
 // OnDespawn adds a callback for each replicated entity that is about to leave the world.
 func (c *Client) OnDespawn(f func(Departure)) {
+	mustBeFunction("OnDespawn", f)
 	c.inner.Events.OnDespawn = append(c.inner.Events.OnDespawn, func(e *donburi.Entry) { f(Departure{Entry: e}) })
 }
 
@@ -106,6 +117,8 @@ func (c *Client) OnDespawn(f func(Departure)) {
 // of an entity in the world. It runs as the change arrives, with the newest value in
 // place, and once for all changes that one Update reads. It panics if the component is not the game's.
 func (c *Client) OnChange(component donburi.IComponentType, f func(*donburi.Entry)) {
+	mustBeFunction("OnChange", f)
+	plan.MustBeComponents("OnChange", []donburi.IComponentType{component})
 	declared := c.inner.Instance.Lookup(component).Component
 	if declared == nil {
 		panic(fmt.Sprintf("replication: %s is not a replicated component of game %q; register it", component.Name(), c.inner.Instance.Name))

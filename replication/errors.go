@@ -2,6 +2,7 @@ package replication
 
 import (
 	"errors"
+	"reflect"
 
 	"github.com/oyako-net/oyako/replication/internal/session"
 )
@@ -21,3 +22,10 @@ var (
 	// transport.ErrClosed, which is about a connection or a listener.
 	ErrClosed = session.ErrClosed
 )
+
+// mustBeFunction panics if a method was given a nil callback, which would otherwise fail later and far from the mistake.
+func mustBeFunction(method string, f any) {
+	if reflect.ValueOf(f).IsNil() {
+		panic(method + " was given a nil function; give it one, or leave the call out")
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/serverworld"
 	"github.com/oyako-net/oyako/replication/internal/session"
@@ -12,6 +13,9 @@ import (
 
 // Accept takes a connection that did not come from one of the server's listeners.
 func (s *Server) Accept(conn transport.Conn) {
+	if plan.IsNil(conn) {
+		panic(fmt.Errorf("replication: Accept: %w", plan.ErrNilConn))
+	}
 	if s.world.Closed {
 		_ = conn.Close(session.ReasonShutDown)
 		return
@@ -22,18 +26,24 @@ func (s *Server) Accept(conn transport.Conn) {
 // runHandshakes takes new connections from the listeners, and admits, resumes or refuses the pending ones that are ready.
 func (s *Server) runHandshakes() {
 	s.handshakes.Poll(s.Accept)
-	// The game's callbacks may add pending connections, or close the server.
-	pending := s.handshakes.Pending
+	// The game's callbacks may add pending connections, close the server, or panic.
+	all := s.handshakes.Pending
+	waiting, unread := all[:0], all
 	s.handshakes.Pending = nil
-	pending = slices.DeleteFunc(pending, func(c *session.PendingConn) bool {
+	defer func() {
+		waiting = append(waiting, unread...)
+		clear(all[len(waiting):])
+		s.handshakes.Pending = append(waiting, s.handshakes.Pending...)
 		if s.world.Closed {
-			return s.refuse(c, session.ReasonShutDown)
+			s.handshakes.ClosePending(session.ReasonShutDown)
 		}
-		return s.readPending(c)
-	})
-	s.handshakes.Pending = append(pending, s.handshakes.Pending...)
-	if s.world.Closed {
-		s.handshakes.ClosePending(session.ReasonShutDown)
+	}()
+	for len(unread) > 0 && !s.world.Closed {
+		c := unread[0]
+		unread = unread[1:]
+		if !s.readPending(c) {
+			waiting = append(waiting, c)
+		}
 	}
 }
 
@@ -108,19 +118,28 @@ func (s *Server) admit(c *session.PendingConn, token string) (done bool) {
 	s.peers = append(s.peers, p)
 	p.sendAndPause(&control.Welcome{Peer: p.client.ID, Secret: p.client.Resume.Secret, Level: s.levelMessage()})
 	for _, f := range s.onJoin {
-		f(p)
+		s.calls.Add(func() { f(p) })
 	}
+	s.calls.Run()
 	return true
 }
 
-// identify asks the game who a client is.
+// identify asks the game who a client is. If that panics, the client is refused.
 func (s *Server) identify(c *session.PendingConn, token string) (Identity, error) {
 	if s.opts.Admit == nil {
 		return Identity{}, nil
 	}
 	s.world.Admitting = c.Conn
-	defer func() { s.world.Admitting = nil }()
-	return s.opts.Admit(Applicant{token, c.Info.Transport, c.Info.Remote})
+	answered := false
+	defer func() {
+		s.world.Admitting = nil
+		if !answered {
+			s.refuse(c, session.ReasonAdmitFailed)
+		}
+	}()
+	identity, err := s.opts.Admit(Applicant{token, c.Info.Transport, c.Info.Remote})
+	answered = true
+	return identity, err
 }
 
 // resume moves the session whose secret the request has to the new connection.

@@ -24,9 +24,10 @@ func (s *Server) removeLeftPeers() {
 		}
 		s.opts.Log.Info("a player has left", "peer", p.client.ID, "why", p.client.LeaveErr)
 		for _, f := range s.onLeave {
-			f(p, p.client.LeaveErr)
+			s.calls.Add(func() { f(p, p.client.LeaveErr) })
 		}
-		s.releaseEntities(func(owner uint32) bool { return owner == p.client.ID })
+		s.calls.Add(func() { s.releaseEntities(func(owner uint32) bool { return owner == p.client.ID }) })
+		s.calls.Run()
 	}
 }
 

@@ -129,34 +129,46 @@ func (p *Peer) read(data []byte) {
 	if !ok {
 		return
 	}
-	s.world.ReadingFrom = p.client.Sender
 	if datagram.HasState {
+		s.world.ReadingFrom = p.client.Sender
 		p.client.Uplink.Commit()
+		s.world.ReadingFrom = nil
 	}
 	// A client beyond its message limit still has its inputs applied. The datagram is not acknowledged, so its messages come again.
-	if p.limiter.allowMessages(limiterTime, datagram.Messages) {
-		p.handleMessages()
-	} else {
+	if !p.limiter.allowMessages(limiterTime, datagram.Messages) {
 		p.client.Dropped++
+		return
 	}
-	s.world.ReadingFrom = nil
+	if err := s.received.Accept(&p.client.Session, s.inst.Now); err != nil {
+		p.endForProtocol(err)
+		return
+	}
+	p.handleMessages()
 }
 
-// handleMessages acknowledges the datagram that was just read, and handles the messages that it completes.
+// handleMessages handles the messages of the datagram that was last accepted. After a handler's panic, it goes on with the next.
 func (p *Peer) handleMessages() {
 	s := p.server
-	var err error
-	s.received, err = p.client.Accept(s.inst.Now, s.received)
-	for i := 0; i < len(s.received) && err == nil && p.client.LeaveErr == nil; i++ {
-		if m := s.received[i]; m.Channel == control.Channel {
+	s.reading, s.world.ReadingFrom = p, p.client.Sender
+	defer func() { s.world.ReadingFrom = nil }()
+	for s.received.Len() > 0 && p.client.LeaveErr == nil {
+		m := s.received.First()
+		s.received.DropFirst()
+		var err error
+		if m.Channel == control.Channel {
 			err = p.handleControl(m.Data)
 		} else {
 			err = p.handleGameMessage(m)
 		}
+		if err != nil {
+			p.endForProtocol(err)
+		}
 	}
-	if err != nil {
-		p.end("the client broke the protocol", fmt.Errorf("%w: %w", transport.ErrClosed, err))
-	}
+	s.reading = nil
+}
+
+func (p *Peer) endForProtocol(err error) {
+	p.end("the client broke the protocol", fmt.Errorf("%w: %w", transport.ErrClosed, err))
 }
 
 func (p *Peer) handleControl(data []byte) error {

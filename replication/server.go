@@ -40,22 +40,27 @@ type Server struct {
 
 	// Players.
 	handshakes session.Handshakes
-	channels   []link.Channel     // of each session's link
-	digest     [16]byte           // of the game's description, which a client's must equal
-	peers      []*Peer            // parallel to world.Clients, in order of id
-	received   []session.Received // the messages of the datagram being read
+	channels   []link.Channel   // of each session's link
+	digest     [16]byte         // of the game's description, which a client's must equal
+	peers      []*Peer          // parallel to world.Clients, in order of id
+	received   session.Messages // of the datagram being read
+	reading    *Peer            // whose datagram that is, until its messages have been handled
 	fanout     fanout
 
 	// The game's callbacks.
 	onJoin  []func(*Peer)
 	onLeave []func(*Peer, error)
 	view    func(*Peer, *donburi.Entry) bool
+	calls   plan.CallQueue // of onJoin and onLeave
 
 	// Time.
 	stopwatch   clock.Stopwatch
 	tickOffset  int64         // the tick that is due at time 0
 	sinceUpdate time.Duration // the time since the last Update, at most session.MaxStall
-	updating    bool          // Update is running, and will finish a Close
+
+	// Closing.
+	closing       bool // finishClose is running
+	closeFinished bool // it has run to its end
 }
 
 type (
@@ -72,6 +77,7 @@ type serverDriver struct {
 }
 
 // NewServer prepares a world, which may be in use already, to serve a game. The options may be nil.
+// An earlier server or client on that world cannot be updated any more.
 func NewServer(game *ecs.Game, world donburi.World, opts *ServerOptions) (*Server, error) {
 	options, err := opts.withDefaults()
 	if err != nil {
@@ -81,7 +87,11 @@ func NewServer(game *ecs.Game, world donburi.World, opts *ServerOptions) (*Serve
 	if err != nil {
 		return nil, err
 	}
+	if plan.IsNil(world) {
+		return nil, plan.ErrNilWorld
+	}
 	inst := plan.NewInstance(p, world)
+	inst.TakeWorld()
 	w := serverworld.New(inst, options.Workers, options.Log)
 	s := &Server{
 		side: inst.Ref(), serverWorld: plan.Wrap(w), inst: inst, world: w, opts: options,
@@ -101,7 +111,7 @@ func ServerOf(t *ecs.Tick) (*Server, bool) {
 
 // Listen makes the server accept clients from more listeners. They stay the caller's to close.
 func (s *Server) Listen(listeners ...transport.Listener) {
-	s.handshakes.Listeners = append(s.handshakes.Listeners, listeners...)
+	s.handshakes.Listen(listeners)
 }
 
 // Connect returns a connection to this server from within the process, for a
@@ -124,21 +134,34 @@ func (s *Server) Spawn(owner *Peer, components ...donburi.IComponentType) *donbu
 	if owner == nil {
 		return s.world.Spawn(components, 0, 0)
 	}
+	if owner.server != s {
+		panic("Spawn was given another server's player; take the owner from this server's OnJoin or Peers")
+	}
 	return s.world.Spawn(components, owner.client.ID, 0)
 }
 
 // Despawn removes an entity. Unlike donburi's Remove, it lets clients see one of an [ecs.Reliable] kind that has yet to be sent.
-func (s *Server) Despawn(e *donburi.Entry) { s.world.Despawn(e) }
+// It does nothing to an entity that has been removed already, and panics if e is nil.
+func (s *Server) Despawn(e *donburi.Entry) {
+	s.inst.MustBeOwnEntry("Despawn", e)
+	s.world.Despawn(e)
+}
 
 // Entry returns the entity with a network id.
 func (s *Server) Entry(id ecs.NetID) (*donburi.Entry, bool) { return s.world.Entry(uint32(id)) }
 
 // OnJoin adds a callback for each player who has been admitted.
-func (s *Server) OnJoin(f func(*Peer)) { s.onJoin = append(s.onJoin, f) }
+func (s *Server) OnJoin(f func(*Peer)) {
+	mustBeFunction("OnJoin", f)
+	s.onJoin = append(s.onJoin, f)
+}
 
 // OnLeave adds a callback for each player who has gone for good, with the reason.
 // The entities that the player still owns afterwards are despawned, except those of a kind that is [ecs.OutlivesOwner].
-func (s *Server) OnLeave(f func(p *Peer, why error)) { s.onLeave = append(s.onLeave, f) }
+func (s *Server) OnLeave(f func(p *Peer, why error)) {
+	mustBeFunction("OnLeave", f)
+	s.onLeave = append(s.onLeave, f)
+}
 
 // Peers yields the players in the order in which they joined, those waiting to resume included.
 func (s *Server) Peers() iter.Seq[*Peer] { return slices.Values(slices.Clone(s.peers)) }
@@ -156,6 +179,7 @@ func (s *Server) Peer(id ecs.PeerID) (*Peer, bool) {
 // have one of the components to keep. Each client removes all that it has, hears
 // the name in OnLevel, and only then is sent the new world and later messages.
 func (s *Server) ChangeLevel(name string, keep ...donburi.IComponentType) {
+	plan.MustBeComponents("ChangeLevel", keep)
 	s.level = name
 	for _, subscriber := range s.world.Subscribers {
 		subscriber.OnLevel(name)
@@ -192,6 +216,9 @@ func (s *Server) Faults() []codec.Fault { return schema.Faults[codec.Fault](&s.w
 // or from a system or callback, before that Update returns. The error matches
 // [ErrUndelivered] if reliable messages were still on their way.
 func (s *Server) Close(reason string) (err error) {
+	if !s.inst.Updating {
+		defer s.finishClose() // otherwise Update does
+	}
 	if s.world.Closed {
 		return nil
 	}
@@ -205,15 +232,20 @@ func (s *Server) Close(reason string) (err error) {
 			err = errors.Join(err, fmt.Errorf("%w: %d to peer %d", ErrUndelivered, n, p.client.ID))
 		}
 	}
-	if !s.updating {
-		s.finishClose()
-	}
 	return err
 }
 
 // finishClose is the part of Close that must wait until no tick or callback is running.
+// If OnLeave panics, the next Update or Close goes on with it.
 func (s *Server) finishClose() {
+	if s.closing || s.closeFinished {
+		return
+	}
+	s.closing = true
+	defer func() { s.closing = false }()
+	s.calls.Run()
 	s.removeLeftPeers()
+	s.closeFinished = true
 	for _, subscriber := range s.world.Subscribers {
 		subscriber.OnClose()
 	}

@@ -11,6 +11,7 @@ import (
 //
 // It fails only if f has not run and never will: with [ErrClosed] once the server is closed, or with the context's error.
 func (s *Server) Do(ctx context.Context, f func()) error {
+	mustBeFunction("Do", f)
 	if err := ctx.Err(); err != nil {
 		return err
 	}

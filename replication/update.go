@@ -2,7 +2,6 @@ package replication
 
 import (
 	"context"
-	"math"
 	"time"
 
 	"github.com/oyako-net/oyako/internal/ecs/plan"
@@ -33,25 +32,40 @@ func (s *Server) Run(ctx context.Context, listeners ...transport.Listener) error
 
 // Update reads what clients have sent, runs the ticks that are due, and sends a
 // snapshot if one is. The first call runs the first tick. After a stall it makes up
-// for a quarter of a second at most. It fails only once the server is closed.
-func (s *Server) Update(now time.Time) error {
-	if playback := s.world.Playback; playback != nil {
-		return s.updatePlayback(now, playback.DueTick)
+// for a quarter of a second at most. It fails once the server is closed, if it is called
+// from a system or callback, or if another server or client has been started on the world.
+//
+// If the game's code panics and the caller recovers, the next Update does what was left.
+func (s *Server) Update(now time.Time) (err error) {
+	inst := s.inst
+	switch {
+	case inst.Updating:
+		return plan.ErrNestedUpdate
+	case inst.WorldTaken() && !s.world.Closed:
+		return plan.ErrWorldTaken
 	}
-	return s.update(now)
+	inst.Updating = true
+	defer func() { inst.Updating = false }()
+	if playback := s.world.Playback; playback != nil {
+		err = s.updatePlayback(now, playback.DueTick)
+	} else {
+		err = s.update(now)
+	}
+	inst.RaiseHeldPanic()
+	return err
 }
 
 func (s *Server) update(now time.Time) error {
 	inst := s.inst
-	elapsed := s.stopwatch.Advance(now, math.MaxInt64)
+	elapsed := s.stopwatch.Advance(now, clock.MaxStep)
 	s.sinceUpdate = min(elapsed-inst.Now, session.MaxStall)
 	inst.BeginUpdate(elapsed)
 	if s.world.Closed {
 		s.handshakes.Poll(s.Accept) // Accept refuses them
+		s.finishClose()
 		return ErrClosed
 	}
-	s.updating = true
-	defer func() { s.updating = false }()
+	s.finishAfterPanic()
 	inst.EnterStage(plan.Admitting)
 	s.tasks.run()
 	s.runHandshakes()
@@ -68,11 +82,23 @@ func (s *Server) update(now time.Time) error {
 	return nil
 }
 
+// finishAfterPanic does what the last Update has left undone, if a callback or system panicked in it.
+func (s *Server) finishAfterPanic() {
+	tick := s.inst.Pass.Tick
+	if s.snapshotDue() && s.inst.TickOfSnapshot(s.inst.LastSnapshotAt(tick)) == tick {
+		s.takeSnapshot(true)
+	}
+	s.calls.Run()
+	if s.reading != nil {
+		s.reading.handleMessages()
+	}
+}
+
 // updatePlayback is Update for a server that shows a recording or another server's game.
 // It runs the ticks up to dueTick, however little time has passed, in as many steps as catching up takes.
 func (s *Server) updatePlayback(now time.Time, dueTick int64) error {
 	inst := s.inst
-	elapsedTicks := int64(inst.Ticks(s.stopwatch.Advance(now, math.MaxInt64)) + clock.TickSlack)
+	elapsedTicks := int64(inst.Ticks(s.stopwatch.Advance(now, clock.MaxStep)) + clock.TickSlack)
 	for again := true; again; again = inst.Pass.Tick < dueTick {
 		s.tickOffset = min(dueTick, s.catchUpLimit()) - elapsedTicks
 		if err := s.update(now); err != nil {
@@ -106,18 +132,9 @@ func (s *Server) runTicks() {
 		s.tick()
 		// Of several snapshots in one Update only the last is worth sending, and only a subscriber
 		// has a use for the others. Leaving them out lets an overloaded server catch up.
-		snapshot := inst.LastSnapshotAt(inst.Pass.Tick)
-		last := snapshot == inst.LastSnapshotAt(due)
-		if snapshot > s.world.Store.Now() && (last || len(s.world.Subscribers) > 0) && !s.world.Closed {
-			inst.EnterStage(plan.Capturing)
-			s.world.Capture()
-			inst.EnterStage(plan.Sending)
-			s.fanout.distribute(last)
-			for _, subscriber := range s.world.Subscribers {
-				subscriber.OnSnapshot()
-			}
-			s.world.RemoveShortLived()
-			s.releaseOrphans()
+		last := inst.LastSnapshotAt(inst.Pass.Tick) == inst.LastSnapshotAt(due)
+		if s.snapshotDue() && (last || len(s.world.Subscribers) > 0) {
+			s.takeSnapshot(last)
 			captured = true
 		}
 	}
@@ -125,6 +142,24 @@ func (s *Server) runTicks() {
 		inst.EnterStage(plan.Sending)
 		s.fanout.flushMessages()
 	}
+}
+
+// snapshotDue reports whether the ticks so far call for a snapshot that has not been taken.
+func (s *Server) snapshotDue() bool {
+	return s.inst.LastSnapshotAt(s.inst.Pass.Tick) > s.world.Store.Now() && !s.world.Closed
+}
+
+// takeSnapshot captures the world and gives it to the peers and subscribers. It sends datagrams only if asked to.
+func (s *Server) takeSnapshot(send bool) {
+	s.inst.EnterStage(plan.Capturing)
+	s.world.Capture()
+	s.inst.EnterStage(plan.Sending)
+	s.fanout.distribute(send)
+	for _, subscriber := range s.world.Subscribers {
+		subscriber.OnSnapshot()
+	}
+	s.world.RemoveShortLived()
+	s.releaseOrphans()
 }
 
 // tick applies the clients' inputs and writes, and runs the systems once.
@@ -142,9 +177,13 @@ func (s *Server) tick() {
 	if !inst.Paused {
 		s.world.Simulate()
 	}
+	defer s.endTick() // also if a system panics
 	inst.RunSystems(plan.Pass{Tick: inst.Pass.Tick + 1, Seconds: inst.TickSeconds()})
+}
+
+func (s *Server) endTick() {
 	if playback := s.world.Playback; playback != nil {
-		playback.AfterTick(inst.Pass.Tick)
+		playback.AfterTick(s.inst.Pass.Tick)
 	}
 	s.world.Attachments.Solve()
 	s.world.RecordOwn()

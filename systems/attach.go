@@ -41,7 +41,9 @@ func Attach[Pose, Seat any](field string, pose *donburi.ComponentType[Pose], pla
 		}
 		// A kind's own Attach replaces the component's.
 		spec.Attachments = slices.DeleteFunc(spec.Attachments, func(a plan.Attachment) bool { return a.Pose == poseComponent })
-		spec.Attachments = append(spec.Attachments, plan.Attachment{Pose: poseComponent, Place: func(out, parent, seat *schema.Value) {
+		spec.Attachments = append(spec.Attachments, plan.Attachment{Pose: poseComponent, Place: func(inst *plan.Instance, out, parent, seat *schema.Value) {
+			defer inst.HoldPanic()
+			*schema.As[Pose](out) = *schema.As[Pose](parent) // stays if place panics
 			*schema.As[Pose](out) = place(*schema.As[Pose](parent), *schema.As[Seat](seat))
 		}})
 		if at, found := slices.BinarySearchFunc(poseComponent.Seats, spec.Index, func(c *plan.Component, i int) int { return c.Index - i }); !found {

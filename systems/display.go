@@ -44,7 +44,8 @@ func Blend[F any](field string, blend func(from, to F, fraction float32) F) ecs.
 		}
 		fieldIn := func(value *schema.Value) *F { return schema.As[F](value.At(offset)) }
 		floats, _ := spec.FloatsAt(field) // it need not hold any
-		spec.Blends = append(spec.Blends, plan.Blend{Floats: floats, Run: func(out, from, to *schema.Value, fraction float32) {
+		spec.Blends = append(spec.Blends, plan.Blend{Floats: floats, Run: func(inst *plan.Instance, out, from, to *schema.Value, fraction float32) {
+			defer inst.HoldPanic()
 			*fieldIn(out) = blend(*fieldIn(from), *fieldIn(to), fraction)
 		}})
 		return checkFunction[F](blend, t)
@@ -112,8 +113,15 @@ func Chase(position string, speed func(*donburi.Entry) float32, least float32) e
 	return newOption("Chase", func(_ *plan.Plan, spec *plan.ComponentSpec) error {
 		pos, err := spec.FloatsAt(position)
 		spec.ShowsNewest = true
-		spec.Chases = append(spec.Chases, plan.Chase{Position: pos, Speed: speed, MinSpeed: float64(least)})
-		return cmp.Or(err, checkPositive("least speed", least), checkFinite("least speed", float64(least)))
+		chase := plan.Chase{Position: pos, MinSpeed: float64(least)}
+		if speed != nil {
+			chase.Speed = func(e *donburi.Entry) float32 {
+				defer plan.HoldPanicFor(e)
+				return speed(e)
+			}
+		}
+		spec.Chases = append(spec.Chases, chase)
+		return cmp.Or(err, checkPositive("least speed", least))
 	})
 }
 
@@ -122,6 +130,7 @@ func Chase(position string, speed func(*donburi.Entry) float32, least float32) e
 func Constrain[T any](adjust func(e *donburi.Entry, known T, shown *T)) ecs.Option {
 	return newOption("Constrain", func(_ *plan.Plan, spec *plan.ComponentSpec) error {
 		spec.Constrain = func(e *donburi.Entry, known, shown *schema.Value) {
+			defer plan.HoldPanicFor(e)
 			adjust(e, *schema.As[T](known), schema.As[T](shown))
 		}
 		return checkFunction[T](adjust, spec.Type.Typ())
@@ -134,7 +143,7 @@ func TeleportBeyond(position string, distance float64) ecs.Option {
 	return newOption("TeleportBeyond", func(_ *plan.Plan, spec *plan.ComponentSpec) error {
 		pos, err := spec.FloatsAt(position)
 		spec.Teleports = append(spec.Teleports, plan.Teleport{Position: pos, Distance: distance})
-		return cmp.Or(err, checkPositive("distance", distance), checkFinite("distance", distance))
+		return cmp.Or(err, checkPositive("distance", distance))
 	})
 }
 

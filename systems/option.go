@@ -3,7 +3,6 @@ package systems
 import (
 	"errors"
 	"fmt"
-	"math"
 	"reflect"
 	"strings"
 
@@ -46,13 +45,6 @@ func checkPositive[T ~int64 | ~float32 | ~float64](what string, v T) error {
 		return nil
 	}
 	return fmt.Errorf("its %s is %v; it must be above 0", what, v)
-}
-
-func checkFinite(what string, v float64) error {
-	if math.IsInf(v, 0) {
-		return fmt.Errorf("its %s is %v; it must be finite", what, v)
-	}
-	return nil
 }
 
 // fieldAt returns the type and offset of the field at a path. A path must name each embedded struct that it goes through.

@@ -45,8 +45,6 @@ func TestAMistakenOptionIsNamed(t *testing.T) {
 		{options{systems.Constrain(func(*donburi.Entry, Body, *Body) {})}, "it must take a systems_test.Thing"},
 		{options{systems.Constrain[Thing](nil)}, "systems.Constrain: its function is nil"},
 		{options{systems.TeleportBeyond("Pos", -1)}, "systems.TeleportBeyond: its distance is -1"},
-		{options{systems.TeleportBeyond("Pos", math.Inf(1))}, "systems.TeleportBeyond: its distance is +Inf; it must be finite"},
-		{options{systems.Chase("Pos", nil, float32(math.Inf(1)))}, "systems.Chase: its least speed is +Inf; it must be finite"},
 		{options{step}, "systems.Simulate: it needs ClientSimulated"},
 		{options{ecs.ClientSimulated, systems.Simulate(fly, 1)}, "it must take a systems_test.Thing"},
 		{options{ecs.ClientSimulated, systems.Simulate[Thing](nil, 1)}, "systems.Simulate: its function is nil"},

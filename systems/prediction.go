@@ -27,7 +27,10 @@ func Tolerance(within float64) ecs.Option {
 // The function must not add or remove entities or components.
 func OnApply(follow func(*donburi.Entry)) ecs.Option {
 	return newOption("OnApply", func(_ *plan.Plan, spec *plan.ComponentSpec) error {
-		spec.OnApply = follow
+		spec.OnApply = func(e *donburi.Entry) {
+			defer plan.HoldPanicFor(e)
+			follow(e)
+		}
 		if follow == nil {
 			return errNilFunction
 		}
@@ -46,7 +49,10 @@ func Simulate[T any](step func(value *T, seconds float32), tolerance float64) ec
 		if spec.Authority != plan.ClientSimulated {
 			return errors.New("it needs ClientSimulated")
 		}
-		spec.Simulate = func(value *schema.Value, seconds float32) { step(schema.As[T](value), seconds) }
+		spec.Simulate = func(inst *plan.Instance, value *schema.Value, seconds float32) {
+			defer inst.HoldPanic()
+			step(schema.As[T](value), seconds)
+		}
 		spec.Tolerance = tolerance
 		return cmp.Or(checkFunction[T](step, spec.Type.Typ()), checkPositive("tolerance", tolerance))
 	})

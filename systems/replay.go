@@ -57,6 +57,7 @@ func Once(t *ecs.Tick, e *donburi.Entry, name string) bool {
 	if inst.IsServer {
 		return true
 	}
+	plan.MustBeEntry("Once", e)
 	played := &inst.Replay.Effects
 	effect := plan.Effect{Entity: e.Entity(), Name: name, Tick: t.Number(), Replay: inst.Replay.Count}
 	after := effect.Tick - 2*inst.MaxPredictionTicks()

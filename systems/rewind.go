@@ -26,7 +26,7 @@ func LagCompensated(window time.Duration) ecs.Option {
 
 // Seen returns a component of e as the viewer's player had it on screen when it gave this tick's input.
 // The answer is the same on the server and on that player's client.
-// It reports false if e had not yet appeared on that screen, or has been removed.
+// It reports false if e had not yet appeared on that screen, or is nil or has been removed.
 //
 // That includes the player's own predicted entities, which a frame shows up to a tick before the one that its input
 // goes to. Only their floats are taken back.
@@ -34,7 +34,7 @@ func LagCompensated(window time.Duration) ecs.Option {
 // It returns the present value if the component is not [LagCompensated], or if the viewer has no input or no owner.
 // A pose that follows a lag-compensated parent by [Attach] is derived from where the parent was seen.
 func Seen[T any](t *ecs.Tick, viewer, e *donburi.Entry, c *donburi.ComponentType[T]) (T, bool) {
-	if !e.Valid() {
+	if e == nil || !e.Valid() {
 		return *new(T), false
 	}
 	inst, viewerMeta := plan.InstanceOf(t), plan.LiveMeta(viewer)
@@ -51,6 +51,7 @@ func Seen[T any](t *ecs.Tick, viewer, e *donburi.Entry, c *donburi.ComponentType
 // Confirmed returns the newest value of a component that the server has sent, neither predicted nor smoothed.
 // For a component that this side writes itself, it returns the present value.
 func Confirmed[T any](side ecs.Side, e *donburi.Entry, c *donburi.ComponentType[T]) T {
+	plan.MustBeEntry("Confirmed", e)
 	inst := plan.InstanceOf(side)
 	m, component := plan.MetaOf(e), inst.Lookup(c).Component
 	if m == nil || component == nil {

@@ -69,11 +69,11 @@ func (c *checker) replayTwice() {
 		return
 	}
 	c.checkedTick = tick
+	defer func() { c.replay = notReplaying }() // also if a system panics
 	for _, phase := range []replayPhase{firstReplay, secondReplay} {
 		c.replay, c.atReplayStart = phase, true
 		c.world.Prediction.ReplayLastTick()
 	}
-	c.replay = notReplaying
 }
 
 func (c *checker) checkBefore(system int) {

@@ -13,6 +13,7 @@ import (
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/internal/clock"
 	"github.com/oyako-net/oyako/replication/record/format"
 	"github.com/oyako-net/oyako/replication/transport"
 )
@@ -43,10 +44,19 @@ type Playback struct {
 	lastTick int64         // of the last frame that was queued
 	endErr   error         // why next is nil; nil at a proper end
 
-	clock      time.Time // virtual: it runs at the speed of play
-	position   float64   // in ticks
-	lastUpdate time.Time
-	speed      float64
+	clock     time.Time       // virtual: it runs at the speed of play
+	position  float64         // in ticks
+	stopwatch clock.Stopwatch // of the times that Update is given
+	speed     float64
+
+	seek *seek // the one under way, or one that a panic in the game's code has cut short; else nil
+}
+
+// seek is what is left to do of a SeekTo.
+type seek struct {
+	connected bool // the client has left the old server for the new one
+	joinSteps int
+	tick, to  int64 // the new server's last tick, and the frame's
 }
 
 // PlaybackOptions adjust a playback.
@@ -58,6 +68,12 @@ type PlaybackOptions struct {
 // NewPlayback prepares to play a recording of the game, or of an earlier build of it, into a world, at the
 // speed 1. Nothing enters the world before the first Update or SeekTo. The options may be nil.
 func NewPlayback(game *ecs.Game, world donburi.World, recording *Recording, opts *PlaybackOptions) (*Playback, error) {
+	if err := game.Check(); err != nil {
+		return nil, err
+	}
+	if recording == nil {
+		return nil, errors.New("the recording is nil; check the error of the call that should have opened it")
+	}
 	if recording.Game != game.Name() {
 		return nil, fmt.Errorf("the recording is of game %.60q, not of %q", recording.Game, game.Name())
 	}
@@ -103,10 +119,16 @@ func (p *Playback) SetSpeed(speed float64) {
 // Where play meets damage it ends, with an error that matches [ErrDamaged]; SeekTo may
 // still get past that. A file that is cut short just ends after its last whole block.
 func (p *Playback) Update(now time.Time) error {
-	elapsed := min(max(now.Sub(p.lastUpdate), 0), maxElapsed)
-	p.lastUpdate = now
-	if p.server == nil {
+	if p.inst.Updating {
+		return plan.ErrNestedUpdate
+	}
+	before := p.stopwatch.Elapsed
+	elapsed := p.stopwatch.Advance(now, maxElapsed) - before
+	switch {
+	case p.server == nil:
 		return p.SeekTo(0)
+	case p.seek != nil:
+		return p.finishSeek()
 	}
 	// In steps of a snapshot at most, so that the client misses none. Even a pause takes one step, of no time.
 	ticks, maxStep := p.inst.Ticks(elapsed)*p.speed, float64(p.inst.TickRate/p.inst.SendRate)
@@ -158,8 +180,11 @@ func (p *Playback) step(elapsed time.Duration, tick int64) error {
 //
 // To the client's callbacks it is like leaving and joining again: every entity despawns, OnJoin and
 // OnLevel follow, and the frame's entities spawn. The messages in between are skipped. If the
-// frame is damaged, nothing changes. Do not call it from a callback or system.
+// frame is damaged, nothing changes. It fails if it is called from a callback or system.
 func (p *Playback) SeekTo(tick int64) error {
+	if p.inst.Updating {
+		return errors.New("SeekTo was called from a system or callback; call it between two Updates")
+	}
 	cursor := p.recording.cursorAt(tick)
 	frame, err := cursor.next()
 	if err != nil {
@@ -183,22 +208,34 @@ func (p *Playback) SeekTo(tick int64) error {
 		messages := slices.DeleteFunc(slices.Clone(frame.Events), func(e format.Event) bool { return e.Message == format.LevelChange })
 		server.queue = append(server.queue, &format.Frame{Tick: first, Entities: frame.Entities, Events: messages})
 	}
-	if err := p.rejoin(start, frame.Tick); err != nil {
+	p.seek = &seek{joinSteps: joinSteps, tick: start, to: frame.Tick}
+	return p.finishSeek()
+}
+
+func (p *Playback) finishSeek() error {
+	err := p.rejoin(p.seek)
+	p.seek = nil
+	if err != nil {
 		return err
 	}
 	return p.client.Update(p.clock) // for the frame systems
 }
 
-// rejoin connects the client to the new server, and runs that from one tick to another with the client's systems paused.
-func (p *Playback) rejoin(from, to int64) (err error) {
-	plan.Unwrap(p.client).Rejoin(p.server.Connect())
+// rejoin connects the client to the new server, and runs that up to the seek's frame with the client's systems paused.
+func (p *Playback) rejoin(s *seek) (err error) {
+	if !s.connected {
+		plan.Unwrap(p.client).Rejoin(p.server.Connect())
+		s.connected = true
+	}
 	p.inst.Paused = true
 	defer func() { p.inst.Paused = false }()
-	for i := 0; i < joinSteps && err == nil; i++ {
-		err = p.step(2*time.Second/time.Duration(p.inst.SendRate), from)
+	for s.joinSteps > 0 && err == nil {
+		s.joinSteps--
+		err = p.step(2*time.Second/time.Duration(p.inst.SendRate), s.tick)
 	}
-	for tick := from + 1; tick <= to && err == nil; tick++ {
-		err = p.step(p.inst.Duration(1), tick)
+	for s.tick < s.to && err == nil {
+		s.tick++
+		err = p.step(p.inst.Duration(1), s.tick)
 	}
 	return err
 }

@@ -27,6 +27,8 @@ const (
 // ErrTooSlow says that a recording has stopped because its writer did not keep up.
 var ErrTooSlow = errors.New("the writer does not keep up with the game")
 
+var errNilServer = errors.New("the server is nil; check the error of NewServer")
+
 // Recorder writes a server's game to a stream. It compresses and writes on a goroutine
 // of its own, so a stream that is slow or fails ends the recording and never holds up the game.
 type Recorder struct {
@@ -51,6 +53,12 @@ type RecorderOptions struct {
 // Start records a server from its next snapshot on, until it closes. Call it on the server's goroutine, at any time.
 // The stream stays the caller's to flush and close, once [Recorder.Wait] has returned. The options may be nil.
 func Start(srv *replication.Server, w io.Writer, opts *RecorderOptions) *Recorder {
+	if srv == nil {
+		panic(fmt.Errorf("record: Start: %w", errNilServer))
+	}
+	if w == nil {
+		panic("record: Start: the writer is nil; give it a file or another stream")
+	}
 	r := &Recorder{queue: make(chan *encoder, maxQueuedBlocks), done: make(chan struct{})}
 	r.builder = newFrameBuilder(srv, r.addFrame, r.Stop)
 	length := cmp.Or(cmp.Or(opts, new(RecorderOptions)).BlockLength, maxBlockLength)

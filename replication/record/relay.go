@@ -9,6 +9,7 @@ import (
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/internal/clock"
 	"github.com/oyako-net/oyako/replication/record/format"
 )
 
@@ -21,6 +22,7 @@ type Relay struct {
 	live       *replication.Server
 	builder    *frameBuilder
 	server     *frameServer
+	stopwatch  clock.Stopwatch
 	delay      time.Duration
 	delayed    []timedTick // those still within the delay, oldest first
 	newestTick int64       // the last that was added to delayed
@@ -29,7 +31,7 @@ type Relay struct {
 
 // timedTick is a tick, and the time at which the live server reached it.
 type timedTick struct {
-	at   time.Time
+	at   time.Duration
 	tick int64
 }
 
@@ -43,6 +45,12 @@ type RelayOptions struct {
 
 // NewRelay starts following a server of the game. The options may be nil.
 func NewRelay(game *ecs.Game, live *replication.Server, opts *RelayOptions) (*Relay, error) {
+	if err := game.Check(); err != nil {
+		return nil, err
+	}
+	if live == nil {
+		return nil, errNilServer
+	}
 	opts = cmp.Or(opts, new(RelayOptions))
 	delay := opts.Delay
 	if delay < 0 || delay > maxDelay {
@@ -71,11 +79,15 @@ func (r *Relay) Server() *replication.Server { return r.server.Server }
 // Update serves the watchers. Call it after each Update of the live server. Once that
 // has closed and the delay has been played out, it returns [replication.ErrClosed]: close the relay.
 func (r *Relay) Update(now time.Time) error {
+	if r.server.inst.Updating {
+		return plan.ErrNestedUpdate
+	}
+	elapsed := r.stopwatch.Advance(now, clock.MaxStep)
 	if tick := r.live.Tick(); tick > r.newestTick {
-		r.delayed = append(r.delayed, timedTick{now, tick})
+		r.delayed = append(r.delayed, timedTick{elapsed, tick})
 		r.newestTick = tick
 	}
-	for len(r.delayed) > 0 && now.Sub(r.delayed[0].at) >= r.delay {
+	for len(r.delayed) > 0 && elapsed-r.delayed[0].at >= r.delay {
 		r.dueTick, r.delayed = r.delayed[0].tick, r.delayed[1:]
 	}
 	err := r.server.update(now, r.dueTick)

@@ -2,6 +2,7 @@ package thin
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"time"
 
@@ -38,8 +39,8 @@ type Client[T any] struct {
 
 	self         uint32 // the peer id
 	newest, tick int64  // the newest snapshot's number, and the last tick run
-	start        time.Time
-	now          time.Duration // since start
+	stopwatch    clock.Stopwatch
+	now          time.Duration // since the first Update
 	err          error
 }
 
@@ -55,6 +56,12 @@ func NewClient[T any](game *ecs.Game, input *donburi.ComponentType[T], conn tran
 	if err != nil {
 		return nil, err
 	}
+	if input == nil {
+		return nil, errors.New("thin: the input is nil; declare it with ecs.Input")
+	}
+	if plan.IsNil(conn) {
+		return nil, plan.ErrNilConn
+	}
 	c := &Client[T]{plan: p, input: p.Lookup(input).Component, lead: clock.NewLead(p)}
 	if c.input == nil || p.Kinds[0].Specs[c.input.Index].Authority != plan.Input {
 		return nil, fmt.Errorf("thin: %s is not an input of game %q; declare it with ecs.Input", input.Name(), p.Name)
@@ -69,10 +76,8 @@ func NewClient[T any](game *ecs.Game, input *donburi.ComponentType[T], conn tran
 // Update acknowledges what has come, and sends the inputs that are due. Call it
 // once a tick. It fails, and keeps failing, once the session has ended.
 func (c *Client[T]) Update(now time.Time) error {
-	if c.start.IsZero() {
-		c.start = now
-	}
-	c.now = max(c.now, now.Sub(c.start))
+	// After a longer step the lead clock is behind, which it makes up at once. Being ahead it would have to wait off.
+	c.now = c.stopwatch.Advance(now, clock.MaxCatchUp+c.plan.Duration(1))
 	for c.err == nil {
 		var data []byte
 		data, c.err = c.session.Conn.Receive()

@@ -157,7 +157,16 @@ func (b *Blob) encode(env *Env, value *Value) (data []byte, err error) {
 	case byteArrayBlob:
 		return value.At(b.offset).bytes(b.limit), nil
 	}
-	field := value.At(b.offset).Reflect(b.typ).Addr()
+	return b.marshal(env, value.At(b.offset).Reflect(b.typ).Addr())
+}
+
+// marshal encodes a field whose type may have an encoder of its own. A panic in that is an error, as it is in decode.
+func (b *Blob) marshal(env *Env, field reflect.Value) (data []byte, err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("its encoder panicked: %v", r)
+		}
+	}()
 	if b.format == msgpackBlob {
 		return env.Packer.Marshal(b.packed, field, env.ToWire)
 	}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"math/rand/v2"
+	"sync/atomic"
 	"time"
 
 	"github.com/yohamta/donburi"
@@ -19,6 +20,11 @@ type Instance struct {
 	Self     uint32        // a client's peer id; 0 until it has joined
 	Now      time.Duration // since the first Update
 	Probe    *Probe        // nil unless the instance is being inspected
+
+	// The game's mistakes.
+	Updating   bool        // an Update is running
+	heldPanic  error       // see HoldPanic
+	worldTaken atomic.Bool // see TakeWorld
 
 	// The running of systems.
 	Paused         bool  // no system runs, so that a test can let a game come to rest

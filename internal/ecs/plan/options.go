@@ -16,6 +16,7 @@ const MaxRewind = time.Second
 type Option func(*Plan, *ComponentSpec) error
 
 // ComponentOptions is what the options of package systems set on a component. The zero value is the defaults.
+// The functions that call the game's code hold its panics: see [Instance.HoldPanic].
 type ComponentOptions struct {
 	// Prediction and lag compensation.
 
@@ -26,7 +27,7 @@ type ComponentOptions struct {
 	// interacted with the entity. Set by systems.Interactive.
 	Interactive bool
 	// Simulate advances a value by some seconds, for dead reckoning on every side. Set by systems.Simulate.
-	Simulate func(value *schema.Value, seconds float32)
+	Simulate func(inst *Instance, value *schema.Value, seconds float32)
 	// OnApply is called after a snapshot, an owner's write or a rewind has set the value. Set by systems.OnApply.
 	OnApply func(*donburi.Entry)
 	// RewindWindow is how far back lag compensation may look, at most MaxRewind.
@@ -80,7 +81,7 @@ type ComponentOptions struct {
 type Attachment struct {
 	Pose *Component
 	// Place writes the derived pose, local fields included, to out.
-	Place func(out, parent, seat *schema.Value)
+	Place func(inst *Instance, out, parent, seat *schema.Value)
 }
 
 // Attachment returns how this seat derives a pose, or nil if it does not.
@@ -97,7 +98,7 @@ func (p *ComponentSpec) Attachment(pose *Component) *Attachment {
 type Blend struct {
 	Floats FloatRange // those inside the field, which may be none
 	// Run sets the field in out. Its pointers are to whole components.
-	Run func(out, from, to *schema.Value, fraction float32)
+	Run func(inst *Instance, out, from, to *schema.Value, fraction float32)
 }
 
 // Motion pairs a position with its velocity.

@@ -9,6 +9,7 @@ import (
 type Requests struct {
 	LastID  uint64
 	Pending []Request // in order of id
+	overdue CallQueue // the TimeOut of each request that has expired
 }
 
 // Request is a request that waits for its answer.
@@ -35,14 +36,11 @@ func (q *Requests) Take(id uint64, from uint32, requestType any) (done any) {
 
 // expire removes the requests whose deadline has come, and times them out.
 func (q *Requests) expire(now time.Duration) {
-	var overdue []Request // their callbacks may add requests, so they run after the list has been changed
 	q.Pending = slices.DeleteFunc(q.Pending, func(r Request) bool {
 		if r.Deadline <= now {
-			overdue = append(overdue, r)
+			q.overdue.Add(r.TimeOut)
 		}
 		return r.Deadline <= now
 	})
-	for _, r := range overdue {
-		r.TimeOut()
-	}
+	q.overdue.Run() // the callbacks may add requests, so they run after the list has been changed
 }

@@ -35,26 +35,44 @@ const (
 	Frame                  // the end of a client's Update
 )
 
-// RunSystems runs the systems that belong to a pass, in order.
+// RunSystems runs the systems that belong to a pass, in order. If one panics, the others still run before the
+// panic goes on: they would never get this tick's inputs otherwise. So a caller defers what completes the pass.
 func (inst *Instance) RunSystems(pass Pass) {
 	inst.ReserveArchetypes()
 	inst.Pass = pass
+	defer inst.endPass(pass)
+	inst.runSystemsFrom(0)
+}
+
+func (inst *Instance) runSystemsFrom(next int) {
 	inst.Matches = inst.Matches[:0]
-	for i, s := range inst.Systems {
-		if !inst.runs(s.Type) || inst.Paused {
-			continue
+	defer func() {
+		if next < len(inst.Systems) { // the one before it has panicked
+			inst.runSystemsFrom(next)
 		}
-		inst.setShared(s.Type == SharedSystem)
-		inst.SystemIndex = i
-		inst.SystemRuns++
-		if probe := inst.Probe; probe != nil {
-			probe.BeforeSystem(i)
-			s.Run(&inst.Tick)
-			probe.AfterSystem(i)
-		} else {
-			s.Run(&inst.Tick)
+	}()
+	for next < len(inst.Systems) {
+		i := next
+		next++
+		if inst.runs(inst.Systems[i].Type) && !inst.Paused {
+			inst.runSystem(i)
 		}
 	}
+}
+
+func (inst *Instance) runSystem(i int) {
+	s := &inst.Systems[i]
+	inst.setShared(s.Type == SharedSystem)
+	inst.SystemIndex = i
+	inst.SystemRuns++
+	if probe := inst.Probe; probe != nil {
+		probe.BeforeSystem(i)
+		defer probe.AfterSystem(i)
+	}
+	s.Run(&inst.Tick)
+}
+
+func (inst *Instance) endPass(pass Pass) {
 	inst.setShared(false)
 	inst.Pass = Pass{Tick: pass.Tick, Seconds: inst.TickSeconds()}
 }

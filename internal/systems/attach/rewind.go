@@ -73,6 +73,6 @@ func (r rewinder) derive(e *donburi.Entry, pose *plan.ComponentSpec, value *sche
 	r.derive(parent, parentPose, value)
 	// Find the binding again, since the recursion has overwritten its seat.
 	b := findBinding(r.inst, e, pose.Component, r.pastSeat)
-	b.Place(scratch, value, b.seat)
+	b.Place(r.inst, scratch, value, b.seat)
 	copyReplicated(pose, value, scratch)
 }

@@ -57,7 +57,7 @@ func (s *Solver) derive(e *donburi.Entry, pose *plan.ComponentSpec, seats SeatSo
 		return donburi.Null
 	}
 	value := s.inst.PoseScratch.Of(pose.Component)
-	b.Place(value, pose.ValueIn(b.parent), b.seat)
+	b.Place(s.inst, value, pose.ValueIn(b.parent), b.seat)
 	copyReplicated(pose, pose.ValueIn(e), value)
 	return b.parent.Entity()
 }

@@ -18,7 +18,7 @@ const maxAnchorAge = 3 * time.Second
 // DeadReckoner holds the value that clients compute for one component of one entity. The server calls
 // WriteAnchor, and a client RunForward. The methods take the entity's whole row, and the component's member in it.
 type DeadReckoner struct {
-	plan *plan.Plan
+	inst *plan.Instance
 	env  *schema.Env
 	spec *plan.ComponentSpec
 
@@ -34,8 +34,8 @@ type DeadReckoner struct {
 }
 
 // New returns a dead reckoner that has no anchor yet.
-func New(p *plan.Plan, env *schema.Env, spec *plan.ComponentSpec) *DeadReckoner {
-	return &DeadReckoner{plan: p, env: env, spec: spec, value: spec.NewValue()}
+func New(inst *plan.Instance, env *schema.Env, spec *plan.ComponentSpec) *DeadReckoner {
+	return &DeadReckoner{inst: inst, env: env, spec: spec, value: spec.NewValue()}
 }
 
 // Spec returns the component that it runs.
@@ -48,8 +48,8 @@ func (d *DeadReckoner) Capture(m *plan.Member, row delta.Row) {
 
 // advance steps the value to a tick. The steps are bounded, since an anchor at rest may be of any age.
 func (d *DeadReckoner) advance(tick int64) {
-	for n := min(tick-d.valueTick, int64(2*d.plan.Ticks(maxAnchorAge))); n > 0; n-- {
-		d.spec.Simulate(d.value, d.plan.TickSeconds())
+	for n := min(tick-d.valueTick, int64(2*d.inst.Ticks(maxAnchorAge))); n > 0; n-- {
+		d.spec.Simulate(d.inst, d.value, d.inst.TickSeconds())
 	}
 	d.valueTick = max(d.valueTick, tick)
 }
@@ -73,7 +73,7 @@ func (d *DeadReckoner) updateAnchor(actual *schema.Value, tick int64) {
 	d.advance(tick)
 	lossless.Capture(d.env, actual, d.actualRow)
 	if d.hasAnchor && predict.WithinTolerance(d.spec, lossless, d.value, actual) {
-		if float64(tick-d.anchorTick) < d.plan.Ticks(maxAnchorAge) || d.restsOnAnchor() {
+		if float64(tick-d.anchorTick) < d.inst.Ticks(maxAnchorAge) || d.restsOnAnchor() {
 			return
 		}
 	}
@@ -89,7 +89,7 @@ func (d *DeadReckoner) restsOnAnchor() bool {
 		return false
 	}
 	d.spec.Lossless.Apply(d.env, d.value, d.anchorRow)
-	d.spec.Simulate(d.value, d.plan.TickSeconds())
+	d.spec.Simulate(d.inst, d.value, d.inst.TickSeconds())
 	d.spec.Lossless.Capture(d.env, d.value, d.actualRow)
 	rests := d.actualRow.Equal(d.anchorRow)
 	d.actualRow.Set(d.anchorRow) // as it was before the step

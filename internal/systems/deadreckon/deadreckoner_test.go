@@ -32,7 +32,8 @@ func newPair(t *testing.T) *pair {
 	require.NoError(t, err)
 	kind := compiled.Kinds[0]
 	p := &pair{layout: plan.NewLayout(kind, plan.Observer, []int{0})}
-	p.server, p.client = deadreckon.New(compiled, &p.env, kind.Specs[0]), deadreckon.New(compiled, &p.env, kind.Specs[0])
+	inst := plan.NewInstance(compiled, ecs.NewWorld())
+	p.server, p.client = deadreckon.New(inst, &p.env, kind.Specs[0]), deadreckon.New(inst, &p.env, kind.Specs[0])
 	return p
 }
 

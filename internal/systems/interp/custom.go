@@ -15,7 +15,7 @@ func (s *Sampler) runCustomBlends(iv *interval, t *timeline, spec *plan.Componen
 	}
 	from, to := s.decode(&t.ring[iv.start], iv.startMember, 0), s.decode(&t.ring[iv.end], iv.endMember, 1)
 	for _, blend := range spec.Blends {
-		blend.Run(value, from, to, float32(fraction))
+		blend.Run(s.inst, value, from, to, float32(fraction))
 	}
 	return true
 }
@@ -42,7 +42,7 @@ func (s *Sampler) blendCustomFloats(spec *plan.ComponentSpec, value *schema.Valu
 	}
 	for _, blend := range spec.Blends {
 		if r := blend.Floats; !slices.Equal(from.in(r), to.in(r)) {
-			blend.Run(result, a, b, float32(fraction))
+			blend.Run(s.inst, result, a, b, float32(fraction))
 			out.in(r).read(spec.Floats[r.From:r.To], result)
 		}
 	}

@@ -48,7 +48,7 @@ type Interpolator struct {
 
 // New returns an interpolator without entities, which resolves references through env.
 func New(inst *plan.Instance, env *schema.Env) *Interpolator {
-	return &Interpolator{Sampler: NewSampler(inst.Plan, env), inst: inst, solver: attach.NewSolver(inst), posed: map[*donburi.Entry]*EntityInterp{}}
+	return &Interpolator{Sampler: NewSampler(inst, env), inst: inst, solver: attach.NewSolver(inst), posed: map[*donburi.Entry]*EntityInterp{}}
 }
 
 // RestoreLocal puts back each entity's newest set of components, and the simulation values of those that this client's ticks move.

@@ -10,6 +10,7 @@ import (
 
 // Sampler computes the values of timelines between their samples. It holds the scratch space of one server or client.
 type Sampler struct {
+	inst    *plan.Instance
 	plan    *plan.Plan
 	env     *schema.Env
 	scratch [2]plan.Values
@@ -21,7 +22,9 @@ type Sampler struct {
 }
 
 // NewSampler returns a sampler that resolves references through env.
-func NewSampler(p *plan.Plan, env *schema.Env) *Sampler { return &Sampler{plan: p, env: env} }
+func NewSampler(inst *plan.Instance, env *schema.Env) *Sampler {
+	return &Sampler{inst: inst, plan: inst.Plan, env: env}
+}
 
 // spareInterval returns an empty interval for a component. It is valid until the next call.
 func (s *Sampler) spareInterval(spec *plan.ComponentSpec) *interval {

@@ -79,7 +79,11 @@ type TickOptions struct {
 func (p *Predictor) Tick(opts TickOptions) {
 	p.now++
 	p.prepareInputs(opts)
+	defer p.recordTick() // also if a system panics
 	p.runPass(plan.Pass{Tick: p.now, Seconds: p.inst.TickSeconds(), Mode: plan.Live})
+}
+
+func (p *Predictor) recordTick() {
 	p.eachOwned(func(c *OwnedComponent, value *schema.Value) {
 		p.recordOwned(c, value)
 		if c.isInput() {

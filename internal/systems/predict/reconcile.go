@@ -59,6 +59,8 @@ func (p *Predictor) replay(from int64) {
 	p.inst.Replay.Count++
 	p.inst.Replay.RewoundTo = from
 	p.eachOwned(func(c *OwnedComponent, value *schema.Value) { c.Spec.Copy(c.saved, value) })
+	finished := false
+	defer func() { p.endReplay(finished) }()
 	p.eachEntity(func(e *PredictedEntity) {
 		if _, recorded := e.existence.Get(from); !recorded && e.confirmedTick != Never && e.confirmedTick <= from {
 			e.recordConfirmed(from)
@@ -76,6 +78,14 @@ func (p *Predictor) replay(from int64) {
 				e.restore(tick, true)
 			}
 		})
+	}
+	finished = true
+}
+
+// endReplay gives the game back its own values. If a system's panic has cut the replay short, the next Reconcile starts another.
+func (p *Predictor) endReplay(finished bool) {
+	if !finished {
+		p.eachEntity(func(e *PredictedEntity) { e.needsReplay = true })
 	}
 	p.eachOwned(func(c *OwnedComponent, value *schema.Value) {
 		c.Spec.Copy(value, c.saved)

@@ -33,11 +33,13 @@ type Client struct {
 	OnJoin  []func(ecs.PeerID)
 	OnLevel []func(name string)
 
-	budget   int
-	disabled Disabled
-	timing   timing
-	inbox    *message.Inbox
-	received []session.Received // the messages of the datagram being read
+	budget     int
+	disabled   Disabled
+	timing     timing
+	inbox      *message.Inbox
+	received   session.Messages // of the datagram being read
+	calls      plan.CallQueue   // of OnJoin and OnLevel
+	unfinished bool             // an Update has begun and not reached its end, so it is running or has panicked
 
 	// The state of the connection.
 	err       error // why the session has ended, or is interrupted
@@ -53,7 +55,12 @@ type Disabled struct{ Prediction, Interpolation, LagCompensation, InputMargin bo
 
 // New starts joining a game over a connection, which it takes over unless it fails.
 func New(p *plan.Plan, world donburi.World, conn transport.Conn, token string, budget int, log *slog.Logger) (*Client, error) {
-	if len(token) > control.MaxToken {
+	switch {
+	case plan.IsNil(world):
+		return nil, plan.ErrNilWorld
+	case plan.IsNil(conn):
+		return nil, plan.ErrNilConn
+	case len(token) > control.MaxToken:
 		return nil, fmt.Errorf("ClientOptions.Token is %d bytes long; %d is the most", len(token), control.MaxToken)
 	}
 	inst := plan.NewInstance(p, world)
@@ -64,6 +71,7 @@ func New(p *plan.Plan, world donburi.World, conn transport.Conn, token string, b
 	if err != nil {
 		return nil, err
 	}
+	inst.TakeWorld()
 	c.Env.LogFaults(log)
 	c.Dispatcher = message.Dispatcher{Instance: inst, Env: &c.Env, Log: log}
 	inst.Driver = c
@@ -91,6 +99,7 @@ func (c *Client) Rejoin(conn transport.Conn) {
 	c.Restart(c.Session.Link)
 	c.Env.LogFaults(c.Dispatcher.Log)
 	c.resetTiming()
+	c.received, c.calls = session.Messages{}, plan.CallQueue{}
 	c.Instance.Self, c.Instance.Pass.Tick = 0, 0
 	c.SetDisabled(c.disabled)
 }
@@ -137,6 +146,9 @@ func (c *Client) Send(m *plan.Message, to plan.Address, value reflect.Value) err
 
 // Resume carries on over a new connection, as the same player.
 func (c *Client) Resume(conn transport.Conn) error {
+	if plan.IsNil(conn) {
+		return plan.ErrNilConn
+	}
 	if c.ended() {
 		return fmt.Errorf("the session cannot be resumed: %w", c.err)
 	}

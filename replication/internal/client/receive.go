@@ -8,6 +8,7 @@ import (
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/internal/message"
@@ -25,6 +26,8 @@ const (
 
 // receive reads the datagrams that wait on the connection.
 func (c *Client) receive() {
+	c.calls.Run() // these two go on after a panic in the last Update
+	c.handleMessages()
 	for n := 0; n < session.MaxReads && c.Session.Conn != nil; n++ {
 		data, err := c.Session.Conn.Receive()
 		if err != nil {
@@ -33,11 +36,9 @@ func (c *Client) receive() {
 		if data == nil {
 			break
 		}
-		if err := c.read(data); err != nil {
-			c.disconnect("the server broke the protocol", fmt.Errorf("%w: the server broke the protocol: %w", session.ErrClosed, err))
-		}
+		c.read(data)
 	}
-	if c.Instance.Self == 0 && c.Instance.Now > joinTimeout {
+	if c.Instance.Self == 0 && c.timing.waited > joinTimeout {
 		c.disconnect("the server did not answer", fmt.Errorf("%w: the server did not answer in %v; is it calling Update?", session.ErrClosed, joinTimeout))
 	}
 }
@@ -59,14 +60,14 @@ func (c *Client) explain(err error) error {
 	return fmt.Errorf("%w: %s", session.ErrNotAdmitted, goodbye.Reason)
 }
 
-// read takes a datagram whole or not at all. After an error the session cannot go on.
-func (c *Client) read(data []byte) (err error) {
+// read takes a datagram whole or not at all.
+func (c *Client) read(data []byte) {
 	now := c.Instance.Now
 	datagram, ok := c.Session.Read(data, now, func(r *bitio.Reader) error {
 		return c.Receiver.Read(r, c.timing.expectedSnapshot(now))
 	})
 	if !ok {
-		return nil
+		return
 	}
 	c.resuming = false
 	c.closeReplaced()
@@ -74,11 +75,27 @@ func (c *Client) read(data []byte) (err error) {
 		c.timing.sample(now, c.Receiver.Batch.Snapshot, &c.Session.Link.Path)
 		c.Commit()
 	}
-	c.received, err = c.Session.Accept(now, c.received)
-	for i := 0; i < len(c.received) && err == nil && c.err == nil; i++ {
-		err = c.handleMessage(c.received[i])
+	if err := c.received.Accept(&c.Session, now); err != nil {
+		c.endForProtocol(err)
 	}
-	return err
+	c.handleMessages()
+}
+
+// handleMessages handles the messages of the datagram that was last accepted. A message stays until it has been
+// handled: a change of level that a panic in a handler or in OnDespawn cuts short goes on in the next Update.
+func (c *Client) handleMessages() {
+	for c.received.Len() > 0 && c.err == nil {
+		err := c.handleMessage(c.received.First())
+		c.received.DropFirst()
+		if err != nil {
+			c.endForProtocol(err)
+		}
+		c.calls.Run()
+	}
+}
+
+func (c *Client) endForProtocol(err error) {
+	c.disconnect("the server broke the protocol", fmt.Errorf("%w: the server broke the protocol: %w", session.ErrClosed, err))
 }
 
 func (c *Client) handleMessage(m session.Received) error {
@@ -106,14 +123,14 @@ func (c *Client) handleControl(data []byte) error {
 		c.Instance.Self, c.resume.Secret = m.Peer, m.Secret
 		c.Session.Link.SendChannels = c.Session.Link.ReceiveChannels // every channel may send from now on
 		c.startLevel(m.Level)
-		callAll(c.OnJoin, ecs.PeerID(m.Peer))
+		queueCalls(&c.calls, c.OnJoin, ecs.PeerID(m.Peer))
 		if c.Level != "" {
-			callAll(c.OnLevel, c.Level)
+			queueCalls(&c.calls, c.OnLevel, c.Level)
 		}
 	case *control.Level:
 		c.deliverAll()
 		c.startLevel(*m)
-		callAll(c.OnLevel, c.Level)
+		queueCalls(&c.calls, c.OnLevel, c.Level)
 	case *control.Mismatch:
 		lines := control.Difference(m.Description, c.Instance.Description)
 		if more := len(lines) - maxDifferences; more > 0 {
@@ -134,9 +151,9 @@ func (c *Client) handleControl(data []byte) error {
 	return nil
 }
 
-func callAll[T any](callbacks []func(T), arg T) {
+func queueCalls[T any](q *plan.CallQueue, callbacks []func(T), arg T) {
 	for _, f := range callbacks {
-		f(arg)
+		q.Add(func() { f(arg) })
 	}
 }
 

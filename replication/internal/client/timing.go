@@ -6,6 +6,7 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/internal/clock"
 	"github.com/oyako-net/oyako/replication/internal/link"
+	"github.com/oyako-net/oyako/replication/internal/session"
 )
 
 // minStall is the time between two Updates from which on the clocks are set anew.
@@ -24,6 +25,7 @@ type timing struct {
 	newestAt time.Duration // when that came
 	shownAt  time.Duration // when the last frame was shown
 	sentTick int64         // the last whose inputs have been sent
+	waited   time.Duration // the time so far, of which each frame counts at most session.MaxStall
 	stallEnd time.Duration // a datagram sent before this says nothing of where the server's clock is now
 }
 
@@ -31,6 +33,7 @@ type timing struct {
 func (t *timing) beginFrame(now time.Time, longest time.Duration) time.Duration {
 	before := t.stopwatch.Elapsed
 	elapsed := t.stopwatch.Advance(now, longest)
+	t.waited += min(elapsed-before, session.MaxStall)
 	if elapsed-before > minStall {
 		t.lead.Skip(t.plan.Ticks(elapsed - before))
 		t.stallEnd = elapsed

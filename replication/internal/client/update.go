@@ -17,10 +17,27 @@ const maxMissedSnapshots = 1 << 14
 // player's inputs, and leaves in the world what is to be drawn.
 func (c *Client) Update(now time.Time) error {
 	inst := c.Instance
-	inst.BeginUpdate(c.timing.beginFrame(now, c.longestFrame()))
-	if c.err != nil {
-		return c.err
+	switch {
+	case inst.Updating:
+		return plan.ErrNestedUpdate
+	case inst.WorldTaken() && c.err == nil:
+		return plan.ErrWorldTaken
 	}
+	inst.Updating = true
+	defer func() { inst.Updating = false }()
+	inst.BeginUpdate(c.timing.beginFrame(now, c.longestFrame()))
+	// If a panic has cut short the Update in which the session ended, the game has yet to hear the rest.
+	if c.err == nil || c.unfinished && !c.closed && !inst.WorldTaken() {
+		c.unfinished = true
+		c.update()
+		c.unfinished = false
+	}
+	inst.RaiseHeldPanic()
+	return c.err
+}
+
+func (c *Client) update() {
+	inst := c.Instance
 	inst.EnterStage(plan.Receiving)
 	c.Prediction.BeginUpdate()
 	c.receive()
@@ -39,7 +56,6 @@ func (c *Client) Update(now time.Time) error {
 	if c.ended() {
 		inst.EnterStage(plan.Closed)
 	}
-	return c.err
 }
 
 // longestFrame is how much of a stall the client's clock counts. A server in the

@@ -11,6 +11,7 @@ import (
 
 // Spawn implements plan.Driver.
 func (w *World) Spawn(components []donburi.IComponentType, owner, key uint32) *donburi.Entry {
+	plan.MustBeComponents("Spawn", components)
 	return w.Spawner.spawn(components, owner, key)
 }
 

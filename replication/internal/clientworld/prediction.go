@@ -119,8 +119,12 @@ func (p *Prediction) markAccessed(r *replica) {
 
 // Tick runs the next tick.
 func (p *Prediction) Tick(opts predict.TickOptions) {
+	defer p.afterTick() // also if a system panics
+	p.world.Predictor.Tick(opts)
+}
+
+func (p *Prediction) afterTick() {
 	w := p.world
-	w.Predictor.Tick(opts)
 	w.Spawner.bindNew()
 	w.Interpolator.AfterTick()
 	for n := len(w.Entities.byIndex)/sweepTicks + 1; n > 0 && len(w.Entities.byIndex) > 0; n-- {
@@ -131,7 +135,7 @@ func (p *Prediction) Tick(opts predict.TickOptions) {
 	}
 }
 
-// runPass is how the predictor runs one tick, live or again. Afterwards it undoes what systems should not have written.
+// runPass is how the predictor runs one tick, live or again.
 func (p *Prediction) runPass(pass plan.Pass) {
 	w := p.world
 	w.Interpolator.RestoreSampled()
@@ -140,7 +144,13 @@ func (p *Prediction) runPass(pass plan.Pass) {
 		p.simulate()
 	}
 	w.Interpolator.SolveAttachments()
+	defer p.afterPass(pass) // also if a system panics
 	p.inst.RunSystems(pass)
+}
+
+// afterPass undoes what systems should not have written.
+func (p *Prediction) afterPass(pass plan.Pass) {
+	w := p.world
 	for _, r := range p.accessed {
 		r.accessed = false
 		r.applyRow()
@@ -174,7 +184,7 @@ func (p *Prediction) simulate() {
 	for _, r := range p.list() {
 		for _, spec := range r.predicted.Specs {
 			if spec.Simulate != nil && !r.meta.PendingDespawn && r.entry.HasComponent(spec.Type) {
-				spec.Simulate(spec.ValueIn(r.entry), p.inst.TickSeconds())
+				spec.Simulate(p.inst, spec.ValueIn(r.entry), p.inst.TickSeconds())
 			}
 		}
 	}

@@ -42,7 +42,7 @@ func (r *replica) runForward(row delta.Row) {
 			continue
 		}
 		if r.reckoners[i] == nil {
-			r.reckoners[i] = deadreckon.New(r.world.inst.Plan, &r.world.references.placeholderEnv, member.ComponentSpec)
+			r.reckoners[i] = deadreckon.New(r.world.inst, &r.world.references.placeholderEnv, member.ComponentSpec)
 		}
 		r.reckoners[i].RunForward(member, row, r.tick)
 	}

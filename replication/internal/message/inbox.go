@@ -63,11 +63,14 @@ func (in *Inbox) EachGone(report func(id uint32, tick int64)) {
 }
 
 // Deliver delivers the messages that are ready. On an ordered or sequenced channel, one that is not blocks those after it.
+// If deliver panics, that message counts as delivered, and the later ones stay.
 func (in *Inbox) Deliver(ready func(*Envelope) bool, deliver func(*Envelope)) {
 	clear(in.blocked)
-	kept := 0
-	for i := range in.pending {
-		e := &in.pending[i]
+	kept, next := 0, 0
+	defer func() { in.pending = slices.Delete(in.pending, kept, next) }()
+	for next < len(in.pending) {
+		e := &in.pending[next]
+		next++
 		if m := e.Message; in.blocked[m.Channel] || !ready(e) {
 			in.blocked[m.Channel] = m.Delivery == plan.Ordered || m.Delivery == plan.Sequenced
 			in.pending[kept] = *e
@@ -77,8 +80,6 @@ func (in *Inbox) Deliver(ready func(*Envelope) bool, deliver func(*Envelope)) {
 		in.cost -= e.cost()
 		deliver(e)
 	}
-	clear(in.pending[kept:])
-	in.pending = in.pending[:kept]
 }
 
 // Awaits reports whether a message to an entity is pending.

@@ -71,7 +71,7 @@ func (w *World) Simulate() {
 		for _, spec := range w.archetype(i).simulated {
 			for from := 0; from < a.Count(); from += chunkSize {
 				for _, value := range column.Read(w.inst.World, spec.Type, i, from, w.pointers[:min(chunkSize, a.Count()-from)]) {
-					spec.Simulate(value, w.inst.TickSeconds())
+					spec.Simulate(w.inst, value, w.inst.TickSeconds())
 				}
 			}
 		}

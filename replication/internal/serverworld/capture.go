@@ -148,7 +148,7 @@ func (w *World) reckoner(e *entityState, spec *plan.ComponentSpec) *deadreckon.D
 	i := slices.IndexFunc(e.reckoners, func(r *deadreckon.DeadReckoner) bool { return r.Spec() == spec })
 	if i < 0 {
 		i = len(e.reckoners)
-		e.reckoners = append(e.reckoners, deadreckon.New(w.inst.Plan, &w.Env, spec))
+		e.reckoners = append(e.reckoners, deadreckon.New(w.inst, &w.Env, spec))
 	}
 	return e.reckoners[i]
 }

@@ -17,6 +17,7 @@ import (
 
 // Spawn implements plan.Driver.
 func (w *World) Spawn(components []donburi.IComponentType, owner, key uint32) *donburi.Entry {
+	plan.MustBeComponents("Spawn", components)
 	kind := w.inst.KindOf(components)
 	world := w.inst.World
 	w.inst.ReserveArchetypes()

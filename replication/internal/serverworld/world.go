@@ -83,7 +83,7 @@ func New(inst *plan.Instance, workers int, log *slog.Logger) *World {
 	inst.World.OnRemove(func(donburi.World, donburi.Entity) { *mayDangle = true })
 	w := &World{inst: inst, log: log, clients: map[uint32]*Client{}, shapes: snapshot.NewShapes(inst.Plan), mayDangle: mayDangle}
 	w.Store = snapshot.NewStore(w.shapes)
-	w.sampler = interp.NewSampler(inst.Plan, &w.Env)
+	w.sampler = interp.NewSampler(inst, &w.Env)
 	w.Attachments = attach.NewSolver(inst)
 	w.Interest = interest.NewIndex(inst, workers)
 	w.Dispatcher = message.Dispatcher{Instance: inst, Env: &w.Env, Log: log}

@@ -17,6 +17,7 @@ const (
 	ReasonVersion     = "wire version"
 	ReasonShutDown    = "the server has shut down"
 	ReasonBusy        = "the server is busy; try again"
+	ReasonAdmitFailed = "the server failed while admitting the client"
 	ReasonTimeout     = "the client did not introduce itself in time"
 	ReasonSessionOver = "the session has ended; join again"
 	ReasonTooMuchData = "the client sent too much before it was admitted"

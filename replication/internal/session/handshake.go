@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/transport"
@@ -35,6 +36,14 @@ type PendingConn struct {
 	Mismatched bool
 
 	datagrams [][]byte // those that a router has read, for the server to read again
+}
+
+// Listen adds listeners. It panics if one is nil.
+func (h *Handshakes) Listen(listeners []transport.Listener) {
+	if slices.ContainsFunc(listeners, func(l transport.Listener) bool { return plan.IsNil(l) }) {
+		panic("a listener is nil; check the error of the call that should have made it")
+	}
+	h.Listeners = append(h.Listeners, listeners...)
 }
 
 // Add takes a new connection. If too many are pending, the oldest is closed.

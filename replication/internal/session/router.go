@@ -3,7 +3,6 @@ package session
 import (
 	"bytes"
 	"errors"
-	"math"
 	"slices"
 	"sync"
 	"time"
@@ -43,7 +42,7 @@ func NewRouter(route func(token string) (*Branch, error)) *Router { return &Rout
 func (r *Router) Listen(listeners ...transport.Listener) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.handshakes.Listeners = append(r.handshakes.Listeners, listeners...)
+	r.handshakes.Listen(listeners)
 }
 
 // Accept takes a connection that did not come from one of the listeners.
@@ -61,7 +60,7 @@ func (r *Router) Update(now time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	before := r.stopwatch.Elapsed
-	passed := min(r.stopwatch.Advance(now, math.MaxInt64)-before, MaxStall)
+	passed := min(r.stopwatch.Advance(now, clock.MaxStep)-before, MaxStall)
 	r.handshakes.Poll(r.handshakes.Add)
 	if r.closed {
 		r.handshakes.ClosePending(ReasonShutDown)
