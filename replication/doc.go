@@ -31,5 +31,7 @@
 // is for others. Update never blocks. The world is touched, and callbacks run, only inside
 // the calls that the game makes: nothing goes on in the background.
 //
+// A game may recover from a panic of its own code around Update. Every other event is still delivered once, by the next Update.
+//
 // Structs here and in the packages below may gain fields, so write their literals with keys.
 package replication

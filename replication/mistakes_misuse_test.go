@@ -80,6 +80,11 @@ func TestAMistakenArgumentIsNamedAndHarmsNothing(t *testing.T) {
 		{"Despawn was given an entry of a client's world", do(func() { srv.Despawn(m.mine(p.Client)) })},
 		{"SetOwner was given a nil entry", do(func() { ecs.SetOwner(nil, p.ID()) })},
 		{"Confirmed was given a nil entry", do(func() { systems.Confirmed(p.Client, nil, m.position) })},
+		{"has been removed", do(func() {
+			e := m.spawnUnowned()
+			e.Remove()
+			systems.Confirmed(srv, e, m.position)
+		})},
 		{"the entity has gone", func() error { return m.ordered.Send(srv, ecs.ToEntity(nil), messageBody{}) }},
 		{"a nil side", func() error { return m.ordered.Send(nil, ecs.ToAll(), messageBody{}) }},
 		{"a nil side", func() error { return m.request.Ask(nil, ecs.ToServer(), messageBody{}, time.Second, nil) }},

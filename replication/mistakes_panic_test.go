@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"strings"
 	"testing"
 	"time"
 
@@ -325,6 +326,7 @@ func playBuggyMatch(t *testing.T, bugAt string, panics bool) *buggyMatch {
 }
 
 func TestARecoveredPanicLosesAndDoublesNothingElse(t *testing.T) {
+	flawless := playBuggyMatch(t, "", false)
 	for _, callback := range []string{
 		"Admit", "OnJoin on the server", "OnLeave", "OnLeave at the close", "SetView",
 		"OnJoin on the client", "OnLevel first", "OnLevel second",
@@ -339,7 +341,10 @@ func TestARecoveredPanicLosesAndDoublesNothingElse(t *testing.T) {
 		"Simulate", "Blend", "Constrain", "Chase", "Attach",
 	} {
 		t.Run(callback, func(t *testing.T) {
-			want, got := playBuggyMatch(t, callback, false), playBuggyMatch(t, callback, true)
+			want, got := flawless, playBuggyMatch(t, callback, true)
+			if callback == "Admit" || strings.HasPrefix(callback, "Validate") { // a panic counts as a refusal
+				want = playBuggyMatch(t, callback, false)
+			}
 			require.Len(t, got.reports, 1)
 			assert.Contains(t, got.reports[0], "buggyMatch).reach", "the panic has lost its stack")
 			assert.Equal(t, want.heard, got.heard)

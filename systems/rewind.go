@@ -49,9 +49,12 @@ func Seen[T any](t *ecs.Tick, viewer, e *donburi.Entry, c *donburi.ComponentType
 }
 
 // Confirmed returns the newest value of a component that the server has sent, neither predicted nor smoothed.
-// For a component that this side writes itself, it returns the present value.
+// For a component that this side writes itself, it returns the present value. It panics if e is nil or has been removed.
 func Confirmed[T any](side ecs.Side, e *donburi.Entry, c *donburi.ComponentType[T]) T {
 	plan.MustBeEntry("Confirmed", e)
+	if !e.Valid() {
+		panic("Confirmed was given an entity that has been removed; keep the donburi.Entity, and look it up with ecs.Entry")
+	}
 	inst := plan.InstanceOf(side)
 	m, component := plan.MetaOf(e), inst.Lookup(c).Component
 	if m == nil || component == nil {

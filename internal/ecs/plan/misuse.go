@@ -15,8 +15,10 @@ var (
 	ErrNestedUpdate = errors.New("an Update is running already; call it from one loop, and never from a system or callback")
 	// ErrWorldTaken is the error of an Update after another instance has taken the world.
 	ErrWorldTaken = errors.New("another server or client has been started on this world; give each one of its own, from ecs.NewWorld")
+)
 
-	// ErrNilGame, ErrNilWorld and ErrNilConn are for arguments that are missing.
+// The errors of arguments that are missing.
+var (
 	ErrNilGame  = errors.New("the game is nil or zero; make one with ecs.NewGame")
 	ErrNilWorld = errors.New("the world is nil; make one with ecs.NewWorld")
 	ErrNilConn  = errors.New("the connection is nil; check the error of the call that should have made it")

@@ -217,6 +217,10 @@ func TestStopwatch(t *testing.T) {
 		{"the rest of it is not made up for", time.Hour + 10*ms, 140 * ms},
 		{"it does not go back", time.Minute, 140 * ms},
 		{"and goes on from the earlier time", time.Minute + 5*ms, 145 * ms},
+		{"one time that is too early", -time.Hour, 145 * ms},
+		{"given twice", -time.Hour, 145 * ms},
+		{"is left out", time.Minute + 15*ms, 155 * ms},
+		{"a step that no clock makes counts as nothing", 2 * MaxStep, 155 * ms},
 	} {
 		now := start.Add(step.at)
 		assert.Equal(t, step.elapsed, w.Advance(now, 100*ms), step.name)
