@@ -28,14 +28,25 @@ type (
 	buggySeat struct{ On donburi.Entity }
 )
 
-// buggyMatch is a scripted match that uses every sort of callback, one of which fails once.
+// bug is how a callback fails.
+type bug int
+
+const (
+	refusesOnce bug = iota // it only returns, or refuses if it can
+	panicsOnce
+	panicsAlways
+)
+
+// buggyMatch is a scripted match that uses every sort of callback, one of which fails.
 type buggyMatch struct {
 	*netsim.Match
 	t       *testing.T
-	bugAt   string // the callback that fails the first time that it is reached
-	panics  bool   // if false, it only returns, or refuses if it can
+	bugAt   string // the callback that fails
+	bug     bug
+	running bool // inside run, which recovers
 	failed  bool
 	heard   map[string]int // how often each event has been delivered
+	frames  int            // that have run to their end, while run did
 	reports []string       // the value and stack of each panic that was recovered
 
 	game                                    *ecs.Game
@@ -49,11 +60,11 @@ type buggyMatch struct {
 
 // reach reports whether a callback is the one to fail now, unless it panics for that.
 func (m *buggyMatch) reach(callback string) (fails bool) {
-	if callback != m.bugAt || m.failed {
+	if callback != m.bugAt || !m.running || m.failed && m.bug != panicsAlways {
 		return false
 	}
 	m.failed = true
-	if m.panics {
+	if m.bug != refusesOnce {
 		panic(errBug)
 	}
 	return true
@@ -67,6 +78,8 @@ func (m *buggyMatch) hear(callback string, event ...any) (fails bool) {
 
 // run lets time pass, and recovers around each Update.
 func (m *buggyMatch) run(d time.Duration) {
+	m.running = true
+	defer func() { m.running = false }()
 	for end := m.Elapsed() + d; m.Elapsed() < end; {
 		func() {
 			defer func() {
@@ -154,7 +167,11 @@ func (m *buggyMatch) declareSystems() {
 		assert.Greater(m.t, t.Number(), lastTick, "a tick has run twice")
 		lastTick = t.Number()
 	})
-	m.game.AddFrameSystem(func(*ecs.Tick) { m.reach("frame system") })
+	m.game.AddFrameSystem(func(*ecs.Tick) { m.reach("frame system") }, func(*ecs.Tick) {
+		if m.running {
+			m.frames++
+		}
+	})
 }
 
 func (m *buggyMatch) declareMessages() {
@@ -258,8 +275,8 @@ func (m *buggyMatch) noteState(when string) {
 	}
 }
 
-func playBuggyMatch(t *testing.T, bugAt string, panics bool) *buggyMatch {
-	m := &buggyMatch{t: t, bugAt: bugAt, panics: panics, heard: map[string]int{}, game: ecs.NewGame("bugs")}
+func playBuggyMatch(t *testing.T, bugAt string, bug bug) *buggyMatch {
+	m := &buggyMatch{t: t, bugAt: bugAt, bug: bug, heard: map[string]int{}, game: ecs.NewGame("bugs")}
 	m.declareComponents()
 	m.declareSystems()
 	m.declareMessages()
@@ -275,7 +292,7 @@ func playBuggyMatch(t *testing.T, bugAt string, panics bool) *buggyMatch {
 
 	secret := m.Server.Spawn(nil, m.body)
 	m.Server.SetView(func(p *replication.Peer, e *donburi.Entry) bool {
-		if e != secret && p == players[1].Peer() {
+		if e == secret && p == players[1].Peer() {
 			m.reach("SetView")
 		}
 		return e != secret
@@ -293,13 +310,13 @@ func playBuggyMatch(t *testing.T, bugAt string, panics bool) *buggyMatch {
 		m.chased.Get(e).X += 10
 	}
 	m.run(time.Second)
-	m.Converge()
-	m.noteState("in play")
 	for _, p := range players {
 		_, shown := p.Copy(secret)
 		assert.False(t, shown)
 		p.Input = nil
 	}
+	m.noteState("in play")
+	m.Converge()
 
 	players[0].Leave()
 	players[1].Leave()
@@ -326,7 +343,7 @@ func playBuggyMatch(t *testing.T, bugAt string, panics bool) *buggyMatch {
 }
 
 func TestARecoveredPanicLosesAndDoublesNothingElse(t *testing.T) {
-	flawless := playBuggyMatch(t, "", false)
+	flawless := playBuggyMatch(t, "", refusesOnce)
 	for _, callback := range []string{
 		"Admit", "OnJoin on the server", "OnLeave", "OnLeave at the close", "SetView",
 		"OnJoin on the client", "OnLevel first", "OnLevel second",
@@ -341,13 +358,25 @@ func TestARecoveredPanicLosesAndDoublesNothingElse(t *testing.T) {
 		"Simulate", "Blend", "Constrain", "Chase", "Attach",
 	} {
 		t.Run(callback, func(t *testing.T) {
-			want, got := flawless, playBuggyMatch(t, callback, true)
+			want, got := flawless, playBuggyMatch(t, callback, panicsOnce)
 			if callback == "Admit" || strings.HasPrefix(callback, "Validate") { // a panic counts as a refusal
-				want = playBuggyMatch(t, callback, false)
+				want = playBuggyMatch(t, callback, refusesOnce)
 			}
 			require.Len(t, got.reports, 1)
 			assert.Contains(t, got.reports[0], "buggyMatch).reach", "the panic has lost its stack")
 			assert.Equal(t, want.heard, got.heard)
+		})
+	}
+}
+
+func TestAViewRuleOrAnOptionThatAlwaysPanicsStopsNothingElse(t *testing.T) {
+	flawless := playBuggyMatch(t, "", refusesOnce)
+	for _, callback := range []string{"SetView", "OnApply of a snapshot", "OnApply of a write", "Simulate", "Blend", "Constrain", "Chase", "Attach"} {
+		t.Run(callback, func(t *testing.T) {
+			got := playBuggyMatch(t, callback, panicsAlways)
+			assert.NotEmpty(t, got.reports)
+			assert.InDelta(t, flawless.frames, got.frames, 10)
+			assert.Equal(t, flawless.heard, got.heard)
 		})
 	}
 }
