@@ -167,12 +167,14 @@ func TestAHeroIsHurtOnlyByWhatHitsItOnItsOwnScreen(t *testing.T) {
 	health, hurts := float32(fullHealth), 0
 	player.Draw = func() {
 		var due float32
+		killed := false // an enemy may strike in the tick in which it dies
 		for _, e := range enemiesIn(player.World()) {
+			killed = killed || mind.Get(e).justEntered(dead)
 			if m := mind.Get(e); m.justEntered(recovering) && distance(m.Mark, pose.Get(me).Pos) < breeds[m.Breed].splash {
 				due += breeds[m.Breed].damage
 			}
 		}
-		if v := vitals.Get(me); v.Shield == 0 {
+		if v := vitals.Get(me); v.Shield == 0 && !killed {
 			require.InDelta(t, health-due, v.Health, 1, "a frame heals less than 1")
 			if due > 0 {
 				hurts++
