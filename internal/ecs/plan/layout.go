@@ -25,7 +25,8 @@ type Member struct {
 	// Lane and Blob are the indices at which the value starts: in the initial row if InitialOnly, and otherwise in the row.
 	Lane, Blob int
 	// StampLane is the index of an extra lane in the row. For OwnerWritten and OwnerInput it holds the stream's epoch.
-	// For a dead-reckoned component it holds the anchor's tick. Other members have no such lane.
+	// For a dead-reckoned component it holds the anchor's tick. For InitialOnly it is in the initial row, and counts
+	// how often the server has added the component again. Other members have no such lane.
 	StampLane int
 }
 
@@ -93,6 +94,8 @@ func (l *Layout) add(m Member) {
 		l.Row.Lanes = append(l.Row.Lanes, delta.Lane{Bits: 32})
 	}
 	if m.Usage == InitialOnly {
+		m.StampLane = len(l.Initial.Lanes)
+		l.Initial.Lanes = append(l.Initial.Lanes, delta.Lane{Bits: 32})
 		l.Initial.add(&m)
 	} else if m.Usage != OwnerInput {
 		l.Row.add(&m)

@@ -60,18 +60,18 @@ func TestEachRoleHasItsOwnLayout(t *testing.T) {
 			{name: "0 server", usage: plan.Received},
 			{name: "1 client", usage: plan.OwnerWritten, stampLane: 1, lane: 2, blob: 1},
 			{name: "2 input", usage: plan.OwnerInput, stampLane: 3},
-			{name: "3 simulated", usage: plan.InitialOnly},
+			{name: "3 simulated", usage: plan.InitialOnly, lane: 1},
 			{name: "4 dead-reckoned", usage: plan.Received, stampLane: 4, lane: 5, blob: 2},
 			{name: "5 owner only", usage: plan.Received, lane: 6, blob: 3},
-			{name: "7 simulated", usage: plan.InitialOnly, lane: 1, blob: 1},
+			{name: "7 simulated", usage: plan.InitialOnly, stampLane: 2, lane: 3, blob: 1},
 		}, []int{8, 32, 8, 32, 32, 8, 8}},
 		plan.Observer: {[]placement{
 			{name: "0 server", usage: plan.Received},
 			{name: "1 client", usage: plan.Received, lane: 1, blob: 1},
-			{name: "3 simulated", usage: plan.InitialOnly},
+			{name: "3 simulated", usage: plan.InitialOnly, lane: 1},
 			{name: "4 dead-reckoned", usage: plan.Received, stampLane: 2, lane: 3, blob: 2},
 			{name: "6 others only", usage: plan.Received, lane: 4, blob: 3},
-			{name: "7 simulated", usage: plan.InitialOnly, lane: 1, blob: 1},
+			{name: "7 simulated", usage: plan.InitialOnly, stampLane: 2, lane: 3, blob: 1},
 		}, []int{8, 8, 32, 8, 8}},
 	} {
 		l := plan.NewLayout(kind, role, []int{0, 1, 2, 3, 4, 5, 6, 7})
@@ -83,7 +83,7 @@ func TestEachRoleHasItsOwnLayout(t *testing.T) {
 		assert.Equal(t, want.members, members, "role %d", role)
 		assert.Equal(t, want.bits, laneBits(l.Row), "role %d", role)
 		assert.Equal(t, []int{10, 10, 10, 10}, l.Row.BlobLimits, "role %d", role)
-		assert.Equal(t, []int{8, 8}, laneBits(l.Initial), "role %d", role)
+		assert.Equal(t, []int{32, 8, 32, 8}, laneBits(l.Initial), "role %d", role)
 		assert.Equal(t, []int{10, 10}, l.Initial.BlobLimits, "role %d", role)
 	}
 }

@@ -106,6 +106,50 @@ func (r *replica) applyOnce(member *plan.Member, row delta.Row) {
 	}
 }
 
+// applyAddedAgain starts afresh each ClientSimulated component that the server has removed and added since an earlier initial row.
+func (r *replica) applyAddedAgain(oldShape *snapshot.Shape, oldInitial delta.Row) {
+	for i := 0; i < len(r.Shape.Members) && r.entry != nil; i++ { // a hook may remove the entity
+		member := &r.Shape.Members[i]
+		if member.Usage != plan.InitialOnly {
+			continue
+		}
+		old := oldShape.Find(member.Component)
+		if old == nil || old.Usage != plan.InitialOnly || oldInitial.Lanes[old.StampLane] == r.initial.Lanes[member.StampLane] {
+			continue
+		}
+		r.reveal()
+		r.entry.AddComponent(member.Type) // the game may have removed it
+		member.Reset(member.ValueIn(r.entry))
+		r.world.Prediction.overruled = true
+		if r.interp != nil {
+			r.interp.Teleport()
+		}
+		if r.world.Events.watches(member.Component) {
+			r.world.Events.addChange(r, member.Index)
+		}
+		r.applyOnce(member, r.initial)
+	}
+}
+
+// resetRestartedInputs gives its default to each input that has a new epoch in the entity's next row.
+// The server has taken such an input away and given it back, and this client has seen only the result.
+func (r *replica) resetRestartedInputs(oldShape *snapshot.Shape, oldRow, row delta.Row) {
+	for i := range r.Shape.Members {
+		member := &r.Shape.Members[i]
+		if member.Usage != plan.OwnerInput {
+			continue
+		}
+		old := oldShape.Find(member.Component)
+		if old == nil || oldRow.Lanes[old.StampLane] == row.Lanes[member.StampLane] {
+			continue
+		}
+		r.reveal()
+		if r.entry.HasComponent(member.Type) {
+			member.Reset(member.ValueIn(r.entry))
+		}
+	}
+}
+
 // takesFromServer reports whether the world holds the server's value of a member, rather than one that this client computes.
 func (r *replica) takesFromServer(member *plan.Member) bool {
 	return member.Usage == plan.Received && !r.meta.Predicts(member.ComponentSpec)

@@ -61,9 +61,6 @@ func (ev *Events) watches(c *plan.Component) bool { return len(ev.onChange[c.Ind
 
 // findChanges compares an entity's next row, which is in its present shape, with the last.
 func (ev *Events) findChanges(r *replica, oldShape *snapshot.Shape, oldRow, row delta.Row) {
-	if oldShape == nil {
-		return
-	}
 	for i := range r.Shape.Members {
 		member := &r.Shape.Members[i]
 		if !ev.watches(member.Component) {

@@ -35,6 +35,11 @@ func (w *World) commitRecord(b *snapshot.Batch, rec *snapshot.Record, tick int64
 		w.commitHeader(rec.EntityHeader, b.Row(rec), b.Initial(rec), tick)
 	case r == nil || r.EntityHeader != rec.EntityHeader: // the replica has gone, or has moved on to another header
 	case !rec.Late:
+		if rec.HasInitial && r.Shape.InitialFormat != nil {
+			oldInitial := r.initial
+			r.initial = clone(b.Initial(rec))
+			r.applyAddedAgain(r.Shape, oldInitial)
+		}
 		r.update(b.Row(rec), tick, w.inst.TickOfSnapshot(rec.UnchangedAt))
 	case r.interp != nil && !r.Shape.DeadReckoned && tick < r.tick: // a late row may still be in time to be shown
 		r.interp.AddSample(interp.Sample{Layout: &r.Shape.Layout, Row: b.Row(rec), Tick: float64(tick)}, 0)
@@ -69,7 +74,7 @@ func clone(row delta.Row) delta.Row {
 // setHeader gives the replica a new header, and the first row under it.
 func (r *replica) setHeader(h snapshot.EntityHeader, row, initial delta.Row, tick int64) {
 	w, meta, shape := r.world, r.meta, h.Shape
-	oldShape, oldRow := r.Shape, clone(r.row)
+	oldShape, oldRow, oldInitial := r.Shape, clone(r.row), r.initial
 	teleported := oldShape != nil && (r.Teleports != h.Teleports || r.leaving)
 	r.EntityHeader, r.initial = h, clone(initial)
 	r.setRow(row, shape)
@@ -102,9 +107,15 @@ func (r *replica) setHeader(h snapshot.EntityHeader, row, initial delta.Row, tic
 	if r.interp != nil {
 		r.interp.AddSample(interp.Sample{Layout: &shape.Layout, Row: r.row, Tick: float64(r.tick), Teleported: teleported}, 0)
 	}
-	if r.entry != nil {
+	if r.entry != nil && oldShape != nil {
 		w.Events.findChanges(r, oldShape, oldRow, r.row)
+		r.resetRestartedInputs(oldShape, oldRow, r.row)
+	}
+	if r.entry != nil {
 		r.install(oldShape)
+	}
+	if oldShape != nil {
+		r.applyAddedAgain(oldShape, oldInitial)
 	}
 }
 
@@ -118,6 +129,9 @@ func (r *replica) update(row delta.Row, tick, unchangedAt int64) {
 	changed := !row.Equal(r.row)
 	if changed && r.entry != nil {
 		r.world.Events.findChanges(r, r.Shape, r.row, row)
+		if r.Shape.OwnerWrites {
+			r.resetRestartedInputs(r.Shape, r.row, row)
+		}
 	}
 	r.row.Set(row)
 	if r.interp != nil {

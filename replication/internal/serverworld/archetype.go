@@ -19,6 +19,7 @@ type archetypeInfo struct {
 	kind       *plan.Kind                       // nil unless its entities are replicated
 	shapes     [plan.ServerRole]*snapshot.Shape // by role
 	simulated  []*plan.ComponentSpec            // the components with a systems.Simulate function
+	initial    []*plan.Component                // those in the initial row of either role
 	references []referenceField
 	lanesOnly  bool // an observer's row needs no completeRow, so Capture takes its fast path
 }
@@ -50,6 +51,8 @@ func (w *World) newArchetypeInfo(types []donburi.IComponentType) *archetypeInfo 
 		spec := info.kind.Specs[c]
 		if spec.Simulate != nil {
 			info.simulated = append(info.simulated, spec)
+		} else if spec.Authority == plan.ClientSimulated {
+			info.initial = append(info.initial, spec.Component)
 		}
 		info.references = appendReferenceFields(info.references, spec)
 	}

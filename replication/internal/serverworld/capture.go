@@ -73,6 +73,9 @@ func (w *World) captureChunk(info *archetypeInfo, archetype, from int, entities 
 			}
 		}
 		index := plan.Index(m.ID)
+		if len(info.initial) > 0 {
+			w.renewInitialRow(w.entities[index], info.initial)
+		}
 		if info.lanesOnly {
 			w.Store.RecordPadded(index, m.Owner, shape, delta.VectorAt(rows.Lanes[i*stride:]))
 		} else {
@@ -182,6 +185,10 @@ func (w *World) captureOwned(e *entityState, shape *snapshot.Shape, receiver *up
 			m.Schema.Capture(&w.Env, m.ValueIn(e.entry), m.RowIn(row))
 		case m.Usage != plan.InitialOnly:
 			stream := receiver.Open(index, e.entity, e.meta, m.ComponentSpec, &e.lastEpoch)
+			if m.Usage == plan.OwnerInput && w.noteAddition(e, m.Component) {
+				stream.End()
+				stream = receiver.Open(index, e.entity, e.meta, m.ComponentSpec, &e.lastEpoch)
+			}
 			stream.DetectOverrule()
 			row.Lanes[m.StampLane] = stream.Epoch
 			if m.Usage == plan.OwnerWritten {
@@ -192,13 +199,19 @@ func (w *World) captureOwned(e *entityState, shape *snapshot.Shape, receiver *up
 	w.Store.Record(index, e.meta.Owner, shape, row)
 }
 
-// captureInitial returns the present values of the components that a client is sent only once. The next call reuses the row.
+// captureInitial returns the present values of the components that a client is sent only once, each with the
+// number of its addition. The next call reuses the row.
 func (w *World) captureInitial(index uint32, shape *snapshot.Shape) delta.Row {
 	e, row := w.entities[index], resize(&w.initialRow, &shape.Initial)
 	clear(row.Blobs)
 	for i := range shape.Members {
+		m := &shape.Members[i]
+		if m.Usage != plan.InitialOnly {
+			continue
+		}
+		row.Lanes[m.StampLane] = e.additionOf(m.Component).number
 		// The game's view rule, which runs between capturing and sending, may have changed the world.
-		if m := &shape.Members[i]; m.Usage == plan.InitialOnly && w.inst.World.Valid(e.entity) && e.entry.HasComponent(m.Type) {
+		if w.inst.World.Valid(e.entity) && e.entry.HasComponent(m.Type) {
 			m.Schema.Capture(&w.Env, m.ValueIn(e.entry), m.RowIn(row))
 		}
 	}

@@ -51,6 +51,9 @@ type World struct {
 	// pointer so that donburi's callback, which is never released, does not keep the World alive.
 	mayDangle *bool
 
+	removable        map[donburi.IComponentType]bool // the results of mayHaveBeenRemoved
+	pairedArchetypes int                             // how many archetypes those take into account
+
 	// Scratch space.
 	chunkRows              delta.Row       // the padded lanes of a chunk of rows, and the blobs of one
 	chunkShape             *snapshot.Shape // what chunkRows is laid out for
@@ -71,6 +74,7 @@ type entityState struct {
 	owner      uint32 // as of the last completeRow
 	teleported bool   // it is in World.teleported
 
+	additions []addition                 // of its inputs and initial-row components
 	reckoners []*deadreckon.DeadReckoner // one for each simulated component
 	rewind    *interp.RewindHistory      // if it is lag-compensated
 	own       *interp.OwnHistory         // if it is lag-compensated and predicted, and has had an owner
@@ -82,6 +86,7 @@ func New(inst *plan.Instance, workers int, log *slog.Logger) *World {
 	mayDangle := new(true)
 	inst.World.OnRemove(func(donburi.World, donburi.Entity) { *mayDangle = true })
 	w := &World{inst: inst, log: log, clients: map[uint32]*Client{}, shapes: snapshot.NewShapes(inst.Plan), mayDangle: mayDangle}
+	w.removable = map[donburi.IComponentType]bool{}
 	w.Store = snapshot.NewStore(w.shapes)
 	w.sampler = interp.NewSampler(inst, &w.Env)
 	w.Attachments = attach.NewSolver(inst)

@@ -41,6 +41,8 @@ func (run *Run) Record(bit, lane int) Record {
 type Record struct {
 	EntityHeader // its Shape is nil for a removal
 	Index        uint32
+	// HasInitial says that it has no baseline, and so came with the entity's initial row.
+	HasInitial bool
 	// Lane and Blob are where its row starts in Batch.Rows.
 	Lane, Blob               int32
 	initialLane, initialBlob int32
@@ -58,7 +60,7 @@ type Record struct {
 // Row returns a record's row.
 func (b *Batch) Row(r *Record) delta.Row { return rowAt(b.Rows, r.Shape.Format, r.Lane, r.Blob) }
 
-// Initial returns the initial row of a New record.
+// Initial returns the initial row of a record that has one, as each New record does.
 func (b *Batch) Initial(r *Record) delta.Row {
 	if r.Shape.InitialFormat == nil {
 		return delta.Row{}

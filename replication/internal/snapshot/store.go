@@ -72,7 +72,7 @@ type block struct {
 // changeMasks says which of 64 entities have changed in recent snapshots, for each role.
 type changeMasks struct {
 	predicted uint64                       // sent to their owner even when unchanged, so that it can check its prediction
-	reset     [roles]uint64                // their header is new in this snapshot
+	reset     [roles]uint64                // their header or initial row is new in this snapshot
 	changed   [roles][history.Depth]uint64 // by snapshot: their row differs from the one before
 }
 
@@ -132,6 +132,13 @@ func (s *Store) Teleport(index uint32) {
 	b, i := s.blocks[index/blockSize], int(index%blockSize)
 	b.release(i)
 	b.teleports[i] = (b.teleports[i] + 1) % teleportModulus
+}
+
+// Restart has every client sent an entity without a baseline, and so with its header and initial row. Call it between Begin and End.
+func (s *Store) Restart(index uint32) {
+	b, bit := s.blocks[index/blockSize], uint64(1)<<(index%blockSize)
+	b.reset[plan.Observer] |= bit
+	b.reset[plan.Owner] |= bit
 }
 
 // Teleports returns a number that changes whenever an entity teleports.

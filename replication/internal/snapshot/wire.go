@@ -109,6 +109,7 @@ func (s *Store) writeSpawnData(w *bitio.Writer, h EntityHeader) {
 func (d *decoder) readSpawnData(r *bitio.Reader, rec *Record) {
 	rec.Index = readIndex(r, rec.slotID)
 	rec.EntityHeader = readHeader(r, rec.Index, d.shapes)
+	rec.HasInitial = true
 	d.meter.Charge(bitstats.Spawns)
 	if !r.Failed() && rec.Shape.InitialFormat != nil {
 		rec.initialLane, rec.initialBlob = appendRow(&d.Batch.initial, rec.Shape.InitialFormat)
