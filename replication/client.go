@@ -12,6 +12,7 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/internal/client"
+	"github.com/oyako-net/oyako/replication/internal/clientworld"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
@@ -100,17 +101,34 @@ func (c *Client) OnSpawn(f func(*donburi.Entry)) {
 	c.inner.Events.OnSpawn = append(c.inner.Events.OnSpawn, f)
 }
 
-// Departure is a replicated entity that is about to leave a client's world. The client is not
-// told whether it was despawned or only left the view; send the entity a last message where that matters.
+// Departure is a replicated entity that is about to leave a client's world.
 type Departure struct {
 	// Entry still has all its components.
 	Entry *donburi.Entry
+	// Reason tells a death, which a game may show, from an entity that only goes out of sight.
+	Reason DepartureReason
 }
+
+// DepartureReason is why an entity leaves a client's world. The end of a session is none: the world then stays as it is.
+type DepartureReason uint8
+
+const (
+	// Despawned says that the server has despawned the entity while it was in view, or that this client has despawned one that it spawned.
+	Despawned = DepartureReason(clientworld.Despawned)
+	// LeftView says that the entity has left this player's view, and lives on.
+	LeftView = DepartureReason(clientworld.LeftView)
+	// LevelChanged says that the level has ended, or that a playback has jumped. An entity that is kept comes back.
+	LevelChanged = DepartureReason(clientworld.LevelChanged)
+	// Unconfirmed says that this client spawned the entity, and the server has refused it or has not spawned it too.
+	Unconfirmed = DepartureReason(clientworld.Unconfirmed)
+)
 
 // OnDespawn adds a callback for each replicated entity that is about to leave the world.
 func (c *Client) OnDespawn(f func(Departure)) {
 	mustBeFunction("OnDespawn", f)
-	c.inner.Events.OnDespawn = append(c.inner.Events.OnDespawn, func(e *donburi.Entry) { f(Departure{Entry: e}) })
+	c.inner.Events.OnDespawn = append(c.inner.Events.OnDespawn, func(e *donburi.Entry, reason clientworld.Reason) {
+		f(Departure{Entry: e, Reason: DepartureReason(reason)})
+	})
 }
 
 // OnChange adds a callback for when the server changes, adds or removes a component

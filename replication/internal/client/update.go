@@ -40,6 +40,7 @@ func (c *Client) update() {
 	inst := c.Instance
 	inst.EnterStage(plan.Receiving)
 	c.Prediction.BeginUpdate()
+	c.Lifetimes.FinishDespawns()
 	c.receive()
 	if c.timing.running {
 		c.advance()

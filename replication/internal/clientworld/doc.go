@@ -2,6 +2,7 @@
 // values, and hands each entity to prediction or to interpolation. Package client calls it from Update, in this order:
 //
 //	Prediction.BeginUpdate    undo what the last frame showed
+//	Lifetimes.FinishDespawns  go on from where a callback has panicked
 //	World.Commit              for each datagram: give its records to their replicas
 //	World.Settle              treat what snapshots have left out as unchanged
 //	Lifetimes.SpawnDue        put new entities into the world

@@ -25,7 +25,7 @@ func (w *World) Despawn(e *donburi.Entry) {
 		e.Remove()
 	case r.isClientSpawned() && !w.inst.InSharedSystem:
 		w.Spawner.sendDespawn(r)
-		r.despawn()
+		r.despawn(Despawned)
 	case r.predicted != nil && w.inst.InSharedSystem:
 		r.meta.PendingDespawn = true
 	}

@@ -12,49 +12,76 @@ import (
 )
 
 // Events holds the game's callbacks, and the spawns and changes that they have yet to hear of.
+// Each call is counted before it is made, so after a callback has panicked, the next Flush goes on with the one after it.
 type Events struct {
-	OnSpawn, OnDespawn []func(*donburi.Entry)
-	onChange           [][]func(*donburi.Entry) // by component index
+	OnSpawn   []func(*donburi.Entry)
+	OnDespawn []func(*donburi.Entry, Reason)
+	onChange  [][]func(*donburi.Entry) // by component index
 
-	spawned []*replica
-	changed []change
+	spawned, changed eventQueue
 }
 
-// change is one component of one entity that the server has changed, added or removed.
-type change struct {
+// event is an entity that has been spawned, or a component of one that the server has changed, added or removed.
+type event struct {
 	replica   *replica
-	component int
+	component int // of a change
+	called    int // how many callbacks have heard of it
+}
+
+// eventQueue is events in the order in which they happened. Callbacks may add to it.
+type eventQueue struct {
+	events []event
+	done   int // how many of them every callback has heard of
+}
+
+// front returns the first event that is not done, until the queue next changes. If there is none, it empties the queue and returns nil.
+func (q *eventQueue) front() *event {
+	if q.done < len(q.events) {
+		return &q.events[q.done]
+	}
+	clear(q.events)
+	q.events, q.done = q.events[:0], 0
+	return nil
+}
+
+// callNext calls the next callback for the front event. The event is done once none is left, or its entity has gone.
+func (q *eventQueue) callNext(callbacks []func(*donburi.Entry)) {
+	e := &q.events[q.done]
+	if e.called == len(callbacks) || e.replica.entry == nil {
+		q.done++
+		return
+	}
+	callback := callbacks[e.called]
+	e.called++
+	e.replica.reveal()
+	callback(e.replica.liveEntry())
 }
 
 // Flush calls the callbacks for what has been spawned and changed.
 func (ev *Events) Flush() {
-	for i := 0; i < len(ev.spawned); i++ { // a callback may spawn more
-		ev.spawned[i].announced = true
-		callAll(ev.OnSpawn, ev.spawned[i])
+	for e := ev.spawned.front(); e != nil; e = ev.spawned.front() {
+		e.replica.announced = true
+		ev.spawned.callNext(ev.OnSpawn)
 	}
-	for _, c := range ev.changed {
-		c.replica.changes = c.replica.changes[:0]
-		callAll(ev.onChange[c.component], c.replica)
+	for e := ev.changed.front(); e != nil; e = ev.changed.front() {
+		if e.called == 0 {
+			e.replica.changes = slices.DeleteFunc(e.replica.changes, func(component int) bool { return component == e.component })
+		}
+		ev.changed.callNext(ev.onChange[e.component])
 	}
-	clear(ev.spawned)
-	clear(ev.changed)
-	ev.spawned, ev.changed = ev.spawned[:0], ev.changed[:0]
 }
 
-// announceDespawn calls the callbacks for an entity that is about to go, if they have heard of it.
+// announceDespawn calls the remaining callbacks for an entity that is about to go, if they have heard of it.
 func (ev *Events) announceDespawn(r *replica) {
-	if r.announced {
-		r.announced = false
-		callAll(ev.OnDespawn, r)
+	for r.announced && r.despawnCalls < len(ev.OnDespawn) && r.entry != nil {
+		callback := ev.OnDespawn[r.despawnCalls]
+		r.despawnCalls++
+		callback(r.liveEntry(), r.reason)
 	}
 }
 
-// callAll stops early if a callback removes the entity.
-func callAll(callbacks []func(*donburi.Entry), r *replica) {
-	for i := 0; i < len(callbacks) && r.entry != nil; i++ {
-		r.reveal()
-		callbacks[i](r.liveEntry())
-	}
+func (ev *Events) addSpawn(r *replica) {
+	ev.spawned.events = append(ev.spawned.events, event{replica: r})
 }
 
 func (ev *Events) watches(c *plan.Component) bool { return len(ev.onChange[c.Index]) > 0 }
@@ -83,7 +110,7 @@ func (ev *Events) findChanges(r *replica, oldShape *snapshot.Shape, oldRow, row 
 func (ev *Events) addChange(r *replica, component int) {
 	if !slices.Contains(r.changes, component) {
 		r.changes = append(r.changes, component)
-		ev.changed = append(ev.changed, change{r, component})
+		ev.changed.events = append(ev.changed.events, event{replica: r, component: component})
 	}
 }
 

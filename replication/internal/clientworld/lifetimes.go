@@ -15,6 +15,9 @@ import (
 type Lifetimes struct {
 	world    *World
 	arriving []*replica // they wait to be spawned; those that wait to be despawned are in ReplicaTable.leaving
+
+	despawning  []*replica // their despawn has begun; between Updates it is empty, unless a callback has panicked
+	endingLevel bool       // those are all of a level's entities
 }
 
 // followsRenderTick reports whether an entity comes and goes with the render tick, rather than at once.
@@ -65,7 +68,7 @@ func (l *Lifetimes) DespawnDue(renderTick float64, inbox *message.Inbox) {
 		r := entities.leaving[i]
 		early := (r.followsRenderTick() || r.shortLived) && r.despawnAt > renderTick
 		if r.leaving && !early && !inbox.Awaits(r.ID) {
-			r.despawn()
+			r.despawn(r.reason)
 		}
 	}
 	entities.leaving = slices.DeleteFunc(entities.leaving, func(r *replica) bool { return r.gone || !r.leaving })
@@ -73,9 +76,9 @@ func (l *Lifetimes) DespawnDue(renderTick float64, inbox *message.Inbox) {
 }
 
 // scheduleDespawn notes that an entity has left this client's view at a tick.
-func (l *Lifetimes) scheduleDespawn(r *replica, tick float64) {
+func (l *Lifetimes) scheduleDespawn(r *replica, tick float64, reason Reason) {
 	if !r.leaving {
-		r.leaving, r.despawnAt, r.runShape = true, tick, nil
+		r.leaving, r.despawnAt, r.reason, r.runShape = true, tick, reason, nil
 		l.world.Entities.leaving = append(l.world.Entities.leaving, r)
 	}
 }
@@ -83,7 +86,7 @@ func (l *Lifetimes) scheduleDespawn(r *replica, tick float64) {
 // MarkGone notes that the server has despawned an entity, ahead of its removal in a snapshot.
 func (l *Lifetimes) MarkGone(id uint32, tick int64) {
 	if r := l.world.Entities.find(id); r != nil && r.ID == id {
-		l.scheduleDespawn(r, float64(tick))
+		l.scheduleDespawn(r, float64(tick), Despawned)
 		l.world.Entities.at(id).ignored = id
 	}
 }
@@ -103,7 +106,7 @@ func (l *Lifetimes) ShowShortLived(m *control.ShortLived, renderTick float64) er
 	r := l.newReplica(renderTick)
 	r.setHeader(e.EntityHeader, e.Row, e.Initial, int64(renderTick))
 	lifetime := min(max(m.Ticks, 1), w.inst.MaxPredictionTicks())
-	l.scheduleDespawn(r, renderTick+float64(lifetime))
+	l.scheduleDespawn(r, renderTick+float64(lifetime), Despawned)
 	r.shortLived = true
 	return nil
 }
@@ -153,64 +156,5 @@ func (r *replica) createEntry() {
 		}
 	}
 	r.setEntry(world.Entry(world.Create(append(types, plan.MetaType)...)))
-	w.Events.spawned = append(w.Events.spawned, r)
-}
-
-// despawn removes the entity for good. A resource keeps its entry and its last value.
-func (r *replica) despawn() {
-	if r.gone {
-		return
-	}
-	r.stopPredicting()
-	if r.entry != nil && r.isResource() {
-		r.meta.ID = 0
-	} else if r.entry != nil {
-		r.world.Events.announceDespawn(r)
-		if r.entry != nil { // unless a callback has removed it
-			r.removing = true
-			r.entry.World.Remove(r.entity)
-		}
-	}
-	r.releaseEntry()
-	r.world.Entities.remove(r)
-}
-
-// releaseEntry ends all that is done with the entry, and leaves that as it is.
-func (r *replica) releaseEntry() {
-	if r.predicted != nil {
-		r.predicted.Drop()
-	}
-	for _, write := range r.writes {
-		write.end()
-	}
-	if r.interp != nil {
-		r.interp.Unbind()
-	}
-	r.entry, r.predicted, r.writes, r.runShape = nil, nil, nil, nil
-	r.meta.PendingDespawn = false
-	r.world.references.noteDeparture(r)
-}
-
-// onRemove hears of every removal from a donburi world. If the game removes an entity that is not its to remove, it comes back.
-// Donburi never forgets a callback, so this one is no method: it must not keep an old client alive.
-func onRemove(world donburi.World, e donburi.Entity) {
-	meta := plan.MetaOf(world.Entry(e))
-	if meta == nil {
-		return
-	}
-	r, ok := meta.State.(*replica)
-	if !ok || r.entry == nil || r.removing {
-		return
-	}
-	w := r.world
-	r.releaseEntry()
-	switch {
-	case r.isClientSpawned():
-		w.Spawner.sendDespawn(r)
-		w.Entities.remove(r)
-	case r.Shape == nil || r.leaving:
-		w.Entities.remove(r)
-	default:
-		w.Lifetimes.arriving = append(w.Lifetimes.arriving, r)
-	}
+	w.Events.addSpawn(r)
 }

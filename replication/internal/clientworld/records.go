@@ -28,8 +28,10 @@ func (w *World) commitRecord(b *snapshot.Batch, rec *snapshot.Record, tick int64
 	switch r := state.replica; {
 	case rec.Ignored || rec.Shape != nil && rec.ID == state.ignored:
 	case rec.Shape == nil: // a removal
-		if r != nil {
-			w.Lifetimes.scheduleDespawn(r, float64(tick))
+		if r != nil && rec.Despawned {
+			w.Lifetimes.scheduleDespawn(r, float64(tick), Despawned)
+		} else if r != nil {
+			w.Lifetimes.scheduleDespawn(r, float64(tick), LeftView)
 		}
 	case rec.New:
 		w.commitHeader(rec.EntityHeader, b.Row(rec), b.Initial(rec), tick)
@@ -50,7 +52,7 @@ func (w *World) commitRecord(b *snapshot.Batch, rec *snapshot.Record, tick int64
 func (w *World) commitHeader(h snapshot.EntityHeader, row, initial delta.Row, tick int64) {
 	state := w.Entities.at(h.ID)
 	if state.replica != nil && state.replica.ID != h.ID {
-		w.Lifetimes.scheduleDespawn(state.replica, float64(tick))
+		w.Lifetimes.scheduleDespawn(state.replica, float64(tick), Despawned)
 		state.replica = nil
 	}
 	state.seen.add(h.ID)

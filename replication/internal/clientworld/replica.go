@@ -39,13 +39,16 @@ type replica struct {
 	// Lifetime.
 	spawnAt, despawnAt float64 // render ticks
 	leaving            bool    // the server has removed it, and it waits for despawnAt
+	reason             Reason  // why it is leaving or despawning
+	despawning         bool    // it is in Lifetimes.despawning
 	shortLived         bool    // it waits for despawnAt even if it is not interpolated
 	removing           bool    // this package is removing its entry, and not the game
 	gone               bool    // for good; lists drop it when they next meet it
 
 	// Callbacks.
-	announced bool  // OnSpawn has been called
-	changes   []int // the components for which OnChange is yet to be called
+	announced    bool  // OnSpawn has been called
+	despawnCalls int   // how many OnDespawn callbacks have been called
+	changes      []int // the components for which OnChange is yet to be called
 
 	// If this client has spawned it.
 	alias       uint32                            // stands for its id in references until it has one

@@ -37,6 +37,7 @@ type Spawner struct {
 func (s *Spawner) spawn(components []donburi.IComponentType, owner, key uint32) *donburi.Entry {
 	w, inst, kind := s.world, s.inst, s.inst.KindOf(components)
 	switch r := w.Entities.bySpawnKey[key]; {
+	case w.Lifetimes.endingLevel: // what a callback spawns now would belong to neither level
 	case r != nil && r.predicted != nil:
 		return s.respawn(r, components)
 	case key != 0 && owner == inst.Self && r == nil && !w.Prediction.Disabled:
@@ -63,7 +64,7 @@ func (s *Spawner) newProvisional(kind *plan.Kind, components []donburi.IComponen
 	w.Entities.bySpawnKey[key] = r
 	w.Entities.byAlias[r.alias] = r
 	w.Entities.addOwned(r)
-	w.Events.spawned = append(w.Events.spawned, r)
+	w.Events.addSpawn(r)
 	s.provisional = append(s.provisional, r)
 	s.unbound = append(s.unbound, r)
 	return r
@@ -105,8 +106,12 @@ func (s *Spawner) removeTemporary() {
 // expire removes the predicted spawns that the server, as of a tick, has not made or has already removed.
 func (s *Spawner) expire(settledTick int64) {
 	for i := 0; i < len(s.provisional); i++ { // OnDespawn may spawn more
-		if r := s.provisional[i]; r.Shape == nil && r.predicted != nil && r.predicted.SpawnTick <= settledTick {
-			r.despawn()
+		switch r := s.provisional[i]; {
+		case r.Shape != nil || r.predicted == nil || r.predicted.SpawnTick > settledTick:
+		case r.meta.PendingDespawn: // this client has predicted its end too
+			r.despawn(Despawned)
+		default:
+			r.despawn(Unconfirmed)
 		}
 	}
 	s.provisional = slices.DeleteFunc(s.provisional, func(r *replica) bool { return r.gone || r.Shape != nil })
@@ -156,6 +161,6 @@ func (s *Spawner) takeCancelled(key uint32) bool {
 // RemoveRefused removes a client spawn that the server will not have.
 func (s *Spawner) RemoveRefused(key uint32) {
 	if r := s.world.Entities.provisional(key); r != nil {
-		r.despawn()
+		r.despawn(Unconfirmed)
 	}
 }

@@ -83,21 +83,27 @@ func removeLeftovers(inst *plan.Instance) error {
 	return nil
 }
 
-// Reset removes every entity, for a level that starts at a snapshot.
+// Reset removes every entity, for a level that starts at a snapshot. The game's callbacks come last,
+// so if one panics, Lifetimes.FinishDespawns does all that is left.
 func (w *World) Reset(firstSnapshot int64) {
-	all := slices.Concat(w.Entities.leaving, w.Spawner.provisional)
-	for _, s := range w.Entities.byIndex {
-		if s.replica != nil {
-			all = append(all, s.replica)
+	for _, r := range w.Entities.leaving {
+		if r.leaving { // the server had removed it before the level ended
+			w.Lifetimes.beginDespawn(r, r.reason)
 		}
 	}
-	w.Events.Flush()
-	for _, r := range all {
-		r.despawn()
+	for _, r := range w.Spawner.provisional {
+		w.Lifetimes.beginDespawn(r, LevelChanged)
 	}
-	w.Entities.byIndex = nil
-	w.references.resolve()
+	for i, s := range w.Entities.byIndex {
+		if s.replica != nil {
+			w.Lifetimes.beginDespawn(s.replica, LevelChanged)
+		}
+		w.Entities.byIndex[i] = indexState{replica: s.replica}
+	}
+	w.Spawner.unsent = nil
 	w.Receiver.Reset(firstSnapshot)
+	w.Lifetimes.endingLevel = true
+	w.Lifetimes.FinishDespawns()
 }
 
 // Restart removes every entity and starts on another link. Only the game's callbacks stay.

@@ -41,6 +41,8 @@ func (run *Run) Record(bit, lane int) Record {
 type Record struct {
 	EntityHeader // its Shape is nil for a removal
 	Index        uint32
+	// Despawned says of a removal that the entity has not merely left the view.
+	Despawned bool
 	// HasInitial says that it has no baseline, and so came with the entity's initial row.
 	HasInitial bool
 	// Lane and Blob are where its row starts in Batch.Rows.

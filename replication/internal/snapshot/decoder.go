@@ -62,7 +62,7 @@ func (d *decoder) readRecord(r *bitio.Reader, tables *delta.CodeTables, at slotI
 	rec := &b.Records[len(b.Records)-1]
 	switch {
 	case ref.removal:
-		rec.Index = readIndex(r, at)
+		rec.Index, rec.Despawned = readIndex(r, at), ref.despawned
 		d.meter.Charge(bitstats.Despawns)
 		return nil
 	case ref.age == 0:

@@ -19,7 +19,7 @@
 // and a segment is
 //
 //	group     the distance from the one after the last segment's
-//	baseline  1 bit if it is the last segment's; else removal, or the age and whether it is a pair of rows
+//	baseline  1 bit if it is the last segment's; else removal and whether by a despawn, or the age and whether it is a pair of rows
 //	members   which of the group's slots
 //	records   one for each; without a baseline it starts with the entity's header and initial row
 //

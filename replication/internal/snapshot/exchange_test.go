@@ -116,7 +116,7 @@ func TestTheBytesOfAShortExchange(t *testing.T) {
 		{"a spawn", []uint32{5, 7}, 1, 1, "0264000600c00336fdf32b"},
 		{"rest", []uint32{5, 7}, 1, 0, "026500c900c059010028"},
 		{"a change", []uint32{6, 7}, 1, 1, "026600cb00c0290700e008806d02"},
-		{"a despawn", nil, 0, 1, "026700cd00c0690900e00204"},
+		{"a despawn", nil, 0, 1, "026700cd00c0690900e00608"},
 	} {
 		data := x.send(step.entities, step.lanes, uint64(step.entities))
 		assert.Equal(t, step.bytes, hex.EncodeToString(data), step.what)
@@ -138,7 +138,7 @@ func TestTheBytesOfASparseGroup(t *testing.T) {
 	}{
 		{"two come into view", []uint32{5, 7}, 1<<9 | 1<<40, "0264000600c02a9800009bfef94501804dfffc0a"},
 		{"both change", []uint32{6, 7}, 1<<9 | 1<<40, "026500c900c0590100580482dbb609"},
-		{"one goes", []uint32{6, 7}, 1 << 9, "026600cb00c0290700602980020002"},
+		{"one goes", []uint32{6, 7}, 1 << 9, "026600cb00c0290700604900050004"},
 	} {
 		data := x.send(64, step.lanes, step.seen)
 		assert.Equal(t, step.bytes, hex.EncodeToString(data), step.what)

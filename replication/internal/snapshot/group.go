@@ -32,6 +32,7 @@ type groupState struct {
 	visible         uint64
 	owned           uint64 // of visible: seen in the owner's role
 	mayHave         uint64 // the client may have them, so it must be sent their removal
+	leftView        uint64 // of those not visible: they were still alive when they last ceased to be
 	removalDelayed  uint64 // their removal waits for messages to them
 	toSend          uint64 // to be sent in this snapshot
 	deferred        uint64 // the budget has left them out since they were last sent
@@ -107,6 +108,7 @@ func (g *group) advance(last, now int64, peer uint32) (restarted uint64) {
 				g.owned |= 1 << i
 			}
 		}
+		g.noteLeaving(g.visible &^ visible)
 		g.restart(restarted, now)
 	}
 	g.visible = visible
@@ -115,6 +117,15 @@ func (g *group) advance(last, now int64, peer uint32) (restarted uint64) {
 	}
 	g.hasRow[ringIndex(now)] &^= g.changed(now)
 	return restarted
+}
+
+// noteLeaving notes why entities are no longer visible. Repeats of a removal keep
+// that reason, so the client does not learn what happens to an entity outside its view.
+func (g *group) noteLeaving(entities uint64) {
+	for slot := range setBits(entities) {
+		b, i := g.locate(slot)
+		assignBit(&g.leftView, 1<<slot, b.live>>i&1 != 0)
+	}
 }
 
 // outdated returns the entities for which the client needs a record or a removal.

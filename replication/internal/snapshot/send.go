@@ -52,7 +52,8 @@ func (s *Sender) sendGroup(g *group, role plan.Role, want uint64) {
 		return
 	}
 	if gone := want &^ g.visible; gone != 0 {
-		s.writeSegments(g, baselineRef{removal: true}, gone, &s.encoder.removals)
+		s.writeSegments(g, baselineRef{removal: true, despawned: true}, gone&^g.leftView, &s.encoder.removals)
+		s.writeSegments(g, baselineRef{removal: true}, gone&g.leftView, &s.encoder.removals)
 	}
 	for want &= g.visible; want != 0 && s.w != nil; {
 		ref, members := g.chooseBaseline(want, s.store.now, s.newestAcked)

@@ -133,9 +133,10 @@ func readIndex(r *bitio.Reader, at slotID) uint32 {
 
 // baselineRef says what the records of a segment are encoded against. The zero value is no baseline.
 type baselineRef struct {
-	removal bool  // there are no records: the entities are gone
-	age     uint8 // in snapshots, or 0
-	paired  bool  // a second row, pairSpan older, gives the trend
+	removal   bool  // there are no records: the entities are gone
+	despawned bool  // of a removal: the server has despawned them, and they have not merely left the view
+	age       uint8 // in snapshots, or 0
+	paired    bool  // a second row, pairSpan older, gives the trend
 }
 
 func (ref baselineRef) span() int {
@@ -160,8 +161,10 @@ func (c *segmentCursor) write(w *bitio.Writer, group int, ref baselineRef, membe
 	switch {
 	case ref == c.baseline:
 		word, n = word|1<<n, n+1
+	case ref.despawned:
+		word, n = word|6<<n, n+3
 	case ref.removal:
-		word, n = word|2<<n, n+2
+		word, n = word|2<<n, n+3
 	default:
 		word, n = word|uint64(ref.age|uint8(ref.span()/pairSpan)<<ageBits)<<(n+2), n+2+ageBits+1
 	}
@@ -181,7 +184,9 @@ func (c *segmentCursor) read(r *bitio.Reader) (group int, ref baselineRef, membe
 	ref = c.baseline
 	if !r.Bool() {
 		ref = baselineRef{removal: r.Bool()}
-		if !ref.removal {
+		if ref.removal {
+			ref.despawned = r.Bool()
+		} else {
 			ref.age = uint8(r.Read(ageBits))
 			ref.paired = r.Bool()
 		}
