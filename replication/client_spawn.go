@@ -27,6 +27,9 @@ func (p *Peer) handleSpawn(m *control.Spawn) error {
 	if p.client.Link.Backlog(control.Channel) > serverworld.MaxControlBacklog {
 		return link.ErrMalformed
 	}
+	if m.Level != p.server.levelNumber {
+		return nil // the client removes its entity with the rest of that level
+	}
 	if p.server.world.Playback != nil { // a spectator may affect nothing
 		control.Send(p.client.Link, &control.Despawn{Key: m.Key})
 		return nil

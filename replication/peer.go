@@ -77,6 +77,17 @@ func (p *Peer) sendAndPause(m any) {
 	p.client.Link.SendChannels = 1 // the control channel alone
 }
 
+// updatePause announces each new level once the messages of the last have arrived, and ends the pause once the client has acknowledged all.
+func (p *Peer) updatePause() {
+	for level := p.client.Outbox.NextLevel(); level != nil; level = p.client.Outbox.NextLevel() {
+		p.sendAndPause(level)
+	}
+	if p.client.Link.Delivered(control.Channel, p.pauseMark) {
+		p.client.Paused = p.client.Outbox.HasLevel()
+		p.client.Link.SendChannels = len(p.server.channels)
+	}
+}
+
 // receive reads the datagrams that wait on the connection, and ends the session if it has timed out.
 func (p *Peer) receive() {
 	s := p.server
@@ -98,9 +109,8 @@ func (p *Peer) receive() {
 	case p.client.Conn != nil && p.silentFor > s.opts.IdleTimeout:
 		p.end("the client was silent for too long", fmt.Errorf("%w: silent for %v", transport.ErrClosed, s.opts.IdleTimeout))
 	}
-	if p.client.Paused && p.client.Link.Delivered(control.Channel, p.pauseMark) {
-		p.client.Paused = false
-		p.client.Link.SendChannels = len(s.channels)
+	if p.client.Paused {
+		p.updatePause()
 	}
 }
 

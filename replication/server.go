@@ -38,6 +38,8 @@ type Server struct {
 	level string
 	tasks taskQueue // from other goroutines
 
+	levelNumber uint32 // counts the calls of ChangeLevel
+
 	// Players.
 	handshakes session.Handshakes
 	channels   []link.Channel   // of each session's link
@@ -176,11 +178,12 @@ func (s *Server) Peer(id ecs.PeerID) (*Peer, bool) {
 }
 
 // ChangeLevel despawns every replicated entity, except resources and those that
-// have one of the components to keep. Each client removes all that it has, hears
-// the name in OnLevel, and only then is sent the new world and later messages.
+// have one of the components to keep. Each client handles the earlier messages, removes all
+// that it has, hears the name in OnLevel, and only then is sent the new world and later messages.
 func (s *Server) ChangeLevel(name string, keep ...donburi.IComponentType) {
 	plan.MustBeComponents("ChangeLevel", keep)
 	s.level = name
+	s.levelNumber++
 	for _, subscriber := range s.world.Subscribers {
 		subscriber.OnLevel(name)
 	}
@@ -191,9 +194,8 @@ func (s *Server) ChangeLevel(name string, keep ...donburi.IComponentType) {
 		}
 	})
 	for _, p := range s.peers {
-		p.client.Sender.Reset()
-		p.client.Uplink.Close()
-		p.sendAndPause(new(s.levelMessage()))
+		s.world.EndLevel(&p.client, s.levelMessage())
+		p.updatePause()
 	}
 }
 
@@ -201,7 +203,7 @@ func (s *Server) ChangeLevel(name string, keep ...donburi.IComponentType) {
 func (s *Server) Level() string { return s.level }
 
 func (s *Server) levelMessage() control.Level {
-	return control.Level{Name: s.level, FirstSnapshot: s.world.Store.Now() + 1}
+	return control.Level{Name: s.level, FirstSnapshot: s.world.Store.Now() + 1, Number: s.levelNumber}
 }
 
 func (s *Server) isResource(e *donburi.Entry) bool {

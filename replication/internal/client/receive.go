@@ -158,7 +158,7 @@ func queueCalls[T any](q *plan.CallQueue, callbacks []func(T), arg T) {
 }
 
 func (c *Client) startLevel(level control.Level) {
-	c.Level = level.Name
+	c.Level, c.Spawner.Level = level.Name, level.Number
 	c.Reset(level.FirstSnapshot)
 	c.timing.startLevel(c.Instance.Now, level.FirstSnapshot)
 }

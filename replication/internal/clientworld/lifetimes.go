@@ -118,7 +118,7 @@ func (l *Lifetimes) MessageReady(m *message.Envelope, renderTick float64) bool {
 	for _, id := range m.Awaited {
 		switch r := entities.find(id); {
 		case r == nil:
-			if m.Snapshot >= l.world.Receiver.LevelStart() && entities.at(id).headerSnapshot < m.Snapshot && entities.at(id).ignored != id {
+			if m.Snapshot >= l.world.Receiver.LevelStart() && entities.at(id).headerSnapshot < m.Snapshot && !entities.ignores(id) {
 				return false
 			}
 		case r.entry == nil, id == m.Target && r.followsRenderTick() && float64(m.Tick) > renderTick:

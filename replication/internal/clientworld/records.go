@@ -57,9 +57,12 @@ func (w *World) commitHeader(h snapshot.EntityHeader, row, initial delta.Row, ti
 	}
 	state.seen.add(h.ID)
 	if w.Spawner.takeCancelled(h.SpawnKey) {
-		state.ignored = h.ID
+		state.givenUp = h.ID
+	}
+	if state.givenUp == h.ID && h.Owner == w.inst.Self {
 		return
 	}
+	state.givenUp = 0 // the server will not despawn it for a client that no longer owns it
 	if state.replica == nil {
 		state.replica = w.Entities.provisional(h.SpawnKey)
 	}

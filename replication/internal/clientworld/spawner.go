@@ -22,6 +22,9 @@ import (
 //
 // The first two are provisional until the server's entity with the same spawn key arrives.
 type Spawner struct {
+	// Level is the number of the level that this client is in. The server ignores a client spawn from an earlier one.
+	Level uint32
+
 	world *World
 	inst  *plan.Instance
 	link  *link.Link
@@ -132,7 +135,7 @@ func (s *Spawner) SendSpawns() {
 			r.spawnValues[spec] = row
 			return row
 		})
-		control.Send(s.link, &control.Spawn{Kind: r.meta.Kind.Index, Key: r.meta.SpawnKey, Values: values})
+		control.Send(s.link, &control.Spawn{Kind: r.meta.Kind.Index, Key: r.meta.SpawnKey, Values: values, Level: s.Level})
 	}
 	clear(s.unsent)
 	s.unsent = s.unsent[:0]
@@ -143,7 +146,7 @@ func (s *Spawner) sendDespawn(r *replica) {
 	s.SendSpawns()
 	control.Send(s.link, &control.Despawn{Key: r.meta.SpawnKey})
 	if r.Shape != nil {
-		s.world.Entities.at(r.ID).ignored = r.ID
+		s.world.Entities.at(r.ID).givenUp = r.ID
 		return
 	}
 	now := s.world.Predictor.Now()

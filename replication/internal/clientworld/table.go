@@ -24,6 +24,7 @@ type indexState struct {
 	fastPath       *hotState // of the last replica at this index that could take runApplier's fast path
 	seen           seenIDs
 	ignored        uint32 // an id whose records are to be ignored
+	givenUp        uint32 // the id of a client spawn that this client has despawned; it outlasts the level, which may keep the entity
 	headerSnapshot int64  // an upper bound on the last snapshot that spawned or removed an entity here
 }
 
@@ -34,6 +35,12 @@ func (t *ReplicaTable) at(id uint32) *indexState {
 		t.byIndex = append(t.byIndex, make([]indexState, missing)...)
 	}
 	return &t.byIndex[index]
+}
+
+// ignores reports whether this client does without the entity with an id, although the server may still send it.
+func (t *ReplicaTable) ignores(id uint32) bool {
+	state := t.at(id)
+	return state.ignored == id || state.givenUp == id
 }
 
 // find returns the replica with an id or alias, or nil.

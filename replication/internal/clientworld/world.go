@@ -98,7 +98,7 @@ func (w *World) Reset(firstSnapshot int64) {
 		if s.replica != nil {
 			w.Lifetimes.beginDespawn(s.replica, LevelChanged)
 		}
-		w.Entities.byIndex[i] = indexState{replica: s.replica}
+		w.Entities.byIndex[i] = indexState{replica: s.replica, givenUp: s.givenUp}
 	}
 	w.Spawner.unsent = nil
 	w.Receiver.Reset(firstSnapshot)

@@ -32,6 +32,7 @@ type (
 		Kind   int
 		Key    uint32
 		Values []byte
+		Level  uint32 // the number of the level that the client was in
 	}
 )
 
@@ -49,6 +50,7 @@ type (
 	Level struct {
 		Name          string
 		FirstSnapshot int64
+		Number        uint32 // counts the changes of level, since names may repeat
 	}
 	// ShortLived is an entity of a reliable kind that has despawned, and that the client may have missed.
 	ShortLived struct {

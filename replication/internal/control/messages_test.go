@@ -13,11 +13,11 @@ import (
 
 var samples = []any{
 	&Hello{Digest: [16]byte{1}, Token: "token"},
-	&Welcome{Peer: 1, Secret: Secret{2}, Level: Level{"cellar", 3}},
+	&Welcome{Peer: 1, Secret: Secret{2}, Level: Level{"cellar", 3, 1}},
 	&Mismatch{[]plan.DescriptionLine{{Subject: "a", Detail: "b"}}},
-	&Level{"attic", 4},
+	&Level{"attic", 4, 2},
 	&OversizeWrite{[]byte{5}},
-	&Spawn{1, 2, []byte{3}},
+	&Spawn{1, 2, []byte{3}, 4},
 	&Despawn{6},
 	&ShortLived{[]byte{7}, 8},
 	&EntityGone{1, 2, 3},

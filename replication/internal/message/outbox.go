@@ -17,7 +17,8 @@ type Outbox struct {
 	link        *link.Link
 	sender      *snapshot.Sender
 	waiting     []waitingMessage
-	cost        int // of waiting, at least what the link will count for them
+	levels      []*pendingLevel // those that the client has yet to be told of; they come before waiting
+	cost        int             // of waiting and of the levels' messages
 	counts      reliableCounts
 	removals    []*delayedRemoval
 	removalByID map[uint32]*delayedRemoval // the same, by id
@@ -26,6 +27,7 @@ type Outbox struct {
 // waitingMessage is a message that waits for the next snapshot.
 type waitingMessage struct {
 	Envelope
+	cost             int  // bounds the envelope's bytes and the link's cost of their fragments
 	targetWasVisible bool // the client saw the target when the message was added
 }
 
@@ -57,33 +59,55 @@ func NewOutbox(p *plan.Plan, l *link.Link, s *snapshot.Sender) *Outbox {
 
 // Add queues a message. Encoded is its bytes, which outboxes share, if it names no entity, and otherwise nil.
 func (o *Outbox) Add(e Envelope, encoded []byte) error {
-	if encoded != nil && len(o.waiting) == 0 {
+	if encoded != nil && len(o.waiting) == 0 && len(o.levels) == 0 {
 		if _, err := o.link.Send(e.Channel(), encoded); err != nil {
 			return ecs.ErrQueueFull
 		}
 		return nil
 	}
-	cost := (len(e.Body)+5*len(e.Awaited))*5/4 + 128 // bounds the envelope's bytes and the link's cost of their fragments
-	queued := o.cost
-	for c := range o.plan.Channels {
-		queued += o.link.Backlog(FirstChannel + c)
-	}
-	if queued+cost > link.MaxQueued {
+	cost := (len(e.Body)+5*len(e.Awaited))*5/4 + 128
+	if o.cost+o.backlog()+cost > link.MaxQueued {
 		return ecs.ErrQueueFull
 	}
 	o.cost += cost
-	o.waiting = append(o.waiting, waitingMessage{e, e.Target != 0 && o.sender.Status(e.Target).Visible})
+	o.waiting = append(o.waiting, waitingMessage{e, cost, e.Target != 0 && o.sender.Status(e.Target).Visible})
 	return nil
 }
 
+// backlog returns the cost of the game's messages that the link has yet to deliver.
+func (o *Outbox) backlog() (cost int) {
+	for c := range o.plan.Channels {
+		cost += o.link.Backlog(FirstChannel + c)
+	}
+	return cost
+}
+
 // Waiting counts the reliable messages that the link has not been given yet.
-func (o *Outbox) Waiting() (n int) {
-	for i := range o.waiting {
-		if o.waiting[i].Message.Delivery.Reliable() {
+func (o *Outbox) Waiting() int {
+	n := countReliable(o.waiting)
+	for _, level := range o.levels {
+		n += countReliable(level.earlier)
+	}
+	return n
+}
+
+func countReliable(messages []waitingMessage) (n int) {
+	for i := range messages {
+		if messages[i].Message.Delivery.Reliable() {
 			n++
 		}
 	}
 	return n
+}
+
+// address settles which entities a message awaits, as of a snapshot. It reports false if the client does not see its target.
+func (w *waitingMessage) address(snapshot int64, visible func(id uint32) bool) bool {
+	if w.Target != 0 && !w.targetWasVisible && !visible(w.Target) {
+		return false
+	}
+	w.Snapshot = snapshot
+	w.Awaited = slices.DeleteFunc(slices.Clone(w.Awaited), func(id uint32) bool { return id != w.Target && !visible(id) })
+	return true
 }
 
 // Release gives the waiting messages to the link, except those to entities that the client does not see.
@@ -91,11 +115,9 @@ func (o *Outbox) Waiting() (n int) {
 func (o *Outbox) Release(now int64, alive func(id uint32) bool) {
 	visible := func(id uint32) bool { return alive(id) && o.sender.Status(id).Visible }
 	for _, w := range o.waiting {
-		if w.Target != 0 && !w.targetWasVisible && !visible(w.Target) {
+		if !w.address(now, visible) {
 			continue
 		}
-		w.Snapshot = now
-		w.Awaited = slices.DeleteFunc(slices.Clone(w.Awaited), func(id uint32) bool { return id != w.Target && !visible(id) })
 		for _, id := range w.Awaited {
 			o.sender.EnsureMentioned(plan.Index(id))
 		}

@@ -26,7 +26,7 @@ type Client struct {
 	Uplink *uplink.Receiver
 	Outbox *message.Outbox
 
-	// Paused says that the client is sent only control messages, until it has acknowledged its welcome or a new level.
+	// Paused says that the client is sent no state, until it has acknowledged its welcome or a new level.
 	Paused bool
 	// LastSnapshot is the last snapshot that its Sender has been given.
 	LastSnapshot int64
@@ -54,6 +54,21 @@ func (w *World) RemoveClient(c *Client) {
 	delete(w.clients, c.ID)
 	w.Interest.RemoveViewer(c.ID)
 	c.Uplink.Close()
+}
+
+// EndLevel pauses a client until it has been told of the next level. Call it once the entities that are not kept have been removed.
+func (w *World) EndLevel(c *Client, next control.Level) {
+	// A kept entity that the client has yet to get, and may come to see, arrives only in the next level.
+	arrivesLater := func(id uint32) bool {
+		_, kept := w.Entry(id)
+		status := c.Sender.Status(id)
+		hidden := w.HasLastSnapshot(c.ID) && w.Store.Has(id) && !status.Visible
+		return kept && !hidden && !status.Acked
+	}
+	c.Outbox.AddLevel(next, w.Store.Now(), arrivesLater)
+	c.Sender.Reset()
+	c.Uplink.Close()
+	c.Paused = true
 }
 
 // Client returns the client with a peer id, or nil.

@@ -16,7 +16,7 @@ func (s *Sender) Measure(m *bitstats.Meter) {
 	d.shapes, d.meter = s.store.shapes, m
 	d.readStateHeader(&m.Reader, s.store.now, 0)
 	d.measure(s.reliable.tables, func(at slotID) (EntityHeader, *history.Track) {
-		i, _ := s.search(at.group())
+		i, _ := searchGroups(s.groups, at.group())
 		g := s.groups[i]
 		role := g.role(at.slot())
 		return g.header(role, at.slot()), g.rows(role, at.slot()).track

@@ -22,11 +22,12 @@ type Sender struct {
 	link  *link.Link
 	peer  uint32
 
-	groups      []*group // sorted by number; only those of which the client sees or has something
-	acks        []int64  // datagrams that have been acknowledged since the last Advance
-	newestAcked int64    // the newest snapshot of which the client has acknowledged a record
-	sentLog     link.SentLog[sentSegment]
-	reliable    reliableSender
+	groups       []*group // sorted by number; only those of which the client sees or has something
+	formerGroups []*group // those before Reset, until the next Advance: a client's messages may still name their entities
+	acks         []int64  // datagrams that have been acknowledged since the last Advance
+	newestAcked  int64    // the newest snapshot of which the client has acknowledged a record
+	sentLog      link.SentLog[sentSegment]
+	reliable     reliableSender
 
 	groupPool  slabPool[group]
 	arraysPool slabPool[slotArrays]
@@ -78,6 +79,9 @@ func (s *Sender) onAck(seg sentSegment) {
 
 // Reset forgets all that the client has. The client must forget it too.
 func (s *Sender) Reset() {
+	if len(s.groups) > 0 {
+		s.formerGroups = s.groups
+	}
 	s.groups = nil
 	s.groupPool, s.arraysPool, s.sparsePool = slabPool[group]{}, slabPool[slotArrays]{}, slabPool[sparseGroup]{}
 	s.reliable.oversize, s.reliable.inFlight = nil, nil
@@ -86,6 +90,7 @@ func (s *Sender) Reset() {
 // Advance takes in the store's new snapshot and what the client sees of it, in
 // order of block. While the client has anything, it must be called for every snapshot, sent or not.
 func (s *Sender) Advance(masks []plan.VisibleMask, enc *Encoder) {
+	s.formerGroups = nil
 	s.prefetch()
 	s.assignSlots(masks, enc)
 	s.groups = slices.DeleteFunc(s.groups, func(g *group) bool {
@@ -120,21 +125,28 @@ type EntityStatus struct {
 
 // Status returns an entity's status for the client.
 func (s *Sender) Status(id uint32) EntityStatus {
-	g, slot := s.find(plan.Index(id))
+	groups := s.groups
+	if s.formerGroups != nil {
+		groups = s.formerGroups
+	}
+	g, slot := findSlot(groups, plan.Index(id))
 	if g == nil || g.header(plan.Observer, slot).ID != id {
 		return EntityStatus{}
+	}
+	bit := uint64(1) << slot
+	if s.formerGroups != nil {
+		return EntityStatus{MayHave: g.mayHave&bit != 0}
 	}
 	acked := uint64(0)
 	for _, rows := range g.hasRow {
 		acked |= rows
 	}
-	bit := uint64(1) << slot
 	return EntityStatus{g.visible&bit != 0, g.mayHave&bit != 0, acked&bit != 0}
 }
 
 // EnsureMentioned ensures that some later snapshot tells the client of an entity, if only that it has gone.
 func (s *Sender) EnsureMentioned(index uint32) {
-	g, slot := s.find(index)
+	g, slot := findSlot(s.groups, index)
 	if g == nil {
 		g, slot = s.denseGroup(int(index/blockSize)), int(index%blockSize)
 	}
@@ -148,7 +160,7 @@ func (s *Sender) EnsureMentioned(index uint32) {
 // DelayRemoval holds back the removal of an entity, or lets it go ahead.
 // The entity's index is not reused as long as this is called with keep at every snapshot.
 func (s *Sender) DelayRemoval(index uint32, keep bool) {
-	if g, slot := s.find(index); g != nil {
+	if g, slot := findSlot(s.groups, index); g != nil {
 		g.removalDelayed &^= 1 << slot
 		if keep {
 			b, i := g.locate(slot)

@@ -116,7 +116,7 @@ func (s *Sender) allocateSlots(b *block, entering uint64) {
 
 // sparseWithFreeSlot returns a sparse group with a free slot, or nil if there can be none.
 func (s *Sender) sparseWithFreeSlot() *group {
-	at, _ := s.search(0)
+	at, _ := searchGroups(s.groups, 0)
 	for number := -1; number >= -maxSparseGroups; number-- {
 		if at == 0 || s.groups[at-1].number != number {
 			return s.insert(at, number)
@@ -131,28 +131,28 @@ func (s *Sender) sparseWithFreeSlot() *group {
 
 // denseGroup returns a block's group, and adds it if it is missing.
 func (s *Sender) denseGroup(block int) *group {
-	at, ok := s.search(block)
+	at, ok := searchGroups(s.groups, block)
 	if !ok {
 		return s.insert(at, block)
 	}
 	return s.groups[at]
 }
 
-func (s *Sender) search(number int) (at int, ok bool) {
-	return slices.BinarySearchFunc(s.groups, number, func(g *group, number int) int { return g.number - number })
+func searchGroups(groups []*group, number int) (at int, ok bool) {
+	return slices.BinarySearchFunc(groups, number, func(g *group, number int) int { return g.number - number })
 }
 
-// find returns an entity's slot, or the one that it would have in an existing dense group. Otherwise g is nil.
-func (s *Sender) find(index uint32) (g *group, slot int) {
-	for i := 0; i < len(s.groups) && s.groups[i].sparse != nil; i++ {
-		for slot, occupant := range &s.groups[i].sparse.index {
-			if occupant == index && s.groups[i].sparse.used>>slot&1 != 0 {
-				return s.groups[i], slot
+// findSlot returns an entity's slot, or the one that it would have in an existing dense group. Otherwise g is nil.
+func findSlot(groups []*group, index uint32) (g *group, slot int) {
+	for i := 0; i < len(groups) && groups[i].sparse != nil; i++ {
+		for slot, occupant := range &groups[i].sparse.index {
+			if occupant == index && groups[i].sparse.used>>slot&1 != 0 {
+				return groups[i], slot
 			}
 		}
 	}
-	if at, ok := s.search(int(index / blockSize)); ok {
-		return s.groups[at], int(index % blockSize)
+	if at, ok := searchGroups(groups, int(index/blockSize)); ok {
+		return groups[at], int(index % blockSize)
 	}
 	return nil, 0
 }
