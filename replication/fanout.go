@@ -90,6 +90,8 @@ func (f *fanout) distribute(send bool) {
 func (f *fanout) prepareViews() {
 	s := f.server
 	s.world.Interest.Rebuild(s.world.IndexLimit())
+	s.world.Interest.EachDescendant(s.world.Store.Link)
+	s.world.Store.EndLinks()
 	for _, p := range s.peers {
 		p.client.Viewer.Prepare(p.watched)
 		if s.view != nil && !p.client.Paused {

@@ -72,7 +72,7 @@ func Group(field string) ecs.Option {
 
 // Parent links an entity to the one that a reference field names, for as long as that exists.
 // A parent and all its descendants enter and leave a player's view in the same snapshot, and the topmost parent decides for all.
-// Under packet loss they may still arrive at different times.
+// A client shows them from the same frame, and removes them in the same frame, whatever their display modes.
 //
 // Parent neither despawns a child nor moves it. To move it, use [Attach].
 func Parent(field string) ecs.Option {

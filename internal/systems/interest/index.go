@@ -3,6 +3,7 @@ package interest
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/yohamta/donburi"
 
@@ -26,26 +27,29 @@ type Index struct {
 
 	grids         []*grid
 	gridBySpec    map[*plan.ComponentSpec]*grid
-	groups        map[groupKey]*[]uint32 // the indices of each group's members
-	unfiltered    []plan.VisibleMask     // the entities that no position or group hides from anyone
-	unfilteredSet indexSet               // collects those during Rebuild
-	children      []uint32               // the entities that name a parent
+	secretParents map[*plan.ComponentSpec]bool // the results of isParentSecret
+	groups        map[groupKey]*[]uint32       // the indices of each group's members
+	unfiltered    []plan.VisibleMask           // the entities that no position or group hides from anyone
+	unfilteredSet indexSet                     // collects those during Rebuild
+	children      []uint32                     // the entities that name a parent
 
 	metas, values [chunkSize]*schema.Value // scratch
 }
 
 // indexedEntity is what the index knows of one entity.
 type indexedEntity struct {
-	entity     donburi.Entity
-	entry      *donburi.Entry // nil until a view rule needs it
-	position   point
-	radius     float32 // of its systems.Nearby, or 0 if it has no position
-	importance float32
-	root       uint32 // the index of its topmost ancestor, or its own
-	next       uint32 // one more than the index of the next entity in its family, or 0
-	parent     donburi.Entity
-	resource   bool
-	global     bool
+	entity       donburi.Entity
+	entry        *donburi.Entry // nil until a view rule needs it
+	position     point
+	radius       float32 // of its systems.Nearby, or 0 if it has no position
+	importance   float32
+	root         uint32 // the index of its topmost ancestor, or its own
+	next         uint32 // one more than the index of the next entity in its family, or 0
+	parent       donburi.Entity
+	secretParent bool   // some player who sees it is not sent the reference to its parent
+	knownRoot    uint32 // as root, but by the parents that are not secret
+	resource     bool
+	global       bool
 }
 
 // groupKey identifies one group of systems.Group.
@@ -64,6 +68,7 @@ type archetypeInfo struct {
 // NewIndex returns an empty index, on which so many workers may call [Viewer.Select] at once.
 func NewIndex(inst *plan.Instance, workers int) *Index {
 	ix := &Index{inst: inst, viewers: map[uint32]*Viewer{}, gridBySpec: map[*plan.ComponentSpec]*grid{}, groups: map[groupKey]*[]uint32{}}
+	ix.secretParents = map[*plan.ComponentSpec]bool{}
 	for range workers {
 		ix.workspaces = append(ix.workspaces, new(workspace))
 	}
@@ -143,7 +148,7 @@ func (ix *Index) addChunk(archetype, from int, entities []donburi.Entity) {
 			continue
 		}
 		index := plan.Index(m.ID)
-		ix.entities[index] = indexedEntity{entity: entities[i], importance: info.importance, root: index, resource: info.resource, global: info.global}
+		ix.entities[index] = indexedEntity{entity: entities[i], importance: info.importance, root: index, knownRoot: index, resource: info.resource, global: info.global}
 		if info.unfiltered {
 			ix.unfilteredSet.add(index)
 		}
@@ -191,7 +196,7 @@ func (ix *Index) addComponent(spec *plan.ComponentSpec, g *grid, value *schema.V
 		}
 	}
 	if spec.Parent != nil && e.parent == donburi.Null && spec.Parent(value) != donburi.Null {
-		e.parent = spec.Parent(value)
+		e.parent, e.secretParent = spec.Parent(value), ix.isParentSecret(spec)
 		ix.children = append(ix.children, index)
 	}
 }
@@ -212,11 +217,14 @@ func (ix *Index) indexOf(e donburi.Entity) (uint32, bool) {
 // linkFamilies finds each child's root, and adds the child to the list that starts at the root's next.
 func (ix *Index) linkFamilies() {
 	for _, index := range ix.children {
-		root, depth := index, 0
+		root, knownRoot, depth := index, index, 0
 		for ; depth < maxDepth; depth++ {
 			parent, ok := ix.indexOf(ix.entities[root].parent)
 			if !ok {
 				break
+			}
+			if knownRoot == root && !ix.entities[root].secretParent {
+				knownRoot = parent
 			}
 			root = parent
 		}
@@ -224,10 +232,34 @@ func (ix *Index) linkFamilies() {
 			continue
 		}
 		child := &ix.entities[index]
-		child.root, child.next = root, ix.entities[root].next
+		child.root, child.knownRoot, child.next = root, knownRoot, ix.entities[root].next
 		ix.entities[root].next = index + 1
 		if child.global {
 			ix.unfilteredSet.add(root)
+		}
+	}
+}
+
+// isParentSecret reports whether the field by which a component names a parent is kept from the owner or from the others.
+func (ix *Index) isParentSecret(spec *plan.ComponentSpec) bool {
+	secret, ok := ix.secretParents[spec]
+	if !ok {
+		name := strings.TrimSuffix(spec.Name+"."+spec.ParentField, ".")
+		isSentToAll := func(f schema.Field) bool {
+			return f.Name == name && f.Audience == schema.Everyone
+		}
+		secret = spec.Audience != schema.Everyone || !slices.ContainsFunc(spec.Lossless.Fields(), isSentToAll)
+		ix.secretParents[spec] = secret
+	}
+	return secret
+}
+
+// EachDescendant visits, by index, each entity that has a parent, with its root. It leaves out
+// the links that some player is not sent, so that clients may be told of the result.
+func (ix *Index) EachDescendant(visit func(index, root uint32)) {
+	for _, index := range ix.children {
+		if root := ix.entities[index].knownRoot; root != index {
+			visit(index, root)
 		}
 	}
 }

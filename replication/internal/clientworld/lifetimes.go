@@ -12,6 +12,7 @@ import (
 
 // Lifetimes puts entities into the world and takes them out again. An interpolated
 // entity does so when the render tick reaches the tick at which the server did; any other at once.
+// The members of a family do so together.
 type Lifetimes struct {
 	world    *World
 	arriving []*replica // they wait to be spawned; those that wait to be despawned are in ReplicaTable.leaving
@@ -36,9 +37,10 @@ func (l *Lifetimes) newReplica(spawnAt float64) *replica {
 
 // SpawnDue puts into the world the entities whose time has come.
 func (l *Lifetimes) SpawnDue(renderTick float64) {
+	l.world.Entities.families.release()
 	var due []*replica
 	l.arriving = slices.DeleteFunc(l.arriving, func(r *replica) bool {
-		waits := !r.gone && r.followsRenderTick() && r.spawnAt > renderTick
+		waits := !r.gone && (r.held || r.waitsForSpawnAt() && r.spawnAt > renderTick)
 		if !waits && !r.gone {
 			due = append(due, r)
 		}
@@ -64,16 +66,49 @@ func (l *Lifetimes) SpawnDue(renderTick float64) {
 // DespawnDue removes the entities whose time is up, but for those that a message is still to be delivered to.
 func (l *Lifetimes) DespawnDue(renderTick float64, inbox *message.Inbox) {
 	entities := &l.world.Entities
+	entities.families.pass++
 	for i := 0; i < len(entities.leaving); i++ {
-		r := entities.leaving[i]
-		early := (r.followsRenderTick() || r.shortLived) && r.despawnAt > renderTick
-		if r.leaving && !early && !inbox.Awaits(r.ID) {
+		if r := entities.leaving[i]; r.leaving && !r.gone && l.mayDespawn(r, renderTick, inbox) {
 			r.despawn(r.reason)
 		}
 	}
 	entities.leaving = slices.DeleteFunc(entities.leaving, func(r *replica) bool { return r.gone || !r.leaving })
 	l.world.references.resolve()
 }
+
+// mayDespawn reports whether the time has come for an entity that is leaving, and for all of its family.
+func (l *Lifetimes) mayDespawn(r *replica, renderTick float64, inbox *message.Inbox) bool {
+	f, pass := r.family, l.world.Entities.families.pass
+	if f == nil {
+		return mayDespawnTogether([]*replica{r}, renderTick, inbox)
+	}
+	if f.checkedIn != pass {
+		f.checkedIn, f.leaves = pass, mayDespawnTogether(f.replicas, renderTick, inbox)
+	}
+	return f.leaves
+}
+
+// mayDespawnTogether reports whether some entities are all leaving, and their time has come. One that
+// still waits for its family goes as if it had never arrived.
+func mayDespawnTogether(replicas []*replica, renderTick float64, inbox *message.Inbox) bool {
+	waits := followRenderTick(replicas)
+	for _, r := range replicas {
+		if !r.leaving || (waits || r.shortLived) && r.despawnAt > renderTick {
+			return false
+		}
+	}
+	due := true
+	for _, r := range replicas {
+		if r.entry == nil && r.mustBeSeen() {
+			r.held, due = false, false
+		}
+		due = due && !inbox.Awaits(r.ID)
+	}
+	return due
+}
+
+// mustBeSeen reports whether an entity that is leaving is to be spawned first, even without its family.
+func (r *replica) mustBeSeen() bool { return r.Shape.Kind.Reliable && r.reason == Despawned }
 
 // scheduleDespawn notes that an entity has left this client's view at a tick.
 func (l *Lifetimes) scheduleDespawn(r *replica, tick float64, reason Reason) {
@@ -121,6 +156,7 @@ func (l *Lifetimes) MessageReady(m *message.Envelope, renderTick float64) bool {
 			if m.Snapshot >= l.world.Receiver.LevelStart() && entities.at(id).headerSnapshot < m.Snapshot && !entities.ignores(id) {
 				return false
 			}
+		case r.held && r.leaving && !r.mustBeSeen(): // it has gone before its family was whole
 		case r.entry == nil, id == m.Target && r.followsRenderTick() && float64(m.Tick) > renderTick:
 			return false
 		}

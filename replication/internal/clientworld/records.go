@@ -35,9 +35,11 @@ func (w *World) commitRecord(b *snapshot.Batch, rec *snapshot.Record, tick int64
 		}
 	case rec.New:
 		w.commitHeader(rec.EntityHeader, b.Row(rec), b.Initial(rec), tick)
+		w.commitFamily(rec, b.Snapshot)
 	case r == nil || r.EntityHeader != rec.EntityHeader: // the replica has gone, or has moved on to another header
 	case !rec.Late:
-		if rec.HasInitial && r.Shape.InitialFormat != nil {
+		w.commitFamily(rec, b.Snapshot)
+		if rec.NoBaseline && r.Shape.InitialFormat != nil {
 			oldInitial := r.initial
 			r.initial = clone(b.Initial(rec))
 			r.applyAddedAgain(r.Shape, oldInitial)
@@ -45,6 +47,12 @@ func (w *World) commitRecord(b *snapshot.Batch, rec *snapshot.Record, tick int64
 		r.update(b.Row(rec), tick, w.inst.TickOfSnapshot(rec.UnchangedAt))
 	case r.interp != nil && !r.Shape.DeadReckoned && tick < r.tick: // a late row may still be in time to be shown
 		r.interp.AddSample(interp.Sample{Layout: &r.Shape.Layout, Row: b.Row(rec), Tick: float64(tick)}, 0)
+	}
+}
+
+func (w *World) commitFamily(rec *snapshot.Record, at int64) {
+	if r := w.Entities.at(rec.Index).replica; r != nil && rec.NoBaseline {
+		w.Entities.families.commit(r, rec.Family, at)
 	}
 }
 

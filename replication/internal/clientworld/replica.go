@@ -37,6 +37,7 @@ type replica struct {
 	reckoners []*deadreckon.DeadReckoner // by member of the shape
 
 	// Lifetime.
+	membership
 	spawnAt, despawnAt float64 // render ticks
 	leaving            bool    // the server has removed it, and it waits for despawnAt
 	reason             Reason  // why it is leaving or despawning

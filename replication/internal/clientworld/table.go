@@ -16,6 +16,7 @@ type ReplicaTable struct {
 	bySpawnKey map[uint32]*replica // those that this client has spawned
 	leaving    []*replica          // they wait to be despawned, and a later entity may have their index already
 	owned      []*replica          // in the order in which they became this client's
+	families   families
 }
 
 // indexState is what a client knows of one entity index.
@@ -114,6 +115,7 @@ func (t *ReplicaTable) addOwned(r *replica) {
 // remove forgets a replica for good.
 func (t *ReplicaTable) remove(r *replica) {
 	r.gone = true
+	t.families.remove(r)
 	if index := int(plan.Index(r.ID)); index < len(t.byIndex) && t.byIndex[index].replica == r {
 		t.byIndex[index].replica = nil
 	}

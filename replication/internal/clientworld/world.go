@@ -51,6 +51,7 @@ func New(inst *plan.Instance, l *link.Link) (*World, error) {
 func (w *World) init(inst *plan.Instance, l *link.Link) {
 	*w = World{Events: w.Events, inst: inst, shapes: snapshot.NewShapes(inst.Plan)}
 	w.Entities = ReplicaTable{inst: inst, byAlias: map[uint32]*replica{}, bySpawnKey: map[uint32]*replica{}}
+	w.Entities.families = families{entities: &w.Entities, byRoot: map[uint32]*family{}}
 	w.Lifetimes = Lifetimes{world: w}
 	w.Prediction = Prediction{world: w, inst: inst}
 	w.Spawner = Spawner{world: w, inst: inst, link: l, cancelled: map[uint32]int64{}}

@@ -43,8 +43,9 @@ type Record struct {
 	Index        uint32
 	// Despawned says of a removal that the entity has not merely left the view.
 	Despawned bool
-	// HasInitial says that it has no baseline, and so came with the entity's initial row.
-	HasInitial bool
+	// NoBaseline says that it came with the entity's family and initial row.
+	NoBaseline bool
+	Family     Family
 	// Lane and Blob are where its row starts in Batch.Rows.
 	Lane, Blob               int32
 	initialLane, initialBlob int32

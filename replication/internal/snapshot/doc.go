@@ -21,7 +21,7 @@
 //	group     the distance from the one after the last segment's
 //	baseline  1 bit if it is the last segment's; else removal and whether by a despawn, or the age and whether it is a pair of rows
 //	members   which of the group's slots
-//	records   one for each; without a baseline it starts with the entity's header and initial row
+//	records   one for each; without a baseline it starts with the entity's header, family and initial row
 //
 // In a sparse group, a removal and a header each follow their entity's index.
 // Code tables and oversize records go by a reliable channel, as reliable.go describes.

@@ -30,15 +30,18 @@ type Shape struct {
 
 // Shapes interns shapes, so that equal ones are the same pointer. It belongs to one server or client.
 type Shapes struct {
-	plan       *plan.Plan
-	byKey      map[string]*Shape
-	all        []*Shape // by format id
-	key        []byte   // scratch
-	components []int    // scratch
+	plan        *plan.Plan
+	hasFamilies bool // records without a baseline say what family their entity is in
+	byKey       map[string]*Shape
+	all         []*Shape // by format id
+	key         []byte   // scratch
+	components  []int    // scratch
 }
 
 // NewShapes returns an empty set.
-func NewShapes(p *plan.Plan) *Shapes { return &Shapes{plan: p, byKey: map[string]*Shape{}} }
+func NewShapes(p *plan.Plan) *Shapes {
+	return &Shapes{plan: p, hasFamilies: hasFamilies(p), byKey: map[string]*Shape{}}
+}
 
 // Get returns the shape of those of the components, given by ascending index, that the role may see.
 func (s *Shapes) Get(kind *plan.Kind, role plan.Role, components []int) *Shape {

@@ -37,7 +37,8 @@ type Store struct {
 	now            int64
 	blocks         []*block
 	latest         []latestChanges // parallel to blocks
-	firstFree      int             // no earlier block has a free index
+	families       families
+	firstFree      int // no earlier block has a free index
 	trainer        *delta.Trainer
 	tables         *delta.CodeTables // the trainer's, as last published
 	publishedAt    int64             // the value of finished when tables were published
@@ -72,7 +73,7 @@ type block struct {
 // changeMasks says which of 64 entities have changed in recent snapshots, for each role.
 type changeMasks struct {
 	predicted uint64                       // sent to their owner even when unchanged, so that it can check its prediction
-	reset     [roles]uint64                // their header or initial row is new in this snapshot
+	reset     [roles]uint64                // their header, family or initial row is new in this snapshot
 	changed   [roles][history.Depth]uint64 // by snapshot: their row differs from the one before
 }
 
@@ -104,6 +105,7 @@ func ringIndex(snapshot int64) int64 { return snapshot & (history.Depth - 1) }
 // NewStore returns an empty store.
 func NewStore(shapes *Shapes) *Store {
 	s := &Store{shapes: shapes, trainer: new(delta.Trainer), tables: delta.DefaultTables}
+	s.families.descendants = map[uint32][]uint32{}
 	s.preEncoder = &Encoder{store: s}
 	return s
 }
@@ -134,7 +136,7 @@ func (s *Store) Teleport(index uint32) {
 	b.teleports[i] = (b.teleports[i] + 1) % teleportModulus
 }
 
-// Restart has every client sent an entity without a baseline, and so with its header and initial row. Call it between Begin and End.
+// Restart has every client sent an entity without a baseline, and so with its header, family and initial row. Call it between Begin and End.
 func (s *Store) Restart(index uint32) {
 	b, bit := s.blocks[index/blockSize], uint64(1)<<(index%blockSize)
 	b.reset[plan.Observer] |= bit

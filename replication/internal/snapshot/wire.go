@@ -94,10 +94,13 @@ func readHeader(r *bitio.Reader, index uint32, shapes *Shapes) EntityHeader {
 	return h
 }
 
-// writeSpawnData writes what precedes a row that has no baseline: the entity's header and its initial row.
+// writeSpawnData writes what precedes a row that has no baseline: the entity's header, its family and its initial row.
 func (s *Store) writeSpawnData(w *bitio.Writer, h EntityHeader) {
 	h.write(w)
 	h.Shape.sent.Store(true)
+	if s.shapes.hasFamilies {
+		s.families.of(h.ID).write(w)
+	}
 	if f := h.Shape.InitialFormat; f != nil {
 		s.initialMu.Lock()
 		defer s.initialMu.Unlock()
@@ -109,7 +112,10 @@ func (s *Store) writeSpawnData(w *bitio.Writer, h EntityHeader) {
 func (d *decoder) readSpawnData(r *bitio.Reader, rec *Record) {
 	rec.Index = readIndex(r, rec.slotID)
 	rec.EntityHeader = readHeader(r, rec.Index, d.shapes)
-	rec.HasInitial = true
+	rec.NoBaseline = true
+	if d.shapes.hasFamilies {
+		rec.Family = readFamily(r, rec.ID)
+	}
 	d.meter.Charge(bitstats.Spawns)
 	if !r.Failed() && rec.Shape.InitialFormat != nil {
 		rec.initialLane, rec.initialBlob = appendRow(&d.Batch.initial, rec.Shape.InitialFormat)

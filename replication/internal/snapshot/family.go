@@ -1,0 +1,162 @@
+package snapshot
+
+import (
+	"slices"
+
+	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+)
+
+// This file tells clients of families, so that they can show each whole. In a game that has
+// systems.Parent, every record without a baseline has, after its header,
+//
+//	linked  1; nothing follows a 0
+//	root    1; after a 0, the id of its root
+//	others  after a 1, how many other members there are, less one, and their ids by ascending index
+//
+// An id is its index's distance from the one before, and its generation. When a
+// family changes, its root and the members that have come or gone are sent without a baseline again.
+
+// maxDescendants bounds a root's list. Further descendants are sent as if they had no parent.
+const maxDescendants = 256
+
+// Family is an entity's place in a family. The zero value is for an entity that has none.
+type Family struct {
+	Root        uint32   // an id; its own if it is the root
+	Descendants []uint32 // ids, by ascending index; only a root has any
+}
+
+// familyLink is a child as the last snapshot had it.
+type familyLink struct {
+	id, root uint32
+	seenAt   int64 // the snapshot in which Link last named it
+}
+
+// families is a store's record of who is in which family.
+type families struct {
+	links       []familyLink        // by the child's index; zero for any other entity
+	children    []uint32            // the indices that have a link
+	descendants map[uint32][]uint32 // by the root's id
+}
+
+// Link says that an entity descends from a root in the newest snapshot. Both are given by index.
+// Call it for each such entity after End, and then EndLinks, before any sender advances.
+func (s *Store) Link(index, rootIndex uint32) {
+	f := &s.families
+	if missing := int(index) + 1 - len(f.links); missing > 0 {
+		f.links = append(f.links, make([]familyLink, missing)...)
+	}
+	link, root := &f.links[index], s.idAt(rootIndex)
+	if link.root == root {
+		link.seenAt = s.now
+		return
+	}
+	if len(f.descendants[root]) == maxDescendants {
+		return
+	}
+	if link.root == 0 {
+		f.children = append(f.children, index)
+	} else {
+		s.unlink(link)
+	}
+	*link = familyLink{s.idAt(index), root, s.now}
+	at, _ := slices.BinarySearchFunc(f.descendants[root], index, func(id, index uint32) int { return int(plan.Index(id)) - int(index) })
+	f.descendants[root] = slices.Insert(f.descendants[root], at, link.id)
+	s.announceFamily(link.id)
+	s.announceFamily(root)
+}
+
+// EndLinks takes out of their families the entities that Link has not named in this snapshot.
+func (s *Store) EndLinks() {
+	f := &s.families
+	f.children = slices.DeleteFunc(f.children, func(index uint32) bool {
+		stale := f.links[index].seenAt != s.now
+		if stale {
+			s.unlink(&f.links[index])
+		}
+		return stale
+	})
+}
+
+func (s *Store) unlink(link *familyLink) {
+	f := &s.families
+	f.descendants[link.root] = slices.DeleteFunc(f.descendants[link.root], func(id uint32) bool { return id == link.id })
+	if len(f.descendants[link.root]) == 0 {
+		delete(f.descendants, link.root)
+	}
+	s.announceFamily(link.id)
+	s.announceFamily(link.root)
+	*link = familyLink{}
+}
+
+// announceFamily is Restart for an entity, unless that has despawned, after End.
+func (s *Store) announceFamily(id uint32) {
+	if index := plan.Index(id); s.Has(id) {
+		s.Restart(index)
+		s.latest[index/blockSize].reset |= 1 << (index % blockSize)
+	}
+}
+
+func (s *Store) idAt(index uint32) uint32 { return s.blocks[index/blockSize].ids[index%blockSize] }
+
+// of returns the family of a live entity.
+func (f *families) of(id uint32) Family {
+	if index := int(plan.Index(id)); index < len(f.links) && f.links[index].root != 0 {
+		return Family{Root: f.links[index].root}
+	}
+	if descendants := f.descendants[id]; len(descendants) > 0 {
+		return Family{id, descendants}
+	}
+	return Family{}
+}
+
+// hasFamilies reports whether any entity of a game can have a parent.
+func hasFamilies(p *plan.Plan) bool {
+	return slices.ContainsFunc(p.Kinds, func(kind *plan.Kind) bool {
+		return slices.ContainsFunc(kind.Specs, func(spec *plan.ComponentSpec) bool { return spec.Parent != nil })
+	})
+}
+
+func (f Family) write(w *bitio.Writer) {
+	if !w.Bool(f.Root != 0) {
+		return
+	}
+	if !w.Bool(len(f.Descendants) > 0) {
+		writeID(w, f.Root, 0)
+		return
+	}
+	w.Uint(uint64(len(f.Descendants) - 1))
+	last := uint32(0)
+	for _, id := range f.Descendants {
+		writeID(w, id, last)
+		last = id
+	}
+}
+
+// readFamily reads what Family.write wrote for the entity with an id.
+func readFamily(r *bitio.Reader, id uint32) Family {
+	if !r.Bool() {
+		return Family{}
+	}
+	if !r.Bool() {
+		return Family{Root: readID(r, 0)}
+	}
+	f := Family{id, make([]uint32, r.Below(maxDescendants)+1)}
+	last := uint32(0)
+	for i := range f.Descendants {
+		last = readID(r, last)
+		f.Descendants[i] = last
+	}
+	return f
+}
+
+func writeID(w *bitio.Writer, id, last uint32) {
+	w.Uint(uint64(plan.Index(id) - plan.Index(last)))
+	w.Uint(uint64(id>>indexBits - 1))
+}
+
+func readID(r *bitio.Reader, last uint32) uint32 {
+	index := plan.Index(last) + uint32(r.Below(MaxEntities-int(plan.Index(last))))
+	generation := uint32(r.Below(generations-1)) + 1
+	return generation<<indexBits | index
+}
