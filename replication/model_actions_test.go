@@ -21,16 +21,15 @@ func (m *model) randomAction() {
 		m.spawn()
 	}
 	ent, c, player := m.pick(), oneOf(m.random, m.usedComponents...), oneOf(m.random, m.Players...)
-	switch n := m.random.IntN(200); {
+	switch n := m.random.IntN(240); {
 	case n < 14:
 		m.spawn()
 	case n < 24:
 		m.despawn(ent)
 	case n < 40:
 		m.write(ent, c)
-	case n < 50 && m.hasRoomForArchetypes():
-		ent.entry.RemoveComponent(c)
-		delete(ent.values, c)
+	case n < 50:
+		m.remove(ent, c)
 	case n < 64:
 		m.handOver(ent, oneOf(m.random, ecs.Nobody, player.ID(), player.ID()))
 	case n < 80 && m.hidden != nil && player.ID() != ecs.Nobody:
@@ -52,14 +51,26 @@ func (m *model) randomAction() {
 		m.writeAims(player)
 	case n < 135:
 		m.pressInputs(player)
-	case n < 141:
-		m.disruptSession(player)
-	case n == 141:
+	case n < 142 && !m.calm:
+		m.disrupt(player)
+	case n == 142:
 		m.replaceMany()
 	case n < 148:
 		for range m.entities / 4 {
 			m.rewrite(m.live[oneOf(m.random, m.names...)])
 		}
+	case n < 164:
+		m.removeAndAdd(ent)
+	case n < 170:
+		m.writeLocally(player)
+	case n < 174:
+		m.spawnFamily()
+	case n < 182:
+		m.playerOf[player].trapOrders++
+	case n < 186:
+		m.playerOf[player].trapRemovals++
+	case n < 192 && m.calm:
+		m.handOverWalker(player)
 	default:
 		m.rewrite(ent)
 	}
@@ -82,11 +93,17 @@ func (m *model) nextStamp() int32 {
 
 func (m *model) spawn() {
 	g := m.game
-	ent := &modelEntity{name: m.nextStamp(), kind: oneOf(m.random, nil, nil, nil, g.runner, g.beacon, g.spark), values: map[donburi.IComponentType]any{}}
+	m.spawnOf(oneOf(m.random, nil, nil, nil, g.runner, g.beacon, g.spark), nil, oneOf(m.random, m.componentSets...))
+}
+
+// spawnOf spawns an entity with those of some components that it may have. Its kind and its family may be nil.
+func (m *model) spawnOf(kind *donburi.ComponentType[donburi.Tag], family *modelFamily, set []donburi.IComponentType) *modelEntity {
+	g := m.game
+	ent := &modelEntity{name: m.nextStamp(), kind: kind, family: family, values: map[donburi.IComponentType]any{}}
 	if len(m.Players) > 0 && m.random.IntN(2+m.entities/30) == 0 {
 		ent.owner = oneOf(m.random, m.Players...).ID()
 	}
-	initial := slices.DeleteFunc(slices.Clone(oneOf(m.random, m.componentSets...)), func(c donburi.IComponentType) bool { return !ent.mayHave(c) })
+	initial := slices.DeleteFunc(slices.Clone(set), func(c donburi.IComponentType) bool { return !ent.mayHave(c) })
 	switch ent.kind {
 	case g.runner:
 		initial = append(initial, cPulse)
@@ -119,14 +136,31 @@ func (m *model) spawn() {
 	for _, c := range initial {
 		m.write(ent, c)
 	}
+	return ent
 }
 
-// mayHave limits an entity to one position component, 2D or 3D.
+// mayHave limits an entity to one position component, 2D or 3D, and leaves the parents in a family as they are.
 func (ent *modelEntity) mayHave(c donburi.IComponentType) bool {
+	if c == cParent {
+		return ent.family == nil
+	}
 	return c != []donburi.IComponentType{cPosition2D, cPosition3D}[ent.name%2]
 }
 
+// despawn removes an entity, with its family if it has one.
 func (m *model) despawn(ent *modelEntity) {
+	if ent.family == nil {
+		m.despawnOne(ent)
+		return
+	}
+	for _, member := range ent.family.members {
+		if m.live[member.name] != nil {
+			m.despawnOne(member)
+		}
+	}
+}
+
+func (m *model) despawnOne(ent *modelEntity) {
 	if doomed := m.game.despawnQueue.Get(m.Server.World()); ent.kind == m.game.spark {
 		doomed.Entities = append(doomed.Entities, ent.entry.Entity())
 	} else {
@@ -141,7 +175,9 @@ func (m *model) replaceMany() {
 	from := m.random.IntN(len(m.names))
 	gone := slices.Clone(m.names[from:min(len(m.names), from+m.entities/3)])
 	for _, name := range gone {
-		m.despawn(m.live[name])
+		if ent := m.live[name]; ent != nil {
+			m.despawn(ent)
+		}
 	}
 	for range gone {
 		m.spawn()
@@ -150,7 +186,7 @@ func (m *model) replaceMany() {
 
 // blob returns bytes that are now and then too many for a datagram, but seldom in a large world, which would take minutes to send.
 func (m *model) blob(seed int32, most int) []byte {
-	if m.random.IntN(m.entities) >= 20 {
+	if m.random.IntN(m.entities) >= 20 || m.calm {
 		most = 20
 	}
 	return randomBytes(seed, m.random.IntN(min(most, oneOf(m.random, 1, 20, 20, 20, 600, most))))
@@ -169,7 +205,13 @@ func (m *model) write(ent *modelEntity, c donburi.IComponentType) {
 	if !ent.mayHave(c) || !ent.entry.HasComponent(c) && !m.hasRoomForArchetypes() {
 		return
 	}
-	value := m.randomValue(ent, c)
+	if _, has := ent.values[c]; has && c == cInitialOnly {
+		return // clients are not told of a change
+	}
+	m.set(ent, c, m.randomValue(ent, c))
+}
+
+func (m *model) set(ent *modelEntity, c donburi.IComponentType, value any) {
 	ent.entry.AddComponent(c)
 	if value != nil {
 		reflect.NewAt(c.Typ(), ent.entry.Component(c)).Elem().Set(reflect.ValueOf(value))
@@ -179,6 +221,23 @@ func (m *model) write(ent *modelEntity, c donburi.IComponentType) {
 		value = pulse
 	}
 	ent.values[c] = value
+}
+
+func (m *model) remove(ent *modelEntity, c donburi.IComponentType) {
+	if ent.mayHave(c) && m.hasRoomForArchetypes() {
+		ent.entry.RemoveComponent(c)
+		delete(ent.values, c)
+	}
+}
+
+// removeAndAdd removes some of an entity's components, and adds each with a new value before the next tick.
+func (m *model) removeAndAdd(ent *modelEntity) {
+	for _, c := range modelled {
+		if _, has := ent.values[c]; has && m.random.IntN(3) == 0 {
+			m.remove(ent, c)
+			m.write(ent, c)
+		}
+	}
 }
 
 func (m *model) randomValue(ent *modelEntity, c donburi.IComponentType) any {
@@ -197,8 +256,8 @@ func (m *model) randomValue(ent *modelEntity, c donburi.IComponentType) any {
 		return stateLink{stampOf(n), target.entry.Entity(), target.name}
 	case cHand:
 		return stateHand{stampOf(n), n + 1, n + 2}
-	case cAim:
-		return stateAim{ServerStamp: n, Stamped: stampOf(0), Data: m.blob(n, 1500)}
+	case cOwnerAim:
+		return modelAim{ServerStamp: n, Stamped: stampOf(0), Data: m.blob(n, 1500), References: m.serverReferences()}
 	case cFlag:
 		return nil
 	case cPosition2D:
@@ -211,8 +270,8 @@ func (m *model) randomValue(ent *modelEntity, c donburi.IComponentType) any {
 		return pulseOf(stampOf(n), 0)
 	case cDrift:
 		return modelDrift{stampOf(n), m.random.Int32N(20), coordinate()}
-	case cInitialOnly:
-		return stampOf(ent.name) // clients are not told of a change
+	case cInitialOnly, cHolder, cPredictedHolder, cSimulatedHolder:
+		return modelHolder{stampOf(n), m.serverReferences()}
 	}
 	return stampOf(n)
 }
@@ -249,8 +308,8 @@ func (m *model) watch(viewer ecs.PeerID) {
 // resolveAim overrules an owner whose writes may be in flight, since no model could say which of them arrive.
 func (m *model) resolveAim(ent *modelEntity) {
 	ent.aimInDoubt = true
-	if ent.entry.HasComponent(cAim) && (ent.aimWritten || m.random.IntN(2) == 0) {
-		m.write(ent, cAim)
+	if ent.entry.HasComponent(cOwnerAim) && (ent.aimWritten || m.random.IntN(2) == 0) {
+		m.write(ent, cOwnerAim)
 		ent.aimInDoubt = false
 	}
 }
@@ -260,19 +319,4 @@ func (m *model) handOver(ent *modelEntity, to ecs.PeerID) {
 	ent.owner, ent.everHandedOver = to, true
 	m.owned[peerEntity{to, ent.name}] = true
 	m.resolveAim(ent)
-}
-
-func (m *model) changeLevel() {
-	keep := []donburi.IComponentType{cFlag, cAim, cPulse}
-	m.levelStamp = m.nextStamp()
-	m.Server.ChangeLevel(fmt.Sprint("level ", m.levelStamp), keep...)
-	m.forget(func(ent *modelEntity) bool {
-		return !slices.ContainsFunc(keep, func(c donburi.IComponentType) bool { _, has := ent.values[c]; return has })
-	})
-	for _, name := range m.names {
-		m.resolveAim(m.live[name])
-	}
-	for len(m.live) < m.entities {
-		m.spawn()
-	}
 }

@@ -14,13 +14,16 @@ import (
 
 // modelled are the components that the model adds, writes and removes at will.
 var modelled = []donburi.IComponentType{
-	cPosition, cText, cLink, cHand, cAim, cScore, cPredicted, cOwnerOnly, cOthersOnly, cFlag, cPosition2D, cPosition3D, cTeam, cParent, cPulse, cDrift, cInitialOnly, cThrottled,
+	cPosition, cText, cLink, cHand, cOwnerAim, cScore, cPredicted, cOwnerOnly, cOthersOnly, cFlag, cPosition2D, cPosition3D, cTeam, cParent, cPulse, cDrift,
+	cInitialOnly, cThrottled,
+	cHolder, cPredictedHolder, cSimulatedHolder,
 }
 
 var modelNames = map[donburi.IComponentType]string{
-	cPosition: "position", cText: "text", cLink: "link", cHand: "hand", cAim: "aim", cScore: "score", cPredicted: "predicted", cOwnerOnly: "owner only",
+	cPosition: "position", cText: "text", cLink: "link", cHand: "hand", cOwnerAim: "aim", cScore: "score", cPredicted: "predicted", cOwnerOnly: "owner only",
 	cOthersOnly: "others only", cFlag: "flag", cPosition2D: "position 2D", cPosition3D: "position 3D", cTeam: "team", cParent: "parent", cPulse: "pulse", cDrift: "drift",
 	cInitialOnly: "initial only", cThrottled: "throttled", cPurse: "purse", cFuse: "fuse", cOnServer: "on server", cOnOwner: "on owner", cOnObserver: "on observer",
+	cHolder: "holder", cPredictedHolder: "predicted holder", cSimulatedHolder: "simulated holder",
 }
 
 // worldState is entities by name, and for each its owner, its kind and its components, as comparable values.
@@ -70,6 +73,10 @@ func (m *model) expect(ent *modelEntity, viewer ecs.PeerID, view map[int32]bool)
 			value = v
 		case stateLink:
 			value = [...]any{v.Stamped, v.Name, view[v.Name]}
+		case modelHolder:
+			value = [...]any{v.Stamped, m.expectedTargets(v.References, view)}
+		case modelAim:
+			value = [...]any{comparableValue(v), m.expectedTargets(v.References, view)}
 		case modelPulse:
 			value = pulseOf(v.Stamped, m.metronome().Beats.Stamp-v.Beats.Stamp)
 		case modelDrift:
@@ -88,7 +95,7 @@ func (m *model) stateOf(w donburi.World) worldState {
 			switch c {
 			case cName:
 				name = cName.Get(e).N
-			case m.game.runner, m.game.beacon, m.game.spark, m.game.shell:
+			case m.game.runner, m.game.beacon, m.game.spark, m.game.shell, m.game.badge, m.game.kite:
 				has["kind"] = c.Name()
 			case m.game.input:
 				has["input"] = nil
@@ -96,6 +103,12 @@ func (m *model) stateOf(w donburi.World) worldState {
 				link := donburi.GetValue[stateLink](e, c)
 				_, resolves := ecs.Entry(w, link.To)
 				has[modelNames[c]] = [...]any{link.Stamped, link.Name, resolves}
+			case cInitialOnly, cHolder, cPredictedHolder, cSimulatedHolder:
+				holder := donburi.Get[modelHolder](e, c)
+				has[modelNames[c]] = [...]any{holder.Stamped, holder.References.targetsIn(w)}
+			case cOwnerAim:
+				aim := cOwnerAim.GetValue(e)
+				has[modelNames[c]] = [...]any{comparableValue(aim), aim.References.targetsIn(w)}
 			default:
 				if modelNames[c] != "" {
 					has[modelNames[c]] = comparableValue(readValue(e, c))
@@ -121,15 +134,16 @@ func comparableValue(value any) any {
 	switch v := value.(type) {
 	case stateText:
 		return [...]any{v.Stamped, v.Line, len(v.Data), crc32.ChecksumIEEE(v.Data)}
-	case stateAim:
+	case modelAim:
 		return [...]any{v.ServerStamp, v.Stamped, len(v.Data), crc32.ChecksumIEEE(v.Data)}
 	}
 	return value
 }
 
 // differences lists where the first side that departs from the model does so.
-func (m *model) differences() []string {
-	lines := m.differencesOf(ecs.Nobody, m.Server.World())
+// The server must also have had an input from each player, for a tick after firstTick.
+func (m *model) differences(firstTick int64) []string {
+	lines := append(m.differencesOf(ecs.Nobody, m.Server.World()), m.trapDifferences(ecs.Nobody, m.Server.World())...)
 	for _, p := range m.Players {
 		switch {
 		case len(lines) > 0:
@@ -137,8 +151,12 @@ func (m *model) differences() []string {
 			lines = []string{"a player has not been admitted"}
 		case p.Level() != m.Server.Level():
 			lines = []string{fmt.Sprintf("peer %d is in %q, not %q", p.ID(), p.Level(), m.Server.Level())}
+		case !m.tills[p.ID()].settledAfter(firstTick):
+			lines = []string{fmt.Sprintf("the inputs of peer %d do not arrive", p.ID())}
+		case m.uncountedLosses(p) > 0:
+			lines = []string{fmt.Sprintf("peer %d has lost %d inputs that Stats does not count", p.ID(), m.uncountedLosses(p))}
 		default:
-			lines = m.differencesOf(p.ID(), p.World())
+			lines = append(m.differencesOf(p.ID(), p.World()), m.trapDifferences(p.ID(), p.World())...)
 		}
 	}
 	return lines

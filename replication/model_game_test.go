@@ -33,6 +33,13 @@ type (
 		Left    int32
 		X       float32
 	}
+	// modelAim is written by its owner.
+	modelAim struct {
+		ServerStamp int32   // the server's last write
+		Stamped     stamped // its owner's since then
+		Data        []byte  `net:"maxlen=4000"`
+		References  modelReferences
+	}
 	modelPlayerInput struct {
 		Pay  int8 `net:"summed"`
 		Fire bool `net:"pressed"`
@@ -50,18 +57,18 @@ type (
 	modelDespawnQueue struct{ Entities []donburi.Entity }
 )
 
-// Besides these, the model's games have stateGame's components, except its input.
+// Besides these, the model's games have stateGame's components, except its input and its aim.
 var (
-	cPosition2D  = donburi.NewComponentType[modelPosition2D]()
-	cPosition3D  = donburi.NewComponentType[modelPosition3D]()
-	cTeam        = donburi.NewComponentType[modelTeam]()
-	cParent      = donburi.NewComponentType[stateLink]()
-	cPulse       = donburi.NewComponentType[modelPulse]()
-	cDrift       = donburi.NewComponentType[modelDrift]()
-	cInitialOnly = donburi.NewComponentType[stamped]()
-	cThrottled   = donburi.NewComponentType[stamped]()
-	cPurse       = donburi.NewComponentType[modelPurse]()
-	cFuse        = donburi.NewComponentType[modelFuse]()
+	cPosition2D = donburi.NewComponentType[modelPosition2D]()
+	cPosition3D = donburi.NewComponentType[modelPosition3D]()
+	cTeam       = donburi.NewComponentType[modelTeam]()
+	cParent     = donburi.NewComponentType[stateLink]()
+	cPulse      = donburi.NewComponentType[modelPulse]()
+	cDrift      = donburi.NewComponentType[modelDrift]()
+	cOwnerAim   = donburi.NewComponentType[modelAim]()
+	cThrottled  = donburi.NewComponentType[stamped]()
+	cPurse      = donburi.NewComponentType[modelPurse]()
+	cFuse       = donburi.NewComponentType[modelFuse]()
 
 	cOnServer, cOnOwner, cOnObserver = donburi.NewTag(), donburi.NewTag(), donburi.NewTag()
 )
@@ -83,8 +90,12 @@ type modelGame struct {
 	*ecs.Game
 	modelRules
 	runner, beacon, spark, shell *donburi.ComponentType[donburi.Tag]
+	badge, kite, trap, till      *donburi.ComponentType[donburi.Tag]
+	walkerKinds                  []*donburi.ComponentType[donburi.Tag] // parallel to walkerModes
 
 	input        *donburi.ComponentType[modelPlayerInput]
+	tillInput    *donburi.ComponentType[modelTillInput]
+	model        *ecs.ResourceType[*model] // for the systems that report to it
 	metronome    *ecs.ResourceType[modelMetronome]
 	despawnQueue *ecs.ResourceType[modelDespawnQueue]
 }
@@ -101,9 +112,17 @@ func modelGameOf(rules modelRules) *modelGame {
 		g.beacon = ecs.Kind(g.Game, "beacon", ecs.With(cScore, ecs.OwnerOnly), ecs.With(cDrift, ecs.Predicted))
 		g.spark = ecs.Kind(g.Game, "spark", ecs.Reliable())
 		g.shell = ecs.Kind(g.Game, "shell", ecs.Has(cFuse))
+		g.badge = ecs.Kind(g.Game, "badge", ecs.With(cName, ecs.Latest), ecs.With(cParent, ecs.Latest))
+		g.kite = ecs.Kind(g.Game, "kite", ecs.With(cName, ecs.Latest), ecs.With(cParent, ecs.Latest),
+			ecs.With(cStride, systems.Extrapolate("Pos", "Vel", extrapolationLimit)))
+		g.trap = ecs.Kind(g.Game, "trap", ecs.Has(cTrap), ecs.ClientSpawned(1000))
+		g.till = ecs.Kind(g.Game, "till", ecs.Has(g.tillInput))
+		g.declareWalkers()
+		g.model = ecs.LocalResource[*model](g.Game)
 		g.metronome, g.despawnQueue = ecs.Resource[modelMetronome](g.Game), ecs.LocalResource[modelDespawnQueue](g.Game)
-		g.AddSystem(g.advancePulses, g.applyInputs, g.burnFuses)
-		g.AddServerSystem(g.advanceMetronome, g.despawnQueued)
+		g.AddClientSystem(g.numberInputs, g.layTraps)
+		g.AddSystem(g.advancePulses, g.applyInputs, g.burnFuses, g.reportInputs, g.moveWalkers)
+		g.AddServerSystem(g.checkServer, g.advanceMetronome, g.despawnQueued)
 		modelGames[rules] = g
 	}
 	return modelGames[rules]
@@ -121,7 +140,7 @@ func (g *modelGame) declareComponents() {
 	ecs.Register(g.Game, cText)
 	ecs.Register(g.Game, cLink)
 	ecs.Register(g.Game, cHand)
-	ecs.Register(g.Game, cAim, ecs.ClientAuthoritative)
+	ecs.Register(g.Game, cOwnerAim, ecs.ClientAuthoritative)
 	ecs.Register(g.Game, cScore, ecs.Name("Score"), ecs.Latest)
 	ecs.Register(g.Game, cPredicted, ecs.Name("Ahead"), ecs.Predicted)
 	ecs.Register(g.Game, cOwnerOnly, ecs.Name("Secret"), ecs.OwnerOnly)
@@ -134,10 +153,17 @@ func (g *modelGame) declareComponents() {
 	ecs.Register(g.Game, cPulse)
 	ecs.Register(g.Game, cDrift, ecs.ClientSimulated, systems.Simulate(drift, 0.01))
 	ecs.Register(g.Game, cInitialOnly, ecs.Name("Seed"), ecs.ClientSimulated)
+	ecs.Register(g.Game, cHolder, ecs.Name("Holder"))
+	ecs.Register(g.Game, cPredictedHolder, ecs.Name("PredictedHolder"), ecs.Predicted)
+	ecs.Register(g.Game, cSimulatedHolder, ecs.Name("SimulatedHolder"), ecs.ClientSimulated, systems.Simulate(func(*modelHolder, float32) {}, 0.01))
+	ecs.Register(g.Game, cTrap, ecs.ClientAuthoritative)
+	ecs.Register(g.Game, cWalker, ecs.Name("Walker"), ecs.Latest)
+	ecs.Register(g.Game, cStride)
 	ecs.Register(g.Game, cThrottled, ecs.Name("Slow"), systems.Throttle(3))
 	ecs.Register(g.Game, cPurse, ecs.Predicted)
 	ecs.Register(g.Game, cFuse, ecs.Predicted)
 	g.input = ecs.Input[modelPlayerInput](g.Game)
+	g.tillInput = ecs.Input[modelTillInput](g.Game)
 }
 
 func drift(d *modelDrift, _ float32) {
@@ -178,6 +204,13 @@ func (g *modelGame) burnFuses(t *ecs.Tick) {
 			t.Despawn(e)
 		}
 	}
+}
+
+// checkServer checks what must hold on the server at every tick.
+func (g *modelGame) checkServer(t *ecs.Tick) {
+	m := *g.model.Get(t.World())
+	m.checkServerReferences()
+	m.checkTraps(ecs.Nobody, t.World(), m.level())
 }
 
 func (g *modelGame) advanceMetronome(t *ecs.Tick) {

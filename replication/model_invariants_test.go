@@ -26,6 +26,7 @@ type invariantChecker struct {
 	announced map[donburi.Entity]bool
 	histories map[int32]*shownHistory // by name
 	frame     int
+	shown     []*donburi.Entry // the entities with a name in the last frame
 }
 
 // shownHistory is what a player has been shown of an entity, through all its stays in the view.
@@ -70,18 +71,26 @@ func (w *invariantChecker) checkFrame() {
 		}
 	}
 	w.frame++
+	w.shown = w.shown[:0]
 	for e := range ecs.All(w.World(), cName) {
 		name := cName.Get(e).N
 		if w.histories[name] == nil {
 			w.histories[name] = &shownHistory{newest: make([]int64, len(modelled))}
 		}
-		if history := w.histories[name]; history.frame == w.frame || !w.announced[e.Entity()] {
+		history := w.histories[name]
+		if history.frame == w.frame || !w.announced[e.Entity()] {
 			w.t.Fatalf("peer %d: entity %d is there twice, or without OnSpawn", w.ID(), name)
-		} else {
-			history.frame = w.frame
-			w.checkEntity(e, name, history)
 		}
+		history.frame = w.frame
+		w.shown = append(w.shown, e)
+		w.checkEntity(e, name, history)
 	}
+}
+
+// shows reports whether the last frame had an entity.
+func (w *invariantChecker) shows(name int32) bool {
+	history := w.histories[name]
+	return history != nil && history.frame == w.frame
 }
 
 func (w *invariantChecker) checkEntity(e *donburi.Entry, name int32, history *shownHistory) {
@@ -108,18 +117,14 @@ func ageOf(e *donburi.Entry, c donburi.IComponentType) (age int64, whole bool) {
 	whole = true
 	switch c {
 	case cFlag:
-	case cAim:
-		s, age = cAim.Get(e).Stamped, int64(cAim.Get(e).ServerStamp)*1e6
+	case cOwnerAim:
+		s, age = cOwnerAim.Get(e).Stamped, int64(cOwnerAim.Get(e).ServerStamp)*1e6
 	case cPulse:
 		p := cPulse.Get(e)
 		s, age, whole = p.Beats, int64(p.Stamped.Stamp)*1e6, p.Stamped == stampOf(p.Stamped.Stamp)
 	case cHand:
 		h := cHand.Get(e)
 		s, whole = h.Stamped, (h.Cards == 0 || h.Cards == h.Stamped.Stamp+1) && (h.Bluff == 0 || h.Bluff == h.Stamped.Stamp+2)
-	case cLink, cParent:
-		link := donburi.Get[stateLink](e, c)
-		target, ok := ecs.Entry(e.World, link.To)
-		s, whole = link.Stamped, !ok || cName.Get(target).N == link.Name
 	default:
 		s = *donburi.Get[stamped](e, c) // each of the others starts with one
 	}

@@ -270,6 +270,33 @@ func TestSteadyMotionIsKeptThroughHandoversOfAPredictedEntity(t *testing.T) {
 	r.check()
 }
 
+func TestSteadyMotionIsKeptForANewOwnerWhoWritesIt(t *testing.T) {
+	r := newSteadyRig(t, ecs.ClientAuthoritative)
+	r.AddSystem(r.step)
+	r.begin()
+	r.watch(r.viewer)
+	r.handTo(r.viewer.ID(), 1500*ms)
+	r.check()
+}
+
+func TestANewOwnerBuildsOnWhatTheServerSetAtTheHandover(t *testing.T) {
+	r := newSteadyRig(t, ecs.ClientAuthoritative)
+	r.begin()
+	r.viewer.Input = func() {
+		for _, e := range r.viewer.all(r.mover) {
+			if ecs.IsMine(e) {
+				r.mover.Get(e).Pos.Y++
+			}
+		}
+	}
+	r.Run(time.Second)
+	r.change(func(e *donburi.Entry) { r.mover.Get(e).Pos.Y = 1000 }, 0)
+	r.handTo(r.viewer.ID(), time.Second)
+	for mode, e := range r.movers {
+		assert.Greater(t, r.mover.Get(e).Pos.Y, float32(1050), mode)
+	}
+}
+
 func TestSteadyMotionIsKeptForAFormerOwnerWhoWroteIt(t *testing.T) {
 	for name, toPlayer := range map[string]bool{"to the server": false, "to another player": true} {
 		t.Run(name, func(t *testing.T) {

@@ -45,6 +45,7 @@ type componentInterp struct {
 	target      target        // if it ShowsNewest
 	chaseSpeeds []float64     // per second, of each chased position, between the last two values that moved it
 	transition  *transition   // nil until the first
+	shownMotion shownMotion   // if it is ClientAuthoritative
 	guess       *guess        // nil until the first
 	known       *schema.Value // scratch, if it has a Constrain
 }
@@ -81,10 +82,8 @@ func (c *componentInterp) setSource(e *EntityInterp, spec *plan.ComponentSpec) {
 	if c.runsLocally || wasNewest {
 		lastShown = e.thisFrame.newest
 	}
-	// A game may build on the shown value of a component that it writes, so that must be the simulation value at once.
-	writes := runsLocally && c.Authority == plan.ClientAuthoritative
 	if c.shownParent == donburi.Null { // while it is attached, its own source makes no difference
-		c.changeSource(writes || e.teleportedSince(lastShown, e.count-1))
+		c.changeSource(e.teleportedSince(lastShown, e.count-1))
 	}
 	c.overwritten = c.overwritten && !runsLocally && !c.runsLocally
 	c.runsLocally, c.target, c.guess, c.cached = runsLocally, target{}, nil, cachedSerials{}
@@ -150,19 +149,29 @@ func (c *componentInterp) showsRaw() bool { return c.fadeLeft <= 0 && !c.inTrans
 
 // setShown sets shown to the raw value, plus the offset and the gap of a transition.
 func (ip *Interpolator) setShown(e *EntityInterp, c *componentInterp) {
+	if ip.renderTickJumped {
+		c.transitionDue, c.inTransition = false, false // it jumps, as all that is interpolated does
+	}
 	starts := c.transitionDue
 	if starts {
 		ip.startTransition(c)
+	}
+	mayTakeOver := c.Authority == plan.ClientAuthoritative
+	if mayTakeOver {
+		c.shownMotion.begin(c)
 	}
 	copy(c.shown, c.raw)
 	if c.fadeLeft > 0 {
 		c.shown.displace(c.Floats, c.offset, 1)
 	}
-	if c.inTransition && !starts {
+	if c.inTransition && !starts && !ip.sourceWaits(e, c) {
 		c.inTransition = !c.sampleTeleported(e) && c.transition.advance(c.Floats, c.shown, ip.frame.Seconds, c.halfLife())
 	}
 	if c.inTransition {
 		c.addGap()
+	}
+	if mayTakeOver {
+		c.shownMotion.end(c, &ip.frame)
 	}
 	c.shownValid = true
 }

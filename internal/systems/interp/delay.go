@@ -65,6 +65,9 @@ func (d *extraDelay) delayChange(seconds, tickRate float64) float64 {
 		return -d.delay
 	}
 	slew := maxDelaySlew * seconds * tickRate
+	if d.wantedDelay == 0 {
+		slew *= 2 // lag compensation is off until it has gone
+	}
 	excess := max(d.delay-2*d.wantedDelay-excessSeconds*tickRate, 0)
 	catchUp := excess * min(seconds/catchUpSeconds, 1)
 	return min(max(d.wantedDelay-d.delay, -slew-catchUp), slew)

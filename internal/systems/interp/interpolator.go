@@ -35,12 +35,16 @@ type Interpolator struct {
 	inst  *plan.Instance
 	frame Frame // the one being shown, or else the last
 
-	resumedTick float64 // of the first snapshot after the latest outage
+	renderTickJumped bool    // it has skipped more than jumpSeconds, as after an outage
+	renderTickWaits  bool    // it is the same as in the frame before
+	resumedTick      float64 // of the first snapshot after the latest outage
 
 	active      []*EntityInterp // those whose display values may change in the next frame
 	local       []*EntityInterp // those with a component that this client's ticks move
 	overwritten []*EntityInterp // those with a display value in place of the server's newest
 	backdated   []*EntityInterp // those with an older sample's set of components
+
+	writtenBetweenUpdates []bool // by component: the game has done so to one of its floats, on some entity
 
 	solver *attach.Solver
 	posed  map[*donburi.Entry]*EntityInterp // those with a pose of systems.Attach
@@ -48,7 +52,10 @@ type Interpolator struct {
 
 // New returns an interpolator without entities, which resolves references through env.
 func New(inst *plan.Instance, env *schema.Env) *Interpolator {
-	return &Interpolator{Sampler: NewSampler(inst, env), inst: inst, solver: attach.NewSolver(inst), posed: map[*donburi.Entry]*EntityInterp{}}
+	return &Interpolator{
+		Sampler: NewSampler(inst, env), inst: inst, writtenBetweenUpdates: make([]bool, len(inst.Components)),
+		solver: attach.NewSolver(inst), posed: map[*donburi.Entry]*EntityInterp{},
+	}
 }
 
 // RestoreLocal puts back each entity's newest set of components, and the simulation values of those that this client's ticks move.
@@ -99,6 +106,8 @@ func (ip *Interpolator) AfterCorrection() { ip.eachLocal((*componentInterp).afte
 
 // Show writes display values into the world.
 func (ip *Interpolator) Show(f Frame) {
+	ip.renderTickWaits = f.RenderTick == ip.frame.RenderTick
+	ip.renderTickJumped = f.RenderTick-ip.frame.RenderTick > (f.Seconds+jumpSeconds)*float64(ip.plan.TickRate)
 	ip.frame = f
 	ip.active = slices.DeleteFunc(ip.active, func(e *EntityInterp) bool {
 		e.inActive = e.RefreshBinding() && ip.showEntity(e)

@@ -59,6 +59,7 @@ func (c *componentInterp) restoreLocal(e *EntityInterp) {
 		} else {
 			c.from[i], c.to[i], c.offset[i] = actual, actual, 0
 			c.inTransition = false
+			e.interpolator.writtenBetweenUpdates[c.Index] = true
 		}
 	}
 	c.overwritten = false

@@ -2,6 +2,7 @@ package interp
 
 import (
 	"math"
+	"slices"
 
 	"github.com/yohamta/donburi"
 
@@ -59,6 +60,9 @@ func (ip *Interpolator) startTransition(c *componentInterp) {
 	t.wait = ip.secondsUntilMoving(c, lead)
 	t.endsIn = t.wait + t.maxLag/maxSpeedup + fadeHalfLives*c.halfLife()
 	c.transitionDue, c.inTransition = false, true
+	if c.runsLocally && c.Authority == plan.ClientAuthoritative && c.shownParent == donburi.Null {
+		ip.limitTakeoverGap(c)
+	}
 }
 
 // secondsUntilMoving returns how long a new source may take to get up to speed. Lead is in seconds too.
@@ -74,6 +78,15 @@ func (ip *Interpolator) secondsUntilMoving(c *componentInterp, lead float64) flo
 		seconds += lead // nobody moves it until its next owner has heard
 	}
 	return seconds
+}
+
+// sourceWaits reports whether a source stands still for lack of snapshots, or is known to move on.
+// It has not stopped, so its transition waits too. The source's value must be in c.shown.
+func (ip *Interpolator) sourceWaits(e *EntityInterp, c *componentInterp) bool {
+	if c.runsLocally || !slices.Equal(c.shown, c.transition.last) {
+		return false
+	}
+	return ip.renderTickWaits || !c.ShowsNewest && e.upcomingChanges&c.laneMask != 0
 }
 
 // addGap adds the transition's gap to what is shown, unless it counts as a teleport. The gap of a fast entity can

@@ -62,7 +62,9 @@ func (p *Predictor) replay(from int64) {
 	finished := false
 	defer func() { p.endReplay(finished) }()
 	p.eachEntity(func(e *PredictedEntity) {
-		if _, recorded := e.existence.Get(from); !recorded && e.confirmedTick != Never && e.confirmedTick <= from {
+		_, recorded := e.existence.Get(from)
+		outOfReach := from == p.now-p.inst.MaxPredictionTicks() // of a replay; the server's value must count all the same
+		if e.confirmedTick != Never && e.confirmedTick <= from && (!recorded || outOfReach) {
 			e.recordConfirmed(from)
 		}
 		e.restore(from, true)

@@ -54,6 +54,9 @@ func (t *timing) expectedSnapshot(now time.Duration) int64 {
 
 // sample tells the clocks of a datagram with state.
 func (t *timing) sample(now time.Duration, snapshot int64, path *link.Path) {
+	if snapshot == t.newest {
+		t.playout.NotePart()
+	}
 	if snapshot > t.newest {
 		t.running, t.newest, t.newestAt = true, snapshot, now
 	}

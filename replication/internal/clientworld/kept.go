@@ -85,12 +85,6 @@ func (k *keptValue) resolve() {
 		k.isWaiting = true
 		refs.waiting = append(refs.waiting, k)
 	}
-	// The server reads Null for a target that was written just as it left the view, so the row goes again.
-	for _, w := range r.writes {
-		if w.owned.Spec == k.spec {
-			w.owned.ChangedAt = r.world.Predictor.Now() + 1
-		}
-	}
 }
 
 // resolveReference returns an entity of the world, a placeholder for one that may come, or Null.

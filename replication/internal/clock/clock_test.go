@@ -141,7 +141,7 @@ func TestPlayoutNeverGoesBackNorBeyondTheNewestSnapshot(t *testing.T) {
 func TestPlayoutCatchesUpTheFasterTheLargerTheGap(t *testing.T) {
 	for name, tc := range map[string]struct{ step, fastest float64 }{
 		"snapshots come 4 ticks earlier":   {4, 1.13},
-		"snapshots come 20 ticks earlier":  {20, 1.82},
+		"snapshots come 20 ticks earlier":  {20, 2.2},
 		"snapshots come 100 ticks earlier": {100, 100},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -184,14 +184,16 @@ func TestWindowLow(t *testing.T) {
 		samples []float64
 		low     float64
 	}{
-		"the lowest of three":                    {[]float64{5, 3, 4}, 3},
-		"then the second lowest":                 {[]float64{5, 3, 4, 6}, 4},
-		"near samples count while they are held": {slices.Concat([]float64{19, 19}, steady(62)), 19},
-		"and not once they are overwritten":      {slices.Concat([]float64{19, 19}, steady(63)), 20},
-		"a dip counts while it lasts":            {slices.Concat(steady(10), dip), 10},
-		"and not once it has passed":             {slices.Concat(steady(10), dip, steady(8)), 20},
-		"dips that recur count":                  {slices.Concat(steady(4), dip, steady(32), dip, steady(8)), 10},
-		"one far higher sample drops the others": {slices.Concat(steady(10), []float64{40}), 40},
+		"the lowest of three":                           {[]float64{5, 3, 4}, 3},
+		"then the second lowest":                        {[]float64{5, 3, 4, 6}, 4},
+		"near samples count while they are held":        {slices.Concat([]float64{19, 19}, steady(62)), 19},
+		"and not once they are overwritten":             {slices.Concat([]float64{19, 19}, steady(63)), 20},
+		"a dip counts while it lasts":                   {slices.Concat(steady(10), dip), 10},
+		"and not once it has passed":                    {slices.Concat(steady(10), dip, steady(8)), 20},
+		"dips that recur count":                         {slices.Repeat(slices.Concat(dip, steady(12)), 3), 10},
+		"but two do not":                                {slices.Repeat(slices.Concat(dip, steady(12)), 2), 20},
+		"a former level does not come back with jitter": {slices.Concat(slices.Repeat([]float64{17}, 10), steady(8), []float64{22}), 20},
+		"one far higher sample drops the others":        {slices.Concat(steady(10), []float64{40}), 40},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newSampleWindow(newPlan(t), 64, 1.5)

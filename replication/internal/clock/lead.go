@@ -52,7 +52,7 @@ func (l *Lead) Sample(sentAt, arrivedAt float64) {
 // The server may have stalled too, as when both sleep with one laptop.
 func (l *Lead) Skip(stall float64) {
 	if !l.started {
-		l.arrival.count = 0
+		l.arrival.clear()
 		return
 	}
 	l.offset -= stall
@@ -105,7 +105,8 @@ func (l *Lead) Advance(now, loss, silence float64) float64 {
 	case gap > far:
 		l.offset = target
 	default:
-		stretch := maxStretch + max(math.Abs(gap)-smallGap(l.plan), 0)/(catchUpSeconds*rate)
+		large := max(-gap-smallGap(l.plan), gap-min(smallGap(l.plan), l.margin/2), 0) // behind by more, inputs would be late
+		stretch := maxStretch + large/(catchUpSeconds*rate)
 		l.offset += min(max(gap, -min(stretch, 1-slowestPace)*elapsed), stretch*elapsed)
 	}
 	l.now, l.started = now, true

@@ -19,13 +19,14 @@ type Playout struct {
 	plan *plan.Plan
 	// slack has a sample for each new snapshot: the previous snapshot's tick minus now, at the last
 	// Advance before the new one came. With a higher offset from now, the render tick would have had to wait.
-	slack         sampleWindow
-	now, newest   float64 // as given to the last Advance
-	renderTick    float64
-	arrivalOffset float64 // the moving average of a snapshot's tick minus now, on arrival
-	strayArrivals int     // how many snapshots in a row have come well before that average, or if negative, after it
-	serverOffset  float64 // follows arrivalOffset smoothly, a little in each frame
-	started       bool
+	slack        sampleWindow
+	now, newest  float64 // as given to the last Advance
+	previous     float64 // the newest snapshot's tick before that one came
+	partCame     bool    // a further datagram of the newest snapshot has come since the last Advance
+	renderTick   float64
+	arrival      arrivalAverage
+	serverOffset float64 // follows arrival smoothly, a little in each frame
+	started      bool
 }
 
 // NewPlayout returns a clock that starts with its first Advance.
@@ -38,23 +39,34 @@ func NewPlayout(p *plan.Plan) *Playout {
 // Restart makes the next Advance start over, at the newest tick that it is given.
 func (p *Playout) Restart() { p.started = false }
 
+// NotePart says that a further datagram of the newest snapshot has come. Its entities have had to wait until now.
+func (p *Playout) NotePart() { p.partCame = true }
+
 // Advance returns the tick to show, which never goes back nor beyond the newest
 // snapshot's, and the tick that a snapshot arriving now would have.
 func (p *Playout) Advance(now, newest float64) (renderTick, serverTick float64) {
 	if !p.started {
 		p.started = true
-		p.now, p.newest, p.renderTick = now, newest, newest
-		p.arrivalOffset, p.serverOffset = newest-now, newest-now
+		p.now, p.newest, p.previous, p.renderTick = now, newest, newest, newest
+		p.arrival, p.serverOffset = arrivalAverage{offset: newest - now}, newest-now
 	}
 	settle := settleSeconds * float64(p.plan.TickRate)
+	if newest == p.newest && p.partCame && p.previous < newest {
+		p.slack.replaceLatest(p.previous - p.now)
+	}
+	p.partCame = false
 	if newest > p.newest {
-		p.slack.add(p.newest - p.now)
-		p.averageArrival(newest - now)
+		p.previous = p.newest
+		p.slack.add(p.previous - p.now)
+		if math.Abs(newest-now-p.arrival.offset) > settle {
+			p.arrival, p.serverOffset = arrivalAverage{offset: newest - now}, newest-now
+		}
+		p.arrival.add(newest-now, smallGap(p.plan))
 	}
 	interval := float64(p.plan.TickRate) / float64(p.plan.SendRate)
 	target := p.slack.low - interval/8
 	if p.slack.count < enoughSamples {
-		target = p.arrivalOffset - 2*interval
+		target = p.arrival.offset - 2*interval
 	}
 	elapsed := now - p.now
 	if gap := target - (p.renderTick - p.now); gap > settle {
@@ -63,7 +75,7 @@ func (p *Playout) Advance(now, newest float64) (renderTick, serverTick float64) 
 		p.renderTick += elapsed + max(p.gain(gap, max(largeGapSeconds*float64(p.plan.TickRate), 2*interval), elapsed), -maxSlowdown*elapsed)
 	}
 	// Extrapolated entities are shown by the server's tick, so it does not go back either.
-	p.serverOffset += max(p.gain(p.arrivalOffset-p.serverOffset, smallGap(p.plan), elapsed), -(1-slowestPace)*elapsed)
+	p.serverOffset += max(p.gain(p.arrival.offset-p.serverOffset, smallGap(p.plan), elapsed), -(1-slowestPace)*elapsed)
 	p.now, p.newest = now, newest
 	p.renderTick = min(p.renderTick, newest)
 	return p.renderTick, now + p.serverOffset
@@ -78,25 +90,4 @@ func (p *Playout) gain(gap, maxSmall, elapsed float64) float64 {
 	gain := min(small*min(elapsed/(settleSeconds*rate), 1), maxSpeedup*elapsed)
 	gain += large * min(elapsed/(catchUpSeconds*rate), 1)
 	return math.Copysign(gain, gap)
-}
-
-// averageArrival takes a new snapshot's tick minus now. The average follows it quickly when the network has clearly changed.
-func (p *Playout) averageArrival(offset float64) {
-	gap := offset - p.arrivalOffset
-	switch {
-	case gap > smallGap(p.plan):
-		p.strayArrivals = max(p.strayArrivals, 0) + 1
-	case gap < -smallGap(p.plan):
-		p.strayArrivals = min(p.strayArrivals, 0) - 1
-	default:
-		p.strayArrivals = 0
-	}
-	switch {
-	case math.Abs(gap) > settleSeconds*float64(p.plan.TickRate):
-		p.arrivalOffset, p.serverOffset = offset, offset
-	case max(p.strayArrivals, -p.strayArrivals) >= recentSamples/2:
-		p.arrivalOffset += gap / 2
-	default:
-		p.arrivalOffset += gap / 16
-	}
 }

@@ -12,8 +12,13 @@ const (
 	maxQueueDelay = 30 * time.Millisecond
 	// minTrend is the least change of the RTT between two rounds, beyond jitter, that counts as one.
 	minTrend = 10 * time.Millisecond
-	// fullQueueLoss is the loss in a round that, together with a longer RTT, suggests a queue that has overflowed.
-	fullQueueLoss = 0.15
+	// fullQueueLossRuns is the lossRuns that, together with a longer RTT, suggests a queue that has overflowed.
+	fullQueueLossRuns = 0.07
+	lossRunWeight     = 1.0 / 48 // what one datagram counts for in that share
+	// newRouteRounds is for how many rounds an RTT that rose suddenly must stay level to count as that of a new route.
+	newRouteRounds = 7
+	// queueRises is how many samples in a row must each be longer than the last to show a queue that fills fast.
+	queueRises = 4
 
 	decreaseFactor = 0.85                    // of the capacity: the highest rate while draining
 	drainTime      = 1200 * time.Millisecond // a queue is drained at the rate that would empty it in this time
@@ -23,6 +28,7 @@ const (
 	slowGrowth   = 0.1 // up to the known capacity
 	growthBeyond = 1.5 // more, for each multiple of the capacity by which the limit exceeds it
 	maxGrowth    = 2.5
+	minIncrease  = 600 // bytes a second, in each second: half a datagram
 	// growthRTT is the longest RTT at which it grows at full pace. On a longer path the news of a queue comes later.
 	growthRTT = 300 * time.Millisecond
 
@@ -45,18 +51,27 @@ type congestionController struct {
 	capacity float64       // the delivery rate when the path was last congested
 	interval time.Duration // the usual time between two flushes
 
-	last    round         // the round before the one being judged
-	baseRTT time.Duration // of the path with no queue
+	last          round         // the round before the one being judged
+	rttBeforeLast time.Duration // the lowest in the round before that
+	baseRTT       time.Duration // of the path with no queue
 	// lowestRTT is baseRTT, except that it rises only once sending less has been seen to make no difference.
 	lowestRTT time.Duration
-	loss      float64 // of the last few rounds
+	// lossRuns is the share of recent datagrams that began a run of losses. A full queue starts many runs, an outage one.
+	lossRuns float64
 
-	overuseRounds int  // in a row
-	rttJumped     bool // the first of those came suddenly
-	lossyRounds   int  // in a row; an outage is only one
+	lossyRounds int // in a row; an outage is only one
 
+	overuse  overuse
 	draining bool
 	drain    drain
+}
+
+// overuse describes the latest rounds in a row whose RTT was above the threshold.
+type overuse struct {
+	rounds       int
+	levelRTT     time.Duration // at which it would stay on a new route
+	sudden       bool          // the RTT got above the threshold within two rounds
+	steppedTwice bool
 }
 
 // drain is the state of a decrease.
@@ -82,32 +97,43 @@ func (c *congestionController) limitBudget(budget, floor int) int {
 // sampleRTT takes the RTT of a datagram, and adjusts the limit if that ends a round.
 func (c *congestionController) sampleRTT(seq int64, sentAt, rtt, now time.Duration) {
 	if c.samples == 0 {
-		c.baseRTT, c.lowestRTT, c.last.minRTT = rtt, rtt, rtt
+		c.baseRTT, c.lowestRTT = rtt, rtt
+		c.last.minRTT, c.rttBeforeLast = rtt, rtt
 	}
 	r, ended := c.addSample(seq, sentAt, rtt)
 	if !ended {
 		return
 	}
 	c.baseRTT, c.lowestRTT = min(c.baseRTT, r.minRTT), min(c.lowestRTT, r.minRTT)
-	c.loss += (min(r.loss(), overrunLoss) - c.loss) / 4
 	switch queue := r.minRTT - c.baseRTT; {
 	case c.draining:
 		c.continueDrain(&r, now)
-	case c.loss > fullQueueLoss && r.loss() > 0 && r.minRTT-c.lowestRTT > 2*c.trend():
+	case c.lossRuns > fullQueueLossRuns && r.loss() > 0 && r.minRTT-c.lowestRTT > 2*c.trend()+c.interval/2:
 		// A short queue overflows before it adds much delay, and may have been taken for a longer route.
 		c.baseRTT = c.lowestRTT
 		c.startDrain(&r, now)
 	case queue > c.threshold():
 		c.onOveruse(&r, now)
 	case queue > c.threshold()/3 && r.minRTT > c.last.minRTT:
-		c.overuseRounds = 0 // a queue may be starting, so the limit holds
+		c.overuse.rounds = 0 // a queue may be starting, so the limit holds
 	default:
-		c.overuseRounds = 0
+		c.overuse.rounds = 0
 		c.increase(&r)
 	}
 	c.limitOverrun(&r)
-	c.last = r
+	c.rttBeforeLast, c.last = c.last.minRTT, r
 }
+
+// sampleLoss takes the fate of each datagram, in order.
+func (c *congestionController) sampleLoss(beginsRun bool) {
+	c.lossRuns -= c.lossRuns * lossRunWeight
+	if beginsRun {
+		c.lossRuns += lossRunWeight
+	}
+}
+
+// retractLoss takes back a loss, for a datagram that was only slow to be acknowledged.
+func (c *congestionController) retractLoss() { c.lossRuns = max(c.lossRuns-lossRunWeight, 0) }
 
 // threshold returns the queueing delay that counts as overuse.
 func (c *congestionController) threshold() time.Duration {
@@ -124,26 +150,32 @@ func (c *congestionController) increase(r *round) {
 	}
 	growth := min(slowGrowth+growthBeyond*max(c.limit/c.capacity-1, 0), maxGrowth)
 	growth *= min(float64(growthRTT)/float64(c.baseRTT+1), 1)
-	c.limit *= math.Exp(growth * min(r.duration, 2*minRound).Seconds())
+	seconds := min(r.duration, 4*minRound).Seconds()
+	c.limit = max(c.limit*math.Exp(growth*seconds), c.limit+minIncrease*seconds)
 }
 
-// onOveruse responds to a round whose RTT is above the threshold.
+// onOveruse responds to a round whose RTT is above the threshold. On a path that has no limit, that may
+// be a passing spike or a longer route. A queue differs from those in that it goes on growing, or overflows.
 func (c *congestionController) onOveruse(r *round, now time.Duration) {
-	c.overuseRounds++
-	rise := r.minRTT - c.last.minRTT
-	stillGrowing := rise > c.trend() && r.lastRTT-r.minRTT > c.trend()
+	o := &c.overuse
+	o.rounds++
+	stepped := r.minRTT-c.last.minRTT > c.threshold()/2
 	switch {
-	case c.limit == 0 && c.overuseRounds == 1:
-		c.rttJumped = rise > c.threshold()/2 // one round may be a passing spike, so wait for the next
-	case c.limit == 0 && c.rttJumped && !stillGrowing && r.loss() < fullQueueLoss:
-		c.baseRTT, c.overuseRounds = r.minRTT, 0 // the route has grown longer
-	default:
+	case o.rounds == 1, stepped && o.rounds > newRouteRounds/2:
+		*o = overuse{rounds: 1, levelRTT: r.minRTT, sudden: r.minRTT-c.rttBeforeLast > c.threshold()/2}
+	case stepped && !o.steppedTwice:
+		o.levelRTT, o.steppedTwice = r.minRTT, true // a route changes in each direction, and those may show apart
+	}
+	switch {
+	case c.limit != 0, o.rounds > 1 && c.rises >= queueRises, r.minRTT-o.levelRTT > c.threshold():
 		c.startDrain(r, now)
+	case o.sudden && o.rounds == newRouteRounds:
+		c.baseRTT, o.rounds = r.minRTT, 0
 	}
 }
 
 func (c *congestionController) startDrain(r *round, now time.Duration) {
-	c.draining, c.overuseRounds = true, 0
+	c.draining, c.overuse.rounds = true, 0
 	c.drain = drain{since: now, limitBefore: c.limit, peakRTT: r.minRTT}
 	c.capacity = max(r.deliveryRate(), minRate)
 	c.setDrainRate(r, now)

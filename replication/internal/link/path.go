@@ -54,6 +54,7 @@ func (p *Path) sampleRTT(seq int64, spread, now time.Duration) {
 
 func (p *Path) sampleLoss(acked bool) {
 	p.lossSamples++
+	p.congestion.sampleLoss(!acked && p.lostInARow == 0)
 	weight := p.lossWeight()
 	if !acked {
 		p.Loss += (1 - p.Loss) * weight
@@ -69,7 +70,10 @@ func (p *Path) sampleLoss(acked bool) {
 }
 
 // retractLoss takes back a loss, for a datagram that was only slow to be acknowledged.
-func (p *Path) retractLoss() { p.Loss = max(p.Loss-p.lossWeight(), 0) }
+func (p *Path) retractLoss() {
+	p.Loss = max(p.Loss-p.lossWeight(), 0)
+	p.congestion.retractLoss()
+}
 
 // lossWeight returns what one datagram counts for in a share of losses.
 func (p *Path) lossWeight() float64 { return 1 / float64(min(p.lossSamples+16, lossWindow)) }

@@ -12,12 +12,12 @@ const (
 
 // round sums up some consecutive RTT samples. The congestion controller decides once for each.
 type round struct {
-	firstSentAt     time.Duration // of the datagram that gave the first sample
-	duration        time.Duration // from the arrival of the last round's last datagram to that of this one's
-	minRTT, lastRTT time.Duration
-	samples         int
-	sent, acked     int64 // datagrams
-	ackedBytes      int
+	firstSentAt time.Duration // of the datagram that gave the first sample
+	duration    time.Duration // from the arrival of the last round's last datagram to that of this one's
+	minRTT      time.Duration
+	samples     int
+	sent, acked int64 // datagrams
+	ackedBytes  int
 }
 
 // loss returns the share of the round's datagrams that were not acknowledged.
@@ -37,6 +37,7 @@ type roundMeter struct {
 	jitter   time.Duration
 	previous [2]time.Duration // the last two samples, older first
 	samples  int
+	rises    int // how many of the latest samples were each longer than the one before, by more than jitter
 }
 
 // noise returns how much of a difference between two rounds' RTTs may be due to jitter.
@@ -49,13 +50,17 @@ func (m *roundMeter) addAck(bytes int) {
 
 // addSample takes the RTT of a datagram, and returns the round that it ends, if any. More jitter makes longer rounds.
 func (m *roundMeter) addSample(seq int64, sentAt, rtt time.Duration) (ended round, ok bool) {
+	m.rises++
+	if rtt-m.previous[1] <= m.jitter+time.Millisecond {
+		m.rises = 0
+	}
 	m.measureJitter(rtt)
 	r := &m.current
 	if r.samples == 0 {
 		r.firstSentAt, r.minRTT = sentAt, rtt
 	}
 	r.samples++
-	r.minRTT, r.lastRTT = min(r.minRTT, rtt), rtt
+	r.minRTT = min(r.minRTT, rtt)
 	r.duration, r.sent = sentAt+rtt-m.startAt, seq-m.startSeq
 	isFirst := m.samples == 1 // it only starts the first round
 	if !isFirst && (r.samples < minRoundSamples || r.duration < max(minRound, 2*m.noise())) {

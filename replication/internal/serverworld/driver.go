@@ -37,6 +37,7 @@ func (w *World) Despawn(e *donburi.Entry) {
 	m := plan.MetaOf(e)
 	if state, ok := stateOf(m); ok && m.Kind.Reliable && state.full == nil {
 		m.PendingDespawn = true
+		*w.mayDangle = true
 		w.shortLived = append(w.shortLived, e.Entity())
 		return
 	}

@@ -36,7 +36,7 @@ func (w *World) ClearDeadReferences() {
 	*w.mayDangle = false
 	world := w.inst.World
 	dead := func(reference uint64) bool {
-		_, alive := plan.Entry(world, donburi.Entity(reference))
+		_, alive := plan.VisibleEntry(world, donburi.Entity(reference))
 		return !alive
 	}
 	for i, a := range world.Archetypes() {

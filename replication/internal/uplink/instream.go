@@ -35,6 +35,7 @@ type InStream struct {
 
 	targets  map[uint32]uint64      // by id, the entities that accepted refers to; nil for an input, or without references
 	fromWire func(id uint32) uint64 // resolves the ids in the owner's values
+	refused  []uint32               // the ids in the last applied row that were out of the owner's view, and so read as Null
 }
 
 // Open starts a stream, or returns the one that is active. LastEpoch is a counter that outlives the entity.
@@ -103,6 +104,7 @@ func (s *InStream) startEpoch() {
 	*s.lastEpoch++
 	s.Epoch, s.epochTick = *s.lastEpoch, s.receiver.inst.Pass.Tick
 	s.dueTick, s.appliedTick, s.teleports = noTick, noTick, 0
+	s.refused = s.refused[:0]
 	s.rows.Clear()
 	s.accept(s.current())
 	s.EpochRow.Set(s.accepted)
@@ -168,7 +170,7 @@ func (s *InStream) apply(tick int64) {
 		return
 	}
 	s.DetectOverrule()
-	if ok && s.dueTick > s.appliedTick {
+	if ok && (s.dueTick > s.appliedTick || s.refusedTargetReturned()) {
 		s.applyOwnerValue(row)
 	}
 }
@@ -179,7 +181,7 @@ func (s *InStream) applyOwnerValue(row delta.Row) {
 	// Time is counted in the owner's ticks, since a row that follows a late one comes sooner than it was written.
 	ticks := max(s.dueTick-max(s.appliedTick, s.epochTick), 0)
 	seconds := min(float32(ticks)*s.receiver.inst.TickSeconds(), 1)
-	s.appliedTick = s.dueTick
+	s.appliedTick, s.refused = s.dueTick, s.refused[:0]
 	teleported := *schema.Mark(row) != s.teleports
 	s.teleports = *schema.Mark(row)
 	unmarked := delta.Row{Lanes: row.Lanes[:len(row.Lanes)-1], Blobs: row.Blobs} // the last lane is the count of teleports

@@ -14,6 +14,9 @@ import (
 // maxNoticeBacklog is the bytes of waiting control messages beyond which a client is not told of despawned targets.
 const maxNoticeBacklog = 256 << 10
 
+// maxRefused is how many targets out of view the server waits for, in one value.
+const maxRefused = 256
+
 // trackTargets lets the owner keep any target that the component has, in view or not.
 func (s *InStream) trackTargets() {
 	inView := s.fromWire
@@ -22,8 +25,17 @@ func (s *InStream) trackTargets() {
 		if target, ok := s.targets[id]; ok {
 			return target
 		}
-		return inView(id)
+		target := inView(id)
+		if target == 0 && id != 0 && len(s.refused) < maxRefused {
+			s.refused = append(s.refused, id)
+		}
+		return target
 	}
+}
+
+// refusedTargetReturned reports whether a target that the owner's last value named out of view has come into view.
+func (s *InStream) refusedTargetReturned() bool {
+	return slices.ContainsFunc(s.refused, func(id uint32) bool { return s.receiver.env.FromWire(id) != 0 })
 }
 
 // noteTargets lists the entities that the accepted value refers to.
