@@ -53,10 +53,7 @@ type worker struct {
 
 func (f *fanout) init(s *Server) {
 	f.server = s
-	f.rule = func(e *donburi.Entry) bool {
-		defer s.inst.HoldPanic() // a panic hides the entity
-		return s.view(f.rulePeer, e)
-	}
+	f.rule = func(e *donburi.Entry) bool { return s.view(f.rulePeer, e) }
 	for i := range s.opts.Workers {
 		w := &worker{index: i, encoder: s.world.Store.NewEncoder(i == 0 && !s.opts.FixedCodes)}
 		w.run = func() {

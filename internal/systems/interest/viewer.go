@@ -76,7 +76,9 @@ func (v *Viewer) Select(worker int, rule func(*donburi.Entry) bool) {
 	if rule != nil || len(ix.children) > 0 {
 		w.masks = selected.drain(w.masks[:0])
 		for _, mask := range w.masks {
-			ix.addFamilies(selected, mask, rule)
+			for mask.Bits != 0 {
+				ix.addFamilies(selected, &mask, rule)
+			}
 		}
 	}
 	for _, index := range v.required {
@@ -92,9 +94,14 @@ func (v *Viewer) Select(worker int, rule func(*donburi.Entry) bool) {
 }
 
 // addFamilies selects the family of each root in a mask, unless the rule hides it. A resource cannot be hidden.
-func (ix *Index) addFamilies(selected *indexSet, mask plan.VisibleMask, rule func(*donburi.Entry) bool) {
-	for rest := mask.Bits; rest != 0; rest &= rest - 1 {
-		index := uint32(mask.Block*64 + bits.TrailingZeros64(rest))
+// It clears the bits that it has dealt with. A panic in the rule hides that entity, and leaves the rest for another call.
+func (ix *Index) addFamilies(selected *indexSet, mask *plan.VisibleMask, rule func(*donburi.Entry) bool) {
+	if rule != nil {
+		defer ix.inst.HoldPanic()
+	}
+	for mask.Bits != 0 {
+		index := uint32(mask.Block*64 + bits.TrailingZeros64(mask.Bits))
+		mask.Bits &= mask.Bits - 1
 		e := &ix.entities[index]
 		if e.root != index {
 			continue

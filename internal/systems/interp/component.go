@@ -45,7 +45,7 @@ type componentInterp struct {
 	target      target        // if it ShowsNewest
 	chaseSpeeds []float64     // per second, of each chased position, between the last two values that moved it
 	transition  *transition   // nil until the first
-	shownMotion shownMotion   // if it is ClientAuthoritative
+	shownMotion *shownMotion  // if it is ClientAuthoritative
 	guess       *guess        // nil until the first
 	known       *schema.Value // scratch, if it has a Constrain
 }
@@ -62,6 +62,9 @@ func newComponentInterp(spec *plan.ComponentSpec) *componentInterp {
 func (c *componentInterp) setSpec(spec *plan.ComponentSpec) {
 	c.ComponentSpec, c.cached = spec, cachedSerials{}
 	c.chaseSpeeds = make([]float64, len(spec.Chases))
+	if spec.Authority == plan.ClientAuthoritative && c.shownMotion == nil {
+		c.shownMotion = newShownMotion(len(spec.Floats))
+	}
 	if spec.Constrain != nil {
 		c.known = spec.NewValue()
 	}
@@ -156,9 +159,8 @@ func (ip *Interpolator) setShown(e *EntityInterp, c *componentInterp) {
 	if starts {
 		ip.startTransition(c)
 	}
-	mayTakeOver := c.Authority == plan.ClientAuthoritative
-	if mayTakeOver {
-		c.shownMotion.begin(c)
+	if c.shownMotion != nil {
+		copy(c.shownMotion.step, c.shown)
 	}
 	copy(c.shown, c.raw)
 	if c.fadeLeft > 0 {
@@ -170,8 +172,8 @@ func (ip *Interpolator) setShown(e *EntityInterp, c *componentInterp) {
 	if c.inTransition {
 		c.addGap()
 	}
-	if mayTakeOver {
-		c.shownMotion.end(c, &ip.frame)
+	if c.shownMotion != nil {
+		c.shownMotion.measure(c, &ip.frame)
 	}
 	c.shownValid = true
 }

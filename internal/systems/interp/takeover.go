@@ -8,22 +8,18 @@ import "math"
 
 // shownMotion is how fast the floats of a component have lately moved on screen.
 type shownMotion struct {
-	speed vector  // per second; nil until the first frame
+	speed vector  // per second
 	gap   vector  // what was left of an earlier transition
 	step  vector  // scratch
 	at    float64 // the frame's ServerTick when speed was measured
 }
 
-// begin must be called before a frame sets c.shown, and end after.
-func (m *shownMotion) begin(c *componentInterp) {
-	if m.speed == nil {
-		n := len(c.Floats)
-		m.speed, m.gap, m.step = make(vector, n), make(vector, n), make(vector, n)
-	}
-	copy(m.step, c.shown)
+func newShownMotion(floats int) *shownMotion {
+	return &shownMotion{speed: make(vector, floats), gap: make(vector, floats), step: make(vector, floats)}
 }
 
-func (m *shownMotion) end(c *componentInterp, frame *Frame) {
+// measure takes a frame's c.shown. The last frame's must be in m.step.
+func (m *shownMotion) measure(c *componentInterp, frame *Frame) {
 	if !c.shownValid || frame.Seconds <= 0 {
 		return
 	}
@@ -41,8 +37,8 @@ func (m *shownMotion) end(c *componentInterp, frame *Frame) {
 
 // limitTakeoverGap drops those parts of a new transition's gap that steady motion does not explain.
 func (ip *Interpolator) limitTakeoverGap(c *componentInterp) {
-	m, t := &c.shownMotion, c.transition
-	if m.speed == nil || ip.writtenBetweenUpdates[c.Index] {
+	m, t := c.shownMotion, c.transition
+	if ip.writtenBetweenUpdates[c.Index] {
 		c.inTransition = false
 		return
 	}
