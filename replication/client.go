@@ -123,6 +123,14 @@ const (
 	Unconfirmed = DepartureReason(clientworld.Unconfirmed)
 )
 
+// String returns the name of the reason's constant.
+func (r DepartureReason) String() string {
+	if names := [...]string{Despawned: "Despawned", LeftView: "LeftView", LevelChanged: "LevelChanged", Unconfirmed: "Unconfirmed"}; int(r) < len(names) {
+		return names[r]
+	}
+	return fmt.Sprintf("DepartureReason(%d)", uint8(r))
+}
+
 // OnDespawn adds a callback for each replicated entity that is about to leave the world.
 func (c *Client) OnDespawn(f func(Departure)) {
 	mustBeFunction("OnDespawn", f)

@@ -116,6 +116,7 @@ func (f *fanout) advancePeer(p *Peer, w *worker) {
 	if !p.client.Paused {
 		p.client.Sender.Advance(f.visibleTo(p, w), w.encoder)
 		p.client.LastSnapshot = store.Now()
+		f.server.world.SendFamilies(&p.client)
 		p.client.Outbox.Release(store.Now(), store.Has)
 	}
 	switch {

@@ -203,3 +203,35 @@ func TestTheKeysWorkAtARoundTripOfSeconds(t *testing.T) {
 		})
 	}
 }
+
+func TestTheLeadIsSoonBackAfterAServersStallAtAnyRate(t *testing.T) {
+	for _, rates := range [][2]int{{60, 30}, {60, 20}, {30, 30}, {30, 15}, {20, 20}, {30, 10}} {
+		t.Run(fmt.Sprint(rates), func(t *testing.T) {
+			r := rigOn(t, ecs.NewGame("rig", ecs.TickRate(rates[0]), ecs.SendRate(rates[1])))
+			p := r.start(usual)
+			before := p.Stats().Lead
+			r.StallServer(3 * time.Second)
+			r.Run(4 * time.Second)
+			assert.Less(t, p.Stats().Lead, before+100*ms)
+		})
+	}
+}
+
+func TestAClientWhoseFramesAreAllSlowStillPlays(t *testing.T) {
+	r, presses := newRig(t), 0
+	r.onUse(func(t *ecs.Tick, _ *donburi.Entry) {
+		if t.IsServer() {
+			presses++
+		}
+	})
+	p := r.start(usual)
+	p.Draw = func() { p.Stall(1500 * ms) }
+	r.Run(5 * time.Second)
+	frames := 0
+	p.Input = func() {
+		frames++
+		p.keys().Use = frames <= 10
+	}
+	r.Until(func() bool { return frames == 12 })
+	assert.Equal(t, 10, presses)
+}

@@ -143,6 +143,8 @@ func (c *Client) handleControl(data []byte) error {
 		c.inbox.AddGone(*m)
 	case *control.TargetGone:
 		c.ForgetTarget(m.ID)
+	case *control.Family:
+		c.CommitFamily(m)
 	case *control.Despawn:
 		c.Spawner.RemoveRefused(m.Key)
 	default:

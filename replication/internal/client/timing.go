@@ -10,7 +10,7 @@ import (
 )
 
 // minStall is the time between two Updates from which on the clocks are set anew.
-// A browser's hidden tab, which has a frame each second, stays below it.
+// A frame must also be several times as long as the last, so that a client whose frames are all slow keeps its clocks.
 const minStall = 1200 * time.Millisecond
 
 // timing is a client's clocks, and what it has told them.
@@ -26,6 +26,7 @@ type timing struct {
 	shownAt  time.Duration // when the last frame was shown
 	sentTick int64         // the last whose inputs have been sent
 	waited   time.Duration // the time so far, of which each frame counts at most session.MaxStall
+	frame    time.Duration // between the last two Updates
 	stallEnd time.Duration // a datagram sent before this says nothing of where the server's clock is now
 }
 
@@ -34,8 +35,10 @@ func (t *timing) beginFrame(now time.Time, longest time.Duration) time.Duration 
 	before := t.stopwatch.Elapsed
 	elapsed := t.stopwatch.Advance(now, longest)
 	t.waited += min(elapsed-before, session.MaxStall)
-	if elapsed-before > minStall {
-		t.lead.Skip(t.plan.Ticks(elapsed - before))
+	lastFrame := t.frame
+	t.frame = elapsed - before
+	if t.frame > max(minStall, 3*lastFrame) {
+		t.lead.Skip(t.plan.Ticks(t.frame))
 		t.stallEnd = elapsed
 	}
 	return elapsed

@@ -7,6 +7,7 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/delta"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/internal/systems/interp"
+	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 )
 
@@ -54,6 +55,19 @@ func (w *World) commitFamily(rec *snapshot.Record, at int64) {
 	if r := w.Entities.at(rec.Index).replica; r != nil && rec.NoBaseline {
 		w.Entities.families.commit(r, rec.Family, at)
 	}
+}
+
+// CommitFamily takes in a root's new list of descendants.
+func (w *World) CommitFamily(m *control.Family) {
+	r := w.Entities.find(m.Root)
+	if r == nil || r.ID != m.Root || m.Snapshot < w.Receiver.LevelStart() {
+		return
+	}
+	var family snapshot.Family
+	if len(m.Descendants) > 0 {
+		family = snapshot.Family{Root: m.Root, Descendants: m.Descendants}
+	}
+	w.Entities.families.commit(r, family, m.Snapshot)
 }
 
 // commitHeader deals with an entity that is new, has teleported, or has a new owner or other components.

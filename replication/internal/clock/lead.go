@@ -7,13 +7,14 @@ import (
 )
 
 const (
-	maxStretch      = 0.04  // the share by which a tick may be lengthened or shortened to close a small gap
-	smallGapSeconds = 0.025 // a larger gap is closed the faster the larger it is
-	farSeconds      = 0.1   // if the clock is further behind than this, it jumps forward
-	slowestPace     = 0.25  // of a clock that is far too early: slow, but a key still shows within a few frames
-	maxLateShare    = 0.01  // if loss would make more of the inputs late, they are sent early enough for one more repeat
-	maxRepeats      = 4
-	startupMargin   = 2 // ticks of extra margin while there are few samples
+	maxStretch         = 0.04  // the share by which a tick may be lengthened or shortened to close a small gap
+	smallGapSeconds    = 0.025 // a larger gap is closed the faster the larger it is
+	leadCatchUpSeconds = 0.12  // the time in which it aims to close the rest
+	farSeconds         = 0.1   // if the clock is further behind than this, it jumps forward
+	slowestPace        = 0.25  // of a clock that is far too early: slow, but a key still shows within a few frames
+	maxLateShare       = 0.01  // if loss would make more of the inputs late, they are sent early enough for one more repeat
+	maxRepeats         = 4
+	startupMargin      = 2 // ticks of extra margin while there are few samples
 
 	// While no snapshot comes, the server may be stalled, and will then make up for little of the time. Every tick that
 	// the client has run meanwhile is one that it must wait off afterwards. So it runs on at full pace only for
@@ -33,6 +34,7 @@ type Lead struct {
 	margin     float64      // how many ticks early an input is meant to arrive
 	frameTicks float64      // the smoothed time between two Updates
 	now        float64      // at the last Advance
+	samples    int          // since the start
 	started    bool
 	unsure     bool // it has slowed down for lack of snapshots or after a stall, and has had no sample since
 }
@@ -45,6 +47,7 @@ func NewLead(p *plan.Plan) *Lead {
 // Sample notes that a datagram sent at the client's time sentAt reached the server at its tick arrivedAt.
 func (l *Lead) Sample(sentAt, arrivedAt float64) {
 	l.arrival.add(sentAt - arrivedAt)
+	l.samples++
 	l.unsure = false
 }
 
@@ -89,10 +92,10 @@ func (l *Lead) Advance(now, loss, silence float64) float64 {
 	}
 	l.margin = l.marginFor(loss)
 	target := l.margin - l.arrival.low
-	if l.arrival.count < enoughSamples {
+	if l.samples < enoughSamples {
 		target += startupMargin
 	}
-	overdue := silence - 2*rate/float64(l.plan.SendRate) - fullPaceSeconds*rate
+	overdue := silence - rate/float64(l.plan.SendRate) - fullPaceSeconds*rate
 	l.unsure = l.unsure || overdue > 0
 
 	switch gap := target - l.offset; {
@@ -105,8 +108,8 @@ func (l *Lead) Advance(now, loss, silence float64) float64 {
 	case gap > far:
 		l.offset = target
 	default:
-		large := max(-gap-smallGap(l.plan), gap-min(smallGap(l.plan), l.margin/2), 0) // behind by more, inputs would be late
-		stretch := maxStretch + large/(catchUpSeconds*rate)
+		large := max(math.Abs(gap)-min(smallGap(l.plan), l.margin/2), 0)
+		stretch := maxStretch + large/(leadCatchUpSeconds*rate)
 		l.offset += min(max(gap, -min(stretch, 1-slowestPace)*elapsed), stretch*elapsed)
 	}
 	l.now, l.started = now, true

@@ -10,7 +10,7 @@ const (
 	maxSlowdown, maxSpeedup = 0.1, 0.2 // the shares by which the playout may change its pace to close a small gap
 	settleSeconds           = 0.5      // the time in which it aims to close a gap; if it is further behind than this, it jumps
 	largeGapSeconds         = 0.08     // beyond this, a gap is closed the faster the larger it is
-	// catchUpSeconds is the time in which a clock aims to close what is too large of a gap.
+	// catchUpSeconds is the time in which it aims to close what is too large of a gap.
 	catchUpSeconds = 0.2
 )
 

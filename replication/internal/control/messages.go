@@ -64,6 +64,12 @@ type (
 	}
 	// TargetGone says that an entity has despawned, to which a ClientAuthoritative component of this client's refers.
 	TargetGone struct{ ID uint32 }
+	// Family lists an entity's descendants as of a snapshot, when they have changed since it was sent.
+	Family struct {
+		Snapshot    int64
+		Root        uint32
+		Descendants []uint32
+	}
 )
 
 // Despawn is sent both ways. With it a client gives up an entity that it spawned, and the server refuses a Spawn.
@@ -73,7 +79,7 @@ type Despawn struct{ Key uint32 }
 var types = []reflect.Type{
 	reflect.TypeFor[Hello](), reflect.TypeFor[Welcome](), reflect.TypeFor[Mismatch](), reflect.TypeFor[Level](), reflect.TypeFor[OversizeWrite](),
 	reflect.TypeFor[Spawn](), reflect.TypeFor[Despawn](), reflect.TypeFor[ShortLived](), reflect.TypeFor[EntityGone](),
-	reflect.TypeFor[TargetGone](),
+	reflect.TypeFor[TargetGone](), reflect.TypeFor[Family](),
 }
 
 var packTypes = sync.OnceValue(func() (all []*pack.Type) {

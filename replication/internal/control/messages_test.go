@@ -22,6 +22,7 @@ var samples = []any{
 	&ShortLived{[]byte{7}, 8},
 	&EntityGone{1, 2, 3},
 	&TargetGone{4},
+	&Family{Snapshot: 7, Root: 1 << 20, Descendants: []uint32{1<<20 + 1}},
 }
 
 func TestEveryMessageRoundTrips(t *testing.T) {

@@ -9,6 +9,9 @@ import (
 // This file keeps each of the server's messages in its level. Channels overtake each other, so
 // a level is announced only once the earlier messages have arrived, and later ones wait for that.
 
+// maxAwaitedBacklog is the most bytes of one channel that a level waits for. No state is sent meanwhile.
+const maxAwaitedBacklog = 8 << 10
+
 // pendingLevel is a level that the client has yet to be told of.
 type pendingLevel struct {
 	control.Level
@@ -52,9 +55,19 @@ func (o *Outbox) NextLevel() *control.Level {
 		}
 	}
 	next.earlier = nil
-	if o.backlog() > 0 {
+	if o.awaitsSmallBacklog() {
 		return nil
 	}
 	o.levels = slices.Delete(o.levels, 0, 1)
 	return &next.Level
+}
+
+// awaitsSmallBacklog reports whether some channel has messages on their way, and no more than a level waits for.
+func (o *Outbox) awaitsSmallBacklog() bool {
+	for c := range o.plan.Channels {
+		if backlog := o.link.Backlog(FirstChannel + c); backlog > 0 && backlog <= maxAwaitedBacklog {
+			return true
+		}
+	}
+	return false
 }

@@ -1,16 +1,13 @@
 package serverworld
 
 import (
-	"slices"
-
-	"github.com/yohamta/donburi"
-
 	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
 // This file finds the components that the game has removed and added again. That matters for those whose value no
 // row carries: a ClientSimulated one, and an input. Donburi reports neither step, but gives each addition new storage.
+// So does its Set, which is only a write; removals.go tells the two apart.
 
 // addition is the latest addition of one component to one entity.
 type addition struct {
@@ -33,13 +30,16 @@ func (e *entityState) additionOf(c *plan.Component) *addition {
 // noteAddition notes that an entity has a component in this snapshot, and reports whether that has taken the place of an earlier one.
 func (w *World) noteAddition(e *entityState, c *plan.Component) (addedAgain bool) {
 	storage, now := c.ValueIn(e.entry), w.Store.SnapshotCount()
-	last := e.additionOf(c)
+	last, removals := e.additionOf(c), w.removals.of(w.inst, c, now)
 	if last == nil {
 		e.additions = append(e.additions, addition{component: c, storage: storage, seenAt: now})
 		return false
 	}
 	wasAbsent := last.seenAt < now-1
-	addedAgain = wasAbsent || storage != last.storage && w.mayHaveBeenRemoved(c)
+	if !wasAbsent && storage != last.storage && !removals.possible {
+		removals.writtenBySet = true
+	}
+	addedAgain = wasAbsent || storage != last.storage && !removals.writtenBySet
 	last.storage, last.seenAt = storage, now
 	if addedAgain {
 		last.number++
@@ -57,42 +57,4 @@ func (w *World) renewInitialRow(e *entityState, components []*plan.Component) {
 			}
 		}
 	}
-}
-
-// mayHaveBeenRemoved reports false if no replicated entity has ever lost a component. New storage then comes from
-// donburi's Set, and is only a write. A removal leaves two archetypes for good, which differ in that component alone.
-func (w *World) mayHaveBeenRemoved(c *plan.Component) bool {
-	all := w.inst.World.Archetypes()
-	for ; w.pairedArchetypes < len(all); w.pairedArchetypes++ {
-		newer := all[w.pairedArchetypes].ComponentTypes()
-		if !slices.Contains(newer, donburi.IComponentType(plan.MetaType)) {
-			continue
-		}
-		for _, older := range all[:w.pairedArchetypes] {
-			if only, ok := onlyDifference(older.ComponentTypes(), newer); ok {
-				w.removable[only] = true
-			}
-		}
-	}
-	return w.removable[c.Type]
-}
-
-// onlyDifference returns the component that one set has beyond the other, and false if they differ in any other way.
-func onlyDifference(a, b []donburi.IComponentType) (only donburi.IComponentType, ok bool) {
-	if len(a) > len(b) {
-		a, b = b, a
-	}
-	if len(b) != len(a)+1 {
-		return nil, false
-	}
-	for _, c := range b {
-		if slices.Contains(a, c) {
-			continue
-		}
-		if only != nil {
-			return nil, false
-		}
-		only = c
-	}
-	return only, true
 }

@@ -86,6 +86,18 @@ func (w *World) Sees(peer, id uint32) bool {
 	return c != nil && c.Sender.Status(id).Visible
 }
 
+// SendFamilies tells a client of the changes to the families that it has. Call it after its Sender's Advance.
+func (w *World) SendFamilies(c *Client) {
+	const maxBacklog = 16 << 10 // beyond that the lists wait, and only the newest of each is sent
+	c.Sender.FamilyUpdates(func(root uint32, descendants []uint32) bool {
+		if c.Link.Backlog(control.Channel) > maxBacklog {
+			return false
+		}
+		control.Send(c.Link, &control.Family{Snapshot: w.Store.Now(), Root: root, Descendants: descendants})
+		return true
+	})
+}
+
 // sendShortLived sends a despawned entity of a reliable kind to each client that could see it and may have missed it.
 func (w *World) sendShortLived(e *snapshot.FullEntity, ticks int64) {
 	var m *control.ShortLived // encoded once, for the first client that needs it

@@ -51,8 +51,7 @@ type World struct {
 	// pointer so that donburi's callback, which is never released, does not keep the World alive.
 	mayDangle *bool
 
-	removable        map[donburi.IComponentType]bool // the results of mayHaveBeenRemoved
-	pairedArchetypes int                             // how many archetypes those take into account
+	removals removalWatch
 
 	// Scratch space.
 	chunkRows              delta.Row       // the padded lanes of a chunk of rows, and the blobs of one
@@ -86,7 +85,6 @@ func New(inst *plan.Instance, workers int, log *slog.Logger) *World {
 	mayDangle := new(true)
 	inst.World.OnRemove(func(donburi.World, donburi.Entity) { *mayDangle = true })
 	w := &World{inst: inst, log: log, clients: map[uint32]*Client{}, shapes: snapshot.NewShapes(inst.Plan), mayDangle: mayDangle}
-	w.removable = map[donburi.IComponentType]bool{}
 	w.Store = snapshot.NewStore(w.shapes)
 	w.sampler = interp.NewSampler(inst, &w.Env)
 	w.Attachments = attach.NewSolver(inst)

@@ -14,8 +14,8 @@ import (
 //	root    1; after a 0, the id of its root
 //	others  after a 1, how many other members there are, less one, and their ids by ascending index
 //
-// An id is its index's distance from the one before, and its generation. When a
-// family changes, its root and the members that have come or gone are sent without a baseline again.
+// An id is its index's distance from the one before, and its generation. When a family changes, the
+// members that have come or gone are sent without a baseline again. Its root may be large, so that sends only its list: see FamilyUpdates.
 
 // maxDescendants bounds a root's list. Further descendants are sent as if they had no parent.
 const maxDescendants = 256
@@ -37,6 +37,7 @@ type families struct {
 	links       []familyLink        // by the child's index; zero for any other entity
 	children    []uint32            // the indices that have a link
 	descendants map[uint32][]uint32 // by the root's id
+	changed     []uint32            // the ids of the roots whose lists have changed in the newest snapshot, and that are not new in it
 }
 
 // Link says that an entity descends from a root in the newest snapshot. Both are given by index.
@@ -63,7 +64,7 @@ func (s *Store) Link(index, rootIndex uint32) {
 	at, _ := slices.BinarySearchFunc(f.descendants[root], index, func(id, index uint32) int { return int(plan.Index(id)) - int(index) })
 	f.descendants[root] = slices.Insert(f.descendants[root], at, link.id)
 	s.announceFamily(link.id)
-	s.announceFamily(root)
+	s.noteListChanged(root)
 }
 
 // EndLinks takes out of their families the entities that Link has not named in this snapshot.
@@ -76,6 +77,8 @@ func (s *Store) EndLinks() {
 		}
 		return stale
 	})
+	slices.Sort(f.changed)
+	f.changed = slices.Compact(f.changed)
 }
 
 func (s *Store) unlink(link *familyLink) {
@@ -85,7 +88,7 @@ func (s *Store) unlink(link *familyLink) {
 		delete(f.descendants, link.root)
 	}
 	s.announceFamily(link.id)
-	s.announceFamily(link.root)
+	s.noteListChanged(link.root)
 	*link = familyLink{}
 }
 
@@ -95,6 +98,31 @@ func (s *Store) announceFamily(id uint32) {
 		s.Restart(index)
 		s.latest[index/blockSize].reset |= 1 << (index % blockSize)
 	}
+}
+
+// noteListChanged has a root's list sent, unless the root has despawned, or goes to everyone without a baseline anyway.
+func (s *Store) noteListChanged(root uint32) {
+	b, i := s.blocks[plan.Index(root)/blockSize], plan.Index(root)%blockSize
+	isNew := b.reset[plan.Observer]>>i&1 != 0 && (b.owners[i] == 0 || b.reset[plan.Owner]>>i&1 != 0)
+	if s.Has(root) && !isNew {
+		s.families.changed = append(s.families.changed, root)
+	}
+}
+
+// FamilyUpdates calls send with each list of descendants that the client lacks. Call it after each Advance.
+// A list waits until the client has acknowledged its root, and for as long as send reports false.
+func (s *Sender) FamilyUpdates(send func(root uint32, descendants []uint32) bool) {
+	f := &s.store.families
+	if len(f.changed) == 0 && len(s.staleFamilies) == 0 {
+		return
+	}
+	s.staleFamilies = append(s.staleFamilies, f.changed...)
+	slices.Sort(s.staleFamilies)
+	s.staleFamilies = slices.DeleteFunc(slices.Compact(s.staleFamilies), func(root uint32) bool {
+		status, family := s.Status(root), f.of(root)
+		isChildNow := family.Root != 0 && family.Root != root // its own record says so
+		return !status.Visible || isChildNow || status.Acked && send(root, family.Descendants)
+	})
 }
 
 func (s *Store) idAt(index uint32) uint32 { return s.blocks[index/blockSize].ids[index%blockSize] }

@@ -46,6 +46,8 @@ type Sender struct {
 
 	headerBits int64
 	prefetched uint64 // keeps the compiler from dropping prefetch
+
+	staleFamilies []uint32 // the ids of the roots whose lists the client has yet to be sent
 }
 
 // HeaderBytes returns the bytes that have been sent ahead of the segments: versions, numbers and acks.

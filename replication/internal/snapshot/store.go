@@ -152,6 +152,7 @@ func (s *Store) Teleports(id uint32) uint8 {
 func (s *Store) Begin(snapshot int64) {
 	s.trainTables()
 	s.previous, s.now = s.now, snapshot
+	s.families.changed = s.families.changed[:0]
 	for _, b := range s.blocks {
 		b.recorded, b.reset = 0, [roles]uint64{}
 		for n := s.previous + 1; n <= s.now; n++ {
