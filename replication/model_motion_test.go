@@ -63,6 +63,8 @@ type walker struct {
 	entry *donburi.Entry
 	// writers are the players who have owned it. One that they move pauses while they cannot be heard.
 	writers []*modelPlayer
+	// steadyFrom is when it has settled after a handover during a break, which may discard seconds of its motion.
+	steadyFrom time.Duration
 }
 
 // shownStride is a walker as one frame showed it.
@@ -125,6 +127,11 @@ func (m *model) handOverWalker(to *netsim.Player) {
 	owner := oneOf(m.random, ecs.Nobody, to.ID(), to.ID())
 	m.logBreak("walker %d goes from peer %d to peer %d", cWalker.Get(w.entry).Index, ecs.Owner(w.entry), owner)
 	ecs.SetOwner(w.entry, owner)
+	for _, p := range m.Players {
+		if player := m.playerOf[p]; !m.recovered(player) {
+			w.steadyFrom = max(w.steadyFrom, player.recoveredAt+recoveryTime)
+		}
+	}
 	if p := m.player(owner); p != nil && !slices.Contains(w.writers, p) {
 		w.writers = append(w.writers, p)
 	}
@@ -154,8 +161,10 @@ func (m *model) checkWalkers(p *modelPlayer) {
 		if i == 0 {
 			m.checkDelay(p, now.Pos.X)
 		}
-		writerInBreak := w.movedByOwner && slices.ContainsFunc(w.writers, func(writer *modelPlayer) bool { return !m.recovered(writer) })
-		if wasShown && m.recovered(p) && !writerInBreak {
+		writerInBreak := w.movedByOwner && slices.ContainsFunc(w.writers, func(writer *modelPlayer) bool {
+			return !m.recovered(writer) || len(writer.lateTicks) > 0 // it then leaps on the server too
+		})
+		if wasShown && m.recovered(p) && !writerInBreak && m.Elapsed() > w.steadyFrom {
 			m.checkStep(p, i, last, now)
 		}
 	}

@@ -203,3 +203,15 @@ func TestAButtonPressedAtEveryTickDelaysNoOtherField(t *testing.T) {
 	r.Run(2 * time.Second)
 	assert.Equal(t, r.client, r.server)
 }
+
+func TestEventsThatWereTooOldAtAChangeOfLevelAreCounted(t *testing.T) {
+	r := newEventRig(t, usual)
+	r.player.Conn.Filter(func(toServer bool, _ []byte) bool { return !toServer })
+	r.give(Events{Fire: true})
+	r.Run(1500 * ms)
+	r.Server.ChangeLevel("next")
+	r.Run(time.Second)
+	r.player.Conn.Filter(nil)
+	r.Run(3 * time.Second)
+	assert.EqualValues(t, 1, r.dropped())
+}

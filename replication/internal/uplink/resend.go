@@ -53,6 +53,21 @@ func (s *Sender) trackEvents(out *OutStream, now time.Duration) {
 	s.DroppedInputs += int64(waiting - len(out.events))
 }
 
+// removeEndedStreams counts as dropped those of their events that were too old to be sent again. The others were still on their way.
+func (s *Sender) removeEndedStreams(now time.Duration) {
+	s.streams = slices.DeleteFunc(s.streams, func(out *OutStream) bool {
+		if out.owned != nil {
+			return false
+		}
+		for _, e := range out.events {
+			if !e.mayResend(now) {
+				s.DroppedInputs++
+			}
+		}
+		return true
+	})
+}
+
 // oldestPress returns the tick of the oldest press that the server may lack and could still count, if that is before another.
 func (out *OutStream) oldestPress(before int64, now time.Duration) int64 {
 	for _, e := range out.events {

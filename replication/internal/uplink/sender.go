@@ -1,7 +1,6 @@
 package uplink
 
 import (
-	"slices"
 	"time"
 
 	"github.com/oyako-net/oyako/internal/codec/bitio"
@@ -89,7 +88,7 @@ func (out *OutStream) hasRow(tick int64) bool {
 func (s *Sender) Send(tick int64, window int, now time.Duration) {
 	s.tick = tick
 	s.sentLog.ForgetBefore(s.link.OldestSeq())
-	s.streams = slices.DeleteFunc(s.streams, func(out *OutStream) bool { return out.owned == nil })
+	s.removeEndedStreams(now)
 	for _, out := range s.streams {
 		s.trackEvents(out, now)
 		s.resendEvents(out, out.windowStart(tick, out.windowSize(tick, window, now)), now)
