@@ -23,7 +23,7 @@ func (r *crowd) rate(d time.Duration) float64 {
 func TestJitterAloneIsNotTakenForAQueue(t *testing.T) {
 	seeds := uint64(16)
 	if testing.Short() {
-		seeds = 2
+		seeds = 1
 	}
 	for _, c := range []netsim.Conditions{{RTT: 200 * ms, Jitter: 80 * ms}, {RTT: 300 * ms, Jitter: 150 * ms}} {
 		t.Run(fmt.Sprint(c.RTT, "±", c.Jitter), func(t *testing.T) {
@@ -44,6 +44,9 @@ func TestJitterAloneIsNotTakenForAQueue(t *testing.T) {
 }
 
 func TestAQueueOfAnyDepthIsDrainedAndStaysShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it plays large crowds for some virtual minutes")
+	}
 	for _, c := range []netsim.Conditions{
 		{RTT: 100 * ms, Bandwidth: 128 * kbit, Queue: 5 * time.Second},
 		{RTT: 100 * ms, Bandwidth: 128 * kbit, Queue: 60 * ms},
@@ -70,6 +73,9 @@ func TestAQueueOfAnyDepthIsDrainedAndStaysShort(t *testing.T) {
 }
 
 func TestALinksRoomIsTakenUpAgainPromptly(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it plays large crowds for some virtual minutes")
+	}
 	for _, c := range []netsim.Conditions{usual, {RTT: 20 * ms}, bad, {RTT: 100 * ms, Queue: 2 * time.Second}} {
 		for _, walkers := range []int{300, 1000} {
 			t.Run(fmt.Sprint(c.RTT, c.Queue, walkers), func(t *testing.T) {
