@@ -8,6 +8,7 @@ import (
 
 	"github.com/oyako-net/oyako/bench/internal/cli"
 	"github.com/oyako-net/oyako/bench/internal/crowd"
+	"github.com/oyako-net/oyako/bench/internal/timing"
 )
 
 // crowdReport holds bytes per tick and client, and nanoseconds per tick and entity.
@@ -54,7 +55,7 @@ func runCrowd(args []string, out io.Writer) error {
 	flags := flag.NewFlagSet("crowd", flag.ContinueOnError)
 	asJSON := flags.Bool("json", false, "print one JSON object")
 	seed := flags.Uint64("seed", 1, "decides the crowd's walk, the views and the losses")
-	ticks := flags.Int("ticks", crowd.Ticks, "how many ticks to measure")
+	ticks := flags.Int("ticks", timing.Ticks, "how many ticks to measure")
 	operands, err := cli.Parse(flags, args, usage(), out)
 	switch {
 	case err != nil:
@@ -83,15 +84,15 @@ func measureCrowd(seed uint64, ticks int, scenarios ...crowd.Scenario) (*crowdRe
 	progress := cli.NewProgress(len(scenarios) * ticks)
 	defer progress.Close()
 	for _, scenario := range scenarios {
-		libraries := []crowd.Library{crowd.Oyako, crowd.Msgpack(crowd.EachEncoded)}
+		libraries := []crowd.Library{crowd.Latest, crowd.Msgpack(crowd.EachEncoded)}
 		switch scenario {
 		case crowd.AllMoving:
-			libraries = append(libraries, crowd.Interpolated, crowd.Codec)
+			libraries = append(libraries, crowd.Oyako, crowd.Codec)
 		case crowd.AllMoving64:
 			libraries[1].Slow = true // msgpack
 		}
 		progress.Describe(scenario.Name)
-		runs, err := crowd.RunInterleaved(scenario.Seeded(seed), ticks, progress.Add, libraries...)
+		runs, err := timing.Interleave(ticks, progress.Add, scenario.Seeded(seed).Trials(libraries...)...)
 		if err != nil {
 			return nil, err
 		}
@@ -101,22 +102,22 @@ func measureCrowd(seed uint64, ticks int, scenarios ...crowd.Scenario) (*crowdRe
 		case crowd.AllMoving.Name:
 			interpolated, codecOnly := runs[2], runs[3]
 			r.CrowdBytes = ours.Bytes()
-			r.Server, r.Client = ours.ServerNanos(), ours.ClientNanos()
-			r.Interpolated = interpolated.ClientNanos()
-			r.MsgpackServer, r.MsgpackClient = theirs.ServerNanos(), theirs.ClientNanos()
+			r.Server, r.Client = ours.Nanos(timing.Server), ours.Nanos(timing.Client)
+			r.Interpolated = interpolated.Nanos(timing.Client)
+			r.MsgpackServer, r.MsgpackClient = theirs.Nanos(timing.Server), theirs.Nanos(timing.Client)
 			r.addScenario("crowd, interpolated", interpolated, theirs)
 			r.addThroughput(ours, codecOnly, theirs)
 		case crowd.TenthMoving.Name:
 			r.Crowd10Bytes = ours.Bytes()
 		case crowd.AllMoving64.Name:
-			r.Server64 = ours.ServerNanos()
+			r.Server64 = ours.Nanos(timing.Server)
 		}
 	}
 	return r, nil
 }
 
 func (r *crowdReport) countAllocations() error {
-	run, err := crowd.Start(crowd.Oyako, crowd.AllMoving.Seeded(r.Seed))
+	run, err := timing.Start(crowd.Latest.On(crowd.AllMoving.Seeded(r.Seed)))
 	if err != nil {
 		return err
 	}
@@ -125,15 +126,15 @@ func (r *crowdReport) countAllocations() error {
 	return errors.Join(err, run.Close())
 }
 
-func (r *crowdReport) addScenario(name string, ours, theirs *crowd.Run) {
-	s := scenarioResult{Name: name, Bytes: ours.Bytes(), Server: ours.ServerNanos(), MsgpackBytes: theirs.Bytes(), MsgpackServer: theirs.ServerNanos()}
-	if ours.Scenario.Clients == 1 {
-		s.Client, s.MsgpackClient = ours.ClientNanos(), theirs.ClientNanos()
+func (r *crowdReport) addScenario(name string, ours, theirs *timing.Run) {
+	s := scenarioResult{Name: name, Bytes: ours.Bytes(), Server: ours.Nanos(timing.Server), MsgpackBytes: theirs.Bytes(), MsgpackServer: theirs.Nanos(timing.Server)}
+	if ours.Clients == 1 {
+		s.Client, s.MsgpackClient = ours.Nanos(timing.Client), theirs.Nanos(timing.Client)
 	}
 	r.Scenarios = append(r.Scenarios, s)
 }
 
-func (r *crowdReport) addThroughput(runs ...*crowd.Run) {
+func (r *crowdReport) addThroughput(runs ...*timing.Run) {
 	for _, run := range runs {
 		add := func(direction string, nanoseconds float64) {
 			entities := 1e9 / nanoseconds
@@ -141,8 +142,8 @@ func (r *crowdReport) addThroughput(runs ...*crowd.Run) {
 				run.Library + ", " + direction, entities, entities * crowd.StateBytes / 1e6, entities * run.Bytes() / crowd.Size / 1e6,
 			})
 		}
-		add("encoding", run.ServerNanos())
-		add("decoding", run.ClientNanos())
+		add("encoding", run.Nanos(timing.Server))
+		add("decoding", run.Nanos(timing.Client))
 	}
 }
 

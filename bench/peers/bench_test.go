@@ -3,31 +3,26 @@ package main
 import (
 	"testing"
 
-	"github.com/stretchr/testify/require"
-
 	"github.com/oyako-net/oyako/bench/internal/crowd"
+	"github.com/oyako-net/oyako/bench/internal/timing"
+	"github.com/oyako-net/oyako/bench/internal/timing/timingtest"
 )
 
-// BenchmarkAgainstMsgp plays both by turns, and reports median ns for an entity and tick, and ours ÷ theirs.
-func BenchmarkAgainstMsgp(b *testing.B) {
-	b.Run("crowd", againstMsgp(crowd.AllMoving))
-	b.Run("crowd10", againstMsgp(crowd.TenthMoving))
-	b.Run("crowd64", againstMsgp(crowd.AllMoving64))
-	b.Run("crowd10x64", againstMsgp(crowd.TenthMoving64))
-	b.Run("tenth64", againstMsgp(crowd.TenthVisible64))
+// BenchmarkVsMsgp has a benchmark for each ratio of the report, named as its key is. It plays only Oyako and msgp.
+func BenchmarkVsMsgp(b *testing.B) {
+	b.Run("interpolated", onCrowd(crowd.Oyako, crowd.AllMoving, timing.Client))
+	b.Run("frame", onCrowd(crowd.Oyako, crowd.AllMoving, timing.Frame))
+	b.Run("client", onCrowd(crowd.Latest, crowd.AllMoving, timing.Client))
+	b.Run("server", onCrowd(crowd.Latest, crowd.AllMoving, timing.Server))
+	b.Run("server64", onCrowd(crowd.Latest, crowd.AllMoving64, timing.Server))
+	b.Run("crowd10_server", onCrowd(crowd.Oyako, crowd.TenthMoving, timing.Server))
+	b.Run("crowd10_client", onCrowd(crowd.Oyako, crowd.TenthMoving, timing.Client))
+	b.Run("crowd10_latest_client", onCrowd(crowd.Latest, crowd.TenthMoving, timing.Client))
+	b.Run("crowd10_server64", onCrowd(crowd.Oyako, crowd.TenthMoving64, timing.Server))
+	b.Run("tenth", onCrowd(crowd.Oyako, crowd.TenthVisible64, timing.Server))
 }
 
-func againstMsgp(scenario crowd.Scenario) func(*testing.B) {
-	return func(b *testing.B) {
-		runs, err := crowd.RunInterleaved(scenario.Seeded(1), max(b.N, 10), func(int) {}, crowd.Oyako, msgp(crowd.EachEncoded))
-		require.NoError(b, err)
-		ours, theirs := runs[0], runs[1]
-		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(ours.ServerNanos(), "server-ns")
-		b.ReportMetric(ours.ServerNanos()/theirs.ServerNanos(), "server/msgp")
-		if scenario.Clients == 1 {
-			b.ReportMetric(ours.ClientNanos(), "client-ns")
-			b.ReportMetric(ours.ClientNanos()/theirs.ClientNanos(), "client/msgp")
-		}
-	}
+func onCrowd(library crowd.Library, scenario crowd.Scenario, side timing.Side) func(*testing.B) {
+	scenario = scenario.Seeded(1)
+	return timingtest.Ratio(library.On(scenario), side, msgp(crowd.EachEncoded).On(scenario), msgpSide(side))
 }

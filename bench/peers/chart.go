@@ -35,7 +35,7 @@ func (r *report) chart() []byte {
 		{"Bandwidth", "bytes for a tick of 1,000 moving entities", func(p *libraryResult) float64 { return p.Bytes }},
 		{"Server, 64 clients", "ns for an entity, each client encoded", func(p *libraryResult) float64 { return p.Server64 }},
 		{"Server, 1 client", "ns for an entity", func(p *libraryResult) float64 { return p.Server }},
-		{"Client", "ns for an entity", func(p *libraryResult) float64 { return p.Client }},
+		{"Client", "ns for an entity, with default options", (*libraryResult).defaultClient},
 	}
 	panelHeight := titleHeight + len(r.Peers)*rowHeight + margin
 	width, height := margin+2*panelWidth, 2*margin+2*panelHeight

@@ -12,6 +12,7 @@ import (
 	"strconv"
 
 	"github.com/oyako-net/oyako/bench/internal/crowd"
+	"github.com/oyako-net/oyako/bench/internal/timing"
 )
 
 const colyseusDir = "colyseus"
@@ -37,7 +38,7 @@ func installColyseus() error {
 
 // colyseus runs in Node, which times itself. It is handed quantized rows, since its state is no donburi world.
 func colyseus(sharing crowd.Sharing) crowd.Library {
-	return crowd.Library{Name: "@colyseus/schema", Start: func(sim *crowd.Simulation) (crowd.Replicator, error) {
+	return crowd.Library{Name: "@colyseus/schema", Start: func(sim *crowd.Simulation) (timing.Replicator, error) {
 		node := exec.Command("node", filepath.Join(colyseusDir, "crowd.js"),
 			strconv.Itoa(crowd.Size), strconv.Itoa(sim.Clients), strconv.FormatBool(sharing == crowd.Copied))
 		node.Stderr = os.Stderr

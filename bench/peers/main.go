@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"github.com/oyako-net/oyako/bench/internal/cli"
-	"github.com/oyako-net/oyako/bench/internal/crowd"
+	"github.com/oyako-net/oyako/bench/internal/timing"
 )
 
 const usage = "Usage: go run -C bench/peers . [flags]"
@@ -18,7 +18,7 @@ func run(args []string, out io.Writer) error {
 	flags := flag.NewFlagSet("peers", flag.ContinueOnError)
 	asJSON := flags.Bool("json", false, "print one JSON object")
 	seed := flags.Uint64("seed", 1, "decides the crowd's walk, the views and the losses")
-	ticks := flags.Int("ticks", crowd.Ticks, "how many ticks to measure")
+	ticks := flags.Int("ticks", timing.Ticks, "how many ticks to measure")
 	chart := flags.String("chart", "", "also draw an SVG chart in this `file`, such as ../../docs/performance.svg")
 	operands, err := cli.Parse(flags, args, usage, out)
 	switch {

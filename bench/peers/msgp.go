@@ -2,11 +2,12 @@ package main
 
 import (
 	"github.com/oyako-net/oyako/bench/internal/crowd"
+	"github.com/oyako-net/oyako/bench/internal/timing"
 	"github.com/oyako-net/oyako/bench/peers/internal/tuple"
 )
 
 func msgp(sharing crowd.Sharing) crowd.Library {
-	return crowd.Library{Name: "tinylib/msgp", Start: func(s *crowd.Simulation) (crowd.Replicator, error) {
+	return crowd.Library{Name: "tinylib/msgp", Start: func(s *crowd.Simulation) (timing.Replicator, error) {
 		return crowd.NewDiffReplicator(s, new(msgpFormat), sharing), nil
 	}}
 }

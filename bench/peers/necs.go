@@ -16,6 +16,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/bench/internal/crowd"
+	"github.com/oyako-net/oyako/bench/internal/timing"
 	"github.com/oyako-net/oyako/ecs"
 )
 
@@ -42,7 +43,7 @@ type necsReplicator struct {
 	sent    int64
 }
 
-func startNecs(sim *crowd.Simulation) (crowd.Replicator, error) {
+func startNecs(sim *crowd.Simulation) (timing.Replicator, error) {
 	if err := registerWithNecs(); err != nil {
 		return nil, err
 	}

@@ -9,12 +9,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/bench/internal/crowd"
+	"github.com/oyako-net/oyako/bench/internal/timing"
 )
 
 // play plays a few ticks, each of which compares what was decoded.
-func play(t *testing.T, libraries ...crowd.Library) []*crowd.Run {
+func play(t *testing.T, libraries ...crowd.Library) []*timing.Run {
 	scenario := crowd.Scenario{Name: "two clients", MoveEvery: 1, Clients: 2}
-	runs, err := crowd.RunInterleaved(scenario, 5, func(int) {}, libraries...)
+	runs, err := timing.Interleave(5, func(int) {}, scenario.Trials(libraries...)...)
 	require.NoError(t, err)
 	return runs
 }
@@ -27,7 +28,7 @@ func TestPeersDecodeWhatTheyEncode(t *testing.T) {
 }
 
 func TestSocketsChangeNoBytes(t *testing.T) {
-	runs := play(t, crowd.Oyako, oyakoOverUDP)
+	runs := play(t, crowd.Latest, oyakoOverUDP)
 	assert.InEpsilon(t, runs[0].Bytes(), runs[1].Bytes(), 0.05)
 }
 
@@ -37,7 +38,7 @@ func TestColyseus(t *testing.T) {
 	}
 	runs := play(t, colyseus(crowd.EachEncoded), colyseus(crowd.Copied))
 	assert.Equal(t, runs[0].Bytes(), runs[1].Bytes())
-	assert.Positive(t, runs[0].ClientNanos())
+	assert.Positive(t, runs[0].Nanos(timing.Client))
 }
 
 func TestChart(t *testing.T) {

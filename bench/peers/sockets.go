@@ -7,6 +7,7 @@ import (
 
 	"github.com/oyako-net/oyako/bench/internal/crowd"
 	"github.com/oyako-net/oyako/bench/internal/harness"
+	"github.com/oyako-net/oyako/bench/internal/timing"
 	"github.com/oyako-net/oyako/bench/peers/internal/tuple"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
@@ -52,7 +53,7 @@ func (u *delayedAcks) release() error {
 	return nil
 }
 
-func startOyakoOverUDP(sim *crowd.Simulation) (crowd.Replicator, error) {
+func startOyakoOverUDP(sim *crowd.Simulation) (timing.Replicator, error) {
 	net, err := newLoopback(sim.Clients)
 	if err != nil {
 		return nil, err
@@ -121,7 +122,7 @@ type msgpSockets struct {
 	payload []byte
 }
 
-func startMsgpOverUDP(sim *crowd.Simulation) (crowd.Replicator, error) {
+func startMsgpOverUDP(sim *crowd.Simulation) (timing.Replicator, error) {
 	net, err := newLoopback(sim.Clients)
 	return &msgpSockets{DiffReplicator: crowd.NewDiffReplicator(sim, new(msgpFormat), crowd.Copied), net: net}, err
 }

@@ -5,11 +5,12 @@ import (
 	"slices"
 
 	"github.com/oyako-net/oyako/bench/internal/crowd"
+	"github.com/oyako-net/oyako/bench/internal/timing"
 	"github.com/oyako-net/oyako/bench/peers/internal/proto"
 )
 
 func vtprotobuf(sharing crowd.Sharing) crowd.Library {
-	return crowd.Library{Name: "vtprotobuf", Start: func(s *crowd.Simulation) (crowd.Replicator, error) {
+	return crowd.Library{Name: "vtprotobuf", Start: func(s *crowd.Simulation) (timing.Replicator, error) {
 		f := &protoFormat{messages: make([]*proto.Row, crowd.Size)}
 		store := make([]proto.Row, crowd.Size)
 		for i := range store {

@@ -3,46 +3,40 @@ package crowd_test
 import (
 	"testing"
 
-	"github.com/stretchr/testify/require"
-
 	"github.com/oyako-net/oyako/bench/internal/crowd"
+	"github.com/oyako-net/oyako/bench/internal/timing"
+	"github.com/oyako-net/oyako/bench/internal/timing/timingtest"
 )
 
-// A tick takes both sides and the crowd's own step, but each benchmark reports the
-// median time of one side alone. In a profile, use -focus 'Server..Update' or 'Client..Update',
-// and with 64 clients -focus 'ShadowServer..Serve'.
+// Each benchmark reports one side alone. Package timingtest says how to see that side in a profile.
 
 func BenchmarkServer(b *testing.B) {
-	b.Run("crowd", side(crowd.Oyako, crowd.AllMoving, (*crowd.Run).ServerNanos))
-	b.Run("crowd10", side(crowd.Oyako, crowd.TenthMoving, (*crowd.Run).ServerNanos))
-	b.Run("codec", side(crowd.Codec, crowd.AllMoving, (*crowd.Run).ServerNanos))
-	b.Run("msgpack", side(crowd.Msgpack(crowd.EachEncoded), crowd.AllMoving, (*crowd.Run).ServerNanos))
+	b.Run("crowd", side(crowd.Latest, crowd.AllMoving, timing.Server))
+	b.Run("crowd10", side(crowd.Oyako, crowd.TenthMoving, timing.Server))
+	b.Run("codec", side(crowd.Codec, crowd.AllMoving, timing.Server))
+	b.Run("msgpack", side(crowd.Msgpack(crowd.EachEncoded), crowd.AllMoving, timing.Server))
 }
 
 func BenchmarkServer64(b *testing.B) {
-	b.Run("crowd", side(crowd.Oyako, crowd.AllMoving64, (*crowd.Run).ServerNanos))
-	b.Run("crowd10", side(crowd.Oyako, crowd.TenthMoving64, (*crowd.Run).ServerNanos))
-	b.Run("tenth", side(crowd.Oyako, crowd.TenthVisible64, (*crowd.Run).ServerNanos))
+	b.Run("crowd", side(crowd.Latest, crowd.AllMoving64, timing.Server))
+	b.Run("crowd10", side(crowd.Oyako, crowd.TenthMoving64, timing.Server))
+	b.Run("tenth", side(crowd.Oyako, crowd.TenthVisible64, timing.Server))
 }
 
 func BenchmarkClient(b *testing.B) {
-	b.Run("crowd", side(crowd.Oyako, crowd.AllMoving, (*crowd.Run).ClientNanos))
-	b.Run("crowd10", side(crowd.Oyako, crowd.TenthMoving, (*crowd.Run).ClientNanos))
-	b.Run("interpolated", side(crowd.Interpolated, crowd.AllMoving, (*crowd.Run).ClientNanos))
-	b.Run("codec", side(crowd.Codec, crowd.AllMoving, (*crowd.Run).ClientNanos))
-	b.Run("msgpack", side(crowd.Msgpack(crowd.EachEncoded), crowd.AllMoving, (*crowd.Run).ClientNanos))
+	b.Run("crowd", side(crowd.Oyako, crowd.AllMoving, timing.Client))
+	b.Run("crowd10", side(crowd.Oyako, crowd.TenthMoving, timing.Client))
+	b.Run("latest", side(crowd.Latest, crowd.AllMoving, timing.Client))
+	b.Run("latest10", side(crowd.Latest, crowd.TenthMoving, timing.Client))
+	b.Run("codec", side(crowd.Codec, crowd.AllMoving, timing.Client))
+	b.Run("msgpack", side(crowd.Msgpack(crowd.EachEncoded), crowd.AllMoving, timing.Client))
 }
 
-func side(library crowd.Library, scenario crowd.Scenario, nanoseconds func(*crowd.Run) float64) func(*testing.B) {
-	return func(b *testing.B) {
-		run, err := crowd.Start(library, scenario.Seeded(1))
-		require.NoError(b, err)
-		for b.Loop() {
-			require.NoError(b, run.Play(1))
-		}
-		require.NoError(b, run.Close())
-		b.ReportMetric(nanoseconds(run)*crowd.Size, "ns/op")
-		b.ReportMetric(nanoseconds(run), "ns/entity")
-		b.ReportMetric(run.Bytes(), "bytes/tick")
-	}
+func BenchmarkFrame(b *testing.B) {
+	b.Run("crowd", side(crowd.Oyako, crowd.AllMoving, timing.Frame))
+	b.Run("crowd10", side(crowd.Oyako, crowd.TenthMoving, timing.Frame))
+}
+
+func side(library crowd.Library, scenario crowd.Scenario, side timing.Side) func(*testing.B) {
+	return timingtest.Side(library.On(scenario.Seeded(1)), side)
 }

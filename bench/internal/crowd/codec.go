@@ -4,18 +4,19 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/oyako-net/oyako/bench/internal/timing"
 	"github.com/oyako-net/oyako/codec"
 )
 
 // Codec is package codec without a world or a connection: from a slice of walkers
 // to a frame and back, against a baseline that is 3 frames old. It has one client.
-var Codec = Library{Name: "Oyako's codec alone", Start: func(s *Simulation) (Replicator, error) {
+var Codec = Library{Name: "Oyako's codec alone", Start: func(s *Simulation) (timing.Replicator, error) {
 	encoder, err1 := codec.NewEncoder[Walker]()
 	decoder, err2 := codec.NewDecoder[Walker]()
 	return &codecReplicator{sim: s, encoder: encoder, decoder: decoder}, errors.Join(err1, err2)
 }}
 
-// codecReplicator is the [Replicator] of [Codec].
+// codecReplicator is the [timing.Replicator] of [Codec].
 type codecReplicator struct {
 	sim              *Simulation
 	encoder          *codec.Encoder[Walker]
@@ -28,10 +29,7 @@ type codecReplicator struct {
 }
 
 func (c *codecReplicator) Prepare() error {
-	c.walkers = c.walkers[:0]
-	for _, e := range c.sim.Entries {
-		c.walkers = append(c.walkers, WalkerOf(e))
-	}
+	c.walkers = c.sim.AppendWalkers(c.walkers[:0])
 	return nil
 }
 

@@ -3,6 +3,7 @@ package crowd
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/yohamta/donburi"
 	"github.com/yohamta/donburi/filter"
@@ -23,6 +24,7 @@ const (
 	Border = 512
 
 	headingSteps = 1024
+	headingStep  = 2 * math.Pi / headingSteps // radians
 )
 
 type (
@@ -65,7 +67,7 @@ func NewQuery() *donburi.Query { return donburi.NewQuery(filter.Contains(Compone
 // Crowd is a world of walking entities. The same seed gives the same movement.
 type Crowd struct {
 	World donburi.World
-	// Entries are the world's entities, whose donburi ids run from 1 up.
+	// Entries are the walkers. In a world of their own, their donburi ids run from 1 up.
 	Entries []*donburi.Entry
 
 	motions   []motion // parallel to Entries
@@ -80,20 +82,35 @@ type motion struct{ speed, turn float64 }
 // New places size walkers at random within ±border, in a new world. One in moveEvery of them moves.
 func New(seed uint64, moveEvery, size int, border float64) *Crowd {
 	c := &Crowd{World: ecs.NewWorld(), moveEvery: moveEvery, border: border, random: rand.New(rand.NewPCG(seed, 0))}
-	within := func(low, high float64) float64 { return low + (high-low)*c.random.Float64() }
-	for i := range size {
-		e := c.World.Entry(c.World.Create(Components...))
-		Position.SetValue(e, PositionData{float32(within(-border, border)), float32(within(-border, border))})
-		Heading.Get(e).Angle = float32(within(-math.Pi, math.Pi))
-		Health.Get(e).Points = 100
-		Animation.Get(e).Clip = uint8(c.random.IntN(8))
-		c.Entries = append(c.Entries, e)
-		c.motions = append(c.motions, motion{speed: within(4.5, 5.5)})
-		if i%moveEvery == 0 {
-			c.walk(e, &c.motions[i])
-		}
+	for range size {
+		c.Add()
 	}
 	return c
+}
+
+// Add places another walker at random. It has the extra components too.
+func (c *Crowd) Add(extra ...donburi.IComponentType) *donburi.Entry {
+	within := func(low, high float64) float64 { return low + (high-low)*c.random.Float64() }
+	e := c.World.Entry(c.World.Create(slices.Concat(Components, extra)...))
+	Position.SetValue(e, PositionData{float32(within(-c.border, c.border)), float32(within(-c.border, c.border))})
+	Heading.Get(e).Angle = float32(within(-math.Pi, math.Pi))
+	Health.Get(e).Points = 100
+	Animation.Get(e).Clip = uint8(c.random.IntN(8))
+	m := motion{speed: within(4.5, 5.5)}
+	if len(c.Entries)%c.moveEvery == 0 {
+		c.walk(e, &m)
+	}
+	c.Entries = append(c.Entries, e)
+	c.motions = append(c.motions, m)
+	return e
+}
+
+// AppendWalkers appends the values of each of the entries.
+func (c *Crowd) AppendWalkers(dst []Walker) []Walker {
+	for _, e := range c.Entries {
+		dst = append(dst, WalkerOf(e))
+	}
+	return dst
 }
 
 // Step plays one tick.

@@ -8,14 +8,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/bench/internal/crowd"
+	"github.com/oyako-net/oyako/bench/internal/timing"
 )
 
-func walkers(c *crowd.Crowd) (all []crowd.Walker) {
-	for _, e := range c.Entries {
-		all = append(all, crowd.WalkerOf(e))
-	}
-	return all
-}
+func walkers(c *crowd.Crowd) []crowd.Walker { return c.AppendWalkers(nil) }
 
 func TestTheCrowdWalksAsDescribed(t *testing.T) {
 	for _, moveEvery := range []int{1, 10} {
@@ -68,17 +64,36 @@ func TestTheCheckNoticesOneStepInAnyField(t *testing.T) {
 	}
 }
 
+func TestTheCheckOfABlendNoticesTwoStepsAndEarlyChanges(t *testing.T) {
+	from := crowd.Walker{Heading: crowd.HeadingData{Angle: 3}}
+	to := crowd.Walker{Position: crowd.PositionData{X: 4}, Velocity: crowd.VelocityData{Y: -8}, Heading: crowd.HeadingData{Angle: -3}}
+	to.Health.Points = 9
+	right := crowd.Walker{Position: crowd.PositionData{X: 1}, Velocity: crowd.VelocityData{Y: -2}}
+	right.Heading.Angle = 3 + (2*math.Pi-6)/4
+	require.NoError(t, from.CheckBetween(to, 0.25, right))
+	for name, spoil := range map[string]func(*crowd.Walker){
+		"position":       func(w *crowd.Walker) { w.Position.X += 2.0 / 64 },
+		"velocity":       func(w *crowd.Walker) { w.Velocity.Y -= 2.0 / 64 },
+		"the longer arc": func(w *crowd.Walker) { w.Heading.Angle = 1.5 },
+		"health":         func(w *crowd.Walker) { w.Health = to.Health },
+	} {
+		got := right
+		spoil(&got)
+		assert.Error(t, from.CheckBetween(to, 0.25, got), name)
+	}
+}
+
 // noReceive is a replicator whose client never reads.
-type noReceive struct{ crowd.Replicator }
+type noReceive struct{ timing.Replicator }
 
 func (noReceive) Receive() error { return nil }
 
 func TestALibraryThatDecodesNothingFails(t *testing.T) {
-	for _, library := range []crowd.Library{crowd.Oyako, crowd.Codec, crowd.Msgpack(crowd.EachEncoded)} {
-		_, err := crowd.Start(crowd.Library{Name: "noReceive", Start: func(s *crowd.Simulation) (crowd.Replicator, error) {
+	for _, library := range []crowd.Library{crowd.Oyako, crowd.Latest, crowd.Codec, crowd.Msgpack(crowd.EachEncoded)} {
+		_, err := timing.Start(crowd.Library{Name: "noReceive", Start: func(s *crowd.Simulation) (timing.Replicator, error) {
 			replicator, err := library.Start(s)
 			return noReceive{replicator}, err
-		}}, crowd.TenthMoving)
+		}}.On(crowd.TenthMoving))
 		assert.ErrorContains(t, err, "noReceive on crowd10", library.Name)
 	}
 }
@@ -88,7 +103,7 @@ func TestBytesStayWithinTheirGoals(t *testing.T) {
 		t.Skip("plays the whole workload")
 	}
 	for scenario, most := range map[crowd.Scenario]float64{crowd.AllMoving: 2400, crowd.TenthMoving: 390} {
-		runs, err := crowd.RunInterleaved(scenario.Seeded(7), crowd.Ticks, func(int) {}, crowd.Oyako)
+		runs, err := timing.Interleave(timing.Ticks, func(int) {}, crowd.Oyako.On(scenario.Seeded(7)))
 		require.NoError(t, err)
 		assert.LessOrEqual(t, runs[0].Bytes(), most, scenario.Name)
 	}
@@ -97,7 +112,7 @@ func TestBytesStayWithinTheirGoals(t *testing.T) {
 func TestSeveralClientsWithLossAndViews(t *testing.T) {
 	scenario := crowd.TenthVisible64
 	scenario.Clients = 6
-	runs, err := crowd.RunInterleaved(scenario, 15, func(int) {}, crowd.Oyako, crowd.Msgpack(crowd.EachEncoded))
+	runs, err := timing.Interleave(15, func(int) {}, scenario.Trials(crowd.Oyako, crowd.Msgpack(crowd.EachEncoded), crowd.Latest)...)
 	require.NoError(t, err)
 	assert.InDelta(t, 100*28.25, runs[1].Bytes(), 30, "a tenth of the rows")
 	assert.Less(t, runs[0].Bytes(), runs[1].Bytes()/4)

@@ -25,7 +25,7 @@ const (
 	Copied      Sharing = true
 )
 
-// DiffReplicator is a [Replicator] built on a serializer, as a game on a reliable, ordered stream would do it: each tick it
+// DiffReplicator is a [timing.Replicator] built on a serializer, as a game on a reliable, ordered stream would do it: each tick it
 // sends the rows that differ from those of the tick before. Only the first client decodes.
 type DiffReplicator[R ~Row] struct {
 	// Payloads holds this tick's payload for each client.
@@ -51,7 +51,7 @@ func NewDiffReplicator[R ~Row](s *Simulation, format Format[R], sharing Sharing)
 	}
 }
 
-// Serve is part of [Replicator].
+// Serve is part of [timing.Replicator].
 func (s *DiffReplicator[R]) Serve() (err error) {
 	s.changed = s.changed[:0]
 	for e := range s.query.Iter(s.sim.World) {
@@ -91,7 +91,7 @@ func (s *DiffReplicator[R]) seenBy(client int) []R {
 	return s.seen
 }
 
-// Receive is part of [Replicator].
+// Receive is part of [timing.Replicator].
 func (s *DiffReplicator[R]) Receive() error { return s.Apply(s.Payloads[0]) }
 
 // Apply puts a payload into the client's world.
@@ -107,13 +107,13 @@ func (s *DiffReplicator[R]) Apply(payload []byte) error {
 	return err
 }
 
-// Sent is part of [Replicator].
+// Sent is part of [timing.Replicator].
 func (s *DiffReplicator[R]) Sent() int64 { return s.sent }
 
-// Check is part of [Replicator].
+// Check is part of [timing.Replicator].
 func (s *DiffReplicator[R]) Check() error {
 	return s.sim.Compare(0, func(e *donburi.Entry) *donburi.Entry { return s.copies[e.Id()] })
 }
 
-// Close is part of [Replicator].
+// Close is part of [timing.Replicator].
 func (s *DiffReplicator[R]) Close() error { return nil }

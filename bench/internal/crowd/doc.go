@@ -1,3 +1,3 @@
-// Package crowd is the benchmarks' workload, a thousand walking entities, and the code that times a
-// library as it replicates them. The programs bench and bench/peers call [RunInterleaved]; package load uses the [Crowd] alone.
+// Package crowd is the benchmarks' main workload, a thousand walking entities, and the libraries that replicate it.
+// The programs bench and bench/peers time those with package timing. Other workloads use the [Crowd] alone.
 package crowd

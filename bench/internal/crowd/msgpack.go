@@ -4,11 +4,13 @@ import (
 	"bytes"
 
 	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/oyako-net/oyako/bench/internal/timing"
 )
 
 // Msgpack is vmihailenco/msgpack, with structs as arrays, compact integers, and its encoder and decoder reused.
 func Msgpack(sharing Sharing) Library {
-	return Library{Name: "vmihailenco/msgpack", Start: func(s *Simulation) (Replicator, error) {
+	return Library{Name: "vmihailenco/msgpack", Start: func(s *Simulation) (timing.Replicator, error) {
 		f := new(msgpackFormat)
 		f.encoder, f.decoder = msgpack.NewEncoder(&f.out), msgpack.NewDecoder(&f.in)
 		f.encoder.UseArrayEncodedStructs(true)

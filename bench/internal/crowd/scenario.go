@@ -77,7 +77,12 @@ func (s *Simulation) Sees(client int, id uint32) bool { return s.visibleTo[id]>>
 // Compare returns an error unless a client holds what it should see, and nothing else.
 // Find returns the client's copy of one of the server's entities, or nil.
 func (s *Simulation) Compare(client int, find func(*donburi.Entry) *donburi.Entry) error {
-	for _, e := range s.Entries {
+	return s.compareView(client, find, func(i int, got Walker) error { return WalkerOf(s.Entries[i]).Check(got) })
+}
+
+// compareView is Compare with another check of the values, which is given an index into Entries.
+func (s *Simulation) compareView(client int, find func(*donburi.Entry) *donburi.Entry, check func(i int, got Walker) error) error {
+	for i, e := range s.Entries {
 		got, sees := find(e), s.Sees(client, uint32(e.Id()))
 		if sees != (got != nil) {
 			return fmt.Errorf("client %d, entity %d: in view is %t, but in its world is %t", client, e.Id(), sees, !sees)
@@ -85,7 +90,7 @@ func (s *Simulation) Compare(client int, find func(*donburi.Entry) *donburi.Entr
 		if !sees {
 			continue
 		}
-		if err := WalkerOf(e).Check(WalkerOf(got)); err != nil {
+		if err := check(i, WalkerOf(got)); err != nil {
 			return fmt.Errorf("client %d, entity %d: %w", client, e.Id(), err)
 		}
 	}

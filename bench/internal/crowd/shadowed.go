@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"github.com/oyako-net/oyako/bench/internal/harness"
-	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/bench/internal/timing"
 )
 
 // shadowedOyako times a server of many clients as other libraries' are timed, with no client work between its ticks. A match
@@ -14,12 +14,12 @@ type shadowedOyako struct {
 	ahead *oyakoReplicator
 }
 
-func startShadowed(s *Simulation, display ecs.Flag) (Replicator, error) {
-	ahead, err := newOyako(NewSimulation(s.Scenario), display)
+func startShadowed(s *Simulation, latest bool) (timing.Replicator, error) {
+	ahead, err := newOyako(NewSimulation(s.Scenario), latest)
 	if err != nil {
 		return nil, err
 	}
-	shadow, err := ahead.NewShadowServer(s.World)
+	shadow, err := ahead.harness.NewShadowServer(s.World)
 	if err != nil {
 		return nil, err
 	}
@@ -32,9 +32,9 @@ func (d *shadowedOyako) Prepare() error {
 	if d.Behind() > 0 {
 		return nil
 	}
-	for range turnTicks {
+	for range timing.TurnTicks {
 		d.ahead.sim.Step()
-		if err := errors.Join(d.ahead.Run(1), d.ahead.Check()); err != nil {
+		if err := errors.Join(d.ahead.harness.Run(1), d.ahead.Check()); err != nil {
 			return err
 		}
 	}

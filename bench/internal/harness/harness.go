@@ -36,7 +36,8 @@ type Client struct {
 	// Entities counts the replicated entities in its world.
 	Entities int
 
-	down, up *pipe
+	down, up    *pipe
+	shownBefore float64 // ShownTick before the last Update
 }
 
 // New starts a server on a world. The seed decides which datagrams are lost.
@@ -97,15 +98,22 @@ func (h *Harness) Serve() error {
 }
 
 // Receive has every client apply this tick's payloads to its world, and acknowledge them. Clients run in parallel.
-func (h *Harness) Receive() error {
+func (h *Harness) Receive() error { return h.updateClients(h.timeOf(h.tick)) }
+
+// Frame updates every client again, half-way to the next tick. No datagram arrives in that frame.
+func (h *Harness) Frame() error {
 	now := h.timeOf(h.tick)
+	return h.updateClients(now.Add(h.timeOf(h.tick+1).Sub(now) / 2))
+}
+
+func (h *Harness) updateClients(now time.Time) error {
 	if len(h.Clients) == 1 {
-		return h.Clients[0].Update(now)
+		return h.Clients[0].update(now)
 	}
 	var all sync.WaitGroup
 	errs := make([]error, len(h.Clients))
 	for i, c := range h.Clients {
-		all.Go(func() { errs[i] = c.Update(now) })
+		all.Go(func() { errs[i] = c.update(now) })
 	}
 	all.Wait()
 	return errors.Join(errs...)
@@ -135,5 +143,10 @@ func Sent(server *replication.Server) (payload, headers int64) {
 	return payload, headers
 }
 
-// Complete reports whether the client has got every datagram of this tick.
-func (c *Client) Complete() bool { return c.down.lostAt != *c.down.now }
+func (c *Client) update(now time.Time) error {
+	c.shownBefore = c.ShownTick()
+	return c.Update(now)
+}
+
+// Complete reports whether the client has got every datagram of a recent tick.
+func (c *Client) Complete(tick int64) bool { return c.down.lostAt[tick%pastTicks] != tick }

@@ -44,7 +44,8 @@ func TestLoss(t *testing.T) {
 	for range 1000 {
 		count.Get(e).N++
 		require.NoError(t, h.Run(1))
-		if !h.Clients[0].Complete() {
+		require.Equal(t, h.tick, h.Server.Tick())
+		if !h.Clients[0].Complete(h.Server.Tick()) {
 			lost++
 		}
 	}

@@ -19,8 +19,8 @@ type pipe struct {
 
 	queue  []queuedDatagram // those from head on are unread
 	head   int
-	spare  [][]byte // buffers to reuse
-	lostAt int64    // the last tick at which a datagram was lost
+	spare  [][]byte         // buffers to reuse
+	lostAt [pastTicks]int64 // the recent ticks at which a datagram was lost, each modulo pastTicks
 }
 
 // queuedDatagram is a datagram that can be read from tick due on.
@@ -40,7 +40,7 @@ func newPipe(now *int64, delay int, random *rand.Rand) *pipe {
 
 func (l *pipe) put(datagram []byte) {
 	if l.loss > 0 && l.random.Float64() < l.loss {
-		l.lostAt = *l.now
+		l.lostAt[*l.now%pastTicks] = *l.now
 		return
 	}
 	l.putAt(*l.now+l.delay, datagram)
