@@ -36,7 +36,7 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 			n := random.IntN(65)
 			v, small := random.Uint64(), random.Uint64()>>(10+random.IntN(55))
 			var check func(*Reader)
-			switch before := w.Len(); random.IntN(6) {
+			switch before := w.Len(); random.IntN(7) {
 			case 0:
 				n = min(n, MaxBits)
 				w.Write(v, n)
@@ -55,6 +55,13 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 				text := "the quick brown fox"[:n%20]
 				Data(&w, text)
 				check = func(r *Reader) { require.Equal(t, "+"+text, string(r.Data([]byte("+"), len(text)))) }
+			case 5:
+				w.Align()
+				require.Equal(t, (before+7)/8*8, w.Len())
+				check = func(r *Reader) {
+					require.Zero(t, r.Peek()&(1<<(-before&7)-1), "padding")
+					r.Align()
+				}
 			default:
 				w.Wide(v, n)
 				w.Truncate(before)
@@ -80,6 +87,9 @@ func TestSpliceEqualsCopyingBitByBit(t *testing.T) {
 		}
 		to := random.IntN(src.Len() + 1)
 		from, offset := random.IntN(to+1), random.IntN(20)
+		if random.IntN(3) == 0 {
+			from, offset = from&^7, offset&^7
+		}
 		got.Write(^uint64(0), offset)
 		got.Splice(&src, from, to)
 		got.Bool(true)

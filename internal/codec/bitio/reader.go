@@ -40,6 +40,9 @@ func (r *Reader) Expose() (data *byte, at, limit uint) { return &r.buf[0], r.n, 
 // Skip consumes n bits.
 func (r *Reader) Skip(n uint) { r.n += n }
 
+// Align skips to the next whole byte, as Writer.Align does.
+func (r *Reader) Align() { r.n = (r.n + 7) &^ 7 }
+
 // Read returns the next n bits, n being at most MaxBits.
 func (r *Reader) Read(n int) uint64 {
 	v := r.Peek() & (1<<n - 1)

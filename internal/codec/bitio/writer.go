@@ -77,6 +77,9 @@ func (w *Writer) Bool(b bool) bool {
 	return b
 }
 
+// Align pads with zeros to a whole byte.
+func (w *Writer) Align() { w.n, w.tail = (w.n+7)&^7, 0 }
+
 // Uint appends v, which is below 2^55, as an exponential-Golomb code: 1 bit for
 // 0, 3 bits for 1 and 2, 5 bits up to 6, and so on.
 func (w *Writer) Uint(v uint64) {
@@ -112,7 +115,11 @@ func (w *Writer) Splice(src *Writer, from, to int) {
 	w.Reserve(to - from)
 	in, out, used, tail := src.buf, w.buf, w.n&7, w.tail
 	at := w.n >> 3
-	if words := (to - from) / 64; words > 1 {
+	if used == 0 && from&7 == 0 {
+		bytes := copy(out[at:], in[from>>3:to>>3])
+		from += 8 * bytes
+		at += uint(bytes)
+	} else if words := (to - from) / 64; words > 1 {
 		// Whole words keep their place within a byte, so every step shifts alike.
 		tail = shiftWords(out[at:][:8*words], in[from>>3:][:8*words+8], uint(from&7), used, tail)
 		from += 64 * words

@@ -25,6 +25,7 @@ const (
 type number struct {
 	name   string
 	format numberFormat
+	class  Class        // of its field
 	kind   reflect.Kind // of the integer, or of each float
 	offset uintptr      // in the value, in bytes
 	lane   int          // the first in the row
@@ -50,14 +51,17 @@ func (c *compiler) addNumber(n number, lanes ...delta.Lane) {
 		lanes = append(lanes, delta.Lane{Bits: 32})
 	}
 	s := c.schema
-	n.lane = len(s.lanes)
+	last := len(s.fields) - 1
+	n.lane, n.class = len(s.lanes), s.fields[last].Class
 	s.numbers = append(s.numbers, n)
 	s.lanes = append(s.lanes, lanes...)
+	for range lanes {
+		s.floatLanes = append(s.floatLanes, n.class != Discrete)
+	}
 
-	last := len(s.fields) - 1
 	extent := &s.extents[last]
 	extent.Lanes += len(lanes)
-	extent.Min, extent.Max = n.clampRange(s.fields[last].Class)
+	extent.Min, extent.Max = n.clampRange()
 }
 
 func newNumber(at location, format numberFormat) number {
@@ -189,12 +193,12 @@ func RoundingTolerance(magnitude float64, double bool) float64 {
 }
 
 // clampRange returns the bounds to which a number is clamped, which are infinite where it has none.
-func (n *number) clampRange(class Class) (low, high float64) {
+func (n *number) clampRange() (low, high float64) {
 	low, high = math.Inf(-1), math.Inf(1)
 	switch {
 	case n.format == integer && n.clamps():
 		low, high = float64(n.low), float64(n.high)
-	case n.format == quantizedFloat, n.sanitized && class == Float:
+	case n.format == quantizedFloat, n.sanitized && n.class == Float:
 		if n.min > -math.MaxFloat32 {
 			low = n.min
 		}

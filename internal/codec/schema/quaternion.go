@@ -91,19 +91,22 @@ func captureQuaternions[T anyFloat](n *number, env *Env, b *fieldBatch) {
 
 func applyQuaternions[T anyFloat](n *number, b *fieldBatch) {
 	for i, p := range b.values {
-		q, lanes := fieldAt[[4]T](p, b.offset), b.lanes[i*b.stride:][:4]
-		largest, largestSquared := 3-int(lanes[0]&3), 1.0
-		for k := 1; k < 4; k++ {
-			v := float64(min(max(int64(int32(lanes[k])), -n.high), n.high)) * n.scale.Step
-			q[(largest+k)%4] = T(v)
-			largestSquared -= float64(v * v)
-		}
-		q[largest] = T(math.Sqrt(max(largestSquared, 0)))
-		if largestSquared < 0 {
-			// Coarse steps, or a hostile sender, made the three too long.
-			for k := range q {
-				q[k] /= T(math.Sqrt(1 - largestSquared))
-			}
+		setQuaternion(n, fieldAt[[4]T](p, b.offset), b.lanes[i*b.stride:])
+	}
+}
+
+func setQuaternion[T anyFloat](n *number, q *[4]T, lanes []uint32) {
+	largest, largestSquared := 3-int(lanes[0]&3), 1.0
+	for k := 1; k < 4; k++ {
+		v := float64(min(max(int64(int32(lanes[k])), -n.high), n.high)) * n.scale.Step
+		q[(largest+k)%4] = T(v)
+		largestSquared -= float64(v * v)
+	}
+	q[largest] = T(math.Sqrt(max(largestSquared, 0)))
+	if largestSquared < 0 {
+		// Coarse steps, or a hostile sender, made the three too long.
+		for k := range q {
+			q[k] /= T(math.Sqrt(1 - largestSquared))
 		}
 	}
 }

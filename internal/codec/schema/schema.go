@@ -14,6 +14,7 @@ type Schema struct {
 	numbers         []number // the fields that travel as lanes
 	blobs           []*Blob  // those that travel as byte strings
 	lanes           []delta.Lane
+	floatLanes      []bool
 	blobLimits      []int                // of each blob, in bytes
 	referenceFields []*Field             // those that are or hold references
 	markedFormat    func() *delta.Format // made on first use
@@ -30,6 +31,9 @@ func (s *Schema) Extents() []Extent { return s.extents }
 
 // Lanes describes the integers in a row. The list must not be changed.
 func (s *Schema) Lanes() []delta.Lane { return s.lanes }
+
+// FloatLanes says of each lane whether its field is of another class than [Discrete]. The list must not be changed.
+func (s *Schema) FloatLanes() []bool { return s.floatLanes }
 
 // BlobLimits gives the size limit of each byte string in a row. The list must not be changed.
 func (s *Schema) BlobLimits() []int { return s.blobLimits }
@@ -62,6 +66,21 @@ func (s *Schema) CaptureLanes(env *Env, values []*Value, lanes []uint32, stride 
 // ApplyLanes undoes CaptureLanes.
 func (s *Schema) ApplyLanes(env *Env, values []*Value, lanes []uint32, stride int) {
 	s.convertLanes(env, values, lanes, stride, false)
+}
+
+// ApplyDiscreteLanes is ApplyLanes for the [Discrete] fields alone.
+func (s *Schema) ApplyDiscreteLanes(env *Env, values []*Value, lanes []uint32, stride int) {
+	if len(values) == 0 || len(s.lanes) == 0 {
+		return
+	}
+	_ = lanes[(len(values)-1)*stride+len(s.lanes)-1] // the one bounds check for every uncheckedLanes
+	b := fieldBatch{values: values, stride: stride}
+	for i := range s.numbers {
+		if n := &s.numbers[i]; n.class == Discrete {
+			b.offset, b.lanes = n.offset, lanes[n.lane:]
+			n.convert(env, &b, false)
+		}
+	}
 }
 
 func (s *Schema) convertLanes(env *Env, values []*Value, lanes []uint32, stride int, capture bool) {
