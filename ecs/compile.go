@@ -29,7 +29,9 @@ type compiler struct {
 // the sorted names, since the order of declaration may differ between two builds.
 func compile(g *Game) (*plan.Plan, error) {
 	c := &compiler{Plan: &plan.Plan{Name: g.name, Systems: g.systems, LocalResources: g.localResources}, errs: slices.Clone(g.mistakes)}
-	c.ComponentTypes = []donburi.IComponentType{plan.MetaType, plan.PendingOwnerType, plan.LocalType, plan.GlobalType}
+	c.ComponentTypes = []donburi.IComponentType{
+		plan.MetaType, plan.PendingOwnerType, plan.LocalType, plan.GlobalType, plan.DormantType, plan.PendingDormancyType,
+	}
 	c.setRates(g.rates.withDefaults())
 	c.addComponents(g.components)
 	c.addKinds(g.kinds)

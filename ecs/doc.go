@@ -26,6 +26,7 @@
 //   - Find entities: [Tick.Each], [Tick.All], [Tick.Entry]; outside a system, [All] and [Entry]
 //   - Spawn and despawn: [Tick.Spawn], [Tick.Despawn]; before there is a server, [NewWorld] and [Create]
 //   - Ask about an entity, or hand it over: [ID], [Owner], [IsMine], [IsPredicted], [IsInterpolated], [SetOwner]
+//   - Let resting entities cost nothing: [Dormant], [SetDormant], [MarkChanged]
 //   - Send and handle a message: [Message], [MessageType.Send], [Address], [MessageType.OnServer], [MessageType.OnClient]
 //   - Send a request, and answer it: [Request], [RequestType.Ask], [Reply]
 //

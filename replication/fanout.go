@@ -128,9 +128,9 @@ func (f *fanout) advancePeer(p *Peer, w *worker) {
 	}
 }
 
-func (f *fanout) visibleTo(p *Peer, w *worker) []plan.VisibleMask {
+func (f *fanout) visibleTo(p *Peer, w *worker) plan.ViewChange {
 	if !f.filtered {
-		return f.allVisible
+		return plan.ViewChange{Entered: f.allVisible, Whole: true}
 	}
 	if f.server.view == nil { // otherwise prepareViews has selected it
 		p.client.Viewer.Select(w.index, nil)
@@ -138,7 +138,7 @@ func (f *fanout) visibleTo(p *Peer, w *worker) []plan.VisibleMask {
 	if f.server.inst.HasInterestRules && p.client.Sender.Weight == nil {
 		p.client.Sender.Weight = p.client.Viewer.Weight
 	}
-	return p.client.Viewer.Visible()
+	return plan.ViewChange{Entered: p.client.Viewer.Visible(), Whole: true}
 }
 
 // flushMessages sends the messages that should not wait for the next snapshot.

@@ -45,6 +45,7 @@ func (m *model) randomAction() {
 		} else {
 			ent.entry.RemoveComponent(systems.Global)
 		}
+		ecs.MarkChanged(ent.entry)
 	case n < 103:
 		systems.Teleport(m.Server, ent.entry)
 	case n < 123:
@@ -71,6 +72,8 @@ func (m *model) randomAction() {
 		m.playerOf[player].trapRemovals++
 	case n < 192 && m.calm:
 		m.handOverWalker(player)
+	case n >= 230 && m.dormantPercent > 0:
+		m.chooseDormancy(ent)
 	default:
 		m.rewrite(ent)
 	}
@@ -127,6 +130,7 @@ func (m *model) spawnOf(kind *donburi.ComponentType[donburi.Tag], family *modelF
 		ent.entry = m.Server.Spawn(peer, all...)
 	}
 	cName.SetValue(ent.entry, stateName{ent.name})
+	m.chooseDormancy(ent)
 	m.live[ent.name] = ent
 	m.names = append(m.names, ent.name)
 	m.owned[peerEntity{ent.owner, ent.name}] = true
@@ -137,6 +141,13 @@ func (m *model) spawnOf(kind *donburi.ComponentType[donburi.Tag], family *modelF
 		m.write(ent, c)
 	}
 	return ent
+}
+
+// chooseDormancy makes an entity dormant or awake. The model marks its own writes, and so expects the same of both.
+func (m *model) chooseDormancy(ent *modelEntity) {
+	if m.dormantPercent > 0 {
+		ecs.SetDormant(ent.entry, m.random.IntN(100) < m.dormantPercent)
+	}
 }
 
 // mayHave limits an entity to one position component, 2D or 3D, and leaves the parents in a family as they are.
@@ -213,6 +224,7 @@ func (m *model) write(ent *modelEntity, c donburi.IComponentType) {
 
 func (m *model) set(ent *modelEntity, c donburi.IComponentType, value any) {
 	ent.entry.AddComponent(c)
+	ecs.MarkChanged(ent.entry)
 	if value != nil {
 		reflect.NewAt(c.Typ(), ent.entry.Component(c)).Elem().Set(reflect.ValueOf(value))
 	}
@@ -226,6 +238,7 @@ func (m *model) set(ent *modelEntity, c donburi.IComponentType, value any) {
 func (m *model) remove(ent *modelEntity, c donburi.IComponentType) {
 	if ent.mayHave(c) && m.hasRoomForArchetypes() {
 		ent.entry.RemoveComponent(c)
+		ecs.MarkChanged(ent.entry)
 		delete(ent.values, c)
 	}
 }

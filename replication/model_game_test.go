@@ -110,7 +110,7 @@ func modelGameOf(rules modelRules) *modelGame {
 		g.runner = ecs.Kind(g.Game, "runner", ecs.Has(g.input, cPurse), ecs.With(cPulse, ecs.Predicted),
 			ecs.ServerHas(cOnServer), ecs.OwnerHas(cOnOwner), ecs.OthersHave(cOnObserver))
 		g.beacon = ecs.Kind(g.Game, "beacon", ecs.With(cScore, ecs.OwnerOnly), ecs.With(cDrift, ecs.Predicted))
-		g.spark = ecs.Kind(g.Game, "spark", ecs.Reliable())
+		g.spark = ecs.Kind(g.Game, "spark", ecs.Reliable(), ecs.Dormant())
 		g.shell = ecs.Kind(g.Game, "shell", ecs.Has(cFuse))
 		g.badge = ecs.Kind(g.Game, "badge", ecs.With(cName, ecs.Latest), ecs.With(cParent, ecs.Latest))
 		g.kite = ecs.Kind(g.Game, "kite", ecs.With(cName, ecs.Latest), ecs.With(cParent, ecs.Latest),
@@ -181,6 +181,7 @@ func (g *modelGame) advancePulses(t *ecs.Tick) {
 		for e := range t.Each(cPulse) {
 			p := cPulse.Get(e)
 			*p = pulseOf(p.Stamped, p.Beats.Stamp+1)
+			ecs.MarkChanged(e)
 		}
 	}
 }

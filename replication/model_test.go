@@ -79,6 +79,7 @@ type model struct {
 	random         *rand.Rand
 	usedComponents []donburi.IComponentType   // the components that this history uses
 	componentSets  [][]donburi.IComponentType // donburi supports only so many archetypes, so entities start from a few sets
+	dormantPercent int                        // of the entities
 	conditions     netsim.Conditions
 	playerOf       map[*netsim.Player]*modelPlayer
 	acting         bool     // a round is under way, and players press their keys
@@ -166,6 +167,7 @@ func newModel(t *testing.T, seed uint64) *model {
 			t.Logf("the last breaks:\n%s", strings.Join(m.breaks[max(len(m.breaks)-12, 0):], "\n"))
 		}
 	})
+	m.dormantPercent = oneOf(m.random, 0, 50, 90)
 	m.chooseComponents()
 	m.populate()
 	if m.calm {

@@ -116,7 +116,7 @@ func (c *checker) addOffence(rule Rule, system int, found change) {
 	}
 	o.System, o.Source = describeSystem(c.inst.Systems[system])
 	o.sanitize()
-	if entry := c.log.offenceEntry(o); entry != nil {
+	if entry := c.log.offences.entry(o); entry != nil {
 		entry.Count++
 	}
 }

@@ -38,15 +38,19 @@ type side interface {
 type Options struct {
 	// CheckSystems, on a client, looks for systems that break the rules of prediction, and lists them in
 	// [Report.Offences]. In each Update it replays the last tick twice, and it compares
-	// the world before and after each client or frame system. It is slow in a large world.
+	// the world before and after each client or frame system. On a server it looks for dormant
+	// entities that have changed without ecs.MarkChanged. It is slow in a large world.
 	CheckSystems bool
 }
 
 // Server starts inspecting a server, in place of any earlier inspector. It stops when the server closes.
-// The options may be nil; those that are for a client do nothing here.
-func Server(s *replication.Server, _ *Options) *Inspector {
+// The options may be nil.
+func Server(s *replication.Server, opts *Options) *Inspector {
 	in := newInspector(plan.InstanceOf(s), s.Faults)
 	side := &serverSide{Inspector: in, server: s}
+	if opts != nil && opts.CheckSystems {
+		side.marks = newMarkChecker(in.inst, plan.Unwrap(s))
+	}
 	side.addNewPeers()
 	in.side = side
 	return in
@@ -102,6 +106,9 @@ func (in *Inspector) Report() Report {
 	for _, l := range in.side.sessions() {
 		r.Mispredictions = append(r.Mispredictions, l.mispredictions...)
 		r.Offences = append(r.Offences, l.offences...)
+	}
+	if server, ok := in.side.(*serverSide); ok && server.marks != nil {
+		r.Offences = append(r.Offences, server.marks.offences...)
 	}
 	slices.SortStableFunc(r.Mispredictions, func(a, b Misprediction) int { return cmp.Compare(a.Tick, b.Tick) })
 	return r

@@ -85,7 +85,7 @@ func (m Misprediction) String() string {
 		m.Peer, m.Tick, subject(m.Entity, m.Component, m.Field), m.Predicted, m.Actual, m.Input)
 }
 
-// Rule is something that prediction needs systems to keep to.
+// Rule is something that prediction or dormancy needs systems to keep to.
 type Rule uint8
 
 const (
@@ -93,9 +93,12 @@ const (
 	Repeatable Rule = iota
 	// Ownership requires that a client or frame system writes only what its client owns or simulates.
 	Ownership
+	// Marked requires that the server calls ecs.MarkChanged for a dormant entity that it has changed.
+	Marked
 )
 
 // Offence is a system that has broken a rule, on one client and one field.
+// One against [Marked] is the server's, and has no peer and no system.
 type Offence struct {
 	Peer ecs.PeerID
 	Rule Rule
@@ -112,6 +115,10 @@ type Offence struct {
 }
 
 func (o Offence) String() string {
+	if o.Rule == Marked {
+		return fmt.Sprintf("a dormant entity has changed without a mark: by tick %d, %s went from %s to %s; call ecs.MarkChanged when you change it (count %d)",
+			o.Tick, subject(o.Entity, o.Component, o.Field), o.First, o.Second, o.Count)
+	}
 	format := "%s is not repeatable: two runs of tick %d left %s at %s and at %s"
 	if o.Rule == Ownership {
 		format = "%s writes what its client does not own: in tick %d it changed %s from %s to %s"

@@ -23,6 +23,7 @@ type serverSide struct {
 	server   *replication.Server
 	peers    []*peerLog // in order of id
 	departed []*sessionLog
+	marks    *markChecker // nil without Options.CheckSystems
 }
 
 // peerLog is a connected peer's session log, with a history of whether its inputs came in time.
@@ -38,6 +39,9 @@ func (s *serverSide) beforeSystem(int) {}
 func (s *serverSide) afterSystem(int)  {}
 
 func (s *serverSide) enterStage(stage plan.Stage) {
+	if s.marks != nil {
+		s.marks.enterStage(stage)
+	}
 	switch stage {
 	case plan.Receiving:
 		// What a new peer's link has carried before it was tapped is the handshake.
@@ -114,7 +118,7 @@ func (s *serverSide) handleNote(p *peerLog, n *note) {
 	for _, o := range n.Offences {
 		o.Peer, o.Rule = p.peer.ID(), min(o.Rule, Ownership)
 		o.sanitize()
-		if entry := p.offenceEntry(o); entry != nil {
+		if entry := p.offences.entry(o); entry != nil {
 			entry.Count = o.Count
 		}
 	}

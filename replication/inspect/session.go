@@ -24,7 +24,7 @@ type sessionLog struct {
 	name, transport string
 	state           string // "connected", "interrupted" or "left"
 	mispredictions  []Misprediction
-	offences        []Offence
+	offences        offenceList
 
 	samples   []statsSample
 	lastStats replication.Stats // as of sampledAt
@@ -81,21 +81,23 @@ func (l *sessionLog) addMisprediction(m Misprediction) {
 	l.mispredictions = keepLast(append(l.mispredictions, m), maxMispredictions)
 }
 
-// offenceEntry returns the entry for o's rule, system and field. If there is none, it adds o
-// with a count of 0, or returns nil if the list is full.
-func (l *sessionLog) offenceEntry(o Offence) *Offence {
-	i := slices.IndexFunc(l.offences, func(old Offence) bool {
+// offenceList has one entry for each rule, system and field.
+type offenceList []Offence
+
+// entry returns the entry for o. If there is none, it adds o with a count of 0, or returns nil if the list is full.
+func (l *offenceList) entry(o Offence) *Offence {
+	i := slices.IndexFunc(*l, func(old Offence) bool {
 		return old.Rule == o.Rule && old.System == o.System && old.Component == o.Component && old.Field == o.Field
 	})
 	if i < 0 {
-		i = len(l.offences)
+		i = len(*l)
 		if i == maxOffences {
 			return nil
 		}
 		o.Count = 0
-		l.offences = append(l.offences, o)
+		*l = append(*l, o)
 	}
-	return &l.offences[i]
+	return &(*l)[i]
 }
 
 func keepLast[T any](list []T, n int) []T { return slices.Delete(list, 0, max(0, len(list)-n)) }

@@ -26,6 +26,14 @@ func Archetype(e *donburi.Entry) int {
 	return slices.Index(e.World.Archetypes(), e.Archetype())
 }
 
+// Row returns an entry's position in its archetype.
+func Row(e *donburi.Entry) int {
+	if direct {
+		return locate(e).row
+	}
+	return slices.IndexFunc(e.Archetype().Entities(), func(other donburi.Entity) bool { return other.Id() == e.Id() })
+}
+
 // MaxSelection is the most entries in a [Selection].
 const MaxSelection = 256
 

@@ -38,6 +38,7 @@ type Instance struct {
 	Matches  []donburi.Entity // a stack, with the entities of each Each loop under way
 	Handlers map[int]any      // this side's own message handlers, by Message.Index
 	Requests Requests
+	Marked   []*Meta // a server's dormant entities that have been marked since the last snapshot
 
 	// The state of package systems.
 	Replay ReplayState

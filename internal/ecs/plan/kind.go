@@ -39,6 +39,8 @@ type Kind struct {
 	Reliable bool
 	// OutlivesOwner entities stay, without an owner, when their owner leaves: ecs.OutlivesOwner.
 	OutlivesOwner bool
+	// Dormant says that its entities start dormant: ecs.Dormant.
+	Dormant bool
 	// ClientSpawnLimit is how many of them one client may have spawned at a time: ecs.ClientSpawned.
 	ClientSpawnLimit int
 }

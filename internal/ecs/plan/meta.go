@@ -16,6 +16,10 @@ type Meta struct {
 	// SpawnKey matches a provisional entity with the server's. It is 0 unless the entity
 	// comes from systems.SpawnPredicted, or a client has spawned it under ecs.ClientSpawned.
 	SpawnKey uint32
+	// Dormancy is what ecs.SetDormant or the kind has asked for. Only a server reads it.
+	Dormancy Dormancy
+	// Dormant says that the server reads the entity only after a mark, and Marked that it is in Instance.Marked.
+	Dormant, Marked bool
 	// Instance is the server or client that has the entity. It is still nil during donburi's OnCreate.
 	Instance *Instance
 	// Kind is the ecs.Kind that the entity was spawned with, or the nameless kind.

@@ -49,13 +49,13 @@ export function timings(r) {
 
 /** @param {Finding} f */
 const subjectCells = (f) => [
-  el("td.number", `#${f.Peer}`), el("td.number", count(f.Tick)),
+  el("td.number", f.Peer ? `#${f.Peer}` : ""), el("td.number", count(f.Tick)),
   el("td.code", link({ tab: "entities", find: f.Entity, open: f.Entity }, String(f.Entity))), el("td.code", f.Field || f.Component || "the entity")];
 
 /** @param {Offence} o */
 function offence(o) {
-  return el("tr", el("td.who", el("b.code", o.System), el("small", o.Source)),
-    el("td", el("span.chip.bad", ["is not repeatable", "writes what it does not own"][o.Rule])),
+  return el("tr", el("td.who", el("b.code", o.System || "the server"), el("small", o.Source)),
+    el("td", el("span.chip.bad", ["is not repeatable", "writes what it does not own", "needs ecs.MarkChanged"][o.Rule])),
     ...subjectCells(o), el("td.code", `${o.First} ${o.Rule ? "→" : "≠"} ${o.Second}`), el("td.number", count(o.Count)));
 }
 
@@ -69,9 +69,9 @@ function misprediction(m) {
 export function corrections(r) {
   const subjectHeadings = [">Peer", ">Tick", "Entity", "Field"];
   return [
-    card("Systems at fault", "From clients that check their systems.", r.Offences?.length
+    card("Systems at fault", "From the sides that check their systems.", r.Offences?.length
       ? table(["System", "Fault", ...subjectHeadings, "Values", ">Count"], r.Offences.map(offence))
-      : empty("None reported. A client looks for them with inspect.Options{CheckSystems: true}.")),
+      : empty("None reported. A server or client looks for them with inspect.Options{CheckSystems: true}.")),
     card("Mispredictions", "The newest first. If the input was on time, the cause lies in the game or with another player.", r.Mispredictions?.length
       ? table([...subjectHeadings, "Predicted", "Server had", "Input"], r.Mispredictions.map(misprediction).reverse())
       : empty("None reported. A client opts in with inspect.Client."))];

@@ -27,6 +27,14 @@ func (e *entityState) additionOf(c *plan.Component) *addition {
 	return nil
 }
 
+// lastRead returns the Store.SnapshotCount of the last snapshot before now that read the entity.
+func (e *entityState) lastRead(now int64) int64 {
+	if e.skippedUntil == now {
+		return e.dormantReadAt
+	}
+	return now - 1
+}
+
 // noteAddition notes that an entity has a component in this snapshot, and reports whether that has taken the place of an earlier one.
 func (w *World) noteAddition(e *entityState, c *plan.Component) (addedAgain bool) {
 	storage, now := c.ValueIn(e.entry), w.Store.SnapshotCount()
@@ -35,8 +43,8 @@ func (w *World) noteAddition(e *entityState, c *plan.Component) (addedAgain bool
 		e.additions = append(e.additions, addition{component: c, storage: storage, seenAt: now})
 		return false
 	}
-	wasAbsent := last.seenAt < now-1
-	if !wasAbsent && storage != last.storage && !removals.possible {
+	wasAbsent := last.seenAt < e.lastRead(now)
+	if last.seenAt == now-1 && storage != last.storage && !removals.possible {
 		removals.writtenBySet = true
 	}
 	addedAgain = wasAbsent || storage != last.storage && !removals.writtenBySet

@@ -28,8 +28,12 @@ func (w *World) adopt(e *donburi.Entry) *plan.Meta {
 	if e.HasComponent(plan.PendingOwnerType) {
 		m.Owner = plan.PendingOwnerType.GetValue(e)
 	}
+	if e.HasComponent(plan.PendingDormancyType) {
+		m.Dormancy = plan.PendingDormancyType.GetValue(e)
+	}
 	donburi.Add(e, plan.MetaType, m)
 	e.RemoveComponent(plan.PendingOwnerType)
+	e.RemoveComponent(plan.PendingDormancyType)
 	for _, c := range m.Kind.ComponentsFor(plan.ServerRole, nil) {
 		e.AddComponent(c)
 	}

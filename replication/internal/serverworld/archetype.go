@@ -7,6 +7,7 @@ import (
 
 	"github.com/oyako-net/oyako/internal/ecs/column"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/systems/attach"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 )
 
@@ -22,6 +23,10 @@ type archetypeInfo struct {
 	initial    []*plan.Component                // those in the initial row of either role
 	references []referenceField
 	lanesOnly  bool // an observer's row needs no completeRow, so Capture takes its fast path
+
+	dormant         bool  // it has plan.DormantType
+	staysAwake      bool  // Oyako writes to its entities at every tick
+	longestThrottle int64 // the highest SendEvery of its components
 }
 
 // archetype returns the info for an index into donburi's Archetypes.
@@ -33,13 +38,14 @@ func (w *World) archetype(index int) *archetypeInfo {
 }
 
 func (w *World) newArchetypeInfo(types []donburi.IComponentType) *archetypeInfo {
+	dormant := slices.Contains(types, donburi.IComponentType(plan.DormantType))
 	if !w.replicable(types) {
-		return &archetypeInfo{}
+		return &archetypeInfo{dormant: dormant}
 	}
 	if !slices.Contains(types, donburi.IComponentType(plan.MetaType)) {
-		return &archetypeInfo{adoptable: true}
+		return &archetypeInfo{adoptable: true, dormant: dormant}
 	}
-	info := &archetypeInfo{kind: w.inst.KindOf(types)}
+	info := &archetypeInfo{kind: w.inst.KindOf(types), dormant: dormant}
 	var components []int
 	for _, c := range types {
 		if component := w.inst.Lookup(c).Component; component != nil {
@@ -55,6 +61,8 @@ func (w *World) newArchetypeInfo(types []donburi.IComponentType) *archetypeInfo 
 			info.initial = append(info.initial, spec.Component)
 		}
 		info.references = appendReferenceFields(info.references, spec)
+		info.staysAwake = info.staysAwake || spec.Simulate != nil || attach.HasSeatFor(spec.Component, types)
+		info.longestThrottle = max(info.longestThrottle, spec.SendEvery)
 	}
 	for role := range info.shapes {
 		info.shapes[role] = w.shapes.Get(info.kind, plan.Role(role), components)

@@ -17,23 +17,27 @@ import (
 // Capture takes the next snapshot: it records each entity's row for observers, and for its owner if that is a client.
 func (w *World) Capture() {
 	w.Adopt()
+	w.takeMarks()
 	w.capturing = true
 	w.Store.Begin(w.inst.LastSnapshotAt(w.inst.Pass.Tick))
 	for _, e := range w.teleported {
 		w.Store.Teleport(plan.Index(e.id))
 	}
 	for i, a := range w.inst.World.Archetypes() {
-		if a.Count() == 0 || w.archetype(i).kind == nil {
+		if a.Count() == 0 || w.archetype(i).kind == nil || w.archetype(i).dormant {
 			continue
 		}
 		for from := 0; from < a.Count(); from += chunkSize {
 			w.captureChunk(w.archetypes[i], i, from, a.Entities()[from:min(from+chunkSize, a.Count())])
 		}
 	}
+	w.captureDue()
 	for _, e := range w.teleported {
 		e.teleported = false
 	}
 	w.Store.End()
+	w.fallDormant()
+	w.lastTick = w.inst.Pass.Tick
 	w.teleported = w.teleported[:0]
 	w.capturing = false
 }
@@ -89,6 +93,8 @@ func (w *World) captureChunk(info *archetypeInfo, archetype, from int, entities 
 			} else {
 				w.HasOrphans = true
 			}
+		} else if m.Dormancy == plan.WantsDormant && !m.Dormant && mayBeDormant(m, info) {
+			w.dormancy.falling = append(w.dormancy.falling, w.entities[index])
 		}
 	}
 }
@@ -97,7 +103,7 @@ func (w *World) captureChunk(info *archetypeInfo, archetype, from int, entities 
 // It reports whether the entity has an id.
 func (w *World) repairMeta(e *donburi.Entry, m *plan.Meta, kind *plan.Kind) bool {
 	if m.Instance != w.inst {
-		*m = plan.Meta{}
+		*m = plan.Meta{Dormancy: m.Dormancy}
 	}
 	m.Kind = kind
 	if m.ID == 0 {

@@ -237,9 +237,9 @@ func TestAShortLivedEntityIsSentOnlyToThoseWhoMayHaveMissedIt(t *testing.T) {
 	score.Get(e).N = 9
 	f.snapshot()
 	encoder := f.Store.NewEncoder(false)
-	observer.Sender.Advance(f.Store.AllVisible(nil), encoder)
-	spawner.Sender.Advance(f.Store.AllVisible(nil), encoder)
-	outOfView.Sender.Advance(nil, encoder)
+	observer.Sender.Advance(plan.ViewChange{Entered: f.Store.AllVisible(nil), Whole: true}, encoder)
+	spawner.Sender.Advance(plan.ViewChange{Entered: f.Store.AllVisible(nil), Whole: true}, encoder)
+	outOfView.Sender.Advance(plan.ViewChange{Whole: true}, encoder)
 	f.Despawn(e)
 	assert.Zero(t, observer.Link.Backlog(control.Channel))
 

@@ -37,7 +37,7 @@ func (w *World) Despawn(e *donburi.Entry) {
 	m := plan.MetaOf(e)
 	if state, ok := stateOf(m); ok && m.Kind.Reliable && state.full == nil {
 		m.PendingDespawn = true
-		*w.mayDangle = true
+		w.noteDeadTarget(e.Entity())
 		w.shortLived = append(w.shortLived, e.Entity())
 		return
 	}
@@ -51,6 +51,7 @@ func (w *World) Teleport(m *plan.Meta) {
 		e.own.Teleport()
 	}
 	if ok && !e.teleported {
+		m.MarkChanged()
 		e.teleported = true
 		w.teleported = append(w.teleported, e)
 	}

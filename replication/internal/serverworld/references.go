@@ -2,6 +2,7 @@ package serverworld
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/yohamta/donburi"
 
@@ -30,26 +31,85 @@ func appendReferenceFields(all []referenceField, spec *plan.ComponentSpec) []ref
 
 // ClearDeadReferences sets the references to removed entities to Null, so that a system reads them as it does on a client.
 func (w *World) ClearDeadReferences() {
-	if !*w.mayDangle {
+	if !w.mayDangle {
 		return
 	}
-	*w.mayDangle = false
+	w.mayDangle = false
 	world := w.inst.World
-	dead := func(reference uint64) bool {
-		_, alive := plan.VisibleEntry(world, donburi.Entity(reference))
-		return !alive
-	}
 	for i, a := range world.Archetypes() {
-		if a.Count() == 0 {
+		if a.Count() == 0 || w.archetype(i).dormant {
 			continue
 		}
 		for _, r := range w.archetype(i).references {
 			for from := 0; from < a.Count(); from += chunkSize {
 				for _, value := range column.Read(world, r.component, i, from, w.pointers[:min(chunkSize, a.Count()-from)]) {
-					r.packed.ClearReferences(r.Value(value), dead)
+					r.packed.ClearReferences(r.Value(value), w.isDead)
 				}
 			}
 		}
+	}
+	for _, m := range w.inst.Marked { // the game may have given these other targets
+		if e, ok := stateOf(m); ok {
+			w.clearDeadReferencesOf(e)
+		}
+	}
+	for _, e := range w.dangling {
+		w.clearDeadReferencesOf(e)
+	}
+	w.dangling = w.dangling[:0]
+}
+
+func (w *World) isDead(reference uint64) bool {
+	_, alive := plan.VisibleEntry(w.inst.World, donburi.Entity(reference))
+	return !alive
+}
+
+// clearDeadReferencesOf is ClearDeadReferences for one entity, which may have gone. It marks the entity if it clears any.
+func (w *World) clearDeadReferencesOf(e *entityState) {
+	if !w.inst.World.Valid(e.entity) {
+		return
+	}
+	for _, r := range w.archetypeOf(e).references {
+		r.packed.ClearReferences(r.Value(column.Get(e.entry, r.component)), func(reference uint64) bool {
+			dead := w.isDead(reference)
+			if dead {
+				e.meta.MarkChanged()
+			}
+			return dead
+		})
+	}
+}
+
+// noteDeadTarget has the references to an entity cleared before the next tick.
+func (w *World) noteDeadTarget(target donburi.Entity) {
+	w.mayDangle = true
+	for _, r := range w.referrers[target] {
+		w.dangling = append(w.dangling, r.entity)
+	}
+	w.markReferrers(target)
+}
+
+// markReferrers marks the dormant entities that refer to one whose id has changed.
+func (w *World) markReferrers(target donburi.Entity) {
+	for _, r := range w.referrers[target] {
+		r.entity.meta.MarkChanged()
+	}
+}
+
+// noteTargets notes what a dormant entity, which has just been read, refers to.
+func (w *World) noteTargets(e *entityState, info *archetypeInfo) {
+	w.targets = w.targets[:0]
+	for _, r := range info.references {
+		w.Env.Packer.AnyReference(r.packed, r.Value(column.Get(e.entry, r.component)), func(reference uint64) bool {
+			w.targets = append(w.targets, donburi.Entity(reference))
+			return false
+		})
+	}
+	slices.Sort(w.targets)
+	w.referrers.set(e, slices.Compact(w.targets))
+	if slices.ContainsFunc(e.targets, func(t target) bool { return w.isDead(uint64(t.entity)) }) {
+		w.mayDangle = true
+		w.dangling = append(w.dangling, e)
 	}
 }
 
@@ -58,7 +118,7 @@ func (w *World) toWire(local uint64) uint32 {
 	e, ok := plan.Entry(w.inst.World, donburi.Entity(local))
 	if !ok {
 		if donburi.Entity(local) != donburi.Null {
-			*w.mayDangle = true
+			w.mayDangle = true
 		}
 		return 0
 	}

@@ -3,6 +3,7 @@ package serverworld
 import (
 	"log/slog"
 	"slices"
+	"weak"
 
 	"github.com/yohamta/donburi"
 
@@ -47,16 +48,19 @@ type World struct {
 	shortLived []donburi.Entity // despawned, and to be removed once they have been captured
 	capturing  bool             // Capture is iterating over the archetypes, so no entity may be adopted
 	loggedFull bool             // the error about too many entities has been logged
-	// mayDangle says that some reference may point to a removed entity. It is a
-	// pointer so that donburi's callback, which is never released, does not keep the World alive.
-	mayDangle *bool
+	mayDangle  bool             // some reference may point to a removed entity
+	lastTick   int64            // of the last finished snapshot
 
-	removals removalWatch
+	removals  removalWatch
+	dormancy  dormancy
+	referrers referrers
+	dangling  []*entityState // dormant entities that refer to a removed one, and some that have gone or woken since
 
 	// Scratch space.
 	chunkRows              delta.Row       // the padded lanes of a chunk of rows, and the blobs of one
 	chunkShape             *snapshot.Shape // what chunkRows is laid out for
 	scratchRow, initialRow delta.Row
+	targets                []donburi.Entity
 	pointers               [chunkSize]*schema.Value
 }
 
@@ -73,18 +77,25 @@ type entityState struct {
 	owner      uint32 // as of the last completeRow
 	teleported bool   // it is in World.teleported
 
+	// While it is dormant.
+	due            bool  // it is in dormancy.due
+	readsSinceMark int64 // counts the snapshots for which it has been due
+	targets        []target
+
+	// The snapshots after dormantReadAt and before skippedUntil have not read it. Both are values of Store.SnapshotCount.
+	dormantReadAt, skippedUntil int64
+
 	additions []addition                 // of its inputs and initial-row components
 	reckoners []*deadreckon.DeadReckoner // one for each simulated component
 	rewind    *interp.RewindHistory      // if it is lag-compensated
+	rewound   rewindSample               // the newest in rewind
 	own       *interp.OwnHistory         // if it is lag-compensated and predicted, and has had an owner
 	full      *snapshot.FullEntity       // as last captured, if its kind is reliable
 }
 
 // New returns a world that has taken no snapshot. Workers is how many goroutines may select its clients' views at once.
 func New(inst *plan.Instance, workers int, log *slog.Logger) *World {
-	mayDangle := new(true)
-	inst.World.OnRemove(func(donburi.World, donburi.Entity) { *mayDangle = true })
-	w := &World{inst: inst, log: log, clients: map[uint32]*Client{}, shapes: snapshot.NewShapes(inst.Plan), mayDangle: mayDangle}
+	w := &World{inst: inst, log: log, clients: map[uint32]*Client{}, shapes: snapshot.NewShapes(inst.Plan), mayDangle: true, referrers: referrers{}}
 	w.Store = snapshot.NewStore(w.shapes)
 	w.sampler = interp.NewSampler(inst, &w.Env)
 	w.Attachments = attach.NewSolver(inst)
@@ -94,7 +105,24 @@ func New(inst *plan.Instance, workers int, log *slog.Logger) *World {
 	w.Store.Initial, w.Store.OnDespawn = w.captureInitial, w.onDespawn
 	w.Env.ToWire, w.Env.FromWire = w.toWire, w.fromWire
 	w.completeKinds()
+	weakWorld := weak.Make(w) // a donburi world never releases a callback, and may outlive its server
+	inst.World.OnRemove(func(_ donburi.World, e donburi.Entity) {
+		if w := weakWorld.Value(); w != nil && !w.Closed {
+			w.onRemove(e)
+		}
+	})
 	return w
+}
+
+// onRemove is called just before an entity leaves the donburi world.
+func (w *World) onRemove(e donburi.Entity) {
+	w.noteDeadTarget(e)
+	if w.dormancy.count == 0 || !w.inst.World.Valid(e) { // an earlier callback may have removed it
+		return
+	}
+	if state, ok := w.dormantState(w.inst.World.Entry(e)); ok {
+		state.meta.MarkChanged()
+	}
 }
 
 // Entry returns the live entity with an id.
@@ -154,6 +182,10 @@ func (w *World) register(e *donburi.Entry, m *plan.Meta) {
 	state := w.entities[index]
 	*state = entityState{id: m.ID, entity: e.Entity(), entry: e, meta: m, spawnTick: w.inst.Pass.Tick, lastEpoch: state.lastEpoch}
 	m.State = state
+	if m.Dormancy == plan.AsKind && m.Kind.Dormant {
+		m.Dormancy = plan.WantsDormant
+	}
+	w.markReferrers(state.entity)
 }
 
 // onDespawn frees the state of an entity that the newest snapshot no longer has.
@@ -162,6 +194,7 @@ func (w *World) onDespawn(index uint32) {
 	if e.full != nil {
 		w.sendShortLived(e.full, w.inst.Pass.Tick-e.spawnTick)
 	}
+	w.markReferrers(e.entity)
 	e.meta.ID = 0
 	*e = entityState{lastEpoch: e.lastEpoch}
 }

@@ -68,7 +68,7 @@ func (x *exchange) send(entities int, lanes []uint32, seen uint64) []byte {
 		x.store.Record(index, 0, shape, delta.Row{Lanes: lanes})
 	}
 	x.store.End()
-	x.sender.Advance([]plan.VisibleMask{{Bits: seen}}, x.encoder)
+	x.sender.Advance(plan.ViewChange{Entered: []plan.VisibleMask{{Bits: seen}}, Whole: true}, x.encoder)
 	x.server.BeginFlush(x.down, x.now, time.Second, 1<<20)
 	x.sender.Send(x.encoder)
 	x.server.EndFlush()

@@ -22,6 +22,7 @@ type Sender struct {
 	link  *link.Link
 	peer  uint32
 
+	view         []plan.VisibleMask
 	groups       []*group // sorted by number; only those of which the client sees or has something
 	formerGroups []*group // those before Reset, until the next Advance: a client's messages may still name their entities
 	acks         []int64  // datagrams that have been acknowledged since the last Advance
@@ -89,9 +90,10 @@ func (s *Sender) Reset() {
 	s.reliable.oversize, s.reliable.inFlight = nil, nil
 }
 
-// Advance takes in the store's new snapshot and what the client sees of it, in
-// order of block. While the client has anything, it must be called for every snapshot, sent or not.
-func (s *Sender) Advance(masks []plan.VisibleMask, enc *Encoder) {
+// Advance takes in the store's new snapshot, and how the client's view has changed with
+// it. While the client has anything, it must be called for every snapshot, sent or not.
+func (s *Sender) Advance(view plan.ViewChange, enc *Encoder) {
+	masks := s.applyView(view)
 	s.formerGroups = nil
 	s.prefetch()
 	s.assignSlots(masks, enc)
@@ -106,6 +108,33 @@ func (s *Sender) Advance(masks []plan.VisibleMask, enc *Encoder) {
 	}
 	s.acks = s.acks[:0]
 	s.sentLog.ForgetBefore(s.link.OldestAwaited())
+}
+
+// applyView returns the whole view after a change.
+func (s *Sender) applyView(change plan.ViewChange) []plan.VisibleMask {
+	if change.Whole {
+		s.view = append(s.view[:0], change.Entered...)
+		return s.view
+	}
+	find := func(block int) (int, bool) {
+		return slices.BinarySearchFunc(s.view, block, func(m plan.VisibleMask, block int) int { return m.Block - block })
+	}
+	for _, left := range change.Left {
+		if at, ok := find(left.Block); ok {
+			s.view[at].Bits &^= left.Bits
+			if s.view[at].Bits == 0 {
+				s.view = slices.Delete(s.view, at, at+1)
+			}
+		}
+	}
+	for _, entered := range change.Entered {
+		if at, ok := find(entered.Block); ok {
+			s.view[at].Bits |= entered.Bits
+		} else {
+			s.view = slices.Insert(s.view, at, entered)
+		}
+	}
+	return s.view
 }
 
 // prefetch reads what Advance and Send will need of each group. These loads are independent,

@@ -56,6 +56,7 @@ type block struct {
 	allocated      uint64             // in use, or in quarantine
 	live           uint64             // in use
 	recorded       uint64             // recorded in this snapshot
+	dormant        uint64             // count as recorded in every snapshot
 	allowsRuns     uint64             // their observers' records can go in a delta.Run
 	lastTrackStart int64              // the last snapshot in which an observer's track began
 	freed          [quarantine]uint64 // the indices in quarantine, by snapshot
@@ -143,6 +144,12 @@ func (s *Store) Restart(index uint32) {
 	b.reset[plan.Owner] |= bit
 }
 
+// SetDormant says whether an entity counts as recorded and unchanged in every snapshot. It may still be
+// given a Record. To despawn it, make it not dormant and do not record it. Call it outside Begin and End.
+func (s *Store) SetDormant(index uint32, dormant bool) {
+	assignBit(&s.blocks[index/blockSize].dormant, 1<<(index%blockSize), dormant)
+}
+
 // Teleports returns a number that changes whenever an entity teleports.
 func (s *Store) Teleports(id uint32) uint8 {
 	return s.blocks[plan.Index(id)/blockSize].teleports[plan.Index(id)%blockSize]
@@ -154,7 +161,7 @@ func (s *Store) Begin(snapshot int64) {
 	s.previous, s.now = s.now, snapshot
 	s.families.changed = s.families.changed[:0]
 	for _, b := range s.blocks {
-		b.recorded, b.reset = 0, [roles]uint64{}
+		b.recorded, b.reset = b.dormant, [roles]uint64{}
 		for n := s.previous + 1; n <= s.now; n++ {
 			b.changed[plan.Observer][ringIndex(n)], b.changed[plan.Owner][ringIndex(n)] = 0, 0
 		}
