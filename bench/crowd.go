@@ -8,6 +8,7 @@ import (
 
 	"github.com/oyako-net/oyako/bench/internal/cli"
 	"github.com/oyako-net/oyako/bench/internal/crowd"
+	"github.com/oyako-net/oyako/bench/internal/rocks"
 	"github.com/oyako-net/oyako/bench/internal/timing"
 )
 
@@ -16,17 +17,21 @@ type crowdReport struct {
 	Seed  uint64 `json:"seed"`
 	Ticks int    `json:"ticks"`
 
-	CrowdBytes    float64 `json:"crowd_bytes"`
-	Crowd10Bytes  float64 `json:"crowd10_bytes"`
-	Server        float64 `json:"server_ns"`
-	Server64      float64 `json:"server64_ns"`
-	Client        float64 `json:"client_ns"`
-	Interpolated  float64 `json:"interpolated_client_ns"`
-	MsgpackServer float64 `json:"msgpack_server_ns"`
-	MsgpackClient float64 `json:"msgpack_client_ns"`
-	Allocs        float64 `json:"allocs_per_tick"`
-	ServerAllocs  float64 `json:"server_allocs_per_tick"`
-	ClientAllocs  float64 `json:"client_allocs_per_tick"`
+	CrowdBytes         float64 `json:"crowd_bytes"`
+	Crowd10Bytes       float64 `json:"crowd10_bytes"`
+	Server             float64 `json:"server_ns"`
+	Server64           float64 `json:"server64_ns"`
+	Client             float64 `json:"client_ns"` // with ecs.Latest
+	Interpolated       float64 `json:"interpolated_client_ns"`
+	Frame              float64 `json:"frame_ns"` // between two snapshots
+	MsgpackServer      float64 `json:"msgpack_server_ns"`
+	MsgpackClient      float64 `json:"msgpack_client_ns"`
+	Allocs             float64 `json:"allocs_per_tick"`
+	ServerAllocs       float64 `json:"server_allocs_per_tick"`
+	ClientAllocs       float64 `json:"client_allocs_per_tick"` // with ecs.Latest
+	InterpolatedAllocs float64 `json:"interpolated_client_allocs_per_tick"`
+
+	workloadsReport
 
 	Scenarios  []scenarioResult `json:"scenes"`
 	Throughput []throughput     `json:"throughput"`
@@ -35,6 +40,7 @@ type crowdReport struct {
 // scenarioResult compares Oyako with msgpack in one scenario. Client times are left out where there are many clients.
 type scenarioResult struct {
 	Name          string  `json:"name"`
+	Latest        bool    `json:"latest,omitzero"` // the client has ecs.Latest, not the default display
 	Bytes         float64 `json:"bytes"`
 	Server        float64 `json:"server_ns"`
 	Client        float64 `json:"client_ns,omitzero"`
@@ -54,7 +60,7 @@ type throughput struct {
 func runCrowd(args []string, out io.Writer) error {
 	flags := flag.NewFlagSet("crowd", flag.ContinueOnError)
 	asJSON := flags.Bool("json", false, "print one JSON object")
-	seed := flags.Uint64("seed", 1, "decides the crowd's walk, the views and the losses")
+	seed := flags.Uint64("seed", 1, "decides the workloads' movement, the views and the losses")
 	ticks := flags.Int("ticks", timing.Ticks, "how many ticks to measure")
 	operands, err := cli.Parse(flags, args, usage(), out)
 	switch {
@@ -67,6 +73,9 @@ func runCrowd(args []string, out io.Writer) error {
 	}
 	report, err := measureCrowd(*seed, *ticks, crowd.AllMoving, crowd.TenthMoving, crowd.AllMoving64, crowd.TenthMoving64, crowd.TenthVisible64)
 	if err != nil {
+		return err
+	}
+	if err := report.measureWorkloads(*seed, *ticks, rocks.Ticks); err != nil {
 		return err
 	}
 	if *asJSON {
@@ -88,6 +97,8 @@ func measureCrowd(seed uint64, ticks int, scenarios ...crowd.Scenario) (*crowdRe
 		switch scenario {
 		case crowd.AllMoving:
 			libraries = append(libraries, crowd.Oyako, crowd.Codec)
+		case crowd.TenthMoving:
+			libraries = append(libraries, crowd.Oyako)
 		case crowd.AllMoving64:
 			libraries[1].Slow = true // msgpack
 		}
@@ -97,16 +108,18 @@ func measureCrowd(seed uint64, ticks int, scenarios ...crowd.Scenario) (*crowdRe
 			return nil, err
 		}
 		ours, theirs := runs[0], runs[1]
+		if scenario.Clients == 1 {
+			r.addScenario(scenario.Name+", interpolated", runs[2], theirs)
+		}
 		r.addScenario(scenario.Name, ours, theirs)
 		switch scenario.Name {
 		case crowd.AllMoving.Name:
 			interpolated, codecOnly := runs[2], runs[3]
 			r.CrowdBytes = ours.Bytes()
 			r.Server, r.Client = ours.Nanos(timing.Server), ours.Nanos(timing.Client)
-			r.Interpolated = interpolated.Nanos(timing.Client)
+			r.Interpolated, r.Frame = interpolated.Nanos(timing.Client), interpolated.Nanos(timing.Frame)
 			r.MsgpackServer, r.MsgpackClient = theirs.Nanos(timing.Server), theirs.Nanos(timing.Client)
-			r.addScenario("crowd, interpolated", interpolated, theirs)
-			r.addThroughput(ours, codecOnly, theirs)
+			r.addThroughput(interpolated, ours, codecOnly, theirs)
 		case crowd.TenthMoving.Name:
 			r.Crowd10Bytes = ours.Bytes()
 		case crowd.AllMoving64.Name:
@@ -116,19 +129,29 @@ func measureCrowd(seed uint64, ticks int, scenarios ...crowd.Scenario) (*crowdRe
 	return r, nil
 }
 
-func (r *crowdReport) countAllocations() error {
-	run, err := timing.Start(crowd.Latest.On(crowd.AllMoving.Seeded(r.Seed)))
+func (r *crowdReport) countAllocations() (err error) {
+	r.ServerAllocs, r.ClientAllocs, err = allocations(crowd.Latest.On(crowd.AllMoving.Seeded(r.Seed)), r.Ticks)
 	if err != nil {
 		return err
 	}
-	r.ServerAllocs, r.ClientAllocs, err = run.Allocations(r.Ticks)
 	r.Allocs = r.ServerAllocs + r.ClientAllocs
-	return errors.Join(err, run.Close())
+	_, r.InterpolatedAllocs, err = allocations(crowd.Oyako.On(crowd.AllMoving.Seeded(r.Seed)), r.Ticks)
+	return err
+}
+
+func allocations(trial timing.Trial, ticks int) (server, client float64, err error) {
+	run, err := timing.Start(trial)
+	if err != nil {
+		return 0, 0, err
+	}
+	server, client, err = run.Allocations(ticks)
+	return server, client, errors.Join(err, run.Close())
 }
 
 func (r *crowdReport) addScenario(name string, ours, theirs *timing.Run) {
 	s := scenarioResult{Name: name, Bytes: ours.Bytes(), Server: ours.Nanos(timing.Server), MsgpackBytes: theirs.Bytes(), MsgpackServer: theirs.Nanos(timing.Server)}
 	if ours.Clients == 1 {
+		s.Latest = ours.Library == crowd.Latest.Name
 		s.Client, s.MsgpackClient = ours.Nanos(timing.Client), theirs.Nanos(timing.Client)
 	}
 	r.Scenarios = append(r.Scenarios, s)
@@ -152,11 +175,14 @@ func (r *crowdReport) print(out io.Writer) {
 	fmt.Fprintf(out, "1,000 entities, %d ticks, seed %d. Bytes are for a tick and client; times are median ns for a tick and entity.\n\n", r.Ticks, r.Seed)
 	rows := [][]string{{"Workload", "Bytes", "msgpack's", "Server", "÷ msgpack", "Client", "÷ msgpack"}}
 	for _, s := range r.Scenarios {
-		clientRatio := 0.0
+		name, clientRatio := s.Name, 0.0
+		if s.Latest {
+			name += ", Latest"
+		}
 		if s.Client > 0 {
 			clientRatio = s.Client / s.MsgpackClient
 		}
-		rows = append(rows, []string{s.Name, f(s.Bytes), f(s.MsgpackBytes), f(s.Server), f(s.Server / s.MsgpackServer), f(s.Client), f(clientRatio)})
+		rows = append(rows, []string{name, f(s.Bytes), f(s.MsgpackBytes), f(s.Server), f(s.Server / s.MsgpackServer), f(s.Client), f(clientRatio)})
 	}
 	cli.Table(out, rows...)
 
@@ -166,5 +192,7 @@ func (r *crowdReport) print(out io.Writer) {
 		rows = append(rows, []string{t.Name, f(t.Entities / 1e6), f(t.StateMB), f(t.WireMB)})
 	}
 	cli.Table(out, rows...)
-	fmt.Fprintf(out, "\nAllocations in a tick of crowd: %.3g on the server, %.3g on the client.\n", r.ServerAllocs, r.ClientAllocs)
+	fmt.Fprintf(out, "\nAllocations in a tick of crowd: %.3g on the server, %.3g on the default client, %.3g with Latest.\n\n",
+		r.ServerAllocs, r.InterpolatedAllocs, r.ClientAllocs)
+	r.printWorkloads(out)
 }

@@ -18,7 +18,7 @@ type command struct {
 // commands lists the subcommands, the default first.
 func commands() []command {
 	return []command{
-		{"crowd", "bytes, time and allocations for 1,000 walkers (the default)", runCrowd},
+		{"crowd", "bytes, time and allocations for 1,000 walkers, and for the other workloads (the default)", runCrowd},
 		{"trace", "bytes for a recording of movement in a CSV file", runTrace},
 		{"feel", "what a player notices of a bad network", feel.Run},
 		{"load", "a server's tick, memory and traffic with 1,000 clients on real sockets", runLoad},

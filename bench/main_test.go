@@ -66,22 +66,25 @@ func TestTrace(t *testing.T) {
 
 func TestCrowd(t *testing.T) {
 	if testing.Short() {
-		t.Skip("warms up nine runs")
+		t.Skip("warms up every workload")
 	}
 	few := crowd.AllMoving64
 	few.Clients = 2
 	report, err := measureCrowd(1, 1, crowd.AllMoving, crowd.TenthMoving, few)
 	require.NoError(t, err)
+	require.NoError(t, report.measureWorkloads(1, 1, 1))
 	text, err := json.Marshal(report)
 	require.NoError(t, err)
 	var keys map[string]any
 	require.NoError(t, json.Unmarshal(text, &keys))
-	for _, key := range strings.Fields("crowd_bytes crowd10_bytes server_ns server64_ns client_ns msgpack_server_ns msgpack_client_ns") {
+	const positive = `crowd_bytes crowd10_bytes server_ns server64_ns client_ns interpolated_client_ns frame_ns
+		msgpack_server_ns msgpack_client_ns mixed_bytes mixed_msgp_bytes rocks_bytes_per_update`
+	for _, key := range strings.Fields(positive) {
 		assert.Positive(t, keys[key], key)
 	}
 	assert.Contains(t, keys, "allocs_per_tick")
 
 	var table strings.Builder
 	report.print(&table)
-	assert.Regexp(t, `\| crowd +\| +\d,\d{3} \| +28,\d{3} \|`, table.String())
+	assert.Regexp(t, `\| crowd, Latest +\| +\d,\d{3} \| +28,\d{3} \|`, table.String())
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/oyako-net/oyako/bench/internal/cli"
 	"github.com/oyako-net/oyako/bench/internal/crowd"
+	"github.com/oyako-net/oyako/bench/internal/mixed"
 	"github.com/oyako-net/oyako/bench/internal/timing"
 )
 
@@ -14,8 +15,8 @@ type results struct {
 	// crowd and crowd10 have a run for each library, and then one of Oyako with ecs.Latest.
 	crowd, crowd10 timing.Runs
 	// crowd64 has a run for each library, and then one for each serializer with its payload copied.
-	crowd64                    timing.Runs
-	crowd10x64, tenth, overUDP timing.Runs
+	crowd64                           timing.Runs
+	crowd10x64, tenth, mixed, overUDP timing.Runs
 }
 
 // The indices of Oyako and msgp among the runs of every scenario.
@@ -60,6 +61,7 @@ func playAll(seed uint64, ticks int, others, copied []crowd.Library) (*results, 
 		{&res.crowd64, crowd.AllMoving64.Seeded(seed).Trials(slices.Concat(latest, others, copied)...)},
 		{&res.crowd10x64, crowd.TenthMoving64.Seeded(seed).Trials(crowd.Oyako, others[0])},
 		{&res.tenth, crowd.TenthVisible64.Seeded(seed).Trials(crowd.Oyako, others[0])},
+		{&res.mixed, []timing.Trial{mixed.Oyako(seed), msgpOnMixed(seed)}},
 		{&res.overUDP, sockets.Seeded(seed).Trials(oyakoOverUDP, msgpOverUDP)},
 	}
 	progress := cli.NewProgress(len(rounds) * ticks)
@@ -107,6 +109,9 @@ func (r *report) addComparisons(res *results, extra int) {
 	r.Server64Ratio = r.compare("crowd, 64 clients", res.crowd64, timing.Server)
 	r.Crowd10Server64Ratio = r.compare("crowd10, 64 clients", res.crowd10x64, timing.Server)
 	r.TenthRatio = r.compare("crowd, 64 clients seeing a tenth", res.tenth, timing.Server)
+	r.MixedServerRatio = r.compare("mixed, server", res.mixed, timing.Server)
+	r.MixedClientRatio = r.compare("mixed, default client", res.mixed, timing.Client)
+	r.compare("mixed, frame between snapshots", res.mixed, timing.Frame)
 	r.compare("crowd, 64 clients, msgp copied", copied, timing.Server)
 	r.compare("crowd, 64 clients over UDP, msgp copied", res.overUDP, timing.Server)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/bench/internal/crowd"
+	"github.com/oyako-net/oyako/bench/internal/mixed"
 	"github.com/oyako-net/oyako/bench/internal/timing"
 )
 
@@ -25,6 +26,12 @@ func TestPeersDecodeWhatTheyEncode(t *testing.T) {
 	for _, run := range runs[1:4] {
 		assert.Equal(t, runs[0].Bytes(), run.Bytes(), "%s sends the same MessagePack", run.Library)
 	}
+}
+
+func TestBothMessagePacksSendAsMuchOnMixed(t *testing.T) {
+	runs, err := timing.Interleave(5, func(int) {}, msgpOnMixed(1), mixed.Msgpack(1))
+	require.NoError(t, err)
+	assert.Equal(t, runs[0].Bytes(), runs[1].Bytes())
 }
 
 func TestSocketsChangeNoBytes(t *testing.T) {

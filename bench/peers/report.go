@@ -24,6 +24,8 @@ type report struct {
 	Crowd10LatestRatio   float64 `json:"crowd10_latest_client_vs_msgp"`
 	Crowd10Server64Ratio float64 `json:"crowd10_server64_vs_msgp"`
 	TenthRatio           float64 `json:"tenth_vs_msgp"`
+	MixedServerRatio     float64 `json:"mixed_server_vs_msgp"`
+	MixedClientRatio     float64 `json:"mixed_client_vs_msgp"`
 
 	Peers       []*libraryResult `json:"peers"`
 	Comparisons []comparison     `json:"against_msgp"`

@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/bench/internal/blend"
 )
 
 // Tolerance is how far a float may be off, in steps of its tag.
@@ -23,9 +25,6 @@ const rounding = 1e-4
 func (t Tolerance) Near(a, b float32) bool {
 	return math.Abs(float64(a-b)) <= float64(t)/Steps+rounding
 }
-
-// Lerp returns the value that lies a fraction of the way from a to b.
-func Lerp(a, b float32, fraction float64) float32 { return a + float32(fraction)*(b-a) }
 
 // Walker is an entity's components in one value.
 type Walker struct {
@@ -53,8 +52,10 @@ func (w Walker) Check(got Walker) error {
 // in a straight line, the heading by the shorter arc, and the rest as in w.
 func (w Walker) CheckBetween(next Walker, fraction float64, got Walker) error {
 	want := w
-	want.Position = PositionData{Lerp(w.Position.X, next.Position.X, fraction), Lerp(w.Position.Y, next.Position.Y, fraction)}
-	want.Velocity = VelocityData{Lerp(w.Velocity.X, next.Velocity.X, fraction), Lerp(w.Velocity.Y, next.Velocity.Y, fraction)}
+	want.Position.X = blend.Float(w.Position.X, next.Position.X, fraction)
+	want.Position.Y = blend.Float(w.Position.Y, next.Position.Y, fraction)
+	want.Velocity.X = blend.Float(w.Velocity.X, next.Velocity.X, fraction)
+	want.Velocity.Y = blend.Float(w.Velocity.Y, next.Velocity.Y, fraction)
 	turn := w.Heading.turnTo(next.Heading)
 	want.Heading.Angle += float32(fraction * turn)
 	if want.near(got, Blended) {

@@ -1,6 +1,9 @@
 package timing
 
-import "errors"
+import (
+	"errors"
+	"runtime"
+)
 
 // TurnTicks is how many ticks one library plays before the next has its turn.
 const TurnTicks = 10
@@ -26,6 +29,9 @@ func (runs Runs) PlayTurn(ticks int) error {
 	for _, r := range runs {
 		if err := r.Play(r.ticksToPlay(ticks)); err != nil {
 			return err
+		}
+		if r.Slow {
+			runtime.GC() // or its garbage would be collected in the next library's turn
 		}
 	}
 	return nil

@@ -1,2 +1,2 @@
-// Package tuple is a crowd's rows as tinylib/msgp encodes them fastest: as generated tuples.
+// Package tuple is the workloads' rows as tinylib/msgp encodes them fastest: as generated tuples.
 package tuple

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"io"
+
+	"github.com/oyako-net/oyako/bench/internal/cli"
+	"github.com/oyako-net/oyako/bench/internal/mixed"
+	"github.com/oyako-net/oyako/bench/internal/rocks"
+	"github.com/oyako-net/oyako/bench/internal/timing"
+)
+
+// rocksAge is how many snapshots old the baseline of the rocks' client is.
+const rocksAge = 3
+
+// workloadsReport holds the figures of the workloads other than the crowd.
+type workloadsReport struct {
+	MixedBytes     float64 `json:"mixed_bytes"`
+	MixedMsgpBytes float64 `json:"mixed_msgp_bytes"`
+	RocksBytes     float64 `json:"rocks_bytes_per_update"`
+}
+
+func (r *workloadsReport) measureWorkloads(seed uint64, ticks, rocksTicks int) error {
+	progress := cli.NewProgress(ticks)
+	defer progress.Close()
+
+	progress.Describe("mixed")
+	runs, err := timing.Interleave(ticks, progress.Add, mixed.Oyako(seed), mixed.Msgpack(seed))
+	if err != nil {
+		return err
+	}
+	r.MixedBytes, r.MixedMsgpBytes = runs[0].Bytes(), runs[1].Bytes()
+
+	progress.Describe("rocks")
+	r.RocksBytes, err = rocks.Measure(seed, rocksAge, rocksTicks)
+	return err
+}
+
+func (r *workloadsReport) printWorkloads(out io.Writer) {
+	f := cli.Figure
+	cli.Table(out,
+		[]string{"Other workloads", "Oyako", "Peer", "Oyako ÷ peer"},
+		[]string{"mixed, bytes a tick, beside msgp", f(r.MixedBytes), f(r.MixedMsgpBytes), f(r.MixedBytes / r.MixedMsgpBytes)},
+		[]string{"rocks, bytes an update", f(r.RocksBytes), f(0), f(0)},
+	)
+}
