@@ -10,6 +10,7 @@ import (
 	"github.com/oyako-net/oyako/bench/internal/crowd"
 	"github.com/oyako-net/oyako/bench/internal/rocks"
 	"github.com/oyako-net/oyako/bench/internal/timing"
+	"github.com/oyako-net/oyako/bench/internal/town"
 )
 
 // crowdReport holds bytes per tick and client, and nanoseconds per tick and entity.
@@ -75,7 +76,7 @@ func runCrowd(args []string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if err := report.measureWorkloads(*seed, *ticks, rocks.Ticks); err != nil {
+	if err := report.measureWorkloads(*seed, *ticks, rocks.Ticks, town.Buildings); err != nil {
 		return err
 	}
 	if *asJSON {

@@ -72,13 +72,13 @@ func TestCrowd(t *testing.T) {
 	few.Clients = 2
 	report, err := measureCrowd(1, 1, crowd.AllMoving, crowd.TenthMoving, few)
 	require.NoError(t, err)
-	require.NoError(t, report.measureWorkloads(1, 1, 1))
+	require.NoError(t, report.measureWorkloads(1, 1, 1, 1000))
 	text, err := json.Marshal(report)
 	require.NoError(t, err)
 	var keys map[string]any
 	require.NoError(t, json.Unmarshal(text, &keys))
 	const positive = `crowd_bytes crowd10_bytes server_ns server64_ns client_ns interpolated_client_ns frame_ns
-		msgpack_server_ns msgpack_client_ns mixed_bytes mixed_msgp_bytes rocks_bytes_per_update`
+		msgpack_server_ns msgpack_client_ns mixed_bytes mixed_msgp_bytes rocks_bytes_per_update town_vs_walkers`
 	for _, key := range strings.Fields(positive) {
 		assert.Positive(t, keys[key], key)
 	}

@@ -5,10 +5,11 @@ import (
 	"math"
 )
 
-// How far behind the server a client may show the world, with and without loss.
 const (
-	pastTicks          = 32
-	losslessDelayTicks = 4
+	// LosslessDelayTicks is how far behind the server a client may show the world, if it loses no datagrams.
+	LosslessDelayTicks = 4
+	// pastTicks is how many ticks a [Past] holds, which bounds the delay of any client.
+	pastTicks = 32
 )
 
 // Past is the server's own values at its recent ticks, against which a client that interpolates is checked.
@@ -52,7 +53,7 @@ func (p *Past[T]) Shown(c *Client) (Interval[T], error) {
 	tick := int64(math.Floor(shown))
 	lossless := c.down.loss == 0
 	delay := float64(p.newest) - shown
-	if delay < 0 || delay > pastTicks-1 || lossless && delay > losslessDelayTicks {
+	if delay < 0 || delay > pastTicks-1 || lossless && delay > LosslessDelayTicks {
 		return Interval[T]{}, fmt.Errorf("at tick %d, client %d shows tick %.2f", p.newest, c.ID(), shown)
 	}
 	if lossless && shown <= c.shownBefore {

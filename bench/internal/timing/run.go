@@ -146,14 +146,16 @@ func (r *Run) wrapError(err error) error {
 // Bytes returns the mean payload that a client is sent in a tick.
 func (r *Run) Bytes() float64 { return float64(r.bytes) / float64(len(r.times)*r.Clients) }
 
-// Nanos returns a side's median time for one tick and entity. The server's is summed over all clients. The other sides
-// mean something only where there is one client.
-func (r *Run) Nanos(side Side) float64 {
+// Nanos returns a side's median time for one tick and entity.
+func (r *Run) Nanos(side Side) float64 { return r.TickNanos(side) / float64(r.Entities) }
+
+// TickNanos returns a side's median time for one tick. The server's is summed over all clients. The other sides mean
+// something only where there is one client.
+func (r *Run) TickNanos(side Side) float64 {
 	times := make([]int64, len(r.times))
 	for i, took := range r.times {
 		times[i] = took[side]
 	}
 	slices.Sort(times)
-	median := float64(times[len(times)/2]+times[(len(times)-1)/2]) / 2
-	return median / float64(r.Entities)
+	return float64(times[len(times)/2]+times[(len(times)-1)/2]) / 2
 }

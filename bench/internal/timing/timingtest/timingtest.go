@@ -21,7 +21,7 @@ func Side(trial timing.Trial, side timing.Side) func(*testing.B) {
 			require.NoError(b, run.Play(1))
 		}
 		require.NoError(b, run.Close())
-		b.ReportMetric(run.Nanos(side)*float64(trial.Entities), "ns/op")
+		b.ReportMetric(run.TickNanos(side), "ns/op")
 		b.ReportMetric(run.Nanos(side), "ns/entity")
 		b.ReportMetric(run.Bytes(), "bytes/tick")
 	}
