@@ -24,7 +24,8 @@ func runLoad(args []string, out io.Writer) (err error) {
 	flags.IntVar(&scenario.Clients, "clients", 1000, "how many players there are")
 	flags.IntVar(&scenario.Entities, "entities", 10_000, "how many walkers there are, the players' included")
 	flags.IntVar(&scenario.FullClients, "sample", 8, "how many of the clients decode everything, and are checked")
-	flags.Uint64Var(&scenario.Seed, "seed", 1, "decides the crowd's walk")
+	flags.BoolVar(&scenario.WAN, "wan", false, "spread round trips over 30 to 200 ms, and lose 5% of datagrams each way")
+	flags.Uint64Var(&scenario.Seed, "seed", 1, "decides the crowd's walk, the round trips and the losses")
 	flags.IntVar(&opts.Workers, "workers", 2, "the server's ServerOptions.Workers")
 	seconds := flags.Int("seconds", 15, "how long to measure")
 	profile := flags.String("cpuprofile", "", "write the server's CPU profile to this `file`")
@@ -113,6 +114,7 @@ func measureLoad(scenario load.Scenario, opts load.Options) (report load.Report,
 func printLoad(out io.Writer, scenario load.Scenario, r load.Report) {
 	cli.Table(out,
 		[]string{fmt.Sprintf("%d clients, %d entities", scenario.Clients, scenario.Entities), ""},
+		[]string{"Keeps up", fmt.Sprint(r.KeepsUp)},
 		[]string{"Clients held", fmt.Sprint(r.Held)},
 		[]string{"Clients checked", fmt.Sprint(r.Checked)},
 		[]string{"Checked after a rest of, s", fmt.Sprint(r.Rest)},
@@ -124,6 +126,7 @@ func printLoad(out io.Writer, scenario load.Scenario, r load.Report) {
 		[]string{"Late inputs, %", fmt.Sprintf("%.2f", 100*r.Late)},
 		[]string{"Server's peak memory, MB", cli.Figure(r.RSS)},
 		[]string{"Server's allocations a tick", fmt.Sprintf("%.1f", r.Allocs)},
+		[]string{"Down, bytes a client and snapshot", cli.Figure(r.Snapshot)},
 		[]string{"Down, kbit/s a client", cli.Figure(r.Down)},
 		[]string{"Up, kbit/s a client", cli.Figure(r.Up)},
 	)

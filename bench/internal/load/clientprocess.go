@@ -65,7 +65,9 @@ func RunClients(in io.Reader, out io.Writer) error {
 				return err
 			}
 		}
-		p.frame(time.Now(), n%phases, phases)
+		now := time.Now()
+		p.release(now)
+		p.frame(now, n%phases, phases)
 		if len(asked) > 0 {
 			<-asked
 			if err := json.NewEncoder(out).Encode(p.report()); err != nil {

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"math/rand/v2"
 	"time"
 
 	"github.com/yohamta/donburi"
@@ -15,7 +16,9 @@ import (
 type clientPool struct {
 	Scenario
 	game
-	clients []*client
+	clients    []*client
+	roundTrips []time.Duration // for each client, if the scenario has WAN
+	wan        []*wanConn      // parallel to clients, likewise
 	// seen sums the full clients' entity counts over their frames. frames counts those in which the client had its own walker.
 	seen, frames int
 }
@@ -36,10 +39,15 @@ type clientReport struct {
 }
 
 func newClientPool(scenario Scenario) *clientPool {
-	return &clientPool{Scenario: scenario, game: scenario.declare(func(*ecs.Tick) {})}
+	return &clientPool{Scenario: scenario, game: scenario.declare(func(*ecs.Tick) {}), roundTrips: scenario.roundTrips()}
 }
 
 func (p *clientPool) join(conn transport.Conn) (err error) {
+	if p.WAN {
+		i := len(p.clients)
+		p.wan = append(p.wan, &wanConn{Conn: conn, roundTrip: p.roundTrips[i], random: rand.New(rand.NewPCG(p.Seed, uint64(i)))})
+		conn = p.wan[i]
+	}
 	c := new(client)
 	if len(p.clients) < p.Clients-p.FullClients {
 		c.thin, err = thin.NewClient(p.Game, p.steer, conn, nil)
@@ -57,7 +65,14 @@ func (p *clientPool) join(conn transport.Conn) (err error) {
 	return nil
 }
 
-// frame updates the clients first, first+every, first+2*every and so on.
+// release sends the datagrams whose delay is over.
+func (p *clientPool) release(now time.Time) {
+	for _, conn := range p.wan {
+		conn.release(now)
+	}
+}
+
+// frame updates the clients first, first+every, first+2*every and so on. It follows a release at the same time.
 func (p *clientPool) frame(now time.Time, first, every int) {
 	seconds := float64(now.UnixMilli()) / 1000
 	for i := first; i < len(p.clients); i += every {

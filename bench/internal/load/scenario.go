@@ -23,7 +23,9 @@ type Scenario struct {
 	Clients, Entities int
 	// FullClients is how many of the clients decode the world, and are checked. The others are thin clients.
 	FullClients int
-	Seed        uint64
+	// WAN gives each client a round trip of its own, and loses datagrams each way.
+	WAN  bool
+	Seed uint64
 }
 
 // border returns half the world's width. It grows with the crowd, so that the density is constant.

@@ -40,6 +40,8 @@ type Report struct {
 	P99      float64 `json:"tick_p99_ms"`
 	Update   float64 `json:"update_p50_ms"` // without the wait for the socket
 	Skipped  int     `json:"snapshots_skipped"`
+	KeepsUp  bool    `json:"keeps_up"`           // every client was held, and no snapshot was skipped
+	Snapshot float64 `json:"bytes_per_snapshot"` // for each that was sent, so skipping does not lower it
 	RSS      float64 `json:"server_rss_mb"`
 	Down     float64 `json:"down_kbps"`
 	Up       float64 `json:"up_kbps"`
@@ -86,6 +88,7 @@ func Serve(scenario Scenario, opts Options, to io.WriteCloser, from io.Reader) (
 	}
 	r.Held = u.rest()
 	err = u.checkClients(&r, json.NewEncoder(to), json.NewDecoder(from))
+	r.KeepsUp = err == nil && r.Held == scenario.Clients && r.Skipped == 0
 	return r, err
 }
 
@@ -167,7 +170,8 @@ func (u *udpServer) measure(opts Options) (Report, error) {
 	return Report{
 		P50: quantile(wholes, 0.5), P99: quantile(wholes, 0.99), Update: quantile(updates, 0.5), Skipped: ticks - len(wholes),
 		RSS: peakMemory() / 1e6, Down: float64(after.down-before.down) * kbps, Up: float64(after.up-before.up) * kbps,
-		Allocs: float64(allocs) / float64(ticks), Late: 1 - onTime(before, after)/float64(ticks*u.Clients),
+		Snapshot: float64(after.down-before.down) / float64(len(wholes)*u.Clients),
+		Allocs:   float64(allocs) / float64(ticks), Late: 1 - onTime(before, after)/float64(ticks*u.Clients),
 	}, nil
 }
 

@@ -53,6 +53,7 @@ func TestClientsOnSocketsAreServedAndChecked(t *testing.T) {
 	r, err := u.measure(Options{Ticks: crowd.Rate / 3, Progress: func(int) {}})
 	require.NoError(t, err)
 	assert.Positive(t, r.Down)
+	assert.Positive(t, r.Snapshot)
 
 	u.frozen, r.Held = true, scenario.Clients
 	u.run(crowd.Rate/2, nil)
