@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/yohamta/donburi"
-	"golang.org/x/time/rate"
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication/internal/control"
@@ -20,17 +19,18 @@ import (
 // Peer is a player, as the server knows it. It lasts through a broken connection that is resumed.
 // It belongs to its server's goroutine.
 type Peer struct {
-	client   serverworld.Client
-	server   *Server
-	identity Identity
-	limiter  limiter
-	watched  []donburi.Entity // as given to Watch
-	spawns   []clientSpawn
+	client    serverworld.Client
+	server    *Server
+	limiter   limiter
+	heardAt   time.Duration    // when its last datagram came
+	silentFor time.Duration    // since that datagram, or since its connection broke; the server's own stalls do not count
+	watched   []donburi.Entity // as given to Watch
 
-	pauseMark int64         // the link's mark for the control message that a paused client has to acknowledge
-	heardAt   time.Duration // when its last datagram came
-	silentFor time.Duration // since that datagram, or since its connection broke; the server's own stalls do not count
-	connErr   error         // why its connection broke
+	// A steady tick reads none of the rest.
+	identity  Identity
+	spawns    []clientSpawn
+	pauseMark int64 // the link's mark for the control message that a paused client has to acknowledge
+	connErr   error // why its connection broke
 }
 
 // ID returns the player's id.
@@ -127,14 +127,15 @@ func (p *Peer) disconnect(err error) {
 // read takes one datagram, or drops it.
 func (p *Peer) read(data []byte) {
 	s := p.server
-	limiterTime := time.Unix(0, int64(s.inst.Now)) // the server's time, in the form that package rate takes
-	if !p.limiter.allowDatagram(limiterTime, len(data)) {
+	if !p.limiter.allowDatagram(s.inst.Now, len(data)) {
 		p.client.Dropped++
 		return
 	}
 	if _, resuming := control.ReadResume(data); resuming {
 		return // a repeat of the request that opened this connection
 	}
+	p.client.Link.UseReader(&s.datagram)
+	p.client.Uplink.UseDecoder(&s.inputs)
 	datagram, ok := p.client.Read(data, s.inst.Now, p.client.Uplink.Read)
 	if !ok {
 		return
@@ -145,7 +146,7 @@ func (p *Peer) read(data []byte) {
 		s.world.ReadingFrom = nil
 	}
 	// A client beyond its message limit still has its inputs applied. The datagram is not acknowledged, so its messages come again.
-	if !p.limiter.allowMessages(limiterTime, datagram.Messages) {
+	if !p.limiter.allowMessages(datagram.Messages) {
 		p.client.Dropped++
 		return
 	}
@@ -153,7 +154,9 @@ func (p *Peer) read(data []byte) {
 		p.endForProtocol(err)
 		return
 	}
-	p.handleMessages()
+	if s.received.Len() > 0 {
+		p.handleMessages()
+	}
 }
 
 // handleMessages handles the messages of the datagram that was last accepted. After a handler's panic, it goes on with the next.
@@ -212,31 +215,4 @@ func (p *Peer) handleGameMessage(m session.Received) error {
 	}
 	s.world.Dispatcher.Deliver(&envelope, p.client.ID, target, &p.client.Undelivered)
 	return nil
-}
-
-// limiter enforces one client's [Limits], with a token bucket for each.
-type limiter struct{ datagrams, bytes, messages *rate.Limiter }
-
-func newLimiter(l Limits) limiter {
-	// A burst must cover the largest datagram, or that could never be accepted.
-	return limiter{
-		datagrams: rate.NewLimiter(rate.Limit(l.Datagrams), l.Datagrams),
-		bytes:     rate.NewLimiter(rate.Limit(l.Bytes), max(l.Bytes, 8*transport.DefaultMTU)),
-		messages:  rate.NewLimiter(rate.Limit(l.Messages), l.Messages),
-	}
-}
-
-func (l limiter) allowDatagram(now time.Time, bytes int) bool {
-	return l.datagrams.AllowN(now, 1) && l.bytes.AllowN(now, bytes)
-}
-
-// allowMessages accepts all of a datagram's messages if any token is left. Later datagrams wait until the debt is paid.
-func (l limiter) allowMessages(now time.Time, count int) bool {
-	if count > 0 && l.messages.TokensAt(now) <= 0 {
-		return false
-	}
-	for ; count > 0; count -= l.messages.Burst() {
-		l.messages.ReserveN(now, min(count, l.messages.Burst()))
-	}
-	return true
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/oyako-net/oyako/codec"
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/codec/bitio"
 	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/internal/clock"
@@ -19,6 +20,7 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/internal/serverworld"
 	"github.com/oyako-net/oyako/replication/internal/session"
+	"github.com/oyako-net/oyako/replication/internal/uplink"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
@@ -42,12 +44,16 @@ type Server struct {
 
 	// Players.
 	handshakes session.Handshakes
-	channels   []link.Channel   // of each session's link
-	digest     [16]byte         // of the game's description, which a client's must equal
-	peers      []*Peer          // parallel to world.Clients, in order of id
-	received   session.Messages // of the datagram being read
-	reading    *Peer            // whose datagram that is, until its messages have been handled
+	channels   []link.Channel // of each session's link
+	digest     [16]byte       // of the game's description, which a client's must equal
+	peers      []*Peer        // parallel to world.Clients, in order of id
 	fanout     fanout
+
+	// The datagram being read. All peers share these buffers, which so stay in the cache.
+	datagram bitio.Reader
+	inputs   uplink.Decoder
+	received session.Messages
+	reading  *Peer // whose datagram it is, until its messages have been handled
 
 	// The game's callbacks.
 	onJoin  []func(*Peer)

@@ -18,11 +18,19 @@ const (
 // single-player games. Datagrams arrive at once and in order, and none is lost
 // unless 4,096 are already unread. The ends may be on different goroutines.
 func Pipe() (a, b Conn) {
-	mu := new(sync.Mutex)
-	x, y := &pipeEnd{mu: mu}, &pipeEnd{mu: mu}
+	p := new(pipe)
+	x, y := &p.a, &p.b
+	x.mu, y.mu = &p.mu, &p.mu
 	x.other, y.other = y, x
 	x.inbox.BufferSize, y.inbox.BufferSize = pipePayload, pipePayload
 	return x, y
+}
+
+// pipe keeps both ends and their lock together in memory, since Send touches all three.
+type pipe struct {
+	a  pipeEnd
+	mu sync.Mutex
+	b  pipeEnd
 }
 
 // pipeEnd is one end of a Pipe.

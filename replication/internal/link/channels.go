@@ -29,7 +29,8 @@ type Channel struct {
 // A parameter named enabled is how many of them, from the first, may be used.
 type channelSet struct {
 	out       []sendChannel
-	queued    int                 // cost of what the game's channels have yet to deliver
+	pending   int                 // cost of what all channels have yet to deliver; while it is 0, none is looked at
+	queued    int                 // the game's channels' part of that
 	nextFirst int                 // the channel that goes first in the next datagram
 	sentLog   SentLog[fragmentID] // the reliable fragments in each datagram
 
@@ -49,6 +50,7 @@ func (l *Link) Send(channel int, message []byte) (mark int64, err error) {
 		}
 		l.channels.queued += cost
 	}
+	l.channels.pending += cost
 	out.push(message, cost)
 	return out.fragments.end(), nil
 }
@@ -75,17 +77,13 @@ func (l *Link) Undelivered() (n int) {
 }
 
 // Busy reports whether there are datagrams to acknowledge, or fragments that are unsent or unacknowledged.
-func (l *Link) Busy() bool {
-	for i := range l.channels.out {
-		if l.channels.out[i].fragments.count > 0 {
-			return true
-		}
-	}
-	return l.received.ackPending
-}
+func (l *Link) Busy() bool { return l.channels.pending > 0 || l.received.ackPending }
 
 // prepare applies the timeouts, and returns roughly how many bytes are then due to be sent.
 func (s *channelSet) prepare(now, timeout time.Duration, enabled int) (bytes int) {
+	if s.pending == 0 {
+		return 0
+	}
 	for i := range s.out[:enabled] {
 		out := &s.out[i]
 		if out.Delivery.Reliable() {
@@ -104,6 +102,9 @@ func (s *channelSet) prepare(now, timeout time.Duration, enabled int) (bytes int
 
 // ready reports whether there is a fragment to send.
 func (s *channelSet) ready(enabled int) bool {
+	if s.pending == 0 {
+		return false
+	}
 	for i := range s.out[:enabled] {
 		if _, ok := s.out[i].peek(); ok {
 			return true
@@ -115,6 +116,7 @@ func (s *channelSet) ready(enabled int) bool {
 // release frees the fragments that a channel has finished with.
 func (s *channelSet) release(out *sendChannel) {
 	freed := out.trim()
+	s.pending -= freed
 	if !out.Internal {
 		s.queued -= freed
 	}
@@ -124,7 +126,7 @@ func (s *channelSet) release(out *sendChannel) {
 // go first, so that a long message holds up no other channel.
 func (s *channelSet) fill(w *bitio.Writer, limit int, datagram int64, now time.Duration, enabled int) (resent int64) {
 	last, first := fragmentID{channel: -1}, s.nextFirst
-	for n := range enabled {
+	for n := 0; n < enabled && s.pending > 0; n++ {
 		channel := (first + n) % enabled
 		out := &s.out[channel]
 		for seq, ok := out.peek(); ok; seq, ok = out.peek() {

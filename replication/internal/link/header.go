@@ -21,8 +21,7 @@ const (
 // writeHeader starts a datagram in the link's writer. The layout is in doc.go.
 func (l *Link) writeHeader(seq int64) *bitio.Writer {
 	l.w.Reset()
-	l.w.Write(Version, 8)
-	l.w.Write(uint64(seq), seqBits)
+	l.w.Write(Version|uint64(seq)<<8, 8+seqBits)
 	if l.w.Bool(l.opened == 0 && l.received.any) {
 		l.received.writeAcks(l.w, l.now)
 	}
@@ -51,11 +50,9 @@ func (d *receivedDatagrams) writeAcks(w *bitio.Writer, now time.Duration) {
 	limit, seq := w.Len()+maxAckBits-48, d.newest // leaves room for two more lengths
 	// nextRange moves seq past a range, and returns its length less one.
 	nextRange := func(received bool) uint64 {
-		from := seq
-		for seq >= oldest && d.has(seq) == received {
-			seq--
-		}
-		return uint64(from - seq - 1)
+		length := d.rangeLength(seq, oldest, received)
+		seq -= length
+		return uint64(length - 1)
 	}
 	for {
 		w.Uint(nextRange(true))

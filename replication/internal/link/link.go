@@ -51,11 +51,11 @@ type Link struct {
 
 	sent     sentDatagrams
 	received receivedDatagrams
-	channels channelSet
 
 	// The current flush, or else the last.
 	conn             transport.Conn
-	info             transport.Info
+	maxPayload       int // as the connection's Info gives it
+	overhead         int // likewise
 	now              time.Duration
 	credit           float64       // a token bucket of bytes that may be sent; a last datagram may overdraw it
 	reserved         float64       // the part of the credit that is kept for messages
@@ -65,14 +65,16 @@ type Link struct {
 	w                *bitio.Writer // the open datagram
 
 	// The datagram being read.
-	r       bitio.Reader
+	r       *bitio.Reader
 	seq     int64
 	heardAt time.Duration // when it came
+
+	channels channelSet
 }
 
 // New returns a link whose datagrams and fragments are numbered from first on, as the other side's are.
 func New(channels []Channel, first int64) *Link {
-	l := &Link{SendChannels: len(channels), ReceiveChannels: len(channels), w: new(bitio.Writer)}
+	l := &Link{SendChannels: len(channels), ReceiveChannels: len(channels), w: new(bitio.Writer), r: new(bitio.Reader)}
 	l.sent.log.start, l.sent.oldestAwaited, l.sent.newestAcked = first, first, first-1
 	l.received.init(first)
 	for _, c := range channels {
@@ -87,25 +89,29 @@ func New(channels []Channel, first int64) *Link {
 // Links that share one must not flush at the same time.
 func (l *Link) UseWriter(w *bitio.Writer) { l.w = w }
 
+// UseReader is UseWriter for receiving. A link must have finished with a datagram before another reads one.
+func (l *Link) UseReader(r *bitio.Reader) { l.r = r }
+
 // BeginFlush starts sending on conn, within a budget in bytes a second. Interval is the usual time between flushes.
 func (l *Link) BeginFlush(conn transport.Conn, now, interval time.Duration, budget int) {
-	l.conn, l.info = conn, conn.Info()
+	info, timeout := conn.Info(), l.Timeout()
+	l.conn, l.maxPayload, l.overhead = conn, info.MaxPayload, info.Overhead
 	l.opened, l.sentMessagesOnly = 0, false
-	if l.info.Budget > 0 {
-		budget = min(budget, l.info.Budget)
+	if info.Budget > 0 {
+		budget = min(budget, info.Budget)
 	}
 	l.congestion.interval = interval
 	l.Budget = l.congestion.limitBudget(budget, l.MinBudget)
 	l.detectStall(now)
 	l.credit = min(l.credit+float64(l.Budget)*(now-l.now).Seconds(), 1.5*float64(l.Budget)*interval.Seconds())
-	if l.sent.peerSilent(now, l.Timeout()) {
+	if l.sent.peerSilent(now, timeout) {
 		l.credit = min(l.credit, 1) // one datagram will do, with as little state as can be
 		l.Budget = min(l.Budget, minRate)
 	}
 	l.now = now
 	l.sent.detectLosses(now, &l.Path)
 	l.channels.sentLog.ForgetBefore(l.OldestSeq())
-	l.reserved = min(float64(l.channels.prepare(now, l.Timeout(), l.SendChannels)), l.credit/2)
+	l.reserved = min(float64(l.channels.prepare(now, timeout, l.SendChannels)), l.credit/2)
 }
 
 // detectStall keeps a pause of this side, as in a debugger, out of the RTT.
@@ -138,26 +144,26 @@ func (l *Link) OldestSeq() int64 { return l.sent.log.start }
 func (l *Link) OldestAwaited() int64 { return l.sent.oldestAwaited }
 
 // FreeBits returns how many more bits of state fit the open datagram. It is negative once that is overfull.
-func (l *Link) FreeBits() int { return 8*l.info.MaxPayload - l.w.Len() - 1 }
+func (l *Link) FreeBits() int { return 8*l.maxPayload - l.w.Len() - 1 }
 
 // BudgetBits returns about how many more bits of state the budget allows, in this datagram and further ones.
 func (l *Link) BudgetBits() int {
-	return int(8*(l.credit-l.reserved-float64(l.info.Overhead))*float64(l.info.MaxPayload)/float64(l.info.MaxPayload+l.info.Overhead)) - l.w.Len()
+	return int(8*(l.credit-l.reserved-float64(l.overhead))*float64(l.maxPayload)/float64(l.maxPayload+l.overhead)) - l.w.Len()
 }
 
 // SendDatagram fills the open datagram with messages and sends it.
 func (l *Link) SendDatagram() {
-	l.Resent += l.channels.fill(l.w, 8*l.info.MaxPayload, l.Seq(), l.now, l.SendChannels)
-	l.sent.add(l.now, len(l.w.Bytes())+l.info.Overhead)
+	l.Resent += l.channels.fill(l.w, 8*l.maxPayload, l.Seq(), l.now, l.SendChannels)
+	l.sent.add(l.now, len(l.w.Bytes())+l.overhead)
 	l.transmit()
 }
 
 func (l *Link) transmit() {
 	data := l.w.Bytes()
-	l.credit -= float64(len(data) + l.info.Overhead)
+	l.credit -= float64(len(data) + l.overhead)
 	l.DatagramsSent++
 	l.PayloadSent += int64(len(data))
-	l.BytesSent += int64(len(data) + l.info.Overhead)
+	l.BytesSent += int64(len(data) + l.overhead)
 	if l.Tap != nil {
 		l.Tap.Sent(data)
 	}
@@ -206,7 +212,7 @@ func (l *Link) Read(data []byte, overhead int, now time.Duration) (*bitio.Reader
 	if l.Tap != nil {
 		l.Tap.Received(data)
 	}
-	r := &l.r
+	r := l.r
 	r.Reset(data)
 	var acks ackRanges
 	l.seq = readHeader(r, &acks, l.received.newest, l.Seq())
@@ -232,7 +238,7 @@ func (l *Link) ReadMessages() (int, error) {
 		l.channels.incoming = fragmentList{}
 		return 0, nil
 	}
-	l.channels.incoming.read(&l.r)
+	l.channels.incoming.read(l.r)
 	if l.r.Failed() || l.r.Left() >= 8 {
 		return 0, ErrMalformed
 	}

@@ -55,13 +55,27 @@ func (l *SentLog[T]) Add(seq int64, item T) {
 
 // Each calls f for the items of one datagram.
 func (l *SentLog[T]) Each(seq int64, f func(T)) {
-	d := &l.datagrams
-	n := d.start + int64(sort.Search(d.count, func(i int) bool { return d.at(d.start+int64(i)).seq >= seq }))
-	if n < d.end() && d.at(n).seq == seq {
-		for e := *d.at(n); e.from < e.to; e.from++ {
-			f(*l.items.at(e.from))
-		}
+	for e := l.find(seq); e.from < e.to; e.from++ {
+		f(*l.items.at(e.from))
 	}
+}
+
+// find returns a datagram's range, which is empty if the log has none.
+func (l *SentLog[T]) find(seq int64) itemRange {
+	d := &l.datagrams
+	if d.count == 0 {
+		return itemRange{}
+	}
+	// This is its place if every later datagram carried something too. Otherwise it lies further on.
+	last := d.end() - 1
+	n := min(max(last-(d.at(last).seq-seq), d.start), last)
+	if d.at(n).seq < seq {
+		n += int64(sort.Search(int(last-n), func(i int) bool { return d.at(n+int64(i)).seq >= seq }))
+	}
+	if d.at(n).seq != seq {
+		return itemRange{}
+	}
+	return *d.at(n)
 }
 
 // ForgetBefore drops the items of older datagrams. What they point to stays reachable until their memory is reused.

@@ -1,6 +1,9 @@
 package link
 
-import "time"
+import (
+	"math/bits"
+	"time"
+)
 
 const (
 	receiveWindow = 1024 // how many of the latest sequence numbers are remembered, to detect duplicates
@@ -14,10 +17,10 @@ type receivedDatagrams struct {
 	ackUrgent  bool // one of those had a reliable fragment, which its sender will repeat
 	newest     int64
 	newestAt   time.Duration
-	seen       [receiveWindow / 64]uint64 // a ring of bits, by sequence number
 	// oldest is, for each recent flush, the oldest datagram accepted since the flush before.
 	oldest  [ackRepeats]int64
-	flushes int
+	flushes uint
+	seen    [receiveWindow / 64]uint64 // a ring of bits, by sequence number
 }
 
 // init marks the numbers before first as received, so that they are stale and newest is always a received one.
@@ -36,6 +39,23 @@ func (d *receivedDatagrams) bit(seq int64) (word *uint64, bit uint64) {
 func (d *receivedDatagrams) has(seq int64) bool {
 	word, bit := d.bit(seq)
 	return seq <= d.newest && (seq <= d.newest-receiveWindow || *word&bit != 0)
+}
+
+// rangeLength counts the datagrams in a row, from top down to oldest at most, that are all received or all missing.
+// Both ends must lie within the window.
+func (d *receivedDatagrams) rangeLength(top, oldest int64, received bool) int64 {
+	for seq := top; seq >= oldest; seq -= seq&63 + 1 {
+		word, _ := d.bit(seq)
+		others := *word
+		if received {
+			others = ^others
+		}
+		others <<= 63 - seq&63 // the highest bit is now that of seq
+		if others != 0 {
+			return top - max(seq-int64(bits.LeadingZeros64(others)), oldest-1)
+		}
+	}
+	return top - oldest + 1
 }
 
 func (d *receivedDatagrams) add(seq int64, now time.Duration) {
@@ -61,10 +81,10 @@ func (d *receivedDatagrams) add(seq int64, now time.Duration) {
 func (d *receivedDatagrams) startAck() (oldest int64) {
 	oldest = d.newest
 	for _, seq := range d.oldest {
-		oldest = max(min(oldest, seq), d.newest-receiveWindow+1)
+		oldest = min(oldest, seq)
 	}
 	d.flushes++
 	d.oldest[d.flushes%ackRepeats] = d.newest + 1
 	d.ackPending, d.ackUrgent = false, false
-	return oldest
+	return max(oldest, d.newest-receiveWindow+1)
 }

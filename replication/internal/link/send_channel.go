@@ -104,6 +104,9 @@ func (c *sendChannel) trim() (freed int) {
 			c.messages--
 		}
 	}
+	if c.fragments.count == 0 {
+		c.inFlight.count, c.overdue = 0, 0 // all that it lists are done
+	}
 	c.cost -= freed
 	return freed
 }

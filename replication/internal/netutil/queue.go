@@ -25,12 +25,9 @@ func (q *Queue[T]) Len() int { return len(q.entries) - q.head }
 func (q *Queue[T]) Tag(i int) T { return q.entries[q.head+i].tag }
 
 // Push adds a copy of datagram at the end.
-func (q *Queue[T]) Push(tag T, datagram []byte) { q.Insert(q.Len(), tag, datagram) }
-
-// Insert adds a copy of datagram after the first i.
-func (q *Queue[T]) Insert(i int, tag T, datagram []byte) {
+func (q *Queue[T]) Push(tag T, datagram []byte) {
 	if q.head > q.Len() {
-		q.entries = slices.Delete(q.entries, 0, q.head)
+		q.entries = q.entries[:copy(q.entries, q.entries[q.head:])]
 		q.head = 0
 	}
 	var buffer []byte
@@ -39,7 +36,16 @@ func (q *Queue[T]) Insert(i int, tag T, datagram []byte) {
 	} else {
 		buffer = make([]byte, 0, q.BufferSize)
 	}
-	q.entries = slices.Insert(q.entries, q.head+i, entry[T]{tag, append(buffer, datagram...)})
+	q.entries = append(q.entries, entry[T]{tag, append(buffer, datagram...)})
+}
+
+// Insert adds a copy of datagram after the first i.
+func (q *Queue[T]) Insert(i int, tag T, datagram []byte) {
+	q.Push(tag, datagram)
+	later := q.entries[q.head+i:]
+	added := later[len(later)-1]
+	copy(later[1:], later)
+	later[0] = added
 }
 
 // Pop removes the first datagram and returns it, valid until the next Pop. It returns nil if the queue is empty.

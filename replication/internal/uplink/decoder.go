@@ -12,8 +12,8 @@ import (
 // streamFinder returns the stream that a record is for, or nil if the record is to be skipped.
 type streamFinder func(id streamID, epoch uint32) *stream
 
-// decoder is the one reader of the state in a client's datagram.
-type decoder struct {
+// Decoder is the one reader of the state in a client's datagram. The zero value is ready to use.
+type Decoder struct {
 	records []decodedRecord // those that were last read
 	rows    delta.Row       // theirs, end to end
 	meter   *bitstats.Meter // nil unless it is measuring
@@ -24,7 +24,7 @@ type decodedRecord struct {
 	stream     *stream
 	firstTick  int64
 	count      int
-	lane, blob int // where they start in decoder.rows
+	lane, blob int // where they start in Decoder.rows
 }
 
 // readTick reads the start of the state: the tick of each record's last row, which is taken to be the one nearest to near.
@@ -33,7 +33,7 @@ func readTick(r *bitio.Reader, near int64) int64 {
 }
 
 // readRecords reads the rest of the state.
-func (d *decoder) readRecords(r *bitio.Reader, tick int64, find streamFinder) error {
+func (d *Decoder) readRecords(r *bitio.Reader, tick int64, find streamFinder) error {
 	d.records, d.rows.Lanes, d.rows.Blobs = d.records[:0], d.rows.Lanes[:0], d.rows.Blobs[:0]
 	d.meter.Charge(bitstats.Headers)
 	for r.Bool() {
@@ -53,7 +53,7 @@ func (d *decoder) readRecords(r *bitio.Reader, tick int64, find streamFinder) er
 	return nil
 }
 
-func (d *decoder) readRows(r *bitio.Reader, s *stream, lastTick int64) error {
+func (d *Decoder) readRows(r *bitio.Reader, s *stream, lastTick int64) error {
 	rec := decodedRecord{stream: s, count: r.Below(maxRows) + 1, lane: len(d.rows.Lanes), blob: len(d.rows.Blobs)}
 	rec.firstTick = lastTick - int64(rec.count) + 1
 	base := delta.Baseline{Age: r.Below(maxAge + 1)}
@@ -82,13 +82,13 @@ func (d *decoder) readRows(r *bitio.Reader, s *stream, lastTick int64) error {
 }
 
 // row returns a record's row i.
-func (d *decoder) row(rec decodedRecord, i int) delta.Row {
+func (d *Decoder) row(rec decodedRecord, i int) delta.Row {
 	lanes, blobs := len(rec.stream.format.Lanes()), len(rec.stream.format.BlobLimits())
 	return delta.Row{Lanes: d.rows.Lanes[rec.lane+i*lanes:][:lanes], Blobs: d.rows.Blobs[rec.blob+i*blobs:][:blobs]}
 }
 
 // measure reads a state only to charge its bits to a meter.
-func (d *decoder) measure(m *bitstats.Meter, nearTick int64, find streamFinder) {
+func (d *Decoder) measure(m *bitstats.Meter, nearTick int64, find streamFinder) {
 	d.meter = m
 	if d.readRecords(&m.Reader, readTick(&m.Reader, nearTick), find) != nil {
 		m.Fail()

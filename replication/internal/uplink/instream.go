@@ -11,25 +11,29 @@ import (
 // InStream is the server's end of one stream. It buffers the rows that arrive, and applies each at its tick.
 type InStream struct {
 	stream
+	ring schema.Ring // what stream.rows points to
+
+	receiver *Receiver
+	entity   donburi.Entity
+	entry    *donburi.Entry
+	meta     *plan.Meta
+	lastRead int // Receiver.readCount when a datagram last had a record for it
+	ended    bool
+
+	dueTick     int64 // of the newest row that is not ahead of the server
+	arrivalTick int64 // the server's, when a new row last came
+	late        lateQueue
+
+	// An input that comes in time needs none of the rest.
+
 	// EpochRow is the value at the start of the epoch. The owner is sent it, together with the epoch.
-	EpochRow delta.Row
-
-	receiver  *Receiver
-	entity    donburi.Entity
-	entry     *donburi.Entry
-	meta      *plan.Meta
-	lastEpoch *uint32 // the last that any stream at this index has had
-	lastRead  int     // Receiver.readCount when a datagram last had a record for it
-	ended     bool
-
-	dueTick     int64  // of the newest row that is not ahead of the server
-	arrivalTick int64  // the server's, when a new row last came
-	epochTick   int64  // at which the epoch began
-	appliedTick int64  // of the row that last took effect
-	teleports   uint32 // the owner's count of them, as of that row
+	EpochRow    delta.Row
+	lastEpoch   *uint32 // the last that any stream at this index has had
+	epochTick   int64   // at which the epoch began
+	appliedTick int64   // of the row that last took effect
+	teleports   uint32  // the owner's count of them, as of that row
 
 	accepted   delta.Row // what the world should hold; anything else is the server's own write
-	late       lateQueue
 	scratch    *schema.Value
 	scratchRow delta.Row
 
@@ -41,15 +45,16 @@ type InStream struct {
 // Open starts a stream, or returns the one that is active. LastEpoch is a counter that outlives the entity.
 func (rc *Receiver) Open(index uint32, entity donburi.Entity, meta *plan.Meta, spec *plan.ComponentSpec, lastEpoch *uint32) *InStream {
 	id := streamID{index, spec.Index}
-	if s := rc.byID[id]; s != nil && s.Active() {
+	if s := rc.find(id); s != nil && s.Active() {
 		return s
 	}
 	ticks := rc.inst.MaxPredictionTicks() + int64(rc.inst.Ticks(maxLateness)) + maxAge + maxRows
 	s := &InStream{
-		stream:   stream{streamID: id, Spec: spec, format: spec.FromOwner.MarkedFormat(), rows: spec.FromOwner.NewRing(ticks)},
+		stream: stream{streamID: id, Spec: spec, format: spec.FromOwner.MarkedFormat()}, ring: *spec.FromOwner.NewRing(ticks),
 		receiver: rc, entity: entity, entry: rc.inst.World.Entry(entity), meta: meta, lastEpoch: lastEpoch,
 		EpochRow: spec.FromOwner.NewRow(), accepted: spec.FromOwner.NewRow(), scratchRow: spec.FromOwner.NewRow(), scratch: spec.NewValue(),
 	}
+	s.rows = &s.ring
 	s.late.spec = spec
 	s.fromWire = rc.env.FromWire
 	if !s.isInput() && spec.FromOwner.HasReferences() {
@@ -161,10 +166,12 @@ func (s *InStream) put(tick int64, row delta.Row) {
 }
 
 func (s *InStream) apply(tick int64) {
-	if _, ok := s.rows.Get(tick); ok {
+	row, ok := s.rows.Get(tick)
+	if ok {
 		s.dueTick = tick
+	} else {
+		row, ok = s.rows.Get(s.dueTick)
 	}
-	row, ok := s.rows.Get(s.dueTick)
 	if s.isInput() {
 		s.applyInput(tick, row, ok)
 		return

@@ -15,6 +15,9 @@ import (
 // somewhat early must still get its acks, or it would never learn to reduce its lead.
 var ErrEarly = errors.New("input for a tick too far ahead")
 
+// fewStreams is up to how many streams a search through them is faster than a map.
+const fewStreams = 4
+
 // Receiver reads one client's streams on the server, and applies them to the world.
 type Receiver struct {
 	// Inputs counts the ticks at which an input was due, and Late those at which it had not come.
@@ -30,16 +33,37 @@ type Receiver struct {
 	env     *schema.Env
 	peer    uint32
 	streams []*InStream
-	byID    map[streamID]*InStream
+	byID    map[streamID]*InStream // those that have not ended
+	// firstStreams backs streams while there are few, as there usually are. That saves a cache miss on the way to each.
+	firstStreams [fewStreams]*InStream
 
-	decoder, measuring decoder      // for Read, and for Measure
-	readCount          int          // counts the calls of Read
-	r                  bitio.Reader // for ReadOversize
+	decoder   *Decoder // for Read
+	readCount int      // counts the calls of Read
+	measuring Decoder  // for Measure
 }
 
 // NewReceiver returns a receiver for a peer, with no streams.
 func NewReceiver(inst *plan.Instance, env *schema.Env, peer uint32) *Receiver {
-	return &Receiver{inst: inst, env: env, peer: peer, byID: map[streamID]*InStream{}}
+	rc := &Receiver{inst: inst, env: env, peer: peer, byID: map[streamID]*InStream{}, decoder: new(Decoder)}
+	rc.streams = rc.firstStreams[:0]
+	return rc
+}
+
+// UseDecoder makes the receiver read with a decoder that it shares with others, and that so stays in the cache.
+// Between one receiver's Read and its Commit, no other may read.
+func (rc *Receiver) UseDecoder(d *Decoder) { rc.decoder = d }
+
+// find returns the stream with an id, or nil if there is none or it has ended.
+func (rc *Receiver) find(id streamID) *InStream {
+	if len(rc.streams) > fewStreams {
+		return rc.byID[id]
+	}
+	for _, s := range rc.streams {
+		if s.streamID == id && !s.ended {
+			return s
+		}
+	}
+	return nil
 }
 
 // Read decodes a datagram's state, after its first bit, and changes nothing until Commit.
@@ -51,7 +75,7 @@ func (rc *Receiver) Read(r *bitio.Reader) error {
 		return ErrEarly
 	}
 	return rc.decoder.readRecords(r, tick, func(id streamID, epoch uint32) *stream {
-		s := rc.byID[id]
+		s := rc.find(id)
 		if s == nil || !s.inEpoch(epoch) {
 			return nil
 		}
@@ -67,7 +91,7 @@ func (rc *Receiver) Read(r *bitio.Reader) error {
 // Measure tells a meter what the state in a datagram that has yet to be read was spent on.
 func (rc *Receiver) Measure(m *bitstats.Meter) {
 	rc.measuring.measure(m, rc.inst.Pass.Tick, func(id streamID, epoch uint32) *stream {
-		if s := rc.byID[id]; s != nil && s.inEpoch(epoch) {
+		if s := rc.find(id); s != nil && s.inEpoch(epoch) {
 			return &s.stream
 		}
 		return nil
@@ -76,14 +100,15 @@ func (rc *Receiver) Measure(m *bitstats.Meter) {
 
 // ReadOversize is Read for a record that came by the control channel.
 func (rc *Receiver) ReadOversize(data []byte) error {
-	rc.r.Reset(data)
-	return rc.Read(&rc.r)
+	var r bitio.Reader
+	r.Reset(data)
+	return rc.Read(&r)
 }
 
 // Commit buffers the rows that Read has accepted.
 func (rc *Receiver) Commit() {
 	for _, rec := range rc.decoder.records {
-		s := rc.byID[rec.stream.streamID]
+		s := rc.find(rec.stream.streamID)
 		for i := range rec.count {
 			s.put(rec.firstTick+int64(i), rc.decoder.row(rec, i))
 		}

@@ -27,7 +27,7 @@ type Sender struct {
 	body      bitio.Writer // the current record, after its length
 
 	tick      int64 // of the last Send
-	measuring decoder
+	measuring Decoder
 }
 
 // OutStream is the client's end of one stream, for one epoch.
