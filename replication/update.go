@@ -71,6 +71,7 @@ func (s *Server) update(now time.Time) error {
 	s.runHandshakes()
 	inst.EnterStage(plan.Receiving)
 	for i := 0; i < len(s.peers); i++ {
+		s.prefetchReceive(i)
 		s.peers[i].receive()
 	}
 	s.removeLeftPeers()
@@ -169,6 +170,7 @@ func (s *Server) tick() {
 	s.world.Adopt()
 	s.world.ClearDeadReferences()
 	for i := 0; i < len(s.peers); i++ {
+		s.prefetchApply(i)
 		s.world.ReadingFrom = s.peers[i].client.Sender
 		s.peers[i].client.Uplink.Apply(inst.Pass.Tick + 1)
 	}

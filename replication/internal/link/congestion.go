@@ -100,10 +100,10 @@ func (c *congestionController) sampleRTT(seq int64, sentAt, rtt, now time.Durati
 		c.baseRTT, c.lowestRTT = rtt, rtt
 		c.last.minRTT, c.rttBeforeLast = rtt, rtt
 	}
-	r, ended := c.addSample(seq, sentAt, rtt)
-	if !ended {
+	if !c.addSample(seq, sentAt, rtt) {
 		return
 	}
+	r := c.endRound(seq, sentAt+rtt)
 	c.baseRTT, c.lowestRTT = min(c.baseRTT, r.minRTT), min(c.lowestRTT, r.minRTT)
 	switch queue := r.minRTT - c.baseRTT; {
 	case c.draining:

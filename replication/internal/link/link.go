@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/prefetch"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
@@ -91,6 +92,13 @@ func (l *Link) UseWriter(w *bitio.Writer) { l.w = w }
 
 // UseReader is UseWriter for receiving. A link must have finished with a datagram before another reads one.
 func (l *Link) UseReader(r *bitio.Reader) { l.r = r }
+
+// PrefetchLog starts loading the records of the datagrams whose acks come next.
+func (l *Link) PrefetchLog() {
+	if l.sent.log.count > 0 {
+		prefetch.Value(l.sent.log.at(l.sent.newestAcked + 1))
+	}
+}
 
 // BeginFlush starts sending on conn, within a budget in bytes a second. Interval is the usual time between flushes.
 func (l *Link) BeginFlush(conn transport.Conn, now, interval time.Duration, budget int) {

@@ -48,8 +48,8 @@ func (m *roundMeter) addAck(bytes int) {
 	m.current.ackedBytes += bytes
 }
 
-// addSample takes the RTT of a datagram, and returns the round that it ends, if any. More jitter makes longer rounds.
-func (m *roundMeter) addSample(seq int64, sentAt, rtt time.Duration) (ended round, ok bool) {
+// addSample takes the RTT of a datagram, and reports whether that completes the current round. More jitter makes longer rounds.
+func (m *roundMeter) addSample(seq int64, sentAt, rtt time.Duration) (complete bool) {
 	m.rises++
 	if rtt-m.previous[1] <= m.jitter+time.Millisecond {
 		m.rises = 0
@@ -62,13 +62,18 @@ func (m *roundMeter) addSample(seq int64, sentAt, rtt time.Duration) (ended roun
 	r.samples++
 	r.minRTT = min(r.minRTT, rtt)
 	r.duration, r.sent = sentAt+rtt-m.startAt, seq-m.startSeq
-	isFirst := m.samples == 1 // it only starts the first round
-	if !isFirst && (r.samples < minRoundSamples || r.duration < max(minRound, 2*m.noise())) {
-		return round{}, false
+	if m.samples == 1 {
+		m.endRound(seq, sentAt+rtt) // the first sample only starts the first round
+		return false
 	}
-	ended = *r
-	m.current, m.startAt, m.startSeq = round{}, sentAt+rtt, seq
-	return ended, !isFirst
+	return r.samples >= minRoundSamples && r.duration >= max(minRound, 2*m.noise())
+}
+
+// endRound returns the current round, and starts the next after a datagram, given its sending time plus its RTT.
+func (m *roundMeter) endRound(seq int64, at time.Duration) round {
+	ended := m.current
+	m.current, m.startAt, m.startSeq = round{}, at, seq
+	return ended
 }
 
 func (m *roundMeter) measureJitter(rtt time.Duration) {

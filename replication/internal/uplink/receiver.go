@@ -7,6 +7,7 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/bitio"
 	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/prefetch"
 	"github.com/oyako-net/oyako/replication/internal/bitstats"
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
@@ -64,6 +65,24 @@ func (rc *Receiver) find(id streamID) *InStream {
 		}
 	}
 	return nil
+}
+
+// PrefetchStreams starts loading the first few streams.
+func (rc *Receiver) PrefetchStreams() {
+	for _, s := range rc.streams[:min(len(rc.streams), fewStreams)] {
+		prefetch.Value(s)
+	}
+}
+
+// PrefetchRows starts loading those streams' rows for a tick, and their entities.
+func (rc *Receiver) PrefetchRows(tick int64) {
+	for _, s := range rc.streams[:min(len(rc.streams), fewStreams)] {
+		prefetch.Value(s.entry)
+		prefetch.Value(s.meta)
+		if row, ok := s.rows.Get(tick); ok {
+			prefetch.Value(schema.Mark(row))
+		}
+	}
 }
 
 // Read decodes a datagram's state, after its first bit, and changes nothing until Commit.
