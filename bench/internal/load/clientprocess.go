@@ -66,7 +66,7 @@ func RunClients(in io.Reader, out io.Writer) error {
 			}
 		}
 		now := time.Now()
-		p.release(now)
+		p.wan.release(now)
 		p.frame(now, n%phases, phases)
 		if len(asked) > 0 {
 			<-asked

@@ -1,7 +1,6 @@
 package load
 
 import (
-	"math/rand/v2"
 	"time"
 
 	"github.com/yohamta/donburi"
@@ -16,9 +15,10 @@ import (
 type clientPool struct {
 	Scenario
 	game
-	clients    []*client
-	roundTrips []time.Duration // for each client, if the scenario has WAN
-	wan        []*wanConn      // parallel to clients, likewise
+	clients []*client
+	// wan carries the connections if the scenario asks for it, each with its round trip.
+	wan        *wan
+	roundTrips []time.Duration
 	// seen sums the full clients' entity counts over their frames. frames counts those in which the client had its own walker.
 	seen, frames int
 }
@@ -39,14 +39,12 @@ type clientReport struct {
 }
 
 func newClientPool(scenario Scenario) *clientPool {
-	return &clientPool{Scenario: scenario, game: scenario.declare(func(*ecs.Tick) {}), roundTrips: scenario.roundTrips()}
+	return &clientPool{Scenario: scenario, game: scenario.declare(func(*ecs.Tick) {}), wan: newWAN(scenario.Seed), roundTrips: scenario.roundTrips()}
 }
 
 func (p *clientPool) join(conn transport.Conn) (err error) {
 	if p.WAN {
-		i := len(p.clients)
-		p.wan = append(p.wan, &wanConn{Conn: conn, roundTrip: p.roundTrips[i], random: rand.New(rand.NewPCG(p.Seed, uint64(i)))})
-		conn = p.wan[i]
+		conn = &wanConn{conn, p.wan, p.roundTrips[len(p.clients)]}
 	}
 	c := new(client)
 	if len(p.clients) < p.Clients-p.FullClients {
@@ -65,14 +63,7 @@ func (p *clientPool) join(conn transport.Conn) (err error) {
 	return nil
 }
 
-// release sends the datagrams whose delay is over.
-func (p *clientPool) release(now time.Time) {
-	for _, conn := range p.wan {
-		conn.release(now)
-	}
-}
-
-// frame updates the clients first, first+every, first+2*every and so on. It follows a release at the same time.
+// frame updates the clients first, first+every, first+2*every and so on. It follows the wan's release at the same time.
 func (p *clientPool) frame(now time.Time, first, every int) {
 	seconds := float64(now.UnixMilli()) / 1000
 	for i := first; i < len(p.clients); i += every {

@@ -59,7 +59,7 @@ func (m *virtualMatch) mark() { m.marks = append(m.marks, time.Now()) }
 
 func (m *virtualMatch) serve() {
 	m.now = m.now.Add(time.Second / crowd.Rate)
-	m.pool.release(m.now)
+	m.pool.wan.release(m.now)
 	m.marks = m.marks[:0]
 	m.mark()
 	_ = m.server.Update(m.now) // it fails only once it is closed

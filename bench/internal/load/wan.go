@@ -2,7 +2,6 @@ package load
 
 import (
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/oyako-net/oyako/replication/transport"
@@ -24,54 +23,70 @@ func (s Scenario) roundTrips() []time.Duration {
 	return trips
 }
 
-// wanConn adds a round trip and loss to a client's connection. All of the delay is on the way up: a server cannot tell the
-// difference, and the large datagrams that come down need no copy.
+// wan adds delay and loss to the clients' connections. All of a round trip's delay is on the way up: a server cannot tell
+// the difference, and the large datagrams that come down need no copy.
+type wan struct {
+	random *rand.Rand
+	now    int64 // Unix milliseconds, as of the last release
+	// held is the datagrams on their way, by the millisecond in which they are due, modulo its length.
+	held [longestRoundTrip/time.Millisecond + 1]heldDatagrams
+}
+
+// heldDatagrams are those that are due in one millisecond. Its slices are reused.
+type heldDatagrams struct {
+	datagrams []heldDatagram
+	data      []byte // of them all, one after another
+}
+
+type heldDatagram struct {
+	conn transport.Conn
+	size int
+}
+
+func newWAN(seed uint64) *wan { return &wan{random: rand.New(rand.NewPCG(seed, 6))} }
+
+func (w *wan) lost() bool { return w.random.Float64() < wanLoss }
+
+func (w *wan) dueAt(millisecond int64) *heldDatagrams { return &w.held[millisecond%int64(len(w.held))] }
+
+// release advances the clock, and sends the datagrams that are due.
+func (w *wan) release(now time.Time) {
+	end := now.UnixMilli()
+	for ms := w.now + 1; ms <= min(end, w.now+int64(len(w.held))); ms++ {
+		due := w.dueAt(ms)
+		data := due.data
+		for _, d := range due.datagrams {
+			_ = d.conn.Send(data[:d.size]) // a failure is like a loss
+			data = data[d.size:]
+		}
+		due.datagrams, due.data = due.datagrams[:0], due.data[:0]
+	}
+	w.now = end
+}
+
+// wanConn is a client's connection through a wan.
 type wanConn struct {
 	transport.Conn
+	wan       *wan
 	roundTrip time.Duration
-	random    *rand.Rand
-	now       time.Time // as of the last release
-	// held is the datagrams on their way, the oldest first. Its spare capacity keeps their buffers for reuse.
-	held []heldDatagram
 }
-
-// heldDatagram is a datagram that leaves at a time.
-type heldDatagram struct {
-	due  time.Time
-	data []byte
-}
-
-func (c *wanConn) lost() bool { return c.random.Float64() < wanLoss }
 
 // Send holds a copy of the datagram. A connection that has ended says so on Receive.
 func (c *wanConn) Send(datagram []byte) error {
-	if c.lost() {
+	if c.wan.lost() {
 		return nil
 	}
-	c.held = slices.Grow(c.held, 1)[:len(c.held)+1]
-	last := &c.held[len(c.held)-1]
-	last.due = c.now.Add(c.roundTrip)
-	last.data = append(last.data[:0], datagram...)
+	due := c.wan.dueAt(c.wan.now + c.roundTrip.Milliseconds())
+	due.datagrams = append(due.datagrams, heldDatagram{c.Conn, len(datagram)})
+	due.data = append(due.data, datagram...)
 	return nil
 }
 
 func (c *wanConn) Receive() ([]byte, error) {
 	for {
 		datagram, err := c.Conn.Receive()
-		if datagram == nil || !c.lost() {
+		if datagram == nil || !c.wan.lost() {
 			return datagram, err
 		}
-	}
-}
-
-// release sets the connection's clock, and sends the datagrams that are due.
-func (c *wanConn) release(now time.Time) {
-	c.now = now
-	for len(c.held) > 0 && !c.held[0].due.After(now) {
-		first := c.held[0]
-		_ = c.Conn.Send(first.data) // a failure is like a loss
-		rest := copy(c.held, c.held[1:])
-		c.held[rest] = first
-		c.held = c.held[:rest]
 	}
 }

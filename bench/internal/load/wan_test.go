@@ -1,7 +1,6 @@
 package load
 
 import (
-	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -38,13 +37,13 @@ func TestTheServerMeasuresTheWANsDelayAndLoss(t *testing.T) {
 
 func TestAWANLosesDatagramsUpwardAndAllocatesNothing(t *testing.T) {
 	near, far := transport.Pipe()
-	conn := &wanConn{Conn: near, roundTrip: longestRoundTrip, random: rand.New(rand.NewPCG(1, 1))}
+	conn := &wanConn{near, newWAN(1), longestRoundTrip}
 	now, datagram, arrived := time.Unix(0, 0), make([]byte, 20), 0
 	thousandTicks := func() {
 		arrived = 0
 		for range 1000 {
 			now = now.Add(time.Second / crowd.Rate)
-			conn.release(now)
+			conn.wan.release(now)
 			_ = conn.Send(datagram)
 			if got, _ := far.Receive(); got != nil {
 				arrived++
