@@ -61,7 +61,8 @@ func SetOwner(e *donburi.Entry, owner PeerID) {
 	case m == nil:
 		donburi.Add(e, plan.PendingOwnerType, new(uint32(owner)))
 	case m.Instance == nil || m.Instance.IsServer: // Instance is still nil during donburi's OnCreate
-		m.SetOwner(uint32(owner))
+		m.Owner = uint32(owner)
+		m.MarkChanged()
 	}
 }
 

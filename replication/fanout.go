@@ -9,7 +9,6 @@ import (
 
 	"github.com/oyako-net/oyako/internal/codec/bitio"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
-	"github.com/oyako-net/oyako/internal/systems/interest"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 )
 
@@ -23,9 +22,7 @@ const (
 // SetView sets the game's own rule for which entities each player is sent. At every
 // snapshot it is asked about each entity that systems.Nearby and systems.Group would let
 // through, and must not change the world. A player always sees its own entities, and resources.
-func (s *Server) SetView(sees func(p *Peer, e *donburi.Entry) bool) {
-	s.view, s.world.HasViewRule = sees, sees != nil
-}
+func (s *Server) SetView(sees func(p *Peer, e *donburi.Entry) bool) { s.view = sees }
 
 // Watch makes the player see some entities and what is near them, as an observer. It replaces the last call's.
 func (p *Peer) Watch(entities ...donburi.Entity) { p.watched = append(p.watched[:0], entities...) }
@@ -35,6 +32,8 @@ func (p *Peer) Watch(entities ...donburi.Entity) { p.watched = append(p.watched[
 type fanout struct {
 	server   *Server
 	workers  []*worker
+	rule     func(*donburi.Entry) bool // the game's view rule for rulePeer; made once, so that a snapshot allocates nothing
+	rulePeer *Peer
 	done     sync.WaitGroup
 	nextPeer atomic.Int64 // the index of the first peer that no worker has taken
 
@@ -49,11 +48,12 @@ type worker struct {
 	index    int
 	encoder  *snapshot.Encoder
 	datagram bitio.Writer
-	run      func() // the goroutine's body; made once, so that a snapshot allocates nothing
+	run      func() // the goroutine's body; made once, like fanout.rule
 }
 
 func (f *fanout) init(s *Server) {
 	f.server = s
+	f.rule = func(e *donburi.Entry) bool { return s.view(f.rulePeer, e) }
 	for i := range s.opts.Workers {
 		w := &worker{index: i, encoder: s.world.Store.NewEncoder(i == 0 && !s.opts.FixedCodes)}
 		w.run = func() {
@@ -68,7 +68,7 @@ func (f *fanout) init(s *Server) {
 func (f *fanout) distribute(send bool) {
 	s := f.server
 	f.send = send
-	f.filtered = s.world.Filtered()
+	f.filtered = s.view != nil || s.inst.HasInterestRules
 	if f.filtered {
 		f.prepareViews()
 	} else {
@@ -86,18 +86,17 @@ func (f *fanout) distribute(send bool) {
 // prepareViews does the part of selecting views that needs the world or the game's code, before the workers start.
 func (f *fanout) prepareViews() {
 	s := f.server
-	if !s.world.Interest.FamiliesAtRest() {
-		s.world.Interest.EachDescendant(s.world.Store.Link)
-		s.world.Store.EndLinks()
-	}
+	s.world.Interest.Rebuild(s.world.IndexLimit())
+	s.world.Interest.EachDescendant(s.world.Store.Link)
+	s.world.Store.EndLinks()
 	for _, p := range s.peers {
-		if len(p.watched) > 0 {
-			p.client.Viewer.Watch(p.watched)
-		}
+		p.client.Viewer.Prepare(p.watched)
 		if s.view != nil && !p.client.Paused {
-			interest.Ask(p.client.Viewer, s.view, p)
+			f.rulePeer = p
+			p.client.Viewer.Select(0, f.rule)
 		}
 	}
+	f.rulePeer = nil
 }
 
 // work takes batches of peers until none is left.
@@ -133,10 +132,13 @@ func (f *fanout) visibleTo(p *Peer, w *worker) plan.ViewChange {
 	if !f.filtered {
 		return plan.ViewChange{Entered: f.allVisible, Whole: true}
 	}
+	if f.server.view == nil { // otherwise prepareViews has selected it
+		p.client.Viewer.Select(w.index, nil)
+	}
 	if f.server.inst.HasInterestRules && p.client.Sender.Weight == nil {
 		p.client.Sender.Weight = p.client.Viewer.Weight
 	}
-	return p.client.Viewer.Select(w.index)
+	return plan.ViewChange{Entered: p.client.Viewer.Visible(), Whole: true}
 }
 
 // flushMessages sends the messages that should not wait for the next snapshot.

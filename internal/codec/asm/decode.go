@@ -6,117 +6,134 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-const (
-	codeBits = 9 // delta.maxCodeBits
-	// Where the fields of a decodeEntry start.
-	entryLength, entryBase = 10, 16
-)
+// reader is the registers of the kernel that reads. Its time is that of the chain of lookups, each of
+// which waits for the length that the one before has found. So it loads input ahead of that chain.
+type reader struct {
+	runKernel
+	bits    reg.GPVirtual // the input from kernelArgs.cursor on: maxBits or more at the start of a vector
+	left    reg.GPVirtual // how many of those maxBits are unread; negative if the vector is too long
+	width   reg.GPVirtual // delta.maxCodeBits
+	classes reg.GPVirtual // kernelArgs.classes
+}
 
 // read emits the kernel for model.readResiduals.
 func read() {
-	k := beginRunKernel("readAVX2")
-	position, zero, rows := load(k.args.field("position")), zeros(), k.rows("rows")
-	width := build.GP64()
-	build.MOVL(operand.U32(codeBits), width.As32())
-	k.eachRecord(func() {
-		ahead := build.GP64()
-		build.IMUL3Q(operand.U8(vectorBytes), k.record, ahead)
-		for i := range 3 {
-			build.PREFETCHT0(indexed(load(k.args.field("prefetch").Offset(8*i)), ahead, 1))
-		}
-		k.eachVector(func(model pointer, offset reg.GPVirtual) {
-			build.CMPQ(position, k.args.field("limit"))
-			build.JA(operand.LabelRef("stop"))
-			bits, used, mask := load(position), build.GP64(), build.GP64()
-			build.SHRQ(operand.U8(3), bits)
-			build.MOVQ(indexed(load(k.args.field("data")), bits, 1), bits)
-			build.MOVL(position.As32(), used.As32())
-			build.ANDL(operand.U8(7), used.As32())
-			build.SHRXQ(used, bits, bits)
+	r := reader{runKernel: beginRunKernel("readAVX2"), left: build.GP64(), width: build.GP64()}
+	r.classes = load(r.args.field("classes"))
+	build.MOVL(operand.U32(constantNamed("maxCodeBits")), r.width.As32())
+	r.bits = r.input(load(r.args.field("cursor")), 0)
+	empty := zeros()
 
-			build.BZHIL(width.As32(), bits.As32(), mask.As32())
-			build.MOVWLZX(maskCode(model).field("decode").Idx(mask, 2), mask.As32())
-			build.MOVL(mask.As32(), used.As32())
-			build.ANDL(operand.U8(15), used.As32())
-			build.SHRXQ(used, bits, bits)
-			build.SHRL(operand.U8(4), mask.As32())
-			build.CMPL(mask.As32(), operand.U32(255))
-			build.JBE(operand.LabelRef("coded"))
-			size := load(model.field("lanes")) // an escaped mask follows raw
-			build.BZHIL(size.As32(), bits.As32(), mask.As32())
-			build.SHRXQ(size, bits, bits)
-			build.ADDL(size.As32(), used.As32())
-			build.Label("coded")
+	build.Label("record")
+	record, which := load(r.args.field("next")), build.GP64()
+	row := rowOf(r.run(), "Rows", record)
+	build.SHRXQ(record, r.args.field("records").Offset(8), which)
+	build.ANDL(operand.U8(1), which.As32())
+	model := pointer{load(r.args.field("models").Idx(which, 8)), "vectorModel"}
 
-			row := rows()
-			build.ADDQ(offset, row)
-			build.VMOVDQU(zero, at(row, 0))
-			build.TESTL(mask.As32(), mask.As32())
-			build.JE(operand.LabelRef("done"))
-			build.Label("lane")
-			readLane(model, bits, used, mask, row, width)
-			build.BLSRL(mask.As32(), mask.As32())
-			build.JNE(operand.LabelRef("lane"))
-			build.Label("done")
+	build.Label("vector")
+	build.VMOVDQU(empty, at(row, 0))
+	escapedMask := r.readVector(model, row)
+	r.advance()
+	build.ADDQ(operand.U8(vectorBytes), row)
+	build.ADDQ(operand.U32(sizes.Sizeof(structNamed("vectorModel"))), model.address)
+	build.CMPQ(model.field("isLast").Offset(-int(sizes.Sizeof(structNamed("vectorModel")))), operand.U8(0))
+	build.JE(operand.LabelRef("vector"))
 
-			build.ANDL(operand.U32(1<<entryLength-1), used.As32())
-			build.CMPL(used.As32(), operand.U8(maxBits))
-			build.JA(operand.LabelRef("stop"))
-			build.ADDQ(used, position)
-		})
-		build.MOVQ(position, k.args.field("position"))
-	})
+	build.MOVQ(load(r.args.field("cursor")), r.args.field("position"))
+	next := load(r.args.field("next"))
+	build.INCQ(next)
+	build.MOVQ(next, r.args.field("next"))
+	build.CMPQ(next, r.run().field("Count"))
+	build.JB(operand.LabelRef("record"))
+	build.Label("stop")
+	build.VZEROUPPER()
+	build.RET()
+	escapedMask()
 }
 
-// readLane reads the residual of the mask's lowest lane.
-func readLane(model pointer, bits, used, mask, row, width reg.GPVirtual) {
-	lane, entry, value, field := build.GP64(), build.GP64(), build.GP64(), build.GP64()
+// input returns maxBits or more of the input, from some bytes after a position on.
+func (r reader) input(position reg.GPVirtual, bytes int) reg.GPVirtual {
+	bits, skip := load(position), load(position)
+	build.SHRQ(operand.U8(3), bits)
+	build.ADDQ(r.args.field("data"), bits)
+	build.ANDL(operand.U8(7), skip.As32())
+	build.SHRXQ(skip, at(bits, bytes), bits)
+	return bits
+}
+
+// advance ends a vector: it fills bits up, and moves the cursor. It stops if the vector was too long, or went past the end.
+func (r reader) advance() {
+	build.TESTQ(r.left, r.left)
+	build.JS(operand.LabelRef("stop"))
+	cursor := load(r.args.field("cursor"))
+	ahead := r.input(cursor, maxBits/8)
+	build.SHLXQ(r.left, ahead, ahead)
+	build.ORQ(ahead, r.bits)
+	build.ADDQ(operand.U8(maxBits), cursor)
+	build.SUBQ(r.left, cursor)
+	build.MOVQ(cursor, r.args.field("cursor"))
+	build.CMPQ(cursor, r.args.field("limit"))
+	build.JA(operand.LabelRef("stop"))
+}
+
+func (r reader) skip(n reg.GPVirtual) {
+	build.SHRXQ(n, r.bits, r.bits)
+	build.SUBQ(n, r.left)
+}
+
+// window returns the bits that index a decode table.
+func (r reader) window() reg.GPVirtual {
+	window := build.GP64()
+	build.BZHIL(r.width.As32(), r.bits.As32(), window.As32())
+	return window
+}
+
+// readVector reads a mask and its residuals. It returns a function that emits the code for an escaped mask, out of the way.
+func (r reader) readVector(model pointer, row reg.GPVirtual) (escapedMask func()) {
+	entry, window := model.follow("maskTable", "maskEntry"), r.window()
+	length, mask, table, lane := build.GP64(), build.GP64(), build.GP64(), build.GP64()
+	build.MOVBLZX(entry.field("length").Idx(window, 4), length.As32())
+	build.MOVWLZX(entry.field("firstTable").Idx(window, 4), table.As32())
+	build.MOVBLZX(entry.field("mask").Idx(window, 4), mask.As32())
+	build.MOVL(operand.U32(maxBits), r.left.As32())
+	r.skip(length)
+	build.CMPL(table.As32(), operand.U32(constantNamed("escapedMask")))
+	build.JE(operand.LabelRef("escaped"))
 	build.TZCNTL(mask.As32(), lane.As32())
-	build.RORXL(operand.U8(32-codeBits-2), lane.As32(), field.As32())
-	build.ADDQ(model.field("decodeTable"), field)
-	build.BZHIL(width.As32(), bits.As32(), entry.As32())
-	build.MOVL(indexed(field, entry, 4), entry.As32())
+	build.JC(operand.LabelRef("done"))
 
-	build.BZHIQ(entry, bits, value)
-	build.SHRXQ(entry, bits, bits)
-	build.ADDL(entry.As32(), used.As32())
-	build.RORXL(operand.U8(entryLength), entry.As32(), field.As32())
-	build.SHRXQ(field, value, value)
-	build.SHRL(operand.U8(entryBase), entry.As32())
-	build.ADDL(entry.As32(), value.As32())
-	build.MOVL(value.As32(), indexed(row, lane, 4))
+	build.Label("lane")
+	build.ADDQ(model.field("decodeTable"), table)
+	r.readLane(pointer{table, "decodeEntry"}, indexed(row, lane, 4))
+	build.BLSRL(mask.As32(), mask.As32())
+	build.Label("nextLane")
+	build.TZCNTL(mask.As32(), lane.As32())
+	build.RORXL(operand.U8(32-constantNamed("maxCodeBits")-1), lane.As32(), table.As32()) // an entry has two bytes
+	build.JCC(operand.LabelRef("lane"))
+	build.Label("done")
+
+	return func() {
+		build.Label("escaped")
+		lanes := build.GP64()
+		build.MOVQ(model.field("laneMask"), mask)
+		build.POPCNTQ(mask, lanes)
+		build.ANDQ(r.bits, mask)
+		r.skip(lanes)
+		build.JMP(operand.LabelRef("nextLane"))
+	}
 }
 
-// reconstruct emits the kernels for the two loops of model.reconstruct.
-func reconstruct() {
-	k := beginRunKernel("reconstructAVX2")
-	ratio, zero := op(build.VPBROADCASTD, k.args.field("ratio")), zeros()
-	rows, newers, olders := k.rows("rows"), k.rows("newer"), k.rows("older")
-	k.eachVectorOfRun(func(v rowVector) {
-		rowAt, newerAt, olderAt, model, offset := rows(), newers(), olders(), v.model, v.offset
-		residuals, newer := loadVector(indexed(rowAt, offset, 1)), loadVector(indexed(newerAt, offset, 1))
-		trend := applyGain(wrap(sub(newer, indexed(olderAt, offset, 1)), model), op(build.VPMULLD, ratio, model.field("linearGain")))
-		row := blend(loadVector(model.field("isXor")), xor(residuals, newer), valueOf(residuals, add(newer, trend), zero))
-		row = wrap(blend(loadVector(model.field("isReplace")), swapWithZero(residuals, newer, zero), row), model)
-		build.VMOVDQU(blend(loadVector(model.field("isVelocity")), residuals, row), indexed(rowAt, offset, 1))
-	})
-
-	k = beginRunKernel("reconstructVelocityAVX2")
-	age, zero := op(build.VPBROADCASTD, k.args.field("age")), zeros()
-	rows, newers = k.rows("rows"), k.rows("newer")
-	k.eachVectorOfRun(func(v rowVector) {
-		rowAt, newerAt, model, offset := rows(), newers(), v.model, v.offset
-		build.CMPQ(model.field("hasVelocity"), operand.U8(0))
-		build.JE(operand.LabelRef("skip"))
-		displacement := applyGain(velocitySums(rowAt, newerAt, model), op(build.VPMULLD, age, model.field("velocityGain")))
-		residuals := loadVector(indexed(rowAt, offset, 1))
-		row := wrap(valueOf(residuals, add(displacement, indexed(newerAt, offset, 1)), zero), model)
-		build.VMOVDQU(blend(loadVector(model.field("isVelocity")), row, residuals), indexed(rowAt, offset, 1))
-		build.Label("skip")
-	})
-}
-
-// valueOf is predictor.valueOf, without the wrapping.
-func valueOf(residuals, guess, zero reg.VecVirtual) reg.VecVirtual {
-	return add(guess, xor(op(build.VPSRLD, residuals, operand.U8(1)), sub(zero, and(residuals, one()))))
+// readLane reads one residual with a lane's table.
+func (r reader) readLane(table pointer, to operand.Mem) {
+	window, length, class, value := r.window(), build.GP64(), build.GP64(), build.GP64()
+	build.MOVBLZX(table.field("length").Idx(window, 2), length.As32())
+	build.MOVBLZX(table.field("class").Idx(window, 2), class.As32())
+	build.BZHIQ(length, r.bits, value)
+	r.skip(length)
+	classes := pointer{r.classes, "kernelClass"}
+	build.SUBL(classes.field("raw").Idx(class, 8), length.As32())
+	build.SHRXQ(length, value, value)
+	build.ADDL(classes.field("lowest").Idx(class, 8), value.As32())
+	build.MOVL(value.As32(), to)
 }

@@ -1,124 +1,144 @@
 package main
 
 import (
+	"math"
+
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-func one() operand.Mem     { return constant("one", 1) }
-func lowByte() operand.Mem { return constant("lowByte", 0xff) }
+// Where the parts of a coded vector lie in its scratch, in bytes.
+const (
+	firstBits, firstLength   = 0, 8   // of lanes 0 to 3
+	maskEntry                = 12     // from prefixCode.encode
+	secondBits, secondLength = 16, 24 // of lanes 4 to 7
+)
 
-// findIdle emits the kernel for delta.findIdle.
-func findIdle() {
-	k := beginRunKernel("findIdleAVX2")
-	newer, older, idle, offset := k.rows("newer"), k.rows("older"), build.GP64(), build.GP64()
-	build.MOVQ(k.args.field("count"), k.record)
-	build.XORL(idle.As32(), idle.As32())
-	build.Label("record")
-	build.DECQ(k.record)
-	a, b, difference := newer(), older(), zeros()
-	build.IMUL3Q(operand.U8(vectorBytes), k.args.field("vectors"), offset)
-	build.Label("vector")
-	build.VPOR(xor(loadVector(indexed(a, offset, 1).Offset(-vectorBytes)), indexed(b, offset, 1).Offset(-vectorBytes)), difference, difference)
-	build.SUBQ(operand.U8(vectorBytes), offset)
-	build.JNE(operand.LabelRef("vector"))
-	build.VPTEST(difference, difference)
-	build.SETEQ(offset.As8())
-	build.LEAQ(indexed(offset, idle, 2), idle)
-	build.TESTQ(k.record, k.record)
-	build.JNE(operand.LabelRef("record"))
-	build.MOVQ(idle, k.args.field("idleRecords"))
+// code emits the kernel that does model.encode but for the writing, as two loops over the run. The processor
+// overlaps the iterations of a short loop, whereas one long chain of dependent instructions would leave it idle.
+func code() {
+	k := beginRunKernel("codeAVX2")
+	k.eachModelVector(func(v modelVector) {
+		first := build.GP64()
+		build.IMUL3Q(operand.U8(maxRun), v.offset, first)
+		build.ADDQ(k.args.field("scratch"), first)
+		scratchOf := func(record reg.GPVirtual) operand.Mem { return indexed(first, shiftedLeft(record, vectorShift), 1) }
+
+		k.predict(v, func(record reg.GPVirtual, residuals reg.VecVirtual) { build.VMOVDQU(residuals, scratchOf(record)) })
+
+		maskCodes, table, zero := load(v.model.field("maskCodes")), load(v.model.field("encodeTable")), zeros()
+		v.eachRecord(func(record reg.GPVirtual) {
+			scratch, mask := scratchOf(record), build.GP64()
+			residuals := loadVector(scratch)
+			build.VMOVMSKPS(equals(residuals, zero), mask.As32())
+			build.ANDNQ(v.model.field("laneMask"), mask, mask)
+			build.MOVL(indexed(maskCodes, mask, 4), mask.As32())
+			build.VMOVDQU(join(codes(residuals, v.model, table, scratch)), scratch)
+			build.MOVL(mask.As32(), scratch.Offset(maskEntry))
+		})
+	})
 	build.VZEROUPPER()
 	build.RET()
 }
 
-// encode emits model.encode as three kernels, each one loop over the run. The processor overlaps
-// the iterations of a short loop, whereas one long chain of dependent instructions would leave it idle.
-func encode() {
-	k := beginRunKernel("predictAVX2")
-	age, ratio, zero := op(build.VPBROADCASTD, k.args.field("age")), op(build.VPBROADCASTD, k.args.field("ratio")), zeros()
-	row, newer, older := k.rows("rows"), k.rows("newer"), k.rows("older")
-	k.eachVectorOfRun(func(v rowVector) {
-		build.VMOVDQU(predict(v, row(), newer(), older(), age, ratio, zero), at(v.scratch, 0))
-	})
+// codes returns each residual's code followed by its raw bits, and how many bits that is. See delta.encodeEntry.
+func codes(residuals reg.VecVirtual, model pointer, table reg.GPVirtual, spare operand.Mem) (bits, lengths reg.VecVirtual) {
+	indexShift := constantNamed("indexShift")
+	float := op(build.VCVTDQ2PS, op(build.VPMINUD, residuals, constant("tooLarge", constantNamed("tooLarge"))))
+	index := op(build.VPSUBUSW, op(build.VPSRLD, float, operand.U8(indexShift)), constant("indexBias", math.Float32bits(1)>>indexShift-1))
+	build.VMOVDQU(add(index, model.field("encodeStart")), spare)
+	entries := lookUp(table, spare)
 
-	k = beginRunKernel("codeAVX2")
-	zero = zeros()
-	k.eachVectorOfRun(func(v rowVector) {
-		model, scratch := v.model, v.scratch
-		residuals, mask := loadVector(at(scratch, 0)), build.GP64()
-		build.VMOVMSKPS(equals(residuals, zero), mask.As32())
-		build.XORL(operand.U32(0xff), mask.As32())
-		build.MOVL(maskCode(model).field("encode").Idx(mask, 4), mask.As32())
-		build.MOVL(mask.As32(), at(scratch, vectorBytes))
-		largest := constant("largest", 1<<18-1) // of the residuals whose code and raw bits are sure to fit a lane
-		bits, lengths := codes(op(build.VPMINUD, residuals, largest), model)
-		// A residual that is too large takes 255 bits, which the next kernel will not write.
-		build.VMOVDQU(join(bits, or(lengths, andNot(loadVector(lowByte()), op(build.VPCMPEQD, andNot(residuals, loadVector(largest)), zero)))), at(scratch, 0))
-	})
-
-	k = beginRunKernel("writeAVX2")
-	out := writer{data: load(k.args.field("data")), length: load(k.args.field("position"))}
-	out.tail = load(out.length)
-	build.SHRQ(operand.U8(3), out.tail)
-	build.MOVBQZX(indexed(out.data, out.tail, 1), out.tail)
-	scratch, ends := load(k.args.field("scratchStride")), load(k.args.field("ends"))
-	build.IMULQ(k.record, scratch)
-	build.ADDQ(k.args.field("scratch"), scratch)
-	k.eachRecord(func() {
-		left := load(k.args.field("vectors"))
-		build.Label("vector")
-		out.putVector(scratch)
-		build.ADDQ(operand.U8(scratchBytes), scratch)
-		build.DECQ(left)
-		build.JNE(operand.LabelRef("vector"))
-		build.MOVQ(out.length, k.args.field("position"))
-		build.MOVL(out.length.As32(), indexed(ends, k.record, 4))
-	})
+	lengths = and(entries, constant("lengthMask", 1<<constantNamed("lengthBits")-1))
+	top := xor(entries, op(build.VPSLLD, float, operand.U8(constantNamed("rawShift"))))
+	return op(build.VPSRLVD, top, sub(loadVector(constant("laneBits", 32)), lengths)), lengths
 }
 
-// predict is predictor.laneResidual.
-func predict(v rowVector, rowAt, newerAt, olderAt reg.GPVirtual, age, ratio, zero reg.VecVirtual) reg.VecVirtual {
-	model, offset := v.model, v.offset
-	row, newer := loadVector(indexed(rowAt, offset, 1)), loadVector(indexed(newerAt, offset, 1))
-	trend := wrap(sub(newer, indexed(olderAt, offset, 1)), model)
-	source := blend(loadVector(model.field("isVelocity")), velocitySums(rowAt, newerAt, model), trend)
-	gain := add(op(build.VPMULLD, ratio, model.field("linearGain")), op(build.VPMULLD, age, model.field("velocityGain")))
-	guessError := wrap(sub(sub(row, newer), applyGain(source, gain)), model)
-	residuals := xor(add(guessError, guessError), op(build.VPSRAD, guessError, operand.U8(31)))
-	residuals = blend(loadVector(model.field("isXor")), xor(row, newer), residuals)
-	return blend(loadVector(model.field("isReplace")), swapWithZero(row, newer, zero), residuals)
-}
-
-// codes returns each residual's code followed by its raw bits, and how many bits that is.
-func codes(residuals reg.VecVirtual, model pointer) (bits, lengths reg.VecVirtual) {
-	float, large := build.YMM(), op(build.VPCMPGTD, residuals, constant("fifteen", 15))
-	build.VCVTDQ2PS(residuals, float)
-	// The exponent and first bit of a large residual as a float, less a bias, are its class.
-	class := blend(large, sub(op(build.VPSRLD, float, operand.U8(22)), constant("classBias", 246)), residuals)
-	raw := and(large, sub(op(build.VPSRLD, float, operand.U8(23)), constant("rawBias", 128)))
-
-	entries, all := zeros(), zeros()
-	build.VPCMPEQD(all, all, all)
-	index := add(class, constant("laneTables", 0, numClasses, 2*numClasses, 3*numClasses, 4*numClasses, 5*numClasses, 6*numClasses, 7*numClasses))
-	build.VPGATHERDD(all, operand.Mem{Base: load(model.field("encodeTable")), Index: index, Scale: 4}, entries)
-	// A gather must not share a register between its index and its result; this keeps both alive.
-	build.VPOR(index, all, all)
-
-	length := and(entries, lowByte())
-	low := and(residuals, sub(op(build.VPSLLVD, loadVector(one()), raw), one()))
-	return or(op(build.VPSRLD, entries, operand.U8(8)), op(build.VPSLLVD, low, length)), add(length, raw)
+// lookUp returns the entries of a table at eight indices in memory. It is faster than the instruction that gathers.
+func lookUp(table reg.GPVirtual, indices operand.Mem) reg.VecVirtual {
+	var entries reg.VecVirtual
+	for lane := range 8 {
+		index := build.GP64()
+		build.MOVL(indices.Offset(4*lane), index.As32())
+		entry := op(build.VPBROADCASTD, indexed(table, index, 4))
+		if lane > 0 {
+			build.VPBLENDD(operand.U8(1<<lane-1), entries, entry, entry)
+		}
+		entries = entry
+	}
+	return entries
 }
 
 // join joins the lanes' bits in pairs and then in fours. The result is 64 bits and their length, twice.
 func join(bits, lengths reg.VecVirtual) reg.VecVirtual {
-	high := func(v reg.VecVirtual) reg.VecVirtual { return op(build.VPSRLQ, v, operand.U8(32)) }
 	lowHalf := constant("lowHalf", 0xffffffff, 0)
 	first := and(lengths, lowHalf)
-	bits, lengths = or(and(bits, lowHalf), op(build.VPSLLVQ, high(bits), first)), op(build.VPADDQ, first, high(lengths))
-	next := func(v reg.VecVirtual) reg.VecVirtual { return op(fixed(build.VPSRLDQ), v, operand.U8(8)) }
-	return op(build.VPUNPCKLQDQ, or(bits, op(build.VPSLLVQ, next(bits), lengths)), op(build.VPADDQ, lengths, next(lengths)))
+	bits, lengths = or(and(bits, lowHalf), op(build.VPSLLVQ, oddLanes(bits), first)), op(build.VPADDQ, first, oddLanes(lengths))
+	// In each half of the register, the first pair's bits and length meet those of the second.
+	second := op(build.VPSLLVQ, op(build.VPUNPCKHQDQ, bits, lengths), op(fixed(build.VPAND), lengths, constant("lowWord", math.MaxUint32, 0, 0, 0)))
+	return op(build.VPADDQ, op(build.VPUNPCKLQDQ, bits, lengths), second)
+}
+
+// write emits the kernel that writes what codeAVX2 has left in the scratch.
+func write() {
+	k := beginRunKernel("writeAVX2")
+	run, record := k.run(), load(k.args.field("next"))
+	out := writer{data: load(k.args.field("data")), length: load(k.args.field("position"))}
+	out.tail = load(out.length)
+	build.SHRQ(operand.U8(3), out.tail)
+	build.MOVBQZX(indexed(out.data, out.tail, 1), out.tail)
+	end := build.GP64() // of the scratch in use
+	build.IMUL3Q(operand.U8(maxRun), k.args.field("rowBytes"), end)
+	build.ADDQ(k.args.field("scratch"), end)
+
+	build.Label("record")
+	scratch := shiftedLeft(record, vectorShift)
+	build.ADDQ(k.args.field("scratch"), scratch)
+	build.Label("vector")
+	word, firstCount := maskAndFirstLanes(scratch)
+	count, second := load(firstCount), build.GP64()
+	build.ADDQ(at(scratch, secondLength), count)
+	build.CMPQ(count, operand.U8(maxBits))
+	build.JA(operand.LabelRef("long"))
+	build.SHLXQ(firstCount, at(scratch, secondBits), second)
+	build.ORQ(second, word)
+	build.Label("put")
+	out.put(word, count)
+	build.ADDQ(operand.U32(maxRun*vectorBytes), scratch)
+	build.CMPQ(scratch, end)
+	build.JB(operand.LabelRef("vector"))
+	build.MOVQ(out.length, k.args.field("position"))
+	build.MOVL(out.length.As32(), run.field("Ends").Idx(record, 4))
+	build.INCQ(record)
+	build.CMPQ(record, run.field("Count"))
+	build.JB(operand.LabelRef("record"))
+	build.Label("stop")
+	build.MOVQ(record, k.args.field("next"))
+	build.RET()
+
+	// A long vector goes in two halves. The kernel gives up on the record if a half is too long.
+	build.Label("long")
+	build.CMPQ(firstCount, operand.U8(maxBits))
+	build.JA(operand.LabelRef("stop"))
+	out.put(word, firstCount)
+	build.MOVQ(at(scratch, secondBits), word)
+	build.MOVQ(at(scratch, secondLength), count)
+	build.CMPQ(count, operand.U8(maxBits))
+	build.JBE(operand.LabelRef("put"))
+	build.JMP(operand.LabelRef("stop"))
+}
+
+// maskAndFirstLanes returns the code of a vector's mask followed by its first four lanes, and how many bits that is.
+func maskAndFirstLanes(scratch reg.GPVirtual) (word, count reg.GPVirtual) {
+	mask, word, count := build.GP64(), build.GP64(), build.GP64()
+	build.MOVL(at(scratch, maskEntry), mask.As32())
+	build.SHLXQ(mask, at(scratch, firstBits), word)
+	build.MOVBLZX(mask.As8(), count.As32())
+	build.ADDL(at(scratch, firstLength), count.As32())
+	build.SHRL(operand.U8(8), mask.As32())
+	build.ORQ(mask, word)
+	return word, count
 }
 
 // writer is a bitio.Writer in registers.
@@ -126,23 +146,8 @@ type writer struct {
 	data, length, tail reg.GPVirtual
 }
 
-// putVector writes the mask's code with the first four lanes, and then the others.
-func (out writer) putVector(scratch reg.GPVirtual) {
-	mask, word, n := build.GP64(), build.GP64(), build.GP64()
-	build.MOVL(at(scratch, vectorBytes), mask.As32())
-	build.SHLXQ(mask, at(scratch, 0), word)
-	build.MOVBLZX(mask.As8(), n.As32())
-	build.ADDQ(at(scratch, 8), n)
-	build.SHRL(operand.U8(8), mask.As32())
-	build.ORQ(mask, word)
-	out.put(word, n)
-	out.put(load(at(scratch, 16)), load(at(scratch, 24)))
-}
-
-// put is bitio.Writer.Put. It gives up on the record if there are too many bits.
+// put is bitio.Writer.Put. It overwrites word.
 func (out writer) put(word, n reg.GPVirtual) {
-	build.CMPQ(n, operand.U8(maxBits))
-	build.JA(operand.LabelRef("stop"))
 	used := load(out.length)
 	build.ANDL(operand.U8(7), used.As32())
 	build.SHLXQ(used, word, word)

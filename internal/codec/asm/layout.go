@@ -2,6 +2,7 @@ package main
 
 import (
 	"go/build"
+	goconstant "go/constant"
 	"go/importer"
 	"go/token"
 	"go/types"
@@ -26,6 +27,12 @@ func structNamed(name string) *types.Struct {
 	return target.Scope().Lookup(name).Type().Underlying().(*types.Struct)
 }
 
+// constantNamed returns an integer constant of the target package.
+func constantNamed(name string) uint32 {
+	v, _ := goconstant.Uint64Val(target.Scope().Lookup(name).(*types.Const).Val())
+	return uint32(v)
+}
+
 // pointer is a register that points to a struct of the target package.
 type pointer struct {
 	address reg.GPVirtual
@@ -37,3 +44,6 @@ func (p pointer) field(name string) operand.Mem {
 	i := slices.IndexFunc(fields, func(f *types.Var) bool { return f.Name() == name })
 	return at(p.address, int(sizes.Offsetsof(fields)[i]))
 }
+
+// follow loads a field that points to a struct.
+func (p pointer) follow(name, to string) pointer { return pointer{load(p.field(name)), to} }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"flag"
+	"fmt"
 	"log"
 
 	"github.com/mmcloughlin/avo/build"
@@ -17,8 +18,9 @@ func main() {
 	}
 	build.ConstraintExpr("!purego")
 	if *kernels == "delta" {
-		findIdle()
-		encode()
+		findMoving()
+		code()
+		write()
 		read()
 		reconstruct()
 	} else {
@@ -41,6 +43,21 @@ func load(from operand.Op) reg.GPVirtual {
 	r := build.GP64()
 	build.MOVQ(from, r)
 	return r
+}
+
+// zero returns a new register that holds 0.
+func zero() reg.GPVirtual {
+	r := build.GP64()
+	build.XORL(r.As32(), r.As32())
+	return r
+}
+
+var labels int
+
+// newLabel returns a label that starts with a name, for code that is emitted more than once in a kernel.
+func newLabel(name string) operand.LabelRef {
+	labels++
+	return operand.LabelRef(fmt.Sprint(name, labels))
 }
 
 var constants = map[string]operand.Mem{}

@@ -7,101 +7,79 @@ import (
 )
 
 const (
-	vectorBytes  = 32
-	scratchBytes = 2 * vectorBytes
-	numClasses   = 72 // delta.numClasses
-	maxBits      = 56 // bitio.MaxBits
+	vectorShift = 5
+	vectorBytes = 1 << vectorShift
+	maxRun      = 64 // delta.MaxRun
+	maxBits     = 56 // bitio.MaxBits
 )
 
-// runKernel is a kernel of package delta that is being generated: the registers with its kernelArgs and the current record.
+// runKernel is a kernel of package delta that is being generated: the register with its kernelArgs.
 type runKernel struct {
-	args   pointer
-	record reg.GPVirtual
+	args pointer
 }
 
 func beginRunKernel(name string) runKernel {
 	build.TEXT(name, build.NOSPLIT, "func(args *byte)")
 	k := runKernel{args: pointer{build.GP64(), "kernelArgs"}}
 	build.Load(build.Param("args"), k.args.address)
-	k.record = load(k.args.field("next"))
 	return k
 }
 
-// rows returns a function that loads the current record's pointer from one of the arrays of rows.
-func (k runKernel) rows(array string) func() reg.GPVirtual {
-	first := load(k.args.field(array))
-	return func() reg.GPVirtual { return load(indexed(first, k.record, 8)) }
+func (k runKernel) run() pointer { return k.args.follow("run", "Run") }
+
+// rowOf loads a record's pointer from one of a run's arrays of rows.
+func rowOf(run pointer, array string, record reg.GPVirtual) reg.GPVirtual {
+	return load(run.field(array).Idx(record, 8))
 }
 
-// rowVector is the registers that locate one vector of one record.
-type rowVector struct {
+// modelVector is the registers for one vector of all the records that have one model.
+type modelVector struct {
 	model   pointer       // to its vectorModel
 	offset  reg.GPVirtual // of the vector in a row
-	scratch reg.GPVirtual
+	records operand.Mem   // a bit for each record
 }
 
-// eachVectorOfRun emits the rest of a kernel, which runs body for the first vector of every record, then for the second,
-// and so on. That keeps the inner loop short. It always starts at record 0.
-func (k runKernel) eachVectorOfRun(body func(rowVector)) {
-	v, modelOffset := rowVector{offset: build.GP64()}, build.GP64()
-	build.XORL(v.offset.As32(), v.offset.As32())
-	build.XORL(modelOffset.As32(), modelOffset.As32())
-	build.Label("vector")
-	v.scratch = load(k.args.field("scratch"))
-	build.LEAQ(indexed(v.scratch, v.offset, scratchBytes/vectorBytes), v.scratch)
-	build.XORL(k.record.As32(), k.record.As32())
-	build.Label("record")
-	v.model = k.model()
-	build.ADDQ(modelOffset, v.model.address)
+// eachModelVector emits a loop over the vectors of each model that has records.
+// What depends on the model alone can so stay in registers, outside the loop over the records.
+func (k runKernel) eachModelVector(body func(modelVector)) {
+	nextModel, unused, nextVector, which := newLabel("model"), newLabel("unused"), newLabel("vector"), zero()
+	build.Label(string(nextModel))
+	records := k.args.field("records").Idx(which, 8)
+	build.CMPQ(records, operand.U8(0))
+	build.JE(unused)
+	v := modelVector{pointer{load(k.args.field("models").Idx(which, 8)), "vectorModel"}, zero(), records}
+	build.Label(string(nextVector))
 	body(v)
-	build.ADDQ(k.args.field("scratchStride"), v.scratch)
-	build.INCQ(k.record)
-	build.CMPQ(k.record, k.args.field("count"))
-	build.JB(operand.LabelRef("record"))
-	k.nextVector(modelOffset, v.offset)
-	build.VZEROUPPER()
-	build.RET()
+	k.nextVector(v.model, v.offset, nextVector)
+	build.Label(string(unused))
+	build.XORL(operand.U8(1), which.As32())
+	build.JNE(nextModel)
 }
 
-// model loads the address of the first vectorModel for the current record.
-func (k runKernel) model() pointer {
-	model := build.GP64()
-	build.SHRXQ(k.record, k.args.field("idleRecords"), model)
-	build.ANDL(operand.U8(1), model.As32())
-	build.MOVQ(k.args.field("models").Idx(model, 8), model)
-	return pointer{model, "vectorModel"}
-}
-
-// eachVector emits a loop over the vectors of the current record. body is given the vectorModel and the offset in a row.
-func (k runKernel) eachVector(body func(model pointer, offset reg.GPVirtual)) {
-	model, offset := k.model(), build.GP64()
-	build.XORL(offset.As32(), offset.As32())
-	build.Label("vector")
-	body(model, offset)
-	k.nextVector(model.address, offset)
-}
-
-// nextVector emits the end of the loop that starts at the label "vector".
-func (k runKernel) nextVector(model, offset reg.GPVirtual) {
-	build.ADDQ(operand.U32(sizes.Sizeof(structNamed("vectorModel"))), model)
+// nextVector emits the end of a loop over the vectors of a row.
+func (k runKernel) nextVector(model pointer, offset reg.GPVirtual, start operand.LabelRef) {
+	build.ADDQ(operand.U32(sizes.Sizeof(structNamed("vectorModel"))), model.address)
 	build.ADDQ(operand.U8(vectorBytes), offset)
-	done := build.GP64()
-	build.RORXQ(operand.U8(5), offset, done)
-	build.CMPQ(done, k.args.field("vectors"))
-	build.JB(operand.LabelRef("vector"))
+	build.CMPQ(offset, k.args.field("rowBytes"))
+	build.JB(start)
 }
 
-// eachRecord emits the rest of a kernel, which runs body for each record. body may jump to "stop" to leave the rest undone.
-func (k runKernel) eachRecord(body func()) {
-	build.Label("record")
-	body()
-	build.INCQ(k.record)
-	build.CMPQ(k.record, k.args.field("count"))
-	build.JB(operand.LabelRef("record"))
-	build.Label("stop")
-	build.MOVQ(k.record, k.args.field("next"))
-	build.VZEROUPPER()
-	build.RET()
+// eachRecord emits a loop over the records that have the model.
+func (v modelVector) eachRecord(body func(record reg.GPVirtual)) {
+	next, left, record := newLabel("record"), load(v.records), build.GP64()
+	build.Label(string(next))
+	build.TZCNTQ(left, record)
+	body(record)
+	build.BLSRQ(left, left)
+	build.JNE(next)
 }
 
-func maskCode(model pointer) pointer { return pointer{load(model.field("maskCode")), "prefixCode"} }
+// in returns the vector inside a row.
+func (v modelVector) in(row reg.GPVirtual) operand.Mem { return indexed(row, v.offset, 1) }
+
+// shiftedLeft returns r << n in a new register, and leaves the flags alone. The bits that are shifted out must be 0.
+func shiftedLeft(r reg.GPVirtual, n int) reg.GPVirtual {
+	out := build.GP64()
+	build.RORXQ(operand.U8(64-n), r, out)
+	return out
+}

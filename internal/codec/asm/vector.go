@@ -48,29 +48,5 @@ func blend(mask, yes, no reg.VecVirtual) reg.VecVirtual {
 	return out
 }
 
-// wrap is predictor.wrap.
-func wrap(v reg.VecVirtual, model pointer) reg.VecVirtual {
-	return op(build.VPSRAVD, op(build.VPSLLVD, v, model.field("shift")), model.field("shift"))
-}
-
-// swapWithZero is delta.swapWithZero.
-func swapWithZero(v, old, zero reg.VecVirtual) reg.VecVirtual {
-	return xor(v, and(old, or(equals(v, zero), equals(v, old))))
-}
-
-// applyGain is delta.applyGain.
-func applyGain(v, gain reg.VecVirtual) reg.VecVirtual {
-	product := func(a, b reg.VecVirtual) reg.VecVirtual {
-		return op(build.VPADDQ, op(build.VPMULDQ, a, b), constant("half", 1<<15, 0))
-	}
-	odd := func(a reg.VecVirtual) reg.VecVirtual { return op(build.VPSRLQ, a, operand.U8(32)) }
-	out := build.YMM()
-	build.VPBLENDD(operand.U8(0xaa), op(build.VPSLLQ, product(odd(v), odd(gain)), operand.U8(16)), op(build.VPSRLQ, product(v, gain), operand.U8(16)), out)
-	return out
-}
-
-// velocitySums returns, for each lane under ruleVelocity, the sum of its velocity lane's new and old value.
-func velocitySums(row, newer reg.Register, model pointer) reg.VecVirtual {
-	offset := load(model.field("velocityOffset"))
-	return op(build.VPERMD, loadVector(model.field("velocityLane")), add(loadVector(indexed(row, offset, 1)), indexed(newer, offset, 1)))
-}
+// oddLanes returns the odd lanes as four numbers of 64 bits.
+func oddLanes(v reg.VecVirtual) reg.VecVirtual { return op(build.VPSRLQ, v, operand.U8(32)) }

@@ -9,14 +9,15 @@ import (
 // Reader reads what a Writer wrote. Reading past the end yields zeros and sets
 // Failed, so that a parser may check once, before it trusts what it read.
 type Reader struct {
-	buf  []byte // a copy of the input and a word of zeros
+	buf  []byte // a copy of the input and two words of zeros
 	size uint   // bytes of input
 	n    uint   // bits read
 }
 
 // Reset starts reading a copy of data.
 func (r *Reader) Reset(data []byte) {
-	r.buf = binary.LittleEndian.AppendUint64(append(r.buf[:0], data...), 0)
+	var padding [16]byte
+	r.buf = append(append(r.buf[:0], data...), padding[:]...)
 	r.size, r.n = uint(len(data)), 0
 }
 
@@ -34,7 +35,7 @@ func (r *Reader) Peek() uint64 {
 	return binary.LittleEndian.Uint64(r.buf[min(r.n>>3, r.size):]) >> (r.n & 7)
 }
 
-// Expose returns the buffer, the bits read and the bits in all, for a kernel. It may load 8 bytes at any position up to limit.
+// Expose returns the buffer, the bits read and the bits in all, for a kernel. It may load 16 bytes at any position up to limit.
 func (r *Reader) Expose() (data *byte, at, limit uint) { return &r.buf[0], r.n, r.size * 8 }
 
 // Skip consumes n bits.

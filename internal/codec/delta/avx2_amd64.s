@@ -4,116 +4,176 @@
 
 #include "textflag.h"
 
-// func findIdleAVX2(args *byte)
+// func findMovingAVX2(args *byte)
 // Requires: AVX, AVX2
-TEXT ·findIdleAVX2(SB), NOSPLIT, $0-8
+TEXT ·findMovingAVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
-	MOVQ 56(AX), CX
-	MOVQ 8(AX), DX
-	MOVQ 16(AX), BX
-	MOVQ 64(AX), CX
+	MOVQ (AX), CX
+	XORL DX, DX
+
+vector:
+	MOVQ 12288(CX), BX
 	XORL SI, SI
 
 record:
-	DECQ   CX
-	MOVQ   (DX)(CX*8), R8
-	MOVQ   (BX)(CX*8), R9
-	VPXOR  Y0, Y0, Y0
-	IMUL3Q $0x20, 72(AX), DI
-
-vector:
-	VMOVDQU -32(R8)(DI*1), Y1
-	VPXOR   -32(R9)(DI*1), Y1, Y1
-	VPOR    Y1, Y0, Y0
-	SUBQ    $0x20, DI
-	JNE     vector
-	VPTEST  Y0, Y0
-	SETEQ   DI
-	LEAQ    (DI)(SI*2), SI
-	TESTQ   CX, CX
-	JNE     record
-	MOVQ    SI, 48(AX)
+	MOVQ      12816(CX)(BX*8), DI
+	MOVQ      13328(CX)(BX*8), R8
+	VMOVDQU   (DI)(DX*1), Y0
+	VPCMPEQD  (R8)(DX*1), Y0, Y0
+	VMOVMSKPS Y0, DI
+	CMPL      DI, $0x000000ff
+	ADCQ      SI, SI
+	DECQ      BX
+	JNE       record
+	ORQ       SI, 40(AX)
+	ADDQ      $0x20, DX
+	CMPQ      DX, 16(AX)
+	JB        vector
 	VZEROUPPER
 	RET
 
-// func predictAVX2(args *byte)
-// Requires: AVX, AVX2, BMI2
-TEXT ·predictAVX2(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), AX
-	MOVQ         56(AX), CX
-	VPBROADCASTD 144(AX), Y0
-	VPBROADCASTD 148(AX), Y1
-	VPXOR        Y2, Y2, Y2
-	MOVQ         (AX), DX
-	MOVQ         8(AX), BX
-	MOVQ         16(AX), SI
-	XORL         DI, DI
-	XORL         R8, R8
-
-vector:
-	MOVQ 80(AX), R9
-	LEAQ (R9)(DI*2), R9
+// func codeAVX2(args *byte)
+// Requires: AVX, AVX2, BMI, BMI2
+TEXT ·codeAVX2(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), AX
 	XORL CX, CX
 
-record:
-	SHRXQ     CX, 48(AX), R10
-	ANDL      $0x01, R10
-	MOVQ      32(AX)(R10*8), R10
-	ADDQ      R8, R10
-	MOVQ      (DX)(CX*8), R11
-	MOVQ      (BX)(CX*8), R12
-	MOVQ      (SI)(CX*8), R13
-	VMOVDQU   (R11)(DI*1), Y3
-	VMOVDQU   (R12)(DI*1), Y4
-	VPSUBD    (R13)(DI*1), Y4, Y5
-	VPSLLVD   96(R10), Y5, Y5
-	VPSRAVD   96(R10), Y5, Y5
-	VMOVDQU   128(R10), Y6
-	MOVQ      224(R10), R13
-	VMOVDQU   64(R10), Y7
-	VMOVDQU   (R11)(R13*1), Y8
-	VPADDD    (R12)(R13*1), Y8, Y8
-	VPERMD    Y8, Y7, Y7
-	VBLENDVPS Y6, Y7, Y5, Y5
-	VPMULLD   (R10), Y1, Y6
-	VPMULLD   32(R10), Y0, Y7
-	VPADDD    Y7, Y6, Y6
-	VPSUBD    Y4, Y3, Y7
-	VPSRLQ    $0x20, Y5, Y8
-	VPSRLQ    $0x20, Y6, Y9
-	VPMULDQ   Y9, Y8, Y8
-	VPADDQ    half<>+0(SB), Y8, Y8
-	VPSLLQ    $0x10, Y8, Y8
-	VPMULDQ   Y6, Y5, Y5
-	VPADDQ    half<>+0(SB), Y5, Y5
-	VPSRLQ    $0x10, Y5, Y5
-	VPBLENDD  $0xaa, Y8, Y5, Y5
-	VPSUBD    Y5, Y7, Y5
-	VPSLLVD   96(R10), Y5, Y5
-	VPSRAVD   96(R10), Y5, Y5
-	VPADDD    Y5, Y5, Y6
-	VPSRAD    $0x1f, Y5, Y5
-	VPXOR     Y5, Y6, Y5
-	VMOVDQU   160(R10), Y6
-	VPXOR     Y4, Y3, Y7
-	VBLENDVPS Y6, Y7, Y5, Y5
-	VMOVDQU   192(R10), Y6
-	VPCMPEQD  Y2, Y3, Y7
-	VPCMPEQD  Y4, Y3, Y8
-	VPOR      Y8, Y7, Y7
-	VPAND     Y7, Y4, Y4
-	VPXOR     Y4, Y3, Y3
-	VBLENDVPS Y6, Y3, Y5, Y3
-	VMOVDQU   Y3, (R9)
-	ADDQ      88(AX), R9
-	INCQ      CX
-	CMPQ      CX, 64(AX)
-	JB        record
-	ADDQ      $0x00000110, R8
-	ADDQ      $0x20, DI
-	RORXQ     $0x05, DI, CX
-	CMPQ      CX, 72(AX)
-	JB        vector
+model1:
+	CMPQ 40(AX)(CX*8), $0x00
+	JE   unused2
+	MOVQ 24(AX)(CX*8), DX
+	XORL BX, BX
+
+vector3:
+	IMUL3Q       $0x40, BX, SI
+	ADDQ         8(AX), SI
+	MOVQ         (AX), DI
+	MOVQ         256(DX), R8
+	VMOVDQU      64(DX), Y0
+	VPBROADCASTD 60(AX), Y1
+	VPMULLD      (DX), Y1, Y1
+	VPBROADCASTD 56(AX), Y2
+	VPMULLD      32(DX), Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VPSRLQ       $0x20, Y1, Y2
+	VMOVDQU      128(DX), Y3
+	VMOVDQU      192(DX), Y4
+	VMOVDQU      160(DX), Y5
+	VPXOR        Y6, Y6, Y6
+	MOVQ         40(AX)(CX*8), R9
+
+record4:
+	TZCNTQ    R9, R10
+	MOVQ      12312(DI)(R10*8), R11
+	MOVQ      12824(DI)(R10*8), R12
+	VMOVDQU   (R11)(BX*1), Y7
+	VMOVDQU   (R12)(BX*1), Y8
+	MOVQ      13336(DI)(R10*8), R13
+	VPSUBD    (R13)(BX*1), Y8, Y9
+	VPSLLVD   96(DX), Y9, Y9
+	VPSRAVD   96(DX), Y9, Y9
+	VMOVDQU   (R11)(R8*1), Y10
+	VPADDD    (R12)(R8*1), Y10, Y10
+	VPERMD    Y10, Y0, Y10
+	VBLENDVPS Y3, Y10, Y9, Y9
+	VPMULDQ   Y1, Y9, Y10
+	VPADDQ    half<>+0(SB), Y10, Y10
+	VPSRLDQ   $0x02, Y10, Y10
+	VMOVSHDUP Y9, Y9
+	VPMULDQ   Y2, Y9, Y9
+	VPADDQ    half<>+0(SB), Y9, Y9
+	VPSLLDQ   $0x02, Y9, Y9
+	VPBLENDD  $0xaa, Y9, Y10, Y9
+	VPSUBD    Y8, Y7, Y10
+	VPSUBD    Y9, Y10, Y9
+	VPSLLVD   96(DX), Y9, Y9
+	VPSRAVD   96(DX), Y9, Y9
+	VPADDD    Y9, Y9, Y10
+	VPSRAD    $0x1f, Y9, Y9
+	VPXOR     Y9, Y10, Y9
+	VPCMPEQD  Y6, Y7, Y10
+	VPCMPEQD  Y8, Y7, Y11
+	VPOR      Y11, Y10, Y10
+	VPOR      Y10, Y5, Y10
+	VPAND     Y10, Y8, Y8
+	VPXOR     Y8, Y7, Y7
+	VBLENDVPS Y4, Y7, Y9, Y7
+	RORXQ     $0x3b, R10, R10
+	VMOVDQU   Y7, (SI)(R10*1)
+	BLSRQ     R9, R9
+	JNE       record4
+	MOVQ      288(DX), DI
+	MOVQ      296(DX), R8
+	VPXOR     Y0, Y0, Y0
+	MOVQ      40(AX)(CX*8), R9
+
+record5:
+	TZCNTQ       R9, R10
+	RORXQ        $0x3b, R10, R10
+	VMOVDQU      (SI)(R10*1), Y1
+	VPCMPEQD     Y0, Y1, Y2
+	VMOVMSKPS    Y2, R11
+	ANDNQ        280(DX), R11, R11
+	MOVL         (DI)(R11*4), R11
+	VPMINUD      tooLarge<>+0(SB), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VPSRLD       $0x14, Y1, Y2
+	VPSUBUSW     indexBias<>+0(SB), Y2, Y2
+	VPADDD       224(DX), Y2, Y2
+	VMOVDQU      Y2, (SI)(R10*1)
+	MOVL         (SI)(R10*1), R12
+	VPBROADCASTD (R8)(R12*4), Y2
+	MOVL         4(SI)(R10*1), R12
+	VPBROADCASTD (R8)(R12*4), Y3
+	VPBLENDD     $0x01, Y2, Y3, Y3
+	MOVL         8(SI)(R10*1), R12
+	VPBROADCASTD (R8)(R12*4), Y2
+	VPBLENDD     $0x03, Y3, Y2, Y2
+	MOVL         12(SI)(R10*1), R12
+	VPBROADCASTD (R8)(R12*4), Y3
+	VPBLENDD     $0x07, Y2, Y3, Y3
+	MOVL         16(SI)(R10*1), R12
+	VPBROADCASTD (R8)(R12*4), Y2
+	VPBLENDD     $0x0f, Y3, Y2, Y2
+	MOVL         20(SI)(R10*1), R12
+	VPBROADCASTD (R8)(R12*4), Y3
+	VPBLENDD     $0x1f, Y2, Y3, Y3
+	MOVL         24(SI)(R10*1), R12
+	VPBROADCASTD (R8)(R12*4), Y2
+	VPBLENDD     $0x3f, Y3, Y2, Y2
+	MOVL         28(SI)(R10*1), R12
+	VPBROADCASTD (R8)(R12*4), Y3
+	VPBLENDD     $0x7f, Y2, Y3, Y3
+	VPAND        lengthMask<>+0(SB), Y3, Y2
+	VPSLLD       $0x0a, Y1, Y1
+	VPXOR        Y1, Y3, Y1
+	VMOVDQU      laneBits<>+0(SB), Y3
+	VPSUBD       Y2, Y3, Y3
+	VPSRLVD      Y3, Y1, Y1
+	VPAND        lowHalf<>+0(SB), Y2, Y3
+	VPAND        lowHalf<>+0(SB), Y1, Y4
+	VPSRLQ       $0x20, Y1, Y1
+	VPSLLVQ      Y3, Y1, Y1
+	VPOR         Y1, Y4, Y1
+	VPSRLQ       $0x20, Y2, Y2
+	VPADDQ       Y2, Y3, Y2
+	VPUNPCKHQDQ  Y2, Y1, Y3
+	VPAND        lowWord<>+0(SB), Y2, Y4
+	VPSLLVQ      Y4, Y3, Y3
+	VPUNPCKLQDQ  Y2, Y1, Y1
+	VPADDQ       Y3, Y1, Y1
+	VMOVDQU      Y1, (SI)(R10*1)
+	MOVL         R11, 12(SI)(R10*1)
+	BLSRQ        R9, R9
+	JNE          record5
+	ADDQ         $0x00000140, DX
+	ADDQ         $0x20, BX
+	CMPQ         BX, 16(AX)
+	JB           vector3
+
+unused2:
+	XORL $0x01, CX
+	JNE  model1
 	VZEROUPPER
 	RET
 
@@ -127,158 +187,45 @@ DATA half<>+24(SB)/4, $0x00008000
 DATA half<>+28(SB)/4, $0x00000000
 GLOBL half<>(SB), RODATA|NOPTR, $32
 
-// func codeAVX2(args *byte)
-// Requires: AVX, AVX2, BMI2
-TEXT ·codeAVX2(SB), NOSPLIT, $0-8
-	MOVQ  args+0(FP), AX
-	MOVQ  56(AX), CX
-	VPXOR Y0, Y0, Y0
-	XORL  DX, DX
-	XORL  BX, BX
+DATA tooLarge<>+0(SB)/4, $0x00040000
+DATA tooLarge<>+4(SB)/4, $0x00040000
+DATA tooLarge<>+8(SB)/4, $0x00040000
+DATA tooLarge<>+12(SB)/4, $0x00040000
+DATA tooLarge<>+16(SB)/4, $0x00040000
+DATA tooLarge<>+20(SB)/4, $0x00040000
+DATA tooLarge<>+24(SB)/4, $0x00040000
+DATA tooLarge<>+28(SB)/4, $0x00040000
+GLOBL tooLarge<>(SB), RODATA|NOPTR, $32
 
-vector:
-	MOVQ 80(AX), SI
-	LEAQ (SI)(DX*2), SI
-	XORL CX, CX
+DATA indexBias<>+0(SB)/4, $0x000003f7
+DATA indexBias<>+4(SB)/4, $0x000003f7
+DATA indexBias<>+8(SB)/4, $0x000003f7
+DATA indexBias<>+12(SB)/4, $0x000003f7
+DATA indexBias<>+16(SB)/4, $0x000003f7
+DATA indexBias<>+20(SB)/4, $0x000003f7
+DATA indexBias<>+24(SB)/4, $0x000003f7
+DATA indexBias<>+28(SB)/4, $0x000003f7
+GLOBL indexBias<>(SB), RODATA|NOPTR, $32
 
-record:
-	SHRXQ       CX, 48(AX), DI
-	ANDL        $0x01, DI
-	MOVQ        32(AX)(DI*8), DI
-	ADDQ        BX, DI
-	VMOVDQU     (SI), Y1
-	VPCMPEQD    Y0, Y1, Y2
-	VMOVMSKPS   Y2, R8
-	XORL        $0x000000ff, R8
-	MOVQ        240(DI), R9
-	MOVL        (R9)(R8*4), R8
-	MOVL        R8, 32(SI)
-	VPMINUD     largest<>+0(SB), Y1, Y2
-	VPCMPGTD    fifteen<>+0(SB), Y2, Y4
-	VCVTDQ2PS   Y2, Y3
-	VPSRLD      $0x16, Y3, Y5
-	VPSUBD      classBias<>+0(SB), Y5, Y5
-	VBLENDVPS   Y4, Y5, Y2, Y5
-	VPSRLD      $0x17, Y3, Y3
-	VPSUBD      rawBias<>+0(SB), Y3, Y3
-	VPAND       Y3, Y4, Y3
-	VPXOR       Y4, Y4, Y4
-	VPXOR       Y6, Y6, Y6
-	VPCMPEQD    Y6, Y6, Y6
-	VPADDD      laneTables<>+0(SB), Y5, Y5
-	MOVQ        248(DI), DI
-	VPGATHERDD  Y6, (DI)(Y5*4), Y4
-	VPOR        Y5, Y6, Y6
-	VPAND       lowByte<>+0(SB), Y4, Y5
-	VMOVDQU     one<>+0(SB), Y6
-	VPSLLVD     Y3, Y6, Y6
-	VPSUBD      one<>+0(SB), Y6, Y6
-	VPAND       Y6, Y2, Y2
-	VPSRLD      $0x08, Y4, Y4
-	VPSLLVD     Y5, Y2, Y2
-	VPOR        Y2, Y4, Y2
-	VPADDD      Y3, Y5, Y3
-	VMOVDQU     lowByte<>+0(SB), Y4
-	VMOVDQU     largest<>+0(SB), Y5
-	VPANDN      Y1, Y5, Y1
-	VPCMPEQD    Y0, Y1, Y1
-	VPANDN      Y4, Y1, Y1
-	VPOR        Y1, Y3, Y1
-	VPAND       lowHalf<>+0(SB), Y1, Y3
-	VPAND       lowHalf<>+0(SB), Y2, Y4
-	VPSRLQ      $0x20, Y2, Y2
-	VPSLLVQ     Y3, Y2, Y2
-	VPOR        Y2, Y4, Y2
-	VPSRLQ      $0x20, Y1, Y1
-	VPADDQ      Y1, Y3, Y1
-	VPSRLDQ     $0x08, Y2, Y3
-	VPSLLVQ     Y1, Y3, Y3
-	VPOR        Y3, Y2, Y2
-	VPSRLDQ     $0x08, Y1, Y3
-	VPADDQ      Y3, Y1, Y1
-	VPUNPCKLQDQ Y1, Y2, Y1
-	VMOVDQU     Y1, (SI)
-	ADDQ        88(AX), SI
-	INCQ        CX
-	CMPQ        CX, 64(AX)
-	JB          record
-	ADDQ        $0x00000110, BX
-	ADDQ        $0x20, DX
-	RORXQ       $0x05, DX, CX
-	CMPQ        CX, 72(AX)
-	JB          vector
-	VZEROUPPER
-	RET
+DATA lengthMask<>+0(SB)/4, $0x0000003f
+DATA lengthMask<>+4(SB)/4, $0x0000003f
+DATA lengthMask<>+8(SB)/4, $0x0000003f
+DATA lengthMask<>+12(SB)/4, $0x0000003f
+DATA lengthMask<>+16(SB)/4, $0x0000003f
+DATA lengthMask<>+20(SB)/4, $0x0000003f
+DATA lengthMask<>+24(SB)/4, $0x0000003f
+DATA lengthMask<>+28(SB)/4, $0x0000003f
+GLOBL lengthMask<>(SB), RODATA|NOPTR, $32
 
-DATA largest<>+0(SB)/4, $0x0003ffff
-DATA largest<>+4(SB)/4, $0x0003ffff
-DATA largest<>+8(SB)/4, $0x0003ffff
-DATA largest<>+12(SB)/4, $0x0003ffff
-DATA largest<>+16(SB)/4, $0x0003ffff
-DATA largest<>+20(SB)/4, $0x0003ffff
-DATA largest<>+24(SB)/4, $0x0003ffff
-DATA largest<>+28(SB)/4, $0x0003ffff
-GLOBL largest<>(SB), RODATA|NOPTR, $32
-
-DATA fifteen<>+0(SB)/4, $0x0000000f
-DATA fifteen<>+4(SB)/4, $0x0000000f
-DATA fifteen<>+8(SB)/4, $0x0000000f
-DATA fifteen<>+12(SB)/4, $0x0000000f
-DATA fifteen<>+16(SB)/4, $0x0000000f
-DATA fifteen<>+20(SB)/4, $0x0000000f
-DATA fifteen<>+24(SB)/4, $0x0000000f
-DATA fifteen<>+28(SB)/4, $0x0000000f
-GLOBL fifteen<>(SB), RODATA|NOPTR, $32
-
-DATA classBias<>+0(SB)/4, $0x000000f6
-DATA classBias<>+4(SB)/4, $0x000000f6
-DATA classBias<>+8(SB)/4, $0x000000f6
-DATA classBias<>+12(SB)/4, $0x000000f6
-DATA classBias<>+16(SB)/4, $0x000000f6
-DATA classBias<>+20(SB)/4, $0x000000f6
-DATA classBias<>+24(SB)/4, $0x000000f6
-DATA classBias<>+28(SB)/4, $0x000000f6
-GLOBL classBias<>(SB), RODATA|NOPTR, $32
-
-DATA rawBias<>+0(SB)/4, $0x00000080
-DATA rawBias<>+4(SB)/4, $0x00000080
-DATA rawBias<>+8(SB)/4, $0x00000080
-DATA rawBias<>+12(SB)/4, $0x00000080
-DATA rawBias<>+16(SB)/4, $0x00000080
-DATA rawBias<>+20(SB)/4, $0x00000080
-DATA rawBias<>+24(SB)/4, $0x00000080
-DATA rawBias<>+28(SB)/4, $0x00000080
-GLOBL rawBias<>(SB), RODATA|NOPTR, $32
-
-DATA laneTables<>+0(SB)/4, $0x00000000
-DATA laneTables<>+4(SB)/4, $0x00000048
-DATA laneTables<>+8(SB)/4, $0x00000090
-DATA laneTables<>+12(SB)/4, $0x000000d8
-DATA laneTables<>+16(SB)/4, $0x00000120
-DATA laneTables<>+20(SB)/4, $0x00000168
-DATA laneTables<>+24(SB)/4, $0x000001b0
-DATA laneTables<>+28(SB)/4, $0x000001f8
-GLOBL laneTables<>(SB), RODATA|NOPTR, $32
-
-DATA lowByte<>+0(SB)/4, $0x000000ff
-DATA lowByte<>+4(SB)/4, $0x000000ff
-DATA lowByte<>+8(SB)/4, $0x000000ff
-DATA lowByte<>+12(SB)/4, $0x000000ff
-DATA lowByte<>+16(SB)/4, $0x000000ff
-DATA lowByte<>+20(SB)/4, $0x000000ff
-DATA lowByte<>+24(SB)/4, $0x000000ff
-DATA lowByte<>+28(SB)/4, $0x000000ff
-GLOBL lowByte<>(SB), RODATA|NOPTR, $32
-
-DATA one<>+0(SB)/4, $0x00000001
-DATA one<>+4(SB)/4, $0x00000001
-DATA one<>+8(SB)/4, $0x00000001
-DATA one<>+12(SB)/4, $0x00000001
-DATA one<>+16(SB)/4, $0x00000001
-DATA one<>+20(SB)/4, $0x00000001
-DATA one<>+24(SB)/4, $0x00000001
-DATA one<>+28(SB)/4, $0x00000001
-GLOBL one<>(SB), RODATA|NOPTR, $32
+DATA laneBits<>+0(SB)/4, $0x00000020
+DATA laneBits<>+4(SB)/4, $0x00000020
+DATA laneBits<>+8(SB)/4, $0x00000020
+DATA laneBits<>+12(SB)/4, $0x00000020
+DATA laneBits<>+16(SB)/4, $0x00000020
+DATA laneBits<>+20(SB)/4, $0x00000020
+DATA laneBits<>+24(SB)/4, $0x00000020
+DATA laneBits<>+28(SB)/4, $0x00000020
+GLOBL laneBits<>(SB), RODATA|NOPTR, $32
 
 DATA lowHalf<>+0(SB)/4, $0xffffffff
 DATA lowHalf<>+4(SB)/4, $0x00000000
@@ -290,301 +237,315 @@ DATA lowHalf<>+24(SB)/4, $0xffffffff
 DATA lowHalf<>+28(SB)/4, $0x00000000
 GLOBL lowHalf<>(SB), RODATA|NOPTR, $32
 
+DATA lowWord<>+0(SB)/4, $0xffffffff
+DATA lowWord<>+4(SB)/4, $0x00000000
+DATA lowWord<>+8(SB)/4, $0x00000000
+DATA lowWord<>+12(SB)/4, $0x00000000
+DATA lowWord<>+16(SB)/4, $0xffffffff
+DATA lowWord<>+20(SB)/4, $0x00000000
+DATA lowWord<>+24(SB)/4, $0x00000000
+DATA lowWord<>+28(SB)/4, $0x00000000
+GLOBL lowWord<>(SB), RODATA|NOPTR, $32
+
 // func writeAVX2(args *byte)
-// Requires: AVX, BMI2
+// Requires: BMI2
 TEXT ·writeAVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), AX
-	MOVQ    56(AX), CX
-	MOVQ    96(AX), DX
-	MOVQ    104(AX), BX
-	MOVQ    BX, SI
-	SHRQ    $0x03, SI
-	MOVBQZX (DX)(SI*1), SI
-	MOVQ    88(AX), DI
-	MOVQ    24(AX), R8
-	IMULQ   CX, DI
-	ADDQ    80(AX), DI
+	MOVQ    (AX), CX
+	MOVQ    64(AX), DX
+	MOVQ    72(AX), BX
+	MOVQ    80(AX), SI
+	MOVQ    SI, DI
+	SHRQ    $0x03, DI
+	MOVBQZX (BX)(DI*1), DI
+	IMUL3Q  $0x40, 16(AX), R8
+	ADDQ    8(AX), R8
 
 record:
-	MOVQ 72(AX), R9
+	RORXQ $0x3b, DX, R9
+	ADDQ  8(AX), R9
 
 vector:
-	MOVL    32(DI), R10
-	SHLXQ   R10, (DI), R11
+	MOVL    12(R9), R10
+	SHLXQ   R10, (R9), R11
 	MOVBLZX R10, R12
-	ADDQ    8(DI), R12
+	ADDL    8(R9), R12
 	SHRL    $0x08, R10
 	ORQ     R10, R11
-	CMPQ    R12, $0x38
-	JA      stop
-	MOVQ    BX, R10
-	ANDL    $0x07, R10
-	SHLXQ   R10, R11, R11
-	ORQ     SI, R11
-	MOVQ    BX, SI
-	SHRQ    $0x03, SI
-	MOVQ    R11, (DX)(SI*1)
-	ADDQ    R12, BX
-	ADDL    R12, R10
-	ANDL    $0x38, R10
-	SHRXQ   R10, R11, SI
-	MOVQ    16(DI), R10
-	MOVQ    24(DI), R11
-	CMPQ    R11, $0x38
-	JA      stop
-	MOVQ    BX, R12
-	ANDL    $0x07, R12
-	SHLXQ   R12, R10, R10
-	ORQ     SI, R10
-	MOVQ    BX, SI
-	SHRQ    $0x03, SI
-	MOVQ    R10, (DX)(SI*1)
-	ADDQ    R11, BX
-	ADDL    R11, R12
-	ANDL    $0x38, R12
-	SHRXQ   R12, R10, SI
-	ADDQ    $0x40, DI
-	DECQ    R9
-	JNE     vector
-	MOVQ    BX, 104(AX)
-	MOVL    BX, (R8)(CX*4)
-	INCQ    CX
-	CMPQ    CX, 64(AX)
-	JB      record
+	MOVQ    R12, R10
+	ADDQ    24(R9), R10
+	CMPQ    R10, $0x38
+	JA      long
+	SHLXQ   R12, 16(R9), R12
+	ORQ     R12, R11
+
+put:
+	MOVQ  SI, R12
+	ANDL  $0x07, R12
+	SHLXQ R12, R11, R11
+	ORQ   DI, R11
+	MOVQ  SI, DI
+	SHRQ  $0x03, DI
+	MOVQ  R11, (BX)(DI*1)
+	ADDQ  R10, SI
+	ADDL  R10, R12
+	ANDL  $0x38, R12
+	SHRXQ R12, R11, DI
+	ADDQ  $0x00000800, R9
+	CMPQ  R9, R8
+	JB    vector
+	MOVQ  SI, 80(AX)
+	MOVL  SI, 13848(CX)(DX*4)
+	INCQ  DX
+	CMPQ  DX, 12288(CX)
+	JB    record
 
 stop:
-	MOVQ CX, 56(AX)
-	VZEROUPPER
+	MOVQ DX, 64(AX)
 	RET
+
+long:
+	CMPQ  R12, $0x38
+	JA    stop
+	MOVQ  SI, R10
+	ANDL  $0x07, R10
+	SHLXQ R10, R11, R11
+	ORQ   DI, R11
+	MOVQ  SI, DI
+	SHRQ  $0x03, DI
+	MOVQ  R11, (BX)(DI*1)
+	ADDQ  R12, SI
+	ADDL  R12, R10
+	ANDL  $0x38, R10
+	SHRXQ R10, R11, DI
+	MOVQ  16(R9), R11
+	MOVQ  24(R9), R10
+	CMPQ  R10, $0x38
+	JBE   put
+	JMP   stop
 
 // func readAVX2(args *byte)
-// Requires: AVX, AVX2, BMI, BMI2, MMX+
-TEXT ·readAVX2(SB), NOSPLIT, $8-8
+// Requires: AVX, AVX2, BMI, BMI2, POPCNT
+TEXT ·readAVX2(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
-	MOVQ  56(AX), CX
-	MOVQ  104(AX), DX
+	MOVQ  104(AX), BX
+	MOVL  $0x00000009, DX
+	MOVQ  88(AX), CX
+	MOVQ  CX, SI
+	SHRQ  $0x03, SI
+	ADDQ  72(AX), SI
+	ANDL  $0x07, CX
+	SHRXQ CX, (SI), SI
 	VPXOR Y0, Y0, Y0
-	MOVQ  (AX), BX
-	MOVL  $0x00000009, SI
 
 record:
-	IMUL3Q     $0x20, CX, DI
-	MOVQ       120(AX), R8
-	PREFETCHT0 (R8)(DI*1)
-	MOVQ       128(AX), R8
-	PREFETCHT0 (R8)(DI*1)
-	MOVQ       136(AX), R8
-	PREFETCHT0 (R8)(DI*1)
-	SHRXQ      CX, 48(AX), DI
-	ANDL       $0x01, DI
-	MOVQ       32(AX)(DI*8), DI
-	XORL       R8, R8
+	MOVQ  64(AX), CX
+	MOVQ  (AX), DI
+	MOVQ  12312(DI)(CX*8), DI
+	SHRXQ CX, 48(AX), CX
+	ANDL  $0x01, CX
+	MOVQ  24(AX)(CX*8), R8
 
 vector:
-	CMPQ    DX, 112(AX)
-	JA      stop
-	MOVQ    DX, R9
-	SHRQ    $0x03, R9
-	MOVQ    96(AX), R10
-	MOVQ    (R10)(R9*1), R9
-	MOVL    DX, R10
-	ANDL    $0x07, R10
-	SHRXQ   R10, R9, R9
-	BZHIL   SI, R9, R11
-	MOVQ    240(DI), R10
-	MOVWLZX 1024(R10)(R11*2), R11
-	MOVL    R11, R10
-	ANDL    $0x0f, R10
-	SHRXQ   R10, R9, R9
-	SHRL    $0x04, R11
-	CMPL    R11, $0x000000ff
-	JBE     coded
-	MOVQ    264(DI), R12
-	BZHIL   R12, R9, R11
-	SHRXQ   R12, R9, R9
-	ADDL    R12, R10
-
-coded:
-	MOVQ    (BX)(CX*8), R12
-	ADDQ    R8, R12
-	VMOVDQU Y0, (R12)
-	TESTL   R11, R11
-	JE      done
+	VMOVDQU Y0, (DI)
+	MOVQ    304(R8), CX
+	BZHIL   DX, SI, R10
+	MOVBLZX (CX)(R10*4), R9
+	MOVWLZX 2(CX)(R10*4), R11
+	MOVBLZX 1(CX)(R10*4), R10
+	MOVL    $0x00000038, CX
+	SHRXQ   R9, SI, SI
+	SUBQ    R9, CX
+	CMPL    R11, $0x0000ffff
+	JE      escaped
+	TZCNTL  R10, R9
+	JC      done
 
 lane:
-	TZCNTL R11, R13
-	RORXL  $0x15, R13, BP
-	ADDQ   256(DI), BP
-	BZHIL  SI, R9, R14
-	MOVL   (BP)(R14*4), R14
-	BZHIQ  R14, R9, R15
-	SHRXQ  R14, R9, R9
-	ADDL   R14, R10
-	RORXL  $0x0a, R14, BP
-	SHRXQ  BP, R15, R15
-	SHRL   $0x10, R14
-	ADDL   R14, R15
-	MOVL   R15, (R12)(R13*4)
-	BLSRL  R11, R11
-	JNE    lane
+	ADDQ    312(R8), R11
+	BZHIL   DX, SI, R12
+	MOVBLZX (R11)(R12*2), R13
+	MOVBLZX 1(R11)(R12*2), R11
+	BZHIQ   R13, SI, R12
+	SHRXQ   R13, SI, SI
+	SUBQ    R13, CX
+	SUBL    4(BX)(R11*8), R13
+	SHRXQ   R13, R12, R12
+	ADDL    (BX)(R11*8), R12
+	MOVL    R12, (DI)(R9*4)
+	BLSRL   R10, R10
+
+nextLane:
+	TZCNTL R10, R9
+	RORXL  $0x16, R9, R11
+	JCC    lane
 
 done:
-	ANDL  $0x000003ff, R10
-	CMPL  R10, $0x38
+	TESTQ CX, CX
+	JS    stop
+	MOVQ  88(AX), R9
+	MOVQ  R9, R10
+	MOVQ  R9, R11
+	SHRQ  $0x03, R10
+	ADDQ  72(AX), R10
+	ANDL  $0x07, R11
+	SHRXQ R11, 7(R10), R10
+	SHLXQ CX, R10, R10
+	ORQ   R10, SI
+	ADDQ  $0x38, R9
+	SUBQ  CX, R9
+	MOVQ  R9, 88(AX)
+	CMPQ  R9, 96(AX)
 	JA    stop
-	ADDQ  R10, DX
-	ADDQ  $0x00000110, DI
-	ADDQ  $0x20, R8
-	RORXQ $0x05, R8, R9
-	CMPQ  R9, 72(AX)
-	JB    vector
-	MOVQ  DX, 104(AX)
+	ADDQ  $0x20, DI
+	ADDQ  $0x00000140, R8
+	CMPQ  -48(R8), $0x00
+	JE    vector
+	MOVQ  88(AX), CX
+	MOVQ  CX, 80(AX)
+	MOVQ  64(AX), CX
 	INCQ  CX
-	CMPQ  CX, 64(AX)
+	MOVQ  CX, 64(AX)
+	MOVQ  (AX), DI
+	CMPQ  CX, 12288(DI)
 	JB    record
 
 stop:
-	MOVQ CX, 56(AX)
 	VZEROUPPER
 	RET
+
+escaped:
+	MOVQ    280(R8), R10
+	POPCNTQ R10, R9
+	ANDQ    SI, R10
+	SHRXQ   R9, SI, SI
+	SUBQ    R9, CX
+	JMP     nextLane
 
 // func reconstructAVX2(args *byte)
-// Requires: AVX, AVX2, BMI2
+// Requires: AVX, AVX2, BMI
 TEXT ·reconstructAVX2(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), AX
-	MOVQ         56(AX), CX
-	VPBROADCASTD 148(AX), Y0
-	VPXOR        Y1, Y1, Y1
-	MOVQ         (AX), DX
-	MOVQ         8(AX), BX
-	MOVQ         16(AX), SI
-	XORL         DI, DI
-	XORL         R8, R8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	XORL DX, DX
 
-vector:
-	MOVQ 80(AX), R9
-	LEAQ (R9)(DI*2), R9
-	XORL CX, CX
+model6:
+	CMPQ 40(AX)(DX*8), $0x00
+	JE   unused7
+	MOVQ 24(AX)(DX*8), BX
+	XORL SI, SI
 
-record:
-	SHRXQ     CX, 48(AX), R10
-	ANDL      $0x01, R10
-	MOVQ      32(AX)(R10*8), R10
-	ADDQ      R8, R10
-	MOVQ      (DX)(CX*8), R11
-	MOVQ      (BX)(CX*8), R12
-	MOVQ      (SI)(CX*8), R13
-	VMOVDQU   (R11)(DI*1), Y2
-	VMOVDQU   (R12)(DI*1), Y3
-	VPSUBD    (R13)(DI*1), Y3, Y4
-	VPSLLVD   96(R10), Y4, Y4
-	VPSRAVD   96(R10), Y4, Y4
-	VPMULLD   (R10), Y0, Y5
-	VPSRLQ    $0x20, Y4, Y6
-	VPSRLQ    $0x20, Y5, Y7
-	VPMULDQ   Y7, Y6, Y6
-	VPADDQ    half<>+0(SB), Y6, Y6
-	VPSLLQ    $0x10, Y6, Y6
-	VPMULDQ   Y5, Y4, Y4
+vector8:
+	VPBROADCASTD 60(AX), Y0
+	VPMULLD      (BX), Y0, Y0
+	VPSRLQ       $0x20, Y0, Y1
+	VMOVDQU      192(BX), Y2
+	VMOVDQU      160(BX), Y3
+	VPXOR        Y4, Y4, Y4
+	MOVQ         40(AX)(DX*8), DI
+
+record9:
+	TZCNTQ    DI, R8
+	MOVQ      12312(CX)(R8*8), R9
+	VMOVDQU   (R9)(SI*1), Y5
+	MOVQ      12824(CX)(R8*8), R10
+	VMOVDQU   (R10)(SI*1), Y6
+	MOVQ      13336(CX)(R8*8), R8
+	VPSUBD    (R8)(SI*1), Y6, Y7
+	VPSLLVD   96(BX), Y7, Y7
+	VPSRAVD   96(BX), Y7, Y7
+	VPMULDQ   Y0, Y7, Y8
+	VPADDQ    half<>+0(SB), Y8, Y8
+	VPSRLDQ   $0x02, Y8, Y8
+	VMOVSHDUP Y7, Y7
+	VPMULDQ   Y1, Y7, Y7
+	VPADDQ    half<>+0(SB), Y7, Y7
+	VPSLLDQ   $0x02, Y7, Y7
+	VPBLENDD  $0xaa, Y7, Y8, Y7
+	VPADDD    Y7, Y6, Y7
+	VPSRLD    $0x01, Y5, Y8
+	VPAND     one<>+0(SB), Y5, Y9
+	VPSUBD    Y9, Y4, Y9
+	VPXOR     Y9, Y8, Y8
+	VPADDD    Y8, Y7, Y7
+	VPCMPEQD  Y4, Y5, Y8
+	VPCMPEQD  Y6, Y5, Y9
+	VPOR      Y9, Y8, Y8
+	VPOR      Y8, Y3, Y8
+	VPAND     Y8, Y6, Y6
+	VPXOR     Y6, Y5, Y5
+	VBLENDVPS Y2, Y5, Y7, Y5
+	VPSLLVD   96(BX), Y5, Y5
+	VPSRAVD   96(BX), Y5, Y5
+	VMOVDQU   Y5, (R9)(SI*1)
+	BLSRQ     DI, DI
+	JNE       record9
+	ADDQ      $0x00000140, BX
+	ADDQ      $0x20, SI
+	CMPQ      SI, 16(AX)
+	JB        vector8
+
+unused7:
+	XORL $0x01, DX
+	JNE  model6
+	XORL DX, DX
+
+model10:
+	CMPQ 40(AX)(DX*8), $0x00
+	JE   unused11
+	MOVQ 24(AX)(DX*8), BX
+	XORL SI, SI
+
+vector12:
+	CMPQ         264(BX), $0x00
+	JE           skip
+	VPBROADCASTD 56(AX), Y0
+	VPMULLD      32(BX), Y0, Y0
+	VPSRLQ       $0x20, Y0, Y1
+	MOVQ         256(BX), DI
+	VMOVDQU      64(BX), Y2
+	MOVQ         40(AX)(DX*8), R8
+
+record13:
+	TZCNTQ    R8, R9
+	MOVQ      12312(CX)(R9*8), R10
+	MOVQ      12824(CX)(R9*8), R9
+	VMOVDQU   (R10)(DI*1), Y3
+	VPADDD    (R9)(DI*1), Y3, Y3
+	VPERMD    Y3, Y2, Y3
+	VPMULDQ   Y0, Y3, Y4
 	VPADDQ    half<>+0(SB), Y4, Y4
-	VPSRLQ    $0x10, Y4, Y4
-	VPBLENDD  $0xaa, Y6, Y4, Y4
-	VMOVDQU   160(R10), Y5
-	VPXOR     Y3, Y2, Y6
-	VPADDD    Y4, Y3, Y4
-	VPSRLD    $0x01, Y2, Y7
-	VPAND     one<>+0(SB), Y2, Y8
-	VPSUBD    Y8, Y1, Y8
-	VPXOR     Y8, Y7, Y7
-	VPADDD    Y7, Y4, Y4
-	VBLENDVPS Y5, Y6, Y4, Y4
-	VMOVDQU   192(R10), Y5
-	VPCMPEQD  Y1, Y2, Y6
-	VPCMPEQD  Y3, Y2, Y7
-	VPOR      Y7, Y6, Y6
-	VPAND     Y6, Y3, Y3
-	VPXOR     Y3, Y2, Y3
-	VBLENDVPS Y5, Y3, Y4, Y3
-	VPSLLVD   96(R10), Y3, Y3
-	VPSRAVD   96(R10), Y3, Y3
-	VMOVDQU   128(R10), Y4
-	VBLENDVPS Y4, Y2, Y3, Y2
-	VMOVDQU   Y2, (R11)(DI*1)
-	ADDQ      88(AX), R9
-	INCQ      CX
-	CMPQ      CX, 64(AX)
-	JB        record
-	ADDQ      $0x00000110, R8
-	ADDQ      $0x20, DI
-	RORXQ     $0x05, DI, CX
-	CMPQ      CX, 72(AX)
-	JB        vector
-	VZEROUPPER
-	RET
-
-// func reconstructVelocityAVX2(args *byte)
-// Requires: AVX, AVX2, BMI2
-TEXT ·reconstructVelocityAVX2(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), AX
-	MOVQ         56(AX), CX
-	VPBROADCASTD 144(AX), Y0
-	VPXOR        Y1, Y1, Y1
-	MOVQ         (AX), DX
-	MOVQ         8(AX), BX
-	XORL         SI, SI
-	XORL         DI, DI
-
-vector:
-	MOVQ 80(AX), R8
-	LEAQ (R8)(SI*2), R8
-	XORL CX, CX
-
-record:
-	SHRXQ     CX, 48(AX), R9
-	ANDL      $0x01, R9
-	MOVQ      32(AX)(R9*8), R9
-	ADDQ      DI, R9
-	MOVQ      (DX)(CX*8), R10
-	MOVQ      (BX)(CX*8), R11
-	CMPQ      232(R9), $0x00
-	JE        skip
-	MOVQ      224(R9), R12
-	VMOVDQU   64(R9), Y2
-	VMOVDQU   (R10)(R12*1), Y3
-	VPADDD    (R11)(R12*1), Y3, Y3
-	VPERMD    Y3, Y2, Y2
-	VPMULLD   32(R9), Y0, Y3
-	VPSRLQ    $0x20, Y2, Y4
-	VPSRLQ    $0x20, Y3, Y5
-	VPMULDQ   Y5, Y4, Y4
-	VPADDQ    half<>+0(SB), Y4, Y4
-	VPSLLQ    $0x10, Y4, Y4
-	VPMULDQ   Y3, Y2, Y2
-	VPADDQ    half<>+0(SB), Y2, Y2
-	VPSRLQ    $0x10, Y2, Y2
-	VPBLENDD  $0xaa, Y4, Y2, Y2
-	VMOVDQU   (R10)(SI*1), Y3
-	VPADDD    (R11)(SI*1), Y2, Y2
-	VPSRLD    $0x01, Y3, Y4
-	VPAND     one<>+0(SB), Y3, Y5
-	VPSUBD    Y5, Y1, Y5
-	VPXOR     Y5, Y4, Y4
-	VPADDD    Y4, Y2, Y2
-	VPSLLVD   96(R9), Y2, Y2
-	VPSRAVD   96(R9), Y2, Y2
-	VMOVDQU   128(R9), Y4
-	VBLENDVPS Y4, Y2, Y3, Y2
-	VMOVDQU   Y2, (R10)(SI*1)
+	VPSRLDQ   $0x02, Y4, Y4
+	VMOVSHDUP Y3, Y3
+	VPMULDQ   Y1, Y3, Y3
+	VPADDQ    half<>+0(SB), Y3, Y3
+	VPSLLDQ   $0x02, Y3, Y3
+	VPBLENDD  $0xaa, Y3, Y4, Y3
+	VPADDD    (R10)(SI*1), Y3, Y3
+	VPSLLVD   96(BX), Y3, Y3
+	VPSRAVD   96(BX), Y3, Y3
+	VMOVDQU   Y3, (R10)(SI*1)
+	BLSRQ     R8, R8
+	JNE       record13
 
 skip:
-	ADDQ  88(AX), R8
-	INCQ  CX
-	CMPQ  CX, 64(AX)
-	JB    record
-	ADDQ  $0x00000110, DI
-	ADDQ  $0x20, SI
-	RORXQ $0x05, SI, CX
-	CMPQ  CX, 72(AX)
-	JB    vector
+	ADDQ $0x00000140, BX
+	ADDQ $0x20, SI
+	CMPQ SI, 16(AX)
+	JB   vector12
+
+unused11:
+	XORL $0x01, DX
+	JNE  model10
 	VZEROUPPER
 	RET
+
+DATA one<>+0(SB)/4, $0x00000001
+DATA one<>+4(SB)/4, $0x00000001
+DATA one<>+8(SB)/4, $0x00000001
+DATA one<>+12(SB)/4, $0x00000001
+DATA one<>+16(SB)/4, $0x00000001
+DATA one<>+20(SB)/4, $0x00000001
+DATA one<>+24(SB)/4, $0x00000001
+DATA one<>+28(SB)/4, $0x00000001
+GLOBL one<>(SB), RODATA|NOPTR, $32

@@ -30,6 +30,9 @@ var ageBuckets = [...]uint8{0, 0, 1, 2, 3, 4, 4, 5, 5, 6, 6, 6, 6, 7}
 // firstContext returns the context for an age above 0, less the state.
 func firstContext(age int) int { return 1 + numStates*int(ageBuckets[min(age, len(ageBuckets)-1)]) }
 
+// isMoving reports whether a context is for stateMoving.
+func isMoving(context int) bool { return context != noBaseline && (context-1)%numStates == stateMoving }
+
 // ageRatio returns age/span in 256ths: how far to extend the trend between a baseline's two rows.
 func ageRatio(age, span int) int64 { return int64(uint32(age) << 8 / uint32(span)) }
 

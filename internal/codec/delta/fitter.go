@@ -3,6 +3,7 @@ package delta
 import (
 	"math"
 	"slices"
+	"sync"
 )
 
 const (
@@ -18,8 +19,9 @@ type fitter struct {
 	old       *model     // the one in use, to compare with
 	lane      int        // the next to fit
 
-	oldBits, newBits   int               // what the samples cost so far under each model
-	oldMasks, newMasks [maxSamples]uint8 // each sample's mask for the current vector, so far
+	oldBits, newBits   int                // what the samples cost so far under each model
+	scratch            [maxSamples]uint32 // the last result of laneResiduals
+	oldMasks, newMasks [maxSamples]uint8  // each sample's mask for the current vector, so far
 }
 
 func (f *fitter) begin(s *sampleSet, old *model) {
@@ -34,7 +36,7 @@ func (f *fitter) begin(s *sampleSet, old *model) {
 
 // step fits the next lane and reports whether it was the last.
 func (f *fitter) step() (done bool) {
-	i, n := f.lane, f.samples.len()
+	i, n := f.lane, f.samples.count
 	if i%VectorLanes == 0 {
 		clear(f.oldMasks[:n])
 		clear(f.newMasks[:n])
@@ -42,11 +44,18 @@ func (f *fitter) step() (done bool) {
 	f.predictors[i] = f.choosePredictor(i)
 
 	var h histogram
-	f.newBits += f.countClasses(&h, i, f.predictors[i], 1, f.newMasks[:n])
+	residuals := f.laneResiduals(i, f.predictors[i], 1)
+	rawBits := h.tallyClasses(residuals)
 	f.residuals[i].fit(&h)
-	f.newBits += f.residuals[i].cost(&h, classBits)
-	f.oldBits += f.countClasses(&h, i, f.old.predictors[i], 1, f.oldMasks[:n])
-	f.oldBits += f.old.residuals[i].cost(&h)
+	f.newBits += rawBits + f.residuals[i].cost(&h, classBits)
+	markNonzero(f.newMasks[:n], i, residuals)
+
+	if old := f.old.predictors[i]; old != f.predictors[i] {
+		residuals = f.laneResiduals(i, old, 1)
+		rawBits = h.tallyClasses(residuals)
+	}
+	f.oldBits += rawBits + f.old.residuals[i].cost(&h)
+	markNonzero(f.oldMasks[:n], i, residuals)
 
 	f.lane++
 	done = f.lane == len(f.predictors)
@@ -65,6 +74,9 @@ func (f *fitter) choosePredictor(i int) predictor {
 	shift := wrapShift(f.samples.format.Lanes()[i])
 	best := predictor{shift: shift}
 	bestBits := f.entropy(i, best)
+	if bestBits == 0 {
+		return best // the lane has not changed
+	}
 	try := func(p predictor) {
 		p.shift = shift
 		if bits := f.entropy(i, p); bits < bestBits {
@@ -76,7 +88,7 @@ func (f *fitter) choosePredictor(i int) predictor {
 	if f.samples.context == noBaseline || f.samples.format.Lanes()[i].Enum {
 		return best
 	}
-	if (f.samples.context-1)%numStates == stateMoving {
+	if isMoving(f.samples.context) {
 		for _, gain := range [...]int32{8, 7, 6, 4, 2} {
 			try(predictor{rule: ruleLinear, gain: gain})
 		}
@@ -98,6 +110,8 @@ func (f *fitter) findVelocityLane(i int, shift uint8) (best predictor, found boo
 		return best, false // it is another lane's velocity
 	}
 	s, lanes := f.samples, f.samples.format.Lanes()
+	row, newer, _ := s.offsets(i)
+	stride := f.trialGap() * s.sampleSize
 	bestSpread := 0.25 // of the gains, relative to their median; a candidate must do better
 	for j := max(0, i-velocitySearch); j < min(len(lanes), i+velocitySearch+1); j++ {
 		if j == i || lanes[j].Enum || f.predictors[j].rule == ruleVelocity {
@@ -106,12 +120,13 @@ func (f *fitter) findVelocityLane(i int, shift uint8) (best predictor, found boo
 		p := predictor{rule: ruleVelocity, shift: shift, velocityLane: uint16(j)}
 		var space [gainSamples]float64
 		gains := space[:0]
-		for k := 0; k < s.len() && len(gains) < gainSamples; k += s.len()/trialSamples + 1 {
-			row, newer, _, age, _ := s.at(k)
-			change := p.wrap(row[i] - newer[i])
-			velocitySum := float64(int32(row[j])) + float64(int32(newer[j]))
+		velocity, oldVelocity, _ := s.offsets(j)
+		for at := 0; at < len(s.data) && len(gains) < gainSamples; at += stride {
+			sample := s.data[at:]
+			change := p.wrap(sample[row] - sample[newer])
+			velocitySum := float64(int32(sample[velocity])) + float64(int32(sample[oldVelocity]))
 			if change != 0 && velocitySum != 0 {
-				gains = append(gains, float64(change)/(velocitySum*float64(age))*(1<<16))
+				gains = append(gains, float64(change)/(velocitySum*float64(sample[0]))*(1<<16))
 			}
 		}
 		if n := len(gains); n >= gainSamples/4 {
@@ -126,41 +141,73 @@ func (f *fitter) findVelocityLane(i int, shift uint8) (best predictor, found boo
 	return best, found
 }
 
+// trialGap returns n such that predictors are compared on every nth sample.
+func (f *fitter) trialGap() int { return f.samples.count/trialSamples + 1 }
+
 // entropy estimates the bits that some of the samples would spend on lane i under p.
 func (f *fitter) entropy(i int, p predictor) float64 {
 	var h histogram
-	every := f.samples.len()/trialSamples + 1
-	bits := float64(f.countClasses(&h, i, p, every, nil))
-	total := float64((f.samples.len() + every - 1) / every)
-	zeros := total
+	residuals := f.laneResiduals(i, p, f.trialGap())
+	bits := float64(h.tallyClasses(residuals))
+	zeros, logs := len(residuals), logarithms()
 	for _, n := range h[:numClasses] {
 		if n > 0 {
-			zeros -= float64(n)
-			bits += float64(n)*math.Log2(total/float64(n)) + 2 // a symbol costs room in the table too
+			zeros -= int(n)
+			bits += float64(n)*(logs[len(residuals)]-logs[n]) + 2 // a symbol costs room in the table too
 		}
 	}
-	if zeros > 0 {
-		bits += zeros * math.Log2(total/zeros)
-	}
-	return bits
+	return bits + float64(zeros)*(logs[len(residuals)]-logs[zeros])
 }
 
-// countClasses fills h with the size classes of lane i's nonzero residuals, looking at one sample in every so many.
-// It sets the lane's bit in those samples' masks, unless masks is nil, and returns the raw bits that the residuals take.
-func (f *fitter) countClasses(h *histogram, i int, p predictor, every int, masks []uint8) (rawBits int) {
-	*h = histogram{}
-	for k, n := 0, f.samples.len(); k < n; k += every {
-		row, newer, older, age, ratio := f.samples.at(k)
-		residual := p.laneResidual(i, row, newer, older, age, ratio)
-		if residual == 0 {
-			continue
+// logarithms returns the logarithm to base 2 of each count of trial samples, and 0 for 0.
+var logarithms = sync.OnceValue(func() *[trialSamples + 1]float64 {
+	logs := new([trialSamples + 1]float64)
+	for n := 1; n < len(logs); n++ {
+		logs[n] = math.Log2(float64(n))
+	}
+	return logs
+})
+
+// laneResiduals is predictor.laneResidual for lane i of one sample in every so many.
+// It chooses the code for the rule once, not once for each sample. The result is valid until the next call.
+func (f *fitter) laneResiduals(i int, p predictor, every int) []uint32 {
+	s := f.samples
+	data, stride, out := s.data, every*s.sampleSize, f.scratch[:(s.count+every-1)/every]
+	row, newer, older := s.offsets(i)
+	switch p.rule {
+	case ruleXor:
+		for k := range out {
+			out[k] = data[k*stride+row] ^ data[k*stride+newer]
 		}
-		class, raw := classify(residual)
-		h[class]++
-		rawBits += int(raw)
-		if masks != nil {
-			masks[k] |= 1 << (i % VectorLanes)
+	case ruleReplace:
+		for k := range out {
+			out[k] = swapWithZero(data[k*stride+row], data[k*stride+newer])
+		}
+	case ruleLinear:
+		for k := range out {
+			at := k * stride
+			guess := data[at+newer] + p.trend(data[at+newer], data[at+older], int64(data[at+1]))
+			out[k] = p.residualOf(data[at+row], guess)
+		}
+	case ruleVelocity:
+		velocity, oldVelocity, _ := s.offsets(int(p.velocityLane))
+		for k := range out {
+			at := k * stride
+			guess := data[at+newer] + p.displacement(data[at+velocity], data[at+oldVelocity], int64(data[at]))
+			out[k] = p.residualOf(data[at+row], guess)
+		}
+	default:
+		for k := range out {
+			out[k] = p.residualOf(data[k*stride+row], data[k*stride+newer])
 		}
 	}
-	return rawBits
+	return out
+}
+
+// markNonzero sets a lane's bit in the mask of each sample whose residual is not 0.
+func markNonzero(masks []uint8, lane int, residuals []uint32) {
+	bit := uint8(1) << (lane % VectorLanes)
+	for k, residual := range residuals[:len(masks)] {
+		masks[k] |= bit & uint8(-int64(residual)>>63)
+	}
 }

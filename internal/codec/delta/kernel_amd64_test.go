@@ -26,11 +26,12 @@ func TestKernelsTakeOrdinaryRecords(t *testing.T) {
 
 	var w bitio.Writer
 	w.Reserve(MaxRun * 2 * maxLaneBits)
-	require.Equal(t, MaxRun, encodeFast(&w, run, 1, 0))
+	written, _ := encodeFast(&w, run)
+	require.Equal(t, MaxRun, written)
 	require.Equal(t, 3*MaxRun, w.Len())
 	var r bitio.Reader
 	r.Reset(w.Bytes())
-	require.Equal(t, MaxRun, readFast(&r, run, 1, 0))
-	require.True(t, reconstructFast(run, 1))
+	read, _ := decodeFast(&r, run)
+	require.Equal(t, MaxRun, read)
 	require.Equal(t, Vector{1, 1}, *run.Rows[MaxRun-1])
 }

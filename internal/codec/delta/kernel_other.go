@@ -9,8 +9,7 @@ import "github.com/oyako-net/oyako/internal/codec/bitio"
 // kernelModel stands in for the tables that the assembly would need of a model.
 type kernelModel struct{}
 
-func encodeFast(_ *bitio.Writer, _ *runCoder, _, from int) (next int) { return from }
-func readFast(_ *bitio.Reader, _ *runCoder, _, from int) (next int)   { return from }
-func reconstructFast(*runCoder, int) (done bool)                      { return false }
+func encodeFast(*bitio.Writer, *runCoder) (byKernels int, done bool) { return 0, false }
+func decodeFast(*bitio.Reader, *runCoder) (byKernels int, done bool) { return 0, false }
 
 func findIdleFast(run *Run, vectors int) uint64 { return findIdle(run, vectors) }

@@ -16,7 +16,7 @@ const (
 	maxLaneBits = (maxCodeBits + VectorLanes) + (maxCodeBits + classBits) + 30
 )
 
-// classify splits a nonzero residual into a size class and a number of raw low
+// classify splits a residual into a size class and a number of raw low
 // bits. Residuals below 16 are classes of their own; above, each bit length has two classes.
 func classify(residual uint32) (class uint8, raw uint) {
 	s := classesByLength[bits.Len32(residual)]
@@ -51,13 +51,13 @@ type codeLengths [escape + 1]uint8
 
 // prefixCode is a canonical prefix code, as lookup tables for both directions.
 type prefixCode struct {
-	encode [escape]uint32           // by symbol: bits<<8 | length; for an escaped one, the escape and the raw symbol
+	encode []uint32                 // by symbol: bits<<8 | length; for an escaped one, the escape and the raw symbol
 	decode [1 << maxCodeBits]uint16 // by the next bits of input: symbol<<4 | length
 }
 
 // newPrefixCode builds the code for symbols that take rawBits bits when escaped.
 func newPrefixCode(l *codeLengths, rawBits int) *prefixCode {
-	c := new(prefixCode)
+	c := &prefixCode{encode: make([]uint32, 1<<rawBits)}
 	for i := range c.decode {
 		c.decode[i] = escape<<4 | maxCodeBits // for the bit patterns that an incomplete code leaves unused
 	}
@@ -212,4 +212,16 @@ func (h *histogram) tally(symbols []uint8) {
 	for _, symbol := range symbols {
 		h[symbol]++
 	}
+}
+
+// tallyClasses sets h to the counts of the size classes of the residuals that are not 0, and returns how many raw bits those take.
+func (h *histogram) tallyClasses(residuals []uint32) (rawBits int) {
+	*h = histogram{}
+	for _, residual := range residuals {
+		class, raw := classify(residual)
+		h[class]++
+		rawBits += int(raw)
+	}
+	h[0] = 0
+	return rawBits
 }

@@ -20,18 +20,21 @@ type Run struct {
 	Rows, Newer, Older [MaxRun]*Vector // padded rows
 	// Ends is set by encoding: the writer's length after each record.
 	Ends [MaxRun]int32
-	// Prefetch is the starts of rows that the caller is about to need; any may be nil. Reading bits
-	// leaves the memory idle, so decoding prefetches one more vector of each with every record.
+	// Prefetch is ignored.
 	Prefetch [3]*Vector
 }
 
-// runScratch is where the encoding kernels pass results on. For each vector of each record it has
-// the residuals, which are then replaced by their bits, and the code of the mask.
-type runScratch [MaxRun * maxRunLanes / VectorLanes][2]Vector
+// all returns a bit for each record.
+func (run *Run) all() uint64 { return 1<<uint(run.Count) - 1 }
+
+// runScratch is where the encoding kernels pass results on. For each vector of a row and each
+// record it has the residuals, which are then replaced by their bits and the code of the mask.
+type runScratch [maxRunLanes / VectorLanes][MaxRun]Vector
 
 // runCoder is a run together with the models for its records. One age and span leave at most two contexts.
 type runCoder struct {
 	*Run
+	format      *Format
 	idleRecords uint64    // a bit for each record in stateIdle
 	context     int       // of the other records
 	ratio       int64     // their ageRatio
@@ -40,6 +43,7 @@ type runCoder struct {
 
 func (run *runCoder) prepare(ct *CodeTables, f *Format) {
 	first := firstContext(run.Age)
+	run.format = f
 	if run.Span == 0 {
 		run.context = first + stateSingle
 		copy(run.Older[:run.Count], run.Newer[:])
@@ -48,7 +52,8 @@ func (run *runCoder) prepare(ct *CodeTables, f *Format) {
 		run.ratio = ageRatio(run.Age, run.Span)
 		run.idleRecords = findIdleFast(run.Run, f.Vectors())
 	}
-	run.models = [2]*model{ct.model(f, run.context), ct.model(f, first+stateIdle)}
+	models := ct.models(f)
+	run.models[0], run.models[1] = models[run.context], models[first+stateIdle]
 }
 
 // findIdle returns a bit for each record whose two baseline rows are equal.
@@ -70,28 +75,38 @@ func (ct *CodeTables) EncodeRun(w *bitio.Writer, f *Format, run *Run) {
 
 func (ct *CodeTables) encodeRun(w *bitio.Writer, f *Format, run *runCoder) {
 	run.prepare(ct, f)
-	n := len(f.Lanes())
-	w.Reserve(run.Count * n * maxLaneBits)
-	// The kernels take what they can. Each turn of the loop does one record at which they have stopped.
-	for i := encodeFast(w, run, f.Vectors(), 0); i < run.Count; i = encodeFast(w, run, f.Vectors(), i+1) {
-		run.model(i).encode(w, run.Rows[i].Lanes(n), run.Newer[i].Lanes(n), run.Older[i].Lanes(n), int64(run.Age), run.ratio)
-		run.Ends[i] = int32(w.Len())
+	w.Reserve(run.Count * len(f.Lanes()) * maxLaneBits)
+	if _, done := encodeFast(w, run); done {
+		return
 	}
+	for i := range run.Count {
+		run.encodeRecord(w, i)
+	}
+}
+
+// encodeRecord writes one record in plain Go.
+func (run *runCoder) encodeRecord(w *bitio.Writer, i int) {
+	n := len(run.format.Lanes())
+	run.model(i).encode(w, run.Rows[i].Lanes(n), run.Newer[i].Lanes(n), run.Older[i].Lanes(n), int64(run.Age), run.ratio)
+	run.Ends[i] = int32(w.Len())
 }
 
 // DecodeRun is Decode for a run. It zeroes the padding of the rows.
 func (ct *CodeTables) DecodeRun(r *bitio.Reader, f *Format, records *Run) {
 	run := &runCoder{Run: records}
 	run.prepare(ct, f)
-	n := len(f.Lanes())
-	for i := readFast(r, run, f.Vectors(), 0); i < run.Count; i = readFast(r, run, f.Vectors(), i+1) {
-		*run.Rows[i].Next(f.Vectors() - 1) = Vector{}
-		run.model(i).readResiduals(r, run.Rows[i].Lanes(n), nil)
-	}
-	if reconstructFast(run, f.Vectors()) {
+	if _, done := decodeFast(r, run); done {
 		return
 	}
+	n := len(f.Lanes())
 	for i := range run.Count {
+		run.readRecord(r, i)
 		run.model(i).reconstruct(run.Rows[i].Lanes(n), run.Newer[i].Lanes(n), run.Older[i].Lanes(n), int64(run.Age), run.ratio)
 	}
+}
+
+// readRecord reads the residuals of one record in plain Go.
+func (run *runCoder) readRecord(r *bitio.Reader, i int) {
+	*run.Rows[i].Next(run.format.Vectors() - 1) = Vector{}
+	run.model(i).readResiduals(r, run.Rows[i].Lanes(len(run.format.Lanes())), nil)
 }

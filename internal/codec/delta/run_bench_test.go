@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -45,17 +46,24 @@ func BenchmarkRuns(b *testing.B) {
 	f, tables, runs := trainedRuns()
 	var w bitio.Writer
 	var r bitio.Reader
-	each := func(begin func(), code func(*Run)) func(*testing.B) {
+	each := func(count int, begin func(), code func(*Run)) func(*testing.B) {
 		return func(b *testing.B) {
+			w.Reset()
+			for _, run := range runs {
+				run.Count = count
+				tables.EncodeRun(&w, f, run)
+			}
 			for b.Loop() {
 				begin()
 				for _, run := range runs {
 					code(run)
 				}
 			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(runs)*MaxRun), "ns/record")
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(runs)*count), "ns/record")
 		}
 	}
-	b.Run("encode", each(w.Reset, func(run *Run) { tables.EncodeRun(&w, f, run) }))
-	b.Run("decode", each(func() { r.Reset(w.Bytes()) }, func(run *Run) { tables.DecodeRun(&r, f, run) }))
+	for _, count := range []int{MaxRun, 8, 1} {
+		b.Run(fmt.Sprint("encode/", count), each(count, w.Reset, func(run *Run) { tables.EncodeRun(&w, f, run) }))
+		b.Run(fmt.Sprint("decode/", count), each(count, func() { r.Reset(w.Bytes()) }, func(run *Run) { tables.DecodeRun(&r, f, run) }))
+	}
 }

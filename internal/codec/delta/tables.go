@@ -24,11 +24,14 @@ type formatModels struct {
 	models [numContexts]*model
 }
 
-func (ct *CodeTables) model(f *Format, context int) *model {
+func (ct *CodeTables) model(f *Format, context int) *model { return ct.models(f)[context] }
+
+// models returns the models of a format, by context.
+func (ct *CodeTables) models(f *Format) *[numContexts]*model {
 	if ct != nil && f.ID() < len(ct.byFormat) && ct.byFormat[f.ID()] != nil {
-		return ct.byFormat[f.ID()].models[context]
+		return &ct.byFormat[f.ID()].models
 	}
-	return f.defaultModels[context]
+	return &f.defaultModels
 }
 
 // withModel returns a copy of the tables with one model replaced.

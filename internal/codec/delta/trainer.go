@@ -33,11 +33,12 @@ type Trainer struct {
 
 // sampleSet holds recent records of one format in one context, and the counts that say when to fit a model to them.
 type sampleSet struct {
-	format   *Format
-	context  int
-	data     []uint32 // per sample: age, ageRatio, then the row and its newer and older baseline
-	capacity int      // in samples
-	next     int      // the sample to overwrite once it is full
+	format          *Format
+	context         int
+	data            []uint32 // per sample: age, ageRatio, the row, its newer baseline, and the older one if that can differ
+	sampleSize      int      // in data
+	count, capacity int      // in samples
+	next            int      // the sample to overwrite once it is full
 
 	skip, meanGap int // records until the next sample, and on average between two
 	activeSteps   int // steps that have had a record
@@ -52,26 +53,38 @@ type sampleSet struct {
 	backoff      int // fits in a row that were not worth sending, up to maxBackoff
 }
 
-func (s *sampleSet) sampleSize() int { return 2 + 3*len(s.format.Lanes()) }
-func (s *sampleSet) len() int        { return len(s.data) / s.sampleSize() }
+func newSampleSet(f *Format, context int) sampleSet {
+	s := sampleSet{format: f, context: context, fitThreshold: minSamples}
+	s.capacity = min(maxSamples, maxSampleLanes/len(f.Lanes()))
+	s.sampleSize = sampleHeader + 2*len(f.Lanes())
+	if isMoving(context) {
+		s.sampleSize += len(f.Lanes())
+	}
+	return s
+}
 
-func (s *sampleSet) at(i int) (row, newer, older []uint32, age, ratio int64) {
+// sampleHeader is the age and the ageRatio that start a sample.
+const sampleHeader = 2
+
+// offsets returns where a lane lies in a sample's row, and in its newer and older baseline.
+func (s *sampleSet) offsets(lane int) (row, newer, older int) {
 	n := len(s.format.Lanes())
-	v := s.data[i*(2+3*n):]
-	return v[2:][:n], v[2+n:][:n], v[2+2*n:][:n], int64(v[0]), int64(v[1])
+	return sampleHeader + lane, sampleHeader + n + lane, s.sampleSize - n + lane
 }
 
 // allocate returns the memory for one more sample. In a full set it is that of an old one.
 func (s *sampleSet) allocate() []uint32 {
-	if end := len(s.data); s.len() < s.capacity {
-		if end+s.sampleSize() > cap(s.data) {
-			s.data = slices.Grow(s.data, min(max(15*end, minSamples*s.sampleSize()), s.capacity*s.sampleSize()-end))
+	if end := len(s.data); s.count < s.capacity {
+		if end+s.sampleSize > cap(s.data) {
+			size := min(max(16*s.count, minSamples), s.capacity) * s.sampleSize
+			s.data = append(make([]uint32, 0, size), s.data...)
 		}
-		s.data = s.data[:end+s.sampleSize()]
+		s.data = s.data[:end+s.sampleSize]
+		s.count++
 		return s.data[end:]
 	}
 	s.next = (s.next + 1) % s.capacity
-	return s.data[s.next*s.sampleSize():][:s.sampleSize()]
+	return s.data[s.next*s.sampleSize:][:s.sampleSize]
 }
 
 // Tables returns the best tables so far.
@@ -85,8 +98,9 @@ func (t *Trainer) Encode(w *bitio.Writer, ct *CodeTables, f *Format, row Row, ba
 	}
 	s := t.samplesOf(f, context)
 	s.stepRecords++
-	s.skip--
-	if s.skip < 0 && t.fitter.samples != s {
+	if s.skip > 0 {
+		s.skip--
+	} else if t.fitter.samples != s {
 		_, newer, older, ratio := predictionInputs(f, &base)
 		t.sample(s, row.Lanes, newer, older, base.Age, ratio)
 	}
@@ -96,7 +110,7 @@ func (t *Trainer) Encode(w *bitio.Writer, ct *CodeTables, f *Format, row Row, ba
 func (t *Trainer) EncodeRun(w *bitio.Writer, ct *CodeTables, f *Format, run *Run) {
 	coder := runCoder{Run: run}
 	ct.encodeRun(w, f, &coder)
-	t.observe(f, run, coder.context, (1<<run.Count-1)&^coder.idleRecords, coder.ratio)
+	t.observe(f, run, coder.context, run.all()&^coder.idleRecords, coder.ratio)
 	t.observe(f, run, coder.context-stateMoving+stateIdle, coder.idleRecords, 0)
 }
 
@@ -106,16 +120,28 @@ func (t *Trainer) observe(f *Format, run *Run, context int, records uint64, rati
 		return
 	}
 	s, n := t.samplesOf(f, context), len(f.Lanes())
-	s.stepRecords += bits.OnesCount64(records)
-	for s.skip < bits.OnesCount64(records) && t.fitter.samples != s {
-		for ; s.skip > 0; s.skip-- {
-			records &= records - 1
-		}
-		i := bits.TrailingZeros64(records)
+	left := bits.OnesCount64(records)
+	s.stepRecords += left
+	for s.skip < left && t.fitter.samples != s {
+		i := nthBit(records, s.skip)
+		records &= ^uint64(1) << i
+		left -= s.skip + 1
 		t.sample(s, run.Rows[i].Lanes(n), run.Newer[i].Lanes(n), run.Older[i].Lanes(n), run.Age, ratio)
-		records &= records - 1
 	}
-	s.skip -= bits.OnesCount64(records)
+	s.skip = max(s.skip-left, 0) // it runs out while the set is being fitted
+}
+
+// nthBit returns the position of the set bit that has n others below it.
+func nthBit(set uint64, n int) int {
+	position := 0
+	for ; n >= 8; position += 8 {
+		n -= bits.OnesCount8(uint8(set))
+		set >>= 8
+	}
+	for range n {
+		set &= set - 1
+	}
+	return position + bits.TrailingZeros64(set)
 }
 
 // samplesOf returns the sample set of a format and context, which it makes on first use.
@@ -125,7 +151,7 @@ func (t *Trainer) samplesOf(f *Format, context int) *sampleSet {
 		t.sets = append(t.sets, nil)
 	}
 	if t.sets[i] == nil {
-		t.sets[i] = &sampleSet{format: f, context: context, capacity: min(maxSamples, maxSampleLanes/len(f.Lanes())), fitThreshold: minSamples}
+		t.sets[i] = new(newSampleSet(f, context))
 		t.all = append(t.all, t.sets[i])
 	}
 	return t.sets[i]
@@ -138,9 +164,10 @@ func (t *Trainer) sample(s *sampleSet, row, newer, older []uint32, age int, rati
 	s.newSamples++
 	v := s.allocate()
 	v[0], v[1] = uint32(age), uint32(ratio)
-	n := copy(v[2:], row)
-	copy(v[2+n:], newer)
-	copy(v[2+2*n:], older)
+	rows, n := v[sampleHeader:], len(row)
+	copy(rows, row)
+	copy(rows[n:], newer)
+	copy(rows[2*n:], older) // if the sample has room for it
 }
 
 // Step does a bounded piece of learning. Call it once after each snapshot.
@@ -167,7 +194,7 @@ func (t *Trainer) Step() {
 		if t.fitter.samples == nil && !t.beginFit() {
 			return
 		}
-		work += minSamples + t.fitter.samples.len()
+		work += minSamples + t.fitter.samples.count
 		if t.fitter.step() {
 			t.endFit()
 		}
@@ -178,7 +205,7 @@ func (t *Trainer) Step() {
 func (t *Trainer) expireRare() {
 	for _, s := range t.all {
 		if s.expiryRecords < minExpiryRecords && s != t.fitter.samples {
-			*s = sampleSet{format: s.format, context: s.context, capacity: s.capacity, fitThreshold: minSamples}
+			*s = newSampleSet(s.format, s.context)
 		}
 		s.expiryRecords = 0
 	}
@@ -189,7 +216,7 @@ func (t *Trainer) expireRare() {
 func (t *Trainer) beginFit() bool {
 	var best *sampleSet
 	benefit := func(s *sampleSet) float64 {
-		return float64(s.recordsSinceFit) * float64(s.newSamples) / float64(s.fitThreshold*s.len())
+		return float64(s.recordsSinceFit) * float64(s.newSamples) / float64(s.fitThreshold*s.count)
 	}
 	for _, s := range t.all {
 		if s.newSamples >= s.fitThreshold && (best == nil || benefit(s) > benefit(best)) {
@@ -198,7 +225,7 @@ func (t *Trainer) beginFit() bool {
 	}
 	if best != nil {
 		best.newSamples, best.recordsSinceFit = 0, 0
-		best.fitThreshold = best.len()
+		best.fitThreshold = best.count
 		t.fitter.begin(best, t.tables.model(best.format, best.context))
 	}
 	return best != nil
@@ -213,12 +240,12 @@ func (t *Trainer) endFit() {
 	f.write(&t.scratch)
 	size := t.scratch.Len()
 	saved := f.oldBits - f.newBits - size/4 // a model does better on its own samples than on records to come
-	if saved*64 > f.oldBits && int64(saved)*int64(s.totalRecords) > int64(size)*int64(s.len()) {
+	if saved*64 > f.oldBits && int64(saved)*int64(s.totalRecords) > int64(size)*int64(s.count) {
 		spec := &modelSpec{slices.Clone(f.predictors), slices.Clone(f.residuals), slices.Clone(f.masks)}
 		t.tables = t.tables.withModel(s.format, s.context, spec.build())
 		s.totalRecords /= 2
 		s.backoff = 0
-	} else if s.len() == s.capacity {
+	} else if s.count == s.capacity {
 		s.backoff = min(s.backoff+1, maxBackoff)
 		s.fitThreshold <<= s.backoff
 	}

@@ -1,9 +1,11 @@
 package delta
 
 import (
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/internal/codec/bitio"
 )
@@ -19,5 +21,42 @@ func TestARareContextGathersNoSamples(t *testing.T) {
 		}
 		trainer.Step()
 	}
-	assert.LessOrEqual(t, trainer.all[0].len(), expirySteps/16)
+	assert.LessOrEqual(t, trainer.all[0].count, expirySteps/16)
+}
+
+func TestTheFitterSeesTheResidualsThatAreSent(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 100 {
+		f, tables := randomTables(random)
+		run, n := randomRun(random, f), len(f.Lanes())
+		coder := runCoder{Run: run}
+		coder.prepare(tables, f)
+		var trainer Trainer
+		samples := trainer.samplesOf(f, coder.context)
+		for k := range run.Count {
+			trainer.sample(samples, run.Rows[k].Lanes(n), run.Newer[k].Lanes(n), run.Older[k].Lanes(n), run.Age, coder.ratio)
+		}
+		trainer.fitter.begin(samples, coder.models[0])
+		for i, p := range coder.models[0].predictors {
+			var want []uint32
+			every := 1 + random.IntN(3)
+			for k := 0; k < run.Count; k += every {
+				want = append(want, p.laneResidual(i, run.Rows[k].Lanes(n), run.Newer[k].Lanes(n), run.Older[k].Lanes(n), int64(run.Age), coder.ratio))
+			}
+			require.Equal(t, want, trainer.fitter.laneResiduals(i, p, every))
+		}
+	}
+}
+
+func TestNthBit(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 100 {
+		set, n := random.Uint64()|random.Uint64()>>random.IntN(64), 0
+		for position := range 64 {
+			if set>>position&1 == 1 {
+				require.Equal(t, position, nthBit(set, n))
+				n++
+			}
+		}
+	}
 }
