@@ -61,8 +61,7 @@ func SetOwner(e *donburi.Entry, owner PeerID) {
 	case m == nil:
 		donburi.Add(e, plan.PendingOwnerType, new(uint32(owner)))
 	case m.Instance == nil || m.Instance.IsServer: // Instance is still nil during donburi's OnCreate
-		m.Owner = uint32(owner)
-		m.MarkChanged()
+		m.SetOwner(uint32(owner))
 	}
 }
 

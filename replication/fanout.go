@@ -9,6 +9,7 @@ import (
 
 	"github.com/oyako-net/oyako/internal/codec/bitio"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/systems/interest"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 )
 
@@ -22,7 +23,9 @@ const (
 // SetView sets the game's own rule for which entities each player is sent. At every
 // snapshot it is asked about each entity that systems.Nearby and systems.Group would let
 // through, and must not change the world. A player always sees its own entities, and resources.
-func (s *Server) SetView(sees func(p *Peer, e *donburi.Entry) bool) { s.view = sees }
+func (s *Server) SetView(sees func(p *Peer, e *donburi.Entry) bool) {
+	s.view, s.world.HasViewRule = sees, sees != nil
+}
 
 // Watch makes the player see some entities and what is near them, as an observer. It replaces the last call's.
 func (p *Peer) Watch(entities ...donburi.Entity) { p.watched = append(p.watched[:0], entities...) }
@@ -32,8 +35,6 @@ func (p *Peer) Watch(entities ...donburi.Entity) { p.watched = append(p.watched[
 type fanout struct {
 	server   *Server
 	workers  []*worker
-	rule     func(*donburi.Entry) bool // the game's view rule for rulePeer; made once, so that a snapshot allocates nothing
-	rulePeer *Peer
 	done     sync.WaitGroup
 	nextPeer atomic.Int64 // the index of the first peer that no worker has taken
 
@@ -48,12 +49,11 @@ type worker struct {
 	index    int
 	encoder  *snapshot.Encoder
 	datagram bitio.Writer
-	run      func() // the goroutine's body; made once, like fanout.rule
+	run      func() // the goroutine's body; made once, so that a snapshot allocates nothing
 }
 
 func (f *fanout) init(s *Server) {
 	f.server = s
-	f.rule = func(e *donburi.Entry) bool { return s.view(f.rulePeer, e) }
 	for i := range s.opts.Workers {
 		w := &worker{index: i, encoder: s.world.Store.NewEncoder(i == 0 && !s.opts.FixedCodes)}
 		w.run = func() {
@@ -68,7 +68,7 @@ func (f *fanout) init(s *Server) {
 func (f *fanout) distribute(send bool) {
 	s := f.server
 	f.send = send
-	f.filtered = s.view != nil || s.inst.HasInterestRules
+	f.filtered = s.world.Filtered()
 	if f.filtered {
 		f.prepareViews()
 	} else {
@@ -86,17 +86,18 @@ func (f *fanout) distribute(send bool) {
 // prepareViews does the part of selecting views that needs the world or the game's code, before the workers start.
 func (f *fanout) prepareViews() {
 	s := f.server
-	s.world.Interest.Rebuild(s.world.IndexLimit())
-	s.world.Interest.EachDescendant(s.world.Store.Link)
-	s.world.Store.EndLinks()
+	if !s.world.Interest.FamiliesAtRest() {
+		s.world.Interest.EachDescendant(s.world.Store.Link)
+		s.world.Store.EndLinks()
+	}
 	for _, p := range s.peers {
-		p.client.Viewer.Prepare(p.watched)
+		if len(p.watched) > 0 {
+			p.client.Viewer.Watch(p.watched)
+		}
 		if s.view != nil && !p.client.Paused {
-			f.rulePeer = p
-			p.client.Viewer.Select(0, f.rule)
+			interest.Ask(p.client.Viewer, s.view, p)
 		}
 	}
-	f.rulePeer = nil
 }
 
 // work takes batches of peers until none is left.
@@ -132,13 +133,10 @@ func (f *fanout) visibleTo(p *Peer, w *worker) plan.ViewChange {
 	if !f.filtered {
 		return plan.ViewChange{Entered: f.allVisible, Whole: true}
 	}
-	if f.server.view == nil { // otherwise prepareViews has selected it
-		p.client.Viewer.Select(w.index, nil)
-	}
 	if f.server.inst.HasInterestRules && p.client.Sender.Weight == nil {
 		p.client.Sender.Weight = p.client.Viewer.Weight
 	}
-	return plan.ViewChange{Entered: p.client.Viewer.Visible(), Whole: true}
+	return p.client.Viewer.Select(w.index)
 }
 
 // flushMessages sends the messages that should not wait for the next snapshot.

@@ -160,7 +160,7 @@ func (s *Server) takeSnapshot(send bool) {
 		subscriber.OnSnapshot()
 	}
 	s.world.RemoveShortLived()
-	s.releaseOrphans()
+	s.world.ReleaseOrphans()
 }
 
 // tick applies the clients' inputs and writes, and runs the systems once.

@@ -45,6 +45,7 @@ type Instance struct {
 	// Scratch holds the results of Seen and Confirmed; the other two, the seats and poses that package attach works with.
 	Scratch, SeatScratch, PoseScratch Values
 
+	handedOver []*Meta // see TakeHandedOver
 	archetypes column.Reservation
 }
 

@@ -20,6 +20,7 @@ type Meta struct {
 	Dormancy Dormancy
 	// Dormant says that the server reads the entity only after a mark, and Marked that it is in Instance.Marked.
 	Dormant, Marked bool
+	handedOver      bool // it is in Instance.handedOver
 	// Instance is the server or client that has the entity. It is still nil during donburi's OnCreate.
 	Instance *Instance
 	// Kind is the ecs.Kind that the entity was spawned with, or the nameless kind.
@@ -48,6 +49,26 @@ type Meta struct {
 
 // Mine reports whether this side owns the entity. The server owns what no player does.
 func (m *Meta) Mine() bool { return m.Instance != nil && m.Owner == m.Instance.Self }
+
+// SetOwner gives a server's entity an owner.
+func (m *Meta) SetOwner(owner uint32) {
+	m.Owner = owner
+	m.MarkChanged()
+	if owner != 0 && m.Instance != nil && !m.handedOver {
+		m.handedOver = true
+		m.Instance.handedOver = append(m.Instance.handedOver, m)
+	}
+}
+
+// TakeHandedOver returns the entities that SetOwner has given to a player since the last call. The result is valid until the next SetOwner.
+func (inst *Instance) TakeHandedOver() []*Meta {
+	taken := inst.handedOver
+	for _, m := range taken {
+		m.handedOver = false
+	}
+	inst.handedOver = taken[:0]
+	return taken
+}
 
 // Role returns a client's role for the entity.
 func (m *Meta) Role() Role {

@@ -2,9 +2,8 @@ package interest
 
 import (
 	"math"
-	"math/bits"
-	"slices"
 
+	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
@@ -16,121 +15,152 @@ func (p point) squaredDistance(o point) float32 {
 	return x*x + y*y + z*z
 }
 
-// gridEntry is the position of the entity with an index.
+// nowhere is the position of an index that a grid does not hold. It is near nothing, and any move from it is a jump.
+var nowhere = point{float32(math.NaN())}
+
+// grid finds the entities around a point, for one component with systems.Nearby. Its cells are hashed into
+// buckets, so the world needs no bounds. An entity costs nothing while it is not read, and little while it stays in its cell.
+type grid struct {
+	spec                *plan.ComponentSpec
+	is3D                bool
+	radius, outerRadius float32 // within which an entity comes into view, and stays in view
+	reach               float32 // beyond which it can do neither until a viewer has travelled a skin
+	cellsPerUnit        float64
+	squaredJump         float32 // a longer move in one snapshot is a jump
+
+	entries         []gridEntry // by index
+	places          []uint32    // likewise: where it is in members, or 0 if the grid does not hold it
+	members         buckets
+	count, capacity int // of members
+
+	// Of this snapshot.
+	squaredStep float32  // the longest move that was no jump
+	arrived     []uint32 // the changed entities that a viewer finds by their position
+	arrivals    buckets  // the same
+}
+
 type gridEntry struct {
 	position point
-	index    uint32
+	hash     uint32 // of its cell
 }
 
-// grid finds the entities near a point, for one component with systems.Nearby. Its cells are hashed into
-// buckets, so the world needs no bounds. It is sorted anew for each snapshot, so moving costs nothing more.
-type grid struct {
-	radius, outerRadius float32 // within which an entity comes into view, and stays in view
-	is3D                bool
-	added               []gridEntry
-	buckets             []uint32    // of each of added
-	sorted              []gridEntry // by bucket
-	starts              []uint32    // bucket b is sorted[starts[b]:starts[b+1]]; the number of buckets is a power of two
+func newGrid(spec *plan.ComponentSpec, skin float32) *grid {
+	g := &grid{spec: spec, is3D: len(spec.Position) == 3, radius: float32(spec.Radius), outerRadius: float32(spec.Radius + spec.Margin)}
+	g.reach = max(g.outerRadius, g.radius+skin) * (1 + 2*rounding)
+	g.cellsPerUnit = 1 / float64(g.reach)
+	g.squaredJump = skin / stepsPerSkin * skin / stepsPerSkin
+	return g
 }
 
-func newGrid(spec *plan.ComponentSpec) *grid {
-	return &grid{radius: float32(spec.Radius), outerRadius: float32(spec.Radius + spec.Margin), is3D: len(spec.Position) == 3}
+// cell returns the cell of a coordinate. It never falls as that rises.
+func (g *grid) cell(coordinate float64) int32 {
+	const middle = 1 << 29
+	cell := coordinate*g.cellsPerUnit + middle
+	if cell >= 0 && cell <= 2*middle {
+		return int32(cell)
+	}
+	return int32(bit(cell > 0)) * 2 * middle
 }
 
-// cell returns the cell of a point. A cell is as wide as the outer radius.
-func (g *grid) cell(p point) (c [3]int32) {
-	for axis, v := range p {
-		if v := math.Floor(float64(v / g.outerRadius)); math.Abs(v) < 1<<30 {
-			c[axis] = int32(v)
+// hashCell gives neighbours along X consecutive hashes.
+func hashCell(x, y, z int32) uint32 {
+	return uint32(x) + (uint32(y)*0x9e3779b1+uint32(z)*0x85ebca6b)>>7
+}
+
+// add makes the grid hold an entity, which is nowhere until it is read.
+func (g *grid) add(index uint32) {
+	for len(g.entries) <= int(index) {
+		g.entries = append(g.entries, gridEntry{position: nowhere})
+		g.places = append(g.places, 0)
+	}
+	if g.places[index] != 0 {
+		return
+	}
+	g.count++
+	if g.count > g.capacity {
+		g.resize(2 * g.count)
+	}
+	g.places[index] = g.members.add(g.entries[index].hash, index)
+}
+
+func (g *grid) resize(capacity int) {
+	g.capacity = capacity
+	g.members.reset(capacity)
+	for index, place := range g.places {
+		if place != 0 {
+			g.places[index] = g.members.add(g.entries[index].hash, uint32(index))
 		}
 	}
-	return c
 }
 
-func (g *grid) bucket(x, y, z int32) uint32 {
-	return (uint32(x) + (uint32(y)*0x9e3779b1+uint32(z)*0x85ebca6b)>>7) & uint32(len(g.starts)-2)
+func (g *grid) remove(index uint32) {
+	g.count--
+	g.unfile(index)
+	g.entries[index].position = nowhere
 }
 
-// sort fills sorted and starts from added, by a counting sort.
-func (g *grid) sort() {
-	size := 1<<bits.Len(uint(len(g.added)/2+1)) + 1
-	g.starts = slices.Grow(g.starts[:0], size)[:size]
-	g.buckets = g.buckets[:0]
-	clear(g.starts)
-	for _, e := range g.added {
-		c := g.cell(e.position)
-		b := g.bucket(c[0], c[1], c[2])
-		g.buckets = append(g.buckets, b)
-		g.starts[b]++
+// unfile takes an entity out of its bucket.
+func (g *grid) unfile(index uint32) {
+	place := g.places[index]
+	g.places[g.members.remove(g.entries[index].hash, place)] = place
+	g.places[index] = 0
+}
+
+// read takes the positions of some entities from their values, and appends to jumped those that have jumped.
+func (g *grid) read(axes []plan.Float, values []*schema.Value, indices, jumped []uint32) []uint32 {
+	for i, index := range indices {
+		x, y, z := float32(axes[0].Get(values[i])), float32(axes[1].Get(values[i])), float32(0)
+		cellZ := int32(0)
+		if g.is3D {
+			z = float32(axes[2].Get(values[i]))
+			cellZ = g.cell(float64(z))
+		}
+		e := &g.entries[index]
+		dx, dy, dz := x-e.position[0], y-e.position[1], z-e.position[2]
+		e.position[0], e.position[1], e.position[2] = x, y, z
+		if moved := dx*dx + dy*dy + dz*dz; !(moved <= g.squaredJump) { // NaN too
+			jumped = append(jumped, index)
+		} else if moved > g.squaredStep {
+			g.squaredStep = moved
+		}
+		if hash := hashCell(g.cell(float64(x)), g.cell(float64(y)), cellZ); hash != e.hash {
+			g.unfile(index)
+			e.hash = hash
+			g.places[index] = g.members.add(hash, index)
+		}
 	}
-	for b := 1; b < size; b++ {
-		g.starts[b] += g.starts[b-1]
-	}
-	// So far starts holds each bucket's end. Filling the bucket backwards moves that to its start.
-	g.sorted = slices.Grow(g.sorted[:0], len(g.added))[:len(g.added)]
-	for i, b := range g.buckets {
-		g.starts[b]--
-		g.sorted[g.starts[b]] = g.added[i]
+	return jumped
+}
+
+// fileArrivals fills arrivals from arrived.
+func (g *grid) fileArrivals() {
+	g.arrivals.reset(4 * len(g.arrived))
+	for _, index := range g.arrived {
+		g.arrivals.add(g.entries[index].hash, index)
 	}
 }
 
-// query selects the entities within the radius of a viewpoint, and those within the outer radius that were in view before.
-func (g *grid) query(viewpoint point, w *workspace) {
-	depth := int32(1)
-	if !g.is3D {
-		viewpoint[2], depth = 0, 0
-	}
-	c := g.cell(viewpoint)
-	for z := c[2] - depth; z <= c[2]+depth; z++ {
-		for y := c[1] - 1; y <= c[1]+1; y++ {
-			// Cells that are neighbours along X have consecutive buckets, unless those wrap around.
-			first, last := g.bucket(c[0]-1, y, z), g.bucket(c[0]+1, y, z)
-			if last != first+2 {
-				for x := c[0] - 1; x < c[0]+1; x++ {
-					b := g.bucket(x, y, z)
-					g.addInRange(g.sorted[g.starts[b]:g.starts[b+1]], viewpoint, w)
+// around lists, once each, the entities in some buckets that may be within reach of any
+// viewpoint. The result is valid until the workspace's next use for this.
+func (g *grid) around(b *buckets, viewpoints []point, w *workspace) []uint32 {
+	w.buckets.grow(len(b.first))
+	for _, p := range viewpoints {
+		var low, high [3]int32
+		for axis := range len(g.spec.Position) {
+			low[axis], high[axis] = g.cell(float64(p[axis])-float64(g.reach)), g.cell(float64(p[axis])+float64(g.reach))
+		}
+		for z := low[2]; z <= high[2]; z++ {
+			for y := low[1]; y <= high[1]; y++ {
+				for x := low[0]; x <= high[0]; x++ {
+					w.buckets.add(b.of(hashCell(x, y, z)))
 				}
-				first = last
 			}
-			g.addInRange(g.sorted[g.starts[first]:g.starts[last+1]], viewpoint, w)
 		}
 	}
-}
-
-func (g *grid) addInRange(candidates []gridEntry, viewpoint point, w *workspace) {
-	radius := g.radius * g.radius
-	for len(candidates) > 0 {
-		batch := candidates[:min(len(candidates), len(w.near))]
-		candidates = candidates[len(batch):]
-		for _, e := range w.near[:listWithin(batch, viewpoint, g.outerRadius*g.outerRadius, &w.near)] {
-			w.selected.addIf(e.index, bit(e.squared <= radius)|w.previous[e.index/64]>>(e.index%64)&1)
-		}
+	w.bucketList = w.buckets.drain(w.bucketList)
+	w.candidates = w.candidates[:0]
+	for bucket := range w.bucketList.all() {
+		w.candidates = b.appendIndices(w.candidates, bucket)
 	}
-}
-
-// neighbourList holds entity indices, each with the square of its distance.
-type neighbourList [256]struct {
-	index   uint32
-	squared float32
-}
-
-// listWithin lists the candidates within a squared distance, and returns how many. It does not
-// branch on distance, which the processor would guess wrong for a third of them.
-func listWithin(candidates []gridEntry, viewpoint point, squared float32, near *neighbourList) (n uint) {
-	ex, ey, ez := viewpoint[0], viewpoint[1], viewpoint[2]
-	for i := range candidates {
-		e, to := &candidates[i], &near[uint8(n)]
-		x, y, z := e.position[0]-ex, e.position[1]-ey, e.position[2]-ez
-		d := x*x + y*y + z*z
-		to.index, to.squared = e.index, d
-		n += uint(bit(d <= squared))
-	}
-	return n
-}
-
-func bit(b bool) uint64 {
-	if b {
-		return 1
-	}
-	return 0
+	return w.candidates
 }

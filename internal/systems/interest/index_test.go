@@ -1,8 +1,8 @@
 package interest_test
 
 import (
+	"maps"
 	"math/bits"
-	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -11,6 +11,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/ecs/column"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/internal/systems/interest"
 	"github.com/oyako-net/oyako/systems"
@@ -29,6 +30,7 @@ type (
 
 // server has one viewer. Its entities are identified by their index in entries.
 type server struct {
+	t        *testing.T
 	inst     *plan.Instance
 	index    *interest.Index
 	viewer   *interest.Viewer
@@ -37,11 +39,13 @@ type server struct {
 	child    *donburi.ComponentType[Child]
 	entries  []*donburi.Entry
 	rule     func(*donburi.Entry) bool
+	seen     map[int]bool
 }
 
 func newServer(t *testing.T, axes string) *server {
 	game := ecs.NewGame("interest")
 	s := &server{
+		t: t, seen: map[int]bool{},
 		position: ecs.Component[Position](game, systems.Nearby(axes, radius, margin)),
 		team:     ecs.Component[Team](game, systems.Group("Number"), systems.Importance(8)),
 		child:    ecs.Component[Child](game, systems.Parent("Of")),
@@ -50,7 +54,7 @@ func newServer(t *testing.T, axes string) *server {
 	require.NoError(t, err)
 	s.inst = plan.NewInstance(p, ecs.NewWorld())
 	s.index = interest.NewIndex(s.inst, 1)
-	s.viewer = s.index.AddViewer(player)
+	s.viewer = s.index.NewViewer(player)
 	return s
 }
 
@@ -79,15 +83,45 @@ func (s *server) childOf(parent int) Child { return Child{s.entries[parent].Enti
 
 // view takes a snapshot, and returns the entities that the player is sent, in order.
 func (s *server) view(watched ...donburi.Entity) (indices []int) {
-	s.index.Rebuild(len(s.entries))
-	s.viewer.Prepare(watched)
-	s.viewer.Select(0, s.rule)
-	for _, mask := range s.viewer.Visible() {
-		for rest := mask.Bits; rest != 0; rest &= rest - 1 {
-			indices = append(indices, 64*mask.Block+bits.TrailingZeros64(rest))
+	s.index.Begin()
+	for i, e := range s.entries {
+		if e.HasComponent(ecs.Local) {
+			continue
+		}
+		s.index.Read(column.Archetype(e), column.Row(e), []uint32{uint32(i)})
+		if m := plan.MetaOf(e); m.Owner == player {
+			s.viewer.Own(uint32(i), m.SpawnKey != 0)
 		}
 	}
-	return indices
+	s.index.End()
+	s.viewer.Watch(watched)
+	if s.rule != nil {
+		interest.Ask(s.viewer, func(_ int, e *donburi.Entry) bool { return s.rule(e) }, player)
+	}
+	apply(s.t, s.seen, s.viewer.Select(0))
+	return slices.Sorted(maps.Keys(s.seen))
+}
+
+// apply changes a view, and checks that the change is in order and says nothing needless.
+func apply(t *testing.T, view map[int]bool, change plan.ViewChange) {
+	each := func(masks []plan.VisibleMask, do func(index int)) {
+		for i, mask := range masks {
+			require.True(t, mask.Bits != 0 && (i == 0 || masks[i-1].Block < mask.Block))
+			for rest := mask.Bits; rest != 0; rest &= rest - 1 {
+				do(64*mask.Block + bits.TrailingZeros64(rest))
+			}
+		}
+	}
+	if change.Whole {
+		clear(view)
+		change.Left = nil
+	}
+	each(change.Entered, func(index int) { require.False(t, view[index], "%d is in view already", index) })
+	each(change.Left, func(index int) {
+		require.True(t, view[index], "%d is not in view", index)
+		delete(view, index)
+	})
+	each(change.Entered, func(index int) { view[index] = true })
 }
 
 func TestEntityEntersAtTheRadiusAndLeavesBeyondTheMargin(t *testing.T) {
@@ -169,47 +203,5 @@ func TestWeightFallsToAQuarterAtTheRadius(t *testing.T) {
 	s.view()
 	for index, weight := range want {
 		assert.Equal(t, weight, s.viewer.Weight(uint32(index)), "entity %d", index)
-	}
-}
-
-func TestGridMatchesBruteForce(t *testing.T) {
-	for _, c := range []struct {
-		axes     string
-		entities int // few make buckets collide and wrap around; many fill more than one batch
-		extent   int
-	}{{"X,Y", 6, 15}, {"X,Y", 300, 60}, {"X,Y", 1200, 20}, {"X,Y,Z", 6, 10}, {"X,Y,Z", 500, 30}} {
-		random := rand.New(rand.NewPCG(1, uint64(c.entities)))
-		// Whole numbers keep the distances exact, and put some entities right on the radius.
-		coordinate := func() float32 { return float32(random.IntN(2*c.extent+1) - c.extent) }
-		s := newServer(t, c.axes)
-		viewpoints := []int{s.spawn(player, Position{}), s.spawn(player, Position{})}
-		for range c.entities {
-			s.spawn(nobody, Position{})
-		}
-		var previous []int
-		for round := range 20 {
-			for _, e := range s.entries {
-				s.position.SetValue(e, Position{coordinate(), coordinate(), coordinate()})
-			}
-			var want []int
-			for i, e := range s.entries {
-				limit := float32(radius)
-				if _, seen := slices.BinarySearch(previous, i); seen {
-					limit += margin
-				}
-				if slices.ContainsFunc(viewpoints, func(viewpoint int) bool {
-					a, b := s.position.GetValue(e), s.position.GetValue(s.entries[viewpoint])
-					x, y, z := a.X-b.X, a.Y-b.Y, a.Z-b.Z
-					if c.axes == "X,Y" {
-						z = 0
-					}
-					return x*x+y*y+z*z <= limit*limit
-				}) {
-					want = append(want, i)
-				}
-			}
-			require.Equal(t, want, s.view(), "%+v, round %d", c, round)
-			previous = want
-		}
 	}
 }

@@ -6,47 +6,60 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// indexSet is a bit set of entity indices. Draining it takes time by what it holds, not by its capacity.
+// indexSet is a bit set of indices. Draining it takes time by what it holds, not by its capacity.
 type indexSet struct {
-	blocks   []uint64
-	nonEmpty []uint64 // a bit for each block
+	blocks  []uint64
+	written []uint64 // a bit for each block that may not be empty
 }
 
-// grow makes room for the indices of so many entities.
-func (s *indexSet) grow(entities int) {
-	if missing := entities/64 + 1 - len(s.blocks); missing > 0 {
-		s.blocks = append(s.blocks, make([]uint64, missing)...)
-		s.nonEmpty = append(s.nonEmpty, make([]uint64, len(s.blocks)/64+1-len(s.nonEmpty))...)
+// grow makes room for the indices below a limit.
+func (s *indexSet) grow(limit int) {
+	if len(s.blocks) <= limit/64 {
+		s.blocks = extend(s.blocks, limit/64+1)
+		s.written = extend(s.written, len(s.blocks)/64+1)
 	}
 }
+
+// extend returns a slice with zero values added, up to a length.
+func extend[T any](s []T, length int) []T { return append(s, make([]T, max(length-len(s), 0))...) }
 
 func (s *indexSet) has(index uint32) bool { return s.blocks[index/64]>>(index%64)&1 != 0 }
-func (s *indexSet) add(index uint32)      { s.addIf(index, 1) }
+func (s *indexSet) remove(index uint32)   { s.blocks[index/64] &^= 1 << (index % 64) }
+func (s *indexSet) add(index uint32)      { s.addBits(int(index/64), 1<<(index%64)) }
 
-// addIf adds an index if bit is 1, without a branch.
-func (s *indexSet) addIf(index uint32, bit uint64) {
-	s.blocks[index/64] |= bit << (index % 64)
-	s.nonEmpty[index/64/64] |= bit << (index / 64 % 64)
+func (s *indexSet) addBits(block int, mask uint64) {
+	s.blocks[block] |= mask
+	s.written[uint(block)/64] |= 1 << (uint(block) % 64)
 }
 
-func (s *indexSet) addAll(masks []plan.VisibleMask) {
+func (s *indexSet) addAll(masks maskList) {
 	for _, mask := range masks {
-		s.blocks[mask.Block] |= mask.Bits
-		s.nonEmpty[mask.Block/64] |= 1 << (mask.Block % 64)
+		s.addBits(mask.Block, mask.Bits)
 	}
 }
 
-// drain empties the set, and appends its blocks to masks in ascending order.
-func (s *indexSet) drain(masks []plan.VisibleMask) []plan.VisibleMask {
-	for i, nonEmpty := range s.nonEmpty {
-		for ; nonEmpty != 0; nonEmpty &= nonEmpty - 1 {
-			b := i*64 + bits.TrailingZeros64(nonEmpty)
+// drain empties the set into a list, whose memory it reuses.
+func (s *indexSet) drain(masks maskList) maskList {
+	masks = masks[:0]
+	for i, written := range s.written {
+		if written == 0 {
+			continue
+		}
+		s.written[i] = 0
+		for ; written != 0; written &= written - 1 {
+			b := i*64 + bits.TrailingZeros64(written)
 			if s.blocks[b] != 0 {
 				masks = append(masks, plan.VisibleMask{Block: b, Bits: s.blocks[b]})
 			}
 			s.blocks[b] = 0
 		}
-		s.nonEmpty[i] = 0
 	}
 	return masks
+}
+
+func bit(b bool) uint64 {
+	if b {
+		return 1
+	}
+	return 0
 }

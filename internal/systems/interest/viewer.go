@@ -1,139 +1,203 @@
 package interest
 
 import (
-	"math"
-	"math/bits"
+	"iter"
+	"slices"
 
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// Viewer works out one player's view. Once all viewers are prepared, different workers may use different viewers at once.
+// Viewer works out one player's view. Different workers may call Select and Weight on different viewers at once.
 type Viewer struct {
-	index   *Index
-	visible []plan.VisibleMask
+	index *Index
 
-	// Rebuild and Prepare fill these for each snapshot.
-	required   []uint32    // the entities that it owns or watches, which nothing hides from it
-	viewpoints []point     // the positions of those
-	groups     []*[]uint32 // the members of each group in which it owns an entity
+	// Snapshots, as Index.snapshot counts them.
+	heldAt     int64 // the one that held is for
+	updatedAt  int64 // the one that all below is for
+	reportedAt int64 // the last whose view Select has reported; -1 after Reset
+
+	held       []heldEntity
+	required   []uint32 // the roots of the held entities, which nothing hides from it; ascending
+	groups     []uint32 // the numbers of the groups in which it owns an entity; ascending
+	viewpoints viewpoints
+
+	// selected is its view. With a view rule, it is what that is asked about, without regard to required.
+	selected maskList
+	edge     []edgeEntity
+	travel   float32 // see distance.go
+	// maxTravel is the travel at which the next query is due: the skin, or after an early query a part of that.
+	maxTravel float32
+	stagger   float32 // that part. It differs between viewers, so that their queries fall in different snapshots
+
+	ruled           bool     // a view rule has been asked
+	visible, before maskList // if so, the view that it has left, and the one before
+
+	// Room for the first elements of the lists above, so that a player with one entity needs no memory elsewhere.
+	heldRoom     [2]heldEntity
+	requiredRoom [2]uint32
+	pointRoom    [1]point
 }
 
-// workspace is one worker's scratch space for Select.
+// heldEntity is an entity that a player owns or watches.
+type heldEntity struct {
+	index            uint32
+	owned, viewpoint bool
+}
+
+// workspace is one worker's scratch space. Its sets are empty between calls.
 type workspace struct {
-	previous []uint64 // by block: the viewer's last view. It is all zero between calls
-	selected indexSet
-	near     neighbourList
-	masks    []plan.VisibleMask
+	entered, left maskList // the last result of Select
+
+	selected, undecided indexSet
+	masks               maskList
+	required, groups    []uint32
+	points              []point
+	edge                []edgeEntity
+
+	// For grid.around.
+	buckets    indexSet
+	bucketList maskList
+	candidates []uint32
 }
 
-// Visible returns the entities that the last Select chose, by ascending block.
-func (v *Viewer) Visible() []plan.VisibleMask { return v.visible }
+// NewViewer returns a viewer for a peer, with nothing in view.
+func (ix *Index) NewViewer(peer uint32) *Viewer {
+	const golden = 0x9e3779b1 // spreads consecutive ids evenly
+	v := &Viewer{index: ix, updatedAt: -1, reportedAt: -1, stagger: float32(peer*golden>>24+1) / 256}
+	v.held, v.required, v.viewpoints.points = v.heldRoom[:0], v.requiredRoom[:0], v.pointRoom[:0]
+	return v
+}
 
-// Prepare must follow each Rebuild. The viewer sees the watched entities, and sees from their
-// positions, as it does with its own. Prepare reads the world, which Select does only for a rule.
-func (v *Viewer) Prepare(watched []donburi.Entity) {
-	ix := v.index
-	for _, e := range watched {
-		if index, ok := ix.indexOf(e); ok {
-			v.required = append(v.required, index)
-			if ix.entities[index].radius > 0 {
-				v.viewpoints = append(v.viewpoints, ix.entities[index].position)
+// Reset makes the next Select report the whole view.
+func (v *Viewer) Reset() { v.reportedAt = -1 }
+
+func (v *Viewer) hold(e heldEntity) {
+	if v.heldAt != v.index.snapshot {
+		v.heldAt, v.held = v.index.snapshot, v.held[:0]
+	}
+	v.held = append(v.held, e)
+}
+
+// heldNow returns what the player owns and watches in this snapshot.
+func (v *Viewer) heldNow() []heldEntity {
+	if v.heldAt != v.index.snapshot {
+		return nil
+	}
+	return v.held
+}
+
+// Own says that the player owns an entity in this snapshot. A player does not see from what it has spawned, such as a bullet.
+func (v *Viewer) Own(index uint32, spawned bool) {
+	v.hold(heldEntity{index: index, owned: true, viewpoint: !spawned})
+}
+
+// Owned yields the indices that Own has been given in this snapshot.
+func (v *Viewer) Owned() iter.Seq[uint32] {
+	return func(yield func(uint32) bool) {
+		for _, e := range v.heldNow() {
+			if e.owned && !yield(e.index) {
+				return
 			}
 		}
 	}
 }
 
-// Select works out what Visible returns. The view rule, which may be nil, is
-// asked about the root of each family that would be in view, and may hide it.
-func (v *Viewer) Select(worker int, rule func(*donburi.Entry) bool) {
+// Watch has the player see some entities in this snapshot, and see from their positions. It reads the world.
+func (v *Viewer) Watch(entities []donburi.Entity) {
+	for _, e := range entities {
+		if index, ok := v.index.indexOf(e); ok {
+			v.hold(heldEntity{index: index, viewpoint: true})
+		}
+	}
+}
+
+// Select returns how the view has changed since the snapshot before, or the whole view if it was
+// not called in that one. The result is valid until the worker's next call, or the next snapshot.
+func (v *Viewer) Select(worker int) plan.ViewChange {
 	ix, w := v.index, v.index.workspaces[worker]
-	selected := &w.selected
-	selected.grow(len(ix.entities))
-	if len(w.previous) < len(selected.blocks) {
-		w.previous = make([]uint64, cap(selected.blocks))
+	if v.updatedAt == ix.snapshot { // by Ask
+		w.setChange(v.before, v.visible)
+	} else {
+		v.update(w, false)
 	}
-	for _, mask := range v.visible {
-		w.previous[mask.Block] = mask.Bits
+	whole := v.reportedAt != ix.snapshot-1
+	v.reportedAt = ix.snapshot
+	if whole {
+		return plan.ViewChange{Entered: v.view(), Whole: true}
 	}
-	selected.addAll(ix.unfiltered)
-	for _, members := range v.groups {
-		for _, index := range *members {
-			selected.add(index)
-		}
-	}
-	for _, viewpoint := range v.viewpoints {
-		for _, g := range ix.grids {
-			g.query(viewpoint, w)
-		}
-	}
-	for _, mask := range v.visible {
-		w.previous[mask.Block] = 0
-	}
-
-	// So far each entity was selected on its own. Keep only the roots, each with its family.
-	if rule != nil || len(ix.children) > 0 {
-		w.masks = selected.drain(w.masks[:0])
-		for _, mask := range w.masks {
-			for mask.Bits != 0 {
-				ix.addFamilies(selected, &mask, rule)
-			}
-		}
-	}
-	for _, index := range v.required {
-		if root := ix.entities[index].root; !selected.has(root) {
-			ix.addFamily(selected, root)
-		}
-	}
-	w.masks = selected.drain(w.masks[:0])
-	if len(w.masks) > cap(v.visible) {
-		v.visible = make([]plan.VisibleMask, 2*len(w.masks))
-	}
-	v.visible = append(v.visible[:0], w.masks...)
+	return plan.ViewChange{Entered: w.entered, Left: w.left}
 }
 
-// addFamilies selects the family of each root in a mask, unless the rule hides it. A resource cannot be hidden.
-// It clears the bits that it has dealt with. A panic in the rule hides that entity, and leaves the rest for another call.
-func (ix *Index) addFamilies(selected *indexSet, mask *plan.VisibleMask, rule func(*donburi.Entry) bool) {
-	if rule != nil {
-		defer ix.inst.HoldPanic()
+// view returns the last view that has been worked out.
+func (v *Viewer) view() maskList {
+	if v.ruled {
+		return v.visible
 	}
-	for mask.Bits != 0 {
-		index := uint32(mask.Block*64 + bits.TrailingZeros64(mask.Bits))
-		mask.Bits &= mask.Bits - 1
-		e := &ix.entities[index]
-		if e.root != index {
+	return v.selected
+}
+
+func (w *workspace) setChange(before, after maskList) {
+	w.entered = after.appendDifference(w.entered[:0], before)
+	w.left = before.appendDifference(w.left[:0], after)
+}
+
+// update brings selected up to this snapshot. Without a view rule, it leaves the change in the workspace.
+func (v *Viewer) update(w *workspace, ruled bool) {
+	ix := v.index
+	w.selected.grow(len(ix.classOf))
+	w.undecided.grow(len(ix.classOf))
+	v.listHeld(w)
+	moved := v.viewpoints.set(w.points)
+	if len(w.points) > 0 {
+		v.travel += (moved + ix.step) * (1 + rounding)
+	} else {
+		v.travel += moved
+	}
+
+	continuous := v.updatedAt == ix.snapshot-1 && v.ruled == ruled && !ix.sweeping && slices.Equal(w.groups, v.groups)
+	v.updatedAt = ix.snapshot
+	if continuous && v.travel < v.maxTravel {
+		v.patch(w)
+		return
+	}
+	v.maxTravel = ix.skin
+	if !continuous {
+		v.maxTravel *= v.stagger
+	}
+	v.required, v.groups = append(v.required[:0], w.required...), append(v.groups[:0], w.groups...)
+	v.query(w, ruled)
+}
+
+// listHeld fills a workspace's required, groups and points from the held entities.
+func (v *Viewer) listHeld(w *workspace) {
+	ix := v.index
+	w.required, w.groups, w.points = w.required[:0], w.groups[:0], w.points[:0]
+	for _, e := range v.heldNow() {
+		c := ix.class(e.index)
+		w.required = append(w.required, ix.families.rootOf(e.index))
+		if !e.owned {
+			if position, radius := c.position(e.index); radius > 0 {
+				w.points = append(w.points, position)
+			}
 			continue
 		}
-		if rule != nil && e.entry == nil {
-			e.entry = ix.inst.World.Entry(e.entity)
+		for _, g := range c.groups {
+			w.groups = append(w.groups, g.table.byIndex[e.index])
 		}
-		if rule == nil || e.resource || rule(e.entry) {
-			ix.addFamily(selected, index)
+		for i := 0; i < len(c.positions) && e.viewpoint; i++ {
+			w.points = append(w.points, c.positions[i].grid.entries[e.index].position)
 		}
 	}
+	w.required, w.groups = ascending(w.required), ascending(w.groups)
 }
 
-func (ix *Index) addFamily(selected *indexSet, root uint32) {
-	for next := root + 1; next != 0; next = ix.entities[next-1].next {
-		selected.add(next - 1)
+// ascending sorts a list, and drops what it repeats.
+func ascending(list []uint32) []uint32 {
+	if len(list) < 2 {
+		return list
 	}
-}
-
-// Weight returns how much an entity matters to the viewer: its importance,
-// which falls to a quarter as its root moves from the nearest viewpoint to the radius.
-func (v *Viewer) Weight(index uint32) float32 {
-	e := &v.index.entities[index]
-	root := &v.index.entities[e.root]
-	if root.radius == 0 || len(v.viewpoints) == 0 {
-		return e.importance
-	}
-	nearest := root.radius * root.radius
-	for _, viewpoint := range v.viewpoints {
-		if d := viewpoint.squaredDistance(root.position); d < nearest {
-			nearest = d
-		}
-	}
-	return e.importance / (1 + 3*float32(math.Sqrt(float64(nearest)))/root.radius)
+	slices.Sort(list)
+	return slices.Compact(list)
 }

@@ -8,11 +8,12 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/column"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/internal/systems/attach"
+	"github.com/oyako-net/oyako/internal/systems/interest"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 )
 
 // chunkSize is how many entities of an archetype are processed at a time: few enough that their rows stay in the L1 cache.
-const chunkSize = 64
+const chunkSize = interest.MaxRead
 
 // archetypeInfo is how the entities of one donburi archetype are replicated.
 type archetypeInfo struct {

@@ -18,7 +18,9 @@ import (
 func (w *World) Capture() {
 	w.Adopt()
 	w.takeMarks()
+	w.forgetHandovers()
 	w.capturing = true
+	w.Interest.Begin()
 	w.Store.Begin(w.inst.LastSnapshotAt(w.inst.Pass.Tick))
 	for _, e := range w.teleported {
 		w.Store.Teleport(plan.Index(e.id))
@@ -37,6 +39,7 @@ func (w *World) Capture() {
 	}
 	w.Store.End()
 	w.fallDormant()
+	w.Interest.End()
 	w.lastTick = w.inst.Pass.Tick
 	w.teleported = w.teleported[:0]
 	w.capturing = false
@@ -69,14 +72,18 @@ func (w *World) captureChunk(info *archetypeInfo, archetype, from int, entities 
 			m.Schema.CaptureLanes(&w.Env, column.Read(world, m.Type, archetype, from, w.pointers[:len(entities)]), rows.Lanes[m.Lane:], stride)
 		}
 	}
+	unread := 0 // the first entity that interest has yet to be given
 	for i, pointer := range column.Read(world, plan.MetaType, archetype, from, w.pointers[:len(entities)]) {
 		m := schema.As[plan.Meta](pointer)
 		if m.ID == 0 || m.Instance != w.inst || m.Kind != info.kind {
 			if !w.repairMeta(world.Entry(entities[i]), m, info.kind) {
+				w.readInterest(archetype, from+unread, w.indices[unread:i])
+				unread = i + 1
 				continue
 			}
 		}
 		index := plan.Index(m.ID)
+		w.indices[i] = index
 		if len(info.initial) > 0 {
 			w.renewInitialRow(w.entities[index], info.initial)
 		}
@@ -90,12 +97,23 @@ func (w *World) captureChunk(info *archetypeInfo, archetype, from int, entities 
 		if m.Owner != 0 {
 			if owner := w.clients[m.Owner]; owner != nil {
 				w.captureOwned(w.entities[index], info.shapes[plan.Owner], owner.Uplink)
+				owner.Viewer.Own(index, m.SpawnKey != 0)
+				owner.gained = owner.gained[:0]
 			} else {
-				w.HasOrphans = true
+				w.orphans = append(w.orphans, index)
 			}
 		} else if m.Dormancy == plan.WantsDormant && !m.Dormant && mayBeDormant(m, info) {
 			w.dormancy.falling = append(w.dormancy.falling, w.entities[index])
 		}
+	}
+	w.readInterest(archetype, from+unread, w.indices[unread:len(entities)])
+}
+
+// readInterest gives the interest index consecutive entities of an archetype, while their values are in the cache.
+// Awake ones can wait until the game sets a view rule, since every snapshot reads them.
+func (w *World) readInterest(archetype, from int, indices []uint32) {
+	if w.Filtered() || w.archetypes[archetype].dormant {
+		w.Interest.Read(archetype, from, indices)
 	}
 }
 

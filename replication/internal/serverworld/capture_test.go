@@ -121,7 +121,7 @@ func TestAnIndexIsReusedAfterAWaitUnderANewGeneration(t *testing.T) {
 	var ids []uint32
 	f.Each(func(_ *donburi.Entry, m *plan.Meta) { ids = append(ids, m.ID) })
 	assert.Equal(t, []uint32{makeID(2, 0), makeID(1, 1), makeID(1, 2)}, ids)
-	assert.Equal(t, 3, f.IndexLimit())
+	assert.Len(t, f.entities, 3)
 }
 
 func TestCaptureAdoptsOnlyWhatIsReplicable(t *testing.T) {
@@ -183,12 +183,12 @@ func TestOwnerAndObserverGetDifferentRows(t *testing.T) {
 	assert.Nil(t, captured(f, owned, plan.Observer, secret))
 	assert.Equal(t, &hand{}, captured(f, unowned, plan.Observer, cards))
 	assert.Nil(t, captured(f, unowned, plan.Owner, cards))
-	assert.False(t, f.HasOrphans)
+	assert.Empty(t, f.orphans)
 
 	ecs.SetOwner(owned, 77)
 	f.snapshot()
 	assert.Nil(t, captured(f, owned, plan.Owner, cards))
-	assert.True(t, f.HasOrphans)
+	assert.Len(t, f.orphans, 1)
 }
 
 func TestAThrottledComponentIsCapturedInTurnsForObservers(t *testing.T) {

@@ -1,6 +1,7 @@
 package serverworld
 
 import (
+	"cmp"
 	"crypto/rand"
 	"slices"
 
@@ -32,6 +33,10 @@ type Client struct {
 	LastSnapshot int64
 	// LeaveErr is nil until the session ends, and then says why.
 	LeaveErr error
+
+	// gained has the indices of entities that it has been given since the last snapshot, and may have lost again.
+	// Its Viewer has those that it owned at that snapshot.
+	gained []uint32
 }
 
 // AddClient gives a client an id, and fills in its other fields. The caller has set only its Session.
@@ -39,7 +44,7 @@ func (w *World) AddClient(c *Client) {
 	w.LastPeerID++
 	c.ID = w.LastPeerID
 	_, _ = rand.Read(c.Resume.Secret[:]) // it never fails
-	c.Viewer = w.Interest.AddViewer(c.ID)
+	c.Viewer = w.Interest.NewViewer(c.ID)
 	c.Sender = snapshot.NewSender(w.Store, c.Link, c.ID)
 	c.Uplink = uplink.NewReceiver(w.inst, &w.Env, c.ID)
 	c.Uplink.Link = c.Link
@@ -50,9 +55,10 @@ func (w *World) AddClient(c *Client) {
 
 // RemoveClient forgets a client that has left. Its entities stay.
 func (w *World) RemoveClient(c *Client) {
-	w.Clients = slices.DeleteFunc(w.Clients, func(other *Client) bool { return other == c })
+	if i, ok := slices.BinarySearchFunc(w.Clients, c.ID, func(other *Client, id uint32) int { return cmp.Compare(other.ID, id) }); ok {
+		w.Clients = slices.Delete(w.Clients, i, i+1)
+	}
 	delete(w.clients, c.ID)
-	w.Interest.RemoveViewer(c.ID)
 	c.Uplink.Close()
 }
 
@@ -67,6 +73,7 @@ func (w *World) EndLevel(c *Client, next control.Level) {
 	}
 	c.Outbox.AddLevel(next, w.Store.Now(), arrivesLater)
 	c.Sender.Reset()
+	c.Viewer.Reset()
 	c.Uplink.Close()
 	c.Paused = true
 }

@@ -2,6 +2,6 @@
 // them into a snapshot store, and keeps each client's sender, uplink and outbox.
 //
 // replication.Server owns a [World]. Before each tick's systems it calls Adopt, ClearDeadReferences and Simulate; for
-// each snapshot it calls Capture, sends the result, and calls RemoveShortLived. Systems reach the World as their
+// each snapshot it calls Capture, sends the result, and calls RemoveShortLived and ReleaseOrphans. Systems reach the World as their
 // [plan.Driver]. The recorder, playback, the inspector, the lobby and netsim reach it with plan.Unwrap.
 package serverworld

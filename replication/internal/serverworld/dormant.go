@@ -141,6 +141,9 @@ func (w *World) fallDormant() {
 		}
 		w.inst.ReserveArchetypes()
 		w.inst.World.Entry(e.entity).AddComponent(plan.DormantType)
+		if !w.Filtered() { // otherwise the interest index has it already
+			w.Interest.Read(column.Archetype(e.entry), column.Row(e.entry), []uint32{plan.Index(e.id)})
+		}
 	}
 	w.dormancy.falling = w.dormancy.falling[:0]
 }

@@ -33,7 +33,7 @@ type World struct {
 	ReadingFrom *snapshot.Sender // of the client whose data is being decoded, or nil; it may refer only to what it has been sent
 	Subscribers []*Subscriber
 	Playback    *Playback // nil unless the server shows a recording or another server's game
-	HasOrphans  bool      // Capture has found an entity whose owner is not a client; the server resets it
+	HasViewRule bool      // the game has called SetView
 	Closed      bool      // the server has been closed, and leaves the donburi world alone
 
 	inst       *plan.Instance
@@ -46,6 +46,7 @@ type World struct {
 	teleported []*entityState   // since the last snapshot
 	withOwn    []*entityState   // those that have an OwnHistory, and some that have gone
 	shortLived []donburi.Entity // despawned, and to be removed once they have been captured
+	orphans    []uint32         // the indices of those whose owner was not a client at the last snapshot
 	capturing  bool             // Capture is iterating over the archetypes, so no entity may be adopted
 	loggedFull bool             // the error about too many entities has been logged
 	mayDangle  bool             // some reference may point to a removed entity
@@ -61,6 +62,7 @@ type World struct {
 	chunkShape             *snapshot.Shape // what chunkRows is laid out for
 	scratchRow, initialRow delta.Row
 	targets                []donburi.Entity
+	indices                [chunkSize]uint32
 	pointers               [chunkSize]*schema.Value
 }
 
@@ -134,8 +136,8 @@ func (w *World) Entry(id uint32) (*donburi.Entry, bool) {
 	return w.inst.World.Entry(w.entities[i].entity), true
 }
 
-// IndexLimit returns a number that every entity's index is below.
-func (w *World) IndexLimit() int { return len(w.entities) }
+// Filtered reports whether anything may hide an entity from a player.
+func (w *World) Filtered() bool { return w.HasViewRule || w.inst.HasInterestRules }
 
 // Each visits the live entities in order of index.
 func (w *World) Each(do func(*donburi.Entry, *plan.Meta)) {
@@ -182,6 +184,7 @@ func (w *World) register(e *donburi.Entry, m *plan.Meta) {
 	state := w.entities[index]
 	*state = entityState{id: m.ID, entity: e.Entity(), entry: e, meta: m, spawnTick: w.inst.Pass.Tick, lastEpoch: state.lastEpoch}
 	m.State = state
+	m.SetOwner(m.Owner) // it may have had one before it had an instance
 	if m.Dormancy == plan.AsKind && m.Kind.Dormant {
 		m.Dormancy = plan.WantsDormant
 	}
@@ -194,6 +197,7 @@ func (w *World) onDespawn(index uint32) {
 	if e.full != nil {
 		w.sendShortLived(e.full, w.inst.Pass.Tick-e.spawnTick)
 	}
+	w.Interest.Remove(index)
 	w.markReferrers(e.entity)
 	e.meta.ID = 0
 	*e = entityState{lastEpoch: e.lastEpoch}
