@@ -159,7 +159,7 @@ func (c *Client) Stats() Stats {
 	s.Corrections, s.ReplayedTicks = c.inner.Predictor.Counts()
 	s.DroppedInputs = c.inner.Uplink.DroppedInputs
 	s.Lead = inst.Duration(float64(c.Tick()) + frame.Fraction - frame.ServerTick)
-	s.Delay = inst.Duration(frame.ServerTick - frame.RenderTick + c.inner.Interpolator.MeanExtraDelay())
+	s.Delay = inst.Duration(frame.ServerTick - frame.RenderTick + c.inner.MeanExtraDelay())
 	return s
 }
 

@@ -33,15 +33,15 @@ func (p *Peer) Watch(entities ...donburi.Entity) { p.watched = append(p.watched[
 // fanout selects, encodes and sends each peer's part of a snapshot, on one or more workers.
 // The first worker runs on the server's goroutine. No game code runs on the others.
 type fanout struct {
-	server   *Server
-	workers  []*worker
-	done     sync.WaitGroup
-	nextPeer atomic.Int64 // the index of the first peer that no worker has taken
+	server           *Server
+	workers          []*worker
+	preEncoded, done sync.WaitGroup
+	nextPeer         atomic.Int64 // the index of the first peer that no worker has taken
 
 	// The snapshot under way.
-	filtered   bool               // interest rules or the game's rule apply
-	allVisible []plan.VisibleMask // every peer's view, unless filtered
-	send       bool               // if false, the peers' senders only take note of the snapshot
+	filtered   bool // interest rules or the game's rule apply
+	preEncodes bool // the workers first encode the records that many peers need
+	send       bool // if false, the peers' senders only take note of the snapshot
 }
 
 // worker holds the buffers of one of a fanout's goroutines.
@@ -71,11 +71,14 @@ func (f *fanout) distribute(send bool) {
 	f.filtered = s.world.Filtered()
 	if f.filtered {
 		f.prepareViews()
-	} else {
-		f.allVisible = s.world.Store.AllVisible(f.allVisible[:0])
 	}
+	workers := f.workers[:min(len(f.workers), len(s.peers)/peersPerBatch+1)]
 	f.nextPeer.Store(0)
-	for _, w := range f.workers[1:min(len(f.workers), len(s.peers)/peersPerBatch+1)] {
+	f.preEncodes = send && s.world.Store.NeedsPreEncoding()
+	if f.preEncodes {
+		f.preEncoded.Add(len(workers))
+	}
+	for _, w := range workers[1:] {
 		f.done.Add(1)
 		go w.run()
 	}
@@ -102,6 +105,11 @@ func (f *fanout) prepareViews() {
 
 // work takes batches of peers until none is left.
 func (f *fanout) work(w *worker) {
+	if f.preEncodes {
+		w.encoder.PreEncode()
+		f.preEncoded.Done()
+		f.preEncoded.Wait()
+	}
 	peers := f.server.peers
 	for end := int(f.nextPeer.Add(peersPerBatch)); end-peersPerBatch < len(peers); end = int(f.nextPeer.Add(peersPerBatch)) {
 		for _, p := range peers[end-peersPerBatch : min(end, len(peers))] {
@@ -115,7 +123,11 @@ func (f *fanout) advancePeer(p *Peer, w *worker) {
 	store := f.server.world.Store
 	p.client.Link.UseWriter(&w.datagram)
 	if !p.client.Paused {
-		p.client.Sender.Advance(f.visibleTo(p, w), w.encoder)
+		if f.filtered {
+			p.client.Sender.Advance(f.visibleTo(p, w), w.encoder)
+		} else {
+			p.client.Sender.AdvanceAll(w.encoder)
+		}
 		p.client.LastSnapshot = store.Now()
 		f.server.world.SendFamilies(&p.client)
 		p.client.Outbox.Release(store.Now(), store.Has)
@@ -130,9 +142,6 @@ func (f *fanout) advancePeer(p *Peer, w *worker) {
 }
 
 func (f *fanout) visibleTo(p *Peer, w *worker) plan.ViewChange {
-	if !f.filtered {
-		return plan.ViewChange{Entered: f.allVisible, Whole: true}
-	}
 	if f.server.inst.HasInterestRules && p.client.Sender.Weight == nil {
 		p.client.Sender.Weight = p.client.Viewer.Weight
 	}

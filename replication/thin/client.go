@@ -197,7 +197,7 @@ func (c *Client[T]) findInput() {
 		}
 		if member := record.Shape.Find(c.input); member != nil {
 			c.owned = &predict.OwnedComponent{Spec: member.ComponentSpec, Rows: member.FromOwner.NewRing(c.plan.MaxPredictionTicks() + 2)}
-			c.uplink.Open(record.Index, c.owned, batch.Row(record).Lanes[member.StampLane], c.tick)
+			c.uplink.Open(record.Index, c.owned, record.Row.Lanes[member.StampLane], c.tick)
 			c.receiver = nil
 			c.session.Link.SkipMessages = true
 			return

@@ -45,3 +45,14 @@ func (v *Vector) Set(src *Vector, vectors int) {
 		*v.Next(i) = tmp
 	}
 }
+
+// DiffersIn reports whether two padded rows differ in any bit that a third one has set.
+func (v *Vector) DiffersIn(o *Vector, mask []Vector) bool {
+	for i := range mask {
+		a, b, m := (*[4]uint64)(unsafe.Pointer(v.Next(i))), (*[4]uint64)(unsafe.Pointer(o.Next(i))), (*[4]uint64)(unsafe.Pointer(&mask[i]))
+		if (a[0]^b[0])&m[0]|(a[1]^b[1])&m[1]|(a[2]^b[2])&m[2]|(a[3]^b[3])&m[3] != 0 {
+			return true
+		}
+	}
+	return false
+}

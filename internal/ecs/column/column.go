@@ -34,70 +34,19 @@ func Row(e *donburi.Entry) int {
 	return slices.IndexFunc(e.Archetype().Entities(), func(other donburi.Entity) bool { return other.Id() == e.Id() })
 }
 
-// MaxSelection is the most entries in a [Selection].
-const MaxSelection = 256
-
-// Selection is a batch of entries of one archetype, whose components are read together. The zero value is empty.
-type Selection struct {
-	entries   [MaxSelection]*donburi.Entry
-	rows      [MaxSelection]int           // of each entry, in donburi's storage
-	values    [MaxSelection]*schema.Value // the buffer for Read
-	count     int
-	scattered int // 0 as long as the rows are consecutive
-}
-
-// Reset empties the selection.
-func (s *Selection) Reset() { s.count, s.scattered = 0, 0 }
-
-// Len returns the number of entries.
-func (s *Selection) Len() int { return s.count }
-
-// Unused returns the unused part of the selection. Write entries to its start, and then call Add.
-func (s *Selection) Unused() []*donburi.Entry { return s.entries[s.count:] }
-
-// Add selects the first n entries of the unused part, but stops at one of another archetype. It returns how many it selected.
-// Entities and components must not be added or removed until Reset.
-func (s *Selection) Add(n, archetype int) int {
-	entries := s.Unused()[:n]
+// ReadRows is Read for any rows of an archetype. It fills buf, which has room for them, and returns it.
+func ReadRows(w donburi.World, c donburi.IComponentType, archetype int, rows []int32, buf []*schema.Value) []*schema.Value {
+	storage := w.StorageAccessor().Components.Storage(c)
+	buf = buf[:len(rows)]
 	if !direct {
-		if other := slices.IndexFunc(entries, func(e *donburi.Entry) bool { return Archetype(e) != archetype }); other >= 0 {
-			n = other
+		for i, row := range rows {
+			gather(storage.Component, archetype, int(row), buf[i:i+1])
 		}
-		s.count += n
-		return n
+		return buf
 	}
-	rows, scattered := s.rows[s.count:][:n], s.scattered
-	next := locate(s.entries[0]).row + s.count // the row that would be consecutive
-	for i, e := range entries {
-		at := locate(e)
-		if at.archetype != archetype {
-			n = i
-			break
-		}
-		rows[i] = at.row
-		scattered |= at.row ^ next
-		next++
+	values := valuesOf(storage, archetype)
+	for i, row := range rows {
+		buf[i] = values[row]
 	}
-	s.count += n
-	s.scattered = scattered
-	return n
-}
-
-// Read returns each selected entry's value of a component. The result is valid until the next call, and must not be changed.
-func (s *Selection) Read(c donburi.IComponentType) []*schema.Value {
-	values, first := s.values[:s.count], s.entries[0]
-	if !direct {
-		for i := range values {
-			values[i] = Get(s.entries[i], c)
-		}
-		return values
-	}
-	all := valuesOf(first.World.StorageAccessor().Components.Storage(c), locate(first).archetype)
-	if s.scattered == 0 {
-		return all[s.rows[0]:][:s.count]
-	}
-	for i := range values {
-		values[i] = all[s.rows[i]]
-	}
-	return values
+	return buf
 }

@@ -30,19 +30,16 @@ func TestBothWaysFindWhatEntriesDo(t *testing.T) {
 		for i, value := range Read(w, number, 1, 5, make([]*schema.Value, 40)) {
 			require.Same(t, Get(w.Entry(entities[5+i]), number), value)
 		}
-		for _, rows := range [][]int{{7, 8, 9}, random.Perm(40)} {
-			var s Selection
-			for i, row := range rows {
-				require.Equal(t, 1, Archetype(w.Entry(entities[row])))
-				s.Unused()[i] = w.Entry(entities[row])
-			}
-			s.Unused()[len(rows)] = w.Entry(w.Archetypes()[0].Entities()[0])
-			require.Equal(t, 2, s.Add(2, 1))
-			require.Equal(t, len(rows)-2, s.Add(len(rows)-1, 1), "it stops at another archetype")
-			require.Len(t, s.Read(number), len(rows))
-			for i, value := range s.Read(number) {
-				require.Same(t, Get(w.Entry(entities[rows[i]]), number), value)
-			}
+		var rows []int32
+		for _, row := range random.Perm(40) {
+			require.Equal(t, 1, Archetype(w.Entry(entities[row])))
+			require.Equal(t, row, Row(w.Entry(entities[row])))
+			rows = append(rows, int32(row))
+		}
+		values := ReadRows(w, number, 1, rows, make([]*schema.Value, 64))
+		require.Len(t, values, len(rows))
+		for i, value := range values {
+			require.Same(t, Get(w.Entry(entities[rows[i]]), number), value)
 		}
 	}
 }

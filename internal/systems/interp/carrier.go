@@ -29,7 +29,11 @@ type guess struct {
 
 // markCarrier notes the entity at the end of a rider's chain of parents.
 func (ip *Interpolator) markCarrier(rider *donburi.Entry, pose *plan.ComponentSpec) {
-	if e := ip.posed[attach.Root(ip.inst, rider, pose.Component, ip.shownSeat)]; e != nil {
+	root := attach.Root(ip.inst, rider, pose.Component, ip.shownSeat)
+	if ip.posed[root] == nil && ip.OnRidden != nil {
+		ip.OnRidden(root)
+	}
+	if e := ip.posed[root]; e != nil {
 		e.ridden = true
 	}
 }

@@ -74,10 +74,11 @@ func (d *extraDelay) delayChange(seconds, tickRate float64) float64 {
 }
 
 // MeanExtraDelay returns how many ticks behind the render tick the entities in motion are shown, on average.
-func (ip *Interpolator) MeanExtraDelay() float64 {
+// Others is how many more the caller shows, without any.
+func (ip *Interpolator) MeanExtraDelay(others int) float64 {
 	sum := 0.0
 	for _, e := range ip.active {
 		sum += e.delay
 	}
-	return sum / float64(max(len(ip.active), 1))
+	return sum / float64(max(len(ip.active)+others, 1))
 }

@@ -1,5 +1,6 @@
 // Package interp writes display values into a client's world for each frame, and puts the simulation values
-// back before systems run. Package clientworld owns the [Interpolator]. The server uses the same code through
+// back before systems run. Package clientworld owns the [Interpolator], and gives it the entities that need
+// more than plain interpolation, which it does in bulk by itself. The server uses the same code through
 // [RewindHistory], so that lag compensation sees what a client showed.
 //
 // # Files
@@ -27,6 +28,7 @@
 //   - custom.go: the game's own blend functions, in each mode.
 //   - vector.go, rotation.go: arithmetic on a component's floats; on quaternions.
 //   - delay.go: extra delay for entities that the budget sends rarely.
+//   - handover.go: taking an entity over from the client's bulk interpolation, and giving it back.
 //   - pending.go: additions and removals of components, held back until the render tick reaches them.
 //
 // docs/contributing.md says how to add a display mode.

@@ -28,7 +28,6 @@ type EntityInterp struct {
 	lastFrame, thisFrame frameSerials
 
 	inActive, inLocal, inOverwritten bool // whether it is in each of the interpolator's lists
-	restored                         bool // no component has been overwritten since MarkRestored
 	pendingComponents
 }
 
@@ -141,9 +140,6 @@ func (e *EntityInterp) Teleport() {
 		c.skipBlend = c.runsLocally
 	}
 }
-
-// MarkRestored says that the caller has just given all of the entity's components the server's newest values.
-func (e *EntityInterp) MarkRestored() { e.restored = true }
 
 // Recall is [RewindHistory.Recall] for a client.
 func (e *EntityInterp) Recall(spec *plan.ComponentSpec, tick float64, value *schema.Value) bool {

@@ -31,6 +31,9 @@ type Frame struct {
 // Interpolator swaps a client's world between simulation values and display values. In each Update the client
 // first restores the simulation values, then reports each tick and correction, and finally calls Show.
 type Interpolator struct {
+	// OnRidden, if set, is called for an entity that is not bound when the player's own rides on it. It may bind that entity.
+	OnRidden func(*donburi.Entry)
+
 	*Sampler
 	inst  *plan.Instance
 	frame Frame // the one being shown, or else the last
@@ -68,7 +71,7 @@ func (ip *Interpolator) RestoreLocal() {
 func (ip *Interpolator) RestoreSampled() {
 	for _, e := range ip.overwritten {
 		e.inOverwritten = false
-		if !e.restored && e.RefreshBinding() {
+		if e.RefreshBinding() {
 			for _, c := range e.components {
 				ip.restoreNewest(e, c)
 			}
@@ -91,7 +94,6 @@ func (ip *Interpolator) restoreNewest(e *EntityInterp, c *componentInterp) {
 
 // markOverwritten lists an entity as one whose server values must be put back before systems run.
 func (ip *Interpolator) markOverwritten(e *EntityInterp) {
-	e.restored = false
 	if !e.inOverwritten {
 		e.inOverwritten = true
 		ip.overwritten = append(ip.overwritten, e)

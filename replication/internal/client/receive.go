@@ -38,6 +38,7 @@ func (c *Client) receive() {
 		}
 		c.read(data)
 	}
+	c.ApplyReceived()
 	if c.Instance.Self == 0 && c.timing.waited > joinTimeout {
 		c.disconnect("the server did not answer", fmt.Errorf("%w: the server did not answer in %v; is it calling Update?", session.ErrClosed, joinTimeout))
 	}
@@ -178,7 +179,7 @@ func (c *Client) deliverAll() {
 }
 
 func (c *Client) deliver(m *message.Envelope) {
-	c.Interpolator.RestoreSampled()
+	c.RestoreSampled()
 	target, _ := c.Entities.MessageTarget(m.Target)
 	c.Dispatcher.Deliver(m, 0, target, &c.Session.Undelivered)
 }

@@ -37,7 +37,10 @@ func (r *replica) bindDisplay() {
 	if r.interp != nil {
 		r.interp.Bind(r.entry, r.meta)
 	}
-	r.updateRunShape()
+	if r.inColumns && r.entry != nil {
+		r.world.columns.place(r)
+	}
+	r.world.columns.offer(r)
 }
 
 // changeRole swaps what an entity has for its owner and kind for what it is to have in its next shape.
@@ -163,6 +166,7 @@ func (r *replica) applyRow() bool {
 	if r.archetype != column.Archetype(r.entry) {
 		r.syncComponents()
 	}
+	r.syncRow()
 	for i := range r.Shape.Members {
 		if member := &r.Shape.Members[i]; r.takesFromServer(member) {
 			member.Schema.Apply(&r.world.Env, member.ValueIn(r.entry), member.RowIn(r.row))

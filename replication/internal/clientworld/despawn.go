@@ -88,7 +88,10 @@ func (r *replica) releaseEntry() {
 	if r.interp != nil {
 		r.interp.Unbind()
 	}
-	r.entry, r.predicted, r.writes, r.runShape = nil, nil, nil, nil
+	if r.inColumns {
+		r.world.columns.unplace(r)
+	}
+	r.entry, r.predicted, r.writes = nil, nil, nil
 	r.meta.PendingDespawn = false
 	r.world.references.noteDeparture(r)
 }

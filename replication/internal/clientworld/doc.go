@@ -4,6 +4,7 @@
 //	Prediction.BeginUpdate    undo what the last frame showed
 //	Lifetimes.FinishDespawns  go on from where a callback has panicked
 //	World.Commit              for each datagram: give its records to their replicas
+//	World.ApplyReceived       write what those have left to the columns
 //	World.Settle              treat what snapshots have left out as unchanged
 //	Lifetimes.SpawnDue        put new entities into the world
 //	Events.Flush              call the game's callbacks

@@ -67,6 +67,9 @@ func (w *World) Teleport(meta *plan.Meta) {
 // Recall implements plan.Driver.
 func (w *World) Recall(meta *plan.Meta, spec *plan.ComponentSpec, tick float64, value *schema.Value) bool {
 	r := meta.State.(*replica)
+	if r.inColumns {
+		return w.columns.recall(r, spec, tick, value)
+	}
 	return r.interp != nil && r.interp.Recall(spec, tick, value)
 }
 
@@ -83,6 +86,7 @@ func (w *World) Confirmed(meta *plan.Meta, spec *plan.ComponentSpec, value *sche
 	if r.Shape == nil {
 		return
 	}
+	r.syncRow()
 	if member := r.Shape.Find(spec.Component); member != nil && member.Usage == plan.Received {
 		member.Schema.Apply(&w.Env, value, member.RowIn(r.row))
 	}

@@ -14,9 +14,10 @@ import (
 // Events holds the game's callbacks, and the spawns and changes that they have yet to hear of.
 // Each call is counted before it is made, so after a callback has panicked, the next Flush goes on with the one after it.
 type Events struct {
-	OnSpawn   []func(*donburi.Entry)
-	OnDespawn []func(*donburi.Entry, Reason)
-	onChange  [][]func(*donburi.Entry) // by component index
+	OnSpawn    []func(*donburi.Entry)
+	OnDespawn  []func(*donburi.Entry, Reason)
+	onChange   [][]func(*donburi.Entry) // by component index
+	watchesAny bool                     // onChange has any
 
 	spawned, changed eventQueue
 }

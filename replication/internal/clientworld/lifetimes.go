@@ -29,7 +29,7 @@ func (r *replica) followsRenderTick() bool {
 
 // newReplica returns a replica that waits to be spawned.
 func (l *Lifetimes) newReplica(spawnAt float64) *replica {
-	r := &replica{hotState: new(hotState), world: l.world, spawnAt: spawnAt}
+	r := &replica{slot: noSlot, world: l.world, spawnAt: spawnAt}
 	r.meta = &plan.Meta{Instance: l.world.inst, State: r}
 	l.arriving = append(l.arriving, r)
 	return r
@@ -113,7 +113,7 @@ func (r *replica) mustBeSeen() bool { return r.Shape.Kind.Reliable && r.reason =
 // scheduleDespawn notes that an entity has left this client's view at a tick.
 func (l *Lifetimes) scheduleDespawn(r *replica, tick float64, reason Reason) {
 	if !r.leaving {
-		r.leaving, r.despawnAt, r.reason, r.runShape = true, tick, reason, nil
+		r.leaving, r.despawnAt, r.reason = true, tick, reason
 		l.world.Entities.leaving = append(l.world.Entities.leaving, r)
 	}
 }
@@ -122,6 +122,7 @@ func (l *Lifetimes) scheduleDespawn(r *replica, tick float64, reason Reason) {
 func (l *Lifetimes) MarkGone(id uint32, tick int64) {
 	if r := l.world.Entities.find(id); r != nil && r.ID == id {
 		l.scheduleDespawn(r, float64(tick), Despawned)
+		l.world.columns.leave(r) // the history may get more rows, which are to be ignored
 		l.world.Entities.at(id).ignored = id
 	}
 }

@@ -85,6 +85,7 @@ func (p *Prediction) interact(r *replica) {
 	if r.meta.Interacting || r.Shape == nil || r.leaving || len(p.interacting) == maxInteracting {
 		return
 	}
+	p.world.columns.leave(r)
 	r.meta.Interacting = true
 	p.interacting = append(p.interacting, r)
 	if r.predicted == nil {
@@ -138,7 +139,7 @@ func (p *Prediction) afterTick() {
 // runPass is how the predictor runs one tick, live or again.
 func (p *Prediction) runPass(pass plan.Pass) {
 	w := p.world
-	w.Interpolator.RestoreSampled()
+	w.RestoreSampled()
 	p.inst.Pass = pass
 	if !p.inst.Paused {
 		p.simulate()
@@ -153,8 +154,13 @@ func (p *Prediction) afterPass(pass plan.Pass) {
 	w := p.world
 	for _, r := range p.accessed {
 		r.accessed = false
-		r.applyRow()
+		if r.inColumns && len(r.row.Blobs) == 0 {
+			w.columns.markOutdated(r)
+		} else {
+			r.applyRow()
+		}
 	}
+	w.columns.applyOutdated()
 	w.Spawner.removeTemporary()
 	w.Interpolator.SolveAttachments()
 	clear(p.accessed)
@@ -227,7 +233,9 @@ func (p *Prediction) Show(f interp.Frame) {
 	for _, r := range p.list() {
 		r.predicted.Hide()
 	}
+	p.world.columns.show(f) // first, since a rider is placed by its parent
 	p.world.Interpolator.Show(f)
+	p.world.columns.admitCandidates()
 	if !p.Disabled {
 		return
 	}

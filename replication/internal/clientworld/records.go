@@ -8,18 +8,51 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/internal/systems/interp"
 	"github.com/oyako-net/oyako/replication/internal/control"
+	"github.com/oyako-net/oyako/replication/internal/history"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 )
 
 // Commit takes in the batch that the receiver has just read.
 func (w *World) Commit() {
+	b := &w.Receiver.Batch
+	w.columns.beforeCommit(b)
 	w.Receiver.Commit()
 	w.Interpolator.SetResumedTick(float64(w.inst.TickOfSnapshot(w.Receiver.Resumed)))
-	b := &w.Receiver.Batch
 	tick := w.inst.TickOfSnapshot(b.Snapshot)
-	w.runs.apply(b, tick)
+	for i := range b.Runs {
+		run := &b.Runs[i]
+		block := w.columns.block(run.Block)
+		w.columns.noteRows(block, b.Snapshot, run.UnchangedAt)
+		w.columns.update(block, run.Members, b.Snapshot)
+	}
+	for i := range b.Records {
+		w.noteRecord(&b.Records[i], b.Snapshot)
+	}
+
+	// What follows may call the game's hooks.
+	for i := range b.Runs {
+		run := &b.Runs[i]
+		for member := range setBits(run.Members &^ w.columns.blocks[run.Block].members) {
+			w.commitRecord(b, new(w.Receiver.RunRecord(run, member)), tick)
+		}
+	}
 	for i := range b.Records {
 		w.commitRecord(b, &b.Records[i], tick)
+	}
+}
+
+// noteRecord tells the columns what a record has done to the history.
+func (w *World) noteRecord(rec *snapshot.Record, at int64) {
+	block := w.columns.block(rec.Slot / history.BlockSize)
+	switch {
+	case rec.Ignored || rec.Shape == nil:
+	case rec.New:
+		w.columns.setSlot(rec.Slot, nil)
+	case rec.Late:
+		w.columns.noteRows(block, at, rec.UnchangedAt)
+	default:
+		w.columns.noteRows(block, at, rec.UnchangedAt)
+		w.columns.update(block, 1<<(rec.Slot%history.BlockSize), at)
 	}
 }
 
@@ -35,19 +68,21 @@ func (w *World) commitRecord(b *snapshot.Batch, rec *snapshot.Record, tick int64
 			w.Lifetimes.scheduleDespawn(r, float64(tick), LeftView)
 		}
 	case rec.New:
-		w.commitHeader(rec.EntityHeader, b.Row(rec), b.Initial(rec), tick)
+		w.commitHeader(rec, tick)
 		w.commitFamily(rec, b.Snapshot)
 	case r == nil || r.EntityHeader != rec.EntityHeader: // the replica has gone, or has moved on to another header
+	case !rec.Late && r.inColumns:
+		w.commitFamily(rec, b.Snapshot)
 	case !rec.Late:
 		w.commitFamily(rec, b.Snapshot)
 		if rec.NoBaseline && r.Shape.InitialFormat != nil {
 			oldInitial := r.initial
-			r.initial = clone(b.Initial(rec))
+			r.initial = clone(rec.Initial)
 			r.applyAddedAgain(r.Shape, oldInitial)
 		}
-		r.update(b.Row(rec), tick, w.inst.TickOfSnapshot(rec.UnchangedAt))
+		r.update(rec.Row, tick, w.inst.TickOfSnapshot(rec.UnchangedAt))
 	case r.interp != nil && !r.Shape.DeadReckoned && tick < r.tick: // a late row may still be in time to be shown
-		r.interp.AddSample(interp.Sample{Layout: &r.Shape.Layout, Row: b.Row(rec), Tick: float64(tick)}, 0)
+		r.interp.AddSample(interp.Sample{Layout: &r.Shape.Layout, Row: rec.Row, Tick: float64(tick)}, 0)
 	}
 }
 
@@ -71,7 +106,8 @@ func (w *World) CommitFamily(m *control.Family) {
 }
 
 // commitHeader deals with an entity that is new, has teleported, or has a new owner or other components.
-func (w *World) commitHeader(h snapshot.EntityHeader, row, initial delta.Row, tick int64) {
+func (w *World) commitHeader(rec *snapshot.Record, tick int64) {
+	h := rec.EntityHeader
 	state := w.Entities.at(h.ID)
 	if state.replica != nil && state.replica.ID != h.ID {
 		w.Lifetimes.scheduleDespawn(state.replica, float64(tick), Despawned)
@@ -91,7 +127,10 @@ func (w *World) commitHeader(h snapshot.EntityHeader, row, initial delta.Row, ti
 	if state.replica == nil {
 		state.replica = w.Lifetimes.newReplica(float64(tick))
 	}
-	state.replica.setHeader(h, row, initial, tick)
+	r := state.replica
+	w.columns.leave(r)
+	w.columns.setSlot(rec.Slot, r)
+	r.setHeader(h, rec.Row, rec.Initial, tick)
 }
 
 func clone(row delta.Row) delta.Row {
@@ -101,13 +140,13 @@ func clone(row delta.Row) delta.Row {
 // setHeader gives the replica a new header, and the first row under it.
 func (r *replica) setHeader(h snapshot.EntityHeader, row, initial delta.Row, tick int64) {
 	w, meta, shape := r.world, r.meta, h.Shape
-	oldShape, oldRow, oldInitial := r.Shape, clone(r.row), r.initial
+	oldShape, oldRow, oldInitial := r.Shape, r.row, r.initial
 	teleported := oldShape != nil && (r.Teleports != h.Teleports || r.leaving)
-	r.EntityHeader, r.initial = h, clone(initial)
-	r.setRow(row, shape)
+	r.EntityHeader, r.row, r.initial = h, clone(row), clone(initial)
 	r.leaving = false
 	r.teleported = r.teleported || teleported
 	r.tick = max(tick, r.tick)
+	r.headerTick = r.tick
 
 	if r.entry == nil {
 		meta.FirstTick = tick
@@ -128,7 +167,9 @@ func (r *replica) setHeader(h snapshot.EntityHeader, row, initial delta.Row, tic
 		w.reckoning.add(r, oldShape)
 	}
 
-	if shape.Smoothed && r.interp == nil {
+	if oldShape == nil && r.entry == nil && r.mayJoin() {
+		w.columns.join(r)
+	} else if shape.Smoothed && r.interp == nil {
 		r.interp = w.Interpolator.NewEntity()
 	}
 	if r.interp != nil {

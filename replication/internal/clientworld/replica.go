@@ -1,8 +1,6 @@
 package clientworld
 
 import (
-	"slices"
-
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/internal/codec/delta"
@@ -16,13 +14,22 @@ import (
 // replica is a client's copy of one entity. It exists from the first record of the entity, which may be before
 // that is in the donburi world, or from its spawn by this client.
 type replica struct {
-	*hotState
 	snapshot.EntityHeader           // zero while it is provisional
-	row, initial          delta.Row // the newest that the server has sent, with anchors run forward to tick
+	row, initial          delta.Row // the newest that the server has sent, with anchors run forward to tick; see syncRow
+	tick                  int64     // that row is from
+	headerTick            int64     // of the first row under this header
 
-	world  *World
-	entity donburi.Entity // the entry's own; see liveEntry
-	meta   *plan.Meta
+	world     *World
+	entry     *donburi.Entry // nil until it is in the world, and once it has left
+	archetype int            // of entry when its components were last synchronized, or -1
+	entity    donburi.Entity // the entry's own; see liveEntry
+	meta      *plan.Meta
+
+	// Display.
+	interp      *interp.EntityInterp // nil if nothing of it is smoothed, or it is in the columns
+	slot        int                  // where the receiver's history has its rows, or noSlot
+	inColumns   bool
+	isCandidate bool // it is in columns.candidates
 
 	// Prediction.
 	predicted    *predict.PredictedEntity // nil unless it is predicted
@@ -61,16 +68,7 @@ type replica struct {
 	despawnedOnServer bool         // the server has despawned it, so references need not wait for its return
 }
 
-// hotState is all of a replica that a run of records needs. It is allocated apart, so that many lie close together.
-type hotState struct {
-	entry     *donburi.Entry       // nil until it is in the world, and once it has left
-	archetype int                  // of entry when its components were last synchronized, or -1
-	runShape  *snapshot.Shape      // its shape if a record needs only to be applied and shown; else nil
-	tick      int64                // that the replica's row is from
-	interp    *interp.EntityInterp // nil if nothing of it is smoothed
-	lanes     *delta.Vector        // those of row, padded; they lie in inline if they fit
-	inline    delta.Vector
-}
+const noSlot = -1
 
 // liveEntry returns the entry as the game is to have it. Donburi reuses entries, and looking up
 // a former entity of the same place makes the entry pass for that one, so it is looked up again.
@@ -83,17 +81,6 @@ func (r *replica) setEntry(e *donburi.Entry) {
 	}
 	r.entry, r.entity = e, e.Entity()
 	donburi.Add(e, plan.MetaType, r.meta)
-}
-
-// setRow replaces row with a padded copy of another. A short one lies in the hot state, which saves a cache miss.
-func (r *replica) setRow(row delta.Row, shape *snapshot.Shape) {
-	lanes := r.inline[:]
-	clear(lanes)
-	if shape.Format.Vectors() > 1 {
-		lanes = make([]uint32, shape.Format.Stride())
-	}
-	r.lanes = delta.VectorAt(lanes)
-	r.row = delta.Row{Lanes: append(lanes[:0], row.Lanes...), Blobs: slices.Clone(row.Blobs)}
 }
 
 // reveal gives back its components to an entity that is hidden because its despawn has been predicted.

@@ -61,7 +61,7 @@ func (s *Spawner) spawn(components []donburi.IComponentType, owner, key uint32) 
 func (s *Spawner) newProvisional(kind *plan.Kind, components []donburi.IComponentType, key uint32) *replica {
 	w, world := s.world, s.inst.World
 	s.count++
-	r := &replica{hotState: &hotState{interp: w.Interpolator.NewEntity()}, world: w, alias: s.count%(snapshot.MaxEntities-1) + 1}
+	r := &replica{interp: w.Interpolator.NewEntity(), slot: noSlot, world: w, alias: s.count%(snapshot.MaxEntities-1) + 1}
 	r.meta = &plan.Meta{Instance: s.inst, State: r, Owner: s.inst.Self, SpawnKey: key, Kind: kind}
 	r.setEntry(world.Entry(world.Create(kind.ComponentsFor(plan.Owner, components)...)))
 	w.Entities.bySpawnKey[key] = r

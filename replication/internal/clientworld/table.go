@@ -22,7 +22,6 @@ type ReplicaTable struct {
 // indexState is what a client knows of one entity index.
 type indexState struct {
 	replica        *replica
-	fastPath       *hotState // of the last replica at this index that could take runApplier's fast path
 	seen           seenIDs
 	ignored        uint32 // an id whose records are to be ignored
 	givenUp        uint32 // the id of a client spawn that this client has despawned; it outlasts the level, which may keep the entity
@@ -115,6 +114,8 @@ func (t *ReplicaTable) addOwned(r *replica) {
 // remove forgets a replica for good.
 func (t *ReplicaTable) remove(r *replica) {
 	r.gone = true
+	r.world.columns.drop(r)
+	r.world.columns.releaseSlot(r)
 	t.families.remove(r)
 	if index := int(plan.Index(r.ID)); index < len(t.byIndex) && t.byIndex[index].replica == r {
 		t.byIndex[index].replica = nil

@@ -24,7 +24,7 @@ type World struct {
 	Events     Events
 	references references
 	reckoning  deadReckoning
-	runs       runApplier
+	columns    columns
 
 	Env          schema.Env
 	Receiver     *snapshot.Receiver
@@ -56,13 +56,18 @@ func (w *World) init(inst *plan.Instance, l *link.Link) {
 	w.Prediction = Prediction{world: w, inst: inst}
 	w.Spawner = Spawner{world: w, inst: inst, link: l, cancelled: map[uint32]int64{}}
 	w.references = newReferences(w)
-	w.runs.world = w
+	w.columns = columns{world: w, classes: map[classKey]*class{}}
 
 	w.Env.ToWire, w.Env.FromWire = w.references.toWire, w.references.fromWire
 	w.Receiver = snapshot.NewReceiver(w.shapes)
 	w.Uplink = uplink.NewSender(l)
 	w.Predictor = predict.New(inst, &w.Env, w.Prediction.runPass)
 	w.Interpolator = interp.New(inst, &w.Env)
+	w.Interpolator.OnRidden = func(e *donburi.Entry) {
+		if r := w.Entities.of(e); r != nil {
+			w.columns.leave(r)
+		}
+	}
 }
 
 func removeLeftovers(inst *plan.Instance) error {
@@ -102,6 +107,8 @@ func (w *World) Reset(firstSnapshot int64) {
 		w.Entities.byIndex[i] = indexState{replica: s.replica, givenUp: s.givenUp}
 	}
 	w.Spawner.unsent = nil
+	w.columns.applyOutdated()
+	w.columns.reset()
 	w.Receiver.Reset(firstSnapshot)
 	w.Lifetimes.endingLevel = true
 	w.Lifetimes.FinishDespawns()
@@ -125,9 +132,20 @@ func (w *World) Settle(renderTick float64) {
 // OnChange adds a callback for a component's changes.
 func (w *World) OnChange(c *plan.Component, f func(*donburi.Entry)) {
 	w.Events.onChange[c.Index] = append(w.Events.onChange[c.Index], f)
-	for _, s := range w.Entities.byIndex {
-		if s.replica != nil {
-			s.replica.updateRunShape()
-		}
+	w.Events.watchesAny = true
+	for _, class := range w.columns.classes {
+		w.columns.setWatchedLanes(class)
 	}
 }
+
+// ApplyReceived writes into the world the newest values that Commit has left to the columns.
+func (w *World) ApplyReceived() { w.columns.applyOutdated() }
+
+// RestoreSampled puts back the server's newest values of the components that are shown from its rows.
+func (w *World) RestoreSampled() {
+	w.columns.restore()
+	w.Interpolator.RestoreSampled()
+}
+
+// MeanExtraDelay returns how many ticks behind the render tick the entities in motion are shown, on average.
+func (w *World) MeanExtraDelay() float64 { return w.Interpolator.MeanExtraDelay(w.columns.blended) }

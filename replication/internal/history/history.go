@@ -7,168 +7,143 @@ import (
 )
 
 const (
-	// Depth is the length of a track's window: how many steps, up to its newest, it can return rows for.
-	Depth = 32
-	// MaxAge is the oldest baseline that a sender may name.
-	MaxAge = 24
-	// MaxLag is how far behind the newest a datagram may arrive and still find its baseline.
-	MaxLag = Depth - 1 - MaxAge
-
-	pageRows  = 64
-	pageLanes = 1 << 10 // in one plane; wide rows get smaller pages
+	// BlockSize is how many slots a block has. A mask of members has a bit for each.
+	BlockSize = 64
+	// MaxLag is how many snapshots behind the newest a datagram may arrive and still find its baseline.
+	MaxLag = 7
+	// MinDepth is the least that Depth returns.
+	MinDepth = 32
 )
 
-// Pool hands out tracks for rows of one format.
-type Pool struct {
-	format   *delta.Format
-	free     []Track
-	capacity int // tracks made so far
+// Depth returns how many snapshots a history should reach back: a power of two that covers a second and a half.
+func Depth(sendRate int) int { return max(MinDepth, 1<<bits.Len(uint(sendRate*3/2-1))) }
+
+// History holds each slot's rows as of the snapshots from Oldest to Newest. Lookups may run concurrently.
+// What they return is valid until the next change.
+type History struct {
+	blocks         []*block // nil where no slot has been started
+	oldest, newest int64
+
+	// Each snapshot after the oldest has a log. These are rings, with depth positions.
+	depth   int
+	logs    []log
+	changed []uint64 // by log, and then by block: the slots that the snapshot has a row for
+	entryOf []uint32 // parallel to changed, where that is not 0: the block's position in entries
+	stride  int      // from one log to the next in those two
+
+	entries ring[[BlockSize]uint32] // by slot: the position in oldRows of its row before the snapshot
+	oldRows ring[delta.Vector]
+	newRows rowAllocator
 }
 
-// NewPool returns an empty pool.
-func NewPool(f *delta.Format) *Pool { return &Pool{format: f} }
-
-// page is the memory of several tracks. It has a plane for each step of the window, with a row of
-// each track, so that entities that change together are read and written in memory order.
-type page struct {
-	pool                     *Pool
-	blobs                    []string
-	rows, lanes, blobsPerRow int
-	planeVectors             int // the size of a plane
+// log says where one snapshot's part of the rings begins. Rows that arrive late lie further on.
+type log struct {
+	firstEntry, firstRow uint32
+	newBlobs             []int // the slots with a version of their blobs from this snapshot
 }
 
-// offset returns how many vectors after Track.first a track's row for a step lies.
-func (p *page) offset(step int64) int { return int(step&(Depth-1)) * p.planeVectors }
+// block holds the newest rows of 64 slots.
+type block struct {
+	rows        [BlockSize]*delta.Vector // padded; nil for an empty slot
+	last, first [BlockSize]int64         // the snapshots of the slot's newest and oldest row
+	vectors     [BlockSize]uint16        // in its rows
+	lastStart   int64                    // no slot's first is later
+	blobs       *blockBlobs              // nil until a slot has any
+}
 
-// New returns an empty track.
-func (p *Pool) New() Track {
-	if len(p.free) == 0 {
-		pg := &page{pool: p, lanes: len(p.format.Lanes()), blobsPerRow: len(p.format.BlobLimits())}
-		vectors := p.format.Vectors()
-		pg.rows = max(1, min(p.capacity, pageRows, pageLanes/p.format.Stride()))
-		pg.planeVectors = pg.rows * vectors
-		lanes := make([]delta.Vector, Depth*pg.planeVectors)
-		pg.blobs = make([]string, Depth*pg.rows*pg.blobsPerRow)
-		for row := pg.rows - 1; row >= 0; row-- {
-			p.free = append(p.free, Track{first: &lanes[row*vectors], page: pg, pageRow: uint8(row)})
+// New returns an empty history. Its depth must be a power of two.
+func New(depth int) *History { return &History{depth: depth, logs: make([]log, depth)} }
+
+// Oldest returns the oldest snapshot that rows can be looked up for.
+func (h *History) Oldest() int64 { return h.oldest }
+
+// Newest returns the snapshot that the history has advanced to.
+func (h *History) Newest() int64 { return h.newest }
+
+func (h *History) log(snapshot int64) *log { return &h.logs[int(snapshot)&(h.depth-1)] }
+
+// position returns where changed and entryOf have a block in a snapshot's log.
+func (h *History) position(snapshot int64, number int) int {
+	return int(snapshot)&(h.depth-1)*h.stride + number
+}
+
+// Grow makes room for so many blocks.
+func (h *History) Grow(blocks int) {
+	if missing := blocks - len(h.blocks); missing > 0 {
+		h.blocks = append(h.blocks, make([]*block, missing)...)
+	}
+	if blocks <= h.stride {
+		return
+	}
+	stride := blocks + blocks/2
+	changed, entryOf := make([]uint64, h.depth*stride), make([]uint32, h.depth*stride)
+	for i := range h.depth {
+		copy(changed[i*stride:], h.changed[i*h.stride:][:h.stride])
+		copy(entryOf[i*stride:], h.entryOf[i*h.stride:][:h.stride])
+	}
+	h.changed, h.entryOf, h.stride = changed, entryOf, stride
+}
+
+// Advance moves on to a snapshot, unless that is an earlier one. It forgets what is then further back than the depth.
+func (h *History) Advance(snapshot int64) {
+	h.Forget(snapshot - int64(h.depth))
+	for h.newest < snapshot {
+		h.newest++
+		l := h.log(h.newest)
+		l.firstEntry, l.firstRow = h.entries.head, h.oldRows.head
+		clear(h.changed[h.position(h.newest, 0):][:len(h.blocks)])
+	}
+}
+
+// Forget frees the rows that are needed only for snapshots before oldest.
+func (h *History) Forget(oldest int64) {
+	if oldest <= h.oldest {
+		return
+	}
+	for snapshot := h.oldest + 1; snapshot <= min(oldest, h.newest); snapshot++ {
+		l := h.log(snapshot)
+		for _, slot := range l.newBlobs {
+			h.blocks[slot/BlockSize].blobs.forget(slot%BlockSize, oldest)
 		}
-		p.capacity += pg.rows
+		l.newBlobs = l.newBlobs[:0]
 	}
-	t := p.free[len(p.free)-1]
-	p.free = p.free[:len(p.free)-1]
-	return t
-}
-
-// Track holds one entity's recent rows. It stores a row only for the steps at which
-// it is given one, so an entity at rest costs nothing.
-type Track struct {
-	first   *delta.Vector // its padded row in the first plane
-	newest  int64         // a step
-	stored  uint32        // bit n: there is a row for step newest-n
-	pageRow uint8         // its position in each plane
-	page    *page
-}
-
-// Release returns the track to its pool and leaves t zero. A zero track may be released.
-func (t *Track) Release() {
-	if t.page != nil {
-		t.Clear()
-		t.page.pool.free = append(t.page.pool.free, *t)
-		*t = Track{}
+	h.oldest, h.newest = oldest, max(h.newest, oldest)
+	h.entries.tail, h.oldRows.tail = h.entries.head, h.oldRows.head
+	if oldest < h.newest {
+		h.entries.tail, h.oldRows.tail = h.log(oldest+1).firstEntry, h.log(oldest+1).firstRow
 	}
 }
 
-// Clear forgets every row.
-func (t *Track) Clear() {
-	for step := int64(0); step < Depth && t.page.blobsPerRow > 0; step++ {
-		clear(t.row(step).Blobs)
+// Start gives a slot its first row, in place of all that it had. The history must have advanced to the snapshot.
+func (h *History) Start(slot int, snapshot int64, row delta.Row) {
+	number, i := slot/BlockSize, slot%BlockSize
+	if h.blocks[number] == nil {
+		h.blocks[number] = new(block)
 	}
-	t.stored, t.newest = 0, 0
+	h.Release(slot)
+	b, vectors := h.blocks[number], max(1, (len(row.Lanes)+delta.VectorLanes-1)/delta.VectorLanes)
+	b.rows[i], b.vectors[i] = h.newRows.get(vectors), uint16(vectors)
+	b.first[i], b.last[i], b.lastStart = snapshot, snapshot, max(b.lastStart, snapshot)
+	setPadded(b.rows[i], vectors, row.Lanes)
+	h.putBlobs(slot, snapshot, row.Blobs)
 }
 
-// Newest returns the step of the newest row.
-func (t *Track) Newest() int64 { return t.newest }
-
-// Last returns the newest row.
-func (t *Track) Last() delta.Row { return t.row(t.newest) }
-
-func (t *Track) row(step int64) delta.Row {
-	p := t.page
-	at := int(step&(Depth-1))*p.rows + int(t.pageRow)
-	return delta.Row{Lanes: t.padded(step).Lanes(p.lanes), Blobs: p.blobs[at*p.blobsPerRow : (at+1)*p.blobsPerRow]}
+// Release empties a slot, which may be empty already.
+func (h *History) Release(slot int) {
+	number, i := slot/BlockSize, slot%BlockSize
+	b := h.blocks[number]
+	if b == nil || b.rows[i] == nil {
+		return
+	}
+	for snapshot := max(h.oldest, b.first[i]) + 1; snapshot <= b.last[i]; snapshot++ {
+		h.changed[h.position(snapshot, number)] &^= 1 << i
+	}
+	h.newRows.put(b.rows[i], int(b.vectors[i]))
+	b.rows[i] = nil
+	h.ReleaseBlobs(slot)
 }
 
-func (t *Track) padded(step int64) *delta.Vector {
-	return t.first.Next(t.page.offset(step))
-}
-
-// LastPadded is Last for a format without blobs.
-func (t *Track) LastPadded() *delta.Vector { return t.padded(t.newest) }
-
-// AtPadded is At for a format without blobs. It returns nil if there is no such row.
-func (t *Track) AtPadded(step int64) *delta.Vector {
-	if offset, ok := t.offsetAt(step); ok {
-		return t.first.Next(offset)
-	}
-	return nil
-}
-
-func (t *Track) offsetAt(step int64) (offset int, ok bool) {
-	step = min(step, t.newest)
-	older := t.stored >> uint64(t.newest-step)
-	if older == 0 {
-		return 0, false
-	}
-	return t.page.offset(step - int64(bits.TrailingZeros32(older))), true
-}
-
-// canShift reports whether advancing to a step is a plain shift: it is the next, and no row that is
-// still needed leaves the window.
-func (t *Track) canShift(step int64) bool { return step == t.newest+1 && t.stored>>(Depth-2) != 2 }
-
-// PutPadded is Put for a format without blobs, and a step after the newest.
-func (t *Track) PutPadded(step int64, row *delta.Vector, vectors int) {
-	if t.canShift(step) {
-		t.newest, t.stored = step, t.stored<<1
-	} else {
-		t.advance(step)
-	}
-	t.stored |= 1
-	t.padded(step).Set(row, vectors)
-}
-
-// At sets row to the newest one that is not after step, and reports whether there is one.
-func (t *Track) At(step int64, row *delta.Row) bool {
-	step = min(step, t.newest)
-	older := t.stored >> uint64(t.newest-step)
-	if older == 0 {
-		return false
-	}
-	*row = t.row(step - int64(bits.TrailingZeros32(older)))
-	return true
-}
-
-// Put stores a copy of row, unless step is too far behind the newest.
-func (t *Track) Put(step int64, row delta.Row) {
-	if step > t.newest || t.stored == 0 {
-		t.advance(step)
-	}
-	if age := uint64(t.newest - step); age < Depth {
-		t.stored |= 1 << age
-		t.row(step).Set(row)
-	}
-}
-
-// advance moves the window on to a step. The newest row that leaves it is still
-// the value at the window's first step, so it is copied there unless that step has its own.
-func (t *Track) advance(step int64) {
-	shift := min(uint64(step-t.newest), Depth)
-	dropped := t.stored >> (Depth - shift)
-	t.stored <<= shift
-	if dropped != 0 && t.stored>>(Depth-1) == 0 {
-		age := Depth - int64(shift) + int64(bits.TrailingZeros32(dropped))
-		t.row(step - (Depth - 1)).Set(t.row(t.newest - age))
-		t.stored |= 1 << (Depth - 1)
-	}
-	t.newest = step
+func setPadded(row *delta.Vector, vectors int, lanes []uint32) {
+	*row.Next(vectors - 1) = delta.Vector{}
+	copy(row.Lanes(vectors*delta.VectorLanes), lanes)
 }

@@ -8,7 +8,7 @@ import (
 
 const (
 	// Version is the first byte of every datagram. Bump it with any change of the wire encoding.
-	Version = 2
+	Version = 3
 	// MaxHeader bounds a datagram's own bytes, before the state.
 	MaxHeader = 12 + maxAckBits/8
 

@@ -47,5 +47,5 @@ func TestTheBytesOfAMessage(t *testing.T) {
 	l.EndFlush()
 	datagram, err := far.Receive()
 	require.NoError(t, err)
-	assert.Equal(t, "026400643200800800000092a26869c300", hex.EncodeToString(datagram))
+	assert.Equal(t, "036400643200800800000092a26869c300", hex.EncodeToString(datagram))
 }

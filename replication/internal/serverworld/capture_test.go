@@ -108,7 +108,7 @@ func TestAnIndexIsReusedAfterAWaitUnderANewGeneration(t *testing.T) {
 	_, found := f.Entry(oldID)
 	assert.False(t, found, "even before the next snapshot")
 
-	for range history.Depth {
+	for range history.MinDepth {
 		f.snapshot()
 	}
 	assert.Equal(t, makeID(1, 2), idOf(f.spawn(0, score)), "one snapshot too early")
@@ -237,8 +237,8 @@ func TestAShortLivedEntityIsSentOnlyToThoseWhoMayHaveMissedIt(t *testing.T) {
 	score.Get(e).N = 9
 	f.snapshot()
 	encoder := f.Store.NewEncoder(false)
-	observer.Sender.Advance(plan.ViewChange{Entered: f.Store.AllVisible(nil), Whole: true}, encoder)
-	spawner.Sender.Advance(plan.ViewChange{Entered: f.Store.AllVisible(nil), Whole: true}, encoder)
+	observer.Sender.AdvanceAll(encoder)
+	spawner.Sender.AdvanceAll(encoder)
 	outOfView.Sender.Advance(plan.ViewChange{Whole: true}, encoder)
 	f.Despawn(e)
 	assert.Zero(t, observer.Link.Backlog(control.Channel))

@@ -12,44 +12,36 @@ type Batch struct {
 	// Runs are the commonest records, in bulk. Records are all the others.
 	Runs    []Run
 	Records []Record
-	// Rows holds the records' rows end to end.
-	Rows delta.Row
 
-	initial  delta.Row // the initial rows, end to end
+	rows     delta.Row // the memory of the last rows, which is reused
 	part     int       // which of the snapshot's datagrams this is, or -1 if it is none
 	complete bool      // it is the last part, and nothing that changed was left out
 }
 
-// Run is updates to up to 64 entities that have the same components, and had them before.
-// Their rows lie end to end, each padded to whole vectors.
+// Run is updates to slots of one block of the receiver's history. They have one format, and keep their
+// headers and blobs. No newer record has come for any of them.
 type Run struct {
-	Shape       *Shape
+	Block       int
 	Members     uint64
-	Indices     *[blockSize]uint32 // of the entities, by their bit in Members
-	Lane        int32              // where the rows start in Batch.Rows
-	UnchangedAt int64              // as in a Record
+	UnchangedAt int64 // as in a Record
 
-	group *receivedGroup
-}
-
-// Record returns the member at a bit, whose row starts at a lane, as a record of its own.
-func (run *Run) Record(bit, lane int) Record {
-	return Record{EntityHeader: run.group.slots[bit].EntityHeader, Index: run.Indices[bit], Lane: int32(lane), UnchangedAt: run.UnchangedAt}
+	rows   *delta.Vector // padded, and end to end
+	format *rowFormat
 }
 
 // Record is one entity's spawn, update or removal.
 type Record struct {
 	EntityHeader // its Shape is nil for a removal
 	Index        uint32
+	// Slot is its place in the receiver's history.
+	Slot int
 	// Despawned says of a removal that the entity has not merely left the view.
 	Despawned bool
 	// NoBaseline says that it came with the entity's family and initial row.
-	NoBaseline bool
-	Family     Family
-	// Lane and Blob are where its row starts in Batch.Rows.
-	Lane, Blob               int32
-	initialLane, initialBlob int32
-	slotID                   slotID
+	NoBaseline   bool
+	Family       Family
+	Row, Initial delta.Row
+	slotID       slotID
 
 	// The rest is set by Commit.
 
@@ -60,27 +52,16 @@ type Record struct {
 	UnchangedAt int64
 }
 
-// Row returns a record's row.
-func (b *Batch) Row(r *Record) delta.Row { return rowAt(b.Rows, r.Shape.Format, r.Lane, r.Blob) }
-
-// Initial returns the initial row of a record that has one, as each New record does.
-func (b *Batch) Initial(r *Record) delta.Row {
-	if r.Shape.InitialFormat == nil {
-		return delta.Row{}
-	}
-	return rowAt(b.initial, r.Shape.InitialFormat, r.initialLane, r.initialBlob)
+// addLanes returns room for some lanes. What it has returned before stays valid, if in other memory.
+func (b *Batch) addLanes(n int) []uint32 {
+	from := len(b.rows.Lanes)
+	b.rows.Lanes = slices.Grow(b.rows.Lanes, n)[:from+n]
+	return b.rows.Lanes[from:]
 }
 
-func rowAt(rows delta.Row, f *delta.Format, lane, blob int32) delta.Row {
-	return delta.Row{Lanes: rows.Lanes[lane:][:len(f.Lanes())], Blobs: rows.Blobs[blob:][:len(f.BlobLimits())]}
-}
-
-// appendRow adds space for a row to rows, and returns where it starts.
-func appendRow(rows *delta.Row, f *delta.Format) (lane, blob int32) {
-	l, b := len(rows.Lanes), len(rows.Blobs)
-	rows.Lanes = slices.Grow(rows.Lanes, len(f.Lanes()))[:l+len(f.Lanes())]
-	if n := len(f.BlobLimits()); n > 0 {
-		rows.Blobs = slices.Grow(rows.Blobs, n)[:b+n]
-	}
-	return int32(l), int32(b)
+// addRow is addLanes for a whole row.
+func (b *Batch) addRow(f *delta.Format) delta.Row {
+	from, blobs := len(b.rows.Blobs), len(f.BlobLimits())
+	b.rows.Blobs = slices.Grow(b.rows.Blobs, blobs)[:from+blobs]
+	return delta.Row{Lanes: b.addLanes(len(f.Lanes())), Blobs: b.rows.Blobs[from:]}
 }

@@ -1,9 +1,6 @@
 package snapshot
 
 import (
-	"math/bits"
-	"slices"
-
 	"github.com/oyako-net/oyako/internal/codec/bitio"
 	"github.com/oyako-net/oyako/internal/codec/delta"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
@@ -12,15 +9,33 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
 
-// decoder is the one reader of the state in a server's datagram. Its caller supplies the baselines:
-// a Receiver from what it holds, and a Sender that is being measured from the store.
+// decoder is the one reader of the state in a server's datagram.
 type decoder struct {
 	// Batch is what was last read.
 	Batch Batch
 
 	shapes *Shapes
-	base   delta.Baseline
 	meter  *bitstats.Meter // nil unless it is measuring
+
+	members, taken slotSet // of the segment that is being read
+}
+
+// heldRows is what a client holds, which a decoder takes its baselines from.
+// A Receiver has it, and a Sender that is being measured knows it.
+type heldRows interface {
+	// setMoving sets the slots of a span that were in motion between the rows of a paired baseline.
+	setMoving(sp span, ref baselineRef, snapshot int64, moving []uint64) error
+	formatsIn(page int) formatSets
+	// baselineOf returns the header in a slot, and where its rows are. It fails unless they reach back to the baseline.
+	baselineOf(at slotID, ref baselineRef, snapshot int64) (EntityHeader, *history.History, int, error)
+}
+
+// segment is a segment's header, or a part of the segment whose records have one format.
+type segment struct {
+	span
+	baseline baselineRef
+	members  []uint64
+	format   *rowFormat // nil without a baseline
 }
 
 // begin empties the batch for a snapshot.
@@ -28,23 +43,36 @@ func (d *decoder) begin(snapshot int64) *Batch {
 	b := &d.Batch
 	*b = Batch{
 		Snapshot: snapshot, Runs: b.Runs[:0], Records: b.Records[:0], part: -1,
-		Rows:    delta.Row{Lanes: b.Rows.Lanes[:0], Blobs: b.Rows.Blobs[:0]},
-		initial: delta.Row{Lanes: b.initial.Lanes[:0], Blobs: b.initial.Blobs[:0]},
+		rows: delta.Row{Lanes: b.rows.Lanes[:0], Blobs: b.rows.Blobs[:0]},
 	}
 	return b
 }
 
-// readSegments reads the rest of the state. It calls readRecords after each segment's header.
-func (d *decoder) readSegments(r *bitio.Reader, readRecords func(group int, ref baselineRef, members uint64) error) error {
-	var c segmentCursor
-	for r.Bool() {
-		group, ref, members := c.read(r)
+// readSegments reads the rest of the state. It calls readRecords for each segment, or for each format in it.
+func (d *decoder) readSegments(r *bitio.Reader, held heldRows, readRecords func(segment) error) (err error) {
+	cursor := newSegmentCursor()
+	for err == nil && r.Bool() {
+		sp, ref := cursor.read(r, int(d.shapes.maxAge()))
+		members := d.members[:sp.width]
+		readMembers(r, sp, ref, members, func() { err = held.setMoving(sp, ref, d.Batch.Snapshot, members) })
+		if isPadded(sp, countSlots(members)) {
+			r.Align()
+		}
 		if !ref.removal { // a removal's header counts towards the despawn
 			d.meter.Charge(bitstats.Segments)
 		}
-		if err := readRecords(group, ref, members); err != nil {
-			return err
+		if err != nil || r.Failed() {
+			break
 		}
+		members = members[:(endOfSlots(members)+blockSize-1)/blockSize]
+		if ref.age == 0 {
+			err = readRecords(segment{sp, ref, members, nil})
+		} else {
+			err = d.readByFormat(segment{sp, ref, members, nil}, held.formatsIn(sp.page), readRecords)
+		}
+	}
+	if err != nil {
+		return err
 	}
 	d.Batch.complete = r.Bool()
 	if r.Failed() {
@@ -53,13 +81,40 @@ func (d *decoder) readSegments(r *bitio.Reader, readRecords func(group int, ref 
 	return nil
 }
 
-// readRecord adds one slot's record to the batch. Held and track are the header and the rows that the client has in that slot.
-func (d *decoder) readRecord(r *bitio.Reader, tables *delta.CodeTables, at slotID, ref baselineRef, held *EntityHeader, track *history.Track) error {
-	b, base := &d.Batch, &d.base
-	base.Age, base.Span = int(ref.age), ref.span()
-	baseline := b.Snapshot - int64(ref.age)
+func (d *decoder) readByFormat(whole segment, formats formatSets, readRecords func(segment) error) error {
+	part := segment{whole.span, whole.baseline, d.taken[:len(whole.members)], nil}
+	for !isEmpty(whole.members) {
+		part.format = formats.takeFirst(whole.first, whole.members, part.members)
+		if part.format == nil {
+			return link.ErrStale // the entity has been removed since
+		}
+		if err := readRecords(part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readOneByOne adds a segment's records to the batch's Records.
+func (d *decoder) readOneByOne(r *bitio.Reader, tables *delta.CodeTables, held heldRows, seg segment) error {
+	for w, members := range seg.members {
+		for i := range setBits(members) {
+			if err := d.readRecord(r, tables, held, makeSlotID(seg.page, (seg.first+w)*blockSize+i), seg.baseline); err != nil {
+				return err
+			}
+			if r.Failed() {
+				return link.ErrMalformed
+			}
+		}
+	}
+	return nil
+}
+
+func (d *decoder) readRecord(r *bitio.Reader, tables *delta.CodeTables, held heldRows, at slotID, ref baselineRef) error {
+	b := &d.Batch
 	b.Records = append(b.Records, Record{slotID: at})
 	rec := &b.Records[len(b.Records)-1]
+	base := delta.Baseline{Age: int(ref.age), Span: ref.span()}
 	switch {
 	case ref.removal:
 		rec.Index, rec.Despawned = readIndex(r, at), ref.despawned
@@ -70,86 +125,26 @@ func (d *decoder) readRecord(r *bitio.Reader, tables *delta.CodeTables, at slotI
 		if r.Failed() {
 			return link.ErrMalformed
 		}
-	case held.Shape == nil || !track.At(baseline, &base.Newer) || !track.At(baseline-int64(base.Span), &base.Older):
-		return ErrNoBaseline
 	default:
-		rec.EntityHeader, rec.Index, rec.UnchangedAt = *held, plan.Index(held.ID), baseline
+		header, h, slot, err := held.baselineOf(at, ref, b.Snapshot)
+		if err != nil {
+			return err
+		}
+		newer, older := ref.snapshots(b.Snapshot)
+		base.Newer, base.Older = h.At(slot, newer, len(header.Shape.Row.Lanes)), h.At(slot, older, len(header.Shape.Row.Lanes))
+		rec.EntityHeader, rec.Index, rec.UnchangedAt = header, plan.Index(header.ID), newer
 	}
-	rec.Lane, rec.Blob = appendRow(&b.Rows, rec.Shape.Format)
-	d.readRow(r, tables, rec.Shape, rec.Shape.Format, b.Row(rec), base)
+	rec.Row = b.addRow(rec.Shape.Format)
+	copy(rec.Row.Blobs, base.Newer.Blobs)
+	d.readRow(r, tables, rec.Shape, rec.Shape.format.of(ref), rec.Row, &base)
 	return nil
 }
 
-// readRow reads a row in one of a shape's two formats.
+// readRow reads a row in one of a shape's formats.
 func (d *decoder) readRow(r *bitio.Reader, tables *delta.CodeTables, s *Shape, f *delta.Format, row delta.Row, base *delta.Baseline) {
 	if d.meter == nil {
 		tables.DecodeAndReport(r, f, row, base, nil)
 	} else {
-		d.meter.Decode(tables, f, row, base, s.columns(d.meter, f))
+		d.meter.Decode(tables, f, row, base, s.columns(d.meter, f == s.InitialFormat))
 	}
-}
-
-// Read decodes a datagram's state into Batch. Nothing takes effect until Commit.
-// Expected is an estimate of the server's newest snapshot.
-func (rc *Receiver) Read(r *bitio.Reader, expected int64) error {
-	version := rc.readStateHeader(r, expected, rc.version)
-	if rc.Batch.Snapshot < max(rc.levelStart, rc.Newest-history.MaxLag) || version > rc.version {
-		return link.ErrStale
-	}
-	rc.batchCount++
-	tables := rc.tables[version&(1<<versionBits-1)]
-	return rc.readSegments(r, func(group int, ref baselineRef, members uint64) error {
-		return rc.readSegment(r, tables, group, ref, members)
-	})
-}
-
-// readSegment reads runs by a fast path, and leaves the other records to the decoder.
-func (rc *Receiver) readSegment(r *bitio.Reader, tables *delta.CodeTables, number int, ref baselineRef, members uint64) error {
-	g := rc.group(number)
-	if g.lastBatch != rc.batchCount {
-		g.lastBatch, g.inBatch = rc.batchCount, 0
-	}
-	if g.inBatch&members != 0 {
-		return link.ErrMalformed
-	}
-	g.inBatch |= members
-	for members != 0 && !r.Failed() {
-		if rest := rc.readRun(r, tables, g, ref, members); rest != members {
-			members = rest
-			continue
-		}
-		slot := bits.TrailingZeros64(members)
-		state := &g.slots[slot]
-		if ref.age > 0 && rc.Batch.Snapshot < state.since {
-			return link.ErrStale // it is in a shape that the entity no longer has
-		}
-		if err := rc.readRecord(r, tables, makeSlotID(number, slot), ref, &state.EntityHeader, &g.tracks[slot]); err != nil {
-			return err
-		}
-		members &= members - 1
-	}
-	return nil
-}
-
-// readRun reads as many of the first members as make a Run, and returns the others.
-func (rc *Receiver) readRun(r *bitio.Reader, tables *delta.CodeTables, g *receivedGroup, ref baselineRef, members uint64) (rest uint64) {
-	b, run := &rc.Batch, &rc.run
-	shape := g.slots[bits.TrailingZeros64(members)%blockSize].Shape
-	if ref.removal || ref.age == 0 || shape == nil || !shape.allowsRuns {
-		return members
-	}
-	run.Age, run.Span = int(ref.age), ref.span()
-	rest = g.tracks.Gather(run, members, shape.pool, b.Snapshot, b.Snapshot-1)
-	if run.Count > 0 {
-		lane, lanes := len(b.Rows.Lanes), run.Count*shape.Format.Stride()
-		b.Rows.Lanes = slices.Grow(b.Rows.Lanes, lanes)[:lane+lanes]
-		rows, vectors := delta.VectorAt(b.Rows.Lanes[lane:]), shape.vectors
-		for n := range run.Rows[:run.Count] {
-			run.Rows[n] = rows.Next(n * vectors)
-		}
-		g.tracks.SetPrefetch(run, bits.TrailingZeros64(members), g.next, b.Snapshot)
-		tables.DecodeRun(r, shape.Format, run)
-		b.Runs = append(b.Runs, Run{shape, members &^ rest, &g.indices, int32(lane), b.Snapshot - int64(run.Age), g})
-	}
-	return rest
 }

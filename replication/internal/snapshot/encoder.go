@@ -1,146 +1,200 @@
 package snapshot
 
 import (
-	"math/bits"
-
 	"github.com/oyako-net/oyako/internal/codec/bitio"
 	"github.com/oyako-net/oyako/internal/codec/delta"
-	"github.com/oyako-net/oyako/replication/internal/history"
 )
 
-// Encoder is one goroutine's working memory for serving clients. It encodes each of a store's records at most once a snapshot.
+// Encoder is one goroutine's working memory for serving clients. It encodes each record that they need once a snapshot.
 type Encoder struct {
 	store   *Store
+	number  int            // in Store.encoders
 	trainer *delta.Trainer // nil unless it learns
-	arena   bitio.Writer   // the records of this snapshot
-	recordCache
-	base         delta.Baseline
-	run          delta.Run
-	sparse       recordSet      // the current sparse group's records, by slot
-	sparseTracks history.Tracks // and copies of their tracks
-	removals     recordSet      // has no records; it only caches the members of removals
-	lastTables   struct {       // the last result of tablesMessage
+	maxAge  int64          // the oldest baseline that any of its senders has wanted since the last Begin
+
+	// What it has encoded in this snapshot.
+	arena      bitio.Writer
+	preEncoded bitio.Writer // the arena of its part of the pre-encoding, which all encoders read
+	records    recordTables
+	shared     sharedSegments
+	motion     motionCache
+	lastTables struct { // the last result of tablesMessage
 		from, to *delta.CodeTables
 		message  []byte
 	}
-	unassigned []uint64 // by block, for Sender.assignSlots; all zero between two clients
+
+	run           runWriter
+	foundOversize bool // among the results of the last recordsOf
+
+	// Scratch space for one sender at a time.
+	want, usable, members, withBlobs, fit, rest, taken slotSet
+	prediction                                         memberPrediction
+	slots                                              []uint16
+	indices                                            []uint32
+	found                                              []record
+	entityMarks                                        []uint64 // by block; all zero between two senders
 }
 
 // NewEncoder returns an encoder. Those of one store may work concurrently, between End and
 // the next Begin. At most one may learn: the code tables are trained on the records that it encodes.
 func (s *Store) NewEncoder(learns bool) *Encoder {
-	e := &Encoder{store: s}
+	e := &Encoder{store: s, number: len(s.encoders)}
 	if learns {
-		e.trainer, s.preEncoder.trainer = s.trainer, s.trainer
+		e.trainer = s.trainer
 	}
 	s.encoders = append(s.encoders, e)
 	return e
 }
 
-// reset forgets the last snapshot's records, and starts with those of another encoder, unless that is nil.
-func (e *Encoder) reset(from *Encoder) {
+// reset forgets the last snapshot's records.
+func (e *Encoder) reset() {
 	e.arena.Reset()
-	e.keys, e.used = e.keys[:0], 0
-	if from == nil {
-		return
-	}
-	e.arena.Splice(&from.arena, 0, from.arena.Len())
-	for i, d := range from.keys {
-		copy(e.lookup(d.recordKey, len(from.byKey[i]), 0), from.byKey[i])
-	}
+	e.preEncoded.Reset()
+	e.records.reset()
+	e.shared.reset()
+	e.motion.reset()
 }
 
-// records returns the wanted records of a group, and encodes those that no client has needed yet.
-func (e *Encoder) records(g *group, key recordKey, want uint64) *recordSet {
-	if g.sparse == nil {
-		set := e.writable(e.lookup(key, len(e.store.blocks), 0), g.number)
-		e.encodeMissing(set, g, key, want&^set.encoded)
-		return set
+func (e *Encoder) marks() []uint64 {
+	if missing := len(e.store.blocks) - len(e.entityMarks); missing > 0 {
+		e.entityMarks = append(e.entityMarks, make([]uint64, missing)...)
 	}
-	byBlock := e.lookup(key, len(e.store.blocks), bits.OnesCount64(want))
-	e.sparse.gatherFrom(byBlock, g.sparse, want)
-	missing := want &^ e.sparse.encoded
-	e.encodeMissing(&e.sparse, g, key, missing)
-	for slot := range setBits(missing) {
-		index := g.sparse.index[slot]
-		e.writable(byBlock, int(index/blockSize)).copyRecord(int(index%blockSize), &e.sparse, slot)
-	}
-	return &e.sparse
+	return e.entityMarks
 }
 
-func (e *Encoder) encodeMissing(set *recordSet, g *group, key recordKey, missing uint64) {
-	if missing == 0 {
-		return
+// recordsOf returns the members of a segment in the order of their records, and those records.
+// Both lists are valid until the next call.
+func (e *Encoder) recordsOf(p *page, sp span, key recordKey, members []uint64) (slots []uint16, records []record) {
+	e.slots, e.found, e.foundOversize = e.slots[:0], e.found[:0], false
+	if key.baseline.age == 0 {
+		e.appendRecords(p, sp, key, nil, members)
+		return e.slots, e.found
 	}
-	for rest := missing; rest != 0; {
-		if i := bits.TrailingZeros64(rest); key.baseline.age > 0 && g.rows(key.role, i).shape.allowsRuns {
-			rest = e.encodeRun(set, g, key, rest)
-		} else {
-			e.encode(set, g, key, i)
-			rest &= rest - 1
+	rest, taken := e.rest[:len(members)], e.taken[:len(members)]
+	copy(rest, members)
+	for format := p.formats.takeFirst(sp.first, rest, taken); format != nil; format = p.formats.takeFirst(sp.first, rest, taken) {
+		e.appendRecords(p, sp, key, format, taken)
+	}
+	return e.slots, e.found
+}
+
+// appendRecords adds some slots and their records to the results. If there is a baseline, all have one format.
+func (e *Encoder) appendRecords(p *page, sp span, key recordKey, format *rowFormat, members []uint64) {
+	from := len(e.slots)
+	e.slots = appendSlots(e.slots, members)
+	slots := e.slots[from:]
+	if cap(e.indices) == 0 {
+		e.indices, e.found = make([]uint32, pageSize), make([]record, 0, pageSize)
+	}
+	e.found = e.found[:len(e.slots)]
+	indices, records := e.indices[:len(slots)], e.found[from:]
+	if p.isRoster() {
+		bySlot := p.indices[sp.first*blockSize:]
+		for i, slot := range slots {
+			indices[i] = bySlot[slot]
+		}
+	} else {
+		first := p.index(sp.first * blockSize)
+		for i, slot := range slots {
+			indices[i] = first + uint32(slot)
 		}
 	}
-	if set.encoded == 0 {
-		set.contiguous = missing &^ set.oversize
-	}
-	set.encoded |= missing
-}
-
-// encodeRun encodes the first of some records and those after it that have its shape. It returns the others.
-func (e *Encoder) encodeRun(set *recordSet, g *group, key recordKey, members uint64) (rest uint64) {
-	run, shape := &e.run, g.rows(key.role, bits.TrailingZeros64(members)).shape
-	run.Age, run.Span = int(key.baseline.age), key.baseline.span()
-	if g.sparse == nil {
-		rest = g.block.tracks[key.role&1].Gather(run, members, shape.pool, e.store.now, e.store.now)
-	} else {
-		for slot := range setBits(members) {
-			e.sparseTracks[slot] = *g.rows(key.role, slot).track
+	if key.baseline.removal {
+		for i, index := range indices {
+			records[i] = removalRecord(p, index)
 		}
-		rest = e.sparseTracks.Gather(run, members, shape.pool, e.store.now, e.store.now)
+		return
 	}
-	if run.Count == 0 {
-		panic("snapshot: a client holds a baseline that the history lacks")
+
+	own := e.records.find(key)
+	if own == nil {
+		own = e.records.add(key, len(e.store.blocks))
 	}
-	at := int32(e.arena.Len())
-	if e.trainer != nil && shape.sent.Load() {
-		e.trainer.EncodeRun(&e.arena, key.tables, shape.Format, run)
-	} else {
-		key.tables.EncodeRun(&e.arena, shape.Format, run)
+	if p.isRoster() {
+		own.demand += len(indices)
 	}
-	for _, end := range run.Ends[:run.Count] {
-		i := bits.TrailingZeros64(members) % blockSize
-		set.extents[i].from, set.extents[i].to = at, end
-		at = end
-		members &= members - 1
+	table := e.store.preEncoding.records.find(key)
+	if table == nil {
+		table = own
 	}
-	return rest
+	if lookUp(table, indices, records) {
+		return
+	}
+	e.encodeMissing(own, format, indices, records)
+	for i, index := range indices {
+		if records[i] == 0 {
+			records[i] = own.at(index)
+		}
+		e.foundOversize = e.foundOversize || records[i] == oversize
+	}
 }
 
-// encode encodes the record of slot i alone, or marks it as oversize.
-func (e *Encoder) encode(set *recordSet, g *group, key recordKey, i int) {
-	w, base, rows := &e.arena, &e.base, g.rows(key.role, i)
-	from, row := w.Len(), rows.track.Last()
-	base.Age, base.Span = int(key.baseline.age), key.baseline.span()
+// lookUp sets records from a table, and reports whether all are there and none is oversize.
+func lookUp(table *recordTable, indices []uint32, records []record) bool {
+	all, blocks := record(recordPresent), table.blocks
+	records = records[:len(indices)]
+	for i, index := range indices {
+		records[i] = blocks[index/blockSize][index%blockSize]
+		all &= records[i]
+	}
+	return all != 0
+}
+
+// encodeMissing encodes into a table the entities for which neither it nor records has any.
+func (e *Encoder) encodeMissing(table *recordTable, format *rowFormat, indices []uint32, records []record) {
+	inRuns := format != nil && format.allowsRuns && !table.baseline.withBlobs
+	if inRuns {
+		e.beginRuns(&e.arena, ownArena, table.recordKey, format, table)
+	}
+	number, members := 0, uint64(0) // neighbours are gathered together
+	for i, index := range indices {
+		if records[i] != 0 || table.at(index) != 0 {
+			continue
+		}
+		if table.blocks[index/blockSize] == &noRecords {
+			clear(e.records.addBlock(table, int(index/blockSize))[:])
+		}
+		if !inRuns {
+			table.blocks[index/blockSize][index%blockSize] = e.encodeAlone(table.recordKey, index)
+			continue
+		}
+		if int(index/blockSize) != number {
+			e.addToRun(number, members)
+			number, members = int(index/blockSize), 0
+		}
+		members |= 1 << (index % blockSize)
+	}
+	if inRuns {
+		e.addToRun(number, members)
+		e.endRun()
+	}
+}
+
+// encodeAlone encodes a record that cannot go in a run.
+func (e *Encoder) encodeAlone(key recordKey, index uint32) record {
+	store, w, ref := e.store, &e.arena, key.baseline
+	from, row := w.Len(), store.rowAt(key.role, index, store.now)
+	base := delta.Baseline{Age: int(ref.age), Span: ref.span()}
 	switch {
-	case base.Age > 0:
-		rows.track.At(e.store.now-int64(base.Age), &base.Newer)
-		rows.track.At(e.store.now-int64(base.Age+base.Span), &base.Older)
+	case ref.age > 0:
+		newer, older := ref.snapshots(store.now)
+		base.Newer, base.Older = store.rowAt(key.role, index, newer), store.rowAt(key.role, index, older)
 	case blobBits(row) > maxRecordBits:
-		set.oversize |= 1 << i
-		return
+		return oversize
 	default:
-		e.store.writeSpawnData(w, g.header(key.role, i))
+		store.writeSpawnData(w, store.header(key.role, index), key.withIndex)
 	}
-	if e.trainer != nil {
-		e.trainer.Encode(w, key.tables, rows.shape.Format, row, *base)
+	if format := store.shape(key.role, index).format.of(ref); e.trainer != nil {
+		e.trainer.Encode(w, key.tables, format, row, base)
 	} else {
-		key.tables.Encode(w, rows.shape.Format, row, *base)
+		key.tables.Encode(w, format, row, base)
 	}
 	if w.Len()-from > maxRecordBits {
 		w.Truncate(from)
-		set.oversize |= 1 << i
+		return oversize
 	}
-	set.extents[i].from, set.extents[i].to = int32(from), int32(w.Len())
+	w.Reserve(0)
+	return recordIn(w, ownArena, from, w.Len())
 }
 
 func blobBits(row delta.Row) (n int) {

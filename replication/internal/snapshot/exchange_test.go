@@ -113,22 +113,22 @@ func TestTheBytesOfAShortExchange(t *testing.T) {
 		entities, records int
 		bytes             string
 	}{
-		{"a spawn", []uint32{5, 7}, 1, 1, "0264000600c00336fdf32b"},
-		{"rest", []uint32{5, 7}, 1, 0, "026500c900c059010028"},
-		{"a change", []uint32{6, 7}, 1, 1, "026600cb00c0290700e008806d02"},
-		{"a despawn", nil, 0, 1, "026700cd00c0690900e00608"},
+		{"a spawn", []uint32{5, 7}, 1, 1, "0364000600c0a7d8f4cfaf00"},
+		{"rest", []uint32{5, 7}, 1, 0, "036500c900c059010028"},
+		{"a change", []uint32{6, 7}, 1, 1, "036600cb00c0290700e00d14db04"},
+		{"a despawn", nil, 0, 1, "036700cd00c0690900e09942"},
 	} {
 		data := x.send(step.entities, step.lanes, uint64(step.entities))
 		assert.Equal(t, step.bytes, hex.EncodeToString(data), step.what)
 		batch := x.deliver(data)
 		require.Equal(t, step.records, len(batch.Records)+len(batch.Runs), step.what)
 		if step.records > 0 && step.lanes != nil {
-			assert.Equal(t, step.lanes, batch.Rows.Lanes[:len(step.lanes)], step.what)
+			assert.Equal(t, step.lanes, x.receiver.History.At(0, batch.Snapshot, 2).Lanes, step.what)
 		}
 	}
 }
 
-func TestTheBytesOfASparseGroup(t *testing.T) {
+func TestTheBytesOfARoster(t *testing.T) {
 	x := newExchange(t, 64, false)
 	for _, step := range []struct {
 		what  string
@@ -136,9 +136,9 @@ func TestTheBytesOfASparseGroup(t *testing.T) {
 		seen  uint64
 		bytes string
 	}{
-		{"two come into view", []uint32{5, 7}, 1<<9 | 1<<40, "0264000600c02a9800009bfef94501804dfffc0a"},
-		{"both change", []uint32{6, 7}, 1<<9 | 1<<40, "026500c900c0590100580482dbb609"},
-		{"one goes", []uint32{6, 7}, 1 << 9, "026600cb00c0290700604900050004"},
+		{"two come into view", []uint32{5, 7}, 1<<9 | 1<<40, "0364000600c09503130060d33fbf2800b0e99f5f01"},
+		{"both change", []uint32{6, 7}, 1<<9 | 1<<40, "036500c900c0590100b80c1cb86d9b00"},
+		{"one goes", []uint32{6, 7}, 1 << 9, "036600cb00c0290700e0221a140010"},
 	} {
 		data := x.send(64, step.lanes, step.seen)
 		assert.Equal(t, step.bytes, hex.EncodeToString(data), step.what)

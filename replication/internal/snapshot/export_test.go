@@ -1,4 +1,4 @@
 package snapshot
 
 // Len returns how many shapes a side knows.
-func (s *Shapes) Len() int { return len(s.all) }
+func (s *Shapes) Len() int { return len(s.byKey) }

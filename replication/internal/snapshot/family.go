@@ -92,18 +92,18 @@ func (s *Store) unlink(link *familyLink) {
 	*link = familyLink{}
 }
 
-// announceFamily is Restart for an entity, unless that has despawned, after End.
+// announceFamily is Restart for an entity, unless that has despawned.
 func (s *Store) announceFamily(id uint32) {
-	if index := plan.Index(id); s.Has(id) {
-		s.Restart(index)
-		s.latest[index/blockSize].reset |= 1 << (index % blockSize)
+	if s.Has(id) {
+		s.Restart(plan.Index(id))
 	}
 }
 
 // noteListChanged has a root's list sent, unless the root has despawned, or goes to everyone without a baseline anyway.
 func (s *Store) noteListChanged(root uint32) {
-	b, i := s.blocks[plan.Index(root)/blockSize], plan.Index(root)%blockSize
-	isNew := b.reset[plan.Observer]>>i&1 != 0 && (b.owners[i] == 0 || b.reset[plan.Owner]>>i&1 != 0)
+	index := int(plan.Index(root))
+	b, i := s.locate(plan.Index(root))
+	isNew := hasSlot(s.reset[plan.Observer], index) && (b.owners[i] == 0 || hasSlot(s.reset[plan.Owner], index))
 	if s.Has(root) && !isNew {
 		s.families.changed = append(s.families.changed, root)
 	}
@@ -124,8 +124,6 @@ func (s *Sender) FamilyUpdates(send func(root uint32, descendants []uint32) bool
 		return !status.Visible || isChildNow || status.Acked && send(root, family.Descendants)
 	})
 }
-
-func (s *Store) idAt(index uint32) uint32 { return s.blocks[index/blockSize].ids[index%blockSize] }
 
 // of returns the family of a live entity.
 func (f *families) of(id uint32) Family {

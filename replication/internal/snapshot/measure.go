@@ -15,12 +15,7 @@ func (s *Sender) Measure(m *bitstats.Meter) {
 	d := &s.store.measuring
 	d.shapes, d.meter = s.store.shapes, m
 	d.readStateHeader(&m.Reader, s.store.now, 0)
-	d.measure(s.reliable.tables, func(at slotID) (EntityHeader, *history.Track) {
-		i, _ := searchGroups(s.groups, at.group())
-		g := s.groups[i]
-		role := g.role(at.slot())
-		return g.header(role, at.slot()), g.rows(role, at.slot()).track
-	})
+	d.measure(s.reliable.tables, s)
 }
 
 // Measure tells a meter what the state in a datagram that has yet to be read was spent on.
@@ -28,37 +23,52 @@ func (rc *Receiver) Measure(m *bitstats.Meter) {
 	d := &rc.measuring
 	d.shapes, d.meter = rc.shapes, m
 	version := d.readStateHeader(&m.Reader, rc.Newest, rc.version)
-	d.measure(rc.tables[version&(1<<versionBits-1)], func(at slotID) (EntityHeader, *history.Track) {
-		if state := rc.state(at); d.Batch.Snapshot >= state.since {
-			return state.EntityHeader, rc.track(at)
-		}
-		return EntityHeader{}, nil
-	})
+	d.measure(rc.tables[version&(1<<versionBits-1)], rc)
 }
 
-// measure reads the segments record by record. Held returns what the client has in a slot.
-func (d *decoder) measure(tables *delta.CodeTables, held func(at slotID) (EntityHeader, *history.Track)) {
+func (d *decoder) measure(tables *delta.CodeTables, held heldRows) {
 	r := &d.meter.Reader
-	err := d.readSegments(r, func(group int, ref baselineRef, members uint64) error {
-		for slot := range setBits(members) {
-			at := makeSlotID(group, slot)
-			header, track := held(at)
-			if err := d.readRecord(r, tables, at, ref, &header, track); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	err := d.readSegments(r, held, func(seg segment) error { return d.readOneByOne(r, tables, held, seg) })
 	if err != nil {
 		r.Fail()
 	}
 }
 
-// columns returns the meter's item for each lane and blob in one of the shape's two formats.
-func (s *Shape) columns(meter *bitstats.Meter, f *delta.Format) []bitstats.Item {
+// page returns a page that the sender has.
+func (s *Sender) page(number int) *page {
+	at, _ := searchPages(s.pages, number)
+	return s.pages[at]
+}
+
+func (s *Sender) formatsIn(page int) formatSets { return s.page(page).formats }
+
+func (s *Sender) setMoving(sp span, ref baselineRef, snapshot int64, moving []uint64) error {
+	p := s.page(sp.page)
+	moving = moving[:min(len(moving), len(p.words)-sp.first)]
+	p.usable(moving, sp.first, ref, snapshot)
+	for w := range moving {
+		if moving[w] != 0 {
+			moving[w] &= s.encoder.moving(sp.page*pageWords+sp.first+w, ref)
+		}
+	}
+	return nil
+}
+
+func (s *Sender) baselineOf(at slotID, _ baselineRef, _ int64) (EntityHeader, *history.History, int, error) {
+	p := s.page(at.page())
+	role, index := p.role(at.slot()), p.index(at.slot())
+	return s.store.header(role, index), s.store.histories[role], int(index), nil
+}
+
+// columns returns the meter's item for each lane and blob in the shape's row, or in its initial row.
+func (s *Shape) columns(meter *bitstats.Meter, initial bool) []bitstats.Item {
+	f := s.Format
+	if initial {
+		f = s.InitialFormat
+	}
 	return meter.Columns(f, f, bitstats.Stamps, func(place bitstats.Place) {
 		for _, m := range s.Members {
-			if m.Usage != plan.OwnerInput && (m.Usage == plan.InitialOnly) == (f == s.InitialFormat) {
+			if m.Usage != plan.OwnerInput && (m.Usage == plan.InitialOnly) == initial {
 				place(m.Name, m.Schema, m.Lane, m.Blob)
 			}
 		}

@@ -1,81 +1,114 @@
 package snapshot
 
 import (
-	"math/bits"
-	"slices"
+	"sync/atomic"
 
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// This file encodes records before any client asks for them. The rows of a sparse group are scattered in
+// This file encodes records before any client asks for them. The rows of a roster are scattered in
 // memory, and fetching them costs several times what encoding them does. So for a record key that is in
 // demand, the whole world is encoded at once, in memory order.
 
 // scatteredCost is how many records encoded in order cost as much as one that is scattered.
 const scatteredCost = 4
 
-// demand is how many records of one key the sparse groups have asked for in a snapshot.
+// preEncoding is the records that all encoders share. They write different pages of it, and then only read.
+type preEncoding struct {
+	records  recordTables
+	demands  []demand     // scratch
+	nextPage atomic.Int64 // the first that no encoder has taken
+}
+
+// demand is how many records of one key the rosters have asked for in a snapshot.
 type demand struct {
 	recordKey
 	records int
 }
 
-// preEncode encodes the keys that were in demand in the last snapshot, and starts every encoder with the result.
-func (s *Store) preEncode() {
-	s.demands = s.demands[:0]
+// planPreEncoding makes room for the keys that were in demand in the last snapshot, and resets the encoders.
+func (s *Store) planPreEncoding() {
+	pre, h := &s.preEncoding, s.histories[plan.Observer]
+	pre.demands = pre.demands[:0]
 	for _, enc := range s.encoders {
-		for _, d := range enc.keys {
-			if i := slices.IndexFunc(s.demands, func(o demand) bool { return o.recordKey == d.recordKey }); i >= 0 {
-				s.demands[i].records += d.records
-			} else {
-				s.demands = append(s.demands, d)
+		for _, t := range enc.records.tables {
+			if t.demand > 0 && t.role == plan.Observer && t.baseline.age > 0 && !t.baseline.withBlobs {
+				pre.addDemand(t.recordKey, t.demand)
+			}
+		}
+		enc.reset()
+	}
+	pre.records.reset()
+	pre.nextPage.Store(0)
+	for _, d := range pre.demands {
+		newer, older := d.baseline.snapshots(s.now)
+		if s.changedRows == 0 || d.records*scatteredCost < s.changedRows || older < h.Oldest() {
+			continue
+		}
+		table := pre.records.add(d.recordKey, len(s.blocks))
+		for number := range s.blocks {
+			if h.ChangedIn(number, newer, s.now) != 0 {
+				pre.records.addBlock(table, number)
 			}
 		}
 	}
-	s.demands = slices.DeleteFunc(s.demands, func(d demand) bool {
-		return d.records == 0 || d.role != plan.Observer || d.baseline.age == 0 || d.records*scatteredCost < s.countChangedSince(d.baseline)
-	})
-	s.preEncoder.reset(nil)
-	for i := 0; i < len(s.blocks) && len(s.demands) > 0; i++ {
-		g := &s.preEncodeGroup
-		g.block = s.blocks[i]
-		for _, d := range s.demands {
-			if changed := s.preEncodable(g.block, d.baseline); changed != 0 {
-				set := s.preEncoder.writable(s.preEncoder.lookup(d.recordKey, len(s.blocks), 0), i)
-				s.preEncoder.encodeMissing(set, g, d.recordKey, changed)
+}
+
+func (pre *preEncoding) addDemand(key recordKey, records int) {
+	for i := range pre.demands {
+		if pre.demands[i].recordKey == key {
+			pre.demands[i].records += records
+			return
+		}
+	}
+	pre.demands = append(pre.demands, demand{key, records})
+}
+
+// NeedsPreEncoding reports whether [Encoder.PreEncode] has anything to do in this snapshot.
+func (s *Store) NeedsPreEncoding() bool { return len(s.preEncoding.records.tables) > 0 }
+
+// PreEncode takes pages to encode until none is left. Call it after End on one encoder or several, and
+// let all of them finish before any sender sends.
+func (e *Encoder) PreEncode() {
+	store := e.store
+	for store.NeedsPreEncoding() && e.number < ownArena {
+		number := int(store.preEncoding.nextPage.Add(1)) - 1
+		if number >= len(store.pages) {
+			return
+		}
+		for _, table := range store.preEncoding.records.tables {
+			e.preEncodePage(table, number)
+		}
+	}
+}
+
+func (e *Encoder) preEncodePage(table *recordTable, number int) {
+	store, first := e.store, number*pageWords
+	members := e.members[:min(pageWords, len(store.blocks)-first)]
+	for w := range members {
+		members[w] = 0
+		if records := table.blocks[first+w]; records != &noRecords {
+			clear(records[:])
+			members[w] = store.changedLanes(first+w, store.live[first+w], table.baseline)
+		}
+	}
+	formats := store.pages[number].formats
+	for i := range formats {
+		if set := &formats[i]; set.format.allowsRuns {
+			e.beginRuns(&e.preEncoded, e.number, table.recordKey, set.format, table)
+			for w := range members {
+				e.addToRun(first+w, members[w]&set.slots[w])
 			}
+			e.endRun()
 		}
 	}
-	for _, enc := range s.encoders {
-		enc.reset(s.preEncoder)
-	}
 }
 
-// changedSince returns the entities of a block that have changed since a baseline.
-func (s *Store) changedSince(b *block, ref baselineRef) (changed uint64) {
-	for n := s.now - int64(ref.age) + 1; n <= s.now; n++ {
-		changed |= b.changed[plan.Observer][ringIndex(n)]
-	}
-	return changed & b.live
-}
-
-func (s *Store) countChangedSince(ref baselineRef) (n int) {
-	for _, b := range s.blocks {
-		n += bits.OnesCount64(s.changedSince(b, ref))
-	}
-	return n
-}
-
-// preEncodable returns the entities that have changed since a baseline, have its rows, and can go in a run.
-func (s *Store) preEncodable(b *block, ref baselineRef) uint64 {
-	changed, oldest := s.changedSince(b, ref)&b.allowsRuns, s.now-int64(ref.age)-int64(ref.span())
-	if b.lastTrackStart <= oldest {
-		return changed
-	}
-	for i := range setBits(changed) {
-		if b.tracks[plan.Observer][i].AtPadded(oldest) == nil {
-			changed &^= 1 << i
-		}
-	}
-	return changed
+// changedLanes returns those of some entities of a block that observers can be sent
+// against a baseline, and that have other lanes since then, but the same blobs.
+func (s *Store) changedLanes(number int, entities uint64, ref baselineRef) uint64 {
+	h := s.histories[plan.Observer]
+	newer, older := ref.snapshots(s.now)
+	entities &= h.ChangedIn(number, newer, s.now)
+	return entities &^ h.StartedAfter(number, entities, older) &^ h.BlobsChangedAfter(number, entities, newer)
 }

@@ -1,51 +1,95 @@
 package snapshot
 
-import "math"
+import (
+	"math"
+
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+)
 
 // This file chooses what to send when the budget is too small for all that has changed. Each entity adds
 // its weight to its priority at every snapshot until it is sent, so none waits for ever.
 
 const (
 	priorityBuckets = 256 // eight to a doubling of priority
-	removalWeight   = 4   // removals are cheap, and a stale entity is shown while they wait
+	// urgentWeight is for a removal, and multiplies the weight of an entity that the client may not have yet.
+	// While they wait, the client is wrong about what exists.
+	urgentWeight = 4
+	// newcomerCost is about how many ordinary records take as much room as one without a baseline.
+	newcomerCost = 3
 )
 
-// bucketOf returns a rough logarithm of a priority: its exponent and the top three bits of its mantissa.
-func bucketOf(priority float32) int {
-	return min(max(int(math.Float32bits(priority)>>20)-(127-8)*8, 0), priorityBuckets-1)
+// sendByPriority sends about limit records. Entities that have entered the view go first, but take at most half.
+// If they waited their turn, one that lives for a short time would never be sent.
+func (s *Sender) sendByPriority(limit int) {
+	s.raisePriorities()
+	s.sendHighest(max(1, limit/2/newcomerCost), true)
+	if left := int(float32(s.link.BudgetBits()) / s.avgRecordBits); left > 0 || s.recordsWritten == 0 {
+		s.sendHighest(max(1, left), false)
+	}
 }
 
-// selectByPriority leaves in the groups' toSend only the limit entities of highest priority. It uses a
-// histogram instead of sorting.
-func (s *Sender) selectByPriority(limit int) {
-	var counts [priorityBuckets]int32
-	for _, g := range s.groups {
-		for i := range setBits(g.toSend) {
-			weight := float32(1)
-			if g.visible>>i&1 == 0 {
-				weight = removalWeight
-			} else if s.Weight != nil {
-				weight = s.Weight(g.index(i))
+func (s *Sender) raisePriorities() {
+	for _, p := range s.pages {
+		for w := range p.words {
+			word := &p.words[w]
+			for i := range setBits(word.toSend) {
+				slot, weight := w*blockSize+i, float32(1)
+				if word.visible>>i&1 != 0 && s.Weight != nil {
+					weight = s.Weight(p.index(slot))
+				}
+				if word.acked>>i&1 == 0 {
+					weight *= urgentWeight
+				}
+				if word.deferred>>i&1 != 0 {
+					weight += p.slots[slot].priority
+				}
+				p.slots[slot].priority = weight
 			}
-			if g.deferred>>i&1 == 0 {
-				g.priority[i] = 0
-			}
-			g.priority[i] += weight
-			counts[bucketOf(g.priority[i])]++
+			word.deferred = word.toSend
 		}
-		g.deferred = g.toSend
+	}
+}
+
+// bucket returns a rough logarithm of a slot's priority: its exponent and the top three bits of its mantissa.
+func (p *page) bucket(slot int) int {
+	return min(max(int(math.Float32bits(p.slots[slot].priority)>>20)-(127-8)*8, 0), priorityBuckets-1)
+}
+
+func (word *pageWord) candidates(newcomersOnly bool) uint64 {
+	if newcomersOnly {
+		return word.toSend & word.unsent
+	}
+	return word.toSend
+}
+
+// sendHighest sends the limit entities of highest priority, and takes them out of toSend. It uses a histogram instead of sorting.
+func (s *Sender) sendHighest(limit int, newcomersOnly bool) {
+	var counts [priorityBuckets]int32
+	for _, p := range s.pages {
+		for w := range p.words {
+			for i := range setBits(p.words[w].candidates(newcomersOnly)) {
+				counts[p.bucket(w*blockSize+i)]++
+			}
+		}
 	}
 	cutoff := priorityBuckets - 1
 	for ; cutoff > 0 && limit > int(counts[cutoff]); cutoff-- {
 		limit -= int(counts[cutoff])
 	}
-	for _, g := range s.groups {
-		for i := range setBits(g.toSend) {
-			if bucket := bucketOf(g.priority[i]); bucket == cutoff && limit > 0 {
-				limit--
-			} else if bucket <= cutoff {
-				g.toSend &^= 1 << i
+	for _, p := range s.pages {
+		want := s.encoder.want[:len(p.words)]
+		for w := range want {
+			want[w] = p.words[w].candidates(newcomersOnly)
+			for i := range setBits(want[w]) {
+				if bucket := p.bucket(w*blockSize + i); bucket == cutoff && limit > 0 {
+					limit--
+				} else if bucket <= cutoff {
+					want[w] &^= 1 << i
+				}
 			}
+			p.words[w].toSend &^= want[w]
 		}
+		s.sendRemovals(p, wholePage(p.number), want)
+		s.sendRecords(p, wholePage(p.number), plan.Observer, want, false)
 	}
 }

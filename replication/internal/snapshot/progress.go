@@ -18,6 +18,7 @@ type progress struct {
 // partCount counts the datagrams of one snapshot.
 type partCount struct {
 	snapshot int64
+	earlier  int64 // the newest complete snapshot when its first part came
 	received int
 	total    int // 0 until the last part of a snapshot that was not cut short has come
 }
@@ -34,6 +35,19 @@ func (p *progress) Settled() int64 {
 // BudgetLimited reports whether snapshots have come for a while and none was complete, as when the budget cuts them short.
 func (p *progress) BudgetLimited() bool { return p.incomplete > history.MaxLag }
 
+// completeBefore returns the newest snapshot before another that is known to have been complete, or 0.
+func (p *progress) completeBefore(snapshot int64) (newest int64) {
+	if p.complete < snapshot {
+		return p.complete
+	}
+	for _, count := range p.recent {
+		if count.earlier < snapshot {
+			newest = max(newest, count.earlier)
+		}
+	}
+	return newest
+}
+
 // countPart counts a datagram towards its snapshot, to find out when that is complete.
 func (p *progress) countPart(b *Batch) {
 	if b.Snapshot-p.Newest > history.MaxLag {
@@ -45,7 +59,7 @@ func (p *progress) countPart(b *Batch) {
 		return
 	}
 	if b.Snapshot > count.snapshot {
-		*count = partCount{snapshot: b.Snapshot}
+		*count = partCount{snapshot: b.Snapshot, earlier: p.complete}
 		p.incomplete++
 	}
 	count.received++

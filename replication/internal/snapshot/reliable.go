@@ -45,16 +45,19 @@ type oversizeRecord struct {
 
 // sentOversize is an oversize record whose delivery is awaited, and then counts as the ack of a segment.
 type sentOversize struct {
-	sentSegment
-	record *oversizeRecord
-	mark   int64
+	page           *page
+	slot           int
+	snapshot, mark int64
+	record         *oversizeRecord
 }
 
 // update notes what has been delivered, and sends new code tables.
 func (rs *reliableSender) update(s *Sender) {
 	if rs.wasBacklogged && !rs.backlogged {
-		for _, g := range s.groups {
-			g.hadOversizeTurn = 0
+		for _, p := range s.pages {
+			for w := range p.words {
+				p.words[w].hadOversizeTurn = 0
+			}
 		}
 	}
 	rs.wasBacklogged, rs.backlogged = rs.backlogged, false
@@ -65,7 +68,8 @@ func (rs *reliableSender) update(s *Sender) {
 		}
 		arrived++
 		if sent.snapshot >= sent.record.supersededAt {
-			s.onAck(sent.sentSegment)
+			s.newestAcked = max(s.newestAcked, sent.snapshot)
+			s.onAck(sent.page, sent.slot/blockSize, 1<<(sent.slot%blockSize), false, sent.snapshot)
 		}
 	}
 	rs.inFlight = slices.Delete(rs.inFlight, 0, arrived)
@@ -86,67 +90,67 @@ func (e *Encoder) tablesMessage(from, to *delta.CodeTables) []byte {
 	if t := &e.lastTables; t.message == nil || t.from != from || t.to != to {
 		var w bitio.Writer
 		w.Bool(false)
-		to.WriteChanges(&w, from, func(f *delta.Format) { e.store.shapes.all[f.ID()].write(&w) })
+		to.WriteChanges(&w, from, func(f *delta.Format) { e.store.shapes.formats[f.ID()].plainest.write(&w) })
 		t.from, t.to, t.message = from, to, w.Bytes()
 	}
 	return e.lastTables.message
 }
 
-// sendOversize sends the entity in slot i as an oversize record. It skips that if the channel is backlogged,
+// sendOversize sends the entity in a slot as an oversize record. It skips that if the channel is backlogged,
 // if it is other entities' turn, or if the entity's last one is unsent or still current.
-func (rs *reliableSender) sendOversize(s *Sender, g *group, i int) {
-	now, h, rows := s.store.now, g.header(g.role(i), i), g.rows(g.role(i), i)
-	last, chained := rs.oversize[makeSlotID(g.number, i)]
-	if rs.wasBacklogged && g.hadOversizeTurn>>i&1 != 0 {
+func (rs *reliableSender) sendOversize(s *Sender, p *page, slot int) {
+	store, role, index, at := s.store, p.role(slot), p.index(slot), makeSlotID(p.number, slot)
+	word, bit := p.word(slot)
+	last, chained := rs.oversize[at]
+	if rs.wasBacklogged && word.hadOversizeTurn&bit != 0 {
 		return
 	}
 	if s.link.Backlog(Channel) > maxBacklog {
 		rs.backlogged = true
 		return
 	}
-	if chained && (!s.link.Sent(Channel, last.mark) || last.snapshot >= last.supersededAt && rows.track.Newest() <= last.snapshot) {
+	if chained && (!s.link.Sent(Channel, last.mark) || last.snapshot >= last.supersededAt && store.histories[role].Last(int(index)) <= last.snapshot) {
 		return
 	}
+	h, row := store.header(role, index), store.rowAt(role, index, store.now)
 	rs.w.Reset()
 	rs.w.Bool(true)
-	rs.w.Uint(uint64(now))
-	rs.w.Int(int64(makeSlotID(g.number, i)))
+	rs.w.Uint(uint64(store.now))
+	rs.w.Int(int64(at))
 	var base delta.Baseline
 	if rs.w.Bool(chained) {
 		base = delta.Baseline{Age: 1, Newer: last.row}
 	} else {
-		g.writeIndex(&rs.w, i)
-		s.store.writeSpawnData(&rs.w, h)
+		store.writeSpawnData(&rs.w, h, p.isRoster())
 		last = &oversizeRecord{row: h.Shape.Format.NewRow()}
 		if rs.oversize == nil {
 			rs.oversize = map[slotID]*oversizeRecord{}
 		}
-		rs.oversize[makeSlotID(g.number, i)] = last
+		rs.oversize[at] = last
 	}
-	delta.DefaultTables.Encode(&rs.w, h.Shape.Format, rows.track.Last(), base)
-	last.row.Set(rows.track.Last())
-	last.snapshot = now
+	delta.DefaultTables.Encode(&rs.w, h.Shape.Format, row, base)
+	last.row.Set(row)
+	last.snapshot = store.now
 	last.mark, _ = s.link.Send(Channel, slices.Clone(rs.w.Bytes())) // an internal channel is never full
-	rs.inFlight = append(rs.inFlight, sentOversize{sentSegment{group: g, members: 1 << i, snapshot: now}, last, last.mark})
-	g.oversize |= 1 << i
-	g.mayHave |= 1 << i
-	g.hadOversizeTurn |= 1 << i
-	g.deferred &^= 1 << i
+	rs.inFlight = append(rs.inFlight, sentOversize{p, slot, store.now, last.mark, last})
+	word.noteSent(bit)
+	word.oversize |= bit
+	word.hadOversizeTurn |= bit
 }
 
-// supersede notes that some entities have just been sent in an ordinary segment.
-func (rs *reliableSender) supersede(g *group, members uint64, now int64) {
-	for i := range setBits(members & g.oversize) {
-		rs.oversize[makeSlotID(g.number, i)].supersededAt = now
+// supersede notes that some slots of a word have just been sent in an ordinary segment.
+func (rs *reliableSender) supersede(p *page, w int, members uint64, now int64) {
+	for i := range setBits(members & p.words[w].oversize) {
+		rs.oversize[makeSlotID(p.number, w*blockSize+i)].supersededAt = now
 	}
 }
 
-// drop forgets the oversize records of entities that restart.
-func (rs *reliableSender) drop(g *group, members uint64) {
-	for i := range setBits(members & g.oversize) {
-		delete(rs.oversize, makeSlotID(g.number, i))
+// drop forgets the oversize records of slots that restart.
+func (rs *reliableSender) drop(p *page, w int, members uint64) {
+	for i := range setBits(members & p.words[w].oversize) {
+		delete(rs.oversize, makeSlotID(p.number, w*blockSize+i))
 	}
-	g.oversize &^= members
+	p.words[w].oversize &^= members
 }
 
 // ItemOf returns the meter's item for the message on Channel that starts with the byte head.
@@ -182,7 +186,7 @@ func (rc *Receiver) ReadReliable(message []byte) error {
 func (rc *Receiver) readOversize(r *bitio.Reader) error {
 	b := rc.begin(int64(r.Uint()))
 	at := r.Int()
-	if at < -maxSparseGroups*blockSize || at >= MaxEntities {
+	if at < -maxRosters*pageSize || at >= MaxEntities {
 		return link.ErrMalformed
 	}
 	rec := Record{slotID: slotID(at)}
@@ -200,8 +204,8 @@ func (rc *Receiver) readOversize(r *bitio.Reader) error {
 			return link.ErrMalformed
 		}
 	}
-	rec.Lane, rec.Blob = appendRow(&b.Rows, rec.Shape.Format)
-	delta.DefaultTables.Decode(r, rec.Shape.Format, b.Row(&rec), base)
+	rec.Row = b.addRow(rec.Shape.Format)
+	delta.DefaultTables.Decode(r, rec.Shape.Format, rec.Row, base)
 	if r.Failed() {
 		return link.ErrMalformed
 	}
@@ -209,9 +213,10 @@ func (rc *Receiver) readOversize(r *bitio.Reader) error {
 		last = &receivedOversize{EntityHeader: rec.EntityHeader, row: rec.Shape.Format.NewRow()}
 		rc.oversize[rec.slotID] = last
 	}
-	last.row.Set(b.Row(&rec))
+	last.row.Set(rec.Row)
 	last.snapshot = b.Snapshot
-	if b.Snapshot > rc.lastUpdate(rec.slotID) && (!chained || rc.state(rec.slotID).EntityHeader == rec.EntityHeader) {
+	rec.Slot = rc.historySlot(rec.slotID)
+	if b.Snapshot > rc.lastUpdate(rec.Slot) && (!chained || rc.Header(rec.Slot) == rec.EntityHeader) {
 		b.Records = append(b.Records, rec)
 	}
 	return nil

@@ -8,6 +8,9 @@ import (
 
 // This file packs a snapshot's records into segments and datagrams, for one client.
 
+// trailerBits is what sendDatagram adds to the state.
+const trailerBits = 2
+
 // Send writes the snapshot into the link's flush, as far as its budget goes: first the
 // client's own entities, then the others, or as many of them as fit, by priority.
 func (s *Sender) Send(enc *Encoder) {
@@ -15,19 +18,17 @@ func (s *Sender) Send(enc *Encoder) {
 	s.reliable.update(s)
 	s.openDatagram()
 	wanted := 0
-	for _, g := range s.groups {
-		outdated := g.outdated(s.store.now)
-		s.sendGroup(g, plan.Owner, outdated&g.owned)
-		g.toSend = outdated &^ g.owned
-		wanted += bits.OnesCount64(g.toSend)
-	}
-	if limit := max(1, int(float32(s.link.BudgetBits())/s.avgRecordBits)); wanted > limit {
-		s.partial = true
-		s.selectByPriority(limit)
+	for _, p := range s.pages {
+		wanted += s.sendOwned(p)
 	}
 	s.recordsWritten, s.bitsWritten = 0, 0
-	for _, g := range s.groups {
-		s.sendGroup(g, plan.Observer, g.toSend)
+	if limit := max(1, int(float32(s.link.BudgetBits())/s.avgRecordBits)); wanted > limit {
+		s.partial = true
+		s.sendByPriority(limit)
+	} else {
+		for _, p := range s.pages {
+			s.sendPage(p)
+		}
 	}
 	if s.recordsWritten > 0 {
 		s.avgRecordBits += (float32(s.bitsWritten)/float32(s.recordsWritten) - s.avgRecordBits) / 2
@@ -37,92 +38,227 @@ func (s *Sender) Send(enc *Encoder) {
 	}
 }
 
-// trailerBits is what sendDatagram adds to the state.
-const trailerBits = 2
-
 func (s *Sender) sendDatagram(complete bool) {
-	s.w.Bool(false)
-	s.w.Bool(complete)
+	if !s.cursor.started {
+		s.sentLog.add(sentSegment{seq: s.link.Seq(), snapshot: s.store.now}, nil)
+	}
+	s.w.Write(bit(complete)<<1, trailerBits)
 	s.link.SendDatagram()
 }
 
-// sendGroup writes the removals among the wanted slots, and then the records, baseline by baseline.
-func (s *Sender) sendGroup(g *group, role plan.Role, want uint64) {
-	if want == 0 || s.w == nil {
+func (s *Sender) nextDatagram() {
+	s.sendDatagram(false)
+	s.openDatagram()
+}
+
+// sendOwned sends the client's own entities in a page. It sets toSend to the others that need a record or a removal, and returns how many.
+func (s *Sender) sendOwned(p *page) (others int) {
+	owned, log := s.encoder.want[:len(p.words)], p.at(s.store.now)
+	for w := range p.words {
+		word := &p.words[w]
+		outdated := word.visible&^log[w].held | word.predicted
+		if gone := word.mayHave &^ word.visible; gone != 0 {
+			outdated |= gone &^ word.removalDelayed
+		}
+		owned[w], word.toSend = outdated&word.owned, outdated&^word.owned
+		others += bits.OnesCount64(word.toSend)
+	}
+	s.sendRecords(p, wholePage(p.number), plan.Owner, owned, false)
+	return others
+}
+
+// sendPage sends all of a page's toSend. A direct page goes in the spans that clients share.
+func (s *Sender) sendPage(p *page) {
+	sp := wholePage(p.number)
+	if !p.isRoster() {
+		sp.width = s.store.pages[p.number].spanWidth
+	}
+	for ; sp.first < len(p.words); sp.first += sp.width {
+		want := s.encoder.want[:min(sp.width, len(p.words)-sp.first)]
+		for w := range want {
+			want[w] = p.words[sp.first+w].toSend
+		}
+		s.sendRemovals(p, sp, want)
+		s.sendRecords(p, sp, plan.Observer, want, !p.isRoster())
+	}
+}
+
+// sendRemovals sends, and takes out of want, the slots that are not visible.
+func (s *Sender) sendRemovals(p *page, sp span, want []uint64) {
+	words, gone := p.words[sp.first:][:len(want)], uint64(0)
+	for w := range want {
+		gone |= want[w] &^ words[w].visible
+	}
+	if gone == 0 {
 		return
 	}
-	if gone := want &^ g.visible; gone != 0 {
-		s.writeSegments(g, baselineRef{removal: true, despawned: true}, gone&^g.leftView, &s.encoder.removals)
-		s.writeSegments(g, baselineRef{removal: true}, gone&g.leftView, &s.encoder.removals)
-	}
-	for want &= g.visible; want != 0 && s.w != nil; {
-		ref, members := g.chooseBaseline(want, s.store.now, s.newestAcked)
-		want &^= members
-		set := s.encoder.records(g, recordKey{role, ref, s.reliable.tables}, members)
-		for i := range setBits(members & set.oversize) {
-			s.reliable.sendOversize(s, g, i)
-			s.partial = true
+	members := s.encoder.members[:len(want)]
+	for _, despawned := range [...]bool{true, false} {
+		for w := range want {
+			members[w] = want[w] &^ words[w].visible & (words[w].leftView ^ -bit(despawned))
 		}
-		s.writeSegments(g, ref, members&^set.oversize, set)
+		subtract(want, members)
+		s.sendSegments(p, sp, recordKey{baseline: baselineRef{removal: true, despawned: despawned}}, members, nil)
 	}
 }
 
-// writeSegments puts the members into as many segments and datagrams as they take.
-func (s *Sender) writeSegments(g *group, ref baselineRef, members uint64, set *recordSet) {
-	for members != 0 && s.w != nil {
-		before := s.w.Len()
-		fit := s.writeSegment(g, ref, members, set)
-		if fit != 0 {
-			s.sentLog.Add(s.link.Seq(), sentSegment{g, fit, s.store.now, ref.removal})
-			s.recordsWritten += bits.OnesCount64(fit)
-			s.bitsWritten += s.w.Len() - before
-			g.mayHave |= fit
-			g.deferred &^= fit
-			if fit&g.oversize != 0 {
-				s.reliable.supersede(g, fit, s.store.now)
+// sendRecords sends the wanted slots of a span, baseline by baseline. With share it may send others too, to use a shared segment.
+func (s *Sender) sendRecords(p *page, sp span, role plan.Role, want []uint64, share bool) {
+	enc := s.encoder
+	usable, members := enc.usable[:len(want)], enc.members[:len(want)]
+	// Starting at the newest ack gives most entities, and most clients, the same baseline.
+	// Where the round trip is longer than maxAge, a row that has not changed since is still held.
+	minAge := min(max(1, s.store.now-s.newestAcked), s.maxAge)
+	for s.w != nil && !isEmpty(want) {
+		key := recordKey{role: role, tables: s.reliable.tables}
+		key.baseline, minAge = s.chooseBaseline(p, sp.first, want, usable, minAge)
+		if key.baseline.age == 0 {
+			key.withIndex = p.isRoster()
+			s.sendSegments(p, sp, key, want, nil)
+			return
+		}
+		if share && s.sendShared(p, sp, key, want, usable) && isEmpty(want) {
+			return
+		}
+		share = false // a later baseline's shared segment could repeat a slot
+		for w := range want {
+			members[w] = want[w] & usable[w]
+		}
+		subtract(want, members)
+		if s.store.shapes.hasBlobs {
+			s.sendWithBlobs(p, sp, key, members)
+		}
+		s.sendSegments(p, sp, key, members, s.prediction(p, sp, key, usable))
+	}
+}
+
+// sendWithBlobs sends, and takes out of members, those whose blobs have changed since the baseline.
+func (s *Sender) sendWithBlobs(p *page, sp span, key recordKey, members []uint64) {
+	h, changed := s.store.histories[key.role], s.encoder.withBlobs[:len(members)]
+	baseline, _ := key.baseline.snapshots(s.store.now)
+	clear(changed)
+	for i := range p.formats {
+		set := &p.formats[i]
+		for w := 0; w < len(members) && set.format.whole != set.format.lanesOnly; w++ {
+			candidates := members[w] & set.slots[sp.first+w]
+			if !p.isRoster() {
+				changed[w] |= h.BlobsChangedAfter(p.number*pageWords+sp.first+w, candidates, baseline)
+				continue
+			}
+			for i := range setBits(candidates) {
+				index := p.indices[(sp.first+w)*blockSize+i]
+				changed[w] |= bit(h.BlobsChangedAfter(int(index/blockSize), 1<<(index%blockSize), baseline) != 0) << i
 			}
 		}
-		members &^= fit
-		if members != 0 {
-			s.sendDatagram(false)
-			s.openDatagram()
+	}
+	subtract(members, changed)
+	key.baseline.withBlobs = true
+	s.sendSegments(p, sp, key, changed, nil)
+}
+
+// prediction returns what the client can work out of a segment's members, or nil if it cannot.
+func (s *Sender) prediction(p *page, sp span, key recordKey, usable []uint64) *memberPrediction {
+	if p.isRoster() || !key.baseline.paired || key.role != plan.Observer {
+		return nil
+	}
+	predicted := &s.encoder.prediction
+	*predicted = memberPrediction{}
+	for w := range usable {
+		word := &p.words[sp.first+w]
+		sure := usable[w] &^ word.owned
+		predicted.unsure[w] = word.mayHave &^ sure
+		if sure != 0 {
+			predicted.moving[w] = s.encoder.moving(p.number*pageWords+sp.first+w, key.baseline) & sure
+		}
+	}
+	return predicted
+}
+
+// sendSegments puts the members into as many segments and datagrams as they take. It changes members.
+func (s *Sender) sendSegments(p *page, sp span, key recordKey, members []uint64, predicted *memberPrediction) {
+	if s.w == nil || isEmpty(members) {
+		return
+	}
+	slots, records := s.encoder.recordsOf(p, sp, key, members)
+	if s.encoder.foundOversize {
+		slots, records = s.sendOversize(p, sp, members, slots, records)
+	}
+	for len(slots) > 0 && s.w != nil {
+		fit := s.encoder.fit[:len(members)]
+		copy(fit, members)
+		before := s.w.Len()
+		count := s.writeSegment(sp, key.baseline, fit, predicted, slots, records)
+		if count > 0 {
+			s.noteSent(p, sp, key.baseline.removal, fit, count, s.w.Len()-before)
+			subtract(members, fit)
+		}
+		slots, records = slots[count:], records[count:]
+		if len(slots) > 0 {
+			s.nextDatagram()
 		}
 	}
 }
 
-// writeSegment writes a segment of as many of the first members as fit the datagram, and returns those.
-func (s *Sender) writeSegment(g *group, ref baselineRef, members uint64, set *recordSet) uint64 {
-	before, cursor := s.w.Len(), s.cursor
-	extraBits := 0 // for the entity's index before each record
-	if g.sparse != nil && ref.age == 0 {
-		extraBits = indexBits
+// sendOversize sends the records that are too large for a datagram, and takes them out of members and both lists.
+func (s *Sender) sendOversize(p *page, sp span, members []uint64, slots []uint16, records []record) ([]uint16, []record) {
+	kept := 0
+	for i, slot := range slots {
+		if records[i] == oversize {
+			s.reliable.sendOversize(s, p, sp.first*blockSize+int(slot))
+			s.partial = true
+			removeSlot(members, int(slot))
+			continue
+		}
+		slots[kept], records[kept] = slot, records[i]
+		kept++
 	}
-	for members != 0 {
-		s.cursor.write(s.w, g.number, ref, set.members.set(members))
-		maxBits := s.link.FreeBits() - trailerBits
-		if maxBits >= 0 && s.splice(g, ref, members, set, maxBits-extraBits*bits.OnesCount64(members)) {
+	return slots[:kept], records[:kept]
+}
+
+// writeSegment writes a segment with as many of the first records as fit the datagram. It returns
+// how many, and takes the others out of members.
+func (s *Sender) writeSegment(sp span, ref baselineRef, members []uint64, predicted *memberPrediction, slots []uint16, records []record) (count int) {
+	before, cursor := s.w.Len(), s.cursor
+	count = len(records)
+	size := totalBits(records)
+	for count > 0 {
+		s.cursor.write(s.w, sp, ref)
+		writeMembers(s.w, sp, ref, members, predicted)
+		if isPadded(sp, count) {
+			s.w.Align()
+		}
+		room := s.link.FreeBits() - trailerBits
+		if size <= room {
+			s.encoder.writeRecords(s.w, records[:count], size)
 			break
 		}
 		s.w.Truncate(before)
 		s.cursor = cursor
-		members = set.prefixThatFits(members&^(1<<(bits.Len64(members)-1)), maxBits, extraBits)
+		for count > 0 && size > room {
+			count--
+			size -= recordBits(records[count])
+			removeSlot(members, int(slots[count]))
+		}
 	}
-	return members
+	return count
 }
 
-// splice copies the members' records, and reports false if they take more than maxBits.
-func (s *Sender) splice(g *group, ref baselineRef, members uint64, set *recordSet, maxBits int) bool {
-	switch {
-	case g.sparse == nil:
-		return ref.removal || set.spliceContiguous(s.w, &s.encoder.arena, members, maxBits)
-	case ref.age > 0:
-		return set.spliceEach(s.w, &s.encoder.arena, members, maxBits)
-	case set.prefixThatFits(members, maxBits, 0) != members:
-		return false
+// noteSent notes a segment that has just been written.
+func (s *Sender) noteSent(p *page, sp span, removal bool, members []uint64, records, size int) {
+	s.sentLog.add(sentSegment{seq: s.link.Seq(), snapshot: s.store.now, page: p, first: uint8(sp.first), removal: removal}, members)
+	s.recordsWritten += records
+	s.bitsWritten += size
+	for w, sent := range members {
+		word := &p.words[sp.first+w]
+		word.noteSent(sent)
+		if sent&word.oversize != 0 {
+			s.reliable.supersede(p, sp.first+w, sent, s.store.now)
+		}
 	}
-	for i := range setBits(members) {
-		g.writeIndex(s.w, i)
-		s.w.Splice(&s.encoder.arena, int(set.extents[i].from), int(set.extents[i].to))
-	}
-	return true
+}
+
+func (word *pageWord) noteSent(slots uint64) {
+	word.mayHave |= slots
+	word.unsent &^= slots
+	word.deferred &^= slots
 }

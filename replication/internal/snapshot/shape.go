@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"encoding/binary"
-	"sync/atomic"
 
 	"github.com/oyako-net/oyako/internal/codec/bitio"
 	"github.com/oyako-net/oyako/internal/codec/delta"
@@ -11,7 +10,7 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/history"
 )
 
-// maxShapes bounds what a server can make a client remember.
+// maxShapes bounds what a server can make a client remember. Each may bring a plainer one with it.
 const maxShapes = 1 << 16
 
 // Shape is a layout, with what it takes to encode and store its rows.
@@ -21,27 +20,28 @@ type Shape struct {
 	// InitialFormat is the format of the initial row, or nil if there is none.
 	InitialFormat *delta.Format
 
-	pool       *history.Pool
-	vectors    int  // in a padded row
-	allowsRuns bool // its records can go in a delta.Run
-	// sent says that some client has been sent an entity of this shape. Code tables name shapes, so they are trained on no other.
-	sent atomic.Bool
+	format *rowFormat
 }
 
 // Shapes interns shapes, so that equal ones are the same pointer. It belongs to one server or client.
 type Shapes struct {
 	plan        *plan.Plan
 	hasFamilies bool // records without a baseline say what family their entity is in
+	hasBlobs    bool // some shape's rows have any
+	depth       int  // of the histories on both sides
 	byKey       map[string]*Shape
-	all         []*Shape // by format id
-	key         []byte   // scratch
-	components  []int    // scratch
+	formats     []*rowFormat // by id
+	key         []byte       // scratch
+	components  []int        // scratch
 }
 
 // NewShapes returns an empty set.
 func NewShapes(p *plan.Plan) *Shapes {
-	return &Shapes{plan: p, hasFamilies: hasFamilies(p), byKey: map[string]*Shape{}}
+	return &Shapes{plan: p, hasFamilies: hasFamilies(p), depth: history.Depth(p.SendRate), byKey: map[string]*Shape{}}
 }
+
+// maxAge returns the oldest baseline that a sender may name, so that a late datagram still finds it.
+func (s *Shapes) maxAge() int64 { return int64(s.depth - 1 - history.MaxLag) }
 
 // Get returns the shape of those of the components, given by ascending index, that the role may see.
 func (s *Shapes) Get(kind *plan.Kind, role plan.Role, components []int) *Shape {
@@ -53,21 +53,32 @@ func (s *Shapes) Get(kind *plan.Kind, role plan.Role, components []int) *Shape {
 	}
 	shape := s.byKey[string(s.key)]
 	if shape == nil {
-		shape = newShape(len(s.all), plan.NewLayout(kind, role, components))
+		shape = &Shape{Layout: *plan.NewLayout(kind, role, components)}
 		s.byKey[string(s.key)] = shape
-		s.all = append(s.all, shape)
+		s.setFormats(shape)
 	}
 	return shape
 }
 
-func newShape(id int, l *plan.Layout) *Shape {
-	s := &Shape{Layout: *l, Format: delta.NewFormat(id, l.Row.Lanes, l.Row.BlobLimits)}
-	if len(l.Initial.Lanes)+len(l.Initial.BlobLimits) > 0 {
-		s.InitialFormat = delta.NewFormat(id, l.Initial.Lanes, l.Initial.BlobLimits)
+// setFormats gives a new shape its formats. That of its row is another shape's, if some of its members add nothing to the row.
+func (s *Shapes) setFormats(shape *Shape) {
+	var inRow []int
+	for _, m := range shape.Members {
+		if m.Usage != plan.InitialOnly && (m.Usage != plan.Received || m.Simulate != nil || len(m.Schema.Fields()) > 0) {
+			inRow = append(inRow, m.Index)
+		}
 	}
-	s.pool = history.NewPool(s.Format)
-	s.vectors, s.allowsRuns = s.Format.Vectors(), s.Format.AllowsRuns()
-	return s
+	if len(inRow) < len(shape.Members) {
+		shape.format = s.Get(shape.Kind, shape.Role, inRow).format
+	} else {
+		shape.format = newRowFormat(len(s.formats), shape)
+		s.formats = append(s.formats, shape.format)
+	}
+	shape.Format = shape.format.whole
+	s.hasBlobs = s.hasBlobs || len(shape.Row.BlobLimits) > 0
+	if initial := &shape.Initial; len(initial.Lanes)+len(initial.BlobLimits) > 0 {
+		shape.InitialFormat = delta.NewFormat(0, initial.Lanes, initial.BlobLimits) // it is used only with the default tables
+	}
 }
 
 // MaxRecord bounds the bytes of any one entity of a game.
@@ -117,7 +128,7 @@ func (s *Shapes) read(r *bitio.Reader) *Shape {
 		s.components = append(s.components, next)
 		next++
 	}
-	if r.Failed() || len(s.all) >= maxShapes {
+	if r.Failed() || len(s.byKey) >= 2*maxShapes {
 		r.Fail()
 		return nil
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/delta"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/internal/bitstats"
-	"github.com/oyako-net/oyako/replication/internal/history"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/transport"
 )
@@ -24,13 +23,13 @@ const (
 	// MaxEntities is how many entities a server can replicate at once.
 	MaxEntities = 1 << indexBits
 
-	blockBits    = 6
-	blockSize    = 1 << blockBits
 	snapshotBits = 16
 	versionBits  = 4
-	ageBits      = 5
+	widthBits    = 3
 	pairSpan     = 2 // snapshots between the two rows of a paired baseline
 
+	// maxSegmentHeaderBits bounds a segment's span, baseline and padding.
+	maxSegmentHeaderBits = 72
 	// maxFramingBytes leaves room for the headers of the state and of one segment.
 	maxFramingBytes = 28
 	// maxRecordBits is the largest record that fits any datagram; a larger one is oversize.
@@ -40,11 +39,9 @@ const (
 // openDatagram starts a datagram and writes the state's header. It leaves s.w nil if the budget is spent.
 func (s *Sender) openDatagram() {
 	s.w = s.link.OpenDatagram()
-	s.cursor = segmentCursor{}
+	s.cursor = newSegmentCursor()
 	if s.w != nil {
-		s.w.Bool(true)
-		s.w.Write(uint64(s.store.now), snapshotBits)
-		s.w.Write(uint64(s.reliable.version), versionBits)
+		s.w.Write(1|uint64(uint16(s.store.now))<<1|uint64(s.reliable.version)<<(1+snapshotBits), 1+snapshotBits+versionBits)
 		s.w.Uint(uint64(s.part))
 		s.part++
 		s.headerBits += int64(s.w.Len())
@@ -94,10 +91,14 @@ func readHeader(r *bitio.Reader, index uint32, shapes *Shapes) EntityHeader {
 	return h
 }
 
-// writeSpawnData writes what precedes a row that has no baseline: the entity's header, its family and its initial row.
-func (s *Store) writeSpawnData(w *bitio.Writer, h EntityHeader) {
+// writeSpawnData writes what precedes a row that has no baseline: the entity's header, its family and its
+// initial row. In a roster its index comes first; in a direct page the slot implies that.
+func (s *Store) writeSpawnData(w *bitio.Writer, h EntityHeader, withIndex bool) {
+	if withIndex {
+		w.Write(uint64(plan.Index(h.ID)), indexBits)
+	}
 	h.write(w)
-	h.Shape.sent.Store(true)
+	h.Shape.format.sent.Store(true)
 	if s.shapes.hasFamilies {
 		s.families.of(h.ID).write(w)
 	}
@@ -108,7 +109,7 @@ func (s *Store) writeSpawnData(w *bitio.Writer, h EntityHeader) {
 	}
 }
 
-// readSpawnData reads the entity's index, and then what writeSpawnData wrote.
+// readSpawnData reads what writeSpawnData wrote.
 func (d *decoder) readSpawnData(r *bitio.Reader, rec *Record) {
 	rec.Index = readIndex(r, rec.slotID)
 	rec.EntityHeader = readHeader(r, rec.Index, d.shapes)
@@ -118,16 +119,17 @@ func (d *decoder) readSpawnData(r *bitio.Reader, rec *Record) {
 	}
 	d.meter.Charge(bitstats.Spawns)
 	if !r.Failed() && rec.Shape.InitialFormat != nil {
-		rec.initialLane, rec.initialBlob = appendRow(&d.Batch.initial, rec.Shape.InitialFormat)
-		d.readRow(r, delta.DefaultTables, rec.Shape, rec.Shape.InitialFormat, d.Batch.Initial(rec), new(delta.Baseline))
+		rec.Initial = d.Batch.addRow(rec.Shape.InitialFormat)
+		d.readRow(r, delta.DefaultTables, rec.Shape, rec.Shape.InitialFormat, rec.Initial, new(delta.Baseline))
 	}
 }
 
-// writeIndex writes the index of the entity in a slot. In a dense group the slot implies it, and nothing is written.
-func (g *group) writeIndex(w *bitio.Writer, slot int) {
-	if g.sparse != nil {
-		w.Write(uint64(g.sparse.index[slot]), indexBits)
+// removalRecord returns what stands for a removal: the entity's index in a roster, and otherwise no bits.
+func removalRecord(p *page, index uint32) record {
+	if p.isRoster() {
+		return record(index)<<8 | recordPresent | indexBits
 	}
+	return recordPresent
 }
 
 func readIndex(r *bitio.Reader, at slotID) uint32 {
@@ -139,10 +141,11 @@ func readIndex(r *bitio.Reader, at slotID) uint32 {
 
 // baselineRef says what the records of a segment are encoded against. The zero value is no baseline.
 type baselineRef struct {
-	removal   bool  // there are no records: the entities are gone
-	despawned bool  // of a removal: the server has despawned them, and they have not merely left the view
-	age       uint8 // in snapshots, or 0
-	paired    bool  // a second row, pairSpan older, gives the trend
+	age       uint16 // in snapshots, or 0
+	paired    bool   // a second row, pairSpan older, gives the trend
+	withBlobs bool   // the records have blobs too; otherwise those are the baseline's
+	removal   bool   // there are no records: the entities are gone
+	despawned bool   // of a removal: the server has despawned them, and they have not merely left the view
 }
 
 func (ref baselineRef) span() int {
@@ -152,121 +155,90 @@ func (ref baselineRef) span() int {
 	return 0
 }
 
-// segmentCursor remembers a datagram's last segment header, since the next is written relative to it.
-type segmentCursor struct {
-	nextGroup int // one past its group
-	baseline  baselineRef
+// snapshots returns those of the baseline's two rows, which are the same unless it is paired.
+func (ref baselineRef) snapshots(now int64) (newer, older int64) {
+	newer = now - int64(ref.age)
+	return newer, newer - int64(ref.span())
 }
 
-func (c *segmentCursor) write(w *bitio.Writer, group int, ref baselineRef, members *slotSet) {
-	// The list's 1 bit, the gap as bitio.Writer.Int codes it, the baseline and the members' head go in one word.
-	gap := int64(group - c.nextGroup)
-	code := uint64(gap<<1^gap>>63) + 1
-	n := uint(bits.Len64(code))
-	word, n := 1|(1<<(n-1)|code&^(1<<(n-1))<<n)<<1, 2*n
+func (ref baselineRef) write(w *bitio.Writer) {
 	switch {
-	case ref == c.baseline:
-		word, n = word|1<<n, n+1
-	case ref.despawned:
-		word, n = word|6<<n, n+3
-	case ref.removal:
-		word, n = word|2<<n, n+3
-	default:
-		word, n = word|uint64(ref.age|uint8(ref.span()/pairSpan)<<ageBits)<<(n+2), n+2+ageBits+1
+	case w.Bool(ref.age > 0):
+		w.Uint(uint64(ref.age-1) / 4)
+		w.Write(uint64(ref.age-1)%4|bit(ref.paired)<<2|bit(ref.withBlobs)<<3, 4)
+	case w.Bool(ref.removal):
+		w.Bool(ref.despawned)
 	}
-	w.Reserve(3 * bitio.MaxBits)
-	w.Put(word|uint64(members.head)<<n, n+uint(members.headBits))
-	if low := uint(members.rankBits); low <= bitio.MaxBits {
-		w.Put(members.rank, low)
+}
+
+func readBaselineRef(r *bitio.Reader, maxAge int) (ref baselineRef) {
+	switch {
+	case r.Bool():
+		ref.age = uint16(4*r.Below(maxAge/4+1)) + uint16(r.Read(2)) + 1
+		ref.paired = r.Bool()
+		ref.withBlobs = r.Bool()
+	case r.Bool():
+		ref.removal, ref.despawned = true, r.Bool()
+	}
+	return ref
+}
+
+// segmentCursor remembers a datagram's last segment header, since the next is written relative to it.
+type segmentCursor struct {
+	end      int // one past its last word, counted from the first of page 0
+	width    int
+	baseline baselineRef
+	started  bool // the datagram has a segment
+}
+
+func newSegmentCursor() segmentCursor { return segmentCursor{width: pageWords} }
+
+// write writes a segment's 1 bit, its span and its baseline. The span is 1 bit if it is as wide as the last,
+// or else its width's logarithm, and then how many such widths it lies beyond the last one's end.
+func (c *segmentCursor) write(w *bitio.Writer, sp span, ref baselineRef) {
+	start, shift := sp.page*pageWords+sp.first, bits.TrailingZeros(uint(sp.width))
+	if start == c.end && sp.width == c.width && ref == c.baseline {
+		w.Write(0b1111, 4) // the commonest case of what follows
 	} else {
-		w.Wide(members.rank, int(low))
+		w.Bool(true)
+		if !w.Bool(sp.width == c.width) {
+			w.Write(uint64(shift), widthBits)
+		}
+		w.Int(int64(start>>shift - c.end>>shift))
+		if !w.Bool(ref == c.baseline) {
+			ref.write(w)
+		}
 	}
-	*c = segmentCursor{group + 1, ref}
+	*c = segmentCursor{start + sp.width, sp.width, ref, true}
 }
 
 // read reads what write wrote, except for the first bit, which the caller has read.
-func (c *segmentCursor) read(r *bitio.Reader) (group int, ref baselineRef, members uint64) {
-	at := int64(c.nextGroup) + r.Int()
+func (c *segmentCursor) read(r *bitio.Reader, maxAge int) (sp span, ref baselineRef) {
+	width := c.width
+	if !r.Bool() {
+		width = 1 << r.Read(widthBits)
+	}
+	shift := bits.TrailingZeros(uint(width))
+	start := (int64(c.end>>shift) + r.Int()) << shift
 	ref = c.baseline
 	if !r.Bool() {
-		ref = baselineRef{removal: r.Bool()}
-		if ref.removal {
-			ref.despawned = r.Bool()
-		} else {
-			ref.age = uint8(r.Read(ageBits))
-			ref.paired = r.Bool()
-		}
+		ref = readBaselineRef(r, maxAge)
 	}
-	members = readMembers(r)
-	if r.Failed() || at < -maxSparseGroups || at >= MaxEntities/blockSize || ref.age > history.MaxAge {
+	if r.Failed() || width > pageWords || start < -maxRosters*pageWords || start >= MaxEntities/blockSize {
 		r.Fail()
-		return 0, ref, 0
+		return wholePage(0), baselineRef{}
 	}
-	*c = segmentCursor{int(at) + 1, ref}
-	return int(at), ref, members
+	*c = segmentCursor{int(start) + width, width, ref, true}
+	first := slotID(start * blockSize)
+	return span{first.page(), first.slot() / blockSize, width}, ref
 }
 
-// A set of members is one bit if it is the whole group. Otherwise it is its highest
-// member, how many others there are, and the set's rank among all sets that agree in those two.
+// isPadded reports whether the records of a segment with so many members start at a whole byte, so that they can be copied as bytes.
+func isPadded(sp span, members int) bool { return sp.page >= 0 && members >= blockSize }
 
-// binomial[k][n] is n choose k. Small sets use only its first few rows.
-var binomial = func() (c [blockSize][blockSize]uint64) {
-	for n := range blockSize {
-		c[0][n] = 1
-		for k := 1; k <= n; k++ {
-			c[k][n] = c[k-1][n-1] + c[k][n-1]
-		}
+func bit(b bool) uint64 {
+	if b {
+		return 1
 	}
-	return c
-}()
-
-// slotSet says which of a group's 64 slots have a record in a segment, and caches its encoding, since many clients are sent the same set.
-type slotSet struct {
-	mask, rank         uint64
-	head               uint16 // the whole-group bit, the highest member and the number of others
-	headBits, rankBits uint8
-}
-
-// set encodes a set, unless it is the cached one.
-func (m *slotSet) set(members uint64) *slotSet {
-	switch members {
-	case m.mask:
-	case 1<<blockSize - 1:
-		*m = slotSet{mask: members, head: 1, headBits: 1}
-	default:
-		top, rank, k := bits.Len64(members)-1, uint64(0), 0
-		if members&(members+members&-members) == 0 { // a range, as at a datagram's end, has the highest rank
-			k = bits.OnesCount64(members) - 1
-			rank = binomial[k][top] - 1
-		} else {
-			for others := members &^ (1 << top); others != 0; others &= others - 1 {
-				k++
-				rank += binomial[k][bits.TrailingZeros64(others)%blockSize]
-			}
-		}
-		*m = slotSet{members, rank, uint16(top|k<<6) << 1, uint8(7 + bits.Len(uint(top))), uint8(bits.Len64(binomial[k][top] - 1))}
-	}
-	return m
-}
-
-func readMembers(r *bitio.Reader) uint64 {
-	if r.Bool() {
-		return 1<<blockSize - 1
-	}
-	top := int(r.Read(6))
-	k := int(r.Read(bits.Len(uint(top))))
-	rank := r.Wide(bits.Len64(binomial[k][top] - 1))
-	if rank >= binomial[k][top] {
-		r.Fail()
-		return 0
-	}
-	members := uint64(1) << top
-	for n := top - 1; k > 0; n-- {
-		if c := binomial[k][n]; rank >= c {
-			members |= 1 << n
-			rank -= c
-			k--
-		}
-	}
-	return members
+	return 0
 }

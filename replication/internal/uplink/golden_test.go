@@ -30,9 +30,9 @@ func TestTheBytesOfAFewWrites(t *testing.T) {
 		acked bool
 		bytes string
 	}{
-		{"a first row", lever{4, ""}, false, "026400a60f240300fb3e00"},
-		{"that again, and the next", lever{5, "up"}, true, "026500aa0f2403005cbacf74d7c101"},
-		{"a row on a baseline", lever{3, "up"}, true, "026600c900c0d9f5816400206b06"},
+		{"a first row", lever{4, ""}, false, "036400a60f240300fb3e00"},
+		{"that again, and the next", lever{5, "up"}, true, "036500aa0f2403005cbacf74d7c101"},
+		{"a row on a baseline", lever{3, "up"}, true, "036600c900c0d9f5816400206b06"},
 	} {
 		tick, now := int64(1001+i), time.Duration(i)*50*time.Millisecond
 		*schema.As[lever](value), owned.LastTick, owned.ChangedAt = step.lever, tick, tick

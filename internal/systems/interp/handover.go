@@ -1,0 +1,55 @@
+package interp
+
+import (
+	"math"
+
+	"github.com/yohamta/donburi"
+)
+
+// This file is for a caller that interpolates ordinary entities by itself, in bulk, and hands
+// one over only for as long as that needs more.
+
+// AddPastSample is AddSample for a row that the caller has had for a while. The rows must come in order.
+// The one before is shown until heldUntil.
+func (e *EntityInterp) AddPastSample(s Sample, heldUntil float64) {
+	e.add(sample{Sample: s}, heldUntil, math.Inf(-1))
+}
+
+// ClearSamples forgets all samples of an entity that is not bound.
+func (e *EntityInterp) ClearSamples() { e.timeline = timeline{ring: e.ring} }
+
+// Resume makes it as if the last frame had shown a newly bound entity here. It writes nothing to the world.
+// Displayed says that the world still holds that frame's values.
+func (e *EntityInterp) Resume(displayed bool) {
+	ip, tick := e.interpolator, e.interpolator.frame.RenderTick
+	e.current, e.minRenderTick = e.find(tick), tick
+	e.thisFrame = frameSerials{e.at(e.current).serial, e.serial}
+	for _, c := range e.components {
+		if ip.load(&c.interval, &e.timeline, e.current, c.ComponentSpec) {
+			ip.evaluate(&c.interval, &e.timeline, c.ComponentSpec, tick, c.raw)
+			copy(c.shown, c.raw)
+			c.shownValid, c.overwritten = true, displayed
+		}
+	}
+	if displayed {
+		ip.markOverwritten(e)
+	}
+}
+
+// PlainInterval reports whether the last frame has shown the entity by interpolation alone, at the render tick. If it
+// was between two samples then, start and end are the ticks at which it leaves one and reaches the other.
+func (e *EntityInterp) PlainInterval() (start, end float64, plain bool) {
+	tick := e.interpolator.frame.RenderTick
+	if e.ridden || e.isCarrier || e.delay != 0 || e.minRenderTick > tick || len(e.withheld)+len(e.reinstated) > 0 {
+		return 0, 0, false
+	}
+	for _, c := range e.components {
+		if c.runsLocally || c.transitionDue || !c.showsRaw() || c.shownParent != donburi.Null {
+			return 0, 0, false
+		}
+	}
+	if i := e.find(tick); i+1 < e.count && tick > e.at(i).heldUntil {
+		return e.at(i).heldUntil, e.at(i + 1).Tick, true
+	}
+	return 0, 0, true
+}

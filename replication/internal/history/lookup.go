@@ -1,0 +1,85 @@
+package history
+
+import (
+	"math/bits"
+
+	"github.com/oyako-net/oyako/internal/codec/delta"
+)
+
+// This file looks up rows of slots that have been started. No snapshot may be before Oldest.
+// As of a snapshot before its first, a slot has its first row.
+
+// Changed returns, by block, the slots that have a row for a snapshot after Oldest. A slot's first row does not count.
+func (h *History) Changed(snapshot int64) []uint64 {
+	return h.changed[h.position(snapshot, 0):][:len(h.blocks)]
+}
+
+// ChangedIn is Changed for one block, and all snapshots after one and up to another.
+func (h *History) ChangedIn(number int, after, upTo int64) (changed uint64) {
+	for snapshot := after + 1; snapshot <= upTo; snapshot++ {
+		changed |= h.changed[h.position(snapshot, number)]
+	}
+	return changed
+}
+
+// StartedAfter returns those of some slots of a block whose first row is after a snapshot.
+func (h *History) StartedAfter(number int, members uint64, snapshot int64) (later uint64) {
+	if members == 0 || h.blocks[number].lastStart <= snapshot {
+		return 0
+	}
+	for b := h.blocks[number]; members != 0; members &= members - 1 {
+		if b.first[bits.TrailingZeros64(members)%BlockSize] > snapshot {
+			later |= members & -members
+		}
+	}
+	return later
+}
+
+// First returns the snapshot of a slot's first row.
+func (h *History) First(slot int) int64 { return h.blocks[slot/BlockSize].first[slot%BlockSize] }
+
+// Last returns the snapshot of a slot's newest row.
+func (h *History) Last(slot int) int64 { return h.blocks[slot/BlockSize].last[slot%BlockSize] }
+
+// NewestRows returns the newest padded row of each slot of a block.
+func (h *History) NewestRows(number int) *[BlockSize]*delta.Vector { return &h.blocks[number].rows }
+
+// RowAt returns a slot's padded row as of a snapshot.
+func (h *History) RowAt(slot int, snapshot int64) *delta.Vector {
+	number, i := slot/BlockSize, slot%BlockSize
+	b := h.blocks[number]
+	for snapshot++; snapshot <= b.last[i]; snapshot++ {
+		if at := h.position(snapshot, number); h.changed[at]>>i&1 != 0 {
+			return h.oldRows.at(h.entries.at(h.entryOf[at])[i])
+		}
+	}
+	return b.rows[i]
+}
+
+// At is RowAt with the blobs, for a row of so many lanes.
+func (h *History) At(slot int, snapshot int64, lanes int) delta.Row {
+	return delta.Row{Lanes: h.RowAt(slot, snapshot).Lanes(lanes), Blobs: h.BlobsAt(slot, snapshot)}
+}
+
+// Gather is RowAt for some slots of a block. It writes their rows to the start of out, in order.
+func (h *History) Gather(out []*delta.Vector, number int, members uint64, snapshot int64) {
+	rest := members
+	for snapshot++; snapshot <= h.newest && rest != 0; snapshot++ {
+		at := h.position(snapshot, number)
+		found := rest & h.changed[at]
+		if found == 0 {
+			continue
+		}
+		rest &^= found
+		entry, oldRows := h.entries.at(h.entryOf[at]), h.oldRows.items
+		for ; found != 0; found &= found - 1 {
+			out[rank(members, found)] = &oldRows[int(entry[bits.TrailingZeros64(found)%BlockSize])&(len(oldRows)-1)]
+		}
+	}
+	for b := h.blocks[number]; rest != 0; rest &= rest - 1 {
+		out[rank(members, rest)] = b.rows[bits.TrailingZeros64(rest)%BlockSize]
+	}
+}
+
+// rank returns how many members come before the first of some of them.
+func rank(members, some uint64) int { return bits.OnesCount64(members & (some&-some - 1)) }

@@ -1,0 +1,248 @@
+package snapshot
+
+import (
+	"math/bits"
+
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+)
+
+// This file tracks, for one client and page, which rows the client holds, and chooses baselines from them.
+
+// page is the server's record of what one client sees and holds in a page.
+type page struct {
+	number      int
+	words       []pageWord  // as many as have been needed
+	log         []wordLog   // by snapshot, as a ring, and then by word
+	ringMask    int         // the ring's size, less one
+	lastRestart int64       // no later snapshot's log has any restarted
+	indices     []uint32    // of the entity in each slot of a roster; nil for a direct page
+	formats     formatSets  // of the visible slots, in this client's role
+	slots       []slotState // by slot
+	usedAt      int64       // the last snapshot at which the client saw or may have had any of it
+}
+
+// pageWord is the state of 64 slots. Every mask has a bit for each.
+type pageWord struct {
+	visible        uint64
+	nextVisible    uint64 // what advance will make visible
+	owned          uint64 // of visible: seen in the owner's role
+	predicted      uint64 // of owned: sent even when unchanged, so that the client can check its prediction
+	mayHave        uint64 // the client may have them, so it must be sent their removal
+	acked          uint64 // it has acknowledged a record since they last restarted
+	toSend         uint64 // to be sent in this snapshot, as an observer's
+	pendingRestart uint64 // they restart at the next snapshot
+
+	unsent          uint64 // they have entered the view, and have not been sent since
+	deferred        uint64 // the budget has left them out since they were last sent
+	leftView        uint64 // of those not visible: they were still alive when they last ceased to be
+	removalDelayed  uint64 // their removal waits for messages to them
+	oversize        uint64 // they have an entry in reliableSender.oversize
+	hadOversizeTurn uint64 // they have sent an oversize record in this round, which ends when none has had to wait
+}
+
+// wordLog is what is known of 64 slots as of one snapshot.
+type wordLog struct {
+	// held says whose row the client is known to have. An entity that has not changed keeps its bit
+	// without being sent again. A bit means nothing if its slot has restarted since.
+	held uint64
+	// restarted says which have come into view, left it, or got a new header. Their earlier rows are no baselines.
+	restarted uint64
+	changed   uint64 // restarted, or with another row than in the snapshot before
+}
+
+// slotState is the part of a slot's state that few snapshots need.
+type slotState struct {
+	restartedAt int64   // for acks that are older than the log
+	priority    float32 // accumulated; valid for the deferred
+}
+
+func (p *page) isRoster() bool { return p.number < 0 }
+
+// at returns a snapshot's log, by word.
+func (p *page) at(snapshot int64) []wordLog {
+	return p.log[int(snapshot)&p.ringMask*len(p.words):][:len(p.words)]
+}
+
+// resize gives the page more words, or a log for more snapshots, of which the newest is now.
+func (p *page) resize(words, ringSize int, now int64) {
+	old := *p
+	p.words = append(make([]pageWord, 0, words), p.words...)[:words]
+	p.slots = append(make([]slotState, 0, words*blockSize), p.slots...)[:words*blockSize]
+	if p.isRoster() {
+		p.indices = append(make([]uint32, 0, words*blockSize), p.indices...)[:words*blockSize]
+	}
+	p.log, p.ringMask = make([]wordLog, ringSize*words), ringSize-1
+	for snapshot := now - int64(old.ringMask); snapshot <= now; snapshot++ {
+		copy(p.at(snapshot), old.at(snapshot))
+	}
+}
+
+// index returns the index of the entity in a slot.
+func (p *page) index(slot int) uint32 {
+	if p.isRoster() {
+		return p.indices[slot]
+	}
+	return uint32(makeSlotID(p.number, slot))
+}
+
+// word returns the word that a slot is in, and its bit there.
+func (p *page) word(slot int) (word *pageWord, bit uint64) {
+	return &p.words[slot/blockSize], 1 << (slot % blockSize)
+}
+
+func (p *page) role(slot int) plan.Role {
+	return plan.Role(p.words[slot/blockSize].owned >> (slot % blockSize) & 1)
+}
+
+// gather turns masks of entities, by block, into a mask of one word's slots. It may leave out those that are not among some.
+func (p *page) gather(byBlock []uint64, w int, some uint64) (slots uint64) {
+	if !p.isRoster() {
+		if number := p.number*pageWords + w; number < len(byBlock) {
+			return byBlock[number]
+		}
+		return 0
+	}
+	indices := (*[blockSize]uint32)(p.indices[w*blockSize:])
+	if bits.OnesCount64(some) < blockSize/4 {
+		for i := range setBits(some) {
+			slots |= byBlock[indices[i]/blockSize] >> (indices[i] % blockSize) & 1 << i
+		}
+		return slots
+	}
+	for i := bits.Len64(some) - 1; i >= 0; i-- {
+		index := indices[i%blockSize]
+		slots += slots + byBlock[index/blockSize]>>(index%blockSize)&1
+	}
+	return slots
+}
+
+// advancePage moves a page on to the store's newest snapshot.
+func (s *Sender) advancePage(p *page) {
+	store := s.store
+	last := store.previous
+	for skipped := min(store.now-last-1, int64(p.ringMask)+1); skipped > 0; skipped-- {
+		for w, before := range p.at(last) {
+			p.at(last + 1)[w] = wordLog{held: before.held}
+		}
+		last++
+	}
+	before, now, used := p.at(last), p.at(store.now), uint64(0)
+	changedForObservers := store.histories[plan.Observer].Changed(store.now)
+	for w := range p.words {
+		word := &p.words[w]
+		var restarted, disturbed uint64
+		if len(store.disturbedBlocks) > 0 {
+			disturbed = p.gather(store.disturbed, w, word.nextVisible) & word.nextVisible
+		}
+		if affected := disturbed | (word.nextVisible ^ word.visible); affected|word.pendingRestart != 0 {
+			restarted = s.restartSlots(p, w, affected)
+		}
+		changed := p.gather(changedForObservers, w, word.visible)&^word.owned | restarted
+		if word.owned != 0 {
+			changed |= p.gather(store.histories[plan.Owner].Changed(store.now), w, word.owned) & word.owned
+		}
+		now[w] = wordLog{held: before[w].held &^ changed, restarted: restarted, changed: changed}
+		used |= word.visible | word.mayHave
+	}
+	if used != 0 {
+		p.usedAt = store.now
+	}
+}
+
+// restartSlots looks at slots whose entities may have entered or left the view, or have a new header. It returns those that restart.
+func (s *Sender) restartSlots(p *page, w int, affected uint64) (restarted uint64) {
+	store, word := s.store, &p.words[w]
+	restarted, word.pendingRestart = word.pendingRestart, 0
+	for i := range setBits(affected) {
+		slot, bit := w*blockSize+i, uint64(1)<<i
+		index := p.index(slot)
+		live := hasSlot(store.live, int(index))
+		if !live || word.nextVisible&bit == 0 {
+			// Repeats of a removal keep this reason, so the client does not learn what happens outside its view.
+			assignBit(&word.leftView, bit, live)
+			word.nextVisible &^= bit
+			word.owned &^= bit
+			word.predicted &^= bit
+			p.formats.assign(slot, nil)
+			restarted |= bit
+			continue
+		}
+		role := plan.Observer
+		if b, at := store.locate(index); b.owners[at] == s.peer && b.shapes[plan.Owner][at] != nil {
+			role = plan.Owner
+		}
+		if word.visible&bit == 0 || role != p.role(slot) || hasSlot(store.reset[role], int(index)) {
+			shape := store.shape(role, index)
+			assignBit(&word.owned, bit, role == plan.Owner)
+			assignBit(&word.predicted, bit, role == plan.Owner && shape.Predicted)
+			p.formats.assign(slot, shape.format)
+			restarted |= bit
+		}
+	}
+	word.unsent = word.nextVisible & (word.unsent | ^word.visible)
+	word.visible = word.nextVisible
+	word.acked &^= restarted
+	for i := range setBits(restarted) {
+		p.slots[w*blockSize+i].restartedAt, p.lastRestart = store.now, store.now
+	}
+	if restarted&word.oversize != 0 {
+		s.reliable.drop(p, w, restarted)
+	}
+	return restarted
+}
+
+// usable sets out to the visible slots of a span whose rows at a baseline the client holds.
+func (p *page) usable(out []uint64, first int, ref baselineRef, now int64) {
+	newer, older := ref.snapshots(now)
+	words, a, b := p.words[first:][:len(out)], p.at(newer)[first:][:len(out)], p.at(older)[first:][:len(out)]
+	for w := range out {
+		out[w] = words[w].visible & a[w].held & b[w].held
+	}
+	for snapshot := older + 1; snapshot <= p.lastRestart; snapshot++ {
+		for w, log := range p.at(snapshot)[first:][:len(out)] {
+			out[w] &^= log.restarted
+		}
+	}
+}
+
+// maxPairExtraAge is how much older than the newest acknowledged row a pair may be and still be the better baseline.
+const maxPairExtraAge = 3
+
+// chooseBaseline returns the best baseline for some of the wanted slots of a span, and sets usable to all that
+// could use it. The client holds none of them at an age below minAge. The result's age is 0 if it holds none at all.
+func (s *Sender) chooseBaseline(p *page, first int, want, usable []uint64, minAge int64) (ref baselineRef, nextMinAge int64) {
+	now, words := s.store.now, p.words[first:][:len(want)]
+	acked := uint64(0)
+	for w := range want {
+		acked |= want[w] & words[w].acked
+	}
+	for age := minAge; age <= s.maxAge && acked != 0; age++ {
+		single := p.at(now - age)[first:][:len(want)]
+		found := uint64(0)
+		for w := range want {
+			found |= want[w] & words[w].acked & single[w].held
+		}
+		if found == 0 {
+			continue
+		}
+		for a := age; a <= min(age+maxPairExtraAge, s.maxAge-pairSpan); a++ {
+			ref = baselineRef{age: uint16(a), paired: true}
+			p.usable(usable, first, ref, now)
+			found = 0
+			for w := range want {
+				found |= want[w] & usable[w] & single[w].held
+			}
+			if found != 0 {
+				return ref, age
+			}
+		}
+		ref = baselineRef{age: uint16(age)}
+		p.usable(usable, first, ref, now)
+		for w := range want {
+			if want[w]&usable[w] != 0 {
+				return ref, age
+			}
+		}
+	}
+	return baselineRef{}, s.maxAge + 1
+}

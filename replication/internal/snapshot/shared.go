@@ -1,0 +1,210 @@
+package snapshot
+
+import (
+	"slices"
+
+	"github.com/oyako-net/oyako/internal/ecs/plan"
+)
+
+// This file lets clients share whole segments. Those that see all of a span, and hold it at the same
+// baseline, are sent everything that has changed since then. That is encoded once, and its bytes are copied.
+
+// A page's spans are sized so that each has between about 70 and 190 vectors of changed rows, or 150 to 400 bytes.
+// Several then fit a datagram, and little room is left over.
+const minSpanVectors, maxSpanVectors = 72, 192
+
+// adjustSpanWidth follows how much of the page has changed in the snapshot. The width seldom changes,
+// since a client whose datagram was lost holds only part of a new span.
+func (p *storePage) adjustSpanWidth() {
+	for p.spanWidth > 1 && p.changedVectors*p.spanWidth > maxSpanVectors*pageWords {
+		p.spanWidth /= 2
+	}
+	if p.spanWidth < pageWords && p.changedVectors*p.spanWidth < minSpanVectors*pageWords {
+		p.spanWidth *= 2
+	}
+	p.changedVectors = 0
+}
+
+// sharedSegment is a segment without its span and baseline, for any client with the same usable and unsure slots.
+type sharedSegment struct {
+	key    recordKey
+	block  int   // the span's first
+	next   int32 // one more than the position of another segment that starts at that block, or 0
+	count  int   // of members
+	words  int   // in use of the three sets
+	masks  int   // where those start in sharedSegments.masks: usable, unsure and members
+	from   int   // in the encoder's arena: the members start here,
+	middle int   // they end here, and after any padding come the records,
+	to     int   // which end here
+}
+
+// sharedSegments is an encoder's shared segments of one snapshot.
+type sharedSegments struct {
+	segments []sharedSegment
+	masks    []uint64
+	firstAt  []int32 // by block: one more than the position of a segment that starts there, or 0
+}
+
+func (c *sharedSegments) reset() {
+	for i := range c.segments {
+		c.firstAt[c.segments[i].block] = 0
+	}
+	c.segments, c.masks = c.segments[:0], c.masks[:0]
+}
+
+func (c *sharedSegments) find(block int, key recordKey) *sharedSegment {
+	if missing := block + 1 - len(c.firstAt); missing > 0 {
+		c.firstAt = append(c.firstAt, make([]int32, missing)...)
+	}
+	for at := c.firstAt[block]; at != 0; at = c.segments[at-1].next {
+		if c.segments[at-1].key == key {
+			return &c.segments[at-1]
+		}
+	}
+	return nil
+}
+
+// sendShared sends a span's shared segment for a key, and takes its members out of want.
+// It reports false if that segment is not for this client, or is not worth a datagram of its own.
+func (s *Sender) sendShared(p *page, sp span, key recordKey, want, usable []uint64) bool {
+	enc, words := s.encoder, p.words[sp.first:][:len(want)]
+	block := p.number*pageWords + sp.first
+	segment := enc.shared.find(block, key)
+	if segment == nil {
+		if !s.holdsMostOf(block, words, usable) {
+			return false
+		}
+		segment = enc.encodeShared(sp, key, usable, s.prediction(p, sp, key, usable), words)
+	}
+	if segment.words != len(want) {
+		return false
+	}
+	masks := enc.shared.masks[segment.masks:]
+	members, differ, useful := masks[2*len(want):][:len(want)], uint64(0), uint64(0)
+	for w := range want {
+		differ |= usable[w] ^ masks[w] | (words[w].mayHave&^usable[w] ^ masks[len(want)+w]) | words[w].owned
+		useful |= want[w] & members[w]
+	}
+	if differ != 0 || useful == 0 {
+		return false
+	}
+
+	size := maxSegmentHeaderBits + segment.to - segment.from + trailerBits
+	if free := s.link.FreeBits(); size > free {
+		if size > maxRecordBits || !s.cursor.started {
+			return false
+		}
+		s.nextDatagram()
+		if s.w == nil {
+			return false
+		}
+	}
+	before := s.w.Len()
+	s.cursor.write(s.w, sp, key.baseline)
+	from := segment.from
+	if isPadded(sp, segment.count) {
+		s.w.Splice(&enc.arena, from, segment.middle)
+		s.w.Align()
+		from = (segment.middle + 7) &^ 7
+	}
+	s.w.Splice(&enc.arena, from, segment.to)
+	s.noteSent(p, sp, false, members, segment.count, s.w.Len()-before)
+	subtract(want, members)
+	return true
+}
+
+// holdsMostOf reports whether the client observes all entities of a span, and can use a baseline for most of them.
+// Only such a client is likely to have others like it.
+func (s *Sender) holdsMostOf(block int, words []pageWord, usable []uint64) bool {
+	live := s.store.live[block:]
+	live = live[:min(len(live), len(words))]
+	for w := range live {
+		if words[w].visible != live[w] || words[w].owned != 0 {
+			return false
+		}
+	}
+	return 2*countSlots(usable) > countSlots(live)
+}
+
+// encodeShared adds the segment of all usable slots that have changed since the baseline and can go in runs.
+func (e *Encoder) encodeShared(sp span, key recordKey, usable []uint64, predicted *memberPrediction, words []pageWord) *sharedSegment {
+	store, c, w := e.store, &e.shared, &e.arena
+	block, formats := sp.page*pageWords+sp.first, store.pages[sp.page].formats
+	members, taken := e.rest[:len(usable)], e.taken[:len(usable)]
+	for i := range members {
+		members[i] = 0
+		if usable[i] != 0 {
+			members[i] = store.changedLanes(block+i, usable[i], key.baseline)
+		}
+	}
+	for i := range formats {
+		if !formats[i].format.allowsRuns {
+			subtract(members, formats[i].slots[sp.first:][:len(members)])
+		}
+	}
+
+	w.Align()
+	segment := sharedSegment{key: key, block: block, next: c.firstAt[block], count: countSlots(members), words: len(members), masks: len(c.masks), from: w.Len()}
+	c.masks = append(c.masks, usable...)
+	for i := range words {
+		c.masks = append(c.masks, words[i].mayHave&^usable[i])
+	}
+	c.masks = append(c.masks, members...)
+	writeMembers(w, sp, key.baseline, members, predicted)
+	segment.middle = w.Len()
+	if isPadded(sp, segment.count) {
+		w.Align()
+	}
+	for format := formats.takeFirst(sp.first, members, taken); format != nil; format = formats.takeFirst(sp.first, members, taken) {
+		e.beginRuns(w, ownArena, key, format, nil)
+		for i, mask := range taken {
+			e.addToRun(block+i, mask)
+		}
+		e.endRun()
+	}
+	segment.to = w.Len()
+	c.segments = append(c.segments, segment)
+	c.firstAt[block] = int32(len(c.segments))
+	return &c.segments[len(c.segments)-1]
+}
+
+// motionCache remembers for one snapshot which entities were in motion between the two rows of a baseline.
+type motionCache struct {
+	entries []motionEntry
+	firstAt []int32 // by block: one more than the position of an entry for it, or 0
+}
+
+type motionEntry struct {
+	moving      uint64
+	block, next int32 // next is as in firstAt
+	age         uint16
+}
+
+func (c *motionCache) reset() {
+	for _, entry := range c.entries {
+		c.firstAt[entry.block] = 0
+	}
+	c.entries = c.entries[:0]
+}
+
+// moving returns the entities of a block that observers expect a record for, given a paired baseline.
+func (e *Encoder) moving(block int, ref baselineRef) (moving uint64) {
+	store, c := e.store, &e.motion
+	if missing := block + 1 - len(c.firstAt); missing > 0 {
+		c.firstAt = slices.Grow(c.firstAt, missing)[:block+1]
+	}
+	for at := c.firstAt[block]; at != 0; at = c.entries[at-1].next {
+		if c.entries[at-1].age == ref.age {
+			return c.entries[at-1].moving
+		}
+	}
+	h, formats := store.histories[plan.Observer], store.pages[block/pageWords].formats
+	newer, older := ref.snapshots(store.now)
+	for i := range formats {
+		members := formats[i].slots[block%pageWords]
+		moving |= formats[i].format.moving(h, block, members&^h.StartedAfter(block, members, older), older, newer, &e.run.Run)
+	}
+	c.entries = append(c.entries, motionEntry{moving, int32(block), c.firstAt[block], ref.age})
+	c.firstAt[block] = int32(len(c.entries))
+	return moving
+}
