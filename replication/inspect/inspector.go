@@ -38,8 +38,8 @@ type side interface {
 type Options struct {
 	// CheckSystems, on a client, looks for systems that break the rules of prediction, and lists them in
 	// [Report.Offences]. In each Update it replays the last tick twice, and it compares
-	// the world before and after each client or frame system. On a server it looks for dormant
-	// entities that have changed without ecs.MarkChanged. It is slow in a large world.
+	// the world before and after each client or frame system. On a server it looks for systems that change a dormant
+	// entity without ecs.MarkChanged, by comparing all of those after each system. It is slow in a large world.
 	CheckSystems bool
 }
 

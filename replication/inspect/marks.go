@@ -9,16 +9,31 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/serverworld"
 )
 
-// markChecker finds the dormant entities that have changed without a mark. It copies
-// them after each snapshot, and compares them with the copy before the next.
+// markChecker finds the dormant entities that have changed without a mark. It copies them after each snapshot, and
+// compares them with the copy before the next. In between it compares them after each system, to learn which made a change.
 type markChecker struct {
 	inst     *plan.Instance
 	world    *serverworld.World
 	dormant  worldCopy
-	tags     []globalTag
+	tags     []globalTag // one for each dormant entity
 	offences offenceList
 	stale    bool // a snapshot has begun since the copy was taken
+
+	// writers has, for each change since the copy, the system after which it first showed, or noSystem.
+	writers     map[changedField]int
+	atTickStart bool // no system of this tick has run
 }
+
+// noSystem is the writer of a change that a callback or a handler has made, or the game between two Updates.
+const noSystem = -1
+
+// changedField says where a change is.
+type changedField struct {
+	id               uint32
+	component, field string
+}
+
+func fieldOf(c change) changedField { return changedField{c.id, c.component, c.field} }
 
 // globalTag is whether a dormant entity had systems.Global, which is local but says who is sent the entity.
 type globalTag struct {
@@ -28,6 +43,7 @@ type globalTag struct {
 
 func newMarkChecker(inst *plan.Instance, world *serverworld.World) *markChecker {
 	c := &markChecker{inst: inst, world: world, dormant: worldCopy{world: inst.World, schemaFor: dormantSchema}}
+	c.writers = map[changedField]int{}
 	c.take()
 	return c
 }
@@ -40,9 +56,10 @@ func dormantSchema(m *plan.Meta, spec *plan.ComponentSpec) *schema.Schema {
 }
 
 func (c *markChecker) enterStage(stage plan.Stage) {
+	c.atTickStart = stage == plan.Ticking
 	switch {
 	case stage == plan.Capturing:
-		c.compare()
+		c.reportUnmarked()
 		c.stale = true
 	case c.stale:
 		c.take()
@@ -50,7 +67,24 @@ func (c *markChecker) enterStage(stage plan.Stage) {
 	}
 }
 
+func (c *markChecker) beforeSystem() {
+	if c.atTickStart {
+		c.noteWriter(noSystem)
+	}
+	c.atTickStart = false
+}
+
+// noteWriter puts down to a system the changes that have no writer yet.
+func (c *markChecker) noteWriter(system int) {
+	for _, found := range c.unmarkedChanges() {
+		if _, known := c.writers[fieldOf(found)]; !known {
+			c.writers[fieldOf(found)] = system
+		}
+	}
+}
+
 func (c *markChecker) take() {
+	clear(c.writers)
 	c.dormant.take(newEnv())
 	c.tags = c.tags[:0]
 	for e := range replicatedEntities(c.inst.World) {
@@ -60,21 +94,31 @@ func (c *markChecker) take() {
 	}
 }
 
-func (c *markChecker) compare() {
+// unmarkedChanges lists how the dormant entities differ from the copy, where that needs a mark and has none so far.
+func (c *markChecker) unmarkedChanges() []change {
+	if len(c.tags) == 0 {
+		return nil
+	}
 	changes := c.dormant.diff(false)
 	for _, tag := range c.tags {
 		if e, ok := c.world.Entry(tag.id); ok && e.HasComponent(plan.GlobalType) != tag.had {
 			changes = append(changes, change{tag.id, "systems.Global", "", presence(tag.had), presence(!tag.had)})
 		}
 	}
-	for _, found := range changes {
+	return slices.DeleteFunc(changes, func(found change) bool {
 		e, ok := c.world.Entry(found.id)
-		if !ok || plan.MetaOf(e).Marked || !needsMark(plan.MetaOf(e).Kind, found) {
-			continue
-		}
+		return !ok || plan.MetaOf(e).Marked || !needsMark(plan.MetaOf(e).Kind, found)
+	})
+}
+
+func (c *markChecker) reportUnmarked() {
+	for _, found := range c.unmarkedChanges() {
 		o := Offence{
 			Rule: Marked, Tick: c.inst.Pass.Tick, Entity: ecs.NetID(found.id),
 			Component: found.component, Field: found.field, First: found.before, Second: found.after,
+		}
+		if system, known := c.writers[fieldOf(found)]; known && system != noSystem {
+			o.System, o.Source = describeSystem(c.inst.Systems[system])
 		}
 		o.sanitize()
 		if entry := c.offences.entry(o); entry != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/systems"
 )
@@ -56,4 +57,39 @@ func TestAForgottenMarkIsReported(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAForgottenMarkNamesTheSystemThatMadeTheChange(t *testing.T) {
+	g := ecs.NewGame("marks")
+	life := ecs.Component[Life](g)
+	statue := ecs.Kind(g, "statue", ecs.Has(life), ecs.Dormant())
+	var forgotten, markedLater, outside *donburi.Entry
+	const writeTick = 61 // no snapshot follows it at once
+	g.AddServerSystem(func(*ecs.Tick) {})
+	g.AddServerSystem(func(t *ecs.Tick) {
+		if t.Number() == writeTick {
+			life.Get(markedLater).Points++
+		}
+	})
+	erode := func(t *ecs.Tick) {
+		if t.Number() == writeTick {
+			life.Get(forgotten).Points++
+		}
+	}
+	g.AddServerSystem(erode)
+	g.AddServerSystem(func(*ecs.Tick) { ecs.MarkChanged(markedLater) })
+	m := netsim.NewMatch(t, g, nil)
+	in := Server(m.Server, &Options{CheckSystems: true})
+	forgotten, markedLater, outside = m.Server.Spawn(nil, statue), m.Server.Spawn(nil, statue), m.Server.Spawn(nil, statue)
+	m.Run(2 * time.Second)
+	life.Get(outside).Points++
+	m.Run(time.Second)
+
+	offences := in.Report().Offences
+	require.Len(t, offences, 2)
+	name, source := describeSystem(plan.System{Func: erode})
+	assert.Equal(t, ecs.ID(forgotten), offences[0].Entity)
+	assert.Contains(t, offences[0].String(), name+" ("+source+") changes a dormant entity without a mark")
+	assert.Equal(t, ecs.ID(outside), offences[1].Entity)
+	assert.Contains(t, offences[1].String(), "code outside the systems changes a dormant entity without a mark")
 }

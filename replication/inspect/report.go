@@ -98,7 +98,7 @@ const (
 )
 
 // Offence is a system that has broken a rule, on one client and one field.
-// One against [Marked] is the server's, and has no peer and no system.
+// One against [Marked] is the server's, and has no peer. It has no system either if the change was made outside any.
 type Offence struct {
 	Peer ecs.PeerID
 	Rule Rule
@@ -115,17 +115,17 @@ type Offence struct {
 }
 
 func (o Offence) String() string {
+	system := o.System
+	if o.Source != "" {
+		system += " (" + o.Source + ")"
+	}
 	if o.Rule == Marked {
-		return fmt.Sprintf("a dormant entity has changed without a mark: by tick %d, %s went from %s to %s; call ecs.MarkChanged when you change it (count %d)",
-			o.Tick, subject(o.Entity, o.Component, o.Field), o.First, o.Second, o.Count)
+		const format = "%s changes a dormant entity without a mark: by tick %d, %s went from %s to %s; call ecs.MarkChanged when you change it (count %d)"
+		return fmt.Sprintf(format, cmp.Or(system, "code outside the systems"), o.Tick, subject(o.Entity, o.Component, o.Field), o.First, o.Second, o.Count)
 	}
 	format := "%s is not repeatable: two runs of tick %d left %s at %s and at %s"
 	if o.Rule == Ownership {
 		format = "%s writes what its client does not own: in tick %d it changed %s from %s to %s"
-	}
-	system := o.System
-	if o.Source != "" {
-		system += " (" + o.Source + ")"
 	}
 	return fmt.Sprintf(format+" (peer %d, count %d)", system, o.Tick, subject(o.Entity, o.Component, o.Field), o.First, o.Second, o.Peer, o.Count)
 }

@@ -35,8 +35,17 @@ type peerLog struct {
 	firstTick int64                     // the first that was recorded in inputs
 }
 
-func (s *serverSide) beforeSystem(int) {}
-func (s *serverSide) afterSystem(int)  {}
+func (s *serverSide) beforeSystem(int) {
+	if s.marks != nil {
+		s.marks.beforeSystem()
+	}
+}
+
+func (s *serverSide) afterSystem(system int) {
+	if s.marks != nil {
+		s.marks.noteWriter(system)
+	}
+}
 
 func (s *serverSide) enterStage(stage plan.Stage) {
 	if s.marks != nil {
