@@ -2,6 +2,7 @@ package interest
 
 import (
 	"math"
+	"slices"
 
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
@@ -25,7 +26,7 @@ const (
 
 // skinFor returns a game's skin, which follows its shortest radius.
 func skinFor(p *plan.Plan) float32 {
-	radius := math.Sqrt(math.MaxFloat32)
+	radius := math.Inf(1)
 	for _, kind := range p.Kinds {
 		for _, spec := range kind.Specs {
 			if spec.Position != nil {
@@ -33,8 +34,11 @@ func skinFor(p *plan.Plan) float32 {
 			}
 		}
 	}
-	return float32(radius / skinsPerRadius)
+	return clampRadius(radius) / skinsPerRadius
 }
+
+// clampRadius keeps a radius within the range in which a float32 holds its square.
+func clampRadius(radius float64) float32 { return float32(min(max(radius, 1e-18), 1e18)) }
 
 // edgeEntity is a root that only its distance can select, and that may cross the edge of a view before the next query.
 type edgeEntity struct {
@@ -55,29 +59,62 @@ func (v *Viewer) safeRadius(g *grid) float32 {
 // innerRadius returns the distance within which an entity is selected, with more slack than the skin.
 func (v *Viewer) innerRadius(g *grid) float32 { return min(g.radius, v.safeRadius(g)-v.index.skin) }
 
-// judge reports whether an entity's distance selects it, and the travel at which that may change.
-func (v *Viewer) judge(index uint32, wasVisible bool) (selected bool, due float32) {
-	toLeave, toEnter := float32(0), v.index.skin
+// verdict is what an entity's distance says about it.
+type verdict struct {
+	wasVisible bool // the margin holds only such an entity
+	selected   bool
+	// depth is how far inside the edge of the view it is. The first is by the grids that do not
+	// select it, and so negative; the second is by those that do.
+	depth [2]float32
+}
+
+// slack returns the travel that it would take to change a verdict.
+func (v *verdict) slack() float32 {
+	selected := bit(v.selected)
+	return v.depth[selected] * [2]float32{-1, 1}[selected]
+}
+
+// toJudge adds an entity to the workspace's indices and verdicts.
+func (w *workspace) toJudge(index uint32, wasVisible bool) {
+	w.indices = append(w.indices, index)
+	w.verdicts = append(w.verdicts, verdict{wasVisible: wasVisible})
+}
+
+// judge completes a workspace's verdicts. Its loops neither wait for memory nor branch on distance,
+// which for entities at the edge of a view the processor cannot guess.
+func (v *Viewer) judge(w *workspace) {
+	verdicts := w.verdicts
+	for i := range verdicts {
+		verdicts[i].depth = [2]float32{-v.index.skin, 0}
+	}
 	for _, g := range v.index.grids {
-		if int(index) >= len(g.entries) {
-			continue
+		limits := [2]float32{g.radius * g.radius, g.outerRadius * g.outerRadius} // by wasVisible
+		edges := [2]float32{g.radius * (1 + rounding), v.safeRadius(g)}          // by whether this grid selects it
+		for i, squared := range v.measure(g, w.indices, w) {
+			e := &verdicts[i]
+			within := bit(squared <= limits[bit(e.wasVisible)])
+			e.selected = bit(e.selected)|within != 0
+			e.depth[within] = max(e.depth[within], edges[within]-sqrt(squared))
 		}
-		inner := v.innerRadius(g)
-		s := search{position: g.entries[index].position, is3D: g.is3D, enough: inner * inner, nearest: g.reach * g.reach}
+	}
+}
+
+// measure returns the squared distances of some entities from the nearest viewpoint, by their positions in a grid. A distance
+// beyond the reach may be given as the reach, and one within the inner radius as up to that radius. None is NaN.
+// The result is valid until the workspace's next use for this.
+func (v *Viewer) measure(g *grid, indices []uint32, w *workspace) []float32 {
+	w.distances = slices.Grow(w.distances[:0], len(indices))[:len(indices)]
+	if len(v.viewpoints.points) == 1 {
+		g.measureFrom(v.viewpoints.points[0], indices, w.distances)
+		return w.distances
+	}
+	inner := v.innerRadius(g)
+	for i, index := range indices {
+		s := search{position: g.positionOf(index), is3D: g.is3D, enough: inner * inner, nearest: g.reach * g.reach}
 		v.viewpoints.run(&s)
-		switch {
-		case s.nearest >= g.reach*g.reach:
-		case s.nearest <= g.radius*g.radius || wasVisible && s.nearest <= g.outerRadius*g.outerRadius:
-			selected = true
-			toLeave = max(toLeave, v.safeRadius(g)-sqrt(s.nearest))
-		default:
-			toEnter = min(toEnter, sqrt(s.nearest)-g.radius*(1+rounding))
-		}
+		w.distances[i] = s.nearest
 	}
-	if selected {
-		return true, v.travel + toLeave
-	}
-	return false, v.travel + toEnter
+	return w.distances
 }
 
 // Weight returns how much an entity matters to the viewer: its importance,

@@ -25,7 +25,7 @@ type grid struct {
 	is3D                bool
 	radius, outerRadius float32 // within which an entity comes into view, and stays in view
 	reach               float32 // beyond which it can do neither until a viewer has travelled a skin
-	cellsPerUnit        float64
+	cellsPerUnit        float32
 	squaredJump         float32 // a longer move in one snapshot is a jump
 
 	entries         []gridEntry // by index
@@ -45,21 +45,21 @@ type gridEntry struct {
 }
 
 func newGrid(spec *plan.ComponentSpec, skin float32) *grid {
-	g := &grid{spec: spec, is3D: len(spec.Position) == 3, radius: float32(spec.Radius), outerRadius: float32(spec.Radius + spec.Margin)}
+	g := &grid{spec: spec, is3D: len(spec.Position) == 3, radius: clampRadius(spec.Radius), outerRadius: clampRadius(spec.Radius + spec.Margin)}
 	g.reach = max(g.outerRadius, g.radius+skin) * (1 + 2*rounding)
-	g.cellsPerUnit = 1 / float64(g.reach)
+	g.cellsPerUnit = 1 / g.reach
 	g.squaredJump = skin / stepsPerSkin * skin / stepsPerSkin
 	return g
 }
 
 // cell returns the cell of a coordinate. It never falls as that rises.
-func (g *grid) cell(coordinate float64) int32 {
-	const middle = 1 << 29
-	cell := coordinate*g.cellsPerUnit + middle
-	if cell >= 0 && cell <= 2*middle {
-		return int32(cell)
+func (g *grid) cell(coordinate float32) int32 {
+	const limit = 1 << 29
+	cell := coordinate * g.cellsPerUnit
+	if cell > -limit && cell < limit {
+		return int32(cell) - int32(bit(cell < 0))
 	}
-	return int32(bit(cell > 0)) * 2 * middle
+	return (2*int32(bit(cell > 0)) - 1) * limit
 }
 
 // hashCell gives neighbours along X consecutive hashes.
@@ -113,7 +113,7 @@ func (g *grid) read(axes []plan.Float, values []*schema.Value, indices, jumped [
 		cellZ := int32(0)
 		if g.is3D {
 			z = float32(axes[2].Get(values[i]))
-			cellZ = g.cell(float64(z))
+			cellZ = g.cell(z)
 		}
 		e := &g.entries[index]
 		dx, dy, dz := x-e.position[0], y-e.position[1], z-e.position[2]
@@ -123,13 +123,41 @@ func (g *grid) read(axes []plan.Float, values []*schema.Value, indices, jumped [
 		} else if moved > g.squaredStep {
 			g.squaredStep = moved
 		}
-		if hash := hashCell(g.cell(float64(x)), g.cell(float64(y)), cellZ); hash != e.hash {
+		if hash := hashCell(g.cell(x), g.cell(y), cellZ); hash != e.hash {
 			g.unfile(index)
 			e.hash = hash
 			g.places[index] = g.members.add(hash, index)
 		}
 	}
 	return jumped
+}
+
+// positionOf returns an entity's position, which is nowhere if the grid does not hold it.
+func (g *grid) positionOf(index uint32) point {
+	if int(index) >= len(g.entries) {
+		return nowhere
+	}
+	return g.entries[index].position
+}
+
+// measureFrom writes the squared distances of some entities from a point. They are infinite where they would be NaN.
+func (g *grid) measureFrom(from point, indices []uint32, distances []float32) {
+	x, y, z := from[0], from[1], from[2]
+	if !g.is3D {
+		z = 0
+	}
+	entries, distances := g.entries, distances[:len(indices)]
+	for i, index := range indices {
+		distances[i] = float32(math.Inf(1))
+		if int(index) >= len(entries) {
+			continue
+		}
+		p := &entries[index].position
+		dx, dy, dz := p[0]-x, p[1]-y, p[2]-z
+		if squared := dx*dx + dy*dy + dz*dz; squared >= 0 {
+			distances[i] = squared
+		}
+	}
 }
 
 // fileArrivals fills arrivals from arrived.
@@ -147,7 +175,7 @@ func (g *grid) around(b *buckets, viewpoints []point, w *workspace) []uint32 {
 	for _, p := range viewpoints {
 		var low, high [3]int32
 		for axis := range len(g.spec.Position) {
-			low[axis], high[axis] = g.cell(float64(p[axis])-float64(g.reach)), g.cell(float64(p[axis])+float64(g.reach))
+			low[axis], high[axis] = g.cell(p[axis]-g.reach), g.cell(p[axis]+g.reach)
 		}
 		for z := low[2]; z <= high[2]; z++ {
 			for y := low[1]; y <= high[1]; y++ {

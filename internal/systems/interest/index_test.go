@@ -2,6 +2,7 @@ package interest_test
 
 import (
 	"maps"
+	"math"
 	"math/bits"
 	"slices"
 	"testing"
@@ -42,11 +43,15 @@ type server struct {
 	seen     map[int]bool
 }
 
-func newServer(t *testing.T, axes string) *server {
+func newServer(t *testing.T) *server {
+	return newServerWith(t, systems.Nearby("X,Y", radius, margin))
+}
+
+func newServerWith(t *testing.T, nearby ecs.Option) *server {
 	game := ecs.NewGame("interest")
 	s := &server{
 		t: t, seen: map[int]bool{},
-		position: ecs.Component[Position](game, systems.Nearby(axes, radius, margin)),
+		position: ecs.Component[Position](game, nearby),
 		team:     ecs.Component[Team](game, systems.Group("Number"), systems.Importance(8)),
 		child:    ecs.Component[Child](game, systems.Parent("Of")),
 	}
@@ -125,7 +130,7 @@ func apply(t *testing.T, view map[int]bool, change plan.ViewChange) {
 }
 
 func TestEntityEntersAtTheRadiusAndLeavesBeyondTheMargin(t *testing.T) {
-	s := newServer(t, "X,Y")
+	s := newServer(t)
 	s.spawn(player, Position{})
 	other := s.spawn(nobody, Position{})
 	for i, step := range []struct {
@@ -137,8 +142,23 @@ func TestEntityEntersAtTheRadiusAndLeavesBeyondTheMargin(t *testing.T) {
 	}
 }
 
+func TestInfiniteMarginKeepsWhatHasBeenSeen(t *testing.T) {
+	s := newServerWith(t, systems.Nearby("X,Y", radius, math.Inf(1)))
+	mine, other := s.spawn(player, Position{}), s.spawn(nobody, Position{X: 5})
+	for range 200 {
+		s.spawn(nobody, Position{X: 500})
+	}
+	assert.Equal(t, []int{mine, other}, s.view())
+	s.position.SetValue(s.entries[other], Position{X: -1e9})
+	assert.Equal(t, []int{mine, other}, s.view())
+
+	s.entries[other].RemoveComponent(s.position)
+	donburi.Add(s.entries[other], s.team, &Team{1})
+	assert.Equal(t, []int{mine}, s.view(), "it has no position any more")
+}
+
 func TestPlayerSeesFromWhatItWatchesButNotFromWhatItSpawned(t *testing.T) {
-	s := newServer(t, "X,Y")
+	s := newServer(t)
 	bullet, target := s.spawn(player, Position{X: 100}), s.spawn(nobody, Position{X: 101})
 	plan.MetaOf(s.entries[bullet]).SpawnKey = 7
 	camera, nearCamera := s.spawn(nobody, Position{X: 200}), s.spawn(nobody, Position{X: 201})
@@ -148,7 +168,7 @@ func TestPlayerSeesFromWhatItWatchesButNotFromWhatItSpawned(t *testing.T) {
 }
 
 func TestGroupsAndEntitiesWithoutRules(t *testing.T) {
-	s := newServer(t, "X,Y")
+	s := newServer(t)
 	mine, ally, enemy := s.spawn(player, Team{1}), s.spawn(nobody, Team{1}), s.spawn(nobody, Team{2})
 	plain, global := s.spawn(nobody), s.spawn(nobody, Team{3}, systems.Global)
 	s.spawn(nobody, ecs.Local)
@@ -159,7 +179,7 @@ func TestGroupsAndEntitiesWithoutRules(t *testing.T) {
 }
 
 func TestRootDecidesForItsFamily(t *testing.T) {
-	s := newServer(t, "X,Y")
+	s := newServer(t)
 	mine, root := s.spawn(player, Position{}), s.spawn(nobody, Position{X: 100})
 	child := s.spawn(nobody, Position{X: 1}, s.childOf(root))
 	grandchild := s.spawn(nobody, Position{X: 200}, s.childOf(child))
@@ -173,14 +193,14 @@ func TestRootDecidesForItsFamily(t *testing.T) {
 }
 
 func TestOwnOrGlobalChildShowsItsFamily(t *testing.T) {
-	s := newServer(t, "X,Y")
+	s := newServer(t)
 	first, second := s.spawn(nobody, Team{1}), s.spawn(nobody, Team{2})
 	mine, global := s.spawn(player, s.childOf(first)), s.spawn(nobody, s.childOf(second), systems.Global)
 	assert.Equal(t, []int{first, second, mine, global}, s.view())
 }
 
 func TestRuleIsAskedAboutRootsAndCannotHideOwnEntities(t *testing.T) {
-	s := newServer(t, "X,Y")
+	s := newServer(t)
 	mine, hidden, shown := s.spawn(player), s.spawn(nobody), s.spawn(nobody)
 	s.spawn(nobody, s.childOf(hidden))
 	child := s.spawn(nobody, s.childOf(shown))
@@ -189,7 +209,7 @@ func TestRuleIsAskedAboutRootsAndCannotHideOwnEntities(t *testing.T) {
 }
 
 func TestWeightFallsToAQuarterAtTheRadius(t *testing.T) {
-	s := newServer(t, "X,Y")
+	s := newServer(t)
 	s.spawn(player, Position{})
 	edge := s.spawn(nobody, Position{X: 6, Y: 8})
 	want := map[int]float32{

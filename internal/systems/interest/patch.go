@@ -39,7 +39,8 @@ func (v *Viewer) findChanged(w *workspace) {
 		if len(g.arrived) == 0 {
 			continue
 		}
-		for _, index := range g.withinReach(&g.arrivals, &v.viewpoints, w) {
+		arrived, _ := v.withinReach(g, &g.arrivals, w)
+		for _, index := range arrived {
 			w.undecided.add(index)
 		}
 	}
@@ -64,29 +65,63 @@ func contains(ascending []uint32, n uint32) bool {
 
 // judgeEdge judges the entities of edge that are due.
 func (v *Viewer) judgeEdge(w *workspace) {
-	for i := range v.edge {
-		e := &v.edge[i]
-		if e.due > v.travel {
-			continue
-		}
-		wasSelected, wasVisible := e.selected, e.selected
+	due := v.listDue(w)
+	if len(due) == 0 {
+		return
+	}
+	w.indices, w.verdicts = w.indices[:0], w.verdicts[:0]
+	for _, at := range due {
+		e := &v.edge[at]
+		wasVisible := e.selected
 		if v.ruled {
 			wasVisible = v.visible.has(e.index)
 		}
-		e.selected, e.due = v.judge(e.index, wasVisible)
-		if e.selected != wasSelected {
+		w.toJudge(e.index, wasVisible)
+	}
+	v.judge(w)
+	for i, at := range due {
+		e, verdict := &v.edge[at], &w.verdicts[i]
+		e.due = v.travel + verdict.slack()
+		if e.selected != verdict.selected {
+			e.selected = verdict.selected
 			v.selectFamily(e.index, e.selected, w)
 		}
 	}
+}
+
+// listDue returns the positions in edge of the entities whose slack is used up. Its loop does not branch on that.
+func (v *Viewer) listDue(w *workspace) []uint32 {
+	w.due = slices.Grow(w.due[:0], len(v.edge))
+	due, travel, n := w.due[:len(v.edge)], v.travel, 0
+	for at, e := range v.edge {
+		due[n] = uint32(at)
+		n += int(bit(e.due <= travel))
+	}
+	return due[:n]
 }
 
 // decideUndecided decides the roots first, since the children follow them.
 func (v *Viewer) decideUndecided(w *workspace) {
 	families := &v.index.families
 	w.masks = w.undecided.drain(w.masks)
+	w.indices, w.verdicts = w.indices[:0], w.verdicts[:0]
 	for index := range w.masks.all() {
-		if !families.children.has(index) {
-			v.selectFamily(index, v.decide(index), w)
+		switch {
+		case families.children.has(index):
+		case v.index.classOf[index] == absent:
+			v.selectFamily(index, false, w)
+		case v.selectsAnywhere(index):
+			v.selectFamily(index, true, w)
+		default:
+			w.toJudge(index, v.view().has(index))
+		}
+	}
+	v.judge(w)
+	for i, index := range w.indices {
+		verdict := &w.verdicts[i]
+		v.selectFamily(index, verdict.selected, w)
+		if due := v.travel + verdict.slack(); due <= v.maxTravel {
+			v.edge = append(v.edge, edgeEntity{index, due, verdict.selected})
 		}
 	}
 	for index := range w.masks.all() {
@@ -96,21 +131,11 @@ func (v *Viewer) decideUndecided(w *workspace) {
 	}
 }
 
-// decide reports whether a root is to be selected, and adds it to edge if that may change before the next query.
-func (v *Viewer) decide(root uint32) bool {
+// selectsAnywhere reports whether a root is to be selected whatever its distance.
+func (v *Viewer) selectsAnywhere(root uint32) bool {
 	ix := v.index
-	if ix.classOf[root] == absent {
-		return false
-	}
 	inGroup := func(g groupSource) bool { return contains(v.groups, g.table.byIndex[root]) }
-	if ix.isUnfiltered(root) || slices.ContainsFunc(ix.class(root).groups, inGroup) || !v.ruled && contains(v.required, root) {
-		return true
-	}
-	selected, due := v.judge(root, v.view().has(root))
-	if due <= v.maxTravel {
-		v.edge = append(v.edge, edgeEntity{root, due, selected})
-	}
-	return selected
+	return ix.isUnfiltered(root) || slices.ContainsFunc(ix.class(root).groups, inGroup) || !v.ruled && contains(v.required, root)
 }
 
 // selectFamily selects a root or drops it. If that is a change, its descendants follow.

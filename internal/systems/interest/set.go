@@ -38,6 +38,23 @@ func (s *indexSet) addAll(masks maskList) {
 	}
 }
 
+func (s *indexSet) removeAll(masks maskList) {
+	for _, mask := range masks {
+		s.blocks[mask.Block] &^= mask.Bits
+	}
+}
+
+// appendMissing appends to a list what some masks have and the set lacks.
+func (s *indexSet) appendMissing(list, masks maskList) maskList {
+	for _, mask := range masks {
+		mask.Bits &^= s.blocks[mask.Block]
+		if mask.Bits != 0 {
+			list = append(list, mask)
+		}
+	}
+	return list
+}
+
 // drain empties the set into a list, whose memory it reuses.
 func (s *indexSet) drain(masks maskList) maskList {
 	masks = masks[:0]

@@ -50,11 +50,17 @@ type heldEntity struct {
 type workspace struct {
 	entered, left maskList // the last result of Select
 
-	selected, undecided indexSet
-	masks               maskList
-	required, groups    []uint32
-	points              []point
-	edge                []edgeEntity
+	selected, undecided, before indexSet
+	masks                       maskList
+	required, groups            []uint32
+	points                      []point
+	edge                        []edgeEntity
+
+	// For Viewer.judge.
+	indices   []uint32
+	verdicts  []verdict // parallel to indices
+	due       []uint32  // likewise, if they come from a viewer's edge: their positions there
+	distances []float32
 
 	// For grid.around.
 	buckets    indexSet
@@ -148,6 +154,7 @@ func (v *Viewer) update(w *workspace, ruled bool) {
 	ix := v.index
 	w.selected.grow(len(ix.classOf))
 	w.undecided.grow(len(ix.classOf))
+	w.before.grow(len(ix.classOf))
 	v.listHeld(w)
 	moved := v.viewpoints.set(w.points)
 	if len(w.points) > 0 {
