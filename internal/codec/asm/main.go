@@ -27,6 +27,8 @@ func main() {
 		for _, size := range []int{4, 8} {
 			captureFloats(size)
 			applyFloats(size)
+			blendFloats(size, false)
+			blendFloats(size, true)
 		}
 	}
 	build.Generate()

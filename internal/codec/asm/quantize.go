@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -9,7 +10,12 @@ import (
 )
 
 // Predicates of VCMPPD, which are false for NaN.
-const atMost, atLeast = operand.U8(0x12), operand.U8(0x1d)
+const (
+	differs = operand.U8(0x0c)
+	atMost  = operand.U8(0x12)
+	atLeast = operand.U8(0x1d)
+	above   = operand.U8(0x1e)
+)
 
 // batchKernel is a kernel of package quantize that is being generated: the registers with its Batch and its Scale.
 type batchKernel struct {
@@ -29,28 +35,44 @@ func (k batchKernel) broadcast(name string) reg.VecVirtual {
 	return op(build.VBROADCASTSD, k.scale.field(name))
 }
 
-// eachFour emits the rest of a kernel, which runs body for each four values and their lanes. body may jump to "stop".
-func (k batchKernel) eachFour(body func(values, lanes [4]operand.Mem)) {
+// four is where the four values that a kernel is at lie.
+type four struct {
+	index         reg.GPVirtual // of the first in the batch
+	values, lanes [4]operand.Mem
+	stride        reg.GPVirtual
+	triple        reg.GPVirtual // three strides
+}
+
+// lanesFrom returns four lanes that lie a stride apart.
+func (f four) lanesFrom(first reg.GPVirtual) [4]operand.Mem {
+	return [4]operand.Mem{at(first, 0), indexed(first, f.stride, 1), indexed(first, f.stride, 2), indexed(first, f.triple, 1)}
+}
+
+// advance moves a pointer to a lane on to the next four values.
+func (f four) advance(lane reg.GPVirtual) { build.LEAQ(indexed(lane, f.stride, 4), lane) }
+
+// eachFour emits the rest of a kernel, which runs body for each four values. body may jump to "stop".
+func (k batchKernel) eachFour(body func(four)) {
 	slice := k.batch.field("Values") // its pointer, and then its length
 	pointers, count, offset := load(slice), load(slice.Offset(8)), load(k.batch.field("Offset"))
-	lane, stride, triple, done := load(k.batch.field("Lanes")), load(k.batch.field("Stride")), build.GP64(), build.GP64()
-	build.LEAQ(indexed(stride, stride, 2), triple)
-	build.XORL(done.As32(), done.As32())
+	lane := load(k.batch.field("Lanes"))
+	f := four{index: zero(), stride: load(k.batch.field("Stride")), triple: build.GP64()}
+	f.lanes = f.lanesFrom(lane)
+	build.LEAQ(indexed(f.stride, f.stride, 2), f.triple)
 	build.ANDQ(operand.I8(-4), count)
 	build.JE(operand.LabelRef("stop"))
 	build.Label("four")
-	var values [4]operand.Mem
-	for i := range values {
-		values[i] = indexed(load(indexed(pointers, done, 8).Offset(8*i)), offset, 1)
+	for i := range f.values {
+		f.values[i] = indexed(load(indexed(pointers, f.index, 8).Offset(8*i)), offset, 1)
 	}
-	body(values, [4]operand.Mem{at(lane, 0), indexed(lane, stride, 1), indexed(lane, stride, 2), indexed(lane, triple, 1)})
-	build.LEAQ(indexed(lane, stride, 4), lane)
-	build.ADDQ(operand.U8(4), done)
-	build.CMPQ(done, count)
+	body(f)
+	f.advance(lane)
+	build.ADDQ(operand.U8(4), f.index)
+	build.CMPQ(f.index, count)
 	build.JB(operand.LabelRef("four"))
 	build.Label("stop")
 	build.VZEROUPPER()
-	build.Store(done, build.ReturnIndex(0))
+	build.Store(f.index, build.ReturnIndex(0))
 	build.RET()
 }
 
@@ -59,28 +81,67 @@ func captureFloats(size int) {
 	k := beginBatchKernel("capture", size)
 	origin, invStep, captureMin, captureMax, shift := k.broadcast("Origin"), k.broadcast("InvStep"), k.broadcast("CaptureMin"), k.broadcast("CaptureMax"), build.XMM()
 	build.VMOVQ(k.scale.field("Shift"), shift)
-	k.eachFour(func(values, lanes [4]operand.Mem) {
-		x, inside, steps := op(build.VMULPD, op(build.VSUBPD, gatherFloats(values, size), origin), invStep), build.GP32(), build.XMM()
+	k.eachFour(func(f four) {
+		x, inside, steps := op(build.VMULPD, op(build.VSUBPD, gatherFloats(f.values, size), origin), invStep), build.GP32(), build.XMM()
 		build.VMOVMSKPD(and(op(build.VCMPPD, x, captureMin, atLeast), op(build.VCMPPD, x, captureMax, atMost)), inside)
 		build.CMPL(inside, operand.U8(15))
 		build.JNE(operand.LabelRef("stop"))
 		build.VCVTPD2DQY(x, steps)
 		build.VPSLLD(shift, steps, steps)
 		build.VPSRAD(shift, steps, steps)
-		scatterWords(steps, lanes)
+		scatterWords(steps, f.lanes)
 	})
 }
 
 // applyFloats emits the kernel for schema.applyQuantized.
 func applyFloats(size int) {
 	k := beginBatchKernel("apply", size)
+	floatsOf := k.dequantizer()
+	k.eachFour(func(f four) { scatterFloats(floatsOf(f.lanes), f.values, size) })
+}
+
+// dequantizer loads the Scale, and returns a function that emits Scale.Float for four lanes.
+func (k batchKernel) dequantizer() func(lanes [4]operand.Mem) reg.VecVirtual {
 	origin, step := k.broadcast("Origin"), k.broadcast("Step")
 	low, high, lowValue, highValue := k.broadcast("Low"), k.broadcast("High"), k.broadcast("LowValue"), k.broadcast("HighValue")
-	k.eachFour(func(values, lanes [4]operand.Mem) {
+	return func(lanes [4]operand.Mem) reg.VecVirtual {
 		steps := op(build.VCVTDQ2PD, gatherWords(lanes))
-		v := blend(op(build.VCMPPD, steps, high, atLeast), highValue, op(build.VADDPD, op(build.VMULPD, steps, step), origin))
-		scatterFloats(blend(op(build.VCMPPD, steps, low, atMost), lowValue, v), values, size)
+		v := op(build.VADDPD, op(build.VMULPD, steps, step), origin)
+		v = blend(op(build.VCMPPD, steps, high, atLeast), highValue, v)
+		return blend(op(build.VCMPPD, steps, low, atMost), lowValue, v)
+	}
+}
+
+// blendFloats emits the kernel for schema.blendQuantized, for angles or for other floats.
+func blendFloats(size int, angles bool) {
+	name := "blend"
+	if angles {
+		name = "blendAngles"
+	}
+	k := beginBatchKernel(name, size)
+	floatsOf, wrap := k.dequantizer(), func(v reg.VecVirtual) reg.VecVirtual { return v }
+	if angles {
+		wrap = k.angleWrapper()
+	}
+	to, fractions := load(k.batch.field("To")), load(k.batch.field("Fractions"))
+	k.eachFour(func(f four) {
+		from := floatsOf(f.lanes)
+		difference := wrap(op(build.VSUBPD, floatsOf(f.lanesFrom(to)), from))
+		change := op(build.VMULPD, difference, op(build.VCVTPS2PD, indexed(fractions, f.index, 4)))
+		moves := op(build.VCMPPD, change, op(build.VSUBPD, change, change), differs) // it is finite, and not 0
+		scatterFloats(blend(moves, wrap(op(build.VADDPD, from, change)), from), f.values, size)
+		f.advance(to)
 	})
+}
+
+// angleWrapper returns a function that emits schema.wrapAngle for four angles of at most one turn.
+func (k batchKernel) angleWrapper() func(reg.VecVirtual) reg.VecVirtual {
+	turn, signBit := k.broadcast("Turn"), loadVector(constant("signBit", 0, 1<<31))
+	halfTurn := op(build.VMULPD, turn, constant("oneHalf", 0, uint32(math.Float64bits(0.5)>>32)))
+	return func(v reg.VecVirtual) reg.VecVirtual {
+		beyond := op(build.VCMPPD, andNot(v, signBit), halfTurn, above)
+		return op(build.VSUBPD, v, and(beyond, or(turn, and(v, signBit))))
+	}
 }
 
 func gatherWords(from [4]operand.Mem) reg.VecVirtual {

@@ -18,17 +18,17 @@ TEXT ·capture32(SB), NOSPLIT, $0-16
 	MOVQ         8(AX), DX
 	MOVQ         24(AX), BX
 	MOVQ         32(AX), SI
+	XORL         DI, DI
 	MOVQ         40(AX), AX
-	LEAQ         (AX)(AX*2), DI
-	XORL         R8, R8
+	LEAQ         (AX)(AX*2), R8
 	ANDQ         $-4, DX
 	JE           stop
 
 four:
-	MOVQ       (CX)(R8*8), R9
-	MOVQ       8(CX)(R8*8), R10
-	MOVQ       16(CX)(R8*8), R11
-	MOVQ       24(CX)(R8*8), R12
+	MOVQ       (CX)(DI*8), R9
+	MOVQ       8(CX)(DI*8), R10
+	MOVQ       16(CX)(DI*8), R11
+	MOVQ       24(CX)(DI*8), R12
 	VMOVSS     (R9)(BX*1), X5
 	VINSERTPS  $0x10, (R10)(BX*1), X5, X5
 	VINSERTPS  $0x20, (R11)(BX*1), X5, X5
@@ -48,15 +48,15 @@ four:
 	VMOVSS     X5, (SI)
 	VEXTRACTPS $0x01, X5, (SI)(AX*1)
 	VEXTRACTPS $0x02, X5, (SI)(AX*2)
-	VEXTRACTPS $0x03, X5, (SI)(DI*1)
+	VEXTRACTPS $0x03, X5, (SI)(R8*1)
 	LEAQ       (SI)(AX*4), SI
-	ADDQ       $0x04, R8
-	CMPQ       R8, DX
+	ADDQ       $0x04, DI
+	CMPQ       DI, DX
 	JB         four
 
 stop:
 	VZEROUPPER
-	MOVQ R8, ret+8(FP)
+	MOVQ DI, ret+8(FP)
 	RET
 
 // func apply32(b *byte) int
@@ -74,26 +74,26 @@ TEXT ·apply32(SB), NOSPLIT, $0-16
 	MOVQ         8(AX), DX
 	MOVQ         24(AX), BX
 	MOVQ         32(AX), SI
+	XORL         DI, DI
 	MOVQ         40(AX), AX
-	LEAQ         (AX)(AX*2), DI
-	XORL         R8, R8
+	LEAQ         (AX)(AX*2), R8
 	ANDQ         $-4, DX
 	JE           stop
 
 four:
-	MOVQ       (CX)(R8*8), R9
-	MOVQ       8(CX)(R8*8), R10
-	MOVQ       16(CX)(R8*8), R11
-	MOVQ       24(CX)(R8*8), R12
+	MOVQ       (CX)(DI*8), R9
+	MOVQ       8(CX)(DI*8), R10
+	MOVQ       16(CX)(DI*8), R11
+	MOVQ       24(CX)(DI*8), R12
 	VMOVSS     (SI), X6
 	VINSERTPS  $0x10, (SI)(AX*1), X6, X6
 	VINSERTPS  $0x20, (SI)(AX*2), X6, X6
-	VINSERTPS  $0x30, (SI)(DI*1), X6, X6
+	VINSERTPS  $0x30, (SI)(R8*1), X6, X6
 	VCVTDQ2PD  X6, Y6
-	VCMPPD     $0x1d, Y3, Y6, Y7
-	VMULPD     Y1, Y6, Y8
-	VADDPD     Y0, Y8, Y8
-	VBLENDVPS  Y7, Y5, Y8, Y7
+	VMULPD     Y1, Y6, Y7
+	VADDPD     Y0, Y7, Y7
+	VCMPPD     $0x1d, Y3, Y6, Y8
+	VBLENDVPS  Y8, Y5, Y7, Y7
 	VCMPPD     $0x12, Y2, Y6, Y6
 	VBLENDVPS  Y6, Y4, Y7, Y6
 	VCVTPD2PSY Y6, X6
@@ -102,14 +102,195 @@ four:
 	VEXTRACTPS $0x02, X6, (R11)(BX*1)
 	VEXTRACTPS $0x03, X6, (R12)(BX*1)
 	LEAQ       (SI)(AX*4), SI
-	ADDQ       $0x04, R8
-	CMPQ       R8, DX
+	ADDQ       $0x04, DI
+	CMPQ       DI, DX
 	JB         four
 
 stop:
 	VZEROUPPER
-	MOVQ R8, ret+8(FP)
+	MOVQ DI, ret+8(FP)
 	RET
+
+// func blend32(b *byte) int
+// Requires: AVX
+TEXT ·blend32(SB), NOSPLIT, $0-16
+	MOVQ         b+0(FP), AX
+	MOVQ         48(AX), CX
+	VBROADCASTSD (CX), Y0
+	VBROADCASTSD 8(CX), Y1
+	VBROADCASTSD 24(CX), Y2
+	VBROADCASTSD 32(CX), Y3
+	VBROADCASTSD 40(CX), Y4
+	VBROADCASTSD 48(CX), Y5
+	MOVQ         56(AX), CX
+	MOVQ         64(AX), DX
+	MOVQ         (AX), BX
+	MOVQ         8(AX), SI
+	MOVQ         24(AX), DI
+	MOVQ         32(AX), R8
+	XORL         R9, R9
+	MOVQ         40(AX), AX
+	LEAQ         (AX)(AX*2), R10
+	ANDQ         $-4, SI
+	JE           stop
+
+four:
+	MOVQ       (BX)(R9*8), R11
+	MOVQ       8(BX)(R9*8), R12
+	MOVQ       16(BX)(R9*8), R13
+	MOVQ       24(BX)(R9*8), R14
+	VMOVSS     (R8), X6
+	VINSERTPS  $0x10, (R8)(AX*1), X6, X6
+	VINSERTPS  $0x20, (R8)(AX*2), X6, X6
+	VINSERTPS  $0x30, (R8)(R10*1), X6, X6
+	VCVTDQ2PD  X6, Y6
+	VMULPD     Y1, Y6, Y7
+	VADDPD     Y0, Y7, Y7
+	VCMPPD     $0x1d, Y3, Y6, Y8
+	VBLENDVPS  Y8, Y5, Y7, Y7
+	VCMPPD     $0x12, Y2, Y6, Y6
+	VBLENDVPS  Y6, Y4, Y7, Y6
+	VMOVSS     (CX), X7
+	VINSERTPS  $0x10, (CX)(AX*1), X7, X7
+	VINSERTPS  $0x20, (CX)(AX*2), X7, X7
+	VINSERTPS  $0x30, (CX)(R10*1), X7, X7
+	VCVTDQ2PD  X7, Y7
+	VMULPD     Y1, Y7, Y8
+	VADDPD     Y0, Y8, Y8
+	VCMPPD     $0x1d, Y3, Y7, Y9
+	VBLENDVPS  Y9, Y5, Y8, Y8
+	VCMPPD     $0x12, Y2, Y7, Y7
+	VBLENDVPS  Y7, Y4, Y8, Y7
+	VSUBPD     Y6, Y7, Y7
+	VCVTPS2PD  (DX)(R9*4), Y8
+	VMULPD     Y8, Y7, Y7
+	VSUBPD     Y7, Y7, Y8
+	VCMPPD     $0x0c, Y8, Y7, Y8
+	VADDPD     Y7, Y6, Y7
+	VBLENDVPS  Y8, Y7, Y6, Y6
+	VCVTPD2PSY Y6, X6
+	VMOVSS     X6, (R11)(DI*1)
+	VEXTRACTPS $0x01, X6, (R12)(DI*1)
+	VEXTRACTPS $0x02, X6, (R13)(DI*1)
+	VEXTRACTPS $0x03, X6, (R14)(DI*1)
+	LEAQ       (CX)(AX*4), CX
+	LEAQ       (R8)(AX*4), R8
+	ADDQ       $0x04, R9
+	CMPQ       R9, SI
+	JB         four
+
+stop:
+	VZEROUPPER
+	MOVQ R9, ret+8(FP)
+	RET
+
+// func blendAngles32(b *byte) int
+// Requires: AVX, AVX2
+TEXT ·blendAngles32(SB), NOSPLIT, $0-16
+	MOVQ         b+0(FP), AX
+	MOVQ         48(AX), CX
+	VBROADCASTSD (CX), Y0
+	VBROADCASTSD 8(CX), Y1
+	VBROADCASTSD 24(CX), Y2
+	VBROADCASTSD 32(CX), Y3
+	VBROADCASTSD 40(CX), Y4
+	VBROADCASTSD 48(CX), Y5
+	VBROADCASTSD 80(CX), Y6
+	VMOVDQU      signBit<>+0(SB), Y7
+	VMULPD       oneHalf<>+0(SB), Y6, Y8
+	MOVQ         56(AX), CX
+	MOVQ         64(AX), DX
+	MOVQ         (AX), BX
+	MOVQ         8(AX), SI
+	MOVQ         24(AX), DI
+	MOVQ         32(AX), R8
+	XORL         R9, R9
+	MOVQ         40(AX), AX
+	LEAQ         (AX)(AX*2), R10
+	ANDQ         $-4, SI
+	JE           stop
+
+four:
+	MOVQ       (BX)(R9*8), R11
+	MOVQ       8(BX)(R9*8), R12
+	MOVQ       16(BX)(R9*8), R13
+	MOVQ       24(BX)(R9*8), R14
+	VMOVSS     (R8), X9
+	VINSERTPS  $0x10, (R8)(AX*1), X9, X9
+	VINSERTPS  $0x20, (R8)(AX*2), X9, X9
+	VINSERTPS  $0x30, (R8)(R10*1), X9, X9
+	VCVTDQ2PD  X9, Y9
+	VMULPD     Y1, Y9, Y10
+	VADDPD     Y0, Y10, Y10
+	VCMPPD     $0x1d, Y3, Y9, Y11
+	VBLENDVPS  Y11, Y5, Y10, Y10
+	VCMPPD     $0x12, Y2, Y9, Y9
+	VBLENDVPS  Y9, Y4, Y10, Y9
+	VMOVSS     (CX), X10
+	VINSERTPS  $0x10, (CX)(AX*1), X10, X10
+	VINSERTPS  $0x20, (CX)(AX*2), X10, X10
+	VINSERTPS  $0x30, (CX)(R10*1), X10, X10
+	VCVTDQ2PD  X10, Y10
+	VMULPD     Y1, Y10, Y11
+	VADDPD     Y0, Y11, Y11
+	VCMPPD     $0x1d, Y3, Y10, Y12
+	VBLENDVPS  Y12, Y5, Y11, Y11
+	VCMPPD     $0x12, Y2, Y10, Y10
+	VBLENDVPS  Y10, Y4, Y11, Y10
+	VSUBPD     Y9, Y10, Y10
+	VPANDN     Y10, Y7, Y11
+	VCMPPD     $0x1e, Y8, Y11, Y11
+	VPAND      Y7, Y10, Y12
+	VPOR       Y12, Y6, Y12
+	VPAND      Y12, Y11, Y11
+	VSUBPD     Y11, Y10, Y10
+	VCVTPS2PD  (DX)(R9*4), Y11
+	VMULPD     Y11, Y10, Y10
+	VSUBPD     Y10, Y10, Y11
+	VCMPPD     $0x0c, Y11, Y10, Y11
+	VADDPD     Y10, Y9, Y10
+	VPANDN     Y10, Y7, Y12
+	VCMPPD     $0x1e, Y8, Y12, Y12
+	VPAND      Y7, Y10, Y13
+	VPOR       Y13, Y6, Y13
+	VPAND      Y13, Y12, Y12
+	VSUBPD     Y12, Y10, Y10
+	VBLENDVPS  Y11, Y10, Y9, Y9
+	VCVTPD2PSY Y9, X9
+	VMOVSS     X9, (R11)(DI*1)
+	VEXTRACTPS $0x01, X9, (R12)(DI*1)
+	VEXTRACTPS $0x02, X9, (R13)(DI*1)
+	VEXTRACTPS $0x03, X9, (R14)(DI*1)
+	LEAQ       (CX)(AX*4), CX
+	LEAQ       (R8)(AX*4), R8
+	ADDQ       $0x04, R9
+	CMPQ       R9, SI
+	JB         four
+
+stop:
+	VZEROUPPER
+	MOVQ R9, ret+8(FP)
+	RET
+
+DATA signBit<>+0(SB)/4, $0x00000000
+DATA signBit<>+4(SB)/4, $0x80000000
+DATA signBit<>+8(SB)/4, $0x00000000
+DATA signBit<>+12(SB)/4, $0x80000000
+DATA signBit<>+16(SB)/4, $0x00000000
+DATA signBit<>+20(SB)/4, $0x80000000
+DATA signBit<>+24(SB)/4, $0x00000000
+DATA signBit<>+28(SB)/4, $0x80000000
+GLOBL signBit<>(SB), RODATA|NOPTR, $32
+
+DATA oneHalf<>+0(SB)/4, $0x00000000
+DATA oneHalf<>+4(SB)/4, $0x3fe00000
+DATA oneHalf<>+8(SB)/4, $0x00000000
+DATA oneHalf<>+12(SB)/4, $0x3fe00000
+DATA oneHalf<>+16(SB)/4, $0x00000000
+DATA oneHalf<>+20(SB)/4, $0x3fe00000
+DATA oneHalf<>+24(SB)/4, $0x00000000
+DATA oneHalf<>+28(SB)/4, $0x3fe00000
+GLOBL oneHalf<>(SB), RODATA|NOPTR, $32
 
 // func capture64(b *byte) int
 // Requires: AVX, AVX2
@@ -125,17 +306,17 @@ TEXT ·capture64(SB), NOSPLIT, $0-16
 	MOVQ         8(AX), DX
 	MOVQ         24(AX), BX
 	MOVQ         32(AX), SI
+	XORL         DI, DI
 	MOVQ         40(AX), AX
-	LEAQ         (AX)(AX*2), DI
-	XORL         R8, R8
+	LEAQ         (AX)(AX*2), R8
 	ANDQ         $-4, DX
 	JE           stop
 
 four:
-	MOVQ        (CX)(R8*8), R9
-	MOVQ        8(CX)(R8*8), R10
-	MOVQ        16(CX)(R8*8), R11
-	MOVQ        24(CX)(R8*8), R12
+	MOVQ        (CX)(DI*8), R9
+	MOVQ        8(CX)(DI*8), R10
+	MOVQ        16(CX)(DI*8), R11
+	MOVQ        24(CX)(DI*8), R12
 	VMOVSD      (R9)(BX*1), X6
 	VMOVHPD     (R10)(BX*1), X6, X6
 	VMOVSD      (R11)(BX*1), X5
@@ -155,15 +336,15 @@ four:
 	VMOVSS      X5, (SI)
 	VEXTRACTPS  $0x01, X5, (SI)(AX*1)
 	VEXTRACTPS  $0x02, X5, (SI)(AX*2)
-	VEXTRACTPS  $0x03, X5, (SI)(DI*1)
+	VEXTRACTPS  $0x03, X5, (SI)(R8*1)
 	LEAQ        (SI)(AX*4), SI
-	ADDQ        $0x04, R8
-	CMPQ        R8, DX
+	ADDQ        $0x04, DI
+	CMPQ        DI, DX
 	JB          four
 
 stop:
 	VZEROUPPER
-	MOVQ R8, ret+8(FP)
+	MOVQ DI, ret+8(FP)
 	RET
 
 // func apply64(b *byte) int
@@ -181,26 +362,26 @@ TEXT ·apply64(SB), NOSPLIT, $0-16
 	MOVQ         8(AX), DX
 	MOVQ         24(AX), BX
 	MOVQ         32(AX), SI
+	XORL         DI, DI
 	MOVQ         40(AX), AX
-	LEAQ         (AX)(AX*2), DI
-	XORL         R8, R8
+	LEAQ         (AX)(AX*2), R8
 	ANDQ         $-4, DX
 	JE           stop
 
 four:
-	MOVQ         (CX)(R8*8), R9
-	MOVQ         8(CX)(R8*8), R10
-	MOVQ         16(CX)(R8*8), R11
-	MOVQ         24(CX)(R8*8), R12
+	MOVQ         (CX)(DI*8), R9
+	MOVQ         8(CX)(DI*8), R10
+	MOVQ         16(CX)(DI*8), R11
+	MOVQ         24(CX)(DI*8), R12
 	VMOVSS       (SI), X6
 	VINSERTPS    $0x10, (SI)(AX*1), X6, X6
 	VINSERTPS    $0x20, (SI)(AX*2), X6, X6
-	VINSERTPS    $0x30, (SI)(DI*1), X6, X6
+	VINSERTPS    $0x30, (SI)(R8*1), X6, X6
 	VCVTDQ2PD    X6, Y6
-	VCMPPD       $0x1d, Y3, Y6, Y7
-	VMULPD       Y1, Y6, Y8
-	VADDPD       Y0, Y8, Y8
-	VBLENDVPS    Y7, Y5, Y8, Y7
+	VMULPD       Y1, Y6, Y7
+	VADDPD       Y0, Y7, Y7
+	VCMPPD       $0x1d, Y3, Y6, Y8
+	VBLENDVPS    Y8, Y5, Y7, Y7
 	VCMPPD       $0x12, Y2, Y6, Y6
 	VBLENDVPS    Y6, Y4, Y7, Y6
 	VEXTRACTF128 $0x01, Y6, X7
@@ -209,11 +390,172 @@ four:
 	VMOVSD       X7, (R11)(BX*1)
 	VMOVHPD      X7, (R12)(BX*1)
 	LEAQ         (SI)(AX*4), SI
-	ADDQ         $0x04, R8
-	CMPQ         R8, DX
+	ADDQ         $0x04, DI
+	CMPQ         DI, DX
 	JB           four
 
 stop:
 	VZEROUPPER
-	MOVQ R8, ret+8(FP)
+	MOVQ DI, ret+8(FP)
+	RET
+
+// func blend64(b *byte) int
+// Requires: AVX
+TEXT ·blend64(SB), NOSPLIT, $0-16
+	MOVQ         b+0(FP), AX
+	MOVQ         48(AX), CX
+	VBROADCASTSD (CX), Y0
+	VBROADCASTSD 8(CX), Y1
+	VBROADCASTSD 24(CX), Y2
+	VBROADCASTSD 32(CX), Y3
+	VBROADCASTSD 40(CX), Y4
+	VBROADCASTSD 48(CX), Y5
+	MOVQ         56(AX), CX
+	MOVQ         64(AX), DX
+	MOVQ         (AX), BX
+	MOVQ         8(AX), SI
+	MOVQ         24(AX), DI
+	MOVQ         32(AX), R8
+	XORL         R9, R9
+	MOVQ         40(AX), AX
+	LEAQ         (AX)(AX*2), R10
+	ANDQ         $-4, SI
+	JE           stop
+
+four:
+	MOVQ         (BX)(R9*8), R11
+	MOVQ         8(BX)(R9*8), R12
+	MOVQ         16(BX)(R9*8), R13
+	MOVQ         24(BX)(R9*8), R14
+	VMOVSS       (R8), X6
+	VINSERTPS    $0x10, (R8)(AX*1), X6, X6
+	VINSERTPS    $0x20, (R8)(AX*2), X6, X6
+	VINSERTPS    $0x30, (R8)(R10*1), X6, X6
+	VCVTDQ2PD    X6, Y6
+	VMULPD       Y1, Y6, Y7
+	VADDPD       Y0, Y7, Y7
+	VCMPPD       $0x1d, Y3, Y6, Y8
+	VBLENDVPS    Y8, Y5, Y7, Y7
+	VCMPPD       $0x12, Y2, Y6, Y6
+	VBLENDVPS    Y6, Y4, Y7, Y6
+	VMOVSS       (CX), X7
+	VINSERTPS    $0x10, (CX)(AX*1), X7, X7
+	VINSERTPS    $0x20, (CX)(AX*2), X7, X7
+	VINSERTPS    $0x30, (CX)(R10*1), X7, X7
+	VCVTDQ2PD    X7, Y7
+	VMULPD       Y1, Y7, Y8
+	VADDPD       Y0, Y8, Y8
+	VCMPPD       $0x1d, Y3, Y7, Y9
+	VBLENDVPS    Y9, Y5, Y8, Y8
+	VCMPPD       $0x12, Y2, Y7, Y7
+	VBLENDVPS    Y7, Y4, Y8, Y7
+	VSUBPD       Y6, Y7, Y7
+	VCVTPS2PD    (DX)(R9*4), Y8
+	VMULPD       Y8, Y7, Y7
+	VSUBPD       Y7, Y7, Y8
+	VCMPPD       $0x0c, Y8, Y7, Y8
+	VADDPD       Y7, Y6, Y7
+	VBLENDVPS    Y8, Y7, Y6, Y6
+	VEXTRACTF128 $0x01, Y6, X7
+	VMOVSD       X6, (R11)(DI*1)
+	VMOVHPD      X6, (R12)(DI*1)
+	VMOVSD       X7, (R13)(DI*1)
+	VMOVHPD      X7, (R14)(DI*1)
+	LEAQ         (CX)(AX*4), CX
+	LEAQ         (R8)(AX*4), R8
+	ADDQ         $0x04, R9
+	CMPQ         R9, SI
+	JB           four
+
+stop:
+	VZEROUPPER
+	MOVQ R9, ret+8(FP)
+	RET
+
+// func blendAngles64(b *byte) int
+// Requires: AVX, AVX2
+TEXT ·blendAngles64(SB), NOSPLIT, $0-16
+	MOVQ         b+0(FP), AX
+	MOVQ         48(AX), CX
+	VBROADCASTSD (CX), Y0
+	VBROADCASTSD 8(CX), Y1
+	VBROADCASTSD 24(CX), Y2
+	VBROADCASTSD 32(CX), Y3
+	VBROADCASTSD 40(CX), Y4
+	VBROADCASTSD 48(CX), Y5
+	VBROADCASTSD 80(CX), Y6
+	VMOVDQU      signBit<>+0(SB), Y7
+	VMULPD       oneHalf<>+0(SB), Y6, Y8
+	MOVQ         56(AX), CX
+	MOVQ         64(AX), DX
+	MOVQ         (AX), BX
+	MOVQ         8(AX), SI
+	MOVQ         24(AX), DI
+	MOVQ         32(AX), R8
+	XORL         R9, R9
+	MOVQ         40(AX), AX
+	LEAQ         (AX)(AX*2), R10
+	ANDQ         $-4, SI
+	JE           stop
+
+four:
+	MOVQ         (BX)(R9*8), R11
+	MOVQ         8(BX)(R9*8), R12
+	MOVQ         16(BX)(R9*8), R13
+	MOVQ         24(BX)(R9*8), R14
+	VMOVSS       (R8), X9
+	VINSERTPS    $0x10, (R8)(AX*1), X9, X9
+	VINSERTPS    $0x20, (R8)(AX*2), X9, X9
+	VINSERTPS    $0x30, (R8)(R10*1), X9, X9
+	VCVTDQ2PD    X9, Y9
+	VMULPD       Y1, Y9, Y10
+	VADDPD       Y0, Y10, Y10
+	VCMPPD       $0x1d, Y3, Y9, Y11
+	VBLENDVPS    Y11, Y5, Y10, Y10
+	VCMPPD       $0x12, Y2, Y9, Y9
+	VBLENDVPS    Y9, Y4, Y10, Y9
+	VMOVSS       (CX), X10
+	VINSERTPS    $0x10, (CX)(AX*1), X10, X10
+	VINSERTPS    $0x20, (CX)(AX*2), X10, X10
+	VINSERTPS    $0x30, (CX)(R10*1), X10, X10
+	VCVTDQ2PD    X10, Y10
+	VMULPD       Y1, Y10, Y11
+	VADDPD       Y0, Y11, Y11
+	VCMPPD       $0x1d, Y3, Y10, Y12
+	VBLENDVPS    Y12, Y5, Y11, Y11
+	VCMPPD       $0x12, Y2, Y10, Y10
+	VBLENDVPS    Y10, Y4, Y11, Y10
+	VSUBPD       Y9, Y10, Y10
+	VPANDN       Y10, Y7, Y11
+	VCMPPD       $0x1e, Y8, Y11, Y11
+	VPAND        Y7, Y10, Y12
+	VPOR         Y12, Y6, Y12
+	VPAND        Y12, Y11, Y11
+	VSUBPD       Y11, Y10, Y10
+	VCVTPS2PD    (DX)(R9*4), Y11
+	VMULPD       Y11, Y10, Y10
+	VSUBPD       Y10, Y10, Y11
+	VCMPPD       $0x0c, Y11, Y10, Y11
+	VADDPD       Y10, Y9, Y10
+	VPANDN       Y10, Y7, Y12
+	VCMPPD       $0x1e, Y8, Y12, Y12
+	VPAND        Y7, Y10, Y13
+	VPOR         Y13, Y6, Y13
+	VPAND        Y13, Y12, Y12
+	VSUBPD       Y12, Y10, Y10
+	VBLENDVPS    Y11, Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X10
+	VMOVSD       X9, (R11)(DI*1)
+	VMOVHPD      X9, (R12)(DI*1)
+	VMOVSD       X10, (R13)(DI*1)
+	VMOVHPD      X10, (R14)(DI*1)
+	LEAQ         (CX)(AX*4), CX
+	LEAQ         (R8)(AX*4), R8
+	ADDQ         $0x04, R9
+	CMPQ         R9, SI
+	JB           four
+
+stop:
+	VZEROUPPER
+	MOVQ R9, ret+8(FP)
 	RET

@@ -29,4 +29,9 @@ func checkKernels[T float32 | float64](t *testing.T) {
 	assert.Equal(t, [9]uint32{2, 4, 6, 8}, lanes)
 	assert.Equal(t, 2*Width, Convert[T](&b, false))
 	assert.Equal(t, [...]T{1, 2, 3, 4, 0, 0, 0, 0, 9}, values)
+
+	to, fractions := [9]uint32{4, 4, 2, 0, 8}, [9]float32{0.5, 0.5, 0.25, 1}
+	b.To, b.Fractions = &to[0], &fractions[0]
+	assert.Equal(t, 2*Width, Blend[T](&b))
+	assert.Equal(t, [...]T{1.5, 2, 2.5, 0, 0, 0, 0, 0, 9}, values)
 }

@@ -3,6 +3,8 @@ package schema
 import (
 	"math"
 	"reflect"
+
+	"github.com/oyako-net/oyako/internal/codec/quantize"
 )
 
 // BlendLanes writes the floats of many values, each a fraction of the way between two rows. Value i lies fractions[i],
@@ -42,97 +44,61 @@ type blendBatch struct {
 }
 
 func blendFloats[T anyFloat](n *number, b *blendBatch) {
-	for i, p := range b.values {
-		from, to, fraction := b.from[i*b.stride:], b.to[i*b.stride:], float64(b.fractions[i])
-		if n.class != Quaternion {
-			*fieldAt[T](p, n.offset) = T(n.between(n.floatOf(from), n.floatOf(to), fraction))
-			continue
-		}
-		q := fieldAt[[4]T](p, n.offset)
-		*q = quaternionOf[T](n, from)
-		if end := quaternionOf[T](n, to); fraction != 0 && end != *q {
-			slerp(q, &end, fraction)
-		}
+	switch {
+	case n.class == Quaternion:
+		blendQuaternions[T](n, b)
+	case n.quantized():
+		blendQuantized[T](n, b)
+	default:
+		blendRawFloats[T](n, b)
 	}
 }
 
-// floatOf returns the float that applying a number's lanes writes.
-func (n *number) floatOf(lanes []uint32) float64 {
-	if n.format == rawFloat {
-		v := n.rawFloatOf(lanes)
-		if !n.sanitized {
-			return v
-		}
-		if math.IsNaN(v) {
-			v = 0
-		}
-		return min(max(v, n.min), n.max)
+func blendQuantized[T anyFloat](n *number, b *blendBatch) {
+	done := 0
+	if len(b.values) >= quantize.Width {
+		done = runBlendKernels[T](n, b)
 	}
-	switch steps := float64(int32(lanes[0])); {
-	case steps <= n.scale.Low:
-		return n.scale.LowValue
-	case steps >= n.scale.High:
-		return n.scale.HighValue
-	default:
-		return n.scale.Origin + float64(steps*n.scale.Step)
+	for i := done; i < len(b.values); i++ {
+		from, to := n.scale.Float(b.from[i*b.stride]), n.scale.Float(b.to[i*b.stride])
+		*fieldAt[T](b.values[i], n.offset) = T(n.between(from, to, float64(b.fractions[i])))
+	}
+}
+
+// runBlendKernels lets the kernels do what they can of a batch, and returns how many values that was.
+func runBlendKernels[T anyFloat](n *number, b *blendBatch) int {
+	last := (len(b.values) - 1) * b.stride
+	_, _ = b.from[last], b.to[last] // the kernels check no bounds
+	var q quantize.Batch
+	q.Values, q.Offset, q.Scale = rawPointers(b.values), n.offset, &n.scale
+	q.Lanes, q.To, q.Stride = &b.from[0], &b.to[0], 4*uintptr(b.stride)
+	q.Fractions = &b.fractions[0]
+	return quantize.Blend[T](&q)
+}
+
+func blendRawFloats[T anyFloat](n *number, b *blendBatch) {
+	for i, p := range b.values {
+		from, to := n.rawFloatOf(b.from[i*b.stride:]), n.rawFloatOf(b.to[i*b.stride:])
+		if n.sanitized {
+			from, to = n.nearestInRange(from), n.nearestInRange(to)
+		}
+		*fieldAt[T](p, n.offset) = T(n.between(from, to, float64(b.fractions[i])))
 	}
 }
 
 // between returns the float that lies a fraction of the way between two.
 func (n *number) between(from, to, fraction float64) float64 {
-	difference := to - from
-	if difference == 0 || fraction == 0 || !finite(difference) {
+	change := float64(n.wrapAngle(to-from) * fraction) // the conversion forbids a fused multiply-add
+	if change == 0 || !finite(change) {
 		return from
 	}
-	return n.wrap(from + n.wrap(difference)*fraction)
+	return n.wrapAngle(from + change)
 }
 
-// wrap brings an angle to within half a turn of 0. It returns any other float as it is.
-func (n *number) wrap(v float64) float64 {
-	if n.turn > 0 && math.Abs(v) > n.turn/2 {
-		return math.Remainder(v, n.turn)
+// wrapAngle brings an angle to within half a turn of 0. It returns any other float as it is.
+func (n *number) wrapAngle(v float64) float64 {
+	if n.scale.Turn > 0 && math.Abs(v) > n.scale.Turn/2 {
+		return math.Remainder(v, n.scale.Turn)
 	}
 	return v
-}
-
-// quaternionOf returns the quaternion that applying a field's lanes writes. n is the field's first number.
-func quaternionOf[T anyFloat](n *number, lanes []uint32) (q [4]T) {
-	if n.format == smallestThree {
-		setQuaternion(n, &q, lanes)
-		return q
-	}
-	for k := range q {
-		if n.wide {
-			q[k] = T(n.floatOf(lanes[2*k:]))
-		} else {
-			q[k] = T(n.floatOf(lanes[k:]))
-		}
-	}
-	return q
-}
-
-// slerp moves q a fraction of the way to another quaternion, by the shorter way on the sphere.
-func slerp[T anyFloat](q, to *[4]T, fraction float64) {
-	cos := 0.0
-	for k := range q {
-		cos += float64(q[k]) * float64(to[k])
-	}
-	if !finite(cos) {
-		return
-	}
-	a, b := 1-fraction, fraction
-	if angle := math.Acos(min(math.Abs(cos), 1)); angle > 1e-3 {
-		a, b = math.Sin(a*angle), math.Sin(b*angle)
-	}
-	var sum [4]float64
-	lengthSquared := 0.0
-	for k := range q {
-		sum[k] = a*float64(q[k]) + math.Copysign(b, cos)*float64(to[k])
-		lengthSquared += sum[k] * sum[k]
-	}
-	if lengthSquared > 0 {
-		for k := range q {
-			q[k] = T(sum[k] / math.Sqrt(lengthSquared))
-		}
-	}
 }

@@ -167,3 +167,31 @@ func TestBlendingHoldsWhereTheDifferenceIsNotFinite(t *testing.T) {
 		assert.Equal(t, ends[:1], blendRows(p, p.rowOf(ends[0]).Lanes, p.rowOf(ends[1]).Lanes, 0, []float32{0.5}))
 	}
 }
+
+// A batch goes through the kernels, and a single value through plain Go.
+func TestBlendingABatchIsBlendingItsValuesOneByOne(t *testing.T) {
+	for _, tag := range []string{"step=0.01", "min=-0.3,max=3.7,step=0.01", "min=-0,max=1,bits=4", "angle=5,bits=9", "angle,bits=2", "quat"} {
+		t.Run(tag, func(t *testing.T) {
+			checkBlendedBatch[float32](t, tag)
+			checkBlendedBatch[float64](t, tag)
+		})
+	}
+	checkBlendedBatch[float64](t, "min=-1e308,max=1e308,bits=8") // a difference can overflow
+}
+
+func checkBlendedBatch[T anyFloat](t *testing.T, tag string) {
+	random, p := rand.New(rand.NewPCG(1, 2)), tagged[[4]T](t, tag)
+	stride := len(p.Lanes()) + 1
+	for range 100 {
+		fractions := make([]float32, 1+random.IntN(3*slerpChunk))
+		for i := range fractions {
+			fractions[i] = []float32{0, 0.5, 1, random.Float32()}[random.IntN(4)]
+		}
+		from, to := randomLanes(random, stride*len(fractions)), randomLanes(random, stride*len(fractions))
+		var want [][4]T
+		for i := range fractions {
+			want = append(want, blendRows(p, from[i*stride:], to[i*stride:], stride, fractions[i:i+1])...)
+		}
+		require.Equal(t, fmt.Sprint(want), fmt.Sprint(blendRows(p, from, to, stride, fractions)))
+	}
+}

@@ -10,6 +10,7 @@
 //	float.go, integer.go, quaternion.go
 //	               each compile, capture and apply one type of number
 //	blend.go       writes the floats that lie between two rows
+//	slerp.go       does that for quaternions
 //	blob.go        lists the blob formats, and chooses, compiles, captures and applies them
 //	references.go  finds the references in a value or row, and defines placeholders for them
 //	absent.go      remembers the references whose targets are not in the world

@@ -37,7 +37,7 @@ func (c *compiler) addFloat(at location, t tag) error {
 	switch {
 	case t.turn > 0:
 		width := cmp.Or(t.bits, defaultAngleBits)
-		n.format, n.turn, n.scale = quantizedAngle, t.turn, angleScale(t.turn, width)
+		n.format, n.scale = quantizedAngle, angleScale(t.turn, width)
 		class, lane = Angle, delta.Lane{Bits: uint8(width), Wraps: true}
 		encoding += fmt.Sprintf(" angle=%g bits=%d", t.turn, width)
 	case t.step > 0 || t.bits > 0:
@@ -74,7 +74,7 @@ func angleScale(turn float64, bits int) quantize.Scale {
 	step, half := math.Ldexp(turn, -bits), math.Ldexp(1, bits-1)
 	return quantize.Scale{
 		Step: step, InvStep: 1 / step, Low: -half, High: half - 1, LowValue: -half * step, HighValue: (half - 1) * step,
-		CaptureMin: math.MinInt32, CaptureMax: math.MaxInt32, Shift: uint64(32 - bits),
+		CaptureMin: math.MinInt32, CaptureMax: math.MaxInt32, Shift: uint64(32 - bits), Turn: turn,
 	}
 }
 
@@ -148,17 +148,9 @@ func captureAngles[T anyFloat](n *number, env *Env, b *fieldBatch) {
 }
 
 func applyQuantized[T anyFloat](n *number, b *fieldBatch) {
-	origin, step, low, high := n.scale.Origin, n.scale.Step, int32(n.scale.Low), int32(n.scale.High)
 	lanes, offset := b.unchecked(), b.offset
 	for i, p := range b.values {
-		steps := int32(*lanes.at(i))
-		v := origin + float64(float64(steps)*step)
-		if steps <= low {
-			v = n.scale.LowValue
-		} else if steps >= high {
-			v = n.scale.HighValue
-		}
-		*fieldAt[T](p, offset) = T(v)
+		*fieldAt[T](p, offset) = T(n.scale.Float(*lanes.at(i)))
 	}
 }
 
@@ -167,14 +159,19 @@ func (n *number) sanitize(env *Env, v float64) float64 {
 	switch {
 	case !finite(v):
 		countNotFinite(env, n.name)
-		if math.IsNaN(v) {
-			v = 0
-		}
 	case v >= n.min && v <= n.max:
 	case n.kind == reflect.Float32 && float32(v) >= float32(n.min) && float32(v) <= float32(n.max):
 		return v // as near to the bound as the type gets
 	default:
 		countClamped(env, n.name)
+	}
+	return n.nearestInRange(v)
+}
+
+// nearestInRange clamps v to the number's range. It takes NaN as 0.
+func (n *number) nearestInRange(v float64) float64 {
+	if math.IsNaN(v) {
+		v = 0
 	}
 	return min(max(v, n.min), n.max)
 }

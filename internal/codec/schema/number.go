@@ -33,8 +33,7 @@ type number struct {
 
 	// For floats.
 	min, max  float64
-	scale     quantize.Scale // its steps; a rawFloat has those that were declared, for near
-	turn      float64        // an angle's full circle
+	scale     quantize.Scale // its steps; a rawFloat has those that were declared, for near and for its Turn
 	sanitized bool           // a rawFloat is kept finite and within [min, max]
 
 	low, high int64 // the range of an integer; high also bounds a quaternion's counts of steps
@@ -173,8 +172,8 @@ func (n *number) near(a, b []uint32) bool {
 	}
 	x, y := n.rawFloatOf(a), n.rawFloatOf(b)
 	switch {
-	case n.turn > 0:
-		return math.Abs(math.Remainder(x-y, n.turn)) <= n.scale.Step
+	case n.scale.Turn > 0:
+		return math.Abs(math.Remainder(x-y, n.scale.Turn)) <= n.scale.Step
 	case n.scale.Step > 0:
 		return math.Abs(x-y) <= n.scale.Step
 	}

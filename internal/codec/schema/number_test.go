@@ -149,6 +149,23 @@ func TestQuaternions(t *testing.T) {
 	assertArrivesAs(t, "quat", quat{X: float32(math.NaN())}, quat{W: 1}, notFinite)
 }
 
+func TestLargestOfBreaksTiesTowardsW(t *testing.T) {
+	floats := [4]float64{0, 0.5, -0.5, -1}
+	for choice := range 256 {
+		var q [4]float64
+		for k := range q {
+			q[k] = floats[choice>>(2*k)%4]
+		}
+		want := 3
+		for k, v := range q {
+			if math.Abs(v) > math.Abs(q[want]) {
+				want = k
+			}
+		}
+		assert.EqualValues(t, want, largestOf(q[0], q[1], q[2], q[3]), "%v", q)
+	}
+}
+
 func TestAnyLanesGiveValuesInRange(t *testing.T) {
 	type state struct {
 		Pos   float32    `net:"min=-2,max=3,step=0.1"`

@@ -66,13 +66,8 @@ func (c *compiler) addQuaternion(at location, t tag) {
 func captureQuaternions[T anyFloat](n *number, env *Env, b *fieldBatch) {
 	for i, p := range b.values {
 		q, lanes := fieldAt[[4]T](p, b.offset), b.lanes[i*b.stride:][:4]
-		largest, lengthSquared := 3, 0.0
-		for k, v := range q {
-			lengthSquared += float64(v) * float64(v)
-			if math.Abs(float64(v)) > math.Abs(float64(q[largest])) {
-				largest = k
-			}
-		}
+		x, y, z, w := float64(q[0]), float64(q[1]), float64(q[2]), float64(q[3])
+		lengthSquared := x*x + y*y + z*z + w*w
 		if lengthSquared == 0 || !finite(lengthSquared) {
 			if lengthSquared != 0 {
 				countNotFinite(env, n.name)
@@ -80,13 +75,25 @@ func captureQuaternions[T anyFloat](n *number, env *Env, b *fieldBatch) {
 			clear(lanes)
 			continue
 		}
+		largest := largestOf(x, y, z, w)
 		// q and -q are one rotation, so the float that is left out can be taken as positive.
 		scale := math.Copysign(n.scale.InvStep/math.Sqrt(lengthSquared), float64(q[largest]))
 		lanes[0] = uint32(3 - largest)
-		for k := 1; k < 4; k++ {
-			lanes[k] = round(float64(q[(largest+k)%4]) * scale)
-		}
+		lanes[1] = round(float64(q[(largest+1)%4]) * scale)
+		lanes[2] = round(float64(q[(largest+2)%4]) * scale)
+		lanes[3] = round(float64(q[(largest+3)%4]) * scale)
 	}
+}
+
+// largestOf returns the index of the finite float of the greatest magnitude. A tie goes to w, or else to the first.
+// It has no branches, as they could not be predicted from one value to the next.
+func largestOf(x, y, z, w float64) uint {
+	magnitude := func(v float64) uint64 { return math.Float64bits(v) &^ (1 << 63) }
+	isBelow := func(a, b uint64) uint { return uint((a - b) >> 63) }
+	mx, my, mz, mw := magnitude(x), magnitude(y), magnitude(z), magnitude(w)
+	most := max(mx, my, mz, mw)
+	first := isBelow(mx, most) * (1 + isBelow(my, most))
+	return (first | (isBelow(mw, most) - 1)) % 4
 }
 
 func applyQuaternions[T anyFloat](n *number, b *fieldBatch) {
@@ -96,17 +103,19 @@ func applyQuaternions[T anyFloat](n *number, b *fieldBatch) {
 }
 
 func setQuaternion[T anyFloat](n *number, q *[4]T, lanes []uint32) {
-	largest, largestSquared := 3-int(lanes[0]&3), 1.0
-	for k := 1; k < 4; k++ {
-		v := float64(min(max(int64(int32(lanes[k])), -n.high), n.high)) * n.scale.Step
-		q[(largest+k)%4] = T(v)
-		largestSquared -= float64(v * v)
+	high, step := n.high, n.scale.Step
+	floatOf := func(lane uint32) float64 { return float64(min(max(int64(int32(lane)), -high), high)) * step }
+	c, b, a := floatOf(lanes[3]), floatOf(lanes[2]), floatOf(lanes[1])
+	largest := 3 - lanes[0]%4
+	largestSquared := 1 - float64(a*a) - float64(b*b) - float64(c*c)
+	q[(largest+1)%4], q[(largest+2)%4], q[(largest+3)%4] = T(a), T(b), T(c)
+	if largestSquared >= 0 {
+		q[largest] = T(math.Sqrt(largestSquared))
+		return
 	}
-	q[largest] = T(math.Sqrt(max(largestSquared, 0)))
-	if largestSquared < 0 {
-		// Coarse steps, or a hostile sender, made the three too long.
-		for k := range q {
-			q[k] /= T(math.Sqrt(1 - largestSquared))
-		}
+	// Coarse steps, or a hostile sender, made the three too long.
+	q[largest] = 0
+	for k := range q {
+		q[k] /= T(math.Sqrt(1 - largestSquared))
 	}
 }
