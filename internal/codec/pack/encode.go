@@ -10,8 +10,10 @@ func (p *Packer) encode(n *node, v reflect.Value, depth int) (err error) {
 	case n.form == asReference:
 		return e.EncodeUint(uint64(p.toWire(v.Uint())))
 	case n.form == asAny:
+		p.needsScan = true
 		return p.encodeAny(n, v, depth)
 	case n.form == asCustom:
+		p.needsScan = true
 		return e.EncodeValue(v)
 	case n.form == asBytes:
 		return e.EncodeBytes(v.Bytes())
@@ -40,6 +42,10 @@ func (p *Packer) encode(n *node, v reflect.Value, depth int) (err error) {
 		p.countMemory(n, v.Len())
 	}
 	err = p.encoder.EncodeArrayLen(v.Len())
+	if flat := n.flatElem; flat != nil && !p.named && depth+flat.depth < maxDepth {
+		p.encodeFlatElements(flat, v)
+		return err
+	}
 	for i := 0; i < v.Len() && err == nil; i++ {
 		err = p.encode(n.elem, v.Index(i), depth+1)
 	}
@@ -69,6 +75,7 @@ func (p *Packer) encodeMap(n *node, v reflect.Value, depth int) error {
 	if count == 0 {
 		return p.encoder.EncodeMapLen(0)
 	}
+	p.needsScan = true
 	key, value := p.borrow(n.key.typ), p.borrow(n.elem.typ)
 	defer p.release(key, value)
 	if p.insideAny && n.key.form != asAny && !n.key.isString() {

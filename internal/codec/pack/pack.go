@@ -34,6 +34,7 @@ type Packer struct {
 	named     bool
 	lenient   bool
 	insideAny bool
+	needsScan bool   // the output may hold a map to sort, a float to refuse, or bytes that a type's own encoder wrote
 	data      []byte // what in reads
 	memory    int64  // bytes that the value's containers have taken so far
 }
@@ -47,12 +48,16 @@ func (p *Packer) Marshal(t *Type, pointer reflect.Value, toWire func(uint64) uin
 	}
 	p.out.Reset()
 	p.toWire, p.named, p.insideAny, p.memory = toWire, t.Named, false, 0
+	p.needsScan = t.Finite || t.Named
 	if err := p.encode(t.root, pointer.Elem(), 0); err != nil {
 		return nil, err
 	}
 	data := p.out.Bytes()
 	if p.memory > memoryLimit(int64(len(data))) {
 		return nil, errTooLarge // the receiver would refuse it, and the sender can tell the game
+	}
+	if !p.needsScan {
+		return data, nil
 	}
 	if err := p.scanner.scan(data, true, t.Finite); err != nil {
 		return nil, err

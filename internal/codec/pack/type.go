@@ -43,8 +43,9 @@ type node struct {
 	form      form
 	key, elem *node
 	fields    []field
-	isKey     bool // of a map
-	plain     bool // it cannot hold a reference; false in a recursive type
+	flatElem  *flatType // of a slice or array whose elements are flat, else nil
+	isKey     bool      // of a map
+	plain     bool      // it cannot hold a reference; false in a recursive type
 }
 
 // field is a field of a struct that travels.
@@ -114,6 +115,9 @@ func (t *Type) inspect(typ reflect.Type, ancestors []*node) (n *node, signature 
 		n.form = asBytes
 	}
 	n.plain = err == nil && n.elem.plain && (n.key == nil || n.key.plain)
+	if n.plain && (typ.Kind() == reflect.Slice || typ.Kind() == reflect.Array) {
+		n.flatElem = flatten(n.elem)
+	}
 	return n, signature + element, err
 }
 
