@@ -20,8 +20,6 @@ type Run struct {
 	Rows, Newer, Older [MaxRun]*Vector // padded rows
 	// Ends is set by encoding: the writer's length after each record.
 	Ends [MaxRun]int32
-	// Prefetch is ignored.
-	Prefetch [3]*Vector
 }
 
 // all returns a bit for each record.

@@ -14,7 +14,7 @@ func (n *node) clearReferences(v reflect.Value, dead func(uint64) bool, depth in
 		return true
 	}
 	depth++
-	if n.form != byKind || depth > maxDepth {
+	if n.plain || n.form != byKind || depth > maxDepth {
 		return false
 	}
 	switch n.typ.Kind() {

@@ -134,8 +134,10 @@ func applyInts[T anyInt](n *number, b *fieldBatch) {
 			*fieldAt[T](p, offset) = v
 		}
 	case n.clamps():
+		// In 64 bits the compiler clamps without branches, which it does not for bytes.
+		low, high := n.low, n.high
 		for i, p := range b.values {
-			*fieldAt[T](p, offset) = min(max(T(int32(*lanes.at(i))), low), high)
+			*fieldAt[T](p, offset) = T(min(max(int64(T(int32(*lanes.at(i)))), low), high))
 		}
 	default:
 		// An angle's high is the mask of its bits. Any other integer keeps them all.
