@@ -12,7 +12,7 @@ type reader struct {
 	runKernel
 	bits    reg.GPVirtual // the input from kernelArgs.cursor on: maxBits or more at the start of a vector
 	left    reg.GPVirtual // how many of those maxBits are unread; negative if the vector is too long
-	width   reg.GPVirtual // delta.maxCodeBits
+	width   reg.GPVirtual // delta.shortCodeBits
 	classes reg.GPVirtual // kernelArgs.classes
 }
 
@@ -20,7 +20,7 @@ type reader struct {
 func read() {
 	r := reader{runKernel: beginRunKernel("readAVX2"), left: build.GP64(), width: build.GP64()}
 	r.classes = load(r.args.field("classes"))
-	build.MOVL(operand.U32(constantNamed("maxCodeBits")), r.width.As32())
+	build.MOVL(operand.U32(constantNamed("shortCodeBits")), r.width.As32())
 	r.bits = r.input(load(r.args.field("cursor")), 0)
 	empty := zeros()
 
@@ -33,7 +33,7 @@ func read() {
 
 	build.Label("vector")
 	build.VMOVDQU(empty, at(row, 0))
-	escapedMask := r.readVector(model, row)
+	rareCases := r.readVector(model, row)
 	r.advance()
 	build.ADDQ(operand.U8(vectorBytes), row)
 	build.ADDQ(operand.U32(sizes.Sizeof(structNamed("vectorModel"))), model.address)
@@ -49,7 +49,7 @@ func read() {
 	build.Label("stop")
 	build.VZEROUPPER()
 	build.RET()
-	escapedMask()
+	rareCases()
 }
 
 // input returns maxBits or more of the input, from some bytes after a position on.
@@ -82,20 +82,33 @@ func (r reader) skip(n reg.GPVirtual) {
 	build.SUBQ(n, r.left)
 }
 
-// window returns the bits that index a decode table.
-func (r reader) window() reg.GPVirtual {
-	window := build.GP64()
+// lookUp emits a lookup of the next code, by which find loads an entry and returns the code's length. It tries the next
+// shortCodeBits first. It returns a function that emits the second try, with all bits, out of the way.
+func (r reader) lookUp(find func(window reg.GPVirtual) (codeLength reg.GPVirtual)) (longCode func()) {
+	long, found, window := newLabel("long"), newLabel("found"), build.GP64()
 	build.BZHIL(r.width.As32(), r.bits.As32(), window.As32())
-	return window
+	build.CMPL(find(window).As32(), r.width.As32())
+	build.JA(long)
+	build.Label(string(found))
+	return func() {
+		build.Label(string(long))
+		window := load(r.bits)
+		build.ANDL(operand.U32(1<<constantNamed("maxCodeBits")-1), window.As32())
+		find(window)
+		build.JMP(found)
+	}
 }
 
-// readVector reads a mask and its residuals. It returns a function that emits the code for an escaped mask, out of the way.
-func (r reader) readVector(model pointer, row reg.GPVirtual) (escapedMask func()) {
-	entry, window := model.follow("maskTable", "maskEntry"), r.window()
+// readVector reads a mask and its residuals. It returns a function that emits the code for long codes and escaped masks.
+func (r reader) readVector(model pointer, row reg.GPVirtual) (rareCases func()) {
+	entry := model.follow("maskTable", "maskEntry")
 	length, mask, table, lane := build.GP64(), build.GP64(), build.GP64(), build.GP64()
-	build.MOVBLZX(entry.field("length").Idx(window, 4), length.As32())
-	build.MOVWLZX(entry.field("firstTable").Idx(window, 4), table.As32())
-	build.MOVBLZX(entry.field("mask").Idx(window, 4), mask.As32())
+	longMask := r.lookUp(func(window reg.GPVirtual) reg.GPVirtual {
+		build.MOVBLZX(entry.field("length").Idx(window, 4), length.As32())
+		build.MOVWLZX(entry.field("firstTable").Idx(window, 4), table.As32())
+		build.MOVBLZX(entry.field("mask").Idx(window, 4), mask.As32())
+		return length
+	})
 	build.MOVL(operand.U32(maxBits), r.left.As32())
 	r.skip(length)
 	build.CMPL(table.As32(), operand.U32(constantNamed("escapedMask")))
@@ -105,7 +118,7 @@ func (r reader) readVector(model pointer, row reg.GPVirtual) (escapedMask func()
 
 	build.Label("lane")
 	build.ADDQ(model.field("decodeTable"), table)
-	r.readLane(pointer{table, "decodeEntry"}, indexed(row, lane, 4))
+	longClass := r.readLane(pointer{table, "decodeEntry"}, indexed(row, lane, 4))
 	build.BLSRL(mask.As32(), mask.As32())
 	build.Label("nextLane")
 	build.TZCNTL(mask.As32(), lane.As32())
@@ -114,6 +127,8 @@ func (r reader) readVector(model pointer, row reg.GPVirtual) (escapedMask func()
 	build.Label("done")
 
 	return func() {
+		longMask()
+		longClass()
 		build.Label("escaped")
 		lanes := build.GP64()
 		build.MOVQ(model.field("laneMask"), mask)
@@ -124,16 +139,21 @@ func (r reader) readVector(model pointer, row reg.GPVirtual) (escapedMask func()
 	}
 }
 
-// readLane reads one residual with a lane's table.
-func (r reader) readLane(table pointer, to operand.Mem) {
-	window, length, class, value := r.window(), build.GP64(), build.GP64(), build.GP64()
-	build.MOVBLZX(table.field("length").Idx(window, 2), length.As32())
-	build.MOVBLZX(table.field("class").Idx(window, 2), class.As32())
+// readLane reads one residual with a lane's table. It returns a function that emits the code for a long code.
+func (r reader) readLane(table pointer, to operand.Mem) (longCode func()) {
+	length, codeLength, class, value := build.GP64(), build.GP64(), build.GP64(), build.GP64()
+	classes := pointer{r.classes, "kernelClass"}
+	longCode = r.lookUp(func(window reg.GPVirtual) reg.GPVirtual {
+		build.MOVBLZX(table.field("length").Idx(window, 2), length.As32())
+		build.MOVBLZX(table.field("class").Idx(window, 2), class.As32())
+		build.MOVL(length.As32(), codeLength.As32())
+		build.SUBL(classes.field("raw").Idx(class, 8), codeLength.As32())
+		return codeLength
+	})
 	build.BZHIQ(length, r.bits, value)
 	r.skip(length)
-	classes := pointer{r.classes, "kernelClass"}
-	build.SUBL(classes.field("raw").Idx(class, 8), length.As32())
-	build.SHRXQ(length, value, value)
+	build.SHRXQ(codeLength, value, value)
 	build.ADDL(classes.field("lowest").Idx(class, 8), value.As32())
 	build.MOVL(value.As32(), to)
+	return longCode
 }

@@ -329,7 +329,7 @@ long:
 TEXT ·readAVX2(SB), NOSPLIT, $0-8
 	MOVQ  args+0(FP), AX
 	MOVQ  104(AX), BX
-	MOVL  $0x00000009, DX
+	MOVL  $0x00000007, DX
 	MOVQ  88(AX), CX
 	MOVQ  CX, SI
 	SHRQ  $0x03, SI
@@ -353,27 +353,36 @@ vector:
 	MOVBLZX (CX)(R10*4), R9
 	MOVWLZX 2(CX)(R10*4), R11
 	MOVBLZX 1(CX)(R10*4), R10
-	MOVL    $0x00000038, CX
-	SHRXQ   R9, SI, SI
-	SUBQ    R9, CX
-	CMPL    R11, $0x0000ffff
-	JE      escaped
-	TZCNTL  R10, R9
-	JC      done
+	CMPL    R9, DX
+	JA      long6
+
+found7:
+	MOVL   $0x00000038, CX
+	SHRXQ  R9, SI, SI
+	SUBQ   R9, CX
+	CMPL   R11, $0x0000ffff
+	JE     escaped
+	TZCNTL R10, R9
+	JC     done
 
 lane:
 	ADDQ    312(R8), R11
-	BZHIL   DX, SI, R12
-	MOVBLZX (R11)(R12*2), R13
-	MOVBLZX 1(R11)(R12*2), R11
-	BZHIQ   R13, SI, R12
-	SHRXQ   R13, SI, SI
-	SUBQ    R13, CX
-	SUBL    4(BX)(R11*8), R13
-	SHRXQ   R13, R12, R12
-	ADDL    (BX)(R11*8), R12
-	MOVL    R12, (DI)(R9*4)
-	BLSRL   R10, R10
+	BZHIL   DX, SI, R13
+	MOVBLZX (R11)(R13*2), R12
+	MOVBLZX 1(R11)(R13*2), R14
+	MOVL    R12, R13
+	SUBL    4(BX)(R14*8), R13
+	CMPL    R13, DX
+	JA      long8
+
+found9:
+	BZHIQ R12, SI, R11
+	SHRXQ R12, SI, SI
+	SUBQ  R12, CX
+	SHRXQ R13, R11, R11
+	ADDL  (BX)(R14*8), R11
+	MOVL  R11, (DI)(R9*4)
+	BLSRL R10, R10
 
 nextLane:
 	TZCNTL R10, R9
@@ -414,6 +423,23 @@ stop:
 	VZEROUPPER
 	RET
 
+long6:
+	MOVQ    SI, R10
+	ANDL    $0x000001ff, R10
+	MOVBLZX (CX)(R10*4), R9
+	MOVWLZX 2(CX)(R10*4), R11
+	MOVBLZX 1(CX)(R10*4), R10
+	JMP     found7
+
+long8:
+	MOVQ    SI, R13
+	ANDL    $0x000001ff, R13
+	MOVBLZX (R11)(R13*2), R12
+	MOVBLZX 1(R11)(R13*2), R14
+	MOVL    R12, R13
+	SUBL    4(BX)(R14*8), R13
+	JMP     found9
+
 escaped:
 	MOVQ    280(R8), R10
 	POPCNTQ R10, R9
@@ -429,13 +455,13 @@ TEXT ·reconstructAVX2(SB), NOSPLIT, $0-8
 	MOVQ (AX), CX
 	XORL DX, DX
 
-model6:
+model10:
 	CMPQ 40(AX)(DX*8), $0x00
-	JE   unused7
+	JE   unused11
 	MOVQ 24(AX)(DX*8), BX
 	XORL SI, SI
 
-vector8:
+vector12:
 	VPBROADCASTD 60(AX), Y0
 	VPMULLD      (BX), Y0, Y0
 	VPSRLQ       $0x20, Y0, Y1
@@ -444,7 +470,7 @@ vector8:
 	VPXOR        Y4, Y4, Y4
 	MOVQ         40(AX)(DX*8), DI
 
-record9:
+record13:
 	TZCNTQ    DI, R8
 	MOVQ      12312(CX)(R8*8), R9
 	VMOVDQU   (R9)(SI*1), Y5
@@ -479,24 +505,24 @@ record9:
 	VPSRAVD   96(BX), Y5, Y5
 	VMOVDQU   Y5, (R9)(SI*1)
 	BLSRQ     DI, DI
-	JNE       record9
+	JNE       record13
 	ADDQ      $0x00000140, BX
 	ADDQ      $0x20, SI
 	CMPQ      SI, 16(AX)
-	JB        vector8
+	JB        vector12
 
-unused7:
+unused11:
 	XORL $0x01, DX
-	JNE  model6
+	JNE  model10
 	XORL DX, DX
 
-model10:
+model14:
 	CMPQ 40(AX)(DX*8), $0x00
-	JE   unused11
+	JE   unused15
 	MOVQ 24(AX)(DX*8), BX
 	XORL SI, SI
 
-vector12:
+vector16:
 	CMPQ         264(BX), $0x00
 	JE           skip
 	VPBROADCASTD 56(AX), Y0
@@ -506,7 +532,7 @@ vector12:
 	VMOVDQU      64(BX), Y2
 	MOVQ         40(AX)(DX*8), R8
 
-record13:
+record17:
 	TZCNTQ    R8, R9
 	MOVQ      12312(CX)(R9*8), R10
 	MOVQ      12824(CX)(R9*8), R9
@@ -526,17 +552,17 @@ record13:
 	VPSRAVD   96(BX), Y3, Y3
 	VMOVDQU   Y3, (R10)(SI*1)
 	BLSRQ     R8, R8
-	JNE       record13
+	JNE       record17
 
 skip:
 	ADDQ $0x00000140, BX
 	ADDQ $0x20, SI
 	CMPQ SI, 16(AX)
-	JB   vector12
+	JB   vector16
 
-unused11:
+unused15:
 	XORL $0x01, DX
-	JNE  model10
+	JNE  model14
 	VZEROUPPER
 	RET
 

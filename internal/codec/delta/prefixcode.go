@@ -16,6 +16,10 @@ const (
 	maxLaneBits = (maxCodeBits + VectorLanes) + (maxCodeBits + classBits) + 30
 )
 
+// shortCodeBits is how many bits of input a decode table is tried with first. They decide all but the rare
+// codes, and index only the start of the table, so that the tables of many models stay in the cache together.
+const shortCodeBits = 7
+
 // classify splits a residual into a size class and a number of raw low
 // bits. Residuals below 16 are classes of their own; above, each bit length has two classes.
 func classify(residual uint32) (class uint8, raw uint) {
@@ -89,7 +93,10 @@ func newPrefixCode(l *codeLengths, rawBits int) *prefixCode {
 
 // next decodes the symbol at the start of window and returns its length in bits.
 func (c *prefixCode) next(window uint64, rawBits uint) (symbol uint8, n uint) {
-	entry := c.decode[window&(1<<maxCodeBits-1)]
+	entry := c.decode[window&(1<<shortCodeBits-1)]
+	if entry&15 > shortCodeBits {
+		entry = c.decode[window&(1<<maxCodeBits-1)]
+	}
 	n = uint(entry & 15)
 	if entry >= escape<<4 {
 		return uint8(window >> n & (1<<rawBits - 1)), n + rawBits
