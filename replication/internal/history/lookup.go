@@ -70,13 +70,26 @@ func (h *History) Gather(out []*delta.Vector, number int, members uint64, snapsh
 		if found == 0 {
 			continue
 		}
-		rest &^= found
 		entry, oldRows := h.entries.at(h.entryOf[at]), h.oldRows.items
-		for ; found != 0; found &= found - 1 {
+		if found == members { // the common case, which needs no ranks
+			for n := range out[:bits.OnesCount64(found)] {
+				out[n] = &oldRows[int(entry[bits.TrailingZeros64(found)%BlockSize])&(len(oldRows)-1)]
+				found &= found - 1
+			}
+			return
+		}
+		for rest &^= found; found != 0; found &= found - 1 {
 			out[rank(members, found)] = &oldRows[int(entry[bits.TrailingZeros64(found)%BlockSize])&(len(oldRows)-1)]
 		}
 	}
-	for b := h.blocks[number]; rest != 0; rest &= rest - 1 {
+	b := h.blocks[number]
+	if rest == members {
+		for n := range out[:bits.OnesCount64(rest)] {
+			out[n] = b.rows[bits.TrailingZeros64(rest)%BlockSize]
+			rest &= rest - 1
+		}
+	}
+	for ; rest != 0; rest &= rest - 1 {
 		out[rank(members, rest)] = b.rows[bits.TrailingZeros64(rest)%BlockSize]
 	}
 }

@@ -40,6 +40,35 @@ func (h *History) PutRun(number int, members uint64, snapshot int64, rows *delta
 	}
 }
 
+// PutChanged is PutRun for slots of any blocks. It leaves out those whose lanes are as they were.
+func (h *History) PutChanged(slots []uint32, snapshot int64, rows *delta.Vector, vectors int) {
+	next := h.oldRows.add(len(slots) * vectors)
+	old := h.oldRows.at(next)
+	for n := 0; n < len(slots); {
+		number := slots[n] / BlockSize
+		b, changed := h.blocks[number], uint64(0)
+		var entry *[BlockSize]uint32
+		for ; n < len(slots) && slots[n]/BlockSize == number; n++ {
+			i, row := slots[n]%BlockSize, rows.Next(n*vectors)
+			newest := b.rows[i]
+			if !newest.Differs(row) && (vectors == 1 || newest.Equal(row, vectors)) {
+				continue
+			}
+			if entry == nil {
+				entry = h.entry(snapshot, int(number), 1<<i)
+			}
+			changed |= 1 << i
+			entry[i], b.last[i] = next, snapshot
+			old.Set(newest, vectors)
+			newest.Set(row, vectors)
+			next += uint32(vectors)
+			old = h.oldRows.at(next)
+		}
+		h.changed[h.position(snapshot, int(number))] |= changed
+	}
+	h.oldRows.head = next // gives back the room that was not needed
+}
+
 // Put gives a slot a row as of any snapshot, also one before its last or its first.
 func (h *History) Put(slot int, snapshot int64, row delta.Row) {
 	number, i := slot/BlockSize, slot%BlockSize

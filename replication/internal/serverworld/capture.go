@@ -72,12 +72,12 @@ func (w *World) captureChunk(info *archetypeInfo, archetype, from int, entities 
 			m.Schema.CaptureLanes(&w.Env, column.Read(world, m.Type, archetype, from, w.pointers[:len(entities)]), rows.Lanes[m.Lane:], stride)
 		}
 	}
-	unread := 0 // the first entity that interest has yet to be given
+	unread := 0 // the first entity whose lanes the store and interest have yet to be given
 	for i, pointer := range column.Read(world, plan.MetaType, archetype, from, w.pointers[:len(entities)]) {
 		m := schema.As[plan.Meta](pointer)
 		if m.ID == 0 || m.Instance != w.inst || m.Kind != info.kind {
 			if !w.repairMeta(world.Entry(entities[i]), m, info.kind) {
-				w.readInterest(archetype, from+unread, w.indices[unread:i])
+				w.finishEntities(archetype, from, unread, i)
 				unread = i + 1
 				continue
 			}
@@ -87,12 +87,12 @@ func (w *World) captureChunk(info *archetypeInfo, archetype, from int, entities 
 		if len(info.initial) > 0 {
 			w.renewInitialRow(w.entities[index], info.initial)
 		}
-		if info.lanesOnly {
-			w.Store.RecordPadded(index, m.Owner, shape, delta.VectorAt(rows.Lanes[i*stride:]))
-		} else {
+		if sameHeader := w.Store.Keep(index, m.Owner, shape); !sameHeader || !info.lanesOnly {
 			row := delta.Row{Lanes: rows.Lanes[i*stride:][:len(shape.Row.Lanes)], Blobs: rows.Blobs}
-			w.completeRow(w.entities[index], shape, row)
-			w.Store.Record(index, m.Owner, shape, row)
+			sameBlobs := info.lanesOnly || w.completeRow(w.entities[index], shape, row)
+			if !sameHeader || !sameBlobs {
+				w.Store.Record(index, m.Owner, shape, row)
+			}
 		}
 		if m.Owner != 0 {
 			if owner := w.clients[m.Owner]; owner != nil {
@@ -106,14 +106,19 @@ func (w *World) captureChunk(info *archetypeInfo, archetype, from int, entities 
 			w.dormancy.falling = append(w.dormancy.falling, w.entities[index])
 		}
 	}
-	w.readInterest(archetype, from+unread, w.indices[unread:len(entities)])
+	w.finishEntities(archetype, from, unread, len(entities))
 }
 
-// readInterest gives the interest index consecutive entities of an archetype, while their values are in the cache.
-// Awake ones can wait until the game sets a view rule, since every snapshot reads them.
-func (w *World) readInterest(archetype, from int, indices []uint32) {
+// finishEntities gives the store and the interest index a range of the chunk that starts at a row of an archetype.
+func (w *World) finishEntities(archetype, row, from, to int) {
+	if from == to {
+		return
+	}
+	shape := w.chunkShape
+	w.Store.RecordLanes(w.indices[from:to], shape, delta.VectorAt(w.chunkRows.Lanes[from*shape.Format.Stride():]))
+	// Interest can do without awake entities until the game sets a view rule, since every snapshot reads them.
 	if w.Filtered() || w.archetypes[archetype].dormant {
-		w.Interest.Read(archetype, from, indices)
+		w.Interest.Read(archetype, row+from, w.indices[from:to])
 	}
 }
 
@@ -131,17 +136,19 @@ func (w *World) repairMeta(e *donburi.Entry, m *plan.Meta, kind *plan.Kind) bool
 }
 
 // reuseBlobs starts a row's blobs as the last snapshot's, so that capturing unchanged ones allocates nothing.
-func (w *World) reuseBlobs(e *entityState, shape *snapshot.Shape, row delta.Row) {
+// It returns the last ones.
+func (w *World) reuseBlobs(e *entityState, shape *snapshot.Shape, row delta.Row) (last []string) {
 	if len(row.Blobs) > 0 {
-		last, _ := w.Store.Last(plan.Index(e.id), shape)
-		clear(row.Blobs[copy(row.Blobs, last.Blobs):])
+		last = w.Store.LastBlobs(plan.Index(e.id), shape)
+		clear(row.Blobs[copy(row.Blobs, last):])
 	}
+	return last
 }
 
-// completeRow adds anchors, throttled values and blobs to an observer's row,
-// and saves the row if the entity is of a reliable kind or lag-compensated.
-func (w *World) completeRow(e *entityState, shape *snapshot.Shape, row delta.Row) {
-	w.reuseBlobs(e, shape, row)
+// completeRow adds anchors, throttled values and blobs to an observer's row, and saves the row if the
+// entity is of a reliable kind or lag-compensated. It reports whether the blobs are as they were.
+func (w *World) completeRow(e *entityState, shape *snapshot.Shape, row delta.Row) (sameBlobs bool) {
+	lastBlobs := w.reuseBlobs(e, shape, row)
 	for i := range shape.Members {
 		if m := &shape.Members[i]; m.Simulate != nil {
 			w.writeAnchor(e, m, row)
@@ -158,6 +165,7 @@ func (w *World) completeRow(e *entityState, shape *snapshot.Shape, row delta.Row
 	if shape.LagCompensated {
 		w.saveForRewind(e, shape, row)
 	}
+	return slices.Equal(row.Blobs, lastBlobs)
 }
 
 // throttledRow returns an entity's last row if a throttled member is not due in this snapshot. Entities take turns, to spread the bytes.

@@ -1,10 +1,5 @@
 package snapshot
 
-import (
-	"cmp"
-	"slices"
-)
-
 // This file remembers what each datagram carried, and turns its ack into rows that the client holds.
 
 // sentLog holds the segments of the datagrams that may still be acknowledged.
@@ -54,9 +49,14 @@ func (l *sentLog) forgetBefore(seq int64) {
 // takeAcks applies the acks that have come since the last snapshot.
 func (s *Sender) takeAcks() {
 	l := &s.sentLog
-	for _, seq := range s.acks {
-		awaited := l.segments[l.forgotten:]
-		i, _ := slices.BinarySearchFunc(awaited, seq, func(segment sentSegment, seq int64) int { return cmp.Compare(segment.seq, seq) })
+	awaited, i := l.segments[l.forgotten:], 0
+	for _, seq := range s.acks { // they are nearly in order, so each search starts where the last has ended
+		for i > 0 && awaited[i-1].seq >= seq {
+			i--
+		}
+		for i < len(awaited) && awaited[i].seq < seq {
+			i++
+		}
 		for ; i < len(awaited) && awaited[i].seq == seq; i++ {
 			segment := &awaited[i]
 			s.newestAcked = max(s.newestAcked, segment.snapshot)

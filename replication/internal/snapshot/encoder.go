@@ -17,11 +17,12 @@ type Encoder struct {
 	preEncoded bitio.Writer // the arena of its part of the pre-encoding, which all encoders read
 	records    recordTables
 	shared     sharedSegments
-	motion     motionCache
 	lastTables struct { // the last result of tablesMessage
 		from, to *delta.CodeTables
 		message  []byte
 	}
+
+	motion []*blockMotion // by block; nil until needed
 
 	run           runWriter
 	foundOversize bool // among the results of the last recordsOf
@@ -52,7 +53,6 @@ func (e *Encoder) reset() {
 	e.preEncoded.Reset()
 	e.records.reset()
 	e.shared.reset()
-	e.motion.reset()
 }
 
 func (e *Encoder) marks() []uint64 {

@@ -48,7 +48,7 @@ func (s *Sender) setMoving(sp span, ref baselineRef, snapshot int64, moving []ui
 	p.usable(moving, sp.first, ref, snapshot)
 	for w := range moving {
 		if moving[w] != 0 {
-			moving[w] &= s.encoder.moving(sp.page*pageWords+sp.first+w, ref)
+			moving[w] &= s.encoder.moving(sp.page*pageWords+sp.first+w, snapshot-int64(ref.age))
 		}
 	}
 	return nil

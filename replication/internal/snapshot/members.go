@@ -10,12 +10,21 @@ import (
 //
 //	predicted  1 bit, in a direct page with a paired baseline. After a 1: the slots that were in motion
 //	           between the baseline's two rows, then a list to add to those, and a list to take from them
-//	range      1 bit. After a 1: a first slot and a count of slots, and a list to take from those
+//	range      1 bit. After a 1: a 1 for the whole span, or a 0, a first slot and a count; then a list to take from those
 //	list       otherwise
 //
 // A list is a count, and the first slot. If there are more, a Rice parameter (3 bits) follows, and the gap before each in that code.
 
-const riceBits = 3
+const (
+	riceBits  = 3
+	rangeCost = 2 // in listed slots
+)
+
+// isNearlyRange reports whether a set is long, and so nearly a range that no prediction could save much.
+func isNearlyRange(members []uint64) bool {
+	count := countSlots(members)
+	return count >= blockSize && endOfSlots(members)-firstSlot(members)-count <= 1
+}
 
 // memberPrediction is what the server knows of the slots that a client will find to be in motion.
 type memberPrediction struct {
@@ -36,7 +45,6 @@ func readSlot(r *bitio.Reader) int { return 8*r.Below(pageSize/8) + int(r.Read(3
 // writeMembers writes a set of a span's slots. The prediction may be nil.
 func writeMembers(w *bitio.Writer, sp span, ref baselineRef, members []uint64, predicted *memberPrediction) {
 	count, first, end := countSlots(members), firstSlot(members), endOfSlots(members)
-	const rangeCost = 2 // in listed slots
 	listed := min(count, end-first-count+rangeCost)
 	var added, taken slotSet
 	if predicted != nil {
@@ -51,8 +59,10 @@ func writeMembers(w *bitio.Writer, sp span, ref baselineRef, members []uint64, p
 		writeList(w, added[:len(members)])
 		writeList(w, taken[:len(members)])
 	case w.Bool(listed < count):
-		writeSlot(w, first)
-		writeSlot(w, end-first-1)
+		if !w.Bool(first == 0 && end == sp.width*blockSize) {
+			writeSlot(w, first)
+			writeSlot(w, end-first-1)
+		}
 		fillRange(taken[:len(members)], first, end)
 		subtract(taken[:], members)
 		writeList(w, taken[:len(members)])
@@ -71,8 +81,12 @@ func readMembers(r *bitio.Reader, sp span, ref baselineRef, members []uint64, se
 		readList(r, members, true)
 		readList(r, members, false)
 	case r.Bool():
-		first := readSlot(r)
-		fillRange(members, first, first+readSlot(r)+1)
+		first, end := 0, sp.width*blockSize
+		if !r.Bool() {
+			first = readSlot(r)
+			end = first + readSlot(r) + 1
+		}
+		fillRange(members, first, end)
 		readList(r, members, false)
 	default:
 		readList(r, members, true)

@@ -128,7 +128,7 @@ func (s *Sender) sendRecords(p *page, sp span, role plan.Role, want []uint64, sh
 		if s.store.shapes.hasBlobs {
 			s.sendWithBlobs(p, sp, key, members)
 		}
-		s.sendSegments(p, sp, key, members, s.prediction(p, sp, key, usable))
+		s.sendSegments(p, sp, key, members, s.prediction(p, sp, key, usable, members))
 	}
 }
 
@@ -154,24 +154,6 @@ func (s *Sender) sendWithBlobs(p *page, sp span, key recordKey, members []uint64
 	subtract(members, changed)
 	key.baseline.withBlobs = true
 	s.sendSegments(p, sp, key, changed, nil)
-}
-
-// prediction returns what the client can work out of a segment's members, or nil if it cannot.
-func (s *Sender) prediction(p *page, sp span, key recordKey, usable []uint64) *memberPrediction {
-	if p.isRoster() || !key.baseline.paired || key.role != plan.Observer {
-		return nil
-	}
-	predicted := &s.encoder.prediction
-	*predicted = memberPrediction{}
-	for w := range usable {
-		word := &p.words[sp.first+w]
-		sure := usable[w] &^ word.owned
-		predicted.unsure[w] = word.mayHave &^ sure
-		if sure != 0 {
-			predicted.moving[w] = s.encoder.moving(p.number*pageWords+sp.first+w, key.baseline) & sure
-		}
-	}
-	return predicted
 }
 
 // sendSegments puts the members into as many segments and datagrams as they take. It changes members.

@@ -1,11 +1,5 @@
 package snapshot
 
-import (
-	"slices"
-
-	"github.com/oyako-net/oyako/internal/ecs/plan"
-)
-
 // This file lets clients share whole segments. Those that see all of a span, and hold it at the same
 // baseline, are sent everything that has changed since then. That is encoded once, and its bytes are copied.
 
@@ -13,16 +7,15 @@ import (
 // Several then fit a datagram, and little room is left over.
 const minSpanVectors, maxSpanVectors = 72, 192
 
-// adjustSpanWidth follows how much of the page has changed in the snapshot. The width seldom changes,
+// adjustSpanWidth follows the size of the rows that have changed in the snapshot. The width seldom changes,
 // since a client whose datagram was lost holds only part of a new span.
-func (p *storePage) adjustSpanWidth() {
-	for p.spanWidth > 1 && p.changedVectors*p.spanWidth > maxSpanVectors*pageWords {
+func (p *storePage) adjustSpanWidth(changedVectors int) {
+	for p.spanWidth > 1 && changedVectors*p.spanWidth > maxSpanVectors*pageWords {
 		p.spanWidth /= 2
 	}
-	if p.spanWidth < pageWords && p.changedVectors*p.spanWidth < minSpanVectors*pageWords {
+	if p.spanWidth < pageWords && changedVectors*p.spanWidth < minSpanVectors*pageWords {
 		p.spanWidth *= 2
 	}
-	p.changedVectors = 0
 }
 
 // sharedSegment is a segment without its span and baseline, for any client with the same usable and unsure slots.
@@ -74,7 +67,7 @@ func (s *Sender) sendShared(p *page, sp span, key recordKey, want, usable []uint
 		if !s.holdsMostOf(block, words, usable) {
 			return false
 		}
-		segment = enc.encodeShared(sp, key, usable, s.prediction(p, sp, key, usable), words)
+		segment = s.encodeShared(p, sp, key, usable)
 	}
 	if segment.words != len(want) {
 		return false
@@ -127,7 +120,8 @@ func (s *Sender) holdsMostOf(block int, words []pageWord, usable []uint64) bool 
 }
 
 // encodeShared adds the segment of all usable slots that have changed since the baseline and can go in runs.
-func (e *Encoder) encodeShared(sp span, key recordKey, usable []uint64, predicted *memberPrediction, words []pageWord) *sharedSegment {
+func (s *Sender) encodeShared(p *page, sp span, key recordKey, usable []uint64) *sharedSegment {
+	e, words := s.encoder, p.words[sp.first:][:len(usable)]
 	store, c, w := e.store, &e.shared, &e.arena
 	block, formats := sp.page*pageWords+sp.first, store.pages[sp.page].formats
 	members, taken := e.rest[:len(usable)], e.taken[:len(usable)]
@@ -150,7 +144,7 @@ func (e *Encoder) encodeShared(sp span, key recordKey, usable []uint64, predicte
 		c.masks = append(c.masks, words[i].mayHave&^usable[i])
 	}
 	c.masks = append(c.masks, members...)
-	writeMembers(w, sp, key.baseline, members, predicted)
+	writeMembers(w, sp, key.baseline, members, s.prediction(p, sp, key, usable, members))
 	segment.middle = w.Len()
 	if isPadded(sp, segment.count) {
 		w.Align()
@@ -166,45 +160,4 @@ func (e *Encoder) encodeShared(sp span, key recordKey, usable []uint64, predicte
 	c.segments = append(c.segments, segment)
 	c.firstAt[block] = int32(len(c.segments))
 	return &c.segments[len(c.segments)-1]
-}
-
-// motionCache remembers for one snapshot which entities were in motion between the two rows of a baseline.
-type motionCache struct {
-	entries []motionEntry
-	firstAt []int32 // by block: one more than the position of an entry for it, or 0
-}
-
-type motionEntry struct {
-	moving      uint64
-	block, next int32 // next is as in firstAt
-	age         uint16
-}
-
-func (c *motionCache) reset() {
-	for _, entry := range c.entries {
-		c.firstAt[entry.block] = 0
-	}
-	c.entries = c.entries[:0]
-}
-
-// moving returns the entities of a block that observers expect a record for, given a paired baseline.
-func (e *Encoder) moving(block int, ref baselineRef) (moving uint64) {
-	store, c := e.store, &e.motion
-	if missing := block + 1 - len(c.firstAt); missing > 0 {
-		c.firstAt = slices.Grow(c.firstAt, missing)[:block+1]
-	}
-	for at := c.firstAt[block]; at != 0; at = c.entries[at-1].next {
-		if c.entries[at-1].age == ref.age {
-			return c.entries[at-1].moving
-		}
-	}
-	h, formats := store.histories[plan.Observer], store.pages[block/pageWords].formats
-	newer, older := ref.snapshots(store.now)
-	for i := range formats {
-		members := formats[i].slots[block%pageWords]
-		moving |= formats[i].format.moving(h, block, members&^h.StartedAfter(block, members, older), older, newer, &e.run.Run)
-	}
-	c.entries = append(c.entries, motionEntry{moving, int32(block), c.firstAt[block], ref.age})
-	c.firstAt[block] = int32(len(c.entries))
-	return moving
 }

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"math/bits"
 	"sync"
 
 	"github.com/oyako-net/oyako/internal/codec/delta"
@@ -68,9 +69,8 @@ type block struct {
 
 // storePage is what the store knows of the entities of one direct page, as observers get them.
 type storePage struct {
-	formats        formatSets
-	changedVectors int // in this snapshot's changed rows
-	spanWidth      int // of its segments
+	formats   formatSets
+	spanWidth int // of its segments
 }
 
 // NewStore returns an empty store.
@@ -147,6 +147,14 @@ func (s *Store) Last(index uint32, shape *Shape) (delta.Row, bool) {
 	return s.rowAt(shape.Role, index, s.now), true
 }
 
+// LastBlobs returns the blobs of that row, or nil.
+func (s *Store) LastBlobs(index uint32, shape *Shape) []string {
+	if s.shape(shape.Role, index) != shape {
+		return nil
+	}
+	return s.histories[shape.Role].BlobsAt(int(index), s.now)
+}
+
 // Begin starts a later snapshot. Any that it skips count as unchanged.
 // An entity that is neither dormant nor recorded before End has despawned.
 func (s *Store) Begin(snapshot int64) {
@@ -165,7 +173,7 @@ func (s *Store) Begin(snapshot int64) {
 		s.reset[plan.Observer][number], s.reset[plan.Owner][number], s.disturbed[number] = 0, 0, 0
 	}
 	copy(s.unrecorded, s.awake)
-	s.disturbedBlocks, s.families.changed, s.changedRows = s.disturbedBlocks[:0], s.families.changed[:0], 0
+	s.disturbedBlocks, s.families.changed = s.disturbedBlocks[:0], s.families.changed[:0]
 }
 
 // trainTables improves the code tables. Clients share records only while they have the same
@@ -229,30 +237,20 @@ func (s *Store) Record(index, owner uint32, shape *Shape, row delta.Row) {
 		}
 	case !h.At(int(index), s.now, len(row.Lanes)).Equal(row):
 		h.Put(int(index), s.now, row)
-		if role == plan.Observer {
-			s.countChanged(int(index/blockSize), 1, shape.format)
-		}
 	}
 }
 
-// RecordPadded is Record for an observer's shape without blobs.
-func (s *Store) RecordPadded(index, owner uint32, shape *Shape, row *delta.Vector) {
-	b, i := s.locate(index)
-	if b.shapes[plan.Observer][i] != shape || b.owners[i] != owner {
-		s.Record(index, owner, shape, delta.Row{Lanes: row.Lanes(len(shape.Row.Lanes))})
-		return
-	}
-	number, h := int(index/blockSize), s.histories[plan.Observer]
-	s.unrecorded[number] &^= 1 << i
-	if !h.NewestRows(number)[i].Equal(row, shape.format.vectors) {
-		h.PutRun(number, 1<<i, s.now, row, shape.format.vectors)
-		s.countChanged(number, 1, shape.format)
-	}
+// Keep is the first half of a quicker Record for observers, which RecordLanes completes. It reports false
+// if the entity has another header, and needs Record itself. So does one with other blobs than LastBlobs.
+func (s *Store) Keep(index, owner uint32, shape *Shape) bool {
+	b, i := s.blocks[index/blockSize], index%blockSize
+	s.unrecorded[index/blockSize] &^= 1 << i
+	return b.shapes[plan.Observer][i] == shape && b.owners[i] == owner
 }
 
-func (s *Store) countChanged(number, rows int, f *rowFormat) {
-	s.changedRows += rows
-	s.pages[number/pageWords].changedVectors += rows * f.vectors
+// RecordLanes notes the lanes of entities that have been kept or recorded in a shape. Their padded rows lie end to end.
+func (s *Store) RecordLanes(indices []uint32, shape *Shape, rows *delta.Vector) {
+	s.histories[plan.Observer].PutChanged(indices, s.now, rows, shape.format.vectors)
 }
 
 // release drops an entity's rows, so that its next Record starts afresh, with a new header.
@@ -275,10 +273,26 @@ func (s *Store) End() {
 		}
 	}
 	s.listSpawned()
-	for _, p := range s.pages {
-		p.adjustSpanWidth()
-	}
+	s.countChanges()
 	s.planPreEncoding()
+}
+
+// countChanges sets changedRows, and fits each page's spans to how much of it has changed.
+func (s *Store) countChanges() {
+	s.changedRows = 0
+	changed := s.histories[plan.Observer].Changed(s.now)
+	for number, p := range s.pages {
+		words, vectors := changed[number*pageWords:min(len(changed), (number+1)*pageWords)], 0
+		for i := 0; i < len(p.formats) && !isEmpty(words); i++ {
+			rows := 0
+			for w, word := range words {
+				rows += bits.OnesCount64(word & p.formats[i].slots[w])
+			}
+			s.changedRows += rows
+			vectors += rows * p.formats[i].format.vectors
+		}
+		p.adjustSpanWidth(vectors)
+	}
 }
 
 func (s *Store) despawn(index uint32) {
