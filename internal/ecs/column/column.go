@@ -13,7 +13,7 @@ import (
 func Read(w donburi.World, c donburi.IComponentType, archetype, from int, buf []*schema.Value) []*schema.Value {
 	storage := w.StorageAccessor().Components.Storage(c)
 	if direct {
-		return valuesOf(storage, archetype)[from:][:len(buf)]
+		return columnsOf(storage)[archetype][from:][:len(buf)]
 	}
 	return gather(storage.Component, archetype, from, buf)
 }
@@ -44,7 +44,7 @@ func ReadRows(w donburi.World, c donburi.IComponentType, archetype int, rows []i
 		}
 		return buf
 	}
-	values := valuesOf(storage, archetype)
+	values := columnsOf(storage)[archetype]
 	for i, row := range rows {
 		buf[i] = values[row]
 	}

@@ -30,6 +30,9 @@ func TestBothWaysFindWhatEntriesDo(t *testing.T) {
 		for i, value := range Read(w, number, 1, 5, make([]*schema.Value, 40)) {
 			require.Same(t, Get(w.Entry(entities[5+i]), number), value)
 		}
+		require.Same(t, Get(w.Entry(entities[7]), number), Find(w.Entry(entities[7]), number))
+		require.Nil(t, Find(w.Entry(w.Archetypes()[0].Entities()[3]), number))
+		require.Nil(t, Find(w.Entry(entities[7]), donburi.NewTag()))
 		var rows []int32
 		for _, row := range random.Perm(40) {
 			require.Equal(t, 1, Archetype(w.Entry(entities[row])))

@@ -14,6 +14,21 @@ func Get(e *donburi.Entry, c donburi.IComponentType) *schema.Value {
 	return (*schema.Value)(e.Component(c))
 }
 
+// Find is Get for a component that the entry may lack, in which case it returns nil.
+func Find(e *donburi.Entry, c donburi.IComponentType) *schema.Value {
+	if !direct {
+		if !e.HasComponent(c) {
+			return nil
+		}
+		return Get(e, c)
+	}
+	at, columns := locate(e), columnsOf(e.World.StorageAccessor().Components.Storage(c))
+	if uint(at.archetype) >= uint(len(columns)) || uint(at.row) >= uint(len(columns[at.archetype])) {
+		return nil
+	}
+	return columns[at.archetype][at.row]
+}
+
 // New returns a component's default value, outside any world.
 func New(c donburi.IComponentType) *schema.Value { return (*schema.Value)(c.New()) }
 
@@ -48,10 +63,10 @@ func locate(e *donburi.Entry) *location {
 	return *(**location)(unsafe.Add(unsafe.Pointer(e), locationOffset))
 }
 
-// valuesOf returns one archetype's column in a component's storage. This function and the next
+// columnsOf returns a component's values, by archetype and row. This function and the next
 // are generic only because donburi's types are internal.
-func valuesOf[Storage any](storage *Storage, archetype int) []*schema.Value {
-	return (*(*[][]*schema.Value)(unsafe.Pointer(storage)))[archetype]
+func columnsOf[Storage any](storage *Storage) [][]*schema.Value {
+	return *(*[][]*schema.Value)(unsafe.Pointer(storage))
 }
 
 // gather reads part of a column without private fields, by one call of get for each row.

@@ -61,6 +61,10 @@ type Layout struct {
 	LagCompensated bool
 	// HasReferences: it has a donburi.Entity that the role is sent, or that the client writes or simulates.
 	HasReferences bool
+
+	// ReferenceLanes are the row's lanes that hold a network id. BlobsHaveReferences says that there may be more in its blobs.
+	ReferenceLanes      []int
+	BlobsHaveReferences bool
 }
 
 // Columns describes the lanes and blobs of a row.
@@ -99,6 +103,7 @@ func (l *Layout) add(m Member) {
 		l.Initial.add(&m)
 	} else if m.Usage != OwnerInput {
 		l.Row.add(&m)
+		l.noteReferences(&m)
 	}
 	l.Members = append(l.Members, m)
 
@@ -111,6 +116,17 @@ func (l *Layout) add(m Member) {
 	l.Smoothed = l.Smoothed || hasValue && !m.Latest
 	l.LagCompensated = l.LagCompensated || m.RewindWindow > 0
 	l.HasReferences = l.HasReferences || hasValue && m.Schema.HasReferences() || m.Usage != Received && m.Lossless.HasReferences()
+}
+
+func (l *Layout) noteReferences(m *Member) {
+	lane := m.Lane
+	for i, f := range m.Schema.Fields() {
+		if f.HasReferences && f.Blob == nil {
+			l.ReferenceLanes = append(l.ReferenceLanes, lane)
+		}
+		l.BlobsHaveReferences = l.BlobsHaveReferences || f.HasReferences && f.Blob != nil
+		lane += m.Schema.Extents()[i].Lanes
+	}
 }
 
 // Find returns the member for a component, or nil.

@@ -4,6 +4,9 @@ import (
 	"cmp"
 
 	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/ecs/column"
 )
 
 // Meta is the component that marks an entity as replicated, and holds what Oyako knows about it.
@@ -104,12 +107,7 @@ var (
 )
 
 // MetaOf returns an entity's Meta, or nil if it is not replicated.
-func MetaOf(e *donburi.Entry) *Meta {
-	if !e.HasComponent(MetaType) {
-		return nil
-	}
-	return MetaType.Get(e)
-}
+func MetaOf(e *donburi.Entry) *Meta { return schema.As[Meta](column.Find(e, MetaType)) }
 
 // LiveMeta is MetaOf for an entry that comes from the game, and so may be nil or removed. It returns nil for those,
 // since a removed entry points at another entity's storage or at none.

@@ -141,6 +141,9 @@ func clone(row delta.Row) delta.Row {
 func (r *replica) setHeader(h snapshot.EntityHeader, row, initial delta.Row, tick int64) {
 	w, meta, shape := r.world, r.meta, h.Shape
 	oldShape, oldRow, oldInitial := r.Shape, r.row, r.initial
+	if r.ID != h.ID && r.entry != nil { // the server has confirmed a provisional entity
+		w.references.noteChange(h.ID)
+	}
 	teleported := oldShape != nil && (r.Teleports != h.Teleports || r.leaving)
 	r.EntityHeader, r.row, r.initial = h, clone(row), clone(initial)
 	r.leaving = false

@@ -25,6 +25,7 @@ type references struct {
 	arrived   []*replica
 	departed  map[donburi.Entity]uint32 // the id that each had, or 0 if it cannot return
 	despawned []uint32                  // ids of which the server has said that they will not return
+	changed   []uint64                  // a bit for each index whose id stands for another entity than before, or for none
 }
 
 func newReferences(w *World) references {
@@ -51,8 +52,8 @@ func (refs *references) toWire(local uint64) uint32 {
 
 func (refs *references) fromWire(id uint32) uint64 {
 	if id != 0 {
-		if e, ok := refs.world.Entities.Entry(id); ok {
-			return uint64(e.Entity())
+		if r := refs.world.Entities.find(id); r != nil && r.entry != nil {
+			return uint64(r.entity)
 		}
 	}
 	return uint64(donburi.Null)
@@ -66,11 +67,36 @@ func (refs *references) add(r *replica, oldShape *snapshot.Shape) {
 }
 
 func (refs *references) noteArrival(r *replica) {
+	refs.noteChange(r.ID)
 	r.justArrived = true
 	refs.arrived = append(refs.arrived, r)
 }
 
+// noteChange has the next resolve look at the server's references to an id.
+func (refs *references) noteChange(id uint32) {
+	index := plan.Index(id)
+	if missing := int(index/64) + 1 - len(refs.changed); missing > 0 {
+		refs.changed = append(refs.changed, make([]uint64, missing)...)
+	}
+	refs.changed[index/64] |= 1 << (index % 64)
+}
+
+// mayBeOutdated reports whether a holder may refer to an entity that has come or gone.
+func (refs *references) mayBeOutdated(r *replica) bool {
+	if !r.inColumns || r.Shape.BlobsHaveReferences {
+		return true
+	}
+	lanes := r.newestLanes()
+	for _, lane := range r.Shape.ReferenceLanes {
+		if index := plan.Index(lanes[lane]); int(index/64) < len(refs.changed) && refs.changed[index/64]>>(index%64)&1 != 0 {
+			return true
+		}
+	}
+	return false
+}
+
 func (refs *references) noteDeparture(r *replica) {
+	refs.noteChange(r.ID)
 	switch {
 	case r.entity == donburi.Null: // it has never been in the world
 	case r.despawnedOnServer:
@@ -98,16 +124,16 @@ func (refs *references) resolve() {
 	if len(refs.arrived) == 0 && len(refs.departed) == 0 && len(refs.despawned) == 0 {
 		return
 	}
-	for _, r := range refs.holders {
-		if r.gone && r.isResource() {
+	refs.holders = slices.DeleteFunc(refs.holders, func(r *replica) bool {
+		switch {
+		case r.gone && r.isResource():
 			refs.clearInLastValue(r)
+		case !r.gone && r.Shape.HasReferences && refs.mayBeOutdated(r):
+			r.applyRow()
+			r.resolveKeptValues()
 		}
-	}
-	refs.holders = slices.DeleteFunc(refs.holders, func(r *replica) bool { return r.gone || !r.Shape.HasReferences })
-	for _, r := range refs.holders {
-		r.applyRow()
-		r.resolveKeptValues()
-	}
+		return r.gone || !r.Shape.HasReferences
+	})
 	for _, r := range refs.world.Spawner.provisional {
 		if r.Shape == nil {
 			r.resolveKeptValues()
@@ -121,6 +147,7 @@ func (refs *references) resolve() {
 		r.justArrived = false
 	}
 	clear(refs.arrived)
+	clear(refs.changed)
 	clear(refs.departed)
 	refs.arrived, refs.despawned = refs.arrived[:0], refs.despawned[:0]
 }

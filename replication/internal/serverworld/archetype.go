@@ -23,7 +23,8 @@ type archetypeInfo struct {
 	simulated  []*plan.ComponentSpec            // the components with a systems.Simulate function
 	initial    []*plan.Component                // those in the initial row of either role
 	references []referenceField
-	lanesOnly  bool // an observer's row needs no completeRow, so Capture takes its fast path
+	withBlobs  []*plan.Member // of an observer's row
+	isPlain    bool           // an observer's row is the entity's values and no more, and goes only to the store
 
 	dormant         bool  // it has plan.DormantType
 	staysAwake      bool  // Oyako writes to its entities at every tick
@@ -69,7 +70,12 @@ func (w *World) newArchetypeInfo(types []donburi.IComponentType) *archetypeInfo 
 		info.shapes[role] = w.shapes.Get(info.kind, plan.Role(role), components)
 	}
 	observer := info.shapes[plan.Observer]
-	info.lanesOnly = len(observer.Row.BlobLimits) == 0 && !observer.DeadReckoned && !observer.LagCompensated && !info.kind.Reliable &&
+	for i := range observer.Members {
+		if m := &observer.Members[i]; m.Usage == plan.Received && len(m.Schema.BlobLimits()) > 0 {
+			info.withBlobs = append(info.withBlobs, m)
+		}
+	}
+	info.isPlain = !observer.DeadReckoned && !observer.LagCompensated && !info.kind.Reliable &&
 		!slices.ContainsFunc(observer.Members, func(m plan.Member) bool { return m.SendEvery > 0 })
 	return info
 }

@@ -87,10 +87,15 @@ func (w *World) captureChunk(info *archetypeInfo, archetype, from int, entities 
 		if len(info.initial) > 0 {
 			w.renewInitialRow(w.entities[index], info.initial)
 		}
-		if sameHeader := w.Store.Keep(index, m.Owner, shape); !sameHeader || !info.lanesOnly {
+		if sameHeader := w.Store.Keep(index, m.Owner, shape); !sameHeader || !info.isPlain || len(info.withBlobs) > 0 {
 			row := delta.Row{Lanes: rows.Lanes[i*stride:][:len(shape.Row.Lanes)], Blobs: rows.Blobs}
-			sameBlobs := info.lanesOnly || w.completeRow(w.entities[index], shape, row)
-			if !sameHeader || !sameBlobs {
+			lastBlobs := w.reuseBlobs(index, shape, row)
+			if info.isPlain {
+				w.captureBlobs(info, archetype, from+i, row)
+			} else {
+				w.completeRow(w.entities[index], shape, row)
+			}
+			if !sameHeader || !slices.Equal(row.Blobs, lastBlobs) {
 				w.Store.Record(index, m.Owner, shape, row)
 			}
 		}
@@ -137,18 +142,31 @@ func (w *World) repairMeta(e *donburi.Entry, m *plan.Meta, kind *plan.Kind) bool
 
 // reuseBlobs starts a row's blobs as the last snapshot's, so that capturing unchanged ones allocates nothing.
 // It returns the last ones.
-func (w *World) reuseBlobs(e *entityState, shape *snapshot.Shape, row delta.Row) (last []string) {
-	if len(row.Blobs) > 0 {
-		last = w.Store.LastBlobs(plan.Index(e.id), shape)
-		clear(row.Blobs[copy(row.Blobs, last):])
+func (w *World) reuseBlobs(index uint32, shape *snapshot.Shape, row delta.Row) (last []string) {
+	if len(row.Blobs) == 0 {
+		return nil
+	}
+	last = w.Store.LastBlobs(index, shape)
+	if last == nil {
+		clear(row.Blobs)
+	}
+	for i, blob := range last {
+		row.Blobs[i] = blob
 	}
 	return last
 }
 
-// completeRow adds anchors, throttled values and blobs to an observer's row, and saves the row if the
-// entity is of a reliable kind or lag-compensated. It reports whether the blobs are as they were.
-func (w *World) completeRow(e *entityState, shape *snapshot.Shape, row delta.Row) (sameBlobs bool) {
-	lastBlobs := w.reuseBlobs(e, shape, row)
+// captureBlobs adds its blobs to the row of the entity at a position in a plain archetype.
+func (w *World) captureBlobs(info *archetypeInfo, archetype, position int, row delta.Row) {
+	for _, m := range info.withBlobs {
+		value := column.Read(w.inst.World, m.Type, archetype, position, w.onePointer[:])[0]
+		m.Schema.CaptureBlobs(&w.Env, value, row.Blobs[m.Blob:])
+	}
+}
+
+// completeRow adds anchors, throttled values and blobs to an observer's row,
+// and saves the row if the entity is of a reliable kind or lag-compensated.
+func (w *World) completeRow(e *entityState, shape *snapshot.Shape, row delta.Row) {
 	for i := range shape.Members {
 		if m := &shape.Members[i]; m.Simulate != nil {
 			w.writeAnchor(e, m, row)
@@ -165,7 +183,6 @@ func (w *World) completeRow(e *entityState, shape *snapshot.Shape, row delta.Row
 	if shape.LagCompensated {
 		w.saveForRewind(e, shape, row)
 	}
-	return slices.Equal(row.Blobs, lastBlobs)
 }
 
 // throttledRow returns an entity's last row if a throttled member is not due in this snapshot. Entities take turns, to spread the bytes.
@@ -208,7 +225,7 @@ func (w *World) saveFull(e *entityState, shape *snapshot.Shape, row delta.Row) {
 // captureOwned records an entity's row for its owner, and opens an uplink stream for each component that the owner writes.
 func (w *World) captureOwned(e *entityState, shape *snapshot.Shape, receiver *uplink.Receiver) {
 	index, row := plan.Index(e.id), resize(&w.scratchRow, &shape.Row)
-	w.reuseBlobs(e, shape, row)
+	w.reuseBlobs(index, shape, row)
 	for i := range shape.Members {
 		switch m := &shape.Members[i]; {
 		case m.Simulate != nil:

@@ -43,7 +43,7 @@ func (w *World) ClearDeadReferences() {
 		for _, r := range w.archetype(i).references {
 			for from := 0; from < a.Count(); from += chunkSize {
 				for _, value := range column.Read(world, r.component, i, from, w.pointers[:min(chunkSize, a.Count()-from)]) {
-					r.packed.ClearReferences(r.Value(value), w.isDead)
+					w.clearDeadReferencesIn(r, value)
 				}
 			}
 		}
@@ -57,6 +57,15 @@ func (w *World) ClearDeadReferences() {
 		w.clearDeadReferencesOf(e)
 	}
 	w.dangling = w.dangling[:0]
+}
+
+// clearDeadReferencesIn is ClearDeadReferences for one field of one value.
+func (w *World) clearDeadReferencesIn(r referenceField, value *schema.Value) {
+	if r.Blob != nil {
+		r.packed.ClearReferences(r.Value(value), w.isDead)
+	} else if target := schema.As[donburi.Entity](value.At(r.Offset)); *target != donburi.Null && w.isDead(uint64(*target)) {
+		*target = donburi.Null
+	}
 }
 
 func (w *World) isDead(reference uint64) bool {

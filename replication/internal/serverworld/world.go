@@ -64,6 +64,7 @@ type World struct {
 	targets                []donburi.Entity
 	indices                [chunkSize]uint32
 	pointers               [chunkSize]*schema.Value
+	onePointer             [1]*schema.Value
 }
 
 // entityState is what the server keeps for the entity at one index.
