@@ -1,6 +1,7 @@
 package bitio
 
 import (
+	"encoding/hex"
 	"math/rand/v2"
 	"testing"
 
@@ -127,5 +128,23 @@ func TestUnwrapFindsTheNearest(t *testing.T) {
 		for _, offset := range []int64{-32_768, -1, 0, 1, 32_767} {
 			assert.Equal(t, near+offset, Unwrap(uint64(uint16(near+offset)), 16, near))
 		}
+	}
+}
+
+func TestPutPackedEqualsWritingEachValue(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 200 {
+		var got, want Writer
+		words := make([]uint64, random.IntN(40))
+		for i := range words {
+			length := random.IntN(MaxBits + 1)
+			value := random.Uint64() & (1<<length - 1)
+			words[i] = value<<8 | uint64(length)
+			want.Write(value, length)
+		}
+		got.Reserve(want.Len())
+		require.Equal(t, len(words), got.PutPacked(append(words, PackedStop, 1<<8|1)))
+		require.Equal(t, want.Len(), got.Len())
+		require.Equal(t, hex.EncodeToString(want.Bytes()), hex.EncodeToString(got.Bytes()))
 	}
 }

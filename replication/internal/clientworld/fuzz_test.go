@@ -40,7 +40,7 @@ func oversizeRecord(snapshot int64, index, generation, owner, kind, components b
 	var w bitio.Writer
 	w.Bool(true)
 	w.Uint(uint64(snapshot))
-	slot := int64(index/4%4) - 2 // two of a sparse group, and two of a dense one
+	slot := int64(index/4%4) - 2 // two of a roster, and two of a direct page
 	w.Int(slot)
 	w.Bool(false)
 	if slot < 0 {
