@@ -23,8 +23,8 @@ type decoder struct {
 // heldRows is what a client holds, which a decoder takes its baselines from.
 // A Receiver has it, and a Sender that is being measured knows it.
 type heldRows interface {
-	// setMoving sets the slots of a span that were in motion between the rows of a paired baseline.
-	setMoving(sp span, ref baselineRef, snapshot int64, moving []uint64) error
+	// setMoving sets the slots of a section that were in motion between the rows of a paired baseline.
+	setMoving(sec section, ref baselineRef, snapshot int64, moving []uint64) error
 	formatsIn(page int) formatSets
 	// baselineOf returns the header in a slot, and where its rows are. It fails unless they reach back to the baseline.
 	baselineOf(at slotID, ref baselineRef, snapshot int64) (EntityHeader, *history.History, int, error)
@@ -32,7 +32,7 @@ type heldRows interface {
 
 // segment is a segment's header, or a part of the segment whose records have one format.
 type segment struct {
-	span
+	section
 	baseline baselineRef
 	members  []uint64
 	format   *rowFormat // nil without a baseline
@@ -52,10 +52,10 @@ func (d *decoder) begin(snapshot int64) *Batch {
 func (d *decoder) readSegments(r *bitio.Reader, held heldRows, readRecords func(segment) error) (err error) {
 	cursor := newSegmentCursor()
 	for err == nil && r.Bool() {
-		sp, ref := cursor.read(r, int(d.shapes.maxAge()))
-		members := d.members[:sp.width]
-		readMembers(r, sp, ref, members, func() { err = held.setMoving(sp, ref, d.Batch.Snapshot, members) })
-		if isPadded(sp, countSlots(members)) {
+		sec, ref := cursor.read(r, int(d.shapes.maxAge()))
+		members := d.members[:sec.width]
+		readMembers(r, sec, ref, members, func() { err = held.setMoving(sec, ref, d.Batch.Snapshot, members) })
+		if isPadded(sec, countSlots(members)) {
 			r.Align()
 		}
 		if !ref.removal { // a removal's header counts towards the despawn
@@ -66,9 +66,9 @@ func (d *decoder) readSegments(r *bitio.Reader, held heldRows, readRecords func(
 		}
 		members = members[:(endOfSlots(members)+blockSize-1)/blockSize]
 		if ref.age == 0 {
-			err = readRecords(segment{sp, ref, members, nil})
+			err = readRecords(segment{sec, ref, members, nil})
 		} else {
-			err = d.readByFormat(segment{sp, ref, members, nil}, held.formatsIn(sp.page), readRecords)
+			err = d.readByFormat(segment{sec, ref, members, nil}, held.formatsIn(sec.page), readRecords)
 		}
 	}
 	if err != nil {
@@ -82,7 +82,7 @@ func (d *decoder) readSegments(r *bitio.Reader, held heldRows, readRecords func(
 }
 
 func (d *decoder) readByFormat(whole segment, formats formatSets, readRecords func(segment) error) error {
-	part := segment{whole.span, whole.baseline, d.taken[:len(whole.members)], nil}
+	part := segment{whole.section, whole.baseline, d.taken[:len(whole.members)], nil}
 	for !isEmpty(whole.members) {
 		part.format = formats.takeFirst(whole.first, whole.members, part.members)
 		if part.format == nil {

@@ -21,9 +21,9 @@
 //
 // and a segment is
 //
-//	span      which words of which page, given from the last segment's
+//	section      which words of which page, given from the last segment's
 //	baseline  1 bit if it is the last segment's; else its age, whether it is a pair and whether blobs follow; or none; or removal
-//	members   which of the span's slots, as members.go describes
+//	members   which of the section's slots, as members.go describes
 //	padding   to a whole byte, if there are 64 members or more and the page is direct
 //	records   one for each member: in order of slot, but with a baseline, format by format
 //

@@ -64,22 +64,22 @@ func (e *Encoder) marks() []uint64 {
 
 // recordsOf returns the members of a segment in the order of their records, and those records.
 // Both lists are valid until the next call.
-func (e *Encoder) recordsOf(p *page, sp span, key recordKey, members []uint64) (slots []uint16, records []record) {
+func (e *Encoder) recordsOf(p *page, sec section, key recordKey, members []uint64) (slots []uint16, records []record) {
 	e.slots, e.found, e.foundOversize = e.slots[:0], e.found[:0], false
 	if key.baseline.age == 0 {
-		e.appendRecords(p, sp, key, nil, members)
+		e.appendRecords(p, sec, key, nil, members)
 		return e.slots, e.found
 	}
 	rest, taken := e.rest[:len(members)], e.taken[:len(members)]
 	copy(rest, members)
-	for format := p.formats.takeFirst(sp.first, rest, taken); format != nil; format = p.formats.takeFirst(sp.first, rest, taken) {
-		e.appendRecords(p, sp, key, format, taken)
+	for format := p.formats.takeFirst(sec.first, rest, taken); format != nil; format = p.formats.takeFirst(sec.first, rest, taken) {
+		e.appendRecords(p, sec, key, format, taken)
 	}
 	return e.slots, e.found
 }
 
 // appendRecords adds some slots and their records to the results. If there is a baseline, all have one format.
-func (e *Encoder) appendRecords(p *page, sp span, key recordKey, format *rowFormat, members []uint64) {
+func (e *Encoder) appendRecords(p *page, sec section, key recordKey, format *rowFormat, members []uint64) {
 	from := len(e.slots)
 	e.slots = appendSlots(e.slots, members)
 	slots := e.slots[from:]
@@ -89,12 +89,12 @@ func (e *Encoder) appendRecords(p *page, sp span, key recordKey, format *rowForm
 	e.found = e.found[:len(e.slots)]
 	indices, records := e.indices[:len(slots)], e.found[from:]
 	if p.isRoster() {
-		bySlot := p.indices[sp.first*blockSize:]
+		bySlot := p.indices[sec.first*blockSize:]
 		for i, slot := range slots {
 			indices[i] = bySlot[slot]
 		}
 	} else {
-		first := p.index(sp.first * blockSize)
+		first := p.index(sec.first * blockSize)
 		for i, slot := range slots {
 			indices[i] = first + uint32(slot)
 		}

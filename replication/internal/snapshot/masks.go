@@ -24,15 +24,15 @@ func makeSlotID(page, slot int) slotID { return slotID(page*pageSize + slot) }
 func (s slotID) page() int             { return (int(s) - s.slot()) / pageSize }
 func (s slotID) slot() int             { return int(s & (pageSize - 1)) }
 
-// span is the part of a page that a segment is about. Its width is a power of two, and divides first.
-type span struct {
+// section is the part of a page that a segment is about. Its width is a power of two, and divides first.
+type section struct {
 	page         int
 	first, width int // in words
 }
 
-func wholePage(number int) span { return span{number, 0, pageWords} }
+func wholePage(number int) section { return section{number, 0, pageWords} }
 
-// slotSet is room for a set of a span's slots, which are counted from the span's start.
+// slotSet is room for a set of a section's slots, which are counted from the section's start.
 type slotSet [pageWords]uint64
 
 // setBits yields the positions of a mask's set bits, from the lowest.

@@ -42,13 +42,13 @@ func (s *Sender) page(number int) *page {
 
 func (s *Sender) formatsIn(page int) formatSets { return s.page(page).formats }
 
-func (s *Sender) setMoving(sp span, ref baselineRef, snapshot int64, moving []uint64) error {
-	p := s.page(sp.page)
-	moving = moving[:min(len(moving), len(p.words)-sp.first)]
-	p.usable(moving, sp.first, ref, snapshot)
+func (s *Sender) setMoving(sec section, ref baselineRef, snapshot int64, moving []uint64) error {
+	p := s.page(sec.page)
+	moving = moving[:min(len(moving), len(p.words)-sec.first)]
+	p.usable(moving, sec.first, ref, snapshot)
 	for w := range moving {
 		if moving[w] != 0 {
-			moving[w] &= s.encoder.moving(sp.page*pageWords+sp.first+w, snapshot-int64(ref.age))
+			moving[w] &= s.encoder.moving(sec.page*pageWords+sec.first+w, snapshot-int64(ref.age))
 		}
 	}
 	return nil

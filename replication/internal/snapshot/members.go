@@ -6,11 +6,11 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/bitio"
 )
 
-// This file writes and reads which slots of its span a segment has. That takes the shortest of three forms:
+// This file writes and reads which slots of its section a segment has. That takes the shortest of three forms:
 //
 //	predicted  1 bit, in a direct page with a paired baseline. After a 1: the slots that were in motion
 //	           between the baseline's two rows, then a list to add to those, and a list to take from them
-//	range      1 bit. After a 1: a 1 for the whole span, or a 0, a first slot and a count; then a list to take from those
+//	range      1 bit. After a 1: a 1 for the whole section, or a 0, a first slot and a count; then a list to take from those
 //	list       otherwise
 //
 // A list is a count, and the first slot. If there are more, a Rice parameter (3 bits) follows, and the gap before each in that code.
@@ -32,7 +32,7 @@ type memberPrediction struct {
 	unsure slotSet // it may or may not find these, so one of the two lists has to name each
 }
 
-func mayPredict(sp span, ref baselineRef) bool { return sp.page >= 0 && ref.paired }
+func mayPredict(sec section, ref baselineRef) bool { return sec.page >= 0 && ref.paired }
 
 // writeSlot writes a number of slots, in few bits if it is small.
 func writeSlot(w *bitio.Writer, slot int) {
@@ -42,8 +42,8 @@ func writeSlot(w *bitio.Writer, slot int) {
 
 func readSlot(r *bitio.Reader) int { return 8*r.Below(pageSize/8) + int(r.Read(3)) }
 
-// writeMembers writes a set of a span's slots. The prediction may be nil.
-func writeMembers(w *bitio.Writer, sp span, ref baselineRef, members []uint64, predicted *memberPrediction) {
+// writeMembers writes a set of a section's slots. The prediction may be nil.
+func writeMembers(w *bitio.Writer, sec section, ref baselineRef, members []uint64, predicted *memberPrediction) {
 	count, first, end := countSlots(members), firstSlot(members), endOfSlots(members)
 	listed := min(count, end-first-count+rangeCost)
 	var added, taken slotSet
@@ -55,11 +55,11 @@ func writeMembers(w *bitio.Writer, sp span, ref baselineRef, members []uint64, p
 	}
 	usesPrediction := predicted != nil && countSlots(added[:len(members)])+countSlots(taken[:len(members)]) < listed
 	switch {
-	case mayPredict(sp, ref) && w.Bool(usesPrediction):
+	case mayPredict(sec, ref) && w.Bool(usesPrediction):
 		writeList(w, added[:len(members)])
 		writeList(w, taken[:len(members)])
 	case w.Bool(listed < count):
-		if !w.Bool(first == 0 && end == sp.width*blockSize) {
+		if !w.Bool(first == 0 && end == sec.width*blockSize) {
 			writeSlot(w, first)
 			writeSlot(w, end-first-1)
 		}
@@ -71,17 +71,17 @@ func writeMembers(w *bitio.Writer, sp span, ref baselineRef, members []uint64, p
 	}
 }
 
-// readMembers reads what writeMembers wrote into a set of the span's width. It calls
+// readMembers reads what writeMembers wrote into a set of the section's width. It calls
 // setMoving if it needs the slots that were in motion.
-func readMembers(r *bitio.Reader, sp span, ref baselineRef, members []uint64, setMoving func()) {
+func readMembers(r *bitio.Reader, sec section, ref baselineRef, members []uint64, setMoving func()) {
 	clear(members)
 	switch {
-	case mayPredict(sp, ref) && r.Bool():
+	case mayPredict(sec, ref) && r.Bool():
 		setMoving()
 		readList(r, members, true)
 		readList(r, members, false)
 	case r.Bool():
-		first, end := 0, sp.width*blockSize
+		first, end := 0, sec.width*blockSize
 		if !r.Bool() {
 			first = readSlot(r)
 			end = first + readSlot(r) + 1

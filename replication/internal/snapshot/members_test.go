@@ -29,42 +29,42 @@ func randomSet(random *rand.Rand, words int) []uint64 {
 func TestAnyMembersAreReadAsWrittenWhateverTheClientFindsOfTheUnsure(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 5000 {
-		sp, ref := span{width: 1 << random.IntN(5)}, baselineRef{age: 1, paired: random.IntN(4) > 0}
-		members, noise, found := randomSet(random, sp.width), randomSet(random, sp.width), randomSet(random, sp.width)
+		sec, ref := section{width: 1 << random.IntN(5)}, baselineRef{age: 1, paired: random.IntN(4) > 0}
+		members, noise, found := randomSet(random, sec.width), randomSet(random, sec.width), randomSet(random, sec.width)
 		var predicted *memberPrediction
 		if ref.paired {
 			predicted = new(memberPrediction)
-			for w, unsure := range randomSet(random, sp.width) {
+			for w, unsure := range randomSet(random, sec.width) {
 				predicted.unsure[w] = unsure & random.Uint64() & random.Uint64() & random.Uint64()
 				predicted.moving[w] = (members[w] ^ noise[w]&random.Uint64()) &^ predicted.unsure[w]
 				found[w] = predicted.moving[w] | found[w]&predicted.unsure[w]
 			}
 		}
 		var w bitio.Writer
-		writeMembers(&w, sp, ref, members, predicted)
+		writeMembers(&w, sec, ref, members, predicted)
 		w.Write(0b1011, 4)
 
 		var r bitio.Reader
 		r.Reset(w.Bytes())
-		got := make([]uint64, sp.width)
-		readMembers(&r, sp, ref, got, func() { copy(got, found) })
+		got := make([]uint64, sec.width)
+		readMembers(&r, sec, ref, got, func() { copy(got, found) })
 		require.Equal(t, members, got)
 		require.EqualValues(t, 0b1011, r.Read(4))
 	}
 }
 
-func TestMembersThatWereInMotionOrFillTheSpanTakeAFewBits(t *testing.T) {
-	sp, ref := wholePage(0), baselineRef{age: 1, paired: true}
+func TestMembersThatWereInMotionOrFillTheSectionTakeAFewBits(t *testing.T) {
+	sec, ref := wholePage(0), baselineRef{age: 1, paired: true}
 	var scattered, all memberPrediction
 	for slot := 0; slot < pageSize; slot += 7 {
 		addSlot(scattered.moving[:], slot)
 	}
 	var w bitio.Writer
-	writeMembers(&w, sp, ref, scattered.moving[:], &scattered)
+	writeMembers(&w, sec, ref, scattered.moving[:], &scattered)
 	assert.Equal(t, 3, w.Len())
 
 	w.Reset()
 	fillRange(all.moving[:], 0, pageSize)
-	writeMembers(&w, sp, ref, all.moving[:], nil)
+	writeMembers(&w, sec, ref, all.moving[:], nil)
 	assert.Equal(t, 4, w.Len())
 }

@@ -5,19 +5,19 @@ import "github.com/oyako-net/oyako/internal/ecs/plan"
 // This file works out, on the server, which entities a client will expect records for. See members.go.
 
 // prediction returns what the client can work out of a segment's members, or nil if it cannot, or need not.
-func (s *Sender) prediction(p *page, sp span, key recordKey, usable, members []uint64) *memberPrediction {
-	if !mayPredict(sp, key.baseline) || key.role != plan.Observer || isEmpty(members) || isNearlyRange(members) {
+func (s *Sender) prediction(p *page, sec section, key recordKey, usable, members []uint64) *memberPrediction {
+	if !mayPredict(sec, key.baseline) || key.role != plan.Observer || isEmpty(members) || isNearlyRange(members) {
 		return nil
 	}
 	predicted := &s.encoder.prediction
 	*predicted = memberPrediction{}
 	newer, _ := key.baseline.snapshots(s.store.now)
 	for w := range usable {
-		word := &p.words[sp.first+w]
+		word := &p.words[sec.first+w]
 		sure := usable[w] &^ word.owned
 		predicted.unsure[w] = word.mayHave &^ sure
 		if sure != 0 {
-			predicted.moving[w] = s.encoder.moving(p.number*pageWords+sp.first+w, newer) & sure
+			predicted.moving[w] = s.encoder.moving(p.number*pageWords+sec.first+w, newer) & sure
 		}
 	}
 	return predicted

@@ -191,7 +191,7 @@ func (s *Sender) restartSlots(p *page, w int, affected uint64) (restarted uint64
 	return restarted
 }
 
-// usable sets out to the visible slots of a span whose rows at a baseline the client holds.
+// usable sets out to the visible slots of a section whose rows at a baseline the client holds.
 func (p *page) usable(out []uint64, first int, ref baselineRef, now int64) {
 	newer, older := ref.snapshots(now)
 	words, a, b := p.words[first:][:len(out)], p.at(newer)[first:][:len(out)], p.at(older)[first:][:len(out)]
@@ -208,7 +208,7 @@ func (p *page) usable(out []uint64, first int, ref baselineRef, now int64) {
 // maxPairExtraAge is how much older than the newest acknowledged row a pair may be and still be the better baseline.
 const maxPairExtraAge = 3
 
-// chooseBaseline returns the best baseline for some of the wanted slots of a span, and sets usable to all that
+// chooseBaseline returns the best baseline for some of the wanted slots of a section, and sets usable to all that
 // could use it. The client holds none of them at an age below minAge. The result's age is 0 if it holds none at all.
 func (s *Sender) chooseBaseline(p *page, first int, want, usable []uint64, minAge int64) (ref baselineRef, nextMinAge int64) {
 	now, words := s.store.now, p.words[first:][:len(want)]

@@ -93,15 +93,15 @@ func (rc *Receiver) readRuns(r *bitio.Reader, tables *delta.CodeTables, seg segm
 
 func (rc *Receiver) formatsIn(page int) formatSets { return rc.page(page).formats }
 
-func (rc *Receiver) setMoving(sp span, ref baselineRef, snapshot int64, moving []uint64) error {
-	p, h := rc.page(sp.page), rc.History
+func (rc *Receiver) setMoving(sec section, ref baselineRef, snapshot int64, moving []uint64) error {
+	p, h := rc.page(sec.page), rc.History
 	newer, older := ref.snapshots(snapshot)
 	if older < h.Oldest() {
 		return ErrNoBaseline
 	}
 	newer = min(newer, h.Newest())
 	for w := range moving {
-		b := p.blocks[sp.first+w]
+		b := p.blocks[sec.first+w]
 		if b == nil {
 			continue
 		}
@@ -109,7 +109,7 @@ func (rc *Receiver) setMoving(sp span, ref baselineRef, snapshot int64, moving [
 			return link.ErrStale // rows that it builds on may have gone
 		}
 		for i := range p.formats {
-			members := p.formats[i].slots[sp.first+w]
+			members := p.formats[i].slots[sec.first+w]
 			members &^= h.StartedAfter(b.number, members, older) | b.startedAfter(members, snapshot)
 			moving[w] |= p.formats[i].format.moving(h, b.number, members, older, newer, &rc.run)
 		}

@@ -67,25 +67,25 @@ func (s *Sender) sendOwned(p *page) (others int) {
 	return others
 }
 
-// sendPage sends all of a page's toSend. A direct page goes in the spans that clients share.
+// sendPage sends all of a page's toSend. A direct page goes in the sections that clients share.
 func (s *Sender) sendPage(p *page) {
-	sp := wholePage(p.number)
+	sec := wholePage(p.number)
 	if !p.isRoster() {
-		sp.width = s.store.pages[p.number].spanWidth
+		sec.width = s.store.pages[p.number].sectionWidth
 	}
-	for ; sp.first < len(p.words); sp.first += sp.width {
-		want := s.encoder.want[:min(sp.width, len(p.words)-sp.first)]
+	for ; sec.first < len(p.words); sec.first += sec.width {
+		want := s.encoder.want[:min(sec.width, len(p.words)-sec.first)]
 		for w := range want {
-			want[w] = p.words[sp.first+w].toSend
+			want[w] = p.words[sec.first+w].toSend
 		}
-		s.sendRemovals(p, sp, want)
-		s.sendRecords(p, sp, plan.Observer, want, !p.isRoster())
+		s.sendRemovals(p, sec, want)
+		s.sendRecords(p, sec, plan.Observer, want, !p.isRoster())
 	}
 }
 
 // sendRemovals sends, and takes out of want, the slots that are not visible.
-func (s *Sender) sendRemovals(p *page, sp span, want []uint64) {
-	words, gone := p.words[sp.first:][:len(want)], uint64(0)
+func (s *Sender) sendRemovals(p *page, sec section, want []uint64) {
+	words, gone := p.words[sec.first:][:len(want)], uint64(0)
 	for w := range want {
 		gone |= want[w] &^ words[w].visible
 	}
@@ -98,12 +98,12 @@ func (s *Sender) sendRemovals(p *page, sp span, want []uint64) {
 			members[w] = want[w] &^ words[w].visible & (words[w].leftView ^ -bit(despawned))
 		}
 		subtract(want, members)
-		s.sendSegments(p, sp, recordKey{baseline: baselineRef{removal: true, despawned: despawned}}, members, nil)
+		s.sendSegments(p, sec, recordKey{baseline: baselineRef{removal: true, despawned: despawned}}, members, nil)
 	}
 }
 
-// sendRecords sends the wanted slots of a span, baseline by baseline. With share it may send others too, to use a shared segment.
-func (s *Sender) sendRecords(p *page, sp span, role plan.Role, want []uint64, share bool) {
+// sendRecords sends the wanted slots of a section, baseline by baseline. With share it may send others too, to use a shared segment.
+func (s *Sender) sendRecords(p *page, sec section, role plan.Role, want []uint64, share bool) {
 	enc := s.encoder
 	usable, members := enc.usable[:len(want)], enc.members[:len(want)]
 	// Starting at the newest ack gives most entities, and most clients, the same baseline.
@@ -111,13 +111,13 @@ func (s *Sender) sendRecords(p *page, sp span, role plan.Role, want []uint64, sh
 	minAge := min(max(1, s.store.now-s.newestAcked), s.maxAge)
 	for s.w != nil && !isEmpty(want) {
 		key := recordKey{role: role, tables: s.reliable.tables}
-		key.baseline, minAge = s.chooseBaseline(p, sp.first, want, usable, minAge)
+		key.baseline, minAge = s.chooseBaseline(p, sec.first, want, usable, minAge)
 		if key.baseline.age == 0 {
 			key.withIndex = p.isRoster()
-			s.sendSegments(p, sp, key, want, nil)
+			s.sendSegments(p, sec, key, want, nil)
 			return
 		}
-		if share && s.sendShared(p, sp, key, want, usable) && isEmpty(want) {
+		if share && s.sendShared(p, sec, key, want, usable) && isEmpty(want) {
 			return
 		}
 		share = false // a later baseline's shared segment could repeat a slot
@@ -126,52 +126,52 @@ func (s *Sender) sendRecords(p *page, sp span, role plan.Role, want []uint64, sh
 		}
 		subtract(want, members)
 		if s.store.shapes.hasBlobs {
-			s.sendWithBlobs(p, sp, key, members)
+			s.sendWithBlobs(p, sec, key, members)
 		}
-		s.sendSegments(p, sp, key, members, s.prediction(p, sp, key, usable, members))
+		s.sendSegments(p, sec, key, members, s.prediction(p, sec, key, usable, members))
 	}
 }
 
 // sendWithBlobs sends, and takes out of members, those whose blobs have changed since the baseline.
-func (s *Sender) sendWithBlobs(p *page, sp span, key recordKey, members []uint64) {
+func (s *Sender) sendWithBlobs(p *page, sec section, key recordKey, members []uint64) {
 	h, changed := s.store.histories[key.role], s.encoder.withBlobs[:len(members)]
 	baseline, _ := key.baseline.snapshots(s.store.now)
 	clear(changed)
 	for i := range p.formats {
 		set := &p.formats[i]
 		for w := 0; w < len(members) && set.format.whole != set.format.lanesOnly; w++ {
-			candidates := members[w] & set.slots[sp.first+w]
+			candidates := members[w] & set.slots[sec.first+w]
 			if !p.isRoster() {
-				changed[w] |= h.BlobsChangedAfter(p.number*pageWords+sp.first+w, candidates, baseline)
+				changed[w] |= h.BlobsChangedAfter(p.number*pageWords+sec.first+w, candidates, baseline)
 				continue
 			}
 			for i := range setBits(candidates) {
-				index := p.indices[(sp.first+w)*blockSize+i]
+				index := p.indices[(sec.first+w)*blockSize+i]
 				changed[w] |= bit(h.BlobsChangedAfter(int(index/blockSize), 1<<(index%blockSize), baseline) != 0) << i
 			}
 		}
 	}
 	subtract(members, changed)
 	key.baseline.withBlobs = true
-	s.sendSegments(p, sp, key, changed, nil)
+	s.sendSegments(p, sec, key, changed, nil)
 }
 
 // sendSegments puts the members into as many segments and datagrams as they take. It changes members.
-func (s *Sender) sendSegments(p *page, sp span, key recordKey, members []uint64, predicted *memberPrediction) {
+func (s *Sender) sendSegments(p *page, sec section, key recordKey, members []uint64, predicted *memberPrediction) {
 	if s.w == nil || isEmpty(members) {
 		return
 	}
-	slots, records := s.encoder.recordsOf(p, sp, key, members)
+	slots, records := s.encoder.recordsOf(p, sec, key, members)
 	if s.encoder.foundOversize {
-		slots, records = s.sendOversize(p, sp, members, slots, records)
+		slots, records = s.sendOversize(p, sec, members, slots, records)
 	}
 	for len(slots) > 0 && s.w != nil {
 		fit := s.encoder.fit[:len(members)]
 		copy(fit, members)
 		before := s.w.Len()
-		count := s.writeSegment(sp, key.baseline, fit, predicted, slots, records)
+		count := s.writeSegment(sec, key.baseline, fit, predicted, slots, records)
 		if count > 0 {
-			s.noteSent(p, sp, key.baseline.removal, fit, count, s.w.Len()-before)
+			s.noteSent(p, sec, key.baseline.removal, fit, count, s.w.Len()-before)
 			subtract(members, fit)
 		}
 		slots, records = slots[count:], records[count:]
@@ -182,11 +182,11 @@ func (s *Sender) sendSegments(p *page, sp span, key recordKey, members []uint64,
 }
 
 // sendOversize sends the records that are too large for a datagram, and takes them out of members and both lists.
-func (s *Sender) sendOversize(p *page, sp span, members []uint64, slots []uint16, records []record) ([]uint16, []record) {
+func (s *Sender) sendOversize(p *page, sec section, members []uint64, slots []uint16, records []record) ([]uint16, []record) {
 	kept := 0
 	for i, slot := range slots {
 		if records[i] == oversize {
-			s.reliable.sendOversize(s, p, sp.first*blockSize+int(slot))
+			s.reliable.sendOversize(s, p, sec.first*blockSize+int(slot))
 			s.partial = true
 			removeSlot(members, int(slot))
 			continue
@@ -199,14 +199,14 @@ func (s *Sender) sendOversize(p *page, sp span, members []uint64, slots []uint16
 
 // writeSegment writes a segment with as many of the first records as fit the datagram. It returns
 // how many, and takes the others out of members.
-func (s *Sender) writeSegment(sp span, ref baselineRef, members []uint64, predicted *memberPrediction, slots []uint16, records []record) (count int) {
+func (s *Sender) writeSegment(sec section, ref baselineRef, members []uint64, predicted *memberPrediction, slots []uint16, records []record) (count int) {
 	before, cursor := s.w.Len(), s.cursor
 	count = len(records)
 	size := totalBits(records)
 	for count > 0 {
-		s.cursor.write(s.w, sp, ref)
-		writeMembers(s.w, sp, ref, members, predicted)
-		if isPadded(sp, count) {
+		s.cursor.write(s.w, sec, ref)
+		writeMembers(s.w, sec, ref, members, predicted)
+		if isPadded(sec, count) {
 			s.w.Align()
 		}
 		room := s.link.FreeBits() - trailerBits
@@ -226,15 +226,15 @@ func (s *Sender) writeSegment(sp span, ref baselineRef, members []uint64, predic
 }
 
 // noteSent notes a segment that has just been written.
-func (s *Sender) noteSent(p *page, sp span, removal bool, members []uint64, records, size int) {
-	s.sentLog.add(sentSegment{seq: s.link.Seq(), snapshot: s.store.now, page: p, first: uint8(sp.first), removal: removal}, members)
+func (s *Sender) noteSent(p *page, sec section, removal bool, members []uint64, records, size int) {
+	s.sentLog.add(sentSegment{seq: s.link.Seq(), snapshot: s.store.now, page: p, first: uint8(sec.first), removal: removal}, members)
 	s.recordsWritten += records
 	s.bitsWritten += size
 	for w, sent := range members {
-		word := &p.words[sp.first+w]
+		word := &p.words[sec.first+w]
 		word.noteSent(sent)
 		if sent&word.oversize != 0 {
-			s.reliable.supersede(p, sp.first+w, sent, s.store.now)
+			s.reliable.supersede(p, sec.first+w, sent, s.store.now)
 		}
 	}
 }

@@ -1,27 +1,27 @@
 package snapshot
 
-// This file lets clients share whole segments. Those that see all of a span, and hold it at the same
+// This file lets clients share whole segments. Those that see all of a section, and hold it at the same
 // baseline, are sent everything that has changed since then. That is encoded once, and its bytes are copied.
 
-// A page's spans are sized so that each has between about 70 and 190 vectors of changed rows, or 150 to 400 bytes.
+// A page's sections are sized so that each has between about 70 and 190 vectors of changed rows, or 150 to 400 bytes.
 // Several then fit a datagram, and little room is left over.
-const minSpanVectors, maxSpanVectors = 72, 192
+const minSectionVectors, maxSectionVectors = 72, 192
 
-// adjustSpanWidth follows the size of the rows that have changed in the snapshot. The width seldom changes,
-// since a client whose datagram was lost holds only part of a new span.
-func (p *storePage) adjustSpanWidth(changedVectors int) {
-	for p.spanWidth > 1 && changedVectors*p.spanWidth > maxSpanVectors*pageWords {
-		p.spanWidth /= 2
+// adjustSectionWidth follows the size of the rows that have changed in the snapshot. The width seldom changes,
+// since a client whose datagram was lost holds only part of a new section.
+func (p *storePage) adjustSectionWidth(changedVectors int) {
+	for p.sectionWidth > 1 && changedVectors*p.sectionWidth > maxSectionVectors*pageWords {
+		p.sectionWidth /= 2
 	}
-	if p.spanWidth < pageWords && changedVectors*p.spanWidth < minSpanVectors*pageWords {
-		p.spanWidth *= 2
+	if p.sectionWidth < pageWords && changedVectors*p.sectionWidth < minSectionVectors*pageWords {
+		p.sectionWidth *= 2
 	}
 }
 
-// sharedSegment is a segment without its span and baseline, for any client with the same usable and unsure slots.
+// sharedSegment is a segment without its section and baseline, for any client with the same usable and unsure slots.
 type sharedSegment struct {
 	key    recordKey
-	block  int   // the span's first
+	block  int   // the section's first
 	next   int32 // one more than the position of another segment that starts at that block, or 0
 	count  int   // of members
 	words  int   // in use of the three sets
@@ -57,17 +57,17 @@ func (c *sharedSegments) find(block int, key recordKey) *sharedSegment {
 	return nil
 }
 
-// sendShared sends a span's shared segment for a key, and takes its members out of want.
+// sendShared sends a section's shared segment for a key, and takes its members out of want.
 // It reports false if that segment is not for this client, or is not worth a datagram of its own.
-func (s *Sender) sendShared(p *page, sp span, key recordKey, want, usable []uint64) bool {
-	enc, words := s.encoder, p.words[sp.first:][:len(want)]
-	block := p.number*pageWords + sp.first
+func (s *Sender) sendShared(p *page, sec section, key recordKey, want, usable []uint64) bool {
+	enc, words := s.encoder, p.words[sec.first:][:len(want)]
+	block := p.number*pageWords + sec.first
 	segment := enc.shared.find(block, key)
 	if segment == nil {
 		if !s.holdsMostOf(block, words, usable) {
 			return false
 		}
-		segment = s.encodeShared(p, sp, key, usable)
+		segment = s.encodeShared(p, sec, key, usable)
 	}
 	if segment.words != len(want) {
 		return false
@@ -93,20 +93,20 @@ func (s *Sender) sendShared(p *page, sp span, key recordKey, want, usable []uint
 		}
 	}
 	before := s.w.Len()
-	s.cursor.write(s.w, sp, key.baseline)
+	s.cursor.write(s.w, sec, key.baseline)
 	from := segment.from
-	if isPadded(sp, segment.count) {
+	if isPadded(sec, segment.count) {
 		s.w.Splice(&enc.arena, from, segment.middle)
 		s.w.Align()
 		from = (segment.middle + 7) &^ 7
 	}
 	s.w.Splice(&enc.arena, from, segment.to)
-	s.noteSent(p, sp, false, members, segment.count, s.w.Len()-before)
+	s.noteSent(p, sec, false, members, segment.count, s.w.Len()-before)
 	subtract(want, members)
 	return true
 }
 
-// holdsMostOf reports whether the client observes all entities of a span, and can use a baseline for most of them.
+// holdsMostOf reports whether the client observes all entities of a section, and can use a baseline for most of them.
 // Only such a client is likely to have others like it.
 func (s *Sender) holdsMostOf(block int, words []pageWord, usable []uint64) bool {
 	live := s.store.live[block:]
@@ -120,10 +120,10 @@ func (s *Sender) holdsMostOf(block int, words []pageWord, usable []uint64) bool 
 }
 
 // encodeShared adds the segment of all usable slots that have changed since the baseline and can go in runs.
-func (s *Sender) encodeShared(p *page, sp span, key recordKey, usable []uint64) *sharedSegment {
-	e, words := s.encoder, p.words[sp.first:][:len(usable)]
+func (s *Sender) encodeShared(p *page, sec section, key recordKey, usable []uint64) *sharedSegment {
+	e, words := s.encoder, p.words[sec.first:][:len(usable)]
 	store, c, w := e.store, &e.shared, &e.arena
-	block, formats := sp.page*pageWords+sp.first, store.pages[sp.page].formats
+	block, formats := sec.page*pageWords+sec.first, store.pages[sec.page].formats
 	members, taken := e.rest[:len(usable)], e.taken[:len(usable)]
 	for i := range members {
 		members[i] = 0
@@ -133,7 +133,7 @@ func (s *Sender) encodeShared(p *page, sp span, key recordKey, usable []uint64) 
 	}
 	for i := range formats {
 		if !formats[i].format.allowsRuns {
-			subtract(members, formats[i].slots[sp.first:][:len(members)])
+			subtract(members, formats[i].slots[sec.first:][:len(members)])
 		}
 	}
 
@@ -144,12 +144,12 @@ func (s *Sender) encodeShared(p *page, sp span, key recordKey, usable []uint64) 
 		c.masks = append(c.masks, words[i].mayHave&^usable[i])
 	}
 	c.masks = append(c.masks, members...)
-	writeMembers(w, sp, key.baseline, members, s.prediction(p, sp, key, usable, members))
+	writeMembers(w, sec, key.baseline, members, s.prediction(p, sec, key, usable, members))
 	segment.middle = w.Len()
-	if isPadded(sp, segment.count) {
+	if isPadded(sec, segment.count) {
 		w.Align()
 	}
-	for format := formats.takeFirst(sp.first, members, taken); format != nil; format = formats.takeFirst(sp.first, members, taken) {
+	for format := formats.takeFirst(sec.first, members, taken); format != nil; format = formats.takeFirst(sec.first, members, taken) {
 		e.beginRuns(w, ownArena, key, format, nil)
 		for i, mask := range taken {
 			e.addToRun(block+i, mask)

@@ -69,8 +69,8 @@ type block struct {
 
 // storePage is what the store knows of the entities of one direct page, as observers get them.
 type storePage struct {
-	formats   formatSets
-	spanWidth int // of its segments
+	formats      formatSets
+	sectionWidth int // of its segments
 }
 
 // NewStore returns an empty store.
@@ -86,7 +86,7 @@ func NewStore(shapes *Shapes) *Store {
 // addBlock makes room for 64 more indices.
 func (s *Store) addBlock() {
 	if len(s.blocks)%pageWords == 0 {
-		s.pages = append(s.pages, &storePage{spanWidth: pageWords})
+		s.pages = append(s.pages, &storePage{sectionWidth: pageWords})
 	}
 	s.blocks = append(s.blocks, new(block))
 	for _, masks := range []*[]uint64{&s.live, &s.awake, &s.unrecorded, &s.reset[plan.Observer], &s.reset[plan.Owner], &s.disturbed} {
@@ -277,7 +277,7 @@ func (s *Store) End() {
 	s.planPreEncoding()
 }
 
-// countChanges sets changedRows, and fits each page's spans to how much of it has changed.
+// countChanges sets changedRows, and fits each page's sections to how much of it has changed.
 func (s *Store) countChanges() {
 	s.changedRows = 0
 	changed := s.histories[plan.Observer].Changed(s.now)
@@ -291,7 +291,7 @@ func (s *Store) countChanges() {
 			s.changedRows += rows
 			vectors += rows * p.formats[i].format.vectors
 		}
-		p.adjustSpanWidth(vectors)
+		p.adjustSectionWidth(vectors)
 	}
 }
 

@@ -28,7 +28,7 @@ const (
 	widthBits    = 3
 	pairSpan     = 2 // snapshots between the two rows of a paired baseline
 
-	// maxSegmentHeaderBits bounds a segment's span, baseline and padding.
+	// maxSegmentHeaderBits bounds a segment's section, baseline and padding.
 	maxSegmentHeaderBits = 72
 	// maxFramingBytes leaves room for the headers of the state and of one segment.
 	maxFramingBytes = 28
@@ -193,15 +193,15 @@ type segmentCursor struct {
 
 func newSegmentCursor() segmentCursor { return segmentCursor{width: pageWords} }
 
-// write writes a segment's 1 bit, its span and its baseline. The span is 1 bit if it is as wide as the last,
+// write writes a segment's 1 bit, its section and its baseline. The section is 1 bit if it is as wide as the last,
 // or else its width's logarithm, and then how many such widths it lies beyond the last one's end.
-func (c *segmentCursor) write(w *bitio.Writer, sp span, ref baselineRef) {
-	start, shift := sp.page*pageWords+sp.first, bits.TrailingZeros(uint(sp.width))
-	if start == c.end && sp.width == c.width && ref == c.baseline {
+func (c *segmentCursor) write(w *bitio.Writer, sec section, ref baselineRef) {
+	start, shift := sec.page*pageWords+sec.first, bits.TrailingZeros(uint(sec.width))
+	if start == c.end && sec.width == c.width && ref == c.baseline {
 		w.Write(0b1111, 4) // the commonest case of what follows
 	} else {
 		w.Bool(true)
-		if !w.Bool(sp.width == c.width) {
+		if !w.Bool(sec.width == c.width) {
 			w.Write(uint64(shift), widthBits)
 		}
 		w.Int(int64(start>>shift - c.end>>shift))
@@ -209,11 +209,11 @@ func (c *segmentCursor) write(w *bitio.Writer, sp span, ref baselineRef) {
 			ref.write(w)
 		}
 	}
-	*c = segmentCursor{start + sp.width, sp.width, ref, true}
+	*c = segmentCursor{start + sec.width, sec.width, ref, true}
 }
 
 // read reads what write wrote, except for the first bit, which the caller has read.
-func (c *segmentCursor) read(r *bitio.Reader, maxAge int) (sp span, ref baselineRef) {
+func (c *segmentCursor) read(r *bitio.Reader, maxAge int) (sec section, ref baselineRef) {
 	width := c.width
 	if !r.Bool() {
 		width = 1 << r.Read(widthBits)
@@ -230,11 +230,11 @@ func (c *segmentCursor) read(r *bitio.Reader, maxAge int) (sp span, ref baseline
 	}
 	*c = segmentCursor{int(start) + width, width, ref, true}
 	first := slotID(start * blockSize)
-	return span{first.page(), first.slot() / blockSize, width}, ref
+	return section{first.page(), first.slot() / blockSize, width}, ref
 }
 
 // isPadded reports whether the records of a segment with so many members start at a whole byte, so that they can be copied as bytes.
-func isPadded(sp span, members int) bool { return sp.page >= 0 && members >= blockSize }
+func isPadded(sec section, members int) bool { return sec.page >= 0 && members >= blockSize }
 
 func bit(b bool) uint64 {
 	if b {
