@@ -21,7 +21,7 @@
 //
 // and a segment is
 //
-//	section      which words of which page, given from the last segment's
+//	section   which words of which page, given from the last segment's
 //	baseline  1 bit if it is the last segment's; else its age, whether it is a pair and whether blobs follow; or none; or removal
 //	members   which of the section's slots, as members.go describes
 //	padding   to a whole byte, if there are 64 members or more and the page is direct
@@ -32,8 +32,8 @@
 //
 // # Files
 //
-//	server, once    store.go, ids.go, family.go: the entities; encoder.go, records.go, preencode.go, shared.go: their bits
-//	server, each    sender.go, view.go, page.go, acks.go: what a client has; send.go, priority.go: what it is sent
+//	server, once    store.go, ids.go, family.go: the entities; encoder.go, runs.go, records.go, preencode.go, shared.go: their bits
+//	server, each    sender.go, view.go, page.go, acks.go: what a client has; send.go, priority.go, motion.go: what it is sent
 //	client          receiver.go, read.go, batch.go, progress.go
 //	both            wire.go, members.go, decoder.go, reliable.go, full.go: the formats; shape.go, format.go, masks.go
 package snapshot
