@@ -30,6 +30,8 @@ type armies struct {
 	place  *donburi.ComponentType[unitPlace]
 	units  []unit
 	halted bool
+	// fighting says that in each tick one unit is replaced by a new one, so that its player's viewpoints are never the same for long.
+	fighting bool
 }
 
 type unit struct {
@@ -64,6 +66,18 @@ func (a *armies) walk(t *ecs.Tick) {
 		bounce(&at.X, &u.vx, t.Seconds())
 		bounce(&at.Y, &u.vy, t.Seconds())
 	}
+	if a.fighting && !a.halted {
+		const stride = 769 // a prime, which visits every player's units in turn
+		a.replace(&a.units[int(t.Number())*stride%len(a.units)])
+	}
+}
+
+func (a *armies) replace(u *unit) {
+	owner, _ := a.server.Peer(ecs.Owner(u.entry))
+	at := a.place.GetValue(u.entry)
+	u.entry.Remove()
+	u.entry = a.server.Spawn(owner, a.place)
+	a.place.SetValue(u.entry, at)
 }
 
 func bounce(coordinate, velocity *float32, seconds float32) {
@@ -86,8 +100,8 @@ func (a *armies) distanceToArmy(e *donburi.Entry, player ecs.PeerID) float64 {
 
 func TestAPlayerSeesFromEachOfManyUnits(t *testing.T) {
 	a := newArmies(t, 60, 30)
-	for range 3 {
-		a.halted = false
+	for _, fighting := range []bool{false, true, false} {
+		a.halted, a.fighting = false, fighting
 		a.run(45)
 		a.halted = true
 		a.run(15)
@@ -116,13 +130,15 @@ func TestAPlayerSeesFromEachOfManyUnits(t *testing.T) {
 // BenchmarkArmies reports the server's median time for a snapshot with 200 and with 1,000 units for each player.
 // Five times the units should take at most ten times as long.
 func BenchmarkArmies(b *testing.B) {
-	b.Run("scattered", benchmarkArmies(armyMap))
-	b.Run("gathered", benchmarkArmies(30))
+	b.Run("scattered", benchmarkArmies(armyMap, false))
+	b.Run("gathered", benchmarkArmies(30, false))
+	b.Run("fighting", benchmarkArmies(armyMap, true))
 }
 
-func benchmarkArmies(width float32) func(*testing.B) {
+func benchmarkArmies(width float32, fighting bool) func(*testing.B) {
 	return func(b *testing.B) {
 		small, large := newArmies(b, 200, width), newArmies(b, 1000, width)
+		small.fighting, large.fighting = fighting, fighting
 		small.run(30)
 		large.run(30)
 		var smallTimes, largeTimes []time.Duration

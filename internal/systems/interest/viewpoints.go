@@ -11,6 +11,8 @@ type viewpoints struct {
 	points []point
 	nodes  []treeNode // the root comes first; empty until a search needs it
 	sorted []point    // the same points, in the tree's order
+	// lastLeaf is the part of sorted in which the last search found enough. The next is often for a place nearby.
+	lastLeaf []point
 }
 
 // treeNode is a box around the points sorted[from:to].
@@ -56,15 +58,16 @@ func (s *search) distanceTo(p *point) float32 {
 
 // distanceToBox is never more than distanceTo for a point in the box.
 func (s *search) distanceToBox(n *treeNode) float32 {
-	closest := s.position
-	for axis, v := range closest {
-		if v < n.low[axis] {
-			closest[axis] = n.low[axis]
-		} else if v > n.high[axis] {
-			closest[axis] = n.high[axis]
-		}
+	x, y, z := s.gapToBox(n, 0), s.gapToBox(n, 1), float32(0)
+	if s.is3D {
+		z = s.gapToBox(n, 2)
 	}
-	return s.distanceTo(&closest)
+	return x*x + y*y + z*z
+}
+
+// gapToBox returns the distance to a box along one axis.
+func (s *search) gapToBox(n *treeNode, axis int) float32 {
+	return max(n.low[axis]-s.position[axis], s.position[axis]-n.high[axis], 0)
 }
 
 func (s *search) visit(points []point) {
@@ -82,11 +85,14 @@ func (vs *viewpoints) run(s *search) {
 		return
 	}
 	if len(vs.nodes) == 0 {
-		vs.sorted = replace(vs.sorted, vs.points)
+		vs.sorted, vs.lastLeaf = replace(vs.sorted, vs.points), nil
 		vs.nodes = append(vs.nodes, treeNode{to: int32(len(vs.sorted))})
 		vs.split(0)
 	}
-	if s.distanceToBox(&vs.nodes[0]) < s.nearest {
+	if s.enough > 0 {
+		s.visit(vs.lastLeaf)
+	}
+	if s.nearest > s.enough && s.distanceToBox(&vs.nodes[0]) < s.nearest {
 		vs.descend(&vs.nodes[0], s)
 	}
 }
@@ -94,6 +100,9 @@ func (vs *viewpoints) run(s *search) {
 func (vs *viewpoints) descend(n *treeNode, s *search) {
 	if n.children == 0 {
 		s.visit(vs.sorted[n.from:n.to])
+		if s.nearest <= s.enough {
+			vs.lastLeaf = vs.sorted[n.from:n.to]
+		}
 		return
 	}
 	near, far := &vs.nodes[n.children], &vs.nodes[n.children+1]
