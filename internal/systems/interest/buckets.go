@@ -11,7 +11,7 @@ const chunkLength = 14
 // buckets holds indices by a hash. Each bucket is a chain of chunks from a common pool, so moving an index allocates nothing.
 type buckets struct {
 	first  []uint32 // by bucket, its first chunk, which alone may be partly full; 0 for none. Its length is a power of two
-	chunks []chunk  // the one at 0 is not used
+	chunks []chunk  // the one at 0 is always empty
 	free   uint32   // the first of the unused chunks, or 0
 }
 
@@ -69,10 +69,20 @@ func (b *buckets) remove(hash, place uint32) (moved uint32) {
 	return moved
 }
 
-// appendIndices appends the indices in a bucket to a list.
-func (b *buckets) appendIndices(list []uint32, bucket uint32) []uint32 {
-	for at := b.first[bucket]; at != 0; at = b.chunks[at].next {
-		list = append(list, b.chunks[at].indices[:b.chunks[at].count]...)
+// appendIndices appends to a list the indices in the chains that start at some chunks, which it overwrites.
+// It takes one chunk of each chain at a time, so that the processor can load them at once.
+func (b *buckets) appendIndices(list, chains []uint32) []uint32 {
+	for len(chains) > 0 {
+		left := 0
+		for _, at := range chains {
+			c, length := &b.chunks[at], len(list)
+			list = slices.Grow(list, chunkLength)
+			*(*[chunkLength]uint32)(list[length : length+chunkLength]) = c.indices
+			list = list[:length+int(c.count)]
+			chains[left] = c.next
+			left += int(bit(c.next != 0))
+		}
+		chains = chains[:left]
 	}
 	return list
 }

@@ -40,13 +40,6 @@ func skinFor(p *plan.Plan) float32 {
 // clampRadius keeps a radius within the range in which a float32 holds its square.
 func clampRadius(radius float64) float32 { return float32(min(max(radius, 1e-18), 1e18)) }
 
-// edgeEntity is a root that only its distance can select, and that may cross the edge of a view before the next query.
-type edgeEntity struct {
-	index    uint32
-	due      float32 // the travel at which it is to be judged again
-	selected bool
-}
-
 // safeRadius returns the distance within which a selected entity stays selected.
 // A view rule may hide it, and then the margin no longer holds it.
 func (v *Viewer) safeRadius(g *grid) float32 {

@@ -26,6 +26,7 @@
 //   - viewer.go: what it owns and watches, and the choice between the next two.
 //   - query.go: a view from scratch.
 //   - patch.go: a view from the one before.
+//   - edge.go: the entities that may cross the edge of the view before the next query.
 //   - distance.go, viewpoints.go: whether an entity is near enough, and how long that must hold; the nearest viewpoint.
 //   - rule.go: the game's view rule.
 //

@@ -186,9 +186,10 @@ func (g *grid) around(b *buckets, viewpoints []point, w *workspace) []uint32 {
 		}
 	}
 	w.bucketList = w.buckets.drain(w.bucketList)
-	w.candidates = w.candidates[:0]
+	w.chains = w.chains[:0]
 	for bucket := range w.bucketList.all() {
-		w.candidates = b.appendIndices(w.candidates, bucket)
+		w.chains = append(w.chains, b.first[bucket])
 	}
+	w.candidates = b.appendIndices(w.candidates[:0], w.chains)
 	return w.candidates
 }

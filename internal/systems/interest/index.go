@@ -20,10 +20,11 @@ const (
 
 // Index holds the positions, groups and families of a server's entities, each as it was last read.
 type Index struct {
-	inst       *plan.Instance
-	workspaces []*workspace // by worker
-	snapshot   int64        // counts the calls of Begin
-	skin       float32      // see distance.go
+	inst         *plan.Instance
+	workspaces   []*workspace // by worker
+	snapshot     int64        // counts the calls of Begin
+	skin         float32      // see distance.go
+	partsPerUnit float32      // see edgeEntity
 
 	classes    []*class
 	archetypes []uint32 // the class of each of donburi's; absent until it is needed
@@ -60,6 +61,7 @@ type changes struct {
 // NewIndex returns an empty index, on which so many workers may call [Viewer.Select] at once.
 func NewIndex(inst *plan.Instance, workers int) *Index {
 	ix := &Index{inst: inst, skin: skinFor(inst.Plan), classes: []*class{absent: {}}}
+	ix.partsPerUnit = partsPerSkin / ix.skin
 	for range workers {
 		ix.workspaces = append(ix.workspaces, new(workspace))
 	}

@@ -15,7 +15,7 @@ func (v *Viewer) patch(w *workspace) {
 		v.changeRequired(w)
 	}
 	if anyUndecided {
-		v.edge = slices.DeleteFunc(v.edge, func(e edgeEntity) bool { return w.undecided.has(e.index) })
+		v.edge = slices.DeleteFunc(v.edge, func(e edgeEntity) bool { return w.undecided.has(e.index()) })
 	}
 	v.judgeEdge(w)
 	if anyUndecided {
@@ -63,43 +63,6 @@ func contains(ascending []uint32, n uint32) bool {
 	return found
 }
 
-// judgeEdge judges the entities of edge that are due.
-func (v *Viewer) judgeEdge(w *workspace) {
-	due := v.listDue(w)
-	if len(due) == 0 {
-		return
-	}
-	w.indices, w.verdicts = w.indices[:0], w.verdicts[:0]
-	for _, at := range due {
-		e := &v.edge[at]
-		wasVisible := e.selected
-		if v.ruled {
-			wasVisible = v.visible.has(e.index)
-		}
-		w.toJudge(e.index, wasVisible)
-	}
-	v.judge(w)
-	for i, at := range due {
-		e, verdict := &v.edge[at], &w.verdicts[i]
-		e.due = v.travel + verdict.slack()
-		if e.selected != verdict.selected {
-			e.selected = verdict.selected
-			v.selectFamily(e.index, e.selected, w)
-		}
-	}
-}
-
-// listDue returns the positions in edge of the entities whose slack is used up. Its loop does not branch on that.
-func (v *Viewer) listDue(w *workspace) []uint32 {
-	w.due = slices.Grow(w.due[:0], len(v.edge))
-	due, travel, n := w.due[:len(v.edge)], v.travel, 0
-	for at, e := range v.edge {
-		due[n] = uint32(at)
-		n += int(bit(e.due <= travel))
-	}
-	return due[:n]
-}
-
 // decideUndecided decides the roots first, since the children follow them.
 func (v *Viewer) decideUndecided(w *workspace) {
 	families := &v.index.families
@@ -120,9 +83,7 @@ func (v *Viewer) decideUndecided(w *workspace) {
 	for i, index := range w.indices {
 		verdict := &w.verdicts[i]
 		v.selectFamily(index, verdict.selected, w)
-		if due := v.travel + verdict.slack(); due <= v.maxTravel {
-			v.edge = append(v.edge, edgeEntity{index, due, verdict.selected})
-		}
+		v.edge = v.appendIfAtEdge(v.edge, index, verdict)
 	}
 	for index := range w.masks.all() {
 		if families.children.has(index) {

@@ -67,11 +67,9 @@ func (v *Viewer) judgeUndecided(w *workspace) {
 	v.judge(w)
 	w.edge = w.edge[:0]
 	for i, index := range w.indices {
-		e := &w.verdicts[i]
-		w.selected.addBits(int(index/64), bit(e.selected)<<(index%64))
-		if due := e.slack(); due <= v.maxTravel {
-			w.edge = append(w.edge, edgeEntity{index, due, e.selected})
-		}
+		verdict := &w.verdicts[i]
+		w.selected.addBits(int(index/64), bit(verdict.selected)<<(index%64))
+		w.edge = v.appendIfAtEdge(w.edge, index, verdict)
 	}
 	v.edge = replace(v.edge, w.edge)
 }

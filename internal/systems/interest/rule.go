@@ -24,13 +24,16 @@ func Ask[Player any](v *Viewer, rule func(Player, *donburi.Entry) bool, player P
 	}
 	v.update(w, true)
 	for _, mask := range v.selected {
-		mask.Bits &^= ix.families.children.blocks[mask.Block]
-		q := question{waiting: mask.Bits &^ ix.resources.blocks[mask.Block], passed: mask.Bits & ix.resources.blocks[mask.Block]}
-		entries := ix.entriesOf(mask.Block, q.waiting)
-		for q.waiting != 0 {
-			askAbout(ix.inst, &q, entries, rule, player)
+		roots := mask.Bits &^ ix.families.children.blocks[mask.Block]
+		mask.Bits = roots & ix.resources.blocks[mask.Block]
+		waiting := roots &^ mask.Bits
+		entries := ix.entriesOf(mask.Block, waiting)
+		for waiting != 0 {
+			var passed uint64
+			passed, waiting = askAbout(ix.inst, waiting, entries, rule, player)
+			mask.Bits |= passed
 		}
-		ix.families.addFamilies(&w.selected, plan.VisibleMask{Block: mask.Block, Bits: q.passed})
+		ix.families.addFamilies(&w.selected, mask)
 	}
 	for _, root := range v.required {
 		ix.families.addFamilies(&w.selected, plan.VisibleMask{Block: int(root / 64), Bits: 1 << (root % 64)})
@@ -39,17 +42,17 @@ func Ask[Player any](v *Viewer, rule func(Player, *donburi.Entry) bool, player P
 	v.visible, v.before = replace(v.before, w.masks), v.visible
 }
 
-// question is the entities of a block that the rule has yet to be asked about, and those that it has let through.
-type question struct{ waiting, passed uint64 }
-
-// askAbout asks about the waiting entities. A panic in the rule hides that entity, and leaves the rest for another call.
-func askAbout[Player any](inst *plan.Instance, q *question, entries *[64]*donburi.Entry, rule func(Player, *donburi.Entry) bool, player Player) {
+// askAbout asks about some entities of a block, and returns those that the rule has let through.
+// A panic in the rule hides that entity, and leaves the rest waiting for another call.
+func askAbout[Player any](inst *plan.Instance, asked uint64, entries *[64]*donburi.Entry, rule func(Player, *donburi.Entry) bool, player Player) (passed, waiting uint64) {
 	defer inst.HoldPanic()
-	for q.waiting != 0 {
-		i := bits.TrailingZeros64(q.waiting) & 63
-		q.waiting &= q.waiting - 1
-		q.passed |= bit(rule(player, entries[i])) << i
+	waiting = asked
+	for waiting != 0 {
+		i := bits.TrailingZeros64(waiting) & 63
+		waiting &= waiting - 1
+		passed |= bit(rule(player, entries[i])) << i
 	}
+	return passed, 0
 }
 
 // entriesOf returns a block's entries, of which at least the wanted ones are valid.

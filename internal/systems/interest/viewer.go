@@ -65,6 +65,7 @@ type workspace struct {
 	// For grid.around.
 	buckets    indexSet
 	bucketList maskList
+	chains     []uint32
 	candidates []uint32
 }
 
