@@ -9,6 +9,7 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/column"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/prefetch"
 )
 
 const (
@@ -118,6 +119,16 @@ func (ix *Index) Read(archetype, from int, indices []uint32) {
 	}
 	if len(c.parents) > 0 {
 		ix.readParents(c, archetype, from, indices)
+	}
+}
+
+// Prefetch starts loading what Read will need of an entity that has been read before.
+func (ix *Index) Prefetch(index uint32) {
+	prefetch.Value(&ix.classOf[index])
+	for _, g := range ix.grids {
+		if int(index) < len(g.entries) {
+			prefetch.Value(&g.entries[index])
+		}
 	}
 }
 

@@ -33,6 +33,7 @@ func mayBeDormant(m *plan.Meta, info *archetypeInfo) bool {
 
 // takeMarks wakes the marked entities that have gone or cannot stay dormant, and makes the others due.
 func (w *World) takeMarks() {
+	w.prefetchMarked()
 	for _, m := range w.inst.Marked {
 		m.Marked = false
 		if e, ok := stateOf(m); ok {
@@ -116,15 +117,22 @@ func (w *World) dormantState(entry *donburi.Entry) (*entityState, bool) {
 
 // captureDue reads the dormant entities that are due.
 func (w *World) captureDue() {
-	w.dormancy.due = slices.DeleteFunc(w.dormancy.due, func(e *entityState) bool {
-		info := w.archetypeOf(e)
-		w.captureChunk(info, column.Archetype(e.entry), column.Row(e.entry), []donburi.Entity{e.entity})
-		w.noteTargets(e, info)
-		e.dormantReadAt = w.Store.SnapshotCount()
-		e.readsSinceMark++
-		e.due = e.readsSinceMark < info.longestThrottle
-		return !e.due
-	})
+	for batch := range slices.Chunk(w.dormancy.due, prefetchBatch) {
+		w.prefetchValues(batch)
+		for _, e := range batch {
+			w.captureDormant(e)
+		}
+	}
+	w.dormancy.due = slices.DeleteFunc(w.dormancy.due, func(e *entityState) bool { return !e.due })
+}
+
+func (w *World) captureDormant(e *entityState) {
+	info := w.archetypeOf(e)
+	w.captureChunk(info, column.Archetype(e.entry), column.Row(e.entry), []donburi.Entity{e.entity})
+	w.noteTargets(e, info)
+	e.dormantReadAt = w.Store.SnapshotCount()
+	e.readsSinceMark++
+	e.due = e.readsSinceMark < info.longestThrottle
 }
 
 // fallDormant makes dormant the entities that the snapshot which has just ended has read for the last time.
