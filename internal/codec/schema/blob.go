@@ -184,12 +184,18 @@ func (b *Blob) apply(env *Env, value *Value, data string) {
 		return
 	}
 	// With references, equal bytes do not show an equal value: an entity may have come or gone since.
-	if b.format != stringBlob && !b.hasReferences() {
-		if current, err := b.encode(env, value); err == nil && string(current) == data {
-			return
-		}
+	if b.format == stringBlob || b.hasReferences() || !b.equals(env, value, data) {
+		b.Set(env, value, data)
 	}
-	b.Set(env, value, data)
+}
+
+// equals reports whether the field encodes to some bytes.
+func (b *Blob) equals(env *Env, value *Value, data string) bool {
+	if b.format == stringBlob {
+		return *fieldAt[string](value, b.offset) == data
+	}
+	current, err := b.encode(env, value)
+	return err == nil && string(current) == data
 }
 
 // Set undoes Capture, unless data does not decode. Slices and maps are replaced, never written into, as the game may share them.

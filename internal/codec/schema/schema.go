@@ -103,6 +103,16 @@ func (s *Schema) CaptureBlobs(env *Env, value *Value, blobs []string) {
 	}
 }
 
+// HasBlobs reports whether CaptureBlobs would certainly leave some blobs as they are. It counts no faults.
+func (s *Schema) HasBlobs(env *Env, value *Value, blobs []string) bool {
+	for i, b := range s.blobs {
+		if !b.equals(env, value, blobs[i]) {
+			return false
+		}
+	}
+	return true
+}
+
 // ApplyBlobs undoes CaptureBlobs.
 func (s *Schema) ApplyBlobs(env *Env, value *Value, blobs []string) {
 	for i := range s.blobs {

@@ -34,7 +34,7 @@ func Row(e *donburi.Entry) int {
 	return slices.IndexFunc(e.Archetype().Entities(), func(other donburi.Entity) bool { return other.Id() == e.Id() })
 }
 
-// ReadRows is Read for any rows of an archetype. It fills buf, which has room for them, and returns it.
+// ReadRows is Read for any rows of an archetype. It fills buf, which has room for them, and returns that.
 func ReadRows(w donburi.World, c donburi.IComponentType, archetype int, rows []int32, buf []*schema.Value) []*schema.Value {
 	storage := w.StorageAccessor().Components.Storage(c)
 	buf = buf[:len(rows)]

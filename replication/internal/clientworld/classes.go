@@ -24,6 +24,7 @@ type class struct {
 
 	// The entities that have been collected and not yet written.
 	rows      []int32  // in the archetype
+	scattered bool     // those are not consecutive
 	from, to  []uint32 // their padded rows, end to end; only blending uses the second
 	fractions []float32
 }
@@ -190,22 +191,24 @@ func (c *columns) collect(class *class, b *columnBlock, members uint64, write fu
 	} else if len(class.rows)+bits.OnesCount64(members) > maxBatch {
 		write(class)
 	}
-	rows := class.rows
-	for ; members != 0; members &= members - 1 {
-		rows = append(rows, b.rows[bits.TrailingZeros64(members)%history.BlockSize])
+	from := len(class.rows)
+	rows := slices.Grow(class.rows, history.BlockSize)[:from+bits.OnesCount64(members)]
+	rows[from] = b.rows[bits.TrailingZeros64(members)%history.BlockSize]
+	first, astray := rows[0], int32(0)
+	for n := from; n < len(rows); n++ {
+		row := b.rows[bits.TrailingZeros64(members)%history.BlockSize]
+		members &= members - 1
+		rows[n] = row
+		astray |= row ^ (first + int32(n))
 	}
-	class.rows = rows
+	class.rows, class.scattered = rows, astray != 0 || from > 0 && class.scattered
 }
 
 // appendRows appends some members' padded rows as of a snapshot.
 func (c *columns) appendRows(lanes []uint32, class *class, b *columnBlock, members uint64, snapshot int64) []uint32 {
 	vectors, count, from := class.shape.Format.Vectors(), bits.OnesCount64(members), len(lanes)
 	lanes = slices.Grow(lanes, count*vectors*delta.VectorLanes)[:from+count*vectors*delta.VectorLanes]
-	c.history().Gather(c.gathered[:], b.number, members, snapshot)
-	out := delta.VectorAt(lanes[from:])
-	for n, row := range c.gathered[:count] {
-		out.Next(n*vectors).Set(row, vectors)
-	}
+	c.history().CopyRows(delta.VectorAt(lanes[from:]), vectors, b.number, members, snapshot)
 	return lanes
 }
 
@@ -218,6 +221,9 @@ func (c *columns) flush(write func(*class)) {
 
 // valuesOf returns a member's values in the collected entities, until the next call.
 func (c *columns) valuesOf(class *class, m *plan.Member) []*schema.Value {
+	if !class.scattered && len(class.rows) > 0 {
+		return column.Read(c.world.inst.World, m.Type, class.archetype, int(class.rows[0]), c.values[:len(class.rows)])
+	}
 	return column.ReadRows(c.world.inst.World, m.Type, class.archetype, class.rows, c.values[:len(class.rows)])
 }
 

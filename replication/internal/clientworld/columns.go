@@ -33,7 +33,6 @@ type columns struct {
 
 	// Scratch space.
 	recalled *interp.EntityInterp
-	gathered [history.BlockSize]*delta.Vector
 	values   [maxBatch]*schema.Value
 }
 

@@ -94,5 +94,28 @@ func (h *History) Gather(out []*delta.Vector, number int, members uint64, snapsh
 	}
 }
 
+// CopyRows is Gather, but writes the padded rows themselves, end to end. Each has so many vectors.
+func (h *History) CopyRows(out *delta.Vector, vectors, number int, members uint64, snapshot int64) {
+	switch {
+	case snapshot >= h.newest:
+		for n, rows := 0, &h.blocks[number].rows; members != 0; n += vectors {
+			out.Next(n).Set(rows[bits.TrailingZeros64(members)%BlockSize], vectors)
+			members &= members - 1
+		}
+	case members&^h.changed[h.position(snapshot+1, number)] == 0:
+		entry, oldRows := h.entries.at(h.entryOf[h.position(snapshot+1, number)]), h.oldRows.items
+		for n := 0; members != 0; n += vectors {
+			out.Next(n).Set(&oldRows[int(entry[bits.TrailingZeros64(members)%BlockSize])&(len(oldRows)-1)], vectors)
+			members &= members - 1
+		}
+	default:
+		var rows [BlockSize]*delta.Vector
+		h.Gather(rows[:], number, members, snapshot)
+		for n, row := range rows[:bits.OnesCount64(members)] {
+			out.Next(n*vectors).Set(row, vectors)
+		}
+	}
+}
+
 // rank returns how many members come before the first of some of them.
 func rank(members, some uint64) int { return bits.OnesCount64(members & (some&-some - 1)) }

@@ -1,6 +1,7 @@
 package serverworld
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/yohamta/donburi"
@@ -72,46 +73,87 @@ func (w *World) captureChunk(info *archetypeInfo, archetype, from int, entities 
 			m.Schema.CaptureLanes(&w.Env, column.Read(world, m.Type, archetype, from, w.pointers[:len(entities)]), rows.Lanes[m.Lane:], stride)
 		}
 	}
+	metas := column.Read(world, plan.MetaType, archetype, from, w.pointers[:len(entities)])
+	special := w.findSpecial(info, metas)
+	special |= w.Store.Keep(w.indices[:len(entities)], special, shape)
+	if !info.isPlain || len(info.initial) > 0 {
+		special = 1<<len(entities) - 1
+	} else if len(info.withBlobs) > 0 {
+		special |= w.findNewBlobs(info, archetype, from, (1<<len(entities)-1)&^special)
+	}
 	unread := 0 // the first entity whose lanes the store and interest have yet to be given
-	for i, pointer := range column.Read(world, plan.MetaType, archetype, from, w.pointers[:len(entities)]) {
-		m := schema.As[plan.Meta](pointer)
-		if m.ID == 0 || m.Instance != w.inst || m.Kind != info.kind {
-			if !w.repairMeta(world.Entry(entities[i]), m, info.kind) {
-				w.finishEntities(archetype, from, unread, i)
-				unread = i + 1
-				continue
-			}
+	for ; special != 0; special &= special - 1 {
+		i := bits.TrailingZeros64(special)
+		m := schema.As[plan.Meta](metas[i])
+		if !w.isRegistered(m, info) && !w.repairMeta(world.Entry(entities[i]), m, info.kind) {
+			w.finishEntities(archetype, from, unread, i)
+			unread = i + 1
+			continue
 		}
-		index := plan.Index(m.ID)
-		w.indices[i] = index
-		if len(info.initial) > 0 {
-			w.renewInitialRow(w.entities[index], info.initial)
-		}
-		if sameHeader := w.Store.Keep(index, m.Owner, shape); !sameHeader || !info.isPlain || len(info.withBlobs) > 0 {
-			row := delta.Row{Lanes: rows.Lanes[i*stride:][:len(shape.Row.Lanes)], Blobs: rows.Blobs}
-			lastBlobs := w.reuseBlobs(index, shape, row)
-			if info.isPlain {
-				w.captureBlobs(info, archetype, from+i, row)
-			} else {
-				w.completeRow(w.entities[index], shape, row)
-			}
-			if !sameHeader || !slices.Equal(row.Blobs, lastBlobs) {
-				w.Store.Record(index, m.Owner, shape, row)
-			}
-		}
-		if m.Owner != 0 {
-			if owner := w.clients[m.Owner]; owner != nil {
-				w.captureOwned(w.entities[index], info.shapes[plan.Owner], owner.Uplink)
-				owner.Viewer.Own(index, m.SpawnKey != 0)
-				owner.gained = owner.gained[:0]
-			} else {
-				w.orphans = append(w.orphans, index)
-			}
-		} else if m.Dormancy == plan.WantsDormant && !m.Dormant && mayBeDormant(m, info) {
-			w.dormancy.falling = append(w.dormancy.falling, w.entities[index])
-		}
+		w.indices[i] = plan.Index(m.ID)
+		w.captureEntity(info, m, delta.Row{Lanes: rows.Lanes[i*stride:][:len(shape.Row.Lanes)], Blobs: rows.Blobs})
 	}
 	w.finishEntities(archetype, from, unread, len(entities))
+}
+
+func (w *World) isRegistered(m *plan.Meta, info *archetypeInfo) bool {
+	return m.ID != 0 && m.Instance == w.inst && m.Kind == info.kind
+}
+
+// findSpecial sets indices for a chunk. It returns a mask of the entities that are new, have an owner, or want to be dormant.
+func (w *World) findSpecial(info *archetypeInfo, metas []*schema.Value) (special uint64) {
+	for i, pointer := range metas {
+		m := schema.As[plan.Meta](pointer)
+		w.indices[i%chunkSize] = plan.Index(m.ID)
+		if !w.isRegistered(m, info) || m.Owner != 0 || m.Dormancy == plan.WantsDormant && !m.Dormant {
+			special |= 1 << (i % chunkSize)
+		}
+	}
+	return special
+}
+
+// findNewBlobs returns those of some entities of a chunk whose blobs have changed.
+func (w *World) findNewBlobs(info *archetypeInfo, archetype, from int, entities uint64) (changed uint64) {
+	for rest := entities; rest != 0; rest &= rest - 1 {
+		i := bits.TrailingZeros64(rest) % chunkSize
+		w.lastBlobs[i] = w.Store.LastBlobs(w.indices[i], w.chunkShape)
+	}
+	for _, m := range info.withBlobs {
+		values := column.Read(w.inst.World, m.Type, archetype, from, w.blobValues[:bits.Len64(entities)])
+		for rest := entities &^ changed; rest != 0; rest &= rest - 1 {
+			if i := bits.TrailingZeros64(rest) % chunkSize; !m.Schema.HasBlobs(&w.Env, values[i], w.lastBlobs[i][m.Blob:]) {
+				changed |= 1 << i
+			}
+		}
+	}
+	return changed
+}
+
+// captureEntity does all for one entity that the chunk's lanes leave to do. Row has those lanes.
+func (w *World) captureEntity(info *archetypeInfo, m *plan.Meta, row delta.Row) {
+	index, shape := plan.Index(m.ID), info.shapes[plan.Observer]
+	e := w.entities[index]
+	if len(info.initial) > 0 {
+		w.renewInitialRow(e, info.initial)
+	}
+	if !info.isPlain || len(info.withBlobs) > 0 {
+		w.completeRow(e, shape, row)
+	}
+	w.Store.Record(index, m.Owner, shape, row)
+	if m.Owner == 0 {
+		if !m.Dormant && mayBeDormant(m, info) {
+			w.dormancy.falling = append(w.dormancy.falling, e)
+		}
+		return
+	}
+	owner := w.clients[m.Owner]
+	if owner == nil {
+		w.orphans = append(w.orphans, index)
+		return
+	}
+	w.captureOwned(e, info.shapes[plan.Owner], owner.Uplink)
+	owner.Viewer.Own(index, m.SpawnKey != 0)
+	owner.gained = owner.gained[:0]
 }
 
 // finishEntities gives the store and the interest index a range of the chunk that starts at a row of an archetype.
@@ -141,32 +183,16 @@ func (w *World) repairMeta(e *donburi.Entry, m *plan.Meta, kind *plan.Kind) bool
 }
 
 // reuseBlobs starts a row's blobs as the last snapshot's, so that capturing unchanged ones allocates nothing.
-// It returns the last ones.
-func (w *World) reuseBlobs(index uint32, shape *snapshot.Shape, row delta.Row) (last []string) {
-	if len(row.Blobs) == 0 {
-		return nil
-	}
-	last = w.Store.LastBlobs(index, shape)
-	if last == nil {
-		clear(row.Blobs)
-	}
-	for i, blob := range last {
-		row.Blobs[i] = blob
-	}
-	return last
-}
-
-// captureBlobs adds its blobs to the row of the entity at a position in a plain archetype.
-func (w *World) captureBlobs(info *archetypeInfo, archetype, position int, row delta.Row) {
-	for _, m := range info.withBlobs {
-		value := column.Read(w.inst.World, m.Type, archetype, position, w.onePointer[:])[0]
-		m.Schema.CaptureBlobs(&w.Env, value, row.Blobs[m.Blob:])
+func (w *World) reuseBlobs(index uint32, shape *snapshot.Shape, row delta.Row) {
+	if len(row.Blobs) > 0 {
+		clear(row.Blobs[copy(row.Blobs, w.Store.LastBlobs(index, shape)):])
 	}
 }
 
 // completeRow adds anchors, throttled values and blobs to an observer's row,
 // and saves the row if the entity is of a reliable kind or lag-compensated.
 func (w *World) completeRow(e *entityState, shape *snapshot.Shape, row delta.Row) {
+	w.reuseBlobs(plan.Index(e.id), shape, row)
 	for i := range shape.Members {
 		if m := &shape.Members[i]; m.Simulate != nil {
 			w.writeAnchor(e, m, row)

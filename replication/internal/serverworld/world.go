@@ -64,7 +64,8 @@ type World struct {
 	targets                []donburi.Entity
 	indices                [chunkSize]uint32
 	pointers               [chunkSize]*schema.Value
-	onePointer             [1]*schema.Value
+	blobValues             [chunkSize]*schema.Value
+	lastBlobs              [chunkSize][]string
 }
 
 // entityState is what the server keeps for the entity at one index.

@@ -240,12 +240,26 @@ func (s *Store) Record(index, owner uint32, shape *Shape, row delta.Row) {
 	}
 }
 
-// Keep is the first half of a quicker Record for observers, which RecordLanes completes. It reports false
-// if the entity has another header, and needs Record itself. So does one with other blobs than LastBlobs.
-func (s *Store) Keep(index, owner uint32, shape *Shape) bool {
-	b, i := s.blocks[index/blockSize], index%blockSize
-	s.unrecorded[index/blockSize] &^= 1 << i
-	return b.shapes[plan.Observer][i] == shape && b.owners[i] == owner
+// Keep is the first half of a quicker Record for observers, which RecordLanes completes. It takes up to 64 entities that have
+// no owner, and skips those in a mask. It returns a mask of those that had another header, and so need Record itself.
+// So does one with other blobs than LastBlobs.
+func (s *Store) Keep(indices []uint32, skip uint64, shape *Shape) (others uint64) {
+	for n := 0; n < len(indices); {
+		if skip>>n&1 != 0 {
+			n++
+			continue
+		}
+		number, kept := indices[n]/blockSize, uint64(0)
+		for b := s.blocks[number]; n < len(indices) && indices[n]/blockSize == number && skip>>(n%64)&1 == 0; n++ {
+			i := indices[n] % blockSize
+			kept |= 1 << i
+			if b.shapes[plan.Observer][i] != shape || b.owners[i] != 0 {
+				others |= 1 << (n % 64)
+			}
+		}
+		s.unrecorded[number] &^= kept
+	}
+	return others
 }
 
 // RecordLanes notes the lanes of entities that have been kept or recorded in a shape. Their padded rows lie end to end.
