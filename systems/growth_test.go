@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/components"
@@ -137,4 +138,32 @@ func TestTagsThatComeAndGoTakeBoundedMemory(t *testing.T) {
 	t.Logf("%.1f MB without tags; with them %.1f MB, and later %.1f MB", without/1e6, early/1e6, late/1e6)
 	assert.Less(t, early, 4*without)
 	assert.Less(t, late, 1.05*early)
+}
+
+func TestEntitiesOfSeveralSortsArriveExactlyInManyDatagrams(t *testing.T) {
+	type Word struct{ N uint32 }
+	type Pair struct{ A, B uint32 }
+	g, random := ecs.NewGame("sorts"), rand.New(rand.NewPCG(1, 1))
+	word, pair := ecs.Component[Word](g, ecs.Latest), ecs.Component[Pair](g, ecs.Latest)
+	m := netsim.NewMatch(t, g, &netsim.Options{Seed: 1, Server: &replication.ServerOptions{Budget: 1 << 24}})
+	m.Server.SetView(func(_ *replication.Peer, e *donburi.Entry) bool { return e.Id()%3 == 0 }) // so they are in a roster
+	var entries []*donburi.Entry
+	for range 2400 {
+		entries = append(entries, m.Server.Spawn(nil, [][]donburi.IComponentType{{word}, {word, pair}}[random.IntN(2)]...))
+	}
+	p := m.Join(nil)
+	m.Run(3 * time.Second)
+	for range 20 {
+		for _, e := range entries {
+			word.Get(e).N = random.Uint32()
+		}
+		m.Run(200 * ms)
+		for _, e := range entries {
+			if shown, ok := p.Copy(e); ok {
+				require.Equal(t, word.Get(e).N, word.Get(shown).N)
+			}
+		}
+	}
+	assert.Equal(t, 800, p.World().Len())
+	assert.Zero(t, p.Stats().Dropped)
 }

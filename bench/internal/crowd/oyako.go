@@ -88,8 +88,12 @@ func newOyako(s *Simulation, latest bool) (*oyakoReplicator, error) {
 
 func (s *Simulation) limitViews(server *replication.Server) {
 	if s.SeeTenth {
-		server.SetView(func(p *replication.Peer, e *donburi.Entry) bool { return s.Sees(clientIndex(p.ID()), uint32(e.Id())) })
+		server.SetView(s.viewRule)
 	}
+}
+
+func (s *Simulation) viewRule(p *replication.Peer, e *donburi.Entry) bool {
+	return s.Sees(clientIndex(p.ID()), uint32(e.Id()))
 }
 
 func (o *oyakoReplicator) join() error {

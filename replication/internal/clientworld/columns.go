@@ -117,7 +117,8 @@ func (c *columns) beforeCommit(batch *snapshot.Batch) {
 			continue
 		}
 		isOrdinary := rec.EntityHeader == c.world.Receiver.Header(rec.Slot) && slices.Equal(rec.Row.Blobs, r.row.Blobs)
-		if !isOrdinary || c.frame.BudgetLimited && r.Shape.Smoothed {
+		precedesFirst := batch.Snapshot < c.history().First(rec.Slot) // the entity may have been shown with its first row already
+		if !isOrdinary || precedesFirst || c.frame.BudgetLimited && r.Shape.Smoothed {
 			c.leave(r)
 		}
 	}

@@ -25,7 +25,8 @@ type decoder struct {
 type heldRows interface {
 	// setMoving sets the slots of a section that were in motion between the rows of a paired baseline.
 	setMoving(sec section, ref baselineRef, snapshot int64, moving []uint64) error
-	formatsIn(page int) formatSets
+	// formatsOf returns the formats in a segment's page. It fails if a member has had another header since the snapshot.
+	formatsOf(seg segment, snapshot int64) (formatSets, error)
 	// baselineOf returns the header in a slot, and where its rows are. It fails unless they reach back to the baseline.
 	baselineOf(at slotID, ref baselineRef, snapshot int64) (EntityHeader, *history.History, int, error)
 }
@@ -68,7 +69,7 @@ func (d *decoder) readSegments(r *bitio.Reader, held heldRows, readRecords func(
 		if ref.age == 0 {
 			err = readRecords(segment{sec, ref, members, nil})
 		} else {
-			err = d.readByFormat(segment{sec, ref, members, nil}, held.formatsIn(sec.page), readRecords)
+			err = d.readByFormat(segment{sec, ref, members, nil}, held, readRecords)
 		}
 	}
 	if err != nil {
@@ -81,12 +82,16 @@ func (d *decoder) readSegments(r *bitio.Reader, held heldRows, readRecords func(
 	return nil
 }
 
-func (d *decoder) readByFormat(whole segment, formats formatSets, readRecords func(segment) error) error {
+func (d *decoder) readByFormat(whole segment, held heldRows, readRecords func(segment) error) error {
+	formats, err := held.formatsOf(whole, d.Batch.Snapshot)
+	if err != nil {
+		return err
+	}
 	part := segment{whole.section, whole.baseline, d.taken[:len(whole.members)], nil}
 	for !isEmpty(whole.members) {
 		part.format = formats.takeFirst(whole.first, whole.members, part.members)
 		if part.format == nil {
-			return link.ErrStale // the entity has been removed since
+			return ErrNoBaseline
 		}
 		if err := readRecords(part); err != nil {
 			return err

@@ -40,7 +40,9 @@ func (s *Sender) page(number int) *page {
 	return s.pages[at]
 }
 
-func (s *Sender) formatsIn(page int) formatSets { return s.page(page).formats }
+func (s *Sender) formatsOf(seg segment, _ int64) (formatSets, error) {
+	return s.page(seg.page).formats, nil
+}
 
 func (s *Sender) setMoving(sec section, ref baselineRef, snapshot int64, moving []uint64) error {
 	p := s.page(sec.page)

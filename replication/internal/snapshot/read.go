@@ -91,7 +91,15 @@ func (rc *Receiver) readRuns(r *bitio.Reader, tables *delta.CodeTables, seg segm
 	tables.DecodeRun(r, seg.format.lanesOnly, run)
 }
 
-func (rc *Receiver) formatsIn(page int) formatSets { return rc.page(page).formats }
+func (rc *Receiver) formatsOf(seg segment, snapshot int64) (formatSets, error) {
+	p := rc.page(seg.page)
+	for w, members := range seg.members {
+		if b := p.blocks[seg.first+w]; b != nil && b.startedAfter(members, snapshot) != 0 {
+			return nil, link.ErrStale // the order of the records depends on formats that are gone
+		}
+	}
+	return p.formats, nil
+}
 
 func (rc *Receiver) setMoving(sec section, ref baselineRef, snapshot int64, moving []uint64) error {
 	p, h := rc.page(sec.page), rc.History
@@ -121,10 +129,7 @@ func (rc *Receiver) baselineOf(at slotID, ref baselineRef, snapshot int64) (Enti
 	slot, h := rc.historySlot(at), rc.History
 	state := rc.state(slot)
 	_, older := ref.snapshots(snapshot)
-	switch {
-	case snapshot < state.since:
-		return EntityHeader{}, nil, 0, link.ErrStale // it is in a shape that the entity no longer has
-	case state.Shape == nil || older < max(h.First(slot), h.Oldest()):
+	if state.Shape == nil || older < max(h.First(slot), h.Oldest()) {
 		return EntityHeader{}, nil, 0, ErrNoBaseline
 	}
 	return state.EntityHeader, h, slot, nil

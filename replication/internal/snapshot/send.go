@@ -158,14 +158,13 @@ func (s *Sender) sendWithBlobs(p *page, sec section, key recordKey, members []ui
 
 // sendSegments puts the members into as many segments and datagrams as they take. It changes members.
 func (s *Sender) sendSegments(p *page, sec section, key recordKey, members []uint64, predicted *memberPrediction) {
-	if s.w == nil || isEmpty(members) {
-		return
-	}
-	slots, records := s.encoder.recordsOf(p, sec, key, members)
-	if s.encoder.foundOversize {
-		slots, records = s.sendOversize(p, sec, members, slots, records)
-	}
-	for len(slots) > 0 && s.w != nil {
+	for s.w != nil && !isEmpty(members) {
+		// The order of the records depends on which members there are, so each segment asks anew.
+		slots, records := s.encoder.recordsOf(p, sec, key, members)
+		if s.encoder.foundOversize {
+			s.sendOversize(p, sec, members, slots, records)
+			continue
+		}
 		fit := s.encoder.fit[:len(members)]
 		copy(fit, members)
 		before := s.w.Len()
@@ -174,27 +173,21 @@ func (s *Sender) sendSegments(p *page, sec section, key recordKey, members []uin
 			s.noteSent(p, sec, key.baseline.removal, fit, count, s.w.Len()-before)
 			subtract(members, fit)
 		}
-		slots, records = slots[count:], records[count:]
-		if len(slots) > 0 {
+		if count < len(slots) {
 			s.nextDatagram()
 		}
 	}
 }
 
-// sendOversize sends the records that are too large for a datagram, and takes them out of members and both lists.
-func (s *Sender) sendOversize(p *page, sec section, members []uint64, slots []uint16, records []record) ([]uint16, []record) {
-	kept := 0
+// sendOversize sends the records that are too large for a datagram, and takes them out of members.
+func (s *Sender) sendOversize(p *page, sec section, members []uint64, slots []uint16, records []record) {
 	for i, slot := range slots {
 		if records[i] == oversize {
 			s.reliable.sendOversize(s, p, sec.first*blockSize+int(slot))
 			s.partial = true
 			removeSlot(members, int(slot))
-			continue
 		}
-		slots[kept], records[kept] = slot, records[i]
-		kept++
 	}
-	return slots[:kept], records[:kept]
 }
 
 // writeSegment writes a segment with as many of the first records as fit the datagram. It returns
