@@ -199,6 +199,8 @@ func (r *replica) syncRow() {
 func fitsColumns(shape *snapshot.Shape) bool {
 	return !slices.ContainsFunc(shape.Members, func(m plan.Member) bool {
 		blendsPlainly := !m.ShowsNewest && m.Constrain == nil && len(m.Stepped)+len(m.Blends)+len(m.Motions)+len(m.Chases)+len(m.Teleports) == 0
-		return m.Usage != plan.Received || m.Resource || m.Simulate != nil || m.OnApply != nil || len(m.Attachments) > 0 || !m.Latest && !blendsPlainly
+		mayBeTakenOver := m.Authority == plan.ClientAuthoritative // which needs the speed at which it has been shown
+		return m.Usage != plan.Received || m.Resource || m.Simulate != nil || m.OnApply != nil || len(m.Attachments) > 0 ||
+			!m.Latest && (!blendsPlainly || mayBeTakenOver)
 	})
 }
