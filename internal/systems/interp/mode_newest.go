@@ -59,7 +59,11 @@ func (ip *Interpolator) stopsExtrapolating(e *EntityInterp, c *componentInterp) 
 	if limit == 0 {
 		return true
 	}
-	unchangedFor := max(ip.frame.SettledTick, e.last().heldUntil) - c.target.tick
+	unchangedUntil := e.last().heldUntil
+	if !ip.frame.BudgetLimited { // otherwise it may merely have been left out
+		unchangedUntil = max(unchangedUntil, ip.frame.SettledTick)
+	}
+	unchangedFor := unchangedUntil - c.target.tick
 	// Once it has extrapolated for the limit, it holds for one more limit, and then goes back to the last sample.
 	return unchangedFor >= math.Floor(c.target.period) || ip.frame.ServerTick > c.target.tick+2*limit
 }
