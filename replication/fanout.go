@@ -112,7 +112,9 @@ func (f *fanout) work(w *worker) {
 	}
 	peers := f.server.peers
 	for end := int(f.nextPeer.Add(peersPerBatch)); end-peersPerBatch < len(peers); end = int(f.nextPeer.Add(peersPerBatch)) {
-		for _, p := range peers[end-peersPerBatch : min(end, len(peers))] {
+		batch := peers[end-peersPerBatch : min(end, len(peers))]
+		f.server.prefetchSend(batch)
+		for _, p := range batch {
 			f.advancePeer(p, w)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/prefetch"
 )
 
 // Viewer works out one player's view. Different workers may call Select and Weight on different viewers at once.
@@ -208,4 +209,10 @@ func ascending(list []uint32) []uint32 {
 	}
 	slices.Sort(list)
 	return slices.Compact(list)
+}
+
+// Prefetch starts loading the lists that the next Select needs.
+func (v *Viewer) Prefetch() {
+	prefetch.Slice(v.edge)
+	prefetch.Slice(v.selected)
 }

@@ -39,6 +39,7 @@ type History struct {
 // log says where one snapshot's part of the rings begins. Rows that arrive late lie further on.
 type log struct {
 	firstEntry, firstRow uint32
+	blocks               []int // those with any changed slot, and perhaps others
 	newBlobs             []int // the slots with a version of their blobs from this snapshot
 }
 
@@ -91,7 +92,10 @@ func (h *History) Advance(snapshot int64) {
 		h.newest++
 		l := h.log(h.newest)
 		l.firstEntry, l.firstRow = h.entries.head, h.oldRows.head
-		clear(h.changed[h.position(h.newest, 0):][:len(h.blocks)])
+		for _, number := range l.blocks {
+			h.changed[h.position(h.newest, number)] = 0
+		}
+		l.blocks = l.blocks[:0]
 	}
 }
 

@@ -14,6 +14,9 @@ func (h *History) Changed(snapshot int64) []uint64 {
 	return h.changed[h.position(snapshot, 0):][:len(h.blocks)]
 }
 
+// ChangedBlocks lists the blocks for which Changed has any, in no order. It may list one twice, or one that has none.
+func (h *History) ChangedBlocks(snapshot int64) []int { return h.log(snapshot).blocks }
+
 // ChangedIn is Changed for one block, and all snapshots after one and up to another.
 func (h *History) ChangedIn(number int, after, upTo int64) (changed uint64) {
 	for snapshot := after + 1; snapshot <= upTo; snapshot++ {

@@ -13,6 +13,8 @@ func (h *History) entry(snapshot int64, number int, members uint64) *[BlockSize]
 	at := h.position(snapshot, number)
 	if h.changed[at] == 0 {
 		h.entryOf[at] = h.entries.add(1)
+		l := h.log(snapshot)
+		l.blocks = append(l.blocks, number)
 	}
 	h.changed[at] |= members
 	return h.entries.at(h.entryOf[at])

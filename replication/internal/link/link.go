@@ -93,10 +93,11 @@ func (l *Link) UseWriter(w *bitio.Writer) { l.w = w }
 // UseReader is UseWriter for receiving. A link must have finished with a datagram before another reads one.
 func (l *Link) UseReader(r *bitio.Reader) { l.r = r }
 
-// PrefetchLog starts loading the records of the datagrams whose acks come next.
+// PrefetchLog starts loading the records of the datagrams whose acks come next, and of the next to be sent.
 func (l *Link) PrefetchLog() {
 	if l.sent.log.count > 0 {
 		prefetch.Value(l.sent.log.at(l.sent.newestAcked + 1))
+		prefetch.Value(l.sent.log.at(l.Seq()))
 	}
 }
 

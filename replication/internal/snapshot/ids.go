@@ -67,6 +67,7 @@ func (s *Store) allocate(id, spawnKey uint32) uint32 {
 	b.allocated |= 1 << i
 	b.ids[i], b.spawnKeys[i], b.teleports[i] = id, spawnKey, 0
 	addSlot(s.awake, int(plan.Index(id)))
+	s.listAwake(int(plan.Index(id) / blockSize))
 	return id
 }
 

@@ -71,7 +71,7 @@ func (s *Sender) sendOwned(p *page) (others int) {
 func (s *Sender) sendPage(p *page) {
 	sec := wholePage(p.number)
 	if !p.isRoster() {
-		sec.width = s.store.pages[p.number].sectionWidth
+		sec.width = s.store.pages[p.number].sectionWidthAt(s.store.now)
 	}
 	for ; sec.first < len(p.words); sec.first += sec.width {
 		want := s.encoder.want[:min(sec.width, len(p.words)-sec.first)]

@@ -9,13 +9,21 @@ const minSectionVectors, maxSectionVectors = 72, 192
 
 // adjustSectionWidth follows the size of the rows that have changed in the snapshot. The width seldom changes,
 // since a client whose datagram was lost holds only part of a new section.
-func (p *storePage) adjustSectionWidth(changedVectors int) {
-	for p.sectionWidth > 1 && changedVectors*p.sectionWidth > maxSectionVectors*pageWords {
+func (p *storePage) adjustSectionWidth() {
+	for p.sectionWidth > 1 && p.changedVectors*p.sectionWidth > maxSectionVectors*pageWords {
 		p.sectionWidth /= 2
 	}
-	if p.sectionWidth < pageWords && changedVectors*p.sectionWidth < minSectionVectors*pageWords {
+	if p.sectionWidth < pageWords && p.changedVectors*p.sectionWidth < minSectionVectors*pageWords {
 		p.sectionWidth *= 2
 	}
+}
+
+// sectionWidthAt returns the width of the page's sections, which is all of it once nothing has changed for a while.
+func (p *storePage) sectionWidthAt(snapshot int64) int {
+	if snapshot-p.changedAt > spareAge {
+		return pageWords
+	}
+	return p.sectionWidth
 }
 
 // sharedSegment is a segment without its section and baseline, for any client with the same usable and unsure slots.

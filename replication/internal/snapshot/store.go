@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"math/bits"
+	"slices"
 	"sync"
 
 	"github.com/oyako-net/oyako/internal/codec/delta"
@@ -46,6 +47,8 @@ type Store struct {
 	reset      [roles][]uint64 // their header, family or initial row is new in this snapshot
 	disturbed  []uint64        // reset in either role, or despawned in this snapshot
 
+	awakeBlocks     []int              // those that have any in awake, or had at Begin
+	changedPages    []*storePage       // in this snapshot
 	disturbedBlocks []int              // those that have any in disturbed
 	spawned         []plan.VisibleMask // new in this snapshot
 	changedRows     int                // for observers, in this snapshot
@@ -64,13 +67,16 @@ type block struct {
 	shapes                 [roles][blockSize]*Shape
 	ids, owners, spawnKeys [blockSize]uint32
 	teleports              [blockSize]uint8
+	isListedAwake          bool // it is in awakeBlocks
 	blockAllocation
 }
 
 // storePage is what the store knows of the entities of one direct page, as observers get them.
 type storePage struct {
-	formats      formatSets
-	sectionWidth int // of its segments
+	formats        formatSets
+	changedAt      int64 // the last snapshot that changed any row
+	changedVectors int   // in those rows
+	sectionWidth   int   // as of then
 }
 
 // NewStore returns an empty store.
@@ -172,7 +178,13 @@ func (s *Store) Begin(snapshot int64) {
 	for _, number := range s.disturbedBlocks {
 		s.reset[plan.Observer][number], s.reset[plan.Owner][number], s.disturbed[number] = 0, 0, 0
 	}
-	copy(s.unrecorded, s.awake)
+	s.awakeBlocks = slices.DeleteFunc(s.awakeBlocks, func(number int) bool {
+		s.unrecorded[number] = s.awake[number]
+		if s.awake[number] == 0 {
+			s.blocks[number].isListedAwake = false
+		}
+		return s.awake[number] == 0
+	})
 	s.disturbedBlocks, s.families.changed = s.disturbedBlocks[:0], s.families.changed[:0]
 }
 
@@ -192,6 +204,14 @@ func (s *Store) SetDormant(index uint32, dormant bool) {
 	if dormant == (s.awake[number]&bit != 0) {
 		assignBit(&s.awake[number], bit, !dormant)
 		assignBit(&s.unrecorded[number], bit, !dormant)
+		s.listAwake(int(number))
+	}
+}
+
+func (s *Store) listAwake(number int) {
+	if b := s.blocks[number]; !b.isListedAwake {
+		b.isListedAwake = true
+		s.awakeBlocks = append(s.awakeBlocks, number)
 	}
 }
 
@@ -281,8 +301,8 @@ func (s *Store) release(index uint32) {
 func (s *Store) End() {
 	s.finished++
 	s.endQuarantines()
-	for number, gone := range s.unrecorded {
-		for i := range setBits(gone) {
+	for _, number := range s.awakeBlocks {
+		for i := range setBits(s.unrecorded[number]) {
 			s.despawn(uint32(number*blockSize + i))
 		}
 	}
@@ -293,19 +313,22 @@ func (s *Store) End() {
 
 // countChanges sets changedRows, and fits each page's sections to how much of it has changed.
 func (s *Store) countChanges() {
-	s.changedRows = 0
-	changed := s.histories[plan.Observer].Changed(s.now)
-	for number, p := range s.pages {
-		words, vectors := changed[number*pageWords:min(len(changed), (number+1)*pageWords)], 0
-		for i := 0; i < len(p.formats) && !isEmpty(words); i++ {
-			rows := 0
-			for w, word := range words {
-				rows += bits.OnesCount64(word & p.formats[i].slots[w])
-			}
-			s.changedRows += rows
-			vectors += rows * p.formats[i].format.vectors
+	h := s.histories[plan.Observer]
+	s.changedRows, s.changedPages = 0, s.changedPages[:0]
+	for _, number := range h.ChangedBlocks(s.now) {
+		p, changed := s.pages[number/pageWords], h.Changed(s.now)[number]
+		if p.changedAt != s.now {
+			p.sectionWidth = p.sectionWidthAt(s.now)
+			p.changedAt, p.changedVectors = s.now, 0
+			s.changedPages = append(s.changedPages, p)
 		}
-		p.adjustSectionWidth(vectors)
+		s.changedRows += bits.OnesCount64(changed)
+		for i := range p.formats {
+			p.changedVectors += bits.OnesCount64(changed&p.formats[i].slots[number%pageWords]) * p.formats[i].format.vectors
+		}
+	}
+	for _, p := range s.changedPages {
+		p.adjustSectionWidth()
 	}
 }
 
