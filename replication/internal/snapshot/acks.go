@@ -60,10 +60,8 @@ func (s *Sender) takeAcks() {
 		for ; i < len(awaited) && awaited[i].seq == seq; i++ {
 			segment := &awaited[i]
 			s.newestAcked = max(s.newestAcked, segment.snapshot)
-			for w, members := range l.members[segment.from:][:segment.words] {
-				if members != 0 {
-					s.onAck(segment.page, int(segment.first)+w, members, segment.removal, segment.snapshot)
-				}
+			if segment.page != nil {
+				s.onAck(segment.page, int(segment.first), l.members[segment.from:][:segment.words], segment.removal, segment.snapshot)
 			}
 		}
 	}
@@ -71,40 +69,56 @@ func (s *Sender) takeAcks() {
 	l.forgetBefore(s.link.OldestAwaited())
 }
 
-// onAck notes that the client has accepted the records or removals of some slots of one word.
-func (s *Sender) onAck(p *page, w int, members uint64, removal bool, snapshot int64) {
-	now, word := s.store.now, &p.words[w]
-	tooOld := snapshot < s.loggedFrom()
+// onAck notes that the client has accepted the records or removals of some slots, from a page's word first on. It changes members.
+func (s *Sender) onAck(p *page, first int, members []uint64, removal bool, snapshot int64) {
+	words, tooOld := p.words[first:][:len(members)], snapshot < s.loggedFrom()
 	if tooOld {
-		for i := range setBits(members) {
-			if p.slots[w*blockSize+i].restartedAt > snapshot {
-				members &^= 1 << i
-			}
-		}
+		p.keepIf(first, members, func(slot int) bool { return p.slots[slot].restartedAt <= snapshot })
 	}
 	for later := snapshot + 1; later <= p.lastRestart && !tooOld; later++ {
-		members &^= p.at(later)[w].restarted
+		for w, log := range p.at(later)[first:][:len(members)] {
+			members[w] &^= log.restarted
+		}
 	}
 	if removal {
-		word.mayHave &^= members
+		for w := range members {
+			words[w].mayHave &^= members[w]
+		}
 		return
 	}
-	word.acked |= members
+	for w := range members {
+		words[w].acked |= members[w]
+	}
 	if tooOld { // the round trip is longer than the log, so the ack helps only those that have not changed since
-		for i := range setBits(members) {
-			if slot := w*blockSize + i; s.store.histories[p.role(slot)].Last(int(p.index(slot))) > snapshot {
-				members &^= 1 << i
-			}
-		}
+		sentAt := snapshot
+		p.keepIf(first, members, func(slot int) bool { return s.store.histories[p.role(slot)].Last(int(p.index(slot))) <= sentAt })
 		snapshot = s.loggedFrom()
 	}
-	p.at(snapshot)[w].held |= members
-	for snapshot++; snapshot <= now; snapshot++ {
-		log := &p.at(snapshot)[w]
-		members &^= log.changed
-		if members == 0 {
-			break
+	p.noteHeld(first, members, snapshot, s.store.now)
+}
+
+// keepIf takes out of a set the slots that fail a test.
+func (p *page) keepIf(first int, members []uint64, test func(slot int) bool) {
+	for w := range members {
+		for i := range setBits(members[w]) {
+			assignBit(&members[w], 1<<i, test((first+w)*blockSize+i))
 		}
-		log.held |= members
+	}
+}
+
+// noteHeld notes that the client holds some slots' rows as of a snapshot, and so of later ones until they change. It changes members.
+func (p *page) noteHeld(first int, members []uint64, snapshot, now int64) {
+	logs := p.at(snapshot)[first:][:len(members)]
+	for w := range members {
+		logs[w].held |= members[w]
+	}
+	for left := ^uint64(0); snapshot < now && left != 0; {
+		snapshot++
+		logs, left = p.at(snapshot)[first:][:len(members)], 0
+		for w := range members {
+			members[w] &^= logs[w].changed
+			logs[w].held |= members[w]
+			left |= members[w]
+		}
 	}
 }

@@ -28,12 +28,12 @@ type Encoder struct {
 	foundOversize bool // among the results of the last recordsOf
 
 	// Scratch space for one sender at a time.
-	want, usable, members, withBlobs, fit, rest, taken slotSet
-	prediction                                         memberPrediction
-	slots                                              []uint16
-	indices                                            []uint32
-	found                                              []record
-	entityMarks                                        []uint64 // by block; all zero between two senders
+	want, acked, usable, members, withBlobs, fit, rest, taken slotSet
+	prediction                                                memberPrediction
+	slots                                                     []uint16
+	indices                                                   []uint32
+	found                                                     []record
+	entityMarks                                               []uint64 // by block; all zero between two senders
 }
 
 // NewEncoder returns an encoder. Those of one store may work concurrently, between End and

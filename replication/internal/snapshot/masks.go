@@ -64,6 +64,14 @@ func countSlots(set []uint64) (n int) {
 	return n
 }
 
+// countCommon returns how many slots of one set are also in another, which is at least as long.
+func countCommon(set, other []uint64) (n int) {
+	for w, word := range set {
+		n += bits.OnesCount64(word & other[w])
+	}
+	return n
+}
+
 func isEmpty(set []uint64) bool {
 	all := uint64(0)
 	for _, word := range set {

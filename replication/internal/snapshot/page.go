@@ -6,7 +6,7 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// This file tracks, for one client and page, which rows the client holds, and chooses baselines from them.
+// This file tracks, for one client and page, which rows the client holds.
 
 // page is the server's record of what one client sees and holds in a page.
 type page struct {
@@ -116,6 +116,11 @@ func (p *page) gather(byBlock []uint64, w int, some uint64) (slots uint64) {
 	return slots
 }
 
+// isSteady reports whether the client observes the same entities in a word as in the last snapshot, and owns none.
+func (word *pageWord) isSteady() bool {
+	return (word.nextVisible^word.visible)|word.pendingRestart|word.owned == 0
+}
+
 // advancePage moves a page on to the store's newest snapshot.
 func (s *Sender) advancePage(p *page) {
 	store := s.store
@@ -128,10 +133,17 @@ func (s *Sender) advancePage(p *page) {
 	}
 	before, now, used := p.at(last), p.at(store.now), uint64(0)
 	changedForObservers := store.histories[plan.Observer].Changed(store.now)
+	isQuiet := len(store.disturbedBlocks) == 0
 	for w := range p.words {
 		word := &p.words[w]
+		if number := p.number*pageWords + w; isQuiet && uint(number) < uint(len(changedForObservers)) && word.isSteady() {
+			changed := changedForObservers[number]
+			now[w] = wordLog{held: before[w].held &^ changed, changed: changed}
+			used |= word.visible | word.mayHave
+			continue
+		}
 		var restarted, disturbed uint64
-		if len(store.disturbedBlocks) > 0 {
+		if !isQuiet {
 			disturbed = p.gather(store.disturbed, w, word.nextVisible) & word.nextVisible
 		}
 		if affected := disturbed | (word.nextVisible ^ word.visible); affected|word.pendingRestart != 0 {
@@ -189,60 +201,4 @@ func (s *Sender) restartSlots(p *page, w int, affected uint64) (restarted uint64
 		s.reliable.drop(p, w, restarted)
 	}
 	return restarted
-}
-
-// usable sets out to the visible slots of a section whose rows at a baseline the client holds.
-func (p *page) usable(out []uint64, first int, ref baselineRef, now int64) {
-	newer, older := ref.snapshots(now)
-	words, a, b := p.words[first:][:len(out)], p.at(newer)[first:][:len(out)], p.at(older)[first:][:len(out)]
-	for w := range out {
-		out[w] = words[w].visible & a[w].held & b[w].held
-	}
-	for snapshot := older + 1; snapshot <= p.lastRestart; snapshot++ {
-		for w, log := range p.at(snapshot)[first:][:len(out)] {
-			out[w] &^= log.restarted
-		}
-	}
-}
-
-// maxPairExtraAge is how much older than the newest acknowledged row a pair may be and still be the better baseline.
-const maxPairExtraAge = 3
-
-// chooseBaseline returns the best baseline for some of the wanted slots of a section, and sets usable to all that
-// could use it. The client holds none of them at an age below minAge. The result's age is 0 if it holds none at all.
-func (s *Sender) chooseBaseline(p *page, first int, want, usable []uint64, minAge int64) (ref baselineRef, nextMinAge int64) {
-	now, words := s.store.now, p.words[first:][:len(want)]
-	acked := uint64(0)
-	for w := range want {
-		acked |= want[w] & words[w].acked
-	}
-	for age := minAge; age <= s.maxAge && acked != 0; age++ {
-		single := p.at(now - age)[first:][:len(want)]
-		found := uint64(0)
-		for w := range want {
-			found |= want[w] & words[w].acked & single[w].held
-		}
-		if found == 0 {
-			continue
-		}
-		for a := age; a <= min(age+maxPairExtraAge, s.maxAge-pairSpan); a++ {
-			ref = baselineRef{age: uint16(a), paired: true}
-			p.usable(usable, first, ref, now)
-			found = 0
-			for w := range want {
-				found |= want[w] & usable[w] & single[w].held
-			}
-			if found != 0 {
-				return ref, age
-			}
-		}
-		ref = baselineRef{age: uint16(age)}
-		p.usable(usable, first, ref, now)
-		for w := range want {
-			if want[w]&usable[w] != 0 {
-				return ref, age
-			}
-		}
-	}
-	return baselineRef{}, s.maxAge + 1
 }

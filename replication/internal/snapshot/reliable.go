@@ -69,7 +69,7 @@ func (rs *reliableSender) update(s *Sender) {
 		arrived++
 		if sent.snapshot >= sent.record.supersededAt {
 			s.newestAcked = max(s.newestAcked, sent.snapshot)
-			s.onAck(sent.page, sent.slot/blockSize, 1<<(sent.slot%blockSize), false, sent.snapshot)
+			s.onAck(sent.page, sent.slot/blockSize, []uint64{1 << (sent.slot % blockSize)}, false, sent.snapshot)
 		}
 	}
 	rs.inFlight = slices.Delete(rs.inFlight, 0, arrived)
