@@ -41,6 +41,7 @@ type componentInterp struct {
 	raw, shown vector
 	interval   // the local and newest modes use only its vectors
 
+	floats      vector // the memory of raw, shown, offset and the interval
 	offset      vector
 	target      target        // if it ShowsNewest
 	chaseSpeeds []float64     // per second, of each chased position, between the last two values that moved it
@@ -50,9 +51,14 @@ type componentInterp struct {
 	known       *schema.Value // scratch, if it has a Constrain
 }
 
-func newComponentInterp(spec *plan.ComponentSpec) *componentInterp {
-	c, n := &componentInterp{}, len(spec.Floats)
-	rest := c.takeVectors(n, make(vector, 7*n))
+func (ip *Interpolator) newComponentInterp(spec *plan.ComponentSpec) *componentInterp {
+	c, n := takeLast(&ip.spareComponents[spec.Index]), len(spec.Floats)
+	if c == nil {
+		c = &componentInterp{floats: make(vector, 7*n)}
+	}
+	clear(c.floats)
+	*c = componentInterp{floats: c.floats}
+	rest := c.takeVectors(n, c.floats)
 	c.raw, c.offset, c.shown = rest[:n], rest[n:2*n], rest[2*n:]
 	c.hasDiscrete = slices.ContainsFunc(spec.Lossless.Fields(), func(f schema.Field) bool { return f.Class == schema.Discrete })
 	c.setSpec(spec)

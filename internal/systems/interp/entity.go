@@ -35,7 +35,9 @@ type EntityInterp struct {
 type frameSerials struct{ current, newest uint32 }
 
 // NewEntity returns an entity that can be given samples, and is not shown before Bind.
-func (ip *Interpolator) NewEntity() *EntityInterp { return &EntityInterp{interpolator: ip} }
+func (ip *Interpolator) NewEntity() *EntityInterp {
+	return &EntityInterp{interpolator: ip, timeline: timeline{ring: takeLast(&ip.spareRings)}}
+}
 
 // AddSample stores a copy of a row from the server. The entity is known to have kept its previous row until unchangedAt.
 func (e *EntityInterp) AddSample(s Sample, unchangedAt float64) {
@@ -74,13 +76,14 @@ func (e *EntityInterp) Bind(entry *donburi.Entry, meta *plan.Meta) {
 	e.components = slices.DeleteFunc(e.components, func(c *componentInterp) bool {
 		return !entry.HasComponent(c.Type) || !hasDisplayValue(meta.Kind.Specs[c.Index])
 	})
+	e.components = slices.Grow(e.components, len(types)-len(e.components))
 	for spec := range ip.plan.SpecsOf(meta.Kind, types) {
 		if !hasDisplayValue(spec) {
 			continue
 		}
 		c := e.component(spec)
 		if c == nil {
-			c = newComponentInterp(spec)
+			c = ip.newComponentInterp(spec)
 			e.components = append(e.components, c)
 			if oldKind != nil && oldKind.Specs[spec.Index].Latest {
 				c.shown.read(c.Floats, c.ValueIn(entry))

@@ -2,6 +2,7 @@ package interp
 
 import (
 	"math"
+	"slices"
 
 	"github.com/yohamta/donburi"
 )
@@ -52,4 +53,31 @@ func (e *EntityInterp) PlainInterval() (start, end float64, plain bool) {
 		return e.at(i).heldUntil, e.at(i + 1).Tick, true
 	}
 	return 0, 0, true
+}
+
+// maxSpares is how many released rings are kept for reuse, and how many display states of each component.
+const maxSpares = 256
+
+// Release is Unbind for an entity that is no longer needed. Others then reuse its memory.
+func (e *EntityInterp) Release() {
+	ip := e.interpolator
+	for _, c := range e.components {
+		if len(ip.spareComponents[c.Index]) < maxSpares {
+			ip.spareComponents[c.Index] = append(ip.spareComponents[c.Index], c)
+		}
+	}
+	if len(ip.spareRings) < maxSpares {
+		ip.spareRings = append(ip.spareRings, e.ring)
+	}
+	e.Unbind()
+	e.timeline = timeline{}
+}
+
+// takeLast removes and returns a list's last element, or returns zero.
+func takeLast[T any](list *[]T) (last T) {
+	if n := len(*list); n > 0 {
+		last = (*list)[n-1]
+		*list = slices.Delete(*list, n-1, n)
+	}
+	return last
 }

@@ -49,6 +49,10 @@ type Interpolator struct {
 
 	writtenBetweenUpdates []bool // by component: the game has done so to one of its floats, on some entity
 
+	// What released entities have left.
+	spareRings      [][]sample
+	spareComponents [][]*componentInterp // by component
+
 	solver *attach.Solver
 	posed  map[*donburi.Entry]*EntityInterp // those with a pose of systems.Attach
 }
@@ -57,7 +61,8 @@ type Interpolator struct {
 func New(inst *plan.Instance, env *schema.Env) *Interpolator {
 	return &Interpolator{
 		Sampler: NewSampler(inst, env), inst: inst, writtenBetweenUpdates: make([]bool, len(inst.Components)),
-		solver: attach.NewSolver(inst), posed: map[*donburi.Entry]*EntityInterp{},
+		spareComponents: make([][]*componentInterp, len(inst.Components)),
+		solver:          attach.NewSolver(inst), posed: map[*donburi.Entry]*EntityInterp{},
 	}
 }
 

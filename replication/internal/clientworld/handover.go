@@ -55,7 +55,7 @@ func (c *columns) admit(r *replica) bool {
 	if !plain {
 		return false
 	}
-	r.interp.Unbind()
+	r.interp.Release()
 	r.interp = nil
 	c.join(r)
 	b.shown |= 1 << i

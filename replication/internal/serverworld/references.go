@@ -31,7 +31,10 @@ func appendReferenceFields(all []referenceField, spec *plan.ComponentSpec) []ref
 
 // ClearDeadReferences sets the references to removed entities to Null, so that a system reads them as it does on a client.
 func (w *World) ClearDeadReferences() {
-	if !w.mayDangle {
+	if w.mayDangle {
+		w.removedIDs.addAll()
+	}
+	if w.removedIDs == (idFilter{}) {
 		return
 	}
 	w.mayDangle = false
@@ -56,14 +59,29 @@ func (w *World) ClearDeadReferences() {
 	for _, e := range w.dangling {
 		w.clearDeadReferencesOf(e)
 	}
-	w.dangling = w.dangling[:0]
+	w.dangling, w.removedIDs = w.dangling[:0], idFilter{}
+}
+
+// idFilter is a set of donburi's entities that may also seem to have others. It saves looking at the targets of most references.
+type idFilter [16]uint64
+
+func (f *idFilter) add(e donburi.Entity) { f[int(e.Id()/64)%len(f)] |= 1 << (e.Id() % 64) }
+
+func (f *idFilter) mayHave(e donburi.Entity) bool {
+	return f[int(e.Id()/64)%len(f)]>>(e.Id()%64)&1 != 0
+}
+
+func (f *idFilter) addAll() {
+	for i := range f {
+		f[i] = ^uint64(0)
+	}
 }
 
 // clearDeadReferencesIn is ClearDeadReferences for one field of one value.
 func (w *World) clearDeadReferencesIn(r referenceField, value *schema.Value) {
 	if r.Blob != nil {
 		r.packed.ClearReferences(r.Value(value), w.isDead)
-	} else if target := schema.As[donburi.Entity](value.At(r.Offset)); *target != donburi.Null && w.isDead(uint64(*target)) {
+	} else if target := schema.As[donburi.Entity](value.At(r.Offset)); w.removedIDs.mayHave(*target) && w.isDead(uint64(*target)) {
 		*target = donburi.Null
 	}
 }
@@ -91,7 +109,7 @@ func (w *World) clearDeadReferencesOf(e *entityState) {
 
 // noteDeadTarget has the references to an entity cleared before the next tick.
 func (w *World) noteDeadTarget(target donburi.Entity) {
-	w.mayDangle = true
+	w.removedIDs.add(target)
 	for _, r := range w.referrers[target] {
 		w.dangling = append(w.dangling, r.entity)
 	}

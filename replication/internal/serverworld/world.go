@@ -49,7 +49,8 @@ type World struct {
 	orphans    []uint32         // the indices of those whose owner was not a client at the last snapshot
 	capturing  bool             // Capture is iterating over the archetypes, so no entity may be adopted
 	loggedFull bool             // the error about too many entities has been logged
-	mayDangle  bool             // some reference may point to a removed entity
+	removedIDs idFilter         // of the entities that have been removed since references were last cleared
+	mayDangle  bool             // some reference may point to an entity that was removed before those
 	lastTick   int64            // of the last finished snapshot
 
 	removals  removalWatch
