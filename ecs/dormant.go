@@ -30,7 +30,7 @@ func SetDormant(e *donburi.Entry, dormant bool) {
 		donburi.Add(e, plan.PendingDormancyType, new(wanted))
 	} else if m.Dormancy != wanted {
 		m.Dormancy = wanted
-		m.MarkChanged()
+		m.NeedsLook()
 	}
 }
 

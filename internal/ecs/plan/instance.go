@@ -45,8 +45,10 @@ type Instance struct {
 	// Scratch holds the results of Seen and Confirmed; the other two, the seats and poses that package attach works with.
 	Scratch, SeatScratch, PoseScratch Values
 
-	handedOver []*Meta // see TakeHandedOver
-	archetypes column.Reservation
+	// NoLongerOrdinary lists the entities for which Meta.NeedsLook has cleared Ordinary since the last snapshot.
+	NoLongerOrdinary []*Meta
+	handedOver       []*Meta // see TakeHandedOver
+	archetypes       column.Reservation
 }
 
 // NewInstance prepares a world, which may be in use already, to run a plan. The caller sets the Driver.

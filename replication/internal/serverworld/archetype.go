@@ -26,6 +26,8 @@ type archetypeInfo struct {
 	withBlobs  []*plan.Member // of an observer's row
 	isPlain    bool           // an observer's row is the entity's values and no more, and goes only to the store
 
+	chunks []*chunkMemory
+
 	dormant         bool  // it has plan.DormantType
 	staysAwake      bool  // Oyako writes to its entities at every tick
 	longestThrottle int64 // the highest SendEvery of its components

@@ -20,6 +20,7 @@ func (w *World) Capture() {
 	w.Adopt()
 	w.takeMarks()
 	w.forgetHandovers()
+	w.forgetOrdinary()
 	w.capturing = true
 	w.Interest.Begin()
 	w.Store.Begin(w.inst.LastSnapshotAt(w.inst.Pass.Tick))
@@ -73,53 +74,42 @@ func (w *World) captureChunk(info *archetypeInfo, archetype, from int, entities 
 			m.Schema.CaptureLanes(&w.Env, column.Read(world, m.Type, archetype, from, w.pointers[:len(entities)]), rows.Lanes[m.Lane:], stride)
 		}
 	}
-	metas := column.Read(world, plan.MetaType, archetype, from, w.pointers[:len(entities)])
-	special := w.findSpecial(info, metas)
-	special |= w.Store.Keep(w.indices[:len(entities)], special, shape)
-	if !info.isPlain || len(info.initial) > 0 {
-		special = 1<<len(entities) - 1
-	} else if len(info.withBlobs) > 0 {
-		special |= w.findNewBlobs(info, archetype, from, (1<<len(entities)-1)&^special)
+	chunk := w.recall(info, from, entities)
+	w.Store.Keep(chunk.indices[:len(entities)], chunk.ordinary)
+	special := allOf(entities) &^ chunk.ordinary
+	if len(info.withBlobs) > 0 {
+		special |= w.findNewBlobs(info, archetype, from, chunk)
 	}
+	metas := column.Read(world, plan.MetaType, archetype, from, w.pointers[:len(entities)])
 	unread := 0 // the first entity whose lanes the store and interest have yet to be given
 	for ; special != 0; special &= special - 1 {
 		i := bits.TrailingZeros64(special)
 		m := schema.As[plan.Meta](metas[i])
-		if !w.isRegistered(m, info) && !w.repairMeta(world.Entry(entities[i]), m, info.kind) {
-			w.finishEntities(archetype, from, unread, i)
+		isRegistered := m.ID != 0 && m.Instance == w.inst && m.Kind == info.kind
+		if !isRegistered && !w.repairMeta(world.Entry(entities[i]), m, info.kind) {
+			w.finishEntities(archetype, from, unread, chunk.indices[:i])
 			unread = i + 1
 			continue
 		}
-		w.indices[i] = plan.Index(m.ID)
+		chunk.indices[i] = plan.Index(m.ID)
 		w.captureEntity(info, m, delta.Row{Lanes: rows.Lanes[i*stride:][:len(shape.Row.Lanes)], Blobs: rows.Blobs})
-	}
-	w.finishEntities(archetype, from, unread, len(entities))
-}
-
-func (w *World) isRegistered(m *plan.Meta, info *archetypeInfo) bool {
-	return m.ID != 0 && m.Instance == w.inst && m.Kind == info.kind
-}
-
-// findSpecial sets indices for a chunk. It returns a mask of the entities that are new, have an owner, or want to be dormant.
-func (w *World) findSpecial(info *archetypeInfo, metas []*schema.Value) (special uint64) {
-	for i, pointer := range metas {
-		m := schema.As[plan.Meta](pointer)
-		w.indices[i%chunkSize] = plan.Index(m.ID)
-		if !w.isRegistered(m, info) || m.Owner != 0 || m.Dormancy == plan.WantsDormant && !m.Dormant {
-			special |= 1 << (i % chunkSize)
+		if staysOrdinary(m, info) {
+			m.Ordinary = true
+			chunk.ordinary |= 1 << i
 		}
 	}
-	return special
+	w.finishEntities(archetype, from, unread, chunk.indices[:len(entities)])
 }
 
-// findNewBlobs returns those of some entities of a chunk whose blobs have changed.
-func (w *World) findNewBlobs(info *archetypeInfo, archetype, from int, entities uint64) (changed uint64) {
+// findNewBlobs returns the ordinary entities of a chunk whose blobs have changed.
+func (w *World) findNewBlobs(info *archetypeInfo, archetype, from int, chunk *chunkMemory) (changed uint64) {
+	entities := chunk.ordinary
 	for rest := entities; rest != 0; rest &= rest - 1 {
 		i := bits.TrailingZeros64(rest) % chunkSize
-		w.lastBlobs[i] = w.Store.LastBlobs(w.indices[i], w.chunkShape)
+		w.lastBlobs[i] = w.Store.LastBlobs(chunk.indices[i], w.chunkShape)
 	}
 	for _, m := range info.withBlobs {
-		values := column.Read(w.inst.World, m.Type, archetype, from, w.blobValues[:bits.Len64(entities)])
+		values := column.Read(w.inst.World, m.Type, archetype, from, w.pointers[:bits.Len64(entities)])
 		for rest := entities &^ changed; rest != 0; rest &= rest - 1 {
 			if i := bits.TrailingZeros64(rest) % chunkSize; !m.Schema.HasBlobs(&w.Env, values[i], w.lastBlobs[i][m.Blob:]) {
 				changed |= 1 << i
@@ -156,16 +146,17 @@ func (w *World) captureEntity(info *archetypeInfo, m *plan.Meta, row delta.Row) 
 	owner.gained = owner.gained[:0]
 }
 
-// finishEntities gives the store and the interest index a range of the chunk that starts at a row of an archetype.
-func (w *World) finishEntities(archetype, row, from, to int) {
-	if from == to {
+// finishEntities gives the store and the interest index some entities of the chunk that starts at a row of an archetype:
+// those that have indices, from a position on.
+func (w *World) finishEntities(archetype, row, from int, indices []uint32) {
+	if from == len(indices) {
 		return
 	}
 	shape := w.chunkShape
-	w.Store.RecordLanes(w.indices[from:to], shape, delta.VectorAt(w.chunkRows.Lanes[from*shape.Format.Stride():]))
+	w.Store.RecordLanes(indices[from:], shape, delta.VectorAt(w.chunkRows.Lanes[from*shape.Format.Stride():]))
 	// Interest can do without awake entities until the game sets a view rule, since every snapshot reads them.
 	if w.Filtered() || w.archetypes[archetype].dormant {
-		w.Interest.Read(archetype, row+from, w.indices[from:to])
+		w.Interest.Read(archetype, row+from, indices[from:])
 	}
 }
 

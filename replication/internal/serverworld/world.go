@@ -63,9 +63,8 @@ type World struct {
 	chunkShape             *snapshot.Shape // what chunkRows is laid out for
 	scratchRow, initialRow delta.Row
 	targets                []donburi.Entity
-	indices                [chunkSize]uint32
+	dormantChunk           chunkMemory
 	pointers               [chunkSize]*schema.Value
-	blobValues             [chunkSize]*schema.Value
 	lastBlobs              [chunkSize][]string
 }
 

@@ -260,26 +260,21 @@ func (s *Store) Record(index, owner uint32, shape *Shape, row delta.Row) {
 	}
 }
 
-// Keep is the first half of a quicker Record for observers, which RecordLanes completes. It takes up to 64 entities that have
-// no owner, and skips those in a mask. It returns a mask of those that had another header, and so need Record itself.
-// So does one with other blobs than LastBlobs.
-func (s *Store) Keep(indices []uint32, skip uint64, shape *Shape) (others uint64) {
-	for n := 0; n < len(indices); {
-		if skip>>n&1 != 0 {
-			n++
-			continue
+// Keep is the first half of a quicker Record, which RecordLanes completes. It is for entities
+// without an owner whose header and blobs are as they were. Of up to 64 indices, it takes those in a mask.
+func (s *Store) Keep(indices []uint32, mask uint64) {
+	number, kept := uint32(0), uint64(0)
+	for ; mask != 0; mask &= mask - 1 {
+		index := indices[bits.TrailingZeros64(mask)]
+		if index/blockSize != number {
+			s.unrecorded[number] &^= kept
+			number, kept = index/blockSize, 0
 		}
-		number, kept := indices[n]/blockSize, uint64(0)
-		for b := s.blocks[number]; n < len(indices) && indices[n]/blockSize == number && skip>>(n%64)&1 == 0; n++ {
-			i := indices[n] % blockSize
-			kept |= 1 << i
-			if b.shapes[plan.Observer][i] != shape || b.owners[i] != 0 {
-				others |= 1 << (n % 64)
-			}
-		}
+		kept |= 1 << (index % blockSize)
+	}
+	if kept != 0 {
 		s.unrecorded[number] &^= kept
 	}
-	return others
 }
 
 // RecordLanes notes the lanes of entities that have been kept or recorded in a shape. Their padded rows lie end to end.
