@@ -1,8 +1,11 @@
 package clientworld
 
 import (
+	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/internal/codec/delta"
 	"github.com/oyako-net/oyako/internal/codec/schema"
@@ -23,8 +26,9 @@ type class struct {
 	watchedLanes []delta.Vector // a padded row with all ones where OnChange is to hear of a change, or nil
 
 	// The entities that have been collected and not yet written.
-	rows      []int32  // in the archetype
-	scattered bool     // those are not consecutive
+	count     int
+	firstRow  int32    // in the archetype, while their rows are consecutive
+	rows      []int32  // once they are not
 	from, to  []uint32 // their padded rows, end to end; only blending uses the second
 	fractions []float32
 }
@@ -38,6 +42,24 @@ type classKey struct {
 type classSlots struct {
 	*class
 	slots uint64
+	// inOrder says that the slots are consecutive and so are their rows, as they mostly are after a client has joined.
+	inOrder bool
+}
+
+// first returns the first of the slots.
+func (cs *classSlots) first() int { return bits.TrailingZeros64(cs.slots) % history.BlockSize }
+
+// checkOrder sets inOrder for all of the block's classes.
+func (b *columnBlock) checkOrder() {
+	b.orderChecked = true
+	for n := range b.classes {
+		cs := &b.classes[n]
+		first, count := cs.first(), bits.OnesCount64(cs.slots)
+		cs.inOrder = bits.Len64(cs.slots) == first+count
+		for i := 1; i < count && cs.inOrder; i++ {
+			cs.inOrder = b.rows[first+i] == b.rows[first]+int32(i)
+		}
+	}
 }
 
 // setBits yields the positions of a mask's set bits, from the lowest.
@@ -75,6 +97,7 @@ func (c *columns) noteRow(b *columnBlock, i int) {
 	r := b.replicas[i]
 	row := column.Row(r.entry)
 	b.rows[i], b.entities[i] = int32(row), r.entry.Archetype().Entities()[row]
+	b.orderChecked = false
 }
 
 // unplace notes that a member is no longer in the world.
@@ -91,6 +114,7 @@ func (c *columns) unplace(r *replica) {
 }
 
 func (b *columnBlock) removeFromClass(i int) {
+	b.orderChecked = false
 	for n := range b.classes {
 		b.classes[n].slots &^= 1 << i
 	}
@@ -139,9 +163,16 @@ func (c *columns) moved(b *columnBlock, members uint64) (moved uint64) {
 	if members == 0 {
 		return 0
 	}
+	if !b.orderChecked {
+		b.checkOrder()
+	}
 	archetypes := c.world.inst.World.Archetypes()
 	for _, cs := range b.classes {
 		entities := archetypes[cs.archetype].Entities()
+		if cs.inOrder && cs.slots == math.MaxUint64 && int(b.rows[0])+history.BlockSize <= len(entities) &&
+			b.entities == [history.BlockSize]donburi.Entity(entities[b.rows[0]:]) {
+			continue
+		}
 		for rest := members & cs.slots; rest != 0; rest &= rest - 1 {
 			i := bits.TrailingZeros64(rest) % history.BlockSize
 			if row := uint(b.rows[i]); row >= uint(len(entities)) || entities[row] != b.entities[i] {
@@ -163,7 +194,7 @@ func (c *columns) applyOutdated() {
 	for _, b := range c.active {
 		for i := 0; i < len(b.classes) && b.outdated != 0; i++ {
 			if cs := b.classes[i]; cs.slots&b.outdated != 0 {
-				c.collect(cs.class, b, cs.slots&b.outdated, c.apply)
+				c.collect(cs, b, cs.slots&b.outdated, c.apply)
 				cs.from = c.appendRows(cs.from, cs.class, b, cs.slots&b.outdated, h.Newest())
 			}
 		}
@@ -185,23 +216,30 @@ func (c *columns) restore() {
 }
 
 // collect adds some members of a class to its batch. It first writes that if they would not fit.
-func (c *columns) collect(class *class, b *columnBlock, members uint64, write func(*class)) {
-	if len(class.rows) == 0 {
+func (c *columns) collect(cs classSlots, b *columnBlock, members uint64, write func(*class)) {
+	class, count := cs.class, bits.OnesCount64(members)
+	if class.count == 0 {
 		c.collected = append(c.collected, class)
-	} else if len(class.rows)+bits.OnesCount64(members) > maxBatch {
+	} else if class.count+count > maxBatch {
 		write(class)
 	}
-	from := len(class.rows)
-	rows := slices.Grow(class.rows, history.BlockSize)[:from+bits.OnesCount64(members)]
-	rows[from] = b.rows[bits.TrailingZeros64(members)%history.BlockSize]
-	first, astray := rows[0], int32(0)
-	for n := from; n < len(rows); n++ {
-		row := b.rows[bits.TrailingZeros64(members)%history.BlockSize]
-		members &= members - 1
-		rows[n] = row
-		astray |= row ^ (first + int32(n))
+	if first := b.rows[cs.first()]; b.orderChecked && cs.inOrder && members == cs.slots && len(class.rows) == 0 {
+		if class.count == 0 {
+			class.firstRow = first
+		}
+		if first == class.firstRow+int32(class.count) {
+			class.count += count
+			return
+		}
 	}
-	class.rows, class.scattered = rows, astray != 0 || from > 0 && class.scattered
+	rows := class.rows
+	for len(rows) < class.count {
+		rows = append(rows, class.firstRow+int32(len(rows)))
+	}
+	for ; members != 0; members &= members - 1 {
+		rows = append(rows, b.rows[bits.TrailingZeros64(members)%history.BlockSize])
+	}
+	class.rows, class.count = rows, len(rows)
 }
 
 // appendRows appends some members' padded rows as of a snapshot.
@@ -221,8 +259,8 @@ func (c *columns) flush(write func(*class)) {
 
 // valuesOf returns a member's values in the collected entities, until the next call.
 func (c *columns) valuesOf(class *class, m *plan.Member) []*schema.Value {
-	if !class.scattered && len(class.rows) > 0 {
-		return column.Read(c.world.inst.World, m.Type, class.archetype, int(class.rows[0]), c.values[:len(class.rows)])
+	if len(class.rows) == 0 {
+		return column.Read(c.world.inst.World, m.Type, class.archetype, int(class.firstRow), c.values[:class.count])
 	}
 	return column.ReadRows(c.world.inst.World, m.Type, class.archetype, class.rows, c.values[:len(class.rows)])
 }
@@ -234,7 +272,7 @@ func (c *columns) apply(class *class) {
 			m.Schema.ApplyLanes(&c.world.Env, c.valuesOf(class, m), class.from[m.Lane:], class.shape.Format.Stride())
 		}
 	}
-	class.rows, class.from = class.rows[:0], class.from[:0]
+	class.empty()
 }
 
 // blend writes the collected entities' interpolated components: floats between the two rows, and other fields from the first.
@@ -247,5 +285,10 @@ func (c *columns) blend(class *class) {
 			m.Schema.ApplyDiscreteLanes(&c.world.Env, values, class.from[m.Lane:], stride)
 		}
 	}
-	class.rows, class.from, class.to, class.fractions = class.rows[:0], class.from[:0], class.to[:0], class.fractions[:0]
+	class.empty()
+}
+
+func (class *class) empty() {
+	class.count, class.rows = 0, class.rows[:0]
+	class.from, class.to, class.fractions = class.from[:0], class.to[:0], class.fractions[:0]
 }

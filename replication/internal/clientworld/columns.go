@@ -48,9 +48,10 @@ type columnBlock struct {
 	displayed uint64 // of placed: the world holds values for display, which may not be the newest
 	shown     uint64 // of placed: a frame has shown it
 
-	classes   []classSlots
-	intervals []interval
-	holds     []hold // by snapshot, as a ring
+	classes      []classSlots
+	orderChecked bool // their inOrder is up to date
+	intervals    []interval
+	holds        []hold // by snapshot, as a ring
 
 	rows     [history.BlockSize]int32 // where donburi had each entity in its archetype, when that was last checked
 	entities [history.BlockSize]donburi.Entity

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/oyako-net/oyako/internal/systems/interp"
+	"github.com/oyako-net/oyako/replication/internal/history"
 )
 
 // This file finds, for each frame, the two rows around the render tick of the entities in the columns.
@@ -102,11 +103,14 @@ func (c *columns) collectBlend(b *columnBlock, members uint64, from, to int64, f
 			continue
 		}
 		members &^= some
-		c.collect(cs.class, b, some, c.blend)
+		c.collect(cs, b, some, c.blend)
 		cs.from = c.appendRows(cs.from, cs.class, b, some, from)
 		cs.to = c.appendRows(cs.to, cs.class, b, some, to)
-		for len(cs.fractions) < len(cs.rows) {
-			cs.fractions = append(cs.fractions, fraction)
+		filled := len(cs.fractions)
+		cs.fractions = slices.Grow(cs.fractions, history.BlockSize)[:cs.count]
+		added := cs.fractions[filled:]
+		for n := range added {
+			added[n] = fraction
 		}
 	}
 }

@@ -27,6 +27,7 @@ type sampleWindow struct {
 	low float64
 
 	samples   []float64 // a ring
+	latest    int       // the position of the latest in it
 	count     int       // of samples added since the start or the last step
 	forgotten int       // how many of the first of those no longer count
 
@@ -45,7 +46,12 @@ func newSampleWindow(p *plan.Plan, size int, minDip float64) sampleWindow {
 }
 
 // at returns a sample by its age: 0 is the latest.
-func (w *sampleWindow) at(age int) float64 { return w.samples[(w.count-1-age)%len(w.samples)] }
+func (w *sampleWindow) at(age int) float64 {
+	if age > w.latest {
+		age -= len(w.samples)
+	}
+	return w.samples[w.latest-age]
+}
 
 // held returns how many samples the window has.
 func (w *sampleWindow) held() int { return min(w.count-w.forgotten, len(w.samples)) }
@@ -54,7 +60,9 @@ func (w *sampleWindow) held() int { return min(w.count-w.forgotten, len(w.sample
 func (w *sampleWindow) bounds(n int) (lowest, highest float64) {
 	lowest, highest = math.Inf(1), math.Inf(-1)
 	for age := range min(n, w.held()) {
-		lowest, highest = min(lowest, w.at(age)), max(highest, w.at(age))
+		if s := w.at(age); s < lowest || s > highest {
+			lowest, highest = min(lowest, s), max(highest, s)
+		}
 	}
 	return lowest, highest
 }
@@ -73,7 +81,8 @@ func (w *sampleWindow) add(v float64) {
 	if v > w.ceiling() {
 		w.clear()
 	}
-	w.samples[w.count%len(w.samples)] = v
+	w.latest = w.count % len(w.samples)
+	w.samples[w.latest] = v
 	w.count++
 
 	recentLow, recentHigh := w.bounds(w.recent)
@@ -81,7 +90,7 @@ func (w *sampleWindow) add(v float64) {
 	w.forgetFormerLevel(floor)
 	lowest, second := math.Inf(1), math.Inf(1)
 	for age := range w.held() {
-		if s := w.at(age); s >= floor {
+		if s := w.at(age); s >= floor && s < second {
 			lowest, second = min(lowest, s), min(second, max(lowest, s))
 		}
 	}
@@ -113,6 +122,7 @@ func (w *sampleWindow) forgetFormerLevel(floor float64) {
 // replaceLatest takes back the latest sample, and adds another.
 func (w *sampleWindow) replaceLatest(v float64) {
 	w.count = max(w.count-1, w.forgotten)
+	w.latest = max(w.count-1, 0) % len(w.samples)
 	w.add(v)
 }
 

@@ -10,8 +10,14 @@ import (
 // memory, and fetching them costs several times what encoding them does. So for a record key that is in
 // demand, the whole world is encoded at once, in memory order.
 
-// scatteredCost is how many records encoded in order cost as much as one that is scattered.
-const scatteredCost = 4
+// scatteredCost returns how many records encoded in order cost as much as one that is scattered among so many rows.
+func scatteredCost(rows int) int {
+	const rowsInCache = 4096
+	if rows <= rowsInCache {
+		return 1
+	}
+	return 4
+}
 
 // preEncoding is the records that all encoders share. They write different pages of it, and then only read.
 type preEncoding struct {
@@ -42,7 +48,7 @@ func (s *Store) planPreEncoding() {
 	pre.nextPage.Store(0)
 	for _, d := range pre.demands {
 		newer, older := d.baseline.snapshots(s.now)
-		if s.changedRows == 0 || d.records*scatteredCost < s.changedRows || older < h.Oldest() {
+		if s.changedRows == 0 || d.records*scatteredCost(s.changedRows) < s.changedRows || older < h.Oldest() {
 			continue
 		}
 		table := pre.records.add(d.recordKey, len(s.blocks))
