@@ -16,26 +16,30 @@ var errExhausted = fmt.Errorf("udp: %w: its sequence numbers are used up; connec
 type conn struct {
 	scheduler *sendScheduler
 
-	mu        sync.Mutex // guards the rest; never held across a system call
-	cipher    *cipherState
-	route     route  // validated: the other side is known to receive there
-	remote    string // route.remote, formatted once for Info
-	in, out   queue  // plaintext
-	scheduled bool   // the scheduler will call nextPacket
-	err       error  // why the connection has ended, or nil
+	// The fields lie in the order in which they are needed: by Send and Receive, by each datagram, and rarely.
+	mu         sync.Mutex // guards the rest; never held across a system call
+	err        error      // why the connection has ended, or nil
+	in, out    queue      // plaintext
+	scheduled  bool       // the scheduler will call nextPacket
+	maxPayload int
+	remote     string // route.remote, formatted once for Info
+	route      route  // validated: the other side is known to receive there
 
+	cipher    cipherState
 	keepAlive keepAlive
 	goodbye   goodbyeSender
-	migration *migration // nil on a client, since servers do not move
+	isServer  bool // only a server follows the other side to a new address
+	migration migration
 }
 
 func newConn(now time.Time, scheduler *sendScheduler, s *cipherState, r route, timeout time.Duration) *conn {
 	return &conn{
-		scheduler: scheduler,
-		cipher:    s,
-		route:     r,
-		remote:    r.remote.String(),
-		keepAlive: keepAlive{timeout: timeout, receivedAt: now},
+		scheduler:  scheduler,
+		maxPayload: s.mtu - sealOverhead,
+		remote:     r.remote.String(),
+		route:      r,
+		cipher:     *s,
+		keepAlive:  keepAlive{timeout: timeout, receivedAt: now},
 	}
 }
 
@@ -45,8 +49,8 @@ func (c *conn) Send(datagram []byte) error {
 	if c.err != nil {
 		return c.err
 	}
-	if len(datagram) > c.maxPayload() {
-		return fmt.Errorf("udp: %w: %d bytes, and at most %d fit", transport.ErrTooLarge, len(datagram), c.maxPayload())
+	if len(datagram) > c.maxPayload {
+		return fmt.Errorf("udp: %w: %d bytes, and at most %d fit", transport.ErrTooLarge, len(datagram), c.maxPayload)
 	}
 	c.out.push(datagram)
 	c.schedule()
@@ -68,7 +72,7 @@ func (c *conn) Info() transport.Info {
 	return transport.Info{
 		Transport:  "udp",
 		Remote:     c.remote,
-		MaxPayload: c.maxPayload(),
+		MaxPayload: c.maxPayload,
 		Overhead:   c.route.headerBytes() + sealOverhead,
 	}
 }
@@ -121,13 +125,13 @@ func (c *conn) receive(now time.Time, from route, h header, datagram []byte) boo
 		c.keepAlive.pong = pingToken(body)
 		c.keepAlive.pongDue = true
 		c.schedule()
-	case c.migration != nil && c.migration.validate(from, pingToken(body)):
+	case c.isServer && c.migration.validate(from, pingToken(body)):
 		c.route = from
 		c.remote = from.remote.String()
 	}
 
 	// Only the newest datagram can start a migration: a reordered one may come from an old address.
-	if c.migration != nil && newest && from != c.route && c.migration.observe(now, from, len(datagram)) {
+	if c.isServer && newest && from != c.route && c.migration.observe(now, from, len(datagram)) {
 		c.schedule()
 	}
 	return true
@@ -146,32 +150,37 @@ func (c *conn) runTimers(now time.Time) bool {
 		c.abort(fmt.Errorf("udp: %w: timed out after %v without a datagram from %s",
 			transport.ErrClosed, c.keepAlive.timeout, c.remote))
 	// A server pings only once it knows that its welcome arrived. A client pings at once, to confirm that.
-	case (c.keepAlive.received || c.migration == nil) && c.keepAlive.schedulePing(now):
+	case (c.keepAlive.received || !c.isServer) && c.keepAlive.schedulePing(now):
 		c.schedule()
 	}
 	return c.err == nil || c.goodbye.pending()
 }
 
-func (c *conn) nextPacket(p *packet) bool {
+func (c *conn) nextPacket(p *packet) (ok, again bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.cipher.exhausted() {
 		c.abort(errExhausted)
 	}
 	k, body, to := c.dequeue()
+	c.scheduled = body != nil && c.hasDue()
 	if body == nil {
-		c.scheduled = false
-		return false
+		return false, false
 	}
 	p.route = to
 	p.data = c.cipher.seal(p.data, k, body)
-	return true
+	return true, c.scheduled
+}
+
+// hasDue reports whether dequeue may have another datagram, after it has given one.
+func (c *conn) hasDue() bool {
+	return c.out.length > 0 || c.goodbye.due > 0 || c.keepAlive.pingDue || c.keepAlive.pongDue
 }
 
 // dequeue removes the most urgent datagram to send. The body is nil if there is none.
 func (c *conn) dequeue() (_ datagramKind, body []byte, to route) {
 	if c.err == nil {
-		if c.migration != nil && c.migration.due {
+		if c.migration.due {
 			c.migration.due = false
 			return kindPing, c.migration.token[:], c.migration.route
 		}
@@ -199,5 +208,3 @@ func (c *conn) schedule() {
 		c.scheduler.schedule(c)
 	}
 }
-
-func (c *conn) maxPayload() int { return c.cipher.mtu - sealOverhead }

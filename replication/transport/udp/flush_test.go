@@ -15,9 +15,9 @@ type burst struct {
 	left atomic.Int32
 }
 
-func (b *burst) nextPacket(p *packet) bool {
+func (b *burst) nextPacket(p *packet) (ok, again bool) {
 	p.route, p.data = b.to, append(p.data[:0], 0)
-	return b.left.Add(-1) >= 0
+	return true, b.left.Add(-1) > 0
 }
 
 func TestFlushWaitsForTheLastDatagram(t *testing.T) {
@@ -28,7 +28,7 @@ func TestFlushWaitsForTheLastDatagram(t *testing.T) {
 		b.left.Store(300)
 		l.server.scheduler.schedule(b)
 		l.Flush()
-		assert.Negative(t, b.left.Load())
+		assert.Zero(t, b.left.Load())
 	}
 	require.NoError(t, l.Close())
 	l.Flush()

@@ -240,7 +240,7 @@ func TestRestartWithTheSameKeyReusesNoNonce(t *testing.T) {
 	after := n.server.byHello[helloKey{route{remote: h.addr}, recorded.offer}].conn
 
 	keystreams := map[string]bool{}
-	for _, s := range []*cipherState{before.cipher, h.conn.cipher, after.cipher} {
+	for _, s := range []*cipherState{&before.cipher, &h.conn.cipher, &after.cipher} {
 		keystreams[string(s.sealer.Seal(nil, s.nonce(0), make([]byte, 32), nil))] = true
 	}
 	assert.Len(t, keystreams, 3, "each counts from 0 under a key of its own")

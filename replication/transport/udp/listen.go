@@ -61,10 +61,8 @@ func (l *Listener) PublicKey() *ecdh.PublicKey { return l.server.key.PublicKey()
 // Accept returns the next new connection, or nil if none is waiting. It never
 // blocks. After Close the error matches [transport.ErrClosed].
 func (l *Listener) Accept() (transport.Conn, error) {
-	select {
-	case <-l.loop.stopping:
+	if l.loop.stopping.Load() {
 		return nil, errListenerClosed
-	default:
 	}
 	select {
 	case c := <-l.server.backlog.ready:

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/oyako-net/oyako/replication/internal/netutil"
@@ -29,23 +30,30 @@ type endpoint interface {
 }
 
 // A socketLoop drives an endpoint from a socket and the clock, with one goroutine that
-// reads and one that writes.
+// reads, one that writes, and a timer.
 type socketLoop struct {
 	socket    socket
 	endpoint  endpoint
 	scheduler *sendScheduler
 
-	flushing, flushed chan struct{} // a request and its answer; unbuffered, as the writer serves one at a time
+	// The writer waits for the scheduler's signal alone, which is cheaper than a select. It then reads these requests.
+	flushing, stopping atomic.Bool
 
-	stopOnce sync.Once
-	stopping chan struct{}
+	flushMu sync.Mutex    // lets one flush wait at a time
+	flushed chan struct{} // the writer's answer to it
+
+	timerMu sync.Mutex // held while the timers run, and while the endpoint stops
+	timer   *time.Timer
+
 	done     chan struct{} // closed after the socket, when both goroutines have finished
 	closeErr error         // set before done
 }
 
 func startSocketLoop(s socket, e endpoint, scheduler *sendScheduler) *socketLoop {
-	l := &socketLoop{socket: s, endpoint: e, scheduler: scheduler, stopping: make(chan struct{}), done: make(chan struct{})}
-	l.flushing, l.flushed = make(chan struct{}), make(chan struct{})
+	l := &socketLoop{socket: s, endpoint: e, scheduler: scheduler, flushed: make(chan struct{}), done: make(chan struct{})}
+	l.timerMu.Lock()
+	defer l.timerMu.Unlock()
+	l.timer = time.AfterFunc(timerInterval, l.runTimers)
 	go func() {
 		defer close(l.done)
 		var reader sync.WaitGroup
@@ -57,23 +65,45 @@ func startSocketLoop(s socket, e endpoint, scheduler *sendScheduler) *socketLoop
 	return l
 }
 
-// stop asks the loop to send what is left and close the socket. It does not wait.
+// stop ends the endpoint's connections, and asks the writer to send what is left and close the socket. It does not wait for that.
 func (l *socketLoop) stop() {
-	l.stopOnce.Do(func() {
-		_ = l.socket.SetWriteDeadline(time.Now().Add(flushTimeout)) // fails only if already closed
-		close(l.stopping)
-	})
+	l.timerMu.Lock()
+	defer l.timerMu.Unlock()
+	if l.stopping.Load() {
+		return
+	}
+	l.timer.Stop()
+	l.endpoint.stop()
+	l.stopWriter()
+}
+
+func (l *socketLoop) stopWriter() {
+	_ = l.socket.SetWriteDeadline(time.Now().Add(flushTimeout)) // fails only if already closed
+	l.stopping.Store(true)
+	netutil.Signal(l.scheduler.wake)
 }
 
 // flush waits until every scheduled datagram has been written, or the socket is closed.
 func (l *socketLoop) flush() {
+	l.flushMu.Lock()
+	defer l.flushMu.Unlock()
+	l.flushing.Store(true)
+	netutil.Signal(l.scheduler.wake)
 	select {
-	case l.flushing <- struct{}{}:
-		select {
-		case <-l.flushed:
-		case <-l.done:
-		}
+	case <-l.flushed:
 	case <-l.done:
+	}
+}
+
+func (l *socketLoop) runTimers() {
+	l.timerMu.Lock()
+	defer l.timerMu.Unlock()
+	switch {
+	case l.stopping.Load():
+	case l.endpoint.runTimers(time.Now()):
+		l.timer.Reset(timerInterval)
+	default:
+		l.stopWriter()
 	}
 }
 
@@ -103,37 +133,15 @@ func (l *socketLoop) readLoop() {
 
 func (l *socketLoop) writeLoop() {
 	batch := make([]packet, l.socket.batchSize())
-	writeBatch := func() (more bool) {
-		n := l.scheduler.fill(batch)
-		l.socket.write(batch[:n])
-		return n == len(batch)
-	}
-	ticker := time.NewTicker(timerInterval)
-	defer ticker.Stop()
-	flushing := l.flushing // nil while a flush waits
-	for {
-		select {
-		case <-flushing:
-			flushing = nil
-			netutil.Signal(l.scheduler.wake)
-		case <-l.scheduler.wake:
-			// One batch at a time, so that steady traffic does not starve the timers.
-			if writeBatch() {
-				netutil.Signal(l.scheduler.wake)
-			} else if flushing == nil {
-				flushing = l.flushing
-				l.flushed <- struct{}{}
-			}
-		case <-ticker.C:
-			if !l.endpoint.runTimers(time.Now()) {
-				return
-			}
-		case <-l.stopping:
-			l.endpoint.stop()
-			for more := true; more; {
-				more = writeBatch()
-			}
-			return
+	for stopping := false; !stopping; {
+		<-l.scheduler.wake
+		stopping = l.stopping.Load()
+		flushing := l.flushing.Swap(false)
+		for n := l.scheduler.fill(batch); n > 0; n = l.scheduler.fill(batch) {
+			l.socket.write(batch[:n])
+		}
+		if flushing {
+			l.flushed <- struct{}{}
 		}
 	}
 }

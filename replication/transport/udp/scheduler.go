@@ -8,9 +8,9 @@ import (
 
 // A sender has datagrams for the socket: a [conn] or a [handshakeSender].
 type sender interface {
-	// nextPacket writes the next datagram into p, reusing its buffer, or returns false if there is none.
-	// After that, the sender must schedule itself again when it has more.
-	nextPacket(p *packet) bool
+	// nextPacket writes the next datagram into p, reusing its buffer, and reports whether there was one.
+	// Unless it asks for another turn, the sender must schedule itself again when it has more.
+	nextPacket(p *packet) (ok, again bool)
 }
 
 // A sendScheduler serves a socket's senders round-robin, one datagram each, so that a busy
@@ -44,9 +44,12 @@ func (s *sendScheduler) fill(batch []packet) int {
 	for n < len(batch) && (s.turn < len(s.round) || s.startRound()) {
 		next := s.round[s.turn]
 		s.turn++
-		if next.nextPacket(&batch[n]) {
-			s.enqueue(next)
+		ok, again := next.nextPacket(&batch[n])
+		if ok {
 			n++
+		}
+		if again {
+			s.enqueue(next)
 		}
 	}
 	return n
@@ -86,14 +89,11 @@ func (s *handshakeSender) send(to route, datagram []byte) {
 	}
 }
 
-func (s *handshakeSender) nextPacket(p *packet) bool {
+func (s *handshakeSender) nextPacket(p *packet) (ok, again bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.datagrams.Len() == 0 {
-		s.scheduled = false
-		return false
-	}
 	p.route = s.datagrams.Tag(0)
 	p.data = append(p.data[:0], s.datagrams.Pop()...)
-	return true
+	s.scheduled = s.datagrams.Len() > 0
+	return true, s.scheduled
 }

@@ -131,7 +131,7 @@ func (s *server) startConn(now time.Time, hello helloKey) *serverConn {
 		return nil
 	}
 	sc := &serverConn{newConn(now, s.scheduler, cipher, hello.from, s.timeout), hello, answer}
-	sc.conn.migration = new(migration)
+	sc.conn.isServer = true
 	s.byID[cipher.id] = sc
 	s.byHello[hello] = sc
 	return sc

@@ -37,11 +37,7 @@ type connState struct {
 }
 
 func stateOf(c *conn) connState {
-	s := connState{c.cipher.window, c.route, c.keepAlive, migration{}, c.in.length, c.scheduled, c.err}
-	if c.migration != nil {
-		s.migration = *c.migration
-	}
-	return s
+	return connState{c.cipher.window, c.route, c.keepAlive, c.migration, c.in.length, c.scheduled, c.err}
 }
 
 // requireHarmless delivers datagrams from their own and from another address, a
