@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/prefetch"
 )
 
 // Ring holds the rows of recent ticks. Each has one lane beyond its schema's, the mark, for the holder's own use.
@@ -47,6 +48,13 @@ func (r *Ring) entry(tick int64) (int, delta.Row) {
 func (r *Ring) Get(tick int64) (delta.Row, bool) {
 	i, row := r.entry(tick)
 	return row, r.ticks[i] == tick
+}
+
+// Prefetch starts loading a tick's entry.
+func (r *Ring) Prefetch(tick int64) {
+	i, row := r.entry(tick)
+	prefetch.Value(&r.ticks[i])
+	prefetch.Value(Mark(row))
 }
 
 // Put returns the row to fill for a tick. Its blobs start as the last tick's, so that capturing unchanged ones allocates nothing.

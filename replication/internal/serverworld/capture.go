@@ -81,6 +81,9 @@ func (w *World) captureChunk(info *archetypeInfo, archetype, from int, entities 
 		special |= w.findNewBlobs(info, archetype, from, chunk)
 	}
 	metas := column.Read(world, plan.MetaType, archetype, from, w.pointers[:len(entities)])
+	if len(w.clients) >= manyClients {
+		w.prefetchOwners(metas, special)
+	}
 	unread := 0 // the first entity whose lanes the store and interest have yet to be given
 	for ; special != 0; special &= special - 1 {
 		i := bits.TrailingZeros64(special)

@@ -1,13 +1,15 @@
 package serverworld
 
 import (
+	"math/bits"
+
 	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/column"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/internal/prefetch"
 )
 
-// Nothing of a dormant entity is in the cache, and reading one follows a dozen pointers.
+// Nothing of a dormant entity is in the cache, nor of one owner among many, and reading one follows a dozen pointers.
 // So this file loads many entities at once, one pointer further in each loop.
 
 // prefetchBatch is how many dormant entities are loaded at once.
@@ -41,5 +43,29 @@ func (w *World) eachColumnOf(e *entityState, visit func([]*schema.Value)) {
 	members := w.archetype(archetype).shapes[plan.Observer].Members
 	for i := range members {
 		visit(column.Read(w.inst.World, members[i].Type, archetype, row, w.pointers[:1]))
+	}
+}
+
+// manyClients is from how many clients on their state leaves the cache between two snapshots.
+const manyClients = 128
+
+// prefetchOwners loads what it takes to capture those of some entities of a chunk that have an owner.
+func (w *World) prefetchOwners(metas []*schema.Value, entities uint64) {
+	var room [chunkSize]*Client
+	owners := room[:0]
+	for ; entities != 0; entities &= entities - 1 {
+		m := schema.As[plan.Meta](metas[bits.TrailingZeros64(entities)])
+		if e, ok := stateOf(m); ok && m.Owner != 0 && w.clients[m.Owner] != nil {
+			owners = append(owners, w.clients[m.Owner])
+			prefetch.Value(e)
+			prefetch.Value(&owners[len(owners)-1].Viewer)
+		}
+	}
+	for _, c := range owners {
+		prefetch.Value(c.Uplink)
+		prefetch.Value(c.Viewer)
+	}
+	for _, c := range owners {
+		c.Uplink.PrefetchStreams()
 	}
 }

@@ -12,7 +12,7 @@ import (
 type page struct {
 	number      int
 	words       []pageWord  // as many as have been needed
-	log         []wordLog   // by snapshot, as a ring, and then by word
+	log         []wordLog   // by snapshot, as a ring, and then by word, up to the capacity of words
 	ringMask    int         // the ring's size, less one
 	lastRestart int64       // no later snapshot's log has any restarted
 	indices     []uint32    // of the entity in each slot of a roster; nil for a direct page
@@ -60,18 +60,38 @@ func (p *page) isRoster() bool { return p.number < 0 }
 
 // at returns a snapshot's log, by word.
 func (p *page) at(snapshot int64) []wordLog {
-	return p.log[int(snapshot)&p.ringMask*len(p.words):][:len(p.words)]
+	return p.log[int(snapshot)&p.ringMask*cap(p.words):][:len(p.words)]
 }
 
-// resize gives the page more words, or a log for more snapshots, of which the newest is now.
-func (p *page) resize(words, ringSize int, now int64) {
-	old := *p
-	p.words = append(make([]pageWord, 0, words), p.words...)[:words]
-	p.slots = append(make([]slotState, 0, words*blockSize), p.slots...)[:words*blockSize]
+// minRosterWords is the room that a roster starts with, so that a view of a usual size never outgrows it.
+const minRosterWords = 4
+
+// grow gives the page more words. A roster uses no more than it needs, and a direct page a power of two.
+func (p *page) grow(words, ringSize int, now int64) {
+	room := 1 << bits.Len(uint(words-1))
 	if p.isRoster() {
-		p.indices = append(make([]uint32, 0, words*blockSize), p.indices...)[:words*blockSize]
+		room = max(room, minRosterWords)
+	} else {
+		words = room
 	}
-	p.log, p.ringMask = make([]wordLog, ringSize*words), ringSize-1
+	if room > cap(p.words) {
+		p.reallocate(room, ringSize, now)
+	}
+	p.words, p.slots = p.words[:words], p.slots[:words*blockSize]
+	if p.isRoster() {
+		p.indices = p.indices[:words*blockSize]
+	}
+}
+
+// reallocate gives the page room for so many words, and a log for so many snapshots, of which the newest is now.
+func (p *page) reallocate(room, ringSize int, now int64) {
+	old := *p
+	p.words = append(make([]pageWord, 0, room), p.words...)
+	p.slots = append(make([]slotState, 0, room*blockSize), p.slots...)
+	if p.isRoster() {
+		p.indices = append(make([]uint32, 0, room*blockSize), p.indices...)
+	}
+	p.log, p.ringMask = make([]wordLog, ringSize*room), ringSize-1
 	for snapshot := now - int64(old.ringMask); snapshot <= now; snapshot++ {
 		copy(p.at(snapshot), old.at(snapshot))
 	}

@@ -127,7 +127,7 @@ func (s *Sender) adjustMaxAge(enc *Encoder) {
 		s.firstLogged = s.loggedFrom()
 		s.ringSize *= 2
 		for _, p := range s.pages {
-			p.resize(len(p.words), s.ringSize, s.advancedTo)
+			p.reallocate(cap(p.words), s.ringSize, s.advancedTo)
 		}
 	}
 	enc.maxAge = max(enc.maxAge, wanted)

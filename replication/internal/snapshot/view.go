@@ -149,7 +149,7 @@ func (s *Sender) pageWith(number, w int) *page {
 	}
 	p := s.pages[at]
 	if w >= len(p.words) {
-		p.resize(1<<bits.Len(uint(w)), s.ringSize, s.advancedTo)
+		p.grow(w+1, s.ringSize, s.advancedTo)
 	}
 	return p
 }

@@ -79,9 +79,7 @@ func (rc *Receiver) PrefetchRows(tick int64) {
 	for _, s := range rc.streams[:min(len(rc.streams), fewStreams)] {
 		prefetch.Value(s.entry)
 		prefetch.Value(s.meta)
-		if row, ok := s.rows.Get(tick); ok {
-			prefetch.Value(schema.Mark(row))
-		}
+		s.rows.Prefetch(tick)
 	}
 }
 
