@@ -21,9 +21,7 @@ type sentSegment struct {
 func (l *sentLog) add(segment sentSegment, members []uint64) {
 	segment.from, segment.words = int32(len(l.members)), uint8(len(members))
 	l.segments = append(l.segments, segment)
-	for _, word := range members {
-		l.members = append(l.members, word)
-	}
+	l.members = append(l.members, members...)
 }
 
 // forgetBefore drops the segments of older datagrams. It moves the others to the front once they are the fewer.

@@ -172,12 +172,11 @@ func (ref baselineRef) write(w *bitio.Writer) {
 }
 
 func readBaselineRef(r *bitio.Reader, maxAge int) (ref baselineRef) {
-	switch {
-	case r.Bool():
+	if hasAge := r.Bool(); hasAge {
 		ref.age = uint16(4*r.Below(maxAge/4+1)) + uint16(r.Read(2)) + 1
 		ref.paired = r.Bool()
 		ref.withBlobs = r.Bool()
-	case r.Bool():
+	} else if isRemoval := r.Bool(); isRemoval {
 		ref.removal, ref.despawned = true, r.Bool()
 	}
 	return ref
