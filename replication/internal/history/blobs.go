@@ -10,6 +10,7 @@ import (
 // blockBlobs holds the blobs of 64 slots.
 type blockBlobs struct {
 	versions   [BlockSize][]blobVersion // by ascending snapshot; empty for a slot without blobs
+	newest     [BlockSize][]string      // the blobs of each slot's last version
 	lastChange int64                    // no version is later
 }
 
@@ -38,6 +39,14 @@ func (h *History) BlobsAt(slot int, snapshot int64) []string {
 	return versions[find(versions, snapshot)].blobs
 }
 
+// NewestBlobs is BlobsAt for the newest snapshot.
+func (h *History) NewestBlobs(slot int) []string {
+	if b := h.blocks[slot/BlockSize].blobs; b != nil {
+		return b.newest[slot%BlockSize]
+	}
+	return nil
+}
+
 // BlobsChangedAfter returns those of some slots of a block that have been given other blobs after a snapshot.
 func (h *History) BlobsChangedAfter(number int, members uint64, snapshot int64) (changed uint64) {
 	if members == 0 {
@@ -60,6 +69,7 @@ func (h *History) ReleaseBlobs(slot int) {
 	if b := h.blocks[slot/BlockSize].blobs; b != nil {
 		versions := &b.versions[slot%BlockSize]
 		*versions = slices.Delete(*versions, 0, len(*versions))
+		b.newest[slot%BlockSize] = nil
 	}
 }
 
@@ -93,6 +103,7 @@ func (h *History) setVersion(slot int, v blobVersion) {
 		at--
 	}
 	b.blobs.versions[i] = slices.Insert(versions, at, v)
+	b.blobs.newest[i] = b.blobs.versions[i][len(versions)].blobs
 	if len(versions) == 0 {
 		return
 	}

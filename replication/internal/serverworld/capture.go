@@ -125,7 +125,7 @@ func (w *World) findNewBlobs(info *archetypeInfo, archetype, from int, chunk *ch
 // captureEntity does all for one entity that the chunk's lanes leave to do. Row has those lanes.
 func (w *World) captureEntity(info *archetypeInfo, m *plan.Meta, row delta.Row) {
 	index, shape := plan.Index(m.ID), info.shapes[plan.Observer]
-	e := w.entities[index]
+	e := m.State.(*entityState)
 	if len(info.initial) > 0 {
 		w.renewInitialRow(e, info.initial)
 	}

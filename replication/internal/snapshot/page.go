@@ -152,12 +152,11 @@ func (s *Sender) advancePage(p *page) {
 		last++
 	}
 	before, now, used := p.at(last), p.at(store.now), uint64(0)
-	changedForObservers := store.histories[plan.Observer].Changed(store.now)
 	isQuiet := len(store.disturbedBlocks) == 0
 	for w := range p.words {
 		word := &p.words[w]
-		if number := p.number*pageWords + w; isQuiet && uint(number) < uint(len(changedForObservers)) && word.isSteady() {
-			changed := changedForObservers[number]
+		if number := p.number*pageWords + w; isQuiet && uint(number) < uint(len(store.changed)) && word.isSteady() {
+			changed := store.changed[number]
 			now[w] = wordLog{held: before[w].held &^ changed, changed: changed}
 			used |= word.visible | word.mayHave
 			continue
@@ -169,7 +168,7 @@ func (s *Sender) advancePage(p *page) {
 		if affected := disturbed | (word.nextVisible ^ word.visible); affected|word.pendingRestart != 0 {
 			restarted = s.restartSlots(p, w, affected)
 		}
-		changed := p.gather(changedForObservers, w, word.visible)&^word.owned | restarted
+		changed := p.gather(store.changed, w, word.visible)&^word.owned | restarted
 		if word.owned != 0 {
 			changed |= p.gather(store.histories[plan.Owner].Changed(store.now), w, word.owned) & word.owned
 		}

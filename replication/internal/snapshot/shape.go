@@ -20,7 +20,8 @@ type Shape struct {
 	// InitialFormat is the format of the initial row, or nil if there is none.
 	InitialFormat *delta.Format
 
-	format *rowFormat
+	format  *rowFormat
+	encoded bitio.Writer // what write writes
 }
 
 // Shapes interns shapes, so that equal ones are the same pointer. It belongs to one server or client.
@@ -56,6 +57,7 @@ func (s *Shapes) Get(kind *plan.Kind, role plan.Role, components []int) *Shape {
 		shape = &Shape{Layout: *plan.NewLayout(kind, role, components)}
 		s.byKey[string(s.key)] = shape
 		s.setFormats(shape)
+		shape.encode(&shape.encoded)
 	}
 	return shape
 }
@@ -104,7 +106,9 @@ func maxBytes(p *plan.Plan, of func(*plan.ComponentSpec) *schema.Schema) (most i
 	return most
 }
 
-func (s *Shape) write(w *bitio.Writer) {
+func (s *Shape) write(w *bitio.Writer) { w.Splice(&s.encoded, 0, s.encoded.Len()) }
+
+func (s *Shape) encode(w *bitio.Writer) {
 	w.Uint(uint64(s.Kind.Index))
 	w.Bool(s.Role == plan.Owner)
 	w.Uint(uint64(len(s.Members)))

@@ -45,6 +45,7 @@ type Store struct {
 	awake      []uint64        // allocated, not despawned and not dormant
 	unrecorded []uint64        // of awake, since Begin
 	reset      [roles][]uint64 // their header, family or initial row is new in this snapshot
+	changed    []uint64        // for observers, in this snapshot; a copy of the history's that stays in the cache
 	disturbed  []uint64        // reset in either role, or despawned in this snapshot
 
 	awakeBlocks     []int              // those that have any in awake, or had at Begin
@@ -95,7 +96,7 @@ func (s *Store) addBlock() {
 		s.pages = append(s.pages, &storePage{sectionWidth: pageWords})
 	}
 	s.blocks = append(s.blocks, new(block))
-	for _, masks := range []*[]uint64{&s.live, &s.awake, &s.unrecorded, &s.reset[plan.Observer], &s.reset[plan.Owner], &s.disturbed} {
+	for _, masks := range []*[]uint64{&s.live, &s.awake, &s.unrecorded, &s.reset[plan.Observer], &s.reset[plan.Owner], &s.changed, &s.disturbed} {
 		*masks = append(*masks, 0)
 	}
 	for _, h := range s.histories {
@@ -158,13 +159,16 @@ func (s *Store) LastBlobs(index uint32, shape *Shape) []string {
 	if s.shape(shape.Role, index) != shape {
 		return nil
 	}
-	return s.histories[shape.Role].BlobsAt(int(index), s.now)
+	return s.histories[shape.Role].NewestBlobs(int(index))
 }
 
 // Begin starts a later snapshot. Any that it skips count as unchanged.
 // An entity that is neither dormant nor recorded before End has despawned.
 func (s *Store) Begin(snapshot int64) {
 	s.trainTables()
+	for _, number := range s.histories[plan.Observer].ChangedBlocks(s.now) {
+		s.changed[number] = 0
+	}
 	s.previous, s.now = s.now, snapshot
 	maxAge := int64(shortMaxAge)
 	for _, enc := range s.encoders {
@@ -306,7 +310,7 @@ func (s *Store) End() {
 	s.planPreEncoding()
 }
 
-// countChanges sets changedRows, and fits each page's sections to how much of it has changed.
+// countChanges sets changed and changedRows, and fits each page's sections to how much of it has changed.
 func (s *Store) countChanges() {
 	h := s.histories[plan.Observer]
 	s.changedRows, s.changedPages = 0, s.changedPages[:0]
@@ -317,6 +321,7 @@ func (s *Store) countChanges() {
 			p.changedAt, p.changedVectors = s.now, 0
 			s.changedPages = append(s.changedPages, p)
 		}
+		s.changed[number] = changed
 		s.changedRows += bits.OnesCount64(changed)
 		for i := range p.formats {
 			p.changedVectors += bits.OnesCount64(changed&p.formats[i].slots[number%pageWords]) * p.formats[i].format.vectors
