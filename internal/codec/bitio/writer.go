@@ -84,6 +84,10 @@ func (w *Writer) Align() { w.n, w.tail = (w.n+7)&^7, 0 }
 // 0, 3 bits for 1 and 2, 5 bits up to 6, and so on.
 func (w *Writer) Uint(v uint64) {
 	n := bits.Len64(v+1) - 1
+	if 2*n+1 <= MaxBits {
+		w.Write(1<<n|(v+1)<<(n+1), 2*n+1)
+		return
+	}
 	w.Write(1<<n, n+1)
 	w.Write(v+1, n)
 }

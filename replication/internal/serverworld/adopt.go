@@ -13,9 +13,8 @@ import (
 func (w *World) Adopt() {
 	world := w.inst.World
 	for i := 0; i < len(world.Archetypes()); i++ {
-		a := world.Archetypes()[i]
-		if a.Count() > 0 && w.archetype(i).adoptable {
-			for _, e := range slices.Clone(a.Entities()) {
+		if w.archetype(i).adoptable {
+			for _, e := range slices.Clone(world.Archetypes()[i].Entities()) {
 				w.adopt(world.Entry(e))
 			}
 		}

@@ -63,7 +63,9 @@ func (s *Sender) sendOwned(p *page) (others int) {
 		owned[w], word.toSend = outdated&word.owned, outdated&^word.owned
 		others += bits.OnesCount64(word.toSend)
 	}
-	s.sendRecords(p, wholePage(p.number), plan.Owner, owned, false)
+	if !isEmpty(owned) {
+		s.sendRecords(p, wholePage(p.number), plan.Owner, owned, false)
+	}
 	return others
 }
 
