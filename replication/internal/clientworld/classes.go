@@ -18,7 +18,7 @@ import (
 // This file writes the columns' rows into the world.
 
 // maxBatch is how many entities are written at a time: few enough that their rows stay in the L1 cache.
-const maxBatch = 128
+const maxBatch = 256
 
 // class is the entities in the columns that have one shape and one archetype, and so can be written together.
 type class struct {

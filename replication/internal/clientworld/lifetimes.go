@@ -180,7 +180,7 @@ func (r *replica) createEntry() {
 		r.setEntry(e)
 		return
 	}
-	types := make([]donburi.IComponentType, 0, len(shape.Members)+4)
+	types := make([]donburi.IComponentType, 0, len(shape.Members)+len(shape.Kind.Local[shape.Role])+2)
 	for _, member := range shape.Members {
 		types = append(types, member.Type)
 	}

@@ -132,7 +132,7 @@ func (w *World) captureEntity(info *archetypeInfo, m *plan.Meta, row delta.Row) 
 	if !info.isPlain || len(info.withBlobs) > 0 {
 		w.completeRow(e, shape, row)
 	}
-	w.Store.Record(index, m.Owner, shape, row)
+	w.Store.RecordBlobs(index, m.Owner, shape, row)
 	if m.Owner == 0 {
 		if !m.Dormant && mayBeDormant(m, info) {
 			w.dormancy.falling = append(w.dormancy.falling, e)

@@ -63,7 +63,12 @@ func (f *rowFormat) of(ref baselineRef) *delta.Format {
 // moving returns those of some slots of a block that were in motion between two snapshots. Both sides expect
 // a record for such an entity. The slots must have this format, and rows as of both snapshots.
 func (f *rowFormat) moving(h *history.History, number int, members uint64, older, newer int64, scratch *delta.Run) (moving uint64) {
-	members &= h.ChangedIn(number, older, newer)
+	if members != 0 {
+		members &= h.ChangedIn(number, older, newer)
+	}
+	if members == 0 {
+		return 0
+	}
 	h.Gather(scratch.Older[:], number, members, older)
 	h.Gather(scratch.Newer[:], number, members, newer)
 	for n := 0; members != 0; n++ {

@@ -14,7 +14,7 @@ import (
 func scatteredCost(rows int) int {
 	const rowsInCache = 4096
 	if rows <= rowsInCache {
-		return 1
+		return 2
 	}
 	return 4
 }

@@ -54,6 +54,8 @@ type Store struct {
 	spawned         []plan.VisibleMask // new in this snapshot
 	changedRows     int                // for observers, in this snapshot
 
+	bytesPerVector float32 // of a row in a shared segment, as a moving average
+
 	trainer     *delta.Trainer
 	tables      *delta.CodeTables // the trainer's, as last published
 	publishedAt int64             // the value of finished when tables were published
@@ -82,7 +84,7 @@ type storePage struct {
 
 // NewStore returns an empty store.
 func NewStore(shapes *Shapes) *Store {
-	s := &Store{shapes: shapes, trainer: new(delta.Trainer), tables: delta.DefaultTables}
+	s := &Store{shapes: shapes, trainer: new(delta.Trainer), tables: delta.DefaultTables, bytesPerVector: 2}
 	for role := range roles {
 		s.histories[role] = history.New(shapes.depth)
 	}
@@ -264,6 +266,15 @@ func (s *Store) Record(index, owner uint32, shape *Shape, row delta.Row) {
 	}
 }
 
+// RecordBlobs is Record for observers, but may leave the lanes to RecordLanes.
+func (s *Store) RecordBlobs(index, owner uint32, shape *Shape, row delta.Row) {
+	b, i := s.locate(index)
+	if b.owners[i] != owner || b.shapes[plan.Observer][i] != shape || !slices.Equal(row.Blobs, s.LastBlobs(index, shape)) {
+		s.Record(index, owner, shape, row)
+	}
+	removeSlot(s.unrecorded, int(index))
+}
+
 // Keep is the first half of a quicker Record, which RecordLanes completes. It is for entities
 // without an owner whose header and blobs are as they were. Of up to 64 indices, it takes those in a mask.
 func (s *Store) Keep(indices []uint32, mask uint64) {
@@ -306,6 +317,7 @@ func (s *Store) End() {
 		}
 	}
 	s.listSpawned()
+	s.measureShared()
 	s.countChanges()
 	s.planPreEncoding()
 }
@@ -328,7 +340,7 @@ func (s *Store) countChanges() {
 		}
 	}
 	for _, p := range s.changedPages {
-		p.adjustSectionWidth()
+		p.adjustSectionWidth(s.bytesPerVector)
 	}
 }
 

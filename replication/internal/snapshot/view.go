@@ -24,12 +24,7 @@ func (s *Sender) changeView(view plan.ViewChange, marks []uint64) {
 	}
 	if len(view.Left) > 0 {
 		mark(marks, view.Left)
-		for _, p := range s.pages {
-			for w := range p.words {
-				word := &p.words[w]
-				word.nextVisible &^= p.gather(marks, w, word.visible)
-			}
-		}
+		s.dropMarked(marks, view.Left)
 		for _, mask := range view.Left {
 			marks[mask.Block] = 0
 		}
@@ -43,6 +38,22 @@ func (s *Sender) changeView(view plan.ViewChange, marks []uint64) {
 			}
 		}
 		s.placeMarked(view.Entered, marks)
+	}
+}
+
+// dropMarked takes some entities, which are marked, out of nextVisible. It stops once it has found them all.
+func (s *Sender) dropMarked(marks []uint64, entities []plan.VisibleMask) {
+	left := 0
+	for _, mask := range entities {
+		left += bits.OnesCount64(mask.Bits)
+	}
+	for _, p := range s.pages {
+		for w := 0; w < len(p.words) && left > 0; w++ {
+			word := &p.words[w]
+			found := p.gather(marks, w, word.visible) & word.visible
+			word.nextVisible &^= found
+			left -= bits.OnesCount64(found)
+		}
 	}
 }
 
