@@ -19,10 +19,10 @@ func (e *EntityInterp) AddPastSample(s Sample, heldUntil float64) {
 // ClearSamples forgets all samples of an entity that is not bound.
 func (e *EntityInterp) ClearSamples() { e.timeline = timeline{ring: e.ring} }
 
-// Resume makes it as if the last frame had shown a newly bound entity here. It writes nothing to the world.
+// Resume makes it as if the last frame had shown a newly bound entity at a tick. It writes nothing to the world.
 // Displayed says that the world still holds that frame's values.
-func (e *EntityInterp) Resume(displayed bool) {
-	ip, tick := e.interpolator, e.interpolator.frame.RenderTick
+func (e *EntityInterp) Resume(tick float64, displayed bool) {
+	ip := e.interpolator
 	e.current, e.minRenderTick = e.find(tick), tick
 	e.thisFrame = frameSerials{e.at(e.current).serial, e.serial}
 	for _, c := range e.components {
@@ -37,11 +37,10 @@ func (e *EntityInterp) Resume(displayed bool) {
 	}
 }
 
-// PlainInterval reports whether the last frame has shown the entity by interpolation alone, at the render tick. If it
+// PlainInterval reports whether the last frame has shown the entity by interpolation alone, at a tick. If it
 // was between two samples then, start and end are the ticks at which it leaves one and reaches the other.
-func (e *EntityInterp) PlainInterval() (start, end float64, plain bool) {
-	tick := e.interpolator.frame.RenderTick
-	if e.ridden || e.isCarrier || e.delay != 0 || e.minRenderTick > tick || len(e.withheld)+len(e.reinstated) > 0 {
+func (e *EntityInterp) PlainInterval(tick float64) (start, end float64, plain bool) {
+	if e.ridden || e.isCarrier || e.delay != 0 || e.interpolator.renderTickOf(e) != tick || len(e.withheld)+len(e.reinstated) > 0 {
 		return 0, 0, false
 	}
 	for _, c := range e.components {

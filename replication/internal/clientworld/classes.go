@@ -73,7 +73,7 @@ func setBits(mask uint64) func(yield func(int) bool) {
 	}
 }
 
-// place puts a member in the class of its entry, whose components must be in step with its shape.
+// place puts a member in the class of its shape and archetype. If the game has changed the archetype since, locate finds that out.
 func (c *columns) place(r *replica) {
 	b, i := c.blockOf(r)
 	key := classKey{r.Shape, r.archetype}

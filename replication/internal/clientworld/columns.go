@@ -24,6 +24,8 @@ type columns struct {
 	active []*columnBlock // those with rows after the render tick, or whose entities' values are not the newest
 	frame  interp.Frame   // the last that was shown
 
+	minRenderTick float64 // keeps the entities from going back to older rows when the render tick steps back
+
 	classes    map[classKey]*class
 	collected  []*class   // those with entities to be written
 	candidates []*replica // they have left the columns or have never been in them, and may join
@@ -118,8 +120,7 @@ func (c *columns) beforeCommit(batch *snapshot.Batch) {
 			continue
 		}
 		isOrdinary := rec.EntityHeader == c.world.Receiver.Header(rec.Slot) && slices.Equal(rec.Row.Blobs, r.row.Blobs)
-		precedesFirst := batch.Snapshot < c.history().First(rec.Slot) // the entity may have been shown with its first row already
-		if !isOrdinary || precedesFirst || c.frame.BudgetLimited && r.Shape.Smoothed {
+		if !isOrdinary || c.isTooLate(r, batch.Snapshot) || c.frame.BudgetLimited && r.Shape.Smoothed {
 			c.leave(r)
 		}
 	}
@@ -129,6 +130,15 @@ func (c *columns) beforeCommit(batch *snapshot.Batch) {
 			c.leave(b.replicas[slot])
 		}
 	}
+}
+
+// isTooLate reports whether a member's row for a snapshot would change what has been shown, or what the history has forgotten.
+func (c *columns) isTooLate(r *replica, snapshot int64) bool {
+	h := c.history()
+	if snapshot <= h.Oldest() || snapshot < h.First(r.slot) {
+		return true
+	}
+	return r.Shape.Smoothed && snapshot < h.Last(r.slot) && c.tickOf(snapshot) <= c.frame.RenderTick
 }
 
 // noteRows notes that some slots have a row for a snapshot, in the columns or not. They are known to have kept their former rows until unchangedAt.

@@ -6,15 +6,14 @@ import (
 
 	"github.com/oyako-net/oyako/internal/codec/delta"
 	"github.com/oyako-net/oyako/internal/codec/schema"
-	"github.com/oyako-net/oyako/internal/ecs/column"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/internal/systems/interp"
 )
 
 // This file moves replicas between the columns and a display state of their own, so that nothing shows on screen.
 //
-// A replica leaves the columns for a new header, other blobs, prediction, a delay of its own under a short
-// budget, or to carry the player. It joins them again once the render tick has passed all that.
+// A replica leaves the columns for a new header, other blobs, a row that comes too late, prediction, a delay of
+// its own under a short budget, or to carry the player. It joins them again once the render tick has passed all that.
 
 // mayJoin reports whether the columns could take a replica, if not yet.
 func (r *replica) mayJoin() bool {
@@ -48,10 +47,10 @@ func (c *columns) admit(r *replica) bool {
 	}
 	b, i := c.blockOf(r)
 	since := c.frame.RenderTick - c.rewindTicks(r)
-	if r.entry == nil || float64(r.headerTick) > since || c.history().BlobsChangedAfter(b.number, 1<<i, c.snapshotAt(since)) != 0 {
+	if r.entry == nil || float64(r.joinTick) > since || c.history().BlobsChangedAfter(b.number, 1<<i, c.snapshotAt(since)) != 0 {
 		return false
 	}
-	start, end, plain := r.interp.PlainInterval()
+	start, end, plain := r.interp.PlainInterval(c.frame.RenderTick)
 	if !plain {
 		return false
 	}
@@ -84,9 +83,6 @@ func (c *columns) join(r *replica) {
 		b.smoothed |= 1 << i
 	}
 	if r.entry != nil {
-		if r.archetype != column.Archetype(r.entry) {
-			r.applyRow()
-		}
 		c.place(r)
 	}
 }
@@ -123,7 +119,7 @@ func (c *columns) leave(r *replica) {
 		r.interp.Bind(r.entry, r.meta)
 	}
 	if r.interp != nil && shown {
-		r.interp.Resume(displayed && !outdated)
+		r.interp.Resume(c.frame.RenderTick, displayed && !outdated)
 	}
 	c.offer(r)
 }

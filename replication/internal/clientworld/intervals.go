@@ -27,7 +27,9 @@ func (c *columns) snapshotAt(tick float64) int64 {
 // show writes the display values of the entities that have rows after the render tick.
 func (c *columns) show(f interp.Frame) {
 	c.applyOutdated()
+	f.RenderTick = max(f.RenderTick, c.minRenderTick)
 	h, passed := c.history(), c.snapshotAt(f.RenderTick)
+	c.minRenderTick = min(f.RenderTick, c.tickOf(h.Newest()))
 	unfinished := func(b *columnBlock) uint64 { return h.ChangedIn(b.number, passed, h.Newest()) }
 	c.locate(func(b *columnBlock) uint64 { return unfinished(b)&b.smoothed&b.placed | b.displayed })
 	c.blended = 0

@@ -83,6 +83,9 @@ func (w *World) commitRecord(b *snapshot.Batch, rec *snapshot.Record, tick int64
 		r.update(rec.Row, tick, w.inst.TickOfSnapshot(rec.UnchangedAt))
 	case r.interp != nil && !r.Shape.DeadReckoned && tick < r.tick: // a late row may still be in time to be shown
 		r.interp.AddSample(interp.Sample{Layout: &r.Shape.Layout, Row: rec.Row, Tick: float64(tick)}, 0)
+		if float64(tick) <= w.columns.frame.RenderTick {
+			r.joinTick = r.tick
+		}
 	}
 }
 
@@ -149,7 +152,7 @@ func (r *replica) setHeader(h snapshot.EntityHeader, row, initial delta.Row, tic
 	r.leaving = false
 	r.teleported = r.teleported || teleported
 	r.tick = max(tick, r.tick)
-	r.headerTick = r.tick
+	r.joinTick = r.tick
 
 	if r.entry == nil {
 		meta.FirstTick = tick

@@ -17,7 +17,6 @@ type replica struct {
 	snapshot.EntityHeader           // zero while it is provisional
 	row, initial          delta.Row // the newest that the server has sent, with anchors run forward to tick; see syncRow
 	tick                  int64     // that row is from
-	headerTick            int64     // of the first row under this header
 
 	world     *World
 	entry     *donburi.Entry // nil until it is in the world, and once it has left
@@ -29,7 +28,8 @@ type replica struct {
 	interp      *interp.EntityInterp // nil if nothing of it is smoothed, or it is in the columns
 	slot        int                  // where the receiver's history has its rows, or noSlot
 	inColumns   bool
-	isCandidate bool // it is in columns.candidates
+	isCandidate bool  // it is in columns.candidates
+	joinTick    int64 // until then it is shown from rows that the columns lack, or without one that they have
 
 	// Prediction.
 	predicted    *predict.PredictedEntity // nil unless it is predicted

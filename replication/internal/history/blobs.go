@@ -98,13 +98,14 @@ func (h *History) setVersion(slot int, v blobVersion) {
 		b.blobs = new(blockBlobs)
 	}
 	versions := slices.DeleteFunc(b.blobs.versions[i], func(o blobVersion) bool { return o.snapshot == v.snapshot })
+	isRepeat := len(versions) < len(b.blobs.versions[i])
 	at := len(versions)
 	for at > 0 && versions[at-1].snapshot > v.snapshot {
 		at--
 	}
 	b.blobs.versions[i] = slices.Insert(versions, at, v)
 	b.blobs.newest[i] = b.blobs.versions[i][len(versions)].blobs
-	if len(versions) == 0 {
+	if len(versions) == 0 || isRepeat {
 		return
 	}
 	b.blobs.lastChange = max(b.blobs.lastChange, v.snapshot)

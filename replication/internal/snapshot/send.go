@@ -211,7 +211,9 @@ func (s *Sender) writeSegment(sec section, ref baselineRef, members []uint64, pr
 		}
 		s.w.Truncate(before)
 		s.cursor = cursor
-		for count > 0 && size > room {
+		// Fewer members take less room to list. Any record fits an empty datagram by itself.
+		least := int(bit(!cursor.started && count > 1))
+		for count > least && size > room {
 			count--
 			size -= recordBits(records[count])
 			removeSlot(members, int(slots[count]))
