@@ -3,29 +3,17 @@ package snapshot
 // This file lets clients share whole segments. Those that see all of a section, and hold it at the same
 // baseline, are sent everything that has changed since then. That is encoded once, and its bytes are copied.
 
-// A page's sections are sized so that each takes between so many bytes. Several then fit a datagram, and little room is left over.
-const minSectionBytes, maxSectionBytes = 160, 420
-
-// measureShared updates bytesPerVector from the last snapshot's shared segments.
-func (s *Store) measureShared() {
-	size, vectors := 0, 0
-	for _, enc := range s.encoders {
-		size += enc.shared.recordBits
-		vectors += enc.shared.vectors
-	}
-	if vectors >= blockSize {
-		s.bytesPerVector += (float32(size)/8/float32(vectors) - s.bytesPerVector) / 8
-	}
-}
+// A page's sections are sized so that each has between about 70 and 190 vectors of changed rows, or 150 to 400 bytes.
+// Several then fit a datagram, and little room is left over.
+const minSectionVectors, maxSectionVectors = 72, 192
 
 // adjustSectionWidth follows the size of the rows that have changed in the snapshot. The width seldom changes,
 // since a client whose datagram was lost holds only part of a new section.
-func (p *storePage) adjustSectionWidth(bytesPerVector float32) {
-	bytesPerWord := float32(p.changedVectors) * bytesPerVector / pageWords
-	for p.sectionWidth > 1 && bytesPerWord*float32(p.sectionWidth) > maxSectionBytes {
+func (p *storePage) adjustSectionWidth() {
+	for p.sectionWidth > 1 && p.changedVectors*p.sectionWidth > maxSectionVectors*pageWords {
 		p.sectionWidth /= 2
 	}
-	if p.sectionWidth < pageWords && bytesPerWord*float32(p.sectionWidth) < minSectionBytes {
+	if p.sectionWidth < pageWords && p.changedVectors*p.sectionWidth < minSectionVectors*pageWords {
 		p.sectionWidth *= 2
 	}
 }
@@ -56,8 +44,6 @@ type sharedSegments struct {
 	segments []sharedSegment
 	masks    []uint64
 	firstAt  []int32 // by block: one more than the position of a segment that starts there, or 0
-
-	recordBits, vectors int // of all their records, and of those rows
 }
 
 func (c *sharedSegments) reset() {
@@ -65,7 +51,6 @@ func (c *sharedSegments) reset() {
 		c.firstAt[c.segments[i].block] = 0
 	}
 	c.segments, c.masks = c.segments[:0], c.masks[:0]
-	c.recordBits, c.vectors = 0, 0
 }
 
 func (c *sharedSegments) find(block int, key recordKey) *sharedSegment {
@@ -178,10 +163,8 @@ func (s *Sender) encodeShared(p *page, sec section, key recordKey, usable []uint
 			e.addToRun(block+i, mask)
 		}
 		e.endRun()
-		c.vectors += countSlots(taken) * format.vectors
 	}
 	segment.to = w.Len()
-	c.recordBits += segment.to - segment.middle
 	c.segments = append(c.segments, segment)
 	c.firstAt[block] = int32(len(c.segments))
 	return &c.segments[len(c.segments)-1]

@@ -54,8 +54,6 @@ type Store struct {
 	spawned         []plan.VisibleMask // new in this snapshot
 	changedRows     int                // for observers, in this snapshot
 
-	bytesPerVector float32 // of a row in a shared segment, as a moving average
-
 	trainer     *delta.Trainer
 	tables      *delta.CodeTables // the trainer's, as last published
 	publishedAt int64             // the value of finished when tables were published
@@ -84,7 +82,7 @@ type storePage struct {
 
 // NewStore returns an empty store.
 func NewStore(shapes *Shapes) *Store {
-	s := &Store{shapes: shapes, trainer: new(delta.Trainer), tables: delta.DefaultTables, bytesPerVector: 2}
+	s := &Store{shapes: shapes, trainer: new(delta.Trainer), tables: delta.DefaultTables}
 	for role := range roles {
 		s.histories[role] = history.New(shapes.depth)
 	}
@@ -317,7 +315,6 @@ func (s *Store) End() {
 		}
 	}
 	s.listSpawned()
-	s.measureShared()
 	s.countChanges()
 	s.planPreEncoding()
 }
@@ -340,7 +337,7 @@ func (s *Store) countChanges() {
 		}
 	}
 	for _, p := range s.changedPages {
-		p.adjustSectionWidth(s.bytesPerVector)
+		p.adjustSectionWidth()
 	}
 }
 
