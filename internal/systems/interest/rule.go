@@ -1,6 +1,7 @@
 package interest
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/yohamta/donburi"
@@ -47,6 +48,12 @@ func Ask[Player any](v *Viewer, rule func(Player, *donburi.Entry) bool, player P
 func askAbout[Player any](inst *plan.Instance, asked uint64, entries *[64]*donburi.Entry, rule func(Player, *donburi.Entry) bool, player Player) (passed, waiting uint64) {
 	defer inst.HoldPanic()
 	waiting = asked
+	if asked == math.MaxUint64 {
+		for i, e := range entries {
+			waiting <<= 1
+			passed |= bit(rule(player, e)) << (i % 64)
+		}
+	}
 	for waiting != 0 {
 		i := bits.TrailingZeros64(waiting) & 63
 		waiting &= waiting - 1
