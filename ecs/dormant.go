@@ -16,7 +16,8 @@ func Dormant() KindOption { return kindOption(func(k *kindDecl) { k.Dormant = tr
 // An entity stays awake for as long as a player owns it, or it has a component with systems.Simulate, or a seat and
 // a pose of systems.Attach.
 //
-// SetDormant may be called inside a loop over entities. It does nothing on a client, or to a removed entity.
+// SetDormant may be called inside a loop over the server's entities. To one that donburi's Create has made, and that the
+// server has yet to adopt, it adds a component, as [SetOwner] does. It does nothing on a client, or to a removed entity.
 func SetDormant(e *donburi.Entry, dormant bool) {
 	plan.MustBeEntry("SetDormant", e)
 	if !e.Valid() {
@@ -28,9 +29,9 @@ func SetDormant(e *donburi.Entry, dormant bool) {
 	}
 	if m := plan.MetaOf(e); m == nil {
 		donburi.Add(e, plan.PendingDormancyType, new(wanted))
-	} else if m.Dormancy != wanted {
+	} else {
 		m.Dormancy = wanted
-		m.NeedsLook()
+		m.NoteMetaChange()
 	}
 }
 

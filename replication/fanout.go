@@ -31,7 +31,7 @@ func (s *Server) SetView(sees func(p *Peer, e *donburi.Entry) bool) {
 func (p *Peer) Watch(entities ...donburi.Entity) { p.watched = append(p.watched[:0], entities...) }
 
 // fanout selects, encodes and sends each peer's part of a snapshot, on one or more workers.
-// The first worker runs on the server's goroutine. No game code runs on the others.
+// The first worker runs on the server's goroutine. No game code runs on the others, but for a field's own encoder, one call at a time.
 type fanout struct {
 	server           *Server
 	workers          []*worker

@@ -128,14 +128,15 @@ func (c *markChecker) reportUnmarked() {
 }
 
 // needsMark reports false for a new value of a ClientSimulated component, which no snapshot
-// would carry in any case, unless interest depends on it.
+// would carry in any case, unless interest depends on it or it has references that may need clearing.
 func needsMark(kind *plan.Kind, found change) bool {
 	i := slices.IndexFunc(kind.Specs, func(spec *plan.ComponentSpec) bool { return spec.Name == found.component })
 	if i < 0 || found.field == "" {
 		return true
 	}
 	spec := kind.Specs[i]
-	return spec.Authority != plan.ClientSimulated || spec.Position != nil || spec.InterestGroup != nil || spec.Parent != nil
+	return spec.Authority != plan.ClientSimulated || spec.Position != nil || spec.InterestGroup != nil || spec.Parent != nil ||
+		spec.Lossless.HasReferences()
 }
 
 func presence(has bool) string {

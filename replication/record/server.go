@@ -158,6 +158,7 @@ func (s *frameServer) applyValues(recorded *format.Entity) {
 		return
 	}
 	meta, values := plan.MetaOf(e), recorded.Values
+	meta.MarkChanged()
 	for _, i := range recorded.Components {
 		fields := s.mapping.header.Components[i].Fields
 		if c := s.mapping.components[i]; c != nil && e.HasComponent(c.Type) {

@@ -45,8 +45,8 @@ type Instance struct {
 	// Scratch holds the results of Seen and Confirmed; the other two, the seats and poses that package attach works with.
 	Scratch, SeatScratch, PoseScratch Values
 
-	// NoLongerOrdinary lists the entities for which Meta.NeedsLook has cleared Ordinary since the last snapshot.
-	NoLongerOrdinary []*Meta
+	// NoLongerSteady lists the entities for which Meta.NoteMetaChange has cleared Steady since the last snapshot.
+	NoLongerSteady []*Meta
 	handedOver       []*Meta // see TakeHandedOver
 	archetypes       column.Reservation
 }

@@ -24,8 +24,8 @@ type Meta struct {
 	// Dormant says that the server reads the entity only after a mark, and Marked that it is in Instance.Marked.
 	Dormant, Marked bool
 	handedOver      bool // it is in Instance.handedOver
-	// Ordinary says that a server may capture the entity without a look at its Meta. See NeedsLook.
-	Ordinary bool
+	// Steady says that a server may capture the entity without a look at its Meta. See NoteMetaChange.
+	Steady bool
 	// Instance is the server or client that has the entity. It is still nil during donburi's OnCreate.
 	Instance *Instance
 	// Kind is the ecs.Kind that the entity was spawned with, or the nameless kind.
@@ -58,19 +58,19 @@ func (m *Meta) Mine() bool { return m.Instance != nil && m.Owner == m.Instance.S
 // SetOwner gives a server's entity an owner.
 func (m *Meta) SetOwner(owner uint32) {
 	m.Owner = owner
-	m.NeedsLook()
+	m.NoteMetaChange()
 	if owner != 0 && m.Instance != nil && !m.handedOver {
 		m.handedOver = true
 		m.Instance.handedOver = append(m.Instance.handedOver, m)
 	}
 }
 
-// NeedsLook has the server's next snapshot read the entity and its Meta. Call it after a change of owner or dormancy, or a teleport.
-func (m *Meta) NeedsLook() {
+// NoteMetaChange has the server's next snapshot read the entity and its Meta. Call it after a change of owner or dormancy, or a teleport.
+func (m *Meta) NoteMetaChange() {
 	m.MarkChanged()
-	if m.Ordinary {
-		m.Ordinary = false
-		m.Instance.NoLongerOrdinary = append(m.Instance.NoLongerOrdinary, m)
+	if m.Steady {
+		m.Steady = false
+		m.Instance.NoLongerSteady = append(m.Instance.NoLongerSteady, m)
 	}
 }
 

@@ -57,7 +57,7 @@ type verdict struct {
 	wasVisible bool // the margin holds only such an entity
 	selected   bool
 	// depth is how far inside the edge of the view it is. The first is by the grids that do not
-	// select it, and so negative; the second is by those that do.
+	// select it, and so negative; the second is by those that do. It is an array so that judge need not branch.
 	depth [2]float32
 }
 

@@ -44,7 +44,7 @@ func (w *World) noteAddition(e *entityState, c *plan.Component) (addedAgain bool
 		return false
 	}
 	wasAbsent := last.seenAt < e.lastRead(now)
-	if last.seenAt == now-1 && storage != last.storage && !removals.possible {
+	if !wasAbsent && storage != last.storage && removals.possibleAt <= last.seenAt {
 		removals.writtenBySet = true
 	}
 	addedAgain = wasAbsent || storage != last.storage && !removals.writtenBySet

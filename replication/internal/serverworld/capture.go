@@ -20,10 +20,11 @@ func (w *World) Capture() {
 	w.Adopt()
 	w.takeMarks()
 	w.forgetHandovers()
-	w.forgetOrdinary()
+	w.forgetSteady()
 	w.capturing = true
 	w.Interest.Begin()
 	w.Store.Begin(w.inst.LastSnapshotAt(w.inst.Pass.Tick))
+	w.removals.checkAll(w.inst, w.Store.SnapshotCount())
 	for _, e := range w.teleported {
 		w.Store.Teleport(plan.Index(e.id))
 	}
@@ -75,8 +76,8 @@ func (w *World) captureChunk(info *archetypeInfo, archetype, from int, entities 
 		}
 	}
 	chunk := w.recall(info, from, entities)
-	w.Store.Keep(chunk.indices[:len(entities)], chunk.ordinary)
-	special := allOf(entities) &^ chunk.ordinary
+	w.Store.Keep(chunk.indices[:len(entities)], chunk.steady)
+	special := allOf(entities) &^ chunk.steady
 	if len(info.withBlobs) > 0 {
 		special |= w.findNewBlobs(info, archetype, from, chunk)
 	}
@@ -84,29 +85,29 @@ func (w *World) captureChunk(info *archetypeInfo, archetype, from int, entities 
 	if len(w.clients) >= manyClients {
 		w.prefetchOwners(metas, special)
 	}
-	unread := 0 // the first entity whose lanes the store and interest have yet to be given
+	firstPending := 0 // the first entity whose lanes the store and interest have yet to be given
 	for ; special != 0; special &= special - 1 {
 		i := bits.TrailingZeros64(special)
 		m := schema.As[plan.Meta](metas[i])
 		isRegistered := m.ID != 0 && m.Instance == w.inst && m.Kind == info.kind
 		if !isRegistered && !w.repairMeta(world.Entry(entities[i]), m, info.kind) {
-			w.finishEntities(archetype, from, unread, chunk.indices[:i])
-			unread = i + 1
+			w.finishEntities(archetype, from, firstPending, chunk.indices[:i])
+			firstPending = i + 1
 			continue
 		}
 		chunk.indices[i] = plan.Index(m.ID)
 		w.captureEntity(info, m, delta.Row{Lanes: rows.Lanes[i*stride:][:len(shape.Row.Lanes)], Blobs: rows.Blobs})
-		if staysOrdinary(m, info) {
-			m.Ordinary = true
-			chunk.ordinary |= 1 << i
+		if staysSteady(m, info) {
+			m.Steady = true
+			chunk.steady |= 1 << i
 		}
 	}
-	w.finishEntities(archetype, from, unread, chunk.indices[:len(entities)])
+	w.finishEntities(archetype, from, firstPending, chunk.indices[:len(entities)])
 }
 
-// findNewBlobs returns the ordinary entities of a chunk whose blobs have changed.
+// findNewBlobs returns the steady entities of a chunk whose blobs have changed.
 func (w *World) findNewBlobs(info *archetypeInfo, archetype, from int, chunk *chunkMemory) (changed uint64) {
-	entities := chunk.ordinary
+	entities := chunk.steady
 	for rest := entities; rest != 0; rest &= rest - 1 {
 		i := bits.TrailingZeros64(rest) % chunkSize
 		w.lastBlobs[i] = w.Store.LastBlobs(chunk.indices[i], w.chunkShape)
@@ -150,16 +151,16 @@ func (w *World) captureEntity(info *archetypeInfo, m *plan.Meta, row delta.Row) 
 }
 
 // finishEntities gives the store and the interest index some entities of the chunk that starts at a row of an archetype:
-// those that have indices, from a position on.
-func (w *World) finishEntities(archetype, row, from int, indices []uint32) {
-	if from == len(indices) {
+// those that have indices, but for the first skip.
+func (w *World) finishEntities(archetype, chunkStart, skip int, indices []uint32) {
+	if skip == len(indices) {
 		return
 	}
 	shape := w.chunkShape
-	w.Store.RecordLanes(indices[from:], shape, delta.VectorAt(w.chunkRows.Lanes[from*shape.Format.Stride():]))
+	w.Store.RecordLanes(indices[skip:], shape, delta.VectorAt(w.chunkRows.Lanes[skip*shape.Format.Stride():]))
 	// Interest can do without awake entities until the game sets a view rule, since every snapshot reads them.
 	if w.Filtered() || w.archetypes[archetype].dormant {
-		w.Interest.Read(archetype, row+from, indices[from:])
+		w.Interest.Read(archetype, chunkStart+skip, indices[skip:])
 	}
 }
 
@@ -279,9 +280,11 @@ func (w *World) captureInitial(index uint32, shape *snapshot.Shape) delta.Row {
 			continue
 		}
 		row.Lanes[m.StampLane] = e.additionOf(m.Component).number
-		// The game's view rule, which runs between capturing and sending, may have changed the world.
+		// It may have gone since the capture: from a dormant entity without a mark, or by the game's view rule.
 		if w.inst.World.Valid(e.entity) && e.entry.HasComponent(m.Type) {
 			m.Schema.Capture(&w.Env, m.ValueIn(e.entry), m.RowIn(row))
+		} else {
+			m.Schema.Capture(&w.Env, m.NewValue(), m.RowIn(row))
 		}
 	}
 	return row

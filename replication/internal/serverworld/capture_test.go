@@ -214,10 +214,10 @@ func TestAThrottledComponentIsCapturedInTurnsForObservers(t *testing.T) {
 
 func TestAShortLivedEntityStaysForOneSnapshot(t *testing.T) {
 	f := newFixture(t)
-	reliable, ordinary, older := f.spawn(0, spark), f.spawn(0, crate), f.spawn(0, spark)
+	reliable, steady, older := f.spawn(0, spark), f.spawn(0, crate), f.spawn(0, spark)
 	id := idOf(reliable)
 	f.Despawn(reliable)
-	f.Despawn(ordinary)
+	f.Despawn(steady)
 	assert.Equal(t, 2, f.world.Len(), "only a reliable kind waits")
 
 	f.snapshot()

@@ -51,7 +51,7 @@ func (w *World) Teleport(m *plan.Meta) {
 		e.own.Teleport()
 	}
 	if ok && !e.teleported {
-		m.NeedsLook()
+		m.NoteMetaChange()
 		e.teleported = true
 		w.teleported = append(w.teleported, e)
 	}

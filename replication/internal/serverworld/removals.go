@@ -18,9 +18,9 @@ type removalWatch struct {
 
 // componentRemovals is what is known of one component's removals.
 type componentRemovals struct {
-	without   []*archetypeVisits // the archetypes that an entity may move to when it loses the component
-	checkedAt int64              // the snapshot that possible is for
-	possible  bool
+	without    []*archetypeVisits // the archetypes that an entity may move to when it loses the component
+	checkedAt  int64              // the last snapshot that has looked at them
+	possibleAt int64              // the last snapshot before which one may have happened
 	// writtenBySet says that it has had new storage without a removal. New storage says nothing from then on.
 	writtenBySet bool
 }
@@ -34,7 +34,16 @@ type archetypeVisits struct {
 	last      donburi.Entity // the last of those
 }
 
-// of returns a component's removals, as of a snapshot. Call it in every snapshot in which an entity has the component.
+// checkAll follows the removals of each component that has been asked about, even while only dormant entities have it.
+func (rw *removalWatch) checkAll(inst *plan.Instance, now int64) {
+	for index, r := range rw.byIndex {
+		if r != nil {
+			rw.of(inst, inst.Components[index], now)
+		}
+	}
+}
+
+// of returns a component's removals, as of a snapshot.
 func (rw *removalWatch) of(inst *plan.Instance, c *plan.Component, now int64) *componentRemovals {
 	if rw.byIndex == nil {
 		rw.byIndex = make([]*componentRemovals, len(inst.Components))
@@ -47,9 +56,11 @@ func (rw *removalWatch) of(inst *plan.Instance, c *plan.Component, now int64) *c
 		return r
 	}
 	rw.pairNewArchetypes(inst.World)
-	r.checkedAt, r.possible = now, false
+	r.checkedAt = now
 	for _, a := range r.without {
-		r.possible = a.check(inst.World, now) || r.possible
+		if a.check(inst.World, now) {
+			r.possibleAt = now
+		}
 	}
 	return r
 }

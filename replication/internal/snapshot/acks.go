@@ -24,6 +24,11 @@ func (l *sentLog) add(segment sentSegment, members []uint64) {
 	l.members = append(l.members, members...)
 }
 
+// mayHave reports false for a datagram that was sent after the last with any state.
+func (l *sentLog) mayHave(seq int64) bool {
+	return len(l.segments) > 0 && seq <= l.segments[len(l.segments)-1].seq
+}
+
 // forgetBefore drops the segments of older datagrams. It moves the others to the front once they are the fewer.
 func (l *sentLog) forgetBefore(seq int64) {
 	for l.forgotten < len(l.segments) && l.segments[l.forgotten].seq < seq {

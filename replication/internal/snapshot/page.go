@@ -155,7 +155,7 @@ func (s *Sender) advancePage(p *page) {
 	isQuiet := len(store.disturbedBlocks) == 0
 	for w := range p.words {
 		word := &p.words[w]
-		if number := p.number*pageWords + w; isQuiet && uint(number) < uint(len(store.changed)) && word.isSteady() {
+		if number := p.number*pageWords + w; isQuiet && !p.isRoster() && number < len(store.changed) && word.isSteady() {
 			changed := store.changed[number]
 			now[w] = wordLog{held: before[w].held &^ changed, changed: changed}
 			used |= word.visible | word.mayHave

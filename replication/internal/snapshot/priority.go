@@ -52,7 +52,12 @@ func (s *Sender) raisePriorities() {
 
 // bucket returns a rough logarithm of a slot's priority: its exponent and the top three bits of its mantissa.
 func (p *page) bucket(slot int) int {
-	return min(max(int(math.Float32bits(p.slots[slot].priority)>>20)-(127-8)*8, 0), priorityBuckets-1)
+	const (
+		droppedBits = 20             // of the mantissa's 23
+		lowest      = (127 - 8) << 3 // bucket 0 is a priority of 2⁻⁸, and 127 is the exponent's bias
+	)
+	logarithm := int(math.Float32bits(p.slots[slot].priority) >> droppedBits)
+	return min(max(logarithm-lowest, 0), priorityBuckets-1)
 }
 
 func (word *pageWord) candidates(newcomersOnly bool) uint64 {

@@ -97,7 +97,11 @@ func (s *Sender) sendRemovals(p *page, sec section, want []uint64) {
 	members := s.encoder.members[:len(want)]
 	for _, despawned := range [...]bool{true, false} {
 		for w := range want {
-			members[w] = want[w] &^ words[w].visible & (words[w].leftView ^ -bit(despawned))
+			forThisReason := words[w].leftView
+			if despawned {
+				forThisReason = ^forThisReason
+			}
+			members[w] = want[w] &^ words[w].visible & forThisReason
 		}
 		subtract(want, members)
 		s.sendSegments(p, sec, recordKey{baseline: baselineRef{removal: true, despawned: despawned}}, members, nil)
@@ -211,9 +215,11 @@ func (s *Sender) writeSegment(sec section, ref baselineRef, members []uint64, pr
 		}
 		s.w.Truncate(before)
 		s.cursor = cursor
-		// Fewer members take less room to list. Any record fits an empty datagram by itself.
-		least := int(bit(!cursor.started && count > 1))
-		for count > least && size > room {
+		minCount := 0
+		if !cursor.started && count > 1 {
+			minCount = 1 // any record fits an empty datagram, once the list of members has only it
+		}
+		for count > minCount && size > room {
 			count--
 			size -= recordBits(records[count])
 			removeSlot(members, int(slots[count]))

@@ -66,7 +66,7 @@ func NewSender(store *Store, l *link.Link, peer uint32) *Sender {
 	s.reliable.tables = delta.DefaultTables
 	// Acks wait for the next Advance, which has each page in the CPU cache anyway.
 	l.OnAck = func(seq int64) {
-		if len(s.pages) > 0 {
+		if s.sentLog.mayHave(seq) {
 			s.acks = append(s.acks, seq)
 		}
 	}

@@ -81,9 +81,13 @@ func (s *Sender) sendShared(p *page, sec section, key recordKey, want, usable []
 		return false
 	}
 	masks := enc.shared.masks[segment.masks:]
-	members, differ, useful := masks[2*len(want):][:len(want)], uint64(0), uint64(0)
+	sharedUsable, sharedUnsure, members := masks[:len(want)], masks[len(want):][:len(want)], masks[2*len(want):][:len(want)]
+	var differ, useful uint64
 	for w := range want {
-		differ |= usable[w] ^ masks[w] | (words[w].mayHave&^usable[w] ^ masks[len(want)+w]) | words[w].owned
+		unsure := words[w].mayHave &^ usable[w]
+		differ |= usable[w] ^ sharedUsable[w]
+		differ |= unsure ^ sharedUnsure[w]
+		differ |= words[w].owned
 		useful |= want[w] & members[w]
 	}
 	if differ != 0 || useful == 0 {

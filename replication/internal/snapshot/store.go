@@ -30,9 +30,9 @@ type Store struct {
 	NextID uint32
 
 	shapes   *Shapes
-	finished int64 // counts snapshots
-	previous int64 // the snapshot that was taken before now
-	now      int64
+	now      int64 // the newest snapshot's number; numbers follow the ticks, and so may skip
+	previous int64 // the number of the snapshot that was taken before
+	finished int64 // counts the snapshots that have been taken, and never skips
 
 	blocks    []*block
 	pages     []*storePage
@@ -205,7 +205,7 @@ func (s *Store) trainTables() {
 // It must have been recorded once. To despawn a dormant entity, wake it and do not record it.
 func (s *Store) SetDormant(index uint32, dormant bool) {
 	number, bit := index/blockSize, uint64(1)<<(index%blockSize)
-	if dormant == (s.awake[number]&bit != 0) {
+	if wasDormant := s.awake[number]&bit == 0; dormant != wasDormant {
 		assignBit(&s.awake[number], bit, !dormant)
 		assignBit(&s.unrecorded[number], bit, !dormant)
 		s.listAwake(int(number))

@@ -8,21 +8,21 @@ import (
 )
 
 // This file lets Capture pass over the Meta of most entities, which would be a quarter of all the memory that it reads.
-// An entity is ordinary if it has no owner, stays awake, and has the place in its archetype that it had in the last snapshot.
+// An entity is steady if it has no owner, stays awake, and has the place in its archetype that it had in the last snapshot.
 // Its id and header are then as they were.
 
 // chunkMemory is what the last capture of a chunk has found.
 type chunkMemory struct {
 	snapshot int64  // the value of Store.SnapshotCount then
-	ordinary uint64 // a bit for each position
+	steady uint64 // a bit for each position
 	entities [chunkSize]donburi.Entity
 	indices  [chunkSize]uint32
 }
 
-// recall returns the memory of the chunk that starts at a row, with only those left ordinary that are still in their place.
+// recall returns the memory of the chunk that starts at a row, with only those left steady that are still in their place.
 func (w *World) recall(info *archetypeInfo, row int, entities []donburi.Entity) *chunkMemory {
 	if info.dormant { // these are read one by one
-		w.dormantChunk.ordinary = 0
+		w.dormantChunk.steady = 0
 		return &w.dormantChunk
 	}
 	for len(info.chunks) <= row/chunkSize {
@@ -30,17 +30,17 @@ func (w *World) recall(info *archetypeInfo, row int, entities []donburi.Entity) 
 	}
 	c, now := info.chunks[row/chunkSize], w.Store.SnapshotCount()
 	if c.snapshot != now-1 {
-		c.ordinary = 0
+		c.steady = 0
 	}
 	c.snapshot = now
-	c.ordinary &= allOf(entities)
+	c.steady &= allOf(entities)
 	if len(entities) == chunkSize && c.entities == [chunkSize]donburi.Entity(entities) {
 		return c
 	}
 	for i, e := range entities {
 		if c.entities[i%chunkSize] != e {
 			c.entities[i%chunkSize] = e
-			c.ordinary &^= 1 << (i % chunkSize)
+			c.steady &^= 1 << (i % chunkSize)
 		}
 	}
 	return c
@@ -49,22 +49,22 @@ func (w *World) recall(info *archetypeInfo, row int, entities []donburi.Entity) 
 // allOf returns a mask with a bit for each of a chunk's entities.
 func allOf(entities []donburi.Entity) uint64 { return 1<<len(entities) - 1 }
 
-// forgetOrdinary has the coming capture look at the entities whose Meta has changed.
-func (w *World) forgetOrdinary() {
-	for _, m := range w.inst.NoLongerOrdinary {
+// forgetSteady has the coming capture look at the entities whose Meta has changed.
+func (w *World) forgetSteady() {
+	for _, m := range w.inst.NoLongerSteady {
 		e, ok := stateOf(m)
 		if !ok || !w.inst.World.Valid(e.entity) {
 			continue
 		}
 		if chunks, row := w.archetypeOf(e).chunks, column.Row(e.entry); row/chunkSize < len(chunks) {
-			chunks[row/chunkSize].ordinary &^= 1 << (row % chunkSize)
+			chunks[row/chunkSize].steady &^= 1 << (row % chunkSize)
 		}
 	}
-	clear(w.inst.NoLongerOrdinary)
-	w.inst.NoLongerOrdinary = w.inst.NoLongerOrdinary[:0]
+	clear(w.inst.NoLongerSteady)
+	w.inst.NoLongerSteady = w.inst.NoLongerSteady[:0]
 }
 
-// staysOrdinary reports whether the next snapshot needs no more of an entity than its values.
-func staysOrdinary(m *plan.Meta, info *archetypeInfo) bool {
+// staysSteady reports whether the next snapshot needs no more of an entity than its values.
+func staysSteady(m *plan.Meta, info *archetypeInfo) bool {
 	return info.isPlain && len(info.initial) == 0 && m.Owner == 0 && m.Dormancy != plan.WantsDormant
 }
