@@ -1,6 +1,7 @@
 package udp
 
 import (
+	"errors"
 	"net"
 
 	"golang.org/x/net/ipv4"
@@ -15,6 +16,35 @@ type batchSocket struct {
 	*batchReader
 	batches *ipv4.PacketConn               // its batch calls serve IPv6 as well
 	out     [datagramsPerCall]ipv4.Message // used only by the writing goroutine
+}
+
+// newServerSockets returns c, and duplicates of it up to a count. Go lets only one goroutine write to a descriptor at a time.
+func newServerSockets(c *net.UDPConn, mtu, count int) ([]socket, error) {
+	sockets := []socket{newServerSocket(c, mtu)}
+	for len(sockets) < count {
+		copied, err := duplicate(c)
+		if err != nil {
+			for _, s := range sockets[1:] {
+				err = errors.Join(err, s.Close())
+			}
+			return nil, err
+		}
+		sockets = append(sockets, newServerSocket(copied, mtu))
+	}
+	return sockets, nil
+}
+
+func duplicate(c *net.UDPConn) (*net.UDPConn, error) {
+	file, err := c.File()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }() // the result has a descriptor of its own
+	copied, err := net.FilePacketConn(file)
+	if err != nil {
+		return nil, err
+	}
+	return copied.(*net.UDPConn), nil
 }
 
 func newServerSocket(c *net.UDPConn, mtu int) socket {

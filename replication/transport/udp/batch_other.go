@@ -4,4 +4,7 @@ package udp
 
 import "net"
 
-func newServerSocket(c *net.UDPConn, mtu int) socket { return newPlainSocket(c, mtu) }
+// newServerSockets returns c as the only socket, however many are wanted.
+func newServerSockets(c *net.UDPConn, mtu, _ int) ([]socket, error) {
+	return []socket{newPlainSocket(c, mtu)}, nil
+}

@@ -61,7 +61,7 @@ func dial(ctx context.Context, addr string, opts *DialOptions) (transport.Conn, 
 // connect runs the handshake. It takes over the socket, whatever the outcome.
 func (c *client) connect(ctx context.Context, s socket, servers []netip.AddrPort) (transport.Conn, error) {
 	c.start(time.Now(), servers)
-	loop := startSocketLoop(s, c, c.scheduler)
+	loop := startSocketLoop(c, startWriter(s, c.scheduler))
 	select {
 	case <-c.handshakeDone:
 	case <-ctx.Done():

@@ -7,6 +7,6 @@
 // A client that does not pin the key is safe from eavesdroppers and forgers, but not from an
 // impostor who can intercept its handshake.
 //
-// Each socket has two goroutines, however many connections share it. The game's
-// goroutine only fills and drains bounded queues, a pair for each connection.
+// However many connections share a socket, it has one goroutine that reads and one that writes. On Linux a listener
+// has a writer for each core, up to four. The game's goroutine only fills and drains bounded queues, a pair for each connection.
 package udp

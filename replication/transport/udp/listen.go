@@ -2,8 +2,10 @@ package udp
 
 import (
 	"crypto/ecdh"
+	"errors"
 	"fmt"
 	"net"
+	"runtime"
 
 	"github.com/oyako-net/oyako/replication/transport"
 )
@@ -11,6 +13,9 @@ import (
 // serverBufferBytes is asked of the system for each direction, to hold one tick's
 // datagrams for a few thousand clients.
 const serverBufferBytes = 4 << 20
+
+// maxWriters is the most goroutines that share a listener's writing. One sends about 150,000 datagrams a second.
+const maxWriters = 4
 
 var errListenerClosed = fmt.Errorf("udp: listener: %w", transport.ErrClosed)
 
@@ -26,14 +31,14 @@ var _ transport.Listener = (*Listener)(nil)
 // Listen opens addr, a "host:port". With no host, as in ":7777", it listens on
 // every IPv4 and IPv6 address; with port 0 the system picks one. opts may be nil.
 func Listen(addr string, opts *ListenOptions) (*Listener, error) {
-	l, err := listen(addr, opts)
+	l, err := listen(addr, opts, min(runtime.GOMAXPROCS(0), maxWriters))
 	if err != nil {
 		return nil, fmt.Errorf("udp: listen on %s: %w", addr, err)
 	}
 	return l, nil
 }
 
-func listen(addr string, opts *ListenOptions) (*Listener, error) {
+func listen(addr string, opts *ListenOptions, writerCount int) (*Listener, error) {
 	s, err := newServer(opts)
 	if err != nil {
 		return nil, err
@@ -49,7 +54,17 @@ func listen(addr string, opts *ListenOptions) (*Listener, error) {
 	// Smaller buffers only lose more of a burst.
 	_ = c.SetReadBuffer(serverBufferBytes)
 	_ = c.SetWriteBuffer(serverBufferBytes)
-	return &Listener{c.LocalAddr(), s, startSocketLoop(newServerSocket(c, s.mtu), s, s.scheduler)}, nil
+	sockets, err := newServerSockets(c, s.mtu, writerCount)
+	if err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	writers := []*writer{startWriter(sockets[0], s.scheduler)}
+	for _, socket := range sockets[1:] {
+		scheduler := newSendScheduler()
+		s.schedulers = append(s.schedulers, scheduler)
+		writers = append(writers, startWriter(socket, scheduler))
+	}
+	return &Listener{c.LocalAddr(), s, startSocketLoop(s, writers...)}, nil
 }
 
 // Addr is the address that the listener is bound to, a [*net.UDPAddr].

@@ -6,20 +6,16 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/oyako-net/oyako/replication/internal/netutil"
 )
 
 const (
 	// timerInterval is the resolution of the protocol's timers.
 	timerInterval = 100 * time.Millisecond
-	// flushTimeout limits how long the final writes may block when the socket closes.
-	flushTimeout = time.Second
 	// maxReadFailures is how many reads may fail in a row before the next one waits.
 	maxReadFailures = 1000
 )
 
-// An endpoint is a [client] or a [server]. It sends through its [sendScheduler].
+// An endpoint is a [client] or a [server]. It sends through a [sendScheduler] for each writer.
 type endpoint interface {
 	// receive handles an untrusted datagram. It may overwrite it, and does not keep it.
 	receive(now time.Time, from route, datagram []byte)
@@ -29,28 +25,22 @@ type endpoint interface {
 	stop()
 }
 
-// A socketLoop drives an endpoint from a socket and the clock, with one goroutine that
-// reads, one that writes, and a timer.
+// A socketLoop drives an endpoint from a socket and the clock, with one goroutine that reads, a timer, and one or more writers.
 type socketLoop struct {
-	socket    socket
-	endpoint  endpoint
-	scheduler *sendScheduler
-
-	// The writer waits for the scheduler's signal alone, which is cheaper than a select. It then reads these requests.
-	flushing, stopping atomic.Bool
-
-	flushMu sync.Mutex    // lets one flush wait at a time
-	flushed chan struct{} // the writer's answer to it
+	socket   socket // the first writer's, which is also read
+	endpoint endpoint
+	writers  []*writer
+	stopping atomic.Bool
 
 	timerMu sync.Mutex // held while the timers run, and while the endpoint stops
 	timer   *time.Timer
 
-	done     chan struct{} // closed after the socket, when both goroutines have finished
+	done     chan struct{} // closed after the sockets, when all goroutines have finished
 	closeErr error         // set before done
 }
 
-func startSocketLoop(s socket, e endpoint, scheduler *sendScheduler) *socketLoop {
-	l := &socketLoop{socket: s, endpoint: e, scheduler: scheduler, flushed: make(chan struct{}), done: make(chan struct{})}
+func startSocketLoop(e endpoint, writers ...*writer) *socketLoop {
+	l := &socketLoop{socket: writers[0].socket, endpoint: e, writers: writers, done: make(chan struct{})}
 	l.timerMu.Lock()
 	defer l.timerMu.Unlock()
 	l.timer = time.AfterFunc(timerInterval, l.runTimers)
@@ -58,14 +48,16 @@ func startSocketLoop(s socket, e endpoint, scheduler *sendScheduler) *socketLoop
 		defer close(l.done)
 		var reader sync.WaitGroup
 		reader.Go(l.readLoop)
-		l.writeLoop()
-		l.closeErr = s.Close()
+		for _, w := range writers {
+			<-w.done
+			l.closeErr = errors.Join(l.closeErr, w.socket.Close())
+		}
 		reader.Wait()
 	}()
 	return l
 }
 
-// stop ends the endpoint's connections, and asks the writer to send what is left and close the socket. It does not wait for that.
+// stop ends the endpoint's connections, and asks the writers to send what is left and close the socket. It does not wait for that.
 func (l *socketLoop) stop() {
 	l.timerMu.Lock()
 	defer l.timerMu.Unlock()
@@ -74,24 +66,20 @@ func (l *socketLoop) stop() {
 	}
 	l.timer.Stop()
 	l.endpoint.stop()
-	l.stopWriter()
+	l.stopWriters()
 }
 
-func (l *socketLoop) stopWriter() {
-	_ = l.socket.SetWriteDeadline(time.Now().Add(flushTimeout)) // fails only if already closed
+func (l *socketLoop) stopWriters() {
 	l.stopping.Store(true)
-	netutil.Signal(l.scheduler.wake)
+	for _, w := range l.writers {
+		w.stop()
+	}
 }
 
 // flush waits until every scheduled datagram has been written, or the socket is closed.
 func (l *socketLoop) flush() {
-	l.flushMu.Lock()
-	defer l.flushMu.Unlock()
-	l.flushing.Store(true)
-	netutil.Signal(l.scheduler.wake)
-	select {
-	case <-l.flushed:
-	case <-l.done:
+	for _, w := range l.writers {
+		w.flush()
 	}
 }
 
@@ -103,7 +91,7 @@ func (l *socketLoop) runTimers() {
 	case l.endpoint.runTimers(time.Now()):
 		l.timer.Reset(timerInterval)
 	default:
-		l.stopWriter()
+		l.stopWriters()
 	}
 }
 
@@ -127,21 +115,6 @@ func (l *socketLoop) readLoop() {
 		now := time.Now()
 		for _, packet := range packets {
 			l.endpoint.receive(now, packet.route, packet.data)
-		}
-	}
-}
-
-func (l *socketLoop) writeLoop() {
-	batch := make([]packet, l.socket.batchSize())
-	for stopping := false; !stopping; {
-		<-l.scheduler.wake
-		stopping = l.stopping.Load()
-		flushing := l.flushing.Swap(false)
-		for n := l.scheduler.fill(batch); n > 0; n = l.scheduler.fill(batch) {
-			l.socket.write(batch[:n])
-		}
-		if flushing {
-			l.flushed <- struct{}{}
 		}
 	}
 }

@@ -92,7 +92,7 @@ func connectPipe(t *testing.T) (clientSide, serverSide transport.Conn, clientEnd
 	clientEnd, serverEnd := newPipe()
 	s, err := newServer(nil)
 	require.NoError(t, err)
-	l := &Listener{server: s, loop: startSocketLoop(serverEnd, s, s.scheduler)}
+	l := &Listener{server: s, loop: startSocketLoop(s, startWriter(serverEnd, s.scheduler))}
 	t.Cleanup(func() { assert.NoError(t, l.Close()) })
 	clientSide, err = dialPipe(t, clientEnd)
 	require.NoError(t, err)

@@ -15,7 +15,7 @@ import (
 type server struct {
 	commonOptions
 	key       *ecdh.PrivateKey
-	scheduler *sendScheduler
+	scheduler *sendScheduler // the first writer's
 	replies   *handshakeSender
 
 	mu      sync.Mutex // guards the rest; the game's goroutine never takes it
@@ -24,6 +24,9 @@ type server struct {
 	byID    map[uint32]*serverConn
 	byHello map[helloKey]*serverConn // the same connections
 	stopped bool
+
+	schedulers    []*sendScheduler // one for each writer
+	lastScheduler int              // the one that the newest connection was given
 }
 
 // A serverConn is a connection and what the server remembers of its handshake.
@@ -63,6 +66,7 @@ func newServer(opts *ListenOptions) (*server, error) {
 		commonOptions: common,
 		key:           key,
 		scheduler:     scheduler,
+		schedulers:    []*sendScheduler{scheduler},
 		replies:       &handshakeSender{scheduler: scheduler, capacity: queueLimit},
 		cookies:       newCookieSigner(),
 		backlog:       newBacklog(cmp.Or(opts.Backlog, defaultBacklog)),
@@ -130,7 +134,8 @@ func (s *server) startConn(now time.Time, hello helloKey) *serverConn {
 		s.backlog.release(hello.from.subnet())
 		return nil
 	}
-	sc := &serverConn{newConn(now, s.scheduler, cipher, hello.from, s.timeout), hello, answer}
+	s.lastScheduler = (s.lastScheduler + 1) % len(s.schedulers)
+	sc := &serverConn{newConn(now, s.schedulers[s.lastScheduler], cipher, hello.from, s.timeout), hello, answer}
 	sc.conn.isServer = true
 	s.byID[cipher.id] = sc
 	s.byHello[hello] = sc
