@@ -47,8 +47,8 @@ type Instance struct {
 
 	// NoLongerSteady lists the entities for which Meta.NoteMetaChange has cleared Steady since the last snapshot.
 	NoLongerSteady []*Meta
-	handedOver       []*Meta // see TakeHandedOver
-	archetypes       column.Reservation
+	handedOver     []*Meta // see TakeHandedOver
+	archetypes     column.Reservation
 }
 
 // NewInstance prepares a world, which may be in use already, to run a plan. The caller sets the Driver.

@@ -14,7 +14,7 @@ import (
 // chunkMemory is what the last capture of a chunk has found.
 type chunkMemory struct {
 	snapshot int64  // the value of Store.SnapshotCount then
-	steady uint64 // a bit for each position
+	steady   uint64 // a bit for each position
 	entities [chunkSize]donburi.Entity
 	indices  [chunkSize]uint32
 }
