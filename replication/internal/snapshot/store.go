@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 	"sync"
@@ -276,6 +277,10 @@ func (s *Store) RecordBlobs(index, owner uint32, shape *Shape, row delta.Row) {
 // Keep is the first half of a quicker Record, which RecordLanes completes. It is for entities
 // without an owner whose header and blobs are as they were. Of up to 64 indices, it takes those in a mask.
 func (s *Store) Keep(indices []uint32, mask uint64) {
+	if mask == math.MaxUint64 && inOneBlock(indices) { // as they mostly are, unless many have come and gone
+		s.unrecorded[indices[0]/blockSize] = 0
+		return
+	}
 	number, kept := uint32(0), uint64(0)
 	for ; mask != 0; mask &= mask - 1 {
 		index := indices[bits.TrailingZeros64(mask)]
@@ -288,6 +293,14 @@ func (s *Store) Keep(indices []uint32, mask uint64) {
 	if kept != 0 {
 		s.unrecorded[number] &^= kept
 	}
+}
+
+func inOneBlock(indices []uint32) bool {
+	first, differ := indices[0], uint32(0)
+	for _, index := range indices {
+		differ |= index ^ first
+	}
+	return differ < blockSize
 }
 
 // RecordLanes notes the lanes of entities that have been kept or recorded in a shape. Their padded rows lie end to end.
