@@ -33,7 +33,7 @@
 // # Files
 //
 //	server, once    store.go, ids.go, family.go: the entities; encoder.go, runs.go, records.go, preencode.go, shared.go: their bits
-//	server, each    sender.go, view.go, page.go, acks.go: what a client has; send.go, baseline.go, priority.go, motion.go: what it is sent
+//	server, each    sender.go, view.go, page.go, acks.go: what a client has; send.go, baseline.go, priority.go, motion.go: what it is sent; measure.go, prefetch.go
 //	client          receiver.go, read.go, batch.go, progress.go
 //	both            wire.go, members.go, decoder.go, reliable.go, full.go: the formats; shape.go, format.go, masks.go
 package snapshot
