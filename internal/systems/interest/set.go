@@ -2,6 +2,7 @@ package interest
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
@@ -21,7 +22,14 @@ func (s *indexSet) grow(limit int) {
 }
 
 // extend returns a slice with zero values added, up to a length.
-func extend[T any](s []T, length int) []T { return append(s, make([]T, max(length-len(s), 0))...) }
+func extend[T any](s []T, length int) []T {
+	old := len(s)
+	if length > old {
+		s = slices.Grow(s, length-old)[:length]
+		clear(s[old:])
+	}
+	return s
+}
 
 func (s *indexSet) has(index uint32) bool { return s.blocks[index/64]>>(index%64)&1 != 0 }
 func (s *indexSet) remove(index uint32)   { s.blocks[index/64] &^= 1 << (index % 64) }
