@@ -15,7 +15,11 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-const maxTickRate = 240
+const (
+	maxTickRate = 240
+	// upcomingPerSecond makes a shared input carry the next twelfth of a second, which is about as much as a server has.
+	upcomingPerSecond = 12
+)
 
 // compiler builds a plan from a game's declarations, and collects every mistake in them.
 type compiler struct {
@@ -37,6 +41,10 @@ func compile(g *Game) (*plan.Plan, error) {
 	c.addKinds(g.kinds)
 	for _, finish := range c.secondPass {
 		finish()
+	}
+	c.checkSharedInputs()
+	if c.PredictsOthers && g.rates.clientSend == 0 {
+		c.ClientSendRate = c.TickRate // so that clients run less far ahead, and have less to guess
 	}
 	c.addMessages(g.messages)
 	if err := errors.Join(c.errs...); err != nil {
@@ -177,6 +185,10 @@ func (c *compiler) addMessages(messages []*messageDecl) {
 func (c *compiler) compileSpec(label string, i int, s settings) *plan.ComponentSpec {
 	d := c.declared[i]
 	spec := &plan.ComponentSpec{Component: c.Components[i], Authority: s.authority, Audience: s.audience, Predicted: s.predicted, Latest: s.latest}
+	spec.PredictedByAll = s.predictedByAll
+	if s.shared {
+		spec.UpcomingTicks, spec.Latest = max(c.TickRate/upcomingPerSecond, 2), true
+	}
 	if problem := d.contradiction(s); problem != "" {
 		c.failf("%s %s", label, problem)
 	}
@@ -208,11 +220,13 @@ func (c *compiler) compileSpec(label string, i int, s settings) *plan.ComponentS
 	c.secondPass = append(c.secondPass, func() {
 		c.applySystemOptions(label, spec, s.systemOptions)
 		// A client that may run a value forward must get it without loss.
-		anyClientRuns := spec.Interactive || spec.Simulate != nil
+		anyClientRuns := spec.AnyClientRuns()
 		spec.ToObservers = compileSchema(schema.Options{Audience: schema.Others, Exact: anyClientRuns})
 		switch s.authority {
 		case plan.Input:
-			spec.Audience = schema.Owner
+			if !spec.IsSharedInput() {
+				spec.Audience = schema.Owner
+			}
 			spec.FromOwner = compileSchema(schema.Options{Untrusted: true})
 		case plan.ClientAuthoritative:
 			spec.FromOwner = compileSchema(schema.Options{Exact: true, Untrusted: true})
@@ -243,14 +257,44 @@ func (c *compiler) applySystemOptions(label string, spec *plan.ComponentSpec, op
 		}
 	}
 	switch {
+	case spec.PredictedByAll && spec.Authority != plan.ServerAuthoritative:
+		c.failf("%s is PredictedByAll, which needs ServerAuthoritative; with systems.Simulate, Predicted has every client predict it", label)
+	case spec.PredictedByAll && spec.RewindWindow > 0:
+		c.failf("%s is PredictedByAll, so clients do not show it in the past; drop LagCompensated", label)
 	case spec.Predicted && spec.Authority != plan.ServerAuthoritative && spec.Simulate == nil:
 		c.failf("%s is Predicted, which needs ServerAuthoritative or systems.Simulate; a client already runs ahead with what it writes itself", label)
 	case spec.RewindWindow > 0 && (spec.Latest || spec.ShowsNewest || spec.Authority == plan.ClientSimulated && (spec.Simulate == nil || spec.Predicted)):
 		c.failf("%s is LagCompensated, but the server cannot know what clients show of it; leave it Interpolated", label)
 	}
+	c.PredictsOthers = c.PredictsOthers || spec.PredictedByAll
 	c.LagCompensated = c.LagCompensated || spec.RewindWindow > 0
 	affectsInterest := spec.Position != nil || spec.InterestGroup != nil || spec.Parent != nil || spec.Importance > 0
 	c.HasInterestRules = c.HasInterestRules || affectsInterest
+}
+
+// checkSharedInputs reports each shared input that no other client could use, since none predicts an entity that has it.
+func (c *compiler) checkSharedInputs() {
+	for _, input := range c.Components {
+		var sharing []string // the kinds that share it, and start with it
+		isShared, isUsed := false, false
+		for _, k := range c.Kinds {
+			isShared = isShared || k.Specs[input.Index].IsSharedInput()
+			if !k.Specs[input.Index].IsSharedInput() || !slices.Contains(k.Has, input.Type) {
+				continue
+			}
+			sharing = append(sharing, k.Name)
+			for spec := range c.SpecsOf(k, k.Has) {
+				isUsed = isUsed || spec.PredictedByAll
+			}
+		}
+		switch {
+		case len(sharing) > 0 && !isUsed:
+			c.failf("input %s is Shared, but no other client predicts kind %s, which has it; "+
+				"make what the input moves PredictedByAll, or drop Shared", input.Name, strings.Join(sharing, " or "))
+		case isShared && !c.PredictsOthers:
+			c.failf("input %s is Shared, but no other client could use it; make what it moves PredictedByAll, or drop Shared", input.Name)
+		}
+	}
 }
 
 // contradiction says what is wrong with giving the component these settings, or returns "".
@@ -261,7 +305,11 @@ func (d *componentDecl) contradiction(s settings) string {
 	case s.ownerships > 1:
 		return "has more than one ownership; keep one"
 	case d.input && (s.ownerships > 0 || s.predicted || s.audience != schema.Everyone || len(s.systemOptions) > 0):
-		return "is an input, which takes only the options Name and Field"
+		return "is an input, which takes only the options Name, Field and Shared"
+	case s.shared && !d.input:
+		return "is Shared, which only an input can be; declare it with ecs.Input, or drop Shared"
+	case s.predictedByAll && s.audience != schema.Everyone:
+		return "is PredictedByAll, so every client must have it; drop OwnerOnly or OthersOnly"
 	case d.resource && (s.authority != plan.ServerAuthoritative || s.predicted || s.audience != schema.Everyone):
 		return "is a resource, which has no owner; leave it ServerAuthoritative and for everyone, or declare it with ecs.LocalResource"
 	case s.audience == schema.Others && (s.predicted || s.authority == plan.ClientAuthoritative):

@@ -35,9 +35,9 @@ func Tag(g *Game, name string, opts ...Option) *donburi.ComponentType[donburi.Ta
 }
 
 // Input declares what a player does each tick. The owner of an entity writes the input.
-// The server and that owner's prediction read it, and no other client has it.
+// The server and that owner's prediction read it. No other client has it, unless it is [Shared].
 // Its fields need no tags. A field whose tag has a step is rounded to that step on both sides.
-// An input takes only the options [Name] and [Field].
+// An input takes only the options [Name], [Field] and [Shared].
 //
 // An input belongs to an entity, not to a player. A player who owns two such entities writes each one's input separately.
 //
@@ -97,14 +97,16 @@ func (g *Game) declare(c donburi.IComponentType, s settings) *componentDecl {
 
 // settings is the combined effect of a component's options.
 type settings struct {
-	name          string
-	authority     plan.Authority
-	audience      schema.Audience
-	predicted     bool
-	latest        bool
-	tags          map[string]string // from Field, by path
-	validator     validator
-	systemOptions []plan.Option // from package systems; the compiler applies them
+	name           string
+	authority      plan.Authority
+	audience       schema.Audience
+	predicted      bool
+	predictedByAll bool
+	shared         bool
+	latest         bool
+	tags           map[string]string // from Field, by path
+	validator      validator
+	systemOptions  []plan.Option // from package systems; the compiler applies them
 
 	// These find mistakes within one list of options, and start afresh for each list.
 	ownerships int    // how many the list has
@@ -126,7 +128,7 @@ func (s settings) with(opts []Option) settings {
 	// An ownership drops an earlier list's Predicted and Validate, wherever it stands in this list.
 	for _, opt := range opts {
 		if _, ok := opt.(Ownership); ok {
-			s.predicted, s.validator = false, validator{}
+			s.predicted, s.predictedByAll, s.validator = false, false, validator{}
 		}
 	}
 	for _, opt := range opts {

@@ -43,6 +43,12 @@ func describeSpec(spec *plan.ComponentSpec) string {
 	if spec.Predicted {
 		text += ", Predicted"
 	}
+	if spec.PredictedByAll {
+		text += "ByAll"
+	}
+	if spec.IsSharedInput() {
+		text += ", Shared"
+	}
 	if spec.Interactive {
 		text += ", Interactive"
 	}

@@ -123,7 +123,7 @@ func (t *Tick) simulates(m *plan.Meta, components []donburi.IComponentType) bool
 		}
 		anyReplicated = true
 	}
-	return !anyReplicated && (t.inst().IsServer || !t.inst().InSharedSystem || m.Mine())
+	return !anyReplicated && (t.inst().IsServer || !t.inst().InSharedSystem || m.Mine() || m.PredictedByAll)
 }
 
 // writes reports whether this side's systems advance one component of an entity in this pass.
@@ -133,6 +133,8 @@ func (t *Tick) writes(m *plan.Meta, spec *plan.ComponentSpec) bool {
 		return spec.Authority != plan.ClientAuthoritative
 	case spec.Authority == plan.ClientSimulated && spec.Simulate == nil:
 		return !t.IsReplay() // such a component is not rewound
+	case spec.IsSharedInput() && m.PredictedByAll:
+		return t.inst().InSharedSystem // any other system would take it for this player's, and write to it
 	}
 	return m.RunsLocally(spec)
 }

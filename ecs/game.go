@@ -60,6 +60,7 @@ func SendRate(perSecond int) GameOption {
 
 // ClientSendRate sets how many times a second a client sends its inputs. It must be from a twelfth of
 // the tick rate to the tick rate. The default is the [SendRate], or that minimum if it is higher.
+// In a game with [PredictedByAll] the default is the tick rate. The higher it is, the less far ahead a client runs.
 func ClientSendRate(perSecond int) GameOption {
 	return gameOption(func(r *rates) { r.clientSend = perSecond })
 }
@@ -129,6 +130,11 @@ func (g *Game) AddClientSystem(systems ...func(*Tick)) { g.addSystems(plan.Clien
 // They may write what the game may write between Updates: local and ClientSimulated
 // components, and the player's own inputs and ClientAuthoritative components.
 func (g *Game) AddFrameSystem(systems ...func(*Tick)) { g.addSystems(plan.FrameSystem, systems) }
+
+// AddRewindSystem adds systems that run on a client before it replays ticks, once all that it predicts has been rewound.
+// [Tick.Number] is the tick whose end the world then holds. They are for an outside physics engine, whose
+// own state, such as its contacts, is of a later tick. They must not change replicated components.
+func (g *Game) AddRewindSystem(systems ...func(*Tick)) { g.addSystems(plan.RewindSystem, systems) }
 
 func (g *Game) addSystems(s plan.SystemType, systems []func(*Tick)) {
 	g.mustBeOpen("a system")

@@ -62,20 +62,32 @@ const (
 	OwnerOnly
 	// OthersOnly sends a component to everyone but the entity's owner.
 	OthersOnly
+	// PredictedByAll makes every client that sees the entity predict a ServerAuthoritative component, whoever owns it.
+	// It is for bodies that collide: see docs/physics.md. The component is sent to everyone at full precision.
+	// A client predicts up to [MaxPredictedByAll] such entities besides its own, and interpolates those that are further away.
+	PredictedByAll
+	// Shared sends an [Input] to the other clients too, as early as the server has it. Where they predict its entity, by
+	// [PredictedByAll], their shared systems read it as they read their own. Every player who sees the entity learns the input.
+	Shared
 )
+
+// MaxPredictedByAll is how many entities of others a client predicts by [PredictedByAll].
+const MaxPredictedByAll = plan.MaxPredictedByAll
 
 func (f Flag) apply(s *settings) {
 	const displays, audiences = Interpolated | Latest, OwnerOnly | OthersOnly
 	s.flags |= f
 	switch {
-	case f&^(Predicted|displays|audiences) != 0:
-		s.badOption = fmt.Sprintf("has the unknown Flag(%d); use Predicted, Interpolated, Latest, OwnerOnly or OthersOnly", f)
+	case f&^(Predicted|PredictedByAll|Shared|displays|audiences) != 0:
+		s.badOption = fmt.Sprintf("has the unknown Flag(%d); use Predicted, Interpolated, Latest, OwnerOnly, OthersOnly, PredictedByAll or Shared", f)
 	case s.flags&displays == displays:
 		s.badOption = "is both Interpolated and Latest; keep one"
 	case s.flags&audiences == audiences:
 		s.badOption = "is both OwnerOnly and OthersOnly; keep one, or neither to send it to everyone"
 	}
-	s.predicted = s.predicted || f&Predicted != 0
+	s.predicted = s.predicted || f&(Predicted|PredictedByAll) != 0
+	s.predictedByAll = s.predictedByAll || f&PredictedByAll != 0
+	s.shared = s.shared || f&Shared != 0
 	if f&displays != 0 {
 		s.latest = f&Latest != 0
 	}

@@ -35,8 +35,10 @@ func (t *Tick) IsServer() bool { return t.inst().IsServer }
 // Self returns the player whose client the system runs on, or [Nobody] on the server.
 func (t *Tick) Self() PeerID { return PeerID(t.inst().Self) }
 
-// IsReplay reports whether this tick has run before and is running again after a correction.
-func (t *Tick) IsReplay() bool { return t.inst().Pass.Mode == plan.Replay }
+// IsReplay reports whether this tick has run before and is running again after a correction. It is true in a rewind system too.
+func (t *Tick) IsReplay() bool {
+	return t.inst().Pass.Mode == plan.Replay || t.inst().Pass.Mode == plan.Rewind
+}
 
 // Spawn creates a replicated entity from a [Kind], components, or both. On the server the entity has no owner.
 //

@@ -43,6 +43,7 @@ func NewClient(game *ecs.Game, world donburi.World, conn transport.Conn, opts *C
 	if err != nil {
 		return nil, err
 	}
+	c.InputDelay.Min, c.InputDelay.Max = options.InputDelay.bounds()
 	return &Client{side: c.Instance.Ref(), privateClient: plan.Wrap(c), inner: c}, nil
 }
 
@@ -158,6 +159,7 @@ func (c *Client) Stats() Stats {
 	s := statsOf(&c.inner.Session)
 	s.Corrections, s.ReplayedTicks = c.inner.Predictor.Counts()
 	s.DroppedInputs = c.inner.Uplink.DroppedInputs
+	s.InputDelay = inst.Duration(float64(max(c.inner.Predictor.InputTick()-c.Tick(), 0)))
 	s.Lead = inst.Duration(float64(c.Tick()) + frame.Fraction - frame.ServerTick)
 	s.Delay = inst.Duration(frame.ServerTick - frame.RenderTick + c.inner.MeanExtraDelay())
 	return s
@@ -174,6 +176,15 @@ func (c *Client) Resume(conn transport.Conn) error { return c.inner.Resume(conn)
 // Close leaves the game. The error matches [ErrUndelivered] if reliable messages were still on their way.
 func (c *Client) Close() error { return c.inner.Close() }
 
+// SetInputDelay replaces [ClientOptions.InputDelay]. The change is gradual, and loses no press.
+func (c *Client) SetInputDelay(d InputDelay) error {
+	if err := d.check(); err != nil {
+		return err
+	}
+	c.inner.InputDelay.Min, c.inner.InputDelay.Max = d.bounds()
+	return nil
+}
+
 // Technique is a set of ways in which a client hides the network.
 type Technique uint32
 
@@ -186,12 +197,15 @@ const (
 	LagCompensation
 	// InputMargin sends each input early and more than once.
 	InputMargin
+	// PredictionOfOthers predicts the ecs.PredictedByAll components of entities that the player does not own.
+	// Without it they are interpolated, or with systems.Interactive predicted after a touch.
+	PredictionOfOthers
 )
 
 // SetDisabled switches some techniques off and all others on, to show or measure what each is worth.
 func (c *Client) SetDisabled(t Technique) {
 	c.inner.SetDisabled(client.Disabled{
 		Prediction: t&Prediction != 0, Interpolation: t&Interpolation != 0,
-		LagCompensation: t&LagCompensation != 0, InputMargin: t&InputMargin != 0,
+		LagCompensation: t&LagCompensation != 0, InputMargin: t&InputMargin != 0, PredictionOfOthers: t&PredictionOfOthers != 0,
 	})
 }

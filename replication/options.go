@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/oyako-net/oyako/replication/internal/clock"
 	"github.com/oyako-net/oyako/replication/internal/session"
 )
 
@@ -65,6 +66,27 @@ type ClientOptions struct {
 	Budget int
 	// Log receives faults and lost messages. By default nothing is logged.
 	Log *slog.Logger
+	// InputDelay puts the player's inputs off. The default is none.
+	InputDelay InputDelay
+}
+
+// InputDelay is by how many ticks a client's inputs take effect later than they are given, up to 12. The client
+// then runs that much less far ahead of the server, and has that much less to guess about other players.
+type InputDelay struct {
+	// Min is the delay. If Max is above it, the delay is the round trip, but kept between the two.
+	Min, Max int
+}
+
+func (d InputDelay) bounds() (lowest, highest int) { return d.Min, max(d.Min, d.Max) }
+
+func (d InputDelay) check() error {
+	switch lowest, highest := d.bounds(); {
+	case lowest < 0 || highest > clock.MaxInputDelay:
+		return fmt.Errorf("InputDelay is from %d to %d ticks; keep it from 0 to %d", lowest, highest, clock.MaxInputDelay)
+	case d.Max != 0 && d.Max < d.Min:
+		return fmt.Errorf("InputDelay has Max %d below Min %d; raise it, or leave it 0 for a fixed delay", d.Max, d.Min)
+	}
+	return nil
 }
 
 const minBudget = 1 << 10 // bytes a second
@@ -90,7 +112,7 @@ func (o *ClientOptions) withDefaults() (ClientOptions, error) {
 	opts := *cmp.Or(o, new(ClientOptions))
 	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
 	err := fillOption("ClientOptions.Budget", &opts.Budget, session.DefaultBudget, minBudget)
-	return opts, err
+	return opts, cmp.Or(err, opts.InputDelay.check())
 }
 
 // fillOption gives a zero option its default, and fails if the option is below its minimum.

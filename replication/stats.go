@@ -38,6 +38,8 @@ type Stats struct {
 	// On a client: how far its ticks run ahead of the snapshots that are arriving, and how far behind them others
 	// are shown. Delay includes the mean of the further delay of entities that a short budget sends seldom.
 	Lead, Delay time.Duration
+	// On a client: by how much its inputs are put off at present. See ClientOptions.InputDelay.
+	InputDelay time.Duration
 }
 
 // Traffic counts one direction.

@@ -107,7 +107,7 @@ func Importance(weight float64) ecs.Option {
 // Unless another option says how it is shown, it is shown as with [Smooth].
 func Throttle(perSecond float64) ecs.Option {
 	return newOption("Throttle", func(game *plan.Plan, spec *plan.ComponentSpec) error {
-		if spec.Authority == plan.ClientSimulated || spec.Interactive {
+		if spec.Authority == plan.ClientSimulated || spec.AnyClientRuns() {
 			return fmt.Errorf("clients run %s forward from what they are sent, so that cannot be held back", spec.Name)
 		}
 		if err := checkPositive("rate", perSecond); err != nil || perSecond >= float64(game.SendRate) {

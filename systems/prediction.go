@@ -74,14 +74,18 @@ func Interactive() ecs.Option {
 // Interact reports whether a shared system may go on to change an object on a player's behalf.
 // The player entity must have an input, and on a client it must be that client's own.
 // That client then starts to predict the object's [Interactive] components.
+// Another player counts too where the client predicts both it and the object, by [ecs.PredictedByAll].
 func Interact(t *ecs.Tick, player, object *donburi.Entry) bool {
 	inst := plan.InstanceOf(t)
 	playerMeta, objectMeta := plan.LiveMeta(player), plan.LiveMeta(object)
-	if playerMeta == nil || objectMeta == nil || !inst.IsServer && !playerMeta.Mine() || !hasInput(playerMeta, player) {
+	switch {
+	case playerMeta == nil || objectMeta == nil || !hasInput(playerMeta, player):
 		return false
+	case !inst.IsServer && !playerMeta.Mine():
+		return playerMeta.PredictedByAll && (objectMeta.PredictedByAll || objectMeta.Mine())
 	}
 	inst.Driver.Interact(objectMeta)
-	return inst.IsServer || objectMeta.Interacting
+	return inst.IsServer || objectMeta.Interacting || objectMeta.PredictedByAll
 }
 
 func hasInput(m *plan.Meta, e *donburi.Entry) bool {

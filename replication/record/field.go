@@ -21,7 +21,7 @@ type fieldCodec struct {
 
 // fieldCodecsOf lists the fields of a component that observers are sent.
 func fieldCodecsOf(spec *plan.ComponentSpec) (fields []fieldCodec) {
-	unrounded := spec.Interactive || spec.Simulate != nil // observers get these exactly, whatever their step
+	unrounded := spec.AnyClientRuns() // observers get these exactly, whatever their step
 	for i := range spec.ToObservers.Fields() {
 		source := &spec.ToObservers.Fields()[i]
 		name := strings.TrimPrefix(strings.TrimPrefix(source.Name, spec.Name), ".")

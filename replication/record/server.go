@@ -138,8 +138,8 @@ func (s *frameServer) syncComponents(recorded *format.Entity) {
 		}
 	}
 	owner := recorded.Owner
-	if owner/serverworld.FirstSpectatorID == 1 { // it could be a watcher's id, and watchers own nothing
-		owner += 2 * serverworld.FirstSpectatorID
+	if owner/plan.FirstSpectatorID == 1 { // it could be a watcher's id, and watchers own nothing
+		owner += 2 * plan.FirstSpectatorID
 	}
 	ecs.SetOwner(e, owner)
 }

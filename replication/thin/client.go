@@ -119,7 +119,7 @@ func (c *Client[T]) send() {
 		return
 	}
 	window := c.lead.TicksPerDatagram(c.plan.Ticks(interval))
-	c.session.Flush(c.now, interval, session.DefaultBudget, func() { c.uplink.Send(c.tick, window, c.now) })
+	c.session.Flush(c.now, interval, session.DefaultBudget, func() { c.uplink.Send(c.tick, c.tick, window, c.now) })
 }
 
 // read takes a datagram, or drops it. After an error the session cannot go on.

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -84,7 +85,8 @@ func (t trial) metrics() []metric {
 	noRewind := t.without(replication.LagCompensation)
 	shots2D, shots3D := t.shoot(hit2D, standing), t.shoot(hit3D, standing)
 	shots2DOff, shots3DOff := noRewind.shoot(hit2D, standing), noRewind.shoot(hit3D, standing)
-	const margin, lerp, rewind = "input margin", "interpolation", "lag compensation"
+	everyone, interactive := t.contacts(true, contactInputDelay), t.contacts(false, 0)
+	const margin, lerp, rewind, others = "input margin", "interpolation", "lag compensation", "predicting everyone"
 	return []metric{
 		{"input_delay_ticks", "0", "prediction", t.inputDelay(), t.without(replication.Prediction).inputDelay()},
 		{"needless_corrections", "0", margin, t.corrections(), noMargin.corrections()},
@@ -100,6 +102,9 @@ func (t trial) metrics() []metric {
 		{"hit_agreement_running", "≥ 0.99", rewind, t.shoot(hit2D, running).agreement, noRewind.shoot(hit2D, running).agreement},
 		{"hit_share_2d", "0.3-0.7", rewind, shots2D.hits, shots2DOff.hits},
 		{"hit_share_3d", "0.3-0.7", rewind, shots3D.hits, shots3DOff.hits},
+		{"contact_own_p99", "≤ off ÷ 4", others, everyone.own, interactive.own},
+		{"contact_ball_p99", "≤ off ÷ 4", others, everyone.ball, interactive.ball},
+		{"contact_rival_p99", "≤ off × 0.4", others, everyone.rival, interactive.rival},
 	}
 }
 
@@ -108,6 +113,9 @@ func printJSON(out io.Writer, metrics []metric, modes []modeResult) error {
 	all := map[string]any{"switched_off": off, "modes": modes}
 	for _, f := range metrics {
 		all[f.key], off[f.key] = f.on, f.off
+		if contact, ok := strings.CutSuffix(f.key, "_p99"); ok {
+			all[contact+"_interactive_p99"] = f.off
+		}
 	}
 	return json.NewEncoder(out).Encode(all)
 }

@@ -19,7 +19,7 @@ func TestEachTechniqueMovesItsFigure(t *testing.T) {
 	metrics, modes := short.metrics(), short.modes()
 	for _, f := range metrics {
 		switch f.key {
-		case "input_delay_ticks", "late_inputs", "backward_frames", "worst_step_ratio":
+		case "input_delay_ticks", "late_inputs", "backward_frames", "worst_step_ratio", "contact_own_p99", "contact_ball_p99", "contact_rival_p99":
 			assert.Less(t, f.on, f.off, f.key)
 		case "hit_agreement", "display_delay_ms", "input_lead_ticks":
 			assert.Greater(t, f.on, f.off, f.key)

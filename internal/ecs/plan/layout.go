@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"strings"
+
 	"github.com/oyako-net/oyako/internal/codec/delta"
 	"github.com/oyako-net/oyako/internal/codec/schema"
 )
@@ -20,7 +22,7 @@ const (
 type Member struct {
 	*ComponentSpec
 	Usage Usage
-	// Schema is how the value is sent to the layout's role. It is nil for an input.
+	// Schema is how the value is sent to the layout's role. It is nil for the owner of an input.
 	Schema *schema.Schema
 	// Lane and Blob are the indices at which the value starts: in the initial row if InitialOnly, and otherwise in the row.
 	Lane, Blob int
@@ -33,6 +35,19 @@ type Member struct {
 // RowIn returns the member's part of a row.
 func (m *Member) RowIn(row delta.Row) delta.Row {
 	return delta.Row{Lanes: row.Lanes[m.Lane:][:len(m.Schema.Lanes())], Blobs: row.Blobs[m.Blob:][:len(m.Schema.BlobLimits())]}
+}
+
+// Upcoming returns how many ticks after the row's it has values for. Only an observer's shared input has any.
+func (m *Member) Upcoming() int {
+	if m.Usage != Received {
+		return 0
+	}
+	return m.UpcomingTicks
+}
+
+// UpcomingIn is RowIn for the value that comes some ticks after the row's own, from 1 to Upcoming. Those lie end to end behind it.
+func (m *Member) UpcomingIn(row delta.Row, ticks int) delta.Row {
+	return m.RowIn(delta.Row{Lanes: row.Lanes[ticks*len(m.Schema.Lanes()):], Blobs: row.Blobs[ticks*len(m.Schema.BlobLimits()):]})
 }
 
 // Layout says where each of an entity's components lies in its row, for one role.
@@ -48,6 +63,8 @@ type Layout struct {
 	// Predicted: the client runs it ahead of the server. It has ecs.Predicted, and either
 	// the role is Owner or it has systems.Simulate.
 	Predicted bool
+	// PredictedByAll: it has ecs.PredictedByAll. Whether an observer predicts it is in Meta.
+	PredictedByAll bool
 	// OwnerWrites: the client writes it. The role is Owner, and it is ecs.ClientAuthoritative or an ecs.Input.
 	OwnerWrites bool
 	// DeadReckoned: it has systems.Simulate.
@@ -76,8 +93,10 @@ type Columns struct {
 // add appends a member's lanes and blobs, and records in the member where they start.
 func (c *Columns) add(m *Member) {
 	m.Lane, m.Blob = len(c.Lanes), len(c.BlobLimits)
-	c.Lanes = append(c.Lanes, m.Schema.Lanes()...)
-	c.BlobLimits = append(c.BlobLimits, m.Schema.BlobLimits()...)
+	for range 1 + m.Upcoming() {
+		c.Lanes = append(c.Lanes, m.Schema.Lanes()...)
+		c.BlobLimits = append(c.BlobLimits, m.Schema.BlobLimits()...)
+	}
 }
 
 // NewLayout lays out an entity's components, given by ascending index. It leaves out those that the role is not sent.
@@ -107,15 +126,55 @@ func (l *Layout) add(m Member) {
 	}
 	l.Members = append(l.Members, m)
 
-	predicted := m.Predicted && (l.Role == Owner || m.Simulate != nil)
 	hasValue := m.Schema != nil && len(m.Schema.Fields()) > 0
-	l.Predicted = l.Predicted || predicted
+	l.Predicted = l.Predicted || l.alwaysPredicts(&m)
+	l.PredictedByAll = l.PredictedByAll || m.PredictedByAll
 	l.OwnerWrites = l.OwnerWrites || ownerWrites
 	l.DeadReckoned = l.DeadReckoned || m.Simulate != nil
-	l.Interpolated = l.Interpolated || m.Usage == Received && hasValue && !predicted && !m.Latest && !m.ShowsNewest
+	l.Interpolated = l.Interpolated || l.Interpolates(&m)
 	l.Smoothed = l.Smoothed || hasValue && !m.Latest
 	l.LagCompensated = l.LagCompensated || m.RewindWindow > 0
 	l.HasReferences = l.HasReferences || hasValue && m.Schema.HasReferences() || m.Usage != Received && m.Lossless.HasReferences()
+}
+
+func (l *Layout) alwaysPredicts(m *Member) bool {
+	return m.Predicted && (l.Role == Owner || m.Simulate != nil)
+}
+
+// Interpolates reports whether a member makes the layout Interpolated.
+func (l *Layout) Interpolates(m *Member) bool {
+	return m.Usage == Received && len(m.Schema.Fields()) > 0 && !l.alwaysPredicts(m) && !m.Latest && !m.ShowsNewest
+}
+
+// Position returns the member that says where the entity is, or nil, and which of its floats do. That is the one with
+// systems.Nearby, or else the first predicted one with fields X and Y, and perhaps Z, side by side.
+func (l *Layout) Position() (*Member, []Float) {
+	for i := range l.Members {
+		if m := &l.Members[i]; m.Position != nil && m.Usage != InitialOnly {
+			return m, m.Position
+		}
+	}
+	for i := range l.Members {
+		if m := &l.Members[i]; m.Predicted && firstPoint(m.Floats) != nil {
+			return m, firstPoint(m.Floats)
+		}
+	}
+	return nil, nil
+}
+
+// firstPoint returns the first consecutive floats that are called X and Y, or X, Y and Z, or nil.
+func firstPoint(floats []Float) []Float {
+	isCalled := func(i int, name string) bool { return i < len(floats) && strings.HasSuffix(floats[i].Name, name) }
+	for i := range floats {
+		switch {
+		case !isCalled(i, ".X") || !isCalled(i+1, ".Y") && !isCalled(i+1, ".Z"):
+		case isCalled(i+2, ".Z"):
+			return floats[i : i+3]
+		default:
+			return floats[i : i+2]
+		}
+	}
+	return nil
 }
 
 func (l *Layout) noteReferences(m *Member) {
@@ -141,7 +200,7 @@ func (l *Layout) Find(c *Component) *Member {
 
 func (p *ComponentSpec) usage(role Role) Usage {
 	switch {
-	case p.Authority == Input:
+	case p.Authority == Input && role == Owner:
 		return OwnerInput
 	case p.Authority == ClientAuthoritative && role == Owner:
 		return OwnerWritten

@@ -40,6 +40,8 @@ type Meta struct {
 	Interpolated bool
 	// Interacting says that this client predicts the entity's systems.Interactive components, after systems.Interact.
 	Interacting bool
+	// PredictedByAll says that this client predicts the ecs.PredictedByAll components of an entity that it does not own.
+	PredictedByAll bool
 	// FirstTick is, on a client, the tick of the snapshot that gave the entity its first values. It decides ecs.Received.Early.
 	FirstTick int64
 	// Lags says what the owner was looking at when it gave the current input, for systems.Seen.
@@ -94,7 +96,7 @@ func (m *Meta) Role() Role {
 
 // Predicts reports whether this client runs one of the entity's components ahead of the server.
 func (m *Meta) Predicts(p *ComponentSpec) bool {
-	return m.Predicted && (p.Predicted && (m.Mine() || p.Simulate != nil) || p.Interactive && m.Interacting)
+	return m.Predicted && (p.Predicted && (m.Mine() || p.Simulate != nil) || p.Interactive && m.Interacting || p.PredictedByAll && m.PredictedByAll)
 }
 
 // RunsLocally reports whether one of the entity's components takes its value from this client's own ticks.

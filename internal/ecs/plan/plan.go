@@ -7,6 +7,12 @@ import (
 	"github.com/yohamta/donburi"
 )
 
+// MaxPredictedByAll is ecs.MaxPredictedByAll.
+const MaxPredictedByAll = 256
+
+// FirstSpectatorID is where the peer ids of a playback's or a relay's clients start. No player has one as high.
+const FirstSpectatorID = 1 << 30
+
 // Plan is an ecs.Game, checked and compiled. It is immutable, and shared between worlds.
 type Plan struct {
 	Name           string
@@ -31,6 +37,8 @@ type Plan struct {
 
 	// LagCompensated says that some component has a RewindWindow, so inputs carry their player's view lag.
 	LagCompensated bool
+	// PredictsOthers says that some component is ecs.PredictedByAll.
+	PredictsOthers bool
 	// HasInterestRules says that some component has systems.Nearby, Group, Parent, Attach or Importance.
 	HasInterestRules bool
 }

@@ -41,10 +41,13 @@ const (
 type ComponentSpec struct {
 	*Component
 	ComponentOptions
-	Authority Authority
-	Audience  schema.Audience // who is sent it: ecs.OwnerOnly and ecs.OthersOnly; for an input, its owner
-	Predicted bool            // run ahead of the server: ecs.Predicted
-	Latest    bool            // shown as it arrives, without interpolation: ecs.Latest
+	Authority      Authority
+	Audience       schema.Audience // who is sent it: ecs.OwnerOnly and ecs.OthersOnly; for an input that is not shared, its owner
+	Predicted      bool            // run ahead of the server: ecs.Predicted
+	PredictedByAll bool            // by every client, and not only by the owner: ecs.PredictedByAll. Predicted is then set too
+	// UpcomingTicks is for how many ticks after a snapshot's that carries an input to observers. It is 0 without ecs.Shared.
+	UpcomingTicks int
+	Latest        bool // shown as it arrives, without interpolation: ecs.Latest
 
 	ToObservers     *schema.Schema  // what the server sends to observers
 	ToOwner         *schema.Schema  // what the server sends to the owner; nil for an input
@@ -63,6 +66,14 @@ func (p *ComponentSpec) SchemaFor(role Role) *schema.Schema {
 		return p.ToOwner
 	}
 	return p.ToObservers
+}
+
+// IsSharedInput reports whether the component is an input that observers are sent too.
+func (p *ComponentSpec) IsSharedInput() bool { return p.UpcomingTicks > 0 }
+
+// AnyClientRuns reports whether an observer may run the component forward, and so must be sent it without loss.
+func (p *ComponentSpec) AnyClientRuns() bool {
+	return p.Interactive || p.PredictedByAll || p.Simulate != nil
 }
 
 // DependsOnRole reports whether the component's owner is shown something other than an observer is.

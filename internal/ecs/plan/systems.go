@@ -9,6 +9,7 @@ const (
 	ServerSystem
 	ClientSystem
 	FrameSystem
+	RewindSystem
 )
 
 // System is one of a game's systems.
@@ -33,6 +34,7 @@ const (
 	Live   PassMode = iota // a tick, for the first time
 	Replay                 // a tick again, after a misprediction
 	Frame                  // the end of a client's Update
+	Rewind                 // the moment before a replay
 )
 
 // RunSystems runs the systems that belong to a pass, in order. If one panics, the others still run before the
@@ -81,7 +83,9 @@ func (inst *Instance) endPass(pass Pass) {
 func (inst *Instance) runs(t SystemType) bool {
 	switch mode := inst.Pass.Mode; t {
 	case SharedSystem:
-		return mode != Frame
+		return mode == Live || mode == Replay
+	case RewindSystem:
+		return mode == Rewind
 	case ServerSystem:
 		return inst.IsServer
 	case ClientSystem:

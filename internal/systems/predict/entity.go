@@ -21,6 +21,7 @@ type PredictedEntity struct {
 	entry     *donburi.Entry // nil once it is dropped
 	meta      *plan.Meta
 	histories []*componentHistory // for those of Specs that it has had
+	inputs    []*sharedInput      // if another player's entity is predicted with its inputs
 	existence *schema.Ring        // by tick: a row of one spare lane, the mark, which is 1 if the entity existed
 	hidden    []hiddenComponent   // non-nil between Hide and Reveal
 
@@ -28,6 +29,7 @@ type PredictedEntity struct {
 	checked       bool  // Reconcile has seen that confirmation
 	checkedTick   int64 // the confirmed tick that Reconcile last saw
 	needsReplay   bool  // its recent ticks were not run, or not for all of Specs
+	inputsChanged bool  // they were run with other shared inputs than are known now
 }
 
 // componentHistory is one component of a predicted entity. Each row has a spare
@@ -78,7 +80,7 @@ func (p *Predictor) Add(entry *donburi.Entry, meta *plan.Meta, spawnTick int64) 
 // Drop stops predicting the entity, and leaves its components as they are.
 func (e *PredictedEntity) Drop() { e.entry, e.meta.Predicted, e.meta.Interacting = nil, false, false }
 
-// Refresh must be called when the entity's kind, owner or [plan.Meta.Interacting] has changed.
+// Refresh must be called when the entity's kind, owner, [plan.Meta.Interacting] or [plan.Meta.PredictedByAll] has changed.
 func (e *PredictedEntity) Refresh() {
 	e.Specs = e.Specs[:0]
 	for _, spec := range e.meta.Kind.Specs {
@@ -115,6 +117,7 @@ func (e *PredictedEntity) history(spec *plan.ComponentSpec, create bool) *compon
 // Confirm stores the server's row for a tick, for the next Reconcile to check.
 func (e *PredictedEntity) Confirm(tick int64, layout *plan.Layout, row delta.Row) {
 	e.confirmedTick, e.checked = max(e.confirmedTick, tick), false
+	e.confirmInputs(e.confirmedTick, layout, row)
 	for _, spec := range e.Specs {
 		member := layout.Find(spec.Component)
 		h := e.history(spec, member != nil)
@@ -128,6 +131,9 @@ func (e *PredictedEntity) Confirm(tick int64, layout *plan.Layout, row delta.Row
 		}
 	}
 }
+
+// ConfirmedTick returns the newest tick that the server has confirmed, or Never.
+func (e *PredictedEntity) ConfirmedTick() int64 { return e.confirmedTick }
 
 // ConfirmUnchanged says that the server's row is still the same at a later tick.
 func (e *PredictedEntity) ConfirmUnchanged(tick int64) {

@@ -13,6 +13,7 @@ type inputState struct {
 	pendingEvents *schema.Value // those that await a tick
 	tickInput     *schema.Value // what the live tick's row was captured from
 	quantized     *schema.Value // scratch: that row, applied again
+	recordedAt    int64         // the last live tick that has recorded it; one that shortens the input delay records nothing
 
 	// With lag compensation, the last frame in which the player pressed something. Its tick may run
 	// some frames later, when aim and target have moved on, and a shot must count as it was aimed.
@@ -64,7 +65,7 @@ func (p *Predictor) prepareInputs(opts TickOptions) {
 			return
 		}
 		shown := p.shown
-		if !opts.Late {
+		if !opts.Late && c.LastTick < p.inputTick {
 			c.Spec.MoveEvents(value, c.pendingEvents)
 			c.pressInTick, c.pressPending = c.pressPending, false
 		}
@@ -73,7 +74,7 @@ func (p *Predictor) prepareInputs(opts TickOptions) {
 		}
 		c.meta.Lags = plan.Lags{}
 		if opts.LagCompensated {
-			c.meta.Lags = plan.NewLags(p.inst.Plan, p.now, shown.RenderTick, shown.PredictedTick)
+			c.meta.Lags = plan.NewLags(p.inst.Plan, p.inputTick, shown.RenderTick, shown.PredictedTick)
 		}
 	})
 }
@@ -102,7 +103,7 @@ func (p *Predictor) consumeEvents(c *OwnedComponent, value *schema.Value) {
 		}
 		if f.Summed && f.Class == schema.Float {
 			if !haveQuantized {
-				row, _ := c.Rows.Get(p.now)
+				row, _ := c.Rows.Get(c.LastTick)
 				s.Apply(p.env, c.quantized, row)
 				haveQuantized = true
 			}

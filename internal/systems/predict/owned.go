@@ -68,7 +68,9 @@ func (p *Predictor) eachOwned(visit func(c *OwnedComponent, value *schema.Value)
 }
 
 // EnterShared gives shared systems each input just as the server will have it: recorded, and so quantized.
+// With an input delay that is the one recorded some ticks ago.
 func (p *Predictor) EnterShared() {
+	p.applySharedInputs()
 	p.eachOwned(func(c *OwnedComponent, value *schema.Value) {
 		if c.isInput() && p.inst.Pass.Mode == plan.Live {
 			p.recordOwned(c, value)
@@ -80,6 +82,7 @@ func (p *Predictor) EnterShared() {
 
 // LeaveShared undoes EnterShared. In a replay it undoes what shared systems wrote to owned components, as the server does.
 func (p *Predictor) LeaveShared() {
+	p.restoreSharedInputs()
 	if p.inst.Pass.Mode == plan.Replay {
 		p.rewindOwned(p.inst.Pass.Tick)
 		return
@@ -91,18 +94,26 @@ func (p *Predictor) LeaveShared() {
 	})
 }
 
-// recordOwned captures a value as the live tick's row, unless that tick has one already.
+// recordOwned captures a value as the live tick's row, or an input as that of InputTick, unless there is one already.
 func (p *Predictor) recordOwned(c *OwnedComponent, value *schema.Value) {
-	if c.LastTick == p.now {
+	tick := p.now
+	if c.isInput() {
+		tick = p.inputTick
+	}
+	if c.LastTick >= tick {
 		return
 	}
-	row := c.Rows.Put(p.now)
+	if c.isInput() && c.LastTick == tick-2 && p.inputDelay > 0 { // the delay has grown
+		p.repeatLastInput(c)
+	}
+	row := c.Rows.Put(tick)
 	*schema.Mark(row) = c.Teleports
 	if c.isInput() {
+		c.recordedAt = p.now
 		*schema.Mark(row) = packLags(c.meta.Lags)
 		value = c.takeTickInput(value)
 		if c.Spec.HasEvents(value) {
-			c.NewEvents = append(c.NewEvents, EventTick{p.now, p.inst.Now, c.Spec.HasPress(value)})
+			c.NewEvents = append(c.NewEvents, EventTick{tick, p.inst.Now, c.Spec.HasPress(value)})
 		}
 	} else if c.Absent != nil && c.Absent.Any() {
 		c.Spec.Copy(c.saved, value)
@@ -111,9 +122,20 @@ func (p *Predictor) recordOwned(c *OwnedComponent, value *schema.Value) {
 	}
 	c.Spec.FromOwner.Capture(p.env, value, row)
 	if last, ok := c.Rows.Get(c.LastTick); !ok || c.isInput() || !last.Equal(row) {
-		c.ChangedAt = p.now
+		c.ChangedAt = tick
 	}
-	c.firstTick, c.LastTick = min(c.firstTick, p.now), p.now
+	c.firstTick, c.LastTick = min(c.firstTick, tick), tick
+}
+
+// repeatLastInput gives the tick after the last the same held fields.
+func (p *Predictor) repeatLastInput(c *OwnedComponent) {
+	last, _ := c.Rows.Get(c.LastTick)
+	c.Spec.FromOwner.Apply(p.env, c.quantized, last)
+	c.Spec.ClearEvents(c.quantized)
+	c.LastTick++
+	row := c.Rows.Put(c.LastTick)
+	c.Spec.FromOwner.Capture(p.env, c.quantized, row)
+	*schema.Mark(row) = *schema.Mark(last)
 }
 
 // applyOwned writes a tick's row into a value. A tick that was skipped repeats the held fields of the nearest

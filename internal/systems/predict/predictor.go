@@ -18,10 +18,12 @@ type Predictor struct {
 	env     *schema.Env
 	runPass func(plan.Pass)
 
-	now      int64 // the live tick under way, or else the last one
-	shown    Shown // in the last frame
-	entities []*PredictedEntity
-	owned    []*OwnedComponent
+	now        int64 // the live tick under way, or else the last one
+	inputTick  int64 // the newest tick that inputs have been recorded for
+	inputDelay int64 // by how many ticks the last live tick's inputs were put off
+	shown      Shown // in the last frame
+	entities   []*PredictedEntity
+	owned      []*OwnedComponent
 
 	corrections, replayedTicks int64
 	onMisprediction            func(Misprediction)
@@ -38,6 +40,9 @@ func New(inst *plan.Instance, env *schema.Env, runPass func(plan.Pass)) *Predict
 
 // Now returns the last tick that has run.
 func (p *Predictor) Now() int64 { return p.now }
+
+// InputTick returns the newest tick that inputs have been recorded for. It is ahead of Now by the input delay.
+func (p *Predictor) InputTick() int64 { return p.inputTick }
 
 // Counts returns how often Reconcile has found a misprediction, and how many ticks it has replayed.
 func (p *Predictor) Counts() (corrections, replayedTicks int64) {
@@ -73,11 +78,15 @@ type TickOptions struct {
 	LagCompensated bool
 	// Late says that they cannot reach the server in time, after a slow frame. The frame's presses and sums wait for a later tick.
 	Late bool
+	// InputDelay is how many ticks later they are to take effect. The delay moves towards it by one in each tick.
+	InputDelay int64
 }
 
 // Tick runs the next tick, and records its inputs and results.
 func (p *Predictor) Tick(opts TickOptions) {
 	p.now++
+	p.inputDelay += min(max(opts.InputDelay-p.inputDelay, -1), 1)
+	p.inputTick = p.now + p.inputDelay
 	p.prepareInputs(opts)
 	defer p.recordTick() // also if a system panics
 	p.runPass(plan.Pass{Tick: p.now, Seconds: p.inst.TickSeconds(), Mode: plan.Live})
@@ -86,7 +95,7 @@ func (p *Predictor) Tick(opts TickOptions) {
 func (p *Predictor) recordTick() {
 	p.eachOwned(func(c *OwnedComponent, value *schema.Value) {
 		p.recordOwned(c, value)
-		if c.isInput() {
+		if c.isInput() && c.recordedAt == p.now {
 			p.consumeEvents(c, value)
 		}
 	})

@@ -29,13 +29,13 @@ func (p *Predictor) Reconcile() (changed bool) {
 			return
 		}
 		switch result := p.check(e); {
-		case result >= notPredicted || e.needsReplay:
+		case result >= notPredicted || e.needsReplay || e.inputsChanged:
 			replayFrom = min(replayFrom, e.confirmedTick)
 			wrong = wrong || result == mispredicted && !e.needsReplay
 		case result == adopted:
 			changed = true
 		}
-		e.needsReplay = false
+		e.needsReplay, e.inputsChanged = false, false
 	})
 	if wrong && !p.inst.Paused {
 		p.corrections++
@@ -69,19 +69,33 @@ func (p *Predictor) replay(from int64) {
 		}
 		e.restore(from, true)
 	})
+	p.runRewindSystems(from)
 	for tick := from + 1; tick <= p.now; tick++ {
 		p.rewindOwned(tick)
 		p.runPass(plan.Pass{Tick: tick, Seconds: p.inst.TickSeconds(), Mode: plan.Replay})
 		p.replayedTicks++
+		overwritten := false
 		p.eachEntity(func(e *PredictedEntity) {
 			e.record(tick)
 			if tick == e.confirmedTick {
 				e.recordConfirmed(tick)
 				e.restore(tick, true)
+				overwritten = true
 			}
 		})
+		if overwritten {
+			p.runRewindSystems(tick)
+		}
 	}
 	finished = true
+}
+
+// runRewindSystems tells the game that the world has been set to the end of a tick.
+func (p *Predictor) runRewindSystems(tick int64) {
+	if slices.ContainsFunc(p.inst.Systems, func(s plan.System) bool { return s.Type == plan.RewindSystem }) {
+		p.rewindOwned(tick)
+		p.runPass(plan.Pass{Tick: tick, Seconds: p.inst.TickSeconds(), Mode: plan.Rewind})
+	}
 }
 
 // endReplay gives the game back its own values. If a system's panic has cut the replay short, the next Reconcile starts another.

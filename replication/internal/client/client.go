@@ -27,6 +27,7 @@ type Client struct {
 	Instance   *plan.Instance
 	Dispatcher message.Dispatcher
 	Level      string
+	InputDelay clock.InputDelay
 	// Frame is the times of the last frame.
 	Frame interp.Frame
 
@@ -51,7 +52,7 @@ type Client struct {
 }
 
 // Disabled says which techniques are switched off. See replication.Technique.
-type Disabled struct{ Prediction, Interpolation, LagCompensation, InputMargin bool }
+type Disabled struct{ Prediction, Interpolation, LagCompensation, InputMargin, PredictionOfOthers bool }
 
 // New starts joining a game over a connection, which it takes over unless it fails.
 func New(p *plan.Plan, world donburi.World, conn transport.Conn, token string, budget int, log *slog.Logger) (*Client, error) {
@@ -108,6 +109,7 @@ func (c *Client) Rejoin(conn transport.Conn) {
 func (c *Client) SetDisabled(d Disabled) {
 	c.disabled = d
 	c.Prediction.Disabled = d.Prediction
+	c.Prediction.OthersDisabled = d.Prediction || d.PredictionOfOthers
 	c.timing.lead.NoLossMargin = d.InputMargin
 }
 

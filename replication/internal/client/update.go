@@ -81,7 +81,9 @@ func (c *Client) advance() {
 	frame.BudgetLimited = c.Receiver.BudgetLimited()
 
 	leadTick := c.timing.lead.Advance(now, c.Session.Link.ScatteredLoss, inst.Ticks(inst.Now-c.timing.newestAt)) + clock.TickSlack
-	dueTick := min(max(int64(leadTick), newestTick), newestTick+inst.MaxPredictionTicks()-1)
+	delay, behind := c.InputDelay.Advance(inst.Ticks(c.timing.frame), inst.Ticks(c.Session.Link.RTT), c.roomForDelay(leadTick))
+	clockTick := leadTick - behind
+	dueTick := min(max(int64(clockTick), newestTick), newestTick+inst.MaxPredictionTicks()-1-delay)
 	if most := int64(inst.Ticks(clock.MaxCatchUp)) + 1; dueTick-c.Predictor.Now() > most || newestTick > c.Predictor.Now() {
 		c.Predictor.Skip(max(dueTick-1, newestTick, c.Predictor.Now()))
 		inst.Pass.Tick = c.Predictor.Now()
@@ -97,11 +99,12 @@ func (c *Client) advance() {
 	inst.EnterStage(plan.Reconciling)
 	c.Prediction.Reconcile()
 	inst.EnterStage(plan.Ticking)
-	firstOnTime := min(int64(leadTick-c.timing.lead.Margin())+2, dueTick)
+	firstOnTime := min(int64(leadTick-c.timing.lead.Margin())+2-delay, dueTick)
 	for c.Predictor.Now() < dueTick && c.err == nil {
 		c.Prediction.Tick(predict.TickOptions{
 			LagCompensated: inst.LagCompensated && !c.disabled.LagCompensation,
 			Late:           c.Predictor.Now()+1 < firstOnTime,
+			InputDelay:     delay,
 		})
 	}
 	inst.EnterStage(plan.Reconciling)
@@ -109,8 +112,18 @@ func (c *Client) advance() {
 	inst.EnterStage(plan.Checking)
 	c.Events.Flush()
 
-	frame.Fraction = min(max(leadTick-float64(c.Predictor.Now()), 0), 1)
+	frame.Fraction = min(max(clockTick-float64(c.Predictor.Now()), 0), 1)
 	frame.PredictedTick = float64(c.Predictor.Now()-1) + frame.Fraction
+}
+
+// roomForDelay returns by how many ticks the client's clock could run behind the lead clock. It must stay
+// ahead of the snapshots, and ClientAuthoritative writes, which are not put off, must still come in time.
+func (c *Client) roomForDelay(leadTick float64) float64 {
+	if c.InputDelay.Max == 0 || c.Uplink.HasWrites() {
+		return 0
+	}
+	snapshotInterval := float64(c.Instance.TickRate) / float64(c.Instance.SendRate)
+	return leadTick - c.Frame.ServerTick - snapshotInterval - 1
 }
 
 // send sends the recent inputs if they are due, and otherwise messages and acks if those are.
@@ -126,7 +139,9 @@ func (c *Client) send() {
 	now, tick := inst.Now, c.Predictor.Now()
 	interval := time.Second / time.Duration(inst.ClientSendRate)
 	datagramsDueBy := func(tick int64) int64 { return tick * int64(inst.ClientSendRate) / int64(inst.TickRate) }
-	sendInputs := func() { c.Uplink.Send(tick, t.lead.TicksPerDatagram(inst.Ticks(interval)), now) }
+	sendInputs := func() {
+		c.Uplink.Send(tick, c.Predictor.InputTick(), t.lead.TicksPerDatagram(inst.Ticks(interval)), now)
+	}
 	switch waited := now - s.FlushedAt; {
 	case c.resuming:
 		if waited >= session.MessageInterval {

@@ -136,6 +136,7 @@ func (r *replica) applyAddedAgain(oldShape *snapshot.Shape, oldInitial delta.Row
 
 // resetRestartedInputs gives its default to each input that has a new epoch in the entity's next row.
 // The server has taken such an input away and given it back, and this client has seen only the result.
+// Or it is a shared input that holds its former owner's value.
 func (r *replica) resetRestartedInputs(oldShape *snapshot.Shape, oldRow, row delta.Row) {
 	for i := range r.Shape.Members {
 		member := &r.Shape.Members[i]
@@ -143,7 +144,7 @@ func (r *replica) resetRestartedInputs(oldShape *snapshot.Shape, oldRow, row del
 			continue
 		}
 		old := oldShape.Find(member.Component)
-		if old == nil || oldRow.Lanes[old.StampLane] == row.Lanes[member.StampLane] {
+		if old == nil || old.Usage == plan.OwnerInput && oldRow.Lanes[old.StampLane] == row.Lanes[member.StampLane] {
 			continue
 		}
 		r.reveal()

@@ -5,7 +5,7 @@
 //	Lifetimes.FinishDespawns  go on from where a callback has panicked
 //	World.Commit              for each datagram: give its records to their replicas
 //	World.ApplyReceived       write what those have left to the columns
-//	World.Settle              treat what snapshots have left out as unchanged
+//	World.Settle              treat what snapshots have left out as unchanged, and choose which others to predict
 //	Lifetimes.SpawnDue        put new entities into the world
 //	Events.Flush              call the game's callbacks
 //	Lifetimes.DespawnDue      take old entities out of it

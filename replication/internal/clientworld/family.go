@@ -183,6 +183,8 @@ func (r *replica) waitsForSpawnAt() bool { return r.released || r.followsRenderT
 // followRenderTick reports whether entities that come or go together do so with the render tick: one of them
 // would on its own, and none is this client's or predicted.
 func followRenderTick(replicas []*replica) bool {
-	cannotWait := func(r *replica) bool { return r.Shape.Role == plan.Owner || r.Shape.Predicted || r.meta.Interacting }
+	cannotWait := func(r *replica) bool {
+		return r.Shape.Role == plan.Owner || r.Shape.Predicted || r.meta.Interacting || r.meta.PredictedByAll
+	}
 	return slices.ContainsFunc(replicas, (*replica).followsRenderTick) && !slices.ContainsFunc(replicas, cannotWait)
 }

@@ -24,7 +24,7 @@ type Lifetimes struct {
 // followsRenderTick reports whether an entity comes and goes with the render tick, rather than at once.
 func (r *replica) followsRenderTick() bool {
 	s := r.Shape
-	return s != nil && s.Interpolated && s.Role == plan.Observer && !s.Predicted && !r.meta.Interacting && !s.Members[0].Resource
+	return s != nil && s.Interpolated && s.Role == plan.Observer && !s.Predicted && !r.meta.Interacting && !r.meta.PredictedByAll && !s.Members[0].Resource
 }
 
 // newReplica returns a replica that waits to be spawned.

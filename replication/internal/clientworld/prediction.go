@@ -19,11 +19,14 @@ const (
 type Prediction struct {
 	// Disabled shows the server's newest values in place of predictions.
 	Disabled bool
+	// OthersDisabled leaves ecs.PredictedByAll entities to their owners.
+	OthersDisabled bool
 
 	world       *World
 	inst        *plan.Instance
-	replicas    []*replica    // the predicted ones, and some that no longer are; read it through list
-	interacting []*replica    // predicted because the player has interacted with them
+	replicas    []*replica // the predicted ones, and some that no longer are; read it through list
+	interacting []*replica // predicted because the player has interacted with them
+	others      others
 	accessed    []*replica    // by a system in this pass, which may have written to them
 	overruled   bool          // the server has replaced a value that this client writes, since the last Reconcile
 	sweepIndex  int           // the entity index that was last swept
@@ -34,7 +37,7 @@ type Prediction struct {
 func (r *replica) needsPrediction() bool {
 	s := r.Shape
 	mayGain := s.OwnerWrites && slices.ContainsFunc(s.Kind.Specs, func(spec *plan.ComponentSpec) bool { return spec.Predicted })
-	return s.Predicted || mayGain || r.meta.Interacting || s.Role == plan.Owner && plan.IsPredictedSpawnKey(r.SpawnKey)
+	return s.Predicted || mayGain || r.meta.Interacting || r.meta.PredictedByAll || s.Role == plan.Owner && plan.IsPredictedSpawnKey(r.SpawnKey)
 }
 
 // add hands an entity to the predictor. SpawnTick is the tick in which this client spawned it, or predict.Never.
@@ -69,8 +72,17 @@ func (p *Prediction) BeginUpdate() {
 
 // settle confirms, as of a tick, the predicted entities that the server has not mentioned.
 func (p *Prediction) settle(settledTick int64, renderTick float64) {
+	if p.inst.PredictsOthers {
+		p.chooseOthers()
+	}
 	for _, r := range p.list() {
-		if !r.leaving {
+		switch {
+		case r.leaving:
+		case r.confirmsWithOthers():
+			r.confirmWithOthers()
+		case p.inst.PredictsOthers && r.Shape != nil && r.tick > r.predicted.ConfirmedTick(): // it has waited for others in vain
+			r.predicted.Confirm(r.tick, &r.Shape.Layout, r.row)
+		default:
 			r.predicted.ConfirmUnchanged(settledTick)
 		}
 	}
@@ -83,6 +95,9 @@ func (p *Prediction) settle(settledTick int64, renderTick float64) {
 func (p *Prediction) interact(r *replica) {
 	r.interactedAt = max(r.interactedAt, p.inst.Pass.Tick)
 	if r.meta.Interacting || r.Shape == nil || r.leaving || len(p.interacting) == maxInteracting {
+		return
+	}
+	if r.meta.PredictedByAll && !slices.ContainsFunc(r.Shape.Members, func(m plan.Member) bool { return m.Interactive && !m.PredictedByAll }) {
 		return
 	}
 	p.world.columns.leave(r)
@@ -141,7 +156,7 @@ func (p *Prediction) runPass(pass plan.Pass) {
 	w := p.world
 	w.RestoreSampled()
 	p.inst.Pass = pass
-	if !p.inst.Paused {
+	if !p.inst.Paused && pass.Mode != plan.Rewind {
 		p.simulate()
 	}
 	w.Interpolator.SolveAttachments()

@@ -117,7 +117,11 @@ func (w *World) commitHeader(rec *snapshot.Record, tick int64) {
 		state.replica = nil
 	}
 	state.seen.add(h.ID)
-	if w.Spawner.takeCancelled(h.SpawnKey) {
+	ownKey := h.SpawnKey
+	if h.Shape.Role != plan.Owner {
+		ownKey = 0 // another client's keys may be the same as this one's
+	}
+	if w.Spawner.takeCancelled(ownKey) {
 		state.givenUp = h.ID
 	}
 	if state.givenUp == h.ID && h.Owner == w.inst.Self {
@@ -125,7 +129,7 @@ func (w *World) commitHeader(rec *snapshot.Record, tick int64) {
 	}
 	state.givenUp = 0 // the server will not despawn it for a client that no longer owns it
 	if state.replica == nil {
-		state.replica = w.Entities.provisional(h.SpawnKey)
+		state.replica = w.Entities.provisional(ownKey)
 	}
 	if state.replica == nil {
 		state.replica = w.Lifetimes.newReplica(float64(tick))
@@ -159,7 +163,12 @@ func (r *replica) setHeader(h snapshot.EntityHeader, row, initial delta.Row, tic
 	} else if meta.Kind != nil && (meta.Owner != h.Owner || meta.Kind != shape.Kind) {
 		r.changeRole(shape)
 	}
-	meta.ID, meta.Owner, meta.Kind, meta.Interpolated = h.ID, h.Owner, shape.Kind, shape.Interpolated
+	meta.ID, meta.Owner, meta.Kind = h.ID, h.Owner, shape.Kind
+	wasPredictedByAll := meta.PredictedByAll
+	w.Prediction.noteHeader(r)
+	if r.predicted != nil && meta.PredictedByAll != wasPredictedByAll {
+		r.predicted.Refresh()
+	}
 	meta.SpawnKey = cmp.Or(meta.SpawnKey, h.SpawnKey)
 
 	// A replica that is brand new is in no list, which saves searching them.
@@ -218,7 +227,7 @@ func (r *replica) update(row delta.Row, tick, unchangedAt int64) {
 		r.applyNewRow()
 		r.syncWrites()
 	}
-	if r.predicted != nil {
+	if r.predicted != nil && !r.confirmsWithOthers() {
 		r.predicted.Confirm(r.tick, &r.Shape.Layout, r.row)
 	}
 }

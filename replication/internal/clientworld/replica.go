@@ -32,12 +32,14 @@ type replica struct {
 	joinTick    int64 // until then it is shown from rows that the columns lack, or without one that they have
 
 	// Prediction.
-	predicted    *predict.PredictedEntity // nil unless it is predicted
-	writes       []*ownerWrite
-	own          *interp.OwnHistory // if this client owns it, and it is lag-compensated
-	interactedAt int64              // the last tick in which the player interacted with it
-	accessed     bool               // a system has had it in this tick
-	teleported   bool               // by the server, since the last Reconcile
+	predicted       *predict.PredictedEntity // nil unless it is predicted
+	writes          []*ownerWrite
+	own             *interp.OwnHistory // if this client owns it, and it is lag-compensated
+	interactedAt    int64              // the last tick in which the player interacted with it
+	isOther         bool               // it is in others.replicas
+	squaredDistance float64            // from the player, when those were last sorted
+	accessed        bool               // a system has had it in this tick
+	teleported      bool               // by the server, since the last Reconcile
 
 	// Dead reckoning.
 	anchors   delta.Row                  // row as it was sent

@@ -116,7 +116,7 @@ func (rc *remoteClient) startClient(game *gameSchema, conn transport.Conn, hello
 	rc.window, rc.framesReceived, rc.lastReceived = int(hello.Window), 1, time.Now()
 	rc.sent, rc.pendingSpawns = map[uint32]*sentEntity{}, map[donburi.Entity]int64{}
 	c.Dispatcher.Intercept = rc.queueMessage
-	c.SetDisabled(client.Disabled{Interpolation: true})
+	c.SetDisabled(client.Disabled{Interpolation: true, PredictionOfOthers: true})
 	c.OnJoin = append(c.OnJoin, func(id ecs.PeerID) {
 		rc.out.add(game.event)
 		rc.out.add(welcomeEvent{"welcome", uint32(id)})

@@ -78,7 +78,7 @@ func (w *World) newArchetypeInfo(types []donburi.IComponentType) *archetypeInfo 
 		}
 	}
 	info.isPlain = !observer.DeadReckoned && !observer.LagCompensated && !info.kind.Reliable &&
-		!slices.ContainsFunc(observer.Members, func(m plan.Member) bool { return m.SendEvery > 0 })
+		!slices.ContainsFunc(observer.Members, func(m plan.Member) bool { return m.SendEvery > 0 || m.Upcoming() > 0 })
 	return info
 }
 

@@ -184,7 +184,7 @@ func (w *World) reuseBlobs(index uint32, shape *snapshot.Shape, row delta.Row) {
 	}
 }
 
-// completeRow adds anchors, throttled values and blobs to an observer's row,
+// completeRow adds anchors, throttled values, upcoming inputs and blobs to an observer's row,
 // and saves the row if the entity is of a reliable kind or lag-compensated.
 func (w *World) completeRow(e *entityState, shape *snapshot.Shape, row delta.Row) {
 	w.reuseBlobs(plan.Index(e.id), shape, row)
@@ -195,6 +195,9 @@ func (w *World) completeRow(e *entityState, shape *snapshot.Shape, row delta.Row
 			m.RowIn(row).Set(m.RowIn(last))
 		} else if m.Usage == plan.Received && len(m.Schema.BlobLimits()) > 0 {
 			m.Schema.CaptureBlobs(&w.Env, m.ValueIn(e.entry), m.RowIn(row).Blobs)
+		}
+		if m := &shape.Members[i]; m.Upcoming() > 0 {
+			w.captureUpcoming(e, m, row)
 		}
 	}
 	e.owner = e.meta.Owner

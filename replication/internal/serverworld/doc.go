@@ -8,6 +8,6 @@
 // # Files
 //
 //	entities   world.go, adopt.go, archetype.go, owners.go, references.go, referrers.go
-//	capturing  capture.go; steady.go, dormant.go: what it may skip; additions.go, removals.go, rewind.go, prefetch.go
+//	capturing  capture.go; steady.go, dormant.go: what it may skip; additions.go, removals.go, rewind.go, sharedinput.go, prefetch.go
 //	callers    client.go, driver.go, playback.go
 package serverworld

@@ -8,9 +8,6 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// FirstSpectatorID is the first peer id on a server in playback. It lies beyond the ids of the recorded game's players.
-const FirstSpectatorID = 1 << 30
-
 // Subscriber follows a server from inside its Update, to record or relay it. All of its callbacks must be set.
 type Subscriber struct {
 	// OnSnapshot is called after each snapshot, while the world still matches it.
@@ -32,7 +29,7 @@ type Playback struct {
 // StartPlayback makes a new server a playback that starts after a tick.
 func (w *World) StartPlayback(tick int64, afterTick func(tick int64)) {
 	w.Playback = &Playback{DueTick: tick, AfterTick: afterTick}
-	w.LastPeerID = FirstSpectatorID - 1
+	w.LastPeerID = plan.FirstSpectatorID - 1
 	w.inst.Paused = true
 	w.inst.Pass.Tick = tick
 	w.Store.StartAfter(w.inst.LastSnapshotAt(tick))

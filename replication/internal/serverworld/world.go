@@ -63,6 +63,7 @@ type World struct {
 	chunkShape             *snapshot.Shape // what chunkRows is laid out for
 	scratchRow, initialRow delta.Row
 	targets                []donburi.Entity
+	inputScratch           plan.Values
 	dormantChunk           chunkMemory
 	pointers               [chunkSize]*schema.Value
 	lastBlobs              [chunkSize][]string

@@ -16,6 +16,8 @@ type Batch struct {
 	rows     delta.Row // the memory of the last rows, which is reused
 	part     int       // which of the snapshot's datagrams this is, or -1 if it is none
 	complete bool      // it is the last part, and nothing that changed was left out
+
+	predictedComplete bool // it and the parts before it have all that the client owns, or predicts with all others
 }
 
 // Run is updates to slots of one block of the receiver's history. They have one format, and keep their

@@ -76,6 +76,7 @@ func (d *decoder) readSegments(r *bitio.Reader, held heldRows, readRecords func(
 		return err
 	}
 	d.Batch.complete = r.Bool()
+	d.Batch.predictedComplete = d.shapes.plan.PredictsOthers && r.Bool()
 	if r.Failed() {
 		return link.ErrMalformed
 	}

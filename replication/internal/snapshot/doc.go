@@ -18,6 +18,7 @@
 //	part      which of the snapshot's datagrams this is
 //	segments  each behind a 1 bit; then a 0 bit
 //	complete  1: this is the last part, and every entity that was left out is unchanged
+//	predicted 1, only in a game with ecs.PredictedByAll: the same holds of the parts so far, for such entities and the client's own
 //
 // and a segment is
 //

@@ -71,7 +71,9 @@ func (s *Shape) columns(meter *bitstats.Meter, initial bool) []bitstats.Item {
 	return meter.Columns(f, f, bitstats.Stamps, func(place bitstats.Place) {
 		for _, m := range s.Members {
 			if m.Usage != plan.OwnerInput && (m.Usage == plan.InitialOnly) == initial {
-				place(m.Name, m.Schema, m.Lane, m.Blob)
+				for ticks := range 1 + m.Upcoming() {
+					place(m.Name, m.Schema, m.Lane+ticks*len(m.Schema.Lanes()), m.Blob+ticks*len(m.Schema.BlobLimits()))
+				}
 			}
 		}
 	})

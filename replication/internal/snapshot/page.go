@@ -27,6 +27,7 @@ type pageWord struct {
 	nextVisible    uint64 // what advance will make visible
 	owned          uint64 // of visible: seen in the owner's role
 	predicted      uint64 // of owned: sent even when unchanged, so that the client can check its prediction
+	byAll          uint64 // observed, with a PredictedByAll component; a bit stays until the slot has another entity
 	mayHave        uint64 // the client may have them, so it must be sent their removal
 	acked          uint64 // it has acknowledged a record since they last restarted
 	toSend         uint64 // to be sent in this snapshot, as an observer's
@@ -136,6 +137,9 @@ func (p *page) gather(byBlock []uint64, w int, some uint64) (slots uint64) {
 	return slots
 }
 
+// sentFirst returns the slots that go ahead of the sections, so that a shared segment would repeat them.
+func (word *pageWord) sentFirst() uint64 { return word.owned | word.byAll&word.visible }
+
 // isSteady reports whether the client observes the same entities in a word as in the last snapshot, and owns none.
 func (word *pageWord) isSteady() bool {
 	return (word.nextVisible^word.visible)|word.pendingRestart|word.owned == 0
@@ -206,6 +210,7 @@ func (s *Sender) restartSlots(p *page, w int, affected uint64) (restarted uint64
 			shape := store.shape(role, index)
 			assignBit(&word.owned, bit, role == plan.Owner)
 			assignBit(&word.predicted, bit, role == plan.Owner && shape.Predicted)
+			assignBit(&word.byAll, bit, role == plan.Observer && shape.PredictedByAll)
 			p.formats.assign(slot, shape.format)
 			restarted |= bit
 		}

@@ -8,13 +8,13 @@ import (
 
 // This file packs a snapshot's records into segments and datagrams, for one client.
 
-// trailerBits is what sendDatagram adds to the state.
-const trailerBits = 2
+// trailerBits is the most that sendDatagram adds to the state.
+const trailerBits = 3
 
 // Send writes the snapshot into the link's flush, as far as its budget goes: first the
-// client's own entities, then the others, or as many of them as fit, by priority.
+// client's own entities, then those that all clients predict, then the others, or as many of them as fit, by priority.
 func (s *Sender) Send(enc *Encoder) {
-	s.encoder, s.part, s.partial = enc, 0, false
+	s.encoder, s.part, s.partial, s.predictedComplete = enc, 0, false, false
 	s.reliable.update(s)
 	s.openDatagram()
 	wanted := 0
@@ -22,7 +22,10 @@ func (s *Sender) Send(enc *Encoder) {
 		wanted += s.sendOwned(p)
 	}
 	s.recordsWritten, s.bitsWritten = 0, 0
-	if limit := max(1, int(float32(s.link.BudgetBits())/s.avgRecordBits)); wanted > limit {
+	if s.store.shapes.plan.PredictsOthers {
+		wanted -= s.sendPredictedByAll(wanted)
+	}
+	if limit := s.recordsInBudget(); wanted > limit {
 		s.partial = true
 		s.sendByPriority(limit)
 	} else {
@@ -38,11 +41,44 @@ func (s *Sender) Send(enc *Encoder) {
 	}
 }
 
+// recordsInBudget estimates how many more records this flush has room for. It is at least 1.
+func (s *Sender) recordsInBudget() int {
+	return max(1, int(float32(s.link.BudgetBits())/s.avgRecordBits))
+}
+
+// sendPredictedByAll sends the entities that the client predicts without owning them, out of so many that are to be sent, and
+// returns how many. They are of use only all together, so if they would crowd out the others it sends none.
+func (s *Sender) sendPredictedByAll(wanted int) (sent int) {
+	for _, p := range s.pages {
+		for w := range p.words {
+			sent += bits.OnesCount64(p.words[w].toSend & p.words[w].byAll)
+		}
+	}
+	limit := s.recordsInBudget()
+	if sent > limit-min(wanted-sent, limit/4) {
+		return 0
+	}
+	for _, p := range s.pages {
+		want := s.encoder.want[:len(p.words)]
+		for w := range want {
+			want[w] = p.words[w].toSend & p.words[w].byAll
+			p.words[w].toSend &^= want[w]
+		}
+		s.sendRemovals(p, wholePage(p.number), want)
+		s.sendRecords(p, wholePage(p.number), plan.Observer, want, false)
+	}
+	s.predictedComplete = !s.partial
+	return sent
+}
+
 func (s *Sender) sendDatagram(complete bool) {
 	if !s.cursor.started {
 		s.sentLog.add(sentSegment{seq: s.link.Seq(), snapshot: s.store.now}, nil)
 	}
-	s.w.Write(bit(complete)<<1, trailerBits)
+	s.w.Write(bit(complete)<<1, 2)
+	if s.store.shapes.plan.PredictsOthers {
+		s.w.Bool(s.predictedComplete)
+	}
 	s.link.SendDatagram()
 }
 

@@ -44,11 +44,12 @@ type Sender struct {
 	headerBits    int64
 
 	// The datagram being filled.
-	encoder *Encoder
-	w       *bitio.Writer // nil when the budget is spent
-	cursor  segmentCursor
-	part    int
-	partial bool // something that has changed is not in this snapshot's datagrams
+	encoder           *Encoder
+	w                 *bitio.Writer // nil when the budget is spent
+	cursor            segmentCursor
+	part              int
+	partial           bool // something that has changed is not in this snapshot's datagrams
+	predictedComplete bool // the datagrams so far have all that has changed of the client's own entities, and of those that all predict
 
 	recordsWritten, bitsWritten int // for this snapshot
 

@@ -98,7 +98,7 @@ func maxBytes(p *plan.Plan, of func(*plan.ComponentSpec) *schema.Schema) (most i
 		size := 64
 		for _, spec := range kind.Specs {
 			if s := of(spec); s != nil {
-				size += 32 + delta.MaxBytes(s.Lanes(), s.BlobLimits())
+				size += 32 + (1+spec.UpcomingTicks)*delta.MaxBytes(s.Lanes(), s.BlobLimits())
 			}
 		}
 		most = max(most, size)

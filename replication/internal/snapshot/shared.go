@@ -87,7 +87,7 @@ func (s *Sender) sendShared(p *page, sec section, key recordKey, want, usable []
 		unsure := words[w].mayHave &^ usable[w]
 		differ |= usable[w] ^ sharedUsable[w]
 		differ |= unsure ^ sharedUnsure[w]
-		differ |= words[w].owned
+		differ |= words[w].sentFirst()
 		useful |= want[w] & members[w]
 	}
 	if differ != 0 || useful == 0 {
@@ -124,7 +124,7 @@ func (s *Sender) holdsMostOf(block int, words []pageWord, usable []uint64) bool 
 	live := s.store.live[block:]
 	live = live[:min(len(live), len(words))]
 	for w := range live {
-		if words[w].visible != live[w] || words[w].owned != 0 {
+		if words[w].visible != live[w] || words[w].sentFirst() != 0 {
 			return false
 		}
 	}

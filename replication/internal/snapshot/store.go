@@ -116,7 +116,7 @@ func (s *Store) shape(role plan.Role, index uint32) *Shape {
 func (s *Store) header(role plan.Role, index uint32) EntityHeader {
 	b, i := s.locate(index)
 	h := EntityHeader{ID: b.ids[i], Owner: b.owners[i], Teleports: b.teleports[i], Shape: b.shapes[role][i]}
-	if role == plan.Owner {
+	if role == plan.Owner || h.Shape.PredictedByAll {
 		h.SpawnKey = b.spawnKeys[i]
 	}
 	return h

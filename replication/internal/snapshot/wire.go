@@ -65,7 +65,7 @@ func (d *decoder) readStateHeader(r *bitio.Reader, nearSnapshot, nearVersion int
 // EntityHeader is an entity's identity and shape. Its rows can be baselines for each other only while that stays the same.
 type EntityHeader struct {
 	ID, Owner uint32
-	SpawnKey  uint32 // under which its owner has predicted it; only the owner is told
+	SpawnKey  uint32 // under which its owner has predicted it; others are told only if they predict it too, for systems.Rand
 	Teleports uint8  // changes whenever it teleports
 	Shape     *Shape
 }

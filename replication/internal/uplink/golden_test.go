@@ -38,7 +38,7 @@ func TestTheBytesOfAFewWrites(t *testing.T) {
 		*schema.As[lever](value), owned.LastTick, owned.ChangedAt = step.lever, tick, tick
 		owned.Spec.FromOwner.Capture(fx.env, value, owned.Rows.Put(tick))
 		client.BeginFlush(up, now, time.Second, 1<<20)
-		sender.Send(tick, 4, now)
+		sender.Send(tick, tick, 4, now)
 		client.EndFlush()
 
 		data, err := down.Receive()

@@ -151,6 +151,17 @@ func (rc *Receiver) eachActive(do func(*InStream)) {
 // Apply writes into the world what the client has sent for a tick that is about to run.
 func (rc *Receiver) Apply(tick int64) { rc.eachActive(func(s *InStream) { s.apply(tick) }) }
 
+// ReadAhead writes into a value the input that has come for a later tick, if any has.
+func (rc *Receiver) ReadAhead(index uint32, spec *plan.ComponentSpec, tick int64, value *schema.Value) {
+	s := rc.find(streamID{index, spec.Index})
+	if s == nil || !s.Active() {
+		return
+	}
+	if row, ok := s.rows.Get(tick); ok {
+		spec.FromOwner.Apply(rc.env, value, row)
+	}
+}
+
 // DetectOverrules overrules the client in each of its components that the server has written to.
 func (rc *Receiver) DetectOverrules() { rc.eachActive((*InStream).DetectOverrule) }
 

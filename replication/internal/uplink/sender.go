@@ -1,10 +1,12 @@
 package uplink
 
 import (
+	"slices"
 	"time"
 
 	"github.com/oyako-net/oyako/internal/codec/bitio"
 	"github.com/oyako-net/oyako/internal/codec/delta"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/internal/systems/predict"
 	"github.com/oyako-net/oyako/replication/internal/bitstats"
 	"github.com/oyako-net/oyako/replication/internal/control"
@@ -70,6 +72,11 @@ func (s *Sender) Open(index uint32, owned *predict.OwnedComponent, epoch uint32,
 	return out
 }
 
+// HasWrites reports whether any stream is of a ClientAuthoritative component.
+func (s *Sender) HasWrites() bool {
+	return slices.ContainsFunc(s.streams, func(out *OutStream) bool { return out.owned != nil && out.Spec.Authority != plan.Input })
+}
+
 // End stops the stream.
 func (out *OutStream) End() { out.owned = nil }
 
@@ -84,18 +91,21 @@ func (out *OutStream) hasRow(tick int64) bool {
 }
 
 // Send writes into the link's current flush up to window rows of every stream, which
-// end at a tick, and the presses and sums outside that window that the server may lack.
-func (s *Sender) Send(tick int64, window int, now time.Duration) {
+// end at a tick, or an input's at inputTick, and the presses and sums outside that window that the server may lack.
+func (s *Sender) Send(tick, inputTick int64, window int, now time.Duration) {
 	s.tick = tick
 	s.sentLog.ForgetBefore(s.link.OldestSeq())
 	s.removeEndedStreams(now)
 	for _, out := range s.streams {
 		s.trackEvents(out, now)
-		s.resendEvents(out, out.windowStart(tick, out.windowSize(tick, window, now)), now)
+		s.resendEvents(out, out.windowStart(inputTick, out.windowSize(inputTick, window, now)), now)
+	}
+	if inputTick != tick { // a datagram's records all end at one tick
+		s.sendWindows(inputTick, window, now)
 	}
 	s.sendWindows(tick, window, now)
 	for _, out := range s.streams {
-		s.resendEvents(out, tick+1, now) // those that were too large for the window
+		s.resendEvents(out, inputTick+1, now) // those that were too large for the window
 	}
 }
 
