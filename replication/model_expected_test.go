@@ -53,7 +53,7 @@ func (m *model) expect(ent *modelEntity, viewer ecs.PeerID, view map[int32]bool)
 	}
 	if ent.kind == m.game.runner {
 		has["purse"] = modelPurse{min(cPurse.Get(ent.entry).Paid, ent.paid)}
-		for name, there := range map[string]bool{"input": owner, "on server": owner && other, "on owner": !other, "on observer": !owner} {
+		for name, there := range map[string]bool{"input": owner || m.game.predictsOthers, "on server": owner && other, "on owner": !other, "on observer": !owner} {
 			if there {
 				has[name] = nil
 			}

@@ -83,6 +83,8 @@ type modelRules struct {
 	tickRate, sendRate int
 	// hasInterest says that positions, teams and parents decide who sees what.
 	hasInterest bool
+	// predictsOthers says that every client predicts what otherwise only an owner does, with shared inputs.
+	predictsOthers bool
 }
 
 // modelGame is the game that the model plays.
@@ -107,7 +109,7 @@ func modelGameOf(rules modelRules) *modelGame {
 	if modelGames[rules] == nil {
 		g := &modelGame{Game: ecs.NewGame("model", ecs.TickRate(rules.tickRate), ecs.SendRate(rules.sendRate)), modelRules: rules}
 		g.declareComponents()
-		g.runner = ecs.Kind(g.Game, "runner", ecs.Has(g.input, cPurse), ecs.With(cPulse, ecs.Predicted),
+		g.runner = ecs.Kind(g.Game, "runner", ecs.Has(g.input, cPurse), ecs.With(cPulse, g.predicted()),
 			ecs.ServerHas(cOnServer), ecs.OwnerHas(cOnOwner), ecs.OthersHave(cOnObserver))
 		g.beacon = ecs.Kind(g.Game, "beacon", ecs.With(cScore, ecs.OwnerOnly), ecs.With(cDrift, ecs.Predicted))
 		g.spark = ecs.Kind(g.Game, "spark", ecs.Reliable(), ecs.Dormant())
@@ -142,7 +144,7 @@ func (g *modelGame) declareComponents() {
 	ecs.Register(g.Game, cHand)
 	ecs.Register(g.Game, cOwnerAim, ecs.ClientAuthoritative)
 	ecs.Register(g.Game, cScore, ecs.Name("Score"), ecs.Latest)
-	ecs.Register(g.Game, cPredicted, ecs.Name("Ahead"), ecs.Predicted)
+	ecs.Register(g.Game, cPredicted, ecs.Name("Ahead"), g.predicted())
 	ecs.Register(g.Game, cOwnerOnly, ecs.Name("Secret"), ecs.OwnerOnly)
 	ecs.Register(g.Game, cOthersOnly, ecs.Name("Mask"), ecs.OthersOnly)
 	ecs.Register(g.Game, cFlag, ecs.Name("Flag"))
@@ -154,16 +156,27 @@ func (g *modelGame) declareComponents() {
 	ecs.Register(g.Game, cDrift, ecs.ClientSimulated, systems.Simulate(drift, 0.01))
 	ecs.Register(g.Game, cInitialOnly, ecs.Name("Seed"), ecs.ClientSimulated)
 	ecs.Register(g.Game, cHolder, ecs.Name("Holder"))
-	ecs.Register(g.Game, cPredictedHolder, ecs.Name("PredictedHolder"), ecs.Predicted)
+	ecs.Register(g.Game, cPredictedHolder, ecs.Name("PredictedHolder"), g.predicted())
 	ecs.Register(g.Game, cSimulatedHolder, ecs.Name("SimulatedHolder"), ecs.ClientSimulated, systems.Simulate(func(*modelHolder, float32) {}, 0.01))
 	ecs.Register(g.Game, cTrap, ecs.ClientAuthoritative)
 	ecs.Register(g.Game, cWalker, ecs.Name("Walker"), ecs.Latest)
 	ecs.Register(g.Game, cStride)
 	ecs.Register(g.Game, cThrottled, ecs.Name("Slow"), systems.Throttle(3))
-	ecs.Register(g.Game, cPurse, ecs.Predicted)
-	ecs.Register(g.Game, cFuse, ecs.Predicted)
-	g.input = ecs.Input[modelPlayerInput](g.Game)
+	ecs.Register(g.Game, cPurse, g.predicted())
+	ecs.Register(g.Game, cFuse, g.predicted())
+	var sharing ecs.Flag
+	if g.predictsOthers {
+		sharing = ecs.Shared
+	}
+	g.input = ecs.Input[modelPlayerInput](g.Game, sharing)
 	g.tillInput = ecs.Input[modelTillInput](g.Game)
+}
+
+func (g *modelGame) predicted() ecs.Flag {
+	if g.predictsOthers {
+		return ecs.PredictedByAll
+	}
+	return ecs.Predicted
 }
 
 func drift(d *modelDrift, _ float32) {

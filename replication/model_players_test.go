@@ -45,7 +45,7 @@ func (m *model) join() {
 	w.owned = func(name int32) bool { return m.owned[peerEntity{p.ID(), name}] }
 	w.mayPredict = func(e *donburi.Entry, c donburi.IComponentType) bool {
 		name := nameOf(e)
-		return c == cPulse && e.HasComponent(m.game.runner) && w.owned(name) || c == cOwnerAim && m.overruledAims[peerEntity{p.ID(), name}]
+		return c == cPulse && e.HasComponent(m.game.runner) && (w.owned(name) || m.game.predictsOthers) || c == cOwnerAim && m.overruledAims[peerEntity{p.ID(), name}]
 	}
 	p.OnSpawn(func(e *donburi.Entry) {
 		name := nameOf(e)

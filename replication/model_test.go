@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	modelSeeds = flag.Int("seeds", 2*len(modelScales), "how many random histories to compare with the model")
+	modelSeeds = flag.Int("seeds", 3*len(modelScales), "how many random histories to compare with the model")
 	firstSeed  = flag.Int("firstseed", 0, "the seed of the first of them")
 )
 
@@ -138,7 +138,9 @@ func newModel(t *testing.T, seed uint64) *model {
 		playerOf: map[*netsim.Player]*modelPlayer{}, levels: []*modelLevel{{}}, traps: map[int32]*laidTrap{},
 		references: map[int32]*referenceWrite{}, tills: map[ecs.PeerID]*till{},
 	}
-	rules := oneOf(m.random, modelRules{60, 30, true}, modelRules{30, 30, true}, modelRules{20, 10, true}, modelRules{50, 20, true})
+	rules := oneOf(m.random, modelRules{tickRate: 60, sendRate: 30}, modelRules{tickRate: 30, sendRate: 30},
+		modelRules{tickRate: 20, sendRate: 10}, modelRules{tickRate: 50, sendRate: 20})
+	rules.predictsOthers = seed/uint64(len(modelScales))%3 == 2
 	rules.hasInterest = m.random.IntN(3) > 0
 	opts := &replication.ServerOptions{Budget: oneOf(m.random, 0, 0, 3<<10, 8<<10, 30<<10), Workers: m.workers}
 	// Codes are learnt from the peers that the first worker happens to take, so with several a seed would not repeat.

@@ -59,7 +59,7 @@ type timeline struct {
 	serial        uint32  // of the last sample to arrive
 	relocated     bool    // samples have changed positions in the ring since the last frame
 	newChanges    uint64  // the changes of the samples that have arrived since the last frame
-	roleChangedAt float64 // the tick at which this client last became, or ceased to be, the entity's owner
+	roleChangedAt float64 // the tick at which this client last became, or ceased to be, the entity's owner, or gave up predicting it
 }
 
 func (t *timeline) at(i int) *sample { return &t.ring[(t.first+i)&(len(t.ring)-1)] }
@@ -103,6 +103,13 @@ func laneMask(m *plan.Member) uint64 {
 func (t *timeline) ShowsChange(changeTick, renderTick float64) bool {
 	i := t.find(renderTick)
 	return i >= t.count-1 || t.at(i).Tick >= changeTick
+}
+
+// EndPrediction says that the newest sample has been shown ahead of its time, so no older one may be shown after it.
+func (t *timeline) EndPrediction() {
+	if t.count > 0 {
+		t.roleChangedAt = t.last().Tick
+	}
 }
 
 // outdated reports whether sample i, which has a member m, is not to be interpolated from. One from before a change of role

@@ -145,6 +145,10 @@ func (p *Prediction) setPredictedByAll(r *replica, predicted bool) {
 	if r.predicted != nil {
 		r.predicted.Refresh()
 	}
+	if !predicted && r.interp != nil {
+		r.interp.EndPrediction()
+		r.joinTick = r.tick
+	}
 	if r.entry != nil {
 		r.install(r.Shape)
 	}
