@@ -36,9 +36,9 @@ type track struct {
 
 var trackNetwork = netsim.Conditions{RTT: 150 * ms, Jitter: 10 * ms}
 
-func newTrack(t *testing.T, options ...ecs.Option) *track {
+func newTrack(t *testing.T) *track {
 	r := &track{t: t, game: ecs.NewGame("track")}
-	r.kart = ecs.Component[Kart](r.game, append(options, ecs.PredictedByAll)...)
+	r.kart = ecs.Component[Kart](r.game, ecs.PredictedByAll)
 	r.pedals, r.whisper = ecs.Input[Pedals](r.game, ecs.Shared), ecs.Input[Whisper](r.game)
 	r.game.AddSystem(func(t *ecs.Tick) {
 		for e := range t.Each(r.pedals) {

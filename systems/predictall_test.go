@@ -11,6 +11,7 @@ import (
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/netsim"
+	"github.com/oyako-net/oyako/replication/record"
 	"github.com/oyako-net/oyako/systems"
 )
 
@@ -262,4 +263,24 @@ func TestWrongDeclarationsOfPredictingEveryoneNameTheirMend(t *testing.T) {
 		declare(g)
 		assert.ErrorContains(t, g.Check(), want)
 	}
+}
+
+func TestASpectatorInterpolatesWhatPlayersPredict(t *testing.T) {
+	r := newTrack(t).start(trackNetwork)
+	p, kart := r.driver(nil)
+	r.pedals.Get(r.copyOf(p, kart)).Gas = 1
+	relay, err := record.NewRelay(r.game, r.Server, nil)
+	require.NoError(t, err)
+	watcher, err := replication.NewClient(r.game, ecs.NewWorld(), relay.Server().Connect(), nil)
+	require.NoError(t, err)
+	p.Draw = func() {
+		require.NoError(t, relay.Update(r.Network.Now()))
+		require.NoError(t, watcher.Update(r.Network.Now()))
+	}
+	r.Run(2 * time.Second)
+	shown, ok := watcher.Entry(ecs.ID(kart))
+	require.True(t, ok)
+	assert.False(t, ecs.IsPredicted(shown))
+	assert.InDelta(t, r.kart.Get(kart).X-5, r.kart.Get(shown).X, 4.9)
+	assert.Equal(t, Pedals{Gas: 1}, r.pedals.GetValue(shown))
 }
