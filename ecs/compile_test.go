@@ -37,7 +37,7 @@ func TestEachMistakeInADeclarationIsNamed(t *testing.T) {
 		"Place has more than one ownership; keep": place(ecs.ServerAuthoritative | ecs.ClientAuthoritative),
 		"Place has the unknown Ownership(9)":      place(ecs.Ownership(9)),
 		"Place has the unknown Ownership(0)":      place(ecs.Ownership(0)),
-		"Place has the unknown Flag(129)":          place(ecs.Flag(129)),
+		"Place has the unknown Flag(129)":         place(ecs.Flag(129)),
 		"Place is both Interpolated and Latest":   place(ecs.Interpolated, ecs.Latest),
 		"Place is both OwnerOnly and OthersOnly":  place(ecs.OwnerOnly | ecs.OthersOnly),
 		"Place has an option that is nil":         place(nil),
