@@ -24,7 +24,8 @@ func tickOf(inst *plan.Instance) *Tick { return (*Tick)(&inst.Tick) }
 func (t *Tick) World() donburi.World { return t.inst().World }
 
 // Number returns the tick's number, which is the same on both sides. Between ticks it returns the last tick's.
-func (t *Tick) Number() int64 { return t.inst().Pass.Tick }
+// It stands still while the game is paused.
+func (t *Tick) Number() int64 { return t.inst().Pace.NumberOf(t.inst().Pass.Tick) }
 
 // Seconds returns the length of a tick, or in a frame system the time since the last frame.
 func (t *Tick) Seconds() float32 { return t.inst().Pass.Seconds }

@@ -61,10 +61,10 @@ func (c *Client) Update(now time.Time) error { return c.inner.Update(now) }
 func (c *Client) ID() ecs.PeerID { return ecs.PeerID(c.inner.Instance.Self) }
 
 // Tick returns the number of the last tick that has run.
-func (c *Client) Tick() int64 { return c.inner.Predictor.Now() }
+func (c *Client) Tick() int64 { return c.inner.Instance.Pace.NumberOf(c.inner.Predictor.Now()) }
 
 // ShownTick returns the moment, in the server's ticks, at which interpolated components are shown.
-func (c *Client) ShownTick() float64 { return c.inner.Frame.RenderTick }
+func (c *Client) ShownTick() float64 { return c.inner.Instance.Pace.MomentOf(c.inner.Frame.RenderTick) }
 
 // World returns the client's world.
 func (c *Client) World() donburi.World { return c.inner.Instance.World }
@@ -159,9 +159,13 @@ func (c *Client) Stats() Stats {
 	s := statsOf(&c.inner.Session)
 	s.Corrections, s.ReplayedTicks = c.inner.Predictor.Counts()
 	s.DroppedInputs = c.inner.Uplink.DroppedInputs
-	s.InputDelay = inst.Duration(float64(max(c.inner.Predictor.InputTick()-c.Tick(), 0)))
-	s.Lead = inst.Duration(float64(c.Tick()) + frame.Fraction - frame.ServerTick)
-	s.Delay = inst.Duration(frame.ServerTick - frame.RenderTick + c.inner.MeanExtraDelay())
+	now := float64(c.inner.Predictor.Now())
+	between := func(from, to float64) time.Duration {
+		return inst.Duration(inst.Pace.TimeOf(to) - inst.Pace.TimeOf(from))
+	}
+	s.InputDelay = between(now, max(float64(c.inner.Predictor.InputTick()), now))
+	s.Lead = between(frame.ServerTick, now+frame.Fraction)
+	s.Delay = between(frame.RenderTick-c.inner.MeanExtraDelay(), frame.ServerTick)
 	return s
 }
 

@@ -152,8 +152,10 @@ func (f *fanout) visibleTo(p *Peer, w *worker) plan.ViewChange {
 
 // flushMessages sends the messages that should not wait for the next snapshot.
 func (f *fanout) flushMessages() {
+	rate := max(int(f.server.sendRate()), 1)
 	for _, p := range f.server.peers {
-		if p.client.MessagesDue(f.server.inst.Now, f.server.inst.SendRate) {
+		f.server.world.SendPace(&p.client)
+		if p.client.MessagesDue(f.server.inst.Now, rate) {
 			f.flush(p, nil)
 		}
 	}
@@ -163,6 +165,7 @@ func (f *fanout) flushMessages() {
 func (f *fanout) flush(p *Peer, writeState func()) {
 	s := f.server
 	if now := s.inst.Now; p.client.Conn != nil && (now-p.heardAt <= silenceInterval || now-p.client.FlushedAt >= silenceInterval) {
-		p.client.Flush(now, time.Second/time.Duration(s.inst.SendRate), s.opts.Budget, writeState)
+		s.world.SendPace(&p.client)
+		p.client.Flush(now, time.Duration(float64(time.Second)/s.sendRate()), s.opts.Budget, writeState)
 	}
 }

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
+	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/netsim"
 )
 
@@ -69,6 +72,26 @@ func (m *model) disrupt(p *netsim.Player) {
 		p.Reconnect()
 	default:
 		m.breakConnection(p, length)
+	}
+}
+
+// changePace pauses, resumes or slows the game, or gives a player another input delay.
+func (m *model) changePace() {
+	switch m.random.IntN(5) {
+	case 0:
+		m.logBreak("the game is paused")
+		m.Server.Pause()
+	case 1, 2:
+		m.logBreak("the game is resumed")
+		m.Server.Resume()
+	case 3:
+		speed := oneOf(m.random, 0.1, 0.3, 0.75, 1)
+		m.logBreak("the speed becomes %v", speed)
+		require.NoError(m.t, m.Server.SetSpeed(speed))
+	default:
+		p, delay := oneOf(m.random, m.Players...), replication.InputDelay{Min: m.random.IntN(5), Max: oneOf(m.random, 0, 12)}
+		m.logBreak("peer %d has the input delay %v", p.ID(), delay)
+		require.NoError(m.t, p.SetInputDelay(delay))
 	}
 }
 

@@ -78,7 +78,7 @@ func (l *till) settledAfter(tick int64) bool {
 func (m *model) writeTillInput(p *modelPlayer) {
 	l := m.tills[p.ID()]
 	e, ok := p.Mine(m.game.till)
-	if !ok || l == nil || !m.acting {
+	if !ok || l == nil || !m.acting || m.changesPace {
 		return
 	}
 	input := m.game.tillInput.Get(e)

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
@@ -82,9 +83,12 @@ type model struct {
 	dormantPercent int                        // of the entities
 	conditions     netsim.Conditions
 	playerOf       map[*netsim.Player]*modelPlayer
-	acting         bool     // a round is under way, and players press their keys
-	narrowed       bool     // a calm history's link is too narrow, or has lately been
-	breaks         []string // what has been done to the network and the machines, for the report of a failure
+	// changesPace says that the server pauses and slows the game, and players change their input delays. The tills
+	// then get no presses or coins, since they expect each to count at the tick that follows its frame.
+	changesPace bool
+	acting      bool     // a round is under way, and players press their keys
+	narrowed    bool     // a calm history's link is too narrow, or has lately been
+	breaks      []string // what has been done to the network and the machines, for the report of a failure
 
 	lastStamp int32 // counts names and writes
 	live      map[int32]*modelEntity
@@ -141,6 +145,7 @@ func newModel(t *testing.T, seed uint64) *model {
 	rules := oneOf(m.random, modelRules{tickRate: 60, sendRate: 30}, modelRules{tickRate: 30, sendRate: 30},
 		modelRules{tickRate: 20, sendRate: 10}, modelRules{tickRate: 50, sendRate: 20})
 	rules.predictsOthers = seed/uint64(len(modelScales))%3 == 2
+	m.changesPace = !m.calm && seed >= uint64(len(modelScales)) && seed%2 == 1
 	rules.hasInterest = m.random.IntN(3) > 0
 	opts := &replication.ServerOptions{Budget: oneOf(m.random, 0, 0, 3<<10, 8<<10, 30<<10), Workers: m.workers}
 	// Codes are learnt from the peers that the first worker happens to take, so with several a seed would not repeat.
@@ -232,6 +237,8 @@ func (m *model) playRound() {
 		m.act(2*time.Second + m.conditions.RTT)
 	}
 	m.acting = false
+	m.Server.Resume()
+	require.NoError(m.t, m.Server.SetSpeed(1))
 	m.metronome().Running, m.flicker = false, 0
 	m.resume(m.Elapsed() + time.Hour)
 	m.undoLocalWrites()
@@ -245,6 +252,9 @@ func (m *model) act(d time.Duration) {
 	}
 	for end := m.Elapsed() + d; m.Elapsed() < end; {
 		m.randomAction()
+		if m.changesPace && m.random.IntN(15) == 0 {
+			m.changePace()
+		}
 		m.Run(min(time.Duration(m.random.ExpFloat64()*float64(meanPause)), end-m.Elapsed()))
 		m.resume(m.Elapsed())
 	}

@@ -63,7 +63,9 @@ type Server struct {
 
 	// Time.
 	stopwatch   clock.Stopwatch
-	tickOffset  int64         // the tick that is due at time 0
+	timeOffset  float64       // the time, as plan.Pace counts it, at the first Update
+	speed       float64       // the last that was set
+	paused      bool          // Pause has been called, and Resume has not
 	sinceUpdate time.Duration // the time since the last Update, at most session.MaxStall
 
 	// Closing.
@@ -103,7 +105,7 @@ func NewServer(game *ecs.Game, world donburi.World, opts *ServerOptions) (*Serve
 	w := serverworld.New(inst, options.Workers, options.Log)
 	s := &Server{
 		side: inst.Ref(), serverWorld: plan.Wrap(w), inst: inst, world: w, opts: options,
-		channels: session.Channels(p, true), digest: control.Digest(p.Description), tickOffset: 1,
+		channels: session.Channels(p, true), digest: control.Digest(p.Description), timeOffset: 1, speed: 1,
 	}
 	s.fanout.init(s)
 	inst.IsServer = true
@@ -131,7 +133,7 @@ func (s *Server) Connect() transport.Conn {
 }
 
 // Tick returns the number of the last tick that has run, as [ecs.Tick.Number] counts.
-func (s *Server) Tick() int64 { return s.inst.Pass.Tick }
+func (s *Server) Tick() int64 { return s.inst.Pace.NumberOf(s.inst.Pass.Tick) }
 
 // World returns the server's world.
 func (s *Server) World() donburi.World { return s.inst.World }

@@ -2,6 +2,7 @@ package replication
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/oyako-net/oyako/internal/ecs/plan"
@@ -26,7 +27,8 @@ func (s *Server) Run(ctx context.Context, listeners ...transport.Listener) error
 		if err := s.Update(time.Now()); err != nil {
 			return err
 		}
-		timer.Reset(time.Until(s.stopwatch.Start.Add(s.inst.Duration(float64(s.inst.Pass.Tick + 1 - s.tickOffset)))))
+		nextTick := s.inst.Duration(s.inst.Pace.TimeOf(float64(s.inst.Pass.Tick+1)) - s.timeOffset)
+		timer.Reset(min(time.Until(s.stopwatch.Start.Add(nextTick)), s.inst.Duration(1))) // a slowed game still reads and answers
 	}
 }
 
@@ -99,9 +101,7 @@ func (s *Server) finishAfterPanic() {
 // It runs the ticks up to dueTick, however little time has passed, in as many steps as catching up takes.
 func (s *Server) updatePlayback(now time.Time, dueTick int64) error {
 	inst := s.inst
-	elapsedTicks := int64(inst.Ticks(s.stopwatch.Advance(now, clock.MaxStep)) + clock.TickSlack)
 	for again := true; again; again = inst.Pass.Tick < dueTick {
-		s.tickOffset = min(dueTick, s.catchUpLimit()) - elapsedTicks
 		if err := s.update(now); err != nil {
 			return err
 		}
@@ -115,19 +115,24 @@ func (s *Server) updatePlayback(now time.Time, dueTick int64) error {
 	return nil
 }
 
-// catchUpLimit returns the last tick that one update may run.
-func (s *Server) catchUpLimit() int64 {
-	return s.inst.Pass.Tick + int64(s.inst.Ticks(clock.MaxCatchUp)) + 1
+// dueTick returns the last tick that this update is to run. Time that it cannot make up for is lost.
+func (s *Server) dueTick() int64 {
+	inst := s.inst
+	limit := inst.Pass.Tick + int64(inst.Ticks(clock.MaxCatchUp)) + 1
+	if playback := s.world.Playback; playback != nil {
+		return min(playback.DueTick, limit)
+	}
+	now := s.timeOffset + inst.Ticks(inst.Now) + clock.TickSlack
+	due := int64(inst.Pace.TickAt(now))
+	if due > limit {
+		s.timeOffset -= math.Floor(now - inst.Pace.TimeOf(float64(limit)))
+	}
+	return min(due, limit)
 }
 
 // runTicks runs the ticks that are due, and captures and sends their snapshots.
 func (s *Server) runTicks() {
-	inst := s.inst
-	due := s.tickOffset + int64(inst.Ticks(inst.Now)+clock.TickSlack)
-	if skipped := due - s.catchUpLimit(); skipped > 0 {
-		s.tickOffset -= skipped
-		due -= skipped
-	}
+	inst, due := s.inst, s.dueTick()
 	captured := false
 	for inst.Pass.Tick < due && !s.world.Closed {
 		s.tick()
@@ -176,7 +181,7 @@ func (s *Server) tick() {
 	}
 	inst.EnterStage(plan.Ticking)
 	s.world.ReadingFrom = nil
-	if !inst.Paused {
+	if inst.RunsSystems(inst.Pass.Tick + 1) {
 		s.world.Simulate()
 	}
 	defer s.endTick() // also if a system panics

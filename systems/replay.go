@@ -24,7 +24,7 @@ func callSeed(inst *plan.Instance, calls *plan.CallCounts, e *donburi.Entry) uin
 	}
 	calls.ByEntity[id]++
 	seed := mix(uint64(id)<<32 | uint64(inst.SystemIndex))
-	seed = mix(seed ^ uint64(inst.Pass.Tick))
+	seed = mix(seed ^ uint64(inst.Pace.NumberOf(inst.Pass.Tick)))
 	return mix(seed ^ calls.ByEntity[id])
 }
 
@@ -59,7 +59,7 @@ func Once(t *ecs.Tick, e *donburi.Entry, name string) bool {
 	}
 	plan.MustBeEntry("Once", e)
 	played := &inst.Replay.Effects
-	effect := plan.Effect{Entity: e.Entity(), Name: name, Tick: t.Number(), Replay: inst.Replay.Count}
+	effect := plan.Effect{Entity: e.Entity(), Name: name, Tick: inst.Pass.Tick, Replay: inst.Replay.Count}
 	after := effect.Tick - 2*inst.MaxPredictionTicks()
 	if !t.IsReplay() {
 		*played = slices.DeleteFunc(*played, func(old plan.Effect) bool { return old.Tick <= after })

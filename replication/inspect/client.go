@@ -67,7 +67,7 @@ func (c *clientSide) enterStage(stage plan.Stage) {
 	case stage == plan.Receiving:
 		c.sampleRanges()
 	case stage == plan.Checking && c.inst.Paused:
-		c.pausedAt = c.client.Tick()
+		c.pausedAt = c.inst.Pass.Tick
 	case stage == plan.Checking && c.checker != nil:
 		c.checker.replayTwice()
 	case stage == plan.Idle && c.inst.Self != 0:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/oyako-net/oyako/ecs"
@@ -19,14 +20,14 @@ const maxDelay = 10 * time.Minute
 // Relay shows a live server's game to watchers, who own nothing, affect nothing,
 // and are unknown to that server. It belongs to that server's goroutine.
 type Relay struct {
-	live       *replication.Server
-	builder    *frameBuilder
-	server     *frameServer
-	stopwatch  clock.Stopwatch
-	delay      time.Duration
-	delayed    []timedTick // those still within the delay, oldest first
-	newestTick int64       // the last that was added to delayed
-	dueTick    int64       // the newest whose delay has passed
+	builder     *frameBuilder
+	server      *frameServer
+	stopwatch   clock.Stopwatch
+	delay       time.Duration
+	delayed     []timedTick       // those still within the delay, oldest first
+	paceChanges []plan.PaceChange // likewise
+	newestTick  int64             // the last that was added to delayed
+	dueTick     int64             // the newest whose delay has passed
 }
 
 // timedTick is a tick, and the time at which the live server reached it.
@@ -61,14 +62,16 @@ func NewRelay(game *ecs.Game, live *replication.Server, opts *RelayOptions) (*Re
 		return nil, fmt.Errorf("the server runs game %q, not %q", inst.Name, game.Name())
 	}
 	// Half a tick of slack keeps a loop's jitter from making ticks run in pairs.
-	r := &Relay{live: live, delay: inst.Duration(math.Round(inst.Ticks(delay)) - 0.5), dueTick: live.Tick()}
+	r := &Relay{delay: inst.Duration(math.Round(inst.Ticks(delay)) - 0.5), dueTick: inst.Pass.Tick}
 	r.builder = newFrameBuilder(live, func(f *format.Frame) { r.server.queue = append(r.server.queue, f) }, func() {})
 	var err error
-	r.server, err = newFrameServer(game, &r.builder.header, live.Tick(), live.Level(), opts.Server)
+	r.server, err = newFrameServer(game, &r.builder.header, inst.Pass.Tick, live.Level(), opts.Server)
 	if err != nil {
 		r.builder.unsubscribe()
 		return nil, err
 	}
+	r.paceChanges = slices.Clone(inst.Pace)
+	r.builder.subscriber.OnPace = func(c plan.PaceChange) { r.paceChanges = append(r.paceChanges, c) }
 	return r, nil
 }
 
@@ -83,12 +86,17 @@ func (r *Relay) Update(now time.Time) error {
 		return plan.ErrNestedUpdate
 	}
 	elapsed := r.stopwatch.Advance(now, clock.MaxStep)
-	if tick := r.live.Tick(); tick > r.newestTick {
+	if tick := r.builder.inst.Pass.Tick; tick > r.newestTick {
 		r.delayed = append(r.delayed, timedTick{elapsed, tick})
 		r.newestTick = tick
 	}
 	for len(r.delayed) > 0 && elapsed-r.delayed[0].at >= r.delay {
 		r.dueTick, r.delayed = r.delayed[0].tick, r.delayed[1:]
+	}
+	// Watchers hear of a change of pace up to a second ahead, as players do.
+	for len(r.paceChanges) > 0 && r.paceChanges[0].Tick <= r.dueTick+int64(r.server.inst.TickRate)+1 {
+		r.server.world.ChangePace(r.paceChanges[0])
+		r.paceChanges = r.paceChanges[1:]
 	}
 	err := r.server.update(now, r.dueTick)
 	if err == nil && len(r.delayed) == 0 && r.builder.world.Closed {

@@ -56,7 +56,7 @@ func (inst *Instance) runSystemsFrom(next int) {
 	for next < len(inst.Systems) {
 		i := next
 		next++
-		if inst.runs(inst.Systems[i].Type) && !inst.Paused {
+		if inst.runs(inst.Systems[i].Type) {
 			inst.runSystem(i)
 		}
 	}
@@ -81,9 +81,14 @@ func (inst *Instance) endPass(pass Pass) {
 
 // runs reports whether systems of a type run in the current pass.
 func (inst *Instance) runs(t SystemType) bool {
-	switch mode := inst.Pass.Mode; t {
+	mode := inst.Pass.Mode
+	isTick := mode == Live || mode == Replay
+	if inst.Paused || isTick && !inst.RunsSystems(inst.Pass.Tick) {
+		return false
+	}
+	switch t {
 	case SharedSystem:
-		return mode == Live || mode == Replay
+		return isTick
 	case RewindSystem:
 		return mode == Rewind
 	case ServerSystem:

@@ -48,7 +48,8 @@ func (d *DeadReckoner) Capture(m *plan.Member, row delta.Row) {
 
 // advance steps the value to a tick. The steps are bounded, since an anchor at rest may be of any age.
 func (d *DeadReckoner) advance(tick int64) {
-	for n := min(tick-d.valueTick, int64(2*d.inst.Ticks(maxAnchorAge))); n > 0; n-- {
+	steps := d.inst.Pace.NumberOf(tick) - d.inst.Pace.NumberOf(d.valueTick) // none while the game is paused
+	for n := min(steps, int64(2*d.inst.Ticks(maxAnchorAge))); n > 0; n-- {
 		d.spec.Simulate(d.inst, d.value, d.inst.TickSeconds())
 	}
 	d.valueTick = max(d.valueTick, tick)

@@ -105,5 +105,10 @@ func (p *Predictor) recordTick() {
 // Skip moves on to a later tick without running those between. The next Reconcile replays them.
 func (p *Predictor) Skip(to int64) {
 	p.now = to
+	p.ReplayAll()
+}
+
+// ReplayAll has the next Reconcile replay from the server's newest values, whether or not those were predicted.
+func (p *Predictor) ReplayAll() {
 	p.eachEntity(func(e *PredictedEntity) { e.needsReplay = true })
 }

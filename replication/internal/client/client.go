@@ -82,7 +82,7 @@ func New(p *plan.Plan, world donburi.World, conn transport.Conn, token string, b
 // resetTiming starts with clocks that know nothing yet, and no messages that wait for them.
 func (c *Client) resetTiming() {
 	p := c.Instance.Plan
-	c.timing = timing{plan: p, lead: clock.NewLead(p), playout: clock.NewPlayout(p)}
+	c.timing = timing{inst: c.Instance, lead: clock.NewLead(p), playout: clock.NewPlayout(p)}
 	c.Frame = interp.Frame{}
 	c.inbox = message.NewInbox(p)
 }
@@ -101,7 +101,7 @@ func (c *Client) Rejoin(conn transport.Conn) {
 	c.Env.LogFaults(c.Dispatcher.Log)
 	c.resetTiming()
 	c.received, c.calls = session.Messages{}, plan.CallQueue{}
-	c.Instance.Self, c.Instance.Pass.Tick = 0, 0
+	c.Instance.Self, c.Instance.Pass.Tick, c.Instance.Pace = 0, 0, nil
 	c.SetDisabled(c.disabled)
 }
 

@@ -146,6 +146,11 @@ func (c *Client) handleControl(data []byte) error {
 		c.ForgetTarget(m.ID)
 	case *control.Family:
 		c.CommitFamily(m)
+	case *control.Pace:
+		if len(m.Changes) > 0 && m.Changes[0].Tick < c.Predictor.Now() {
+			c.Predictor.ReplayAll() // it has run ticks that are paused, or has left out some that are not
+		}
+		return m.ApplyTo(c.Instance)
 	case *control.Despawn:
 		c.Spawner.RemoveRefused(m.Key)
 	default:

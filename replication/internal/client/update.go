@@ -73,16 +73,17 @@ func (c *Client) advance() {
 	inst, frame := c.Instance, &c.Frame
 	now, newestTick := inst.Ticks(inst.Now), inst.TickOfSnapshot(c.timing.newest)
 
-	frame.RenderTick, frame.ServerTick = c.timing.playout.Advance(now, float64(newestTick))
+	frame.RenderTick, frame.ServerTick = c.timing.advancePlayout()
 	if c.disabled.Interpolation {
 		frame.RenderTick = float64(newestTick)
 	}
 	frame.SettledTick = float64(inst.TickOfSnapshot(c.Receiver.Settled()))
 	frame.BudgetLimited = c.Receiver.BudgetLimited()
 
-	leadTick := c.timing.lead.Advance(now, c.Session.Link.ScatteredLoss, inst.Ticks(inst.Now-c.timing.newestAt)) + clock.TickSlack
-	delay, behind := c.InputDelay.Advance(inst.Ticks(c.timing.frame), inst.Ticks(c.Session.Link.RTT), c.roomForDelay(leadTick))
-	clockTick := leadTick - behind
+	silence := inst.Ticks(inst.Now-c.timing.newestAt) - c.timing.slowness()
+	leadTime := c.timing.lead.Advance(now, c.Session.Link.ScatteredLoss, silence) + clock.TickSlack
+	delay, behind := c.InputDelay.Advance(inst.Ticks(c.timing.frame), inst.Ticks(c.Session.Link.RTT), c.roomForDelay(leadTime))
+	clockTick := inst.Pace.TickAt(leadTime - behind)
 	dueTick := min(max(int64(clockTick), newestTick), newestTick+inst.MaxPredictionTicks()-1-delay)
 	if most := int64(inst.Ticks(clock.MaxCatchUp)) + 1; dueTick-c.Predictor.Now() > most || newestTick > c.Predictor.Now() {
 		c.Predictor.Skip(max(dueTick-1, newestTick, c.Predictor.Now()))
@@ -99,7 +100,7 @@ func (c *Client) advance() {
 	inst.EnterStage(plan.Reconciling)
 	c.Prediction.Reconcile()
 	inst.EnterStage(plan.Ticking)
-	firstOnTime := min(int64(leadTick-c.timing.lead.Margin())+2-delay, dueTick)
+	firstOnTime := min(int64(inst.Pace.TickAt(leadTime-c.timing.lead.Margin()))+2-delay, dueTick)
 	for c.Predictor.Now() < dueTick && c.err == nil {
 		c.Prediction.Tick(predict.TickOptions{
 			LagCompensated: inst.LagCompensated && !c.disabled.LagCompensation,
@@ -118,12 +119,11 @@ func (c *Client) advance() {
 
 // roomForDelay returns by how many ticks the client's clock could run behind the lead clock. It must stay
 // ahead of the snapshots, and ClientAuthoritative writes, which are not put off, must still come in time.
-func (c *Client) roomForDelay(leadTick float64) float64 {
+func (c *Client) roomForDelay(leadTime float64) float64 {
 	if c.InputDelay.Max == 0 || c.Uplink.HasWrites() {
 		return 0
 	}
-	snapshotInterval := float64(c.Instance.TickRate) / float64(c.Instance.SendRate)
-	return leadTick - c.Frame.ServerTick - snapshotInterval - 1
+	return leadTime - c.Instance.Pace.TimeOf(c.Frame.ServerTick) - c.timing.snapshotInterval() - 1
 }
 
 // send sends the recent inputs if they are due, and otherwise messages and acks if those are.
@@ -149,6 +149,9 @@ func (c *Client) send() {
 			s.FlushedAt = now
 		}
 	case t.running && datagramsDueBy(tick) > datagramsDueBy(t.sentTick):
+		t.sentTick = tick
+		s.Flush(now, interval, c.budget, sendInputs)
+	case t.running && inst.Pace.RateAt(tick+1) < 1 && waited >= interval-inst.Duration(0.5): // the game is slowed, and inputs are repeated as often
 		t.sentTick = tick
 		s.Flush(now, interval, c.budget, sendInputs)
 	case t.running && waited >= 2*interval: // the ticks run slowly, or stand still

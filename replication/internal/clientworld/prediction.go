@@ -156,7 +156,7 @@ func (p *Prediction) runPass(pass plan.Pass) {
 	w := p.world
 	w.RestoreSampled()
 	p.inst.Pass = pass
-	if !p.inst.Paused && pass.Mode != plan.Rewind {
+	if p.inst.RunsSystems(pass.Tick) && pass.Mode != plan.Rewind {
 		p.simulate()
 	}
 	w.Interpolator.SolveAttachments()

@@ -16,6 +16,9 @@ const (
 
 // Playout is a clock that runs just far enough behind the snapshots that it seldom has to wait for one.
 type Playout struct {
+	// Slowness is how much later than its own time the newest snapshot is given, because the next will take that much longer.
+	Slowness float64
+
 	plan *plan.Plan
 	// slack has a sample for each new snapshot: the previous snapshot's tick minus now, at the last
 	// Advance before the new one came. With a higher offset from now, the render tick would have had to wait.
@@ -45,10 +48,11 @@ func (p *Playout) NotePart() { p.partCame = true }
 // Advance returns the tick to show, which never goes back nor beyond the newest
 // snapshot's, and the tick that a snapshot arriving now would have.
 func (p *Playout) Advance(now, newest float64) (renderTick, serverTick float64) {
+	offset := newest - p.Slowness - now
 	if !p.started {
 		p.started = true
 		p.now, p.newest, p.previous, p.renderTick = now, newest, newest, newest
-		p.arrival, p.serverOffset = arrivalAverage{offset: newest - now}, newest-now
+		p.arrival, p.serverOffset = arrivalAverage{offset: offset}, offset
 	}
 	settle := settleSeconds * float64(p.plan.TickRate)
 	if newest == p.newest && p.partCame && p.previous < newest {
@@ -58,10 +62,10 @@ func (p *Playout) Advance(now, newest float64) (renderTick, serverTick float64) 
 	if newest > p.newest {
 		p.previous = p.newest
 		p.slack.add(p.previous - p.now)
-		if math.Abs(newest-now-p.arrival.offset) > settle {
-			p.arrival, p.serverOffset = arrivalAverage{offset: newest - now}, newest-now
+		if math.Abs(offset-p.arrival.offset) > settle {
+			p.arrival, p.serverOffset = arrivalAverage{offset: offset}, offset
 		}
-		p.arrival.add(newest-now, smallGap(p.plan))
+		p.arrival.add(offset, smallGap(p.plan))
 	}
 	interval := float64(p.plan.TickRate) / float64(p.plan.SendRate)
 	target := p.slack.low - interval/8

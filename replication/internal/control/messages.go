@@ -70,16 +70,32 @@ type (
 		Root        uint32
 		Descendants []uint32
 	}
+	// Pace has the changes of the game's pace that the client has yet to be told. Each replaces those that were to come with or after it.
+	Pace struct{ Changes []plan.PaceChange }
 )
 
 // Despawn is sent both ways. With it a client gives up an entity that it spawned, and the server refuses a Spawn.
 type Despawn struct{ Key uint32 }
 
+// ApplyTo gives the changes to an instance. It fails if they are not what a server sends.
+func (m *Pace) ApplyTo(inst *plan.Instance) error {
+	const maxTick = 1 << 48
+	for _, c := range m.Changes {
+		isSpeed := c.Speed == 0 || c.Speed >= plan.MinSpeed && c.Speed <= 1
+		inRange := c.Number >= 0 && c.Number <= c.Tick && c.Tick < maxTick && c.Time >= 0 && c.Time < maxTick
+		if !isSpeed || !inRange {
+			return link.ErrMalformed
+		}
+		inst.ChangePace(c)
+	}
+	return nil
+}
+
 // types lists the control messages by their first byte.
 var types = []reflect.Type{
 	reflect.TypeFor[Hello](), reflect.TypeFor[Welcome](), reflect.TypeFor[Mismatch](), reflect.TypeFor[Level](), reflect.TypeFor[OversizeWrite](),
 	reflect.TypeFor[Spawn](), reflect.TypeFor[Despawn](), reflect.TypeFor[ShortLived](), reflect.TypeFor[EntityGone](),
-	reflect.TypeFor[TargetGone](), reflect.TypeFor[Family](),
+	reflect.TypeFor[TargetGone](), reflect.TypeFor[Family](), reflect.TypeFor[Pace](),
 }
 
 var packTypes = sync.OnceValue(func() (all []*pack.Type) {

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"math"
 	"reflect"
 	"testing"
 
@@ -23,6 +24,7 @@ var samples = []any{
 	&EntityGone{1, 2, 3},
 	&TargetGone{4},
 	&Family{Snapshot: 7, Root: 1 << 20, Descendants: []uint32{1<<20 + 1}},
+	&Pace{[]plan.PaceChange{{Tick: 9, Speed: 0.5, Time: 12.5, Number: 8}}},
 }
 
 func TestEveryMessageRoundTrips(t *testing.T) {
@@ -66,4 +68,14 @@ func FuzzRead(f *testing.F) {
 		require.NoError(t, err)
 		require.True(t, reflect.DeepEqual(msg, again))
 	})
+}
+
+func TestAPaceThatNoServerSendsIsRefused(t *testing.T) {
+	for _, c := range []plan.PaceChange{
+		{Speed: 0.01}, {Speed: 2}, {Speed: math.NaN()}, {Speed: 1, Time: math.NaN()}, {Speed: 1, Time: math.Inf(1)}, {Speed: 1, Tick: -1}, {Speed: 1, Number: 1},
+	} {
+		inst := &plan.Instance{Plan: &plan.Plan{TickRate: 60}}
+		assert.ErrorIs(t, (&Pace{[]plan.PaceChange{c}}).ApplyTo(inst), link.ErrMalformed, "%+v", c)
+		assert.Empty(t, inst.Pace)
+	}
 }

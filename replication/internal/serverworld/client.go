@@ -34,6 +34,8 @@ type Client struct {
 	// LeaveErr is nil until the session ends, and then says why.
 	LeaveErr error
 
+	paceFrom int64 // the tick from which it has yet to be told the changes of pace, or noPaceChange
+
 	// gained has the indices of entities that it has been given since the last snapshot, and may have lost again.
 	// Its Viewer has those that it owned at that snapshot.
 	gained []uint32

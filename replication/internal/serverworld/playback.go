@@ -10,6 +10,7 @@ import (
 
 // Subscriber follows a server from inside its Update, to record or relay it. All of its callbacks must be set.
 type Subscriber struct {
+	OnPace func(plan.PaceChange) // may be nil
 	// OnSnapshot is called after each snapshot, while the world still matches it.
 	OnSnapshot func()
 	// OnMessage is called for each message to all players or to an entity, given by its id. The value is valid during the call.
