@@ -92,6 +92,7 @@ func TestAPauseStopsTheGameAndNothingElse(t *testing.T) {
 		m.press()
 		require.NoError(t, m.chat.Send(m.Server, ecs.ToAll(), pacedChat{"back soon"}))
 		late := m.Join(nil)
+		late.Draw = func() { require.GreaterOrEqual(t, late.Tick(), int64(0)) }
 		m.Run(30 * time.Second)
 
 		assert.Equal(t, stoppedAt, m.Server.Tick())

@@ -10,6 +10,7 @@ import (
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/inspect"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/replication/record"
 	"github.com/oyako-net/oyako/systems"
@@ -283,4 +284,20 @@ func TestASpectatorInterpolatesWhatPlayersPredict(t *testing.T) {
 	assert.False(t, ecs.IsPredicted(shown))
 	assert.InDelta(t, r.kart.Get(kart).X-5, r.kart.Get(shown).X, 4.9)
 	assert.Equal(t, Pedals{Gas: 1}, r.pedals.GetValue(shown))
+}
+
+func TestTheInspectorFindsNoFaultWithPredictingEveryone(t *testing.T) {
+	r := newTrack(t)
+	r.game.AddRewindSystem(func(*ecs.Tick) {})
+	r.start(trackNetwork)
+	p, own := r.driver(delayed(2, 0))
+	rival, kart := r.driver(nil)
+	onClient, onServer := inspect.Client(p.Client, &inspect.Options{CheckSystems: true}), inspect.Server(r.Server, nil)
+	for i := range 20 {
+		r.pedals.SetValue(r.copyOf(p, own), Pedals{Gas: int8(i % 2), Horn: true})
+		r.pedals.SetValue(r.copyOf(rival, kart), Pedals{Gas: int8(i % 3), Horn: true})
+		r.Run(200 * ms)
+	}
+	assert.Empty(t, onClient.Report().Offences)
+	assert.Contains(t, onServer.Report().String(), "Pedals.Gas")
 }

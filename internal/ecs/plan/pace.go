@@ -71,7 +71,7 @@ func (p Pace) MomentOf(tick float64) float64 {
 	if c.Speed == 0 {
 		return float64(c.Number)
 	}
-	return tick - float64(c.Tick-c.Number)
+	return max(tick-float64(c.Tick-c.Number), 0) // a client that has just joined is at tick 0
 }
 
 // NumberOf is MomentOf for a whole tick.
