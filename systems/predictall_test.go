@@ -301,3 +301,24 @@ func TestTheInspectorFindsNoFaultWithPredictingEveryone(t *testing.T) {
 	assert.Empty(t, onClient.Report().Offences)
 	assert.Contains(t, onServer.Report().String(), "Pedals.Gas")
 }
+
+func TestARemovedComponentThatWasPredictedDoesNotComeBackFromThePast(t *testing.T) {
+	r := newTrack(t)
+	type Paint struct{ Shade float64 }
+	paint := ecs.Component[Paint](r.game)
+	r.start(trackNetwork)
+	p, e := r.Join(nil), r.Server.Spawn(nil, r.kart, paint)
+	r.kart.Get(e).Speed = 1
+	r.Run(2 * time.Second)
+	shown, last := r.copyOf(p, e), 0.0
+	p.Draw = func() {
+		if shown.HasComponent(r.kart) {
+			require.True(t, ecs.IsPredicted(shown))
+			last = r.kart.Get(shown).X
+		}
+	}
+	e.RemoveComponent(r.kart)
+	r.Run(time.Second)
+	assert.Positive(t, last)
+	assert.False(t, shown.HasComponent(r.kart))
+}

@@ -190,6 +190,9 @@ func (r *replica) setHeader(h snapshot.EntityHeader, row, initial delta.Row, tic
 	if r.interp != nil {
 		r.interp.AddSample(interp.Sample{Layout: &shape.Layout, Row: r.row, Tick: float64(r.tick), Teleported: teleported}, 0)
 	}
+	if r.interp != nil && wasPredictedByAll && !meta.PredictedByAll {
+		r.interp.EndPrediction()
+	}
 	if r.entry != nil && oldShape != nil {
 		w.Events.findChanges(r, oldShape, oldRow, r.row)
 		r.resetRestartedInputs(oldShape, oldRow, r.row)
