@@ -1,6 +1,7 @@
 package history
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/oyako-net/oyako/internal/codec/delta"
@@ -74,6 +75,13 @@ func (h *History) Gather(out []*delta.Vector, number int, members uint64, snapsh
 			continue
 		}
 		entry, oldRows := h.entries.at(h.entryOf[at]), h.oldRows.items
+		if found == math.MaxUint64 { // a whole block, which needs no search for its members
+			out := (*[BlockSize]*delta.Vector)(out)
+			for i, at := range entry {
+				out[i] = &oldRows[int(at)&(len(oldRows)-1)]
+			}
+			return
+		}
 		if found == members { // the common case, which needs no ranks
 			for n := range out[:bits.OnesCount64(found)] {
 				out[n] = &oldRows[int(entry[bits.TrailingZeros64(found)%BlockSize])&(len(oldRows)-1)]
@@ -100,6 +108,10 @@ func (h *History) Gather(out []*delta.Vector, number int, members uint64, snapsh
 // CopyRows is Gather, but writes the padded rows themselves, end to end. Each has so many vectors.
 func (h *History) CopyRows(out *delta.Vector, vectors, number int, members uint64, snapshot int64) {
 	switch {
+	case snapshot >= h.newest && members == math.MaxUint64:
+		for i, row := range &h.blocks[number].rows {
+			out.Next(i*vectors).Set(row, vectors)
+		}
 	case snapshot >= h.newest:
 		for n, rows := 0, &h.blocks[number].rows; members != 0; n += vectors {
 			out.Next(n).Set(rows[bits.TrailingZeros64(members)%BlockSize], vectors)
