@@ -71,6 +71,8 @@ type Blob struct {
 	offset uintptr
 	limit  int        // in bytes
 	packed *pack.Type // for msgpackBlob
+
+	flatSize int // of an element, if it is a slice of nothing but bools and numbers; else 0
 }
 
 func (c *compiler) addBlob(at location, format blobFormat, t tag) error {
@@ -89,6 +91,9 @@ func (c *compiler) addBlob(at location, format blobFormat, t tag) error {
 		}
 		packed.Finite = c.Untrusted
 		b.packed = packed
+		if packed.IsFlatSlice() {
+			b.flatSize = int(at.typ.Elem().Size())
+		}
 		encoding += " " + packed.String()
 	}
 	t.summed = false

@@ -28,6 +28,12 @@ func fieldAt[T any](v *Value, offset uintptr) *T { return (*T)(unsafe.Add(unsafe
 // bytes returns the value, which must be an array of n bytes, as a slice.
 func (v *Value) bytes(n int) []byte { return unsafe.Slice(As[byte](v), n) }
 
+// elementBytes returns the memory of the elements of the value, which must be a slice whose elements have a size.
+func (v *Value) elementBytes(size int) []byte {
+	slice := *As[[]byte](v) // only its address and length are used
+	return unsafe.Slice(unsafe.SliceData(slice), len(slice)*size)
+}
+
 // rawPointers returns the same list in the type that the kernels take.
 func rawPointers(values []*Value) []unsafe.Pointer {
 	return *(*[]unsafe.Pointer)(unsafe.Pointer(&values))

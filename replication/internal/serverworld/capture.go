@@ -29,12 +29,14 @@ func (w *World) Capture() {
 		w.Store.Teleport(plan.Index(e.id))
 	}
 	for i, a := range w.inst.World.Archetypes() {
-		if a.Count() == 0 || w.archetype(i).kind == nil || w.archetype(i).dormant {
+		info := w.archetype(i)
+		if info.kind == nil || info.dormant {
 			continue
 		}
 		for from := 0; from < a.Count(); from += chunkSize {
-			w.captureChunk(w.archetypes[i], i, from, a.Entities()[from:min(from+chunkSize, a.Count())])
+			w.captureChunk(info, i, from, a.Entities()[from:min(from+chunkSize, a.Count())])
 		}
+		info.freeBlobsBeyond(a.Count())
 	}
 	w.captureDue()
 	for _, e := range w.teleported {
@@ -103,24 +105,6 @@ func (w *World) captureChunk(info *archetypeInfo, archetype, from int, entities 
 		}
 	}
 	w.finishEntities(archetype, from, firstPending, chunk.indices[:len(entities)])
-}
-
-// findNewBlobs returns the steady entities of a chunk whose blobs have changed.
-func (w *World) findNewBlobs(info *archetypeInfo, archetype, from int, chunk *chunkMemory) (changed uint64) {
-	entities := chunk.steady
-	for rest := entities; rest != 0; rest &= rest - 1 {
-		i := bits.TrailingZeros64(rest) % chunkSize
-		w.lastBlobs[i] = w.Store.LastBlobs(chunk.indices[i], w.chunkShape)
-	}
-	for _, m := range info.withBlobs {
-		values := column.Read(w.inst.World, m.Type, archetype, from, w.pointers[:bits.Len64(entities)])
-		for rest := entities &^ changed; rest != 0; rest &= rest - 1 {
-			if i := bits.TrailingZeros64(rest) % chunkSize; !m.Schema.HasBlobs(&w.Env, values[i], w.lastBlobs[i][m.Blob:]) {
-				changed |= 1 << i
-			}
-		}
-	}
-	return changed
 }
 
 // captureEntity does all for one entity that the chunk's lanes leave to do. Row has those lanes.

@@ -30,6 +30,15 @@ type (
 		One  donburi.Entity
 		Many []donburi.Entity
 	}
+	stack struct {
+		Type  uint16
+		Count uint8
+	}
+	chest struct {
+		Label  string
+		Stacks []stack
+		Keys   map[int]bool
+	}
 )
 
 // The game takes a snapshot at every tick.
@@ -40,6 +49,7 @@ var (
 	throttled = ecs.Component[number](game, ecs.Name("Throttled"), systems.Throttle(10)) // every third snapshot
 	cards     = ecs.Component[hand](game)
 	aim       = ecs.Component[targets](game)
+	loot      = ecs.Component[chest](game)
 	crate     = ecs.Kind(game, "crate", ecs.Has(score))
 	spark     = ecs.Kind(game, "spark", ecs.Has(score), ecs.Reliable())
 )

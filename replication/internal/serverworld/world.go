@@ -66,7 +66,6 @@ type World struct {
 	inputScratch           plan.Values
 	dormantChunk           chunkMemory
 	pointers               [chunkSize]*schema.Value
-	lastBlobs              [chunkSize][]string
 }
 
 // entityState is what the server keeps for the entity at one index.
