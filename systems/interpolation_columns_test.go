@@ -64,6 +64,17 @@ func TestBulkInterpolationShowsWhatThatOfOneEntityDoes(t *testing.T) {
 				e.RemoveComponent(tw.hat)
 			}
 		},
+		"with changes of tag and name in quick succession": func(tw *twins, tick *ecs.Tick, e *donburi.Entry) {
+			wander(tw, tick, e)
+			switch tick.Number() % 97 {
+			case 0, 30, 62:
+				e.AddComponent(tw.hat)
+			case 3, 60, 80:
+				e.RemoveComponent(tw.hat)
+			case 33, 82:
+				tw.wanderer.Get(e).Name = string(rune('a' + tick.Number()%26))
+			}
+		},
 		"with a changing name": func(tw *twins, tick *ecs.Tick, e *donburi.Entry) {
 			wander(tw, tick, e)
 			tw.wanderer.Get(e).Name = string(rune('a' + tick.Number()/53%26))

@@ -28,7 +28,8 @@ type EntityInterp struct {
 	lastFrame, thisFrame frameSerials
 
 	inActive, inLocal, inOverwritten bool // whether it is in each of the interpolator's lists
-	pendingComponents
+
+	Pending PendingComponents
 }
 
 // frameSerials identifies the sample that a frame started from, and the newest at that time.
@@ -113,10 +114,17 @@ func hasDisplayValue(spec *plan.ComponentSpec) bool {
 	return !spec.Latest && spec.Authority != plan.Input && len(spec.Lossless.Fields()) > 0
 }
 
+// KeepRemoved is [PendingComponents.KeepRemoved] for the entity, if it is bound.
+func (e *EntityInterp) KeepRemoved(c *plan.Component) {
+	if e.entry != nil {
+		e.Pending.KeepRemoved(e.entry, c)
+	}
+}
+
 // Unbind stops showing the entity. It keeps its samples.
 func (e *EntityInterp) Unbind() {
 	delete(e.interpolator.posed, e.entry)
-	e.entry, e.kind, e.components, e.pendingComponents = nil, nil, nil, pendingComponents{}
+	e.entry, e.kind, e.components, e.Pending = nil, nil, nil, PendingComponents{}
 }
 
 // RefreshBinding follows the components that the game or a replay has added or removed, and reports whether the entity is bound.

@@ -40,7 +40,7 @@ func (e *EntityInterp) Resume(tick float64, displayed bool) {
 // PlainInterval reports whether the last frame has shown the entity by interpolation alone, at a tick. If it
 // was between two samples then, start and end are the ticks at which it leaves one and reaches the other.
 func (e *EntityInterp) PlainInterval(tick float64) (start, end float64, plain bool) {
-	if e.ridden || e.isCarrier || e.delay != 0 || e.interpolator.renderTickOf(e) != tick || len(e.withheld)+len(e.reinstated) > 0 {
+	if e.ridden || e.isCarrier || e.delay != 0 || e.interpolator.renderTickOf(e) != tick || len(e.Pending.withheld)+len(e.Pending.reinstated) > 0 {
 		return 0, 0, false
 	}
 	for _, c := range e.components {

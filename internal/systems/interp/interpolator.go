@@ -140,7 +140,7 @@ func (ip *Interpolator) showEntity(e *EntityInterp) (active bool) {
 		e.lastFrame, e.thisFrame = e.thisFrame, frameSerials{serials[0], e.serial}
 		active = e.upcomingChanges == allLanes // its set of components may be about to change
 		if !active {
-			e.removed = nil
+			e.Pending.removed = nil
 		}
 	}
 	for _, c := range e.components {

@@ -3,14 +3,16 @@ package interp
 import (
 	"slices"
 
+	"github.com/yohamta/donburi"
+
 	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/column"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// pendingComponents holds an entity's additions and removals of components that the render tick has yet to reach.
+// PendingComponents holds an entity's additions and removals of components that the render tick has yet to reach.
 // Systems see the set of components that the server last sent, so each frame undoes them, and the next Update redoes them.
-type pendingComponents struct {
+type PendingComponents struct {
 	removed    []detachedComponent // by the server, but still in samples that are to be shown
 	reinstated []detachedComponent // those of removed that are back on the entity for this frame
 	withheld   []detachedComponent // added by the server, but off the entity for this frame
@@ -23,16 +25,46 @@ type detachedComponent struct {
 }
 
 // KeepRemoved must be called before a component is removed, so that it can be shown until the render tick reaches the removal.
-func (e *EntityInterp) KeepRemoved(c *plan.Component) {
-	if e.entry != nil {
-		e.removed = slices.DeleteFunc(e.removed, func(d detachedComponent) bool { return d.Component == c })
-		e.removed = append(e.removed, detachedComponent{c, c.ValueIn(e.entry)})
-	}
+func (p *PendingComponents) KeepRemoved(entry *donburi.Entry, c *plan.Component) {
+	p.removed = slices.DeleteFunc(p.removed, func(d detachedComponent) bool { return d.Component == c })
+	p.removed = append(p.removed, detachedComponent{c, c.ValueIn(entry)})
 }
 
 // followsRenderTick reports whether a member is added and removed on screen at the render tick, not on arrival.
 func followsRenderTick(m *plan.Member) bool {
 	return m.Usage == plan.Received && !m.Latest && !m.ShowsNewest
+}
+
+// Backdate gives an entry, which has the components of the newest layout, those of an older one.
+func (p *PendingComponents) Backdate(entry *donburi.Entry, old, newest *plan.Layout) {
+	for _, d := range p.removed {
+		if m := old.Find(d.Component); m != nil && followsRenderTick(m) && !entry.HasComponent(d.Type) {
+			column.Add(entry, d.Type, d.value)
+			p.reinstated = append(p.reinstated, d)
+		}
+	}
+	for i := range newest.Members {
+		if m := &newest.Members[i]; isWithheld(m, old) && entry.HasComponent(m.Type) {
+			p.withheld = append(p.withheld, detachedComponent{m.Component, m.ValueIn(entry)})
+			entry.RemoveComponent(m.Type)
+		}
+	}
+}
+
+// isWithheld reports whether a member is kept off its entity while an older layout is shown.
+func isWithheld(m *plan.Member, old *plan.Layout) bool {
+	return followsRenderTick(m) && old.Find(m.Component) == nil
+}
+
+// Restore undoes Backdate, if that has been called.
+func (p *PendingComponents) Restore(entry *donburi.Entry) {
+	for _, d := range p.withheld {
+		column.Add(entry, d.Type, d.value)
+	}
+	for _, d := range p.reinstated {
+		entry.RemoveComponent(d.Type)
+	}
+	p.withheld, p.reinstated = p.withheld[:0], p.reinstated[:0]
 }
 
 // backdate gives an entity the set of components of the sample that is shown.
@@ -43,35 +75,20 @@ func (ip *Interpolator) backdate(e *EntityInterp, shown *sample) {
 	if predicted || !observedThroughout || old.Kind != newest.Kind || !old.Interpolated && !newest.Interpolated {
 		return
 	}
+	for _, c := range e.components {
+		if m := newest.Find(c.Component); m != nil && isWithheld(m, old) {
+			ip.restoreNewest(e, c)
+		}
+	}
 	ip.inst.ReserveArchetypes()
-	for _, d := range e.removed {
-		if m := old.Find(d.Component); m != nil && followsRenderTick(m) && !e.entry.HasComponent(d.Type) {
-			column.Add(e.entry, d.Type, d.value)
-			e.reinstated = append(e.reinstated, d)
-		}
-	}
-	for i := range newest.Members {
-		if m := &newest.Members[i]; followsRenderTick(m) && old.Find(m.Component) == nil && e.entry.HasComponent(m.Type) {
-			if c := e.component(m.ComponentSpec); c != nil {
-				ip.restoreNewest(e, c)
-			}
-			e.withheld = append(e.withheld, detachedComponent{m.Component, m.ValueIn(e.entry)})
-			e.entry.RemoveComponent(m.Type)
-		}
-	}
+	e.Pending.Backdate(e.entry, old, newest)
 	ip.backdated = append(ip.backdated, e)
 	e.RefreshBinding()
 }
 
 func (ip *Interpolator) undoBackdating() {
 	for _, e := range ip.backdated {
-		for _, d := range e.withheld {
-			column.Add(e.entry, d.Type, d.value)
-		}
-		for _, d := range e.reinstated {
-			e.entry.RemoveComponent(d.Type)
-		}
-		e.withheld, e.reinstated = e.withheld[:0], e.reinstated[:0]
+		e.Pending.Restore(e.entry)
 	}
 	clear(ip.backdated)
 	ip.backdated = ip.backdated[:0]

@@ -103,6 +103,7 @@ func (c *columns) noteRow(b *columnBlock, i int) {
 // unplace notes that a member is no longer in the world.
 func (c *columns) unplace(r *replica) {
 	b, i := c.blockOf(r)
+	r.tagChange = nil
 	b.removeFromClass(i)
 	b.placed &^= 1 << i
 	b.outdated &^= 1 << i

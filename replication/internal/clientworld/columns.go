@@ -27,8 +27,9 @@ type columns struct {
 	minRenderTick float64 // keeps the entities from going back to older rows when the render tick steps back
 
 	classes    map[classKey]*class
-	collected  []*class   // those with entities to be written
-	candidates []*replica // they have left the columns or have never been in them, and may join
+	collected  []*class     // those with entities to be written
+	candidates []*replica   // they have left the columns or have never been in them, and may join
+	tagChanges []*tagChange // those that their replicas no longer have are dropped at the next frame
 
 	anyOutdated, anyDisplayed bool // in any block
 	blended                   int  // how many entities the last frame has blended
@@ -119,7 +120,9 @@ func (c *columns) beforeCommit(batch *snapshot.Batch) {
 		if r == nil || !r.inColumns || rec.Shape == nil {
 			continue
 		}
-		isOrdinary := rec.EntityHeader == c.world.Receiver.Header(rec.Slot) && slices.Equal(rec.Row.Blobs, r.row.Blobs)
+		held := c.world.Receiver.Header(rec.Slot)
+		headerFits := rec.EntityHeader == held || r.EntityHeader == held && r.canChangeTags(rec.EntityHeader)
+		isOrdinary := headerFits && slices.Equal(rec.Row.Blobs, r.row.Blobs)
 		if !isOrdinary || c.isTooLate(r, batch.Snapshot) || c.frame.BudgetLimited && r.Shape.Smoothed {
 			c.leave(r)
 		}
@@ -135,7 +138,7 @@ func (c *columns) beforeCommit(batch *snapshot.Batch) {
 // isTooLate reports whether a member's row for a snapshot would change what has been shown, or what the history has forgotten.
 func (c *columns) isTooLate(r *replica, snapshot int64) bool {
 	h := c.history()
-	if snapshot <= h.Oldest() || snapshot < h.First(r.slot) {
+	if snapshot <= h.Oldest() || snapshot < h.First(r.slot) || r.tagChange != nil && snapshot < r.tagChange.snapshot {
 		return true
 	}
 	return r.Shape.Smoothed && snapshot < h.Last(r.slot) && c.tickOf(snapshot) <= c.frame.RenderTick

@@ -12,7 +12,7 @@ import (
 
 // This file moves replicas between the columns and a display state of their own, so that nothing shows on screen.
 //
-// A replica leaves the columns for a new header, other blobs, a row that comes too late, prediction, a delay of
+// A replica leaves the columns for a new header (but see tags.go), other blobs, a row that comes too late, prediction, a delay of
 // its own under a short budget, or to carry the player. It joins them again once the render tick has passed all that.
 
 // mayJoin reports whether the columns could take a replica, if not yet.
@@ -111,6 +111,11 @@ func (c *columns) leave(r *replica) {
 		r.interp = c.world.Interpolator.NewEntity()
 		c.addSamples(r.interp, r, c.frame.RenderTick-c.rewindTicks(r), math.Inf(1))
 	}
+	if change := r.tagChange; change != nil {
+		change.pending.Restore(r.entry)
+		r.interp.Pending = change.pending
+		r.joinTick = max(r.joinTick, c.world.inst.TickOfSnapshot(change.snapshot))
+	}
 	c.drop(r)
 	if outdated {
 		r.applyRow()
@@ -134,7 +139,7 @@ func (c *columns) addSamples(e *interp.EntityInterp, r *replica, from, to float6
 	}
 	add := func(snapshot int64, heldUntil float64) {
 		row := delta.Row{Lanes: h.RowAt(r.slot, max(snapshot, h.Oldest())).Lanes(len(r.row.Lanes)), Blobs: r.row.Blobs}
-		e.AddPastSample(interp.Sample{Layout: &r.Shape.Layout, Row: row, Tick: c.tickOf(snapshot)}, heldUntil)
+		e.AddPastSample(interp.Sample{Layout: r.layoutAt(snapshot), Row: row, Tick: c.tickOf(snapshot)}, heldUntil)
 	}
 
 	first := min(c.snapshotAt(from), h.Last(r.slot))

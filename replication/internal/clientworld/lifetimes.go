@@ -140,7 +140,7 @@ func (l *Lifetimes) ShowShortLived(m *control.ShortLived, renderTick float64) er
 		e.Owner = 0 // it is in an observer's shape
 	}
 	r := l.newReplica(renderTick)
-	r.setHeader(e.EntityHeader, e.Row, e.Initial, int64(renderTick))
+	r.setHeader(e.EntityHeader, e.Row, e.Initial, int64(renderTick), 0)
 	lifetime := min(max(m.Ticks, 1), w.inst.MaxPredictionTicks())
 	l.scheduleDespawn(r, renderTick+float64(lifetime), Despawned)
 	r.shortLived = true

@@ -66,6 +66,7 @@ func (p *Prediction) Active() bool { return len(p.list()) > 0 }
 
 // BeginUpdate keeps or undoes what the game has written since the last Update.
 func (p *Prediction) BeginUpdate() {
+	p.world.columns.restoreTags()
 	p.world.Interpolator.RestoreLocal()
 	p.world.Predictor.Begin(p.shown)
 }
@@ -251,6 +252,7 @@ func (p *Prediction) Show(f interp.Frame) {
 	p.world.columns.show(f) // first, since a rider is placed by its parent
 	p.world.Interpolator.Show(f)
 	p.world.columns.admitCandidates()
+	p.world.columns.backdateTags()
 	if !p.Disabled {
 		return
 	}

@@ -46,7 +46,7 @@ func (w *World) noteRecord(rec *snapshot.Record, at int64) {
 	block := w.columns.block(rec.Slot / history.BlockSize)
 	switch {
 	case rec.Ignored || rec.Shape == nil:
-	case rec.New:
+	case rec.New && !rec.KeepsRows:
 		w.columns.setSlot(rec.Slot, nil)
 	case rec.Late:
 		w.columns.noteRows(block, at, rec.UnchangedAt)
@@ -67,6 +67,9 @@ func (w *World) commitRecord(b *snapshot.Batch, rec *snapshot.Record, tick int64
 		} else if r != nil {
 			w.Lifetimes.scheduleDespawn(r, float64(tick), LeftView)
 		}
+	case rec.KeepsRows && r != nil && r.inColumns && r.slot == rec.Slot && r.canChangeTags(rec.EntityHeader):
+		w.columns.changeTags(r, rec.Shape, b.Snapshot)
+		w.commitFamily(rec, b.Snapshot)
 	case rec.New:
 		w.commitHeader(rec, tick)
 		w.commitFamily(rec, b.Snapshot)
@@ -137,15 +140,19 @@ func (w *World) commitHeader(rec *snapshot.Record, tick int64) {
 	r := state.replica
 	w.columns.leave(r)
 	w.columns.setSlot(rec.Slot, r)
-	r.setHeader(h, rec.Row, rec.Initial, tick)
+	unchangedAt := int64(0)
+	if rec.KeepsRows && !h.Shape.DeadReckoned {
+		unchangedAt = w.inst.TickOfSnapshot(rec.UnchangedAt)
+	}
+	r.setHeader(h, rec.Row, rec.Initial, tick, unchangedAt)
 }
 
 func clone(row delta.Row) delta.Row {
 	return delta.Row{Lanes: slices.Clone(row.Lanes), Blobs: slices.Clone(row.Blobs)}
 }
 
-// setHeader gives the replica a new header, and the first row under it.
-func (r *replica) setHeader(h snapshot.EntityHeader, row, initial delta.Row, tick int64) {
+// setHeader gives the replica a new header, and the first row under it. It is known to have had its last row until unchangedAt.
+func (r *replica) setHeader(h snapshot.EntityHeader, row, initial delta.Row, tick, unchangedAt int64) {
 	w, meta, shape := r.world, r.meta, h.Shape
 	oldShape, oldRow, oldInitial := r.Shape, r.row, r.initial
 	if r.ID != h.ID && r.entry != nil { // the server has confirmed a provisional entity
@@ -188,7 +195,7 @@ func (r *replica) setHeader(h snapshot.EntityHeader, row, initial delta.Row, tic
 		r.interp = w.Interpolator.NewEntity()
 	}
 	if r.interp != nil {
-		r.interp.AddSample(interp.Sample{Layout: &shape.Layout, Row: r.row, Tick: float64(r.tick), Teleported: teleported}, 0)
+		r.interp.AddSample(interp.Sample{Layout: &shape.Layout, Row: r.row, Tick: float64(r.tick), Teleported: teleported}, float64(unchangedAt))
 	}
 	if r.interp != nil && wasPredictedByAll && !meta.PredictedByAll {
 		r.interp.EndPrediction()

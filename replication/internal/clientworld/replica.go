@@ -28,8 +28,9 @@ type replica struct {
 	interp      *interp.EntityInterp // nil if nothing of it is smoothed, or it is in the columns
 	slot        int                  // where the receiver's history has its rows, or noSlot
 	inColumns   bool
-	isCandidate bool  // it is in columns.candidates
-	joinTick    int64 // until then it is shown from rows that the columns lack, or without one that they have
+	isCandidate bool       // it is in columns.candidates
+	tagChange   *tagChange // nil unless it is in the columns, and shown with older tags
+	joinTick    int64      // until then it is shown from rows that the columns lack, or without one that they have
 
 	// Prediction.
 	predicted       *predict.PredictedEntity // nil unless it is predicted

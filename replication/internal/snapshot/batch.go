@@ -47,9 +47,10 @@ type Record struct {
 
 	// The rest is set by Commit.
 
-	New     bool // it is the first with this header: the entity is new, has teleported, or has another owner or shape
-	Late    bool // a newer record came earlier
-	Ignored bool // it changes nothing
+	New       bool // it is the first with this header: the entity is new, has teleported, or has another owner or shape
+	KeepsRows bool // it is New, but the history still has the rows of the header before; see SharesRowsWith
+	Late      bool // a newer record came earlier
+	Ignored   bool // it changes nothing
 	// UnchangedAt is a snapshot at which the entity still had the row that it had before this one.
 	UnchangedAt int64
 }

@@ -176,20 +176,33 @@ func (rc *Receiver) Commit() {
 // replaceEntity gives a slot a record's header and row, or empties it.
 func (rc *Receiver) replaceEntity(rec *Record) {
 	snapshot, b, state := rc.Batch.Snapshot, rc.blocks[rec.Slot/blockSize], rc.state(rec.Slot)
-	if state.Shape != nil {
+	wasEmpty := state.Shape == nil
+	if !wasEmpty {
 		b.lastVacated = max(b.lastVacated, snapshot)
-		rc.History.ReleaseBlobs(rec.Slot)
 	}
+	rec.New, rec.KeepsRows = rec.Shape != nil, rec.SharesRowsWith(state.EntityHeader)
 	state.EntityHeader, state.since = rec.EntityHeader, snapshot
 	b.lastStart = max(b.lastStart, snapshot)
-	var format *rowFormat
-	rec.New = rec.Shape != nil
-	if rec.New {
-		format = rec.Shape.format
+	switch formats := &rc.page(rec.slotID.page()).formats; {
+	case rec.KeepsRows:
+		rc.History.Put(rec.Slot, snapshot, rec.Row)
+	case rec.New:
 		rc.History.Start(rec.Slot, snapshot, rec.Row)
+		formats.assign(rec.slotID.slot(), rec.Shape.format)
+	case !wasEmpty:
+		rc.History.ReleaseBlobs(rec.Slot)
+		formats.assign(rec.slotID.slot(), nil)
 	}
-	rc.page(rec.slotID.page()).formats.assign(rec.slotID.slot(), format)
 	if last := rc.oversize[rec.slotID]; last != nil && last.snapshot < snapshot && last.EntityHeader != rec.EntityHeader {
 		delete(rc.oversize, rec.slotID)
 	}
+}
+
+// SharesRowsWith reports whether two headers are of one entity, and differ at most in components that add nothing to its row.
+func (h EntityHeader) SharesRowsWith(other EntityHeader) bool {
+	if h.Shape == nil || other.Shape == nil || h.Shape.format != other.Shape.format {
+		return false
+	}
+	h.Shape = other.Shape
+	return h == other
 }
