@@ -152,11 +152,15 @@ func (s *Server) resume(c *session.PendingConn, request control.ResumeRequest) (
 	if request.Attempt <= p.client.Resume.Attempt {
 		return s.refuse(c, session.ReasonSuperseded)
 	}
-	if p.client.Conn != nil {
+	wasConnected := p.Connected()
+	if wasConnected {
 		_ = p.client.Conn.Close(session.ReasonSuperseded)
 	}
 	p.client.Conn, p.client.Info = c.Conn, c.Info
 	p.client.Resume = request
 	p.heardAt, p.silentFor = s.inst.Now, 0
+	if !wasConnected {
+		p.reportConnectionChange()
+	}
 	return true
 }

@@ -121,7 +121,17 @@ func (p *Peer) disconnect(err error) {
 	p.silentFor = 0
 	if _, goodbye := errors.AsType[*transport.GoodbyeError](err); goodbye {
 		p.end("", err)
+	} else {
+		p.reportConnectionChange()
 	}
+}
+
+// reportConnectionChange calls OnConnectionChange.
+func (p *Peer) reportConnectionChange() {
+	for _, f := range p.server.onConnectionChange {
+		p.server.calls.Add(func() { f(p) })
+	}
+	p.server.calls.Run()
 }
 
 // read takes one datagram, or drops it.

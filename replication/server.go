@@ -56,10 +56,11 @@ type Server struct {
 	reading  *Peer // whose datagram it is, until its messages have been handled
 
 	// The game's callbacks.
-	onJoin  []func(*Peer)
-	onLeave []func(*Peer, error)
-	view    func(*Peer, *donburi.Entry) bool
-	calls   plan.CallQueue // of onJoin and onLeave
+	onJoin             []func(*Peer)
+	onLeave            []func(*Peer, error)
+	onConnectionChange []func(*Peer)
+	view               func(*Peer, *donburi.Entry) bool
+	calls              plan.CallQueue // of those three
 
 	// Time.
 	stopwatch   clock.Stopwatch
@@ -171,6 +172,13 @@ func (s *Server) OnJoin(f func(*Peer)) {
 func (s *Server) OnLeave(f func(p *Peer, why error)) {
 	mustBeFunction("OnLeave", f)
 	s.onLeave = append(s.onLeave, f)
+}
+
+// OnConnectionChange adds a callback for each player whose connection has broken, and for each who has then resumed.
+// [Peer.Connected] says which. If a player does not come back in time, OnLeave follows instead.
+func (s *Server) OnConnectionChange(f func(*Peer)) {
+	mustBeFunction("OnConnectionChange", f)
+	s.onConnectionChange = append(s.onConnectionChange, f)
 }
 
 // Peers yields the players in the order in which they joined, those waiting to resume included.

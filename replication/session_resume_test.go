@@ -209,3 +209,23 @@ func TestOutageIsNotTakenForANarrowPath(t *testing.T) {
 		assert.Len(t, log.got, 1)
 	})
 }
+
+func TestTheServerHearsOfABreakAndOfTheReturn(t *testing.T) {
+	m := netsim.NewMatch(t, ecs.NewGame("breaks"), nil)
+	var heard []bool
+	m.Server.OnConnectionChange(func(p *replication.Peer) { heard = append(heard, p.Connected()) })
+	p := m.Join(nil)
+	m.Run(time.Second)
+	p.Conn.Break()
+	m.Run(time.Second)
+	assert.Equal(t, []bool{false}, heard)
+	p.Reconnect()
+	m.Run(time.Second)
+	assert.Equal(t, []bool{false, true}, heard)
+
+	p.Reconnect() // with no break
+	m.Run(time.Second)
+	p.Leave()
+	m.Run(time.Second)
+	assert.Len(t, heard, 2)
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/internal/message"
+	"github.com/oyako-net/oyako/replication/internal/session"
 	"github.com/oyako-net/oyako/replication/internal/snapshot"
 )
 
@@ -44,6 +45,8 @@ func (b *bandwidth) messageItem(m *bitstats.Meter, channel int, head []byte) bit
 	switch msg := message.PeekType(b.plan, head); {
 	case channel == control.Channel:
 		return bitstats.Control
+	case channel == session.ClipChannel(b.plan):
+		return m.Item(bitstats.Label{Name: "clips"})
 	case channel == snapshot.Channel && len(head) > 0:
 		return snapshot.ItemOf(head[0])
 	case channel != snapshot.Channel && msg != nil:

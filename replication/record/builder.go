@@ -15,12 +15,15 @@ import (
 	"github.com/oyako-net/oyako/replication/record/format"
 )
 
-// frameBuilder subscribes to a server, and turns each of its snapshots into a frame, for a recorder or a relay.
+// frameBuilder subscribes to a server, and turns each of its snapshots into a frame, for a recorder, a window or a relay.
 type frameBuilder struct {
 	header     format.Header
 	inst       *plan.Instance
 	world      *serverworld.World
 	subscriber *serverworld.Subscriber
+	onFrame    func(*format.Frame)
+	// keepsPauses says that paused ticks are counted and have frames. Otherwise ticks have the game's own numbers.
+	keepsPauses bool
 
 	components  map[*plan.ComponentSpec]*recordedComponent
 	byArchetype map[any][]*recordedComponent // the cache of componentsOf
@@ -29,6 +32,9 @@ type frameBuilder struct {
 
 	level      string
 	events     []format.Event              // since the last frame
+	exceptions []ecs.PeerID                // for each of those, the player who was not sent it, or ecs.Nobody
+	lastTick   int64                       // of the last frame
+	heldBack   bool                        // a snapshot since then has had no frame
 	last, next map[ecs.NetID]trackedEntity // the last frame's entities, and an empty map for the next's
 	scratch    format.Entity
 }
@@ -51,14 +57,14 @@ type trackedEntity struct {
 // newFrameBuilder calls onFrame after each of the server's snapshots, and onClose when that closes, until unsubscribe.
 func newFrameBuilder(srv *replication.Server, onFrame func(*format.Frame), onClose func()) *frameBuilder {
 	b := &frameBuilder{
-		inst: plan.InstanceOf(srv), world: plan.Unwrap(srv), level: srv.Level(),
+		inst: plan.InstanceOf(srv), world: plan.Unwrap(srv), level: srv.Level(), onFrame: onFrame,
 		components: map[*plan.ComponentSpec]*recordedComponent{}, byArchetype: map[any][]*recordedComponent{},
 		last: map[ecs.NetID]trackedEntity{}, next: map[ecs.NetID]trackedEntity{},
 	}
 	b.env = schema.Env{ToWire: b.toWire, FromWire: func(id uint32) uint64 { return uint64(id) }}
 	b.buildHeader()
 	b.subscriber = &serverworld.Subscriber{
-		OnSnapshot: func() { onFrame(b.buildFrame()) }, OnMessage: b.addMessage, OnLevel: b.addLevelChange, OnClose: onClose,
+		OnSnapshot: b.onSnapshot, OnMessage: b.addMessage, OnLevel: b.addLevelChange, OnClose: onClose,
 	}
 	b.world.Subscribers = append(b.world.Subscribers, b.subscriber)
 	return b
@@ -108,18 +114,50 @@ func (b *frameBuilder) toWire(entity uint64) uint32 {
 
 func (b *frameBuilder) addLevelChange(level string) {
 	b.level = level
-	b.events = append(b.events, format.Event{Message: format.LevelChange, Body: level})
+	b.addEvent(format.Event{Message: format.LevelChange, Body: level}, 0)
 }
 
-func (b *frameBuilder) addMessage(m *plan.Message, target uint32, value reflect.Value) {
+func (b *frameBuilder) addEvent(e format.Event, except uint32) {
+	b.events = append(b.events, e)
+	b.exceptions = append(b.exceptions, ecs.PeerID(except))
+}
+
+func (b *frameBuilder) addMessage(m *plan.Message, target, except uint32, value reflect.Value) {
 	// No error is expected, since the server has just encoded the same value.
 	if body, err := b.env.Packer.Marshal(m.Packed.Lenient(), value, b.env.ToWire); err == nil {
-		b.events = append(b.events, format.Event{Message: m.Index, Target: ecs.NetID(target), Body: string(body)})
+		b.addEvent(format.Event{Message: m.Index, Target: ecs.NetID(target), Body: string(body)}, except)
 	}
 }
 
-func (b *frameBuilder) buildFrame() *format.Frame {
-	f := &format.Frame{Tick: b.inst.Pass.Tick, Level: b.level, Events: b.events, Entities: make([]*format.Entity, 0, len(b.last))}
+// onSnapshot makes a frame. What happens in a pause waits for the first frame after it, unless that would be too much for one.
+func (b *frameBuilder) onSnapshot() {
+	tick := b.inst.Pass.Tick
+	if !b.keepsPauses {
+		tick = b.inst.Pace.NumberOf(tick)
+	}
+	b.heldBack = true
+	if tick > b.lastTick {
+		b.emit(tick)
+	} else if len(b.events) > maxEvents/2 || countLevelChanges(b.events) > maxLevels/2 {
+		b.flush()
+	}
+}
+
+// flush makes a frame of what has happened in a pause so far.
+func (b *frameBuilder) flush() {
+	if b.heldBack {
+		b.emit(b.lastTick + 1)
+	}
+}
+
+func (b *frameBuilder) emit(tick int64) {
+	b.lastTick, b.heldBack = tick, false
+	b.onFrame(b.buildFrame(tick))
+	b.exceptions = nil
+}
+
+func (b *frameBuilder) buildFrame(tick int64) *format.Frame {
+	f := &format.Frame{Tick: tick, Level: b.level, Events: b.events, Entities: make([]*format.Entity, 0, len(b.last))}
 	b.world.Each(func(entry *donburi.Entry, m *plan.Meta) {
 		e := b.buildEntity(entry, m)
 		b.next[e.ID] = e

@@ -71,7 +71,7 @@ func (d *decoder) next() (*format.Frame, error) {
 			f.Level = event.Body
 		}
 	}
-	if countLevelChanges(f) > maxLevels {
+	if countLevelChanges(f.Events) > maxLevels {
 		d.fail("a frame has more than %d changes of level", maxLevels)
 	}
 	// Only the first frame has no gap, and only the last is at the block's last tick.

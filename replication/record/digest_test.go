@@ -17,7 +17,7 @@ func trackHistory(srv *replication.Server) history {
 	h, world := history{}, plan.Unwrap(srv)
 	world.Subscribers = append(world.Subscribers, &serverworld.Subscriber{
 		OnSnapshot: func() { h[srv.Tick()] = plantest.Digest(srv) },
-		OnMessage:  func(*plan.Message, uint32, reflect.Value) {}, OnLevel: func(string) {}, OnClose: func() {},
+		OnMessage:  func(*plan.Message, uint32, uint32, reflect.Value) {}, OnLevel: func(string) {}, OnClose: func() {},
 	})
 	return h
 }

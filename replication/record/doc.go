@@ -5,6 +5,7 @@
 //   - Play a file: [Open], [NewPlayback], then [Playback.Update] once a frame, and draw the world
 //   - Pause, change speed or jump: [Playback.SetSpeed], [Playback.SeekTo]
 //   - Read a file without the game's code: [Recording.Frames]
+//   - Show players the last seconds again, for a goal or a kill-cam: [NewWindow], [Window.Replay], and on their side [OnReplay]
 //   - Let any number of clients watch live, with an optional delay: [NewRelay], [Relay.Server], [Relay.Update]
 //
 // A file describes itself, and opens in every later release and in later builds of its game.

@@ -38,6 +38,11 @@ func newEncoder(h *format.Header, first *format.Frame) *encoder {
 	return &encoder{header: h, blockInfo: blockInfo{typ: framesBlock, first: first.Tick, last: first.Tick}, data: appendString(nil, first.Level)}
 }
 
+// endsBefore reports whether a frame is to begin the next block, if blocks are of so many ticks.
+func (e *encoder) endsBefore(f *format.Frame, blockTicks int64) bool {
+	return f.Tick-e.first >= blockTicks || len(e.data)-e.keyFrameSize > targetBlockBytes
+}
+
 func appendInts(data []byte, numbers ...int) []byte {
 	for _, n := range numbers {
 		data = binary.AppendUvarint(data, uint64(n))
@@ -72,7 +77,7 @@ func (e *encoder) add(f *format.Frame) error {
 		has, limit int
 	}{
 		{"bytes in its block", len(data), maxBlock}, {"entities", len(f.Entities), maxEntities}, {"values", values, maxValues},
-		{"messages", len(f.Events), maxEvents}, {"changes of level", countLevelChanges(f), maxLevels},
+		{"messages", len(f.Events), maxEvents}, {"changes of level", countLevelChanges(f.Events), maxLevels},
 	} {
 		if size.has > size.limit {
 			return fmt.Errorf("tick %d is too much to record: it has %d %s, and %d is the most", f.Tick, size.has, size.what, size.limit)

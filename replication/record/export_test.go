@@ -29,3 +29,9 @@ func (r *Recording) Rewrite(frames []*format.Frame) []byte {
 	}
 	return Forge(header, e.data, e.first, e.last)
 }
+
+// OpenClip is what a client does with a clip.
+var OpenClip = openClip
+
+// Bytes returns the window's estimate of its memory, and how many frames it holds.
+func (w *Window) Bytes() (bytes, frames int) { return w.bytes, len(w.frames) }

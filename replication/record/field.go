@@ -85,6 +85,14 @@ func (f *fieldCodec) number(component *schema.Value) int64 {
 	return int64(f.source.Value(component).Uint())
 }
 
+// zero returns the value that stands for the field's zero, or for the nearest that its grid has.
+func (f *fieldCodec) zero() format.Value {
+	if f.Type == format.Grid {
+		return format.Value{Number: int64(math.Round(-f.Origin / f.Step))}
+	}
+	return format.Value{}
+}
+
 // accepts reports whether the field can be set from a recorded value of a type. Numbers convert to one another.
 func (f *fieldCodec) accepts(t format.Type) bool {
 	quantity := func(t format.Type) bool { return t.IsNumber() && t != format.Reference }

@@ -2,11 +2,15 @@ package record
 
 import (
 	"encoding/binary"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/oyako-net/oyako/replication/record/format"
 )
 
 // A file is a signature and then blocks; docs/recordings.md specifies it.
@@ -82,6 +86,18 @@ func splitCRC(withCRC []byte) (data []byte, ok bool) {
 }
 
 func signature() []byte { return appendCRC(binary.LittleEndian.AppendUint16([]byte(magic), version)) }
+
+// encodeStart returns a file's signature and header.
+func encodeStart(h *format.Header) ([]byte, error) {
+	header, err := json.Marshal(h)
+	if err != nil {
+		return nil, err
+	}
+	if len(header) > maxHeader {
+		return nil, fmt.Errorf("the game's description takes %d bytes, and %d is the most", len(header), maxHeader)
+	}
+	return append(signature(), encodeBlock(blockInfo{typ: headerBlock}, header)...), nil
+}
 
 // encodeBlock returns a whole block, with its content compressed. It ignores info.size.
 func encodeBlock(info blockInfo, content []byte) []byte {

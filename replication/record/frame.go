@@ -1,14 +1,16 @@
 package record
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
+	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication/record/format"
 )
 
-func countLevelChanges(f *format.Frame) (n int) {
-	for _, e := range f.Events {
+func countLevelChanges(events []format.Event) (n int) {
+	for _, e := range events {
 		if e.Message == format.LevelChange {
 			n++
 		}
@@ -52,4 +54,13 @@ func fieldsOf(h *format.Header, e *format.Entity) iter.Seq2[int, *format.Field] 
 			}
 		}
 	}
+}
+
+// findEntity returns the one with an id among a frame's entities, or nil.
+func findEntity(entities []*format.Entity, id ecs.NetID) *format.Entity {
+	i, ok := slices.BinarySearchFunc(entities, id, func(e *format.Entity, id ecs.NetID) int { return cmp.Compare(e.ID, id) })
+	if !ok {
+		return nil
+	}
+	return entities[i]
 }

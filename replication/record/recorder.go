@@ -3,7 +3,6 @@ package record
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -78,6 +77,7 @@ func Start(srv *replication.Server, w io.Writer, opts *RecorderOptions) *Recorde
 func (r *Recorder) Stop() {
 	if !r.stopped {
 		r.stopped = true
+		r.builder.flush()
 		r.builder.unsubscribe()
 		r.endBlock()
 		close(r.queue)
@@ -111,7 +111,7 @@ func (r *Recorder) fail(err error) {
 }
 
 func (r *Recorder) addFrame(f *format.Frame) {
-	if b := r.block; b != nil && (f.Tick-b.first >= r.blockTicks || len(b.data)-b.keyFrameSize > targetBlockBytes) {
+	if b := r.block; b != nil && b.endsBefore(f, r.blockTicks) {
 		r.endBlock()
 	}
 	if r.block == nil {
@@ -140,14 +140,11 @@ func (r *Recorder) endBlock() {
 
 // write writes the whole file, a block in each Write. It returns once the queue is closed, or at the first error.
 func (r *Recorder) write(w io.Writer) error {
-	header, err := json.Marshal(&r.builder.header)
+	start, err := encodeStart(&r.builder.header)
 	if err != nil {
 		return err
 	}
-	if len(header) > maxHeader {
-		return fmt.Errorf("the game's description takes %d bytes, and %d is the most", len(header), maxHeader)
-	}
-	if err := writeFull(w, append(signature(), encodeBlock(blockInfo{typ: headerBlock}, header)...)); err != nil {
+	if err := writeFull(w, start); err != nil {
 		return err
 	}
 	for b := range r.queue {

@@ -64,6 +64,7 @@ func NewRelay(game *ecs.Game, live *replication.Server, opts *RelayOptions) (*Re
 	// Half a tick of slack keeps a loop's jitter from making ticks run in pairs.
 	r := &Relay{delay: inst.Duration(math.Round(inst.Ticks(delay)) - 0.5), dueTick: inst.Pass.Tick}
 	r.builder = newFrameBuilder(live, func(f *format.Frame) { r.server.queue = append(r.server.queue, f) }, func() {})
+	r.builder.keepsPauses = true
 	var err error
 	r.server, err = newFrameServer(game, &r.builder.header, inst.Pass.Tick, live.Level(), opts.Server)
 	if err != nil {

@@ -33,13 +33,14 @@ type Client struct {
 
 	OnJoin  []func(ecs.PeerID)
 	OnLevel []func(name string)
+	OnClip  []func(data []byte)
 
 	budget     int
 	disabled   Disabled
 	timing     timing
 	inbox      *message.Inbox
 	received   session.Messages // of the datagram being read
-	calls      plan.CallQueue   // of OnJoin and OnLevel
+	calls      plan.CallQueue   // of OnJoin, OnLevel and OnClip
 	unfinished bool             // an Update has begun and not reached its end, so it is running or has panicked
 
 	// The state of the connection.

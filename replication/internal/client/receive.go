@@ -109,6 +109,9 @@ func (c *Client) handleMessage(m session.Received) error {
 			c.Commit()
 		}
 		return err
+	case session.ClipChannel(c.Instance.Plan):
+		queueCalls(&c.calls, c.OnClip, m.Data)
+		return nil
 	}
 	envelope, err := message.Read(c.Instance.Plan, m.Channel, m.Data)
 	if err != nil {

@@ -123,7 +123,7 @@ func (w *World) Send(m *plan.Message, to plan.Address, value reflect.Value) erro
 	}
 	if to.Type != plan.ToPeer {
 		for _, subscriber := range w.Subscribers {
-			subscriber.OnMessage(m, target, value)
+			subscriber.OnMessage(m, target, except, value)
 		}
 	}
 	var shared []byte // encoded once for all recipients, unless the message refers to entities

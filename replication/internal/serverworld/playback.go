@@ -13,8 +13,9 @@ type Subscriber struct {
 	OnPace func(plan.PaceChange) // may be nil
 	// OnSnapshot is called after each snapshot, while the world still matches it.
 	OnSnapshot func()
-	// OnMessage is called for each message to all players or to an entity, given by its id. The value is valid during the call.
-	OnMessage func(m *plan.Message, target uint32, value reflect.Value)
+	// OnMessage is called for each message to all players or to an entity, given by its id. It does not go
+	// to the player except, unless that is 0. The value is valid during the call.
+	OnMessage func(m *plan.Message, target, except uint32, value reflect.Value)
 	OnLevel   func(name string)
 	OnClose   func()
 }

@@ -20,6 +20,8 @@ const (
 	DefaultBudget = 256 << 10
 	// MaxReads bounds the datagrams taken from one connection in one Update.
 	MaxReads = 4096
+	// MaxClip is the most bytes that a clip may have.
+	MaxClip = 4 << 20
 	// inputDatagramBytes is room for a usual datagram of inputs. A client may always send those: its
 	// round trip also grows by a queue on the way from the server, which sending less would not shorten.
 	inputDatagramBytes = 160
@@ -48,16 +50,20 @@ func Join(p *plan.Plan, conn transport.Conn, token string) Session {
 // Channels lists the link's channels, with the limits of what one side receives on them.
 func Channels(p *plan.Plan, isServer bool) []link.Channel {
 	maxControl := snapshot.MaxRecord(p) + control.MaxToken + 4<<20
-	maxSnapshot := maxControl
+	maxSnapshot, maxClip := maxControl, MaxClip
 	if isServer {
-		maxControl, maxSnapshot = snapshot.MaxWritten(p)+control.MaxToken+64, 0
+		maxControl, maxSnapshot, maxClip = snapshot.MaxWritten(p)+control.MaxToken+64, 0, 0
 	}
 	channels := []link.Channel{
 		control.Channel:  {Delivery: plan.Ordered, Internal: true, MaxIn: maxControl},
 		snapshot.Channel: {Delivery: plan.Ordered, Internal: true, MaxIn: maxSnapshot},
 	}
-	return append(channels, message.Channels(p)...)
+	channels = append(channels, message.Channels(p)...)
+	return append(channels, link.Channel{Delivery: plan.Ordered, Internal: true, MaxIn: maxClip})
 }
+
+// ClipChannel returns the link's channel for clips, which are short recordings. It comes after the game's, whose numbers stay short.
+func ClipChannel(p *plan.Plan) int { return message.FirstChannel + len(p.Channels) }
 
 // Flush sends messages, and the state that writeState writes, unless that is nil.
 // Interval is the usual time between two flushes, and budget is in bytes a second.

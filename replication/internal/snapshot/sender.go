@@ -162,6 +162,18 @@ func (s *Sender) Status(id uint32) EntityStatus {
 	return EntityStatus{word.visible&bit != 0, word.mayHave&bit != 0, word.acked&bit != 0}
 }
 
+// AppendVisible appends the ids of the entities that the client sees, as of the last Advance, in no order.
+func (s *Sender) AppendVisible(ids []uint32) []uint32 {
+	for _, p := range s.pages {
+		for w := range p.words {
+			for i := range setBits(p.words[w].visible) {
+				ids = append(ids, s.store.idAt(p.index(w*blockSize+i)))
+			}
+		}
+	}
+	return ids
+}
+
 // EnsureMentioned ensures that some later snapshot tells the client of an entity, if only that it has gone.
 func (s *Sender) EnsureMentioned(index uint32) {
 	p, slot := findSlot(s.pages, index)
