@@ -4,15 +4,16 @@ import (
 	"fmt"
 	"strings"
 
-	_ "github.com/oyako-net/oyako/demo/arena" // adds itself
-	_ "github.com/oyako-net/oyako/demo/coop"  // adds itself
+	_ "github.com/oyako-net/oyako/demo/arena"    // adds itself
+	_ "github.com/oyako-net/oyako/demo/coop"     // adds itself
+	_ "github.com/oyako-net/oyako/demo/football" // adds itself
 	"github.com/oyako-net/oyako/demo/internal/kit"
 	_ "github.com/oyako-net/oyako/demo/platformer" // adds itself
 	_ "github.com/oyako-net/oyako/demo/pong"       // adds itself
 )
 
 // All holds every game, in the order of the home page.
-var All = []*kit.Game{Arena, kit.Games["coop"], kit.Games["platformer"], kit.Games["pong"]}
+var All = []*kit.Game{Arena, kit.Games["coop"], kit.Games["football"], kit.Games["platformer"], kit.Games["pong"]}
 
 // Arena is the game that is played unless another is chosen.
 var Arena = kit.Games["arena"]

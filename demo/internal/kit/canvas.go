@@ -21,6 +21,8 @@ type Canvas struct {
 	Seconds, Time float32
 	// Ghosts asks the view to outline the newest positions from the server, as given by systems.Confirmed.
 	Ghosts bool
+	// Replay says that the frame is of a replay that the server has sent, which Enter skips.
+	Replay bool
 	// Ops and Texts are the recording.
 	Ops   []float32
 	Texts []string

@@ -11,6 +11,7 @@ import (
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/inspect"
 	"github.com/oyako-net/oyako/replication/netsim"
+	"github.com/oyako-net/oyako/replication/record"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
@@ -33,11 +34,12 @@ const (
 )
 
 // Settings are those of the page's lesson panel: simulated network faults, the techniques
-// that are switched off, and whether to outline the server's positions.
+// that are switched off, the input delay, and whether to outline the server's positions.
 type Settings struct {
 	netsim.Conditions
-	Disabled replication.Technique
-	Ghosts   bool
+	Disabled   replication.Technique
+	InputDelay replication.InputDelay
+	Ghosts     bool
 }
 
 // Dial returns a connection, and also a token if a new session is to begin. It may block.
@@ -62,6 +64,7 @@ type Manager struct {
 	dial            Dial
 	needsNewSession bool // there is no session to resume
 	view            kit.View
+	replay          *replay         // drawn in place of view, unless it is nil
 	conn            *netsim.Wrapped // nil while there is none
 	settings        Settings
 
@@ -90,9 +93,14 @@ func (m *Manager) Apply(settings Settings) error {
 	m.settings = settings
 	if m.conn != nil {
 		m.conn.SetConditions(settings.Conditions)
-		m.Client.SetDisabled(settings.Disabled)
+		return m.applyToClient()
 	}
 	return nil
+}
+
+func (m *Manager) applyToClient() error {
+	m.Client.SetDisabled(m.settings.Disabled)
+	return m.Client.SetInputDelay(m.settings.InputDelay)
 }
 
 // Frame plays and draws one frame. Without a connection it draws the world as it was last.
@@ -109,7 +117,13 @@ func (m *Manager) Frame(now time.Time, in *kit.Input, c *kit.Canvas) {
 		}
 	}
 	c.Ghosts = m.settings.Ghosts
-	if m.view != nil {
+	if m.replay != nil && !m.replay.update(now, in) {
+		m.replay = nil
+	}
+	c.Replay = m.replay != nil
+	if c.Replay {
+		m.replay.view.Draw(c)
+	} else if m.view != nil {
 		m.view.Draw(c)
 	}
 }
@@ -180,12 +194,15 @@ func (m *Manager) useConn(conn *netsim.Wrapped, token string) {
 			inspect.Client(c, nil)
 		}
 		m.Client = c
-		m.view = m.game.View(c)
+		m.view, m.replay = m.game.View(c), nil
+		record.OnReplay(m.game.Rules, c, func(p *record.Playback) { m.replay = &replay{p, m.game.View(p.Client())} })
 		m.datagrams = 0
 		m.needsNewSession = false
 	}
 	m.conn = conn
-	m.Client.SetDisabled(m.settings.Disabled)
+	if err := m.applyToClient(); err != nil {
+		m.end(sentence(err.Error()))
+	}
 }
 
 // handleError decides whether an error from Update leads to reconnecting or ends the game.

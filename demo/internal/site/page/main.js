@@ -69,6 +69,8 @@ async function join(request) {
   // The first session uses this ticket. Each later one needs a new ticket for the same room.
   const unusedTokens = [token];
   const ticket = async () => (unusedTokens.length ? { token: unusedTokens.pop() } : getTicket(rejoin).catch((error) => ({ why: errorText(error) })));
+  if (state.game !== room.game) find("#lesson [name=delay]", HTMLInputElement).value = "0"; // only football shows that slider
+  state.game = room.game;
   const error = oyako.join({ game: room.game, url: room.address.web, transport: query.get("transport") ?? "", inspected: site.Inspector, ticket })
     || oyako.applySettings(settings());
   if (error) throw new Error(`The game could not start (${error}). Reload the page.`);

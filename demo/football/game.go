@@ -1,0 +1,93 @@
+package football
+
+import (
+	"github.com/oyako-net/oyako/demo/internal/kit"
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/systems"
+)
+
+func init() {
+	kit.Add(&kit.Game{
+		Name:       "football",
+		Title:      "Football",
+		Blurb:      "Two cars against two, on a real physics engine. Every screen predicts all of them, so a hit lands when you see it.",
+		Controls:   []kit.Control{{Keys: "W S", Does: "drive, reverse"}, {Keys: "A D", Does: "steer"}, {Keys: "Space", Does: "boost"}},
+		Rules:      game,
+		MaxPlayers: seats,
+		Bots:       seats - 1,
+		Host:       setUpServer,
+		Bot:        newBot,
+		View:       newView,
+	})
+}
+
+type vec = kit.Vec
+
+// Body is a car or the ball. Pos is in metres from the middle of the pitch, with Y downward.
+type Body struct {
+	Pos   vec     `net:"step=1/256"`
+	Vel   vec     `net:"step=1/64"`
+	Angle float32 `net:"angle,bits=12"`
+	Spin  float32 `net:"step=1/64"` // radians a second
+}
+
+// Controls are a player's input.
+type Controls struct {
+	Throttle, Steer float32 `net:"min=-1,max=1,step=1/8"` // 1 is ahead, and to the right
+	Boost           bool
+}
+
+// Driver says whose car it is.
+type Driver struct {
+	Name string `net:"maxlen=64"`
+	Seat uint8
+}
+
+// team is 0 for those who defend the left goal, and 1 for the others.
+func (d Driver) team() uint8 { return d.Seat % 2 }
+
+// Phase is a part of a match.
+type Phase uint8
+
+const (
+	playing  Phase = iota
+	scored         // the cars drive on for a moment
+	fullTime       // likewise
+)
+
+// Match is the score and the clock.
+type Match struct {
+	Phase     Phase
+	Goals     [2]uint8
+	Scorer    uint8 // the team that scored last
+	TicksLeft int32
+	// StartsAt is the tick at which the countdown ends. Until then nothing moves.
+	StartsAt int64
+	// WaitingFor names a player who has lost the connection, while the game is paused for that.
+	WaitingFor string `net:"maxlen=64"`
+
+	phaseEndsAt int64
+}
+
+const (
+	tickRate = 60
+	seats    = 4
+)
+
+var (
+	game     = ecs.NewGame("football", ecs.TickRate(tickRate))
+	body     = ecs.Component[Body](game, ecs.PredictedByAll)
+	controls = ecs.Input[Controls](game, ecs.Shared)
+	driver   = ecs.Component[Driver](game, ecs.Latest)
+	match    = ecs.Resource[Match](game, ecs.Latest)
+
+	car = ecs.Kind(game, "car", ecs.Has(body, controls, driver))
+	// Interactive counts only while the lesson panel has switched off the prediction of everyone.
+	ball = ecs.Kind(game, "ball", ecs.With(body, systems.Interactive()))
+)
+
+func init() {
+	game.AddSystem(drive, stepPhysics)
+	game.AddRewindSystem(findContacts)
+	game.AddServerSystem(referee)
+}

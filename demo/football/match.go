@@ -1,0 +1,134 @@
+package football
+
+import (
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/record"
+	"github.com/oyako-net/oyako/systems"
+)
+
+// Spans of time are in ticks.
+const (
+	matchLength = 3 * 60 * tickRate
+	countdown   = 3 * tickRate
+	afterGoal   = tickRate
+	afterMatch  = 5 * tickRate
+	// forReplay is how long the kick-off waits for a goal's replay to arrive and play.
+	forReplay = (replaySeconds/replaySpeed + 0.5) * tickRate
+)
+
+const replaySeconds, replaySpeed = 3, 0.5
+
+// replays holds the server's last seconds. It is declared to donburi alone, so it stays on the server.
+var replays = donburi.NewComponentType[struct{ *record.Window }]()
+
+func setUpServer(srv *replication.Server) {
+	w := srv.World()
+	window, err := record.NewWindow(srv, replaySeconds*time.Second)
+	if err != nil {
+		panic(err) // its length is a constant
+	}
+	replays.Get(w.Entry(w.Create(replays))).Window = window
+	srv.Spawn(nil, ball)
+	*match.Get(w) = Match{TicksLeft: matchLength, StartsAt: srv.Tick() + countdown}
+
+	srv.OnJoin(func(p *replication.Peer) {
+		d := Driver{Name: p.Identity().Name, Seat: freeSeat(w)}
+		e := srv.Spawn(p, car)
+		driver.SetValue(e, d)
+		body.SetValue(e, kickOffPlace(d))
+	})
+	srv.OnConnectionChange(func(*replication.Peer) { pauseWhileAnyoneIsAway(srv) })
+	srv.OnLeave(func(*replication.Peer, error) { pauseWhileAnyoneIsAway(srv) })
+}
+
+// freeSeat returns the first seat without a driver, or else the last.
+func freeSeat(w donburi.World) (seat uint8) {
+	var taken [seats]bool
+	for e := range ecs.All(w, driver) {
+		taken[driver.Get(e).Seat] = true
+	}
+	for seat < seats-1 && taken[seat] {
+		seat++
+	}
+	return seat
+}
+
+// pauseWhileAnyoneIsAway pauses the game, or lets it go on after a countdown.
+func pauseWhileAnyoneIsAway(srv *replication.Server) {
+	m := match.Get(srv.World())
+	for p := range srv.Peers() {
+		if !p.Connected() {
+			m.WaitingFor = p.Identity().Name
+			m.StartsAt = max(m.StartsAt, srv.Tick()+countdown)
+			srv.Pause()
+			return
+		}
+	}
+	m.WaitingFor = ""
+	srv.Resume()
+}
+
+func isCountdown(t *ecs.Tick) bool { return t.Number() < match.Get(t.World()).StartsAt }
+
+// referee runs the clock, counts goals, and starts each kick-off.
+func referee(t *ecs.Tick) {
+	m := match.Get(t.World())
+	switch {
+	case isCountdown(t):
+	case m.Phase == playing:
+		watchPlay(t, m)
+	case t.Number() < m.phaseEndsAt:
+	case m.Phase == scored:
+		replayGoal(t)
+		kickOff(t, forReplay+countdown)
+	case m.Phase == fullTime:
+		*m = Match{TicksLeft: matchLength}
+		kickOff(t, countdown)
+	}
+}
+
+func watchPlay(t *ecs.Tick, m *Match) {
+	if m.TicksLeft == 0 {
+		m.Phase, m.phaseEndsAt = fullTime, t.Number()+afterMatch
+		return
+	}
+	m.TicksLeft--
+	for e := range t.Each(ball) {
+		for team, depth := range [2]float32{body.Get(e).Pos.X, -body.Get(e).Pos.X} {
+			if depth > halfLength+ballRadius {
+				m.Goals[team]++
+				m.Phase, m.Scorer, m.phaseEndsAt = scored, uint8(team), t.Number()+afterGoal
+			}
+		}
+	}
+}
+
+func replayGoal(t *ecs.Tick) {
+	srv, _ := replication.ServerOf(t)
+	for e := range t.All(replays) {
+		if err := replays.Get(e).Replay(&record.ReplayOptions{Speed: replaySpeed}, slices.Collect(srv.Peers())...); err != nil {
+			slog.Warn("the goal is not replayed", "why", err)
+		}
+	}
+}
+
+// kickOff puts everything in its place, to start after so many ticks.
+func kickOff(t *ecs.Tick, wait int64) {
+	m := match.Get(t.World())
+	m.Phase, m.StartsAt = playing, t.Number()+wait
+	for e := range t.Each(body) {
+		place := Body{}
+		if e.HasComponent(car) {
+			place = kickOffPlace(driver.GetValue(e))
+		}
+		body.SetValue(e, place)
+		systems.Teleport(t, e)
+	}
+}
