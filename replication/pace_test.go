@@ -200,3 +200,25 @@ func TestARelaysWatchersFollowThePaceAfterItsDelay(t *testing.T) {
 	m.Run(5 * time.Second)
 	assert.EqualValues(t, m.Server.Tick(), watcher.ShownTick())
 }
+
+func TestAChaseSlowsDownWithTheGame(t *testing.T) {
+	game := ecs.NewGame("chased")
+	place := ecs.Component[struct{ X float64 }](game, ecs.Name("Place"), systems.Chase("X", nil, 1))
+	game.AddServerSystem(func(tick *ecs.Tick) {
+		for e := range tick.Each(place) {
+			place.Get(e).X++
+		}
+	})
+	m := netsim.NewMatch(t, game, nil)
+	e, p := m.Server.Spawn(nil, place), m.Join(nil)
+	require.NoError(t, m.Server.SetSpeed(0.25))
+	m.Run(5 * time.Second)
+	shown, _ := p.Copy(e)
+	last := place.Get(shown).X
+	p.Draw = func() {
+		require.Less(t, place.Get(shown).X-last, 0.3)
+		last = place.Get(shown).X
+	}
+	m.Run(2 * time.Second)
+	assert.InDelta(t, place.Get(e).X, last, 4)
+}

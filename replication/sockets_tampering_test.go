@@ -89,7 +89,7 @@ func TestCoreAndUDPLinkNothingHeavy(t *testing.T) {
 		return strings.ToLower(string(out))
 	}
 	core := deps(".", "../ecs", "../systems", "../components", "../codec", "./transport/udp")
-	for _, heavy := range []string{"quic", "websocket", "protobuf", "redis", "prometheus", "net/http"} {
+	for _, heavy := range []string{"quic", "websocket", "protobuf", "redis", "prometheus", "box2d", "net/http"} {
 		assert.NotContains(t, core, heavy)
 	}
 	assert.Contains(t, deps("./transport/web"), "quic")

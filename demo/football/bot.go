@@ -26,7 +26,10 @@ func newBot(c *replication.Client, seed uint64) func() {
 	)
 	return func() {
 		me, ok := c.Mine(car)
-		if !ok || c.Tick() < max(reactsAt, match.Get(c.World()).StartsAt) {
+		if c.Tick() < match.Get(c.World()).StartsAt {
+			slowFor = 0
+		}
+		if !ok || c.Tick() < reactsAt {
 			return
 		}
 		reactsAt = c.Tick() + botReaction

@@ -8,6 +8,8 @@ import (
 	"log"
 	"time"
 
+	"github.com/yohamta/donburi"
+
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/record"
@@ -95,4 +97,43 @@ func ExampleRecording_Frames() {
 	// Output:
 	// 2 Score Points 20
 	// 4 Score Points 40
+}
+
+// A player is shown the last two seconds again, at half speed.
+func ExampleWindow() {
+	type Score struct{ Points int }
+	game := ecs.NewGame("count")
+	score := ecs.Resource[Score](game)
+	game.AddServerSystem(func(t *ecs.Tick) { score.Get(t.World()).Points = int(t.Number()) })
+	srv, err := replication.NewServer(game, ecs.NewWorld(), nil)
+	check(err)
+	client, err := replication.NewClient(game, ecs.NewWorld(), srv.Connect(), nil)
+	check(err)
+	window, err := record.NewWindow(srv, 5*time.Second)
+	check(err)
+	last := 0
+	draw := func(w donburi.World) {
+		if points := score.Get(w).Points; points < last {
+			fmt.Println("back to", points)
+		}
+		last = score.Get(w).Points
+	}
+
+	var replay *record.Playback
+	record.OnReplay(game, client, func(p *record.Playback) { replay = p })
+	for now := time.Now(); srv.Tick() < 900; now = now.Add(time.Second / 60) {
+		check(srv.Update(now))
+		if player, ok := srv.Peer(client.ID()); ok && srv.Tick() == 600 {
+			check(window.Replay(&record.ReplayOptions{Length: 2 * time.Second, Speed: 0.5}, player))
+		}
+
+		check(client.Update(now))
+		shown := client
+		if replay != nil && !replay.Ended() {
+			check(replay.Update(now))
+			shown = replay.Client()
+		}
+		draw(shown.World())
+	}
+	// Output: back to 480
 }

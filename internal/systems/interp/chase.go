@@ -39,6 +39,7 @@ func (ip *Interpolator) chase(e *EntityInterp, c *componentInterp) {
 	if c.inTransition {
 		from = c.transition.last
 	}
+	seconds := ip.frame.Seconds * ip.inst.Pace.RateAt(int64(ip.frame.ServerTick)) // speeds are in the game's time
 	for i, chase := range c.activeChases() {
 		r := chase.Position
 		offset := c.offset.in(r)
@@ -52,7 +53,7 @@ func (ip *Interpolator) chase(e *EntityInterp, c *componentInterp) {
 			speed = math.Abs(float64(chase.Speed(e.entry)))
 		}
 		gap := offset.length()
-		if travel := max(speed, chase.MinSpeed, gap/chaseCatchUp) * ip.frame.Seconds; !(gap > travel) || c.tooFar(c.offset) {
+		if travel := max(speed, chase.MinSpeed, gap/chaseCatchUp) * seconds; !(gap > travel) || c.tooFar(c.offset) {
 			clear(offset) // also if the speed is NaN
 		} else {
 			offset.scale(1 - travel/gap)
