@@ -32,7 +32,6 @@ type frameBuilder struct {
 
 	level      string
 	events     []format.Event              // since the last frame
-	exceptions []ecs.PeerID                // for each of those, the player who was not sent it, or ecs.Nobody
 	lastTick   int64                       // of the last frame
 	heldBack   bool                        // a snapshot since then has had no frame
 	last, next map[ecs.NetID]trackedEntity // the last frame's entities, and an empty map for the next's
@@ -114,18 +113,13 @@ func (b *frameBuilder) toWire(entity uint64) uint32 {
 
 func (b *frameBuilder) addLevelChange(level string) {
 	b.level = level
-	b.addEvent(format.Event{Message: format.LevelChange, Body: level}, 0)
+	b.events = append(b.events, format.Event{Message: format.LevelChange, Body: level})
 }
 
-func (b *frameBuilder) addEvent(e format.Event, except uint32) {
-	b.events = append(b.events, e)
-	b.exceptions = append(b.exceptions, ecs.PeerID(except))
-}
-
-func (b *frameBuilder) addMessage(m *plan.Message, target, except uint32, value reflect.Value) {
+func (b *frameBuilder) addMessage(m *plan.Message, target, _ uint32, value reflect.Value) {
 	// No error is expected, since the server has just encoded the same value.
 	if body, err := b.env.Packer.Marshal(m.Packed.Lenient(), value, b.env.ToWire); err == nil {
-		b.addEvent(format.Event{Message: m.Index, Target: ecs.NetID(target), Body: string(body)}, except)
+		b.events = append(b.events, format.Event{Message: m.Index, Target: ecs.NetID(target), Body: string(body)})
 	}
 }
 
@@ -153,7 +147,6 @@ func (b *frameBuilder) flush() {
 func (b *frameBuilder) emit(tick int64) {
 	b.lastTick, b.heldBack = tick, false
 	b.onFrame(b.buildFrame(tick))
-	b.exceptions = nil
 }
 
 func (b *frameBuilder) buildFrame(tick int64) *format.Frame {

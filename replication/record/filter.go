@@ -64,11 +64,12 @@ func (f *windowFrame) seenBy(player ecs.PeerID, revealed []ecs.NetID) (seen []*f
 	return seen
 }
 
-// eventsFor returns the events that a player was sent, given what it saw in the frame before and in this one.
+// eventsFor returns the events that a player was sent, but for those whose target its clip has neither in the frame before nor in this one.
 func (f *windowFrame) eventsFor(player ecs.PeerID, before, now []*format.Entity) (events []format.Event) {
 	for i, e := range f.Events {
-		seesTarget := e.Target == 0 || findEntity(before, e.Target) != nil || findEntity(now, e.Target) != nil
-		if seesTarget && f.exceptions[i] != player {
+		_, sawTarget := slices.BinarySearch(f.recipients[i].viewers, player)
+		showsTarget := findEntity(before, e.Target) != nil || findEntity(now, e.Target) != nil
+		if (e.Target == 0 || sawTarget && showsTarget) && f.recipients[i].except != player {
 			events = append(events, e)
 		}
 	}

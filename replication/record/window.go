@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"time"
 
@@ -23,6 +24,9 @@ const (
 	clipWorkPerSnapshot = 50_000
 )
 
+// Roughly the memory of an id, of a player's entry in a frame's views, and of an event's recipients.
+const idBytes, viewBytes, recipientsBytes = 4, 48, 32
+
 // Window keeps the last seconds of a server's game in memory, to replay them to its players. It belongs to that server's goroutine.
 type Window struct {
 	server  *replication.Server
@@ -35,12 +39,21 @@ type Window struct {
 	bytes   int            // their sum
 	waiting []clipRequest  // at most one for each player
 	view    []uint32       // scratch
+
+	recipients []recipients // of each of the builder's events
+	released   int          // how many of those events a snapshot has followed; in a pause there are many snapshots to a frame
+}
+
+// recipients says which players were sent a message.
+type recipients struct {
+	except  ecs.PeerID   // or ecs.Nobody
+	viewers []ecs.PeerID // of a message to an entity: those who saw that when it was sent, or at the next snapshot; ascending
 }
 
 // windowFrame is a frame, with what each player was sent of it. It is not changed once it has been added.
 type windowFrame struct {
 	*format.Frame
-	exceptions []ecs.PeerID // for each event, the player who was not sent it
+	recipients []recipients // of each event
 	// views has the ids that each player saw, in no order. A player who was sent no state, as while it joined, has no entry.
 	views map[ecs.PeerID][]uint32
 	whole bool // nothing was hidden, and the views are all nil
@@ -82,10 +95,8 @@ func NewWindow(srv *replication.Server, length time.Duration) (*Window, error) {
 		w.builder.unsubscribe()
 		return nil, err
 	}
-	w.builder.subscriber.OnSnapshot = func() {
-		w.builder.onSnapshot()
-		w.sendClips()
-	}
+	s := w.builder.subscriber
+	s.OnSnapshot, s.OnMessage, s.OnLevel = w.onSnapshot, w.addMessage, w.startLevel
 	return w, nil
 }
 
@@ -121,12 +132,51 @@ func (w *Window) lastFrames(length time.Duration) []*windowFrame {
 	return w.frames[first:]
 }
 
+func (w *Window) onSnapshot() {
+	for ; w.released < len(w.recipients); w.released++ {
+		w.addViewers(w.released)
+	}
+	w.builder.onSnapshot()
+	w.sendClips()
+}
+
+func (w *Window) addMessage(m *plan.Message, target, except uint32, value reflect.Value) {
+	w.builder.addMessage(m, target, except, value)
+	if event := len(w.recipients); event < len(w.builder.events) {
+		w.recipients = append(w.recipients, recipients{except: ecs.PeerID(except)})
+		w.addViewers(event)
+	}
+}
+
+// addViewers notes the players who now see the target of one of the builder's events.
+func (w *Window) addViewers(event int) {
+	world, to, target := w.builder.world, &w.recipients[event], uint32(w.builder.events[event].Target)
+	if target == 0 {
+		return
+	}
+	for _, c := range world.Clients {
+		if i, found := slices.BinarySearch(to.viewers, ecs.PeerID(c.ID)); !found && c.Sender.Status(target).Visible {
+			to.viewers = slices.Insert(to.viewers, i, ecs.PeerID(c.ID))
+		}
+	}
+}
+
+// startLevel forgets the level that has ended.
+func (w *Window) startLevel(level string) {
+	w.builder.level, w.builder.events = level, nil
+	w.frames, w.bytes, w.recipients, w.released = nil, 0, nil, 0
+}
+
 func (w *Window) addFrame(frame *format.Frame) {
 	last := &windowFrame{Frame: new(format.Frame)}
 	if len(w.frames) > 0 {
 		last = w.frames[len(w.frames)-1]
 	}
-	f := &windowFrame{Frame: frame, exceptions: w.builder.exceptions, bytes: addedBytes(last.Frame, frame)}
+	f := &windowFrame{Frame: frame, recipients: w.recipients, bytes: addedBytes(last.Frame, frame)}
+	w.recipients, w.released = nil, 0
+	for _, to := range f.recipients {
+		f.bytes += recipientsBytes + idBytes*cap(to.viewers)
+	}
 	w.addViews(f, last)
 	w.frames = append(w.frames, f)
 	w.bytes += f.bytes
@@ -141,7 +191,6 @@ func (w *Window) addFrame(frame *format.Frame) {
 
 // addViews notes in a frame what each player sees. It shares the views that are as in the last frame.
 func (w *Window) addViews(f, last *windowFrame) {
-	const entryBytes, idBytes = 48, 4
 	world := w.builder.world
 	f.views, f.whole = make(map[ecs.PeerID][]uint32, len(world.Clients)), !world.Filtered()
 	for _, c := range world.Clients {
@@ -158,7 +207,7 @@ func (w *Window) addViews(f, last *windowFrame) {
 			f.bytes += idBytes * len(view)
 		}
 		f.views[ecs.PeerID(c.ID)] = view
-		f.bytes += entryBytes
+		f.bytes += viewBytes
 	}
 }
 

@@ -311,3 +311,61 @@ func FuzzClip(f *testing.F) {
 		}
 	})
 }
+
+// heard plays a replay, and returns its shouts.
+func (v *viewer) heard() (texts []string) {
+	shouts.On(v.Client(), func(_ *ecs.Tick, s ecs.Received[Shout]) { texts = append(texts, s.Value.Text) })
+	v.play(toTheEnd, nil)
+	return texts
+}
+
+func TestAReplayHasOnlyTheMessagesToAnEntityThatThePlayerWasSent(t *testing.T) {
+	for _, paused := range []bool{false, true} {
+		m := newChase(t)
+		p, lurker := m.join(), m.Server.Spawn(nil, runner)
+		visible := true
+		m.Server.SetView(func(*replication.Peer, *donburi.Entry) bool { return visible })
+		var live []string
+		shouts.On(p.Client, func(_ *ecs.Tick, s ecs.Received[Shout]) { live = append(live, s.Value.Text) })
+		shout := func(text string) {
+			require.NoError(t, shouts.Send(m.Server, ecs.ToEntity(lurker), Shout{text}))
+			m.Run(time.Second / 4)
+		}
+		m.Run(time.Second)
+		if paused {
+			m.Server.Pause()
+			m.Run(time.Second / 4)
+		}
+		visible = false
+		shout("as it hides")
+		shout("while hidden")
+		visible = true
+		shout("as it appears")
+		m.Server.Resume()
+		m.Run(time.Second)
+
+		require.Equal(t, []string{"as it hides", "as it appears"}, live)
+		assert.Equal(t, live, m.replayTo(p, nil).heard(), "paused: %v", paused)
+		assert.Equal(t, live, m.replayTo(p, &record.ReplayOptions{Reveal: []ecs.NetID{ecs.ID(lurker)}}).heard(), "revealed")
+	}
+}
+
+func TestAReplayStartsAfterAChangeOfLevelThatFellBetweenTwoFrames(t *testing.T) {
+	m := newChase(t)
+	p, old := m.join(), m.Server.Spawn(nil, runner)
+	id := ecs.ID(old)
+	m.Run(2 * time.Second)
+	m.Server.Pause()
+	m.Run(time.Second)
+	m.Server.ChangeLevel("second")
+	m.Run(2 * time.Second)
+	m.Server.Resume()
+	m.Run(time.Second)
+
+	v := m.replayTo(p, nil)
+	v.play(toTheEnd, func() {
+		_, shown := v.Client().Entry(id)
+		require.False(t, shown)
+	})
+	assert.Equal(t, "second", v.Client().Level())
+}
