@@ -43,6 +43,10 @@ func (d *componentDecl) contradiction(s settings) string {
 		return s.badOption
 	case s.ownerships > 1:
 		return "has more than one ownership; keep one"
+	case d.input && s.predictedByAll:
+		return "is an input, which cannot be PredictedByAll; make it Shared, and what it moves PredictedByAll"
+	case d.resource && s.predicted:
+		return "is a resource, which has no owner and is never predicted; drop Predicted or PredictedByAll, or make it a component of an entity"
 	case d.input && (s.ownerships > 0 || s.predicted || s.audience != schema.Everyone || len(s.systemOptions) > 0):
 		return "is an input, which takes only the options Name, Field and Shared"
 	case s.shared && !d.input:

@@ -191,6 +191,7 @@ func (c *compiler) compileSpec(label string, i int, s settings) *plan.ComponentS
 	}
 	if problem := d.contradiction(s); problem != "" {
 		c.failf("%s %s", label, problem)
+		spec.PredictedByAll, spec.Predicted, spec.UpcomingTicks = false, false, 0 // or later checks would report the same mistake in other words
 	}
 	if accept := s.validator.accept; accept != nil {
 		spec.Validate = func(e *donburi.Entry, proposed *schema.Value, seconds float32) bool {
@@ -209,6 +210,9 @@ func (c *compiler) compileSpec(label string, i int, s settings) *plan.ComponentS
 		if err != nil && !failed {
 			if d.registered && strings.Contains(err.Error(), `net:"-"`) {
 				err = fmt.Errorf(`%w; where the type cannot be edited, give the tag with ecs.Field(path, "-")`, err)
+			}
+			if strings.Contains(err.Error(), "no exported fields") {
+				err = fmt.Errorf("%w; if each side is to have its own, use ecs.LocalResource or an undeclared donburi component", err)
 			}
 			c.errs = append(c.errs, err)
 			failed = true

@@ -1,6 +1,7 @@
 package ecs_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -122,4 +123,17 @@ func TestFlagsMeanTheSameJoinedAsListed(t *testing.T) {
 	joined := describe(ecs.Predicted | ecs.OwnerOnly)
 	assert.Equal(t, describe(ecs.Predicted, ecs.OwnerOnly), joined)
 	assert.Contains(t, joined, plan.DescriptionLine{Subject: "component Place", Detail: "ServerAuthoritative, OwnerOnly, Predicted"})
+}
+
+func TestAMisplacedOptionForPredictingEveryoneIsReportedOnce(t *testing.T) {
+	for want, declare := range map[string]func(*ecs.Game){
+		"make it Shared":                   func(g *ecs.Game) { ecs.Input[Place](g, ecs.PredictedByAll) },
+		"declare it with ecs.Input":        func(g *ecs.Game) { ecs.Component[Place](g, ecs.Shared) },
+		"drop Predicted or PredictedByAll": func(g *ecs.Game) { ecs.Resource[Place](g, ecs.PredictedByAll) },
+	} {
+		g := ecs.NewGame("mistaken")
+		declare(g)
+		require.ErrorContains(t, g.Check(), want)
+		assert.Equal(t, 1, strings.Count(g.Check().Error(), "Place"), g.Check())
+	}
 }

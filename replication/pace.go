@@ -23,11 +23,21 @@ func (s *Server) Pause() {
 }
 
 // Resume ends a pause. The game goes on once all clients can have heard: after the longest round trip and 150 ms, but within a second.
+// It then waits until the pause has lasted a whole number of snapshots.
 func (s *Server) Resume() {
 	if s.paused {
 		s.paused = false
-		s.changePace(s.tickAfterNotice(), s.speed)
+		s.changePace(s.inStepWithSnapshots(s.tickAfterNotice()), s.speed)
 	}
+}
+
+// inStepWithSnapshots returns the first tick from one on at which a pause has lasted a whole number of snapshots.
+// Snapshots then keep falling on the same of the game's own ticks, which recordings rely on.
+func (s *Server) inStepWithSnapshots(tick int64) int64 {
+	for (tick-s.inst.Pace.NumberOf(tick))*int64(s.inst.SendRate)%int64(s.inst.TickRate) != 0 && s.inst.Pace.SpeedAt(tick+1) == 0 {
+		tick++
+	}
+	return tick
 }
 
 // SetSpeed slows the game down to a share of its tick rate, from 0.1 to 1. Its ticks stay the same, [ecs.Tick.Seconds]

@@ -3,6 +3,7 @@ package football
 import (
 	"github.com/oyako-net/oyako/demo/internal/kit"
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication/record"
 	"github.com/oyako-net/oyako/systems"
 )
 
@@ -50,9 +51,10 @@ func (d Driver) team() uint8 { return d.Seat % 2 }
 type Phase uint8
 
 const (
-	playing  Phase = iota
-	scored         // the cars drive on for a moment
-	fullTime       // likewise
+	playing   Phase = iota
+	scored          // the cars drive on for a moment
+	replaying       // likewise, for those who skip the replay
+	fullTime        // likewise
 )
 
 // Match is the score and the clock.
@@ -80,6 +82,9 @@ var (
 	controls = ecs.Input[Controls](game, ecs.Shared)
 	driver   = ecs.Component[Driver](game, ecs.Latest)
 	match    = ecs.Resource[Match](game, ecs.Latest)
+
+	physics = ecs.LocalResource[engine](game)
+	replays = ecs.LocalResource[*record.Window](game) // the server's last seconds
 
 	car = ecs.Kind(game, "car", ecs.Has(body, controls, driver))
 	// Interactive counts only while the lesson panel has switched off the prediction of everyone.

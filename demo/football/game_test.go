@@ -96,7 +96,9 @@ func TestAGoalCountsAndIsReplayedSlowlyBeforeTheCountdown(t *testing.T) {
 	}
 	assert.InDelta(t, replaySeconds/replaySpeed, (m.Elapsed() - start).Seconds(), 0.3)
 	assert.Greater(t, ballIn(replay.Client().World()).Pos.X, float32(halfLength))
-	assert.InDelta(t, countdown, match.Get(p.World()).StartsAt-p.Tick(), tickRate/3)
+	shows("3")
+	assert.InDelta(t, replaySeconds/replaySpeed, (m.Elapsed() - start).Seconds(), 0.6)
+	shows("2")
 	assert.Equal(t, Body{}, ballIn(p.World()))
 }
 

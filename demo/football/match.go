@@ -25,16 +25,13 @@ const (
 
 const replaySeconds, replaySpeed = 3, 0.5
 
-// replays holds the server's last seconds. It is declared to donburi alone, so it stays on the server.
-var replays = donburi.NewComponentType[struct{ *record.Window }]()
-
 func setUpServer(srv *replication.Server) {
 	w := srv.World()
 	window, err := record.NewWindow(srv, replaySeconds*time.Second)
 	if err != nil {
 		panic(err) // its length is a constant
 	}
-	replays.Get(w.Entry(w.Create(replays))).Window = window
+	*replays.Get(w) = window
 	srv.Spawn(nil, ball)
 	*match.Get(w) = Match{TicksLeft: matchLength, StartsAt: srv.Tick() + countdown}
 
@@ -87,10 +84,12 @@ func referee(t *ecs.Tick) {
 	case t.Number() < m.phaseEndsAt:
 	case m.Phase == scored:
 		replayGoal(t)
-		kickOff(t, forReplay+countdown)
+		m.Phase, m.phaseEndsAt = replaying, t.Number()+forReplay
+	case m.Phase == replaying:
+		kickOff(t)
 	case m.Phase == fullTime:
 		*m = Match{TicksLeft: matchLength}
-		kickOff(t, countdown)
+		kickOff(t)
 	}
 }
 
@@ -112,17 +111,16 @@ func watchPlay(t *ecs.Tick, m *Match) {
 
 func replayGoal(t *ecs.Tick) {
 	srv, _ := replication.ServerOf(t)
-	for e := range t.All(replays) {
-		if err := replays.Get(e).Replay(&record.ReplayOptions{Speed: replaySpeed}, slices.Collect(srv.Peers())...); err != nil {
-			slog.Warn("the goal is not replayed", "why", err)
-		}
+	window := *replays.Get(t.World())
+	if err := window.Replay(&record.ReplayOptions{Speed: replaySpeed}, slices.Collect(srv.Peers())...); err != nil {
+		slog.Warn("the goal is not replayed", "why", err)
 	}
 }
 
-// kickOff puts everything in its place, to start after so many ticks.
-func kickOff(t *ecs.Tick, wait int64) {
+// kickOff puts everything in its place, and starts the countdown.
+func kickOff(t *ecs.Tick) {
 	m := match.Get(t.World())
-	m.Phase, m.StartsAt = playing, t.Number()+wait
+	m.Phase, m.StartsAt = playing, t.Number()+countdown
 	for e := range t.Each(body) {
 		place := Body{}
 		if e.HasComponent(car) {

@@ -23,18 +23,8 @@ type engine struct {
 	bodies []*box2d.B2Body
 }
 
-// engineType is declared to donburi alone, so it stays on its side.
-var engineType = donburi.NewComponentType[engine]()
-
 // box2dGlobals is held while Box2D works on contacts. It then writes to global variables, and rooms run in parallel.
 var box2dGlobals sync.Mutex
-
-func engineOf(w donburi.World) *engine {
-	for e := range ecs.All(w, engineType) {
-		return engineType.Get(e)
-	}
-	return engineType.Get(w.Entry(w.Create(engineType)))
-}
 
 // findContacts runs after a rewind. Box2D looks for new contacts only at the end of a step, and so would miss those of bodies that have jumped back.
 func findContacts(t *ecs.Tick) {
@@ -67,7 +57,7 @@ func stepPhysics(t *ecs.Tick) {
 func loadEngine(t *ecs.Tick) *engine {
 	// Box2D's result depends on the order of its bodies, and ids give every side the same one.
 	entries := slices.SortedFunc(t.All(body), func(a, b *donburi.Entry) int { return cmp.Compare(ecs.ID(a), ecs.ID(b)) })
-	en := engineOf(t.World())
+	en := physics.Get(t.World())
 	if en.world == nil || !slices.EqualFunc(en.ids, entries, func(id ecs.NetID, e *donburi.Entry) bool { return id == ecs.ID(e) }) {
 		en.build(entries)
 	}

@@ -20,10 +20,10 @@ func steadyCorrections(t testing.TB, seed uint64, warmStarts bool) float64 {
 		hold(p, Controls{Throttle: 1, Steer: float32(2+i%2) / 8, Boost: i < 2})
 	}
 	m.Run(5 * time.Second)
-	engineOf(m.Server.World()).world.M_warmStarting = warmStarts
+	physics.Get(m.Server.World()).world.M_warmStarting = warmStarts
 	corrections := int64(0)
 	for _, p := range m.Players {
-		engineOf(p.World()).world.M_warmStarting = warmStarts
+		physics.Get(p.World()).world.M_warmStarting = warmStarts
 		corrections -= p.Stats().Corrections
 	}
 	for second := range 60 {

@@ -68,10 +68,10 @@ func (v *view) drawBanner(c *kit.Canvas, m Match) {
 		c.Text("Replay. Enter skips it.", kit.V(0, halfWidth+1.6), 1.3, kit.Center, kit.Fill(kit.Yellow))
 	case m.WaitingFor != "":
 		banner("Paused for "+m.WaitingFor, 2.4, kit.White)
-	case count > countdown/tickRate:
-		banner("Get ready", 2.4, kit.Gray)
 	case count > 0:
 		banner(strconv.FormatInt(count, 10), 6, kit.White)
+	case m.Phase == replaying:
+		banner("Get ready", 2.4, kit.Gray)
 	case m.Phase == scored:
 		banner("Goal!", 5, teamColors[m.Scorer])
 	case m.Phase == fullTime && m.Goals[0] == m.Goals[1]:
@@ -86,9 +86,9 @@ func (v *view) drawBanner(c *kit.Canvas, m Match) {
 func (v *view) playSounds(c *kit.Canvas, m Match) {
 	ballVel, count := ballIn(v.World()).Vel, v.countLeft(m)
 	switch kick := ballVel.Sub(v.ballVel).Len(); {
-	case m.Phase != v.phase && m.Phase != playing:
+	case m.Phase != playing && v.phase == playing:
 		c.Play(kit.Score, 0.8)
-	case count != v.count && count <= countdown/tickRate:
+	case count != v.count:
 		c.Play(kit.Hit, 0.5)
 	case kick > 3 && count == 0:
 		c.Play(kit.Bounce, kick/boostSpeed)

@@ -135,5 +135,5 @@ func ExampleWindow() {
 		}
 		draw(shown.World())
 	}
-	// Output: back to 480
+	// Output: back to 482
 }

@@ -17,6 +17,7 @@ import (
 )
 
 const (
+	minLength       = 10 * time.Millisecond // anything less is a number that lacks its unit
 	maxWindowLength = 30 * time.Second
 	// maxWindowBytes bounds a window's memory. Beyond it the window is shorter than it was asked to be.
 	maxWindowBytes = 64 << 20
@@ -62,15 +63,14 @@ type windowFrame struct {
 
 // clipRequest is a replay that one player has yet to be sent.
 type clipRequest struct {
+	ReplayOptions
 	to     *replication.Peer
-	frames []*windowFrame
-	speed  float64
-	reveal []ecs.NetID
+	frames []*windowFrame // nil until the next snapshot
 }
 
 // ReplayOptions adjust a replay.
 type ReplayOptions struct {
-	// Length is how much of the game is shown, up to the last snapshot. The default, and the most, is all that the window holds.
+	// Length is how much of the game is shown. It ends with the next snapshot, and so has the present tick. The default, and the most, is all that the window holds.
 	Length time.Duration
 	// Speed is how many of those seconds are played in a second, from 0.1 to 64. The default is 1.
 	Speed float64
@@ -83,8 +83,8 @@ func NewWindow(srv *replication.Server, length time.Duration) (*Window, error) {
 	if srv == nil {
 		return nil, errNilServer
 	}
-	if length <= 0 || length > maxWindowLength {
-		return nil, fmt.Errorf("a window's length is %v; make it more than 0, and at most %v", length, maxWindowLength)
+	if length < minLength || length > maxWindowLength {
+		return nil, fmt.Errorf("a window's length is %v; make it from %v to %v", length, minLength, maxWindowLength)
 	}
 	w := &Window{server: srv, length: length}
 	w.builder = newFrameBuilder(srv, w.addFrame, func() { w.frames, w.waiting = nil, nil })
@@ -108,8 +108,8 @@ func (w *Window) Replay(opts *ReplayOptions, to ...*replication.Peer) error {
 	o := *cmp.Or(opts, new(ReplayOptions))
 	o.Speed = cmp.Or(o.Speed, 1)
 	switch {
-	case o.Length < 0:
-		return fmt.Errorf("a replay's length is %v; make it more, or 0 for all that the window holds", o.Length)
+	case o.Length != 0 && o.Length < minLength:
+		return fmt.Errorf("a replay's length is %v; make it at least %v, or 0 for all that the window holds", o.Length, minLength)
 	case !isClipSpeed(o.Speed):
 		return fmt.Errorf("a replay's speed is %v; make it from %v to %v", o.Speed, plan.MinSpeed, maxSpeed)
 	case slices.Contains(to, nil):
@@ -117,10 +117,10 @@ func (w *Window) Replay(opts *ReplayOptions, to ...*replication.Peer) error {
 	case w.builder.world.Closed:
 		return replication.ErrClosed
 	}
-	frames, reveal := slices.Clone(w.lastFrames(cmp.Or(o.Length, w.length))), slices.Clone(o.Reveal)
+	o.Length, o.Reveal = cmp.Or(o.Length, w.length), slices.Clone(o.Reveal)
 	for _, p := range to {
 		w.waiting = slices.DeleteFunc(w.waiting, func(r clipRequest) bool { return r.to == p })
-		w.waiting = append(w.waiting, clipRequest{to: p, frames: frames, speed: o.Speed, reveal: reveal})
+		w.waiting = append(w.waiting, clipRequest{ReplayOptions: o, to: p})
 	}
 	return nil
 }
@@ -137,7 +137,17 @@ func (w *Window) onSnapshot() {
 		w.addViewers(w.released)
 	}
 	w.builder.onSnapshot()
+	w.chooseFrames()
 	w.sendClips()
+}
+
+// chooseFrames gives their frames to the requests that have none yet.
+func (w *Window) chooseFrames() {
+	for i := range w.waiting {
+		if r := &w.waiting[i]; r.frames == nil {
+			r.frames = append([]*windowFrame{}, w.lastFrames(r.Length)...)
+		}
+	}
 }
 
 func (w *Window) addMessage(m *plan.Message, target, except uint32, value reflect.Value) {
@@ -163,6 +173,7 @@ func (w *Window) addViewers(event int) {
 
 // startLevel forgets the level that has ended.
 func (w *Window) startLevel(level string) {
+	w.chooseFrames()
 	w.builder.level, w.builder.events = level, nil
 	w.frames, w.bytes, w.recipients, w.released = nil, 0, nil, 0
 }
@@ -243,11 +254,11 @@ func (w *Window) sendClips() {
 		if work >= clipWorkPerSnapshot || link.Backlog(channel) > 0 {
 			return false
 		}
-		frames := w.filter.framesFor(r.to.ID(), r.frames, r.reveal)
+		frames := w.filter.framesFor(r.to.ID(), r.frames, r.Reveal)
 		for _, f := range frames {
 			work += len(f.Entities)
 		}
-		clip, err := w.clips.write(frames, r.speed)
+		clip, err := w.clips.write(frames, r.Speed)
 		if err != nil {
 			w.builder.world.Dispatcher.Log.Warn("a replay was not sent", "peer", r.to.ID(), "why", err)
 		} else if clip != nil {

@@ -113,8 +113,8 @@ func TestAReplayShowsTheLastSecondsSlowlyToChosenPlayers(t *testing.T) {
 		require.True(t, ok)
 		shown = append(shown, runner.Get(e).X)
 	})
-	assert.InDelta(t, end-120, shown[0], 1)
-	assert.InDelta(t, end, shown[len(shown)-1], 1)
+	assert.InDelta(t, end+1-120, shown[0], 1)
+	assert.InDelta(t, end+1, shown[len(shown)-1], 1)
 	assert.InDelta(t, 8*60, len(shown), 25)
 	for i := 50; i < len(shown)-1; i++ {
 		require.InDelta(t, 0.25, shown[i]-shown[i-1], 0.05)
@@ -278,17 +278,19 @@ func TestAWindowAndItsClipsAreBounded(t *testing.T) {
 	m.Until(func() bool { return clip != nil })
 	assert.LessOrEqual(t, len(clip), 4<<20)
 	_, last := open(t, clip[4:]).Ticks()
-	assert.InDelta(t, end, last, 1, "it is the start that is cut")
+	assert.InDelta(t, end+1, last, 1, "it is the start that is cut")
 }
 
 func TestMistakesWithAWindowAreNamed(t *testing.T) {
 	m := newChase(t)
 	_, err := record.NewWindow(m.Server, time.Minute)
-	assert.ErrorContains(t, err, "at most 30s")
+	assert.ErrorContains(t, err, "make it from 10ms to 30s")
+	_, err = record.NewWindow(m.Server, 5)
+	assert.ErrorContains(t, err, "length is 5ns")
 	_, err = record.NewWindow(nil, time.Second)
 	assert.ErrorContains(t, err, "the server is nil")
 	assert.ErrorContains(t, m.window.Replay(&record.ReplayOptions{Speed: -1}), "make it from 0.1 to 64")
-	assert.ErrorContains(t, m.window.Replay(&record.ReplayOptions{Length: -1}), "a replay's length")
+	assert.ErrorContains(t, m.window.Replay(&record.ReplayOptions{Length: 2}), "a replay's length is 2ns")
 	assert.ErrorContains(t, m.window.Replay(nil, nil), "is nil")
 	require.NoError(t, m.Server.Close(""))
 	assert.ErrorIs(t, m.window.Replay(nil), replication.ErrClosed)
@@ -368,4 +370,48 @@ func TestAReplayStartsAfterAChangeOfLevelThatFellBetweenTwoFrames(t *testing.T) 
 		require.False(t, shown)
 	})
 	assert.Equal(t, "second", v.Client().Level())
+}
+
+func TestAReplayHasTheTickThatAskedForItWhateverPauseCameBefore(t *testing.T) {
+	for ticks := range time.Duration(4) {
+		m := newChase(t)
+		p := m.join()
+		m.Run(time.Second)
+		m.Server.Pause()
+		m.Run(time.Second + ticks*frameTime)
+		m.Server.Resume()
+		m.Run(3*time.Second + ticks/2*frameTime)
+		require.NoError(t, shouts.Send(m.Server, ecs.ToAll(), Shout{"out"}))
+		v, heard := m.replayTo(p, &record.ReplayOptions{Length: time.Second}), 0
+		shouts.On(v.Client(), func(*ecs.Tick, ecs.Received[Shout]) { heard++ })
+		v.play(20, nil)
+		v.play(30, func() {
+			require.InDelta(t, v.Client().ShownTick(), runner.Get(first(t, v.Client().World(), runner)).X, 0.05)
+		})
+		v.play(toTheEnd, nil)
+		assert.Equal(t, 1, heard)
+	}
+}
+
+func TestAReplayThatNobodyHandlesIsCounted(t *testing.T) {
+	m := newChase(t)
+	p := m.Join(nil)
+	m.Run(time.Second)
+	require.NoError(t, m.window.Replay(nil, p.Peer()))
+	m.Run(time.Second)
+	assert.EqualValues(t, 1, p.Stats().Undelivered)
+}
+
+func TestAReplayThatIsAskedForAsALevelEndsShowsThatLevel(t *testing.T) {
+	m := newChase(t)
+	p := m.join()
+	m.Run(3 * time.Second)
+	id := ecs.ID(m.runners[p.ID()])
+	require.NoError(t, m.window.Replay(nil, p.Peer()))
+	m.Server.ChangeLevel("next")
+	m.Until(func() bool { return len(m.replays[p]) > 0 })
+	v := m.replays[p][0]
+	v.play(toTheEnd, nil)
+	_, shown := v.Client().Entry(id)
+	assert.True(t, shown)
 }

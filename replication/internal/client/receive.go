@@ -110,6 +110,10 @@ func (c *Client) handleMessage(m session.Received) error {
 		}
 		return err
 	case session.ClipChannel(c.Instance.Plan):
+		if len(c.OnClip) == 0 {
+			c.Session.Undelivered++
+			c.Dispatcher.Log.Warn("a replay has come, but nothing shows it; call record.OnReplay")
+		}
 		queueCalls(&c.calls, c.OnClip, m.Data)
 		return nil
 	}
