@@ -222,3 +222,39 @@ func TestAChaseSlowsDownWithTheGame(t *testing.T) {
 	m.Run(2 * time.Second)
 	assert.InDelta(t, place.Get(e).X, last, 4)
 }
+
+// The client gets snapshots of the pause before it hears of that, and takes their ticks for slow ones.
+func TestAPauseInSlowMotionThatIsHeardOfLateDoesNotPutAClientAhead(t *testing.T) {
+	m := newPacedMatch(t, pacedNetwork, ecs.Predicted)
+	require.NoError(t, m.Server.SetSpeed(0.25))
+	m.Run(2 * time.Second)
+	for round := range 6 {
+		m.player.Conn.Break()
+		m.Run(300 * time.Millisecond)
+		m.Server.Pause()
+		m.Run(time.Second)
+		m.player.Reconnect()
+		m.Run(200 * time.Millisecond)
+		m.Server.Resume()
+		m.Run(1500 * time.Millisecond)
+		require.InDelta(t, m.Server.Tick(), m.player.Tick(), 5)
+		m.press()
+		m.Run(time.Second)
+		require.Equal(t, round+1, m.counter.Get(m.own).Presses)
+	}
+}
+
+func TestAPressInAPauseIsDroppedThoughAnInputDelayWouldPutItAfterThat(t *testing.T) {
+	m := newPacedMatch(t, pacedNetwork, ecs.Predicted)
+	require.NoError(t, m.player.SetInputDelay(replication.InputDelay{Min: 6}))
+	m.Server.Pause()
+	m.Run(time.Second)
+	m.Server.Resume()
+	m.player.Draw = func() {
+		if m.player.Speed() == 0 {
+			m.press()
+		}
+	}
+	m.Run(2 * time.Second)
+	assert.Zero(t, m.counter.Get(m.own).Presses)
+}

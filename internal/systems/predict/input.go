@@ -69,6 +69,10 @@ func (p *Predictor) prepareInputs(opts TickOptions) {
 			c.Spec.MoveEvents(value, c.pendingEvents)
 			c.pressInTick, c.pressPending = c.pressPending, false
 		}
+		if p.inst.Pace.SpeedAt(p.now) == 0 { // an input delay could put them after the pause
+			c.Spec.ClearEvents(value)
+			c.pressInTick = false
+		}
 		if c.pressInTick {
 			shown = c.pressShown
 		}

@@ -153,7 +153,7 @@ func (c *Client) handleControl(data []byte) error {
 		if len(m.Changes) > 0 && m.Changes[0].Tick < c.Predictor.Now() {
 			c.Predictor.ReplayAll() // it has run ticks that are paused, or has left out some that are not
 		}
-		return m.ApplyTo(c.Instance)
+		return c.timing.changePace(m, c.Session.Link.RTT)
 	case *control.Despawn:
 		c.Spawner.RemoveRefused(m.Key)
 	default:

@@ -1,10 +1,12 @@
 package client
 
 import (
+	"math"
 	"time"
 
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/internal/clock"
+	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/internal/session"
 )
@@ -71,6 +73,22 @@ func (t *timing) sample(now time.Duration, snapshot int64, path *link.Path) {
 	} else if !t.lead.Ready() {
 		t.lead.Sample(t.inst.Ticks(now-path.RTT), tick)
 	}
+}
+
+// changePace applies changes of pace. If snapshots from after one have come first, the clocks were told wrong times for those, and start over.
+func (t *timing) changePace(m *control.Pace, roundTrip time.Duration) error {
+	inst, newest := t.inst, float64(t.inst.TickOfSnapshot(t.newest))
+	told := inst.Pace.TimeOf(newest)
+	if err := m.ApplyTo(inst); err != nil {
+		return err
+	}
+	if actual := inst.Pace.TimeOf(newest); t.running && math.Abs(actual-told) > t.snapshotInterval() {
+		lead := clock.NewLead(inst.Plan)
+		lead.NoLossMargin = t.lead.NoLossMargin
+		lead.Sample(inst.Ticks(t.newestAt-roundTrip), actual)
+		t.lead, t.playout = lead, clock.NewPlayout(inst.Plan)
+	}
+	return nil
 }
 
 // snapshotInterval returns the ticks between two snapshots.
