@@ -23,7 +23,7 @@ import (
 //	records   one for each value
 
 const (
-	streamVersion = 1
+	streamVersion = 2
 	historyFrames = 32 // that both sides keep; a power of two
 	baselineSpan  = 2  // frames between the two of a baseline
 	batchSize     = 64 // values quantized in one go

@@ -204,8 +204,8 @@ func TestGoldenFrames(t *testing.T) {
 	p := newPair[unit](t)
 	units := []unit{{Pos: 10.25, Vel: -1, Heading: 31, Score: 7, Alive: true, Mass: 1.5, Name: "ann", Items: map[int]string{2: "b", 1: "a"}}, {}}
 	for _, want := range []string{
-		"0100771b2df3f03742bedd7f9d0000f0ff24cccded08c180d0308150312e60",
-		"0200c20bde94541800",
+		"010013dc4bdaf33742bedd7f9d0000f0ff44989bdb11040342c30442c5b80003",
+		"0200c20bde94943000",
 	} {
 		require.NoError(t, p.send(units))
 		assert.Equal(t, want, hex.EncodeToString(p.frame), "a change of the encoding needs a new streamVersion")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/codec/delta"
 	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/internal/systems/predict"
@@ -197,7 +198,7 @@ func (c *Client[T]) findInput() {
 		}
 		if member := record.Shape.Find(c.input); member != nil {
 			c.owned = &predict.OwnedComponent{Spec: member.ComponentSpec, Rows: member.FromOwner.NewRing(c.plan.MaxPredictionTicks() + 2)}
-			c.uplink.Open(record.Index, c.owned, record.Row.Lanes[member.StampLane], c.tick)
+			c.uplink.Open(record.Index, c.owned, record.Row.Lanes[member.StampLane], delta.Row{}, c.tick)
 			c.receiver = nil
 			c.session.Link.SkipMessages = true
 			return

@@ -8,6 +8,8 @@ type Baseline struct {
 	Age          int // how many steps old Newer is, or 0 if there is no such row
 	Span         int // how many steps Older lies before Newer, or 0 if there is no such row
 	Newer, Older Row
+	// MaxEditBits, unless 0, ends the search for the edits of a blob, for a caller that has no use for a longer record.
+	MaxEditBits int
 }
 
 // The states of a baseline that has an age.

@@ -17,9 +17,14 @@ type model struct {
 	kernelModel
 }
 
+// longRowVectors is from how many vectors on a row leaves out those without residuals. It has a count
+// of those before each other vector, and one at its end if any are left.
+const longRowVectors = 32
+
 // encode writes the masks and residuals of a row.
 func (m *model) encode(w *bitio.Writer, row, newer, older []uint32, age, ratio int64) {
 	w.Reserve(len(row) * maxLaneBits)
+	isLong, skipped := len(m.masks) >= longRowVectors, uint64(0)
 	for v, maskCode := range m.masks {
 		var residuals [VectorLanes]uint32
 		first := v * VectorLanes
@@ -27,6 +32,14 @@ func (m *model) encode(w *bitio.Writer, row, newer, older []uint32, age, ratio i
 			residuals[i%VectorLanes] = p.laneResidual(first+i, row, newer, older, age, ratio)
 		}
 		mask := nonzeroMask(&residuals)
+		if isLong && mask == 0 {
+			skipped++
+			continue
+		}
+		if isLong {
+			w.Uint(skipped)
+			skipped = 0
+		}
 
 		// Bits gather in a register and go out once or twice a vector.
 		word, n := uint64(maskCode.encode[mask]>>8), uint(uint8(maskCode.encode[mask]))
@@ -44,14 +57,23 @@ func (m *model) encode(w *bitio.Writer, row, newer, older []uint32, age, ratio i
 		}
 		w.Put(word, n)
 	}
+	if skipped > 0 {
+		w.Uint(skipped)
+	}
 }
 
 // readResiduals undoes encode as far as the residuals, which it leaves in row for reconstruct.
 func (m *model) readResiduals(r *bitio.Reader, row []uint32, report func(index int)) {
 	clear(row)
-	for v, maskCode := range m.masks {
+	for v := 0; v < len(m.masks); v++ {
+		if len(m.masks) >= longRowVectors {
+			v += r.Below(len(m.masks) - v + 1)
+		}
+		if v == len(m.masks) {
+			break
+		}
 		first := v * VectorLanes
-		mask, n := maskCode.next(r.Peek(), uint(min(VectorLanes, len(row)-first)))
+		mask, n := m.masks[v].next(r.Peek(), uint(min(VectorLanes, len(row)-first)))
 		r.Skip(n)
 		if report != nil {
 			report(Mask)
@@ -67,6 +89,9 @@ func (m *model) readResiduals(r *bitio.Reader, row []uint32, report func(index i
 				report(i)
 			}
 		}
+	}
+	if report != nil && len(m.masks) >= longRowVectors {
+		report(Mask)
 	}
 }
 

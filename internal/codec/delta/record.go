@@ -21,7 +21,7 @@ func (ct *CodeTables) encode(w *bitio.Writer, f *Format, row Row, base *Baseline
 	context, newer, older, ratio := predictionInputs(f, base)
 	ct.model(f, context).encode(w, row.Lanes, newer, older, int64(base.Age), ratio)
 	if len(f.BlobLimits()) > 0 {
-		encodeBlobs(w, row.Blobs, baselineBlobs(f, base))
+		encodeBlobs(w, row.Blobs, baselineBlobs(f, base), base.MaxEditBits)
 	}
 	return context
 }
@@ -52,38 +52,4 @@ func (ct *CodeTables) DecodeAndReport(r *bitio.Reader, f *Format, row Row, base 
 			report(index)
 		}
 	}
-}
-
-// encodeBlobs writes one bit for each blob: whether it has changed. If it has, the number of bytes kept from the
-// old one's start and from its end follow, and then the count of the bytes between them, and those bytes.
-func encodeBlobs(w *bitio.Writer, blobs, old []string) {
-	for i, blob := range blobs {
-		oldBlob := old[i]
-		if !w.Bool(blob != oldBlob) {
-			continue
-		}
-		shared := min(len(blob), len(oldBlob))
-		head, tail := 0, 0
-		for head < shared && blob[head] == oldBlob[head] {
-			head++
-		}
-		for head+tail < shared && blob[len(blob)-1-tail] == oldBlob[len(oldBlob)-1-tail] {
-			tail++
-		}
-		w.Uint(uint64(head))
-		w.Uint(uint64(tail))
-		w.Uint(uint64(len(blob) - head - tail))
-		bitio.Data(w, blob[head:len(blob)-tail])
-	}
-}
-
-// decodeBlob reads a blob that has changed, after the bit that says so.
-func decodeBlob(r *bitio.Reader, old string, limit int) string {
-	head := r.Below(len(old) + 1)
-	tail := r.Below(len(old) - head + 1)
-	middle := r.Data(nil, r.Below(limit-head-tail+1))
-	if r.Failed() {
-		return old
-	}
-	return old[:head] + string(middle) + old[len(old)-tail:]
 }

@@ -112,7 +112,7 @@ func TestBlobSendsOnlyItsChangedMiddle(t *testing.T) {
 	ends := strings.Repeat("x", 500)
 	old, blobs, got := []string{ends + "old" + ends}, []string{ends + "fresh" + ends}, []string{""}
 	var w bitio.Writer
-	encodeBlobs(&w, blobs, old)
+	encodeBlobs(&w, blobs, old, 0)
 	assert.Less(t, len(w.Bytes()), 12)
 	decode := func(r *bitio.Reader, limit int) {
 		DefaultTables.Decode(r, NewFormat(0, nil, []int{limit}), Row{Blobs: got}, Baseline{Age: 1, Newer: Row{Blobs: old}})

@@ -31,11 +31,6 @@ type flatPart struct {
 	offset uintptr // in the value
 }
 
-// IsFlatSlice reports whether the type is a slice of flat elements. Its encoding then follows from their memory alone.
-func (t *Type) IsFlatSlice() bool {
-	return t.root.typ.Kind() == reflect.Slice && t.root.flatElem != nil
-}
-
 // flatten returns how to write the type of a node, or nil if it is not flat.
 func flatten(n *node) *flatType {
 	f := &flatType{size: n.typ.Size()}

@@ -44,9 +44,32 @@ func blobFormatOf(t reflect.Type, tg tag) (blobFormat, bool) {
 		return byteSliceBlob, true
 	case kind == reflect.Array && t.Elem().Kind() == reflect.Uint8:
 		return byteArrayBlob, t.Len() > maxLaneByteArray && tg.precision == (precision{})
+	case kind == reflect.Array && isTooLongForLanes(t):
+		return msgpackBlob, tg.precision == (precision{})
 	default:
 		return msgpackBlob, kind == reflect.Slice || kind == reflect.Map
 	}
+}
+
+// isTooLongForLanes reports whether an array has more numbers than any type may. Arrays of bytes inside it are blobs of their own.
+func isTooLongForLanes(t reflect.Type) bool { return leastLanes(t) > maxLanes }
+
+// leastLanes returns how many lanes a type takes at least, whatever its tags.
+func leastLanes(t reflect.Type) (lanes int) {
+	switch kind := t.Kind(); {
+	case hasBinaryEncoding(t), kind == reflect.Array && t.Elem().Kind() == reflect.Uint8 && t.Len() > maxLaneByteArray:
+	case kind == reflect.Array:
+		return t.Len() * leastLanes(t.Elem())
+	case kind == reflect.Struct:
+		for f := range t.Fields() {
+			if f.IsExported() && f.Tag.Get("net") == "" {
+				lanes += leastLanes(f.Type)
+			}
+		}
+	case kind <= reflect.Float64:
+		return 1
+	}
+	return lanes
 }
 
 // acceptsPrecision reports whether a precision could apply to t, in place of its own encoding.
@@ -72,7 +95,7 @@ type Blob struct {
 	limit  int        // in bytes
 	packed *pack.Type // for msgpackBlob
 
-	flatSize int // of an element, if it is a slice of nothing but bools and numbers; else 0
+	copyable bool // it is a collection that can be compared with a copy, without being encoded
 }
 
 func (c *compiler) addBlob(at location, format blobFormat, t tag) error {
@@ -80,6 +103,8 @@ func (c *compiler) addBlob(at location, format blobFormat, t tag) error {
 	switch {
 	case format == byteArrayBlob:
 		b.limit = at.typ.Len()
+	case at.typ.Kind() == reflect.Array && t.maxLen == 0 && isTooLongForLanes(at.typ):
+		b.limit = min(3*int(at.typ.Size()), maxBlobLimit) // a number takes at most twice its size, and a struct adds a header
 	case c.Untrusted && t.maxLen == 0:
 		b.limit = untrustedBlobLimit
 	}
@@ -91,9 +116,7 @@ func (c *compiler) addBlob(at location, format blobFormat, t tag) error {
 		}
 		packed.Finite = c.Untrusted
 		b.packed = packed
-		if packed.IsFlatSlice() {
-			b.flatSize = int(at.typ.Elem().Size())
-		}
+		b.copyable = packed.HasSelfContainedElements()
 		encoding += " " + packed.String()
 	}
 	t.summed = false

@@ -72,6 +72,6 @@ body.C cannot be encoded: there is no such field to give a tag to; check the spe
 }
 
 func TestTooManyNumbers(t *testing.T) {
-	_, err := Compile(reflect.TypeFor[[1000][1000]int16](), Options{})
+	_, err := Compile(reflect.TypeFor[struct{ A, B [200][200]int16 }](), Options{})
 	assert.ErrorContains(t, err, "more than 65536 numbers; use a []byte")
 }

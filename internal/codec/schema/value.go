@@ -28,13 +28,34 @@ func fieldAt[T any](v *Value, offset uintptr) *T { return (*T)(unsafe.Add(unsafe
 // bytes returns the value, which must be an array of n bytes, as a slice.
 func (v *Value) bytes(n int) []byte { return unsafe.Slice(As[byte](v), n) }
 
-// elementBytes returns the memory of the elements of the value, which must be a slice whose elements have a size.
-func (v *Value) elementBytes(size int) []byte {
-	slice := *As[[]byte](v) // only its address and length are used
-	return unsafe.Slice(unsafe.SliceData(slice), len(slice)*size)
+// elementBytes returns the memory of the elements of a slice.
+func elementBytes(slice reflect.Value, elementSize uintptr) []byte {
+	return unsafe.Slice((*byte)(slice.UnsafePointer()), uintptr(slice.Len())*elementSize)
 }
 
-// rawPointers returns the same list in the type that the kernels take.
+// mapAccess is the runtime's lookup, which it keeps for packages such as this. Unlike reflect's MapIndex it
+// allocates nothing. It returns the element's place, or nil.
+//
+//go:linkname mapAccess reflect.mapaccess
+//go:noescape
+func mapAccess(mapType, m, key unsafe.Pointer) unsafe.Pointer
+
+// mapHasAll reports whether a map has each of some keys, with an element whose memory equals that of its counterpart. Both are slices.
+func mapHasAll(m, keys, elements reflect.Value) bool {
+	t := m.Type()
+	mapType, table := reflect.ValueOf(t).UnsafePointer(), m.UnsafePointer()
+	key, keySize := keys.UnsafePointer(), t.Key().Size()
+	element, size := elements.UnsafePointer(), t.Elem().Size()
+	for i := range uintptr(keys.Len()) {
+		found := mapAccess(mapType, table, unsafe.Add(key, i*keySize))
+		if found == nil || unsafe.String((*byte)(found), size) != unsafe.String((*byte)(unsafe.Add(element, i*size)), size) {
+			return false
+		}
+	}
+	return true
+}
+
+// rawPointers// rawPointers returns the same list in the type that the kernels take.
 func rawPointers(values []*Value) []unsafe.Pointer {
 	return *(*[]unsafe.Pointer)(unsafe.Pointer(&values))
 }

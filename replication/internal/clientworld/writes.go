@@ -3,6 +3,7 @@ package clientworld
 import (
 	"slices"
 
+	"github.com/oyako-net/oyako/internal/codec/delta"
 	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/internal/systems/predict"
@@ -57,7 +58,11 @@ func (r *replica) syncEpoch(member *plan.Member) {
 	if member.FromOwner.HasReferences() {
 		w.owned.Absent = &r.keptValue(member.ComponentSpec).absent
 	}
-	w.stream = world.Uplink.Open(plan.Index(r.ID), w.owned, epoch, world.Predictor.Now())
+	var epochRow delta.Row
+	if member.Usage == plan.OwnerWritten {
+		epochRow = member.RowIn(r.row)
+	}
+	w.stream = world.Uplink.Open(plan.Index(r.ID), w.owned, epoch, epochRow, world.Predictor.Now())
 
 	// An input has no value to start from. A client that spawned the entity has moved on from the value that it first sent.
 	if member.Usage == plan.OwnerInput || r.holdsSpawnValue(member) {

@@ -38,6 +38,7 @@ type (
 		Label  string
 		Stacks []stack
 		Keys   map[int]bool
+		Notes  map[string]string
 	}
 )
 

@@ -1,6 +1,7 @@
 package serverworld
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"testing"
 
@@ -18,7 +19,7 @@ func TestEveryEditOfARestingBlobIsCaptured(t *testing.T) {
 	}
 	for range 2000 {
 		at := []int{0, 1, len(chests) - 1}[random.IntN(3)]
-		switch c := loot.Get(chests[at]); random.IntN(12) {
+		switch c := loot.Get(chests[at]); random.IntN(14) {
 		case 0:
 			c.Stacks = append(c.Stacks, stack{Type: 1})
 		case 1:
@@ -35,6 +36,12 @@ func TestEveryEditOfARestingBlobIsCaptured(t *testing.T) {
 			c.Keys = map[int]bool{random.IntN(2): true}
 		case 7:
 			cards.Get(chests[at]).Motto = []string{"a", "b"}[random.IntN(2)]
+		case 9:
+			for key := range c.Keys {
+				c.Keys[key] = !c.Keys[key]
+			}
+		case 10:
+			c.Notes = map[string]string{fmt.Sprint(random.IntN(2)): fmt.Sprint(random.IntN(2), " too")}
 		case 8: // the last takes its place in the archetype
 			f.Despawn(chests[at])
 			chests[at] = f.spawn(0, loot, cards)

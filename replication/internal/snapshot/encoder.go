@@ -174,7 +174,7 @@ func (e *Encoder) encodeMissing(table *recordTable, format *rowFormat, indices [
 func (e *Encoder) encodeAlone(key recordKey, index uint32) record {
 	store, w, ref := e.store, &e.arena, key.baseline
 	from, row := w.Len(), store.rowAt(key.role, index, store.now)
-	base := delta.Baseline{Age: int(ref.age), Span: ref.span()}
+	base := delta.Baseline{Age: int(ref.age), Span: ref.span(), MaxEditBits: maxRecordBits}
 	switch {
 	case ref.age > 0:
 		newer, older := ref.snapshots(store.now)

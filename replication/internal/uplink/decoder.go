@@ -23,7 +23,7 @@ type Decoder struct {
 type decodedRecord struct {
 	stream     *stream
 	firstTick  int64
-	count      int
+	count, age int
 	lane, blob int // where they start in Decoder.rows
 }
 
@@ -56,11 +56,14 @@ func (d *Decoder) readRecords(r *bitio.Reader, tick int64, find streamFinder) er
 func (d *Decoder) readRows(r *bitio.Reader, s *stream, lastTick int64) error {
 	rec := decodedRecord{stream: s, count: r.Below(maxRows) + 1, lane: len(d.rows.Lanes), blob: len(d.rows.Blobs)}
 	rec.firstTick = lastTick - int64(rec.count) + 1
-	base := delta.Baseline{Age: r.Below(maxAge + 1)}
+	age := r.Below(maxKeptAge + 1)
 	d.meter.Charge(bitstats.Segments)
-	var held bool
-	base.Newer, held = s.rows.Get(rec.firstTick - int64(base.Age))
-	if base.Age > 0 && !held || s.rows.Overwritten(rec.firstTick) {
+	if age > maxAge && !s.keepsBaselines() {
+		return link.ErrMalformed
+	}
+	base, held := s.baseline(rec.firstTick, age)
+	rec.age = age
+	if !held || s.rows.Overwritten(rec.firstTick) {
 		return link.ErrStale
 	}
 

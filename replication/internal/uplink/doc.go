@@ -15,7 +15,7 @@
 //	stream  the entity's index, the component, and the epoch (12)
 //	length  of the rest, so that a record for a stream that has ended can be skipped
 //	count   of rows
-//	age     of the acknowledged row that the first builds on, or 0
+//	age     of the acknowledged row that the first builds on, or 0; see baseline.go
 //	rows    each building on those before it
 //
 // The server starts a new epoch whenever it hands a component over or overrules its

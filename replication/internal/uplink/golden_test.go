@@ -22,7 +22,7 @@ func TestTheBytesOfAFewWrites(t *testing.T) {
 	up, down := transport.Pipe()
 	owned, value := &predict.OwnedComponent{Spec: fx.stream.Spec, Rows: fx.stream.Spec.FromOwner.NewRing(8)}, column.New(levers)
 	sender := NewSender(client)
-	sender.Open(3, owned, fx.stream.Epoch, 1000)
+	sender.Open(3, owned, fx.stream.Epoch, fx.stream.EpochRow, 1000)
 
 	for i, step := range []struct {
 		what  string
@@ -31,7 +31,7 @@ func TestTheBytesOfAFewWrites(t *testing.T) {
 		bytes string
 	}{
 		{"a first row", lever{4, ""}, false, "036400a60f240300fb3e00"},
-		{"that again, and the next", lever{5, "up"}, true, "036500aa0f2403005cbacf74d7c101"},
+		{"that again, and the next", lever{5, "up"}, true, "036500aa0f2403006cbacff2560707"},
 		{"a row on a baseline", lever{3, "up"}, true, "036600c900c0d9f5816400206b06"},
 	} {
 		tick, now := int64(1001+i), time.Duration(i)*50*time.Millisecond

@@ -113,6 +113,7 @@ func (s *InStream) startEpoch() {
 	s.rows.Clear()
 	s.accept(s.current())
 	s.EpochRow.Set(s.accepted)
+	s.setEpochRow(s.accepted)
 }
 
 func (s *InStream) overrule() {

@@ -126,6 +126,9 @@ func (rc *Receiver) ReadOversize(data []byte) error {
 func (rc *Receiver) Commit() {
 	for _, rec := range rc.decoder.records {
 		s := rc.find(rec.stream.streamID)
+		if rec.age > 0 {
+			s.keep(rec.firstTick - int64(rec.age)) // the new rows may take its place in the ring
+		}
 		for i := range rec.count {
 			s.put(rec.firstTick+int64(i), rc.decoder.row(rec, i))
 		}

@@ -41,6 +41,9 @@ type OutStream struct {
 	deliveredTick int64                   // the newest that was acknowledged, or queued as an oversize record
 	oversizeMark  int64                   // of its last oversize record on the control channel, or 0
 	ackedSentAt   time.Duration           // when the newest acknowledged record was sent
+	oversize      keptRow                 // that record's row, until it has been delivered
+	awaitsAck     bool                    // a record has been sent since ackedTick last moved,
+	awaitedSince  time.Duration           // the first at this time
 	events        []eventRow              // by tick
 }
 
@@ -56,7 +59,7 @@ func NewSender(l *link.Link) *Sender {
 	s := &Sender{link: l}
 	l.OnAck = func(seq int64) {
 		s.sentLog.Each(seq, func(r sentRecord) {
-			r.stream.ackedTick = max(r.stream.ackedTick, r.to)
+			r.stream.noteAck(r.to)
 			r.stream.ackedSentAt = max(r.stream.ackedSentAt, r.sentAt)
 			r.stream.markDelivered(r.from, r.to)
 		})
@@ -64,10 +67,11 @@ func NewSender(l *link.Link) *Sender {
 	return s
 }
 
-// Open starts a stream for a component of the entity at an index, from the tick after now.
-func (s *Sender) Open(index uint32, owned *predict.OwnedComponent, epoch uint32, now int64) *OutStream {
+// Open starts a stream for a component of the entity at an index, from the tick after now. EpochRow is the server's value then, unless it is an input.
+func (s *Sender) Open(index uint32, owned *predict.OwnedComponent, epoch uint32, epochRow delta.Row, now int64) *OutStream {
 	out := &OutStream{owned: owned, firstTick: now + 1, ackedTick: noTick, deliveredTick: noTick}
 	out.stream = stream{streamID: streamID{index, owned.Spec.Index}, Spec: owned.Spec, Epoch: epoch, format: owned.Spec.FromOwner.MarkedFormat(), rows: owned.Rows}
+	out.setEpochRow(epochRow)
 	s.streams = append(s.streams, out)
 	return out
 }
@@ -82,7 +86,11 @@ func (out *OutStream) End() { out.owned = nil }
 
 // needsSending reports whether the stream has a row for a tick, and a change that the server may lack.
 func (out *OutStream) needsSending(tick int64) bool {
-	return out.owned.LastTick == tick && tick >= out.firstTick && max(out.owned.ChangedAt, out.firstTick) > out.deliveredTick
+	return out.owned.LastTick == tick && tick >= out.firstTick && out.hasUndelivered()
+}
+
+func (out *OutStream) hasUndelivered() bool {
+	return max(out.owned.ChangedAt, out.firstTick) > out.deliveredTick
 }
 
 func (out *OutStream) hasRow(tick int64) bool {
@@ -97,6 +105,7 @@ func (s *Sender) Send(tick, inputTick int64, window int, now time.Duration) {
 	s.sentLog.ForgetBefore(s.link.OldestSeq())
 	s.removeEndedStreams(now)
 	for _, out := range s.streams {
+		s.updateBaseline(out, now)
 		s.trackEvents(out, now)
 		s.resendEvents(out, out.windowStart(inputTick, out.windowSize(inputTick, window, now)), now)
 	}
@@ -154,6 +163,9 @@ func (s *Sender) addRecord(w *bitio.Writer, out *OutStream, from, to int64, now 
 	s.writeRecord(w, out)
 	s.sentLog.Add(s.link.Seq(), sentRecord{out, from, to, now})
 	out.markSent(from, to, now)
+	if !out.awaitsAck {
+		out.awaitsAck, out.awaitedSince = true, now
+	}
 }
 
 func (s *Sender) sendDatagram(w *bitio.Writer) {
@@ -194,13 +206,14 @@ func (s *Sender) encodeWindow(out *OutStream, tick int64, window int) (from int6
 
 // encodeRows fills body with the rows of some ticks, and reports whether they fit a datagram.
 func (s *Sender) encodeRows(out *OutStream, from, to int64, useBaseline bool) bool {
-	var base delta.Baseline
-	if row, ok := out.rows.Get(out.ackedTick); ok && useBaseline && out.ackedTick < from && from-out.ackedTick <= maxAge {
-		base = delta.Baseline{Age: int(from - out.ackedTick), Newer: row}
+	age := 0
+	if useBaseline {
+		age = out.baselineAge(from)
 	}
+	base, _ := out.baseline(from, age)
 	s.body.Reset()
 	s.body.Uint(uint64(to - from))
-	s.body.Uint(uint64(base.Age))
+	s.body.Uint(uint64(age))
 	for tick := from; tick <= to; tick++ {
 		row, _ := out.rows.Get(tick)
 		delta.DefaultTables.Encode(&s.body, out.format, row, base)
@@ -221,6 +234,9 @@ func (s *Sender) sendOversize(out *OutStream, tick int64) bool {
 	w.Bool(false)
 	out.oversizeMark = control.Send(s.link, &control.OversizeWrite{Record: w.Bytes()})
 	out.markDelivered(tick, tick)
+	if row, _ := out.rows.Get(tick); out.keepsBaselines() {
+		out.oversize.set(tick, row)
+	}
 	return true
 }
 

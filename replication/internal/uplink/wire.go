@@ -12,7 +12,7 @@ import (
 const (
 	tickBits  = 16
 	epochBits = 12
-	maxAge    = 64 // ticks from a baseline to the first row
+	maxAge    = 64 // ticks from a baseline to the first row, but see baseline.go
 	maxRows   = 64 // in a record
 
 	noTick = math.MinInt32 // older than any tick
@@ -53,6 +53,8 @@ type stream struct {
 	Epoch  uint32
 	format *delta.Format
 	rows   *schema.Ring // by tick; the baselines are among them
+
+	epoch, kept keptRow // baselines that last; see baseline.go
 }
 
 // inEpoch reports whether the epoch in a record, which has only the low bits, is the stream's.
