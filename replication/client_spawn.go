@@ -84,3 +84,18 @@ func (p *Peer) handleDespawn(key uint32) {
 		}
 	}
 }
+
+// findEarlierSpawns lists the entities that a player has spawned from earlier clients, and still owns.
+// It returns a count from which the next client's spawn keys differ from theirs.
+func (p *Peer) findEarlierSpawns() (count uint32) {
+	if !slices.ContainsFunc(p.server.inst.Kinds, func(k *plan.Kind) bool { return k.ClientSpawnLimit > 0 }) {
+		return 0
+	}
+	p.server.world.Each(func(e *donburi.Entry, m *plan.Meta) {
+		if m.Owner == p.client.ID && plan.IsClientSpawnKey(m.SpawnKey) {
+			p.spawns = append(p.spawns, clientSpawn{m.SpawnKey, m.Kind, e.Entity()})
+			count = max(count, m.SpawnKey-plan.ClientSpawnKey(0)+1)
+		}
+	})
+	return count
+}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/internal/control"
-	"github.com/oyako-net/oyako/replication/internal/serverworld"
 	"github.com/oyako-net/oyako/replication/internal/session"
 	"github.com/oyako-net/oyako/replication/transport"
 )
@@ -97,49 +96,6 @@ func (s *Server) refuse(c *session.PendingConn, reason string) (done bool) {
 	s.opts.Log.Info("a client was refused", "remote", c.Info.Remote, "why", reason)
 	_ = c.Conn.Close(reason)
 	return true
-}
-
-// admit makes the client a peer, unless the server is full or the game refuses it.
-func (s *Server) admit(c *session.PendingConn, token string) (done bool) {
-	if len(s.peers) >= s.opts.MaxPlayers {
-		return s.refuse(c, fmt.Sprintf("the game is full (%d players)", s.opts.MaxPlayers))
-	}
-	identity, err := s.identify(c, token)
-	if err != nil {
-		return s.refuse(c, err.Error())
-	}
-	if s.world.Closed { // the game's Admit has closed the server
-		return s.refuse(c, session.ReasonShutDown)
-	}
-	c.Dropped = 0 // the session's counts start here
-	c.Link.ReceiveChannels = len(s.channels)
-	p := &Peer{client: serverworld.Client{Session: c.Session}, server: s, identity: identity, heardAt: s.inst.Now, limiter: newLimiter(s.opts.Limits)}
-	s.world.AddClient(&p.client)
-	s.peers = append(s.peers, p)
-	p.sendAndPause(&control.Welcome{Peer: p.client.ID, Secret: p.client.Resume.Secret, Level: s.levelMessage()})
-	for _, f := range s.onJoin {
-		s.calls.Add(func() { f(p) })
-	}
-	s.calls.Run()
-	return true
-}
-
-// identify asks the game who a client is. If that panics, the client is refused.
-func (s *Server) identify(c *session.PendingConn, token string) (Identity, error) {
-	if s.opts.Admit == nil {
-		return Identity{}, nil
-	}
-	s.world.Admitting = c.Conn
-	answered := false
-	defer func() {
-		s.world.Admitting = nil
-		if !answered {
-			s.refuse(c, session.ReasonAdmitFailed)
-		}
-	}()
-	identity, err := s.opts.Admit(Applicant{token, c.Info.Transport, c.Info.Remote})
-	answered = true
-	return identity, err
 }
 
 // resume moves the session whose secret the request has to the new connection.

@@ -56,6 +56,13 @@ type Identity struct {
 	Name string
 	// Data is for the game's own use.
 	Data any
+	// Key, unless empty, is a lasting name for the player, such as its account's, of up to 256 bytes. Oyako sends it to nobody.
+	// Whoever is admitted with it becomes that player, so give it only for a token that proves the account.
+	//
+	// The player has the same id in every session, also after a save has been loaded. While a session lasts, a client with
+	// the key takes that over, even in a full game. Saying goodbye then counts as a broken connection, and starts
+	// [ServerOptions.Grace]. After OnLeave, its entities of an [ecs.OutlivesOwner] kind stay its own.
+	Key string
 }
 
 // ClientOptions adjust a client. The zero value of each field selects its default.

@@ -8,6 +8,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/internal/control"
 	"github.com/oyako-net/oyako/replication/internal/link"
 	"github.com/oyako-net/oyako/replication/internal/message"
@@ -41,6 +42,18 @@ func (p *Peer) Identity() Identity { return p.identity }
 
 // Connected reports false while the player is waiting to resume, and once it has left.
 func (p *Peer) Connected() bool { return p.client.Conn != nil }
+
+// Owns returns an entity of the player's that has all the components. With it OnJoin can tell a player who has come back to its own.
+// It looks through all entities that have them.
+func (p *Peer) Owns(components ...donburi.IComponentType) (*donburi.Entry, bool) {
+	plan.MustBeComponents("Owns", components)
+	for e := range ecs.All(p.server.inst.World, components...) {
+		if ecs.Owner(e) == p.ID() {
+			return e, true
+		}
+	}
+	return nil, false
+}
 
 // Stats describes the server's side of the connection.
 func (p *Peer) Stats() Stats {
@@ -114,12 +127,13 @@ func (p *Peer) receive() {
 	}
 }
 
-// disconnect starts the grace period of a broken connection. A goodbye ends the session at once.
+// disconnect starts the grace period of a broken connection. A goodbye ends the session at once,
+// unless the player has a key: a page that is reloaded says goodbye too.
 func (p *Peer) disconnect(err error) {
 	_ = p.client.Conn.Close("")
 	p.client.Conn, p.connErr = nil, err
 	p.silentFor = 0
-	if _, goodbye := errors.AsType[*transport.GoodbyeError](err); goodbye {
+	if _, goodbye := errors.AsType[*transport.GoodbyeError](err); goodbye && p.identity.Key == "" {
 		p.end("", err)
 	} else {
 		p.reportConnectionChange()

@@ -174,14 +174,15 @@ func (s *Server) OnLeave(f func(p *Peer, why error)) {
 	s.onLeave = append(s.onLeave, f)
 }
 
-// OnConnectionChange adds a callback for each player whose connection has broken, and for each who has then resumed.
+// OnConnectionChange adds a callback for each player whose connection has broken, and for each who has then resumed,
+// or whose session a new client has taken over by its [Identity.Key].
 // [Peer.Connected] says which. If a player does not come back in time, OnLeave follows instead.
 func (s *Server) OnConnectionChange(f func(*Peer)) {
 	mustBeFunction("OnConnectionChange", f)
 	s.onConnectionChange = append(s.onConnectionChange, f)
 }
 
-// Peers yields the players in the order in which they joined, those waiting to resume included.
+// Peers yields the players in the order in which they first joined, those waiting to resume included.
 func (s *Server) Peers() iter.Seq[*Peer] { return slices.Values(slices.Clone(s.peers)) }
 
 // Peer returns the player with an id.

@@ -130,6 +130,7 @@ func (c *Client) handleControl(data []byte) error {
 	case *control.Welcome:
 		c.Instance.Self, c.resume.Secret = m.Peer, m.Secret
 		c.Session.Link.SendChannels = c.Session.Link.ReceiveChannels // every channel may send from now on
+		c.Spawner.FirstKey = m.SpawnCount
 		c.startLevel(m.Level)
 		queueCalls(&c.calls, c.OnJoin, ecs.PeerID(m.Peer))
 		if c.Level != "" {

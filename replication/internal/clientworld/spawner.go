@@ -24,6 +24,8 @@ import (
 type Spawner struct {
 	// Level is the number of the level that this client is in. The server ignores a client spawn from an earlier one.
 	Level uint32
+	// FirstKey is from where this client counts its spawn keys.
+	FirstKey uint32
 
 	world *World
 	inst  *plan.Instance
@@ -48,7 +50,7 @@ func (s *Spawner) spawn(components []donburi.IComponentType, owner, key uint32) 
 		w.Prediction.add(r, inst.Pass.Tick)
 		return r.entry
 	case key == 0 && kind.ClientSpawnLimit > 0 && !inst.InSharedSystem && inst.Self != 0:
-		r = s.newProvisional(kind, components, plan.ClientSpawnKey(s.count))
+		r = s.newProvisional(kind, components, plan.ClientSpawnKey(s.FirstKey+s.count))
 		s.unsent = append(s.unsent, r)
 		return r.entry
 	}

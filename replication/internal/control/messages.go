@@ -40,9 +40,10 @@ type (
 type (
 	// Welcome admits a client.
 	Welcome struct {
-		Peer   uint32
-		Secret Secret
-		Level  Level
+		Peer       uint32
+		Secret     Secret
+		Level      Level
+		SpawnCount uint32 // the client's spawn keys count on from it, since the player may have entities from an earlier client
 	}
 	// Mismatch refuses a Hello whose digest is not the server's.
 	Mismatch struct{ Description []plan.DescriptionLine }

@@ -126,7 +126,9 @@ func (w *World) captureEntity(info *archetypeInfo, m *plan.Meta, row delta.Row) 
 	}
 	owner := w.clients[m.Owner]
 	if owner == nil {
-		w.orphans = append(w.orphans, index)
+		if !w.waitsForOwner(m) {
+			w.orphans = append(w.orphans, index)
+		}
 		return
 	}
 	w.captureOwned(e, info.shapes[plan.Owner], owner.Uplink)

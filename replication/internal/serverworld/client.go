@@ -41,23 +41,32 @@ type Client struct {
 	gained []uint32
 }
 
-// AddClient gives a client an id, and fills in its other fields. The caller has set only its Session.
-func (w *World) AddClient(c *Client) {
-	w.LastPeerID++
-	c.ID = w.LastPeerID
+// AddClient fills in a client's fields, and returns its position in Clients. The caller has set only its Session, and the ID of one that has had any.
+func (w *World) AddClient(c *Client) (position int) {
+	if c.ID == 0 {
+		w.LastPeerID++
+		c.ID = w.LastPeerID
+	}
+	delete(w.keyed.expected, c.ID)
 	_, _ = rand.Read(c.Resume.Secret[:]) // it never fails
 	c.Viewer = w.Interest.NewViewer(c.ID)
 	c.Sender = snapshot.NewSender(w.Store, c.Link, c.ID)
 	c.Uplink = uplink.NewReceiver(w.inst, &w.Env, c.ID)
 	c.Uplink.Link = c.Link
 	c.Outbox = message.NewOutbox(w.inst.Plan, c.Link, c.Sender)
-	w.Clients = append(w.Clients, c)
+	position, _ = w.positionOf(c)
+	w.Clients = slices.Insert(w.Clients, position, c)
 	w.clients[c.ID] = c
+	return position
+}
+
+func (w *World) positionOf(c *Client) (position int, found bool) {
+	return slices.BinarySearchFunc(w.Clients, c.ID, func(other *Client, id uint32) int { return cmp.Compare(other.ID, id) })
 }
 
 // RemoveClient forgets a client that has left. Its entities stay.
 func (w *World) RemoveClient(c *Client) {
-	if i, ok := slices.BinarySearchFunc(w.Clients, c.ID, func(other *Client, id uint32) int { return cmp.Compare(other.ID, id) }); ok {
+	if i, ok := w.positionOf(c); ok {
 		w.Clients = slices.Delete(w.Clients, i, i+1)
 	}
 	delete(w.clients, c.ID)

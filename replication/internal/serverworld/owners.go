@@ -33,11 +33,12 @@ func (w *World) ReleaseOrphans() {
 
 // release despawns, in order of index, those of some entities whose owner has gone. One whose
 // kind outlives its owner, or whose owner has never been a player, becomes nobody's instead.
+// It leaves those that wait for an owner with a key.
 func (w *World) release(indices []uint32, gone func(owner uint32) bool) {
 	slices.Sort(indices)
 	for _, index := range slices.Compact(indices) {
 		switch e := w.entities[index]; {
-		case !w.inst.World.Valid(e.entity) || !gone(e.meta.Owner):
+		case !w.inst.World.Valid(e.entity) || !gone(e.meta.Owner) || w.waitsForOwner(e.meta):
 		case e.meta.Kind.OutlivesOwner, e.meta.Owner > w.LastPeerID:
 			e.meta.Owner = 0
 		default:

@@ -53,6 +53,7 @@ type World struct {
 	mayDangle  bool             // some reference may point to an entity that was removed before those
 	lastTick   int64            // of the last finished snapshot
 
+	keyed     keyedPlayers
 	removals  removalWatch
 	dormancy  dormancy
 	referrers referrers

@@ -21,5 +21,6 @@ const (
 	ReasonTimeout     = "the client did not introduce itself in time"
 	ReasonSessionOver = "the session has ended; join again"
 	ReasonTooMuchData = "the client sent too much before it was admitted"
+	ReasonTakenOver   = "the player has joined again from somewhere else"
 	ReasonSuperseded  = "the session was resumed on another connection"
 )
