@@ -64,7 +64,7 @@ type Server struct {
 
 	// Time.
 	stopwatch   clock.Stopwatch
-	timeOffset  float64       // the time, as plan.Pace counts it, at the first Update
+	timeOffset  float64       // the time, as plan.Pace counts it, at the first Update, less the world's StartTick
 	speed       float64       // the last that was set
 	paused      bool          // Pause has been called, and Resume has not
 	sinceUpdate time.Duration // the time since the last Update, at most session.MaxStall
@@ -108,6 +108,7 @@ func NewServer(game *ecs.Game, world donburi.World, opts *ServerOptions) (*Serve
 		side: inst.Ref(), serverWorld: plan.Wrap(w), inst: inst, world: w, opts: options,
 		channels: session.Channels(p, true), digest: control.Digest(p.Description), timeOffset: 1, speed: 1,
 	}
+	w.Grace = options.Grace
 	s.fanout.init(s)
 	inst.IsServer = true
 	inst.Driver = serverDriver{w, s}

@@ -122,7 +122,7 @@ func (s *Server) dueTick() int64 {
 	if playback := s.world.Playback; playback != nil {
 		return min(playback.DueTick, limit)
 	}
-	now := s.timeOffset + inst.Ticks(inst.Now) + clock.TickSlack
+	now := float64(s.world.StartTick) + s.timeOffset + inst.Ticks(inst.Now) + clock.TickSlack
 	due := int64(inst.Pace.TickAt(now))
 	if due > limit {
 		s.timeOffset -= math.Floor(now - inst.Pace.TimeOf(float64(limit)))

@@ -12,6 +12,25 @@ type Value struct{ _ struct{} }
 // ValueOf returns p as an untyped pointer.
 func ValueOf[T any](p *T) *Value { return (*Value)(unsafe.Pointer(p)) }
 
+// ValueAt returns the place of an addressable value.
+func ValueAt(v reflect.Value) *Value { return (*Value)(unsafe.Pointer(v.UnsafeAddr())) }
+
+// Gather returns a new slice with a copy of each of some values of type t. HasPointers must be true if t holds any, strings included.
+func Gather(values []*Value, t reflect.Type, hasPointers bool) reflect.Value {
+	copies := reflect.MakeSlice(reflect.SliceOf(t), len(values), len(values))
+	if hasPointers {
+		for i, v := range values {
+			copies.Index(i).Set(v.Reflect(t))
+		}
+		return copies
+	}
+	size, memory := int(t.Size()), elementBytes(copies, t.Size())
+	for i, v := range values {
+		copy(memory[i*size:], v.bytes(size))
+	}
+	return copies
+}
+
 // As undoes ValueOf. The value must be a T.
 func As[T any](v *Value) *T { return (*T)(unsafe.Pointer(v)) }
 

@@ -1,6 +1,8 @@
 package serverworld
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/oyako-net/oyako/internal/ecs/plan"
@@ -41,9 +43,9 @@ func (w *World) KeyedPlayers() []KeyedPlayer { return w.keyed.all }
 // IDOfKey returns the id of the player with a key, or 0 if it has never come.
 func (w *World) IDOfKey(key string) uint32 { return w.keyed.byKey[key] }
 
-// Expect keeps the places and entities of some keyed players for a while.
-func (w *World) Expect(ids []uint32, wait time.Duration) {
-	w.keyed.expected, w.keyed.expectedUntil = map[uint32]bool{}, w.inst.Now+wait
+// Expect keeps the places and entities of some keyed players for the grace period.
+func (w *World) Expect(ids []uint32) {
+	w.keyed.expected, w.keyed.expectedUntil = map[uint32]bool{}, w.inst.Now+w.Grace
 	for _, id := range ids {
 		w.keyed.expected[id] = true
 	}
@@ -60,4 +62,16 @@ func (w *World) Expected() map[uint32]bool {
 // waitsForOwner reports whether an entity stays its owner's while that is not a client.
 func (w *World) waitsForOwner(m *plan.Meta) bool {
 	return w.keyed.byID[m.Owner] && (m.Kind.OutlivesOwner || w.Expected()[m.Owner])
+}
+
+// KeyedInGame returns the ids of the keyed players who are clients or are expected, ascending.
+func (w *World) KeyedInGame() []uint32 {
+	ids := slices.Collect(maps.Keys(w.Expected()))
+	for _, c := range w.Clients {
+		if w.keyed.byID[c.ID] {
+			ids = append(ids, c.ID)
+		}
+	}
+	slices.Sort(ids)
+	return ids
 }

@@ -33,7 +33,12 @@ func (w *World) StartPlayback(tick int64, afterTick func(tick int64)) {
 	w.Playback = &Playback{DueTick: tick, AfterTick: afterTick}
 	w.LastPeerID = plan.FirstSpectatorID - 1
 	w.inst.Paused = true
-	w.inst.Pass.Tick = tick
+	w.StartAfter(tick)
+}
+
+// StartAfter makes a new server's first tick the one after another.
+func (w *World) StartAfter(tick int64) {
+	w.StartTick, w.inst.Pass.Tick = tick, tick
 	w.Store.StartAfter(w.inst.LastSnapshotAt(tick))
 }
 

@@ -3,6 +3,7 @@ package serverworld
 import (
 	"log/slog"
 	"slices"
+	"time"
 	"weak"
 
 	"github.com/yohamta/donburi"
@@ -32,9 +33,11 @@ type World struct {
 	Admitting   transport.Conn   // the connection that ServerOptions.Admit is being asked about, or nil
 	ReadingFrom *snapshot.Sender // of the client whose data is being decoded, or nil; it may refer only to what it has been sent
 	Subscribers []*Subscriber
-	Playback    *Playback // nil unless the server shows a recording or another server's game
-	HasViewRule bool      // the game has called SetView
-	Closed      bool      // the server has been closed, and leaves the donburi world alone
+	Playback    *Playback     // nil unless the server shows a recording or another server's game
+	HasViewRule bool          // the game has called SetView
+	StartTick   int64         // the tick before its first, which is 0 unless a save has been loaded
+	Grace       time.Duration // ServerOptions.Grace
+	Closed      bool          // the server has been closed, and leaves the donburi world alone
 
 	inst       *plan.Instance
 	log        *slog.Logger
