@@ -115,6 +115,7 @@ func (r *Room) update(now time.Time) (over bool) {
 	}
 	began := time.Now()
 	over = server.Update(now) != nil
+	r.players.releaseRefused()
 	for _, conn := range conns {
 		server.Accept(conn)
 	}
@@ -176,5 +177,7 @@ func (r *Room) updateRelay(now time.Time) (over bool) {
 	for _, conn := range r.spectators.takeRoutedConns() {
 		r.relay.Server().Accept(conn)
 	}
-	return r.relay.Update(now) != nil
+	over = r.relay.Update(now) != nil
+	r.spectators.releaseRefused()
+	return over
 }

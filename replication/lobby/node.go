@@ -15,6 +15,7 @@ type question struct {
 	Verb                    verb
 	Game, Title, Code, Name string
 	Private, Watch          bool
+	Key                     []byte `json:",omitempty"` // not a string, in which JSON would replace whatever is not UTF-8
 }
 
 // verb is what a question asks for.
@@ -23,7 +24,8 @@ type verb string
 const (
 	verbCreate verb = "create"
 	verbJoin   verb = "join"
-	verbMatch  verb = "match" // join any public room, or else a new one
+	verbMatch  verb = "match"  // join any public room, or else a new one
+	verbReturn verb = "return" // join, but only if the key has a seat in the room
 )
 
 // answer is the reply to a question. For verbCreate, the ticket has only its Room.
@@ -74,9 +76,9 @@ func (l *Lobby) answerRemote(data []byte) []byte {
 func (l *Lobby) answer(q question) (t Ticket, err error) {
 	g := l.games[q.Game]
 	switch {
-	case q.Verb == verbJoin:
+	case q.Verb == verbJoin, q.Verb == verbReturn:
 		if r := l.room(q.Code); r != nil {
-			return r.issueTicket(q.Name, q.Watch)
+			return r.issueTicket(q)
 		}
 		return t, ErrNoRoom
 	case g == nil:
@@ -84,7 +86,7 @@ func (l *Lobby) answer(q question) (t Ticket, err error) {
 	case q.Verb == verbCreate:
 		err = l.openRoom(g, q.Title, q.Private, func(r *Room) { t.Room = r.Listing() })
 	case q.Verb == verbMatch:
-		t, err = l.matchLocally(g, q.Name)
+		t, err = l.matchLocally(g, question{Verb: verbJoin, Name: q.Name, Key: q.Key})
 	default:
 		return t, fmt.Errorf("unknown verb %q", q.Verb)
 	}
@@ -95,15 +97,16 @@ func (l *Lobby) answer(q question) (t Ticket, err error) {
 }
 
 // matchLocally issues a ticket for the fullest vacancy on this node, or else for a new room.
-func (l *Lobby) matchLocally(g *hostedGame, name string) (t Ticket, err error) {
+func (l *Lobby) matchLocally(g *hostedGame, join question) (t Ticket, err error) {
 	l.matchMu.Lock()
 	defer l.matchMu.Unlock()
 	for _, v := range vacancies([]report{l.ownReport()}, g.Rules.Name()) {
-		if t, err := l.answer(question{Verb: verbJoin, Code: v.Code, Name: name}); err == nil {
+		join.Code = v.Code
+		if t, err := l.answer(join); err == nil {
 			return t, nil
 		}
 	}
-	err = l.openRoom(g, "", false, func(r *Room) { t, _ = r.issueTicket(name, false) }) // a new room cannot be full
+	err = l.openRoom(g, "", false, func(r *Room) { t, _ = r.issueTicket(join) }) // a new room cannot be full
 	return t, err
 }
 

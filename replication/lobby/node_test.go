@@ -24,10 +24,12 @@ func TestWhatNodesSayToEachOtherIsPinned(t *testing.T) {
 	room := Listing{Code: "C", Game: "g", Title: "t", Private: true, Seats: 3, Players: 2, Spectators: 1, Address: Address{"u", "w", "a"}}
 	const listed = `{"Code":"C","Game":"g","Title":"t","Private":true,"Seats":3,"Players":2,"Spectators":1,"Address":{"UDP":"u","Web":"w","API":"a"}}`
 	for want, said := range map[string]any{
-		`{"Node":"n","Games":["g"],"Rooms":[` + listed + `],"Draining":true}`:                              report{"n", []string{"g"}, []Listing{room}, true},
-		`{"Verb":"join","Game":"g","Title":"t","Code":"C","Name":"Ann","Private":true,"Watch":true}`:       question{verbJoin, "g", "t", "C", "Ann", true, true},
+		`{"Node":"n","Games":["g"],"Rooms":[` + listed + `],"Draining":true}`:                              report{"n", []string{"g"}, []Listing{room}, true, nil},
+		`{"Verb":"join","Game":"g","Title":"t","Code":"C","Name":"Ann","Private":true,"Watch":true}`:       question{verbJoin, "g", "t", "C", "Ann", true, true, nil},
 		`{"Ticket":{"Token":"k","Room":` + listed + `,"Expires":"1970-01-01T00:00:01Z"},"Refusal":"full"}`: answer{Ticket{Token: "k", Room: room, Expires: time.Unix(1, 0).UTC()}, ErrFull},
 		`["create","match"]`: []verb{verbCreate, verbMatch},
+		`{"Verb":"return","Game":"","Title":"","Code":"","Name":"","Private":false,"Watch":false,"Key":"/w=="}`: question{Verb: verbReturn, Key: []byte{0xff}},
+		`{"Node":"","Games":null,"Rooms":null,"Draining":false,"Seated":{"dQDAt5_8WnQZ8x-0":"C"}}`:              report{Seated: map[string]string{seatDigest("g", "k"): "C"}},
 		`["altered","bad_text","draining","expired","full","no_game","no_room","no_ticket","no_watching",
 		"reused","room_failed","room_limit","too_often","unreachable","wrong_room"]`: slices.Sorted(maps.Keys(refusalTexts)),
 	} {

@@ -10,7 +10,7 @@ type Refusal string
 const (
 	ErrNoGame      Refusal = "no_game"     // no node hosts the game
 	ErrNoRoom      Refusal = "no_room"     // no room has the code
-	ErrBadText     Refusal = "bad_text"    // a name or title is too long, or has a control character
+	ErrBadText     Refusal = "bad_text"    // a name, title or key is too long, or a name or title has a control character
 	ErrFull        Refusal = "full"        // every seat is taken or held
 	ErrNoWatching  Refusal = "no_watching" // the game allows no spectators
 	ErrTooOften    Refusal = "too_often"   // one of the Rates is used up
@@ -25,7 +25,7 @@ const (
 	ErrNoTicket  Refusal = "no_ticket"  // the token is not a ticket at all
 	ErrExpired   Refusal = "expired"    // its TicketLife has passed
 	ErrAltered   Refusal = "altered"    // its signature does not hold
-	ErrReused    Refusal = "reused"     // it has admitted a client already
+	ErrReused    Refusal = "reused"     // it has admitted a client already, or its key has a newer ticket
 	ErrWrongRoom Refusal = "wrong_room" // its room is on another node, or has closed
 )
 

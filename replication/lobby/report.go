@@ -2,7 +2,11 @@ package lobby
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/base64"
 	"encoding/json"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/oyako-net/oyako/replication/internal/netutil"
@@ -23,6 +27,13 @@ type report struct {
 	Games    []string
 	Rooms    []Listing
 	Draining bool
+	Seated   map[string]string `json:",omitempty"` // the code of the room in which a key has a seat, by seatDigest
+}
+
+// seatDigest stands for a player of a game in reports. It is short whatever the key's length, and keeps keys out of what the directory stores.
+func seatDigest(game, key string) string {
+	sum := sha256.Sum256([]byte(game + "\x00" + key))
+	return base64.RawURLEncoding.EncodeToString(sum[:12])
 }
 
 // load counts one for each room, player and spectator.
@@ -43,7 +54,21 @@ func (l *Lobby) ownReport() report {
 	return own
 }
 
-// allReports returns this node's report, and the other nodes' unless the directory is out of reach.
+// seatedKeys returns a report's Seated. A key with seats in several rooms of a game gets any one of them.
+func (l *Lobby) seatedKeys() map[string]string {
+	l.mu.Lock()
+	rooms := slices.Collect(maps.Values(l.rooms))
+	l.mu.Unlock()
+	seated := map[string]string{}
+	for _, r := range rooms {
+		for _, key := range r.players.reservations.keys() {
+			seated[seatDigest(r.listing.Game, key)] = r.listing.Code
+		}
+	}
+	return seated
+}
+
+// allReports returns first this node's report, without Seated, and then the other nodes' unless the directory is out of reach.
 func (l *Lobby) allReports(ctx context.Context) ([]report, error) {
 	ctx, cancel := context.WithTimeout(ctx, directoryTimeout)
 	defer cancel()
@@ -75,7 +100,9 @@ func (l *Lobby) publish() {
 	if ctx.Err() != nil {
 		return
 	}
-	data, _ := json.Marshal(l.ownReport()) // plain data always encodes
+	own := l.ownReport()
+	own.Seated = l.seatedKeys()
+	data, _ := json.Marshal(own) // plain data always encodes
 	err := l.opts.Directory.Publish(ctx, l.signer.node, data, reportTTL)
 	wasDown := l.directoryDown.Swap(err != nil)
 	switch {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,7 +12,8 @@ import (
 )
 
 const (
-	maxTextLength = 64 // characters
+	maxTextLength = 64  // characters
+	maxKeyLength  = 256 // bytes, as in replication.Identity
 	// matchTries bounds the rooms that a quick match tries, in case others have just filled them.
 	matchTries = 4
 )
@@ -38,6 +40,12 @@ type Guest struct {
 	Name string
 	// Caller tells callers apart for [Rates], by an address or an account. The empty one is not limited.
 	Caller string
+	// Key, unless empty, becomes the Key of the peer's Identity, if the game's Admit returns none. It has up to 256 bytes.
+	// Whoever gets a ticket with it becomes that player, so take it from a login that has been checked, never from a name.
+	//
+	// A key that has a place in a room gets a ticket for that same place, even if the room is full, and its unused ticket
+	// for that room becomes void. No token or listing shows the key.
+	Key string
 }
 
 // List returns a game's public rooms on all nodes, or for "" every game's, the fullest first.
@@ -77,10 +85,10 @@ func (l *Lobby) Watch(ctx context.Context, code string, g Guest) (Ticket, error)
 }
 
 func (l *Lobby) join(ctx context.Context, code string, g Guest, watch bool) (Ticket, error) {
-	if err := checkRequest(g.Name, g.Caller, l.joinLimit); err != nil {
+	if err := l.checkGuest(g); err != nil {
 		return Ticket{}, err
 	}
-	q := question{Verb: verbJoin, Code: strings.ToUpper(strings.TrimSpace(code)), Name: g.Name, Watch: watch}
+	q := question{Verb: verbJoin, Code: strings.ToUpper(strings.TrimSpace(code)), Name: g.Name, Key: []byte(g.Key), Watch: watch}
 	if l.room(q.Code) != nil {
 		return l.answer(q)
 	}
@@ -94,15 +102,33 @@ func (l *Lobby) join(ctx context.Context, code string, g Guest, watch bool) (Tic
 }
 
 // QuickMatch holds a seat in the fullest public room of a game that has one, or else in a new room.
+// A guest whose Key has a seat in a room of the game is sent back to that, even if it is private or its node is draining.
 func (l *Lobby) QuickMatch(ctx context.Context, game string, g Guest) (Ticket, error) {
-	if err := checkRequest(g.Name, g.Caller, l.joinLimit); err != nil {
+	if err := l.checkGuest(g); err != nil {
 		return Ticket{}, l.countRefusal(err)
 	}
 	nodes, _ := l.allReports(ctx) // this node can do without the others
+	if g.Key != "" {
+		nodes[0].Seated = l.seatedKeys()
+		digest := seatDigest(game, g.Key)
+		for _, n := range slices.Clone(nodes) {
+			code, ok := n.Seated[digest]
+			if !ok {
+				continue
+			}
+			t, err := l.ask(ctx, n.Node, question{Verb: verbReturn, Code: code, Name: g.Name, Key: []byte(g.Key)})
+			if err == nil {
+				return t, nil
+			}
+			if errors.Is(err, ErrUnreachable) {
+				nodes = slices.DeleteFunc(nodes, func(other report) bool { return other.Node == n.Node })
+			}
+		}
+	}
 	rooms := vacancies(nodes, game)
 	for tries := 0; len(rooms) > 0 && tries < matchTries; tries++ {
 		best := rooms[0]
-		t, err := l.ask(ctx, best.node, question{Verb: verbJoin, Code: best.Code, Name: g.Name})
+		t, err := l.ask(ctx, best.node, question{Verb: verbJoin, Code: best.Code, Name: g.Name, Key: []byte(g.Key)})
 		if err == nil {
 			return t, nil
 		}
@@ -115,7 +141,7 @@ func (l *Lobby) QuickMatch(ctx context.Context, game string, g Guest) (Ticket, e
 	if err := l.createLimit.take(g.Caller); err != nil {
 		return Ticket{}, l.countRefusal(err)
 	}
-	t, err := l.askLeastLoaded(ctx, nodes, question{Verb: verbMatch, Game: game, Name: g.Name})
+	t, err := l.askLeastLoaded(ctx, nodes, question{Verb: verbMatch, Game: game, Name: g.Name, Key: []byte(g.Key)})
 	return t, l.countRefusal(err)
 }
 
@@ -140,6 +166,13 @@ func (l *Lobby) askLeastLoaded(ctx context.Context, nodes []report, q question) 
 
 func nodesHosting(nodes []report, game string) []report {
 	return slices.DeleteFunc(slices.Clone(nodes), func(n report) bool { return !slices.Contains(n.Games, game) })
+}
+
+func (l *Lobby) checkGuest(g Guest) error {
+	if len(g.Key) > maxKeyLength {
+		return fmt.Errorf("the player's key has %d bytes, and %d is the most; %w", len(g.Key), maxKeyLength, ErrBadText)
+	}
+	return checkRequest(g.Name, g.Caller, l.joinLimit)
 }
 
 // checkRequest checks a request's text, and only then counts it against its caller's limit.

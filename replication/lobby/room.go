@@ -136,16 +136,16 @@ func (r *Room) serverFor(watch bool) *roomServer {
 }
 
 // issueTicket reserves a place for a player or spectator, and returns the ticket for it.
-func (r *Room) issueTicket(name string, watch bool) (Ticket, error) {
-	if watch && r.game.Spectators == 0 {
+func (r *Room) issueTicket(q question) (Ticket, error) {
+	if q.Watch && r.game.Spectators == 0 {
 		return Ticket{}, ErrNoWatching
 	}
 	l := r.lobby
-	ticket := l.signer.newClaims(r.listing.Code, watch, l.opts.TicketLife)
-	if err := r.serverFor(watch).reservations.reserve(ticket, name); err != nil {
+	ticket := l.signer.newClaims(r.listing.Code, q.Watch, l.opts.TicketLife)
+	if err := r.serverFor(q.Watch).reservations.reserve(ticket, q); err != nil {
 		return Ticket{}, err
 	}
-	if watch {
+	if q.Watch {
 		if err := r.Do(r.startRelay); err != nil {
 			return Ticket{}, err
 		}

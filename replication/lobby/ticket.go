@@ -25,6 +25,7 @@ type Ticket struct {
 
 // claims are what a token says. Its issuer is a node's public key, so that any node can tell another's
 // ticket from an altered one, and none need share a secret. Its subject is the room's code.
+// Its id names a reservation, so the signature binds the guest's name and key without showing them.
 type claims struct {
 	jwt.RegisteredClaims
 	Watch bool `json:"watch,omitempty"`

@@ -45,6 +45,18 @@ func (s *server) caller(ctx context.Context) (string, error) {
 	return caller, nil
 }
 
+func (s *server) key(ctx context.Context) (string, error) {
+	if s.opts.Key == nil {
+		return "", nil
+	}
+	call, _ := connect.CallInfoForHandlerContext(ctx) // every handler's context has it
+	key, err := s.opts.Key(call.RequestHeader())
+	if err != nil {
+		return "", connect.NewError(connect.CodeUnauthenticated, err)
+	}
+	return key, nil
+}
+
 func (s *server) ListRooms(ctx context.Context, r *lobbypb.ListRoomsRequest) (*lobbypb.ListRoomsResponse, error) {
 	if _, err := s.caller(ctx); err != nil {
 		return nil, err
@@ -88,7 +100,11 @@ func (s *server) ticket(ctx context.Context, issue func(context.Context, string,
 	if err != nil {
 		return nil, err
 	}
-	t, err := issue(ctx, codeOrGame, lobby.Guest{Name: name, Caller: caller})
+	key, err := s.key(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t, err := issue(ctx, codeOrGame, lobby.Guest{Name: name, Caller: caller, Key: key})
 	if err != nil {
 		return nil, toConnectError(err)
 	}

@@ -24,6 +24,9 @@ type Options struct {
 	// The default is the remote address, or for IPv6 its /64. Behind a proxy, read the proxy's header here.
 	// It is called from many goroutines, and not for Play or the WebSocket, where the ticket admits.
 	Caller func(header http.Header, remote string) (string, error)
+	// Key returns the [lobby.Guest.Key] of the account that a request's headers prove, or "" for none, or refuses the call as Caller does.
+	// It is called after Caller, for JoinRoom and QuickMatch. By default nobody has a key; no field of a request can give one.
+	Key func(header http.Header) (string, error)
 	// Plain adjusts the gateway behind Play and the WebSocket at /oyako.lobby.v1.Lobby/Socket. It may be nil.
 	Plain *plain.Options
 }

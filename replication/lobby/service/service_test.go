@@ -134,3 +134,28 @@ func TestTheProgramMaySayWhoCalls(t *testing.T) {
 		assert.Equal(t, want, caller)
 	}
 }
+
+func TestOnlyTheProgramGivesAKey(t *testing.T) {
+	byLogin := func(h http.Header) (string, error) {
+		if h.Get("Authorization") == "stale" {
+			return "", errors.New("log in again")
+		}
+		return map[string]string{"secret": "Ann"}[h.Get("Authorization")], nil
+	}
+	for _, opts := range []*Options{nil, {Key: byLogin}} {
+		l, server := serve(t, opts)
+		held, err := l.QuickMatch(t.Context(), "arena", lobby.Guest{Name: "Ann", Key: "Ann"})
+		require.NoError(t, err)
+		join := func(login string) error {
+			ctx, call := connect.NewClientContext(t.Context())
+			call.RequestHeader().Set("Authorization", login)
+			_, err := lobbypb.NewLobbyClient(server.Client(), server.URL).JoinRoom(ctx, &lobbypb.JoinRoomRequest{Code: held.Room.Code, Name: "Ann"})
+			return err
+		}
+		assert.ErrorContains(t, join("Ann"), lobby.ErrFull.Error())
+		if opts != nil {
+			assert.NoError(t, join("secret"))
+			assert.EqualError(t, join("stale"), "unauthenticated: log in again")
+		}
+	}
+}
