@@ -96,7 +96,7 @@ type componentJSON struct {
 
 func getEntities(in *Inspector, query url.Values) any {
 	names := map[uint32]string{}
-	for _, l := range in.side.sessions() {
+	for _, l := range slices.Backward(in.side.sessions()) { // an open session overrides an ended one of the same player
 		names[l.peerID] = l.name
 	}
 	words, open := strings.Fields(strings.ToLower(query.Get("find"))), query.Get("open")

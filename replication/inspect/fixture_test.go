@@ -3,6 +3,7 @@ package inspect
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -55,6 +56,8 @@ type testGame struct {
 	shot *donburi.ComponentType[Shot]
 	chat *ecs.MessageType[Chat]
 
+	onAdmit func() // may be nil
+
 	soundsPlayed int // sounds that clients have played
 	shots        int // that the server has spawned
 }
@@ -106,10 +109,14 @@ func (g *testGame) animate(t *ecs.Tick) {
 	}
 }
 
-// startMatch starts the match, and inspects its server.
+// startMatch starts the match, and inspects its server. What follows a # in a player's name is its key.
 func (g *testGame) startMatch(t *testing.T, c netsim.Conditions) *Inspector {
 	named := func(a replication.Applicant) (replication.Identity, error) {
-		return replication.Identity{Name: a.Token}, nil
+		if g.onAdmit != nil {
+			g.onAdmit()
+		}
+		_, key, _ := strings.Cut(a.Token, "#")
+		return replication.Identity{Name: a.Token, Key: key}, nil
 	}
 	g.Match = netsim.NewMatch(t, g.Game, &netsim.Options{Conditions: c, Seed: 1, Server: &replication.ServerOptions{Admit: named}})
 	g.Server.OnJoin(func(p *replication.Peer) { g.Server.Spawn(p, g.body, g.keys, g.aim, g.life, g.gait) })

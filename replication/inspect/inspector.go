@@ -51,7 +51,7 @@ func Server(s *replication.Server, opts *Options) *Inspector {
 	if opts != nil && opts.CheckSystems {
 		side.marks = newMarkChecker(in.inst, plan.Unwrap(s))
 	}
-	side.addNewPeers()
+	side.tapNewClients()
 	in.side = side
 	return in
 }

@@ -150,3 +150,43 @@ func BenchmarkServer(b *testing.B) {
 		})
 	}
 }
+
+func TestAPlayerWhoReturnsIsStillInspected(t *testing.T) {
+	g := newTestGame()
+	server := g.startMatch(t, slow)
+	a := g.joinPlayer("a#key", nil)
+	g.joinPlayer("b", nil)
+	states := func() (all []string) {
+		for _, l := range server.side.sessions() {
+			all = append(all, l.name+" "+l.state)
+			for _, sample := range l.samples {
+				assert.GreaterOrEqual(t, min(sample.Sent, sample.Received), 0.0)
+			}
+		}
+		return all
+	}
+	returnAs := func(name string) {
+		a.Input = nil
+		a = g.joinPlayer(name, nil)
+		note{Offences: []Offence{{System: name, Count: 1}}}.send(a.side.sessions()[0].link)
+		g.Run(time.Second)
+		assert.Equal(t, a.ID(), find(t, server.Report().Offences, func(o Offence) bool { return o.System == name }).Peer)
+	}
+	kick := func() {
+		p, _ := g.Server.Peer(a.ID())
+		p.Kick("out")
+	}
+
+	returnAs("takeover#key")
+	assert.Equal(t, []string{"takeover#key connected", "b connected"}, states())
+
+	a.Input = nil
+	kick()
+	g.Run(time.Second)
+	returnAs("later#key")
+	assert.Equal(t, []string{"later#key connected", "b connected", "takeover#key left"}, states())
+
+	g.onAdmit = kick // so that it leaves and joins in one Update
+	returnAs("at once#key")
+	assert.Equal(t, []string{"at once#key connected", "b connected", "takeover#key left", "later#key left"}, states())
+}

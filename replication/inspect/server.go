@@ -53,8 +53,8 @@ func (s *serverSide) enterStage(stage plan.Stage) {
 	}
 	switch stage {
 	case plan.Receiving:
-		// What a new peer's link has carried before it was tapped is the handshake.
-		for _, p := range s.addNewPeers() {
+		// What a new client's link has carried before it was tapped is the handshake.
+		for _, p := range s.tapNewClients() {
 			s.bandwidth.sent.Totals[bitstats.Handshake] += 8 * p.link.PayloadSent
 			s.bandwidth.received.Totals[bitstats.Handshake] += 8 * p.link.PayloadReceived
 		}
@@ -75,30 +75,36 @@ func (s *serverSide) enterStage(stage plan.Stage) {
 	}
 }
 
-// addNewPeers starts a log for each peer that has joined since the last call, and returns those logs.
-func (s *serverSide) addNewPeers() []*peerLog {
-	known, newestID := len(s.peers), uint32(0)
-	if known > 0 {
-		newestID = s.peers[known-1].peerID
-	}
+// tapNewClients taps each client that has come since the last call, and returns their logs.
+// One that has taken a session over carries on that session's log.
+func (s *serverSide) tapNewClients() (tapped []*peerLog) {
+	i := 0
 	for _, c := range plan.Unwrap(s.server).Clients {
-		if c.ID > newestID {
-			p := &peerLog{sessionLog: newSessionLog(s.Inspector, c.Link, c.Sender.Measure, c.Uplink.Measure), client: c, firstTick: s.inst.Pass.Tick + 1}
-			p.peer, _ = s.server.Peer(ecs.PeerID(c.ID))
-			p.peerID, p.name, p.transport = c.ID, p.peer.Identity().Name, p.peer.Stats().Transport
+		// A player who has left and come back in this Update still has its old log here, under the same id.
+		for i < len(s.peers) && s.peers[i].client != c && s.peers[i].peerID <= c.ID {
+			i++
+		}
+		if i == len(s.peers) || s.peers[i].client != c {
+			peer, _ := s.server.Peer(ecs.PeerID(c.ID))
+			s.peers = slices.Insert(s.peers, i, &peerLog{sessionLog: &sessionLog{peerID: c.ID}, peer: peer, client: c})
+		}
+		if p := s.peers[i]; p.link != c.Link {
+			p.attach(s.Inspector, c.Link, c.Sender.Measure, c.Uplink.Measure)
+			p.name, p.transport = p.peer.Identity().Name, p.peer.Stats().Transport
 			sanitize(&p.name)
-			s.peers = append(s.peers, p)
+			p.firstTick = s.inst.Pass.Tick + 1
+			tapped = append(tapped, p)
 		}
 	}
-	return s.peers[known:]
+	return tapped
 }
 
 // updatePeer reads a peer's notes and statistics. If the peer has left, it adds the log to departed.
 func (s *serverSide) updatePeer(p *peerLog) (left bool) {
 	p.readNotes(func(n *note) { s.handleNote(p, n) })
 	p.takeSample(s.inst.Now, p.peer.Stats)
-	switch _, onServer := s.server.Peer(p.peer.ID()); {
-	case !onServer:
+	switch current, _ := s.server.Peer(p.peer.ID()); {
+	case current != p.peer:
 		p.state = "left"
 		p.detach()
 		s.departed = keepLast(append(s.departed, p.sessionLog), maxDeparted)

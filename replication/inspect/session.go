@@ -40,13 +40,21 @@ type statsSample struct {
 	Sent, Received float64 // bytes a second, with the transport's headers
 }
 
-// newSessionLog taps a link. The two functions measure the state in the datagrams of each direction.
+// newSessionLog returns a log that is attached to a link.
 func newSessionLog(in *Inspector, l *link.Link, sent, received func(*bitstats.Meter)) *sessionLog {
-	log := &sessionLog{state: "connected", link: l, sampledAt: in.inst.Now}
-	log.lastStats.Sent.Bytes, log.lastStats.Received.Bytes = l.BytesSent, l.BytesReceived
-	b := in.bandwidth
-	l.Tap = &link.Tap{Sent: b.tap(b.sent, sent), Received: b.tap(b.received, received), Note: log.queueNote}
+	log := new(sessionLog)
+	log.attach(in, l, sent, received)
 	return log
+}
+
+// attach taps a link, in place of any earlier one. The two functions measure the state in the datagrams of each direction.
+func (l *sessionLog) attach(in *Inspector, to *link.Link, sent, received func(*bitstats.Meter)) {
+	l.detach()
+	l.state, l.link, l.sampledAt = "connected", to, in.inst.Now
+	l.lastStats = replication.Stats{}
+	l.lastStats.Sent.Bytes, l.lastStats.Received.Bytes = to.BytesSent, to.BytesReceived
+	b := in.bandwidth
+	to.Tap = &link.Tap{Sent: b.tap(b.sent, sent), Received: b.tap(b.received, received), Note: l.queueNote}
 }
 
 func (l *sessionLog) queueNote(note []byte) {
