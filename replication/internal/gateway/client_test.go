@@ -147,3 +147,37 @@ func TestWhatIsNoOriginIsRefusedAtTheStart(t *testing.T) {
 	_, err := plain.NewListener(game, &plain.Options{Origins: []string{"https://game.example/"}})
 	assert.ErrorContains(t, err, `Origins: "https://game.example/" is not an origin`)
 }
+
+func TestAPlainClientTakesASessionOver(t *testing.T) {
+	admit := func(a replication.Applicant) (replication.Identity, error) {
+		return replication.Identity{Key: a.Token}, nil
+	}
+	withServer(t, &replication.ServerOptions{Admit: admit, MaxPlayers: 1}, nil, func(s *testServer) {
+		first := s.joinWith(table{"token": "ann"})
+		first.write(table{"Badge": table{"Text": "one"}, "Keys": table{"Jump": true, "Turn": 2}})
+		first.send(table{"type": "spawn", "kind": "sign"})
+		s.settle()
+		require.Empty(t, first.take("error"))
+
+		second := s.joinWith(table{"token": "ann"})
+		assert.Contains(t, first.bye(), "joined again")
+		assert.Equal(t, first.peer, second.peer)
+		assert.Len(t, second.world, len(first.world))
+		assert.Equal(t, "one", second.sees(second.me(), "Badge")["Text"])
+
+		second.write(table{"Badge": table{"Text": "two"}, "Keys": table{"Jump": true, "Turn": 3}})
+		for id, e := range second.world {
+			if e["kind"] == "sign" {
+				second.send(table{"type": "despawn", "id": id})
+			}
+		}
+		s.settle()
+		assert.Len(t, second.world, len(first.world)-1)
+		second.send(table{"type": "spawn", "kind": "sign"})
+		s.settle()
+		assert.Len(t, second.world, len(first.world))
+		assert.Empty(t, second.take("error", "bye"))
+		assert.Equal(t, "two", badge.Get(second.avatar()).Text)
+		assert.Equal(t, Body{Jumps: 2, Turns: 5}, *body.Get(second.avatar()))
+	})
+}
