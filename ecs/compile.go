@@ -37,6 +37,7 @@ func compile(g *Game) (*plan.Plan, error) {
 		plan.MetaType, plan.PendingOwnerType, plan.LocalType, plan.GlobalType, plan.DormantType, plan.PendingDormancyType,
 	}
 	c.setRates(g.rates.withDefaults())
+	c.setVersion(g.rates)
 	c.addComponents(g.components)
 	c.addKinds(g.kinds)
 	for _, finish := range c.secondPass {
@@ -51,6 +52,7 @@ func compile(g *Game) (*plan.Plan, error) {
 		return nil, fmt.Errorf("%w %q:\n%w", ErrDeclaration, g.name, err)
 	}
 	c.describe()
+	c.Bridge = &bridge{game: g, own: c.Plan}
 	return c.Plan, nil
 }
 
@@ -175,9 +177,10 @@ func (c *compiler) addMessages(messages []*messageDecl) {
 			channels = append(channels, key)
 			c.Channels = append(c.Channels, m.Delivery)
 		}
-		m.Index, m.Channel = i, slices.Index(channels, key)
+		m.Index, m.WireIndex, m.Channel = i, i, slices.Index(channels, key)
 		c.Messages = append(c.Messages, &m.Message)
 	}
+	c.OnWire = c.Messages
 }
 
 // compileSpec compiles component i with the given settings. Label names it in errors.
@@ -271,6 +274,7 @@ func (c *compiler) applySystemOptions(label string, spec *plan.ComponentSpec, op
 		c.failf("%s is LagCompensated, but the server cannot know what clients show of it; leave it Interpolated", label)
 	}
 	c.PredictsOthers = c.PredictsOthers || spec.PredictedByAll
+	c.HasFamilies = c.HasFamilies || spec.Parent != nil
 	c.LagCompensated = c.LagCompensated || spec.RewindWindow > 0
 	affectsInterest := spec.Position != nil || spec.InterestGroup != nil || spec.Parent != nil || spec.Importance > 0
 	c.HasInterestRules = c.HasInterestRules || affectsInterest

@@ -14,6 +14,9 @@ func (c *compiler) describe() {
 	add("the game's name", c.Name)
 	add("the tick rate", fmt.Sprint(c.TickRate))
 	add("the send rate", fmt.Sprint(c.SendRate))
+	if c.HasFamilies {
+		add("the use of systems.Parent or Attach", "declared")
+	}
 	for _, k := range c.Kinds {
 		suffix := ""
 		if k.Index > 0 {

@@ -38,7 +38,11 @@ type Game struct {
 type compiled = plan.Private[*plan.Plan]
 
 // rates holds TickRate, SendRate and ClientSendRate. Zero selects the default.
-type rates struct{ tick, send, clientSend int }
+type rates struct {
+	tick, send, clientSend int
+	version, oldestClient  int
+	statesVersion          bool
+}
 
 // GameOption is a setting of a [Game].
 type GameOption interface{ applyToGame(*rates) }

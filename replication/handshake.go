@@ -83,6 +83,15 @@ func (s *Server) readHello(c *session.PendingConn, data []byte) (done bool) {
 		return s.refuse(c, refusal)
 	case hello == nil:
 		return false
+	case s.inst.Version != 0 && (hello.Version < s.inst.OldestClient || hello.Version > s.inst.Version):
+		return s.refuse(c, s.versionRefusal(hello.Version))
+	case hello.Digest != s.digest && hello.Version < s.inst.Version && !c.Bridged:
+		if s.bridge == nil {
+			s.bridge = control.Encode(&control.Bridge{Digest: s.digest, Declaration: *s.inst.Bridge.Declare()})
+		}
+		_, _ = c.Link.Send(control.Channel, s.bridge) // an internal channel is never full
+		c.Bridged = true
+		return false
 	case hello.Digest != s.digest:
 		s.opts.Log.Info("a client was built from another declaration", "remote", c.Info.Remote)
 		control.Send(c.Link, &control.Mismatch{Description: s.inst.Description})
@@ -90,6 +99,21 @@ func (s *Server) readHello(c *session.PendingConn, data []byte) (done bool) {
 		return false
 	}
 	return s.admit(c, hello.Token)
+}
+
+// versionRefusal tells a player whose version is not accepted what to do.
+func (s *Server) versionRefusal(version int) string {
+	accepted, has, mend := fmt.Sprint(" ", s.inst.Version), fmt.Sprint("version ", version), "update the game"
+	if s.inst.OldestClient < s.inst.Version {
+		accepted = fmt.Sprintf("s %d to %d", s.inst.OldestClient, s.inst.Version)
+	}
+	if version == 0 {
+		has = "an older one"
+	}
+	if version > s.inst.Version {
+		mend = "choose another server, or ask for this one to be updated"
+	}
+	return fmt.Sprintf("%s%s of the game, and you have %s; %s", session.ReasonGameVersion, accepted, has, mend)
 }
 
 func (s *Server) refuse(c *session.PendingConn, reason string) (done bool) {

@@ -46,6 +46,7 @@ type Server struct {
 	handshakes session.Handshakes
 	channels   []link.Channel // of each session's link
 	digest     [16]byte       // of the game's description, which a client's must equal
+	bridge     []byte         // the control.Bridge for earlier versions; nil until one comes
 	peers      []*Peer        // parallel to world.Clients, in order of id
 	fanout     fanout
 

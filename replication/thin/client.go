@@ -174,6 +174,8 @@ func (c *Client[T]) handleMessage(channel int, data []byte) error {
 			c.startLevel(m.Level)
 		case *control.Level:
 			c.startLevel(*m)
+		case *control.Bridge:
+			return fmt.Errorf("%w: %w: a thin client must be of the server's version", replication.ErrNotAdmitted, replication.ErrMismatch)
 		case *control.Mismatch:
 			return fmt.Errorf("%w: %w: %q", replication.ErrNotAdmitted, replication.ErrMismatch, control.Difference(m.Description, c.plan.Description))
 		}

@@ -132,6 +132,8 @@ func (p *Packer) decodePointer(n *node, v reflect.Value) error {
 func (p *Packer) decodeArray(n *node, v reflect.Value) error {
 	count, err := p.decoder.DecodeArrayLen()
 	switch {
+	case n.wireFields != nil && err == nil:
+		return p.decodeBridged(n, v, count)
 	case v.Kind() == reflect.Struct:
 		err = malformedUnless(count == len(n.fields), err)
 		for i := 0; i < count && err == nil; i++ {

@@ -29,6 +29,8 @@ func (p *Packer) encode(n *node, v reflect.Value, depth int) (err error) {
 		return e.EncodeFloat64(v.Float())
 	case kind == reflect.String:
 		return e.EncodeString(v.String())
+	case n.wireFields != nil:
+		return p.encodeBridged(n, v, depth)
 	case kind == reflect.Struct:
 		return p.encodeStruct(n, v, depth)
 	case kind != reflect.Array && v.IsNil():

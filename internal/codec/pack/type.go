@@ -39,13 +39,15 @@ const (
 
 // node is one type inside a Type. Those of a recursive type form a cycle.
 type node struct {
-	typ       reflect.Type
-	form      form
-	key, elem *node
-	fields    []field
-	flatElem  *flatType // of a slice or array whose elements are flat, else nil
-	isKey     bool      // of a map
-	plain     bool      // it cannot hold a reference; false in a recursive type
+	typ        reflect.Type
+	signature  string
+	form       form
+	key, elem  *node
+	fields     []field
+	flatElem   *flatType   // of a slice or array whose elements are flat, else nil
+	wireFields []wireField // of a struct to which the other side has added fields, else nil
+	isKey      bool        // of a map
+	plain      bool        // it cannot hold a reference; false in a recursive type
 }
 
 // field is a field of a struct that travels.
@@ -76,6 +78,7 @@ func (t *Type) inspect(typ reflect.Type, ancestors []*node) (n *node, signature 
 	}
 	n = &node{typ: typ}
 	ancestors = append(ancestors, n)
+	defer func(made *node) { made.signature = signature }(n)
 	switch kind := typ.Kind(); {
 	case typ == t.reference:
 		n.form, t.hasReferences = asReference, true

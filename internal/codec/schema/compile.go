@@ -56,13 +56,22 @@ func Compile(t reflect.Type, opts Options) (*Schema, error) {
 	for i := range s.fields {
 		if f := &s.fields[i]; f.HasReferences {
 			f.packed, _ = pack.Compile(f.Type, c.Reference) // the type has been checked above
-			s.referenceFields = append(s.referenceFields, f)
+		}
+	}
+	s.finish()
+	return s, errors.Join(c.errs...)
+}
+
+// finish sets what follows from the schema's fields.
+func (s *Schema) finish() {
+	for i := range s.fields {
+		if s.fields[i].HasReferences {
+			s.referenceFields = append(s.referenceFields, &s.fields[i])
 		}
 	}
 	s.markedFormat = sync.OnceValue(func() *delta.Format {
 		return delta.NewFormat(0, append(slices.Clone(s.lanes), delta.Lane{Bits: 8}), s.blobLimits)
 	})
-	return s, errors.Join(c.errs...)
 }
 
 // compiler is the state of one call of Compile.

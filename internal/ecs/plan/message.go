@@ -2,6 +2,7 @@ package plan
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/yohamta/donburi"
 
@@ -27,14 +28,16 @@ func (d Delivery) Reliable() bool { return d <= Unordered }
 
 // Message is a declared type of message.
 type Message struct {
-	Name     string
-	Index    int // in Plan.Messages
-	Channel  int // in Plan.Channels
-	Delivery Delivery
-	Type     reflect.Type
+	Name      string
+	Index     int // in Plan.Messages
+	WireIndex int // in Plan.OnWire
+	Channel   int // in Plan.Channels
+	Delivery  Delivery
+	Type      reflect.Type
 	// Packed encodes what the server sends. Untrusted encodes what clients send, and rejects NaN and infinities.
 	Packed, Untrusted *pack.Type
 	// Deliver calls the game's handler with the message that value points to, and reports whether there was a handler.
+	// It is nil for a message that only a later version has.
 	// Snapshot is the number of the first snapshot that the server took after sending the message.
 	Deliver func(inst *Instance, from uint32, entity *donburi.Entry, snapshot int64, value reflect.Value) bool
 }
@@ -56,4 +59,12 @@ type Address struct {
 	Peer   uint32
 	Entity donburi.Entity
 	ID     uint32 // the entity's network id, if it had one when the address was made
+}
+
+// AsSent returns one of Messages as it travels.
+func (p *Plan) AsSent(m *Message) *Message {
+	if m.Index < len(p.OnWire) && p.OnWire[m.Index] == m {
+		return m
+	}
+	return p.OnWire[slices.IndexFunc(p.OnWire, func(sent *Message) bool { return sent.Name == m.Name })]
 }

@@ -20,11 +20,17 @@ type Plan struct {
 	SendRate       int // the server's snapshots per second
 	ClientSendRate int // a client's datagrams per second
 
+	// Version is the game's, or 0 if it states none. Its server accepts clients from OldestClient to that.
+	Version, OldestClient int
+	Bridge                Bridge
+
 	Components []*Component // sorted by name
 	Kinds      []*Kind      // sorted by name; Kinds[0] is nameless, and stands for entities without a kind
 	Messages   []*Message   // sorted by name
-	Channels   []Delivery   // the guarantee of each channel that Messages use
-	Systems    []System     // in the order in which they run
+	// OnWire is the messages as they travel, by Message.WireIndex. It differs from Messages only after Bridge.Adopt.
+	OnWire   []*Message
+	Channels []Delivery // the guarantee of each channel that Messages use
+	Systems  []System   // in the order in which they run
 
 	// LocalResources are the resources that are never sent.
 	LocalResources []donburi.IComponentType
@@ -39,6 +45,8 @@ type Plan struct {
 	LagCompensated bool
 	// PredictsOthers says that some component is ecs.PredictedByAll.
 	PredictsOthers bool
+	// HasFamilies says that some component has systems.Parent or Attach, so that spawns say what family their entity is in.
+	HasFamilies bool
 	// HasInterestRules says that some component has systems.Nearby, Group, Parent, Attach or Importance.
 	HasInterestRules bool
 }

@@ -43,6 +43,12 @@ type Client struct {
 	calls      plan.CallQueue   // of OnJoin, OnLevel and OnClip
 	unfinished bool             // an Update has begun and not reached its end, so it is running or has panicked
 
+	// Until admission.
+	token      string
+	bridged    bool // it has adopted a later version's declaration
+	early      []earlyMessage
+	earlyBytes int
+
 	// The state of the connection.
 	err       error // why the session has ended, or is interrupted
 	closed    bool  // by the game, which then hears of no more messages
@@ -66,7 +72,7 @@ func New(p *plan.Plan, world donburi.World, conn transport.Conn, token string, b
 		return nil, fmt.Errorf("ClientOptions.Token is %d bytes long; %d is the most", len(token), control.MaxToken)
 	}
 	inst := plan.NewInstance(p, world)
-	c := &Client{Instance: inst, Session: session.Join(p, conn, token), inProcess: session.InProcess(conn), budget: budget}
+	c := &Client{Instance: inst, Session: session.Join(p, conn, token), inProcess: session.InProcess(conn), budget: budget, token: token}
 	c.resetTiming()
 	var err error
 	c.World, err = clientworld.New(inst, c.Session.Link)
@@ -136,9 +142,12 @@ func (c *Client) Send(m *plan.Message, to plan.Address, value reflect.Value) err
 	case to.Type != plan.ToServer:
 		return message.Unreachable("a client sends to the server and to entities")
 	}
-	envelope, err := c.Dispatcher.Encode(m, target, value)
+	envelope, err := c.Dispatcher.Encode(c.Instance.AsSent(m), target, value)
 	if err != nil || !c.Session.ShouldQueue(m) {
 		return err
+	}
+	if c.Instance.Version != 0 && c.Instance.Self == 0 {
+		return c.holdEarly(envelope)
 	}
 	envelope.Awaited = nil // the server has every entity already
 	if _, err := c.Session.Link.Send(envelope.Channel(), envelope.Bytes()); err != nil {
@@ -180,7 +189,7 @@ func (c *Client) Close() error {
 	c.disconnect("the player has left", session.ErrClosed)
 	c.err, c.closed = session.ErrClosed, true
 	c.Instance.EnterStage(plan.Closed)
-	if n := c.Session.Link.Undelivered(); n > 0 {
+	if n := c.Session.Link.Undelivered() + len(c.early); n > 0 {
 		return fmt.Errorf("%w: %d", session.ErrUndelivered, n)
 	}
 	return nil

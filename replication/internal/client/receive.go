@@ -55,7 +55,7 @@ func (c *Client) explain(err error) error {
 		return fmt.Errorf("%w: %w", session.ErrInterrupted, err)
 	case admitted && !c.resuming:
 		return err
-	case strings.HasPrefix(goodbye.Reason, session.ReasonVersion):
+	case strings.HasPrefix(goodbye.Reason, session.ReasonVersion), strings.HasPrefix(goodbye.Reason, session.ReasonGameVersion):
 		return fmt.Errorf("%w: %w: %s", session.ErrNotAdmitted, session.ErrMismatch, goodbye.Reason)
 	}
 	return fmt.Errorf("%w: %s", session.ErrNotAdmitted, goodbye.Reason)
@@ -130,6 +130,7 @@ func (c *Client) handleControl(data []byte) error {
 	case *control.Welcome:
 		c.Instance.Self, c.resume.Secret = m.Peer, m.Secret
 		c.Session.Link.SendChannels = c.Session.Link.ReceiveChannels // every channel may send from now on
+		c.sendEarly()
 		c.Spawner.FirstKey = m.SpawnCount
 		c.startLevel(m.Level)
 		queueCalls(&c.calls, c.OnJoin, ecs.PeerID(m.Peer))
@@ -140,6 +141,8 @@ func (c *Client) handleControl(data []byte) error {
 		c.deliverAll()
 		c.startLevel(*m)
 		queueCalls(&c.calls, c.OnLevel, c.Level)
+	case *control.Bridge:
+		return c.adopt(m)
 	case *control.Mismatch:
 		lines := control.Difference(m.Description, c.Instance.Description)
 		if more := len(lines) - maxDifferences; more > 0 {

@@ -120,6 +120,16 @@ func (w *World) Restart(l *link.Link) {
 	w.init(w.inst, l)
 }
 
+// ChangePlan gives a client that has yet to be admitted another plan of its game, in which components have other indices.
+func (w *World) ChangePlan(p *plan.Plan, l *link.Link) {
+	onChange := make([][]func(*donburi.Entry), len(p.Components))
+	for _, c := range w.inst.Components {
+		onChange[p.Lookup(c.Type).Component.Index] = w.Events.onChange[c.Index]
+	}
+	w.inst.Plan, w.Events.onChange = p, onChange
+	w.init(w.inst, l)
+}
+
 // Settle treats what the newest snapshots have left out as unchanged. It runs anchors forward,
 // removes the predicted spawns that the server has not made, and confirms the other predictions.
 func (w *World) Settle(renderTick float64) {

@@ -22,8 +22,9 @@ const MaxToken = 8 << 10
 type (
 	// Hello opens a session.
 	Hello struct {
-		Digest [16]byte
-		Token  string
+		Digest  [16]byte
+		Token   string
+		Version int // the game's, or 0
 	}
 	// OversizeWrite is an uplink record that is too large for a datagram.
 	OversizeWrite struct{ Record []byte }
@@ -47,6 +48,12 @@ type (
 	}
 	// Mismatch refuses a Hello whose digest is not the server's.
 	Mismatch struct{ Description []plan.DescriptionLine }
+	// Bridge answers a Hello from an earlier version that the server accepts, and whose digest is another. A client
+	// that can adopt the declaration sends a second Hello, with this digest.
+	Bridge struct {
+		Digest      [16]byte
+		Declaration plan.Declaration
+	}
 	// Level announces a level. The client ignores snapshots before FirstSnapshot.
 	Level struct {
 		Name          string
@@ -96,7 +103,7 @@ func (m *Pace) ApplyTo(inst *plan.Instance) error {
 var types = []reflect.Type{
 	reflect.TypeFor[Hello](), reflect.TypeFor[Welcome](), reflect.TypeFor[Mismatch](), reflect.TypeFor[Level](), reflect.TypeFor[OversizeWrite](),
 	reflect.TypeFor[Spawn](), reflect.TypeFor[Despawn](), reflect.TypeFor[ShortLived](), reflect.TypeFor[EntityGone](),
-	reflect.TypeFor[TargetGone](), reflect.TypeFor[Family](), reflect.TypeFor[Pace](),
+	reflect.TypeFor[TargetGone](), reflect.TypeFor[Family](), reflect.TypeFor[Pace](), reflect.TypeFor[Bridge](),
 }
 
 var packTypes = sync.OnceValue(func() (all []*pack.Type) {
@@ -109,11 +116,12 @@ var packTypes = sync.OnceValue(func() (all []*pack.Type) {
 
 // Send queues the control message that msg points to, and returns its mark on Channel.
 func Send(l *link.Link, msg any) (mark int64) {
-	mark, _ = l.Send(Channel, encode(msg)) // an internal channel is never full
+	mark, _ = l.Send(Channel, Encode(msg)) // an internal channel is never full
 	return mark
 }
 
-func encode(msg any) []byte {
+// Encode returns the control message that msg points to.
+func Encode(msg any) []byte {
 	v := reflect.ValueOf(msg)
 	i := slices.Index(types, v.Type().Elem())
 	data, _ := new(pack.Packer).Marshal(packTypes()[i], v, nil) // plain data always encodes

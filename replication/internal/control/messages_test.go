@@ -30,7 +30,7 @@ var samples = []any{
 func TestEveryMessageRoundTrips(t *testing.T) {
 	require.Len(t, samples, len(types))
 	for _, msg := range samples {
-		data := encode(msg)
+		data := Encode(msg)
 		got, err := Read(data)
 		require.NoError(t, err)
 		assert.Equal(t, msg, got)
@@ -52,7 +52,7 @@ func TestDifferenceNamesEachSide(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	for _, msg := range samples {
-		f.Add(encode(msg))
+		f.Add(Encode(msg))
 	}
 	f.Add(ResumeRequest{Secret{1}, 2}.Bytes())
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -64,7 +64,7 @@ func FuzzRead(f *testing.F) {
 			require.ErrorIs(t, err, link.ErrMalformed)
 			return
 		}
-		again, err := Read(encode(msg))
+		again, err := Read(Encode(msg))
 		require.NoError(t, err)
 		require.True(t, reflect.DeepEqual(msg, again))
 	})

@@ -78,12 +78,24 @@ func New(channels []Channel, first int64) *Link {
 	l := &Link{SendChannels: len(channels), ReceiveChannels: len(channels), w: new(bitio.Writer), r: new(bitio.Reader)}
 	l.sent.log.start, l.sent.oldestAwaited, l.sent.newestAcked = first, first, first-1
 	l.received.init(first)
+	l.addChannels(channels, first)
+	l.now = -time.Hour // so that the first flush has its full credit
+	return l
+}
+
+func (l *Link) addChannels(channels []Channel, first int64) {
 	for _, c := range channels {
 		l.channels.out = append(l.channels.out, sendChannel{Channel: c, fragments: queue[fragment]{start: first}, firstUnsent: first})
 		l.channels.in = append(l.channels.in, receiveChannel{Channel: c, next: first})
 	}
-	l.now = -time.Hour // so that the first flush has its full credit
-	return l
+}
+
+// ReplaceChannels gives a link that started at FirstSequence other channels. Only the first may have been used, and that keeps its state.
+func (l *Link) ReplaceChannels(channels []Channel) {
+	l.channels.out, l.channels.in = l.channels.out[:1], l.channels.in[:1]
+	l.channels.in[0].Channel = channels[0]
+	l.addChannels(channels[1:], FirstSequence)
+	l.ReceiveChannels = len(channels)
 }
 
 // UseWriter makes the link build its datagrams in a writer that it shares with others, and that so stays in the cache.

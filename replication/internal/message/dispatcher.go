@@ -55,6 +55,9 @@ func packType(m *plan.Message, fromServer bool) *pack.Type {
 // Deliver decodes a message and calls its handler. Target is nil if it has none, or if that has gone.
 // A message that cannot be delivered is counted in undelivered, which is its session's.
 func (d *Dispatcher) Deliver(e *Envelope, from uint32, target *donburi.Entry, undelivered *int64) {
+	if e.Message.Deliver == nil {
+		return // this version does without it
+	}
 	value := reflect.New(e.Message.Type)
 	err := d.packer.Unmarshal(packType(e.Message, !d.Instance.IsServer), e.Body, value, d.Env.FromWire)
 	var problem string

@@ -39,7 +39,7 @@ func (e *Envelope) Channel() int { return FirstChannel + e.Message.Channel }
 // Bytes encodes the envelope. The layout is in doc.go.
 func (e *Envelope) Bytes() []byte {
 	data := make([]byte, 0, len(e.Body)+8)
-	for _, v := range [...]int{e.Message.Index, int(e.Target), len(e.Awaited)} {
+	for _, v := range [...]int{e.Message.WireIndex, int(e.Target), len(e.Awaited)} {
 		data = binary.AppendUvarint(data, uint64(uint32(v)))
 	}
 	if len(e.Awaited) > 0 {
@@ -62,7 +62,7 @@ func Read(p *plan.Plan, channel int, data []byte) (e Envelope, err error) {
 		data = data[n:]
 		return v
 	}
-	index := next(uint64(len(p.Messages)))
+	index := next(uint64(len(p.OnWire)))
 	target := next(1 << 32)
 	count := next(maxAwaited + 1)
 	if count > 0 {
@@ -72,18 +72,18 @@ func Read(p *plan.Plan, channel int, data []byte) (e Envelope, err error) {
 	for ; count > 0 && err == nil; count-- {
 		e.Awaited = append(e.Awaited, uint32(next(1<<32)))
 	}
-	if err != nil || FirstChannel+p.Messages[index].Channel != channel {
+	if err != nil || FirstChannel+p.OnWire[index].Channel != channel {
 		return e, link.ErrMalformed
 	}
-	e.Message, e.Target, e.Body = p.Messages[index], uint32(target), data
+	e.Message, e.Target, e.Body = p.OnWire[index], uint32(target), data
 	return e, nil
 }
 
 // PeekType returns the type of the message whose envelope starts with head, or nil if head names none.
 func PeekType(p *plan.Plan, head []byte) *plan.Message {
 	index, n := binary.Uvarint(head)
-	if n <= 0 || index >= uint64(len(p.Messages)) {
+	if n <= 0 || index >= uint64(len(p.OnWire)) {
 		return nil
 	}
-	return p.Messages[index]
+	return p.OnWire[index]
 }

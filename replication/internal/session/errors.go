@@ -14,7 +14,9 @@ var (
 // The reasons with which a pending connection is closed.
 const (
 	// ReasonVersion starts the reason for a client with another wire version. It must never change.
-	ReasonVersion     = "wire version"
+	ReasonVersion = "wire version"
+	// ReasonGameVersion starts the reason for a client of a version that the game does not accept.
+	ReasonGameVersion = "this server is for version"
 	ReasonShutDown    = "the server has shut down"
 	ReasonBusy        = "the server is busy; try again"
 	ReasonAdmitFailed = "the server failed while admitting the client"

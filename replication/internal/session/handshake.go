@@ -34,6 +34,7 @@ type PendingConn struct {
 	Waited time.Duration
 	// Mismatched says that the client has been told that it was built from another game, and is to hang up.
 	Mismatched bool
+	Bridged    bool // it has been sent a control.Bridge
 
 	datagrams [][]byte // those that a router has read, for the server to read again
 }

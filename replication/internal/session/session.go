@@ -43,7 +43,7 @@ func Join(p *plan.Plan, conn transport.Conn, token string) Session {
 	l := link.New(Channels(p, false), link.FirstSequence)
 	l.SendChannels = 1
 	l.MinBudget = inputDatagramBytes * p.ClientSendRate
-	control.Send(l, &control.Hello{Digest: control.Digest(p.Description), Token: token})
+	control.Send(l, &control.Hello{Digest: control.Digest(p.Description), Token: token, Version: p.Version})
 	return Session{Link: l, Conn: conn, Info: conn.Info(), FlushedAt: -time.Hour}
 }
 

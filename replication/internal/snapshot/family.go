@@ -136,13 +136,6 @@ func (f *families) of(id uint32) Family {
 	return Family{}
 }
 
-// hasFamilies reports whether any entity of a game can have a parent.
-func hasFamilies(p *plan.Plan) bool {
-	return slices.ContainsFunc(p.Kinds, func(kind *plan.Kind) bool {
-		return slices.ContainsFunc(kind.Specs, func(spec *plan.ComponentSpec) bool { return spec.Parent != nil })
-	})
-}
-
 func (f Family) write(w *bitio.Writer) {
 	if !w.Bool(f.Root != 0) {
 		return

@@ -38,7 +38,7 @@ type Shapes struct {
 
 // NewShapes returns an empty set.
 func NewShapes(p *plan.Plan) *Shapes {
-	return &Shapes{plan: p, hasFamilies: hasFamilies(p), depth: history.Depth(p.SendRate), byKey: map[string]*Shape{}}
+	return &Shapes{plan: p, hasFamilies: p.HasFamilies, depth: history.Depth(p.SendRate), byKey: map[string]*Shape{}}
 }
 
 // maxAge returns the oldest baseline that a sender may name, so that a late datagram still finds it.
