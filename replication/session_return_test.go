@@ -93,7 +93,7 @@ func TestAPlayerReturnsToItsEntitiesAndItsPlaceInAFullGame(t *testing.T) {
 			assert.ErrorContains(t, m.join("cat").Err, "the game is full")
 
 			changes := 0
-			m.Server.OnConnectionChange(func(p *replication.Peer) { changes++ })
+			m.Server.OnConnectionChange(func(*replication.Peer) { changes++ })
 			p := m.join("ann")
 			require.NoError(t, p.Err)
 			assert.Equal(t, id, p.ID())

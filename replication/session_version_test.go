@@ -107,7 +107,7 @@ func TestAnOlderClientDoesWithoutWhatHasBeenAdded(t *testing.T) {
 	var extras []donburi.IComponentType
 	for name, options := range map[string][]ecs.Option{
 		"Armour": nil, "Aura": {ecs.Predicted}, "Cloak": {ecs.OwnerOnly}, "Dust": {ecs.ClientSimulated}, "Zeal": {systems.LagCompensated(time.Second)},
-		"Bolt": {ecs.ClientSimulated, systems.Simulate(func(a *added, seconds float32) { a.N++ }, 0.1)},
+		"Bolt": {ecs.ClientSimulated, systems.Simulate(func(a *added, _ float32) { a.N++ }, 0.1)},
 	} {
 		extras = append(extras, ecs.Component[added](g, append(options, ecs.Name(name))...))
 	}
@@ -133,10 +133,11 @@ func TestAnOlderClientDoesWithoutWhatHasBeenAdded(t *testing.T) {
 					*donburi.Get[added](e, extra) = added{float64(n), []int{int(n)}}
 				}
 			}
-			if n%100 == 0 {
+			switch n % 100 {
+			case 0:
 				e.AddComponent(hat)
 				_ = alarm.Send(t, ecs.ToEntity(e), added{})
-			} else if n%100 == 50 {
+			case 50:
 				e.RemoveComponent(hat)
 			}
 		}

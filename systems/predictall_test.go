@@ -257,7 +257,7 @@ func TestWrongDeclarationsOfPredictingEveryoneNameTheirMend(t *testing.T) {
 		"which needs ServerAuthoritative":           func(g *ecs.Game) { ecs.Component[Kart](g, ecs.ClientAuthoritative, ecs.PredictedByAll) },
 		"drop LagCompensated":                       func(g *ecs.Game) { ecs.Component[Kart](g, ecs.PredictedByAll, systems.LagCompensated(time.Second)) },
 		"cannot be held back":                       func(g *ecs.Game) { ecs.Component[Kart](g, ecs.PredictedByAll, systems.Throttle(5)) },
-		"make it Shared":                    func(g *ecs.Game) { ecs.Input[Pedals](g, ecs.PredictedByAll) },
+		"make it Shared":                            func(g *ecs.Game) { ecs.Input[Pedals](g, ecs.PredictedByAll) },
 		"is a resource":                             func(g *ecs.Game) { ecs.Resource[Kart](g, ecs.PredictedByAll) },
 	} {
 		g := ecs.NewGame("wrong")

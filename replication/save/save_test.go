@@ -277,14 +277,14 @@ type (
 	// Serial tells the entities of a random world apart.
 	Serial  struct{ N int }
 	Numbers struct {
-		A int8    `net:"min=0,max=5"`
-		B float64 `net:"step=1/4"`
-		c [3]uint32
+		A int8      `net:"min=0,max=5"`
+		B float64   `net:"step=1/4"`
+		c [3]uint32 //nolint:unused // Fill sets it
 	}
 	Nested struct {
 		List [][]int16
 		Map  map[int32]string
-		tree *struct{ Leaves []bool }
+		tree *struct{ Leaves []bool } //nolint:unused // Fill sets it
 	}
 	Text struct {
 		S string

@@ -25,6 +25,7 @@ var samples = []any{
 	&TargetGone{4},
 	&Family{Snapshot: 7, Root: 1 << 20, Descendants: []uint32{1<<20 + 1}},
 	&Pace{[]plan.PaceChange{{Tick: 9, Speed: 0.5, Time: 12.5, Number: 8}}},
+	&Bridge{Digest: [16]byte{1}, Declaration: plan.Declaration{Name: "game", Kinds: []plan.DeclaredKind{{Name: "ship"}}}},
 }
 
 func TestEveryMessageRoundTrips(t *testing.T) {
