@@ -19,8 +19,9 @@ import (
 type decoder struct {
 	reader
 	packer    pack.Packer
-	entity    donburi.Entity // whose value is being read
-	path      []step         // to that value
+	renamed   map[string]string // Options.Renamed
+	entity    donburi.Entity    // whose value is being read
+	path      []step            // to that value
 	leftovers []leftover
 }
 
@@ -40,6 +41,14 @@ type leftover struct {
 
 // setAside notes that the value at the present path has no place.
 func (d *decoder) setAside(value any) {
+	path, what := d.describePath()
+	if d.reserve(1, uintptr(2*anyBytes+len(path)+len(what))) {
+		d.leftovers = append(d.leftovers, leftover{d.entity, path, what, value})
+	}
+}
+
+// describePath returns the present path, with indices and without.
+func (d *decoder) describePath() (string, string) {
 	var path, what strings.Builder
 	for i, s := range d.path {
 		switch {
@@ -54,9 +63,7 @@ func (d *decoder) setAside(value any) {
 			what.WriteString(name)
 		}
 	}
-	if d.reserve(1, uintptr(2*anyBytes+path.Len()+what.Len())) {
-		d.leftovers = append(d.leftovers, leftover{d.entity, path.String(), what.String(), value})
-	}
+	return path.String(), what.String()
 }
 
 // readAt is read for a value one step further along the path. Its type is nil if this build has no place for it.
@@ -118,6 +125,10 @@ func (d *decoder) readStruct(saved *savedType, t *goType, into *schema.Value) {
 		i := n
 		if i >= len(t.fields) || t.fields[i].name != f.Name {
 			i = slices.IndexFunc(t.fields, func(other goField) bool { return other.name == f.Name })
+		}
+		if i < 0 && len(d.renamed) > 0 {
+			_, what := d.describePath()
+			i = slices.IndexFunc(t.fields, func(other goField) bool { return other.name == d.renamed[what+"."+f.Name] })
 		}
 		if i < 0 {
 			d.readAt(step{name: f.Name}, f.Type, nil, nil)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"strings"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -102,11 +103,12 @@ type savedComponent struct {
 
 // savedGroup is some entities of one kind that have the same components.
 type savedGroup struct {
-	Count      int    `json:"count"`
-	Replicated bool   `json:"replicated,omitzero"`
-	Kind       string `json:"kind,omitzero"`
-	Components []int  `json:"components,omitzero"`
-	Lacks      []int  `json:"lacks,omitzero"` // the components that the kind starts with, and these have lost
+	Count         int    `json:"count"`
+	Replicated    bool   `json:"replicated,omitzero"`
+	Kind          string `json:"kind,omitzero"`
+	OutlivesOwner bool   `json:"outlives_owner,omitzero"`
+	Components    []int  `json:"components,omitzero"`
+	Lacks         []int  `json:"lacks,omitzero"` // the components that the kind starts with, and these have lost
 }
 
 func appendCRC(data []byte) []byte {
@@ -148,7 +150,7 @@ func readFile(r io.Reader, limit int64) ([]byte, error) {
 	}
 	compressed, ok := splitCRC(body)
 	if !ok {
-		return nil, fmt.Errorf("%w: its checksum is wrong", ErrDamaged)
+		return nil, fmt.Errorf("%w: its checksum is wrong; restore it from a backup", ErrDamaged)
 	}
 	decompressor, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(uint64(limit))) // the limit is above 0
 	defer decompressor.Close()
@@ -168,7 +170,7 @@ func readSignature(r io.Reader) (uint64, error) {
 	case err != nil:
 		return 0, err
 	case !bytes.HasPrefix([]byte(magic), start):
-		return 0, fmt.Errorf("%w: it does not start as a save does", ErrFormat)
+		return 0, fmt.Errorf("%w: %s", ErrFormat, whatItIs(signature))
 	case len(signature) < signatureSize:
 		return 0, fmt.Errorf("%w: it has %d bytes", ErrCutShort, len(signature))
 	}
@@ -180,6 +182,20 @@ func readSignature(r io.Reader) (uint64, error) {
 		return 0, fmt.Errorf("%w: it has format %d, and this release knows none after %d; use a later release of Oyako", ErrFormat, v, version)
 	}
 	return binary.LittleEndian.Uint64(data[len(magic)+2:]), nil
+}
+
+// whatItIs says what a file is, by a start that is not a save's.
+func whatItIs(start []byte) string {
+	switch text := strings.ReplaceAll(string(start), "\x00", ""); {
+	case strings.HasPrefix(text, "PK"), strings.HasPrefix(text, "\x1f\x8b"):
+		return "it is an archive; unpack it"
+	case strings.HasPrefix(text, "\x89OYAKO"):
+		return "it is a recording, which package record plays"
+	case strings.Contains(text, "OYSAVE"):
+		return "an editor or a transfer has changed it as if it were text; use a copy of the original"
+	default:
+		return "it does not start as a save does"
+	}
 }
 
 func tooLarge(limit int64) error {

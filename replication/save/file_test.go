@@ -74,7 +74,10 @@ func TestForeignAndLyingFilesAreRefusedWithTheirCause(t *testing.T) {
 	binary.LittleEndian.PutUint32(newer[19:], crc32.Checksum(newer[:19], crc32.MakeTable(crc32.Castagnoli)))
 	const one = `{"game":"island","groups":[{"count":%d,"replicated":true,"components":[0]}],"components":[{"name":"Gone"}],"types":[%s]}`
 	for want, file := range map[string][]byte{
-		"does not start as a save does":  []byte("\x89OYAKO\r\n, which is a recording"),
+		"does not start as a save does":  make([]byte, 100),
+		"it is an archive":               []byte("PK\x03\x04"),
+		"as if it were text":             []byte("\xc2\x89OYSAVE\n"),
+		"it is a recording":              []byte("\x89OYAKO\r\n, which is a recording"),
 		"use a later release":            newer,
 		`of game "moon"`:                 forged(`{"game":"moon"}`),
 		"in its header: ":                forged(`{"game"`),
@@ -112,6 +115,7 @@ func TestAFailedWriteLeavesTheOldFile(t *testing.T) {
 	c, err := save.Take(livedInIsland(t).Server, islandOptions)
 	require.NoError(t, err)
 	require.NoError(t, c.WriteFile(path))
+	require.ErrorContains(t, c.WriteFile(filepath.Dir(path)), "is a folder")
 	require.NoError(t, os.Mkdir(path+".tmp", 0o700))
 	require.ErrorContains(t, c.WriteFile(path), "world.save.tmp")
 	file, err := os.ReadFile(path)

@@ -66,7 +66,9 @@ func Load(srv *replication.Server, r io.Reader, opts *Options) ([]Loss, error) {
 		return nil, err
 	}
 	l.apply()
-	return l.convert(opts.Convert), nil
+	losses := l.convert(opts.Convert)
+	l.disownLostKinds()
+	return losses, nil
 }
 
 // loader is one call of Load. It reads the values twice: first to check them, and then into the world.
@@ -88,6 +90,7 @@ func (l *loader) check(r io.Reader, opts *Options) error {
 	if err != nil {
 		return err
 	}
+	l.renamed = opts.Renamed
 	l.limit = cmp.Or(opts.MaxBytes, defaultMaxBytes)
 	l.data, err = readFile(r, l.limit)
 	if err != nil {
@@ -102,7 +105,7 @@ func (l *loader) check(r io.Reader, opts *Options) error {
 		return l.err
 	}
 	for _, saved := range l.header.Components {
-		c := catalog.find(saved.Name)
+		c := cmp.Or(catalog.find(saved.Name), catalog.find(opts.Renamed[saved.Name]))
 		if c != nil && c.resource != saved.Resource {
 			c = nil
 		}
@@ -209,7 +212,12 @@ func (l *loader) apply() {
 
 // kindOf returns a group's kind, which is the nameless one if this build has lost it.
 func (l *loader) kindOf(g savedGroup) *plan.Kind {
-	return l.inst.Kinds[max(slices.IndexFunc(l.inst.Kinds, func(k *plan.Kind) bool { return k.Name == g.Kind }), 0)]
+	for _, name := range []string{g.Kind, l.renamed["kind "+g.Kind]} {
+		if i := slices.IndexFunc(l.inst.Kinds, func(k *plan.Kind) bool { return k.Name == name }); i >= 0 {
+			return l.inst.Kinds[i]
+		}
+	}
+	return l.inst.Kinds[0]
 }
 
 func (l *loader) hasComponent(g savedGroup, t donburi.IComponentType) bool {
@@ -245,7 +253,7 @@ func (l *loader) createGroup(g savedGroup, rows []row) {
 		}
 		l.entities[uint64(rows[i].entity)], l.ids[uint64(rows[i].id)] = e.Entity(), ecs.ID(e)
 		rows[i].entity = e.Entity()
-		if kind.Name != g.Kind {
+		if kind.Name == "" && g.Kind != "" {
 			l.leftovers = append(l.leftovers, leftover{e.Entity(), "kind " + g.Kind, "kind " + g.Kind, g.Kind})
 		}
 	}
@@ -282,4 +290,16 @@ func (l *loader) convert(convert func(Leftover) bool) (losses []Loss) {
 		losses = append(losses, Loss{path, counts[path]})
 	}
 	return losses
+}
+
+// disownLostKinds makes nobody's those entities that are left without a kind, and would now be despawned with their owner.
+func (l *loader) disownLostKinds() {
+	for n, g := range l.header.Groups {
+		for i := 0; i < len(l.rows[n]) && g.OutlivesOwner && l.kindOf(g).Name == ""; i++ {
+			e, ok := plan.Entry(l.inst.World, l.rows[n][i].entity)
+			if ok && g.Replicated && l.inst.KindOf(e.Archetype().ComponentTypes()).Name == "" {
+				ecs.SetOwner(e, ecs.Nobody)
+			}
+		}
+	}
 }

@@ -22,6 +22,9 @@ type Options struct {
 	// Omit lists fields that are left out, as "Type.Field". It is for types that cannot be given the tag save:"-".
 	Omit []string
 
+	// Renamed gives the new names of kinds, components and fields. Its keys are paths as in a [Loss], with the
+	// names that the save has: {"kind hut": "cabin", "House": "Building", "Pack.Items.Count": "Amount"}.
+	Renamed map[string]string
 	// Convert is given each saved value that has no place in this build, once all else has been loaded.
 	// It may change the world, and reports whether it has dealt with the value.
 	Convert func(Leftover) bool

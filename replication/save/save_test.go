@@ -273,6 +273,41 @@ func TestALaterBuildLoadsByNameAndHearsOfTheRest(t *testing.T) {
 	}, losses)
 }
 
+func TestWhatIsRenamedKeepsItsValuesAndALostKindItsEntities(t *testing.T) {
+	type (
+		Spot struct{ East, Y float32 }
+		Pack struct{ Items []struct{ Label string } }
+	)
+	m := livedInIsland(t)
+	m.Players[0].Leave()
+	m.Run(time.Minute)
+	place.Get(only(t, m.Server.World(), hut)).X = 5
+	pack.SetValue(m.Server.Spawn(nil, pack), annsPack(donburi.Null))
+	file := saved(t, m.Server, islandOptions)
+
+	later := ecs.NewGame("island")
+	spot, pack := ecs.Component[Spot](later), ecs.Component[Pack](later)
+	cabin := ecs.Kind(later, "cabin", ecs.Has(spot), ecs.OutlivesOwner())
+	for _, renamesKind := range []bool{true, false} {
+		opts := &save.Options{
+			Renamed: map[string]string{"kind hut": "cabin", "Place": "Spot", "Place.X": "East", "Pack.Items.Name": "Label"},
+		}
+		if !renamesKind {
+			delete(opts.Renamed, "kind hut")
+		}
+		m = netsim.NewMatch(t, later, nil)
+		losses, err := save.Load(m.Server, bytes.NewReader(file), opts)
+		require.NoError(t, err)
+		m.Run(time.Minute)
+		home := only(t, m.Server.World(), spot)
+		assert.EqualValues(t, 5, spot.Get(home).East)
+		assert.Equal(t, "rope", pack.Get(only(t, m.Server.World(), pack)).Items[0].Label)
+		assert.Equal(t, renamesKind, home.HasComponent(cabin))
+		assert.Equal(t, renamesKind, ecs.Owner(home) != ecs.Nobody)
+		assert.Equal(t, !renamesKind, slices.Contains(losses, save.Loss{"kind hut", 1}))
+	}
+}
+
 type (
 	// Serial tells the entities of a random world apart.
 	Serial  struct{ N int }
@@ -373,6 +408,10 @@ func TestMistakesAreNamed(t *testing.T) {
 	type (
 		Engine struct{ Step func() }
 		Ring   struct{ Next *Ring }
+		Hunter struct{ Prey *donburi.Entry }
+		Typo   struct {
+			Secret int `save:"omit"`
+		}
 	)
 	engine, ring, m := donburi.NewComponentType[Engine](), donburi.NewComponentType[Ring](), livedInIsland(t)
 	w := m.Server.World()
@@ -383,6 +422,8 @@ func TestMistakesAreNamed(t *testing.T) {
 		"Ring cannot be saved: its values lie more than 100 deep":                {Local: []donburi.IComponentType{ring}},
 		`needs another name than "Place"`:                                        {Local: []donburi.IComponentType{donburi.NewComponentType[Place]()}},
 		`Options.Omit has "Pack.Goald"`:                                          {Omit: []string{"Pack.Goald"}},
+		"Hunter.Prey is a donburi.Entry":                                         {Local: []donburi.IComponentType{donburi.NewComponentType[Hunter]()}},
+		`Typo.Secret is tagged save:"omit"`:                                      {Local: []donburi.IComponentType{donburi.NewComponentType[Typo]()}},
 		"a component that is nil":                                                {Skip: []donburi.IComponentType{nil}},
 	} {
 		_, err := save.Take(m.Server, &opts)

@@ -103,7 +103,7 @@ func (c *Copy) addGroup(inst *plan.Instance, catalog *catalog, archetype int) er
 	types := inst.World.Archetypes()[archetype].ComponentTypes()
 	kind := inst.KindOf(types)
 	rows, positions := copyRows(inst.World, archetype)
-	described := savedGroup{Count: len(rows), Replicated: isReplicated(types), Kind: kind.Name}
+	described := savedGroup{Count: len(rows), Replicated: isReplicated(types), Kind: kind.Name, OutlivesOwner: kind.OutlivesOwner}
 	group, buffer := copiedGroup{rows: rows}, make([]*schema.Value, len(rows))
 	for i, saved := range catalog.components {
 		if !slices.Contains(types, saved.typ) {

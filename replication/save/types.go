@@ -54,9 +54,13 @@ func (c *typeCompiler) compile(t reflect.Type, path string) *goType {
 	}
 	g := &goType{Type: t, form: formOf(t), index: len(c.all)}
 	c.all, c.known[t] = append(c.all, g), g
+	if t == reflect.TypeFor[donburi.Entry]() {
+		c.errs = append(c.errs, fmt.Errorf(`%s is a donburi.Entry, which cannot be saved; keep its donburi.Entity instead, or tag the field save:"-"`, path))
+		return g
+	}
 	switch g.form {
 	case "":
-		c.errs = append(c.errs, fmt.Errorf(`%s is a %s, which cannot be saved; tag its field save:"-", or list that in Options.Omit`, path, t))
+		c.errs = append(c.errs, fmt.Errorf(`%s is a %s, which cannot be saved; tag its field save:"-", or list that in Options.Omit as Type.Field`, path, t))
 	case structForm:
 		c.compileFields(g, path)
 	case mapForm:
@@ -70,6 +74,9 @@ func (c *typeCompiler) compile(t reflect.Type, path string) *goType {
 func (c *typeCompiler) compileFields(g *goType, path string) {
 	for f := range g.Fields() {
 		qualified := g.Name() + "." + f.Name
+		if tag, tagged := f.Tag.Lookup("save"); tagged && tag != "-" {
+			c.errs = append(c.errs, fmt.Errorf(`%s.%s is tagged save:%q, and the only such tag is save:"-"`, path, f.Name, tag))
+		}
 		if _, listed := c.omitted[qualified]; listed {
 			c.omitted[qualified] = true
 		} else if f.Name != "_" && f.Tag.Get("save") != "-" {

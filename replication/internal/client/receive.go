@@ -148,6 +148,9 @@ func (c *Client) handleControl(data []byte) error {
 		if more := len(lines) - maxDifferences; more > 0 {
 			lines = append(lines[:maxDifferences], fmt.Sprintf("and %d more", more))
 		}
+		if c.Instance.Version != 0 {
+			lines = append(lines, "if these are two versions of the game, give the later one a higher ecs.Version")
+		}
 		c.disconnect("the client was built differently", fmt.Errorf("%w: %w:\n%s", session.ErrNotAdmitted, session.ErrMismatch, strings.Join(lines, "\n")))
 	case *control.ShortLived:
 		return c.Lifetimes.ShowShortLived(m, c.Frame.RenderTick)

@@ -10,8 +10,8 @@ import (
 )
 
 func TestPeekType(t *testing.T) {
-	p := &plan.Plan{Messages: []*plan.Message{{Index: 0}, {Index: 1}}}
-	e := Envelope{Message: p.Messages[1], Target: 7}
+	p := &plan.Plan{OnWire: []*plan.Message{{Index: 0}, {Index: 1, WireIndex: 1}}}
+	e := Envelope{Message: p.OnWire[1], Target: 7}
 	require.Same(t, e.Message, PeekType(p, e.Bytes()[:1]))
 	for _, head := range [][]byte{nil, {2}, {0x80}} {
 		require.Nil(t, PeekType(p, head))
@@ -19,10 +19,10 @@ func TestPeekType(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	p := &plan.Plan{Messages: []*plan.Message{{Index: 0, Channel: 0}, {Index: 1, Channel: 1}}}
+	p := &plan.Plan{OnWire: []*plan.Message{{Index: 0, Channel: 0}, {Index: 1, WireIndex: 1, Channel: 1}}}
 	for _, e := range []Envelope{
-		{Message: p.Messages[0], Body: []byte{1}},
-		{Message: p.Messages[1], Target: 1 << 31, Awaited: []uint32{1 << 31, 5}, Snapshot: 9, Tick: 18, Body: []byte{}},
+		{Message: p.OnWire[0], Body: []byte{1}},
+		{Message: p.OnWire[1], Target: 1 << 31, Awaited: []uint32{1 << 31, 5}, Snapshot: 9, Tick: 18, Body: []byte{}},
 	} {
 		got, err := Read(p, e.Channel(), e.Bytes())
 		require.NoError(f, err)
