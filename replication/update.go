@@ -27,7 +27,7 @@ func (s *Server) Run(ctx context.Context, listeners ...transport.Listener) error
 		if err := s.Update(time.Now()); err != nil {
 			return err
 		}
-		nextTick := s.inst.Duration(s.inst.Pace.TimeOf(float64(s.inst.Pass.Tick+1)) - s.timeOffset)
+		nextTick := s.inst.Duration(s.inst.Pace.TimeOf(float64(s.inst.Pass.Tick+1)) - s.startTime())
 		timer.Reset(min(time.Until(s.stopwatch.Start.Add(nextTick)), s.inst.Duration(1))) // a slowed game still reads and answers
 	}
 }
@@ -115,6 +115,9 @@ func (s *Server) updatePlayback(now time.Time, dueTick int64) error {
 	return nil
 }
 
+// startTime returns the time, as plan.Pace counts it, at the first Update.
+func (s *Server) startTime() float64 { return float64(s.world.StartTick) + s.timeOffset }
+
 // dueTick returns the last tick that this update is to run. Time that it cannot make up for is lost.
 func (s *Server) dueTick() int64 {
 	inst := s.inst
@@ -122,7 +125,7 @@ func (s *Server) dueTick() int64 {
 	if playback := s.world.Playback; playback != nil {
 		return min(playback.DueTick, limit)
 	}
-	now := float64(s.world.StartTick) + s.timeOffset + inst.Ticks(inst.Now) + clock.TickSlack
+	now := s.startTime() + inst.Ticks(inst.Now) + clock.TickSlack
 	due := int64(inst.Pace.TickAt(now))
 	if due > limit {
 		s.timeOffset -= math.Floor(now - inst.Pace.TimeOf(float64(limit)))
