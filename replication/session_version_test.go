@@ -276,3 +276,38 @@ func FuzzDeclaration(f *testing.F) {
 		}
 	})
 }
+
+func TestAnOlderClientDoesNotMispredictTheStringsAndElementsThatItLacks(t *testing.T) {
+	type (
+		before struct{ Items []oldItem }
+		text   struct {
+			Items []oldItem
+			Motto string
+		}
+		elements struct{ Items []newItem }
+	)
+	check := func(declare func(*ecs.Game) (donburi.IComponentType, func(*donburi.Entry))) {
+		older, newer := ecs.NewGame("versions", ecs.Version(1, 1)), ecs.NewGame("versions", ecs.Version(2, 1))
+		oldBag := ecs.Component[before](older, ecs.Name("Bag"), ecs.Predicted)
+		ecs.Input[versionKeys](older)
+		bag, fill := declare(newer)
+		keys := ecs.Input[versionKeys](newer)
+		m := netsim.NewMatch(t, newer, nil)
+		m.Server.OnJoin(func(p *replication.Peer) { fill(m.Server.Spawn(p, bag, keys)) })
+		c, run := visit(t, m, older)
+		require.NoError(t, run(3*time.Second))
+		mine, _ := c.Mine(oldBag)
+		assert.Equal(t, before{[]oldItem{{"rope"}}}, oldBag.GetValue(mine))
+		assert.Zero(t, c.Stats().Corrections)
+	}
+	check(func(g *ecs.Game) (donburi.IComponentType, func(*donburi.Entry)) {
+		bag := ecs.Component[text](g, ecs.Name("Bag"), ecs.Predicted)
+		return bag, func(e *donburi.Entry) { bag.SetValue(e, text{[]oldItem{{"rope"}}, "new"}) }
+	})
+	check(func(g *ecs.Game) (donburi.IComponentType, func(*donburi.Entry)) {
+		bag := ecs.Component[elements](g, ecs.Name("Bag"), ecs.Predicted)
+		return bag, func(e *donburi.Entry) {
+			bag.Get(e).Items = []newItem{{Name: "rope", Runes: map[string][]int{"a": {1}}}}
+		}
+	})
+}

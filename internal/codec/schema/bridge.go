@@ -41,7 +41,7 @@ func (s *Schema) Columns() (columns []Column) {
 }
 
 // Bridge returns a schema that applies rows of some columns, which may be hostile, to the same type. It skips the
-// columns that the type lacks, and is not for capturing. It fails if a field of the type is missing or travels otherwise.
+// columns that the type lacks, and captures nothing for them. It fails if a field of the type is missing or travels otherwise.
 func (s *Schema) Bridge(columns []Column) (*Schema, error) {
 	own := map[string]ownField{}
 	numbers, lanes := s.numbers, s.lanes

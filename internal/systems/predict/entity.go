@@ -107,7 +107,7 @@ func (e *PredictedEntity) history(spec *plan.ComponentSpec, create bool) *compon
 	s := spec.SchemaFor(e.meta.Role())
 	h := &componentHistory{ComponentSpec: spec, schema: s, rows: e.predictor.newRing(s), confirmed: s.NewMarkedRow()}
 	h.confirmedBefore = make([]uint32, len(s.Lanes()))
-	if s.HasReferences() {
+	if s.HasReferences() || len(s.BlobLimits()) > 0 {
 		h.scratch = [2]delta.Row{s.NewRow(), s.NewRow()}
 	}
 	e.histories = append(e.histories, h)

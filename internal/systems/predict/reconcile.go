@@ -186,8 +186,9 @@ func (p *Predictor) nearConfirmed(h *componentHistory, row delta.Row) bool {
 	switch {
 	case h.Tolerance > 0:
 		return WithinTolerance(h.ComponentSpec, h.schema, p.decodePredicted(h, row), p.decodeConfirmed(h))
-	case h.schema.HasReferences():
+	case h.schema.HasReferences() || !slices.Equal(row.Blobs, h.confirmed.Blobs):
 		// Two ids may mean the same here: a provisional one and the server's, or two that are out of view.
+		// So may two blobs, if a later version's server has put in them what this client lacks.
 		h.schema.Capture(p.env, p.decodePredicted(h, row), h.scratch[0])
 		h.schema.Capture(p.env, p.decodeConfirmed(h), h.scratch[1])
 		return h.schema.Near(h.scratch[0], h.scratch[1])
