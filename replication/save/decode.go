@@ -76,6 +76,14 @@ func (d *decoder) read(saved *savedType, t *goType, into *schema.Value, depth in
 	if saved.Form == t.form && d.readAlike(saved, t, into) {
 		return
 	}
+	switch {
+	case saved.Form == bytesForm && t.form == listForm && isNumber(t.elem.form):
+		d.readBytesAsNumbers(into.Reflect(t.Type))
+		return
+	case saved.Form == listForm && t.form == bytesForm && isNumber(d.types[saved.Elem].Form):
+		d.readList(saved, &goType{Type: t.Elem(), form: uintForm}, into.Reflect(t.Type))
+		return
+	}
 	value := d.readAny(saved, depth)
 	switch {
 	case d.err != nil:
@@ -98,7 +106,7 @@ func (d *decoder) readAlike(saved *savedType, t *goType, into *schema.Value) boo
 	case bytesForm:
 		d.readByteList(into.Reflect(t.Type))
 	case listForm:
-		d.readList(saved, t, into.Reflect(t.Type))
+		d.readList(saved, t.elem, into.Reflect(t.Type))
 	case mapForm:
 		d.readMap(saved, t, into.Reflect(t.Type))
 	case optionalForm:
@@ -151,12 +159,26 @@ func (d *decoder) readByteList(v reflect.Value) {
 	}
 }
 
-func (d *decoder) readList(saved *savedType, t *goType, v reflect.Value) {
+// readBytesAsNumbers reads bytes into a list of another type of number.
+func (d *decoder) readBytesAsNumbers(v reflect.Value) {
+	count := d.readCount()
+	bytes := d.readBytes(max(count, 0))
+	d.makeRoom(v, count)
+	for i := 0; i < len(bytes) && d.err == nil; i++ {
+		if n := uint64(bytes[i]); i >= v.Len() || !storeNumber(n, v.Index(i)) {
+			d.path = append(d.path, step{index: i})
+			d.setAside(n)
+			d.path = d.path[:len(d.path)-1]
+		}
+	}
+}
+
+func (d *decoder) readList(saved *savedType, elem *goType, v reflect.Value) {
 	count := d.readCount()
 	d.makeRoom(v, count)
 	for i := 0; i < count && d.err == nil; i++ {
 		if i < v.Len() {
-			d.readAt(step{index: i}, saved.Elem, t.elem, schema.ValueAt(v.Index(i)))
+			d.readAt(step{index: i}, saved.Elem, elem, schema.ValueAt(v.Index(i)))
 		} else {
 			d.readAt(step{index: i}, saved.Elem, nil, nil)
 		}

@@ -161,7 +161,7 @@ func (l *loader) readValues(intoWorld bool) {
 
 func (l *loader) readColumn(saved savedComponent, c *component, rows []row, intoWorld bool) {
 	name := step{name: saved.Name}
-	if c == nil {
+	if c == nil || len(rows) == 0 { // no memory has been reserved for a value of an empty group
 		for i := 0; i < len(rows) && l.err == nil; i++ {
 			l.entity = rows[i].entity
 			l.readAt(name, saved.Type, nil, nil)
@@ -228,20 +228,21 @@ func (l *loader) createGroup(g savedGroup, rows []row) {
 			types = append(types, c.typ)
 		}
 	}
-	if kind.Tag != nil {
+	if kind.Tag != nil && resource == nil {
 		types = append(types, kind.Tag)
 	}
+	lacks := l.lacksOf(g)
 	lostResource := resource == nil && slices.ContainsFunc(g.Components, func(i int) bool { return l.header.Components[i].Resource })
 	for i := range rows {
 		var e *donburi.Entry
 		switch r := &rows[i]; {
 		case resource != nil:
-			e = plan.ResourceEntry(l.inst.World, resource)
-		case lostResource || len(types) == 0 && !g.Replicated:
+			e = l.extendResource(resource, types)
+		case len(types) == 0 && (lostResource || !g.Replicated):
 			r.entity = donburi.Null
 			continue
 		default:
-			e = l.create(g, types, r)
+			e = l.create(g, types, lacks, r)
 		}
 		l.entities[uint64(rows[i].entity)], l.ids[uint64(rows[i].id)] = e.Entity(), ecs.ID(e)
 		rows[i].entity = e.Entity()
@@ -251,7 +252,29 @@ func (l *loader) createGroup(g savedGroup, rows []row) {
 	}
 }
 
-func (l *loader) create(g savedGroup, types []donburi.IComponentType, r *row) *donburi.Entry {
+// lacksOf lists, once each, the components that a group's entities have lost.
+func (l *loader) lacksOf(g savedGroup) (lacks []donburi.IComponentType) {
+	for _, i := range g.Lacks {
+		if c := l.components[i]; c != nil && !c.resource && !slices.Contains(lacks, c.typ) {
+			lacks = append(lacks, c.typ)
+		}
+	}
+	return lacks
+}
+
+// extendResource returns a resource's entity, with the components that the game had added to it.
+func (l *loader) extendResource(resource donburi.IComponentType, types []donburi.IComponentType) *donburi.Entry {
+	e := plan.ResourceEntry(l.inst.World, resource)
+	for _, t := range types {
+		if t != plan.LocalType { // the declaration says whether a resource is replicated
+			l.inst.ReserveArchetypes()
+			e.AddComponent(t)
+		}
+	}
+	return e
+}
+
+func (l *loader) create(g savedGroup, types, lacks []donburi.IComponentType, r *row) *donburi.Entry {
 	l.inst.ReserveArchetypes()
 	if !g.Replicated || slices.Contains(types, donburi.IComponentType(plan.LocalType)) {
 		return l.inst.World.Entry(l.inst.World.Create(types...))
@@ -260,11 +283,9 @@ func (l *loader) create(g savedGroup, types []donburi.IComponentType, r *row) *d
 	if r.dormancy != plan.AsKind {
 		plan.MetaOf(e).Dormancy = r.dormancy
 	}
-	for _, i := range g.Lacks {
-		if c := l.components[i]; c != nil && !c.resource {
-			l.inst.ReserveArchetypes()
-			e.RemoveComponent(c.typ)
-		}
+	for _, t := range lacks {
+		l.inst.ReserveArchetypes()
+		e.RemoveComponent(t)
 	}
 	return e
 }

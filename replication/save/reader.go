@@ -140,6 +140,7 @@ func (r *reader) readAnyStruct(t *savedType, depth int) map[string]any {
 	r.reserve(1, mapBytes)
 	fields := map[string]any{}
 	for i := 0; i < len(t.Fields) && r.err == nil; i++ {
+		r.reserve(len(t.Fields[i].Name), 1) // for the time that hashing it takes
 		fields[t.Fields[i].Name] = r.readAny(&r.types[t.Fields[i].Type], depth+1)
 	}
 	return fields

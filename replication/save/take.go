@@ -137,7 +137,10 @@ func copyRows(w donburi.World, archetype int) (rows []row, positions []int32) {
 			if m.PendingDespawn {
 				continue
 			}
-			r.id, r.owner, r.dormancy = m.ID, m.Owner, m.Dormancy
+			r.id, r.owner = m.ID, m.Owner
+			if !m.Kind.Dormant || m.Dormancy != plan.WantsDormant { // what comes from the kind is for a later build's kind to say
+				r.dormancy = m.Dormancy
+			}
 			if plan.IsClientSpawnKey(m.SpawnKey) {
 				r.spawnKey = m.SpawnKey
 			}

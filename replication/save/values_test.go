@@ -162,3 +162,22 @@ func TestAStructThatEmbedsATimeKeepsItsOtherFields(t *testing.T) {
 	assert.Empty(t, transfer(t, reflect.ValueOf(&from), reflect.ValueOf(&to)))
 	assert.Equal(t, from, to)
 }
+
+func TestBytesAreNumbersThatMayTakeAnotherType(t *testing.T) {
+	type (
+		narrow struct {
+			Tiles [3]uint8
+			List  []uint8
+		}
+		wide struct {
+			Tiles [3]uint16
+			List  []int8
+		}
+	)
+	var widened wide
+	assert.Equal(t, []string{"V.List[1]"}, transfer(t, reflect.ValueOf(&narrow{[3]uint8{1, 2, 255}, []uint8{7, 200}}), reflect.ValueOf(&widened)))
+	assert.Equal(t, wide{[3]uint16{1, 2, 255}, []int8{7, 0}}, widened)
+	var narrowed narrow
+	assert.Equal(t, []string{"V.Tiles[1]"}, transfer(t, reflect.ValueOf(&wide{Tiles: [3]uint16{1, 300, 255}}), reflect.ValueOf(&narrowed)))
+	assert.Equal(t, narrow{Tiles: [3]uint8{1, 0, 255}}, narrowed)
+}
