@@ -177,8 +177,10 @@ func TestAnOlderClientDoesWithoutWhatHasBeenAdded(t *testing.T) {
 	old.keys.Get(mine).Walk, old.note.Get(mine).Text = true, "from 1"
 	require.NoError(t, old.chat.Send(c, ecs.ToServer(), oldChat{"later"}))
 	require.NoError(t, run(2*time.Second))
-	corrections := c.Stats().Corrections
+	corrections, bagChanges := c.Stats().Corrections, 0
+	c.OnChange(old.bag, func(*donburi.Entry) { bagChanges++ })
 	require.NoError(t, run(20*time.Second))
+	assert.Zero(t, bagChanges, "only a field that it lacks has changed")
 	assert.Equal(t, corrections, c.Stats().Corrections)
 	keys.Get(theirs).Walk, old.keys.Get(mine).Walk = false, false
 	require.NoError(t, run(2*time.Second))

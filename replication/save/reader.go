@@ -20,7 +20,7 @@ type reader struct {
 	types       []savedType
 	room, limit int64 // the memory that may still be taken, and that could at first
 
-	// The entities of the new world, by what the file calls them. Both are empty until the file has been checked.
+	// The entities of the new world, by what the file calls them. Both are nil until the file has been checked.
 	entities map[uint64]donburi.Entity
 	ids      map[uint64]ecs.NetID
 }
@@ -104,9 +104,9 @@ func (r *reader) readAny(t *savedType, depth int) any {
 	case float64Form:
 		return math.Float64frombits(r.readFixed(8))
 	case entityForm:
-		return r.entities[r.readUint(math.MaxUint64)]
+		return translate(r.entities, r.readUint(math.MaxUint64))
 	case netIDForm:
-		return r.ids[r.readUint(math.MaxUint32)]
+		return translate(r.ids, r.readUint(math.MaxUint32))
 	case stringForm:
 		return string(r.copyOf(r.readSized()))
 	case binaryForm, anyForm:
@@ -123,6 +123,14 @@ func (r *reader) readAny(t *savedType, depth int) any {
 	default:
 		return r.readAnyElements(t, depth)
 	}
+}
+
+// translate returns what a reference names in the new world. While the file is being checked it stays as it is, so that keys of maps stay distinct.
+func translate[T donburi.Entity | ecs.NetID](known map[uint64]T, saved uint64) T {
+	if known == nil {
+		return T(saved)
+	}
+	return known[saved]
 }
 
 func (r *reader) copyOf(bytes []byte) []byte {

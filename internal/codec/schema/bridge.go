@@ -55,7 +55,7 @@ func (s *Schema) Bridge(columns []Column) (*Schema, error) {
 		}
 		own[f.Name], lanes = entry, lanes[len(entry.lanes):]
 	}
-	bridged := new(Schema)
+	bridged := &Schema{isBridged: !slices.EqualFunc(s.fields, columns, func(f Field, c Column) bool { return f.Encoding == c.Encoding })}
 	var errs []error
 	for _, c := range columns {
 		f, known := own[c.Name]
@@ -77,6 +77,9 @@ func (s *Schema) Bridge(columns []Column) (*Schema, error) {
 	bridged.finish()
 	return bridged, errors.Join(errs...)
 }
+
+// IsBridged reports whether the schema is from Bridge, and its rows hold more than its type does.
+func (s *Schema) IsBridged() bool { return s.isBridged }
 
 // ownField is all that a schema has for one field.
 type ownField struct {

@@ -15,8 +15,9 @@ type Schema struct {
 	blobs           []*Blob  // those that travel as byte strings
 	lanes           []delta.Lane
 	floatLanes      []bool
-	blobLimits      []int                // of each blob, in bytes
-	referenceFields []*Field             // those that are or hold references
+	blobLimits      []int    // of each blob, in bytes
+	referenceFields []*Field // those that are or hold references
+	isBridged       bool
 	markedFormat    func() *delta.Format // made on first use
 }
 

@@ -120,15 +120,20 @@ func differs(env *schema.Env, old *plan.Member, oldRow delta.Row, member *plan.M
 	switch {
 	case old.Usage > plan.OwnerWritten || member.Usage > plan.OwnerWritten: // the row holds no value
 		return false
+	case old.Schema == member.Schema && member.Schema.IsBridged(): // a later version's server may have changed only what this one lacks
+		oldPart, part := old.RowIn(oldRow), member.RowIn(row)
+		return !oldPart.Equal(part) && !recapture(env, old, oldRow, old.Schema).Equal(recapture(env, member, row, old.Schema))
 	case old.Schema == member.Schema:
 		overruled := member.Usage == plan.OwnerWritten && oldRow.Lanes[old.StampLane] != row.Lanes[member.StampLane]
 		return overruled || !old.RowIn(oldRow).Equal(member.RowIn(row))
 	}
-	asObserved := func(m *plan.Member, from delta.Row) delta.Row {
-		value, to := m.NewValue(), member.ToObservers.NewRow()
-		m.Schema.Apply(env, value, m.RowIn(from))
-		member.ToObservers.Capture(env, value, to)
-		return to
-	}
-	return !asObserved(old, oldRow).Equal(asObserved(member, row))
+	return !recapture(env, old, oldRow, member.ToObservers).Equal(recapture(env, member, row, member.ToObservers))
+}
+
+// recapture returns a member's value in a row, as some schema captures it.
+func recapture(env *schema.Env, m *plan.Member, from delta.Row, as *schema.Schema) delta.Row {
+	value, to := m.NewValue(), as.NewRow()
+	m.Schema.Apply(env, value, m.RowIn(from))
+	as.Capture(env, value, to)
+	return to
 }
