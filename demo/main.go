@@ -18,6 +18,7 @@ const usage = `Usage:
   demo [flags]        run the lobby, and play in the browser
   demo serve [flags]  run one game's server on UDP
   demo bots [flags]   join such a server, or the lobby, with bots
+  demo host [flags]   host or join a co-op that outlasts its host
   demo sim [flags]    play bots on a simulated network, and measure it
   demo pack [flags]   build a program that holds the browser's client
 `
@@ -25,7 +26,9 @@ const usage = `Usage:
 // A command declares its flags, and returns what to do once they are parsed.
 type command func(*flag.FlagSet) func(ctx context.Context, out, progress io.Writer) error
 
-var commands = map[string]command{"": playCommand, "serve": serveCommand, "bots": botsCommand, "sim": simCommand, "pack": packCommand}
+var commands = map[string]command{
+	"": playCommand, "serve": serveCommand, "bots": botsCommand, "host": hostCommand, "sim": simCommand, "pack": packCommand,
+}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

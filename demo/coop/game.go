@@ -4,6 +4,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/components"
+	"github.com/oyako-net/oyako/demo/internal/handover"
 	"github.com/oyako-net/oyako/demo/internal/kit"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
@@ -27,6 +28,12 @@ func init() {
 		Host:       setUpServer,
 		Bot:        newBot,
 		View:       newView,
+		Handover: handover.Declare(game, handover.Spec{
+			Avatar:   hero,
+			Carry:    carryHero,
+			Skip:     []donburi.IComponentType{spell}, // a hitbox that came back would hit again
+			Progress: func(w donburi.World) string { return siege.Get(w).progress() },
+		}),
 	})
 }
 
@@ -64,6 +71,9 @@ func init() {
 
 func setUpServer(srv *replication.Server) {
 	srv.OnJoin(func(p *replication.Peer) {
+		if _, ok := p.Owns(hero); ok {
+			return // it has come from an earlier host
+		}
 		e := srv.Spawn(p, hero)
 		pose.Get(e).Pos = spawnPoint(p.ID())
 		badge.Get(e).Name = p.Identity().Name

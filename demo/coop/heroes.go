@@ -3,6 +3,8 @@ package coop
 import (
 	"math"
 
+	"github.com/yohamta/donburi"
+
 	"github.com/oyako-net/oyako/components"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/systems"
@@ -49,6 +51,13 @@ type vitalsData struct {
 // spawnPoint is where a player's hero spawns and respawns, beside the lantern.
 func spawnPoint(player ecs.PeerID) vec {
 	return components.Heading(float32(player%4)*math.Pi/2 + math.Pi/4).Scale(1.8)
+}
+
+// carryHero lets a player keep its place, controls, health and cooldowns when the game changes hosts.
+func carryHero(from, to *donburi.Entry) {
+	pose.SetValue(to, *pose.Get(from))
+	will.SetValue(to, *will.Get(from))
+	vitals.SetValue(to, *vitals.Get(from))
 }
 
 // moveHero moves this player's hero, heals it in the lantern's light, and respawns it when it has died.

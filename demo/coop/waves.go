@@ -1,6 +1,7 @@
 package coop
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/oyako-net/oyako/components"
@@ -25,6 +26,8 @@ type Siege struct {
 }
 
 func (s *Siege) wave() int { return 1 + s.Slain/killsPerWave }
+
+func (s *Siege) progress() string { return fmt.Sprintf("wave %d, %d slain", s.wave(), s.Slain) }
 
 // spawnEnemies replaces the dead, with more and heavier enemies in each wave.
 func spawnEnemies(t *ecs.Tick) {

@@ -2,6 +2,7 @@ package kit
 
 import (
 	"github.com/oyako-net/oyako/components"
+	"github.com/oyako-net/oyako/demo/internal/handover"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
 )
@@ -27,6 +28,8 @@ type Game struct {
 	Bot func(c *replication.Client, seed uint64) (frame func())
 	// View shows a client to a person.
 	View func(c *replication.Client) View
+	// Handover is set if the game can go on under another player when its host leaves.
+	Handover *handover.Game
 }
 
 // Games holds, by name, those whose packages have been imported.
