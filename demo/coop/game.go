@@ -28,12 +28,7 @@ func init() {
 		Host:       setUpServer,
 		Bot:        newBot,
 		View:       newView,
-		Handover: handover.Declare(game, handover.Spec{
-			Avatar:   hero,
-			Carry:    carryHero,
-			Skip:     []donburi.IComponentType{spell}, // a hitbox that came back would hit again
-			Progress: func(w donburi.World) string { return siege.Get(w).progress() },
-		}),
+		Handover:   hosting,
 	})
 }
 
@@ -58,13 +53,20 @@ var (
 	enemy = ecs.Kind(game, "foe", ecs.Has(spot, mind))
 
 	siege = ecs.Resource[Siege](game)
+
+	hosting = handover.Declare(game, handover.Spec{
+		Avatar:   hero,
+		Carry:    carryHero,
+		Skip:     []donburi.IComponentType{spell}, // a hitbox that came back would hit again
+		Progress: func(w donburi.World) string { return siege.Get(w).progress() },
+	})
 )
 
 func init() {
 	game.AddServerSystem(spawnEnemies, updateEnemyStates, moveEnemies, despawnCorpses)
 	game.AddClientSystem(moveHero, castSkills)
 	// Hits are tested in frame systems, because those see the positions that are on the screen.
-	game.AddFrameSystem(updateEnemyStates, damageHero, updateHitboxes)
+	game.AddFrameSystem(hosting.UnlessPaused(updateEnemyStates), hosting.UnlessPaused(damageHero), updateHitboxes)
 	wounds.OnServer(applyHitOnServer)
 	wounds.OnClient(applyHitOnClient)
 }

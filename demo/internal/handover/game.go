@@ -25,7 +25,11 @@ type Game struct {
 	rules       *ecs.Game
 	backups     *ecs.RequestType[backup, received]
 	successions *ecs.RequestType[succession, received]
+	pause       *ecs.ResourceType[pauseState]
 }
+
+// pauseState tells a client's systems what its Player knows.
+type pauseState struct{ paused bool }
 
 // Declare adds the handover's requests to a game's declaration.
 func Declare(rules *ecs.Game, spec Spec) *Game {
@@ -35,6 +39,16 @@ func Declare(rules *ecs.Game, spec Spec) *Game {
 		// A backup is long, so it has a channel of its own and holds up no other message.
 		backups:     ecs.Request[backup, received](rules, ecs.Channel("backup")),
 		successions: ecs.Request[succession, received](rules),
+		pause:       ecs.LocalResource[pauseState](rules),
+	}
+}
+
+// UnlessPaused wraps a frame system that holds rules of the game. Frame systems go on in a pause, and this one waits out a handover.
+func (g *Game) UnlessPaused(system func(*ecs.Tick)) func(*ecs.Tick) {
+	return func(t *ecs.Tick) {
+		if !g.pause.Get(t.World()).paused {
+			system(t)
+		}
 	}
 }
 

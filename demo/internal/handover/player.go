@@ -132,6 +132,7 @@ func (p *Player) Update(now time.Time) error {
 	if p.dialedAt.IsZero() {
 		p.dialedAt = now
 	}
+	p.game.pause.Get(p.client.World()).paused = !p.IsPlaying()
 	p.frame()
 	err := p.client.Update(now)
 
@@ -230,7 +231,7 @@ func (p *Player) startClient(conn transport.Conn, to Endpoint) error {
 	if err != nil {
 		return errors.Join(err, conn.Close(""))
 	}
-	p.client, p.frame = client, p.opts.Play(client)
+	p.client = client
 	p.dialed, p.dialedAt = to, time.Time{}
 	p.succession, p.backup = succession{HostKey: to.ServerKey}, nil
 
@@ -244,6 +245,7 @@ func (p *Player) startClient(conn transport.Conn, to Endpoint) error {
 		p.opts.Log.Info("in the game", "host", m.Value.HostName, "successor", cmp.Or(m.Value.SuccessorName, "none"))
 		reply.Send(received{})
 	})
+	p.frame = p.opts.Play(client)
 	return nil
 }
 
