@@ -89,7 +89,7 @@ func newParty(t *testing.T, seed uint64, size int) *party {
 }
 
 // add lets a bot join the member with an index. The first one hosts.
-func (p *party) add(host int) *member {
+func (p *party) add(host int) {
 	n := uint64(len(p.members))
 	m := &member{
 		at:      handover.Endpoint{Address: fmt.Sprint("127.0.0.1:", 1000+n), ServerKey: []byte{byte(n)}},
@@ -129,7 +129,6 @@ func (p *party) add(host int) *member {
 	require.NoError(p.t, err)
 	p.members = append(p.members, m)
 	p.until(m.IsPlaying)
-	return m
 }
 
 func (p *party) step() {
