@@ -4,6 +4,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/components"
+	"github.com/oyako-net/oyako/demo/internal/handover"
 	"github.com/oyako-net/oyako/demo/internal/kit"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
@@ -27,6 +28,7 @@ func init() {
 		Host:       setUpServer,
 		Bot:        newBot,
 		View:       newView,
+		Handover:   hosting,
 	})
 }
 
@@ -51,19 +53,29 @@ var (
 	enemy = ecs.Kind(game, "foe", ecs.Has(spot, mind))
 
 	siege = ecs.Resource[Siege](game)
+
+	hosting = handover.Declare(game, handover.Spec{
+		Avatar:   hero,
+		Carry:    carryHero,
+		Skip:     []donburi.IComponentType{spell}, // a hitbox that came back would hit again
+		Progress: func(w donburi.World) string { return siege.Get(w).progress() },
+	})
 )
 
 func init() {
 	game.AddServerSystem(spawnEnemies, updateEnemyStates, moveEnemies, despawnCorpses)
 	game.AddClientSystem(moveHero, castSkills)
 	// Hits are tested in frame systems, because those see the positions that are on the screen.
-	game.AddFrameSystem(updateEnemyStates, damageHero, updateHitboxes)
+	game.AddFrameSystem(hosting.UnlessPaused(updateEnemyStates), hosting.UnlessPaused(damageHero), updateHitboxes)
 	wounds.OnServer(applyHitOnServer)
 	wounds.OnClient(applyHitOnClient)
 }
 
 func setUpServer(srv *replication.Server) {
 	srv.OnJoin(func(p *replication.Peer) {
+		if _, ok := p.Owns(hero); ok {
+			return // it has come from an earlier host
+		}
 		e := srv.Spawn(p, hero)
 		pose.Get(e).Pos = spawnPoint(p.ID())
 		badge.Get(e).Name = p.Identity().Name
