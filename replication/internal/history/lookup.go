@@ -94,6 +94,10 @@ func (h *History) Gather(out []*delta.Vector, number int, members uint64, snapsh
 		}
 	}
 	b := h.blocks[number]
+	if rest == math.MaxUint64 {
+		copy(out[:BlockSize], b.rows[:])
+		return
+	}
 	if rest == members {
 		for n := range out[:bits.OnesCount64(rest)] {
 			out[n] = b.rows[bits.TrailingZeros64(rest)%BlockSize]
