@@ -40,9 +40,8 @@ func compile(g *Game) (*plan.Plan, error) {
 	c.setVersion(g.rates)
 	c.addComponents(g.components)
 	c.addKinds(g.kinds)
-	for _, finish := range c.secondPass {
-		finish()
-	}
+	c.finishSpecs()
+	c.addHierarchy()
 	c.checkSharedInputs()
 	if c.PredictsOthers && g.rates.clientSend == 0 {
 		c.ClientSendRate = c.TickRate // so that clients run less far ahead, and have less to guess
@@ -54,6 +53,14 @@ func compile(g *Game) (*plan.Plan, error) {
 	c.describe()
 	c.Bridge = &bridge{game: g, own: c.Plan}
 	return c.Plan, nil
+}
+
+// finishSpecs runs the second pass over the specs that have been compiled since it last ran.
+func (c *compiler) finishSpecs() {
+	for _, finish := range c.secondPass {
+		finish()
+	}
+	c.secondPass = nil
 }
 
 func (c *compiler) failf(format string, args ...any) {
@@ -104,7 +111,7 @@ func (c *compiler) addComponents(declared []*componentDecl) {
 		case i > 0 && c.declared[i-1].name == d.name:
 			c.failf("two components are called %s; give one of them another name with ecs.Name", d.name)
 		}
-		component := &plan.Component{Type: d.typ, Name: d.name, Index: i, Resource: d.resource}
+		component := &plan.Component{Type: d.typ, Name: d.name, Index: i, Resource: d.resource, Layer: d.layer}
 		c.Components = append(c.Components, component)
 		c.addType(d.typ, plan.Declared{Component: component})
 		nameless.Specs = append(nameless.Specs, c.compileSpec(d.name, i, d.settings))

@@ -83,6 +83,7 @@ func (r *ResourceType[T]) Component() *donburi.ComponentType[T] { return r.compo
 type componentDecl struct {
 	typ             donburi.IComponentType
 	input, resource bool
+	layer           bool // by RegisterLayer
 	registered      bool // by Register, so its source may not be editable
 	settings
 }

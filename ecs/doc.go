@@ -17,6 +17,7 @@
 //
 //   - Start a declaration, and check it: [NewGame], [TickRate], [SendRate], [ClientSendRate], [Game.Check]
 //   - Declare replicated state: [Component], [Register], [Tag], [Resource], [Field], [Name]
+//   - Replicate donburi's own features: [RegisterTransform], [RegisterLayer]
 //   - Say who writes it: [ServerAuthoritative], [ClientAuthoritative], [ClientSimulated], [Validate]
 //   - Say who gets it, and how it is shown: [OwnerOnly], [OthersOnly], [Predicted], [PredictedByAll], [Interpolated], [Latest]
 //   - Declare a player's controls: [Input], [Shared]

@@ -3,7 +3,6 @@ package ecs
 import (
 	"fmt"
 	"reflect"
-	"sync"
 
 	"github.com/yohamta/donburi"
 
@@ -11,33 +10,24 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// donburiGlobals guards the global id counters that donburi increments without a lock.
-var donburiGlobals sync.Mutex
-
 func newType[T any]() *donburi.ComponentType[T] {
 	if t := reflect.TypeFor[T](); t.Kind() == reflect.Interface {
 		panic(fmt.Sprintf("ecs: %s is an interface, which donburi cannot hold; put it in a struct", t))
 	}
-	donburiGlobals.Lock()
-	defer donburiGlobals.Unlock()
+	column.Globals.Lock()
+	defer column.Globals.Unlock()
 	return donburi.NewComponentType[T]()
 }
 
 func newTag(name string) *donburi.ComponentType[donburi.Tag] {
-	donburiGlobals.Lock()
-	defer donburiGlobals.Unlock()
+	column.Globals.Lock()
+	defer column.Globals.Unlock()
 	return donburi.NewTag(name)
 }
 
 // NewWorld is donburi.NewWorld, but safe to call from several goroutines at once.
 // A server or client takes any donburi world, also one that is already in use.
-func NewWorld() donburi.World {
-	donburiGlobals.Lock()
-	w := donburi.NewWorld()
-	donburiGlobals.Unlock()
-	new(column.Reservation).Reserve(w, nil)
-	return w
-}
+func NewWorld() donburi.World { return column.NewWorld() }
 
 // Entry returns the entry of a live entity. Unlike the world's own methods, it is
 // safe when e is stale, null or out of the world's range, and then reports false.

@@ -24,6 +24,7 @@ type clientSide struct {
 	client  *replication.Client
 	world   *clientworld.World
 	log     *sessionLog
+	presses *pressFinder
 	checker *checker // nil without Options.CheckSystems
 
 	// pausedAt is the last tick that a test kept from running. The server pauses
@@ -40,6 +41,7 @@ func newClientSide(in *Inspector, client *replication.Client, checkSystems bool)
 	link, world := plan.Unwrap(client).Session.Link, plan.Unwrap(client).World
 	c := &clientSide{Inspector: in, client: client, world: world, log: newSessionLog(in, link, world.Uplink.Measure, world.Receiver.Measure)}
 	c.log.name = "this client"
+	c.presses = newPressFinder(c)
 	world.Predictor.OnMisprediction(c.onMisprediction)
 	if checkSystems {
 		c.checker = newChecker(c)
@@ -66,6 +68,9 @@ func (c *clientSide) enterStage(stage plan.Stage) {
 	switch {
 	case stage == plan.Receiving:
 		c.sampleRanges()
+		c.presses.beforeTicks()
+	case stage == plan.Showing:
+		c.presses.afterTicks()
 	case stage == plan.Checking && c.inst.Paused:
 		c.pausedAt = c.inst.Pass.Tick
 	case stage == plan.Checking && c.checker != nil:

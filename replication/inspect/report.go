@@ -85,7 +85,7 @@ func (m Misprediction) String() string {
 		m.Peer, m.Tick, subject(m.Entity, m.Component, m.Field), m.Predicted, m.Actual, m.Input)
 }
 
-// Rule is something that prediction or dormancy needs systems to keep to.
+// Rule is something that prediction, dormancy or inputs need a game to keep to.
 type Rule uint8
 
 const (
@@ -95,10 +95,13 @@ const (
 	Ownership
 	// Marked requires that the server calls ecs.MarkChanged for a dormant entity that it has changed.
 	Marked
+	// Pressed requires that a field of an input which the game sets for one frame at a time has the tag pressed.
+	Pressed
 )
 
 // Offence is a system that has broken a rule, on one client and one field.
 // One against [Marked] is the server's, and has no peer. It has no system either if the change was made outside any.
+// One against [Pressed] has no system.
 type Offence struct {
 	Peer ecs.PeerID
 	Rule Rule
@@ -122,6 +125,10 @@ func (o Offence) String() string {
 	if o.Rule == Marked {
 		const format = "%s changes a dormant entity without a mark: by tick %d, %s went from %s to %s; call ecs.MarkChanged when you change it (count %d)"
 		return fmt.Sprintf(format, cmp.Or(system, "code outside the systems"), o.Tick, subject(o.Entity, o.Component, o.Field), o.First, o.Second, o.Count)
+	}
+	if o.Rule == Pressed {
+		const format = "%s was %s for only one frame before tick %d, and ticks can miss or repeat that; tag it `net:\"pressed\"` (peer %d, count %d)"
+		return fmt.Sprintf(format, subject(o.Entity, o.Component, o.Field), o.First, o.Tick, o.Peer, o.Count)
 	}
 	format := "%s is not repeatable: two runs of tick %d left %s at %s and at %s"
 	if o.Rule == Ownership {

@@ -131,7 +131,10 @@ func (s *serverSide) handleNote(p *peerLog, n *note) {
 		answer.send(p.link)
 	}
 	for _, o := range n.Offences {
-		o.Peer, o.Rule = p.peer.ID(), min(o.Rule, Ownership)
+		o.Peer = p.peer.ID()
+		if o.Rule != Pressed { // a client has no other rule after Ownership
+			o.Rule = min(o.Rule, Ownership)
+		}
 		o.sanitize()
 		if entry := p.offences.entry(o); entry != nil {
 			entry.Count = o.Count

@@ -66,6 +66,7 @@ func Load(srv *replication.Server, r io.Reader, opts *Options) ([]Loss, error) {
 		return nil, err
 	}
 	l.apply()
+	l.world.Hierarchy.AfterLoad()
 	losses := l.convert(opts.Convert)
 	l.disownLostKinds()
 	return losses, nil

@@ -15,11 +15,16 @@ func main() {
 	flag.Parse()
 	a, err := start(*hostAt, *joinAt)
 	if err == nil {
-		err = ebiten.RunGame(a)
+		err = run(a)
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
+}
+
+func run(a *app) error {
+	defer a.close()
+	return ebiten.RunGame(a)
 }
 
 func start(hostAt, joinAt string) (*app, error) {

@@ -7,11 +7,12 @@ import (
 	"github.com/yohamta/donburi/features/transform"
 
 	"github.com/oyako-net/oyako/docs/tutorial/existing/internal/ebiten"
+	"github.com/oyako-net/oyako/docs/tutorial/existing/internal/inpututil"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
-var images = map[string]*ebiten.Image{"walker": ebiten.NewImage(16, 16), "tree": ebiten.NewImage(16, 32)}
+var images = map[string]*ebiten.Image{"walker": ebiten.NewImage(16, 16), "trunk": ebiten.NewImage(16, 16), "crown": ebiten.NewImage(16, 16)}
 
 // app is the ebiten.Game.
 type app struct {
@@ -27,7 +28,11 @@ func join(conn transport.Conn) (*app, error) {
 	if err != nil {
 		return nil, err
 	}
-	client.OnSpawn(func(e *donburi.Entry) { sprite.Get(e).Image = images[sprite.Get(e).Name] })
+	client.OnSpawn(func(e *donburi.Entry) {
+		if e.HasComponent(sprite) {
+			sprite.Get(e).Image = images[sprite.Get(e).Name]
+		}
+	})
 	return &app{world: world, client: client, now: time.Now}, nil
 }
 
@@ -58,6 +63,7 @@ func (a *app) Update() error {
 		controls.SetValue(me, ControlsData{
 			Left:  ebiten.IsKeyPressed(ebiten.KeyArrowLeft),
 			Right: ebiten.IsKeyPressed(ebiten.KeyArrowRight),
+			Turn:  inpututil.IsKeyJustPressed(ebiten.KeySpace),
 		})
 	}
 	return a.client.Update(a.now())
@@ -68,6 +74,14 @@ func (a *app) Draw(screen *ebiten.Image) {
 		var options ebiten.DrawImageOptions
 		options.GeoM.Translate(transform.WorldPosition(e).XY())
 		screen.DrawImage(sprite.Get(e).Image, &options)
+	}
+}
+
+// close says goodbye, so that the others need not wait for a timeout.
+func (a *app) close() {
+	_ = a.client.Close() // it fails only to tell of undelivered messages
+	if a.server != nil {
+		_ = a.server.Close("the host has left")
 	}
 }
 

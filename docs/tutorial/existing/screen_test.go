@@ -7,43 +7,86 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	donburiecs "github.com/yohamta/donburi/ecs"
 
 	"github.com/oyako-net/oyako/docs/tutorial/existing/internal/ebiten"
+	"github.com/oyako-net/oyako/docs/tutorial/existing/internal/inpututil"
 	"github.com/oyako-net/oyako/replication/netsim"
 )
 
-func TestHostAndGuestDrawTheSameScene(t *testing.T) {
-	network := netsim.NewNetwork(1, netsim.Conditions{RTT: 150 * time.Millisecond, Loss: 0.05})
-	hosting, err := host(network.Listener())
-	require.NoError(t, err)
-	guest, err := join(network.Dial())
-	require.NoError(t, err)
-	hosting.now, guest.now = network.Now, network.Now
-	play := func(frames int, hostHolds, guestHolds map[ebiten.Key]bool) {
-		for range frames {
-			network.Advance(time.Second / 60)
-			ebiten.Pressed = hostHolds
-			require.NoError(t, hosting.Update())
-			ebiten.Pressed = guestHolds
-			require.NoError(t, guest.Update())
-		}
-	}
+const frameRate = 144
 
-	play(120, nil, nil)
-	play(60, map[ebiten.Key]bool{ebiten.KeyArrowLeft: true}, map[ebiten.Key]bool{ebiten.KeyArrowRight: true})
-	play(120, nil, nil)
+type keyboard = map[ebiten.Key]bool
 
-	for _, a := range []*app{hosting, guest} {
-		var screen ebiten.Image
-		a.Draw(&screen)
-		assert.InDeltaSlice(t, []float64{-120, 120, 200}, columns(screen), 5)
+// match is a host and a guest.
+type match struct {
+	t              *testing.T
+	network        *netsim.Network
+	hosting, guest *app
+}
+
+func newMatch(t *testing.T, loss float64) *match {
+	m := &match{t: t, network: netsim.NewNetwork(1, netsim.Conditions{RTT: 150 * time.Millisecond, Loss: loss})}
+	var err error
+	m.hosting, err = host(m.network.Listener())
+	require.NoError(t, err)
+	m.guest, err = join(m.network.Dial())
+	require.NoError(t, err)
+	m.hosting.now, m.guest.now = m.network.Now, m.network.Now
+	m.play(2*frameRate, nil, nil)
+	return m
+}
+
+func (m *match) play(frames int, hostHolds, guestHolds keyboard) {
+	for range frames {
+		m.network.Advance(time.Second / frameRate)
+		ebiten.Pressed = hostHolds
+		require.NoError(m.t, m.hosting.Update())
+		ebiten.Pressed = guestHolds
+		require.NoError(m.t, m.guest.Update())
 	}
 }
 
-func columns(screen ebiten.Image) (xs []float64) {
+// columns returns the X of all that a player draws.
+func columns(a *app) (xs []float64) {
+	var screen ebiten.Image
+	a.Draw(&screen)
 	for _, at := range screen.Drawn {
 		xs = append(xs, at.X)
 	}
 	slices.Sort(xs)
 	return xs
+}
+
+func TestHostAndGuestDrawTheSameScene(t *testing.T) {
+	m := newMatch(t, 0.05)
+	m.play(frameRate, keyboard{ebiten.KeyArrowLeft: true}, keyboard{ebiten.KeyArrowRight: true})
+	m.play(2*frameRate, nil, nil)
+	for _, a := range []*app{m.hosting, m.guest} {
+		assert.InDeltaSlice(t, []float64{-120, 120, 200, 200}, columns(a), 5)
+		assert.Equal(t, 2, donburiecs.NewQuery(layerActors, nil).Count(a.world))
+	}
+}
+
+func TestEachPressOfOneFrameArrives(t *testing.T) {
+	m := newMatch(t, 0.05)
+	for presses := range 20 {
+		inpututil.JustPressed = keyboard{ebiten.KeySpace: true}
+		m.play(1, nil, nil)
+		inpututil.JustPressed = nil
+		m.play(frameRate/2+presses, nil, nil)
+		for e := range controls.Iter(m.hosting.server.World()) {
+			require.Equal(t, float64(presses%2*2-1), place.Get(e).LocalScale.X)
+		}
+	}
+}
+
+func TestAGuestWhoClosesIsGoneAtOnce(t *testing.T) {
+	m := newMatch(t, 0)
+	m.guest.close()
+	for range frameRate {
+		m.network.Advance(time.Second / frameRate)
+		require.NoError(t, m.hosting.Update())
+	}
+	assert.Len(t, columns(m.hosting), 3)
 }

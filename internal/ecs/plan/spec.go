@@ -15,6 +15,7 @@ type Component struct {
 	Name     string
 	Index    int  // in Plan.Components, and so on the wire
 	Resource bool // declared with ecs.Resource
+	Layer    bool // declared with ecs.RegisterLayer, so it does not by itself make an entity replicated
 	// Seats are the components that make this one follow a parent, by systems.Attach in any kind. They are sorted by Index.
 	Seats []*Component
 }

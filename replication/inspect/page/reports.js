@@ -54,8 +54,8 @@ const subjectCells = (f) => [
 
 /** @param {Offence} o */
 function offence(o) {
-  return el("tr", el("td.who", el("b.code", o.System || "the server"), el("small", o.Source)),
-    el("td", el("span.chip.bad", ["is not repeatable", "writes what it does not own", "needs ecs.MarkChanged"][o.Rule])),
+  return el("tr", el("td.who", el("b.code", o.System || (o.Peer ? "the client" : "the server")), el("small", o.Source)),
+    el("td", el("span.chip.bad", ["is not repeatable", "writes what it does not own", "needs ecs.MarkChanged", "needs the tag pressed"][o.Rule])),
     ...subjectCells(o), el("td.code", `${o.First} ${o.Rule ? "→" : "≠"} ${o.Second}`), el("td.number", count(o.Count)));
 }
 
@@ -69,7 +69,7 @@ function misprediction(m) {
 export function corrections(r) {
   const subjectHeadings = [">Peer", ">Tick", "Entity", "Field"];
   return [
-    card("Systems at fault", "From the sides that check their systems.", r.Offences?.length
+    card("Systems at fault", "From the sides that check their systems, and any inspected client's inputs.", r.Offences?.length
       ? table(["System", "Fault", ...subjectHeadings, "Values", ">Count"], r.Offences.map(offence))
       : empty("None reported. A server or client looks for them with inspect.Options{CheckSystems: true}.")),
     card("Mispredictions", "The newest first. If the input was on time, the cause lies in the game or with another player.", r.Mispredictions?.length

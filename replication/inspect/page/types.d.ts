@@ -13,7 +13,7 @@ interface Timing { Name: string; Runs: number; Total: number; Longest: number }
 
 interface Finding { Peer: number; Tick: number; Entity: number; Component: string; Field: string }
 interface Misprediction extends Finding { Predicted: string; Actual: string; Input: 0 | 1 | 2 }
-interface Offence extends Finding { Rule: 0 | 1 | 2; System: string; Source: string; Count: number; First: string; Second: string }
+interface Offence extends Finding { Rule: 0 | 1 | 2 | 3; System: string; Source: string; Count: number; First: string; Second: string }
 
 interface GameReport {
   Game: string; Tick: number; TickRate: number; Seconds: number;

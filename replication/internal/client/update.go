@@ -93,6 +93,7 @@ func (c *Client) advance() {
 	inst.EnterStage(plan.Applying)
 	c.Settle(frame.RenderTick)
 	c.Lifetimes.SpawnDue(frame.RenderTick)
+	c.Hierarchy.Follow()
 	c.Events.Flush()
 	c.deliverReady()
 	c.Lifetimes.DespawnDue(frame.RenderTick, c.inbox)
@@ -111,6 +112,7 @@ func (c *Client) advance() {
 	inst.EnterStage(plan.Reconciling)
 	c.Prediction.Reconcile()
 	inst.EnterStage(plan.Checking)
+	c.Hierarchy.Follow()
 	c.Events.Flush()
 
 	frame.Fraction = min(max(clockTick-float64(c.Predictor.Now()), 0), 1)
@@ -168,5 +170,6 @@ func (c *Client) show() {
 	c.Frame.Seconds = (inst.Now - c.timing.shownAt).Seconds()
 	c.timing.shownAt = inst.Now
 	c.Prediction.Show(c.Frame)
+	c.Hierarchy.Show()
 	inst.RunSystems(plan.Pass{Tick: c.Predictor.Now(), Seconds: float32(c.Frame.Seconds), Mode: plan.Frame})
 }

@@ -7,10 +7,12 @@
 //	World.ApplyReceived       write what those have left to the columns
 //	World.Settle              treat what snapshots have left out as unchanged, and choose which others to predict
 //	Lifetimes.SpawnDue        put new entities into the world
+//	Hierarchy.Follow          give donburi's transforms their parents; also before each tick's systems
 //	Events.Flush              call the game's callbacks
 //	Lifetimes.DespawnDue      take old entities out of it
 //	Prediction.Reconcile      correct mispredictions
 //	Prediction.Tick           for each tick that is due
 //	Spawner.SendSpawns        tell the server of the game's own spawns
 //	Prediction.Show           write the values that are to be drawn
+//	Hierarchy.Show            give those their parents
 package clientworld

@@ -161,6 +161,7 @@ func (p *Prediction) runPass(pass plan.Pass) {
 		p.simulate()
 	}
 	w.Interpolator.SolveAttachments()
+	w.Hierarchy.Follow()
 	defer p.afterPass(pass) // also if a system panics
 	p.inst.RunSystems(pass)
 }
@@ -168,6 +169,7 @@ func (p *Prediction) runPass(pass plan.Pass) {
 // afterPass undoes what systems should not have written.
 func (p *Prediction) afterPass(pass plan.Pass) {
 	w := p.world
+	w.Hierarchy.Predict()
 	for _, r := range p.accessed {
 		r.accessed = false
 		if r.inColumns && len(r.row.Blobs) == 0 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/systems/hierarchy"
 	"github.com/oyako-net/oyako/internal/systems/interp"
 	"github.com/oyako-net/oyako/internal/systems/predict"
 	"github.com/oyako-net/oyako/replication/internal/link"
@@ -31,13 +32,14 @@ type World struct {
 	Uplink       *uplink.Sender
 	Predictor    *predict.Predictor
 	Interpolator *interp.Interpolator
+	Hierarchy    *hierarchy.Hierarchy
 	inst         *plan.Instance
 	shapes       *snapshot.Shapes
 }
 
 // New returns a world without replicas. It removes those that an earlier client has left behind.
 func New(inst *plan.Instance, l *link.Link) (*World, error) {
-	w := new(World)
+	w := &World{Hierarchy: hierarchy.New(inst)}
 	w.Events.onChange = make([][]func(*donburi.Entry), len(inst.Components))
 	w.init(inst, l)
 	if err := removeLeftovers(inst); err != nil {
@@ -47,9 +49,9 @@ func New(inst *plan.Instance, l *link.Link) (*World, error) {
 	return w, nil
 }
 
-// init starts afresh, and keeps only the game's callbacks.
+// init starts afresh, and keeps only the game's callbacks, and the hierarchy, which its own entities are in too.
 func (w *World) init(inst *plan.Instance, l *link.Link) {
-	*w = World{Events: w.Events, inst: inst, shapes: snapshot.NewShapes(inst.Plan)}
+	*w = World{Events: w.Events, Hierarchy: w.Hierarchy, inst: inst, shapes: snapshot.NewShapes(inst.Plan)}
 	w.Entities = ReplicaTable{inst: inst, byAlias: map[uint32]*replica{}, bySpawnKey: map[uint32]*replica{}}
 	w.Entities.families = families{entities: &w.Entities, byRoot: map[uint32]*family{}}
 	w.Lifetimes = Lifetimes{world: w}

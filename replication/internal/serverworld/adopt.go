@@ -9,7 +9,7 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// Adopt starts replicating the entities that the game has created in the world directly.
+// Adopt starts replicating the entities that the game has created in the world directly, and the parents that it has given them.
 func (w *World) Adopt() {
 	world := w.inst.World
 	for i := 0; i < len(world.Archetypes()); i++ {
@@ -18,6 +18,11 @@ func (w *World) Adopt() {
 				w.adopt(world.Entry(e))
 			}
 		}
+	}
+	if w.Playback == nil {
+		w.Hierarchy.Publish()
+	} else {
+		w.Hierarchy.Follow()
 	}
 }
 
@@ -44,7 +49,8 @@ func (w *World) adopt(e *donburi.Entry) *plan.Meta {
 func (w *World) replicable(components []donburi.IComponentType) bool {
 	return !slices.Contains(components, donburi.IComponentType(plan.LocalType)) &&
 		slices.ContainsFunc(components, func(c donburi.IComponentType) bool {
-			return c == plan.MetaType || w.inst.Lookup(c) != plan.Declared{}
+			declared := w.inst.Lookup(c)
+			return c == plan.MetaType || declared.Kind != nil || declared.Component != nil && !declared.Component.Layer
 		})
 }
 

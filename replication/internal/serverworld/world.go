@@ -13,6 +13,7 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/internal/systems/attach"
 	"github.com/oyako-net/oyako/internal/systems/deadreckon"
+	"github.com/oyako-net/oyako/internal/systems/hierarchy"
 	"github.com/oyako-net/oyako/internal/systems/interest"
 	"github.com/oyako-net/oyako/internal/systems/interp"
 	"github.com/oyako-net/oyako/replication/internal/message"
@@ -25,6 +26,7 @@ type World struct {
 	Env         schema.Env
 	Store       *snapshot.Store
 	Attachments *attach.Solver
+	Hierarchy   *hierarchy.Hierarchy
 	Interest    *interest.Index
 	Dispatcher  message.Dispatcher
 
@@ -107,6 +109,7 @@ func New(inst *plan.Instance, workers int, log *slog.Logger) *World {
 	w.Store = snapshot.NewStore(w.shapes)
 	w.sampler = interp.NewSampler(inst, &w.Env)
 	w.Attachments = attach.NewSolver(inst)
+	w.Hierarchy = hierarchy.New(inst)
 	w.Interest = interest.NewIndex(inst, workers)
 	w.Dispatcher = message.Dispatcher{Instance: inst, Env: &w.Env, Log: log}
 	w.Env.LogFaults(log)

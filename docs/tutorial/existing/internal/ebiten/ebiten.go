@@ -19,10 +19,11 @@ func RunGame(Game) error {
 // Key is a key of the keyboard.
 type Key int
 
-// The arrow keys.
+// The keys that the example reads.
 const (
 	KeyArrowLeft Key = iota
 	KeyArrowRight
+	KeySpace
 )
 
 // Pressed is the keyboard, for a test to set.
