@@ -68,7 +68,7 @@ func New(inst *plan.Instance) *Hierarchy {
 // A link that the game has not made, such as one from a save, gives its entity a parent.
 func (h *Hierarchy) Publish() { h.sync(writesAll) }
 
-// Predict is Publish for the entities that a client predicts, and Follow for the others. A client calls it after a tick's systems.
+// Predict is Publish for the entities that a client predicts. A client calls it after a tick's systems.
 func (h *Hierarchy) Predict() { h.sync(writesPredicted) }
 
 // Follow gives each entity the parent that its link names. A client calls it before the game reads the world.
@@ -85,7 +85,7 @@ func (h *Hierarchy) sync(w writer) {
 		c := &h.children[i]
 		e := h.inst.World.Entry(c.entity)
 		meta := plan.MetaOf(e)
-		if meta == nil || meta.Kind == nil || !e.HasComponent(transform.Transform) {
+		if meta == nil || meta.Kind == nil || w == writesPredicted && !meta.Predicted || !e.HasComponent(transform.Transform) {
 			continue
 		}
 		parent := replicatedParentOf(e)
