@@ -22,7 +22,8 @@ import (
 // The server links entities with transform.AppendChild and the like, and so may a shared system where the transform is predicted.
 // Every client then has the same parents. As with systems.Parent, the topmost parent decides who is sent its descendants.
 //
-// When a parent is removed, its children stay where they are in the world. To remove them too, use transform.RemoveRecursive.
+// When a parent is removed, its replicated children stay where they are in the world, without a parent. So donburi's
+// HierarchySystem does not remove them: use transform.RemoveRecursive, or in a shared system [Tick.Despawn] on each.
 func RegisterTransform(g *Game, opts ...Option) *donburi.ComponentType[transform.TransformData] {
 	g.declare(hierarchy.LinkType, settings{})
 	return Register(g, transform.Transform, append([]Option{Field("LocalRotation", "angle=360,bits=16")}, opts...)...)

@@ -28,11 +28,11 @@ type pressKey struct {
 }
 
 type pressState struct {
-	seenIn     int64 // the last frame that had the field
-	afterTicks bool  // whether it was set after that frame's ticks
-	setIn      int64 // the last frame that began with the field newly set
-	setAt      time.Duration
-	value      string // that it was set to
+	seenIn int64 // the last frame that had the field
+	wasSet bool  // after that frame's ticks
+	setIn  int64 // the last frame that began with the field newly set
+	setAt  time.Duration
+	value  string // that it was set to
 }
 
 func newPressFinder(client *clientSide) *pressFinder {
@@ -46,11 +46,11 @@ func (p *pressFinder) beforeTicks() {
 		value := f.Value(spec.ValueIn(e))
 		isSet, wasJustSet := !value.IsZero(), state.setIn != 0 && state.setIn == p.frame-1
 		switch {
-		case isSet && !state.afterTicks:
+		case isSet && !state.wasSet: // the game has set it
 			state.setIn, state.setAt, state.value = p.frame, p.inst.Now, formatValue(p.inst.World, value)
-		case isSet:
+		case isSet: // for a second frame
 			p.held[f.Name] = true
-		case wasJustSet && state.afterTicks && p.inst.Now-state.setAt < shortestHold:
+		case wasJustSet && state.wasSet && p.inst.Now-state.setAt < shortestHold: // the game has cleared it again
 			p.addOffence(e, spec, f, state.value)
 		}
 		state.seenIn = p.frame
@@ -65,7 +65,7 @@ func (p *pressFinder) beforeTicks() {
 // afterTicks notes the values that the game is about to find.
 func (p *pressFinder) afterTicks() {
 	p.eachField(func(e *donburi.Entry, spec *plan.ComponentSpec, f *schema.Field, state *pressState) {
-		state.afterTicks = !f.Value(spec.ValueIn(e)).IsZero()
+		state.wasSet = !f.Value(spec.ValueIn(e)).IsZero()
 	})
 }
 

@@ -71,8 +71,6 @@ func Take(srv *replication.Server, opts *Options) (*Copy, error) {
 	}
 
 	world.Adopt()
-	undo := world.Hierarchy.BeforeSave()
-	defer undo()
 	for i, a := range inst.World.Archetypes() {
 		if a.Count() > 0 && catalog.isSaved(a.ComponentTypes(), opts.Skip) {
 			err = errors.Join(err, c.addGroup(inst, catalog, i))

@@ -58,6 +58,12 @@ func parentOf(e *donburi.Entry) *donburi.Entry {
 	return parent
 }
 
+// pointsAt reports whether a child's pointer is to a parent, whatever its flag says.
+func pointsAt(child, parent *donburi.Entry) bool {
+	pointer := parentPointer(child)
+	return pointer != nil && *pointer == parent
+}
+
 // detach leaves an entity that has a transform without any parent, and keeps its local values.
 func detach(e *donburi.Entry) {
 	transform.SetParent(e, nil, false) // sets only the flag, without which RemoveParent does nothing

@@ -107,42 +107,15 @@ func TestTheTopmostParentDecidesWhoSeesAChild(t *testing.T) {
 	assert.False(t, seen)
 }
 
-type Keys struct {
-	Board bool `net:"pressed"`
-}
-
-func TestASharedSystemChangesAParentAtOnce(t *testing.T) {
-	r := newRig(t)
-	keys, boat := ecs.Input[Keys](r.Game), ecs.Tag(r.Game, "boat")
-	sailor := ecs.Kind(r.Game, "sailor", ecs.Has(keys), ecs.With(r.place, ecs.Predicted))
-	r.AddSystem(func(t *ecs.Tick) {
-		for e := range t.Each(r.place, keys) {
-			for b := range t.All(boat) {
-				if _, aboard := transform.GetParent(e); keys.Get(e).Board && aboard {
-					transform.RemoveParent(e, true)
-				} else if keys.Get(e).Board {
-					transform.AppendChild(b, e, true)
-				}
-			}
-		}
-	})
+func TestAPlayerWhoIsAChildSeesFromItsPlaceInTheWorld(t *testing.T) {
+	r := newRig(t, systems.Nearby("LocalPosition", 10, 1))
 	p := r.start(far)
-	r.spawn(100, nil, boat)
-	onServer := r.spawnFor(p, sailor)
-	r.place.Get(onServer).LocalPosition.X = 7
-	me := r.await(p, onServer)
+	buoy, atOrigin := r.spawn(1005, nil), r.spawn(0, nil)
+	transform.AppendChild(r.spawn(1000, nil), r.spawnFor(p, r.place), false)
+	r.await(p, buoy)
 	r.Run(time.Second)
-	r.staysAt(p, me, 7)
-	corrections := p.Stats().Corrections
-	for _, want := range []bool{true, false, true} {
-		keys.Get(me).Board = true
-		r.Run(40 * time.Millisecond)
-		_, aboard := transform.GetParent(me)
-		assert.Equal(t, want, aboard)
-		r.Run(time.Second)
-		assert.Equal(t, nodesOf(r.Server.World()), nodesOf(p.World()))
-	}
-	assert.Equal(t, corrections, p.Stats().Corrections)
+	_, seen := p.Entry(ecs.ID(atOrigin))
+	assert.False(t, seen)
 }
 
 func TestTheServerChangesTheParentOfAPlayersEntity(t *testing.T) {

@@ -1,8 +1,8 @@
 package hierarchy
 
 import (
+	"cmp"
 	"slices"
-	"time"
 
 	"github.com/yohamta/donburi"
 	"github.com/yohamta/donburi/features/math"
@@ -12,110 +12,149 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// orphans holds the children whose parent has gone. Donburi would leave them pointing at a removed entry, so
-// that transform.WorldPosition panics, or follows whichever entity gets that entry next.
+// When a parent is removed, donburi leaves its children pointing at its entry. Then
+// transform.WorldPosition panics, or follows whichever entity gets that entry next.
 //
-// An orphan points at a stand-in instead: an entry that has the parent's last world transform, but is not valid. So the
-// orphan stays in its place, transform.GetParent finds nothing, and donburi's HierarchySystem can still remove it.
-type orphans struct {
-	inst     *plan.Instance
-	standIns donburi.World // a world of their own, so that no query of the game's finds them; nil until needed
-	list     []orphan
+// A server turns a replicated child into an entity without a parent, in the same place. Any other child gets a
+// stand-in: an entry that has the parent's last world transform, but is not valid. So the child stays
+// in its place, transform.GetParent finds nothing, and donburi's HierarchySystem still removes it.
+
+// standIns holds the stand-ins of one world's children.
+type standIns struct {
+	world donburi.World // one of their own, so that no query of the game's finds them; nil until needed
+	list  []standIn
 }
 
-type orphan struct {
-	entity  donburi.Entity
-	standIn donburi.Entity
-	entry   *donburi.Entry // the stand-in's
-
-	// When it lost its parent.
-	tick int64
-	now  time.Duration
+type standIn struct {
+	entity donburi.Entity
+	entry  *donburi.Entry
+	child  donburi.Entity
+	parent donburi.Entity // that it stands for, or Null if that is unknown
 }
 
-// onRemove ends all of donburi's pointers to an entity that is about to be removed.
-func (o *orphans) onRemove(e *donburi.Entry) {
-	dropFromParent(e)
-	list := childList(e)
-	if list == nil {
-		return
-	}
-	last := o.worldTransform(e)
-	for _, child := range *list {
-		if child.Valid() && parentOf(child) == e {
-			o.add(child, last)
-		}
-	}
-}
-
-// add gives a child a stand-in with a world transform, in place of any parent.
-func (o *orphans) add(child *donburi.Entry, parent transform.TransformData) {
-	if standIn := o.standInOf(child); standIn != nil {
-		transform.Transform.SetValue(standIn, parent)
-		return
-	}
-	if o.standIns == nil {
-		o.standIns = column.NewWorld()
-	}
-	standIn := o.standIns.Create(transform.Transform)
-	entry := o.standIns.Entry(standIn.IncVersion()) // it reaches the components, but is not valid
-	transform.Transform.SetValue(entry, parent)
-	o.inst.ReserveArchetypes()
-	pointAt(child, entry)
-	o.list = append(o.list, orphan{child.Entity(), standIn, entry, o.tick(), o.inst.Now})
-}
-
-// tick returns the game's number of the last tick, which stands still in a pause.
-func (o *orphans) tick() int64 { return o.inst.Pace.NumberOf(o.inst.Pass.Tick) }
-
-// standInOf returns an orphan's stand-in, or nil for any other entity.
-func (o *orphans) standInOf(e *donburi.Entry) *donburi.Entry {
-	if len(o.list) == 0 {
+// of returns a child's stand-in, or nil.
+func (s *standIns) of(child *donburi.Entry) *donburi.Entry {
+	if len(s.list) == 0 {
 		return nil
 	}
-	if parent := parentPointer(e); parent != nil && donburi.World((*parent).World) == o.standIns {
+	if parent := parentPointer(child); parent != nil && donburi.World((*parent).World) == s.world {
 		return *parent
 	}
 	return nil
 }
 
-func (o *orphans) has(e *donburi.Entry) bool { return o.standInOf(e) != nil }
+// giveStandIn replaces a child's parent, if it has one, with a stand-in at a world transform.
+func (h *Hierarchy) giveStandIn(child *donburi.Entry, at transform.TransformData) {
+	s := &h.standIns
+	entry := s.of(child)
+	if entry == nil {
+		if s.world == nil {
+			s.world = column.NewWorld()
+		}
+		entity, parent := s.world.Create(transform.Transform), donburi.Null
+		if e := parentOf(child); e != nil {
+			parent = e.Entity()
+		}
+		entry = s.world.Entry(entity.IncVersion()) // it reaches the components, but is not valid
+		s.list = append(s.list, standIn{entity, entry, child.Entity(), parent})
+		h.inst.ReserveArchetypes()
+		pointAt(child, entry)
+	}
+	transform.Transform.SetValue(entry, at)
+}
+
+// releaseChildren takes the children from a parent that is going.
+func (h *Hierarchy) releaseChildren(parent *donburi.Entry) {
+	children, _ := transform.GetChildren(parent)
+	for _, child := range children {
+		if !child.Valid() || !child.HasComponent(transform.Transform) || !pointsAt(child, parent) {
+			continue
+		}
+		isServers := h.hasLinks && !h.ReadOnly && !child.HasComponent(plan.LocalType)
+		if isServers || parentOf(child) == nil {
+			h.detachInPlace(child)
+		} else {
+			h.giveStandIn(child, h.worldTransform(parent))
+		}
+	}
+}
+
+// detachInPlace leaves an entity without a parent, and where it is in the world.
+func (h *Hierarchy) detachInPlace(e *donburi.Entry) {
+	place := h.worldTransform(e)
+	h.inst.ReserveArchetypes()
+	detach(e)
+	transform.Transform.SetValue(e, place)
+	if meta := plan.MetaOf(e); meta != nil {
+		meta.MarkChanged()
+	}
+}
+
+// updateStandIns frees the stand-ins that are no longer needed. It also treats an entity whose despawn is pending
+// as removed, since a client is about to hide its components, and undoes that if the entity has come back.
+func (h *Hierarchy) updateStandIns() {
+	h.standIns.list = slices.DeleteFunc(h.standIns.list, func(s standIn) bool {
+		child, ok := plan.Entry(h.inst.World, s.child)
+		if ok && isPending(child) {
+			return false
+		}
+		if ok && h.standIns.of(child) == s.entry && !h.returnToParent(child, s.parent) {
+			return false
+		}
+		h.standIns.world.Remove(s.entity)
+		return true
+	})
+	for _, e := range h.listPending() {
+		h.releaseChildren(e)
+		if parent := parentOf(e); parent != nil {
+			h.giveStandIn(e, h.worldTransform(parent))
+		}
+	}
+}
+
+func isPending(e *donburi.Entry) bool {
+	meta := plan.MetaOf(e)
+	return meta != nil && meta.PendingDespawn
+}
+
+// listPending returns the parents and children whose despawn is pending.
+func (h *Hierarchy) listPending() (pending []*donburi.Entry) {
+	ofChild, ofParent := privateTypes()
+	for _, a := range h.inst.World.Archetypes() {
+		if a.Count() == 0 || !a.Layout().HasComponent(ofChild) && !a.Layout().HasComponent(ofParent) {
+			continue
+		}
+		for _, entity := range a.Entities() {
+			if e := h.inst.World.Entry(entity); isPending(e) {
+				pending = append(pending, e)
+			}
+		}
+	}
+	return pending
+}
+
+// returnToParent gives a child without a link its former parent, if that is still in the world, and reports whether it did.
+func (h *Hierarchy) returnToParent(child *donburi.Entry, former donburi.Entity) bool {
+	parent, ok := plan.VisibleEntry(h.inst.World, former)
+	if !ok || child.HasComponent(LinkType) || !child.HasComponent(transform.Transform) ||
+		!parent.HasComponent(transform.Transform) || h.wouldMakeCircle(child, parent) {
+		return false
+	}
+	h.inst.ReserveArchetypes()
+	detach(child)
+	transform.AppendChild(parent, child, false)
+	return true
+}
 
 // worldTransform is transform.WorldPosition, WorldRotation and WorldScale, but neither panics nor goes round a circle for ever.
-func (o *orphans) worldTransform(e *donburi.Entry) transform.TransformData {
+func (h *Hierarchy) worldTransform(e *donburi.Entry) transform.TransformData {
 	sum := transform.TransformData{LocalScale: math.NewVec2(1, 1)}
-	for steps := o.inst.World.Len(); e != nil && steps >= 0 && e.HasComponent(transform.Transform); steps-- {
+	for steps := h.inst.World.Len(); e != nil && steps >= 0 && e.HasComponent(transform.Transform); steps-- {
 		local := transform.Transform.Get(e)
 		sum.LocalPosition = sum.LocalPosition.Add(local.LocalPosition)
 		sum.LocalRotation += local.LocalRotation
 		sum.LocalScale = sum.LocalScale.Mul(local.LocalScale)
-		if standIn := o.standInOf(e); standIn != nil {
-			e = standIn
-		} else {
-			e = parentOf(e)
-		}
+		e = cmp.Or(parentOf(e), h.standIns.of(e))
 	}
 	return sum
-}
-
-// detachOverdue leaves without a parent, and in their place, the orphans that the game has had a whole tick and
-// a whole frame to remove. A replicated one's values are the server's to change, so elsewhere it waits for its link.
-func (o *orphans) detachOverdue(replicatedToo bool) {
-	o.list = slices.DeleteFunc(o.list, func(orphan orphan) bool {
-		if e, ok := plan.Entry(o.inst.World, orphan.entity); ok && o.standInOf(e) == orphan.entry {
-			isOverdue := o.tick() >= orphan.tick+2 && o.inst.Now > orphan.now
-			if !isOverdue || !replicatedToo && plan.MetaOf(e) != nil || !e.HasComponent(transform.Transform) {
-				return false
-			}
-			place := o.worldTransform(e)
-			o.inst.ReserveArchetypes()
-			detach(e)
-			transform.Transform.SetValue(e, place)
-			if meta := plan.MetaOf(e); meta != nil {
-				meta.MarkChanged()
-			}
-		}
-		o.standIns.Remove(orphan.standIn)
-		return true
-	})
 }

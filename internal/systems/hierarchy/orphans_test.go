@@ -71,34 +71,55 @@ func TestADormantOrphanIsSentItsPlace(t *testing.T) {
 	assert.Equal(t, 101.0, worldX(shown))
 }
 
-func TestDonburisHierarchySystemStillRemovesOrphans(t *testing.T) {
+func TestAnOrphanTakesAnotherParentAtOnce(t *testing.T) {
 	r := newRig(t)
-	r.AddServerSystem(func(t *ecs.Tick) { transform.HierarchySystem.RemoveHierarchyChildren(donburiecs.NewECS(t.World())) })
 	p := r.start(far)
-	parent := r.spawn(100, nil)
-	shown := r.await(p, r.spawn(1, parent))
-	label := p.World().Entry(p.World().Create(r.place))
-	transform.AppendChild(shown, label, false)
-	onClient := donburiecs.NewECS(p.World())
-	eachFrame(p, func() { transform.HierarchySystem.RemoveHierarchyChildren(onClient) })
-
-	parent.Remove()
+	parent, other := r.spawn(100, nil), r.spawn(50, nil)
+	child := r.spawn(1, parent)
+	r.staysAt(p, r.await(p, child), 101)
 	r.Run(time.Second)
-	assert.Empty(t, transformsIn(r.Server.World()))
-	assert.Empty(t, transformsIn(p.World()))
+	parent.Remove()
+	transform.RemoveParent(child, true)
+	transform.AppendChild(other, child, true)
+	r.Converge()
+	assert.Equal(t, nodesOf(r.Server.World()), nodesOf(p.World()))
 }
 
-func TestAClientsOwnChildOutlivesItsParent(t *testing.T) {
+func TestAChildWhoseTransformIsResetHasNoParent(t *testing.T) {
 	r := newRig(t)
 	p := r.start(far)
 	parent := r.spawn(100, nil)
-	label := p.World().Entry(p.World().Create(r.place))
-	transform.AppendChild(r.await(p, parent), label, false)
+	child := r.spawn(1, parent)
+	r.Converge()
+	transform.Reset(child)
+	r.Converge()
+	assert.Equal(t, nodesOf(r.Server.World()), nodesOf(p.World()))
+	assert.NotPanics(t, func() { transform.AppendChild(parent, child, false) })
+}
+
+func TestALocalChildStaysUntilDonburisHierarchySystemRemovesIt(t *testing.T) {
+	r := newRig(t)
+	p := r.start(far)
+	parent := r.spawn(100, nil)
+	label := addLabel(r.await(p, parent))
 	r.staysAt(p, label, 100)
 	parent.Remove()
-	other := r.await(p, r.spawn(-500, nil))
+	r.await(p, r.spawn(-500, nil))
 	r.Run(time.Second)
-	assert.NotPanics(t, func() { transform.AppendChild(other, label, true) })
+	transform.HierarchySystem.RemoveHierarchyChildren(donburiecs.NewECS(p.World()))
+	assert.False(t, label.Valid())
+}
+
+func TestAServerWithoutLinksKeepsDonburisRule(t *testing.T) {
+	g := ecs.NewGame("no links")
+	r := &rig{Game: g, t: t, place: ecs.Register(g, transform.Transform)}
+	r.start(far)
+	parent := r.spawn(100, nil)
+	child := r.spawn(1, parent)
+	parent.Remove()
+	r.Run(time.Second)
+	transform.HierarchySystem.RemoveHierarchyChildren(donburiecs.NewECS(r.Server.World()))
+	assert.False(t, child.Valid())
 }
 
 func TestARemovedChildLeavesItsParentsList(t *testing.T) {

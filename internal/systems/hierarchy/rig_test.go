@@ -39,13 +39,17 @@ func newRig(t *testing.T, opts ...ecs.Option) *rig {
 	return &rig{Game: g, t: t, seed: 1, place: ecs.RegisterTransform(g, opts...)}
 }
 
-// start begins the match, and returns its first player. It reads every world position in each frame, as a game that draws them does.
+// start begins the match, and returns its first player. It reads every world position in each frame, also by way of the parents, as a game that draws them does.
 func (r *rig) start(c netsim.Conditions) *netsim.Player {
 	r.Match = netsim.NewMatch(r.t, r.Game, &netsim.Options{Conditions: c, FrameRate: 144, Seed: r.seed})
 	p := r.Join(nil)
 	p.Draw = func() {
 		for _, e := range transformsIn(p.World()) {
 			transform.WorldPosition(e)
+			children, _ := transform.GetChildren(e)
+			for _, child := range children {
+				transform.WorldPosition(child)
+			}
 		}
 	}
 	r.Run(time.Second)
@@ -77,6 +81,13 @@ func (r *rig) spawn(x float64, parent *donburi.Entry, more ...donburi.IComponent
 func (r *rig) spawnFor(p *netsim.Player, c donburi.IComponentType) *donburi.Entry {
 	peer, _ := r.Server.Peer(p.ID())
 	return r.Server.Spawn(peer, c)
+}
+
+// addLabel gives an entity a child that is not replicated.
+func addLabel(parent *donburi.Entry) *donburi.Entry {
+	label := parent.World.Entry(parent.World.Create(transform.Transform))
+	transform.AppendChild(parent, label, false)
+	return label
 }
 
 // addBallast spawns so many entities that the snapshot takes several datagrams, which are lost separately.
@@ -118,7 +129,7 @@ func worldX(e *donburi.Entry) float64 { return transform.WorldPosition(e).X }
 // node is what a game can ask donburi about an entity's place in the hierarchy.
 type node struct {
 	Parent   ecs.NetID
-	Children map[ecs.NetID]int
+	Children []ecs.NetID
 	Position math.Vec2
 }
 
@@ -126,10 +137,10 @@ func nodesOf(w donburi.World) map[ecs.NetID]node {
 	nodes := map[ecs.NetID]node{}
 	for _, e := range transformsIn(w) {
 		parent, _ := transform.GetParent(e)
-		n := node{ecs.ID(parent), map[ecs.NetID]int{}, transform.WorldPosition(e)}
+		n := node{ecs.ID(parent), nil, transform.WorldPosition(e)}
 		children, _ := transform.GetChildren(e)
 		for _, child := range children {
-			n.Children[ecs.ID(child)]++
+			n.Children = append(n.Children, ecs.ID(child))
 		}
 		nodes[ecs.ID(e)] = n
 	}

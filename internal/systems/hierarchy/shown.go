@@ -27,19 +27,15 @@ type shownTransform struct {
 	transform.TransformData
 }
 
-// Show is Follow for the values that are about to be drawn.
-func (h *Hierarchy) Show() {
-	h.Follow()
-	if h.inst.Lookup(LinkType).Component == nil {
-		return
-	}
+// noteShown notes where each replicated entity is about to be drawn.
+func (h *Hierarchy) noteShown() {
 	ofChild, _ := privateTypes()
 	for i, a := range h.inst.World.Archetypes() {
 		switch layout := a.Layout(); {
 		case a.Count() == 0 || !layout.HasComponent(plan.MetaType) || !layout.HasComponent(transform.Transform):
 		case layout.HasComponent(ofChild):
 			for _, e := range a.Entities() {
-				h.shown.set(e, h.orphans.worldTransform(h.inst.World.Entry(e)))
+				h.shown.set(e, h.worldTransform(h.inst.World.Entry(e)))
 			}
 		default:
 			h.shown.setRoots(h.inst.World, i)
@@ -65,16 +61,15 @@ func (s *shownTransforms) set(e donburi.Entity, value transform.TransformData) {
 	s.byID[e.Id()] = shownTransform{e, value}
 }
 
-// parentToHold returns the world transform of a parent under which an entity
-// would be where it was last drawn. It reports false if that has never been drawn.
-func (s *shownTransforms) parentToHold(e *donburi.Entry) (transform.TransformData, bool) {
-	if int(e.Id()) >= len(s.byID) || s.byID[e.Id()].entity != e.Entity() {
-		return transform.TransformData{}, false
+// holdInPlace gives an entity a stand-in under which it is where it was last drawn, if it ever was.
+func (h *Hierarchy) holdInPlace(e *donburi.Entry) {
+	if int(e.Id()) >= len(h.shown.byID) || h.shown.byID[e.Id()].entity != e.Entity() {
+		return
 	}
-	shown, local := &s.byID[e.Id()], transform.Transform.Get(e)
-	return transform.TransformData{
+	shown, local := &h.shown.byID[e.Id()], transform.Transform.Get(e)
+	h.giveStandIn(e, transform.TransformData{
 		LocalPosition: shown.LocalPosition.Sub(local.LocalPosition),
 		LocalRotation: shown.LocalRotation - local.LocalRotation,
 		LocalScale:    math.NewVec2(shown.LocalScale.X/cmp.Or(local.LocalScale.X, 1), shown.LocalScale.Y/cmp.Or(local.LocalScale.Y, 1)),
-	}, true
+	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/column"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/internal/prefetch"
+	"github.com/oyako-net/oyako/internal/systems/hierarchy"
 )
 
 const (
@@ -22,6 +23,7 @@ const (
 // Index holds the positions, groups and families of a server's entities, each as it was last read.
 type Index struct {
 	inst         *plan.Instance
+	hierarchy    *hierarchy.Hierarchy
 	workspaces   []*workspace // by worker
 	snapshot     int64        // counts the calls of Begin
 	skin         float32      // see distance.go
@@ -60,8 +62,8 @@ type changes struct {
 }
 
 // NewIndex returns an empty index, on which so many workers may call [Viewer.Select] at once.
-func NewIndex(inst *plan.Instance, workers int) *Index {
-	ix := &Index{inst: inst, skin: skinFor(inst.Plan), classes: []*class{absent: {}}}
+func NewIndex(inst *plan.Instance, h *hierarchy.Hierarchy, workers int) *Index {
+	ix := &Index{inst: inst, hierarchy: h, skin: skinFor(inst.Plan), classes: []*class{absent: {}}}
 	ix.partsPerUnit = partsPerSkin / ix.skin
 	for range workers {
 		ix.workspaces = append(ix.workspaces, new(workspace))
@@ -108,7 +110,7 @@ func (ix *Index) Read(archetype, from int, indices []uint32) {
 	}
 	values := ix.values[:len(indices)]
 	for _, p := range c.positions {
-		ix.jumped = p.grid.read(p.Position, column.Read(world, p.Type, archetype, from, values), indices, ix.jumped)
+		ix.jumped = p.grid.read(p.Position, ix.hierarchy.ReadPositions(p.Type, archetype, from, values), indices, ix.jumped)
 	}
 	for _, g := range c.groups {
 		for i, value := range column.Read(world, g.Type, archetype, from, values) {

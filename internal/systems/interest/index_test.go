@@ -14,6 +14,7 @@ import (
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/ecs/column"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/systems/hierarchy"
 	"github.com/oyako-net/oyako/internal/systems/interest"
 	"github.com/oyako-net/oyako/systems"
 )
@@ -58,7 +59,7 @@ func newServerWith(t *testing.T, nearby ecs.Option) *server {
 	p, err := plan.Of(game)
 	require.NoError(t, err)
 	s.inst = plan.NewInstance(p, ecs.NewWorld())
-	s.index = interest.NewIndex(s.inst, 1)
+	s.index = interest.NewIndex(s.inst, hierarchy.New(s.inst), 1)
 	s.viewer = s.index.NewViewer(player)
 	return s
 }

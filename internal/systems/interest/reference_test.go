@@ -15,6 +15,7 @@ import (
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/ecs/column"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/systems/hierarchy"
 	"github.com/oyako-net/oyako/internal/systems/interest"
 	"github.com/oyako-net/oyako/systems"
 )
@@ -91,7 +92,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 		t: t, random: r, inst: plan.NewInstance(p, ecs.NewWorld()), hiding: oneOf(r, 0, 0, 5),
 		extent: oneOf[float32](r, 15, 30, 80), speed: oneOf[float32](r, 0.02, 0.08, 0.08, 0.2), ownedShare: oneOf(r, 0.02, 0.02, 0.3),
 	}
-	w.index = interest.NewIndex(w.inst, 2)
+	w.index = interest.NewIndex(w.inst, hierarchy.New(w.inst), 2)
 	for id := range uint32(3) {
 		w.players = append(w.players, &observer{id: id + 1, viewer: w.index.NewViewer(id + 1), seen: map[int]bool{}})
 	}

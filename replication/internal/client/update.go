@@ -93,7 +93,7 @@ func (c *Client) advance() {
 	inst.EnterStage(plan.Applying)
 	c.Settle(frame.RenderTick)
 	c.Lifetimes.SpawnDue(frame.RenderTick)
-	c.Hierarchy.Follow()
+	c.Hierarchy.Sync()
 	c.Events.Flush()
 	c.deliverReady()
 	c.Lifetimes.DespawnDue(frame.RenderTick, c.inbox)
@@ -112,7 +112,7 @@ func (c *Client) advance() {
 	inst.EnterStage(plan.Reconciling)
 	c.Prediction.Reconcile()
 	inst.EnterStage(plan.Checking)
-	c.Hierarchy.Follow()
+	c.Hierarchy.Sync()
 	c.Events.Flush()
 
 	frame.Fraction = min(max(clockTick-float64(c.Predictor.Now()), 0), 1)

@@ -7,7 +7,7 @@
 //	World.ApplyReceived       write what those have left to the columns
 //	World.Settle              treat what snapshots have left out as unchanged, and choose which others to predict
 //	Lifetimes.SpawnDue        put new entities into the world
-//	Hierarchy.Follow          give donburi's transforms their parents; also before each tick's systems
+//	Hierarchy.Sync            give donburi's transforms their parents
 //	Events.Flush              call the game's callbacks
 //	Lifetimes.DespawnDue      take old entities out of it
 //	Prediction.Reconcile      correct mispredictions

@@ -161,7 +161,7 @@ func (p *Prediction) runPass(pass plan.Pass) {
 		p.simulate()
 	}
 	w.Interpolator.SolveAttachments()
-	w.Hierarchy.Follow()
+	w.Hierarchy.BeforeTick()
 	defer p.afterPass(pass) // also if a system panics
 	p.inst.RunSystems(pass)
 }
@@ -169,7 +169,7 @@ func (p *Prediction) runPass(pass plan.Pass) {
 // afterPass undoes what systems should not have written.
 func (p *Prediction) afterPass(pass plan.Pass) {
 	w := p.world
-	w.Hierarchy.Predict()
+	w.Hierarchy.AfterTick()
 	for _, r := range p.accessed {
 		r.accessed = false
 		if r.inColumns && len(r.row.Blobs) == 0 {

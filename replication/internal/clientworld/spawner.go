@@ -86,6 +86,7 @@ func (s *Spawner) respawn(r *replica, components []donburi.IComponentType) *donb
 			f.Value(spec.ValueIn(r.entry)).Set(f.Value(defaults))
 		}
 	}
+	s.world.Hierarchy.Reset(r.liveEntry())
 	s.world.Prediction.markAccessed(r)
 	return r.liveEntry()
 }

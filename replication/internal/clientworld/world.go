@@ -40,6 +40,7 @@ type World struct {
 // New returns a world without replicas. It removes those that an earlier client has left behind.
 func New(inst *plan.Instance, l *link.Link) (*World, error) {
 	w := &World{Hierarchy: hierarchy.New(inst)}
+	w.Hierarchy.ReadOnly = true
 	w.Events.onChange = make([][]func(*donburi.Entry), len(inst.Components))
 	w.init(inst, l)
 	if err := removeLeftovers(inst); err != nil {

@@ -19,11 +19,7 @@ func (w *World) Adopt() {
 			}
 		}
 	}
-	if w.Playback == nil {
-		w.Hierarchy.Publish()
-	} else {
-		w.Hierarchy.Follow()
-	}
+	w.Hierarchy.Sync()
 }
 
 // adopt gives an entity a Meta, the rest of its kind's components, and an id.

@@ -31,6 +31,7 @@ type Playback struct {
 // StartPlayback makes a new server a playback that starts after a tick.
 func (w *World) StartPlayback(tick int64, afterTick func(tick int64)) {
 	w.Playback = &Playback{DueTick: tick, AfterTick: afterTick}
+	w.Hierarchy.ReadOnly = true
 	w.LastPeerID = plan.FirstSpectatorID - 1
 	w.inst.Paused = true
 	w.StartAfter(tick)

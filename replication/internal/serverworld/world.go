@@ -110,7 +110,7 @@ func New(inst *plan.Instance, workers int, log *slog.Logger) *World {
 	w.sampler = interp.NewSampler(inst, &w.Env)
 	w.Attachments = attach.NewSolver(inst)
 	w.Hierarchy = hierarchy.New(inst)
-	w.Interest = interest.NewIndex(inst, workers)
+	w.Interest = interest.NewIndex(inst, w.Hierarchy, workers)
 	w.Dispatcher = message.Dispatcher{Instance: inst, Env: &w.Env, Log: log}
 	w.Env.LogFaults(log)
 	w.Store.Initial, w.Store.OnDespawn = w.captureInitial, w.onDespawn
