@@ -2,9 +2,15 @@ package lobby
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 )
+
+// ErrDirectoryDenied is wrapped by the error of [Directory.Publish] when the store refuses the node's login, or something
+// that the node needs to do. Unlike an outage, that lasts until somebody mends it, so the node stops being [Lobby.Ready].
+// The error's text should name the mend. It must hold no secret, since the service shows it at /readyz.
+var ErrDirectoryDenied = errors.New("the directory denies this node access")
 
 // Directory is how the nodes of a lobby learn of each other's rooms, and pass requests to each other. It holds
 // nothing that the nodes do not publish again within a second. Its methods are called from many goroutines.
@@ -17,6 +23,7 @@ type Directory interface {
 	// Ask returns a node's answer to a question. It must deliver the question at most once, and give up when ctx is done.
 	Ask(ctx context.Context, node string, question []byte) ([]byte, error)
 	// Publish replaces a node's report. The report must expire after life, in case the node dies.
+	// The node calls it every second and takes the result for the directory's health, so it should also fail while questions cannot pass.
 	Publish(ctx context.Context, node string, report []byte, life time.Duration) error
 	// Reports returns the reports that have not expired, by node.
 	Reports(ctx context.Context) (map[string][]byte, error)

@@ -97,7 +97,7 @@ func (r *Room) run() (reason string) {
 
 // idleTimeout is how long the room stays open without players: long enough for delayed spectators to see the last one leave.
 func (r *Room) idleTimeout() (d time.Duration) {
-	if r.lobby.Ready() {
+	if !r.lobby.draining.Load() {
 		d = r.lobby.opts.Linger
 	}
 	if r.spectators.reservations.count() > 0 {

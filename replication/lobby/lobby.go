@@ -34,9 +34,9 @@ type Lobby struct {
 	createLimit, joinLimit *callerLimit
 	matchMu                sync.Mutex // so that two quick matches open one room, not two
 
-	changed       chan struct{} // signals that the published report is out of date
-	publishLock   chan struct{} // held while publishing, to keep reports in order; a channel, so that waiting can time out
-	directoryDown atomic.Bool   // the last report did not reach the directory
+	changed     chan struct{}         // signals that the published report is out of date
+	publishLock chan struct{}         // held while publishing, to keep reports in order; a channel, so that waiting can time out
+	publishErr  atomic.Pointer[error] // why the last report failed, or nil
 
 	ctx                      context.Context // ends every room and goroutine
 	cancel                   context.CancelFunc
@@ -156,8 +156,9 @@ func (l *Lobby) countRefusal(err error) error {
 	return err
 }
 
-// Ready reports whether the lobby opens rooms: true until Drain or Close.
-func (l *Lobby) Ready() bool { return !l.draining.Load() }
+// Ready reports whether this node should be sent requests. It is false after Drain or Close, and while the directory
+// denies the node access (see [Stats.Denied]). It stays true while the directory is only out of reach.
+func (l *Lobby) Ready() bool { return !l.draining.Load() && l.denial() == nil }
 
 // Drain opens no more rooms on this node and matches nobody to it, closes each room as soon as it is empty, and then
 // closes the lobby. When ctx is done it closes at once, and returns the context's error.

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -104,13 +105,36 @@ func (l *Lobby) publish() {
 	own.Seated = l.seatedKeys()
 	data, _ := json.Marshal(own) // plain data always encodes
 	err := l.opts.Directory.Publish(ctx, l.signer.node, data, reportTTL)
-	wasDown := l.directoryDown.Swap(err != nil)
-	switch {
-	case err != nil && !wasDown && l.ctx.Err() == nil:
-		l.opts.Log.Warn("the directory is out of reach; this node carries on alone", "why", err)
-	case err == nil && wasDown:
-		l.opts.Log.Info("the directory is back")
+	if l.ctx.Err() == nil {
+		l.notePublished(err)
 	}
+}
+
+// notePublished keeps the result of publishing a report, and logs it if it is news. It runs under publishLock.
+func (l *Lobby) notePublished(err error) {
+	if err == nil {
+		if l.publishErr.Swap(nil) != nil {
+			l.opts.Log.Info("the directory is back")
+		}
+		return
+	}
+	oldDenial := l.denial()
+	wasUp := l.publishErr.Swap(&err) == nil
+	denied := errors.Is(err, ErrDirectoryDenied)
+	switch {
+	case denied && (oldDenial == nil || oldDenial.Error() != err.Error()):
+		l.opts.Log.Error("this node is not ready", "why", err)
+	case !denied && (wasUp || oldDenial != nil):
+		l.opts.Log.Warn("the directory is out of reach; this node carries on alone", "why", err)
+	}
+}
+
+// denial returns the last report's error if that matches ErrDirectoryDenied, or else nil.
+func (l *Lobby) denial() error {
+	if err := l.publishErr.Load(); err != nil && errors.Is(*err, ErrDirectoryDenied) {
+		return *err
+	}
+	return nil
 }
 
 // heartbeat publishes the report regularly and after each change, and sweeps the rate limits.

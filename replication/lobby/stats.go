@@ -15,8 +15,10 @@ type Stats struct {
 	Games map[string]GameStats
 	// Refusals counts the requests and tickets that this node has turned down, with an entry for every reason.
 	Refusals map[Refusal]int64
-	// CutOff is true while the directory is out of reach.
+	// CutOff is true while the directory is out of reach, or denies the node access.
 	CutOff bool
+	// Denied is nil unless the directory denies the node access. Then it matches [ErrDirectoryDenied], and names the mend.
+	Denied error
 }
 
 // GameStats describes the rooms of one game. Traffic is that of ticket holders, counted once a second.
@@ -97,7 +99,7 @@ func (c *gameCounters) read() GameStats {
 
 // Stats describes this node as it is now.
 func (l *Lobby) Stats() Stats {
-	s := Stats{Games: map[string]GameStats{}, Refusals: map[Refusal]int64{}, CutOff: l.directoryDown.Load()}
+	s := Stats{Games: map[string]GameStats{}, Refusals: map[Refusal]int64{}, CutOff: l.publishErr.Load() != nil, Denied: l.denial()}
 	for name, g := range l.games {
 		s.Games[name] = g.counters.read()
 	}

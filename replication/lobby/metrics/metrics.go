@@ -52,8 +52,8 @@ func Collector(l *lobby.Lobby) prometheus.Collector {
 }
 
 var (
-	ready       = describe("ready", "1 until the node drains.")
-	directoryUp = describe("directory_up", "1 while the node reaches the directory.")
+	ready       = describe("ready", "1 unless the node drains, or the directory denies it access.")
+	directoryUp = describe("directory_up", "1 while the node reaches the directory, and may use it.")
 	refusals    = describe("refusals_total", "Requests and tickets that the node has refused.", "reason")
 	rooms       = describe("rooms", "Open rooms.", "game")
 	peers       = describe("peers", "Seats that are taken, or held for a ticket.", "game", "role")

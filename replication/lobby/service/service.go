@@ -39,7 +39,7 @@ type server struct {
 }
 
 // Mount adds the lobby's service, gRPC reflection and gRPC health to a mux, with GET /healthz, which
-// succeeds as long as the process answers, and GET /readyz, which fails once the lobby is draining.
+// succeeds as long as the process answers, and GET /readyz, which fails, and says why, unless [lobby.Lobby.Ready].
 // Like any use of a mux, it panics if one of those paths is taken. The options may be nil;
 // if they are wrong, it fails and adds nothing.
 func Mount(mux *http.ServeMux, l *lobby.Lobby, opts *Options) error {
@@ -62,14 +62,20 @@ func Mount(mux *http.ServeMux, l *lobby.Lobby, opts *Options) error {
 	mux.Handle(limitBody(grpcreflect.NewHandlerV1(reflector, limits)))
 	mux.Handle(limitBody(grpcreflect.NewHandlerV1Alpha(reflector, limits)))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if !l.Ready() {
-			http.Error(w, "draining", http.StatusServiceUnavailable)
-			return
-		}
-		_, _ = w.Write([]byte("ok\n"))
-	})
+	mux.HandleFunc("GET /readyz", s.serveReadiness)
 	return nil
+}
+
+func (s *server) serveReadiness(w http.ResponseWriter, _ *http.Request) {
+	if s.lobby.Ready() {
+		_, _ = w.Write([]byte("ok\n"))
+		return
+	}
+	why := "draining"
+	if err := s.lobby.Stats().Denied; err != nil {
+		why = err.Error()
+	}
+	http.Error(w, why, http.StatusServiceUnavailable)
 }
 
 // Protocols is for [http.Server]: it adds HTTP/2 without TLS, which gRPC clients need on a plain port.
