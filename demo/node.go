@@ -48,7 +48,7 @@ func newNode(flags *flag.FlagSet) *node {
 	flags.BoolVar(&n.withBots, "bots", true, "let bots keep people company")
 	flags.BoolVar(&n.inspect, "inspect", true, "serve the inspector, to this machine only; -public switches it off")
 	flags.StringVar(&n.recordings, "record", "", "`folder` in which to record public rooms, for the page to replay")
-	flags.StringVar(&n.redisURL, "redis", "", "`URL` of a Redis or Valkey server, to share one lobby with other machines (default $OYAKO_REDIS)")
+	flags.StringVar(&n.redisURL, "redis", "", "`URL` of a Redis or Valkey server, Sentinel (?master_name=) or Cluster (?addr=), to share one lobby with other machines (default $OYAKO_REDIS)")
 	flags.StringVar(&n.publicURL, "public", "", "`URL` at which players reach this machine's -addr")
 	flags.IntVar(&n.udpPort, "udp", 0, "UDP `port` for native clients; 0 picks a free one")
 	flags.IntVar(&n.browserPort, "webtransport", 0, "UDP `port` for browsers; 0 picks a free one")

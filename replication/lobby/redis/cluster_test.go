@@ -3,174 +3,111 @@
 package redis
 
 import (
-	"bufio"
 	"context"
 	"fmt"
-	"io"
-	"log"
-	"net"
-	"net/http"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"strings"
 	"testing"
-	"time"
 
+	goredis "github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/oyako-net/oyako/ecs"
-	"github.com/oyako-net/oyako/replication"
-	"github.com/oyako-net/oyako/replication/lobby"
-	"github.com/oyako-net/oyako/replication/lobby/lobbypb"
-	"github.com/oyako-net/oyako/replication/lobby/service"
-	"github.com/oyako-net/oyako/replication/transport/udp"
 )
 
-// asNode, in the environment, makes the test's program a node with that Redis URL.
-const asNode = "OYAKO_TEST_AS_NODE"
+// clusterRights are the ACL rules that the manual adds for a Cluster.
+const clusterRights = "+cluster|shards +cluster|slots +asking"
 
-// testTimeout only ends a test that has already failed.
-const testTimeout = time.Minute
-
-type Count struct{ Ticks int32 }
-
-var (
-	game  = ecs.NewGame("count")
-	count = ecs.Component[Count](game, ecs.ServerAuthoritative)
-)
-
-func TestMain(m *testing.M) {
-	game.AddServerSystem(func(t *ecs.Tick) {
-		for e := range t.Each(count) {
-			count.Get(e).Ticks++
-		}
-	})
-	if url := os.Getenv(asNode); url != "" {
-		runNode(url)
-		return
-	}
-	m.Run()
+// cluster is three primaries with a third of the slots each, and a replica of the one that holds the reports.
+type cluster struct {
+	holder, replica *server
+	others          []*server
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		log.Fatal(err)
-	}
-	return value
-}
+func (c cluster) all() []*server { return append([]*server{c.holder, c.replica}, c.others...) }
 
-// runNode prints its service's URL, and runs until its input ends.
-func runNode(url string) {
-	players, api := must(udp.Listen("127.0.0.1:0", &udp.ListenOptions{Timeout: testTimeout})), must(net.Listen("tcp", "127.0.0.1:0"))
-	address := lobby.Address{UDP: players.Addr().String(), API: "http://" + api.Addr().String()}
-	l := must(lobby.New(&lobby.Options{Directory: must(Open(url)), Address: address, Rates: lobby.Rates{CallerRooms: 100, CallerJoins: 1000}},
-		lobby.Game{Rules: game, Seats: 2, Host: func(r *lobby.Room) { r.Server().Spawn(nil, count) }}))
-	l.Listen(players)
-	mux := http.NewServeMux()
-	if err := service.Mount(mux, l, nil); err != nil {
-		log.Fatal(err)
-	}
-	go func() { log.Fatal(http.Serve(api, mux)) }()
-	fmt.Println(address.API)
-	_, _ = io.Copy(io.Discard, os.Stdin)
-	l.Close()
-}
-
-// launch starts a process, and returns the first line of its output that has some text.
-func launch(t *testing.T, c *exec.Cmd, text string) (line string, kill func()) {
-	out, err := c.StdoutPipe()
-	require.NoError(t, err)
-	_, err = c.StdinPipe()
-	require.NoError(t, err)
-	require.NoError(t, c.Start())
-	kill = func() {
-		_ = c.Process.Kill()
-		_ = c.Wait()
-	}
-	t.Cleanup(kill)
-	for lines := bufio.NewScanner(out); lines.Scan(); {
-		if strings.Contains(lines.Text(), text) {
-			return lines.Text(), kill
+// startCluster starts one that takes a server for down after a second, and has a user oyako with some rights.
+func startCluster(t *testing.T, rights string) (c cluster) {
+	const slots, config = 16384, replicating + "\ncluster-enabled yes\ncluster-node-timeout 1000\ncluster-replica-validity-factor 0"
+	c.replica = startServer(t, config)
+	reportsSlot := int(c.replica.do(t, "CLUSTER KEYSLOT oyako:0:nodes").(int64))
+	for i := range 3 {
+		s := startServer(t, config)
+		first, last := slots*i/3, slots*(i+1)/3-1
+		require.NoError(t, s.admin.ClusterAddSlotsRange(t.Context(), first, last).Err())
+		s.do(t, "CLUSTER SET-CONFIG-EPOCH %d", i+1)
+		s.do(t, "CLUSTER MEET 127.0.0.1 %d", c.replica.port)
+		if first <= reportsSlot && reportsSlot <= last {
+			c.holder = s
+		} else {
+			c.others = append(c.others, s)
 		}
 	}
-	require.FailNow(t, c.Path+" never said "+text)
-	return "", nil
-}
-
-func startRedis(t *testing.T, socket string) (kill func()) {
-	_, kill = launch(t, exec.Command("redis-server", "--port", "0", "--unixsocket", socket, "--save", "", "--dir", t.TempDir()), "eady to accept")
-	return kill
-}
-
-// socketForRedis returns a path which, unlike a free port, nothing else can take while Redis is down.
-func socketForRedis(t *testing.T) string {
-	if _, err := exec.LookPath("redis-server"); err != nil {
-		require.NotEqual(t, "true", os.Getenv("CI"), "CI must have redis-server on PATH")
-		t.Skip("no redis-server on PATH")
+	for _, s := range c.all() {
+		s.addUser(t, "oyako", rights)
+		until(t, nil, "a server knows every slot", func() bool { return s.says(t, "CLUSTER INFO", "cluster_state:ok") })
 	}
-	short, err := os.MkdirTemp("", "") // the test's own is too long a name for a socket
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = os.RemoveAll(short) })
-	return filepath.Join(short, "redis")
-}
-
-type node struct {
-	lobbypb.LobbyClient
-	url  string
-	kill func()
-}
-
-func startNode(t *testing.T, socket string) node {
-	c := exec.Command(os.Args[0])
-	c.Env, c.Stderr = append(os.Environ(), asNode+"=unix://"+socket), t.Output()
-	url, kill := launch(t, c, "http://")
-	return node{lobbypb.NewLobbyClient(&http.Client{Timeout: testTimeout}, url), url, kill}
-}
-
-// lists returns how many rooms the node lists, or -1 if it says that it cannot list all.
-func (n node) lists(t *testing.T) int {
-	list, err := n.ListRooms(t.Context(), &lobbypb.ListRoomsRequest{})
-	require.NoError(t, err)
-	if list.Partial {
-		return -1
+	holderID := c.holder.do(t, "CLUSTER MYID")
+	c.replica.do(t, "CLUSTER REPLICATE %s", holderID)
+	until(t, nil, "the replica follows", func() bool { return c.replica.says(t, "INFO replication", "master_link_status:up") })
+	for _, s := range c.all() {
+		until(t, nil, "a server knows the replica", func() bool { return s.says(t, "CLUSTER NODES", fmt.Sprint("slave ", holderID)) })
 	}
-	return len(list.Rooms)
-}
-
-func play(t *testing.T, ticket *lobbypb.Ticket) *replication.Client {
-	conn, err := udp.Dial(context.Background(), ticket.Room.Address.Udp, &udp.DialOptions{Timeout: testTimeout})
-	require.NoError(t, err)
-	c, err := replication.NewClient(game, ecs.NewWorld(), conn, &replication.ClientOptions{Token: ticket.Token})
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = c.Close() })
 	return c
 }
 
-// until keeps the players playing until something holds, or testTimeout passes.
-func until(t *testing.T, players []*replication.Client, what string, holds func() bool) {
-	t.Helper()
-	began := time.Now()
-	for ; !holds(); time.Sleep(20 * time.Millisecond) {
-		require.Less(t, time.Since(began), testTimeout, what)
-		for _, c := range players {
-			require.NoError(t, c.Update(time.Now()), what)
-		}
+func TestNodesOutliveAClusterFailover(t *testing.T) {
+	if testing.Short() {
+		t.Skip("Redis fails over in real time")
 	}
-	t.Logf("%s: %v", what, time.Since(began).Round(time.Millisecond))
+	t.Parallel()
+	together(t, []string{killed, hung, retired}, func(t *testing.T, how string) {
+		c := startCluster(t, leastRights+" "+clusterRights)
+		a := startLocalNode(t, openURL(t, fmt.Sprintf("redis://oyako:%s@%s?addr=%s", password, c.holder.addr, c.others[0].addr)))
+		b := startLocalNode(t, openClient(t, &goredis.UniversalOptions{Addrs: []string{c.holder.addr}, IsClusterMode: true, Username: "oyako", Password: password}))
+		checkFailover(t, a, b, c.replica, func() {
+			if how == retired {
+				c.replica.do(t, "CLUSTER FAILOVER")
+			} else {
+				require.NoError(t, c.holder.process.Signal(signals[how]))
+			}
+		})
+	})
 }
 
-// playOn waits for each player to be shown half a second more of its match.
-func playOn(t *testing.T, players []*replication.Client) {
-	t.Helper()
-	shown := func(c *replication.Client) (ticks int32) {
-		for e := range ecs.All(c.World(), count) {
-			ticks = count.Get(e).Ticks
-		}
-		return ticks
+func TestMistakesWithAClusterAreNamed(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a Cluster forms in real time")
 	}
-	for _, c := range players {
-		from := shown(c)
-		until(t, players, "a match goes on", func() bool { return shown(c) > from+30 })
+	t.Parallel()
+	c := startCluster(t, leastRights)
+	url := "redis://oyako:" + password + "@" + c.others[0].addr
+	assert.Contains(t, startLocalNode(t, openURL(t, url)).log.String(), "this Redis is a Cluster")
+
+	n := startLocalNode(t, openURL(t, url+"?addr="+c.others[0].addr))
+	n.awaitDenial(t, "+cluster|shards")
+	for _, s := range c.all() {
+		s.do(t, "ACL SETUSER oyako %s", clusterRights)
 	}
+	until(t, nil, "the node is healthy", n.healthy)
+	for _, s := range c.all() {
+		s.do(t, "ACL SETUSER oyako -cluster")
+	}
+	n.awaitDenial(t, "+cluster|shards")
+}
+
+func TestAQuestionReachesANodeThatListensAtAnotherServer(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a Cluster forms in real time")
+	}
+	t.Parallel()
+	c := startCluster(t, leastRights)
+	require.NoError(t, c.holder.admin.Set(t.Context(), "{oyako:0:nodes}other", 1, 0).Err()) // a replica is online once it has copied something
+	until(t, nil, "the replica is online", func() bool { return !c.holder.says(t, "CLUSTER SHARDS", "loading") })
+	d := openClient(t, &goredis.UniversalOptions{Addrs: []string{c.holder.addr}, IsClusterMode: true, Password: adminPassword, ReadOnly: true})
+	// This name puts the channel in the slot of the reports, which has the replica.
+	defer d.Attach("nodes", func(question []byte) []byte { return question })()
+	until(t, nil, "the node listens at the replica", func() bool { return c.replica.says(t, "PUBSUB CHANNELS", "oyako:0:nodes") })
+	ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
+	defer cancel()
+	answer, err := d.Ask(ctx, "nodes", []byte("echo"))
+	require.NoError(t, err)
+	assert.Equal(t, "echo", string(answer))
 }

@@ -107,17 +107,10 @@ func TestALobbyThatClosesLeavesAtOnce(t *testing.T) {
 	assert.NoError(t, directory.Close())
 }
 
-func openFor(t *testing.T, socket string) *Directory {
-	d, err := Open("unix://" + socket)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, d.Close()) })
-	return d
-}
-
 func TestAShortLivedReportDoesNotTakeTheOthersWithIt(t *testing.T) {
 	socket := socketForRedis(t)
 	startRedis(t, socket)
-	d := openFor(t, socket)
+	d := openURL(t, "unix://"+socket)
 	require.NoError(t, d.Publish(t.Context(), "long", []byte("a"), time.Hour))
 	require.NoError(t, d.Publish(t.Context(), "short", []byte("b"), time.Millisecond))
 	var live map[string][]byte
@@ -165,8 +158,8 @@ func TestASubscriptionThatFallsSilentIsReplaced(t *testing.T) {
 	socket := socketForRedis(t)
 	startRedis(t, socket)
 	proxied, silence := startProxy(t, socket)
-	asker := openFor(t, socket)
-	defer openFor(t, proxied).Attach("echo", func(question []byte) []byte { return question })()
+	asker := openURL(t, "unix://"+socket)
+	defer openURL(t, "unix://"+proxied).Attach("echo", func(question []byte) []byte { return question })()
 	answers := func() bool {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second/2)
 		defer cancel()
@@ -176,17 +169,4 @@ func TestASubscriptionThatFallsSilentIsReplaced(t *testing.T) {
 	until(t, nil, "the node answers", answers)
 	silence()
 	until(t, nil, "the node answers again", answers)
-}
-
-func TestABadURLIsNamedWithoutItsPassword(t *testing.T) {
-	for address, want := range map[string]string{
-		"redis://:hunter2@host:port": "invalid port",
-		"redis://:hunter/2@host":     "percent-encoded",
-		"redis://:2/hunter@host":     "percent-encoded",
-		"user:hunter2@host":          "no scheme",
-	} {
-		_, err := Open(address)
-		require.ErrorContains(t, err, want)
-		assert.NotContains(t, err.Error(), "hunter")
-	}
 }
