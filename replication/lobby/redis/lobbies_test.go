@@ -71,7 +71,7 @@ func startLocalNode(t *testing.T, d *Directory) *localNode {
 	n, directory := &localNode{mux: http.NewServeMux()}, &ownRoomsFirst{Directory: d}
 	var err error
 	n.Lobby, err = lobby.New(&lobby.Options{Directory: directory, Log: slog.New(slog.NewTextHandler(&n.log, nil))},
-		lobby.Game{Rules: game, Host: func(r *lobby.Room) { r.Server().Spawn(nil, count) }})
+		lobby.Game{Rules: game, Seats: 4000, Host: func(r *lobby.Room) { r.Server().Spawn(nil, count) }})
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		n.Close()
@@ -101,12 +101,12 @@ func (n *localNode) healthy() bool {
 	return status == http.StatusOK && strings.Contains(gauges, "\noyako_ready 1\n") && strings.Contains(gauges, "\noyako_directory_up 1\n")
 }
 
-// joinAcross has each node join the other's room. The guest's key gets it the same seat every time.
+// joinAcross has each node join the other's room.
 func joinAcross(t *testing.T, a, b *localNode) error {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 	defer cancel()
-	_, there := a.Join(ctx, b.code, lobby.Guest{Key: "visitor"})
-	_, back := b.Join(ctx, a.code, lobby.Guest{Key: "visitor"})
+	_, there := a.Join(ctx, b.code, lobby.Guest{})
+	_, back := b.Join(ctx, a.code, lobby.Guest{})
 	return errors.Join(there, back)
 }
 
