@@ -60,7 +60,7 @@ func castAtSphere(point, direction Vec3, radius float32) (float32, bool) {
 	lengthSquared := direction.Dot(direction)
 	along := point.Dot(direction) / lengthSquared
 	offset := point.Sub(direction.Scale(along))
-	if depth := radius*radius - offset.Dot(offset); along > 0 && depth >= 0 {
+	if depth := float32(radius*radius) - offset.Dot(offset); along > 0 && depth >= 0 {
 		return along - sqrt(depth/lengthSquared), true
 	}
 	return 0, false

@@ -2,6 +2,9 @@ package components
 
 import "math"
 
+// Each product in this package is converted before it can be added to anything. That forbids the fused multiply-add
+// that only some machines have, so a client calculates the same bits as its server.
+
 // Vec2 is a point or direction in the plane.
 type Vec2 struct{ X, Y float32 }
 
@@ -18,10 +21,10 @@ func (v Vec2) Add(o Vec2) Vec2 { return Vec2{v.X + o.X, v.Y + o.Y} }
 func (v Vec2) Sub(o Vec2) Vec2 { return Vec2{v.X - o.X, v.Y - o.Y} }
 
 // Scale returns v × k.
-func (v Vec2) Scale(k float32) Vec2 { return Vec2{v.X * k, v.Y * k} }
+func (v Vec2) Scale(k float32) Vec2 { return Vec2{float32(v.X * k), float32(v.Y * k)} }
 
 // Dot returns the dot product.
-func (v Vec2) Dot(o Vec2) float32 { return v.X*o.X + v.Y*o.Y }
+func (v Vec2) Dot(o Vec2) float32 { return float32(v.X*o.X) + float32(v.Y*o.Y) }
 
 // Len returns the length.
 func (v Vec2) Len() float32 { return sqrt(v.Dot(v)) }
@@ -45,14 +48,20 @@ func (v Vec3) Add(o Vec3) Vec3 { return Vec3{v.X + o.X, v.Y + o.Y, v.Z + o.Z} }
 func (v Vec3) Sub(o Vec3) Vec3 { return Vec3{v.X - o.X, v.Y - o.Y, v.Z - o.Z} }
 
 // Scale returns v × k.
-func (v Vec3) Scale(k float32) Vec3 { return Vec3{v.X * k, v.Y * k, v.Z * k} }
+func (v Vec3) Scale(k float32) Vec3 {
+	return Vec3{float32(v.X * k), float32(v.Y * k), float32(v.Z * k)}
+}
 
 // Dot returns the dot product.
-func (v Vec3) Dot(o Vec3) float32 { return v.X*o.X + v.Y*o.Y + v.Z*o.Z }
+func (v Vec3) Dot(o Vec3) float32 { return float32(v.X*o.X) + float32(v.Y*o.Y) + float32(v.Z*o.Z) }
 
 // Cross returns the cross product.
 func (v Vec3) Cross(o Vec3) Vec3 {
-	return Vec3{v.Y*o.Z - v.Z*o.Y, v.Z*o.X - v.X*o.Z, v.X*o.Y - v.Y*o.X}
+	return Vec3{
+		float32(v.Y*o.Z) - float32(v.Z*o.Y),
+		float32(v.Z*o.X) - float32(v.X*o.Z),
+		float32(v.X*o.Y) - float32(v.Y*o.X),
+	}
 }
 
 // Len returns the length.
@@ -80,7 +89,7 @@ func (q Quat) Mul(o Quat) Quat {
 	a, aw := q.split()
 	b, bw := o.split()
 	v := b.Scale(aw).Add(a.Scale(bw)).Add(a.Cross(b))
-	return Quat{v.X, v.Y, v.Z, aw*bw - a.Dot(b)}
+	return Quat{v.X, v.Y, v.Z, float32(aw*bw) - a.Dot(b)}
 }
 
 // Rotate returns v, rotated.

@@ -126,7 +126,9 @@ func TestANumberTakesAnotherTypeOnlyIfThatHoldsItExactly(t *testing.T) {
 	}{
 		{new(int8(-5)), new(int64), true}, {new(300), new(uint8), false}, {new(-1), new(uint64), false}, {new(uint64(1 << 63)), new(int64), false},
 		{new(3.0), new(int), true}, {new(3.5), new(int), false}, {new(math.Inf(1)), new(int), false}, {new(math.NaN()), new(int), false},
-		{new(1<<53 + 1), new(float64), false}, {new(float32(0.1)), new(float64), true}, {new(0.1), new(float32), false}, {new(1), new(string), false},
+		{new(int64(1<<53 + 1)), new(float64), false}, {new(float32(0.1)), new(float64), true}, {new(0.1), new(float32), false}, {new(1), new(string), false},
+		{new(0x1p63), new(int64), false}, {new(0x1p64), new(uint64), false}, {new(int64(math.MaxInt64)), new(float64), false},
+		{new(uint64(math.MaxUint64)), new(float64), false}, {new(-0x1p63), new(int64), true}, {new(0x1p63), new(uint64), true},
 	} {
 		from, to := reflect.ValueOf(c.from), reflect.ValueOf(c.to)
 		assert.Equal(t, c.fits, transfer(t, from, to) == nil, "%v to %s", from.Elem(), to.Type())

@@ -90,10 +90,11 @@ func (p *Packer) Unmarshal(t *Type, data []byte, pointer reflect.Value, fromWire
 func memoryLimit(encoded int64) int64 { return memoryPerByte*encoded + memoryMargin }
 
 // countMemory adds the memory that count elements of the container n take.
+// It counts alike on every machine, so that a receiver refuses nothing that its sender has let pass.
 func (p *Packer) countMemory(n *node, count int) {
-	size := n.elem.typ.Size()
+	size := n.elem.size
 	if n.key != nil {
-		size += n.key.typ.Size()
+		size += n.key.size
 	}
-	p.memory += int64(count) * int64(size)
+	p.memory += int64(count) * size
 }

@@ -40,6 +40,7 @@ const (
 // node is one type inside a Type. Those of a recursive type form a cycle.
 type node struct {
 	typ        reflect.Type
+	size       int64 // SizeOf(typ)
 	signature  string
 	form       form
 	key, elem  *node
@@ -76,7 +77,7 @@ func (t *Type) inspect(typ reflect.Type, ancestors []*node) (n *node, signature 
 	if i := slices.IndexFunc(ancestors, func(n *node) bool { return n.typ == typ }); i >= 0 {
 		return ancestors[i], "recursive", nil
 	}
-	n = &node{typ: typ}
+	n = &node{typ: typ, size: SizeOf(typ)}
 	ancestors = append(ancestors, n)
 	defer func(made *node) { made.signature = signature }(n)
 	switch kind := typ.Kind(); {

@@ -104,7 +104,7 @@ func (c *compiler) addBlob(at location, format blobFormat, t tag) error {
 	case format == byteArrayBlob:
 		b.limit = at.typ.Len()
 	case at.typ.Kind() == reflect.Array && t.maxLen == 0 && isTooLongForLanes(at.typ):
-		b.limit = min(3*int(at.typ.Size()), maxBlobLimit) // a number takes at most twice its size, and a struct adds a header
+		b.limit = int(min(3*pack.SizeOf(at.typ), maxBlobLimit)) // a number takes at most twice its size, and a struct adds a header
 	case c.Untrusted && t.maxLen == 0:
 		b.limit = untrustedBlobLimit
 	}

@@ -80,6 +80,9 @@ func angleScale(turn float64, bits int) quantize.Scale {
 
 // setGrid makes n a quantizedFloat, and sets the evenly spaced values that it may take.
 // Zero is one of them wherever it can be, so that a velocity of 0 arrives as 0.
+//
+// Every machine must get the same bits here, since two builds compare them. So each product is converted before it is
+// added, which forbids the fused multiply-add that only some machines have.
 func (n *number) setGrid(p precision) error {
 	s := &n.scale
 	n.format, s.Step = quantizedFloat, p.step
@@ -96,10 +99,10 @@ func (n *number) setGrid(p precision) error {
 		s.Origin = p.max
 	}
 	if !p.hasMin {
-		n.min = s.Origin + math.MinInt32*s.Step
+		n.min = s.Origin + float64(math.MinInt32*s.Step)
 	}
 	if !p.hasMax {
-		n.max = s.Origin + math.MaxInt32*s.Step
+		n.max = s.Origin + float64(math.MaxInt32*s.Step)
 	}
 	const slack = 1e-4 // of a step, for a bound that misses a step only by rounding
 	low, high := math.Ceil((n.min-s.Origin)/s.Step-slack), math.Floor((n.max-s.Origin)/s.Step+slack)
@@ -119,14 +122,15 @@ func (n *number) setGrid(p precision) error {
 }
 
 // round returns the integer nearest to x, modulo 2^32: adding 1.5 × 2^52 leaves no bits for a fraction.
-func round(x float64) uint32 { return uint32(math.Float64bits(x + 0x1.8p52)) }
+// The conversion keeps the addition from being fused with a caller's multiplication.
+func round(x float64) uint32 { return uint32(math.Float64bits(float64(x) + 0x1.8p52)) }
 
 func captureQuantized[T anyFloat](n *number, env *Env, b *fieldBatch) {
 	origin, invStep, low, high := n.scale.Origin, n.scale.InvStep, n.scale.Low, n.scale.High
 	lanes, offset := b.unchecked(), b.offset
 	for i, p := range b.values {
 		v := float64(*fieldAt[T](p, offset))
-		x := float64((v - origin) * invStep) // the conversion forbids a fused multiply-add, which only some machines have
+		x := (v - origin) * invStep
 		if !(x >= low && x <= high) {
 			x = min(max((n.sanitize(env, v)-origin)*invStep, low), high)
 		}
@@ -138,7 +142,7 @@ func captureAngles[T anyFloat](n *number, env *Env, b *fieldBatch) {
 	invStep, shift := n.scale.InvStep, n.scale.Shift&31
 	lanes, offset := b.unchecked(), b.offset
 	for i, p := range b.values {
-		x := float64(float64(*fieldAt[T](p, offset)) * invStep)
+		x := float64(float64(*fieldAt[T](p, offset)) * invStep) // the conversion keeps finite from fusing it
 		if !finite(x) {
 			countNotFinite(env, n.name)
 			x = 0

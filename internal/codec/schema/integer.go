@@ -71,8 +71,11 @@ func (c *compiler) addInteger(at location, t tag) error {
 	n.bounded = (t.hasMin || t.hasMax || t.bits > 0) && (!c.Exact || c.Untrusted)
 	n.wide = size == 64 && (!n.bounded || n.low < math.MinInt32 || n.high > math.MaxInt32)
 	lane := laneFor(n.low, n.high)
-	if n.kind == reflect.Int {
-		n.low, n.high = max(n.low, math.MinInt), min(n.high, math.MaxInt) // narrower on a 32-bit machine
+	switch n.kind { // these two are narrower on a 32-bit machine
+	case reflect.Int:
+		n.low, n.high = int64(nearest[int](n.low)), int64(nearest[int](n.high))
+	case reflect.Uint:
+		n.low, n.high = int64(nearest[uint](n.low)), int64(nearest[uint](n.high))
 	}
 	if t.enum {
 		lane.Enum = true
@@ -88,6 +91,17 @@ func (c *compiler) addInteger(at location, t tag) error {
 		c.addNumber(n, lane)
 	}
 	return nil
+}
+
+// nearest converts the 64 bits of a number to its type. An int or a uint of a 32-bit machine gets the nearest value that it holds.
+func nearest[T anyInt](v int64) T {
+	switch unsigned := ^T(0) > 0; {
+	case int64(T(v)) == v:
+		return T(v)
+	case unsigned:
+		return ^T(0)
+	}
+	return T(min(max(v, math.MinInt), math.MaxInt))
 }
 
 // clamps reports whether an integer is kept to its range by clamping, rather than by wrapping or not at all.
@@ -127,7 +141,7 @@ func applyInts[T anyInt](n *number, b *fieldBatch) {
 	switch {
 	case n.wide:
 		for i, p := range b.values {
-			v := T(int64(int32(*lanes.at(i))) + int64(b.lanes[i*b.stride+1])<<32)
+			v := nearest[T](int64(int32(*lanes.at(i))) + int64(b.lanes[i*b.stride+1])<<32)
 			if n.clamps() {
 				v = min(max(v, low), high)
 			}

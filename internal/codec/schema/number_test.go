@@ -78,6 +78,27 @@ func TestIntegerTags(t *testing.T) {
 	assertArrivesAs[int8](t, "angle,bits=8", -100, -100, noFault)
 }
 
+// On a 32-bit machine these bounds and values are beyond the type.
+func TestAnIntOrUintHoldsWhatItCanOf64Bits(t *testing.T) {
+	assertArrivesAs[uint](t, "max=4294967300", 1000, 1000, noFault)
+	assertArrivesAs[int](t, "min=-4294967300,max=4294967300", -1000, -1000, noFault)
+	for _, v := range []int64{1 << 32, -1 << 40, 5} {
+		row := tagged[int64](t, "").rowOf(v)
+		assert.EqualValues(t, min(max(v, math.MinInt), math.MaxInt), tagged[int](t, "").valueOf(row))
+		assert.EqualValues(t, min(uint64(v), math.MaxUint), tagged[uint](t, "").valueOf(row))
+	}
+}
+
+// A machine that fuses a multiply and an add gets another bound for each of these, and two builds compare bounds.
+func TestAnOpenEndOfARangeIsDeclaredAlikeOnEveryMachine(t *testing.T) {
+	for tag, want := range map[string]string{
+		"min=0.2,step=0.01":   "float64 min=0.2 max=2.1474836669999998e+07 step=0.01",
+		"min=2.94,step=0.349": "float64 min=2.94 max=7.49471795743e+08 step=0.349",
+	} {
+		assert.Equal(t, want, tagged[float64](t, tag).Fields()[0].Encoding)
+	}
+}
+
 func TestFloatTags(t *testing.T) {
 	nan, inf := math.NaN(), math.Inf(1)
 	assertArrivesAs(t, "min=-8,max=8,step=1/4", 1.13, 1.25, noFault)

@@ -67,7 +67,7 @@ func captureQuaternions[T anyFloat](n *number, env *Env, b *fieldBatch) {
 	for i, p := range b.values {
 		q, lanes := fieldAt[[4]T](p, b.offset), b.lanes[i*b.stride:][:4]
 		x, y, z, w := float64(q[0]), float64(q[1]), float64(q[2]), float64(q[3])
-		lengthSquared := x*x + y*y + z*z + w*w
+		lengthSquared := float64(x*x) + float64(y*y) + float64(z*z) + float64(w*w) // the conversions forbid a fused multiply-add
 		if lengthSquared == 0 || !finite(lengthSquared) {
 			if lengthSquared != 0 {
 				countNotFinite(env, n.name)

@@ -74,7 +74,7 @@ func mapHasAll(m, keys, elements reflect.Value) bool {
 	return true
 }
 
-// rawPointers// rawPointers returns the same list in the type that the kernels take.
+// rawPointers returns the same list in the type that the kernels take.
 func rawPointers(values []*Value) []unsafe.Pointer {
 	return *(*[]unsafe.Pointer)(unsafe.Pointer(&values))
 }
