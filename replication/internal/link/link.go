@@ -169,7 +169,9 @@ func (l *Link) FreeBits() int { return 8*l.maxPayload - l.w.Len() - 1 }
 
 // BudgetBits returns about how many more bits of state the budget allows, in this datagram and further ones.
 func (l *Link) BudgetBits() int {
-	return int(8*(l.credit-l.reserved-float64(l.overhead))*float64(l.maxPayload)/float64(l.maxPayload+l.overhead)) - l.w.Len()
+	const most = 1 << 30 // so that any budget fits an int
+	budget := 8 * (l.credit - l.reserved - float64(l.overhead)) * float64(l.maxPayload) / float64(l.maxPayload+l.overhead)
+	return int(min(budget, most)) - l.w.Len()
 }
 
 // SendDatagram fills the open datagram with messages and sends it.

@@ -3,6 +3,7 @@ package link
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"testing"
 	"time"
@@ -131,6 +132,13 @@ func TestBudgetPacesTheFlow(t *testing.T) {
 		n.run(5 * time.Second)
 		assert.InEpsilon(t, 5*c.want, n.a.BytesSent, 0.03)
 	}
+}
+
+// Its bits are more than an int holds.
+func TestTheLargestBudgetLeavesRoomForState(t *testing.T) {
+	n := newNetwork(t, clean)
+	n.a.BeginFlush(n.a.out, n.now, time.Second, math.MaxInt)
+	assert.Greater(t, n.a.BudgetBits(), 1<<29)
 }
 
 func TestStateAndMessagesShareTheBudget(t *testing.T) {
