@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/oyako-net/oyako/internal/shorttest"
 )
 
 // pair is an encoder and its decoder.
@@ -113,7 +115,7 @@ func (q lossyQueue[T]) send(random *rand.Rand, now, delay int, loss float64, ite
 }
 
 func TestDecoderShowsWholeFramesInOrderUnderFaults(t *testing.T) {
-	for seed := range 12 {
+	for seed := range shorttest.Count(12) {
 		random, p := rand.New(rand.NewPCG(uint64(seed), 0)), newPair[unit](t)
 		p.encoder.newest = 1<<16 - 100
 		delay, loss := []int{0, 3, 13, 20}[seed%4], []float64{0, 0.3, 0.7}[seed%3]

@@ -13,6 +13,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/shorttest"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/systems"
@@ -344,7 +345,7 @@ func playBuggyMatch(t *testing.T, bugAt string, bug bug) *buggyMatch {
 
 func TestARecoveredPanicLosesAndDoublesNothingElse(t *testing.T) {
 	flawless := playBuggyMatch(t, "", refusesOnce)
-	for _, callback := range []string{
+	for _, callback := range shorttest.Cases([]string{
 		"Admit", "OnJoin on the server", "OnLeave", "OnLeave at the close", "SetView",
 		"OnJoin on the client", "OnLevel first", "OnLevel second",
 		"handler of note 3 on the server", "handler of note 3 on the client",
@@ -356,7 +357,7 @@ func TestARecoveredPanicLosesAndDoublesNothingElse(t *testing.T) {
 		"shared system on the server", "shared system on the client", "shared system on the replay",
 		"Validate", "Validate of a spawn", "OnApply of a snapshot", "OnApply of a write",
 		"Simulate", "Blend", "Constrain", "Chase", "Attach",
-	} {
+	}) {
 		t.Run(callback, func(t *testing.T) {
 			want, got := flawless, playBuggyMatch(t, callback, panicsOnce)
 			if callback == "Admit" || strings.HasPrefix(callback, "Validate") { // a panic counts as a refusal
@@ -371,7 +372,7 @@ func TestARecoveredPanicLosesAndDoublesNothingElse(t *testing.T) {
 
 func TestAViewRuleOrAnOptionThatAlwaysPanicsStopsNothingElse(t *testing.T) {
 	flawless := playBuggyMatch(t, "", refusesOnce)
-	for _, callback := range []string{"SetView", "OnApply of a snapshot", "OnApply of a write", "Simulate", "Blend", "Constrain", "Chase", "Attach"} {
+	for _, callback := range shorttest.Cases([]string{"SetView", "OnApply of a snapshot", "OnApply of a write", "Simulate", "Blend", "Constrain", "Chase", "Attach"}) {
 		t.Run(callback, func(t *testing.T) {
 			got := playBuggyMatch(t, callback, panicsAlways)
 			assert.NotEmpty(t, got.reports)

@@ -12,6 +12,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/shorttest"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/replication/transport"
@@ -75,11 +76,11 @@ func (m *keyedMatch) join(key string) *netsim.Player {
 }
 
 func TestAPlayerReturnsToItsEntitiesAndItsPlaceInAFullGame(t *testing.T) {
-	for name, vanish := range map[string]func(*netsim.Player){
+	for name, vanish := range shorttest.Named(map[string]func(*netsim.Player){
 		"a crash that goes unnoticed": func(p *netsim.Player) { p.Stall(time.Hour) },
 		"a broken connection":         func(p *netsim.Player) { p.Conn.Break() },
 		"a reloaded page":             (*netsim.Player).Leave,
-	} {
+	}) {
 		t.Run(name, func(t *testing.T) {
 			m := newKeyedMatch(t)
 			old, _ := m.join("ann"), m.join("bob")

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/shorttest"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/netsim"
 )
@@ -75,7 +76,7 @@ func editBytes(m *netsim.Match, traffic func() replication.Traffic, edit func())
 }
 
 func TestAnEditOfACollectionCostsLittle(t *testing.T) {
-	for name, options := range map[string][]ecs.Option{"observed": nil, "predicted": {ecs.Predicted}} {
+	for name, options := range shorttest.Named(map[string][]ecs.Option{"observed": nil, "predicted": {ecs.Predicted}}) {
 		game := ecs.NewGame("collections")
 		held := ecs.Component[collections](game, options...)
 		m := netsim.NewMatch(t, game, nil)
@@ -84,7 +85,7 @@ func TestAnEditOfACollectionCostsLittle(t *testing.T) {
 		e := m.Server.Spawn(p.Peer(), held)
 		held.SetValue(e, filledCollections())
 		m.Run(5 * time.Second)
-		for _, edit := range slices.Sorted(maps.Keys(collectionEdits)) {
+		for _, edit := range shorttest.Cases(slices.Sorted(maps.Keys(collectionEdits))) {
 			apply := collectionEdits[edit]
 			cost := editBytes(m, func() replication.Traffic { return p.Stats().Received }, func() { apply(held.Get(e)) })
 			t.Log(name, edit, cost)
@@ -104,7 +105,7 @@ func TestAClientsEditOfACollectionCostsLittle(t *testing.T) {
 	held.SetValue(e, filledCollections())
 	m.Run(5 * time.Second)
 	own, _ := p.Copy(e)
-	for _, edit := range slices.Sorted(maps.Keys(collectionEdits)) {
+	for _, edit := range shorttest.Cases(slices.Sorted(maps.Keys(collectionEdits))) {
 		apply := collectionEdits[edit]
 		cost := editBytes(m, func() replication.Traffic { return p.Stats().Sent }, func() { apply(held.Get(own)) })
 		t.Log(edit, cost)
@@ -162,7 +163,8 @@ func TestAClientsEditsArriveOnABadNetwork(t *testing.T) {
 	m.Run(3 * time.Second)
 	own, _ := p.Copy(e)
 	before := p.Stats().Sent.Payload
-	for edit := range 150 {
+	edits := shorttest.Count(150)
+	for edit := range edits {
 		size := 1
 		switch edit % 25 {
 		case 7:
@@ -177,5 +179,5 @@ func TestAClientsEditsArriveOnABadNetwork(t *testing.T) {
 		m.Run(time.Duration(random.IntN(8000)) * time.Millisecond)
 	}
 	assert.Zero(t, p.Peer().Stats().Overruled)
-	assert.Less(t, (p.Stats().Sent.Payload-before)/150, int64(4000), "a quarter of the whole, with the acks of 4 s")
+	assert.Less(t, (p.Stats().Sent.Payload-before)/int64(edits), int64(4000), "a quarter of the whole, with the acks of 4 s")
 }

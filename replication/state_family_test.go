@@ -12,6 +12,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/shorttest"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/systems"
@@ -127,7 +128,7 @@ func TestAFamilyDoesNotDelayThePlayersOwnEntity(t *testing.T) {
 
 func TestFamiliesStayWholeOnABadNetwork(t *testing.T) {
 	for name, budget := range map[string]int{"ample": 0, "short": 4000} {
-		for seed := range uint64(3) {
+		for seed := range shorttest.Count(uint64(3)) {
 			t.Run(fmt.Sprint(name, " budget ", seed), func(t *testing.T) {
 				s := newFamilyScenario(t, netsim.Options{Conditions: jitteryNet, Seed: seed, Server: &replication.ServerOptions{Budget: budget}})
 				logMessages(s.player.Client, s.word)

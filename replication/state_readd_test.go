@@ -10,6 +10,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/shorttest"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/systems"
 )
@@ -33,14 +34,14 @@ func (s scenario) addAgain(e *donburi.Entry, c *donburi.ComponentType[charge], g
 }
 
 func TestAComponentThatIsAddedAgainHasItsNewValue(t *testing.T) {
-	for name, options := range map[string][]ecs.Option{
+	for name, options := range shorttest.Named(map[string][]ecs.Option{
 		"simulated":     {ecs.ClientSimulated},
 		"dead-reckoned": {ecs.ClientSimulated, systems.Simulate(func(*charge, float32) {}, 0.01)},
 		"owner's":       {ecs.ClientAuthoritative},
 		"predicted":     {ecs.Predicted},
 		"interpolated":  nil,
 		"latest":        {ecs.Latest},
-	} {
+	}) {
 		t.Run(name, func(t *testing.T) {
 			eachRemovalGap(t, func(t *testing.T, gap time.Duration) {
 				game := ecs.NewGame("charges")

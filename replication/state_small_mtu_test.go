@@ -10,6 +10,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/shorttest"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/replication/transport"
@@ -18,7 +19,7 @@ import (
 // A record that is just short of oversize fits the smallest datagram alone, but not behind a long list of a segment's members.
 func TestALargeRecordAmongManyChangesFitsTheSmallestDatagram(t *testing.T) {
 	type Note struct{ Data []byte }
-	for size := 350; size <= 400; size += 5 {
+	for _, size := range shorttest.Cases([]int{350, 355, 360, 365, 370, 375, 380, 385, 390, 395, 400}) {
 		t.Run(fmt.Sprint(size, " bytes"), func(t *testing.T) {
 			game := ecs.NewGame("notes")
 			note, public := ecs.Component[Note](game), donburi.NewTag("public")

@@ -9,6 +9,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/shorttest"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/systems"
 )
@@ -29,7 +30,7 @@ func TestRidersEndInTheirSeatsWhateverCameBefore(t *testing.T) {
 		}
 	}
 	random, checked := rand.New(rand.NewPCG(1, 2)), 0
-	for round := range 15 {
+	for round := range shorttest.Count(15) {
 		for range 25 {
 			i := random.IntN(len(things))
 			switch e := things[i]; random.IntN(10) {
@@ -66,7 +67,7 @@ func TestRidersEndInTheirSeatsWhateverCameBefore(t *testing.T) {
 			r.Converge()
 		}
 	}
-	assert.Greater(t, checked, 10)
+	assert.Greater(t, checked, shorttest.Count(10))
 }
 
 // parentOf returns the parent of a server's entity, or nil if it has none or its parents form a cycle.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/oyako-net/oyako/components"
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/shorttest"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/systems"
 )
@@ -72,7 +73,7 @@ func TestARideIsInItsSeatOnEveryScreenAndCausesNoCorrections(t *testing.T) {
 		truck.Position = truck.Position.Add(truck.Rotation.Rotate(s.Offset))
 		return truck
 	}
-	for seed := range uint64(4) {
+	for seed := range shorttest.Count(uint64(4)) {
 		g := ecs.NewGame("convoy")
 		pose, keys := ecs.Component[Pose](g, ecs.Predicted, systems.Nearby("Position", 60, 5)), ecs.Input[Keys](g)
 		seat := ecs.Component[Seat](g, systems.Attach("In", pose, place))
@@ -138,7 +139,7 @@ func TestARideIsInItsSeatOnEveryScreenAndCausesNoCorrections(t *testing.T) {
 
 func TestBoardingAndLeavingFade(t *testing.T) {
 	type options = []ecs.Option
-	for name, c := range map[string]struct {
+	for name, c := range shorttest.Named(map[string]struct {
 		seat, body options
 		bare       bool // the seat comes and goes as a component
 	}{
@@ -147,7 +148,7 @@ func TestBoardingAndLeavingFade(t *testing.T) {
 		"predicted seat": {seat: options{ecs.Predicted}},
 		"smoothed":       {body: options{systems.Smooth(60 * ms)}},
 		"added seat":     {bare: true},
-	} {
+	}) {
 		t.Run(name, func(t *testing.T) {
 			r := newAttachRig(t, c.seat, c.body...)
 			driver, passenger, observer := r.start(bad), r.join(), r.join()

@@ -97,6 +97,9 @@ func TestASmallBudgetIsSharedByImportanceAndDistanceAndNothingStarves(t *testing
 }
 
 func TestALinkThatSlowsDownAndRecoversBuildsNoQueue(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it measures bandwidth over a long match")
+	}
 	const narrow = 64_000 / 8
 	c := netsim.Conditions{RTT: 100 * ms, Jitter: 5 * ms}
 	m := newBudgetRig(ecs.Latest).start(t, c, 0)
@@ -127,6 +130,9 @@ func TestALinkThatSlowsDownAndRecoversBuildsNoQueue(t *testing.T) {
 }
 
 func TestLossJitterAndALongerRouteAreNotTakenForCongestion(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it measures bandwidth over a long match")
+	}
 	m := newBudgetRig(ecs.Latest).start(t, netsim.Conditions{RTT: 20 * ms}, 0)
 	m.spawnMany(300)
 	m.Run(3 * time.Second)

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/shorttest"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/netsim"
 )
@@ -72,7 +73,7 @@ func TestInputsAreInTimeAtAnyFrameRateAndLoss(t *testing.T) {
 }
 
 func TestTheClocksNeedNoTuningAtOtherRates(t *testing.T) {
-	for _, rates := range [][2]int{{15, 15}, {20, 2}, {60, 25}, {128, 64}, {240, 20}} {
+	for _, rates := range shorttest.Cases([][2]int{{15, 15}, {20, 2}, {60, 25}, {128, 64}, {240, 20}}) {
 		for _, c := range []netsim.Conditions{{}, jittery} {
 			t.Run(fmt.Sprint(rates, c.RTT), func(t *testing.T) {
 				r := rigOn(t, ecs.NewGame("rates", ecs.TickRate(rates[0]), ecs.SendRate(rates[1])))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/oyako-net/oyako/components"
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/shorttest"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/systems"
 )
@@ -62,7 +63,7 @@ func TestEveryModeEndsExactlyOnTheServersValue(t *testing.T) {
 }
 
 func TestEveryModeWalksForwardUnderJitter(t *testing.T) {
-	for name, mode := range modes {
+	for name, mode := range shorttest.Named(modes) {
 		s := newScene(t, jittery, gliding, mode...)
 		path := s.follow()
 		s.Run(20 * time.Second)

@@ -42,6 +42,9 @@ func addTurners(g *ecs.Game) *donburi.ComponentType[Turner] {
 }
 
 func TestShortLivedEntitiesAreSeenOnAThinLink(t *testing.T) {
+	if testing.Short() {
+		t.Skip("its share is measured over half a minute of 2,000 entities")
+	}
 	g := ecs.NewGame("shots")
 	turner, shot := addTurners(g), ecs.Tag(g, "shot")
 	m := netsim.NewMatch(t, g, &netsim.Options{Conditions: netsim.Conditions{RTT: 100 * ms, Bandwidth: 128 * kbit, Queue: 60 * ms}, Seed: 1})
@@ -73,6 +76,9 @@ func TestShortLivedEntitiesAreSeenOnAThinLink(t *testing.T) {
 }
 
 func TestALongRoundTripStillHasBaselines(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compares the bandwidth of two long matches")
+	}
 	bytesAt := func(rtt time.Duration) float64 {
 		g := ecs.NewGame("far", ecs.SendRate(60))
 		turner := addTurners(g)

@@ -13,6 +13,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/shorttest"
 	"github.com/oyako-net/oyako/replication/netsim"
 )
 
@@ -96,7 +97,7 @@ func TestEventsOfASlowFrameCountOnceAndInTheirTick(t *testing.T) {
 		rtt      time.Duration
 		sendRate int
 	}{{100 * ms, 30}, {100 * ms, 60}, {200 * ms, 30}} {
-		for _, frame := range []time.Duration{60 * ms, 110 * ms, 170 * ms, 230 * ms, 600 * ms} {
+		for _, frame := range shorttest.Cases([]time.Duration{60 * ms, 110 * ms, 170 * ms, 230 * ms, 600 * ms}) {
 			t.Run(fmt.Sprint(c, frame), func(t *testing.T) {
 				r := newEventRig(t, netsim.Conditions{RTT: c.rtt}, ecs.SendRate(c.sendRate))
 				for range 20 {

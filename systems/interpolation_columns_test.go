@@ -10,6 +10,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/shorttest"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/systems"
 )
@@ -90,8 +91,8 @@ func TestBulkInterpolationShowsWhatThatOfOneEntityDoes(t *testing.T) {
 		"perfect": {}, "jittery": jittery, "bad": bad,
 		"out of order": {RTT: 100 * ms, Jitter: 20 * ms, Loss: 0.1, Burst: 3, Reorder: 0.2, Duplicate: 0.1},
 	}
-	for name, change := range changes {
-		for network, conditions := range networks {
+	for name, change := range shorttest.Named(changes) {
+		for network, conditions := range shorttest.Named(networks) {
 			t.Run(name+" on a network that is "+network, func(t *testing.T) {
 				tw := newTwins(t, conditions, change)
 				p := tw.Join(nil)

@@ -7,19 +7,20 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/yohamta/donburi"
 
+	"github.com/oyako-net/oyako/internal/shorttest"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/systems"
 )
 
 func TestAPassengersViewDoesNotStallUnderLoss(t *testing.T) {
-	for name, c := range map[string]struct {
+	for name, c := range shorttest.Named(map[string]struct {
 		netsim.Conditions
 		trailer bool // the passenger rides on what rides on the truck
 	}{
 		"loss":            {Conditions: netsim.Conditions{RTT: 100 * ms, Loss: 0.05}},
 		"loss and jitter": {Conditions: bad},
 		"on a trailer":    {Conditions: bad, trailer: true},
-	} {
+	}) {
 		t.Run(name, func(t *testing.T) {
 			r := newAttachRig(t, nil)
 			driver, passenger := r.start(c.Conditions), r.join()

@@ -11,6 +11,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/shorttest"
 	"github.com/oyako-net/oyako/systems"
 )
 
@@ -69,7 +70,7 @@ func TestACorrectionFadesOnScreenAndNeverEntersTheSimulation(t *testing.T) {
 }
 
 func TestWalkersAreSmoothAtAnyFrameRate(t *testing.T) {
-	for _, rate := range []int{10, 30, 60, 144, 240} {
+	for _, rate := range shorttest.Cases([]int{10, 30, 60, 144, 240}) {
 		t.Run(fmt.Sprint(rate), func(t *testing.T) {
 			r := newRig(t)
 			p, other := r.start(jittery), r.join()

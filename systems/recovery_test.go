@@ -12,6 +12,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/shorttest"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/systems"
 )
@@ -109,9 +110,9 @@ func TestAllIsBackToNormalASecondAfterABreak(t *testing.T) {
 			r.Run(d)
 		}
 	}
-	for name, disrupt := range breaks {
+	for name, disrupt := range shorttest.Named(breaks) {
 		t.Run(name, func(t *testing.T) {
-			for moment := range uint64(4) {
+			for moment := range shorttest.Count(uint64(4)) {
 				r := newCrowd(t, 8, usual, moment)
 				r.Run(time.Duration(moment) * 209 * ms)
 				_, lateBefore := r.lateness()
@@ -134,7 +135,7 @@ func TestAllIsBackToNormalASecondAfterABreak(t *testing.T) {
 }
 
 func TestTheClocksFollowAStepInTheRoundTripWithinASecond(t *testing.T) {
-	for _, step := range [][2]time.Duration{{20 * ms, 120 * ms}, {100 * ms, 500 * ms}, {120 * ms, 20 * ms}, {500 * ms, 100 * ms}} {
+	for _, step := range shorttest.Cases([][2]time.Duration{{20 * ms, 120 * ms}, {100 * ms, 500 * ms}, {120 * ms, 20 * ms}, {500 * ms, 100 * ms}}) {
 		for _, asymmetry := range []float64{-1, 0, 1} {
 			t.Run(fmt.Sprint(step, asymmetry), func(t *testing.T) {
 				r := newCrowd(t, 8, netsim.Conditions{RTT: step[0], Asymmetry: asymmetry}, 1)

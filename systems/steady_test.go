@@ -15,6 +15,7 @@ import (
 
 	"github.com/oyako-net/oyako/components"
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/shorttest"
 	"github.com/oyako-net/oyako/systems"
 )
 
@@ -226,7 +227,7 @@ func (r *steadyRig) check() {
 
 func TestSteadyMotionIsShownSteadily(t *testing.T) {
 	simulate := systems.Simulate((*Mover).move, 0.05)
-	for name, c := range map[string]struct {
+	for name, c := range shorttest.Named(map[string]struct {
 		ownership []ecs.Option
 		stepped   bool // by a system
 		busy      bool // another of its components changes in every tick
@@ -236,7 +237,7 @@ func TestSteadyMotionIsShownSteadily(t *testing.T) {
 		"simulated":           {ownership: []ecs.Option{ecs.ClientSimulated, simulate}},
 		"simulated by itself": {ownership: []ecs.Option{ecs.ClientSimulated}, stepped: true},
 		"simulated, ahead":    {ownership: []ecs.Option{ecs.ClientSimulated, ecs.Predicted, simulate}},
-	} {
+	}) {
 		t.Run(name, func(t *testing.T) {
 			r := newSteadyRig(t, c.ownership...)
 			if c.stepped {
@@ -261,7 +262,7 @@ func TestSteadyMotionIsKeptThroughHandoversOfAPredictedEntity(t *testing.T) {
 	r.AddSystem(r.step)
 	r.begin()
 	r.watch(r.viewer, r.other)
-	for _, held := range []time.Duration{1500 * ms, 210 * ms} { // the second ends before the display has settled
+	for _, held := range shorttest.Cases([]time.Duration{1500 * ms, 210 * ms}) { // the second ends before the display has settled
 		r.handTo(r.viewer.ID(), held)
 		r.handTo(r.other.ID(), held)
 		r.handTo(r.viewer.ID(), held)
@@ -345,7 +346,7 @@ func TestSteadyMotionIsKeptThroughAnInteraction(t *testing.T) {
 }
 
 func TestSteadyMotionIsKeptThroughBoardingAndLeaving(t *testing.T) {
-	for _, parentMode := range []string{"interpolated", "Chase"} {
+	for _, parentMode := range shorttest.Cases([]string{"interpolated", "Chase"}) {
 		t.Run(parentMode, func(t *testing.T) {
 			r := newSteadyRig(t, ecs.Predicted)
 			r.AddSystem(r.step)

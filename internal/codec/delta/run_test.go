@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/shorttest"
 )
 
 // randomTables returns a format, and code tables with a random model for every context of it.
@@ -76,7 +77,7 @@ func baselineOf(run *Run, f *Format, i int) Baseline {
 }
 
 func TestARunIsItsRecordsOneByOne(t *testing.T) {
-	for seed := range uint64(150) {
+	for seed := range shorttest.Count(uint64(150)) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		f, tables := randomTables(random)
 		for range 10 {
@@ -105,7 +106,7 @@ func TestARunIsItsRecordsOneByOne(t *testing.T) {
 }
 
 func TestARunReadsNoiseAsItsRecordsDo(t *testing.T) {
-	for seed := range uint64(150) {
+	for seed := range shorttest.Count(uint64(150)) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		f, tables := randomTables(random)
 		noise := make([]byte, random.IntN(400))

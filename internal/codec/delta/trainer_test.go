@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/internal/codec/bitio"
+	"github.com/oyako-net/oyako/internal/shorttest"
 )
 
 func TestARareContextGathersNoSamples(t *testing.T) {
@@ -26,7 +27,7 @@ func TestARareContextGathersNoSamples(t *testing.T) {
 
 func TestTheFitterSeesTheResidualsThatAreSent(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 100 {
+	for range shorttest.Count(100) {
 		f, tables := randomTables(random)
 		run, n := randomRun(random, f), len(f.Lanes())
 		coder := runCoder{Run: run}

@@ -15,6 +15,7 @@ import (
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/ecs/column"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/internal/shorttest"
 	"github.com/oyako-net/oyako/internal/systems/interest"
 	"github.com/oyako-net/oyako/systems"
 )
@@ -66,7 +67,7 @@ type observer struct {
 }
 
 func TestViewsMatchAReference(t *testing.T) {
-	for seed := range *seeds {
+	for seed := range shorttest.Count(*seeds) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			w := newWorld(t, uint64(seed))
 			actions := oneOf(w.random, 0.1, 1, 3)
