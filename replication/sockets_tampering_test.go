@@ -83,6 +83,9 @@ func TestTamperedDatagramsChangeNothingInAMatch(t *testing.T) {
 }
 
 func TestCoreAndUDPLinkNothingHeavy(t *testing.T) {
+	if _, err := exec.LookPath("go"); err != nil {
+		t.Skip("it needs the go command, which a test that was built on another system lacks")
+	}
 	deps := func(packages ...string) string {
 		out, err := exec.CommandContext(t.Context(), "go", append([]string{"list", "-deps"}, packages...)...).Output()
 		require.NoError(t, err)

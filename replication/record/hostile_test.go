@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/shorttest"
 	"github.com/oyako-net/oyako/replication/record"
 	"github.com/oyako-net/oyako/replication/record/format"
 )
@@ -147,7 +148,7 @@ func randomFrame(random *rand.Rand, h *format.Header, tick int64) *format.Frame 
 
 func TestNonsensePlaysWithoutHarm(t *testing.T) {
 	recording := open(t, formatOne(t))
-	for seed := range uint64(20) {
+	for seed := range shorttest.Count(uint64(20)) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		frames := []*format.Frame{randomFrame(random, &recording.Header, 1+random.Int64N(1<<(seed%40)))}
 		for i := range 60 {

@@ -13,7 +13,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"syscall"
 	"testing"
 	"testing/iotest"
 	"time"
@@ -151,13 +153,20 @@ func TestAProcessThatIsKilledWhileItSavesLeavesOneWholeSave(t *testing.T) {
 	if path := os.Getenv(savingTo); path != "" {
 		saveForEver(t, path)
 	}
+	if runtime.GOOS == "js" {
+		t.Skip("wasm has no processes")
+	}
 	path, random, midWrite := filepath.Join(t.TempDir(), "world.save"), rand.New(rand.NewPCG(1, 2)), 0
 	for range *kills {
 		process := exec.CommandContext(t.Context(), os.Args[0], "-test.run", t.Name())
 		process.Env = append(os.Environ(), savingTo+"="+path)
 		out, err := process.StdoutPipe()
 		require.NoError(t, err)
-		require.NoError(t, process.Start())
+		err = process.Start()
+		if errors.Is(err, syscall.ENOEXEC) {
+			t.Skip("this test runs in an emulator, without which the system cannot start it again")
+		}
+		require.NoError(t, err)
 		require.True(t, bufio.NewScanner(out).Scan())
 		<-time.After(time.Duration(random.IntN(20_000)) * time.Microsecond) // the moment is what is tested
 		require.NoError(t, process.Process.Kill())

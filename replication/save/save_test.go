@@ -15,6 +15,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/shorttest"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/netsim"
 	"github.com/oyako-net/oyako/replication/save"
@@ -363,7 +364,7 @@ func valueOf(e *donburi.Entry, c donburi.IComponentType) reflect.Value {
 }
 
 func TestARandomWorldOfARandomGameComesBackEqual(t *testing.T) {
-	for seed := range uint64(200) {
+	for seed := range shorttest.Count(uint64(200)) {
 		var worlds [2]map[int][]any
 		var file []byte
 		for n := range worlds {

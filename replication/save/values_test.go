@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/internal/codec/schema"
+	"github.com/oyako-net/oyako/internal/shorttest"
 )
 
 // EncodeFile returns a file with right checksums around any content.
@@ -109,7 +110,7 @@ func transfer(t *testing.T, from, to reflect.Value) (paths []string) {
 
 func TestAValueOfAnyTypeComesBackAndFitsAnyOtherOrIsSetAside(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 3000 {
+	for range shorttest.Count(3000) {
 		typ := randomType(random, random.IntN(5))
 		saved, loaded := reflect.New(typ), reflect.New(typ)
 		Fill(random, saved.Elem())
