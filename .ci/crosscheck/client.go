@@ -12,8 +12,8 @@ import (
 const frameLength = time.Second / 30
 
 // play joins the host's server, and reports to it until that agrees.
-func (g *game) play(ctx context.Context) error {
-	conn, err := dial(ctx)
+func (g *game) play(ctx context.Context, udpAddress, websocketURL string) error {
+	conn, err := dial(ctx, udpAddress, websocketURL)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/oyako-net/oyako/replication/transport/udp"
 )
 
-func dial(ctx context.Context) (transport.Conn, error) {
-	return udp.Dial(ctx, *udpAt, &udp.DialOptions{Timeout: timeout})
+// dial connects to the host over UDP.
+func dial(ctx context.Context, udpAddress, _ string) (transport.Conn, error) {
+	return udp.Dial(ctx, udpAddress, &udp.DialOptions{Timeout: timeout})
 }

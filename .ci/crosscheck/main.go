@@ -59,5 +59,5 @@ func runGuest(ctx context.Context) error {
 	if err := g.writeFiles(guest); err != nil {
 		return err
 	}
-	return errors.Join(g.readFiles(host, guest), g.play(ctx))
+	return errors.Join(g.readFiles(host, guest), g.play(ctx, *udpAt, *webAt))
 }
