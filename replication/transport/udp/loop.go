@@ -11,7 +11,7 @@ import (
 const (
 	// timerInterval is the resolution of the protocol's timers.
 	timerInterval = 100 * time.Millisecond
-	// maxReadFailures is how many reads may fail in a row before the next one waits.
+	// maxReadFailures is how many reads may fail in a row before the next one waits. Errors about one datagram do not count.
 	maxReadFailures = 1000
 )
 
@@ -102,14 +102,13 @@ func (l *socketLoop) readLoop() {
 		if errors.Is(err, net.ErrClosed) {
 			return
 		}
-		// Most errors are about one datagram, which anyone may have sent. If the
-		// socket itself is broken, its connections time out.
-		if err == nil {
+		if err == nil || isDatagramError(err) {
 			failures = 0
 		} else {
 			failures++
 		}
 		if failures > maxReadFailures {
+			// The socket itself is broken. Unless it recovers, its connections time out.
 			time.Sleep(timerInterval)
 		}
 		now := time.Now()

@@ -22,6 +22,7 @@ type pipeSocket struct {
 	addr        netip.AddrPort
 	peer        *pipeSocket
 	inbox       chan packet
+	readErrors  chan error // each fails one read
 	closed      chan struct{}
 	expired     chan struct{} // closed at the write deadline
 	writesBlock atomic.Bool   // writes block until their deadline
@@ -29,7 +30,13 @@ type pipeSocket struct {
 }
 
 func newPipeSocket(addr netip.AddrPort) *pipeSocket {
-	return &pipeSocket{addr: addr, inbox: make(chan packet, 4*queueLimit), closed: make(chan struct{}), expired: make(chan struct{})}
+	return &pipeSocket{
+		addr:       addr,
+		inbox:      make(chan packet, 4*queueLimit),
+		readErrors: make(chan error),
+		closed:     make(chan struct{}),
+		expired:    make(chan struct{}),
+	}
 }
 
 func (s *pipeSocket) read() ([]packet, error) {
@@ -39,6 +46,8 @@ func (s *pipeSocket) read() ([]packet, error) {
 	select {
 	case p := <-s.inbox:
 		return []packet{p}, nil
+	case err := <-s.readErrors:
+		return nil, err
 	case <-s.closed:
 		return nil, net.ErrClosed
 	}
