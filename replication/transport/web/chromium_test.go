@@ -77,6 +77,22 @@ func TestChromium(t *testing.T) {
 			_, err := conntest.AwaitEnd(t, conn)
 			assert.NotErrorAs(t, err, new(*transport.GoodbyeError))
 		})
+		t.Run(name+"/page says goodbye as it is left", func(t *testing.T) {
+			conn := join(t, l, page, name)
+			require.NoError(t, chromedp.Do(tab, chromedp.Evaluate[chromedp.Void]("window.quitOnPagehide = true"), chromedp.Navigate("about:blank")))
+			assert.Equal(t, "page gone", conntest.AwaitGoodbye(t, conn))
+		})
+		t.Run(name+"/the page is watched only while connected", func(t *testing.T) {
+			listeners := func() int {
+				count, err := chromedp.Run(tab, chromedp.Evaluate[int]("window.pagehideListeners"))
+				require.NoError(t, err)
+				return count
+			}
+			conn := join(t, l, page, name)
+			assert.Equal(t, 1, listeners())
+			require.NoError(t, conn.Close(""))
+			conntest.Until(t, "the listener's removal", func() bool { return listeners() == 0 })
+		})
 	}
 
 	t.Run("another origin is refused", func(t *testing.T) {

@@ -40,10 +40,10 @@ func dialBlocking(ctx context.Context, url string, _ []byte, timeout time.Durati
 	s := &browserSocket{ws: ws}
 	s.alive, s.end = context.WithCancelCause(context.Background())
 	opened := make(chan struct{})
-	s.on(ws, "open", func(js.Value) { close(opened) })
-	s.on(ws, "close", func(event js.Value) { s.end(fmt.Errorf("socket closed with status %d", event.Get("code").Int())) })
+	webconn.On(s.alive, ws, "open", func(js.Value) { close(opened) })
+	webconn.On(s.alive, ws, "close", func(event js.Value) { s.end(fmt.Errorf("socket closed with status %d", event.Get("code").Int())) })
 	// A page in the back/forward cache would keep its socket, and answer pings.
-	s.on(js.Global(), "pagehide", func(js.Value) { s.abort() })
+	webconn.On(s.alive, js.Global(), "pagehide", func(js.Value) { s.abort() })
 
 	select {
 	case <-opened:
@@ -57,23 +57,10 @@ func dialBlocking(ctx context.Context, url string, _ []byte, timeout time.Durati
 	}
 }
 
-// on handles an event until the socket ends.
-func (s *browserSocket) on(target js.Value, event string, handle func(js.Value)) {
-	callback := js.FuncOf(func(_ js.Value, args []js.Value) any {
-		handle(args[0])
-		return nil
-	})
-	target.Call("addEventListener", event, callback)
-	context.AfterFunc(s.alive, func() {
-		target.Call("removeEventListener", event, callback)
-		callback.Release()
-	})
-}
-
 // readLoop misses no message: it starts before Go returns from the open event to the browser.
 func (s *browserSocket) readLoop(handle func(text bool, message []byte)) error {
 	buffer := make([]byte, transport.DefaultMTU)
-	s.on(s.ws, "message", func(event js.Value) {
+	webconn.On(s.alive, s.ws, "message", func(event js.Value) {
 		data := event.Get("data")
 		if data.Type() == js.TypeString {
 			handle(true, []byte(data.String()))

@@ -3,8 +3,8 @@ package webtransport
 import (
 	"context"
 	"syscall/js"
-	"time"
 
+	"github.com/oyako-net/oyako/replication/internal/netutil"
 	"github.com/oyako-net/oyako/replication/transport"
 	"github.com/oyako-net/oyako/replication/transport/internal/webconn"
 )
@@ -41,6 +41,7 @@ func dialBlocking(ctx context.Context, url string, opts *DialOptions) (webconn.B
 	c := &browserConn{session: session, info: connInfo(js.Global().Get("URL").New(url).Get("host").String())}
 	c.alive, c.end = context.WithCancelCause(context.Background())
 	go func() { c.end(c.awaitEnd()) }()
+	webconn.On(c.alive, js.Global(), "pagehide", func(js.Value) { c.leavePage() })
 
 	if _, err := webconn.Await(ctx, session.Get("ready")); err != nil {
 		c.Abort()
@@ -49,6 +50,19 @@ func dialBlocking(ctx context.Context, url string, opts *DialOptions) (webconn.B
 	c.openDatagrams()
 	go c.awaitGoodbye()
 	return c, nil
+}
+
+// leavePage closes the session of a page that is being closed, left or reloaded. Firefox would
+// keep it open, and answer its keep-alives.
+//
+// No timer or promise can be awaited by then, but goroutines still run before Go returns to the browser.
+// Ending c.alive wakes those of the [webconn.Conn], which send the goodbye if the game has called Close, and then call Abort.
+func (c *browserConn) leavePage() {
+	if c.reader.IsUndefined() { // still dialling, so there is no Conn
+		c.Abort()
+		return
+	}
+	c.end(transport.ErrClosed)
 }
 
 // openDatagrams uses both the older and the newer names of the standard, as browsers differ.
@@ -123,7 +137,7 @@ func (c *browserConn) Write(datagram []byte) {
 }
 
 func (c *browserConn) SendGoodbye(reason string) {
-	time.Sleep(goodbyeDelay)
+	netutil.Sleep(c.alive, goodbyeDelay)
 	c.session.Call("close", map[string]any{"closeCode": goodbyeCode, "reason": reason})
 }
 

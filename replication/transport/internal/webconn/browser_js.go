@@ -31,6 +31,19 @@ func Await(ctx context.Context, promise js.Value) (js.Value, error) {
 	}
 }
 
+// On handles a target's events of one type, until ctx ends.
+func On(ctx context.Context, target js.Value, event string, handle func(js.Value)) {
+	callback := js.FuncOf(func(_ js.Value, args []js.Value) any {
+		handle(args[0])
+		return nil
+	})
+	target.Call("addEventListener", event, callback)
+	context.AfterFunc(ctx, func() {
+		target.Call("removeEventListener", event, callback)
+		callback.Release()
+	})
+}
+
 // NewObject calls a global constructor, and returns what it throws as an error.
 func NewObject(class string, args ...any) (object js.Value, err error) {
 	constructor := js.Global().Get(class)

@@ -33,6 +33,11 @@ func echo() error {
 	if err != nil {
 		return err
 	}
+	js.Global().Set("quit", js.FuncOf(func(_ js.Value, args []js.Value) any {
+		_ = conn.Send([]byte("last words")) // the goodbye has to wait for this write
+		_ = conn.Close(args[0].String())
+		return nil
+	}))
 	for {
 		datagram, err := conn.Receive()
 		if reason, quit := strings.CutPrefix(string(datagram), "quit:"); quit {
