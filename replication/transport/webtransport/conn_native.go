@@ -21,6 +21,13 @@ import (
 	"github.com/oyako-net/oyako/replication/transport/internal/webconn"
 )
 
+// Streams carry only HTTP/3's own set-up and a server's goodbye. Low limits bound what the other side can make us buffer.
+const (
+	maxStreams     = 4
+	maxUniStreams  = 8
+	maxStreamBytes = 64 << 10
+)
+
 // nativeConn is the [webconn.BlockingConn] over a session that has a QUIC connection to itself.
 type nativeConn struct {
 	quic    *quic.Conn
@@ -45,11 +52,10 @@ func quicConfig(timeout time.Duration) *quic.Config {
 		DisablePathMTUDiscovery: true,
 		Tracer:                  newSendTracer,
 
-		// Streams carry only HTTP/3's own set-up. Low limits bound what the other side can make us buffer.
-		MaxIncomingStreams:             4,
-		MaxIncomingUniStreams:          8,
-		InitialConnectionReceiveWindow: 64 << 10,
-		MaxConnectionReceiveWindow:     64 << 10,
+		MaxIncomingStreams:             maxStreams,
+		MaxIncomingUniStreams:          maxUniStreams,
+		InitialConnectionReceiveWindow: maxStreamBytes,
+		MaxConnectionReceiveWindow:     maxStreamBytes,
 	}
 }
 
@@ -143,11 +149,17 @@ func (c *nativeConn) SendGoodbye(reason string) {
 
 // streamReason sends a server's reason as a stream, and reports whether the client closed the session in response.
 func (c *nativeConn) streamReason(reason string) (closed bool) {
-	if stream, err := c.session.OpenUniStream(); err == nil {
-		_, _ = io.WriteString(stream, reason)
-		_ = stream.Close()
-		netutil.Sleep(c.session.Context(), webconn.Linger/2)
+	deadline := time.Now().Add(webconn.Linger / 2)
+	ctx, cancel := context.WithDeadline(c.session.Context(), deadline)
+	defer cancel()
+	// A client's limits for the session may hold up the stream, or a part of its bytes.
+	if stream, err := c.session.OpenUniStreamSync(ctx); err == nil {
+		_ = stream.SetWriteDeadline(deadline)
+		if _, err := io.WriteString(stream, reason); err == nil {
+			_ = stream.Close() // tells the client that it has the whole reason
+		}
 	}
+	<-ctx.Done()
 	return c.session.Context().Err() != nil
 }
 

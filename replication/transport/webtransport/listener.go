@@ -51,6 +51,7 @@ type Listener struct {
 }
 
 // Listen opens a UDP address such as ":4433". Port 0 picks a free one.
+// On a Windows host with several addresses, name the one that clients dial: replies may otherwise come from another.
 func Listen(address string, opts *ListenOptions) (*Listener, error) {
 	socket, err := net.ListenPacket("udp", address)
 	if err != nil {
@@ -88,6 +89,8 @@ func listenOn(socket net.PacketConn, opts *ListenOptions) (*Listener, error) {
 	l.server = &webtransport.Server{
 		H3:          &http3.Server{Handler: http.HandlerFunc(l.handleRequest), MaxHeaderBytes: 16 << 10},
 		CheckOrigin: func(*http.Request) bool { return true }, // handleRequest has checked it
+		// Safari refuses a server whose settings lack these three limits.
+		Config: &webtransport.Config{MaxIncomingStreams: maxStreams, MaxIncomingUniStreams: maxUniStreams, MaxIncomingData: maxStreamBytes},
 	}
 	l.close = sync.OnceValue(l.shutDown)
 	l.serving.Go(func() { l.serve(incoming) })

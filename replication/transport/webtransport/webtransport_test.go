@@ -33,7 +33,12 @@ func TestContract(t *testing.T) {
 
 // dialPage connects as a browser does: a bare session that names its page's origin.
 func (p *path) dialPage(t *testing.T, page string) (*webtransport.Session, error) {
+	return p.dialPageWithLimits(t, page, nil)
+}
+
+func (p *path) dialPageWithLimits(t *testing.T, page string, limits *webtransport.Config) (*webtransport.Session, error) {
 	dialer := webtransport.Transport{
+		Config:   limits,
 		DialAddr: func(context.Context, string, *tls.Config, *quic.Config) (*quic.Conn, error) { return p.dialBare(t) },
 	}
 	_, session, err := dialer.Dial(t.Context(), pathURL, http.Header{"Origin": {page}}) //nolint:bodyclose // the body is the session
@@ -160,4 +165,23 @@ func TestOnLoopback(t *testing.T) {
 	assert.Equal(t, "webtransport", server.Info().Transport)
 	require.NoError(t, client.Close("quit"))
 	assert.Equal(t, "quit", conntest.AwaitGoodbye(t, server))
+}
+
+func TestLoopbackJunkStopsNeitherListenerNorClient(t *testing.T) {
+	l, err := Listen("127.0.0.1:0", nil)
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, l.Close()) }()
+
+	for _, size := range conntest.JunkSizes {
+		conntest.SendJunk(t, l.Addr().String(), size, 2000)
+		client, err := Dial(t.Context(), "https://"+l.Addr().String(), &DialOptions{CertificateHashes: l.CertificateHashes()})
+		require.NoError(t, err)
+		server := conntest.Accept(t, l)
+
+		conntest.SendJunk(t, server.Info().Remote, size, 2000)
+		conntest.Deliver(t, server, client, []byte("down"))
+		conntest.Deliver(t, client, server, []byte("up"))
+		require.NoError(t, client.Close("quit"))
+		assert.Equal(t, "quit", conntest.AwaitGoodbye(t, server))
+	}
 }
