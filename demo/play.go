@@ -54,7 +54,8 @@ func playCommand(flags *flag.FlagSet) func(context.Context, io.Writer, io.Writer
 		if err := service.Mount(mux, n.lobby, nil); err != nil {
 			return err
 		}
-		server := &http.Server{Handler: mux, Protocols: service.Protocols(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+		// ReadTimeout bounds a request's header and body. It cuts no response, WebSocket or Play stream.
+		server := &http.Server{Handler: mux, Protocols: service.Protocols(), ReadTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
 		ctx, fail := context.WithCancelCause(ctx)
 		go func() { fail(server.Serve(httpListener)) }()
 		terminated := make(chan os.Signal, 1)

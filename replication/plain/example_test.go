@@ -6,6 +6,7 @@ import (
 	"context"
 	"log"
 	"net/http"
+	"time"
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
@@ -23,6 +24,7 @@ func ExampleNewListener() {
 		log.Fatal(err)
 	}
 	http.Handle("/plain", gateway)
-	go func() { log.Fatal(http.ListenAndServe("localhost:8080", nil)) }()
+	server := &http.Server{Addr: "localhost:8080", ReadTimeout: 10 * time.Second}
+	go func() { log.Fatal(server.ListenAndServe()) }()
 	log.Print(srv.Run(context.Background(), gateway)) // beside any other listeners
 }
