@@ -185,7 +185,11 @@ func TestLoopbackCarriesManyClientsAtOnce(t *testing.T) {
 }
 
 func TestLoopbackFloodOfHellosLeavesMemoryFlat(t *testing.T) {
-	const hellos, inFlight = 100_000, 50
+	const inFlight = 50
+	hellos := 100_000
+	if testing.Short() {
+		hellos = 10_000 // each takes several system calls, which are slow under an emulator
+	}
 	l := mustListen(t, "127.0.0.1:0")
 	clientSide, serverSide := mustDial(t, l.Addr().String(), nil), awaitConn(t, l)
 	stranger, err := net.Dial("udp", l.Addr().String())
