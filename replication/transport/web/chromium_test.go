@@ -84,12 +84,12 @@ func TestChromium(t *testing.T) {
 		})
 		t.Run(name+"/the page is watched only while connected", func(t *testing.T) {
 			listeners := func() int {
-				count, err := chromedp.Run(tab, chromedp.Evaluate[int]("window.pagehideListeners"))
+				count, err := chromedp.Run(tab, chromedp.Evaluate[int]("window.pagehideListeners.size"))
 				require.NoError(t, err)
 				return count
 			}
 			conn := join(t, l, page, name)
-			assert.Equal(t, 1, listeners())
+			assert.Positive(t, listeners())
 			require.NoError(t, conn.Close(""))
 			conntest.Until(t, "the listener's removal", func() bool { return listeners() == 0 })
 		})

@@ -19,6 +19,7 @@ const (
 // browserConn is the [webconn.BlockingConn] over the browser's WebTransport.
 type browserConn struct {
 	session, reader, writer js.Value
+	closeSession            js.Value // the session's close method, as a pagehide listener
 	info                    transport.Info
 
 	alive context.Context // its cause is why the session ended
@@ -41,7 +42,7 @@ func dialBlocking(ctx context.Context, url string, opts *DialOptions) (webconn.B
 	c := &browserConn{session: session, info: connInfo(js.Global().Get("URL").New(url).Get("host").String())}
 	c.alive, c.end = context.WithCancelCause(context.Background())
 	go func() { c.end(c.awaitEnd()) }()
-	webconn.On(c.alive, js.Global(), "pagehide", func(js.Value) { c.leavePage() })
+	c.watchPage()
 
 	if _, err := webconn.Await(ctx, session.Get("ready")); err != nil {
 		c.Abort()
@@ -52,17 +53,15 @@ func dialBlocking(ctx context.Context, url string, opts *DialOptions) (webconn.B
 	return c, nil
 }
 
-// leavePage closes the session of a page that is being closed, left or reloaded. Firefox would
-// keep it open, and answer its keep-alives.
-//
-// No timer or promise can be awaited by then, but goroutines still run before Go returns to the browser.
-// Ending c.alive wakes those of the [webconn.Conn], which send the goodbye if the game has called Close, and then call Abort.
-func (c *browserConn) leavePage() {
-	if c.reader.IsUndefined() { // still dialling, so there is no Conn
-		c.Abort()
-		return
-	}
-	c.end(transport.ErrClosed)
+// watchPage ends the session when its page is closed, left or reloaded. Firefox would keep it open, and answer its keep-alives.
+func (c *browserConn) watchPage() {
+	// No timer or promise can be awaited by then, but goroutines still run before Go returns to the browser.
+	// Ending c.alive wakes those of the [webconn.Conn], which send the goodbye if the game has called Close.
+	webconn.On(c.alive, js.Global(), "pagehide", func(js.Value) { c.end(transport.ErrClosed) })
+
+	// A browser may interrupt the scripts of a closing tab, and Go with them. This listener runs no script.
+	c.closeSession = c.session.Get("close").Call("bind", c.session, map[string]any{})
+	js.Global().Call("addEventListener", "pagehide", c.closeSession)
 }
 
 // openDatagrams uses both the older and the newer names of the standard, as browsers differ.
@@ -143,6 +142,7 @@ func (c *browserConn) SendGoodbye(reason string) {
 
 func (c *browserConn) Abort() {
 	c.session.Call("close")
+	js.Global().Call("removeEventListener", "pagehide", c.closeSession)
 	c.end(transport.ErrClosed)
 }
 
