@@ -3,8 +3,8 @@ package webtransport
 import (
 	"context"
 	"syscall/js"
-	"time"
 
+	"github.com/oyako-net/oyako/replication/internal/netutil"
 	"github.com/oyako-net/oyako/replication/transport"
 	"github.com/oyako-net/oyako/replication/transport/internal/webconn"
 )
@@ -19,6 +19,7 @@ const (
 // browserConn is the [webconn.BlockingConn] over the browser's WebTransport.
 type browserConn struct {
 	session, reader, writer js.Value
+	closeSession            js.Value // the session's close method, as a pagehide listener
 	info                    transport.Info
 
 	alive context.Context // its cause is why the session ended
@@ -41,6 +42,7 @@ func dialBlocking(ctx context.Context, url string, opts *DialOptions) (webconn.B
 	c := &browserConn{session: session, info: connInfo(js.Global().Get("URL").New(url).Get("host").String())}
 	c.alive, c.end = context.WithCancelCause(context.Background())
 	go func() { c.end(c.awaitEnd()) }()
+	c.watchPage()
 
 	if _, err := webconn.Await(ctx, session.Get("ready")); err != nil {
 		c.Abort()
@@ -49,6 +51,17 @@ func dialBlocking(ctx context.Context, url string, opts *DialOptions) (webconn.B
 	c.openDatagrams()
 	go c.awaitGoodbye()
 	return c, nil
+}
+
+// watchPage ends the session when its page is closed, left or reloaded. Firefox would keep it open, and answer its keep-alives.
+func (c *browserConn) watchPage() {
+	// No timer or promise can be awaited by then, but goroutines still run before Go returns to the browser.
+	// Ending c.alive wakes those of the [webconn.Conn], which send the goodbye if the game has called Close.
+	webconn.On(c.alive, js.Global(), "pagehide", func(js.Value) { c.end(transport.ErrClosed) })
+
+	// A browser may interrupt the scripts of a closing tab, and Go with them. This listener runs no script.
+	c.closeSession = c.session.Get("close").Call("bind", c.session, map[string]any{})
+	js.Global().Call("addEventListener", "pagehide", c.closeSession)
 }
 
 // openDatagrams uses both the older and the newer names of the standard, as browsers differ.
@@ -123,12 +136,13 @@ func (c *browserConn) Write(datagram []byte) {
 }
 
 func (c *browserConn) SendGoodbye(reason string) {
-	time.Sleep(goodbyeDelay)
+	netutil.Sleep(c.alive, goodbyeDelay)
 	c.session.Call("close", map[string]any{"closeCode": goodbyeCode, "reason": reason})
 }
 
 func (c *browserConn) Abort() {
 	c.session.Call("close")
+	js.Global().Call("removeEventListener", "pagehide", c.closeSession)
 	c.end(transport.ErrClosed)
 }
 
