@@ -43,7 +43,9 @@ func dialBlocking(ctx context.Context, url string, _ []byte, timeout time.Durati
 	webconn.On(s.alive, ws, "open", func(js.Value) { close(opened) })
 	webconn.On(s.alive, ws, "close", func(event js.Value) { s.end(fmt.Errorf("socket closed with status %d", event.Get("code").Int())) })
 	// A page in the back/forward cache would keep its socket, and answer pings.
-	webconn.On(s.alive, js.Global(), "pagehide", func(js.Value) { s.abort() })
+	if js.Global().Get("addEventListener").Truthy() { // Node has no page
+		webconn.On(s.alive, js.Global(), "pagehide", func(js.Value) { s.abort() })
+	}
 
 	select {
 	case <-opened:
