@@ -61,5 +61,6 @@ func ExampleHandler() {
 	page.Add("main room", inspect.Server(srv, nil))
 	mux := http.NewServeMux()
 	mux.Handle("/debug/oyako/", &page)
-	go func() { log.Println(http.ListenAndServe("localhost:6060", mux)) }()
+	server := &http.Server{Addr: "localhost:6060", Handler: mux, ReadTimeout: 10 * time.Second}
+	go func() { log.Println(server.ListenAndServe()) }()
 }

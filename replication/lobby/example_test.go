@@ -60,7 +60,7 @@ func Example_node() {
 	mux := http.NewServeMux()
 	check(service.Mount(mux, l, nil))
 	mux.Handle("GET /metrics", metrics.Handler(l))
-	server := &http.Server{Addr: ":8080", Handler: mux, Protocols: service.Protocols(), ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{Addr: ":8080", Handler: mux, Protocols: service.Protocols(), ReadTimeout: 10 * time.Second}
 	go func() { check(server.ListenAndServe()) }()
 
 	terminated, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
