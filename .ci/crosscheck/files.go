@@ -9,8 +9,8 @@ import (
 	"slices"
 )
 
-// file is one result that each side writes.
-type file struct {
+// resultFile is one result that each side writes.
+type resultFile struct {
 	name  string
 	write func(*game) ([]byte, error)
 	// read, if set, describes the other side's file. The two descriptions must be the same.
@@ -19,7 +19,7 @@ type file struct {
 	mayDiffer bool
 }
 
-var files = []file{
+var files = []resultFile{
 	{name: "declaration", write: (*game).writeDeclaration},
 	{name: "rows", write: (*game).writeRows},
 	{name: "vectors", write: (*game).writeVectors},

@@ -28,7 +28,7 @@ type Hierarchy struct {
 	shown    shownTransforms // empty on a server
 
 	// Scratch space.
-	toAttach []attachment
+	toAttach []pendingParent
 	inWorld  []transform.TransformData
 }
 
@@ -71,10 +71,10 @@ func (h *Hierarchy) Sync() {
 // since a system that finds it without a parent may give it one, as it would on the server.
 func (h *Hierarchy) BeforeTick() {
 	h.Sync()
+	if len(h.standIns.list) == 0 {
+		return
+	}
 	for _, c := range h.children {
-		if len(h.standIns.list) == 0 {
-			return
-		}
 		e := h.inst.World.Entry(c.entity)
 		if h.mayWriteLink(e) && e.HasComponent(LinkType) && h.standIns.of(e) != nil {
 			h.removeParent(c, e)

@@ -29,8 +29,8 @@ type child struct {
 	hadLink bool
 }
 
-// attachment is a parent that a child is about to get.
-type attachment struct {
+// pendingParent is a parent that a child is about to get.
+type pendingParent struct {
 	child  *child
 	parent *donburi.Entry
 }
@@ -156,7 +156,7 @@ func (h *Hierarchy) readLink(c *child, e *donburi.Entry) {
 		c.parent = parent.Entity()
 	default:
 		h.removeParent(c, e)
-		h.toAttach = append(h.toAttach, attachment{c, parent})
+		h.toAttach = append(h.toAttach, pendingParent{c, parent})
 	}
 }
 

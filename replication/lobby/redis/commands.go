@@ -40,17 +40,17 @@ func (d *Directory) eval(ctx context.Context, script string, args ...any) ([]str
 	return cmd.Val(), nil
 }
 
-// unrepeated is a command that go-redis does not send again when its reply is lost, whatever the client's MaxRetries.
-type unrepeated struct{ *goredis.IntCmd }
+// noRetryCmd is a command that go-redis does not send again when its reply is lost, whatever the client's MaxRetries.
+type noRetryCmd struct{ *goredis.IntCmd }
 
 // NoRetry overrides the method of [goredis.Cmder].
-func (unrepeated) NoRetry() bool { return true }
+func (noRetryCmd) NoRetry() bool { return true }
 
 // send publishes a message at most once, on the channel with a name. It returns how many listen at the server that took it.
 func (d *Directory) send(ctx context.Context, name, message string) (listeners int64, err error) {
 	cmd := goredis.NewIntCmd(ctx, "publish", d.prefix+name, message)
 	cmd.SetFirstKeyPos(1) // chooses among several servers by the channel, as subscribing does
-	if err := d.run(ctx, unrepeated{cmd}); err != nil {
+	if err := d.run(ctx, noRetryCmd{cmd}); err != nil {
 		return 0, err
 	}
 	return cmd.Val(), nil

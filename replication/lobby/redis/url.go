@@ -9,11 +9,11 @@ import (
 	goredis "github.com/redis/go-redis/v9"
 )
 
-// clientMaker makes a client that does not retry: the lobby would rather hear of a failure, and carry on alone, than wait.
-type clientMaker func() goredis.UniversalClient
+// newClientFunc makes a client that does not retry: the lobby would rather hear of a failure, and carry on alone, than wait.
+type newClientFunc func() goredis.UniversalClient
 
 // parseURL tells the three forms of [Open] apart by their options. Its error may quote a password.
-func parseURL(address string) (clientMaker, error) {
+func parseURL(address string) (newClientFunc, error) {
 	u, err := url.Parse(address)
 	switch {
 	case err != nil:
@@ -28,7 +28,7 @@ func parseURL(address string) (clientMaker, error) {
 	return parseClusterURL(address)
 }
 
-func parseServerURL(address string) (clientMaker, error) {
+func parseServerURL(address string) (newClientFunc, error) {
 	o, err := goredis.ParseURL(address)
 	if err != nil {
 		return nil, err
@@ -37,7 +37,7 @@ func parseServerURL(address string) (clientMaker, error) {
 	return func() goredis.UniversalClient { return goredis.NewClient(o) }, nil
 }
 
-func parseSentinelURL(address string) (clientMaker, error) {
+func parseSentinelURL(address string) (newClientFunc, error) {
 	o, err := goredis.ParseFailoverURL(address)
 	switch {
 	case err != nil:
@@ -52,7 +52,7 @@ func parseSentinelURL(address string) (clientMaker, error) {
 	return func() goredis.UniversalClient { return goredis.NewFailoverClient(o) }, nil
 }
 
-func parseClusterURL(address string) (clientMaker, error) {
+func parseClusterURL(address string) (newClientFunc, error) {
 	o, err := goredis.ParseClusterURL(address)
 	if err != nil {
 		return nil, err
