@@ -11,6 +11,9 @@ import (
 // MaxRewind is the longest past that is kept for lag compensation.
 const MaxRewind = time.Second
 
+// DefaultFade is the half-life with which a jump fades out of what is shown, unless a component has its own.
+const DefaultFade = 60 * time.Millisecond
+
 // Option applies one option of package systems to a spec, or says what is wrong with it.
 // It runs once every spec has its Lossless schema and Floats, so it may look at other components.
 type Option func(*Plan, *ComponentSpec) error
@@ -57,7 +60,7 @@ type ComponentOptions struct {
 
 	// Display.
 
-	// FadeHalfLife is the half-life with which a jump fades out of what is shown. Zero means the default.
+	// FadeHalfLife is the half-life with which a jump fades out of what is shown. Zero means DefaultFade.
 	// Set by systems.Fade and systems.Smooth, or failing those by systems.Throttle.
 	FadeHalfLife time.Duration
 	// ShowsNewest says that the shown value follows the newest one, instead of being interpolated in the past.

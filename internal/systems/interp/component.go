@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/yohamta/donburi"
 
@@ -13,8 +12,7 @@ import (
 )
 
 const (
-	defaultFade   = 60 * time.Millisecond // a half-life
-	fadeHalfLives = 12                    // after which what is left of an offset is dropped
+	fadeHalfLives = 12 // after which what is left of an offset is dropped
 )
 
 // componentInterp is the display state of one component of one entity. Its display mode computes a raw
@@ -100,7 +98,9 @@ func (c *componentInterp) setSource(e *EntityInterp, spec *plan.ComponentSpec) {
 	copy(c.from, c.to)
 }
 
-func (c *componentInterp) halfLife() float64 { return cmp.Or(c.FadeHalfLife, defaultFade).Seconds() }
+func (c *componentInterp) halfLife() float64 {
+	return cmp.Or(c.FadeHalfLife, plan.DefaultFade).Seconds()
+}
 
 // absorbJump adds a jump of the raw value to the offset, so that what is shown stays in place.
 func (c *componentInterp) absorbJump(from, to vector) {

@@ -28,6 +28,8 @@ type Client struct {
 	Dispatcher message.Dispatcher
 	Level      string
 	InputDelay clock.InputDelay
+	// ManualTicks leaves it to RecordTick to run the client's ticks. It is for a gateway, whose remote client has a clock of its own.
+	ManualTicks bool
 	// Frame is the times of the last frame.
 	Frame interp.Frame
 
@@ -177,6 +179,9 @@ func (c *Client) Resume(conn transport.Conn) error {
 	c.resume.Attempt++
 	return nil
 }
+
+// Resuming reports whether the server has yet to answer on the connection that Resume was given.
+func (c *Client) Resuming() bool { return c.resuming }
 
 // ended reports whether the session is over for good.
 func (c *Client) ended() bool { return c.err != nil && !errors.Is(c.err, session.ErrInterrupted) }

@@ -80,6 +80,11 @@ func (c *Client) advance() {
 	frame.SettledTick = float64(inst.TickOfSnapshot(c.Receiver.Settled()))
 	frame.BudgetLimited = c.Receiver.BudgetLimited()
 
+	if c.ManualTicks {
+		c.apply()
+		return
+	}
+
 	silence := inst.Ticks(inst.Now-c.timing.newestAt) - c.timing.slowness()
 	leadTime := c.timing.lead.Advance(now, c.Session.Link.ScatteredLoss, silence) + clock.TickSlack
 	delay, behind := c.InputDelay.Advance(inst.Ticks(c.timing.frame), inst.Ticks(c.Session.Link.RTT), c.roomForDelay(leadTime))
@@ -89,14 +94,7 @@ func (c *Client) advance() {
 		c.Predictor.Skip(max(dueTick-1, newestTick, c.Predictor.Now()))
 		inst.Pass.Tick = c.Predictor.Now()
 	}
-
-	inst.EnterStage(plan.Applying)
-	c.Settle(frame.RenderTick)
-	c.Lifetimes.SpawnDue(frame.RenderTick)
-	c.Hierarchy.Sync()
-	c.Events.Flush()
-	c.deliverReady()
-	c.Lifetimes.DespawnDue(frame.RenderTick, c.inbox)
+	c.apply()
 
 	inst.EnterStage(plan.Reconciling)
 	c.Prediction.Reconcile()
@@ -117,6 +115,26 @@ func (c *Client) advance() {
 
 	frame.Fraction = min(max(clockTick-float64(c.Predictor.Now()), 0), 1)
 	frame.PredictedTick = float64(c.Predictor.Now()-1) + frame.Fraction
+}
+
+// apply spawns, delivers and despawns what is due by the frame's render tick.
+func (c *Client) apply() {
+	renderTick := c.Frame.RenderTick
+	c.Instance.EnterStage(plan.Applying)
+	c.Settle(renderTick)
+	c.Lifetimes.SpawnDue(renderTick)
+	c.Hierarchy.Sync()
+	c.Events.Flush()
+	c.deliverReady()
+	c.Lifetimes.DespawnDue(renderTick, c.inbox)
+}
+
+// RecordTick takes what the world holds as the client's inputs and writes for a tick, which must be later than the last.
+// The next Update sends them. It needs ManualTicks.
+func (c *Client) RecordTick(tick int64, shown predict.Shown) {
+	c.Predictor.Skip(tick - 1)
+	c.Predictor.Begin(shown)
+	c.Prediction.Tick(predict.TickOptions{LagCompensated: c.Instance.LagCompensated})
 }
 
 // roomForDelay returns by how many ticks the client's clock could run behind the lead clock. It must stay
@@ -141,16 +159,15 @@ func (c *Client) send() {
 	now, tick := inst.Now, c.Predictor.Now()
 	interval := time.Second / time.Duration(inst.ClientSendRate)
 	datagramsDueBy := func(tick int64) int64 { return tick * int64(inst.ClientSendRate) / int64(inst.TickRate) }
-	sendInputs := func() {
-		c.Uplink.Send(tick, c.Predictor.InputTick(), t.lead.TicksPerDatagram(inst.Ticks(interval)), now)
-	}
+	window := t.lead.TicksPerDatagram(inst.Ticks(interval))
+	sendInputs := func() { c.Uplink.Send(tick, c.Predictor.InputTick(), window, now) }
 	switch waited := now - s.FlushedAt; {
 	case c.resuming:
 		if waited >= session.MessageInterval {
 			_ = s.Conn.Send(c.resume.Bytes()) // a failure is like a loss; a connection that has ended says so on Receive
 			s.FlushedAt = now
 		}
-	case t.running && datagramsDueBy(tick) > datagramsDueBy(t.sentTick):
+	case t.running && datagramsDueBy(tick) > datagramsDueBy(t.sentTick), c.ManualTicks && tick > t.sentTick:
 		t.sentTick = tick
 		s.Flush(now, interval, c.budget, sendInputs)
 	case t.running && inst.Pace.RateAt(tick+1) < 1 && waited >= interval-inst.Duration(0.5): // the game is slowed, and inputs are repeated as often

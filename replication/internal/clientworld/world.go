@@ -160,5 +160,8 @@ func (w *World) RestoreSampled() {
 	w.Interpolator.RestoreSampled()
 }
 
+// TeleportCount returns a number that changes when the server teleports an entity.
+func (w *World) TeleportCount(meta *plan.Meta) uint32 { return uint32(meta.State.(*replica).Teleports) }
+
 // MeanExtraDelay returns how many ticks behind the render tick the entities in motion are shown, on average.
 func (w *World) MeanExtraDelay() float64 { return w.Interpolator.MeanExtraDelay(w.columns.blended) }

@@ -102,3 +102,13 @@ func (r *replica) holdsSpawnValue(member *plan.Member) bool {
 	member.Schema.Capture(env, value, expected)
 	return expected.Equal(onServer)
 }
+
+// Epoch returns the epoch of the stream in which this client writes a component of an entity, or 0 if it has none.
+func (w *World) Epoch(meta *plan.Meta, spec *plan.ComponentSpec) uint32 {
+	for _, write := range meta.State.(*replica).writes {
+		if write.owned.Spec == spec {
+			return write.stream.Epoch
+		}
+	}
+	return 0
+}

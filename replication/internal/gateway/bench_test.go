@@ -31,11 +31,12 @@ func BenchmarkUpdate(b *testing.B) {
 	}
 	described, err := newGameSchema(game)
 	require.NoError(b, err)
-	rc := new(remoteClient)
+	rc := &remoteClient{version: 1}
 	require.NoError(b, rc.startClient(described, srv.Connect(), new(command)))
 	now, sent := time.Now(), 0
 	update := func() {
 		require.NoError(b, rc.client.Update(now))
+		rc.clock.noteSnapshot(rc.client, now)
 		for _, frame := range rc.flush(now) {
 			sent += len(frame)
 		}

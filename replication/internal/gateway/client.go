@@ -20,106 +20,147 @@ import (
 )
 
 const (
-	helloTimeout = 10 * time.Second
 	// heartbeat is the longest that a client which keeps up goes without a frame.
 	heartbeat = time.Second
+	// defaultWindow is for version 2, which needs one: a frame is kept until it has been acknowledged.
+	defaultWindow = 64
 )
 
-// remoteClient is one plain client, and the replication client that stands in for it. It belongs to one goroutine.
+var errLeft = errors.New("the client has left")
+
+// remoteClient is one plain client's session, and the replication client that stands in for it.
+// It belongs to one goroutine at a time: that of its connection, or one that waits for it to be resumed.
 type remoteClient struct {
 	gateway *Gateway
-	from    Caller
+	version int // of the protocol
 	stream  *asyncStream
+	pipe    *serverEnd
 	out     outbox
 	packer  pack.Packer
 
-	framesReceived         int64 // and so the number of the frame under way; the hello is 1
-	window, unacked        int   // in frames; a window of 0 is no limit
-	lastReceived, lastSent time.Time
+	framesReceived          int64 // and so the number of the frame under way; the hello is 1
+	framesSent, framesAcked int64
+	window                  int64 // in frames; 0 is no limit
+	lastReceived, lastSent  time.Time
+	left                    bool
 
-	// These are set once the hello has come.
 	game          *gameSchema
 	client        *client.Client
 	inst          *plan.Instance
 	pendingSpawns map[donburi.Entity]int64 // its provisional entities, each with the number of the frame that asked
-	viewLag       float64                  // in ticks, as it last reported; 0 until then
+	viewLag       float64                  // in version 1: in ticks, as it last reported; 0 until then
 
 	sent             map[uint32]*sentEntity // what it has been told of the world, by id
 	scans            int64                  // counts the calls of queueChanges
 	datagramsAtFlush int64                  // how many had come from the server by the last flush
+
+	// These are for version 2.
+	clock         serverClock
+	lastInputTick int64
+	resumable     *resumable // nil until the welcome
+	unacked       keptFrames
+	resumed       *command // the resume that awaits the server's answer, if any
 }
 
-// run waits for the hello, and then handles frames and ticks. It returns why the session has ended.
-func (rc *remoteClient) run(ctx context.Context) error {
-	select {
-	case frame := <-rc.stream.incoming:
-		if err := rc.join(frame); err != nil {
-			return err
-		}
-	case err := <-rc.stream.failed:
-		return err
-	case <-time.After(min(helloTimeout, rc.gateway.opts.Timeout)):
-		return errors.New("the client did not say hello in time")
-	case <-ctx.Done():
-		return errors.New(session.ReasonShutDown)
-	}
-	defer func() { _ = rc.client.Close() }() // nobody is left to hear of lost messages
+// ticked reports whether the client numbers its inputs by tick, and so speaks version 2.
+func (rc *remoteClient) ticked() bool { return rc.version >= 2 }
 
+// serve runs the session on one connection, and returns the last frames to send on that.
+func (rc *remoteClient) serve(ctx context.Context, stream *asyncStream) (lastFrames [][]byte) {
+	goesOn := false
+	defer func() {
+		if !goesOn { // also after a panic
+			rc.end()
+		}
+	}()
+	rc.stream, rc.lastReceived = stream, time.Now()
+	err := rc.run(ctx)
+	_, broken := errors.AsType[brokenError](err)
+	goesOn = errors.Is(err, errHandedOver) || broken && rc.startWaiting()
+	switch {
+	case goesOn:
+		return nil
+	case rc.resumed != nil: // the client may lack earlier frames
+		return refusal(err)
+	}
+	rc.out.add(byeEvent{"bye", err.Error()})
+	return rc.out.take()
+}
+
+// run handles frames and ticks, and returns why it has stopped.
+func (rc *remoteClient) run(ctx context.Context) (err error) {
 	ticks := time.NewTicker(rc.inst.Duration(1))
 	defer ticks.Stop()
-	for {
+	for err == nil {
 		select {
 		case frame := <-rc.stream.incoming:
-			rc.framesReceived++
-			rc.lastReceived = time.Now()
-			rc.queueError(rc.framesReceived, rc.execute(frame))
+			err = rc.receive(frame)
 		case <-ticks.C:
-			if err := rc.update(time.Now()); err != nil {
-				return err
-			}
-		case err := <-rc.stream.failed:
-			return err
-		case <-ctx.Done():
-			return errors.New(session.ReasonShutDown)
+			err = rc.update(time.Now())
+		case <-rc.pipe.sent:
+			err = rc.update(time.Now())
+		case rc.handOver() <- rc:
+			err = errHandedOver
+		case err = <-rc.stream.failed:
+		case <-ctx.Done(): // which is how a gRPC call hears of a break
+			err = brokenError{errors.New(session.ReasonShutDown)}
 		}
 	}
+	return err
 }
 
-// join checks the first frame, and connects to the server that it asks for.
-func (rc *remoteClient) join(frame []byte) error {
-	hello, err := rc.parse(frame)
+// receive carries out a frame. An error ends the session.
+func (rc *remoteClient) receive(frame []byte) error {
+	if rc.resumed != nil {
+		return errors.New("the client has sent a frame before its resume was answered")
+	}
+	rc.framesReceived++
+	rc.lastReceived = time.Now()
+	lastTick := rc.client.Predictor.Now()
+	rc.queueError(rc.framesReceived, rc.execute(frame))
 	switch {
-	case err != nil:
-		return fmt.Errorf("the first frame must be a hello: %w", err)
-	case hello.Type != "hello":
-		return fmt.Errorf("the first frame must be a hello, not %.64q", hello.Type)
-	case hello.Version != version:
-		return fmt.Errorf("the client speaks version %d of the protocol, and the server %d", hello.Version, version)
+	case rc.left:
+		return errLeft
+	case rc.client.Predictor.Now() != lastTick: // an input must not wait
+		return rc.update(rc.lastReceived)
 	}
-	game, conn, err := rc.gateway.dial(hello.Token, rc.from)
-	if err != nil {
-		return err
-	}
-	return rc.startClient(game, conn, hello)
+	return nil
+}
+
+// end ends the session for good.
+func (rc *remoteClient) end() {
+	rc.forgetSecret()
+	_ = rc.client.Close() // nobody is left to hear of lost messages
 }
 
 // startClient starts the replication client, and hooks up what it must pass on at once.
 func (rc *remoteClient) startClient(game *gameSchema, conn transport.Conn, hello *command) error {
 	p := *game.plan
-	p.Systems = []plan.System{{Type: plan.ClientSystem, Run: rc.applyViewLag}}
+	if !rc.ticked() {
+		p.Systems = []plan.System{{Type: plan.ClientSystem, Run: rc.applyViewLag}}
+	}
 	c, err := client.New(&p, ecs.NewWorld(), conn, hello.Token, session.DefaultBudget, slog.New(slog.DiscardHandler))
 	if err != nil {
 		_ = conn.Close("")
 		return err
 	}
 	rc.game, rc.client, rc.inst = game, c, c.Instance
-	rc.window, rc.framesReceived, rc.lastReceived = int(hello.Window), 1, time.Now()
+	rc.window, rc.framesReceived = int64(hello.Window), 1
+	if rc.ticked() {
+		rc.window = cmp.Or(rc.window, defaultWindow)
+		c.ManualTicks = true
+	}
 	rc.sent, rc.pendingSpawns = map[uint32]*sentEntity{}, map[donburi.Entity]int64{}
 	c.Dispatcher.Intercept = rc.queueMessage
 	c.SetDisabled(client.Disabled{Interpolation: true, PredictionOfOthers: true})
 	c.OnJoin = append(c.OnJoin, func(id ecs.PeerID) {
-		rc.out.add(game.event)
-		rc.out.add(welcomeEvent{"welcome", uint32(id)})
+		rc.out.add(game.events[rc.version])
+		welcome := welcomeEvent{Type: "welcome", Peer: uint32(id)}
+		if rc.ticked() {
+			welcome.Secret = rc.newSecret()
+			welcome.Timeout = rc.gateway.opts.Timeout.Seconds()
+		}
+		rc.out.add(welcome)
 	})
 	c.OnLevel = append(c.OnLevel, func(name string) {
 		rc.queueChanges()
@@ -133,7 +174,7 @@ func (rc *remoteClient) startClient(game *gameSchema, conn transport.Conn, hello
 	return nil
 }
 
-// applyViewLag is the replication client's one system. It gives each input the view lag that the remote client has reported.
+// applyViewLag is the replication client's one system, in version 1. It gives each input the view lag that the remote client has reported.
 func (rc *remoteClient) applyViewLag(*plan.Tick) {
 	if rc.viewLag <= 0 {
 		return
@@ -145,19 +186,23 @@ func (rc *remoteClient) applyViewLag(*plan.Tick) {
 	}
 }
 
-// update runs one tick. An error ends the session.
+// update runs the replication client, and sends what is due. An error ends the connection.
 func (rc *remoteClient) update(now time.Time) error {
 	err := rc.client.Update(now)
 	if goodbye, ok := errors.AsType[*transport.GoodbyeError](err); ok {
 		err = errors.New(cmp.Or(goodbye.Reason, session.ReasonShutDown))
 	}
 	rc.resolveSpawns()
+	rc.clock.noteSnapshot(rc.client, now)
 	switch {
 	case err != nil:
 		return err
-	case now.Sub(rc.lastReceived) > rc.gateway.opts.Timeout:
-		return fmt.Errorf("the client has sent nothing for %v", rc.gateway.opts.Timeout)
-	case rc.stream.isIdle() && (rc.window == 0 || rc.unacked < rc.window):
+	case now.Sub(rc.lastReceived) > rc.maxSilence():
+		return brokenError{fmt.Errorf("the client has sent nothing for %v", rc.maxSilence())}
+	case !rc.stream.isIdle():
+	case rc.resumed != nil:
+		rc.answerResume()
+	case rc.hasRoom():
 		if frames := rc.flush(now); len(frames) > 0 {
 			rc.stream.send(frames)
 		}
@@ -169,24 +214,56 @@ func (rc *remoteClient) update(now time.Time) error {
 	return nil
 }
 
+// hasRoom reports whether the client has acknowledged enough to be sent more.
+func (rc *remoteClient) hasRoom() bool {
+	return rc.window == 0 || rc.framesSent-rc.framesAcked < rc.window && rc.unacked.bytes < maxWaitingBytes
+}
+
+// acknowledge takes the client's ack of one more frame.
+func (rc *remoteClient) acknowledge() {
+	if rc.framesAcked == rc.framesSent {
+		return
+	}
+	rc.framesAcked++
+	if rc.ticked() {
+		rc.unacked.dropFirst()
+	}
+}
+
 // flush returns the frames of one update, if there is anything to say. It finds the
 // changes only now that they can be sent, so a slow reader gets the newest values and none before.
 func (rc *remoteClient) flush(now time.Time) [][]byte {
-	if rc.inst.Self == 0 {
-		return rc.out.take()
+	switch {
+	case rc.inst.Self == 0:
+		return rc.takeFrames()
+	case rc.ticked() && rc.clock.awaitsRest(rc.client, now):
+		return nil
 	}
 	datagrams, heartbeatDue := rc.client.Session.Link.DatagramsReceived, now.Sub(rc.lastSent) >= heartbeat
 	if datagrams != rc.datagramsAtFlush || rc.out.bytes > 0 || heartbeatDue {
 		rc.queueChanges()
 	}
 	rc.datagramsAtFlush = datagrams
-	if rc.out.bytes == 0 && !heartbeatDue {
+	clockDue := rc.ticked() && rc.clock.tick != rc.clock.sentTick
+	if rc.out.bytes == 0 && !heartbeatDue && !clockDue {
 		return nil
 	}
-	rc.out.add(tickEvent{"tick", int64(rc.client.Frame.RenderTick)})
-	frames := rc.out.take()
-	rc.unacked += len(frames)
+	if rc.ticked() {
+		rc.queueClock()
+	} else {
+		rc.out.add(tickEvent{Type: "tick", Tick: rc.clock.tick})
+	}
 	rc.lastSent = now
+	return rc.takeFrames()
+}
+
+// takeFrames empties the outbox, and counts its frames as sent.
+func (rc *remoteClient) takeFrames() [][]byte {
+	frames := rc.out.take()
+	rc.framesSent += int64(len(frames))
+	if rc.ticked() {
+		rc.unacked.add(frames)
+	}
 	return frames
 }
 

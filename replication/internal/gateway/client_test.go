@@ -30,7 +30,7 @@ func TestAdmitSeesTheRealCallerAndItsRefusalIsPassedOn(t *testing.T) {
 func TestEveryEndHasItsReason(t *testing.T) {
 	for want, end := range map[string]func(*testServer) *testClient{
 		"must be a hello, not \"ack\"": func(s *testServer) *testClient { v := s.dial(); v.send(table{"type": "ack"}); return v },
-		"version 2 of the protocol":    func(s *testServer) *testClient { v := s.dial(); v.send(table{"type": "hello", "version": 2}); return v },
+		"version 3 of the protocol":    func(s *testServer) *testClient { v := s.dial(); v.send(table{"type": "hello", "version": 3}); return v },
 		"8192 is the most":             func(s *testServer) *testClient { return s.joinWith(table{"token": string(make([]byte, 9000))}) },
 		"did not say hello":            func(s *testServer) *testClient { v := s.dial(); s.run(3 * time.Second); return v },
 		"sent nothing for 3s":          func(s *testServer) *testClient { v := s.join(); s.run(3 * time.Second); return v },

@@ -18,8 +18,8 @@ import (
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
-// command is any frame from a client. Its Type says which of the other fields count.
-type command struct {
+// commandV1 is any frame from a client of version 1. Its Type says which of the other fields count.
+type commandV1 struct {
 	Type    string             `msgpack:"type"`
 	Version int                `msgpack:"version"`
 	Token   string             `msgpack:"token"`
@@ -33,15 +33,65 @@ type command struct {
 	Value   msgpack.RawMessage `msgpack:"value"`
 }
 
-var commandType, _ = namedEncoding(reflect.TypeFor[command]()) // it holds nothing that cannot travel
+// command is any frame from a client of version 2, which has more keys.
+type command struct {
+	Type      string             `msgpack:"type"`
+	Version   int                `msgpack:"version"`
+	Token     string             `msgpack:"token"`
+	Window    uint16             `msgpack:"window"`
+	ID        uint32             `msgpack:"id"`
+	Kind      string             `msgpack:"kind"`
+	Set       fieldValues        `msgpack:"set"`
+	Seen      float64            `msgpack:"seen"`
+	Name      string             `msgpack:"name"`
+	Entity    uint32             `msgpack:"entity"`
+	Value     msgpack.RawMessage `msgpack:"value"`
+	Secret    string             `msgpack:"secret"`
+	Received  int64              `msgpack:"received"`
+	Tick      int64              `msgpack:"tick"`
+	Predicted float64            `msgpack:"predicted"`
+	Writes    []struct {
+		ID  uint32      `msgpack:"id"`
+		Set fieldValues `msgpack:"set"`
+	} `msgpack:"writes"`
+}
 
-func (rc *remoteClient) parse(frame []byte) (*command, error) {
+// They hold nothing that cannot travel.
+var (
+	commandV1Type, _ = namedEncoding(reflect.TypeFor[commandV1]())
+	commandType, _   = namedEncoding(reflect.TypeFor[command]())
+)
+
+// parse decodes a frame, and refuses the keys that a version of the protocol does not have.
+func parse(packer *pack.Packer, frame []byte, version int) (*command, error) {
+	var err error
 	cmd := new(command)
-	err := rc.packer.Unmarshal(commandType, frame, reflect.ValueOf(cmd), nil)
+	if version == 1 {
+		var old commandV1
+		err = packer.Unmarshal(commandV1Type, frame, reflect.ValueOf(&old), nil)
+		*cmd = command{Type: old.Type, ID: old.ID, Kind: old.Kind, Set: old.Set, Seen: old.Seen, Name: old.Name, Entity: old.Entity, Value: old.Value}
+	} else {
+		err = packer.Unmarshal(commandType, frame, reflect.ValueOf(cmd), nil)
+	}
 	if _, inField := errors.AsType[*pack.FieldError](err); err != nil && !inField {
 		err = fmt.Errorf("a frame is one MessagePack map: %w", err)
 	}
 	return cmd, err
+}
+
+// parseOpening decodes a connection's first frame, which is a hello or a resume.
+func parseOpening(frame []byte) (*command, error) {
+	first, err := parse(new(pack.Packer), frame, newestVersion)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the first frame must be a hello: %w", err)
+	case first.Type == "resume":
+	case first.Type != "hello":
+		return nil, fmt.Errorf("the first frame must be a hello, not %.64q", first.Type)
+	case first.Version < 1 || first.Version > newestVersion:
+		return nil, fmt.Errorf("the client speaks version %d of the protocol, and the server 1 to %d", first.Version, newestVersion)
+	}
+	return first, nil
 }
 
 // fieldError says what is wrong with a field, whose name may be the client's own text.
@@ -51,16 +101,21 @@ func fieldError(field, format string, args ...any) error {
 
 // execute carries out a frame whole, or not at all.
 func (rc *remoteClient) execute(frame []byte) error {
-	cmd, err := rc.parse(frame)
+	cmd, err := parse(&rc.packer, frame, rc.version)
 	switch {
 	case err != nil:
 		return err
 	case cmd.Type == "ack":
-		rc.unacked = max(rc.unacked-1, 0)
+		rc.acknowledge()
+		return nil
+	case cmd.Type == "leave" && rc.ticked():
+		rc.left = true
 		return nil
 	case rc.inst.Self == 0:
 		return errors.New("the client has not been admitted yet; wait for the welcome")
-	case cmd.Type == "write":
+	case cmd.Type == "input" && rc.ticked():
+		return rc.input(cmd)
+	case cmd.Type == "write" && !rc.ticked():
 		return rc.write(cmd)
 	case cmd.Type == "message":
 		return rc.sendMessage(cmd)
@@ -68,6 +123,8 @@ func (rc *remoteClient) execute(frame []byte) error {
 		return rc.spawn(cmd)
 	case cmd.Type == "despawn":
 		return rc.despawn(cmd)
+	case rc.ticked():
+		return fieldError("type", "it must be ack, input, message, spawn, despawn or leave, not %.64q", cmd.Type)
 	}
 	return fieldError("type", "it must be ack, write, message, spawn or despawn, not %.64q", cmd.Type)
 }

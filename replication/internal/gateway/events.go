@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	version = 1 // of the protocol
+	newestVersion = 2 // of the protocol
 	// targetFrameBytes is the size, in bytes, beyond which the next event starts another frame.
 	targetFrameBytes = 256 << 10
 	congestedBytes   = 64 << 10 // if more wait for a client, its unreliable messages are dropped
@@ -18,11 +18,18 @@ const (
 // fieldValues are encoded fields, by component and field name.
 type fieldValues = map[string]map[string]msgpack.RawMessage
 
-// The events that a client is sent. docs/open-protocol.md gives their meaning.
+// The events that a client is sent. docs/open-protocol.md gives their meaning, and says which keys version 1 lacks.
 
 type welcomeEvent struct {
-	Type string `msgpack:"type"`
-	Peer uint32 `msgpack:"peer"`
+	Type    string  `msgpack:"type"`
+	Peer    uint32  `msgpack:"peer"`
+	Secret  string  `msgpack:"secret,omitempty"`
+	Timeout float64 `msgpack:"timeout,omitempty"` // in seconds
+}
+
+type resumedEvent struct {
+	Type     string `msgpack:"type"`
+	Received int64  `msgpack:"received"`
 }
 
 type levelEvent struct {
@@ -42,10 +49,11 @@ type entityEvent struct {
 
 // changeEvent is a change or a despawn.
 type changeEvent struct {
-	Type   string      `msgpack:"type"`
-	ID     uint32      `msgpack:"id"`
-	Set    fieldValues `msgpack:"set,omitempty"`
-	Remove []string    `msgpack:"remove,omitempty"`
+	Type       string      `msgpack:"type"`
+	ID         uint32      `msgpack:"id"`
+	Set        fieldValues `msgpack:"set,omitempty"`
+	Remove     []string    `msgpack:"remove,omitempty"`
+	Teleported bool        `msgpack:"teleported,omitempty"`
 }
 
 type messageEvent struct {
@@ -56,8 +64,24 @@ type messageEvent struct {
 }
 
 type tickEvent struct {
-	Type string `msgpack:"type"`
-	Tick int64  `msgpack:"tick"`
+	Type     string   `msgpack:"type"`
+	Tick     int64    `msgpack:"tick"`
+	Received int64    `msgpack:"received,omitempty"`
+	Input    int64    `msgpack:"input,omitempty"`
+	Early    *float32 `msgpack:"early,omitempty"`
+}
+
+type paceEvent struct {
+	Type    string       `msgpack:"type"`
+	Changes []paceChange `msgpack:"changes"`
+}
+
+// paceChange has the fields of plan.PaceChange.
+type paceChange struct {
+	Tick   int64   `msgpack:"tick"`
+	Speed  float64 `msgpack:"speed"`
+	Time   float64 `msgpack:"time"`
+	Number int64   `msgpack:"number"`
 }
 
 type errorEvent struct {

@@ -31,7 +31,7 @@ func newField(spec *plan.ComponentSpec, i int) (f *field, err error) {
 	if spec.FromOwner != nil {
 		f.Field = spec.FromOwner.Fields()[i]
 	}
-	f.name = strings.TrimPrefix(strings.TrimPrefix(f.Name, spec.Name), ".")
+	f.name = pathOf(spec, &f.Field)
 	words := strings.Fields(f.Encoding)
 	for _, scalar := range scalars {
 		if t := reflect.TypeOf(scalar); t.Kind() == f.Type.Kind() && t.Name() == words[0] {
@@ -51,6 +51,11 @@ func newField(spec *plan.ComponentSpec, i int) (f *field, err error) {
 	}
 	f.named, err = namedEncoding(f.Type)
 	return f, err
+}
+
+// pathOf returns a field's name without its component's.
+func pathOf(spec *plan.ComponentSpec, f *schema.Field) string {
+	return strings.TrimPrefix(strings.TrimPrefix(f.Name, spec.Name), ".")
 }
 
 // check refuses a client's value where the compact encoding would silently clamp, cut or skip it.

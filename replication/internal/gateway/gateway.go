@@ -17,9 +17,14 @@ import (
 // MaxFrame is the most bytes that a client may send in one frame.
 const MaxFrame = 64 << 10
 
+// ErrFrameTooLong ends a session for good, unlike a stream's other errors.
+var ErrFrameTooLong = fmt.Errorf("a frame is too long; %d is the most bytes", MaxFrame)
+
+const helloTimeout = 10 * time.Second
+
 // Stream carries whole frames, reliably and in order. One goroutine receives while another sends.
 type Stream interface {
-	// Receive waits for a frame. It must refuse one beyond [MaxFrame] without holding it in memory.
+	// Receive waits for a frame. It must refuse one beyond [MaxFrame], with [ErrFrameTooLong], without holding it in memory.
 	Receive() ([]byte, error)
 	// Send waits until the frame is on its way.
 	Send(frame []byte) error
@@ -30,9 +35,13 @@ type Stream interface {
 // Caller describes a stream, as ServerOptions.Admit is to see it.
 type Caller struct{ Transport, Remote string }
 
-// Route gives conn to the server that a token is meant for, and returns that server's game. It is
-// called from many goroutines. If it fails, the client is shown the error's text.
-type Route func(token string, conn transport.Conn) (*ecs.Game, error)
+// Route leads to the servers. Its functions are called from many goroutines. If one fails, the client is shown the error's text.
+type Route struct {
+	// Game returns the game of the server that a token is meant for.
+	Game func(token string) (*ecs.Game, error)
+	// Accept passes a connection on to the server that it asks for.
+	Accept func(conn transport.Conn) error
+}
 
 // Options has the fields of plain.Options, which describes them, so that the one converts to the other.
 type Options struct {
@@ -47,10 +56,12 @@ type Gateway struct {
 	route   Route
 	opts    Options
 	origins origin.Policy
-	serving chan struct{} // holds a token for each client
+	serving chan struct{} // holds a token for each connection
+	waiting chan struct{} // holds a token for each session that waits to be resumed
 
-	mu      sync.Mutex
-	schemas map[*ecs.Game]*gameSchema
+	mu       sync.Mutex
+	schemas  map[*ecs.Game]*gameSchema
+	sessions map[string]*resumable // by secret
 }
 
 // NewGateway returns a gateway to any number of servers. For one, [NewListener] is simpler. The options may be nil.
@@ -62,39 +73,79 @@ func NewGateway(route Route, opts *Options) (*Gateway, error) {
 	if err != nil {
 		return nil, fmt.Errorf("plain.Options.Origins: %w", err)
 	}
-	return &Gateway{route: route, opts: set, origins: origins, serving: make(chan struct{}, set.MaxClients), schemas: map[*ecs.Game]*gameSchema{}}, nil
+	return &Gateway{
+		route: route, opts: set, origins: origins,
+		serving: make(chan struct{}, set.MaxClients), waiting: make(chan struct{}, set.MaxClients),
+		schemas: map[*ecs.Game]*gameSchema{}, sessions: map[string]*resumable{},
+	}, nil
 }
 
-// Serve serves a client until it leaves, its server ends the session, or ctx is done.
-// The client is told why. Serve closes the stream, and makes no call on it after returning.
+// Serve serves a client until it leaves, its connection breaks, its server ends the session, or ctx is done.
+// If the session is over, the client is told why. Serve closes the stream, and makes no call on it after returning.
 func (g *Gateway) Serve(ctx context.Context, stream Stream, from Caller) {
-	rc := &remoteClient{gateway: g, from: from, stream: newAsyncStream(stream, &g.opts)}
-	reason := errors.New("the gateway has failed") // what the client is told after a panic
-	defer func() {
-		rc.out.add(byeEvent{"bye", reason.Error()})
-		rc.stream.close(rc.out.take())
-	}()
+	async := newAsyncStream(stream, &g.opts)
+	lastFrames := refusal(errors.New("the gateway has failed")) // what the client is told after a panic
+	defer func() { async.close(lastFrames) }()
 	select {
 	case g.serving <- struct{}{}:
 		defer func() { <-g.serving }()
-		reason = rc.run(ctx)
 	default:
-		reason = fmt.Errorf("the gateway is full (%d clients)", g.opts.MaxClients)
+		lastFrames = refusal(fmt.Errorf("the gateway is full (%d clients)", g.opts.MaxClients))
+		return
 	}
+	rc, err := g.open(ctx, async, from)
+	if err != nil {
+		lastFrames = refusal(err)
+		return
+	}
+	lastFrames = rc.serve(ctx, async)
 }
 
-// dial connects by a pipe to the server that a token is meant for.
-func (g *Gateway) dial(token string, from Caller) (*gameSchema, transport.Conn, error) {
-	clientEnd, serverEnd := transport.Pipe()
-	game, err := g.route(token, proxyConn{serverEnd, from})
-	var described *gameSchema
-	if err == nil {
-		described, err = g.schemaOf(game)
+// refusal returns the frames that say only why a connection ends.
+func refusal(reason error) [][]byte {
+	var out outbox
+	out.add(byeEvent{"bye", reason.Error()})
+	return out.take()
+}
+
+// open waits for a connection's first frame, and returns the session that it begins or resumes.
+func (g *Gateway) open(ctx context.Context, stream *asyncStream, from Caller) (*remoteClient, error) {
+	var frame []byte
+	select {
+	case frame = <-stream.incoming:
+	case err := <-stream.failed:
+		return nil, err
+	case <-time.After(min(helloTimeout, g.opts.Timeout)):
+		return nil, errors.New("the client did not say hello in time")
+	case <-ctx.Done():
+		return nil, errors.New(session.ReasonShutDown)
 	}
+	first, err := parseOpening(frame)
+	switch {
+	case err != nil:
+		return nil, err
+	case first.Type == "resume":
+		return g.resume(first, from)
+	}
+	return g.join(first, from)
+}
+
+// join connects to the server that a hello's token is meant for.
+func (g *Gateway) join(hello *command, from Caller) (*remoteClient, error) {
+	game, err := g.route.Game(hello.Token)
 	if err != nil {
-		_ = clientEnd.Close("")
+		return nil, err
 	}
-	return described, clientEnd, err
+	described, err := g.schemaOf(game)
+	if err != nil {
+		return nil, err
+	}
+	rc := &remoteClient{gateway: g, version: hello.Version}
+	conn, err := rc.dial(from)
+	if err != nil {
+		return nil, err
+	}
+	return rc, rc.startClient(described, conn, hello)
 }
 
 func (g *Gateway) schemaOf(game *ecs.Game) (_ *gameSchema, err error) {
@@ -106,18 +157,6 @@ func (g *Gateway) schemaOf(game *ecs.Game) (_ *gameSchema, err error) {
 	return g.schemas[game], err
 }
 
-// proxyConn is the server's end of a pipe. It reports the remote client's transport and address as its own.
-type proxyConn struct {
-	transport.Conn
-	from Caller
-}
-
-func (p proxyConn) Info() transport.Info {
-	info := p.Conn.Info()
-	info.Transport, info.Remote = p.from.Transport, p.from.Remote
-	return info
-}
-
 // Listener is a gateway to the one server that listens to it. It is a [transport.Listener].
 type Listener struct {
 	*Gateway
@@ -127,7 +166,10 @@ type Listener struct {
 // NewListener returns a listener for a server of the game. It opens no socket. The options may be nil.
 func NewListener(game *ecs.Game, opts *Options) (*Listener, error) {
 	l := new(Listener)
-	g, err := NewGateway(func(_ string, conn transport.Conn) (*ecs.Game, error) { return game, l.Add(conn, nil) }, opts)
+	g, err := NewGateway(Route{
+		Game:   func(string) (*ecs.Game, error) { return game, nil },
+		Accept: func(conn transport.Conn) error { return l.Add(conn, nil) },
+	}, opts)
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/codec/pack"
-	"github.com/oyako-net/oyako/internal/codec/schema"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 )
 
@@ -20,7 +19,7 @@ type gameSchema struct {
 	byKind         [][]*component // by the index of the kind and of the component
 	componentIndex map[string]int // by name
 	messages       map[string]message
-	event          msgpack.RawMessage // the schema event, encoded
+	events         [newestVersion + 1]msgpack.RawMessage // the schema event, encoded, by version
 }
 
 // component is a component spec, with its fields as the open protocol carries them.
@@ -71,7 +70,9 @@ func newGameSchema(game *ecs.Game) (*gameSchema, error) {
 		packed, _ := namedEncoding(m.Type) // the game has checked it
 		g.messages[m.Name] = message{m, packed}
 	}
-	g.event, err = g.encodeEvent()
+	for version := 1; version <= newestVersion && err == nil; version++ {
+		g.events[version], err = g.encodeEvent(original, version)
+	}
 	return g, err
 }
 
@@ -112,77 +113,4 @@ func passivePlan(original *plan.Plan) *plan.Plan {
 		}
 	}
 	return &p
-}
-
-type table = map[string]any
-
-// The schema event's names for some constants.
-var (
-	writers    = [...]string{plan.ServerAuthoritative: "server", plan.ClientAuthoritative: "owner", plan.ClientSimulated: "simulated", plan.Input: "input"}
-	audiences  = [...]string{schema.Everyone: "everyone", schema.Owner: "owner", schema.Others: "others"}
-	deliveries = [...]string{plan.Ordered: "ordered", plan.Unordered: "unordered", plan.Unreliable: "unreliable", plan.Sequenced: "sequenced"}
-)
-
-// encodeEvent encodes the schema event.
-func (g *gameSchema) encodeEvent() (msgpack.RawMessage, error) {
-	p := g.plan
-	components, kinds, messages := table{}, table{}, table{}
-	for _, c := range g.byKind[0] {
-		components[c.Name] = c.describe()
-	}
-	for _, k := range p.Kinds[1:] {
-		has, overrides := []string{}, table{}
-		for _, t := range k.Has {
-			has = append(has, p.Lookup(t).Component.Name)
-		}
-		for i, c := range g.byKind[k.Index] {
-			if c != g.byKind[0][i] {
-				overrides[c.Name] = c.describe()
-			}
-		}
-		kinds[k.Name] = table{"has": has, "overrides": overrides, "reliable": k.Reliable, "clientSpawns": k.ClientSpawnLimit}
-	}
-	for name, m := range g.messages {
-		messages[name] = table{"delivery": deliveries[m.Delivery], "value": m.named.Outline()}
-	}
-	return msgpack.Marshal(table{
-		"type": "schema", "version": version, "game": p.Name,
-		"tickRate": p.TickRate, "sendRate": p.SendRate, "clientSendRate": p.ClientSendRate,
-		"components": components, "kinds": kinds, "messages": messages,
-	})
-}
-
-// fieldSchema describes a field in the schema event.
-type fieldSchema struct {
-	pack.Outline `msgpack:",inline"`
-	Min          *float64 `msgpack:"min,omitempty"`
-	Max          *float64 `msgpack:"max,omitempty"`
-	Step         float64  `msgpack:"step,omitempty"`
-	Turn         float64  `msgpack:"turn,omitempty"`
-	MaxLen       int      `msgpack:"maxLen,omitempty"`
-	Quaternion   bool     `msgpack:"quaternion,omitempty"`
-	Audience     string   `msgpack:"audience,omitempty"`
-	Pressed      bool     `msgpack:"pressed,omitempty"`
-	Summed       bool     `msgpack:"summed,omitempty"`
-}
-
-func (c *component) describe() table {
-	fields := table{}
-	for _, f := range c.fields {
-		s := fieldSchema{
-			Outline: *f.named.Outline(), Step: f.Step, Turn: f.Turn, MaxLen: int(f.limits["maxlen"]),
-			Quaternion: f.Class == schema.Quaternion, Pressed: f.Pressed, Summed: f.Summed,
-		}
-		if least, ok := f.limits["min"]; ok {
-			s.Min = &least
-		}
-		if most, ok := f.limits["max"]; ok {
-			s.Max = &most
-		}
-		if f.Audience != schema.Everyone {
-			s.Audience = audiences[f.Audience]
-		}
-		fields[f.name] = s
-	}
-	return table{"writer": writers[c.Authority], "audience": audiences[c.Audience], "resource": c.Resource, "fields": fields}
 }

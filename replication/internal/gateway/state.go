@@ -18,6 +18,16 @@ type sentEntity struct {
 	// fields holds each component's encoded fields, by its index, or nil if the entity lacks it.
 	fields   [][]msgpack.RawMessage
 	lastScan int64 // the last value of remoteClient.scans at which the entity was in the world
+
+	// These are for version 2.
+	teleports uint32
+	epochs    map[int]sentEpoch // of the components that the client writes, by index
+}
+
+// sentEpoch is an epoch of a component that a client writes, and the number of the frame that told it of that.
+type sentEpoch struct {
+	number uint32
+	frame  int64
 }
 
 // queueChanges queues the events that bring the client up to date with the whole world.
@@ -54,8 +64,9 @@ func (rc *remoteClient) queueEntity(e *donburi.Entry) {
 	}
 	sent := rc.sent[m.ID]
 	if sent != nil && sent.owner == m.Owner {
-		if set, remove := rc.diff(e, sent); set != nil || remove != nil {
-			rc.out.add(changeEvent{"change", m.ID, set, remove})
+		teleported := rc.ticked() && sent.teleports != rc.client.TeleportCount(m)
+		if set, remove := rc.diff(e, sent); set != nil || remove != nil || teleported {
+			rc.out.add(changeEvent{"change", m.ID, set, remove, teleported})
 		}
 		return
 	}
@@ -76,6 +87,7 @@ func (rc *remoteClient) queueEntity(e *donburi.Entry) {
 func (rc *remoteClient) diff(e *donburi.Entry, sent *sentEntity) (set fieldValues, remove []string) {
 	sent.lastScan = rc.scans
 	m := plan.MetaOf(e)
+	sent.teleports = rc.client.TeleportCount(m)
 	for i, c := range rc.game.byKind[m.Kind.Index] {
 		if !e.HasComponent(c.Type) {
 			if sent.fields[i] != nil {
@@ -85,13 +97,14 @@ func (rc *remoteClient) diff(e *donburi.Entry, sent *sentEntity) (set fieldValue
 			continue
 		}
 		var changed map[string]msgpack.RawMessage
-		if sent.fields[i] == nil {
+		if rc.startsEpoch(m, c, sent) || sent.fields[i] == nil {
 			sent.fields[i] = make([]msgpack.RawMessage, len(c.fields))
 			changed = map[string]msgpack.RawMessage{} // a new component is sent even without fields
 		}
 		value := c.ValueIn(e)
+		withoutValue := c.Authority == plan.Input && (m.Mine() || !rc.ticked())
 		for j, f := range c.fields {
-			if c.Authority == plan.Input || !m.Role().Receives(f.Audience) || !rc.updateSentField(&sent.fields[i][j], f, value) {
+			if withoutValue || !m.Role().Receives(f.Audience) || !rc.updateSentField(&sent.fields[i][j], f, value) {
 				continue
 			}
 			if changed == nil {
@@ -107,6 +120,23 @@ func (rc *remoteClient) diff(e *donburi.Entry, sent *sentEntity) (set fieldValue
 		}
 	}
 	return set, remove
+}
+
+// startsEpoch reports whether the server has set a component that a client of version 2 writes. The client is then
+// sent it whole, since it has to start again from that value. The event must be the next to be queued.
+func (rc *remoteClient) startsEpoch(m *plan.Meta, c *component, sent *sentEntity) bool {
+	if !rc.ticked() || c.FromOwner == nil || !m.Mine() {
+		return false
+	}
+	epoch := rc.client.Epoch(m, c.ComponentSpec)
+	if told, ok := sent.epochs[c.Index]; ok && told.number == epoch {
+		return false
+	}
+	if sent.epochs == nil {
+		sent.epochs = map[int]sentEpoch{}
+	}
+	sent.epochs[c.Index] = sentEpoch{epoch, rc.framesSent + int64(len(rc.out.frames)) + 1}
+	return true
 }
 
 // updateSentField encodes a field of a component into sent, and reports whether that has changed it.

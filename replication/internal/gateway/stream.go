@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -40,10 +41,10 @@ func (s *asyncStream) readLoop(ctx context.Context, opts *Options) error {
 	for frameLimit.Wait(ctx) == nil {
 		frame, err := s.stream.Receive()
 		switch {
+		case errors.Is(err, ErrFrameTooLong), len(frame) > MaxFrame:
+			return ErrFrameTooLong
 		case err != nil:
-			return fmt.Errorf("the client's stream has ended: %w", err)
-		case len(frame) > MaxFrame:
-			return fmt.Errorf("a frame is %d bytes long; %d is the most", len(frame), MaxFrame)
+			return streamEnded(err)
 		}
 		select {
 		case s.incoming <- frame:
@@ -54,13 +55,17 @@ func (s *asyncStream) readLoop(ctx context.Context, opts *Options) error {
 	return ctx.Err()
 }
 
+func streamEnded(err error) error {
+	return brokenError{fmt.Errorf("the client's stream has ended: %w", err)}
+}
+
 func (s *asyncStream) writeLoop() {
 	var err error // after the first, frames are discarded
 	for frames := range s.outgoing {
 		for i := 0; i < len(frames) && err == nil; i++ {
 			err = s.stream.Send(frames[i])
 			if err != nil {
-				s.failed <- fmt.Errorf("the client's stream has ended: %w", err)
+				s.failed <- streamEnded(err)
 			}
 		}
 		s.idle <- struct{}{}

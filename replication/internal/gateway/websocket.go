@@ -4,6 +4,7 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"net"
 	"net/http"
 
@@ -31,6 +32,9 @@ type socket struct{ ws *websocket.Conn }
 
 func (s socket) Receive() ([]byte, error) {
 	_, frame, err := s.ws.Read(context.Background())
+	if errors.Is(err, websocket.ErrMessageTooBig) {
+		err = ErrFrameTooLong
+	}
 	return frame, err
 }
 

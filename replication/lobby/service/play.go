@@ -4,7 +4,6 @@ package service
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"time"
 
@@ -12,18 +11,26 @@ import (
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication/internal/gateway"
+	"github.com/oyako-net/oyako/replication/lobby"
 	"github.com/oyako-net/oyako/replication/lobby/lobbypb"
 	"github.com/oyako-net/oyako/replication/transport"
 )
 
-// route passes a connection from the gateway to the lobby, and returns the game of the ticket's room.
-func (s *server) route(ticket string, conn transport.Conn) (*ecs.Game, error) {
-	room, err := s.lobby.Find(ticket)
-	if err != nil {
-		return nil, err
+// route leads from the gateway to a lobby's rooms.
+func route(l *lobby.Lobby) gateway.Route {
+	return gateway.Route{
+		Game: func(ticket string) (*ecs.Game, error) {
+			room, err := l.Find(ticket)
+			if err != nil {
+				return nil, err
+			}
+			return room.Rules(), nil
+		},
+		Accept: func(conn transport.Conn) error {
+			l.Accept(conn)
+			return nil
+		},
 	}
-	s.lobby.Accept(conn)
-	return room.Rules(), nil
 }
 
 // Play carries the open protocol. Its last frame says why it has ended, so its status is OK.
@@ -51,8 +58,8 @@ type playStream struct {
 
 func (c playStream) Receive() ([]byte, error) {
 	frame, err := c.stream.Receive()
-	if len(frame.GetData()) > gateway.MaxFrame {
-		return nil, fmt.Errorf("a frame may have up to %d bytes", gateway.MaxFrame)
+	if connect.CodeOf(err) == connect.CodeResourceExhausted {
+		err = gateway.ErrFrameTooLong
 	}
 	return frame.GetData(), err
 }

@@ -48,7 +48,7 @@ func Mount(mux *http.ServeMux, l *lobby.Lobby, opts *Options) error {
 		s.opts.Caller = byAddress
 	}
 	var err error
-	s.gateway, err = gateway.NewGateway(s.route, (*gateway.Options)(s.opts.Plain))
+	s.gateway, err = gateway.NewGateway(route(l), (*gateway.Options)(s.opts.Plain))
 	if err != nil {
 		return err
 	}
