@@ -166,3 +166,21 @@ func TestAStaleSnippetIsCaught(t *testing.T) {
 		})
 	}
 }
+
+// wholeFile marks a block in another language as all of a file that some test runs.
+var wholeFile = regexp.MustCompile("(?ms)^<!-- file: (\\S+) -->\n```\\w+\n(.*?)^```$")
+
+func TestFilesAreShownAsTheyAre(t *testing.T) {
+	shown := 0
+	for _, page := range pages(t) {
+		text, err := read(page)
+		require.NoError(t, err)
+		for _, m := range wholeFile.FindAllStringSubmatch(text, -1) {
+			source, err := read(filepath.Join(filepath.Dir(page), m[1]))
+			require.NoError(t, err)
+			assert.Equal(t, source, m[2], page)
+			shown++
+		}
+	}
+	assert.Positive(t, shown)
+}

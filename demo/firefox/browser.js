@@ -1,4 +1,4 @@
-// Starts Firefox, and opens the demo's page in it.
+// Starts a browser, and opens the demo's page in it.
 import puppeteer from "puppeteer-core";
 
 /** Bounds a wait that only a failing test runs out of, in milliseconds. A connection that Firefox keeps open lasts 5 minutes. */
@@ -32,6 +32,16 @@ export function startFirefox(executablePath) {
     defaultViewport: { width: 920, height: 560 },
     timeout: waitLimit,
   });
+}
+
+/**
+ * Starts a Chromium that can reach only loopback.
+ * @param {string} executablePath
+ */
+export function startChromium(executablePath) {
+  const args = ["--no-proxy-server", "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
+  if (process.getuid?.() === 0) args.push("--no-sandbox");
+  return puppeteer.launch({ executablePath, args, headless: true, defaultViewport: { width: 920, height: 560 }, timeout: waitLimit });
 }
 
 /**

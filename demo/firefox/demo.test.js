@@ -29,7 +29,7 @@ after(() => firefox.close());
 async function startDemo(t) {
   /** @type {import("puppeteer-core").Page[]} */
   const pages = [];
-  const server = new Server(DEMO);
+  const server = new Server(DEMO, ["-addr", "127.0.0.1:0", "-open=false", "-bots=false"]);
   t.after(async () => {
     server.stop();
     for (const page of pages) if (!page.isClosed()) await page.close();

@@ -1,4 +1,4 @@
-// Runs the demo's server, and reads its log.
+// Runs a server, and reads its log.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
@@ -11,9 +11,12 @@ export class Server {
   #process;
   #lines;
 
-  /** @param {string} program the path of the demo */
-  constructor(program) {
-    this.#process = spawn(program, ["-addr", "127.0.0.1:0", "-open=false", "-bots=false"], { stdio: ["ignore", "pipe", "inherit"] });
+  /**
+   * @param {string} program
+   * @param {string[]} args
+   */
+  constructor(program, args) {
+    this.#process = spawn(program, args, { stdio: ["ignore", "pipe", "inherit"] });
     this.#lines = createInterface({ input: this.#process.stdout });
     this.#lines.setMaxListeners(0); // any number of waits at once
     this.#lines.on("line", (line) => this.#log.push(line));

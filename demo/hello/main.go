@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"log"
 	"sync"
@@ -14,6 +15,14 @@ import (
 )
 
 func main() {
+	folder := flag.String("web", "", "serve this `folder` and the game to browsers, in place of the two players")
+	addr := flag.String("addr", "localhost:8080", "the `address` for -web")
+	flag.Parse()
+	if *folder != "" {
+		serveWeb(*addr, *folder)
+		return
+	}
+
 	listener, err := udp.Listen("127.0.0.1:0", nil)
 	check(err)
 	srv, err := replication.NewServer(game, ecs.NewWorld(), nil)

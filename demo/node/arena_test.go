@@ -30,12 +30,15 @@ type testLobby struct {
 	applicants chan replication.Applicant
 	// walkers gets the name of each player whom Gopher has seen walk.
 	walkers chan string
+	// stats gives Gopher's, to whoever waits.
+	stats chan replication.Stats
+	lobby *lobby.Lobby
 }
 
-func newTestLobby(t *testing.T) *testLobby {
+func newTestLobby(t testing.TB) *testLobby {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
-	v := &testLobby{ctx: ctx, applicants: make(chan replication.Applicant, 16), walkers: make(chan string, 16)}
+	v := &testLobby{ctx: ctx, applicants: make(chan replication.Applicant, 16), walkers: make(chan string, 16), stats: make(chan replication.Stats)}
 	admit := func(a replication.Applicant) (replication.Identity, error) {
 		v.applicants <- a
 		return replication.Identity{Name: a.Token}, nil
@@ -54,16 +57,22 @@ func newTestLobby(t *testing.T) *testLobby {
 	site.Start()
 	t.Cleanup(site.Close)
 
-	ticket, err := l.QuickMatch(ctx, "arena", lobby.Guest{Name: "Gopher"})
-	require.NoError(t, err)
-	near, far := transport.Pipe()
-	l.Accept(far)
-	gopher, err := replication.NewClient(games.Arena.Rules, ecs.NewWorld(), near, &replication.ClientOptions{Token: ticket.Token})
-	require.NoError(t, err)
-	go v.walkBackAndForth(gopher)
-	v.url, v.code = site.URL, ticket.Room.Code
+	v.lobby, v.url = l, site.URL
+	go v.walkBackAndForth(v.join(t, "Gopher"))
 	receive(t, v, v.applicants)
 	return v
+}
+
+// join gives a Go client a seat in the arena.
+func (v *testLobby) join(t testing.TB, name string) *replication.Client {
+	ticket, err := v.lobby.QuickMatch(v.ctx, "arena", lobby.Guest{Name: name})
+	require.NoError(t, err)
+	v.code = ticket.Room.Code
+	near, far := transport.Pipe()
+	v.lobby.Accept(far)
+	c, err := replication.NewClient(games.Arena.Rules, ecs.NewWorld(), near, &replication.ClientOptions{Token: ticket.Token})
+	require.NoError(t, err)
+	return c
 }
 
 func (v *testLobby) walkBackAndForth(c *replication.Client) {
@@ -71,12 +80,19 @@ func (v *testLobby) walkBackAndForth(c *replication.Client) {
 	frames := time.NewTicker(time.Second / 60)
 	defer frames.Stop()
 	for v.ctx.Err() == nil && c.Update(<-frames.C) == nil {
+		select {
+		case v.stats <- c.Stats():
+		default:
+		}
 		for _, a := range c.World().Archetypes() {
 			for _, entity := range a.Entities() {
 				e := c.World().Entry(entity)
 				body, record := find[arena.Body](e), find[arena.Record](e)
 				if body == nil || body.Dead {
 					continue
+				}
+				if ecs.IsMine(e) {
+					find[arena.Aim](e).Angle = float32(c.Tick()) / 30
 				}
 				start, known := starts[record.Name]
 				switch keys := find[arena.Keys](e); {
@@ -105,7 +121,7 @@ func find[T any](e *donburi.Entry) *T {
 	return nil
 }
 
-func receive[T any](t *testing.T, v *testLobby, from chan T) (got T) {
+func receive[T any](t testing.TB, v *testLobby, from chan T) (got T) {
 	t.Helper()
 	select {
 	case got = <-from:

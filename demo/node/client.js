@@ -1,19 +1,15 @@
-// A client for the open protocol. Node 20 needs --experimental-websocket; later ones need nothing.
+// A bare client of the open protocol's version 1: it has the server's newest values, by the paths of their fields.
+// The package in replication/typescript carries its frames, and is the client to use for a new game.
+// Node 20 needs --experimental-websocket; later ones need nothing.
 
 import { EventEmitter } from "node:events";
-import { decode, encode } from "@msgpack/msgpack";
+import { OyakoError } from "../../replication/typescript/dist/errors.js";
+import { Session } from "../../replication/typescript/dist/session.js";
 
-/** @import { Entity, Events, ClientFrame, Schema, ServerEvent, Values } from "./protocol.js" */
+/** @import { Entity, Events, Schema, ServerEvent, Values } from "./protocol.js" */
 
 /** How many frames may be on their way here: half a second's worth, at 30 a second. */
 const WINDOW = 15;
-
-/** The decoder throws at the key "__proto__", which another player may have put in a map. */
-const keyDecoder = {
-  canBeCached: () => true,
-  /** @type {(bytes: Uint8Array, at: number, length: number) => string} */
-  decode: (bytes, at, length) => Buffer.from(bytes.subarray(at, at + length)).toString().replace(/^__proto__$/, "_proto_"),
-};
 
 /** @extends {EventEmitter<Events>} */
 export class Client extends EventEmitter {
@@ -31,8 +27,7 @@ export class Client extends EventEmitter {
    */
   ended;
 
-  #socket;
-  #frames = 0;
+  #session;
 
   /**
    * Starts joining. Use `until` to wait for the welcome, or for an entity.
@@ -41,15 +36,12 @@ export class Client extends EventEmitter {
    */
   constructor(url, token = "") {
     super();
-    this.#socket = new WebSocket(url);
-    this.#socket.binaryType = "arraybuffer";
-    this.#socket.onopen = () => this.#send({ type: "hello", version: 1, token, window: WINDOW });
-    this.#socket.onerror = () => this.#end(`the connection to ${url} has failed`);
-    this.#socket.onclose = () => this.#end("the connection has closed");
-    this.#socket.onmessage = ({ data }) => {
-      for (const event of /** @type {ServerEvent[]} */ (decode(data, { keyDecoder }))) this.#apply(event);
-      this.#send({ type: "ack" });
+    const listener = {
+      // The copy's objects are ordinary ones; the package's have no prototype.
+      onEvent: (/** @type {ServerEvent} */ event) => this.#apply(structuredClone(event)),
+      onEnd: (/** @type {Error} */ error) => this.#end(error.message),
     };
+    this.#session = new Session(String(url), { type: "hello", version: 1, token, window: WINDOW }, listener, WebSocket);
   }
 
   /**
@@ -100,7 +92,7 @@ export class Client extends EventEmitter {
       const writer = (overrides?.[name] ?? this.schema?.components[name])?.writer;
       if (writer === "owner" && name in entity.components) Object.assign(entity.components[name], fields);
     }
-    return this.#send({ type: "write", id: entity.id, set, seen });
+    return this.#session.send({ type: "write", id: entity.id, set, seen });
   }
 
   /**
@@ -110,7 +102,7 @@ export class Client extends EventEmitter {
    * @param {Entity} [entity]
    */
   send(name, value, entity) {
-    return this.#send({ type: "message", name, value, entity: entity?.id });
+    return this.#session.send({ type: "message", name, value, entity: entity?.id });
   }
 
   /**
@@ -118,30 +110,22 @@ export class Client extends EventEmitter {
    * @param {Values} set
    */
   spawn(kind, set = {}) {
-    return this.#send({ type: "spawn", kind, set });
+    return this.#session.send({ type: "spawn", kind, set });
   }
 
   /** @param {Entity} entity one that this client has spawned */
   despawn(entity) {
-    return this.#send({ type: "despawn", id: entity.id });
+    return this.#session.send({ type: "despawn", id: entity.id });
   }
 
   /** Leaves the game. */
   close() {
-    this.#end("the player has left");
-  }
-
-  /** @param {ClientFrame} frame */
-  #send(frame) {
-    if (this.ended === undefined) this.#socket.send(encode(frame, { ignoreUndefined: true }));
-    return ++this.#frames;
+    this.#session.close(new OyakoError("closed", "the player has left"));
   }
 
   /** @param {string} reason */
   #end(reason) {
-    if (this.ended !== undefined) return;
     this.ended = reason;
-    this.#socket.close();
     this.emit("close", reason);
   }
 
@@ -178,8 +162,6 @@ export class Client extends EventEmitter {
         return this.emit("tick", (this.tick = event.tick));
       case "error":
         return this.emit("mistake", event.text, event.frame);
-      case "bye":
-        return this.#end(event.reason);
     }
   }
 

@@ -1,3 +1,3 @@
-// Package node holds a JavaScript client of the open protocol. Its Go files are tests, which play
-// through that client and over gRPC.
+// Package node holds a bare JavaScript client of the open protocol's version 1. Its Go files are tests, which play
+// through that client and over gRPC, and a benchmark of the TypeScript package's bytes.
 package node

@@ -1,6 +1,8 @@
 package node
 
 import (
+	"cmp"
+	"context"
 	"io"
 	"maps"
 	"math"
@@ -24,6 +26,8 @@ type event struct {
 	Set    map[string]object `msgpack:"set"`
 	Text   string            `msgpack:"text"`
 	Reason string            `msgpack:"reason"`
+	Secret string            `msgpack:"secret"`
+	Tick   int64             `msgpack:"tick"`
 }
 
 // grpcClient is a client of the Play stream, in gRPC's own protocol over HTTP/2.
@@ -32,6 +36,12 @@ type grpcClient struct {
 	stream  *connect.BidiStreamForClientSimple[lobbypb.Frame, lobbypb.Frame]
 	players map[uint32]*player
 	bye     string
+
+	// These are for version 2.
+	secret string
+	frames int // received
+	tick   int64
+	cut    context.CancelFunc
 }
 
 type player struct {
@@ -59,12 +69,19 @@ func (v *testLobby) ticket(t *testing.T, watch bool) string {
 }
 
 func (v *testLobby) play(t *testing.T, ticket string) *grpcClient {
-	stream, err := v.grpc(t).Play(v.ctx)
-	require.NoError(t, err)
-	t.Cleanup(func() { _, _ = stream.CloseRequest(), stream.CloseResponse() })
-	s := &grpcClient{t: t, stream: stream, players: map[uint32]*player{}}
-	s.send(object{"type": "hello", "version": 1, "token": ticket})
+	s := &grpcClient{t: t, players: map[uint32]*player{}}
+	s.open(v, object{"type": "hello", "version": 1, "token": ticket})
 	return s
+}
+
+func (s *grpcClient) open(v *testLobby, first object) {
+	ctx, cut := context.WithCancel(v.ctx)
+	s.cut = cut
+	stream, err := v.grpc(s.t).Play(ctx)
+	require.NoError(s.t, err)
+	s.t.Cleanup(func() { _, _ = stream.CloseRequest(), stream.CloseResponse() })
+	s.stream = stream
+	s.send(first)
 }
 
 func (s *grpcClient) send(frame object) {
@@ -82,12 +99,16 @@ func (s *grpcClient) until(holds func() bool) {
 		for _, e := range events {
 			s.apply(e)
 		}
+		if s.secret != "" && s.bye == "" && events[0].Type != "resumed" {
+			s.frames++
+			s.send(object{"type": "ack"})
+		}
 	}
 }
 
 func (s *grpcClient) apply(e event) {
 	require.NotEqual(s.t, "error", e.Type, e.Text)
-	s.bye = e.Reason
+	s.bye, s.secret, s.tick = e.Reason, cmp.Or(e.Secret, s.secret), max(e.Tick, s.tick)
 	if e.Type == "spawn" && e.Set["Record"] != nil {
 		s.players[e.ID] = &player{id: e.ID, name: e.Set["Record"]["Name"].(string), body: object{}}
 	}
@@ -146,4 +167,23 @@ func TestAGRPCStreamWatches(t *testing.T) {
 	s := v.play(t, v.ticket(t, true))
 	s.until(func() bool { return s.named("Gopher").hasWalked() })
 	assert.Len(t, s.players, 1)
+}
+
+func TestAGRPCStreamOfVersion2ResumesAndMovesByTick(t *testing.T) {
+	t.Parallel()
+	v := newTestLobby(t)
+	s := &grpcClient{t: t, players: map[uint32]*player{}}
+	s.open(v, object{"type": "hello", "version": 2, "token": v.ticket(t, false)})
+	s.until(func() bool { return s.named("Streamer") != nil })
+	me := s.named("Streamer")
+
+	s.cut()
+	s.open(v, object{"type": "resume", "secret": s.secret, "received": s.frames})
+	keys := object{"Move.X": -math.Copysign(1, float64(me.pos.X)), "Move.Y": -math.Copysign(1, float64(me.pos.Y))}
+	for !me.hasWalked() {
+		last := s.tick
+		s.until(func() bool { return s.tick > last })
+		s.send(object{"type": "input", "tick": s.tick + 4, "writes": []object{{"id": me.id, "set": object{"Keys": keys}}}})
+	}
+	assert.Equal(t, "Streamer", receive(t, v, v.walkers))
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/oyako-net/oyako/replication/lobby"
 )
 
-func needNode(t *testing.T) {
+func needNode(t testing.TB) {
 	skip := t.Skip
 	if os.Getenv("CI") == "true" {
 		skip = t.Fatal
@@ -19,12 +19,12 @@ func needNode(t *testing.T) {
 	if _, err := exec.LookPath("node"); err != nil {
 		skip("Node is not installed; this test needs 20.10 or later")
 	}
-	if _, err := os.Stat("node_modules/@msgpack/msgpack"); err != nil {
-		skip("the Node client's packages are not installed; run demo/node/check")
+	if _, err := os.Stat("../../replication/typescript/dist"); err != nil {
+		skip("the TypeScript package has not been built; run demo/node/check")
 	}
 }
 
-func (v *testLobby) node(t *testing.T, args ...string) string {
+func (v *testLobby) node(t testing.TB, args ...string) string {
 	out, err := exec.CommandContext(v.ctx, "node", append([]string{"--experimental-websocket", "--no-warnings"}, args...)...).CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	return string(out)

@@ -13,12 +13,14 @@ type Options struct {
 	// Origins lists whose pages may open a WebSocket besides the server's own:
 	// "https://game.example", "https://*.game.example", or "*" for all.
 	Origins []string
-	// MaxClients is how many connections there may be at once, admitted or not. The default is 1,024.
+	// MaxClients is how many connections there may be at once, admitted or not,
+	// and how many sessions may wait to be resumed. The default is 1,024.
 	MaxClients int
 	// Frames and Bytes are how much is read from a client in a second, with a burst
 	// of one second's worth. The rest has to wait. The defaults are 1,000 and 512 KiB.
 	Frames, Bytes int
-	// Timeout is how long a client may send nothing. The default is 30 s.
+	// Timeout is how long a client may send nothing, and how long its session waits to be resumed
+	// after a break. The server's Grace limits that too. The default is 30 s.
 	Timeout time.Duration
 }
 

@@ -76,7 +76,7 @@ func (rc *remoteClient) serve(ctx context.Context, stream *asyncStream) (lastFra
 	rc.stream, rc.lastReceived = stream, time.Now()
 	err := rc.run(ctx)
 	_, broken := errors.AsType[brokenError](err)
-	goesOn = errors.Is(err, errHandedOver) || broken && rc.startWaiting()
+	goesOn = errors.Is(err, errHandedOver) || broken && rc.startWaiting(err)
 	switch {
 	case goesOn:
 		return nil

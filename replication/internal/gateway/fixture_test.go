@@ -125,6 +125,7 @@ func withServer(t *testing.T, server *replication.ServerOptions, opts *gateway.O
 		s := &testServer{Server: srv, t: t}
 		s.listener, err = gateway.NewListener(game, opts)
 		require.NoError(t, err)
+		t.Cleanup(func() { time.Sleep(time.Minute) }) // until no session waits to be resumed
 		srv.Listen(s.listener)
 		srv.OnJoin(func(p *replication.Peer) { srv.Spawn(p, player) })
 		test(s)
@@ -159,13 +160,15 @@ func (s *testServer) join() *testClient { return s.joinWith(table{}) }
 
 func (s *testServer) joinWith(hello table) *testClient {
 	v := s.dial()
-	hello["type"], hello["version"] = "hello", 1
-	v.send(hello)
+	first := table{"type": "hello", "version": 1}
+	maps.Copy(first, hello)
+	v.acks = first["version"] == 2
+	v.send(first)
 	s.settle()
 	return v
 }
 
-// chanStream is a stream without any buffer toward the client.
+// chanStream is a stream without any buffer toward the client. A nil frame to the gateway stands for a page that is closed.
 type chanStream struct {
 	toGateway, toClient chan []byte
 	closed              chan struct{}
@@ -174,6 +177,9 @@ type chanStream struct {
 func (w chanStream) Receive() ([]byte, error) {
 	select {
 	case frame, ok := <-w.toGateway:
+		if ok && frame == nil {
+			return nil, gateway.ErrGoingAway
+		}
 		if ok {
 			return frame, nil
 		}
@@ -198,6 +204,10 @@ type testClient struct {
 	*testServer
 	chanStream
 	stalled bool
+	acks    bool  // it acknowledges each frame
+	sent    int64 // frames
+	tick    int64
+	secret  string
 	frames  int
 	events  []table
 	peer    int64
@@ -208,6 +218,7 @@ func (v *testClient) send(frame table) {
 	data, err := msgpack.Marshal(frame)
 	require.NoError(v.t, err)
 	v.toGateway <- data
+	v.sent++
 }
 
 func (v *testClient) write(set table) { v.send(table{"type": "write", "id": v.me(), "set": set}) }
@@ -224,7 +235,12 @@ func (v *testClient) read() {
 			for _, e := range events {
 				v.apply(signed(e).(table))
 			}
-			v.frames++
+			if events[0]["type"] != "resumed" {
+				v.frames++
+			}
+			if v.acks && events[0]["type"] != "resumed" {
+				v.send(table{"type": "ack"})
+			}
 			synctest.Wait()
 		default:
 			return
@@ -242,6 +258,9 @@ func (v *testClient) apply(e table) {
 	switch e["type"] {
 	case "welcome":
 		v.peer = e["peer"].(int64)
+		v.secret, _ = e["secret"].(string)
+	case "tick":
+		v.tick = e["tick"].(int64)
 	case "spawn", "owner":
 		v.world[id] = table{"owner": e["owner"], "kind": e["kind"]}
 	case "despawn":

@@ -20,6 +20,9 @@ const MaxFrame = 64 << 10
 // ErrFrameTooLong ends a session for good, unlike a stream's other errors.
 var ErrFrameTooLong = fmt.Errorf("a frame is too long; %d is the most bytes", MaxFrame)
 
+// ErrGoingAway is the end of a stream whose page has most likely been closed. Its session waits only a moment to be resumed.
+var ErrGoingAway = errors.New("it is going away")
+
 const helloTimeout = 10 * time.Second
 
 // Stream carries whole frames, reliably and in order. One goroutine receives while another sends.

@@ -13,13 +13,20 @@ import (
 // This file carries a session of version 2 over to a new connection. Each side counts the frames that it has received,
 // and keeps those that it has sent until the other confirms them. After a break both go on from the other's count.
 
-// maxTickedSilence is after how long without a frame a connection counts as broken. A client acknowledges several a second.
-const maxTickedSilence = 10 * time.Second
+const (
+	// maxTickedSilence is after how long without a frame a connection counts as broken. A client acknowledges several a second.
+	maxTickedSilence = 10 * time.Second
+	// goingAwayWait is for [ErrGoingAway]. Firefox closes a page's sockets in that way before the page can
+	// say that it leaves. But so may a proxy that restarts, and then the client comes back at once.
+	goingAwayWait = 3 * time.Second
+)
 
 var errHandedOver = errors.New(session.ReasonSuperseded)
 
 // brokenError is the end of a connection, after which its session may be resumed.
 type brokenError struct{ error }
+
+func (e brokenError) Unwrap() error { return e.error }
 
 // resumable is how a new connection reaches a session. It is immutable.
 type resumable struct {
@@ -86,7 +93,7 @@ func (rc *remoteClient) handOver() chan<- *remoteClient {
 
 // startWaiting tells the server of a break, and gives the session to a goroutine that waits for it to be resumed.
 // It reports false, and does neither, if the session cannot be resumed or too many wait already.
-func (rc *remoteClient) startWaiting() bool {
+func (rc *remoteClient) startWaiting(cause error) bool {
 	if rc.resumable == nil {
 		return false
 	}
@@ -96,11 +103,15 @@ func (rc *remoteClient) startWaiting() bool {
 	default:
 		return false
 	}
-	rc.pipe.interrupt()
+	wait := goingAwayWait // after which the server hears a goodbye
+	if !errors.Is(cause, ErrGoingAway) {
+		wait = g.opts.Timeout
+		rc.pipe.interrupt()
+	}
 	go func() {
 		select {
 		case rc.handOver() <- rc:
-		case <-time.After(g.opts.Timeout):
+		case <-time.After(wait):
 			rc.end()
 		}
 		<-g.waiting
@@ -117,7 +128,7 @@ func (g *Gateway) resume(request *command, from Caller) (*remoteClient, error) {
 	if request.Received < rc.framesAcked || request.Received > rc.framesSent {
 		// It may be an attempt that the client gave up long ago, so the session goes on.
 		err := fmt.Errorf("received: it must be from %d to %d, not %d", rc.framesAcked, rc.framesSent, request.Received)
-		if !rc.startWaiting() {
+		if !rc.startWaiting(err) {
 			rc.end()
 		}
 		return nil, err

@@ -32,8 +32,11 @@ type socket struct{ ws *websocket.Conn }
 
 func (s socket) Receive() ([]byte, error) {
 	_, frame, err := s.ws.Read(context.Background())
-	if errors.Is(err, websocket.ErrMessageTooBig) {
+	switch {
+	case errors.Is(err, websocket.ErrMessageTooBig):
 		err = ErrFrameTooLong
+	case websocket.CloseStatus(err) == websocket.StatusGoingAway:
+		err = ErrGoingAway
 	}
 	return frame, err
 }

@@ -1,0 +1,136 @@
+package gateway_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/oyako-net/oyako/ecs"
+)
+
+func (s *testServer) joinTicked() *testClient { return s.joinWith(table{"version": 2}) }
+
+func (v *testClient) input(tick int64, set table) {
+	v.send(table{"type": "input", "tick": tick, "writes": list{table{"id": v.me(), "set": set}}})
+}
+
+func TestAnInputCountsInItsOwnTick(t *testing.T) {
+	withServer(t, nil, nil, func(s *testServer) {
+		v := s.joinTicked()
+		first := s.Tick() + 10
+		v.input(first, table{"Keys": table{"Jump": true}})
+		v.input(first+1, table{"Keys": table{"Jump": true}})
+		v.input(first+3, table{"Keys": table{"Turn": 2}})
+		for s.Tick() < first+5 {
+			s.run(time.Millisecond)
+			want := Body{Jumps: int(min(max(s.Tick()-first+1, 0), 2))}
+			if s.Tick() >= first+3 {
+				want.Turns = 2
+			}
+			require.Equal(t, want, *body.Get(v.avatar()), "%d ticks after the first", s.Tick()-first)
+		}
+	})
+}
+
+func TestATickEventSaysHowEarlyTheLeastEarlyInputCame(t *testing.T) {
+	withServer(t, nil, nil, func(s *testServer) {
+		v := s.joinTicked()
+		for _, ahead := range []int64{-20, 20} {
+			v.take()
+			tick := s.Tick() + ahead
+			v.input(tick, table{"Keys": table{"Turn": 1}})
+			v.input(tick+1, table{})
+			sent := v.sent
+			s.run(32 * time.Second / 60) // an even number of ticks, so that each turn starts at a snapshot
+			ticks := v.take("tick")[1:]  // the first was on its way already
+			assert.InDelta(t, 15, len(ticks), 1, "one for each snapshot, though nothing moves")
+			assert.Equal(t, tick, ticks[0]["input"])
+			assert.InDelta(t, ahead-1, ticks[0]["early"], 0.01, "the next tick is about to run")
+			assert.GreaterOrEqual(t, ticks[0]["received"], sent)
+			assert.NotContains(t, ticks[1], "input")
+		}
+		assert.Equal(t, 2, body.Get(v.avatar()).Turns, "a late sum counts too")
+	})
+}
+
+func TestOfAVeryLateInputOnlyTheHeldFieldsCount(t *testing.T) {
+	withServer(t, nil, nil, func(s *testServer) {
+		v := s.joinTicked()
+		s.run(2 * time.Second)
+		v.input(1, table{"Keys": table{"Jump": true, "Move.X": 1}})
+		v.input(s.Tick()+5, table{})
+		s.settle()
+		assert.Zero(t, body.Get(v.avatar()).Jumps)
+		assert.Positive(t, body.Get(v.avatar()).Pos.X)
+	})
+}
+
+func TestAWrongInputIsRefusedWhole(t *testing.T) {
+	withServer(t, nil, nil, func(s *testServer) {
+		v := s.joinTicked()
+		last := s.Tick() + 2
+		v.input(last, table{})
+		jump := table{"id": v.me(), "set": table{"Keys": table{"Jump": true}}}
+		for want, frame := range map[string]table{
+			"tick: it must be after the last":   {"type": "input", "tick": last, "writes": list{jump}},
+			"is more than 247 after the server": {"type": "input", "tick": 1 << 40, "writes": list{jump}},
+			"is in it twice":                    {"type": "input", "tick": last + 1, "writes": list{jump, jump}},
+			"Keys.Move.X: 2 is above":           {"type": "input", "tick": last + 1, "writes": list{table{"id": v.me(), "set": table{"Keys": table{"Jump": true, "Move.X": 2}}}}},
+			"Body: a client writes only":        {"type": "input", "tick": last + 1, "writes": list{table{"id": v.me(), "set": table{"Body": table{}}}}},
+			"it must be ack, input":             {"type": "write", "id": v.me()},
+		} {
+			v.send(frame)
+			number := v.sent
+			s.settle()
+			errs := v.take("error")
+			require.Len(t, errs, 1, want)
+			assert.Contains(t, errs[0]["text"], want)
+			assert.Equal(t, number, errs[0]["frame"])
+		}
+		assert.Zero(t, body.Get(v.avatar()).Jumps)
+	})
+}
+
+func TestWritesThatCrossTheServersNewsAreLeftOut(t *testing.T) {
+	withServer(t, nil, nil, func(s *testServer) {
+		v := s.joinTicked()
+		e, id := v.avatar(), v.me()
+		v.acks = false
+		v.take()
+		badge.Get(e).Rank = 9
+		s.settle()
+		assert.Len(t, v.take("change")[0]["set"].(table)["Badge"], 5, "an overrule has every field")
+		v.input(s.Tick()+2, table{"Badge": table{"Rank": 1}, "Keys": table{"Jump": true}})
+		s.settle()
+		assert.Equal(t, []int{9, 1}, []int{int(badge.Get(e).Rank), body.Get(e).Jumps})
+
+		for range 30 {
+			v.send(table{"type": "ack"})
+		}
+		v.input(s.Tick()+2, table{"Badge": table{"Rank": 2}})
+		s.settle()
+		assert.EqualValues(t, 2, badge.Get(e).Rank)
+
+		ecs.SetOwner(e, 0)
+		s.settle()
+		v.send(table{"type": "input", "tick": s.Tick() + 2, "writes": list{table{"id": id, "set": table{"Badge": table{"Rank": 3}}}}})
+		s.settle()
+		assert.EqualValues(t, 2, badge.Get(e).Rank)
+		assert.Empty(t, v.take("error"))
+	})
+}
+
+func TestVersion1HasNoneOfVersion2(t *testing.T) {
+	withServer(t, nil, nil, func(s *testServer) {
+		v := s.join()
+		assert.NotContains(t, v.events[0], "maxLead")
+		assert.Equal(t, int64(1), v.events[0]["version"])
+		assert.Len(t, v.take("tick")[0], 2)
+		v.send(table{"type": "write", "id": v.me(), "tick": 5})
+		v.send(table{"type": "leave"})
+		s.settle()
+		assert.Len(t, v.take("error"), 2)
+	})
+}
