@@ -1,6 +1,7 @@
 package gateway_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -43,13 +44,14 @@ func TestATickEventSaysHowEarlyTheLeastEarlyInputCame(t *testing.T) {
 			v.input(tick, table{"Keys": table{"Turn": 1}})
 			v.input(tick+1, table{})
 			sent := v.sent
-			s.run(32 * time.Second / 60) // an even number of ticks, so that each turn starts at a snapshot
-			ticks := v.take("tick")[1:]  // the first was on its way already
+			s.settle()
+			ticks := v.take("tick")
 			assert.InDelta(t, 15, len(ticks), 1, "one for each snapshot, though nothing moves")
-			assert.Equal(t, tick, ticks[0]["input"])
-			assert.InDelta(t, ahead-1, ticks[0]["early"], 0.01, "the next tick is about to run")
-			assert.GreaterOrEqual(t, ticks[0]["received"], sent)
-			assert.NotContains(t, ticks[1], "input")
+			reports := slices.DeleteFunc(ticks, func(e table) bool { return e["input"] == nil })
+			require.Len(t, reports, 1)
+			assert.Equal(t, tick, reports[0]["input"])
+			assert.InDelta(t, ahead-1, reports[0]["early"], 0.01, "the next tick is about to run")
+			assert.GreaterOrEqual(t, reports[0]["received"], sent)
 		}
 		assert.Equal(t, 2, body.Get(v.avatar()).Turns, "a late sum counts too")
 	})
