@@ -5,11 +5,25 @@
 import { EventEmitter } from "node:events";
 import { OyakoError } from "../../replication/typescript/dist/errors.js";
 import { Session } from "../../replication/typescript/dist/session.js";
+import { isDictionary } from "../../replication/typescript/dist/values.js";
 
 /** @import { Entity, Events, Schema, ServerEvent, Values } from "./protocol.js" */
 
 /** How many frames may be on their way here: half a second's worth, at 30 a second. */
 const WINDOW = 15;
+
+/**
+ * Copies a value of the package's, whose objects have no prototype, into ordinary objects and numbers.
+ * It renames the key "__proto__", which another player may have put in a map.
+ * @param {any} value
+ * @returns {any}
+ */
+function toOrdinary(value) {
+  if (typeof value === "bigint") return Number(value);
+  if (Array.isArray(value)) return value.map(toOrdinary);
+  if (!isDictionary(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, element]) => [key === "__proto__" ? "_proto_" : key, toOrdinary(element)]));
+}
 
 /** @extends {EventEmitter<Events>} */
 export class Client extends EventEmitter {
@@ -37,8 +51,7 @@ export class Client extends EventEmitter {
   constructor(url, token = "") {
     super();
     const listener = {
-      // The copy's objects are ordinary ones; the package's have no prototype.
-      onEvent: (/** @type {ServerEvent} */ event) => this.#apply(structuredClone(event)),
+      onEvent: (/** @type {ServerEvent} */ event) => this.#apply(toOrdinary(event)),
       onEnd: (/** @type {Error} */ error) => this.#end(error.message),
     };
     this.#session = new Session(String(url), { type: "hello", version: 1, token, window: WINDOW }, listener, WebSocket);
@@ -148,7 +161,9 @@ export class Client extends EventEmitter {
       case "change": {
         const { components } = this.#entity(event.id);
         for (const name of event.remove ?? []) delete components[name];
-        for (const [name, fields] of Object.entries(event.set ?? {})) Object.assign((components[name] ??= {}), fields);
+        for (const [name, fields] of Object.entries(event.set ?? {})) {
+          components[name] = Object.assign(Object.hasOwn(components, name) ? components[name] : {}, fields);
+        }
         return;
       }
       case "despawn": {

@@ -47,6 +47,9 @@ type (
 	}
 	Drift struct{ X float32 }
 	Score int
+	Wheel struct{ Turn float32 }
+	Horn  struct{ Held bool }
+	Gauge struct{ Level float32 }
 	Chat  struct {
 		Text  string
 		About donburi.Entity
@@ -62,6 +65,9 @@ var (
 	body   = ecs.Component[Body](game, ecs.Predicted, systems.LagCompensated(time.Second), systems.OnApply(func(*donburi.Entry) { serverOnly(false) }))
 	badge  = ecs.Component[Badge](game, ecs.ClientAuthoritative, ecs.Validate(validateBadge))
 	drift  = ecs.Component[Drift](game, ecs.ClientSimulated, systems.Simulate(func(d *Drift, seconds float32) { d.X += seconds }, 0.01))
+	horn   = ecs.Input[Horn](game, ecs.Shared)
+	_      = ecs.Component[Gauge](game, systems.Throttle(2))
+	_      = ecs.Kind(game, "car", ecs.Has(horn), ecs.With(ecs.Component[Wheel](game), ecs.PredictedByAll))
 	frozen = ecs.Tag(game, "Frozen")
 	score  = ecs.Resource[Score](game)
 	player = ecs.Kind(game, "player", ecs.Has(keys, body, badge))

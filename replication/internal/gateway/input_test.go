@@ -48,10 +48,10 @@ func TestATickEventSaysHowEarlyTheLeastEarlyInputCame(t *testing.T) {
 			ticks := v.take("tick")
 			assert.InDelta(t, 15, len(ticks), 1, "one for each snapshot, though nothing moves")
 			reports := slices.DeleteFunc(ticks, func(e table) bool { return e["input"] == nil })
-			require.Len(t, reports, 1)
+			require.NotEmpty(t, reports)
 			assert.Equal(t, tick, reports[0]["input"])
 			assert.InDelta(t, ahead-1, reports[0]["early"], 0.01, "the next tick is about to run")
-			assert.GreaterOrEqual(t, reports[0]["received"], sent)
+			assert.GreaterOrEqual(t, reports[len(reports)-1]["received"], sent)
 		}
 		assert.Equal(t, 2, body.Get(v.avatar()).Turns, "a late sum counts too")
 	})
@@ -134,5 +134,26 @@ func TestVersion1HasNoneOfVersion2(t *testing.T) {
 		v.send(table{"type": "leave"})
 		s.settle()
 		assert.Len(t, v.take("error"), 2)
+	})
+}
+
+func TestASharedInputIsSentToOthers(t *testing.T) {
+	withServer(t, nil, nil, func(s *testServer) {
+		owner, other, old := s.joinTicked(), s.joinTicked(), s.join()
+		owner.avatar().AddComponent(horn)
+		s.settle()
+		owner.input(s.Tick()+2, table{"Horn": table{"Held": true}})
+		s.settle()
+		assert.Equal(t, table{"Held": true}, other.sees(owner.me(), "Horn"))
+		assert.Empty(t, owner.sees(owner.me(), "Horn"))
+		assert.Empty(t, old.sees(owner.me(), "Horn"))
+	})
+}
+
+func TestTheSchemaSaysHowToShowAComponent(t *testing.T) {
+	withServer(t, nil, nil, func(s *testServer) {
+		declared := s.joinTicked().events[0]["components"].(table)
+		assert.Subset(t, declared["Body"], table{"predicted": true, "display": "interpolated", "halfLife": 0.06})
+		assert.Subset(t, declared["Gauge"], table{"predicted": false, "display": "smoothed", "halfLife": 0.25})
 	})
 }

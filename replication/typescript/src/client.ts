@@ -1,3 +1,4 @@
+import { checkedFields } from "./check.js";
 import { ComponentTypes } from "./component.js";
 import { Deliveries } from "./deliveries.js";
 import { OyakoError } from "./errors.js";
@@ -10,7 +11,7 @@ import type { Session } from "./session.js";
 import { Ticker } from "./ticker.js";
 import { newDictionary } from "./values.js";
 import { World } from "./world.js";
-import { asSent, checkedFields } from "./written.js";
+import { asSent } from "./written.js";
 
 /** After this many milliseconds without an update, as in a hidden tab, the client delivers what arrives by itself. */
 const MAX_IDLE = 250;
@@ -165,6 +166,7 @@ export class Client<G extends Game = AnyGame> {
    * It does nothing for an entity that is not this player's, or that lacks the component, since the server can change both at any time.
    */
   write(entity: Entity<G>, writes: Writes<G>): void {
+    if (!entity?.components) throw new TypeError(`write takes an entity, not ${entity}; mine() has none until the server has spawned it`);
     const checked = Object.entries(writes).map(([name, value]) => ({
       name,
       fields: checkedFields(this.#types.get(entity.kind, name), value),
@@ -177,6 +179,7 @@ export class Client<G extends Game = AnyGame> {
    * components, and changes their values. Of those, the ones that the game declares as `ecs.Predicted` are kept and shown.
    */
   predict<C extends ComponentName<G>>(components: C[], step: (components: Pick<G["components"], C>, tick: Tick<G>) => void): void {
+    if (!Array.isArray(components) || typeof step !== "function") throw new TypeError("predict takes an array of names, and a function");
     const specs = [...Object.keys(this.schema.kinds), ""].flatMap((kind) => components.map((name) => this.#types.get(kind, name)));
     if (!specs.some((type) => type.schema.predicted)) throw new TypeError(`none of ${components.join(", ")} is declared as ecs.Predicted`);
     this.#ticker.steps.push({ components: [...components], run: step as Step["run"] });

@@ -1,6 +1,7 @@
 // A component has two forms. The protocol and this package hold it as a row, with one element for each field.
 // The game has it as a value, which is nested like the Go type: the field "Pos.X" is `value.Pos.X`.
 
+import { unknownName } from "./errors.js";
 import { type FloatMath, floatMathOf } from "./floats.js";
 import type { ComponentSchema, FieldSchema, Schema } from "./protocol.js";
 import { clone, type Dictionary, fillEmpty, newDictionary } from "./values.js";
@@ -132,7 +133,7 @@ export class ComponentTypes {
   /** Returns a component, or throws if the game has none of that name. The kind may be "". */
   get(kind: string, name: string): ComponentType {
     const type = this.#overrides.get(kind)?.get(name) ?? this.#plain.get(name);
-    if (!type) throw new TypeError(`the game has no component ${JSON.stringify(name)}`);
+    if (!type) throw unknownName("component", name, [...this.#plain.keys()]);
     return type;
   }
 }

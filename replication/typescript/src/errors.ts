@@ -31,3 +31,8 @@ export class OyakoError extends Error {
     this.refusal = details.refusal;
   }
 }
+
+/** Returns the error for a name that the game's schema lacks. */
+export function unknownName(sort: string, name: string, known: string[]): TypeError {
+  return new TypeError(`the game has no ${sort} ${JSON.stringify(name)}; it has ${known.toSorted().join(", ") || "none"}`);
+}

@@ -58,20 +58,29 @@ const quaternionMath: FloatMath = {
   },
 };
 
-/** Lists a quaternion's four numbers, which may lie in a struct, an array, or both. */
+/** Returns a quaternion at a length of 1, unless it is all zeros. */
+export function normalized(quaternion: unknown): unknown {
+  return withParts(quaternion, partsOf(quaternion));
+}
+
+/** Lists a quaternion's four numbers, which lie in a struct or an array. */
 function partsOf(value: unknown): number[] {
-  return typeof value === "number" ? [value] : Object.values(value as Dictionary).flatMap(partsOf);
+  if (Array.isArray(value)) return value;
+  return keysOf(value).map((key) => (value as Dictionary<number>)[key]);
+}
+
+/** Sorts a struct's keys, since a game may write them in any order. No arithmetic here depends on which part is which. */
+function keysOf(struct: unknown): string[] {
+  return Object.keys(struct as Dictionary).sort();
 }
 
 /** Returns a quaternion that is laid out like another, with the given parts scaled to a length of 1. */
 function withParts(like: unknown, parts: number[]): unknown {
   const length = Math.hypot(...parts) || 1;
-  let next = 0;
-  const fill = (value: unknown): unknown => {
-    if (typeof value === "number") return parts[next++] / length;
-    return Array.isArray(value) ? value.map(fill) : mapDictionary(value as Dictionary, fill);
-  };
-  return fill(like);
+  const scaled = parts.map((part) => part / length);
+  if (Array.isArray(like)) return scaled;
+  const keys = keysOf(like);
+  return mapDictionary(like as Dictionary, (_part, key) => scaled[keys.indexOf(key)]);
 }
 
 function dot(a: number[], b: number[]): number {

@@ -1,5 +1,5 @@
 import type { Deliveries } from "./deliveries.js";
-import { OyakoError } from "./errors.js";
+import { OyakoError, unknownName } from "./errors.js";
 import type { Entity } from "./game.js";
 import { Listeners } from "./listeners.js";
 import type { MessageEvent, Schema } from "./protocol.js";
@@ -27,12 +27,20 @@ interface PendingRequest {
 /** The longest that `setTimeout` can wait, in milliseconds. */
 const MAX_TIMEOUT = 2 ** 31 - 1;
 
-export function isRequest(schema: Schema, name: string): boolean {
+function isRequest(schema: Schema, name: string): boolean {
   return name in schema.messages && name + ANSWER_SUFFIX in schema.messages;
 }
 
-export function isAnswer(schema: Schema, name: string): boolean {
+function isAnswer(schema: Schema, name: string): boolean {
   return name.endsWith(ANSWER_SUFFIX) && isRequest(schema, name.slice(0, -ANSWER_SUFFIX.length));
+}
+
+export function messageNames(schema: Schema): string[] {
+  return Object.keys(schema.messages).filter((name) => !isRequest(schema, name) && !isAnswer(schema, name));
+}
+
+export function requestNames(schema: Schema): string[] {
+  return Object.keys(schema.messages).filter((name) => isRequest(schema, name));
 }
 
 /** Sends and receives a game's messages and requests. */
@@ -131,11 +139,11 @@ export class Messages {
   }
 
   #checkMessage(name: string): void {
-    if (!(name in this.#schema.messages)) throw new TypeError(`the game has no message ${JSON.stringify(name)}`);
     if (isRequest(this.#schema, name)) throw new TypeError(`${name} is a request; use request or onRequest`);
+    if (!(name in this.#schema.messages)) throw unknownName("message", name, messageNames(this.#schema));
   }
 
   #checkRequest(name: string): void {
-    if (!isRequest(this.#schema, name)) throw new TypeError(`the game has no request ${JSON.stringify(name)}`);
+    if (!isRequest(this.#schema, name)) throw unknownName("request", name, requestNames(this.#schema));
   }
 }

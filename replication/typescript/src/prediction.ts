@@ -108,7 +108,8 @@ export class Prediction {
     step.run(values, tick);
     const state = new Map(this.state);
     for (const name of step.components) {
-      if (state.has(name)) state.set(name, toRow(this.#replica.typeOf(name), values[name]));
+      const before = state.get(name);
+      if (before) state.set(name, toRow(this.#replica.typeOf(name), values[name], before));
     }
     this.state = state;
   }
@@ -124,9 +125,10 @@ export class Prediction {
 }
 
 /** Returns a step's result as Go would store it. */
-function toRow(type: ComponentType, value: unknown): Row {
+function toRow(type: ComponentType, value: unknown, before: Row): Row {
   const row: unknown[] = type.fields.map(() => undefined);
   for (const [i, element] of type.fieldsIn(value)) {
+    if (Number.isNaN(element) && !Number.isNaN(before[i])) throw new TypeError(`a step has made ${type.nameOf(type.fields[i])} NaN`);
     row[i] = type.fields[i].schema.type === "float32" ? Math.fround(Number(element)) : element;
   }
   return row;

@@ -34,7 +34,8 @@ export class Replica {
   /** The rows as the events so far have left them. They join the timeline when their update is complete. */
   #rows: Rows = new Map();
   #teleported = false;
-  #hasNewOwner = false;
+  /** In the update under way it has spawned, or has become or ceased to be the player's. */
+  #hasNewRole = true;
   #timeline: Timeline;
   /** Each shown component, with the received row that it was last shown from. */
   readonly #shown = new Map<string, { display: Display; source: Row }>();
@@ -57,19 +58,13 @@ export class Replica {
 
   /** Takes an event that replaces all components. */
   setOwner(event: EntityEvent, peer: number): void {
-    this.disown();
-    this.entity.kind = event.kind;
-    this.#owner = event.owner;
+    this.#hasNewRole ||= this.mine || event.owner === peer;
     this.mine = event.owner === peer;
-    this.#hasNewOwner = true;
-    this.#rows = this.#merge(new Map(), event.set);
-  }
-
-  /** Stops writing and predicting the entity. */
-  disown(): void {
-    this.mine = false;
     this.written.clear();
     this.prediction = undefined;
+    this.entity.kind = event.kind;
+    this.#owner = event.owner;
+    this.#rows = this.#merge(new Map(), event.set);
   }
 
   change(event: ChangeEvent): void {
@@ -98,20 +93,20 @@ export class Replica {
   /** Ends an update that had events for the entity. The update before was of `previousTick`. */
   commit(tick: number, previousTick: number): void {
     const sample = { tick, rows: this.#rows, teleported: this.#teleported };
-    // Earlier samples have another owner's fields, and lack what this client has written.
-    if (this.#hasNewOwner) this.#timeline = new Timeline(sample);
+    // Earlier samples have the other role's fields, or lack what this client has written.
+    if (this.#hasNewRole) this.#timeline = new Timeline(sample);
     else this.#timeline.add(sample, previousTick);
     if (this.#teleported) {
       for (const { display } of this.#shown.values()) display.teleport();
     }
     this.entity.owner = this.#owner;
-    this.#hasNewOwner = false;
+    this.#hasNewRole = false;
     this.#teleported = false;
   }
 
   /** Checks the prediction against the server's newest rows, which are of a tick. It reports whether that was wrong. */
   reconcile(tick: number, steps: readonly Step[], pace: Pace): boolean {
-    if (this.#hasNewOwner) return false; // the timeline is still the former owner's
+    if (this.#hasNewRole) return false; // the timeline is still the other role's
     this.prediction ??= new Prediction(this, steps, pace, new Map([...this.written].map(([name, w]) => [name, w.rowOnServer])));
     const before = this.prediction.state;
     const wasWrong = this.prediction.confirm(tick, this.confirmed);

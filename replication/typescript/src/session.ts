@@ -76,6 +76,8 @@ export class Session {
       }
       this.#unconfirmed.push({ type: command.type, frame, sentAt: performance.now() });
       this.#unconfirmedBytes += frame.length;
+    } else if (!this.connected && !this.error) {
+      throw new Error("nothing can be sent before the connection is open");
     }
     if (this.connected) this.#socket?.send(frame);
     return ++this.#framesSent;
@@ -166,27 +168,19 @@ export class Session {
     return this.connected ? "ended" : "lost";
   }
 
-  /** Forgets the frames up to a number, and returns when the last of them was sent, if there was any. */
-  #forgetThrough(received: number): number | undefined {
+  #noteConfirmed(received: number): void {
     const confirmed = this.#unconfirmed.splice(0, received - this.#framesConfirmed);
     for (const { frame } of confirmed) this.#unconfirmedBytes -= frame.length;
-    return confirmed.at(-1)?.sentAt;
-  }
-
-  #noteConfirmed(received: number): void {
-    const sentAt = this.#forgetThrough(received);
+    const sentAt = confirmed.at(-1)?.sentAt;
     if (sentAt === undefined) return;
     const weight = this.roundTrip === 0 ? 1 : 1 / 8;
     this.roundTrip += weight * (performance.now() - sentAt - this.roundTrip);
   }
 
-  /** Takes the server's answer to a resume. */
+  /** Takes the server's answer to a resume. The frames that it has are kept until a tick confirms them, since an error may yet name one. */
   #goOn(received: number): void {
-    this.#forgetThrough(received);
-    for (const kept of this.#unconfirmed) {
-      kept.sentAt = performance.now();
-      this.#socket?.send(kept.frame);
-    }
+    for (const kept of this.#unconfirmed) kept.sentAt = performance.now();
+    for (const { frame } of this.#unconfirmed.slice(received - this.#framesConfirmed)) this.#socket?.send(frame);
     this.connected = true;
     this.#awaitFrame();
     this.listener.onConnectionChange?.(true);

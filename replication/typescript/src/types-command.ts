@@ -4,7 +4,7 @@
 import { spawnSync } from "node:child_process";
 import { writeFile } from "node:fs/promises";
 import { parseArgs } from "node:util";
-import { type Client, connect, join } from "./index.js";
+import { type Client, connect, join, type OyakoError } from "./index.js";
 import { writeTypes } from "./write-types.js";
 
 const USAGE = `Writes a game's TypeScript types. It joins a running server for a moment, to be sent the schema.
@@ -33,7 +33,9 @@ async function main(): Promise<void> {
   const [url] = positionals;
   let client: Client;
   if (values.game === undefined) {
-    client = await connect(url, { token: values.token });
+    client = await connect(url, { token: values.token }).catch((error: OyakoError) => {
+      throw error.code === "unreachable" ? new Error(`${error.message}. For a lobby, pass --game`) : error;
+    });
   } else {
     const headers = Object.fromEntries(values.header.map((header) => header.split(/:\s*(.*)/, 2)));
     client = (await join(url, { game: values.game, name: "oyako-types" }, { headers })).client;

@@ -103,3 +103,7 @@ export function holdsEntity(type: Type): boolean {
       return type.type === "entity";
   }
 }
+
+export function isNumeric(type: Type): boolean {
+  return /^(u?int|float)\d+$/.test(type.type);
+}

@@ -2,8 +2,9 @@
 // only ever goes into a string literal, through `quote`, so none can become code.
 
 import { ComponentType, type Shape } from "./component.js";
-import { ANSWER_SUFFIX, isAnswer, isRequest } from "./messages.js";
+import { ANSWER_SUFFIX, messageNames, requestNames } from "./messages.js";
 import type { Schema, Type } from "./protocol.js";
+import { isNumeric } from "./values.js";
 
 /** A type that is being written, around the present one. It gets a name if one inside refers to it. */
 interface Enclosing {
@@ -17,12 +18,11 @@ export function writeTypes(schema: Schema): string {
     const type = new ComponentType(name, schema.components[name]);
     return `${quote(name)}: ${writer.shape(type, type.shape)};`;
   });
-  const messageNames = sortedKeys(schema.messages);
-  const messages = messageNames
-    .filter((name) => !isRequest(schema, name) && !isAnswer(schema, name))
+  const messages = messageNames(schema)
+    .sort()
     .map((name) => `${quote(name)}: ${writer.type(schema.messages[name].value)};`);
-  const requests = messageNames
-    .filter((name) => isRequest(schema, name))
+  const requests = requestNames(schema)
+    .sort()
     .map((name) => {
       const question = writer.type(bodyOf(schema.messages[name].value));
       const answer = writer.type(bodyOf(schema.messages[name + ANSWER_SUFFIX].value));
@@ -97,7 +97,7 @@ class TypeWriter {
         return target.alias;
       }
       default:
-        return /^(entity|(u?int|float)\d+)$/.test(type.type) ? "number" : "unknown";
+        return type.type === "entity" || isNumeric(type) ? "number" : "unknown";
     }
   }
 }

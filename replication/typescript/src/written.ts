@@ -1,7 +1,7 @@
-import type { ComponentType, Field, Row } from "./component.js";
-import { wrap } from "./floats.js";
+import type { ComponentType, Row } from "./component.js";
+import { normalized, wrap } from "./floats.js";
 import type { FieldSchema } from "./protocol.js";
-import { type Dictionary, equal, newDictionary, zeroOf } from "./values.js";
+import { type Dictionary, equal, isNumeric, newDictionary, zeroOf } from "./values.js";
 
 /** Stands in `#sent` for a field whose value on the server is not known. */
 const UNKNOWN = Symbol("unknown");
@@ -108,40 +108,13 @@ export function withoutEvents(type: ComponentType, row: Row): Row {
   return type.fields.map(({ schema }, i) => (schema.pressed || schema.summed ? zeroOf(schema) : row[i]));
 }
 
-/** Lists the fields of a value that the game writes. It throws unless the player may write them, and each is of its type. */
-export function checkedFields(type: ComponentType, value: unknown): [number, unknown][] {
-  if (!type.isWritten) throw new TypeError(`${type.name} is neither an input nor client-authoritative, so a client cannot write it`);
-  const fields = type.fieldsIn(value);
-  for (const [i, element] of fields) {
-    const wanted = wantedInstead(type.fields[i], element);
-    if (wanted) throw new TypeError(`${type.nameOf(type.fields[i])} must be ${wanted}, not ${describe(element)}`);
-  }
-  return fields;
-}
-
-function describe(value: unknown): string {
-  return typeof value === "number" || value === null ? String(value) : `of type ${typeof value}`;
-}
-
-/** Says what a field must hold, if a value is not that. The server checks what is inside collections. */
-function wantedInstead({ schema }: Field, value: unknown): string | undefined {
-  if (schema.type === "bool") return typeof value === "boolean" ? undefined : "true or false";
-  if (schema.type === "string") return typeof value === "string" ? undefined : "a string";
-  if (schema.type === "entity") return Number.isInteger(value) ? undefined : "an entity's id, or 0";
-  if (!isNumeric(schema) || Number.isFinite(value)) return undefined;
-  return typeof value === "bigint" && schema.type.endsWith("int64") ? undefined : "a finite number";
-}
-
-function isNumeric(schema: FieldSchema): boolean {
-  return /^(u?int|float)\d+$/.test(schema.type);
-}
-
 function stepOf(schema: FieldSchema): number {
   return schema.type.includes("int") ? 1 : (schema.step ?? 0);
 }
 
-/** Returns a field's value as the server will have it: a number is in its range, and on one of its steps. */
+/** Returns a field's value as the server will have it: a number is in its range, and on one of its steps. A quaternion has a length of 1. */
 export function asSent(schema: FieldSchema, value: unknown): unknown {
+  if (schema.quaternion) return normalized(value);
   if (typeof value !== "number" || !isNumeric(schema)) return value;
   const { min = -Infinity, max = Infinity, origin = 0, turn } = schema;
   const step = stepOf(schema);

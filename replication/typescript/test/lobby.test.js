@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { createServer as createHttpServer } from "node:http";
 import { createServer, connect as dial } from "node:net";
 import { test } from "node:test";
+import { join as joinBare } from "../../../demo/node/lobby.js";
 import { connect, createRoom, join, listRooms } from "../dist/index.js";
 import { startServer } from "./network.js";
 
@@ -80,4 +81,17 @@ test("an address without a game says so", limit, async (t) => {
   await assert.rejects(join(site, { game: "yard" }), { code: "unreachable", message: /status 404: there is no lobby at/ });
   await assert.rejects(connect(site), { code: "unreachable", message: /has a plain.Listener at that path/ });
   await assert.rejects(connect("localhost:8080"), /is not an address like/);
+});
+
+test("the bare client in demo/node has ordinary values, and no name reaches a prototype", limit, async (t) => {
+  const client = await joinBare(await startServer(t, "-real").read(), { game: "yard" });
+  t.after(() => client.close());
+  assert.throws(() => client.send("Count", {}), /before the connection is open/);
+  const me = await client.until(() => client.mine("Keys"));
+  const echo = once(client, "message");
+  client.send("Note", { Tags: JSON.parse('{"__proto__": "a"}'), Big: 2 ** 60 });
+  const [, note] = await echo;
+  assert.deepEqual([note.Tags, note.Big], [{ _proto_: "a" }, 2 ** 60]);
+  client.send("Order", { ID: 1, Body: { What: "mark" } });
+  await client.until(() => Object.hasOwn(me.components, "_proto_"));
 });

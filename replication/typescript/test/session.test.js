@@ -121,6 +121,17 @@ test("a player returns by its key, to its entity and what it had written", async
   assert.ok(third.client.confirmed(third.me, "Body").Pos.X < X - 3);
 });
 
+test("what a refused input took with it is sent again, also if the refusal is lost in a break", async (t) => {
+  const net = new Network(t, { jitter: 0 });
+  const player = await net.play();
+  player.client.write(player.me, { Keys: { Move: { X: 1 } }, Badge: { Items: { ["x".repeat(40)]: 1 } } });
+  await net.run(130);
+  player.socket.break();
+  await net.run(3000);
+  assert.equal(player.errors.length, 1);
+  assert.ok(player.client.confirmed(player.me, "Body").Pos.X > 5);
+});
+
 test("what waits for a broken connection is bounded", async (t) => {
   const net = new Network(t);
   const player = await net.play();

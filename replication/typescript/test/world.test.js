@@ -19,6 +19,7 @@ test("an entity has nested values, and only the fields that its player may see",
   const ann = await net.play();
   const bob = await net.play();
   ann.client.write(ann.me, { Badge: { Text: "Ann", Items: { rope: 2 }, Slots: [undefined, 300], Friend: bob.me.id }, Aim: { Angle: 7 } });
+  ann.client.write(ann.me, { Aim: { Look: { W: 4, X: 3, Y: 0, Z: 0 } } });
   assert.equal(ann.me.components.Badge.Text, "Ann", "its own shows at once");
   await net.run(1000);
   const { Aim, ...others } = plain(bob.client.entities.get(ann.me.id).components);
@@ -27,6 +28,7 @@ test("an entity has nested values, and only the fields that its player may see",
     Badge: { Text: "Ann", Rank: 0, Items: { rope: 2 }, Slots: [0, 255], Friend: bob.me.id },
   });
   assert.ok(Math.abs(Aim.Angle - (7 - 2 * Math.PI)) < 0.004);
+  assert.ok(Math.hypot(Aim.Look.X - 0.6, Aim.Look.W - 0.8) < 0.002);
   assert.deepEqual(ann.errors, []);
 });
 
@@ -135,6 +137,18 @@ test("an entity that changes hands obeys its new owner, and nobody gets an error
   assert.deepEqual([ann.errors, bob.errors], [[], []]);
 });
 
+test("an onlooker sees no jump when an entity changes hands", async (t) => {
+  const net = new Network(t);
+  const [ann, bob, onlooker] = [await net.play(), await net.play(), await net.play()];
+  ann.client.write(ann.me, { Keys: { Move: { X: 1 } } });
+  await net.run(1000);
+  const places = [];
+  onlooker.afterFrame = () => places.push(onlooker.client.entities.get(ann.me.id).components.Body.Pos.X);
+  await ann.order("give", bob.client.peer);
+  await net.run(500);
+  assert.ok(places.every((x, i) => i === 0 || x - places[i - 1] < (1.2 * 5) / 60));
+});
+
 test("a client spawns, writes and despawns an entity of its own", async (t) => {
   const net = new Network(t);
   const ann = await net.play();
@@ -160,8 +174,15 @@ test("a mistake is named, and takes no other field with it", async (t) => {
     [() => client.write(me, { Keys: { Jump: 1 } }), "Keys.Jump must be true or false, not 1"],
     [() => client.write(me, { Keys: { Move: 1 } }), "Keys.Move must be an object"],
     [() => client.write(me, { Body: {} }), /Body is neither an input nor client-authoritative/],
-    [() => client.having("constructor"), 'the game has no component "constructor"'],
-    [() => client.send("toString", {}), 'the game has no message "toString"'],
+    [() => client.having("constructor"), /^the game has no component "constructor"; it has Aim, Badge/],
+    [() => client.send("toString", {}), 'the game has no message "toString"; it has Count, Note, Wave'],
+    [() => client.write(me, { Badge: { Text: "ééééé" } }), "Badge.Text takes 10 bytes, and 8 is the most"],
+    [() => client.write(me, { Badge: { Items: { rope: "2" } } }), "Badge.Items[rope] must be a finite number, not of type string"],
+    [() => client.write(me, { Aim: { Look: { X: NaN, Y: 0, Z: 0, W: 1 } } }), "Aim.Look.X must be a finite number, not NaN"],
+    [() => client.write(me, { Aim: { Look: [0, 0, 0, 1] } }), "Aim.Look must be an object, not of type array"],
+    [() => client.write(me, { Aim: { Look: { Y: 0.5 } } }), /must have all four/],
+    [() => client.write(undefined, {}), /write takes an entity, not undefined/],
+    [() => client.predict("Body", () => {}), /takes an array of names/],
     [() => client.send("Sum", {}), /Sum is a request/],
     [() => client.send("Note", { Tags: new Map() }), /a Map or Set cannot be sent/],
     [() => client.send("Note", { Text: "x".repeat(70_000) }), /65536 is the most/],
@@ -172,14 +193,17 @@ test("a mistake is named, and takes no other field with it", async (t) => {
     assert.throws(mistake, { message });
   }
 
-  client.write(me, { Badge: { Text: "far too long", Rank: 5 }, Keys: { Move: { X: 1 } } });
+  client.write(me, { Badge: { Items: { ["x".repeat(40)]: 1 }, Rank: 5 }, Keys: { Move: { X: 1 } } });
   client.send("Count", { N: "one" });
   await net.run(2000);
   assert.equal(player.errors.length, 2);
-  assert.match(player.errors.join(), /^Count.N: .*,Badge.Text: it takes 12 bytes, and 8 is the most$/);
+  assert.match(player.errors.join(), /^Count.N: .*,Badge.Items: it takes 44 bytes, and 32 is the most$/);
   assert.equal((await player.report()).Badge.Rank, 5);
   assert.ok(client.confirmed(me, "Body").Pos.X > 5);
   assert.equal(client.confirmed(me, "Body").Jumps, 0);
+
+  client.predict(["Body"], ({ Body }) => Object.assign(Body, { Turned: Body.Turnd + 1 }));
+  await assert.rejects(net.run(100), { message: "a step has made Body.Turned NaN" });
 });
 
 test("a message comes back as it was sent, and a player's keys stay data", async (t) => {

@@ -5,7 +5,7 @@ export interface Game {
   kinds: "\"; spark */" | "player" | "sign";
   written: "Aim" | "Badge" | "Keys";
   components: {
-    "Aim": { "Angle": number };
+    "Aim": { "Angle": number; "Look": { "X": number; "Y": number; "Z": number; "W": number } };
     "Badge": { "Friend": number; "Items": { [key: string]: number }; "Rank": number; "Slots": (number)[]; "Text": string };
     "Body": { "Jumps": number; "LastTick"?: number; "Pos": { "X": number; "Y": number }; "Turned": number };
     "Gauge": { "Level": number };

@@ -29,12 +29,13 @@ type (
 		LastTick int64 `net:"owner"`
 	}
 	Aim struct {
-		Angle float32 `net:"angle,bits=10"`
+		Angle float32         `net:"angle,bits=10"`
+		Look  components.Quat `net:"quat"`
 	}
 	Badge struct {
 		Text   string `net:"maxlen=8"`
 		Rank   int
-		Items  map[string]int
+		Items  map[string]int `net:"maxlen=32"`
 		Slots  [2]uint8
 		Friend donburi.Entity
 	}
