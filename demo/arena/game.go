@@ -22,6 +22,8 @@ func init() {
 			{Keys: "Space", Does: "rocket"},
 			{Keys: "E", Does: "open a door"},
 		},
+		Touch:      touch,
+		Lesson:     lesson,
 		Rules:      game,
 		MaxPlayers: 16,
 		Bots:       6,

@@ -22,6 +22,8 @@ func init() {
 			{Keys: "Right click / E", Does: "lance"},
 			{Keys: "Space", Does: "meteor"},
 		},
+		Touch:      touch,
+		Lesson:     lesson,
 		Rules:      game,
 		MaxPlayers: 4,
 		Bots:       3,

@@ -13,6 +13,8 @@ func init() {
 		Title:      "Football",
 		Blurb:      "Two cars against two, on a real physics engine. Every screen predicts all of them, so a hit lands when you see it.",
 		Controls:   []kit.Control{{Keys: "W S", Does: "drive, reverse"}, {Keys: "A D", Does: "steer"}, {Keys: "Space", Does: "boost"}},
+		Touch:      touch,
+		Lesson:     lesson,
 		Rules:      game,
 		MaxPlayers: seats,
 		Bots:       seats - 1,

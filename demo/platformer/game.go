@@ -18,6 +18,8 @@ func init() {
 			{Keys: "W / Space", Does: "jump; hold to go higher"},
 			{Keys: "F / Click", Does: "shoot"},
 		},
+		Touch:      touch,
+		Lesson:     lesson,
 		Rules:      game,
 		MaxPlayers: 16,
 		Bots:       3,

@@ -14,6 +14,8 @@ func init() {
 		Title:      "Pong",
 		Blurb:      "First to five, and the winner stays on. Every screen flies the ball itself, so the server hardly says a word.",
 		Controls:   []kit.Control{{Keys: "W S", Does: "move; the paddle's tips send the ball off steeply"}},
+		Touch:      touch,
+		Lesson:     lesson,
 		Rules:      game,
 		MaxPlayers: 16,
 		Bots:       1,

@@ -1,6 +1,10 @@
 package kit
 
-import "math"
+import (
+	"math"
+
+	"github.com/rivo/uniseg"
+)
 
 // An operation is its code and then its numbers. The page's paint.js reads them.
 const (
@@ -9,7 +13,7 @@ const (
 	opRect             // x, y, width, height, radius
 	opArc              // x, y, radius, from, to
 	opPath             // closed, count, then x and y of each point
-	opText             // x, y, size, align; takes the next of Texts
+	opText             // x, y, size, align, width; takes the next of Texts
 	opSound            // wave, from, to, seconds, noise, volume
 )
 
@@ -26,6 +30,8 @@ type Canvas struct {
 	// Ops and Texts are the recording.
 	Ops   []float32
 	Texts []string
+	// Scene is drawn behind them, in a game that is in 3D.
+	Scene Scene
 
 	zoom   float32 // screen units to a world unit
 	origin Vec     // where the world's origin is on the screen
@@ -38,6 +44,7 @@ func (c *Canvas) Begin(size Vec, seconds float32) {
 	c.Time += c.Seconds
 	c.Ops = c.Ops[:0]
 	c.Texts = c.Texts[:0]
+	c.Scene.clear()
 	c.paint = Paint{alpha: -1} // equal to no real paint, so the first is recorded
 }
 
@@ -99,10 +106,20 @@ const (
 	Right
 )
 
-// Text draws one line, with its middle at the height of at. Each character is 0.6 of size wide.
+// Text draws one line, with its middle at the height of at. It is at most [TextWidth] wide.
 func (c *Canvas) Text(text string, at Vec, size float32, align Align, p Paint) {
-	c.record(p, opText, at.X, at.Y, size, float32(align))
+	c.FitText(text, at, size, TextWidth(text, size), align, p)
+}
+
+// FitText is Text that is squeezed if it would be wider than width.
+func (c *Canvas) FitText(text string, at Vec, size, width float32, align Align, p Paint) {
+	c.record(p, opText, at.X, at.Y, size, float32(align), width)
 	c.Texts = append(c.Texts, text)
+}
+
+// TextWidth returns the room that a text needs. A character takes 0.6 of the size, and a wide one or an emoji twice that.
+func TextWidth(text string, size float32) float32 {
+	return 0.6 * size * float32(uniseg.StringWidth(text))
 }
 
 // Ghost is the paint for the outlines that [Canvas.Ghosts] asks for.

@@ -19,7 +19,13 @@ type Game struct {
 	Name, Title, Blurb string
 	// Controls are listed on the page.
 	Controls []Control
-	Rules    *ecs.Game
+	// Touch is what a touch screen has in their place.
+	Touch Touch
+	// Lesson lists the switches of the page's lesson that have an effect on this game.
+	Lesson []Switch
+	// Is3D says that the view records a Scene, which needs WebGL 2, and that the mouse is locked to look around with.
+	Is3D  bool
+	Rules *ecs.Game
 	// MaxPlayers includes bots. Bots is how many bots join a room that has people in it, if there is space.
 	MaxPlayers, Bots int
 	// Host sets up the level and welcomes players, whose names are in Peer.Identity.

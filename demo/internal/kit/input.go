@@ -18,6 +18,13 @@ type Input struct {
 	Down, JustPressed []Key
 	// Mouse is in world units, by the last frame's camera.
 	Mouse Vec
+	// Look is how far the locked mouse has moved since the last frame, in its own pixels, or a finger in as many as turn as far.
+	Look Vec
+
+	// Touch says that the person plays by touch, so the page's controls cover the bottom of the view.
+	Touch bool
+	// Stick and Aim are the touch screen's sticks, each at most 1 long. Up is negative.
+	Stick, Aim Vec
 }
 
 // Held reports whether any of the keys is down, or has been since the last frame.

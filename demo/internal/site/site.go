@@ -20,7 +20,9 @@ var files embed.FS
 type gameCard struct {
 	Name, Title, Blurb string
 	Controls           []kit.Control
-	First              bool
+	Touch              kit.Touch
+	Lesson             []kit.Switch
+	Is3D, First        bool
 }
 
 // Content is what the page offers.
@@ -40,7 +42,7 @@ func New(c Content) *http.ServeMux {
 	page, _ := fs.Sub(files, "page") // it fails only for a malformed name
 	var cards []gameCard
 	for _, g := range c.Games {
-		cards = append(cards, gameCard{g.Name, g.Title, g.Blurb, g.Controls, g.Name == c.First})
+		cards = append(cards, gameCard{g.Name, g.Title, g.Blurb, g.Controls, g.Touch, g.Lesson, g.Is3D, g.Name == c.First})
 	}
 	mux := http.NewServeMux()
 	mux.Handle("/", withCSP(http.FileServerFS(page)))

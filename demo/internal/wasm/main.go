@@ -21,7 +21,8 @@ type page struct {
 	replay  *replay // shown in place of the session, unless it is nil
 	canvas  kit.Canvas
 	last    time.Duration // the page's clock at the last frame
-	bytes   []byte        // the canvas's operations, encoded for the page
+	scene   []float32     // scratch
+	bytes   []byte        // scratch
 }
 
 func main() {
@@ -77,7 +78,10 @@ func (p *page) applySettings(panel js.Value) any {
 
 func (p *page) frame(f js.Value) any {
 	now := max(milliseconds(f.Get("time")), p.last)
-	in := kit.Input{Down: keys(f.Get("down")), JustPressed: keys(f.Get("justPressed")), Mouse: p.canvas.ToWorld(vec(f, "x", "y"))}
+	in := kit.Input{
+		Down: keys(f.Get("down")), JustPressed: keys(f.Get("justPressed")), Mouse: p.canvas.ToWorld(vec(f, "x", "y")),
+		Look: vec(f, "lookX", "lookY"), Touch: f.Get("touch").Bool(), Stick: vec(f, "stickX", "stickY"), Aim: vec(f, "aimX", "aimY"),
+	}
 	p.canvas.Begin(vec(f, "width", "height"), float32((now - p.last).Seconds()))
 	p.last = now
 	if at := time.Unix(0, 0).Add(now); p.replay != nil {
@@ -86,13 +90,20 @@ func (p *page) frame(f js.Value) any {
 		p.session.Frame(at, &in, &p.canvas)
 	}
 
-	p.bytes, _ = binary.Append(p.bytes[:0], binary.LittleEndian, p.canvas.Ops) // floats have a fixed size
-	ops, texts := js.Global().Get("Uint8Array").New(len(p.bytes)), make([]any, len(p.canvas.Texts))
-	js.CopyBytesToJS(ops, p.bytes)
+	texts := make([]any, len(p.canvas.Texts))
 	for i, text := range p.canvas.Texts {
 		texts[i] = text
 	}
-	return map[string]any{"ops": ops, "texts": texts}
+	p.scene = p.canvas.Scene.AppendTo(p.scene[:0])
+	return map[string]any{"ops": p.toPage(p.canvas.Ops), "texts": texts, "scene": p.toPage(p.scene)}
+}
+
+// toPage returns the bytes of some floats, as a Uint8Array.
+func (p *page) toPage(floats []float32) js.Value {
+	p.bytes, _ = binary.Append(p.bytes[:0], binary.LittleEndian, floats) // floats have a fixed size
+	array := js.Global().Get("Uint8Array").New(len(p.bytes))
+	js.CopyBytesToJS(array, p.bytes)
+	return array
 }
 
 func (p *page) status(js.Value) any {

@@ -17,11 +17,8 @@ declare const oyako: {
   status(): Status;
 };
 
-/** Keys are separated by spaces, and the mouse is in CSS pixels. */
-interface FrameInput { down: string; justPressed: string; x: number; y: number }
-
 /** A frame of kit.Canvas. */
-interface CanvasFrame { ops: Uint8Array; texts: string[] }
+interface CanvasFrame { ops: Uint8Array; texts: string[]; scene: Uint8Array }
 
 interface Status {
   phase: "joining" | "playing" | "stalled" | "reconnecting" | "ended";
@@ -42,4 +39,10 @@ interface Ticket { token: string; room: Room }
 /** What a visitor asks for: a recording, a new room, a room by its code, or else a quick match. */
 interface PlayRequest { game: string; name: string; replay?: string; create?: "public" | "private"; code?: string; watch?: boolean }
 
-interface GameCard { Name: string; Title: string; Blurb: string; Controls: { Keys: string; Does: string }[] | null; First: boolean }
+/** A kit.Game. */
+interface GameCard {
+  Name: string; Title: string; Blurb: string; Is3D: boolean; First: boolean;
+  Controls: { Keys: string; Does: string }[] | null;
+  Touch: TouchControls;
+  Lesson: { Name: string; Effect: string }[] | null;
+}

@@ -3,6 +3,18 @@
 /** Keys that would otherwise scroll, or work the panel's last control. */
 const reservedKeys = /^(Arrow|Space)/;
 
+/** Whether the game that is played locks the mouse. */
+let locksMouse = false;
+
+/**
+ * Sets up the controls for a game that the visitor plays, or for none.
+ * @param {GameCard | undefined} game
+ */
+export function useControlsOf(game) {
+  locksMouse = game?.Is3D ?? false;
+  if (!locksMouse) document.exitPointerLock?.();
+}
+
 /**
  * Returns a function that gives one frame's input.
  * @param {HTMLCanvasElement} screen
@@ -10,7 +22,7 @@ const reservedKeys = /^(Arrow|Space)/;
  */
 export function watchInput(screen) {
   const down = new Set(), justPressed = new Set();
-  let x = 0, y = 0;
+  let x = 0, y = 0, lookX = 0, lookY = 0;
   /** @param {string} key */
   const press = (key) => {
     down.add(key);
@@ -24,19 +36,27 @@ export function watchInput(screen) {
     if (!e.repeat) press(e.code);
   });
   addEventListener("keyup", (e) => down.delete(e.code));
-  screen.addEventListener("mousedown", (e) => press(`Mouse${e.button}`));
+  screen.addEventListener("mousedown", (e) => {
+    // A browser refuses the lock for a moment after Escape has ended one. The next click tries again.
+    if (locksMouse && !document.pointerLockElement) screen.requestPointerLock()?.catch(() => {});
+    else press(`Mouse${e.button}`);
+  });
   screen.addEventListener("contextmenu", (e) => e.preventDefault());
   addEventListener("mouseup", (e) => down.delete(`Mouse${e.button}`));
   addEventListener("mousemove", (e) => {
     const corner = screen.getBoundingClientRect();
     [x, y] = [e.clientX - corner.x, e.clientY - corner.y];
+    if (!document.pointerLockElement) return;
+    lookX += e.movementX;
+    lookY += e.movementY;
   });
   addEventListener("blur", () => down.clear());
   document.addEventListener("visibilitychange", () => down.clear());
 
   return () => {
-    const input = { down: [...down].join(" "), justPressed: [...justPressed].join(" "), x, y };
+    const input = { down: [...down].join(" "), justPressed: [...justPressed].join(" "), x, y, lookX, lookY };
     justPressed.clear();
-    return input;
+    lookX = lookY = 0;
+    return { ...input, touch: false, stickX: 0, stickY: 0, aimX: 0, aimY: 0 };
   };
 }

@@ -1,11 +1,12 @@
 // Starts the Go client, and gives it a frame whenever the browser has one.
 import { setInvitation, initHomePage, showControls } from "./home.js";
 import { find } from "./dom.js";
-import { watchInput } from "./input.js";
+import { useControlsOf, watchInput } from "./input.js";
 import { clearGraphs, panel, plot, settings } from "./lesson.js";
 import { errorText, getTicket } from "./lobby.js";
 import { paint } from "./paint.js";
 import { showProgress, startReplay } from "./replay.js";
+import { drawScene } from "./scene.js";
 import { showRoomLinks } from "./share.js";
 import { allowSound, toggleMute } from "./sound.js";
 
@@ -29,6 +30,7 @@ const loaded = (async () => {
 function showHome(why) {
   inGame = false;
   state.phase = "home";
+  useControlsOf(undefined);
   find("#error", HTMLElement).textContent = why;
 }
 
@@ -76,7 +78,9 @@ async function join(request) {
   if (error) throw new Error(`The game could not start (${error}). Reload the page.`);
   lastRequest = rejoin;
   showRoomLinks(room);
-  showControls(site.Games.find((c) => c.Name === room.game));
+  const game = site.Games.find((c) => c.Name === room.game);
+  showControls(game);
+  useControlsOf(request.watch ? undefined : game);
   updateAddress({ game: room.game, [request.watch ? "watch" : "room"]: room.code });
 }
 
@@ -107,7 +111,10 @@ const step = (time) => oyako.frame({ ...readInput(), time, width: screen.clientW
 
 requestAnimationFrame(function frame(time) {
   requestAnimationFrame(frame);
-  if (inGame) paint(screen, step(time));
+  if (!inGame) return;
+  const recording = step(time);
+  drawScene(recording.scene);
+  paint(screen, recording);
 });
 
 setInterval(() => {

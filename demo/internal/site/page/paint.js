@@ -60,7 +60,7 @@ export function paint(canvas, { ops, texts }) {
         c.resetTransform();
         c.font = `600 ${(next() * scale).toFixed(1)}px ${fontFamily}`;
         c.textAlign = aligns[next()];
-        c.fillText(texts[nextText++], x, y);
+        c.fillText(texts[nextText++], x, y, Math.ceil(next() * scale) + 1);
         break;
       }
       case Op.sound:

@@ -1,0 +1,5 @@
+package pong
+
+import "github.com/oyako-net/oyako/demo/internal/kit"
+
+var lesson = []kit.Switch{{Name: "ghosts", Effect: "Where the server has things."}}

@@ -1,0 +1,5 @@
+package pong
+
+import "github.com/oyako-net/oyako/demo/internal/kit"
+
+var touch = kit.Touch{Stick: true}
