@@ -20,7 +20,7 @@ func TestAPaintIsRecordedOnceAFrame(t *testing.T) {
 		c.Begin(V(800, 600), 0)
 		c.Rect(V(1, 2), V(3, 4), Fill(Red))
 		c.Text("hi", V(5, 6), 7, Right, Fill(Red))
-		assert.Equal(t, []float32{opPaint, float32(Red), 1, 0, 0, opRect, 1, 2, 3, 4, 0, opText, 5, 6, 7, 2}, c.Ops)
+		assert.Equal(t, []float32{opPaint, float32(Red), 1, 0, 0, opRect, 1, 2, 3, 4, 0, opText, 5, 6, 7, 2, TextWidth("hi", 7)}, c.Ops)
 		assert.Equal(t, []string{"hi"}, c.Texts)
 	}
 }
