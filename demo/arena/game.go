@@ -7,6 +7,7 @@ import (
 
 	"github.com/oyako-net/oyako/components"
 	"github.com/oyako-net/oyako/demo/internal/kit"
+	"github.com/oyako-net/oyako/demo/internal/shooter"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/systems"
 )
@@ -67,14 +68,15 @@ type Guns struct {
 	RifleAt, RocketAt int64
 }
 
-// Fate holds the tick at which a dead player respawns, and the tick at which its spawn shield ends.
-type Fate struct{ BackAt, SafeUntil int64 }
-
-// Record is a player's line on the scoreboard.
-type Record struct {
-	Name          string
-	Kills, Deaths int
-}
+// These are the same in both arenas.
+type (
+	// Fate says when a dead player respawns, and until when it is then shielded.
+	Fate = shooter.Fate
+	// Record is a player's line on the scoreboard.
+	Record = shooter.Record
+	// Mention names a player in the kill feed.
+	Mention = shooter.Mention
+)
 
 // Flight is a rocket's position and velocity. By is the player who launched it.
 type Flight struct {

@@ -1,17 +1,16 @@
 package arena
 
 import (
-	"math"
-
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/components"
+	"github.com/oyako-net/oyako/demo/internal/shooter"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/systems"
 )
 
 const (
-	fullHealth         = 100
+	fullHealth         = shooter.FullHealth
 	respawnDelay       = 2 * tickRate
 	respawnShield      = 3 * tickRate / 2
 	respawnDistance    = 14           // the best distance from the nearest living player
@@ -22,16 +21,14 @@ const (
 	pickupRespawnDelay = 12 * tickRate
 )
 
-func (f Fate) shielded(tick int64) bool { return tick < f.SafeUntil }
-
 func applyDamage(t *ecs.Tick, victim, attacker *donburi.Entry, points int32, how Sort) {
 	b, h := body.Get(victim), health.Get(victim)
-	if b.Dead || fate.Get(victim).shielded(t.Number()) {
+	if b.Dead || fate.Get(victim).Shielded(t.Number()) {
 		return
 	}
 	h.Change(-points)
 	if h.Alive() {
-		broadcastEffect(t, victim, Effect{What: wounded, By: ecs.Owner(attacker), Points: points})
+		effects.Broadcast(t, victim, Effect{What: wounded, By: ecs.Owner(attacker), Points: points})
 		return
 	}
 	b.Dead = true
@@ -41,8 +38,8 @@ func applyDamage(t *ecs.Tick, victim, attacker *donburi.Entry, points int32, how
 	if attacker != victim {
 		record.Get(attacker).Kills++
 	}
-	broadcastEffect(t, victim, Effect{What: died, By: ecs.Owner(attacker), Points: points})
-	_ = kills.Send(t, ecs.ToAll(), Kill{Killer: mention(attacker), Victim: mention(victim), How: how}) // see broadcastEffect
+	effects.Broadcast(t, victim, Effect{What: died, By: ecs.Owner(attacker), Points: points})
+	_ = kills.Send(t, ecs.ToAll(), Kill{Killer: mention(attacker), Victim: mention(victim), How: how}) // a player who is megabytes behind can do without
 }
 
 func respawnPlayers(t *ecs.Tick) {
@@ -62,24 +59,17 @@ func respawnPlayers(t *ecs.Tick) {
 }
 
 // chooseSpawnPoint puts a newcomer furthest from the living players, and anyone else just out of their sight.
-func chooseSpawnPoint(t *ecs.Tick, newcomer bool) (best vec) {
-	bestScore := float32(-math.MaxFloat32)
-	for _, p := range spawnPoints {
-		nearest := float32(4 * halfWidth)
-		for e := range t.All(body) {
-			if b := body.Get(e); !b.Dead {
-				nearest = min(nearest, distance(p, b.Pos))
-			}
-		}
-		score := nearest
-		if !newcomer {
-			score = -abs(nearest - respawnDistance)
-		}
-		if score > bestScore {
-			best, bestScore = p, score
+func chooseSpawnPoint(t *ecs.Tick, newcomer bool) vec {
+	var living []vec
+	for e := range t.All(body) {
+		if b := body.Get(e); !b.Dead {
+			living = append(living, b.Pos)
 		}
 	}
-	return best
+	if newcomer {
+		return shooter.ChooseSpawnPoint(spawnPoints, living, 4*halfWidth)
+	}
+	return shooter.ChooseSpawnPoint(spawnPoints, living, respawnDistance)
 }
 
 func collectPickups(t *ecs.Tick) {
@@ -92,10 +82,10 @@ func collectPickups(t *ecs.Tick) {
 				continue
 			case p.Heals && h.Current < h.Max:
 				h.Change(fullHealth / 2)
-				broadcastEffect(t, e, Effect{What: healed, At: p.Pos})
+				effects.Broadcast(t, e, Effect{What: healed, At: p.Pos})
 			case !p.Heals && g.Rockets < maxRockets:
 				g.Rockets = min(g.Rockets+3, maxRockets)
-				broadcastEffect(t, e, Effect{What: gotRockets, At: p.Pos})
+				effects.Broadcast(t, e, Effect{What: gotRockets, At: p.Pos})
 			default:
 				continue
 			}

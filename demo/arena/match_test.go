@@ -40,7 +40,7 @@ type testPlayer struct {
 // joinAt puts a new player somewhere, without its shield. It aims to the right.
 func (m match) joinAt(name string, at vec) *testPlayer {
 	f := &testPlayer{Player: m.Join(&netsim.PlayerOptions{Client: &replication.ClientOptions{Token: name}}), shown: map[Sort]int{}}
-	listener.Get(f.World()).show = func(_ *donburi.Entry, fx Effect) { f.shown[fx.What]++ }
+	effects.Listen(f.World(), func(_ *donburi.Entry, fx Effect) { f.shown[fx.What]++ })
 	m.Until(func() (ok bool) {
 		f.onClient, ok = f.Mine(player)
 		return ok && !body.Get(f.onClient).Dead

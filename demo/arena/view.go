@@ -6,14 +6,16 @@ import (
 
 	"github.com/yohamta/donburi"
 
+	"github.com/oyako-net/oyako/components"
 	"github.com/oyako-net/oyako/demo/internal/kit"
+	"github.com/oyako-net/oyako/demo/internal/shooter"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/systems"
 )
 
-// minViewSize is the smallest area that the screen shows, in metres.
-var minViewSize = kit.V(28, 21)
+// touchPointerDistance is how many metres ahead of the player the hit marker is shown, without a mouse.
+const touchPointerDistance = 4
 
 // view reads a person's input and draws the arena.
 type view struct {
@@ -23,34 +25,46 @@ type view struct {
 
 	camera, mouse  vec
 	pendingEffects []pendingEffect
-	animations     []animation
-	feed           []feedLine // newest last
-	killer         Mention    // who last killed this player
+	animations     shooter.Animations
+	hud            shooter.HUD
 
 	// An effect raises each of these to about 1, and fadeEffects lowers it to 0.
-	shake, damageFlash, hitMarker float32
-	recoil, hitFlash              map[ecs.PeerID]float32
+	shake            float32
+	recoil, hitFlash shooter.Pulses
 }
 
 func newView(c *replication.Client) kit.View {
-	v := &view{client: c, world: c.World(), recoil: map[ecs.PeerID]float32{}, hitFlash: map[ecs.PeerID]float32{}}
-	listener.Get(v.world).show = func(who *donburi.Entry, fx Effect) {
+	v := &view{client: c, world: c.World(), recoil: shooter.Pulses{}, hitFlash: shooter.Pulses{}}
+	c.OnJoin(func(id ecs.PeerID) { v.hud.Self = id })
+	v.hud.Self = c.ID()
+	effects.Listen(v.world, func(who *donburi.Entry, fx Effect) {
 		v.pendingEffects = append(v.pendingEffects, pendingEffect{fx, who.Entity()})
-	}
+	})
 	kills.On(c, func(_ *ecs.Tick, m ecs.Received[Kill]) { v.addToFeed(m.Value) })
 	return v
 }
 
 func (v *view) Read(in *kit.Input) {
-	v.mouse = in.Mouse
-	if me, ok := v.client.Mine(player); ok {
-		keys.SetValue(me, Keys{
-			Move:   in.Arrows(),
-			Rifle:  in.Held(kit.MouseLeft),
-			Rocket: in.Pressed(kit.MouseRight, "Space"),
-			Use:    in.Pressed("KeyE"),
-		})
-		aim.Get(me).Angle = in.Mouse.Sub(body.Get(me).Pos).Angle()
+	v.mouse, v.hud.Touch = in.Mouse, in.Touch
+	me, ok := v.client.Mine(player)
+	if !ok {
+		return
+	}
+	keys.SetValue(me, Keys{
+		Move:   in.Arrows(),
+		Rifle:  in.Held(kit.MouseLeft),
+		Rocket: in.Pressed(kit.MouseRight, "Space"),
+		Use:    in.Pressed("KeyE"),
+	})
+	pos := body.Get(me).Pos
+	switch {
+	case !in.Touch:
+		aim.Get(me).Angle = in.Mouse.Sub(pos).Angle()
+	case in.Aim != vec{}:
+		aim.Get(me).Angle = in.Aim.Angle()
+	}
+	if in.Touch {
+		v.mouse = pos.Add(components.Heading(aim.Get(me).Angle).Scale(touchPointerDistance))
 	}
 }
 
@@ -60,7 +74,7 @@ func (v *view) Draw(c *kit.Canvas) {
 	me, joined := v.client.Mine(player)
 	shown := kit.V(2*halfWidth+4, 2*halfHeight+4) // a spectator sees all
 	if joined {
-		shown = minViewSize
+		shown = v.minViewSize()
 		v.follow(body.Get(me).Pos)
 	}
 	v.fadeEffects()
@@ -74,16 +88,17 @@ func (v *view) Draw(c *kit.Canvas) {
 	v.drawEach(crate, v.drawCrate)
 	v.drawEach(flight, v.drawRocket)
 	v.drawEach(player, v.drawPlayer)
-	v.drawAnimations()
+	v.animations.Draw(v.Seconds)
 	if v.Ghosts {
 		v.drawGhosts()
 	}
 	v.Screen()
+	v.hud.Begin(c)
 	if joined {
 		v.drawHUD(me, pointer)
 	} else {
-		v.drawScoreboard(v.Size)
-		v.drawFeed()
+		v.hud.DrawScoreboard(v.world, record, "PLAYER", v.Size)
+		v.hud.DrawFeed()
 	}
 }
 
@@ -93,26 +108,25 @@ func (v *view) drawEach(c donburi.IComponentType, draw func(*donburi.Entry)) {
 	}
 }
 
+// minViewSize returns the smallest area that the screen shows, in metres. A small screen shows less, so that players stay large enough.
+func (v *view) minViewSize() vec {
+	const leastZoom = 20 // screen units to a metre
+	return kit.V(min(28, v.Size.X/leastZoom), min(21, v.Size.Y/leastZoom))
+}
+
 // follow eases the camera after a point, but shows little of what lies outside the walls.
 func (v *view) follow(p vec) {
-	shown := v.Size.Scale(0.5 / min(v.Size.X/minViewSize.X, v.Size.Y/minViewSize.Y))
+	least := v.minViewSize()
+	shown := v.Size.Scale(0.5 / min(v.Size.X/least.X, v.Size.Y/least.Y))
 	x, y := max(halfWidth+7-shown.X, 0), max(halfHeight+5-shown.Y, 0)
 	p = kit.V(min(max(p.X, -x), x), min(max(p.Y, -y), y))
 	v.camera = v.camera.Add(p.Sub(v.camera).Scale(1 - float32(math.Exp(float64(-10*v.Seconds)))))
 }
 
 func (v *view) fadeEffects() {
-	for _, level := range []*float32{&v.shake, &v.damageFlash, &v.hitMarker} {
-		*level = max(*level-3*v.Seconds, 0)
-	}
-	for _, levels := range []map[ecs.PeerID]float32{v.recoil, v.hitFlash} {
-		for id := range levels {
-			levels[id] -= 7 * v.Seconds
-			if levels[id] <= 0 {
-				delete(levels, id)
-			}
-		}
-	}
+	v.shake = max(v.shake-3*v.Seconds, 0)
+	v.recoil.Lower(7 * v.Seconds)
+	v.hitFlash.Lower(7 * v.Seconds)
 }
 
 // drawGhosts outlines the newest positions from the server.
@@ -125,13 +139,6 @@ func (v *view) drawGhosts() {
 	})
 	v.drawEach(flight, func(e *donburi.Entry) { v.Circle(systems.Confirmed(v.client, e, flight).Pos, 0.25, ghost) })
 	v.drawEach(crate, func(e *donburi.Entry) { v.drawBox(systems.Confirmed(v.client, e, crate).box(), 0.15, ghost) })
-}
-
-func (v *view) colorOf(id ecs.PeerID) kit.Color {
-	if id == v.client.ID() {
-		return kit.Yellow
-	}
-	return kit.PlayerColor(id)
 }
 
 func (v *view) drawBox(b box, radius float32, p kit.Paint) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/oyako-net/oyako/components"
 	"github.com/oyako-net/oyako/demo/internal/kit"
+	"github.com/oyako-net/oyako/demo/internal/shooter"
 	"github.com/oyako-net/oyako/ecs"
 )
 
@@ -99,7 +100,7 @@ func (v *view) drawRocket(e *donburi.Entry) {
 	ahead := f.Vel.Unit()
 	v.Line(f.Pos, f.Pos.Sub(ahead.Scale(1.1+0.25*sin(70*v.Time))), kit.Stroke(kit.Orange, 0.22).Glow(0.7))
 	v.drawRocketShape(f.Pos, ahead.Scale(0.45), kit.Fill(kit.White))
-	v.sparks(f.Pos.Sub(ahead), 1, 1.2, v.colorOf(ecs.Owner(e)))
+	v.sparks(f.Pos.Sub(ahead), 1, 1.2, v.hud.ColorOf(ecs.Owner(e)))
 }
 
 func (v *view) drawPlayer(e *donburi.Entry) {
@@ -107,7 +108,7 @@ func (v *view) drawPlayer(e *donburi.Entry) {
 	if b.Dead {
 		return
 	}
-	color, ahead, forward := v.colorOf(id), components.Heading(aim.Get(e).Angle), components.Heading(g.Heading)
+	color, ahead, forward := v.hud.ColorOf(id), components.Heading(aim.Get(e).Angle), components.Heading(g.Heading)
 	v.Circle(b.Pos.Add(kit.V(0.1, 0.22)), playerRadius, shadow)
 	for _, side := range []float32{-1, 1} {
 		foot := b.Pos.Add(kit.V(-forward.Y, forward.X).Scale(0.36 * side)).Add(forward.Scale(0.5 * side * sin(2.2*g.Stride)))
@@ -118,7 +119,7 @@ func (v *view) drawPlayer(e *donburi.Entry) {
 	v.Line(b.Pos, muzzle, kit.Stroke(kit.White, 0.22))
 	v.Circle(b.Pos, playerRadius-0.04, kit.Fill(color.Mix(kit.White, v.hitFlash[id])).Glow(0.45))
 	v.Arc(b.Pos, 0.3, aim.Get(e).Angle-0.85, aim.Get(e).Angle+0.85, kit.Stroke(kit.Dark, 0.2))
-	if fate.Get(e).shielded(v.client.Tick()) {
+	if fate.Get(e).Shielded(v.client.Tick()) {
 		v.Circle(b.Pos, 0.95, kit.Stroke(kit.White, 0.06).Alpha(0.5+0.3*sin(20*v.Time)))
 	}
 
@@ -126,13 +127,6 @@ func (v *view) drawPlayer(e *donburi.Entry) {
 	if share := float32(health.Get(e).Current) / fullHealth; share < 1 {
 		corner := b.Pos.Sub(kit.V(0.7, 1.15))
 		v.RoundRect(corner, kit.V(1.4, 0.14), 0.07, kit.Fill(kit.Wall))
-		v.RoundRect(corner, kit.V(1.4*share, 0.14), 0.07, kit.Fill(healthColor(share)))
+		v.RoundRect(corner, kit.V(1.4*share, 0.14), 0.07, kit.Fill(shooter.HealthColor(share)))
 	}
-}
-
-func healthColor(share float32) kit.Color {
-	if share < 0.35 {
-		return kit.Red
-	}
-	return kit.Green
 }

@@ -1,0 +1,132 @@
+package arena3d
+
+import (
+	"time"
+
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/components"
+	"github.com/oyako-net/oyako/demo/internal/kit"
+	"github.com/oyako-net/oyako/demo/internal/shooter"
+	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/replication"
+	"github.com/oyako-net/oyako/replication/record"
+	"github.com/oyako-net/oyako/systems"
+)
+
+func init() {
+	kit.Add(&kit.Game{
+		Name:  "arena3d",
+		Title: "Arena 3D",
+		Blurb: "A third-person shooter. Runs, jumps and grenades are predicted, and the server judges each shot as you saw it.",
+		Controls: []kit.Control{
+			{Keys: "W A S D", Does: "run"},
+			{Keys: "Mouse / arrows", Does: "look"},
+			{Keys: "Space", Does: "jump"},
+			{Keys: "Click / F", Does: "rifle"},
+			{Keys: "Right click / G", Does: "grenade"},
+		},
+		Touch: kit.Touch{Stick: true, Drag: kit.DragLooks, Buttons: []kit.Button{
+			{Label: "Fire", Key: "KeyF"}, {Label: "Jump", Key: "Space"}, {Label: "Grenade", Key: "KeyG"},
+		}},
+		Lesson: []kit.Switch{
+			{Name: "prediction", Effect: "Off: your runs and jumps wait for the server."},
+			{Name: "interpolation", Effect: "Off: others move in jerks."},
+			{Name: "compensation", Effect: "Off: aim ahead of your target."},
+			{Name: "ghosts", Effect: "Where the server has things."},
+		},
+		Is3D:       true,
+		Rules:      game,
+		MaxPlayers: 12,
+		Bots:       5,
+		Host:       setUpServer,
+		Bot:        newBot,
+		View:       func(c *replication.Client) kit.View { return newView(c) },
+	})
+}
+
+// tickRate is ticks a second. In the rules, times are in ticks, lengths in metres and angles in radians. Y is up.
+const tickRate = 60
+
+type vec = components.Vec3
+
+// Keys is a player's input.
+type Keys struct {
+	// Move is to the right along X, and forward along Y.
+	Move  components.Vec2 `net:"min=-1,max=1,step=1/8"`
+	Yaw   float32         `net:"angle,bits=14"`
+	Pitch float32         `net:"min=-1.25,max=1.25,step=1/2048"`
+	// Trigger fires one shot, as it was aimed in the frame of the click. Fire keeps firing.
+	Trigger bool `net:"pressed"`
+	Fire    bool
+	Jump    bool `net:"pressed"`
+	Throw   bool `net:"pressed"`
+}
+
+// Body is where a player's feet are, and how it moves.
+type Body struct {
+	Pos  vec `net:"min=-32,max=32,step=1/64"`
+	Vel  vec `net:"min=-40,max=40,step=1"`
+	Dead bool
+	// AirTicks counts up to a few, from when the player last stood on something.
+	AirTicks uint8 `net:"owner"`
+}
+
+// Facing is where a player looks, for others to draw it by.
+type Facing struct {
+	Yaw   float32 `net:"angle,bits=9"`
+	Pitch float32 `net:"min=-1.25,max=1.25,step=1/64"`
+}
+
+// Guns holds the tick from which each weapon can be used again.
+type Guns struct{ RifleAt, GrenadeAt int64 }
+
+// Grenade is one in flight. By is the player who threw it.
+type Grenade struct {
+	Pos        vec `net:"min=-32,max=32,step=1/32"`
+	Vel        vec `net:"owner"`
+	ExplodesAt int64
+	By         donburi.Entity
+}
+
+// Ferry is the platform that moves between the two towers.
+type Ferry struct{ X float32 }
+
+// Medkit heals whoever takes it, and is back at the tick BackAt.
+type Medkit struct {
+	Pos    vec
+	BackAt int64
+}
+
+// Round has a winner from when a player has enough kills until the tick NextAt.
+type Round struct {
+	Winner shooter.Mention
+	NextAt int64
+}
+
+var (
+	game = ecs.NewGame("arena3d", ecs.TickRate(tickRate), ecs.SendRate(30))
+
+	keys      = ecs.Input[Keys](game)
+	body      = ecs.Component[Body](game, ecs.Predicted, systems.LagCompensated(time.Second))
+	facing    = ecs.Component[Facing](game)
+	animation = ecs.Component[components.Animation](game, ecs.Predicted)
+	limbs     = ecs.Component[Limbs](game, ecs.ClientSimulated)
+	guns      = ecs.Component[Guns](game, ecs.Predicted, ecs.OwnerOnly)
+	health    = ecs.Component[components.Health](game, ecs.Latest)
+	fate      = ecs.Component[shooter.Fate](game, ecs.Latest)
+	score     = ecs.Component[shooter.Record](game, ecs.Latest)
+	grenade   = ecs.Component[Grenade](game, ecs.Predicted)
+	ferry     = ecs.Component[Ferry](game, systems.Interactive())
+	medkit    = ecs.Component[Medkit](game, ecs.Latest)
+	round     = ecs.Resource[Round](game, ecs.Latest)
+	replays   = ecs.LocalResource[*record.Window](game)
+
+	player = ecs.Kind(game, "player", ecs.Has(keys, body, facing, animation, limbs, guns, health, fate, score))
+)
+
+func init() {
+	game.AddSystem(moveFerry, movePlayers, fireRifles, throwGrenades, moveGrenades, chooseClips)
+	game.AddServerSystem(turnPlayers, respawnPlayers, sendKillCams, collectMedkits, updateRound)
+	game.AddFrameSystem(moveLimbs)
+}
