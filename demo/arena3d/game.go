@@ -54,8 +54,8 @@ type vec = components.Vec3
 type Keys struct {
 	// Move is to the right along X, and forward along Y.
 	Move  components.Vec2 `net:"min=-1,max=1,step=1/8"`
-	Yaw   float32         `net:"angle,bits=14"`
-	Pitch float32         `net:"min=-1.25,max=1.25,step=1/2048"`
+	Yaw   float32         `net:"angle,bits=16"`
+	Pitch float32         `net:"min=-1.25,max=1.25,step=1/8192"`
 	// Trigger fires one shot, as it was aimed in the frame of the click. Fire keeps firing.
 	Trigger bool `net:"pressed"`
 	Fire    bool

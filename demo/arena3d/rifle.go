@@ -16,7 +16,7 @@ const (
 	headHeight, headRadius = 1.62, 0.25
 	chestHeight            = 1.05
 	// The line of sight passes this high above the feet, and this far to the right.
-	sightHeight, sightOffset = 1.7, 0.7
+	sightHeight, sightOffset = 1.75, 0.75
 )
 
 // part is what a shot has hit.

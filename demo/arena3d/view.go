@@ -129,7 +129,7 @@ func (v *view) drawEach(c donburi.IComponentType, draw func(*donburi.Entry)) {
 func (v *view) noteRespawn(me *donburi.Entry) {
 	b := body.Get(me)
 	if !b.Dead && !v.isAlive {
-		v.look = Facing{}
+		v.look = Facing{Pitch: -0.08}
 		v.look.Yaw, _ = anglesOf(b.Pos.Scale(-1))
 	}
 	v.isAlive = !b.Dead

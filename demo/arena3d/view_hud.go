@@ -66,7 +66,7 @@ func (v *view) drawHUD(me *donburi.Entry, joined bool) {
 	case body.Get(me).Dead && v.hud.Killer.ID != ecs.Nobody:
 		v.hud.DrawBanner(v.deathHeadline(), v.hud.ColorOf(v.hud.Killer.ID), v.shareUntil(fate.Get(me).BackAt, respawnDelay))
 	case !v.hasLooked && !v.hud.Touch:
-		v.drawCaption("Click to look with the mouse", kit.V(v.Size.X/2, v.Size.Y/2+70), 14, kit.White)
+		v.drawCaption("Click to look with the mouse", kit.V(v.Size.X/2, v.Size.Y/2-60), 14, kit.White)
 	}
 }
 

@@ -8,8 +8,10 @@ const cameraFloats = 7;
 const instanceFloats = 18;
 
 const shadowMapSize = 2048;
-/** More pixels than this to a CSS pixel cost a phone more than they show. */
-const maxDensity = 1.5;
+/** The most and the fewest pixels to a CSS pixel. More cost a phone more than they show. */
+const maxDensity = 1.5, minDensity = 0.4;
+/** A frame that takes more milliseconds than this is slow. */
+const slowFrame = 40;
 
 const canvas = find("#scene", HTMLCanvasElement);
 /** @type {Renderer | undefined} */
@@ -29,12 +31,27 @@ export function drawScene(recording) {
   canvas.hidden = recording.length === 0;
   const gl = canvas.hidden ? null : canvas.getContext("webgl2");
   if (!gl || gl.isContextLost()) return;
-  const density = Math.min(devicePixelRatio, maxDensity);
+  adaptDensity();
   const width = Math.round(canvas.clientWidth * density);
   const height = Math.round(canvas.clientHeight * density);
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   renderer ??= new Renderer(gl);
   renderer.draw(new Float32Array(recording.buffer));
+}
+
+let density = Math.min(devicePixelRatio, maxDensity);
+let lastFrameAt = 0;
+/** How many frames in a row have been slow, or if negative, have not. */
+let streak = 0;
+
+/** Draws fewer pixels after a run of slow frames, and more again after a long run of others. */
+function adaptDensity() {
+  const now = performance.now();
+  streak = now - lastFrameAt > slowFrame ? Math.max(streak, 0) + 1 : Math.min(streak, 0) - 1;
+  lastFrameAt = now;
+  if (streak < 8 && streak > -600) return;
+  density = Math.max(Math.min(density * (streak > 0 ? 0.75 : 1 / 0.75), devicePixelRatio, maxDensity), minDensity);
+  streak = 0;
 }
 
 /** Some instances of one mesh. @typedef {{mesh: number, first: number, count: number}} Batch */

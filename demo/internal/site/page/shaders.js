@@ -67,8 +67,8 @@ const solidFragment = `${common}${shapeInputs}
 uniform highp sampler2DShadow shadowMap;
 
 float sunlight(vec3 n) {
-  vec3 at = 0.5 + 0.5 * toShadowMap(point + 0.06 * n);
-  float texel = 0.8 / float(textureSize(shadowMap, 0).x), sum = 0.0;
+  vec3 at = 0.5 + 0.5 * toShadowMap(point + 0.08 * n);
+  float texel = 0.6 / float(textureSize(shadowMap, 0).x), sum = 0.0;
   for (int i = 0; i < 4; i++) sum += texture(shadowMap, at + vec3(texel * (vec2(i & 1, i >> 1) * 2.0 - 1.0), -0.0004));
   return max(dot(n, toSun), 0.0) * sum / 4.0;
 }
