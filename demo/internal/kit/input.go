@@ -1,6 +1,9 @@
 package kit
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // Key is a key's place on the keyboard, named as by KeyboardEvent.code ("KeyW", "Space"), or a mouse button.
 // The page keeps KeyM and KeyL for itself.
@@ -12,7 +15,10 @@ const (
 	MouseRight Key = "Mouse2"
 )
 
-// Input is the keyboard and mouse in one frame.
+// DeadZone is how far a stick may tilt, from 0 to 1, and still count as at rest.
+const DeadZone = 0.25
+
+// Input is the keyboard, the mouse and the touch screen in one frame.
 type Input struct {
 	// Down are the keys that are held, and JustPressed those that went down since the last frame, however briefly.
 	Down, JustPressed []Key
@@ -21,7 +27,7 @@ type Input struct {
 	// Look is how far the locked mouse has moved since the last frame, in its own pixels, or a finger in as many as turn as far.
 	Look Vec
 
-	// Touch says that the person plays by touch, so the page's controls cover the bottom of the view.
+	// Touch says that the person plays by touch, so the page's controls cover the view's bottom corners.
 	Touch bool
 	// Stick and Aim are the touch screen's sticks, each at most 1 long. Up is negative.
 	Stick, Aim Vec
@@ -33,8 +39,11 @@ func (in *Input) Held(keys ...Key) bool { return in.Pressed(keys...) || anyOf(in
 // Pressed reports whether any of the keys went down since the last frame.
 func (in *Input) Pressed(keys ...Key) bool { return anyOf(in.JustPressed, keys) }
 
-// Arrows returns -1, 0 or 1 on each axis, from WASD and the arrow keys. Up is negative.
+// Arrows returns -1, 0 or 1 on each axis, from the stick, or while that is at rest from WASD and the arrow keys. Up is negative.
 func (in *Input) Arrows() Vec {
+	if in.Stick.Len() > DeadZone {
+		return nearestOfEight(in.Stick)
+	}
 	held := func(keys ...Key) float32 {
 		if in.Held(keys...) {
 			return 1
@@ -42,6 +51,21 @@ func (in *Input) Arrows() Vec {
 		return 0
 	}
 	return V(held("KeyD", "ArrowRight")-held("KeyA", "ArrowLeft"), held("KeyS", "ArrowDown")-held("KeyW", "ArrowUp"))
+}
+
+// nearestOfEight rounds a direction to an axis or a diagonal, as -1, 0 or 1 on each axis.
+func nearestOfEight(direction Vec) Vec {
+	threshold := direction.Len() * float32(math.Sin(math.Pi/8))
+	round := func(x float32) float32 {
+		switch {
+		case x > threshold:
+			return 1
+		case x < -threshold:
+			return -1
+		}
+		return 0
+	}
+	return V(round(direction.X), round(direction.Y))
 }
 
 func anyOf(have, wanted []Key) bool {

@@ -30,3 +30,17 @@ func TestATapBetweenFramesCounts(t *testing.T) {
 	assert.Equal(t, V(1, -1), in.Arrows())
 	assert.False(t, in.Pressed("ArrowUp"))
 }
+
+func TestTheStickGivesEightDirections(t *testing.T) {
+	for stick, want := range map[Vec]Vec{
+		V(0.1, -0.2):  {},
+		V(0.3, 0):     V(1, 0),
+		V(0.9, 0.3):   V(1, 0),
+		V(0.8, 0.4):   V(1, 1),
+		V(-0.3, -0.3): V(-1, -1),
+		V(0.3, -0.9):  V(0, -1),
+	} {
+		in := Input{Stick: stick}
+		assert.Equal(t, want, in.Arrows(), "the stick at %v", stick)
+	}
+}

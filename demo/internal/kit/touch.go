@@ -1,12 +1,16 @@
 package kit
 
+// TouchCorner is the size of the two bottom corners of the screen in which the touch controls lie. The page's touch.css keeps to it.
+var TouchCorner = V(190, 210)
+
 // Touch describes a game's controls on a touch screen. The page draws them over the view.
+// A tap beside them presses Enter, which skips a replay.
 type Touch struct {
 	// Stick puts a stick under the left thumb, which sets Input.Stick.
 	Stick bool
-	// Drag says what dragging anywhere else does.
+	// Drag says what dragging anywhere else does. If it is empty, the stick comes to a finger wherever that lands.
 	Drag Drag
-	// Buttons lie under the right thumb, the first nearest to it.
+	// Buttons lie under the right thumb, the first nearest to it. There is room for four, or for three beside the stick of DragAims.
 	Buttons []Button
 }
 

@@ -1,4 +1,5 @@
-// Gathers the keyboard and mouse between frames.
+// Gathers the keyboard, the mouse and the touch screen between frames.
+import { readTouch, useTouchControls, watchTouch } from "./touch.js";
 
 /** Keys that would otherwise scroll, or work the panel's last control. */
 const reservedKeys = /^(Arrow|Space)/;
@@ -13,6 +14,7 @@ let locksMouse = false;
 export function useControlsOf(game) {
   locksMouse = game?.Is3D ?? false;
   if (!locksMouse) document.exitPointerLock?.();
+  useTouchControls(game?.Touch);
 }
 
 /**
@@ -52,11 +54,21 @@ export function watchInput(screen) {
   });
   addEventListener("blur", () => down.clear());
   document.addEventListener("visibilitychange", () => down.clear());
+  watchTouch(screen);
 
   return () => {
-    const input = { down: [...down].join(" "), justPressed: [...justPressed].join(" "), x, y, lookX, lookY };
+    const touch = readTouch();
+    const input = {
+      down: [...down, ...touch.down].join(" "),
+      justPressed: [...justPressed, ...touch.justPressed].join(" "),
+      x, y,
+      lookX: lookX + touch.look.x, lookY: lookY + touch.look.y,
+      touch: touch.shown,
+      stickX: touch.stick.x, stickY: touch.stick.y,
+      aimX: touch.aim.x, aimY: touch.aim.y,
+    };
     justPressed.clear();
     lookX = lookY = 0;
-    return { ...input, touch: false, stickX: 0, stickY: 0, aimX: 0, aimY: 0 };
+    return input;
   };
 }
