@@ -1,5 +1,7 @@
 package kit
 
+import "github.com/oyako-net/oyako/components"
+
 // TouchCorner is the size of the two bottom corners of the screen in which the touch controls lie. The page's touch.css keeps to it.
 var TouchCorner = V(190, 210)
 
@@ -29,4 +31,25 @@ const (
 type Button struct {
 	Label string
 	Key   Key
+}
+
+// FreeArea returns the largest part of the screen that no touch control covers: all of it,
+// the part above the controls, or on a phone that is held sideways the part between them.
+func (c *Canvas) FreeArea() components.Box2 {
+	if !c.Touch {
+		return components.Box2{Max: c.Size}
+	}
+	above := V(c.Size.X, c.Size.Y-TouchCorner.Y)
+	between := V(c.Size.X-2*TouchCorner.X, c.Size.Y)
+	if above.X*above.Y >= between.X*between.Y {
+		return components.Box2{Max: above}
+	}
+	return components.Box2{Min: V(TouchCorner.X, 0), Max: V(c.Size.X-TouchCorner.X, c.Size.Y)}
+}
+
+// UnderTouchControls reports whether a box, in screen units, reaches into a corner that has touch controls.
+func (c *Canvas) UnderTouchControls(box components.Box2) bool {
+	low := box.Max.Y > c.Size.Y-TouchCorner.Y
+	atASide := box.Min.X < TouchCorner.X || box.Max.X > c.Size.X-TouchCorner.X
+	return c.Touch && low && atASide
 }
