@@ -148,9 +148,7 @@ func drawHero(c *kit.Canvas, e *donburi.Entry) {
 	c.Line(pointAt(p.Pos, p.Facing+0.9, 0.5), pointAt(p.Pos, p.Facing+0.3, 1.15), kit.Stroke(kit.White, 0.11))
 	c.Circle(p.Pos, heroRadius, kit.Fill(color).Glow(0.5))
 	c.Arc(p.Pos, 0.25, p.Facing-0.9, p.Facing+0.9, kit.Stroke(kit.Dark, 0.14))
-	if !ecs.IsMine(e) {
-		c.Text(badge.Get(e).Name, p.Pos.Sub(kit.V(0, 0.95)), 0.38, kit.Center, kit.Fill(color))
-	} else if shield := vitals.Get(e).Shield; shield > 0 {
-		c.Circle(p.Pos, 0.8, kit.Stroke(kit.White, 0.06).Alpha(shield))
+	if ecs.IsMine(e) && vitals.Get(e).Shield > 0 {
+		c.Circle(p.Pos, 0.8, kit.Stroke(kit.White, 0.06).Alpha(vitals.Get(e).Shield))
 	}
 }

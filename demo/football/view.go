@@ -2,6 +2,8 @@ package football
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"strconv"
 
 	"github.com/oyako-net/oyako/demo/internal/kit"
@@ -17,6 +19,11 @@ var (
 // view reads a person's input and draws the game.
 type view struct {
 	*replication.Client
+	byTouch bool
+	// pitch is how the pitch lies on the screen: turned upright if the screen is taller than wide.
+	pitch Body
+	// half is the size of a quarter of the pitch as it lies there, in metres.
+	half vec
 
 	// As in the last frame.
 	ballVel vec
@@ -27,32 +34,57 @@ type view struct {
 func newView(c *replication.Client) kit.View { return &view{Client: c} }
 
 func (v *view) Read(in *kit.Input) {
-	if me, ok := v.Mine(controls); ok {
+	v.byTouch = in.Touch
+	me, ok := v.Mine(controls)
+	if !ok {
+		return
+	}
+	if in.Stick.Len() > kit.DeadZone {
+		controls.SetValue(me, stickControls(in, v.turned(body.GetValue(me)).Angle))
+	} else {
 		controls.SetValue(me, Controls{Throttle: -in.Arrows().Y, Steer: in.Arrows().X, Boost: in.Held("Space")})
 	}
 }
 
 func (v *view) Draw(c *kit.Canvas) {
-	c.Camera(kit.V(0, -0.5), kit.V(halfLength+goalDepth+1, halfWidth+5).Scale(2))
+	if !c.Replay {
+		c.Touch = v.byTouch
+	}
+	v.aimCamera(c)
 	m := *match.Get(v.World())
-	drawPitch(c)
-	for e := range ecs.All(v.World(), car) {
+	cars := slices.Collect(ecs.All(v.World(), car))
+	v.drawPitch(c)
+	for _, e := range cars {
 		v.drawCar(c, e)
 	}
 	for e := range ecs.All(v.World(), ball) {
 		v.drawBall(c, e)
 	}
-	drawScore(c, m)
+	v.drawScore(c, m)
 	v.drawBanner(c, m)
+	c.Screen()
+	v.drawNames(c, cars)
 	v.playSounds(c, m)
 }
 
-func drawScore(c *kit.Canvas, m Match) {
-	const y = -halfWidth - 2
+// aimCamera shows the whole pitch, with room for the score above it and for a line of text below.
+func (v *view) aimCamera(c *kit.Canvas) {
+	area := c.FreeArea()
+	v.pitch = Body{}
+	v.half = kit.V(halfLength+goalDepth, halfWidth)
+	if room := area.Max.Sub(area.Min); room.Y > room.X {
+		v.pitch.Angle = -math.Pi / 2
+		v.half = kit.V(v.half.Y, v.half.X)
+	}
+	c.CameraIn(area, kit.V(0, -0.8), v.half.Add(kit.V(0.6, 4)).Scale(2))
+}
+
+func (v *view) drawScore(c *kit.Canvas, m Match) {
+	y := -v.half.Y - 2.3
 	seconds := (m.TicksLeft + tickRate - 1) / tickRate
-	c.Text(fmt.Sprintf("%d:%02d", seconds/60, seconds%60), kit.V(0, y), 1.6, kit.Center, kit.Fill(kit.White))
-	for team, x := range [2]float32{-5, 5} {
-		c.Text(strconv.Itoa(int(m.Goals[team])), kit.V(x, y), 2.6, kit.Center, kit.Fill(teamColors[team]))
+	c.Caption(fmt.Sprintf("%d:%02d", seconds/60, seconds%60), kit.V(0, y), 1.9, 6, kit.Center, kit.Fill(kit.White))
+	for team, x := range [2]float32{-6, 6} {
+		c.Caption(strconv.Itoa(int(m.Goals[team])), kit.V(x, y), 3, 5, kit.Center, kit.Fill(teamColors[team]))
 	}
 }
 
@@ -60,12 +92,17 @@ func drawScore(c *kit.Canvas, m Match) {
 func (v *view) countLeft(m Match) int64 { return max(m.StartsAt-v.Tick()+tickRate-1, 0) / tickRate }
 
 func (v *view) drawBanner(c *kit.Canvas, m Match) {
+	width := 2 * v.half.X
 	banner := func(text string, size float32, color kit.Color) {
-		c.Text(text, kit.V(0, -9), size, kit.Center, kit.Fill(color).Glow(0.8))
+		c.Caption(text, kit.V(0, -9), size, width, kit.Center, kit.Fill(color).Glow(0.8))
 	}
 	switch count := v.countLeft(m); {
 	case c.Replay:
-		c.Text("Replay. Enter skips it.", kit.V(0, halfWidth+1.6), 1.3, kit.Center, kit.Fill(kit.Yellow))
+		hint := "Replay. Enter skips it."
+		if c.Touch {
+			hint = "Replay. A tap skips it."
+		}
+		c.Caption(hint, kit.V(0, v.half.Y+1.7), 1.3, width, kit.Center, kit.Fill(kit.Yellow))
 	case m.WaitingFor != "":
 		banner("Paused for "+m.WaitingFor, 2.4, kit.White)
 	case count > 0:

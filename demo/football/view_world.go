@@ -14,17 +14,17 @@ import (
 
 var windscreen = []vec{{X: 0.7, Y: 0.5}, {X: 0.15, Y: 0.65}, {X: 0.15, Y: -0.65}, {X: 0.7, Y: -0.5}}
 
-func drawPitch(c *kit.Canvas) {
-	edge := pitchOutline()
+func (v *view) drawPitch(c *kit.Canvas) {
+	edge := v.pitch.place(pitchOutline()...)
+	halfway := v.pitch.place(kit.V(0, -halfWidth), kit.V(0, halfWidth))
 	c.Polygon(kit.Fill(kit.Floor), edge...)
-	c.Line(kit.V(0, -halfWidth), kit.V(0, halfWidth), kit.Stroke(kit.Grid, 0.25))
+	c.Line(halfway[0], halfway[1], kit.Stroke(kit.Grid, 0.25))
 	c.Circle(vec{}, 5, kit.Stroke(kit.Grid, 0.25))
 	for team, color := range teamColors {
 		goal := goalOf(uint8(team))
-		back := goal.Add(goal.Unit().Scale(goalDepth))
-		facing := goal.Scale(-1).Angle()
-		c.Arc(goal, goalHalfWidth+3, facing-math.Pi/2, facing+math.Pi/2, kit.Stroke(kit.Grid, 0.25))
-		c.Polygon(kit.Fill(color).Alpha(0.22), rectangle(kit.V(goal.X, -goalHalfWidth), kit.V(back.X, goalHalfWidth))...)
+		mouth := v.turned(Body{Pos: goal, Angle: goal.Scale(-1).Angle()}) // it faces the pitch
+		c.Arc(mouth.Pos, goalHalfWidth+3, mouth.Angle-math.Pi/2, mouth.Angle+math.Pi/2, kit.Stroke(kit.Grid, 0.25))
+		c.Polygon(kit.Fill(color).Alpha(0.22), mouth.place(rectangle(kit.V(0, -goalHalfWidth), kit.V(-goalDepth, goalHalfWidth))...)...)
 	}
 	c.Polygon(kit.Stroke(kit.Edge, 0.25), edge...)
 }
@@ -54,11 +54,15 @@ func (b Body) place(shape ...vec) (placed []vec) {
 	return placed
 }
 
+// turned returns a body as it is drawn: turned with the pitch.
+func (v *view) turned(b Body) Body {
+	moved := v.pitch.place(b.Pos, b.Vel)
+	return Body{Pos: moved[0], Vel: moved[1], Angle: b.Angle + v.pitch.Angle}
+}
+
 func (v *view) drawCar(c *kit.Canvas, e *donburi.Entry) {
-	b, d := body.GetValue(e), driver.GetValue(e)
-	color, nameColor := teamColors[d.team()], kit.Gray
+	b, color := v.turned(body.GetValue(e)), teamColors[driver.Get(e).team()]
 	if ecs.IsMine(e) {
-		nameColor = kit.Yellow
 		c.Polygon(kit.Stroke(kit.Yellow, 0.35).Glow(0.6), b.place(carOutline...)...)
 	}
 	if flame := (b.Vel.Dot(components.Heading(b.Angle)) - topSpeed) / 3; flame > 0 {
@@ -66,19 +70,33 @@ func (v *view) drawCar(c *kit.Canvas, e *donburi.Entry) {
 	}
 	c.Polygon(kit.Fill(color), b.place(carOutline...)...)
 	c.Polygon(kit.Fill(kit.Dark).Alpha(0.7), b.place(windscreen...)...)
-	c.Text(d.Name, b.Pos.Add(kit.V(0, -2.3)), 0.85, kit.Center, kit.Fill(nameColor))
 	if c.Ghosts {
-		c.Polygon(kit.Ghost(0.1), systems.Confirmed(v.Client, e, body).place(carOutline...)...)
+		c.Polygon(kit.Ghost(0.1), v.turned(systems.Confirmed(v.Client, e, body)).place(carOutline...)...)
+	}
+}
+
+// drawNames draws the drivers' names over their cars. Where two meet, the player's own is the one that stays.
+func (v *view) drawNames(c *kit.Canvas, cars []*donburi.Entry) {
+	tag := func(e *donburi.Entry, color kit.Color) {
+		c.NameTag(driver.Get(e).Name, v.turned(body.GetValue(e)).Pos.Sub(kit.V(0, 1.9)), 0.85, kit.Fill(color))
+	}
+	if me, ok := v.Mine(car); ok {
+		tag(me, kit.Yellow)
+	}
+	for _, e := range cars {
+		if !ecs.IsMine(e) {
+			tag(e, kit.Gray)
+		}
 	}
 }
 
 func (v *view) drawBall(c *kit.Canvas, e *donburi.Entry) {
-	b := body.GetValue(e)
+	b := v.turned(body.GetValue(e))
 	c.Circle(b.Pos, ballRadius, kit.Fill(kit.White).Glow(0.8))
 	for _, spot := range b.place(kit.V(0.6, 0), kit.V(-0.3, 0.52), kit.V(-0.3, -0.52)) {
 		c.Circle(spot, 0.24, kit.Fill(kit.Wall))
 	}
 	if c.Ghosts {
-		c.Circle(systems.Confirmed(v.Client, e, body).Pos, ballRadius, kit.Ghost(0.1))
+		c.Circle(v.turned(systems.Confirmed(v.Client, e, body)).Pos, ballRadius, kit.Ghost(0.1))
 	}
 }

@@ -1,11 +1,7 @@
 package platformer
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/yohamta/donburi"
 
@@ -33,6 +29,8 @@ type view struct {
 	previous, current map[donburi.Entity]int64
 	bursts            []burst
 	me                Body // this player's body in the last frame
+	byTouch           bool
+	camera            vec // the middle of what is shown; zero before the first frame
 }
 
 func newView(c *replication.Client) kit.View {
@@ -40,6 +38,7 @@ func newView(c *replication.Client) kit.View {
 }
 
 func (v *view) Read(in *kit.Input) {
+	v.byTouch = in.Touch
 	if me, ok := v.Mine(keys); ok {
 		keys.SetValue(me, Keys{Run: in.Arrows().X, Jump: in.Held("Space", "KeyW", "ArrowUp"), Fire: in.Held("KeyF", kit.MouseLeft)})
 	}
@@ -48,7 +47,13 @@ func (v *view) Read(in *kit.Input) {
 func (v *view) Draw(c *kit.Canvas) {
 	v.previous, v.current = v.current, v.previous
 	clear(v.current)
-	c.Camera(kit.V(width/2, height/2), kit.V(width+1.5, height+7.5))
+	racers := slices.Collect(ecs.All(v.World(), body, racer))
+	table := newStandings(c.Size.X, racers)
+	c.Touch = v.byTouch
+	area := c.FreeArea()
+	area.Min.Y += table.height()
+	v.aimCamera(c, area)
+
 	drawLevel(c)
 	for e := range ecs.All(v.World(), coin) {
 		it := coin.Get(e)
@@ -76,12 +81,16 @@ func (v *view) Draw(c *kit.Canvas) {
 			c.Play(kit.Shot, v.loudness(s.Pos)/2)
 		}
 	}
-	racers := slices.Collect(ecs.All(v.World(), body, racer))
 	for _, e := range racers {
 		v.drawPlayer(c, e)
 	}
 	v.drawBursts(c)
-	v.drawStandings(c, racers)
+
+	c.Screen()
+	c.KeepClear(vec{}, kit.V(c.Size.X, table.height()))
+	v.drawWinner(c, area, racers)
+	v.drawNames(c, racers)
+	table.draw(c)
 }
 
 func colorOf(e *donburi.Entry) kit.Color {
@@ -97,8 +106,6 @@ func (v *view) drawPlayer(c *kit.Canvas, e *donburi.Entry) {
 		alpha = 0.55 + 0.35*sin(30*c.Time)
 	}
 	drawRacer(c, b, colorOf(e), alpha)
-	c.Text(r.Name, b.Pos.Sub(kit.V(0, 2.1)), 0.48, kit.Center, kit.Fill(colorOf(e)))
-	c.Text(strings.Repeat("♥", r.Hearts), b.Pos.Sub(kit.V(0, 1.6)), 0.5, kit.Center, kit.Fill(kit.Red))
 	if c.Ghosts && !ecs.IsMine(e) {
 		at := hitboxAt(systems.Confirmed(v.Client, e, body).Pos)
 		c.RoundRect(at.Min, at.Max.Sub(at.Min), 0.3, kit.Ghost(0.05))
@@ -129,30 +136,6 @@ func (v *view) drawBursts(c *kit.Canvas) {
 		for spark := range 9 {
 			out := components.Heading(0.7 * float32(spark))
 			c.Line(b.at.Add(out.Scale(0.2+1.3*age)), b.at.Add(out.Scale(0.7+0.9*age)), kit.Stroke(b.color, 0.12).Alpha(1-age))
-		}
-	}
-}
-
-// drawStandings shows the leaders along the floor, each with a bar that fills toward the win.
-func (v *view) drawStandings(c *kit.Canvas, racers []*donburi.Entry) {
-	const shown, slot = 5, float32(width) / 5
-	slices.SortFunc(racers, func(a, b *donburi.Entry) int {
-		return cmp.Or(racer.Get(b).Coins-racer.Get(a).Coins, cmp.Compare(ecs.Owner(a), ecs.Owner(b)))
-	})
-	if mine := slices.IndexFunc(racers, ecs.IsMine); mine >= shown {
-		racers[shown-1] = racers[mine]
-	}
-	racers = racers[:min(len(racers), shown)]
-	c.Text(fmt.Sprintf("First to %d coins", winningCoins), kit.V(width/2, -2.1), 0.6, kit.Center, kit.Fill(kit.Gray))
-	for i, e := range racers {
-		r, at := racer.Get(e), kit.V(slot*(float32(i)+float32(shown-len(racers))/2)+0.5, height+2.2)
-		c.Text(fmt.Sprintf("%.16s", r.Name), at, 0.6, kit.Left, kit.Fill(colorOf(e)))
-		c.Text(strconv.Itoa(r.Coins), at.Add(kit.V(slot-1, 0)), 0.7, kit.Right, kit.Fill(kit.White))
-		c.RoundRect(at.Add(kit.V(0, 0.5)), kit.V(slot-1, 0.25), 0.12, kit.Fill(kit.Grid))
-		c.RoundRect(at.Add(kit.V(0, 0.5)), kit.V((slot-1)*min(float32(r.Coins)/winningCoins, 1), 0.25), 0.12, kit.Fill(colorOf(e)))
-		if race.Get(v.World()).Winner == ecs.Owner(e) {
-			c.RoundRect(kit.V(width/2-11, 8.5), kit.V(22, 3), 0.5, kit.Fill(kit.Dark).Alpha(0.9))
-			c.Text(r.Name+" wins", kit.V(width/2, 10), 1.5, kit.Center, kit.Fill(colorOf(e)).Glow(0.6))
 		}
 	}
 }

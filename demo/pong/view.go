@@ -15,6 +15,7 @@ import (
 const (
 	trailSeconds  = 0.22
 	rippleSeconds = 0.45
+	nameWidth     = 10.4 // from the court's end to the dots that count the points
 )
 
 // courtCorner is the court's bottom right.
@@ -34,18 +35,21 @@ type view struct {
 	last           Ball     // in the last frame
 	points         [2]uint8 // in the last frame
 	trail, ripples []mark
+	byTouch        bool
 }
 
 func newView(c *replication.Client) kit.View { return &view{Client: c} }
 
 func (v *view) Read(in *kit.Input) {
+	v.byTouch = in.Touch
 	if me, ok := v.Mine(keys); ok {
-		keys.Get(me).Move = in.Arrows().Y
+		keys.Get(me).Move = paddleMove(in)
 	}
 }
 
 func (v *view) Draw(c *kit.Canvas) {
-	c.Camera(kit.V(0, 0), courtCorner.Add(kit.V(1, 3.4)).Scale(2))
+	c.Touch = v.byTouch
+	c.CameraIn(c.FreeArea(), vec{}, courtCorner.Add(kit.V(0.6, 2.4)).Scale(2))
 	paddles, s := paddlesBySide(v.World()), *score.Get(v.World())
 	v.colors = [2]kit.Color{kit.Cyan, kit.Pink}
 	if me, ok := v.Mine(paddle); ok {
@@ -63,9 +67,9 @@ func (v *view) Draw(c *kit.Canvas) {
 	}
 	if winner := paddles[s.Scorer]; s.decided() && winner != nil {
 		c.RoundRect(kit.V(-10, -1.5), kit.V(20, 3), 0.5, kit.Fill(kit.Dark).Alpha(0.9))
-		c.Text(guestOf(winner).Name+" wins", vec{}, 1.4, kit.Center, kit.Fill(v.colors[s.Scorer]).Glow(0.6))
+		c.Caption(guestOf(winner).Name+" wins", vec{}, 1.4, 19, kit.Center, kit.Fill(v.colors[s.Scorer]).Glow(0.6))
 	}
-	c.Text(v.status(), kit.V(0, courtCorner.Y+1.1), 0.6, kit.Center, kit.Fill(kit.Gray))
+	c.Caption(v.status(), kit.V(0, courtCorner.Y+1.2), 0.6, 2*courtCorner.X, kit.Center, kit.Fill(kit.Gray))
 }
 
 func (v *view) drawCourt(c *kit.Canvas, s Score) {
@@ -97,7 +101,7 @@ func (v *view) drawPaddle(c *kit.Canvas, e *donburi.Entry) {
 	p := *paddle.Get(e)
 	color, align := v.colors[p.Side], [2]kit.Align{kit.Left, kit.Right}[p.Side]
 	bar(p, kit.Fill(color).Glow(0.7))
-	c.Text(guestOf(e).Name, kit.V(p.sideSign()*(courtCorner.X-0.4), -courtCorner.Y-1), 0.85, align, kit.Fill(color))
+	c.Caption(guestOf(e).Name, kit.V(p.sideSign()*(courtCorner.X-0.4), -courtCorner.Y-1), 0.85, nameWidth, align, kit.Fill(color))
 	if c.Ghosts {
 		bar(systems.Confirmed(v.Client, e, paddle), kit.Ghost(0.06))
 	}
@@ -152,7 +156,7 @@ func (v *view) status() string {
 	waiting := waitingGuests(v.World())
 	for i, e := range waiting {
 		if ecs.IsMine(e) {
-			return fmt.Sprintf("You are watching, at number %d in the queue. The winner stays on.", i+1)
+			return fmt.Sprintf("You are number %d in the queue. The winner stays on.", i+1)
 		}
 	}
 	switch paddles := paddlesBySide(v.World()); {
