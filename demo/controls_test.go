@@ -1,0 +1,283 @@
+//go:build !js
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/oyako-net/oyako/demo/internal/games"
+)
+
+// playthrough says how a game is played, alone in a new room, and how its picture shows that.
+type playthrough struct {
+	// me is an expression for the player's place in the world. It is undefined until the player is drawn.
+	me    string
+	moves []move
+}
+
+// move is a key, and the touch control that does the same. Either is held until the effect is seen.
+type move struct {
+	key     string
+	control string // its label
+	push    point  // how far the finger slides from the control's middle, in CSS pixels
+	effect  string // an expression, in which me is the player's place, and before its place when the move began
+}
+
+var pushLeft, pushUp, pushDown = point{X: -50}, point{Y: -50}, point{Y: 50}
+
+// playthroughs has an entry for each of games.All.
+var playthroughs = map[string]playthrough{
+	"arena": {`shape(yellow, 0.56)`, []move{
+		{"KeyA", "Move", pushLeft, `me.x < before.x - 2`},
+	}},
+	"coop": {`shape(yellow, 0.45)`, []move{
+		{"KeyA", "Move", pushLeft, `me.x < before.x - 2`},
+		{"Space", "Meteor", point{}, `shape(yellow, 3)`}, // its blast
+	}},
+	"football": {`outline(yellow, 0.35)`, []move{
+		{"KeyS", "Reverse", point{}, `Math.hypot(me.x, me.y) > Math.hypot(before.x, before.y) + 2`},
+		{"KeyW", "Move", pushUp, `Math.hypot(me.x, me.y) < Math.hypot(before.x, before.y) - 2`}, // on a phone the pitch is upright
+	}},
+	"platformer": {`shape(yellow, 1.08)`, []move{
+		{"Space", "Jump", point{}, `me.y < before.y - 1`},
+		{"KeyA", "Move", pushLeft, `me.x < before.x - 2`},
+		{"KeyF", "Shoot", point{}, `shapes.some((s) => s.color === yellow && s.lineWidth > 0)`}, // a shot
+	}},
+	"pong": {`shape(yellow, 3.8)`, []move{
+		{"KeyW", "Move", pushUp, `me.y < before.y - 2`},
+		{"KeyS", "Move", pushDown, `me.y > before.y + 2`},
+	}},
+}
+
+// shapeSpy keeps the last frame's shapes, in the units that they were drawn in.
+// shape finds a filled one by its radius or height, and outline a stroked one by its line's width.
+const shapeSpy = `{
+	const context = CanvasRenderingContext2D.prototype;
+	const after = (method, note) => {
+		const original = context[method];
+		context[method] = function (...args) {
+			original.apply(this, args);
+			if (this.canvas.id === "screen") note.apply(this, args);
+		};
+	};
+	let last;
+	window.shapes = [];
+	after("clearRect", () => (shapes = []));
+	after("arc", (x, y, size) => (last = { x, y, size }));
+	after("roundRect", (x, y, _, size) => (last = { x, y, size }));
+	after("lineTo", (x, y) => (last = { x, y }));
+	after("fill", function () { shapes.push({ ...last, color: this.fillStyle }); });
+	after("stroke", function () { shapes.push({ x: last.x, y: last.y, color: this.strokeStyle, lineWidth: this.lineWidth }); });
+
+	const near = (a, b) => Math.abs(a - b) < 0.001;
+	window.yellow = "#ffc93c";
+	window.shape = (color, size) => shapes.find((s) => s.color === color && near(s.size, size));
+	window.outline = (color, width) => shapes.find((s) => s.color === color && near(s.lineWidth, width));
+}`
+
+// inputSpy keeps the last frame's input, the sum of all looking around, the texts of the last frame with a press,
+// and counts of what a finger must not cause.
+const inputSpy = `{
+	const { frame } = oyako;
+	Object.assign(window, { looked: 0, mouseEvents: 0, lockRequests: 0 });
+	oyako.frame = (input) => {
+		window.input = input;
+		looked += input.lookX;
+		const recording = frame(input);
+		if (input.justPressed) window.textsAtPress = recording.texts;
+		return recording;
+	};
+	for (const type of ["mousedown", "mousemove", "click"]) addEventListener(type, () => mouseEvents++);
+	Element.prototype.requestPointerLock = async () => void lockRequests++;
+}`
+
+// useControlsIn3D swaps the game's controls for those of one in 3D.
+const useControlsIn3D = `void import("./input.js").then(({ useControlsOf }) => useControlsOf({
+	Is3D: true, Touch: { Stick: true, Drag: "looks", Buttons: [{ Label: "Fire", Key: "Mouse0" }, { Label: "Jump", Key: "Space" }, { Label: "Grenade", Key: "KeyG" }] },
+}))`
+
+// device is a screen, in CSS pixels.
+type device struct {
+	name          string
+	width, height int64
+	touch         bool
+}
+
+var (
+	smallDesktop  = device{"keyboard", 800, 500, false}
+	wideDesktop   = device{"1280", 1280, 720, false}
+	uprightPhone  = device{"390", 390, 844, true}
+	sidewaysPhone = device{"844", 844, 390, true}
+)
+
+func TestControls(t *testing.T) {
+	chromium, server := startChromium(t), start(t, "-addr 127.0.0.1:0 -open=false -bots=false -inspect=false")
+	url := server.waitForLine(`http://\S+`)
+
+	for _, g := range games.All {
+		require.Contains(t, playthroughs, g.Name)
+		t.Run(g.Name+" by keyboard", func(t *testing.T) {
+			b := playOn(chromium, t, url, g.Name, smallDesktop)
+			b.playThrough(playthroughs[g.Name], func(m move) (release func()) {
+				b.key(input.DispatchKeyEventTypeKeyDown, m.key)
+				return func() { b.key(input.DispatchKeyEventTypeKeyUp, m.key) }
+			})
+			b.until(`!document.querySelector("#touch").checkVisibility()`)
+		})
+		t.Run(g.Name+" by touch", func(t *testing.T) {
+			b := playOn(chromium, t, url, g.Name, uprightPhone)
+			b.playThrough(playthroughs[g.Name], func(m move) (release func()) {
+				at := b.touchControl(m.control)
+				b.fingers(input.DispatchTouchEventTypeTouchStart, at)
+				b.fingers(input.DispatchTouchEventTypeTouchMove, at.plus(m.push))
+				return b.liftFingers
+			})
+		})
+	}
+
+	t.Run("a tap skips a replay", func(t *testing.T) { testTapSkipsReplay(playOn(chromium, t, url, "football", sidewaysPhone)) })
+	t.Run("several fingers", func(t *testing.T) { testSeveralFingers(playOn(chromium, t, url, "coop", uprightPhone)) })
+	t.Run("a drag looks around", func(t *testing.T) { testDragLooks(playOn(chromium, t, url, "pong", uprightPhone)) })
+}
+
+func testTapSkipsReplay(b tab) {
+	b.fingers(input.DispatchTouchEventTypeTouchStart, b.touchControl("Boost"))
+	b.until(`label("Replay. A tap skips it.")`)
+	b.liftFingers()
+	b.evaluate(inputSpy)
+	b.fingers(input.DispatchTouchEventTypeTouchStart, point{420, 150})
+	b.liftFingers()
+	b.until(`textsAtPress.includes("Get ready")`)
+}
+
+func testSeveralFingers(b tab) {
+	const atRest = `input.down === "" && input.stickX === 0 && input.aimY === 0 && !document.querySelector("#touch .held")`
+	b.evaluate(inputSpy)
+	stick, aim, button := b.touchControl("Move"), b.touchControl("Aim & attack"), b.touchControl("Lance")
+	holdAll := func() {
+		b.fingers(input.DispatchTouchEventTypeTouchStart, stick, aim, button)
+		b.fingers(input.DispatchTouchEventTypeTouchMove, stick.plus(pushLeft), aim.plus(pushUp), button)
+		b.until(`input.touch && input.stickX < -0.99 && input.aimY < -0.99 && input.down === "KeyE Mouse0"`)
+	}
+
+	holdAll()
+	b.fingers(input.DispatchTouchEventTypeTouchCancel)
+	b.until(atRest)
+
+	holdAll()
+	b.evaluate(`document.dispatchEvent(new Event("visibilitychange"))`)
+	b.until(atRest)
+	b.liftFingers()
+	b.until(`mouseEvents === 0 && scrollY === 0 && getSelection().isCollapsed`)
+
+	b.key(input.DispatchKeyEventTypeKeyDown, "KeyW")
+	b.until(`!input.touch && !document.querySelector("#touch").checkVisibility()`)
+	b.fingers(input.DispatchTouchEventTypeTouchStart, point{200, 200})
+	b.until(`input.touch && document.querySelector("#touch").checkVisibility()`)
+}
+
+func testDragLooks(b tab) {
+	b.evaluate(inputSpy + useControlsIn3D)
+	for i, from := range []point{{200, 200}, b.touchControl("Fire")} {
+		b.fingers(input.DispatchTouchEventTypeTouchStart, from)
+		b.fingers(input.DispatchTouchEventTypeTouchMove, from.plus(pushLeft))
+		b.until(`Math.abs(looked - %v) < 1 && input.down === %q`, 2.5*pushLeft.X*float64(i+1), []string{"", "Mouse0"}[i])
+		b.liftFingers()
+	}
+	b.fingers(input.DispatchTouchEventTypeTouchStart, point{200, 200})
+	b.liftFingers()
+	b.until(`input.down === "" && lockRequests === 0`)
+
+	b.do(chromedp.MouseClickXY(200, 200))
+	b.until(`lockRequests === 1 && !input.touch`)
+}
+
+// With SCREENSHOTS set to a folder, this saves a picture of each game on each screen, with bots.
+func TestScreenshots(t *testing.T) {
+	folder := os.Getenv("SCREENSHOTS")
+	if folder == "" {
+		t.Skip("set SCREENSHOTS to a folder")
+	}
+	require.NoError(t, os.MkdirAll(folder, 0o750))
+	chromium, server := startChromium(t), start(t, "-addr 127.0.0.1:0 -open=false -inspect=false")
+	url := server.waitForLine(`http://\S+`)
+	for _, g := range games.All {
+		for _, d := range []device{wideDesktop, uprightPhone, sidewaysPhone} {
+			name := g.Name + "-" + d.name
+			t.Run(name, func(t *testing.T) {
+				b := playOn(chromium, t, url, g.Name, d)
+				b.until(`(window.since ??= performance.now()) < performance.now() - 4500`) // the bots get going
+				picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
+				require.NoError(t, err)
+				assert.NoError(t, os.WriteFile(filepath.Join(folder, name+".png"), picture, 0o600))
+			})
+		}
+	}
+}
+
+// playOn opens a tab as on a device, and enters a new room of a game.
+func playOn(chromium context.Context, t *testing.T, url, game string, d device) tab {
+	b := openTab(chromium, t, url+"/?name=Wolfeschlegels&game="+game)
+	_, err := chromedp.Call(b.ctx, emulation.SetDeviceMetricsOverride,
+		emulation.SetDeviceMetricsOverrideParams{Width: d.width, Height: d.height, DeviceScaleFactor: 1, Mobile: d.touch})
+	require.NoError(t, err)
+	_, err = chromedp.Call(b.ctx, emulation.SetTouchEmulationEnabled, emulation.SetTouchEmulationEnabledParams{Enabled: d.touch, MaxTouchPoints: 5})
+	require.NoError(t, err)
+	b.do(chromedp.Reload()) // the page looks at the device as it starts
+	b.until(`document.querySelector("#games input")`)
+	b.evaluate(shapeSpy + `document.querySelector("#private").click()`)
+	b.until(`document.body.dataset.phase === "playing"`)
+	return b
+}
+
+// playThrough holds each move until it has had its effect.
+func (b tab) playThrough(p playthrough, hold func(move) (release func())) {
+	b.t.Helper()
+	for _, m := range p.moves {
+		b.until(`window.before = %s`, p.me)
+		release := hold(m)
+		b.until(`((me) => %s)(%s)`, m.effect, p.me)
+		release()
+	}
+}
+
+func (b tab) evaluate(script string) {
+	b.t.Helper()
+	b.do(chromedp.Evaluate[chromedp.Void](script))
+}
+
+// touchControl returns the middle of the visible stick or button with a label.
+func (b tab) touchControl(label string) point {
+	b.t.Helper()
+	control := fmt.Sprintf(`[...document.querySelectorAll("#touch :is(.stick, .button)")].find((c) => c.textContent === %q)`, label)
+	b.until(`%s.checkVisibility()`, control)
+	middle, err := chromedp.Run(b.ctx, chromedp.Evaluate[point](
+		`((box) => ({ x: box.x + box.width / 2, y: box.y + box.height / 2 }))(`+control+`.getBoundingClientRect())`))
+	require.NoError(b.t, err)
+	return middle
+}
+
+// fingers sends a touch event, with the place of every finger that is then on the screen.
+func (b tab) fingers(event input.DispatchTouchEventType, places ...point) {
+	b.t.Helper()
+	points := []*input.TouchPoint{}
+	for id, p := range places {
+		points = append(points, &input.TouchPoint{X: p.X, Y: p.Y, ID: new(float64(id))})
+	}
+	_, err := chromedp.Call(b.ctx, input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: event, TouchPoints: points})
+	require.NoError(b.t, err)
+}
+
+func (b tab) liftFingers() { b.fingers(input.DispatchTouchEventTypeTouchEnd) }
+
+func (p point) plus(q point) point { return point{p.X + q.X, p.Y + q.Y} }
