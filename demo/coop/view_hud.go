@@ -130,7 +130,7 @@ func drawCooldown(c *kit.Canvas, corner, size vec, v *vitalsData, skill Skill) {
 func drawNames(c *kit.Canvas, w donburi.World) {
 	for e := range ecs.All(w, hero) {
 		if !ecs.IsMine(e) {
-			c.NameTag(badge.Get(e).Name, pose.Get(e).Pos.Sub(kit.V(0, 0.75)), 0.38, kit.Fill(colorOf(e)))
+			c.NameTag(badge.Get(e).Name, pose.Get(e).Pos.Sub(kit.V(0, 1.1)), 0.38, kit.Fill(colorOf(e)))
 		}
 	}
 }

@@ -75,8 +75,12 @@ func (v *view) drawCar(c *kit.Canvas, e *donburi.Entry) {
 	}
 }
 
-// drawNames draws the drivers' names over their cars. Where two meet, the player's own is the one that stays.
+// drawNames draws the drivers' names over their cars, but never over the ball. Where two meet, the player's own is the one that stays.
 func (v *view) drawNames(c *kit.Canvas, cars []*donburi.Entry) {
+	ballPos, reach := v.turned(ballIn(v.World())).Pos, kit.V(ballRadius, ballRadius)
+	corner := c.ToScreen(ballPos.Sub(reach))
+	c.KeepClear(corner, c.ToScreen(ballPos.Add(reach)).Sub(corner))
+
 	tag := func(e *donburi.Entry, color kit.Color) {
 		c.NameTag(driver.Get(e).Name, v.turned(body.GetValue(e)).Pos.Sub(kit.V(0, 1.9)), 0.85, kit.Fill(color))
 	}
