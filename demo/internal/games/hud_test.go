@@ -69,7 +69,10 @@ func checkHUD(t *testing.T, g *kit.Game, s screen) {
 			drawn[text] = true
 		}
 	}
-	m.Run(30 * time.Second)
+	m.Run(5 * time.Second)
+	if !testing.Short() {
+		m.Run(25 * time.Second)
+	}
 
 	assert.Empty(t, firstFault)
 	assert.True(t, drawn[hardNames[0]] && drawn[hardNames[1]], "the first two players are named in full")

@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/oyako-net/oyako/components"
 )
 
 func TestTheCameraFitsItsAreaAndMapsBothWays(t *testing.T) {
@@ -43,4 +45,39 @@ func TestTheStickGivesEightDirections(t *testing.T) {
 		in := Input{Stick: stick}
 		assert.Equal(t, want, in.Arrows(), "the stick at %v", stick)
 	}
+}
+
+func TestTheFreeAreaLiesAboveOrBetweenTheTouchControls(t *testing.T) {
+	for size, want := range map[Vec]components.Box2{
+		V(390, 800): {Max: V(390, 590)},
+		V(844, 350): {Min: V(190, 0), Max: V(654, 350)},
+	} {
+		c := Canvas{Size: size, Touch: true}
+		assert.Equal(t, want, c.FreeArea())
+		assert.False(t, c.UnderTouchControls(want))
+		assert.True(t, c.UnderTouchControls(components.Box2{Max: size}))
+	}
+}
+
+func TestATextIsSetSmallerRatherThanSqueezedFlat(t *testing.T) {
+	var c Canvas
+	c.Begin(V(800, 600), 0)
+	c.FitText("親子丼親子", V(100, 100), 20, 45, Right, Fill(White))
+	assert.Equal(t, []HUDText{{"親子丼親子", components.Box2{Min: V(55, 95), Max: V(100, 105)}}}, c.HUD)
+}
+
+func TestANameTagStaysOnTheScreenAndGivesWay(t *testing.T) {
+	var c Canvas
+	c.Begin(V(400, 400), 0)
+	c.Camera(V(20, 20), V(40, 40))
+	c.Screen()
+	c.KeepClear(V(300, 0), V(100, 100))
+	c.NameTag("at the edge", V(0, 20), 0.1, Fill(White))
+	c.NameTag("on the first", V(3, 20), 0.1, Fill(White))
+	c.NameTag("on a panel", V(35, 5), 0.1, Fill(White))
+	c.NameTag("out of sight", V(45, 20), 0.1, Fill(White))
+	assert.Equal(t, []string{"at the edge"}, c.Texts)
+	box := c.HUD[0].Box
+	assert.Positive(t, box.Min.X)
+	assert.InDelta(t, minLegibleSize, box.Max.Y-box.Min.Y, 0.01)
 }
