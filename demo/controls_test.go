@@ -39,6 +39,11 @@ var pushLeft, pushUp, pushDown = point{X: -50}, point{Y: -50}, point{Y: 50}
 var playthroughs = map[string]playthrough{
 	"arena": {`shape(yellow, 0.56)`, []move{
 		{"KeyA", "Move", pushLeft, `me.x < before.x - 2`},
+		{"Space", "Rocket", point{}, `shapes.filter((s) => s.color === "#2c3760" && !s.size).length === 4`}, // the empty places of its ammunition
+	}},
+	"arena3d": {`window.camera?.eye`, []move{
+		{"KeyW", "Move", pushUp, `Math.hypot(me.x - before.x, me.z - before.z) > 2`},
+		{"KeyG", "Grenade", point{}, `shapes.some((s) => s.color === "#5568a8")`}, // its gauge fills up again
 	}},
 	"coop": {`shape(yellow, 0.45)`, []move{
 		{"KeyA", "Move", pushLeft, `me.x < before.x - 2`},
@@ -60,7 +65,7 @@ var playthroughs = map[string]playthrough{
 }
 
 // shapeSpy keeps the last frame's shapes, in the units that they were drawn in.
-// shape finds a filled one by its radius or height, and outline a stroked one by its line's width.
+// shape finds a filled one by its radius or height, and outline a stroked one by its line's width. In 3D it keeps the camera.
 const shapeSpy = `{
 	const context = CanvasRenderingContext2D.prototype;
 	const after = (method, note) => {
@@ -78,6 +83,14 @@ const shapeSpy = `{
 	after("lineTo", (x, y) => (last = { x, y }));
 	after("fill", function () { shapes.push({ ...last, color: this.fillStyle }); });
 	after("stroke", function () { shapes.push({ x: last.x, y: last.y, color: this.strokeStyle, lineWidth: this.lineWidth }); });
+
+	const { frame } = oyako;
+	oyako.frame = (input) => {
+		const recording = frame(input);
+		const [x, y, z, ...forward] = new Float32Array(recording.scene.buffer);
+		if (x !== undefined && recording.texts.includes("GRENADE")) window.camera = { eye: { x, y, z }, pitch: Math.asin(forward[1]) };
+		return recording;
+	};
 
 	const near = (a, b) => Math.abs(a - b) < 0.001;
 	window.yellow = "#ffc93c";
@@ -100,11 +113,6 @@ const inputSpy = `{
 	for (const type of ["mousedown", "mousemove", "click"]) addEventListener(type, () => mouseEvents++);
 	Element.prototype.requestPointerLock = async () => void lockRequests++;
 }`
-
-// useControlsIn3D swaps the game's controls for those of one in 3D.
-const useControlsIn3D = `void import("./input.js").then(({ useControlsOf }) => useControlsOf({
-	Is3D: true, Touch: { Stick: true, Drag: "looks", Buttons: [{ Label: "Fire", Key: "Mouse0" }, { Label: "Jump", Key: "Space" }, { Label: "Grenade", Key: "KeyG" }] },
-}))`
 
 // device is a screen, in CSS pixels.
 type device struct {
@@ -147,7 +155,8 @@ func TestControls(t *testing.T) {
 
 	t.Run("a tap skips a replay", func(t *testing.T) { testTapSkipsReplay(playOn(chromium, t, url, "football", sidewaysPhone)) })
 	t.Run("several fingers", func(t *testing.T) { testSeveralFingers(playOn(chromium, t, url, "coop", uprightPhone)) })
-	t.Run("a drag looks around", func(t *testing.T) { testDragLooks(playOn(chromium, t, url, "pong", uprightPhone)) })
+	t.Run("a drag looks around", func(t *testing.T) { testDragLooks(playOn(chromium, t, url, "arena3d", uprightPhone)) })
+	t.Run("a locked mouse looks around", func(t *testing.T) { testMouseLooks(playOn(chromium, t, url, "arena3d", smallDesktop)) })
 }
 
 func testTapSkipsReplay(b tab) {
@@ -187,11 +196,11 @@ func testSeveralFingers(b tab) {
 }
 
 func testDragLooks(b tab) {
-	b.evaluate(inputSpy + useControlsIn3D)
+	b.evaluate(inputSpy)
 	for i, from := range []point{{200, 200}, b.touchControl("Fire")} {
 		b.fingers(input.DispatchTouchEventTypeTouchStart, from)
 		b.fingers(input.DispatchTouchEventTypeTouchMove, from.plus(pushLeft))
-		b.until(`Math.abs(looked - %v) < 1 && input.down === %q`, 2.5*pushLeft.X*float64(i+1), []string{"", "Mouse0"}[i])
+		b.until(`Math.abs(looked - %v) < 1 && input.down === %q`, 2.5*pushLeft.X*float64(i+1), []string{"", "KeyF"}[i])
 		b.liftFingers()
 	}
 	b.fingers(input.DispatchTouchEventTypeTouchStart, point{200, 200})
@@ -200,6 +209,16 @@ func testDragLooks(b tab) {
 
 	b.do(chromedp.MouseClickXY(200, 200))
 	b.until(`lockRequests === 1 && !input.touch`)
+}
+
+func testMouseLooks(b tab) {
+	b.until(`label("Click to look with the mouse") && camera.pitch < 0`)
+	b.do(chromedp.MouseClickXY(300, 300))
+	b.until(`document.pointerLockElement?.id === "screen"`)
+	b.evaluate(`dispatchEvent(new MouseEvent("mousemove", { movementY: -200 }))`)
+	b.until(`camera.pitch > 0.3 && !label("Click to look with the mouse")`)
+	b.evaluate(`document.querySelector("#back").click()`)
+	b.until(`!document.pointerLockElement`)
 }
 
 // With SCREENSHOTS set to a folder, this saves a picture of each game on each screen, with bots.
@@ -234,7 +253,7 @@ func playOn(chromium context.Context, t *testing.T, url, game string, d device) 
 	_, err = chromedp.Call(b.ctx, emulation.SetTouchEmulationEnabled, emulation.SetTouchEmulationEnabledParams{Enabled: d.touch, MaxTouchPoints: 5})
 	require.NoError(t, err)
 	b.do(chromedp.Reload()) // the page looks at the device as it starts
-	b.until(`document.querySelector("#games input")`)
+	b.until(`document.querySelector("#games input") && window.oyako`)
 	b.evaluate(shapeSpy + `document.querySelector("#private").click()`)
 	b.until(`document.body.dataset.phase === "playing"`)
 	return b

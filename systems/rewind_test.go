@@ -155,3 +155,51 @@ func TestRaycastHitsTheNearestThatTheShooterSaw(t *testing.T) {
 		})
 	}
 }
+
+func TestEachPressCountsAsItsOwnFrameAimedIt(t *testing.T) {
+	type Hands struct {
+		Aim         float32
+		Shoot, Jump bool `net:"pressed"`
+	}
+	type Voice struct{ Talks bool }
+	type look struct{ x, aim float64 }
+	r := newRig(t)
+	hands, voice := ecs.Input[Hands](r.Game), ecs.Input[Voice](r.Game)
+	kind := r.glider(systems.LagCompensated(time.Second))
+	var shots []look
+	jumps := 0
+	r.each(hands, func(t *ecs.Tick, e *donburi.Entry) {
+		h := hands.Get(e)
+		if h.Jump && t.IsServer() {
+			jumps++
+		}
+		for target := range t.All(kind) {
+			if seen, _ := systems.Seen(t, e, target, r.body); h.Shoot && t.IsServer() {
+				shots = append(shots, look{float64(seen.Pos.X), float64(h.Aim)})
+			}
+		}
+	})
+	p := r.start(jittery, hands, voice)
+	shown := p.await(r.spawn(kind, gliding))
+	r.Run(time.Second)
+
+	// A jump comes in the frame before each shot, or in the one after it.
+	var screen []look
+	for i := range 50 {
+		for frame := range 13 {
+			h := Hands{Aim: float32(13*i + frame), Shoot: frame == 1, Jump: frame == 2*(i%2)}
+			hands.SetValue(p.me, h)
+			if h.Shoot {
+				screen = append(screen, look{r.x(shown), float64(h.Aim)})
+			}
+			p.frames(1)
+		}
+	}
+	r.Run(time.Second)
+	assert.Equal(t, 50, jumps)
+	require.Len(t, shots, 50)
+	for i, want := range screen {
+		assert.InDelta(t, want.x, shots[i].x, 0.005)
+		assert.Equal(t, want.aim, shots[i].aim)
+	}
+}

@@ -45,7 +45,7 @@ func newView(c *replication.Client) kit.View {
 }
 
 func (v *view) Read(in *kit.Input) {
-	v.mouse, v.hud.Touch = in.Mouse, in.Touch
+	v.mouse = in.Mouse
 	me, ok := v.client.Mine(player)
 	if !ok {
 		return
@@ -78,7 +78,7 @@ func (v *view) Draw(c *kit.Canvas) {
 		v.follow(body.Get(me).Pos)
 	}
 	v.fadeEffects()
-	v.Camera(v.camera.Add(kit.V(rand.Float32()-0.5, rand.Float32()-0.5).Scale(v.shake*v.shake*0.7)), shown)
+	v.CameraIn(v.FreeArea(), v.camera.Add(kit.V(rand.Float32()-0.5, rand.Float32()-0.5).Scale(v.shake*v.shake*0.7)), shown)
 	v.startPendingEffects()
 
 	v.drawFloor()
@@ -100,6 +100,7 @@ func (v *view) Draw(c *kit.Canvas) {
 		v.hud.DrawScoreboard(v.world, record, "PLAYER", v.Size)
 		v.hud.DrawFeed()
 	}
+	v.drawEach(player, v.drawNameTag)
 }
 
 func (v *view) drawEach(c donburi.IComponentType, draw func(*donburi.Entry)) {
@@ -111,13 +112,16 @@ func (v *view) drawEach(c donburi.IComponentType, draw func(*donburi.Entry)) {
 // minViewSize returns the smallest area that the screen shows, in metres. A small screen shows less, so that players stay large enough.
 func (v *view) minViewSize() vec {
 	const leastZoom = 20 // screen units to a metre
-	return kit.V(min(28, v.Size.X/leastZoom), min(21, v.Size.Y/leastZoom))
+	return kit.V(min(28, v.freeSize().X/leastZoom), min(21, v.freeSize().Y/leastZoom))
 }
+
+// freeSize returns the size of the part of the screen that no touch control covers.
+func (v *view) freeSize() vec { return v.FreeArea().Max.Sub(v.FreeArea().Min) }
 
 // follow eases the camera after a point, but shows little of what lies outside the walls.
 func (v *view) follow(p vec) {
-	least := v.minViewSize()
-	shown := v.Size.Scale(0.5 / min(v.Size.X/least.X, v.Size.Y/least.Y))
+	least, free := v.minViewSize(), v.freeSize()
+	shown := free.Scale(0.5 / min(free.X/least.X, free.Y/least.Y))
 	x, y := max(halfWidth+7-shown.X, 0), max(halfHeight+5-shown.Y, 0)
 	p = kit.V(min(max(p.X, -x), x), min(max(p.Y, -y), y))
 	v.camera = v.camera.Add(p.Sub(v.camera).Scale(1 - float32(math.Exp(float64(-10*v.Seconds)))))

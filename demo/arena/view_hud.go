@@ -49,3 +49,9 @@ func (v *view) drawAmmo(me *donburi.Entry, strip box) {
 		v.drawRocketShape(middle, kit.V(0, -0.42*size.Y), kit.Fill(color))
 	}
 }
+
+func (v *view) drawNameTag(e *donburi.Entry) {
+	if b := body.Get(e); !b.Dead {
+		v.NameTag(record.Get(e).Name, b.Pos.Sub(kit.V(0, 1.3)), 0.42, kit.Fill(v.hud.ColorOf(ecs.Owner(e))))
+	}
+}

@@ -20,6 +20,6 @@ func TestTheViewPlaysAndTellsOfAKill(t *testing.T) {
 	}
 	m.Run(2 * time.Second)
 
-	// The damage, the table with its leader first, the feed, and the player's health.
-	assert.Equal(t, []string{"17", "PLAYER", "K   D", "me", "1   0", "victim", "0   1", "victim", "me", "100"}, canvas.Texts[len(canvas.Texts)-10:])
+	// The damage, the table with its leader first, the feed, the player's health, and the name over it.
+	assert.Equal(t, []string{"17", "PLAYER", "K   D", "me", "1   0", "victim", "0   1", "victim", "me", "100", "me"}, canvas.Texts[len(canvas.Texts)-11:])
 }

@@ -123,7 +123,6 @@ func (v *view) drawPlayer(e *donburi.Entry) {
 		v.Circle(b.Pos, 0.95, kit.Stroke(kit.White, 0.06).Alpha(0.5+0.3*sin(20*v.Time)))
 	}
 
-	v.Text(record.Get(e).Name, b.Pos.Sub(kit.V(0, 1.5)), 0.42, kit.Center, kit.Fill(color))
 	if share := float32(health.Get(e).Current) / fullHealth; share < 1 {
 		corner := b.Pos.Sub(kit.V(0.7, 1.15))
 		v.RoundRect(corner, kit.V(1.4, 0.14), 0.07, kit.Fill(kit.Wall))

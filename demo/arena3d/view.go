@@ -61,12 +61,11 @@ func newView(c *replication.Client) *view {
 func (v *view) ViewOfReplay(c *replication.Client) kit.View {
 	killCam := newView(c)
 	killCam.followed = v.hud.Killer.ID
-	killCam.hud.Self, killCam.hud.Killer, killCam.hud.Touch = v.hud.Self, v.hud.Killer, v.hud.Touch
+	killCam.hud.Self, killCam.hud.Killer = v.hud.Self, v.hud.Killer
 	return killCam
 }
 
 func (v *view) Read(in *kit.Input) {
-	v.hud.Touch = in.Touch
 	v.hasLooked = v.hasLooked || in.Look != (kit.Vec{})
 	me, ok := v.client.Mine(player)
 	if !ok || !v.isAlive {
@@ -75,7 +74,10 @@ func (v *view) Read(in *kit.Input) {
 	turn := in.Look.Scale(turnPerPixel).Add(axes(in, "ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown").Scale(keyTurnRate * v.seconds))
 	v.look.Yaw = angleBetween(0, v.look.Yaw+turn.X)
 	v.look.Pitch = clamp(v.look.Pitch-turn.Y, -maxPitch, maxPitch)
-	move := axes(in, "KeyA", "KeyD", "KeyW", "KeyS").Add(in.Stick).Limit(1)
+	move := axes(in, "KeyA", "KeyD", "KeyW", "KeyS").Limit(1)
+	if in.Stick.Len() > kit.DeadZone {
+		move = in.Stick
+	}
 	keys.SetValue(me, Keys{
 		Move: components.Vec2{X: move.X, Y: -move.Y}, Yaw: v.look.Yaw, Pitch: v.look.Pitch,
 		Trigger: in.Pressed(kit.MouseLeft, "KeyF"),
@@ -111,12 +113,12 @@ func (v *view) Draw(c *kit.Canvas) {
 	v.drawEach(medkit, v.drawMedkit)
 	v.drawEach(grenade, v.drawGrenade)
 	v.drawEach(player, v.drawPlayer)
-	v.drawEach(player, v.drawLabel)
-	v.animations.Draw(v.Seconds)
 	if v.Ghosts {
 		v.drawGhosts()
 	}
 	v.drawHUD(me, joined)
+	v.drawEach(player, v.drawLabel)
+	v.animations.Draw(v.Seconds)
 }
 
 func (v *view) drawEach(c donburi.IComponentType, draw func(*donburi.Entry)) {

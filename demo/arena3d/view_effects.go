@@ -114,7 +114,7 @@ func (v *view) showWound(victim *donburi.Entry, fx Effect) {
 		points, drift := strconv.Itoa(int(fx.Points)), kit.V(60*rand.Float32()-30, -40)
 		v.animations.Add(0.7, func(progress float32) {
 			if at, ok := v.Project(head); ok {
-				v.Text(points, at.Add(drift.Scale(0.6+shooter.EaseOut(progress))), 18, kit.Center, kit.Fill(kit.White).Alpha(2-2*progress))
+				v.Label(points, at.Add(drift.Scale(1+shooter.EaseOut(progress))), 18, kit.Fill(kit.White).Alpha(2-2*progress))
 			}
 		})
 	}

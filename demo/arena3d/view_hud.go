@@ -37,7 +37,7 @@ func (v *view) drawLabel(e *donburi.Entry) {
 	if subject, _ := v.subject(); e == subject || b.Dead || !inFront || !inSight(v.Scene.Camera.Eye, head) {
 		return
 	}
-	v.Text(score.Get(e).Name, at.Sub(kit.V(0, 10)), 12, kit.Center, kit.Fill(v.hud.ColorOf(ecs.Owner(e))).Alpha(0.9))
+	v.Label(score.Get(e).Name, at.Sub(kit.V(0, 4)), 12, kit.Fill(v.hud.ColorOf(ecs.Owner(e))).Alpha(0.9))
 	if share := float32(health.Get(e).Current) / shooter.FullHealth; share < 1 && v.followed == ecs.Nobody {
 		corner := at.Sub(kit.V(20, 1))
 		v.RoundRect(corner, kit.V(40, 4), 2, kit.Fill(kit.Dark))
@@ -65,7 +65,7 @@ func (v *view) drawHUD(me *donburi.Entry, joined bool) {
 	case !joined:
 	case body.Get(me).Dead && v.hud.Killer.ID != ecs.Nobody:
 		v.hud.DrawBanner(v.deathHeadline(), v.hud.ColorOf(v.hud.Killer.ID), v.shareUntil(fate.Get(me).BackAt, respawnDelay))
-	case !v.hasLooked && !v.hud.Touch:
+	case !v.hasLooked && !v.Touch:
 		v.drawCaption("Click to look with the mouse", kit.V(v.Size.X/2, v.Size.Y/2-60), 14, kit.White)
 	}
 }
@@ -113,7 +113,11 @@ func (v *view) drawKillCamFrame() {
 	v.Rect(kit.Vec{}, kit.V(v.Size.X, bar), kit.Fill(kit.Dark))
 	v.Rect(kit.V(0, v.Size.Y-bar), kit.V(v.Size.X, bar), kit.Fill(kit.Dark))
 	v.drawCaption(v.deathHeadline(), kit.V(v.Size.X/2, bar/2), 18, v.hud.ColorOf(v.hud.Killer.ID))
-	v.drawCaption("KILL-CAM", kit.V(v.Size.X/2, bar+20), 12, kit.Red)
+	how := "Enter"
+	if v.Touch {
+		how = "A tap"
+	}
+	v.drawCaption("Kill-cam. "+how+" skips it.", kit.V(v.Size.X/2, bar+20), 12, kit.White)
 }
 
 // drawCaption draws a line of text on a panel.

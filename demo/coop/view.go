@@ -22,11 +22,10 @@ var skillButtons = [...]struct {
 
 // view reads a person's input and draws the game.
 type view struct {
-	client  *replication.Client
-	byTouch bool
-	camera  vec
-	wave    int
-	waveAt  float32 // the canvas's time when that wave began
+	client *replication.Client
+	camera vec
+	wave   int
+	waveAt float32 // the canvas's time when that wave began
 
 	sinceHurt float32 // the hero's SinceHurt in the last frame; a lower value means a new hit
 }
@@ -34,7 +33,6 @@ type view struct {
 func newView(c *replication.Client) kit.View { return &view{client: c} }
 
 func (v *view) Read(in *kit.Input) {
-	v.byTouch = in.Touch
 	me, ok := v.client.Mine(hero)
 	if !ok {
 		return
@@ -60,7 +58,6 @@ func (v *view) Draw(c *kit.Canvas) {
 		v.camera = v.camera.Add(pose.Get(me).Pos.Scale(0.6).Sub(v.camera).Scale(6 * c.Seconds))
 		shake = components.Heading(70 * c.Time).Scale(0.5 * max(0.25-vitals.Get(me).SinceHurt, 0))
 	}
-	c.Touch = v.byTouch
 	c.CameraIn(c.FreeArea(), v.camera.Add(shake), kit.V(26, 22))
 	drawField(c)
 	// Only the player's own hero has the component will, so the last layer draws that hero on top.

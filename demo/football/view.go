@@ -19,7 +19,6 @@ var (
 // view reads a person's input and draws the game.
 type view struct {
 	*replication.Client
-	byTouch bool
 	// pitch is how the pitch lies on the screen: turned upright if the screen is taller than wide.
 	pitch Body
 	// half is the size of a quarter of the pitch as it lies there, in metres.
@@ -34,7 +33,6 @@ type view struct {
 func newView(c *replication.Client) kit.View { return &view{Client: c} }
 
 func (v *view) Read(in *kit.Input) {
-	v.byTouch = in.Touch
 	me, ok := v.Mine(controls)
 	if !ok {
 		return
@@ -47,9 +45,6 @@ func (v *view) Read(in *kit.Input) {
 }
 
 func (v *view) Draw(c *kit.Canvas) {
-	if !c.Replay {
-		c.Touch = v.byTouch
-	}
 	v.aimCamera(c)
 	m := *match.Get(v.World())
 	cars := slices.Collect(ecs.All(v.World(), car))

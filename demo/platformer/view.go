@@ -29,8 +29,7 @@ type view struct {
 	previous, current map[donburi.Entity]int64
 	bursts            []burst
 	me                Body // this player's body in the last frame
-	byTouch           bool
-	camera            vec // the middle of what is shown; zero before the first frame
+	camera            vec  // the middle of what is shown; zero before the first frame
 }
 
 func newView(c *replication.Client) kit.View {
@@ -38,7 +37,6 @@ func newView(c *replication.Client) kit.View {
 }
 
 func (v *view) Read(in *kit.Input) {
-	v.byTouch = in.Touch
 	if me, ok := v.Mine(keys); ok {
 		keys.SetValue(me, Keys{Run: in.Arrows().X, Jump: in.Held("Space", "KeyW", "ArrowUp"), Fire: in.Held("KeyF", kit.MouseLeft)})
 	}
@@ -49,7 +47,6 @@ func (v *view) Draw(c *kit.Canvas) {
 	clear(v.current)
 	racers := slices.Collect(ecs.All(v.World(), body, racer))
 	table := newStandings(c.Size.X, racers)
-	c.Touch = v.byTouch
 	area := c.FreeArea()
 	area.Min.Y += table.height()
 	v.aimCamera(c, area)

@@ -35,20 +35,17 @@ type view struct {
 	last           Ball     // in the last frame
 	points         [2]uint8 // in the last frame
 	trail, ripples []mark
-	byTouch        bool
 }
 
 func newView(c *replication.Client) kit.View { return &view{Client: c} }
 
 func (v *view) Read(in *kit.Input) {
-	v.byTouch = in.Touch
 	if me, ok := v.Mine(keys); ok {
 		keys.Get(me).Move = paddleMove(in)
 	}
 }
 
 func (v *view) Draw(c *kit.Canvas) {
-	c.Touch = v.byTouch
 	c.CameraIn(c.FreeArea(), vec{}, courtCorner.Add(kit.V(0.6, 2.4)).Scale(2))
 	paddles, s := paddlesBySide(v.World()), *score.Get(v.World())
 	v.colors = [2]kit.Color{kit.Cyan, kit.Pink}

@@ -31,6 +31,7 @@ func Start(t *testing.T, extra ...chromedp.ExecAllocatorOption) context.Context 
 		chromedp.WSURLReadTimeout(3*time.Minute),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("enable-unsafe-swiftshader", true), // WebGL without a GPU, for our own pages only
 		chromedp.Flag("disable-component-update", true),
 		// Parts of the browser's own window are web pages, and loading them takes as long as a test.
 		chromedp.Flag("disable-features", "Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton"),

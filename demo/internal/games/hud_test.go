@@ -51,7 +51,7 @@ func checkHUD(t *testing.T, g *kit.Game, s screen) {
 		m.Run(100 * time.Millisecond) // so that they are seated in this order
 	}
 
-	me, canvas := m.Players[0], &kit.Canvas{}
+	me, canvas := m.Players[0], &kit.Canvas{Touch: s.touch}
 	view, play := g.View(me.Client), me.Input
 	me.Input = func() {
 		view.Read(&kit.Input{Touch: s.touch})
@@ -61,7 +61,6 @@ func checkHUD(t *testing.T, g *kit.Game, s screen) {
 	me.Draw = func() {
 		canvas.Begin(s.size, 1.0/20)
 		view.Draw(canvas)
-		canvas.Touch = s.touch // whether or not the view has taken note
 		if firstFault == "" {
 			firstFault = layoutFault(canvas)
 		}

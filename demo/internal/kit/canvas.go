@@ -41,8 +41,7 @@ type Canvas struct {
 	Ghosts bool
 	// Replay says that the frame is of a replay that the server has sent, which Enter skips.
 	Replay bool
-	// Touch says that touch controls cover the screen's bottom corners. A view copies it from Input.Touch.
-	// It lasts between frames, so it also holds for a replay, whose view reads no input.
+	// Touch says that touch controls cover the screen's bottom corners.
 	Touch bool
 	// Ops and Texts are the recording.
 	Ops   []float32
@@ -170,9 +169,13 @@ func (c *Canvas) Legible(size float32) float32 { return max(size, minLegibleSize
 // called after [Canvas.Screen]. The tag is moved in from the screen's sides, and left out if it would overprint
 // the HUD so far, an earlier tag, the touch controls or what [Canvas.KeepClear] was given.
 func (c *Canvas) NameTag(text string, foot Vec, size float32, p Paint) {
-	size = c.Legible(size) * c.zoom
+	c.Label(text, c.ToScreen(foot), c.Legible(size)*c.zoom, p)
+}
+
+// Label is NameTag in screen units.
+func (c *Canvas) Label(text string, foot Vec, size float32, p Paint) {
 	width := TextWidth(text, size)
-	at := c.ToScreen(foot).Sub(V(0, size/2))
+	at := foot.Sub(V(0, size/2))
 	if at.X < 0 || at.X > c.Size.X || at.Y < size/2 || at.Y > c.Size.Y-size/2 {
 		return
 	}

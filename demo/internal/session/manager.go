@@ -116,7 +116,7 @@ func (m *Manager) Frame(now time.Time, in *kit.Input, c *kit.Canvas) {
 			m.detectStall(now)
 		}
 	}
-	c.Ghosts = m.settings.Ghosts
+	c.Ghosts, c.Touch = m.settings.Ghosts, in.Touch
 	if m.replay != nil && !m.replay.update(now, in) {
 		m.replay = nil
 	}
@@ -195,7 +195,7 @@ func (m *Manager) useConn(conn *netsim.Wrapped, token string) {
 		}
 		m.Client = c
 		m.view, m.replay = m.game.View(c), nil
-		record.OnReplay(m.game.Rules, c, func(p *record.Playback) { m.replay = &replay{p, m.game.View(p.Client())} })
+		record.OnReplay(m.game.Rules, c, func(p *record.Playback) { m.replay = newReplay(p, m.game, m.view) })
 		m.datagrams = 0
 		m.needsNewSession = false
 	}

@@ -11,9 +11,11 @@ import (
 
 // Lengths are in screen units.
 const (
-	margin       = 12
-	textSize     = 13
-	statusHeight = 44
+	margin             = 12
+	textSize           = 13
+	statusHeight       = 44
+	boardWidth         = 216
+	compactStatusWidth = 170
 )
 
 // Panel is the paint behind the HUD's texts.
@@ -23,8 +25,6 @@ var Panel = kit.Fill(kit.Dark).Alpha(0.78)
 type HUD struct {
 	// Self is the player whose screen it is, or 0.
 	Self ecs.PeerID
-	// Touch keeps the bottom of the screen free for the touch controls.
-	Touch bool
 	// Killer is who last killed Self.
 	Killer Mention
 	// An effect raises each of these to 1, and it then fades.
@@ -49,7 +49,7 @@ func (h *HUD) Begin(c *kit.Canvas) {
 func (h *HUD) isNarrow() bool { return h.c.Size.X < 640 }
 
 // isCompact reports whether all of the HUD must lie along the top of the screen.
-func (h *HUD) isCompact() bool { return h.Touch || h.isNarrow() || h.c.Size.Y < 420 }
+func (h *HUD) isCompact() bool { return h.c.Touch || h.isNarrow() || h.c.Size.Y < 420 }
 
 // ColorOf returns a player's color.
 func (h *HUD) ColorOf(id ecs.PeerID) kit.Color {
@@ -74,13 +74,14 @@ func (h *HUD) DrawStatus(points int32) (ammo components.Box2) {
 	bar := components.Box2{Min: kit.V(60, 17), Max: kit.V(210, 27)}
 	ammo = components.Box2{Min: kit.V(224, 10), Max: kit.V(324, 34)}
 	if h.isCompact() {
-		size.X = min(170, (c.Size.X-3*margin)/2)
+		size.X = min(compactStatusWidth, (c.Size.X-3*margin)/2)
 		corner = kit.V(c.Size.X-margin-size.X, margin)
 		bar = components.Box2{Min: kit.V(60, 9), Max: kit.V(size.X-12, 17)}
 		ammo = components.Box2{Min: kit.V(60, 22), Max: kit.V(size.X-12, 38)}
 	}
 	share, barSize := float32(points)/FullHealth, bar.Max.Sub(bar.Min)
 	c.RoundRect(corner, size, 10, Panel)
+	c.KeepClear(corner, size)
 	c.Text(fmt.Sprint(points), corner.Add(kit.V(50, statusHeight/2)), 20, kit.Right, kit.Fill(kit.White))
 	c.RoundRect(corner.Add(bar.Min), barSize, 5, kit.Fill(kit.Wall))
 	c.RoundRect(corner.Add(bar.Min), kit.V(barSize.X*share, barSize.Y), 5, kit.Fill(HealthColor(share)))
@@ -98,9 +99,9 @@ func (h *HUD) DrawHitMarker(at kit.Vec, color kit.Color) {
 // DrawBanner draws a headline across the screen, above a bar that shows what share of a wait is left.
 func (h *HUD) DrawBanner(headline string, color kit.Color, wait float32) {
 	c := h.c
-	middle := kit.V(c.Size.X/2, max(c.Size.Y*0.4, 180))
-	size := min(26, 26*(c.Size.X-2*margin)/kit.TextWidth(headline, 26))
+	middle := kit.V(c.Size.X/2, max(c.Size.Y*0.4, 150))
+	free := c.FreeArea()
 	c.Rect(kit.V(0, middle.Y-36), kit.V(c.Size.X, 72), Panel)
-	c.Text(headline, middle.Sub(kit.V(0, 6)), size, kit.Center, kit.Fill(color))
+	c.FitText(headline, middle.Sub(kit.V(0, 6)), 26, min(kit.TextWidth(headline, 26), free.Max.X-free.Min.X-2*margin), kit.Center, kit.Fill(color))
 	c.RoundRect(middle.Add(kit.V(-100*wait, 18)), kit.V(200*wait, 4), 2, kit.Fill(kit.Gray))
 }

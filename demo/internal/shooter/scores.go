@@ -45,15 +45,19 @@ func (h *HUD) DrawScoreboard(w donburi.World, record *donburi.ComponentType[Reco
 		x, y := record.Get(a), record.Get(b)
 		return cmp.Or(y.Kills-x.Kills, x.Deaths-y.Deaths, cmp.Compare(ecs.Owner(a), ecs.Owner(b)))
 	})
-	width, lines := float32(216), int((c.Size.Y-3*margin-statusHeight)/lineHeight)-2
+	width, lines := float32(boardWidth), int((c.Size.Y-3*margin-statusHeight)/lineHeight)-2
 	if h.isCompact() {
 		width, lines = min(width, (c.Size.X-3*margin)/2+8), compactBoardLines
+	}
+	if c.Touch && c.Size.Y-kit.TouchCorner.Y < margin+(compactBoardLines+2)*lineHeight { // the controls reach up to it
+		lines--
 	}
 	players = h.leadersAndSelf(players, lines)
 
 	table := components.Box2{Min: kit.V(margin, margin), Max: kit.V(margin+width, margin+(float32(len(players))+1.6)*lineHeight)}
 	alpha := 0.3 + uncovered.Sub(table.Nearest(uncovered)).Len()/60
 	c.RoundRect(table.Min, table.Max.Sub(table.Min), 10, Panel.Alpha(alpha))
+	c.KeepClear(table.Min, table.Max.Sub(table.Min))
 	line := func(i int, name, score string, color kit.Color) {
 		const padding = 10
 		y := margin + (float32(i)+0.8)*lineHeight
@@ -91,19 +95,22 @@ func (h *HUD) DrawFeed() {
 	}
 	h.feed = slices.DeleteFunc(h.feed, func(line feedLine) bool { return line.age > feedSeconds })
 
-	top, shown, room := float32(margin), h.feed, h.c.Size.X-216-3*margin
+	// It lies at the top, between the scoreboard and the status. If there is no room there, it lies below them.
+	corner, left, shown := kit.V(h.c.Size.X-margin, margin), float32(boardWidth+2*margin), h.feed
 	if h.isCompact() {
-		top, shown = margin+statusHeight+6, shown[max(len(shown)-compactFeedLines, 0):]
+		corner.X -= compactStatusWidth + margin
+		shown = shown[max(len(shown)-compactFeedLines, 0):]
 	}
 	if h.isNarrow() {
-		top, room = h.boardBottom+6, h.c.Size.X-2*margin
+		corner, left = kit.V(h.c.Size.X-margin, h.boardBottom+6), margin
 	}
 	for i, line := range shown {
-		h.drawFeedLine(line, top+float32(i)*feedLineHeight, room)
+		h.drawFeedLine(line, corner.Add(kit.V(0, float32(i)*feedLineHeight)), corner.X-left)
 	}
 }
 
-func (h *HUD) drawFeedLine(line feedLine, top, room float32) {
+// drawFeedLine draws a line from its top right corner.
+func (h *HUD) drawFeedLine(line feedLine, corner kit.Vec, room float32) {
 	const padding, iconWidth, height = 12, 36, 26
 	c, alpha := h.c, feedSeconds-line.age
 	mostForName := (room - 2*padding - iconWidth) / 2
@@ -111,9 +118,9 @@ func (h *HUD) drawFeedLine(line feedLine, top, room float32) {
 	victimWidth := min(kit.TextWidth(line.victim.Name, textSize), mostForName)
 	width := killerWidth + iconWidth + victimWidth + 2*padding
 
-	end := kit.V(c.Size.X-margin-padding, top+height/2)
+	end := corner.Add(kit.V(-padding, height/2))
 	icon := end.Sub(kit.V(victimWidth+iconWidth/2, 0))
-	c.RoundRect(kit.V(c.Size.X-margin-width, top), kit.V(width, height), 8, Panel.Alpha(alpha))
+	c.RoundRect(corner.Sub(kit.V(width, 0)), kit.V(width, height), 8, Panel.Alpha(alpha))
 	c.FitText(line.victim.Name, end, textSize, victimWidth, kit.Right, kit.Fill(h.ColorOf(line.victim.ID)).Alpha(alpha))
 	c.FitText(line.killer.Name, icon.Sub(kit.V(iconWidth/2, 0)), textSize, killerWidth, kit.Right, kit.Fill(h.ColorOf(line.killer.ID)).Alpha(alpha))
 	line.drawIcon(icon, kit.Fill(kit.White).Alpha(alpha))

@@ -80,6 +80,21 @@ func (p *ComponentSpec) HasPress(value *schema.Value) bool {
 	return slices.ContainsFunc(p.PressedOrSummed, func(f *schema.Field) bool { return f.Pressed && !f.Value(value).IsZero() })
 }
 
+// SamePresses reports whether two values of an input have the same pressed fields set.
+func (p *ComponentSpec) SamePresses(a, b *schema.Value) bool {
+	return !slices.ContainsFunc(p.PressedOrSummed, func(f *schema.Field) bool { return f.Pressed && f.Value(a).IsZero() != f.Value(b).IsZero() })
+}
+
+// MovePresses is MoveEvents for the pressed fields alone.
+func (p *ComponentSpec) MovePresses(to, from *schema.Value) {
+	for _, f := range p.PressedOrSummed {
+		if f.Pressed && !f.Value(from).IsZero() {
+			f.Value(to).Set(f.Value(from))
+			f.Value(from).SetZero()
+		}
+	}
+}
+
 // CopyHeldFloats copies the floats of an input that are neither pressed nor summed, such as its aim.
 func (p *ComponentSpec) CopyHeldFloats(to, from *schema.Value) {
 	for _, f := range p.Floats {

@@ -12,15 +12,21 @@ import (
 type inputState struct {
 	pendingEvents *schema.Value // those that await a tick
 	tickInput     *schema.Value // what the live tick's row was captured from
-	quantized     *schema.Value // scratch: that row, applied again
+	quantized     *schema.Value // scratch, as for that row applied again
 	recordedAt    int64         // the last live tick that has recorded it; one that shortens the input delay records nothing
 
-	// With lag compensation, the last frame in which the player pressed something. Its tick may run
-	// some frames later, when aim and target have moved on, and a shot must count as it was aimed.
-	pressPending bool // it awaits a tick
-	pressInTick  bool // the live tick has taken it
-	pressInput   *schema.Value
-	pressShown   Shown
+	// With lag compensation, the frames in which the player pressed something. A press's tick may run some frames
+	// later, when aim and target have moved on, and a shot must count as it was aimed. A tick has room for one
+	// frame's aim, so if a second frame presses something else before that tick, such as a jump, that waits for the next.
+	press, nextPress pressFrame
+	pressInTick      bool // the live tick has taken press
+}
+
+// pressFrame is a frame in which the player pressed something.
+type pressFrame struct {
+	pending bool          // it awaits a tick
+	input   *schema.Value // as the frame wrote it
+	shown   Shown
 }
 
 // Shown is the ticks at which a frame has shown interpolated and predicted entities.
@@ -50,12 +56,38 @@ func (p *Predictor) collectEvents() {
 		if !c.isInput() {
 			return
 		}
+		c.advancePresses()
 		if p.inst.LagCompensated && c.Spec.HasPress(value) {
-			c.pressPending, c.pressShown = true, p.shown
-			c.Spec.Copy(c.pressInput, value)
+			c.notePress(value, p.shown)
 		}
 		c.Spec.MoveEvents(c.pendingEvents, value)
 	})
+}
+
+// notePress keeps the frame that has written a value with a press. If that must wait for the tick after the next, it takes the presses out of the value.
+func (c *OwnedComponent) notePress(value *schema.Value, shown Shown) {
+	if !c.press.pending || c.Spec.SamePresses(c.press.input, value) {
+		c.press.pending, c.press.shown = true, shown
+		c.Spec.Copy(c.press.input, value)
+		return
+	}
+	next := &c.nextPress
+	if !next.pending {
+		c.Spec.ClearEvents(next.input)
+	}
+	next.pending, next.shown = true, shown
+	c.Spec.CopyHeldFloats(next.input, value)
+	c.Spec.MovePresses(next.input, value)
+}
+
+// advancePresses lets the frame that has waited take the place of one that a tick has taken.
+func (c *OwnedComponent) advancePresses() {
+	if c.press.pending || !c.nextPress.pending {
+		return
+	}
+	c.press, c.nextPress = c.nextPress, c.press
+	c.Spec.Copy(c.quantized, c.press.input)
+	c.Spec.MovePresses(c.pendingEvents, c.quantized)
 }
 
 // prepareInputs gives each input its pending events and its lags, for the live tick.
@@ -64,30 +96,37 @@ func (p *Predictor) prepareInputs(opts TickOptions) {
 		if !c.isInput() {
 			return
 		}
-		shown := p.shown
 		if !opts.Late && c.LastTick < p.inputTick {
+			c.advancePresses()
 			c.Spec.MoveEvents(value, c.pendingEvents)
-			c.pressInTick, c.pressPending = c.pressPending, false
+			c.pressInTick, c.press.pending = c.press.pending, false
 		}
 		if p.inst.Pace.SpeedAt(p.now) == 0 { // an input delay could put them after the pause
 			c.Spec.ClearEvents(value)
 			c.pressInTick = false
 		}
-		if c.pressInTick {
-			shown = c.pressShown
-		}
-		c.meta.Lags = plan.Lags{}
-		if opts.LagCompensated {
-			c.meta.Lags = plan.NewLags(p.inst.Plan, p.inputTick, shown.RenderTick, shown.PredictedTick)
-		}
+		c.meta.Lags = p.lagsOf(p.shown, opts)
 	})
+	// An entity has one pair of lags, and those of a press count, whichever of its inputs has that.
+	for _, c := range p.owned {
+		if c.pressInTick && !c.Dropped {
+			c.meta.Lags = p.lagsOf(c.press.shown, opts)
+		}
+	}
+}
+
+func (p *Predictor) lagsOf(shown Shown, opts TickOptions) plan.Lags {
+	if !opts.LagCompensated {
+		return plan.Lags{}
+	}
+	return plan.NewLags(p.inst.Plan, p.inputTick, shown.RenderTick, shown.PredictedTick)
 }
 
 // takeTickInput returns the live tick's input: the game's value, but after a press with the held floats of that frame.
 func (c *OwnedComponent) takeTickInput(value *schema.Value) *schema.Value {
 	c.Spec.Copy(c.tickInput, value)
 	if c.pressInTick {
-		c.Spec.CopyHeldFloats(c.tickInput, c.pressInput)
+		c.Spec.CopyHeldFloats(c.tickInput, c.press.input)
 	}
 	c.pressInTick = false
 	return c.tickInput

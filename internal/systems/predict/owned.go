@@ -51,7 +51,8 @@ func (p *Predictor) AddOwned(entry *donburi.Entry, meta *plan.Meta, spec *plan.C
 		entry: entry, meta: meta, firstTick: math.MaxInt64, saved: spec.NewValue(),
 	}
 	if c.isInput() {
-		c.inputState = inputState{pendingEvents: spec.NewValue(), tickInput: spec.NewValue(), quantized: spec.NewValue(), pressInput: spec.NewValue()}
+		c.inputState = inputState{pendingEvents: spec.NewValue(), tickInput: spec.NewValue(), quantized: spec.NewValue()}
+		c.press.input, c.nextPress.input = spec.NewValue(), spec.NewValue()
 		spec.ClearEvents(c.pendingEvents)
 	}
 	p.owned = append(slices.DeleteFunc(p.owned, func(c *OwnedComponent) bool { return c.Dropped }), c)
