@@ -16,9 +16,9 @@ const (
 	botSightRange    = 30
 	botFieldOfView   = 1.3 // to each side, beyond which it notices only whom it is close to
 	botHearingRange  = 9
-	botReactionTicks = tickRate * 3 / 5
+	botReactionTicks = tickRate * 7 / 10
 	botTurnRate      = 4.0 / tickRate // radians a tick
-	botAimError      = 0.5            // metres at the target, as a standard deviation
+	botAimError      = 0.7            // metres at the target, as a standard deviation
 	botBurst         = tickRate       // it fires for this long, and then pauses for half as long
 )
 

@@ -38,7 +38,7 @@ func init() {
 		Is3D:       true,
 		Rules:      game,
 		MaxPlayers: 12,
-		Bots:       5,
+		Bots:       4,
 		Host:       setUpServer,
 		Bot:        newBot,
 		View:       func(c *replication.Client) kit.View { return newView(c) },

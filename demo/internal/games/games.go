@@ -14,7 +14,7 @@ import (
 )
 
 // All holds every game, in the order of the home page.
-var All = []*kit.Game{kit.Games["arena3d"], Arena, kit.Games["coop"], kit.Games["football"], kit.Games["platformer"], kit.Games["pong"]}
+var All = []*kit.Game{Arena, kit.Games["arena3d"], kit.Games["coop"], kit.Games["football"], kit.Games["platformer"], kit.Games["pong"]}
 
 // Arena is the game that is played unless another is chosen.
 var Arena = kit.Games["arena"]
