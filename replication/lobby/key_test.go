@@ -160,3 +160,26 @@ func TestAKeyWatchesApartFromItsSeat(t *testing.T) {
 		assert.Equal(t, 1, t.list(l)[0].Spectators)
 	})
 }
+
+func TestACancelledTicketFreesItsSeat(t *testing.T) {
+	withFixture(t, func(t *fixture) {
+		var opened *lobby.Room
+		game := keyedGame(2)
+		game.Host = func(r *lobby.Room) { opened = r }
+		l := t.newLobby(lobby.Options{}, game)
+		room := t.create(l)
+		keyless, keyed := t.ticket(l, room), t.must(l.Join(t.Context(), room.Code, ann))
+
+		opened.CancelTicket("")
+		opened.CancelTicket(ann.Key)
+		assert.Equal(t, 1, t.players(l))
+		assert.ErrorIs(t, t.connect(l, keyed.Token).err, replication.ErrNotAdmitted)
+		assert.NoError(t, t.connect(l, keyless).err)
+
+		playing := t.joinAs(l, room, ann)
+		opened.CancelTicket(ann.Key)
+		t.run(time.Second)
+		assert.NoError(t, playing.err)
+		assert.Equal(t, 2, t.players(l))
+	})
+}

@@ -80,6 +80,13 @@ func (r *reservations) reserve(ticket *claims, q question) error {
 	return nil
 }
 
+// cancel makes a key's unused ticket void, if it has one.
+func (r *reservations) cancel(key string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	maps.DeleteFunc(r.pending, func(_ string, p reservation) bool { return key != "" && p.key == key })
+}
+
 // check returns the reservation of a verified ticket. With redeem, it uses the ticket up, and the place stays occupied until release.
 func (r *reservations) check(ticket *claims, redeem bool) (reservation, error) {
 	r.mu.Lock()

@@ -128,6 +128,13 @@ func (r *Room) Do(f func()) (err error) {
 	return nil
 }
 
+// CancelTicket frees the seat that an unused ticket holds for a [Guest.Key], as when the player has changed its mind.
+// Whoever shows that ticket is refused with [ErrReused]. A session that has begun goes on. It is safe from any goroutine.
+func (r *Room) CancelTicket(key string) {
+	r.players.reservations.cancel(key)
+	r.lobby.publishSoon()
+}
+
 func (r *Room) serverFor(watch bool) *roomServer {
 	if watch {
 		return r.spectators
