@@ -62,10 +62,7 @@ func (p *page) applySettings(panel js.Value) any {
 		RTT: milliseconds(panel.Get("latency")), Jitter: milliseconds(panel.Get("jitter")), Loss: panel.Get("loss").Float() / 100,
 	}}
 	settings.InputDelay.Min = panel.Get("delay").Int()
-	for name, technique := range map[string]replication.Technique{
-		"prediction": replication.Prediction, "interpolation": replication.Interpolation, "compensation": replication.LagCompensation,
-		"everyone": replication.PredictionOfOthers,
-	} {
+	for name, technique := range kit.Techniques {
 		if !panel.Get(name).Bool() {
 			settings.Disabled |= technique
 		}
