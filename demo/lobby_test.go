@@ -56,7 +56,7 @@ func TestAListedRoomIsJoinedAndItsRecordingReplayed(t *testing.T) {
 	server.interrupt()
 
 	viewer := openTab(chromium, t, start(t, flags).waitForLine(`http://\S+`))
-	viewer.click("#rooms button")
+	viewer.click("#rooms a")
 	viewer.until(`label("<b>Ann</b>") && label("Bob")`)
 	viewer.click("#pause")
 	viewer.text(`position.value = 0, position.dispatchEvent(new Event("input")), ""`)

@@ -37,6 +37,7 @@ type node struct {
 
 	lobby     *lobby.Lobby
 	browsers  *web.Listener
+	seats     room.Seats
 	inspector http.Handler   // nil if there is none
 	closers   []io.Closer    // in the order of opening
 	recorders sync.WaitGroup // counts the recordings that are still being written
@@ -118,7 +119,7 @@ func (n *node) open(address string, httpAddr net.Addr, log *slog.Logger) error {
 }
 
 func (n *node) lobbyGames(log *slog.Logger) (hosted []lobby.Game, err error) {
-	var onOpen []func(*lobby.Room)
+	onOpen := []func(*lobby.Room){n.seats.Add}
 	if n.inspect && n.publicURL == "" {
 		page := new(inspect.Handler)
 		n.inspector = page

@@ -17,6 +17,7 @@ import (
 
 	"github.com/oyako-net/oyako/demo/internal/bundle"
 	"github.com/oyako-net/oyako/demo/internal/games"
+	"github.com/oyako-net/oyako/demo/internal/room"
 	"github.com/oyako-net/oyako/demo/internal/site"
 	"github.com/oyako-net/oyako/replication/lobby/metrics"
 	"github.com/oyako-net/oyako/replication/lobby/service"
@@ -51,7 +52,8 @@ func playCommand(flags *flag.FlagSet) func(context.Context, io.Writer, io.Writer
 		mux := site.New(site.Content{Client: client, Games: games.All, First: game.Name, Recordings: n.recordings, Inspector: n.inspector})
 		mux.Handle("/play", n.browsers)
 		mux.Handle("GET /metrics", metrics.Handler(n.lobby))
-		if err := service.Mount(mux, n.lobby, nil); err != nil {
+		n.seats.Mount(mux)
+		if err := service.Mount(mux, n.lobby, &service.Options{Key: room.PlayerKey}); err != nil {
 			return err
 		}
 		// ReadTimeout bounds a request's header and body. It cuts no response, WebSocket or Play stream.

@@ -5,7 +5,7 @@ package main
 import (
 	"context"
 	"fmt"
-	"strings"
+	"regexp"
 	"sync"
 	"testing"
 	"time"
@@ -46,6 +46,9 @@ func startChromium(t *testing.T) context.Context {
 	return chromium.Start(t, chromedp.Flag("process-per-site", true)) // so that tabs share the compiled client
 }
 
+// mayFail matches the requests that may be refused, or meet a stopped server. The page handles that, but the browser logs it.
+var mayFail = regexp.MustCompile(`oyako\.lobby\.v1\.Lobby|/seat/|/recordings\.json`)
+
 // tab is one visitor's browser tab. Any error on its console fails the test.
 type tab struct {
 	ctx context.Context
@@ -58,7 +61,7 @@ func openTab(chromium context.Context, t *testing.T, url string) tab {
 	var listening sync.WaitGroup
 	listening.Go(func() {
 		for message, err := range console {
-			refusal := strings.Contains(message.URL, "oyako.lobby.v1.Lobby") // the browser logs its status
+			refusal := mayFail.MatchString(message.URL)
 			if err == nil && !refusal && (message.Type == chromedp.ConsoleError || message.Type == chromedp.ConsoleException) {
 				t.Errorf("on the console: %v", message)
 			}

@@ -1,6 +1,8 @@
 package coop
 
 import (
+	"slices"
+
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/components"
@@ -82,4 +84,14 @@ func setUpServer(srv *replication.Server) {
 		pose.Get(e).Pos = spawnPoint(p.ID())
 		badge.Get(e).Name = p.Identity().Name
 	})
+	srv.OnConnectionChange(func(p *replication.Peer) { despawnSpells(srv, p) })
+}
+
+// despawnSpells removes a player's hitboxes. A reloaded page would take them for new ones, and hit with them again.
+func despawnSpells(srv *replication.Server, p *replication.Peer) {
+	for _, e := range slices.Collect(ecs.All(srv.World(), spell)) {
+		if ecs.Owner(e) == p.ID() {
+			srv.Despawn(e)
+		}
+	}
 }

@@ -19,6 +19,7 @@ func init() {
 		Rules:      game,
 		MaxPlayers: 16,
 		Bots:       1,
+		Places:     2,
 		Host:       setUpServer,
 		Bot:        newBot,
 		View:       newView,

@@ -28,6 +28,8 @@ type Game struct {
 	Rules *ecs.Game
 	// MaxPlayers includes bots. Bots is how many bots join a room that has people in it, if there is space.
 	MaxPlayers, Bots int
+	// Places is how many play at once, in a game where the others wait their turn. Bots only fill those. 0 means MaxPlayers.
+	Places int
 	// Host sets up the level and welcomes players, whose names are in Peer.Identity.
 	Host func(*replication.Server)
 	// Bot plays on an ordinary client. Frame is called before each Update.

@@ -3,17 +3,13 @@
 package room
 
 import (
-	"cmp"
 	"crypto/rand"
 	"crypto/subtle"
 	"strings"
-	"unicode"
 
 	"github.com/oyako-net/oyako/demo/internal/kit"
 	"github.com/oyako-net/oyako/replication"
 )
-
-const maxNameLength = 14 // characters
 
 // botSecret starts the token of each bot that a room runs itself. Those bots connect within
 // the process, so the secret never reaches the network and no remote player can present it.
@@ -39,9 +35,3 @@ func admit(a replication.Applicant) (replication.Identity, error) {
 }
 
 func isBot(p *replication.Peer) bool { return p.Identity().Data == botMarker{} }
-
-// cleanName makes a name one short line of visible characters. An empty one becomes "Guest".
-func cleanName(name string) string {
-	letters := []rune(strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " "))
-	return cmp.Or(strings.TrimSpace(string(letters[:min(len(letters), maxNameLength)])), "Guest")
-}

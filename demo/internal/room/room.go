@@ -3,6 +3,7 @@
 package room
 
 import (
+	"cmp"
 	"log/slog"
 	"slices"
 	"time"
@@ -25,12 +26,17 @@ func LobbyGame(game *kit.Game, bots int, log *slog.Logger, onOpen ...func(*lobby
 	}}
 }
 
-// SetUpServer runs a game's Host, and logs the people who join and leave.
+// SetUpServer runs a game's Host, and logs the people who join, return and leave.
 func SetUpServer(game *kit.Game, srv *replication.Server, log *slog.Logger) {
 	game.Host(srv)
 	srv.OnJoin(func(p *replication.Peer) {
 		if !isBot(p) {
 			log.Info("joined", "game", game.Name, "name", p.Identity().Name, "over", p.Stats().Transport)
+		}
+	})
+	srv.OnConnectionChange(func(p *replication.Peer) {
+		if p.Connected() {
+			log.Info("returned", "game", game.Name, "name", p.Identity().Name, "over", p.Stats().Transport)
 		}
 	})
 	srv.OnLeave(func(p *replication.Peer, why error) {
@@ -52,10 +58,11 @@ type botPool struct {
 // update brings the number of bots to what is wanted, and plays one frame of each.
 // A bot leaves as soon as a person holds a ticket for its place.
 func (pool *botPool) update(now time.Time) {
+	places := cmp.Or(pool.game.Places, pool.game.MaxPlayers)
 	wanted := 0
 	for p := range pool.room.Server().Peers() {
 		if !isBot(p) {
-			wanted = min(pool.maxBots, pool.game.MaxPlayers-pool.room.Listing().Players)
+			wanted = min(pool.maxBots, max(places-pool.room.Listing().Players, 0))
 			break
 		}
 	}

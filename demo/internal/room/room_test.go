@@ -5,7 +5,6 @@ package room
 import (
 	"crypto/rand"
 	"log/slog"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oyako-net/oyako/demo/internal/games"
+	"github.com/oyako-net/oyako/demo/internal/kit"
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/lobby"
@@ -91,15 +91,14 @@ func TestOnlyTheSecretMakesAPlayerABot(t *testing.T) {
 	}
 }
 
-func TestANameIsOneShortVisibleLine(t *testing.T) {
-	for given, shown := range map[string]string{
-		"":                        "Guest",
-		" \t\u200b":               "Guest",
-		"  a\nb\x1b[2J":           "a b [2J",
-		"\u202eright to left":     "right to left",
-		"<b>bold</b>":             "<b>bold</b>",
-		strings.Repeat("親子", 100): strings.Repeat("親子", 7),
-	} {
-		assert.Equal(t, shown, cleanName(given))
-	}
+func TestPongsBotGivesItsPaddleToAFriend(t *testing.T) {
+	inRoom(t, kit.Games["pong"], nil, func(f *fixture) {
+		ann := f.join("Ann")
+		require.Contains(f, ann.canvas.Texts, "Miso bot")
+		f.join("Bob")
+		assert.Subset(f, ann.canvas.Texts, []string{"Ann", "Bob", "First to 5"})
+		f.tell("leave", "Bob")
+		f.play(time.Second)
+		assert.Contains(f, ann.canvas.Texts, "Miso bot")
+	})
 }

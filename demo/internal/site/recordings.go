@@ -4,7 +4,10 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
+
+	"github.com/oyako-net/oyako/demo/internal/site/recordings"
 )
 
 // shownRecordings is how many of the newest the page offers.
@@ -24,6 +27,20 @@ func (r recordingDir) all() (names []string) {
 func (r recordingDir) newest() []string {
 	names := r.all()
 	return names[:min(len(names), shownRecordings)]
+}
+
+// playable describes the newest recordings that can be played. That of a match which has just begun cannot.
+func (r recordingDir) playable() []recordings.Summary {
+	summaries := []recordings.Summary{}
+	for _, name := range r.all() {
+		if summary, err := recordings.Summarize(filepath.Join(string(r), name)); err == nil {
+			summaries = append(summaries, summary)
+		}
+		if len(summaries) == shownRecordings {
+			break
+		}
+	}
+	return summaries
 }
 
 func (r recordingDir) ServeHTTP(w http.ResponseWriter, req *http.Request) {

@@ -1,14 +1,10 @@
 package site
 
 import (
-	"bytes"
-	"compress/gzip"
 	"embed"
 	"encoding/json"
 	"io/fs"
 	"net/http"
-	"strings"
-	"sync"
 
 	"github.com/oyako-net/oyako/demo/internal/kit"
 )
@@ -52,6 +48,7 @@ func New(c Content) *http.ServeMux {
 		writeJSON(w, map[string]any{"Games": cards, "Inspector": c.Inspector != nil && isLocal(r)})
 	})
 	mux.HandleFunc("GET /recordings/{$}", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, recordingDir(c.Recordings).newest()) })
+	mux.HandleFunc("GET /recordings.json", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, recordingDir(c.Recordings).playable()) })
 	mux.Handle("GET /recordings/{name}", recordingDir(c.Recordings))
 	if c.Inspector != nil {
 		mux.Handle(InspectorPath, localOnly(c.Inspector))
@@ -69,35 +66,5 @@ func withCSP(next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; connect-src 'self' http: https: ws: wss:")
 		next.ServeHTTP(w, r)
-	}
-}
-
-// serveGzipped serves a file, with gzip if the browser accepts it. It compresses the file once, at the first such request.
-func serveGzipped(dir fs.FS, name, contentType string) http.HandlerFunc {
-	plain := func() ([]byte, error) { return fs.ReadFile(dir, name) }
-	gzipped := sync.OnceValues(func() ([]byte, error) {
-		data, err := plain()
-		var packed bytes.Buffer
-		zw, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
-		_, _ = zw.Write(data) // a buffer cannot fail
-		_ = zw.Close()
-		return packed.Bytes(), err
-	})
-	return func(w http.ResponseWriter, r *http.Request) {
-		read, acceptsGzip := plain, strings.Contains(r.Header.Get("Accept-Encoding"), "gzip")
-		if acceptsGzip {
-			read = gzipped
-		}
-		body, err := read()
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
-			return
-		}
-		w.Header().Set("Content-Type", contentType)
-		w.Header().Set("Vary", "Accept-Encoding")
-		if acceptsGzip {
-			w.Header().Set("Content-Encoding", "gzip")
-		}
-		_, _ = w.Write(body) // it fails only if the browser has gone
 	}
 }

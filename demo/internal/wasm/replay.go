@@ -56,7 +56,7 @@ func (p *page) startReplay(file js.Value) any {
 	return ""
 }
 
-// controlReplay sets the replay's speed or position if they are given, and returns its position, its length and any error.
+// controlReplay sets the replay's speed or position if they are given, and returns its game, position and length, and any error.
 func (p *page) controlReplay(to js.Value) any {
 	r := p.replay
 	first, last := r.recording.Ticks()
@@ -71,5 +71,9 @@ func (p *page) controlReplay(to js.Value) any {
 	if r.err != nil {
 		why = r.err.Error()
 	}
-	return map[string]any{"at": float64(min(max(r.playback.Tick(), first), last)-first) / rate, "length": float64(last-first) / rate, "why": why}
+	tick := min(max(r.playback.Tick(), first), last)
+	return map[string]any{
+		"game": r.recording.Game, "at": float64(tick-first) / rate, "length": float64(last-first) / rate,
+		"ended": r.playback.Ended(), "why": why,
+	}
 }

@@ -10,7 +10,7 @@ declare const oyako: {
   join(options: { game: string; url: string; transport: string; inspected: boolean; ticket(): Promise<{ token?: string; why?: string }> }): string;
   replay(file: Uint8Array): string;
   /** Changes a replay's speed or position, and says where it is. Times are in seconds. */
-  controlReplay(to: { speed?: number; at?: number }): { at: number; length: number; why: string };
+  controlReplay(to: { speed?: number; at?: number }): { game: string; at: number; length: number; ended: boolean; why: string };
   leave(): void;
   applySettings(lesson: Record<string, number | boolean>): string;
   frame(input: FrameInput & { time: number; width: number; height: number }): CanvasFrame;
@@ -33,8 +33,17 @@ interface Status {
 interface Site { Games: GameCard[]; Inspector: boolean }
 
 /** As in lobby.proto, where zeros are left out. */
-interface Room { code: string; game: string; title?: string; seats: number; players?: number; spectators?: number; address: { web: string } }
+interface Room { code: string; game: string; title?: string; seats: number; players?: number; spectators?: number; address: { web: string; api?: string } }
 interface Ticket { token: string; room: Room }
+
+/** A recordings.Summary. */
+interface Recording { File: string; Game: string; Started: string; Seconds: number; Players: string[] | null }
+
+/** A player's secret key, the code of its room, and the URL of the room's node if that may not be this page's. */
+interface Seat { key: string; code: string; node?: string }
+
+/** A room to play in or watch, from a code or a link. */
+interface Invitation { code: string; watch: boolean }
 
 /** What a visitor asks for: a recording, a new room, a room by its code, or else a quick match. */
 interface PlayRequest { game: string; name: string; replay?: string; create?: "public" | "private"; code?: string; watch?: boolean }

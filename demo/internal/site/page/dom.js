@@ -40,3 +40,18 @@ export function prepareCanvas(canvas) {
  * @param {string} name
  */
 export const cssVariable = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+
+/**
+ * Sets an element's text, unless it has that already: a screen reader would repeat it, and a selection would be lost.
+ * @param {Element} element
+ * @param {string} text
+ */
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+/**
+ * Returns a length of time as minutes and seconds.
+ * @param {number} seconds
+ */
+export const clockText = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;

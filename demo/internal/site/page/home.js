@@ -1,50 +1,64 @@
-// The home page: a game to choose, a name, and the rooms that are open.
+// The home page: a game to choose, a name, and the ways into a room.
+import { query, readInvitation, showHomeInAddress } from "./address.js";
 import { find, make } from "./dom.js";
-import { listRooms } from "./lobby.js";
+import { findGame, whyUnplayable } from "./games.js";
+import { initName, playerName } from "./name.js";
+import { pollRooms } from "./rooms.js";
+import { unreachableText } from "./server.js";
 
-const form = find("#home", HTMLFormElement), name = find("#name", HTMLInputElement), code = find("#code", HTMLInputElement);
+const form = find("#home", HTMLFormElement);
+const codeField = find("#code", HTMLInputElement);
+const playButton = find("#play", HTMLElement);
+const error = find("#error", HTMLElement);
 
-/** The room of the link that led here. @type {{code: string, watch: boolean} | null} */
-let invitation = null;
+/** The room of the link that led here. @type {Invitation | undefined} */
+let linkedRoom;
+
+/** Returns the name of the game whose card is selected. */
+export const chosenGame = () => find("#games :checked", HTMLInputElement).value;
+
+/** Returns the room that Play leads to, or undefined for a quick match. */
+const wantedRoom = () => readInvitation(codeField.value) ?? linkedRoom;
 
 /**
- * Lists the games, selects the one that the address names, and connects the buttons to play.
+ * Lists the games, selects the one that the address names, and connects the buttons to enter.
  * @param {Site} site
- * @param {URLSearchParams} query
- * @param {(request: PlayRequest) => void} play
+ * @param {(request: PlayRequest) => void} enter
  */
-export function initHomePage(site, query, play) {
-  const cards = site.Games;
-  let chosen = cards.find((c) => c.Name === query.get("game")) ?? cards.find((c) => c.First) ?? cards[0];
-  for (const card of cards) {
-    const radio = Object.assign(make("input"), { type: "radio", name: "game", value: card.Name, checked: card === chosen });
-    radio.addEventListener("change", () => {
-      setInvitation(null);
-      chosen = card;
-      showControls(card);
-    });
-    find("#games", HTMLElement).append(make("label", radio, make("b", card.Title), card.Blurb));
-  }
-  showControls(chosen);
-  name.value ||= query.get("name") ?? "";
-  const linked = query.get("watch") ?? query.get("room");
-  setInvitation(linked ? { code: linked, watch: query.has("watch") } : null);
+export function initHomePage(site, enter) {
+  const first = findGame(query().get("game")) ?? site.Games.find((card) => card.First) ?? site.Games[0];
+  find("#games", HTMLElement).append(...site.Games.map((card) => makeCard(card, card === first)));
+  initName(query().get("name"));
+  if (query().get("room") || query().get("watch")) linkedRoom = readInvitation(location.search);
+  showChoice();
+  for (const link of document.querySelectorAll(".inspector")) link.toggleAttribute("hidden", !site.Inspector);
 
-  /** @param {Partial<PlayRequest> | null} request */
-  const start = (request) => play({ game: chosen.Name, name: name.value, ...request });
-  const enterCode = () => (code.value.trim() ? start({ code: code.value }) : code.focus());
-  form.addEventListener("submit", () => (document.activeElement === code ? enterCode() : start(invitation)));
-  find("#enter", HTMLElement).addEventListener("click", enterCode);
+  /** @param {Partial<PlayRequest>} [choice] what differs from a quick match of the chosen game; a game only if it is known */
+  const start = (choice = {}) => {
+    const game = choice.game ?? chosenGame();
+    const knowsGame = choice.game || !choice.code;
+    error.textContent = knowsGame ? whyUnplayable(game) : "";
+    if (!error.textContent) enter({ ...choice, game, name: playerName() });
+  };
+  form.addEventListener("submit", () => start(wantedRoom()));
+  find("#enter", HTMLElement).addEventListener("click", () => (readInvitation(codeField.value) ? start(wantedRoom()) : codeField.focus()));
   find("#create", HTMLElement).addEventListener("click", () => start({ create: "public" }));
   find("#private", HTMLElement).addEventListener("click", () => start({ create: "private" }));
-  for (const link of document.querySelectorAll(".inspector")) link.toggleAttribute("hidden", !site.Inspector);
-  pollRooms(cards, start);
+  codeField.addEventListener("input", labelPlayButton);
+  pollRooms(start, forgetUnreachable);
 }
 
-/** @param {typeof invitation} to */
-export function setInvitation(to) {
-  invitation = to;
-  find("#play", HTMLElement).textContent = to ? `${to.watch ? "Watch" : "Join"} room ${to.code.slice(0, 8)}` : "Play";
+/**
+ * Returns to the home page from a visit.
+ * @param {string} why an error to show, or ""
+ */
+export function showHomePage(why) {
+  document.body.dataset.phase = "home";
+  linkedRoom = undefined;
+  if (!why) codeField.value = ""; // after an error it may need only a correction
+  showChoice();
+  if (why) error.textContent = why;
+  playButton.focus();
 }
 
 /** @param {GameCard | undefined} card */
@@ -55,31 +69,34 @@ export function showControls(card) {
 }
 
 /**
- * Keeps the list of rooms and recordings current while the home page is visible.
- * @param {GameCard[]} cards
- * @param {(request: Partial<PlayRequest>) => void} start
+ * @param {GameCard} card
+ * @param {boolean} checked
  */
-async function pollRooms(cards, start) {
-  /** @type {(label: string, request: Partial<PlayRequest>, disabled?: boolean) => HTMLElement} */
-  const button = (label, request, disabled) => Object.assign(make("button", label), { type: "button", disabled, onclick: () => start(request) });
-  /** @param {Room} room */
-  const row = ({ game, code, title, players = 0, spectators, seats }) => make("li",
-    make("b", cards.find((c) => c.Name === game)?.Title ?? game), make("span", title || code),
-    make("small", `${players} of ${seats}${spectators ? `, ${spectators} watching` : ""}`),
-    button("join", { code }, players >= seats), button("watch", { code, watch: true }));
-  /** @param {string} file */
-  const replay = (file) => make("li", make("b", "Replay"), make("span", file.replace(/\.oyako$/, "")), button("replay", { replay: file }));
+function makeCard(card, checked) {
+  const radio = Object.assign(make("input"), { type: "radio", name: "game", value: card.Name, checked });
+  radio.addEventListener("change", () => {
+    linkedRoom = undefined;
+    showHomeInAddress(card.Name);
+    showChoice();
+  });
+  return make("label", radio, make("b", card.Title), make("span", card.Blurb));
+}
 
-  for (let shown = ""; ; await new Promise((resolve) => setTimeout(resolve, 1500))) {
-    if (document.hidden || document.body.dataset.phase !== "home") continue;
-    /** @type {[Room[], string[] | null]} */
-    const [rooms, files] = await Promise.all([listRooms().catch(() => []), fetch("recordings/").then((r) => r.json()).catch(() => null)]);
-    // Rows are left alone while nothing changes, so that they keep the focus.
-    const latest = JSON.stringify([rooms, files]);
-    if (latest === shown) continue;
-    shown = latest;
-    find("#rooms", HTMLElement).replaceChildren(...rooms.map(row), ...(files ?? []).map(replay));
-  }
+function showChoice() {
+  const card = findGame(chosenGame());
+  showControls(card);
+  find("#blurb", HTMLElement).textContent = card?.Blurb ?? "";
+  error.textContent = whyUnplayable(chosenGame());
+  labelPlayButton();
+}
+
+function labelPlayButton() {
+  const room = wantedRoom();
+  playButton.textContent = room ? `${room.watch ? "Watch" : "Join"} room ${room.code.slice(0, 8)}` : "Play";
+}
+
+function forgetUnreachable() {
+  if (error.textContent === unreachableText) error.textContent = "";
 }
 
 form.addEventListener("submit", (e) => e.preventDefault());

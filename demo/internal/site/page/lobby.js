@@ -1,40 +1,34 @@
 // The lobby's service, as JSON over HTTP.
+import { ask, unreachableText } from "./server.js";
 
 /**
  * Calls a method, or throws an error whose message is a sentence.
  * @param {string} method
  * @param {object} request
+ * @param {{key?: string, signal?: AbortSignal}} [options] the key is a seat's
  */
-async function call(method, request) {
-  let response, answer;
-  try {
-    response = await fetch(`oyako.lobby.v1.Lobby/${method}`, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(request) });
-    answer = await response.json();
-  } catch {
-    throw new Error("The server cannot be reached. Is it still running?");
-  }
+async function call(method, request, { key, signal } = {}) {
+  const headers = new Headers({ "Content-Type": "application/json" });
+  if (key) headers.set("Oyako-Player", key);
+  const response = await ask(`oyako.lobby.v1.Lobby/${method}`, { method: "POST", headers, body: JSON.stringify(request), signal });
+  const answer = await response.json().catch(() => undefined);
+  if (!answer) throw new Error(unreachableText);
   if (!response.ok) throw new Error(`${String(answer.message).replace(/^./, (c) => c.toUpperCase())}.`);
   return answer;
 }
 
-/** @type {() => Promise<Room[]>} */
-export const listRooms = async () => (await call("ListRooms", {})).rooms ?? [];
+/** @type {(signal: AbortSignal) => Promise<Room[]>} */
+export const listRooms = async (signal) => (await call("ListRooms", {}, { signal })).rooms ?? [];
+
+/** @type {(request: PlayRequest) => Promise<Room>} */
+export const createRoom = ({ game, name, create }) => call("CreateRoom", { game, private: create === "private", title: name && `${name}'s room` });
 
 /**
+ * Asks for a place in the room with the request's code, or else for a quick match.
  * @param {PlayRequest} request
+ * @param {string} [key]
  * @returns {Promise<Ticket>}
  */
-export async function getTicket({ game, name, code, watch, create }) {
-  if (create) code = (await call("CreateRoom", { game, private: create === "private", title: name && `${name}'s room` })).code;
-  return code ? call("JoinRoom", { code, name, watch }) : call("QuickMatch", { game, name });
+export function getTicket({ game, name, code, watch }, key) {
+  return code ? call("JoinRoom", { code, name, watch }, { key }) : call("QuickMatch", { game, name }, { key });
 }
-
-/** @param {unknown} error */
-export const errorText = (error) => (error instanceof Error ? error.message : String(error));
-
-/**
- * Returns the link that leads others to a room.
- * @param {Room} room
- * @param {"room" | "watch"} how
- */
-export const linkTo = (room, how) => new URL(`?${new URLSearchParams({ game: room.game, [how]: room.code })}`, location.href).href;

@@ -1,163 +1,153 @@
-// Starts the Go client, and gives it a frame whenever the browser has one.
-import { setInvitation, initHomePage, showControls } from "./home.js";
-import { find } from "./dom.js";
-import { useControlsOf, watchInput } from "./input.js";
-import { clearGraphs, panel, plot, settings } from "./lesson.js";
-import { errorText, getTicket } from "./lobby.js";
+// Leads the visitor between the home page and a game, and gives the Go client a frame whenever the browser has one.
+import { goBack, onHistoryChange, query, requestInHistory, showHomeInAddress, showInAddress } from "./address.js";
+import { find, setText } from "./dom.js";
+import { initFooter } from "./footer.js";
+import { setGames } from "./games.js";
+import { plot } from "./graphs.js";
+import { chosenGame, initHomePage, showHomePage } from "./home.js";
+import { watchInput } from "./input.js";
+import { panel, settings } from "./lesson.js";
 import { paint } from "./paint.js";
-import { showProgress, startReplay } from "./replay.js";
+import { showProgress } from "./replay.js";
+import { showRoomsNote } from "./rooms.js";
 import { drawScene } from "./scene.js";
-import { showRoomLinks } from "./share.js";
-import { allowSound, toggleMute } from "./sound.js";
+import { reclaim } from "./seat.js";
+import { askBriefly, errorText, getJSON, isReachable, retryingText, wait } from "./server.js";
+import { allowSound } from "./sound.js";
+import { Visit } from "./visit.js";
+import { loadClient, onClientCrash } from "./wasm.js";
 
-const query = new URLSearchParams(location.search), state = document.body.dataset;
-const screen = find("#screen", HTMLCanvasElement), readInput = watchInput(screen);
+const state = document.body.dataset;
+const screen = find("#screen", HTMLCanvasElement);
+const readInput = watchInput(screen);
 const phaseText = {
   joining: "Joining…", playing: "", stalled: "The server is not answering…", reconnecting: "The connection was lost. Reconnecting…", ended: "",
 };
-let inGame = false;
-/** @type {Site} */
-let site;
-/** The request that leads back to the room or replay that was entered last. @type {PlayRequest} */
-let lastRequest;
 
-const loaded = (async () => {
-  const go = new Go(), { instance } = await WebAssembly.instantiateStreaming(fetch("client.wasm"), go.importObject);
-  go.run(instance).then(() => showHome("The client has crashed. Reload the page."));
-})();
-
-/** @param {string} why an error to show there, or "" */
-function showHome(why) {
-  inGame = false;
-  state.phase = "home";
-  useControlsOf(undefined);
-  find("#error", HTMLElement).textContent = why;
-}
+/** Undefined on the home page. @type {Visit | undefined} */
+let visit;
+/** Why the last visit failed, until the home page shows it. */
+let failure = "";
 
 /**
  * @param {string} phase
  * @param {string} why
  */
 function showPhase(phase, why) {
-  const notice = find("#why", HTMLElement);
   state.phase = phase;
-  if (notice.textContent !== why) notice.textContent = why;
-}
-
-/** @param {PlayRequest} request */
-async function play(request) {
-  allowSound();
-  inGame = false;
-  lastRequest = request;
-  state.role = request.replay ? "replay" : request.watch ? "spectator" : "player";
-  showPhase("joining", "Loading…");
-  try {
-    await loaded;
-    await (request.replay ? startReplay(request.replay) : join(request));
-  } catch (error) {
-    setInvitation(null);
-    return showHome(errorText(error));
-  }
-  if (state.phase === "home") return oyako.leave(); // the visitor has gone back meanwhile
-  inGame = true;
-  clearGraphs();
-  screen.focus();
-}
-
-/** @param {PlayRequest} request */
-async function join(request) {
-  const { token, room } = await getTicket(request);
-  const rejoin = { ...request, code: room.code, create: undefined };
-  // The first session uses this ticket. Each later one needs a new ticket for the same room.
-  const unusedTokens = [token];
-  const ticket = async () => (unusedTokens.length ? { token: unusedTokens.pop() } : getTicket(rejoin).catch((error) => ({ why: errorText(error) })));
-  if (state.game !== room.game) find("#lesson [name=delay]", HTMLInputElement).value = "0"; // only football shows that slider
-  state.game = room.game;
-  const error = oyako.join({ game: room.game, url: room.address.web, transport: query.get("transport") ?? "", inspected: site.Inspector, ticket })
-    || oyako.applySettings(settings());
-  if (error) throw new Error(`The game could not start (${error}). Reload the page.`);
-  lastRequest = rejoin;
-  showRoomLinks(room);
-  const game = site.Games.find((c) => c.Name === room.game);
-  showControls(game);
-  useControlsOf(request.watch ? undefined : game);
-  updateAddress({ game: room.game, [request.watch ? "watch" : "room"]: room.code });
+  setText(find("#why", HTMLElement), why);
 }
 
 /**
- * Puts the current game and room in the address bar, so that the link can be shared.
- * @param {Record<string, string>} place
+ * @param {PlayRequest} request
+ * @param {Seat} [seat]
  */
-function updateAddress(place) {
-  for (const key of ["name", "room", "watch"]) query.delete(key);
-  for (const [key, value] of Object.entries(place)) query.set(key, value);
-  history.replaceState(null, "", `?${query}`);
+async function enter(request, seat) {
+  endVisit();
+  const entered = new Visit(request, seat);
+  visit = entered;
+  state.role = request.replay ? "replay" : request.watch ? "spectator" : "player";
+  showInAddress(request);
+  showPhase("joining", "Loading…");
+  screen.focus();
+  try {
+    await entered.begin(site);
+  } catch (error) {
+    if (visit === entered) leave(errorText(error));
+  }
 }
 
-function leave() {
-  if (inGame) oyako.leave();
-  showHome("");
+function endVisit() {
+  visit?.end();
+  visit = undefined;
 }
 
-function backToLobby() {
-  leave();
-  setInvitation(null);
-  updateAddress({});
-  showControls(site.Games.find((c) => c.Name === find("#games :checked", HTMLInputElement).value));
+/** @param {string} why an error for the home page, or "" */
+function leave(why) {
+  endVisit();
+  failure ||= why;
+  goBack();
+}
+
+/** Shows what the present entry of the browser's history leads to. */
+function followHistory() {
+  const request = requestInHistory();
+  const seat = reclaim(request?.code);
+  if (request) return enter(request, seat);
+  endVisit();
+  if (!failure) showHomeInAddress(chosenGame()); // after a failure, a reload may try the same link again
+  showHomePage(failure);
+  failure = "";
 }
 
 /** @param {number} time */
 const step = (time) => oyako.frame({ ...readInput(), time, width: screen.clientWidth || 1, height: screen.clientHeight || 1 });
 
-requestAnimationFrame(function frame(time) {
-  requestAnimationFrame(frame);
-  if (!inGame) return;
+/** @param {number} time */
+function drawFrame(time) {
+  requestAnimationFrame(drawFrame);
+  if (!visit?.running) return;
   const recording = step(time);
   drawScene(recording.scene);
   paint(screen, recording);
-});
+}
 
-setInterval(() => {
-  if (!inGame) return;
-  if (state.role === "replay") {
+function showStatus() {
+  if (!visit) return;
+  if (!visit.running) return showPhase("joining", isReachable() ? "Loading…" : retryingText);
+  if (visit.request.replay) {
     const why = showProgress();
     return showPhase(why ? "stalled" : "playing", why);
   }
   // A hidden tab gets no frames. These unseen ones keep its session alive, and its world current.
   if (document.hidden) step(performance.now());
   const status = oyako.status();
-  showPhase(status.phase, status.why || phaseText[status.phase]);
+  const waitsForServer = status.phase === "joining" && !isReachable();
+  showPhase(status.phase, waitsForServer ? retryingText : status.why || phaseText[status.phase]);
   if (status.phase === "playing") plot(status);
-}, 250);
+}
 
-/** @type {Record<string, () => void>} */
-const buttons = {
-  "#mute": () => (find("#sound", HTMLElement).textContent = toggleMute() ? "unmute" : "mute"),
-  "#panel": () => (panel.hidden = !panel.hidden),
-  "#back": backToLobby,
-  "#again": () => play(lastRequest),
-};
-for (const [id, action] of Object.entries(buttons)) find(id, HTMLElement).addEventListener("click", action);
+/** @returns {Promise<Site>} */
+async function loadSite() {
+  for (;;) {
+    const answer = await askBriefly((signal) => getJSON("site.json", signal));
+    if (answer) return answer;
+    showRoomsNote(retryingText);
+    await wait(1000);
+  }
+}
 
-addEventListener("keydown", (e) => {
-  if (!inGame || e.repeat || e.ctrlKey || e.metaKey || e.altKey) return;
-  if (e.code === "KeyM") buttons["#mute"]();
-  if (e.code === "KeyL") buttons["#panel"]();
+loadClient().catch(() => {}); // a visit tries again, and tells of a failure
+const site = await loadSite();
+setGames(site.Games);
+initHomePage(site, enter);
+initFooter(screen, () => Boolean(visit?.running));
+
+for (const button of ["#back", "#cancel"]) find(button, HTMLElement).addEventListener("click", () => leave(""));
+find("#again", HTMLElement).addEventListener("click", () => visit && enter(visit.request));
+panel.addEventListener("input", () => visit?.running && oyako.applySettings(settings()));
+for (const gesture of ["click", "keydown"]) addEventListener(gesture, allowSound);
+addEventListener("pagehide", () => {
+  visit?.suspend();
+  visit = undefined;
 });
-// After a click on the panel or the footer, give the keyboard focus back to the game.
-addEventListener("click", (e) => inGame && e.detail > 0 && !(e.target instanceof HTMLSelectElement) && setTimeout(() => screen.focus()));
-addEventListener("pagehide", leave);
-panel.addEventListener("input", () => {
-  const lesson = settings();
-  if (inGame) oyako.applySettings(lesson);
+onHistoryChange(followHistory);
+onClientCrash(() => {
+  if (!visit) return;
+  visit.running = false;
+  leave("The client has crashed. Try again, or reload the page.");
 });
-panel.hidden = innerWidth < 900;
-settings();
+requestAnimationFrame(drawFrame);
+setInterval(showStatus, 250);
 
-try {
-  site = await (await fetch("site.json")).json();
-  initHomePage(site, query, play);
-  await loaded;
-} catch (error) {
-  showHome(`The game could not be loaded (${error}). Is the server still running?`);
+const linkedReplay = query().get("replay");
+if (requestInHistory()) {
+  allowSound();
+  followHistory();
+} else {
+  reclaim(undefined);
+  if (linkedReplay) {
+    showHomeInAddress(chosenGame());
+    enter({ game: chosenGame(), name: "", replay: linkedReplay });
+  }
 }

@@ -1,14 +1,17 @@
 // The room's code in the footer, and its links.
+import { linkTo } from "./address.js";
 import { find } from "./dom.js";
-import { linkTo } from "./lobby.js";
 
 const links = { room: find("#invite", HTMLAnchorElement), watch: find("#spectate", HTMLAnchorElement) };
 
 /** @param {Room} room */
-export function showRoomLinks(room) {
-  find("#room", HTMLElement).textContent = room.code;
-  links.room.href = linkTo(room, "room");
-  links.watch.href = linkTo(room, "watch");
+export function showRoomLinks({ game, code, address }) {
+  find("#room", HTMLElement).textContent = code;
+  links.room.href = linkTo({ game, code });
+  links.watch.href = linkTo({ game, code, watch: true });
+  // The inspector is the room's own node's, and knows the room by the name that room/inspect.go gives it.
+  const inspector = address.api ? `${address.api}/debug/oyako/` : "debug/oyako/";
+  find("#share .inspector", HTMLAnchorElement).href = `${inspector}#${new URLSearchParams({ room: `${game} ${code}` })}`;
 }
 
 for (const link of Object.values(links)) {
