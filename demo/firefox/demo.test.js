@@ -70,16 +70,16 @@ for (const transport of transports) {
   });
 }
 
-// Where no goodbye arrives, the server logs the end 15 s later, in case the player resumes. So all pages go first, and share that wait.
-test("a connection ends with its page", async (t) => {
+// The server logs the end some seconds later, in case the page is being reloaded. So all pages go first, and share that wait.
+test("a connection ends with its page, and a reloaded page returns", async (t) => {
   const demo = await startDemo(t);
-  /** @type {{ name: string, title: string }[]} */
+  /** @type {{ name: string, how: string, title: string }[]} */
   const players = [];
   for (const transport of transports) {
     for (const closesClient of [true, false]) {
       for (const [how, exit] of Object.entries(exits)) {
         const name = `Player${players.length}`;
-        players.push({ name, title: `${transport}: ${how} a page that ${closesClient ? "closes" : "does not close"} its client` });
+        players.push({ name, how, title: `${transport}: ${how} a page that ${closesClient ? "closes" : "does not close"} its client` });
         const page = await demo.join(transport, name);
         if (!closesClient) await page.evaluate(() => void (window.oyako.leave = () => {}));
         await exit(page);
@@ -87,10 +87,11 @@ test("a connection ends with its page", async (t) => {
     }
   }
 
-  const reasons = await Promise.allSettled(players.map(({ name }) => demo.server.waitForLine(new RegExp(`left .*name=${name} why=(.*)`), waitLimit)));
+  const reasons = await Promise.allSettled(players.map(({ name }) => demo.server.waitForLine(new RegExp(`((?:left|returned) .*name=${name} .*)`), waitLimit)));
   for (const [i, reason] of reasons.entries()) {
     await t.test(players[i].title, () => {
       if (reason.status === "rejected") throw reason.reason;
+      if (players[i].how === "reloading") return assert.match(reason.value, /^returned/);
       assert.match(reason.value, /the player has left|connection closed/);
       assert.doesNotMatch(reason.value, /stopped answering|silent for/, "the browser ends it, and no timeout");
     });

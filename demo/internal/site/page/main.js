@@ -1,6 +1,6 @@
 // Leads the visitor between the home page and a game, and gives the Go client a frame whenever the browser has one.
 import { goBack, onHistoryChange, query, requestInHistory, showHomeInAddress, showInAddress } from "./address.js";
-import { find, setText } from "./dom.js";
+import { find, prepareCanvas, setText } from "./dom.js";
 import { initFooter } from "./footer.js";
 import { setGames } from "./games.js";
 import { plot } from "./graphs.js";
@@ -49,12 +49,19 @@ async function enter(request, seat) {
   state.role = request.replay ? "replay" : request.watch ? "spectator" : "player";
   showInAddress(request);
   showPhase("joining", "Loading…");
+  clearStage();
   screen.focus();
   try {
     await entered.begin(site);
   } catch (error) {
     if (visit === entered) leave(errorText(error));
   }
+}
+
+/** Removes the last visit's picture. */
+function clearStage() {
+  drawScene(new Uint8Array());
+  prepareCanvas(screen);
 }
 
 function endVisit() {
