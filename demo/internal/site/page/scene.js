@@ -9,7 +9,7 @@ const instanceFloats = 18;
 
 const shadowMapSize = 2048;
 /** The most and the fewest pixels to a CSS pixel. More cost a phone more than they show. */
-const maxDensity = 1.5, minDensity = 0.4;
+const maxDensity = 1.5, minDensity = 0.5;
 /** A frame that takes more milliseconds than this is slow. */
 const slowFrame = 40;
 
