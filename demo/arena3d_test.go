@@ -5,7 +5,6 @@ package main
 import (
 	"testing"
 
-	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
 	"github.com/oyako-net/oyako/internal/chromium"
@@ -50,8 +49,14 @@ func TestTheArenaIn3DIsDrawnAndShowsAKillCam(t *testing.T) {
 		colors = 0`)
 	b.until(`colors > 20`)
 
-	// The player throws grenades at its own feet, until one has killed it.
-	b.key(input.DispatchKeyEventTypeKeyDown, "ArrowDown")
+	// The player turns to the wall behind it, and throws grenades at the foot of that until one has killed it.
+	b.evaluate(`{
+		const { frame } = oyako;
+		oyako.frame = (input) => {
+			oyako.frame = frame;
+			return frame({ ...input, lookX: 1700, lookY: 600 });
+		};
+	}`)
 	b.until(`camera.pitch < -1.2`)
 	b.evaluate(`window.throwing = setInterval(() => dispatchEvent(new KeyboardEvent("keydown", { code: "KeyG" })), 200)`)
 	b.until(`label("Kill-cam. Enter skips it.") && label("Your own grenade got you")`)

@@ -65,7 +65,7 @@ func (b tab) roomCode() string { return b.text(`document.querySelector("#room").
 
 func (b tab) runScript(script string, args ...any) {
 	b.t.Helper()
-	b.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf(script, args...)))
+	b.evaluate(fmt.Sprintf(script, args...))
 }
 
 // paste replaces a field's text, as the clipboard would.
