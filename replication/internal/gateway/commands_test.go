@@ -203,7 +203,7 @@ func TestFramesThatLieAboutTheirSizeOrNestTooDeeplyAreRefused(t *testing.T) {
 	})
 }
 
-// FuzzFrames feeds a session a frame as its hello, and another session the same one after its welcome.
+// FuzzFrames feeds a session a frame as its hello, and a session of each version the same one after its welcome.
 func FuzzFrames(f *testing.F) {
 	const me = 1<<20 | 1
 	for _, frame := range []table{
@@ -214,6 +214,8 @@ func FuzzFrames(f *testing.F) {
 		{"type": "message", "name": "Sum", "value": table{"ID": 1, "Body": table{"A": 1}}},
 		{"type": "spawn", "kind": "sign", "set": table{"Badge": table{"Size": 0.1}}},
 		{"type": "despawn", "id": me},
+		{"type": "input", "tick": 70, "seen": 60.5, "predicted": 68.5, "writes": list{table{"id": me + 1, "set": table{"Keys": table{"Jump": true}}}}},
+		{"type": "resume", "secret": "s", "received": 1},
 	} {
 		data, err := msgpack.Marshal(frame)
 		require.NoError(f, err)
@@ -223,12 +225,19 @@ func FuzzFrames(f *testing.F) {
 		withServer(t, nil, nil, func(s *testServer) {
 			v := s.join()
 			require.EqualValues(t, me, v.me())
-			v.toGateway <- bytes.Clone(frame[:min(len(frame), gateway.MaxFrame)])
+			ticked := s.joinTicked()
+			require.EqualValues(t, me+1, ticked.me())
+			for _, c := range []*testClient{v, ticked} {
+				c.toGateway <- bytes.Clone(frame[:min(len(frame), gateway.MaxFrame)])
+			}
 			s.dial().toGateway <- frame
 			s.run(time.Second / 5)
 			assert.Empty(t, v.take("bye"), "a mistake does not end a session")
 			peer, _ := s.Peer(1)
 			assert.Zero(t, peer.Stats().Dropped)
+			for _, bye := range ticked.take("bye") {
+				assert.Equal(t, "the client has left", bye["reason"])
+			}
 			assert.Empty(t, s.Faults())
 		})
 	})
