@@ -160,6 +160,7 @@ func TestEachPressCountsAsItsOwnFrameAimedIt(t *testing.T) {
 	type Hands struct {
 		Aim         float32
 		Shoot, Jump bool `net:"pressed"`
+		Holds       bool // goes down with Shoot
 	}
 	type Voice struct{ Talks bool }
 	type look struct{ x, aim float64 }
@@ -167,14 +168,19 @@ func TestEachPressCountsAsItsOwnFrameAimedIt(t *testing.T) {
 	hands, voice := ecs.Input[Hands](r.Game), ecs.Input[Voice](r.Game)
 	kind := r.glider(systems.LagCompensated(time.Second))
 	var shots []look
-	jumps := 0
+	jumps, held := 0, false
 	r.each(hands, func(t *ecs.Tick, e *donburi.Entry) {
 		h := hands.Get(e)
-		if h.Jump && t.IsServer() {
+		if !t.IsServer() {
+			return
+		}
+		if h.Jump {
 			jumps++
 		}
+		assert.False(r.t, h.Holds && !held && !h.Shoot, "a held field has come before its press")
+		held = h.Holds
 		for target := range t.All(kind) {
-			if seen, _ := systems.Seen(t, e, target, r.body); h.Shoot && t.IsServer() {
+			if seen, _ := systems.Seen(t, e, target, r.body); h.Shoot {
 				shots = append(shots, look{float64(seen.Pos.X), float64(h.Aim)})
 			}
 		}
@@ -187,7 +193,7 @@ func TestEachPressCountsAsItsOwnFrameAimedIt(t *testing.T) {
 	var screen []look
 	for i := range 50 {
 		for frame := range 13 {
-			h := Hands{Aim: float32(13*i + frame), Shoot: frame == 1, Jump: frame == 2*(i%2)}
+			h := Hands{Aim: float32(13*i + frame), Shoot: frame == 1, Holds: frame >= 1 && frame < 6, Jump: frame == 2*(i%2)}
 			hands.SetValue(p.me, h)
 			if h.Shoot {
 				screen = append(screen, look{r.x(shown), float64(h.Aim)})
@@ -201,5 +207,28 @@ func TestEachPressCountsAsItsOwnFrameAimedIt(t *testing.T) {
 	for i, want := range screen {
 		assert.InDelta(t, want.x, shots[i].x, 0.005)
 		assert.Equal(t, want.aim, shots[i].aim)
+	}
+}
+
+func TestPressesInTheFramesOfOneTickKeepTheirOrder(t *testing.T) {
+	type Hands struct {
+		Slot int  `net:"pressed"`
+		Jump bool `net:"pressed"`
+	}
+	r := newRig(t, systems.LagCompensated(time.Second))
+	hands, chosen := ecs.Input[Hands](r.Game), 0
+	r.each(hands, func(t *ecs.Tick, e *donburi.Entry) {
+		if slot := hands.Get(e).Slot; slot != 0 && t.IsServer() {
+			chosen = slot
+		}
+	})
+	p := r.start(jittery, hands)
+	for range 20 {
+		for _, h := range []Hands{{Slot: 1}, {Slot: 2, Jump: true}, {Slot: 3}} {
+			hands.SetValue(p.me, h)
+			p.frames(1)
+		}
+		p.frames(71)
+		require.Equal(t, 3, chosen)
 	}
 }

@@ -26,6 +26,7 @@ type view struct {
 	camera, mouse  vec
 	pendingEffects []pendingEffect
 	animations     shooter.Animations
+	killer         Mention // who last killed this player
 	hud            shooter.HUD
 
 	// An effect raises each of these to about 1, and fadeEffects lowers it to 0.

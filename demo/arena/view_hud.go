@@ -9,6 +9,9 @@ import (
 )
 
 func (v *view) addToFeed(k Kill) {
+	if k.Victim.ID == v.client.ID() {
+		v.killer = k.Killer
+	}
 	v.hud.AddKill(k.Killer, k.Victim, func(at vec, p kit.Paint) {
 		if k.How == exploded {
 			v.drawRocketShape(at, kit.V(8, 0), p)
@@ -19,7 +22,7 @@ func (v *view) addToFeed(k Kill) {
 }
 
 func (v *view) drawHUD(me *donburi.Entry, pointer vec) {
-	if body.Get(me).Dead && v.hud.Killer.ID != ecs.Nobody {
+	if body.Get(me).Dead && v.killer.ID != ecs.Nobody {
 		v.drawDeath(me)
 	}
 	v.hud.DrawScoreboard(v.world, record, "PLAYER", v.ToScreen(body.Get(me).Pos))
@@ -29,7 +32,7 @@ func (v *view) drawHUD(me *donburi.Entry, pointer vec) {
 }
 
 func (v *view) drawDeath(me *donburi.Entry) {
-	killer := v.hud.Killer
+	killer := v.killer
 	headline := killer.Name + " got you"
 	if killer.ID == v.client.ID() {
 		headline = "Your own rocket got you"

@@ -21,10 +21,12 @@ func (s Spot) vec() vec {
 	return vec{X: float32(s[0]), Y: float32(s[1]), Z: float32(s[2])}.Scale(1.0 / spotsInAMetre)
 }
 
-// Shot is where a rifle's shot has ended. It is sent to the shooter's entity.
+// Shot is where a rifle's shot has ended. It is sent to the shooter's entity. If it has hit someone, At counts
+// from that player's feet: the shooter saw it in the past, and others show it somewhere else by now.
 type Shot struct {
-	At  Spot
-	Hit part
+	At     Spot
+	Hit    part
+	Victim donburi.Entity
 }
 
 // Sort is the type of an effect.

@@ -81,6 +81,9 @@ type Facing struct {
 // Guns holds the tick from which each weapon can be used again.
 type Guns struct{ RifleAt, GrenadeAt int64 }
 
+// Death says who last killed a player.
+type Death struct{ Killer shooter.Mention }
+
 // Grenade is one in flight. By is the player who threw it.
 type Grenade struct {
 	Pos        vec `net:"min=-32,max=32,step=1/32"`
@@ -115,6 +118,7 @@ var (
 	guns      = ecs.Component[Guns](game, ecs.Predicted, ecs.OwnerOnly)
 	health    = ecs.Component[components.Health](game, ecs.Latest)
 	fate      = ecs.Component[shooter.Fate](game, ecs.Latest)
+	death     = ecs.Component[Death](game, ecs.Latest, ecs.OwnerOnly)
 	score     = ecs.Component[shooter.Record](game, ecs.Latest)
 	grenade   = ecs.Component[Grenade](game, ecs.Predicted)
 	ferry     = ecs.Component[Ferry](game, systems.Interactive())
@@ -122,7 +126,7 @@ var (
 	round     = ecs.Resource[Round](game, ecs.Latest)
 	replays   = ecs.LocalResource[*record.Window](game)
 
-	player = ecs.Kind(game, "player", ecs.Has(keys, body, facing, animation, limbs, guns, health, fate, score))
+	player = ecs.Kind(game, "player", ecs.Has(keys, body, facing, animation, limbs, guns, health, fate, death, score))
 )
 
 func init() {

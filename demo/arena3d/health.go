@@ -42,6 +42,7 @@ func applyDamage(t *ecs.Tick, victim, attacker *donburi.Entry, points int32, how
 		return
 	}
 	b.Dead = true
+	death.Get(victim).Killer = mention(attacker)
 	fate.Get(victim).BackAt = t.Number() + respawnDelay
 	score.Get(victim).Deaths++
 	if attacker != victim {

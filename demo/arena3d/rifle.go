@@ -59,28 +59,36 @@ func fireRifles(t *ecs.Tick) {
 		}
 		g.RifleAt = t.Number() + rifleCooldown
 		onScreen, _ := systems.Seen(t, e, e, body)
-		line := sightLine(onScreen.Pos, k.Yaw, k.Pitch)
-		victim, hit, reach := traceShot(t, e, line)
-		shots.Predict(t, e, "shot", Shot{spotOf(line.At(reach)), hit})
-		switch {
-		case !t.IsServer():
-		case hit == headPart:
+		shot := traceShot(t, e, onScreen.Pos, sightLine(onScreen.Pos, k.Yaw, k.Pitch))
+		shots.Predict(t, e, "shot", shot)
+		switch victim, hasHit := t.Entry(shot.Victim); {
+		case !hasHit || !t.IsServer():
+		case shot.Hit == headPart:
 			applyDamage(t, victim, e, headDamage, byHeadShot)
-		case hit == bodyPart:
+		default:
 			applyDamage(t, victim, e, bodyDamage, byRifle)
 		}
 	}
 }
 
-// traceShot follows a shot through the world as its shooter saw it. It returns who was hit and where, if anyone, and how far the shot went.
-func traceShot(t *ecs.Tick, shooter *donburi.Entry, line ray) (victim *donburi.Entry, hit part, reach float32) {
-	reach, _ = castAtLevel(line, rifleRange)
-	victim, reach = systems.Raycast(t, shooter, body, reach, func(_ *donburi.Entry, seen Body) (float32, bool) {
+// traceShot follows a shot through the world as its shooter saw it.
+func traceShot(t *ecs.Tick, shooter *donburi.Entry, feet vec, line ray) Shot {
+	reach, _ := castAtLevel(line, rifleRange)
+	victim, reach := systems.Raycast(t, shooter, body, reach, func(_ *donburi.Entry, seen Body) (float32, bool) {
 		d, hit := seen.cast(line)
 		return d, hit != noPart
 	})
-	if seen, ok := systems.Seen(t, shooter, victim, body); ok {
-		_, hit = seen.cast(line)
+	end := line.At(reach)
+	seen, hasHit := systems.Seen(t, shooter, victim, body)
+	if !hasHit {
+		return Shot{At: spotOf(end)}
 	}
-	return victim, hit, reach
+	// The line of sight passes beside the shooter, and so around corners. Whoever shoots must show its head.
+	head := above(feet, headHeight)
+	fromHead := ray{Origin: head, Direction: end.Sub(head).Unit()}
+	if free, normal := castAtLevel(fromHead, distance(head, end)); normal != (vec{}) {
+		return Shot{At: spotOf(fromHead.At(free))}
+	}
+	_, hit := seen.cast(line)
+	return Shot{spotOf(end.Sub(seen.Pos)), hit, victim.Entity()}
 }

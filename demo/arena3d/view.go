@@ -29,10 +29,10 @@ type view struct {
 
 	look      Facing  // the player's own, which the mouse turns at once
 	isAlive   bool    // in the last frame
-	hasLooked bool    // the mouse has been locked and moved, so it needs no hint
+	hasLooked bool    // the player has turned, and so needs no hint
 	seconds   float32 // of the last frame
-	// followed is the player behind whom the camera is in a kill-cam, and otherwise 0.
-	followed ecs.PeerID
+	// killCam is set in the view of a kill-cam.
+	killCam *killCam
 
 	pending    []pendingEffect
 	animations shooter.Animations
@@ -47,7 +47,7 @@ func newView(c *replication.Client) *view {
 	v := &view{client: c, world: c.World(), recoil: shooter.Pulses{}, hitFlash: shooter.Pulses{}}
 	v.hud.Self = c.ID()
 	c.OnJoin(func(id ecs.PeerID) {
-		if v.followed == ecs.Nobody {
+		if v.killCam == nil {
 			v.hud.Self = id
 		}
 	})
@@ -57,21 +57,13 @@ func newView(c *replication.Client) *view {
 	return v
 }
 
-// ViewOfReplay implements [kit.Replayer]: a replay is this player's kill-cam.
-func (v *view) ViewOfReplay(c *replication.Client) kit.View {
-	killCam := newView(c)
-	killCam.followed = v.hud.Killer.ID
-	killCam.hud.Self, killCam.hud.Killer = v.hud.Self, v.hud.Killer
-	return killCam
-}
-
 func (v *view) Read(in *kit.Input) {
-	v.hasLooked = v.hasLooked || in.Look != (kit.Vec{})
 	me, ok := v.client.Mine(player)
 	if !ok || !v.isAlive {
 		return
 	}
 	turn := in.Look.Scale(turnPerPixel).Add(axes(in, "ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown").Scale(keyTurnRate * v.seconds))
+	v.hasLooked = v.hasLooked || turn != (kit.Vec{})
 	v.look.Yaw = angleBetween(0, v.look.Yaw+turn.X)
 	v.look.Pitch = clamp(v.look.Pitch-turn.Y, -maxPitch, maxPitch)
 	move := axes(in, "KeyA", "KeyD", "KeyW", "KeyS").Limit(1)
@@ -160,8 +152,8 @@ func (v *view) playerOf(id ecs.PeerID) (*donburi.Entry, bool) {
 
 // subject returns the player behind whom the camera is, if it is behind any.
 func (v *view) subject() (*donburi.Entry, bool) {
-	if v.followed != ecs.Nobody {
-		return v.playerOf(v.followed)
+	if v.killCam != nil {
+		return v.playerOf(v.killCam.killer.ID)
 	}
 	return v.client.Mine(player)
 }
@@ -177,6 +169,9 @@ func (v *view) placeCamera() {
 		return
 	}
 	look := v.lookOf(e)
+	if v.killCam != nil {
+		look = v.lookAtVictim(e)
+	}
 	line := sightLine(body.Get(e).Pos, look.Yaw, look.Pitch)
 	back := ray{Origin: line.Origin, Direction: line.Direction.Scale(-1)}
 	const wallGap = 0.3

@@ -42,6 +42,13 @@ func (v *view) startPendingEffects() {
 func (v *view) showShot(who *donburi.Entry, s Shot) {
 	id, muzzle, end := ecs.Owner(who), v.muzzleOf(who), s.At.vec()
 	color := v.hud.ColorOf(id)
+	if s.Hit != noPart {
+		victim, ok := ecs.Entry(v.world, s.Victim)
+		if !ok {
+			return
+		}
+		end = end.Add(body.Get(victim).Pos)
+	}
 	v.recoil[id] = 1
 	v.playAt(kit.Shot, muzzle, 0.55)
 	v.animations.Add(0.14, func(progress float32) {
@@ -54,7 +61,7 @@ func (v *view) showShot(who *donburi.Entry, s Shot) {
 		return
 	}
 	v.sparks(end, 7, 1.1, kit.White)
-	if subject, ok := v.subject(); ok && subject == who {
+	if ecs.IsMine(who) {
 		v.markHit(s.Hit)
 	}
 }

@@ -38,7 +38,7 @@ func (v *view) drawLabel(e *donburi.Entry) {
 		return
 	}
 	v.Label(score.Get(e).Name, at.Sub(kit.V(0, 4)), 12, kit.Fill(v.hud.ColorOf(ecs.Owner(e))).Alpha(0.9))
-	if share := float32(health.Get(e).Current) / shooter.FullHealth; share < 1 && v.followed == ecs.Nobody {
+	if share := float32(health.Get(e).Current) / shooter.FullHealth; share < 1 && v.killCam == nil {
 		corner := at.Sub(kit.V(20, 1))
 		v.RoundRect(corner, kit.V(40, 4), 2, kit.Fill(kit.Dark))
 		v.RoundRect(corner, kit.V(40*share, 4), 2, kit.Fill(shooter.HealthColor(share)))
@@ -47,12 +47,12 @@ func (v *view) drawLabel(e *donburi.Entry) {
 
 func (v *view) drawHUD(me *donburi.Entry, joined bool) {
 	v.hud.Begin(v.Canvas)
-	if subject, ok := v.subject(); ok && !body.Get(subject).Dead {
-		v.drawCrosshair(v.recoil[ecs.Owner(subject)])
-	}
-	if v.followed != ecs.Nobody {
+	if v.killCam != nil {
 		v.drawKillCamFrame()
 		return
+	}
+	if joined && !body.Get(me).Dead {
+		v.drawCrosshair(v.recoil[v.hud.Self])
 	}
 	v.hud.DrawScoreboard(v.world, score, fmt.Sprintf("FIRST TO %d", killsToWin), v.Size)
 	v.hud.DrawFeed()
@@ -63,10 +63,11 @@ func (v *view) drawHUD(me *donburi.Entry, joined bool) {
 	case r.isOver():
 		v.hud.DrawBanner(r.Winner.Name+" wins", v.hud.ColorOf(r.Winner.ID), v.shareUntil(r.NextAt, roundBreak))
 	case !joined:
-	case body.Get(me).Dead && v.hud.Killer.ID != ecs.Nobody:
-		v.hud.DrawBanner(v.deathHeadline(), v.hud.ColorOf(v.hud.Killer.ID), v.shareUntil(fate.Get(me).BackAt, respawnDelay))
+	case body.Get(me).Dead && death.Get(me).Killer.ID != ecs.Nobody:
+		killer := death.Get(me).Killer
+		v.hud.DrawBanner(v.deathHeadline(killer), v.hud.ColorOf(killer.ID), v.shareUntil(fate.Get(me).BackAt, respawnDelay))
 	case !v.hasLooked && !v.Touch:
-		v.drawCaption("Click to look with the mouse", kit.V(v.Size.X/2, v.Size.Y/2-60), 14, kit.White)
+		v.drawCaption("Click to look with the mouse", kit.V(v.Size.X/2, v.Size.Y-90), 14, kit.White)
 	}
 }
 
@@ -75,11 +76,11 @@ func (v *view) shareUntil(tick, wait int64) float32 {
 	return clamp(float32(tick-v.client.Tick())/float32(wait), 0, 1)
 }
 
-func (v *view) deathHeadline() string {
-	if v.hud.Killer.ID == v.hud.Self {
+func (v *view) deathHeadline(killer shooter.Mention) string {
+	if killer.ID == v.hud.Self {
 		return "Your own grenade got you"
 	}
-	return v.hud.Killer.Name + " got you"
+	return killer.Name + " got you"
 }
 
 func (v *view) drawCrosshair(recoil float32) {
@@ -106,18 +107,6 @@ func (v *view) drawGrenadeGauge(me *donburi.Entry, strip components.Box2) {
 	v.RoundRect(strip.Min, size, 5, kit.Fill(kit.Wall))
 	v.RoundRect(strip.Min, kit.V(size.X*ready, size.Y), 5, kit.Fill(fill))
 	v.Text("GRENADE", strip.Min.Add(size.Scale(0.5)), 11, kit.Center, kit.Fill(text))
-}
-
-func (v *view) drawKillCamFrame() {
-	const bar = 44
-	v.Rect(kit.Vec{}, kit.V(v.Size.X, bar), kit.Fill(kit.Dark))
-	v.Rect(kit.V(0, v.Size.Y-bar), kit.V(v.Size.X, bar), kit.Fill(kit.Dark))
-	v.drawCaption(v.deathHeadline(), kit.V(v.Size.X/2, bar/2), 18, v.hud.ColorOf(v.hud.Killer.ID))
-	how := "Enter"
-	if v.Touch {
-		how = "A tap"
-	}
-	v.drawCaption("Kill-cam. "+how+" skips it.", kit.V(v.Size.X/2, bar+20), 12, kit.White)
 }
 
 // drawCaption draws a line of text on a panel.

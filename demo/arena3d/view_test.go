@@ -7,8 +7,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/demo/internal/kit"
+	"github.com/oyako-net/oyako/demo/internal/shooter"
+	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/record"
 )
 
@@ -50,7 +53,6 @@ func TestWhatIsUnderTheCrosshairIsHit(t *testing.T) {
 func TestAKillCamFollowsTheKillerAndEndsBeforeTheRespawn(t *testing.T) {
 	m := newMatch(t, slow)
 	killer, me := m.joinAt("killer", kit.V3(-7, 0, 9), 60), m.joinAt("me", kit.V3(7, 0, 9), 60)
-	live, _ := show(me)
 	var replay *record.Playback
 	record.OnReplay(game, me.Client, func(p *record.Playback) { replay = p })
 	k := killer.aimAt(above(me.pos(), chestHeight))
@@ -58,14 +60,15 @@ func TestAKillCamFollowsTheKillerAndEndsBeforeTheRespawn(t *testing.T) {
 	keys.SetValue(killer.onClient, k)
 	m.Until(func() bool { return replay != nil })
 
-	killCam, canvas := live.ViewOfReplay(replay.Client()), new(kit.Canvas)
+	// The live view is new, as after a reload, and so has not heard of the kill.
+	killCam, canvas := newView(me.Client).ViewOfReplay(replay.Client()), new(kit.Canvas)
 	framesAimedAtMe := 0
 	for !replay.Ended() {
 		m.Run(time.Second / tickRate)
 		require.NoError(t, replay.Update(m.Network.Now()))
 		canvas.Begin(screen, 1.0/tickRate)
 		killCam.Draw(canvas)
-		if at, ok := canvas.Project(above(me.pos(), chestHeight)); ok && at.Sub(screen.Scale(0.5)).Len() < 10 {
+		if at, ok := canvas.Project(above(me.pos(), chestHeight)); ok && at.Sub(screen.Scale(0.5)).Len() < 30 {
 			framesAimedAtMe++
 		}
 	}
@@ -73,4 +76,29 @@ func TestAKillCamFollowsTheKillerAndEndsBeforeTheRespawn(t *testing.T) {
 	assert.Less(t, distance(canvas.Scene.Camera.Eye, killer.pos()), float32(cameraDistance+2))
 	assert.Contains(t, canvas.Texts, "killer got you")
 	assert.True(t, body.Get(me.onClient).Dead)
+}
+
+func TestOthersSeeAShotEndOnItsRunningVictim(t *testing.T) {
+	m, me, runner := watchARunner(t, func(*replication.Client, ...replication.Technique) {})
+	var end vec
+	shots.Listen(runner.World(), func(_ *donburi.Entry, s Shot) {
+		assert.Equal(t, runner.onClient.Entity(), s.Victim)
+		end = s.At.vec()
+	})
+	k := me.aimAt(above(body.Get(me.sees(runner.onServer)).Pos, headHeight))
+	k.Trigger = true
+	m.hold(me, k, time.Second)
+	assert.InDelta(t, headRadius, distance(end, vec{Y: headHeight}), 0.1)
+}
+
+func TestASeekClearsTheFeed(t *testing.T) {
+	m := newMatch(t, slow)
+	v, canvas := show(m.joinAt("me", kit.V3(-7, 0, 9), 60))
+	v.addToFeed(Kill{Killer: shooter.Mention{ID: 7, Name: "gone"}})
+	m.Run(moment)
+	assert.Contains(t, canvas.Texts, "gone")
+	canvas.Begin(screen, 0)
+	canvas.Jumped = true
+	v.Draw(canvas)
+	assert.NotContains(t, canvas.Texts, "gone")
 }

@@ -36,6 +36,17 @@ func TestAShotDoesDamageByWhatItHits(t *testing.T) {
 	}
 }
 
+func TestNobodyShootsAroundACorner(t *testing.T) {
+	m := newMatch(t, slow)
+	hidden, target := m.joinAt("hidden", kit.V3(11.4, 0, 4.6), 60), m.joinAt("target", kit.V3(4, 0, 3.9), 60)
+	k := hidden.aimAt(above(target.pos(), headHeight))
+	line := sightLine(hidden.pos(), k.Yaw, k.Pitch)
+	require.True(t, inSight(line.Origin, above(target.pos(), headHeight)), "the crosshair is on the target")
+	k.Fire = true
+	m.hold(hidden, k, time.Second)
+	assert.EqualValues(t, shooter.FullHealth, health.Get(target.onServer).Current)
+}
+
 // runAbout has a player run to and fro along X around where it is, and jump.
 func runAbout(p *testPlayer, random *rand.Rand) func(k *Keys) {
 	home, way := p.pos().X, float32(1)
@@ -66,6 +77,7 @@ func hitAgreement(t *testing.T, count int, off replication.Technique) float64 {
 		moveMe(&k)
 		frames++
 		k.Trigger = frames%43 == 0 && len(onScreen) < count
+		k.Fire = frames%43 < 10 && len(onScreen) > 0 && len(onScreen) < count || k.Trigger // a click lasts a while
 		keys.SetValue(me.onClient, k)
 		if !k.Trigger {
 			return

@@ -43,6 +43,8 @@ type Canvas struct {
 	Replay bool
 	// Touch says that touch controls cover the screen's bottom corners.
 	Touch bool
+	// Jumped says that a recording has been set to another time since the last frame, so recent events are out of date.
+	Jumped bool
 	// Ops and Texts are the recording.
 	Ops   []float32
 	Texts []string
@@ -63,6 +65,7 @@ type Canvas struct {
 func (c *Canvas) Begin(size Vec, seconds float32) {
 	c.Size, c.Seconds = size, min(seconds, 0.1)
 	c.Time += c.Seconds
+	c.Jumped = false
 	c.Ops = c.Ops[:0]
 	c.Texts = c.Texts[:0]
 	c.HUD = c.HUD[:0]

@@ -25,8 +25,6 @@ var Panel = kit.Fill(kit.Dark).Alpha(0.78)
 type HUD struct {
 	// Self is the player whose screen it is, or 0.
 	Self ecs.PeerID
-	// Killer is who last killed Self.
-	Killer Mention
 	// An effect raises each of these to 1, and it then fades.
 	DamageFlash, HitMarker float32
 
@@ -38,6 +36,9 @@ type HUD struct {
 // Begin starts a frame, and draws the flash of damage.
 func (h *HUD) Begin(c *kit.Canvas) {
 	h.c = c
+	if c.Jumped {
+		h.feed = nil
+	}
 	h.DamageFlash = max(h.DamageFlash-3*c.Seconds, 0)
 	h.HitMarker = max(h.HitMarker-3*c.Seconds, 0)
 	if h.DamageFlash > 0 {

@@ -33,9 +33,6 @@ type feedLine struct {
 // AddKill adds a line to the feed. DrawIcon draws the weapon, about 20 units wide.
 func (h *HUD) AddKill(killer, victim Mention, drawIcon func(at kit.Vec, p kit.Paint)) {
 	h.feed = append(h.feed[max(len(h.feed)-feedLines+1, 0):], feedLine{killer, victim, drawIcon, 0})
-	if victim.ID == h.Self {
-		h.Killer = killer
-	}
 }
 
 // DrawScoreboard draws the players' records under a title. It fades where it would cover a point of the screen.
@@ -103,6 +100,8 @@ func (h *HUD) DrawFeed() {
 	}
 	if h.isNarrow() {
 		corner, left = kit.V(h.c.Size.X-margin, h.boardBottom+6), margin
+		aboveTheAim := max(int((h.c.Size.Y/2-20-corner.Y)/feedLineHeight), 0)
+		shown = shown[max(len(shown)-aboveTheAim, 0):]
 	}
 	for i, line := range shown {
 		h.drawFeedLine(line, corner.Add(kit.V(0, float32(i)*feedLineHeight)), corner.X-left)

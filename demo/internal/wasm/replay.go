@@ -18,6 +18,7 @@ type replay struct {
 	recording *record.Recording
 	playback  *record.Playback
 	view      kit.View
+	jumped    bool  // since the last frame
 	err       error // why it has stopped, until the next seek
 }
 
@@ -43,6 +44,7 @@ func (r *replay) frame(now time.Time, c *kit.Canvas) {
 	if r.err == nil {
 		r.err = r.playback.Update(now)
 	}
+	c.Jumped, r.jumped = r.jumped, false
 	r.view.Draw(c)
 }
 
@@ -65,6 +67,7 @@ func (p *page) controlReplay(to js.Value) any {
 		r.playback.SetSpeed(speed.Float())
 	}
 	if at := to.Get("at"); !at.IsUndefined() {
+		r.jumped = true
 		r.err = r.playback.SeekTo(first + int64(at.Float()*rate))
 	}
 	why := ""

@@ -12,8 +12,8 @@ import (
 type inputState struct {
 	pendingEvents *schema.Value // those that await a tick
 	tickInput     *schema.Value // what the live tick's row was captured from
-	quantized     *schema.Value // scratch, as for that row applied again
-	recordedAt    int64         // the last live tick that has recorded it; one that shortens the input delay records nothing
+	scratch       *schema.Value
+	recordedAt    int64 // the last live tick that has recorded it; one that shortens the input delay records nothing
 
 	// With lag compensation, the frames in which the player pressed something. A press's tick may run some frames
 	// later, when aim and target have moved on, and a shot must count as it was aimed. A tick has room for one
@@ -66,18 +66,17 @@ func (p *Predictor) collectEvents() {
 
 // notePress keeps the frame that has written a value with a press. If that must wait for the tick after the next, it takes the presses out of the value.
 func (c *OwnedComponent) notePress(value *schema.Value, shown Shown) {
-	if !c.press.pending || c.Spec.SamePresses(c.press.input, value) {
+	switch {
+	case c.nextPress.pending: // a third frame joins the second, so that presses keep their order
+		c.Spec.MovePresses(c.nextPress.input, value)
+	case !c.press.pending || c.Spec.SamePresses(c.press.input, value):
 		c.press.pending, c.press.shown = true, shown
 		c.Spec.Copy(c.press.input, value)
-		return
+	default:
+		c.nextPress.pending, c.nextPress.shown = true, shown
+		c.Spec.Copy(c.nextPress.input, value)
+		c.Spec.MovePresses(c.scratch, value) // which only clears them
 	}
-	next := &c.nextPress
-	if !next.pending {
-		c.Spec.ClearEvents(next.input)
-	}
-	next.pending, next.shown = true, shown
-	c.Spec.CopyHeldFloats(next.input, value)
-	c.Spec.MovePresses(next.input, value)
 }
 
 // advancePresses lets the frame that has waited take the place of one that a tick has taken.
@@ -86,8 +85,8 @@ func (c *OwnedComponent) advancePresses() {
 		return
 	}
 	c.press, c.nextPress = c.nextPress, c.press
-	c.Spec.Copy(c.quantized, c.press.input)
-	c.Spec.MovePresses(c.pendingEvents, c.quantized)
+	c.Spec.Copy(c.scratch, c.press.input)
+	c.Spec.MovePresses(c.pendingEvents, c.scratch)
 }
 
 // prepareInputs gives each input its pending events and its lags, for the live tick.
@@ -122,10 +121,17 @@ func (p *Predictor) lagsOf(shown Shown, opts TickOptions) plan.Lags {
 	return plan.NewLags(p.inst.Plan, p.inputTick, shown.RenderTick, shown.PredictedTick)
 }
 
-// takeTickInput returns the live tick's input: the game's value, but after a press with the held floats of that frame.
+// takeTickInput returns the live tick's input: the game's value, but after a press with the held floats of that frame. While another
+// press waits, all held fields are that frame's, since one that went down with the waiting press must not come before it.
 func (c *OwnedComponent) takeTickInput(value *schema.Value) *schema.Value {
 	c.Spec.Copy(c.tickInput, value)
-	if c.pressInTick {
+	switch {
+	case c.pressInTick && c.nextPress.pending:
+		c.Spec.Copy(c.scratch, value)
+		c.Spec.Copy(c.tickInput, c.press.input)
+		c.Spec.ClearEvents(c.tickInput)
+		c.Spec.MoveEvents(c.tickInput, c.scratch)
+	case c.pressInTick:
 		c.Spec.CopyHeldFloats(c.tickInput, c.press.input)
 	}
 	c.pressInTick = false
@@ -147,10 +153,10 @@ func (p *Predictor) consumeEvents(c *OwnedComponent, value *schema.Value) {
 		if f.Summed && f.Class == schema.Float {
 			if !haveQuantized {
 				row, _ := c.Rows.Get(c.LastTick)
-				s.Apply(p.env, c.quantized, row)
+				s.Apply(p.env, c.scratch, row)
 				haveQuantized = true
 			}
-			if remainder := f.Float(c.tickInput, 0) - f.Float(c.quantized, 0); math.Abs(remainder) <= f.Step {
+			if remainder := f.Float(c.tickInput, 0) - f.Float(c.scratch, 0); math.Abs(remainder) <= f.Step {
 				f.SetFloat(c.pendingEvents, 0, f.Float(c.pendingEvents, 0)+remainder)
 			}
 		}

@@ -51,7 +51,7 @@ func (p *Predictor) AddOwned(entry *donburi.Entry, meta *plan.Meta, spec *plan.C
 		entry: entry, meta: meta, firstTick: math.MaxInt64, saved: spec.NewValue(),
 	}
 	if c.isInput() {
-		c.inputState = inputState{pendingEvents: spec.NewValue(), tickInput: spec.NewValue(), quantized: spec.NewValue()}
+		c.inputState = inputState{pendingEvents: spec.NewValue(), tickInput: spec.NewValue(), scratch: spec.NewValue()}
 		c.press.input, c.nextPress.input = spec.NewValue(), spec.NewValue()
 		spec.ClearEvents(c.pendingEvents)
 	}
@@ -131,11 +131,11 @@ func (p *Predictor) recordOwned(c *OwnedComponent, value *schema.Value) {
 // repeatLastInput gives the tick after the last the same held fields.
 func (p *Predictor) repeatLastInput(c *OwnedComponent) {
 	last, _ := c.Rows.Get(c.LastTick)
-	c.Spec.FromOwner.Apply(p.env, c.quantized, last)
-	c.Spec.ClearEvents(c.quantized)
+	c.Spec.FromOwner.Apply(p.env, c.scratch, last)
+	c.Spec.ClearEvents(c.scratch)
 	c.LastTick++
 	row := c.Rows.Put(c.LastTick)
-	c.Spec.FromOwner.Capture(p.env, c.quantized, row)
+	c.Spec.FromOwner.Capture(p.env, c.scratch, row)
 	*schema.Mark(row) = *schema.Mark(last)
 }
 

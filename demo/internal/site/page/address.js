@@ -19,7 +19,7 @@ export const requestInHistory = () => history.state?.request;
  */
 export function readInvitation(text) {
   const link = text.match(/[?&](room|watch)=([\w%+-]+)/);
-  const code = (link?.[2] ?? text).replace(/%20|[\s+\p{Pd}\p{Cf}]/gu, "").toUpperCase();
+  const code = (link?.[2] ?? text).replace(/%20|[\s+\p{P}\p{Cf}]/gu, "").toUpperCase();
   return code ? { code, watch: link?.[1] === "watch" } : undefined;
 }
 

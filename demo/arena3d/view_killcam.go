@@ -1,0 +1,46 @@
+package arena3d
+
+import (
+	"github.com/yohamta/donburi"
+
+	"github.com/oyako-net/oyako/demo/internal/kit"
+	"github.com/oyako-net/oyako/demo/internal/shooter"
+	"github.com/oyako-net/oyako/replication"
+)
+
+// killCam is what the view of a replay knows beyond its world.
+type killCam struct{ killer shooter.Mention }
+
+// ViewOfReplay implements [kit.Replayer]: a replay is this player's kill-cam.
+func (v *view) ViewOfReplay(c *replication.Client) kit.View {
+	replay := newView(c)
+	replay.killCam, replay.hud.Self = new(killCam), v.client.ID()
+	if me, ok := v.client.Mine(player); ok {
+		replay.killCam.killer = death.Get(me).Killer
+	}
+	return replay
+}
+
+// lookAtVictim returns the look from behind a killer that has the victim in the middle. The killer's own
+// would point beside a running victim, whom it saw a moment earlier than a replay has it.
+func (v *view) lookAtVictim(killer *donburi.Entry) (look Facing) {
+	victim, ok := v.playerOf(v.hud.Self)
+	if !ok || victim == killer {
+		return v.lookOf(killer)
+	}
+	look.Yaw, look.Pitch = anglesOf(body.Get(victim).Pos.Sub(above(body.Get(killer).Pos, sightHeight-chestHeight)))
+	look.Pitch = clamp(look.Pitch, -maxPitch, maxPitch)
+	return look
+}
+
+func (v *view) drawKillCamFrame() {
+	const bar = 44
+	killer, skipper := v.killCam.killer, "Enter"
+	if v.Touch {
+		skipper = "A tap"
+	}
+	v.Rect(kit.Vec{}, kit.V(v.Size.X, bar), kit.Fill(kit.Dark))
+	v.Rect(kit.V(0, v.Size.Y-bar), kit.V(v.Size.X, bar), kit.Fill(kit.Dark))
+	v.drawCaption(v.deathHeadline(killer), kit.V(v.Size.X/2, bar/2), 18, v.hud.ColorOf(killer.ID))
+	v.drawCaption("Kill-cam. "+skipper+" skips it.", kit.V(v.Size.X/2, bar+20), 12, kit.White)
+}
