@@ -1,3 +1,3 @@
 // Bench measures what replication costs, in bytes and in time.
-// docs/performance.md describes the workloads and the method.
+// docs/reference/performance.md describes the workloads and the method.
 package main

@@ -112,10 +112,14 @@ func checkPage(page string) error {
 
 // pages returns the README, and then the manual.
 func pages(t *testing.T) []string {
-	manual, err := filepath.Glob("*.md")
-	require.NoError(t, err)
-	require.NotEmpty(t, manual)
-	return append([]string{readme}, manual...)
+	all := []string{readme}
+	for _, pattern := range []string{"*.md", "reference/*.md", "internals/*.md"} {
+		part, err := filepath.Glob(pattern)
+		require.NoError(t, err)
+		require.NotEmpty(t, part)
+		all = append(all, part...)
+	}
+	return all
 }
 
 func folder(t *testing.T, files map[string]string) string {

@@ -21,7 +21,7 @@ var (
 	heading = regexp.MustCompile(`(?m)^#+ (.+)$`)
 	// unspoken is what GitHub leaves out of a heading's anchor.
 	unspoken = regexp.MustCompile(`[^\pL\pN _-]`)
-	cited    = regexp.MustCompile(`\bdocs/([a-z-]+\.md(#[a-z0-9-]+)?)`)
+	cited    = regexp.MustCompile(`\bdocs/([a-z/-]+\.md(#[a-z0-9-]+)?)`)
 )
 
 // follow reports a target that does not exist, or whose anchor does not name exactly one heading.
@@ -66,11 +66,14 @@ func TestLinksLeadSomewhere(t *testing.T) {
 	}
 }
 
-func TestTheReadmeListsEveryPage(t *testing.T) {
-	text, err := read(readme)
+func TestTheIndexListsEveryPage(t *testing.T) {
+	const index = "README.md"
+	text, err := read(index)
 	require.NoError(t, err)
 	for _, page := range pages(t)[1:] {
-		assert.Contains(t, text, "](docs/"+page+")")
+		if page != index {
+			assert.Contains(t, text, "]("+filepath.ToSlash(page)+")")
+		}
 	}
 }
 

@@ -20,7 +20,7 @@ func ExampleDormant() {
 	e := match.Server.Spawn(nil, chest)
 	show := func() {
 		match.Run(time.Second)
-		seen, _ := player.Copy(e)
+		seen, _ := player.Replica(e)
 		fmt.Println(gold.Get(seen).Coins)
 	}
 	show()

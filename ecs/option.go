@@ -64,15 +64,12 @@ const (
 	OthersOnly
 	// PredictedByAll makes every client that sees the entity predict a ServerAuthoritative component, whoever owns it.
 	// It is for bodies that collide: see docs/physics.md. The component is sent to everyone at full precision.
-	// A client predicts up to [MaxPredictedByAll] such entities besides its own, and interpolates those that are further away.
+	// A client predicts up to 256 such entities besides its own, and interpolates those that are further away.
 	PredictedByAll
 	// Shared sends an [Input] to the other clients too, as early as the server has it. Where they predict its entity, by
 	// [PredictedByAll], their shared systems read it as they read their own. Every player who sees the entity learns the input.
 	Shared
 )
-
-// MaxPredictedByAll is how many entities of others a client predicts by [PredictedByAll].
-const MaxPredictedByAll = plan.MaxPredictedByAll
 
 func (f Flag) apply(s *settings) {
 	const displays, audiences = Interpolated | Latest, OwnerOnly | OthersOnly

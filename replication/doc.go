@@ -15,7 +15,7 @@
 //   - Follow the players: [Server.OnJoin], [Server.OnLeave], [Server.Peers], [Peer.Kick]
 //   - Create and remove entities: [Server.Spawn], [Server.Despawn], [Server.ChangeLevel]
 //   - Choose what a player sees: [Server.SetView], [Peer.Watch]
-//   - Control time: [Server.Pause], [Server.Resume], [Server.SetSpeed]
+//   - Control time: [Server.Pause], [Server.Unpause], [Server.SetSpeed]
 //   - Reach the server from a system or another goroutine: [ServerOf], [Server.Do]
 //
 // On a client:

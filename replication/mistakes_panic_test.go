@@ -312,7 +312,7 @@ func playBuggyMatch(t *testing.T, bugAt string, bug bug) *buggyMatch {
 	}
 	m.run(time.Second)
 	for _, p := range players {
-		_, shown := p.Copy(secret)
+		_, shown := p.Replica(secret)
 		assert.False(t, shown)
 		p.Input = nil
 	}
@@ -419,7 +419,7 @@ func TestAPanicInAFieldsEncoderIsAFault(t *testing.T) {
 		sign.SetValue(e, value)
 		require.NotPanics(t, func() { m.Run(time.Second) })
 	}
-	shown, ok := p.Copy(e)
+	shown, ok := p.Replica(e)
 	require.True(t, ok)
 	assert.Equal(t, Sign{brokenText{1}, 2}, sign.GetValue(shown))
 	require.Len(t, m.Server.Faults(), 1)

@@ -83,7 +83,7 @@ func (m *model) changePace() {
 		m.Server.Pause()
 	case 1, 2:
 		m.logBreak("the game is resumed")
-		m.Server.Resume()
+		m.Server.Unpause()
 	case 3:
 		speed := oneOf(m.random, 0.1, 0.3, 0.75, 1)
 		m.logBreak("the speed becomes %v", speed)

@@ -148,7 +148,7 @@ func (m *model) firstWalkerAsShown(p *modelPlayer) float32 {
 // checkWalkers compares each walker with the player's last frame.
 func (m *model) checkWalkers(p *modelPlayer) {
 	for i, w := range m.walkers {
-		e, ok := p.Copy(w.entry)
+		e, ok := p.Replica(w.entry)
 		last, wasShown := p.strides[w]
 		if !ok {
 			if m.recovered(p) {

@@ -97,7 +97,7 @@ func (m *model) clientReferences(p *netsim.Player) modelReferences {
 // writeLocally has a player point its own copy of a ClientSimulated component at other targets.
 func (m *model) writeLocally(p *netsim.Player) {
 	ent := m.pick()
-	e, ok := p.Copy(ent.entry)
+	e, ok := p.Replica(ent.entry)
 	if ok && e.HasComponent(cInitialOnly) && nameOf(e) == ent.name {
 		cInitialOnly.Get(e).References = m.clientReferences(p)
 		m.references[cInitialOnly.Get(e).References.Write].mayBeRefused = false // it stays on the client

@@ -237,7 +237,7 @@ func (m *model) playRound() {
 		m.act(2*time.Second + m.conditions.RTT)
 	}
 	m.acting = false
-	m.Server.Resume()
+	m.Server.Unpause()
 	require.NoError(m.t, m.Server.SetSpeed(1))
 	m.metronome().Running, m.flicker = false, 0
 	m.resume(m.Elapsed() + time.Hour)

@@ -14,7 +14,7 @@ const (
 	maxNotice    = time.Second
 )
 
-// Pause stops the game after the tick that is running or has last run. Until Resume no system
+// Pause stops the game after the tick that is running or has last run. Until Unpause no system
 // runs but frame systems, ticks are not counted, and the players' presses are dropped.
 // Players still join and leave, messages and callbacks go on, and what the game writes to the world is sent.
 func (s *Server) Pause() {
@@ -22,9 +22,9 @@ func (s *Server) Pause() {
 	s.changePace(s.inst.Pass.Tick, 0)
 }
 
-// Resume ends a pause. The game goes on once all clients can have heard: after the longest round trip and 150 ms, but within a second.
+// Unpause ends a pause. The game goes on once all clients can have heard: after the longest round trip and 150 ms, but within a second.
 // It then waits until the pause has lasted a whole number of snapshots.
-func (s *Server) Resume() {
+func (s *Server) Unpause() {
 	if s.paused {
 		s.paused = false
 		s.changePace(s.inStepWithSnapshots(s.tickAfterNotice()), s.speed)
@@ -41,7 +41,7 @@ func (s *Server) inStepWithSnapshots(tick int64) int64 {
 }
 
 // SetSpeed slows the game down to a share of its tick rate, from 0.1 to 1. Its ticks stay the same, [ecs.Tick.Seconds]
-// included, and come less often. The change takes as long as that of Resume. In a pause it sets the speed that follows.
+// included, and come less often. The change takes as long as that of Unpause. In a pause it sets the speed that follows.
 func (s *Server) SetSpeed(speed float64) error {
 	if !(speed >= plan.MinSpeed && speed <= 1) { // NaN too
 		return fmt.Errorf("the speed is %v; make it from %v to 1, or call Pause", speed, plan.MinSpeed)

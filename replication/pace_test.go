@@ -71,12 +71,12 @@ func newPacedMatch(t *testing.T, c netsim.Conditions, prediction ecs.Flag) *pace
 }
 
 func (m *pacedMatch) shown(e *donburi.Entry) pacedCounter {
-	shown, _ := m.player.Copy(e)
+	shown, _ := m.player.Replica(e)
 	return m.counter.GetValue(shown)
 }
 
 func (m *pacedMatch) press() {
-	own, _ := m.player.Copy(m.own)
+	own, _ := m.player.Replica(m.own)
 	m.keys.Get(own).Press = true
 }
 
@@ -102,15 +102,15 @@ func TestAPauseStopsTheGameAndNothingElse(t *testing.T) {
 			assert.Equal(t, stoppedAt, p.Tick())
 			assert.EqualValues(t, stoppedAt, p.ShownTick())
 			for _, e := range []*donburi.Entry{m.own, m.other} {
-				shown, _ := p.Copy(e)
+				shown, _ := p.Replica(e)
 				assert.Equal(t, pacedCounter{Ticks: float64(stoppedAt)}, m.counter.GetValue(shown))
 			}
-			shown, _ := p.Copy(m.reckoned)
+			shown, _ := p.Replica(m.reckoned)
 			assert.EqualValues(t, stoppedAt, m.comet.Get(shown).X)
 		}
 
 		replayed := m.player.Stats().ReplayedTicks
-		m.Server.Resume()
+		m.Server.Unpause()
 		m.Run(3 * time.Second)
 		assert.InDelta(t, stoppedAt+3*60-20, m.Server.Tick(), 5)
 		assert.Equal(t, replayed, m.player.Stats().ReplayedTicks, "it has been announced")
@@ -213,7 +213,7 @@ func TestAChaseSlowsDownWithTheGame(t *testing.T) {
 	e, p := m.Server.Spawn(nil, place), m.Join(nil)
 	require.NoError(t, m.Server.SetSpeed(0.25))
 	m.Run(5 * time.Second)
-	shown, _ := p.Copy(e)
+	shown, _ := p.Replica(e)
 	last := place.Get(shown).X
 	p.Draw = func() {
 		require.Less(t, place.Get(shown).X-last, 0.3)
@@ -235,7 +235,7 @@ func TestAPauseInSlowMotionThatIsHeardOfLateDoesNotPutAClientAhead(t *testing.T)
 		m.Run(time.Second)
 		m.player.Reconnect()
 		m.Run(200 * time.Millisecond)
-		m.Server.Resume()
+		m.Server.Unpause()
 		m.Run(1500 * time.Millisecond)
 		require.InDelta(t, m.Server.Tick(), m.player.Tick(), 5)
 		m.press()
@@ -249,7 +249,7 @@ func TestAPressInAPauseIsDroppedThoughAnInputDelayWouldPutItAfterThat(t *testing
 	require.NoError(t, m.player.SetInputDelay(replication.InputDelay{Min: 6}))
 	m.Server.Pause()
 	m.Run(time.Second)
-	m.Server.Resume()
+	m.Server.Unpause()
 	m.player.Draw = func() {
 		if m.player.Speed() == 0 {
 			m.press()

@@ -129,7 +129,7 @@ func (k *kennel) setPetHidden(hidden bool) {
 
 // in returns a player's entity for one of the server's, or Null.
 func (k *kennel) in(p *netsim.Player, e *donburi.Entry) donburi.Entity {
-	if mine, ok := p.Copy(e); ok {
+	if mine, ok := p.Replica(e); ok {
 		return mine.Entity()
 	}
 	return donburi.Null

@@ -199,7 +199,7 @@ func TestUnfinishedHandshakesLeaveAMatchAlone(t *testing.T) {
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, stranger.Close()) }()
 
-	// A hello, as docs/udp.md lays it out. Only a well-formed one is answered with a retry.
+	// A hello, as docs/internals/udp.md lays it out. Only a well-formed one is answered with a retry.
 	const key, mtu, retry = 7, 39, 3
 	hello, reply := make([]byte, 111), make([]byte, 111)
 	copy(hello, "\x01oyako\x01")

@@ -104,7 +104,7 @@ func TestAClientsEditOfACollectionCostsLittle(t *testing.T) {
 	e := m.Server.Spawn(p.Peer(), held)
 	held.SetValue(e, filledCollections())
 	m.Run(5 * time.Second)
-	own, _ := p.Copy(e)
+	own, _ := p.Replica(e)
 	for _, edit := range shorttest.Cases(slices.Sorted(maps.Keys(collectionEdits))) {
 		apply := collectionEdits[edit]
 		cost := editBytes(m, func() replication.Traffic { return p.Stats().Sent }, func() { apply(held.Get(own)) })
@@ -161,7 +161,7 @@ func TestAClientsEditsArriveOnABadNetwork(t *testing.T) {
 	e := m.Server.Spawn(p.Peer(), held)
 	held.Get(e).Bytes = filledCollections().Bytes[:16_000]
 	m.Run(3 * time.Second)
-	own, _ := p.Copy(e)
+	own, _ := p.Replica(e)
 	before := p.Stats().Sent.Payload
 	edits := shorttest.Count(150)
 	for edit := range edits {

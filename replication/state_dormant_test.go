@@ -68,7 +68,7 @@ func (w *town) spawnWell(components ...donburi.IComponentType) *donburi.Entry {
 func (w *town) copyOf(e *donburi.Entry) *donburi.Entry {
 	w.t.Helper()
 	w.settle()
-	seen, ok := w.player.Copy(e)
+	seen, ok := w.player.Replica(e)
 	require.True(w.t, ok)
 	return seen
 }

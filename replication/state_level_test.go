@@ -153,7 +153,7 @@ func TestAClientsMessageFromTheLastLevelFindsWhatIsKept(t *testing.T) {
 	var got []donburi.Entity
 	m.ordered.On(m.Server, func(_ *ecs.Tick, r ecs.Received[messageBody]) { got = append(got, r.Value.About) })
 	avatar := m.mine(p.Client)
-	shown, _ := p.Copy(object)
+	shown, _ := p.Replica(object)
 	for _, about := range []*donburi.Entry{avatar, shown} {
 		require.NoError(t, m.ordered.Send(p.Client, ecs.ToEntity(avatar), messageBody{About: about.Entity()}))
 	}

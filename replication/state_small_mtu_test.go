@@ -46,7 +46,7 @@ func TestALargeRecordAmongManyChangesFitsTheSmallestDatagram(t *testing.T) {
 
 			outdated := 0
 			for _, e := range seen {
-				shown, ok := p.Copy(e)
+				shown, ok := p.Replica(e)
 				require.True(t, ok)
 				if len(note.Get(shown).Data) != len(note.Get(e).Data) {
 					outdated++

@@ -165,7 +165,7 @@ func TestEntitiesOfSeveralSortsArriveExactlyInManyDatagrams(t *testing.T) {
 		}
 		m.Run(200 * ms)
 		for _, e := range entries {
-			if shown, ok := p.Copy(e); ok {
+			if shown, ok := p.Replica(e); ok {
 				require.Equal(t, word.Get(e).N, word.Get(shown).N)
 			}
 		}

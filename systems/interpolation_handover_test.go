@@ -40,7 +40,7 @@ func TestAComponentOfTheClientsOwnDoesNotMakeAnEntityFlashAhead(t *testing.T) {
 	r, highlight := newRace(t, 30), donburi.NewTag("highlight")
 	e, p := r.Server.Spawn(nil, r.runner), r.Join(nil)
 	r.Run(2 * time.Second)
-	shown, _ := p.Copy(e)
+	shown, _ := p.Replica(e)
 	p.Draw = func() {
 		require.InDelta(t, p.ShownTick(), r.runner.Get(shown).X, 0.1)
 		toggle(shown, highlight)

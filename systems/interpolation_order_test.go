@@ -31,7 +31,7 @@ func TestSwitchingInterpolationBackOnShowsNoOlderValue(t *testing.T) {
 	m := netsim.NewMatch(t, g, &netsim.Options{Conditions: netsim.Conditions{RTT: 100 * ms, Jitter: 30 * ms}, Seed: 1, FrameRate: 144})
 	e, p := m.Server.Spawn(nil, odometer), m.Join(nil)
 	m.Run(2 * time.Second)
-	shown, _ := p.Copy(e)
+	shown, _ := p.Replica(e)
 	last := odometer.GetValue(shown)
 	p.Draw = func() {
 		now := odometer.GetValue(shown)
@@ -61,8 +61,8 @@ func TestARowThatIsTooLateToBeShownLeavesBulkInterpolationAsItWas(t *testing.T) 
 	m := netsim.NewMatch(t, g, &netsim.Options{Conditions: conditions, Seed: 3, FrameRate: 144})
 	inBulk, alone, p := m.Server.Spawn(nil, odometer), m.Server.Spawn(nil, hooked), m.Join(nil)
 	p.Draw = func() {
-		got, gotOK := p.Copy(inBulk)
-		want, wantOK := p.Copy(alone)
+		got, gotOK := p.Replica(inBulk)
+		want, wantOK := p.Replica(alone)
 		if gotOK && wantOK {
 			require.InDelta(t, odometer.Get(want).Distance, odometer.Get(got).Distance, 1e-2, "at tick %.2f", p.ShownTick())
 		}

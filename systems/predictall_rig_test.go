@@ -69,7 +69,7 @@ func (r *track) driver(options *netsim.PlayerOptions) (*netsim.Player, *donburi.
 }
 
 func (r *track) copyOf(p *netsim.Player, e *donburi.Entry) *donburi.Entry {
-	shown, ok := p.Copy(e)
+	shown, ok := p.Replica(e)
 	require.True(r.t, ok)
 	return shown
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/ecs"
+	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication"
 	"github.com/oyako-net/oyako/replication/inspect"
 	"github.com/oyako-net/oyako/replication/netsim"
@@ -114,13 +115,13 @@ func TestAReplayStartsFromOneTickThoughSomeOfItsDatagramsAreLost(t *testing.T) {
 func TestBeyondTheLimitTheFarthestAreInterpolatedAndTheChangeIsSmooth(t *testing.T) {
 	r := newTrack(t).start(trackNetwork)
 	var karts []*donburi.Entry
-	for i := range ecs.MaxPredictedByAll + 20 {
+	for i := range plan.MaxPredictedByAll + 20 {
 		karts = append(karts, r.Server.Spawn(nil, r.kart))
 		r.kart.SetValue(karts[i], Kart{Y: -1000 * float64(i), Speed: 1})
 	}
 	p, own := r.driver(nil)
 	for i, e := range karts {
-		require.Equal(t, i < ecs.MaxPredictedByAll, ecs.IsPredicted(r.copyOf(p, e)), "kart %d", i)
+		require.Equal(t, i < plan.MaxPredictedByAll, ecs.IsPredicted(r.copyOf(p, e)), "kart %d", i)
 	}
 
 	last := map[*donburi.Entry]float64{}
@@ -199,7 +200,7 @@ func TestAKartIsPredictedAsSoonAsItComesIntoView(t *testing.T) {
 	r.kart.Get(e).Speed = 1
 	frames := 0
 	p.Draw = func() {
-		if _, ok := p.Copy(e); ok {
+		if _, ok := p.Replica(e); ok {
 			frames++
 			require.Greater(t, r.ticksAhead(p, e, 1), 3.0)
 		}

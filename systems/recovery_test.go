@@ -55,7 +55,7 @@ func newCrowd(t *testing.T, walkers int, c netsim.Conditions, seed uint64) *crow
 func (r *crowd) lateness() (mean, most time.Duration) {
 	for _, e := range r.walkers {
 		behind := time.Hour
-		if shown, ok := r.player.Copy(e); ok {
+		if shown, ok := r.player.Replica(e); ok {
 			behind = time.Duration((r.x(e) - r.x(shown)) / speed * float64(time.Second))
 		}
 		mean += behind / time.Duration(len(r.walkers))
@@ -66,7 +66,7 @@ func (r *crowd) lateness() (mean, most time.Duration) {
 
 // seenError presses Use, and returns how far in time the server's idea of the screen is from the screen.
 func (r *crowd) seenError() time.Duration {
-	shown, _ := r.player.Copy(r.walkers[0])
+	shown, _ := r.player.Replica(r.walkers[0])
 	onScreen := r.x(shown)
 	r.seenX = math.Inf(1)
 	r.player.keys().Use = true

@@ -26,7 +26,7 @@ func TestASmoothedRotationSpinsWithoutALeap(t *testing.T) {
 	m := netsim.NewMatch(t, g, &netsim.Options{Conditions: netsim.Conditions{RTT: 100 * ms}})
 	top, p := m.Server.Spawn(nil, pose), m.Join(nil)
 	m.Run(2 * time.Second)
-	shown, _ := p.Copy(top)
+	shown, _ := p.Replica(top)
 	last, angles := pose.Get(shown).Rotation, trace{0}
 	p.Draw = func() {
 		angles = append(angles, angles.last()+turned(last, pose.Get(shown).Rotation))

@@ -1,3 +1,3 @@
 // Peers plays the same workloads with Oyako and with other libraries, by turns, and compares them.
-// docs/performance.md describes the method.
+// docs/reference/performance.md describes the method.
 package main

@@ -58,7 +58,7 @@ func (m match) put(p *testPlayer, at vec) {
 
 // sees returns an entity of the server's as it is on this player's screen.
 func (p *testPlayer) sees(onServer *donburi.Entry) *donburi.Entry {
-	e, _ := p.Copy(onServer)
+	e, _ := p.Replica(onServer)
 	return e
 }
 

@@ -69,7 +69,7 @@ func pauseWhileAnyoneIsAway(srv *replication.Server) {
 		}
 	}
 	m.WaitingFor = ""
-	srv.Resume()
+	srv.Unpause()
 }
 
 func isCountdown(t *ecs.Tick) bool { return t.Number() < match.Get(t.World()).StartsAt }

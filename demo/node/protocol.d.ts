@@ -1,4 +1,4 @@
-// The types of client.js. docs/open-protocol.md says what the frames mean.
+// The types of client.js. docs/internals/open-protocol.md says what the frames mean.
 
 import type { FieldValues as Values } from "../../replication/typescript/dist/protocol.js";
 

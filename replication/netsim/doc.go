@@ -15,7 +15,7 @@
 //   - Disturb one player: [Conn.SetConditions], [Conn.Outage], [Conn.Break], [Player.Stall], [Player.Drift]
 //   - Disturb everyone: [Network.SetConditions], [Match.StallServer]
 //   - Start from a typical network: [HomeWiFi], [Train], [Satellite]
-//   - Go from one side to the other: [Player.Peer], [Player.Copy]
+//   - Go from one side to the other: [Player.Peer], [Player.Replica]
 //   - Simulate a network without a game: [NewNetwork]
 //   - Add faults to a real connection: [Wrap]
 package netsim

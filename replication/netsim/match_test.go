@@ -120,12 +120,12 @@ func TestAPlayerKnowsItsPeerAndItsCopies(t *testing.T) {
 	e, p := m.Server.Spawn(nil, gauges), m.Join(nil)
 	gauges.Get(e).Level = 7
 	assert.Nil(t, p.Peer())
-	_, ok := p.Copy(e)
+	_, ok := p.Replica(e)
 	assert.False(t, ok)
 
 	m.Converge()
 	assert.Equal(t, p.ID(), p.Peer().ID())
-	shown, ok := p.Copy(e)
+	shown, ok := p.Replica(e)
 	require.True(t, ok)
 	assert.Equal(t, int32(7), gauges.Get(shown).Level)
 }

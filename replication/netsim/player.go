@@ -58,9 +58,9 @@ func (p *Player) Peer() *replication.Peer {
 	return peer
 }
 
-// Copy returns the player's copy of a server's entity, or false if it shows none.
+// Replica returns the player's copy of a server's entity, or false if it shows none.
 // The entity must still exist. To follow a copy for longer, keep the [ecs.ID] and use Entry.
-func (p *Player) Copy(onServer *donburi.Entry) (*donburi.Entry, bool) {
+func (p *Player) Replica(onServer *donburi.Entry) (*donburi.Entry, bool) {
 	return p.Entry(ecs.ID(onServer))
 }
 

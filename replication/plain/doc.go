@@ -1,6 +1,6 @@
 // Package plain lets clients in other languages play and watch over a WebSocket. They are sent the
 // game's schema, and then what changes, in MessagePack and by name. The protocol is specified in
-// https://github.com/oyako-net/oyako/blob/main/docs/open-protocol.md. A lobby's service speaks it too, also over gRPC.
+// https://github.com/oyako-net/oyako/blob/main/docs/internals/open-protocol.md. A lobby's service speaks it too, also over gRPC.
 // The folder replication/typescript has a client for browsers and Node.
 //
 // A [Listener] gives each such client an ordinary replication.Client in this process, so a

@@ -217,7 +217,7 @@ func TestReplaysAndRecordingsLeaveOutPausesAndKeepTheGamesTicks(t *testing.T) {
 	m.Run(time.Second)
 	require.NoError(t, shouts.Send(m.Server, ecs.ToAll(), Shout{"in a pause"}))
 	m.Run(10 * time.Second)
-	m.Server.Resume()
+	m.Server.Unpause()
 	m.Run(2 * time.Second)
 	m.Server.Pause()
 	m.Run(time.Second)
@@ -343,7 +343,7 @@ func TestAReplayHasOnlyTheMessagesToAnEntityThatThePlayerWasSent(t *testing.T) {
 		shout("while hidden")
 		visible = true
 		shout("as it appears")
-		m.Server.Resume()
+		m.Server.Unpause()
 		m.Run(time.Second)
 
 		require.Equal(t, []string{"as it hides", "as it appears"}, live)
@@ -361,7 +361,7 @@ func TestAReplayStartsAfterAChangeOfLevelThatFellBetweenTwoFrames(t *testing.T) 
 	m.Run(time.Second)
 	m.Server.ChangeLevel("second")
 	m.Run(2 * time.Second)
-	m.Server.Resume()
+	m.Server.Unpause()
 	m.Run(time.Second)
 
 	v := m.replayTo(p, nil)
@@ -379,7 +379,7 @@ func TestAReplayHasTheTickThatAskedForItWhateverPauseCameBefore(t *testing.T) {
 		m.Run(time.Second)
 		m.Server.Pause()
 		m.Run(time.Second + ticks*frameTime)
-		m.Server.Resume()
+		m.Server.Unpause()
 		m.Run(3*time.Second + ticks/2*frameTime)
 		require.NoError(t, shouts.Send(m.Server, ecs.ToAll(), Shout{"out"}))
 		v, heard := m.replayTo(p, &record.ReplayOptions{Length: time.Second}), 0

@@ -62,7 +62,7 @@ func (t trial) contacts(everyone bool, delay int) contactErrors {
 	for i, p := range m.Players {
 		p.Draw = func() {
 			for n, e := range discs {
-				shown, _ := p.Copy(e)
+				shown, _ := p.Replica(e)
 				drawn[i] = append(drawn[i], drawnDisc{p.Tick(), n, g.disc.Get(shown).Pos})
 			}
 		}
@@ -83,8 +83,8 @@ func (g pitchGame) chase(m *netsim.Match, p *netsim.Player, car, ball *donburi.E
 			return
 		}
 		next = m.Elapsed() + time.Duration(float64(time.Second)/(3+2*random.Float64()))
-		own, _ := p.Copy(car)
-		target, _ := p.Copy(ball)
+		own, _ := p.Replica(car)
+		target, _ := p.Replica(ball)
 		angle := g.disc.Get(target).Pos.Sub(g.disc.Get(own).Pos).Angle() + aimError*(2*random.Float32()-1)
 		if random.Float64() < swerveShare {
 			angle = 2 * math.Pi * random.Float32()

@@ -142,7 +142,7 @@ func (h *host) update(now time.Time) error {
 	}
 	if !h.awaitedUntil.IsZero() && (len(h.awaited) == 0 || now.After(h.awaitedUntil)) {
 		h.awaited, h.awaitedUntil = nil, time.Time{}
-		h.server.Resume()
+		h.server.Unpause()
 	}
 	// After a takeover the choice waits for the players, so that it does not depend on who is back first.
 	if h.successor == nil && h.awaitedUntil.IsZero() {

@@ -15,5 +15,5 @@
 //	references.go  finds the references in a value or row, and defines placeholders for them
 //	absent.go      remembers the references whose targets are not in the world
 //
-// docs/contributing.md says how to add a field type. Package codec documents the tags for users.
+// docs/internals/contributing.md says how to add a field type. Package codec documents the tags for users.
 package schema

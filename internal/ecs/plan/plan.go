@@ -7,7 +7,7 @@ import (
 	"github.com/yohamta/donburi"
 )
 
-// MaxPredictedByAll is ecs.MaxPredictedByAll.
+// MaxPredictedByAll is how many entities of others a client predicts by ecs.PredictedByAll, whose comment states it.
 const MaxPredictedByAll = 256
 
 // FirstSpectatorID is where the peer ids of a playback's or a relay's clients start. No player has one as high.

@@ -31,5 +31,5 @@
 //   - handover.go: taking an entity over from the client's bulk interpolation, and giving it back.
 //   - pending.go: additions and removals of components, held back until the render tick reaches them.
 //
-// docs/contributing.md says how to add a display mode.
+// docs/internals/contributing.md says how to add a display mode.
 package interp

@@ -18,7 +18,7 @@ const (
 // fieldValues are encoded fields, by component and field name.
 type fieldValues = map[string]map[string]msgpack.RawMessage
 
-// The events that a client is sent. docs/open-protocol.md gives their meaning, and says which keys version 1 lacks.
+// The events that a client is sent. docs/internals/open-protocol.md gives their meaning, and says which keys version 1 lacks.
 
 type welcomeEvent struct {
 	Type    string  `msgpack:"type"`

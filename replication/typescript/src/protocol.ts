@@ -1,4 +1,4 @@
-// The frames of the open protocol, which docs/open-protocol.md specifies. The keys that version 1 lacks are optional here.
+// The frames of the open protocol, which docs/internals/open-protocol.md specifies. The keys that version 1 lacks are optional here.
 
 /** Fields by the name of their component, and then by their path, such as "Pos.X". */
 export type FieldValues = Record<string, Record<string, unknown>>;

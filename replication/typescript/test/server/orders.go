@@ -119,7 +119,7 @@ func carryOut(t *ecs.Tick, got ecs.Received[Order], reply *ecs.Reply[string]) {
 	case "pause":
 		srv.Pause()
 	case "resume":
-		srv.Resume()
+		srv.Unpause()
 	case "speed":
 		check(srv.SetSpeed(float64(amount)))
 	case "stall":
