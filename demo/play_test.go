@@ -27,38 +27,38 @@ func TestTwoPagesAndABotPlayTheArena(t *testing.T) {
 		b := openTab(chromium, t, url+"/?transport="+transport)
 		b.do(chromedp.SendKeys(chromedp.CSS("#name"), name))
 		b.click("#play")
-		b.until(`painted.filter((p) => p.text === %q).length === 2`, name) // over its head, and in the table
+		b.until(`nameTag(%q) && score(%[1]q) === "0   0"`, name)
 		return b
 	}
 
 	a := join(hunter, "webtransport")
 	awake := joinSleepingBot(t, url)
-	a.label(room.BotName(0))
+	a.until(`label(%q)`, room.BotName(0))
 	b := join(prey, "websocket")
 	a.shows("#transport", "WebTransport")
 	b.shows("#transport", "WebSocket")
 
-	// Both pages show 25 pixels to the metre, and the players start 40 metres apart.
-	gap := fmt.Sprintf("label(%q).x - label(%q).x", hunter, prey)
-	a.until(gap + " > 900")
-	b.until(gap + " > 900")
+	// The players start out of each other's sight. Both pages show about 25 pixels to the metre.
+	gap := fmt.Sprintf("nameTag(%q).x - nameTag(%q).x", hunter, prey)
+	a.until(`label(%q) && !nameTag(%[1]q)`, prey)
+	b.until(`label(%q) && !nameTag(%[1]q)`, hunter)
 	a.key(input.DispatchKeyEventTypeKeyDown, "KeyA")
-	a.until(gap + " < 550")
+	a.until(gap + " < 450")
 	a.key(input.DispatchKeyEventTypeKeyUp, "KeyA")
-	b.until(gap + " < 550")
+	b.until(gap + " < 450")
 
 	b.window(browser.WindowStateMinimized)
 	b.until("document.hidden")
-	chest := a.label(hunter).Y + 1.5*25
+	chest := a.nameTag(hunter).Y + 1.5*25
 	a.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, 5, chest), chromedp.MouseEvent(chromedp.MousePressed, 5, chest, chromedp.ButtonLeft))
 	a.until(`score(%q) === "1   0"`, hunter)
 	a.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseReleased, 5, chest, chromedp.ButtonLeft))
 	b.window(browser.WindowStateNormal)
 	b.until(`score(%q) === "1   0" && score(%q) === "0   1"`, hunter, prey)
 
-	bot := a.label(room.BotName(0))
+	a.until(`!nameTag(%q)`, room.BotName(0))
 	awake.Store(true)
-	a.until(`Math.hypot(label(%q).x - %v, label(%[1]q).y - %[3]v) > 50`, room.BotName(0), bot.X, bot.Y)
+	a.until(`nameTag(%q)`, room.BotName(0)) // it comes to hunt
 
 	a.click("[name=latency]") // its middle is 250 ms
 	a.until(`parseInt(document.querySelector("#rtt b").textContent) > 200`)

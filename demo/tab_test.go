@@ -32,10 +32,11 @@ const canvasSpy = `{
 		clearRect.apply(this, args);
 	};
 	context.fillText = function (text, x, y) {
-		painted.push({ text, x, y });
+		painted.push({ text, x, y, align: this.textAlign });
 		fillText.call(this, text, x, y);
 	};
 	window.label = (name) => painted.find((p) => p.text === name);
+	window.nameTag = (name) => painted.find((p) => p.text === name && p.align === "center");
 	window.score = (name) => painted[painted.findIndex((p, i) => p.text === name && /^\d+ +\d+$/.test(painted[i + 1]?.text)) + 1].text;
 }`
 
@@ -111,10 +112,16 @@ type point struct {
 	Y float64 `json:"y"`
 }
 
-// label returns where a name floats over its player.
-func (b tab) label(name string) point {
+// label returns where a text is first painted.
+func (b tab) label(text string) point { return b.find("label", text) }
+
+// nameTag returns where a name floats over its player.
+func (b tab) nameTag(name string) point { return b.find("nameTag", name) }
+
+// find waits until a function of canvasSpy finds a text.
+func (b tab) find(function, text string) point {
 	b.t.Helper()
-	p, err := chromedp.Run(b.ctx, chromedp.Poll[point](fmt.Sprintf("label(%q)", name)))
+	p, err := chromedp.Run(b.ctx, chromedp.Poll[point](fmt.Sprintf("%s(%q)", function, text)))
 	require.NoError(b.t, err)
 	return p
 }

@@ -19,7 +19,7 @@ func run(args []string, out io.Writer) error {
 	asJSON := flags.Bool("json", false, "print one JSON object")
 	seed := flags.Uint64("seed", 1, "decides the crowd's walk, the views and the losses")
 	ticks := flags.Int("ticks", timing.Ticks, "how many ticks to measure")
-	chart := flags.String("chart", "", "also draw an SVG chart in this `file`, such as ../../docs/performance.svg")
+	chart := flags.String("chart", "", "also draw an SVG chart in this `file`, such as ../../docs/reference/performance.svg")
 	operands, err := cli.Parse(flags, args, usage, out)
 	switch {
 	case err != nil:

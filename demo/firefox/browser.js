@@ -45,7 +45,7 @@ export function startChromium(executablePath) {
 }
 
 /**
- * Runs in the page. It keeps, in window.painted, how far from the left the last frame first put each text.
+ * Runs in the page. It keeps, in window.painted, how far from the left the last frame put each centred text, such as a name tag.
  * It also spaces the frames out and drops their halos, since painting without a GPU is most of what a test costs.
  */
 function spyOnCanvas() {
@@ -60,7 +60,7 @@ function spyOnCanvas() {
     clearRect.apply(this, area);
   };
   context.fillText = function (text, x, y) {
-    if (!window.painted.has(text)) window.painted.set(text, x);
+    if (this.textAlign === "center") window.painted.set(text, x);
     fillText.call(this, text, x, y);
   };
 }

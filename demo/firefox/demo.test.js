@@ -53,16 +53,15 @@ async function startDemo(t) {
 for (const transport of transports) {
   test(`${transport}: a key moves a player on another page, and the server's goodbye is shown`, async (t) => {
     const demo = await startDemo(t);
-    const ann = await demo.join(transport, "Ann"); // the first to join has a clear run to her left
+    // Three players start in three corners, and the first has a clear run to the third on her left.
+    const ann = await demo.join(transport, "Ann");
+    await demo.join(transport, "Cy");
     const bob = await demo.join(transport, "Bob");
 
-    // Bob's camera moves both names alike, so only Ann's walking changes the gap between them.
-    await bob.evaluate(() => void (window.gap = () => Number(window.painted.get("Ann")) - Number(window.painted.get("Bob"))));
-    await bob.waitForFunction(() => window.gap() > 0);
-    const gapAtStart = await bob.evaluate(() => window.gap());
+    assert.equal(await bob.evaluate(() => window.painted.has("Ann")), false, "Ann starts out of Bob's sight");
     await ann.bringToFront();
     await ann.keyboard.down("KeyA");
-    await bob.waitForFunction((pixels) => window.gap() < pixels, {}, gapAtStart - 100);
+    await bob.waitForFunction(() => window.painted.has("Ann"));
     if (SCREENSHOTS) await ann.screenshot({ path: `${SCREENSHOTS}/${transport}.png` });
 
     demo.server.stop();

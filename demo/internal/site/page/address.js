@@ -13,7 +13,7 @@ export const query = () => new URLSearchParams(location.search);
 export const requestInHistory = () => history.state?.request;
 
 /**
- * Reads a room's code, or a link that has one. Spaces and dashes do not count.
+ * Reads a room's code, or a link that has one. Spaces and punctuation do not count.
  * @param {string} text
  * @returns {Invitation | undefined}
  */
