@@ -45,7 +45,8 @@ export function startChromium(executablePath) {
 }
 
 /**
- * Runs in the page. It keeps, in window.painted, how far from the left the last frame put each centred text, such as a name tag.
+ * Runs in the page. It keeps, in window.painted, how far from the left the last frame put each text, and in window.centred
+ * the texts that it centred, such as the name tags of the players in sight.
  * It also spaces the frames out and drops their halos, since painting without a GPU is most of what a test costs.
  */
 function spyOnCanvas() {
@@ -55,12 +56,17 @@ function spyOnCanvas() {
   const { clearRect, fillText } = context;
   Object.defineProperty(context, "shadowBlur", { set() {} });
   window.painted = new Map();
+  window.centred = new Set();
   context.clearRect = function (...area) {
-    if (this.canvas.id === "screen") window.painted.clear();
+    if (this.canvas.id === "screen") {
+      window.painted.clear();
+      window.centred.clear();
+    }
     clearRect.apply(this, area);
   };
   context.fillText = function (text, x, y) {
-    if (this.textAlign === "center") window.painted.set(text, x);
+    window.painted.set(text, x);
+    if (this.textAlign === "center") window.centred.add(text);
     fillText.call(this, text, x, y);
   };
 }

@@ -58,10 +58,10 @@ for (const transport of transports) {
     await demo.join(transport, "Cy");
     const bob = await demo.join(transport, "Bob");
 
-    assert.equal(await bob.evaluate(() => window.painted.has("Ann")), false, "Ann starts out of Bob's sight");
+    assert.equal(await bob.evaluate(() => window.centred.has("Ann")), false, "Ann starts out of Bob's sight");
     await ann.bringToFront();
     await ann.keyboard.down("KeyA");
-    await bob.waitForFunction(() => window.painted.has("Ann"));
+    await bob.waitForFunction(() => window.centred.has("Ann"));
     if (SCREENSHOTS) await ann.screenshot({ path: `${SCREENSHOTS}/${transport}.png` });
 
     demo.server.stop();

@@ -2,6 +2,7 @@
 interface Window {
   /** See spyOnCanvas in browser.js. */
   painted: Map<string, number>;
+  centred: Set<string>;
   /** The Go client. */
   oyako: { leave(): void };
 }
