@@ -16,6 +16,7 @@
 // # Index
 //
 //   - Start a declaration, and check it: [NewGame], [TickRate], [SendRate], [ClientSendRate], [Game.Check]
+//   - Let clients of earlier builds play: [Version]
 //   - Declare replicated state: [Component], [Register], [Tag], [Resource], [Field], [Name]
 //   - Replicate donburi's own features: [RegisterTransform], [RegisterLayer]
 //   - Say who writes it: [ServerAuthoritative], [ClientAuthoritative], [ClientSimulated], [Validate]

@@ -13,6 +13,7 @@
 //   - Host a player in the same process: [Server.Connect]
 //   - Decide who may join: [ServerOptions], [Applicant], [Identity]
 //   - Follow the players: [Server.OnJoin], [Server.OnLeave], [Server.Peers], [Peer.Kick]
+//   - Let a player return to its entities: [Identity.Key], [Peer.Owns], [Server.OnConnectionChange]
 //   - Create and remove entities: [Server.Spawn], [Server.Despawn], [Server.ChangeLevel]
 //   - Choose what a player sees: [Server.SetView], [Peer.Watch]
 //   - Control time: [Server.Pause], [Server.Unpause], [Server.SetSpeed]
@@ -22,6 +23,9 @@
 //
 //   - Join and play: [NewClient], [Client.Update], [Client.Mine], [Client.Close]
 //   - Follow the world: [Client.OnSpawn], [Client.OnChange], [Client.OnDespawn], [Client.OnLevel]
+//   - Tell a death from an entity that goes out of sight: [Departure.Reason]
+//   - Put inputs off, to guess less about other players: [InputDelay], [Client.SetInputDelay]
+//   - Notice a pause or slow motion: [Client.Speed]
 //   - Reconnect as the same player: [ErrInterrupted], [Client.Resume]
 //   - Measure: [Client.Stats], [Client.Faults], [Client.SetDisabled]; on the server, [Peer.Stats]
 //

@@ -6,7 +6,7 @@
 //   - Start a node: [New], [Game], [Lobby.Listen]
 //   - List and open rooms: [Lobby.List], [Lobby.Create]
 //   - Get a ticket: [Lobby.Join], [Lobby.QuickMatch], [Lobby.Watch]
-//   - Let a player return to its seat: [Guest.Key]
+//   - Let a player return to its seat, or give it up: [Guest.Key], [Room.CancelTicket]
 //   - Run game code in a room: [Game.Host], [Room.OnUpdate], [Room.Do]
 //   - Make several nodes one lobby, in which each lists, creates and joins for all: [Directory]
 //   - Monitor and shut down: [Lobby.Stats], [Lobby.Drain], [Lobby.Close]

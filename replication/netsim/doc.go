@@ -14,7 +14,7 @@
 //   - Check that clients show what the server has: [Match.Converge]
 //   - Disturb one player: [Conn.SetConditions], [Conn.Outage], [Conn.Break], [Player.Stall], [Player.Drift]
 //   - Disturb everyone: [Network.SetConditions], [Match.StallServer]
-//   - Start from a typical network: [HomeWiFi], [Train], [Satellite]
+//   - Start from a typical network: [HomeWiFi], [Train], [Satellite]; or describe your own: [Conditions]
 //   - Go from one side to the other: [Player.Peer], [Player.Replica]
 //   - Simulate a network without a game: [NewNetwork]
 //   - Add faults to a real connection: [Wrap]

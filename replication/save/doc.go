@@ -3,7 +3,8 @@
 //   - Copy the world, which holds the game up only briefly: [Take]
 //   - Write the copy, on any goroutine: [Copy.WriteFile], [Copy.WriteTo]
 //   - Start a server from it: [Load]
-//   - Add components that never travel, leave out kinds, or convert a renamed field: [Options]
+//   - Add components that never travel, or leave out kinds and fields: [Options]
+//   - Load what an earlier build saved: [Options.Renamed], [Options.Convert], [Leftover], [Loss]
 //
 // A file describes itself, and opens in every later release.
 // It is specified in https://github.com/oyako-net/oyako/blob/main/docs/persistence.md.
