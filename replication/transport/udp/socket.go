@@ -33,7 +33,8 @@ func (s *plainSocket) read() ([]packet, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.received[0] = packet{route{remote: unmap(from)}, s.buffer[:n]}
+	// This call does not report the local address, so the system chooses the one that replies come from.
+	s.received[0] = packet{route{remote: unmap(from), local: netip.Addr{}}, s.buffer[:n]}
 	return s.received[:], nil
 }
 
