@@ -10,7 +10,7 @@ import (
 )
 
 // Kind declares a named type of entity. It returns a tag that such an entity carries on every side.
-// Use the tag to spawn the kind and to query for it. An entity has at most one kind, and keeps it for life.
+// Use the tag to spawn the kind and to query for it. An entity has at most one kind at a time.
 //
 // In a server's world, donburi's own Create also gives the entity the kind's components. In a world that has
 // no server yet, they are added only when the server starts. Use [Create] to have them at once.

@@ -9,5 +9,5 @@
 //   - Let any number of clients watch live, with an optional delay: [NewRelay], [Relay.Server], [Relay.Update]
 //
 // A file describes itself, and opens in every later release and in later builds of its game.
-// It is specified in https://github.com/oyako-net/oyako/blob/main/docs/recordings.md.
+// It is specified in https://github.com/oyako-net/oyako/blob/main/docs/internals/recording-format.md.
 package record

@@ -17,7 +17,7 @@ const (
 )
 
 // encoder writes the frames of one block, each as its difference from the one before. Numbers
-// are varints, and a string is a length and so many bytes; docs/recordings.md has the details.
+// are varints, and a string is a length and so many bytes; docs/internals/recording-format.md has the details.
 //
 //	block   level, frames
 //	frame   ticks since the last, count, changes, count, events

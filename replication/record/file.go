@@ -13,7 +13,7 @@ import (
 	"github.com/oyako-net/oyako/replication/record/format"
 )
 
-// A file is a signature and then blocks; docs/recordings.md specifies it.
+// A file is a signature and then blocks; docs/internals/recording-format.md specifies it.
 //
 //	signature  magic, version (2), CRC (4)
 //	block      type (1), size (4), first tick (8), last tick (8), CRC (4), so many bytes of zstd, CRC (4)

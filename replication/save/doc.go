@@ -7,5 +7,5 @@
 //   - Load what an earlier build saved: [Options.Renamed], [Options.Convert], [Leftover], [Loss]
 //
 // A file describes itself, and opens in every later release.
-// It is specified in https://github.com/oyako-net/oyako/blob/main/docs/persistence.md.
+// It is specified in https://github.com/oyako-net/oyako/blob/main/docs/internals/save-format.md.
 package save

@@ -12,7 +12,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// A file is a signature and its compressed content; docs/persistence.md specifies it.
+// A file is a signature and its compressed content; docs/internals/save-format.md specifies it.
 //
 //	signature  magic, format (2), the body's size (8), CRC (4)
 //	body       Zstandard, and its CRC (4)

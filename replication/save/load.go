@@ -30,7 +30,7 @@ type Leftover struct {
 	// Entry is the entity that had it. It is nil for a resource or a local entity of which nothing is left, and for one that Convert has removed.
 	Entry *donburi.Entry
 	// Path is the component's name, and the way to the value inside it, such as "Body.Speed" or "Chest.Items[3].Weight".
-	// For an entity whose kind has gone it is "kind " and that kind's name.
+	// The names are those in the save, also where [Options.Renamed] gives others. For an entity whose kind has gone it is "kind " and that kind's name.
 	Path string
 	// Value is a bool, int64, uint64, float64, string, []byte, donburi.Entity or ecs.NetID, or nil for a nil pointer. A struct is a
 	// map[string]any. A slice or an array is an []any, and so is a map or one of its entries, with each key before its value.

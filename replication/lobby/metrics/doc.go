@@ -1,4 +1,4 @@
-// Package metrics shows a lobby's node to Prometheus, under the names and labels that docs/lobby.md lists.
+// Package metrics shows a lobby's node to Prometheus, under the names and labels that docs/reference/servers.md lists.
 // Everything here is safe from any goroutine.
 //
 //   - Serve the metrics: [Handler]
