@@ -1,6 +1,7 @@
 package systems_test
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -75,9 +76,15 @@ func (m *budgetRig) bytesPerSecond(d time.Duration) float64 {
 }
 
 func TestASmallBudgetIsSharedByImportanceAndDistanceAndNothingStarves(t *testing.T) {
+	for _, budget := range []int{6_000, 7_500, 9_000, 10_000} {
+		t.Run(fmt.Sprint(budget), func(t *testing.T) { checkSharesOfBudget(t, budget) })
+	}
+}
+
+func checkSharesOfBudget(t *testing.T, budget int) {
 	m := newBudgetRig(ecs.Latest, systems.Nearby("At", 100, 0))
 	boss := ecs.Kind(m.Game, "boss", ecs.With(m.chatter, systems.Importance(4)))
-	m.start(t, netsim.Conditions{RTT: 100 * ms}, 7_500)
+	m.start(t, netsim.Conditions{RTT: 100 * ms}, budget)
 	own, important := m.Server.Spawn(m.peer, m.chatter), m.spawnMany(1, boss)[0]
 	near, distant := m.spawnMany(200), m.spawnMany(200)
 	for _, e := range distant {
@@ -92,7 +99,7 @@ func TestASmallBudgetIsSharedByImportanceAndDistanceAndNothingStarves(t *testing
 	assert.Greater(t, least(distant), 8.0)
 	assert.InDelta(t, 4, least(near)/least(distant), 1)
 	assert.InDelta(t, 4, float64(counts[ecs.ID(important)])/least(near), 1)
-	assert.InEpsilon(t, 7_500, m.bytesPerSecond(5*time.Second), 0.03)
+	assert.InEpsilon(t, budget, m.bytesPerSecond(5*time.Second), 0.03)
 	m.Converge()
 }
 

@@ -54,7 +54,7 @@ type wordLog struct {
 // slotState is the part of a slot's state that few snapshots need.
 type slotState struct {
 	restartedAt int64   // for acks that are older than the log
-	priority    float32 // accumulated; valid for the deferred
+	priority    float32 // accumulated while deferred; otherwise as it was when last sent
 }
 
 func (p *page) isRoster() bool { return p.number < 0 }

@@ -10,7 +10,9 @@ import (
 // its weight to its priority at every snapshot until it is sent, so none waits for ever.
 
 const (
-	priorityBuckets = 256 // eight to a doubling of priority
+	priorityBuckets = 256            // eight to a doubling of priority
+	droppedBits     = 20             // of a priority's 23 bits of mantissa, which its bucket ignores
+	lowestBucket    = (127 - 8) << 3 // bucket 0 is a priority of 2⁻⁸, and 127 is the exponent's bias
 	// urgentWeight is for a removal, and multiplies the weight of an entity that the client may not have yet.
 	// While they wait, the client is wrong about what exists.
 	urgentWeight = 4
@@ -29,6 +31,7 @@ func (s *Sender) sendByPriority(limit int) {
 }
 
 func (s *Sender) raisePriorities() {
+	var totalWeight, count float32
 	for _, p := range s.pages {
 		for w := range p.words {
 			word := &p.words[w]
@@ -37,27 +40,43 @@ func (s *Sender) raisePriorities() {
 				if word.visible>>i&1 != 0 && s.Weight != nil {
 					weight = s.Weight(p.index(slot))
 				}
+				totalWeight += weight
+				count++
+				kept := p.slots[slot].priority
+				if word.deferred>>i&1 == 0 {
+					kept = s.surplus(kept, weight)
+				}
 				if word.acked>>i&1 == 0 {
 					weight *= urgentWeight
 				}
-				if word.deferred>>i&1 != 0 {
-					weight += p.slots[slot].priority
-				}
-				p.slots[slot].priority = weight
+				p.slots[slot].priority = kept + weight
 			}
 			word.deferred = word.toSend
 		}
 	}
+	s.meanWeight = totalWeight / max(count, 1)
+}
+
+// surplus returns how much of its priority an entity keeps once it has been sent.
+//
+// An important one keeps what it had beyond the cutoff. Otherwise a weight just below the cutoff would be sent only half
+// as often as one just above it. Ordinary ones keep nothing, so those that were sent together stay together, and share a baseline.
+func (s *Sender) surplus(priority, weight float32) float32 {
+	if weight < 2*s.meanWeight {
+		return 0
+	}
+	return min(max(priority-s.cutoffPriority, 0), weight)
 }
 
 // bucket returns a rough logarithm of a slot's priority: its exponent and the top three bits of its mantissa.
 func (p *page) bucket(slot int) int {
-	const (
-		droppedBits = 20             // of the mantissa's 23
-		lowest      = (127 - 8) << 3 // bucket 0 is a priority of 2⁻⁸, and 127 is the exponent's bias
-	)
 	logarithm := int(math.Float32bits(p.slots[slot].priority) >> droppedBits)
-	return min(max(logarithm-lowest, 0), priorityBuckets-1)
+	return min(max(logarithm-lowestBucket, 0), priorityBuckets-1)
+}
+
+// leastPriority returns the lowest priority that falls into a bucket.
+func leastPriority(bucket int) float32 {
+	return math.Float32frombits(uint32(bucket+lowestBucket) << droppedBits)
 }
 
 func (word *pageWord) candidates(newcomersOnly bool) uint64 {
@@ -80,6 +99,9 @@ func (s *Sender) sendHighest(limit int, newcomersOnly bool) {
 	cutoff := priorityBuckets - 1
 	for ; cutoff > 0 && limit > int(counts[cutoff]); cutoff-- {
 		limit -= int(counts[cutoff])
+	}
+	if !newcomersOnly {
+		s.cutoffPriority = leastPriority(cutoff)
 	}
 	for _, p := range s.pages {
 		want := s.encoder.want[:len(p.words)]

@@ -40,8 +40,10 @@ type Sender struct {
 	newestAcked int64   // the newest snapshot of which the client has acknowledged anything
 	sentLog     sentLog
 
-	avgRecordBits float32 // a moving average, to estimate how many records fit the budget
-	headerBits    int64
+	avgRecordBits  float32 // a moving average, to estimate how many records fit the budget
+	cutoffPriority float32 // what it took to be sent, when the budget was last too small
+	meanWeight     float32 // of the entities that were to be sent then
+	headerBits     int64
 
 	// The datagram being filled.
 	encoder           *Encoder
