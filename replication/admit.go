@@ -97,7 +97,7 @@ func (p *Peer) welcome(c *session.PendingConn, identity Identity, id uint32) (po
 	c.Link.ReceiveChannels = len(s.channels)
 	*p = Peer{
 		client: serverworld.Client{Session: c.Session, ID: id}, server: s, identity: identity,
-		heardAt: s.inst.Now, limiter: newLimiter(s.opts.Limits), watched: p.watched,
+		heardAt: s.inst.Now, limiter: newLimiter(s.opts.Limits), watched: p.watched, watchedPlayers: p.watchedPlayers,
 	}
 	position = s.world.AddClient(&p.client)
 	welcome := &control.Welcome{Peer: p.client.ID, Secret: p.client.Resume.Secret, Level: s.levelMessage()}

@@ -15,7 +15,7 @@
 //   - Follow the players: [Server.OnJoin], [Server.OnLeave], [Server.Peers], [Peer.Kick]
 //   - Let a player return to its entities: [Identity.Key], [Peer.Owns], [Server.OnConnectionChange]
 //   - Create and remove entities: [Server.Spawn], [Server.Despawn], [Server.ChangeLevel]
-//   - Choose what a player sees: [Server.SetView], [Peer.Watch]
+//   - Choose what a player sees: [Server.SetView], [Peer.Watch], [Peer.WatchPlayers]
 //   - Control time: [Server.Pause], [Server.Unpause], [Server.SetSpeed]
 //   - Reach the server from a system or another goroutine: [ServerOf], [Server.Do]
 //

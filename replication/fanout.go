@@ -7,6 +7,7 @@ import (
 
 	"github.com/yohamta/donburi"
 
+	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/codec/bitio"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/internal/systems/interest"
@@ -29,6 +30,13 @@ func (s *Server) SetView(sees func(p *Peer, e *donburi.Entry) bool) {
 
 // Watch makes the player see some entities and what is near them, as an observer. It replaces the last call's.
 func (p *Peer) Watch(entities ...donburi.Entity) { p.watched = append(p.watched[:0], entities...) }
+
+// WatchPlayers makes the player see all that some other players own, and what is near that, as an observer.
+// It gives allies shared vision: entities that those players get later count too, for as long as they are in the game.
+// It replaces the last call's players, and leaves what [Peer.Watch] was given.
+func (p *Peer) WatchPlayers(players ...ecs.PeerID) {
+	p.watchedPlayers = append(p.watchedPlayers[:0], players...)
+}
 
 // fanout selects, encodes and sends each peer's part of a snapshot, on one or more workers.
 // The first worker runs on the server's goroutine. No game code runs on the others, but for a field's own encoder, one call at a time.
@@ -96,6 +104,11 @@ func (f *fanout) prepareViews() {
 	for _, p := range s.peers {
 		if len(p.watched) > 0 {
 			p.client.Viewer.Watch(p.watched)
+		}
+		for _, id := range p.watchedPlayers {
+			if other, present := s.Peer(id); present && other != p {
+				p.client.Viewer.WatchOwned(other.client.Viewer)
+			}
 		}
 		if s.view != nil && !p.client.Paused {
 			interest.Ask(p.client.Viewer, s.view, p)

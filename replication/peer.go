@@ -20,12 +20,13 @@ import (
 // Peer is a player, as the server knows it. It lasts through a broken connection that is resumed.
 // It belongs to its server's goroutine.
 type Peer struct {
-	client    serverworld.Client
-	server    *Server
-	limiter   limiter
-	heardAt   time.Duration    // when its last datagram came
-	silentFor time.Duration    // since that datagram, or since its connection broke; the server's own stalls do not count
-	watched   []donburi.Entity // as given to Watch
+	client         serverworld.Client
+	server         *Server
+	limiter        limiter
+	heardAt        time.Duration    // when its last datagram came
+	silentFor      time.Duration    // since that datagram, or since its connection broke; the server's own stalls do not count
+	watched        []donburi.Entity // as given to Watch
+	watchedPlayers []ecs.PeerID     // as given to WatchPlayers
 
 	// A steady tick reads none of the rest.
 	identity  Identity

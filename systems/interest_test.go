@@ -146,6 +146,34 @@ func TestAWatcherLooksFromWhatItWatches(t *testing.T) {
 	assert.Equal(t, []bool{true, true, false}, c.sees(p, star, extra, other))
 }
 
+func TestAlliesShareWhatTheyOwnAndWhatIsNearIt(t *testing.T) {
+	c := newInterestRig(t, bad, nil)
+	p, _ := c.joinWith(flat)
+	ally, base := c.joinWith(flat, ledger)
+	third, camp := c.joinWith(flat)
+	flat.Get(base).At.X, flat.Get(camp).At.X = 100, 300
+	ledger.Get(base).Private = 7
+	nearBase, nearScout, nearCamp := c.spawnAt(105), c.spawnAt(205), c.spawnAt(305)
+
+	ally.Peer().WatchPlayers(third.ID())
+	p.Peer().WatchPlayers(p.ID(), ally.ID(), 99)
+	assert.Equal(t, []bool{true, true, false, false, false}, c.sees(p, base, nearBase, nearScout, camp, nearCamp), "an ally's ally is not watched")
+	shown, _ := p.Replica(base)
+	assert.Zero(t, ledger.Get(shown).Private)
+
+	scout := c.Server.Spawn(ally.Peer(), flat)
+	flat.Get(scout).At.X = 200
+	assert.Equal(t, []bool{true, true}, c.sees(p, scout, nearScout), "a later entity counts")
+	ecs.SetOwner(scout, third.ID())
+	assert.Equal(t, []bool{false, false}, c.sees(p, scout, nearScout))
+
+	p.Peer().WatchPlayers(third.ID())
+	assert.Equal(t, []bool{false, true, true}, c.sees(p, nearBase, nearScout, nearCamp))
+	third.Peer().Kick("enough")
+	third.Leave()
+	assert.Equal(t, []bool{false, false}, c.sees(p, nearScout, nearCamp))
+}
+
 func TestTheGamesRuleIsAskedOnlyAboutWhatIsNear(t *testing.T) {
 	c := newInterestRig(t, bad, nil)
 	p, _ := c.joinWith(flat)

@@ -7,7 +7,7 @@
 //  1. [Index.Begin].
 //  2. [Index.Read] for the entities that it captures, [Viewer.Own] for those that a player owns, and [Index.Remove] for those that have gone.
 //  3. [Index.End].
-//  4. [Viewer.Watch] for each player who watches something, and [Ask] for every player if the game has a view rule.
+//  4. [Viewer.Watch] and [Viewer.WatchOwned] for each player who watches something, and [Ask] for every player if the game has a view rule.
 //  5. [Viewer.Select] for every player. This may run on several workers at once.
 //
 // A family is an entity without a parent, its root, and all its descendants. The root decides whether the family is in view.

@@ -121,6 +121,15 @@ func (v *Viewer) Watch(entities []donburi.Entity) {
 	}
 }
 
+// WatchOwned is Watch for all that another player owns in this snapshot. It sees only from what that player sees from.
+func (v *Viewer) WatchOwned(owner *Viewer) {
+	for _, e := range owner.heldNow() {
+		if e.owned {
+			v.hold(heldEntity{index: e.index, viewpoint: e.viewpoint})
+		}
+	}
+}
+
 // Select returns how the view has changed since the snapshot before, or the whole view if it was
 // not called in that one. The result is valid until the worker's next call, or the next snapshot.
 func (v *Viewer) Select(worker int) plan.ViewChange {
@@ -187,7 +196,7 @@ func (v *Viewer) listHeld(w *workspace) {
 		c := ix.class(e.index)
 		w.required = append(w.required, ix.families.rootOf(e.index))
 		if !e.owned {
-			if position, radius := c.position(e.index); radius > 0 {
+			if position, radius := c.position(e.index); radius > 0 && e.viewpoint {
 				w.points = append(w.points, position)
 			}
 			continue
