@@ -171,6 +171,25 @@ func TestALateInputIsBlamed(t *testing.T) {
 	assert.Greater(t, late, 5)
 }
 
+func TestAWrongSpawnIsJudgedFromTheFirstShot(t *testing.T) {
+	g := newTestGame()
+	g.AddServerSystem(func(t *ecs.Tick) {
+		for e := range t.Each(g.shot) {
+			g.shot.Get(e).Age++
+		}
+	})
+	server := g.startMatch(t, slow)
+	g.joinPlayer("a", nil)
+	g.Run(2500 * time.Millisecond)
+	g.Converge()
+	g.Run(time.Second)
+
+	require.NotEmpty(t, server.Report().Mispredictions)
+	for _, m := range server.Report().Mispredictions {
+		assert.Equal(t, OnTime, m.Input, "%v", m)
+	}
+}
+
 func TestTooSmallARangeIsNamed(t *testing.T) {
 	g := newTestGame()
 	server := g.startMatch(t, slow)

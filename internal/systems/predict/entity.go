@@ -71,6 +71,9 @@ var noFields schema.Schema
 // Add starts predicting an entity. SpawnTick is the tick in which this client spawned it, or Never.
 func (p *Predictor) Add(entry *donburi.Entry, meta *plan.Meta, spawnTick int64) *PredictedEntity {
 	e := &PredictedEntity{predictor: p, entry: entry, meta: meta, SpawnTick: spawnTick, existence: p.newRing(&noFields), confirmedTick: Never}
+	if spawnTick != Never {
+		e.checkedTick = p.checkedTick // it starts from what spawned it, which has been checked that far
+	}
 	p.entities = append(p.entities, e)
 	meta.Predicted = true
 	e.Refresh()

@@ -27,6 +27,7 @@ type Predictor struct {
 
 	corrections, replayedTicks int64
 	onMisprediction            func(Misprediction)
+	checkedTick                int64 // the newest of any entity
 
 	// Scratch space for reconciling.
 	predictedValues, confirmedValues plan.Values

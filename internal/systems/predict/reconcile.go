@@ -126,6 +126,7 @@ func (p *Predictor) check(e *PredictedEntity) (result outcome) {
 	}
 	e.recordConfirmed(tick)
 	e.checkedTick = tick
+	p.checkedTick = max(p.checkedTick, tick)
 	return result
 }
 
