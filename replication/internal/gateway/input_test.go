@@ -77,7 +77,7 @@ func TestAWrongInputIsRefusedWhole(t *testing.T) {
 		jump := table{"id": v.me(), "set": table{"Keys": table{"Jump": true}}}
 		for want, frame := range map[string]table{
 			"tick: it must be after the last":   {"type": "input", "tick": last, "writes": list{jump}},
-			"is more than 247 after the server": {"type": "input", "tick": 1 << 40, "writes": list{jump}},
+			"is more than 247 after the server": {"type": "input", "tick": int64(1) << 40, "writes": list{jump}},
 			"is in it twice":                    {"type": "input", "tick": last + 1, "writes": list{jump, jump}},
 			"Keys.Move.X: 2 is above":           {"type": "input", "tick": last + 1, "writes": list{table{"id": v.me(), "set": table{"Keys": table{"Jump": true, "Move.X": 2}}}}},
 			"Body: a client writes only":        {"type": "input", "tick": last + 1, "writes": list{table{"id": v.me(), "set": table{"Body": table{}}}}},
