@@ -3,14 +3,12 @@ package netsim
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/yohamta/donburi"
 
 	"github.com/oyako-net/oyako/internal/codec/schema"
@@ -66,14 +64,12 @@ func (m *Match) setSystemsOff(off bool) {
 	}
 }
 
-var cmpOptions = []cmp.Option{cmpopts.EquateNaNs(), cmpopts.EquateEmpty(), cmp.Exporter(func(reflect.Type) bool { return true })}
-
 func (m *Match) converged() bool {
 	for _, p := range m.Players {
 		if p.Err != nil || !plan.Unwrap(m.Server).HasLastSnapshot(uint32(p.ID())) {
 			return false
 		}
-		if want, got := p.states(); len(want) != len(got) || !reflect.DeepEqual(want, got) && !cmp.Equal(want, got, cmpOptions...) {
+		if want, got := p.states(); !maps.EqualFunc(want, got, entityState.equal) {
 			return false
 		}
 	}

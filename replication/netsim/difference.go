@@ -3,13 +3,29 @@ package netsim
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
 const maxDifferences = 20
+
+var cmpOptions = []cmp.Option{cmpopts.EquateNaNs(), cmpopts.EquateEmpty(), cmp.Exporter(func(reflect.Type) bool { return true })}
+
+// equalValues counts NaNs as equal, and so an empty and a nil slice or map.
+// It tries DeepEqual first, because cmp is slow on long slices.
+func equalValues(a, b any) bool {
+	return reflect.DeepEqual(a, b) || cmp.Equal(a, b, cmpOptions...)
+}
+
+// equal stops at the first difference, which keeps a match quick while it has not converged.
+func (e entityState) equal(other entityState) bool {
+	return e.Kind == other.Kind && e.Owner == other.Owner && e.Copies == other.Copies &&
+		maps.EqualFunc(e.Values, other.Values, equalValues)
+}
 
 // differences lists how a client's state differs from the server's, one difference on a line.
 func differences(want, got worldState) (lines []string) {
@@ -42,7 +58,7 @@ func (e entityState) label(id uint32) string {
 
 func (e entityState) differences(client entityState) (lines []string) {
 	compare := func(what string, want, got any) {
-		if !cmp.Equal(want, got, cmpOptions...) {
+		if !equalValues(want, got) {
 			lines = append(lines, fmt.Sprintf("%s is %s on the server and %s on the client", what, formatValue(want), formatValue(got)))
 		}
 	}
