@@ -9,12 +9,14 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"testing/iotest"
@@ -118,9 +120,10 @@ func TestAFailedWriteLeavesTheOldFile(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, c.WriteFile(path))
 	require.ErrorContains(t, c.WriteFile(filepath.Dir(path)), "is a folder")
-	require.NoError(t, os.Mkdir(path+".tmp", 0o700))
-	require.ErrorContains(t, c.WriteFile(path), "world.save.tmp")
-	file, err := os.ReadFile(path)
+	longPath := filepath.Join(filepath.Dir(path), strings.Repeat("w", 250)) // leaves no room for a temporary file's name
+	require.NoError(t, os.Rename(path, longPath))
+	require.ErrorContains(t, c.WriteFile(longPath), "w.tmp-")
+	file, err := os.ReadFile(longPath)
 	require.NoError(t, err)
 	checkIsland(t, file)
 }
@@ -132,17 +135,33 @@ func needUnixFiles(t *testing.T) {
 	}
 }
 
-func TestALeftoverTemporaryFileDoesNotPassOnItsPermissions(t *testing.T) {
+func TestASaveIsPrivate(t *testing.T) {
 	needUnixFiles(t)
 	path := filepath.Join(t.TempDir(), "world.save")
-	require.NoError(t, os.WriteFile(path+".tmp", []byte("half a save"), 0o600))
-	require.NoError(t, os.Chmod(path+".tmp", 0o644))
+	require.NoError(t, os.WriteFile(path, []byte("an earlier save"), 0o600))
+	require.NoError(t, os.Chmod(path, 0o644))
 	c, err := save.Take(livedInIsland(t).Server, islandOptions)
 	require.NoError(t, err)
 	require.NoError(t, c.WriteFile(path))
 	info, err := os.Stat(path)
 	require.NoError(t, err)
 	assert.Equal(t, os.FileMode(0o600), info.Mode().Perm())
+}
+
+func TestASaveRemovesOnlyItsOwnOldTemporaryFiles(t *testing.T) {
+	folder, earlier := t.TempDir(), time.Now().Add(-time.Hour)
+	for _, name := range []string{"world.save.tmp-1", "world.save.tmp-mine", "world.save.tmp-", "other.save.tmp-1"} {
+		require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte("half a save"), 0o600))
+		require.NoError(t, os.Chtimes(filepath.Join(folder, name), earlier, earlier))
+	}
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "world.save.tmp-2"), []byte("another process is writing this"), 0o600))
+	c, err := save.Take(livedInIsland(t).Server, islandOptions)
+	require.NoError(t, err)
+	require.NoError(t, c.WriteFile(filepath.Join(folder, "world.save")))
+
+	left, err := fs.Glob(os.DirFS(folder), "*")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"other.save.tmp-1", "world.save", "world.save.tmp-", "world.save.tmp-2", "world.save.tmp-mine"}, left)
 }
 
 func TestTheFirstSaveFollowsLinksAsLaterOnesDo(t *testing.T) {
@@ -187,43 +206,79 @@ func saveForEver(t *testing.T, path string) {
 	}
 }
 
+// startSaver runs the calling test again in a process that saves to a path for ever. It returns after the first save.
+func startSaver(t *testing.T, path string) (*exec.Cmd, *bufio.Scanner) {
+	if runtime.GOOS == "js" {
+		t.Skip("wasm has no processes")
+	}
+	process := exec.CommandContext(t.Context(), os.Args[0], "-test.run", t.Name())
+	process.Env = append(os.Environ(), savingTo+"="+path)
+	out, err := process.StdoutPipe()
+	require.NoError(t, err)
+	err = process.Start()
+	if errors.Is(err, syscall.ENOEXEC) {
+		t.Skip("this test runs in an emulator, without which the system cannot start it again")
+	}
+	require.NoError(t, err)
+	lines := bufio.NewScanner(out)
+	awaitSave(t, lines)
+	return process, lines
+}
+
+func awaitSave(t *testing.T, lines *bufio.Scanner) {
+	require.True(t, lines.Scan())
+	require.Equal(t, "saved", lines.Text())
+}
+
+func kill(t *testing.T, process *exec.Cmd) {
+	require.NoError(t, process.Process.Kill())
+	require.Error(t, process.Wait())
+}
+
+// checkHuts checks that a file is one whole save of saveForEver.
+func checkHuts(t *testing.T, path string) {
+	file, err := os.ReadFile(path)
+	require.NoError(t, err)
+	srv := newServer(t)
+	_, err = save.Load(srv, bytes.NewReader(file), nil)
+	require.NoError(t, err)
+	numbers := map[float32]int{}
+	for e := range ecs.All(srv.World(), hut) {
+		numbers[place.Get(e).X]++
+	}
+	require.Len(t, numbers, 1)
+	require.Len(t, slices.Collect(ecs.All(srv.World(), hut)), huts)
+}
+
 func TestAProcessThatIsKilledWhileItSavesLeavesOneWholeSave(t *testing.T) {
 	if path := os.Getenv(savingTo); path != "" {
 		saveForEver(t, path)
 	}
-	if runtime.GOOS == "js" {
-		t.Skip("wasm has no processes")
-	}
-	path, random, midWrite := filepath.Join(t.TempDir(), "world.save"), rand.New(rand.NewPCG(1, 2)), 0
+	path, random := filepath.Join(t.TempDir(), "world.save"), rand.New(rand.NewPCG(1, 2))
 	for range *kills {
-		process := exec.CommandContext(t.Context(), os.Args[0], "-test.run", t.Name())
-		process.Env = append(os.Environ(), savingTo+"="+path)
-		out, err := process.StdoutPipe()
-		require.NoError(t, err)
-		err = process.Start()
-		if errors.Is(err, syscall.ENOEXEC) {
-			t.Skip("this test runs in an emulator, without which the system cannot start it again")
-		}
-		require.NoError(t, err)
-		require.True(t, bufio.NewScanner(out).Scan())
+		process, _ := startSaver(t, path)
 		<-time.After(time.Duration(random.IntN(20_000)) * time.Microsecond) // the moment is what is tested
-		require.NoError(t, process.Process.Kill())
-		require.Error(t, process.Wait())
-		if _, err := os.Stat(path + ".tmp"); err == nil {
-			midWrite++
-		}
-
-		file, err := os.ReadFile(path)
-		require.NoError(t, err)
-		srv := newServer(t)
-		_, err = save.Load(srv, bytes.NewReader(file), nil)
-		require.NoError(t, err)
-		numbers := map[float32]int{}
-		for e := range ecs.All(srv.World(), hut) {
-			numbers[place.Get(e).X]++
-		}
-		require.Len(t, numbers, 1)
-		require.Len(t, slices.Collect(ecs.All(srv.World(), hut)), huts)
+		kill(t, process)
+		checkHuts(t, path)
 	}
-	t.Logf("%d of %d kills came while a file was being written", midWrite, *kills)
+	leftovers, err := filepath.Glob(path + ".tmp-*")
+	require.NoError(t, err)
+	t.Logf("%d of %d kills came while a file was being written", len(leftovers), *kills)
+}
+
+func TestTwoProcessesThatSaveToOnePathKeepItWhole(t *testing.T) {
+	if path := os.Getenv(savingTo); path != "" {
+		saveForEver(t, path)
+	}
+	needUnixFiles(t) // Windows refuses to replace a file while it is read
+	path := filepath.Join(t.TempDir(), "world.save")
+	first, firstLines := startSaver(t, path)
+	defer kill(t, first)
+	second, secondLines := startSaver(t, path)
+	defer kill(t, second)
+	for range 20 {
+		awaitSave(t, firstLines)
+		awaitSave(t, secondLines)
+		checkHuts(t, path)
+	}
 }

@@ -9,7 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	"github.com/oyako-net/oyako/internal/codec/schema"
 )
@@ -23,14 +25,14 @@ func (c *Copy) WriteTo(w io.Writer) (int64, error) {
 	return bytes.NewReader(encodeFile(content)).WriteTo(w)
 }
 
-// writingFile is held while a temporary file is in use. Its name is fixed, so that crashes leave at most one behind.
+// writingFile makes a process write one file at a time, so that a slow write cannot finish after a later one and replace it.
 var writingFile sync.Mutex
 
 // WriteFile replaces a file by the copy. Whenever the process or the machine dies, the file is either the old one or the new one, whole.
 // (On Windows, Go does not promise that the rename behind this is atomic.)
 //
-// It follows symbolic links, and first writes to the same path with ".tmp" added. So only one process at a time may write a path.
-// Only the file's owner may read it.
+// It follows symbolic links, and first writes a temporary file whose name is the file's, ".tmp-" and a number.
+// If several processes write one path, the last to finish wins. Only the file's owner may read it.
 func (c *Copy) WriteFile(path string) error {
 	writingFile.Lock()
 	defer writingFile.Unlock()
@@ -38,7 +40,9 @@ func (c *Copy) WriteFile(path string) error {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return fmt.Errorf("%s is a folder; give WriteFile the path of a file", path)
 	}
-	temporary, err := createPrivate(path + ".tmp")
+	folder, prefix := filepath.Dir(path), filepath.Base(path)+".tmp-"
+	removeLeftovers(folder, prefix)
+	temporary, err := os.CreateTemp(folder, prefix+"*")
 	if err != nil {
 		return err
 	}
@@ -51,8 +55,8 @@ func (c *Copy) WriteFile(path string) error {
 		return errors.Join(err, os.Remove(temporary.Name()))
 	}
 	// Syncing the folder makes the rename durable. Where a system cannot do that, a crash may bring back the old file.
-	if folder, err := os.Open(filepath.Dir(path)); err == nil {
-		_ = errors.Join(folder.Sync(), folder.Close())
+	if opened, err := os.Open(folder); err == nil {
+		_ = errors.Join(opened.Sync(), opened.Close())
 	}
 	return nil
 }
@@ -77,12 +81,22 @@ func followLinks(path string) string {
 	return path
 }
 
-// createPrivate creates a file that only its owner may read. It removes any old one, which would keep its permissions.
-func createPrivate(path string) (*os.File, error) {
-	if info, err := os.Lstat(path); err == nil && !info.IsDir() {
-		_ = os.Remove(path) // if it fails, so does OpenFile
+// leftoverAge is how long a temporary file must lie unchanged before it counts as that of a process that has died.
+// If that process is only stalled, its WriteFile fails, and the save stays whole.
+const leftoverAge = time.Minute
+
+// removeLeftovers removes the temporary files that crashes have left in a folder. A save goes on if it cannot.
+func removeLeftovers(folder, prefix string) {
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		number, hasPrefix := strings.CutPrefix(entry.Name(), prefix)
+		if !hasPrefix || number == "" || strings.Trim(number, "0123456789") != "" {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > leftoverAge {
+			_ = os.Remove(filepath.Join(folder, entry.Name()))
+		}
 	}
-	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 }
 
 // encode returns a file's content.
