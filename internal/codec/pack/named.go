@@ -42,8 +42,8 @@ func (p *Packer) decodeNamed(n *node, v reflect.Value) error {
 	case err != nil:
 		return err
 	case want == "", got == "nil" && (kind == reflect.Slice || kind == reflect.Map):
-	case n.isKey && got == "a string" && want == "a number": // the only keys that JavaScript's objects have
-		return p.decodeNumber(n, v)
+	case n.isKey && got == "a string" && (want == "a number" || want == "a bool"):
+		return p.decodeTextKey(n, v)
 	case got != want:
 		return fmt.Errorf("it must be %s, not %s", want, got)
 	case want == "a number":
@@ -98,18 +98,48 @@ func (n *node) category() string {
 	return "a number"
 }
 
-// decodeNumber takes a number in any encoding, as long as it fits v, since some languages have only one type of number.
-func (p *Packer) decodeNumber(n *node, v reflect.Value) error {
-	number, err := p.decoder.DecodeInterfaceLoose()
-	if digits, ok := number.(string); ok {
-		number, err = strconv.ParseInt(digits, 10, 64)
-		if err != nil {
-			return fmt.Errorf("the key %.64q must be a whole number", digits)
-		}
-	}
+// decodeTextKey reads a map's key that is a number or a bool from its text, since JavaScript's objects have only strings as keys.
+func (p *Packer) decodeTextKey(n *node, v reflect.Value) error {
+	text, err := p.decoder.DecodeString()
 	if err != nil {
 		return err
 	}
+	if v.Kind() == reflect.Bool {
+		if text != "true" && text != "false" {
+			return fmt.Errorf("the key %.64q must be true or false", text)
+		}
+		v.SetBool(text == "true")
+		return nil
+	}
+
+	var number any
+	want := "a whole number"
+	switch {
+	case v.CanFloat():
+		want = "a number"
+		number, err = strconv.ParseFloat(text, 64)
+	case strings.HasPrefix(text, "-"):
+		number, err = strconv.ParseInt(text, 10, 64)
+	default:
+		number, err = strconv.ParseUint(text, 10, 64)
+	}
+	if err != nil {
+		return fmt.Errorf("the key %.64q must be %s", text, want)
+	}
+	return p.setNumber(n, v, number)
+}
+
+// decodeNumber takes a number in any encoding, as long as it fits v, since some languages have only one type of number.
+func (p *Packer) decodeNumber(n *node, v reflect.Value) error {
+	number, err := p.decoder.DecodeInterfaceLoose()
+	if err != nil {
+		return err
+	}
+	return p.setNumber(n, v, number)
+}
+
+// setNumber stores an int64, uint64 or float64 in v, or says why it does not fit.
+func (p *Packer) setNumber(n *node, v reflect.Value, number any) error {
 	got := reflect.ValueOf(number)
 	f := got.Convert(reflect.TypeFor[float64]()).Float()
 	fits := f == math.Trunc(f)

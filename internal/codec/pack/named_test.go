@@ -1,6 +1,7 @@
 package pack
 
 import (
+	"math"
 	"reflect"
 	"testing"
 	"time"
@@ -44,6 +45,51 @@ func TestNamedErrorsSayWhere(t *testing.T) {
 		data, err := msgpack.Marshal(value)
 		require.NoError(t, err)
 		assert.EqualError(t, new(Packer).Unmarshal(namedCrate(t), data, reflect.ValueOf(new(crate)), nil), want)
+	}
+}
+
+func TestKeysMayComeAsTheTextThatJavaScriptMakesOfThem(t *testing.T) {
+	type keyed struct {
+		Signed   map[int64]bool
+		Unsigned map[uint64]bool
+		Floats   map[float32]bool
+		Bools    map[bool]bool
+	}
+	typ, err := Compile(reflect.TypeFor[keyed](), nil)
+	require.NoError(t, err)
+	typ.Named = true
+	type keys = map[string]bool
+	decode := func(fields map[string]keys) (got keyed, err error) {
+		data, err := msgpack.Marshal(fields)
+		require.NoError(t, err)
+		err = new(Packer).Unmarshal(typ, data, reflect.ValueOf(&got), nil)
+		return got, err
+	}
+
+	got, err := decode(map[string]keys{
+		"Signed":   {"-9223372036854775808": true, "9223372036854775807": true},
+		"Unsigned": {"18446744073709551615": true},
+		"Floats":   {"-0.5": true, "1e+21": true},
+		"Bools":    {"true": true, "false": false},
+	})
+	require.NoError(t, err)
+	assert.Equal(t, keyed{
+		Signed:   map[int64]bool{math.MinInt64: true, math.MaxInt64: true},
+		Unsigned: map[uint64]bool{math.MaxUint64: true},
+		Floats:   map[float32]bool{-0.5: true, 1e21: true},
+		Bools:    map[bool]bool{true: true, false: false},
+	}, got)
+
+	for _, bad := range []struct{ field, key, want string }{
+		{"Signed", "9223372036854775808", "9223372036854775808 does not fit the type int64"},
+		{"Signed", "1.5", `the key "1.5" must be a whole number`},
+		{"Unsigned", "-1", "-1 does not fit the type uint64"},
+		{"Floats", "half", `the key "half" must be a number`},
+		{"Floats", "NaN", errNotFinite.Error()},
+		{"Bools", "1", `the key "1" must be true or false`},
+	} {
+		_, err := decode(map[string]keys{bad.field: {bad.key: true}})
+		assert.EqualError(t, err, bad.field+": "+bad.want)
 	}
 }
 
