@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 )
 
 // question is a request to the node that runs a room or is to open one, since only that node knows the room's reservations.
@@ -32,6 +33,8 @@ const (
 type answer struct {
 	Ticket  Ticket
 	Refusal Refusal
+	// Sent is the time by the answering node's clock, as Ticket.Expires is. Older nodes leave it out.
+	Sent time.Time `json:",omitzero"`
 }
 
 // ask sends a question to a node, which may be this one.
@@ -41,6 +44,7 @@ func (l *Lobby) ask(ctx context.Context, node string, q question) (Ticket, error
 	}
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
+	asked := time.Now()
 	data, _ := json.Marshal(q) // plain data always encodes
 	data, err := l.opts.Directory.Ask(ctx, node, data)
 	var a answer
@@ -53,6 +57,10 @@ func (l *Lobby) ask(ctx context.Context, node string, q question) (Ticket, error
 		return Ticket{}, ErrUnreachable
 	case a.Refusal != "":
 		return Ticket{}, a.Refusal
+	}
+	if !a.Sent.IsZero() && !a.Ticket.Expires.IsZero() {
+		// The nodes' clocks may differ. Counting from the question makes the time early rather than late.
+		a.Ticket.Expires = asked.Add(a.Ticket.Expires.Sub(a.Sent))
 	}
 	return a.Ticket, nil
 }
@@ -69,6 +77,7 @@ func (l *Lobby) answerRemote(data []byte) []byte {
 		l.opts.Log.Warn("a node's question makes no sense; is it of another release?", "why", err)
 		a.Refusal = ErrUnreachable
 	}
+	a.Sent = time.Now()
 	data, _ = json.Marshal(a) // plain data always encodes
 	return data
 }

@@ -26,7 +26,7 @@ func TestWhatNodesSayToEachOtherIsPinned(t *testing.T) {
 	for want, said := range map[string]any{
 		`{"Node":"n","Games":["g"],"Rooms":[` + listed + `],"Draining":true}`:                              report{"n", []string{"g"}, []Listing{room}, true, nil},
 		`{"Verb":"join","Game":"g","Title":"t","Code":"C","Name":"Ann","Private":true,"Watch":true}`:       question{verbJoin, "g", "t", "C", "Ann", true, true, nil},
-		`{"Ticket":{"Token":"k","Room":` + listed + `,"Expires":"1970-01-01T00:00:01Z"},"Refusal":"full"}`: answer{Ticket{Token: "k", Room: room, Expires: time.Unix(1, 0).UTC()}, ErrFull},
+		`{"Ticket":{"Token":"k","Room":` + listed + `,"Expires":"1970-01-01T00:00:01Z"},"Refusal":"full"}`: answer{Ticket{Token: "k", Room: room, Expires: time.Unix(1, 0).UTC()}, ErrFull, time.Time{}},
 		`["create","match"]`: []verb{verbCreate, verbMatch},
 		`{"Verb":"return","Game":"","Title":"","Code":"","Name":"","Private":false,"Watch":false,"Key":"/w=="}`: question{Verb: verbReturn, Key: []byte{0xff}},
 		`{"Node":"","Games":null,"Rooms":null,"Draining":false,"Seated":{"dQDAt5_8WnQZ8x-0":"C"}}`:              report{Seated: map[string]string{seatDigest("g", "k"): "C"}},
@@ -37,6 +37,28 @@ func TestWhatNodesSayToEachOtherIsPinned(t *testing.T) {
 		require.NoError(t, err)
 		assert.JSONEq(t, want, string(got))
 	}
+}
+
+func TestAnotherNodesTicketExpiresByThisNodesClock(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l, err := New(nil, Game{Rules: ecs.NewGame("idle")})
+		require.NoError(t, err)
+		defer l.Close()
+		for want, said := range map[time.Time]string{
+			time.Now().Add(30 * time.Second): `{"Ticket":{"Expires":"1970-01-01T00:00:31Z"},"Sent":"1970-01-01T00:00:01Z"}`,
+			time.Unix(31, 0):                 `{"Ticket":{"Expires":"1970-01-01T00:00:31Z"}}`, // an older node
+		} {
+			detach := l.opts.Directory.Attach("other", func([]byte) []byte { return []byte(said) })
+			ticket, err := l.ask(t.Context(), "other", question{Verb: verbJoin})
+			detach()
+			require.NoError(t, err)
+			assert.WithinDuration(t, want, ticket.Expires, 0)
+		}
+
+		var own answer
+		require.NoError(t, json.Unmarshal(l.answerRemote([]byte(`{"Verb":"match","Game":"idle"}`)), &own))
+		assert.WithinDuration(t, time.Now(), own.Sent, 0)
+	})
 }
 
 // Whatever another node asks, it gets a room or a known refusal.

@@ -19,7 +19,7 @@ type Ticket struct {
 	Token string
 	// Room is where the seat is held. The client dials its Address.
 	Room Listing
-	// Expires is when the seat is given up, unless the ticket has been used.
+	// Expires is when the seat is given up, unless the ticket has been used. It is by this node's clock, wherever the room runs.
 	Expires time.Time
 }
 
