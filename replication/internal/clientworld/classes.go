@@ -62,17 +62,6 @@ func (b *columnBlock) checkOrder() {
 	}
 }
 
-// setBits yields the positions of a mask's set bits, from the lowest.
-func setBits(mask uint64) func(yield func(int) bool) {
-	return func(yield func(int) bool) {
-		for ; mask != 0; mask &= mask - 1 {
-			if !yield(bits.TrailingZeros64(mask) % history.BlockSize) {
-				return
-			}
-		}
-	}
-}
-
 // place puts a member in the class of its shape and archetype. If the game has changed the archetype since, locate finds that out.
 func (c *columns) place(r *replica) {
 	b, i := c.blockOf(r)
@@ -142,7 +131,7 @@ func (c *columns) locate(wanted func(*columnBlock) uint64) {
 	for again := true; again; {
 		again = false
 		for _, b := range c.active {
-			for i := range setBits(c.moved(b, wanted(b))) {
+			for i := range history.SetBits(c.moved(b, wanted(b))) {
 				if r := b.replicas[i]; column.Archetype(r.entry) == r.archetype && b.inClassOf(r, i) {
 					c.noteRow(b, i)
 				} else {

@@ -129,7 +129,7 @@ func (c *columns) beforeCommit(batch *snapshot.Batch) {
 	}
 	for i := 0; i < len(batch.Runs) && c.frame.BudgetLimited; i++ { // each may need a delay of its own
 		b := c.block(batch.Runs[i].Block)
-		for slot := range setBits(batch.Runs[i].Members & b.smoothed) {
+		for slot := range history.SetBits(batch.Runs[i].Members & b.smoothed) {
 			c.leave(b.replicas[slot])
 		}
 	}
@@ -177,7 +177,7 @@ func (c *columns) update(b *columnBlock, members uint64, snapshot int64) {
 // findChanges tells the game's OnChange callbacks what a snapshot has changed.
 func (c *columns) findChanges(b *columnBlock, class *class, members uint64, snapshot int64) {
 	h, lanes := c.history(), len(class.shape.Row.Lanes)
-	for i := range setBits(members) {
+	for i := range history.SetBits(members) {
 		before, after := h.RowAt(b.number*history.BlockSize+i, max(snapshot-1, h.Oldest())), h.NewestRows(b.number)[i]
 		if r := b.replicas[i]; before.DiffersIn(after, class.watchedLanes) {
 			c.world.Events.findChanges(r, r.Shape, delta.Row{Lanes: before.Lanes(lanes), Blobs: r.row.Blobs}, delta.Row{Lanes: after.Lanes(lanes), Blobs: r.row.Blobs})

@@ -32,7 +32,7 @@ func (w *World) Commit() {
 	// What follows may call the game's hooks.
 	for i := range b.Runs {
 		run := &b.Runs[i]
-		for member := range setBits(run.Members &^ w.columns.blocks[run.Block].members) {
+		for member := range history.SetBits(run.Members &^ w.columns.blocks[run.Block].members) {
 			w.commitRecord(b, new(w.Receiver.RunRecord(run, member)), tick)
 		}
 	}

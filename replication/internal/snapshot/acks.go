@@ -1,5 +1,7 @@
 package snapshot
 
+import "github.com/oyako-net/oyako/replication/internal/history"
+
 // This file remembers what each datagram carried, and turns its ack into rows that the client holds.
 
 // sentLog holds the segments of the datagrams that may still be acknowledged.
@@ -103,7 +105,7 @@ func (s *Sender) onAck(p *page, first int, members []uint64, removal bool, snaps
 // keepIf takes out of a set the slots that fail a test.
 func (p *page) keepIf(first int, members []uint64, test func(slot int) bool) {
 	for w := range members {
-		for i := range setBits(members[w]) {
+		for i := range history.SetBits(members[w]) {
 			assignBit(&members[w], 1<<i, test((first+w)*blockSize+i))
 		}
 	}

@@ -104,7 +104,7 @@ func (d *decoder) readByFormat(whole segment, held heldRows, readRecords func(se
 // readOneByOne adds a segment's records to the batch's Records.
 func (d *decoder) readOneByOne(r *bitio.Reader, tables *delta.CodeTables, held heldRows, seg segment) error {
 	for w, members := range seg.members {
-		for i := range setBits(members) {
+		for i := range history.SetBits(members) {
 			if err := d.readRecord(r, tables, held, makeSlotID(seg.page, (seg.first+w)*blockSize+i), seg.baseline); err != nil {
 				return err
 			}

@@ -35,17 +35,6 @@ func wholePage(number int) section { return section{number, 0, pageWords} }
 // slotSet is room for a set of a section's slots, which are counted from the section's start.
 type slotSet [pageWords]uint64
 
-// setBits yields the positions of a mask's set bits, from the lowest.
-func setBits(mask uint64) func(yield func(int) bool) {
-	return func(yield func(int) bool) {
-		for ; mask != 0; mask &= mask - 1 {
-			if !yield(bits.TrailingZeros64(mask) & (blockSize - 1)) {
-				return
-			}
-		}
-	}
-}
-
 func assignBit(mask *uint64, bit uint64, set bool) {
 	*mask &^= bit
 	if set {

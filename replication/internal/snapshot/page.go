@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/history"
 )
 
 // This file tracks, for one client and page, which rows the client holds.
@@ -125,7 +126,7 @@ func (p *page) gather(byBlock []uint64, w int, some uint64) (slots uint64) {
 	}
 	indices := (*[blockSize]uint32)(p.indices[w*blockSize:])
 	if bits.OnesCount64(some) < blockSize/4 {
-		for i := range setBits(some) {
+		for i := range history.SetBits(some) {
 			slots |= byBlock[indices[i]/blockSize] >> (indices[i] % blockSize) & 1 << i
 		}
 		return slots
@@ -188,7 +189,7 @@ func (s *Sender) advancePage(p *page) {
 func (s *Sender) restartSlots(p *page, w int, affected uint64) (restarted uint64) {
 	store, word := s.store, &p.words[w]
 	restarted, word.pendingRestart = word.pendingRestart, 0
-	for i := range setBits(affected) {
+	for i := range history.SetBits(affected) {
 		slot, bit := w*blockSize+i, uint64(1)<<i
 		index := p.index(slot)
 		live := hasSlot(store.live, int(index))
@@ -218,7 +219,7 @@ func (s *Sender) restartSlots(p *page, w int, affected uint64) (restarted uint64
 	word.unsent = word.nextVisible & (word.unsent | ^word.visible)
 	word.visible = word.nextVisible
 	word.acked &^= restarted
-	for i := range setBits(restarted) {
+	for i := range history.SetBits(restarted) {
 		p.slots[w*blockSize+i].restartedAt, p.lastRestart = store.now, store.now
 	}
 	if restarted&word.oversize != 0 {

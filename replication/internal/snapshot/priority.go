@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/history"
 )
 
 // This file chooses what to send when the budget is too small for all that has changed. Each entity adds
@@ -35,7 +36,7 @@ func (s *Sender) raisePriorities() {
 	for _, p := range s.pages {
 		for w := range p.words {
 			word := &p.words[w]
-			for i := range setBits(word.toSend) {
+			for i := range history.SetBits(word.toSend) {
 				slot, weight := w*blockSize+i, float32(1)
 				if word.visible>>i&1 != 0 && s.Weight != nil {
 					weight = s.Weight(p.index(slot))
@@ -91,7 +92,7 @@ func (s *Sender) sendHighest(limit int, newcomersOnly bool) {
 	var counts [priorityBuckets]int32
 	for _, p := range s.pages {
 		for w := range p.words {
-			for i := range setBits(p.words[w].candidates(newcomersOnly)) {
+			for i := range history.SetBits(p.words[w].candidates(newcomersOnly)) {
 				counts[p.bucket(w*blockSize+i)]++
 			}
 		}
@@ -107,7 +108,7 @@ func (s *Sender) sendHighest(limit int, newcomersOnly bool) {
 		want := s.encoder.want[:len(p.words)]
 		for w := range want {
 			want[w] = p.words[w].candidates(newcomersOnly)
-			for i := range setBits(want[w]) {
+			for i := range history.SetBits(want[w]) {
 				if bucket := p.bucket(w*blockSize + i); bucket == cutoff && limit > 0 {
 					limit--
 				} else if bucket <= cutoff {

@@ -109,7 +109,7 @@ func (b *receivedBlock) startedAfter(members uint64, snapshot int64) (later uint
 	if b.lastStart <= snapshot {
 		return 0
 	}
-	for i := range setBits(members) {
+	for i := range history.SetBits(members) {
 		later |= bit(b.slots[i].since > snapshot) << i
 	}
 	return later

@@ -7,6 +7,7 @@ import (
 	"github.com/oyako-net/oyako/internal/codec/delta"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
 	"github.com/oyako-net/oyako/replication/internal/bitstats"
+	"github.com/oyako-net/oyako/replication/internal/history"
 	"github.com/oyako-net/oyako/replication/internal/link"
 )
 
@@ -140,14 +141,14 @@ func (rs *reliableSender) sendOversize(s *Sender, p *page, slot int) {
 
 // supersede notes that some slots of a word have just been sent in an ordinary segment.
 func (rs *reliableSender) supersede(p *page, w int, members uint64, now int64) {
-	for i := range setBits(members & p.words[w].oversize) {
+	for i := range history.SetBits(members & p.words[w].oversize) {
 		rs.oversize[makeSlotID(p.number, w*blockSize+i)].supersededAt = now
 	}
 }
 
 // drop forgets the oversize records of slots that restart.
 func (rs *reliableSender) drop(p *page, w int, members uint64) {
-	for i := range setBits(members & p.words[w].oversize) {
+	for i := range history.SetBits(members & p.words[w].oversize) {
 		delete(rs.oversize, makeSlotID(p.number, w*blockSize+i))
 	}
 	p.words[w].oversize &^= members

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/history"
 )
 
 // This file packs a snapshot's records into segments and datagrams, for one client.
@@ -187,7 +188,7 @@ func (s *Sender) sendWithBlobs(p *page, sec section, key recordKey, members []ui
 				changed[w] |= h.BlobsChangedAfter(p.number*pageWords+sec.first+w, candidates, baseline)
 				continue
 			}
-			for i := range setBits(candidates) {
+			for i := range history.SetBits(candidates) {
 				index := p.indices[(sec.first+w)*blockSize+i]
 				changed[w] |= bit(h.BlobsChangedAfter(int(index/blockSize), 1<<(index%blockSize), baseline) != 0) << i
 			}

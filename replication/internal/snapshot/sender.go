@@ -168,7 +168,7 @@ func (s *Sender) Status(id uint32) EntityStatus {
 func (s *Sender) AppendVisible(ids []uint32) []uint32 {
 	for _, p := range s.pages {
 		for w := range p.words {
-			for i := range setBits(p.words[w].visible) {
+			for i := range history.SetBits(p.words[w].visible) {
 				ids = append(ids, s.store.idAt(p.index(w*blockSize+i)))
 			}
 		}

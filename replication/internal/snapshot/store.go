@@ -323,7 +323,7 @@ func (s *Store) End() {
 	s.finished++
 	s.endQuarantines()
 	for _, number := range s.awakeBlocks {
-		for i := range setBits(s.unrecorded[number]) {
+		for i := range history.SetBits(s.unrecorded[number]) {
 			s.despawn(uint32(number*blockSize + i))
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/replication/internal/history"
 )
 
 // This file gives slots to the entities in a client's view. An entity has at most one slot. It keeps it until
@@ -76,7 +77,7 @@ func (p *page) claim(marks []uint64, w int, slots uint64) (claimed uint64) {
 		marks[p.number*pageWords+w] &^= claimed
 		return claimed
 	}
-	for i := range setBits(claimed) {
+	for i := range history.SetBits(claimed) {
 		removeSlot(marks, int(p.indices[w*blockSize+i]))
 	}
 	return claimed
