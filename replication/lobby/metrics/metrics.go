@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -32,7 +33,8 @@ func Collector(l *lobby.Lobby) prometheus.Collector {
 		for reason, n := range s.Refusals {
 			counter(refusals, float64(n), string(reason))
 		}
-		for game, g := range s.Games {
+		for name, g := range s.Games {
+			game := strings.ToValidUTF8(name, "?") // Prometheus takes no other label
 			gauge(rooms, g.Rooms, game)
 			gauge(peers, g.Players, game, "player")
 			gauge(peers, g.Spectators, game, "spectator")

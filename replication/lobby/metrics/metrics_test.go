@@ -79,3 +79,12 @@ func TestALossyPlayerAndARefusalShow(t *testing.T) {
 		}
 	})
 }
+
+func TestAGameWhoseNameIsNotUTF8StillShows(t *testing.T) {
+	l, err := lobby.New(nil, lobby.Game{Rules: ecs.NewGame("caf\xe9")})
+	require.NoError(t, err)
+	defer l.Close()
+	page := httptest.NewRecorder()
+	Handler(l).ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	assert.Contains(t, page.Body.String(), `oyako_rooms{game="caf?"} 0`)
+}
