@@ -75,15 +75,6 @@ func (p *Packer) decodeCompact(n *node, v reflect.Value) error {
 	return p.decodeArray(n, v)
 }
 
-// decodeCustom runs a type's own decoder, which must read exactly one value: only where a value starts have lengths been checked.
-func (p *Packer) decodeCustom(v reflect.Value) error {
-	end, err := p.scanner.walk(p.data, p.offset(), 0)
-	if err == nil {
-		err = p.decoder.DecodeValue(v)
-	}
-	return malformedUnless(p.offset() == end, err)
-}
-
 // mapLen reads a map's header. It refuses an extension: the library would look for the map inside it, which has not been scanned.
 func (p *Packer) mapLen() (int, error) {
 	if msgpcode.IsExt(p.peek()) {

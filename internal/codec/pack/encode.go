@@ -14,7 +14,7 @@ func (p *Packer) encode(n *node, v reflect.Value, depth int) (err error) {
 		return p.encodeAny(n, v, depth)
 	case n.form == asCustom:
 		p.needsScan = true
-		return e.EncodeValue(v)
+		return p.encodeCustom(v)
 	case n.form == asBytes:
 		return e.EncodeBytes(v.Bytes())
 	case kind == reflect.Bool:

@@ -23,7 +23,7 @@ type Packer struct {
 	encoder      *msgpack.Encoder
 	decoder      *msgpack.Decoder
 	out          bytes.Buffer
-	in           bytes.Reader
+	in           input
 	scanner      scanner
 	pool         []reflect.Value        // spare values, for the keys and values of maps, and what interfaces hold
 	dynamicNodes map[reflect.Type]*node // for the types that have been met in interfaces
@@ -43,8 +43,7 @@ type Packer struct {
 func (p *Packer) Marshal(t *Type, pointer reflect.Value, toWire func(uint64) uint32) ([]byte, error) {
 	if p.encoder == nil {
 		p.encoder = msgpack.NewEncoder(&p.out)
-		p.encoder.UseCompactInts(true)
-		p.encoder.UseArrayEncodedStructs(true)
+		p.resetEncoder()
 	}
 	p.out.Reset()
 	p.toWire, p.named, p.insideAny, p.memory = toWire, t.Named, false, 0
@@ -89,9 +88,20 @@ func (p *Packer) Unmarshal(t *Type, data []byte, pointer reflect.Value, fromWire
 	}
 	p.data = data
 	p.in.Reset(data)
-	p.decoder.Reset(&p.in)
+	p.resetDecoder()
 	p.fromWire, p.named, p.lenient, p.memory = fromWire, t.Named, t.lenient, 0
 	return p.decode(t.root, pointer.Elem())
+}
+
+func (p *Packer) resetEncoder() {
+	p.encoder.Reset(&p.out)
+	p.encoder.UseCompactInts(true)
+	p.encoder.UseArrayEncodedStructs(true)
+}
+
+func (p *Packer) resetDecoder() {
+	p.decoder.Reset(&p.in)
+	p.in.blocked = p.in.blocked[:0]
 }
 
 func memoryLimit(encoded int64) int64 { return memoryPerByte*encoded + memoryMargin }
