@@ -89,7 +89,11 @@ func (d *Decoder[T]) read(data []byte) (err error) {
 	if err != nil {
 		return ErrMalformed
 	}
-	d.resize(f, r.Below(r.Left()/d.format.MinBits()+1))
+	count := r.Below(r.Left()/d.format.MinBits() + 1)
+	if int64(len(data)) < d.minFrameBytes(count) {
+		return ErrMalformed
+	}
+	d.resize(f, count)
 	var base delta.Baseline
 	i := 0
 	for ; d.fillRun(f, i, age, newer, older); i += d.run.Count {
@@ -99,7 +103,8 @@ func (d *Decoder[T]) read(data []byte) (err error) {
 		d.fillBaseline(&base, i, age, newer, older)
 		f.tables.Decode(r, d.format, d.row(f, i), base)
 	}
-	if r.Failed() || r.Left() >= 8 {
+	mayBePadded := int64(len(data)) == d.minFrameBytes(count)
+	if r.Failed() || r.Left() >= 8 && !mayBePadded {
 		return ErrMalformed
 	}
 	return nil

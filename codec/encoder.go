@@ -67,7 +67,10 @@ func (e *Encoder[T]) Encode(dst []byte, values []T) []byte {
 		e.trainer.Encode(w, f.tables, e.format, e.row(f, i), base)
 	}
 	e.trainer.Step()
-	return append(dst, w.Bytes()...)
+	data := w.Bytes()
+	padding := max(e.minFrameBytes(f.count)-int64(len(data)), 0)
+	dst = append(dst, data...)
+	return append(dst, make([]byte, padding)...)
 }
 
 // Faults lists the fields whose values could not travel as they were.

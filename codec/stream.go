@@ -21,12 +21,19 @@ import (
 //	tables    the changes to the code tables since the baseline's
 //	count     of values
 //	records   one for each value
+//	padding   zero bytes, only if the frame would be shorter than minFrameBytes
 
 const (
 	streamVersion = 2
 	historyFrames = 32 // that both sides keep; a power of two
 	baselineSpan  = 2  // frames between the two of a baseline
 	batchSize     = 64 // values quantized in one go
+)
+
+// A frame holds at most freeLanes, and lanesPerByte more for each of its bytes. So a short frame cannot make the decoder allocate much.
+const (
+	freeLanes    = 1 << 18
+	lanesPerByte = 64 // only a row long enough to skip vectors can hold more
 )
 
 var (
@@ -104,6 +111,11 @@ func (s *stream[T]) receivedFrame(number int64) *frame {
 		return f
 	}
 	return nil
+}
+
+// minFrameBytes returns the least size of a frame of count values. It may be negative.
+func (s *stream[T]) minFrameBytes(count int) int64 {
+	return (int64(count)*int64(s.stride) - freeLanes) / lanesPerByte
 }
 
 func (s *stream[T]) resize(f *frame, count int) {

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"bytes"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -289,11 +290,28 @@ func TestALongValueThatHardlyChangesArrives(t *testing.T) {
 }
 
 func sendLongValues[T any](t *testing.T) {
-	for _, count := range []int{1, 2, 50} {
+	for _, count := range []int{1, 2, 50, 300} {
 		p, values := newPair[T](t), make([]T, count)
 		for range 4 {
 			require.NoError(t, p.send(values))
 			require.Equal(t, values, p.got)
 		}
 	}
+}
+
+func TestAShortFrameCannotClaimManyLongValues(t *testing.T) {
+	type level = [64][64]int32
+	p, values := newPair[level](t), make([]level, 300)
+	frame := p.encoder.Encode(nil, values)
+	unpadded := bytes.TrimRight(frame, "\x00")
+	require.Less(t, len(unpadded), len(frame)/10)
+
+	_, _, err := p.decoder.Decode(nil, frame[:len(unpadded)+8])
+	require.ErrorIs(t, err, ErrMalformed)
+	assert.Zero(t, cap(p.decoder.scratch.rows.Lanes), "it is refused before its rows are allocated")
+	_, _, err = p.decoder.Decode(nil, append(frame, 0))
+	require.ErrorIs(t, err, ErrMalformed)
+	got, _, err := p.decoder.Decode(nil, frame)
+	require.NoError(t, err)
+	assert.Len(t, got, len(values))
 }
