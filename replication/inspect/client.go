@@ -27,9 +27,9 @@ type clientSide struct {
 	presses *pressFinder
 	checker *checker // nil without Options.CheckSystems
 
-	// pausedAt is the last tick that a test kept from running. The server pauses
+	// lastSkipped is the last tick that a test kept from running. The server turns systems off
 	// at another tick, so mispredictions that reach back before it are ignored.
-	pausedAt           int64
+	lastSkipped        int64
 	mispredictionCount int64                // of all so far; notes number them by it
 	unsent             []mispredictionQuery // the newest of them
 	sentCounts         [maxOffences]int64   // the Count last sent for each of log.offences
@@ -72,7 +72,7 @@ func (c *clientSide) enterStage(stage plan.Stage) {
 	case stage == plan.Showing:
 		c.presses.afterTicks()
 	case stage == plan.Checking && c.inst.SystemsOff:
-		c.pausedAt = c.inst.Pass.Tick
+		c.lastSkipped = c.inst.Pass.Tick
 	case stage == plan.Checking && c.checker != nil:
 		c.checker.replayTwice()
 	case stage == plan.Idle && c.inst.Self != 0:
@@ -100,7 +100,7 @@ func (c *clientSide) onMisprediction(m predict.Misprediction) {
 		c.unsent = keepLast(append(c.unsent, q), maxMispredictions)
 	}
 	switch {
-	case m.Since < c.pausedAt:
+	case m.Since < c.lastSkipped:
 	case m.Spec == nil:
 		add("", "", absent, present)
 	case m.Predicted == nil:

@@ -221,7 +221,7 @@ func (p *Playback) finishSeek() error {
 	return p.client.Update(p.clock) // for the frame systems
 }
 
-// rejoin connects the client to the new server, and runs that up to the seek's frame with the client's systems paused.
+// rejoin connects the client to the new server, and runs that up to the seek's frame with the client's systems off.
 func (p *Playback) rejoin(s *seek) (err error) {
 	if !s.connected {
 		plan.Unwrap(p.client).Rejoin(p.server.Connect())

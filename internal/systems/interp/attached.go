@@ -26,7 +26,7 @@ func (ip *Interpolator) findSeated(entry *donburi.Entry, pose *plan.ComponentSpe
 }
 
 // SolveAttachments is [attach.Solver.Solve] for a client, which must later restore the server's values.
-// It leaves a paused world as the server sent it, so that the two can be compared.
+// While systems are off, it leaves the world as the server sent it, so that the two can be compared.
 func (ip *Interpolator) SolveAttachments() {
 	if ip.inst.SystemsOff {
 		return
