@@ -35,3 +35,11 @@ func (s *Server) removePeer(i int) {
 	s.calls.Add(func() { s.world.ReleaseOwned(&p.client) })
 	s.calls.Run()
 }
+
+// reportAbsentPlayers tells the game of the players of a loaded save who have not come back in time.
+func (s *Server) reportAbsentPlayers() {
+	for _, call := range s.world.ExpireExpected() {
+		s.calls.Add(call)
+	}
+	s.calls.Run()
+}

@@ -70,6 +70,7 @@ func (s *Server) update(now time.Time) error {
 	s.finishAfterPanic()
 	inst.EnterStage(plan.Admitting)
 	s.tasks.run()
+	s.reportAbsentPlayers()
 	s.runHandshakes()
 	inst.EnterStage(plan.Receiving)
 	for i := 0; i < len(s.peers); i++ {

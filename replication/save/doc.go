@@ -4,6 +4,7 @@
 //   - Write the copy, on any goroutine: [Copy.WriteFile], [Copy.WriteTo]
 //   - Start a server from it: [Load]
 //   - Add components that never travel, or leave out kinds and fields: [Options]
+//   - Hear of a saved player who does not come back: [Options.OnAbsent]
 //   - Load what an earlier build saved: [Options.Renamed], [Options.Convert], [Leftover], [Loss]
 //
 // A file describes itself, and opens in every later release.

@@ -65,7 +65,7 @@ func Load(srv *replication.Server, r io.Reader, opts *Options) ([]Loss, error) {
 	if err := l.check(r, opts); err != nil {
 		return nil, err
 	}
-	l.apply()
+	l.apply(opts)
 	l.world.Hierarchy.AfterLoad()
 	losses := l.convert(opts.Convert)
 	l.disownLostKinds()
@@ -188,7 +188,7 @@ func (l *loader) readColumn(saved savedComponent, c *component, rows []row, into
 }
 
 // apply puts a file that has been checked into the world.
-func (l *loader) apply() {
+func (l *loader) apply(opts *Options) {
 	h := l.header
 	l.world.StartAfter(h.Tick)
 	if len(h.Level) > 0 {
@@ -202,7 +202,12 @@ func (l *loader) apply() {
 			inGame = append(inGame, p.ID)
 		}
 	}
-	l.world.Expect(inGame)
+	onAbsent := opts.OnAbsent
+	l.world.Expect(inGame, func(p serverworld.KeyedPlayer) {
+		if onAbsent != nil {
+			onAbsent(ecs.PeerID(p.ID), p.Key)
+		}
+	})
 
 	l.data, l.memoryLeft, l.leftovers = l.values, math.MaxInt64/2, nil
 	l.entities, l.ids = map[uint64]donburi.Entity{}, map[uint64]ecs.NetID{}

@@ -217,6 +217,34 @@ func TestAPlayerWhoStaysAwayKeepsOnlyWhatOutlivesIt(t *testing.T) {
 	assert.Equal(t, join(m, "ann").ID(), ecs.Owner(only(t, m.Server.World(), hut)))
 }
 
+func TestTheGameHearsOfAPlayerWhoStaysAwayInTimeToKeepItsEntities(t *testing.T) {
+	before := livedInIsland(t)
+	join(before, "bob")
+	m, opts := newIsland(t), *islandOptions
+	var absent []string
+	opts.OnAbsent = func(player ecs.PeerID, key string) {
+		absent = append(absent, key)
+		for e := range ecs.All(m.Server.World(), hero) {
+			if ecs.Owner(e) == player {
+				ecs.SetOwner(e, ecs.Nobody)
+			}
+		}
+	}
+	m.Server.OnLeave(func(*replication.Peer, error) { t.Error("OnLeave without OnJoin") })
+	_, err := save.Load(m.Server, bytes.NewReader(saved(t, before.Server, islandOptions)), &opts)
+	require.NoError(t, err)
+	bob := join(m, "bob")
+	m.Run(14 * time.Second)
+	require.Empty(t, absent)
+	m.Run(time.Minute)
+	assert.Equal(t, []string{"ann"}, absent)
+	var owners []ecs.PeerID
+	for e := range ecs.All(m.Server.World(), hero) {
+		owners = append(owners, ecs.Owner(e))
+	}
+	assert.ElementsMatch(t, []ecs.PeerID{ecs.Nobody, bob.ID()}, owners)
+}
+
 func TestACopyIsNotChangedByTheGameThatGoesOn(t *testing.T) {
 	m := livedInIsland(t)
 	c, err := save.Take(m.Server, islandOptions)

@@ -25,6 +25,7 @@ type keyedPlayers struct {
 	// expected are those who were in the game when it was saved. Until expectedUntil they keep their places and all their entities.
 	expected      map[uint32]bool
 	expectedUntil time.Duration
+	onAbsent      func(KeyedPlayer) // for each of them who has not come by then
 }
 
 // AddKey notes that a player has a key.
@@ -43,20 +44,32 @@ func (w *World) KeyedPlayers() []KeyedPlayer { return w.keyed.all }
 // IDOfKey returns the id of the player with a key, or 0 if it has never come.
 func (w *World) IDOfKey(key string) uint32 { return w.keyed.byKey[key] }
 
-// Expect keeps the places and entities of some keyed players for the grace period.
-func (w *World) Expect(ids []uint32) {
-	w.keyed.expected, w.keyed.expectedUntil = map[uint32]bool{}, w.inst.Now+w.Grace
+// Expect keeps the places and entities of some keyed players for the grace period. OnAbsent is for those who do not come in it.
+func (w *World) Expect(ids []uint32, onAbsent func(KeyedPlayer)) {
+	k := &w.keyed
+	k.expected, k.expectedUntil, k.onAbsent = map[uint32]bool{}, w.inst.Now+w.Grace, onAbsent
 	for _, id := range ids {
-		w.keyed.expected[id] = true
+		k.expected[id] = true
 	}
 }
 
 // Expected returns the ids of the players for whom places are kept, as a set that must not be changed.
-func (w *World) Expected() map[uint32]bool {
-	if w.inst.Now >= w.keyed.expectedUntil {
-		w.keyed.expected = nil
+func (w *World) Expected() map[uint32]bool { return w.keyed.expected }
+
+// ExpireExpected gives up the kept places if the grace period is over, and returns a call of onAbsent for each.
+// The next snapshot releases those players' entities.
+func (w *World) ExpireExpected() (calls []func()) {
+	k := &w.keyed
+	if len(k.expected) == 0 || w.inst.Now < k.expectedUntil {
+		return nil
 	}
-	return w.keyed.expected
+	for _, p := range k.all {
+		if k.expected[p.ID] {
+			calls = append(calls, func() { k.onAbsent(p) })
+		}
+	}
+	k.expected = nil
+	return calls
 }
 
 // waitsForOwner reports whether an entity stays its owner's while that is not a client.
