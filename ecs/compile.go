@@ -132,7 +132,9 @@ func (c *compiler) addKinds(kinds []*kindDecl) {
 		c.Kinds = append(c.Kinds, &k.Kind)
 		c.addType(k.Tag, plan.Declared{Kind: &k.Kind})
 		for _, t := range k.Has {
-			if c.Lookup(t).Component == nil {
+			if t == plan.GlobalType {
+				c.failf("kind %s has systems.Global, which is for the server alone; attach it with ServerHas", k.Name)
+			} else if c.Lookup(t).Component == nil {
 				c.failf("kind %s has %s, which is not a component of this game; register it, "+
 					"or attach it with ServerHas, OwnerHas or OthersHave", k.Name, t.Name())
 			}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/oyako-net/oyako/ecs"
 	"github.com/oyako-net/oyako/internal/ecs/plan"
+	"github.com/oyako-net/oyako/systems"
 )
 
 type (
@@ -63,6 +64,7 @@ func TestEachMistakeInADeclarationIsNamed(t *testing.T) {
 		`kind "" needs a name of its own`:          func(g *ecs.Game) { ecs.Kind(g, "") },
 		"ClientSpawned(-1); give it a limit":       func(g *ecs.Game) { ecs.Kind(g, "ball", ecs.ClientSpawned(-1)) },
 		"ball has glow, which is not a component":  func(g *ecs.Game) { ecs.Kind(g, "ball", ecs.Has(donburi.NewTag("glow"))) },
+		"systems.Global, which is for the server":  func(g *ecs.Game) { ecs.Kind(g, "ball", ecs.Has(systems.Global)) },
 		"ball attaches glow as local, but it is":   func(g *ecs.Game) { ecs.Kind(g, "ball", ecs.OwnerHas(ecs.Tag(g, "glow"))) },
 		"ball: Place has a validator, which needs": func(g *ecs.Game) { ecs.Kind(g, "ball", ecs.With(ecs.Component[Place](g), accept)) },
 	} {
