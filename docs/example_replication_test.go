@@ -3,6 +3,7 @@ package docs
 import (
 	"fmt"
 	"log"
+	"slices"
 	"time"
 
 	"github.com/yohamta/donburi"
@@ -47,31 +48,65 @@ func Example_teams() {
 	game := ecs.NewGame("crews")
 	type Team struct{ Number int }
 	type Treasury struct{ Gold int }
-	type Chat struct{ Text string }
 	team := ecs.Component[Team](game, systems.Group("Number"))
 	treasury := ecs.Component[Treasury](game)
-	chat := ecs.Message[Chat](game, ecs.Ordered)
+	avatar := ecs.Kind(game, "avatar", ecs.Has(team), ecs.ServerHas(systems.Global))
 
 	match := netsim.NewMatch(replicationT{log.Default()}, game, nil)
 	server := match.Server
-	server.OnJoin(func(p *replication.Peer) { team.Get(server.Spawn(p, team)).Number = int(p.ID()) % 2 })
-	for range 3 {
-		p := match.Join(nil)
-		chat.On(p.Client, func(_ *ecs.Tick, m ecs.Received[Chat]) {
-			fmt.Println(team.Get(m.Entry).Number, m.Value.Text, treasury.Get(m.Entry).Gold)
-		})
-	}
+	server.OnJoin(func(p *replication.Peer) { team.Get(server.Spawn(p, avatar)).Number = int(p.ID()) % 2 })
 	red := server.Spawn(nil, team, treasury)
 	team.Get(red).Number = 1
-	treasury.Get(red).Gold = 50
+	players := []*netsim.Player{match.Join(nil), match.Join(nil)}
 	match.Run(time.Second)
-	if err := chat.Send(server, ecs.ToEntity(red), Chat{"attack"}); err != nil {
-		log.Print(err)
+	for _, p := range players {
+		_, seesTreasury := p.Replica(red)
+		fmt.Println(seesTreasury, len(slices.Collect(ecs.All(p.World(), avatar))))
+	}
+	// Output:
+	// true 2
+	// false 2
+}
+
+func Example_teamChat() {
+	game := ecs.NewGame("crews")
+	type Team struct{ Number int }
+	type Chat struct{ Text string }
+	team := ecs.Component[Team](game)
+	avatar := ecs.Kind(game, "avatar", ecs.Has(team))
+	chat := ecs.Message[Chat](game, ecs.Ordered)
+	chat.OnServer(func(t *ecs.Tick, m ecs.Received[Chat]) {
+		teamOf := map[ecs.PeerID]int{}
+		for e := range t.Each(avatar) {
+			teamOf[ecs.Owner(e)] = team.Get(e).Number
+		}
+		for player, number := range teamOf {
+			if own, ok := teamOf[m.From]; ok && number == own {
+				_ = chat.Send(t, ecs.ToPeer(player), m.Value) // one player's failure must not stop the rest
+			}
+		}
+	})
+
+	match := netsim.NewMatch(replicationT{log.Default()}, game, nil)
+	server := match.Server
+	server.OnJoin(func(p *replication.Peer) { team.Get(server.Spawn(p, avatar)).Number = int(p.ID()) % 2 })
+	var players []*netsim.Player
+	var heard [3][]string
+	for i := range heard {
+		players = append(players, match.Join(nil))
+		chat.On(players[i].Client, func(_ *ecs.Tick, m ecs.Received[Chat]) { heard[i] = append(heard[i], m.Value.Text) })
 	}
 	match.Run(time.Second)
-	// Output:
-	// 1 attack 50
-	// 1 attack 50
+	for _, text := range []string{"attack", "traitor"} {
+		if err := chat.Send(players[0].Client, ecs.ToServer(), Chat{text}); err != nil {
+			log.Print(err)
+		}
+		match.Run(time.Second)
+		traitor, _ := players[2].Peer().Owns(avatar)
+		team.Get(traitor).Number = 0
+	}
+	fmt.Println(heard)
+	// Output: [[attack traitor] [] [attack]]
 }
 
 func Example_references() {

@@ -52,7 +52,7 @@ func (p *Player) Leave() {
 	p.match.Players = slices.DeleteFunc(slices.Clone(p.match.Players), func(other *Player) bool { return other == p })
 }
 
-// Peer returns the server's side of the player. It is nil until the player is admitted, and once the server has seen it leave.
+// Peer returns the server's side of the player. It is nil until its client has heard that it is admitted, and once the server has seen it leave.
 func (p *Player) Peer() *replication.Peer {
 	peer, _ := p.match.Server.Peer(p.ID())
 	return peer
