@@ -144,6 +144,7 @@ func TestAByteThatChangesInEveryTickCostsLittleAlsoUnderLoss(t *testing.T) {
 		held.Get(m.Server.Spawn(nil, held)).Bytes = filledCollections().Bytes
 		m.Run(5 * time.Second)
 		perEdit := editBytes(m, func() replication.Traffic { return p.Stats().Received }, func() { editing = true }) / 60
+		t.Logf("%d bytes for each edit at %.0f%% loss", perEdit, 100*conditions.Loss)
 		assert.LessOrEqual(t, perEdit, limit)
 		editing = false
 		m.Converge()

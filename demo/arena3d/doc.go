@@ -3,5 +3,5 @@
 // Start with game.go, which declares the components and systems. The rules are in move.go, ferry.go, rifle.go,
 // grenade.go and health.go, and the drawing is in the view files.
 //
-// It is a sample, and no part of the library's API. It exports nothing.
+// It is a sample, and exports nothing.
 package arena3d

@@ -4,5 +4,5 @@
 // Start with game.go, which declares the components and systems. The rules are in move.go and race.go,
 // and the drawing is in the view files.
 //
-// It is a sample, and no part of the library's API. It exports only the types that travel.
+// It is a sample. It exports only the types that travel, and those stay compatible like the library's API.
 package platformer

@@ -21,7 +21,7 @@ func TestEveryClientStaysRight(t *testing.T) {
 	require.NoError(t, s.run())
 	for what, n := range map[string]int{
 		"checks": s.Checks, "leaves": s.Leaves, "resumes": s.Resumes, "handovers": s.Handovers, "shots": s.Shots, "messages": s.Messages,
-		"sightings": s.ViewEntries, "replays": s.Replays, "saves": s.Saves,
+		"sightings": s.ViewEntries, "replays": s.Replays, "saves": s.Saves, "returns": s.Returns, "pauses": s.Pauses,
 	} {
 		assert.Positive(t, n, what)
 	}
