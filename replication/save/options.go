@@ -29,8 +29,9 @@ type Options struct {
 	// Convert is given each saved value that has no place in this build, once all else has been loaded.
 	// It may change the world, and reports whether it has dealt with the value.
 	Convert func(Leftover) bool
-	// OnAbsent is called, in the server's Update, for each player who was in the game at the save and has not come back within Grace.
-	// It takes the place of OnLeave, since that player has not joined this server. The player still owns all its entities.
+	// OnAbsent is called, in the server's Update, for each player with a key who was in the game at the save, and has not
+	// come back within Grace. It takes the place of OnLeave, since that player has not joined this server.
+	// The player still owns all its entities.
 	OnAbsent func(player ecs.PeerID, key string)
 	// MaxBytes bounds the memory that Load takes, roughly. The default is 1 GiB, which holds a million small entities.
 	MaxBytes int64

@@ -19,10 +19,28 @@ func (p *Packer) encodeCustom(v reflect.Value) error {
 	if err := p.encoder.EncodeValue(v); err != nil {
 		return err
 	}
-	if err := p.scanner.scan(p.out.Bytes()[start:], false, false); err != nil {
+	data := p.out.Bytes()[start:]
+	if err := p.scanner.scan(data, false, false); err != nil {
 		return fmt.Errorf("the encoder of %s must write exactly one value, such as an array: %w", v.Type(), err)
 	}
+	if hasInternedString(data) {
+		return fmt.Errorf("the encoder of %s interns strings, which cannot travel; remove the option intern", v.Type())
+	}
 	return nil
+}
+
+// hasInternedString reports whether a scanned value refers back to an earlier string.
+// Sorting a map could move the reference before that string, and its index may look like a false map.
+func hasInternedString(data []byte) bool {
+	const internedStringType = 0x80 // the library's extension for such a reference
+	for at := 0; at < len(data); {
+		code := data[at]
+		if msgpcode.IsExt(code) && data[at+extensionHeaderSize(code)-1] == internedStringType {
+			return true
+		}
+		at, _, _, _ = parseHeader(data, at)
+	}
+	return false
 }
 
 // decodeCustom runs a type's own decoder, which must read exactly one value: only where a value starts have lengths been checked.
@@ -34,28 +52,39 @@ func (p *Packer) decodeCustom(v reflect.Value) error {
 		return err
 	}
 	p.blockFalseMaps(start, end, 0)
+	p.in.blocked = append(p.in.blocked, end) // the values that follow may hold false maps too
 	err = p.decoder.DecodeValue(v)
 	return malformedUnless(p.offset() == end, err)
 }
 
-// blockFalseMaps looks through the scanned bytes from at to end for extensions whose contents begin like a map but are none.
+// blockFalseMaps looks through the scanned bytes from at to end for false maps: extensions
+// whose contents the library would take for a map, but which are not whole values.
 //
-// Asked for a map, the library steps into an extension and allocates whatever the header in there claims. Such an extension
-// cannot be refused outright, since the bytes of a time.Time may begin like a map. But the library reads a time whole, and a header by bytes.
+// Asked for a map, the library steps into an extension and allocates whatever the headers from there on claim. A false map cannot
+// be refused outright, since the bytes of a time.Time may be one. But the library reads a time whole, and a header byte by byte.
 func (p *Packer) blockFalseMaps(at, end, depth int) {
 	for at < end {
 		code := p.data[at]
-		next, _, _, _ := parseHeader(p.data, at)
 		contents := at + extensionHeaderSize(code)
-		at = next
-		if !msgpcode.IsExt(code) || contents == next || !isMapCode(p.data[contents]) {
+		at, _, _, _ = parseHeader(p.data, at)
+		if !msgpcode.IsExt(code) || contents == len(p.data) || !beginsMap(p.data[contents]) {
 			continue
 		}
-		mapEnd, err := p.scanner.walk(p.data[:next], contents, depth+1)
-		if err == nil && mapEnd == next {
-			p.blockFalseMaps(contents, next, depth+1)
+		if p.holdsValues(contents, at, depth+1) {
+			p.blockFalseMaps(contents, at, depth+1)
 		} else {
 			p.in.blocked = append(p.in.blocked, contents)
+		}
+	}
+}
+
+// holdsValues reports whether the bytes from at to end are one or more whole values.
+func (p *Packer) holdsValues(at, end, depth int) bool {
+	for {
+		var err error
+		at, err = p.scanner.walk(p.data[:end], at, depth)
+		if err != nil || at == end {
+			return err == nil
 		}
 	}
 }
@@ -68,8 +97,9 @@ func extensionHeaderSize(code byte) int {
 	return 2
 }
 
-func isMapCode(code byte) bool {
-	return msgpcode.IsFixedMap(code) || code == msgpcode.Map16 || code == msgpcode.Map32
+// beginsMap reports whether the library accepts a code as the start of a map, which may be nil.
+func beginsMap(code byte) bool {
+	return msgpcode.IsFixedMap(code) || code == msgpcode.Map16 || code == msgpcode.Map32 || code == msgpcode.Nil
 }
 
 // input is what the library's decoder reads from.
