@@ -38,8 +38,7 @@ const pixelSpy = `{
 }`
 
 func TestTheArenaIn3DIsDrawnAndShowsAKillCam(t *testing.T) {
-	browser, server := startChromium(t), start(t, "-addr 127.0.0.1:0 -open=false -bots=false -inspect=false")
-	b := playOn(browser, t, server.waitForLine(`http://\S+`), "arena3d", smallDesktop)
+	b := playOn(startChromium(t), t, startLobby(t, "-bots=false"), "arena3d", smallDesktop)
 	b.evaluate(pixelSpy)
 	b.until(`colors > 20`)
 

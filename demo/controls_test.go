@@ -130,11 +130,11 @@ var (
 )
 
 func TestControls(t *testing.T) {
-	chromium, server := startChromium(t), start(t, "-addr 127.0.0.1:0 -open=false -bots=false -inspect=false")
-	url := server.waitForLine(`http://\S+`)
+	chromium := startChromium(t)
 
 	for _, g := range games.All {
 		require.Contains(t, playthroughs, g.Name)
+		url := startLobby(t, "-bots=false")
 		t.Run(g.Name+" by keyboard", func(t *testing.T) {
 			b := playOn(chromium, t, url, g.Name, smallDesktop)
 			b.playThrough(playthroughs[g.Name], func(m move) (release func()) {
@@ -154,6 +154,7 @@ func TestControls(t *testing.T) {
 		})
 	}
 
+	url := startLobby(t, "-bots=false")
 	t.Run("a tap skips a replay", func(t *testing.T) { testTapSkipsReplay(playOn(chromium, t, url, "football", sidewaysPhone)) })
 	t.Run("several fingers", func(t *testing.T) { testSeveralFingers(playOn(chromium, t, url, "coop", uprightPhone)) })
 	t.Run("a drag looks around", func(t *testing.T) { testDragLooks(playOn(chromium, t, url, "arena3d", uprightPhone)) })
@@ -161,8 +162,7 @@ func TestControls(t *testing.T) {
 }
 
 func TestSoundAndPointerLock(t *testing.T) {
-	chromium, server := startChromium(t), start(t, "-addr 127.0.0.1:0 -open=false -bots=false -inspect=false")
-	url := server.waitForLine(`http://\S+`)
+	chromium, url := startChromium(t), startLobby(t, "-bots=false")
 
 	t.Run("a gesture resumes suspended sound", func(t *testing.T) { testSoundResumes(playOn(chromium, t, url, "pong", uprightPhone)) })
 	t.Run("a click fires without pointer lock", func(t *testing.T) { testClickWithoutLock(playOn(chromium, t, url, "arena3d", smallDesktop)) })
@@ -281,9 +281,9 @@ func TestScreenshots(t *testing.T) {
 		t.Skip("set SCREENSHOTS to a folder")
 	}
 	require.NoError(t, os.MkdirAll(folder, 0o750))
-	chromium, server := startChromium(t), start(t, "-addr 127.0.0.1:0 -open=false -inspect=false")
-	url := server.waitForLine(`http://\S+`)
+	chromium := startChromium(t)
 	for _, g := range games.All {
+		url := startLobby(t, "-bots=true")
 		for _, d := range []device{wideDesktop, uprightPhone, sidewaysPhone} {
 			name := g.Name + "-" + d.name
 			t.Run(name, func(t *testing.T) {
@@ -295,6 +295,12 @@ func TestScreenshots(t *testing.T) {
 			})
 		}
 	}
+}
+
+// startLobby starts the demo, and returns its URL.
+// A lobby lets one address create ten rooms a minute, so a test that needs more starts several.
+func startLobby(t *testing.T, flags string) string {
+	return start(t, "-addr 127.0.0.1:0 -open=false -inspect=false "+flags).waitForLine(`http://\S+`)
 }
 
 // playOn opens a tab as on a device, and enters a new room of a game.

@@ -5,7 +5,6 @@ package main
 import (
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 )
@@ -24,12 +23,13 @@ func TestARecordingOnThePage(t *testing.T) {
 	b := openTab(h.chromium, t, player.text(`row.querySelector("a").href`))
 	b.until(`label("<b>Ann</b>")`)
 	b.checkFitsAPhone("replay")
-	b.do(chromedp.Focus(chromedp.CSS("#speed")), chromedp.KeyEvent(kb.ArrowDown))
+	b.press("#speed", kb.ArrowDown)
 	b.until(`document.querySelector("#speed").value === "4"`)
 	b.shows("#pause", "restart")
 	b.until(`label("<b>Ann</b>") && label("1")`)
 
-	b.do(chromedp.KeyEvent(kb.ArrowUp+kb.ArrowUp), chromedp.Focus(chromedp.CSS("#pause")), chromedp.KeyEvent(" "))
+	b.press("#speed", kb.ArrowUp+kb.ArrowUp)
+	b.press("#pause", " ")
 	b.until(`label("<b>Ann</b>") && !label("1") && document.querySelector("#pause").textContent === "pause"`)
 	b.runScript("history.back()")
 	b.untilPhase("home")

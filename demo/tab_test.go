@@ -87,7 +87,24 @@ func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	require.NoError(b.t, chromedp.Do(ctx, steps...))
 }
 
-func (b tab) click(selector string) { b.do(chromedp.Click(chromedp.CSS(selector))) }
+func (b tab) click(selector string) {
+	b.t.Helper()
+	b.untilVisible(selector)
+	b.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// press gives a control the keyboard, and presses keys.
+func (b tab) press(selector, keys string) {
+	b.t.Helper()
+	b.untilVisible(selector)
+	b.do(chromedp.Focus(chromedp.CSS(selector)), chromedp.KeyEvent(keys))
+}
+
+// untilVisible waits for what chromedp does not: a control with "visibility: hidden", as the footer's are until just after the first frame.
+func (b tab) untilVisible(selector string) {
+	b.t.Helper()
+	b.until(`document.querySelector(%q).checkVisibility({ visibilityProperty: true })`, selector)
+}
 
 // until waits for an expression to be true, and tolerates one that throws meanwhile, as for a label that is yet to be painted.
 // Its arguments are formatted as by fmt.
